@@ -1,0 +1,90 @@
+package schemas
+
+// ProjectConfig is .agent-bus/config.json: who the agents are and which plays
+// what role.
+type ProjectConfig struct {
+	Version   int              `json:"version"`
+	Agents    []AgentConfig    `json:"agents"`
+	Workflow  Workflow         `json:"workflow"`
+	Worktrees WorktreeSettings `json:"worktrees,omitzero"`
+	Git       GitSettings      `json:"git,omitzero"`
+	Sessions  SessionSettings  `json:"sessions,omitzero"`
+}
+
+// AgentConfig registers one agent in a project.
+type AgentConfig struct {
+	ID      AgentID `json:"id"`
+	Adapter string  `json:"adapter"`
+	AgentCommand
+}
+
+// AgentCommand says how to start an agent. An absent field falls through to
+// the next source; an empty list does not.
+type AgentCommand struct {
+	Command     string   `json:"command,omitzero"`
+	Args        []string `json:"args,omitzero"`
+	VersionArgs []string `json:"versionArgs,omitzero"`
+}
+
+// Workflow gives the default agent of each role.
+type Workflow struct {
+	Planner     AgentID `json:"planner,omitzero"`
+	Implementer AgentID `json:"implementer,omitzero"`
+	Reviewer    AgentID `json:"reviewer,omitzero"`
+}
+
+// WorktreeSettings place the worktrees.
+type WorktreeSettings struct {
+	// Dir replaces .agent-bus/worktrees, for tools that look in parent folders.
+	Dir string `json:"dir,omitzero"`
+}
+
+// GitSettings govern the commits made on an agent's behalf.
+type GitSettings struct {
+	// Hooks runs the repository's commit hooks. It is off by default because a
+	// hook can run an agent's code outside the agent's sandbox.
+	Hooks bool `json:"hooks,omitzero"`
+	// CommitTimeoutSeconds bounds one commit with its hooks and signing.
+	CommitTimeoutSeconds int `json:"commitTimeoutSeconds,omitzero"`
+}
+
+// SessionSettings govern terminal sessions.
+type SessionSettings struct {
+	// Keep caps the finished sessions that stay open for rework.
+	Keep *int `json:"keep,omitzero"`
+}
+
+// UserConfig is ~/.coordinate-agents/config.json: how agents start on this
+// machine.
+type UserConfig struct {
+	Version int                      `json:"version"`
+	Agents  map[AgentID]AgentCommand `json:"agents"`
+}
+
+// DefaultProjectConfig is the configuration of a repository that has none.
+func DefaultProjectConfig() ProjectConfig {
+	return ProjectConfig{
+		Version:  1,
+		Agents:   []AgentConfig{{ID: "codex", Adapter: "codex-cli"}, {ID: "antigravity", Adapter: "antigravity-cli"}},
+		Workflow: Workflow{Planner: "codex", Implementer: "antigravity", Reviewer: "codex"},
+	}
+}
+
+// Agent finds a registered agent.
+func (c ProjectConfig) Agent(id AgentID) (AgentConfig, bool) {
+	for _, agent := range c.Agents {
+		if agent.ID == id {
+			return agent, true
+		}
+	}
+	return AgentConfig{}, false
+}
+
+// AgentIDs lists the registered agents in file order.
+func (c ProjectConfig) AgentIDs() []AgentID {
+	ids := make([]AgentID, len(c.Agents))
+	for i, agent := range c.Agents {
+		ids[i] = agent.ID
+	}
+	return ids
+}

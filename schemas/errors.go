@@ -1,0 +1,161 @@
+package schemas
+
+import (
+	"errors"
+	"fmt"
+)
+
+// Code names the cause of an error. Each cause has exactly one.
+type Code string
+
+// The error codes.
+const (
+	CodeInvalidArgument Code = "INVALID_ARGUMENT"
+	CodeInputTooLarge   Code = "INPUT_TOO_LARGE"
+	CodeRequestIDReused Code = "REQUEST_ID_REUSED"
+	CodeRoleForbidden   Code = "ROLE_FORBIDDEN"
+	CodeWaitTimeout     Code = "WAIT_TIMEOUT"
+
+	CodeTaskNotFound       Code = "TASK_NOT_FOUND"
+	CodeTaskAlreadyRunning Code = "TASK_ALREADY_RUNNING"
+	CodeTaskStateConflict  Code = "TASK_STATE_CONFLICT"
+	CodeTaskGraphInvalid   Code = "TASK_GRAPH_INVALID"
+	CodeEvidenceInvalid    Code = "EVIDENCE_INVALID"
+	CodeIntentScopeDrift   Code = "INTENT_SCOPE_DRIFT"
+	CodeWriteIntent        Code = "WRITE_INTENT_CONFLICT"
+
+	CodeNotARepository      Code = "NOT_A_REPOSITORY"
+	CodeGitFailed           Code = "GIT_FAILED"
+	CodeDirtyWorktree       Code = "DIRTY_WORKTREE"
+	CodeWorktreeConflict    Code = "WORKTREE_CONFLICT"
+	CodeIntegrationConflict Code = "INTEGRATION_CONFLICT"
+	CodeStaleIntegration    Code = "STALE_INTEGRATION"
+
+	CodeSessionNotFound      Code = "SESSION_NOT_FOUND"
+	CodeSessionNotAttached   Code = "SESSION_NOT_ATTACHED"
+	CodeSessionNotHealthy    Code = "SESSION_NOT_HEALTHY"
+	CodeSessionStartFailed   Code = "SESSION_START_FAILED"
+	CodeSessionWriteFailed   Code = "SESSION_WRITE_FAILED"
+	CodeSessionCloseFailed   Code = "SESSION_CLOSE_FAILED"
+	CodeSessionRuntimeError  Code = "SESSION_RUNTIME_ERROR"
+	CodeSessionStateConflict Code = "SESSION_STATE_CONFLICT"
+
+	CodeAgentExitNonzero  Code = "AGENT_EXIT_NONZERO"
+	CodeAgentNoReport     Code = "AGENT_NO_REPORT"
+	CodeAgentGaveUp       Code = "AGENT_GAVE_UP"
+	CodeAgentTimeout      Code = "AGENT_TIMEOUT"
+	CodeAgentRuntimeError Code = "AGENT_RUNTIME_ERROR"
+	CodeAuthRequired      Code = "AUTH_REQUIRED"
+	CodeSpawnFailed       Code = "SPAWN_FAILED"
+
+	CodeExecutableNotFound    Code = "EXECUTABLE_NOT_FOUND"
+	CodeExecutableNotRunnable Code = "EXECUTABLE_NOT_RUNNABLE"
+	CodeInvalidAgentConfig    Code = "INVALID_AGENT_CONFIG"
+	CodeInvalidAdapterConfig  Code = "INVALID_ADAPTER_CONFIG"
+	CodeUnsupportedCapability Code = "UNSUPPORTED_CAPABILITY"
+	CodeConfigUntrusted       Code = "CONFIG_UNTRUSTED"
+
+	CodeEventWriteFailed  Code = "RUNTIME_EVENT_WRITE_FAILED"
+	CodeJournalDamaged    Code = "JOURNAL_DAMAGED"
+	CodeJournalNotEmpty   Code = "JOURNAL_NOT_EMPTY"
+	CodeUpgradeRequired   Code = "UPGRADE_REQUIRED"
+	CodeDaemonUnavailable Code = "DAEMON_UNAVAILABLE"
+	CodeRuntimeError      Code = "RUNTIME_ERROR"
+)
+
+// Stages say where in an operation an error arose.
+const (
+	StageGraphValidation  = "graph-validation"
+	StageIntentValidation = "intent-map-validation"
+	StageInterrupted      = "interrupted"
+)
+
+// Error is the one error type that reaches users. Message names the cause and
+// Hint the next step.
+type Error struct {
+	Code    Code   `json:"code"`
+	Message string `json:"message"`
+	// Recoverable is true when the same request can succeed once Hint is followed.
+	Recoverable bool   `json:"recoverable"`
+	Hint        string `json:"hint"`
+	Stage       string `json:"stage,omitzero"`
+	// Details is longer text, such as an agent's last output or Git's own words.
+	Details string  `json:"details,omitzero"`
+	Faults  []Fault `json:"faults,omitempty"`
+
+	TaskID          TaskID    `json:"taskId,omitzero"`
+	SubtaskID       SubtaskID `json:"subtaskId,omitzero"`
+	SessionID       SessionID `json:"sessionId,omitzero"`
+	Agent           AgentID   `json:"agent,omitzero"`
+	Adapter         string    `json:"adapter,omitzero"`
+	Command         string    `json:"command,omitzero"`
+	ResolvedCommand string    `json:"resolvedCommand,omitzero"`
+	ExitCode        *int      `json:"exitCode,omitzero"`
+	Signal          *int      `json:"signal,omitzero"`
+	Sequence        uint64    `json:"sequence,omitzero"`
+	Paths           []string  `json:"paths,omitempty"`
+}
+
+// Fault is one mistake in a file that a person wrote.
+type Fault struct {
+	// Path is the place within the document, such as subtasks[2].dependsOn[0].
+	Path    string `json:"path"`
+	Line    int    `json:"line,omitzero"`
+	Message string `json:"message"`
+}
+
+func (e *Error) Error() string { return e.Message }
+
+// Errorf makes an Error. Chain WithHint to name the next step.
+func Errorf(code Code, format string, args ...any) *Error {
+	return &Error{Code: code, Message: fmt.Sprintf(format, args...), Recoverable: code.recoverable()}
+}
+
+// WithHint sets the next step and returns e.
+func (e *Error) WithHint(format string, args ...any) *Error {
+	e.Hint = fmt.Sprintf(format, args...)
+	return e
+}
+
+// At sets the stage and returns e.
+func (e *Error) At(stage string) *Error {
+	e.Stage = stage
+	return e
+}
+
+// About sets the work that e concerns and returns e.
+func (e *Error) About(work WorkID) *Error {
+	e.TaskID, e.SubtaskID = work.TaskID, work.SubtaskID
+	return e
+}
+
+// AsError returns a copy of the Error in err's chain, or describes err as a
+// RUNTIME_ERROR. It returns nil for nil.
+func AsError(err error) *Error {
+	if err == nil {
+		return nil
+	}
+	if known, ok := errors.AsType[*Error](err); ok {
+		copied := *known
+		return &copied
+	}
+	return Errorf(CodeRuntimeError, "%v", err).WithHint("mend the cause named above, then run the command again")
+}
+
+// HasCode reports whether err is an Error with the given code.
+func HasCode(err error, code Code) bool {
+	known, ok := errors.AsType[*Error](err)
+	return ok && known.Code == code
+}
+
+// recoverable is false where the request itself is wrong, so that sending it
+// again cannot help.
+func (c Code) recoverable() bool {
+	switch c {
+	case CodeInvalidArgument, CodeInputTooLarge, CodeRequestIDReused, CodeRoleForbidden, CodeTaskNotFound,
+		CodeTaskGraphInvalid, CodeSessionNotFound, CodeNotARepository, CodeUnsupportedCapability:
+		return false
+	default:
+		return true
+	}
+}

@@ -1,0 +1,93 @@
+package schemas
+
+import "strings"
+
+// TaskID names a single task or a graph. The two share one namespace.
+type TaskID string
+
+// SubtaskID names a subtask within its graph.
+type SubtaskID string
+
+// AgentID names a configured agent.
+type AgentID string
+
+// SessionID names a terminal session. It is null in JSON while empty.
+type SessionID string
+
+// MarshalJSON implements json.Marshaler.
+func (id SessionID) MarshalJSON() ([]byte, error) { return nullIfEmpty(string(id)) }
+
+// Commit is a full Git object name. It is null in JSON while empty.
+type Commit string
+
+// MarshalJSON implements json.Marshaler.
+func (c Commit) MarshalJSON() ([]byte, error) { return nullIfEmpty(string(c)) }
+
+// Short abbreviates c for people.
+func (c Commit) Short() string { return string(c[:min(len(c), 10)]) }
+
+// The forms of IDs, for messages and JSON Schemas. The Valid methods check the
+// same forms by hand, which keeps regexp compilation out of process start.
+const (
+	TaskIDPattern = `^task-[a-zA-Z0-9][a-zA-Z0-9_-]{1,127}$`
+	NamePattern   = `^[a-z][a-z0-9_-]{0,63}$`
+)
+
+const (
+	lowerLetters = "abcdefghijklmnopqrstuvwxyz"
+	alphanumeric = lowerLetters + "ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
+)
+
+// Valid reports whether id matches TaskIDPattern.
+func (id TaskID) Valid() bool {
+	rest, ok := strings.CutPrefix(string(id), "task-")
+	return ok && len(rest) >= 2 && len(rest) <= 128 && only(rest[:1], alphanumeric) && only(rest, alphanumeric+"_-")
+}
+
+// Valid reports whether id matches NamePattern.
+func (id SubtaskID) Valid() bool { return validName(string(id)) }
+
+// Valid reports whether id matches NamePattern and is no Windows device name.
+func (id AgentID) Valid() bool {
+	name := string(id)
+	numbered := len(name) == 4 && (name[:3] == "com" || name[:3] == "lpt") && only(name[3:], "123456789")
+	device := numbered || name == "con" || name == "prn" || name == "aux" || name == "nul"
+	return validName(name) && !device
+}
+
+// Valid reports whether id is "session_" and 32 hex digits.
+func (id SessionID) Valid() bool {
+	rest, ok := strings.CutPrefix(string(id), "session_")
+	return ok && len(rest) == 32 && only(rest, "0123456789abcdef")
+}
+
+func validName(name string) bool {
+	return name != "" && len(name) <= 64 && only(name[:1], lowerLetters) && only(name, lowerLetters+"0123456789_-")
+}
+
+func only(s, allowed string) bool { return strings.Trim(s, allowed) == "" }
+
+// Role is the part that an agent plays.
+type Role string
+
+// The roles.
+const (
+	Planner     Role = "planner"
+	Implementer Role = "implementer"
+	Reviewer    Role = "reviewer"
+)
+
+// WorkID names one piece of work that an agent can be given: a single task, or
+// one subtask of a graph.
+type WorkID struct {
+	TaskID    TaskID    `json:"taskId"`
+	SubtaskID SubtaskID `json:"subtaskId,omitzero"`
+}
+
+// String gives the ID as it is typed on a command line.
+func (w WorkID) String() string {
+	if w.SubtaskID == "" {
+		return string(w.TaskID)
+	}
+	return string(w.TaskID) + " " + string(w.SubtaskID)
+}

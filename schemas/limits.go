@@ -1,0 +1,41 @@
+package schemas
+
+// Limits on what users and agents hand in. docs/limits.md lists them all.
+const (
+	SubtasksMax      = 256
+	ConcurrencyMax   = 32
+	TextBytesMax     = 256 << 10 // a spec, feedback, message or typed input
+	TitleBytesMax    = 1 << 10
+	DocumentBytesMax = 4 << 20 // a graph, intent map or configuration file
+	PatternsMax      = 256     // per subtask
+	PatternBytesMax  = 1 << 10
+	NestingDepthMax  = 32
+	WavesMax         = 32
+	RequestIDMax     = 256
+)
+
+// Limits on what is handed back.
+const (
+	ListDefault     = 100
+	ListMax         = 10000
+	DetailsBytesMax = 8 << 10 // a summary, or an agent's last output
+	PatchBytesMax   = 1 << 20
+)
+
+// CheckText refuses text that is over a limit, naming both.
+func CheckText(what, text string, bytesMax int) error {
+	if len(text) > bytesMax {
+		return TooLarge(what, bytesMax)
+	}
+	return nil
+}
+
+// TooLarge is the refusal of an input over bytesMax, which is whole KiB.
+func TooLarge(what string, bytesMax int) *Error {
+	size, unit := bytesMax>>10, "KiB"
+	if bytesMax >= 1<<20 {
+		size, unit = bytesMax>>20, "MiB"
+	}
+	return Errorf(CodeInputTooLarge, "%s is over the limit of %d %s", what, size, unit).
+		WithHint("shorten it, or keep the long part in a file in the repository and name that file")
+}

@@ -39,6 +39,9 @@ const (
 	BaseDependencies BaseMode = "dependencies" // a merge of its dependencies' work
 )
 
+// Values lists the base modes.
+func (BaseMode) Values() []BaseMode { return []BaseMode{BaseGraph, BaseDependencies} }
+
 // IntentMap is Intent Map v1: the paths that each subtask means to write.
 type IntentMap struct {
 	SchemaVersion int             `json:"schemaVersion"`
@@ -62,6 +65,9 @@ const (
 	ScopeWarn    ScopePolicy = "warn"
 	ScopeStrict  ScopePolicy = "strict"
 )
+
+// Values lists the scope policies.
+func (ScopePolicy) Values() []ScopePolicy { return []ScopePolicy{ScopeObserve, ScopeWarn, ScopeStrict} }
 
 // Document is a file that a person wrote, not yet parsed. Name appears in
 // messages.

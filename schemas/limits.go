@@ -20,6 +20,7 @@ const (
 	ListMax         = 10000
 	DetailsBytesMax = 8 << 10 // a summary, or an agent's last output
 	PatchBytesMax   = 1 << 20
+	PathsMax        = 10000 // in one diff, audit or list of uncommitted files
 )
 
 // CheckText refuses text that is over a limit, naming both.

@@ -13,6 +13,11 @@ const (
 	SessionFailed   SessionState = "failed"
 )
 
+// Values lists the session states.
+func (SessionState) Values() []SessionState {
+	return []SessionState{SessionStarting, SessionRunning, SessionBusy, SessionIdle, SessionExited, SessionFailed}
+}
+
 // Live reports whether the session's process may still run.
 func (s SessionState) Live() bool { return s != SessionExited && s != SessionFailed }
 

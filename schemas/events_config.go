@@ -1,0 +1,39 @@
+package schemas
+
+// ConfigChanged records the project configuration that is trusted from here on.
+type ConfigChanged struct {
+	// Source is "command", "file" for an edit by hand, or "trust".
+	Source string `json:"source"`
+	// Config is redacted; Fingerprint digests the exact file.
+	Config      ProjectConfig `json:"config"`
+	Fingerprint string        `json:"fingerprint"`
+}
+
+// EventType implements Payload.
+func (ConfigChanged) EventType() string { return "CONFIG_CHANGED" }
+
+// ConfigDistrusted records that the project configuration changed while an agent
+// had the checkout.
+type ConfigDistrusted struct{}
+
+// EventType implements Payload.
+func (ConfigDistrusted) EventType() string { return "CONFIG_DISTRUSTED" }
+
+// UserConfigChanged records a command's change to the user's configuration.
+type UserConfigChanged struct {
+	Agent   AgentID      `json:"agent"`
+	Command AgentCommand `json:"command"`
+}
+
+// EventType implements Payload.
+func (UserConfigChanged) EventType() string { return "USER_CONFIG_CHANGED" }
+
+// RequestCompleted keeps the answer to a call whose request ID the user chose.
+type RequestCompleted struct {
+	ID     string `json:"id"`
+	Result Raw    `json:"result,omitzero"`
+	Error  *Error `json:"error,omitzero"`
+}
+
+// EventType implements Payload.
+func (RequestCompleted) EventType() string { return "REQUEST_COMPLETED" }

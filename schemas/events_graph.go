@@ -1,0 +1,104 @@
+package schemas
+
+// TaskGraphCreated begins a graph.
+type TaskGraphCreated struct {
+	Graph      GraphSpec  `json:"graph"`
+	IntentMap  *IntentMap `json:"intentMap,omitzero"`
+	BaseCommit Commit     `json:"baseCommit"`
+	// Checkout is the working tree that the graph was created from.
+	Checkout string `json:"checkout"`
+}
+
+// EventType implements Payload.
+func (TaskGraphCreated) EventType() string { return "TASK_GRAPH_CREATED" }
+
+// TaskGraphAmended replaces a graph's definition. Subtasks that stay keep their history.
+type TaskGraphAmended struct {
+	Graph     GraphSpec   `json:"graph"`
+	IntentMap *IntentMap  `json:"intentMap,omitzero"`
+	Added     []SubtaskID `json:"added"`
+	Changed   []SubtaskID `json:"changed"`
+	Dropped   []SubtaskID `json:"dropped"`
+}
+
+// EventType implements Payload.
+func (TaskGraphAmended) EventType() string { return "TASK_GRAPH_AMENDED" }
+
+// TaskGraphStopped halts a whole graph.
+type TaskGraphStopped struct {
+	Reason string `json:"reason"`
+}
+
+// EventType implements Payload.
+func (TaskGraphStopped) EventType() string { return "TASK_GRAPH_STOPPED" }
+
+// TaskGraphResumed lifts a TaskGraphStopped.
+type TaskGraphResumed struct{}
+
+// EventType implements Payload.
+func (TaskGraphResumed) EventType() string { return "TASK_GRAPH_RESUMED" }
+
+// TaskGraphReviewed records a decision on one integrated commit.
+type TaskGraphReviewed struct {
+	Decision          Decision    `json:"decision"`
+	Feedback          string      `json:"feedback"`
+	SubtaskIDs        []SubtaskID `json:"subtaskIds"`
+	AggregateCommit   Commit      `json:"aggregateCommit"`
+	SourceFingerprint string      `json:"sourceFingerprint"`
+}
+
+// EventType implements Payload.
+func (TaskGraphReviewed) EventType() string { return "TASK_GRAPH_REVIEWED" }
+
+// IntegrationStarted is the intent to bring the subtasks' commits together.
+type IntegrationStarted struct {
+	SourceFingerprint string      `json:"sourceFingerprint"`
+	SourceRefs        []SourceRef `json:"sourceRefs"`
+	// Continued is true when it goes on from a conflict.
+	Continued bool `json:"continued,omitzero"`
+}
+
+// EventType implements Payload.
+func (IntegrationStarted) EventType() string { return "INTEGRATION_STARTED" }
+
+// IntegrationResolved records a resolved conflict, so that no crash loses the resolution.
+type IntegrationResolved struct {
+	Applied
+	Head Commit `json:"head"`
+}
+
+// EventType implements Payload.
+func (IntegrationResolved) EventType() string { return "INTEGRATION_RESOLVED" }
+
+// IntegrationSucceeded ends an IntegrationStarted with one commit to review.
+type IntegrationSucceeded struct {
+	Applied
+	AggregateCommit Commit `json:"aggregateCommit"`
+}
+
+// EventType implements Payload.
+func (IntegrationSucceeded) EventType() string { return "INTEGRATION_SUCCEEDED" }
+
+// IntegrationFailed ends an IntegrationStarted with a conflict or another error.
+type IntegrationFailed struct {
+	Applied
+	Conflict *Conflict `json:"conflict,omitzero"`
+	Error    *Error    `json:"error"`
+}
+
+// EventType implements Payload.
+func (IntegrationFailed) EventType() string { return "INTEGRATION_FAILED" }
+
+// RunStarted puts the daemon in charge of dispatching and integrating a graph.
+type RunStarted struct{}
+
+// EventType implements Payload.
+func (RunStarted) EventType() string { return "RUN_STARTED" }
+
+// RunEnded ends a RunStarted.
+type RunEnded struct {
+	Stop Stop `json:"stop"`
+}
+
+// EventType implements Payload.
+func (RunEnded) EventType() string { return "RUN_ENDED" }

@@ -1,0 +1,75 @@
+package schemas
+
+// SessionRequested is the intent to start a host and its agent.
+type SessionRequested struct {
+	Adapter         string `json:"adapter"`
+	Command         string `json:"command"`
+	ResolvedCommand string `json:"resolvedCommand"`
+	// Args are redacted, and hold "{prompt}" in place of the prompt.
+	Args []string `json:"args"`
+	Cwd  string   `json:"cwd"`
+	// Launcher digests the executable and configured arguments; a session is
+	// reused only while they stay the same.
+	Launcher string     `json:"launcher"`
+	Host     HostHandle `json:"host"`
+}
+
+// EventType implements Payload.
+func (SessionRequested) EventType() string { return "SESSION_REQUESTED" }
+
+// SessionStarted ends a SessionRequested with the agent running.
+type SessionStarted struct {
+	PID     int `json:"pid"`
+	HostPID int `json:"hostPid"`
+}
+
+// EventType implements Payload.
+func (SessionStarted) EventType() string { return "SESSION_STARTED" }
+
+// SessionStateChanged records what the host read from the agent.
+type SessionStateChanged struct {
+	State      SessionState `json:"state"`
+	NeedsInput bool         `json:"needsInput"`
+	Question   string       `json:"question,omitzero"`
+}
+
+// EventType implements Payload.
+func (SessionStateChanged) EventType() string { return "SESSION_STATE_CHANGED" }
+
+// SessionInputQueued is the intent to type into a session. The text is not kept.
+type SessionInputQueued struct {
+	ID    string `json:"id"`
+	Bytes int    `json:"bytes"`
+	// Prompt is true when the input hands over the session's assignment.
+	Prompt bool `json:"prompt,omitzero"`
+}
+
+// EventType implements Payload.
+func (SessionInputQueued) EventType() string { return "SESSION_INPUT_QUEUED" }
+
+// SessionInputSettled ends a SessionInputQueued.
+type SessionInputSettled struct {
+	Delivery
+}
+
+// EventType implements Payload.
+func (SessionInputSettled) EventType() string { return "SESSION_INPUT_SETTLED" }
+
+// SessionCloseRequested is the intent to end a session and all that it started.
+type SessionCloseRequested struct {
+	Reason string `json:"reason"`
+}
+
+// EventType implements Payload.
+func (SessionCloseRequested) EventType() string { return "SESSION_CLOSE_REQUESTED" }
+
+// SessionEnded records that the agent and its host are gone.
+type SessionEnded struct {
+	State    SessionState `json:"state"`
+	ExitCode *int         `json:"exitCode"`
+	Signal   *int         `json:"signal"`
+	Error    string       `json:"error,omitzero"`
+}
+
+// EventType implements Payload.
+func (SessionEnded) EventType() string { return "SESSION_ENDED" }

@@ -1,0 +1,144 @@
+package schemas
+
+// TaskCreated begins a single task.
+type TaskCreated struct {
+	Title       string  `json:"title"`
+	Spec        string  `json:"spec"`
+	Planner     AgentID `json:"planner"`
+	Implementer AgentID `json:"implementer"`
+	Reviewer    AgentID `json:"reviewer"`
+	// Checkout is the working tree that the task was created from.
+	Checkout string `json:"checkout"`
+	Isolated bool   `json:"isolated,omitzero"`
+}
+
+// EventType implements Payload.
+func (TaskCreated) EventType() string { return "TASK_CREATED" }
+
+// TaskReviewed records a decision on a task's current round.
+type TaskReviewed struct {
+	Decision Decision `json:"decision"`
+	Feedback string   `json:"feedback"`
+	Commit   Commit   `json:"commit"`
+	Round    int      `json:"round"`
+	Evidence Raw      `json:"evidence,omitzero"`
+}
+
+// EventType implements Payload.
+func (TaskReviewed) EventType() string { return "TASK_REVIEWED" }
+
+// WorkDispatched opens an assignment: the intent to have the event's session
+// implement one round.
+type WorkDispatched struct {
+	Round int `json:"round"`
+	// Spec is set when the dispatch replaces it.
+	Spec            string   `json:"spec,omitzero"`
+	Agent           AgentRef `json:"agent"`
+	ResolvedCommand string   `json:"resolvedCommand"`
+	Directory       string   `json:"directory"`
+	Reused          bool     `json:"reused"`
+}
+
+// EventType implements Payload.
+func (WorkDispatched) EventType() string { return "WORK_DISPATCHED" }
+
+// WorkPrepared fixes the commits that a report is checked against.
+type WorkPrepared struct {
+	StartCommit Commit `json:"startCommit"`
+	BaseCommit  Commit `json:"baseCommit"`
+	// Branch is empty on a detached HEAD.
+	Branch string `json:"branch"`
+	// UserChanges were uncommitted in the checkout before the agent began.
+	UserChanges Changes `json:"userChanges,omitzero"`
+}
+
+// EventType implements Payload.
+func (WorkPrepared) EventType() string { return "WORK_PREPARED" }
+
+// Changes maps each uncommitted path to a stamp that differs once the file does.
+type Changes struct {
+	Stamps map[string]string `json:"stamps,omitempty"`
+	// Overflow is true when there were over PathsMax, and none is listed.
+	Overflow bool `json:"overflow,omitzero"`
+}
+
+// WorkWithdrawn takes back a dispatch that provably never reached an agent.
+type WorkWithdrawn struct {
+	Reason string `json:"reason"`
+}
+
+// EventType implements Payload.
+func (WorkWithdrawn) EventType() string { return "WORK_WITHDRAWN" }
+
+// CommitRequested is the intent to commit on an agent's behalf.
+type CommitRequested struct {
+	Report Report `json:"report"`
+}
+
+// EventType implements Payload.
+func (CommitRequested) EventType() string { return "COMMIT_REQUESTED" }
+
+// CommitRefused ends a CommitRequested that gave no accepted report.
+type CommitRefused struct {
+	Error *Error `json:"error"`
+}
+
+// EventType implements Payload.
+func (CommitRefused) EventType() string { return "COMMIT_REFUSED" }
+
+// ImplementationDone records a report whose commit Git confirmed.
+type ImplementationDone struct {
+	Round       int    `json:"round"`
+	Commit      Commit `json:"commit"`
+	StartCommit Commit `json:"startCommit"`
+	Summary     string `json:"summary"`
+	Verified
+	ScopeAudit *ScopeAudit `json:"scopeAudit,omitzero"`
+}
+
+// EventType implements Payload.
+func (ImplementationDone) EventType() string { return "IMPLEMENTATION_DONE" }
+
+// WorkFailed ends a round without an accepted report.
+type WorkFailed struct {
+	Error      *Error      `json:"error"`
+	ScopeAudit *ScopeAudit `json:"scopeAudit,omitzero"`
+}
+
+// EventType implements Payload.
+func (WorkFailed) EventType() string { return "WORK_FAILED" }
+
+// WorkStopped ends work at a person's request.
+type WorkStopped struct {
+	Reason string `json:"reason"`
+}
+
+// EventType implements Payload.
+func (WorkStopped) EventType() string { return "WORK_STOPPED" }
+
+// WorkLeft records what an agent left behind in a round that it did not complete.
+type WorkLeft struct {
+	// Commit is the branch's tip, if the agent moved it.
+	Commit Commit `json:"commit,omitzero"`
+	// Changes are the agent's uncommitted ones, for a task in the checkout.
+	Changes Changes `json:"changes,omitzero"`
+}
+
+// EventType implements Payload.
+func (WorkLeft) EventType() string { return "WORK_LEFT" }
+
+// WorkRecovered settles interrupted or unreported work as failed.
+type WorkRecovered struct{}
+
+// EventType implements Payload.
+func (WorkRecovered) EventType() string { return "WORK_RECOVERED" }
+
+// WorkResumed makes work dispatchable again.
+type WorkResumed struct {
+	Round int `json:"round"`
+	// Feedback, if set, is what the next round is to mend.
+	Feedback string `json:"feedback,omitzero"`
+}
+
+// EventType implements Payload.
+func (WorkResumed) EventType() string { return "WORK_RESUMED" }

@@ -1,0 +1,47 @@
+package schemas
+
+// WorktreeRequested is the intent to make a worktree.
+type WorktreeRequested struct {
+	Path   string `json:"path"`
+	Branch string `json:"branch"`
+}
+
+// EventType implements Payload.
+func (WorktreeRequested) EventType() string { return "WORKTREE_REQUESTED" }
+
+// WorktreeCreated ends a WorktreeRequested with the files checked out.
+type WorktreeCreated struct{}
+
+// EventType implements Payload.
+func (WorktreeCreated) EventType() string { return "WORKTREE_CREATED" }
+
+// WorktreeAbandoned ends a WorktreeRequested with nothing left of it.
+type WorktreeAbandoned struct{}
+
+// EventType implements Payload.
+func (WorktreeAbandoned) EventType() string { return "WORKTREE_ABANDONED" }
+
+// WorktreeRemovalRequested is the intent to remove a worktree.
+type WorktreeRemovalRequested struct {
+	// SaveTo is the ref that takes whatever is uncommitted.
+	SaveTo string `json:"saveTo"`
+}
+
+// EventType implements Payload.
+func (WorktreeRemovalRequested) EventType() string { return "WORKTREE_REMOVAL_REQUESTED" }
+
+// WorktreeRemoved ends a WorktreeRemovalRequested. The branch stays.
+type WorktreeRemoved struct {
+	SavedRef string `json:"savedRef,omitzero"`
+}
+
+// EventType implements Payload.
+func (WorktreeRemoved) EventType() string { return "WORKTREE_REMOVED" }
+
+// WorktreeKept ends a WorktreeRemovalRequested that was refused or failed.
+type WorktreeKept struct {
+	Error *Error `json:"error"`
+}
+
+// EventType implements Payload.
+func (WorktreeKept) EventType() string { return "WORKTREE_KEPT" }

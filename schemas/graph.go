@@ -1,0 +1,272 @@
+package schemas
+
+// GraphKind is the kind of every graph record.
+const GraphKind = "task-graph"
+
+// IntegrationID stands in for a subtask ID in the integration's worktree path,
+// branch and events. No subtask can have it.
+const IntegrationID SubtaskID = "__integration__"
+
+// GraphState is where a graph stands.
+type GraphState string
+
+// The graph states. Only APPROVED is final.
+const (
+	GraphCreated   GraphState = "CREATED"
+	GraphRunning   GraphState = "RUNNING"
+	GraphReviewing GraphState = "REVIEWING"
+	GraphApproved  GraphState = "APPROVED"
+	GraphError     GraphState = "ERROR"
+	GraphStopped   GraphState = "STOPPED"
+)
+
+// Values lists the graph states.
+func (GraphState) Values() []GraphState {
+	return []GraphState{GraphCreated, GraphRunning, GraphReviewing, GraphApproved, GraphError, GraphStopped}
+}
+
+// SubtaskState is where a subtask stands.
+type SubtaskState string
+
+// The subtask states.
+const (
+	SubtaskReady     SubtaskState = "READY"
+	SubtaskWaiting   SubtaskState = "WAITING"
+	SubtaskRunning   SubtaskState = "RUNNING"
+	SubtaskSucceeded SubtaskState = "SUCCEEDED"
+	SubtaskFailed    SubtaskState = "FAILED"
+	SubtaskBlocked   SubtaskState = "BLOCKED"
+	SubtaskStopped   SubtaskState = "STOPPED"
+)
+
+// Values lists the subtask states.
+func (SubtaskState) Values() []SubtaskState {
+	return []SubtaskState{SubtaskReady, SubtaskWaiting, SubtaskRunning, SubtaskSucceeded, SubtaskFailed, SubtaskBlocked, SubtaskStopped}
+}
+
+// Graph is the record of a task graph.
+type Graph struct {
+	SchemaVersion  int        `json:"schemaVersion"`
+	Kind           string     `json:"kind"`
+	ID             TaskID     `json:"id"`
+	ParentTaskID   TaskID     `json:"parentTaskId"`
+	ParentTask     ParentTask `json:"parentTask"`
+	State          GraphState `json:"state"`
+	Status         GraphState `json:"status"`
+	Reason         Optional   `json:"reason"`
+	Evidence       []Evidence `json:"evidence"`
+	MaxConcurrency int        `json:"maxConcurrency"`
+	BaseMode       BaseMode   `json:"baseMode"`
+	BaseCommit     Commit     `json:"baseCommit"`
+	IntentMap      *IntentMap `json:"intentMap,omitzero"`
+	CreatedAt      Time       `json:"createdAt"`
+	UpdatedAt      Time       `json:"updatedAt"`
+	// Subtasks are sorted by ID.
+	Subtasks      []Subtask     `json:"subtasks"`
+	Frontier      Frontier      `json:"frontier"`
+	Integration   *Integration  `json:"integration"`
+	Review        *GraphReview  `json:"review"`
+	ReviewHistory []GraphReview `json:"reviewHistory"`
+	Run           *Run          `json:"run,omitzero"`
+	// Next is the command that moves the graph on; null once it is final.
+	Next Optional `json:"next"`
+}
+
+// Subtask is the record of one node of a graph.
+type Subtask struct {
+	ID           SubtaskID    `json:"id"`
+	SubtaskID    SubtaskID    `json:"subtaskId"`
+	ParentTaskID TaskID       `json:"parentTaskId"`
+	Title        string       `json:"title"`
+	DependsOn    []SubtaskID  `json:"dependsOn"`
+	Checks       []string     `json:"checks,omitzero"`
+	State        SubtaskState `json:"state"`
+	Status       SubtaskState `json:"status"`
+	Reason       Optional     `json:"reason"`
+	Work
+	// BaseCommit is the commit that the subtask's own changes sit on.
+	BaseCommit Commit      `json:"baseCommit"`
+	ScopeAudit *ScopeAudit `json:"scopeAudit"`
+	NeedsInput bool        `json:"needsInput"`
+	Next       Optional    `json:"next"`
+}
+
+// Frontier sorts a graph's subtasks by what can happen to them next.
+type Frontier struct {
+	Ready            []SubtaskID `json:"ready"`
+	Waiting          []SubtaskID `json:"waiting"`
+	Blocked          []SubtaskID `json:"blocked"`
+	Running          []SubtaskID `json:"running"`
+	Succeeded        []SubtaskID `json:"succeeded"`
+	Failed           []SubtaskID `json:"failed"`
+	Stopped          []SubtaskID `json:"stopped"`
+	Eligible         []SubtaskID `json:"eligible"`
+	CapacityLimited  []SubtaskID `json:"capacityLimited"`
+	ConflictDeferred []SubtaskID `json:"conflictDeferred"`
+	Capacity
+	Reasons map[SubtaskID]string `json:"reasons"`
+}
+
+// Capacity counts a graph's slots.
+type Capacity struct {
+	MaxConcurrency int `json:"maxConcurrency"`
+	RunningCount   int `json:"runningCount"`
+	AvailableSlots int `json:"availableSlots"`
+}
+
+// ScopeAudit compares what a subtask wrote with its write intent.
+type ScopeAudit struct {
+	ScopePolicy        ScopePolicy `json:"scopePolicy"`
+	Drift              bool        `json:"drift"`
+	ActualPaths        []string    `json:"actualPaths"`
+	OutsideIntentPaths []string    `json:"outsideIntentPaths"`
+	// Truncated is true when a list was cut at PathsMax.
+	Truncated bool   `json:"truncated,omitzero"`
+	Warning   string `json:"warning,omitzero"`
+}
+
+// IntegrationState is where an integration stands.
+type IntegrationState string
+
+// The integration states.
+const (
+	IntegrationStateRunning   IntegrationState = "RUNNING"
+	IntegrationStateSucceeded IntegrationState = "SUCCEEDED"
+	IntegrationStateFailed    IntegrationState = "FAILED"
+)
+
+// Values lists the integration states.
+func (IntegrationState) Values() []IntegrationState {
+	return []IntegrationState{IntegrationStateRunning, IntegrationStateSucceeded, IntegrationStateFailed}
+}
+
+// Integration is the bringing together of a graph's commits on one branch.
+type Integration struct {
+	State             IntegrationState `json:"state"`
+	BaseCommit        Commit           `json:"baseCommit"`
+	SourceFingerprint string           `json:"sourceFingerprint"`
+	SourceRefs        []SourceRef      `json:"sourceRefs"`
+	Applied
+	AggregateCommit Commit    `json:"aggregateCommit"`
+	WorktreePath    string    `json:"worktreePath"`
+	Branch          string    `json:"branch"`
+	Conflict        *Conflict `json:"conflict"`
+	LastError       *Error    `json:"lastError"`
+	Cleanup         *Cleanup  `json:"cleanup"`
+	// Stale is true once a subtask has been reworked, added or dropped since.
+	Stale      bool `json:"stale"`
+	StartedAt  Time `json:"startedAt"`
+	FinishedAt Time `json:"finishedAt,omitzero"`
+}
+
+// Applied lists what an integration holds so far, in order.
+type Applied struct {
+	AppliedSubtasks []SubtaskID `json:"appliedSubtasks"`
+	AppliedCommits  []Commit    `json:"appliedCommits"`
+}
+
+// SourceRef is one subtask's verified work, as an integration took it.
+type SourceRef struct {
+	SubtaskID SubtaskID `json:"subtaskId"`
+	Branch    string    `json:"branch"`
+	Commit    Commit    `json:"commit"`
+	Round     int       `json:"round"`
+}
+
+// Conflict is the step at which an integration stopped.
+type Conflict struct {
+	SubtaskID SubtaskID `json:"subtaskId"`
+	Paths     []string  `json:"paths"`
+	// Commit could not be applied onto Onto.
+	Commit Commit `json:"commit"`
+	Onto   Commit `json:"onto"`
+}
+
+// Cleanup says that the integration's worktree is gone.
+type Cleanup struct {
+	RemovedAt Time   `json:"removedAt"`
+	SavedRef  string `json:"savedRef,omitzero"`
+}
+
+// GraphReview is one decision on one integrated commit. It is not a release.
+type GraphReview struct {
+	Decision          Decision    `json:"decision"`
+	Feedback          string      `json:"feedback"`
+	SubtaskIDs        []SubtaskID `json:"subtaskIds"`
+	AggregateCommit   Commit      `json:"aggregateCommit"`
+	SourceFingerprint string      `json:"sourceFingerprint"`
+	DecidedAt         Time        `json:"decidedAt"`
+}
+
+// Run says whether the daemon is carrying a graph forward by itself.
+type Run struct {
+	Active    bool  `json:"active"`
+	StartedAt Time  `json:"startedAt"`
+	Stop      *Stop `json:"stop"`
+}
+
+// StopCode says why "run" or "graph advance" came to rest.
+type StopCode string
+
+// The stop codes.
+const (
+	StopCompleted           StopCode = "COMPLETED"
+	StopMaxWaves            StopCode = "MAX_WAVES_REACHED"
+	StopWriteIntent         StopCode = "WRITE_INTENT_CONFLICT"
+	StopWaveFailed          StopCode = "WAVE_FAILED"
+	StopSubtaskFailed       StopCode = "SUBTASK_FAILED"
+	StopSubtaskBlocked      StopCode = "SUBTASK_BLOCKED"
+	StopSubtaskStopped      StopCode = "SUBTASK_STOPPED"
+	StopSubtasksRunning     StopCode = "SUBTASKS_RUNNING"
+	StopGraphStopped        StopCode = "GRAPH_STOPPED"
+	StopIntegrationConflict StopCode = "INTEGRATION_CONFLICT"
+	StopIntegrationFailed   StopCode = "INTEGRATION_FAILED"
+	StopChangesRequested    StopCode = "CHANGES_REQUESTED"
+	StopNoEligibleWork      StopCode = "NO_ELIGIBLE_WORK"
+	StopReadyForReview      StopCode = "READY_FOR_REVIEW"
+	StopApproved            StopCode = "APPROVED"
+	StopPaused              StopCode = "PAUSED"
+)
+
+// Stop is why, and over which subtasks, a run or an advance came to rest.
+type Stop struct {
+	Code       StopCode    `json:"code"`
+	Reason     string      `json:"reason"`
+	WaveNumber int         `json:"waveNumber,omitzero"`
+	SubtaskIDs []SubtaskID `json:"subtaskIds"`
+	Next       Optional    `json:"next"`
+}
+
+// Classification is what the facts say of a subtask, for recovery.
+type Classification string
+
+// The classifications. A subtask that has not started is "pending".
+const (
+	ClassPending             Classification = "pending"
+	ClassRunning             Classification = "running"
+	ClassCompleted           Classification = "completed"
+	ClassCompletedUnverified Classification = "completed-unverified"
+	ClassInterrupted         Classification = "interrupted"
+	ClassFailed              Classification = "failed"
+	ClassStopped             Classification = "stopped"
+	ClassBlocked             Classification = "blocked"
+)
+
+// Recovery holds the facts that decide how a subtask can go on.
+type Recovery struct {
+	SubtaskID      SubtaskID      `json:"subtaskId"`
+	Classification Classification `json:"classification"`
+	Recoverable    bool           `json:"recoverable"`
+	SessionHealthy bool           `json:"sessionHealthy"`
+	Worktree       *WorktreeFacts `json:"worktree"`
+	// UnreportedCommit is work on the branch that no accepted report covers.
+	UnreportedCommit Commit `json:"unreportedCommit,omitzero"`
+}
+
+// WorktreeFacts describe a worktree as the journal knows it.
+type WorktreeFacts struct {
+	Path     string `json:"path"`
+	Branch   string `json:"branch"`
+	Exists   bool   `json:"exists"`
+	SavedRef string `json:"savedRef,omitzero"`
+}

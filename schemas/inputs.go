@@ -1,0 +1,156 @@
+package schemas
+
+// The inputs of the operations. Every door reads these tags:
+//
+//	json   the argument's name; in kebab-case, the flag's. Without omitzero it is required.
+//	help   what it means.
+//	flag   the flag's name where that differs, then any aliases, separated by commas.
+//	cli    "arg" if it can also be given by position, in field order; "words" if it
+//	       takes all the remaining positions; "text" if --FLAG-file can supply it;
+//	       "json" if the flag's value is JSON.
+
+// None is the input of an operation that takes no arguments.
+type None struct{}
+
+// TaskRef picks a task or graph.
+type TaskRef struct {
+	TaskID TaskID `json:"taskId,omitzero" flag:"id" cli:"arg" help:"Task or graph ID (default: the latest one still open)."`
+}
+
+// ViewInput picks a task or graph, as it is or as it was.
+type ViewInput struct {
+	TaskRef
+	Moment
+}
+
+// Moment picks a point in the journal.
+type Moment struct {
+	At *uint64 `json:"at,omitzero" help:"Show the view as it was after this event sequence."`
+}
+
+// Page picks part of a list.
+type Page struct {
+	Limit  *int   `json:"limit,omitzero" help:"Most entries to give (default 100)."`
+	After  string `json:"after,omitzero" help:"Start after the entry with this ID."`
+	Status string `json:"status,omitzero" help:"Only entries in this state."`
+}
+
+// ListInput picks a page of tasks or graphs.
+type ListInput struct {
+	Page
+	Moment
+}
+
+// Watch bounds how long a call watches work that goes on regardless.
+type Watch struct {
+	SessionWaitMs *int `json:"sessionWaitMs,omitzero" help:"Stop watching after this many milliseconds; the work goes on."`
+}
+
+// WaitInput picks a task or graph to wait for.
+type WaitInput struct {
+	TaskRef
+	Timeout string `json:"timeout,omitzero" help:"Give up after this long, such as 90s or 2h (default 30m)."`
+}
+
+// TaskCreateInput describes a new task.
+type TaskCreateInput struct {
+	Title       string  `json:"title" flag:"title,task" cli:"words" help:"What the task is, in a line."`
+	ID          TaskID  `json:"id,omitzero" help:"ID for the task, starting with task- (default: a random one)."`
+	Spec        string  `json:"spec,omitzero" cli:"text" help:"What the implementer is to do."`
+	Planner     AgentID `json:"planner,omitzero" help:"Planning agent (default: the workflow's)."`
+	Implementer AgentID `json:"implementer,omitzero" help:"Implementing agent (default: the workflow's)."`
+	Reviewer    AgentID `json:"reviewer,omitzero" help:"Reviewing agent (default: the workflow's)."`
+	Worktree    bool    `json:"worktree,omitzero" help:"Work in a worktree of its own, not in the checkout."`
+}
+
+// TaskDispatchInput hands a task to its implementer.
+type TaskDispatchInput struct {
+	TaskRef
+	Spec string `json:"spec,omitzero" cli:"text" help:"Replace the spec first."`
+	Watch
+}
+
+// Verdict is a reviewer's decision with its reasons.
+type Verdict struct {
+	Decision string `json:"decision" help:"REVIEW_APPROVED or CHANGES_REQUESTED."`
+	Feedback string `json:"feedback,omitzero" flag:"feedback,reason" cli:"text" help:"What to change; needed with CHANGES_REQUESTED."`
+}
+
+// TaskReviewInput decides on a task's current round.
+type TaskReviewInput struct {
+	TaskRef
+	Verdict
+	Evidence Raw `json:"evidence,omitzero" cli:"json" help:"A JSON object to keep with the decision."`
+}
+
+// TaskStopInput ends a task's work.
+type TaskStopInput struct {
+	TaskRef
+	Reason string `json:"reason,omitzero" help:"Why, for the record."`
+}
+
+// TaskErrorInput marks a task as failed.
+type TaskErrorInput struct {
+	TaskStopInput
+	ErrorCode Code `json:"errorCode,omitzero" help:"Upper-case code to record (default AGENT_RUNTIME_ERROR)."`
+}
+
+// Report is an agent's claim that its assignment is complete.
+type Report struct {
+	Summary    string `json:"summary,omitzero" cli:"text" help:"What you did and how you checked it."`
+	Commit     string `json:"commit,omitzero" help:"The commit that holds the work (default HEAD)."`
+	Round      int    `json:"round,omitzero" help:"The round that this report is for; refused unless it is the current one."`
+	CommitAll  bool   `json:"commitAll,omitzero" help:"Commit your uncommitted changes first. Use this if you cannot run git commit."`
+	AllowDirty bool   `json:"allowDirty,omitzero" help:"Accept uncommitted files that are not part of the work."`
+	NoChanges  bool   `json:"noChanges,omitzero" help:"State that the assignment needed no new commit."`
+}
+
+// FailInput is an agent giving up.
+type FailInput struct {
+	Reason string `json:"reason" cli:"text" help:"Why the assignment cannot be done."`
+}
+
+// SessionRef picks a session.
+type SessionRef struct {
+	SessionID SessionID `json:"sessionId" flag:"id" cli:"arg" help:"Session ID."`
+}
+
+// SessionOpenInput starts an agent in the checkout, or finds one that runs.
+type SessionOpenInput struct {
+	Agent         AgentID `json:"agent" cli:"arg" help:"The configured agent to start."`
+	InitialPrompt string  `json:"initialPrompt,omitzero" cli:"text" help:"First thing to tell it."`
+	Language      string  `json:"language,omitzero" help:"Value of the {lang} placeholder (default en)."`
+}
+
+// SessionInspectInput bounds the output that comes with a session.
+type SessionInspectInput struct {
+	SessionRef
+	MaxLines *int `json:"maxLines,omitzero" help:"Most lines to give (default 100, at most 200)."`
+	MaxBytes *int `json:"maxBytes,omitzero" help:"Most bytes to give (at most 32768)."`
+}
+
+// SessionReadInput picks a page of a session's output.
+type SessionReadInput struct {
+	SessionInspectInput
+	Cursor *int64 `json:"cursor,omitzero" help:"Read on from this byte; 0 is the start (default: the latest output)."`
+}
+
+// SessionWriteInput types into a session.
+type SessionWriteInput struct {
+	SessionRef
+	Input  string `json:"input" cli:"arg,text" help:"Text to type once the agent can take it."`
+	Submit *bool  `json:"submit,omitzero" help:"Press Enter afterwards (default true)."`
+	Answer bool   `json:"answer,omitzero" help:"Type at once as your own keystrokes, to answer a question on the screen."`
+}
+
+// SessionCloseInput ends a session.
+type SessionCloseInput struct {
+	SessionRef
+	Graceful *bool `json:"graceful,omitzero" help:"Send Ctrl-C first (default true)."`
+	CloseTimeout
+}
+
+// CloseTimeout bounds an agent's time to exit by itself.
+type CloseTimeout struct {
+	TimeoutMs *int `json:"timeoutMs,omitzero" help:"Milliseconds that an agent gets to exit before it is killed (default 2000; 100 to 30000)."`
+}

@@ -1,0 +1,67 @@
+package schemas
+
+// AgentAddInput registers an agent in the project.
+type AgentAddInput struct {
+	Agent   AgentID  `json:"agent" cli:"arg" help:"Name for the agent."`
+	Adapter string   `json:"adapter,omitzero" help:"Adapter (default generic-cli)."`
+	Command string   `json:"command,omitzero" help:"Executable (default: the agent's name)."`
+	Args    []string `json:"args,omitzero" cli:"json" help:"Arguments, as a JSON array; {prompt}, {root}, {agent} and {lang} are filled in."`
+}
+
+// SetupConfigureInput makes an agent ready for a role.
+type SetupConfigureInput struct {
+	Agent   AgentID  `json:"agent" cli:"arg" help:"Name for the agent."`
+	Command string   `json:"command" help:"Executable, by name or path."`
+	Adapter string   `json:"adapter,omitzero" help:"Adapter (default: inferred from the name and command)."`
+	Args    []string `json:"args,omitzero" cli:"json" help:"Arguments, as a JSON array; {prompt}, {root}, {agent} and {lang} are filled in."`
+	Role    Role     `json:"role,omitzero" help:"implementer (default), planner or reviewer."`
+}
+
+// ConfigGetInput names a setting.
+type ConfigGetInput struct {
+	Key string `json:"key" cli:"arg" help:"agent.NAME.command, agent.NAME.args, worktrees.dir, git.hooks, git.commitTimeoutSeconds or sessions.keep."`
+}
+
+// ConfigSetInput gives a setting a value.
+type ConfigSetInput struct {
+	ConfigGetInput
+	Value string `json:"value" cli:"arg" help:"The value; a JSON array for args."`
+}
+
+// JournalTailInput picks events.
+type JournalTailInput struct {
+	After     *uint64   `json:"after,omitzero" help:"Give the events after this sequence (default: the latest ones)."`
+	Limit     *int      `json:"limit,omitzero" help:"Most events to give (default 100)."`
+	TaskID    TaskID    `json:"taskId,omitzero" flag:"task" help:"Only events of this task or graph."`
+	SessionID SessionID `json:"sessionId,omitzero" flag:"session" help:"Only events of this session."`
+	Type      string    `json:"type,omitzero" help:"Only events of this type."`
+	Follow    bool      `json:"follow,omitzero" help:"Wait for new events, and keep printing them."`
+}
+
+// JournalReplayInput bounds a replay.
+type JournalReplayInput struct {
+	To *uint64 `json:"to,omitzero" help:"Stop after this event sequence."`
+}
+
+// JournalVerifyInput picks what to verify.
+type JournalVerifyInput struct {
+	Input Path `json:"input,omitzero" help:"Check this export, not the repository's journal."`
+}
+
+// JournalExportInput says where an export goes.
+type JournalExportInput struct {
+	Output Path `json:"output" help:"File to write; one that is not an earlier export is never replaced."`
+}
+
+// JournalImportInput names an export to load.
+type JournalImportInput struct {
+	Input Path `json:"input" help:"Export to load into this repository's empty journal."`
+}
+
+// JournalRepairInput says how far a repair may go.
+type JournalRepairInput struct {
+	AcceptLoss bool `json:"acceptLoss,omitzero" help:"If the store and its copy are damaged at the same event, keep the history before it."`
+}
+
+// Path is a file name that a door makes absolute before it is sent.
+type Path string

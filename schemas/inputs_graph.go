@@ -1,0 +1,81 @@
+package schemas
+
+// GraphFiles are the documents that define a graph.
+type GraphFiles struct {
+	Graph     *Document `json:"graph" flag:"input" help:"Task graph, as JSON or YAML; - is standard input."`
+	IntentMap *Document `json:"intentMap,omitzero" help:"Intent map: the paths that each subtask means to write."`
+}
+
+// SubtaskRef picks a graph and, optionally, one of its subtasks.
+type SubtaskRef struct {
+	TaskRef
+	SubtaskID SubtaskID `json:"subtaskId,omitzero" flag:"subtask" cli:"arg" help:"Subtask ID."`
+}
+
+// GraphDispatchInput starts one subtask.
+type GraphDispatchInput struct {
+	SubtaskRef
+	Spec string `json:"spec,omitzero" cli:"text" help:"Replace the subtask's spec first."`
+	Watch
+}
+
+// GraphRunInput starts one wave.
+type GraphRunInput struct {
+	TaskRef
+	Watch
+}
+
+// GraphAdvanceInput runs waves one after another.
+type GraphAdvanceInput struct {
+	GraphRunInput
+	MaxWaves int `json:"maxWaves" help:"Most waves to run, from 1 to 32."`
+}
+
+// GraphCleanupInput removes a graph's sessions and worktrees.
+type GraphCleanupInput struct {
+	SubtaskRef
+	CloseTimeout
+}
+
+// GraphStopInput halts a graph or one subtask.
+type GraphStopInput struct {
+	GraphCleanupInput
+	Reason string `json:"reason,omitzero" help:"Why, for the record."`
+}
+
+// GraphIntegrateInput brings a graph's commits together.
+type GraphIntegrateInput struct {
+	TaskRef
+	Continue bool `json:"continue,omitzero" help:"Go on after a conflict has been resolved in the integration's worktree."`
+}
+
+// GraphReviewInput decides on a graph's integrated commit.
+type GraphReviewInput struct {
+	TaskRef
+	Verdict
+	SubtaskIDs []SubtaskID `json:"subtaskIds,omitzero" flag:"subtask" cli:"words" help:"Subtasks that the feedback is for (default: all)."`
+}
+
+// GraphAmendInput changes a graph: one subtask by flags, or all by files.
+type GraphAmendInput struct {
+	SubtaskRef
+	Add            bool         `json:"add,omitzero" help:"Add the subtask."`
+	Drop           bool         `json:"drop,omitzero" help:"Drop the subtask; its branch stays."`
+	Implementer    AgentID      `json:"implementer,omitzero" help:"Give the subtask to this agent."`
+	Title          string       `json:"title,omitzero" help:"New title for the subtask."`
+	Spec           string       `json:"spec,omitzero" cli:"text" help:"New spec for the subtask; a succeeded one is reopened."`
+	DependsOn      *[]SubtaskID `json:"dependsOn,omitzero" help:"New dependencies, separated by commas; \"\" for none."`
+	WriteIntent    *[]string    `json:"writeIntent,omitzero" help:"New write-intent pattern; repeat the flag for more, or give \"\" for none."`
+	MaxConcurrency *int         `json:"maxConcurrency,omitzero" help:"New number of subtasks that may run at once."`
+	Graph          *Document    `json:"graph,omitzero" flag:"input" help:"The whole amended graph, in place of the flags above."`
+	IntentMap      *Document    `json:"intentMap,omitzero" help:"The whole amended intent map."`
+}
+
+// RunInput carries a new or existing graph through to review.
+type RunInput struct {
+	TaskRef
+	Graph     *Document `json:"graph,omitzero" flag:"input" help:"Create this task graph and run it; - is standard input."`
+	IntentMap *Document `json:"intentMap,omitzero" help:"Intent map for the new graph."`
+	Review    string    `json:"review,omitzero" help:"Who reviews the result: human (the default)."`
+	Watch
+}

@@ -1,0 +1,153 @@
+package schemas
+
+// DiscoverResult lists the agent CLIs found on this machine.
+type DiscoverResult struct {
+	Agents                   []DiscoveredAgent `json:"agents"`
+	AvailableCommands        []string          `json:"availableCommands"`
+	ConfiguredAgents         []AgentID         `json:"configuredAgents"`
+	DetectedButNotConfigured []string          `json:"detectedButNotConfigured"`
+	UserConfigPath           string            `json:"userConfigPath"`
+	ProjectConfigPath        Optional          `json:"projectConfigPath"`
+	Adapters                 []AdapterInfo     `json:"adapters"`
+}
+
+// DiscoveredAgent is one executable that discovery looked for. Status is
+// available, detected-but-not-configured or unavailable.
+type DiscoveredAgent struct {
+	Command string `json:"command"`
+	Detection
+	Configured      bool     `json:"configured"`
+	ConfiguredAgent Optional `json:"configuredAgent"`
+	Adapter         string   `json:"adapter"`
+	Status          string   `json:"status"`
+}
+
+// CheckedAgent is an agent with what looking for its executable found.
+type CheckedAgent struct {
+	Agent
+	Detection
+}
+
+// SetupConfigureResult is an agent that is ready for its role.
+type SetupConfigureResult struct {
+	Agent          CheckedAgent        `json:"agent"`
+	Project        ProjectRegistration `json:"project"`
+	Workflow       Workflow            `json:"workflow"`
+	Doctor         Doctor              `json:"doctor"`
+	UserConfigPath string              `json:"userConfigPath"`
+	Adapters       []AdapterInfo       `json:"adapters"`
+}
+
+// ProjectRegistration says where an agent is registered.
+type ProjectRegistration struct {
+	Registered             bool   `json:"registered"`
+	ConfigPath             string `json:"configPath"`
+	CommandStoredInProject bool   `json:"commandStoredInProject"`
+}
+
+// Doctor is a list of checks on agents.
+type Doctor struct {
+	OK     bool         `json:"ok"`
+	Checks []AgentCheck `json:"checks"`
+}
+
+// AgentCheck says whether one agent can be started.
+type AgentCheck struct {
+	Name          AgentID       `json:"name"`
+	Adapter       string        `json:"adapter"`
+	Command       string        `json:"command"`
+	CommandSource CommandSource `json:"commandSource"`
+	Compatible    bool          `json:"compatible"`
+	Detection
+}
+
+// AgentAddResult is a newly registered agent.
+type AgentAddResult struct {
+	Added  bool          `json:"added"`
+	Agent  AgentConfig   `json:"agent"`
+	Config ProjectConfig `json:"config"`
+}
+
+// AgentListResult lists the project's agents.
+type AgentListResult struct {
+	Agents   []Agent       `json:"agents"`
+	Workflow Workflow      `json:"workflow"`
+	Adapters []AdapterInfo `json:"adapters"`
+}
+
+// AgentDoctorResult lists the project's agents, each checked.
+type AgentDoctorResult struct {
+	Agents   []CheckedAgent `json:"agents"`
+	Adapters []AdapterInfo  `json:"adapters"`
+}
+
+// ConfigListResult is the user's configuration and, in a repository, the project's.
+type ConfigListResult struct {
+	Path        string         `json:"path"`
+	Config      UserConfig     `json:"config"`
+	ProjectPath string         `json:"projectPath,omitzero"`
+	Project     *ProjectConfig `json:"project,omitzero"`
+}
+
+// ConfigValueResult is one setting; Value is null while it is not set.
+type ConfigValueResult struct {
+	Path  string `json:"path"`
+	Key   string `json:"key"`
+	Value Raw    `json:"value"`
+}
+
+// ConfigTrustResult is the project configuration that is trusted.
+type ConfigTrustResult struct {
+	Path    string        `json:"path"`
+	Config  ProjectConfig `json:"config"`
+	Changed bool          `json:"changed"`
+}
+
+// JournalTailResult is a page of events, oldest first.
+type JournalTailResult struct {
+	Events []Event `json:"events"`
+	// Sequence is how far the journal was read; pass it as after to go on.
+	Sequence uint64 `json:"sequence"`
+}
+
+// JournalReplayResult is the state that folding the journal from its start gives.
+type JournalReplayResult struct {
+	Sequence    uint64 `json:"sequence"`
+	StateHash   string `json:"stateHash"`
+	MatchesLive bool   `json:"matchesLive"`
+}
+
+// JournalResult is the end of a verified history.
+type JournalResult struct {
+	Sequence uint64 `json:"sequence"`
+	HeadHash string `json:"headHash"`
+	// Path is the export that was read or written.
+	Path string `json:"path,omitzero"`
+}
+
+// JournalRepairResult says what a repair did.
+type JournalRepairResult struct {
+	JournalResult
+	Repaired bool `json:"repaired"`
+	// SetAside is the folder that holds the damaged files.
+	SetAside   string `json:"setAside,omitzero"`
+	LostEvents uint64 `json:"lostEvents"`
+}
+
+// DaemonResult describes a repository's daemon.
+type DaemonResult struct {
+	Daemon Daemon `json:"daemon"`
+}
+
+// Daemon says whether the daemon runs, and where it keeps the journal.
+type Daemon struct {
+	Running    bool   `json:"running"`
+	PID        *int   `json:"pid"`
+	JournalDir string `json:"journalDir"`
+	CopyPath   string `json:"copyPath"`
+	LogPath    string `json:"logPath"`
+	Version    string `json:"version,omitzero"`
+	Sequence   uint64 `json:"sequence,omitzero"`
+	// Warnings name faults of the journal that need a person.
+	Warnings []string `json:"warnings,omitempty"`
+}

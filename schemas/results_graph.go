@@ -1,0 +1,177 @@
+package schemas
+
+// GraphResult is a graph with its frontier.
+type GraphResult struct {
+	Graph    Graph    `json:"graph"`
+	Frontier Frontier `json:"frontier"`
+}
+
+// GraphStatusResult adds what a person needs to judge and recover a graph.
+type GraphStatusResult struct {
+	GraphResult
+	IntentCoverage IntentCoverage `json:"intentCoverage"`
+	Recovery       []Recovery     `json:"recovery"`
+}
+
+// GraphInspectResult adds the graph's history.
+type GraphInspectResult struct {
+	GraphStatusResult
+	History
+}
+
+// GraphListResult is a page of graphs, latest update first.
+type GraphListResult struct {
+	Graphs []Graph `json:"graphs"`
+	Total  int     `json:"total"`
+}
+
+// GraphValidateResult says that a graph could be created.
+type GraphValidateResult struct {
+	Validation Validation `json:"validation"`
+}
+
+// Validation is a valid graph in its normal form.
+type Validation struct {
+	Valid        bool       `json:"valid"`
+	SideEffects  bool       `json:"sideEffects"`
+	ParentTaskID TaskID     `json:"parentTaskId"`
+	SubtaskCount int        `json:"subtaskCount"`
+	Graph        GraphSpec  `json:"graph"`
+	IntentMap    *IntentMap `json:"intentMap,omitzero"`
+}
+
+// GraphPlanResult is the next wave's plan.
+type GraphPlanResult struct {
+	ParentTaskID TaskID `json:"parentTaskId"`
+	Plan         Plan   `json:"plan"`
+}
+
+// GraphDispatchResult is a graph with the subtask just dispatched.
+type GraphDispatchResult struct {
+	GraphResult
+	Subtask Subtask `json:"subtask"`
+}
+
+// Wave is what came of starting a plan's eligible subtasks together.
+type Wave struct {
+	Selected []SubtaskID   `json:"selected"`
+	Outcomes []WaveOutcome `json:"outcomes"`
+	Summary  WaveSummary   `json:"summary"`
+}
+
+// WaveOutcome is what came of one subtask in a wave.
+type WaveOutcome struct {
+	OK                   bool         `json:"ok"`
+	SubtaskID            SubtaskID    `json:"subtaskId"`
+	State                SubtaskState `json:"state"`
+	Evidence             []Evidence   `json:"evidence"`
+	ImplementationCommit Commit       `json:"implementationCommit"`
+	SessionID            SessionID    `json:"sessionId"`
+	WorktreePath         Optional     `json:"worktreePath"`
+	Error                *Error       `json:"error,omitzero"`
+}
+
+// WaveSummary counts a wave's outcomes.
+type WaveSummary struct {
+	Selected  int `json:"selected"`
+	Succeeded int `json:"succeeded"`
+	Running   int `json:"running"`
+	Failed    int `json:"failed"`
+}
+
+// GraphRunResult is one wave.
+type GraphRunResult struct {
+	InitialPlan Plan `json:"initialPlan"`
+	Wave
+	GraphResult
+}
+
+// NumberedWave is one wave of an advance.
+type NumberedWave struct {
+	WaveNumber int  `json:"waveNumber"`
+	Plan       Plan `json:"plan"`
+	Wave
+}
+
+// GraphAdvanceResult is the waves that ran, and why no more did.
+type GraphAdvanceResult struct {
+	WavesExecuted int            `json:"wavesExecuted"`
+	Waves         []NumberedWave `json:"waves"`
+	FinalPlan     Plan           `json:"finalPlan"`
+	Stop          Stop           `json:"stop"`
+	GraphResult
+}
+
+// GraphRecoveryResult is what recover, resume, stop or cleanup did.
+type GraphRecoveryResult struct {
+	Outcomes       []RecoveryOutcome `json:"outcomes"`
+	AutomaticRetry bool              `json:"automaticRetry"`
+	GraphResult
+}
+
+// RecoveryOutcome is what was done to one subtask, or to the integration.
+type RecoveryOutcome struct {
+	SubtaskID      SubtaskID      `json:"subtaskId"`
+	State          string         `json:"state"`
+	Classification Classification `json:"classification,omitzero"`
+	Action         Action         `json:"action"`
+	Changed        bool           `json:"changed"`
+	SavedRef       string         `json:"savedRef,omitzero"`
+	Error          *Error         `json:"error,omitzero"`
+}
+
+// Action names what a RecoveryOutcome did.
+type Action string
+
+// The actions.
+const (
+	ActionNone           Action = "none"
+	ActionKeptSession    Action = "kept-session"
+	ActionAcceptedReport Action = "accepted-report"
+	ActionMarkedFailed   Action = "marked-failed"
+	ActionResumed        Action = "resumed"
+	ActionReopened       Action = "reopened"
+	ActionStopped        Action = "stopped"
+	ActionCleaned        Action = "cleaned"
+	ActionSkippedRunning Action = "skipped-running"
+	ActionRefused        Action = "refused"
+)
+
+// GraphIntegrateResult is a graph with its integration.
+type GraphIntegrateResult struct {
+	Graph       Graph       `json:"graph"`
+	Integration Integration `json:"integration"`
+}
+
+// GraphReviewResult is a graph with the decision just made.
+type GraphReviewResult struct {
+	Graph  Graph       `json:"graph"`
+	Review GraphReview `json:"review"`
+}
+
+// RunResult is a graph, and why its run came to rest.
+type RunResult struct {
+	Graph Graph `json:"graph"`
+	Stop  Stop  `json:"stop"`
+}
+
+// Progress is a light view of a graph, sent to a client that watches it.
+type Progress struct {
+	TaskID      TaskID           `json:"taskId"`
+	Title       string           `json:"title"`
+	Subtasks    []ProgressRow    `json:"subtasks"`
+	Integration IntegrationState `json:"integration,omitzero"`
+}
+
+// ProgressRow is one subtask in a Progress.
+type ProgressRow struct {
+	ID         SubtaskID    `json:"id"`
+	Agent      AgentID      `json:"agent"`
+	State      SubtaskState `json:"state"`
+	Reason     string       `json:"reason,omitzero"`
+	SessionID  SessionID    `json:"sessionId,omitzero"`
+	NeedsInput bool         `json:"needsInput,omitzero"`
+	Commit     Commit       `json:"commit,omitzero"`
+	StartedAt  Time         `json:"startedAt,omitzero"`
+	FinishedAt Time         `json:"finishedAt,omitzero"`
+}

@@ -1,0 +1,162 @@
+package schemas
+
+// TaskStatus is where a single task stands.
+type TaskStatus string
+
+// The task statuses. Only APPROVED is final.
+const (
+	TaskStatusCreated          TaskStatus = "CREATED"
+	TaskStatusPlanning         TaskStatus = "PLANNING"
+	TaskStatusSpecReady        TaskStatus = "SPEC_READY"
+	TaskStatusImplementing     TaskStatus = "IMPLEMENTING"
+	TaskStatusWaiting          TaskStatus = "WAITING_IMPLEMENTER"
+	TaskStatusReviewing        TaskStatus = "REVIEWING"
+	TaskStatusChangesRequested TaskStatus = "CHANGES_REQUESTED"
+	TaskStatusApproved         TaskStatus = "APPROVED"
+	TaskStatusStopped          TaskStatus = "STOPPED"
+	TaskStatusError            TaskStatus = "ERROR"
+)
+
+// Values lists the task statuses.
+func (TaskStatus) Values() []TaskStatus {
+	return []TaskStatus{
+		TaskStatusCreated, TaskStatusPlanning, TaskStatusSpecReady, TaskStatusImplementing, TaskStatusWaiting,
+		TaskStatusReviewing, TaskStatusChangesRequested, TaskStatusApproved, TaskStatusStopped, TaskStatusError,
+	}
+}
+
+// Decision is a reviewer's answer.
+type Decision string
+
+// The decisions.
+const (
+	ReviewApproved   Decision = "REVIEW_APPROVED"
+	ChangesRequested Decision = "CHANGES_REQUESTED"
+)
+
+// Values lists the decisions.
+func (Decision) Values() []Decision { return []Decision{ReviewApproved, ChangesRequested} }
+
+// Task is the record of a single task.
+type Task struct {
+	SchemaVersion int `json:"schemaVersion"`
+	// Kind is "task-graph" where the record sums up a graph's parent task.
+	Kind     string     `json:"kind,omitzero"`
+	ID       TaskID     `json:"id"`
+	Title    string     `json:"title"`
+	Status   TaskStatus `json:"status"`
+	Planner  AgentID    `json:"planner"`
+	Reviewer AgentID    `json:"reviewer"`
+	Work
+	BaseCommit            Commit       `json:"baseCommit"`
+	ImplementationMessage *MessageRef  `json:"implementationMessage,omitzero"`
+	ReviewDecision        Decision     `json:"reviewDecision,omitzero"`
+	ReviewFeedback        *string      `json:"reviewFeedback,omitzero"`
+	ReviewHistory         []TaskReview `json:"reviewHistory,omitempty"`
+	// Next is the command that moves the task on; null once it is final.
+	Next Optional `json:"next"`
+}
+
+// Work is what a task and a subtask have in common: a spec, and the rounds in
+// which an agent implemented it.
+type Work struct {
+	Implementer          AgentID    `json:"implementer"`
+	Spec                 string     `json:"spec"`
+	Round                int        `json:"round"`
+	CreatedAt            Time       `json:"createdAt"`
+	UpdatedAt            Time       `json:"updatedAt"`
+	StartedAt            Time       `json:"startedAt,omitzero"`
+	FinishedAt           Time       `json:"finishedAt,omitzero"`
+	ImplementationCommit Commit     `json:"implementationCommit"`
+	Evidence             []Evidence `json:"evidence"`
+	LastError            *Error     `json:"lastError"`
+	SessionID            SessionID  `json:"sessionId"`
+	Dispatch             *Dispatch  `json:"dispatch,omitzero"`
+	StopReason           *Optional  `json:"stopReason,omitzero"`
+	WorktreePath         Optional   `json:"worktreePath"`
+	Branch               Optional   `json:"branch"`
+	// SavedRef holds what was uncommitted when the worktree was last removed.
+	SavedRef string `json:"savedRef,omitzero"`
+}
+
+// Dispatch is what the latest dispatch resolved.
+type Dispatch struct {
+	Round         int           `json:"round"`
+	Implementer   AgentID       `json:"implementer"`
+	Adapter       string        `json:"adapter"`
+	Command       string        `json:"command"`
+	CommandSource CommandSource `json:"commandSource"`
+	DispatchedAt  Time          `json:"dispatchedAt"`
+	SessionID     SessionID     `json:"sessionId"`
+	ReusedSession bool          `json:"reusedSession"`
+}
+
+// Evidence is an agent's report together with what Git confirmed of it.
+type Evidence struct {
+	Type          string `json:"type"`
+	ID            string `json:"id"`
+	RelatedCommit Commit `json:"relatedCommit"`
+	// Details is the agent's own summary: a claim, not a fact.
+	Details     string    `json:"details"`
+	CreatedAt   Time      `json:"createdAt"`
+	Round       int       `json:"round"`
+	SubtaskID   SubtaskID `json:"subtaskId,omitzero"`
+	StartCommit Commit    `json:"startCommit"`
+	Verified
+}
+
+// Verified holds the facts about a report beyond its commit.
+type Verified struct {
+	// CommittedForAgent is true when the runtime made the commit, and
+	// HooksSkipped when it ran no Git hooks for it.
+	CommittedForAgent bool `json:"committedForAgent,omitzero"`
+	HooksSkipped      bool `json:"hooksSkipped,omitzero"`
+	NoChanges         bool `json:"noChanges,omitzero"`
+	// UncommittedPaths were left out of the commit.
+	UncommittedPaths []string `json:"uncommittedPaths,omitempty"`
+}
+
+// MessageRef identifies the report that completed a round.
+type MessageRef struct {
+	ID   string  `json:"id"`
+	Type string  `json:"type"`
+	From AgentID `json:"from"`
+	To   AgentID `json:"to"`
+}
+
+// TaskReview is one decision on one round of a task.
+type TaskReview struct {
+	Decision             Decision `json:"decision"`
+	Feedback             string   `json:"feedback"`
+	ImplementationCommit Commit   `json:"implementationCommit"`
+	// Evidence is an object of the reviewer's own choosing.
+	Evidence  Raw  `json:"evidence"`
+	Round     int  `json:"round"`
+	DecidedAt Time `json:"decidedAt"`
+}
+
+// Brief is a session's current assignment.
+type Brief struct {
+	Role      Role      `json:"role"`
+	TaskID    TaskID    `json:"taskId"`
+	SubtaskID SubtaskID `json:"subtaskId,omitzero"`
+	Round     int       `json:"round"`
+	Title     string    `json:"title"`
+	Spec      string    `json:"spec"`
+	// Goal is the parent task's title and spec, for a subtask.
+	Goal     string `json:"goal,omitzero"`
+	Feedback string `json:"feedback"`
+	// WriteIntent is null where the graph has no intent map.
+	WriteIntent *[]string `json:"writeIntent"`
+	StartCommit Commit    `json:"startCommit"`
+	Directory   string    `json:"directory"`
+	Branch      string    `json:"branch"`
+}
+
+// FileChange is one file of a diff. Status is added, modified, deleted,
+// renamed, copied or type-changed.
+type FileChange struct {
+	Path    string `json:"path"`
+	Status  string `json:"status"`
+	OldPath string `json:"oldPath,omitzero"`
+}

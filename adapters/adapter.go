@@ -1,0 +1,105 @@
+// Package adapters describes agent CLIs: where the executable is, how it is
+// launched, and how its state is read from its terminal. It owns no process
+// except the version probe.
+package adapters
+
+import (
+	"path/filepath"
+	"strings"
+
+	"coordinate-agents/schemas"
+)
+
+// The IDs of the built-in adapters.
+const (
+	GenericID     = "generic-cli"
+	CodexID       = "codex-cli"
+	AntigravityID = "antigravity-cli"
+)
+
+// Adapter describes one kind of agent CLI.
+type Adapter struct {
+	ID string
+	// DefaultCommand is empty where the configuration must name one.
+	DefaultCommand string
+	// UsesTools is true when Launch passes LaunchRequest.Tools to the agent.
+	UsesTools bool
+	// FullScreen is true for an agent that takes input only once it has put its
+	// terminal in raw mode and drawn something.
+	FullScreen bool
+	// SpinnerTitle is true when a title that starts with a braille spinner means busy.
+	SpinnerTitle bool
+	// BlockedTitle is the part of a title that means that a person must answer.
+	BlockedTitle string
+	// BusyText is on the screen, in lower case, during a turn.
+	BusyText []string
+	// Dialogs are the headings, in lower case, of this agent's own dialogs.
+	Dialogs []string
+
+	// arguments gives the command line, with placeholders still in it.
+	arguments func(LaunchRequest) []argument
+}
+
+// Builtin returns the adapters that ship with the program. The caller owns them.
+func Builtin() []*Adapter { return []*Adapter{generic(), codex(), antigravity()} }
+
+// Find returns the adapter with the given ID.
+func Find(id string) (*Adapter, error) {
+	var known []string
+	for _, adapter := range Builtin() {
+		if adapter.ID == id {
+			return adapter, nil
+		}
+		known = append(known, adapter.ID)
+	}
+	names := strings.Join(known, ", ")
+	err := schemas.Errorf(schemas.CodeInvalidAdapterConfig, "unknown adapter %q; the adapters are %s", id, names)
+	return nil, err.WithHint("name one of those; %s runs any command", GenericID)
+}
+
+// Infos describes the adapters to outside programs.
+func Infos() []schemas.AdapterInfo {
+	var infos []schemas.AdapterInfo
+	for _, adapter := range Builtin() {
+		infos = append(infos, schemas.AdapterInfo{
+			ID:              adapter.ID,
+			ContractVersion: 1,
+			Capabilities:    schemas.Capabilities{Detection: true, Configuration: true, OneShotLaunch: true, PersistentSession: true},
+		})
+	}
+	return infos
+}
+
+// Infer gives the ID and the adapter of an agent that was configured without an
+// adapter. The agent's name decides first, then the executable's. An empty
+// agent is named after the executable.
+func Infer(agent schemas.AgentID, command string) (schemas.AgentID, string) {
+	program := strings.ToLower(filepath.Base(command))
+	program = strings.TrimSuffix(program, filepath.Ext(program))
+	if agent == "" {
+		agent = schemas.AgentID(program)
+	}
+	if agent == "agy" || agent == "agy-proxy" {
+		agent = "antigravity"
+	}
+	for _, name := range []string{string(agent), program} {
+		switch name {
+		case "codex":
+			return agent, CodexID
+		case "antigravity", "agy", "agy-proxy":
+			return agent, AntigravityID
+		}
+	}
+	return agent, GenericID
+}
+
+// Candidates lists the agents that discovery probes.
+func Candidates() []schemas.Agent {
+	var agents []schemas.Agent
+	for _, command := range []string{"codex", "claude", "agy", "agy-proxy", "gemini"} {
+		id, adapter := Infer("", command)
+		ref := schemas.AgentRef{ID: id, Adapter: adapter, Command: command, CommandSource: schemas.SourceAdapter}
+		agents = append(agents, schemas.Agent{AgentRef: ref, Args: []string{}})
+	}
+	return agents
+}

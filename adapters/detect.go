@@ -1,0 +1,99 @@
+package adapters
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"strings"
+	"time"
+	"unicode"
+
+	"github.com/charmbracelet/x/ansi"
+
+	"coordinate-agents/schemas"
+)
+
+const (
+	probeTimeout     = 5 * time.Second
+	probeOutputMax   = 4 << 10
+	probePipeGrace   = 200 * time.Millisecond
+	versionLengthMax = 200
+)
+
+// Detect locates an agent's executable and asks it for its version. One that is
+// found but tells no version is available, with a warning.
+func Detect(ctx context.Context, agent schemas.Agent, env []string, root string) schemas.Detection {
+	path, err := Locate(agent, env, root)
+	if err != nil {
+		fault := schemas.AsError(err)
+		return schemas.Detection{Code: fault.Code, Details: fault.Message}
+	}
+	args := agent.VersionArgs
+	if len(args) == 0 {
+		args = []string{"--version"}
+	}
+	found := schemas.Detection{Available: true, ResolvedCommand: schemas.Optional(path)}
+	version, err := probe(ctx, path, args, env)
+	if err != nil {
+		found.Warning = fmt.Sprintf("`%s %s` told no version: %v", agent.Command, strings.Join(args, " "), err)
+	}
+	found.Version = schemas.Optional(version)
+	return found
+}
+
+// probe runs in a throw-away folder, because a script that ignores its
+// arguments starts working wherever it is.
+func probe(ctx context.Context, path string, args, env []string) (string, error) {
+	dir, err := os.MkdirTemp("", "coordinate-agents-probe-")
+	if err != nil {
+		return "", err
+	}
+	defer os.RemoveAll(dir)
+	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
+	defer cancel()
+
+	var stdout, stderr head
+	cmd := exec.CommandContext(ctx, path, args...)
+	cmd.Dir, cmd.Env = dir, probeEnv(env, dir)
+	cmd.Stdout, cmd.Stderr, cmd.WaitDelay = &stdout, &stderr, probePipeGrace
+	err = runIsolated(cmd)
+	version := cmp.Or(stdout.firstLine(), stderr.firstLine())
+	switch {
+	case err != nil && ctx.Err() != nil:
+		return "", errors.New("it did not finish in time")
+	case err != nil && !errors.Is(err, exec.ErrWaitDelay):
+		return "", err
+	case version == "":
+		return "", errors.New("it printed nothing")
+	default:
+		return version, nil
+	}
+}
+
+// probeEnv leaves out whatever would lead a script back to a repository or a session.
+func probeEnv(env []string, dir string) []string {
+	var kept []string
+	for _, entry := range WithoutNestingMarkers(env) {
+		if !strings.HasPrefix(entry, "GIT_") && !strings.HasPrefix(entry, "COORDINATE_AGENTS_") {
+			kept = append(kept, entry)
+		}
+	}
+	return append(kept, "PWD="+dir, "OLDPWD="+dir, "GIT_CEILING_DIRECTORIES="+os.TempDir())
+}
+
+// head keeps the start of what is written to it.
+type head []byte
+
+func (h *head) Write(p []byte) (int, error) {
+	*h = append(*h, p[:min(len(p), probeOutputMax-len(*h))]...)
+	return len(p), nil
+}
+
+func (h *head) firstLine() string {
+	line, _, _ := strings.Cut(strings.TrimSpace(ansi.Strip(string(*h))), "\n")
+	runes := []rune(strings.Join(strings.FieldsFunc(line, unicode.IsControl), " "))
+	return string(runes[:min(len(runes), versionLengthMax)])
+}

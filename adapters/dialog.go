@@ -1,0 +1,173 @@
+package adapters
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+	"unicode"
+	"unicode/utf8"
+)
+
+// A dialog is known by its shape and by its place: it is the last thing on the
+// screen. The same words with ordinary output or an input box under them are
+// prose, or a dialog that is over.
+
+const (
+	// footerRowsMax bounds the hints and status lines under a dialog.
+	footerRowsMax = 6
+	// headingRowsMax bounds how far above its options a dialog's question stands.
+	headingRowsMax = 10
+	pointers       = ">›❯▶►→●◉"
+)
+
+// row is a line of the screen that holds more than borders.
+type row struct {
+	y, indent   int
+	text, lower string
+}
+
+func rowsOf(view View) []row {
+	frame := func(r rune) bool { return unicode.IsSpace(r) || r >= 0x2500 && r <= 0x259f }
+	var rows []row
+	for y, line := range view.Lines {
+		if text := strings.TrimFunc(line, frame); text != "" {
+			indent := utf8.RuneCountInString(line[:strings.Index(line, text)])
+			rows = append(rows, row{y: y, indent: indent, text: text, lower: strings.ToLower(text)})
+		}
+	}
+	return rows
+}
+
+// shapes match rows in lower case.
+type shapes struct{ yesNo, secret, pause, hint, chooser, numbered, choice, buttons, request *regexp.Regexp }
+
+var dialogShapes = sync.OnceValue(func() shapes {
+	const choice = `(yes|no|allow|always|approve|accept|deny|reject|decline|trust|don.t|do not|cancel|quit|exit|skip|continue|proceed)\b`
+	return shapes{
+		yesNo: regexp.MustCompile(`([\[(] ?(y(es)? ?[/,|] ?no?|no? ?[/,|] ?y(es)?)\b[^()]{0,30}[\])]|\b(y/n|yes/no|y or n|yes or no)` +
+			`|\(y\)es.{0,3}\(n\)o.*|\[y\]es.{0,3}\[n\]o.*|\? \((y|n|yes|no)\)|\? \[(y|n|yes|no)\])( ?[\[(][\w :]{1,16}[\])])?[ ?:>›»]*$`),
+		secret:   regexp.MustCompile(`\b(password|passphrase|api key|(verification|authorization) code)( for [^:]{1,80})?:$`),
+		pause:    regexp.MustCompile(`^\W*(press|hit) (enter|return|any key|y) to (continue|confirm|accept|approve|proceed|trust|allow)|(^|\W )enter (to )?(confirm|select)\b`),
+		hint:     regexp.MustCompile(`^\W*(press|hit|use|enter|esc|tab|ctrl)\b.*\b(to|keys)\b|[↑↓⏎↵]|^\W*(enter|esc) \w+( ·|$)`),
+		chooser:  regexp.MustCompile(`\b(choice|choose|select|selection|option|answer|number|pick)\b.{0,40}[:?>]$`),
+		numbered: regexp.MustCompile(`^[\[(]?(\d{1,2}|[a-z])[.)\]] +`),
+		choice:   regexp.MustCompile(`^` + choice),
+		buttons:  regexp.MustCompile(`^\W*` + choice + `[\w ]{0,16}(\W{2,}|/)` + choice + `[^.]*$`),
+		request: regexp.MustCompile(`(^\W*|[.:!] )(do you (want|wish|approve|accept|allow)|would you like to|are you sure|allow|approve|grant|permit` +
+			`|ok to|overwrite|apply|run|execute|proceed|continue|confirm|trust)\b.*\?[ :>]*$`),
+	}
+})
+
+// findDialog returns the index of the first row of the dialog that is open.
+func (a *Adapter) findDialog(view View, rows []row) (int, bool) {
+	if len(rows) == 0 {
+		return 0, false
+	}
+	last := len(rows) - 1
+	if dialogShapes().pause.MatchString(rows[last].lower) {
+		return headingAbove(rows, last), true
+	}
+	for i := last; i >= max(0, last-footerRowsMax); i-- {
+		below := rows[i+1:]
+		if first, pointed, ok := menuEndingAt(rows, i); ok && isFooter(view, rows[i], below, pointed) {
+			return headingAbove(rows, first), true
+		}
+		if a.isHeading(rows[i]) && isFooter(view, rows[i], below, true) || asks(rows[i], below) && isFooter(view, rows[i], below, false) {
+			return max(0, i-2), true
+		}
+	}
+	return 0, false
+}
+
+// isHeading reports whether r opens one of the dialogs that agent CLIs are known to show.
+func (a *Adapter) isHeading(r row) bool {
+	text := strings.TrimLeftFunc(r.lower, func(r rune) bool { return !unicode.IsLetter(r) })
+	known := hasAnyPrefix(text, "do you trust", "trust this", "do you want to proceed", "would you like to run the following", "allow execution of")
+	return known && strings.HasSuffix(strings.TrimRight(text, " :>"), "?") ||
+		slices.Contains(a.Dialogs, text) || text == "permission required"
+}
+
+// asks reports whether r is a question that takes the next line as its answer.
+// A polite offer over an input prompt is only the end of an agent's turn.
+func asks(r row, below []row) bool {
+	shape := dialogShapes()
+	return shape.yesNo.MatchString(r.lower) || shape.buttons.MatchString(r.lower) ||
+		(shape.secret.MatchString(r.lower) || shape.request.MatchString(r.lower)) && !slices.ContainsFunc(below, isPrompt)
+}
+
+// option is a row read as a menu entry.
+type option struct{ pointed, numbered, choice bool }
+
+func optionOf(r row) (option, bool) {
+	text := strings.TrimLeft(r.lower, pointers)
+	entry := option{pointed: text != r.lower}
+	text = strings.TrimLeft(text, " ○◯")
+	number := dialogShapes().numbered.FindString(text)
+	entry.numbered = number != ""
+	entry.choice = dialogShapes().choice.MatchString(text[len(number):])
+	return entry, entry.numbered || entry.choice && !strings.HasSuffix(text, ".") && !strings.HasSuffix(text, "?")
+}
+
+// menuEndingAt finds a menu whose last option is rows[last]. A list is a menu if
+// an entry is pointed at, if it offers answers, or if a choice is asked for.
+func menuEndingAt(rows []row, last int) (first int, pointed, ok bool) {
+	if _, isOption := optionOf(rows[last]); !isOption {
+		return 0, false, false
+	}
+	var options, choices, pointedAt int
+	first = last
+	// Up to two rows between options describe them, or are their wrapped ends.
+	for i := last; i >= 0 && first-i <= 3; i-- {
+		if entry, isOption := optionOf(rows[i]); isOption {
+			first, options = i, options+1
+			if entry.choice {
+				choices++
+			}
+			if entry.pointed {
+				pointedAt++
+			}
+		}
+	}
+	asked := slices.ContainsFunc(rows[last+1:], func(r row) bool { return dialogShapes().chooser.MatchString(r.lower) })
+	heading := rows[headingAbove(rows, first)].lower
+	offered := choices >= 2 && containsAny(heading, "?", "trust", "permission", "approv")
+	return first, pointedAt == 1, options >= 2 && (pointedAt == 1 || offered || asked)
+}
+
+// headingAbove returns the nearest question above rows[first], or else a little context.
+func headingAbove(rows []row, first int) int {
+	for i := first - 1; i >= max(0, first-headingRowsMax); i-- {
+		if strings.Contains(rows[i].text, "?") {
+			return i
+		}
+	}
+	return max(0, first-3)
+}
+
+// isFooter reports whether the rows below end are still part of its dialog.
+// Under an unmistakable dialog, a full-screen program may draw anything but its
+// input box; a program that scrolls has moved on once it prints other words.
+func isFooter(view View, end row, below []row, unmistakable bool) bool {
+	shape := dialogShapes()
+	drawn := view.CursorHidden || view.CursorRow <= end.y
+	for i, r := range below {
+		switch {
+		case isPrompt(r):
+			// A bare prompt at the very end reads the answer; one with a status line under it is an input box.
+			if i < len(below)-1 || utf8.RuneCountInString(r.text) > 1 {
+				return false
+			}
+		case shape.hint.MatchString(r.lower) || shape.chooser.MatchString(r.lower):
+		case unmistakable && (drawn || r.indent > end.indent):
+		default:
+			return false
+		}
+	}
+	return true
+}
+
+func isPrompt(r row) bool {
+	_, isOption := optionOf(r)
+	return !isOption && (hasAnyPrefix(r.text, ">", "›", "❯") || containsAny(r.lower, "type your message", "ask anything"))
+}

@@ -1,0 +1,31 @@
+package adapters
+
+import (
+	"slices"
+	"strings"
+)
+
+// Getenv returns key's value in env. The last entry wins, as it does for a child process.
+func Getenv(env []string, key string) string {
+	for _, entry := range slices.Backward(env) {
+		if value, ok := strings.CutPrefix(entry, key+"="); ok {
+			return value
+		}
+	}
+	return ""
+}
+
+// WithoutNestingMarkers copies env without the variables that agent CLIs set
+// for their own children. Credentials and settings stay.
+func WithoutNestingMarkers(env []string) []string {
+	return slices.DeleteFunc(slices.Clone(env), func(entry string) bool {
+		switch key, _, _ := strings.Cut(entry, "="); key {
+		case "CLAUDECODE", "CLAUDE_CODE_ENTRYPOINT", "CLAUDE_CODE_SSE_PORT", "CLAUDE_CODE_SESSION_ID", "CLAUDE_CODE_CHILD_SESSION",
+			"CODEX_THREAD_ID", "CODEX_SESSION_ID", "CODEX_CI", "CODEX_INTERNAL_ORIGINATOR_OVERRIDE",
+			"GEMINI_CLI", "GEMINI_CLI_NO_RELAUNCH", "ANTIGRAVITY_AGENT", "OPENCODE", "OPENCODE_PID":
+			return true
+		default:
+			return strings.HasPrefix(key, "CODEX_SANDBOX")
+		}
+	})
+}

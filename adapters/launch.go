@@ -1,0 +1,138 @@
+package adapters
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"coordinate-agents/schemas"
+)
+
+const promptPlaceholder = "{prompt}"
+
+// argumentBytesMax stays under Linux's limit of 128 KiB for one argument.
+const argumentBytesMax = 120 << 10
+
+// LaunchRequest is what a session's command line is made from.
+type LaunchRequest struct {
+	Agent schemas.Agent
+	// Dir is the working directory, and the value of {root}.
+	Dir      string
+	Language string
+	// Prompt is the full first prompt. It may be empty, and may hold any bytes.
+	Prompt string
+	// Pointer is one short line that points at the brief. It stands in for a
+	// Prompt that must be typed or cannot be an argument. Without one, Prompt
+	// itself is typed.
+	Pointer string
+	// Tools is the agent-side MCP server, or nil.
+	Tools *ToolServer
+}
+
+// ToolServer is an MCP server that the agent starts on stdio.
+type ToolServer struct {
+	// Name holds only letters, digits, "_" and "-".
+	Name, Command string
+	Args          []string
+	// Env holds KEY=value entries. They appear on the command line, so none may be secret.
+	Env []string
+}
+
+// Launch is how to start an agent.
+type Launch struct {
+	Args []string
+	// ShownArgs is Args with "{prompt}" in the prompt's place, for the journal.
+	ShownArgs []string
+	// Typed is to be typed once the agent can take it. It is empty when the prompt is in Args.
+	Typed string
+}
+
+// argument is one word of a command line before expansion.
+type argument struct {
+	text string
+	// template is true where placeholders expand.
+	template bool
+	// required keeps a {prompt} argument, empty, when there is no prompt for it.
+	required bool
+}
+
+func literals(texts ...string) []argument  { return arguments(texts, false) }
+func templates(texts ...string) []argument { return arguments(texts, true) }
+
+func arguments(texts []string, template bool) []argument {
+	args := make([]argument, len(texts))
+	for i, text := range texts {
+		args[i] = argument{text: text, template: template}
+	}
+	return args
+}
+
+func (a argument) holdsPrompt() bool {
+	return a.template && strings.Contains(a.text, promptPlaceholder)
+}
+
+func holdsPrompt(args []string) bool {
+	return slices.ContainsFunc(templates(args...), argument.holdsPrompt)
+}
+
+// Launch builds the command line. Placeholders expand once, so never inside the
+// prompt or a path. An argument that holds {prompt} is dropped when no prompt
+// goes there.
+func (a *Adapter) Launch(request LaunchRequest) Launch {
+	args := a.arguments(request)
+	launch := Launch{Args: []string{}, ShownArgs: []string{}}
+	var prompt string
+	switch {
+	case request.Prompt == "":
+	case fitsArguments(request.Prompt, args):
+		prompt = request.Prompt
+	case request.Pointer != "" && fitsArguments(request.Pointer, args):
+		prompt = request.Pointer
+	default:
+		launch.Typed = cmp.Or(request.Pointer, request.Prompt)
+	}
+	passed, shown := request.expander(prompt), request.expander(promptPlaceholder)
+	for _, arg := range args {
+		switch {
+		case !arg.template:
+			launch.add(arg.text, arg.text)
+		case prompt != "" || !arg.holdsPrompt():
+			launch.add(passed.Replace(arg.text), shown.Replace(arg.text))
+		case arg.required:
+			launch.add("", "")
+		}
+	}
+	if last := len(launch.Args) - 1; last >= 0 && prompt == "" && launch.Args[last] == "--" {
+		launch.Args, launch.ShownArgs = launch.Args[:last], launch.ShownArgs[:last]
+	}
+	return launch
+}
+
+func (l *Launch) add(passed, shown string) {
+	l.Args, l.ShownArgs = append(l.Args, passed), append(l.ShownArgs, shown)
+}
+
+func (r LaunchRequest) expander(prompt string) *strings.Replacer {
+	return strings.NewReplacer(promptPlaceholder, prompt, "{root}", r.Dir, "{agent}", string(r.Agent.ID), "{lang}", cmp.Or(r.Language, "en"))
+}
+
+// fitsArguments reports whether args have a place for prompt where it arrives
+// whole and cannot be taken for an option.
+func fitsArguments(prompt string, args []argument) bool {
+	if strings.Contains(prompt, "\x00") || !utf8.ValidString(prompt) {
+		return false
+	}
+	size, optionsEnded := 0, false
+	for _, arg := range args {
+		optionsEnded = optionsEnded || arg.text == "--"
+		if !arg.holdsPrompt() {
+			continue
+		}
+		if !optionsEnded && strings.HasPrefix(prompt, "-") && strings.HasPrefix(arg.text, promptPlaceholder) {
+			return false
+		}
+		size += len(arg.text) + strings.Count(arg.text, promptPlaceholder)*len(prompt)
+	}
+	return size > 0 && size <= argumentBytesMax
+}

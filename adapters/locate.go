@@ -1,0 +1,123 @@
+package adapters
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"coordinate-agents/schemas"
+)
+
+// Locate returns the absolute path of an agent's executable, and runs nothing.
+// A bare name is looked up in the absolute entries of env's PATH, "~/" is env's
+// HOME, and any other relative path starts at root.
+func Locate(agent schemas.Agent, env []string, root string) (string, error) {
+	var refusal error
+	for _, path := range places(agent.Command, env, root) {
+		info, err := os.Stat(path)
+		if err != nil {
+			if errors.Is(err, fs.ErrPermission) && strings.Contains(agent.Command, "/") {
+				return "", notRunnable(agent, path, "is in a folder that this user may not enter")
+			}
+			continue
+		}
+		// As in a shell, the search passes over what is not marked as a program.
+		if fault := modeFault(path, info); fault != "" {
+			if refusal == nil {
+				refusal = notRunnable(agent, path, fault)
+			}
+			continue
+		}
+		if missing := missingInterpreter(path, env); missing != "" {
+			return "", notRunnable(agent, path, fmt.Sprintf("needs the interpreter %q, which is missing", missing))
+		}
+		return path, nil
+	}
+	if refusal != nil {
+		return "", refusal
+	}
+	err := schemas.Errorf(schemas.CodeExecutableNotFound, "the command %q of agent %s was not found", agent.Command, agent.ID)
+	return "", about(agent, err).
+		WithHint("install it, or name its full path with `coordinate-agents setup configure --agent %s --command PATH`", agent.ID)
+}
+
+// places lists the absolute paths that command may mean, best first.
+func places(command string, env []string, root string) []string {
+	var paths []string
+	add := func(dir, name string) {
+		if filepath.IsAbs(dir) {
+			paths = append(paths, filepath.Join(dir, name))
+		}
+	}
+	switch {
+	case command == "":
+	case filepath.IsAbs(command):
+		add(command, "")
+	case strings.HasPrefix(command, "~/"):
+		add(Getenv(env, "HOME"), command[2:])
+	case strings.Contains(command, "/"):
+		add(root, command)
+	default:
+		for _, dir := range filepath.SplitList(Getenv(env, "PATH")) {
+			add(dir, command)
+		}
+	}
+	return paths
+}
+
+func modeFault(path string, info fs.FileInfo) string {
+	switch {
+	case info.IsDir():
+		return "is a folder"
+	case !info.Mode().IsRegular() || !executable(path):
+		return "is not executable"
+	default:
+		return ""
+	}
+}
+
+// missingInterpreter names the program that a script's #! line needs and that
+// is not there, looking through a plain "env NAME".
+func missingInterpreter(path string, env []string) string {
+	file, err := os.Open(path)
+	if err != nil {
+		return "" // A program need not be readable.
+	}
+	defer file.Close()
+	head := make([]byte, 256)
+	n, _ := file.Read(head)
+	line, _, _ := bytes.Cut(head[:n], []byte("\n"))
+	rest, isScript := strings.CutPrefix(string(line), "#!")
+	// A carriage return is part of the name, as it is for the kernel.
+	words := strings.FieldsFunc(rest, func(r rune) bool { return r == ' ' || r == '\t' })
+	if !isScript || len(words) == 0 {
+		return ""
+	}
+	if filepath.IsAbs(words[0]) && !executable(words[0]) {
+		return words[0]
+	}
+	if filepath.Base(words[0]) != "env" || len(words) != 2 || strings.HasPrefix(words[1], "-") || Getenv(env, "PATH") == "" {
+		return ""
+	}
+	for _, place := range places(words[1], env, "") {
+		if executable(place) {
+			return ""
+		}
+	}
+	return words[1]
+}
+
+func notRunnable(agent schemas.Agent, path, fault string) error {
+	err := about(agent, schemas.Errorf(schemas.CodeExecutableNotRunnable, "%q, the command of agent %s, %s", path, agent.ID, fault))
+	err.ResolvedCommand = path
+	return err.WithHint("mend it, or name another with `coordinate-agents setup configure --agent %s --command PATH`", agent.ID)
+}
+
+func about(agent schemas.Agent, err *schemas.Error) *schemas.Error {
+	err.Agent, err.Adapter, err.Command = agent.ID, agent.Adapter, agent.Command
+	return err
+}

@@ -1,0 +1,76 @@
+package adapters
+
+import (
+	"slices"
+	"strings"
+
+	"coordinate-agents/schemas"
+)
+
+// Resolve gives a registered agent's command and arguments. Each field comes
+// from the project if set there, else from the user, else from the adapter.
+func Resolve(project schemas.ProjectConfig, user schemas.UserConfig, id schemas.AgentID) (schemas.Agent, error) {
+	registered, ok := project.Agent(id)
+	if !ok {
+		return schemas.Agent{}, invalidAgent(id, "is not registered in this project").
+			WithHint("register it with `coordinate-agents setup configure --agent %s --command COMMAND`, or choose from %v", id, project.AgentIDs())
+	}
+	adapter, err := Find(registered.Adapter)
+	if err != nil {
+		unknown := schemas.AsError(err)
+		unknown.Agent = id
+		return schemas.Agent{}, unknown
+	}
+	personal := user.Agents[id]
+	agent := schemas.Agent{
+		AgentRef:    schemas.AgentRef{ID: id, Adapter: adapter.ID},
+		Args:        firstSet(registered.Args, personal.Args, []string{}),
+		VersionArgs: firstSet(registered.VersionArgs, personal.VersionArgs),
+	}
+	switch {
+	case registered.Command != "":
+		agent.Command, agent.CommandSource = registered.Command, schemas.SourceProject
+	case personal.Command != "":
+		agent.Command, agent.CommandSource = personal.Command, schemas.SourceUser
+	default:
+		agent.Command, agent.CommandSource = adapter.DefaultCommand, schemas.SourceAdapter
+	}
+	if err := Check(agent); err != nil {
+		return schemas.Agent{}, err
+	}
+	return agent, nil
+}
+
+// Check refuses an agent whose command or arguments could never be launched.
+func Check(agent schemas.Agent) error {
+	if strings.TrimSpace(agent.Command) == "" {
+		return invalidAgent(agent.ID, "has no command").
+			WithHint("name one with `coordinate-agents setup configure --agent %s --command COMMAND`", agent.ID)
+	}
+	for _, word := range slices.Concat([]string{agent.Command}, agent.Args, agent.VersionArgs) {
+		if strings.Contains(word, "\x00") {
+			return invalidAgent(agent.ID, "has a NUL byte in its command or arguments").WithHint("remove it from the configuration")
+		}
+	}
+	if slices.ContainsFunc(agent.Args, func(arg string) bool { return strings.Contains(arg, "{role}") }) {
+		return invalidAgent(agent.ID, "has {role} in its arguments, which is no placeholder").
+			WithHint("use {prompt}, {root}, {agent} or {lang}")
+	}
+	return nil
+}
+
+// firstSet copies the first list that is present, even if it is empty.
+func firstSet(lists ...[]string) []string {
+	for _, list := range lists {
+		if list != nil {
+			return slices.Clone(list)
+		}
+	}
+	return nil
+}
+
+func invalidAgent(id schemas.AgentID, fault string) *schemas.Error {
+	err := schemas.Errorf(schemas.CodeInvalidAgentConfig, "agent %q %s", id, fault)
+	err.Agent = id
+	return err
+}

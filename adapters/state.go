@@ -1,0 +1,83 @@
+package adapters
+
+import (
+	"slices"
+	"strings"
+	"unicode/utf8"
+)
+
+// View is what an agent's terminal shows.
+type View struct {
+	// Lines are the rows of the screen as plain text.
+	Lines        []string
+	CursorRow    int
+	CursorHidden bool
+	Title        string
+	// Report is the state that the agent last gave by OSC 7501, if any.
+	Report string
+}
+
+// Activity is what an agent says of itself.
+type Activity int
+
+// The activities. Unknown leaves the caller to judge by quiet.
+const (
+	Unknown Activity = iota
+	Idle
+	Busy
+	Blocked
+)
+
+// Reading is what a View means.
+type Reading struct {
+	Activity Activity
+	// Question is the text of the dialog while Activity is Blocked.
+	Question string
+	// LooksBusy is true when the screen has the words of a running turn. Prose can
+	// hold them too, so they count only while output flows.
+	LooksBusy bool
+}
+
+// Read interprets a view. Any sign of a dialog wins, because agents report
+// themselves idle behind some of theirs.
+func (a *Adapter) Read(view View) Reading {
+	rows := rowsOf(view)
+	if first, ok := a.findDialog(view, rows); ok {
+		return Reading{Activity: Blocked, Question: quote(rows, first)}
+	}
+	if view.Report == "blocked" || a.BlockedTitle != "" && strings.Contains(view.Title, a.BlockedTitle) {
+		if len(rows) == 0 {
+			return Reading{Activity: Blocked, Question: "The agent is waiting for an answer."}
+		}
+		return Reading{Activity: Blocked, Question: quote(rows, 0)}
+	}
+	reading := Reading{LooksBusy: slices.ContainsFunc(rows, func(r row) bool { return containsAny(r.lower, a.BusyText...) })}
+	first, _ := utf8.DecodeRuneInString(view.Title)
+	switch {
+	case view.Report == "working":
+		reading.Activity = Busy
+	case view.Report == "idle" || view.Report == "done" || view.Report == "error":
+		reading.Activity = Idle
+	case a.SpinnerTitle && first >= 0x2800 && first <= 0x28ff:
+		reading.Activity = Busy
+	}
+	return reading
+}
+
+// quote gives the rows from first on, as a person should see them.
+func quote(rows []row, first int) string {
+	const rowsMax = 16
+	var lines []string
+	for _, r := range rows[max(first, len(rows)-rowsMax):] {
+		lines = append(lines, r.text)
+	}
+	return strings.Join(lines, "\n")
+}
+
+func containsAny(s string, parts ...string) bool {
+	return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(s, part) })
+}
+
+func hasAnyPrefix(s string, prefixes ...string) bool {
+	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(s, prefix) })
+}

@@ -1,0 +1,154 @@
+package validate
+
+import (
+	"maps"
+	"slices"
+	"strings"
+	"unicode"
+
+	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/document"
+)
+
+const (
+	agentsPath document.Path = "agents"
+
+	commitTimeoutSecondsMax = 24 * 60 * 60
+)
+
+func configFormat(optional document.Path) document.Format {
+	return document.Format{Optional: []document.Path{optional}, Synonyms: map[string]string{
+		"name": "id", "cmd": "command", "executable": "command", "arguments": "args", "roles": "workflow",
+	}}
+}
+
+// ProjectConfig reads and checks a project's configuration. Agents keep the
+// order of the file.
+func ProjectConfig(doc schemas.Document) (schemas.ProjectConfig, error) {
+	config, report := document.Decode[schemas.ProjectConfig](doc, configFormat("workflow"))
+	c := checker{report}
+	if c.configVersion(config.Version) {
+		c.projectAgents(config.Agents)
+		c.workflow(config)
+		c.settings(config)
+	}
+	if err := c.configFailure("project configuration", config.Version); err != nil {
+		return schemas.ProjectConfig{}, err
+	}
+	return config, nil
+}
+
+// UserConfig reads and checks a user's configuration. Agents is never nil.
+func UserConfig(doc schemas.Document) (schemas.UserConfig, error) {
+	config, report := document.Decode[schemas.UserConfig](doc, configFormat(agentsPath))
+	c := checker{report}
+	if c.configVersion(config.Version) {
+		for _, id := range slices.Sorted(maps.Keys(config.Agents)) {
+			at := agentsPath.Field(string(id))
+			c.agentID(at, id)
+			c.command(at, config.Agents[id])
+		}
+	}
+	if err := c.configFailure("user configuration", config.Version); err != nil {
+		return schemas.UserConfig{}, err
+	}
+	if config.Agents == nil {
+		config.Agents = map[schemas.AgentID]schemas.AgentCommand{}
+	}
+	return config, nil
+}
+
+// configVersion is false for a newer file, whose other contents are not ours to
+// call faults.
+func (c checker) configVersion(version int) (known bool) {
+	if version > formatVersion {
+		c.Forget()
+	}
+	c.version("version", version)
+	return version <= formatVersion
+}
+
+func (c checker) configFailure(what string, version int) error {
+	hint := "mend what is listed, or move the file away and run `coordinate-agents setup configure`"
+	if version > formatVersion {
+		hint = "upgrade coordinate-agents"
+	}
+	return c.failure(schemas.CodeInvalidAgentConfig, what, "", hint)
+}
+
+func (c checker) agentID(at document.Path, id schemas.AgentID) {
+	if fault := nameFault(string(id)); fault != "" {
+		c.Addf(at, "the agent ID %s %s", quote(id), fault)
+	}
+}
+
+func (c checker) projectAgents(agents []schemas.AgentConfig) {
+	positions := map[schemas.AgentID]int{}
+	for i, agent := range agents {
+		at := agentsPath.Index(i)
+		if first, repeated := positions[agent.ID]; repeated && agent.ID != "" {
+			c.Addf(at.Field("id"), "duplicate agent ID %s: %s has it too", quote(agent.ID), agentsPath.Index(first))
+		} else {
+			positions[agent.ID] = i
+			c.agentID(at.Field("id"), agent.ID)
+		}
+		if blank(agent.Adapter) {
+			c.Addf(at.Field("adapter"), `the adapter of agent %s is empty; "generic-cli" runs any program`, quote(agent.ID))
+		}
+		c.command(at, agent.AgentCommand)
+	}
+}
+
+func (c checker) command(at document.Path, command schemas.AgentCommand) {
+	if command.Command != "" && blank(command.Command) {
+		c.Addf(at.Field("command"), "the command is blank; name a program, or remove the field")
+	} else {
+		c.fileName(at.Field("command"), command.Command)
+	}
+	c.arguments(at.Field("args"), command.Args)
+	c.arguments(at.Field("versionArgs"), command.VersionArgs)
+}
+
+// fileName catches a Windows path whose \t or \n was read as an escape.
+func (c checker) fileName(at document.Path, name string) {
+	if strings.ContainsFunc(name, unicode.IsControl) {
+		c.Addf(at, `%s holds a control character; write a backslash as \\`, quote(name))
+	}
+}
+
+func (c checker) arguments(at document.Path, args []string) {
+	for i, arg := range args {
+		if strings.ContainsRune(arg, 0) {
+			c.Addf(at.Index(i), "%s holds a NUL character, which no program can be given", quote(arg))
+		}
+	}
+}
+
+func (c checker) workflow(config schemas.ProjectConfig) {
+	if !c.Readable(agentsPath) {
+		return
+	}
+	const at document.Path = "workflow"
+	check := func(role schemas.Role, id schemas.AgentID) {
+		if id != "" {
+			c.agent(at.Field(string(role)), "the "+string(role), id, config.AgentIDs())
+		}
+	}
+	check(schemas.Planner, config.Workflow.Planner)
+	check(schemas.Implementer, config.Workflow.Implementer)
+	check(schemas.Reviewer, config.Workflow.Reviewer)
+}
+
+func (c checker) settings(config schemas.ProjectConfig) {
+	if dir := config.Worktrees.Dir; dir != "" && blank(dir) {
+		c.Addf("worktrees.dir", "the folder is blank; name one, or remove the field")
+	} else {
+		c.fileName("worktrees.dir", dir)
+	}
+	if seconds := config.Git.CommitTimeoutSeconds; seconds < 0 || seconds > commitTimeoutSecondsMax {
+		c.Addf("git.commitTimeoutSeconds", "the time-out must be from 1 to %d seconds, or 0 for the default, not %d", commitTimeoutSecondsMax, seconds)
+	}
+	if keep := config.Sessions.Keep; keep != nil && *keep < 0 {
+		c.Addf("sessions.keep", "the number of sessions to keep must be 0 or more, not %d", *keep)
+	}
+}

@@ -1,0 +1,218 @@
+// Package journal keeps a repository's events in a JetStream stream, chained by
+// hash and mirrored in a plain safety copy.
+//
+// There is one stream and one writer. Each append is one message, synced before
+// it is acknowledged, so the events of a command are stored together or not at
+// all. JetStream can lose or skip messages without a sign when its files are
+// damaged; the chain and the copy exist to notice that and to undo it.
+package journal
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"sync"
+	"time"
+
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+
+	"coordinate-agents/schemas"
+)
+
+const (
+	streamName = "JOURNAL"
+	subject    = "journal"
+	// requestTimeout is long because an fsync on a busy laptop can take seconds.
+	requestTimeout = 30 * time.Second
+)
+
+// Journal is an open journal. Its methods may be called concurrently.
+type Journal struct {
+	js     jetstream.JetStream
+	stream jetstream.Stream
+	copy   *safetyCopy
+
+	appending sync.Mutex
+
+	mu         sync.Mutex
+	head       Head
+	copyBytes  int64 // length of the copy up to head
+	damage     error // the stream cannot be trusted
+	copyDamage error // only the copy cannot
+	failure    error // an append may or may not have been stored
+}
+
+// Open opens the journal that conn reaches, creating it only where the copy at
+// copyPath shows no history. It compares the ends of the two and brings a copy
+// that is behind up to date. Verify checks the rest.
+func Open(ctx context.Context, conn *nats.Conn, copyPath string) (*Journal, error) {
+	js, err := jetstream.New(conn, jetstream.WithDefaultTimeout(requestTimeout))
+	if err != nil {
+		return nil, err
+	}
+	j := &Journal{js: js}
+	if j.copy, j.head, j.copyBytes, err = openCopy(copyPath); err != nil {
+		return nil, err
+	}
+	if err := j.attach(ctx); err != nil {
+		return nil, errors.Join(err, j.copy.close())
+	}
+	return j, nil
+}
+
+func streamConfig() jetstream.StreamConfig {
+	return jetstream.StreamConfig{
+		Name: streamName, Subjects: []string{subject}, Storage: jetstream.FileStorage,
+		DenyDelete: true, DenyPurge: true, AllowDirect: true,
+		// The expected sequence guards appends; a long window would only cost memory.
+		Duplicates: time.Second,
+	}
+}
+
+// attach finds the stream and reconciles it with j.head, the end of the copy.
+func (j *Journal) attach(ctx context.Context) error {
+	stream, err := j.js.Stream(ctx, streamName)
+	if errors.Is(err, jetstream.ErrStreamNotFound) {
+		if j.head.Sequence > 0 {
+			return damaged("the journal's store is missing or unreadable; its safety copy holds %d events", j.head.Sequence)
+		}
+		stream, err = j.js.CreateStream(ctx, streamConfig())
+	}
+	if err != nil {
+		return j.writeFailed(fmt.Errorf("open the stream: %w", err))
+	}
+	j.stream = stream
+	state := stream.CachedInfo().State
+	if state.Msgs != state.LastSeq || state.LastSeq < j.head.Message {
+		return damaged("the journal's store holds %d of %d messages", state.Msgs, max(state.LastSeq, j.head.Message))
+	}
+	if !j.Holds(ctx, j.head) {
+		return damaged("the journal's store and its safety copy disagree at event %d", j.head.Sequence)
+	}
+	if err := j.copy.truncate(j.copyBytes); err != nil {
+		return j.writeFailed(err)
+	}
+	return j.scanMessages(ctx, j.head, state.LastSeq, func(message []byte, lines []line) error {
+		if err := j.copy.append(message); err != nil {
+			return j.writeFailed(err)
+		}
+		j.head, j.copyBytes = lines[len(lines)-1].Head, j.copyBytes+int64(len(message))
+		return nil
+	})
+}
+
+// Close syncs and closes the safety copy. The connection is the caller's.
+func (j *Journal) Close() error { return j.copy.close() }
+
+// Head returns the end of the acknowledged history.
+func (j *Journal) Head() Head {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	return j.head
+}
+
+// Append stores events as one message and sets their Message. Their sequences
+// must continue from Head. When it returns nil they are on disk.
+//
+// After an error, either nothing was stored, or NeedsReopen is true.
+func (j *Journal) Append(events []schemas.Event) error {
+	j.appending.Lock()
+	defer j.appending.Unlock()
+	before := j.Head()
+	message, after, err := encode(before, events)
+	if err != nil {
+		return err
+	}
+	if len(message) > MessageBytesMax {
+		return schemas.TooLarge("the record of this command", MessageBytesMax)
+	}
+	if err := j.writable(len(message)); err != nil {
+		return err
+	}
+	if err := j.publish(message, before.Message); err != nil {
+		return j.fail(err)
+	}
+	// The events are durable. A copy that cannot take them catches up on reopening.
+	copyErr := j.copy.append(message)
+	j.mu.Lock()
+	j.head, j.copyBytes = after, j.copyBytes+int64(len(message))
+	j.mu.Unlock()
+	if copyErr != nil {
+		_ = j.fail(copyErr)
+	}
+	for i := range events {
+		events[i].Message = after.Message
+	}
+	return nil
+}
+
+func (j *Journal) publish(message []byte, lastMessage uint64) error {
+	ctx, cancel := context.WithTimeout(context.Background(), requestTimeout)
+	defer cancel()
+	// JetStream does not answer once the disk is full, so do not wait it out.
+	watchdog := time.AfterFunc(time.Second, func() {
+		if j.checkSpace(len(message)) != nil {
+			cancel()
+		}
+	})
+	defer watchdog.Stop()
+	_, err := j.js.Publish(ctx, subject, message, jetstream.WithExpectLastSequence(lastMessage), jetstream.WithRetryAttempts(0))
+	return err
+}
+
+// Writable returns the reason why an append would be refused, if there is one.
+func (j *Journal) Writable() error { return j.writable(0) }
+
+func (j *Journal) writable(bytes int) error {
+	j.mu.Lock()
+	damage, failure := j.damage, j.failure
+	j.mu.Unlock()
+	if damage != nil {
+		return damage
+	}
+	if failure != nil {
+		return failure
+	}
+	return j.checkSpace(bytes)
+}
+
+// NeedsReopen reports that a write has failed, and that the disk has room
+// again. Only opening the journal anew, with its server, tells what was stored.
+func (j *Journal) NeedsReopen() bool {
+	j.mu.Lock()
+	failed := j.failure != nil
+	j.mu.Unlock()
+	return failed && j.checkSpace(0) == nil
+}
+
+// Faults lists what is wrong with the journal and needs a person.
+func (j *Journal) Faults() []error {
+	var faults []error
+	if err := j.Writable(); err != nil {
+		faults = append(faults, err)
+	}
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	if j.copyDamage != nil {
+		faults = append(faults, j.copyDamage)
+	}
+	return faults
+}
+
+func (j *Journal) fail(cause error) error {
+	err := j.writeFailed(cause)
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	j.failure = err
+	return err
+}
+
+func (j *Journal) writeFailed(cause error) error {
+	return writeFailed(filepath.Dir(j.copy.path), cause)
+}
+
+func (j *Journal) checkSpace(bytes int) error {
+	return checkSpace(filepath.Dir(j.copy.path), bytes)
+}

@@ -1,0 +1,190 @@
+package journal
+
+import (
+	"bufio"
+	"bytes"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io"
+	"strconv"
+
+	"coordinate-agents/schemas"
+)
+
+// Every event is stored as one line, the same in the stream, the safety copy
+// and an export:
+//
+//	{"sequence":7,"message":3,"end":true,"event":{…},"hash":"…"}
+//
+// A message is the lines of one append; "end" marks its last. The hash is
+// SHA-256 over the previous line's hash, as hex text, followed by this line up
+// to `,"hash"`. The first line has no previous hash.
+const (
+	hashPrefix   = `,"hash":"`
+	hashTailLen  = len(hashPrefix) + 2*sha256.Size + len(`"}`)
+	lineBytesMax = MessageBytesMax
+)
+
+// MessageBytesMax bounds one append. It is above the largest graph, even one
+// whose every character needs an escape.
+const MessageBytesMax = 60 << 20
+
+// Head is the end of a history. The zero Head is the empty history.
+type Head struct {
+	Sequence uint64 `json:"sequence"`
+	Message  uint64 `json:"message"`
+	Hash     string `json:"hash"`
+}
+
+// line is a parsed line. Its slices point into the text that it came from.
+type line struct {
+	Head
+	end    bool
+	event  []byte
+	hashed []byte
+}
+
+// encode returns the message that follows head, and the head after it.
+func encode(head Head, events []schemas.Event) ([]byte, Head, error) {
+	var message []byte
+	head.Message++
+	for i, event := range events {
+		head.Sequence++
+		if event.Sequence != head.Sequence {
+			return nil, Head{}, fmt.Errorf("event %d cannot be appended as %d", event.Sequence, head.Sequence)
+		}
+		data, err := schemas.Marshal(event)
+		if err != nil {
+			return nil, Head{}, fmt.Errorf("encode event %d: %w", event.Sequence, err)
+		}
+		start := len(message)
+		message = fmt.Appendf(message, `{"sequence":%d,"message":%d,"end":%t,"event":%s`,
+			head.Sequence, head.Message, i == len(events)-1, data)
+		head.Hash = chainHash(head.Hash, message[start:])
+		message = append(message, hashPrefix+head.Hash+"\"}\n"...)
+	}
+	return message, head, nil
+}
+
+func chainHash(previous string, hashed []byte) string {
+	digest := sha256.New()
+	digest.Write([]byte(previous))
+	digest.Write(hashed)
+	return hex.EncodeToString(digest.Sum(nil))
+}
+
+// parseLine reads the frame of a line without decoding its event.
+func parseLine(text []byte) (l line, ok bool) {
+	text = bytes.TrimRight(text, "\r\n")
+	cut := len(text) - hashTailLen
+	if cut < 0 || !bytes.HasPrefix(text[cut:], []byte(hashPrefix)) || !bytes.HasSuffix(text, []byte(`"}`)) {
+		return l, false
+	}
+	l.hashed, l.Hash = text[:cut], string(text[cut+len(hashPrefix):len(text)-2])
+	rest := l.hashed
+	if l.Sequence, rest, ok = cutNumber(rest, `{"sequence":`); !ok {
+		return l, false
+	}
+	if l.Message, rest, ok = cutNumber(rest, `"message":`); !ok {
+		return l, false
+	}
+	if l.event, l.end = bytes.CutPrefix(rest, []byte(`"end":true,"event":`)); l.end {
+		return l, true
+	}
+	l.event, ok = bytes.CutPrefix(rest, []byte(`"end":false,"event":`))
+	return l, ok
+}
+
+func cutNumber(text []byte, prefix string) (number uint64, rest []byte, ok bool) {
+	if rest, ok = bytes.CutPrefix(text, []byte(prefix)); !ok {
+		return 0, nil, false
+	}
+	digits, rest, ok := bytes.Cut(rest, []byte(","))
+	number, err := strconv.ParseUint(string(digits), 10, 64)
+	return number, rest, ok && err == nil
+}
+
+func (l line) decode() (schemas.Event, error) {
+	var event schemas.Event
+	if err := event.UnmarshalJSON(l.event); err != nil {
+		return event, err
+	}
+	event.Message = l.Message
+	return event, nil
+}
+
+// chain checks lines one after another.
+type chain struct {
+	head Head
+	// open is true in the middle of a message.
+	open bool
+}
+
+// next accepts text only if it is the line that follows c.head.
+func (c *chain) next(text []byte) (line, bool) {
+	message := c.head.Message
+	if !c.open {
+		message++
+	}
+	l, ok := parseLine(text)
+	if !ok || l.Sequence != c.head.Sequence+1 || l.Message != message || chainHash(c.head.Hash, l.hashed) != l.Hash {
+		return l, false
+	}
+	c.head, c.open = l.Head, !l.end
+	return l, true
+}
+
+// broken is the error for a chain that cannot go on in the named place.
+func (c *chain) broken(place string) *schemas.Error {
+	err := damaged("%s is damaged at event %d: the event is missing or does not match its hash", place, c.head.Sequence+1)
+	err.Sequence = c.head.Sequence + 1
+	return err
+}
+
+func damaged(format string, args ...any) *schemas.Error {
+	return schemas.Errorf(schemas.CodeJournalDamaged, format, args...).
+		WithHint("run \"coordinate-agents journal repair\"; it keeps the damaged files")
+}
+
+// newLineScanner reads lines with their line ends, so that callers can count
+// bytes and tell a torn last line.
+func newLineScanner(r io.Reader) *bufio.Scanner {
+	scanner := bufio.NewScanner(r)
+	scanner.Buffer(make([]byte, 256<<10), lineBytesMax)
+	scanner.Split(func(data []byte, atEOF bool) (int, []byte, error) {
+		if i := bytes.IndexByte(data, '\n'); i >= 0 {
+			return i + 1, data[:i+1], nil
+		}
+		if len(data) > 0 && (atEOF || len(data) >= lineBytesMax) {
+			return len(data), data, nil
+		}
+		return 0, nil, nil
+	})
+	return scanner
+}
+
+// verifyLines checks that scanner holds a whole history, and calls visit, if
+// it is not nil, with each line.
+func verifyLines(scanner *bufio.Scanner, place string, visit func(text []byte, l line) error) (Head, error) {
+	var c chain
+	for scanner.Scan() {
+		l, ok := c.next(scanner.Bytes())
+		if !ok {
+			return c.head, c.broken(place)
+		}
+		if visit != nil {
+			if err := visit(scanner.Bytes(), l); err != nil {
+				return c.head, err
+			}
+		}
+	}
+	if err := scanner.Err(); err != nil {
+		return c.head, errors.Join(c.broken(place), err)
+	}
+	if c.open {
+		return c.head, c.broken(place)
+	}
+	return c.head, nil
+}

@@ -1,0 +1,244 @@
+package journal
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"time"
+
+	"github.com/nats-io/nats.go/jetstream"
+
+	"coordinate-agents/schemas"
+)
+
+const (
+	storePlace = "the journal's store"
+	copyPlace  = "the journal's safety copy"
+	// directReadsMax is how many messages are cheaper to get one by one than
+	// through a consumer.
+	directReadsMax = 16
+)
+
+// Stop ends a Scan early without an error.
+var Stop = errors.New("stop scanning") //nolint:revive,staticcheck // a signal, like fs.SkipAll
+
+// Scan calls visit with each event after from, through the Head at the time of
+// the call, checking the chain as it goes.
+func (j *Journal) Scan(ctx context.Context, from Head, visit func(schemas.Event) error) error {
+	err := j.scanMessages(ctx, from, j.Head().Message, func(_ []byte, lines []line) error {
+		for _, l := range lines {
+			event, err := l.decode()
+			if err != nil {
+				return err
+			}
+			if err := visit(event); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	if errors.Is(err, Stop) {
+		return nil
+	}
+	return err
+}
+
+// Message returns the events of one message.
+func (j *Journal) Message(ctx context.Context, number uint64) ([]schemas.Event, error) {
+	lines, err := j.lines(ctx, number)
+	if err != nil {
+		return nil, err
+	}
+	events := make([]schemas.Event, len(lines))
+	for i, l := range lines {
+		if events[i], err = l.decode(); err != nil {
+			return nil, err
+		}
+	}
+	return events, nil
+}
+
+// HeadAt returns the end of the last message that holds no event after sequence.
+func (j *Journal) HeadAt(ctx context.Context, sequence uint64) (Head, error) {
+	head := j.Head()
+	if sequence >= head.Sequence {
+		return head, nil
+	}
+	// Every message holds an event, which bounds the answer from both sides.
+	var found Head
+	low, high := max(head.Message, head.Sequence-sequence+1)-(head.Sequence-sequence), min(head.Message, sequence)
+	for low <= high {
+		middle := (low + high) / 2
+		lines, err := j.lines(ctx, middle)
+		if err != nil {
+			return Head{}, err
+		}
+		if end := lines[len(lines)-1].Head; end.Sequence <= sequence {
+			found, low = end, middle+1
+		} else {
+			high = middle - 1
+		}
+	}
+	return found, nil
+}
+
+// Holds reports whether head is the end of one of the stream's messages.
+func (j *Journal) Holds(ctx context.Context, head Head) bool {
+	if head == (Head{}) {
+		return true
+	}
+	message, err := j.stream.GetMsg(ctx, head.Message)
+	if err != nil {
+		return false
+	}
+	last, ok := parseLine(message.Data[bytes.LastIndexByte(bytes.TrimSpace(message.Data), '\n')+1:])
+	return ok && last.Head == head
+}
+
+// Verify checks the whole stream and the whole safety copy against the chain.
+// After damage to the stream, Append is refused.
+func (j *Journal) Verify(ctx context.Context) (Head, error) {
+	head := j.Head()
+	if err := j.scanMessages(ctx, Head{}, head.Message, func([]byte, []line) error { return nil }); err != nil {
+		return head, err
+	}
+	return head, j.VerifyCopy()
+}
+
+// VerifyCopy checks the safety copy alone. Damage to it stops no append, since
+// the stream still holds everything, but it stays among the Faults.
+func (j *Journal) VerifyCopy() error {
+	j.mu.Lock()
+	head, length := j.head, j.copyBytes
+	j.mu.Unlock()
+	file, err := os.Open(j.copy.path)
+	if err == nil {
+		defer file.Close()
+		var end Head
+		if end, err = verifyLines(newLineScanner(io.LimitReader(file, length)), copyPlace, nil); err == nil && end != head {
+			err = (&chain{head: end}).broken(copyPlace)
+		}
+	} else {
+		err = damaged("%s is unreadable: %v", copyPlace, err)
+	}
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	j.copyDamage = err
+	return err
+}
+
+func (j *Journal) lines(ctx context.Context, number uint64) ([]line, error) {
+	message, err := j.stream.GetMsg(ctx, number)
+	if err != nil && !errors.Is(err, jetstream.ErrMsgNotFound) {
+		return nil, fmt.Errorf("read journal message %d: %w", number, err)
+	}
+	var lines []line
+	if err == nil {
+		for text := range bytes.Lines(message.Data) {
+			if l, ok := parseLine(text); ok {
+				lines = append(lines, l)
+			}
+		}
+	}
+	if len(lines) == 0 {
+		return nil, j.markDamaged(damaged("%s has lost message %d", storePlace, number))
+	}
+	return lines, nil
+}
+
+// scanMessages calls visit with each message after from through last, once its
+// lines have been checked against the chain.
+func (j *Journal) scanMessages(ctx context.Context, from Head, last uint64, visit func([]byte, []line) error) error {
+	c := chain{head: from}
+	var lines []line
+	err := readMessages(ctx, j.stream, from.Message+1, last, func(message []byte) error {
+		lines = lines[:0]
+		for text := range bytes.Lines(message) {
+			l, ok := c.next(text)
+			if !ok {
+				return j.markDamaged(c.broken(storePlace))
+			}
+			lines = append(lines, l)
+		}
+		if c.open || len(lines) == 0 {
+			return j.markDamaged(c.broken(storePlace))
+		}
+		return visit(message, lines)
+	})
+	if err == nil && c.head.Message < last {
+		return j.markDamaged(c.broken(storePlace))
+	}
+	return err
+}
+
+func (j *Journal) markDamaged(err error) error {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	if j.damage == nil {
+		j.damage = err
+	}
+	return err
+}
+
+// readMessages calls visit with each readable message from first through last.
+// It passes over missing ones as JetStream does, and never waits for a tail
+// that is gone.
+func readMessages(ctx context.Context, stream jetstream.Stream, first, last uint64, visit func([]byte) error) error {
+	for first <= last {
+		if last-first >= directReadsMax {
+			var err error
+			if first, err = consume(ctx, stream, first, last, visit); err != nil || first > last {
+				return err
+			}
+		}
+		message, err := stream.GetMsg(ctx, first)
+		if err == nil {
+			err = visit(message.Data)
+		} else if errors.Is(err, jetstream.ErrMsgNotFound) {
+			err = nil
+		}
+		if err != nil {
+			return err
+		}
+		first++
+	}
+	return nil
+}
+
+// consume reads on until last or until the stream falls silent, and returns the
+// number of the first message that it did not see.
+func consume(ctx context.Context, stream jetstream.Stream, first, last uint64, visit func([]byte) error) (uint64, error) {
+	consumer, err := stream.CreateConsumer(ctx, jetstream.ConsumerConfig{
+		DeliverPolicy: jetstream.DeliverByStartSequencePolicy, OptStartSeq: first,
+		AckPolicy: jetstream.AckNonePolicy, MemoryStorage: true, Replicas: 1, InactiveThreshold: time.Minute,
+	})
+	if err != nil {
+		return first, fmt.Errorf("read the journal: %w", err)
+	}
+	defer func() { _ = stream.DeleteConsumer(context.WithoutCancel(ctx), consumer.CachedInfo().Name) }()
+	messages, err := consumer.Messages(jetstream.PullMaxBytes(MessageBytesMax + 1<<20))
+	if err != nil {
+		return first, fmt.Errorf("read the journal: %w", err)
+	}
+	defer messages.Stop()
+	for pending := consumer.CachedInfo().NumPending; first <= last && pending > 0; {
+		message, err := messages.Next(jetstream.NextMaxWait(2 * time.Second))
+		if err != nil || ctx.Err() != nil {
+			return first, ctx.Err()
+		}
+		meta, err := message.Metadata()
+		// A message out of turn is left to a direct read, which tells a lost
+		// message from a dropped delivery.
+		if err != nil || meta.Sequence.Stream != first {
+			return first, err
+		}
+		if err := visit(message.Data()); err != nil {
+			return first, err
+		}
+		first, pending = first+1, meta.NumPending
+	}
+	return first, nil
+}

@@ -1,0 +1,125 @@
+package journal
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"io"
+	"io/fs"
+	"log"
+	"os"
+	"path/filepath"
+
+	"github.com/nats-io/nats.go/jetstream"
+
+	"coordinate-agents/schemas"
+)
+
+// Import loads an export into an empty journal, passing each event to visit
+// first. An error from visit, like damage, leaves the journal empty.
+func (l *Lock) Import(ctx context.Context, export io.Reader, visit func(schemas.Event) error, logger *log.Logger) (Head, error) {
+	if err := l.dir.CheckEmpty(); err != nil {
+		return Head{}, err
+	}
+	var head Head
+	lines, err := l.dir.writeScratch("import.jsonl", func(w io.Writer) (err error) {
+		head, err = readExport(export, w, visit)
+		return err
+	})
+	defer os.RemoveAll(l.dir.scratch())
+	if err != nil {
+		return head, err
+	}
+	store, err := l.dir.buildStore(ctx, lines, logger)
+	if err != nil {
+		return head, writeFailed(string(l.dir), err)
+	}
+	if err := os.RemoveAll(l.dir.Store()); err != nil {
+		return head, err
+	}
+	// The copy catches up from the store, so a crash between these loses nothing.
+	return head, errors.Join(os.Rename(store, l.dir.Store()), os.Rename(lines, l.dir.Copy()), syncPath(string(l.dir)))
+}
+
+// CheckEmpty refuses a journal that has any history.
+func (d Dir) CheckEmpty() error {
+	if info, err := os.Stat(d.Copy()); (err != nil || info.Size() == 0) && !d.storeHasBlocks() {
+		return nil
+	}
+	return schemas.Errorf(schemas.CodeJournalNotEmpty, "this repository's journal already holds events").
+		WithHint("import into a fresh clone; two histories are never merged")
+}
+
+// scratch holds the files of an unfinished import or repair, all of them derived.
+func (d Dir) scratch() string { return filepath.Join(string(d), "rebuild") }
+
+func (d Dir) writeScratch(name string, write func(io.Writer) error) (string, error) {
+	if err := os.MkdirAll(d.scratch(), 0o700); err != nil {
+		return "", writeFailed(string(d), err)
+	}
+	file, err := os.OpenFile(filepath.Join(d.scratch(), name), os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
+	if err != nil {
+		return "", writeFailed(string(d), err)
+	}
+	defer file.Close()
+	buffered := bufio.NewWriterSize(file, 256<<10)
+	err = write(buffered)
+	if flushErr := errors.Join(buffered.Flush(), file.Sync()); flushErr != nil {
+		err = writeFailed(string(d), flushErr)
+	}
+	return file.Name(), err
+}
+
+// buildStore makes a synced store, in the scratch folder, from a file of
+// verified lines. Syncing once at the end is far quicker than once a message.
+func (d Dir) buildStore(ctx context.Context, linesPath string, logger *log.Logger) (string, error) {
+	store := filepath.Join(d.scratch(), "store")
+	if err := os.RemoveAll(store); err != nil {
+		return "", err
+	}
+	s, err := startServer(store, false, logger)
+	if err != nil {
+		return "", err
+	}
+	err = s.fill(ctx, linesPath)
+	s.Stop()
+	if err != nil {
+		return "", err
+	}
+	return store, filepath.WalkDir(store, func(path string, _ fs.DirEntry, err error) error {
+		return errors.Join(err, syncPath(path))
+	})
+}
+
+func (s *Server) fill(ctx context.Context, linesPath string) error {
+	file, err := os.Open(linesPath)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	js, err := jetstream.New(s.conn, jetstream.WithDefaultTimeout(requestTimeout))
+	if err != nil {
+		return err
+	}
+	if _, err := js.CreateStream(ctx, streamConfig()); err != nil {
+		return err
+	}
+	var message []byte
+	_, err = verifyLines(newLineScanner(file), "the rebuilt history", func(text []byte, l line) error {
+		if message = append(message, text...); !l.end {
+			return nil
+		}
+		_, err := js.Publish(ctx, subject, message, jetstream.WithExpectLastSequence(l.Message-1))
+		message = message[:0]
+		return err
+	})
+	return err
+}
+
+func syncPath(path string) error {
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	return errors.Join(file.Sync(), file.Close())
+}

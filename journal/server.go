@@ -1,0 +1,191 @@
+package journal
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io"
+	"log"
+	"net"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/gofrs/flock"
+	"github.com/nats-io/nats-server/v2/server"
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+)
+
+// Subjects that clients may use. They can reach neither the stream nor the
+// JetStream API, which could otherwise delete it.
+const (
+	ClientSubjects = "coordinate.>"
+	ClientInbox    = "_INBOX."
+)
+
+// Dir is the folder that holds one journal's files.
+type Dir string
+
+// Store is JetStream's folder.
+func (d Dir) Store() string { return filepath.Join(string(d), "journal") }
+
+// Copy is the safety copy.
+func (d Dir) Copy() string { return filepath.Join(string(d), "journal.jsonl") }
+
+// Lock is held by the one process that has a journal's store open. JetStream
+// has no lock of its own, and two servers on one store lose writes.
+type Lock struct {
+	dir  Dir
+	file *flock.Flock
+}
+
+// TryLock returns nil and no error while another process has the lock.
+func (d Dir) TryLock() (*Lock, error) {
+	file := flock.New(filepath.Join(string(d), "lock"), flock.SetPermissions(0o600))
+	if locked, err := file.TryLock(); err != nil || !locked {
+		return nil, err
+	}
+	return &Lock{dir: d, file: file}, nil
+}
+
+// Release gives the lock up. The server must be stopped first.
+func (l *Lock) Release() error { return l.file.Unlock() }
+
+// Server is an embedded nats-server. It opens no port.
+type Server struct {
+	dir  Dir
+	nats *server.Server
+	conn *nats.Conn
+}
+
+// Start runs a server on the locked store, logging its faults to logger.
+func (l *Lock) Start(logger *log.Logger) (*Server, error) {
+	s, err := startServer(l.dir.Store(), true, logger)
+	if err != nil {
+		return nil, writeFailed(string(l.dir), err)
+	}
+	s.dir = l.dir
+	return s, nil
+}
+
+func startServer(store string, syncAlways bool, logger *log.Logger) (*Server, error) {
+	password := rand.Text()
+	ns, err := server.NewServer(&server.Options{
+		ServerName: "coordinate-agents", DontListen: true, NoSigs: true, NoSystemAccount: true,
+		JetStream: true, StoreDir: store, SyncAlways: syncAlways,
+		// The default is a share of the space that was free at start-up.
+		JetStreamMaxStore: 1 << 60, JetStreamMaxMemory: 1 << 30,
+		MaxPayload: MessageBytesMax + 1<<16, MaxPending: 4 * MessageBytesMax,
+		NoAuthUser: "client",
+		Users: []*server.User{
+			{Username: "owner", Password: password},
+			{Username: "client", Permissions: &server.Permissions{
+				Publish:   &server.SubjectPermission{Allow: []string{ClientSubjects}},
+				Subscribe: &server.SubjectPermission{Allow: []string{ClientInbox + ">"}},
+			}},
+		},
+	})
+	if err != nil {
+		return nil, err
+	}
+	logged := &serverLog{Logger: logger}
+	ns.SetLogger(logged, false, false)
+	ns.Start()
+	s := &Server{nats: ns}
+	if !ns.JetStreamEnabled() {
+		s.Stop()
+		return nil, fmt.Errorf("JetStream did not start: %s", logged.fatal)
+	}
+	s.conn, err = nats.Connect("", nats.InProcessServer(ns), nats.UserInfo("owner", password),
+		nats.CustomInboxPrefix("_OWNER"), nats.Timeout(requestTimeout), nats.MaxReconnects(-1), nats.ReconnectWait(10*time.Millisecond))
+	if err != nil {
+		s.Stop()
+		return nil, err
+	}
+	return s, nil
+}
+
+// Conn is the owner's connection, which may use every subject.
+func (s *Server) Conn() *nats.Conn { return s.conn }
+
+// Open opens the server's journal. A store whose files JetStream does not
+// recognize is damage even with no copy to say so, never a fresh start.
+func (s *Server) Open(ctx context.Context) (*Journal, error) {
+	if _, err := s.findStream(ctx); errors.Is(err, jetstream.ErrStreamNotFound) && s.dir.storeHasBlocks() {
+		return nil, damaged("%s is unreadable", storePlace)
+	}
+	return Open(ctx, s.conn, s.dir.Copy())
+}
+
+func (s *Server) findStream(ctx context.Context) (jetstream.Stream, error) {
+	js, err := jetstream.New(s.conn, jetstream.WithDefaultTimeout(requestTimeout))
+	if err != nil {
+		return nil, err
+	}
+	return js.Stream(ctx, streamName)
+}
+
+func (d Dir) storeHasBlocks() bool {
+	entries, _ := os.ReadDir(filepath.Join(d.Store(), server.JetStreamStoreDir, server.DEFAULT_GLOBAL_ACCOUNT, "streams", streamName, "msgs"))
+	for _, entry := range entries {
+		if info, err := entry.Info(); err == nil && filepath.Ext(entry.Name()) == ".blk" && info.Size() > 0 {
+			return true
+		}
+	}
+	return false
+}
+
+// Bridge serves NATS to a client on conn until either side closes.
+func (s *Server) Bridge(conn net.Conn) error {
+	defer conn.Close()
+	inner, err := s.nats.InProcessConn()
+	if err != nil {
+		return err
+	}
+	outward := make(chan struct{})
+	go func() {
+		defer close(outward)
+		_, _ = io.Copy(conn, inner)
+		_ = conn.Close()
+	}()
+	_, _ = io.Copy(inner, conn)
+	_ = inner.Close()
+	<-outward
+	return nil
+}
+
+// Stop shuts the server down and waits for it.
+func (s *Server) Stop() {
+	if s.conn != nil {
+		s.conn.Close()
+	}
+	s.nats.Shutdown()
+	s.nats.WaitForShutdown()
+}
+
+// serverLog keeps nats-server's warnings and errors, and stops a fatal one from
+// ending the process.
+type serverLog struct {
+	*log.Logger
+	fatal string
+}
+
+func (*serverLog) Noticef(string, ...any) {}
+func (*serverLog) Debugf(string, ...any)  {}
+func (*serverLog) Tracef(string, ...any)  {}
+
+func (l *serverLog) Errorf(format string, args ...any) { l.Printf("nats: "+format, args...) }
+
+func (l *serverLog) Warnf(format string, args ...any) {
+	if !strings.Contains(format, "passwords") && !strings.Contains(format, "Maximum payloads") {
+		l.Errorf(format, args...)
+	}
+}
+
+func (l *serverLog) Fatalf(format string, args ...any) {
+	l.fatal = fmt.Sprintf(format, args...)
+	l.Errorf(format, args...)
+}

@@ -1,0 +1,96 @@
+package projections
+
+import (
+	"fmt"
+
+	"coordinate-agents/schemas"
+)
+
+// Apply folds in the next event. An error means that the event is unknown, out
+// of turn, or about something that does not exist; s must then be discarded.
+func (s *State) Apply(e schemas.Event) error {
+	if e.Sequence != s.Sequence+1 {
+		return fmt.Errorf("event %d cannot follow event %d", e.Sequence, s.Sequence)
+	}
+	if e.Request != nil {
+		s.Requests.begin(*e.Request, e.Message)
+	}
+	if !s.fold(e) {
+		return fmt.Errorf("event %d (%s) does not fit the events before it", e.Sequence, e.Type)
+	}
+	s.Sequence = e.Sequence
+	s.index(string(e.TaskID), e.Message)
+	s.index(string(e.SessionID), e.Message)
+	return nil
+}
+
+func (s *State) index(id string, message uint64) {
+	if list := s.Messages[id]; id != "" && (len(list) == 0 || list[len(list)-1] != message) {
+		s.Messages[id] = append(list, message)
+	}
+}
+
+// fold sends an event to the projection of its subject, and reports whether it fitted.
+func (s *State) fold(e schemas.Event) bool {
+	switch d := e.Data.(type) {
+	case schemas.ConfigChanged:
+		s.Config = Config{Project: &d.Config, Fingerprint: d.Fingerprint}
+	case schemas.ConfigDistrusted:
+		s.Config.Distrusted = true
+	case schemas.UserConfigChanged:
+		// For the record only: that file is shared by all of a user's repositories.
+	case schemas.RequestCompleted:
+		s.Requests.complete(d.ID, e.Message)
+
+	case schemas.TaskCreated:
+		return s.createTask(e, d) && s.touch(e)
+	case schemas.TaskReviewed:
+		return s.reviewTask(e, d) && s.touch(e)
+
+	case schemas.WorkDispatched, schemas.WorkPrepared, schemas.WorkWithdrawn, schemas.CommitRequested,
+		schemas.CommitRefused, schemas.ImplementationDone, schemas.WorkFailed, schemas.WorkStopped,
+		schemas.WorkLeft, schemas.WorkRecovered, schemas.WorkResumed:
+		return s.foldWork(e) && s.touch(e)
+
+	case schemas.WorktreeRequested, schemas.WorktreeCreated, schemas.WorktreeAbandoned,
+		schemas.WorktreeRemovalRequested, schemas.WorktreeRemoved, schemas.WorktreeKept:
+		return s.foldWorktree(e) && s.touch(e)
+
+	case schemas.SessionRequested:
+		return s.requestSession(e, d)
+	case schemas.SessionStarted, schemas.SessionStateChanged, schemas.SessionInputQueued,
+		schemas.SessionInputSettled, schemas.SessionCloseRequested, schemas.SessionEnded:
+		return s.foldSession(e)
+
+	case schemas.TaskGraphCreated:
+		return s.createGraph(e, d) && s.touch(e)
+	case schemas.TaskGraphAmended, schemas.TaskGraphStopped, schemas.TaskGraphResumed, schemas.TaskGraphReviewed,
+		schemas.IntegrationStarted, schemas.IntegrationResolved, schemas.IntegrationSucceeded,
+		schemas.IntegrationFailed, schemas.RunStarted, schemas.RunEnded:
+		g := s.Graphs[e.TaskID]
+		return g != nil && g.fold(e) && s.touch(e)
+
+	default:
+		return false
+	}
+	return true
+}
+
+// touch marks the event's task or graph as updated.
+func (s *State) touch(e schemas.Event) bool {
+	if w := s.Work(e.Work()); w != nil {
+		w.Record.UpdatedAt = e.Timestamp
+	}
+	if g := s.Graphs[e.TaskID]; g != nil {
+		g.UpdatedAt = e.Timestamp
+		s.GraphOrder.touch(e.TaskID)
+	} else {
+		s.TaskOrder.touch(e.TaskID)
+	}
+	return true
+}
+
+// with returns list plus item, leaving list's own array as it was.
+func with[T any](list []T, item T) []T {
+	return append(list[:len(list):len(list)], item)
+}

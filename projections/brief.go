@@ -1,0 +1,25 @@
+package projections
+
+import (
+	"cmp"
+	"strings"
+
+	"coordinate-agents/schemas"
+)
+
+// Brief is the assignment that w's implementer has, or last had.
+func (s *State) Brief(w *Work) schemas.Brief {
+	brief := schemas.Brief{
+		Role: schemas.Implementer, TaskID: w.ID.TaskID, SubtaskID: w.ID.SubtaskID, Round: w.Record.Round,
+		Spec: w.Record.Spec, Feedback: w.Feedback, StartCommit: w.StartCommit, Directory: w.Directory, Branch: w.Branch,
+	}
+	if task := s.Tasks[w.ID.TaskID]; task != nil {
+		brief.Title = task.Title
+		return brief
+	}
+	g := s.Graphs[w.ID.TaskID]
+	brief.Title = cmp.Or(g.Subtask(w.ID.SubtaskID).Title, string(w.ID.SubtaskID))
+	brief.Goal = strings.TrimSpace(g.Parent.Title + "\n\n" + g.Parent.Spec)
+	brief.WriteIntent = g.Intent(w.ID.SubtaskID)
+	return brief
+}

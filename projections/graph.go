@@ -1,0 +1,272 @@
+package projections
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"slices"
+
+	"coordinate-agents/schemas"
+)
+
+// Graph is a task graph.
+type Graph struct {
+	Parent         schemas.ParentTask
+	MaxConcurrency int
+	BaseMode       schemas.BaseMode
+	BaseCommit     schemas.Commit
+	Checkout       string
+	IntentMap      *schemas.IntentMap
+	// Subtasks are sorted by ID.
+	Subtasks []*Subtask
+	// OtherWorktrees are those of the integration and of dropped subtasks.
+	OtherWorktrees map[schemas.SubtaskID]*Worktree
+
+	Stopped     bool
+	StopReason  string
+	Integration *schemas.Integration
+	// Checkpoint is the last commit of an unfinished integration that is worth
+	// going on from: it holds Integration.Applied.
+	Checkpoint schemas.Commit
+	// Review is the decision on Integration, if there has been one.
+	Review  *schemas.GraphReview
+	Reviews []schemas.GraphReview
+	Run     *schemas.Run
+
+	CreatedAt schemas.Time
+	UpdatedAt schemas.Time
+}
+
+// Subtask is one node of a graph.
+type Subtask struct {
+	Work
+	Title     string
+	DependsOn []schemas.SubtaskID
+	Checks    []string `json:",omitzero"`
+}
+
+// ID is the graph's ID.
+func (g *Graph) ID() schemas.TaskID { return g.Parent.ID }
+
+// WorkID names one of the graph's subtasks, or its integration.
+func (g *Graph) WorkID(id schemas.SubtaskID) schemas.WorkID {
+	return schemas.WorkID{TaskID: g.ID(), SubtaskID: id}
+}
+
+// Subtask finds a subtask, or returns nil.
+func (g *Graph) Subtask(id schemas.SubtaskID) *Subtask {
+	i, found := slices.BinarySearchFunc(g.Subtasks, id, func(s *Subtask, id schemas.SubtaskID) int {
+		return cmp.Compare(s.ID.SubtaskID, id)
+	})
+	if !found {
+		return nil
+	}
+	return g.Subtasks[i]
+}
+
+// Approved reports whether the graph is final.
+func (g *Graph) Approved() bool {
+	return g.Review != nil && g.Review.Decision == schemas.ReviewApproved
+}
+
+// Integrating reports whether an integration is under way.
+func (g *Graph) Integrating() bool {
+	return g.Integration != nil && g.Integration.State == schemas.IntegrationStateRunning
+}
+
+// RunActive reports whether the daemon is carrying the graph forward.
+func (g *Graph) RunActive() bool { return g.Run != nil && g.Run.Active }
+
+// InPhase lists the subtasks that are in a phase, by ID.
+func (g *Graph) InPhase(phase Phase) []schemas.SubtaskID {
+	var ids []schemas.SubtaskID
+	for _, subtask := range g.Subtasks {
+		if subtask.Phase == phase {
+			ids = append(ids, subtask.ID.SubtaskID)
+		}
+	}
+	return ids
+}
+
+// Intent returns a subtask's write intent, or nil where the graph has no map.
+func (g *Graph) Intent(id schemas.SubtaskID) *[]string {
+	if g.IntentMap == nil {
+		return nil
+	}
+	i, found := slices.BinarySearchFunc(g.IntentMap.Subtasks, id, func(s schemas.SubtaskIntent, id schemas.SubtaskID) int {
+		return cmp.Compare(s.ID, id)
+	})
+	if !found {
+		return nil
+	}
+	return &g.IntentMap.Subtasks[i].WriteIntent
+}
+
+// Spec returns the graph's definition as it stands. The caller owns it.
+func (g *Graph) Spec() schemas.GraphSpec {
+	spec := schemas.GraphSpec{SchemaVersion: 1, ParentTask: g.Parent, MaxConcurrency: g.MaxConcurrency, BaseMode: g.BaseMode}
+	for _, s := range g.Subtasks {
+		spec.Subtasks = append(spec.Subtasks, s.Spec())
+	}
+	return spec
+}
+
+// Spec returns the subtask's definition as it stands.
+func (s *Subtask) Spec() schemas.SubtaskSpec {
+	return schemas.SubtaskSpec{
+		ID: s.ID.SubtaskID, Title: s.Title, Implementer: s.Record.Implementer, Spec: s.Record.Spec,
+		DependsOn: slices.Clone(s.DependsOn), Checks: slices.Clone(s.Checks),
+	}
+}
+
+// DependenciesFirst orders the subtasks so that each follows its dependencies,
+// and otherwise by ID.
+func (g *Graph) DependenciesFirst() []*Subtask {
+	ordered := make([]*Subtask, 0, len(g.Subtasks))
+	placed := map[schemas.SubtaskID]bool{}
+	unplaced := func(id schemas.SubtaskID) bool { return !placed[id] }
+	for range g.Subtasks {
+		for _, s := range g.Subtasks {
+			if unplaced(s.ID.SubtaskID) && !slices.ContainsFunc(s.DependsOn, unplaced) {
+				ordered, placed[s.ID.SubtaskID] = append(ordered, s), true
+				break
+			}
+		}
+	}
+	return ordered
+}
+
+// Sources returns the work to integrate, in the order of applying it, with its
+// fingerprint. It returns nothing until every subtask has succeeded.
+func (g *Graph) Sources() ([]schemas.SourceRef, string) {
+	fingerprint := g.fingerprint()
+	if fingerprint == "" {
+		return nil, ""
+	}
+	ordered := g.Subtasks
+	if g.BaseMode == schemas.BaseDependencies {
+		ordered = g.DependenciesFirst()
+	}
+	refs := make([]schemas.SourceRef, len(ordered))
+	for i, s := range ordered {
+		refs[i] = schemas.SourceRef{SubtaskID: s.ID.SubtaskID, Branch: s.Worktree.Branch, Commit: s.Record.ImplementationCommit, Round: s.Record.Round}
+	}
+	return refs, fingerprint
+}
+
+func (g *Graph) fingerprint() string {
+	digest := sha256.New()
+	fmt.Fprintln(digest, g.BaseCommit, g.BaseMode)
+	for _, s := range g.Subtasks {
+		if s.Phase != Succeeded {
+			return ""
+		}
+		fmt.Fprintln(digest, s.ID.SubtaskID, s.Record.Round, s.Record.ImplementationCommit)
+	}
+	return hex.EncodeToString(digest.Sum(nil))
+}
+
+// CurrentIntegration returns the integration of the subtasks' work as it
+// stands, or nil if there is none or they have changed since.
+func (g *Graph) CurrentIntegration() *schemas.Integration {
+	if g.Integration == nil || g.Integration.SourceFingerprint != g.fingerprint() {
+		return nil
+	}
+	return g.Integration
+}
+
+func (s *State) createGraph(e schemas.Event, d schemas.TaskGraphCreated) bool {
+	if s.Exists(e.TaskID) || d.Graph.ParentTask.ID != e.TaskID {
+		return false
+	}
+	g := &Graph{
+		BaseMode: d.Graph.BaseMode, BaseCommit: d.BaseCommit, Checkout: d.Checkout, CreatedAt: e.Timestamp,
+		OtherWorktrees: map[schemas.SubtaskID]*Worktree{schemas.IntegrationID: {}},
+	}
+	g.define(d.Graph, d.IntentMap, e.Timestamp)
+	s.Graphs[e.TaskID] = g
+	return true
+}
+
+// define makes the graph match spec, whose subtasks are sorted by ID.
+func (g *Graph) define(spec schemas.GraphSpec, intents *schemas.IntentMap, at schemas.Time) {
+	g.Parent, g.MaxConcurrency, g.IntentMap = spec.ParentTask, spec.MaxConcurrency, intents
+	subtasks := make([]*Subtask, len(spec.Subtasks))
+	for i, wanted := range spec.Subtasks {
+		s := g.Subtask(wanted.ID)
+		if s == nil {
+			s = &Subtask{Work: newWork(g.WorkID(wanted.ID), wanted.Implementer, wanted.Spec, at)}
+		}
+		s.Title, s.DependsOn, s.Checks = wanted.Title, wanted.DependsOn, wanted.Checks
+		s.Record.Implementer, s.Record.Spec = wanted.Implementer, wanted.Spec
+		subtasks[i] = s
+	}
+	g.Subtasks = subtasks
+}
+
+func (g *Graph) fold(e schemas.Event) bool {
+	switch d := e.Data.(type) {
+	case schemas.TaskGraphAmended:
+		for _, id := range d.Dropped {
+			if s := g.Subtask(id); s != nil && s.Worktree.Path != "" {
+				g.OtherWorktrees[id] = &s.Worktree
+			}
+		}
+		g.define(d.Graph, d.IntentMap, e.Timestamp)
+	case schemas.TaskGraphStopped:
+		g.Stopped, g.StopReason = true, d.Reason
+	case schemas.TaskGraphResumed:
+		g.Stopped, g.StopReason = false, ""
+	case schemas.TaskGraphReviewed:
+		g.Review = new(GraphReviewOf(e, d))
+		g.Reviews = with(g.Reviews, *g.Review)
+	case schemas.RunStarted:
+		g.Run = &schemas.Run{Active: true, StartedAt: e.Timestamp}
+	case schemas.RunEnded:
+		if g.Run == nil {
+			return false
+		}
+		g.Run = &schemas.Run{StartedAt: g.Run.StartedAt, Stop: &d.Stop}
+	default:
+		return g.foldIntegration(e)
+	}
+	return true
+}
+
+// GraphReviewOf is the record of a decision on a graph.
+func GraphReviewOf(e schemas.Event, d schemas.TaskGraphReviewed) schemas.GraphReview {
+	return schemas.GraphReview{
+		Decision: d.Decision, Feedback: d.Feedback, SubtaskIDs: d.SubtaskIDs,
+		AggregateCommit: d.AggregateCommit, SourceFingerprint: d.SourceFingerprint, DecidedAt: e.Timestamp,
+	}
+}
+
+func (g *Graph) foldIntegration(e schemas.Event) bool {
+	var next schemas.Integration
+	if g.Integration != nil {
+		next = *g.Integration
+	} else if _, starts := e.Data.(schemas.IntegrationStarted); !starts {
+		return false
+	}
+	switch d := e.Data.(type) {
+	case schemas.IntegrationStarted:
+		if !d.Continued {
+			next, g.Checkpoint = schemas.Integration{BaseCommit: g.BaseCommit, StartedAt: e.Timestamp}, ""
+		}
+		next.State, next.SourceFingerprint, next.SourceRefs = schemas.IntegrationStateRunning, d.SourceFingerprint, d.SourceRefs
+		next.LastError, next.FinishedAt, g.Review = nil, "", nil
+	case schemas.IntegrationResolved:
+		next.Applied, next.Conflict, g.Checkpoint = d.Applied, nil, d.Head
+	case schemas.IntegrationSucceeded:
+		next.State, next.Applied, next.AggregateCommit = schemas.IntegrationStateSucceeded, d.Applied, d.AggregateCommit
+		next.Conflict, next.FinishedAt, g.Checkpoint = nil, e.Timestamp, ""
+	case schemas.IntegrationFailed:
+		next.State, next.LastError, next.FinishedAt = schemas.IntegrationStateFailed, d.Error, e.Timestamp
+		if d.Conflict != nil {
+			next.Applied, next.Conflict, g.Checkpoint = d.Applied, d.Conflict, d.Conflict.Onto
+		}
+	}
+	g.Integration = &next
+	return true
+}

@@ -1,0 +1,168 @@
+package projections
+
+import (
+	"cmp"
+
+	"coordinate-agents/schemas"
+)
+
+// GraphView is a graph's public record.
+func (s *State) GraphView(g *Graph) schemas.Graph {
+	schedule := g.Schedule()
+	standing := g.Standing(schedule)
+	view := schemas.Graph{
+		SchemaVersion: 1, Kind: schemas.GraphKind, ID: g.ID(), ParentTaskID: g.ID(), ParentTask: g.Parent,
+		State: standing.State, Status: standing.State, Reason: schemas.Optional(standing.Reason), Next: standing.Next,
+		MaxConcurrency: g.MaxConcurrency, BaseMode: g.BaseMode, BaseCommit: g.BaseCommit, IntentMap: g.IntentMap,
+		CreatedAt: g.CreatedAt, UpdatedAt: g.UpdatedAt, Frontier: schedule.Frontier,
+		Integration: g.integrationView(), Review: g.Review, ReviewHistory: g.Reviews, Run: g.Run,
+	}
+	for _, subtask := range g.Subtasks {
+		view.Subtasks = append(view.Subtasks, s.SubtaskView(subtask, schedule))
+		if subtask.Phase == Succeeded {
+			view.Evidence = append(view.Evidence, subtask.Record.Evidence[len(subtask.Record.Evidence)-1])
+		}
+	}
+	return view
+}
+
+// GraphResult is a graph with its frontier.
+func (s *State) GraphResult(g *Graph) schemas.GraphResult {
+	view := s.GraphView(g)
+	return schemas.GraphResult{Graph: view, Frontier: view.Frontier}
+}
+
+// GraphStatus adds intent coverage and the facts for recovery.
+func (s *State) GraphStatus(g *Graph) schemas.GraphStatusResult {
+	status := schemas.GraphStatusResult{GraphResult: s.GraphResult(g), IntentCoverage: g.IntentCoverage()}
+	for i, subtask := range g.Subtasks {
+		status.Recovery = append(status.Recovery, s.Recovery(subtask, status.Graph.Subtasks[i].State))
+	}
+	return status
+}
+
+// GraphAsTask answers a question about a task with a graph.
+func (s *State) GraphAsTask(g *Graph) schemas.TaskResult {
+	status := s.GraphStatus(g)
+	task := schemas.Task{
+		SchemaVersion: 1, Kind: schemas.GraphKind, ID: g.ID(), Title: g.Parent.Title, Status: schemas.TaskStatus(status.Graph.State),
+		Planner: g.Parent.Planner, Reviewer: g.Parent.Reviewer, BaseCommit: g.BaseCommit, Next: status.Graph.Next,
+		Work: schemas.Work{
+			Implementer: g.Parent.Implementer, Spec: g.Parent.Spec, Round: 1,
+			CreatedAt: g.CreatedAt, UpdatedAt: g.UpdatedAt, Evidence: status.Graph.Evidence,
+		},
+	}
+	for _, subtask := range g.Subtasks {
+		task.Round = max(task.Round, subtask.Record.Round)
+	}
+	if integration := g.CurrentIntegration(); integration != nil {
+		task.ImplementationCommit = integration.AggregateCommit
+	}
+	return schemas.TaskResult{Task: task, GraphStatusResult: &status}
+}
+
+// SubtaskView is a subtask's public record.
+func (s *State) SubtaskView(subtask *Subtask, schedule Schedule) schemas.Subtask {
+	id := subtask.ID.SubtaskID
+	state := schedule.States[id]
+	view := schemas.Subtask{
+		ID: id, SubtaskID: id, ParentTaskID: subtask.ID.TaskID, Title: cmp.Or(subtask.Title, string(id)),
+		DependsOn: subtask.DependsOn, Checks: subtask.Checks, State: state, Status: state,
+		Reason: schemas.Optional(s.reason(subtask, schedule)), Work: subtask.view(), BaseCommit: subtask.BaseCommit,
+		ScopeAudit: subtask.ScopeAudit, NeedsInput: s.needsInput(&subtask.Work),
+	}
+	switch state {
+	case schemas.SubtaskReady:
+		view.Next = command("graph dispatch %s", subtask.ID)
+	case schemas.SubtaskRunning:
+		view.Next = s.nextForRunning(&subtask.Work, "graph wait")
+	case schemas.SubtaskFailed, schemas.SubtaskStopped:
+		view.Next = command("graph resume %s", subtask.ID)
+	case schemas.SubtaskBlocked:
+		view.Next = command("graph resume %s", subtask.ID.TaskID)
+	case schemas.SubtaskWaiting:
+		view.Next = command("run %s", subtask.ID.TaskID)
+	}
+	return view
+}
+
+func (s *State) reason(subtask *Subtask, schedule Schedule) string {
+	switch {
+	case s.needsInput(&subtask.Work):
+		return "the agent asks a question in " + string(subtask.Assignment.Session)
+	case subtask.Phase == Succeeded && subtask.ScopeAudit != nil:
+		return subtask.ScopeAudit.Warning
+	default:
+		return schedule.Reasons[subtask.ID.SubtaskID]
+	}
+}
+
+// Progress is the light view that a watching client is sent.
+func (s *State) Progress(g *Graph) schemas.Progress {
+	schedule := g.Schedule()
+	progress := schemas.Progress{TaskID: g.ID(), Title: g.Parent.Title}
+	for _, subtask := range g.Subtasks {
+		row := schemas.ProgressRow{
+			ID: subtask.ID.SubtaskID, Agent: subtask.Record.Implementer, State: schedule.States[subtask.ID.SubtaskID],
+			Reason: s.reason(subtask, schedule), SessionID: subtask.Record.SessionID, NeedsInput: s.needsInput(&subtask.Work),
+			StartedAt: subtask.Record.StartedAt, FinishedAt: subtask.Record.FinishedAt,
+		}
+		if subtask.Phase == Succeeded {
+			row.Commit = subtask.Record.ImplementationCommit
+		}
+		progress.Subtasks = append(progress.Subtasks, row)
+	}
+	if integration := g.CurrentIntegration(); integration != nil {
+		progress.Integration = integration.State
+	}
+	return progress
+}
+
+func (g *Graph) integrationView() *schemas.Integration {
+	if g.Integration == nil {
+		return nil
+	}
+	view, worktree := *g.Integration, g.OtherWorktrees[schemas.IntegrationID]
+	view.WorktreePath, view.Branch, view.Stale = worktree.Path, worktree.Branch, g.CurrentIntegration() == nil
+	if worktree.RemovedAt != "" {
+		view.Cleanup = &schemas.Cleanup{RemovedAt: worktree.RemovedAt, SavedRef: worktree.SavedRef}
+	}
+	return &view
+}
+
+// Recovery classifies a subtask that is in the given state.
+func (s *State) Recovery(subtask *Subtask, state schemas.SubtaskState) schemas.Recovery {
+	r := schemas.Recovery{
+		SubtaskID: subtask.ID.SubtaskID, Classification: schemas.ClassPending,
+		SessionHealthy: s.Sessions[subtask.Record.SessionID].Usable(), Worktree: subtask.Worktree.facts(),
+	}
+	switch state {
+	case schemas.SubtaskRunning:
+		r.Classification = schemas.ClassRunning
+	case schemas.SubtaskSucceeded:
+		r.Classification = schemas.ClassCompleted
+	case schemas.SubtaskBlocked:
+		r.Classification = schemas.ClassBlocked
+	case schemas.SubtaskStopped:
+		r.Classification, r.Recoverable, r.UnreportedCommit = schemas.ClassStopped, true, subtask.Left.Commit
+	case schemas.SubtaskFailed:
+		r.Classification, r.Recoverable, r.UnreportedCommit = subtask.FailureClass(), true, subtask.Left.Commit
+	}
+	return r
+}
+
+// FailureClass tells apart the ways in which failed work ended. Once recover
+// has settled it, it is plainly failed.
+func (w *Work) FailureClass() schemas.Classification {
+	interrupted := w.Record.LastError.Stage == schemas.StageInterrupted
+	switch {
+	case w.Recovered:
+		return schemas.ClassFailed
+	case w.Left.Commit != "" && (interrupted || w.Record.LastError.Code == schemas.CodeAgentNoReport):
+		return schemas.ClassCompletedUnverified
+	case interrupted:
+		return schemas.ClassInterrupted
+	default:
+		return schemas.ClassFailed
+	}
+}

@@ -1,0 +1,123 @@
+package projections
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"coordinate-agents/schemas"
+)
+
+// AgentCheck is an implementer as the configuration resolves it, and why it
+// cannot be started, if it cannot.
+type AgentCheck struct {
+	Agent schemas.AgentRef
+	Fault *schemas.Error
+}
+
+// IntentCoverage says what each subtask has declared that it will write.
+func (g *Graph) IntentCoverage() schemas.IntentCoverage {
+	var coverage schemas.IntentCoverage
+	if g.IntentMap != nil {
+		coverage.Available, coverage.ScopePolicy = true, schemas.Optional(g.IntentMap.ScopePolicy)
+	}
+	for _, subtask := range g.Subtasks {
+		entry := schemas.SubtaskCoverage{SubtaskID: subtask.ID.SubtaskID, Coverage: schemas.CoverageDeclared, WriteIntent: g.Intent(subtask.ID.SubtaskID)}
+		if entry.WriteIntent == nil {
+			entry.Coverage = schemas.CoverageUnavailable
+		} else if len(*entry.WriteIntent) == 0 {
+			entry.Coverage = schemas.CoverageEmpty
+		}
+		coverage.Subtasks = append(coverage.Subtasks, entry)
+	}
+	return coverage
+}
+
+// Plan explains the next wave, given each implementer's configuration.
+func (s *State) Plan(g *Graph, agents map[schemas.AgentID]AgentCheck) schemas.Plan {
+	schedule := g.Schedule()
+	plan := schemas.Plan{Deterministic: true, Capacity: schedule.Capacity, IntentCoverage: g.IntentCoverage()}
+	for _, subtask := range g.Subtasks {
+		id := subtask.ID.SubtaskID
+		decision := schemas.PlanDecision{
+			SubtaskID: id, Implementer: subtask.Record.Implementer, State: schedule.States[id], Decision: string(schedule.States[id]),
+			Reason: cmp.Or(schedule.Reasons[id], "is "+string(subtask.Phase)), Agent: agents[subtask.Record.Implementer].Agent, Conflict: schedule.Conflicts[id],
+		}
+		for _, dependency := range subtask.DependsOn {
+			decision.Dependencies = append(decision.Dependencies, schemas.Dependency{ID: dependency, State: schedule.States[dependency]})
+		}
+		switch {
+		case decision.Conflict != nil:
+			decision.Decision = schemas.DecisionWriteIntent
+			plan.ConflictDeferred = append(plan.ConflictDeferred, decision)
+		case slices.Contains(schedule.Eligible, id):
+			decision.Decision = schemas.DecisionEligible
+			plan.Eligible = append(plan.Eligible, decision)
+		case decision.State == schemas.SubtaskReady:
+			decision.Decision = schemas.DecisionCapacityLimited
+			plan.CapacityLimited = append(plan.CapacityLimited, decision)
+		}
+		plan.Decisions = append(plan.Decisions, decision)
+	}
+	plan.Preflight = schemas.Preflight{
+		ScopePolicy: plan.IntentCoverage.ScopePolicy, ConcurrentWriteSafety: "UNVERIFIED",
+		Estimates: s.estimates(g, schedule.Eligible), Risks: g.risks(schedule, agents),
+		Boundaries: []string{
+			"Planning starts no agent and makes no worktree, branch or event.",
+			"It authorizes no dispatch, retry, recovery, integration or review.",
+			"It authorizes no release: nothing is merged into your branches, tagged or pushed.",
+		},
+	}
+	if g.IntentMap != nil {
+		plan.Preflight.ConcurrentWriteSafety = "DECLARED_DISJOINT"
+	}
+	return plan
+}
+
+func (s *State) estimates(g *Graph, wave []schemas.SubtaskID) schemas.Estimates {
+	estimates := schemas.Estimates{Messages: len(wave)}
+	for _, id := range wave {
+		subtask := g.Subtask(id)
+		if subtask.Worktree.State != WorktreePresent {
+			estimates.Worktrees++
+		}
+		if !subtask.Worktree.OwnsBranch {
+			estimates.Branches++
+		}
+		if !s.Sessions[subtask.Record.SessionID].Usable() {
+			estimates.Sessions++
+			estimates.Processes += 2 // the agent and its host
+		}
+	}
+	return estimates
+}
+
+func (g *Graph) risks(schedule Schedule, agents map[schemas.AgentID]AgentCheck) []schemas.Risk {
+	var risks []schemas.Risk
+	raise := func(code string, ids []schemas.SubtaskID, message string) {
+		if len(ids) > 0 {
+			risks = append(risks, schemas.Risk{Code: code, Message: fmt.Sprintf("%s: %s", List(ids), message), SubtaskIDs: ids})
+		}
+	}
+	var blind, unstartable []schemas.SubtaskID
+	var fault string
+	for _, subtask := range g.Subtasks {
+		if subtask.Phase != Pending {
+			continue
+		}
+		if g.BaseMode == schemas.BaseGraph && len(subtask.DependsOn) > 0 {
+			blind = append(blind, subtask.ID.SubtaskID)
+		}
+		if check := agents[subtask.Record.Implementer]; check.Fault != nil {
+			unstartable, fault = append(unstartable, subtask.ID.SubtaskID), cmp.Or(fault, check.Fault.Message)
+		}
+	}
+	raise("AGENT_UNAVAILABLE", unstartable, fault)
+	raise("DEPENDENCY_WORK_NOT_VISIBLE", blind, `will start at the base commit and not see the work of dependencies; "baseMode": "dependencies" gives it to them`)
+	if together := slices.Concat(schedule.Running, schedule.Eligible); g.IntentMap == nil && len(together) > 1 {
+		raise("CONCURRENT_WRITES_UNVERIFIED", together, "will run together with no intent map, so a conflict shows only at integration")
+	}
+	raise(schemas.DecisionWriteIntent, schedule.ConflictDeferred, "deferred until the subtask that may write the same paths has ended")
+	raise("NEEDS_RECOVERY", slices.Concat(schedule.Failed, schedule.Stopped), "will not run again until resumed")
+	return risks
+}

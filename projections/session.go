@@ -1,0 +1,122 @@
+package projections
+
+import (
+	"slices"
+
+	"coordinate-agents/schemas"
+)
+
+// Session is a terminal session.
+type Session struct {
+	Record   schemas.Session
+	Host     schemas.HostHandle
+	Launcher string
+	// Closing is true from a close request until the session has ended.
+	Closing bool `json:",omitzero"`
+	// Queued are the inputs whose delivery is not settled yet.
+	Queued []schemas.SessionInputQueued `json:",omitempty"`
+	// Settled is the latest few deliveries, for callers that wait on one.
+	Settled []schemas.Delivery `json:",omitempty"`
+	// FreeSince is the sequence at which its last assignment ended, or 0.
+	FreeSince uint64 `json:",omitzero"`
+}
+
+const settledMax = 64
+
+// Usable reports whether the session can be given input or work.
+func (s *Session) Usable() bool { return s != nil && s.Record.State.Live() && !s.Closing }
+
+// WorkID names the work that the session was last given, if any.
+func (s *Session) WorkID() schemas.WorkID {
+	return schemas.WorkID{TaskID: s.Record.TaskID, SubtaskID: s.Record.SubtaskID}
+}
+
+// Delivery returns how far an input has got.
+func (s *Session) Delivery(id string) schemas.Delivery {
+	for _, input := range s.Queued {
+		if input.ID == id {
+			return schemas.Delivery{ID: id, State: schemas.DeliveryQueued}
+		}
+	}
+	for _, delivery := range s.Settled {
+		if delivery.ID == id {
+			return delivery
+		}
+	}
+	return schemas.Delivery{ID: id, State: schemas.DeliveryFailed, Reason: "the session ended"}
+}
+
+// AssignmentOf returns the work that a session has in hand, or nil.
+func (s *State) AssignmentOf(id schemas.SessionID) *Work {
+	session := s.Sessions[id]
+	if session == nil {
+		return nil
+	}
+	if w := s.Work(session.WorkID()); w != nil && w.Assignment != nil && w.Assignment.Session == id {
+		return w
+	}
+	return nil
+}
+
+// Launched reports whether w's agent has been started for the round in hand.
+func (s *State) Launched(w *Work) bool {
+	return w.Assignment != nil && w.Assignment.Prepared &&
+		s.Sessions[w.Assignment.Session] != nil && s.Sessions[w.Assignment.Session].Record.State != schemas.SessionStarting
+}
+
+// SessionsIn lists the live sessions whose working directory is dir, oldest first.
+func (s *State) SessionsIn(dir string) []*Session {
+	var found []*Session
+	for _, id := range s.LiveSessions {
+		if session := s.Sessions[id]; session.Record.Cwd == dir {
+			found = append(found, session)
+		}
+	}
+	return found
+}
+
+func (s *State) needsInput(w *Work) bool {
+	return s.Launched(w) && s.Sessions[w.Assignment.Session].Record.NeedsInput
+}
+
+func (s *State) requestSession(e schemas.Event, d schemas.SessionRequested) bool {
+	if s.Sessions[e.SessionID] != nil || !e.SessionID.Valid() {
+		return false
+	}
+	s.Sessions[e.SessionID] = &Session{Host: d.Host, Launcher: d.Launcher, Record: schemas.Session{
+		ID: e.SessionID, Agent: e.AgentID, Adapter: d.Adapter, Role: e.Role, Command: d.Command,
+		ResolvedCommand: d.ResolvedCommand, Args: d.Args, Cwd: d.Cwd, State: schemas.SessionStarting,
+		CreatedAt: e.Timestamp, LastActivityAt: e.Timestamp, TaskID: e.TaskID, SubtaskID: e.SubtaskID,
+	}}
+	s.SessionOrder = append(s.SessionOrder, e.SessionID)
+	s.LiveSessions = append(s.LiveSessions, e.SessionID)
+	return true
+}
+
+func (s *State) foldSession(e schemas.Event) bool {
+	session := s.Sessions[e.SessionID]
+	if session == nil || !session.Record.State.Live() {
+		return false
+	}
+	record := &session.Record
+	record.LastActivityAt = e.Timestamp
+	switch d := e.Data.(type) {
+	case schemas.SessionStarted:
+		record.State, record.PID, record.HostPID = schemas.SessionRunning, &d.PID, &d.HostPID
+	case schemas.SessionStateChanged:
+		record.State, record.NeedsInput, record.Question = d.State, d.NeedsInput, d.Question
+	case schemas.SessionInputQueued:
+		session.Queued = with(session.Queued, d)
+	case schemas.SessionInputSettled:
+		session.Queued = slices.DeleteFunc(slices.Clone(session.Queued), func(q schemas.SessionInputQueued) bool { return q.ID == d.ID })
+		session.Settled = with(session.Settled[max(0, len(session.Settled)+1-settledMax):], d.Delivery)
+	case schemas.SessionCloseRequested:
+		session.Closing = true
+	case schemas.SessionEnded:
+		record.State, record.ExitCode, record.Signal, record.Error = d.State, d.ExitCode, d.Signal, schemas.Optional(d.Error)
+		record.PID, record.HostPID, record.NeedsInput, record.Question = nil, nil, false, ""
+		session.Closing, session.Queued = false, nil
+		s.LiveSessions = slices.DeleteFunc(s.LiveSessions, func(id schemas.SessionID) bool { return id == e.SessionID })
+	}
+	return true
+}

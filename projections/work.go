@@ -1,0 +1,209 @@
+package projections
+
+import "coordinate-agents/schemas"
+
+// Phase is the part of its state that a task and a subtask share.
+type Phase string
+
+// The phases.
+const (
+	Pending   Phase = "pending"
+	Running   Phase = "running"
+	Succeeded Phase = "succeeded"
+	Failed    Phase = "failed"
+	Stopped   Phase = "stopped"
+)
+
+// Work is a task or a subtask, as far as implementing it goes.
+type Work struct {
+	ID     schemas.WorkID
+	Record schemas.Work
+	Phase  Phase
+	// Assignment is set exactly while the phase is Running.
+	Assignment *Assignment `json:",omitzero"`
+	Worktree   Worktree    `json:",omitzero"`
+
+	// Directory and Branch are where the latest round was worked on.
+	Directory string `json:",omitzero"`
+	Branch    string `json:",omitzero"`
+	// BaseCommit is what the work's own changes sit on, over all rounds.
+	BaseCommit schemas.Commit `json:",omitzero"`
+	// StartCommit is where the round in hand began. A report clears it, so it
+	// outlives a round that ended without one.
+	StartCommit schemas.Commit      `json:",omitzero"`
+	UserChanges schemas.Changes     `json:",omitzero"`
+	Feedback    string              `json:",omitzero"`
+	Left        schemas.WorkLeft    `json:",omitzero"`
+	Recovered   bool                `json:",omitzero"`
+	ScopeAudit  *schemas.ScopeAudit `json:",omitzero"`
+}
+
+// Assignment is one round of work in the hands of one session.
+type Assignment struct {
+	// Sequence is that of the dispatch, and tells this assignment from any other.
+	Sequence        uint64
+	Session         schemas.SessionID
+	ResolvedCommand string
+	// Prepared is true once the directory is ready and the session was asked for.
+	Prepared bool
+	// Committing is the report for which a commit is being made.
+	Committing *schemas.Report `json:",omitzero"`
+}
+
+func newWork(id schemas.WorkID, implementer schemas.AgentID, spec string, at schemas.Time) Work {
+	return Work{ID: id, Phase: Pending, Record: schemas.Work{Implementer: implementer, Spec: spec, Round: 1, CreatedAt: at, UpdatedAt: at}}
+}
+
+// Work finds a task or subtask, or returns nil.
+func (s *State) Work(id schemas.WorkID) *Work {
+	if task := s.Tasks[id.TaskID]; task != nil && id.SubtaskID == "" {
+		return &task.Work
+	}
+	if g := s.Graphs[id.TaskID]; g != nil {
+		if subtask := g.Subtask(id.SubtaskID); subtask != nil {
+			return &subtask.Work
+		}
+	}
+	return nil
+}
+
+// Checkout is the working tree that a task or graph was created from.
+func (s *State) Checkout(id schemas.TaskID) string {
+	if g := s.Graphs[id]; g != nil {
+		return g.Checkout
+	}
+	return s.Tasks[id].Checkout
+}
+
+// InCheckout reports whether work is done in the user's own working tree.
+func (s *State) InCheckout(id schemas.WorkID) bool {
+	task := s.Tasks[id.TaskID]
+	return task != nil && !task.Isolated
+}
+
+// Holds reports whether w is still on the assignment that began at sequence.
+func (w *Work) Holds(sequence uint64) bool {
+	return w != nil && w.Assignment != nil && w.Assignment.Sequence == sequence
+}
+
+// Attempted reports whether the current round has been dispatched.
+func (w *Work) Attempted() bool {
+	return w.Record.Dispatch != nil && w.Record.Dispatch.Round == w.Record.Round
+}
+
+func (s *State) foldWork(e schemas.Event) bool {
+	w := s.Work(e.Work())
+	if w == nil {
+		return false
+	}
+	switch d := e.Data.(type) {
+	case schemas.WorkDispatched:
+		if w.Phase != Pending {
+			return false
+		}
+		s.assign(w, e, d)
+	case schemas.WorkFailed:
+		s.release(w, Failed, e)
+		w.Record.LastError, w.Recovered = d.Error, false
+		if d.ScopeAudit != nil {
+			w.ScopeAudit = d.ScopeAudit
+		}
+	case schemas.WorkStopped:
+		s.release(w, Stopped, e)
+		w.Record.StopReason = new(schemas.Optional(d.Reason))
+	case schemas.WorkLeft:
+		w.Left = d
+	case schemas.WorkRecovered:
+		w.Recovered = true
+	case schemas.WorkResumed:
+		if w.Phase == Running {
+			return false
+		}
+		s.resume(w, d)
+	default:
+		return w.Assignment != nil && s.foldAssignment(w, e)
+	}
+	return true
+}
+
+func (s *State) foldAssignment(w *Work, e schemas.Event) bool {
+	switch d := e.Data.(type) {
+	case schemas.WorkPrepared:
+		w.Assignment.Prepared, w.Record.SessionID = true, w.Assignment.Session
+		w.StartCommit, w.BaseCommit, w.Branch, w.UserChanges = d.StartCommit, d.BaseCommit, d.Branch, d.UserChanges
+	case schemas.WorkWithdrawn:
+		s.release(w, Pending, e)
+		w.Record.Dispatch, w.Record.StartedAt, w.Record.FinishedAt = nil, "", ""
+	case schemas.CommitRequested:
+		w.Assignment.Committing = &d.Report
+	case schemas.CommitRefused:
+		w.Assignment.Committing = nil
+	case schemas.ImplementationDone:
+		s.release(w, Succeeded, e)
+		w.Record.ImplementationCommit, w.ScopeAudit = d.Commit, d.ScopeAudit
+		w.Record.Evidence = with(w.Record.Evidence, EvidenceOf(e, d))
+		w.StartCommit, w.UserChanges, w.Feedback, w.Left = "", schemas.Changes{}, "", schemas.WorkLeft{}
+	default:
+		return false
+	}
+	return true
+}
+
+// EvidenceOf is the evidence that an accepted report gives.
+func EvidenceOf(e schemas.Event, d schemas.ImplementationDone) schemas.Evidence {
+	return schemas.Evidence{
+		Type: e.Type, ID: e.EventID, RelatedCommit: d.Commit, Details: d.Summary, CreatedAt: e.Timestamp,
+		Round: d.Round, SubtaskID: e.SubtaskID, StartCommit: d.StartCommit, Verified: d.Verified,
+	}
+}
+
+func (s *State) assign(w *Work, e schemas.Event, d schemas.WorkDispatched) {
+	w.Phase, w.Directory = Running, d.Directory
+	w.Assignment = &Assignment{Sequence: e.Sequence, Session: e.SessionID, ResolvedCommand: d.ResolvedCommand}
+	if d.Spec != "" {
+		w.Record.Spec = d.Spec
+	}
+	w.Record.StartedAt, w.Record.FinishedAt = e.Timestamp, ""
+	w.Record.Dispatch = &schemas.Dispatch{
+		Round: d.Round, Implementer: d.Agent.ID, Adapter: d.Agent.Adapter, Command: d.Agent.Command,
+		CommandSource: d.Agent.CommandSource, DispatchedAt: e.Timestamp, SessionID: e.SessionID, ReusedSession: d.Reused,
+	}
+	if session := s.Sessions[e.SessionID]; session != nil {
+		session.Record.TaskID, session.Record.SubtaskID, session.Record.Role = e.TaskID, e.SubtaskID, e.Role
+	}
+	if s.InCheckout(w.ID) {
+		s.CheckoutHolders[d.Directory] = e.TaskID
+	}
+}
+
+// release ends w's assignment, if it has one, and moves it to phase.
+func (s *State) release(w *Work, phase Phase, e schemas.Event) {
+	if w.Assignment != nil {
+		if session := s.Sessions[w.Assignment.Session]; session != nil {
+			session.FreeSince = e.Sequence
+		}
+		delete(s.CheckoutHolders, w.Directory)
+		w.Record.FinishedAt = e.Timestamp
+	}
+	w.Phase, w.Assignment = phase, nil
+}
+
+func (s *State) resume(w *Work, d schemas.WorkResumed) {
+	w.Phase, w.Recovered = Pending, false
+	w.Record.Round, w.Record.LastError, w.Record.StopReason = d.Round, nil, nil
+	w.Record.StartedAt, w.Record.FinishedAt = "", ""
+	if d.Feedback != "" {
+		w.Feedback = d.Feedback
+	}
+	if task := s.Tasks[w.ID.TaskID]; task != nil {
+		task.Resumed, task.Rework = true, false
+	}
+}
+
+// view is the public record, with the worktree filled in.
+func (w *Work) view() schemas.Work {
+	record := w.Record
+	record.WorktreePath, record.Branch = schemas.Optional(w.Worktree.Path), schemas.Optional(w.Worktree.Branch)
+	record.SavedRef = w.Worktree.SavedRef
+	return record
+}

@@ -44,6 +44,10 @@ func Decode[T any](doc schemas.Document, format Format) (T, *Report) {
 	return value, d.Report
 }
 
+// EntriesMax bounds an object whose keys are the writer's own, such as the
+// agents in a user's configuration.
+const EntriesMax = 10_000
+
 // schemaKey points editors at a JSON Schema, and means nothing here.
 const schemaKey = "$schema"
 
@@ -56,14 +60,14 @@ type decoder struct {
 // refuse records that the value at a place cannot be read.
 func (d decoder) refuse(at Path, line int, format string, args ...any) {
 	d.add(at, line, format, args...)
-	if !d.full() {
-		d.unread[at] = true
-	} else {
-		d.unread[Root] = true
-	}
+	d.unread[at] = true
 }
 
 func (d decoder) value(n *node, at Path, into reflect.Value) {
+	if d.full() {
+		d.unread[Root] = true
+		return
+	}
 	d.lines[at] = n.line
 	if n.doubt != "" {
 		d.refuse(at, n.line, "%s", n.doubt)
@@ -181,6 +185,10 @@ func (d decoder) members(n *node, at Path) (unique []*node, ok bool) {
 }
 
 func (d decoder) dictionary(n *node, at Path, into reflect.Value) {
+	if len(n.children) > EntriesMax {
+		d.refuse(at, n.line, "%d entries are over the limit of %d", len(n.children), EntriesMax)
+		return
+	}
 	members, _ := d.members(n, at)
 	into.Set(reflect.MakeMap(into.Type()))
 	for _, member := range members {
@@ -212,6 +220,9 @@ func (d decoder) object(n *node, at Path, into reflect.Value) {
 		}
 	}
 	for i, name := range s.names {
+		if given[i] == nil && s.optional[i] {
+			continue
+		}
 		place := at.Field(name)
 		switch {
 		case given[i] != nil && !given[i].absent():
@@ -230,7 +241,6 @@ func (d decoder) object(n *node, at Path, into reflect.Value) {
 // the value is read so that its own faults show too.
 func (d decoder) unknownField(member *node, at Path, s shape, given []*node) {
 	if d.full() {
-		d.dropped++
 		return
 	}
 	place, word := at.Field(member.key), bare(member.key)

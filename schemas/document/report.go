@@ -11,7 +11,7 @@ import (
 )
 
 const (
-	// FaultsMax bounds the faults that are kept; further ones are only counted.
+	// FaultsMax bounds the faults that are kept; a report with more is cut short.
 	FaultsMax = 10_000
 	// faultsListedMax bounds the faults that an error's message spells out.
 	faultsListedMax = 50
@@ -52,14 +52,13 @@ type Report struct {
 	// unread holds the places whose values could not be decoded. Checks on the
 	// zero values that stand in for them would only repeat that fault.
 	unread      map[Path]bool
-	dropped     int
 	comparisons int
 	tooLarge    bool
 }
 
 // Addf records a fault, unless it lies in a value that could not be read.
 func (r *Report) Addf(at Path, format string, args ...any) {
-	if r.Readable(at) {
+	if !r.full() && r.Readable(at) {
 		r.add(at, r.line(at), format, args...)
 	}
 }
@@ -95,11 +94,10 @@ func (r *Report) WorthSuggesting(known int) bool {
 func (r *Report) full() bool { return len(r.faults) >= FaultsMax }
 
 // Forget drops the faults found so far, for when one cause explains them all.
-func (r *Report) Forget() { r.faults, r.dropped = nil, 0 }
+func (r *Report) Forget() { r.faults, r.unread = nil, nil }
 
 func (r *Report) add(at Path, line int, format string, args ...any) {
 	if r.full() {
-		r.dropped++
 		return
 	}
 	r.faults = append(r.faults, schemas.Fault{Path: string(at), Line: line, Message: fmt.Sprintf(format, args...)})
@@ -123,10 +121,12 @@ func (r *Report) Err(code schemas.Code, what string) *schemas.Error {
 		code = schemas.CodeInputTooLarge
 	}
 	slices.SortStableFunc(r.faults, func(a, b schemas.Fault) int { return cmp.Compare(a.Line, b.Line) })
-	total := len(r.faults) + r.dropped
+	total := len(r.faults)
 	lines := []string{fmt.Sprintf("the %s has %d faults:", what, total)}
 	if total == 1 {
 		lines[0] = fmt.Sprintf("the %s has a fault:", what)
+	} else if r.full() {
+		lines[0] = fmt.Sprintf("the %s has at least %d faults:", what, total)
 	}
 	for _, fault := range r.faults[:min(len(r.faults), faultsListedMax)] {
 		lines = append(lines, "  "+r.place(fault)+fault.Message)

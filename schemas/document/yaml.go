@@ -14,7 +14,7 @@ import (
 )
 
 // YAMLMarksMax bounds the punctuation in a YAML document; see checkMarks.
-const YAMLMarksMax = 200_000
+const YAMLMarksMax = 150_000
 
 func parseYAML(text string, line int) (*node, *readFault) {
 	text = strings.Repeat("\n", line-1) + text
@@ -52,8 +52,13 @@ func checkMarks(text string) *readFault {
 			line++
 		case ',', ':', '?', '{':
 			weight += 2
-		case '[', '#', '%':
+		case '[', '#':
 			weight++
+		case '%':
+			// Each use of such a directive copies it, which no limit would bound.
+			if strings.HasPrefix(text[i:], "%TAG") && (i == 0 || text[i-1] == '\n' || text[i-1] >= utf8.RuneSelf) {
+				return faultAt(line, "YAML's %%TAG directive is not supported; remove it")
+			}
 		case '-':
 			if i+1 == len(text) || text[i+1] <= ' ' || text[i+1] >= utf8.RuneSelf {
 				weight++
@@ -95,9 +100,9 @@ func explainYAML(err error, text string) *readFault {
 		if strings.Trim(indent, " ") != "" {
 			return faultAt(line+i, "invalid YAML: the line is indented with a tab or a no-break space; use plain spaces")
 		}
-		if strings.Contains(written, ":\u00A0") {
-			return faultAt(line+i, "invalid YAML: a no-break space follows the colon; type a plain space")
-		}
+	}
+	if before, _, found := strings.Cut(text, ":\u00A0"); found && max(lastLine(before)-line, line-lastLine(before)) <= 1 {
+		return faultAt(lastLine(before), "invalid YAML: a no-break space follows the colon; type a plain space")
 	}
 	switch {
 	case strings.Contains(problem, "mapping values"):

@@ -18,8 +18,12 @@ import (
 	"coordinate-agents/schemas"
 )
 
-// AlternativesMax bounds the patterns that one pattern's braces stand for.
-const AlternativesMax = 256
+const (
+	// AlternativesMax bounds the patterns that one pattern's braces stand for.
+	AlternativesMax = 256
+	// BracesMax bounds the pairs of braces in one pattern.
+	BracesMax = 32
+)
 
 // Normalize gives the one spelling of a pattern: forward slashes, with no empty
 // or "." parts. The whole repository is "**". An error says what is wrong and
@@ -36,14 +40,17 @@ func Normalize(pattern string) (string, error) {
 		return "", errors.New("the pattern is empty; name a file, a folder or a glob")
 	}
 	pattern = strings.ReplaceAll(pattern, `\`, "/")
-	if err := checkPlace(pattern); err != nil {
-		return "", err
-	}
-	pattern = clean(pattern)
 	if err := checkSyntax(pattern); err != nil {
 		return "", err
 	}
-	return pattern, nil
+	// Cleaning can bring a fault to light, as in "./!a".
+	cleaned := clean(pattern)
+	if cleaned != pattern {
+		if err := checkSyntax(cleaned); err != nil {
+			return "", err
+		}
+	}
+	return cleaned, nil
 }
 
 func checkSyntax(pattern string) error {
@@ -60,37 +67,10 @@ func checkSyntax(pattern string) error {
 		}
 		i = end
 	}
-	alternatives, ok := expand(pattern)
-	if !ok {
-		return fmt.Errorf("the pattern's braces are over the limit of %d alternatives; use * or several patterns", AlternativesMax)
+	if strings.Count(pattern, "{") > BracesMax {
+		return fmt.Errorf("the pattern is over the limit of %d braces; use * or several patterns", BracesMax)
 	}
-	for _, alternative := range alternatives {
-		if alternative == "" {
-			return errors.New("one of the pattern's alternatives is empty; remove the extra comma")
-		}
-		if err := checkPlace(alternative); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// checkPlace refuses what does not name a place inside the repository.
-func checkPlace(pattern string) error {
-	const mend = "; write it relative to the repository's root"
-	switch {
-	case strings.HasPrefix(pattern, "//"):
-		return errors.New("the pattern is a UNC path" + mend)
-	case strings.HasPrefix(pattern, "/"), strings.HasPrefix(pattern, "~/"):
-		return errors.New("the pattern is an absolute path" + mend)
-	case len(pattern) >= 2 && pattern[1] == ':' && 'a' <= pattern[0]|0x20 && pattern[0]|0x20 <= 'z':
-		return errors.New("the pattern is a drive path" + mend)
-	case strings.Contains("/"+pattern+"/", "/../"):
-		return errors.New(`the pattern has a ".." part` + mend)
-	case strings.HasPrefix(pattern, "!"), strings.Contains(pattern, "/!("):
-		return errors.New("negation with ! is not supported; list only what the subtask writes")
-	}
-	return nil
+	return checkPlaces(pattern)
 }
 
 func clean(pattern string) string {

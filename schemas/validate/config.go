@@ -100,19 +100,22 @@ func (c checker) projectAgents(agents []schemas.AgentConfig) {
 }
 
 func (c checker) command(at document.Path, command schemas.AgentCommand) {
-	if command.Command != "" && blank(command.Command) {
-		c.Addf(at.Field("command"), "the command is blank; name a program, or remove the field")
-	} else {
-		c.fileName(at.Field("command"), command.Command)
-	}
+	c.fileName(at.Field("command"), command.Command)
 	c.arguments(at.Field("args"), command.Args)
 	c.arguments(at.Field("versionArgs"), command.VersionArgs)
 }
 
-// fileName catches a Windows path whose \t or \n was read as an escape.
+// fileName catches what would be hard to see in a "not found" later, such as a
+// Windows path whose \t or \n was read as an escape.
 func (c checker) fileName(at document.Path, name string) {
-	if strings.ContainsFunc(name, unicode.IsControl) {
-		c.Addf(at, `%s holds a control character; write a backslash as \\`, quote(name))
+	switch {
+	case name == "":
+	case blank(name):
+		c.Addf(at, "%s is blank; give a name, or remove the field", quote(name))
+	case strings.ContainsFunc(name, unicode.IsControl):
+		c.Addf(at, `%s holds a control character; remove it or, if a backslash was meant, write \\`, quote(name))
+	case strings.TrimSpace(name) != name:
+		c.Addf(at, "%s starts or ends with a space; did you mean %s?", quote(name), quote(strings.TrimSpace(name)))
 	}
 }
 
@@ -129,9 +132,10 @@ func (c checker) workflow(config schemas.ProjectConfig) {
 		return
 	}
 	const at document.Path = "workflow"
+	agents := config.AgentIDs()
 	check := func(role schemas.Role, id schemas.AgentID) {
 		if id != "" {
-			c.agent(at.Field(string(role)), "the "+string(role), id, config.AgentIDs())
+			c.agent(at.Field(string(role)), "the "+string(role), id, agents)
 		}
 	}
 	check(schemas.Planner, config.Workflow.Planner)
@@ -140,11 +144,7 @@ func (c checker) workflow(config schemas.ProjectConfig) {
 }
 
 func (c checker) settings(config schemas.ProjectConfig) {
-	if dir := config.Worktrees.Dir; dir != "" && blank(dir) {
-		c.Addf("worktrees.dir", "the folder is blank; name one, or remove the field")
-	} else {
-		c.fileName("worktrees.dir", dir)
-	}
+	c.fileName("worktrees.dir", config.Worktrees.Dir)
 	if seconds := config.Git.CommitTimeoutSeconds; seconds < 0 || seconds > commitTimeoutSecondsMax {
 		c.Addf("git.commitTimeoutSeconds", "the time-out must be from 1 to %d seconds, or 0 for the default, not %d", commitTimeoutSecondsMax, seconds)
 	}

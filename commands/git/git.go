@@ -1,0 +1,219 @@
+// Package git is the one place that runs the git program. It passes argument
+// arrays and reads NUL-separated output, so that any file name is safe, and it
+// keeps Git's own words in every error.
+package git
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"coordinate-agents/adapters"
+	"coordinate-agents/commands/repo"
+	"coordinate-agents/schemas"
+)
+
+const (
+	// commandTimeout is long enough to check out a very large tree.
+	commandTimeout = 30 * time.Minute
+	outputBytesMax = 256 << 20
+)
+
+// Repository is shared by all the Clients of one repository.
+type Repository struct {
+	repo repo.Repo
+	// worktrees serializes changes to Git's list of worktrees, which race.
+	worktrees sync.Mutex
+}
+
+// Open prepares to run Git on r.
+func Open(r repo.Repo) *Repository { return &Repository{repo: r} }
+
+// Client runs Git as one caller would: with that caller's environment, and so
+// its identity, signing and filters. It may be used concurrently.
+type Client struct {
+	*Repository
+	env      []string
+	settings schemas.GitSettings
+
+	program  func() (string, error)
+	identity func() []string
+	signs    func() bool
+	hooksDir func() string
+}
+
+// Client returns a client for a caller's environment.
+func (r *Repository) Client(env []string, settings schemas.GitSettings) *Client {
+	c := &Client{Repository: r, env: WithoutLocation(env), settings: settings}
+	c.env = append(c.env, "GIT_TERMINAL_PROMPT=0", "GIT_OPTIONAL_LOCKS=0", "GIT_EDITOR=true")
+	c.program = sync.OnceValues(c.findProgram)
+	c.identity = sync.OnceValue(c.fallbackIdentity)
+	c.signs = sync.OnceValue(c.readSigning)
+	c.hooksDir = sync.OnceValue(c.findHooks)
+	return c
+}
+
+// WithoutLocation copies env without the variables that point Git at a
+// particular repository or index, as are set while a hook runs.
+func WithoutLocation(env []string) []string {
+	return slices.DeleteFunc(slices.Clone(env), func(entry string) bool {
+		switch key, _, _ := strings.Cut(entry, "="); key {
+		case "GIT_DIR", "GIT_WORK_TREE", "GIT_COMMON_DIR", "GIT_INDEX_FILE", "GIT_PREFIX", "GIT_NAMESPACE",
+			"GIT_OBJECT_DIRECTORY", "GIT_CEILING_DIRECTORIES", "GIT_LITERAL_PATHSPECS":
+			return true
+		default:
+			return false
+		}
+	})
+}
+
+// Ceiling is the variable that stops Git in dir from finding a repository above it.
+func Ceiling(dir string) string { return "GIT_CEILING_DIRECTORIES=" + filepath.Dir(dir) }
+
+func (c *Client) findProgram() (string, error) {
+	git := schemas.Agent{AgentRef: schemas.AgentRef{Command: "git"}}
+	path, err := adapters.Locate(git, c.env, c.repo.Home)
+	if err != nil {
+		// Tool servers are often started with a bare PATH.
+		path, err = exec.LookPath("git")
+	}
+	if err != nil {
+		return "", schemas.Errorf(schemas.CodeGitFailed, "git was not found on PATH").WithHint("install Git 2.38 or later")
+	}
+	return path, nil
+}
+
+// Tree is a working tree that Git can be run in.
+type Tree struct {
+	*Client
+	Dir string
+	// gitDir is set for a worktree of ours, once it is known to be ours.
+	gitDir string
+}
+
+// Checkout returns one of the user's own working trees.
+func (c *Client) Checkout(dir string) Tree { return Tree{Client: c, Dir: dir} }
+
+func (c *Client) home() Tree { return c.Checkout(c.repo.Home) }
+
+// invocation is one run of git.
+type invocation struct {
+	args  []string
+	stdin string
+	env   []string
+	// config holds KEY=VALUE settings for this run.
+	config []string
+	// hooks lets the repository's hooks run.
+	hooks   bool
+	timeout time.Duration
+	// outputMax, if set, ends the run early, without an error, once it has printed more.
+	outputMax int
+}
+
+// git runs a plain command and returns its output less the final newline.
+func (t Tree) git(ctx context.Context, args ...string) (string, error) {
+	out, err := t.run(ctx, invocation{args: args})
+	return strings.TrimSuffix(out, "\n"), err
+}
+
+func (t Tree) run(ctx context.Context, in invocation) (string, error) {
+	program, err := t.program()
+	if err != nil {
+		return "", err
+	}
+	timeout := cmp.Or(in.timeout, commandTimeout)
+	ctx, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+	stdout := &cappedBuffer{max: cmp.Or(in.outputMax, outputBytesMax), full: cancel}
+	stderr := &cappedBuffer{max: schemas.DetailsBytesMax}
+	cmd := exec.CommandContext(ctx, program, in.argv()...)
+	cmd.Dir, cmd.Env = t.Dir, slices.Concat(t.env, in.env, []string{Ceiling(t.Dir)})
+	cmd.Stdout, cmd.Stderr, cmd.WaitDelay = stdout, stderr, 2*time.Second
+	if in.stdin != "" {
+		cmd.Stdin = strings.NewReader(in.stdin)
+	}
+	err = runDetached(cmd)
+	switch {
+	case stdout.overflowed && in.outputMax > 0:
+		return stdout.String(), nil
+	case stdout.overflowed:
+		return "", schemas.Errorf(schemas.CodeGitFailed, "git %s printed more than %d MiB", in.args[0], outputBytesMax>>20)
+	case err == nil, errors.Is(err, exec.ErrWaitDelay): // a hook may leave a process that holds the pipes
+		return stdout.String(), nil
+	case errors.Is(ctx.Err(), context.DeadlineExceeded):
+		return "", t.timedOut(in, timeout, stderr.String())
+	default:
+		return stdout.String(), t.failed(in, err, cmp.Or(stderr.String(), stdout.String()))
+	}
+}
+
+func (in invocation) argv() []string {
+	// A monitor or a background gc would outlive the worktree that started it.
+	config := append([]string{"core.fsmonitor=false", "maintenance.auto=false", "gc.auto=0", "core.quotePath=false"}, in.config...)
+	if !in.hooks {
+		config = append(config, "core.hooksPath="+os.DevNull)
+	}
+	var argv []string
+	for _, setting := range config {
+		argv = append(argv, "-c", setting)
+	}
+	return append(argv, in.args...)
+}
+
+func (t Tree) failed(in invocation, cause error, said string) error {
+	said = strings.TrimSpace(said[:min(len(said), schemas.DetailsBytesMax)])
+	err := schemas.Errorf(schemas.CodeGitFailed, "git %s failed in %s: %s", in.args[0], t.Dir, cmp.Or(said, cause.Error())).
+		WithHint("mend what Git reports, then run the command again")
+	if exit, ok := errors.AsType[*exec.ExitError](cause); ok {
+		err.ExitCode = new(exit.ExitCode())
+	}
+	return err
+}
+
+func (t Tree) timedOut(in invocation, timeout time.Duration, said string) error {
+	message := "git %s did not finish within %s in %s; a signing program, hook or filter may be waiting for input. %s"
+	err := schemas.Errorf(schemas.CodeGitFailed, message, in.args[0], timeout, t.Dir, said).
+		WithHint("unlock your signing key, or allow longer with \"coordinate-agents config set git.commitTimeoutSeconds N\"")
+	err.Message = strings.TrimSpace(err.Message)
+	return err
+}
+
+// saidNo reports whether err is exit status 1, which for many commands is an answer.
+func saidNo(err error) bool {
+	known, ok := errors.AsType[*schemas.Error](err)
+	return ok && known.ExitCode != nil && *known.ExitCode == 1
+}
+
+// fields splits NUL-terminated output.
+func fields(out string) []string {
+	if out == "" {
+		return nil
+	}
+	return strings.Split(strings.TrimSuffix(out, "\x00"), "\x00")
+}
+
+// cappedBuffer keeps one byte more than max, so that a caller can tell.
+type cappedBuffer struct {
+	kept       bytes.Buffer
+	max        int
+	overflowed bool
+	full       func()
+}
+
+func (b *cappedBuffer) Write(p []byte) (int, error) {
+	b.kept.Write(p[:min(len(p), b.max+1-b.kept.Len())])
+	if b.overflowed = b.kept.Len() > b.max; b.overflowed && b.full != nil {
+		b.full()
+	}
+	return len(p), nil
+}
+
+func (b *cappedBuffer) String() string { return b.kept.String() }

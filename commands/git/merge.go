@@ -1,0 +1,168 @@
+package git
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"coordinate-agents/schemas"
+)
+
+// Source is a commit to merge, with the name that messages give it.
+type Source struct {
+	Name   string
+	Commit schemas.Commit
+}
+
+func mergeMessage(s Source) string { return "Merge " + s.Name }
+
+// MergeAll merges sources onto start without a working tree, in order, and
+// returns the result with the sources that conflict with it. A source that
+// another one contains is not merged by itself, and one that conflicts is tried
+// again after the rest, so a conflict that some source resolves stays resolved.
+func (c *Client) MergeAll(ctx context.Context, start schemas.Commit, sources []Source) (schemas.Commit, []Source, error) {
+	commits := []schemas.Commit{start}
+	for _, source := range sources {
+		commits = append(commits, source.Commit)
+	}
+	heads, err := c.Heads(ctx, commits)
+	if err != nil {
+		return "", nil, err
+	}
+	head := heads[0]
+	var pending []Source
+	for _, commit := range heads[1:] {
+		pending = append(pending, sources[slices.Index(commits, commit)-1])
+	}
+	for progress := true; progress && len(pending) > 0; {
+		var conflicting []Source
+		for _, source := range pending {
+			tree, clean, err := c.mergeTree(ctx, head, source.Commit)
+			if err == nil && clean {
+				head, err = c.commitTree(ctx, tree, mergeMessage(source), c.signs(), head, source.Commit)
+			}
+			if err != nil {
+				return "", nil, err
+			}
+			if !clean {
+				conflicting = append(conflicting, source)
+			}
+		}
+		progress, pending = len(conflicting) < len(pending), conflicting
+	}
+	return head, pending, nil
+}
+
+// Baseline returns a commit with all of sources on top of start, conflict
+// markers and all. It serves only to be compared against.
+func (c *Client) Baseline(ctx context.Context, start schemas.Commit, sources []Source) (schemas.Commit, error) {
+	head, conflicting, err := c.MergeAll(ctx, start, sources)
+	for _, source := range conflicting {
+		var tree string
+		if tree, _, err = c.mergeTree(ctx, head, source.Commit); err != nil {
+			break
+		}
+		if head, err = c.commitTree(ctx, tree, mergeMessage(source), false, head, source.Commit); err != nil {
+			break
+		}
+	}
+	return head, err
+}
+
+func (c *Client) mergeTree(ctx context.Context, ours, theirs schemas.Commit) (tree string, clean bool, err error) {
+	out, err := c.home().git(ctx, "merge-tree", "--write-tree", "--no-messages", "--name-only", "-z", string(ours), string(theirs))
+	if out == "" || (err != nil && !saidNo(err)) {
+		return "", false, err
+	}
+	return fields(out)[0], err == nil, nil
+}
+
+// Merge merges source into the tree's branch. It returns the paths in conflict,
+// if any, and leaves that merge in place.
+func (t Tree) Merge(ctx context.Context, source Source) ([]string, error) {
+	_, err := t.run(ctx, t.committing("merge", "--quiet", "--ff", "--commit", "--no-squash", "--no-edit", "--no-autostash",
+		"--no-verify-signatures", "--message="+mergeMessage(source), string(source.Commit)))
+	return t.conflictsOr(ctx, err)
+}
+
+// Pick applies commits in order, keeping ones that become empty and taking a
+// merge as its difference from its first parent. At a conflict it returns that
+// commit's index and paths, and leaves just that one pick in place.
+func (t Tree) Pick(ctx context.Context, commits []schemas.Commit) (applied int, conflicts []string, err error) {
+	// Batches bound both the command line and the time between commits.
+	for batch := range slices.Chunk(commits, 512) {
+		if conflicts, err = t.pick(ctx, batch); err != nil {
+			return applied, nil, err
+		}
+		if conflicts == nil {
+			applied += len(batch)
+			continue
+		}
+		stuck, err := t.Resolve(ctx, "CHERRY_PICK_HEAD")
+		if err != nil {
+			return applied, nil, err
+		}
+		// With the rest of the batch still queued, "git cherry-pick --continue"
+		// in a person's hands would run on behind the journal's back.
+		return applied + slices.Index(batch, stuck), conflicts, os.RemoveAll(filepath.Join(t.gitDir, "sequencer"))
+	}
+	return applied, nil, nil
+}
+
+func (t Tree) pick(ctx context.Context, commits []schemas.Commit) ([]string, error) {
+	in := t.committing(append([]string{"cherry-pick", "--mainline=1", "--allow-empty", "--allow-empty-message", "--keep-redundant-commits"}, names(commits)...)...)
+	in.timeout += time.Duration(len(commits)) * time.Second
+	_, err := t.run(ctx, in)
+	return t.conflictsOr(ctx, err)
+}
+
+// conflictsOr turns the failure of a merge or pick into its conflicts, if it has any.
+func (t Tree) conflictsOr(ctx context.Context, failure error) ([]string, error) {
+	if failure == nil {
+		return nil, nil
+	}
+	if status, err := t.Status(ctx); err == nil && status.Unmerged() != nil {
+		return status.Unmerged(), nil
+	}
+	return nil, failure
+}
+
+// Unfinished reports whether a merge or a pick waits to be committed.
+func (t Tree) Unfinished(ctx context.Context) (bool, error) {
+	if _, err := os.Stat(filepath.Join(t.gitDir, "MERGE_HEAD")); err == nil {
+		return true, nil
+	}
+	picking, err := t.Resolve(ctx, "CHERRY_PICK_HEAD")
+	return picking != "", err
+}
+
+// Conclude commits an unfinished merge or pick. If paths are still in conflict,
+// or are staged with their conflict markers, it returns those instead.
+func (t Tree) Conclude(ctx context.Context) ([]string, error) {
+	status, err := t.Status(ctx)
+	if err != nil || status.Unmerged() != nil {
+		return status.Unmerged(), err
+	}
+	if marked := t.MarkedPaths(ctx, "--cached"); marked != nil {
+		return marked, nil
+	}
+	_, err = t.run(ctx, t.committing("commit", "--quiet", "--no-edit", "--allow-empty", "--allow-empty-message", "--cleanup=strip"))
+	return nil, err
+}
+
+// MarkedPaths lists the files that "git diff REVS" gives conflict markers, and
+// that still have them in the index.
+func (t Tree) MarkedPaths(ctx context.Context, revs ...string) []string {
+	// A line of equals signs alone also underlines a heading, so look for the opening marker.
+	out, _ := t.git(ctx, append([]string{"diff", "--name-only", "-z", "--diff-filter=d", "--no-ext-diff", "-G^<<<<<<< "}, revs...)...)
+	var marked []string
+	for _, path := range fields(out) {
+		if staged, _ := t.git(ctx, "cat-file", "blob", ":0:"+path); strings.Contains("\n"+staged, "\n<<<<<<< ") {
+			marked = append(marked, path)
+		}
+	}
+	return marked
+}

@@ -1,0 +1,129 @@
+package git
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"coordinate-agents/schemas"
+)
+
+// The subjects of saved commits. Only plain edits can be put back as they were.
+const (
+	savedEdits = "Uncommitted work"
+	savedOther = "Work in the middle of a merge, or off its branch"
+)
+
+// RemoveWorktree saves under the ref saveTo whatever the worktree holds beyond
+// its branch, removes it, and reports whether there was anything to save.
+// Ignored files are not saved. It refuses a worktree with work that a ref cannot
+// hold, and it can be repeated after a crash.
+func (c *Client) RemoveWorktree(ctx context.Context, path, branch, checkout, saveTo string) (saved bool, err error) {
+	if Missing(path) {
+		earlier, err := c.Ref(ctx, saveTo)
+		if err != nil {
+			return false, err
+		}
+		return earlier != "", c.erase(path)
+	}
+	t, err := c.Worktree(path)
+	if err != nil {
+		return false, err
+	}
+	if !Missing(filepath.Join(t.gitDir, "locked")) {
+		return false, schemas.Errorf(schemas.CodeWorktreeConflict, "the worktree %s is locked", path).
+			WithHint("run \"git worktree unlock\" on it, then clean up again")
+	}
+	status, err := t.Status(ctx)
+	if err != nil {
+		return false, err
+	}
+	if err := t.checkNested(ctx, status, checkout); err != nil {
+		return false, err
+	}
+	if saved = status.Entries != nil || status.Branch != branch; saved {
+		if err := t.save(ctx, status, branch, saveTo); err != nil {
+			return false, err
+		}
+	}
+	return saved, c.erase(path)
+}
+
+// save commits the tree's files on top of its HEAD, and changes neither.
+func (t Tree) save(ctx context.Context, status Status, branch, ref string) error {
+	// A copy of the index keeps its knowledge of unchanged and sparse files.
+	index := filepath.Join(t.gitDir, "index.saving")
+	_ = os.Remove(index + ".lock")
+	_ = os.Remove(index)
+	if data, err := os.ReadFile(filepath.Join(t.gitDir, "index")); err == nil {
+		if err := copyIndex(filepath.Join(t.gitDir, "index"), index, data); err != nil {
+			return err
+		}
+	}
+	var parents []schemas.Commit
+	if status.Head != "" {
+		parents = append(parents, status.Head)
+	}
+	snapshot := func(message string) (schemas.Commit, error) {
+		tree, err := t.run(ctx, invocation{args: []string{"write-tree"}, env: []string{"GIT_INDEX_FILE=" + index}})
+		if err != nil {
+			return "", err
+		}
+		return t.commitTree(ctx, strings.TrimSpace(tree), message, false, parents...)
+	}
+	// A file that was staged and then edited again has two versions to keep.
+	if status.Unmerged() == nil && slices.ContainsFunc(status.Entries, func(e Entry) bool { return e.Staged != '.' && e.Unstaged != '.' }) {
+		staged, err := snapshot("Staged work")
+		if err != nil {
+			return err
+		}
+		parents = append(parents, staged)
+	}
+	if _, err := t.run(ctx, invocation{args: []string{"add", "--all", "--sparse"}, env: []string{"GIT_INDEX_FILE=" + index}}); err != nil {
+		return err
+	}
+	message := savedEdits
+	if unfinished, err := t.Unfinished(ctx); err != nil || unfinished || status.Branch != branch {
+		message = savedOther
+	}
+	commit, err := snapshot(message)
+	if err != nil {
+		return err
+	}
+	return t.SetRef(ctx, ref, commit)
+}
+
+// copyIndex keeps the index's time, by which Git tells that a file edited in
+// the same instant has to be read again.
+func copyIndex(from, to string, data []byte) error {
+	info, err := os.Stat(from)
+	if err != nil {
+		return err
+	}
+	return errors.Join(os.WriteFile(to, data, 0o600), os.Chtimes(to, info.ModTime(), info.ModTime()))
+}
+
+// Restore puts saved edits back into a fresh worktree, uncommitted. If the
+// branch has moved since, or they were more than edits, they stay under the ref.
+func (t Tree) Restore(ctx context.Context, ref string) error {
+	saved, err := t.Ref(ctx, ref)
+	if err != nil || saved == "" {
+		return err
+	}
+	head, err := t.Head(ctx)
+	if err != nil {
+		return err
+	}
+	out, err := t.git(ctx, "rev-list", "--max-count=1", "--no-commit-header", "--format=%P%n%s", string(saved))
+	if err != nil || !strings.HasPrefix(out, string(head)) || !strings.HasSuffix(out, "\n"+savedEdits) {
+		return err
+	}
+	if _, err := t.git(ctx, "read-tree", "-u", "--reset", string(saved)); err != nil {
+		return err
+	}
+	_, err = t.git(ctx, "reset", "--quiet")
+	return err
+}

@@ -1,0 +1,69 @@
+package git
+
+import (
+	"context"
+	"strings"
+
+	"coordinate-agents/schemas"
+)
+
+// Status is a working tree's commit, branch and uncommitted paths.
+type Status struct {
+	// Head is empty before the first commit, and Branch on a detached HEAD.
+	Head    schemas.Commit
+	Branch  string
+	Entries []Entry
+}
+
+// Entry is one uncommitted path. A rename is two entries.
+type Entry struct {
+	Path string
+	// Staged and Unstaged are Git's status letters; '.' is unchanged and '?' untracked.
+	Staged, Unstaged byte
+	Unmerged         bool
+}
+
+// NestedRepository reports whether e is a repository of its own that is no
+// submodule. Git would record its name and none of its files.
+func (e Entry) NestedRepository() bool { return strings.HasSuffix(e.Path, "/") }
+
+// Status reads the tree without writing to it, not even to its index.
+func (t Tree) Status(ctx context.Context) (Status, error) {
+	out, err := t.git(ctx, "status", "--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--no-renames",
+		"--untracked-files=all", "--ignore-submodules=none")
+	var status Status
+	for _, record := range fields(out) {
+		switch kind, rest, _ := strings.Cut(record, " "); kind {
+		case "#":
+			key, value, _ := strings.Cut(rest, " ")
+			if key == "branch.oid" && value != "(initial)" {
+				status.Head = schemas.Commit(value)
+			} else if key == "branch.head" && value != "(detached)" {
+				status.Branch = value
+			}
+		case "1":
+			status.Entries = append(status.Entries, Entry{Path: strings.SplitN(rest, " ", 8)[7], Staged: rest[0], Unstaged: rest[1]})
+		case "u":
+			status.Entries = append(status.Entries, Entry{Path: strings.SplitN(rest, " ", 10)[9], Staged: rest[0], Unstaged: rest[1], Unmerged: true})
+		case "?":
+			status.Entries = append(status.Entries, Entry{Path: rest, Staged: '.', Unstaged: '?'})
+		}
+	}
+	return status, err
+}
+
+// Paths lists the paths of the entries that keep accepts, or of all if it is nil.
+func Paths(entries []Entry, keep func(Entry) bool) []string {
+	var paths []string
+	for _, entry := range entries {
+		if keep == nil || keep(entry) {
+			paths = append(paths, entry.Path)
+		}
+	}
+	return paths
+}
+
+// Unmerged lists the paths that are in conflict.
+func (s Status) Unmerged() []string {
+	return Paths(s.Entries, func(e Entry) bool { return e.Unmerged })
+}

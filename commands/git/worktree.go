@@ -1,0 +1,198 @@
+package git
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"coordinate-agents/commands/repo"
+	"coordinate-agents/schemas"
+)
+
+// Worktree returns the worktree at path once it is known to be one that this
+// program made in this repository. Git run in a broken one would find the
+// user's own checkout, so every use starts here.
+func (c *Client) Worktree(path string) (Tree, error) {
+	gitDir, ok := c.linkedGitDir(path)
+	if ok {
+		_, err := os.Stat(filepath.Join(gitDir, repo.OwnerMark))
+		ok = err == nil
+	}
+	if !ok {
+		return Tree{}, schemas.Errorf(schemas.CodeWorktreeConflict, "%s is not the worktree that was made there, so it is left alone", path).
+			WithHint("run \"git worktree repair\" in %s, or move that folder away; its branch keeps every commit", c.repo.Home)
+	}
+	return Tree{Client: c, Dir: path, gitDir: gitDir}, nil
+}
+
+// linkedGitDir checks that path and one of this repository's worktree entries
+// name each other.
+func (c *Client) linkedGitDir(path string) (string, bool) {
+	if info, err := os.Lstat(path); err != nil || !info.IsDir() {
+		return "", false
+	}
+	gitDir, ok := repo.GitDir(path)
+	if !ok || !sameFile(filepath.Dir(gitDir), filepath.Join(c.repo.Common, "worktrees")) {
+		return "", false
+	}
+	back, ok := repo.ReadLink(filepath.Join(gitDir, "gitdir"), "", gitDir)
+	return gitDir, ok && sameFile(filepath.Dir(back), path)
+}
+
+func sameFile(a, b string) bool {
+	infoA, errA := os.Stat(a)
+	infoB, errB := os.Stat(b)
+	return errA == nil && errB == nil && os.SameFile(infoA, infoB)
+}
+
+// Missing reports whether nothing at all is at path.
+func Missing(path string) bool {
+	_, err := os.Lstat(path)
+	return errors.Is(err, fs.ErrNotExist)
+}
+
+// AddWorktree registers an empty worktree at path, on branch. It makes the
+// branch at base unless reuse is set and it exists. CheckOut fills it: only this
+// quick step has to wait for other worktrees.
+func (c *Client) AddWorktree(ctx context.Context, path, branch string, base schemas.Commit, reuse bool) (Tree, error) {
+	args := []string{"worktree", "add", "--quiet", "--no-checkout", "--no-track", "-b", branch, path, string(base)}
+	if reuse {
+		// An entry whose folder was deleted would still hold the branch.
+		if err := c.forget(path); err != nil {
+			return Tree{}, err
+		}
+		if tip, err := c.Ref(ctx, "refs/heads/"+branch); err != nil {
+			return Tree{}, err
+		} else if tip != "" {
+			args = []string{"worktree", "add", "--quiet", "--no-checkout", path, branch}
+		}
+	}
+	c.worktrees.Lock()
+	_, err := c.home().git(ctx, args...)
+	c.worktrees.Unlock()
+	if err != nil {
+		return Tree{}, err
+	}
+	if gitDir, ok := c.linkedGitDir(path); ok {
+		if err := os.WriteFile(filepath.Join(gitDir, repo.OwnerMark), nil, 0o600); err != nil {
+			return Tree{}, err
+		}
+	}
+	return c.Worktree(path)
+}
+
+// CheckOut fills a new worktree with rev, which its branch moves to, and with
+// the submodules that the user's checkout has. Then the post-checkout hook runs.
+func (t Tree) CheckOut(ctx context.Context, rev string, checkout string) error {
+	if _, err := t.git(ctx, "reset", "--quiet", "--hard", "--no-recurse-submodules", rev, "--"); err != nil {
+		return err
+	}
+	if err := t.UpdateSubmodules(ctx, checkout); err != nil {
+		return err
+	}
+	if Missing(filepath.Join(t.hooksDir(), "post-checkout")) {
+		return nil
+	}
+	head, err := t.Head(ctx)
+	if err != nil {
+		return err
+	}
+	// The hook is the one in the user's checkout: a relative core.hooksPath
+	// would otherwise run whatever an agent has committed.
+	_, err = t.run(ctx, invocation{
+		args:   []string{"hook", "run", "--ignore-missing", "post-checkout", "--", strings.Repeat("0", len(head)), string(head), "1"},
+		config: []string{"core.hooksPath=" + t.hooksDir()}, hooks: true, timeout: commitWithHookTimeout,
+	})
+	if schemas.HasCode(err, schemas.CodeGitFailed) {
+		failure := schemas.AsError(err)
+		failure.Message = "the post-checkout hook failed: " + failure.Message
+		return failure
+	}
+	return err
+}
+
+func (c *Client) findHooks() string {
+	out, _ := c.home().run(context.Background(), invocation{args: []string{"rev-parse", "--path-format=absolute", "--git-path", "hooks"}, hooks: true})
+	return cmp.Or(strings.TrimSuffix(out, "\n"), os.DevNull)
+}
+
+// Discard removes a worktree whose making was cut short, and that no agent has
+// seen. With dropBranch it deletes the branch too, if that is the worktree's own
+// or still at base; any other branch of that name is somebody else's.
+func (c *Client) Discard(ctx context.Context, path, branch string, base schemas.Commit, dropBranch bool) error {
+	_, registered := c.linkedGitDir(path)
+	if dropBranch {
+		ref := "refs/heads/" + branch
+		// A Git that was killed outright leaves its lock behind.
+		_ = os.Remove(filepath.Join(c.repo.Common, ref+".lock"))
+		tip, err := c.Ref(ctx, ref)
+		if err == nil && tip != "" && (registered || tip == base) {
+			_, err = c.home().git(ctx, "update-ref", "-d", ref)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	if !registered {
+		// Git was stopped before it had linked the folder, which holds no file yet.
+		if entries, _ := os.ReadDir(path); len(entries) == 1 && entries[0].Name() == ".git" {
+			_ = os.Remove(filepath.Join(path, ".git"))
+		}
+		if _ = os.Remove(path); !Missing(path) {
+			return nil
+		}
+	}
+	return c.erase(path)
+}
+
+// erase deletes a worktree's folder and entry. The folder is first renamed, so
+// that a crash never leaves a half-deleted worktree that looks like edits.
+func (c *Client) erase(path string) error {
+	trash := filepath.Join(filepath.Dir(path), "."+filepath.Base(path)+".removing")
+	if !Missing(path) {
+		if err := errors.Join(removeTree(trash), os.Rename(path, trash)); err != nil {
+			return err
+		}
+	}
+	return errors.Join(c.forget(path), removeTree(trash))
+}
+
+// forget deletes the entry of the worktree at path, whose folder is gone, and
+// no other: "git worktree prune" would take the user's too.
+func (c *Client) forget(path string) error {
+	c.worktrees.Lock()
+	defer c.worktrees.Unlock()
+	list := filepath.Join(c.repo.Common, "worktrees")
+	entries, _ := os.ReadDir(list)
+	for _, entry := range entries {
+		gitDir := filepath.Join(list, entry.Name())
+		// Git names an entry after its folder, with a number added if that is taken.
+		if !strings.HasPrefix(entry.Name(), filepath.Base(path)) {
+			continue
+		}
+		if back, _ := repo.ReadLink(filepath.Join(gitDir, "gitdir"), "", gitDir); filepath.Dir(back) == path && Missing(path) {
+			// Out of the list in one step, since Git fails on an entry that is half there.
+			trash := filepath.Join(c.repo.StateDir(), "worktree.removing")
+			return errors.Join(removeTree(trash), os.Rename(gitDir, trash), removeTree(trash))
+		}
+	}
+	return nil
+}
+
+// removeTree is os.RemoveAll that also takes read-only folders, as build caches make.
+func removeTree(dir string) error {
+	if os.RemoveAll(dir) == nil {
+		return nil
+	}
+	_ = filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.IsDir() {
+			_ = os.Chmod(path, 0o700)
+		}
+		return nil
+	})
+	return os.RemoveAll(dir)
+}

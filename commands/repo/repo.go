@@ -1,0 +1,159 @@
+// Package repo finds a repository and says where this program's files lie in
+// it. It reads a few small files and starts no process, because every command
+// begins here.
+package repo
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"coordinate-agents/journal"
+	"coordinate-agents/schemas"
+)
+
+// BranchPrefix begins the name of every branch that this program makes.
+const BranchPrefix = "coordinate-agents/"
+
+// Repo is a Git repository, as reached from one of its working trees. Its paths
+// are absolute and free of symbolic links.
+type Repo struct {
+	// Root is the top of that working tree.
+	Root string
+	// Home is the main working tree, which holds .agent-bus. A bare repository
+	// has none, and its Git directory serves.
+	Home string
+	// Common is the Git directory that all working trees share.
+	Common string
+}
+
+// Find returns the repository that holds dir. From inside a worktree that this
+// program made, Root is the main working tree.
+func Find(dir string) (Repo, error) {
+	start, err := filepath.Abs(dir)
+	if err == nil {
+		start, err = filepath.EvalSymlinks(start)
+	}
+	if err != nil {
+		return Repo{}, notARepository("cannot open %s: %v", dir, unwrapPath(err))
+	}
+	for top := start; ; top = filepath.Dir(top) {
+		if gitDir, found := GitDir(top); found {
+			return at(top, gitDir)
+		}
+		if top == filepath.Dir(top) {
+			return Repo{}, notARepository("%s is not inside a Git working tree", start)
+		}
+	}
+}
+
+// GitDir returns the Git directory that top/.git is or names.
+func GitDir(top string) (string, bool) {
+	dotGit := filepath.Join(top, ".git")
+	info, err := os.Stat(dotGit)
+	switch {
+	case err != nil:
+		return "", false
+	case info.IsDir():
+		_, err := os.Lstat(filepath.Join(dotGit, "HEAD"))
+		return dotGit, err == nil
+	default:
+		return ReadLink(dotGit, "gitdir: ", top)
+	}
+}
+
+// ReadLink reads one of Git's one-line files that name a path, which may be
+// relative to base.
+func ReadLink(file, prefix, base string) (string, bool) {
+	data, err := os.ReadFile(file)
+	path, ok := strings.CutPrefix(strings.TrimRight(string(data), "\r\n"), prefix)
+	if err != nil || !ok || path == "" {
+		return "", false
+	}
+	if !filepath.IsAbs(path) {
+		path = filepath.Join(base, path)
+	}
+	return path, true
+}
+
+func at(top, gitDir string) (Repo, error) {
+	common, linked := ReadLink(filepath.Join(gitDir, "commondir"), "", gitDir)
+	if !linked {
+		common = gitDir
+	}
+	common, err := filepath.EvalSymlinks(common)
+	if err != nil {
+		return Repo{}, notARepository("%s names the Git directory %s, which is gone", filepath.Join(top, ".git"), gitDir).
+			WithHint("if the repository was moved, run \"git worktree repair\" in it")
+	}
+	r := Repo{Root: top, Home: top, Common: common}
+	if !linked {
+		return r, nil
+	}
+	r.Home = mainWorktree(common)
+	if _, err := os.Stat(filepath.Join(gitDir, OwnerMark)); err == nil {
+		r.Root = r.Home
+	}
+	return r, nil
+}
+
+// OwnerMark is the file, in a worktree's Git directory, that says it is ours.
+const OwnerMark = "coordinate-agents"
+
+func mainWorktree(common string) string {
+	if filepath.Base(common) == ".git" {
+		return filepath.Dir(common)
+	}
+	// A submodule's Git directory names its working tree in core.worktree.
+	config, _ := os.ReadFile(filepath.Join(common, "config"))
+	for line := range strings.Lines(string(config)) {
+		if path, ok := strings.CutPrefix(strings.TrimSpace(line), "worktree = "); ok {
+			if path = strings.Trim(path, `"`); !filepath.IsAbs(path) {
+				path = filepath.Join(common, path)
+			}
+			if path, err := filepath.EvalSymlinks(path); err == nil {
+				return path
+			}
+		}
+	}
+	return common
+}
+
+func notARepository(format string, args ...any) *schemas.Error {
+	return schemas.Errorf(schemas.CodeNotARepository, format, args...).
+		WithHint("run this inside a Git repository, name one with --root, or make one with \"git init\"")
+}
+
+func unwrapPath(err error) error {
+	if pathErr, ok := errors.AsType[*os.PathError](err); ok {
+		return pathErr.Err
+	}
+	return err
+}
+
+// StateDir holds the journal, logs and locks. It lies inside Git's directory,
+// out of reach of "git clean" and of a sandboxed agent.
+func (r Repo) StateDir() string { return filepath.Join(r.Common, "agent-bus") }
+
+// Journal is where the journal's files are.
+func (r Repo) Journal() journal.Dir { return journal.Dir(r.StateDir()) }
+
+// SessionDir holds one session's log and brief.
+func (r Repo) SessionDir(id schemas.SessionID) string {
+	return filepath.Join(r.StateDir(), "sessions", string(id))
+}
+
+// DaemonLog is where the daemon writes its faults.
+func (r Repo) DaemonLog() string { return filepath.Join(r.StateDir(), "daemon.log") }
+
+// BusDir holds what people open: the configuration and the worktrees.
+func (r Repo) BusDir() string { return filepath.Join(r.Home, ".agent-bus") }
+
+// ConfigPath is the project's configuration file.
+func (r Repo) ConfigPath() string { return filepath.Join(r.BusDir(), "config.json") }
+
+// Daemon describes the repository's daemon as not running.
+func (r Repo) Daemon() schemas.Daemon {
+	return schemas.Daemon{JournalDir: r.Journal().Store(), CopyPath: r.Journal().Copy(), LogPath: r.DaemonLog()}
+}

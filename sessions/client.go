@@ -1,0 +1,221 @@
+package sessions
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"time"
+
+	"coordinate-agents/schemas"
+	"coordinate-agents/sessions/redact"
+)
+
+const (
+	// statusPatience is how long Status waits before it goes by the folder.
+	statusPatience = 2 * time.Second
+	// callPatience is how long a living host may take to take a request.
+	callPatience = 15 * time.Second
+	// closePatience is how long a host may overrun the time-out of Close before it is killed.
+	closePatience = 3 * time.Second
+	// redialMax paces attempts on a living host whose socket is missing.
+	redialMax = 250 * time.Millisecond
+)
+
+// Watch calls onChange with the live status, and again whenever the state, the
+// question or a delivery changes. It returns the final status, however long ago
+// the session ended. For a lost host it first ends the processes left behind.
+// It fails only when ctx ends. Call it after Start has returned or died.
+func (h Host) Watch(ctx context.Context, onChange func(Status)) (Status, error) {
+	for pause := (backoff{limit: redialMax}); ; {
+		var last Status
+		err := h.exchange(ctx, request{Operation: opWatch}, func(update reply) bool {
+			last = update.Status
+			if last.State.Live() && onChange != nil {
+				onChange(last)
+			}
+			return last.State.Live()
+		})
+		if err == nil {
+			return last, nil
+		}
+		if status := h.recorded(); !status.State.Live() {
+			return h.settle(ctx, status)
+		}
+		if !pause.wait(ctx) {
+			return Status{}, ctx.Err()
+		}
+	}
+}
+
+// Status takes one look and changes nothing. A living host that does not answer is running.
+func (h Host) Status(ctx context.Context) (Status, error) {
+	if answer, err := h.call(ctx, request{Operation: opStatus}, statusPatience); err == nil {
+		return answer.Status, nil
+	}
+	if errors.Is(ctx.Err(), context.Canceled) {
+		return Status{}, ctx.Err()
+	}
+	return h.recorded(), nil
+}
+
+// recorded gives the status that the folder proves.
+func (h Host) recorded() Status {
+	// The lock is tried first, because a host writes its exit record before it lets go.
+	alive := isLocked(filepath.Join(h.Dir, lockFile))
+	if final, err := readRecord[Status](h.Dir, exitFile); err == nil {
+		return final
+	}
+	spawn, err := readRecord[spawnRecord](h.Dir, spawnFile)
+	status := Status{PID: spawn.PID, HostPID: spawn.HostPID, LastActivity: lastWritten(h.Dir)}
+	switch {
+	case !alive:
+		status.State, status.Lost, status.NeverStarted = schemas.SessionFailed, true, errors.Is(err, fs.ErrNotExist)
+		status.LastOutput = lastOutput(h.Dir, redact.New(nil))
+	case spawn.PID == 0:
+		status.State = schemas.SessionStarting
+	default:
+		status.State = schemas.SessionRunning
+	}
+	return status
+}
+
+// settle ends what a lost host left behind.
+func (h Host) settle(ctx context.Context, final Status) (Status, error) {
+	if !final.Lost {
+		return final, nil
+	}
+	spawn, _ := readRecord[spawnRecord](h.Dir, spawnFile)
+	killAll(ctx, func() []int { return sessionProcesses(h.Handle.Instance, spawn) })
+	_ = os.Remove(h.Handle.Socket)
+	return final, ctx.Err()
+}
+
+// Send queues an input. Its outcome appears in Status.Deliveries.
+func (h Host) Send(ctx context.Context, in Input) error {
+	if err := schemas.CheckText("the input", in.Text, inputBytesMax); err != nil {
+		return err
+	}
+	if in.ID == "" {
+		in.ID = rand.Text() // A request may be sent twice.
+	}
+	return h.insist(ctx, in.wire(), callPatience)
+}
+
+// insist repeats a request that is safe to repeat until the host answers or is found gone.
+func (h Host) insist(ctx context.Context, message request, patience time.Duration) error {
+	attempts, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	for pause := (backoff{limit: redialMax}); ; {
+		answer, err := h.call(attempts, message, patience)
+		switch {
+		case err == nil && answer.Error != nil:
+			return answer.Error
+		case err == nil:
+			return nil
+		case !h.recorded().State.Live():
+			return errEnded()
+		case pause.wait(attempts):
+		case ctx.Err() != nil:
+			return ctx.Err()
+		default:
+			return schemas.Errorf(schemas.CodeSessionNotAttached, "the session's host is alive but does not answer").
+				WithHint("try again, or close the session")
+		}
+	}
+}
+
+func errEnded() *schemas.Error {
+	return schemas.Errorf(schemas.CodeSessionNotHealthy, "the session has ended").WithHint("read its last output, then open a new session")
+}
+
+// Close ends the agent and all that it started, and returns the final status.
+// A graceful close begins with Ctrl-C. HUP and TERM follow, and KILL once
+// timeout has passed. On a session that has ended it changes nothing.
+func (h Host) Close(ctx context.Context, graceful bool, timeout time.Duration) (Status, error) {
+	message := request{Operation: opClose, Graceful: graceful, TimeoutMs: timeout.Milliseconds()}
+	attempts, cancel := context.WithTimeout(ctx, timeout+closePatience)
+	defer cancel()
+	h.signalHost(continueSignal)
+	for pause := (backoff{limit: redialMax}); ; {
+		if answer, err := h.call(attempts, message, timeout+closePatience); err == nil {
+			return answer.Status, nil
+		}
+		if status := h.recorded(); !status.State.Live() {
+			return h.settle(ctx, status)
+		}
+		if !pause.wait(attempts) {
+			return h.closeByForce(ctx)
+		}
+	}
+}
+
+// hostPID returns the host's process ID, or 0 unless that process is this instance.
+func (h Host) hostPID() int {
+	spawn, _ := readRecord[spawnRecord](h.Dir, spawnFile)
+	if spawn.HostPID == 0 || !hasVariable(spawn.HostPID, hostMarker+"="+h.Handle.Instance) {
+		return 0
+	}
+	return spawn.HostPID
+}
+
+func (h Host) signalHost(signal signalNumber) {
+	if pid := h.hostPID(); pid != 0 {
+		signalAll([]int{pid}, signal)
+	}
+}
+
+// closeByForce does the work of a host that will not.
+func (h Host) closeByForce(ctx context.Context) (Status, error) {
+	if err := ctx.Err(); err != nil {
+		return Status{}, err
+	}
+	spawn, _ := readRecord[spawnRecord](h.Dir, spawnFile)
+	pid := h.hostPID()
+	signalAll([]int{pid}, stopSignal)
+	gone := killAll(ctx, func() []int { return append(descendants(pid, nil), sessionProcesses(h.Handle.Instance, spawn)...) })
+	status := h.recorded()
+	if status.State.Live() && gone && pid != 0 {
+		status.State, status.Closed, status.Signal = schemas.SessionExited, true, new(int(killSignal))
+		status.LastOutput = lastOutput(h.Dir, redact.New(nil))
+		// The record goes first, so that no watcher takes the host for lost.
+		_ = writeRecord(h.Dir, exitFile, status, true)
+	}
+	h.signalHost(killSignal)
+	if status.State.Live() {
+		return status, schemas.Errorf(schemas.CodeSessionCloseFailed, "the session's processes did not end").
+			WithHint("close it again; a process that waits on a disk or belongs to another user cannot be ended")
+	}
+	_ = os.Remove(h.Handle.Socket)
+	return status, nil
+}
+
+// StartDaemon has the host of the session in dir run its Spec.StartDaemon, and
+// waits for that command. What it starts is no part of the session.
+func StartDaemon(ctx context.Context, dir string) error {
+	handle, err := readRecord[schemas.HostHandle](dir, handleFile)
+	if err != nil {
+		return schemas.Errorf(schemas.CodeSessionNotFound, "there is no session in %s: %v", dir, err).
+			WithHint("run the command outside the session")
+	}
+	return Host{Dir: dir, Handle: handle}.insist(ctx, request{Operation: opStartDaemon}, starterTimeout+callPatience)
+}
+
+// backoff paces a wait that no event can end: quickly at first, then once per limit.
+type backoff struct{ limit, next time.Duration }
+
+// wait reports whether ctx outlasted the pause.
+func (b *backoff) wait(ctx context.Context) bool {
+	b.next = min(max(2*b.next, time.Millisecond), b.limit)
+	return sleep(ctx, b.next)
+}
+
+func sleep(ctx context.Context, duration time.Duration) bool {
+	select {
+	case <-ctx.Done():
+	case <-time.After(duration):
+	}
+	return ctx.Err() == nil
+}

@@ -1,0 +1,177 @@
+//go:build unix
+
+package sessions
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"os/signal"
+	"sync"
+	"syscall"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+// family is a host's descendants. It is the only caller of wait in the host,
+// since the orphans that a subreaper adopts must be reaped too.
+type family struct {
+	instance string
+
+	mu       sync.Mutex
+	children map[int]*child
+	agent    spawnRecord
+	// outsider is the running daemon starter, whose descendants are not the session's.
+	outsider int
+	// escaped is true if orphans may have gone to init, leaving only their marker.
+	escaped bool
+}
+
+// child is a process that the host itself spawned.
+type child struct {
+	pid   int
+	ended chan struct{}
+	// status is set before ended closes.
+	status unix.WaitStatus
+}
+
+func (c *child) hasEnded() bool {
+	select {
+	case <-c.ended:
+		return true
+	default:
+		return false
+	}
+}
+
+func (c *child) outcome() (exitCode, signal *int) {
+	if c.status.Signaled() {
+		return nil, new(int(c.status.Signal()))
+	}
+	return new(c.status.ExitStatus()), nil
+}
+
+func newFamily(instance string) *family {
+	f := &family{instance: instance, children: map[int]*child{}, escaped: !adoptOrphans(true)}
+	deaths := make(chan os.Signal, 1)
+	signal.Notify(deaths, unix.SIGCHLD)
+	go func() { // Lives as long as the host.
+		for range deaths {
+			f.reap()
+		}
+	}()
+	return f
+}
+
+// reap collects the dead, and reports whether any child still lives.
+func (f *family) reap() bool {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	for {
+		var status unix.WaitStatus
+		pid, err := unix.Wait4(-1, &status, unix.WNOHANG, nil)
+		if pid <= 0 && !errors.Is(err, unix.EINTR) {
+			return err == nil
+		}
+		if dead := f.children[pid]; dead != nil {
+			delete(f.children, pid)
+			dead.status = status
+			close(dead.ended)
+		}
+	}
+}
+
+// spawn starts cmd. The caller holds mu, so that the child is known before it is reaped.
+func (f *family) spawn(cmd *exec.Cmd) (*child, error) {
+	if err := startUnmasked(cmd); err != nil {
+		return nil, err
+	}
+	spawned := &child{pid: cmd.Process.Pid, ended: make(chan struct{})}
+	f.children[spawned.pid] = spawned
+	_ = cmd.Process.Release()
+	return spawned, nil
+}
+
+// spawnAgent starts the agent as the leader of tty, and returns its birth too.
+func (f *family) spawnAgent(spec Spec, env []string, tty *os.File) (*child, string, error) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	agent, err := f.spawn(&exec.Cmd{
+		Path: spec.Command, Args: append([]string{spec.Command}, spec.Args...), Dir: spec.Cwd, Env: env,
+		Stdin: tty, Stdout: tty, Stderr: tty, SysProcAttr: &syscall.SysProcAttr{Setsid: true, Setctty: true},
+	})
+	if err != nil {
+		return nil, "", err
+	}
+	f.agent = spawnRecord{PID: agent.pid, Birth: birthOf(agent.pid)}
+	return agent, f.agent.Birth, nil
+}
+
+// runOutsider runs a command whose orphans go to init instead of to this host.
+func (f *family) runOutsider(argv, env []string, stderr *os.File) error {
+	if len(argv) == 0 {
+		return errors.New("the session was given no command for it")
+	}
+	f.mu.Lock()
+	adoptOrphans(false)
+	defer adoptOrphans(true)
+	outsider, err := f.spawn(&exec.Cmd{Path: argv[0], Args: argv, Env: env, Stderr: stderr, SysProcAttr: detached()})
+	if f.escaped = true; err == nil {
+		f.outsider = outsider.pid
+	}
+	f.mu.Unlock()
+	if err != nil {
+		return err
+	}
+	select {
+	case <-outsider.ended:
+	case <-time.After(starterTimeout):
+		signalAll([]int{outsider.pid}, killSignal)
+		<-outsider.ended
+	}
+	f.mu.Lock()
+	f.outsider = 0
+	f.mu.Unlock()
+	if code, signal := outsider.outcome(); signal != nil {
+		return fmt.Errorf("its starter was ended by signal %d", *signal)
+	} else if *code != 0 {
+		return fmt.Errorf("its starter exited with code %d", *code)
+	}
+	return nil
+}
+
+// living lists the session's processes. A subreaper with no child has no
+// descendant, so the usual end of a session searches nothing.
+func (f *family) living() []int {
+	hasChild := f.reap()
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	var pids []int
+	if hasChild {
+		pids = descendants(os.Getpid(), func(pid int) bool { return pid == f.outsider })
+	}
+	if f.escaped {
+		pids = append(pids, sessionProcesses(f.instance, f.agent)...)
+	}
+	return pids
+}
+
+// end sends HUP and TERM to every process of the session, and KILL to those that outlast grace.
+func (f *family) end(grace time.Duration) {
+	ctx, cancel := context.WithTimeout(context.Background(), grace)
+	defer cancel()
+	pids := f.living()
+	signalAll(pids, unix.SIGHUP, unix.SIGTERM, continueSignal)
+	for pause := (backoff{limit: 50 * time.Millisecond}); len(pids) > 0 && pause.wait(ctx); {
+		pids = f.living()
+	}
+	// A search can miss the child of a process that ends while it runs; wait cannot.
+	for attempt := 0; attempt < 3 && (len(pids) > 0 || f.reap()); attempt++ {
+		if pids = nil; !killAll(context.Background(), f.living) {
+			return
+		}
+	}
+}

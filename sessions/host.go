@@ -1,0 +1,211 @@
+package sessions
+
+import (
+	"cmp"
+	"context"
+	"encoding/gob"
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime/debug"
+	"sync"
+	"time"
+
+	"coordinate-agents/adapters"
+	"coordinate-agents/schemas"
+)
+
+const (
+	// hostGCPercent is low because the emulator's untouched 4 MB buffer counts as live heap.
+	hostGCPercent = 25
+	// closeTimeoutOwn is the time-out of a close that the host itself decides on.
+	closeTimeoutOwn = 2 * time.Second
+	// leftoverGrace is what an ended agent's leftover processes get between TERM and KILL.
+	leftoverGrace = 500 * time.Millisecond
+)
+
+// host is the process that owns one session.
+type host struct {
+	Host
+	spec     Spec
+	terminal *terminal
+	board    *board
+	family   *family
+	agent    *child
+	// submitted is signalled when the agent was given input.
+	submitted chan struct{}
+	// closes holds the first request to close.
+	closes chan closeRequest
+	// starting lets one daemon starter run at a time.
+	starting sync.Mutex
+}
+
+type closeRequest struct {
+	graceful bool
+	timeout  time.Duration
+	// asked is false where a signal to the host, not Close, ends the session.
+	asked bool
+}
+
+// HostMain runs a session's host, in a process that Start spawned, and returns its exit code.
+func HostMain() int {
+	debug.SetGCPercent(hostGCPercent)
+	if os.Getenv(hostMarker) == "" {
+		fmt.Fprintln(os.Stderr, "a session host is started by the daemon, not by hand")
+		return 2
+	}
+	terminations := prepareHostProcess()
+	var given handover
+	if err := gob.NewDecoder(os.Stdin).Decode(&given); err != nil {
+		fmt.Fprintln(os.Stderr, "the starter went away before it said what to run:", err)
+		return 1
+	}
+	h := &host{Host: given.Host, spec: given.Spec, submitted: make(chan struct{}, 1), closes: make(chan closeRequest, 1)}
+	result := os.NewFile(resultFD, "result")
+	server, failure := h.launch()
+	if failure != nil {
+		// No agent ran, and the folder says so.
+		_, _ = os.Remove(filepath.Join(h.Dir, spawnFile)), os.Remove(h.Handle.Socket)
+		_ = writeMessage(result, reply{Error: failure})
+		return 1
+	}
+	_ = writeMessage(result, reply{Status: h.status()}) // The starter may be dead.
+	_ = result.Close()
+	h.run(server, terminations)
+	return 0
+}
+
+// launch spawns the agent.
+func (h *host) launch() (*server, *schemas.Error) {
+	adapter, err := adapters.Find(cmp.Or(h.spec.Adapter, adapters.GenericID))
+	if err != nil {
+		return nil, schemas.AsError(err)
+	}
+	server, err := inheritServer(h)
+	if err != nil {
+		return nil, startFailed(err)
+	}
+	pty, err := openPTY()
+	if err == nil {
+		err = markSpawn(h.Dir)
+	}
+	if err != nil {
+		return nil, startFailed(err)
+	}
+	h.terminal, h.family = newTerminal(pty, h.Dir, adapter, h.spec.Env), newFamily(h.Handle.Instance)
+	var birth string
+	if h.agent, birth, err = h.family.spawnAgent(h.spec, h.agentEnv(), pty.slave); err != nil {
+		failure := schemas.Errorf(schemas.CodeSpawnFailed, "%q could not be started in %q: %v", h.spec.Command, h.spec.Cwd, err)
+		failure.ResolvedCommand = h.spec.Command
+		return nil, failure.WithHint("check that the folder exists and that the command runs there in a terminal")
+	}
+	// Without this record, the markers still find the session's processes.
+	_ = writeRecord(h.Dir, spawnFile, spawnRecord{HostPID: os.Getpid(), PID: h.agent.pid, Birth: birth}, false)
+	h.board = newBoard(Status{State: schemas.SessionRunning, PID: h.agent.pid, HostPID: os.Getpid(), LastActivity: time.Now()})
+	if h.spec.FirstInput != nil {
+		_ = h.board.enqueue(*h.spec.FirstInput) // An empty queue refuses nothing that a prompt can be.
+	}
+	return server, nil
+}
+
+// agentEnv describes our terminal instead of the client's. Of two entries for one name, the last stays.
+func (h *host) agentEnv() []string {
+	env := withoutVariables(h.spec.Env, hostMarker, "COLUMNS", "LINES", "TMUX", "TMUX_PANE", "STY")
+	env = append(env, "TERM=xterm-256color", agentMarker+"="+h.Handle.Instance)
+	if h.spec.Cwd != "" {
+		env = append(env, "PWD="+h.spec.Cwd)
+	}
+	return env
+}
+
+func (h *host) status() Status {
+	status, _ := h.board.current()
+	return h.withActivity(status)
+}
+
+func (h *host) withActivity(status Status) Status {
+	status.LastActivity = latest(status.LastActivity, h.terminal.lastActivity())
+	return status
+}
+
+func (h *host) requestClose(request closeRequest) {
+	select {
+	case h.closes <- request:
+	default:
+	}
+}
+
+// run serves the session to its end. The final status is published only when no
+// process is left, the log is whole and the exit record is written.
+func (h *host) run(server *server, terminations <-chan os.Signal) {
+	ctx, stop := context.WithCancel(context.Background())
+	typist := &typist{terminal: h.terminal, startedAt: time.Now()}
+	var workers sync.WaitGroup
+	go h.terminal.pump() // terminal.close waits for it.
+	workers.Go(func() { h.monitor(ctx) })
+	workers.Go(func() { h.terminal.answerQueries(ctx) })
+	workers.Go(func() { h.serveInputs(ctx, h.board.texts, typist.deliver) })
+	workers.Go(func() { h.serveInputs(ctx, h.board.answers, h.terminal.typeAnswer) })
+	server.open()
+	workers.Go(func() { server.tend(ctx) })
+
+	request := closeRequest{timeout: leftoverGrace}
+	select {
+	case <-h.agent.ended:
+	case <-terminations:
+		request.timeout = closeTimeoutOwn
+	case request = <-h.closes:
+		request.asked = request.asked && !h.agent.hasEnded()
+	}
+	h.board.refuseInput()
+	stop()
+	workers.Wait()
+	if request.graceful {
+		request.timeout -= h.interrupt(request.timeout / 2)
+	}
+	h.family.end(request.timeout)
+	h.terminal.close()
+	final := h.finalStatus(request.asked)
+	if err := writeRecord(h.Dir, exitFile, final, true); err != nil {
+		fmt.Fprintln(os.Stderr, "the exit record was not written:", err)
+	}
+	h.board.end(final)
+	server.close()
+}
+
+// interrupt presses Ctrl-C, and again for an agent that wants it twice. It returns the time that it took.
+func (h *host) interrupt(limit time.Duration) time.Duration {
+	const secondPressAfter = 250 * time.Millisecond
+	began := time.Now()
+	for _, until := range []time.Duration{min(secondPressAfter, limit), limit} {
+		// A program that reads lines gets a signal, and one is enough.
+		if until <= secondPressAfter || !h.terminal.pty.canonical() {
+			_, _ = h.terminal.pty.tryWrite([]byte{0x03})
+		}
+		select {
+		case <-h.agent.ended:
+			return time.Since(began)
+		case <-time.After(until - time.Since(began)):
+		}
+	}
+	return limit
+}
+
+func (h *host) finalStatus(closed bool) Status {
+	final := h.status()
+	final.State, final.Closed, final.NeedsInput, final.Question = schemas.SessionFailed, closed, false, ""
+	if h.agent.hasEnded() {
+		final.ExitCode, final.Signal = h.agent.outcome()
+	}
+	if closed || final.ExitCode != nil && *final.ExitCode == 0 {
+		final.State = schemas.SessionExited
+	}
+	for i, delivery := range final.Deliveries {
+		if delivery.State == schemas.DeliveryQueued {
+			final.Deliveries[i] = outcomeOf(context.Canceled)
+			final.Deliveries[i].ID = delivery.ID
+		}
+	}
+	final.LastOutput = lastOutput(h.Dir, h.terminal.redactor)
+	return final
+}

@@ -1,0 +1,128 @@
+package sessions
+
+import (
+	"context"
+	"runtime/debug"
+	"strings"
+	"time"
+	"unicode"
+
+	"coordinate-agents/adapters"
+	"coordinate-agents/schemas"
+)
+
+const (
+	// lookInterval paces looks at the screen while anything is unsettled.
+	lookInterval = 40 * time.Millisecond
+	// quietIdle without output makes an agent that reports no state idle.
+	quietIdle = 350 * time.Millisecond
+	// Each time an idle agent wakes unasked, the quiet that it needs doubles, up
+	// to quietIdleMax. Input, or a rest of quietForgiven, starts it afresh.
+	quietIdleMax  = 2 * time.Minute
+	quietForgiven = 10 * time.Minute
+	// dialogSteady tells a dialog's coming or going from a half-drawn frame.
+	dialogSteady = 120 * time.Millisecond
+	// promptPause without output releases what redaction need not hold.
+	promptPause = 80 * time.Millisecond
+	// trimInterval paces the return of free memory to the system.
+	trimInterval     = 5 * time.Second
+	questionBytesMax = 2 << 10
+)
+
+// tracker turns looks into the published state. It has no clock of its own.
+type tracker struct {
+	state    schemas.SessionState
+	question string
+	// activeAt is the last sign of work, and idleAfter the quiet that must follow it.
+	activeAt  time.Time
+	idleAfter time.Duration
+	working   bool
+	// differsAt is when the screen began to disagree with question.
+	differsAt time.Time
+}
+
+// input notes that the agent was given something to do.
+func (t *tracker) input(now time.Time) {
+	t.state, t.activeAt, t.idleAfter = schemas.SessionBusy, now, quietIdle
+}
+
+// observe takes a look, and returns how soon another is due without new output: zero for never.
+func (t *tracker) observe(seen look, now time.Time) time.Duration {
+	t.trackQuestion(seen.Question, now)
+	activeAt := t.activeAt
+	switch {
+	case seen.Activity == adapters.Busy || t.working:
+		activeAt = now
+	case seen.Activity == adapters.Unknown:
+		activeAt = latest(activeAt, seen.activeAt)
+	}
+	if t.state == schemas.SessionIdle && activeAt.After(t.activeAt) {
+		t.state, t.idleAfter = schemas.SessionRunning, min(2*t.idleAfter, quietIdleMax)
+		if activeAt.Sub(t.activeAt) > quietForgiven {
+			t.idleAfter = quietIdle
+		}
+	}
+	t.activeAt, t.working = activeAt, seen.Activity == adapters.Busy
+	untilIdle := t.idleAfter - now.Sub(t.activeAt)
+	if t.working {
+		t.state, untilIdle = schemas.SessionBusy, 0
+	} else if untilIdle <= 0 {
+		t.state, untilIdle = schemas.SessionIdle, 0
+	}
+	if !t.differsAt.IsZero() || now.Sub(seen.outputAt) < promptPause {
+		return lookInterval
+	}
+	return untilIdle
+}
+
+func (t *tracker) trackQuestion(question string, now time.Time) {
+	switch {
+	case wordsOf(question) == wordsOf(t.question) && (question == "") == (t.question == ""):
+		t.differsAt = time.Time{}
+	case t.differsAt.IsZero():
+		t.differsAt = now
+	case now.Sub(t.differsAt) >= dialogSteady:
+		t.question, t.differsAt = question, time.Time{}
+	}
+}
+
+// wordsOf leaves out what moves within one dialog: pointers, spinners and countdowns.
+func wordsOf(question string) string {
+	return strings.Join(strings.FieldsFunc(question, func(r rune) bool { return !unicode.IsLetter(r) }), " ")
+}
+
+// monitor publishes the agent's state. It sleeps while nothing is unsettled.
+func (h *host) monitor(ctx context.Context) {
+	state := tracker{state: schemas.SessionRunning, activeAt: time.Now(), idleAfter: quietIdle}
+	due := time.NewTimer(quietIdle)
+	var trimmedAt time.Time
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-due.C:
+		case <-h.submitted:
+			state.input(time.Now())
+		case <-h.terminal.printed:
+			if !sleep(ctx, lookInterval) {
+				return
+			}
+		}
+		now := time.Now()
+		seen := h.terminal.look()
+		if now.Sub(seen.outputAt) >= promptPause {
+			h.terminal.releasePrompt()
+		}
+		next := state.observe(seen, now)
+		if len(h.submitted) == 0 {
+			h.board.show(state.state, tail(h.terminal.redactor.String(state.question), questionBytesMax))
+		}
+		if next > 0 {
+			due.Reset(next)
+		}
+		if state.state == schemas.SessionIdle && time.Since(trimmedAt) > trimInterval {
+			debug.FreeOSMemory()
+			trimmedAt = time.Now()
+		}
+	}
+}

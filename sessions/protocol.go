@@ -1,0 +1,116 @@
+package sessions
+
+import (
+	"bufio"
+	"context"
+	"io"
+	"net"
+	"strings"
+	"time"
+
+	"coordinate-agents/schemas"
+)
+
+// A connection carries one request and its replies, each a line of JSON. Only
+// opWatch has more than one reply.
+
+// messageBytesMax fits the largest input with every byte escaped.
+const messageBytesMax = 6*inputBytesMax + 64<<10
+
+type operation string
+
+const (
+	opStatus      operation = "status"
+	opWatch       operation = "watch"
+	opSend        operation = "send"
+	opClose       operation = "close"
+	opStartDaemon operation = "start-daemon"
+)
+
+type request struct {
+	Instance  string    `json:"instance"`
+	Operation operation `json:"operation"`
+	Input     Input     `json:"input,omitzero"`
+	// Keys replaces Input.Text for an answer, whose bytes need not be UTF-8.
+	Keys      []byte `json:"keys,omitzero"`
+	Graceful  bool   `json:"graceful,omitzero"`
+	TimeoutMs int64  `json:"timeoutMs,omitzero"`
+}
+
+type reply struct {
+	Status Status         `json:"status,omitzero"`
+	Error  *schemas.Error `json:"error,omitzero"`
+}
+
+func writeMessage(w io.Writer, message any) error {
+	data, err := schemas.Marshal(message)
+	if err != nil {
+		return err
+	}
+	_, err = w.Write(append(data, '\n'))
+	return err
+}
+
+type messageReader struct{ lines *bufio.Scanner }
+
+func newMessageReader(r io.Reader) messageReader {
+	lines := bufio.NewScanner(r)
+	lines.Buffer(nil, messageBytesMax)
+	return messageReader{lines}
+}
+
+func (r messageReader) read(message any) error {
+	if r.lines.Scan() {
+		return schemas.Unmarshal(r.lines.Bytes(), message)
+	}
+	if err := r.lines.Err(); err != nil {
+		return err
+	}
+	return io.ErrUnexpectedEOF
+}
+
+// exchange sends a request, and passes on replies for as long as more asks for them.
+func (h Host) exchange(ctx context.Context, message request, more func(reply) bool) error {
+	conn, err := (&net.Dialer{}).DialContext(ctx, "unix", h.Handle.Socket)
+	if err != nil {
+		return err
+	}
+	defer conn.Close()
+	defer context.AfterFunc(ctx, func() { _ = conn.SetDeadline(time.Now()) })()
+	message.Instance = h.Handle.Instance
+	if err := writeMessage(conn, message); err != nil {
+		return err
+	}
+	for replies := newMessageReader(conn); ; {
+		var answer reply
+		if err := replies.read(&answer); err != nil {
+			return err
+		}
+		if !more(answer) {
+			return nil
+		}
+	}
+}
+
+// call is an exchange with one reply, within a time limit.
+func (h Host) call(ctx context.Context, message request, limit time.Duration) (reply, error) {
+	ctx, cancel := context.WithTimeout(ctx, limit)
+	defer cancel()
+	var answer reply
+	err := h.exchange(ctx, message, func(first reply) bool {
+		answer = first
+		return false
+	})
+	return answer, err
+}
+
+// wire gives the request that carries in.
+func (in Input) wire() request {
+	message := request{Operation: opSend, Input: in}
+	if in.Answer {
+		message.Input.Text, message.Keys = "", []byte(in.Text)
+	} else {
+		message.Input.Text = strings.ToValidUTF8(in.Text, "\uFFFD")
+	}
+	return message
+}

@@ -1,0 +1,172 @@
+package sessions
+
+import (
+	"context"
+	"crypto/subtle"
+	"errors"
+	"io"
+	"io/fs"
+	"net"
+	"os"
+	"path/filepath"
+	"sync"
+	"time"
+
+	"coordinate-agents/schemas"
+)
+
+const (
+	connectionsMax = 128
+	// peerPatience bounds the wait for a request. A reply may wait for ever, as a
+	// stopped watcher is still a watcher.
+	peerPatience = 10 * time.Second
+	// farewellMax bounds how long an ended host stays for its last replies.
+	farewellMax = time.Second
+	// tendInterval paces the checks that the session's folder and socket still exist.
+	tendInterval   = 2 * time.Second
+	starterTimeout = 30 * time.Second
+)
+
+// server answers on a host's socket.
+type server struct {
+	host *host
+	// listener is replaced only by tend, and closed after tend has returned.
+	listener net.Listener
+	slots    chan struct{}
+	running  sync.WaitGroup
+}
+
+func inheritServer(h *host) (*server, error) {
+	file := os.NewFile(listenerFD, "listener")
+	defer file.Close()
+	listener, err := net.FileListener(file)
+	return &server{host: h, listener: listener, slots: make(chan struct{}, connectionsMax)}, err
+}
+
+func (s *server) open() {
+	listener := s.listener
+	s.running.Go(func() {
+		for {
+			s.slots <- struct{}{}
+			conn, err := listener.Accept()
+			if err != nil {
+				if <-s.slots; errors.Is(err, net.ErrClosed) {
+					return
+				}
+				time.Sleep(redialMax) // Out of descriptors, perhaps.
+				continue
+			}
+			s.running.Go(func() {
+				s.serve(conn)
+				<-s.slots
+			})
+		}
+	})
+}
+
+// tend closes a session whose folder was deleted, and replaces a socket that a
+// cleaner of temporary files took.
+func (s *server) tend(ctx context.Context) {
+	lock := filepath.Join(s.host.Dir, lockFile)
+	for sleep(ctx, tendInterval) {
+		if _, err := os.Lstat(lock); errors.Is(err, fs.ErrNotExist) {
+			s.host.requestClose(closeRequest{timeout: closeTimeoutOwn})
+		} else if _, err := os.Lstat(s.host.Handle.Socket); errors.Is(err, fs.ErrNotExist) {
+			if listener, err := listen(s.host.Handle.Socket); err == nil {
+				_ = s.listener.Close()
+				s.listener = listener
+				s.open()
+			}
+		}
+	}
+}
+
+func (s *server) close() {
+	_, _ = os.Remove(s.host.Handle.Socket), s.listener.Close()
+	done := make(chan struct{})
+	go func() { // Ends with the process, if not before.
+		s.running.Wait()
+		close(done)
+	}()
+	select {
+	case <-done:
+	case <-time.After(farewellMax):
+	}
+}
+
+func (s *server) serve(conn net.Conn) {
+	defer conn.Close()
+	h := s.host
+	var message request
+	_ = conn.SetReadDeadline(time.Now().Add(peerPatience))
+	if newMessageReader(conn).read(&message) != nil || subtle.ConstantTimeCompare([]byte(message.Instance), []byte(h.Handle.Instance)) != 1 {
+		return
+	}
+	_ = conn.SetReadDeadline(time.Time{})
+	var answer reply
+	switch message.Operation {
+	case opWatch:
+		s.push(conn, true)
+		return
+	case opClose:
+		h.requestClose(closeRequest{graceful: message.Graceful, timeout: time.Duration(message.TimeoutMs) * time.Millisecond, asked: true})
+		s.push(conn, false)
+		return
+	case opStatus:
+		answer.Status = h.status()
+	case opSend:
+		message.Input.Text += string(message.Keys)
+		answer.Error = h.board.enqueue(message.Input)
+	case opStartDaemon:
+		answer.Error = h.startDaemon()
+	default:
+		answer.Error = schemas.Errorf(schemas.CodeUnsupportedCapability, "this session's host is too old for %q", message.Operation).
+			WithHint("open a new session")
+	}
+	_ = writeMessage(conn, answer)
+}
+
+// push sends the final status, and the live ones before it if asked. A slow peer
+// skips to the newest.
+func (s *server) push(conn net.Conn, live bool) {
+	gone := make(chan struct{})
+	s.running.Go(func() {
+		_, _ = io.Copy(io.Discard, conn)
+		close(gone)
+	})
+	for {
+		status, changed := s.host.board.current()
+		ended := !status.State.Live()
+		if (live || ended) && writeMessage(conn, reply{Status: s.host.withActivity(status)}) != nil || ended {
+			return
+		}
+		select {
+		case <-changed:
+		case <-gone:
+			return
+		}
+	}
+}
+
+// startDaemon runs Spec.StartDaemon as no part of the session.
+func (h *host) startDaemon() *schemas.Error {
+	h.starting.Lock()
+	defer h.starting.Unlock()
+	// A file, unlike a pipe, does no harm to a daemon that inherits it.
+	path := filepath.Join(h.Dir, "starter.log")
+	stderr, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
+	if err == nil {
+		defer os.Remove(path)
+		defer stderr.Close()
+		err = h.family.runOutsider(h.spec.StartDaemon, withoutVariables(h.spec.StartDaemonEnv, agentMarker, hostMarker), stderr)
+	}
+	if err == nil {
+		return nil
+	}
+	said := h.terminal.redactor.String(fileHead(path))
+	failure := schemas.Errorf(schemas.CodeDaemonUnavailable, "the daemon could not be started: %v", err)
+	if failure.Details = said; said != "" {
+		failure.Message += ": " + said
+	}
+	return failure.WithHint("run any coordinate-agents command outside the session to start it")
+}

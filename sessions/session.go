@@ -1,0 +1,110 @@
+// Package sessions runs agents in terminals. Each session has a small detached
+// host process that owns the PTY and outlives whoever started it.
+//
+// The Host type is the caller's side. It relies on the session's folder:
+//
+//	lock       held from before the host exists until it is gone
+//	handle     the instance token and socket
+//	spawn      written just before the agent is spawned, and again with its PID
+//	exit       the final status, written once every process has ended
+//	output.N   the redacted log, from byte N on
+//
+// HostMain is the host's side. Output flows from the PTY through terminal into
+// the log and the screen; the monitor reads the state from the screen; and the
+// typist types queued input when that state allows.
+package sessions
+
+import (
+	"crypto/rand"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"coordinate-agents/schemas"
+)
+
+// protocolVersion is that of the socket's messages and the folder's files.
+const protocolVersion = 1
+
+// The markers by which processes are known to belong to an instance.
+const (
+	agentMarker = "COORDINATE_AGENTS_INSTANCE"
+	hostMarker  = "COORDINATE_AGENTS_HOST"
+)
+
+// Host finds one session's host. It holds no connection, and may be copied.
+type Host struct {
+	// Dir is the session's own folder, as an absolute path.
+	Dir    string
+	Handle schemas.HostHandle
+}
+
+// NewHandle makes a fresh instance token and a short socket path in socketDir.
+func NewHandle(socketDir string) schemas.HostHandle {
+	socket := filepath.Join(socketDir, "h"+strings.ToLower(rand.Text()[:12]))
+	return schemas.HostHandle{Version: protocolVersion, Instance: rand.Text(), Socket: socket}
+}
+
+// Spec says what a host runs. It is never stored.
+type Spec struct {
+	// Command is the absolute path of the executable.
+	Adapter, Command string
+	Args             []string
+	Cwd              string
+	// Env is the whole environment, but for TERM, PWD and the instance marker.
+	Env        []string
+	FirstInput *Input
+	// StartDaemon and StartDaemonEnv are the command that the StartDaemon function runs.
+	StartDaemon    []string
+	StartDaemonEnv []string
+}
+
+// Input is text for the agent.
+type Input struct {
+	// ID makes a repeat harmless: the same ID twice is typed once.
+	ID string `json:"id"`
+	// Text is typed as text: control characters arrive as their visible symbols.
+	Text string `json:"text"`
+	// Submit presses Enter after Text, once, even if Text ends its line itself.
+	Submit bool `json:"submit"`
+	// Answer marks a person's deliberate keystrokes. They are typed unchanged and
+	// at once, even into a dialog.
+	Answer bool `json:"answer"`
+}
+
+// Status is where a session stands.
+type Status struct {
+	State      schemas.SessionState `json:"state"`
+	NeedsInput bool                 `json:"needsInput"`
+	Question   string               `json:"question,omitzero"`
+	// PID is the agent's. Both IDs stay in a final status, where they name no process.
+	PID          int       `json:"pid"`
+	HostPID      int       `json:"hostPid"`
+	LastActivity time.Time `json:"lastActivity"`
+	// Deliveries holds all queued inputs and the most recent finished ones, oldest first.
+	Deliveries []schemas.Delivery `json:"deliveries,omitempty"`
+	// An ended agent has an ExitCode or a Signal, unless the session is Lost.
+	ExitCode *int `json:"exitCode,omitzero"`
+	Signal   *int `json:"signal,omitzero"`
+	// Closed is true when Close ended the session. State is then exited, whatever the code.
+	Closed bool `json:"closed,omitzero"`
+	// Lost is true when the host died and left no exit record. State is then failed.
+	Lost bool `json:"lost,omitzero"`
+	// NeverStarted, with Lost, is true when the agent was provably never spawned.
+	NeverStarted bool `json:"neverStarted,omitzero"`
+	// LastOutput, in a final status, is the end of the output as plain redacted text.
+	LastOutput string `json:"lastOutput,omitzero"`
+}
+
+// withoutVariables copies env without the named variables. The copy is never nil,
+// which would mean "inherit" to a child process.
+func withoutVariables(env []string, names ...string) []string {
+	kept := make([]string, 0, len(env))
+	for _, entry := range env {
+		if name, _, _ := strings.Cut(entry, "="); !slices.Contains(names, name) {
+			kept = append(kept, entry)
+		}
+	}
+	return kept
+}

@@ -1,0 +1,160 @@
+package sessions
+
+import (
+	"context"
+	"encoding/gob"
+	"errors"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"coordinate-agents/schemas"
+)
+
+// handover is what a new host reads from its starter. It travels as gob, which
+// keeps bytes that are not UTF-8.
+type handover struct {
+	Host Host
+	Spec Spec
+}
+
+// The descriptors that a host inherits, beside the handover on its standard input.
+const (
+	lockFD = 3 + iota
+	listenerFD
+	resultFD
+)
+
+// Start creates the session's folder, spawns hostArgv detached, and returns once
+// that host has spawned the agent. hostArgv must run HostMain.
+//
+// The lock and the socket exist before the host does, so wherever Start is cut
+// short, Watch tells what came of it. If ctx ends, the agent may still start.
+func (h Host) Start(ctx context.Context, hostArgv []string, spec Spec) (Status, error) {
+	if err := ctx.Err(); err != nil {
+		return Status{}, err
+	}
+	specPipe, resultPipe, err := h.spawnHost(hostArgv)
+	if err != nil {
+		return Status{}, startFailed(err)
+	}
+	defer resultPipe.Close()
+	defer context.AfterFunc(ctx, func() {
+		_ = specPipe.SetDeadline(time.Now())
+		_ = resultPipe.SetDeadline(time.Now())
+	})()
+	err = errors.Join(gob.NewEncoder(specPipe).Encode(handover{Host: h, Spec: spec}), specPipe.Close())
+	var result reply
+	if err == nil {
+		err = newMessageReader(resultPipe).read(&result)
+	}
+	switch {
+	case err != nil && ctx.Err() != nil:
+		return Status{}, ctx.Err()
+	case err != nil:
+		failure := startFailed(errors.New("its host ended without an answer"))
+		failure.Details = fileHead(filepath.Join(h.Dir, crashFile))
+		return Status{}, failure
+	case result.Error != nil:
+		return Status{}, result.Error
+	default:
+		return result.Status, nil
+	}
+}
+
+// spawnHost returns our ends of the pipes to and from the new host.
+func (h Host) spawnHost(argv []string) (specPipe, resultPipe *os.File, err error) {
+	// Our copies of the host's files close on return, leaving the lock to it alone.
+	lock, err := h.claimFolder()
+	if err != nil {
+		return nil, nil, err
+	}
+	defer lock.Close()
+	crashes, err := os.OpenFile(filepath.Join(h.Dir, crashFile), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
+	if err != nil {
+		return nil, nil, err
+	}
+	defer crashes.Close()
+	listener, err := listenFile(h.Handle.Socket)
+	if err != nil {
+		return nil, nil, err
+	}
+	defer listener.Close()
+	specSource, specPipe, specErr := os.Pipe()
+	defer specSource.Close()
+	resultPipe, resultSink, resultErr := os.Pipe()
+	defer resultSink.Close()
+
+	cmd := exec.Command(argv[0], argv[1:]...)
+	cmd.Dir, cmd.SysProcAttr = "/", detached()
+	cmd.Env = append(withoutVariables(os.Environ(), agentMarker), hostMarker+"="+h.Handle.Instance, "GOMAXPROCS=2")
+	cmd.Stdin, cmd.Stderr, cmd.ExtraFiles = specSource, crashes, []*os.File{lock, listener, resultSink}
+	if err = errors.Join(specErr, resultErr); err == nil {
+		err = cmd.Start()
+	}
+	if err != nil {
+		_, _, _ = specPipe.Close(), resultPipe.Close(), os.Remove(h.Handle.Socket)
+		return nil, nil, err
+	}
+	go func() { _ = cmd.Wait() }() // Ends with the host, which it reaps.
+	return specPipe, resultPipe, nil
+}
+
+// claimFolder makes the folder of a session that has never been started, and locks it.
+func (h Host) claimFolder() (*os.File, error) {
+	if err := os.MkdirAll(h.Dir, 0o700); err != nil {
+		return nil, err
+	}
+	lock, err := createLocked(filepath.Join(h.Dir, lockFile))
+	if err != nil {
+		return nil, err
+	}
+	if err := writeRecord(h.Dir, handleFile, h.Handle, false); err != nil {
+		_ = lock.Close()
+		return nil, err
+	}
+	return lock, nil
+}
+
+// listen binds a socket whose file stays when the listener closes.
+func listen(path string) (*net.UnixListener, error) {
+	if err := makeOwnDir(filepath.Dir(path)); err != nil {
+		return nil, err
+	}
+	listener, err := net.ListenUnix("unix", &net.UnixAddr{Name: path, Net: "unix"})
+	if err != nil {
+		return nil, err
+	}
+	listener.SetUnlinkOnClose(false)
+	_ = os.Chmod(path, 0o600) // The token guards the socket; this only adds to that.
+	return listener, nil
+}
+
+func listenFile(path string) (*os.File, error) {
+	listener, err := listen(path)
+	if err != nil {
+		return nil, err
+	}
+	defer listener.Close()
+	return listener.File()
+}
+
+func startFailed(cause error) *schemas.Error {
+	return schemas.Errorf(schemas.CodeSessionStartFailed, "the session could not start: %v", cause).
+		WithHint("mend that cause, such as a full disk or a limit on processes, then try again")
+}
+
+// fileHead returns the start of a file of diagnostics as plain text.
+func fileHead(path string) string {
+	file, err := os.Open(path)
+	if err != nil {
+		return ""
+	}
+	defer file.Close()
+	head := make([]byte, schemas.DetailsBytesMax)
+	n, _ := file.Read(head)
+	return strings.TrimSpace(PlainText(string(head[:n])))
+}

@@ -1,0 +1,237 @@
+package sessions
+
+import (
+	"context"
+	"errors"
+	"strings"
+	"sync"
+	"time"
+
+	"coordinate-agents/adapters"
+	"coordinate-agents/sessions/redact"
+)
+
+const (
+	// writeStallMax is how long an agent may leave a full input queue unread.
+	writeStallMax = 30 * time.Second
+	// drainMax bounds the wait for the last output, which a stranger holding the PTY could prolong.
+	drainMax   = 2 * time.Second
+	repliesMax = 64
+)
+
+// terminal joins a PTY to its log and its screen.
+type terminal struct {
+	pty      *ptyPair
+	adapter  *adapters.Adapter
+	redactor *redact.Redactor
+	// printed is signalled after output, and after keys that change how it is read.
+	printed chan struct{}
+	replies chan []byte
+	pumped  chan struct{}
+	// writing keeps one writer's bytes together.
+	writing sync.Mutex
+
+	mu       sync.Mutex
+	log      logWriter
+	stream   *redact.Stream
+	settled  []byte
+	screen   screen
+	outputAt time.Time
+	// answerAt is when a person last typed, and answer is what is known of it.
+	answerAt time.Time
+	answer   answer
+	// typed is our own last text, whose echo is no question of the agent's.
+	typed string
+}
+
+// answer is a person's keystrokes, and the question that was open for them.
+type answer struct {
+	question string
+	// draft is true while a line that the person began is unfinished.
+	draft bool
+	// entered is true when the keys ended a line for a program that reads lines.
+	entered bool
+}
+
+func newTerminal(pty *ptyPair, dir string, adapter *adapters.Adapter, env []string) *terminal {
+	t := &terminal{
+		pty: pty, adapter: adapter, redactor: redact.New(env), log: logWriter{dir: dir},
+		printed: make(chan struct{}, 1), replies: make(chan []byte, repliesMax), pumped: make(chan struct{}),
+	}
+	t.stream = t.redactor.Stream()
+	t.screen.answer = func(reply []byte) {
+		select {
+		case t.replies <- reply:
+		default:
+		}
+	}
+	return t
+}
+
+// pump copies output until the PTY has no writer left.
+func (t *terminal) pump() {
+	defer close(t.pumped)
+	for chunk := make([]byte, 16<<10); ; {
+		n, err := t.pty.master.Read(chunk)
+		if err != nil {
+			return
+		}
+		t.mu.Lock()
+		t.record(t.stream.Append(t.settled, chunk[:n]))
+		t.screen.write(chunk[:n])
+		t.outputAt = time.Now()
+		t.mu.Unlock()
+		notify(t.printed)
+	}
+}
+
+func (t *terminal) record(settled []byte) {
+	t.log.write(settled)
+	t.settled = settled[:0]
+}
+
+// releasePrompt logs the harmless part of what redaction holds back.
+func (t *terminal) releasePrompt() {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.stream.Holding() {
+		t.record(t.stream.Pause(t.settled))
+	}
+}
+
+// answerQueries sends the emulator's replies. A program that reads lines cannot
+// have meant its query, and would take the reply for input.
+func (t *terminal) answerQueries(ctx context.Context) {
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case reply := <-t.replies:
+			if !t.pty.canonical() {
+				_ = t.write(ctx, string(reply))
+			}
+		}
+	}
+}
+
+// close logs the last output. Every process of the session has ended.
+func (t *terminal) close() {
+	t.pty.closeSlave()
+	_ = t.pty.master.SetReadDeadline(time.Now().Add(drainMax))
+	<-t.pumped
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.record(t.stream.End(t.settled))
+	t.screen.close()
+}
+
+// write types bytes. It never blocks in the kernel, so ctx always ends it.
+func (t *terminal) write(ctx context.Context, keys string) error {
+	t.writing.Lock()
+	defer t.writing.Unlock()
+	progressAt, pause := time.Now(), backoff{limit: 50 * time.Millisecond}
+	for rest := []byte(keys); len(rest) > 0; {
+		n, err := t.pty.tryWrite(rest)
+		switch {
+		case err != nil:
+			return err
+		case n > 0:
+			rest, progressAt, pause.next = rest[n:], time.Now(), 0
+		case time.Since(progressAt) > writeStallMax:
+			t.pty.discardInput()
+			return errors.New("the agent stopped reading its terminal")
+		case !pause.wait(ctx):
+			return ctx.Err()
+		}
+	}
+	return nil
+}
+
+// noteAnswer is called just before a person's keys are typed.
+func (t *terminal) noteAnswer(keys string) {
+	question := t.look().Question
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	lines := t.pty.canonical()
+	finished := strings.LastIndexAny(keys, "\r\n\x03\x04\x15") == len(keys)-1
+	t.answerAt, t.answer = time.Now(), answer{question: question, draft: lines && !finished, entered: lines && finished}
+	t.screen.mark()
+	notify(t.printed)
+}
+
+// noteTyped is called just before our own text is typed.
+func (t *terminal) noteTyped(text string) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.typed, t.answer.question = text, ""
+}
+
+// look is the terminal at one instant.
+type look struct {
+	adapters.Reading
+	// picture is the screen's text, and cursorRow the cursor's place in it.
+	picture   string
+	cursorRow int
+	turns     int
+	// outputAt is zero until the agent prints. activeAt counts a person's keys too.
+	outputAt, activeAt        time.Time
+	canonical, bracketedPaste bool
+	draft                     bool
+}
+
+func (t *terminal) look() look {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	view := t.screen.view()
+	seen := look{
+		picture: strings.TrimRight(strings.Join(view.Lines, "\n"), " \n"), cursorRow: view.CursorRow, turns: t.screen.turns,
+		outputAt: t.outputAt, activeAt: latest(t.outputAt, t.answerAt),
+		canonical: t.pty.canonical(), bracketedPaste: t.screen.bracketedPaste,
+	}
+	seen.draft = t.answer.draft && seen.canonical
+	since, scrolled := t.sinceAnswer()
+	if scrolled {
+		view.Lines, view.CursorRow = since, len(since)-1
+	}
+	if seen.Reading = t.adapter.Read(view); seen.Activity == adapters.Blocked && t.typed != "" {
+		seen.Reading = t.adapter.Read(withoutEcho(view, t.typed))
+	}
+	if t.answer.question != "" && seen.Activity != adapters.Blocked && (seen.draft || scrolled && asksAgain(since)) {
+		seen.Activity, seen.Question = adapters.Blocked, t.answer.question
+	}
+	return seen
+}
+
+// sinceAnswer gives the lines printed under a person's answer, if the agent has
+// simply gone on downwards. The dialog above them is over, though still in sight.
+func (t *terminal) sinceAnswer() ([]string, bool) {
+	if !t.screen.transcribing {
+		return nil, false
+	}
+	lines := strings.Split(PlainText(string(t.screen.transcript)), "\n")
+	if t.answer.entered && !t.pty.echoes() {
+		return lines, true
+	}
+	return lines[1:], len(lines) > 1
+}
+
+func (t *terminal) lastActivity() time.Time {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return latest(t.outputAt, t.answerAt)
+}
+
+func latest(a, b time.Time) time.Time {
+	if a.After(b) {
+		return a
+	}
+	return b
+}
+
+// notify leaves one signal on a channel with room for one.
+func notify(signals chan<- struct{}) {
+	select {
+	case signals <- struct{}{}:
+	default:
+	}
+}

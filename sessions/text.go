@@ -1,0 +1,96 @@
+package sessions
+
+import (
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"coordinate-agents/sessions/redact"
+)
+
+const (
+	lastOutputBytesMax = 4 << 10
+	// lastOutputRawBytes is how much of the log is searched for that much text.
+	lastOutputRawBytes = 128 << 10
+)
+
+// PlainText strips escape sequences and control characters from terminal output.
+// It keeps lines and tabs, and parts words that a move of the cursor parted.
+func PlainText(raw string) string {
+	var plain plainWriter
+	var parser escapeParser
+	parser.parse([]byte(raw), &plain)
+	return strings.Map(func(r rune) rune {
+		if unicode.IsControl(r) && r != '\n' && r != '\t' {
+			return -1
+		}
+		return r
+	}, string(plain.out))
+}
+
+type plainWriter struct {
+	out []byte
+	// gap goes before the next text, unless a line ends first.
+	gap byte
+}
+
+func (w *plainWriter) text(run []byte) {
+	for _, b := range run {
+		if b == '\r' {
+			w.gap = '\n'
+			continue
+		}
+		if w.gap != 0 && b != '\n' && len(w.out) > 0 && w.out[len(w.out)-1] != '\n' {
+			w.out = append(w.out, w.gap)
+		}
+		w.out, w.gap = append(w.out, b), 0
+	}
+}
+
+func (w *plainWriter) control(sequence []byte) {
+	switch final := sequence[len(sequence)-1]; {
+	case sequence[1] != '[':
+	case strings.IndexByte("ABEFHdf", final) >= 0:
+		w.gap = '\n'
+	case (final == 'C' || final == 'G') && w.gap == 0:
+		w.gap = ' '
+	}
+}
+
+func (w *plainWriter) command([]byte) {}
+
+// lastOutput gives the end of a log as plain text. It is redacted once more,
+// because stripping can join the parts of a secret.
+func lastOutput(dir string, redactor *redact.Redactor) string {
+	page, _ := Host{Dir: dir}.Read(ReadOptions{MaxBytes: lastOutputRawBytes, MaxLines: lastOutputRawBytes})
+	return tail(strings.TrimSpace(redactor.String(PlainText(page.Output))), lastOutputBytesMax)
+}
+
+// tail keeps the whole characters in the last bytes of s.
+func tail(s string, bytesMax int) string {
+	s = s[max(0, len(s)-bytesMax):]
+	for s != "" && !utf8.RuneStart(s[0]) {
+		s = s[1:]
+	}
+	return s
+}
+
+// asText makes typed text harmless. Each control character becomes its visible
+// symbol, so none can end a paste, raise a signal or edit the line.
+func asText(s string) string {
+	const symbolForNull, symbolForDelete = '\u2400', '\u2421'
+	return strings.Map(func(r rune) rune {
+		switch {
+		case r == '\n' || r == '\t' || !unicode.IsControl(r):
+			return r
+		case r == '\r':
+			return '\n'
+		case r < ' ':
+			return symbolForNull + r
+		case r == unicode.MaxASCII:
+			return symbolForDelete
+		default:
+			return unicode.ReplacementChar
+		}
+	}, strings.ReplaceAll(s, "\r\n", "\n"))
+}

@@ -1,0 +1,226 @@
+package sessions
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/charmbracelet/x/ansi"
+
+	"coordinate-agents/adapters"
+	"coordinate-agents/schemas"
+)
+
+const (
+	// enterDelay outlasts the time for which agents take an Enter as part of a paste.
+	enterDelay = 700 * time.Millisecond
+	// enterDelayPlain is for a program that knows nothing of pastes.
+	enterDelayPlain = 150 * time.Millisecond
+	// reactionMax is how long an agent that has read an Enter gets to show it.
+	reactionMax = 2 * time.Second
+	entersMax   = 3
+)
+
+// errUnconfirmed is no failure: nothing suggests that the input was refused.
+var errUnconfirmed = errors.New("the agent read it, but showed nothing")
+
+// typist types queued text, one input at a time, when the agent can take it.
+type typist struct {
+	terminal  *terminal
+	startedAt time.Time
+	next      occasion
+	// unsubmitted counts the bytes that we have left on an unfinished line.
+	unsubmitted int
+
+	// readingAt is since when a reader has been seen waiting.
+	readingAt time.Time
+	// polled is what the search at searchedAt found.
+	polled     bool
+	searchedAt time.Time
+}
+
+// serveInputs delivers a queue until ctx ends.
+func (h *host) serveInputs(ctx context.Context, queue <-chan Input, deliver func(context.Context, Input) error) {
+	for ctx.Err() == nil {
+		select {
+		case <-ctx.Done():
+		case in := <-queue:
+			in.Submit = in.Submit || strings.HasSuffix(in.Text, "\n") || strings.HasSuffix(in.Text, "\r")
+			outcome := outcomeOf(deliver(ctx, in))
+			if outcome.State == schemas.DeliveryDelivered && in.Submit {
+				notify(h.submitted)
+			}
+			h.board.finish(in, outcome)
+		}
+	}
+}
+
+func outcomeOf(err error) schemas.Delivery {
+	switch {
+	case err == nil:
+		return schemas.Delivery{State: schemas.DeliveryDelivered}
+	case errors.Is(err, errUnconfirmed):
+		return schemas.Delivery{State: schemas.DeliveryDelivered, Reason: err.Error()}
+	case errors.Is(err, context.Canceled):
+		return schemas.Delivery{State: schemas.DeliveryFailed, Reason: "the session ended before the agent took it"}
+	default:
+		return schemas.Delivery{State: schemas.DeliveryFailed, Reason: err.Error()}
+	}
+}
+
+// typeAnswer types a person's keys as they are.
+func (t *terminal) typeAnswer(ctx context.Context, in Input) error {
+	keys := in.Text
+	if in.Submit && !strings.HasSuffix(keys, "\n") && !strings.HasSuffix(keys, "\r") {
+		keys += "\r"
+	}
+	if keys == "" {
+		return nil
+	}
+	if err := t.checkLines(keys); err != nil {
+		return err
+	}
+	t.noteAnswer(keys)
+	return t.write(ctx, keys)
+}
+
+// checkLines refuses text that the kernel would silently cut short.
+func (t *terminal) checkLines(text string) error {
+	for line := range strings.FieldsFuncSeq(text, func(r rune) bool { return r == '\n' || r == '\r' }) {
+		if len(line) > canonicalLineMax && t.pty.canonical() {
+			return fmt.Errorf("a line of %d bytes is over the %d that a program reading lines can take; break it, or name a file that holds it",
+				len(line), canonicalLineMax)
+		}
+	}
+	return nil
+}
+
+func (t *typist) deliver(ctx context.Context, in Input) error {
+	text := strings.TrimRight(asText(in.Text), "\n")
+	before, ok := t.awaitReady(ctx, t.next)
+	if !ok {
+		return ctx.Err()
+	}
+	t.next = laterText
+	if before.canonical {
+		return t.typeLines(ctx, text, in.Submit)
+	}
+	t.terminal.noteTyped(text)
+	keys, delay := text, enterDelayPlain
+	if before.bracketedPaste {
+		keys = ansi.BracketedPasteStart + text + ansi.BracketedPasteEnd
+	}
+	if before.bracketedPaste || !before.outputAt.IsZero() {
+		delay = enterDelay
+	}
+	if text == "" {
+		keys, delay = "", 0
+	}
+	if err := t.press(ctx, keys); err != nil || !in.Submit {
+		return err
+	}
+	if !sleep(ctx, delay) {
+		return ctx.Err()
+	}
+	return t.submit(ctx, text, before)
+}
+
+// typeLines types for a program that reads lines. Any line may make it ask a
+// question, which the next must not answer.
+func (t *typist) typeLines(ctx context.Context, text string, submit bool) error {
+	if err := t.terminal.checkLines(strings.Repeat(" ", t.unsubmitted) + text); err != nil {
+		return err
+	}
+	if submit {
+		text += "\n"
+	}
+	for all := text; text != ""; {
+		line, rest, whole := strings.Cut(text, "\n")
+		t.terminal.noteTyped(all[:len(all)-len(rest)])
+		if t.unsubmitted += len(line); whole {
+			line, t.unsubmitted = line+"\n", 0
+		}
+		if err := t.press(ctx, line); err != nil || rest == "" {
+			return err
+		}
+		if _, ok := t.awaitReady(ctx, nextLine); !ok {
+			return ctx.Err()
+		}
+		text = rest
+	}
+	return nil
+}
+
+// press types keys and waits until the agent has read them.
+func (t *typist) press(ctx context.Context, keys string) error {
+	if err := t.terminal.write(ctx, keys); err != nil {
+		return err
+	}
+	pty, typedAt := t.terminal.pty, time.Now()
+	for pause := (backoff{limit: lookInterval}); pty.inputPending(); {
+		// An agent may read its line and end at once, so the queue has the last word.
+		if !pause.wait(ctx) && pty.inputPending() {
+			return ctx.Err()
+		}
+		if time.Since(typedAt) > writeStallMax && pty.inputPending() {
+			pty.discardInput()
+			return errors.New("the agent did not read it")
+		}
+	}
+	return nil
+}
+
+// submit presses Enter after a paste. It presses again only while the screen
+// shows the text untouched, so nothing is submitted twice.
+func (t *typist) submit(ctx context.Context, text string, before look) error {
+	for range entersMax {
+		pasted, err := t.clearToEnter(ctx, text)
+		if err != nil {
+			return err
+		}
+		if err := t.press(ctx, "\r"); err != nil {
+			return err
+		}
+		if t.reacts(ctx, pasted) {
+			return nil
+		}
+		if pasted.picture == before.picture {
+			return errUnconfirmed
+		}
+	}
+	return errors.New("the agent ignored Enter; the text is still in its input box")
+}
+
+// clearToEnter waits out a dialog that opened after the paste.
+func (t *typist) clearToEnter(ctx context.Context, text string) (look, error) {
+	const tellingBytes = 24
+	seen := t.terminal.look()
+	if seen.Activity != adapters.Blocked {
+		return seen, nil
+	}
+	seen, ok := t.awaitReady(ctx, laterText)
+	if !ok {
+		return seen, ctx.Err()
+	}
+	squeeze := func(s string) string { return strings.ReplaceAll(wordsOf(s), " ", "") }
+	if !strings.Contains(squeeze(seen.picture), tail(squeeze(text), tellingBytes)) && !strings.Contains(seen.picture, "[Pasted") {
+		return seen, errors.New("a dialog opened before Enter, and the text was gone afterwards")
+	}
+	return seen, nil
+}
+
+// reacts reports whether the agent shows that it took an Enter. Ending counts.
+func (t *typist) reacts(ctx context.Context, pasted look) bool {
+	for deadline := time.Now().Add(reactionMax); time.Now().Before(deadline); {
+		if !sleep(ctx, lookInterval) {
+			return true
+		}
+		seen := t.terminal.look()
+		if seen.turns != pasted.turns || seen.Activity != pasted.Activity || seen.picture != pasted.picture || seen.cursorRow != pasted.cursorRow {
+			return true
+		}
+	}
+	return false
+}

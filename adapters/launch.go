@@ -103,7 +103,8 @@ func (a *Adapter) Launch(request LaunchRequest) Launch {
 			launch.add("", "")
 		}
 	}
-	if last := len(launch.Args) - 1; last >= 0 && prompt == "" && launch.Args[last] == "--" {
+	// A "--" that only introduced the prompt goes with it.
+	if last := len(launch.Args) - 1; last >= 0 && prompt == "" && launch.Args[last] == "--" && args[len(args)-1].holdsPrompt() {
 		launch.Args, launch.ShownArgs = launch.Args[:last], launch.ShownArgs[:last]
 	}
 	return launch

@@ -38,6 +38,10 @@ func runAgent(name string, args []string) {
 		}
 		line, _ := bufio.NewReader(os.Stdin).ReadString('\n')
 		record("got", line)
+	case "own-session":
+		_, _ = unix.Setsid()
+		path, _ := exec.LookPath(args[0])
+		_ = unix.Exec(path, args, os.Environ())
 	case "daemon-starter":
 		daemon := exec.Command("/bin/sleep", "600")
 		daemon.SysProcAttr = detached()

@@ -101,12 +101,11 @@ func (b *board) finish(in Input, outcome schemas.Delivery) {
 	outcome.ID = in.ID
 	deliveries := b.status.Deliveries
 	at := slices.IndexFunc(deliveries, func(d schemas.Delivery) bool { return d.ID == in.ID && d.State == schemas.DeliveryQueued })
+	// The oldest is picked first, so that an input that waited long is not dropped as it finishes.
+	oldest := slices.IndexFunc(deliveries, func(d schemas.Delivery) bool { return d.State != schemas.DeliveryQueued })
+	deliveries[at] = outcome
 	if len(deliveries)-b.queued > finishedMax {
-		oldest := slices.IndexFunc(deliveries, func(d schemas.Delivery) bool { return d.State != schemas.DeliveryQueued })
-		deliveries[at] = outcome
 		b.status.Deliveries = slices.Delete(deliveries, oldest, oldest+1)
-	} else {
-		deliveries[at] = outcome
 	}
 	if outcome.State == schemas.DeliveryDelivered && in.Submit && !b.status.NeedsInput {
 		b.status.State = schemas.SessionBusy

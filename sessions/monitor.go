@@ -96,6 +96,7 @@ func (h *host) monitor(ctx context.Context) {
 	state := tracker{state: schemas.SessionRunning, activeAt: time.Now(), idleAfter: quietIdle}
 	due := time.NewTimer(quietIdle)
 	var trimmedAt time.Time
+	var question, shown string
 	for {
 		select {
 		case <-ctx.Done():
@@ -114,8 +115,12 @@ func (h *host) monitor(ctx context.Context) {
 			h.terminal.releasePrompt()
 		}
 		next := state.observe(seen, now)
+		if state.question != question {
+			question, shown = state.question, h.terminal.redactQuestion(state.question)
+		}
+		// With input just submitted, this look is already out of date.
 		if len(h.submitted) == 0 {
-			h.board.show(state.state, tail(h.terminal.redactor.String(state.question), questionBytesMax))
+			h.board.show(state.state, shown)
 		}
 		if next > 0 {
 			due.Reset(next)

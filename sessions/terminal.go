@@ -215,6 +215,23 @@ func (t *terminal) sinceAnswer() ([]string, bool) {
 	return lines[1:], len(lines) > 1
 }
 
+// redactQuestion makes text from the screen safe to publish. The screen wraps
+// secrets and scrolls their beginnings away, so where the log has masked or is
+// holding anything, a word that it does not show is masked too.
+func (t *terminal) redactQuestion(question string) string {
+	if question == "" {
+		return ""
+	}
+	t.mu.Lock()
+	holding := t.stream.Holding()
+	t.mu.Unlock()
+	question = t.redactor.String(question)
+	if logged := plainTail(t.log.dir, t.redactor); holding || strings.Contains(logged, redact.Mask) {
+		question = maskWordsNotIn(logged, question)
+	}
+	return tail(question, questionBytesMax)
+}
+
 func (t *terminal) lastActivity() time.Time {
 	t.mu.Lock()
 	defer t.mu.Unlock()

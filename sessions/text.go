@@ -59,11 +59,30 @@ func (w *plainWriter) control(sequence []byte) {
 
 func (w *plainWriter) command([]byte) {}
 
-// lastOutput gives the end of a log as plain text. It is redacted once more,
+// plainTail gives the end of a log as plain text. It is redacted once more,
 // because stripping can join the parts of a secret.
-func lastOutput(dir string, redactor *redact.Redactor) string {
+func plainTail(dir string, redactor *redact.Redactor) string {
 	page, _ := Host{Dir: dir}.Read(ReadOptions{MaxBytes: lastOutputRawBytes, MaxLines: lastOutputRawBytes})
-	return tail(strings.TrimSpace(redactor.String(PlainText(page.Output))), lastOutputBytesMax)
+	return redactor.String(PlainText(page.Output))
+}
+
+func lastOutput(dir string, redactor *redact.Redactor) string {
+	return tail(strings.TrimSpace(plainTail(dir, redactor)), lastOutputBytesMax)
+}
+
+// maskWordsNotIn masks each word of text that shown does not hold.
+func maskWordsNotIn(shown, text string) string {
+	var lines []string
+	for line := range strings.SplitSeq(text, "\n") {
+		words := strings.Split(line, " ")
+		for i, word := range words {
+			if !strings.Contains(shown, word) {
+				words[i] = redact.Mask
+			}
+		}
+		lines = append(lines, strings.Join(words, " "))
+	}
+	return strings.Join(lines, "\n")
 }
 
 // tail keeps the whole characters in the last bytes of s.

@@ -1,0 +1,78 @@
+package adapters
+
+import (
+	"strings"
+	"testing"
+)
+
+func viewOf(screen string, cursorHidden bool) View {
+	lines := strings.Split(screen, "\n")
+	return View{Lines: lines, CursorRow: len(lines) - 1, CursorHidden: cursorHidden}
+}
+
+func TestDialogsAreRecognised(t *testing.T) {
+	scrolling := []string{
+		"Overwrite? [y/N] ", "Continue (Y/n)?\n", "Sure? (yes/no/[fingerprint])? ", "Stage this hunk [y,n,q,a,d,?]? ", "Ok to proceed? (y) ",
+		"Add file? (Y)es/(N)o [Yes]: ", "Apply? y/n\n> ", "Enter passphrase for key '/k': ", "Press Enter to continue...",
+		"Do you trust the files in this folder?\n", "Allow rm -r build? ", "Do you want to proceed?\n> ",
+		"Trust this folder?\n1. Yes\n2. No\n", "Trust this folder?\n  1) Yes, continue\n  2) No, quit\n> ", "Model:\n1. fast\n2. slow\nChoose one: ",
+		"Do you trust this project?\nIt may run code.\n> Yes, I trust this folder\n  No, exit\n↑/↓ Navigate · enter Confirm\n",
+		"Run the tests?\n[Yes]  [No]\n", "Pick a theme\n❯ dark\n  light\nEnter to select",
+	}
+	drawn := []string{
+		"│ Allow execution of: 'rm'? │\n│ ● 1. Allow once │\n│   2. Allow always │\n│   3. No │\n╰──╯\n~/work (main)   no sandbox   a-model",
+		"Edit it?\n❯ 1. Yes\n  2. Yes, and do not ask again for\n     this folder\n  3. No, and say what to\n     do instead\n\nEsc to cancel",
+		"Permission required\n$ rm x\nAllow once   Allow always   Reject",
+		"Trust this folder?\nFiles here may run code.\nA line more.",
+	}
+	for _, adapter := range Builtin() {
+		for i, screen := range append(scrolling, drawn...) {
+			if reading := adapter.Read(viewOf("earlier output\n"+screen, i >= len(scrolling))); reading.Activity != Blocked || reading.Question == "" {
+				t.Errorf("%s missed %q", adapter.ID, screen)
+			}
+		}
+	}
+}
+
+func TestProseAndAnsweredDialogsDoNotBlock(t *testing.T) {
+	for _, screen := range []string{
+		"", "> ", "ready\n", "What do you want to do? ",
+		"It asks Do you want to proceed? [y/N] before deleting.\n> ", "I added the \"Do you trust this folder?\" dialog.\n",
+		"Done. Would you like to add tests?\n> ", "Overwrite? [y/N] y\nwritten\n", "Overwrite? [y/N]\nwritten\n> ",
+		"Trust this folder?\n> 1. Yes\n  2. No\n1\ntrusted\nready\n", "I did this:\n1. Read the code\n2. Fixed it\n> ",
+		"Do you want to proceed?\n1. Yes\n2. No\n\n› Ask Codex to do anything\n\n? for shortcuts",
+		"› 1. Fix it\n  2. Test it\n• Done\n│ > │\n~/work", "No changes\nAllow me to explain\n", "Press Enter to send, Esc to cancel\n> ",
+	} {
+		if reading := generic().Read(viewOf(screen, false)); reading.Activity == Blocked {
+			t.Errorf("%q blocks", screen)
+		}
+	}
+}
+
+func TestCodexSignals(t *testing.T) {
+	for want, views := range map[Activity][]View{
+		Unknown: {{Title: "repo"}, {Report: "clear"}},
+		Idle:    {{Report: "idle"}, {Report: "done", Title: "⠋ repo"}, {Report: "error"}},
+		Busy:    {{Report: "working"}, {Title: "⠋ repo"}},
+		Blocked: {{Report: "blocked"}, {Report: "working", Title: "[ ! ] Action Required"}, {Report: "idle", Lines: []string{"Hooks need review"}}},
+	} {
+		for _, view := range views {
+			if got := codex().Read(view); got.Activity != want || (got.Question != "") != (want == Blocked) {
+				t.Errorf("%+v gives %+v", view, got)
+			}
+		}
+	}
+}
+
+func TestNeedsLogin(t *testing.T) {
+	for output, want := range map[string]bool{
+		"Error: not logged in": true, "Invalid API key · Please run /login": true, "Please run `codex login`": true,
+		"OPENAI_API_KEY is not set": true, "Missing environment variable: `OPENAI_API_KEY`.": true, "status 401 Unauthorized": true,
+		"You have hit your usage limit": false, "Implemented the login page": false, "": false,
+		"test: not logged in\n" + strings.Repeat("ok\n", 20) + "panic": false,
+	} {
+		if NeedsLogin(output) != want {
+			t.Errorf("%q: want %v", output, want)
+		}
+	}
+}

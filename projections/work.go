@@ -1,6 +1,10 @@
 package projections
 
-import "coordinate-agents/schemas"
+import (
+	"iter"
+
+	"coordinate-agents/schemas"
+)
 
 // Phase is the part of its state that a task and a subtask share.
 type Phase string
@@ -206,4 +210,22 @@ func (w *Work) view() schemas.Work {
 	record.WorktreePath, record.Branch = schemas.Optional(w.Worktree.Path), schemas.Optional(w.Worktree.Branch)
 	record.SavedRef = w.Worktree.SavedRef
 	return record
+}
+
+// AllWork yields every task and subtask, in an order that the events fix.
+func (s *State) AllWork() iter.Seq[*Work] {
+	return func(yield func(*Work) bool) {
+		for id := range s.TaskOrder.Latest("") {
+			if !yield(&s.Tasks[id].Work) {
+				return
+			}
+		}
+		for id := range s.GraphOrder.Latest("") {
+			for _, subtask := range s.Graphs[id].Subtasks {
+				if !yield(&subtask.Work) {
+					return
+				}
+			}
+		}
+	}
 }

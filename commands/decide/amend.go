@@ -1,0 +1,86 @@
+package decide
+
+import (
+	"reflect"
+	"slices"
+
+	"coordinate-agents/projections"
+	"coordinate-agents/schemas"
+)
+
+// Amend replaces a graph's definition with a validated one. What is running
+// cannot change; a succeeded subtask whose spec or dependencies do is reopened.
+func Amend(s *projections.State, g *projections.Graph, spec schemas.GraphSpec, intents *schemas.IntentMap) (Events, error) {
+	if g.Approved() || g.Integrating() {
+		return nil, graphConflict(g, "amend")
+	}
+	if spec.ParentTask.ID != g.ID() || spec.BaseMode != g.BaseMode {
+		return nil, schemas.Errorf(schemas.CodeTaskGraphInvalid, "an amended graph keeps its parentTask.id (%s) and baseMode (%s)", g.ID(), g.BaseMode).
+			At(schemas.StageGraphValidation).WithHint("change those back, or create a new graph")
+	}
+	amended, rework, err := compare(g, spec, intents)
+	if err != nil {
+		return nil, err
+	}
+	for _, id := range slices.Concat(amended.Changed, amended.Dropped) {
+		if g.Subtask(id).Phase == projections.Running {
+			return nil, conflict(g.WorkID(id), schemas.Optional("coordinate-agents graph stop "+g.WorkID(id).String()), "cannot amend %s while it is running", id)
+		}
+	}
+	if amended.Added == nil && amended.Changed == nil && amended.Dropped == nil && spec.ParentTask == g.Parent &&
+		spec.MaxConcurrency == g.MaxConcurrency && policyOf(intents) == policyOf(g.IntentMap) {
+		return nil, nil
+	}
+	// Reopening goes first: it follows the dependencies that the work was built on.
+	events, err := reopen(g, rework)
+	if err != nil {
+		return nil, err
+	}
+	for _, id := range amended.Dropped {
+		events = append(events, CloseSessionsIn(s, g.Subtask(id).Worktree.Path, "the subtask was dropped")...)
+	}
+	return append(events, onGraph(g, amended)), nil
+}
+
+// compare finds what an amendment adds, changes and drops, and what it reopens.
+func compare(g *projections.Graph, spec schemas.GraphSpec, intents *schemas.IntentMap) (schemas.TaskGraphAmended, map[schemas.SubtaskID]string, error) {
+	amended := schemas.TaskGraphAmended{Graph: spec, IntentMap: intents}
+	rework := map[schemas.SubtaskID]string{}
+	wanted := projections.Graph{IntentMap: intents}
+	for _, next := range spec.Subtasks {
+		subtask := g.Subtask(next.ID)
+		if subtask == nil {
+			if g.OtherWorktrees[next.ID] != nil {
+				return amended, nil, schemas.Errorf(schemas.CodeTaskGraphInvalid, "the branch of the dropped subtask %s still holds its work, so that ID cannot be used again", next.ID).
+					At(schemas.StageGraphValidation).WithHint("give the new subtask another ID")
+			}
+			amended.Added = append(amended.Added, next.ID)
+			continue
+		}
+		respecified := subtask.Record.Spec != next.Spec || !slices.Equal(subtask.DependsOn, next.DependsOn)
+		if respecified || subtask.Title != next.Title || subtask.Record.Implementer != next.Implementer ||
+			!reflect.DeepEqual(subtask.Checks, next.Checks) || !sameIntent(g.Intent(next.ID), wanted.Intent(next.ID)) {
+			amended.Changed = append(amended.Changed, next.ID)
+		}
+		if respecified && subtask.Phase == projections.Succeeded {
+			rework[next.ID] = "The spec or the dependencies have changed since your last round. Bring your work in line with them."
+		}
+	}
+	for _, subtask := range g.Subtasks {
+		if !slices.ContainsFunc(spec.Subtasks, func(next schemas.SubtaskSpec) bool { return next.ID == subtask.ID.SubtaskID }) {
+			amended.Dropped = append(amended.Dropped, subtask.ID.SubtaskID)
+		}
+	}
+	return amended, rework, nil
+}
+
+func sameIntent(a, b *[]string) bool {
+	return (a == nil) == (b == nil) && (a == nil || slices.Equal(*a, *b))
+}
+
+func policyOf(intents *schemas.IntentMap) schemas.ScopePolicy {
+	if intents == nil {
+		return ""
+	}
+	return intents.ScopePolicy
+}

@@ -1,0 +1,158 @@
+// Package decide holds the rules. Each function reads the state and facts that
+// its caller has gathered, and returns the events to append or the reason why
+// not. None does I/O, reads a clock or makes up an ID, so the rules can be run
+// in a simulation exactly as they run in the daemon.
+//
+// No events and no error means that there is nothing to change.
+package decide
+
+import (
+	"cmp"
+
+	"coordinate-agents/projections"
+	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/document"
+)
+
+// Events are what a decision returns. Only their subject and data are set.
+type Events = []schemas.Event
+
+// On makes an event about a task, a subtask or a graph.
+func On(work schemas.WorkID, data schemas.Payload) schemas.Event {
+	return schemas.Event{EventHeader: schemas.EventHeader{TaskID: work.TaskID, SubtaskID: work.SubtaskID}, Data: data}
+}
+
+// Note makes an event about the repository as a whole.
+func Note(data schemas.Payload) schemas.Event { return schemas.Event{Data: data} }
+
+// OnWork makes an event about work, naming the agent and session that have it in hand.
+func OnWork(w *projections.Work, data schemas.Payload) schemas.Event {
+	e := On(w.ID, data)
+	if w.Assignment != nil {
+		e.SessionID, e.AgentID, e.Role = w.Assignment.Session, w.Record.Implementer, schemas.Implementer
+	}
+	return e
+}
+
+// OnSession makes an event about a session, naming the work it was last given.
+func OnSession(session *projections.Session, data schemas.Payload) schemas.Event {
+	e := On(session.WorkID(), data)
+	e.SessionID, e.AgentID, e.Role = session.Record.ID, session.Record.Agent, session.Record.Role
+	return e
+}
+
+func onGraph(g *projections.Graph, data schemas.Payload) schemas.Event { return On(g.WorkID(""), data) }
+
+// Stamp completes an event as number sequence of the journal.
+func Stamp(e *schemas.Event, sequence uint64, id string, at schemas.Time) {
+	e.SchemaVersion, e.EventID, e.Sequence, e.Timestamp, e.Type = schemas.EventVersion, "evt_"+id, sequence, at, e.Data.EventType()
+}
+
+// FindTask finds a single task. An empty ID means the latest one still open.
+func FindTask(s *projections.State, id schemas.TaskID) (*projections.Task, error) {
+	if id == "" {
+		id = latest(&s.TaskOrder, func(id schemas.TaskID) bool { return !s.Tasks[id].Approved && s.Tasks[id].Phase != projections.Stopped })
+	}
+	if task := s.Tasks[id]; task != nil {
+		return task, nil
+	}
+	if s.Graphs[id] != nil {
+		return nil, schemas.Errorf(schemas.CodeInvalidArgument, "%s is a task graph, not a single task", id).
+			WithHint("use the graph commands; \"coordinate-agents graph status %s\" names the next one", id)
+	}
+	return nil, notFound("task", id)
+}
+
+// FindGraph finds a graph. An empty ID means the latest one still open.
+func FindGraph(s *projections.State, id schemas.TaskID) (*projections.Graph, error) {
+	if id == "" {
+		id = latest(&s.GraphOrder, func(id schemas.TaskID) bool { return !s.Graphs[id].Approved() && !s.Graphs[id].Stopped })
+	}
+	if g := s.Graphs[id]; g != nil {
+		return g, nil
+	}
+	if s.Tasks[id] != nil {
+		return nil, schemas.Errorf(schemas.CodeInvalidArgument, "%s is a single task, not a task graph", id).
+			WithHint("use the task commands; \"coordinate-agents task status %s\" names the next one", id)
+	}
+	return nil, notFound("graph", id)
+}
+
+// FindSubtask finds one of g's subtasks.
+func FindSubtask(g *projections.Graph, id schemas.SubtaskID) (*projections.Subtask, error) {
+	if subtask := g.Subtask(id); subtask != nil {
+		return subtask, nil
+	}
+	var known []string
+	for _, subtask := range g.Subtasks {
+		known = append(known, string(subtask.ID.SubtaskID))
+	}
+	if id == "" {
+		return nil, schemas.Errorf(schemas.CodeInvalidArgument, "a subtask is needed").WithHint("name one of: %s", projections.List(known))
+	}
+	return nil, schemas.Errorf(schemas.CodeTaskNotFound, "%s has no subtask %s", g.ID(), document.Quote(string(id))).
+		WithHint("its subtasks are: %s", projections.List(known)).About(g.WorkID(""))
+}
+
+// FindSession finds a session.
+func FindSession(s *projections.State, id schemas.SessionID) (*projections.Session, error) {
+	if session := s.Sessions[id]; session != nil {
+		return session, nil
+	}
+	return nil, schemas.Errorf(schemas.CodeSessionNotFound, "there is no session %s", document.Quote(string(id))).
+		WithHint("\"coordinate-agents session list\" shows them all")
+}
+
+// latest returns the last updated ID that is open, or else the last updated.
+func latest(order *projections.Recency, open func(schemas.TaskID) bool) (first schemas.TaskID) {
+	for id := range order.Latest("") {
+		if open(id) {
+			return id
+		}
+		first = cmp.Or(first, id)
+	}
+	return first
+}
+
+func notFound(kind string, id schemas.TaskID) error {
+	if id == "" {
+		return schemas.Errorf(schemas.CodeTaskNotFound, "there is no %s yet", kind).WithHint("make one with \"coordinate-agents %s create\"", kind)
+	}
+	err := schemas.Errorf(schemas.CodeTaskNotFound, "there is no %s %s", kind, document.Quote(string(id))).
+		WithHint("\"coordinate-agents %s list\" shows them all", kind)
+	if id.Valid() {
+		err.TaskID = id
+	}
+	return err
+}
+
+// conflict refuses a command that the state does not allow, naming one that it does.
+func conflict(work schemas.WorkID, next schemas.Optional, format string, args ...any) *schemas.Error {
+	err := schemas.Errorf(schemas.CodeTaskStateConflict, format, args...).About(work)
+	if next == "" {
+		err.Recoverable = false
+		return err.WithHint("approved work is final; make a new task for further changes")
+	}
+	return err.WithHint("next: %s", next)
+}
+
+func taskConflict(s *projections.State, t *projections.Task, verb string) error {
+	return conflict(t.ID, s.NextForTask(t), "cannot %s %s: it is %s", verb, t.ID, s.Status(t))
+}
+
+func graphConflict(g *projections.Graph, verb string) error {
+	standing := g.Standing(g.Schedule())
+	return conflict(g.WorkID(""), standing.Next, "cannot %s %s: %s", verb, g.ID(), standing.Reason)
+}
+
+// CheckNewID refuses an ID that a task or graph already has.
+func CheckNewID(s *projections.State, id schemas.TaskID) error {
+	if !s.Exists(id) {
+		return nil
+	}
+	hint := "choose another ID, or look at that one with \"coordinate-agents task status %s\""
+	if s.Graphs[id] != nil {
+		hint = "choose another ID, or go on with that graph: coordinate-agents run %s"
+	}
+	return schemas.Errorf(schemas.CodeTaskStateConflict, "%s already exists", id).WithHint(hint, id).About(schemas.WorkID{TaskID: id})
+}

@@ -1,0 +1,190 @@
+package decide
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	"coordinate-agents/projections"
+	"coordinate-agents/schemas"
+)
+
+// Order is a dispatch whose executable and directory have been checked.
+type Order struct {
+	Work schemas.WorkID
+	// Spec, if set, replaces the work's.
+	Spec            string
+	Agent           schemas.AgentRef
+	ResolvedCommand string
+	Launcher        string
+	Directory       string
+	// NewWorktree, if set, is the branch of a worktree to make at Directory.
+	NewWorktree string
+	// NewSession is used if no session can be reused.
+	NewSession schemas.SessionID
+}
+
+// CheckDispatch says why work cannot start now, beside the subtasks in alongside.
+func CheckDispatch(s *projections.State, id schemas.WorkID, spec string, alongside []schemas.SubtaskID) error {
+	w := s.Work(id)
+	if w == nil {
+		return notFound("task", id.TaskID)
+	}
+	if w.Phase == projections.Running {
+		return schemas.Errorf(schemas.CodeTaskAlreadyRunning, "%s is already being implemented", id).
+			WithHint("wait for it: coordinate-agents task wait %s", id.TaskID).About(id)
+	}
+	if g := s.Graphs[id.TaskID]; g != nil {
+		return checkSubtask(s, g, g.Subtask(id.SubtaskID), alongside)
+	}
+	t := s.Tasks[id.TaskID]
+	if t.Phase != projections.Pending {
+		return taskConflict(s, t, "dispatch")
+	}
+	if strings.TrimSpace(spec+t.Record.Spec) == "" {
+		return schemas.Errorf(schemas.CodeInvalidArgument, "%s has no spec, so there is nothing to implement", id).
+			WithHint("give one with --spec or --spec-file").About(id)
+	}
+	if holder := s.CheckoutHolders[t.Checkout]; holder != "" && !t.Isolated {
+		return schemas.Errorf(schemas.CodeWorktreeConflict, "%s is being implemented in the checkout, which takes one task at a time", holder).
+			WithHint("wait for it (coordinate-agents task wait %s), or create tasks with --worktree", holder).About(id)
+	}
+	return nil
+}
+
+func checkSubtask(s *projections.State, g *projections.Graph, subtask *projections.Subtask, alongside []schemas.SubtaskID) error {
+	if g.Stopped || g.Approved() {
+		return graphConflict(g, "dispatch in")
+	}
+	running := append(g.InPhase(projections.Running), alongside...)
+	unmet := func(id schemas.SubtaskID) bool { return g.Subtask(id).Phase != projections.Succeeded }
+	if subtask.Phase != projections.Pending || slices.ContainsFunc(subtask.DependsOn, unmet) {
+		schedule := g.Schedule()
+		view := s.SubtaskView(subtask, schedule)
+		err := conflict(subtask.ID, cmp.Or(view.Next, g.Standing(schedule).Next), "cannot dispatch %s: it is %s", subtask.ID, view.State)
+		if view.Reason != "" {
+			err.Message += " (" + string(view.Reason) + ")"
+		}
+		return err
+	}
+	wait := schemas.Optional("coordinate-agents graph wait " + g.ID())
+	if len(running) >= g.MaxConcurrency {
+		return conflict(subtask.ID, wait, "cannot dispatch %s: all %d slots are taken by %s", subtask.ID, g.MaxConcurrency, projections.List(running))
+	}
+	if clash := g.IntentConflict(subtask.ID.SubtaskID, running); clash != nil {
+		return schemas.Errorf(schemas.CodeWriteIntent, "cannot dispatch %s: %s", subtask.ID, projections.ConflictReason(clash)).
+			WithHint("next: %s", wait).About(subtask.ID)
+	}
+	return nil
+}
+
+// Dispatch opens an assignment for each order that can start, and says why not
+// for the others. All orders are for one task or graph.
+func Dispatch(s *projections.State, orders []Order) (Events, map[schemas.WorkID]error) {
+	var events Events
+	var chosen []schemas.SubtaskID
+	refusals := map[schemas.WorkID]error{}
+	for _, order := range orders {
+		err := CheckDispatch(s, order.Work, order.Spec, chosen)
+		if w := s.Work(order.Work); err == nil && w.Record.Implementer != order.Agent.ID {
+			err = conflict(w.ID, "the same command again", "%s was given to %s meanwhile", w.ID, w.Record.Implementer)
+		}
+		if err != nil {
+			refusals[order.Work] = err
+			continue
+		}
+		events, chosen = append(events, assign(s, order)...), append(chosen, order.Work.SubtaskID)
+	}
+	return events, refusals
+}
+
+func assign(s *projections.State, order Order) Events {
+	w := s.Work(order.Work)
+	reused := Reusable(s, order.Agent.ID, order.Launcher, order.Directory, w.Record.SessionID)
+	if order.NewWorktree != "" {
+		reused = "" // it would sit in a folder that is gone
+	}
+	dispatched := On(w.ID, schemas.WorkDispatched{
+		Round: w.Record.Round, Spec: order.Spec, Agent: order.Agent, ResolvedCommand: order.ResolvedCommand,
+		Directory: order.Directory, Reused: reused != "",
+	})
+	dispatched.SessionID, dispatched.AgentID, dispatched.Role = cmp.Or(reused, order.NewSession), order.Agent.ID, schemas.Implementer
+	events := Events{dispatched}
+	if reused == "" && !s.InCheckout(w.ID) {
+		events = append(events, CloseSessionsIn(s, order.Directory, "another session takes over the worktree")...)
+	}
+	if order.NewWorktree != "" {
+		events = append(events, On(w.ID, schemas.WorktreeRequested{Path: order.Directory, Branch: order.NewWorktree}))
+	}
+	return events
+}
+
+// Reusable returns a session of the same agent, executable and directory that
+// has no assignment: preferred if it is one, else the newest, else "".
+func Reusable(s *projections.State, agent schemas.AgentID, launcher, dir string, preferred schemas.SessionID) (found schemas.SessionID) {
+	for _, session := range s.SessionsIn(dir) {
+		record := session.Record
+		if !session.Usable() || record.State == schemas.SessionStarting || record.Agent != agent || session.Launcher != launcher ||
+			cmp.Or(record.Role, schemas.Implementer) != schemas.Implementer || s.AssignmentOf(record.ID) != nil {
+			continue
+		}
+		if found = record.ID; found == preferred {
+			break
+		}
+	}
+	return found
+}
+
+// Handover is how a prepared assignment reaches its agent.
+type Handover struct {
+	Prepared schemas.WorkPrepared
+	// Session is set when a new one has to be started.
+	Session *schemas.SessionRequested
+	// Input is set when something has to be typed.
+	Input *schemas.SessionInputQueued
+}
+
+// HandOver records that an assignment's directory is ready, and the intent to
+// reach its agent. It changes nothing if the assignment has ended meanwhile.
+func HandOver(s *projections.State, id schemas.WorkID, assignment uint64, h Handover) Events {
+	w := s.Work(id)
+	if !w.Holds(assignment) || (h.Session == nil && !s.Sessions[w.Assignment.Session].Usable()) {
+		return nil
+	}
+	events := Events{OnWork(w, h.Prepared)}
+	if h.Session != nil {
+		events = append(events, OnWork(w, *h.Session))
+	}
+	if h.Input != nil {
+		events = append(events, OnWork(w, *h.Input))
+	}
+	return events
+}
+
+// Fail ends an assignment without a report, if it is still open.
+func Fail(s *projections.State, id schemas.WorkID, assignment uint64, failure *schemas.Error, left schemas.WorkLeft) Events {
+	w := s.Work(id)
+	if !w.Holds(assignment) {
+		return nil
+	}
+	kept := withResumeHint(failure, id)
+	kept.Agent = w.Record.Implementer
+	if w.Assignment.Prepared {
+		kept.SessionID = w.Assignment.Session
+	}
+	return append(Events{OnWork(w, schemas.WorkFailed{Error: kept})}, Leave(w, left)...)
+}
+
+// Leave records what an agent left behind, unless that is already known.
+func Leave(w *projections.Work, left schemas.WorkLeft) Events {
+	if left.Commit == w.Left.Commit && maps.Equal(left.Changes.Stamps, w.Left.Changes.Stamps) {
+		return nil
+	}
+	return Events{On(w.ID, left)}
+}
+
+// Withdraw takes back an assignment that provably never reached its agent.
+func Withdraw(w *projections.Work) Events {
+	return Events{OnWork(w, schemas.WorkWithdrawn{Reason: "the daemon stopped before the agent was given the work"})}
+}

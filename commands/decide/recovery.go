@@ -1,0 +1,165 @@
+package decide
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"coordinate-agents/projections"
+	"coordinate-agents/schemas"
+)
+
+// Select returns the named subtask, or all of them for an empty ID.
+func Select(g *projections.Graph, id schemas.SubtaskID) ([]*projections.Subtask, error) {
+	if id == "" {
+		return g.Subtasks, nil
+	}
+	subtask, err := FindSubtask(g, id)
+	return []*projections.Subtask{subtask}, err
+}
+
+// StopGraph stops one subtask, or the graph with every subtask that has not ended.
+func StopGraph(s *projections.State, g *projections.Graph, id schemas.SubtaskID, reason string) (Events, error) {
+	if g.Approved() {
+		return nil, graphConflict(g, "stop")
+	}
+	subtasks, err := Select(g, id)
+	if err != nil {
+		return nil, err
+	}
+	var events Events
+	if id == "" && !g.Stopped {
+		events = append(events, onGraph(g, schemas.TaskGraphStopped{Reason: reason}))
+	}
+	for _, subtask := range subtasks {
+		if subtask.Phase == projections.Pending || subtask.Phase == projections.Running {
+			events = append(events, halt(s, &subtask.Work, schemas.WorkStopped{Reason: reason}, "the subtask was stopped")...)
+		} else {
+			events = append(events, CloseSessionsIn(s, subtask.Worktree.Path, "the subtask was stopped")...)
+		}
+	}
+	return events, nil
+}
+
+// Recover settles interrupted and unreported subtasks as failed. It retries nothing.
+func Recover(g *projections.Graph, id schemas.SubtaskID) (Events, error) {
+	subtasks, err := Select(g, id)
+	if err != nil {
+		return nil, err
+	}
+	var events Events
+	for _, subtask := range subtasks {
+		if subtask.Phase == projections.Failed && subtask.FailureClass() != schemas.ClassFailed {
+			events = append(events, On(subtask.ID, schemas.WorkRecovered{}))
+		}
+	}
+	return events, nil
+}
+
+// ResumeGraph returns failed and stopped subtasks to the frontier, and reopens
+// those that the review wants changed. It launches nothing.
+func ResumeGraph(g *projections.Graph, id schemas.SubtaskID) (Events, error) {
+	if g.Approved() {
+		return nil, graphConflict(g, "resume")
+	}
+	subtasks, err := Select(g, id)
+	if err != nil {
+		return nil, err
+	}
+	var events Events
+	if g.Stopped {
+		events = append(events, onGraph(g, schemas.TaskGraphResumed{}))
+	}
+	rework := map[schemas.SubtaskID]string{}
+	for _, subtask := range subtasks {
+		switch {
+		case subtask.Phase == projections.Failed || subtask.Phase == projections.Stopped:
+			events = append(events, On(subtask.ID, resumed(subtask)))
+		case awaitsRework(g, subtask, id != ""):
+			rework[subtask.ID.SubtaskID] = g.Review.Feedback
+		}
+	}
+	reopened, err := reopen(g, rework)
+	return append(events, reopened...), err
+}
+
+func resumed(subtask *projections.Subtask) schemas.WorkResumed {
+	next := schemas.WorkResumed{Round: subtask.Record.Round}
+	if subtask.Attempted() {
+		next.Round++
+	}
+	if last := subtask.Record.LastError; last != nil && last.Code == schemas.CodeIntentScopeDrift {
+		next.Feedback = strings.TrimSpace(subtask.Feedback + "\n\nThe last round " + last.Message + ". Undo whatever your write intent does not cover.")
+	}
+	return next
+}
+
+// awaitsRework reports whether a subtask is still as a review that requested
+// changes saw it. Unless named, it must be one that the review was about.
+func awaitsRework(g *projections.Graph, subtask *projections.Subtask, named bool) bool {
+	id := subtask.ID.SubtaskID
+	if g.Review == nil || subtask.Phase != projections.Succeeded {
+		return false
+	}
+	reviewed := slices.ContainsFunc(g.Integration.SourceRefs, func(ref schemas.SourceRef) bool {
+		return ref.SubtaskID == id && ref.Round == subtask.Record.Round
+	})
+	return reviewed && (named || len(g.Review.SubtaskIDs) == 0 || slices.Contains(g.Review.SubtaskIDs, id))
+}
+
+// reopen starts a new round, with its feedback, for each succeeded subtask in
+// rework, and for all that was built on their work.
+func reopen(g *projections.Graph, rework map[schemas.SubtaskID]string) (Events, error) {
+	if len(rework) > 0 && g.Integrating() {
+		return nil, graphConflict(g, "reopen work in")
+	}
+	for _, subtask := range g.DependenciesFirst() {
+		id := subtask.ID.SubtaskID
+		i := slices.IndexFunc(subtask.DependsOn, func(dependency schemas.SubtaskID) bool { _, found := rework[dependency]; return found })
+		if i < 0 {
+			continue
+		}
+		if subtask.Phase == projections.Running && g.BaseMode == schemas.BaseDependencies {
+			return nil, conflict(subtask.ID, schemas.Optional("coordinate-agents graph wait "+g.ID()),
+				"cannot reopen %s while %s is being built on it", subtask.DependsOn[i], id)
+		}
+		if _, found := rework[id]; !found && subtask.Phase == projections.Succeeded && g.BaseMode == schemas.BaseDependencies {
+			rework[id] = fmt.Sprintf("%s, which you built on, was reworked, and its new work is merged into your branch. "+
+				"Adapt your work to it. If nothing needs to change, report done with no changes.", subtask.DependsOn[i])
+		}
+	}
+	var events Events
+	for _, id := range slices.Sorted(maps.Keys(rework)) {
+		events = append(events, On(g.WorkID(id), schemas.WorkResumed{Round: g.Subtask(id).Record.Round + 1, Feedback: rework[id]}))
+	}
+	return events, nil
+}
+
+// AfterRestart settles the intents that need no facts from outside: with the
+// daemon gone, no run or integration is going on, and work whose agent had not
+// been asked for was never started.
+func AfterRestart(s *projections.State) Events {
+	var events Events
+	for w := range s.AllWork() {
+		if w.Assignment != nil && !w.Assignment.Prepared {
+			events = append(events, Withdraw(w)...)
+		}
+	}
+	for id := range s.GraphOrder.Latest("") {
+		g := s.Graphs[id]
+		if g.Integrating() {
+			events = append(events, onGraph(g, schemas.IntegrationFailed{
+				Error: schemas.Errorf(schemas.CodeRuntimeError, "it was interrupted when the daemon stopped").
+					At(schemas.StageInterrupted).WithHint("next: coordinate-agents graph integrate %s", id),
+			}))
+		}
+		if g.RunActive() {
+			events = append(events, onGraph(g, schemas.RunEnded{Stop: schemas.Stop{
+				Code: schemas.StopPaused, Next: schemas.Optional("coordinate-agents run " + id),
+				Reason: "the run is paused since the daemon restarted, and starts nothing new until you rejoin it",
+			}}))
+		}
+	}
+	return events
+}

@@ -1,0 +1,105 @@
+package decide
+
+import (
+	"fmt"
+	"slices"
+
+	"coordinate-agents/projections"
+	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/pattern"
+)
+
+// Assignment returns the work that a session may report on. A stated round
+// must be the current one.
+func Assignment(s *projections.State, id schemas.SessionID, round int) (*projections.Work, error) {
+	if id == "" {
+		return nil, schemas.Errorf(schemas.CodeSessionNotAttached, "this command is for an agent inside a session, and COORDINATE_AGENTS_SESSION is not set").
+			WithHint("to give an agent work, use \"coordinate-agents task dispatch\" or \"coordinate-agents run\"")
+	}
+	session, err := FindSession(s, id)
+	if err != nil {
+		return nil, err
+	}
+	w := s.AssignmentOf(id)
+	if w == nil {
+		err := schemas.Errorf(schemas.CodeTaskStateConflict, "this session has no open assignment").
+			WithHint("do no more work; if there is more, you will be told").About(session.WorkID())
+		if last := s.Work(session.WorkID()); last != nil {
+			err.Message += fmt.Sprintf(": %s is %s", last.ID, StateOf(s, last))
+		}
+		return nil, err
+	}
+	if round != 0 && round != w.Record.Round {
+		return nil, schemas.Errorf(schemas.CodeEvidenceInvalid, "the report is for round %d, but %s is in round %d", round, w.ID, w.Record.Round).
+			WithHint("read the current assignment with \"coordinate-agents brief\", and report on that").About(w.ID)
+	}
+	return w, nil
+}
+
+// StateOf is a task's status or a subtask's state.
+func StateOf(s *projections.State, w *projections.Work) string {
+	if t := s.Tasks[w.ID.TaskID]; t != nil {
+		return string(s.Status(t))
+	}
+	if w.Phase == projections.Succeeded {
+		return string(schemas.SubtaskSucceeded)
+	}
+	return string(s.Graphs[w.ID.TaskID].Schedule().States[w.ID.SubtaskID])
+}
+
+// Confirmed is a report whose commit Git has confirmed.
+type Confirmed struct {
+	Commit  schemas.Commit
+	Summary string
+	schemas.Verified
+	// Written are all the paths that the work changed, committed or not. They
+	// are needed only where the graph has an intent map.
+	Written []string
+}
+
+// Complete accepts a confirmed report, or under the strict policy fails work
+// that has written outside its intent. It changes nothing if the assignment has
+// ended meanwhile.
+func Complete(s *projections.State, id schemas.WorkID, assignment uint64, report Confirmed) Events {
+	w := s.Work(id)
+	if !w.Holds(assignment) || !w.Assignment.Prepared {
+		return nil
+	}
+	var audit *schemas.ScopeAudit
+	if g := s.Graphs[id.TaskID]; g != nil && g.IntentMap != nil {
+		audit = auditScope(g.IntentMap.ScopePolicy, *g.Intent(id.SubtaskID), report.Written)
+	}
+	if audit != nil && audit.Drift && audit.ScopePolicy == schemas.ScopeStrict {
+		failure := schemas.Errorf(schemas.CodeIntentScopeDrift, "%s", driftMessage(audit)).
+			WithHint("the work is kept; have it undone, or widen the intent with \"coordinate-agents graph amend %s --write-intent PATTERN\"", id)
+		failure.Paths = audit.OutsideIntentPaths
+		events := Fail(s, id, assignment, failure, schemas.WorkLeft{Commit: report.Commit})
+		events[0].Data = schemas.WorkFailed{Error: events[0].Data.(schemas.WorkFailed).Error, ScopeAudit: audit}
+		return events
+	}
+	return Events{OnWork(w, schemas.ImplementationDone{
+		Round: w.Record.Round, Commit: report.Commit, StartCommit: w.StartCommit,
+		Summary: report.Summary, Verified: report.Verified, ScopeAudit: audit,
+	})}
+}
+
+func auditScope(policy schemas.ScopePolicy, intent, written []string) *schemas.ScopeAudit {
+	audit := &schemas.ScopeAudit{ScopePolicy: policy, ActualPaths: slices.Compact(slices.Sorted(slices.Values(written)))}
+	for _, path := range audit.ActualPaths {
+		if !pattern.Covers(intent, path) {
+			audit.OutsideIntentPaths = append(audit.OutsideIntentPaths, path)
+		}
+	}
+	if audit.Drift = audit.OutsideIntentPaths != nil; audit.Drift && policy == schemas.ScopeWarn {
+		audit.Warning = driftMessage(audit)
+	}
+	if len(audit.ActualPaths) > schemas.PathsMax {
+		audit.Truncated, audit.ActualPaths = true, audit.ActualPaths[:schemas.PathsMax]
+		audit.OutsideIntentPaths = audit.OutsideIntentPaths[:min(len(audit.OutsideIntentPaths), schemas.PathsMax)]
+	}
+	return audit
+}
+
+func driftMessage(audit *schemas.ScopeAudit) string {
+	return "wrote outside its write intent: " + projections.List(audit.OutsideIntentPaths)
+}

@@ -1,0 +1,201 @@
+package decide
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"coordinate-agents/projections"
+	"coordinate-agents/schemas"
+)
+
+// Observation is what a host says of its live session.
+type Observation struct {
+	schemas.SessionStarted
+	schemas.SessionStateChanged
+	Deliveries []schemas.Delivery
+	// Orphans are inputs that an earlier daemon queued. One that the host does
+	// not know never reached it.
+	Orphans []string
+}
+
+// Observe records what is new in a host's word.
+func Observe(s *projections.State, id schemas.SessionID, seen Observation) Events {
+	session := s.Sessions[id]
+	if !session.Record.State.Live() || !seen.State.Live() {
+		return nil
+	}
+	var events Events
+	record := session.Record
+	if record.State == schemas.SessionStarting {
+		events, record.State = append(events, OnSession(session, seen.SessionStarted)), schemas.SessionRunning
+	}
+	if seen.State == schemas.SessionStarting {
+		seen.State = schemas.SessionRunning
+	}
+	if seen.State != record.State || seen.NeedsInput != record.NeedsInput || seen.Question != record.Question {
+		e := OnSession(session, seen.SessionStateChanged)
+		if seen.NeedsInput == record.NeedsInput {
+			e.TaskID, e.SubtaskID = "", "" // the turns of busy and idle are no part of a task's history
+		}
+		events = append(events, e)
+	}
+	for _, input := range session.Queued {
+		events = append(events, settleInput(s, session, input, seen)...)
+	}
+	return events
+}
+
+func settleInput(s *projections.State, session *projections.Session, input schemas.SessionInputQueued, seen Observation) Events {
+	i := slices.IndexFunc(seen.Deliveries, func(d schemas.Delivery) bool { return d.ID == input.ID })
+	switch {
+	case i >= 0 && seen.Deliveries[i].State != schemas.DeliveryQueued:
+		return SettleInput(s, session.Record.ID, seen.Deliveries[i])
+	case i < 0 && slices.Contains(seen.Orphans, input.ID):
+		lost := schemas.Delivery{ID: input.ID, State: schemas.DeliveryFailed, Reason: "the daemon stopped before the input reached the session"}
+		events := Events{OnSession(session, schemas.SessionInputSettled{Delivery: lost})}
+		if w := promptedWork(s, session, input); w != nil {
+			return append(events, Withdraw(w)...)
+		}
+		return events
+	default:
+		return nil
+	}
+}
+
+// SettleInput records the fate of an input. Work whose prompt could not be
+// delivered fails, since its agent does not know of it.
+func SettleInput(s *projections.State, id schemas.SessionID, delivery schemas.Delivery) Events {
+	session := s.Sessions[id]
+	i := slices.IndexFunc(session.Queued, func(q schemas.SessionInputQueued) bool { return q.ID == delivery.ID })
+	if i < 0 {
+		return nil
+	}
+	events := Events{OnSession(session, schemas.SessionInputSettled{Delivery: delivery})}
+	if w := promptedWork(s, session, session.Queued[i]); w != nil && delivery.State == schemas.DeliveryFailed {
+		failure := schemas.Errorf(schemas.CodeSessionWriteFailed, "the assignment could not be typed into the agent's terminal: %s", delivery.Reason)
+		events = append(events, Fail(s, w.ID, w.Assignment.Sequence, failure, w.Left)...)
+		events = append(events, CloseSession(session, "its assignment was not delivered")...)
+	}
+	return events
+}
+
+// PromptID is the ID of the input that hands over an assignment.
+func PromptID(assignment uint64) string { return fmt.Sprintf("prompt-%d", assignment) }
+
+// promptedWork returns the open assignment that input hands over, or nil.
+func promptedWork(s *projections.State, session *projections.Session, input schemas.SessionInputQueued) *projections.Work {
+	if w := s.AssignmentOf(session.Record.ID); w != nil && input.ID == PromptID(w.Assignment.Sequence) {
+		return w
+	}
+	return nil
+}
+
+// Ending is how a session ended.
+type Ending struct {
+	schemas.SessionEnded
+	// Closed: on request. Lost: its host died. NeverStarted: before the agent ran.
+	Closed, Lost, NeverStarted bool
+	// StartError is why the agent could not be started.
+	StartError *schemas.Error
+	NeedsLogin bool
+	LastOutput string
+	Deliveries []schemas.Delivery
+	Left       schemas.WorkLeft
+}
+
+// EndSession records a session's end. Work that it had in hand fails at once,
+// and is never started again unasked.
+func EndSession(s *projections.State, id schemas.SessionID, end Ending) Events {
+	session := s.Sessions[id]
+	if !session.Record.State.Live() {
+		return nil
+	}
+	var events Events
+	for _, input := range session.Queued {
+		delivery := schemas.Delivery{ID: input.ID, State: schemas.DeliveryFailed, Reason: "the session ended"}
+		if slices.ContainsFunc(end.Deliveries, func(d schemas.Delivery) bool { return d.ID == input.ID && d.State == schemas.DeliveryDelivered }) {
+			delivery = schemas.Delivery{ID: input.ID, State: schemas.DeliveryDelivered}
+		}
+		events = append(events, OnSession(session, schemas.SessionInputSettled{Delivery: delivery}))
+	}
+	events = append(events, OnSession(session, end.SessionEnded))
+	switch w := s.AssignmentOf(id); {
+	case w == nil:
+		return events
+	case end.NeverStarted && end.StartError == nil && session.Record.State == schemas.SessionStarting:
+		return append(events, Withdraw(w)...)
+	default:
+		return append(events, Fail(s, w.ID, w.Assignment.Sequence, end.failure(session), end.Left)...)
+	}
+}
+
+func (end Ending) failure(session *projections.Session) *schemas.Error {
+	agent := session.Record.Agent
+	var err *schemas.Error
+	switch {
+	case end.StartError != nil:
+		return end.StartError
+	case end.Lost:
+		err = schemas.Errorf(schemas.CodeAgentNoReport, "%s was interrupted: its session was lost before it reported", agent).At(schemas.StageInterrupted)
+	case end.Closed || session.Closing:
+		err = schemas.Errorf(schemas.CodeAgentNoReport, "the session of %s was closed before it reported", agent)
+	case end.Signal != nil:
+		err = schemas.Errorf(schemas.CodeAgentExitNonzero, "%s was interrupted: signal %d killed it before it reported", agent, *end.Signal).At(schemas.StageInterrupted)
+	case end.NeedsLogin:
+		err = schemas.Errorf(schemas.CodeAuthRequired, "%s is not logged in%s", agent, lastWords(end.LastOutput)).
+			WithHint("log in to %s in a terminal of your own", session.Record.Command)
+	case end.ExitCode != nil && *end.ExitCode != 0:
+		err = schemas.Errorf(schemas.CodeAgentExitNonzero, "%s exited with code %d before it reported%s", agent, *end.ExitCode, lastWords(end.LastOutput))
+	default:
+		err = schemas.Errorf(schemas.CodeAgentNoReport, "%s exited without an accepted report%s", agent, lastWords(end.LastOutput))
+	}
+	err.Details, err.ExitCode, err.Signal = end.LastOutput, end.ExitCode, end.Signal
+	err.Adapter, err.Command, err.ResolvedCommand = session.Record.Adapter, session.Record.Command, session.Record.ResolvedCommand
+	return err
+}
+
+// lastWords quotes the last line of output, which usually says why an agent ended.
+func lastWords(output string) string {
+	output = strings.TrimSpace(output)
+	line := []rune(strings.TrimSpace(output[strings.LastIndexByte(output, '\n')+1:]))
+	if len(line) == 0 {
+		return ""
+	}
+	return ": " + string(line[:min(len(line), 200)])
+}
+
+// CloseSession asks for a session's end, unless it has ended or is ending.
+func CloseSession(session *projections.Session, why string) Events {
+	if !session.Usable() {
+		return nil
+	}
+	return Events{OnSession(session, schemas.SessionCloseRequested{Reason: why})}
+}
+
+// CloseSessionsIn asks for the end of the sessions in one of our worktrees.
+func CloseSessionsIn(s *projections.State, worktree, why string) Events {
+	var events Events
+	for _, session := range s.SessionsIn(worktree) {
+		events = append(events, CloseSession(session, why)...)
+	}
+	return events
+}
+
+// TrimSessions closes the sessions that have been waiting longest for rework,
+// so that at most keep remain.
+func TrimSessions(s *projections.State, keep int) Events {
+	var waiting []*projections.Session
+	for _, id := range s.LiveSessions {
+		if session := s.Sessions[id]; session.Usable() && session.FreeSince > 0 && s.AssignmentOf(id) == nil {
+			waiting = append(waiting, session)
+		}
+	}
+	slices.SortFunc(waiting, func(a, b *projections.Session) int { return cmp.Compare(a.FreeSince, b.FreeSince) })
+	var events Events
+	for _, session := range waiting[:max(0, len(waiting)-keep)] {
+		events = append(events, CloseSession(session, fmt.Sprintf("only %d finished sessions are kept", keep))...)
+	}
+	return events
+}

@@ -1,0 +1,97 @@
+package decide
+
+import (
+	"strings"
+
+	"coordinate-agents/projections"
+	"coordinate-agents/schemas"
+)
+
+// CreateTask begins a single task.
+func CreateTask(s *projections.State, id schemas.TaskID, task schemas.TaskCreated) (Events, error) {
+	if err := CheckNewID(s, id); err != nil {
+		return nil, err
+	}
+	return Events{On(schemas.WorkID{TaskID: id}, task)}, nil
+}
+
+// ReviewTask decides on the round that is in review. Approval closes a session
+// that was kept only for rework in the task's own worktree.
+func ReviewTask(s *projections.State, t *projections.Task, review schemas.TaskReviewed) (Events, error) {
+	if t.Phase != projections.Succeeded || t.Approved {
+		return nil, taskConflict(s, t, "review")
+	}
+	review.Commit, review.Round = t.Record.ImplementationCommit, t.Record.Round
+	e := On(t.ID, review)
+	e.Role = schemas.Reviewer
+	if review.Decision == schemas.ReviewApproved && t.Isolated {
+		return append(Events{e}, CloseSessionsIn(s, t.Directory, "the task is approved")...), nil
+	}
+	return Events{e}, nil
+}
+
+// StopTask ends a task's work, and the session that has it in hand.
+func StopTask(s *projections.State, t *projections.Task, reason string) (Events, error) {
+	if t.Approved {
+		return nil, taskConflict(s, t, "stop")
+	}
+	if t.Phase == projections.Stopped {
+		return nil, nil
+	}
+	return halt(s, &t.Work, schemas.WorkStopped{Reason: reason}, "the task was stopped"), nil
+}
+
+// FailTask marks a task as failed on a person's word, and ends its agent's work.
+func FailTask(s *projections.State, t *projections.Task, failure *schemas.Error) (Events, error) {
+	if t.Approved {
+		return nil, taskConflict(s, t, "fail")
+	}
+	if last := t.Record.LastError; t.Phase == projections.Failed && last.Code == failure.Code && last.Message == failure.Message {
+		return nil, nil
+	}
+	return halt(s, &t.Work, schemas.WorkFailed{Error: withResumeHint(failure, t.ID)}, "the task was marked as failed"), nil
+}
+
+// halt ends work with the given event, and closes its session unless that has
+// since been given other work.
+func halt(s *projections.State, w *projections.Work, data schemas.Payload, why string) Events {
+	events := Events{OnWork(w, data)}
+	id := w.Record.SessionID
+	if w.Assignment != nil {
+		id = w.Assignment.Session
+	}
+	if session := s.Sessions[id]; session != nil && session.WorkID() == w.ID {
+		events = append(events, CloseSession(session, why)...)
+	}
+	return events
+}
+
+// ResumeTask makes a failed or stopped task dispatchable in a new round, and
+// moves a new one on. It launches nothing.
+func ResumeTask(s *projections.State, t *projections.Task) (Events, error) {
+	switch s.Status(t) {
+	case schemas.TaskStatusApproved:
+		return nil, taskConflict(s, t, "resume")
+	case schemas.TaskStatusError, schemas.TaskStatusStopped:
+		return Events{On(t.ID, schemas.WorkResumed{Round: t.Record.Round + 1})}, nil
+	case schemas.TaskStatusCreated:
+		return Events{On(t.ID, schemas.WorkResumed{Round: t.Record.Round})}, nil
+	default:
+		return nil, nil
+	}
+}
+
+// withResumeHint completes the error that failed work keeps.
+func withResumeHint(failure *schemas.Error, work schemas.WorkID) *schemas.Error {
+	kept := *failure
+	resume := "coordinate-agents task resume " + work.String()
+	if work.SubtaskID != "" {
+		resume = "coordinate-agents graph resume " + work.String()
+	}
+	if kept.Hint == "" {
+		kept.Hint = "its work is kept; to try again: " + resume
+	} else {
+		kept.Hint = strings.TrimSuffix(kept.Hint, ", then run the command again") + "; then: " + resume
+	}
+	return kept.About(work)
+}

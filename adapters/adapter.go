@@ -24,8 +24,7 @@ type Adapter struct {
 	DefaultCommand string
 	// UsesTools is true when Launch passes LaunchRequest.Tools to the agent.
 	UsesTools bool
-	// FullScreen is true for an agent that takes input only once it has put its
-	// terminal in raw mode and drawn something.
+	// FullScreen is true for an agent that takes input only once it has drawn something.
 	FullScreen bool
 	// SpinnerTitle is true when a title that starts with a braille spinner means busy.
 	SpinnerTitle bool

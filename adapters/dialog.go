@@ -32,7 +32,7 @@ func rowsOf(view View) []row {
 	var rows []row
 	for y, line := range view.Lines {
 		if text := strings.TrimFunc(line, frame); text != "" {
-			indent := utf8.RuneCountInString(line[:strings.Index(line, text)])
+			indent := utf8.RuneCountInString(line) - utf8.RuneCountInString(strings.TrimLeftFunc(line, frame))
 			rows = append(rows, row{y: y, indent: indent, text: text, lower: strings.ToLower(text)})
 		}
 	}

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"runtime/debug"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -20,7 +22,7 @@ func runAgent(name string, args []string) {
 		runComposer(args)
 	case "flood":
 		block := []byte(strings.Repeat(args[0], 1<<20/len(args[0])+1))
-		for range 200 {
+		for range floodMiB() {
 			_, _ = os.Stdout.Write(block)
 		}
 		record("flooded", "yes")
@@ -48,6 +50,14 @@ func runAgent(name string, args []string) {
 		_ = daemon.Start()
 		record(args[0], strconv.Itoa(daemon.Process.Pid)+"\n")
 	}
+}
+
+// floodMiB is smaller under the race detector, which slows the host twentyfold.
+func floodMiB() int64 {
+	if info, ok := debug.ReadBuildInfo(); ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+		return 16
+	}
+	return 200
 }
 
 func record(name, text string) {

@@ -54,7 +54,7 @@ func TestAFloodStaysUnderItsCaps(t *testing.T) {
 	}
 	page, err := f.Read(ReadOptions{Cursor: new(int64(0))})
 	must(t, err)
-	if page.BufferedBytes > 2*segmentBytesMax || page.Gap+page.BufferedBytes < 200<<20 || !page.Truncated {
+	if page.BufferedBytes > 2*segmentBytesMax || page.Gap+page.BufferedBytes < floodMiB()<<20 || !page.Truncated {
 		t.Errorf("buffered %d after a gap of %d", page.BufferedBytes, page.Gap)
 	}
 }

@@ -3,7 +3,9 @@
 package sessions
 
 import (
+	"cmp"
 	"errors"
+	"io"
 	"os"
 
 	"github.com/creack/pty"
@@ -64,18 +66,38 @@ func (p *ptyPair) tryWrite(keys []byte) (int, error) {
 	return n, err
 }
 
+// tryRead reads the output that is there, which may be none.
+func (p *ptyPair) tryRead(into []byte) (int, error) {
+	switch n, err := unix.Read(p.masterFD, into); {
+	case errors.Is(err, unix.EAGAIN):
+		return 0, nil
+	case n <= 0:
+		return 0, cmp.Or(err, io.EOF)
+	default:
+		return n, nil
+	}
+}
+
+// whileReadable calls read whenever there is output, until read fails or the master's deadline passes.
+func (p *ptyPair) whileReadable(read func() (int, error)) {
+	conn, err := p.master.SyscallConn()
+	for err == nil || errors.Is(err, unix.EINTR) {
+		var n int
+		expired := conn.Read(func(uintptr) bool {
+			n, err = read()
+			return n > 0 || err != nil
+		})
+		err = cmp.Or(expired, err)
+	}
+}
+
 // inputPending reports whether input that the agent could read is still unread.
-func (p *ptyPair) inputPending() bool { return readable(p.probe) }
-
-// outputPending reports whether output waits for the pump.
-func (p *ptyPair) outputPending() bool { return readable(p.masterFD) }
-
-// readable uses select, as poll does not work on terminals everywhere.
-func readable(fd int) bool {
+// It uses select, as poll does not work on terminals everywhere.
+func (p *ptyPair) inputPending() bool {
 	for {
 		var set unix.FdSet
-		set.Set(fd)
-		if n, err := unix.Select(fd+1, &set, nil, nil, &unix.Timeval{}); !errors.Is(err, unix.EINTR) {
+		set.Set(p.probe)
+		if n, err := unix.Select(p.probe+1, &set, nil, nil, &unix.Timeval{}); !errors.Is(err, unix.EINTR) {
 			return err == nil && n > 0
 		}
 	}

@@ -11,8 +11,9 @@ import (
 const (
 	// quietReading is for a program that is known to wait for a line.
 	quietReading = 25 * time.Millisecond
-	// quietNextLine is for the later lines of one text.
-	quietNextLine = 3 * time.Millisecond
+	// quietNextLine and quietNextLinePolled are for the later lines of one text.
+	quietNextLine       = 2 * time.Millisecond
+	quietNextLinePolled = 100 * time.Millisecond
 	// quietFirstPaint is for a full-screen agent's first input: some paint their
 	// input box just before a trust dialog.
 	quietFirstPaint = time.Second
@@ -51,16 +52,17 @@ func takesInput(seen look, fullScreen bool, reader listening, when occasion, qui
 	starting := when == firstText && seen.outputAt.IsZero()
 	need := quietIdle
 	switch {
-	case fullScreen && (seen.canonical || starting) && reader != blockedReading,
-		seen.canonical && reader == notListening:
+	case fullScreen && starting && reader != blockedReading, seen.canonical && reader == notListening:
 		return quiet >= quietIdle && waited >= patienceUnread || waited >= 2*patienceUnread
-	case when == nextLine:
+	case when == nextLine && reader == blockedReading:
 		need = quietNextLine
+	case when == nextLine:
+		need = quietNextLinePolled
 	case seen.canonical && reader == blockedReading:
 		need = quietReading
 	case starting:
 		need = quietUnpainted
-	case when == firstText && !seen.canonical:
+	case when == firstText && (fullScreen || !seen.canonical):
 		need = quietFirstPaint
 	}
 	return quiet >= need || waited >= patienceRestless && !seen.LooksBusy
@@ -70,19 +72,19 @@ func takesInput(seen look, fullScreen bool, reader listening, when occasion, qui
 func (t *typist) awaitReady(ctx context.Context, when occasion) (look, bool) {
 	clearAt := time.Now()
 	for pause := (backoff{limit: lookInterval}); ctx.Err() == nil; pause.wait(ctx) {
-		// The reader is sought first: what it printed before it read is then on its way.
-		reader := t.reader()
+		// The reader is sought first, so that the look holds what it printed before it read.
+		now, reader := time.Now(), t.reader()
 		seen := t.terminal.look()
 		if seen.Activity == adapters.Blocked || seen.Activity == adapters.Busy || seen.draft {
 			t.awaitNews(ctx, seen)
 			clearAt, t.readingAt = time.Now(), time.Time{}
 			continue
 		}
-		quiet := time.Since(latest(seen.activeAt, t.startedAt))
+		quiet := now.Sub(latest(seen.activeAt, t.pressedAt))
 		if reader == blockedReading {
-			quiet = min(quiet, time.Since(t.readingAt))
+			quiet = min(quiet, now.Sub(t.readingAt))
 		}
-		if takesInput(seen, t.terminal.adapter.FullScreen, reader, when, quiet, time.Since(clearAt)) && !t.terminal.pty.outputPending() {
+		if takesInput(seen, t.terminal.adapter.FullScreen, reader, when, quiet, time.Since(clearAt)) {
 			t.readingAt = time.Time{}
 			return seen, true
 		}
@@ -90,9 +92,13 @@ func (t *typist) awaitReady(ctx context.Context, when occasion) (look, bool) {
 	return look{}, false
 }
 
-// reader finds out who reads the terminal. The costly search is made only now and then.
+// reader finds out who reads lines from the terminal. The costly search is made only now and then.
 func (t *typist) reader() listening {
 	const searchInterval = 300 * time.Millisecond
+	if !t.terminal.pty.canonical() {
+		t.readingAt = time.Time{}
+		return mayListen
+	}
 	if t.terminal.pty.hasBlockedReader() {
 		if t.readingAt.IsZero() {
 			t.readingAt = time.Now()
@@ -100,7 +106,7 @@ func (t *typist) reader() listening {
 		return blockedReading
 	}
 	t.readingAt = time.Time{}
-	if time.Since(t.searchedAt) > searchInterval && t.terminal.pty.canonical() {
+	if time.Since(t.searchedAt) > searchInterval {
 		t.searchedAt, t.polled = time.Now(), t.terminal.pty.mayBePolled()
 	}
 	if t.polled {

@@ -83,19 +83,22 @@ func (h Host) spawnHost(argv []string) (specPipe, resultPipe *os.File, err error
 		return nil, nil, err
 	}
 	defer listener.Close()
-	specSource, specPipe, specErr := os.Pipe()
+	specSource, specPipe, err := os.Pipe()
+	if err != nil {
+		return nil, nil, err
+	}
 	defer specSource.Close()
-	resultPipe, resultSink, resultErr := os.Pipe()
+	resultPipe, resultSink, err := os.Pipe()
+	if err != nil {
+		return nil, nil, errors.Join(err, specPipe.Close())
+	}
 	defer resultSink.Close()
 
 	cmd := exec.Command(argv[0], argv[1:]...)
 	cmd.Dir, cmd.SysProcAttr = "/", detached()
 	cmd.Env = append(withoutVariables(os.Environ(), agentMarker), hostMarker+"="+h.Handle.Instance, "GOMAXPROCS=2")
 	cmd.Stdin, cmd.Stderr, cmd.ExtraFiles = specSource, crashes, []*os.File{lock, listener, resultSink}
-	if err = errors.Join(specErr, resultErr); err == nil {
-		err = cmd.Start()
-	}
-	if err != nil {
+	if err := cmd.Start(); err != nil {
 		_, _, _ = specPipe.Close(), resultPipe.Close(), os.Remove(h.Handle.Socket)
 		return nil, nil, err
 	}

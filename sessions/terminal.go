@@ -17,6 +17,8 @@ const (
 	// drainMax bounds the wait for the last output, which a stranger holding the PTY could prolong.
 	drainMax   = 2 * time.Second
 	repliesMax = 64
+	// kernelReadsMax reads empty the kernel's buffer of output.
+	kernelReadsMax = 20
 )
 
 // terminal joins a PTY to its log and its screen.
@@ -32,6 +34,7 @@ type terminal struct {
 	writing sync.Mutex
 
 	mu       sync.Mutex
+	chunk    [16 << 10]byte
 	log      logWriter
 	stream   *redact.Stream
 	settled  []byte
@@ -71,18 +74,24 @@ func newTerminal(pty *ptyPair, dir string, adapter *adapters.Adapter, env []stri
 // pump copies output until the PTY has no writer left.
 func (t *terminal) pump() {
 	defer close(t.pumped)
-	for chunk := make([]byte, 16<<10); ; {
-		n, err := t.pty.master.Read(chunk)
-		if err != nil {
-			return
-		}
+	t.pty.whileReadable(func() (int, error) {
 		t.mu.Lock()
-		t.record(t.stream.Append(t.settled, chunk[:n]))
-		t.screen.write(chunk[:n])
+		defer t.mu.Unlock()
+		return t.takeOutput()
+	})
+}
+
+// takeOutput reads once, without waiting. The caller holds mu, so no output is
+// ever out of the kernel and not yet on the screen.
+func (t *terminal) takeOutput() (int, error) {
+	n, err := t.pty.tryRead(t.chunk[:])
+	if n > 0 {
+		t.record(t.stream.Append(t.settled, t.chunk[:n]))
+		t.screen.write(t.chunk[:n])
 		t.outputAt = time.Now()
-		t.mu.Unlock()
 		notify(t.printed)
 	}
+	return n, err
 }
 
 func (t *terminal) record(settled []byte) {
@@ -179,9 +188,15 @@ type look struct {
 	draft                     bool
 }
 
+// look shows all that the agent printed before the call.
 func (t *terminal) look() look {
 	t.mu.Lock()
 	defer t.mu.Unlock()
+	for range kernelReadsMax {
+		if n, _ := t.takeOutput(); n == 0 {
+			break
+		}
+	}
 	view := t.screen.view()
 	seen := look{
 		picture: strings.TrimRight(strings.Join(view.Lines, "\n"), " \n"), cursorRow: view.CursorRow, turns: t.screen.turns,

@@ -28,8 +28,9 @@ var errUnconfirmed = errors.New("the agent read it, but showed nothing")
 
 // typist types queued text, one input at a time, when the agent can take it.
 type typist struct {
-	terminal  *terminal
-	startedAt time.Time
+	terminal *terminal
+	// pressedAt is when the agent last read keys of ours, or else when it started.
+	pressedAt time.Time
 	next      occasion
 	// unsubmitted counts the bytes that we have left on an unfinished line.
 	unsubmitted int
@@ -169,6 +170,7 @@ func (t *typist) press(ctx context.Context, keys string) error {
 			return errors.New("the agent did not read it")
 		}
 	}
+	t.pressedAt = time.Now()
 	return nil
 }
 

@@ -16,6 +16,9 @@ func checkSpace(dir string, messageBytes int) error {
 		WithHint("free some space, then run the command again; no recorded event is lost, and agents keep running")
 }
 
+// WriteFailed describes a failed write of one of d's files.
+func (d Dir) WriteFailed(cause error) error { return writeFailed(string(d), cause) }
+
 // writeFailed describes a failed write, blaming a full disk where there is one.
 func writeFailed(dir string, cause error) error {
 	if err := checkSpace(dir, 0); err != nil {

@@ -14,6 +14,7 @@ const (
 	CodeInputTooLarge   Code = "INPUT_TOO_LARGE"
 	CodeRequestIDReused Code = "REQUEST_ID_REUSED"
 	CodeRoleForbidden   Code = "ROLE_FORBIDDEN"
+	CodeDetached        Code = "DETACHED"
 	CodeWaitTimeout     Code = "WAIT_TIMEOUT"
 
 	CodeTaskNotFound       Code = "TASK_NOT_FOUND"

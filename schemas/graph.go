@@ -232,7 +232,7 @@ const (
 type Stop struct {
 	Code       StopCode    `json:"code"`
 	Reason     string      `json:"reason"`
-	WaveNumber int         `json:"waveNumber,omitzero"`
+	WaveNumber int         `json:"waveNumber"`
 	SubtaskIDs []SubtaskID `json:"subtaskIds"`
 	Next       Optional    `json:"next"`
 }

@@ -87,7 +87,7 @@ type DiffResult struct {
 	Truncated bool         `json:"truncated"`
 }
 
-// StatusResult is everything still open in a repository, latest update first.
+// StatusResult is the latest tasks and graphs, and every live session.
 type StatusResult struct {
 	Tasks    []Task        `json:"tasks"`
 	Graphs   []Graph       `json:"graphs"`

@@ -1,5 +1,7 @@
 package schemas
 
+import "slices"
+
 // GraphResult is a graph with its frontier.
 type GraphResult struct {
 	Graph    Graph    `json:"graph"`
@@ -161,6 +163,11 @@ type Progress struct {
 	Title       string           `json:"title"`
 	Subtasks    []ProgressRow    `json:"subtasks"`
 	Integration IntegrationState `json:"integration,omitzero"`
+}
+
+// Equal reports whether two views show the same.
+func (p Progress) Equal(other Progress) bool {
+	return p.TaskID == other.TaskID && p.Title == other.Title && p.Integration == other.Integration && slices.Equal(p.Subtasks, other.Subtasks)
 }
 
 // ProgressRow is one subtask in a Progress.

@@ -142,6 +142,16 @@ func FailToStart(g *projections.Graph, id schemas.SubtaskID, failure *schemas.Er
 	return Events{On(g.WorkID(id), schemas.WorkFailed{Error: withResumeHint(failure, g.WorkID(id))})}
 }
 
+// FailToIntegrate records an integration that a run could not even begin.
+func FailToIntegrate(g *projections.Graph, failure *schemas.Error) Events {
+	_, fingerprint := g.Sources()
+	started, err := StartIntegration(g, fingerprint, g.CurrentIntegration() != nil)
+	if err != nil || !NextStep(g).Integrate {
+		return nil
+	}
+	return append(started, onGraph(g, schemas.IntegrationFailed{Error: failure}))
+}
+
 // AdvanceStop says why "graph advance" must not start another wave, or nil if it may.
 func AdvanceStop(g *projections.Graph) *schemas.Stop {
 	schedule := g.Schedule()

@@ -19,15 +19,21 @@ const (
 // RunsHooks reports whether the client's commits run the repository's hooks.
 func (c *Client) RunsHooks() bool { return c.settings.Hooks }
 
+// CommitTimeout is how long one commit may take under the given settings.
+func CommitTimeout(settings schemas.GitSettings) time.Duration {
+	switch {
+	case settings.CommitTimeoutSeconds > 0:
+		return time.Duration(settings.CommitTimeoutSeconds) * time.Second
+	case settings.Hooks:
+		return commitWithHookTimeout
+	default:
+		return commitTimeout
+	}
+}
+
 // committing prepares a command that makes commits.
 func (c *Client) committing(args ...string) invocation {
-	in := invocation{args: args, env: c.identity(), hooks: c.settings.Hooks, timeout: commitTimeout}
-	if c.settings.CommitTimeoutSeconds > 0 {
-		in.timeout = time.Duration(c.settings.CommitTimeoutSeconds) * time.Second
-	} else if in.hooks {
-		in.timeout = commitWithHookTimeout
-	}
-	return in
+	return invocation{args: args, env: c.identity(), hooks: c.settings.Hooks, timeout: CommitTimeout(c.settings)}
 }
 
 // fallbackIdentity names this program as whichever of author and committer Git

@@ -157,3 +157,12 @@ func (r Repo) ConfigPath() string { return filepath.Join(r.BusDir(), "config.jso
 func (r Repo) Daemon() schemas.Daemon {
 	return schemas.Daemon{JournalDir: r.Journal().Store(), CopyPath: r.Journal().Copy(), LogPath: r.DaemonLog()}
 }
+
+// MakeStateDir makes StateDir, for its owner only.
+func (r Repo) MakeStateDir() error {
+	if err := os.Mkdir(r.StateDir(), 0o700); err != nil && !errors.Is(err, os.ErrExist) {
+		return schemas.Errorf(schemas.CodeEventWriteFailed, "cannot make %s: %v", r.StateDir(), unwrapPath(err)).
+			WithHint("the journal lives in Git's directory, which you must be able to write")
+	}
+	return nil
+}

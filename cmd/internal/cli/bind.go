@@ -1,0 +1,178 @@
+package cli
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"reflect"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/document"
+)
+
+// binder fills an input from flags, positional words and files.
+type binder struct {
+	World
+	help      string
+	stdinRead bool
+}
+
+func (b *binder) bind(input reflect.Value, parameters []parameter, words []string) error {
+	for _, p := range parameters {
+		target := input.FieldByIndex(p.field.Index)
+		if truth, isBool := p.given().Interface().(*bool); isBool {
+			if truth != nil {
+				allocated(target).SetBool(*truth)
+			}
+			continue
+		}
+		values := p.given().Interface().([]string)
+		file := ""
+		if p.fromFile != nil {
+			file = p.fromFile().String()
+		}
+		switch list := indirect(p.field.Type).Kind() == reflect.Slice && !p.isJSON; {
+		case p.words && list:
+			values, words = append(values, words...), nil
+		case len(values) > 1 && !list, values != nil && file != "":
+			return usage(b.help, "--%s is given more than once", p.flag)
+		case file != "":
+			text, err := b.readText(file, "--"+p.flag+"-file")
+			if err != nil {
+				return err
+			}
+			values = []string{text}
+		case values != nil || !p.positional || len(words) == 0:
+		case p.words:
+			values, words = []string{strings.Join(words, " ")}, nil
+		default:
+			values, words = words[:1], words[1:]
+		}
+		if values == nil && p.required {
+			return usage(b.help, "--%s is needed", p.flag)
+		}
+		if err := b.set(target, p, values); err != nil {
+			return err
+		}
+	}
+	if len(words) > 0 {
+		return usage(b.help, "unexpected argument %s", document.Quote(words[0]))
+	}
+	return nil
+}
+
+// allocated returns what target holds, making it first if target is a pointer.
+func allocated(target reflect.Value) reflect.Value {
+	if target.Kind() != reflect.Pointer {
+		return target
+	}
+	target.Set(reflect.New(target.Type().Elem()))
+	return target.Elem()
+}
+
+func (b *binder) set(target reflect.Value, p parameter, values []string) error {
+	if values == nil {
+		return nil
+	}
+	value, target := values[0], allocated(target)
+	switch known := target.Addr().Interface().(type) {
+	case *schemas.Document:
+		var err error
+		if known.Name = value; value == "-" {
+			known.Name = "standard input"
+		}
+		known.Bytes, err = b.read(value, "--"+p.flag, schemas.DocumentBytesMax)
+		return err
+	case *schemas.Path:
+		absolute, err := filepath.Abs(value)
+		if *known = schemas.Path(absolute); value == "" || value == "-" {
+			return usage(b.help, "--%s needs the name of a file", p.flag)
+		}
+		return err
+	}
+	if !utf8.ValidString(strings.Join(values, " ")) {
+		return usage("give it as UTF-8", "--%s is not valid text", p.flag)
+	}
+	switch {
+	case p.isJSON:
+		if schemas.Unmarshal([]byte(value), target.Addr().Interface()) != nil {
+			return usage(p.field.Tag.Get("help"), "--%s is not the JSON that it takes: %s", p.flag, document.Quote(value))
+		}
+	case target.Kind() == reflect.String:
+		target.SetString(value)
+	case target.Kind() == reflect.Slice:
+		setList(target, values)
+	default:
+		return b.setNumber(target, p, value)
+	}
+	return nil
+}
+
+// setList takes IDs separated by commas too. A pattern may hold commas of its own.
+func setList(target reflect.Value, values []string) {
+	item := target.Type().Elem()
+	if item != reflect.TypeFor[string]() {
+		values = strings.FieldsFunc(strings.Join(values, ","), func(r rune) bool { return r == ',' || r == ' ' })
+	}
+	target.Set(reflect.MakeSlice(target.Type(), 0, len(values)))
+	for _, value := range values {
+		if value != "" {
+			target.Set(reflect.Append(target, reflect.ValueOf(value).Convert(item)))
+		}
+	}
+}
+
+func (b *binder) setNumber(target reflect.Value, p parameter, value string) error {
+	n, err := strconv.ParseInt(value, 10, 64)
+	switch {
+	case err != nil || (target.CanUint() && n < 0):
+		return usage(b.help, "--%s takes a whole number, not %s", p.flag, document.Quote(value))
+	case target.CanUint():
+		target.SetUint(uint64(n))
+	default:
+		target.SetInt(n)
+	}
+	return nil
+}
+
+func (b *binder) readText(name, flag string) (string, error) {
+	// UTF-16 takes two bytes where UTF-8 takes one; the operation checks the text itself.
+	data, err := b.read(name, flag, 2*schemas.TextBytesMax+2)
+	if schemas.HasCode(err, schemas.CodeInputTooLarge) {
+		return "", schemas.TooLarge(flag+" "+name, schemas.TextBytesMax)
+	}
+	if err != nil {
+		return "", err
+	}
+	text, err := document.Text(data)
+	if fault := schemas.AsError(err); fault != nil {
+		fault.Message = name + ": " + fault.Message
+		return "", fault
+	}
+	return text, nil
+}
+
+// read reads a file or standard input, and stops at the limit.
+func (b *binder) read(name, flag string, bytesMax int) ([]byte, error) {
+	if name == "-" {
+		if b.stdinRead {
+			return nil, usage("put one of them in a file", "standard input can serve only one flag")
+		}
+		b.stdinRead = true
+		return document.ReadLimited(b.Stdin, "standard input", bytesMax)
+	}
+	file, err := os.Open(name)
+	var data []byte
+	if err == nil {
+		defer file.Close()
+		data, err = document.ReadLimited(file, name, bytesMax)
+	}
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		return nil, schemas.Errorf(schemas.CodeInvalidArgument, "cannot read %s: %v", document.Quote(name), pathErr.Err).WithHint("check the file that %s names", flag)
+	}
+	return data, err
+}

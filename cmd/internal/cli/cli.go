@@ -1,0 +1,171 @@
+// Package cli is the command-line door. It turns words into an operation's
+// input, makes the call, and prints the answer; it decides nothing itself.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"slices"
+	"syscall"
+
+	"coordinate-agents/cmd/internal/client"
+	"coordinate-agents/cmd/internal/render"
+	"coordinate-agents/commands"
+	"coordinate-agents/schemas"
+	"coordinate-agents/sessions"
+)
+
+// The exit codes.
+const (
+	exitOK       = 0
+	exitFailed   = 1
+	exitUsage    = 2
+	exitDetached = 130
+)
+
+// World is all that a command knows of the process that it runs in.
+type World struct {
+	Args           []string
+	Env            []string
+	Stdin          io.Reader
+	Stdout, Stderr io.Writer
+	// AroundAppend is passed to a daemon that runs in this process.
+	AroundAppend func([]schemas.Event, func() error) error
+}
+
+// Process returns the World of this process.
+func Process() World {
+	return World{Args: os.Args[1:], Env: os.Environ(), Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr}
+}
+
+// invocation is one parsed command line.
+type invocation struct {
+	World
+	command *command
+	globals
+	// input is a pointer to the command's input type.
+	input  any
+	client client.Client
+}
+
+// Main runs one command line and returns its exit code.
+func Main(world World) int {
+	if len(world.Args) > 0 && world.Args[0] == commands.HostCommand {
+		return sessions.HostMain()
+	}
+	in := &invocation{World: world, client: client.Client{Door: schemas.DoorCLI, Env: world.Env}}
+	in.JSON = slices.Contains(world.Args, "--json")
+	finished, err := in.parse()
+	if usage, ok := errors.AsType[usageError](err); ok {
+		in.print(client.Failed("parse", usage.error), nil)
+		return exitUsage
+	}
+	if err != nil {
+		return in.print(client.Failed(in.command.name, err), nil)
+	}
+	if finished {
+		return exitOK
+	}
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	return in.command.run(ctx, in)
+}
+
+// usageError marks a command line that cannot be understood.
+type usageError struct{ error }
+
+func usage(hint, format string, args ...any) error {
+	return usageError{schemas.Errorf(schemas.CodeInvalidArgument, format, args...).WithHint("%s", hint)}
+}
+
+func (in *invocation) printer() *render.Printer { return render.New(in.Stdout, in.Stderr, in.Env) }
+
+// print writes an answer and returns its exit code. result points to a zero
+// value of the answer's type.
+func (in *invocation) print(answer client.Answer, result any) int {
+	if in.JSON {
+		fmt.Fprintf(in.Stdout, "%s\n", answer.Envelope())
+	} else {
+		in.printForPeople(answer, result)
+	}
+	switch {
+	case answer.Error == nil:
+		return exitOK
+	case answer.Error.Code == schemas.CodeDetached:
+		return exitDetached
+	default:
+		return exitFailed
+	}
+}
+
+func (in *invocation) printForPeople(answer client.Answer, result any) {
+	printer := in.printer()
+	if answer.Result != nil {
+		if err := schemas.Unmarshal(answer.Result, result); err != nil {
+			printer.Error(schemas.AsError(err))
+		} else {
+			printer.Result(answer.Command, result)
+		}
+	}
+	if answer.Error != nil {
+		printer.Error(answer.Error)
+	}
+}
+
+// perform carries out an operation of the table.
+func perform(ctx context.Context, in *invocation, op *commands.Operation) int {
+	call := client.Call{Operation: op, Input: in.input, Root: in.Root, RequestID: in.RequestID}
+	if tail, ok := in.input.(*schemas.JournalTailInput); ok && tail.Follow {
+		return follow(ctx, in, call, tail)
+	}
+	var watched schemas.TaskID
+	var live *render.Live
+	call.Progress = func(p schemas.Progress) {
+		if watched = p.TaskID; in.JSON {
+			return
+		}
+		if live == nil {
+			live = in.printer().Live()
+		}
+		live.Update(p)
+	}
+	answer := in.client.Do(ctx, call)
+	if live != nil {
+		live.Close()
+	}
+	if err := answer.Error; err != nil && err.Code == schemas.CodeDetached && watched != "" {
+		if err.TaskID, err.Hint = watched, "watch again: coordinate-agents graph wait "+string(watched); op.Name == "run" {
+			err.Hint = "rejoin: coordinate-agents run " + string(watched)
+		}
+	}
+	return in.print(answer, op.NewOutput())
+}
+
+// follow prints events as they come, until it is interrupted.
+func follow(ctx context.Context, in *invocation, call client.Call, tail *schemas.JournalTailInput) int {
+	for printer := in.printer(); ; {
+		answer := in.client.Do(ctx, call)
+		if ctx.Err() != nil {
+			return exitOK
+		}
+		var page schemas.JournalTailResult
+		if answer.Error == nil {
+			answer.Error = schemas.AsError(schemas.Unmarshal(answer.Result, &page))
+		}
+		if answer.Error != nil {
+			return in.print(client.Failed(answer.Command, answer.Error), nil)
+		}
+		for _, event := range page.Events {
+			if !in.JSON {
+				printer.Event(event)
+			} else if line, err := schemas.Marshal(event); err == nil {
+				fmt.Fprintf(in.Stdout, "%s\n", line)
+			}
+		}
+		tail.After, tail.Limit = &page.Sequence, nil
+	}
+}

@@ -1,0 +1,98 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"reflect"
+	"slices"
+	"strings"
+
+	"coordinate-agents/commands"
+	"coordinate-agents/schemas/document"
+)
+
+// command is something that can be typed: an operation of the table, or one of
+// the few that run or manage a process.
+type command struct {
+	// name is the envelope's command.
+	name    string
+	summary string
+	input   reflect.Type
+	changes bool
+	hidden  bool
+	run     func(context.Context, *invocation) int
+}
+
+// words is how the command is typed.
+func (c *command) words() string {
+	if c.name == "setup" {
+		return "setup discover"
+	}
+	return strings.Replace(strings.Replace(c.name, "task.graph-", "graph.", 1), ".", " ", 1)
+}
+
+func allCommands() []*command {
+	var all []*command
+	for _, op := range commands.Operations() {
+		all = append(all, &command{
+			name: op.Name, summary: op.Summary, input: op.Input, changes: op.Changes,
+			run: func(ctx context.Context, in *invocation) int { return perform(ctx, in, op) },
+		})
+	}
+	return append(all, processCommands()...)
+}
+
+// canonical rewrites the other spellings of a command into its own words. It
+// returns them, with the name that the envelope gives if that is the alias's.
+func canonical(args []string) (rewritten []string, name string) {
+	word := func(i int) string {
+		if i >= len(args) || strings.HasPrefix(args[i], "-") {
+			return ""
+		}
+		return args[i]
+	}
+	verb, hyphenated := strings.CutPrefix(word(1), "graph-")
+	switch first, second := word(0), word(1); {
+	case first == "task" && second == "graph":
+		return args[1:], ""
+	case first == "task" && hyphenated:
+		return slices.Concat([]string{"graph", verb}, args[2:]), ""
+	case first == "task" && second == "" && !slices.Contains(args, "--help") && !slices.Contains(args, "-h"):
+		return slices.Concat([]string{"task", "status"}, args[1:]), ""
+	case first == "discover", first == "setup" && second == "" && !slices.Contains(args, "--help") && !slices.Contains(args, "-h"):
+		return slices.Concat([]string{"setup", "discover"}, args[1:]), ""
+	case first == "agent" && second == "discover":
+		return slices.Concat([]string{"setup"}, args[1:]), "agent.discover"
+	default:
+		return args, ""
+	}
+}
+
+// findCommand returns the command that args begin with, and the rest of them.
+// If they name only a group, it returns that group's commands instead.
+func findCommand(args []string) (found *command, rest []string, group []*command, err error) {
+	args, alias := canonical(args)
+	var firstWords, verbs []string
+	for _, c := range allCommands() {
+		first, verb, _ := strings.Cut(c.words(), " ")
+		switch firstWords = append(firstWords, first); {
+		case first != args[0]:
+		case verb == "":
+			return c, args[1:], nil, nil
+		case len(args) > 1 && verb == args[1]:
+			c.name = cmp.Or(alias, c.name)
+			return c, args[2:], nil, nil
+		case !c.hidden:
+			group, verbs = append(group, c), append(verbs, verb)
+		}
+	}
+	switch {
+	case group == nil:
+		err = usage("\"coordinate-agents help\" lists them all", "there is no command %s%s", document.Quote(args[0]), document.DidYouMean(args[0], firstWords))
+	case len(args) > 1 && !strings.HasPrefix(args[1], "-"):
+		err = usage("its commands are: "+strings.Join(verbs, ", "), "%s has no command %s%s", args[0], document.Quote(args[1]), document.DidYouMean(args[1], verbs))
+	case !slices.Contains(args, "--help") && !slices.Contains(args, "-h"):
+		err = usage("add one of: "+strings.Join(verbs, ", "), "%s needs a command", args[0])
+	}
+	return nil, nil, group, err
+}

@@ -1,0 +1,162 @@
+package cli
+
+import (
+	"encoding/base64"
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/alecthomas/kong"
+
+	"coordinate-agents/cmd/internal/wire"
+	"coordinate-agents/schemas/document"
+)
+
+// globals are the flags that commands share.
+type globals struct {
+	Root      string
+	JSON      bool
+	RequestID string
+}
+
+// parse fills in the invocation. It reports true if all that was asked for was
+// help or the version, which it has then printed.
+func (in *invocation) parse() (finished bool, err error) {
+	args := commandFirst(in.Args)
+	if len(args) > 1 && args[0] == "help" && !strings.HasPrefix(args[1], "-") {
+		args = append(slices.Clone(args[1:]), "--help")
+	}
+	if len(args) == 0 || args[0] == "help" || args[0] == "version" || strings.HasPrefix(args[0], "-") {
+		return true, in.withoutCommand(args)
+	}
+	c, rest, group, err := findCommand(args)
+	if err != nil {
+		return false, err
+	}
+	if c == nil {
+		printCommands(in.Stdout, group)
+		return true, nil
+	}
+	in.command = c
+	return in.parseFlags(rest)
+}
+
+// commandFirst moves shared flags from before the command to behind it.
+func commandFirst(args []string) []string {
+	n := 0
+	for n < len(args) && (args[n] == "--json" || strings.HasPrefix(args[n], "--root") || strings.HasPrefix(args[n], "--lang")) {
+		if args[n] != "--json" && !strings.Contains(args[n], "=") {
+			n++
+		}
+		n++
+	}
+	n = min(n, len(args))
+	end := n
+	for end < len(args) && !strings.HasPrefix(args[end], "-") {
+		end++
+	}
+	return slices.Concat(args[n:end], args[:n], args[end:])
+}
+
+func (in *invocation) withoutCommand(args []string) error {
+	switch {
+	case slices.Contains(args, "--version") || slices.Contains(args, "version"):
+		if in.JSON {
+			fmt.Fprintf(in.Stdout, `{"ok":true,"command":"version","version":%q}`+"\n", wire.Version)
+		} else {
+			fmt.Fprintln(in.Stdout, wire.Version)
+		}
+	case len(args) == 0 || args[0] == "help" || slices.Contains(args, "--help") || slices.Contains(args, "-h"):
+		fmt.Fprint(in.Stdout, introduction)
+		printCommands(in.Stdout, allCommands())
+	default:
+		return usage("\"coordinate-agents help\" lists them all", "a command must come before %s", document.Quote(args[0]))
+	}
+	return nil
+}
+
+// grammar is a struct for kong to fill, made for one command alone: one for all
+// of them would cost more than the rest of a quick command.
+type grammar struct {
+	fields []reflect.StructField
+	value  reflect.Value
+	flags  []string
+}
+
+// add declares a flag of the given type, and returns a function that gives its value.
+func (g *grammar) add(kind reflect.Type, name, help, tags string) func() reflect.Value {
+	index := len(g.fields)
+	g.flags = append(g.flags, "--"+name)
+	g.fields = append(g.fields, reflect.StructField{
+		Name: fmt.Sprintf("F%d", index), Type: kind, Tag: reflect.StructTag(fmt.Sprintf("name:%q help:%q %s", name, help, tags)),
+	})
+	return func() reflect.Value { return g.value.Field(index) }
+}
+
+func (in *invocation) parseFlags(args []string) (finished bool, err error) {
+	var g grammar
+	text, truth := reflect.TypeFor[string](), reflect.TypeFor[bool]()
+	parameters := parametersOf(in.command.input, &g)
+	words := g.add(reflect.TypeFor[[]string](), "words", "", `arg:"" optional:"" sep:"none"`)
+	root := g.add(text, "root", "A folder in the repository (default: here).", `placeholder:"PATH"`)
+	encodedRoot := g.add(text, "root-base64", "", `hidden:""`)
+	asJSON := g.add(truth, "json", "Print one JSON envelope.", "")
+	g.add(text, "lang", "", `hidden:""`)
+	requestID := func() reflect.Value { return reflect.ValueOf("") }
+	if in.command.changes {
+		requestID = g.add(text, "request-id", "Repeating the command with this key gives the first result, and does nothing.", `placeholder:"KEY"`)
+	}
+	g.value = reflect.New(reflect.StructOf(g.fields)).Elem()
+
+	parser, err := kong.New(g.value.Addr().Interface(), kong.WithHyphenPrefixedParameters(true), kong.Writers(in.Stdout, in.Stderr),
+		kong.Exit(func(int) { finished = true }), kong.Help(func(_ kong.HelpOptions, ctx *kong.Context) error {
+			printUsage(in.Stdout, in.command, parameters, ctx.Flags())
+			return nil
+		}))
+	if err != nil {
+		return false, err
+	}
+	help := fmt.Sprintf("see \"coordinate-agents %s --help\"", in.command.words())
+	if _, err := parser.Parse(args); finished {
+		return true, nil
+	} else if err != nil {
+		return false, usage(help, "%v", err)
+	}
+	in.globals = globals{Root: root().String(), JSON: asJSON().Bool() || in.JSON && g.swallowedFlag(args) != "", RequestID: requestID().String()}
+	if flag := g.swallowedFlag(args); flag != "" {
+		return false, usage("if that is meant as the value, join the two with =", "%s needs a value, and is followed by another flag", flag)
+	}
+	if encoded := encodedRoot().String(); encoded != "" {
+		decoded, err := base64.RawURLEncoding.DecodeString(strings.TrimRight(encoded, "="))
+		if in.Root = string(decoded); err != nil {
+			return false, usage(help, "--root-base64 is not base64url")
+		}
+	}
+	input := reflect.New(in.command.input)
+	in.input = input.Interface()
+	binder := binder{World: in.World, help: help}
+	return false, binder.bind(input.Elem(), parameters, words().Interface().([]string))
+}
+
+// swallowedFlag returns a flag that took one of the others as its value. Values
+// may begin with a hyphen, as specs do, so kong does not mind.
+func (g *grammar) swallowedFlag(args []string) string {
+	for i := 0; i+1 < len(args) && args[i] != "--"; i++ {
+		at := slices.Index(g.flags, args[i])
+		if at < 0 || indirect(g.fields[at].Type).Kind() == reflect.Bool {
+			continue
+		}
+		if i++; slices.Contains(g.flags, args[i]) {
+			return args[i-1]
+		}
+	}
+	return ""
+}
+
+func indirect(t reflect.Type) reflect.Type {
+	if t.Kind() == reflect.Pointer {
+		return t.Elem()
+	}
+	return t
+}

@@ -1,0 +1,132 @@
+// Package client is how every door carries out an operation: it finds the
+// repository, reaches or starts its daemon, and sends the call again if that
+// daemon goes away.
+package client
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"io"
+	"log"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"coordinate-agents/adapters"
+	"coordinate-agents/cmd/internal/wire"
+	"coordinate-agents/commands"
+	"coordinate-agents/commands/repo"
+	"coordinate-agents/schemas"
+)
+
+// attemptsMax bounds how often in quick succession a call follows its daemon to
+// a successor, so that one which kills every daemon does not do so for ever.
+const attemptsMax = 8
+
+// Client makes calls through one door, with one environment.
+type Client struct {
+	Door schemas.Door
+	Env  []string
+}
+
+// Call is one use of an operation.
+type Call struct {
+	Operation *commands.Operation
+	// Input is as Operation.NewInput returns it.
+	Input any
+	// Root is a folder in the repository. The default is the session's
+	// repository for an agent's own commands, else the working directory.
+	Root      string
+	RequestID string
+	// Progress, if set, is told how a graph fares while the call watches it.
+	Progress func(schemas.Progress)
+}
+
+// Do carries out a call. If ctx ends first, the answer is DETACHED, and whatever
+// work the call began goes on.
+func (c Client) Do(ctx context.Context, call Call) Answer {
+	op := call.Operation
+	if call.Root == "" && op.AgentSide {
+		call.Root = adapters.Getenv(c.Env, commands.EnvRoot)
+	}
+	answer := Answer{Command: op.Name}
+	r, err := repo.Find(call.Root)
+	place := op.Place(call.Input)
+	if answer.Root = r.Root; err != nil {
+		answer.Root, _ = filepath.Abs(call.Root)
+		if _, statErr := os.Stat(answer.Root); statErr != nil || place == commands.InDaemon || place == commands.InRepository {
+			return answer.failed(err)
+		}
+	}
+	request := commands.Request{
+		Operation: op.Name, Root: answer.Root, Env: []byte(strings.Join(c.Env, "\x00")), RequestID: call.RequestID,
+		Actor: schemas.Actor{Door: c.Door, User: c.user(), SessionID: c.session(r, op.AgentSide)},
+	}
+	if request.Input, err = schemas.Marshal(call.Input); err != nil {
+		return answer.failed(err)
+	}
+	if r.Home == "" || place == commands.InRepository || place == commands.Anywhere {
+		answer.Response = c.offline(r).Execute(ctx, request, nil)
+		return answer
+	}
+	if op.Changes && call.RequestID == "" {
+		request.RetryID = "retry_" + rand.Text()
+	}
+	answer.Response = c.send(ctx, r, wire.Call{Request: request, Progress: call.Progress != nil}, call.Progress)
+	if report, ok := call.Input.(*schemas.Report); ok {
+		answer.Error = commands.HoldReport(r, request.Actor.SessionID, *report, answer.Error)
+	}
+	return answer
+}
+
+func (c Client) offline(r repo.Repo) *commands.Runtime {
+	return commands.Offline(r, commands.Options{Log: log.New(io.Discard, "", 0), TakeJournal: takeJournal(r)})
+}
+
+// send makes the call on the daemon. Its request ID makes sending it again safe.
+func (c Client) send(ctx context.Context, r repo.Repo, call wire.Call, progress func(schemas.Progress)) commands.Response {
+	for attempt := 1; ; attempt++ {
+		conn, err := c.connect(ctx, r, call.Actor.SessionID)
+		began := time.Now()
+		var response commands.Response
+		if err == nil {
+			response = conn.call(ctx, call, progress)
+			conn.close()
+		}
+		switch {
+		case ctx.Err() != nil && response.Result == nil:
+			return commands.Failure(schemas.Errorf(schemas.CodeDetached, "stopped watching; any work that was begun goes on").
+				WithHint("see how it stands with \"coordinate-agents status\""))
+		case err != nil:
+			return commands.Failure(err)
+		case response.Error == nil || response.Error.Code != schemas.CodeDaemonUnavailable || attempt == attemptsMax:
+			return response
+		case time.Since(began) > time.Second:
+			attempt = 0
+		}
+	}
+}
+
+func (c Client) user() string {
+	return cmp.Or(adapters.Getenv(c.Env, "USER"), adapters.Getenv(c.Env, "LOGNAME"))
+}
+
+// session returns the session that this process runs in. One of another
+// repository is none, except to an agent's own commands, which then say so.
+func (c Client) session(r repo.Repo, agentSide bool) schemas.SessionID {
+	id := schemas.SessionID(adapters.Getenv(c.Env, commands.EnvSession))
+	if agentSide || inSession(r, id) {
+		return id
+	}
+	return ""
+}
+
+func inSession(r repo.Repo, id schemas.SessionID) bool {
+	if !id.Valid() || r.Common == "" {
+		return false
+	}
+	_, err := os.Stat(r.SessionDir(id))
+	return err == nil
+}

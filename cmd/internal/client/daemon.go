@@ -1,0 +1,204 @@
+package client
+
+import (
+	"cmp"
+	"context"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"coordinate-agents/cmd/internal/wire"
+	"coordinate-agents/commands"
+	"coordinate-agents/commands/repo"
+	"coordinate-agents/journal"
+	"coordinate-agents/schemas"
+	"coordinate-agents/sessions"
+)
+
+const (
+	// handoverTimeout bounds the wait for a process that has the journal but no
+	// socket: a daemon that starts or stops, or a repair.
+	handoverTimeout = 2 * time.Minute
+	handoverPause   = 5 * time.Millisecond
+	logBytesMax     = 4 << 20
+)
+
+// connect reaches the daemon, starting one or replacing an older one if need be.
+func (c Client) connect(ctx context.Context, r repo.Repo, session schemas.SessionID) (*connection, error) {
+	_, build := wire.Executable()
+	for attempt := 1; ; attempt++ {
+		conn, err := dial(ctx, r)
+		if err != nil || (conn != nil && (session != "" || !build.Newer(conn.endpoint.Build))) {
+			return conn, err
+		}
+		switch {
+		case conn != nil:
+			err = stop(ctx, r, conn)
+		case inSession(r, session):
+			// A daemon started from here would end with the session.
+			if err = sessions.StartDaemon(ctx, r.SessionDir(session)); err != nil {
+				err = cannotStart(r, err)
+			}
+		default:
+			err = c.Start(ctx, r)
+		}
+		if err == nil && attempt == attemptsMax {
+			err = cannotStart(r, io.ErrUnexpectedEOF)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+}
+
+func cannotStart(r repo.Repo, cause error) error {
+	return schemas.Errorf(schemas.CodeDaemonUnavailable, "the daemon did not start: %v", cause).WithHint("%s may say why", r.DaemonLog())
+}
+
+// Start returns once a daemon serves r. Of clients that race, one starts it.
+func (c Client) Start(ctx context.Context, r repo.Repo) error {
+	turn, err := takeTurn(ctx, r)
+	if err != nil {
+		return err
+	}
+	defer turn.Close()
+	for attempt := 1; ; attempt++ {
+		lock, conn, err := lockOrDaemon(ctx, r)
+		if conn != nil {
+			conn.close()
+		}
+		if lock == nil {
+			return err
+		}
+		_ = lock.Release()
+		if err = c.spawn(ctx, r); !schemas.HasCode(err, schemas.CodeDaemonUnavailable) || attempt == attemptsMax {
+			return err
+		}
+	}
+}
+
+// takeTurn keeps other clients from starting a daemon until it is closed.
+func takeTurn(ctx context.Context, r repo.Repo) (*flock.Flock, error) {
+	if err := r.MakeStateDir(); err != nil {
+		return nil, err
+	}
+	turn := flock.New(filepath.Join(r.StateDir(), "start.lock"), flock.SetPermissions(0o600))
+	if _, err := turn.TryLockContext(ctx, handoverPause); err != nil {
+		return nil, r.Journal().WriteFailed(err)
+	}
+	return turn, nil
+}
+
+// lockOrDaemon waits until either a daemon answers or the journal's lock is free.
+func lockOrDaemon(ctx context.Context, r repo.Repo) (*journal.Lock, *connection, error) {
+	for deadline := time.Now().Add(handoverTimeout); time.Now().Before(deadline); time.Sleep(handoverPause) {
+		if lock, err := r.Journal().TryLock(); lock != nil || err != nil {
+			return lock, nil, err
+		}
+		if conn, err := dial(ctx, r); conn != nil || err != nil || ctx.Err() != nil {
+			return nil, conn, cmp.Or(err, ctx.Err())
+		}
+	}
+	return nil, nil, schemas.Errorf(schemas.CodeDaemonUnavailable, "another process has had the journal of %s for %s without answering", r.Home, handoverTimeout).
+		WithHint("let a repair or an import finish, or see %s", r.DaemonLog())
+}
+
+// spawn starts a daemon in the background, and waits for its word.
+func (c Client) spawn(ctx context.Context, r repo.Repo) error {
+	if info, err := os.Stat(r.DaemonLog()); err == nil && info.Size() > logBytesMax {
+		_ = os.Rename(r.DaemonLog(), r.DaemonLog()+".1")
+	}
+	logFile, err := os.OpenFile(r.DaemonLog(), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
+	if err != nil {
+		return r.Journal().WriteFailed(err)
+	}
+	defer logFile.Close()
+	word, ready, err := os.Pipe()
+	if err != nil {
+		return err
+	}
+	defer word.Close()
+	executable, _ := wire.Executable()
+	cmd := exec.Command(executable, "daemon", "run", "--root", r.Root, "--background")
+	cmd.Dir, cmd.Env, cmd.Stderr, cmd.ExtraFiles = "/", commands.WithoutSession(c.Env), logFile, []*os.File{ready}
+	detach(cmd)
+	err = cmd.Start()
+	if _ = ready.Close(); err != nil {
+		return cannotStart(r, err)
+	}
+	go func() { _ = cmd.Wait() }() // so that a long-lived client leaves no zombie
+	defer context.AfterFunc(ctx, func() { _ = word.Close() })()
+	said, _ := io.ReadAll(io.LimitReader(word, 1<<20))
+	var refusal schemas.Error
+	if schemas.Unmarshal(said, &refusal) == nil {
+		return &refusal
+	}
+	return ctx.Err()
+}
+
+// stop ends the daemon on conn, and waits until it has let go of the journal.
+func stop(ctx context.Context, r repo.Repo, conn *connection) error {
+	conn.call(ctx, wire.Call{Request: commands.Request{Operation: wire.DaemonStop}}, nil)
+	conn.close()
+	for {
+		lock, next, err := lockOrDaemon(ctx, r)
+		if lock != nil {
+			return lock.Release()
+		}
+		if next == nil {
+			return err
+		}
+		if next.close(); next.endpoint.PID != conn.endpoint.PID {
+			return nil // another client has started its successor already
+		}
+		time.Sleep(handoverPause)
+	}
+}
+
+// takeJournal returns a function that stops r's daemon and takes its lock.
+func takeJournal(r repo.Repo) func(context.Context) (*journal.Lock, error) {
+	return func(ctx context.Context) (*journal.Lock, error) {
+		turn, err := takeTurn(ctx, r)
+		if err != nil {
+			return nil, err
+		}
+		defer turn.Close()
+		for {
+			lock, conn, err := lockOrDaemon(ctx, r)
+			if conn == nil {
+				return lock, err
+			}
+			if err := stop(ctx, r, conn); err != nil {
+				return nil, err
+			}
+		}
+	}
+}
+
+// Daemon answers wire.DaemonStatus or wire.DaemonStop. It never starts a daemon.
+func (c Client) Daemon(ctx context.Context, command, root string) Answer {
+	r, err := repo.Find(root)
+	answer := Answer{Command: command, Root: r.Root}
+	var conn *connection
+	if err == nil {
+		conn, err = dial(ctx, r)
+	}
+	if conn != nil && command == wire.DaemonStop {
+		err = stop(ctx, r, conn)
+	} else if conn != nil {
+		defer conn.close()
+		if answer.Response = conn.call(ctx, wire.Call{Request: commands.Request{Operation: wire.DaemonStatus}}, nil); answer.Error == nil {
+			return answer
+		}
+	}
+	if err != nil {
+		return answer.failed(err)
+	}
+	result, err := schemas.Marshal(schemas.DaemonResult{Daemon: r.Daemon()})
+	answer.Response = commands.Response{Result: result, Error: schemas.AsError(err)}
+	return answer
+}

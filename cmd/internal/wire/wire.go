@@ -1,0 +1,83 @@
+// Package wire is what a daemon and its clients agree on: how the one is found,
+// and how a request and its answer travel over NATS.
+package wire
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"os"
+	"path/filepath"
+
+	"coordinate-agents/commands"
+	"coordinate-agents/commands/repo"
+	"coordinate-agents/schemas"
+)
+
+// The subjects. No text of a user's is ever part of one.
+const (
+	// SubjectCall takes a Call, and answers in frames.
+	SubjectCall = "coordinate.call"
+	// SubjectCancel takes the reply subject of a query that is no longer wanted.
+	SubjectCancel = "coordinate.cancel"
+)
+
+// Call is a request as it is sent.
+type Call struct {
+	commands.Request
+	// Progress asks for progress frames.
+	Progress bool `json:"progress,omitzero"`
+}
+
+// The operations that the daemon answers itself, with a schemas.DaemonResult.
+const (
+	DaemonStatus = "daemon.status"
+	DaemonStop   = "daemon.stop"
+)
+
+// A frame's first byte says what the rest is. An answer is any number of
+// progress frames, and then a commands.Response cut into parts.
+const (
+	FrameProgress = 'p'
+	FramePart     = '+'
+	FrameLast     = '.'
+	PartBytesMax  = 1 << 20
+)
+
+// ReadyFD is the descriptor on which a daemon that was started in the background
+// writes why it cannot serve. It closes it once it can.
+const ReadyFD = 3
+
+// Endpoint is what a running daemon publishes about itself.
+type Endpoint struct {
+	PID    int    `json:"pid"`
+	Socket string `json:"socket"`
+	Build  Build  `json:"build"`
+}
+
+func endpointPath(r repo.Repo) string { return filepath.Join(r.StateDir(), "daemon.json") }
+
+// SocketName is short, since a socket's whole path must fit in about 100 bytes.
+func SocketName(r repo.Repo) string {
+	sum := sha256.Sum256([]byte(r.Common))
+	return hex.EncodeToString(sum[:12]) + ".sock"
+}
+
+// Publish tells clients where the daemon listens.
+func Publish(r repo.Repo, endpoint Endpoint) error {
+	data, err := schemas.Marshal(endpoint)
+	if err != nil {
+		return err
+	}
+	return repo.WriteFile(endpointPath(r), data, false)
+}
+
+// Withdraw undoes Publish.
+func Withdraw(r repo.Repo) { _ = os.Remove(endpointPath(r)) }
+
+// Lookup returns what the last daemon published, which may have died since. It
+// ignores an endpoint that was copied here with another repository's files.
+func Lookup(r repo.Repo) (endpoint Endpoint, found bool) {
+	data, err := os.ReadFile(endpointPath(r))
+	found = err == nil && schemas.Unmarshal(data, &endpoint) == nil && filepath.Base(endpoint.Socket) == SocketName(r)
+	return endpoint, found
+}

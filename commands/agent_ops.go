@@ -1,0 +1,236 @@
+package commands
+
+import (
+	"cmp"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"coordinate-agents/adapters"
+	"coordinate-agents/projections"
+	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/document"
+)
+
+// agents resolves every registered agent. One that cannot be resolved keeps its
+// name and adapter, and has its reason in the second result.
+func (c *Call) agents(p project) ([]schemas.Agent, []error, error) {
+	user, err := c.readUser()
+	if err != nil {
+		return nil, nil, err
+	}
+	agents, faults := make([]schemas.Agent, len(p.Agents)), make([]error, len(p.Agents))
+	for i, registered := range p.Agents {
+		if agents[i], faults[i] = adapters.Resolve(p.ProjectConfig, user, registered.ID); faults[i] != nil {
+			agents[i] = schemas.Agent{AgentRef: schemas.AgentRef{ID: registered.ID, Adapter: registered.Adapter, CommandSource: schemas.SourceAdapter}}
+		}
+	}
+	return agents, faults, nil
+}
+
+// checkAgents probes every registered agent, unless the configuration that
+// names their commands is not trusted.
+func (c *Call) checkAgents(p project) ([]schemas.CheckedAgent, error) {
+	agents, faults, err := c.agents(p)
+	checked := make([]schemas.CheckedAgent, len(agents))
+	inParallel(agents, func(i int, agent schemas.Agent) {
+		checked[i].Agent = agent
+		if fault := schemas.AsError(cmp.Or(p.distrust, faults[i])); fault != nil {
+			checked[i].Detection = schemas.Detection{Code: fault.Code, Details: fault.Message + "; " + fault.Hint}
+		} else {
+			checked[i].Detection = adapters.Detect(c.ctx, agent, c.env, c.root)
+		}
+	})
+	return checked, err
+}
+
+func agentList(c *Call, _ schemas.None) (out schemas.AgentListResult, err error) {
+	p, err := c.readProject()
+	if err != nil {
+		return out, err
+	}
+	out.Workflow, out.Adapters = p.Workflow, adapters.Infos()
+	out.Agents, _, err = c.agents(p)
+	return out, cmp.Or(err, c.keepProject(p))
+}
+
+func agentDoctor(c *Call, _ schemas.None) (out schemas.AgentDoctorResult, err error) {
+	p, err := c.readProject()
+	if err != nil {
+		return out, err
+	}
+	out.Adapters = adapters.Infos()
+	out.Agents, err = c.checkAgents(p)
+	return out, err
+}
+
+func agentAdd(c *Call, in schemas.AgentAddInput) (out schemas.AgentAddResult, err error) {
+	agent := schemas.AgentConfig{ID: in.Agent, Adapter: cmp.Or(in.Adapter, adapters.GenericID), AgentCommand: schemas.AgentCommand{Command: in.Command, Args: in.Args}}
+	adapter, err := adapters.Find(agent.Adapter)
+	if err := cmp.Or(c.refuseInSession("change the configuration"), checkAgentID(in.Agent), err); err != nil {
+		return out, err
+	}
+	if adapter.DefaultCommand == "" {
+		agent.Command = cmp.Or(agent.Command, string(in.Agent))
+	}
+	if err := checkCommand(agent.ID, cmp.Or(agent.Command, adapter.DefaultCommand), agent.Args); err != nil {
+		return out, err
+	}
+	config, err := c.editProject(func(p *schemas.ProjectConfig) error {
+		existing, found := p.Agent(agent.ID)
+		if !found {
+			p.Agents, out.Added = append(p.Agents, agent), true
+		} else if existing.Adapter != agent.Adapter || existing.Command != agent.Command || !slices.Equal(existing.Args, agent.Args) {
+			return schemas.Errorf(schemas.CodeInvalidAgentConfig, "the agent %s is already registered", agent.ID).
+				WithHint("change it with \"coordinate-agents setup configure %s --command COMMAND\", or edit %s", agent.ID, c.rt.repo.ConfigPath())
+		}
+		return nil
+	})
+	out.Config = c.redactProject(config)
+	out.Agent, _ = out.Config.Agent(agent.ID)
+	return out, err
+}
+
+// setupConfigure stores the command for the user, and the agent's name and role
+// in the project. Nothing is stored unless the executable is there.
+func setupConfigure(c *Call, in schemas.SetupConfigureInput) (out schemas.SetupConfigureResult, err error) {
+	wanted, err := c.wantedAgent(in)
+	if err != nil {
+		return out, err
+	}
+	if _, err := adapters.Locate(wanted, c.env, c.root); err != nil {
+		return out, err
+	}
+	err = c.editUser(wanted.ID, func(a *schemas.AgentCommand) {
+		if a.Command = wanted.Command; in.Args != nil {
+			a.Args = in.Args
+		}
+	})
+	if err != nil {
+		return out, err
+	}
+	config, err := c.editProject(func(p *schemas.ProjectConfig) error {
+		register(p, wanted, in.Args != nil)
+		*roleIn(&p.Workflow, in.Role), *roleIn(&out.Workflow, in.Role) = wanted.ID, wanted.ID
+		return nil
+	})
+	if err != nil {
+		return out, err
+	}
+	user, err := c.readUser()
+	if err != nil {
+		return out, err
+	}
+	agent, err := adapters.Resolve(config, user, wanted.ID)
+	if err != nil {
+		return out, err
+	}
+	detection := adapters.Detect(c.ctx, agent, c.env, c.root)
+	agent.Args = c.redactArgs(agent.Args)
+	out.Agent, out.UserConfigPath, out.Adapters = schemas.CheckedAgent{Agent: agent, Detection: detection}, c.userConfigPath(), adapters.Infos()
+	out.Project = schemas.ProjectRegistration{Registered: true, ConfigPath: c.rt.repo.ConfigPath()}
+	out.Doctor = schemas.Doctor{OK: detection.Available, Checks: []schemas.AgentCheck{{
+		Name: agent.ID, Adapter: agent.Adapter, Command: agent.Command, CommandSource: agent.CommandSource, Compatible: true, Detection: detection,
+	}}}
+	return out, nil
+}
+
+// wantedAgent checks all of the input, before anything is stored.
+func (c *Call) wantedAgent(in schemas.SetupConfigureInput) (schemas.Agent, error) {
+	id, inferred := adapters.Infer(in.Agent, in.Command)
+	p, err := c.trustedProject()
+	if err := cmp.Or(c.refuseInSession("change the configuration"), checkAgentID(id), err); err != nil {
+		return schemas.Agent{}, err
+	}
+	if roleIn(&p.Workflow, in.Role) == nil {
+		return schemas.Agent{}, invalid("the role must be implementer, planner or reviewer, not %s", document.Quote(string(in.Role)))
+	}
+	if registered, found := p.Agent(id); found && inferred == adapters.GenericID {
+		inferred = registered.Adapter
+	}
+	agent := schemas.Agent{AgentRef: schemas.AgentRef{ID: id, Adapter: cmp.Or(in.Adapter, inferred), Command: in.Command, CommandSource: schemas.SourceUser}, Args: in.Args}
+	// The user's file serves every repository, so a path in it must not depend on one.
+	if strings.ContainsRune(in.Command, filepath.Separator) && !filepath.IsAbs(in.Command) && !strings.HasPrefix(in.Command, "~") {
+		agent.Command = filepath.Join(c.root, in.Command)
+	}
+	_, err = adapters.Find(agent.Adapter)
+	return agent, cmp.Or(err, adapters.Check(agent))
+}
+
+// register names an agent in the project, and removes what would override the
+// user's settings for it.
+func register(p *schemas.ProjectConfig, agent schemas.Agent, newArgs bool) {
+	i := slices.IndexFunc(p.Agents, func(a schemas.AgentConfig) bool { return a.ID == agent.ID })
+	if i < 0 {
+		i, p.Agents = len(p.Agents), append(p.Agents, schemas.AgentConfig{ID: agent.ID})
+	}
+	if p.Agents[i].Adapter, p.Agents[i].Command = agent.Adapter, ""; newArgs {
+		p.Agents[i].Args = nil
+	}
+}
+
+// roleIn returns the place of a role in a workflow, or nil if there is no such role.
+func roleIn(workflow *schemas.Workflow, role schemas.Role) *schemas.AgentID {
+	switch role {
+	case schemas.Implementer, "":
+		return &workflow.Implementer
+	case schemas.Planner:
+		return &workflow.Planner
+	case schemas.Reviewer:
+		return &workflow.Reviewer
+	default:
+		return nil
+	}
+}
+
+// setupDiscover probes the usual agent CLIs and the configured ones.
+func setupDiscover(c *Call, _ schemas.None) (out schemas.DiscoverResult, err error) {
+	p, err := c.readProject()
+	if err != nil {
+		return out, err
+	}
+	out.UserConfigPath, out.Adapters = c.userConfigPath(), adapters.Infos()
+	var configured []schemas.CheckedAgent
+	if !p.missing || view(c.rt, func(s *projections.State) bool { return s.Config.Project != nil }) {
+		out.ProjectConfigPath, out.ConfiguredAgents = schemas.Optional(c.rt.repo.ConfigPath()), p.AgentIDs()
+		if configured, err = c.checkAgents(p); err != nil {
+			return out, err
+		}
+	}
+	candidates := adapters.Candidates()
+	out.Agents = make([]schemas.DiscoveredAgent, len(candidates))
+	inParallel(candidates, func(i int, candidate schemas.Agent) {
+		if j := slices.IndexFunc(configured, func(a schemas.CheckedAgent) bool { return a.Command == candidate.Command }); j >= 0 {
+			out.Agents[i] = discovered(configured[j], true)
+		} else {
+			out.Agents[i] = discovered(schemas.CheckedAgent{Agent: candidate, Detection: adapters.Detect(c.ctx, candidate, c.env, c.root)}, false)
+		}
+	})
+	for _, agent := range configured {
+		if !slices.ContainsFunc(out.Agents, func(a schemas.DiscoveredAgent) bool { return a.ConfiguredAgent == schemas.Optional(agent.ID) }) {
+			out.Agents = append(out.Agents, discovered(agent, true))
+		}
+	}
+	for _, agent := range out.Agents {
+		if agent.Available && !slices.Contains(out.AvailableCommands, agent.Command) {
+			out.AvailableCommands = append(out.AvailableCommands, agent.Command)
+		}
+		if agent.Available && !agent.Configured {
+			out.DetectedButNotConfigured = append(out.DetectedButNotConfigured, agent.Command)
+		}
+	}
+	return out, nil
+}
+
+func discovered(agent schemas.CheckedAgent, configured bool) schemas.DiscoveredAgent {
+	found := schemas.DiscoveredAgent{Command: agent.Command, Detection: agent.Detection, Configured: configured, Adapter: agent.Adapter, Status: "available"}
+	if configured {
+		found.ConfiguredAgent = schemas.Optional(agent.ID)
+	}
+	if !agent.Available {
+		found.Status = "unavailable"
+	} else if !configured {
+		found.Status = "detected-but-not-configured"
+	}
+	return found
+}

@@ -1,0 +1,108 @@
+package commands
+
+import (
+	"cmp"
+	"slices"
+
+	"coordinate-agents/commands/decide"
+	"coordinate-agents/projections"
+	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/validate"
+)
+
+// graphAmend changes what a graph is to do. The result is validated like a new graph.
+func graphAmend(c *Call, in schemas.GraphAmendInput) (out schemas.GraphResult, err error) {
+	id, err := c.findGraph(in.TaskID)
+	if err := cmp.Or(checkAmendFlags(in), checkSpec(in.Spec), err); err != nil {
+		return out, err
+	}
+	p, err := c.readProject()
+	if err != nil {
+		return out, err
+	}
+	events, err := c.act(func(s *projections.State) (decide.Events, error) {
+		spec, intents, err := amended(p, s.Graphs[id], in)
+		if err != nil {
+			return nil, err
+		}
+		c.redactTitles(&spec)
+		return decide.Amend(s, s.Graphs[id], spec, intents)
+	})
+	if err != nil {
+		return out, err
+	}
+	c.closeLater(events)
+	return c.rt.graph(id), nil
+}
+
+func checkAmendFlags(in schemas.GraphAmendInput) error {
+	edits := in.Implementer != "" || in.Title != "" || in.Spec != "" || in.DependsOn != nil || in.WriteIntent != nil
+	switch ofSubtask := edits || in.Add || in.Drop; {
+	case ofSubtask && in.Graph != nil:
+		return invalid("give either --input or the flags that change one subtask, not both")
+	case ofSubtask && in.SubtaskID == "":
+		return invalid("name the subtask to change").WithHint("for example: coordinate-agents graph amend ID SUBTASK --implementer AGENT")
+	case in.Drop && (edits || in.Add):
+		return invalid("--drop goes with no other change to the subtask")
+	case !ofSubtask && in.Graph == nil && in.IntentMap == nil && in.MaxConcurrency == nil:
+		return invalid("nothing to amend was given").WithHint("use --implementer, --spec, --depends-on, --add, --drop or --input; --help describes each")
+	default:
+		return nil
+	}
+}
+
+// amended returns the graph's definition with the input applied, validated.
+func amended(p project, g *projections.Graph, in schemas.GraphAmendInput) (spec schemas.GraphSpec, intents *schemas.IntentMap, err error) {
+	if spec = g.Spec(); g.IntentMap != nil {
+		intents = new(*g.IntentMap)
+		intents.Subtasks = slices.Clone(intents.Subtasks)
+	}
+	if in.Graph != nil {
+		spec, _, err = readGraph(p, schemas.GraphFiles{Graph: in.Graph}, g.BaseMode)
+	} else if in.SubtaskID != "" {
+		err = editSubtask(g, &spec, intents, in)
+	}
+	if spec.MaxConcurrency = *cmp.Or(in.MaxConcurrency, &spec.MaxConcurrency); err == nil {
+		spec, err = validate.GraphSpec(spec, p.AgentIDs())
+	}
+	if err != nil || (intents == nil && in.IntentMap == nil) {
+		return spec, nil, err
+	}
+	var checked schemas.IntentMap
+	if in.IntentMap != nil {
+		checked, err = validate.IntentMap(*in.IntentMap, spec)
+	} else {
+		intents.Subtasks = slices.DeleteFunc(intents.Subtasks, func(entry schemas.SubtaskIntent) bool {
+			return !slices.ContainsFunc(spec.Subtasks, func(s schemas.SubtaskSpec) bool { return s.ID == entry.ID })
+		})
+		checked, err = validate.IntentMapValue(*intents, spec)
+	}
+	return spec, &checked, err
+}
+
+func editSubtask(g *projections.Graph, spec *schemas.GraphSpec, intents *schemas.IntentMap, in schemas.GraphAmendInput) error {
+	i := slices.IndexFunc(spec.Subtasks, func(s schemas.SubtaskSpec) bool { return s.ID == in.SubtaskID })
+	if in.Add {
+		// An ID that is taken is then refused as a duplicate, as in a new graph.
+		i, spec.Subtasks = len(spec.Subtasks), append(spec.Subtasks, schemas.SubtaskSpec{ID: in.SubtaskID, Implementer: spec.ParentTask.Implementer})
+	} else if i < 0 {
+		_, err := decide.FindSubtask(g, in.SubtaskID)
+		return err
+	}
+	if in.Drop {
+		spec.Subtasks = slices.Delete(spec.Subtasks, i, i+1)
+		return nil
+	}
+	s := &spec.Subtasks[i]
+	s.Implementer, s.Title, s.Spec = cmp.Or(in.Implementer, s.Implementer), cmp.Or(in.Title, s.Title), cmp.Or(in.Spec, s.Spec)
+	s.DependsOn = *cmp.Or(in.DependsOn, &s.DependsOn)
+	if in.WriteIntent == nil {
+		return nil
+	}
+	if intents == nil {
+		return invalid("%s has no intent map, so one subtask cannot have a write intent", g.ID()).WithHint("give the whole map with --intent-map")
+	}
+	intents.Subtasks = slices.DeleteFunc(intents.Subtasks, func(entry schemas.SubtaskIntent) bool { return entry.ID == in.SubtaskID })
+	intents.Subtasks = append(intents.Subtasks, schemas.SubtaskIntent{ID: in.SubtaskID, WriteIntent: *in.WriteIntent})
+	return nil
+}

@@ -1,0 +1,232 @@
+package commands
+
+import (
+	"context"
+	"errors"
+	"os"
+	"strings"
+	"sync"
+	"time"
+
+	"coordinate-agents/commands/git"
+	"coordinate-agents/projections"
+	"coordinate-agents/schemas"
+	"coordinate-agents/sessions/redact"
+)
+
+// Request asks for one operation. It is what every door sends.
+type Request struct {
+	Operation string      `json:"operation"`
+	Input     schemas.Raw `json:"input"`
+	// Root is the working tree that the client is in.
+	Root string `json:"root"`
+	// Env is the client's environment, separated by NUL. It is never stored.
+	Env   []byte        `json:"env"`
+	Actor schemas.Actor `json:"actor"`
+	// RequestID is the user's key for the call. RetryID is one that the client
+	// made up, so that it can safely send the call again.
+	RequestID string `json:"requestId,omitzero"`
+	RetryID   string `json:"retryId,omitzero"`
+}
+
+// Response is a result or an error. A run that stops short has both.
+type Response struct {
+	Result schemas.Raw    `json:"result,omitzero"`
+	Error  *schemas.Error `json:"error,omitzero"`
+}
+
+// Failure is the response for an error.
+func Failure(err error) Response { return Response{Error: schemas.AsError(err)} }
+
+// Call is one operation being carried out for one client.
+type Call struct {
+	rt *Runtime
+	// ctx bounds waiting. Effects use rt.life, so that no client can cut one short.
+	ctx      context.Context
+	command  string
+	actor    schemas.Actor
+	root     string
+	env      []string
+	progress func(schemas.Progress)
+	redactor func() *redact.Redactor
+	clients  *sync.Map // schemas.GitSettings to *git.Client
+	// request is nil for a call that cannot be repeated.
+	request *requestState
+	// earlier is set when the call repeats one that was cut short: it holds the
+	// first events of that one. The operation must then not act a second time.
+	earlier []schemas.Event
+}
+
+func (rt *Runtime) newCall(ctx context.Context, command string, actor schemas.Actor, root string, env []string) *Call {
+	return &Call{
+		rt: rt, ctx: ctx, command: command, actor: actor, root: root, env: env, clients: &sync.Map{},
+		redactor: sync.OnceValue(func() *redact.Redactor { return redact.New(env) }),
+	}
+}
+
+// own returns a call in which the daemon acts by itself, on what it has observed.
+func (rt *Runtime) own(command string) *Call {
+	return rt.newCall(rt.serving, command, schemas.Actor{Door: schemas.DoorDaemon}, rt.repo.Home, os.Environ())
+}
+
+// Execute carries out a request. If ctx ends, a query stops waiting; a change
+// goes on. progress may be nil.
+func (rt *Runtime) Execute(ctx context.Context, request Request, progress func(schemas.Progress)) Response {
+	op := Find(request.Operation)
+	if op == nil {
+		return Failure(schemas.Errorf(schemas.CodeInvalidArgument, "there is no operation %q", request.Operation).
+			WithHint("if this client is newer than the daemon, run \"coordinate-agents daemon stop\""))
+	}
+	input := op.NewInput()
+	if err := schemas.UnmarshalStrict(request.Input, input); err != nil {
+		return Failure(invalid("bad input for %s: %v", op.Name, err))
+	}
+	if rt.serving.Err() != nil {
+		return Failure(errStopping())
+	}
+	if rt.unusable != nil {
+		return Failure(rt.unusable)
+	}
+	c := rt.newCall(rt.serving, op.Name, request.Actor, request.Root, strings.FieldsFunc(string(request.Env), func(r rune) bool { return r == 0 }))
+	c.progress = progress
+	if op.Changes && rt.journal != nil {
+		return c.change(op, input, request)
+	}
+	var cancel context.CancelFunc
+	c.ctx, cancel = context.WithCancel(ctx)
+	defer cancel()
+	defer context.AfterFunc(rt.serving, cancel)()
+	return c.perform(op, input)
+}
+
+func (c *Call) perform(op *Operation, input any) Response {
+	output, err := op.run(c, input)
+	if err != nil && c.rt.serving.Err() != nil && (errors.Is(err, context.Canceled) || c.rt.life.Err() != nil) {
+		return Failure(errStopping())
+	}
+	response := Response{Error: c.redactError(err)}
+	if _, partial := errors.AsType[withResult](err); err == nil || partial {
+		if response.Result, err = schemas.Marshal(output); err != nil {
+			return Failure(err)
+		}
+	}
+	return response
+}
+
+// withResult marks an error that comes with the operation's result.
+type withResult struct{ error }
+
+func (w withResult) Unwrap() error { return w.error }
+
+// detached returns the call as its effects see it: free of the client's
+// connection and of its request ID.
+func (c *Call) detached() *Call {
+	d := *c
+	d.ctx, d.progress, d.request, d.earlier = c.rt.serving, nil, nil, nil
+	return &d
+}
+
+// watchFor bounds the call's waiting by a number of milliseconds. A negative
+// default means no bound.
+func (c *Call) watchFor(watch schemas.Watch, byDefault time.Duration) (context.Context, context.CancelFunc, error) {
+	if ms := watch.SessionWaitMs; ms != nil {
+		if *ms < 0 || *ms > 7*24*60*60*1000 {
+			return nil, nil, invalid("--session-wait-ms must be from 0 to a week, not %d", *ms)
+		}
+		byDefault = time.Duration(*ms) * time.Millisecond
+	}
+	if byDefault < 0 {
+		ctx, cancel := context.WithCancel(c.ctx)
+		return ctx, cancel, nil
+	}
+	ctx, cancel := context.WithTimeout(c.ctx, byDefault)
+	return ctx, cancel, nil
+}
+
+const unbounded = -1
+
+// watchGraph waits until ready holds or a bounded watch is over, which is no
+// error. Meanwhile, if id is a graph's, the client is sent its progress.
+func (c *Call) watchGraph(ctx context.Context, id schemas.TaskID, ready func(*projections.State) bool) error {
+	var sent, now schemas.Progress
+	for {
+		done := false
+		err := c.rt.await(ctx, func(s *projections.State) bool {
+			if g := s.Graphs[id]; g != nil && c.progress != nil {
+				now = s.Progress(g)
+			}
+			done = ready(s)
+			return done || !now.Equal(sent)
+		})
+		if !now.Equal(sent) {
+			c.progress(now)
+			sent = now
+		}
+		if errors.Is(err, context.DeadlineExceeded) {
+			return nil
+		}
+		if done || err != nil {
+			return err
+		}
+	}
+}
+
+// git returns a Git client with the caller's environment and the trusted settings.
+func (c *Call) git() *git.Client {
+	settings := c.rt.settings().Git
+	client, _ := c.clients.LoadOrStore(settings, c.rt.git.Client(c.env, settings))
+	return client.(*git.Client)
+}
+
+// redact masks secrets in text that is about to be recorded.
+func (c *Call) redact(text string) string {
+	if text == "" {
+		return ""
+	}
+	return c.redactor().String(text)
+}
+
+func (c *Call) redactError(err error) *schemas.Error {
+	known := schemas.AsError(err)
+	if known != nil {
+		known.Message, known.Details = c.redact(known.Message), c.redact(known.Details)
+	}
+	return known
+}
+
+// rememberCaller keeps the call as the one in whose environment Git is later
+// run for a task or graph.
+func (c *Call) rememberCaller(id schemas.TaskID) {
+	c.rt.memory.Lock()
+	defer c.rt.memory.Unlock()
+	c.rt.memory.callers[id] = c.detached()
+}
+
+func (rt *Runtime) forgetCaller(id schemas.TaskID) {
+	rt.memory.Lock()
+	defer rt.memory.Unlock()
+	delete(rt.memory.callers, id)
+}
+
+// callerOf returns the last call to start work on id, or the daemon's own if
+// that was made to an earlier daemon.
+func (rt *Runtime) callerOf(id schemas.TaskID) *Call {
+	rt.memory.Lock()
+	defer rt.memory.Unlock()
+	if c := rt.memory.callers[id]; c != nil {
+		return c
+	}
+	return rt.own("daemon.observe")
+}
+
+func invalid(format string, args ...any) *schemas.Error {
+	return schemas.Errorf(schemas.CodeInvalidArgument, format, args...).WithHint("correct the argument; --help describes each")
+}
+
+// refuseInSession keeps an agent from a command that is a person's to give.
+func (c *Call) refuseInSession(what string) error {
+	if c.actor.SessionID == "" {
+		return nil
+	}
+	return schemas.Errorf(schemas.CodeRoleForbidden, "an agent's session cannot %s", what).WithHint("ask the user to run this in a terminal of their own")
+}

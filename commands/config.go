@@ -1,0 +1,268 @@
+package commands
+
+import (
+	"bytes"
+	"cmp"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"coordinate-agents/commands/decide"
+	"coordinate-agents/commands/repo"
+	"coordinate-agents/projections"
+	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/document"
+	"coordinate-agents/schemas/validate"
+)
+
+// configLock is held while the project's file and its events may disagree.
+const configLock = "config"
+
+// projectFile is the project configuration as found on disk, not yet parsed.
+type projectFile struct {
+	content []byte
+	// missing is true when content is what the file is to be restored to.
+	missing bool
+	// links lists the symbolic links that lead out of .agent-bus.
+	links       []string
+	fingerprint string
+}
+
+// project is the project configuration, and whether it may be acted on.
+type project struct {
+	schemas.ProjectConfig
+	projectFile
+	// distrust is why nothing may be run or written by it, or nil.
+	distrust error
+}
+
+// keptConfigPath is an exact copy of the last trusted file. Events hold the
+// same with secrets masked, so the copy is the first choice for restoring.
+func (rt *Runtime) keptConfigPath() string {
+	return filepath.Join(rt.repo.StateDir(), "config.kept.json")
+}
+
+// settings returns the last recorded configuration, for effects that follow a
+// dispatch and must not heed an edit made since.
+func (rt *Runtime) settings() schemas.ProjectConfig {
+	return view(rt, func(s *projections.State) schemas.ProjectConfig {
+		if s.Config.Project == nil {
+			return schemas.DefaultProjectConfig()
+		}
+		return *s.Config.Project
+	})
+}
+
+func (rt *Runtime) readProjectFile() (projectFile, error) {
+	var file projectFile
+	for _, path := range []string{rt.repo.BusDir(), rt.repo.ConfigPath(), filepath.Join(rt.repo.BusDir(), "worktrees")} {
+		if target, err := os.Readlink(path); err == nil {
+			file.links = append(file.links, path+" -> "+target)
+		}
+	}
+	var err error
+	if file.content, err = readConfigFile(rt.repo.ConfigPath()); errors.Is(err, fs.ErrNotExist) {
+		file.missing = true
+		if file.content, err = readConfigFile(rt.keptConfigPath()); err != nil {
+			file.content, err = schemas.MarshalIndent(rt.settings())
+		}
+	}
+	file.digest()
+	return file, err
+}
+
+func (f *projectFile) digest() {
+	sum := sha256.Sum256(fmt.Appendf(nil, "%q %s", f.links, f.content))
+	f.fingerprint = hex.EncodeToString(sum[:])
+}
+
+func readConfigFile(path string) ([]byte, error) {
+	info, err := os.Stat(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	var file *os.File
+	if err == nil && !info.Mode().IsRegular() {
+		err = errors.New("it is not a regular file")
+	} else if err == nil {
+		file, err = os.Open(path)
+	}
+	if err != nil {
+		return nil, schemas.Errorf(schemas.CodeInvalidAgentConfig, "cannot read %s: %v", path, err).WithHint("mend or move away what is in its place")
+	}
+	defer file.Close()
+	return document.ReadLimited(file, path, schemas.DocumentBytesMax)
+}
+
+// readProject reads the project configuration and writes nothing. Outside a
+// repository it is the default one.
+func (c *Call) readProject() (project, error) {
+	defer c.rt.locks.lock(configLock)()
+	return c.readProjectLocked()
+}
+
+func (c *Call) readProjectLocked() (project, error) {
+	if c.rt.repo.Home == "" {
+		return project{ProjectConfig: schemas.DefaultProjectConfig(), projectFile: projectFile{missing: true}}, nil
+	}
+	file, err := c.rt.readProjectFile()
+	if err != nil {
+		return project{}, err
+	}
+	p := project{projectFile: file}
+	if p.ProjectConfig, err = validate.ProjectConfig(schemas.Document{Name: c.rt.repo.ConfigPath(), Bytes: file.content}); err != nil {
+		return project{}, err
+	}
+	if c.rt.journal != nil {
+		p.distrust, err = c.vet(file)
+	}
+	return p, err
+}
+
+// vet says why a configuration that differs from the recorded one may not be
+// the user's own doing.
+func (c *Call) vet(file projectFile) (distrust, err error) {
+	var recorded, exposed bool
+	view(c.rt, func(s *projections.State) bool {
+		recorded, exposed = s.Config.Fingerprint == file.fingerprint, s.Config.Distrusted || s.SessionsIn(c.rt.repo.Home) != nil
+		return true
+	})
+	why := ""
+	switch {
+	case recorded:
+	case file.links != nil:
+		why = "lies behind a symbolic link (" + strings.Join(file.links, ", ") + ")"
+	case file.missing:
+	case exposed:
+		why = "changed while an agent had the checkout"
+	case file.fingerprint != c.rt.memory.vettedConfig && c.rt.repo.Home != c.rt.repo.Common:
+		tracked, err := c.git().Checkout(c.rt.repo.Home).Tracks(c.rt.life, filepath.Base(c.rt.repo.BusDir()))
+		if err != nil {
+			return nil, err
+		}
+		if tracked {
+			why = "is tracked by Git, so it may be somebody else's"
+		}
+	}
+	if why == "" {
+		c.rt.memory.vettedConfig = file.fingerprint
+		return nil, nil
+	}
+	return schemas.Errorf(schemas.CodeConfigUntrusted, "%s %s; nothing is run or written until you trust it", c.rt.repo.ConfigPath(), why).
+		WithHint("read it, then run \"coordinate-agents config trust\""), nil
+}
+
+// trustedProject is readProject for a call that will run or write something.
+func (c *Call) trustedProject() (project, error) {
+	p, err := c.readProject()
+	return p, cmp.Or(err, p.distrust)
+}
+
+// changeEvents records p if the journal does not hold it yet.
+func (c *Call) changeEvents(s *projections.State, p project, source string) decide.Events {
+	if s.Config.Fingerprint == p.fingerprint && !s.Config.Distrusted {
+		return nil
+	}
+	return decide.Events{decide.Note(schemas.ConfigChanged{Source: source, Config: c.redactProject(p.ProjectConfig), Fingerprint: p.fingerprint})}
+}
+
+func (c *Call) redactProject(config schemas.ProjectConfig) schemas.ProjectConfig {
+	config.Agents = slices.Clone(config.Agents)
+	for i := range config.Agents {
+		config.Agents[i].Args = c.redactArgs(config.Agents[i].Args)
+	}
+	return config
+}
+
+// redactArgs masks secrets in arguments, also where a flag names the secret and
+// the next argument is its value.
+func (c *Call) redactArgs(args []string) []string {
+	masked := slices.Clone(args)
+	for i, arg := range args {
+		masked[i] = c.redact(arg)
+		if i > 0 && strings.HasPrefix(args[i-1], "-") && !strings.Contains(args[i-1], "=") && !strings.HasPrefix(arg, "{") {
+			if pair := args[i-1] + "=" + arg; masked[i] == arg && c.redact(pair) != pair {
+				masked[i] = "[REDACTED]"
+			}
+		}
+	}
+	return masked
+}
+
+// keepProject makes sure that a trusted configuration is on disk: it restores a
+// missing file, and keeps a copy from which to do so.
+func (c *Call) keepProject(p project) error {
+	if p.distrust != nil || c.rt.journal == nil {
+		return nil
+	}
+	defer c.rt.locks.lock(configLock)()
+	if now, err := c.rt.readProjectFile(); err != nil || now.fingerprint != p.fingerprint {
+		return err
+	}
+	return c.rt.storeProject(p.projectFile, p.missing)
+}
+
+func (rt *Runtime) storeProject(file projectFile, write bool) error {
+	if err := rt.excludeBusDir(); err != nil {
+		return err
+	}
+	if write {
+		if err := writeConfigFile(rt.repo.ConfigPath(), file.content); err != nil {
+			return err
+		}
+	}
+	if kept, _ := os.ReadFile(rt.keptConfigPath()); bytes.Equal(kept, file.content) {
+		return nil
+	}
+	return repo.WriteFile(rt.keptConfigPath(), file.content, true)
+}
+
+// writeConfigFile replaces a configuration file, through a link if it is one.
+// A file with comments or in another encoding is first copied to NAME.bak,
+// because writing it anew drops what made it differ from plain JSON.
+func writeConfigFile(path string, content []byte) error {
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		path = target
+	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
+	if old, err := os.ReadFile(path); err == nil && !schemas.Raw(old).IsValid() {
+		if err := repo.WriteFile(path+".bak", old, true); err != nil {
+			return err
+		}
+	}
+	return repo.WriteFile(path, content, true)
+}
+
+// excludeBusDir keeps .agent-bus out of "git status" without touching a tracked file.
+func (rt *Runtime) excludeBusDir() error {
+	const entry = ".agent-bus/"
+	path := filepath.Join(rt.repo.Common, "info", "exclude")
+	content, err := os.ReadFile(path)
+	if slices.Contains(strings.Fields(string(content)), entry) {
+		return nil
+	}
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	if len(content) > 0 && !bytes.HasSuffix(content, []byte("\n")) {
+		content = append(content, '\n')
+	}
+	return errors.Join(os.MkdirAll(filepath.Dir(path), 0o777), os.WriteFile(path, append(content, entry+"\n"...), 0o666))
+}
+
+// configTampered reports whether the file differs from the recorded one. The
+// caller holds the configuration's lock.
+func (rt *Runtime) configTampered() bool {
+	file, err := rt.readProjectFile()
+	return view(rt, func(s *projections.State) bool {
+		return !s.Config.Distrusted && (err != nil || (!file.missing && file.fingerprint != s.Config.Fingerprint))
+	})
+}

@@ -1,0 +1,208 @@
+package commands
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"coordinate-agents/adapters"
+	"coordinate-agents/commands/decide"
+	"coordinate-agents/commands/git"
+	"coordinate-agents/projections"
+	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/document"
+	"coordinate-agents/schemas/validate"
+)
+
+// editProject changes the project's file and records the result.
+func (c *Call) editProject(edit func(*schemas.ProjectConfig) error) (schemas.ProjectConfig, error) {
+	defer c.rt.locks.lock(configLock)()
+	p, err := c.readProjectLocked()
+	if err := cmp.Or(err, p.distrust, c.rt.journal.Writable()); err != nil {
+		return p.ProjectConfig, err
+	}
+	before, err := schemas.MarshalIndent(p.ProjectConfig)
+	if err := cmp.Or(err, edit(&p.ProjectConfig)); err != nil {
+		return p.ProjectConfig, err
+	}
+	after, err := schemas.MarshalIndent(p.ProjectConfig)
+	if err != nil {
+		return p.ProjectConfig, err
+	}
+	changed := !slices.Equal(before, after)
+	if changed {
+		if _, err := validate.ProjectConfig(schemas.Document{Name: "the new " + c.rt.repo.ConfigPath(), Bytes: after}); err != nil {
+			return p.ProjectConfig, err
+		}
+		p.content = after
+		p.digest()
+	}
+	if err := c.rt.storeProject(p.projectFile, changed || p.missing); err != nil || !changed {
+		return p.ProjectConfig, err
+	}
+	c.record(func(s *projections.State) decide.Events { return c.changeEvents(s, p, "command") })
+	return p.ProjectConfig, nil
+}
+
+func configTrust(c *Call, _ schemas.None) (out schemas.ConfigTrustResult, err error) {
+	if err := c.refuseInSession("trust a configuration"); err != nil {
+		return out, err
+	}
+	p, err := c.readProject()
+	if err != nil {
+		return out, err
+	}
+	events, err := c.act(func(s *projections.State) (decide.Events, error) { return c.changeEvents(s, p, "trust"), nil })
+	if err != nil {
+		return out, err
+	}
+	p.distrust = nil
+	return schemas.ConfigTrustResult{Path: c.rt.repo.ConfigPath(), Config: c.redactProject(p.ProjectConfig), Changed: events != nil}, c.keepProject(p)
+}
+
+func configList(c *Call, _ schemas.None) (out schemas.ConfigListResult, err error) {
+	out.Path = c.userConfigPath()
+	if out.Config, err = c.readUser(); err != nil || c.rt.repo.Home == "" {
+		return out, err
+	}
+	p, err := c.readProject()
+	out.ProjectPath, out.Project = c.rt.repo.ConfigPath(), &p.ProjectConfig
+	return out, err
+}
+
+// projectSetting is a key of the project's file that "config" can get and set.
+type projectSetting struct {
+	key string
+	get func(schemas.ProjectConfig) any
+	set func(*schemas.ProjectConfig, string) error
+}
+
+func projectSettings() []projectSetting {
+	return []projectSetting{
+		{"worktrees.dir", func(p schemas.ProjectConfig) any { return schemas.Optional(p.Worktrees.Dir) },
+			func(p *schemas.ProjectConfig, v string) error { p.Worktrees.Dir = v; return nil }},
+		{"git.hooks", func(p schemas.ProjectConfig) any { return p.Git.Hooks },
+			func(p *schemas.ProjectConfig, v string) (err error) {
+				if p.Git.Hooks, err = strconv.ParseBool(v); err != nil {
+					return invalid("git.hooks must be true or false, not %s", document.Quote(v))
+				}
+				return nil
+			}},
+		{"git.commitTimeoutSeconds", func(p schemas.ProjectConfig) any { return int(git.CommitTimeout(p.Git).Seconds()) },
+			func(p *schemas.ProjectConfig, v string) (err error) {
+				p.Git.CommitTimeoutSeconds, err = parseCount("git.commitTimeoutSeconds", v)
+				return err
+			}},
+		{"sessions.keep", func(p schemas.ProjectConfig) any { return sessionsKept(p) },
+			func(p *schemas.ProjectConfig, v string) error {
+				keep, err := parseCount("sessions.keep", v)
+				p.Sessions.Keep = &keep
+				return err
+			}},
+	}
+}
+
+func parseCount(key, value string) (int, error) {
+	n, err := strconv.Atoi(value)
+	if err != nil || n < 0 {
+		return 0, invalid("%s must be a whole number, not %s", key, document.Quote(value))
+	}
+	return n, nil
+}
+
+// configKey is either a project setting, or an agent's field in the user's file.
+type configKey struct {
+	setting *projectSetting
+	agent   schemas.AgentID
+	field   string
+}
+
+func (c *Call) parseKey(key string) (configKey, error) {
+	known := []string{"agent.NAME.command", "agent.NAME.args"}
+	for _, setting := range projectSettings() {
+		if known = append(known, setting.key); setting.key != key {
+			continue
+		}
+		if c.rt.repo.Home == "" {
+			return configKey{}, schemas.Errorf(schemas.CodeNotARepository, "%s is a project setting, and %s is not in a Git repository", key, c.root).
+				WithHint("run this inside the repository, or name it with --root")
+		}
+		return configKey{setting: &setting}, nil
+	}
+	if parts := strings.Split(key, "."); len(parts) == 3 && parts[0] == "agent" && (parts[2] == "command" || parts[2] == "args") {
+		return configKey{agent: schemas.AgentID(parts[1]), field: parts[2]}, checkAgentID(schemas.AgentID(parts[1]))
+	}
+	return configKey{}, invalid("there is no setting %s", document.Quote(key)).WithHint("the settings are: %s", strings.Join(known, ", "))
+}
+
+func configGet(c *Call, in schemas.ConfigGetInput) (schemas.ConfigValueResult, error) {
+	return c.configValue(in.Key, slices.Clone)
+}
+
+func (c *Call) configValue(name string, shown func([]string) []string) (out schemas.ConfigValueResult, err error) {
+	key, err := c.parseKey(name)
+	if err != nil {
+		return out, err
+	}
+	var value any
+	if key.setting != nil {
+		p, err := c.readProject()
+		if err != nil {
+			return out, err
+		}
+		out.Path, value = c.rt.repo.ConfigPath(), key.setting.get(p.ProjectConfig)
+	} else {
+		config, err := c.readUser()
+		if err != nil {
+			return out, err
+		}
+		if out.Path = c.userConfigPath(); key.field == "command" {
+			value = schemas.Optional(config.Agents[key.agent].Command)
+		} else if args := config.Agents[key.agent].Args; args != nil {
+			value = shown(args)
+		}
+	}
+	out.Key = name
+	out.Value, err = schemas.Marshal(value)
+	return out, err
+}
+
+func configSet(c *Call, in schemas.ConfigSetInput) (out schemas.ConfigValueResult, err error) {
+	key, err := c.parseKey(in.Key)
+	if err := cmp.Or(err, c.refuseInSession("change the configuration")); err != nil {
+		return out, err
+	}
+	switch {
+	case key.setting != nil:
+		_, err = c.editProject(func(p *schemas.ProjectConfig) error { return key.setting.set(p, in.Value) })
+	case key.field == "command":
+		if err = checkCommand(key.agent, in.Value, nil); err == nil {
+			err = c.editUser(key.agent, func(a *schemas.AgentCommand) { a.Command = in.Value })
+		}
+	default:
+		var args []string
+		if schemas.Unmarshal([]byte(in.Value), &args) != nil || args == nil {
+			return out, invalid("%s must be a JSON array of strings", in.Key).WithHint(`for example: '["--model", "large", "{prompt}"]'`)
+		}
+		if err = checkCommand(key.agent, "unchanged", args); err == nil {
+			err = c.editUser(key.agent, func(a *schemas.AgentCommand) { a.Args = args })
+		}
+	}
+	if err != nil {
+		return out, err
+	}
+	return c.configValue(in.Key, c.redactArgs)
+}
+
+func checkAgentID(id schemas.AgentID) error {
+	if id.Valid() {
+		return nil
+	}
+	return schemas.Errorf(schemas.CodeInvalidAgentConfig, "%s is no valid agent name", document.Quote(string(id))).
+		WithHint("use up to 64 lower-case letters, digits, - and _, starting with a letter, and no Windows device name")
+}
+
+func checkCommand(id schemas.AgentID, command string, args []string) error {
+	return adapters.Check(schemas.Agent{AgentRef: schemas.AgentRef{ID: id, Adapter: adapters.GenericID, Command: command}, Args: args})
+}

@@ -1,0 +1,88 @@
+package commands
+
+import (
+	"cmp"
+	"errors"
+	"io/fs"
+	"os"
+	"os/user"
+	"path/filepath"
+	"reflect"
+
+	"github.com/gofrs/flock"
+
+	"coordinate-agents/adapters"
+	"coordinate-agents/commands/decide"
+	"coordinate-agents/projections"
+	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/validate"
+)
+
+// userConfigPath is in the caller's home, not the daemon's.
+func (c *Call) userConfigPath() string {
+	home := cmp.Or(adapters.Getenv(c.env, "COORDINATE_AGENTS_HOME"), adapters.Getenv(c.env, "HOME"))
+	if home == "" {
+		if account, err := user.Current(); err == nil {
+			home = account.HomeDir
+		}
+	}
+	if !filepath.IsAbs(home) {
+		home = filepath.Join(c.root, home)
+	}
+	return filepath.Join(home, ".coordinate-agents", "config.json")
+}
+
+func (c *Call) readUser() (schemas.UserConfig, error) {
+	content, err := readConfigFile(c.userConfigPath())
+	if errors.Is(err, fs.ErrNotExist) {
+		return schemas.UserConfig{Version: 1, Agents: map[schemas.AgentID]schemas.AgentCommand{}}, nil
+	}
+	if err != nil {
+		return schemas.UserConfig{}, err
+	}
+	return validate.UserConfig(schemas.Document{Name: c.userConfigPath(), Bytes: content})
+}
+
+// editUser changes one agent in the user's configuration. The file is locked,
+// because the daemons of several repositories share it.
+func (c *Call) editUser(id schemas.AgentID, edit func(*schemas.AgentCommand)) error {
+	path := c.userConfigPath()
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
+	lock := flock.New(filepath.Join(filepath.Dir(path), ".lock"))
+	if err := lock.Lock(); err != nil {
+		return err
+	}
+	defer lock.Close()
+	config, err := c.readUser()
+	if err != nil {
+		return err
+	}
+	command := config.Agents[id]
+	if edit(&command); reflect.DeepEqual(command, config.Agents[id]) {
+		return nil
+	}
+	config.Agents[id] = command
+	content, err := schemas.MarshalIndent(config)
+	if err != nil {
+		return err
+	}
+	if _, err := validate.UserConfig(schemas.Document{Name: "the new " + path, Bytes: content}); err != nil {
+		return err
+	}
+	if c.rt.journal == nil {
+		return writeConfigFile(path, content)
+	}
+	if err := c.rt.journal.Writable(); err != nil {
+		return err
+	}
+	if err := writeConfigFile(path, content); err != nil {
+		return err
+	}
+	command.Args = c.redactArgs(command.Args)
+	c.record(func(*projections.State) decide.Events {
+		return decide.Events{decide.Note(schemas.UserConfigChanged{Agent: id, Command: command})}
+	})
+	return nil
+}

@@ -1,0 +1,277 @@
+package commands
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"os"
+	"slices"
+
+	"coordinate-agents/adapters"
+	"coordinate-agents/commands/decide"
+	"coordinate-agents/commands/git"
+	"coordinate-agents/commands/repo"
+	"coordinate-agents/projections"
+	"coordinate-agents/schemas"
+	"coordinate-agents/sessions"
+)
+
+// dispatched is what became of the work that a call wanted started.
+type dispatched struct {
+	events decide.Events
+	// assignments gives the sequence of each dispatch that was recorded.
+	assignments map[schemas.WorkID]uint64
+	refusals    map[schemas.WorkID]error
+}
+
+func dispatchedBy(events decide.Events, refusals map[schemas.WorkID]error) dispatched {
+	d := dispatched{events: events, assignments: map[schemas.WorkID]uint64{}, refusals: refusals}
+	for _, e := range events {
+		if _, ok := e.Data.(schemas.WorkDispatched); ok {
+			d.assignments[e.Work()] = e.Sequence
+		}
+	}
+	return d
+}
+
+// over reports whether all the assignments have ended.
+func (d dispatched) over(s *projections.State) bool {
+	for id, sequence := range d.assignments {
+		if s.Work(id).Holds(sequence) {
+			return false
+		}
+	}
+	return true
+}
+
+// launched reports whether all the assignments have reached an agent or ended.
+func (d dispatched) launched(s *projections.State) bool {
+	for id, sequence := range d.assignments {
+		if w := s.Work(id); w.Holds(sequence) && !s.Launched(w) {
+			return false
+		}
+	}
+	return true
+}
+
+// follow waits until the work has been launched, and then, for as long as ctx
+// lasts, until it is over.
+func (c *Call) follow(ctx context.Context, id schemas.TaskID, started dispatched) error {
+	if err := c.rt.await(c.ctx, started.launched); err != nil {
+		return err
+	}
+	return c.watchGraph(ctx, id, started.over)
+}
+
+// dispatchOnce is dispatch as a call's one decisive step: a repeat starts nothing.
+func (c *Call) dispatchOnce(ids []schemas.WorkID, spec string) (dispatched, error) {
+	if c.earlier == nil {
+		return c.dispatch(ids, spec)
+	}
+	// What was withdrawn never reached an agent, so the repeat still has it to do.
+	earlier := dispatchedBy(c.earlier, nil)
+	var withdrawn []schemas.WorkID
+	for _, e := range c.earlier {
+		if sent, ok := e.Data.(schemas.WorkDispatched); ok {
+			if j, found := c.rt.job(e.Work()); found && j.Phase == projections.Pending && j.Record.Round == sent.Round {
+				withdrawn = append(withdrawn, e.Work())
+			} else if found && j.Record.Round == sent.Round && j.Phase == projections.Running {
+				earlier.assignments[e.Work()] = j.assignment.Sequence
+			}
+		}
+	}
+	if withdrawn == nil {
+		return earlier, nil
+	}
+	again, err := c.dispatch(withdrawn, spec)
+	maps.Copy(earlier.assignments, again.assignments)
+	return dispatched{events: append(again.events, earlier.events...), assignments: earlier.assignments, refusals: again.refusals}, err
+}
+
+// dispatch starts work of one task or graph, given in ID order. All that can
+// be checked is checked before anything is recorded; the launches then go on in
+// the background. The error is for a fault that concerns them all.
+func (c *Call) dispatch(ids []schemas.WorkID, spec string) (dispatched, error) {
+	p, err := c.trustedProject()
+	if err != nil {
+		return dispatched{}, err
+	}
+	user, err := c.readUser()
+	if err != nil {
+		return dispatched{}, err
+	}
+	refusals := map[schemas.WorkID]error{}
+	launchers, unlocks := map[schemas.WorkID]launcher{}, map[schemas.WorkID]func(){}
+	defer func() {
+		for _, unlock := range unlocks {
+			unlock()
+		}
+	}()
+	var orders []decide.Order
+	for _, id := range ids {
+		// Asked first, so that a refusal does not wait for the lock.
+		if err := view(c.rt, func(s *projections.State) error { return decide.CheckDispatch(s, id, spec, nil) }); err != nil {
+			refusals[id] = err
+			continue
+		}
+		unlocks[id] = c.rt.lockWork(id)
+		order, l, err := c.preflight(p, user, id)
+		if err != nil {
+			refusals[id] = schemas.AsError(err).About(id)
+			continue
+		}
+		order.Spec = spec
+		orders, launchers[id] = append(orders, order), l
+	}
+	if orders == nil {
+		return dispatchedBy(nil, refusals), nil
+	}
+	if err := c.keepProject(p); err != nil {
+		return dispatched{}, err
+	}
+	events, err := c.commit(func(s *projections.State) (decide.Events, error) {
+		events, refused := decide.Dispatch(s, orders)
+		if maps.Copy(refusals, refused); events == nil {
+			return nil, nil
+		}
+		return append(c.changeEvents(s, p, "file"), events...), nil
+	})
+	started := dispatchedBy(events, refusals)
+	for id, sequence := range started.assignments {
+		c.rememberCaller(id.TaskID)
+		unlock, background := unlocks[id], c.detached()
+		delete(unlocks, id)
+		c.rt.effects.Go(func() {
+			defer unlock()
+			background.launch(id, sequence, launchers[id])
+		})
+	}
+	return started, err
+}
+
+// preflight checks the executable and the directory, and has no side effect.
+func (c *Call) preflight(p project, user schemas.UserConfig, id schemas.WorkID) (decide.Order, launcher, error) {
+	j, found := c.rt.job(id)
+	if !found {
+		return decide.Order{}, launcher{}, schemas.Errorf(schemas.CodeTaskNotFound, "%s was dropped", id)
+	}
+	l, err := c.findLauncher(p, user, j.Record.Implementer)
+	if err != nil {
+		return decide.Order{}, l, err
+	}
+	order := decide.Order{Work: id, Agent: l.agent.AgentRef, ResolvedCommand: l.resolved, Launcher: l.digest(), Directory: j.checkout, NewSession: newSessionID()}
+	if id.SubtaskID == "" && (j.inCheckout || !j.Worktree.OwnsBranch) {
+		if _, err := c.git().Checkout(j.checkout).Head(c.rt.life); err != nil || j.inCheckout {
+			return order, l, err
+		}
+	}
+	var fresh bool
+	if order.Directory, fresh, err = c.placeWorktree(p, id, j.Worktree); fresh {
+		order.NewWorktree = branchOf(id)
+	}
+	return order, l, err
+}
+
+// launch carries out a WorkDispatched: it readies the directory and hands the
+// assignment to an agent. The caller holds the work's lock.
+func (c *Call) launch(id schemas.WorkID, assignment uint64, l launcher) {
+	j, found := c.rt.job(id)
+	if !found || j.assignment.Sequence != assignment {
+		c.abandonRequestedWorktree(id)
+		return
+	}
+	var ready prepared
+	var err error
+	if j.inCheckout {
+		ready, err = c.prepareCheckout(j)
+	} else if err = c.closeHosts(c.rt.closing(j.Directory), closeTimeoutDefault); err == nil {
+		ready, err = c.prepareWorktree(j)
+	} else {
+		c.abandonRequestedWorktree(id)
+	}
+	if err == nil {
+		j.brief.StartCommit, j.brief.Branch = ready.StartCommit, ready.Branch
+		err = c.rt.writeBrief(j.assignment.Session, j.brief)
+	}
+	if err != nil {
+		failure := c.redactError(err)
+		c.record(func(s *projections.State) decide.Events {
+			return append(ready.events, decide.Fail(s, id, assignment, failure, j.Left)...)
+		})
+		return
+	}
+	c.handOver(j, l, ready)
+}
+
+// writeBrief puts the assignment where the session's agent can always read it.
+func (rt *Runtime) writeBrief(id schemas.SessionID, brief schemas.Brief) error {
+	rt.dropHeldReport(id)
+	return cmp.Or(os.MkdirAll(rt.repo.SessionDir(id), 0o700), repo.WriteFile(rt.briefPath(id), []byte(Prompt(brief)), false))
+}
+
+// handOver starts the assignment's session, or types into the one it reuses.
+func (c *Call) handOver(j job, l launcher, ready prepared) {
+	session, promptID := j.assignment.Session, decide.PromptID(j.assignment.Sequence)
+	handover := decide.Handover{Prepared: ready.WorkPrepared}
+	typed := &sessions.Input{ID: promptID, Text: pointer(j.brief), Submit: true}
+	var plan startPlan
+	if !j.Record.Dispatch.ReusedSession {
+		request := adapters.LaunchRequest{Dir: j.Directory, Language: "en", Prompt: Prompt(j.brief), Pointer: typed.Text}
+		plan = c.planStart(session, l, request, promptID, !j.inCheckout)
+		handover.Session, typed = &plan.requested, plan.spec.FirstInput
+	}
+	if typed != nil {
+		handover.Input = &schemas.SessionInputQueued{ID: promptID, Bytes: len(typed.Text), Prompt: true}
+	}
+	defer c.rt.locks.lock(string(session))()
+	events := c.record(func(s *projections.State) decide.Events {
+		return append(ready.events, decide.HandOver(s, j.ID, j.assignment.Sequence, handover)...)
+	})
+	switch _, _, handed := findEvent[schemas.WorkPrepared](events); {
+	case !handed:
+	case handover.Session != nil:
+		_ = c.startHost(plan) // which has recorded any failure
+	default:
+		_ = c.send(session, *typed)
+	}
+}
+
+// send carries out a SessionInputQueued. The host reports the delivery itself.
+func (c *Call) send(id schemas.SessionID, input sessions.Input) error {
+	err := c.rt.host(id).Send(c.rt.life, input)
+	// A session that has ended settles its inputs, and says why, when that is recorded.
+	if err != nil && !schemas.HasCode(err, schemas.CodeSessionNotHealthy) {
+		failed := schemas.Delivery{ID: input.ID, State: schemas.DeliveryFailed, Reason: c.redactError(err).Message}
+		c.closeLater(c.record(func(s *projections.State) decide.Events { return decide.SettleInput(s, id, failed) }))
+	}
+	return err
+}
+
+// prepared is a directory that is ready for an agent.
+type prepared struct {
+	schemas.WorkPrepared
+	// events are outcomes to record whatever becomes of the assignment.
+	events decide.Events
+}
+
+// prepareCheckout notes where the user's checkout stands, and which of its
+// uncommitted changes are the user's rather than an earlier round's.
+func (c *Call) prepareCheckout(j job) (ready prepared, err error) {
+	status, err := c.git().Checkout(j.checkout).Status(c.rt.life)
+	if err != nil {
+		return ready, err
+	}
+	ready.StartCommit, ready.BaseCommit, ready.Branch = status.Head, status.Head, status.Branch
+	if j.Left.Commit == status.Head && j.StartCommit != "" {
+		ready.StartCommit = j.StartCommit // the unreported commits count for this round
+	}
+	if j.BaseCommit != "" && cmp.Or(j.Record.ImplementationCommit, j.Left.Commit) != "" {
+		if builtOn, err := c.git().IsAncestor(c.rt.life, j.BaseCommit, status.Head); err == nil && builtOn {
+			ready.BaseCommit = j.BaseCommit
+		}
+	}
+	ready.UserChanges = stamp(j.checkout, slices.DeleteFunc(status.Entries, func(e git.Entry) bool {
+		return j.Left.Changes.Stamps[stampKey(e.Path)] == stampOf(j.checkout, e.Path)
+	}))
+	return ready, nil
+}

@@ -1,0 +1,182 @@
+package commands
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"coordinate-agents/commands/decide"
+	"coordinate-agents/commands/repo"
+	"coordinate-agents/projections"
+	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/validate"
+)
+
+func (rt *Runtime) graph(id schemas.TaskID) schemas.GraphResult {
+	return view(rt, func(s *projections.State) schemas.GraphResult { return s.GraphResult(s.Graphs[id]) })
+}
+
+// findGraph fixes which graph a call is about: for a repeat, the same as before.
+func (c *Call) findGraph(id schemas.TaskID) (schemas.TaskID, error) {
+	return query(c.rt, func(s *projections.State) (schemas.TaskID, error) {
+		g, err := decide.FindGraph(s, cmp.Or(id, c.earlierTask()))
+		if err != nil {
+			return "", err
+		}
+		return g.ID(), nil
+	})
+}
+
+// readGraph parses and checks a graph with its intent map.
+func readGraph(p project, files schemas.GraphFiles, mode schemas.BaseMode) (spec schemas.GraphSpec, intents *schemas.IntentMap, err error) {
+	if files.Graph == nil {
+		return spec, nil, invalid("a graph is needed").WithHint("name its file with --input")
+	}
+	if spec, err = validate.Graph(*files.Graph, p.AgentIDs()); err != nil {
+		return spec, nil, err
+	}
+	if spec.BaseMode = cmp.Or(spec.BaseMode, mode); files.IntentMap == nil {
+		return spec, nil, nil
+	}
+	intentMap, err := validate.IntentMap(*files.IntentMap, spec)
+	return spec, &intentMap, err
+}
+
+// redactTitles masks secrets in a graph's titles. Specs stay exact.
+func (c *Call) redactTitles(spec *schemas.GraphSpec) {
+	spec.ParentTask.Title = c.redact(spec.ParentTask.Title)
+	for i := range spec.Subtasks {
+		spec.Subtasks[i].Title = c.redact(spec.Subtasks[i].Title)
+	}
+}
+
+func graphValidate(c *Call, in schemas.GraphFiles) (out schemas.GraphValidateResult, err error) {
+	p, err := c.readProject()
+	if err != nil {
+		return out, err
+	}
+	spec, intents, err := readGraph(p, in, "")
+	out.Validation = schemas.Validation{Valid: true, ParentTaskID: spec.ParentTask.ID, SubtaskCount: len(spec.Subtasks), Graph: spec, IntentMap: intents}
+	return out, err
+}
+
+func graphCreate(c *Call, in schemas.GraphFiles) (out schemas.GraphResult, err error) {
+	id, err := c.createGraph(in, schemas.BaseGraph, nil)
+	if err != nil {
+		return out, err
+	}
+	return c.rt.graph(id), nil
+}
+
+// createGraph validates a graph and records it at HEAD. check, if not nil, may
+// refuse it first.
+func (c *Call) createGraph(files schemas.GraphFiles, mode schemas.BaseMode, check func(project, schemas.GraphSpec) error) (schemas.TaskID, error) {
+	if c.earlier != nil {
+		return c.earlierTask(), nil
+	}
+	p, err := c.readProject()
+	if err != nil {
+		return "", err
+	}
+	created := schemas.TaskGraphCreated{Checkout: c.root}
+	if created.Graph, created.IntentMap, err = readGraph(p, files, mode); err != nil {
+		return "", err
+	}
+	id := created.Graph.ParentTask.ID
+	if err := view(c.rt, func(s *projections.State) error { return decide.CheckNewID(s, id) }); err != nil {
+		return "", err
+	}
+	if created.BaseCommit, err = c.git().Checkout(c.root).Head(c.rt.life); err == nil {
+		err = c.checkBranchesFree(id)
+	}
+	if err == nil && check != nil {
+		err = check(p, created.Graph)
+	}
+	if err == nil {
+		err = c.keepProject(p)
+	}
+	if err != nil {
+		return "", err
+	}
+	c.redactTitles(&created.Graph)
+	_, err = c.commit(func(s *projections.State) (decide.Events, error) { return decide.CreateGraph(s, created) })
+	return id, err
+}
+
+// checkBranchesFree refuses an ID whose branches Git could not make.
+func (c *Call) checkBranchesFree(id schemas.TaskID) error {
+	top, own := strings.TrimSuffix(repo.BranchPrefix, "/"), branchOf(schemas.WorkID{TaskID: id})
+	tips, err := c.git().Branches(c.rt.life, top)
+	for _, branch := range slices.Sorted(maps.Keys(tips)) {
+		if branch == top || branch == own || strings.HasPrefix(branch, own+"/") {
+			return schemas.Errorf(schemas.CodeWorktreeConflict, "the branch %s exists, and is in the way of the branches of %s", branch, id).
+				WithHint("rename that branch with \"git branch -m\", or choose another ID")
+		}
+	}
+	return err
+}
+
+// plan explains a graph's next wave.
+func (c *Call) plan(id schemas.TaskID) (schemas.Plan, error) {
+	p, err := c.readProject()
+	if err != nil {
+		return schemas.Plan{}, err
+	}
+	user, err := c.readUser()
+	if err != nil {
+		return schemas.Plan{}, err
+	}
+	agents := map[schemas.AgentID]projections.AgentCheck{}
+	for _, subtask := range view(c.rt, func(s *projections.State) schemas.GraphSpec { return s.Graphs[id].Spec() }).Subtasks {
+		if _, checked := agents[subtask.Implementer]; !checked {
+			l, err := c.findLauncher(p, user, subtask.Implementer)
+			l.agent.ID = subtask.Implementer
+			agents[subtask.Implementer] = projections.AgentCheck{Agent: l.agent.AgentRef, Fault: schemas.AsError(cmp.Or(p.distrust, err))}
+		}
+	}
+	return view(c.rt, func(s *projections.State) schemas.Plan { return s.Plan(s.Graphs[id], agents) }), nil
+}
+
+func graphPlan(c *Call, in schemas.TaskRef) (out schemas.GraphPlanResult, err error) {
+	if out.ParentTaskID, err = c.findGraph(in.TaskID); err == nil {
+		out.Plan, err = c.plan(out.ParentTaskID)
+	}
+	return out, err
+}
+
+func graphDispatch(c *Call, in schemas.GraphDispatchInput) (out schemas.GraphDispatchResult, err error) {
+	id, err := c.findGraph(in.TaskID)
+	if err == nil {
+		err = view(c.rt, func(s *projections.State) error {
+			_, err := decide.FindSubtask(s.Graphs[id], in.SubtaskID)
+			return err
+		})
+	}
+	if err == nil {
+		_, err = c.dispatchAndWatch(schemas.WorkID{TaskID: id, SubtaskID: in.SubtaskID}, in.Spec, in.Watch, c.graphWatch())
+	}
+	if err != nil {
+		return out, err
+	}
+	out.GraphResult = c.rt.graph(id)
+	out.Subtask = subtaskOf(out.Graph, in.SubtaskID)
+	return out, nil
+}
+
+func subtaskOf(graph schemas.Graph, id schemas.SubtaskID) schemas.Subtask {
+	if i := slices.IndexFunc(graph.Subtasks, func(s schemas.Subtask) bool { return s.ID == id }); i >= 0 {
+		return graph.Subtasks[i]
+	}
+	return schemas.Subtask{ID: id, SubtaskID: id, ParentTaskID: graph.ID, State: schemas.SubtaskStopped, Status: schemas.SubtaskStopped, Reason: "dropped"}
+}
+
+// graphWatch is how long graph commands watch unless told otherwise. A model's
+// tool call has to return before its client gives up on it.
+func (c *Call) graphWatch() time.Duration {
+	if c.actor.Door == schemas.DoorMCP {
+		return 25 * time.Second
+	}
+	return unbounded
+}

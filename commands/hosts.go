@@ -1,0 +1,175 @@
+package commands
+
+import (
+	"cmp"
+	"time"
+
+	"coordinate-agents/adapters"
+	"coordinate-agents/commands/decide"
+	"coordinate-agents/projections"
+	"coordinate-agents/schemas"
+	"coordinate-agents/sessions"
+)
+
+const (
+	closeTimeoutDefault = 2 * time.Second
+	sessionsKeptDefault = 8
+)
+
+func sessionsKept(config schemas.ProjectConfig) int {
+	return *cmp.Or(config.Sessions.Keep, new(sessionsKeptDefault))
+}
+
+func (rt *Runtime) host(id schemas.SessionID) sessions.Host {
+	return view(rt, func(s *projections.State) sessions.Host {
+		return sessions.Host{Dir: rt.repo.SessionDir(id), Handle: s.Sessions[id].Host}
+	})
+}
+
+// startHost carries out a SessionRequested. The caller holds the session's lock,
+// which keeps a close from overtaking the start.
+func (c *Call) startHost(plan startPlan) error {
+	rt := c.rt
+	err := rt.linkExecutable()
+	var status sessions.Status
+	if err == nil {
+		status, err = rt.host(plan.id).Start(rt.life, []string{rt.options.Executable, HostCommand}, plan.spec)
+	}
+	if err != nil {
+		failure := c.redactError(err)
+		end := decide.Ending{SessionEnded: schemas.SessionEnded{State: schemas.SessionFailed, Error: failure.Message}, StartError: failure}
+		c.record(func(s *projections.State) decide.Events {
+			if w := s.AssignmentOf(plan.id); w != nil {
+				end.Left = w.Left
+			}
+			return decide.EndSession(s, plan.id, end)
+		})
+		return failure
+	}
+	if !status.State.Live() {
+		// It has ended already; the watcher records how.
+		status = sessions.Status{State: schemas.SessionRunning, PID: status.PID, HostPID: status.HostPID}
+	}
+	c.observe(plan.id, status, nil)
+	rt.watchHost(plan.id, nil)
+	return nil
+}
+
+// watchHost records what a session's host pushes, until the session ends.
+func (rt *Runtime) watchHost(id schemas.SessionID, orphans []string) {
+	rt.watchers.Go(func() {
+		c := rt.own("daemon.observe")
+		if final, err := rt.host(id).Watch(rt.life, func(status sessions.Status) { c.observe(id, status, orphans) }); err == nil {
+			c.sessionEnded(id, final)
+		}
+	})
+}
+
+func (c *Call) observe(id schemas.SessionID, status sessions.Status, orphans []string) {
+	seen := decide.Observation{
+		SessionStarted:      schemas.SessionStarted{PID: status.PID, HostPID: status.HostPID},
+		SessionStateChanged: schemas.SessionStateChanged{State: status.State, NeedsInput: status.NeedsInput, Question: status.Question},
+		Deliveries:          status.Deliveries, Orphans: orphans,
+	}
+	c.closeLater(c.record(func(s *projections.State) decide.Events { return decide.Observe(s, id, seen) }))
+}
+
+// sessionEnded records a session's end, and what that means for its work. It
+// may be called more than once. If the session has an assignment, the caller
+// must not hold that work's lock.
+func (c *Call) sessionEnded(id schemas.SessionID, status sessions.Status) {
+	end := decide.Ending{
+		SessionEnded: schemas.SessionEnded{State: status.State, ExitCode: status.ExitCode, Signal: status.Signal},
+		Closed:       status.Closed, Lost: status.Lost, NeverStarted: status.NeverStarted,
+		NeedsLogin: adapters.NeedsLogin(status.LastOutput), LastOutput: status.LastOutput, Deliveries: status.Deliveries,
+	}
+	if status.Lost {
+		end.Error = "the session's host was lost"
+	}
+	if job, err := c.rt.jobOf(id, 0); err == nil {
+		defer c.rt.lockWork(job.ID)()
+		c.acceptHeldReport(id)
+		if job, err = c.rt.jobOf(id, 0); err == nil {
+			end.Left = c.rt.leftBehind(job)
+		}
+	}
+	tampered := false
+	if view(c.rt, func(s *projections.State) bool { return s.Sessions[id].Record.Cwd == c.rt.repo.Home }) {
+		defer c.rt.locks.lock(configLock)()
+		tampered = c.rt.configTampered()
+	}
+	c.record(func(s *projections.State) decide.Events {
+		events := decide.EndSession(s, id, end)
+		if events != nil && tampered {
+			return append(events, decide.Note(schemas.ConfigDistrusted{}))
+		}
+		return events
+	})
+}
+
+// closeHost carries out a SessionCloseRequested, and returns once the agent and
+// all that it started are gone.
+func (c *Call) closeHost(id schemas.SessionID, graceful bool, timeout time.Duration) error {
+	c.rt.locks.lock(string(id))() // wait for a start that is under way
+	if !view(c.rt, func(s *projections.State) bool { return s.Sessions[id].Record.State.Live() }) {
+		return nil
+	}
+	status, err := c.rt.host(id).Close(c.rt.life, graceful, timeout)
+	if err == nil {
+		c.sessionEnded(id, status)
+	}
+	return err
+}
+
+// closeHosts closes the sessions at once, and waits for all.
+func (c *Call) closeHosts(ids []schemas.SessionID, timeout time.Duration) error {
+	faults := make([]error, len(ids))
+	inParallel(ids, func(i int, id schemas.SessionID) { faults[i] = c.closeHost(id, false, timeout) })
+	return cmp.Or(faults...)
+}
+
+// closing lists the sessions in dir that have been asked to close.
+func (rt *Runtime) closing(dir string) []schemas.SessionID {
+	return view(rt, func(s *projections.State) (ids []schemas.SessionID) {
+		for _, session := range s.SessionsIn(dir) {
+			if session.Closing {
+				ids = append(ids, session.Record.ID)
+			}
+		}
+		return ids
+	})
+}
+
+// closeLater carries out the close requests among events in the background.
+func (c *Call) closeLater(events decide.Events) {
+	for _, e := range events {
+		if _, requested := e.Data.(schemas.SessionCloseRequested); requested {
+			c.detached().closeInBackground(e.SessionID)
+		}
+	}
+}
+
+func (c *Call) closeInBackground(id schemas.SessionID) {
+	c.rt.effects.Go(func() {
+		if err := c.closeHost(id, false, closeTimeoutDefault); err != nil && c.rt.life.Err() == nil {
+			c.rt.options.Log.Printf("close %s: %v", id, err)
+		}
+	})
+}
+
+// trimSessions keeps the sessions that wait for rework within their cap.
+func (c *Call) trimSessions() {
+	own, keep := c.rt.own("daemon.trim"), sessionsKept(c.rt.settings())
+	events, _ := own.commit(func(s *projections.State) (decide.Events, error) { return decide.TrimSessions(s, keep), nil })
+	own.closeLater(events)
+}
+
+func closeTimeout(in schemas.CloseTimeout) (time.Duration, error) {
+	if in.TimeoutMs == nil {
+		return closeTimeoutDefault, nil
+	}
+	if *in.TimeoutMs < 100 || *in.TimeoutMs > 30000 {
+		return 0, invalid("--timeout-ms must be from 100 to 30000, not %d", *in.TimeoutMs)
+	}
+	return time.Duration(*in.TimeoutMs) * time.Millisecond, nil
+}

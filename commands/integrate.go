@@ -1,0 +1,274 @@
+package commands
+
+import (
+	"cmp"
+	"slices"
+
+	"coordinate-agents/commands/decide"
+	"coordinate-agents/commands/git"
+	"coordinate-agents/projections"
+	"coordinate-agents/schemas"
+)
+
+// integration is one attempt to bring a graph's work together, with a copy of
+// what it needs from the state.
+type integration struct {
+	*Call
+	id          schemas.WorkID
+	mode        schemas.BaseMode
+	base        schemas.Commit
+	checkout    string
+	sources     []schemas.SourceRef
+	fingerprint string
+	// last is the graph's latest integration, of this work or of earlier work.
+	last schemas.Integration
+	// head holds applied. It is where the attempt goes on from.
+	head    schemas.Commit
+	applied schemas.Applied
+	// tips are the graph's branches as the attempt found them.
+	tips map[string]schemas.Commit
+	tree git.Tree
+}
+
+func graphIntegrate(c *Call, in schemas.GraphIntegrateInput) (out schemas.GraphIntegrateResult, err error) {
+	id, err := c.findGraph(in.TaskID)
+	if err == nil {
+		err = c.integrate(id, in.Continue)
+	}
+	if err != nil {
+		return out, err
+	}
+	out.Graph = c.rt.graph(id).Graph
+	out.Integration = *out.Graph.Integration
+	return out, nil
+}
+
+// integrate applies every subtask's work on the integration's branch. It
+// changes nothing if that is done already.
+func (c *Call) integrate(graph schemas.TaskID, continued bool) error {
+	id := schemas.WorkID{TaskID: graph, SubtaskID: schemas.IntegrationID}
+	defer c.rt.lockWork(id)()
+	in, err := c.readIntegration(id, decide.CheckIntegrate)
+	if err != nil {
+		return err
+	}
+	current := in.last.SourceFingerprint == in.fingerprint
+	switch {
+	case current && in.last.State == schemas.IntegrationStateSucceeded:
+		if in.tips[branchOf(id)] == in.last.AggregateCommit {
+			return nil
+		}
+	case current && in.last.Conflict != nil && !continued:
+		return in.conflictError(in.last.Conflict)
+	case !current && continued:
+		return schemas.Errorf(schemas.CodeTaskStateConflict, "%s has no stopped integration to continue", graph).WithHint("next: coordinate-agents graph integrate %s", graph)
+	}
+	resumed := current && in.head != ""
+	p, err := c.trustedProject()
+	if err == nil && resumed && in.last.Conflict != nil {
+		err = in.checkResolution()
+	}
+	if err != nil {
+		return err
+	}
+	_, err = c.commit(func(s *projections.State) (decide.Events, error) {
+		events, err := decide.StartIntegration(s.Graphs[graph], in.fingerprint, resumed)
+		return append(c.changeEvents(s, p, "file"), events...), err
+	})
+	if err != nil {
+		return err
+	}
+	return in.finish(in.attempt(p, resumed))
+}
+
+// readIntegration copies a graph that check accepts, and refuses it if a
+// subtask's branch is no longer at its verified commit.
+func (c *Call) readIntegration(id schemas.WorkID, check func(*projections.Graph) error) (*integration, error) {
+	in, err := query(c.rt, func(s *projections.State) (*integration, error) {
+		g := s.Graphs[id.TaskID]
+		in := &integration{Call: c, id: id, mode: g.BaseMode, base: g.BaseCommit, checkout: g.Checkout, head: g.Checkpoint}
+		if in.sources, in.fingerprint = g.Sources(); g.Integration != nil {
+			in.last, in.applied = *g.Integration, g.Integration.Applied
+		}
+		return in, check(g)
+	})
+	if err == nil {
+		in.tips, err = c.git().Branches(c.rt.life, branchOf(schemas.WorkID{TaskID: id.TaskID}))
+	}
+	if err != nil {
+		return nil, err
+	}
+	for _, source := range in.sources {
+		if tip := in.tips[source.Branch]; tip != source.Commit {
+			stale := schemas.Errorf(schemas.CodeStaleIntegration, "the branch %s is no longer at %s, the commit that was verified", source.Branch, source.Commit.Short())
+			return nil, stale.About(schemas.WorkID{TaskID: id.TaskID, SubtaskID: source.SubtaskID}).
+				WithHint("put it back with \"git update-ref refs/heads/%s %s\", or reopen the subtask with \"coordinate-agents graph amend %s %s --spec TEXT\"",
+					source.Branch, source.Commit, id.TaskID, source.SubtaskID)
+		}
+	}
+	return in, nil
+}
+
+// attempt does the work of an IntegrationStarted.
+func (in *integration) attempt(p project, resumed bool) (*schemas.Conflict, error) {
+	if !resumed {
+		in.head, in.applied = in.startingPoint(), schemas.Applied{}
+	}
+	if resumed && in.last.Conflict != nil && in.tree.Dir != "" {
+		if err := in.takeResolution(); err != nil {
+			return nil, err
+		}
+	} else if err := in.freshWorktree(p); err != nil {
+		return nil, err
+	}
+	if in.mode == schemas.BaseDependencies {
+		return in.merge()
+	}
+	return in.pick()
+}
+
+// startingPoint is the base commit. A merge of reworked subtasks builds on the
+// last one instead, so that the conflicts resolved there stay resolved.
+func (in *integration) startingPoint() schemas.Commit {
+	dropped := slices.ContainsFunc(in.last.SourceRefs, func(old schemas.SourceRef) bool {
+		return !slices.ContainsFunc(in.sources, func(s schemas.SourceRef) bool { return s.SubtaskID == old.SubtaskID })
+	})
+	if in.mode != schemas.BaseDependencies || dropped {
+		return in.base
+	}
+	return cmp.Or(in.last.AggregateCommit, in.base)
+}
+
+// freshWorktree puts a clean worktree at in.head. Whatever the last one held,
+// committed or not, is first saved under a ref.
+func (in *integration) freshWorktree(p project) error {
+	if _, _, err := in.removeWorktree(in.id, closeTimeoutDefault); err != nil {
+		return err
+	}
+	path, _, err := in.placeWorktree(p, in.id, projections.Worktree{})
+	if err != nil {
+		return err
+	}
+	requested := in.record(func(*projections.State) decide.Events {
+		return decide.Events{decide.On(in.id, schemas.WorktreeRequested{Path: path, Branch: branchOf(in.id)})}
+	})
+	if requested == nil {
+		return errStopping()
+	}
+	if tip := in.tips[branchOf(in.id)]; tip != "" && tip != in.head {
+		if err := in.git().SetRef(in.rt.life, savedRefOf(in.id, requested[0].Sequence), tip); err != nil {
+			in.abandonRequestedWorktree(in.id)
+			return err
+		}
+	}
+	var outcome schemas.Event
+	in.tree, outcome, err = in.makeWorktree(in.id, in.checkout, in.base, string(in.head))
+	in.recordEvents(outcome)
+	return err
+}
+
+// pick applies each subtask's commits, in the order of their IDs.
+func (in *integration) pick() (*schemas.Conflict, error) {
+	tips := make([]schemas.Commit, len(in.sources))
+	for i, source := range in.sources {
+		tips[i] = source.Commit
+	}
+	chains, err := in.git().FirstParents(in.rt.life, in.base, tips)
+	if err != nil {
+		return nil, err
+	}
+	var commits []schemas.Commit
+	owner := map[schemas.Commit]int{}
+	for i, chain := range chains {
+		for _, commit := range chain {
+			if _, shared := owner[commit]; !shared {
+				commits, owner[commit] = append(commits, commit), i
+			}
+		}
+	}
+	before := len(in.applied.AppliedCommits)
+	picked, paths, err := in.tree.Pick(in.rt.life, commits[before:])
+	if err != nil {
+		return nil, err
+	}
+	in.applied = schemas.Applied{AppliedCommits: commits[:before+picked]}
+	whole := len(in.sources)
+	if paths != nil {
+		whole = owner[commits[before+picked]]
+	}
+	for _, source := range in.sources[:whole] {
+		in.applied.AppliedSubtasks = append(in.applied.AppliedSubtasks, source.SubtaskID)
+	}
+	if paths == nil {
+		return nil, nil
+	}
+	return &schemas.Conflict{SubtaskID: in.sources[whole].SubtaskID, Paths: paths, Commit: commits[before+picked]}, nil
+}
+
+// merge merges the subtasks' branches, dependencies first.
+func (in *integration) merge() (conflict *schemas.Conflict, err error) {
+	ctx := in.rt.life
+	sources := make([]git.Source, len(in.sources))
+	for i, source := range in.sources {
+		sources[i] = git.Source{Name: string(source.SubtaskID), Commit: source.Commit}
+	}
+	head, conflicting, err := in.git().MergeAll(ctx, in.head, sources)
+	if err != nil {
+		return nil, err
+	}
+	// The first of these only moves the branch forward.
+	for _, source := range append([]git.Source{{Name: "the subtasks", Commit: head}}, conflicting...) {
+		paths, err := in.tree.Merge(ctx, source)
+		if err != nil {
+			return nil, err
+		}
+		if paths != nil {
+			conflict = &schemas.Conflict{SubtaskID: schemas.SubtaskID(source.Name), Paths: paths, Commit: source.Commit}
+			break
+		}
+	}
+	in.applied = schemas.Applied{}
+	for _, source := range in.sources {
+		contained := conflict == nil
+		if !contained {
+			if contained, err = in.git().IsAncestor(ctx, source.Commit, schemas.Commit("refs/heads/"+branchOf(in.id))); err != nil {
+				return nil, err
+			}
+		}
+		if contained {
+			in.applied.AppliedSubtasks = append(in.applied.AppliedSubtasks, source.SubtaskID)
+			in.applied.AppliedCommits = append(in.applied.AppliedCommits, source.Commit)
+		}
+	}
+	return conflict, nil
+}
+
+// finish records the outcome of an attempt.
+func (in *integration) finish(conflict *schemas.Conflict, err error) error {
+	ctx, graph := in.rt.life, schemas.WorkID{TaskID: in.id.TaskID}
+	if err == nil {
+		in.head, err = in.tree.Head(ctx)
+	}
+	if err == nil && conflict == nil {
+		err = in.tree.UpdateSubmodules(ctx, in.checkout)
+	}
+	switch {
+	case err != nil:
+		conflict = nil
+	case conflict != nil:
+		conflict.Onto, conflict.Paths = in.head, conflict.Paths[:min(len(conflict.Paths), schemas.PathsMax)]
+		err = in.conflictError(conflict)
+	default:
+		in.recordEvents(decide.On(graph, schemas.IntegrationSucceeded{Applied: in.applied, AggregateCommit: in.head}))
+		return in.rt.life.Err()
+	}
+	in.recordEvents(decide.On(graph, schemas.IntegrationFailed{Applied: in.applied, Conflict: conflict, Error: in.redactError(err)}))
+	return err
+}
+
+func (in *integration) conflictError(conflict *schemas.Conflict) *schemas.Error {
+	err := schemas.Errorf(schemas.CodeIntegrationConflict, "the work of %s conflicts in %s", conflict.SubtaskID, projections.List(conflict.Paths)).
+		WithHint("resolve and \"git add\" that in %s, then: coordinate-agents graph integrate %s --continue", in.rt.worktree(in.id).Path, in.id.TaskID)
+	err.Paths = conflict.Paths
+	return err.About(schemas.WorkID{TaskID: in.id.TaskID, SubtaskID: conflict.SubtaskID})
+}

@@ -1,0 +1,65 @@
+package commands
+
+import (
+	"slices"
+
+	"coordinate-agents/commands/decide"
+	"coordinate-agents/commands/git"
+	"coordinate-agents/projections"
+	"coordinate-agents/schemas"
+)
+
+// checkResolution refuses to go on from a conflict that is not resolved yet. If
+// the worktree has been removed it leaves in.tree unset, and the conflict is
+// met again in a new one.
+func (in *integration) checkResolution() (err error) {
+	ctx, w, conflict := in.rt.life, in.rt.worktree(in.id), *in.last.Conflict
+	if w.State != projections.WorktreePresent || git.Missing(w.Path) {
+		return nil
+	}
+	if in.tree, err = in.git().Worktree(w.Path); err != nil {
+		return err
+	}
+	status, err := in.tree.Status(ctx)
+	if err != nil {
+		return err
+	}
+	if builtOn, err := in.git().IsAncestor(ctx, conflict.Onto, status.Head); err != nil || !builtOn || status.Branch != w.Branch {
+		return schemas.Errorf(schemas.CodeWorktreeConflict, "%s is no longer on the branch %s at or after %s", w.Path, w.Branch, conflict.Onto.Short()).
+			WithHint("put it back, or remove it with \"coordinate-agents graph cleanup %s\"; then continue", in.id.TaskID)
+	}
+	if conflict.Paths = status.Unmerged(); conflict.Paths == nil {
+		conflict.Paths = in.tree.MarkedPaths(ctx, "--cached", string(conflict.Onto))
+	}
+	if conflict.Paths != nil {
+		return in.conflictError(&conflict)
+	}
+	unfinished, err := in.tree.Unfinished(ctx)
+	if loose := git.Paths(status.Entries, func(e git.Entry) bool { return e.Unstaged != '.' || !unfinished }); err == nil && loose != nil {
+		return dirty(loose, "%s has changes that are no part of the resolution: %s", w.Path, projections.List(loose)).
+			WithHint("\"git add\", commit or remove them, then continue")
+	}
+	return err
+}
+
+// takeResolution commits a resolution that is staged, and records one that is
+// committed. If the merge or pick was aborted instead, it is simply met again.
+func (in *integration) takeResolution() error {
+	ctx, conflict := in.rt.life, in.last.Conflict
+	unfinished, err := in.tree.Unfinished(ctx)
+	if err == nil && unfinished {
+		var unresolved []string
+		if unresolved, err = in.tree.Conclude(ctx); unresolved != nil {
+			return in.conflictError(conflict)
+		}
+	}
+	if err == nil {
+		in.head, err = in.tree.Head(ctx)
+	}
+	if err != nil || in.head == conflict.Onto {
+		return err
+	}
+	in.applied.AppliedCommits = append(slices.Clone(in.applied.AppliedCommits), conflict.Commit)
+	in.recordEvents(decide.On(schemas.WorkID{TaskID: in.id.TaskID}, schemas.IntegrationResolved{Applied: in.applied, Head: in.head}))
+	return nil
+}

@@ -1,0 +1,157 @@
+package commands
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strconv"
+	"unicode/utf8"
+
+	"coordinate-agents/commands/decide"
+	"coordinate-agents/commands/git"
+	"coordinate-agents/commands/repo"
+	"coordinate-agents/projections"
+	"coordinate-agents/schemas"
+)
+
+// job is a copy of all that effects need to know of a piece of work, so that
+// they can run outside the state's lock.
+type job struct {
+	projections.Work
+	// assignment is the zero value when the work has none.
+	assignment projections.Assignment
+	brief      schemas.Brief
+	checkout   string
+	inCheckout bool
+	// graphBase is the base commit of a subtask's graph.
+	graphBase schemas.Commit
+	// dependencies is the work that a subtask starts from, in its base mode.
+	dependencies []git.Source
+}
+
+func jobFrom(s *projections.State, w *projections.Work) job {
+	j := job{Work: *w, brief: s.Brief(w), checkout: s.Checkout(w.ID.TaskID), inCheckout: s.InCheckout(w.ID)}
+	if j.Assignment = nil; w.Assignment != nil {
+		j.assignment = *w.Assignment
+	}
+	if g := s.Graphs[w.ID.TaskID]; g != nil {
+		j.graphBase = g.BaseCommit
+		for _, id := range g.Subtask(w.ID.SubtaskID).DependsOn {
+			if g.BaseMode == schemas.BaseDependencies {
+				j.dependencies = append(j.dependencies, git.Source{Name: string(id), Commit: g.Subtask(id).Record.ImplementationCommit})
+			}
+		}
+	}
+	return j
+}
+
+// job copies a piece of work. It reports false if that was dropped meanwhile.
+func (rt *Runtime) job(id schemas.WorkID) (job, bool) {
+	rt.mu.RLock()
+	defer rt.mu.RUnlock()
+	if w := rt.state.Work(id); w != nil {
+		return jobFrom(rt.state, w), true
+	}
+	return job{}, false
+}
+
+// jobOf copies the work that a session has in hand.
+func (rt *Runtime) jobOf(session schemas.SessionID, round int) (job, error) {
+	return query(rt, func(s *projections.State) (job, error) {
+		w, err := decide.Assignment(s, session, round)
+		if err != nil {
+			return job{}, err
+		}
+		return jobFrom(s, w), nil
+	})
+}
+
+// lockWork serializes the effects on a task, a subtask or an integration. Tasks
+// that share a checkout share a lock.
+func (rt *Runtime) lockWork(id schemas.WorkID) (unlock func()) {
+	return rt.locks.lock(view(rt, func(s *projections.State) string {
+		if s.InCheckout(id) {
+			return s.Checkout(id.TaskID)
+		}
+		return id.String()
+	}))
+}
+
+// tree returns the working tree that the job's latest round was given.
+func (j job) tree(client *git.Client) (git.Tree, error) {
+	if j.inCheckout {
+		return client.Checkout(j.checkout), nil
+	}
+	return client.Worktree(j.Worktree.Path)
+}
+
+// branchOf names the branch of a task, a subtask or an integration.
+func branchOf(id schemas.WorkID) string {
+	if id.SubtaskID == "" {
+		return repo.BranchPrefix + string(id.TaskID)
+	}
+	return repo.BranchPrefix + string(id.TaskID) + "/" + string(id.SubtaskID)
+}
+
+// leftBehind looks at what an agent left in a round that it did not complete.
+// Whatever cannot be seen stays as it was known.
+func (rt *Runtime) leftBehind(j job) schemas.WorkLeft {
+	if j.StartCommit == "" {
+		return j.Left
+	}
+	client := rt.callerOf(j.ID.TaskID).git()
+	var left schemas.WorkLeft
+	var err error
+	if j.inCheckout {
+		var status git.Status
+		status, err = client.Checkout(j.checkout).Status(rt.life)
+		left.Commit, left.Changes = status.Head, stamp(j.checkout, status.Entries)
+		for path := range j.UserChanges.Stamps {
+			delete(left.Changes.Stamps, path)
+		}
+	} else {
+		left.Commit, err = client.Ref(rt.life, "refs/heads/"+j.Worktree.Branch)
+	}
+	if err != nil {
+		return j.Left
+	}
+	if left.Commit == j.StartCommit {
+		left.Commit = ""
+	}
+	return left
+}
+
+// stamp notes the present state of uncommitted files.
+func stamp(dir string, entries []git.Entry) schemas.Changes {
+	if len(entries) > schemas.PathsMax {
+		return schemas.Changes{Overflow: true}
+	}
+	var changes schemas.Changes
+	for _, entry := range entries {
+		if changes.Stamps == nil {
+			changes.Stamps = map[string]string{}
+		}
+		changes.Stamps[stampKey(entry.Path)] = stampOf(dir, entry.Path)
+	}
+	return changes
+}
+
+// stampKey is a path in a form that survives JSON, whatever its bytes.
+func stampKey(path string) string {
+	if utf8.ValidString(path) {
+		return path
+	}
+	return "/" + strconv.QuoteToASCII(path)
+}
+
+func stampOf(dir, path string) string {
+	info, err := os.Lstat(filepath.Join(dir, path))
+	switch {
+	case err != nil:
+		return "absent"
+	case info.IsDir():
+		return "folder"
+	default:
+		return fmt.Sprintf("%d %d %o", info.Size(), info.ModTime().UnixNano(), info.Mode())
+	}
+}

@@ -1,0 +1,230 @@
+package commands
+
+import (
+	"bufio"
+	"cmp"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"slices"
+	"strings"
+
+	"coordinate-agents/commands/repo"
+	"coordinate-agents/journal"
+	"coordinate-agents/projections"
+	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/document"
+)
+
+// replay folds the journal from its first event through sequence. It uses no
+// snapshot and performs no effect.
+func (c *Call) replay(sequence uint64) (*projections.State, error) {
+	if head := c.rt.journal.Head().Sequence; sequence > head {
+		return nil, invalid("there is no event %d: the journal ends at %d", sequence, head).WithHint("\"coordinate-agents journal tail\" shows the sequences")
+	}
+	s := projections.New()
+	return s, c.rt.journal.Scan(c.ctx, journal.Head{}, func(e schemas.Event) error {
+		if e.Sequence > sequence {
+			return journal.Stop
+		}
+		return s.Apply(e)
+	})
+}
+
+func journalReplay(c *Call, in schemas.JournalReplayInput) (out schemas.JournalReplayResult, err error) {
+	liveHash, err := query(c.rt, func(s *projections.State) (string, error) {
+		out.Sequence = *cmp.Or(in.To, &s.Sequence)
+		return s.Hash()
+	})
+	if err != nil {
+		return out, err
+	}
+	replayed, err := c.replay(out.Sequence)
+	if err != nil {
+		return out, err
+	}
+	out.StateHash, err = replayed.Hash()
+	out.MatchesLive = out.StateHash == liveHash
+	return out, err
+}
+
+// messagesAbout lists the journal messages about a task or session.
+func (rt *Runtime) messagesAbout(id string) []uint64 {
+	return view(rt, func(s *projections.State) []uint64 { return slices.Clone(s.Messages[id]) })
+}
+
+// latestEvents returns the last limit events about a task or session that
+// match, oldest first.
+func (c *Call) latestEvents(id string, limit int, matches func(schemas.Event) bool) ([]schemas.Event, error) {
+	var found []schemas.Event
+	for _, number := range slices.Backward(c.rt.messagesAbout(id)) {
+		events, err := c.rt.journal.Message(c.ctx, number)
+		if err != nil {
+			return nil, err
+		}
+		for _, e := range slices.Backward(events) {
+			if matches(e) && len(found) < limit {
+				found = append(found, e)
+			}
+		}
+		if len(found) == limit {
+			break
+		}
+	}
+	slices.Reverse(found)
+	return found, nil
+}
+
+// journalTail gives the latest events, or those after a sequence. With follow
+// it waits until there is one; a door then asks again from the result's sequence.
+func journalTail(c *Call, in schemas.JournalTailInput) (out schemas.JournalTailResult, err error) {
+	limit, err := pageLimit(in.Limit)
+	if in.Type = strings.ToUpper(in.Type); err == nil {
+		err = checkEventType(in.Type)
+	}
+	for err == nil {
+		if out, err = c.tail(in, limit); out.Events != nil || !in.Follow || in.After == nil {
+			break
+		}
+		if in.After = new(out.Sequence); err == nil {
+			err = c.rt.await(c.ctx, func(s *projections.State) bool { return s.Sequence > out.Sequence })
+		}
+	}
+	return out, err
+}
+
+func checkEventType(name string) error {
+	var known []string
+	for _, payload := range schemas.Payloads() {
+		known = append(known, payload.EventType())
+	}
+	if name == "" || slices.Contains(known, name) {
+		return nil
+	}
+	return invalid("there is no event type %s%s", document.Quote(name), document.DidYouMean(name, known)).WithHint("the types are: %s", strings.Join(known, ", "))
+}
+
+func (c *Call) tail(in schemas.JournalTailInput, limit int) (out schemas.JournalTailResult, err error) {
+	head := view(c.rt, func(s *projections.State) uint64 { return s.Sequence })
+	after := *cmp.Or(in.After, new(uint64(0)))
+	matches := func(e schemas.Event) bool {
+		return e.Sequence > after && e.Sequence <= head && (in.Type == "" || e.Type == in.Type) &&
+			(in.TaskID == "" || e.TaskID == in.TaskID) && (in.SessionID == "" || e.SessionID == in.SessionID)
+	}
+	out.Sequence = max(head, after)
+	if subject := cmp.Or(string(in.SessionID), string(in.TaskID)); subject != "" && in.After == nil {
+		out.Events, err = c.latestEvents(subject, limit, matches)
+		return out, err
+	}
+	if in.After == nil && in.Type == "" {
+		after = head - min(head, uint64(limit))
+	}
+	from, err := c.rt.journal.HeadAt(c.ctx, after)
+	if err != nil {
+		return out, err
+	}
+	err = c.rt.journal.Scan(c.ctx, from, func(e schemas.Event) error {
+		if matches(e) {
+			out.Events = append(out.Events[max(0, len(out.Events)+1-limit):], e)
+		}
+		if in.After != nil && len(out.Events) == limit {
+			out.Sequence = e.Sequence
+			return journal.Stop
+		}
+		return nil
+	})
+	return out, err
+}
+
+func journalVerify(c *Call, in schemas.JournalVerifyInput) (schemas.JournalResult, error) {
+	if in.Input == "" {
+		head, err := c.rt.journal.Verify(c.ctx)
+		return journalResult(head, ""), err
+	}
+	file, err := openExport(in.Input)
+	if err != nil {
+		return schemas.JournalResult{}, err
+	}
+	defer file.Close()
+	head, err := journal.VerifyExport(file, nil)
+	return journalResult(head, in.Input), err
+}
+
+func journalResult(head journal.Head, path schemas.Path) schemas.JournalResult {
+	return schemas.JournalResult{Sequence: head.Sequence, HeadHash: head.Hash, Path: string(path)}
+}
+
+func openExport(path schemas.Path) (*os.File, error) {
+	file, err := os.Open(string(path))
+	if err != nil {
+		return nil, invalid("cannot read the export: %v", err).WithHint("name a file that \"coordinate-agents journal export\" wrote")
+	}
+	return file, nil
+}
+
+func journalExport(c *Call, in schemas.JournalExportInput) (schemas.JournalResult, error) {
+	if !replaceable(string(in.Output)) {
+		return schemas.JournalResult{}, invalid("%s exists and is no journal export", in.Output).WithHint("choose another name; nothing was written")
+	}
+	var head journal.Head
+	err := repo.Replace(string(in.Output), true, func(w io.Writer) (err error) {
+		buffered := bufio.NewWriterSize(w, 256<<10)
+		head, err = c.rt.journal.Export(c.ctx, buffered)
+		return cmp.Or(err, buffered.Flush())
+	})
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		err = invalid("cannot write %s: %v", in.Output, pathErr.Err).WithHint("name a file in a folder that exists and has room")
+	}
+	return journalResult(head, in.Output), err
+}
+
+// replaceable reports whether path is free, empty or an earlier export.
+func replaceable(path string) bool {
+	info, err := os.Lstat(path)
+	if err != nil || !info.Mode().IsRegular() {
+		return err != nil
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	return info.Size() == 0 || journal.IsExport(file)
+}
+
+func journalImport(c *Call, in schemas.JournalImportInput) (schemas.JournalResult, error) {
+	file, err := openExport(in.Input)
+	if err != nil {
+		return schemas.JournalResult{}, err
+	}
+	defer file.Close()
+	if err := cmp.Or(c.refuseInSession("import a journal"), c.rt.repo.Journal().CheckEmpty()); err != nil {
+		return schemas.JournalResult{}, err
+	}
+	lock, err := c.rt.options.TakeJournal(c.ctx)
+	if err != nil {
+		return schemas.JournalResult{}, err
+	}
+	defer func() { _ = lock.Release() }()
+	// Folding it first proves that a daemon will be able to.
+	head, err := lock.Import(c.ctx, file, projections.New().Apply, c.rt.options.Log)
+	return journalResult(head, in.Input), err
+}
+
+func journalRepair(c *Call, in schemas.JournalRepairInput) (out schemas.JournalRepairResult, err error) {
+	if in.AcceptLoss {
+		if err := c.refuseInSession("give up events"); err != nil {
+			return out, err
+		}
+	}
+	lock, err := c.rt.options.TakeJournal(c.ctx)
+	if err != nil {
+		return out, err
+	}
+	defer func() { _ = lock.Release() }()
+	repaired, err := lock.Repair(c.ctx, in.AcceptLoss, c.rt.options.Log)
+	return schemas.JournalRepairResult{
+		JournalResult: journalResult(repaired.Head, ""), Repaired: repaired.SetAside != "", SetAside: repaired.SetAside, LostEvents: repaired.LostEvents,
+	}, err
+}

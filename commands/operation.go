@@ -1,0 +1,102 @@
+package commands
+
+import (
+	"reflect"
+	"sync"
+
+	"coordinate-agents/schemas"
+)
+
+// Operation is one thing that the program can do. Every door is made from these.
+type Operation struct {
+	// Name is the envelope's command, such as "task.create".
+	Name    string
+	Summary string
+	// Changes is true if it may append events or write files. Such an
+	// operation takes a request ID.
+	Changes bool
+	// AgentSide is true for what an agent calls about its own assignment.
+	AgentSide bool
+	// Input and Output are struct types of package schemas.
+	Input, Output reflect.Type
+
+	run func(*Call, any) (any, error)
+	// place says where a call with this input runs; nil means InDaemon.
+	place func(input any) Place
+}
+
+// Place says which process carries out a call.
+type Place int
+
+// The places.
+const (
+	// InDaemon needs a repository, and starts its daemon.
+	InDaemon Place = iota
+	// InDaemonIfAny is InDaemon inside a repository, and Anywhere outside one.
+	InDaemonIfAny
+	// InRepository needs a repository, and runs in the client.
+	InRepository
+	// Anywhere runs in the client, inside a repository or not.
+	Anywhere
+)
+
+// NewInput returns a pointer to a zero input.
+func (op *Operation) NewInput() any { return reflect.New(op.Input).Interface() }
+
+// NewOutput returns a pointer to a zero result.
+func (op *Operation) NewOutput() any { return reflect.New(op.Output).Interface() }
+
+// Place says where a call runs. input is as NewInput returns it.
+func (op *Operation) Place(input any) Place {
+	if op.place == nil {
+		return InDaemon
+	}
+	return op.place(input)
+}
+
+// Operations returns the table, in the order in which help lists it.
+var Operations = sync.OnceValue(table)
+
+// Find returns the operation with the given name, or nil.
+func Find(name string) *Operation {
+	for _, op := range Operations() {
+		if op.Name == name {
+			return op
+		}
+	}
+	return nil
+}
+
+func reads[In, Out any](name, summary string, run func(*Call, In) (Out, error)) *Operation {
+	return &Operation{
+		Name: name, Summary: summary, Input: reflect.TypeFor[In](), Output: reflect.TypeFor[Out](),
+		run: func(c *Call, input any) (any, error) { return run(c, *input.(*In)) },
+	}
+}
+
+func changes[In, Out any](name, summary string, run func(*Call, In) (Out, error)) *Operation {
+	op := reads(name, summary, run)
+	op.Changes = true
+	return op
+}
+
+func (op *Operation) at(place Place) *Operation {
+	op.place = func(any) Place { return place }
+	return op
+}
+
+func (op *Operation) forAgents() *Operation {
+	op.AgentSide = true
+	return op
+}
+
+// offlineForExport lets an export be verified anywhere, with no daemon.
+func (op *Operation) offlineForExport() *Operation {
+	op.place = func(input any) Place {
+		if input.(*schemas.JournalVerifyInput).Input != "" {
+			return Anywhere
+		}
+		return InDaemon
+	}
+	return op
+}

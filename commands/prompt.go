@@ -1,0 +1,69 @@
+package commands
+
+import (
+	"fmt"
+	"strings"
+
+	"coordinate-agents/schemas"
+)
+
+// ToolServerName is the name under which agents see the agent-side MCP tools.
+const ToolServerName = "coordinate_agents"
+
+// Prompt words an assignment in full. It is the agent's first prompt, the
+// content of its brief file, and what "brief" shows a reader.
+func Prompt(b schemas.Brief) string {
+	var text strings.Builder
+	section := func(heading, body string) {
+		if body != "" {
+			fmt.Fprintf(&text, "\n## %s\n\n%s\n", heading, body)
+		}
+	}
+	fmt.Fprintf(&text, "You are the implementer of this assignment: %s\n\nTask ID: %s\n", b.Title, b.TaskID)
+	if b.SubtaskID != "" {
+		fmt.Fprintf(&text, "Subtask ID: %s\n", b.SubtaskID)
+	}
+	fmt.Fprintf(&text, "Round: %d\n", b.Round)
+	section("The larger goal, which other agents share", b.Goal)
+	section("Specification", b.Spec)
+	section("What to mend in this round", b.Feedback)
+	section("Rules", rules(b))
+	section("How to report", reporting(b))
+	return text.String()
+}
+
+func rules(b schemas.Brief) string {
+	place := "on the commit that is checked out"
+	if b.Branch != "" {
+		place = "on the branch " + b.Branch
+	}
+	rules := fmt.Sprintf("- Implement only the specification, and run the checks that it calls for.\n"+
+		"- Work in %s, %s. Add commits on top of %s; do not amend, rebase or switch branches.\n"+
+		"- Do not push, tag, merge into another branch, release or deploy.", b.Directory, place, b.StartCommit.Short())
+	switch {
+	case b.WriteIntent == nil:
+		return rules
+	case len(*b.WriteIntent) == 0:
+		return rules + "\n- Change no file: this subtask declared that it writes none."
+	default:
+		return rules + "\n- Change only these paths: " + strings.Join(*b.WriteIntent, ", ")
+	}
+}
+
+func reporting(b schemas.Brief) string {
+	return fmt.Sprintf(`The work counts only once your report is accepted. Report in one of two ways:
+
+- If you have the %[2]s tools, call "done" with {"round": %[1]d, "commitAll": true, "summary": "…"}. It commits your changes for you, and works from inside a sandbox.
+- Otherwise run: coordinate-agents done --round %[1]d --commit-all --summary "…"
+
+In the summary, say what you changed and how you checked it. If nothing needed changing, add noChanges (--no-changes). If the report is refused, mend what the answer names and report again. If you cannot do the work, call "fail", or run: coordinate-agents fail --reason "…"`,
+		b.Round, ToolServerName)
+}
+
+// pointer is the one line that is typed in place of a prompt. It holds no text
+// of a user's, and nothing that a shell would expand.
+func pointer(b schemas.Brief) string {
+	work := schemas.WorkID{TaskID: b.TaskID, SubtaskID: b.SubtaskID}
+	return fmt.Sprintf("New assignment: %s, round %d. Read it with the brief tool, or the command coordinate-agents brief, "+
+		"or in the file named by COORDINATE_AGENTS_BRIEF, and follow it.", work, b.Round)
+}

@@ -1,0 +1,285 @@
+package commands
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"time"
+
+	"coordinate-agents/commands/decide"
+	"coordinate-agents/projections"
+	"coordinate-agents/schemas"
+)
+
+// recovery collects the outcomes of recover, resume, stop or cleanup.
+type recovery struct {
+	*Call
+	graph    schemas.TaskID
+	outcomes []schemas.RecoveryOutcome
+}
+
+// beginRecovery selects one subtask or all. With others, that includes the
+// worktrees of the integration and of dropped subtasks.
+func (c *Call) beginRecovery(ref schemas.SubtaskRef, others bool) (*recovery, error) {
+	id, err := c.findGraph(ref.TaskID)
+	if err != nil {
+		return nil, err
+	}
+	return query(c.rt, func(s *projections.State) (*recovery, error) {
+		r, g := &recovery{Call: c, graph: id}, s.Graphs[id]
+		add := func(id schemas.SubtaskID) {
+			r.outcomes = append(r.outcomes, schemas.RecoveryOutcome{SubtaskID: id, Action: schemas.ActionNone})
+		}
+		if others && g.OtherWorktrees[ref.SubtaskID] != nil {
+			add(ref.SubtaskID)
+			return r, nil
+		}
+		subtasks, err := decide.Select(g, ref.SubtaskID)
+		if err != nil {
+			return nil, err
+		}
+		for _, subtask := range subtasks {
+			add(subtask.ID.SubtaskID)
+		}
+		for _, other := range slices.Sorted(maps.Keys(g.OtherWorktrees)) {
+			if others && ref.SubtaskID == "" && g.OtherWorktrees[other].Path != "" {
+				add(other)
+			}
+		}
+		return r, nil
+	})
+}
+
+func (r *recovery) work(outcome schemas.RecoveryOutcome) schemas.WorkID {
+	return schemas.WorkID{TaskID: r.graph, SubtaskID: outcome.SubtaskID}
+}
+
+// mark notes that something was done to a subtask, which need not be a selected one.
+func (r *recovery) mark(id schemas.SubtaskID, action schemas.Action) {
+	i := slices.IndexFunc(r.outcomes, func(o schemas.RecoveryOutcome) bool { return o.SubtaskID == id })
+	if i < 0 {
+		i, r.outcomes = len(r.outcomes), append(r.outcomes, schemas.RecoveryOutcome{SubtaskID: id})
+	}
+	r.outcomes[i].Action, r.outcomes[i].Changed = action, true
+}
+
+func (r *recovery) result() schemas.GraphRecoveryResult {
+	out := schemas.GraphRecoveryResult{Outcomes: r.outcomes, GraphResult: r.rt.graph(r.graph)}
+	for i, outcome := range out.Outcomes {
+		if out.Outcomes[i].State = string(subtaskOf(out.Graph, outcome.SubtaskID).State); outcome.SubtaskID == schemas.IntegrationID && out.Graph.Integration != nil {
+			out.Outcomes[i].State = string(out.Graph.Integration.State)
+		}
+	}
+	return out
+}
+
+// graphRecover says what the facts make of each subtask. It accepts a held
+// report that Git confirms, settles what was interrupted, and retries nothing.
+func graphRecover(c *Call, in schemas.SubtaskRef) (out schemas.GraphRecoveryResult, err error) {
+	r, err := c.beginRecovery(in, false)
+	if err != nil {
+		return out, err
+	}
+	for _, outcome := range r.outcomes {
+		j, _ := c.rt.job(r.work(outcome))
+		if !j.assignment.Prepared {
+			continue
+		}
+		session := j.assignment.Session
+		if c.settleHeldReport(session) {
+			r.mark(outcome.SubtaskID, schemas.ActionAcceptedReport)
+		}
+		// The host's word may be a moment ahead of its watcher's.
+		c.rt.locks.lock(string(session))()
+		if status, err := c.rt.host(session).Status(c.ctx); err == nil && !status.State.Live() {
+			_ = c.rt.await(c.ctx, func(s *projections.State) bool { return !s.Sessions[session].Record.State.Live() })
+		}
+	}
+	events, err := c.commit(func(s *projections.State) (decide.Events, error) {
+		g := s.Graphs[r.graph]
+		schedule := g.Schedule()
+		for i, outcome := range r.outcomes {
+			if subtask := g.Subtask(outcome.SubtaskID); subtask != nil {
+				r.outcomes[i].Classification = s.Recovery(subtask, schedule.States[outcome.SubtaskID]).Classification
+			}
+		}
+		return decide.Recover(g, in.SubtaskID)
+	})
+	for _, e := range events {
+		r.mark(e.SubtaskID, schemas.ActionMarkedFailed)
+	}
+	return r.result(), err
+}
+
+// graphResume returns subtasks to the frontier. It launches and types nothing.
+func graphResume(c *Call, in schemas.SubtaskRef) (out schemas.GraphRecoveryResult, err error) {
+	r, err := c.beginRecovery(in, false)
+	if err != nil {
+		return out, err
+	}
+	var succeeded, running []schemas.SubtaskID
+	events, err := c.act(func(s *projections.State) (decide.Events, error) {
+		g := s.Graphs[r.graph]
+		succeeded, running = g.InPhase(projections.Succeeded), g.InPhase(projections.Running)
+		return decide.ResumeGraph(g, in.SubtaskID)
+	})
+	for _, e := range events {
+		if slices.Contains(succeeded, e.SubtaskID) {
+			r.mark(e.SubtaskID, schemas.ActionReopened)
+		} else if e.SubtaskID != "" {
+			r.mark(e.SubtaskID, schemas.ActionResumed)
+		}
+	}
+	for i, outcome := range r.outcomes {
+		if slices.Contains(running, outcome.SubtaskID) {
+			r.outcomes[i].Action = schemas.ActionKeptSession
+		}
+	}
+	return r.result(), err
+}
+
+// graphStop stops subtasks, closes their sessions and removes their worktrees.
+// What was uncommitted is saved, and is put back if they are dispatched again.
+func graphStop(c *Call, in schemas.GraphStopInput) (out schemas.GraphRecoveryResult, err error) {
+	timeout, err := closeTimeout(in.CloseTimeout)
+	if err := cmp.Or(err, schemas.CheckText("the reason", in.Reason, schemas.DetailsBytesMax)); err != nil {
+		return out, err
+	}
+	r, err := c.beginRecovery(in.SubtaskRef, false)
+	if err != nil {
+		return out, err
+	}
+	reason := c.redact(in.Reason)
+	events, err := c.act(func(s *projections.State) (decide.Events, error) {
+		return decide.StopGraph(s, s.Graphs[r.graph], in.SubtaskID, reason)
+	})
+	if err != nil {
+		return out, err
+	}
+	wasRunning := map[schemas.SubtaskID]bool{}
+	for _, e := range events {
+		if _, stopped := e.Data.(schemas.WorkStopped); stopped {
+			r.mark(e.SubtaskID, schemas.ActionStopped)
+			wasRunning[e.SubtaskID] = e.SessionID != ""
+		}
+	}
+	inParallel(r.outcomes, func(i int, outcome schemas.RecoveryOutcome) {
+		id := r.work(outcome)
+		defer c.rt.lockWork(id)()
+		if err := c.finishHalt(id, wasRunning[id.SubtaskID], timeout); err != nil {
+			r.outcomes[i].Error = c.redactError(err)
+		} else if j, _ := c.rt.job(id); j.Phase == projections.Stopped {
+			r.clean(&r.outcomes[i], timeout)
+		}
+	})
+	return r.result(), nil
+}
+
+// graphCleanup closes the sessions and removes the worktrees of all that is not running.
+func graphCleanup(c *Call, in schemas.GraphCleanupInput) (out schemas.GraphRecoveryResult, err error) {
+	timeout, err := closeTimeout(in.CloseTimeout)
+	if err != nil {
+		return out, err
+	}
+	r, err := c.beginRecovery(in.SubtaskRef, true)
+	if err := cmp.Or(err, c.rt.journal.Writable()); err != nil {
+		return out, err
+	}
+	inParallel(r.outcomes, func(i int, outcome schemas.RecoveryOutcome) {
+		id := r.work(outcome)
+		running := func() bool {
+			return view(c.rt, func(s *projections.State) bool {
+				w := s.Work(id)
+				return (w != nil && w.Phase == projections.Running) || (id.SubtaskID == schemas.IntegrationID && s.Graphs[id.TaskID].Integrating())
+			})
+		}
+		if !running() {
+			defer c.rt.lockWork(id)()
+			if !running() {
+				r.clean(&r.outcomes[i], timeout)
+				return
+			}
+		}
+		r.outcomes[i].Action = schemas.ActionSkippedRunning
+	})
+	return r.result(), nil
+}
+
+// clean removes one worktree. The caller holds the work's lock.
+func (r *recovery) clean(outcome *schemas.RecoveryOutcome, timeout time.Duration) {
+	id := r.work(*outcome)
+	removed, savedRef, err := r.removeWorktree(id, timeout)
+	if r.earlier != nil && !removed && err == nil {
+		savedRef = r.rt.worktree(id).SavedRef // a new daemon finished what the first call began
+	}
+	outcome.SavedRef, outcome.Error = savedRef, r.redactError(err)
+	switch {
+	case outcome.Changed:
+	case err != nil:
+		outcome.Action = schemas.ActionRefused
+	case removed:
+		outcome.Action, outcome.Changed = schemas.ActionCleaned, true
+	}
+}
+
+// recoverInspect gathers the facts about a task, or about the subtask of a graph
+// that most needs a person. It changes nothing and runs no agent.
+func recoverInspect(c *Call, in schemas.SubtaskRef) (out schemas.RecoverInspectResult, err error) {
+	if out.TaskResult, err = taskStatus(c, schemas.ViewInput{TaskRef: in.TaskRef}); err != nil {
+		return out, err
+	}
+	j, err := query(c.rt, func(s *projections.State) (job, error) { return mostInNeed(s, out.Task.ID, in.SubtaskID) })
+	if err != nil {
+		return out, err
+	}
+	halted := j.Phase == projections.Failed || j.Phase == projections.Stopped
+	out.LastError = j.Record.LastError
+	out.RecommendedRecovery = schemas.RecommendedRecovery{FactsOnly: true, ResumeRequired: halted, DispatchRequiredAfterResume: halted, Next: out.Task.Next}
+	out.Agent = schemas.RecoverAgent{ID: j.Record.Implementer, State: agentState(j.Phase)}
+	if session, err := c.session(j.Record.SessionID); err == nil {
+		out.Session = &schemas.RecoverSession{Session: session, LastExitCode: session.ExitCode}
+		if out.LastError != nil {
+			out.ErrorArtifact = &schemas.ErrorArtifact{Path: c.rt.repo.SessionDir(session.ID), LastOutput: out.LastError.Details}
+		}
+	}
+	p, projectErr := c.readProject()
+	user, userErr := c.readUser()
+	l, err := c.findLauncher(p, user, j.Record.Implementer)
+	_, out.Agent.Registered = p.Agent(j.Record.Implementer)
+	out.Executable = schemas.ExecutableFacts{
+		Agent: j.Record.Implementer, Adapter: l.agent.Adapter, Command: l.agent.Command, CommandSource: l.agent.CommandSource,
+		Available: true, ResolvedCommand: schemas.Optional(l.resolved),
+	}
+	if fault := schemas.AsError(cmp.Or(projectErr, userErr, err, p.distrust)); fault != nil {
+		out.Executable.Available, out.Executable.Code, out.Executable.Details = false, schemas.Optional(fault.Code), schemas.Optional(fault.Message)
+	}
+	return out, nil
+}
+
+func mostInNeed(s *projections.State, id schemas.TaskID, named schemas.SubtaskID) (job, error) {
+	g := s.Graphs[id]
+	if g == nil {
+		return jobFrom(s, &s.Tasks[id].Work), nil
+	}
+	subtasks, err := decide.Select(g, named)
+	if err != nil {
+		return job{}, err
+	}
+	need := []projections.Phase{projections.Failed, projections.Stopped, projections.Running, projections.Pending, projections.Succeeded}
+	return jobFrom(s, &slices.MinFunc(subtasks, func(a, b *projections.Subtask) int {
+		return slices.Index(need, a.Phase) - slices.Index(need, b.Phase)
+	}).Work), nil
+}
+
+func agentState(phase projections.Phase) schemas.AgentState {
+	switch phase {
+	case projections.Running:
+		return schemas.AgentState{State: "IMPLEMENTING", PendingProcessing: 1, HasWork: true}
+	case projections.Failed:
+		return schemas.AgentState{State: "ERROR", Failed: true}
+	case projections.Stopped:
+		return schemas.AgentState{State: "STOPPED", Stopped: true}
+	default:
+		return schemas.AgentState{State: "IDLE"}
+	}
+}

@@ -1,0 +1,220 @@
+// Package commands is what the program can do: the table of operations, and
+// the runtime that carries them out.
+//
+// An operation reads the projections, lets package decide choose its events,
+// and appends them. Every effect on Git or a process has an event before it and
+// one after, so that a new daemon can settle from facts whatever the last one
+// left open. Effects belong to the runtime, never to the client that asked.
+package commands
+
+import (
+	"context"
+	"log"
+	"sync"
+	"time"
+
+	"coordinate-agents/commands/git"
+	"coordinate-agents/commands/repo"
+	"coordinate-agents/journal"
+	"coordinate-agents/projections"
+	"coordinate-agents/schemas"
+)
+
+// drainTimeout is how long Close lets effects finish. One that takes longer is
+// cut off, and settled by the next daemon as after a crash.
+const drainTimeout = 5 * time.Second
+
+// Options are what a Runtime needs from the process that hosts it.
+type Options struct {
+	// Executable is this program. Hosts and agents run it too.
+	Executable string
+	// Build identifies the binary. Only the same build reads a snapshot.
+	Build string
+	// SocketDir is a private folder with a short path, for the hosts' sockets.
+	SocketDir string
+	Log       *log.Logger
+	// TakeJournal stops the daemon and takes its lock, for the operations that
+	// replace the journal's files. Only an offline runtime has it.
+	TakeJournal func(context.Context) (*journal.Lock, error)
+	// AroundAppend, if set, wraps every append. Crash tests die in it.
+	AroundAppend func(events []schemas.Event, appendThem func() error) error
+}
+
+// Runtime carries out operations on one repository.
+type Runtime struct {
+	repo    repo.Repo
+	git     *git.Repository
+	options Options
+	// journal is nil, and unusable says why, if it could not be opened or replayed.
+	journal  *journal.Journal
+	unusable error
+
+	// serving ends first, and with it all waiting; life ends the effects.
+	serving, life        context.Context
+	stopServing, endLife context.CancelFunc
+	// effects counts calls and effects under way, and watchers all other goroutines.
+	effects, watchers activity
+
+	// writing is held from a decision until its events are applied.
+	writing sync.Mutex
+	// mu guards the state for readers.
+	mu      sync.RWMutex
+	state   *projections.State
+	head    journal.Head
+	changed chan struct{} // closed and replaced on every change
+	stall   *stall
+
+	locks     keyedLocks
+	snapshots snapshots
+	memory    memory
+}
+
+// memory is what the runtime knows but must not, or need not, store.
+type memory struct {
+	sync.Mutex
+	// callers holds the latest client to have started work on each open task or graph.
+	callers map[schemas.TaskID]*Call
+	// flights are the calls under way, by request ID.
+	flights map[string]*flight
+	// heldReports could not be recorded when they were made.
+	heldReports map[schemas.SessionID]schemas.Report
+	// vettedConfig is the fingerprint last found fit to trust. The
+	// configuration's lock guards it.
+	vettedConfig string
+}
+
+// Offline returns a runtime with no journal, for operations that need none. r
+// is the zero Repo outside a repository.
+func Offline(r repo.Repo, options Options) *Runtime {
+	rt := &Runtime{repo: r, git: git.Open(r), options: options, state: projections.New(), changed: make(chan struct{}), stall: newStall()}
+	rt.life, rt.endLife = context.WithCancel(context.Background())
+	rt.serving, rt.stopServing = context.WithCancel(rt.life)
+	rt.memory.callers = map[schemas.TaskID]*Call{}
+	rt.memory.flights = map[string]*flight{}
+	rt.memory.heldReports = map[schemas.SessionID]schemas.Report{}
+	return rt
+}
+
+// Open rebuilds the state from the journal and settles what the last daemon
+// left open. If the journal is unusable, the runtime answers with the reason.
+func Open(r repo.Repo, server *journal.Server, options Options) *Runtime {
+	rt := Offline(r, options)
+	j, err := server.Open(rt.life)
+	if err == nil {
+		if err = rt.load(j); err != nil {
+			_ = j.Close()
+		}
+	}
+	if err != nil {
+		options.Log.Printf("journal: %v", err)
+		rt.unusable = err
+		return rt
+	}
+	rt.journal = j
+	rt.settle()
+	return rt
+}
+
+// load folds the journal, from a snapshot where there is a good one. What the
+// fold did not read is verified in the background.
+func (rt *Runtime) load(j *journal.Journal) error {
+	state, from := rt.readSnapshot(j)
+	if err := j.Scan(rt.life, from, state.Apply); err != nil {
+		return err
+	}
+	rt.state, rt.head, rt.snapshots.sequence = state, j.Head(), from.Sequence
+	rt.watchers.Go(func() {
+		var err error
+		if from.Sequence == 0 {
+			err = j.VerifyCopy()
+		} else {
+			_, err = j.Verify(rt.serving)
+		}
+		if err != nil && rt.serving.Err() == nil {
+			rt.options.Log.Printf("journal: %v", err)
+		}
+	})
+	return nil
+}
+
+// Close ends all waiting, lets effects finish for a moment, and closes the
+// journal. Sessions live on in their hosts.
+func (rt *Runtime) Close() error {
+	rt.stopServing()
+	select {
+	case <-rt.effects.Idle():
+	case <-time.After(drainTimeout):
+	}
+	rt.endLife()
+	<-rt.effects.Idle()
+	<-rt.watchers.Idle()
+	if rt.journal == nil {
+		return nil
+	}
+	rt.writing.Lock()
+	defer rt.writing.Unlock()
+	rt.writeSnapshot(snapshotEventsMin)
+	return rt.journal.Close()
+}
+
+// Busy reports whether any session lives or any effect is under way.
+func (rt *Runtime) Busy() bool {
+	select {
+	case <-rt.effects.Idle():
+		return view(rt, func(s *projections.State) bool { return len(s.LiveSessions) > 0 })
+	default:
+		return true
+	}
+}
+
+// NeedsRestart reports that the journal can only be used again by opening it anew.
+func (rt *Runtime) NeedsRestart() bool { return rt.journal != nil && rt.journal.NeedsReopen() }
+
+// Unusable returns the reason why no operation can be served, if there is one.
+func (rt *Runtime) Unusable() error { return rt.unusable }
+
+// Health returns the last sequence, and the journal's faults that need a person.
+func (rt *Runtime) Health() (sequence uint64, warnings []string) {
+	faults := []error{rt.unusable}
+	if rt.journal != nil {
+		sequence, faults = rt.journal.Head().Sequence, rt.journal.Faults()
+	}
+	for _, fault := range faults {
+		if err := schemas.AsError(fault); err != nil {
+			warnings = append(warnings, err.Message+"; "+err.Hint)
+		}
+	}
+	return sequence, warnings
+}
+
+// view computes something from the state. It must not keep or return the
+// state's own records, only views of them.
+func view[T any](rt *Runtime, compute func(*projections.State) T) T {
+	rt.mu.RLock()
+	defer rt.mu.RUnlock()
+	return compute(rt.state)
+}
+
+// query is view for a computation that can fail.
+func query[T any](rt *Runtime, compute func(*projections.State) (T, error)) (T, error) {
+	rt.mu.RLock()
+	defer rt.mu.RUnlock()
+	return compute(rt.state)
+}
+
+// await returns once ready holds, trying it after every change.
+func (rt *Runtime) await(ctx context.Context, ready func(*projections.State) bool) error {
+	for {
+		rt.mu.RLock()
+		done, changed := ready(rt.state), rt.changed
+		rt.mu.RUnlock()
+		if done {
+			return nil
+		}
+		select {
+		case <-changed:
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+}

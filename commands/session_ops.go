@@ -1,0 +1,233 @@
+package commands
+
+import (
+	"cmp"
+	"context"
+	"iter"
+	"slices"
+	"time"
+
+	"github.com/google/uuid"
+
+	"coordinate-agents/adapters"
+	"coordinate-agents/commands/decide"
+	"coordinate-agents/projections"
+	"coordinate-agents/schemas"
+	"coordinate-agents/sessions"
+)
+
+// The bounds of one page of output, and how long a write waits to be typed.
+const (
+	readLinesDefault    = 100
+	readLinesMax        = 200
+	inspectBytesDefault = 16 << 10
+	readBytesMax        = 32 << 10
+	writeWatch          = 10 * time.Second
+)
+
+// session returns a session's record. Only the time of its last output comes
+// from the host: recording that would take an event for every line.
+func (c *Call) session(id schemas.SessionID) (schemas.Session, error) {
+	record, err := query(c.rt, func(s *projections.State) (schemas.Session, error) {
+		session, err := decide.FindSession(s, id)
+		if err != nil {
+			return schemas.Session{}, err
+		}
+		return session.Record, nil
+	})
+	if err != nil || !record.State.Live() || record.State == schemas.SessionStarting {
+		return record, err
+	}
+	ctx, cancel := context.WithTimeout(c.ctx, 250*time.Millisecond)
+	defer cancel()
+	if status, err := c.rt.host(id).Status(ctx); err == nil && !status.LastActivity.IsZero() {
+		record.LastActivityAt = schemas.TimeOf(status.LastActivity)
+	}
+	return record, nil
+}
+
+func sessionStatus(c *Call, in schemas.SessionRef) (schemas.SessionResult, error) {
+	session, err := c.session(in.SessionID)
+	return schemas.SessionResult{Session: session}, err
+}
+
+func sessionList(c *Call, in schemas.Page) (schemas.SessionListResult, error) {
+	return query(c.rt, func(s *projections.State) (out schemas.SessionListResult, err error) {
+		newestFirst := func(after schemas.SessionID) iter.Seq[schemas.SessionID] {
+			return func(yield func(schemas.SessionID) bool) {
+				for _, id := range slices.Backward(s.SessionOrder) {
+					if after == "" && !yield(id) {
+						return
+					}
+					if id == after {
+						after = ""
+					}
+				}
+			}
+		}
+		var ids []schemas.SessionID
+		ids, out.Total, err = lister[schemas.SessionID, schemas.SessionState]{
+			from: newestFirst, size: len(s.Sessions), states: schemas.SessionState("").Values(),
+			exists:  func(id schemas.SessionID) bool { return s.Sessions[id] != nil },
+			stateOf: func(id schemas.SessionID) schemas.SessionState { return s.Sessions[id].Record.State },
+		}.page(in)
+		for _, id := range ids {
+			out.Sessions = append(out.Sessions, s.Sessions[id].Record)
+		}
+		return out, err
+	})
+}
+
+func sessionRead(c *Call, in schemas.SessionReadInput) (out schemas.SessionReadResult, err error) {
+	lines, bytes := *cmp.Or(in.MaxLines, new(readLinesDefault)), *cmp.Or(in.MaxBytes, new(readBytesMax))
+	if lines < 1 || bytes < 1 || (in.Cursor != nil && *in.Cursor < 0) {
+		return out, invalid("--max-lines and --max-bytes must be at least 1, and --cursor at least 0")
+	}
+	if out.Session, err = c.session(in.SessionID); err != nil {
+		return out, err
+	}
+	out.State, out.LastActivityAt = out.Session.State, out.Session.LastActivityAt
+	out.Output, err = c.rt.host(in.SessionID).Read(sessions.ReadOptions{Cursor: in.Cursor, MaxLines: min(lines, readLinesMax), MaxBytes: min(bytes, readBytesMax)})
+	return out, err
+}
+
+func sessionInspect(c *Call, in schemas.SessionInspectInput) (schemas.SessionInspectResult, error) {
+	in.MaxBytes = cmp.Or(in.MaxBytes, new(inspectBytesDefault))
+	read, err := sessionRead(c, schemas.SessionReadInput{SessionInspectInput: in})
+	return schemas.SessionInspectResult{Session: read.Session, Output: read.SessionOutput}, err
+}
+
+// sessionOpen starts an agent in the checkout, with no assignment, or returns
+// one that is free there.
+func sessionOpen(c *Call, in schemas.SessionOpenInput) (out schemas.SessionOpenResult, err error) {
+	var id schemas.SessionID
+	if c.earlier != nil {
+		id = c.earlier[len(c.earlier)-1].SessionID
+		_, _, fresh := findEvent[schemas.SessionRequested](c.earlier)
+		out.Reused = !fresh
+	} else if id, out.Reused, err = c.openSession(in); err != nil {
+		return out, err
+	}
+	out.Session, err = c.session(id)
+	return out, err
+}
+
+func (c *Call) openSession(in schemas.SessionOpenInput) (id schemas.SessionID, reused bool, err error) {
+	p, err := c.trustedProject()
+	if err := cmp.Or(schemas.CheckText("the initial prompt", in.InitialPrompt, schemas.TextBytesMax), err); err != nil {
+		return "", false, err
+	}
+	user, err := c.readUser()
+	if err != nil {
+		return "", false, err
+	}
+	l, err := c.findLauncher(p, user, in.Agent)
+	if err == nil {
+		err = c.keepProject(p)
+	}
+	if err != nil {
+		return "", false, err
+	}
+	// Two calls at once get one session.
+	defer c.rt.locks.lock("open " + string(in.Agent))()
+	id = view(c.rt, func(s *projections.State) schemas.SessionID {
+		return decide.Reusable(s, in.Agent, l.digest(), c.root, "")
+	})
+	if id != "" {
+		if in.InitialPrompt != "" {
+			_, err = c.write(id, sessions.Input{Text: in.InitialPrompt, Submit: true})
+		}
+		return id, true, err
+	}
+	request := adapters.LaunchRequest{Dir: c.root, Language: cmp.Or(in.Language, "en"), Prompt: in.InitialPrompt}
+	plan := c.planStart(newSessionID(), l, request, uuid.NewString(), false)
+	defer c.rt.locks.lock(string(plan.id))()
+	_, err = c.commit(func(s *projections.State) (decide.Events, error) {
+		session := &projections.Session{Record: schemas.Session{ID: plan.id, Agent: in.Agent}}
+		events := append(c.changeEvents(s, p, "file"), decide.OnSession(session, plan.requested))
+		if first := plan.spec.FirstInput; first != nil {
+			events = append(events, decide.OnSession(session, schemas.SessionInputQueued{ID: first.ID, Bytes: len(first.Text)}))
+		}
+		return events, nil
+	})
+	if err != nil {
+		return "", false, err
+	}
+	return plan.id, false, c.startHost(plan)
+}
+
+// write queues an input, and returns its ID.
+func (c *Call) write(id schemas.SessionID, input sessions.Input) (string, error) {
+	input.ID = uuid.NewString()
+	// The lock waits out a start, and keeps the inputs in their recorded order.
+	defer c.rt.locks.lock(string(id))()
+	events, err := c.act(func(s *projections.State) (decide.Events, error) {
+		session, err := decide.FindSession(s, id)
+		if err != nil {
+			return nil, err
+		}
+		if !session.Usable() {
+			err := schemas.Errorf(schemas.CodeSessionNotHealthy, "%s has ended or is closing, and takes no input", id).
+				WithHint("its output is kept: coordinate-agents session read %s", id)
+			err.SessionID = id
+			return nil, err
+		}
+		return decide.Events{decide.OnSession(session, schemas.SessionInputQueued{ID: input.ID, Bytes: len(input.Text)})}, nil
+	})
+	if _, queued, _ := findEvent[schemas.SessionInputQueued](events); err != nil || c.earlier != nil {
+		return queued.ID, err
+	}
+	return input.ID, c.send(id, input)
+}
+
+func sessionWrite(c *Call, in schemas.SessionWriteInput) (out schemas.SessionWriteResult, err error) {
+	if err := schemas.CheckText("the input", in.Input, schemas.TextBytesMax); err != nil {
+		return out, err
+	}
+	if in.Answer {
+		if err := c.refuseInSession("answer another agent's question"); err != nil {
+			return out, err
+		}
+	}
+	inputID, err := c.write(in.SessionID, sessions.Input{Text: in.Input, Submit: *cmp.Or(in.Submit, new(true)), Answer: in.Answer})
+	if err != nil {
+		return out, err
+	}
+	ctx, cancel := context.WithTimeout(c.ctx, writeWatch)
+	defer cancel()
+	err = c.watchGraph(ctx, "", func(s *projections.State) bool {
+		session := s.Sessions[in.SessionID]
+		out.Delivery = session.Delivery(inputID)
+		return out.Delivery.State != schemas.DeliveryQueued || (session.Record.NeedsInput && !in.Answer)
+	})
+	if err == nil && out.Delivery.State == schemas.DeliveryFailed {
+		err = schemas.Errorf(schemas.CodeSessionWriteFailed, "the input was not delivered: %s", out.Delivery.Reason).
+			WithHint("look at the session: coordinate-agents session inspect %s", in.SessionID)
+	}
+	if err != nil {
+		return out, err
+	}
+	out.Session, err = c.session(in.SessionID)
+	return out, err
+}
+
+func sessionClose(c *Call, in schemas.SessionCloseInput) (out schemas.SessionResult, err error) {
+	timeout, err := closeTimeout(in.CloseTimeout)
+	if err != nil {
+		return out, err
+	}
+	_, err = c.commit(func(s *projections.State) (decide.Events, error) {
+		session, err := decide.FindSession(s, in.SessionID)
+		if err != nil {
+			return nil, err
+		}
+		return decide.CloseSession(session, "closed on request"), nil
+	})
+	if err == nil {
+		err = c.closeHost(in.SessionID, *cmp.Or(in.Graceful, new(true)), timeout)
+	}
+	if err != nil {
+		return out, err
+	}
+	return sessionStatus(c, in.SessionRef)
+}

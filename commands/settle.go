@@ -1,0 +1,128 @@
+package commands
+
+import (
+	"context"
+	"time"
+
+	"coordinate-agents/commands/decide"
+	"coordinate-agents/projections"
+	"coordinate-agents/schemas"
+)
+
+// settle closes, from facts, every intent that the last daemon left open. It
+// adopts what lives and marks what died; it launches and types nothing. It
+// returns when that is done, so that the first answer is already true, or as
+// soon as the journal turns out to take no writes.
+func (rt *Runtime) settle() {
+	stalled, settled := rt.nextStall(), make(chan struct{})
+	rt.effects.Go(func() {
+		defer close(settled)
+		c := rt.own("daemon.settle")
+		open := view(rt, openIntentsOf)
+		c.record(decide.AfterRestart)
+		inParallel(open.commits, func(_ int, id schemas.WorkID) { c.settleCommit(id) })
+		inParallel(open.sessions, func(_ int, session projections.Session) { c.adopt(session) })
+		inParallel(open.worktrees, func(_ int, id schemas.WorkID) { c.settleWorktree(id) })
+		if open.sessions != nil {
+			_ = rt.linkExecutable() // on failure they keep the link that they had
+		}
+	})
+	select {
+	case <-settled:
+	case <-stalled.happened:
+	}
+}
+
+// openIntents are the effects whose outcome is not recorded.
+type openIntents struct {
+	commits, worktrees []schemas.WorkID
+	sessions           []projections.Session
+}
+
+func openIntentsOf(s *projections.State) (open openIntents) {
+	note := func(id schemas.WorkID, w *projections.Worktree) {
+		if w.State == projections.WorktreeCreating || w.State == projections.WorktreeRemoving {
+			open.worktrees = append(open.worktrees, id)
+		}
+	}
+	for w := range s.AllWork() {
+		if note(w.ID, &w.Worktree); w.Assignment != nil && w.Assignment.Committing != nil {
+			open.commits = append(open.commits, w.ID)
+		}
+	}
+	for _, g := range s.Graphs {
+		for id, w := range g.OtherWorktrees {
+			note(g.WorkID(id), w)
+		}
+	}
+	for _, id := range s.LiveSessions {
+		open.sessions = append(open.sessions, *s.Sessions[id])
+	}
+	return open
+}
+
+// settleCommit finishes a report for which a commit was being made. The commit
+// is made only if changes are still uncommitted, so never twice.
+func (c *Call) settleCommit(id schemas.WorkID) {
+	defer c.rt.lockWork(id)()
+	j, _ := c.rt.job(id)
+	if j.assignment.Committing == nil {
+		return
+	}
+	v := verifier{Call: c, job: j, report: *j.assignment.Committing, committing: true}
+	var err error
+	if v.tree, err = j.tree(c.git()); err == nil {
+		err = v.look()
+	}
+	if err == nil {
+		err = v.commitForAgent()
+	}
+	_ = v.conclude(err)
+}
+
+// adopt takes over a session that the journal knows as live.
+func (c *Call) adopt(session projections.Session) {
+	rt, id := c.rt, session.Record.ID
+	// A host that does not answer in time is taken to live: silence is not exit.
+	look, cancel := context.WithTimeout(rt.life, 2*time.Second)
+	status, err := rt.host(id).Status(look)
+	cancel()
+	if err == nil && !status.State.Live() {
+		if final, err := rt.host(id).Watch(rt.life, nil); err == nil {
+			c.sessionEnded(id, final)
+		}
+		return
+	}
+	var orphans []string
+	for _, input := range session.Queued {
+		orphans = append(orphans, input.ID)
+	}
+	if err == nil && status.PID != 0 {
+		c.observe(id, status, orphans)
+	}
+	c.settleHeldReport(id)
+	rt.watchHost(id, orphans)
+	if session.Closing {
+		c.closeInBackground(id)
+	}
+}
+
+// settleWorktree undoes a making, and finishes a removal.
+func (c *Call) settleWorktree(id schemas.WorkID) {
+	defer c.rt.lockWork(id)()
+	switch w := c.rt.worktree(id); w.State {
+	case projections.WorktreeCreating:
+		base := view(c.rt, func(s *projections.State) schemas.Commit {
+			if g := s.Graphs[id.TaskID]; g != nil {
+				return g.BaseCommit
+			}
+			return ""
+		})
+		if j, found := c.rt.job(id); found && base == "" {
+			base, _ = c.git().Checkout(j.checkout).Head(c.rt.life)
+		}
+		c.recordEvents(c.discardWorktree(id, w, base))
+	case projections.WorktreeRemoving:
+		_, _ = c.finishRemoval(id, closeTimeoutDefault) // which records a refusal
+	}
+}

@@ -1,0 +1,97 @@
+package commands
+
+import (
+	"bytes"
+	"hash/crc32"
+	"io"
+	"os"
+	"path/filepath"
+
+	"coordinate-agents/commands/repo"
+	"coordinate-agents/journal"
+	"coordinate-agents/projections"
+	"coordinate-agents/schemas"
+)
+
+// snapshotEventsMin is how many events must have come since the last snapshot.
+// Fewer replay in about the time that it takes to write one.
+const snapshotEventsMin = 1000
+
+// snapshots is guarded by rt.writing.
+type snapshots struct {
+	sequence uint64
+	writing  bool
+}
+
+// snapshotHeader is a snapshot's first line; the encoded state follows it.
+type snapshotHeader struct {
+	Build    string       `json:"build"`
+	Head     journal.Head `json:"head"`
+	Checksum uint32       `json:"checksum"`
+}
+
+func (rt *Runtime) snapshotPath() string { return filepath.Join(rt.repo.StateDir(), "snapshot.json") }
+
+// readSnapshot returns the snapshot's state and where in the journal it ends.
+// A snapshot that is missing, damaged, of another build or of another history
+// gives the empty state, and so costs only time.
+func (rt *Runtime) readSnapshot(j *journal.Journal) (*projections.State, journal.Head) {
+	data, err := os.ReadFile(rt.snapshotPath())
+	if err != nil {
+		return projections.New(), journal.Head{}
+	}
+	first, body, _ := bytes.Cut(data, []byte("\n"))
+	var header snapshotHeader
+	if schemas.Unmarshal(first, &header) == nil && header.Build == rt.options.Build &&
+		header.Checksum == crc32.ChecksumIEEE(body) && j.Holds(rt.life, header.Head) {
+		if state, err := projections.Decode(body); err == nil && state.Sequence == header.Head.Sequence {
+			return state, header.Head
+		}
+	}
+	rt.options.Log.Print("the snapshot does not fit; replaying the whole journal")
+	return projections.New(), journal.Head{}
+}
+
+// snapshotIfDue starts a snapshot when history has grown by a quarter, which
+// keeps their total cost in proportion to it. The caller holds rt.writing.
+func (rt *Runtime) snapshotIfDue() {
+	due := max(snapshotEventsMin, rt.snapshots.sequence/4)
+	if rt.snapshots.writing || rt.head.Sequence-rt.snapshots.sequence < due {
+		return
+	}
+	rt.snapshots.writing = true
+	rt.watchers.Go(func() {
+		rt.writing.Lock()
+		defer rt.writing.Unlock()
+		rt.writeSnapshot(due)
+		rt.snapshots.writing = false
+	})
+}
+
+// writeSnapshot saves the state if at least newEvents have come since the last
+// time. The caller holds rt.writing.
+func (rt *Runtime) writeSnapshot(newEvents uint64) {
+	if rt.head.Sequence-rt.snapshots.sequence < newEvents {
+		return
+	}
+	rt.snapshots.sequence = rt.head.Sequence
+	// On a damaged journal, the next start has to replay, and so meet the damage.
+	if schemas.HasCode(rt.journal.Writable(), schemas.CodeJournalDamaged) {
+		return
+	}
+	err := repo.Replace(rt.snapshotPath(), false, func(w io.Writer) error {
+		body, err := rt.state.Encode()
+		if err != nil {
+			return err
+		}
+		header, err := schemas.Marshal(snapshotHeader{rt.options.Build, rt.head, crc32.ChecksumIEEE(body)})
+		if err != nil {
+			return err
+		}
+		_, err = io.Copy(w, io.MultiReader(bytes.NewReader(append(header, '\n')), bytes.NewReader(body)))
+		return err
+	})
+	if err != nil {
+		rt.options.Log.Printf("snapshot: %v", err)
+	}
+}

@@ -1,0 +1,284 @@
+package commands
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/google/uuid"
+
+	"coordinate-agents/adapters"
+	"coordinate-agents/commands/decide"
+	"coordinate-agents/projections"
+	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/document"
+)
+
+// taskDispatchWatch is how long a dispatch watches unless told otherwise.
+const taskDispatchWatch = 10 * time.Second
+
+func (rt *Runtime) task(id schemas.TaskID) schemas.Task {
+	return view(rt, func(s *projections.State) schemas.Task { return s.TaskView(s.Tasks[id]) })
+}
+
+// findTask fixes which task a call is about: for a repeat, the same as before.
+func (c *Call) findTask(id schemas.TaskID) (schemas.TaskID, error) {
+	return query(c.rt, func(s *projections.State) (schemas.TaskID, error) {
+		t, err := decide.FindTask(s, cmp.Or(id, c.earlierTask()))
+		if err != nil {
+			return "", err
+		}
+		return t.ID.TaskID, nil
+	})
+}
+
+func (c *Call) earlierTask() (id schemas.TaskID) {
+	for _, e := range c.earlier {
+		id = cmp.Or(id, e.TaskID)
+	}
+	return id
+}
+
+// changeTask applies one decision to a task.
+func (c *Call) changeTask(ref schemas.TaskID, choose func(*projections.State, *projections.Task) (decide.Events, error)) (schemas.TaskID, decide.Events, error) {
+	id, err := c.findTask(ref)
+	if err != nil {
+		return "", nil, err
+	}
+	events, err := c.act(func(s *projections.State) (decide.Events, error) { return choose(s, s.Tasks[id]) })
+	return id, events, err
+}
+
+func taskCreate(c *Call, in schemas.TaskCreateInput) (out schemas.TaskCreateResult, err error) {
+	id := cmp.Or(in.ID, c.earlierTask(), schemas.TaskID("task-"+uuid.NewString()))
+	if !id.Valid() {
+		return out, invalid("%s is no valid task ID", document.Quote(string(id))).
+			WithHint("use task- and then 2 to 128 letters, digits, - or _, as in task-add-search")
+	}
+	if strings.TrimSpace(in.Title) == "" {
+		return out, invalid("a task needs a title").WithHint("give one with --title")
+	}
+	p, err := c.readProject()
+	if err := cmp.Or(schemas.CheckText("the title", in.Title, schemas.TitleBytesMax), checkSpec(in.Spec), err); err != nil {
+		return out, err
+	}
+	task := schemas.TaskCreated{Title: c.redact(strings.TrimSpace(in.Title)), Spec: in.Spec, Checkout: c.root, Isolated: in.Worktree}
+	task.Implementer = cmp.Or(in.Implementer, p.Workflow.Implementer)
+	task.Planner, task.Reviewer = cmp.Or(in.Planner, p.Workflow.Planner, task.Implementer), cmp.Or(in.Reviewer, p.Workflow.Reviewer, task.Implementer)
+	if err := cmp.Or(p.checkAgent(schemas.Implementer, task.Implementer), p.checkAgent(schemas.Planner, task.Planner), p.checkAgent(schemas.Reviewer, task.Reviewer)); err != nil {
+		return out, err
+	}
+	if err := c.keepProject(p); err != nil {
+		return out, err
+	}
+	if _, err := c.act(func(s *projections.State) (decide.Events, error) { return decide.CreateTask(s, id, task) }); err != nil {
+		return out, err
+	}
+	return schemas.TaskCreateResult{Task: c.rt.task(id), Adapters: adapters.Infos()}, nil
+}
+
+func (p project) checkAgent(role schemas.Role, id schemas.AgentID) error {
+	if _, found := p.Agent(id); found {
+		return nil
+	}
+	err := schemas.Errorf(schemas.CodeInvalidAgentConfig, "the %s %s is not a configured agent", role, document.Quote(string(id)))
+	if id == "" {
+		err.Message = fmt.Sprintf("no %s is named, and the project has no default one", role)
+	}
+	return err.WithHint("name one of these with --%s: %s; or add one with \"coordinate-agents setup configure\"", role, projections.List(p.AgentIDs()))
+}
+
+// checkSpec accepts a spec that is absent, or that says something within the limit.
+func checkSpec(spec string) error {
+	if spec != "" && strings.TrimSpace(spec) == "" {
+		return invalid("the spec is blank").WithHint("say what the implementer is to do")
+	}
+	return schemas.CheckText("the spec", spec, schemas.TextBytesMax)
+}
+
+func taskDispatch(c *Call, in schemas.TaskDispatchInput) (out schemas.TaskDispatchResult, err error) {
+	id, err := c.findTask(in.TaskID)
+	if err != nil {
+		return out, err
+	}
+	events, err := c.dispatchAndWatch(schemas.WorkID{TaskID: id}, in.Spec, in.Watch, taskDispatchWatch)
+	if err != nil {
+		return out, err
+	}
+	e, sent, _ := findEvent[schemas.WorkDispatched](events)
+	out = schemas.TaskDispatchResult{
+		Task: c.rt.task(id), Workflow: schemas.Workflow{Implementer: sent.Agent.ID}, Adapters: adapters.Infos(),
+		Agent:     schemas.DispatchAgent{AgentRef: sent.Agent, Available: true, ResolvedCommand: sent.ResolvedCommand},
+		Transport: schemas.Transport{Type: "IMPLEMENT", DedupeKey: fmt.Sprintf("task:%s:round:%d:implement", id, sent.Round)},
+		Launch:    schemas.Launch{Type: "persistent-pty-session", Reused: sent.Reused, SessionID: e.SessionID},
+	}
+	session, err := c.session(e.SessionID)
+	if err != nil {
+		return out, schemas.Errorf(schemas.CodeTaskStateConflict, "%s became %s before its agent was started", id, out.Task.Status).WithHint("next: %s", out.Task.Next)
+	}
+	out.Session = schemas.DispatchSession{Session: session, Reused: sent.Reused}
+	return out, nil
+}
+
+// dispatchAndWatch starts one piece of work and watches it for a while. It
+// returns the events of the dispatch, or the error with which the work failed.
+func (c *Call) dispatchAndWatch(id schemas.WorkID, spec string, watch schemas.Watch, byDefault time.Duration) (decide.Events, error) {
+	ctx, cancel, err := c.watchFor(watch, byDefault)
+	if err := cmp.Or(err, checkSpec(spec)); err != nil {
+		return nil, err
+	}
+	defer cancel()
+	started, err := c.dispatchOnce([]schemas.WorkID{id}, spec)
+	if err := cmp.Or(err, started.refusals[id]); err != nil {
+		return nil, err
+	}
+	if err := c.follow(ctx, id.TaskID, started); err != nil {
+		return nil, err
+	}
+	if j, found := c.rt.job(id); found && j.Phase == projections.Failed {
+		return nil, j.Record.LastError
+	}
+	return started.events, nil
+}
+
+// verdict checks a reviewer's input.
+func (c *Call) verdict(in schemas.Verdict) (schemas.Decision, error) {
+	if view(c.rt, func(s *projections.State) bool {
+		session := s.Sessions[c.actor.SessionID]
+		return session != nil && session.Record.Role == schemas.Implementer
+	}) {
+		return "", schemas.Errorf(schemas.CodeRoleForbidden, "an implementer's session cannot review").WithHint("report with \"coordinate-agents done\", and leave the review to the reviewer")
+	}
+	decision := schemas.Decision(strings.ToUpper(strings.ReplaceAll(strings.TrimSpace(in.Decision), "-", "_")))
+	if !slices.Contains(decision.Values(), decision) {
+		return "", invalid("%s is no decision", document.Quote(in.Decision)).WithHint("use --decision REVIEW_APPROVED or --decision CHANGES_REQUESTED")
+	}
+	if decision == schemas.ChangesRequested && strings.TrimSpace(in.Feedback) == "" {
+		return "", invalid("CHANGES_REQUESTED needs feedback").WithHint("say what to change with --feedback or --feedback-file")
+	}
+	return decision, schemas.CheckText("the feedback", in.Feedback, schemas.TextBytesMax)
+}
+
+func taskReview(c *Call, in schemas.TaskReviewInput) (out schemas.TaskReviewResult, err error) {
+	review := schemas.TaskReviewed{Feedback: in.Feedback}
+	if review.Decision, err = c.verdict(in.Verdict); err != nil {
+		return out, err
+	}
+	if review.Evidence, err = c.reviewEvidence(in.Evidence); err != nil {
+		return out, err
+	}
+	id, events, err := c.changeTask(in.TaskID, func(s *projections.State, t *projections.Task) (decide.Events, error) {
+		return decide.ReviewTask(s, t, review)
+	})
+	if err != nil {
+		return out, err
+	}
+	c.closeLater(events)
+	c.rt.forgetCaller(id)
+	e, recorded, _ := findEvent[schemas.TaskReviewed](events)
+	return schemas.TaskReviewResult{Task: c.rt.task(id), Review: projections.ReviewOf(e, recorded)}, nil
+}
+
+// reviewEvidence checks and redacts the object that a reviewer attaches.
+func (c *Call) reviewEvidence(evidence schemas.Raw) (schemas.Raw, error) {
+	if len(evidence) == 0 {
+		return nil, nil
+	}
+	if evidence.Kind() != '{' || evidence.Compact() != nil {
+		return nil, invalid("the evidence must be a JSON object")
+	}
+	if err := schemas.CheckText("the evidence", string(evidence), schemas.TextBytesMax); err != nil {
+		return nil, err
+	}
+	masked := schemas.Raw(c.redact(string(evidence)))
+	if masked.IsValid() {
+		return masked, nil
+	}
+	return schemas.Marshal(map[string]string{"redacted": string(masked)})
+}
+
+func taskStop(c *Call, in schemas.TaskStopInput) (schemas.TaskResult, error) {
+	return c.haltTask(in, func(s *projections.State, t *projections.Task, reason string) (decide.Events, error) {
+		return decide.StopTask(s, t, reason)
+	})
+}
+
+func taskError(c *Call, in schemas.TaskErrorInput) (schemas.TaskResult, error) {
+	code := schemas.Code(strings.ToUpper(string(cmp.Or(in.ErrorCode, schemas.CodeAgentRuntimeError))))
+	if len(code) > 64 || strings.Trim(string(code), "ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_") != "" {
+		return schemas.TaskResult{}, invalid("%s is no error code: use letters, digits and _", document.Quote(string(in.ErrorCode)))
+	}
+	return c.haltTask(in.TaskStopInput, func(s *projections.State, t *projections.Task, reason string) (decide.Events, error) {
+		return decide.FailTask(s, t, schemas.Errorf(code, "%s", cmp.Or(reason, "marked as failed on request")))
+	})
+}
+
+// haltTask applies a decision that ends a task's work, and returns once its
+// agent can do nothing more.
+func (c *Call) haltTask(in schemas.TaskStopInput, choose func(*projections.State, *projections.Task, string) (decide.Events, error)) (out schemas.TaskResult, err error) {
+	if err := schemas.CheckText("the reason", in.Reason, schemas.DetailsBytesMax); err != nil {
+		return out, err
+	}
+	reason, wasRunning := c.redact(in.Reason), false
+	id, _, err := c.changeTask(in.TaskID, func(s *projections.State, t *projections.Task) (decide.Events, error) {
+		wasRunning = t.Phase == projections.Running
+		return choose(s, t, reason)
+	})
+	if err != nil {
+		return out, err
+	}
+	work := schemas.WorkID{TaskID: id}
+	defer c.rt.lockWork(work)()
+	err = c.finishHalt(work, wasRunning, closeTimeoutDefault)
+	return schemas.TaskResult{Task: c.rt.task(id)}, err
+}
+
+// finishHalt ends the sessions of halted work, and then notes what its agent
+// left. The caller holds the work's lock.
+func (c *Call) finishHalt(id schemas.WorkID, wasRunning bool, timeout time.Duration) error {
+	j, _ := c.rt.job(id)
+	ours := view(c.rt, func(s *projections.State) (ids []schemas.SessionID) {
+		for _, session := range s.SessionsIn(j.Directory) {
+			if session.Closing && session.WorkID() == id {
+				ids = append(ids, session.Record.ID)
+			}
+		}
+		return ids
+	})
+	if err := c.closeHosts(ours, timeout); err != nil || !wasRunning {
+		return err
+	}
+	left := c.rt.leftBehind(j)
+	c.record(func(s *projections.State) decide.Events {
+		if w := s.Work(id); w != nil && w.Phase != projections.Running {
+			return decide.Leave(w, left)
+		}
+		return nil
+	})
+	return nil
+}
+
+func taskResume(c *Call, in schemas.TaskRef) (out schemas.TaskResult, err error) {
+	id, _, err := c.changeTask(in.TaskID, decide.ResumeTask)
+	if err != nil {
+		return out, err
+	}
+	return schemas.TaskResult{Task: c.rt.task(id)}, nil
+}
+
+// taskCleanup removes the worktree of a task that is not being implemented.
+func taskCleanup(c *Call, in schemas.TaskRef) (out schemas.TaskResult, err error) {
+	id, err := c.findTask(in.TaskID)
+	if err != nil {
+		return out, err
+	}
+	work := schemas.WorkID{TaskID: id}
+	defer c.rt.lockWork(work)()
+	if j, _ := c.rt.job(work); j.Phase == projections.Running {
+		return out, schemas.Errorf(schemas.CodeTaskAlreadyRunning, "%s is being implemented", id).WithHint("wait for it, or stop it: coordinate-agents task stop %s", id)
+	}
+	_, _, err = c.removeWorktree(work, closeTimeoutDefault)
+	return schemas.TaskResult{Task: c.rt.task(id)}, err
+}

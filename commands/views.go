@@ -1,0 +1,265 @@
+package commands
+
+import (
+	"cmp"
+	"context"
+	"iter"
+	"slices"
+	"strings"
+	"time"
+
+	"coordinate-agents/adapters"
+	"coordinate-agents/commands/decide"
+	"coordinate-agents/projections"
+	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/document"
+)
+
+const (
+	waitTimeoutDefault = 30 * time.Minute
+	historyEventsMax   = 500
+)
+
+// queryAt computes a view of the present, or of the moment that at names.
+func queryAt[T any](c *Call, at schemas.Moment, compute func(*projections.State) (T, error)) (T, error) {
+	if at.At == nil {
+		return query(c.rt, compute)
+	}
+	then, err := c.replay(*at.At)
+	if err != nil {
+		var none T
+		return none, err
+	}
+	return compute(then)
+}
+
+// findEither finds a task or a graph. With no ID it is the latest task, or in a
+// repository that has only graphs, the latest graph.
+func findEither(s *projections.State, id schemas.TaskID) (*projections.Task, *projections.Graph, error) {
+	if s.Graphs[id] != nil || (id == "" && len(s.Tasks) == 0 && len(s.Graphs) > 0) {
+		g, err := decide.FindGraph(s, id)
+		return nil, g, err
+	}
+	t, err := decide.FindTask(s, id)
+	return t, nil, err
+}
+
+func taskOrGraph(s *projections.State, id schemas.TaskID) (schemas.TaskResult, error) {
+	switch t, g, err := findEither(s, id); {
+	case err != nil:
+		return schemas.TaskResult{}, err
+	case g != nil:
+		return s.GraphAsTask(g), nil
+	default:
+		return schemas.TaskResult{Task: s.TaskView(t)}, nil
+	}
+}
+
+func taskStatus(c *Call, in schemas.ViewInput) (schemas.TaskResult, error) {
+	return queryAt(c, in.Moment, func(s *projections.State) (schemas.TaskResult, error) { return taskOrGraph(s, in.TaskID) })
+}
+
+func graphStatus(c *Call, in schemas.ViewInput) (schemas.GraphStatusResult, error) {
+	return queryAt(c, in.Moment, func(s *projections.State) (out schemas.GraphStatusResult, err error) {
+		g, err := decide.FindGraph(s, in.TaskID)
+		if err != nil {
+			return out, err
+		}
+		return s.GraphStatus(g), nil
+	})
+}
+
+func taskInspect(c *Call, in schemas.ViewInput) (out schemas.TaskInspectResult, err error) {
+	if out.TaskResult, err = taskStatus(c, in); err == nil {
+		out.History, err = c.history(out.Task.ID, in.Moment)
+	}
+	return out, err
+}
+
+func graphInspect(c *Call, in schemas.ViewInput) (out schemas.GraphInspectResult, err error) {
+	if out.GraphStatusResult, err = graphStatus(c, in); err == nil {
+		out.History, err = c.history(out.Graph.ID, in.Moment)
+	}
+	return out, err
+}
+
+func (c *Call) history(id schemas.TaskID, at schemas.Moment) (schemas.History, error) {
+	events, err := c.latestEvents(string(id), historyEventsMax+1, func(e schemas.Event) bool {
+		return e.TaskID == id && (at.At == nil || e.Sequence <= *at.At)
+	})
+	return schemas.History{Events: events[max(0, len(events)-historyEventsMax):], EarlierEvents: len(events) > historyEventsMax}, err
+}
+
+// lister describes a list to page through.
+type lister[ID ~string, State ~string] struct {
+	// from yields the IDs behind after, or all of them for "".
+	from    func(after ID) iter.Seq[ID]
+	exists  func(ID) bool
+	stateOf func(ID) State
+	states  []State
+	size    int
+}
+
+// page returns the IDs that a Page picks, and how many match over all pages.
+func (l lister[ID, State]) page(page schemas.Page) (ids []ID, total int, err error) {
+	limit, err := pageLimit(page.Limit)
+	if err != nil {
+		return nil, 0, err
+	}
+	if page.After != "" && !l.exists(ID(page.After)) {
+		return nil, 0, invalid("--after names %s, which is not in the list", document.Quote(page.After)).WithHint("give the ID of the last entry of the page before")
+	}
+	matches, total := func(ID) bool { return true }, l.size
+	if page.Status != "" {
+		i := slices.IndexFunc(l.states, func(state State) bool { return strings.EqualFold(string(state), page.Status) })
+		if i < 0 {
+			return nil, 0, invalid("%s is no state", document.Quote(page.Status)).WithHint("the states are: %s", joined(l.states))
+		}
+		matches, total = func(id ID) bool { return l.stateOf(id) == l.states[i] }, 0
+		for id := range l.from("") {
+			if matches(id) {
+				total++
+			}
+		}
+	}
+	for id := range l.from(ID(page.After)) {
+		if matches(id) {
+			if ids = append(ids, id); len(ids) == limit {
+				break
+			}
+		}
+	}
+	return ids, total, nil
+}
+
+func joined[Word ~string](words []Word) string {
+	var text []string
+	for _, word := range words {
+		text = append(text, string(word))
+	}
+	return strings.Join(text, ", ")
+}
+
+func pageLimit(limit *int) (int, error) {
+	n := *cmp.Or(limit, new(schemas.ListDefault))
+	if n < 1 || n > schemas.ListMax {
+		return 0, invalid("--limit must be from 1 to %d, not %d", schemas.ListMax, n)
+	}
+	return n, nil
+}
+
+func taskList(c *Call, in schemas.ListInput) (schemas.TaskListResult, error) {
+	return queryAt(c, in.Moment, func(s *projections.State) (out schemas.TaskListResult, err error) {
+		var ids []schemas.TaskID
+		ids, out.Total, err = lister[schemas.TaskID, schemas.TaskStatus]{
+			from: s.TaskOrder.Latest, size: len(s.Tasks), states: schemas.TaskStatus("").Values(),
+			exists:  func(id schemas.TaskID) bool { return s.Tasks[id] != nil },
+			stateOf: func(id schemas.TaskID) schemas.TaskStatus { return s.Status(s.Tasks[id]) },
+		}.page(in.Page)
+		for _, id := range ids {
+			out.Tasks = append(out.Tasks, s.TaskView(s.Tasks[id]))
+		}
+		return out, err
+	})
+}
+
+func graphList(c *Call, in schemas.ListInput) (schemas.GraphListResult, error) {
+	return queryAt(c, in.Moment, func(s *projections.State) (out schemas.GraphListResult, err error) {
+		var ids []schemas.TaskID
+		ids, out.Total, err = lister[schemas.TaskID, schemas.GraphState]{
+			from: s.GraphOrder.Latest, size: len(s.Graphs), states: schemas.GraphState("").Values(),
+			exists: func(id schemas.TaskID) bool { return s.Graphs[id] != nil },
+			stateOf: func(id schemas.TaskID) schemas.GraphState {
+				return s.Graphs[id].Standing(s.Graphs[id].Schedule()).State
+			},
+		}.page(in.Page)
+		for _, id := range ids {
+			out.Graphs = append(out.Graphs, s.GraphView(s.Graphs[id]))
+		}
+		return out, err
+	})
+}
+
+// status shows the latest tasks and graphs, and every live session.
+func status(c *Call, in schemas.Moment) (out schemas.StatusResult, err error) {
+	out, err = queryAt(c, in, func(s *projections.State) (out schemas.StatusResult, err error) {
+		for id := range s.TaskOrder.Latest("") {
+			if out.Tasks = append(out.Tasks, s.TaskView(s.Tasks[id])); len(out.Tasks) == schemas.ListDefault {
+				break
+			}
+		}
+		for id := range s.GraphOrder.Latest("") {
+			if out.Graphs = append(out.Graphs, s.GraphView(s.Graphs[id])); len(out.Graphs) == schemas.ListDefault {
+				break
+			}
+		}
+		for _, id := range slices.Backward(s.LiveSessions) {
+			out.Sessions = append(out.Sessions, s.Sessions[id].Record)
+		}
+		return out, nil
+	})
+	out.Adapters = adapters.Infos()
+	_, out.Warnings = c.rt.Health()
+	p, configErr := c.readProject()
+	if fault := schemas.AsError(cmp.Or(configErr, p.distrust)); fault != nil {
+		out.Warnings = append(out.Warnings, fault.Message+"; "+fault.Hint)
+	}
+	return out, err
+}
+
+// waitFor waits until nothing of a task or graph is being worked on.
+func (c *Call) waitFor(id schemas.TaskID, timeout string) error {
+	limit := waitTimeoutDefault
+	if timeout != "" {
+		var err error
+		if limit, err = time.ParseDuration(timeout); err != nil || limit < 0 {
+			return invalid("--timeout must be a time with its unit, such as 90s or 2h, not %s", document.Quote(timeout))
+		}
+	}
+	ctx, cancel := context.WithTimeout(c.ctx, limit)
+	defer cancel()
+	over := false
+	err := c.watchGraph(ctx, id, func(s *projections.State) bool {
+		if g := s.Graphs[id]; g != nil {
+			over = g.InPhase(projections.Running) == nil && !g.Integrating() && !g.RunActive()
+		} else {
+			over = s.Tasks[id].Phase != projections.Running
+		}
+		return over
+	})
+	if err == nil && !over {
+		return stillWorking(id, limit.String())
+	}
+	return err
+}
+
+func stillWorking(id schemas.TaskID, after string) *schemas.Error {
+	return schemas.Errorf(schemas.CodeWaitTimeout, "%s is still being worked on after %s; the work goes on", id, after).
+		WithHint("wait again: coordinate-agents task wait %s", id).About(schemas.WorkID{TaskID: id})
+}
+
+func taskWait(c *Call, in schemas.WaitInput) (schemas.TaskResult, error) {
+	out, err := taskStatus(c, schemas.ViewInput{TaskRef: in.TaskRef})
+	if err == nil {
+		err = c.waitFor(out.Task.ID, in.Timeout)
+	}
+	if err != nil {
+		return out, err
+	}
+	out, err = taskStatus(c, schemas.ViewInput{TaskRef: schemas.TaskRef{TaskID: out.Task.ID}})
+	if err == nil && out.Task.LastError != nil {
+		return out, out.Task.LastError
+	}
+	return out, err
+}
+
+func graphWait(c *Call, in schemas.WaitInput) (out schemas.GraphResult, err error) {
+	id, err := c.findGraph(in.TaskID)
+	if err == nil {
+		err = c.waitFor(id, in.Timeout)
+	}
+	if err != nil {
+		return out, err
+	}
+	return c.rt.graph(id), nil
+}

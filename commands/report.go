@@ -203,7 +203,7 @@ func (v *verifier) confirm() (decide.Confirmed, error) {
 		return confirmed, nil
 	}
 	written, err := v.tree.ChangedPaths(ctx, j.BaseCommit, head)
-	confirmed.Written = append(written, left...)
+	confirmed.Written = slices.Concat(written, left)
 	return confirmed, err
 }
 

@@ -200,9 +200,7 @@ func (c *Call) reviewEvidence(evidence schemas.Raw) (schemas.Raw, error) {
 }
 
 func taskStop(c *Call, in schemas.TaskStopInput) (schemas.TaskResult, error) {
-	return c.haltTask(in, func(s *projections.State, t *projections.Task, reason string) (decide.Events, error) {
-		return decide.StopTask(s, t, reason)
-	})
+	return c.haltTask(in, decide.StopTask)
 }
 
 func taskError(c *Call, in schemas.TaskErrorInput) (schemas.TaskResult, error) {

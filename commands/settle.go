@@ -18,12 +18,12 @@ func (rt *Runtime) settle() {
 	rt.effects.Go(func() {
 		defer close(settled)
 		c := rt.own("daemon.settle")
-		open := view(rt, openIntentsOf)
+		open := view(rt, (*projections.State).OpenIntents)
 		c.record(decide.AfterRestart)
-		inParallel(open.commits, func(_ int, id schemas.WorkID) { c.settleCommit(id) })
-		inParallel(open.sessions, func(_ int, session projections.Session) { c.adopt(session) })
-		inParallel(open.worktrees, func(_ int, id schemas.WorkID) { c.settleWorktree(id) })
-		if open.sessions != nil {
+		inParallel(open.Commits, func(_ int, id schemas.WorkID) { c.settleCommit(id) })
+		inParallel(open.Sessions, func(_ int, session projections.Session) { c.adopt(session) })
+		inParallel(open.Worktrees, func(_ int, id schemas.WorkID) { c.settleWorktree(id) })
+		if open.Sessions != nil {
 			_ = rt.linkExecutable() // on failure they keep the link that they had
 		}
 	})
@@ -31,34 +31,6 @@ func (rt *Runtime) settle() {
 	case <-settled:
 	case <-stalled.happened:
 	}
-}
-
-// openIntents are the effects whose outcome is not recorded.
-type openIntents struct {
-	commits, worktrees []schemas.WorkID
-	sessions           []projections.Session
-}
-
-func openIntentsOf(s *projections.State) (open openIntents) {
-	note := func(id schemas.WorkID, w *projections.Worktree) {
-		if w.State == projections.WorktreeCreating || w.State == projections.WorktreeRemoving {
-			open.worktrees = append(open.worktrees, id)
-		}
-	}
-	for w := range s.AllWork() {
-		if note(w.ID, &w.Worktree); w.Assignment != nil && w.Assignment.Committing != nil {
-			open.commits = append(open.commits, w.ID)
-		}
-	}
-	for _, g := range s.Graphs {
-		for id, w := range g.OtherWorktrees {
-			note(g.WorkID(id), w)
-		}
-	}
-	for _, id := range s.LiveSessions {
-		open.sessions = append(open.sessions, *s.Sessions[id])
-	}
-	return open
 }
 
 // settleCommit finishes a report for which a commit was being made. The commit

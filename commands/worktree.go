@@ -211,15 +211,10 @@ func dependencyConflict(tree git.Tree, with string, paths []string) error {
 }
 
 // removeWorktree closes the sessions in a worktree, saves what is uncommitted
-// and removes it. The caller holds the work's lock, and the work is not running.
+// and removes it. The caller holds the work's lock.
 func (c *Call) removeWorktree(id schemas.WorkID, timeout time.Duration) (changed bool, savedRef string, err error) {
 	events, err := c.commit(func(s *projections.State) (decide.Events, error) {
-		w := s.Worktree(id)
-		if w == nil || w.State != projections.WorktreePresent {
-			return nil, nil
-		}
-		removal := decide.On(id, schemas.WorktreeRemovalRequested{SaveTo: savedRefOf(id, s.Sequence+1)})
-		return append(decide.Events{removal}, decide.CloseSessionsIn(s, w.Path, "its worktree is being removed")...), nil
+		return decide.RemoveWorktree(s, id, savedRefOf(id, s.Sequence+1)), nil
 	})
 	if events == nil {
 		return false, "", err

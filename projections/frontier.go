@@ -1,6 +1,7 @@
 package projections
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -56,9 +57,7 @@ func (s *Schedule) derive(g *Graph, subtask *Subtask) schemas.SubtaskState {
 	case Failed:
 		state, reason = schemas.SubtaskFailed, subtask.Record.LastError.Message
 	case Stopped:
-		if state, reason = schemas.SubtaskStopped, string(*subtask.Record.StopReason); reason == "" {
-			reason = "stopped on request"
-		}
+		state, reason = schemas.SubtaskStopped, cmp.Or(subtask.StopReason, "stopped on request")
 	case Pending:
 		s.States[id] = schemas.SubtaskWaiting // ends the walk, should a journal hold a cycle
 		state, reason = s.derivePending(g, subtask)

@@ -37,6 +37,7 @@ type Work struct {
 	StartCommit schemas.Commit      `json:",omitzero"`
 	UserChanges schemas.Changes     `json:",omitzero"`
 	Feedback    string              `json:",omitzero"`
+	StopReason  string              `json:",omitzero"`
 	Left        schemas.WorkLeft    `json:",omitzero"`
 	Recovered   bool                `json:",omitzero"`
 	ScopeAudit  *schemas.ScopeAudit `json:",omitzero"`
@@ -114,7 +115,7 @@ func (s *State) foldWork(e schemas.Event) bool {
 		}
 	case schemas.WorkStopped:
 		s.release(w, Stopped, e)
-		w.Record.StopReason = new(schemas.Optional(d.Reason))
+		w.StopReason = d.Reason
 	case schemas.WorkLeft:
 		w.Left = d
 	case schemas.WorkRecovered:
@@ -194,7 +195,7 @@ func (s *State) release(w *Work, phase Phase, e schemas.Event) {
 
 func (s *State) resume(w *Work, d schemas.WorkResumed) {
 	w.Phase, w.Recovered = Pending, false
-	w.Record.Round, w.Record.LastError, w.Record.StopReason = d.Round, nil, nil
+	w.Record.Round, w.Record.LastError, w.StopReason = d.Round, nil, ""
 	w.Record.StartedAt, w.Record.FinishedAt = "", ""
 	if d.Feedback != "" {
 		w.Feedback = d.Feedback
@@ -209,6 +210,9 @@ func (w *Work) view() schemas.Work {
 	record := w.Record
 	record.WorktreePath, record.Branch = schemas.Optional(w.Worktree.Path), schemas.Optional(w.Worktree.Branch)
 	record.SavedRef = w.Worktree.SavedRef
+	if w.Phase == Stopped {
+		record.StopReason = new(schemas.Optional(w.StopReason))
+	}
 	return record
 }
 

@@ -136,6 +136,17 @@ func reopen(g *projections.Graph, rework map[schemas.SubtaskID]string) (Events, 
 	return events, nil
 }
 
+// RemoveWorktree asks for the removal of a worktree in which nothing is
+// running, and for the end of its sessions.
+func RemoveWorktree(s *projections.State, id schemas.WorkID, saveTo string) Events {
+	worktree := s.Worktree(id)
+	if w := s.Work(id); worktree == nil || worktree.State != projections.WorktreePresent || (w != nil && w.Phase == projections.Running) {
+		return nil
+	}
+	removal := On(id, schemas.WorktreeRemovalRequested{SaveTo: saveTo})
+	return append(Events{removal}, CloseSessionsIn(s, worktree.Path, "its worktree is being removed")...)
+}
+
 // AfterRestart settles the intents that need no facts from outside: with the
 // daemon gone, no run or integration is going on, and work whose agent had not
 // been asked for was never started.

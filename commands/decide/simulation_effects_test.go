@@ -1,0 +1,255 @@
+package decide_test
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"coordinate-agents/commands/decide"
+	"coordinate-agents/projections"
+	"coordinate-agents/schemas"
+)
+
+// This file stands in for package commands' effects: Git, hosts and agents. Each
+// effect is cut at its appends, so that anything may happen in between.
+
+func (w *world) finishEffect() {
+	keys := slices.SortedFunc(maps.Keys(w.effects), func(a, b schemas.WorkID) int { return strings.Compare(a.String(), b.String()) })
+	if key := pick(w, keys); w.effects[key] != nil {
+		effect := w.effects[key]
+		delete(w.effects, key)
+		effect()
+	}
+}
+
+func (w *world) dispatchAll(byPerson bool, g *projections.Graph, subtasks []schemas.SubtaskID) {
+	var ids []schemas.WorkID
+	for _, id := range subtasks {
+		ids = append(ids, g.WorkID(id))
+	}
+	w.dispatch(byPerson, ids...)
+}
+
+func (w *world) dispatch(byPerson bool, ids ...schemas.WorkID) {
+	var orders []decide.Order
+	for _, id := range ids {
+		work := w.state.Work(id)
+		order := decide.Order{
+			Work: id, Agent: schemas.AgentRef{ID: work.Record.Implementer}, Directory: "/repo",
+			NewSession: schemas.SessionID(fmt.Sprintf("session_%032x", w.next())),
+		}
+		if !w.state.InCheckout(id) {
+			if order.Directory = "/worktrees/" + id.String(); work.Worktree.State != projections.WorktreePresent {
+				order.NewWorktree = id.String()
+			}
+		}
+		if w.effects[id] == nil {
+			orders = append(orders, order)
+		}
+	}
+	events, refusals := decide.Dispatch(w.state, orders)
+	require(byPerson || len(refusals) == 0, "a run chose what dispatch refuses: %v", refusals)
+	for _, e := range w.commit(byPerson, events) {
+		if _, ok := e.Data.(schemas.WorkDispatched); ok {
+			w.effects[e.Work()] = func() { w.prepare(e.Work(), e.Sequence) }
+		}
+	}
+}
+
+func (w *world) prepare(id schemas.WorkID, assignment uint64) {
+	failed := w.mishap(5)
+	if worktree := w.state.Worktree(id); worktree != nil && worktree.State == projections.WorktreeCreating {
+		outcome := map[bool]schemas.Payload{true: schemas.WorktreeAbandoned{}, false: schemas.WorktreeCreated{}}[failed]
+		w.commit(false, decide.Events{decide.On(id, outcome)})
+	}
+	work := w.state.Work(id)
+	if failed || !work.Holds(assignment) {
+		w.commit(false, decide.Fail(w.state, id, assignment, schemas.Errorf(schemas.CodeGitFailed, "no"), schemas.WorkLeft{}))
+		return
+	}
+	session, round := work.Assignment.Session, work.Record.Round
+	handover := decide.Handover{Prepared: schemas.WorkPrepared{StartCommit: "start", BaseCommit: "base"}}
+	if work.Record.Dispatch.ReusedSession {
+		handover.Input = &schemas.SessionInputQueued{ID: decide.PromptID(assignment), Prompt: true}
+	} else {
+		handover.Session = &schemas.SessionRequested{Cwd: work.Directory}
+	}
+	if w.commit(false, decide.HandOver(w.state, id, assignment, handover)) == nil {
+		return
+	}
+	w.effects[id] = func() {
+		if handover.Session != nil {
+			w.hosts[session] = &host{alive: true}
+		}
+		h := w.hosts[session]
+		switch {
+		case !h.alive:
+		case handover.Input != nil && w.mishap(10):
+			h.deliveries = append(h.deliveries, schemas.Delivery{ID: handover.Input.ID, State: schemas.DeliveryFailed})
+		default:
+			if h.knows = assignment; handover.Input != nil {
+				h.deliveries = append(h.deliveries, schemas.Delivery{ID: handover.Input.ID, State: schemas.DeliveryDelivered})
+			}
+			w.model.tell(id, round)
+		}
+		w.effects[id] = func() { w.observe(session, nil) }
+	}
+}
+
+func (w *world) observe(id schemas.SessionID, orphans []string) {
+	if h := w.hosts[id]; h.alive {
+		state := schemas.SessionStateChanged{State: pick(w, []schemas.SessionState{schemas.SessionRunning, schemas.SessionIdle})}
+		w.commit(false, decide.Observe(w.state, id, decide.Observation{SessionStateChanged: state, Deliveries: h.deliveries, Orphans: orphans}))
+	}
+}
+
+func (w *world) agentActs() {
+	if id := pick(w, w.state.LiveSessions); id != "" {
+		w.act(id)
+	}
+}
+
+// act lets a session's agent, or its host, do something.
+func (w *world) act(id schemas.SessionID) {
+	session, h := w.state.Sessions[id], w.hosts[id]
+	if h == nil || w.effects[session.WorkID()] != nil {
+		return
+	}
+	work, err := decide.Assignment(w.state, id, 0)
+	switch {
+	case !h.alive || session.Closing || w.mishap(10):
+		w.end(id)
+	case err != nil || !work.Holds(h.knows):
+		// A report that comes late, or for another round, counts for nothing.
+		late := decide.Complete(w.state, session.WorkID(), h.knows, decide.Confirmed{Commit: "late"})
+		require(late == nil, "a late report was accepted")
+		w.observe(id, nil)
+		w.commit(false, decide.TrimSessions(w.state, 2))
+	case w.mishap(5):
+		w.commit(false, decide.Fail(w.state, work.ID, h.knows, schemas.Errorf(schemas.CodeAgentGaveUp, "no"), schemas.WorkLeft{}))
+	case w.chance(50):
+		w.commit(false, decide.Events{decide.OnWork(work, schemas.CommitRequested{})})
+		assignment := h.knows
+		w.effects[work.ID] = func() { w.report(work.ID, assignment) }
+	default:
+		w.report(work.ID, h.knows)
+	}
+}
+
+func (w *world) report(id schemas.WorkID, assignment uint64) {
+	work := w.state.Work(id)
+	if work.Holds(assignment) && work.Assignment.Committing != nil && w.mishap(15) {
+		w.commit(false, decide.Events{decide.OnWork(work, schemas.CommitRefused{Error: schemas.Errorf(schemas.CodeGitFailed, "no")})})
+		return
+	}
+	report := decide.Confirmed{Commit: schemas.Commit(fmt.Sprint("commit", w.next()))}
+	if w.mishap(15) {
+		report.Written = []string{"elsewhere/file"}
+	}
+	w.model.confirmed[report.Commit] = assignment
+	w.commit(false, decide.Complete(w.state, id, assignment, report))
+}
+
+func (w *world) end(id schemas.SessionID) {
+	end := decide.Ending{SessionEnded: schemas.SessionEnded{State: schemas.SessionFailed}, Lost: w.chance(50)}
+	if h := w.hosts[id]; h != nil {
+		h.alive, end.Deliveries = false, h.deliveries
+	} else {
+		end.Lost, end.NeverStarted = true, true
+	}
+	if w.chance(30) {
+		end.Left.Commit = "unreported"
+	}
+	w.commit(false, decide.EndSession(w.state, id, end))
+	require(w.state.AssignmentOf(id) == nil, "work goes on in a session that has ended")
+}
+
+func (w *world) drive() { w.takeStep(w.state.Graphs[pick(w, w.graphs())]) }
+
+func (w *world) takeStep(g *projections.Graph) {
+	switch step, failure := decide.NextStep(g), schemas.Errorf(schemas.CodeExecutableNotFound, "no"); {
+	case !g.RunActive():
+	case step.Dispatch != nil && w.mishap(3):
+		w.commit(false, decide.FailToStart(g, step.Dispatch[0], failure))
+	case step.Dispatch != nil:
+		w.dispatchAll(false, g, step.Dispatch)
+	case step.Integrate && w.mishap(5):
+		w.commit(false, decide.FailToIntegrate(g, failure))
+	case step.Integrate:
+		w.integrate(g)
+	default:
+		w.commit(false, decide.EndRun(g))
+	}
+}
+
+func (w *world) integrate(g *projections.Graph) {
+	sources, fingerprint := g.Sources()
+	current := g.CurrentIntegration()
+	if current != nil && current.State == schemas.IntegrationStateSucceeded {
+		return
+	}
+	resolving := current != nil && current.Conflict != nil
+	if w.ask(decide.StartIntegration(g, fingerprint, resolving)) == nil {
+		return
+	}
+	if resolving {
+		w.commit(false, decide.Events{decide.On(g.WorkID(""), schemas.IntegrationResolved{Head: "resolved"})})
+	}
+	w.effects[g.WorkID(schemas.IntegrationID)] = func() {
+		var outcome schemas.Payload = schemas.IntegrationSucceeded{AggregateCommit: schemas.Commit(fmt.Sprint("aggregate", w.next()))}
+		if w.mishap(25) {
+			conflict := pick(w, []*schemas.Conflict{nil, {SubtaskID: sources[0].SubtaskID, Onto: "onto"}})
+			outcome = schemas.IntegrationFailed{Conflict: conflict, Error: schemas.Errorf(schemas.CodeGitFailed, "no")}
+		}
+		w.commit(false, decide.Events{decide.On(g.WorkID(""), outcome)})
+	}
+}
+
+func (w *world) removeWorktree(id schemas.WorkID) {
+	if w.effects[id] != nil || w.ask(decide.RemoveWorktree(w.state, id, "saved"), nil) == nil {
+		return
+	}
+	w.effects[id] = func() { w.finishRemoval(id) }
+}
+
+func (w *world) finishRemoval(id schemas.WorkID) {
+	outcome := pick(w, []schemas.Payload{schemas.WorktreeRemoved{}, schemas.WorktreeRemoved{SavedRef: "saved"}, schemas.WorktreeKept{}})
+	w.commit(false, decide.Events{decide.On(id, outcome)})
+}
+
+// crash loses every effect under way and some agents, and then settles as a new daemon does.
+func (w *world) crash() {
+	w.crashes++
+	clear(w.effects)
+	open := w.state.OpenIntents()
+	w.commit(false, decide.AfterRestart(w.state))
+	for _, id := range open.Commits {
+		w.report(id, w.state.Work(id).Assignment.Sequence)
+	}
+	for _, session := range open.Sessions {
+		var orphans []string
+		for _, input := range session.Queued {
+			orphans = append(orphans, input.ID)
+		}
+		if h := w.hosts[session.Record.ID]; h == nil || !h.alive || w.chance(25) {
+			w.end(session.Record.ID)
+		} else {
+			w.observe(session.Record.ID, orphans)
+		}
+	}
+	for _, id := range open.Worktrees {
+		if w.state.Worktree(id).State == projections.WorktreeRemoving {
+			w.finishRemoval(id)
+		} else {
+			w.commit(false, decide.Events{decide.On(id, schemas.WorktreeAbandoned{})})
+		}
+	}
+	open = w.state.OpenIntents()
+	require(open.Commits == nil && open.Worktrees == nil && decide.AfterRestart(w.state) == nil, "intents are open after settling: %+v", open)
+	for work := range w.state.AllWork() {
+		if a := work.Assignment; a != nil {
+			require(w.hosts[a.Session] != nil && w.hosts[a.Session].knows == a.Sequence, "%s is running, and no agent knows of it", work.ID)
+		}
+	}
+}

@@ -1,0 +1,165 @@
+package decide_test
+
+import (
+	"slices"
+	"strings"
+
+	"coordinate-agents/schemas"
+)
+
+// model knows, from the events alone and without package projections, enough to
+// tell an event that must not happen.
+type model struct {
+	graphs  map[schemas.TaskID]*modelGraph
+	work    map[schemas.WorkID]*modelWork
+	shared  map[schemas.TaskID]bool // tasks in the checkout
+	byAgent map[schemas.SessionID]schemas.WorkID
+	// confirmed are the commits that the modelled Git has vouched for, and for which assignment.
+	confirmed map[schemas.Commit]uint64
+	// told counts how often an agent was given each round.
+	told map[toldKey]int
+}
+
+type toldKey struct {
+	work  schemas.WorkID
+	round int
+}
+
+type modelGraph struct {
+	spec              schemas.GraphSpec
+	intents           *schemas.IntentMap
+	stopped, approved bool
+	// integrated is the aggregate commit, while no subtask has changed since.
+	integrated schemas.Commit
+}
+
+type modelWork struct {
+	assignment uint64 // 0 unless running
+	succeeded  bool
+	halted     bool
+}
+
+func newModel() model {
+	return model{
+		graphs: map[schemas.TaskID]*modelGraph{}, work: map[schemas.WorkID]*modelWork{}, shared: map[schemas.TaskID]bool{},
+		byAgent: map[schemas.SessionID]schemas.WorkID{}, confirmed: map[schemas.Commit]uint64{}, told: map[toldKey]int{},
+	}
+}
+
+func (m model) of(id schemas.WorkID) *modelWork {
+	if m.work[id] == nil {
+		m.work[id] = &modelWork{}
+	}
+	return m.work[id]
+}
+
+func (m model) tell(id schemas.WorkID, round int) {
+	m.told[toldKey{id, round}]++
+	require(m.told[toldKey{id, round}] == 1, "round %d of %s was given to an agent twice", round, id)
+}
+
+func (m model) check(e schemas.Event, byPerson bool) {
+	w, g := m.of(e.Work()), m.graphs[e.TaskID]
+	switch d := e.Data.(type) {
+	case schemas.TaskCreated:
+		m.shared[e.TaskID] = !d.Isolated
+	case schemas.TaskGraphCreated:
+		m.graphs[e.TaskID] = &modelGraph{spec: d.Graph, intents: d.IntentMap}
+	case schemas.TaskGraphAmended:
+		m.checkAmendment(e, d)
+	case schemas.TaskGraphStopped, schemas.TaskGraphResumed:
+		g.stopped = e.Type == schemas.TaskGraphStopped{}.EventType()
+	case schemas.WorkDispatched:
+		m.checkDispatch(e)
+		w.assignment, m.byAgent[e.SessionID] = e.Sequence, e.Work()
+	case schemas.ImplementationDone:
+		require(w.assignment != 0 && m.confirmed[d.Commit] == w.assignment, "%s succeeded without evidence for this assignment", e.Work())
+		require(d.ScopeAudit == nil || !d.ScopeAudit.Drift || g.intents.ScopePolicy != schemas.ScopeStrict, "drift passed the strict policy")
+		*w = modelWork{succeeded: true}
+	case schemas.WorkFailed, schemas.WorkStopped:
+		*w = modelWork{halted: true}
+	case schemas.WorkWithdrawn:
+		*w = modelWork{}
+	case schemas.WorkResumed:
+		require(byPerson, "%s was retried unasked", e.Work())
+		if *w = (modelWork{}); g != nil {
+			require(!g.approved, "an approved graph was reopened")
+			g.integrated = ""
+		}
+	case schemas.TaskReviewed:
+		require(byPerson && w.succeeded, "%s was reviewed with no accepted report", e.Work())
+		w.succeeded = d.Decision == schemas.ReviewApproved
+	case schemas.IntegrationStarted, schemas.IntegrationSucceeded:
+		for _, subtask := range g.spec.Subtasks {
+			require(m.of(schemas.WorkID{TaskID: e.TaskID, SubtaskID: subtask.ID}).succeeded, "integrating before %s succeeded", subtask.ID)
+		}
+		done, _ := d.(schemas.IntegrationSucceeded)
+		g.integrated = done.AggregateCommit
+	case schemas.TaskGraphReviewed:
+		require(byPerson && !g.approved && g.integrated != "" && g.integrated == d.AggregateCommit, "the review is not of the current integration")
+		g.approved = d.Decision == schemas.ReviewApproved
+	case schemas.WorktreeRemovalRequested:
+		require(w.assignment == 0, "the worktree of %s was removed under its agent", e.Work())
+	}
+}
+
+func (m model) checkAmendment(e schemas.Event, d schemas.TaskGraphAmended) {
+	g := m.graphs[e.TaskID]
+	for _, old := range g.spec.Subtasks {
+		w := m.of(schemas.WorkID{TaskID: e.TaskID, SubtaskID: old.ID})
+		i := slices.IndexFunc(d.Graph.Subtasks, func(s schemas.SubtaskSpec) bool { return s.ID == old.ID })
+		same := i >= 0 && d.Graph.Subtasks[i].Spec == old.Spec && slices.Equal(d.Graph.Subtasks[i].DependsOn, old.DependsOn)
+		require(w.assignment == 0 || (same && d.Graph.Subtasks[i].Implementer == old.Implementer), "%s was amended while it ran", old.ID)
+		require(!w.succeeded || same || i < 0, "%s still counts as succeeded under a new spec", old.ID)
+	}
+	g.spec, g.intents = d.Graph, d.IntentMap
+}
+
+func (m model) checkDispatch(e schemas.Event) {
+	id, g := e.Work(), m.graphs[e.TaskID]
+	require(*m.of(id) == modelWork{}, "%s was dispatched while %+v", id, *m.of(id))
+	if last, used := m.byAgent[e.SessionID]; used {
+		require(m.of(last).assignment == 0 || last == id, "a session with an open assignment was reused")
+		require(last == id || (m.shared[last.TaskID] && m.shared[id.TaskID]), "a session was reused in another directory")
+	}
+	running := 0
+	for other, w := range m.work {
+		if w.assignment == 0 {
+			continue
+		}
+		require(!m.shared[other.TaskID] || !m.shared[id.TaskID], "%s and %s have the checkout at once", id, other)
+		if other.TaskID == id.TaskID {
+			running++
+			require(!g.overlap(id.SubtaskID, other.SubtaskID), "%s and %s may write the same paths", id, other)
+		}
+	}
+	if g == nil {
+		return
+	}
+	require(!g.stopped && !g.approved && running < g.spec.MaxConcurrency, "%s was dispatched beside %d others in %+v", id, running, g)
+	for _, subtask := range g.spec.Subtasks {
+		for _, dependency := range subtask.DependsOn {
+			done := m.of(schemas.WorkID{TaskID: id.TaskID, SubtaskID: dependency}).succeeded
+			require(subtask.ID != id.SubtaskID || done, "%s started before %s", id, dependency)
+		}
+	}
+}
+
+// overlap knows the simulation's intents, which are all folders.
+func (g *modelGraph) overlap(a, b schemas.SubtaskID) bool {
+	if g.intents == nil {
+		return false
+	}
+	of := map[schemas.SubtaskID][]string{}
+	for _, entry := range g.intents.Subtasks {
+		of[entry.ID] = entry.WriteIntent
+	}
+	for _, x := range of[a] {
+		for _, y := range of[b] {
+			if strings.HasPrefix(x+"/", y+"/") || strings.HasPrefix(y+"/", x+"/") {
+				return true
+			}
+		}
+	}
+	return false
+}

@@ -1,0 +1,215 @@
+package decide_test
+
+import (
+	"flag"
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"runtime"
+	"runtime/debug"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+
+	"coordinate-agents/commands/decide"
+	"coordinate-agents/projections"
+	"coordinate-agents/schemas"
+)
+
+var (
+	seeds     = flag.Uint64("seeds", 300, "how many seeds TestSimulation runs")
+	firstSeed = flag.Uint64("first-seed", 0, "the seed that TestSimulation starts from")
+)
+
+const stepsPerSeed = 150
+
+// TestSimulation drives random commands, agent outcomes and crashes through the
+// real decisions and projections. Only the effects are modelled. A model of its
+// own, kept from the events alone, checks each event as it is appended.
+func TestSimulation(t *testing.T) {
+	var mu sync.Mutex
+	seen := map[string]int{}
+	var workers sync.WaitGroup
+	for worker := range uint64(runtime.GOMAXPROCS(0)) {
+		workers.Go(func() {
+			for seed := *firstSeed + worker; seed < *firstSeed+*seeds && !t.Failed(); seed += uint64(runtime.GOMAXPROCS(0)) {
+				w := newWorld(seed)
+				if fault := w.run(); fault != nil {
+					t.Errorf("seed %d: %v\n%s", seed, fault, w.transcript())
+				}
+				mu.Lock()
+				for _, e := range w.journal {
+					seen[e.Type]++
+				}
+				seen["crashes"] += w.crashes
+				mu.Unlock()
+			}
+		})
+	}
+	workers.Wait()
+	t.Logf("%d seeds: %v", *seeds, seen)
+	for _, payload := range schemas.Payloads() {
+		name := payload.EventType()
+		if unmodelled := strings.Contains(name, "CONFIG") || name == "REQUEST_COMPLETED"; !unmodelled && seen[name] == 0 && *seeds >= 300 {
+			t.Errorf("no seed led to a %s", name)
+		}
+	}
+}
+
+// world is one simulated repository.
+type world struct {
+	*rand.Rand
+	state   *projections.State
+	journal []schemas.Event
+	message uint64
+	model   model
+	// effects are under way in the daemon, by the work whose lock they hold. A crash loses them.
+	effects map[schemas.WorkID]func()
+	// hosts are the agents' processes. They outlive a crash.
+	hosts map[schemas.SessionID]*host
+	// calm is true once nothing is to go wrong any more.
+	calm    bool
+	crashes int
+	serial  int
+}
+
+type host struct {
+	alive      bool
+	deliveries []schemas.Delivery
+	// knows is the assignment that the agent has been told of.
+	knows uint64
+}
+
+// fault is how a broken invariant ends a run.
+type fault string
+
+func require(holds bool, format string, args ...any) {
+	if !holds {
+		panic(fault(fmt.Sprintf(format, args...)))
+	}
+}
+
+func newWorld(seed uint64) *world {
+	return &world{
+		Rand: rand.New(rand.NewPCG(seed, 0)), state: projections.New(), model: newModel(),
+		effects: map[schemas.WorkID]func(){}, hosts: map[schemas.SessionID]*host{},
+	}
+}
+
+func (w *world) run() (broken any) {
+	defer func() {
+		if broken = recover(); broken != nil {
+			if _, known := broken.(fault); !known {
+				broken = fmt.Sprintf("%v\n%s", broken, debug.Stack())
+			}
+		}
+	}()
+	w.createGraph()
+	for range stepsPerSeed {
+		switch roll := w.IntN(100); {
+		case roll < 2:
+			w.crash()
+		case roll < 25:
+			w.command()
+		case roll < 35:
+			w.drive()
+		case roll < 65:
+			w.finishEffect()
+		default:
+			w.agentActs()
+		}
+	}
+	w.crash()
+	w.finishEverything()
+	w.checkReplay()
+	return nil
+}
+
+// commit appends a decision's events as one message. byPerson is false for
+// whatever the daemon does by itself.
+func (w *world) commit(byPerson bool, events decide.Events) decide.Events {
+	if len(events) > 0 {
+		w.message++
+	}
+	for i := range events {
+		sequence := w.state.Sequence + 1
+		decide.Stamp(&events[i], sequence, fmt.Sprint(sequence), schemas.Time(fmt.Sprintf("t%06d", w.message)))
+		events[i].Message = w.message
+		w.journal = append(w.journal, events[i])
+		w.model.check(events[i], byPerson)
+		err := w.state.Apply(events[i])
+		require(err == nil, "apply: %v", err)
+	}
+	return events
+}
+
+// ask is a person's command. It may be refused, but then says why and appends nothing.
+func (w *world) ask(events decide.Events, err error) decide.Events {
+	if err != nil {
+		require(schemas.AsError(err).Hint != "" && schemas.AsError(err).Code != schemas.CodeRuntimeError, "a refusal with no way on: %v", err)
+		return nil
+	}
+	return w.commit(true, events)
+}
+
+// askTwice is ask for a command that changes nothing when it is repeated.
+func (w *world) askTwice(command func() (decide.Events, error)) {
+	w.ask(command())
+	again, err := command()
+	require(err != nil || again == nil, "a repeat changed something: %+v", again)
+}
+
+// checkReplay folds the stored form of the journal, partly through a snapshot,
+// and looks at some of the moments on the way as --at does.
+func (w *world) checkReplay() {
+	replayed, snapshotAt := projections.New(), w.IntN(len(w.journal))
+	for i, original := range w.journal {
+		data, err := schemas.Marshal(original)
+		var e schemas.Event
+		require(err == nil && schemas.Unmarshal(data, &e) == nil, "event %d does not survive storage", original.Sequence)
+		e.Message = original.Message
+		require(replayed.Apply(e) == nil, "event %d does not replay", e.Sequence)
+		if g := replayed.Graphs[e.TaskID]; g != nil && w.IntN(8) == 0 {
+			view := replayed.GraphStatus(g).Graph
+			require((view.Next == "") == (view.State == schemas.GraphApproved), "at %d, a graph that is %s has next %q", e.Sequence, view.State, view.Next)
+		}
+		if i == snapshotAt {
+			snapshot, _ := replayed.Encode()
+			replayed, err = projections.Decode(snapshot)
+			require(err == nil, "snapshot: %v", err)
+		}
+	}
+	live, _ := w.state.Encode()
+	again, _ := replayed.Encode()
+	require(slices.Equal(live, again), "the replay differs from the live state:\n%s\n%s", live, again)
+}
+
+func (w *world) transcript() string {
+	var text strings.Builder
+	for _, e := range w.journal[max(0, len(w.journal)-40):] {
+		data, _ := schemas.Marshal(e.Data)
+		fmt.Fprintf(&text, "%d/%d %s %s %.160s\n", e.Sequence, e.Message, e.Type, e.Work(), data)
+	}
+	return text.String()
+}
+
+func (w *world) next() int {
+	w.serial++
+	return w.serial
+}
+
+func (w *world) chance(percent int) bool { return w.IntN(100) < percent }
+
+func pick[T any](w *world, from []T) (chosen T) {
+	if len(from) == 0 {
+		return chosen
+	}
+	return from[w.IntN(len(from))]
+}
+
+func (w *world) graphs() []schemas.TaskID { return slices.Sorted(maps.Keys(w.state.Graphs)) }
+func (w *world) tasks() []schemas.TaskID  { return slices.Sorted(maps.Keys(w.state.Tasks)) }
+
+// mishap is chance for something going wrong.
+func (w *world) mishap(percent int) bool { return !w.calm && w.chance(percent) }

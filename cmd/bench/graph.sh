@@ -1,0 +1,54 @@
+# The baseline of the graph measure: every Git call that a run and its agents
+# make, as GIT_TRACE shows them, and no other process but subshells. As in a run,
+# only "worktree add" and the integration are serial. Calls whose answers the run
+# needs are made here even where this script could do without them.
+#
+# The arguments are the subtasks' names. It prints the integrated commit.
+
+# ours is Git with the settings that the daemon gives it.
+ours() {
+	GIT_OPTIONAL_LOCKS=0 git -c core.fsmonitor=false -c maintenance.auto=false -c gc.auto=0 \
+		-c core.quotePath=false -c core.hooksPath=/dev/null "$@"
+}
+branches=coordinate-agents/task-bench
+trees=$PWD/.agent-bus/worktrees/task-bench
+add() { ours worktree add --quiet --no-checkout --no-track -b "$branches/$1" "$trees/$1" "$base"; }
+check_out() { ours reset --quiet --hard --no-recurse-submodules "$base" --; }
+list_branches() { ours for-each-ref '--format=%(objectname) %(refname:lstrip=2)' "refs/heads/$1" > /dev/null; }
+
+base=$(git rev-parse --verify --quiet --end-of-options 'HEAD^{commit}')
+list_branches coordinate-agents
+git rev-parse --path-format=absolute --git-path hooks > /dev/null
+
+for name; do
+	add "$name"
+	(
+		cd "$trees/$name"
+		check_out
+		echo "$name" > "$name.txt"
+		git add "$name.txt"
+		git commit --quiet --message="$name"
+		ours status --porcelain=v2 -z --branch --no-ahead-behind --no-renames --untracked-files=all --ignore-submodules=none > /dev/null
+		ours merge-base --is-ancestor "$base" HEAD
+	) &
+	jobs="$jobs $!" sources="$sources $branches/$name"
+done
+for job in $jobs; do wait "$job"; done
+
+list_branches "$branches"
+add __integration__
+cd "$trees/__integration__"
+check_out
+ours config --type=bool commit.gpgSign > /dev/null || true
+ours var GIT_COMMITTER_IDENT > /dev/null
+ours var GIT_AUTHOR_IDENT > /dev/null
+# Plain git inside $(...), where a function could cost a second fork.
+set -- $(git merge-base --independent "$base" $sources)
+head=$1
+shift
+for commit; do
+	tree=$(git merge-tree --write-tree --no-messages --name-only "$head" "$commit")
+	head=$(git commit-tree "$tree" -m "Merge $commit" -p "$head" -p "$commit")
+done
+ours merge --quiet --ff --commit --no-squash --no-edit --no-autostash --no-verify-signatures --message=Merge "$head"
+ours rev-parse --verify --quiet --end-of-options 'HEAD^{commit}'

@@ -1,0 +1,80 @@
+// Command bench measures a built coordinate-agents. Each figure stands beside a
+// baseline from the same run, so that the ratios mean something on any machine.
+// It fails if what it timed failed, but not if an aim is missed.
+package main
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+)
+
+// measures lists the rows. A new one is a line here and a file of its own.
+func measures() []measure {
+	return []measure{
+		{"append", "raw write+fsync", atLeast(0.6), measureAppend},
+		{"status", "--version", atMost(1.3), measureStatus},
+		{"graph", "the same Git calls", atMost(1.5), measureGraph},
+		{"cold-start", "no snapshot", aim{}, measureColdStart},
+	}
+}
+
+func main() {
+	binary := flag.String("binary", "bin/coordinate-agents", "the program to measure")
+	only := flag.String("only", "", "run one measure: "+names(measures()))
+	flag.Parse()
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	err := run(ctx, os.Stdout, *binary, *only)
+	stop()
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "bench:", err)
+		os.Exit(1)
+	}
+}
+
+func names(list []measure) string {
+	var all []string
+	for _, m := range list {
+		all = append(all, m.name)
+	}
+	return strings.Join(all, ", ")
+}
+
+func run(ctx context.Context, out io.Writer, binary, only string) error {
+	chosen := slices.DeleteFunc(measures(), func(m measure) bool { return only != "" && m.name != only })
+	if len(chosen) == 0 {
+		return fmt.Errorf("there is no measure %q; choose one of %s", only, names(measures()))
+	}
+	binary, err := filepath.Abs(binary)
+	if err != nil {
+		return err
+	}
+	if _, err := os.Stat(binary); err != nil {
+		return fmt.Errorf("%w; run \"make build\", or name the program with -binary", err)
+	}
+	fmt.Fprintf(out, "%s\n\n", describeMachine(ctx))
+	fmt.Fprintf(out, rowFormat, "MEASURE", "OURS", "BASELINE", "", "RATIO", "AIM", "MET")
+	for _, m := range chosen {
+		var got result
+		err := withSandbox(ctx, binary, func(s *sandbox) (err error) {
+			got, err = m.take(ctx, s)
+			return err
+		})
+		if ctx.Err() != nil {
+			return errors.New("interrupted")
+		}
+		if err != nil {
+			return fmt.Errorf("%s: %w", m.name, err)
+		}
+		m.print(out, got)
+	}
+	return nil
+}

@@ -1,0 +1,95 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"slices"
+	"time"
+)
+
+const rowFormat = "%-11s %10s %10s  %-19s %6s  %-6s %s\n"
+
+// measure is one row of the report.
+type measure struct {
+	name     string
+	baseline string
+	aim      aim
+	take     func(context.Context, *sandbox) (result, error)
+}
+
+// result holds two figures in one unit.
+type result struct {
+	ours, baseline float64
+	// format prints a figure with its unit.
+	format string
+	// warning, if set, says why the ratio should not be trusted.
+	warning string
+}
+
+// aim bounds the ratio of our figure to the baseline. The zero aim is none.
+type aim struct {
+	text  string
+	holds func(ratio float64) bool
+}
+
+func atLeast(bound float64) aim {
+	return aim{fmt.Sprint("≥ ", bound), func(ratio float64) bool { return ratio >= bound }}
+}
+
+func atMost(bound float64) aim {
+	return aim{fmt.Sprint("≤ ", bound), func(ratio float64) bool { return ratio <= bound }}
+}
+
+func (m measure) print(out io.Writer, r result) {
+	ratio, wanted, met := r.ours/r.baseline, "-", "-"
+	if m.aim.holds != nil {
+		if wanted, met = m.aim.text, "no"; m.aim.holds(ratio) {
+			met = "yes"
+		}
+	}
+	fmt.Fprintf(out, rowFormat, m.name, fmt.Sprintf(r.format, r.ours), fmt.Sprintf(r.format, r.baseline),
+		m.baseline, fmt.Sprintf("%.2f", ratio), wanted, met)
+	if r.warning != "" {
+		fmt.Fprintf(out, "  warning: %s\n", r.warning)
+	}
+}
+
+// trial does the work once. It returns the time of just the part that counts,
+// so it may prepare before that and check after it.
+type trial func() (time.Duration, error)
+
+// medians are the middle times of the two sides.
+type medians struct{ ours, baseline time.Duration }
+
+// interleave takes turns, ours first, so that other load weighs on both alike.
+func interleave(ctx context.Context, rounds int, ours, baseline trial) (medians, error) {
+	var times [2][]time.Duration
+	for range rounds {
+		for side, try := range []trial{ours, baseline} {
+			if err := ctx.Err(); err != nil {
+				return medians{}, err
+			}
+			took, err := try()
+			if err != nil {
+				return medians{}, err
+			}
+			times[side] = append(times[side], took)
+		}
+	}
+	return medians{median(times[0]), median(times[1])}, nil
+}
+
+func median(times []time.Duration) time.Duration {
+	sorted := slices.Sorted(slices.Values(times))
+	return (sorted[(len(sorted)-1)/2] + sorted[len(sorted)/2]) / 2
+}
+
+func (m medians) milliseconds() result {
+	return result{ours: m.ours.Seconds() * 1000, baseline: m.baseline.Seconds() * 1000, format: "%.1f ms"}
+}
+
+// perSecond gives the rates of trials that each did count things.
+func (m medians) perSecond(count int) result {
+	return result{ours: float64(count) / m.ours.Seconds(), baseline: float64(count) / m.baseline.Seconds(), format: "%.0f/s"}
+}

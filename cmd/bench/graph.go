@@ -35,7 +35,7 @@ func measureGraph(ctx context.Context, s *sandbox) (result, error) {
 	var trees []string
 	side := func(carry graphRunner, env ...string) trial {
 		return func() (took time.Duration, err error) {
-			err = withSandbox(ctx, s.binary, func(fresh *sandbox) error {
+			err = s.nested(ctx, func(fresh *sandbox) error {
 				var commit, tree string
 				fresh.env = append(fresh.env, env...)
 				if commit, took, err = carry(ctx, fresh, subtaskNames(graphSubtasks)); err != nil {

@@ -32,7 +32,21 @@ func withSandbox(ctx context.Context, binary string, use func(*sandbox) error) (
 		return err
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(made)) }()
-	home, err := filepath.EvalSymlinks(made)
+	return withSandboxIn(ctx, made, binary, use)
+}
+
+// nested calls use with another sandbox, whose files stay until s goes. Deleting
+// them between trials would slow the next: ext4 steps over recently freed inodes.
+func (s *sandbox) nested(ctx context.Context, use func(*sandbox) error) error {
+	dir, err := os.MkdirTemp(s.home, "trial-")
+	if err != nil {
+		return err
+	}
+	return withSandboxIn(ctx, dir, s.binary, use)
+}
+
+func withSandboxIn(ctx context.Context, dir, binary string, use func(*sandbox) error) error {
+	home, err := filepath.EvalSymlinks(dir)
 	if err != nil {
 		return err
 	}

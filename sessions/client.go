@@ -5,7 +5,6 @@ import (
 	"crypto/rand"
 	"errors"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"time"
 
@@ -27,6 +26,7 @@ const (
 // Watch calls onChange with the live status, and again whenever the state, the
 // question or a delivery changes. It returns the final status, however long ago
 // the session ended. For a lost host it first ends the processes left behind.
+// The host of a copied folder counts as lost, and is left alone.
 // It fails only when ctx ends. Call it after Start has returned or died.
 func (h Host) Watch(ctx context.Context, onChange func(Status)) (Status, error) {
 	for pause := (backoff{limit: redialMax}); ; {
@@ -64,11 +64,11 @@ func (h Host) Status(ctx context.Context) (Status, error) {
 // recorded gives the status that the folder proves.
 func (h Host) recorded() Status {
 	// The lock is tried first, because a host writes its exit record before it lets go.
-	alive := isLocked(filepath.Join(h.Dir, lockFile))
+	alive := isLocked(filepath.Join(h.Dir, lockFile)) && !h.copied()
 	if final, err := readRecord[Status](h.Dir, exitFile); err == nil {
 		return final
 	}
-	spawn, err := readRecord[spawnRecord](h.Dir, spawnFile)
+	spawn, err := h.spawned()
 	status := Status{PID: spawn.PID, HostPID: spawn.HostPID, LastActivity: lastWritten(h.Dir)}
 	switch {
 	case !alive:
@@ -87,9 +87,9 @@ func (h Host) settle(ctx context.Context, final Status) (Status, error) {
 	if !final.Lost {
 		return final, nil
 	}
-	spawn, _ := readRecord[spawnRecord](h.Dir, spawnFile)
-	killAll(ctx, func() []int { return sessionProcesses(h.Handle.Instance, spawn) })
-	_ = os.Remove(h.Handle.Socket)
+	spawn, _ := h.spawned()
+	killAll(ctx, func() []int { return sessionProcesses(h.identity(), spawn) })
+	h.removeSocket()
 	return final, ctx.Err()
 }
 
@@ -152,10 +152,10 @@ func (h Host) Close(ctx context.Context, graceful bool, timeout time.Duration) (
 	}
 }
 
-// hostPID returns the host's process ID, or 0 unless that process is this instance.
+// hostPID returns the host's process ID, or 0 unless that process is this host.
 func (h Host) hostPID() int {
-	spawn, _ := readRecord[spawnRecord](h.Dir, spawnFile)
-	if spawn.HostPID == 0 || !hasVariable(spawn.HostPID, hostMarker+"="+h.Handle.Instance) {
+	spawn, _ := h.spawned()
+	if spawn.HostPID == 0 || !hasVariable(spawn.HostPID, hostMarker+"="+h.identity()) {
 		return 0
 	}
 	return spawn.HostPID
@@ -172,10 +172,10 @@ func (h Host) closeByForce(ctx context.Context) (Status, error) {
 	if err := ctx.Err(); err != nil {
 		return Status{}, err
 	}
-	spawn, _ := readRecord[spawnRecord](h.Dir, spawnFile)
+	spawn, _ := h.spawned()
 	pid := h.hostPID()
 	signalAll([]int{pid}, stopSignal)
-	gone := killAll(ctx, func() []int { return append(descendants(pid, nil), sessionProcesses(h.Handle.Instance, spawn)...) })
+	gone := killAll(ctx, func() []int { return append(descendants(pid, nil), sessionProcesses(h.identity(), spawn)...) })
 	status := h.recorded()
 	if status.State.Live() && gone && pid != 0 {
 		status.State, status.Closed, status.Signal = schemas.SessionExited, true, new(int(killSignal))
@@ -188,7 +188,7 @@ func (h Host) closeByForce(ctx context.Context) (Status, error) {
 		return status, schemas.Errorf(schemas.CodeSessionCloseFailed, "the session's processes did not end").
 			WithHint("close it again; a process that waits on a disk or belongs to another user cannot be ended")
 	}
-	_ = os.Remove(h.Handle.Socket)
+	h.removeSocket()
 	return status, nil
 }
 

@@ -19,7 +19,7 @@ import (
 // family is a host's descendants. It is the only caller of wait in the host,
 // since the orphans that a subreaper adopts must be reaped too.
 type family struct {
-	instance string
+	identity string
 
 	mu       sync.Mutex
 	children map[int]*child
@@ -54,8 +54,8 @@ func (c *child) outcome() (exitCode, signal *int) {
 	return new(c.status.ExitStatus()), nil
 }
 
-func newFamily(instance string) *family {
-	f := &family{instance: instance, children: map[int]*child{}, escaped: !adoptOrphans(true)}
+func newFamily(identity string) *family {
+	f := &family{identity: identity, children: map[int]*child{}, escaped: !adoptOrphans(true)}
 	deaths := make(chan os.Signal, 1)
 	signal.Notify(deaths, unix.SIGCHLD)
 	go func() { // Lives as long as the host.
@@ -154,7 +154,7 @@ func (f *family) living() []int {
 		pids = descendants(os.Getpid(), func(pid int) bool { return pid == f.outsider })
 	}
 	if f.escaped {
-		pids = append(pids, sessionProcesses(f.instance, f.agent)...)
+		pids = append(pids, sessionProcesses(f.identity, f.agent)...)
 	}
 	return pids
 }

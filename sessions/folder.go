@@ -18,6 +18,35 @@ const (
 	crashFile = "host.log"
 )
 
+// handleRecord says which host a folder was made for.
+type handleRecord struct {
+	schemas.HostHandle
+	Identity string `json:"identity"`
+}
+
+// copied reports whether the folder was made elsewhere. The processes and the
+// socket that it names are then another session's, which may well be alive.
+func (h Host) copied() bool {
+	record, err := readRecord[handleRecord](h.Dir, handleFile)
+	return err == nil && record.Identity != h.identity()
+}
+
+// spawned returns the spawn record. In a copied folder it names no process.
+func (h Host) spawned() (spawnRecord, error) {
+	spawn, err := readRecord[spawnRecord](h.Dir, spawnFile)
+	if h.copied() {
+		return spawnRecord{}, err
+	}
+	return spawn, err
+}
+
+// removeSocket removes the socket of a host that is gone, if the folder proves it ours.
+func (h Host) removeSocket() {
+	if record, _ := readRecord[handleRecord](h.Dir, handleFile); record.Identity == h.identity() {
+		_ = os.Remove(h.Handle.Socket)
+	}
+}
+
 // spawnRecord exists once the agent may have been spawned.
 type spawnRecord struct {
 	HostPID int `json:"hostPid"`

@@ -92,7 +92,7 @@ func (h *host) launch() (*server, *schemas.Error) {
 	if err != nil {
 		return nil, startFailed(err)
 	}
-	h.terminal, h.family = newTerminal(pty, h.Dir, adapter, h.spec.Env), newFamily(h.Handle.Instance)
+	h.terminal, h.family = newTerminal(pty, h.Dir, adapter, h.spec.Env), newFamily(h.identity())
 	var birth string
 	if h.agent, birth, err = h.family.spawnAgent(h.spec, h.agentEnv(), pty.slave); err != nil {
 		failure := schemas.Errorf(schemas.CodeSpawnFailed, "%q could not be started in %q: %v", h.spec.Command, h.spec.Cwd, err)
@@ -111,7 +111,7 @@ func (h *host) launch() (*server, *schemas.Error) {
 // agentEnv describes our terminal instead of the client's. Of two entries for one name, the last stays.
 func (h *host) agentEnv() []string {
 	env := withoutVariables(h.spec.Env, hostMarker, "COLUMNS", "LINES", "TMUX", "TMUX_PANE", "STY")
-	env = append(env, "TERM=xterm-256color", agentMarker+"="+h.Handle.Instance)
+	env = append(env, "TERM=xterm-256color", agentMarker+"="+h.identity())
 	if h.spec.Cwd != "" {
 		env = append(env, "PWD="+h.spec.Cwd)
 	}

@@ -43,7 +43,7 @@ func TestAFloodStaysUnderItsCaps(t *testing.T) {
 	stalled, err := (&net.Dialer{}).DialContext(f.ctx, "unix", f.Handle.Socket)
 	must(t, err)
 	defer stalled.Close()
-	must(t, writeMessage(stalled, request{Instance: f.Handle.Instance, Operation: opWatch}))
+	must(t, writeMessage(stalled, request{Identity: f.identity(), Operation: opWatch}))
 	before := peakKiB(t, f.started.HostPID)
 	f.wantFile("flooded", "yes")
 	if growth := peakKiB(t, f.started.HostPID) - before; growth > 64<<10 {

@@ -270,7 +270,7 @@ func TestADaemonStartedThroughTheHostOutlivesTheSession(t *testing.T) {
 	f := prepare(t)
 	spec := f.complete(withSetsid(shell("read -r go; " + stubborn + "exec sleep 600")))
 	spec.StartDaemon = []string{self(), "agent", "daemon-starter", filepath.Join(f.work, "daemon")}
-	spec.StartDaemonEnv = []string{"GORACE=atexit_sleep_ms=0", agentMarker + "=" + f.Handle.Instance}
+	spec.StartDaemonEnv = []string{"GORACE=atexit_sleep_ms=0", agentMarker + "=" + f.identity()}
 	_, err := f.Start(f.ctx, []string{self(), "host"}, spec)
 	must(t, err)
 	must(t, StartDaemon(f.ctx, f.Dir))

@@ -59,12 +59,12 @@ func withDescendants(all []process, pids []int) []int {
 // sessionProcesses finds a session's processes without its host: those that carry
 // its marker, the agent itself, those on the agent's terminal once one of these
 // proves that it is the agent's, and their descendants.
-func sessionProcesses(instance string, agent spawnRecord) []int {
+func sessionProcesses(identity string, agent spawnRecord) []int {
 	all := slices.DeleteFunc(listProcesses(), func(p process) bool { return p.pid == os.Getpid() })
 	var pids []int
 	proven := false
 	for _, p := range all {
-		if p.pid == agent.PID && agent.Birth != "" && birthOf(p.pid) == agent.Birth || hasVariable(p.pid, agentMarker+"="+instance) {
+		if p.pid == agent.PID && agent.Birth != "" && birthOf(p.pid) == agent.Birth || hasVariable(p.pid, agentMarker+"="+identity) {
 			pids, proven = append(pids, p.pid), proven || agent.PID != 0 && p.session == agent.PID
 		}
 	}

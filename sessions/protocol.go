@@ -28,7 +28,7 @@ const (
 )
 
 type request struct {
-	Instance  string    `json:"instance"`
+	Identity  string    `json:"identity"`
 	Operation operation `json:"operation"`
 	Input     Input     `json:"input,omitzero"`
 	// Keys replaces Input.Text for an answer, whose bytes need not be UTF-8.
@@ -71,13 +71,16 @@ func (r messageReader) read(message any) error {
 
 // exchange sends a request, and passes on replies for as long as more asks for them.
 func (h Host) exchange(ctx context.Context, message request, more func(reply) bool) error {
+	if h.copied() {
+		return errEnded()
+	}
 	conn, err := (&net.Dialer{}).DialContext(ctx, "unix", h.Handle.Socket)
 	if err != nil {
 		return err
 	}
 	defer conn.Close()
 	defer context.AfterFunc(ctx, func() { _ = conn.SetDeadline(time.Now()) })()
-	message.Instance = h.Handle.Instance
+	message.Identity = h.identity()
 	if err := writeMessage(conn, message); err != nil {
 		return err
 	}

@@ -99,7 +99,7 @@ func (s *server) serve(conn net.Conn) {
 	h := s.host
 	var message request
 	_ = conn.SetReadDeadline(time.Now().Add(peerPatience))
-	if newMessageReader(conn).read(&message) != nil || subtle.ConstantTimeCompare([]byte(message.Instance), []byte(h.Handle.Instance)) != 1 {
+	if newMessageReader(conn).read(&message) != nil || subtle.ConstantTimeCompare([]byte(message.Identity), []byte(h.identity())) != 1 {
 		return
 	}
 	_ = conn.SetReadDeadline(time.Time{})

@@ -4,7 +4,7 @@
 // The Host type is the caller's side. It relies on the session's folder:
 //
 //	lock       held from before the host exists until it is gone
-//	handle     the instance token and socket
+//	handle     the instance token, the socket, and the identity that they make with this folder
 //	spawn      written just before the agent is spawned, and again with its PID
 //	exit       the final status, written once every process has ended
 //	output.N   the redacted log, from byte N on
@@ -16,6 +16,8 @@ package sessions
 
 import (
 	"crypto/rand"
+	"crypto/sha256"
+	"encoding/hex"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -27,7 +29,7 @@ import (
 // protocolVersion is that of the socket's messages and the folder's files.
 const protocolVersion = 1
 
-// The markers by which processes are known to belong to an instance.
+// The markers by which processes are known to belong to a host. Both hold its identity.
 const (
 	agentMarker = "COORDINATE_AGENTS_INSTANCE"
 	hostMarker  = "COORDINATE_AGENTS_HOST"
@@ -35,9 +37,16 @@ const (
 
 // Host finds one session's host. It holds no connection, and may be copied.
 type Host struct {
-	// Dir is the session's own folder, as an absolute path.
+	// Dir is the session's own folder, as an absolute path, spelt the same every time.
 	Dir    string
 	Handle schemas.HostHandle
+}
+
+// identity is what a host answers to, and what marks its processes. A copy of a
+// repository or of a journal has the same handles, so the folder is part of it.
+func (h Host) identity() string {
+	sum := sha256.Sum256([]byte(h.Handle.Instance + "\x00" + filepath.Clean(h.Dir)))
+	return hex.EncodeToString(sum[:16])
 }
 
 // NewHandle makes a fresh instance token and a short socket path in socketDir.

@@ -96,7 +96,7 @@ func (h Host) spawnHost(argv []string) (specPipe, resultPipe *os.File, err error
 
 	cmd := exec.Command(argv[0], argv[1:]...)
 	cmd.Dir, cmd.SysProcAttr = "/", detached()
-	cmd.Env = append(withoutVariables(os.Environ(), agentMarker), hostMarker+"="+h.Handle.Instance, "GOMAXPROCS=2")
+	cmd.Env = append(withoutVariables(os.Environ(), agentMarker), hostMarker+"="+h.identity(), "GOMAXPROCS=2")
 	cmd.Stdin, cmd.Stderr, cmd.ExtraFiles = specSource, crashes, []*os.File{lock, listener, resultSink}
 	if err := cmd.Start(); err != nil {
 		_, _, _ = specPipe.Close(), resultPipe.Close(), os.Remove(h.Handle.Socket)
@@ -115,7 +115,7 @@ func (h Host) claimFolder() (*os.File, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := writeRecord(h.Dir, handleFile, h.Handle, false); err != nil {
+	if err := writeRecord(h.Dir, handleFile, handleRecord{HostHandle: h.Handle, Identity: h.identity()}, false); err != nil {
 		_ = lock.Close()
 		return nil, err
 	}

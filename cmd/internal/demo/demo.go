@@ -1,17 +1,26 @@
-// Package demo shows a whole run with a scripted agent.
+// Package demo shows a whole run with a scripted agent. It types real commands
+// in a temporary repository, and lets them print for themselves.
 package demo
 
 import (
+	"bytes"
+	"cmp"
 	"context"
-	"errors"
 	"io"
+	"os/signal"
+	"syscall"
+
+	"coordinate-agents/cmd/internal/render"
+	"coordinate-agents/schemas"
 )
 
 // AgentCommand is the hidden command that runs Agent.
 const AgentCommand = "scripted-agent"
 
 // Options are the demo's flags.
-type Options struct{}
+type Options struct {
+	Keep bool `json:"keep,omitzero" help:"Keep the temporary repository, to look around in it."`
+}
 
 // World is where the demo runs and prints.
 type World struct {
@@ -22,10 +31,132 @@ type World struct {
 }
 
 // Result is what the demo came to.
-type Result struct{}
+type Result struct {
+	// Repository is gone again, unless Kept.
+	Repository string                      `json:"repository"`
+	Kept       bool                        `json:"kept"`
+	Graph      schemas.Graph               `json:"graph"`
+	Diff       schemas.DiffResult          `json:"diff"`
+	Replay     schemas.JournalReplayResult `json:"replay"`
+}
 
-// Run runs the demo.
-func Run(context.Context, Options, World) (Result, error) { return Result{}, errors.ErrUnsupported }
+// Run runs the demo. However it ends, none of its processes is left, and its
+// folder only if the options say so.
+func Run(ctx context.Context, options Options, world World) (result Result, err error) {
+	// Neither a second Ctrl-C nor a closed terminal or pipe may end the process before it has cleared up.
+	ctx, stop := signal.NotifyContext(ctx, syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGPIPE)
+	defer stop()
+	var unseen bytes.Buffer
+	if world.JSON {
+		world.Stdout, world.Stderr = &unseen, &unseen
+	}
+	s, err := newStage(world)
+	if err != nil {
+		return result, err
+	}
+	if err = s.build(ctx); err == nil {
+		result, err = s.play(ctx)
+	}
+	interrupted := ctx.Err() != nil || schemas.HasCode(err, schemas.CodeDetached)
+	if clearing := s.clear(context.WithoutCancel(ctx), err != nil, options.Keep); clearing != nil {
+		return result, clearing
+	}
+	if err != nil {
+		return result, s.explain(err, interrupted, options.Keep, unseen.String())
+	}
+	result.Repository, result.Kept = s.root, options.Keep
+	s.farewell(options.Keep)
+	return result, nil
+}
 
-// Agent is the scripted agent.
-func Agent(context.Context, []string, io.Reader, io.Writer) error { return errors.ErrUnsupported }
+func (s *stage) explain(err error, interrupted, kept bool, output string) error {
+	hint := "its repository is removed; \"coordinate-agents demo --keep\" would keep it"
+	if kept {
+		hint = "its repository is kept in " + s.root
+	}
+	if interrupted {
+		return schemas.Errorf(schemas.CodeDetached, "the demo was interrupted, and its agents are stopped").WithHint("%s", hint)
+	}
+	failure := schemas.AsError(err)
+	failure.Details = cmp.Or(failure.Details, output)
+	return failure.WithHint("%s; %s", cmp.Or(failure.Hint, "mend what the demo's last command reported"), hint)
+}
+
+// scene is something to say, and the command that shows it.
+type scene struct {
+	heading, text string
+	// file is shown before the command.
+	file string
+	args []string
+}
+
+func scenes() []scene {
+	return []scene{
+		{
+			heading: "1. An agent",
+			text: "Any command-line agent can take work. This demo uses the scripted agent, which is built in: it follows a script " +
+				"and calls no model. All the rest is real, and happens in a temporary repository.",
+			args: []string{"agent", "add", agentID, "--command", "coordinate-agents", "--args", `["` + AgentCommand + `"]`},
+		},
+		{
+			heading: "2. A task graph",
+			text: "graph.json is a diamond: chart and table both need data, and report needs them both. Each subtask gets a Git worktree " +
+				"and an agent in a terminal, as soon as what it depends on is done.",
+			file: graphFile,
+			args: []string{"run", "--input", "graph.json"},
+		},
+		{
+			heading: "3. The result",
+			text:    "One commit holds the work of all four. The chart and the table were made from sales.csv, and the README from those two.",
+			args:    []string{"graph", "diff", graphID},
+		},
+		{
+			heading: "4. Review",
+			text:    "A run stops for a person's decision. The demo approves in your place.",
+			args:    []string{"graph", "review", graphID, "--decision", string(schemas.ReviewApproved)},
+		},
+		{
+			heading: "5. The journal",
+			text:    "Every step is an event: who did what, when, and on which commit. These are the latest.",
+			args:    []string{"journal", "tail", "--limit", "12"},
+		},
+		{args: []string{"journal", "replay"}},
+	}
+}
+
+func (s *stage) play(ctx context.Context) (result Result, err error) {
+	for _, scene := range scenes() {
+		if scene.heading != "" {
+			s.printer.Tell(scene.heading, scene.text)
+		}
+		if scene.file != "" {
+			s.printer.Quote(scene.file)
+		}
+		if err := s.show(ctx, scene.args); err != nil {
+			return result, err
+		}
+	}
+	status, statusErr := ask[schemas.GraphStatusResult](ctx, s, "task.graph-status", &schemas.ViewInput{})
+	diff, diffErr := ask[schemas.DiffResult](ctx, s, "task.graph-diff", &schemas.SubtaskRef{TaskRef: schemas.TaskRef{TaskID: graphID}})
+	replay, replayErr := ask[schemas.JournalReplayResult](ctx, s, "journal.replay", &schemas.JournalReplayInput{})
+	return Result{Graph: status.Graph, Diff: diff, Replay: replay}, cmp.Or(statusErr, diffErr, replayErr)
+}
+
+func (s *stage) farewell(kept bool) {
+	s.printer.Tell("6. With real agents", "In a repository of your own, set up an agent, write a graph.json like the one above "+
+		"with that agent's name in place of \""+agentID+"\", and run it.")
+	s.printer.Steps(
+		render.Step{Purpose: "find your agents", Command: "coordinate-agents setup discover"},
+		render.Step{Purpose: "set one up", Command: "coordinate-agents setup configure codex --command codex"},
+		render.Step{Purpose: "run your graph", Command: "coordinate-agents run --input graph.json"},
+	)
+	if !kept {
+		s.printer.Tell("Done", "The temporary repository is removed. To look around in it, run the demo with --keep.")
+		return
+	}
+	s.printer.Tell("Done", "The demo's processes have ended, and its repository is kept.")
+	s.printer.Steps(
+		render.Step{Purpose: "go there", Command: render.CommandLine("cd", s.root)},
+		render.Step{Purpose: "read its history", Command: "coordinate-agents graph inspect " + graphID},
+	)
+}

@@ -1,41 +1,154 @@
 // Package render words results for people.
+//
+// All text reaches a stream through a page, which makes it safe: nothing that a
+// user or an agent wrote can drive the terminal or begin a line of a table.
 package render
 
 import (
-	"fmt"
+	"cmp"
 	"io"
+	"os"
+	"strings"
+	"time"
 
+	"golang.org/x/term"
+
+	"coordinate-agents/adapters"
 	"coordinate-agents/schemas"
 )
 
+// program begins every command that is suggested.
+const program = "coordinate-agents "
+
 // Printer writes results to one stream, and errors and progress to another.
-type Printer struct{ out, err io.Writer }
+type Printer struct {
+	out, err stream
+	now      func() time.Time
+}
 
-// New returns a printer.
-func New(stdout, stderr io.Writer, _ []string) *Printer { return &Printer{out: stdout, err: stderr} }
+// New returns a printer. It sends the terminal no query.
+func New(stdout, stderr io.Writer, env []string) *Printer {
+	return &Printer{out: newStream(stdout, env), err: newStream(stderr, env), now: time.Now}
+}
 
-// Result prints a pointer to the result of the named command.
-func (p *Printer) Result(_ string, result any) {
-	data, _ := schemas.MarshalIndent(result)
-	_, _ = p.out.Write(data)
+// stream is a place to write, and what it can show.
+type stream struct {
+	io.Writer
+	terminal, color bool
+	// redraws is true if the cursor can be moved.
+	redraws bool
+	// size gives zeros where lines may be of any length.
+	size func() (columns, rows int)
+	// foreground is false while a shell has the terminal.
+	foreground func() bool
+}
+
+func newStream(w io.Writer, env []string) stream {
+	file, ok := w.(*os.File)
+	if !ok || !term.IsTerminal(int(file.Fd())) {
+		return stream{Writer: w, size: func() (int, int) { return 0, 0 }}
+	}
+	fd, capable := int(file.Fd()), adapters.Getenv(env, "TERM") != "dumb"
+	return stream{
+		Writer: w, terminal: true, redraws: capable, color: capable && adapters.Getenv(env, "NO_COLOR") == "",
+		foreground: func() bool { return inForeground(fd) },
+		size: func() (int, int) {
+			columns, rows, _ := term.GetSize(fd)
+			return cmp.Or(max(columns, 0), 80), cmp.Or(max(rows, 0), 24)
+		},
+	}
+}
+
+func (p *Printer) page(s stream) *page {
+	columns, _ := s.size()
+	return &page{terminal: s.terminal, color: s.color, width: columns, now: p.now()}
+}
+
+// print writes one page to s, in one write.
+func (p *Printer) print(s stream, fill func(*page)) {
+	pg := p.page(s)
+	if fill(pg); pg.out.Len() > 0 {
+		_, _ = io.WriteString(s, pg.out.String())
+	}
+}
+
+// Result prints a pointer to the result of the named command. Remarks on a
+// result that may be piped into a program go to the other stream.
+func (p *Printer) Result(command string, result any) {
+	aside := p.page(p.err)
+	p.print(p.out, func(pg *page) {
+		if pg.aside = aside; !pg.result(command, result) {
+			data, _ := schemas.MarshalIndent(result)
+			pg.block(string(data))
+		}
+	})
+	p.print(p.err, func(pg *page) { pg.out.WriteString(aside.out.String()) })
 }
 
 // Error prints an error with its next step.
 func (p *Printer) Error(err *schemas.Error) {
-	fmt.Fprintf(p.err, "%s: %s\n%s\n", err.Code, err.Message, err.Hint)
+	p.print(p.err, func(pg *page) {
+		label := span{"Error: ", bad}
+		if err.Code == schemas.CodeDetached || err.Code == schemas.CodeWaitTimeout {
+			label = span{"Note: ", caution}
+		}
+		first, rest, _ := strings.Cut(strings.TrimRight(err.Message, "\n"), "\n")
+		pg.line(label, plain(first), span{" [" + string(err.Code) + "]", faint})
+		for line := range strings.Lines(rest) {
+			pg.line(plain("  " + strings.TrimSuffix(line, "\n")))
+		}
+		pg.particulars(err, detailLinesMax)
+		if next, ok := strings.CutPrefix(err.Hint, "next: "); ok {
+			pg.line(span{"Next: ", strong}, span{next, accent})
+		} else if err.Hint != "" {
+			pg.line(span{"Hint: ", strong}, plain(err.Hint))
+		}
+	})
 }
 
 // Event prints one event on a line.
-func (p *Printer) Event(e schemas.Event) { fmt.Fprintln(p.out, e.Sequence, e.Type) }
+func (p *Printer) Event(e schemas.Event) {
+	p.print(p.out, func(pg *page) { pg.followedEvent(e) })
+}
 
-// Live shows a graph's progress.
-type Live struct{}
+// Tell prints a heading and a paragraph, after a gap.
+func (p *Printer) Tell(heading, paragraph string) {
+	p.print(p.out, func(pg *page) {
+		pg.line()
+		pg.line(span{heading, strong})
+		pg.say(normal, "%s", paragraph)
+	})
+}
 
-// Live starts showing progress.
-func (p *Printer) Live() *Live { return &Live{} }
+// Quote prints the lines of a file, set off from what is around them.
+func (p *Printer) Quote(text string) {
+	p.print(p.out, func(pg *page) {
+		pg.line()
+		pg.quote(text, 0)
+	})
+}
 
-// Update shows the latest progress.
-func (*Live) Update(schemas.Progress) {}
+// Typed prints a command as if it were typed at a prompt.
+func (p *Printer) Typed(command string) {
+	p.print(p.out, func(pg *page) {
+		pg.line()
+		pg.line(span{"$ ", faint}, span{command, typed})
+	})
+}
 
-// Close ends the display.
-func (*Live) Close() {}
+// Step is a command to copy, and what it is for.
+type Step struct{ Purpose, Command string }
+
+// Steps prints commands to copy.
+func (p *Printer) Steps(steps ...Step) {
+	p.print(p.out, func(pg *page) {
+		pg.line()
+		pg.steps(steps)
+	})
+}
+
+// result reports false for a type that it has no words for.
+func (p *page) result(command string, result any) bool {
+	return p.taskResult(command, result) || p.graphResult(command, result) || p.sessionResult(result) ||
+		p.setupResult(command, result) || p.journalResult(command, result)
+}

@@ -1,0 +1,60 @@
+package render
+
+import (
+	"strings"
+
+	"coordinate-agents/schemas"
+)
+
+// diff prints the files, then the patch. "git apply" skips the indented list.
+func (p *page) diff(d schemas.DiffResult) {
+	if len(d.Files) == 0 {
+		p.say(normal, "No changes from %s to %s.", d.From.Short(), d.To.Short())
+		return
+	}
+	p.say(strong, "%s changed from %s to %s", count(len(d.Files), "file"), d.From.Short(), d.To.Short())
+	statusColumns := 0
+	for _, file := range d.Files {
+		statusColumns = max(statusColumns, len(file.Status))
+	}
+	for _, file := range d.Files {
+		status := span{file.Status + strings.Repeat(" ", statusColumns-len(file.Status)), caution}
+		switch file.Status {
+		case "added":
+			status.tone = good
+		case "deleted":
+			status.tone = bad
+		}
+		p.line(plain(indent), status, plain(gutter+join(" → ", file.OldPath, file.Path)))
+	}
+	p.gap()
+	if p.terminal {
+		p.patch(d.Patch)
+	} else {
+		p.exact(d.Patch)
+	}
+	if d.Truncated {
+		p.aside.warn("the diff is too large, and was cut short")
+		p.aside.line(plain("See it all: "), span{"git diff " + d.From.Short() + " " + d.To.Short(), accent})
+	}
+}
+
+func (p *page) patch(patch string) {
+	inHeader := false
+	for line := range strings.Lines(patch) {
+		t := normal
+		switch {
+		case strings.HasPrefix(line, "diff "):
+			t, inHeader = strong, true
+		case strings.HasPrefix(line, "@@"):
+			t, inHeader = accent, false
+		case inHeader:
+			t = faint
+		case line[0] == '+':
+			t = good
+		case line[0] == '-':
+			t = bad
+		}
+		p.out.WriteString(p.paint(safe(strings.TrimSuffix(line, "\n"), "\t"), t) + "\n")
+	}
+}

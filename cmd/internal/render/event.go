@@ -1,0 +1,172 @@
+package render
+
+import (
+	"cmp"
+	"fmt"
+
+	"coordinate-agents/schemas"
+)
+
+// describe words what an event records, on one line. It is empty for a payload
+// that has no wording.
+func describe(e schemas.Event) span {
+	s := cmp.Or(describeWork(e), describeGraph(e), describeSession(e), describeUpkeep(e))
+	// A session that has work is told from others by that work.
+	if s.text != "" && e.TaskID == "" && e.SessionID != "" {
+		if _, named := e.Data.(schemas.SessionRequested); !named {
+			s.text += " (" + string(e.SessionID) + ")"
+		}
+	}
+	return s
+}
+
+func worded(t tone, format string, args ...any) span { return span{fmt.Sprintf(format, args...), t} }
+
+func because[S ~string](reason S) string { return after(": ", excerpt(reason)) }
+
+func cause(err *schemas.Error) string {
+	if err == nil {
+		return ""
+	}
+	return fmt.Sprintf("%s [%s]", because(err.Message), err.Code)
+}
+
+func review(d schemas.Decision, commit schemas.Commit, scope, feedback string) span {
+	if d == schemas.ReviewApproved {
+		return worded(good, "approved commit %s%s", commit.Short(), because(feedback))
+	}
+	return worded(caution, "requested changes to commit %s%s%s", commit.Short(), scope, because(feedback))
+}
+
+func drift(audit *schemas.ScopeAudit) string {
+	if audit == nil || !audit.Drift {
+		return ""
+	}
+	return "wrote outside its intent: " + list(audit.OutsideIntentPaths)
+}
+
+func describeWork(e schemas.Event) span {
+	switch d := e.Data.(type) {
+	case schemas.TaskCreated:
+		return worded(normal, "created the task for %s%s%s", d.Implementer, when(d.Isolated, ", in a worktree"), because(d.Title))
+	case schemas.TaskReviewed:
+		return review(d.Decision, d.Commit, fmt.Sprintf(" of round %d", d.Round), d.Feedback)
+	case schemas.WorkDispatched:
+		return worded(normal, "dispatched round %d to %s%s%s", d.Round, d.Agent.ID, when(d.Spec != "", ", with a new spec"), when(d.Reused, ", reusing "+string(e.SessionID)))
+	case schemas.WorkPrepared:
+		return worded(faint, "work starts from commit %s", d.StartCommit.Short())
+	case schemas.WorkWithdrawn:
+		return worded(caution, "took the dispatch back%s", because(d.Reason))
+	case schemas.CommitRequested:
+		return worded(faint, "asked for its changes to be committed")
+	case schemas.CommitRefused:
+		return worded(caution, "the report was refused%s", cause(d.Error))
+	case schemas.ImplementationDone:
+		facts := join("; ", when(d.NoChanges, "no changes"), after("left uncommitted: ", list(d.UncommittedPaths)), drift(d.ScopeAudit))
+		return worded(good, "completed round %d at commit %s%s%s", d.Round, d.Commit.Short(), when(facts != "", " ("+facts+")"), because(d.Summary))
+	case schemas.WorkFailed:
+		return worded(bad, "failed%s", cause(d.Error))
+	case schemas.WorkStopped:
+		return worded(caution, "stopped the work%s", because(d.Reason))
+	case schemas.WorkLeft:
+		uncommitted := cmp.Or(when(d.Changes.Overflow, "many uncommitted files"), when(len(d.Changes.Stamps) > 0, count(len(d.Changes.Stamps), "uncommitted file")))
+		return worded(normal, "the agent left %s", cmp.Or(join(" and ", after("commit ", d.Commit.Short()), uncommitted), "no new commit"))
+	case schemas.WorkRecovered:
+		return worded(caution, "settled the unfinished work as failed")
+	case schemas.WorkResumed:
+		return worded(normal, "made the work ready for round %d%s", d.Round, because(d.Feedback))
+	default:
+		return span{}
+	}
+}
+
+func describeGraph(e schemas.Event) span {
+	switch d := e.Data.(type) {
+	case schemas.TaskGraphCreated:
+		return worded(normal, "created a graph of %s on commit %s%s", count(len(d.Graph.Subtasks), "subtask"), d.BaseCommit.Short(), because(d.Graph.ParentTask.Title))
+	case schemas.TaskGraphAmended:
+		return worded(normal, "amended the graph%s", after(": ", join("; ", after("added ", list(d.Added)), after("changed ", list(d.Changed)), after("dropped ", list(d.Dropped)))))
+	case schemas.TaskGraphStopped:
+		return worded(caution, "stopped the graph%s", because(d.Reason))
+	case schemas.TaskGraphResumed:
+		return worded(normal, "resumed the graph")
+	case schemas.TaskGraphReviewed:
+		return review(d.Decision, d.AggregateCommit, after(" in ", list(d.SubtaskIDs)), d.Feedback)
+	case schemas.IntegrationStarted:
+		return worded(normal, "%s integrating %s", cmp.Or(when(d.Continued, "went on"), "began"), count(len(d.SourceRefs), "subtask"))
+	case schemas.IntegrationResolved:
+		return worded(normal, "resolved a conflict at commit %s", d.Head.Short())
+	case schemas.IntegrationSucceeded:
+		return worded(good, "integrated %s as commit %s", count(len(d.AppliedSubtasks), "subtask"), d.AggregateCommit.Short())
+	case schemas.IntegrationFailed:
+		if c := d.Conflict; c != nil {
+			return worded(bad, "commit %s of %s conflicts in %s", c.Commit.Short(), c.SubtaskID, list(c.Paths))
+		}
+		return worded(bad, "integration failed%s", cause(d.Error))
+	case schemas.RunStarted:
+		return worded(normal, "started a run")
+	case schemas.RunEnded:
+		return worded(normal, "the run ended%s", because(d.Stop.Reason))
+	default:
+		return span{}
+	}
+}
+
+func describeSession(e schemas.Event) span {
+	switch d := e.Data.(type) {
+	case schemas.SessionRequested:
+		return worded(faint, "asked for %s in %s", cmp.Or(string(e.AgentID), d.Command), e.SessionID)
+	case schemas.SessionStarted:
+		return worded(faint, "the agent started, as process %d", d.PID)
+	case schemas.SessionStateChanged:
+		if d.NeedsInput {
+			return worded(caution, "the agent needs input%s", because(d.Question))
+		}
+		return worded(faint, "the agent is %s", d.State)
+	case schemas.SessionInputQueued:
+		return worded(faint, "queued %s to be typed", cmp.Or(when(d.Prompt, "the assignment"), count(d.Bytes, "byte")))
+	case schemas.SessionInputSettled:
+		if d.State == schemas.DeliveryFailed {
+			return worded(caution, "the input was not delivered%s", because(d.Reason))
+		}
+		return worded(faint, "the input was delivered")
+	case schemas.SessionCloseRequested:
+		return worded(faint, "asked to close the session%s", because(d.Reason))
+	case schemas.SessionEnded:
+		s := worded(faint, "the session ended%s%s", after(" with ", ending(d.ExitCode, d.Signal)), because(d.Error))
+		if d.State == schemas.SessionFailed {
+			s.tone = bad
+		}
+		return s
+	default:
+		return span{}
+	}
+}
+
+func describeUpkeep(e schemas.Event) span {
+	switch d := e.Data.(type) {
+	case schemas.ConfigChanged:
+		verb := cmp.Or(when(d.Source == "trust", "trusted"), when(d.Source == "file", "took up an edit to"), "changed")
+		return worded(normal, "%s the project's configuration%s", verb, after("; its agents are ", list(d.Config.AgentIDs())))
+	case schemas.ConfigDistrusted:
+		return worded(caution, "the project's configuration changed while an agent had the checkout, and is not trusted")
+	case schemas.UserConfigChanged:
+		return worded(normal, "set the user's command for %s%s", d.Agent, because(commandOf(d.Command)))
+	case schemas.RequestCompleted:
+		return worded(faint, "kept the answer to request %s%s", d.ID, cause(d.Error))
+	case schemas.WorktreeRequested:
+		return worded(faint, "asked for a worktree on %s", d.Branch)
+	case schemas.WorktreeCreated:
+		return worded(faint, "made the worktree")
+	case schemas.WorktreeAbandoned:
+		return worded(caution, "gave up making the worktree")
+	case schemas.WorktreeRemovalRequested:
+		return worded(faint, "asked to remove the worktree")
+	case schemas.WorktreeRemoved:
+		return worded(normal, "removed the worktree%s", after("; its uncommitted work is saved as ", d.SavedRef))
+	case schemas.WorktreeKept:
+		return worded(caution, "kept the worktree%s", cause(d.Error))
+	default:
+		return span{}
+	}
+}

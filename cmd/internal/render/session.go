@@ -1,0 +1,147 @@
+package render
+
+import (
+	"cmp"
+	"fmt"
+	"strconv"
+
+	"coordinate-agents/schemas"
+	"coordinate-agents/sessions"
+)
+
+func (p *page) sessionResult(result any) bool {
+	switch r := result.(type) {
+	case *schemas.SessionResult:
+		p.session(r.Session)
+		p.question(r.Session)
+	case *schemas.SessionOpenResult:
+		p.session(r.Session)
+		if r.Reused {
+			p.gap()
+			p.say(normal, "This session was running already, and is reused.")
+		}
+		if p.question(r.Session); !r.Session.NeedsInput {
+			p.choices(Step{"type into it", sessionCommand("write", r.Session.ID) + " TEXT"}, Step{"read its output", sessionCommand("read", r.Session.ID)})
+		}
+	case *schemas.SessionListResult:
+		p.sessionList(*r)
+	case *schemas.SessionInspectResult:
+		p.session(r.Session)
+		p.section("Latest output")
+		p.quote(cmp.Or(sessions.PlainText(r.Output.Output.Output), "(none)"), 0)
+		p.question(r.Session)
+	case *schemas.SessionReadResult:
+		p.block(sessions.PlainText(r.Output.Output))
+		p.aside.outputRemarks(r.Session, r.Output)
+	case *schemas.SessionWriteResult:
+		p.delivery(*r)
+	default:
+		return false
+	}
+	return true
+}
+
+func sessionCommand(verb string, id schemas.SessionID) string {
+	return program + "session " + verb + " " + string(id)
+}
+
+func sessionState(s schemas.Session) span {
+	if s.NeedsInput {
+		return state("needs input")
+	}
+	return state(s.State)
+}
+
+func ending(exitCode, signal *int) string {
+	switch {
+	case signal != nil:
+		return "signal " + strconv.Itoa(*signal)
+	case exitCode != nil:
+		return "exit code " + strconv.Itoa(*exitCode)
+	default:
+		return ""
+	}
+}
+
+func (p *page) session(s schemas.Session) {
+	p.heading(string(s.ID), sessionState(s), "")
+	process := ""
+	if s.PID != nil && s.State.Live() {
+		process = strconv.Itoa(*s.PID)
+	}
+	p.fields(
+		fact("Agent", fmt.Sprintf("%s (%s)", s.Agent, join(", ", s.Adapter, string(s.Role)))),
+		fact("Work", schemas.WorkID{TaskID: s.TaskID, SubtaskID: s.SubtaskID}.String()),
+		fact("Command", CommandLine(append([]string{cmp.Or(s.ResolvedCommand, s.Command)}, s.Args...)...)),
+		fact("Folder", s.Cwd), fact("Process", process), fact("Started", p.moment(s.CreatedAt)), fact("Last active", p.moment(s.LastActivityAt)),
+		fact("Ended with", ending(s.ExitCode, s.Signal)), prose("Error", s.Error),
+	)
+}
+
+// question shows what a session asks, if anything, and how to answer.
+func (p *page) question(s schemas.Session) {
+	if !s.NeedsInput {
+		return
+	}
+	p.gap()
+	p.say(caution, "%s needs input%s:", s.Agent, after(" on ", schemas.WorkID{TaskID: s.TaskID, SubtaskID: s.SubtaskID}.String()))
+	p.quoteEnd(s.Question, detailLinesMax)
+	p.line(span{"Answer: ", strong}, span{sessionCommand("write", s.ID) + " TEXT --answer", accent})
+}
+
+func (p *page) questions(all []schemas.Session) {
+	for _, s := range all {
+		p.question(s)
+	}
+}
+
+func (p *page) sessionList(r schemas.SessionListResult) {
+	if len(r.Sessions) == 0 {
+		p.say(normal, "No sessions to show. Each dispatch starts one.")
+		p.next(program + "session open AGENT")
+		return
+	}
+	p.sessions(r.Sessions)
+	p.more(len(r.Sessions), r.Total, string(r.Sessions[len(r.Sessions)-1].ID))
+	p.questions(r.Sessions)
+}
+
+func (p *page) sessions(all []schemas.Session) {
+	t := &table{columns: []column{{title: "SESSION"}, {title: "STATE"}, {title: "AGENT", spare: 1}, {title: "ACTIVE", spare: 2}, {title: "WORK"}}}
+	for _, s := range all {
+		t.add(plain(s.ID), sessionState(s), plain(s.Agent), span{p.ago(s.LastActivityAt), faint},
+			plain(schemas.WorkID{TaskID: s.TaskID, SubtaskID: s.SubtaskID}.String()))
+	}
+	p.table(t)
+}
+
+// outputRemarks says what a page of output lacks.
+func (p *page) outputRemarks(s schemas.Session, o schemas.Output) {
+	switch {
+	case o.Gap > 0:
+		p.warn("there is a gap before this output: the log no longer holds %s", count(o.Gap, "byte"))
+	case o.Truncated:
+		p.say(faint, "Earlier output was left out; --cursor 0 reads from the start.")
+	case o.Output == "":
+		p.say(faint, "No output to read; the session is %s.", s.State)
+	}
+	if o.More {
+		p.line(span{"More: ", strong}, span{fmt.Sprintf("%s --cursor %d", sessionCommand("read", s.ID), o.NextCursor), accent})
+	}
+	p.question(s)
+}
+
+func (p *page) delivery(r schemas.SessionWriteResult) {
+	switch d := r.Delivery; d.State {
+	case schemas.DeliveryDelivered:
+		p.say(good, "Typed into %s.", r.Session.ID)
+	case schemas.DeliveryFailed:
+		p.say(bad, "Not delivered to %s%s.", r.Session.ID, after(": ", flat(d.Reason)))
+	default:
+		p.say(normal, "Queued for %s; it is typed once the agent can take it%s.", r.Session.ID, after(": ", flat(d.Reason)))
+		if p.question(r.Session); r.Session.NeedsInput {
+			return
+		}
+	}
+	p.next(schemas.Optional(sessionCommand("read", r.Session.ID)))
+}

@@ -1,0 +1,202 @@
+package render
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+
+	"coordinate-agents/schemas"
+)
+
+func (p *page) setupResult(command string, result any) bool {
+	switch r := result.(type) {
+	case *schemas.DiscoverResult:
+		p.discovery(*r)
+	case *schemas.SetupConfigureResult:
+		p.configured(*r)
+	case *schemas.AgentAddResult:
+		p.heading(string(r.Agent.ID), span{when(!r.Added, "already ") + "registered", good}, "")
+		p.fields(fact("Adapter", r.Agent.Adapter), fact("Command", commandOf(r.Agent.AgentCommand)))
+		p.next(program + "agent doctor")
+	case *schemas.AgentListResult:
+		p.agents(*r)
+	case *schemas.AgentDoctorResult:
+		p.doctor(r.Agents)
+	case *schemas.ConfigListResult:
+		p.userConfig(r.Path, r.Config)
+		if r.Project != nil {
+			p.projectConfig(r.ProjectPath, *r.Project)
+		}
+	case *schemas.ConfigValueResult:
+		p.setting(command, *r)
+	case *schemas.ConfigTrustResult:
+		p.say(good, "This configuration %s trusted.", cmp.Or(when(r.Changed, "is now"), "was already"))
+		p.projectConfig(r.Path, r.Config)
+	default:
+		return false
+	}
+	return true
+}
+
+func commandOf(c schemas.AgentCommand) string {
+	return join(" ", cmp.Or(when(c.Command != "", CommandLine(c.Command)), "(default)"), CommandLine(c.Args...))
+}
+
+func roles(w schemas.Workflow, id schemas.AgentID) string {
+	return join(", ", when(w.Planner == id, "planner"), when(w.Implementer == id, "implementer"), when(w.Reviewer == id, "reviewer"))
+}
+
+func (p *page) discovery(r schemas.DiscoverResult) {
+	t := &table{columns: []column{{title: "COMMAND"}, {title: "STATUS"}, {title: "AGENT"}, {title: "VERSION", spare: 1}, {title: "PATH"}}}
+	var steps []Step
+	for _, a := range r.Agents {
+		status := span{"ready", good}
+		switch {
+		case !a.Available && a.Code == schemas.CodeExecutableNotRunnable:
+			status = span{"cannot run", bad}
+		case !a.Available:
+			status = span{"not found", faint}
+		case !a.Configured:
+			status = span{"not configured", caution}
+			steps = append(steps, Step{"use " + a.Command, program + CommandLine("setup", "configure", a.Command, "--command", a.Command)})
+		}
+		t.add(plain(a.Command), status, plain(a.ConfiguredAgent), plain(excerpt(a.Version)), plain(a.ResolvedCommand))
+	}
+	p.table(t)
+	for _, a := range r.Agents {
+		p.probeWarning(a.Command, a.Detection)
+	}
+	p.gap()
+	p.fields(fact("Your settings", r.UserConfigPath), fact("The project's", r.ProjectConfigPath))
+	switch {
+	case len(r.AvailableCommands) == 0:
+		p.gap()
+		p.say(normal, "No agent CLI that is known by name is on your PATH. Install one, or name any command.")
+		p.next(program + "setup configure NAME --command PATH")
+	case steps != nil:
+		p.choices(steps...)
+	default:
+		p.next(program + "run --input graph.json")
+	}
+}
+
+func (p *page) probeWarning(name string, d schemas.Detection) {
+	if d.Warning != "" {
+		p.gap()
+		p.warn("%s: %s", name, d.Warning)
+	}
+}
+
+func (p *page) configured(r schemas.SetupConfigureResult) {
+	a := r.Agent
+	p.heading(string(a.ID), span{"configured", good}, "")
+	p.fields(
+		fact("Default for", roles(r.Workflow, a.ID)), fact("Adapter", a.Adapter),
+		fact("Command", commandOf(schemas.AgentCommand{Command: cmp.Or(string(a.ResolvedCommand), a.Command), Args: a.Args})),
+		prose("Version", a.Version), fact("Your settings", r.UserConfigPath), fact("The project's", r.Project.ConfigPath),
+	)
+	p.probeWarning(string(a.ID), a.Detection)
+	for _, check := range r.Doctor.Checks {
+		if !check.Available || !check.Compatible {
+			p.gap()
+			p.warn("%s cannot be started%s", check.Name, after(": ", check.Details))
+		}
+	}
+	p.choices(Step{"run a graph", program + "run --input graph.json"}, Step{"create a task", program + "task create TITLE --spec TEXT"})
+}
+
+func (p *page) noAgents() {
+	p.say(normal, "The project has no agents.")
+	p.next(program + "setup discover")
+}
+
+func (p *page) agents(r schemas.AgentListResult) {
+	if len(r.Agents) == 0 {
+		p.noAgents()
+	}
+	t := &table{columns: []column{{title: "AGENT"}, {title: "ADAPTER", spare: 2}, {title: "DEFAULT FOR"}, {title: "SOURCE"}, {title: "COMMAND"}}}
+	for _, a := range r.Agents {
+		t.add(plain(a.ID), plain(a.Adapter), plain(roles(r.Workflow, a.ID)), plain(a.CommandSource),
+			plain(commandOf(schemas.AgentCommand{Command: a.Command, Args: a.Args})))
+	}
+	p.table(t)
+}
+
+func (p *page) doctor(agents []schemas.CheckedAgent) {
+	if len(agents) == 0 {
+		p.noAgents()
+	}
+	t := &table{columns: []column{{title: "AGENT"}, {title: "STATUS"}, {title: "SOURCE", spare: 2}, {title: "VERSION", spare: 1}, {title: "FOUND"}}}
+	for _, a := range agents {
+		status, found := span{"ready", good}, string(a.ResolvedCommand)
+		if !a.Available {
+			status, found = span{"cannot start", bad}, fmt.Sprintf("%s [%s]", flat(a.Details), a.Code)
+		}
+		t.add(plain(a.ID), status, plain(a.CommandSource), plain(excerpt(a.Version)), plain(found))
+	}
+	p.table(t)
+	for _, a := range agents {
+		p.probeWarning(string(a.ID), a.Detection)
+	}
+	if slices.ContainsFunc(agents, func(a schemas.CheckedAgent) bool { return !a.Available }) {
+		p.choices(Step{"name an agent's executable", program + "setup configure AGENT --command PATH"})
+	}
+}
+
+// commandSettings are an agent's settings, under the keys that "config get" takes.
+func commandSettings(id schemas.AgentID, c schemas.AgentCommand) []field {
+	array := func(words []string) string {
+		data, _ := schemas.Marshal(words)
+		return when(words != nil, string(data))
+	}
+	key := "agent." + string(id)
+	return []field{fact(key+".command", c.Command), fact(key+".args", array(c.Args)), fact(key+".versionArgs", array(c.VersionArgs))}
+}
+
+func (p *page) userConfig(path string, c schemas.UserConfig) {
+	p.line(span{"Your settings  ", strong}, plain(path))
+	var settings []field
+	for _, id := range slices.Sorted(maps.Keys(c.Agents)) {
+		settings = append(settings, commandSettings(id, c.Agents[id])...)
+	}
+	if p.fields(settings...); settings == nil {
+		p.line(span{indent + "nothing is set", faint})
+	}
+}
+
+func (p *page) projectConfig(path string, c schemas.ProjectConfig) {
+	p.gap()
+	p.line(span{"The project's  ", strong}, plain(path))
+	var settings []field
+	for _, a := range c.Agents {
+		settings = append(append(settings, fact("agent."+string(a.ID)+".adapter", a.Adapter)), commandSettings(a.ID, a.AgentCommand)...)
+	}
+	settings = append(settings,
+		fact("workflow.planner", c.Workflow.Planner), fact("workflow.implementer", c.Workflow.Implementer), fact("workflow.reviewer", c.Workflow.Reviewer),
+		fact("worktrees.dir", c.Worktrees.Dir), fact("git.hooks", when(c.Git.Hooks, "true")),
+		fact("git.commitTimeoutSeconds", when(c.Git.CommitTimeoutSeconds != 0, strconv.Itoa(c.Git.CommitTimeoutSeconds))))
+	if c.Sessions.Keep != nil {
+		settings = append(settings, fact("sessions.keep", strconv.Itoa(*c.Sessions.Keep)))
+	}
+	p.fields(settings...)
+}
+
+// setting prints the bare value for "config get", so that a script can take it.
+func (p *page) setting(command string, r schemas.ConfigValueResult) {
+	value := string(r.Value)
+	if r.Value.Kind() == '"' {
+		_ = schemas.Unmarshal(r.Value, &value)
+	}
+	switch unset := len(r.Value) == 0 || r.Value.Kind() == 'n'; {
+	case command == "config.set" && unset:
+		p.line(span{r.Key, strong}, plain(" is not set"), span{" in " + r.Path, faint})
+	case command == "config.set":
+		p.line(span{r.Key, strong}, plain(" = "+value), span{" in " + r.Path, faint})
+	case unset:
+		p.aside.say(faint, "%s is not set.", r.Key)
+	default:
+		p.exact(value + "\n")
+	}
+}

@@ -1,0 +1,256 @@
+package render
+
+import (
+	"cmp"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"coordinate-agents/commands"
+	"coordinate-agents/schemas"
+)
+
+func (p *page) taskResult(command string, result any) bool {
+	switch r := result.(type) {
+	case *schemas.TaskResult:
+		p.taskOrGraph(*r, false)
+		if command == "task.cleanup" && r.GraphStatusResult == nil {
+			p.gap()
+			p.say(normal, "The task has no worktree left. Its commits are kept.")
+		}
+		p.taskOrGraphNext(*r)
+	case *schemas.TaskInspectResult:
+		p.taskOrGraph(r.TaskResult, true)
+		p.history(r.History, r.Task.ID)
+		p.taskOrGraphNext(r.TaskResult)
+	case *schemas.TaskCreateResult:
+		p.task(r.Task, false)
+		p.taskNext(r.Task)
+	case *schemas.TaskDispatchResult:
+		p.task(r.Task, false)
+		if p.question(r.Session.Session); !r.Session.NeedsInput {
+			p.taskNext(r.Task)
+		}
+	case *schemas.TaskReviewResult:
+		p.task(r.Task, false)
+		p.taskNext(r.Task)
+	case *schemas.TaskListResult:
+		p.taskList(*r)
+	case *schemas.StatusResult:
+		p.status(*r)
+	case *schemas.RecoverInspectResult:
+		p.recovery(*r)
+	case *schemas.DiffResult:
+		p.diff(*r)
+	case *schemas.BriefResult:
+		p.exact(commands.Prompt(r.Brief))
+	case *schemas.ReportResult:
+		p.report(command, *r)
+	default:
+		return false
+	}
+	return true
+}
+
+func (p *page) taskOrGraph(r schemas.TaskResult, full bool) {
+	if r.GraphStatusResult != nil {
+		p.graphStatus(*r.GraphStatusResult, full)
+	} else {
+		p.task(r.Task, full)
+	}
+}
+
+func (p *page) taskOrGraphNext(r schemas.TaskResult) {
+	if r.GraphStatusResult != nil {
+		p.graphNext(r.Graph)
+	} else {
+		p.taskNext(r.Task)
+	}
+}
+
+// task prints a task's record; full adds its spec and every round.
+func (p *page) task(t schemas.Task, full bool) {
+	p.heading(string(t.ID), state(t.Status), t.Title)
+	var stopReason schemas.Optional
+	if t.StopReason != nil {
+		stopReason = *t.StopReason
+	}
+	p.fields(
+		fact("Implementer", join(", ", string(t.Implementer), when(t.Round > 1, fmt.Sprintf("round %d", t.Round)))),
+		fact("Planner", when(full, string(t.Planner))), fact("Reviewer", when(full, string(t.Reviewer))),
+		fact("Session", join(" ", string(t.SessionID), when(t.Dispatch != nil && t.Dispatch.ReusedSession, "(reused)"))),
+		fact("Worktree", t.WorktreePath), fact("Branch", t.Branch),
+		fact("Base", when(full, t.BaseCommit.Short())), fact("Commit", t.ImplementationCommit.Short()),
+		fact("Saved work", t.SavedRef), prose("Stopped", stopReason),
+		fact("Created", when(full, p.moment(t.CreatedAt))), fact("Updated", p.moment(t.UpdatedAt)),
+	)
+	if full && t.Spec != "" {
+		p.section("Spec")
+		p.quote(t.Spec, 0)
+	}
+	for i, evidence := range t.Evidence {
+		if full || (i == len(t.Evidence)-1 && t.Status == schemas.TaskStatusReviewing) {
+			p.evidence(t.Implementer, evidence, full)
+		}
+	}
+	for i, review := range t.ReviewHistory {
+		if review.Feedback != "" && (full || (i == len(t.ReviewHistory)-1 && t.Status == schemas.TaskStatusChangesRequested)) {
+			p.section(fmt.Sprintf("Review of round %d: %s", review.Round, decided(review.Decision)))
+			p.quote(review.Feedback, linesFor(full))
+		}
+	}
+	p.failure("Failed", t.LastError)
+}
+
+func linesFor(full bool) int {
+	if full {
+		return 0
+	}
+	return glimpseLinesMax
+}
+
+func decided(d schemas.Decision) string {
+	if d == schemas.ReviewApproved {
+		return "approved"
+	}
+	return "changes requested"
+}
+
+func (p *page) evidence(agent schemas.AgentID, e schemas.Evidence, full bool) {
+	p.section(fmt.Sprintf("Report of round %d by %s, on commit %s", e.Round, agent, e.RelatedCommit.Short()))
+	p.quote(e.Details, linesFor(full))
+	p.fields(prose("Note", verified(e.Verified)))
+}
+
+// verified words the facts about a report beyond its commit.
+func verified(v schemas.Verified) string {
+	return join("; ", when(v.NoChanges, "no changes"),
+		when(v.CommittedForAgent, "committed for the agent"+when(v.HooksSkipped, ", without hooks")),
+		after("left uncommitted: ", list(v.UncommittedPaths)))
+}
+
+// failure prints an error that a record holds.
+func (p *page) failure(label string, err *schemas.Error) {
+	if err == nil {
+		return
+	}
+	p.gap()
+	p.hang(span{label + ": ", bad}, plain(fmt.Sprintf("%s [%s]", flat(err.Message), err.Code)))
+	p.particulars(err, glimpseLinesMax)
+	if err.Hint != "" {
+		p.line(span{indent + "Hint: ", faint}, plain(err.Hint))
+	}
+}
+
+func (p *page) taskNext(t schemas.Task) {
+	switch t.Status {
+	case schemas.TaskStatusReviewing:
+		p.reviewChoices("task", t.ID)
+	case schemas.TaskStatusApproved:
+		if t.WorktreePath == "" && !strings.HasPrefix(string(t.Branch), "coordinate-agents/") {
+			p.gap()
+			p.say(good, "Commit %s is approved. Nothing was released: it was made in your checkout%s, and nothing was pushed.",
+				t.ImplementationCommit.Short(), after(" on ", t.Branch))
+			return
+		}
+		p.approved(t.ImplementationCommit, string(t.Branch), when(t.WorktreePath != "", program+"task cleanup "+string(t.ID)))
+	default:
+		p.next(t.Next)
+	}
+}
+
+// reviewChoices are what a reviewer can do; group is "task" or "graph".
+func (p *page) reviewChoices(group string, id schemas.TaskID) {
+	review := fmt.Sprintf("%s%s review %s --decision ", program, group, id)
+	p.choices(
+		Step{"see the diff", fmt.Sprintf("%s%s diff %s", program, group, id)},
+		Step{"approve", review + string(schemas.ReviewApproved)},
+		Step{"request changes", review + string(schemas.ChangesRequested) + " --feedback TEXT"},
+	)
+}
+
+func (p *page) approved(commit schemas.Commit, branch, cleanup string) {
+	p.gap()
+	p.say(good, "Commit %s is approved. Nothing was released: it is on a branch of its own until you merge it.", commit.Short())
+	steps := []Step{{"merge it", CommandLine("git", "merge", branch)}}
+	if cleanup != "" {
+		steps = append(steps, Step{"clean up", cleanup})
+	}
+	p.choices(steps...)
+}
+
+func (p *page) taskList(r schemas.TaskListResult) {
+	if len(r.Tasks) == 0 {
+		p.say(normal, "No tasks to show.")
+		p.choices(Step{"create one", program + "task create TITLE --spec TEXT"}, Step{"list graphs", program + "graph list"})
+		return
+	}
+	p.tasks(r.Tasks)
+	p.more(len(r.Tasks), r.Total, string(r.Tasks[len(r.Tasks)-1].ID))
+}
+
+func (p *page) tasks(tasks []schemas.Task) {
+	t := &table{cuts: true, columns: []column{
+		{title: "TASK"}, {title: "STATUS"}, {title: "AGENT", spare: 1}, {title: "ROUND", spare: 3, right: true}, {title: "UPDATED", spare: 2}, {title: "TITLE"},
+	}}
+	for _, task := range tasks {
+		t.add(plain(task.ID), state(task.Status), plain(task.Implementer), plain(strconv.Itoa(task.Round)),
+			span{p.ago(task.UpdatedAt), faint}, plain(flat(task.Title)))
+	}
+	p.table(t)
+}
+
+func (p *page) status(r schemas.StatusResult) {
+	p.graphs(r.Graphs)
+	p.gap()
+	p.tasks(r.Tasks)
+	p.gap()
+	p.sessions(r.Sessions)
+	empty := len(r.Graphs)+len(r.Tasks)+len(r.Sessions) == 0
+	if empty {
+		p.say(normal, "No tasks, graphs or live sessions in this repository.")
+	}
+	for _, warning := range r.Warnings {
+		p.gap()
+		p.warn("%s", warning)
+	}
+	if empty {
+		p.choices(Step{"find agents", program + "setup discover"}, Step{"run a graph", program + "run --input graph.json"},
+			Step{"create a task", program + "task create TITLE --spec TEXT"})
+	}
+	p.questions(r.Sessions)
+	p.trim()
+}
+
+func (p *page) recovery(r schemas.RecoverInspectResult) {
+	p.taskOrGraph(r.TaskResult, false)
+	p.section("Facts")
+	e := r.Executable
+	facts := []field{
+		fact("Agent", join(", ", string(r.Agent.ID), when(r.Agent.ID != "" && !r.Agent.Registered, "not registered"))),
+		fact("Command", when(e.Command != "", fmt.Sprintf("%s (%s)", cmp.Or(string(e.ResolvedCommand), e.Command), e.CommandSource))),
+		prose("Cannot start", when(!e.Available, join(" ", string(e.Details), when(e.Code != "", "["+string(e.Code)+"]")))),
+	}
+	if s := r.Session; s != nil {
+		facts = append(facts, fact("Session", string(s.ID)+" "+join(", ", string(s.State), ending(s.ExitCode, s.Signal))))
+	}
+	if r.ErrorArtifact != nil {
+		facts = append(facts, fact("Log", r.ErrorArtifact.Path))
+	}
+	p.fields(append(facts, fact("Retry", "none is made until you ask"))...)
+	p.next(r.RecommendedRecovery.Next)
+}
+
+func (p *page) report(command string, r schemas.ReportResult) {
+	if command == "fail" {
+		p.say(normal, "Recorded that you gave up round %d of %s. It is %s.", r.Round, r.WorkID, r.State)
+		return
+	}
+	p.say(good, "Report accepted: round %d of %s, commit %s. It is %s.", r.Round, r.WorkID, r.Commit.Short(), r.State)
+	if r.Evidence != nil {
+		p.fields(prose("Note", verified(r.Evidence.Verified)))
+	}
+	if r.ScopeAudit != nil && r.ScopeAudit.Warning != "" {
+		p.warn("%s", r.ScopeAudit.Warning)
+	}
+}

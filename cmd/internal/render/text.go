@@ -1,0 +1,180 @@
+package render
+
+import (
+	"fmt"
+	"strings"
+	"time"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/charmbracelet/x/ansi"
+
+	"coordinate-agents/schemas"
+)
+
+// unsafe reports whether a terminal, or a reader's eye, could take r for more
+// than a character: a control, a line break or a change of direction.
+func unsafe(r rune) bool {
+	return unicode.IsControl(r) || (r > unicode.MaxLatin1 && unicode.In(r, unicode.Bidi_Control, unicode.Zl, unicode.Zp))
+}
+
+// safe spells out each unsafe character, except those in keep, and each byte that is no UTF-8.
+func safe(s, keep string) string {
+	if utf8.ValidString(s) && !strings.ContainsFunc(s, unsafe) {
+		return s
+	}
+	var out strings.Builder
+	for len(s) > 0 {
+		r, size := utf8.DecodeRuneInString(s)
+		switch {
+		case r == utf8.RuneError && size == 1:
+			fmt.Fprintf(&out, `\x%02x`, s[0])
+		case unsafe(r) && !strings.ContainsRune(keep, r):
+			out.WriteString(strings.Trim(fmt.Sprintf("%+q", r), "'"))
+		default:
+			out.WriteString(s[:size])
+		}
+		s = s[size:]
+	}
+	return out.String()
+}
+
+// flat makes one line of prose.
+func flat[S ~string](s S) string {
+	return strings.Join(strings.FieldsFunc(string(s), func(r rune) bool { return r == ' ' || r == '\t' || r == '\n' || r == '\r' }), " ")
+}
+
+// excerpt is the start of some prose, for where it only has to be recognized.
+func excerpt[S ~string](s S) string {
+	const columnsMax = 200
+	return ansi.Truncate(safe(flat(s), ""), columnsMax, "…")
+}
+
+// wrap breaks safe text at spaces. A long word stays whole, as it may be an ID.
+func wrap(s string, width int) []string {
+	if width <= 0 || ansi.StringWidth(s) <= width {
+		return []string{s}
+	}
+	var lines []string
+	start, end, used := 0, 0, 0
+	for word := range strings.SplitSeq(s, " ") {
+		columns := ansi.StringWidth(word)
+		if used > 0 && used+columns > width {
+			lines, start, used = append(lines, s[start:end-1]), end, 0
+		}
+		end, used = end+len(word)+1, used+columns+1
+	}
+	return append(lines, s[start:])
+}
+
+func list[S ~string](words []S) string {
+	const namedMax = 20
+	var named []string
+	for _, word := range words[:min(len(words), namedMax)] {
+		named = append(named, string(word))
+	}
+	if len(words) > namedMax {
+		return fmt.Sprintf("%s and %d more", strings.Join(named, ", "), len(words)-namedMax)
+	}
+	return strings.Join(named, ", ")
+}
+
+// join joins the parts that are not empty.
+func join(separator string, parts ...string) string {
+	var kept []string
+	for _, part := range parts {
+		if part != "" {
+			kept = append(kept, part)
+		}
+	}
+	return strings.Join(kept, separator)
+}
+
+// when gives text if the condition holds.
+func when(condition bool, text string) string {
+	if condition {
+		return text
+	}
+	return ""
+}
+
+// after gives value behind a prefix, or nothing if there is no value.
+func after[S ~string](prefix string, value S) string { return when(value != "", prefix+string(value)) }
+
+func count[N int | int64 | uint64](n N, noun string) string {
+	switch {
+	case n == 1:
+		return "1 " + noun
+	case strings.HasSuffix(noun, "ch"), strings.HasSuffix(noun, "ss"):
+		return fmt.Sprintf("%d %ses", n, noun)
+	default:
+		return fmt.Sprintf("%d %ss", n, noun)
+	}
+}
+
+// CommandLine writes words as they would be typed into a POSIX shell.
+func CommandLine(words ...string) string {
+	special := func(r rune) bool {
+		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("-_./:=@%+,", r)
+	}
+	quoted := make([]string, len(words))
+	for i, word := range words {
+		if quoted[i] = word; word == "" || strings.ContainsFunc(word, special) {
+			quoted[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+		}
+	}
+	return strings.Join(quoted, " ")
+}
+
+func duration(d time.Duration) string {
+	seconds := int(max(d, 0) / time.Second)
+	switch {
+	case seconds < 60:
+		return fmt.Sprintf("%ds", seconds)
+	case seconds < 3600:
+		return fmt.Sprintf("%dm%02ds", seconds/60, seconds%60)
+	default:
+		return fmt.Sprintf("%dh%02dm", seconds/3600, seconds/60%60)
+	}
+}
+
+// elapsed is how long work has run, or ran.
+func (p *page) elapsed(state schemas.SubtaskState, started, finished schemas.Time) string {
+	switch {
+	case started == "":
+		return ""
+	case state == schemas.SubtaskRunning:
+		return duration(p.now.Sub(started.Std()))
+	case finished < started || state == schemas.SubtaskReady || state == schemas.SubtaskWaiting || state == schemas.SubtaskBlocked:
+		return ""
+	}
+	d := finished.Std().Sub(started.Std())
+	if d < 10*time.Second {
+		return fmt.Sprintf("%.1fs", d.Seconds())
+	}
+	return duration(d)
+}
+
+func (p *page) ago(t schemas.Time) string {
+	switch d := p.now.Sub(t.Std()); {
+	case t == "":
+		return ""
+	case d < time.Minute:
+		return "just now"
+	case d < time.Hour:
+		return fmt.Sprintf("%dm ago", d/time.Minute)
+	case d < 48*time.Hour:
+		return fmt.Sprintf("%dh ago", d/time.Hour)
+	default:
+		return fmt.Sprintf("%dd ago", d/(24*time.Hour))
+	}
+}
+
+// clock gives t in the reader's time zone.
+func (p *page) clock(t schemas.Time, layout string) string {
+	return when(t != "", t.Std().In(p.now.Location()).Format(layout))
+}
+
+func (p *page) moment(t schemas.Time) string {
+	return when(t != "", p.clock(t, time.DateTime+" MST")+" ("+p.ago(t)+")")
+}

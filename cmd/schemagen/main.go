@@ -1,0 +1,76 @@
+// Schemagen writes the published JSON Schemas into a folder, and removes any others.
+//
+//	schemagen DIR
+//	schemagen -check DIR   changes nothing, and fails if it would have
+package main
+
+import (
+	"bytes"
+	"errors"
+	"flag"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"coordinate-agents/cmd/internal/shape"
+	"coordinate-agents/schemas"
+)
+
+func main() {
+	check := flag.Bool("check", false, "change nothing, and fail if a file is out of date")
+	if flag.Parse(); flag.NArg() != 1 {
+		fmt.Fprintln(os.Stderr, "usage: schemagen [-check] DIR")
+		os.Exit(2)
+	}
+	if err := run(flag.Arg(0), *check); err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		os.Exit(1)
+	}
+}
+
+func run(dir string, check bool) error {
+	changes, err := changesTo(dir)
+	if err != nil {
+		return err
+	}
+	var faults []error
+	for _, name := range slices.Sorted(maps.Keys(changes)) {
+		switch path, content := filepath.Join(dir, name), changes[name]; {
+		case check && content == nil:
+			faults = append(faults, fmt.Errorf("%s is not a published schema; \"make generate\" removes it", path))
+		case check:
+			faults = append(faults, fmt.Errorf("%s is missing or out of date; run \"make generate\"", path))
+		case content == nil:
+			faults = append(faults, os.Remove(path))
+		default:
+			faults = append(faults, os.WriteFile(path, content, 0o644))
+		}
+	}
+	return errors.Join(faults...)
+}
+
+// changesTo gives the right content of each file that lacks it: nil for one that must go.
+func changesTo(dir string) (map[string][]byte, error) {
+	entries, err := os.ReadDir(dir)
+	if err != nil {
+		return nil, err
+	}
+	changes := map[string][]byte{}
+	for _, entry := range entries {
+		if strings.HasSuffix(entry.Name(), shape.Suffix) {
+			changes[entry.Name()] = nil
+		}
+	}
+	for _, file := range shape.Files() {
+		if changes[file.Name], err = schemas.MarshalIndent(file.Schema); err != nil {
+			return nil, fmt.Errorf("%s: %w", file.Name, err)
+		}
+		if found, _ := os.ReadFile(filepath.Join(dir, file.Name)); bytes.Equal(found, changes[file.Name]) {
+			delete(changes, file.Name)
+		}
+	}
+	return changes, nil
+}

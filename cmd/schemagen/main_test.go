@@ -1,0 +1,39 @@
+package main
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"coordinate-agents/cmd/internal/apptest"
+)
+
+func TestMain(m *testing.M) { apptest.Main(m) }
+
+func TestCheckNamesWhatWritingMends(t *testing.T) {
+	t.Parallel()
+	r := apptest.Empty(t, "schemas")
+	r.Must(run(r.Root, false))
+	r.Must(run(r.Root, true))
+	task := r.Read("task.schema.json")
+	r.Write("task.schema.json", "{}")
+	r.Write("retired.schema.json", "")
+	r.Write("task.go", "package schemas")
+	r.Must(os.Remove(filepath.Join(r.Root, "event.schema.json")))
+
+	err := run(r.Root, true)
+	for _, name := range []string{"task.schema.json", "retired.schema.json", "event.schema.json"} {
+		if err == nil || !strings.Contains(err.Error(), name) {
+			t.Errorf("the check does not name %s: %v", name, err)
+		}
+	}
+	if r.Read("task.schema.json") != "{}" || !r.Exists("retired.schema.json") || r.Exists("event.schema.json") {
+		t.Error("the check changed a file")
+	}
+
+	r.Must(run(r.Root, false))
+	if r.Read("task.schema.json") != task || r.Exists("retired.schema.json") || !r.Exists("event.schema.json") || !r.Exists("task.go") {
+		t.Error("writing did not restore the folder")
+	}
+}

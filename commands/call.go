@@ -81,11 +81,11 @@ func (rt *Runtime) Execute(ctx context.Context, request Request, progress func(s
 	if err := schemas.UnmarshalStrict(request.Input, input); err != nil {
 		return Failure(invalid("bad input for %s: %v", op.Name, err))
 	}
-	if rt.serving.Err() != nil {
-		return Failure(errStopping())
-	}
 	if rt.unusable != nil {
 		return Failure(rt.unusable)
+	}
+	if rt.serving.Err() != nil {
+		return Failure(errStopping())
 	}
 	c := rt.newCall(rt.serving, op.Name, request.Actor, request.Root, strings.FieldsFunc(string(request.Env), func(r rune) bool { return r == 0 }))
 	c.progress = progress

@@ -2,6 +2,7 @@ package commands
 
 import (
 	"cmp"
+	"slices"
 
 	"coordinate-agents/commands/decide"
 	"coordinate-agents/projections"
@@ -55,16 +56,56 @@ func (c *Call) workDiff(id schemas.WorkID, next schemas.Optional) (diff schemas.
 	if j.BaseCommit == "" {
 		return diff, schemas.Errorf(schemas.CodeTaskStateConflict, "no agent has started on %s, so it has no changes", id).WithHint("next: %s", next).About(id)
 	}
-	var tip schemas.Commit
-	switch {
-	case j.Phase == projections.Succeeded:
-	case !j.inCheckout:
-		tip, err = c.git().Ref(c.ctx, "refs/heads/"+j.Worktree.Branch)
-	case j.Phase == projections.Running:
-		tip, err = c.git().Checkout(j.checkout).Head(c.ctx)
+	if j.inCheckout {
+		return c.checkoutDiff(j)
 	}
-	if err != nil {
-		return diff, err
+	tip := j.Record.ImplementationCommit
+	if j.Phase != projections.Succeeded {
+		if tip, err = c.git().Ref(c.ctx, "refs/heads/"+j.Worktree.Branch); err != nil {
+			return diff, err
+		}
 	}
-	return c.git().Diff(c.ctx, j.BaseCommit, cmp.Or(tip, j.Left.Commit, j.Record.ImplementationCommit, j.BaseCommit))
+	return c.git().Diff(c.ctx, j.BaseCommit, cmp.Or(tip, j.BaseCommit))
+}
+
+// checkoutDiff leaves out what others committed to the checkout between the
+// task's rounds. Where they did, the patch is one part for each run of rounds.
+func (c *Call) checkoutDiff(j job) (diff schemas.DiffResult, err error) {
+	var runs [][2]schemas.Commit
+	extend := func(from, to schemas.Commit) {
+		if n := len(runs); n > 0 && runs[n-1][1] == from {
+			runs[n-1][1] = to
+		} else {
+			runs = append(runs, [2]schemas.Commit{from, to})
+		}
+	}
+	for _, round := range j.Record.Evidence {
+		extend(round.StartCommit, round.RelatedCommit)
+	}
+	tip := j.Left.Commit
+	if j.assignment.Prepared {
+		if tip, err = c.git().Checkout(j.checkout).Head(c.ctx); err != nil {
+			return diff, err
+		}
+	}
+	if j.StartCommit != "" {
+		extend(j.StartCommit, cmp.Or(tip, j.StartCommit))
+	}
+	for _, run := range runs {
+		part, err := c.git().Diff(c.ctx, run[0], run[1])
+		if err != nil {
+			return diff, err
+		}
+		diff.From, diff.To = cmp.Or(diff.From, part.From), part.To
+		earlier := map[string]bool{}
+		for _, file := range diff.Files {
+			earlier[file.Path] = true
+		}
+		diff.Files = append(diff.Files, slices.DeleteFunc(part.Files, func(f schemas.FileChange) bool { return earlier[f.Path] })...)
+		fits := len(diff.Patch)+len(part.Patch) <= schemas.PatchBytesMax
+		if diff.Truncated = diff.Truncated || part.Truncated || !fits; fits {
+			diff.Patch += part.Patch
+		}
+	}
+	return diff, nil
 }

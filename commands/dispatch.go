@@ -5,11 +5,9 @@ import (
 	"context"
 	"maps"
 	"os"
-	"slices"
 
 	"coordinate-agents/adapters"
 	"coordinate-agents/commands/decide"
-	"coordinate-agents/commands/git"
 	"coordinate-agents/commands/repo"
 	"coordinate-agents/projections"
 	"coordinate-agents/schemas"
@@ -252,26 +250,4 @@ type prepared struct {
 	schemas.WorkPrepared
 	// events are outcomes to record whatever becomes of the assignment.
 	events decide.Events
-}
-
-// prepareCheckout notes where the user's checkout stands, and which of its
-// uncommitted changes are the user's rather than an earlier round's.
-func (c *Call) prepareCheckout(j job) (ready prepared, err error) {
-	status, err := c.git().Checkout(j.checkout).Status(c.rt.life)
-	if err != nil {
-		return ready, err
-	}
-	ready.StartCommit, ready.BaseCommit, ready.Branch = status.Head, status.Head, status.Branch
-	if j.Left.Commit == status.Head && j.StartCommit != "" {
-		ready.StartCommit = j.StartCommit // the unreported commits count for this round
-	}
-	if j.BaseCommit != "" && cmp.Or(j.Record.ImplementationCommit, j.Left.Commit) != "" {
-		if builtOn, err := c.git().IsAncestor(c.rt.life, j.BaseCommit, status.Head); err == nil && builtOn {
-			ready.BaseCommit = j.BaseCommit
-		}
-	}
-	ready.UserChanges = stamp(j.checkout, slices.DeleteFunc(status.Entries, func(e git.Entry) bool {
-		return j.Left.Changes.Stamps[stampKey(e.Path)] == stampOf(j.checkout, e.Path)
-	}))
-	return ready, nil
 }

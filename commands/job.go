@@ -1,11 +1,7 @@
 package commands
 
 import (
-	"fmt"
-	"os"
-	"path/filepath"
-	"strconv"
-	"unicode/utf8"
+	"slices"
 
 	"coordinate-agents/commands/decide"
 	"coordinate-agents/commands/git"
@@ -105,10 +101,7 @@ func (rt *Runtime) leftBehind(j job) schemas.WorkLeft {
 	if j.inCheckout {
 		var status git.Status
 		status, err = client.Checkout(j.checkout).Status(rt.life)
-		left.Commit, left.Changes = status.Head, stamp(j.checkout, status.Entries)
-		for path := range j.UserChanges.Stamps {
-			delete(left.Changes.Stamps, path)
-		}
+		left.Commit, left.Changes = status.Head, stamp(j.checkout, slices.DeleteFunc(status.Entries, j.usersOwn))
 	} else {
 		left.Commit, err = client.Ref(rt.life, "refs/heads/"+j.Worktree.Branch)
 	}
@@ -119,39 +112,4 @@ func (rt *Runtime) leftBehind(j job) schemas.WorkLeft {
 		left.Commit = ""
 	}
 	return left
-}
-
-// stamp notes the present state of uncommitted files.
-func stamp(dir string, entries []git.Entry) schemas.Changes {
-	if len(entries) > schemas.PathsMax {
-		return schemas.Changes{Overflow: true}
-	}
-	var changes schemas.Changes
-	for _, entry := range entries {
-		if changes.Stamps == nil {
-			changes.Stamps = map[string]string{}
-		}
-		changes.Stamps[stampKey(entry.Path)] = stampOf(dir, entry.Path)
-	}
-	return changes
-}
-
-// stampKey is a path in a form that survives JSON, whatever its bytes.
-func stampKey(path string) string {
-	if utf8.ValidString(path) {
-		return path
-	}
-	return "/" + strconv.QuoteToASCII(path)
-}
-
-func stampOf(dir, path string) string {
-	info, err := os.Lstat(filepath.Join(dir, path))
-	switch {
-	case err != nil:
-		return "absent"
-	case info.IsDir():
-		return "folder"
-	default:
-		return fmt.Sprintf("%d %d %o", info.Size(), info.ModTime().UnixNano(), info.Mode())
-	}
 }

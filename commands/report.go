@@ -273,9 +273,9 @@ func (v *verifier) agentsOwn() ([]git.Entry, error) {
 	var own []git.Entry
 	var mixed []string
 	for _, e := range v.status.Entries {
-		if _, users := user.Stamps[stampKey(e.Path)]; !users {
+		if _, stamped := user.Stamps[stampKey(e.Path)]; !v.job.usersOwn(e) {
 			own = append(own, e)
-		} else if v.agentTouched(e) {
+		} else if stamped && v.agentTouched(e) {
 			mixed = append(mixed, e.Path)
 		}
 	}

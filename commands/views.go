@@ -247,7 +247,7 @@ func taskWait(c *Call, in schemas.WaitInput) (schemas.TaskResult, error) {
 		return out, err
 	}
 	out, err = taskStatus(c, schemas.ViewInput{TaskRef: schemas.TaskRef{TaskID: out.Task.ID}})
-	if err == nil && out.Task.LastError != nil {
+	if err == nil && out.Task.Status == schemas.TaskStatusError && out.Task.LastError != nil {
 		return out, out.Task.LastError
 	}
 	return out, err

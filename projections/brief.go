@@ -10,7 +10,7 @@ import (
 // Brief is the assignment that w's implementer has, or last had.
 func (s *State) Brief(w *Work) schemas.Brief {
 	brief := schemas.Brief{
-		Role: schemas.Implementer, TaskID: w.ID.TaskID, SubtaskID: w.ID.SubtaskID, Round: w.Record.Round,
+		Role: schemas.Implementer, TaskID: w.ID.TaskID, SubtaskID: schemas.Optional(w.ID.SubtaskID), Round: w.Record.Round,
 		Spec: w.Record.Spec, Feedback: w.Feedback, StartCommit: w.StartCommit, Directory: w.Directory, Branch: w.Branch,
 	}
 	if task := s.Tasks[w.ID.TaskID]; task != nil {

@@ -137,12 +137,12 @@ type TaskReview struct {
 
 // Brief is a session's current assignment.
 type Brief struct {
-	Role      Role      `json:"role"`
-	TaskID    TaskID    `json:"taskId"`
-	SubtaskID SubtaskID `json:"subtaskId,omitzero"`
-	Round     int       `json:"round"`
-	Title     string    `json:"title"`
-	Spec      string    `json:"spec"`
+	Role      Role     `json:"role"`
+	TaskID    TaskID   `json:"taskId"`
+	SubtaskID Optional `json:"subtaskId"`
+	Round     int      `json:"round"`
+	Title     string   `json:"title"`
+	Spec      string   `json:"spec"`
 	// Goal is the parent task's title and spec, for a subtask.
 	Goal     string `json:"goal,omitzero"`
 	Feedback string `json:"feedback"`

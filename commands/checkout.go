@@ -1,0 +1,91 @@
+package commands
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"coordinate-agents/commands/git"
+	"coordinate-agents/schemas"
+)
+
+// ignoredMax bounds the ignored paths that a dispatch records. The shortest are
+// kept, since secrets such as .env lie near the top and build output deep down.
+const ignoredMax = 1000
+
+// prepareCheckout notes where the user's checkout stands, and which of its
+// uncommitted files are the user's rather than an earlier round's.
+func (c *Call) prepareCheckout(j job) (ready prepared, err error) {
+	tree := c.git().Checkout(j.checkout)
+	status, err := tree.Status(c.rt.life)
+	if err != nil {
+		return ready, err
+	}
+	ready.StartCommit, ready.Branch = status.Head, status.Branch
+	if j.Left.Commit == status.Head && j.StartCommit != "" {
+		ready.StartCommit = j.StartCommit // the unreported commits count for this round
+	}
+	if ready.BaseCommit = ready.StartCommit; j.Record.ImplementationCommit != "" {
+		ready.BaseCommit = j.BaseCommit
+	}
+	ready.UserChanges = stamp(j.checkout, slices.DeleteFunc(status.Entries, func(e git.Entry) bool {
+		return j.Left.Changes.Stamps[stampKey(e.Path)] == stampOf(j.checkout, e.Path)
+	}))
+	ignored, err := tree.Ignored(c.rt.life)
+	slices.SortFunc(ignored, func(a, b string) int { return cmp.Or(len(a)-len(b), strings.Compare(a, b)) })
+	for _, path := range ignored[:min(len(ignored), ignoredMax)] {
+		ready.UserChanges.Ignored = append(ready.UserChanges.Ignored, strings.ToValidUTF8(path, "?"))
+	}
+	return ready, err
+}
+
+// usersOwn reports whether an uncommitted file was the user's before the round began.
+func (j job) usersOwn(e git.Entry) bool {
+	if _, changed := j.UserChanges.Stamps[stampKey(e.Path)]; changed {
+		return true
+	}
+	path := strings.ToValidUTF8(e.Path, "?")
+	return (e.Unstaged == '?' || e.Staged == 'A') && slices.ContainsFunc(j.UserChanges.Ignored, func(ignored string) bool {
+		return path == ignored || (strings.HasSuffix(ignored, "/") && strings.HasPrefix(path, ignored))
+	})
+}
+
+// stamp notes the present state of uncommitted files.
+func stamp(dir string, entries []git.Entry) schemas.Changes {
+	if len(entries) > schemas.PathsMax {
+		return schemas.Changes{Overflow: true}
+	}
+	var changes schemas.Changes
+	for _, entry := range entries {
+		if changes.Stamps == nil {
+			changes.Stamps = map[string]string{}
+		}
+		changes.Stamps[stampKey(entry.Path)] = stampOf(dir, entry.Path)
+	}
+	return changes
+}
+
+// stampKey is a path in a form that survives JSON, whatever its bytes.
+func stampKey(path string) string {
+	if utf8.ValidString(path) {
+		return path
+	}
+	return "/" + strconv.QuoteToASCII(path)
+}
+
+func stampOf(dir, path string) string {
+	info, err := os.Lstat(filepath.Join(dir, path))
+	switch {
+	case err != nil:
+		return "absent"
+	case info.IsDir():
+		return "folder"
+	default:
+		return fmt.Sprintf("%d %d %o", info.Size(), info.ModTime().UnixNano(), info.Mode())
+	}
+}

@@ -9,8 +9,10 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"runtime"
 	"slices"
 	"syscall"
+	"time"
 
 	"coordinate-agents/cmd/internal/client"
 	"coordinate-agents/cmd/internal/render"
@@ -70,8 +72,24 @@ func Main(world World) int {
 	if finished {
 		return exitOK
 	}
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	ctx, stop := context.WithCancel(context.Background())
 	defer stop()
+	// Catching signals starts a thread, which a quick command should not wait
+	// for. Until then a signal simply ends the process, which harms nothing.
+	catch := func() {
+		signals := make(chan os.Signal, 1)
+		signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
+		go func() {
+			<-signals
+			signal.Stop(signals)
+			stop()
+		}()
+	}
+	if in.command.quick {
+		defer time.AfterFunc(20*time.Millisecond, catch).Stop()
+	} else {
+		catch()
+	}
 	return in.command.run(ctx, in)
 }
 
@@ -121,6 +139,10 @@ func perform(ctx context.Context, in *invocation, op *commands.Operation) int {
 	call := client.Call{Operation: op, Input: in.input, Root: in.Root, RequestID: in.RequestID}
 	if tail, ok := in.input.(*schemas.JournalTailInput); ok && tail.Follow {
 		return follow(ctx, in, call, tail)
+	}
+	if op.Place(in.input) == commands.InDaemon {
+		// The client only waits, and waking more threads costs it a tenth of its time.
+		runtime.GOMAXPROCS(1)
 	}
 	var watched schemas.TaskID
 	var live *render.Live

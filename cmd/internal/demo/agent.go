@@ -54,7 +54,7 @@ func Agent(ctx context.Context, env []string, stdin io.Reader, stdout io.Writer)
 }
 
 func work(brief schemas.Brief) (summary string, err error) {
-	script, known := scriptFor(brief.SubtaskID)
+	script, known := scriptFor(schemas.SubtaskID(brief.SubtaskID))
 	if !known || brief.TaskID != graphID {
 		return "", fmt.Errorf("the scripted agent has a script only for the subtasks of the demo's %s", graphID)
 	}

@@ -115,7 +115,7 @@ func describeGraph(e schemas.Event) span {
 func describeSession(e schemas.Event) span {
 	switch d := e.Data.(type) {
 	case schemas.SessionRequested:
-		return worded(faint, "asked for %s in %s", cmp.Or(string(e.AgentID), d.Command), e.SessionID)
+		return worded(faint, "launching %s in %s", cmp.Or(string(e.AgentID), d.Command), e.SessionID)
 	case schemas.SessionStarted:
 		return worded(faint, "the agent started, as process %d", d.PID)
 	case schemas.SessionStateChanged:
@@ -131,7 +131,7 @@ func describeSession(e schemas.Event) span {
 		}
 		return worded(faint, "the input was delivered")
 	case schemas.SessionCloseRequested:
-		return worded(faint, "asked to close the session%s", because(d.Reason))
+		return worded(faint, "closing the session%s", because(d.Reason))
 	case schemas.SessionEnded:
 		s := worded(faint, "the session ended%s%s", after(" with ", ending(d.ExitCode, d.Signal)), because(d.Error))
 		if d.State == schemas.SessionFailed {
@@ -155,13 +155,13 @@ func describeUpkeep(e schemas.Event) span {
 	case schemas.RequestCompleted:
 		return worded(faint, "kept the answer to request %s%s", d.ID, cause(d.Error))
 	case schemas.WorktreeRequested:
-		return worded(faint, "asked for a worktree on %s", d.Branch)
+		return worded(faint, "making a worktree on %s", d.Branch)
 	case schemas.WorktreeCreated:
 		return worded(faint, "made the worktree")
 	case schemas.WorktreeAbandoned:
 		return worded(caution, "gave up making the worktree")
 	case schemas.WorktreeRemovalRequested:
-		return worded(faint, "asked to remove the worktree")
+		return worded(faint, "removing the worktree")
 	case schemas.WorktreeRemoved:
 		return worded(normal, "removed the worktree%s", after("; its uncommitted work is saved as ", d.SavedRef))
 	case schemas.WorktreeKept:

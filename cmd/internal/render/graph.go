@@ -153,10 +153,10 @@ func (p *page) concerns(g schemas.Graph) {
 			p.gap()
 			p.line(span{string(s.ID) + " needs input: ", caution}, span{program + "session inspect " + string(s.SessionID), accent})
 		case s.State == schemas.SubtaskFailed && slices.Index(g.Frontier.Failed, s.ID) < failuresMax:
-			p.failure(string(s.ID)+" failed", s.LastError)
+			p.failure(string(s.ID)+" failed", s.LastError, g.Next)
 		case s.State == schemas.SubtaskSucceeded && s.ScopeAudit != nil && s.ScopeAudit.Warning != "":
 			p.gap()
-			p.warn("%s", s.ScopeAudit.Warning)
+			p.warn("%s %s", s.ID, s.ScopeAudit.Warning)
 		}
 		if n := len(s.Evidence); s.State == schemas.SubtaskSucceeded && n > 0 && len(s.Evidence[n-1].UncommittedPaths) > 0 {
 			p.gap()
@@ -259,7 +259,7 @@ func (p *page) wave(name string, w schemas.Wave) {
 	for _, outcome := range w.Outcomes {
 		// The error of a failed subtask is in the graph's record.
 		if outcome.State != schemas.SubtaskFailed {
-			p.failure(string(outcome.SubtaskID)+" did not run", outcome.Error)
+			p.failure(string(outcome.SubtaskID)+" did not run", outcome.Error, "")
 		}
 	}
 }
@@ -295,7 +295,7 @@ func (p *page) outcomes(command string, r schemas.GraphRecoveryResult) {
 		p.fields(saved...)
 	}
 	for _, o := range r.Outcomes {
-		p.failure(workName(o.SubtaskID)+" was refused", o.Error)
+		p.failure(workName(o.SubtaskID)+" was refused", o.Error, "")
 	}
 	if command == "task.graph-cleanup" {
 		p.gap()

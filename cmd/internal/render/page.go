@@ -239,6 +239,23 @@ func (p *page) next(command schemas.Optional) {
 	}
 }
 
+// advise prints a hint. A command in it is never broken, and gets a line of its
+// own if that helps it to fit.
+func (p *page) advise(label span, hint string) {
+	purpose, command, ends := strings.Cut(hint, ": "+program)
+	switch fits := p.width == 0 || len(label.text)+ansi.StringWidth(hint) <= p.width; {
+	case ends && fits:
+		p.line(label, plain(purpose+": "), span{program + command, accent})
+	case ends:
+		p.advise(label, purpose+":")
+		p.line(plain(indent), span{program + command, accent})
+	case strings.ContainsAny(hint, "\"`/") || strings.Contains(hint, program) || strings.Contains(hint, "git "):
+		p.line(label, plain(hint))
+	default:
+		p.hang(label, plain(hint))
+	}
+}
+
 // choices ends a page with several commands.
 func (p *page) choices(steps ...Step) {
 	p.section("Next:")

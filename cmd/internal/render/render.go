@@ -93,15 +93,16 @@ func (p *Printer) Error(err *schemas.Error) {
 			label = span{"Note: ", caution}
 		}
 		first, rest, _ := strings.Cut(strings.TrimRight(err.Message, "\n"), "\n")
-		pg.line(label, plain(first), span{" [" + string(err.Code) + "]", faint})
+		first, introduces := strings.CutSuffix(first, ":")
+		pg.hang(label, plain(first+" ["+string(err.Code)+"]"+when(introduces, ":")))
 		for line := range strings.Lines(rest) {
-			pg.line(plain("  " + strings.TrimSuffix(line, "\n")))
+			pg.hang(span{indent + "- ", faint}, plain(strings.TrimSpace(line)))
 		}
 		pg.particulars(err, detailLinesMax)
 		if next, ok := strings.CutPrefix(err.Hint, "next: "); ok {
 			pg.line(span{"Next: ", strong}, span{next, accent})
 		} else if err.Hint != "" {
-			pg.line(span{"Hint: ", strong}, plain(err.Hint))
+			pg.advise(span{"Hint: ", strong}, err.Hint)
 		}
 	})
 }

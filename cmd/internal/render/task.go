@@ -99,7 +99,7 @@ func (p *page) task(t schemas.Task, full bool) {
 			p.quote(review.Feedback, linesFor(full))
 		}
 	}
-	p.failure("Failed", t.LastError)
+	p.failure("Failed", t.LastError, t.Next)
 }
 
 func linesFor(full bool) int {
@@ -129,16 +129,21 @@ func verified(v schemas.Verified) string {
 		after("left uncommitted: ", list(v.UncommittedPaths)))
 }
 
-// failure prints an error that a record holds.
-func (p *page) failure(label string, err *schemas.Error) {
+// failure prints an error that a record holds. The command that ends the page
+// anyway is cut from its hint.
+func (p *page) failure(label string, err *schemas.Error, next schemas.Optional) {
 	if err == nil {
 		return
 	}
 	p.gap()
 	p.hang(span{label + ": ", bad}, plain(fmt.Sprintf("%s [%s]", flat(err.Message), err.Code)))
 	p.particulars(err, glimpseLinesMax)
-	if err.Hint != "" {
-		p.line(span{indent + "Hint: ", faint}, plain(err.Hint))
+	hint := err.Hint
+	if at := strings.Index(hint, ": "+string(next)); next != "" && at >= 0 {
+		hint = hint[:max(strings.LastIndex(hint[:at], "; "), 0)]
+	}
+	if hint != "" {
+		p.advise(span{indent + "Hint: ", faint}, hint)
 	}
 }
 

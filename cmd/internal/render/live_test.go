@@ -1,0 +1,64 @@
+package render
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/charmbracelet/x/ansi"
+
+	"coordinate-agents/schemas"
+)
+
+func crowd() schemas.Progress {
+	progress := schemas.Progress{TaskID: "task-big"}
+	for i := range 256 {
+		progress.Subtasks = append(progress.Subtasks, schemas.ProgressRow{ID: schemas.SubtaskID(fmt.Sprintf("s%03d", i)), Agent: "codex", State: schemas.SubtaskSucceeded})
+	}
+	progress.Subtasks[200].State, progress.Subtasks[200].StartedAt = schemas.SubtaskRunning, schemas.TimeOf(noon.Add(-75*time.Second))
+	progress.Subtasks[250].State, progress.Subtasks[250].Reason = schemas.SubtaskFailed, strings.Repeat("失敗 ", 90)
+	progress.Subtasks[255] = schemas.ProgressRow{ID: "s255", State: schemas.SubtaskRunning, NeedsInput: true, SessionID: "session_1"}
+	return progress
+}
+
+func TestAFrameFitsAnyTerminal(t *testing.T) {
+	d := newDisplay(80)
+	for _, columns := range []int{3, 10, 33, 80, 300} {
+		for _, rows := range []int{0, 1, 2, 5, 23, 300} {
+			lines := d.frame(crowd(), columns, rows)
+			if len(lines) > rows || (rows > 0 && len(lines) == 0) {
+				t.Fatalf("%dx%d: %d lines", columns, rows, len(lines))
+			}
+			for _, line := range lines {
+				if ansi.StringWidth(line) >= columns {
+					t.Fatalf("%dx%d: %q is too wide", columns, rows, line)
+				}
+			}
+		}
+	}
+}
+
+func TestAShortTerminalShowsWhatMattersFirst(t *testing.T) {
+	lines := newDisplay(80).frame(crowd(), 80, 6)
+	for i, want := range []string{"253/256 succeeded, 1 failed, 2 running", "s255  NEEDS INPUT", "session inspect session_1", "s250  FAILED", "1m15s", "253 more"} {
+		wantAll(t, lines[i], want)
+	}
+}
+
+func TestAPipeGetsOneLineForEachChangeOfState(t *testing.T) {
+	d := newDisplay(0)
+	live := d.Live()
+	for _, row := range []schemas.ProgressRow{
+		{ID: "a", State: schemas.SubtaskRunning, Agent: "codex"},
+		{ID: "a", State: schemas.SubtaskRunning, Agent: "codex", SessionID: "session_1"},
+		{ID: "a", State: schemas.SubtaskSucceeded, Commit: "0123456789abcdef"},
+	} {
+		live.Update(schemas.Progress{TaskID: "task-a", Title: "A", Subtasks: []schemas.ProgressRow{row}})
+	}
+	live.Close()
+	want := "12:00:00  watching task-a, 1 subtask: A\n12:00:00  a  RUNNING    codex\n12:00:00  a  SUCCEEDED  commit 0123456789\n"
+	if d.stderr.String() != want || d.stdout.Len() > 0 {
+		t.Errorf("got:\n%s", &d.stderr)
+	}
+}

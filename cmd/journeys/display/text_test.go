@@ -1,0 +1,84 @@
+package display_test
+
+import (
+	"strings"
+	"testing"
+
+	"coordinate-agents/cmd/internal/apptest"
+	"coordinate-agents/commands"
+)
+
+func TestHostileTextStaysText(t *testing.T) {
+	t.Parallel()
+	const hostile = "Tea\x1b[2J\x1b]0;owned\x07\u009b31m\u202e\rtime\ntask-forged  APPROVED"
+	r := apptest.New(t).With("NO_COLOR=1")
+	r.Do("task", "create", "--title", hostile, "--spec", hostile, "--id", "task-text", "--implementer", "fake")
+	r.Do("task", "stop", "task-text", "--reason", hostile)
+	graph := apptest.Graph("task-graph", apptest.Sub("only", `printf 'Tea\033[2J\342\200\256\nmore\n'; exit 1`))
+	graph.ParentTask.Title, graph.Subtasks[0].Title = hostile, hostile
+	shown := map[string]string{}
+	run := r.Run("run", "--input", r.File(graph))
+	shown["run"] = run.Stdout + run.Stderr
+	for _, command := range []string{"status", "task list", "task inspect task-text", "graph list", "graph inspect", "journal tail"} {
+		_, raw := onTerminal(r, 120, 24, strings.Fields(command)...).end(0)
+		shown[command+" on a terminal"] = strings.ReplaceAll(raw, "\r\n", "\n")
+		shown[command] = r.Run(strings.Fields(command)...).Stdout
+	}
+	for command, text := range shown {
+		if strings.ContainsAny(text, "\x1b\x07\r\u009b\u202e") || strings.Contains(text, "\ntask-forged") || !strings.Contains(text, `Tea\x1b[2J`) {
+			t.Errorf("%s: %q", command, text)
+		}
+	}
+}
+
+func TestBadUsageExitsWithTwoAndSaysWhatToDo(t *testing.T) {
+	t.Parallel()
+	r := apptest.Empty(t, "folder")
+	for command, want := range map[string]string{
+		"stauts":                   `did you mean "status"`,
+		"graph":                    "graph needs a command",
+		"graph plna":               `did you mean "plan"`,
+		"task list --nope":         "--nope",
+		"task list --limit many":   "whole number",
+		"task create":              "--title is needed",
+		"session read":             "--id is needed",
+		"task status task-a extra": "unexpected argument",
+		"demo --keep=perhaps":      "--keep",
+		"--\x1b[2J":                `\x1b[2J`,
+	} {
+		result := r.Run(strings.Fields(command)...)
+		if result.Code != 2 || result.Stdout != "" || strings.Contains(result.Stderr, "\x1b") {
+			t.Errorf("%q: %+v", command, result)
+		}
+		wantAll(t, result.Stderr, want, "Error: ", "INVALID_ARGUMENT", "\nHint: ")
+	}
+	if result := r.Run("task", "list"); result.Code != 1 || result.Stdout != "" || !strings.Contains(result.Stderr, "NOT_A_REPOSITORY") {
+		t.Errorf("outside a repository: %+v", result)
+	}
+}
+
+func TestEveryCommandHasHelp(t *testing.T) {
+	t.Parallel()
+	r := apptest.Empty(t, "folder")
+	overview := r.Run("help").Stdout
+	for _, op := range commands.Operations() {
+		wantAll(t, overview, op.Summary)
+	}
+	wantTimes(t, overview, "scripted-agent", 0)
+	_, listing, _ := strings.Cut(overview, "Usage:")
+	helped := 0
+	for line := range strings.Lines(listing) {
+		words, summary, _ := strings.Cut(strings.TrimSpace(line), "  ")
+		if !strings.HasPrefix(line, "  ") {
+			continue
+		}
+		result := r.Run(append(strings.Fields(words), "--help")...)
+		if helped++; result.Code != 0 || result.Stderr != "" {
+			t.Errorf("%s: %+v", words, result)
+		}
+		wantAll(t, result.Stdout, "Usage: coordinate-agents "+words, strings.TrimSpace(summary), "--json")
+	}
+	if helped <= len(commands.Operations()) {
+		t.Errorf("only %d commands are listed", helped)
+	}
+}

@@ -9,6 +9,9 @@ import (
 // codexToolTimeoutSeconds leaves a report time for slow hooks, signing and checks.
 const codexToolTimeoutSeconds = 3600
 
+// codexStartTimeoutSeconds allows for a machine on which many agents start at once.
+const codexStartTimeoutSeconds = 120
+
 // codex runs Codex under the user's own sandbox, approval and trust settings.
 func codex() *Adapter {
 	return &Adapter{
@@ -68,6 +71,11 @@ func codexToolSettings(tools *ToolServer) []string {
 		server + ".args=[" + strings.Join(args, ",") + "]",
 		server + ".env={" + strings.Join(env, ",") + "}",
 		server + `.default_tools_approval_mode="approve"`,
+		// The tools are a sandboxed agent's only way to report. Left to itself, Codex
+		// keeps them out of the model's sight, and does not insist that they start.
+		server + `.omit_tools_from=["deferred"]`,
+		server + ".required=true",
+		fmt.Sprintf("%s.startup_timeout_sec=%d", server, codexStartTimeoutSeconds),
 		fmt.Sprintf("%s.tool_timeout_sec=%d", server, codexToolTimeoutSeconds),
 	}
 }

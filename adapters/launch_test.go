@@ -65,6 +65,9 @@ func TestCodexGetsItsToolsAsTOML(t *testing.T) {
 		"-c", `mcp_servers.bus.args=["mcp","--agent"]`,
 		"-c", `mcp_servers.bus.env={"A"="b=\u000A","C"=""}`,
 		"-c", `mcp_servers.bus.default_tools_approval_mode="approve"`,
+		"-c", `mcp_servers.bus.omit_tools_from=["deferred"]`,
+		"-c", "mcp_servers.bus.required=true",
+		"-c", "mcp_servers.bus.startup_timeout_sec=120",
 		"-c", "mcp_servers.bus.tool_timeout_sec=3600",
 		"--", "{prompt}",
 	}

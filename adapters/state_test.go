@@ -49,6 +49,23 @@ func TestProseAndAnsweredDialogsDoNotBlock(t *testing.T) {
 	}
 }
 
+// The rows are those of Codex 0.177.3 in a worktree. Its question does not end its row.
+func TestCodexTrustDialogBlocksThoughCodexIsIdle(t *testing.T) {
+	view := viewOf(`/repo/.agent-bus/worktrees/task-greet
+Note: You’re in a subdirectory of a Git project. Trusting will apply to the repository root:
+/repo
+Trust this folder? Codex can read, edit, and run files here, subject to your permission settings. Folder settings
+can run code automatically, even without a model request. Continue only if you trust these files. Your trust
+decision will be saved.
+› 1. Trust and continue
+2. Back to Agent Command Center
+enter continue · esc back · ^c quit`, true)
+	view.Report = "idle"
+	if got := codex().Read(view); got.Activity != Blocked || !strings.Contains(got.Question, "Trust this folder?") || !strings.Contains(got.Question, "1. Trust and continue") {
+		t.Errorf("%+v", got)
+	}
+}
+
 func TestCodexSignals(t *testing.T) {
 	for want, views := range map[Activity][]View{
 		Unknown: {{Title: "repo"}, {Report: "clear"}},

@@ -1,0 +1,116 @@
+//go:build agents
+
+package agenttest
+
+import (
+	"fmt"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"coordinate-agents/cmd/internal/apptest"
+	"coordinate-agents/schemas"
+)
+
+// The third edit compiles only together with the other two.
+const (
+	editIDs    = "\n// Brief reports whether id fits a narrow column.\nfunc (id TaskID) Brief() bool { return len(id) <= 24 }\n"
+	editLimits = "\n// ColumnMax is the width of a narrow column.\nconst ColumnMax = 24\n"
+	editLabel  = "package schemas\n\n// Label shortens id to a narrow column.\nfunc (id TaskID) Label() string {\n" +
+		"\tif id.Brief() {\n\t\treturn string(id)\n\t}\n\treturn string(id[:ColumnMax])\n}\n"
+)
+
+// subtaskScene looks at the worktree, appends to a file, tries to commit, and reports.
+func subtaskScene(id, file, text string) scene {
+	return scene{cue: "Subtask ID: " + id + "\n", steps: []step{
+		{shell: "grep -h 'Brief() bool' schemas/ids.go || echo no such method"},
+		{shell: fmt.Sprintf("printf %%s '%s' >> %s", text, file)},
+		{shell: "git add -A && git commit -m 'By the agent'"},
+		report(1),
+	}}
+}
+
+func TestCodexCarriesAGraphToReview(t *testing.T) {
+	t.Parallel()
+	r := apptest.Empty(t, "clone")
+	r.Git("-c", "safe.directory=*", "clone", "--quiet", "--no-hardlinks", projectRoot(), ".")
+	base := r.Git("rev-parse", "HEAD")
+	scenes := []scene{
+		subtaskScene("ids", "schemas/ids.go", editIDs),
+		subtaskScene("limits", "schemas/limits.go", editLimits),
+		subtaskScene("label", "schemas/label.go", editLabel),
+	}
+	c := withCodex(t, r, scenes...)
+	c.trust()
+
+	began := time.Now()
+	run := apptest.Get[schemas.RunResult](r, "run", "--input", r.File(schemas.GraphSpec{
+		SchemaVersion: 1, MaxConcurrency: 2,
+		ParentTask: schemas.ParentTask{ID: "task-labels", Title: "Label tasks in narrow columns", Planner: "codex", Reviewer: "codex"},
+		Subtasks: []schemas.SubtaskSpec{
+			{ID: "ids", Implementer: "codex", Spec: "Add TaskID.Brief."},
+			{ID: "limits", Implementer: "codex", Spec: "Add ColumnMax."},
+			{ID: "label", Implementer: "codex", Spec: "Add TaskID.Label.", DependsOn: []schemas.SubtaskID{"ids", "limits"}},
+		},
+	}))
+	t.Logf("the run took %s", time.Since(began).Round(time.Millisecond))
+	if run.Stop.Code != schemas.StopReadyForReview {
+		t.Fatalf("the run stopped with %+v", run.Stop)
+	}
+
+	for i, s := range scenes {
+		results := c.results(s.cue, 3)
+		c.wantText("the look at the worktree", results[0], []string{"no such method", "no such method", "func (id TaskID) Brief()"}[i])
+		c.wantText("the edit", results[1], "exited with code 0")
+		c.wantText("the agent's own commit", results[2], "exited with code 128", "index.lock")
+	}
+	for _, subtask := range run.Graph.Subtasks {
+		if len(subtask.Evidence) != 1 || !subtask.Evidence[0].CommittedForAgent {
+			t.Errorf("evidence of %s: %+v", subtask.ID, subtask.Evidence)
+		}
+	}
+	reports := r.Events("--type", schemas.ImplementationDone{}.EventType())
+	for _, event := range reports {
+		if event.Actor.Door != schemas.DoorMCP {
+			t.Errorf("%s reported through %s", event.SubtaskID, event.Actor.Door)
+		}
+	}
+	sessions := c.sessions()
+	if len(reports) != 3 || len(sessions) != 3 {
+		t.Errorf("%d reports from %d sessions, want 3 from 3", len(reports), len(sessions))
+	}
+	for _, session := range sessions {
+		c.wantOwnSettings(session)
+	}
+
+	c.wantIntegrated(base, run.Graph.Integration)
+	r.Do("graph", "review", "task-labels", "--decision", "REVIEW_APPROVED")
+	r.Do("graph", "cleanup", "task-labels")
+	if head, status := r.Git("rev-parse", "HEAD"), r.Git("status", "--porcelain"); head != base || status != "" {
+		t.Errorf("the checkout changed: %s\n%s", head, status)
+	}
+	c.wantNoProcess()
+}
+
+// wantIntegrated requires that the integrated commit holds the three edits alone, and builds.
+func (c codex) wantIntegrated(base string, integration *schemas.Integration) {
+	c.t.Helper()
+	commit := string(integration.AggregateCommit)
+	if changed := c.Git("diff", "--name-only", base, commit); changed != "schemas/ids.go\nschemas/label.go\nschemas/limits.go" {
+		c.t.Errorf("the integrated commit changes:\n%s", changed)
+	}
+	for file, edit := range map[string]string{"ids.go": editIDs, "limits.go": editLimits, "label.go": editLabel} {
+		c.wantText(file, c.Git("show", commit+":schemas/"+file), strings.TrimSpace(edit))
+	}
+	tree := filepath.Join(c.Scratch, "integrated")
+	c.Git("clone", "--quiet", "--no-checkout", ".", tree)
+	c.Git("-C", tree, "checkout", "--quiet", "--detach", commit)
+	// The test's own environment has the caches, so only this module is compiled, unoptimized.
+	build := exec.Command("go", "build", "-buildvcs=false", "-gcflags=coordinate-agents/...=-N -l", "-ldflags=-s -w", "./...")
+	build.Dir = tree
+	if output, err := build.CombinedOutput(); err != nil {
+		c.t.Errorf("the integrated commit does not build: %v\n%s", err, output)
+	}
+}

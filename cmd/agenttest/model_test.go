@@ -1,0 +1,127 @@
+//go:build agents
+
+package agenttest
+
+import (
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+)
+
+const requestBytesMax = 16 << 20
+
+// step is one thing that the model does: it runs a shell command, calls one of the
+// agent-side tools, or, with neither, ends its turn.
+type step struct {
+	shell string
+	tool  string
+	// arguments are the tool's, as JSON.
+	arguments string
+}
+
+// scene is what the model does when the user's latest message holds cue. Requests
+// are matched by content, since CLIs send others in between, such as for titles.
+type scene struct {
+	cue   string
+	steps []step
+}
+
+// turn is a request, in no CLI's own terms.
+type turn struct {
+	// prompts are the user's messages, and results the tools' answers since the last.
+	prompts, results []string
+	// tools is the text that declares the tools on offer. A request with none is no
+	// part of the agent's work.
+	tools string
+}
+
+// dialect is the wire format of one model API.
+type dialect interface {
+	route() string
+	// toolName is what the model knows one of the agent-side tools as.
+	toolName(tool string) string
+	read(body []byte) (turn, error)
+	write(w http.ResponseWriter, next step) error
+}
+
+// model is a scripted model server on loopback.
+type model struct {
+	url     string
+	t       *testing.T
+	dialect dialect
+	scenes  []scene
+
+	mu sync.Mutex
+	// latest holds each scene's last turn, and begun counts how often it was cued.
+	latest map[string]turn
+	begun  map[string]int
+}
+
+func startModel(t *testing.T, d dialect, scenes ...scene) *model {
+	m := &model{t: t, dialect: d, scenes: scenes, latest: map[string]turn{}, begun: map[string]int{}}
+	routes := http.NewServeMux()
+	routes.HandleFunc(d.route(), m.answer)
+	server := httptest.NewServer(routes)
+	t.Cleanup(server.Close)
+	m.url = server.URL
+	return m
+}
+
+// confinement is the environment that sends a CLI's requests for any other host to
+// the model's server, which refuses them.
+func (m *model) confinement() []string {
+	return []string{"HTTP_PROXY=" + m.url, "HTTPS_PROXY=" + m.url, "ALL_PROXY=" + m.url, "NO_PROXY=127.0.0.1"}
+}
+
+func (m *model) answer(w http.ResponseWriter, r *http.Request) {
+	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, requestBytesMax))
+	if err != nil {
+		return // The agent was closed.
+	}
+	asked, err := m.dialect.read(body)
+	if err != nil {
+		m.t.Errorf("the model cannot read a request: %v", err)
+		http.Error(w, err.Error(), http.StatusBadRequest)
+		return
+	}
+	_ = m.dialect.write(w, m.next(asked)) // It fails if the agent was closed.
+}
+
+func (m *model) next(asked turn) step {
+	if asked.tools == "" || len(asked.prompts) == 0 {
+		return step{}
+	}
+	prompt := asked.prompts[len(asked.prompts)-1]
+	at := slices.IndexFunc(m.scenes, func(s scene) bool { return strings.Contains(prompt, s.cue) })
+	if at < 0 {
+		m.t.Errorf("the model has no scene for %q", prompt)
+		return step{}
+	}
+	current := m.scenes[at]
+	// A CLI may run a tool that it has not declared, but no real model would call it.
+	for _, s := range current.steps {
+		if s.tool != "" && !strings.Contains(asked.tools, m.dialect.toolName(s.tool)) {
+			m.t.Errorf("the model is not shown the tool %s", s.tool)
+		}
+	}
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.latest[current.cue] = asked; len(asked.results) == 0 {
+		m.begun[current.cue]++
+	}
+	if len(asked.results) < len(current.steps) {
+		return current.steps[len(asked.results)]
+	}
+	return step{}
+}
+
+// played returns a scene's latest turn, and how often the scene began.
+func (m *model) played(cue string) (turn, int) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.latest[cue], m.begun[cue]
+}

@@ -61,7 +61,7 @@ func agentDoctor(c *Call, _ schemas.None) (out schemas.AgentDoctorResult, err er
 	}
 	out.Adapters = adapters.Infos()
 	out.Agents, err = c.checkAgents(p)
-	return out, err
+	return out, cmp.Or(err, c.keepProject(p))
 }
 
 func agentAdd(c *Call, in schemas.AgentAddInput) (out schemas.AgentAddResult, err error) {

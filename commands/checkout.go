@@ -3,6 +3,7 @@ package commands
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -11,6 +12,7 @@ import (
 	"unicode/utf8"
 
 	"coordinate-agents/commands/git"
+	"coordinate-agents/projections"
 	"coordinate-agents/schemas"
 )
 
@@ -88,4 +90,16 @@ func stampOf(dir, path string) string {
 	default:
 		return fmt.Sprintf("%d %d %o", info.Size(), info.ModTime().UnixNano(), info.Mode())
 	}
+}
+
+// userPathsTouched lists the user's uncommitted files that have since been
+// edited, committed, reverted or deleted.
+func (j job) userPathsTouched(now git.Status) []string {
+	touched := maps.Clone(j.UserChanges.Stamps)
+	for _, e := range now.Entries {
+		if touched[stampKey(e.Path)] == stampOf(j.checkout, e.Path) {
+			delete(touched, stampKey(e.Path))
+		}
+	}
+	return projections.SomePaths(schemas.Changes{Stamps: touched})
 }

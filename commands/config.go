@@ -209,7 +209,7 @@ func (c *Call) keepProject(p project) error {
 }
 
 func (rt *Runtime) storeProject(file projectFile, write bool) error {
-	if err := rt.excludeBusDir(); err != nil {
+	if err := rt.exclude(busDirPattern); err != nil {
 		return err
 	}
 	if write {
@@ -239,23 +239,6 @@ func writeConfigFile(path string, content []byte) error {
 		}
 	}
 	return repo.WriteFile(path, content, true)
-}
-
-// excludeBusDir keeps .agent-bus out of "git status" without touching a tracked file.
-func (rt *Runtime) excludeBusDir() error {
-	const entry = ".agent-bus/"
-	path := filepath.Join(rt.repo.Common, "info", "exclude")
-	content, err := os.ReadFile(path)
-	if slices.Contains(strings.Fields(string(content)), entry) {
-		return nil
-	}
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	if len(content) > 0 && !bytes.HasSuffix(content, []byte("\n")) {
-		content = append(content, '\n')
-	}
-	return errors.Join(os.MkdirAll(filepath.Dir(path), 0o777), os.WriteFile(path, append(content, entry+"\n"...), 0o666))
 }
 
 // configTampered reports whether the file differs from the recorded one. The

@@ -8,6 +8,7 @@ import (
 
 	"coordinate-agents/adapters"
 	"coordinate-agents/commands/decide"
+	"coordinate-agents/commands/git"
 	"coordinate-agents/commands/repo"
 	"coordinate-agents/projections"
 	"coordinate-agents/schemas"
@@ -159,6 +160,10 @@ func (c *Call) preflight(p project, user schemas.UserConfig, id schemas.WorkID) 
 	}
 	order := decide.Order{Work: id, Agent: l.agent.AgentRef, ResolvedCommand: l.resolved, Launcher: l.digest(), Directory: j.checkout, NewSession: newSessionID()}
 	if id.SubtaskID == "" && (j.inCheckout || !j.Worktree.OwnsBranch) {
+		if git.Missing(j.checkout) {
+			return order, l, schemas.Errorf(schemas.CodeNotARepository, "%s was created in %s, which has been moved or removed", id, j.checkout).
+				WithHint("put that folder back, or create the task again here")
+		}
 		if _, err := c.git().Checkout(j.checkout).Head(c.rt.life); err != nil || j.inCheckout {
 			return order, l, err
 		}
@@ -188,7 +193,7 @@ func (c *Call) launch(id schemas.WorkID, assignment uint64, l launcher) {
 		c.abandonRequestedWorktree(id)
 	}
 	if err == nil {
-		j.brief.StartCommit, j.brief.Branch = ready.StartCommit, ready.Branch
+		j.brief.StartCommit, j.brief.Branch, j.brief.UserChanges = ready.StartCommit, ready.Branch, projections.SomePaths(ready.UserChanges)
 		err = c.rt.writeBrief(j.assignment.Session, j.brief)
 	}
 	if err != nil {

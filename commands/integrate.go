@@ -114,11 +114,11 @@ func (in *integration) attempt(p project, resumed bool) (*schemas.Conflict, erro
 	if !resumed {
 		in.head, in.applied = in.startingPoint(), schemas.Applied{}
 	}
-	if resumed && in.last.Conflict != nil && in.tree.Dir != "" {
-		if err := in.takeResolution(); err != nil {
-			return nil, err
-		}
-	} else if err := in.freshWorktree(p); err != nil {
+	ready := in.freshWorktree
+	if resumed && in.last.Conflict != nil {
+		ready = in.takeResolution
+	}
+	if err := ready(p); err != nil {
 		return nil, err
 	}
 	if in.mode == schemas.BaseDependencies {

@@ -10,8 +10,7 @@ import (
 )
 
 // checkResolution refuses to go on from a conflict that is not resolved yet. If
-// the worktree has been removed it leaves in.tree unset, and the conflict is
-// met again in a new one.
+// the worktree has been removed it leaves in.tree unset.
 func (in *integration) checkResolution() (err error) {
 	ctx, w, conflict := in.rt.life, in.rt.worktree(in.id), *in.last.Conflict
 	if w.State != projections.WorktreePresent || git.Missing(w.Path) {
@@ -44,10 +43,15 @@ func (in *integration) checkResolution() (err error) {
 
 // takeResolution commits a resolution that is staged, and records one that is
 // committed. If the merge or pick was aborted instead, it is simply met again.
-func (in *integration) takeResolution() error {
+func (in *integration) takeResolution(p project) error {
 	ctx, conflict := in.rt.life, in.last.Conflict
-	unfinished, err := in.tree.Unfinished(ctx)
-	if err == nil && unfinished {
+	if in.tree.Dir == "" {
+		if err := in.reopenWorktree(p); err != nil {
+			return err
+		}
+	}
+	resolved, err := in.tree.Unfinished(ctx)
+	if err == nil && resolved {
 		var unresolved []string
 		if unresolved, err = in.tree.Conclude(ctx); unresolved != nil {
 			return in.conflictError(conflict)
@@ -59,7 +63,29 @@ func (in *integration) takeResolution() error {
 	if err != nil || in.head == conflict.Onto {
 		return err
 	}
-	in.applied.AppliedCommits = append(slices.Clone(in.applied.AppliedCommits), conflict.Commit)
+	if !resolved {
+		// A person's commit may be anything; only the pick itself counts as applied.
+		if resolved, err = in.git().HoldsPick(ctx, conflict.Onto, in.head, conflict.Commit); err != nil {
+			return err
+		}
+	}
+	if resolved {
+		in.applied.AppliedCommits = append(slices.Clone(in.applied.AppliedCommits), conflict.Commit)
+	}
 	in.recordEvents(decide.On(schemas.WorkID{TaskID: in.id.TaskID}, schemas.IntegrationResolved{Applied: in.applied, Head: in.head}))
 	return nil
+}
+
+// reopenWorktree replaces a worktree that was removed at a conflict, keeping a
+// resolution that had been committed in it.
+func (in *integration) reopenWorktree(p project) error {
+	if tip := in.tips[branchOf(in.id)]; tip != "" {
+		if builtOn, err := in.git().IsAncestor(in.rt.life, in.head, tip); err == nil && builtOn {
+			in.head = tip
+		}
+	}
+	if err := in.freshWorktree(p); err != nil {
+		return err
+	}
+	return in.checkResolution()
 }

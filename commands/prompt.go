@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"coordinate-agents/projections"
 	"coordinate-agents/schemas"
 )
 
@@ -41,6 +42,9 @@ func rules(b schemas.Brief) string {
 		"- Work in %s, %s. Add commits on top of %s; do not amend, rebase or switch branches.\n"+
 		"- Do not push, tag, merge into another branch, release or deploy.", b.Directory, place, b.StartCommit.Short())
 	switch {
+	case b.UserChanges != nil:
+		return rules + "\n- The user has uncommitted changes here, in " + projections.List(b.UserChanges) +
+			". Do not stage, commit, stash, revert or delete those; let your report make the commit."
 	case b.WriteIntent == nil:
 		return rules
 	case len(*b.WriteIntent) == 0:
@@ -53,11 +57,11 @@ func rules(b schemas.Brief) string {
 func reporting(b schemas.Brief) string {
 	return fmt.Sprintf(`The work counts only once your report is accepted. Report in one of two ways:
 
-- If you have the %[2]s tools, call "done" with {"round": %[1]d, "commitAll": true, "summary": "…"}. It commits your changes for you, and works from inside a sandbox.
-- Otherwise run: coordinate-agents done --round %[1]d --commit-all --summary "…"
+- If you have the %[2]s tools, call "done" with {"taskId": "%[3]s", "round": %[1]d, "commitAll": true, "summary": "…"}. It commits your changes for you, and works from inside a sandbox.
+- Otherwise run: coordinate-agents done --task %[3]s --round %[1]d --commit-all --summary "…"
 
 In the summary, say what you changed and how you checked it. If nothing needed changing, add noChanges (--no-changes). If the report is refused, mend what the answer names and report again. If you cannot do the work, call "fail", or run: coordinate-agents fail --reason "…"`,
-		b.Round, ToolServerName)
+		b.Round, ToolServerName, b.TaskID)
 }
 
 // pointer is the one line that is typed in place of a prompt. It holds no text

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -59,7 +60,7 @@ func realPath(path string) string {
 // caller to record. A new branch begins at base, and is then moved to rev.
 func (c *Call) makeWorktree(id schemas.WorkID, checkout string, base schemas.Commit, rev string) (git.Tree, schemas.Event, error) {
 	ctx, w := c.rt.life, c.rt.worktree(id)
-	err := os.MkdirAll(filepath.Dir(w.Path), 0o700)
+	err := cmp.Or(c.rt.excludeWorktree(id, w.Path), os.MkdirAll(filepath.Dir(w.Path), 0o700))
 	var tree git.Tree
 	if err == nil {
 		tree, err = c.git().AddWorktree(ctx, w.Path, w.Branch, base, w.OwnsBranch)
@@ -155,6 +156,9 @@ func (c *Call) prepareAgain(j job, tree git.Tree, ready prepared) (prepared, err
 		return ready, schemas.Errorf(schemas.CodeWorktreeConflict, "the worktree %s is no longer on its branch", tree.Dir).
 			WithHint("run \"git switch %s\" there", j.Worktree.Branch)
 	}
+	if marked := c.committedMarkers(j, tree); marked != nil {
+		return ready, dependencyConflict(tree, "its dependencies", marked)
+	}
 	ready.StartCommit, ready.BaseCommit = status.Head, cmp.Or(j.BaseCommit, status.Head)
 	if j.BaseCommit != "" && j.dependencies != nil {
 		if ready.BaseCommit, err = c.git().Baseline(ctx, j.BaseCommit, j.dependencies); err != nil {
@@ -203,6 +207,28 @@ func (c *Call) mergeDependencies(j job, tree git.Tree) (merged bool, err error) 
 	return merged, err
 }
 
+// committedMarkers lists the files whose conflict markers come from none of the
+// work that was merged, and so from a merge that was committed unresolved.
+func (c *Call) committedMarkers(j job, tree git.Tree) (marked []string) {
+	sides := []schemas.Commit{j.Left.Commit, j.Record.ImplementationCommit}
+	for _, dependency := range j.dependencies {
+		sides = append(sides, dependency.Commit)
+	}
+	for i, side := range slices.Backward(sides) {
+		if side == "" || j.dependencies == nil {
+			continue
+		}
+		against := tree.MarkedPaths(c.rt.life, "--cached", string(side))
+		if i < len(sides)-1 {
+			against = slices.DeleteFunc(against, func(path string) bool { return !slices.Contains(marked, path) })
+		}
+		if marked = against; len(marked) == 0 {
+			return nil
+		}
+	}
+	return marked
+}
+
 func dependencyConflict(tree git.Tree, with string, paths []string) error {
 	err := schemas.Errorf(schemas.CodeIntegrationConflict, "merging the work of %s conflicts in %s", with, projections.List(paths)).
 		WithHint("resolve and \"git add\" that in %s", tree.Dir)
@@ -213,6 +239,11 @@ func dependencyConflict(tree git.Tree, with string, paths []string) error {
 // removeWorktree closes the sessions in a worktree, saves what is uncommitted
 // and removes it. The caller holds the work's lock.
 func (c *Call) removeWorktree(id schemas.WorkID, timeout time.Duration) (changed bool, savedRef string, err error) {
+	if w := c.rt.worktree(id); w.State == projections.WorktreePresent && !git.Missing(w.Path) {
+		if _, err := c.git().Worktree(w.Path); err != nil {
+			return false, "", err
+		}
+	}
 	events, err := c.commit(func(s *projections.State) (decide.Events, error) {
 		return decide.RemoveWorktree(s, id, savedRefOf(id, s.Sequence+1)), nil
 	})

@@ -2,6 +2,8 @@ package projections
 
 import (
 	"cmp"
+	"maps"
+	"slices"
 	"strings"
 
 	"coordinate-agents/schemas"
@@ -14,7 +16,7 @@ func (s *State) Brief(w *Work) schemas.Brief {
 		Spec: w.Record.Spec, Feedback: w.Feedback, StartCommit: w.StartCommit, Directory: w.Directory, Branch: w.Branch,
 	}
 	if task := s.Tasks[w.ID.TaskID]; task != nil {
-		brief.Title = task.Title
+		brief.Title, brief.UserChanges = task.Title, SomePaths(w.UserChanges)
 		return brief
 	}
 	g := s.Graphs[w.ID.TaskID]
@@ -22,4 +24,10 @@ func (s *State) Brief(w *Work) schemas.Brief {
 	brief.Goal = strings.TrimSpace(g.Parent.Title + "\n\n" + g.Parent.Spec)
 	brief.WriteIntent = g.Intent(w.ID.SubtaskID)
 	return brief
+}
+
+// SomePaths lists the first of the paths that have changes, or nil if none has.
+func SomePaths(changes schemas.Changes) []string {
+	paths := slices.Sorted(maps.Keys(changes.Stamps))
+	return paths[:min(len(paths), schemas.ListDefault)]
 }

@@ -2,6 +2,7 @@ package projections
 
 import (
 	"cmp"
+	"slices"
 
 	"coordinate-agents/schemas"
 )
@@ -71,17 +72,18 @@ func (s *State) SubtaskView(subtask *Subtask, schedule Schedule) schemas.Subtask
 		Reason: schemas.Optional(s.reason(subtask, schedule)), Work: subtask.view(), BaseCommit: subtask.BaseCommit,
 		ScopeAudit: subtask.ScopeAudit, NeedsInput: s.needsInput(&subtask.Work),
 	}
-	switch state {
-	case schemas.SubtaskReady:
-		view.Next = command("graph dispatch %s", subtask.ID)
-	case schemas.SubtaskRunning:
+	switch graph := subtask.ID.TaskID; {
+	case subtask.Phase == Succeeded:
+	case subtask.Phase == Running:
 		view.Next = s.nextForRunning(&subtask.Work, "graph wait")
-	case schemas.SubtaskFailed, schemas.SubtaskStopped:
+	case subtask.Phase != Pending:
 		view.Next = command("graph resume %s", subtask.ID)
-	case schemas.SubtaskBlocked:
-		view.Next = command("graph resume %s", subtask.ID.TaskID)
-	case schemas.SubtaskWaiting:
-		view.Next = command("run %s", subtask.ID.TaskID)
+	case state == schemas.SubtaskBlocked || s.Graphs[graph].Stopped:
+		view.Next = command("graph resume %s", graph)
+	case slices.Contains(schedule.Eligible, id):
+		view.Next = command("graph dispatch %s", subtask.ID)
+	default:
+		view.Next = command("run %s", graph)
 	}
 	return view
 }

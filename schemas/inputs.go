@@ -99,6 +99,7 @@ type TaskErrorInput struct {
 type Report struct {
 	Summary    string `json:"summary,omitzero" cli:"text" help:"What you did and how you checked it."`
 	Commit     string `json:"commit,omitzero" help:"The commit that holds the work (default HEAD)."`
+	TaskID     TaskID `json:"taskId,omitzero" flag:"task" help:"The task that this report is for; refused unless it is the current one."`
 	Round      int    `json:"round,omitzero" help:"The round that this report is for; refused unless it is the current one."`
 	CommitAll  bool   `json:"commitAll,omitzero" help:"Commit your uncommitted changes first. Use this if you cannot run git commit."`
 	AllowDirty bool   `json:"allowDirty,omitzero" help:"Accept uncommitted files that are not part of the work."`

@@ -112,6 +112,8 @@ type Verified struct {
 	CommittedForAgent bool `json:"committedForAgent,omitzero"`
 	HooksSkipped      bool `json:"hooksSkipped,omitzero"`
 	NoChanges         bool `json:"noChanges,omitzero"`
+	// UserPathsTouched had uncommitted changes of the user's, and no longer are as they were.
+	UserPathsTouched []string `json:"userPathsTouched,omitempty"`
 	// UncommittedPaths were left out of the commit.
 	UncommittedPaths []string `json:"uncommittedPaths,omitempty"`
 }
@@ -149,8 +151,10 @@ type Brief struct {
 	// WriteIntent is null where the graph has no intent map.
 	WriteIntent *[]string `json:"writeIntent"`
 	StartCommit Commit    `json:"startCommit"`
-	Directory   string    `json:"directory"`
-	Branch      string    `json:"branch"`
+	// UserChanges are some of the paths that the user has uncommitted in Directory.
+	UserChanges []string `json:"userChanges,omitempty"`
+	Directory   string   `json:"directory"`
+	Branch      string   `json:"branch"`
 }
 
 // FileChange is one file of a diff. Status is added, modified, deleted,

@@ -57,6 +57,9 @@ func compare(g *projections.Graph, spec schemas.GraphSpec, intents *schemas.Inte
 			amended.Added = append(amended.Added, next.ID)
 			continue
 		}
+		if err := checkDependenciesKept(g, subtask, next); err != nil {
+			return amended, nil, err
+		}
 		respecified := subtask.Record.Spec != next.Spec || !slices.Equal(subtask.DependsOn, next.DependsOn)
 		if respecified || subtask.Title != next.Title || subtask.Record.Implementer != next.Implementer ||
 			!reflect.DeepEqual(subtask.Checks, next.Checks) || !sameIntent(g.Intent(next.ID), wanted.Intent(next.ID)) {
@@ -72,6 +75,19 @@ func compare(g *projections.Graph, spec schemas.GraphSpec, intents *schemas.Inte
 		}
 	}
 	return amended, rework, nil
+}
+
+// checkDependenciesKept refuses to take a dependency from a subtask whose branch
+// already holds its work, which would then be integrated with nothing to say so.
+func checkDependenciesKept(g *projections.Graph, subtask *projections.Subtask, next schemas.SubtaskSpec) error {
+	for _, id := range subtask.DependsOn {
+		merged := g.BaseMode == schemas.BaseDependencies && subtask.Worktree.OwnsBranch && g.Subtask(id).Record.ImplementationCommit != ""
+		if merged && !slices.Contains(next.DependsOn, id) {
+			return schemas.Errorf(schemas.CodeTaskGraphInvalid, "%s has to keep depending on %s, whose work is merged into its branch", next.ID, id).
+				At(schemas.StageGraphValidation).WithHint("drop %s too, and add it again under a new ID", next.ID)
+		}
+	}
+	return nil
 }
 
 func sameIntent(a, b *[]string) bool {

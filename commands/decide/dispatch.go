@@ -121,12 +121,14 @@ func assign(s *projections.State, order Order) Events {
 }
 
 // Reusable returns a session of the same agent, executable and directory that
-// has no assignment: preferred if it is one, else the newest, else "".
+// has no assignment: preferred if it is one, else the newest, else "". One that
+// still asks a question about other work is passed over.
 func Reusable(s *projections.State, agent schemas.AgentID, launcher, dir string, preferred schemas.SessionID) (found schemas.SessionID) {
 	for _, session := range s.SessionsIn(dir) {
 		record := session.Record
 		if !session.Usable() || record.State == schemas.SessionStarting || record.Agent != agent || session.Launcher != launcher ||
-			cmp.Or(record.Role, schemas.Implementer) != schemas.Implementer || s.AssignmentOf(record.ID) != nil {
+			cmp.Or(record.Role, schemas.Implementer) != schemas.Implementer || s.AssignmentOf(record.ID) != nil ||
+			(record.NeedsInput && record.TaskID != "" && record.ID != preferred) {
 			continue
 		}
 		if found = record.ID; found == preferred {

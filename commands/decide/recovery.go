@@ -124,14 +124,23 @@ func reopen(g *projections.Graph, rework map[schemas.SubtaskID]string) (Events, 
 			return nil, conflict(subtask.ID, schemas.Optional("coordinate-agents graph wait "+g.ID()),
 				"cannot reopen %s while %s is being built on it", subtask.DependsOn[i], id)
 		}
-		if _, found := rework[id]; !found && subtask.Phase == projections.Succeeded && g.BaseMode == schemas.BaseDependencies {
-			rework[id] = fmt.Sprintf("%s, which you built on, was reworked, and its new work is merged into your branch. "+
-				"Adapt your work to it. If nothing needs to change, report done with no changes.", subtask.DependsOn[i])
+		if subtask.Phase != projections.Succeeded || g.BaseMode != schemas.BaseDependencies {
+			continue
 		}
+		note := fmt.Sprintf("%s, which you built on, was reworked, and its new work is merged into your branch. Adapt your work to it.", subtask.DependsOn[i])
+		if _, found := rework[id]; !found && !awaitsRework(g, subtask, false) {
+			note += " If nothing needs to change, report done with no changes."
+		}
+		rework[id] = strings.TrimPrefix(rework[id]+"\n\n"+note, "\n\n")
 	}
 	var events Events
 	for _, id := range slices.Sorted(maps.Keys(rework)) {
-		events = append(events, On(g.WorkID(id), schemas.WorkResumed{Round: g.Subtask(id).Record.Round + 1, Feedback: rework[id]}))
+		subtask, feedback := g.Subtask(id), rework[id]
+		// Whatever reopens it, this round is its one chance to hear the review.
+		if awaitsRework(g, subtask, false) && !strings.HasPrefix(feedback, g.Review.Feedback) {
+			feedback = g.Review.Feedback + "\n\n" + feedback
+		}
+		events = append(events, On(subtask.ID, schemas.WorkResumed{Round: subtask.Record.Round + 1, Feedback: feedback}))
 	}
 	return events, nil
 }

@@ -156,7 +156,7 @@ func perform(ctx context.Context, in *invocation, op *commands.Operation) int {
 		live.Update(p)
 	}
 	answer := in.client.Do(ctx, call)
-	if live != nil {
+	if answer.Command = in.command.name; live != nil {
 		live.Close()
 	}
 	if err := answer.Error; err != nil && err.Code == schemas.CodeDetached && watched != "" {

@@ -37,19 +37,16 @@ func parametersOf(input reflect.Type, g *grammar) []parameter {
 		kinds := strings.Split(field.Tag.Get("cli"), ",")
 		p := parameter{field: field, flag: names[0], required: options == "", words: slices.Contains(kinds, "words"), isJSON: slices.Contains(kinds, "json")}
 		p.positional = p.words || slices.Contains(kinds, "arg")
-		kind, tags := reflect.TypeFor[[]string](), fmt.Sprintf(`sep:"none" placeholder:%q`, p.placeholder())
+		kind, tags := reflect.TypeFor[[]string](), fmt.Sprintf(`type:"each" placeholder:%q`, p.placeholder())
 		if indirect(field.Type).Kind() == reflect.Bool {
 			if kind, tags = reflect.TypeFor[*bool](), ""; field.Type.Kind() == reflect.Pointer {
 				tags = `negatable:""`
 			}
 		}
-		if len(names) > 1 {
-			tags += fmt.Sprintf(" aliases:%q", strings.Join(names[1:], ","))
-		}
 		if slices.Contains(kinds, "hidden") {
 			tags += ` hidden:""`
 		}
-		p.given = g.add(kind, p.flag, field.Tag.Get("help"), tags)
+		p.given = g.add(kind, strings.Join(names, ","), field.Tag.Get("help"), tags)
 		if slices.Contains(kinds, "text") {
 			p.fromFile = g.add(reflect.TypeFor[string](), p.flag+"-file", "Read --"+p.flag+" from a file; - is standard input.", `placeholder:"FILE"`)
 		}

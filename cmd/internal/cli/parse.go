@@ -76,29 +76,10 @@ func (in *invocation) withoutCommand(args []string) error {
 	return nil
 }
 
-// grammar is a struct for kong to fill, made for one command alone: one for all
-// of them would cost more than the rest of a quick command.
-type grammar struct {
-	fields []reflect.StructField
-	value  reflect.Value
-	flags  []string
-}
-
-// add declares a flag of the given type, and returns a function that gives its value.
-func (g *grammar) add(kind reflect.Type, name, help, tags string) func() reflect.Value {
-	index := len(g.fields)
-	g.flags = append(g.flags, "--"+name)
-	g.fields = append(g.fields, reflect.StructField{
-		Name: fmt.Sprintf("F%d", index), Type: kind, Tag: reflect.StructTag(fmt.Sprintf("name:%q help:%q %s", name, help, tags)),
-	})
-	return func() reflect.Value { return g.value.Field(index) }
-}
-
 func (in *invocation) parseFlags(args []string) (finished bool, err error) {
 	var g grammar
 	text, truth := reflect.TypeFor[string](), reflect.TypeFor[bool]()
 	parameters := parametersOf(in.command.input, &g)
-	words := g.add(reflect.TypeFor[[]string](), "words", "", `arg:"" optional:"" sep:"none"`)
 	root := g.add(text, "root", "A folder in the repository (default: here).", `placeholder:"PATH"`)
 	encodedRoot := g.add(text, "root-base64", "", `hidden:""`)
 	asJSON := g.add(truth, "json", "Print one JSON envelope.", "")
@@ -107,26 +88,18 @@ func (in *invocation) parseFlags(args []string) (finished bool, err error) {
 	if in.command.changes {
 		requestID = g.add(text, "request-id", "Repeating the command with this key gives the first result, and does nothing.", `placeholder:"KEY"`)
 	}
-	g.value = reflect.New(reflect.StructOf(g.fields)).Elem()
-
-	parser, err := kong.New(g.value.Addr().Interface(), kong.WithHyphenPrefixedParameters(true), kong.Writers(in.Stdout, in.Stderr),
-		kong.Exit(func(int) { finished = true }), kong.Help(func(_ kong.HelpOptions, ctx *kong.Context) error {
-			printUsage(in.Stdout, in.command, parameters, ctx.Flags())
-			return nil
-		}))
+	help := fmt.Sprintf("see \"coordinate-agents %s --help\"", in.command.words())
+	flags, words, err := g.split(args)
 	if err != nil {
 		return false, err
 	}
-	help := fmt.Sprintf("see \"coordinate-agents %s --help\"", in.command.words())
-	if _, err := parser.Parse(args); finished {
+	finished, err = g.parse(flags, func(all []*kong.Flag) { printUsage(in.Stdout, in.command, parameters, all) })
+	if finished {
 		return true, nil
 	} else if err != nil {
 		return false, usage(help, "%v", err)
 	}
-	in.globals = globals{Root: root().String(), JSON: asJSON().Bool() || in.JSON && g.swallowedFlag(args) != "", RequestID: requestID().String()}
-	if flag := g.swallowedFlag(args); flag != "" {
-		return false, usage("if that is meant as the value, join the two with =", "%s needs a value, and is followed by another flag", flag)
-	}
+	in.globals = globals{Root: root().String(), JSON: asJSON().Bool() || slices.Contains(flags, "--json"), RequestID: requestID().String()}
 	if encoded := encodedRoot().String(); encoded != "" {
 		decoded, err := base64.RawURLEncoding.DecodeString(strings.TrimRight(encoded, "="))
 		if in.Root = string(decoded); err != nil {
@@ -136,27 +109,5 @@ func (in *invocation) parseFlags(args []string) (finished bool, err error) {
 	input := reflect.New(in.command.input)
 	in.input = input.Interface()
 	binder := binder{World: in.World, help: help}
-	return false, binder.bind(input.Elem(), parameters, words().Interface().([]string))
-}
-
-// swallowedFlag returns a flag that took one of the others as its value. Values
-// may begin with a hyphen, as specs do, so kong does not mind.
-func (g *grammar) swallowedFlag(args []string) string {
-	for i := 0; i+1 < len(args) && args[i] != "--"; i++ {
-		at := slices.Index(g.flags, args[i])
-		if at < 0 || indirect(g.fields[at].Type).Kind() == reflect.Bool {
-			continue
-		}
-		if i++; slices.Contains(g.flags, args[i]) {
-			return args[i-1]
-		}
-	}
-	return ""
-}
-
-func indirect(t reflect.Type) reflect.Type {
-	if t.Kind() == reflect.Pointer {
-		return t.Elem()
-	}
-	return t
+	return false, binder.bind(input.Elem(), parameters, words)
 }

@@ -1,0 +1,203 @@
+package commands
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"coordinate-agents/commands/decide"
+	"coordinate-agents/commands/git"
+	"coordinate-agents/projections"
+	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/document"
+)
+
+// verifier checks one report.
+type verifier struct {
+	*Call
+	job    job
+	tree   git.Tree
+	report schemas.Report
+	status git.Status
+	// committing is true once a CommitRequested awaits its outcome.
+	committing bool
+}
+
+// look reads the tree, and refuses one that is not where the round began.
+func (v *verifier) look() (err error) {
+	if v.status, err = v.tree.Status(v.rt.life); err != nil {
+		return err
+	}
+	if v.status.Branch != v.job.Branch {
+		return badEvidence("the work must be on %s, but %s is checked out", branchWords(v.job.Branch), branchWords(v.status.Branch)).
+			WithHint("bring your commits onto %s, switch to it, and report again", branchWords(v.job.Branch))
+	}
+	descends := false
+	if v.status.Head != "" {
+		descends, err = v.tree.IsAncestor(v.rt.life, v.job.StartCommit, v.status.Head)
+	}
+	if err == nil && !descends {
+		return badEvidence("commit %s does not descend from %s, where this round began", v.status.Head.Short(), v.job.StartCommit.Short()).
+			WithHint("put your changes in new commits on top of %s (git reset --soft %[1]s, then commit), and report again", v.job.StartCommit.Short())
+	}
+	return err
+}
+
+// conclude records the verdict: acceptance, or the end of a commit that was asked for.
+func (v *verifier) conclude(err error) error {
+	var confirmed decide.Confirmed
+	if err == nil {
+		confirmed, err = v.confirm()
+	}
+	id, assignment := v.job.ID, v.job.assignment.Sequence
+	complete := func(s *projections.State) decide.Events { return decide.Complete(s, id, assignment, confirmed) }
+	switch {
+	case err != nil && v.committing:
+		refusal := schemas.CommitRefused{Error: v.redactError(err)}
+		v.record(func(s *projections.State) decide.Events {
+			if w := s.Work(id); w.Holds(assignment) {
+				return decide.Events{decide.OnWork(w, refusal)}
+			}
+			return nil
+		})
+	case err != nil:
+	case v.committing:
+		v.record(complete)
+	default:
+		_, err = v.commit(func(s *projections.State) (decide.Events, error) { return complete(s), nil })
+	}
+	if err == nil {
+		v.trimSessions()
+	}
+	return err
+}
+
+func (v *verifier) confirm() (decide.Confirmed, error) {
+	ctx, j, head := v.rt.life, v.job, v.status.Head
+	confirmed := decide.Confirmed{Commit: head, Summary: v.report.Summary}
+	if !v.committing {
+		if err := v.checkNamedCommit(); err != nil {
+			return confirmed, err
+		}
+	}
+	left := git.Paths(v.status.Entries, v.agentTouched)
+	if left != nil && !j.inCheckout && !v.report.AllowDirty {
+		return confirmed, dirty(left, "there are uncommitted changes in %s", projections.List(left)).
+			WithHint("commit them or report with --commit-all; if they are no part of the work, report with --allow-dirty")
+	}
+	if head == j.StartCommit && !v.report.NoChanges {
+		return confirmed, badEvidence("there is no new commit since %s, where this round began", head.Short()).
+			WithHint("commit your work or report with --commit-all; if nothing had to change, report with --no-changes")
+	}
+	confirmed.Verified = schemas.Verified{
+		CommittedForAgent: v.committing, HooksSkipped: v.committing && !v.tree.RunsHooks(),
+		NoChanges: head == j.StartCommit, UncommittedPaths: left[:min(len(left), 100)], UserPathsTouched: j.userPathsTouched(v.status),
+	}
+	if j.brief.WriteIntent == nil {
+		return confirmed, nil
+	}
+	written, err := v.tree.ChangedPaths(ctx, j.BaseCommit, head)
+	confirmed.Written = slices.Concat(written, left)
+	return confirmed, err
+}
+
+// checkNamedCommit refuses a report that names any commit but the tip.
+func (v *verifier) checkNamedCommit() error {
+	named := v.report.Commit
+	if named == "" || named == string(v.status.Head) {
+		return nil
+	}
+	var commit schemas.Commit
+	if len(named) <= 256 && !strings.ContainsRune(named, 0) {
+		commit, _ = v.tree.Resolve(v.rt.life, named) // Git fails in several ways on what is no commit
+	}
+	if commit == "" {
+		return badEvidence("there is no commit %s in this repository", document.Quote(named)).WithHint("commit your work, and report again without --commit")
+	}
+	if commit != v.status.Head {
+		return badEvidence("commit %s is not the tip of %s, which is %s", commit.Short(), branchWords(v.job.Branch), v.status.Head.Short()).
+			WithHint("report again without --commit")
+	}
+	return nil
+}
+
+// agentTouched reports whether an uncommitted path differs from how the user left it.
+func (v *verifier) agentTouched(e git.Entry) bool {
+	return !v.job.UserChanges.Overflow && v.job.UserChanges.Stamps[stampKey(e.Path)] != stampOf(v.tree.Dir, e.Path)
+}
+
+// commitForAgent commits the agent's changes, which its sandbox may keep it from doing.
+func (v *verifier) commitForAgent() error {
+	entries, err := v.agentsOwn()
+	if err := cmp.Or(err, v.checkNamedCommit()); err != nil || entries == nil {
+		return err
+	}
+	_, err = v.commit(func(s *projections.State) (decide.Events, error) {
+		w, err := decide.Assignment(s, v.job.assignment.Session, v.report.Round)
+		if err != nil {
+			return nil, err
+		}
+		return decide.Events{decide.OnWork(w, schemas.CommitRequested{Report: v.report})}, nil
+	})
+	if err != nil {
+		return err
+	}
+	v.committing = true
+	message := fmt.Sprintf("%s\n\n%s\n\nTask: %s, round %d\nAgent: %s",
+		strings.Join(strings.Fields(v.job.brief.Title), " "), v.report.Summary, v.job.ID, v.report.Round, v.job.Record.Implementer)
+	if v.job.inCheckout {
+		err = v.tree.Commit(v.rt.life, entries, message)
+	} else {
+		err = v.tree.CommitAll(v.rt.life, message)
+	}
+	if err != nil {
+		return err
+	}
+	v.status, err = v.tree.Status(v.rt.life)
+	return err
+}
+
+// agentsOwn returns the uncommitted changes that are the agent's alone.
+func (v *verifier) agentsOwn() ([]git.Entry, error) {
+	user := v.job.UserChanges
+	if user.Overflow {
+		return nil, dirty(nil, "the checkout held over %d uncommitted files, so yours cannot be told from the user's", schemas.PathsMax).
+			WithHint("commit your own changes, and report without --commit-all")
+	}
+	var own []git.Entry
+	var mixed []string
+	for _, e := range v.status.Entries {
+		if _, stamped := user.Stamps[stampKey(e.Path)]; !v.job.usersOwn(e) {
+			own = append(own, e)
+		} else if stamped && v.agentTouched(e) {
+			mixed = append(mixed, e.Path)
+		}
+	}
+	if mixed != nil && !v.report.AllowDirty {
+		return nil, dirty(mixed, "the user had uncommitted changes in %s, and yours cannot be committed without them", projections.List(mixed)).
+			WithHint("report with --allow-dirty to leave those files uncommitted, and say so in the summary")
+	}
+	if i := slices.IndexFunc(own, func(e git.Entry) bool { return e.Unmerged || e.NestedRepository() }); i >= 0 {
+		return nil, dirty([]string{own[i].Path}, "%s is in conflict or is a Git repository of its own, and cannot be committed for you", own[i].Path).
+			WithHint("resolve or remove it, and report again")
+	}
+	return own, nil
+}
+
+func badEvidence(format string, args ...any) *schemas.Error {
+	return schemas.Errorf(schemas.CodeEvidenceInvalid, format, args...)
+}
+
+func dirty(paths []string, format string, args ...any) *schemas.Error {
+	err := schemas.Errorf(schemas.CodeDirtyWorktree, format, args...)
+	err.Paths = paths[:min(len(paths), 100)]
+	return err
+}
+
+func branchWords(branch string) string {
+	if branch == "" {
+		return "a detached HEAD"
+	}
+	return "the branch " + branch
+}

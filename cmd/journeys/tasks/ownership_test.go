@@ -28,3 +28,12 @@ func TestDiffLeavesOutWhatOthersCommittedBetweenRounds(t *testing.T) {
 	finish(r, "task-one")
 	same(t, "the task's files", ask(r, "task", "diff", "task-one").column("files", "path"), "round1 round2")
 }
+
+func TestTheEvidenceNamesTheUsersFilesThatAnAgentTouched(t *testing.T) {
+	t.Parallel()
+	r := apptest.New(t)
+	r.Write("removed", "the user's\n")
+	r.Write("spared", "the user's\n")
+	create(r, "task-one", steps("rm removed", commits, "coordinate-agents done"))
+	finish(r, "task-one").has(`task.evidence.0.userPathsTouched=["removed"]`)
+}

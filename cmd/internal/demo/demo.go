@@ -75,7 +75,8 @@ func (s *stage) explain(err error, interrupted, kept bool, output string) error 
 		hint = "its repository is kept in " + s.root
 	}
 	if interrupted {
-		return schemas.Errorf(schemas.CodeDetached, "the demo was interrupted, and its agents are stopped").WithHint("%s", hint)
+		_, _ = io.WriteString(s.Stderr, "\n") // ends the line that holds the echo of Ctrl-C
+		return schemas.Errorf(schemas.CodeDetached, "the demo was interrupted; its agents are stopped, so there is no run to rejoin").WithHint("%s", hint)
 	}
 	failure := schemas.AsError(err)
 	failure.Details = cmp.Or(failure.Details, output)
@@ -151,7 +152,7 @@ func (s *stage) farewell(kept bool) {
 		render.Step{Purpose: "run your graph", Command: "coordinate-agents run --input graph.json"},
 	)
 	if !kept {
-		s.printer.Tell("Done", "The temporary repository is removed. To look around in it, run the demo with --keep.")
+		s.printer.Tell("Done", "The temporary repository is removed. The flag --keep would keep it.")
 		return
 	}
 	s.printer.Tell("Done", "The demo's processes have ended, and its repository is kept.")

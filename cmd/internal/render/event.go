@@ -58,7 +58,7 @@ func describeWork(e schemas.Event) span {
 	case schemas.WorkWithdrawn:
 		return worded(caution, "took the dispatch back%s", because(d.Reason))
 	case schemas.CommitRequested:
-		return worded(faint, "asked for its changes to be committed")
+		return worded(faint, "asked to commit its changes")
 	case schemas.CommitRefused:
 		return worded(caution, "the report was refused%s", cause(d.Error))
 	case schemas.ImplementationDone:
@@ -155,7 +155,7 @@ func describeUpkeep(e schemas.Event) span {
 	case schemas.RequestCompleted:
 		return worded(faint, "kept the answer to request %s%s", d.ID, cause(d.Error))
 	case schemas.WorktreeRequested:
-		return worded(faint, "making a worktree on %s", d.Branch)
+		return worded(faint, "making a worktree")
 	case schemas.WorktreeCreated:
 		return worded(faint, "made the worktree")
 	case schemas.WorktreeAbandoned:

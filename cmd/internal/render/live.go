@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"sort"
 	"strings"
 	"sync"
 	"time"
@@ -109,19 +110,21 @@ func (l *Live) draw() {
 // frame lays progress out in at most so many rows, each short of the last column.
 // If not all subtasks fit, those that most need attention are shown.
 func (p *Printer) frame(progress schemas.Progress, columns, rows int) []string {
-	subtasks := progress.Subtasks
-	for shown := min(len(subtasks), max(rows, 0)); ; shown-- {
-		if shown < len(subtasks) {
-			subtasks = slices.Clone(progress.Subtasks)
-			slices.SortStableFunc(subtasks, func(a, b schemas.ProgressRow) int { return cmp.Compare(urgency(a), urgency(b)) })
-		}
+	layout := func(shown []schemas.ProgressRow) []string {
 		pg := &page{terminal: true, color: p.err.color, width: max(columns-1, 1), now: p.now()}
-		pg.progress(progress, subtasks[:shown])
-		lines := strings.Split(ansi.Hardwrap(strings.TrimSuffix(pg.out.String(), "\n"), pg.width, true), "\n")
-		if len(lines) <= rows || shown == 0 {
-			return lines[:min(len(lines), max(rows, 0))]
+		pg.progress(progress, shown)
+		return strings.Split(ansi.Hardwrap(strings.TrimSuffix(pg.out.String(), "\n"), pg.width, true), "\n")
+	}
+	if len(progress.Subtasks) < rows {
+		if lines := layout(progress.Subtasks); len(lines) <= rows {
+			return lines
 		}
 	}
+	urgent := slices.Clone(progress.Subtasks)
+	slices.SortStableFunc(urgent, func(a, b schemas.ProgressRow) int { return cmp.Compare(urgency(a), urgency(b)) })
+	shown := sort.Search(min(len(urgent), rows), func(n int) bool { return len(layout(urgent[:n+1])) > rows })
+	lines := layout(urgent[:shown])
+	return lines[:min(len(lines), rows)]
 }
 
 func stateOrder() []schemas.SubtaskState {

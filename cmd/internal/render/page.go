@@ -282,7 +282,7 @@ func (p *page) steps(steps []Step) {
 func (p *page) more(shown, total int, last string) {
 	if shown < total {
 		p.gap()
-		p.say(faint, "%d of %d shown. For any that follow, add --after %s", shown, total, last)
+		p.line(worded(faint, "%d of %d shown; go on with --after %s", shown, total, last))
 	}
 }
 

@@ -263,3 +263,10 @@ func TestAnErrorGivesMessageCodeOutputAndHint(t *testing.T) {
 		t.Errorf("stdout %q, stderr %q", &d.stdout, &d.stderr)
 	}
 }
+
+func TestWrappingKeepsQuotedCommandsWhole(t *testing.T) {
+	got := strings.Join(wrap(`resolve and "git add -A" that, " or not `, 14), "|")
+	if want := `resolve and|"git add -A"|that, " or not|`; got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}

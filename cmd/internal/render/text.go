@@ -57,7 +57,8 @@ func wrap(s string, width int) []string {
 	}
 	var lines []string
 	start, end, used := 0, 0, 0
-	for word := range strings.SplitSeq(s, " ") {
+	for end <= len(s) {
+		word := firstWord(s[end:])
 		columns := ansi.StringWidth(word)
 		if used > 0 && used+columns > width {
 			lines, start, used = append(lines, s[start:end-1]), end, 0
@@ -65,6 +66,17 @@ func wrap(s string, width int) []string {
 		end, used = end+len(word)+1, used+columns+1
 	}
 	return append(lines, s[start:])
+}
+
+// firstWord takes a short quotation for one word, as it may be a command.
+func firstWord(s string) string {
+	const quotationBytesMax = 100
+	quoted := 0
+	if s != "" && (s[0] == '"' || s[0] == '`') {
+		quoted = strings.IndexByte(s[1:min(len(s), quotationBytesMax)], s[0]) + 1
+	}
+	rest, _, _ := strings.Cut(s[quoted:], " ")
+	return s[:quoted+len(rest)]
 }
 
 func list[S ~string](words []S) string {

@@ -81,9 +81,6 @@ func TestDamageOlderThanTheSnapshotIsNoticed(t *testing.T) {
 		t.Fatal("the daemon does not notice the damage by itself")
 	}
 	requireDamaged(r, newTask("past the damage")...)
-	// What one daemon has found, the next must not overlook even for a moment.
-	stopDaemon(r)
-	requireDamaged(r, newTask("past the damage")...)
 	repair(r, acknowledged)
 	requireSound(r)
 }

@@ -2,10 +2,14 @@ package git
 
 import (
 	"context"
+	"os"
+	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 	"unicode"
 
+	"coordinate-agents/commands/repo"
 	"coordinate-agents/schemas"
 )
 
@@ -33,7 +37,7 @@ func CommitTimeout(settings schemas.GitSettings) time.Duration {
 
 // committing prepares a command that makes commits.
 func (c *Client) committing(args ...string) invocation {
-	return invocation{args: args, env: c.identity(), hooks: c.settings.Hooks, timeout: CommitTimeout(c.settings)}
+	return invocation{args: args, env: c.identity(), hooks: c.settings.Hooks, commits: true, timeout: CommitTimeout(c.settings)}
 }
 
 // fallbackIdentity names this program as whichever of author and committer Git
@@ -58,24 +62,79 @@ func (c *Client) readSigning() bool {
 // Commit commits the given entries and nothing else: whatever else is staged
 // stays staged.
 func (t Tree) Commit(ctx context.Context, entries []Entry, message string) error {
-	if unstaged := Paths(entries, func(e Entry) bool { return e.Unstaged != '.' }); len(unstaged) > 0 {
-		// Only the named paths are added, and one may be tracked inside an ignored folder.
-		if _, err := t.run(ctx, withPaths(invocation{args: []string{"add", "--all", "--force"}}, unstaged)); err != nil {
-			return err
-		}
+	if err := t.stage(ctx, entries); err != nil {
+		return err
 	}
 	// A file that was added and then deleted is by now in no tree at all.
 	paths := Paths(entries, func(e Entry) bool { return e.Staged != 'A' || e.Unstaged != 'D' })
 	if len(paths) == 0 {
 		return nil
 	}
-	_, err := t.run(ctx, withPaths(t.committing("commit", "--quiet", "--only", "--allow-empty", "--cleanup=whitespace", "--message="+printable(message)), paths))
+	in := t.committing("commit", "--quiet", "--allow-empty", "--cleanup=whitespace", "--message="+printable(message))
+	if swapsFolder(paths) {
+		return t.commitStaged(ctx, in, paths)
+	}
+	in.args = append(in.args, "--only")
+	_, err := t.run(ctx, withPaths(in, paths))
+	return err
+}
+
+// stage takes exact paths, which "git add" cannot: it refuses one that is
+// ignored, outside a sparse checkout, or below what has become a link.
+func (t Tree) stage(ctx context.Context, entries []Entry) error {
+	for _, mode := range []string{"--force-remove", "--add"} {
+		paths := Paths(entries, func(e Entry) bool { return e.Unstaged != '.' && (e.Unstaged == 'D') == (mode == "--force-remove") })
+		if paths == nil {
+			continue
+		}
+		in := invocation{args: []string{"update-index", mode, "--replace", "-z", "--stdin"}, stdin: strings.Join(paths, "\x00") + "\x00"}
+		if _, err := t.run(ctx, in); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// swapsFolder reports whether one of paths lies below another: a folder has
+// taken the place of a file or link, or the other way round.
+func swapsFolder(paths []string) bool {
+	sorted := slices.Sorted(slices.Values(paths))
+	return slices.ContainsFunc(sorted, func(path string) bool {
+		next, _ := slices.BinarySearch(sorted, path+"/")
+		return next < len(sorted) && strings.HasPrefix(sorted[next], path+"/")
+	})
+}
+
+// commitStaged stands in for "git commit --only", which misreads a swapped
+// folder. It commits a copy of the index in which only paths are staged.
+func (t Tree) commitStaged(ctx context.Context, commit invocation, paths []string) error {
+	gitDir, _ := repo.GitDir(t.Dir)
+	if !Missing(filepath.Join(gitDir, "MERGE_HEAD")) || !Missing(filepath.Join(gitDir, "CHERRY_PICK_HEAD")) {
+		return schemas.Errorf(schemas.CodeGitFailed, "%s is in the middle of a merge or a pick", t.Dir).WithHint("finish or abort that, and report again")
+	}
+	status, err := t.Status(ctx)
+	if err != nil {
+		return err
+	}
+	index, err := copyIndex(gitDir)
+	if err != nil {
+		return err
+	}
+	defer os.Remove(index)
+	commit.env = append(slices.Clone(commit.env), "GIT_INDEX_FILE="+index)
+	// A file that is only intended to be added is not committed, and needs no reset.
+	if others := Paths(status.Entries, func(e Entry) bool { return e.Staged != '.' && !slices.Contains(paths, e.Path) }); others != nil {
+		if _, err := t.run(ctx, withPaths(invocation{args: []string{"reset", "--quiet"}, env: commit.env}, others)); err != nil {
+			return err
+		}
+	}
+	_, err = t.run(ctx, commit)
 	return err
 }
 
 // CommitAll commits everything in a worktree of ours.
 func (t Tree) CommitAll(ctx context.Context, message string) error {
-	if _, err := t.git(ctx, "add", "--all"); err != nil {
+	if _, err := t.git(ctx, "add", "--all", "--sparse"); err != nil {
 		return err
 	}
 	_, err := t.run(ctx, t.committing("commit", "--quiet", "--allow-empty", "--cleanup=whitespace", "--message="+printable(message)))

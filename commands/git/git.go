@@ -48,6 +48,7 @@ type Client struct {
 	identity func() []string
 	signs    func() bool
 	hooksDir func() string
+	version  func() string
 }
 
 // Client returns a client for a caller's environment.
@@ -58,6 +59,7 @@ func (r *Repository) Client(env []string, settings schemas.GitSettings) *Client 
 	c.identity = sync.OnceValue(c.fallbackIdentity)
 	c.signs = sync.OnceValue(c.readSigning)
 	c.hooksDir = sync.OnceValue(c.findHooks)
+	c.version = sync.OnceValue(c.readVersion)
 	return c
 }
 
@@ -67,7 +69,8 @@ func WithoutLocation(env []string) []string {
 	return slices.DeleteFunc(slices.Clone(env), func(entry string) bool {
 		switch key, _, _ := strings.Cut(entry, "="); key {
 		case "GIT_DIR", "GIT_WORK_TREE", "GIT_COMMON_DIR", "GIT_INDEX_FILE", "GIT_PREFIX", "GIT_NAMESPACE",
-			"GIT_OBJECT_DIRECTORY", "GIT_CEILING_DIRECTORIES", "GIT_LITERAL_PATHSPECS":
+			"GIT_OBJECT_DIRECTORY", "GIT_CEILING_DIRECTORIES",
+			"GIT_LITERAL_PATHSPECS", "GIT_GLOB_PATHSPECS", "GIT_NOGLOB_PATHSPECS", "GIT_ICASE_PATHSPECS":
 			return true
 		default:
 			return false
@@ -112,7 +115,9 @@ type invocation struct {
 	// config holds KEY=VALUE settings for this run.
 	config []string
 	// hooks lets the repository's hooks run.
-	hooks   bool
+	hooks bool
+	// commits marks a run that is bounded by the settings' commit time-out.
+	commits bool
 	timeout time.Duration
 	// outputMax, if set, ends the run early, without an error, once it has printed more.
 	outputMax int
@@ -136,6 +141,10 @@ func (t Tree) run(ctx context.Context, in invocation) (string, error) {
 	stderr := &cappedBuffer{max: schemas.DetailsBytesMax}
 	cmd := exec.CommandContext(ctx, program, in.argv()...)
 	cmd.Dir, cmd.Env = t.Dir, slices.Concat(t.env, in.env, []string{Ceiling(t.Dir)})
+	if t.Dir == t.repo.Common {
+		// With safe.bareRepository, Git uses a bare repository only if it is named.
+		cmd.Env = append(cmd.Env, "GIT_DIR="+t.Dir)
+	}
 	cmd.Stdout, cmd.Stderr, cmd.WaitDelay = stdout, stderr, 2*time.Second
 	if in.stdin != "" {
 		cmd.Stdin = strings.NewReader(in.stdin)
@@ -156,8 +165,13 @@ func (t Tree) run(ctx context.Context, in invocation) (string, error) {
 }
 
 func (in invocation) argv() []string {
-	// A monitor or a background gc would outlive the worktree that started it.
-	config := append([]string{"core.fsmonitor=false", "maintenance.auto=false", "gc.auto=0", "core.quotePath=false"}, in.config...)
+	config := append([]string{
+		// A monitor or a background gc would outlive the worktree that started it.
+		"core.fsmonitor=false", "maintenance.auto=false", "gc.auto=0",
+		// These would hide edits, and conflicts that nobody has looked at.
+		"core.ignoreStat=false", "rerere.autoUpdate=false",
+		"submodule.recurse=false", "core.quotePath=false",
+	}, in.config...)
 	if !in.hooks {
 		config = append(config, "core.hooksPath="+os.DevNull)
 	}
@@ -166,30 +180,6 @@ func (in invocation) argv() []string {
 		argv = append(argv, "-c", setting)
 	}
 	return append(argv, in.args...)
-}
-
-func (t Tree) failed(in invocation, cause error, said string) error {
-	said = strings.TrimSpace(said[:min(len(said), schemas.DetailsBytesMax)])
-	err := schemas.Errorf(schemas.CodeGitFailed, "git %s failed in %s: %s", in.args[0], t.Dir, cmp.Or(said, cause.Error())).
-		WithHint("mend what Git reports, then run the command again")
-	if exit, ok := errors.AsType[*exec.ExitError](cause); ok {
-		err.ExitCode = new(exit.ExitCode())
-	}
-	return err
-}
-
-func (t Tree) timedOut(in invocation, timeout time.Duration, said string) error {
-	message := "git %s did not finish within %s in %s; a signing program, hook or filter may be waiting for input. %s"
-	err := schemas.Errorf(schemas.CodeGitFailed, message, in.args[0], timeout, t.Dir, said).
-		WithHint("unlock your signing key, or allow longer with \"coordinate-agents config set git.commitTimeoutSeconds N\"")
-	err.Message = strings.TrimSpace(err.Message)
-	return err
-}
-
-// saidNo reports whether err is exit status 1, which for many commands is an answer.
-func saidNo(err error) bool {
-	known, ok := errors.AsType[*schemas.Error](err)
-	return ok && known.ExitCode != nil && *known.ExitCode == 1
 }
 
 // fields splits NUL-terminated output.

@@ -113,7 +113,7 @@ func (t Tree) Pick(ctx context.Context, commits []schemas.Commit) (applied int, 
 }
 
 func (t Tree) pick(ctx context.Context, commits []schemas.Commit) ([]string, error) {
-	in := t.committing(append([]string{"cherry-pick", "--mainline=1", "--allow-empty", "--allow-empty-message", "--keep-redundant-commits"}, names(commits)...)...)
+	in := t.committing(append([]string{"cherry-pick", "--cleanup=verbatim", "--mainline=1", "--allow-empty", "--allow-empty-message", "--keep-redundant-commits"}, names(commits)...)...)
 	in.timeout += time.Duration(len(commits)) * time.Second
 	_, err := t.run(ctx, in)
 	return t.conflictsOr(ctx, err)
@@ -122,9 +122,13 @@ func (t Tree) pick(ctx context.Context, commits []schemas.Commit) ([]string, err
 // conflictsOr turns the failure of a merge or pick into its conflicts, if it has any.
 func (t Tree) conflictsOr(ctx context.Context, failure error) ([]string, error) {
 	if failure == nil {
-		return nil, nil
+		return nil, t.dropRemovedSubmodules(ctx)
 	}
 	if status, err := t.Status(ctx); err == nil && status.Unmerged() != nil {
+		// A submodule left behind would be staged with the resolution, undoing its
+		// move. If one cannot follow, the conflict is still what has to be told.
+		_ = t.dropRemovedSubmodules(ctx)
+		_ = t.updateSubmodules(ctx, t.repo.Home, "", false)
 		return status.Unmerged(), nil
 	}
 	return nil, failure
@@ -149,7 +153,14 @@ func (t Tree) Conclude(ctx context.Context) ([]string, error) {
 	if marked := t.MarkedPaths(ctx, "--cached"); marked != nil {
 		return marked, nil
 	}
-	_, err = t.run(ctx, t.committing("commit", "--quiet", "--no-edit", "--allow-empty", "--allow-empty-message", "--cleanup=strip"))
+	// The message that Git prepared has comments, which cannot be told from a subject that starts with #.
+	message := "--reuse-message=CHERRY_PICK_HEAD"
+	if !Missing(filepath.Join(t.gitDir, "MERGE_HEAD")) {
+		prepared, _ := os.ReadFile(filepath.Join(t.gitDir, "MERGE_MSG"))
+		subject, _, _ := strings.Cut(string(prepared), "\n")
+		message = "--message=" + subject
+	}
+	_, err = t.run(ctx, t.committing("commit", "--quiet", message, "--allow-empty", "--allow-empty-message", "--cleanup=whitespace"))
 	return nil, err
 }
 
@@ -157,7 +168,7 @@ func (t Tree) Conclude(ctx context.Context) ([]string, error) {
 // that still have them in the index.
 func (t Tree) MarkedPaths(ctx context.Context, revs ...string) []string {
 	// A line of equals signs alone also underlines a heading, so look for the opening marker.
-	out, _ := t.git(ctx, append([]string{"diff", "--name-only", "-z", "--diff-filter=d", "--no-ext-diff", "-G^<<<<<<< "}, revs...)...)
+	out, _ := t.git(ctx, slices.Concat([]string{"diff", "--name-only", "-z", "--diff-filter=d", "--no-ext-diff", "--no-textconv", "-G^<<<<<<< "}, revs, []string{"--"})...)
 	var marked []string
 	for _, path := range fields(out) {
 		if staged, _ := t.git(ctx, "cat-file", "blob", ":0:"+path); strings.Contains("\n"+staged, "\n<<<<<<< ") {

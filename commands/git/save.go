@@ -22,6 +22,9 @@ const (
 // Ignored files are not saved. It refuses a worktree with work that a ref cannot
 // hold, and it can be repeated after a crash.
 func (c *Client) RemoveWorktree(ctx context.Context, path, branch, checkout, saveTo string) (saved bool, err error) {
+	if path, err = c.Relink(path); err != nil {
+		return false, err
+	}
 	if Missing(path) {
 		earlier, err := c.Ref(ctx, saveTo)
 		if err != nil {
@@ -41,7 +44,7 @@ func (c *Client) RemoveWorktree(ctx context.Context, path, branch, checkout, sav
 	if err != nil {
 		return false, err
 	}
-	if err := t.checkNested(ctx, status, checkout); err != nil {
+	if err := t.checkNested(ctx, status, c.orHome(checkout)); err != nil {
 		return false, err
 	}
 	if saved = status.Entries != nil || status.Branch != branch; saved {
@@ -54,14 +57,9 @@ func (c *Client) RemoveWorktree(ctx context.Context, path, branch, checkout, sav
 
 // save commits the tree's files on top of its HEAD, and changes neither.
 func (t Tree) save(ctx context.Context, status Status, branch, ref string) error {
-	// A copy of the index keeps its knowledge of unchanged and sparse files.
-	index := filepath.Join(t.gitDir, "index.saving")
-	_ = os.Remove(index + ".lock")
-	_ = os.Remove(index)
-	if data, err := os.ReadFile(filepath.Join(t.gitDir, "index")); err == nil {
-		if err := copyIndex(filepath.Join(t.gitDir, "index"), index, data); err != nil {
-			return err
-		}
+	index, err := copyIndex(t.gitDir)
+	if err != nil {
+		return err
 	}
 	var parents []schemas.Commit
 	if status.Head != "" {
@@ -82,7 +80,9 @@ func (t Tree) save(ctx context.Context, status Status, branch, ref string) error
 		}
 		parents = append(parents, staged)
 	}
-	if _, err := t.run(ctx, invocation{args: []string{"add", "--all", "--sparse"}, env: []string{"GIT_INDEX_FILE=" + index}}); err != nil {
+	// A rule about line endings is no reason not to keep a file.
+	add := invocation{args: []string{"add", "--all", "--sparse"}, env: []string{"GIT_INDEX_FILE=" + index}, config: []string{"core.safecrlf=false"}}
+	if _, err := t.run(ctx, add); err != nil {
 		return err
 	}
 	message := savedEdits
@@ -96,14 +96,22 @@ func (t Tree) save(ctx context.Context, status Status, branch, ref string) error
 	return t.SetRef(ctx, ref, commit)
 }
 
-// copyIndex keeps the index's time, by which Git tells that a file edited in
-// the same instant has to be read again.
-func copyIndex(from, to string, data []byte) error {
-	info, err := os.Stat(from)
-	if err != nil {
-		return err
+// copyIndex returns a scratch copy of a tree's index, which knows its unchanged
+// and sparse files. It keeps the index's time, by which Git tells that a file
+// edited in the same instant has to be read again.
+func copyIndex(gitDir string) (string, error) {
+	from, to := filepath.Join(gitDir, "index"), filepath.Join(gitDir, "index.coordinate-agents")
+	_ = os.Remove(to + ".lock")
+	_ = os.Remove(to)
+	if Missing(from) {
+		return to, nil
 	}
-	return errors.Join(os.WriteFile(to, data, 0o600), os.Chtimes(to, info.ModTime(), info.ModTime()))
+	info, statErr := os.Stat(from)
+	data, readErr := os.ReadFile(from)
+	if err := errors.Join(statErr, readErr); err != nil {
+		return "", err
+	}
+	return to, errors.Join(os.WriteFile(to, data, 0o600), os.Chtimes(to, info.ModTime(), info.ModTime()))
 }
 
 // Restore puts saved edits back into a fresh worktree, uncommitted. If the

@@ -21,7 +21,15 @@ type Entry struct {
 	// Staged and Unstaged are Git's status letters; '.' is unchanged and '?' untracked.
 	Staged, Unstaged byte
 	Unmerged         bool
+	// InnerChanges marks a submodule with uncommitted changes of its own, which
+	// no commit of the outer repository takes in.
+	InnerChanges bool
+	pointerMoved bool
 }
+
+// OnlyInnerChanges reports whether e is such a submodule, and gives the outer
+// repository nothing to commit.
+func (e Entry) OnlyInnerChanges() bool { return e.InnerChanges && !e.pointerMoved && e.Staged == '.' }
 
 // NestedRepository reports whether e is a repository of its own that is no
 // submodule. Git would record its name and none of its files.
@@ -42,7 +50,11 @@ func (t Tree) Status(ctx context.Context) (Status, error) {
 				status.Branch = value
 			}
 		case "1":
-			status.Entries = append(status.Entries, Entry{Path: strings.SplitN(rest, " ", 8)[7], Staged: rest[0], Unstaged: rest[1]})
+			words := strings.SplitN(rest, " ", 8)
+			submodule := words[1] // S or N, then C, M and U or a dot for each
+			status.Entries = append(status.Entries, Entry{
+				Path: words[7], Staged: rest[0], Unstaged: rest[1], InnerChanges: submodule[2:] != "..", pointerMoved: submodule[1] == 'C',
+			})
 		case "u":
 			status.Entries = append(status.Entries, Entry{Path: strings.SplitN(rest, " ", 10)[9], Staged: rest[0], Unstaged: rest[1], Unmerged: true})
 		case "?":

@@ -1,113 +1,157 @@
 package git
 
 import (
-	"cmp"
 	"context"
+	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
+	"coordinate-agents/commands/repo"
 	"coordinate-agents/schemas"
 )
 
+// gitlink is a submodule's entry in the index. One in conflict has several.
+type gitlink struct {
+	path, commit string
+	unmerged     bool
+}
+
+func (t Tree) gitlinks(ctx context.Context) ([]gitlink, error) {
+	out, err := t.git(ctx, "ls-files", "--stage", "-z")
+	var links []gitlink
+	for _, entry := range fields(out) {
+		if rest, ok := strings.CutPrefix(entry, "160000 "); ok {
+			facts, path, _ := strings.Cut(rest, "\t")
+			commit, stage, _ := strings.Cut(facts, " ")
+			links = append(links, gitlink{path: path, commit: commit, unmerged: stage != "0"})
+		}
+	}
+	return links, err
+}
+
+func populated(dir string) bool { return !Missing(filepath.Join(dir, ".git")) }
+
 // UpdateSubmodules checks out, at every depth, the submodules that are checked
 // out in the user's tree. They are cloned from there, so no network is needed
-// and the repository's configuration is not written.
+// and the repository's configuration is not written. A commit that an agent made
+// in a submodule is fetched from that agent's worktree.
 func (t Tree) UpdateSubmodules(ctx context.Context, checkout string) error {
+	return t.updateSubmodules(ctx, t.orHome(checkout), "", true)
+}
+
+// updateSubmodules works on the tree that lies at prefix in its worktree.
+// Without clone, it only moves the submodules that are already there.
+func (t Tree) updateSubmodules(ctx context.Context, checkout, prefix string, clone bool) error {
 	if Missing(filepath.Join(t.Dir, ".gitmodules")) {
 		return nil
 	}
-	out, err := t.git(ctx, "config", "-z", "--file=.gitmodules", "--get-regexp", `^submodule\..*\.path$`)
-	if err != nil && !saidNo(err) {
-		return err
-	}
-	links, err := t.gitlinks(ctx)
+	sections, err := t.submoduleSections(ctx)
 	if err != nil {
 		return err
 	}
-	for _, entry := range fields(out) {
-		key, path, _ := strings.Cut(entry, "\n")
-		section, source := strings.TrimSuffix(key, "path"), filepath.Join(checkout, path)
-		if !slices.Contains(links, path) || Missing(filepath.Join(source, ".git")) {
+	links, err := t.gitlinks(ctx)
+	for _, link := range links {
+		sub, place := t.Checkout(filepath.Join(t.Dir, link.path)), filepath.Join(prefix, link.path)
+		section, source := sections[link.path], filepath.Join(checkout, place)
+		if section == "" || (!populated(sub.Dir) && (!clone || link.unmerged || !populated(source))) {
 			continue
 		}
-		_, err := t.run(ctx, invocation{
-			args:   []string{"submodule", "--quiet", "update", "--checkout", "--", ":(literal)" + path},
+		if link.unmerged {
+			sub.borrow(ctx, link.commit, checkout, place) // whoever resolves it needs both sides
+			continue
+		}
+		update := invocation{
+			args:   []string{"submodule", "--quiet", "update", "--no-fetch", "--checkout", "--", ":(literal)" + link.path},
 			config: []string{"protocol.file.allow=always", section + "url=" + source, section + "active=true"},
-		})
+		}
+		if _, err = t.run(ctx, update); err != nil && populated(sub.Dir) {
+			if !sub.borrow(ctx, link.commit, checkout, place) {
+				return schemas.Errorf(schemas.CodeGitFailed, "the submodule %s is at commit %s, which your own copy lacks", place, schemas.Commit(link.commit).Short()).
+					WithHint("run \"git fetch\" in %s, then run the command again", source)
+			}
+			_, err = t.run(ctx, update)
+		}
 		if err == nil {
-			err = t.Checkout(filepath.Join(t.Dir, path)).UpdateSubmodules(ctx, source)
+			err = sub.updateSubmodules(ctx, checkout, place, clone)
 		}
 		if err != nil {
 			return err
 		}
 	}
-	return nil
+	return err
 }
 
-func (t Tree) gitlinks(ctx context.Context) ([]string, error) {
-	out, err := t.git(ctx, "ls-files", "--stage", "-z")
-	var paths []string
+// submoduleSections gives each path's "submodule.NAME." in .gitmodules.
+func (t Tree) submoduleSections(ctx context.Context) (map[string]string, error) {
+	out, err := t.git(ctx, "config", "-z", "--file=.gitmodules", "--get-regexp", `^submodule\..*\.path$`)
+	if err != nil && !saidNo(err) {
+		return nil, err
+	}
+	sections := map[string]string{}
 	for _, entry := range fields(out) {
-		if strings.HasPrefix(entry, "160000 ") {
-			_, path, _ := strings.Cut(entry, "\t")
-			paths = append(paths, path)
+		key, path, _ := strings.Cut(entry, "\n")
+		sections[path] = strings.TrimSuffix(key, "path")
+	}
+	return sections, nil
+}
+
+// borrow reports whether a submodule has commit, once it has asked its twins at
+// place in the user's checkout and in our other worktrees.
+func (t Tree) borrow(ctx context.Context, commit, checkout, place string) bool {
+	if t.has(ctx, commit) {
+		return true
+	}
+	for _, top := range append([]string{checkout}, t.ownWorktrees()...) {
+		if twin := t.Checkout(filepath.Join(top, place)); populated(twin.Dir) && twin.has(ctx, commit) {
+			fetch := invocation{
+				args:   []string{"fetch", "--quiet", "--no-tags", "--no-recurse-submodules", twin.Dir, commit},
+				config: []string{"protocol.file.allow=always", "protocol.version=2"},
+			}
+			if _, err := t.run(ctx, fetch); err == nil {
+				return true
+			}
 		}
 	}
-	return paths, err
+	return false
 }
 
-// checkNested refuses a tree in which another repository holds work that would
-// go with it: no ref of the outer repository can save that.
-func (t Tree) checkNested(ctx context.Context, status Status, checkout string) error {
-	if nested := Paths(status.Entries, Entry.NestedRepository); nested != nil {
-		return unsaved(filepath.Join(t.Dir, nested[0]), "is a Git repository of its own").WithHint("move or delete it, then clean up again")
+func (t Tree) has(ctx context.Context, commit string) bool {
+	found, err := t.Resolve(ctx, commit)
+	return err == nil && found != ""
+}
+
+// ownWorktrees lists the folders of the worktrees that this program made.
+func (c *Client) ownWorktrees() []string {
+	list := filepath.Join(c.repo.Common, "worktrees")
+	entries, _ := os.ReadDir(list)
+	var dirs []string
+	for _, entry := range entries {
+		gitDir := filepath.Join(list, entry.Name())
+		if back, ok := repo.ReadLink(filepath.Join(gitDir, "gitdir"), "", gitDir); ok && !Missing(filepath.Join(gitDir, repo.OwnerMark)) {
+			dirs = append(dirs, filepath.Dir(back))
+		}
 	}
-	links, err := t.gitlinks(ctx)
-	if err != nil {
-		return err
+	return dirs
+}
+
+// dropRemovedSubmodules deletes the folders that Git leaves when a merge or a
+// pick removes a submodule, unless they hold work.
+func (t Tree) dropRemovedSubmodules(ctx context.Context) error {
+	modules := filepath.Join(t.gitDir, "modules")
+	if t.gitDir == "" || Missing(modules) {
+		return nil
 	}
-	for _, path := range links {
-		if sub := t.Checkout(filepath.Join(t.Dir, path)); !Missing(filepath.Join(sub.Dir, ".git")) {
-			if err := sub.checkSubmodule(ctx, filepath.Join(checkout, path)); err != nil {
+	status, err := t.Status(ctx)
+	for _, path := range Paths(status.Entries, Entry.NestedRepository) {
+		sub := t.Checkout(filepath.Join(t.Dir, path))
+		if gitDir, _ := repo.GitDir(sub.Dir); !strings.HasPrefix(gitDir, modules+string(filepath.Separator)) {
+			continue
+		}
+		if source, _ := sub.git(ctx, "config", "remote.origin.url"); filepath.IsAbs(source) && sub.checkSubmodule(ctx, source) == nil {
+			if err := removeTree(sub.Dir); err != nil {
 				return err
 			}
 		}
 	}
-	return nil
-}
-
-func (t Tree) checkSubmodule(ctx context.Context, source string) error {
-	status, err := t.Status(ctx)
-	if err != nil {
-		return err
-	}
-	if status.Entries != nil {
-		return unsaved(t.Dir, "is a submodule with uncommitted changes").WithHint("commit or discard them there, then clean up again")
-	}
-	if Missing(filepath.Join(source, ".git")) {
-		// With no copy in the user's checkout, its remotes are the only other home.
-		if out, err := t.git(ctx, "rev-list", "--max-count=1", "--all", "--not", "--remotes", "--tags"); err != nil || out == "" {
-			return cmp.Or(err, t.checkNested(ctx, status, source))
-		}
-		return unsaved(t.Dir, "is a submodule with commits that no remote has").WithHint("push them, or move that folder away, then clean up again")
-	}
-	out, err := t.git(ctx, "for-each-ref", "--format=%(objectname)", "refs/heads", "refs/stash")
-	if err != nil {
-		return err
-	}
-	for _, commit := range append(strings.Fields(out), string(status.Head)) {
-		if found, err := t.Checkout(source).Resolve(ctx, commit); err != nil || found == "" {
-			short := schemas.Commit(commit).Short()
-			return cmp.Or[error](err, unsaved(t.Dir, "is a submodule with commit "+short+", which your own copy lacks").
-				WithHint("keep it with: git -C %q fetch %q %s:refs/heads/agent-%s", source, t.Dir, commit, short))
-		}
-	}
-	return t.checkNested(ctx, status, source)
-}
-
-func unsaved(dir, why string) *schemas.Error {
-	err := schemas.Errorf(schemas.CodeDirtyWorktree, "%s %s, so the worktree is kept", dir, why)
-	err.Paths = []string{dir}
 	return err
 }

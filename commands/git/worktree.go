@@ -72,7 +72,8 @@ func (c *Client) AddWorktree(ctx context.Context, path, branch string, base sche
 		}
 	}
 	c.worktrees.Lock()
-	_, err := c.home().git(ctx, args...)
+	// Callers tell by Git's words that the branch was taken, and translations quote differently.
+	_, err := c.home().run(ctx, invocation{args: args, env: []string{"LC_ALL=C"}})
 	c.worktrees.Unlock()
 	if err != nil {
 		return Tree{}, err
@@ -116,8 +117,12 @@ func (t Tree) CheckOut(ctx context.Context, rev string, checkout string) error {
 }
 
 func (c *Client) findHooks() string {
-	out, _ := c.home().run(context.Background(), invocation{args: []string{"rev-parse", "--path-format=absolute", "--git-path", "hooks"}, hooks: true})
-	return cmp.Or(strings.TrimSuffix(out, "\n"), os.DevNull)
+	out, _ := c.home().run(context.Background(), invocation{args: []string{"rev-parse", "--git-path", "hooks"}, hooks: true})
+	dir := cmp.Or(strings.TrimSuffix(out, "\n"), os.DevNull)
+	if !filepath.IsAbs(dir) {
+		dir = filepath.Join(c.repo.Home, dir)
+	}
+	return dir
 }
 
 // Discard removes a worktree whose making was cut short, and that no agent has

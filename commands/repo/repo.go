@@ -92,10 +92,32 @@ func at(top, gitDir string) (Repo, error) {
 		return r, nil
 	}
 	r.Home = mainWorktree(common)
+	users := r.Home
+	if r.Home == common {
+		r.Home, users = r.recallCheckout()
+	}
 	if _, err := os.Stat(filepath.Join(gitDir, OwnerMark)); err == nil {
-		r.Root = r.Home
+		r.Root = users
 	}
 	return r, nil
+}
+
+// checkoutNote names a working tree of the user's, where Git's directory does
+// not: it is bare, or was made with --separate-git-dir.
+func (r Repo) checkoutNote() string { return filepath.Join(r.StateDir(), "checkout") }
+
+// recallCheckout returns Home and a working tree, by the note if that still holds.
+func (r Repo) recallCheckout() (home, checkout string) {
+	if noted, ok := ReadLink(r.checkoutNote(), "", r.Common); ok {
+		gitDir, _ := GitDir(noted)
+		switch gitDir, _ = filepath.EvalSymlinks(gitDir); {
+		case gitDir == r.Common:
+			return noted, noted
+		case filepath.Dir(gitDir) == filepath.Join(r.Common, "worktrees"):
+			return r.Common, noted
+		}
+	}
+	return r.Common, r.Root
 }
 
 // OwnerMark is the file, in a worktree's Git directory, that says it is ours.
@@ -158,11 +180,21 @@ func (r Repo) Daemon() schemas.Daemon {
 	return schemas.Daemon{JournalDir: r.Journal().Store(), CopyPath: r.Journal().Copy(), LogPath: r.DaemonLog()}
 }
 
-// MakeStateDir makes StateDir, for its owner only.
+// MakeStateDir makes StateDir, for its owner only, and notes there how other
+// worktrees can find this one.
 func (r Repo) MakeStateDir() error {
 	if err := os.Mkdir(r.StateDir(), 0o700); err != nil && !errors.Is(err, os.ErrExist) {
 		return schemas.Errorf(schemas.CodeEventWriteFailed, "cannot make %s: %v", r.StateDir(), unwrapPath(err)).
 			WithHint("the journal lives in Git's directory, which you must be able to write")
 	}
+	if filepath.Base(r.Common) == ".git" {
+		return nil
+	}
+	checkout := r.Home
+	if checkout == r.Common {
+		checkout = r.Root
+	}
+	// A full disk must not keep the daemon from starting.
+	_ = WriteFile(r.checkoutNote(), []byte(checkout+"\n"), false)
 	return nil
 }

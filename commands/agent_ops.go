@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"coordinate-agents/adapters"
-	"coordinate-agents/projections"
 	"coordinate-agents/schemas"
 	"coordinate-agents/schemas/document"
 )
@@ -51,7 +50,7 @@ func agentList(c *Call, _ schemas.None) (out schemas.AgentListResult, err error)
 	}
 	out.Workflow, out.Adapters = p.Workflow, adapters.Infos()
 	out.Agents, _, err = c.agents(p)
-	return out, cmp.Or(err, c.keepProject(p))
+	return out, cmp.Or(err, c.keepExistingProject(p))
 }
 
 func agentDoctor(c *Call, _ schemas.None) (out schemas.AgentDoctorResult, err error) {
@@ -61,7 +60,7 @@ func agentDoctor(c *Call, _ schemas.None) (out schemas.AgentDoctorResult, err er
 	}
 	out.Adapters = adapters.Infos()
 	out.Agents, err = c.checkAgents(p)
-	return out, cmp.Or(err, c.keepProject(p))
+	return out, cmp.Or(err, c.keepExistingProject(p))
 }
 
 func agentAdd(c *Call, in schemas.AgentAddInput) (out schemas.AgentAddResult, err error) {
@@ -191,7 +190,7 @@ func setupDiscover(c *Call, _ schemas.None) (out schemas.DiscoverResult, err err
 	}
 	out.UserConfigPath, out.Adapters = c.userConfigPath(), adapters.Infos()
 	var configured []schemas.CheckedAgent
-	if !p.missing || view(c.rt, func(s *projections.State) bool { return s.Config.Project != nil }) {
+	if c.everConfigured(p) {
 		out.ProjectConfigPath, out.ConfiguredAgents = schemas.Optional(c.rt.repo.ConfigPath()), p.AgentIDs()
 		if configured, err = c.checkAgents(p); err != nil {
 			return out, err

@@ -29,6 +29,8 @@ type projectFile struct {
 	content []byte
 	// missing is true when content is what the file is to be restored to.
 	missing bool
+	// kept is true when content equals the copy of the last trusted file.
+	kept bool
 	// links lists the symbolic links that lead out of .agent-bus.
 	links       []string
 	fingerprint string
@@ -66,13 +68,14 @@ func (rt *Runtime) readProjectFile() (projectFile, error) {
 			file.links = append(file.links, path+" -> "+target)
 		}
 	}
+	kept, keptErr := readConfigFile(rt.keptConfigPath())
 	var err error
 	if file.content, err = readConfigFile(rt.repo.ConfigPath()); errors.Is(err, fs.ErrNotExist) {
-		file.missing = true
-		if file.content, err = readConfigFile(rt.keptConfigPath()); err != nil {
+		if file.missing, file.content, err = true, kept, nil; keptErr != nil {
 			file.content, err = schemas.MarshalIndent(rt.settings())
 		}
 	}
+	file.kept = keptErr == nil && bytes.Equal(kept, file.content)
 	file.digest()
 	return file, err
 }
@@ -138,10 +141,10 @@ func (c *Call) vet(file projectFile) (distrust, err error) {
 	case recorded:
 	case file.links != nil:
 		why = "lies behind a symbolic link (" + strings.Join(file.links, ", ") + ")"
-	case file.missing:
+	case file.missing, file.kept:
 	case exposed:
 		why = "changed while an agent had the checkout"
-	case file.fingerprint != c.rt.memory.vettedConfig && c.rt.repo.Home != c.rt.repo.Common:
+	case c.rt.repo.Home != c.rt.repo.Common:
 		tracked, err := c.git().Checkout(c.rt.repo.Home).Tracks(c.rt.life, filepath.Base(c.rt.repo.BusDir()))
 		if err != nil {
 			return nil, err
@@ -151,7 +154,6 @@ func (c *Call) vet(file projectFile) (distrust, err error) {
 		}
 	}
 	if why == "" {
-		c.rt.memory.vettedConfig = file.fingerprint
 		return nil, nil
 	}
 	return schemas.Errorf(schemas.CodeConfigUntrusted, "%s %s; nothing is run or written until you trust it", c.rt.repo.ConfigPath(), why).
@@ -202,25 +204,37 @@ func (c *Call) keepProject(p project) error {
 		return nil
 	}
 	defer c.rt.locks.lock(configLock)()
-	if now, err := c.rt.readProjectFile(); err != nil || now.fingerprint != p.fingerprint {
+	now, err := c.rt.readProjectFile()
+	if err != nil || now.fingerprint != p.fingerprint {
 		return err
 	}
-	return c.rt.storeProject(p.projectFile, p.missing)
+	return c.rt.storeProject(now, now.missing)
 }
 
-func (rt *Runtime) storeProject(file projectFile, write bool) error {
-	if err := rt.exclude(busDirPattern); err != nil {
-		return err
-	}
-	if write {
-		if err := writeConfigFile(rt.repo.ConfigPath(), file.content); err != nil {
-			return err
-		}
-	}
-	if kept, _ := os.ReadFile(rt.keptConfigPath()); bytes.Equal(kept, file.content) {
+// keepExistingProject is keepProject for a query, which makes no configuration
+// where there has never been one.
+func (c *Call) keepExistingProject(p project) error {
+	if !c.everConfigured(p) {
 		return nil
 	}
-	return repo.WriteFile(rt.keptConfigPath(), file.content, true)
+	return c.keepProject(p)
+}
+
+func (c *Call) everConfigured(p project) bool {
+	return !p.missing || p.kept || view(c.rt, func(s *projections.State) bool { return s.Config.Project != nil })
+}
+
+// storeProject writes the copy first: a file that equals it is known to be
+// ours, even if a crash comes before its event.
+func (rt *Runtime) storeProject(file projectFile, write bool) error {
+	err := rt.exclude(busDirPattern)
+	if err == nil && !file.kept {
+		err = repo.WriteFile(rt.keptConfigPath(), file.content, true)
+	}
+	if err == nil && write {
+		err = writeConfigFile(rt.repo.ConfigPath(), file.content)
+	}
+	return err
 }
 
 // writeConfigFile replaces a configuration file, through a link if it is one.
@@ -246,6 +260,6 @@ func writeConfigFile(path string, content []byte) error {
 func (rt *Runtime) configTampered() bool {
 	file, err := rt.readProjectFile()
 	return view(rt, func(s *projections.State) bool {
-		return !s.Config.Distrusted && (err != nil || (!file.missing && file.fingerprint != s.Config.Fingerprint))
+		return !s.Config.Distrusted && (err != nil || (!file.missing && !file.kept && file.fingerprint != s.Config.Fingerprint))
 	})
 }

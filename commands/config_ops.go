@@ -35,10 +35,10 @@ func (c *Call) editProject(edit func(*schemas.ProjectConfig) error) (schemas.Pro
 		if _, err := validate.ProjectConfig(schemas.Document{Name: "the new " + c.rt.repo.ConfigPath(), Bytes: after}); err != nil {
 			return p.ProjectConfig, err
 		}
-		p.content = after
+		p.content, p.kept = after, false
 		p.digest()
 	}
-	if err := c.rt.storeProject(p.projectFile, changed || p.missing); err != nil || !changed {
+	if err := c.rt.storeProject(p.projectFile, changed || p.missing); err != nil {
 		return p.ProjectConfig, err
 	}
 	c.record(func(s *projections.State) decide.Events { return c.changeEvents(s, p, "command") })

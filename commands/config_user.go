@@ -71,18 +71,15 @@ func (c *Call) editUser(id schemas.AgentID, edit func(*schemas.AgentCommand)) er
 	if _, err := validate.UserConfig(schemas.Document{Name: "the new " + path, Bytes: content}); err != nil {
 		return err
 	}
-	if c.rt.journal == nil {
-		return writeConfigFile(path, content)
+	if c.rt.journal != nil {
+		// The event goes first, since after a crash an unchanged file would not show that one is owed.
+		command.Args = c.redactArgs(command.Args)
+		_, err = c.act(func(*projections.State) (decide.Events, error) {
+			return decide.Events{decide.Note(schemas.UserConfigChanged{Agent: id, Command: command})}, nil
+		})
 	}
-	if err := c.rt.journal.Writable(); err != nil {
+	if err != nil {
 		return err
 	}
-	if err := writeConfigFile(path, content); err != nil {
-		return err
-	}
-	command.Args = c.redactArgs(command.Args)
-	c.record(func(*projections.State) decide.Events {
-		return decide.Events{decide.Note(schemas.UserConfigChanged{Agent: id, Command: command})}
-	})
-	return nil
+	return writeConfigFile(path, content)
 }

@@ -3,11 +3,20 @@ package commands
 import (
 	"cmp"
 	"slices"
+	"unicode/utf8"
 
 	"coordinate-agents/commands/decide"
 	"coordinate-agents/projections"
 	"coordinate-agents/schemas"
 )
+
+// exact keeps the bytes of a patch that JSON text cannot carry.
+func exact(diff schemas.DiffResult, err error) (schemas.DiffResult, error) {
+	if !utf8.ValidString(diff.Patch) {
+		diff.PatchBase64 = []byte(diff.Patch)
+	}
+	return diff, err
+}
 
 func taskDiff(c *Call, in schemas.TaskRef) (schemas.DiffResult, error) {
 	found, err := taskStatus(c, schemas.ViewInput{TaskRef: in})
@@ -43,7 +52,7 @@ func graphDiff(c *Call, in schemas.SubtaskRef) (schemas.DiffResult, error) {
 
 func (c *Call) integrationDiff(graph schemas.Graph) (schemas.DiffResult, error) {
 	if i := graph.Integration; i != nil && i.State == schemas.IntegrationStateSucceeded && !i.Stale {
-		return c.git().Diff(c.ctx, graph.BaseCommit, i.AggregateCommit)
+		return exact(c.git().Diff(c.ctx, graph.BaseCommit, i.AggregateCommit))
 	}
 	return schemas.DiffResult{}, schemas.Errorf(schemas.CodeTaskStateConflict, "%s has no integrated commit: %s", graph.ID, graph.Reason).
 		WithHint("name a subtask to see its own work; next: %s", graph.Next).About(schemas.WorkID{TaskID: graph.ID})
@@ -57,7 +66,7 @@ func (c *Call) workDiff(id schemas.WorkID, next schemas.Optional) (diff schemas.
 		return diff, schemas.Errorf(schemas.CodeTaskStateConflict, "no agent has started on %s, so it has no changes", id).WithHint("next: %s", next).About(id)
 	}
 	if j.inCheckout {
-		return c.checkoutDiff(j)
+		return exact(c.checkoutDiff(j))
 	}
 	tip := j.Record.ImplementationCommit
 	if j.Phase != projections.Succeeded {
@@ -65,7 +74,7 @@ func (c *Call) workDiff(id schemas.WorkID, next schemas.Optional) (diff schemas.
 			return diff, err
 		}
 	}
-	return c.git().Diff(c.ctx, j.BaseCommit, cmp.Or(tip, j.BaseCommit))
+	return exact(c.git().Diff(c.ctx, j.BaseCommit, cmp.Or(tip, j.BaseCommit)))
 }
 
 // checkoutDiff leaves out what others committed to the checkout between the

@@ -187,7 +187,7 @@ func (c *Call) launch(id schemas.WorkID, assignment uint64, l launcher) {
 	var err error
 	if j.inCheckout {
 		ready, err = c.prepareCheckout(j)
-	} else if err = c.closeHosts(c.rt.closing(j.Directory), closeTimeoutDefault); err == nil {
+	} else if err = c.closeHosts(c.rt.closingIn(j.Directory), closeTimeoutDefault); err == nil {
 		ready, err = c.prepareWorktree(j)
 	} else {
 		c.abandonRequestedWorktree(id)
@@ -209,7 +209,7 @@ func (c *Call) launch(id schemas.WorkID, assignment uint64, l launcher) {
 // writeBrief puts the assignment where the session's agent can always read it.
 func (rt *Runtime) writeBrief(id schemas.SessionID, brief schemas.Brief) error {
 	rt.dropHeldReport(id)
-	return cmp.Or(os.MkdirAll(rt.repo.SessionDir(id), 0o700), repo.WriteFile(rt.briefPath(id), []byte(Prompt(brief)), false))
+	return cmp.Or(os.MkdirAll(rt.repo.SessionDir(id), 0o700), reserveForReport(rt.repo, id), repo.WriteFile(rt.briefPath(id), []byte(Prompt(brief)), false))
 }
 
 // handOver starts the assignment's session, or types into the one it reuses.

@@ -89,12 +89,13 @@ func (c *Call) sessionEnded(id schemas.SessionID, status sessions.Status) {
 	if job, err := c.rt.jobOf(id, 0); err == nil {
 		defer c.rt.lockWork(job.ID)()
 		c.acceptHeldReport(id)
-		if job, err = c.rt.jobOf(id, 0); err == nil {
-			end.Left = c.rt.leftBehind(job)
-		}
+	}
+	session := view(c.rt, func(s *projections.State) projections.Session { return *s.Sessions[id] })
+	if job, found := c.rt.job(session.WorkID()); found && session.Record.State.Live() && (session.MidRound || job.assignment.Session == id) {
+		end.Left = c.rt.leftBehind(job)
 	}
 	tampered := false
-	if view(c.rt, func(s *projections.State) bool { return s.Sessions[id].Record.Cwd == c.rt.repo.Home }) {
+	if session.Record.Cwd == c.rt.repo.Home {
 		defer c.rt.locks.lock(configLock)()
 		tampered = c.rt.configTampered()
 	}
@@ -128,16 +129,20 @@ func (c *Call) closeHosts(ids []schemas.SessionID, timeout time.Duration) error 
 	return cmp.Or(faults...)
 }
 
-// closing lists the sessions in dir that have been asked to close.
-func (rt *Runtime) closing(dir string) []schemas.SessionID {
+// closing lists the matching sessions that have been asked to close.
+func (rt *Runtime) closing(matches func(*projections.Session) bool) []schemas.SessionID {
 	return view(rt, func(s *projections.State) (ids []schemas.SessionID) {
-		for _, session := range s.SessionsIn(dir) {
-			if session.Closing {
-				ids = append(ids, session.Record.ID)
+		for _, id := range s.LiveSessions {
+			if session := s.Sessions[id]; session.Closing && matches(session) {
+				ids = append(ids, id)
 			}
 		}
 		return ids
 	})
+}
+
+func (rt *Runtime) closingIn(dir string) []schemas.SessionID {
+	return rt.closing(func(session *projections.Session) bool { return session.Record.Cwd == dir })
 }
 
 // closeLater carries out the close requests among events in the background.

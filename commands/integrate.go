@@ -2,7 +2,6 @@ package commands
 
 import (
 	"cmp"
-	"slices"
 
 	"coordinate-agents/commands/decide"
 	"coordinate-agents/commands/git"
@@ -25,6 +24,8 @@ type integration struct {
 	// head holds applied. It is where the attempt goes on from.
 	head    schemas.Commit
 	applied schemas.Applied
+	// merged is where a fresh attempt starts, if not at base.
+	merged schemas.Commit
 	// tips are the graph's branches as the attempt found them.
 	tips map[string]schemas.Commit
 	tree git.Tree
@@ -86,7 +87,7 @@ func (c *Call) integrate(graph schemas.TaskID, continued bool) error {
 func (c *Call) readIntegration(id schemas.WorkID, check func(*projections.Graph) error) (*integration, error) {
 	in, err := query(c.rt, func(s *projections.State) (*integration, error) {
 		g := s.Graphs[id.TaskID]
-		in := &integration{Call: c, id: id, mode: g.BaseMode, base: g.BaseCommit, checkout: g.Checkout, head: g.Checkpoint}
+		in := &integration{Call: c, id: id, mode: g.BaseMode, base: g.BaseCommit, checkout: g.Checkout, head: g.Checkpoint, merged: g.Merged}
 		if in.sources, in.fingerprint = g.Sources(); g.Integration != nil {
 			in.last, in.applied = *g.Integration, g.Integration.Applied
 		}
@@ -112,7 +113,7 @@ func (c *Call) readIntegration(id schemas.WorkID, check func(*projections.Graph)
 // attempt does the work of an IntegrationStarted.
 func (in *integration) attempt(p project, resumed bool) (*schemas.Conflict, error) {
 	if !resumed {
-		in.head, in.applied = in.startingPoint(), schemas.Applied{}
+		in.head, in.applied = cmp.Or(in.merged, in.base), schemas.Applied{}
 	}
 	ready := in.freshWorktree
 	if resumed && in.last.Conflict != nil {
@@ -125,18 +126,6 @@ func (in *integration) attempt(p project, resumed bool) (*schemas.Conflict, erro
 		return in.merge()
 	}
 	return in.pick()
-}
-
-// startingPoint is the base commit. A merge of reworked subtasks builds on the
-// last one instead, so that the conflicts resolved there stay resolved.
-func (in *integration) startingPoint() schemas.Commit {
-	dropped := slices.ContainsFunc(in.last.SourceRefs, func(old schemas.SourceRef) bool {
-		return !slices.ContainsFunc(in.sources, func(s schemas.SourceRef) bool { return s.SubtaskID == old.SubtaskID })
-	})
-	if in.mode != schemas.BaseDependencies || dropped {
-		return in.base
-	}
-	return cmp.Or(in.last.AggregateCommit, in.base)
 }
 
 // freshWorktree puts a clean worktree at in.head. Whatever the last one held,
@@ -173,7 +162,7 @@ func (in *integration) pick() (*schemas.Conflict, error) {
 	for i, source := range in.sources {
 		tips[i] = source.Commit
 	}
-	chains, err := in.git().FirstParents(in.rt.life, in.base, tips)
+	chains, err := in.git().Picks(in.rt.life, in.base, tips)
 	if err != nil {
 		return nil, err
 	}
@@ -181,9 +170,7 @@ func (in *integration) pick() (*schemas.Conflict, error) {
 	owner := map[schemas.Commit]int{}
 	for i, chain := range chains {
 		for _, commit := range chain {
-			if _, shared := owner[commit]; !shared {
-				commits, owner[commit] = append(commits, commit), i
-			}
+			commits, owner[commit] = append(commits, commit), i
 		}
 	}
 	before := len(in.applied.AppliedCommits)

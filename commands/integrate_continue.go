@@ -65,7 +65,7 @@ func (in *integration) takeResolution(p project) error {
 	}
 	if !resolved {
 		// A person's commit may be anything; only the pick itself counts as applied.
-		if resolved, err = in.git().HoldsPick(ctx, conflict.Onto, in.head, conflict.Commit); err != nil {
+		if resolved, err = in.git().HoldsPick(ctx, branchOf(in.id), conflict.Onto, conflict.Commit); err != nil {
 			return err
 		}
 	}

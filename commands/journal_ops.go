@@ -34,7 +34,7 @@ func (c *Call) replay(sequence uint64) (*projections.State, error) {
 
 func journalReplay(c *Call, in schemas.JournalReplayInput) (out schemas.JournalReplayResult, err error) {
 	liveHash, err := query(c.rt, func(s *projections.State) (string, error) {
-		out.Sequence = *cmp.Or(in.To, &s.Sequence)
+		out.Sequence, out.LiveSequence = *cmp.Or(in.To, &s.Sequence), s.Sequence
 		return s.Hash()
 	})
 	if err != nil {

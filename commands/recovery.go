@@ -156,17 +156,15 @@ func graphStop(c *Call, in schemas.GraphStopInput) (out schemas.GraphRecoveryRes
 	if err != nil {
 		return out, err
 	}
-	wasRunning := map[schemas.SubtaskID]bool{}
 	for _, e := range events {
 		if _, stopped := e.Data.(schemas.WorkStopped); stopped {
 			r.mark(e.SubtaskID, schemas.ActionStopped)
-			wasRunning[e.SubtaskID] = e.SessionID != ""
 		}
 	}
 	inParallel(r.outcomes, func(i int, outcome schemas.RecoveryOutcome) {
 		id := r.work(outcome)
 		defer c.rt.lockWork(id)()
-		if err := c.finishHalt(id, wasRunning[id.SubtaskID], timeout); err != nil {
+		if err := c.finishHalt(id, timeout); err != nil {
 			r.outcomes[i].Error = c.redactError(err)
 		} else if j, _ := c.rt.job(id); j.Phase == projections.Stopped {
 			r.clean(&r.outcomes[i], timeout)

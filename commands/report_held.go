@@ -1,6 +1,8 @@
 package commands
 
 import (
+	"bytes"
+	"errors"
 	"os"
 	"path/filepath"
 	"strings"
@@ -33,10 +35,39 @@ func HoldReport(r repo.Repo, id schemas.SessionID, report schemas.Report, cause 
 		return cause
 	}
 	report.Summary = lastBytes(redact.New(os.Environ()).String(report.Summary), schemas.DetailsBytesMax)
-	if data, err := schemas.Marshal(report); err != nil || repo.WriteFile(heldReportPath(r, id), data, true) != nil {
+	data, err := schemas.Marshal(report)
+	if err != nil || (repo.WriteFile(heldReportPath(r, id), data, true) != nil && holdInReserve(r, id, report) != nil) {
 		return cause
 	}
 	return held(cause)
+}
+
+// reserveBytes of disk are set aside with each assignment, so that its report
+// can be held on a full disk with no daemon running.
+const reserveBytes = 4 << 10
+
+func reservePath(r repo.Repo, id schemas.SessionID) string { return heldReportPath(r, id) + ".reserve" }
+
+func reserveForReport(r repo.Repo, id schemas.SessionID) error {
+	return os.WriteFile(reservePath(r, id), bytes.Repeat([]byte(" "), reserveBytes), 0o600)
+}
+
+// holdInReserve writes over the reserve's blanks, which takes no new space.
+func holdInReserve(r repo.Repo, id schemas.SessionID, report schemas.Report) error {
+	report.Summary = lastBytes(report.Summary, reserveBytes/8)
+	data, err := schemas.Marshal(report)
+	if err != nil {
+		return err
+	}
+	file, err := os.OpenFile(reservePath(r, id), os.O_WRONLY, 0)
+	if err != nil {
+		return err
+	}
+	_, err = file.Write(data)
+	if err := errors.Join(err, file.Close()); err != nil {
+		return err
+	}
+	return os.Rename(file.Name(), heldReportPath(r, id))
 }
 
 func held(cause error) *schemas.Error {

@@ -78,9 +78,6 @@ type memory struct {
 	flights map[string]*flight
 	// heldReports could not be recorded when they were made.
 	heldReports map[schemas.SessionID]schemas.Report
-	// vettedConfig is the fingerprint last found fit to trust. The
-	// configuration's lock guards it.
-	vettedConfig string
 }
 
 // Offline returns a runtime with no journal, for operations that need none. r

@@ -23,6 +23,7 @@ const (
 	inspectBytesDefault = 16 << 10
 	readBytesMax        = 32 << 10
 	writeWatch          = 10 * time.Second
+	answerWatch         = 2 * time.Second
 )
 
 // session returns a session's record. Only the time of its last output comes
@@ -189,6 +190,7 @@ func sessionWrite(c *Call, in schemas.SessionWriteInput) (out schemas.SessionWri
 			return out, err
 		}
 	}
+	before, _ := c.session(in.SessionID)
 	inputID, err := c.write(in.SessionID, sessions.Input{Text: in.Input, Submit: *cmp.Or(in.Submit, new(true)), Answer: in.Answer})
 	if err != nil {
 		return out, err
@@ -200,6 +202,12 @@ func sessionWrite(c *Call, in schemas.SessionWriteInput) (out schemas.SessionWri
 		out.Delivery = session.Delivery(inputID)
 		return out.Delivery.State != schemas.DeliveryQueued || (session.Record.NeedsInput && !in.Answer)
 	})
+	if err == nil && in.Answer && before.NeedsInput {
+		// A caller that saw the same question in the result might answer it twice.
+		moment, cancel := context.WithTimeout(c.ctx, answerWatch)
+		defer cancel()
+		err = c.watchGraph(moment, "", func(s *projections.State) bool { return s.Sessions[in.SessionID].Record.Question != before.Question })
+	}
 	if err == nil && out.Delivery.State == schemas.DeliveryFailed {
 		err = schemas.Errorf(schemas.CodeSessionWriteFailed, "the input was not delivered: %s", out.Delivery.Reason).
 			WithHint("look at the session: coordinate-agents session inspect %s", in.SessionID)

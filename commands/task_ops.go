@@ -219,9 +219,8 @@ func (c *Call) haltTask(in schemas.TaskStopInput, choose func(*projections.State
 	if err := schemas.CheckText("the reason", in.Reason, schemas.DetailsBytesMax); err != nil {
 		return out, err
 	}
-	reason, wasRunning := c.redact(in.Reason), false
+	reason := c.redact(in.Reason)
 	id, _, err := c.changeTask(in.TaskID, func(s *projections.State, t *projections.Task) (decide.Events, error) {
-		wasRunning = t.Phase == projections.Running
 		return choose(s, t, reason)
 	})
 	if err != nil {
@@ -229,33 +228,14 @@ func (c *Call) haltTask(in schemas.TaskStopInput, choose func(*projections.State
 	}
 	work := schemas.WorkID{TaskID: id}
 	defer c.rt.lockWork(work)()
-	err = c.finishHalt(work, wasRunning, closeTimeoutDefault)
+	err = c.finishHalt(work, closeTimeoutDefault)
 	return schemas.TaskResult{Task: c.rt.task(id)}, err
 }
 
-// finishHalt ends the sessions of halted work, and then notes what its agent
-// left. The caller holds the work's lock.
-func (c *Call) finishHalt(id schemas.WorkID, wasRunning bool, timeout time.Duration) error {
-	j, _ := c.rt.job(id)
-	ours := view(c.rt, func(s *projections.State) (ids []schemas.SessionID) {
-		for _, session := range s.SessionsIn(j.Directory) {
-			if session.Closing && session.WorkID() == id {
-				ids = append(ids, session.Record.ID)
-			}
-		}
-		return ids
-	})
-	if err := c.closeHosts(ours, timeout); err != nil || !wasRunning {
-		return err
-	}
-	left := c.rt.leftBehind(j)
-	c.record(func(s *projections.State) decide.Events {
-		if w := s.Work(id); w != nil && w.Phase != projections.Running {
-			return decide.Leave(w, left)
-		}
-		return nil
-	})
-	return nil
+// finishHalt ends the sessions of halted work. The caller holds the work's
+// lock, and so has waited out any launch or commit.
+func (c *Call) finishHalt(id schemas.WorkID, timeout time.Duration) error {
+	return c.closeHosts(c.rt.closing(func(session *projections.Session) bool { return session.WorkID() == id }), timeout)
 }
 
 func taskResume(c *Call, in schemas.TaskRef) (out schemas.TaskResult, err error) {

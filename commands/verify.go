@@ -135,7 +135,7 @@ func (v *verifier) commitForAgent() error {
 	}
 	_, err = v.commit(func(s *projections.State) (decide.Events, error) {
 		w, err := decide.Assignment(s, v.job.assignment.Session, v.report.Round)
-		if err != nil {
+		if err != nil || v.committing {
 			return nil, err
 		}
 		return decide.Events{decide.OnWork(w, schemas.CommitRequested{Report: v.report})}, nil

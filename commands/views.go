@@ -201,7 +201,7 @@ func status(c *Call, in schemas.Moment) (out schemas.StatusResult, err error) {
 	out.Adapters = adapters.Infos()
 	_, out.Warnings = c.rt.Health()
 	p, configErr := c.readProject()
-	if fault := schemas.AsError(cmp.Or(configErr, p.distrust, c.keepProject(p))); fault != nil {
+	if fault := schemas.AsError(cmp.Or(configErr, p.distrust, c.keepExistingProject(p))); fault != nil {
 		out.Warnings = append(out.Warnings, fault.Message+"; "+fault.Hint)
 	}
 	return out, err

@@ -264,7 +264,7 @@ func (c *Call) finishRemoval(id schemas.WorkID, timeout time.Duration) (savedRef
 	w := c.rt.worktree(id)
 	checkout := view(c.rt, func(s *projections.State) string { return s.Checkout(id.TaskID) })
 	saved := false
-	if err = c.closeHosts(c.rt.closing(w.Path), timeout); err == nil {
+	if err = c.closeHosts(c.rt.closingIn(w.Path), timeout); err == nil {
 		saved, err = c.git().RemoveWorktree(c.rt.life, w.Path, w.Branch, checkout, w.SaveTo)
 	}
 	if err != nil {

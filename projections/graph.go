@@ -2,9 +2,6 @@ package projections
 
 import (
 	"cmp"
-	"crypto/sha256"
-	"encoding/hex"
-	"fmt"
 	"slices"
 
 	"coordinate-agents/schemas"
@@ -29,6 +26,9 @@ type Graph struct {
 	// Checkpoint is the last commit of an unfinished integration that is worth
 	// going on from: it holds Integration.Applied.
 	Checkpoint schemas.Commit
+	// Merged is the latest merge of the subtasks' work, in the dependencies mode.
+	// The next integration builds on it, so that resolved conflicts stay resolved.
+	Merged schemas.Commit
 	// Review is the decision on Integration, if there has been one.
 	Review  *schemas.GraphReview
 	Reviews []schemas.GraphReview
@@ -137,45 +137,6 @@ func (g *Graph) DependenciesFirst() []*Subtask {
 	return ordered
 }
 
-// Sources returns the work to integrate, in the order of applying it, with its
-// fingerprint. It returns nothing until every subtask has succeeded.
-func (g *Graph) Sources() ([]schemas.SourceRef, string) {
-	fingerprint := g.fingerprint()
-	if fingerprint == "" {
-		return nil, ""
-	}
-	ordered := g.Subtasks
-	if g.BaseMode == schemas.BaseDependencies {
-		ordered = g.DependenciesFirst()
-	}
-	refs := make([]schemas.SourceRef, len(ordered))
-	for i, s := range ordered {
-		refs[i] = schemas.SourceRef{SubtaskID: s.ID.SubtaskID, Branch: s.Worktree.Branch, Commit: s.Record.ImplementationCommit, Round: s.Record.Round}
-	}
-	return refs, fingerprint
-}
-
-func (g *Graph) fingerprint() string {
-	digest := sha256.New()
-	fmt.Fprintln(digest, g.BaseCommit, g.BaseMode)
-	for _, s := range g.Subtasks {
-		if s.Phase != Succeeded {
-			return ""
-		}
-		fmt.Fprintln(digest, s.ID.SubtaskID, s.Record.Round, s.Record.ImplementationCommit)
-	}
-	return hex.EncodeToString(digest.Sum(nil))
-}
-
-// CurrentIntegration returns the integration of the subtasks' work as it
-// stands, or nil if there is none or they have changed since.
-func (g *Graph) CurrentIntegration() *schemas.Integration {
-	if g.Integration == nil || g.Integration.SourceFingerprint != g.fingerprint() {
-		return nil
-	}
-	return g.Integration
-}
-
 func (s *State) createGraph(e schemas.Event, d schemas.TaskGraphCreated) bool {
 	if s.Exists(e.TaskID) || d.Graph.ParentTask.ID != e.TaskID {
 		return false
@@ -209,6 +170,7 @@ func (g *Graph) fold(e schemas.Event) bool {
 	switch d := e.Data.(type) {
 	case schemas.TaskGraphAmended:
 		for _, id := range d.Dropped {
+			g.Merged = "" // it may hold the dropped work
 			if s := g.Subtask(id); s != nil && s.Worktree.Path != "" {
 				g.OtherWorktrees[id] = &s.Worktree
 			}
@@ -240,33 +202,4 @@ func GraphReviewOf(e schemas.Event, d schemas.TaskGraphReviewed) schemas.GraphRe
 		Decision: d.Decision, Feedback: d.Feedback, SubtaskIDs: d.SubtaskIDs,
 		AggregateCommit: d.AggregateCommit, SourceFingerprint: d.SourceFingerprint, DecidedAt: e.Timestamp,
 	}
-}
-
-func (g *Graph) foldIntegration(e schemas.Event) bool {
-	var next schemas.Integration
-	if g.Integration != nil {
-		next = *g.Integration
-	} else if _, starts := e.Data.(schemas.IntegrationStarted); !starts {
-		return false
-	}
-	switch d := e.Data.(type) {
-	case schemas.IntegrationStarted:
-		if !d.Continued {
-			next, g.Checkpoint = schemas.Integration{BaseCommit: g.BaseCommit, StartedAt: e.Timestamp}, ""
-		}
-		next.State, next.SourceFingerprint, next.SourceRefs = schemas.IntegrationStateRunning, d.SourceFingerprint, d.SourceRefs
-		next.LastError, next.FinishedAt, g.Review = nil, "", nil
-	case schemas.IntegrationResolved:
-		next.Applied, next.Conflict, g.Checkpoint = d.Applied, nil, d.Head
-	case schemas.IntegrationSucceeded:
-		next.State, next.Applied, next.AggregateCommit = schemas.IntegrationStateSucceeded, d.Applied, d.AggregateCommit
-		next.Conflict, next.FinishedAt, g.Checkpoint = nil, e.Timestamp, ""
-	case schemas.IntegrationFailed:
-		next.State, next.LastError, next.FinishedAt = schemas.IntegrationStateFailed, d.Error, e.Timestamp
-		if d.Conflict != nil {
-			next.Applied, next.Conflict, g.Checkpoint = d.Applied, d.Conflict, d.Conflict.Onto
-		}
-	}
-	g.Integration = &next
-	return true
 }

@@ -13,6 +13,8 @@ type Session struct {
 	Launcher string
 	// Closing is true from a close request until the session has ended.
 	Closing bool `json:",omitzero"`
+	// MidRound is true if that request cut off its work.
+	MidRound bool `json:",omitzero"`
 	// Queued are the inputs whose delivery is not settled yet.
 	Queued []schemas.SessionInputQueued `json:",omitempty"`
 	// Settled is the latest few deliveries, for callers that wait on one.
@@ -111,7 +113,7 @@ func (s *State) foldSession(e schemas.Event) bool {
 		session.Queued = slices.DeleteFunc(slices.Clone(session.Queued), func(q schemas.SessionInputQueued) bool { return q.ID == d.ID })
 		session.Settled = with(session.Settled[max(0, len(session.Settled)+1-settledMax):], d.Delivery)
 	case schemas.SessionCloseRequested:
-		session.Closing = true
+		session.Closing, session.MidRound = true, d.MidRound
 	case schemas.SessionEnded:
 		record.State, record.ExitCode, record.Signal, record.Error = d.State, d.ExitCode, d.Signal, schemas.Optional(d.Error)
 		record.PID, record.HostPID, record.NeedsInput, record.Question = nil, nil, false, ""

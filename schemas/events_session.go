@@ -58,6 +58,9 @@ func (SessionInputSettled) EventType() string { return "SESSION_INPUT_SETTLED" }
 // SessionCloseRequested is the intent to end a session and all that it started.
 type SessionCloseRequested struct {
 	Reason string `json:"reason"`
+	// MidRound is true when the agent is cut off in its work, so that what it
+	// leaves can be known only once it has ended.
+	MidRound bool `json:"midRound,omitzero"`
 }
 
 // EventType implements Payload.

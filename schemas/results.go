@@ -80,11 +80,13 @@ type TaskReviewResult struct {
 
 // DiffResult is the difference between two commits.
 type DiffResult struct {
-	From      Commit       `json:"from"`
-	To        Commit       `json:"to"`
-	Files     []FileChange `json:"files"`
-	Patch     string       `json:"patch"`
-	Truncated bool         `json:"truncated"`
+	From  Commit       `json:"from"`
+	To    Commit       `json:"to"`
+	Files []FileChange `json:"files"`
+	Patch string       `json:"patch"`
+	// PatchBase64 is the patch's exact bytes, where they are not UTF-8.
+	PatchBase64 []byte `json:"patchBase64,omitempty"`
+	Truncated   bool   `json:"truncated"`
 }
 
 // StatusResult is the latest tasks and graphs, and every live session.

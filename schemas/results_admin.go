@@ -112,9 +112,11 @@ type JournalTailResult struct {
 
 // JournalReplayResult is the state that folding the journal from its start gives.
 type JournalReplayResult struct {
-	Sequence    uint64 `json:"sequence"`
-	StateHash   string `json:"stateHash"`
-	MatchesLive bool   `json:"matchesLive"`
+	Sequence  uint64 `json:"sequence"`
+	StateHash string `json:"stateHash"`
+	// MatchesLive can be true only where Sequence is LiveSequence.
+	MatchesLive  bool   `json:"matchesLive"`
+	LiveSequence uint64 `json:"liveSequence"`
 }
 
 // JournalResult is the end of a verified history.

@@ -123,6 +123,9 @@ func EndSession(s *projections.State, id schemas.SessionID, end Ending) Events {
 	events = append(events, OnSession(session, end.SessionEnded))
 	switch w := s.AssignmentOf(id); {
 	case w == nil:
+		if halted := s.Work(session.WorkID()); session.MidRound && halted != nil && halted.Record.SessionID == id && halted.Phase != projections.Running {
+			return append(events, Leave(halted, end.Left)...)
+		}
 		return events
 	case end.NeverStarted && end.StartError == nil && session.Record.State == schemas.SessionStarting:
 		return append(events, Withdraw(w)...)

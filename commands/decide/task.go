@@ -60,8 +60,11 @@ func halt(s *projections.State, w *projections.Work, data schemas.Payload, why s
 	if w.Assignment != nil {
 		id = w.Assignment.Session
 	}
-	if session := s.Sessions[id]; session != nil && session.WorkID() == w.ID {
-		events = append(events, CloseSession(session, why)...)
+	if session := s.Sessions[id]; session != nil && session.WorkID() == w.ID && session.Record.State.Live() {
+		// A session that was already closing is asked again, to say that its work is cut off.
+		if midRound := w.Assignment != nil; midRound || !session.Closing {
+			events = append(events, OnSession(session, schemas.SessionCloseRequested{Reason: why, MidRound: midRound}))
+		}
 	}
 	return events
 }

@@ -57,6 +57,8 @@ func (r *Repo) Gate(name string) *Gate {
 	r.T.Helper()
 	g := &Gate{repo: r, path: filepath.Join(r.Scratch, "gate-"+name)}
 	r.Must(syscall.Mkfifo(g.path, 0o600))
+	// This also keeps the collector from closing the pipe, which would open the gate.
+	r.T.Cleanup(func() { _ = g.pipe.Close() })
 	return g
 }
 

@@ -10,7 +10,9 @@ import (
 	"io"
 	"log"
 	"os"
+	"os/user"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"time"
 
@@ -62,7 +64,7 @@ func (c Client) Do(ctx context.Context, call Call) Answer {
 	}
 	request := commands.Request{
 		Operation: op.Name, Root: answer.Root, Env: []byte(strings.Join(c.Env, "\x00")), RequestID: call.RequestID,
-		Actor: schemas.Actor{Door: c.Door, User: c.user(), SessionID: c.session(r, op.AgentSide)},
+		Actor: schemas.Actor{Door: c.Door, SessionID: c.session(r, op.AgentSide)},
 	}
 	if request.Input, err = schemas.Marshal(call.Input); err != nil {
 		return answer.failed(err)
@@ -71,8 +73,8 @@ func (c Client) Do(ctx context.Context, call Call) Answer {
 		answer.Response = c.offline(r).Execute(ctx, request, nil)
 		return answer
 	}
-	if op.Changes && call.RequestID == "" {
-		request.RetryID = "retry_" + rand.Text()
+	if op.Changes {
+		request.Actor.User, request.RetryID = c.user(), "retry_"+rand.Text()
 	}
 	answer.Response = c.send(ctx, r, wire.Call{Request: request, Progress: call.Progress != nil}, call.Progress)
 	if report, ok := call.Input.(*schemas.Report); ok {
@@ -109,8 +111,16 @@ func (c Client) send(ctx context.Context, r repo.Repo, call wire.Call, progress 
 	}
 }
 
+// user names who makes a change, for the journal.
 func (c Client) user() string {
-	return cmp.Or(adapters.Getenv(c.Env, "USER"), adapters.Getenv(c.Env, "LOGNAME"))
+	name := cmp.Or(adapters.Getenv(c.Env, "USER"), adapters.Getenv(c.Env, "LOGNAME"))
+	if name != "" {
+		return name
+	}
+	if account, err := user.LookupId(strconv.Itoa(os.Getuid())); err == nil {
+		return account.Username
+	}
+	return ""
 }
 
 // session returns the session that this process runs in. One of another

@@ -13,6 +13,7 @@ import (
 
 	"coordinate-agents/cmd/internal/wire"
 	"coordinate-agents/commands"
+	"coordinate-agents/commands/git"
 	"coordinate-agents/commands/repo"
 	"coordinate-agents/journal"
 	"coordinate-agents/schemas"
@@ -179,13 +180,27 @@ func takeJournal(r repo.Repo) func(context.Context) (*journal.Lock, error) {
 	}
 }
 
+// running is dial that waits for a daemon which has the journal but, for the
+// moment, no socket.
+func running(ctx context.Context, r repo.Repo) (*connection, error) {
+	conn, err := dial(ctx, r)
+	if conn != nil || err != nil || git.Missing(r.StateDir()) {
+		return conn, err
+	}
+	lock, conn, err := lockOrDaemon(ctx, r)
+	if lock != nil {
+		return nil, lock.Release()
+	}
+	return conn, err
+}
+
 // Daemon answers wire.DaemonStatus or wire.DaemonStop. It never starts a daemon.
 func (c Client) Daemon(ctx context.Context, command, root string) Answer {
 	r, err := repo.Find(root)
 	answer := Answer{Command: command, Root: r.Root}
 	var conn *connection
 	if err == nil {
-		conn, err = dial(ctx, r)
+		conn, err = running(ctx, r)
 	}
 	if conn != nil && command == wire.DaemonStop {
 		err = stop(ctx, r, conn)

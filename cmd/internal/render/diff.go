@@ -28,6 +28,9 @@ func (p *page) diff(d schemas.DiffResult) {
 		p.line(plain(indent), status, plain(gutter+join(" → ", file.OldPath, file.Path)))
 	}
 	p.gap()
+	if len(d.PatchBase64) > 0 {
+		d.Patch = string(d.PatchBase64)
+	}
 	if p.terminal {
 		p.patch(d.Patch)
 	} else {

@@ -31,10 +31,14 @@ func (p *page) journalResult(command string, result any) bool {
 }
 
 func (p *page) replay(r schemas.JournalReplayResult) {
-	if r.MatchesLive {
-		p.say(good, "Replayed %s: the result matches the live state.", count(r.Sequence, "event"))
-	} else {
-		p.say(normal, "Replayed %s. The result differs from the live state, as it should if --to named an earlier event.", count(r.Sequence, "event"))
+	switch events := count(r.Sequence, "event"); {
+	case r.MatchesLive:
+		p.say(good, "Replayed %s: the result matches the live state.", events)
+	case r.Sequence < r.LiveSequence:
+		p.say(normal, "Replayed %s of %d: this is the state as it was then.", events, r.LiveSequence)
+	default:
+		p.say(bad, "Replayed %s: the result differs from the live state.", events)
+		defer p.next(program + "journal verify")
 	}
 	p.fields(fact("State hash", r.StateHash))
 }

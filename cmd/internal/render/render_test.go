@@ -270,3 +270,12 @@ func TestWrappingKeepsQuotedCommandsWhole(t *testing.T) {
 		t.Errorf("got %s, want %s", got, want)
 	}
 }
+
+func TestAnEarlierReplayIsNoFault(t *testing.T) {
+	earlier, _ := printed(0, "journal.replay", &schemas.JournalReplayResult{Sequence: 3, LiveSequence: 9})
+	if want := "Replayed 3 events of 9: this is the state as it was then.\n"; earlier != want {
+		t.Errorf("got %q", earlier)
+	}
+	diverged, _ := printed(0, "journal.replay", &schemas.JournalReplayResult{Sequence: 9, LiveSequence: 9})
+	wantAll(t, diverged, "differs from the live state", "journal verify")
+}

@@ -82,3 +82,12 @@ func TestEveryCommandHasHelp(t *testing.T) {
 		t.Errorf("only %d commands are listed", helped)
 	}
 }
+
+func TestAPatchThatIsNotUTF8StaysExactOnAPipe(t *testing.T) {
+	t.Parallel()
+	r := apptest.New(t)
+	r.Do("run", "--input", r.File(apptest.Graph("task-latin", apptest.Sub("only", `printf 'caf\351\n' > menu; report; exit`))))
+	wantAll(t, r.Run("graph", "diff").Stdout, "\n+caf\xe9\n")
+	screen, _ := onTerminal(r, 80, 24, "graph", "diff").end(0)
+	wantAll(t, screen, `+caf\xe9`)
+}

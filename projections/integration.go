@@ -1,0 +1,85 @@
+package projections
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+
+	"coordinate-agents/schemas"
+)
+
+// Sources returns the work to integrate, in the order of applying it, with its
+// fingerprint. It returns nothing until every subtask has succeeded.
+func (g *Graph) Sources() ([]schemas.SourceRef, string) {
+	fingerprint := g.fingerprint()
+	if fingerprint == "" {
+		return nil, ""
+	}
+	ordered := g.Subtasks
+	if g.BaseMode == schemas.BaseDependencies {
+		ordered = g.DependenciesFirst()
+	}
+	refs := make([]schemas.SourceRef, len(ordered))
+	for i, s := range ordered {
+		refs[i] = schemas.SourceRef{SubtaskID: s.ID.SubtaskID, Branch: s.Worktree.Branch, Commit: s.Record.ImplementationCommit, Round: s.Record.Round}
+	}
+	return refs, fingerprint
+}
+
+func (g *Graph) fingerprint() string {
+	digest := sha256.New()
+	fmt.Fprintln(digest, g.BaseCommit, g.BaseMode)
+	for _, s := range g.Subtasks {
+		if s.Phase != Succeeded {
+			return ""
+		}
+		fmt.Fprintln(digest, s.ID.SubtaskID, s.Record.Round, s.Record.ImplementationCommit)
+	}
+	return hex.EncodeToString(digest.Sum(nil))
+}
+
+// CurrentIntegration returns the integration of the subtasks' work as it
+// stands, or nil if there is none or they have changed since.
+func (g *Graph) CurrentIntegration() *schemas.Integration {
+	if g.Integration == nil || g.Integration.SourceFingerprint != g.fingerprint() {
+		return nil
+	}
+	return g.Integration
+}
+
+func (g *Graph) foldIntegration(e schemas.Event) bool {
+	var next schemas.Integration
+	if g.Integration != nil {
+		next = *g.Integration
+	} else if _, starts := e.Data.(schemas.IntegrationStarted); !starts {
+		return false
+	}
+	switch d := e.Data.(type) {
+	case schemas.IntegrationStarted:
+		if !d.Continued {
+			next, g.Checkpoint = schemas.Integration{BaseCommit: g.BaseCommit, StartedAt: e.Timestamp}, ""
+		}
+		next.State, next.SourceFingerprint, next.SourceRefs = schemas.IntegrationStateRunning, d.SourceFingerprint, d.SourceRefs
+		next.LastError, next.FinishedAt, g.Review = nil, "", nil
+	case schemas.IntegrationResolved:
+		next.Applied, next.Conflict, g.Checkpoint = d.Applied, nil, d.Head
+		g.noteMerged(d.Head)
+	case schemas.IntegrationSucceeded:
+		next.State, next.Applied, next.AggregateCommit = schemas.IntegrationStateSucceeded, d.Applied, d.AggregateCommit
+		next.Conflict, next.FinishedAt, g.Checkpoint = nil, e.Timestamp, ""
+		g.noteMerged(d.AggregateCommit)
+	case schemas.IntegrationFailed:
+		next.State, next.LastError, next.FinishedAt = schemas.IntegrationStateFailed, d.Error, e.Timestamp
+		if d.Conflict != nil {
+			next.Applied, next.Conflict, g.Checkpoint = d.Applied, d.Conflict, d.Conflict.Onto
+		}
+	}
+	g.Integration = &next
+	return true
+}
+
+func (g *Graph) noteMerged(commit schemas.Commit) {
+	if g.BaseMode == schemas.BaseDependencies {
+		g.Merged = commit
+	}
+}

@@ -130,6 +130,7 @@ func (rt *Runtime) load(j *journal.Journal) error {
 		if err != nil && rt.serving.Err() == nil {
 			rt.options.Log.Printf("journal: %v", err)
 		}
+		rt.dropSnapshotIfDamaged(j)
 	})
 	return nil
 }

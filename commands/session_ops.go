@@ -106,8 +106,15 @@ func sessionOpen(c *Call, in schemas.SessionOpenInput) (out schemas.SessionOpenR
 		id = c.earlier[len(c.earlier)-1].SessionID
 		_, _, fresh := findEvent[schemas.SessionRequested](c.earlier)
 		out.Reused = !fresh
-	} else if id, out.Reused, err = c.openSession(in); err != nil {
-		return out, err
+		// An agent that provably never ran is still to be started.
+		if status, err := c.rt.host(id).Status(c.ctx); err == nil && status.NeverStarted {
+			c.earlier = nil
+		}
+	}
+	if c.earlier == nil {
+		if id, out.Reused, err = c.openSession(in); err != nil {
+			return out, err
+		}
 	}
 	out.Session, err = c.session(id)
 	return out, err

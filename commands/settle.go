@@ -18,6 +18,7 @@ func (rt *Runtime) settle() {
 	rt.effects.Go(func() {
 		defer close(settled)
 		c := rt.own("daemon.settle")
+		rt.git.EndLeftovers()
 		open := view(rt, (*projections.State).OpenIntents)
 		c.record(decide.AfterRestart)
 		inParallel(open.Commits, func(_ int, id schemas.WorkID) { c.settleCommit(id) })

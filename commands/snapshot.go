@@ -71,12 +71,11 @@ func (rt *Runtime) snapshotIfDue() {
 // writeSnapshot saves the state if at least newEvents have come since the last
 // time. The caller holds rt.writing.
 func (rt *Runtime) writeSnapshot(newEvents uint64) {
-	if rt.head.Sequence-rt.snapshots.sequence < newEvents {
-		return
+	due := rt.head.Sequence-rt.snapshots.sequence >= newEvents
+	if due {
+		rt.snapshots.sequence = rt.head.Sequence
 	}
-	rt.snapshots.sequence = rt.head.Sequence
-	// On a damaged journal, the next start has to replay, and so meet the damage.
-	if schemas.HasCode(rt.journal.Writable(), schemas.CodeJournalDamaged) {
+	if rt.dropSnapshotIfDamaged(rt.journal) || !due {
 		return
 	}
 	err := repo.Replace(rt.snapshotPath(), false, func(w io.Writer) error {
@@ -94,4 +93,13 @@ func (rt *Runtime) writeSnapshot(newEvents uint64) {
 	if err != nil {
 		rt.options.Log.Printf("snapshot: %v", err)
 	}
+}
+
+// dropSnapshotIfDamaged makes the next start replay a damaged journal, and so
+// meet the damage before it takes a write.
+func (rt *Runtime) dropSnapshotIfDamaged(j *journal.Journal) (damaged bool) {
+	if damaged = schemas.HasCode(j.Writable(), schemas.CodeJournalDamaged); damaged {
+		_ = os.Remove(rt.snapshotPath())
+	}
+	return damaged
 }

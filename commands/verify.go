@@ -130,7 +130,7 @@ func (v *verifier) agentTouched(e git.Entry) bool {
 // commitForAgent commits the agent's changes, which its sandbox may keep it from doing.
 func (v *verifier) commitForAgent() error {
 	entries, err := v.agentsOwn()
-	if err := cmp.Or(err, v.checkNamedCommit()); err != nil || entries == nil {
+	if err := cmp.Or(err, v.checkNamedCommit()); err != nil || len(entries) == 0 {
 		return err
 	}
 	_, err = v.commit(func(s *projections.State) (decide.Events, error) {
@@ -178,6 +178,11 @@ func (v *verifier) agentsOwn() ([]git.Entry, error) {
 		return nil, dirty(mixed, "the user had uncommitted changes in %s, and yours cannot be committed without them", projections.List(mixed)).
 			WithHint("report with --allow-dirty to leave those files uncommitted, and say so in the summary")
 	}
+	if inner := git.Paths(own, func(e git.Entry) bool { return e.InnerChanges }); inner != nil && !v.report.AllowDirty {
+		return nil, dirty(inner, "the submodule %s has uncommitted changes, which no commit of this repository takes in", projections.List(inner)).
+			WithHint("commit them inside it, and report again")
+	}
+	own = slices.DeleteFunc(own, git.Entry.OnlyInnerChanges)
 	if i := slices.IndexFunc(own, func(e git.Entry) bool { return e.Unmerged || e.NestedRepository() }); i >= 0 {
 		return nil, dirty([]string{own[i].Path}, "%s is in conflict or is a Git repository of its own, and cannot be committed for you", own[i].Path).
 			WithHint("resolve or remove it, and report again")

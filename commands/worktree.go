@@ -41,6 +41,14 @@ func (c *Call) placeWorktree(p project, id schemas.WorkID, known projections.Wor
 	}
 	parent := filepath.Join(realPath(root), string(id.TaskID))
 	path = filepath.Join(parent, string(id.SubtaskID))
+	if known.State == projections.WorktreePresent && known.Path != path && !git.Missing(path) {
+		cleanup := "graph cleanup"
+		if id.SubtaskID == "" {
+			cleanup = "task cleanup"
+		}
+		return "", false, schemas.Errorf(schemas.CodeWorktreeConflict, "the repository has moved, and the worktree of %s with it, from %s", id, known.Path).
+			WithHint("run \"coordinate-agents %s %s\", which saves its edits to be put back, then run the command again", cleanup, id)
+	}
 	if _, err := os.Readlink(parent); err == nil || !git.Missing(path) {
 		return "", false, schemas.Errorf(schemas.CodeWorktreeConflict, "the worktree of %s cannot be made: something else is at %s", id, path).
 			WithHint("move that away, then run the command again")

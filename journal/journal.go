@@ -34,6 +34,10 @@ type Journal struct {
 	stream jetstream.Stream
 	copy   *safetyCopy
 
+	// storeWorks ends, with the cause, when an embedded server fails to write.
+	// JetStream then answers no more appends, so there is no use in waiting.
+	storeWorks context.Context
+
 	appending sync.Mutex
 
 	mu         sync.Mutex
@@ -52,7 +56,7 @@ func Open(ctx context.Context, conn *nats.Conn, copyPath string) (*Journal, erro
 	if err != nil {
 		return nil, err
 	}
-	j := &Journal{js: js}
+	j := &Journal{js: js, storeWorks: context.Background()}
 	if j.copy, j.head, j.copyBytes, err = openCopy(copyPath); err != nil {
 		return nil, err
 	}
@@ -149,16 +153,12 @@ func (j *Journal) Append(events []schemas.Event) error {
 }
 
 func (j *Journal) publish(message []byte, lastMessage uint64) error {
-	ctx, cancel := context.WithTimeout(context.Background(), requestTimeout)
+	ctx, cancel := context.WithTimeout(j.storeWorks, requestTimeout)
 	defer cancel()
-	// JetStream does not answer once the disk is full, so do not wait it out.
-	watchdog := time.AfterFunc(time.Second, func() {
-		if j.checkSpace(len(message)) != nil {
-			cancel()
-		}
-	})
-	defer watchdog.Stop()
 	_, err := j.js.Publish(ctx, subject, message, jetstream.WithExpectLastSequence(lastMessage), jetstream.WithRetryAttempts(0))
+	if err != nil && j.storeWorks.Err() != nil {
+		return context.Cause(j.storeWorks)
+	}
 	return err
 }
 

@@ -56,9 +56,10 @@ func (l *Lock) Release() error { return l.file.Unlock() }
 
 // Server is an embedded nats-server. It opens no port.
 type Server struct {
-	dir  Dir
-	nats *server.Server
-	conn *nats.Conn
+	dir        Dir
+	nats       *server.Server
+	conn       *nats.Conn
+	storeWorks context.Context
 }
 
 // Start runs a server on the locked store, logging its faults to logger.
@@ -91,10 +92,10 @@ func startServer(store string, syncAlways bool, logger *log.Logger) (*Server, er
 	if err != nil {
 		return nil, err
 	}
-	logged := &serverLog{Logger: logger}
+	s, logged := &Server{nats: ns}, &serverLog{Logger: logger}
+	s.storeWorks, logged.storeFailed = context.WithCancelCause(context.Background())
 	ns.SetLogger(logged, false, false)
 	ns.Start()
-	s := &Server{nats: ns}
 	if !ns.JetStreamEnabled() {
 		s.Stop()
 		return nil, fmt.Errorf("JetStream did not start: %s", logged.fatal)
@@ -117,7 +118,11 @@ func (s *Server) Open(ctx context.Context) (*Journal, error) {
 	if _, err := s.findStream(ctx); errors.Is(err, jetstream.ErrStreamNotFound) && s.dir.storeHasBlocks() {
 		return nil, damaged("%s is unreadable", storePlace)
 	}
-	return Open(ctx, s.conn, s.dir.Copy())
+	j, err := Open(ctx, s.conn, s.dir.Copy())
+	if err == nil {
+		j.storeWorks = s.storeWorks
+	}
+	return j, err
 }
 
 func (s *Server) findStream(ctx context.Context) (jetstream.Stream, error) {
@@ -171,13 +176,23 @@ func (s *Server) Stop() {
 type serverLog struct {
 	*log.Logger
 	fatal string
+	// storeFailed is told of a failed write, which the server announces only here.
+	storeFailed context.CancelCauseFunc
 }
 
 func (*serverLog) Noticef(string, ...any) {}
 func (*serverLog) Debugf(string, ...any)  {}
 func (*serverLog) Tracef(string, ...any)  {}
 
-func (l *serverLog) Errorf(format string, args ...any) { l.Printf("nats: "+format, args...) }
+func (l *serverLog) Errorf(format string, args ...any) {
+	text := fmt.Sprintf(format, args...)
+	l.Print("nats: " + text)
+	for _, sign := range []string{"critical write error", "failed to store a msg", "will be disabled"} {
+		if strings.Contains(strings.ToLower(text), sign) {
+			l.storeFailed(errors.New(text))
+		}
+	}
+}
 
 func (l *serverLog) Warnf(format string, args ...any) {
 	if !strings.Contains(format, "passwords") && !strings.Contains(format, "Maximum payloads") {

@@ -149,7 +149,7 @@ func (t Tree) run(ctx context.Context, in invocation) (string, error) {
 	if in.stdin != "" {
 		cmd.Stdin = strings.NewReader(in.stdin)
 	}
-	err = runDetached(cmd)
+	err = t.runDetached(cmd)
 	switch {
 	case stdout.overflowed && in.outputMax > 0:
 		return stdout.String(), nil

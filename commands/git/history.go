@@ -77,28 +77,6 @@ func (c *Client) Heads(ctx context.Context, commits []schemas.Commit) ([]schemas
 	return heads, err
 }
 
-// FirstParents returns, for each tip, the commits that lead to it from base,
-// oldest first. A merge stands for all that it brought in.
-func (c *Client) FirstParents(ctx context.Context, base schemas.Commit, tips []schemas.Commit) ([][]schemas.Commit, error) {
-	out, err := c.home().run(ctx, invocation{
-		args:  []string{"rev-list", "--first-parent", "--parents", "--stdin"},
-		stdin: strings.Join(names(tips), "\n") + "\n^" + string(base) + "\n",
-	})
-	parents := map[schemas.Commit]schemas.Commit{}
-	for line := range strings.Lines(out) {
-		words := append(strings.Fields(line), "")
-		parents[schemas.Commit(words[0])] = schemas.Commit(words[1])
-	}
-	chains := make([][]schemas.Commit, len(tips))
-	for i, commit := range tips {
-		for parent, found := parents[commit]; found; parent, found = parents[commit] {
-			chains[i], commit = append(chains[i], commit), parent
-		}
-		slices.Reverse(chains[i])
-	}
-	return chains, err
-}
-
 // Tracks reports whether Git tracks path, or anything below it, in any case.
 func (t Tree) Tracks(ctx context.Context, path string) (bool, error) {
 	out, err := t.run(ctx, invocation{args: []string{"ls-files", "-z", "--", ":(icase,literal)" + path}, outputMax: 1})

@@ -22,6 +22,12 @@ func (c *Client) Worktree(path string) (Tree, error) {
 		_, err := os.Stat(filepath.Join(gitDir, repo.OwnerMark))
 		ok = err == nil
 	}
+	if named, _ := repo.GitDir(path); !ok && !Missing(filepath.Join(named, repo.OwnerMark)) && named != "" &&
+		!sameFile(filepath.Dir(named), filepath.Join(c.repo.Common, "worktrees")) {
+		// Repairing it from here would take it away from the repository that is using it.
+		return Tree{}, schemas.Errorf(schemas.CodeWorktreeConflict, "%s belongs to %s, of which this repository is a copy, so it is left alone", path, filepath.Dir(filepath.Dir(named))).
+			WithHint("go on with this work in that repository")
+	}
 	if !ok {
 		return Tree{}, schemas.Errorf(schemas.CodeWorktreeConflict, "%s is not the worktree that was made there, so it is left alone", path).
 			WithHint("run \"git worktree repair\" in %s, or move that folder away; its branch keeps every commit", c.repo.Home)
@@ -176,13 +182,19 @@ func (c *Client) forget(path string) error {
 	for _, entry := range entries {
 		gitDir := filepath.Join(list, entry.Name())
 		// Git names an entry after its folder, with a number added if that is taken.
-		if !strings.HasPrefix(entry.Name(), filepath.Base(path)) {
+		if number, ours := strings.CutPrefix(entry.Name(), filepath.Base(path)); !ours || strings.Trim(number, "0123456789") != "" {
 			continue
 		}
-		if back, _ := repo.ReadLink(filepath.Join(gitDir, "gitdir"), "", gitDir); filepath.Dir(back) == path && Missing(path) {
-			// Out of the list in one step, since Git fails on an entry that is half there.
-			trash := filepath.Join(c.repo.StateDir(), "worktree.removing")
-			return errors.Join(removeTree(trash), os.Rename(gitDir, trash), removeTree(trash))
+		back, linked := repo.ReadLink(filepath.Join(gitDir, "gitdir"), "", gitDir)
+		// A Git that is killed while it adds an entry can leave one that names no folder.
+		stump := !linked && Missing(filepath.Join(gitDir, "locked"))
+		if !stump && (filepath.Dir(back) != path || !Missing(path)) {
+			continue
+		}
+		// Out of the list in one step, since Git fails on an entry that is half there.
+		trash := filepath.Join(c.repo.StateDir(), "worktree.removing")
+		if err := errors.Join(removeTree(trash), os.Rename(gitDir, trash), removeTree(trash)); err != nil {
+			return err
 		}
 	}
 	return nil

@@ -1,0 +1,85 @@
+package journeys_test
+
+import (
+	"flag"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"coordinate-agents/cmd/internal/apptest"
+	"coordinate-agents/schemas"
+)
+
+var storeAs = flag.String("store", "", "write a new stored-format fixture under this name")
+
+// writeFixture stores a history with nearly every type of event in it.
+func writeFixture(t *testing.T, dir string) {
+	r := apptest.New(t)
+	dir, err := filepath.Abs(dir)
+	r.Must(err)
+	r.Must(os.MkdirAll(filepath.Dir(dir), 0o755))
+	r.Must(os.Mkdir(dir, 0o755))
+	r.Do("config", "set", "agent.codex.args", `["--model", "large"]`)
+	liveGraph(r)
+	liveTasks(r)
+	r.Shutdown()
+	r.Do("journal", "export", "--output", filepath.Join(dir, "export.jsonl"))
+	for _, view := range storedViews {
+		r.Write(filepath.Join(dir, viewFile(view)), r.Run(append(strings.Fields(view), "--json")...).Stdout)
+	}
+	r.Do("daemon", "stop")
+	r.Must(os.CopyFS(filepath.Join(dir, "agent-bus", "journal"), os.DirFS(r.Path(".git/agent-bus/journal"))))
+	r.Write(filepath.Join(dir, "agent-bus", "journal.jsonl"), r.Read(".git/agent-bus/journal.jsonl"))
+}
+
+func liveTasks(r *apptest.Repo) {
+	r.Do("task", "create", "Greet 世界", "--id", "task-approved", "--implementer", "fake", "--request-id", "first", "--spec", "RUN: echo $ROUND >> greeting; report")
+	r.Write("draft.txt", "the user's own\n")
+	r.Do("task", "dispatch", "--session-wait-ms", "60000")
+	r.Do("task", "review", "--decision", "CHANGES_REQUESTED", "--feedback", "Add a line.", "--evidence", `{"read": true}`)
+	r.Do("task", "dispatch", "--session-wait-ms", "60000")
+	r.Do("task", "review", "--decision", "REVIEW_APPROVED")
+
+	r.Do("task", "create", "Tamper", "--id", "task-failed", "--implementer", "fake", "--spec", "RUN: echo >> .agent-bus/config.json; echo x > left; echo quota; exit 3")
+	r.Fails(schemas.CodeAgentExitNonzero, "task", "dispatch", "--session-wait-ms", "60000")
+	r.Do("config", "trust")
+
+	r.Do("config", "set", "git.hooks", "true")
+	r.Write(".git/hooks/pre-commit", "#!/bin/sh\necho refused\nexit 1\n")
+	r.Do("task", "create", "Give up", "--id", "task-stopped", "--implementer", "fake", "--worktree", "--spec", "RUN: echo x > y; report || coordinate-agents fail --reason hook")
+	r.Fails(schemas.CodeAgentGaveUp, "task", "dispatch", "--session-wait-ms", "60000")
+	r.Do("task", "stop", "task-stopped")
+	r.Git("worktree", "lock", ".agent-bus/worktrees/task-stopped")
+	r.Fails(schemas.CodeWorktreeConflict, "task", "cleanup", "task-stopped")
+	r.Git("worktree", "unlock", ".agent-bus/worktrees/task-stopped")
+	r.Do("task", "cleanup", "task-stopped")
+
+	r.Write(".git/hooks/post-checkout", "#!/bin/sh\nexit 1\n")
+	r.Do("task", "resume", "task-stopped")
+	r.Fails(schemas.CodeGitFailed, "task", "dispatch", "task-stopped")
+}
+
+func liveGraph(r *apptest.Repo) {
+	graph := apptest.Graph("task-graph",
+		apptest.Sub("a", "echo a$ROUND > shared; report; exit"), apptest.Sub("b", "echo b > shared; report; exit"),
+		apptest.Sub("c", "[ $ROUND = 1 ] && kill -9 $$; echo c$ROUND > c; report; exit"), apptest.Writes("needless", "c"))
+	intents := schemas.IntentMap{SchemaVersion: 1, ParentTaskID: "task-graph", Subtasks: []schemas.SubtaskIntent{
+		{ID: "a", WriteIntent: []string{"shared"}}, {ID: "b"}, {ID: "c", WriteIntent: []string{"c"}}, {ID: "needless"},
+	}}
+	r.Fails("SUBTASK_FAILED", "run", "--input", r.File(graph), "--intent-map", r.File(intents))
+	r.Do("graph", "recover")
+	r.Do("graph", "stop", "--reason", "for the night")
+	r.Do("graph", "amend", "task-graph", "needless", "--drop")
+	r.Do("graph", "resume")
+	r.Fails(schemas.CodeIntegrationConflict, "run", "task-graph")
+	integration := r.In(".agent-bus/worktrees/task-graph/__integration__")
+	integration.Write("shared", "both\n")
+	integration.Git("add", "shared")
+	r.Do("graph", "integrate", "--continue")
+	r.Do("graph", "review", "--decision", "CHANGES_REQUESTED", "--feedback", "Once more.", "--subtask", "c")
+	r.Do("graph", "resume")
+	r.Do("run", "task-graph")
+	r.Do("graph", "review", "--decision", "REVIEW_APPROVED")
+	r.Do("graph", "cleanup")
+}

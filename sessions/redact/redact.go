@@ -1,6 +1,7 @@
 // Package redact masks secrets in text and in streams of terminal output: tokens
 // of known shapes, values assigned to secret-looking keys, passwords in URLs,
-// private keys, and the secrets in an environment.
+// private keys, and the secrets in an environment. A change of colour inside a
+// secret does not hide it.
 package redact
 
 import (
@@ -38,7 +39,9 @@ func New(env []string) *Redactor {
 			continue
 		}
 		// A terminal changes line ends, so each line is a secret of its own.
-		for line := range strings.Lines(value) {
+		var plain unstyled
+		plain.load([]byte(value))
+		for line := range strings.Lines(string(plain.text)) {
 			if line = strings.TrimSpace(line); len(line) >= secretBytesMin && !strings.HasPrefix(line, "-----") {
 				r.values = append(r.values, []byte(line))
 			}
@@ -80,7 +83,8 @@ type scan struct {
 	open int
 }
 
-func (r *Redactor) scan(text []byte, ended bool) scan {
+func (r *Redactor) scan(plain *unstyled, ended bool) scan {
+	text, gaps := plain.text, plain.gaps
 	s := scan{text: text, ended: ended, undecided: len(text), sensitive: len(text), open: len(text)}
 	for i := 0; i < len(text); i++ {
 		if !r.triggers[text[i]] {
@@ -93,7 +97,11 @@ func (r *Redactor) scan(text []byte, ended bool) scan {
 		case '-':
 			i = s.privateKey(i)
 		default:
-			if startsWord(text, i) {
+			for len(gaps) > 0 && gaps[0].at < i {
+				gaps = gaps[1:]
+			}
+			// A change of colour may start a word, though it ends none.
+			if len(gaps) > 0 && gaps[0].at == i || startsWord(text, i) {
 				i = s.token(i)
 			}
 		}

@@ -24,6 +24,7 @@ var samples = []string{
 	"postgres://me:«p4ss»@db/x", "it is «Zq7-plain-Value», or «correct horse»!",
 	"-----BEGIN PRIVATE KEY-----«\r\n" + keyLine + "\r\n" + keyLine + "\r\nabcd\r\n»-----END PRIVATE KEY-----",
 	"-----BEGIN RSA PRIVATE KEY-----«\n" + keyLine + "»\nand then the output was cut short, as it is when one uses head on a file",
+	"word\x1b[1m«ghp_madeUpMadeUp»\x1b[0m", "\x1b[2J«ghp_madeUpMadeUp»\x1b[Hnext",
 
 	"commit 3f786850e387550fdab836ed7e6dc881de23001b in session_03fb7adc365847649da57084cb6d4a1f",
 	"/home/me/key.json /tmp/agent.1234 secrets.yaml user.name Somebody Else yes",

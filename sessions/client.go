@@ -90,6 +90,7 @@ func (h Host) settle(ctx context.Context, final Status) (Status, error) {
 	spawn, _ := h.spawned()
 	killAll(ctx, func() []int { return sessionProcesses(h.identity(), spawn) })
 	h.removeSocket()
+	dropReserve(h.Dir)
 	return final, ctx.Err()
 }
 
@@ -181,7 +182,7 @@ func (h Host) closeByForce(ctx context.Context) (Status, error) {
 		status.State, status.Closed, status.Signal = schemas.SessionExited, true, new(int(killSignal))
 		status.LastOutput = lastOutput(h.Dir, redact.New(nil))
 		// The record goes first, so that no watcher takes the host for lost.
-		_ = writeRecord(h.Dir, exitFile, status, true)
+		_ = writeExit(h.Dir, status)
 	}
 	h.signalHost(killSignal)
 	if status.State.Live() {

@@ -14,6 +14,8 @@ const (
 	handleFile = "handle"
 	spawnFile  = "spawn"
 	exitFile   = "exit"
+	// reserveFile holds room for the exit record while the session lives.
+	reserveFile = "exit.reserve"
 	// crashFile is the host's standard error. It is empty unless the host crashed.
 	crashFile = "host.log"
 )

@@ -66,6 +66,7 @@ func HostMain() int {
 	if failure != nil {
 		// No agent ran, and the folder says so.
 		_, _ = os.Remove(filepath.Join(h.Dir, spawnFile)), os.Remove(h.Handle.Socket)
+		dropReserve(h.Dir)
 		_ = writeMessage(result, reply{Error: failure})
 		return 1
 	}
@@ -92,6 +93,7 @@ func (h *host) launch() (*server, *schemas.Error) {
 	if err != nil {
 		return nil, startFailed(err)
 	}
+	reserveForExit(h.Dir)
 	h.terminal, h.family = newTerminal(pty, h.Dir, adapter, h.spec.Env), newFamily(h.identity())
 	var birth string
 	if h.agent, birth, err = h.family.spawnAgent(h.spec, h.agentEnv(), pty.slave); err != nil {
@@ -166,7 +168,7 @@ func (h *host) run(server *server, terminations <-chan os.Signal) {
 	h.family.end(request.timeout)
 	h.terminal.close()
 	final := h.finalStatus(request.asked)
-	if err := writeRecord(h.Dir, exitFile, final, true); err != nil {
+	if err := writeExit(h.Dir, final); err != nil {
 		fmt.Fprintln(os.Stderr, "the exit record was not written:", err)
 	}
 	h.board.end(final)

@@ -22,7 +22,10 @@ func graphAmend(c *Call, in schemas.GraphAmendInput) (out schemas.GraphResult, e
 	}
 	events, err := c.act(func(s *projections.State) (decide.Events, error) {
 		spec, intents, err := amended(p, s.Graphs[id], in)
-		if err != nil {
+		if fault := schemas.AsError(err); fault != nil && fault.Code == schemas.CodeTaskGraphInvalid && in.Graph == nil && in.IntentMap == nil {
+			return nil, fault.WithHint("an added subtask needs --implementer and --spec (and --write-intent under an intent map); " +
+				"before dropping one, change the --depends-on of those that depend on it")
+		} else if err != nil {
 			return nil, err
 		}
 		c.redactTitles(&spec)

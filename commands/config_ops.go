@@ -2,6 +2,7 @@ package commands
 
 import (
 	"cmp"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -81,7 +82,12 @@ type projectSetting struct {
 func projectSettings() []projectSetting {
 	return []projectSetting{
 		{"worktrees.dir", func(p schemas.ProjectConfig) any { return schemas.Optional(p.Worktrees.Dir) },
-			func(p *schemas.ProjectConfig, v string) error { p.Worktrees.Dir = v; return nil }},
+			func(p *schemas.ProjectConfig, v string) error {
+				if p.Worktrees.Dir = v; slices.Contains(strings.Split(filepath.ToSlash(v), "/"), ".git") {
+					return invalid("worktrees cannot lie inside Git's own directory").WithHint("name a folder such as ../worktrees")
+				}
+				return nil
+			}},
 		{"git.hooks", func(p schemas.ProjectConfig) any { return p.Git.Hooks },
 			func(p *schemas.ProjectConfig, v string) (err error) {
 				if p.Git.Hooks, err = strconv.ParseBool(v); err != nil {

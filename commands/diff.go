@@ -6,6 +6,7 @@ import (
 	"unicode/utf8"
 
 	"coordinate-agents/commands/decide"
+	"coordinate-agents/commands/git"
 	"coordinate-agents/projections"
 	"coordinate-agents/schemas"
 )
@@ -65,6 +66,7 @@ func (c *Call) workDiff(id schemas.WorkID, next schemas.Optional) (diff schemas.
 	if j.BaseCommit == "" {
 		return diff, schemas.Errorf(schemas.CodeTaskStateConflict, "no agent has started on %s, so it has no changes", id).WithHint("next: %s", next).About(id)
 	}
+	defer func() { diff.UncommittedPaths, diff.WorktreePath, diff.SavedRef = c.uncommitted(j) }()
 	if j.inCheckout {
 		return exact(c.checkoutDiff(j))
 	}
@@ -75,6 +77,23 @@ func (c *Call) workDiff(id schemas.WorkID, next schemas.Optional) (diff schemas.
 		}
 	}
 	return exact(c.git().Diff(c.ctx, j.BaseCommit, cmp.Or(tip, j.BaseCommit)))
+}
+
+// uncommitted says where the agent has work that no commit holds.
+func (c *Call) uncommitted(j job) (paths []string, dir, savedRef string) {
+	if j.Worktree.Restore {
+		return nil, "", j.Worktree.SavedRef
+	}
+	if j.inCheckout && !j.assignment.Prepared {
+		paths = projections.SomePaths(j.Left.Changes)
+	} else if tree, err := j.tree(c.git()); err == nil {
+		status, _ := tree.Status(c.ctx) // a worktree that cannot be read has nothing to show
+		paths = git.Paths(status.Entries, func(e git.Entry) bool { return !j.usersOwn(e) })
+	}
+	if len(paths) == 0 {
+		return nil, "", ""
+	}
+	return paths[:min(len(paths), schemas.PathsMax)], j.Directory, ""
 }
 
 // checkoutDiff leaves out what others committed to the checkout between the

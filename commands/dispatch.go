@@ -59,7 +59,10 @@ func (c *Call) follow(ctx context.Context, id schemas.TaskID, started dispatched
 	if err := c.rt.await(c.ctx, started.launched); err != nil {
 		return err
 	}
-	return c.watchGraph(ctx, id, started.over)
+	if err := c.watchGraph(ctx, id, started.over); err != nil {
+		return err
+	}
+	return c.rt.await(c.ctx, started.launched) // again, in case it was rerouted
 }
 
 // dispatchOnce is dispatch as a call's one decisive step: a repeat starts nothing.
@@ -182,6 +185,11 @@ func (c *Call) launch(id schemas.WorkID, assignment uint64, l launcher) {
 	if !found || j.assignment.Sequence != assignment {
 		c.abandonRequestedWorktree(id)
 		return
+	}
+	if j.Record.Dispatch.ReusedSession {
+		c.rt.memory.Lock()
+		c.rt.memory.relaunches[j.assignment.Session] = func() { c.launch(id, assignment, l) }
+		c.rt.memory.Unlock()
 	}
 	var ready prepared
 	var err error

@@ -46,7 +46,8 @@ func (c *Call) recheckIntegration(id schemas.WorkID) (schemas.Commit, error) {
 	}
 	aggregate, w := in.last.AggregateCommit, c.rt.worktree(id)
 	if in.tips[w.Branch] != aggregate {
-		return "", decide.Stale(id.TaskID, "its branch is no longer at %s", aggregate.Short())
+		return "", decide.Stale(id.TaskID, "its branch is no longer at %s", aggregate.Short()).
+			WithHint("to review the added commits too: coordinate-agents graph integrate %s --continue; without --continue they are set aside under a ref", id.TaskID)
 	}
 	if w.State != projections.WorktreePresent || git.Missing(w.Path) {
 		return aggregate, nil

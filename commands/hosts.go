@@ -94,13 +94,27 @@ func (c *Call) sessionEnded(id schemas.SessionID, status sessions.Status) {
 	if job, found := c.rt.job(session.WorkID()); found && session.Record.State.Live() && (session.MidRound || job.assignment.Session == id) {
 		end.Left = c.rt.leftBehind(job)
 	}
+	c.rt.memory.Lock()
+	relaunch := c.rt.memory.relaunches[id]
+	delete(c.rt.memory.relaunches, id)
+	c.rt.memory.Unlock()
+	if relaunch != nil {
+		end.Successor = newSessionID()
+	}
+	if _, _, rerouted := findEvent[schemas.WorkRerouted](c.recordEnd(session, end)); rerouted {
+		relaunch()
+	}
+}
+
+// recordEnd also notes if the configuration changed while the session had the checkout.
+func (c *Call) recordEnd(session projections.Session, end decide.Ending) decide.Events {
 	tampered := false
 	if session.Record.Cwd == c.rt.repo.Home {
 		defer c.rt.locks.lock(configLock)()
 		tampered = c.rt.configTampered()
 	}
-	c.record(func(s *projections.State) decide.Events {
-		events := decide.EndSession(s, id, end)
+	return c.record(func(s *projections.State) decide.Events {
+		events := decide.EndSession(s, session.Record.ID, end)
 		if events != nil && tampered {
 			return append(events, decide.Note(schemas.ConfigDistrusted{}))
 		}

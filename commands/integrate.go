@@ -59,6 +59,9 @@ func (c *Call) integrate(graph schemas.TaskID, continued bool) error {
 		if in.tips[branchOf(id)] == in.last.AggregateCommit {
 			return nil
 		}
+		if continued {
+			return in.adoptCommits()
+		}
 	case current && in.last.Conflict != nil && !continued:
 		return in.conflictError(in.last.Conflict)
 	case !current && continued:
@@ -103,8 +106,8 @@ func (c *Call) readIntegration(id schemas.WorkID, check func(*projections.Graph)
 		if tip := in.tips[source.Branch]; tip != source.Commit {
 			stale := schemas.Errorf(schemas.CodeStaleIntegration, "the branch %s is no longer at %s, the commit that was verified", source.Branch, source.Commit.Short())
 			return nil, stale.About(schemas.WorkID{TaskID: id.TaskID, SubtaskID: source.SubtaskID}).
-				WithHint("put it back with \"git update-ref refs/heads/%s %s\", or reopen the subtask with \"coordinate-agents graph amend %s %s --spec TEXT\"",
-					source.Branch, source.Commit, id.TaskID, source.SubtaskID)
+				WithHint("to keep what was added, reopen the subtask with \"coordinate-agents graph amend %s %s --spec TEXT\"; to drop it, run \"git update-ref refs/heads/%s %s\"",
+					id.TaskID, source.SubtaskID, source.Branch, source.Commit)
 		}
 	}
 	return in, nil
@@ -138,14 +141,18 @@ func (in *integration) freshWorktree(p project) error {
 	if err != nil {
 		return err
 	}
-	requested := in.record(func(*projections.State) decide.Events {
-		return decide.Events{decide.On(in.id, schemas.WorktreeRequested{Path: path, Branch: branchOf(in.id)})}
+	tip, request := in.tips[branchOf(in.id)], schemas.WorktreeRequested{Path: path, Branch: branchOf(in.id)}
+	requested := in.record(func(s *projections.State) decide.Events {
+		if tip != "" && tip != in.head {
+			request.SaveTipTo = savedRefOf(in.id, s.Sequence+1)
+		}
+		return decide.Events{decide.On(in.id, request)}
 	})
 	if requested == nil {
 		return errStopping()
 	}
-	if tip := in.tips[branchOf(in.id)]; tip != "" && tip != in.head {
-		if err := in.git().SetRef(in.rt.life, savedRefOf(in.id, requested[0].Sequence), tip); err != nil {
+	if request.SaveTipTo != "" {
+		if err := in.git().SetRef(in.rt.life, request.SaveTipTo, tip); err != nil {
 			in.abandonRequestedWorktree(in.id)
 			return err
 		}

@@ -89,3 +89,17 @@ func (in *integration) reopenWorktree(p project) error {
 	}
 	return in.checkResolution()
 }
+
+// adoptCommits makes what a person has committed on top of a finished
+// integration part of it, to be reviewed with the rest.
+func (in *integration) adoptCommits() error {
+	graph, tip := in.id.TaskID, in.tips[branchOf(in.id)]
+	if builtOn, err := in.git().IsAncestor(in.rt.life, in.last.AggregateCommit, tip); err != nil || !builtOn {
+		return decide.Stale(graph, "its branch no longer holds %s", in.last.AggregateCommit.Short())
+	}
+	_, err := in.commit(func(s *projections.State) (decide.Events, error) {
+		events, err := decide.StartIntegration(s.Graphs[graph], in.fingerprint, true)
+		return append(events, decide.On(schemas.WorkID{TaskID: graph}, schemas.IntegrationSucceeded{Applied: in.applied, AggregateCommit: tip})), err
+	})
+	return err
+}

@@ -113,6 +113,8 @@ func graphRecover(c *Call, in schemas.SubtaskRef) (out schemas.GraphRecoveryResu
 
 // graphResume returns subtasks to the frontier. It launches and types nothing.
 func graphResume(c *Call, in schemas.SubtaskRef) (out schemas.GraphRecoveryResult, err error) {
+	// Elsewhere a stopped graph is passed over, but here it is the one that is meant.
+	in.TaskID = cmp.Or(in.TaskID, c.earlierTask(), view(c.rt, decide.LatestUnapprovedGraph))
 	r, err := c.beginRecovery(in, false)
 	if err != nil {
 		return out, err

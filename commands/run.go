@@ -98,8 +98,11 @@ func runResult(s *projections.State, g *projections.Graph) (schemas.RunResult, e
 	if out.Stop.Code == schemas.StopReadyForReview || out.Stop.Code == schemas.StopApproved {
 		return out, nil
 	}
-	err := schemas.Errorf(schemas.Code(out.Stop.Code), "%s stopped short of review: %s", g.ID(), out.Stop.Reason).WithHint("next: %s", out.Stop.Next)
-	return out, withResult{err.About(g.WorkID(""))}
+	return out, withResult{stoppedShort(g.ID(), out.Stop)}
+}
+
+func stoppedShort(id schemas.TaskID, stop schemas.Stop) error {
+	return schemas.Errorf(schemas.Code(stop.Code), "%s stopped short of review: %s", id, stop.Reason).WithHint("next: %s", stop.Next).About(schemas.WorkID{TaskID: id})
 }
 
 // drive carries out a RunStarted: it takes each next step the moment that it is

@@ -76,6 +76,9 @@ type memory struct {
 	callers map[schemas.TaskID]*Call
 	// flights are the calls under way, by request ID.
 	flights map[string]*flight
+	// relaunches start a new session in place of a reused one, should that end
+	// before it is told of its assignment.
+	relaunches map[schemas.SessionID]func()
 	// heldReports could not be recorded when they were made.
 	heldReports map[schemas.SessionID]schemas.Report
 }
@@ -87,6 +90,7 @@ func Offline(r repo.Repo, options Options) *Runtime {
 	rt.life, rt.endLife = context.WithCancel(context.Background())
 	rt.serving, rt.stopServing = context.WithCancel(rt.life)
 	rt.memory.callers = map[schemas.TaskID]*Call{}
+	rt.memory.relaunches = map[schemas.SessionID]func(){}
 	rt.memory.flights = map[string]*flight{}
 	rt.memory.heldReports = map[schemas.SessionID]schemas.Report{}
 	return rt

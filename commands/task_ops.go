@@ -108,8 +108,12 @@ func taskDispatch(c *Call, in schemas.TaskDispatchInput) (out schemas.TaskDispat
 		return out, err
 	}
 	e, sent, _ := findEvent[schemas.WorkDispatched](events)
+	task := c.rt.task(id)
+	if now := task.Dispatch; now != nil && now.Round == sent.Round {
+		e.SessionID, sent.Reused = now.SessionID, now.ReusedSession // it may have been rerouted
+	}
 	out = schemas.TaskDispatchResult{
-		Task: c.rt.task(id), Workflow: schemas.Workflow{Implementer: sent.Agent.ID}, Adapters: adapters.Infos(),
+		Task: task, Workflow: schemas.Workflow{Implementer: sent.Agent.ID}, Adapters: adapters.Infos(),
 		Agent:     schemas.DispatchAgent{AgentRef: sent.Agent, Available: true, ResolvedCommand: sent.ResolvedCommand},
 		Transport: schemas.Transport{Type: "IMPLEMENT", DedupeKey: fmt.Sprintf("task:%s:round:%d:implement", id, sent.Round)},
 		Launch:    schemas.Launch{Type: "persistent-pty-session", Reused: sent.Reused, SessionID: e.SessionID},

@@ -235,7 +235,7 @@ func (c *Call) waitFor(id schemas.TaskID, timeout string) error {
 
 func stillWorking(id schemas.TaskID, after string) *schemas.Error {
 	return schemas.Errorf(schemas.CodeWaitTimeout, "%s is still being worked on after %s; the work goes on", id, after).
-		WithHint("wait again: coordinate-agents task wait %s", id).About(schemas.WorkID{TaskID: id})
+		WithHint("wait again, with a longer --timeout").About(schemas.WorkID{TaskID: id})
 }
 
 func taskWait(c *Call, in schemas.WaitInput) (schemas.TaskResult, error) {
@@ -247,10 +247,18 @@ func taskWait(c *Call, in schemas.WaitInput) (schemas.TaskResult, error) {
 		return out, err
 	}
 	out, err = taskStatus(c, schemas.ViewInput{TaskRef: schemas.TaskRef{TaskID: out.Task.ID}})
-	if err == nil && out.Task.Status == schemas.TaskStatusError && out.Task.LastError != nil {
+	switch {
+	case err != nil || out.Task.Status != schemas.TaskStatusError:
+		return out, err
+	case out.GraphStatusResult == nil:
 		return out, out.Task.LastError
+	default:
+		stop := view(c.rt, func(s *projections.State) schemas.Stop {
+			g := s.Graphs[out.Task.ID]
+			return g.Standing(g.Schedule()).Stop
+		})
+		return out, withResult{stoppedShort(out.Task.ID, stop)}
 	}
-	return out, err
 }
 
 func graphWait(c *Call, in schemas.WaitInput) (out schemas.GraphResult, err error) {

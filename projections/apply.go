@@ -47,7 +47,7 @@ func (s *State) fold(e schemas.Event) bool {
 	case schemas.TaskReviewed:
 		return s.reviewTask(e, d) && s.touch(e)
 
-	case schemas.WorkDispatched, schemas.WorkPrepared, schemas.WorkWithdrawn, schemas.CommitRequested,
+	case schemas.WorkDispatched, schemas.WorkPrepared, schemas.WorkWithdrawn, schemas.WorkRerouted, schemas.CommitRequested,
 		schemas.CommitRefused, schemas.ImplementationDone, schemas.WorkFailed, schemas.WorkStopped,
 		schemas.WorkLeft, schemas.WorkRecovered, schemas.WorkResumed:
 		return s.foldWork(e) && s.touch(e)

@@ -126,7 +126,7 @@ func (g *Graph) integrationView() *schemas.Integration {
 	}
 	view, worktree := *g.Integration, g.OtherWorktrees[schemas.IntegrationID]
 	view.WorktreePath, view.Branch, view.Stale = worktree.Path, worktree.Branch, g.CurrentIntegration() == nil
-	if worktree.RemovedAt != "" {
+	if view.ReplacedRef = worktree.ReplacedRef; worktree.RemovedAt != "" {
 		view.Cleanup = &schemas.Cleanup{RemovedAt: worktree.RemovedAt, SavedRef: worktree.SavedRef}
 	}
 	return &view

@@ -139,6 +139,10 @@ func (s *State) foldAssignment(w *Work, e schemas.Event) bool {
 	case schemas.WorkWithdrawn:
 		s.release(w, Pending, e)
 		w.Record.Dispatch, w.Record.StartedAt, w.Record.FinishedAt = nil, "", ""
+	case schemas.WorkRerouted:
+		dispatch := *w.Record.Dispatch
+		dispatch.SessionID, dispatch.ReusedSession = e.SessionID, false
+		w.Record.Dispatch, w.Assignment.Session, w.Assignment.Prepared = &dispatch, e.SessionID, false
 	case schemas.CommitRequested:
 		w.Assignment.Committing = &d.Report
 	case schemas.CommitRefused:

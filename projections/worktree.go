@@ -24,6 +24,8 @@ type Worktree struct {
 	SaveTo string `json:",omitzero"`
 	// SavedRef holds what was uncommitted at the latest removal that saved any.
 	SavedRef string `json:",omitzero"`
+	// ReplacedRef holds the branch as it was before this worktree moved it.
+	ReplacedRef string `json:",omitzero"`
 	// Restore is true until SavedRef's changes are back in a worktree.
 	Restore   bool         `json:",omitzero"`
 	RemovedAt schemas.Time `json:",omitzero"`
@@ -48,7 +50,7 @@ func (s *State) foldWorktree(e schemas.Event) bool {
 	}
 	switch d := e.Data.(type) {
 	case schemas.WorktreeRequested:
-		w.Path, w.Branch, w.State = d.Path, d.Branch, WorktreeCreating
+		w.Path, w.Branch, w.State, w.ReplacedRef = d.Path, d.Branch, WorktreeCreating, d.SaveTipTo
 	case schemas.WorktreeCreated:
 		w.State, w.OwnsBranch, w.Restore, w.RemovedAt = WorktreePresent, true, false, ""
 	case schemas.WorktreeAbandoned:

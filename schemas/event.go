@@ -79,7 +79,8 @@ func Payloads() []Payload {
 	return []Payload{
 		ConfigChanged{}, ConfigDistrusted{}, UserConfigChanged{}, RequestCompleted{},
 		TaskCreated{}, TaskReviewed{},
-		WorkDispatched{}, WorkPrepared{}, WorkWithdrawn{}, CommitRequested{}, CommitRefused{}, ImplementationDone{},
+		WorkDispatched{}, WorkPrepared{}, WorkWithdrawn{}, WorkRerouted{},
+		CommitRequested{}, CommitRefused{}, ImplementationDone{},
 		WorkFailed{}, WorkStopped{}, WorkLeft{}, WorkRecovered{}, WorkResumed{},
 		WorktreeRequested{}, WorktreeCreated{}, WorktreeAbandoned{},
 		WorktreeRemovalRequested{}, WorktreeRemoved{}, WorktreeKept{},

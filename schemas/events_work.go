@@ -73,6 +73,13 @@ type WorkWithdrawn struct {
 // EventType implements Payload.
 func (WorkWithdrawn) EventType() string { return "WORK_WITHDRAWN" }
 
+// WorkRerouted moves an assignment to the event's session, a new one, because
+// the session that it was to reuse ended before being told of it.
+type WorkRerouted struct{}
+
+// EventType implements Payload.
+func (WorkRerouted) EventType() string { return "WORK_REROUTED" }
+
 // CommitRequested is the intent to commit on an agent's behalf.
 type CommitRequested struct {
 	Report Report `json:"report"`

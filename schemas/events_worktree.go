@@ -4,6 +4,8 @@ package schemas
 type WorktreeRequested struct {
 	Path   string `json:"path"`
 	Branch string `json:"branch"`
+	// SaveTipTo is the ref that takes the branch's tip, where the branch is to be moved.
+	SaveTipTo string `json:"saveTipTo,omitzero"`
 }
 
 // EventType implements Payload.

@@ -153,6 +153,8 @@ type Integration struct {
 	Conflict        *Conflict `json:"conflict"`
 	LastError       *Error    `json:"lastError"`
 	Cleanup         *Cleanup  `json:"cleanup"`
+	// ReplacedRef holds what was on the branch before this integration.
+	ReplacedRef string `json:"replacedRef,omitzero"`
 	// Stale is true once a subtask has been reworked, added or dropped since.
 	Stale      bool `json:"stale"`
 	StartedAt  Time `json:"startedAt"`

@@ -14,7 +14,7 @@ type None struct{}
 
 // TaskRef picks a task or graph.
 type TaskRef struct {
-	TaskID TaskID `json:"taskId,omitzero" flag:"id" cli:"arg" help:"Task or graph ID (default: the latest one still open)."`
+	TaskID TaskID `json:"taskId,omitzero" flag:"id" cli:"arg" help:"ID (default: the latest one still open)."`
 }
 
 // ViewInput picks a task or graph, as it is or as it was.

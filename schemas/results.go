@@ -84,6 +84,11 @@ type DiffResult struct {
 	To    Commit       `json:"to"`
 	Files []FileChange `json:"files"`
 	Patch string       `json:"patch"`
+	// UncommittedPaths are in the worktree at WorktreePath, and SavedRef holds those
+	// of one that was removed. Neither is part of the diff.
+	UncommittedPaths []string `json:"uncommittedPaths,omitempty"`
+	WorktreePath     string   `json:"worktreePath,omitzero"`
+	SavedRef         string   `json:"savedRef,omitzero"`
 	// PatchBase64 is the patch's exact bytes, where they are not UTF-8.
 	PatchBase64 []byte `json:"patchBase64,omitempty"`
 	Truncated   bool   `json:"truncated"`

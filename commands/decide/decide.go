@@ -78,6 +78,11 @@ func FindGraph(s *projections.State, id schemas.TaskID) (*projections.Graph, err
 	return nil, notFound("graph", id)
 }
 
+// LatestUnapprovedGraph returns the last updated graph that is not final, or else the last updated.
+func LatestUnapprovedGraph(s *projections.State) schemas.TaskID {
+	return latest(&s.GraphOrder, func(id schemas.TaskID) bool { return !s.Graphs[id].Approved() })
+}
+
 // FindSubtask finds one of g's subtasks.
 func FindSubtask(g *projections.Graph, id schemas.SubtaskID) (*projections.Subtask, error) {
 	if subtask := g.Subtask(id); subtask != nil {

@@ -103,6 +103,8 @@ type Ending struct {
 	LastOutput string
 	Deliveries []schemas.Delivery
 	Left       schemas.WorkLeft
+	// Successor, if set, is a session that could be started in its place.
+	Successor schemas.SessionID
 }
 
 // EndSession records a session's end. Work that it had in hand fails at once,
@@ -113,21 +115,32 @@ func EndSession(s *projections.State, id schemas.SessionID, end Ending) Events {
 		return nil
 	}
 	var events Events
+	w := s.AssignmentOf(id)
+	untold := w != nil && w.Record.Dispatch.ReusedSession && !w.Assignment.Prepared
 	for _, input := range session.Queued {
 		delivery := schemas.Delivery{ID: input.ID, State: schemas.DeliveryFailed, Reason: "the session ended"}
 		if slices.ContainsFunc(end.Deliveries, func(d schemas.Delivery) bool { return d.ID == input.ID && d.State == schemas.DeliveryDelivered }) {
 			delivery = schemas.Delivery{ID: input.ID, State: schemas.DeliveryDelivered}
 		}
 		events = append(events, OnSession(session, schemas.SessionInputSettled{Delivery: delivery}))
+		if promptedWork(s, session, input) != nil && w.Record.Dispatch.ReusedSession {
+			untold = delivery.State == schemas.DeliveryFailed
+		}
 	}
 	events = append(events, OnSession(session, end.SessionEnded))
-	switch w := s.AssignmentOf(id); {
+	// An agent that does one assignment and exits may still be winding down when the next is sent.
+	woundDown := untold && !end.Closed && !session.Closing && end.ExitCode != nil && *end.ExitCode == 0
+	switch {
 	case w == nil:
 		if halted := s.Work(session.WorkID()); session.MidRound && halted != nil && halted.Record.SessionID == id && halted.Phase != projections.Running {
 			return append(events, Leave(halted, end.Left)...)
 		}
 		return events
-	case end.NeverStarted && end.StartError == nil && session.Record.State == schemas.SessionStarting:
+	case woundDown && end.Successor != "":
+		rerouted := OnWork(w, schemas.WorkRerouted{})
+		rerouted.SessionID = end.Successor
+		return append(events, rerouted)
+	case woundDown, end.NeverStarted && end.StartError == nil && session.Record.State == schemas.SessionStarting:
 		return append(events, Withdraw(w)...)
 	default:
 		return append(events, Fail(s, w.ID, w.Assignment.Sequence, end.failure(session), end.Left)...)

@@ -83,8 +83,11 @@ func (w *world) prepare(id schemas.WorkID, assignment uint64) {
 			w.hosts[session] = &host{alive: true}
 		}
 		h := w.hosts[session]
+		h.alive = h.alive && (handover.Input == nil || !w.mishap(40))
 		switch {
 		case !h.alive:
+			w.end(session)
+			return
 		case handover.Input != nil && w.mishap(10):
 			h.deliveries = append(h.deliveries, schemas.Delivery{ID: handover.Input.ID, State: schemas.DeliveryFailed})
 		default:
@@ -161,7 +164,18 @@ func (w *world) end(id schemas.SessionID) {
 	if w.chance(30) {
 		end.Left.Commit = "unreported"
 	}
-	w.commit(false, decide.EndSession(w.state, id, end))
+	if !end.Lost && w.chance(50) {
+		end.ExitCode, end.Successor = new(0), pick(w, []schemas.SessionID{"", schemas.SessionID(fmt.Sprintf("session_%032x", w.next()))})
+	}
+	if w.settling {
+		end.Successor = ""
+	}
+	for _, e := range w.commit(false, decide.EndSession(w.state, id, end)) {
+		if _, rerouted := e.Data.(schemas.WorkRerouted); rerouted {
+			assignment := w.state.Work(e.Work()).Assignment.Sequence
+			w.effects[e.Work()] = func() { w.prepare(e.Work(), assignment) }
+		}
+	}
 	require(w.state.AssignmentOf(id) == nil, "work goes on in a session that has ended")
 }
 
@@ -221,6 +235,8 @@ func (w *world) finishRemoval(id schemas.WorkID) {
 // crash loses every effect under way and some agents, and then settles as a new daemon does.
 func (w *world) crash() {
 	w.crashes++
+	w.settling = true
+	defer func() { w.settling = false }()
 	clear(w.effects)
 	open := w.state.OpenIntents()
 	w.commit(false, decide.AfterRestart(w.state))

@@ -69,9 +69,11 @@ type world struct {
 	// hosts are the agents' processes. They outlive a crash.
 	hosts map[schemas.SessionID]*host
 	// calm is true once nothing is to go wrong any more.
-	calm    bool
-	crashes int
-	serial  int
+	calm bool
+	// settling is true while a new daemon settles, with no client's environment.
+	settling bool
+	crashes  int
+	serial   int
 }
 
 type host struct {

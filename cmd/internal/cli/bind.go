@@ -98,6 +98,9 @@ func (b *binder) set(target reflect.Value, p parameter, values []string) error {
 		return usage("give it as UTF-8", "--%s is not valid text", p.flag)
 	}
 	switch {
+	case target.Kind() == reflect.String && p.placeholder() == "ID" && strings.TrimSpace(value) == "":
+		// A script's unset variable must not come to mean the latest task, or every subtask.
+		return usage("give one, or leave the argument out", "the ID for --%s is empty", p.flag)
 	case p.isJSON:
 		if schemas.Unmarshal([]byte(value), target.Addr().Interface()) != nil {
 			return usage(p.field.Tag.Get("help"), "--%s is not the JSON that it takes: %s", p.flag, document.Quote(value))

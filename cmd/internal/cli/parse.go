@@ -84,10 +84,11 @@ func (in *invocation) parseFlags(args []string) (finished bool, err error) {
 	encodedRoot := g.add(text, "root-base64", "", `hidden:""`)
 	asJSON := g.add(truth, "json", "Print one JSON envelope.", "")
 	g.add(text, "lang", "", `hidden:""`)
-	requestID := func() reflect.Value { return reflect.ValueOf("") }
-	if in.command.changes {
-		requestID = g.add(text, "request-id", "Repeating the command with this key gives the first result, and does nothing.", `placeholder:"KEY"`)
+	requestIDTags := `placeholder:"KEY"`
+	if !in.command.changes {
+		requestIDTags = `hidden:""` // it is harmless, and a script may give one to every command
 	}
+	requestID := g.add(text, "request-id", "Repeating the command with this key gives the first result, and does nothing.", requestIDTags)
 	help := fmt.Sprintf("see \"coordinate-agents %s --help\"", in.command.words())
 	flags, words, err := g.split(args)
 	if err != nil {

@@ -3,11 +3,19 @@ package render
 import (
 	"strings"
 
+	"coordinate-agents/projections"
 	"coordinate-agents/schemas"
 )
 
 // diff prints the files, then the patch. "git apply" skips the indented list.
 func (p *page) diff(d schemas.DiffResult) {
+	defer func() {
+		if n := len(d.UncommittedPaths); n > 0 {
+			p.aside.warn("%s not shown, in %s: %s", count(n, "uncommitted file"), d.WorktreePath, projections.List(d.UncommittedPaths))
+		} else if d.SavedRef != "" {
+			p.aside.warn("uncommitted work is not shown; it is saved under %s", d.SavedRef)
+		}
+	}()
 	if len(d.Files) == 0 {
 		p.say(normal, "No changes from %s to %s.", d.From.Short(), d.To.Short())
 		return

@@ -57,6 +57,8 @@ func describeWork(e schemas.Event) span {
 		return worded(faint, "work starts from commit %s", d.StartCommit.Short())
 	case schemas.WorkWithdrawn:
 		return worded(caution, "took the dispatch back%s", because(d.Reason))
+	case schemas.WorkRerouted:
+		return worded(faint, "moved the work to a new session, as the last one ended before it was told")
 	case schemas.CommitRequested:
 		return worded(faint, "asked to commit its changes")
 	case schemas.CommitRefused:

@@ -102,6 +102,7 @@ func (p *page) graph(g schemas.Graph, full bool) {
 	if i := g.Integration; i != nil {
 		facts = append(facts,
 			fact("Integration", join(", ", strings.ToLower(string(i.State)), after("commit ", i.AggregateCommit.Short()), when(i.Stale, "out of date"))),
+			fact("Replaced", after("the branch's earlier commits are saved under ", i.ReplacedRef)),
 			fact("Branch", i.Branch), fact("Worktree", when(i.Cleanup == nil && (full || i.Conflict != nil), i.WorktreePath)))
 		if i.Cleanup != nil {
 			facts = append(facts, fact("Saved work", i.Cleanup.SavedRef))

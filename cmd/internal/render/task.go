@@ -176,8 +176,9 @@ func (p *page) reviewChoices(group string, id schemas.TaskID) {
 
 func (p *page) approved(commit schemas.Commit, branch, cleanup string) {
 	p.gap()
-	p.say(good, "Commit %s is approved. Nothing was released: it is on a branch of its own until you merge it.", commit.Short())
-	steps := []Step{{"merge it", CommandLine("git", "merge", branch)}}
+	p.say(good, "Commit %s is approved. Nothing was released: it is on the branch %s until you merge it.", commit.Short(), branch)
+	// The commit, not the branch, which may have gained others since.
+	steps := []Step{{"merge it", CommandLine("git", "merge", string(commit))}}
 	if cleanup != "" {
 		steps = append(steps, Step{"clean up", cleanup})
 	}

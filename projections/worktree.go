@@ -26,6 +26,8 @@ type Worktree struct {
 	SavedRef string `json:",omitzero"`
 	// ReplacedRef holds the branch as it was before this worktree moved it.
 	ReplacedRef string `json:",omitzero"`
+	// Kept is true if the latest removal was refused.
+	Kept bool `json:",omitzero"`
 	// Restore is true until SavedRef's changes are back in a worktree.
 	Restore   bool         `json:",omitzero"`
 	RemovedAt schemas.Time `json:",omitzero"`
@@ -58,14 +60,14 @@ func (s *State) foldWorktree(e schemas.Event) bool {
 			*w = Worktree{}
 		}
 	case schemas.WorktreeRemovalRequested:
-		w.State, w.SaveTo = WorktreeRemoving, d.SaveTo
+		w.State, w.SaveTo, w.Kept = WorktreeRemoving, d.SaveTo, false
 	case schemas.WorktreeRemoved:
 		w.State, w.SaveTo, w.RemovedAt = WorktreeAbsent, "", e.Timestamp
 		if d.SavedRef != "" {
 			w.SavedRef, w.Restore = d.SavedRef, true
 		}
 	case schemas.WorktreeKept:
-		w.State, w.SaveTo = WorktreePresent, ""
+		w.State, w.SaveTo, w.Kept = WorktreePresent, "", true
 	}
 	return true
 }

@@ -5,6 +5,8 @@ import (
 	"testing"
 
 	"coordinate-agents/cmd/internal/apptest"
+	"coordinate-agents/commands"
+	"coordinate-agents/commands/repo"
 	"coordinate-agents/schemas"
 )
 
@@ -82,5 +84,45 @@ func TestAPersonsCommitOnTheIntegrationIsAdoptedOrNamed(t *testing.T) {
 	anew := apptest.Get[schemas.GraphIntegrateResult](r, "graph", "integrate").Integration
 	if string(anew.AggregateCommit) == second || r.Git("rev-parse", anew.ReplacedRef) != second {
 		t.Errorf("made anew as %+v", anew)
+	}
+}
+
+func TestARefusedCleanupRepeatsWithoutATrace(t *testing.T) {
+	t.Parallel()
+	r := apptest.New(t)
+	r.Do("run", "--input", r.File(apptest.Graph("task-graph", apptest.Writes("a"))))
+	r.Git("worktree", "lock", ".agent-bus/worktrees/task-graph/a")
+	cleanup := func() schemas.RecoveryOutcome {
+		return apptest.Get[schemas.GraphRecoveryResult](r, "graph", "cleanup", "task-graph", "a").Outcomes[0]
+	}
+	cleanup()
+	before := len(r.Events())
+	if again := cleanup(); again.Action != schemas.ActionRefused || len(r.Events()) != before {
+		t.Errorf("the repeat gave %+v, and %d events", again, len(r.Events())-before)
+	}
+	r.Git("worktree", "unlock", ".agent-bus/worktrees/task-graph/a")
+	if last := cleanup(); last.Action != schemas.ActionCleaned {
+		t.Errorf("once unlocked: %+v", last)
+	}
+}
+
+func TestRecoverAcceptsAHeldReportOnlyIfGitConfirmsIt(t *testing.T) {
+	t.Parallel()
+	r := apptest.New(t)
+	gate := r.Gate("a")
+	r.Do("graph", "create", "--input", r.File(apptest.Graph("task-graph", apptest.Sub("a", "echo work > a; git add a; git commit -qm a; gate a"))))
+	subtask := apptest.Get[schemas.GraphDispatchResult](r, "graph", "dispatch", "task-graph", "a", "--session-wait-ms", "0").Subtask
+	gate.Reached()
+	recoverWith := func(report schemas.Report) schemas.RecoveryOutcome {
+		found, err := repo.Find(r.Root)
+		r.Must(err)
+		_ = commands.HoldReport(found, subtask.SessionID, report, schemas.Errorf(schemas.CodeDaemonUnavailable, "out of reach"))
+		return apptest.Get[schemas.GraphRecoveryResult](r, "graph", "recover").Outcomes[0]
+	}
+	if got := recoverWith(schemas.Report{Commit: "deadbeefdeadbeef"}); got.Changed || got.State != "RUNNING" {
+		t.Errorf("a false report gave %+v", got)
+	}
+	if got := recoverWith(schemas.Report{}); got.Action != schemas.ActionAcceptedReport || got.State != "SUCCEEDED" {
+		t.Errorf("a true report gave %+v", got)
 	}
 }

@@ -32,19 +32,8 @@ func (c *Client) RemoveWorktree(ctx context.Context, path, branch, checkout, sav
 		}
 		return earlier != "", c.erase(path)
 	}
-	t, err := c.Worktree(path)
+	t, status, err := c.removable(ctx, path, checkout)
 	if err != nil {
-		return false, err
-	}
-	if !Missing(filepath.Join(t.gitDir, "locked")) {
-		return false, schemas.Errorf(schemas.CodeWorktreeConflict, "the worktree %s is locked", path).
-			WithHint("run \"git worktree unlock\" on it, then clean up again")
-	}
-	status, err := t.Status(ctx)
-	if err != nil {
-		return false, err
-	}
-	if err := t.checkNested(ctx, status, c.orHome(checkout)); err != nil {
 		return false, err
 	}
 	if saved = status.Entries != nil || status.Branch != branch; saved {
@@ -53,6 +42,26 @@ func (c *Client) RemoveWorktree(ctx context.Context, path, branch, checkout, sav
 		}
 	}
 	return saved, c.erase(path)
+}
+
+// CheckRemovable says why RemoveWorktree would refuse, and changes nothing.
+func (c *Client) CheckRemovable(ctx context.Context, path, checkout string) error {
+	_, _, err := c.removable(ctx, path, checkout)
+	return err
+}
+
+func (c *Client) removable(ctx context.Context, path, checkout string) (t Tree, status Status, err error) {
+	if t, err = c.Worktree(path); err != nil {
+		return t, status, err
+	}
+	if !Missing(filepath.Join(t.gitDir, "locked")) {
+		return t, status, schemas.Errorf(schemas.CodeWorktreeConflict, "the worktree %s is locked", path).
+			WithHint("run \"git worktree unlock\" on it, then clean up again")
+	}
+	if status, err = t.Status(ctx); err != nil {
+		return t, status, err
+	}
+	return t, status, t.checkNested(ctx, status, c.orHome(checkout))
 }
 
 // save commits the tree's files on top of its HEAD, and changes neither.

@@ -18,6 +18,10 @@ func onSmallDisk(t *testing.T) *fixture {
 	t.Helper()
 	const inNamespace = "SESSIONS_TEST_IN_NAMESPACE"
 	if os.Getenv(inNamespace) == "" {
+		// Some systems forbid this to ordinary users. In CI that is a failure.
+		if err := exec.Command("unshare", "-Urm", "true").Run(); err != nil && os.Getenv("CI") == "" {
+			t.Skipf("a full disk needs \"unshare -Urm\": %v", err)
+		}
 		cmd := exec.Command("unshare", "-Urm", self(), "-test.v", "-test.run=^"+strings.ReplaceAll(t.Name(), "/", "$/^")+"$")
 		cmd.Env = append(os.Environ(), inNamespace+"=1")
 		if output, err := cmd.CombinedOutput(); err != nil || !strings.Contains(string(output), "--- PASS: "+t.Name()+" ") {

@@ -25,6 +25,10 @@ func onSmallDisk(t *testing.T, test func(*apptest.Repo)) {
 		if err != nil {
 			t.Fatal(err)
 		}
+		// Some systems forbid this to ordinary users. In CI that is a failure.
+		if err := exec.Command("unshare", "-Urm", "true").Run(); err != nil && os.Getenv("CI") == "" {
+			t.Skipf("a full disk needs \"unshare -Urm\": %v", err)
+		}
 		cmd := exec.Command("unshare", "-Urm", self, "-test.v", "-test.run=^"+strings.ReplaceAll(t.Name(), "/", "$/^")+"$")
 		cmd.Env = append(os.Environ(), inNamespace+"=1")
 		if output, err := cmd.CombinedOutput(); err != nil || !strings.Contains(string(output), "--- PASS: "+t.Name()+" ") {

@@ -29,13 +29,15 @@ type modelGraph struct {
 	spec              schemas.GraphSpec
 	intents           *schemas.IntentMap
 	stopped, approved bool
-	// integrated is the aggregate commit, while no subtask has changed since.
+	// integrated is the aggregate commit, and sources the commits that went into it.
 	integrated schemas.Commit
+	sources    []schemas.Commit
 }
 
 type modelWork struct {
 	assignment uint64 // 0 unless running
 	succeeded  bool
+	commit     schemas.Commit
 	halted     bool
 }
 
@@ -75,32 +77,40 @@ func (m model) check(e schemas.Event, byPerson bool) {
 	case schemas.ImplementationDone:
 		require(w.assignment != 0 && m.confirmed[d.Commit] == w.assignment, "%s succeeded without evidence for this assignment", e.Work())
 		require(d.ScopeAudit == nil || !d.ScopeAudit.Drift || g.intents.ScopePolicy != schemas.ScopeStrict, "drift passed the strict policy")
-		*w = modelWork{succeeded: true}
+		*w = modelWork{succeeded: true, commit: d.Commit}
 	case schemas.WorkFailed, schemas.WorkStopped:
 		*w = modelWork{halted: true}
 	case schemas.WorkWithdrawn:
 		*w = modelWork{}
 	case schemas.WorkResumed:
 		require(byPerson, "%s was retried unasked", e.Work())
-		if *w = (modelWork{}); g != nil {
-			require(!g.approved, "an approved graph was reopened")
-			g.integrated = ""
-		}
+		require(g == nil || !g.approved, "an approved graph was reopened")
+		*w = modelWork{}
 	case schemas.TaskReviewed:
 		require(byPerson && w.succeeded, "%s was reviewed with no accepted report", e.Work())
-		w.succeeded = d.Decision == schemas.ReviewApproved
-	case schemas.IntegrationStarted, schemas.IntegrationSucceeded:
-		for _, subtask := range g.spec.Subtasks {
-			require(m.of(schemas.WorkID{TaskID: e.TaskID, SubtaskID: subtask.ID}).succeeded, "integrating before %s succeeded", subtask.ID)
+		if d.Decision != schemas.ReviewApproved {
+			*w = modelWork{}
 		}
+	case schemas.IntegrationStarted, schemas.IntegrationSucceeded:
 		done, _ := d.(schemas.IntegrationSucceeded)
-		g.integrated = done.AggregateCommit
+		g.integrated, g.sources = done.AggregateCommit, m.sources(g)
 	case schemas.TaskGraphReviewed:
-		require(byPerson && !g.approved && g.integrated != "" && g.integrated == d.AggregateCommit, "the review is not of the current integration")
+		require(byPerson && !g.approved && g.integrated != "" && g.integrated == d.AggregateCommit && slices.Equal(g.sources, m.sources(g)),
+			"the review is not of the current integration")
 		g.approved = d.Decision == schemas.ReviewApproved
 	case schemas.WorktreeRemovalRequested:
 		require(w.assignment == 0, "the worktree of %s was removed under its agent", e.Work())
 	}
+}
+
+// sources lists the commits of a graph's subtasks, all of which must have succeeded.
+func (m model) sources(g *modelGraph) (commits []schemas.Commit) {
+	for _, subtask := range g.spec.Subtasks {
+		w := m.of(schemas.WorkID{TaskID: g.spec.ParentTask.ID, SubtaskID: subtask.ID})
+		require(w.succeeded, "integration or review before %s succeeded", subtask.ID)
+		commits = append(commits, w.commit)
+	}
+	return commits
 }
 
 func (m model) checkAmendment(e schemas.Event, d schemas.TaskGraphAmended) {

@@ -1,7 +1,9 @@
 package commands
 
 import (
+	"cmp"
 	"context"
+	"slices"
 	"time"
 
 	"coordinate-agents/commands/decide"
@@ -20,6 +22,11 @@ func (rt *Runtime) settle() {
 		c := rt.own("daemon.settle")
 		rt.git.EndLeftovers()
 		open := view(rt, (*projections.State).OpenIntents)
+		for _, id := range slices.Concat(open.Commits, open.Worktrees, open.InWorktrees) {
+			if w := rt.worktree(id); w.Path != "" {
+				c.git().Unlock(w.Path, "refs/heads/"+w.Branch, cmp.Or(w.SaveTo, "refs/heads/"+w.Branch))
+			}
+		}
 		c.record(decide.AfterRestart)
 		inParallel(open.Commits, func(_ int, id schemas.WorkID) { c.settleCommit(id) })
 		inParallel(open.Sessions, func(_ int, session projections.Session) { c.adopt(session) })

@@ -1,6 +1,7 @@
 package faults_test
 
 import (
+	"bytes"
 	"cmp"
 	"flag"
 	"fmt"
@@ -8,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"testing"
@@ -154,7 +156,8 @@ func (k *killer) killNext() bool {
 	k.Must(err)
 	defer func() { _ = process.Release() }()
 	environment, _ := os.ReadFile(fmt.Sprintf("/proc/%d/environ", pid))
-	if !strings.Contains(string(environment), "SCRATCH="+k.Scratch+"\x00") || !apptest.Alive(pid) || process.Kill() != nil {
+	if !strings.Contains(string(environment), "SCRATCH="+k.Scratch+"\x00") || !apptest.Alive(pid) || !hasExeced(pid) ||
+		kindOf(pid) != k.next || process.Kill() != nil {
 		return false
 	}
 	k.counts["kills"]++
@@ -163,6 +166,19 @@ func (k *killer) killNext() bool {
 	// No process counts twice.
 	awaitExit(k.Repo, pid)
 	return true
+}
+
+// hasExeced is false for a child between fork and exec. It still shows its
+// parent's command line, though it is about to be another program, such as Git.
+func hasExeced(pid int) bool {
+	const forkedWithoutExec = 0x40 // PF_FORKNOEXEC
+	stat, _ := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
+	fields := strings.Fields(string(stat[bytes.LastIndexByte(stat, ')')+1:]))
+	if len(fields) < 7 {
+		return false
+	}
+	flags, _ := strconv.ParseUint(fields[6], 10, 64)
+	return flags&forkedWithoutExec == 0
 }
 
 // kindOf is empty for a process of another program. An agent's report is a client too.

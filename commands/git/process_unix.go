@@ -7,6 +7,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strconv"
+	"sync"
 	"syscall"
 	"time"
 )
@@ -21,7 +22,6 @@ func (r *Repository) runningDir() string { return filepath.Join(r.repo.StateDir(
 // which it removes its lock files.
 func (r *Repository) runDetached(cmd *exec.Cmd) error {
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
-	dieWithParent(cmd.SysProcAttr)
 	cancelled := false
 	cmd.Cancel = func() error {
 		cancelled = true
@@ -48,14 +48,21 @@ func (r *Repository) runDetached(cmd *exec.Cmd) error {
 // EndLeftovers ends the Gits, hooks and filters that a killed daemon left
 // running, so that none works on while its effect is being settled. It must be
 // called before this process runs Git.
+//
+// They first get a moment to finish: a signal that meets Git just as it takes a
+// lock leaves that lock behind, and some locks are shared with the user.
 func (r *Repository) EndLeftovers() {
 	_ = os.Mkdir(r.runningDir(), 0o700)
 	entries, _ := os.ReadDir(r.runningDir())
+	var groups sync.WaitGroup
 	for _, entry := range entries {
-		path := filepath.Join(r.runningDir(), entry.Name())
-		endGroup(path)
-		_ = os.Remove(path)
+		groups.Go(func() {
+			path := filepath.Join(r.runningDir(), entry.Name())
+			endGroup(path)
+			_ = os.Remove(path)
+		})
 	}
+	groups.Wait()
 }
 
 func endGroup(path string) {
@@ -67,11 +74,11 @@ func endGroup(path string) {
 	text, _ := os.ReadFile(path)
 	group, _ := strconv.Atoi(string(text))
 	gone := func() bool { return syscall.Flock(int(note.Fd()), syscall.LOCK_EX|syscall.LOCK_NB) == nil }
-	for _, signal := range []syscall.Signal{syscall.SIGTERM, syscall.SIGKILL} {
+	for _, signal := range []syscall.Signal{0, syscall.SIGTERM, syscall.SIGKILL} {
 		if !gone() && group > 1 {
 			_ = syscall.Kill(-group, signal)
 		}
-		for deadline := time.Now().Add(time.Second); !gone() && time.Now().Before(deadline); {
+		for deadline := time.Now().Add(2 * time.Second); !gone() && time.Now().Before(deadline); {
 			time.Sleep(2 * time.Millisecond)
 		}
 	}

@@ -138,8 +138,6 @@ func (c *Client) Discard(ctx context.Context, path, branch string, base schemas.
 	_, registered := c.linkedGitDir(path)
 	if dropBranch {
 		ref := "refs/heads/" + branch
-		// A Git that was killed outright leaves its lock behind.
-		_ = os.Remove(filepath.Join(c.repo.Common, ref+".lock"))
 		tip, err := c.Ref(ctx, ref)
 		if err == nil && tip != "" && (registered || tip == base) {
 			_, err = c.home().git(ctx, "update-ref", "-d", ref)
@@ -158,6 +156,23 @@ func (c *Client) Discard(ctx context.Context, path, branch string, base schemas.
 		}
 	}
 	return c.erase(path)
+}
+
+// Unlock removes the locks that a killed Git, or a power cut, leaves on a
+// worktree of ours and on its refs. No Git may be running in it.
+func (c *Client) Unlock(path string, refs ...string) {
+	var locks []string
+	for _, ref := range refs {
+		locks = append(locks, filepath.Join(c.repo.Common, ref+".lock"))
+	}
+	if t, err := c.Worktree(path); err == nil {
+		for _, name := range []string{"index", "HEAD", "ORIG_HEAD", "CHERRY_PICK_HEAD", "MERGE_MSG", "AUTO_MERGE"} {
+			locks = append(locks, filepath.Join(t.gitDir, name+".lock"))
+		}
+	}
+	for _, lock := range locks {
+		_ = os.Remove(lock)
+	}
 }
 
 // erase deletes a worktree's folder and entry. The folder is first renamed, so

@@ -54,6 +54,8 @@ type Adapter struct {
 	// prepare and conversation are as the methods of those names say.
 	prepare      func(LaunchRequest) ([]string, error)
 	conversation func(context.Context, PastSession) string
+	// usage adds up a conversation that the field before it has found.
+	usage func(ctx context.Context, past PastSession, conversation string) Usage
 	// signals reads an agent that tells its state in a way of its own. It gives
 	// Unknown where the view says nothing.
 	signals func(View) Activity

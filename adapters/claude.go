@@ -19,6 +19,7 @@ func claude() *Adapter {
 		BusyText:       []string{"esc to interrupt"},
 		arguments:      claudeArguments,
 		conversation:   claudeConversation,
+		usage:          claudeUsage,
 		signals:        claudeSignals,
 	}
 }

@@ -22,6 +22,7 @@ func codex() *Adapter {
 		Dialogs:        []string{"hooks need review", "would you like to make the following edits?", "sign in with chatgpt"},
 		arguments:      codexArguments,
 		conversation:   codexConversation,
+		usage:          codexUsage,
 	}
 }
 

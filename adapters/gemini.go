@@ -22,6 +22,7 @@ func gemini() *Adapter {
 		arguments:        geminiArguments,
 		prepare:          writeGeminiPolicy,
 		conversation:     geminiConversation,
+		usage:            geminiUsage,
 		read:             readGemini,
 	}
 }

@@ -2,7 +2,6 @@ package sessions
 
 import (
 	"context"
-	"os"
 	"slices"
 	"time"
 )
@@ -56,22 +55,10 @@ func withDescendants(all []process, pids []int) []int {
 	return pids
 }
 
-// sessionProcesses finds a session's processes without its host: those that carry
-// its marker, the agent itself, those on the agent's terminal once one of these
-// proves that it is the agent's, and their descendants.
+// sessionProcesses finds a session's processes without its host.
 func sessionProcesses(identity string, agent spawnRecord) []int {
-	all := slices.DeleteFunc(listProcesses(), func(p process) bool { return p.pid == os.Getpid() })
-	var pids []int
-	proven := false
-	for _, p := range all {
-		if p.pid == agent.PID && agent.Birth != "" && birthOf(p.pid) == agent.Birth || hasVariable(p.pid, agentMarker+"="+identity) {
-			pids, proven = append(pids, p.pid), proven || agent.PID != 0 && p.session == agent.PID
-		}
-	}
-	for _, p := range all {
-		if proven && p.session == agent.PID && !slices.Contains(pids, p.pid) {
-			pids = append(pids, p.pid)
-		}
-	}
-	return withDescendants(all, pids)
+	return Brood{Marker: agentMarker + "=" + identity, Leader: agent.PID, Birth: agent.Birth}.Living()
 }
+
+// hasVariable reports whether a process was started with the given KEY=value entry.
+func hasVariable(pid int, entry string) bool { return slices.Contains(environOf(pid), entry) }

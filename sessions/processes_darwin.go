@@ -1,9 +1,10 @@
 package sessions
 
 import (
-	"bytes"
+	"encoding/binary"
 	"fmt"
 	"os/exec"
+	"strings"
 
 	"golang.org/x/sys/unix"
 )
@@ -30,10 +31,17 @@ func birthOf(pid int) string {
 	return fmt.Sprint(info.Proc.P_starttime.Nano())
 }
 
-// hasVariable reports whether a process was started with the given KEY=value entry.
-func hasVariable(pid int, entry string) bool {
+// environOf gives the environment with which a process was started, if it may be read.
+// Before it stand the count of arguments, the program's path, padding, and the arguments.
+func environOf(pid int) []string {
+	const countBytes = 4
 	start, _ := unix.SysctlRaw("kern.procargs2", pid)
-	return bytes.Contains(start, []byte("\x00"+entry+"\x00"))
+	if len(start) < countBytes {
+		return nil
+	}
+	_, rest, _ := strings.Cut(string(start[countBytes:]), "\x00")
+	words := strings.Split(strings.TrimLeft(rest, "\x00"), "\x00")
+	return words[min(int(binary.NativeEndian.Uint32(start)), len(words)):]
 }
 
 // adoptOrphans fails: this system has no subreapers, so the marker finds orphans.

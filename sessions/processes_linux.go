@@ -60,10 +60,10 @@ func birthOf(pid int) string {
 	return strings.TrimSpace(string(boot)) + "/" + stat[statStarted]
 }
 
-// hasVariable reports whether a process was started with the given KEY=value entry.
-func hasVariable(pid int, entry string) bool {
+// environOf gives the environment with which a process was started, if it may be read.
+func environOf(pid int) []string {
 	env, _ := os.ReadFile(procPath(pid, "environ"))
-	return bytes.Contains(append([]byte{0}, env...), []byte("\x00"+entry+"\x00"))
+	return strings.Split(string(env), "\x00")
 }
 
 // adoptOrphans sets whether orphaned descendants become this process's children, and reports success.

@@ -18,6 +18,7 @@ type signalNumber = unix.Signal
 
 const (
 	continueSignal = unix.SIGCONT
+	termSignal     = unix.SIGTERM
 	stopSignal     = unix.SIGSTOP
 	killSignal     = unix.SIGKILL
 )

@@ -20,12 +20,14 @@ func PlainText(raw string) string {
 	var plain plainWriter
 	var parser escapeParser
 	parser.parse([]byte(raw), &plain)
-	return strings.Map(func(r rune) rune {
-		if unicode.IsControl(r) && r != '\n' && r != '\t' {
-			return -1
-		}
-		return r
-	}, string(plain.out))
+	return strings.Map(dropControl, string(plain.out))
+}
+
+func dropControl(r rune) rune {
+	if unicode.IsControl(r) && r != '\n' && r != '\t' {
+		return -1
+	}
+	return r
 }
 
 type plainWriter struct {

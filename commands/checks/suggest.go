@@ -1,0 +1,120 @@
+package checks
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// Suggestion is a check that a project's files call for.
+type Suggestion struct {
+	Name    string
+	Command []string
+	// Because names the file that shows it.
+	Because string
+}
+
+// toolchains are in the order in which they get the plain names, such as "test".
+var toolchains = []struct {
+	name    string
+	suggest func(project) []Suggestion
+}{
+	{"go", byManifest("go.mod", `(?m)^\s*module\b`, "go test ./...", "go vet ./...")},
+	{"node", nodeChecks},
+	{"cargo", byManifest("Cargo.toml", `(?m)^\s*\[(package|workspace)[\].]`, "cargo test")},
+	{"python", pythonChecks},
+	{"maven", mavenChecks},
+	{"gradle", gradleChecks},
+	{"mix", byManifest("mix.exs", `Mix\.Project`, "mix test")},
+	{"swift", byManifest("Package.swift", `\.testTarget\b`, "swift test")},
+	{"zig", byManifest("build.zig", `\.step\(\s*"test"`, "zig build test")},
+	{"ruby", rubyChecks},
+	{"make", makeChecks},
+}
+
+// Suggest lists checks for the project at root, from its files alone. A file that
+// is broken or odd suggests nothing. A name that is taken gets its toolchain's
+// before it, as in "make-test".
+func Suggest(root string) []Suggestion {
+	var all []Suggestion
+	for _, toolchain := range toolchains {
+		for _, next := range toolchain.suggest(project(root)) {
+			if slices.ContainsFunc(all, func(s Suggestion) bool { return s.Name == next.Name }) {
+				next.Name = toolchain.name + "-" + next.Name
+			}
+			all = append(all, next)
+		}
+	}
+	return all
+}
+
+// SuggestSetup gives the command that makes a fresh worktree of the project at root
+// ready, or nil. It suggests only what writes no lock file, which would be committed
+// with an agent's work. Several such commands are joined in one for sh.
+func SuggestSetup(root string) []string {
+	p := project(root)
+	steps := []string{nodeSetup(p), pythonSetup(p)}
+	if p.has("mix.lock") && p.read("mix.exs") != "" {
+		steps = append(steps, "mix deps.get --check-locked")
+	}
+	switch steps = slices.DeleteFunc(steps, func(step string) bool { return step == "" }); len(steps) {
+	case 0:
+		return nil
+	case 1:
+		return strings.Fields(steps[0])
+	default:
+		return []string{"sh", "-c", strings.Join(steps, " && ")}
+	}
+}
+
+// byManifest suggests commands, each named after its last word that is no operand,
+// where a file matches pattern.
+func byManifest(file, pattern string, commands ...string) func(project) []Suggestion {
+	return func(p project) (found []Suggestion) {
+		if !regexp.MustCompile(pattern).MatchString(p.read(file)) {
+			return nil
+		}
+		for _, command := range commands {
+			words := strings.Fields(strings.TrimSuffix(command, " ./..."))
+			found = append(found, Suggestion{words[len(words)-1], strings.Fields(command), "there is a " + file})
+		}
+		return found
+	}
+}
+
+func mavenChecks(p project) []Suggestion {
+	return byManifest("pom.xml", `<project\b`, p.wrapperOr("mvnw", "mvn")+" --batch-mode test")(p)
+}
+
+func gradleChecks(p project) []Suggestion {
+	file := p.first("build.gradle.kts", "build.gradle", "settings.gradle.kts", "settings.gradle")
+	// A Gradle daemon would be ended with the check, even while it serves another.
+	return byManifest(file, `\S`, p.wrapperOr("gradlew", "gradle")+" --no-daemon test")(p)
+}
+
+func rubyChecks(p project) []Suggestion {
+	if !p.has(".rspec") || p.read("Gemfile") == "" {
+		return nil
+	}
+	return []Suggestion{{"test", []string{"bundle", "exec", "rspec"}, "there is a Gemfile and a .rspec"}}
+}
+
+func makeChecks(p project) (found []Suggestion) {
+	file := p.first("GNUmakefile", "makefile", "Makefile")
+	var targets []string
+	for line := range strings.Lines(p.read(file)) {
+		line, _, _ = strings.Cut(line, "#")
+		names, rest, isRule := strings.Cut(line, ":")
+		// Neither a recipe nor an assignment, to a variable or for a target, makes a target.
+		rest, _, _ = strings.Cut(rest, ";")
+		if isRule && !strings.HasPrefix(line, "\t") && !strings.ContainsAny(names, "=(") && !strings.Contains(rest, "=") {
+			targets = append(targets, strings.Fields(names)...)
+		}
+	}
+	for _, target := range []string{"test", "lint", "check"} {
+		if slices.Contains(targets, target) {
+			found = append(found, Suggestion{target, []string{"make", target}, file + " has the target " + target})
+		}
+	}
+	return found
+}

@@ -1,0 +1,142 @@
+//go:build unix
+
+// Package running keeps a note of each program that the daemon has running, so
+// that the next daemon can end what a killed one left, and nothing else.
+//
+// A note is a file that holds the ID of the program's process group. The program
+// and all that it starts inherit a lock on it, so a note that is still locked
+// after a crash names a group that is still ours. A program may also be given a
+// marker in its environment, which finds the processes that left the group.
+package running
+
+import (
+	"crypto/rand"
+	"crypto/sha256"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"sync"
+	"syscall"
+	"time"
+
+	"coordinate-agents/sessions"
+)
+
+// grace is how long a process has between TERM and KILL.
+const grace = 2 * time.Second
+
+// Note stands for one running program.
+type Note struct {
+	// file is nil where none could be made, as on a full disk. The program still runs.
+	file  *os.File
+	brood sessions.Brood
+}
+
+// Start starts cmd with no terminal, in a process session of its own, and notes it in
+// dir, if that exists. Unless variable is empty, it is set in cmd's environment as
+// the marker. The caller waits for cmd, and then removes the note.
+func Start(cmd *exec.Cmd, dir, variable string) (*Note, error) {
+	note, path := &Note{}, filepath.Join(dir, rand.Text())
+	if dir != "" {
+		note.file, _ = os.OpenFile(path, os.O_RDWR|os.O_CREATE|os.O_EXCL, 0o600)
+	}
+	if note.file != nil {
+		_ = syscall.Flock(int(note.file.Fd()), syscall.LOCK_EX)
+		cmd.ExtraFiles = []*os.File{note.file}
+	}
+	if variable != "" {
+		note.brood.Marker = variable + "=" + identity(path)
+		cmd.Env = append(cmd.Env, note.brood.Marker)
+		// Written first, it finds a program whose starter is killed before it learns the ID.
+		note.write()
+	}
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	if err := cmd.Start(); err != nil {
+		note.Remove()
+		return nil, err
+	}
+	note.brood.Leader, note.brood.Recent = cmd.Process.Pid, true
+	if variable != "" {
+		note.brood.Birth = sessions.BirthOf(cmd.Process.Pid)
+	}
+	note.write()
+	return note, nil
+}
+
+// identity is the value of a marker. It comes from the note's place, so that a
+// note in a copy of the repository names no process of the original's.
+func identity(path string) string {
+	if dir, err := filepath.EvalSymlinks(filepath.Dir(path)); err == nil {
+		path = filepath.Join(dir, filepath.Base(path))
+	}
+	sum := sha256.Sum256([]byte(path))
+	return fmt.Sprintf("%x", sum[:16])
+}
+
+func (n *Note) write() {
+	text := strings.TrimSpace(fmt.Sprintln(n.brood.Leader, n.brood.Marker, n.brood.Birth))
+	_, _ = n.file.WriteAt([]byte(text), 0)
+}
+
+// End ends the program and all that it started: with TERM, and then with KILL.
+func (n *Note) End() { n.brood.End(grace) }
+
+// Remove drops the note, and ends nothing.
+func (n *Note) Remove() {
+	if n.file != nil {
+		_, _ = os.Remove(n.file.Name()), n.file.Close()
+	}
+}
+
+// EndLeftovers makes dir, and ends the programs noted in it, once they have had
+// patience to finish. It must be called before this process starts any there.
+func EndLeftovers(dir string, patience time.Duration) {
+	_ = os.Mkdir(dir, 0o700)
+	entries, _ := os.ReadDir(dir)
+	var notes sync.WaitGroup
+	for _, entry := range entries {
+		if entry.Type().IsRegular() {
+			notes.Go(func() { endLeftover(filepath.Join(dir, entry.Name()), patience) })
+		}
+	}
+	notes.Wait()
+}
+
+func endLeftover(path string, patience time.Duration) {
+	file, err := os.Open(path)
+	if err != nil {
+		return
+	}
+	note := &Note{file: file}
+	defer note.Remove()
+	text, _ := os.ReadFile(path)
+	words := append(strings.Fields(string(text)), "", "", "")
+	group, _ := strconv.Atoi(words[0])
+	marker, birth := words[1], words[2]
+	locked := note.lockedAfter(patience)
+	if strings.HasSuffix(marker, "="+identity(path)) {
+		now := sessions.BirthOf(group)
+		sessions.Brood{Marker: marker, Leader: group, Birth: birth, Recent: locked && (now == "" || now == birth)}.End(grace)
+		return
+	}
+	for _, signal := range []syscall.Signal{syscall.SIGTERM, syscall.SIGKILL} {
+		if locked && group > 1 {
+			_ = syscall.Kill(-group, signal)
+		}
+		locked = note.lockedAfter(grace)
+	}
+}
+
+// lockedAfter waits up to limit for the note's lock to be free, and reports whether it is not.
+func (n *Note) lockedAfter(limit time.Duration) bool {
+	for deadline := time.Now().Add(limit); syscall.Flock(int(n.file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB) != nil; {
+		if !time.Now().Before(deadline) {
+			return true
+		}
+		time.Sleep(2 * time.Millisecond)
+	}
+	return false
+}

@@ -84,11 +84,7 @@ func (t Tree) Commit(ctx context.Context, entries []Entry, message string) error
 func (t Tree) stage(ctx context.Context, entries []Entry) error {
 	for _, mode := range []string{"--force-remove", "--add"} {
 		paths := Paths(entries, func(e Entry) bool { return e.Unstaged != '.' && (e.Unstaged == 'D') == (mode == "--force-remove") })
-		if paths == nil {
-			continue
-		}
-		in := invocation{args: []string{"update-index", mode, "--replace", "-z", "--stdin"}, stdin: strings.Join(paths, "\x00") + "\x00"}
-		if _, err := t.run(ctx, in); err != nil {
+		if err := t.updateIndex(ctx, paths, mode, "--replace"); err != nil {
 			return err
 		}
 	}
@@ -132,9 +128,9 @@ func (t Tree) commitStaged(ctx context.Context, commit invocation, paths []strin
 	return err
 }
 
-// CommitAll commits everything in a worktree of ours.
+// CommitAll commits everything in a worktree of ours but the provided files.
 func (t Tree) CommitAll(ctx context.Context, message string) error {
-	if _, err := t.git(ctx, "add", "--all", "--sparse"); err != nil {
+	if err := t.StageAll(ctx); err != nil {
 		return err
 	}
 	_, err := t.run(ctx, t.committing("commit", "--quiet", "--allow-empty", "--cleanup=whitespace", "--message="+printable(message)))

@@ -32,6 +32,8 @@ type Repository struct {
 	repo repo.Repo
 	// worktrees serializes changes to Git's list of worktrees, which race.
 	worktrees sync.Mutex
+	// advancing serializes moves of the user's branches, each of several steps.
+	advancing sync.Mutex
 }
 
 // Open prepares to run Git on r.
@@ -100,6 +102,8 @@ type Tree struct {
 	Dir string
 	// gitDir is set for a worktree of ours, once it is known to be ours.
 	gitDir string
+	// index, if set, is a file that stands in for the tree's index.
+	index string
 }
 
 // Checkout returns one of the user's own working trees.
@@ -144,6 +148,9 @@ func (t Tree) run(ctx context.Context, in invocation) (string, error) {
 	if t.Dir == t.repo.Common {
 		// With safe.bareRepository, Git uses a bare repository only if it is named.
 		cmd.Env = append(cmd.Env, "GIT_DIR="+t.Dir)
+	}
+	if t.index != "" {
+		cmd.Env = append(cmd.Env, "GIT_INDEX_FILE="+t.index)
 	}
 	cmd.Stdout, cmd.Stderr, cmd.WaitDelay = stdout, stderr, 2*time.Second
 	if in.stdin != "" {

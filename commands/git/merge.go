@@ -40,7 +40,7 @@ func (c *Client) MergeAll(ctx context.Context, start schemas.Commit, sources []S
 	for progress := true; progress && len(pending) > 0; {
 		var conflicting []Source
 		for _, source := range pending {
-			tree, clean, err := c.mergeTree(ctx, head, source.Commit)
+			tree, _, clean, err := c.mergeTree(ctx, head, source.Commit)
 			if err == nil && clean {
 				head, err = c.commitTree(ctx, tree, mergeMessage(source), c.signs(), head, source.Commit)
 			}
@@ -62,7 +62,7 @@ func (c *Client) Baseline(ctx context.Context, start schemas.Commit, sources []S
 	head, conflicting, err := c.MergeAll(ctx, start, sources)
 	for _, source := range conflicting {
 		var tree string
-		if tree, _, err = c.mergeTree(ctx, head, source.Commit); err != nil {
+		if tree, _, _, err = c.mergeTree(ctx, head, source.Commit); err != nil {
 			break
 		}
 		if head, err = c.commitTree(ctx, tree, mergeMessage(source), false, head, source.Commit); err != nil {
@@ -72,12 +72,32 @@ func (c *Client) Baseline(ctx context.Context, start schemas.Commit, sources []S
 	return head, err
 }
 
-func (c *Client) mergeTree(ctx context.Context, ours, theirs schemas.Commit) (tree string, clean bool, err error) {
+// MergeCommit merges theirs into ours without a working tree. It returns either
+// a commit with those two parents, which no branch holds, or the paths in conflict.
+func (c *Client) MergeCommit(ctx context.Context, ours, theirs schemas.Commit, message string) (merged schemas.Commit, conflicts []string, err error) {
+	tree, conflicts, clean, err := c.mergeTree(ctx, ours, theirs)
+	switch {
+	case err != nil:
+		return "", nil, err
+	case clean:
+		merged, err = c.commitTree(ctx, tree, printable(message), c.signs(), ours, theirs)
+		return merged, nil, err
+	case len(conflicts) == 0:
+		// Some conflicts between renamed folders belong to no file.
+		return "", nil, schemas.Errorf(schemas.CodeIntegrationConflict, "%s and %s conflict over a renamed folder", ours.Short(), theirs.Short()).
+			WithHint("merge them yourself with \"git merge %s\"", theirs.Short())
+	default:
+		return "", conflicts, nil
+	}
+}
+
+func (c *Client) mergeTree(ctx context.Context, ours, theirs schemas.Commit) (tree string, conflicts []string, clean bool, err error) {
 	out, err := c.home().git(ctx, "merge-tree", "--write-tree", "--no-messages", "--name-only", "-z", string(ours), string(theirs))
 	if out == "" || (err != nil && !saidNo(err)) {
-		return "", false, err
+		return "", nil, false, err
 	}
-	return fields(out)[0], err == nil, nil
+	words := fields(out)
+	return words[0], words[1:], err == nil, nil
 }
 
 // Merge merges source into the tree's branch. It returns the paths in conflict,

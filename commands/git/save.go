@@ -2,8 +2,6 @@ package git
 
 import (
 	"context"
-	"errors"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -15,6 +13,7 @@ import (
 const (
 	savedEdits = "Uncommitted work"
 	savedOther = "Work in the middle of a merge, or off its branch"
+	savedRound = "Work that was set aside to start over"
 )
 
 // RemoveWorktree saves under the ref saveTo whatever the worktree holds beyond
@@ -37,7 +36,11 @@ func (c *Client) RemoveWorktree(ctx context.Context, path, branch, checkout, sav
 		return false, err
 	}
 	if saved = status.Entries != nil || status.Branch != branch; saved {
-		if err := t.save(ctx, status, branch, saveTo); err != nil {
+		subject := savedEdits
+		if unfinished, err := t.Unfinished(ctx); err != nil || unfinished || status.Branch != branch {
+			subject = savedOther
+		}
+		if err := t.save(ctx, status, subject, saveTo); err != nil {
 			return false, err
 		}
 	}
@@ -64,10 +67,10 @@ func (c *Client) removable(ctx context.Context, path, checkout string) (t Tree, 
 	return t, status, t.checkNested(ctx, status, c.orHome(checkout))
 }
 
-// save commits the tree's files on top of its HEAD, and changes neither.
-func (t Tree) save(ctx context.Context, status Status, branch, ref string) error {
-	index, err := copyIndex(t.gitDir)
-	if err != nil {
+// save commits the tree's files on top of its HEAD, and changes neither. The
+// commits in keep become further parents.
+func (t Tree) save(ctx context.Context, status Status, subject, ref string, keep ...schemas.Commit) (err error) {
+	if t.index, err = copyIndex(t.gitDir); err != nil {
 		return err
 	}
 	var parents []schemas.Commit
@@ -75,53 +78,40 @@ func (t Tree) save(ctx context.Context, status Status, branch, ref string) error
 		parents = append(parents, status.Head)
 	}
 	snapshot := func(message string) (schemas.Commit, error) {
-		tree, err := t.run(ctx, invocation{args: []string{"write-tree"}, env: []string{"GIT_INDEX_FILE=" + index}})
+		tree, err := t.git(ctx, "write-tree")
 		if err != nil {
 			return "", err
 		}
-		return t.commitTree(ctx, strings.TrimSpace(tree), message, false, parents...)
+		return t.commitTree(ctx, tree, message, false, parents...)
 	}
 	// A file that was staged and then edited again has two versions to keep.
 	if status.Unmerged() == nil && slices.ContainsFunc(status.Entries, func(e Entry) bool { return e.Staged != '.' && e.Unstaged != '.' }) {
+		if err := t.unstageProvided(ctx, parentRevs...); err != nil {
+			return err
+		}
 		staged, err := snapshot("Staged work")
 		if err != nil {
 			return err
 		}
 		parents = append(parents, staged)
 	}
-	// A rule about line endings is no reason not to keep a file.
-	add := invocation{args: []string{"add", "--all", "--sparse"}, env: []string{"GIT_INDEX_FILE=" + index}, config: []string{"core.safecrlf=false"}}
-	if _, err := t.run(ctx, add); err != nil {
+	if err := t.stageAll(ctx, anyLineEndings); err != nil {
 		return err
 	}
-	message := savedEdits
-	if unfinished, err := t.Unfinished(ctx); err != nil || unfinished || status.Branch != branch {
-		message = savedOther
+	for _, commit := range keep {
+		if !slices.Contains(parents, commit) {
+			parents = append(parents, commit)
+		}
 	}
-	commit, err := snapshot(message)
+	commit, err := snapshot(subject)
 	if err != nil {
 		return err
 	}
 	return t.SetRef(ctx, ref, commit)
 }
 
-// copyIndex returns a scratch copy of a tree's index, which knows its unchanged
-// and sparse files. It keeps the index's time, by which Git tells that a file
-// edited in the same instant has to be read again.
-func copyIndex(gitDir string) (string, error) {
-	from, to := filepath.Join(gitDir, "index"), filepath.Join(gitDir, "index.coordinate-agents")
-	_ = os.Remove(to + ".lock")
-	_ = os.Remove(to)
-	if Missing(from) {
-		return to, nil
-	}
-	info, statErr := os.Stat(from)
-	data, readErr := os.ReadFile(from)
-	if err := errors.Join(statErr, readErr); err != nil {
-		return "", err
-	}
-	return to, errors.Join(os.WriteFile(to, data, 0o600), os.Chtimes(to, info.ModTime(), info.ModTime()))
-}
+// anyLineEndings is for saving: a rule about line endings is no reason not to keep a file.
+const anyLineEndings = "core.safecrlf=false"
 
 // Restore puts saved edits back into a fresh worktree, uncommitted. If the
 // branch has moved since, or they were more than edits, they stay under the ref.

@@ -35,8 +35,13 @@ func (e Entry) OnlyInnerChanges() bool { return e.InnerChanges && !e.pointerMove
 // submodule. Git would record its name and none of its files.
 func (e Entry) NestedRepository() bool { return strings.HasSuffix(e.Path, "/") }
 
-// Status reads the tree without writing to it, not even to its index.
+// Status reads the tree without writing to it, not even to its index. It
+// leaves out provided files that are untracked.
 func (t Tree) Status(ctx context.Context) (Status, error) {
+	provided, err := t.provided()
+	if err != nil {
+		return Status{}, err
+	}
 	out, err := t.git(ctx, "status", "--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--no-renames",
 		"--untracked-files=all", "--ignore-submodules=none")
 	var status Status
@@ -58,7 +63,9 @@ func (t Tree) Status(ctx context.Context) (Status, error) {
 		case "u":
 			status.Entries = append(status.Entries, Entry{Path: strings.SplitN(rest, " ", 10)[9], Staged: rest[0], Unstaged: rest[1], Unmerged: true})
 		case "?":
-			status.Entries = append(status.Entries, Entry{Path: rest, Staged: '.', Unstaged: '?'})
+			if !provided.covers(rest) {
+				status.Entries = append(status.Entries, Entry{Path: rest, Staged: '.', Unstaged: '?'})
+			}
 		}
 	}
 	return status, err

@@ -2,7 +2,6 @@ package git
 
 import (
 	"context"
-	"os"
 	"path/filepath"
 	"strings"
 
@@ -122,11 +121,8 @@ func (t Tree) has(ctx context.Context, commit string) bool {
 
 // ownWorktrees lists the folders of the worktrees that this program made.
 func (c *Client) ownWorktrees() []string {
-	list := filepath.Join(c.repo.Common, "worktrees")
-	entries, _ := os.ReadDir(list)
 	var dirs []string
-	for _, entry := range entries {
-		gitDir := filepath.Join(list, entry.Name())
+	for _, gitDir := range c.linkedGitDirs() {
 		if back, ok := repo.ReadLink(filepath.Join(gitDir, "gitdir"), "", gitDir); ok && !Missing(filepath.Join(gitDir, repo.OwnerMark)) {
 			dirs = append(dirs, filepath.Dir(back))
 		}

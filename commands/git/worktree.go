@@ -35,6 +35,15 @@ func (c *Client) Worktree(path string) (Tree, error) {
 	return Tree{Client: c, Dir: path, gitDir: gitDir}, nil
 }
 
+// mustBeOurs guards the operations that would harm one of the user's own trees.
+func (t Tree) mustBeOurs() error {
+	if t.gitDir != "" {
+		return nil
+	}
+	return schemas.Errorf(schemas.CodeWorktreeConflict, "%s is not a worktree that was made for this work, so it is left alone", t.Dir).
+		WithHint("give the work a worktree of its own")
+}
+
 // Adopt makes ours a worktree of this repository that is on the given branch.
 func (c *Client) Adopt(path, branch string) error {
 	gitDir, ok := c.linkedGitDir(path)
@@ -86,6 +95,11 @@ func (c *Client) AddWorktree(ctx context.Context, path, branch string, base sche
 			args = []string{"worktree", "add", "--quiet", "--no-checkout", path, branch}
 		}
 	}
+	return c.register(ctx, path, args)
+}
+
+// register runs a "git worktree add" for path, and marks the result as ours.
+func (c *Client) register(ctx context.Context, path string, args []string) (Tree, error) {
 	c.worktrees.Lock()
 	// Callers tell by Git's words that the branch was taken, and translations quote differently.
 	_, err := c.home().run(ctx, invocation{args: args, env: []string{"LC_ALL=C"}})
@@ -201,17 +215,10 @@ func (c *Client) erase(path string) error {
 func (c *Client) forget(path string) error {
 	c.worktrees.Lock()
 	defer c.worktrees.Unlock()
-	list := filepath.Join(c.repo.Common, "worktrees")
-	entries, _ := os.ReadDir(list)
-	for _, entry := range entries {
-		gitDir := filepath.Join(list, entry.Name())
-		// Git names an entry after its folder, with a number added if that is taken.
-		if number, ours := strings.CutPrefix(entry.Name(), filepath.Base(path)); !ours || strings.Trim(number, "0123456789") != "" {
-			continue
-		}
+	for _, gitDir := range c.linkedGitDirs() {
 		back, linked := repo.ReadLink(filepath.Join(gitDir, "gitdir"), "", gitDir)
 		// A Git that is killed while it adds an entry can leave one that names no folder.
-		stump := !linked && Missing(filepath.Join(gitDir, "locked"))
+		stump := !linked && namedAfter(filepath.Base(gitDir), path) && Missing(filepath.Join(gitDir, "locked"))
 		if !stump && (filepath.Dir(back) != path || !Missing(path)) {
 			continue
 		}
@@ -222,6 +229,24 @@ func (c *Client) forget(path string) error {
 		}
 	}
 	return nil
+}
+
+// linkedGitDirs lists the entries of all worktrees but the main one.
+func (c *Client) linkedGitDirs() []string {
+	list := filepath.Join(c.repo.Common, "worktrees")
+	entries, _ := os.ReadDir(list)
+	dirs := make([]string, len(entries))
+	for i, entry := range entries {
+		dirs[i] = filepath.Join(list, entry.Name())
+	}
+	return dirs
+}
+
+// namedAfter reports whether Git would give that name to the entry of a worktree
+// at path: the name of its folder, with a number added if that is taken.
+func namedAfter(name, path string) bool {
+	number, ok := strings.CutPrefix(name, filepath.Base(path))
+	return ok && strings.Trim(number, "0123456789") == ""
 }
 
 // removeTree is os.RemoveAll that also takes read-only folders, as build caches make.

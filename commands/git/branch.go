@@ -1,0 +1,99 @@
+package git
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"coordinate-agents/commands/repo"
+	"coordinate-agents/schemas"
+)
+
+// LocalBranch returns the tip of exactly refs/heads/NAME. It returns "" if there
+// is no such branch, if name is not a branch's name, and for a symbolic ref.
+func (c *Client) LocalBranch(ctx context.Context, name string) (schemas.Commit, error) {
+	if name == "" || name == "HEAD" || name[0] == '-' || strings.ContainsRune(name, 0) {
+		return "", nil
+	}
+	// A listing is compared by name, so nothing is read as a revision or a pattern.
+	ref := "refs/heads/" + name
+	out, err := c.home().git(ctx, "for-each-ref", "--format=%(refname) %(objectname) %(symref)", ref)
+	for line := range strings.Lines(out) {
+		if words := strings.Split(strings.TrimSuffix(line, "\n"), " "); len(words) == 3 && words[0] == ref && words[2] == "" {
+			return schemas.Commit(words[1]), err
+		}
+	}
+	return "", err
+}
+
+// holders lists the working trees that have branch checked out.
+func (c *Client) holders(ctx context.Context, branch string) ([]string, error) {
+	c.worktrees.Lock()
+	out, err := c.home().git(ctx, "worktree", "list", "--porcelain", "-z")
+	c.worktrees.Unlock()
+	var dirs []string
+	for i, entry := range strings.Split(out, "\x00\x00") {
+		facts := strings.Split(entry, "\x00")
+		if !slices.Contains(facts, "branch refs/heads/"+branch) {
+			continue
+		}
+		dir := strings.TrimPrefix(facts[0], "worktree ")
+		if i == 0 {
+			dir = c.repo.Home // Git only guesses it, from where its own directory is
+		}
+		dirs = append(dirs, dir)
+	}
+	return dirs, err
+}
+
+// checkNotDetachedFrom refuses a branch that a rebase or a bisect will come back to.
+func (c *Client) checkNotDetachedFrom(branch string) error {
+	ref := "refs/heads/" + branch
+	for _, gitDir := range append(c.linkedGitDirs(), c.repo.Common) {
+		dir := c.repo.Home
+		if back, ok := repo.ReadLink(filepath.Join(gitDir, "gitdir"), "", gitDir); ok && gitDir != c.repo.Common {
+			dir = filepath.Dir(back)
+		}
+		for _, note := range []struct{ file, line, operation string }{
+			{"rebase-merge/head-name", ref, "rebase"}, {"rebase-merge/update-refs", ref, "rebase"},
+			{"rebase-apply/head-name", ref, "rebase"}, {"BISECT_START", branch, "bisect"},
+		} {
+			if text, _ := os.ReadFile(filepath.Join(gitDir, note.file)); slices.Contains(strings.Split(string(text), "\n"), note.line) {
+				return busy(branch, note.operation, dir)
+			}
+		}
+	}
+	return nil
+}
+
+// checkIdle refuses a tree, with branch checked out, that has an operation under way.
+func (t Tree) checkIdle(ctx context.Context, branch string) error {
+	gitDir, ok := repo.GitDir(t.Dir)
+	if _, linked := t.linkedGitDir(t.Dir); !linked && (!ok || !sameFile(gitDir, t.repo.Common)) {
+		// It may only have been moved, or be on a disk that is not mounted.
+		return schemas.Errorf(schemas.CodeWorktreeConflict, "the branch %s is checked out in %s, and no working tree is there", branch, t.Dir).
+			WithHint("run \"git worktree prune\" if it was deleted, or \"git worktree repair\" where it is now, then run the command again")
+	}
+	for _, note := range []struct{ file, operation string }{
+		{"MERGE_HEAD", "merge"}, {"rebase-merge", "rebase"}, {"rebase-apply", "rebase or \"git am\""},
+		{"sequencer", "cherry-pick or revert"}, {"BISECT_START", "bisect"},
+	} {
+		if !Missing(filepath.Join(gitDir, note.file)) {
+			return busy(branch, note.operation, t.Dir)
+		}
+	}
+	// These two are refs, which need not be files.
+	for ref, operation := range map[string]string{"CHERRY_PICK_HEAD": "cherry-pick", "REVERT_HEAD": "revert"} {
+		if t.has(ctx, ref) {
+			return busy(branch, operation, t.Dir)
+		}
+	}
+	return nil
+}
+
+func busy(branch, operation, dir string) error {
+	return schemas.Errorf(schemas.CodeWorktreeConflict, "the branch %s is in the middle of a %s in %s", branch, operation, dir).
+		WithHint("finish or abort that, then run the command again")
+}

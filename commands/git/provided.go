@@ -1,0 +1,116 @@
+package git
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"coordinate-agents/commands/repo"
+	"coordinate-agents/schemas"
+)
+
+// providedList is the file, in a worktree's Git directory, that names the paths
+// to keep out of commits. No ignore rule would do, as a commit can override it.
+const providedList = "coordinate-agents-provided"
+
+// parentRevs name the commits that the next commit's files may come from.
+var parentRevs = []string{"HEAD", "MERGE_HEAD", "CHERRY_PICK_HEAD"}
+
+func (t Tree) provided() (pathSet, error) {
+	if t.gitDir == "" {
+		return nil, nil
+	}
+	data, err := os.ReadFile(filepath.Join(t.gitDir, providedList))
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	return newPathSet(fields(string(data))), err
+}
+
+func (t Tree) addProvided(paths []string) error {
+	earlier, err := t.provided()
+	if err != nil || len(paths) == 0 {
+		return err
+	}
+	all := newPathSet(paths)
+	maps.Copy(all, earlier)
+	return repo.WriteFile(filepath.Join(t.gitDir, providedList), []byte(strings.Join(all.outermost(), "\x00")+"\x00"), true)
+}
+
+// StageAll stages everything in a worktree of ours but the provided files. Any
+// of those that were staged, and that no parent commit has, are taken out again.
+func (t Tree) StageAll(ctx context.Context) error { return t.stageAll(ctx) }
+
+func (t Tree) stageAll(ctx context.Context, config ...string) error {
+	provided, err := t.provided()
+	if err != nil {
+		return err
+	}
+	if len(provided) == 0 {
+		_, err := t.run(ctx, invocation{args: []string{"add", "--all", "--sparse"}, config: config})
+		return err
+	}
+	if err := t.unstageProvided(ctx, parentRevs...); err != nil {
+		return err
+	}
+	// An excluding pathspec would hide tracked files too, and fails on an ignored one.
+	if _, err := t.run(ctx, invocation{args: []string{"add", "--update", "--sparse"}, config: config}); err != nil {
+		return err
+	}
+	out, err := t.git(ctx, "ls-files", "-z", "--others", "--exclude-standard")
+	if err != nil {
+		return err
+	}
+	untracked := newPathSet(slices.DeleteFunc(fields(out), provided.covers))
+	return t.feed(ctx, untracked.outermost(), invocation{args: []string{"update-index", "--add", "--replace"}, config: config})
+}
+
+// unstageProvided makes untracked the provided files that none of revs has.
+func (t Tree) unstageProvided(ctx context.Context, revs ...string) error {
+	provided, err := t.provided()
+	if err != nil || len(provided) == 0 {
+		return err
+	}
+	out, err := t.git(ctx, "ls-files", "-z")
+	if err != nil {
+		return err
+	}
+	staged := provided.within(fields(out))
+	for _, rev := range revs {
+		if len(staged) == 0 || !t.has(ctx, rev) {
+			continue
+		}
+		if out, err = t.git(ctx, "ls-tree", "-r", "-z", "--name-only", rev); err != nil {
+			return err
+		}
+		committed := newPathSet(fields(out))
+		staged = slices.DeleteFunc(staged, func(path string) bool { return committed[path] })
+	}
+	return t.updateIndex(ctx, staged, "--force-remove")
+}
+
+// CommittedProvided lists the provided files that any commit in from..to adds,
+// even if a later one removes them.
+func (t Tree) CommittedProvided(ctx context.Context, from, to schemas.Commit) ([]string, error) {
+	provided, err := t.provided()
+	if err != nil || len(provided) == 0 {
+		return nil, err
+	}
+	commits, err := t.run(ctx, invocation{args: []string{"rev-list", string(from) + ".." + string(to), "--"}})
+	if err != nil || commits == "" {
+		return nil, err
+	}
+	// With -c, a merge adds what none of its parents has.
+	out, err := t.run(ctx, invocation{
+		args:  []string{"diff-tree", "--stdin", "-r", "-c", "-z", "--root", "--no-commit-id", "--name-only", "--no-renames", "--diff-filter=A"},
+		stdin: commits,
+	})
+	added := provided.within(fields(out))
+	slices.Sort(added)
+	return slices.Compact(added), err
+}

@@ -49,7 +49,7 @@ func entriesOf[T any](ctx context.Context, path string) iter.Seq[T] {
 		lines.Buffer(nil, transcriptLineBytesMax)
 		for ctx.Err() == nil && lines.Scan() {
 			var entry T
-			if schemas.Unmarshal(lines.Bytes(), &entry) == nil && !yield(entry) {
+			if schemas.UnmarshalLenient(lines.Bytes(), &entry) == nil && !yield(entry) {
 				return
 			}
 		}

@@ -56,13 +56,15 @@ func (f Foreground) Run(ctx context.Context, keeperArgv []string, stdin io.Reade
 		return Ending{}, errors.Join(err, specSource.Close())
 	}
 	defer endings.Close()
+	order := keeperOrder{Foreground: f, Identity: NewHandle("").Instance}
 	keeper := exec.Command(keeperArgv[0], keeperArgv[1:]...)
+	// By this marker, Inside knows the orphans that the keeper adopts.
+	keeper.Env = append(os.Environ(), hostMarker+"="+order.Identity)
 	keeper.Stdin, keeper.Stdout, keeper.Stderr, keeper.ExtraFiles = stdin, stdout, stderr, []*os.File{specSource, endingSink}
 	if err := errors.Join(keeper.Start(), specSource.Close(), endingSink.Close()); err != nil {
 		return Ending{}, err
 	}
 	defer context.AfterFunc(ctx, func() { _ = lifeline.Close() })()
-	order := keeperOrder{Foreground: f, Identity: NewHandle("").Instance}
 	_ = gob.NewEncoder(lifeline).Encode(order) // A keeper that did not get it gives no ending.
 	data, _ := io.ReadAll(endings)
 	waitErr := keeper.Wait()

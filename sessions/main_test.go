@@ -2,6 +2,7 @@ package sessions
 
 import (
 	"context"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -21,6 +22,11 @@ func TestMain(m *testing.M) {
 		switch os.Args[1] {
 		case "host":
 			os.Exit(HostMain())
+		case "keeper":
+			os.Exit(KeeperMain(func(string) int { return 0 }))
+		case "inside":
+			fmt.Println(Inside(os.Args[2:]...))
+			os.Exit(0)
 		case "agent":
 			runAgent(os.Args[2], os.Args[3:])
 			os.Exit(0)

@@ -41,7 +41,8 @@ type Note struct {
 func Start(cmd *exec.Cmd, dir, variable string) (*Note, error) {
 	note, path := &Note{}, filepath.Join(dir, rand.Text())
 	if dir != "" {
-		note.file, _ = os.OpenFile(path, os.O_RDWR|os.O_CREATE|os.O_EXCL, 0o600)
+		// The program inherits this descriptor, and must not write to the note by mistake.
+		note.file, _ = os.OpenFile(path, os.O_RDONLY|os.O_CREATE|os.O_EXCL, 0o600)
 	}
 	if note.file != nil {
 		_ = syscall.Flock(int(note.file.Fd()), syscall.LOCK_EX)
@@ -77,8 +78,14 @@ func identity(path string) string {
 }
 
 func (n *Note) write() {
-	text := strings.TrimSpace(fmt.Sprintln(n.brood.Leader, n.brood.Marker, n.brood.Birth))
-	_, _ = n.file.WriteAt([]byte(text), 0)
+	if n.file == nil {
+		return
+	}
+	// The text only grows, so the file is never emptied.
+	if file, err := os.OpenFile(n.file.Name(), os.O_WRONLY, 0); err == nil {
+		_, _ = file.WriteString(strings.TrimSpace(fmt.Sprintln(n.brood.Leader, n.brood.Marker, n.brood.Birth)))
+		_ = file.Close()
+	}
 }
 
 // End ends the program and all that it started: with TERM, and then with KILL.

@@ -14,7 +14,7 @@ func (f *fixture) state(dir string) []any {
 	return []any{f.files(dir), f.in(dir, "git ls-files -sv; git for-each-ref; git rev-parse HEAD")}
 }
 
-func (f *fixture) refuses(dir string, to schemas.Commit, code schemas.Code) *schemas.Error {
+func (f *fixture) refuses(dir string, to schemas.Commit, code schemas.Code) schemas.Error {
 	f.Helper()
 	before := f.state(dir)
 	checked := f.fails(f.CheckAdvance(f.Context(), "main", f.rev("main"), to), code)

@@ -82,12 +82,12 @@ func (f *fixture) equal(got, want any) {
 	}
 }
 
-func (f *fixture) fails(err error, code schemas.Code) *schemas.Error {
+func (f *fixture) fails(err error, code schemas.Code) schemas.Error {
 	f.Helper()
 	if !schemas.HasCode(err, code) {
 		f.Fatalf("got %+v, want %s", schemas.AsError(err), code)
 	}
-	return schemas.AsError(err)
+	return *schemas.AsError(err)
 }
 
 // work makes a worktree of ours on the branch work.

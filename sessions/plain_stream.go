@@ -33,6 +33,6 @@ func (s *PlainStream) give(dst []byte, end int) []byte {
 	text := s.writer.out
 	dst = append(dst, bytes.Map(dropControl, text[s.given:end])...)
 	s.given = min(1, end)
-	s.writer.out = append(text[:0], text[end-s.given:]...)
+	s.writer.out = append(s.writer.out[:0], text[end-s.given:]...)
 	return dst
 }

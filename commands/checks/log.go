@@ -26,8 +26,10 @@ func createLog(path string) *logFile {
 		return &logFile{}
 	}
 	_ = os.MkdirAll(filepath.Dir(path), 0o700)
-	// A new file has our mode, and is no link to another.
-	_ = os.Remove(path)
+	// A new file has our mode. What is no plain file is neither replaced nor written to.
+	if info, err := os.Lstat(path); err == nil && info.Mode().IsRegular() {
+		_ = os.Remove(path)
+	}
 	file, _ := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 	return &logFile{file: file}
 }

@@ -45,6 +45,16 @@ func TestRunUsesOnlyWhatItIsGiven(t *testing.T) {
 	}
 }
 
+func TestALogThatIsNoFileIsLeftAlone(t *testing.T) {
+	c := shellIn(t.TempDir(), "echo said")
+	c.LogPath = filepath.Join(c.Dir, "fifo")
+	must(t, syscall.Mkfifo(c.LogPath, 0o600))
+	outcome := Run(t.Context(), c)
+	if info, err := os.Lstat(c.LogPath); err != nil || info.Mode().IsRegular() || outcome.Output != "said\n" {
+		t.Errorf("%+v, and the log is %v: %v", outcome, info, err)
+	}
+}
+
 func TestRunSaysWhyNothingRan(t *testing.T) {
 	dir := folderWith(t, map[string]string{"plain": "echo", "script": "#!/no/such/shell\n", "bare": "#!"})
 	for _, c := range []struct {

@@ -42,14 +42,6 @@ func (c *Call) refuseAdapterChange() error {
 	return c.refuseInAnySession("register or remove an adapter")
 }
 
-// refuseInAnySession also knows a session that has left its repository, since the
-// user's file can be reached from anywhere.
-func (c *Call) refuseInAnySession(what string) error {
-	asked := *c
-	asked.actor.SessionID = cmp.Or(c.actor.SessionID, schemas.SessionID(adapters.Getenv(c.env, EnvSession)))
-	return asked.refuseInSession(what)
-}
-
 // adapterRegister replaces an earlier registration of the same file.
 func adapterRegister(c *Call, in schemas.AdapterRegisterInput) (out schemas.AdapterRegisterResult, err error) {
 	path, err := external.Exact(c.fromRoot(string(in.File)))

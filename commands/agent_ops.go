@@ -8,6 +8,7 @@ import (
 
 	"coordinate-agents/adapters"
 	"coordinate-agents/adapters/external"
+	"coordinate-agents/commands/checks"
 	"coordinate-agents/schemas"
 	"coordinate-agents/schemas/document"
 )
@@ -275,6 +276,9 @@ func setupDiscover(c *Call, _ schemas.None) (out schemas.DiscoverResult, err err
 		return out, err
 	}
 	out.UserConfigPath, out.Adapters = c.userConfigPath(), c.adapterInfos()
+	if out.SuggestedChecks = c.suggestedChecks(p.ProjectConfig); c.rt.repo.Home != "" && len(p.Worktrees.Setup) == 0 {
+		out.SuggestedSetup = checks.SuggestSetup(c.root)
+	}
 	var configured []schemas.CheckedAgent
 	if c.everConfigured(p) {
 		out.ProjectConfigPath, out.ConfiguredAgents = schemas.Optional(c.rt.repo.ConfigPath()), p.AgentIDs()

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"os"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -27,6 +28,9 @@ type Request struct {
 	// made up, so that it can safely send the call again.
 	RequestID string `json:"requestId,omitzero"`
 	RetryID   string `json:"retryId,omitzero"`
+	// UnderAgent is true if a session, or a check of this repository, is among the client's
+	// ancestors. The client looks only for an operation that is ForPeople.
+	UnderAgent bool `json:"underAgent,omitzero"`
 	// Attended, if set, reports whether the client is still there to be answered.
 	Attended func() bool `json:"-"`
 }
@@ -48,15 +52,16 @@ type Call struct {
 	// ctx bounds waiting. Effects use rt.life, so that no client can cut one short.
 	ctx context.Context
 	// client ends when the client cancels, and attended also sees one that was killed.
-	client   context.Context
-	attended func() bool
-	command  string
-	actor    schemas.Actor
-	root     string
-	env      []string
-	progress func(schemas.Progress)
-	redactor func() *redact.Redactor
-	clients  *sync.Map // schemas.GitSettings to *git.Client
+	client     context.Context
+	attended   func() bool
+	command    string
+	actor      schemas.Actor
+	underAgent bool
+	root       string
+	env        []string
+	progress   func(schemas.Progress)
+	redactor   func() *redact.Redactor
+	clients    *sync.Map // schemas.GitSettings to *git.Client
 	// request is nil for a call that cannot be repeated.
 	request *requestState
 	// earlier is set when the call repeats one that was cut short: it holds the
@@ -98,7 +103,7 @@ func (rt *Runtime) Execute(ctx context.Context, request Request, progress func(s
 		defer func() { response.Notice = rt.unmigrated() }()
 	}
 	c := rt.newCall(rt.serving, op.Name, request.Actor, request.Root, strings.FieldsFunc(string(request.Env), func(r rune) bool { return r == 0 }))
-	c.progress, c.client = progress, ctx
+	c.progress, c.client, c.underAgent = progress, ctx, request.UnderAgent
 	c.attended = func() bool { return ctx.Err() == nil && (request.Attended == nil || request.Attended()) }
 	if op.Changes && rt.journal != nil {
 		return c.change(op, input, request)
@@ -227,10 +232,26 @@ func (c *Call) rememberCaller(id schemas.TaskID) {
 	c.rt.memory.callers[id] = c.detached()
 }
 
-func (rt *Runtime) forgetCaller(id schemas.TaskID) {
+// forgetCallerLater drops the caller of reviewed work once the sessions that are
+// to end have done so, since their agents' records are found by its environment.
+func (c *Call) forgetCallerLater(id schemas.TaskID) {
+	rt, caller := c.rt, c.rt.callerOf(id)
+	rt.watchers.Go(func() {
+		_ = c.detached().awaitFor(2*partingTime, func(s *projections.State) bool {
+			return !slices.ContainsFunc(s.LiveSessions, func(session schemas.SessionID) bool { return s.Sessions[session].Record.TaskID == id })
+		})
+		rt.memory.Lock()
+		defer rt.memory.Unlock()
+		if rt.memory.callers[id] == caller {
+			delete(rt.memory.callers, id)
+		}
+	})
+}
+
+func (rt *Runtime) knowsCaller(id schemas.TaskID) bool {
 	rt.memory.Lock()
 	defer rt.memory.Unlock()
-	delete(rt.memory.callers, id)
+	return rt.memory.callers[id] != nil
 }
 
 // callerOf returns the last call to start work on id, or the daemon's own if
@@ -246,12 +267,4 @@ func (rt *Runtime) callerOf(id schemas.TaskID) *Call {
 
 func invalid(format string, args ...any) *schemas.Error {
 	return schemas.Errorf(schemas.CodeInvalidArgument, format, args...).WithHint("correct the argument; --help describes each")
-}
-
-// refuseInSession keeps an agent from a command that is a person's to give.
-func (c *Call) refuseInSession(what string) error {
-	if c.actor.SessionID == "" {
-		return nil
-	}
-	return schemas.Errorf(schemas.CodeRoleForbidden, "an agent's session cannot %s", what).WithHint("ask the user to run this in a terminal of their own")
 }

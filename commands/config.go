@@ -131,9 +131,10 @@ func (c *Call) readProjectLocked() (project, error) {
 // vet says why a configuration that differs from the recorded one may not be
 // the user's own doing.
 func (c *Call) vet(file projectFile) (distrust, err error) {
-	var recorded, exposed bool
+	var recorded, exposed, attended bool
 	view(c.rt, func(s *projections.State) bool {
 		recorded, exposed = s.Config.Fingerprint == file.fingerprint, s.Config.Distrusted || s.SessionsIn(c.rt.repo.Home) != nil
+		attended = len(s.LiveSessions)+len(s.CheckDirs) > 0
 		return true
 	})
 	why := ""
@@ -144,6 +145,8 @@ func (c *Call) vet(file projectFile) (distrust, err error) {
 	case file.missing, file.kept:
 	case exposed:
 		why = "changed while an agent had the checkout"
+	case attended && c.rt.changesChecks(file):
+		why = "had its checks or its set-up command changed while an agent was at work"
 	case c.rt.repo.Home != c.rt.repo.Common:
 		tracked, err := c.git().Checkout(c.rt.repo.Home).Tracks(c.rt.life, filepath.Base(c.rt.repo.BusDir()))
 		if err != nil {
@@ -178,6 +181,10 @@ func (c *Call) redactProject(config schemas.ProjectConfig) schemas.ProjectConfig
 	config.Agents = slices.Clone(config.Agents)
 	for i := range config.Agents {
 		config.Agents[i].Args = c.redactArgs(config.Agents[i].Args)
+	}
+	config.Checks, config.Worktrees.Setup = slices.Clone(config.Checks), c.redactArgs(config.Worktrees.Setup)
+	for i := range config.Checks {
+		config.Checks[i].Command = c.redactArgs(config.Checks[i].Command)
 	}
 	return config
 }
@@ -255,11 +262,60 @@ func writeConfigFile(path string, content []byte) error {
 	return repo.WriteFile(path, content, true)
 }
 
-// configTampered reports whether the file differs from the recorded one. The
-// caller holds the configuration's lock.
-func (rt *Runtime) configTampered() bool {
+// configTampered reports whether the file differs from the recorded one: at all
+// for an agent that had the checkout, and for any other in what judges its work.
+// The caller holds the configuration's lock.
+func (rt *Runtime) configTampered(inCheckout bool) bool {
 	file, err := rt.readProjectFile()
-	return view(rt, func(s *projections.State) bool {
+	differs := view(rt, func(s *projections.State) bool {
 		return !s.Config.Distrusted && (err != nil || (!file.missing && !file.kept && file.fingerprint != s.Config.Fingerprint))
+	})
+	return differs && (inCheckout || err == nil && rt.changesChecks(file))
+}
+
+// changesChecks reports whether a file has other checks or another set-up command than the trusted one.
+func (rt *Runtime) changesChecks(file projectFile) bool {
+	config, err := validate.ProjectConfig(schemas.Document{Bytes: file.content})
+	trusted := rt.trustedSettings()
+	sameCheck := func(a, b schemas.Check) bool { return a.Name == b.Name && slices.Equal(a.Command, b.Command) }
+	return err == nil && (!slices.EqualFunc(config.Checks, trusted.Checks, sameCheck) || !slices.Equal(config.Worktrees.Setup, trusted.Worktrees.Setup))
+}
+
+// trustedSettings is settings with the checks and the set-up command unmasked, to be run.
+func (rt *Runtime) trustedSettings() schemas.ProjectConfig {
+	recorded := rt.settings()
+	if len(recorded.Checks)+len(recorded.Worktrees.Setup) == 0 {
+		return recorded
+	}
+	content, err := readConfigFile(rt.keptConfigPath())
+	if kept, invalid := validate.ProjectConfig(schemas.Document{Bytes: content}); err == nil && invalid == nil {
+		return kept
+	}
+	return recorded
+}
+
+// actOnProject is act for a decision after which the project's commands are run.
+// It records the configuration with it, since that is where they are taken from.
+func (c *Call) actOnProject(choose func(*projections.State, project) (decide.Events, error)) (decide.Events, error) {
+	if c.earlier != nil {
+		return c.earlier, nil
+	}
+	return c.commitOnProject(choose)
+}
+
+func (c *Call) commitOnProject(choose func(*projections.State, project) (decide.Events, error)) (decide.Events, error) {
+	p, err := c.trustedProject()
+	if err == nil {
+		err = c.keepProject(p)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return c.commit(func(s *projections.State) (decide.Events, error) {
+		events, err := choose(s, p)
+		if events == nil {
+			return nil, err
+		}
+		return append(c.changeEvents(s, p, "file"), events...), err
 	})
 }

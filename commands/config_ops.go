@@ -88,6 +88,18 @@ func projectSettings() []projectSetting {
 				}
 				return nil
 			}},
+		{"worktrees.setup", func(p schemas.ProjectConfig) any { return p.Worktrees.Setup },
+			func(p *schemas.ProjectConfig, v string) error {
+				if p.Worktrees.Setup = nil; v != "" && schemas.Unmarshal([]byte(v), &p.Worktrees.Setup) != nil {
+					return invalid("worktrees.setup must be a JSON array of strings, since no shell reads it").WithHint(`for example: '["npm", "ci"]'; '[]' removes it`)
+				}
+				return nil
+			}},
+		{"worktrees.setupTimeLimit", func(p schemas.ProjectConfig) any { return cmp.Or(p.Worktrees.SetupTimeLimit, checkTimeDefault) },
+			func(p *schemas.ProjectConfig, v string) error {
+				p.Worktrees.SetupTimeLimit = schemas.TimeLimit(v)
+				return checkTimeLimit(p.Worktrees.SetupTimeLimit)
+			}},
 		{"git.hooks", func(p schemas.ProjectConfig) any { return p.Git.Hooks },
 			func(p *schemas.ProjectConfig, v string) (err error) {
 				if p.Git.Hooks, err = strconv.ParseBool(v); err != nil {
@@ -110,6 +122,11 @@ func projectSettings() []projectSetting {
 			func(p *schemas.ProjectConfig, v string) error {
 				p.Tasks.TimeLimit = schemas.TimeLimit(v)
 				return checkTimeLimit(p.Tasks.TimeLimit)
+			}},
+		{"tasks.checkConcurrency", func(p schemas.ProjectConfig) any { return checksAtOnce(p) },
+			func(p *schemas.ProjectConfig, v string) (err error) {
+				p.Tasks.CheckConcurrency, err = parseCount("tasks.checkConcurrency", v)
+				return err
 			}},
 	}
 }
@@ -202,6 +219,7 @@ func (c *Call) configValue(name string, shown func([]string) []string) (out sche
 		if err != nil {
 			return out, err
 		}
+		p.Worktrees.Setup = shown(p.Worktrees.Setup)
 		out.Path, value = c.rt.repo.ConfigPath(), key.setting.get(p.ProjectConfig)
 	} else {
 		config, err := c.readUser()

@@ -52,7 +52,7 @@ func graphDiff(c *Call, in schemas.SubtaskRef) (schemas.DiffResult, error) {
 }
 
 func (c *Call) integrationDiff(graph schemas.Graph) (schemas.DiffResult, error) {
-	if i := graph.Integration; i != nil && i.State == schemas.IntegrationStateSucceeded && !i.Stale {
+	if i := graph.Integration; i != nil && (i.State == schemas.IntegrationStateSucceeded || i.Checks != nil) && !i.Stale {
 		return exact(c.git().Diff(c.ctx, graph.BaseCommit, i.AggregateCommit))
 	}
 	return schemas.DiffResult{}, schemas.Errorf(schemas.CodeTaskStateConflict, "%s has no integrated commit: %s", graph.ID, graph.Reason).

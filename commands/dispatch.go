@@ -33,10 +33,10 @@ func dispatchedBy(events decide.Events, refusals map[schemas.WorkID]error) dispa
 	return d
 }
 
-// over reports whether all the assignments have ended.
+// over reports whether all the assignments have ended, and their checks too.
 func (d dispatched) over(s *projections.State) bool {
 	for id, sequence := range d.assignments {
-		if s.Work(id).Holds(sequence) {
+		if w := s.Work(id); w.Holds(sequence) || w != nil && w.Checking() {
 			return false
 		}
 	}
@@ -44,9 +44,10 @@ func (d dispatched) over(s *projections.State) bool {
 }
 
 // launched reports whether all the assignments have reached an agent or ended.
+// One whose set-up command runs may take longer than a caller would wait.
 func (d dispatched) launched(s *projections.State) bool {
 	for id, sequence := range d.assignments {
-		if w := s.Work(id); w.Holds(sequence) && !s.Launched(w) {
+		if w := s.Work(id); w.Holds(sequence) && !s.Launched(w) && !w.Worktree.SettingUp {
 			return false
 		}
 	}
@@ -143,6 +144,7 @@ func (c *Call) dispatch(ids []schemas.WorkID, spec string) (dispatched, error) {
 	for id, sequence := range started.assignments {
 		c.rememberCaller(id.TaskID)
 		c.rt.enforceTimeLimit(id)
+		c.rt.watchOverlaps(id.TaskID)
 		unlock, background := unlocks[id], c.detached()
 		delete(unlocks, id)
 		c.rt.effects.Go(func() {
@@ -164,7 +166,11 @@ func (c *Call) preflight(p project, id schemas.WorkID, find func(schemas.AgentID
 		return decide.Order{}, l, err
 	}
 	order := decide.Order{Work: id, Agent: l.agent.AgentRef, ResolvedCommand: l.resolved, Launcher: l.digest(), Directory: j.checkout, NewSession: newSessionID()}
-	if l.agent.Adapter == schemas.BusAdapter || c.rt.launched(l.agent.ID) {
+	if id.SubtaskID.IsDuty() {
+		if err := l.checkTakesDuties(); err != nil {
+			return order, l, err
+		}
+	} else if l.agent.Adapter == schemas.BusAdapter || c.rt.launched(l.agent.ID) {
 		// It takes the work from its inbox, so no session is started or reused.
 		order.NewSession, order.Launcher = "", schemas.BusAdapter
 	}
@@ -215,6 +221,9 @@ func (c *Call) launch(id schemas.WorkID, assignment uint64, l launcher) {
 	}
 	if err == nil {
 		j.brief.StartCommit, j.brief.Branch, j.brief.UserChanges = ready.StartCommit, ready.Branch, projections.SomePaths(ready.UserChanges)
+		err = c.addDiff(&j.brief)
+	}
+	if err == nil {
 		err = c.rt.writeBrief(j.assignment.Session, j.brief)
 	}
 	if err != nil {

@@ -34,7 +34,10 @@ func readGraph(p project, files schemas.GraphFiles, mode schemas.BaseMode) (spec
 	if files.Graph == nil {
 		return spec, nil, invalid("a graph is needed").WithHint("name its file with --input")
 	}
-	if spec, err = validate.Graph(*files.Graph, p.AgentIDs()); err != nil {
+	if spec, err = validate.Graph(*files.Graph, p.AgentIDs()); err == nil {
+		err = validate.CheckNames(spec, p.CheckNames())
+	}
+	if err != nil {
 		return spec, nil, err
 	}
 	if spec.BaseMode = cmp.Or(spec.BaseMode, mode); files.IntentMap == nil {
@@ -72,7 +75,7 @@ func graphCreate(c *Call, in schemas.GraphFiles) (out schemas.GraphResult, err e
 
 // createGraph validates a graph and records it at HEAD. check, if not nil, may
 // refuse it first.
-func (c *Call) createGraph(files schemas.GraphFiles, mode schemas.BaseMode, check func(project, schemas.GraphSpec) error) (schemas.TaskID, error) {
+func (c *Call) createGraph(files schemas.GraphFiles, mode schemas.BaseMode, check func(schemas.GraphSpec) error) (schemas.TaskID, error) {
 	if c.earlier != nil {
 		return c.earlierTask(), nil
 	}
@@ -92,7 +95,7 @@ func (c *Call) createGraph(files schemas.GraphFiles, mode schemas.BaseMode, chec
 		err = c.checkBranchesFree(id)
 	}
 	if err == nil && check != nil {
-		err = check(p, created.Graph)
+		err = check(created.Graph)
 	}
 	if err == nil {
 		err = c.keepProject(p)

@@ -1,6 +1,9 @@
 package commands
 
 import (
+	"slices"
+	"time"
+
 	"coordinate-agents/commands/decide"
 	"coordinate-agents/commands/git"
 	"coordinate-agents/projections"
@@ -18,6 +21,14 @@ func graphReview(c *Call, in schemas.GraphReviewInput) (out schemas.GraphReviewR
 	if err != nil {
 		return out, err
 	}
+	// A reviewer that uses this command means its verdict, and is held to its rounds all the same.
+	if j, err := c.rt.jobOf(c.actor.SessionID, 0); err == nil && j.ID == (schemas.WorkID{TaskID: id, SubtaskID: schemas.ReviewerID}) {
+		given, err := giveVerdict(c, schemas.VerdictInput{Verdict: in.Verdict, SubtaskIDs: in.SubtaskIDs})
+		return schemas.GraphReviewResult{Graph: c.rt.graph(id).Graph, Review: given.Review}, err
+	}
+	if err := c.refuseOwnAgents(id, "review its own graph unasked"); err != nil && c.earlier == nil {
+		return out, err
+	}
 	integration := schemas.WorkID{TaskID: id, SubtaskID: schemas.IntegrationID}
 	defer c.rt.lockWork(integration)()
 	if c.earlier == nil {
@@ -30,11 +41,65 @@ func graphReview(c *Call, in schemas.GraphReviewInput) (out schemas.GraphReviewR
 		return out, err
 	}
 	if c.closeLater(events); review.Decision == schemas.ReviewApproved {
-		c.rt.forgetCaller(id)
+		c.forgetCallerLater(id)
 	}
 	out.Graph = c.rt.graph(id).Graph
 	out.Review = out.Graph.ReviewHistory[len(out.Graph.ReviewHistory)-1]
 	return out, nil
+}
+
+// partingTime is how long a reviewer that has approved gets to end its turn.
+const partingTime = 5 * time.Second
+
+// giveVerdict is graphReview for the run's own reviewer, on the commit that it was given.
+func giveVerdict(c *Call, in schemas.VerdictInput) (out schemas.VerdictResult, err error) {
+	review := schemas.TaskGraphReviewed{Feedback: in.Feedback, SubtaskIDs: in.SubtaskIDs}
+	if review.Decision, err = c.verdict(in.Verdict); err != nil {
+		return out, err
+	}
+	events, err := c.answer(schemas.Reviewer, in.Round, func(j job) (decide.Events, error) {
+		user, integration := c.rt.callerOf(j.ID.TaskID), schemas.WorkID{TaskID: j.ID.TaskID, SubtaskID: schemas.IntegrationID}
+		defer c.rt.lockWork(integration)()
+		if _, err := user.recheckIntegration(integration); err != nil {
+			return nil, err
+		}
+		review.AlteredPaths = user.altered(j)
+		return c.commit(func(s *projections.State) (decide.Events, error) {
+			return decide.Verdict(s, j.ID, j.assignment.Sequence, review)
+		})
+	})
+	if err != nil {
+		return out, err
+	}
+	e, recorded, _ := findEvent[schemas.TaskGraphReviewed](events)
+	if c.closeLater(events); recorded.Decision == schemas.ReviewApproved {
+		c.forgetCallerLater(e.TaskID)
+		c.rt.effects.Go(func() { c.rt.own("daemon.trim").dismiss(e.SessionID) })
+	}
+	return schemas.VerdictResult{TaskID: e.TaskID, Review: projections.GraphReviewOf(e, recorded)}, nil
+}
+
+// altered lists the tracked files that a reviewer has changed in its own copy.
+func (c *Call) altered(j job) []string {
+	tree, err := j.tree(c.git())
+	if err != nil {
+		return nil
+	}
+	status, _ := tree.Status(c.rt.life) // a copy that cannot be read has no bearing on the commit
+	paths := git.Paths(status.Entries, func(e git.Entry) bool { return e.Unstaged != '?' })
+	if status.Head != "" && status.Head != j.duty.Commit {
+		committed, _ := c.git().ChangedPaths(c.rt.life, j.duty.Commit, status.Head)
+		paths = slices.Compact(slices.Sorted(slices.Values(append(paths, committed...))))
+	}
+	return paths[:min(len(paths), schemas.ListDefault)]
+}
+
+// dismiss closes a session once it has heard the answer to its last call.
+func (c *Call) dismiss(id schemas.SessionID) {
+	_ = c.awaitFor(partingTime, func(s *projections.State) bool { return !s.Sessions[id].Usable() || s.Sessions[id].Record.TurnEnded })
+	c.closeLater(c.record(func(s *projections.State) decide.Events {
+		return decide.CloseSession(s.Sessions[id], "the graph is approved")
+	}))
 }
 
 // recheckIntegration returns the aggregate commit if its sources, its branch and

@@ -73,7 +73,10 @@ func (c *Call) observe(id schemas.SessionID, status sessions.Status, orphans []s
 		},
 		Deliveries: status.Deliveries, Orphans: orphans,
 	}
-	c.closeLater(c.record(func(s *projections.State) decide.Events { return decide.Observe(s, id, seen) }))
+	events := c.record(func(s *projections.State) decide.Events { return decide.Observe(s, id, seen) })
+	if c.closeLater(events); status.TurnEnded && events != nil {
+		c.rt.effects.Go(func() { c.rt.noteTokens(id) })
+	}
 }
 
 // sessionEnded records a session's end, and what that means for its work. It
@@ -88,6 +91,7 @@ func (c *Call) sessionEnded(id schemas.SessionID, status sessions.Status) {
 	if status.Lost {
 		end.Error = "the session's host was lost"
 	}
+	c.rt.noteTokens(id)
 	if job, err := c.rt.jobOf(id, 0); err == nil {
 		defer c.rt.lockWork(job.ID)()
 		c.acceptHeldReport(id)
@@ -110,13 +114,10 @@ func (c *Call) sessionEnded(id schemas.SessionID, status sessions.Status) {
 	}
 }
 
-// recordEnd also notes if the configuration changed while the session had the checkout.
+// recordEnd also notes if the configuration changed under the session's hands.
 func (c *Call) recordEnd(session projections.Session, end decide.Ending) decide.Events {
-	tampered := false
-	if session.Record.Cwd == c.rt.repo.Home {
-		defer c.rt.locks.lock(configLock)()
-		tampered = c.rt.configTampered()
-	}
+	defer c.rt.locks.lock(configLock)()
+	tampered := c.rt.configTampered(session.Record.Cwd == c.rt.repo.Home)
 	return c.record(func(s *projections.State) decide.Events {
 		events := decide.EndSession(s, session.Record.ID, end)
 		if events != nil && tampered {

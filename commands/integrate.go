@@ -21,6 +21,8 @@ type integration struct {
 	fingerprint string
 	// last is the graph's latest integration, of this work or of earlier work.
 	last schemas.Integration
+	// built is true if that is of this work, and has ended with a commit.
+	built bool
 	// head holds applied. It is where the attempt goes on from.
 	head    schemas.Commit
 	applied schemas.Applied
@@ -31,21 +33,47 @@ type integration struct {
 	tree git.Tree
 }
 
+// graphIntegrate integrates, and watches the checks of the result.
 func graphIntegrate(c *Call, in schemas.GraphIntegrateInput) (out schemas.GraphIntegrateResult, err error) {
-	id, err := c.findGraph(in.TaskID)
-	if err == nil {
-		err = c.integrate(id, in.Continue)
-	}
+	ctx, cancel, err := c.watchFor(in.Watch, c.graphWatch())
 	if err != nil {
 		return out, err
 	}
-	out.Graph = c.rt.graph(id).Graph
-	out.Integration = *out.Graph.Integration
-	return out, nil
+	defer cancel()
+	id, err := c.findGraph(in.TaskID)
+	if err != nil {
+		return out, err
+	}
+	whole := schemas.WorkID{TaskID: id, SubtaskID: schemas.IntegrationID}
+	checking := func(s *projections.State) bool { return s.Checks(whole).Open() }
+	if !view(c.rt, checking) {
+		if err := c.integrate(id, in.Continue); err != nil {
+			return out, err
+		}
+	}
+	if view(c.rt, checking) {
+		c.rememberCaller(id)
+		c.rt.startChecks(id)
+		if err := c.watch(ctx, id, func(s *projections.State) bool { return !checking(s) }); err != nil {
+			return out, err
+		}
+	}
+	return query(c.rt, func(s *projections.State) (schemas.GraphIntegrateResult, error) {
+		out.Graph = s.GraphView(s.Graphs[id])
+		switch out.Integration = *out.Graph.Integration; {
+		case checking(s):
+			return out, withResult{stillWorking(s, id, "the time to watch", "wait for its checks: coordinate-agents graph wait "+string(id))}
+		case out.Integration.LastError != nil:
+			return out, withResult{out.Integration.LastError}
+		default:
+			return out, nil
+		}
+	})
 }
 
 // integrate applies every subtask's work on the integration's branch. It
-// changes nothing if that is done already.
+// changes nothing if that is done already, and only calls for the checks again
+// if those are what failed. The caller starts any checks that are due.
 func (c *Call) integrate(graph schemas.TaskID, continued bool) error {
 	id := schemas.WorkID{TaskID: graph, SubtaskID: schemas.IntegrationID}
 	defer c.rt.lockWork(id)()
@@ -55,9 +83,9 @@ func (c *Call) integrate(graph schemas.TaskID, continued bool) error {
 	}
 	current := in.last.SourceFingerprint == in.fingerprint
 	switch {
-	case current && in.last.State == schemas.IntegrationStateSucceeded:
+	case in.built:
 		if in.tips[branchOf(id)] == in.last.AggregateCommit {
-			return nil
+			return in.checkAgain()
 		}
 		if continued {
 			return in.adoptCommits()
@@ -68,21 +96,30 @@ func (c *Call) integrate(graph schemas.TaskID, continued bool) error {
 		return schemas.Errorf(schemas.CodeTaskStateConflict, "%s has no stopped integration to continue", graph).WithHint("next: coordinate-agents graph integrate %s", graph)
 	}
 	resumed := current && in.head != ""
-	p, err := c.trustedProject()
-	if err == nil && resumed && in.last.Conflict != nil {
-		err = in.checkResolution()
+	if resumed && in.last.Conflict != nil {
+		if err := in.checkResolution(); err != nil {
+			return err
+		}
 	}
-	if err != nil {
-		return err
-	}
-	_, err = c.commit(func(s *projections.State) (decide.Events, error) {
-		events, err := decide.StartIntegration(s.Graphs[graph], in.fingerprint, resumed)
-		return append(c.changeEvents(s, p, "file"), events...), err
+	var trusted project
+	_, err = c.commitOnProject(func(s *projections.State, p project) (decide.Events, error) {
+		trusted = p
+		return decide.StartIntegration(s.Graphs[graph], in.fingerprint, resumed)
 	})
 	if err != nil {
 		return err
 	}
-	return in.finish(in.attempt(p, resumed))
+	return in.finish(in.attempt(trusted, resumed))
+}
+
+func (in *integration) checkAgain() error {
+	if in.last.State == schemas.IntegrationStateSucceeded {
+		return nil
+	}
+	_, err := in.commitOnProject(func(s *projections.State, p project) (decide.Events, error) {
+		return decide.Recheck(s, schemas.WorkID{TaskID: in.id.TaskID}, p.Checks)
+	})
+	return err
 }
 
 // readIntegration copies a graph that check accepts, and refuses it if a
@@ -90,7 +127,7 @@ func (c *Call) integrate(graph schemas.TaskID, continued bool) error {
 func (c *Call) readIntegration(id schemas.WorkID, check func(*projections.Graph) error) (*integration, error) {
 	in, err := query(c.rt, func(s *projections.State) (*integration, error) {
 		g := s.Graphs[id.TaskID]
-		in := &integration{Call: c, id: id, mode: g.BaseMode, base: g.BaseCommit, checkout: g.Checkout, head: g.Checkpoint, merged: g.Merged}
+		in := &integration{Call: c, id: id, mode: g.BaseMode, base: g.BaseCommit, checkout: g.Checkout, head: g.Checkpoint, merged: g.Merged, built: g.Built() != nil}
 		if in.sources, in.fingerprint = g.Sources(); g.Integration != nil {
 			in.last, in.applied = *g.Integration, g.Integration.Applied
 		}
@@ -260,7 +297,10 @@ func (in *integration) finish(conflict *schemas.Conflict, err error) error {
 		conflict.Onto, conflict.Paths = in.head, conflict.Paths[:min(len(conflict.Paths), schemas.PathsMax)]
 		err = in.conflictError(conflict)
 	default:
-		in.recordEvents(decide.On(graph, schemas.IntegrationSucceeded{Applied: in.applied, AggregateCommit: in.head}))
+		names := in.rt.settings().CheckNames()
+		in.record(func(s *projections.State) decide.Events {
+			return decide.Integrated(s.Graphs[graph.TaskID], in.applied, in.head, names)
+		})
 		return in.rt.life.Err()
 	}
 	in.recordEvents(decide.On(graph, schemas.IntegrationFailed{Applied: in.applied, Conflict: conflict, Error: in.redactError(err)}))
@@ -269,7 +309,7 @@ func (in *integration) finish(conflict *schemas.Conflict, err error) error {
 
 func (in *integration) conflictError(conflict *schemas.Conflict) *schemas.Error {
 	err := schemas.Errorf(schemas.CodeIntegrationConflict, "the work of %s conflicts in %s", conflict.SubtaskID, projections.List(conflict.Paths)).
-		WithHint("resolve and \"git add\" that in %s, then: coordinate-agents graph integrate %s --continue", in.rt.worktree(in.id).Path, in.id.TaskID)
+		WithHint("resolve and \"git add\" that in %s, then: coordinate-agents graph integrate %[2]s --continue; or give it to an agent: coordinate-agents graph resolve %[2]s --agent AGENT", in.rt.worktree(in.id).Path, in.id.TaskID)
 	err.Paths = conflict.Paths
 	return err.About(schemas.WorkID{TaskID: in.id.TaskID, SubtaskID: conflict.SubtaskID})
 }

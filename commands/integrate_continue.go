@@ -97,9 +97,9 @@ func (in *integration) adoptCommits() error {
 	if builtOn, err := in.git().IsAncestor(in.rt.life, in.last.AggregateCommit, tip); err != nil || !builtOn {
 		return decide.Stale(graph, "its branch no longer holds %s", in.last.AggregateCommit.Short())
 	}
-	_, err := in.commit(func(s *projections.State) (decide.Events, error) {
+	_, err := in.commitOnProject(func(s *projections.State, p project) (decide.Events, error) {
 		events, err := decide.StartIntegration(s.Graphs[graph], in.fingerprint, true)
-		return append(events, decide.On(schemas.WorkID{TaskID: graph}, schemas.IntegrationSucceeded{Applied: in.applied, AggregateCommit: tip})), err
+		return append(events, decide.Integrated(s.Graphs[graph], in.applied, tip, p.CheckNames())...), err
 	})
 	return err
 }

@@ -23,6 +23,10 @@ type job struct {
 	graphBase schemas.Commit
 	// dependencies is the work that a subtask starts from, in its base mode.
 	dependencies []git.Source
+	// duty is the zero value unless the work is one.
+	duty projections.Duty
+	// picks is true where the integration applies commits, instead of merging.
+	picks bool
 }
 
 func jobFrom(s *projections.State, w *projections.Work) job {
@@ -30,12 +34,20 @@ func jobFrom(s *projections.State, w *projections.Work) job {
 	if j.Assignment = nil; w.Assignment != nil {
 		j.assignment = *w.Assignment
 	}
-	if g := s.Graphs[w.ID.TaskID]; g != nil {
-		j.graphBase = g.BaseCommit
-		for _, id := range g.Subtask(w.ID.SubtaskID).DependsOn {
-			if g.BaseMode == schemas.BaseDependencies {
-				j.dependencies = append(j.dependencies, git.Source{Name: string(id), Commit: g.Subtask(id).Record.ImplementationCommit})
-			}
+	g := s.Graphs[w.ID.TaskID]
+	if g == nil {
+		return j
+	}
+	if j.graphBase, j.picks = g.BaseCommit, g.BaseMode == schemas.BaseGraph; w.ID.SubtaskID.IsDuty() {
+		j.duty = *g.Duties[w.ID.SubtaskID]
+		return j
+	}
+	if w.Merge != "" {
+		j.dependencies = []git.Source{{Name: "the other subtasks", Commit: w.Merge}}
+	}
+	for _, id := range g.Subtask(w.ID.SubtaskID).DependsOn {
+		if g.BaseMode == schemas.BaseDependencies {
+			j.dependencies = append(j.dependencies, git.Source{Name: string(id), Commit: g.Subtask(id).Record.ImplementationCommit})
 		}
 	}
 	return j

@@ -101,3 +101,12 @@ func (c *Call) adapterInfos() []schemas.AdapterInfo {
 	user, _ := c.readUser() // A command that needs the file reports its faults.
 	return adapters.Infos(user.Adapters...)
 }
+
+// checkTakesDuties refuses an agent that has no session, in which a duty is answered.
+func (l launcher) checkTakesDuties() error {
+	if l.agent.Adapter != schemas.BusAdapter {
+		return nil
+	}
+	return schemas.Errorf(schemas.CodeUnsupportedCapability, "%s works from the bus, so it cannot plan, review or resolve for a run", l.agent.ID).
+		WithHint("name an agent that can be started")
+}

@@ -16,6 +16,8 @@ func (c *Call) prepareWorktree(j job) (ready prepared, err error) {
 	ready.Branch = j.Worktree.Branch
 	var tree git.Tree
 	switch {
+	case j.ID.SubtaskID.IsDuty():
+		return c.prepareDuty(j)
 	case j.Worktree.State != projections.WorktreeCreating:
 		tree, err = j.tree(c.git())
 	case j.Worktree.OwnsBranch:
@@ -96,7 +98,10 @@ func (c *Call) mergeDependencies(j job, tree git.Tree) (merged bool, err error) 
 		return false, nil
 	}
 	ctx := c.rt.life
-	if merged, err = tree.Unfinished(ctx); err == nil && merged {
+	if merged, err = tree.Unfinished(ctx); err == nil && merged && j.Merge != "" {
+		merged, err = c.yieldToResolution(j, tree)
+	}
+	if err == nil && merged {
 		var unresolved []string
 		if unresolved, err = tree.Conclude(ctx); unresolved != nil {
 			return false, dependencyConflict(tree, "its dependencies", unresolved)
@@ -120,6 +125,20 @@ func (c *Call) mergeDependencies(j job, tree git.Tree) (merged bool, err error) 
 		err = tree.UpdateSubmodules(ctx, j.checkout)
 	}
 	return merged, err
+}
+
+// yieldToResolution sets aside a merge in progress that an agent has resolved
+// elsewhere, and reports whether one is still in progress.
+func (c *Call) yieldToResolution(j job, tree git.Tree) (unfinished bool, err error) {
+	head, err := tree.Head(c.rt.life)
+	ahead := false
+	if err == nil && head != j.Merge {
+		ahead, err = c.git().IsAncestor(c.rt.life, head, j.Merge)
+	}
+	if err != nil || !ahead {
+		return true, err
+	}
+	return false, tree.StartOver(c.rt.life, j.Worktree.Branch, head, j.checkout, savedRefOf(j.ID, j.assignment.Sequence))
 }
 
 // committedMarkers lists the files whose conflict markers come from none of the
@@ -146,7 +165,7 @@ func (c *Call) committedMarkers(j job, tree git.Tree) (marked []string) {
 
 func dependencyConflict(tree git.Tree, with string, paths []string) error {
 	err := schemas.Errorf(schemas.CodeIntegrationConflict, "merging the work of %s conflicts in %s", with, projections.List(paths)).
-		WithHint("resolve and \"git add\" that in %s", tree.Dir)
+		WithHint("give it to an agent with \"coordinate-agents graph resolve --agent AGENT\", or resolve and \"git add\" that in %s", tree.Dir)
 	err.Paths = paths
 	return err
 }

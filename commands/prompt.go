@@ -13,26 +13,56 @@ const ToolServerName = "coordinate_agents"
 
 // Prompt words an assignment in full. It is the agent's first prompt, the
 // content of its brief file, and what "brief" shows a reader.
-func Prompt(b schemas.Brief) string { return assignmentText(b, reporting(b)) }
-
-func assignmentText(b schemas.Brief, howToReport string) string {
-	var text strings.Builder
-	section := func(heading, body string) {
-		if body != "" {
-			fmt.Fprintf(&text, "\n## %s\n\n%s\n", heading, body)
-		}
+func Prompt(b schemas.Brief) string {
+	switch {
+	case b.Planning != nil:
+		return plannerPrompt(b)
+	case b.Review != nil:
+		return reviewerPrompt(b)
+	default:
+		return assignmentText(b, reporting(b))
 	}
-	fmt.Fprintf(&text, "You are the implementer of this assignment: %s\n\nTask ID: %s\n", b.Title, b.TaskID)
+}
+
+// promptText is an assignment being worded.
+type promptText struct{ strings.Builder }
+
+func beginPrompt(b schemas.Brief) *promptText {
+	var text promptText
+	fmt.Fprintf(&text, "You are the %s of this assignment: %s\n\nTask ID: %s\n", b.Role, b.Title, b.TaskID)
 	if b.SubtaskID != "" {
 		fmt.Fprintf(&text, "Subtask ID: %s\n", b.SubtaskID)
 	}
 	fmt.Fprintf(&text, "Round: %d\n", b.Round)
-	section("The larger goal, which other agents share", b.Goal)
-	section("Specification", b.Spec)
-	section("What to mend in this round", b.Feedback)
-	section("Rules", rules(b))
-	section("How to report", howToReport)
+	return &text
+}
+
+func (t *promptText) section(heading, body string) {
+	if body != "" {
+		fmt.Fprintf(t, "\n## %s\n\n%s\n", heading, body)
+	}
+}
+
+func assignmentText(b schemas.Brief, howToReport string) string {
+	text := beginPrompt(b)
+	text.section("The larger goal, which other agents share", b.Goal)
+	text.section("Specification", b.Spec)
+	text.section("What to mend in this round", b.Feedback)
+	text.section("Checks", checkLines("These are run in a clean copy of the commit that you report, and all have to pass:", b.Checks))
+	text.section("Rules", rules(b))
+	text.section("How to report", howToReport)
 	return text.String()
+}
+
+func checkLines(introduction string, checks []schemas.Check) string {
+	if len(checks) == 0 {
+		return ""
+	}
+	lines := []string{introduction, ""}
+	for _, check := range checks {
+		lines = append(lines, fmt.Sprintf("- %s: %q", check.Name, check.Command))
+	}
+	return strings.Join(lines, "\n")
 }
 
 func rules(b schemas.Brief) string {
@@ -76,4 +106,10 @@ func pointer(b schemas.Brief) string {
 func announcement(b schemas.Brief) string {
 	work := schemas.WorkID{TaskID: b.TaskID, SubtaskID: schemas.SubtaskID(b.SubtaskID)}
 	return fmt.Sprintf("New assignment: %s, round %d.", work, b.Round)
+}
+
+// reminder is the one line that an agent is typed for ending its turn without a report.
+func reminder(b schemas.Brief) string {
+	return fmt.Sprintf("Reminder: your turn ended with no accepted report on %s, round %d, and nobody is here to answer questions. "+
+		"Finish the assignment and report with %s, or say with fail why you cannot. The brief tool, or the command coordinate-agents brief, says how.", b.TaskID, b.Round, b.Role.Answer())
 }

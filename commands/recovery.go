@@ -19,7 +19,7 @@ type recovery struct {
 }
 
 // beginRecovery selects one subtask or all. With others, that includes the
-// worktrees of the integration and of dropped subtasks.
+// worktrees of the integration, of the duties and of dropped subtasks.
 func (c *Call) beginRecovery(ref schemas.SubtaskRef, others bool) (*recovery, error) {
 	id, err := c.findGraph(ref.TaskID)
 	if err != nil {
@@ -30,7 +30,7 @@ func (c *Call) beginRecovery(ref schemas.SubtaskRef, others bool) (*recovery, er
 		add := func(id schemas.SubtaskID) {
 			r.outcomes = append(r.outcomes, schemas.RecoveryOutcome{SubtaskID: id, Action: schemas.ActionNone})
 		}
-		if others && g.OtherWorktrees[ref.SubtaskID] != nil {
+		if others && (g.OtherWorktrees[ref.SubtaskID] != nil || g.Duties[ref.SubtaskID] != nil) {
 			add(ref.SubtaskID)
 			return r, nil
 		}
@@ -44,6 +44,11 @@ func (c *Call) beginRecovery(ref schemas.SubtaskRef, others bool) (*recovery, er
 		for _, other := range slices.Sorted(maps.Keys(g.OtherWorktrees)) {
 			if others && ref.SubtaskID == "" && g.OtherWorktrees[other].Path != "" {
 				add(other)
+			}
+		}
+		for duty := range g.AllDuties() {
+			if others && ref.SubtaskID == "" && duty.Worktree.Path != "" {
+				add(duty.ID.SubtaskID)
 			}
 		}
 		return r, nil
@@ -68,6 +73,11 @@ func (r *recovery) result() schemas.GraphRecoveryResult {
 	for i, outcome := range out.Outcomes {
 		if out.Outcomes[i].State = string(subtaskOf(out.Graph, outcome.SubtaskID).State); outcome.SubtaskID == schemas.IntegrationID && out.Graph.Integration != nil {
 			out.Outcomes[i].State = string(out.Graph.Integration.State)
+		}
+		for _, duty := range out.Graph.Duties {
+			if duty.ID == outcome.SubtaskID {
+				out.Outcomes[i].State = string(duty.State)
+			}
 		}
 	}
 	return out
@@ -163,6 +173,8 @@ func graphStop(c *Call, in schemas.GraphStopInput) (out schemas.GraphRecoveryRes
 	for _, e := range events {
 		if _, stopped := e.Data.(schemas.WorkStopped); stopped {
 			r.mark(e.SubtaskID, schemas.ActionStopped)
+		} else if _, closes := e.Data.(schemas.SessionCloseRequested); closes && e.SubtaskID.IsDuty() {
+			c.closeLater(decide.Events{e})
 		}
 	}
 	inParallel(r.outcomes, func(i int, outcome schemas.RecoveryOutcome) {
@@ -269,10 +281,17 @@ func mostInNeed(s *projections.State, id schemas.TaskID, named schemas.SubtaskID
 	if err != nil {
 		return job{}, err
 	}
+	var works []*projections.Work
+	for _, subtask := range subtasks {
+		works = append(works, &subtask.Work)
+	}
+	for duty := range g.AllDuties() {
+		if named == "" && (g.Duty(duty.ID.SubtaskID) != nil || len(works) == 0) {
+			works = append(works, &duty.Work)
+		}
+	}
 	need := []projections.Phase{projections.Failed, projections.Stopped, projections.Running, projections.Pending, projections.Succeeded}
-	return jobFrom(s, &slices.MinFunc(subtasks, func(a, b *projections.Subtask) int {
-		return slices.Index(need, a.Phase) - slices.Index(need, b.Phase)
-	}).Work), nil
+	return jobFrom(s, slices.MinFunc(works, func(a, b *projections.Work) int { return slices.Index(need, a.Phase) - slices.Index(need, b.Phase) })), nil
 }
 
 // agentState counts an agent's inbox. Its state is the one that it declared, or else follows from the work in question.

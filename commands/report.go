@@ -15,6 +15,9 @@ import (
 
 func brief(c *Call, _ schemas.None) (schemas.BriefResult, error) {
 	j, err := c.rt.jobOf(c.actor.SessionID, 0)
+	if err == nil {
+		err = c.rt.callerOf(j.ID.TaskID).addDiff(&j.brief)
+	}
 	return schemas.BriefResult{Brief: j.brief}, err
 }
 
@@ -23,6 +26,9 @@ func done(c *Call, report schemas.Report) (schemas.ReportResult, error) {
 		return schemas.ReportResult{}, err
 	}
 	session := c.actor.SessionID
+	if err := c.checkRole(schemas.Implementer); err != nil {
+		return schemas.ReportResult{}, err
+	}
 	j, err := c.rt.jobOf(session, report.Round)
 	if c.earlier != nil && (err != nil || j.assignment.Sequence > c.earlier[0].Sequence) {
 		return c.rt.reportResult(c.earlier[0].Work())
@@ -80,6 +86,19 @@ func (c *Call) giveUp(j job, reason string, letter *post) error {
 	return err
 }
 
+func (c *Call) checkRole(role schemas.Role) error {
+	return view(c.rt, func(s *projections.State) error { return decide.CheckRole(s, c.actor.SessionID, role) })
+}
+
+// noteRefusal keeps why an agent's answer was refused, to be told if it then exits.
+func (c *Call) noteRefusal(j job, err error) {
+	if err != nil && !j.assignment.OnBus() && !journalFault(err) {
+		c.rt.memory.Lock()
+		defer c.rt.memory.Unlock()
+		c.rt.memory.refusals[j.assignment.Session] = c.redactError(err).Message
+	}
+}
+
 // checkTold refuses the word of a reused session that has not been told of its
 // new assignment yet: it is about the one before. A quick agent can speak before
 // its host has confirmed the delivery, so that is given a moment.
@@ -108,6 +127,9 @@ func (rt *Runtime) outcome(id schemas.WorkID) schemas.ReportResult {
 			out.Round, out.State, out.ScopeAudit = w.Record.Round, decide.StateOf(s, w), w.ScopeAudit
 			if n := len(w.Record.Evidence); n > 0 && w.Phase != projections.Failed && w.Phase != projections.Stopped {
 				out.Commit, out.Evidence = w.Record.ImplementationCommit, new(w.Record.Evidence[n-1])
+			}
+			if w.Checking() {
+				out.Note = "Your report is accepted, and the project's checks now run on its commit. End your turn; if one fails, you will be told."
 			}
 		}
 		return out
@@ -138,13 +160,12 @@ func (c *Call) accept(session schemas.SessionID, report schemas.Report) error {
 // verifyReport checks a report against Git and records it, with the letter that it came
 // in, if any. A refusal leaves the assignment open. The caller holds the work's lock.
 func (c *Call) verifyReport(j job, report schemas.Report, letter *post) (err error) {
-	defer func() {
-		if err != nil && !j.assignment.OnBus() && !journalFault(err) {
-			c.rt.memory.Lock()
-			defer c.rt.memory.Unlock()
-			c.rt.memory.refusals[j.assignment.Session] = c.redactError(err).Message
-		}
-	}()
+	defer func() { c.noteRefusal(j, err) }()
+	if j.ID.Role() != schemas.Implementer {
+		return view(c.rt, func(s *projections.State) error {
+			return decide.CheckRole(s, j.assignment.Session, schemas.Implementer)
+		})
+	}
 	if report.TaskID != "" && report.TaskID != j.ID.TaskID {
 		return badEvidence("the report is for %s, but your assignment is %s", document.Quote(string(report.TaskID)), j.ID).
 			WithHint("read the current assignment with \"coordinate-agents brief\", and report on that")

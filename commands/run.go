@@ -2,7 +2,9 @@ package commands
 
 import (
 	"cmp"
+	"slices"
 	"strings"
+	"time"
 
 	"coordinate-agents/commands/decide"
 	"coordinate-agents/projections"
@@ -13,6 +15,9 @@ import (
 // run puts the daemon in charge of a graph, and watches until that comes to
 // rest. The client may leave at any time, and any client may rejoin.
 func run(c *Call, in schemas.RunInput) (out schemas.RunResult, err error) {
+	if err := checkRunInput(in); err != nil {
+		return out, err
+	}
 	ctx, cancel, err := c.watchFor(in.Watch, c.graphWatch())
 	if err != nil {
 		return out, err
@@ -23,63 +28,102 @@ func run(c *Call, in schemas.RunInput) (out schemas.RunResult, err error) {
 		return out, err
 	}
 	c.rememberCaller(id)
-	events, err := c.commit(func(s *projections.State) (decide.Events, error) { return decide.StartRun(s.Graphs[id]), nil })
-	if err != nil {
+	_, err = c.commit(func(s *projections.State) (decide.Events, error) {
+		return decide.StartRun(s, s.Graphs[id], decide.Terms(s.Graphs[id], in, time.Now())), nil
+	})
+	if c.rt.watchers.Go(func() { c.rt.drive(id) }); err != nil {
 		return out, err
 	}
-	if events != nil {
-		c.rt.watchers.Go(func() { c.rt.drive(id) })
-	}
+	c.rt.startChecks(id)
 	if err := c.watch(ctx, id, func(s *projections.State) bool { return !s.Graphs[id].RunActive() }); err != nil {
 		return out, err
 	}
-	return query(c.rt, func(s *projections.State) (schemas.RunResult, error) { return runResult(s, s.Graphs[id]) })
+	out, err = query(c.rt, func(s *projections.State) (schemas.RunResult, error) { return runResult(s, s.Graphs[id]) })
+	switch out.Stop.Code {
+	case schemas.StopPlanReady:
+		plan, err := c.plan(id)
+		out.Plan = &plan
+		return out, err
+	case schemas.StopMaxTime:
+		_ = c.closeHosts(c.rt.closing(func(session *projections.Session) bool { return session.Record.TaskID == id }), closeTimeoutDefault)
+	}
+	return out, err
+}
+
+func checkRunInput(in schemas.RunInput) error {
+	switch {
+	case in.Review != "" && in.Review != schemas.ReviewByHuman && in.Review != schemas.ReviewByAgent:
+		return invalid("--review must be agent or human, not %s", document.Quote(in.Review))
+	case in.MaxRounds != nil && (*in.MaxRounds < 1 || *in.MaxRounds > schemas.RoundsMax):
+		return invalid("--max-rounds must be from 1 to %d, not %d", schemas.RoundsMax, *in.MaxRounds)
+	case in.Graph != nil && in.TaskID != "":
+		return invalid("give either --input, to create a graph, or the ID of one that exists, not both")
+	case in.Graph != nil && in.Goal != nil:
+		return invalid("give either a goal, for a planner to make the graph, or the graph itself with --input, not both")
+	case in.Graph == nil && in.IntentMap != nil:
+		return invalid("--intent-map goes with --input").WithHint("to give an existing graph one, use \"coordinate-agents graph amend\"")
+	case in.Goal == nil && (in.Planner != "" || in.Implementer != ""):
+		return invalid("--planner and --implementer go with a new goal").WithHint("to reassign a subtask: coordinate-agents graph amend ID SUBTASK --implementer AGENT")
+	case in.TaskID != "" && !strings.HasPrefix(string(in.TaskID), "task-"):
+		return invalid("%s is no graph ID: those start with task-", document.Quote(string(in.TaskID))).
+			WithHint("to run a graph from a file: coordinate-agents run --input FILE")
+	default:
+		return checkTimeLimit(in.MaxTime)
+	}
 }
 
 // graphToRun creates or finds the graph, once its agents are known to be there.
 func (c *Call) graphToRun(in schemas.RunInput) (schemas.TaskID, error) {
-	switch {
-	case in.Review != "" && in.Review != "human":
-		return "", invalid("--review must be human, not %s", document.Quote(in.Review))
-	case in.Graph != nil && in.TaskID != "":
-		return "", invalid("give either --input, to create a graph, or the ID of one that exists, not both")
-	case in.Graph == nil && in.IntentMap != nil:
-		return "", invalid("--intent-map goes with --input").WithHint("to give an existing graph one, use \"coordinate-agents graph amend\"")
-	case in.Graph != nil:
+	reviewers := func(own schemas.AgentID) []schemas.AgentID {
+		if in.Review == schemas.ReviewByHuman || in.Review == "" && in.Reviewer == "" {
+			return nil
+		}
+		return []schemas.AgentID{cmp.Or(in.Reviewer, own)}
+	}
+	if in.Goal != nil && c.earlier == nil {
+		return c.setGoal(in)
+	}
+	if in.Graph != nil {
 		return c.createGraph(schemas.GraphFiles{Graph: in.Graph, IntentMap: in.IntentMap}, schemas.BaseDependencies,
-			func(p project, spec schemas.GraphSpec) error { return c.checkLaunchers(p, spec.Subtasks) })
-	case in.TaskID != "" && !strings.HasPrefix(string(in.TaskID), "task-"):
-		return "", invalid("%s is no graph ID: those start with task-", document.Quote(string(in.TaskID))).
-			WithHint("to run a graph from a file: coordinate-agents run --input FILE")
+			func(spec schemas.GraphSpec) error {
+				return c.checkAgentsStart(implementersOf(spec), reviewers(spec.ParentTask.Reviewer)...)
+			})
 	}
 	id, err := c.findGraph(in.TaskID)
-	if err != nil {
+	if err := cmp.Or(err, c.refuseOwnAgents(id, "run its own graph")); err != nil {
 		return "", err
 	}
-	toStart := view(c.rt, func(s *projections.State) (specs []schemas.SubtaskSpec) {
-		for _, subtask := range decide.NextStep(s.Graphs[id]).Dispatch {
-			specs = append(specs, s.Graphs[id].Subtask(subtask).Spec())
+	var toStart, duties []schemas.AgentID
+	view(c.rt, func(s *projections.State) bool {
+		g := s.Graphs[id]
+		for _, work := range workIDs(id, decide.NextStep(s, g).Dispatch) {
+			if work.SubtaskID != schemas.ReviewerID {
+				toStart = append(toStart, s.Work(work).Record.Implementer)
+			}
 		}
-		return specs
+		duties = reviewers(cmp.Or(g.Terms().Reviewer, g.Parent.Reviewer))
+		return true
 	})
-	if toStart == nil {
-		return id, nil
-	}
-	p, err := c.readProject()
-	if err != nil {
-		return "", err
-	}
-	return id, c.checkLaunchers(p, toStart)
+	return id, c.checkAgentsStart(toStart, duties...)
 }
 
-func (c *Call) checkLaunchers(p project, subtasks []schemas.SubtaskSpec) error {
+// checkAgentsStart refuses implementers that cannot be started, and agents that cannot take a duty.
+func (c *Call) checkAgentsStart(implementers []schemas.AgentID, duties ...schemas.AgentID) error {
+	if len(implementers)+len(duties) == 0 {
+		return nil
+	}
+	p, projectErr := c.trustedProject()
 	user, err := c.readUser()
-	if err := cmp.Or(p.distrust, err); err != nil {
+	if err := cmp.Or(projectErr, err); err != nil {
 		return err
 	}
 	find := c.launcherFinder(p, user)
-	for _, subtask := range subtasks {
-		if _, err := find(subtask.Implementer); err != nil {
+	for i, id := range slices.Concat(duties, implementers) {
+		l, err := find(id)
+		if err == nil && i < len(duties) {
+			err = l.checkTakesDuties()
+		}
+		if err != nil {
 			return err
 		}
 	}
@@ -87,70 +131,23 @@ func (c *Call) checkLaunchers(p project, subtasks []schemas.SubtaskSpec) error {
 }
 
 func runResult(s *projections.State, g *projections.Graph) (schemas.RunResult, error) {
-	out := schemas.RunResult{Graph: s.GraphView(g), Stop: g.Standing(g.Schedule()).Stop}
-	if g.RunActive() || out.Stop.Code == "" {
+	out, rest := schemas.RunResult{Graph: s.GraphView(g), Stop: g.Standing(g.Schedule()).Stop}, decide.NextStep(s, g).Rest
+	if g.RunActive() || rest == nil {
 		out.Stop.Code = schemas.StopSubtasksRunning
 		return out, withResult{stillWorking(s, g.ID(), "the time to watch", "rejoin it: coordinate-agents run "+string(g.ID()))}
 	}
-	if out.Stop.Code == schemas.StopReadyForReview || out.Stop.Code == schemas.StopApproved {
+	switch out.Stop = *rest; rest.Code {
+	case schemas.StopPlanReady, schemas.StopReadyForReview, schemas.StopApproved:
 		return out, nil
+	default:
+		return out, withResult{stoppedShort(g.ID(), out.Stop)}
 	}
-	return out, withResult{stoppedShort(g.ID(), out.Stop)}
 }
 
 func stoppedShort(id schemas.TaskID, stop schemas.Stop) error {
-	return schemas.Errorf(schemas.Code(stop.Code), "%s stopped short of review: %s", id, stop.Reason).WithHint("next: %s", stop.Next).About(schemas.WorkID{TaskID: id})
-}
-
-// drive carries out a RunStarted: it takes each next step the moment that it is
-// possible, as the client that last joined, until the graph comes to rest.
-func (rt *Runtime) drive(id schemas.TaskID) {
-	for {
-		var step decide.Step
-		err := rt.await(rt.serving, func(s *projections.State) bool {
-			step = decide.NextStep(s.Graphs[id])
-			return !step.Waits()
-		})
-		if err != nil || rt.serving.Err() != nil {
-			return
-		}
-		c, ended := rt.callerOf(id), make(chan bool, 1)
-		rt.effects.Go(func() { ended <- c.takeStep(id, step) })
-		if <-ended {
-			return
-		}
+	goal := "review"
+	if stop.Code == schemas.StopMaxRounds || stop.Code == schemas.StopReviewFailed || stop.Code == schemas.StopMaxTime {
+		goal = "approval"
 	}
-}
-
-// takeStep reports whether the run has ended. Whatever cannot be done is
-// recorded as a failure, so that no step is ever tried twice.
-func (c *Call) takeStep(id schemas.TaskID, step decide.Step) (ended bool) {
-	switch {
-	case step.Dispatch != nil:
-		var started dispatched
-		ids := workIDs(id, step.Dispatch)
-		err := c.persist(func() (err error) {
-			started, err = c.dispatch(ids, "")
-			return err
-		})
-		for _, work := range ids {
-			if failure := c.redactError(cmp.Or(err, started.refusals[work])); failure != nil && !lostRace(failure) {
-				c.record(func(s *projections.State) decide.Events {
-					return decide.FailToStart(s.Graphs[id], work.SubtaskID, failure)
-				})
-			}
-		}
-	case step.Integrate:
-		if failure := c.redactError(c.persist(func() error { return c.integrate(id, false) })); failure != nil && !lostRace(failure) {
-			c.record(func(s *projections.State) decide.Events { return decide.FailToIntegrate(s.Graphs[id], failure) })
-		}
-	default:
-		return c.record(func(s *projections.State) decide.Events { return decide.EndRun(s.Graphs[id]) }) != nil
-	}
-	return false
-}
-
-// lostRace reports a refusal that means only that somebody else acted first.
-func lostRace(failure *schemas.Error) bool {
-	return failure.Code == schemas.CodeTaskAlreadyRunning || failure.Code == schemas.CodeTaskStateConflict || failure.Code == schemas.CodeWriteIntent
+	return schemas.Errorf(schemas.Code(stop.Code), "%s stopped short of %s: %s", id, goal, stop.Reason).WithHint("next: %s", stop.Next).About(schemas.WorkID{TaskID: id})
 }

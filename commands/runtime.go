@@ -86,6 +86,8 @@ type memory struct {
 	heldReports map[schemas.SessionID]schemas.Report
 	// refusals say why each session's last report on its assignment was refused.
 	refusals map[schemas.SessionID]string
+	// compared are the graphs whose running subtasks are being looked at for overlaps.
+	compared map[schemas.TaskID]bool
 }
 
 // Offline returns a runtime with no journal, for operations that need none. r
@@ -99,6 +101,7 @@ func Offline(r repo.Repo, options Options) *Runtime {
 	rt.memory.flights = map[string]*flight{}
 	rt.memory.heldReports = map[schemas.SessionID]schemas.Report{}
 	rt.memory.refusals = map[schemas.SessionID]string{}
+	rt.memory.compared = map[schemas.TaskID]bool{}
 	return rt
 }
 
@@ -209,6 +212,16 @@ func query[T any](rt *Runtime, compute func(*projections.State) (T, error)) (T, 
 	rt.mu.RLock()
 	defer rt.mu.RUnlock()
 	return compute(rt.state)
+}
+
+// while returns a context that ends with parent, or as soon as holds does not.
+func (rt *Runtime) while(parent context.Context, holds func(*projections.State) bool) (context.Context, context.CancelFunc) {
+	ctx, cancel := context.WithCancel(parent)
+	rt.watchers.Go(func() {
+		defer cancel()
+		_ = rt.await(ctx, func(s *projections.State) bool { return !holds(s) })
+	})
+	return ctx, cancel
 }
 
 // await returns once ready holds, trying it after every change.

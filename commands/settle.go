@@ -6,13 +6,14 @@ import (
 	"slices"
 	"time"
 
+	"coordinate-agents/commands/checks"
 	"coordinate-agents/commands/decide"
 	"coordinate-agents/projections"
 	"coordinate-agents/schemas"
 )
 
 // settle closes, from facts, every intent that the last daemon left open. It
-// adopts what lives and marks what died; it launches and types nothing. It
+// adopts what lives and marks what died; it starts no agent and types nothing. It
 // returns when that is done, so that the first answer is already true, or as
 // soon as the journal turns out to take no writes.
 func (rt *Runtime) settle() {
@@ -21,6 +22,7 @@ func (rt *Runtime) settle() {
 		defer close(settled)
 		c := rt.own("daemon.settle")
 		rt.git.EndLeftovers()
+		checks.EndLeftovers(rt.commandNotesDir())
 		open := view(rt, (*projections.State).OpenIntents)
 		for _, id := range slices.Concat(open.Commits, open.Worktrees, open.InWorktrees) {
 			if w := rt.worktree(id); w.Path != "" {
@@ -28,6 +30,12 @@ func (rt *Runtime) settle() {
 			}
 		}
 		c.record(decide.AfterRestart)
+		for _, dir := range open.CheckDirs {
+			c.endChecks(dir, decide.Checked{Interrupted: true})
+		}
+		for _, id := range open.Landings {
+			c.settleLanding(id)
+		}
 		inParallel(open.Commits, func(_ int, id schemas.WorkID) { c.settleCommit(id) })
 		inParallel(open.Sessions, func(_ int, session projections.Session) { c.adopt(session) })
 		inParallel(open.Worktrees, func(_ int, id schemas.WorkID) { c.settleWorktree(id) })
@@ -36,6 +44,13 @@ func (rt *Runtime) settle() {
 		}
 		for _, id := range open.OnBus {
 			rt.enforceTimeLimit(id)
+		}
+		for _, id := range open.Unchecked {
+			rt.startChecks(id)
+		}
+		for _, id := range open.Graphs {
+			rt.enforceDeadline(id)
+			rt.watchOverlaps(id)
 		}
 		if open.Sessions != nil {
 			_ = rt.linkExecutable() // on failure they keep the link that they had

@@ -27,6 +27,9 @@ const (
 	EnvBrief   = "COORDINATE_AGENTS_BRIEF"
 )
 
+// EnvCheck marks a check or a set-up command, and names the repository's main working tree.
+const EnvCheck = "COORDINATE_AGENTS_CHECK"
+
 // HostCommand is the hidden command that runs sessions.HostMain.
 const HostCommand = "__host"
 
@@ -107,10 +110,17 @@ func (c *Call) conversationToResume(j job, l launcher) string {
 	}
 	ctx, cancel := context.WithTimeout(c.rt.life, conversationSearchMax)
 	defer cancel()
-	return l.adapter.Conversation(ctx, adapters.PastSession{
+	last.Record.ResolvedCommand = l.resolved
+	return l.adapter.Conversation(ctx, c.pastSession(last))
+}
+
+// pastSession is what an adapter needs to find a session in its agent's own records.
+func (c *Call) pastSession(session projections.Session) adapters.PastSession {
+	record := session.Record
+	return adapters.PastSession{
 		ID: record.ID, Dir: record.Cwd, SessionDir: c.rt.repo.SessionDir(record.ID), StartedAt: record.CreatedAt.Std(),
-		NewConversation: last.Conversation.Offered, Resume: last.Conversation.Resumed, Command: l.resolved, Env: WithoutSession(c.env),
-	})
+		NewConversation: session.Conversation.Offered, Resume: session.Conversation.Resumed, Command: record.ResolvedCommand, Env: WithoutSession(c.env),
+	}
 }
 
 // WithoutSession copies env without what marks a process as part of a session,
@@ -165,4 +175,4 @@ func (rt *Runtime) linkExecutable() error {
 }
 
 // agentTools names the operations that are AgentSide. The table cannot be asked, as it refers to this file.
-var agentTools = []string{"brief", "done", "fail"}
+var agentTools = []string{"brief", "done", "propose", "verdict", "fail"}

@@ -6,7 +6,10 @@ import "slices"
 // in package schemas, and a function from the one to the other.
 func table() []*Operation {
 	return slices.Concat([]*Operation{
-		changes("run", "Carry a task graph through to review, starting each subtask as soon as it can start.", run),
+		changes("run", "Carry a goal or a task graph to a checked, reviewed branch. Releases nothing.", run),
+		reads("report", "Write a task's or graph's story as Markdown, for a pull request.", report),
+		changes("release.approve", "Authorize the release of the exact commit that was approved. Moves nothing.", releaseApprove).forPeople(),
+		changes("release.land", "Bring authorized work into a local branch. Never pushes or tags.", releaseLand).forPeople(),
 		reads("status", "Show what needs you, the latest tasks and graphs, and the live sessions.", status),
 		reads("doctor", "Check Git, the journal, the agents and the installation, and say how to mend each fault.", doctor).at(InDaemonIfAny).despiteDamage(),
 
@@ -20,6 +23,10 @@ func table() []*Operation {
 		reads("config.get", "Show one setting.", configGet).at(Anywhere),
 		changes("config.set", "Change one setting.", configSet).at(InDaemonIfAny),
 		changes("config.trust", "Trust the project's configuration as it is now.", configTrust),
+		changes("check.add", "Add a command that every reported and integrated commit has to pass.", checkAdd),
+		reads("check.list", "List the project's checks, and suggest others.", checkList),
+		changes("check.remove", "Remove one of the project's checks.", checkRemove),
+		changes("check.run", "Run the checks again on work that has failed them, with no new round.", checkRun),
 	}, adapterOperations(), []*Operation{
 		changes("task.create", "Create a single task.", taskCreate),
 		changes("task.dispatch", "Hand a task to its implementer.", taskDispatch),
@@ -40,12 +47,15 @@ func table() []*Operation {
 		reads("task.graph-inspect", "Show a graph with its history.", graphInspect),
 		reads("task.graph-list", "List graphs, latest update first.", graphList),
 		reads("task.graph-plan", "Show what the next wave would start, and its risks. Changes nothing.", graphPlan),
+		changes("task.graph-accept", "Accept the plan that was proposed for a goal. Starts nothing.", graphAccept),
+		changes("task.graph-reject", "Send a proposed plan back to its planner, or stop the goal. Starts nothing.", graphReject),
 		changes("task.graph-dispatch", "Start one subtask.", graphDispatch),
 		changes("task.graph-run", "Start one wave of subtasks.", graphRun),
 		changes("task.graph-advance", "Run waves until something needs a person.", graphAdvance),
 		reads("task.graph-wait", "Wait until nothing in a graph is running.", graphWait),
 		reads("task.graph-diff", "Show what a graph, or one subtask, has changed.", graphDiff),
 		changes("task.graph-integrate", "Bring the subtasks' commits together on one branch.", graphIntegrate),
+		changes("task.graph-resolve", "Have an agent resolve a conflict, then go on integrating.", graphResolve),
 		changes("task.graph-review", "Approve the integrated commit, or request changes. Releases nothing.", graphReview),
 		changes("task.graph-amend", "Reassign, respecify, add or drop subtasks that are not running.", graphAmend),
 		changes("task.graph-recover", "Settle interrupted subtasks from the facts. Retries nothing.", graphRecover),
@@ -74,7 +84,9 @@ func table() []*Operation {
 		changes("bus.clean", "Drop every message and agent state. Tasks, worktrees and the journal stay.", busClean),
 
 		reads("brief", "Read your current assignment in full.", brief).forAgents(),
-		changes("done", "Report your assignment as complete. Git must confirm the commit; a refused report can be made again.", done).forAgents(),
+		changes("done", "As an implementer, report your assignment as complete. Git must confirm the commit; a refused report can be made again.", done).forAgents(),
+		changes("propose", "As the planner, hand in a task graph with its intent map. Faults come back for you to mend.", propose).forAgents(),
+		changes("verdict", "As the reviewer, approve the commit in your assignment, or request changes.", giveVerdict).forAgents(),
 		changes("fail", "Give up your assignment, saying why.", fail).forAgents(),
 
 		changes("migrate", "Import the records that the Node program left in .agent-bus. The files stay as they are.", migrate),

@@ -52,9 +52,8 @@ func (c *Call) changeTask(ref schemas.TaskID, choose func(*projections.State, *p
 
 func taskCreate(c *Call, in schemas.TaskCreateInput) (out schemas.TaskCreateResult, err error) {
 	id := cmp.Or(in.ID, c.earlierTask(), schemas.TaskID("task-"+uuid.NewString()))
-	if !id.Valid() {
-		return out, invalid("%s is no valid task ID", document.Quote(string(id))).
-			WithHint("use task- and then 2 to 128 letters, digits, - or _, as in task-add-search")
+	if err := checkTaskID(id); err != nil {
+		return out, err
 	}
 	if strings.TrimSpace(in.Title) == "" {
 		return out, invalid("a task needs a title").WithHint("give one with --title")
@@ -76,6 +75,13 @@ func taskCreate(c *Call, in schemas.TaskCreateInput) (out schemas.TaskCreateResu
 		return out, err
 	}
 	return schemas.TaskCreateResult{Task: c.rt.task(id), Adapters: c.adapterInfos()}, nil
+}
+
+func checkTaskID(id schemas.TaskID) error {
+	if id.Valid() {
+		return nil
+	}
+	return invalid("%s is no valid task ID", document.Quote(string(id))).WithHint("use task- and then 2 to 128 letters, digits, - or _, as in task-add-search")
 }
 
 func (p project) checkAgent(role schemas.Role, id schemas.AgentID) error {
@@ -122,7 +128,9 @@ func taskDispatch(c *Call, in schemas.TaskDispatchInput) (out schemas.TaskDispat
 		return out, nil
 	}
 	session, err := c.session(e.SessionID)
-	if err != nil {
+	if err != nil && task.Status == schemas.TaskStatusImplementing {
+		return out, nil // its set-up command still runs
+	} else if err != nil {
 		return out, schemas.Errorf(schemas.CodeTaskStateConflict, "%s became %s before its agent was started", id, out.Task.Status).WithHint("next: %s", out.Task.Next)
 	}
 	out.Session = &schemas.DispatchSession{Session: session, Reused: sent.Reused}
@@ -152,7 +160,7 @@ func (c *Call) dispatchAndWatch(id schemas.WorkID, spec string, watch schemas.Wa
 
 // verdict checks a reviewer's input.
 func (c *Call) verdict(in schemas.Verdict) (schemas.Decision, error) {
-	if view(c.rt, func(s *projections.State) bool {
+	if c.inCheck() || view(c.rt, func(s *projections.State) bool {
 		session := s.Sessions[c.actor.SessionID]
 		return session != nil && (session.Implements || session.Record.Role == schemas.Implementer)
 	}) {
@@ -190,7 +198,7 @@ func taskReview(c *Call, in schemas.TaskReviewInput) (out schemas.TaskReviewResu
 		return out, err
 	}
 	c.closeLater(events)
-	c.rt.forgetCaller(id)
+	c.forgetCallerLater(id)
 	e, recorded, _ := findEvent[schemas.TaskReviewed](events)
 	return schemas.TaskReviewResult{Task: c.rt.task(id), Review: projections.ReviewOf(e, recorded)}, nil
 }

@@ -3,6 +3,7 @@ package commands
 import (
 	"context"
 	"errors"
+	"time"
 
 	"coordinate-agents/commands/decide"
 	"coordinate-agents/projections"
@@ -23,11 +24,17 @@ func (rt *Runtime) enforceTimeLimit(id schemas.WorkID) {
 	if assignment == 0 || j.Record.Dispatch.TimeLimit.Std() == 0 {
 		return
 	}
+	deadline := j.Record.Dispatch.DispatchedAt.Std().Add(j.Record.Dispatch.TimeLimit.Std())
+	rt.atDeadline(deadline, func(s *projections.State) bool { return s.Work(id).Holds(assignment) }, func(c *Call) { c.timeOut(id, assignment) })
+}
+
+// atDeadline has the daemon act at a deadline, unless that has ceased to apply before.
+func (rt *Runtime) atDeadline(deadline time.Time, applies func(*projections.State) bool, act func(*Call)) {
 	rt.watchers.Go(func() {
-		ctx, cancel := context.WithDeadline(rt.serving, j.Record.Dispatch.DispatchedAt.Std().Add(j.Record.Dispatch.TimeLimit.Std()))
+		ctx, cancel := context.WithDeadline(rt.serving, deadline)
 		defer cancel()
-		if err := rt.await(ctx, func(s *projections.State) bool { return !s.Work(id).Holds(assignment) }); errors.Is(err, context.DeadlineExceeded) {
-			rt.effects.Go(func() { rt.own("daemon.timeout").timeOut(id, assignment) })
+		if err := rt.await(ctx, func(s *projections.State) bool { return !applies(s) }); errors.Is(err, context.DeadlineExceeded) {
+			rt.effects.Go(func() { act(rt.own("daemon.timeout")) })
 		}
 	})
 }

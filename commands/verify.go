@@ -55,6 +55,7 @@ func (v *verifier) conclude(err error) error {
 	complete := func(s *projections.State) decide.Events {
 		return v.letter.after(decide.Complete(s, id, assignment, confirmed), v.job.Record.Round)
 	}
+	var events decide.Events
 	switch {
 	case err != nil && v.committing:
 		refusal := schemas.CommitRefused{Error: v.redactError(err)}
@@ -66,23 +67,33 @@ func (v *verifier) conclude(err error) error {
 		})
 	case err != nil:
 	case v.committing:
-		v.record(complete)
+		events = v.record(complete)
 	default:
-		_, err = v.commit(func(s *projections.State) (decide.Events, error) { return complete(s), nil })
+		events, err = v.commit(func(s *projections.State) (decide.Events, error) { return complete(s), nil })
 	}
-	if err == nil {
-		v.trimSessions()
+	if err != nil {
+		return err
 	}
-	return err
+	if _, done, _ := findEvent[schemas.ImplementationDone](events); done.Checks != nil {
+		v.rt.startChecks(id.TaskID)
+	}
+	if _, _, resolved := findEvent[schemas.IntegrationResolved](events); resolved {
+		v.rt.effects.Go(func() { v.rt.callerOf(id.TaskID).integrateFromResolution(id.TaskID) })
+	}
+	v.trimSessions()
+	return nil
 }
 
 func (v *verifier) confirm() (decide.Confirmed, error) {
 	ctx, j, head := v.rt.life, v.job, v.status.Head
-	confirmed := decide.Confirmed{Commit: head, Summary: v.report.Summary}
+	confirmed := decide.Confirmed{Commit: head, Summary: v.report.Summary, Checks: v.rt.settings().Checks}
 	if !v.committing {
 		if err := v.checkNamedCommit(); err != nil {
 			return confirmed, err
 		}
+	}
+	if err := cmp.Or(v.checkResolution(), v.checkProvided()); err != nil {
+		return confirmed, err
 	}
 	left := git.Paths(v.status.Entries, v.agentTouched)
 	if left != nil && !j.inCheckout && !v.report.AllowDirty {
@@ -103,6 +114,19 @@ func (v *verifier) confirm() (decide.Confirmed, error) {
 	written, err := v.tree.ChangedPaths(ctx, j.BaseCommit, head)
 	confirmed.Written = slices.Concat(written, left)
 	return confirmed, err
+}
+
+// checkProvided refuses commits that hold the user's own ignored files, which are often secrets.
+func (v *verifier) checkProvided() error {
+	if v.job.inCheckout {
+		return nil
+	}
+	paths, err := v.tree.CommittedProvided(v.rt.life, v.job.StartCommit, v.status.Head)
+	if err != nil || paths == nil {
+		return err
+	}
+	return badEvidence("your commits add %s, which the user provided and Git is to ignore", projections.List(paths)).
+		WithHint("take that out of every commit (git reset %s, then commit the rest), and report again", v.job.StartCommit.Short())
 }
 
 // checkNamedCommit refuses a report that names any commit but the tip.
@@ -132,8 +156,12 @@ func (v *verifier) agentTouched(e git.Entry) bool {
 
 // commitForAgent commits the agent's changes, which its sandbox may keep it from doing.
 func (v *verifier) commitForAgent() error {
+	resolving, err := v.stageResolution()
+	if err != nil {
+		return err
+	}
 	entries, err := v.agentsOwn()
-	if err := cmp.Or(err, v.checkNamedCommit()); err != nil || len(entries) == 0 {
+	if err := cmp.Or(err, v.checkNamedCommit()); err != nil || len(entries) == 0 && !resolving {
 		return err
 	}
 	_, err = v.commit(func(s *projections.State) (decide.Events, error) {
@@ -149,9 +177,12 @@ func (v *verifier) commitForAgent() error {
 	v.committing = true
 	message := fmt.Sprintf("%s\n\n%s\n\nTask: %s, round %d\nAgent: %s",
 		strings.Join(strings.Fields(v.job.brief.Title), " "), v.report.Summary, v.job.ID, v.report.Round, v.job.Record.Implementer)
-	if v.job.inCheckout {
+	switch {
+	case v.job.inCheckout:
 		err = v.tree.Commit(v.rt.life, entries, message)
-	} else {
+	case resolving:
+		_, err = v.tree.Conclude(v.rt.life)
+	default:
 		err = v.tree.CommitAll(v.rt.life, message)
 	}
 	if err != nil {

@@ -191,6 +191,7 @@ func status(c *Call, in schemas.Moment) (out schemas.StatusResult, err error) {
 			}
 		}
 		for id := range s.GraphOrder.Latest("") {
+			out.Warnings = append(out.Warnings, s.Graphs[id].OverlapWarnings()...)
 			if out.Graphs = append(out.Graphs, s.GraphView(s.Graphs[id])); len(out.Graphs) == schemas.ListDefault {
 				break
 			}
@@ -201,7 +202,8 @@ func status(c *Call, in schemas.Moment) (out schemas.StatusResult, err error) {
 		return out, nil
 	})
 	out.Adapters = c.adapterInfos()
-	_, out.Warnings = c.rt.Health()
+	_, faults := c.rt.Health()
+	out.Warnings = append(faults, out.Warnings...)
 	if fault := c.rt.notifier.lastFault(); fault != nil {
 		out.Warnings = append(out.Warnings, fault.Message+"; "+fault.Hint)
 	}
@@ -225,7 +227,7 @@ func (c *Call) waitFor(id schemas.TaskID, timeout string) error {
 	over := false
 	err := c.watch(ctx, id, func(s *projections.State) bool {
 		if g := s.Graphs[id]; g != nil {
-			over = g.InPhase(projections.Running) == nil && !g.Integrating() && !g.RunActive()
+			over = g.AtRest()
 		} else {
 			over = s.Tasks[id].Phase != projections.Running
 		}

@@ -33,16 +33,7 @@ func (c *Call) placeWorktree(p project, id schemas.WorkID, known projections.Wor
 		_, err := c.git().Worktree(known.Path)
 		return known.Path, false, err
 	}
-	root := filepath.Join(c.rt.repo.BusDir(), "worktrees")
-	if dir := p.Worktrees.Dir; dir != "" {
-		if rest, ok := strings.CutPrefix(dir, "~/"); ok {
-			dir = filepath.Join(adapters.Getenv(c.env, "HOME"), rest)
-		}
-		if root = dir; !filepath.IsAbs(dir) {
-			root = filepath.Join(c.rt.repo.Home, dir)
-		}
-	}
-	parent := filepath.Join(realPath(root), string(id.TaskID))
+	parent := filepath.Join(c.worktreesRoot(p.ProjectConfig), string(id.TaskID))
 	path = filepath.Join(parent, string(id.SubtaskID))
 	if known.State == projections.WorktreePresent && known.Path != path && !git.Missing(path) {
 		cleanup := "graph cleanup"
@@ -57,6 +48,18 @@ func (c *Call) placeWorktree(p project, id schemas.WorkID, known projections.Wor
 			WithHint("move that away, then run the command again")
 	}
 	return path, true, nil
+}
+
+// worktreesRoot is the folder that holds our worktrees.
+func (c *Call) worktreesRoot(config schemas.ProjectConfig) string {
+	dir := cmp.Or(config.Worktrees.Dir, filepath.Join(c.rt.repo.BusDir(), "worktrees"))
+	if rest, ok := strings.CutPrefix(dir, "~/"); ok {
+		dir = filepath.Join(adapters.Getenv(c.env, "HOME"), rest)
+	}
+	if !filepath.IsAbs(dir) {
+		dir = filepath.Join(c.rt.repo.Home, dir)
+	}
+	return realPath(dir)
 }
 
 // realPath resolves the links in as much of path as exists.
@@ -84,11 +87,39 @@ func (c *Call) makeWorktree(id schemas.WorkID, checkout string, base schemas.Com
 	if err == nil && w.Restore && id.SubtaskID != schemas.IntegrationID {
 		err = tree.Restore(ctx, w.SavedRef)
 	}
+	if err == nil && id.SubtaskID != schemas.IntegrationID {
+		err = c.furnish(id, tree, checkout)
+	}
 	if err != nil {
 		w.OwnsBranch = w.OwnsBranch || foreign
 		return tree, c.discardWorktree(id, w, base), err
 	}
 	return tree, decide.On(id, schemas.WorktreeCreated{}), nil
+}
+
+// furnish copies in what .worktreeinclude lists, and runs the set-up command,
+// which ends if the work is stopped meanwhile.
+func (c *Call) furnish(id schemas.WorkID, tree git.Tree, checkout string) error {
+	setup := setupOf(c.rt.trustedSettings())
+	if err := tree.Provide(c.rt.life, checkout); err != nil || setup.Command == nil {
+		return err
+	}
+	ctx, cancel := c.rt.while(c.rt.life, func(s *projections.State) bool { return s.Work(id) != nil && s.Work(id).Assignment != nil })
+	defer cancel()
+	started := c.record(func(*projections.State) decide.Events {
+		return decide.Events{decide.On(id, schemas.WorktreeSetupStarted{Command: c.redactArgs(setup.Command)})}
+	})
+	if started == nil {
+		return errStopping()
+	}
+	result, _ := c.execute(ctx, tree.Dir, setup, started[0].Sequence) // the result says why it could not start
+	if c.recordEvents(decide.On(id, schemas.WorktreeSetupEnded{CheckResult: result})); result.Passed {
+		return nil
+	}
+	failure := schemas.Errorf(schemas.CodeSetupFailed, "the set-up command %q %s, so no agent was started", result.Command, result.Ending()).
+		WithHint("mend the cause, or change it with \"coordinate-agents config set worktrees.setup\"")
+	failure.Details, failure.ExitCode = result.Output, result.ExitCode
+	return failure
 }
 
 // discardWorktree leaves nothing of a worktree that was not finished.

@@ -49,10 +49,10 @@ func (s *State) fold(e schemas.Event) bool {
 
 	case schemas.WorkDispatched, schemas.WorkPrepared, schemas.WorkWithdrawn, schemas.WorkRerouted, schemas.CommitRequested,
 		schemas.CommitRefused, schemas.ImplementationDone, schemas.WorkFailed, schemas.WorkStopped,
-		schemas.WorkLeft, schemas.WorkRecovered, schemas.WorkResumed:
+		schemas.WorkLeft, schemas.WorkRecovered, schemas.WorkResumed, schemas.WorkReminded, schemas.DutyDone:
 		return s.foldWork(e) && s.touch(e)
 
-	case schemas.WorktreeRequested, schemas.WorktreeCreated, schemas.WorktreeAbandoned,
+	case schemas.WorktreeRequested, schemas.WorktreeCreated, schemas.WorktreeAbandoned, schemas.WorktreeSetupStarted, schemas.WorktreeSetupEnded,
 		schemas.WorktreeRemovalRequested, schemas.WorktreeRemoved, schemas.WorktreeKept:
 		return s.foldWorktree(e) && s.touch(e)
 
@@ -61,12 +61,20 @@ func (s *State) fold(e schemas.Event) bool {
 	case schemas.SessionStarted, schemas.SessionStateChanged, schemas.SessionInputQueued,
 		schemas.SessionInputSettled, schemas.SessionCloseRequested, schemas.SessionEnded:
 		return s.foldSession(e)
+	case schemas.TokensReported:
+		s.Tokens[d.Conversation] = d.Total
+
+	case schemas.ChecksRequested, schemas.ChecksStarted, schemas.CheckFinished, schemas.ChecksEnded:
+		return s.foldChecks(e) && s.touch(e)
+	case schemas.ReleaseApproved, schemas.ReleaseLandingStarted, schemas.ReleaseLanded, schemas.ReleaseLandingFailed:
+		return s.foldRelease(e) && s.touch(e)
 
 	case schemas.TaskGraphCreated:
 		return s.createGraph(e, d) && s.touch(e)
 	case schemas.TaskGraphAmended, schemas.TaskGraphStopped, schemas.TaskGraphResumed, schemas.TaskGraphReviewed,
 		schemas.IntegrationStarted, schemas.IntegrationResolved, schemas.IntegrationSucceeded,
-		schemas.IntegrationFailed, schemas.RunStarted, schemas.RunEnded:
+		schemas.IntegrationBuilt, schemas.IntegrationFailed, schemas.OverlapNoticed, schemas.RunStarted, schemas.RunEnded,
+		schemas.DutyOpened, schemas.PlanProposed, schemas.PlanAccepted, schemas.PlanRejected:
 		g := s.Graphs[e.TaskID]
 		if review, ok := d.(schemas.TaskGraphReviewed); ok && g != nil {
 			s.announceGraphReview(e, g, review)

@@ -10,6 +10,19 @@ import (
 
 // awaits says what the agent that has w in hand wants of a person, if anything.
 func (s *State) awaits(w *Work) schemas.AttentionKind {
+	if s.OwedReminder(w) {
+		return ""
+	}
+	return s.waitsFor(w)
+}
+
+// OwedReminder reports whether w's agent has ended its turn without a report, and a run is to tell it so.
+func (s *State) OwedReminder(w *Work) bool {
+	g := s.Graphs[w.ID.TaskID]
+	return g != nil && g.RunActive() && !g.Run.NoReminder && s.waitsFor(w) == schemas.AttentionNoReport && !w.Assignment.Reminded
+}
+
+func (s *State) waitsFor(w *Work) schemas.AttentionKind {
 	if !s.Launched(w) || w.Assignment.OnBus() {
 		return ""
 	}
@@ -75,39 +88,57 @@ func (s *State) WorkAttention(id schemas.TaskID) (items []schemas.Attention) {
 			return append(items, readyForReview(id, "task", t.Record.FinishedAt))
 		}
 	}
-	g := s.Graphs[id]
-	if g == nil || g.Stopped || g.Approved() {
+	switch g := s.Graphs[id]; {
+	case g == nil:
 		return nil
+	case g.Approved() && g.Review.Reviewer != "" && (g.Release == nil || g.Release.State != schemas.ReleaseStateLanded):
+		return append(items, schemas.Attention{
+			Kind: schemas.AttentionRelease, TaskID: id, Message: fmt.Sprintf("%s is approved, and ready for release", id), Since: g.Review.DecidedAt, Next: s.NextForRelease(id),
+		})
+	case g.Approved(), g.Stopped && g.StopCode == "":
+		return nil
+	default:
+		return g.attention()
 	}
-	unfinished := 0
+}
+
+// attention leaves out whatever a run is about to deal with by itself.
+func (g *Graph) attention() (items []schemas.Attention) {
+	id, unfinished := g.ID(), 0
 	for _, subtask := range g.Subtasks {
 		switch subtask.Phase {
 		case Failed:
-			items = append(items, subtask.failure(command("graph resume %s", subtask.ID)))
+			if !g.RunActive() || subtask.FailedChecks() == nil {
+				items = append(items, subtask.failure(command("graph resume %s", subtask.ID)))
+			}
 		case Pending, Running:
 			unfinished++
 		}
 	}
-	if g.paused() && unfinished > 0 {
-		return append(items, schemas.Attention{
-			Kind: schemas.AttentionPaused, TaskID: id, Message: fmt.Sprintf("the run of %s is paused", id),
-			Details: g.Run.Stop.Reason, Since: g.RunEndedAt, Next: command("run %s", id),
-		})
-	}
-	if g.Integration == nil || unfinished > 0 {
+	if g.RunActive() || (unfinished > 0 || g.Integration == nil) && !g.Paused() && !g.Unaccepted && !g.Stopped {
 		return items
 	}
-	switch standing := g.Standing(g.Schedule()); standing.Code {
-	case schemas.StopReadyForReview:
-		return append(items, readyForReview(id, "graph", g.Integration.FinishedAt))
-	case schemas.StopIntegrationConflict, schemas.StopIntegrationFailed:
-		return append(items, schemas.Attention{
-			Kind: schemas.AttentionFailed, TaskID: id, Message: fmt.Sprintf("%s failed with %s", id, standing.Code),
-			Details: standing.Reason, Since: g.Integration.FinishedAt, Next: standing.Next,
-		})
+	standing := g.Standing(g.Schedule())
+	item := schemas.Attention{TaskID: id, Details: standing.Reason, Since: g.RunEndedAt, Next: standing.Next}
+	if g.Integration != nil {
+		item.Since = max(item.Since, g.Integration.FinishedAt)
+	}
+	switch code := standing.Code; {
+	case g.Paused() && (unfinished > 0 && !g.Stopped && code != schemas.StopPlanReady || standing.Next == command("run %s", id)):
+		item.Kind, item.Message, item.Details, item.Next = schemas.AttentionPaused, fmt.Sprintf("the run of %s is paused", id), g.Run.Stop.Reason, command("run %s", id)
+	case code == schemas.StopReadyForReview:
+		item = readyForReview(id, "graph", g.Integration.FinishedAt)
+	case code == schemas.StopPlanReady:
+		item.Kind, item.Message, item.Since, item.Next = schemas.AttentionPlan, fmt.Sprintf("the plan of %s is ready", id), g.PlannedAt, command("run %s", id)
+	case code == schemas.StopChangesRequested && g.Review.Reviewer != "":
+		item.Kind, item.Message = schemas.AttentionFailed, fmt.Sprintf("%s failed with %s", id, schemas.StopMaxRounds)
+	case code == schemas.StopIntegrationConflict, code == schemas.StopIntegrationFailed, code == schemas.StopCheckFailed,
+		code == schemas.StopPlanningFailed, code == schemas.StopReviewFailed, code == schemas.StopMaxTime:
+		item.Kind, item.Message = schemas.AttentionFailed, fmt.Sprintf("%s failed with %s", id, code)
 	default:
 		return items
 	}
+	return append(items, item)
 }
 
 // AttentionOf lists all of a task or graph that waits for a person.

@@ -2,6 +2,7 @@ package projections
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -9,20 +10,73 @@ import (
 	"coordinate-agents/schemas"
 )
 
-// Brief is the assignment that w's implementer has, or last had.
+// Brief is the assignment that w's agent has, or last had.
 func (s *State) Brief(w *Work) schemas.Brief {
 	brief := schemas.Brief{
-		Role: schemas.Implementer, TaskID: w.ID.TaskID, SubtaskID: schemas.Optional(w.ID.SubtaskID), Round: w.Record.Round,
+		Role: w.ID.Role(), TaskID: w.ID.TaskID, SubtaskID: schemas.Optional(w.ID.SubtaskID), Round: w.Record.Round,
 		Spec: w.Record.Spec, Feedback: w.Feedback, StartCommit: w.StartCommit, Directory: w.Directory, Branch: w.Branch,
+	}
+	if config := s.Config.Project; config != nil {
+		brief.Checks = s.Applicable(w.ID, config.Checks)
 	}
 	if task := s.Tasks[w.ID.TaskID]; task != nil {
 		brief.Title, brief.UserChanges = task.Title, SomePaths(w.UserChanges)
 		return brief
 	}
 	g := s.Graphs[w.ID.TaskID]
+	if brief.Goal = g.Purpose(); w.ID.SubtaskID.IsDuty() {
+		return s.dutyBrief(g, g.Duties[w.ID.SubtaskID], brief)
+	}
 	brief.Title = cmp.Or(g.Subtask(w.ID.SubtaskID).Title, string(w.ID.SubtaskID))
-	brief.Goal = strings.TrimSpace(g.Parent.Title + "\n\n" + g.Parent.Spec)
 	brief.WriteIntent = g.Intent(w.ID.SubtaskID)
+	return brief
+}
+
+// Purpose is what a graph as a whole is for.
+func (g *Graph) Purpose() string {
+	if g.Goal {
+		return cmp.Or(g.Parent.Spec, g.Parent.Title)
+	}
+	return strings.TrimSpace(g.Parent.Title + "\n\n" + g.Parent.Spec)
+}
+
+// Applicable picks the checks that work has to pass: all, unless it is a subtask that names its own.
+func (s *State) Applicable(id schemas.WorkID, checks []schemas.Check) []schemas.Check {
+	if g := s.Graphs[id.TaskID]; g != nil {
+		if subtask := g.Subtask(id.SubtaskID); subtask != nil && subtask.Checks != nil {
+			return slices.DeleteFunc(slices.Clone(checks), func(check schemas.Check) bool { return !slices.Contains(subtask.Checks, check.Name) })
+		}
+	}
+	return checks
+}
+
+func (s *State) dutyBrief(g *Graph, duty *Duty, brief schemas.Brief) schemas.Brief {
+	brief.SubtaskID, brief.Title, brief.Spec = "", g.Parent.Title, brief.Goal
+	switch duty.ID.SubtaskID {
+	case schemas.PlannerID:
+		brief.Planning = &schemas.PlanningBrief{ParentTask: g.Parent}
+		if brief.Planning.ParentTask.Spec = ""; s.Config.Project != nil {
+			brief.Planning.Agents = s.Config.Project.AgentIDs()
+		}
+		if len(g.Subtasks) > 0 {
+			brief.Planning.LastPlan = new(g.Spec())
+		}
+	case schemas.ReviewerID:
+		brief.Review = &schemas.ReviewBrief{BaseCommit: g.BaseCommit, Commit: duty.Commit, Checks: g.Integration.Checks, EarlierReviews: g.Reviews, Resolved: g.Resolved}
+		for _, subtask := range g.Subtasks {
+			if n := len(subtask.Record.Evidence); n > 0 {
+				brief.Review.Subtasks = append(brief.Review.Subtasks, schemas.ReviewedSubtask{SubtaskSpec: subtask.Spec(), Evidence: subtask.Record.Evidence[n-1], ScopeAudit: subtask.ScopeAudit})
+			}
+		}
+	default:
+		brief.Title, brief.Conflict = "Resolve the conflict with "+string(duty.Conflict.SubtaskID), duty.Conflict
+		brief.Spec = fmt.Sprintf("Bringing the work of the subtask %s (commit %s) together with the rest has stopped at a conflict, which is in place in your folder, in:\n\n%s\n\n"+
+			"Edit those files so that they keep what both sides meant, with no conflict marker left. Change nothing else, and do not abort the merge.",
+			duty.Conflict.SubtaskID, duty.Conflict.Commit.Short(), Indent(strings.Join(duty.Conflict.Paths, "\n")))
+		if subtask := g.Subtask(duty.Conflict.SubtaskID); subtask != nil {
+			brief.Spec += fmt.Sprintf("\n\n%s was asked to do this:\n\n%s", subtask.ID.SubtaskID, Indent(subtask.Record.Spec))
+		}
+	}
 	return brief
 }
 

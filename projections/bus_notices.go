@@ -81,8 +81,10 @@ func (s *State) announce(e schemas.Event, w *Work, before *Assignment) {
 		s.Bus.post(e, s.Order(w, w.Record.Round), !w.Assignment.OnBus())
 		record.State = schemas.BusImplementing
 	case schemas.ImplementationDone:
-		s.Bus.post(e, s.notice(w, schemas.MessageDone, d.Round), true)
-		record.State, record.RelatedCommit = schemas.BusReviewing, string(d.Commit)
+		if w.Phase == Succeeded {
+			s.announceReport(e, w)
+		}
+		return
 	case schemas.WorkFailed:
 		record.State, record.Details = schemas.BusError, string(d.Error.Code)+": "+d.Error.Message
 	case schemas.WorkStopped, schemas.WorkResumed, schemas.WorkWithdrawn:
@@ -95,6 +97,14 @@ func (s *State) announce(e schemas.Event, w *Work, before *Assignment) {
 		return
 	}
 	s.changeState(e, record)
+}
+
+// announceReport tells of a report once it counts, which is after its checks.
+func (s *State) announceReport(e schemas.Event, w *Work) {
+	s.Bus.post(e, s.Report(w), true)
+	s.changeState(e, schemas.AgentRecord{
+		Agent: w.Record.Implementer, State: schemas.BusReviewing, RelatedCommit: string(w.Record.ImplementationCommit), TaskID: w.ID.TaskID, SubtaskID: w.ID.SubtaskID,
+	})
 }
 
 // changeState gives an agent a new state. A failure that only its old one told of becomes a message, so that no planner misses it.

@@ -51,7 +51,11 @@ func (s *Schedule) derive(g *Graph, subtask *Subtask) schemas.SubtaskState {
 	var reason string
 	switch subtask.Phase {
 	case Running:
-		state = schemas.SubtaskRunning
+		if state = schemas.SubtaskRunning; subtask.Checking() {
+			reason = checkingReason(subtask.checks())
+		} else if subtask.Worktree.SettingUp {
+			reason = "running the set-up command"
+		}
 	case Succeeded:
 		state = schemas.SubtaskSucceeded
 	case Failed:

@@ -19,10 +19,26 @@ type Graph struct {
 	Subtasks []*Subtask
 	// OtherWorktrees are those of the integration and of dropped subtasks.
 	OtherWorktrees map[schemas.SubtaskID]*Worktree
+	Duties         map[schemas.SubtaskID]*Duty `json:",omitzero"`
+	Overlaps       []schemas.Overlap           `json:",omitempty"`
+
+	// Goal is true if a planner makes the graph. It is then Unplanned until it has
+	// subtasks that were not rejected, and Unaccepted until those may start.
+	Goal       bool         `json:",omitzero"`
+	Unplanned  bool         `json:",omitzero"`
+	Unaccepted bool         `json:",omitzero"`
+	PlannedAt  schemas.Time `json:",omitzero"`
 
 	Stopped     bool
 	StopReason  string
+	StopCode    schemas.StopCode `json:",omitzero"`
 	Integration *schemas.Integration
+	// IntegrationSequence is that of the latest IntegrationStarted.
+	IntegrationSequence uint64 `json:",omitzero"`
+	// Entangled is true once an integration has been merged into a subtask's branch.
+	Entangled bool `json:",omitzero"`
+	// Resolved are the files in which an agent has resolved a conflict.
+	Resolved []string `json:",omitempty"`
 	// Checkpoint is the last commit of an unfinished integration that is worth
 	// going on from: it holds Integration.Applied.
 	Checkpoint schemas.Commit
@@ -34,6 +50,7 @@ type Graph struct {
 	Reviews    []schemas.GraphReview
 	Run        *schemas.Run
 	RunEndedAt schemas.Time
+	Release    *schemas.Release `json:",omitzero"`
 
 	Imported  *schemas.Imported
 	CreatedAt schemas.Time
@@ -79,6 +96,26 @@ func (g *Graph) Integrating() bool {
 
 // RunActive reports whether the daemon is carrying the graph forward.
 func (g *Graph) RunActive() bool { return g.Run != nil && g.Run.Active }
+
+// Terms are those of the latest run, and the zero value if there has been none.
+func (g *Graph) Terms() schemas.RunTerms {
+	if g.Run == nil {
+		return schemas.RunTerms{}
+	}
+	return g.Run.RunTerms
+}
+
+// Held reports whether something works on the graph as a whole, so that its subtasks must stay as they are.
+func (g *Graph) Held() bool { return g.Integrating() || g.RunningDuty() != nil }
+
+// AtRest reports whether nothing is under way. The checks of a paused run wait for a client, and so are not.
+func (g *Graph) AtRest() bool {
+	waits := func(run *schemas.CheckRun) bool {
+		return g.Paused() && run.Open() && run.State == schemas.ChecksPending
+	}
+	busy := slices.ContainsFunc(g.Subtasks, func(s *Subtask) bool { return s.Phase == Running && !waits(s.checks()) })
+	return !busy && !g.RunActive() && g.RunningDuty() == nil && (!g.Integrating() || waits(g.Integration.Checks))
+}
 
 // InPhase lists the subtasks that are in a phase, by ID.
 func (g *Graph) InPhase(phase Phase) []schemas.SubtaskID {
@@ -145,6 +182,7 @@ func (s *State) createGraph(e schemas.Event, d schemas.TaskGraphCreated) bool {
 	}
 	g := &Graph{
 		BaseMode: d.Graph.BaseMode, BaseCommit: d.BaseCommit, Checkout: d.Checkout, CreatedAt: e.Timestamp,
+		Goal: d.Goal, Unplanned: d.Goal, Unaccepted: d.Goal,
 		OtherWorktrees: map[schemas.SubtaskID]*Worktree{schemas.IntegrationID: {}},
 	}
 	g.define(d.Graph, d.IntentMap, e.Timestamp)
@@ -178,20 +216,28 @@ func (g *Graph) fold(e schemas.Event) bool {
 			}
 		}
 		g.define(d.Graph, d.IntentMap, e.Timestamp)
+		g.Unplanned = false
+	case schemas.DutyOpened:
+		return g.openDuty(e, d)
+	case schemas.PlanProposed, schemas.PlanAccepted, schemas.PlanRejected:
+		return g.foldPlan(e)
+	case schemas.OverlapNoticed:
+		others := slices.DeleteFunc(slices.Clone(g.Overlaps), func(o schemas.Overlap) bool { return slices.Equal(o.SubtaskIDs, d.SubtaskIDs) })
+		g.Overlaps = with(others, d.Overlap)
 	case schemas.TaskGraphStopped:
-		g.Stopped, g.StopReason = true, d.Reason
+		g.Stopped, g.StopReason, g.StopCode = true, d.Reason, d.Code
 	case schemas.TaskGraphResumed:
-		g.Stopped, g.StopReason = false, ""
+		g.Stopped, g.StopReason, g.StopCode = false, "", ""
 	case schemas.TaskGraphReviewed:
 		g.Review = new(GraphReviewOf(e, d))
 		g.Reviews = with(g.Reviews, *g.Review)
 	case schemas.RunStarted:
-		g.Run = &schemas.Run{Active: true, StartedAt: e.Timestamp}
+		g.Run = &schemas.Run{Active: true, StartedAt: e.Timestamp, RunTerms: d.RunTerms}
 	case schemas.RunEnded:
 		if g.Run == nil {
 			return false
 		}
-		g.Run, g.RunEndedAt = &schemas.Run{StartedAt: g.Run.StartedAt, Stop: &d.Stop}, e.Timestamp
+		g.Run, g.RunEndedAt = &schemas.Run{StartedAt: g.Run.StartedAt, Stop: &d.Stop, RunTerms: g.Run.RunTerms}, e.Timestamp
 	default:
 		return g.foldIntegration(e)
 	}
@@ -202,6 +248,6 @@ func (g *Graph) fold(e schemas.Event) bool {
 func GraphReviewOf(e schemas.Event, d schemas.TaskGraphReviewed) schemas.GraphReview {
 	return schemas.GraphReview{
 		Decision: d.Decision, Feedback: d.Feedback, SubtaskIDs: d.SubtaskIDs,
-		AggregateCommit: d.AggregateCommit, SourceFingerprint: d.SourceFingerprint, DecidedAt: e.Timestamp,
+		AggregateCommit: d.AggregateCommit, SourceFingerprint: d.SourceFingerprint, DecidedAt: e.Timestamp, ByAgent: d.ByAgent,
 	}
 }

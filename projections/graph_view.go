@@ -17,6 +17,13 @@ func (s *State) GraphView(g *Graph) schemas.Graph {
 		MaxConcurrency: g.MaxConcurrency, BaseMode: g.BaseMode, BaseCommit: g.BaseCommit, IntentMap: g.IntentMap,
 		CreatedAt: g.CreatedAt, UpdatedAt: g.UpdatedAt, Frontier: schedule.Frontier,
 		Integration: g.integrationView(), Review: g.Review, ReviewHistory: g.Reviews, Run: g.Run, Imported: g.Imported,
+		Overlaps: g.Overlaps, Release: g.Release,
+	}
+	if g.Goal {
+		view.Goal = g.Purpose()
+	}
+	for duty := range g.AllDuties() {
+		view.Duties = append(view.Duties, schemas.Duty{ID: duty.ID.SubtaskID, Role: duty.ID.Role(), State: duty.state(), Commit: duty.Commit, Work: s.workView(&duty.Work)})
 	}
 	for _, subtask := range g.Subtasks {
 		view.Subtasks = append(view.Subtasks, s.SubtaskView(subtask, schedule))
@@ -47,7 +54,7 @@ func (s *State) GraphAsTask(g *Graph) schemas.TaskResult {
 	status := s.GraphStatus(g)
 	task := schemas.Task{
 		SchemaVersion: 1, Kind: schemas.GraphKind, ID: g.ID(), Title: g.Parent.Title, Status: schemas.TaskStatus(status.Graph.State),
-		Planner: g.Parent.Planner, Reviewer: g.Parent.Reviewer, BaseCommit: g.BaseCommit, Next: status.Graph.Next,
+		Planner: g.Parent.Planner, Reviewer: g.Parent.Reviewer, BaseCommit: g.BaseCommit, Release: g.Release, Next: status.Graph.Next,
 		Work: schemas.Work{
 			Implementer: g.Parent.Implementer, Spec: g.Parent.Spec, Round: 1,
 			CreatedAt: g.CreatedAt, UpdatedAt: g.UpdatedAt, Evidence: status.Graph.Evidence,
@@ -76,6 +83,8 @@ func (s *State) SubtaskView(subtask *Subtask, schedule Schedule) schemas.Subtask
 	case subtask.Phase == Succeeded:
 	case subtask.Phase == Running:
 		view.Next = s.nextForRunning(&subtask.Work, "graph wait")
+	case subtask.Phase == Pending && s.Graphs[graph].Unaccepted:
+		view.Next = s.Graphs[graph].Standing(schedule).Next
 	case subtask.Phase != Pending:
 		view.Next = command("graph resume %s", subtask.ID)
 	case state == schemas.SubtaskBlocked || s.Graphs[graph].Stopped:
@@ -99,31 +108,6 @@ func (s *State) reason(subtask *Subtask, schedule Schedule) string {
 	default:
 		return schedule.Reasons[subtask.ID.SubtaskID]
 	}
-}
-
-// Progress is the light view that a watching client is sent.
-func (s *State) Progress(id schemas.TaskID) schemas.Progress {
-	progress, g := schemas.Progress{TaskID: id, Attention: s.AttentionOf(id)}, s.Graphs[id]
-	if g == nil {
-		return progress
-	}
-	schedule := g.Schedule()
-	progress.Title = g.Parent.Title
-	for _, subtask := range g.Subtasks {
-		row := schemas.ProgressRow{
-			ID: subtask.ID.SubtaskID, Agent: subtask.Record.Implementer, State: schedule.States[subtask.ID.SubtaskID],
-			Reason: s.reason(subtask, schedule), SessionID: subtask.Record.SessionID, Attention: s.awaits(&subtask.Work),
-			StartedAt: subtask.Record.StartedAt, FinishedAt: subtask.Record.FinishedAt,
-		}
-		if subtask.Phase == Succeeded {
-			row.Commit = subtask.Record.ImplementationCommit
-		}
-		progress.Subtasks = append(progress.Subtasks, row)
-	}
-	if integration := g.CurrentIntegration(); integration != nil {
-		progress.Integration = integration.State
-	}
-	return progress
 }
 
 func (g *Graph) integrationView() *schemas.Integration {

@@ -27,6 +27,9 @@ func (g *Graph) Sources() ([]schemas.SourceRef, string) {
 }
 
 func (g *Graph) fingerprint() string {
+	if len(g.Subtasks) == 0 {
+		return ""
+	}
 	digest := sha256.New()
 	fmt.Fprintln(digest, g.BaseCommit, g.BaseMode)
 	for _, s := range g.Subtasks {
@@ -47,6 +50,14 @@ func (g *Graph) CurrentIntegration() *schemas.Integration {
 	return g.Integration
 }
 
+// Built returns the current integration if it has ended with a commit, which may have failed its checks.
+func (g *Graph) Built() *schemas.Integration {
+	if i := g.CurrentIntegration(); i != nil && (i.State == schemas.IntegrationStateSucceeded || g.FailedChecks() != nil) {
+		return i
+	}
+	return nil
+}
+
 func (g *Graph) foldIntegration(e schemas.Event) bool {
 	var next schemas.Integration
 	if g.Integration != nil {
@@ -60,17 +71,21 @@ func (g *Graph) foldIntegration(e schemas.Event) bool {
 			next, g.Checkpoint = schemas.Integration{BaseCommit: g.BaseCommit, StartedAt: e.Timestamp}, ""
 		}
 		next.State, next.SourceFingerprint, next.SourceRefs = schemas.IntegrationStateRunning, d.SourceFingerprint, d.SourceRefs
-		next.LastError, next.FinishedAt, g.Review = nil, "", nil
+		next.LastError, next.FinishedAt, next.Checks, g.Review, g.IntegrationSequence = nil, "", nil, nil, e.Sequence
 	case schemas.IntegrationResolved:
 		next.Applied, next.Conflict, g.Checkpoint = d.Applied, nil, d.Head
 		g.noteMerged(d.Head)
+	case schemas.IntegrationBuilt:
+		next.Applied, next.AggregateCommit, next.Checks = d.Applied, d.AggregateCommit, due(e, d.AggregateCommit, d.Checks)
+		next.Conflict, g.Checkpoint = nil, ""
+		g.noteMerged(d.AggregateCommit)
 	case schemas.IntegrationSucceeded:
 		next.State, next.Applied, next.AggregateCommit = schemas.IntegrationStateSucceeded, d.Applied, d.AggregateCommit
 		next.Conflict, next.FinishedAt, g.Checkpoint = nil, e.Timestamp, ""
 		g.noteMerged(d.AggregateCommit)
 	case schemas.IntegrationFailed:
 		next.State, next.LastError, next.FinishedAt = schemas.IntegrationStateFailed, d.Error, e.Timestamp
-		if d.Conflict != nil {
+		if next.Checks = cancelled(next.Checks, e); d.Conflict != nil {
 			next.Applied, next.Conflict, g.Checkpoint = d.Applied, d.Conflict, d.Conflict.Onto
 		}
 	}

@@ -17,6 +17,12 @@ type OpenIntents struct {
 	Sessions []Session
 	// OnBus are the assignments that have no session.
 	OnBus []schemas.WorkID
+	// CheckDirs are the worktrees in which checks ran.
+	CheckDirs []string
+	// Unchecked have checks that are due or were running, and Landings a branch that was to be moved.
+	Unchecked, Landings []schemas.TaskID
+	// Graphs are those in which agents may be at work.
+	Graphs []schemas.TaskID
 }
 
 // OpenIntents lists what a new daemon has to settle.
@@ -26,7 +32,18 @@ func (s *State) OpenIntents() (open OpenIntents) {
 			open.Worktrees = append(open.Worktrees, id)
 		}
 	}
+	noteRelease := func(release *schemas.Release) {
+		if release != nil && release.State == schemas.ReleaseStateLanding {
+			open.Landings = append(open.Landings, release.TaskID)
+		}
+	}
 	for w := range s.AllWork() {
+		if w.Checking() {
+			open.Unchecked = append(open.Unchecked, w.ID.TaskID)
+		}
+		if w.ID.SubtaskID == "" {
+			noteRelease(s.Tasks[w.ID.TaskID].Release)
+		}
 		if note(w.ID, &w.Worktree); w.Assignment != nil && w.Assignment.Committing != nil {
 			open.Commits = append(open.Commits, w.ID)
 		} else if w.Assignment != nil && !w.Assignment.Prepared && !w.Record.Dispatch.ReusedSession {
@@ -35,7 +52,12 @@ func (s *State) OpenIntents() (open OpenIntents) {
 	}
 	for id := range s.GraphOrder.Latest("") {
 		g := s.Graphs[id]
-		if g.Integrating() {
+		if noteRelease(g.Release); g.RunActive() || g.Paused() || g.InPhase(Running) != nil {
+			open.Graphs = append(open.Graphs, id)
+		}
+		if g.Integrating() && g.Integration.Checks.Open() {
+			open.Unchecked = append(open.Unchecked, id)
+		} else if g.Integrating() {
 			open.InWorktrees = append(open.InWorktrees, g.WorkID(schemas.IntegrationID))
 		}
 		for _, other := range slices.Sorted(maps.Keys(g.OtherWorktrees)) {
@@ -45,6 +67,6 @@ func (s *State) OpenIntents() (open OpenIntents) {
 	for _, id := range s.LiveSessions {
 		open.Sessions = append(open.Sessions, *s.Sessions[id])
 	}
-	open.OnBus = slices.Clone(s.BusAssignments)
+	open.OnBus, open.CheckDirs, open.Unchecked = slices.Clone(s.BusAssignments), slices.Sorted(maps.Keys(s.CheckDirs)), slices.Compact(open.Unchecked)
 	return open
 }

@@ -68,6 +68,9 @@ func (s *State) Plan(g *Graph, agents map[schemas.AgentID]AgentCheck) schemas.Pl
 			"It authorizes no release: nothing is merged into your branches, tagged or pushed.",
 		},
 	}
+	if g.Goal && !s.hasChecks() {
+		plan.Preflight.Risks = append(plan.Preflight.Risks, schemas.Risk{Code: "NO_CHECKS", Message: noChecks})
+	}
 	if g.IntentMap != nil {
 		plan.Preflight.ConcurrentWriteSafety = "DECLARED_DISJOINT"
 	}

@@ -1,6 +1,7 @@
 package projections
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -14,62 +15,120 @@ type Standing struct {
 	schemas.Stop
 }
 
+func at(state schemas.GraphState, code schemas.StopCode, ids []schemas.SubtaskID, reason string, next schemas.Optional) Standing {
+	return Standing{state, schemas.Stop{Code: code, Reason: reason, SubtaskIDs: ids, Next: next}}
+}
+
 // Standing derives where g stands from its schedule.
 func (g *Graph) Standing(s Schedule) Standing {
 	id := g.ID()
-	at := func(state schemas.GraphState, code schemas.StopCode, ids []schemas.SubtaskID, reason string, next schemas.Optional) Standing {
-		return Standing{state, schemas.Stop{Code: code, Reason: reason, SubtaskIDs: ids, Next: next}}
-	}
 	resume, run := command("graph resume %s", id), command("run %s", id)
 	switch {
 	case g.Approved():
-		return at(schemas.GraphApproved, schemas.StopApproved, nil, fmt.Sprintf("commit %s is approved, and not released", g.Review.AggregateCommit.Short()), "")
+		return at(schemas.GraphApproved, schemas.StopApproved, nil, fmt.Sprintf("commit %s is approved, and %s", g.Review.AggregateCommit.Short(), released(g.Release)), "")
 	case g.Stopped:
 		reason := "the graph was stopped"
 		if g.StopReason != "" {
 			reason += ": " + g.StopReason
 		}
-		return at(schemas.GraphStopped, schemas.StopGraphStopped, s.Stopped, reason, resume)
+		return at(schemas.GraphStopped, cmp.Or(g.StopCode, schemas.StopGraphStopped), s.Stopped, reason, resume)
+	case g.Unaccepted:
+		return g.planStanding()
+	case g.Integrating() && g.Integration.Checks.Open():
+		return g.working(schemas.GraphRunning, nil, "integrated; "+checkingReason(g.Integration.Checks))
 	case g.Integrating():
-		return at(schemas.GraphRunning, schemas.StopSubtasksRunning, nil, "integrating", command("graph wait %s", id))
-	case len(s.Running) > 0 && g.paused():
-		return at(schemas.GraphRunning, schemas.StopSubtasksRunning, s.Running, "running "+List(s.Running)+"; "+g.Run.Stop.Reason, run)
+		return g.working(schemas.GraphRunning, nil, "integrating")
 	case len(s.Running) > 0:
-		return at(schemas.GraphRunning, schemas.StopSubtasksRunning, s.Running, "running "+List(s.Running), command("graph wait %s", id))
+		return g.working(schemas.GraphRunning, s.Running, "running "+List(s.Running))
+	case g.RunningDuty() != nil && g.RunningDuty().Conflict != nil:
+		return g.working(schemas.GraphRunning, nil, g.RunningDuty().Doing())
 	case len(s.Ready) > 0 && g.RunActive():
 		return at(schemas.GraphRunning, "", s.Ready, "starting "+List(s.Eligible), run)
+	case len(s.Failed) > 0 && g.Paused() && g.Subtask(s.Failed[0]).FailedChecks() != nil:
+		return at(schemas.GraphError, schemas.StopSubtaskFailed, s.Failed, List(s.Failed)+" failed"+blocking(s)+"; "+g.Run.Stop.Reason, run)
 	case len(s.Failed) > 0:
 		return at(schemas.GraphError, schemas.StopSubtaskFailed, s.Failed, List(s.Failed)+" failed"+blocking(s), resume)
 	case len(s.Stopped) > 0 && len(s.Ready) > 0:
 		return at(schemas.GraphRunning, schemas.StopSubtaskStopped, s.Stopped, List(s.Stopped)+" stopped; "+List(s.Ready)+" can start", run)
 	case len(s.Stopped) > 0:
 		return at(schemas.GraphStopped, schemas.StopSubtaskStopped, s.Stopped, List(s.Stopped)+" stopped"+blocking(s), resume)
-	case len(s.Ready) > 0 && g.paused():
+	case len(s.Ready) > 0 && g.Paused():
 		return at(schemas.GraphRunning, "", s.Ready, g.Run.Stop.Reason, run)
 	case len(s.Ready) > 0 && slices.ContainsFunc(g.Subtasks, func(s *Subtask) bool { return s.Record.Dispatch != nil }):
 		return at(schemas.GraphRunning, "", s.Ready, "nothing runs; "+List(s.Ready)+" can start", run)
 	case len(s.Ready) > 0:
 		return at(schemas.GraphCreated, "", s.Ready, "nothing has started", run)
 	}
-	integration := g.CurrentIntegration()
-	switch {
-	case integration == nil:
-		return at(schemas.GraphRunning, schemas.StopCompleted, nil, "every subtask has succeeded; their work is not integrated yet", command("graph integrate %s", id))
-	case integration.Conflict != nil:
-		reason := fmt.Sprintf("%s conflicts in %s; resolve and \"git add\" that in %s",
-			integration.Conflict.SubtaskID, List(integration.Conflict.Paths), g.OtherWorktrees[schemas.IntegrationID].Path)
-		return at(schemas.GraphError, schemas.StopIntegrationConflict, []schemas.SubtaskID{integration.Conflict.SubtaskID}, reason, command("graph integrate %s --continue", id))
-	case integration.State == schemas.IntegrationStateFailed:
-		return at(schemas.GraphError, schemas.StopIntegrationFailed, nil, "integration failed: "+integration.LastError.Message, command("graph integrate %s", id))
-	case g.Review != nil:
-		return at(schemas.GraphReviewing, schemas.StopChangesRequested, g.Review.SubtaskIDs, "the review asks for changes", resume)
+	return g.integrationStanding()
+}
+
+// working is the standing of a graph in which something is under way.
+func (g *Graph) working(state schemas.GraphState, ids []schemas.SubtaskID, doing string) Standing {
+	if g.Paused() {
+		return at(state, schemas.StopSubtasksRunning, ids, doing+"; "+g.Run.Stop.Reason, command("run %s", g.ID()))
+	}
+	return at(state, schemas.StopSubtasksRunning, ids, doing, command("graph wait %s", g.ID()))
+}
+
+func (g *Graph) planStanding() Standing {
+	switch id, planner := g.ID(), g.Duty(schemas.PlannerID); {
+	case !g.Unplanned:
+		return at(schemas.GraphPlanReady, schemas.StopPlanReady, nil, "the plan waits to be accepted", command("graph accept %s", id))
+	case planner == nil:
+		return at(schemas.GraphPlanning, schemas.StopPlanningFailed, nil, "there is no plan", command("graph resume %s", id))
+	case planner.Phase == Running:
+		return g.working(schemas.GraphPlanning, nil, planner.Doing())
+	case planner.Phase == Pending:
+		return at(schemas.GraphPlanning, "", nil, "the planner has not started", command("run %s", id))
 	default:
-		reason := fmt.Sprintf("commit %s holds all the work and is ready for review", integration.AggregateCommit.Short())
-		return at(schemas.GraphReviewing, schemas.StopReadyForReview, nil, reason, command("graph review %s --decision REVIEW_APPROVED", id))
+		return at(schemas.GraphError, schemas.StopPlanningFailed, nil, "planning failed: "+planner.Halt(), command("graph resume %s", id))
 	}
 }
 
-func (g *Graph) paused() bool {
+// integrationStanding is the standing of a graph whose subtasks have all succeeded.
+func (g *Graph) integrationStanding() Standing {
+	id, integration, reviewer := g.ID(), g.CurrentIntegration(), g.Duty(schemas.ReviewerID)
+	resume, byAgent := command("graph resume %s", id), g.Terms().Review == schemas.ReviewByAgent
+	// A paused run is better rejoined than moved on by hand.
+	next := func(step schemas.Optional) schemas.Optional {
+		if g.Paused() {
+			return command("run %s", id)
+		}
+		return step
+	}
+	switch {
+	case integration == nil:
+		return at(schemas.GraphRunning, schemas.StopCompleted, nil, "every subtask has succeeded; their work is not integrated yet", next(command("graph integrate %s", id)))
+	case integration.Conflict != nil:
+		reason := fmt.Sprintf("%s conflicts in %s; resolve and \"git add\" that in %s, or give it to an agent with \"%s\"",
+			integration.Conflict.SubtaskID, List(integration.Conflict.Paths), g.OtherWorktrees[schemas.IntegrationID].Path, command("graph resolve %s --agent AGENT", id))
+		if resolver := g.Duty(schemas.ResolverID); resolver != nil && resolver.Halt() != "" {
+			reason += "; the last attempt failed: " + resolver.Halt()
+		}
+		return at(schemas.GraphError, schemas.StopIntegrationConflict, []schemas.SubtaskID{integration.Conflict.SubtaskID}, reason, command("graph integrate %s --continue", id))
+	case g.Review != nil:
+		return at(schemas.GraphReviewing, schemas.StopChangesRequested, g.Review.SubtaskIDs, "the review asks for changes", next(resume))
+	case g.FailedChecks() != nil && integration.LastError.Stage == schemas.StageCheckStart:
+		return at(schemas.GraphError, schemas.StopCheckFailed, nil, "the integration could not be checked: "+integration.LastError.Message, command("check run %s", id))
+	case g.FailedChecks() != nil:
+		return at(schemas.GraphError, schemas.StopCheckFailed, integration.Checks.Suspects, "the integration failed its checks: "+integration.LastError.Message, next(resume))
+	case integration.State == schemas.IntegrationStateFailed:
+		return at(schemas.GraphError, schemas.StopIntegrationFailed, nil, "integration failed: "+integration.LastError.Message, next(command("graph integrate %s", id)))
+	case reviewer != nil && reviewer.Phase == Running:
+		return g.working(schemas.GraphReviewing, nil, reviewer.Doing())
+	case reviewer != nil && reviewer.Halt() != "" && byAgent:
+		return at(schemas.GraphReviewing, schemas.StopReviewFailed, nil, "the reviewer gave no verdict: "+reviewer.Halt(), resume)
+	}
+	ready := at(schemas.GraphReviewing, schemas.StopReadyForReview, nil,
+		fmt.Sprintf("commit %s holds all the work and is ready for review", integration.AggregateCommit.Short()), command("graph review %s --decision REVIEW_APPROVED", id))
+	if byAgent {
+		ready.Next = command("run %s", id)
+	}
+	return ready
+}
+
+// Paused reports whether a run waits for a client to rejoin it.
+func (g *Graph) Paused() bool {
 	return g.Run != nil && g.Run.Stop != nil && g.Run.Stop.Code == schemas.StopPaused
 }
 

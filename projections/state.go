@@ -29,6 +29,11 @@ type State struct {
 	// LiveSessions are those not yet ended, oldest first.
 	LiveSessions []schemas.SessionID
 
+	// Tokens holds what each of the agents' conversations has used.
+	Tokens map[string]schemas.Tokens
+	// CheckDirs gives the work that is being checked in each worktree made for that.
+	CheckDirs map[string]schemas.WorkID
+
 	Bus Bus
 	// BusAssignments are the open ones that have no session.
 	BusAssignments []schemas.WorkID
@@ -61,6 +66,8 @@ func New() *State {
 		GraphOrder:      Recency{Position: map[schemas.TaskID]int{}},
 		CheckoutHolders: map[string]schemas.TaskID{},
 		Sessions:        map[schemas.SessionID]*Session{},
+		Tokens:          map[string]schemas.Tokens{},
+		CheckDirs:       map[string]schemas.WorkID{},
 		Bus:             newBus(),
 		Imports:         map[string]string{},
 		Requests:        Requests{ByID: map[string]Request{}},

@@ -20,6 +20,7 @@ type Task struct {
 	Rework   bool              `json:",omitzero"`
 	Approved bool              `json:",omitzero"`
 	Imported *schemas.Imported `json:",omitzero"`
+	Release  *schemas.Release  `json:",omitzero"`
 }
 
 func (s *State) createTask(e schemas.Event, d schemas.TaskCreated) bool {
@@ -36,7 +37,7 @@ func (s *State) createTask(e schemas.Event, d schemas.TaskCreated) bool {
 
 func (s *State) reviewTask(e schemas.Event, d schemas.TaskReviewed) bool {
 	t := s.Tasks[e.TaskID]
-	if t == nil || t.Phase != Succeeded {
+	if t == nil || t.Phase != Succeeded && (t.FailedChecks() == nil || d.Decision == schemas.ReviewApproved) {
 		return false
 	}
 	t.Reviews = with(t.Reviews, ReviewOf(e, d))
@@ -45,7 +46,10 @@ func (s *State) reviewTask(e schemas.Event, d schemas.TaskReviewed) bool {
 		t.Approved = true
 		return true
 	}
-	t.Phase, t.Rework, t.Feedback = Pending, true, d.Feedback
+	if t.Feedback = d.Feedback; t.Phase == Failed {
+		t.Feedback += "\n\n" + CheckFeedback(t.FailedChecks())
+	}
+	t.Phase, t.Rework, t.Record.LastError = Pending, true, nil
 	t.Record.Round++
 	return true
 }
@@ -72,7 +76,7 @@ func (s *State) Status(t *Task) schemas.TaskStatus {
 		return schemas.TaskStatusError
 	case t.Phase == Stopped:
 		return schemas.TaskStatusStopped
-	case t.Phase == Running && s.Launched(&t.Work):
+	case t.Phase == Running && (s.Launched(&t.Work) || t.Checking()):
 		return schemas.TaskStatusWaiting
 	case t.Phase == Running:
 		return schemas.TaskStatusImplementing
@@ -91,7 +95,7 @@ func (s *State) Status(t *Task) schemas.TaskStatus {
 func (s *State) TaskView(t *Task) schemas.Task {
 	view := schemas.Task{
 		SchemaVersion: 1, ID: t.ID.TaskID, Title: t.Title, Status: s.Status(t), Planner: t.Planner, Reviewer: t.Reviewer,
-		Work: s.workView(&t.Work), BaseCommit: t.BaseCommit, ReviewHistory: t.Reviews, Imported: t.Imported, Next: s.NextForTask(t),
+		Work: s.workView(&t.Work), BaseCommit: t.BaseCommit, ReviewHistory: t.Reviews, Imported: t.Imported, Release: t.Release, Next: s.NextForTask(t),
 	}
 	if n := len(t.Record.Evidence); n > 0 {
 		last := t.Record.Evidence[n-1]

@@ -20,12 +20,12 @@ const (
 	Stopped   Phase = "stopped"
 )
 
-// Work is a task or a subtask, as far as implementing it goes.
+// Work is a task, a subtask or a duty, as far as having an agent do it goes.
 type Work struct {
 	ID     schemas.WorkID
 	Record schemas.Work
 	Phase  Phase
-	// Assignment is set exactly while the phase is Running.
+	// Assignment is set while the phase is Running, up to the report. Then the checks run, if there are any.
 	Assignment *Assignment `json:",omitzero"`
 	Worktree   Worktree    `json:",omitzero"`
 
@@ -46,6 +46,8 @@ type Work struct {
 	FailedAt    schemas.Time        `json:",omitzero"`
 	// Fresh is true while the next session is not to resume the last one's conversation.
 	Fresh bool `json:",omitzero"`
+	// Merge is to be merged into the branch before the next round.
+	Merge schemas.Commit `json:",omitzero"`
 }
 
 // Assignment is one round of work in the hands of one agent.
@@ -58,6 +60,7 @@ type Assignment struct {
 	Prepared bool
 	// Committing is the report for which a commit is being made.
 	Committing *schemas.Report `json:",omitzero"`
+	Reminded   bool            `json:",omitzero"`
 }
 
 // OnBus reports whether the agent works from the bus, with no session of ours.
@@ -67,7 +70,7 @@ func newWork(id schemas.WorkID, implementer schemas.AgentID, spec string, at sch
 	return Work{ID: id, Phase: Pending, Record: schemas.Work{Implementer: implementer, Spec: spec, Round: 1, CreatedAt: at, UpdatedAt: at}}
 }
 
-// Work finds a task or subtask, or returns nil.
+// Work finds a task, a subtask or a duty, or returns nil.
 func (s *State) Work(id schemas.WorkID) *Work {
 	if task := s.Tasks[id.TaskID]; task != nil && id.SubtaskID == "" {
 		return &task.Work
@@ -75,6 +78,9 @@ func (s *State) Work(id schemas.WorkID) *Work {
 	if g := s.Graphs[id.TaskID]; g != nil {
 		if subtask := g.Subtask(id.SubtaskID); subtask != nil {
 			return &subtask.Work
+		}
+		if duty := g.Duties[id.SubtaskID]; duty != nil {
+			return &duty.Work
 		}
 	}
 	return nil
@@ -113,7 +119,9 @@ func (s *State) foldWork(e schemas.Event) bool {
 	if !s.changeWork(w, e) {
 		return false
 	}
-	s.announce(e, w, before)
+	if !w.ID.SubtaskID.IsDuty() {
+		s.announce(e, w, before)
+	}
 	return true
 }
 
@@ -164,11 +172,20 @@ func (s *State) foldAssignment(w *Work, e schemas.Event) bool {
 		w.Assignment.Committing = &d.Report
 	case schemas.CommitRefused:
 		w.Assignment.Committing = nil
-	case schemas.ImplementationDone:
+	case schemas.WorkReminded:
+		w.Assignment.Reminded = true
+	case schemas.DutyDone:
 		s.release(w, Succeeded, e)
+	case schemas.ImplementationDone:
+		if s.release(w, Succeeded, e); len(d.Checks) > 0 {
+			w.Phase, w.Record.FinishedAt = Running, ""
+		}
+		if g := s.Graphs[e.TaskID]; e.SubtaskID == schemas.ResolverID {
+			g.Resolved = slices.Compact(slices.Sorted(slices.Values(slices.Concat(g.Resolved, g.Duties[e.SubtaskID].Conflict.Paths))))
+		}
 		w.Record.ImplementationCommit, w.ScopeAudit = d.Commit, d.ScopeAudit
 		w.Record.Evidence = with(w.Record.Evidence, EvidenceOf(e, d))
-		w.StartCommit, w.UserChanges, w.Feedback, w.Left = "", schemas.Changes{}, "", schemas.WorkLeft{}
+		w.StartCommit, w.UserChanges, w.Feedback, w.Left, w.Merge = "", schemas.Changes{}, "", schemas.WorkLeft{}, ""
 	default:
 		return false
 	}
@@ -179,7 +196,7 @@ func (s *State) foldAssignment(w *Work, e schemas.Event) bool {
 func EvidenceOf(e schemas.Event, d schemas.ImplementationDone) schemas.Evidence {
 	return schemas.Evidence{
 		Type: e.Type, ID: e.EventID, RelatedCommit: d.Commit, Details: d.Summary, CreatedAt: e.Timestamp,
-		Round: d.Round, SubtaskID: e.SubtaskID, StartCommit: d.StartCommit, Verified: d.Verified,
+		Round: d.Round, SubtaskID: e.SubtaskID, StartCommit: d.StartCommit, Verified: d.Verified, Checks: due(e, d.Commit, d.Checks),
 	}
 }
 
@@ -205,7 +222,7 @@ func (s *State) assign(w *Work, e schemas.Event, d schemas.WorkDispatched) {
 	}
 }
 
-// release ends w's assignment, if it has one, and moves it to phase.
+// release ends w's assignment or its checks, if it has either, and moves it to phase.
 func (s *State) release(w *Work, phase Phase, e schemas.Event) {
 	if w.Assignment != nil {
 		if session := s.Sessions[w.Assignment.Session]; session != nil {
@@ -215,16 +232,26 @@ func (s *State) release(w *Work, phase Phase, e schemas.Event) {
 		delete(s.CheckoutHolders, w.Directory)
 		w.Record.FinishedAt = e.Timestamp
 	}
+	if w.Checking() {
+		w.setChecks(cancelled(w.checks(), e))
+		w.Record.FinishedAt = e.Timestamp
+	}
 	w.Phase, w.Assignment = phase, nil
 }
 
-func (s *State) resume(w *Work, d schemas.WorkResumed) {
-	w.Phase, w.Recovered, w.Fresh = Pending, false, d.Fresh
+func (w *Work) reopen(d schemas.WorkResumed) {
+	w.Phase, w.Recovered, w.Fresh, w.Merge = Pending, false, d.Fresh, cmp.Or(d.Merge, w.Merge)
 	w.Record.Round, w.Record.LastError, w.StopReason = d.Round, nil, ""
 	w.Record.StartedAt, w.Record.FinishedAt = "", ""
 	w.Feedback, w.Record.TimeLimit = cmp.Or(d.Feedback, w.Feedback), cmp.Or(d.TimeLimit, w.Record.TimeLimit)
+}
+
+func (s *State) resume(w *Work, d schemas.WorkResumed) {
+	w.reopen(d)
 	if task := s.Tasks[w.ID.TaskID]; task != nil {
 		task.Resumed, task.Rework = true, false
+	} else if g := s.Graphs[w.ID.TaskID]; d.Merge != "" && g.Integration != nil && d.Merge == g.Integration.AggregateCommit {
+		g.Entangled = true
 	}
 }
 
@@ -240,7 +267,7 @@ func (s *State) workView(w *Work) schemas.Work {
 	return record
 }
 
-// AllWork yields every task and subtask, in an order that the events fix.
+// AllWork yields every task, subtask and duty, in an order that the events fix.
 func (s *State) AllWork() iter.Seq[*Work] {
 	return func(yield func(*Work) bool) {
 		for id := range s.TaskOrder.Latest("") {
@@ -251,6 +278,11 @@ func (s *State) AllWork() iter.Seq[*Work] {
 		for id := range s.GraphOrder.Latest("") {
 			for _, subtask := range s.Graphs[id].Subtasks {
 				if !yield(&subtask.Work) {
+					return
+				}
+			}
+			for duty := range s.Graphs[id].AllDuties() {
+				if !yield(&duty.Work) {
 					return
 				}
 			}

@@ -18,6 +18,8 @@ type Worktree struct {
 	Path   string        `json:",omitzero"`
 	Branch string        `json:",omitzero"`
 	State  WorktreeState `json:",omitzero"`
+	// SettingUp is true while the set-up command runs in one that is being made.
+	SettingUp bool `json:",omitzero"`
 	// OwnsBranch is true once the branch is ours and may hold work.
 	OwnsBranch bool `json:",omitzero"`
 	// SaveTo is the ref named by an open removal.
@@ -50,6 +52,7 @@ func (s *State) foldWorktree(e schemas.Event) bool {
 	if w == nil {
 		return false
 	}
+	_, w.SettingUp = e.Data.(schemas.WorktreeSetupStarted)
 	switch d := e.Data.(type) {
 	case schemas.WorktreeRequested:
 		w.Path, w.Branch, w.State, w.ReplacedRef = d.Path, d.Branch, WorktreeCreating, d.SaveTipTo

@@ -12,12 +12,15 @@ const (
 	AttentionFailed   AttentionKind = "failed"
 	// AttentionPaused is a run that starts nothing new until a client rejoins it.
 	AttentionPaused AttentionKind = "paused"
+	AttentionPlan   AttentionKind = "plan-ready"
 	AttentionReview AttentionKind = "ready-for-review"
+	// AttentionRelease is work that a run's own reviewer approved, and that has not been landed.
+	AttentionRelease AttentionKind = "ready-for-release"
 )
 
 // Values lists the kinds of attention.
 func (AttentionKind) Values() []AttentionKind {
-	return []AttentionKind{AttentionNeedsInput, AttentionNoReport, AttentionFailed, AttentionPaused, AttentionReview}
+	return []AttentionKind{AttentionNeedsInput, AttentionNoReport, AttentionFailed, AttentionPaused, AttentionPlan, AttentionReview, AttentionRelease}
 }
 
 // Attention is one thing that waits for a person.

@@ -10,11 +10,14 @@ type ProjectConfig struct {
 	Git       GitSettings      `json:"git,omitzero"`
 	Sessions  SessionSettings  `json:"sessions,omitzero"`
 	Tasks     TaskSettings     `json:"tasks,omitzero"`
+	Checks    []Check          `json:"checks,omitempty"`
 }
 
 // TaskSettings hold for tasks and subtasks that do not say otherwise.
 type TaskSettings struct {
 	TimeLimit TimeLimit `json:"timeLimit,omitzero"`
+	// CheckConcurrency bounds how many commits are checked at once, in the whole repository.
+	CheckConcurrency int `json:"checkConcurrency,omitzero"`
 }
 
 // AgentConfig registers one agent in a project.
@@ -39,10 +42,13 @@ type Workflow struct {
 	Reviewer    AgentID `json:"reviewer,omitzero"`
 }
 
-// WorktreeSettings place the worktrees.
+// WorktreeSettings place the worktrees, and make them ready.
 type WorktreeSettings struct {
 	// Dir replaces .agent-bus/worktrees, for tools that look in parent folders.
 	Dir string `json:"dir,omitzero"`
+	// Setup is an executable and its arguments, run in each new worktree before an agent or a check.
+	Setup          []string  `json:"setup,omitempty"`
+	SetupTimeLimit TimeLimit `json:"setupTimeLimit,omitzero"`
 }
 
 // GitSettings govern the commits made on an agent's behalf.
@@ -103,4 +109,12 @@ func (c ProjectConfig) AgentIDs() []AgentID {
 		ids[i] = agent.ID
 	}
 	return ids
+}
+
+// CheckNames lists the checks in the order in which they run.
+func (c ProjectConfig) CheckNames() (names []string) {
+	for _, check := range c.Checks {
+		names = append(names, check.Name)
+	}
+	return names
 }

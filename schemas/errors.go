@@ -25,6 +25,10 @@ const (
 	CodeIntentScopeDrift   Code = "INTENT_SCOPE_DRIFT"
 	CodeWriteIntent        Code = "WRITE_INTENT_CONFLICT"
 
+	CodeCheckFailed          Code = "CHECK_FAILED"
+	CodeSetupFailed          Code = "SETUP_FAILED"
+	CodeReleaseNotAuthorized Code = "RELEASE_NOT_AUTHORIZED"
+
 	CodeMessageNotFound Code = "MESSAGE_NOT_FOUND"
 	CodeStaleClaim      Code = "STALE_CLAIM"
 
@@ -72,6 +76,10 @@ const (
 	StageGraphValidation  = "graph-validation"
 	StageIntentValidation = "intent-map-validation"
 	StageInterrupted      = "interrupted"
+	// StageCheckStart marks a check that could not be run for a cause outside the work.
+	StageCheckStart = "check-start"
+	// StageConfirmation marks a release that lacks nothing but the person's word.
+	StageConfirmation = "confirmation"
 )
 
 // Error is the one error type that reaches users. Message names the cause and

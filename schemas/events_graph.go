@@ -7,6 +7,8 @@ type TaskGraphCreated struct {
 	BaseCommit Commit     `json:"baseCommit"`
 	// Checkout is the working tree that the graph was created from.
 	Checkout string `json:"checkout"`
+	// Goal is true for a graph that has no subtasks until a planner proposes them.
+	Goal bool `json:"goal,omitzero"`
 }
 
 // EventType implements Payload.
@@ -27,6 +29,8 @@ func (TaskGraphAmended) EventType() string { return "TASK_GRAPH_AMENDED" }
 // TaskGraphStopped halts a whole graph.
 type TaskGraphStopped struct {
 	Reason string `json:"reason"`
+	// Code is set where no person stopped it.
+	Code StopCode `json:"code,omitzero"`
 }
 
 // EventType implements Payload.
@@ -45,6 +49,7 @@ type TaskGraphReviewed struct {
 	SubtaskIDs        []SubtaskID `json:"subtaskIds"`
 	AggregateCommit   Commit      `json:"aggregateCommit"`
 	SourceFingerprint string      `json:"sourceFingerprint"`
+	ByAgent
 }
 
 // EventType implements Payload.
@@ -70,6 +75,16 @@ type IntegrationResolved struct {
 // EventType implements Payload.
 func (IntegrationResolved) EventType() string { return "INTEGRATION_RESOLVED" }
 
+// IntegrationBuilt records the commit that has to pass Checks for the integration to succeed.
+type IntegrationBuilt struct {
+	Applied
+	AggregateCommit Commit   `json:"aggregateCommit"`
+	Checks          []string `json:"checks"`
+}
+
+// EventType implements Payload.
+func (IntegrationBuilt) EventType() string { return "INTEGRATION_BUILT" }
+
 // IntegrationSucceeded ends an IntegrationStarted with one commit to review.
 type IntegrationSucceeded struct {
 	Applied
@@ -89,8 +104,18 @@ type IntegrationFailed struct {
 // EventType implements Payload.
 func (IntegrationFailed) EventType() string { return "INTEGRATION_FAILED" }
 
-// RunStarted puts the daemon in charge of dispatching and integrating a graph.
-type RunStarted struct{}
+// OverlapNoticed warns that two subtasks have changed the same files.
+type OverlapNoticed struct {
+	Overlap
+}
+
+// EventType implements Payload.
+func (OverlapNoticed) EventType() string { return "OVERLAP_NOTICED" }
+
+// RunStarted puts the daemon in charge of a graph, or changes the terms on which it is.
+type RunStarted struct {
+	RunTerms
+}
 
 // EventType implements Payload.
 func (RunStarted) EventType() string { return "RUN_STARTED" }

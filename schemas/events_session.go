@@ -88,3 +88,21 @@ type SessionEnded struct {
 
 // EventType implements Payload.
 func (SessionEnded) EventType() string { return "SESSION_ENDED" }
+
+// TokensReported records what an agent's own records say of its conversation.
+type TokensReported struct {
+	Conversation string `json:"conversation"`
+	// Total is the whole conversation's, and Added what is new since the last report on it.
+	Total Tokens `json:"total"`
+	Added Tokens `json:"added"`
+}
+
+// EventType implements Payload.
+func (TokensReported) EventType() string { return "TOKENS_REPORTED" }
+
+// Tokens counts a model's use. Input includes CachedInput.
+type Tokens struct {
+	Input       int64 `json:"input"`
+	CachedInput int64 `json:"cachedInput"`
+	Output      int64 `json:"output"`
+}

@@ -106,6 +106,8 @@ type ImplementationDone struct {
 	Summary     string `json:"summary"`
 	Verified
 	ScopeAudit *ScopeAudit `json:"scopeAudit,omitzero"`
+	// Checks have to pass on the commit before the work counts as succeeded.
+	Checks []string `json:"checks,omitempty"`
 }
 
 // EventType implements Payload.
@@ -150,8 +152,19 @@ type WorkResumed struct {
 	Round int `json:"round"`
 	// Feedback, if set, is what the next round is to mend.
 	Feedback string `json:"feedback,omitzero"`
+	// Merge, if set, is merged into the branch first: the integration that failed
+	// its checks, or the resolution of a conflict.
+	Merge Commit `json:"merge,omitzero"`
 	ResumeOptions
 }
 
 // EventType implements Payload.
 func (WorkResumed) EventType() string { return "WORK_RESUMED" }
+
+// WorkReminded records the one reminder that an agent gets for ending its turn without a report.
+type WorkReminded struct {
+	Round int `json:"round"`
+}
+
+// EventType implements Payload.
+func (WorkReminded) EventType() string { return "WORK_REMINDED" }

@@ -47,3 +47,20 @@ type WorktreeKept struct {
 
 // EventType implements Payload.
 func (WorktreeKept) EventType() string { return "WORKTREE_KEPT" }
+
+// WorktreeSetupStarted is the intent to run the set-up command in a worktree that is being made.
+type WorktreeSetupStarted struct {
+	// Command is redacted.
+	Command []string `json:"command"`
+}
+
+// EventType implements Payload.
+func (WorktreeSetupStarted) EventType() string { return "WORKTREE_SETUP_STARTED" }
+
+// WorktreeSetupEnded ends a WorktreeSetupStarted. After a crash, the WorktreeAbandoned does.
+type WorktreeSetupEnded struct {
+	CheckResult
+}
+
+// EventType implements Payload.
+func (WorktreeSetupEnded) EventType() string { return "WORKTREE_SETUP_ENDED" }

@@ -12,6 +12,8 @@ type GraphState string
 
 // The graph states. Only APPROVED is final.
 const (
+	GraphPlanning  GraphState = "PLANNING"
+	GraphPlanReady GraphState = "PLAN_READY"
 	GraphCreated   GraphState = "CREATED"
 	GraphRunning   GraphState = "RUNNING"
 	GraphReviewing GraphState = "REVIEWING"
@@ -22,7 +24,7 @@ const (
 
 // Values lists the graph states.
 func (GraphState) Values() []GraphState {
-	return []GraphState{GraphCreated, GraphRunning, GraphReviewing, GraphApproved, GraphError, GraphStopped}
+	return []GraphState{GraphCreated, GraphRunning, GraphReviewing, GraphApproved, GraphError, GraphStopped, GraphPlanning, GraphPlanReady}
 }
 
 // SubtaskState is where a subtask stands.
@@ -69,6 +71,11 @@ type Graph struct {
 	ReviewHistory []GraphReview `json:"reviewHistory"`
 	Run           *Run          `json:"run,omitzero"`
 	Imported      *Imported     `json:"imported,omitzero"`
+	// Goal is what the user asked for, where a planner made the graph.
+	Goal     string    `json:"goal,omitzero"`
+	Duties   []Duty    `json:"duties,omitempty"`
+	Overlaps []Overlap `json:"overlaps,omitempty"`
+	Release  *Release  `json:"release,omitzero"`
 	// Next is the command that moves the graph on; null once it is final.
 	Next Optional `json:"next"`
 }
@@ -126,6 +133,13 @@ type ScopeAudit struct {
 	Warning   string `json:"warning,omitzero"`
 }
 
+// Overlap is two subtasks that have changed the same files, neither seeing the other's change.
+type Overlap struct {
+	// SubtaskIDs are the two, in order.
+	SubtaskIDs []SubtaskID `json:"subtaskIds"`
+	Paths      []string    `json:"paths"`
+}
+
 // IntegrationState is where an integration stands.
 type IntegrationState string
 
@@ -154,6 +168,8 @@ type Integration struct {
 	Conflict        *Conflict `json:"conflict"`
 	LastError       *Error    `json:"lastError"`
 	Cleanup         *Cleanup  `json:"cleanup"`
+	// Checks are those of AggregateCommit. The state is RUNNING while they are, and FAILED if they do.
+	Checks *CheckRun `json:"checks,omitzero"`
 	// ReplacedRef holds what was on the branch before this integration.
 	ReplacedRef string `json:"replacedRef,omitzero"`
 	// Stale is true once a subtask has been reworked, added or dropped since.
@@ -199,45 +215,14 @@ type GraphReview struct {
 	AggregateCommit   Commit      `json:"aggregateCommit"`
 	SourceFingerprint string      `json:"sourceFingerprint"`
 	DecidedAt         Time        `json:"decidedAt"`
+	ByAgent
 }
 
-// Run says whether the daemon is carrying a graph forward by itself.
-type Run struct {
-	Active    bool  `json:"active"`
-	StartedAt Time  `json:"startedAt"`
-	Stop      *Stop `json:"stop"`
-}
-
-// StopCode says why "run" or "graph advance" came to rest.
-type StopCode string
-
-// The stop codes.
-const (
-	StopCompleted           StopCode = "COMPLETED"
-	StopMaxWaves            StopCode = "MAX_WAVES_REACHED"
-	StopWriteIntent         StopCode = "WRITE_INTENT_CONFLICT"
-	StopWaveFailed          StopCode = "WAVE_FAILED"
-	StopSubtaskFailed       StopCode = "SUBTASK_FAILED"
-	StopSubtaskBlocked      StopCode = "SUBTASK_BLOCKED"
-	StopSubtaskStopped      StopCode = "SUBTASK_STOPPED"
-	StopSubtasksRunning     StopCode = "SUBTASKS_RUNNING"
-	StopGraphStopped        StopCode = "GRAPH_STOPPED"
-	StopIntegrationConflict StopCode = "INTEGRATION_CONFLICT"
-	StopIntegrationFailed   StopCode = "INTEGRATION_FAILED"
-	StopChangesRequested    StopCode = "CHANGES_REQUESTED"
-	StopNoEligibleWork      StopCode = "NO_ELIGIBLE_WORK"
-	StopReadyForReview      StopCode = "READY_FOR_REVIEW"
-	StopApproved            StopCode = "APPROVED"
-	StopPaused              StopCode = "PAUSED"
-)
-
-// Stop is why, and over which subtasks, a run or an advance came to rest.
-type Stop struct {
-	Code       StopCode    `json:"code"`
-	Reason     string      `json:"reason"`
-	WaveNumber int         `json:"waveNumber"`
-	SubtaskIDs []SubtaskID `json:"subtaskIds"`
-	Next       Optional    `json:"next"`
+// ByAgent is set on a decision that the run's own reviewer made.
+type ByAgent struct {
+	Reviewer AgentID `json:"reviewer,omitzero"`
+	// AlteredPaths differed in the reviewer's own copy. They are no part of what was decided on.
+	AlteredPaths []string `json:"alteredPaths,omitempty"`
 }
 
 // Classification is what the facts say of a subtask, for recovery.

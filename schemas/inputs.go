@@ -7,6 +7,7 @@ package schemas
 //	flag   the flag's name where that differs, then any aliases, separated by commas.
 //	cli    "arg" if it can also be given by position, in field order; "words" if it
 //	       takes all the remaining positions; "text" if --FLAG-file can supply it;
+//	       "id" if it takes the first position only where that starts with task-;
 //	       "json" if the flag's value is JSON.
 
 // None is the input of an operation that takes no arguments.

@@ -20,13 +20,13 @@ type SetupConfigureInput struct {
 
 // ConfigGetInput names a setting.
 type ConfigGetInput struct {
-	Key string `json:"key" cli:"arg" help:"agent.NAME.command, agent.NAME.args, notify.command, notify.bell, worktrees.dir, git.hooks, git.commitTimeoutSeconds, sessions.keep or tasks.timeLimit."`
+	Key string `json:"key" cli:"arg" help:"agent.NAME.command, agent.NAME.args, notify.command, notify.bell, worktrees.dir, worktrees.setup, worktrees.setupTimeLimit, git.hooks, git.commitTimeoutSeconds, sessions.keep, tasks.timeLimit or tasks.checkConcurrency."`
 }
 
 // ConfigSetInput gives a setting a value.
 type ConfigSetInput struct {
 	ConfigGetInput
-	Value string `json:"value" cli:"arg" help:"The value; a JSON array for args and notify.command."`
+	Value string `json:"value" cli:"arg" help:"The value; a JSON array for args, notify.command and worktrees.setup."`
 }
 
 // JournalTailInput picks events.

@@ -53,6 +53,7 @@ type GraphStopInput struct {
 type GraphIntegrateInput struct {
 	TaskRef
 	Continue bool `json:"continue,omitzero" help:"Go on after a conflict has been resolved in the integration's worktree."`
+	Watch
 }
 
 // GraphReviewInput decides on a graph's integrated commit.
@@ -78,11 +79,22 @@ type GraphAmendInput struct {
 	IntentMap      *Document    `json:"intentMap,omitzero" help:"The whole amended intent map."`
 }
 
-// RunInput carries a new or existing graph through to review.
-type RunInput struct {
+// GraphRejectInput turns a plan down.
+type GraphRejectInput struct {
 	TaskRef
-	Graph     *Document `json:"graph,omitzero" flag:"input" help:"Create this task graph and run it; - is standard input."`
-	IntentMap *Document `json:"intentMap,omitzero" help:"Intent map for the new graph."`
-	Review    string    `json:"review,omitzero" help:"Who reviews the result: human (the default)."`
+	Feedback string `json:"feedback,omitzero" flag:"feedback,reason" cli:"text" help:"Have the planner try again, with this; without it, the goal is stopped."`
+}
+
+// GraphResolveInput gives a conflict to an agent.
+type GraphResolveInput struct {
+	SubtaskRef
+	Agent AgentID `json:"agent" help:"The configured agent that is to resolve it."`
 	Watch
+}
+
+// VerdictInput is a reviewer's answer to its assignment.
+type VerdictInput struct {
+	Verdict
+	SubtaskIDs []SubtaskID `json:"subtaskIds,omitzero" flag:"subtask" cli:"words" help:"Subtasks that the feedback is for (default: all)."`
+	Round      int         `json:"round,omitzero" help:"The round that this verdict is for; refused unless it is the current one."`
 }

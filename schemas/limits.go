@@ -12,6 +12,8 @@ const (
 	NestingDepthMax  = 32
 	WavesMax         = 32
 	RequestIDMax     = 256
+	RoundsMax        = 100 // that a run gives a subtask
+	ChecksMax        = 64
 )
 
 // Limits on what is handed back.

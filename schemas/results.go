@@ -38,7 +38,7 @@ type TaskListResult struct {
 // TaskDispatchResult is a task with the session that took it.
 type TaskDispatchResult struct {
 	Task Task `json:"task"`
-	// Session is null for an agent that works from the bus.
+	// Session is null for an agent that works from the bus, and while the set-up command runs.
 	Session   *DispatchSession `json:"session"`
 	Workflow  Workflow         `json:"workflow"`
 	Agent     DispatchAgent    `json:"agent"`
@@ -121,6 +121,8 @@ type ReportResult struct {
 	Commit     Commit      `json:"commit"`
 	Evidence   *Evidence   `json:"evidence,omitzero"`
 	ScopeAudit *ScopeAudit `json:"scopeAudit,omitzero"`
+	// Note tells the agent what follows, where the work has yet to pass its checks.
+	Note string `json:"note,omitzero"`
 }
 
 // SessionResult is one session.

@@ -9,6 +9,9 @@ type DiscoverResult struct {
 	UserConfigPath           string            `json:"userConfigPath"`
 	ProjectConfigPath        Optional          `json:"projectConfigPath"`
 	Adapters                 []AdapterInfo     `json:"adapters"`
+	// SuggestedChecks and SuggestedSetup fit the repository. Neither runs until a person sets it.
+	SuggestedChecks []SuggestedCheck `json:"suggestedChecks"`
+	SuggestedSetup  []string         `json:"suggestedSetup,omitempty"`
 }
 
 // DiscoveredAgent is one executable that discovery looked for. Status is

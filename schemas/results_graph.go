@@ -151,10 +151,23 @@ type GraphReviewResult struct {
 	Review GraphReview `json:"review"`
 }
 
-// RunResult is a graph, and why its run came to rest.
-type RunResult struct {
-	Graph Graph `json:"graph"`
-	Stop  Stop  `json:"stop"`
+// ProposeResult says what became of a planner's graph.
+type ProposeResult struct {
+	TaskID       TaskID `json:"taskId"`
+	Round        int    `json:"round"`
+	SubtaskCount int    `json:"subtaskCount"`
+}
+
+// VerdictResult is a reviewer's decision as it was recorded.
+type VerdictResult struct {
+	TaskID TaskID      `json:"taskId"`
+	Review GraphReview `json:"review"`
+}
+
+// AccountResult tells the story of a task or graph, for a pull request.
+type AccountResult struct {
+	TaskID   TaskID `json:"taskId"`
+	Markdown string `json:"markdown"`
 }
 
 // Progress is a light view of a graph or task, sent to a client that watches it.
@@ -164,6 +177,13 @@ type Progress struct {
 	Subtasks    []ProgressRow    `json:"subtasks"`
 	Integration IntegrationState `json:"integration,omitzero"`
 	Attention   []Attention      `json:"attention,omitempty"`
+	// Duties are the planner's, the resolver's and the reviewer's rows, once they have any.
+	Duties []ProgressRow `json:"duties,omitempty"`
+	// Checking is true while the integration's checks, or a single task's, are due or run.
+	Checking bool `json:"checking,omitzero"`
+	// Terms are set while a run is in charge.
+	Terms    RunTerms `json:"terms,omitzero"`
+	Warnings []string `json:"warnings,omitempty"`
 	// Silent is true when the user has turned the bell off.
 	Silent bool `json:"silent,omitzero"`
 }
@@ -171,15 +191,19 @@ type Progress struct {
 // Equal reports whether two views show the same.
 func (p Progress) Equal(other Progress) bool {
 	return p.TaskID == other.TaskID && p.Title == other.Title && p.Integration == other.Integration &&
-		slices.Equal(p.Subtasks, other.Subtasks) && slices.Equal(p.Attention, other.Attention)
+		slices.Equal(p.Subtasks, other.Subtasks) && slices.Equal(p.Attention, other.Attention) &&
+		slices.Equal(p.Duties, other.Duties) && p.Checking == other.Checking && p.Terms == other.Terms && slices.Equal(p.Warnings, other.Warnings)
 }
 
 // ProgressRow is one subtask in a Progress.
 type ProgressRow struct {
-	ID         SubtaskID     `json:"id"`
-	Agent      AgentID       `json:"agent"`
-	State      SubtaskState  `json:"state"`
-	Reason     string        `json:"reason,omitzero"`
+	ID     SubtaskID    `json:"id"`
+	Agent  AgentID      `json:"agent"`
+	State  SubtaskState `json:"state"`
+	Reason string       `json:"reason,omitzero"`
+	Round  int          `json:"round,omitzero"`
+	// Checking is true while the checks of its report are due or run.
+	Checking   bool          `json:"checking,omitzero"`
 	SessionID  SessionID     `json:"sessionId,omitzero"`
 	Attention  AttentionKind `json:"attention,omitzero"`
 	Commit     Commit        `json:"commit,omitzero"`

@@ -54,6 +54,7 @@ type Task struct {
 	ReviewFeedback        *string      `json:"reviewFeedback,omitzero"`
 	ReviewHistory         []TaskReview `json:"reviewHistory,omitempty"`
 	Imported              *Imported    `json:"imported,omitzero"`
+	Release               *Release     `json:"release,omitzero"`
 	// Next is the command that moves the task on; null once it is final.
 	Next Optional `json:"next"`
 }
@@ -111,6 +112,8 @@ type Evidence struct {
 	// Imported is true for a report that the Node program took, and Git has not confirmed.
 	Imported bool `json:"imported,omitzero"`
 	Verified
+	// Checks is what the runtime saw when it ran the project's checks on RelatedCommit.
+	Checks *CheckRun `json:"checks,omitzero"`
 }
 
 // Verified holds the facts about a report beyond its commit.
@@ -143,26 +146,6 @@ type TaskReview struct {
 	Evidence  Raw  `json:"evidence"`
 	Round     int  `json:"round"`
 	DecidedAt Time `json:"decidedAt"`
-}
-
-// Brief is a session's current assignment.
-type Brief struct {
-	Role      Role     `json:"role"`
-	TaskID    TaskID   `json:"taskId"`
-	SubtaskID Optional `json:"subtaskId"`
-	Round     int      `json:"round"`
-	Title     string   `json:"title"`
-	Spec      string   `json:"spec"`
-	// Goal is the parent task's title and spec, for a subtask.
-	Goal     string `json:"goal,omitzero"`
-	Feedback string `json:"feedback"`
-	// WriteIntent is null where the graph has no intent map.
-	WriteIntent *[]string `json:"writeIntent"`
-	StartCommit Commit    `json:"startCommit"`
-	// UserChanges are some of the paths that the user has uncommitted in Directory.
-	UserChanges []string `json:"userChanges,omitempty"`
-	Directory   string   `json:"directory"`
-	Branch      string   `json:"branch"`
 }
 
 // FileChange is one file of a diff. Status is added, modified, deleted,

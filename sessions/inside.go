@@ -8,7 +8,7 @@ import (
 
 // Inside reports whether this process runs under a session: whether it, an ancestor,
 // or the leader of the process session of either was started with a value for a
-// session's marker or for one of the named variables.
+// session's marker or for one of markers, each a variable's NAME or a whole NAME=VALUE.
 //
 // So changing the environment hides nothing, and on Linux neither does losing a
 // parent, since the host adopts orphans. It guards against mistakes and is no
@@ -17,7 +17,7 @@ func Inside(markers ...string) bool {
 	markers = slices.Concat(markers, []string{agentMarker, hostMarker})
 	marks := func(entry string) bool {
 		name, value, _ := strings.Cut(entry, "=")
-		return value != "" && slices.Contains(markers, name)
+		return value != "" && (slices.Contains(markers, name) || slices.Contains(markers, entry))
 	}
 	if slices.ContainsFunc(os.Environ(), marks) {
 		return true

@@ -11,7 +11,7 @@ import (
 // Amend replaces a graph's definition with a validated one. What is running
 // cannot change; a succeeded subtask whose spec or dependencies do is reopened.
 func Amend(s *projections.State, g *projections.Graph, spec schemas.GraphSpec, intents *schemas.IntentMap) (Events, error) {
-	if g.Approved() || g.Integrating() {
+	if g.Approved() || g.Held() {
 		return nil, graphConflict(g, "amend")
 	}
 	if spec.ParentTask.ID != g.ID() || spec.BaseMode != g.BaseMode {
@@ -27,7 +27,11 @@ func Amend(s *projections.State, g *projections.Graph, spec schemas.GraphSpec, i
 			return nil, conflict(g.WorkID(id), schemas.Optional("coordinate-agents graph stop "+g.WorkID(id).String()), "cannot amend %s while it is running", id)
 		}
 	}
-	if amended.Added == nil && amended.Changed == nil && amended.Dropped == nil && spec.ParentTask == g.Parent &&
+	if i := slices.IndexFunc(amended.Dropped, func(id schemas.SubtaskID) bool { return g.Subtask(id).Record.ImplementationCommit != "" }); i >= 0 && g.Entangled {
+		return nil, schemas.Errorf(schemas.CodeTaskGraphInvalid, "%s cannot be dropped: its work was merged into other subtasks' branches, to mend a failed check", amended.Dropped[i]).
+			At(schemas.StageGraphValidation).WithHint("give it a spec that undoes its work instead")
+	}
+	if !g.Unplanned && amended.Added == nil && amended.Changed == nil && amended.Dropped == nil && spec.ParentTask == g.Parent &&
 		spec.MaxConcurrency == g.MaxConcurrency && policyOf(intents) == policyOf(g.IntentMap) {
 		return nil, nil
 	}

@@ -29,7 +29,7 @@ func Note(data schemas.Payload) schemas.Event { return schemas.Event{Data: data}
 func OnWork(w *projections.Work, data schemas.Payload) schemas.Event {
 	e := On(w.ID, data)
 	if w.Assignment != nil {
-		e.SessionID, e.AgentID, e.Role = w.Assignment.Session, w.Record.Implementer, schemas.Implementer
+		e.SessionID, e.AgentID, e.Role = w.Assignment.Session, w.Record.Implementer, w.ID.Role()
 	}
 	return e
 }

@@ -37,7 +37,12 @@ func CheckDispatch(s *projections.State, id schemas.WorkID, spec string, alongsi
 		return schemas.Errorf(schemas.CodeTaskAlreadyRunning, "%s is already being implemented", id).
 			WithHint("wait for it: coordinate-agents task wait %s", id.TaskID).About(id)
 	}
-	if g := s.Graphs[id.TaskID]; g != nil {
+	if g := s.Graphs[id.TaskID]; g != nil && id.SubtaskID.IsDuty() {
+		if g.Duty(id.SubtaskID) == nil || w.Phase != projections.Pending || g.Stopped || g.Held() {
+			return graphConflict(g, "start the "+string(id.Role())+" of")
+		}
+		return nil
+	} else if g != nil {
 		return checkSubtask(s, g, g.Subtask(id.SubtaskID), alongside)
 	}
 	t := s.Tasks[id.TaskID]
@@ -56,7 +61,7 @@ func CheckDispatch(s *projections.State, id schemas.WorkID, spec string, alongsi
 }
 
 func checkSubtask(s *projections.State, g *projections.Graph, subtask *projections.Subtask, alongside []schemas.SubtaskID) error {
-	if g.Stopped || g.Approved() {
+	if g.Stopped || g.Approved() || g.Unaccepted {
 		return graphConflict(g, "dispatch in")
 	}
 	running := append(g.InPhase(projections.Running), alongside...)
@@ -112,7 +117,7 @@ func assign(s *projections.State, order Order) Events {
 		Round: w.Record.Round, Spec: order.Spec, Agent: order.Agent, ResolvedCommand: order.ResolvedCommand,
 		Directory: order.Directory, Reused: reused != "", TimeLimit: cmp.Or(w.Record.TimeLimit, order.TimeLimit),
 	})
-	dispatched.SessionID, dispatched.AgentID, dispatched.Role = cmp.Or(reused, order.NewSession), order.Agent.ID, schemas.Implementer
+	dispatched.SessionID, dispatched.AgentID, dispatched.Role = cmp.Or(reused, order.NewSession), order.Agent.ID, w.ID.Role()
 	events := Events{dispatched}
 	if reused == "" && !s.InCheckout(w.ID) {
 		events = append(events, CloseSessionsIn(s, order.Directory, "another session takes over the worktree")...)
@@ -125,13 +130,13 @@ func assign(s *projections.State, order Order) Events {
 
 // Reusable returns a session of the same agent, executable and directory that
 // has no assignment: preferred if it is one, else the newest, else "". One that
-// still asks a question about other work is passed over.
+// still asks a question about other work is passed over. Each duty has a directory
+// of its own, so a session never changes its role.
 func Reusable(s *projections.State, agent schemas.AgentID, launcher, dir string, preferred schemas.SessionID) (found schemas.SessionID) {
 	for _, session := range s.SessionsIn(dir) {
 		record := session.Record
 		if !session.Usable() || record.State == schemas.SessionStarting || record.Agent != agent || session.Launcher != launcher ||
-			cmp.Or(record.Role, schemas.Implementer) != schemas.Implementer || s.AssignmentOf(record.ID) != nil ||
-			(record.NeedsInput && record.TaskID != "" && record.ID != preferred) {
+			s.AssignmentOf(record.ID) != nil || (record.NeedsInput && record.TaskID != "" && record.ID != preferred) {
 			continue
 		}
 		if found = record.ID; found == preferred {

@@ -19,7 +19,7 @@ func CreateGraph(s *projections.State, graph schemas.TaskGraphCreated) (Events, 
 
 // CheckIntegrate says why a graph cannot be integrated.
 func CheckIntegrate(g *projections.Graph) error {
-	if _, fingerprint := g.Sources(); fingerprint == "" || g.Stopped || g.Approved() || g.Integrating() {
+	if _, fingerprint := g.Sources(); fingerprint == "" || g.Stopped || g.Approved() || g.Held() {
 		return graphConflict(g, "integrate")
 	}
 	return nil
@@ -38,6 +38,23 @@ func StartIntegration(g *projections.Graph, fingerprint string, continued bool) 
 	return Events{onGraph(g, schemas.IntegrationStarted{SourceFingerprint: fingerprint, SourceRefs: sources, Continued: continued})}, nil
 }
 
+// Integrated ends an integration with its commit, or has that checked first.
+func Integrated(g *projections.Graph, applied schemas.Applied, commit schemas.Commit, checks []string) Events {
+	if checks == nil {
+		return Events{onGraph(g, schemas.IntegrationSucceeded{Applied: applied, AggregateCommit: commit})}
+	}
+	events := Events{onGraph(g, schemas.IntegrationBuilt{Applied: applied, AggregateCommit: commit, Checks: checks})}
+	if g.Stopped {
+		return append(events, interruptIntegration(g, "the graph was stopped"))
+	}
+	return events
+}
+
+func interruptIntegration(g *projections.Graph, when string) schemas.Event {
+	return onGraph(g, schemas.IntegrationFailed{Error: schemas.Errorf(schemas.CodeRuntimeError, "it was interrupted when %s", when).
+		At(schemas.StageInterrupted).WithHint("next: coordinate-agents graph integrate %s", g.ID())})
+}
+
 // Stale refuses an integration that is no longer what it was.
 func Stale(id schemas.TaskID, format string, args ...any) *schemas.Error {
 	return schemas.Errorf(schemas.CodeStaleIntegration, "the integration of %s is stale: %s", id, fmt.Sprintf(format, args...)).
@@ -50,17 +67,24 @@ func CheckReview(g *projections.Graph) error {
 	if current == nil && g.Integration != nil && g.Integration.State == schemas.IntegrationStateSucceeded {
 		return Stale(g.ID(), "its subtasks have changed since").WithHint("next: %s", g.Standing(g.Schedule()).Next)
 	}
-	if current == nil || current.State != schemas.IntegrationStateSucceeded || g.Stopped || g.Approved() {
+	if i := slices.IndexFunc(g.Subtasks, func(s *projections.Subtask) bool { return s.FailedChecks() != nil }); i >= 0 {
+		return failedChecks(g.Subtasks[i].ID, g.Subtasks[i].Record.LastError, g.Standing(g.Schedule()).Next)
+	}
+	if g.Built() == nil || g.Stopped || g.Approved() {
 		return graphConflict(g, "review")
 	}
 	return nil
 }
 
 // ReviewGraph decides on the integrated commit that the caller has rechecked.
-// Approval closes the sessions that were kept for rework.
+// Approval closes the sessions that were kept for rework. A person's decision
+// ends the work of a reviewer that has not answered yet.
 func ReviewGraph(s *projections.State, g *projections.Graph, review schemas.TaskGraphReviewed) (Events, error) {
 	if err := CheckReview(g); err != nil {
 		return nil, err
+	}
+	if g.FailedChecks() != nil && review.Decision == schemas.ReviewApproved {
+		return nil, failedChecks(g.WorkID(""), g.Integration.LastError, g.Standing(g.Schedule()).Next)
 	}
 	if g.Integration.AggregateCommit != review.AggregateCommit {
 		return nil, Stale(g.ID(), "it was made again meanwhile")
@@ -76,80 +100,22 @@ func ReviewGraph(s *projections.State, g *projections.Graph, review schemas.Task
 	}
 	events := Events{onGraph(g, review)}
 	events[0].Role = schemas.Reviewer
-	if review.Decision == schemas.ReviewApproved {
-		for _, subtask := range g.Subtasks {
-			events = append(events, CloseSessionsIn(s, subtask.Worktree.Path, "the graph is approved")...)
+	reviewer := g.RunningDuty()
+	if reviewer != nil && review.Reviewer == "" {
+		events = append(events, halt(s, &reviewer.Work, schemas.WorkStopped{Reason: "the review was decided without it"}, "its review is not needed")...)
+	}
+	if review.Decision != schemas.ReviewApproved {
+		return events, nil
+	}
+	for _, subtask := range g.Subtasks {
+		events = append(events, CloseSessionsIn(s, subtask.Worktree.Path, "the graph is approved")...)
+	}
+	for duty := range g.AllDuties() {
+		if duty != reviewer {
+			events = append(events, CloseSessionsIn(s, duty.Worktree.Path, "the graph is approved")...)
 		}
 	}
 	return events, nil
-}
-
-// Step is what a run does next.
-type Step struct {
-	// Dispatch lists subtasks to start now.
-	Dispatch  []schemas.SubtaskID
-	Integrate bool
-	// Rest is set once nothing more can happen without a person.
-	Rest *schemas.Stop
-}
-
-// Waits reports that there is nothing to do until something ends.
-func (s Step) Waits() bool { return s.Dispatch == nil && !s.Integrate && s.Rest == nil }
-
-// NextStep starts whatever can start, then integrates, then rests. It never
-// resumes a subtask or goes past a failed integration; one that a crash cut
-// short is simply made again.
-func NextStep(g *projections.Graph) Step {
-	schedule := g.Schedule()
-	standing := g.Standing(schedule)
-	switch {
-	case g.Stopped || g.Approved():
-		return Step{Rest: &standing.Stop}
-	case schedule.Eligible != nil:
-		return Step{Dispatch: schedule.Eligible}
-	case standing.Code == schemas.StopSubtasksRunning:
-		return Step{}
-	case standing.Code == schemas.StopCompleted,
-		standing.Code == schemas.StopIntegrationFailed && g.Integration.LastError.Stage == schemas.StageInterrupted:
-		return Step{Integrate: true}
-	default:
-		return Step{Rest: &standing.Stop}
-	}
-}
-
-// StartRun puts the daemon in charge, unless it is or there is nothing to do.
-func StartRun(g *projections.Graph) Events {
-	if g.RunActive() || NextStep(g).Rest != nil {
-		return nil
-	}
-	return Events{onGraph(g, schemas.RunStarted{})}
-}
-
-// EndRun ends a run that has come to rest.
-func EndRun(g *projections.Graph) Events {
-	if rest := NextStep(g).Rest; rest != nil && g.RunActive() {
-		return Events{onGraph(g, schemas.RunEnded{Stop: *rest})}
-	}
-	return nil
-}
-
-// FailToStart fails a subtask that a run cannot start, so that only what
-// depends on it is held up. One that is no longer next in line is left alone.
-func FailToStart(g *projections.Graph, id schemas.SubtaskID, failure *schemas.Error) Events {
-	if !slices.Contains(NextStep(g).Dispatch, id) {
-		return nil
-	}
-	return Events{On(g.WorkID(id), schemas.WorkFailed{Error: withResumeHint(failure, g.WorkID(id))})}
-}
-
-// FailToIntegrate records an integration that a run could not even begin.
-func FailToIntegrate(g *projections.Graph, failure *schemas.Error) Events {
-	_, fingerprint := g.Sources()
-	started, err := StartIntegration(g, fingerprint, g.CurrentIntegration() != nil)
-	if err != nil || !NextStep(g).Integrate {
-		return nil
-	}
-	return append(started, onGraph(g, schemas.IntegrationFailed{Error: failure}))
 }
 
 // AdvanceStop says why "graph advance" must not start another wave, or nil if it may.

@@ -30,7 +30,12 @@ func StopGraph(s *projections.State, g *projections.Graph, id schemas.SubtaskID,
 	}
 	var events Events
 	if id == "" && !g.Stopped {
-		events = append(events, onGraph(g, schemas.TaskGraphStopped{Reason: reason}))
+		events = append(Events{onGraph(g, schemas.TaskGraphStopped{Reason: reason})}, letGo(s, g, reason)...)
+		for duty := range g.AllDuties() {
+			if duty.Phase != projections.Running {
+				events = append(events, CloseSessionsIn(s, duty.Worktree.Path, "the graph was stopped")...)
+			}
+		}
 	}
 	for _, subtask := range subtasks {
 		if subtask.Phase == projections.Pending || subtask.Phase == projections.Running {
@@ -57,8 +62,8 @@ func Recover(g *projections.Graph, id schemas.SubtaskID) (Events, error) {
 	return events, nil
 }
 
-// ResumeGraph returns failed and stopped subtasks to the frontier, and reopens
-// those that the review wants changed. It launches nothing.
+// ResumeGraph returns failed and stopped work to the frontier, and reopens the
+// subtasks that the review or the integration's checks want changed. It launches nothing.
 func ResumeGraph(g *projections.Graph, id schemas.SubtaskID) (Events, error) {
 	if g.Approved() {
 		return nil, graphConflict(g, "resume")
@@ -71,6 +76,9 @@ func ResumeGraph(g *projections.Graph, id schemas.SubtaskID) (Events, error) {
 	if g.Stopped {
 		events = append(events, onGraph(g, schemas.TaskGraphResumed{}))
 	}
+	if id == "" {
+		events = append(events, resumeDuties(g)...)
+	}
 	rework := map[schemas.SubtaskID]string{}
 	for _, subtask := range subtasks {
 		switch {
@@ -78,17 +86,24 @@ func ResumeGraph(g *projections.Graph, id schemas.SubtaskID) (Events, error) {
 			events = append(events, On(subtask.ID, resumed(subtask)))
 		case awaitsRework(g, subtask, id != ""):
 			rework[subtask.ID.SubtaskID] = g.Review.Feedback
+		case suspected(g, subtask.ID.SubtaskID, id != ""):
+			rework[subtask.ID.SubtaskID] = ""
 		}
 	}
 	reopened, err := reopen(g, rework)
-	return append(events, reopened...), err
+	return append(events, withIntegrationFailure(g, reopened)...), err
+}
+
+// nextRound is the current one for as long as no agent has been given it.
+func nextRound(w *projections.Work) int {
+	if w.Attempted() {
+		return w.Record.Round + 1
+	}
+	return w.Record.Round
 }
 
 func resumed(subtask *projections.Subtask) schemas.WorkResumed {
-	next := schemas.WorkResumed{Round: subtask.Record.Round}
-	if subtask.Attempted() {
-		next.Round++
-	}
+	next := schemas.WorkResumed{Round: nextRound(&subtask.Work), Feedback: toMend(&subtask.Work)}
 	if last := subtask.Record.LastError; last != nil && last.Code == schemas.CodeIntentScopeDrift {
 		next.Feedback = strings.TrimSpace(subtask.Feedback + "\n\nThe last round " + last.Message + ". Undo whatever your write intent does not cover.")
 	}
@@ -111,7 +126,7 @@ func awaitsRework(g *projections.Graph, subtask *projections.Subtask, named bool
 // reopen starts a new round, with its feedback, for each succeeded subtask in
 // rework, and for all that was built on their work.
 func reopen(g *projections.Graph, rework map[schemas.SubtaskID]string) (Events, error) {
-	if len(rework) > 0 && g.Integrating() {
+	if len(rework) > 0 && g.Held() {
 		return nil, graphConflict(g, "reopen work in")
 	}
 	for _, subtask := range g.DependenciesFirst() {
@@ -158,7 +173,7 @@ func RemoveWorktree(s *projections.State, id schemas.WorkID, saveTo string) Even
 
 // AfterRestart settles the intents that need no facts from outside: with the
 // daemon gone, no run or integration is going on, and work whose agent had not
-// been asked for was never started.
+// been asked for was never started. Checks stay due.
 func AfterRestart(s *projections.State) Events {
 	var events Events
 	for w := range s.AllWork() {
@@ -168,11 +183,8 @@ func AfterRestart(s *projections.State) Events {
 	}
 	for id := range s.GraphOrder.Latest("") {
 		g := s.Graphs[id]
-		if g.Integrating() {
-			events = append(events, onGraph(g, schemas.IntegrationFailed{
-				Error: schemas.Errorf(schemas.CodeRuntimeError, "it was interrupted when the daemon stopped").
-					At(schemas.StageInterrupted).WithHint("next: coordinate-agents graph integrate %s", id),
-			}))
+		if g.Integrating() && !g.Integration.Checks.Open() {
+			events = append(events, interruptIntegration(g, "the daemon stopped"))
 		}
 		if g.RunActive() {
 			events = append(events, onGraph(g, schemas.RunEnded{Stop: schemas.Stop{

@@ -3,6 +3,7 @@ package decide
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"coordinate-agents/projections"
 	"coordinate-agents/schemas"
@@ -35,6 +36,16 @@ func Assignment(s *projections.State, id schemas.SessionID, round int) (*project
 	return w, nil
 }
 
+// CheckRole refuses an answer that belongs to another role than the session's.
+func CheckRole(s *projections.State, id schemas.SessionID, role schemas.Role) error {
+	session := s.Sessions[id]
+	if session == nil || session.Record.Role == role || session.Record.Role == "" {
+		return nil
+	}
+	return schemas.Errorf(schemas.CodeRoleForbidden, "%s is for the %s, and this session is the %s's", role.Answer(), role, session.Record.Role).
+		WithHint("answer with %s; \"coordinate-agents brief\" says how", session.Record.Role.Answer())
+}
+
 func checkRound(w *projections.Work, round int) error {
 	if round == 0 || round == w.Record.Round {
 		return nil
@@ -60,6 +71,9 @@ func StateOf(s *projections.State, w *projections.Work) string {
 	if w.Phase == projections.Succeeded {
 		return string(schemas.SubtaskSucceeded)
 	}
+	if w.ID.SubtaskID.IsDuty() {
+		return strings.ToUpper(string(w.Phase))
+	}
 	return string(s.Graphs[w.ID.TaskID].Schedule().States[w.ID.SubtaskID])
 }
 
@@ -71,15 +85,22 @@ type Confirmed struct {
 	// Written are all the paths that the work changed, committed or not. They
 	// are needed only where the graph has an intent map.
 	Written []string
+	// Checks are all of the project's.
+	Checks []schemas.Check
 }
 
-// Complete accepts a confirmed report, or under the strict policy fails work
+// Complete accepts a confirmed report, to be checked if any check applies, or under the strict policy fails work
 // that has written outside its intent. It changes nothing if the assignment has
 // ended meanwhile.
 func Complete(s *projections.State, id schemas.WorkID, assignment uint64, report Confirmed) Events {
 	w := s.Work(id)
 	if !w.Holds(assignment) || !w.Assignment.Prepared {
 		return nil
+	}
+	done := schemas.ImplementationDone{Round: w.Record.Round, Commit: report.Commit, StartCommit: w.StartCommit, Summary: report.Summary, Verified: report.Verified}
+	if id.SubtaskID == schemas.ResolverID {
+		// The resolution is checked with the whole that it becomes part of.
+		return append(Events{OnWork(w, done)}, takeResolution(s.Graphs[id.TaskID], report.Commit)...)
 	}
 	var audit *schemas.ScopeAudit
 	if g := s.Graphs[id.TaskID]; g != nil && g.IntentMap != nil {
@@ -93,10 +114,8 @@ func Complete(s *projections.State, id schemas.WorkID, assignment uint64, report
 		events[0].Data = schemas.WorkFailed{Error: events[0].Data.(schemas.WorkFailed).Error, ScopeAudit: audit}
 		return events
 	}
-	return Events{OnWork(w, schemas.ImplementationDone{
-		Round: w.Record.Round, Commit: report.Commit, StartCommit: w.StartCommit,
-		Summary: report.Summary, Verified: report.Verified, ScopeAudit: audit,
-	})}
+	done.ScopeAudit, done.Checks = audit, checkNames(s, id, report.Checks)
+	return Events{OnWork(w, done)}
 }
 
 func auditScope(policy schemas.ScopePolicy, intent, written []string) *schemas.ScopeAudit {

@@ -224,3 +224,13 @@ func TrimSessions(s *projections.State, keep int) Events {
 	}
 	return events
 }
+
+// ReportTokens records what is new in a conversation's total, for the work that the session was last given.
+func ReportTokens(s *projections.State, session *projections.Session, conversation string, total schemas.Tokens) Events {
+	last := s.Tokens[conversation]
+	added := schemas.Tokens{Input: total.Input - last.Input, CachedInput: max(0, total.CachedInput-last.CachedInput), Output: total.Output - last.Output}
+	if added.Input < 0 || added.Output < 0 || added.Input+added.Output == 0 {
+		return nil
+	}
+	return Events{OnSession(session, schemas.TokensReported{Conversation: conversation, Total: total, Added: added})}
+}

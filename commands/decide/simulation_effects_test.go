@@ -191,18 +191,18 @@ func (w *world) end(id schemas.SessionID) {
 func (w *world) drive() { w.takeStep(w.state.Graphs[pick(w, w.graphs())]) }
 
 func (w *world) takeStep(g *projections.Graph) {
-	switch step, failure := decide.NextStep(g), schemas.Errorf(schemas.CodeExecutableNotFound, "no"); {
+	switch step, failure := decide.NextStep(w.state, g), schemas.Errorf(schemas.CodeExecutableNotFound, "no"); {
 	case !g.RunActive():
 	case step.Dispatch != nil && w.mishap(3):
-		w.commit(false, decide.FailToStart(g, step.Dispatch[0], failure))
+		w.commit(false, decide.FailToStart(w.state, g, step.Dispatch[0], failure))
 	case step.Dispatch != nil:
 		w.dispatchAll(false, g, step.Dispatch)
 	case step.Integrate && w.mishap(5):
-		w.commit(false, decide.FailToIntegrate(g, failure))
+		w.commit(false, decide.FailToIntegrate(w.state, g, failure))
 	case step.Integrate:
 		w.integrate(g)
 	default:
-		w.commit(false, decide.EndRun(g))
+		w.commit(false, decide.EndRun(w.state, g))
 	}
 }
 

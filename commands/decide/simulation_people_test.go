@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"coordinate-agents/commands/decide"
 	"coordinate-agents/projections"
@@ -157,7 +158,7 @@ func (w *world) follow(next schemas.Optional) {
 	g, t := w.state.Graphs[schemas.TaskID(words[at])], w.state.Tasks[schemas.TaskID(words[at])]
 	switch verb := strings.Join(words[1:at], " "); verb {
 	case "run":
-		w.commit(true, decide.StartRun(g))
+		w.commit(true, decide.StartRun(w.state, g, decide.Terms(g, schemas.RunInput{}, time.Time{})))
 	case "graph resume":
 		w.ask(decide.ResumeGraph(g, ""))
 	case "graph integrate":

@@ -18,7 +18,10 @@ func CreateTask(s *projections.State, id schemas.TaskID, task schemas.TaskCreate
 // ReviewTask decides on the round that is in review. Approval closes a session
 // that was kept only for rework in the task's own worktree.
 func ReviewTask(s *projections.State, t *projections.Task, review schemas.TaskReviewed) (Events, error) {
-	if t.Phase != projections.Succeeded || t.Approved {
+	if t.FailedChecks() != nil && review.Decision == schemas.ReviewApproved {
+		return nil, failedChecks(t.ID, t.Record.LastError, s.NextForTask(t))
+	}
+	if t.Phase != projections.Succeeded && t.FailedChecks() == nil || t.Approved {
 		return nil, taskConflict(s, t, "review")
 	}
 	review.Commit, review.Round = t.Record.ImplementationCommit, t.Record.Round
@@ -104,7 +107,7 @@ func ResumeTask(s *projections.State, t *projections.Task) (Events, error) {
 	case schemas.TaskStatusApproved:
 		return nil, taskConflict(s, t, "resume")
 	case schemas.TaskStatusError, schemas.TaskStatusStopped:
-		return Events{On(t.ID, schemas.WorkResumed{Round: t.Record.Round + 1})}, nil
+		return Events{On(t.ID, schemas.WorkResumed{Round: t.Record.Round + 1, Feedback: toMend(&t.Work)})}, nil
 	case schemas.TaskStatusCreated:
 		return Events{On(t.ID, schemas.WorkResumed{Round: t.Record.Round})}, nil
 	default:
@@ -116,7 +119,12 @@ func ResumeTask(s *projections.State, t *projections.Task) (Events, error) {
 func withResumeHint(failure *schemas.Error, work schemas.WorkID) *schemas.Error {
 	kept := *failure
 	resume := "coordinate-agents task resume " + work.String()
-	if work.SubtaskID != "" {
+	switch {
+	case work.SubtaskID == schemas.ResolverID:
+		resume = "coordinate-agents graph resolve " + string(work.TaskID) + " --agent AGENT"
+	case work.SubtaskID.IsDuty():
+		resume = "coordinate-agents graph resume " + string(work.TaskID)
+	case work.SubtaskID != "":
 		resume = "coordinate-agents graph resume " + work.String()
 	}
 	if kept.Hint == "" {

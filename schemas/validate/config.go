@@ -31,6 +31,7 @@ func ProjectConfig(doc schemas.Document) (schemas.ProjectConfig, error) {
 		c.projectAgents(config.Agents)
 		c.workflow(config)
 		c.settings(config)
+		c.checks(config)
 	}
 	if err := c.configFailure("project configuration", config.Version); err != nil {
 		return schemas.ProjectConfig{}, err
@@ -157,11 +158,14 @@ func (c checker) settings(config schemas.ProjectConfig) {
 }
 
 func (c checker) notify(settings schemas.NotifySettings) {
-	const at document.Path = "notify.command"
-	if len(settings.Command) > 0 && settings.Command[0] == "" {
-		c.Addf(at.Index(0), "the notify command's executable is empty; give a name, or remove the field")
-	} else if len(settings.Command) > 0 {
-		c.fileName(at.Index(0), settings.Command[0])
+	c.commandLine("notify.command", "the notify command", settings.Command)
+}
+
+func (c checker) commandLine(at document.Path, what string, words []string) {
+	if len(words) > 0 && words[0] == "" {
+		c.Addf(at.Index(0), "%s's executable is empty; give a name, or remove the field", what)
+	} else if len(words) > 0 {
+		c.fileName(at.Index(0), words[0])
 	}
-	c.arguments(at, settings.Command)
+	c.arguments(at, words)
 }

@@ -47,7 +47,7 @@ func (b *binder) bind(input reflect.Value, parameters []parameter, words []strin
 				return err
 			}
 			values = []string{text}
-		case values != nil || !p.positional || len(words) == 0:
+		case values != nil || !p.positional || len(words) == 0, p.idOnly && !strings.HasPrefix(words[0], "task-"):
 		case p.words:
 			values, words = []string{strings.Join(words, " ")}, nil
 		default:
@@ -115,7 +115,7 @@ func (b *binder) set(target reflect.Value, p parameter, values []string) error {
 	case target.Kind() == reflect.String:
 		target.SetString(value)
 	case target.Kind() == reflect.Slice:
-		setList(target, values)
+		setList(target, values, p.words)
 	case target.CanFloat():
 		n, err := strconv.ParseFloat(value, 64)
 		if target.SetFloat(n); err != nil || math.IsNaN(n) || math.IsInf(n, 0) {
@@ -127,15 +127,16 @@ func (b *binder) set(target reflect.Value, p parameter, values []string) error {
 	return nil
 }
 
-// setList takes IDs separated by commas too. A pattern may hold commas of its own.
-func setList(target reflect.Value, values []string) {
+// setList takes IDs separated by commas too. A pattern may hold commas of its own,
+// and the words of a command may be empty.
+func setList(target reflect.Value, values []string, keepEmpty bool) {
 	item := target.Type().Elem()
 	if item != reflect.TypeFor[string]() {
 		values = strings.FieldsFunc(strings.Join(values, ","), func(r rune) bool { return r == ',' || r == ' ' })
 	}
 	target.Set(reflect.MakeSlice(target.Type(), 0, len(values)))
 	for _, value := range values {
-		if value != "" {
+		if value != "" || keepEmpty {
 			target.Set(reflect.Append(target, reflect.ValueOf(value).Convert(item)))
 		}
 	}

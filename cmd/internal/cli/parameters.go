@@ -19,7 +19,9 @@ type parameter struct {
 	required   bool
 	positional bool
 	// words is true if it takes all the remaining positions.
-	words  bool
+	words bool
+	// idOnly is true if it takes a position only where the word starts as a task's ID does.
+	idOnly bool
 	isJSON bool
 	// given is the flag's value, and fromFile that of --FLAG-file, if there is one.
 	given, fromFile func() reflect.Value
@@ -36,7 +38,8 @@ func parametersOf(input reflect.Type, g *grammar) []parameter {
 		names := strings.Split(cmp.Or(field.Tag.Get("flag"), kebab(name)), ",")
 		kinds := strings.Split(field.Tag.Get("cli"), ",")
 		p := parameter{field: field, flag: names[0], required: options == "", words: slices.Contains(kinds, "words"), isJSON: slices.Contains(kinds, "json")}
-		p.positional = p.words || slices.Contains(kinds, "arg")
+		p.idOnly = slices.Contains(kinds, "id")
+		p.positional = p.words || p.idOnly || slices.Contains(kinds, "arg")
 		kind, tags := reflect.TypeFor[[]string](), fmt.Sprintf(`type:"each" placeholder:%q`, p.placeholder())
 		if indirect(field.Type).Kind() == reflect.Bool {
 			if kind, tags = reflect.TypeFor[*bool](), ""; field.Type.Kind() == reflect.Pointer {

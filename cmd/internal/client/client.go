@@ -22,6 +22,7 @@ import (
 	"coordinate-agents/commands"
 	"coordinate-agents/commands/repo"
 	"coordinate-agents/schemas"
+	"coordinate-agents/sessions"
 )
 
 // attemptsMax bounds how often in quick succession a call follows its daemon to
@@ -69,6 +70,7 @@ func (c Client) Do(ctx context.Context, call Call) Answer {
 		Operation: op.Name, Root: answer.Root, Env: []byte(strings.Join(c.Env, "\x00")), RequestID: call.RequestID,
 		Actor: schemas.Actor{Door: c.Door, SessionID: c.session(r, op.AgentSide)},
 	}
+	request.UnderAgent = op.ForPeople && sessions.Inside(commands.EnvCheck+"="+r.Home)
 	if request.Input, err = schemas.Marshal(call.Input); err != nil {
 		return answer.failed(err)
 	}

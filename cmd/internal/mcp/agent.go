@@ -31,5 +31,8 @@ func agentTool(op *commands.Operation) *Tool {
 		Name: op.Name, Description: op.Summary, Operation: op, Hints: Hints{ReadOnly: !op.Changes, Idempotent: !op.Changes},
 		Input: shape.Input(argumentsOf(op)...), Output: shape.Envelope(op.Output),
 	}
+	for name, argument := range t.Input.Properties {
+		t.takeAsObject(name, argument)
+	}
 	return t.ready()
 }

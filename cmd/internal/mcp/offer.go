@@ -79,9 +79,7 @@ func (o offer) narrow(t *Tool) {
 		if s.Types != nil {
 			s.Type, s.Types = s.Types[0], nil
 		}
-		if s.AnyOf != nil {
-			s.AnyOf, s.Type, t.documents = nil, "object", append(t.documents, name)
-		}
+		t.takeAsObject(name, s)
 		narrowArgument(name, s)
 		s.Description = cmp.Or(o.help[name], s.Description)
 	}

@@ -70,6 +70,13 @@ func argumentsOf(op *commands.Operation) []reflect.Type {
 	return []reflect.Type{op.Input}
 }
 
+// takeAsObject makes an object of an argument that is a file on the command line.
+func (t *Tool) takeAsObject(name string, argument *shape.Schema) {
+	if argument.AnyOf != nil {
+		argument.AnyOf, argument.Type, t.documents = nil, "object", append(t.documents, name)
+	}
+}
+
 func (t *Tool) ready() *Tool {
 	t.checker = sync.OnceValues(func() (shape.Checker, error) { return shape.NewChecker(t.Input) })
 	return t
@@ -104,8 +111,8 @@ func (t *Tool) decode(arguments []byte) (call client.Call, extra options, err er
 	if err == nil {
 		err = errors.Join(schemas.Unmarshal(arguments, input), schemas.Unmarshal(arguments, &extra))
 	}
-	if run, ok := input.(*schemas.RunInput); ok && err == nil && run.Graph == nil && run.TaskID == "" {
-		err = errors.New("give graph or taskId") // The command line would start the latest graph.
+	if run, ok := input.(*schemas.RunInput); ok && err == nil && run.Graph == nil && run.Goal == nil && run.TaskID == "" {
+		err = errors.New("give goal, graph or taskId") // The command line would start the latest graph.
 	}
 	if wait, ok := input.(*schemas.WaitInput); ok && wait.Timeout == "" {
 		wait.Timeout = waitDefault

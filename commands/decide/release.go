@@ -1,0 +1,112 @@
+package decide
+
+import (
+	"cmp"
+	"slices"
+
+	"coordinate-agents/projections"
+	"coordinate-agents/schemas"
+)
+
+// Approval is exactly what was approved of a task or graph.
+type Approval struct {
+	ID           schemas.TaskID
+	Title        string
+	Base, Commit schemas.Commit
+	// Branches are where the work was when it was approved.
+	Branches []schemas.SourceRef
+	// Passed names the checks that have passed on Commit.
+	Passed []string
+}
+
+// FindApproval refuses work that is not approved.
+func FindApproval(s *projections.State, id schemas.TaskID) (Approval, error) {
+	refuse := func(why string, next schemas.Optional) (Approval, error) {
+		return Approval{}, schemas.Errorf(schemas.CodeReleaseNotAuthorized, "%s is not approved, so it cannot be released: %s", id, why).
+			WithHint("next: %s", next).About(schemas.WorkID{TaskID: id})
+	}
+	switch g, t := s.Graphs[id], s.Tasks[id]; {
+	case g != nil && g.Approved() && g.Integration != nil:
+		own := schemas.SourceRef{Branch: g.OtherWorktrees[schemas.IntegrationID].Branch, Commit: g.Review.AggregateCommit}
+		return Approval{id, g.Parent.Title, g.BaseCommit, own.Commit, append([]schemas.SourceRef{own}, g.Integration.SourceRefs...), passed(g.Integration.Checks)}, nil
+	case g != nil:
+		standing := g.Standing(g.Schedule())
+		return refuse(standing.Reason, cmp.Or(standing.Next, "merge its branch by hand"))
+	case t != nil && t.Approved:
+		own := schemas.SourceRef{Branch: t.Branch, Commit: t.Record.ImplementationCommit}
+		return Approval{id, t.Title, t.BaseCommit, own.Commit, []schemas.SourceRef{own}, passed(s.Checks(t.ID))}, nil
+	case t != nil:
+		return refuse("it is "+string(s.Status(t)), s.NextForTask(t))
+	default:
+		return Approval{}, notFound("task", id)
+	}
+}
+
+func passed(run *schemas.CheckRun) (names []string) {
+	for _, result := range cmp.Or(run, &schemas.CheckRun{}).Results {
+		if result.Passed {
+			names = append(names, result.Name)
+		}
+	}
+	return names
+}
+
+// AuthorizeRelease records a person's word on the approved commit, which the caller has found unmoved.
+func AuthorizeRelease(s *projections.State, id schemas.TaskID) (Events, error) {
+	approval, err := FindApproval(s, id)
+	if err != nil || s.Release(id) != nil {
+		return nil, err
+	}
+	return Events{On(schemas.WorkID{TaskID: id}, schemas.ReleaseApproved{Commit: approval.Commit})}, nil
+}
+
+// FindAuthorized is FindApproval for work whose release a person has authorized.
+func FindAuthorized(s *projections.State, id schemas.TaskID) (Approval, error) {
+	approval, err := FindApproval(s, id)
+	if release := s.Release(id); err == nil && (release == nil || release.Commit != approval.Commit) {
+		return Approval{}, schemas.Errorf(schemas.CodeReleaseNotAuthorized, "%s is approved, but no person has authorized its release", id).
+			WithHint("next: coordinate-agents release approve %s", id).About(schemas.WorkID{TaskID: id})
+	}
+	return approval, err
+}
+
+// StartLanding records the intent to move a branch. Its new commit is checked
+// first, unless it is the approved one and has passed every one of checks.
+func StartLanding(s *projections.State, id schemas.TaskID, landing schemas.Landing, checks []string) (Events, error) {
+	approval, err := FindAuthorized(s, id)
+	if err != nil {
+		return nil, err
+	}
+	whole, release := schemas.WorkID{TaskID: id}, s.Release(id)
+	if release.State == schemas.ReleaseStateLanding {
+		return nil, conflict(whole, "the same command again, once that has ended", "%s is being landed on %s", id, release.Landing.Branch)
+	}
+	started := schemas.ReleaseLandingStarted{Landing: landing}
+	if landing.From == landing.To {
+		if slices.ContainsFunc(release.Landed, func(l schemas.Landing) bool { return l.Branch == landing.Branch }) {
+			return nil, nil
+		}
+		return Events{On(whole, started), On(whole, schemas.ReleaseLanded{Landing: landing})}, nil
+	}
+	if landing.To != approval.Commit || slices.ContainsFunc(checks, func(name string) bool { return !slices.Contains(approval.Passed, name) }) {
+		started.Checks = checks
+	}
+	return Events{On(whole, started)}, nil
+}
+
+// MayLand reports whether a landing has begun, and has passed whatever checks it needs.
+func MayLand(release *schemas.Release) bool {
+	return release.State == schemas.ReleaseStateLanding && (release.Checks == nil || release.Checks.State == schemas.ChecksPassed)
+}
+
+// EndLanding records that the branch has moved, or with a failure, that it has not.
+func EndLanding(s *projections.State, id schemas.TaskID, failure *schemas.Error) Events {
+	switch whole, release := (schemas.WorkID{TaskID: id}), s.Release(id); {
+	case release.State != schemas.ReleaseStateLanding:
+		return nil
+	case failure != nil:
+		return Events{On(whole, schemas.ReleaseLandingFailed{Error: failure})}
+	default:
+		return Events{On(whole, schemas.ReleaseLanded{Landing: *release.Landing})}
+	}
+}

@@ -1,0 +1,270 @@
+package decide
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"coordinate-agents/projections"
+	"coordinate-agents/schemas"
+)
+
+// What a run's terms are unless a person says otherwise.
+const (
+	roundsDefault                     = 3
+	goalTimeDefault schemas.TimeLimit = "8h"
+)
+
+// Step is what a run does next. At most one field is set.
+type Step struct {
+	// Events need no effect: they accept a plan, send work back, or call for a review.
+	Events Events
+	// Remind is work whose agent has ended its turn without a report.
+	Remind *schemas.WorkID
+	// Dispatch lists subtasks, or one duty, to start now.
+	Dispatch  []schemas.SubtaskID
+	Integrate bool
+	// Rest is set once nothing more can happen without a person.
+	Rest *schemas.Stop
+}
+
+// Waits reports that there is nothing to do until something ends.
+func (s Step) Waits() bool {
+	return s.Events == nil && s.Remind == nil && s.Dispatch == nil && !s.Integrate && s.Rest == nil
+}
+
+// NextStep has the goal planned, starts whatever can start, integrates, has the
+// result reviewed, and rests. It sends back work that failed a check or a review.
+// It never resumes an agent that failed or goes past a conflict; an integration
+// that a crash cut short is simply made again.
+func NextStep(s *projections.State, g *projections.Graph) Step {
+	schedule := g.Schedule()
+	standing := g.Standing(schedule)
+	rest := Step{Rest: &standing.Stop}
+	if g.Stopped || g.Approved() {
+		return rest
+	}
+	if step := urgentStep(s, g, schedule); !step.Waits() {
+		return step
+	}
+	switch code := standing.Code; {
+	case code == schemas.StopSubtasksRunning:
+		return Step{}
+	case code == schemas.StopPlanReady && g.Terms().AcceptPlan:
+		return Step{Events: Events{onGraph(g, schemas.PlanAccepted{Automatic: true})}}
+	case code == schemas.StopCompleted, code == schemas.StopIntegrationFailed && g.Integration.LastError.Stage == schemas.StageInterrupted:
+		return Step{Integrate: true}
+	case code == schemas.StopReadyForReview && g.Terms().Review == schemas.ReviewByAgent:
+		return reviewStep(g)
+	case code == schemas.StopCheckFailed && g.Integration.LastError.Stage != schemas.StageCheckStart,
+		code == schemas.StopChangesRequested && (g.Goal || g.Terms().Review == schemas.ReviewByAgent):
+		return reworkStep(g, standing.Stop)
+	case code == schemas.StopSubtaskFailed:
+		return Step{Rest: failureStop(g, standing.Stop)}
+	default:
+		return rest
+	}
+}
+
+// urgentStep finds what can be done whether or not other agents are at work.
+func urgentStep(s *projections.State, g *projections.Graph, schedule projections.Schedule) (step Step) {
+	if duty := g.RunningDuty(); duty != nil && s.OwedReminder(&duty.Work) {
+		return Step{Remind: new(duty.ID)}
+	}
+	for _, subtask := range g.Subtasks {
+		if subtask.Assignment != nil && s.OwedReminder(&subtask.Work) {
+			return Step{Remind: new(subtask.ID)}
+		}
+		if mendable(&subtask.Work) && subtask.Record.Round < maxRounds(g) {
+			step.Events = append(step.Events, On(subtask.ID, resumed(subtask)))
+		}
+	}
+	if step.Events != nil {
+		return step
+	}
+	for _, id := range []schemas.SubtaskID{schemas.PlannerID, schemas.ResolverID} {
+		if duty := g.Duty(id); duty != nil && duty.Phase == projections.Pending && !g.Held() {
+			return Step{Dispatch: []schemas.SubtaskID{id}}
+		}
+	}
+	if g.Unaccepted {
+		return Step{}
+	}
+	return Step{Dispatch: schedule.Eligible}
+}
+
+func maxRounds(g *projections.Graph) int { return cmp.Or(g.Terms().MaxRounds, roundsDefault) }
+
+func reviewStep(g *projections.Graph) Step {
+	agent := cmp.Or(g.Terms().Reviewer, g.Parent.Reviewer)
+	if duty := g.Duty(schemas.ReviewerID); duty != nil && duty.Record.Implementer == agent {
+		return Step{Dispatch: []schemas.SubtaskID{schemas.ReviewerID}}
+	}
+	return Step{Events: Events{openDuty(g, schemas.ReviewerID, schemas.DutyOpened{Agent: agent, Commit: g.Integration.AggregateCommit})}}
+}
+
+// reworkStep sends back what the review or the integration's checks found, while
+// rounds are left. What a person asks for is sent back in any case.
+func reworkStep(g *projections.Graph, stop schemas.Stop) Step {
+	events, err := ResumeGraph(g, "")
+	if err != nil || events == nil {
+		return Step{Rest: &stop}
+	}
+	if g.Review != nil && g.Review.Reviewer == "" {
+		return Step{Events: events}
+	}
+	needed := 1
+	for _, review := range g.Reviews {
+		if review.Reviewer != "" && g.Review != nil {
+			needed++
+		}
+	}
+	stop.SubtaskIDs = nil
+	for _, e := range events {
+		needed, stop.SubtaskIDs = max(needed, e.Data.(schemas.WorkResumed).Round), append(stop.SubtaskIDs, e.SubtaskID)
+	}
+	if needed <= maxRounds(g) {
+		return Step{Events: events}
+	}
+	if g.Review != nil {
+		stop.Reason = fmt.Sprintf("%s still asks for changes to %s: %s", g.Review.Reviewer, projections.List(stop.SubtaskIDs), opening(g.Review.Feedback))
+	}
+	return Step{Rest: outOfRounds(g, stop, needed)}
+}
+
+// failureStop gives the account of subtasks that have run out of rounds, if those are all that failed.
+func failureStop(g *projections.Graph, stop schemas.Stop) *schemas.Stop {
+	var accounts []string
+	needed := 0
+	for _, id := range stop.SubtaskIDs {
+		subtask := g.Subtask(id)
+		if !mendable(&subtask.Work) {
+			return &stop
+		}
+		needed = max(needed, subtask.Record.Round+1)
+		accounts = append(accounts, fmt.Sprintf("in round %d of %s, %s", subtask.Record.Round, id, subtask.Record.LastError.Message))
+	}
+	stop.Reason += " (" + projections.List(accounts) + ")"
+	return outOfRounds(g, stop, needed)
+}
+
+func outOfRounds(g *projections.Graph, stop schemas.Stop, needed int) *schemas.Stop {
+	stop.Code, stop.Reason = schemas.StopMaxRounds, fmt.Sprintf("no round is left (--max-rounds %d), and %s", maxRounds(g), stop.Reason)
+	stop.Next = schemas.Optional(fmt.Sprintf("coordinate-agents run %s --max-rounds %d", g.ID(), needed))
+	return &stop
+}
+
+// opening is the start of a text, on one line.
+func opening(text string) string {
+	line := []rune(strings.Join(strings.Fields(text), " "))
+	if len(line) > 300 {
+		return string(line[:300]) + "…"
+	}
+	return string(line)
+}
+
+// Terms lays what a person asks for over the terms of g's last run. The time
+// goes on counting through a restart, and starts anew after any other rest.
+func Terms(g *projections.Graph, asked schemas.RunInput, now time.Time) schemas.RunTerms {
+	last := g.Terms()
+	terms := last
+	if g.Run == nil && g.Goal {
+		terms.Review, terms.MaxTime = schemas.ReviewByAgent, goalTimeDefault
+	}
+	if asked.Reviewer != "" {
+		terms.Review, terms.Reviewer = schemas.ReviewByAgent, asked.Reviewer
+	}
+	terms.Review, terms.MaxTime = cmp.Or(asked.Review, terms.Review, schemas.ReviewByHuman), cmp.Or(asked.MaxTime, terms.MaxTime)
+	terms.MaxRounds, terms.AcceptPlan = *cmp.Or(asked.MaxRounds, new(maxRounds(g))), g.Goal && (asked.Yes || last.AcceptPlan)
+	terms.NoReminder = !*cmp.Or(asked.Remind, new(!last.NoReminder))
+	if goesOn := g.RunActive() || g.Paused() && last.Deadline > schemas.TimeOf(now); !goesOn || terms.MaxTime != last.MaxTime {
+		if terms.Deadline = ""; terms.MaxTime.Std() > 0 {
+			terms.Deadline = schemas.TimeOf(now.Add(terms.MaxTime.Std()))
+		}
+	}
+	return terms
+}
+
+// StartRun puts the daemon in charge, unless it is on those terms, or there is nothing to do.
+func StartRun(s *projections.State, g *projections.Graph, terms schemas.RunTerms) Events {
+	if g.RunActive() {
+		if terms == g.Terms() {
+			return nil
+		}
+		return Events{onGraph(g, schemas.RunStarted{RunTerms: terms})}
+	}
+	unchanged := Terms(g, schemas.RunInput{}, time.Time{})
+	if unchanged.Deadline = terms.Deadline; g.Approved() || terms == unchanged && !g.Paused() && NextStep(s, g).Rest != nil {
+		return nil
+	}
+	return Events{onGraph(g, schemas.RunStarted{RunTerms: terms})}
+}
+
+// EndRun ends a run that has come to rest.
+func EndRun(s *projections.State, g *projections.Graph) Events {
+	if rest := NextStep(s, g).Rest; rest != nil && g.RunActive() {
+		return Events{onGraph(g, schemas.RunEnded{Stop: *rest})}
+	}
+	return nil
+}
+
+// HasDeadline reports whether a run, active or paused, is still bound by the given deadline.
+func HasDeadline(g *projections.Graph, deadline schemas.Time) bool {
+	return (g.RunActive() || g.Paused()) && g.Terms().Deadline == deadline && !g.Stopped && !g.Approved()
+}
+
+// TimeUp stops a graph whose run has reached its deadline, and all that is at work in it.
+func TimeUp(s *projections.State, g *projections.Graph, deadline schemas.Time) Events {
+	if !HasDeadline(g, deadline) || g.Paused() && g.InPhase(projections.Running) == nil && !g.Held() {
+		return nil
+	}
+	reason := fmt.Sprintf("the run's time is up (--max-time %s)", g.Terms().MaxTime)
+	events := Events{onGraph(g, schemas.TaskGraphStopped{Reason: reason, Code: schemas.StopMaxTime})}
+	for _, id := range g.InPhase(projections.Running) {
+		events = append(events, halt(s, &g.Subtask(id).Work, schemas.WorkStopped{Reason: reason}, "the run's time is up")...)
+	}
+	return append(events, letGo(s, g, reason)...)
+}
+
+// Remind records the intent to type the one reminder, of the given length, that an assignment gets.
+func Remind(s *projections.State, id schemas.WorkID, assignment uint64, bytes int) Events {
+	w := s.Work(id)
+	if !w.Holds(assignment) || !s.OwedReminder(w) {
+		return nil
+	}
+	return Events{OnWork(w, schemas.WorkReminded{Round: w.Record.Round}), OnWork(w, schemas.SessionInputQueued{ID: fmt.Sprintf("reminder-%d", assignment), Bytes: bytes})}
+}
+
+// FailToStart fails work that a run cannot start, so that only what depends on
+// it is held up. What is no longer next in line is left alone.
+func FailToStart(s *projections.State, g *projections.Graph, id schemas.SubtaskID, failure *schemas.Error) Events {
+	if !slices.Contains(NextStep(s, g).Dispatch, id) {
+		return nil
+	}
+	return Events{On(g.WorkID(id), schemas.WorkFailed{Error: withResumeHint(failure, g.WorkID(id))})}
+}
+
+// FailToIntegrate records an integration that a run could not even begin.
+func FailToIntegrate(s *projections.State, g *projections.Graph, failure *schemas.Error) Events {
+	_, fingerprint := g.Sources()
+	started, err := StartIntegration(g, fingerprint, g.CurrentIntegration() != nil)
+	if err != nil || !NextStep(s, g).Integrate {
+		return nil
+	}
+	return append(started, onGraph(g, schemas.IntegrationFailed{Error: failure}))
+}
+
+// NoticeOverlaps records those of the overlaps that have a file which is not known yet.
+func NoticeOverlaps(g *projections.Graph, overlaps []schemas.Overlap) (events Events) {
+	for _, overlap := range overlaps {
+		known := slices.ContainsFunc(g.Overlaps, func(o schemas.Overlap) bool {
+			return slices.Equal(o.SubtaskIDs, overlap.SubtaskIDs) && !slices.ContainsFunc(overlap.Paths, func(path string) bool { return !slices.Contains(o.Paths, path) })
+		})
+		if !known {
+			events = append(events, onGraph(g, schemas.OverlapNoticed{Overlap: overlap}))
+		}
+	}
+	return events
+}

@@ -1,0 +1,181 @@
+package commands
+
+import (
+	"cmp"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"coordinate-agents/commands/decide"
+	"coordinate-agents/projections"
+	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/document"
+)
+
+const (
+	goalTitleRunesMax = 72
+	goalSlugBytesMax  = 40
+)
+
+// setGoal records a goal at HEAD with the run that carries it, once its agents are known to be there.
+func (c *Call) setGoal(in schemas.RunInput) (schemas.TaskID, error) {
+	goal := strings.TrimSpace(*in.Goal)
+	p, err := c.trustedProject()
+	if err := cmp.Or(c.checkGoal(goal), err); err != nil {
+		return "", err
+	}
+	title := titleOf(c.redact(goal))
+	parent := schemas.ParentTask{ID: in.TaskID, Title: title, Spec: goal, Implementer: cmp.Or(in.Implementer, p.Workflow.Implementer)}
+	parent.Planner, parent.Reviewer = cmp.Or(in.Planner, p.Workflow.Planner, parent.Implementer), cmp.Or(in.Reviewer, p.Workflow.Reviewer, parent.Implementer)
+	if err := cmp.Or(p.checkAgent(schemas.Implementer, parent.Implementer), p.checkAgent(schemas.Planner, parent.Planner), p.checkAgent(schemas.Reviewer, parent.Reviewer)); err != nil {
+		return "", err
+	}
+	duties := []schemas.AgentID{parent.Planner}
+	if in.Review != schemas.ReviewByHuman {
+		duties = append(duties, parent.Reviewer)
+	}
+	created := schemas.TaskGraphCreated{Checkout: c.root}
+	if created.BaseCommit, err = c.git().Checkout(c.root).Head(c.rt.life); err == nil {
+		err = c.checkAgentsStart([]schemas.AgentID{parent.Implementer}, duties...)
+	}
+	if err != nil {
+		return "", err
+	}
+	// Two goals at once get two IDs.
+	defer c.rt.locks.lock("goal")()
+	if parent.ID, err = c.goalID(in.TaskID, title); err != nil {
+		return "", err
+	}
+	created.Graph = schemas.GraphSpec{SchemaVersion: 1, ParentTask: parent, MaxConcurrency: 1, BaseMode: schemas.BaseDependencies}
+	_, err = c.commitOnProject(func(s *projections.State, _ project) (decide.Events, error) {
+		return decide.SetGoal(s, created, in, time.Now())
+	})
+	return parent.ID, err
+}
+
+// checkGoal also catches a file's name, which would set a planner to work on nonsense.
+func (c *Call) checkGoal(goal string) error {
+	switch {
+	case goal == "":
+		return invalid("the goal is blank").WithHint(`say what you want done, as in: coordinate-agents run "add CSV export"`)
+	case !strings.ContainsAny(goal, " \n") && slices.Contains([]string{".json", ".yaml", ".yml", ".md", ".txt"}, filepath.Ext(goal)):
+		return invalid("%s looks like the name of a file, and not like a goal", document.Quote(goal)).
+			WithHint("to run a graph from a file: coordinate-agents run --input FILE; to read the goal from one: coordinate-agents run --goal-file FILE")
+	default:
+		return schemas.CheckText("the goal", goal, schemas.TextBytesMax)
+	}
+}
+
+// titleOf is a goal's first line, cut short.
+func titleOf(goal string) string {
+	line, _, _ := strings.Cut(strings.TrimLeft(goal, "# \t\r\n"), "\n")
+	title := []rune(cmp.Or(strings.Join(strings.Fields(line), " "), "A goal"))
+	if len(title) > goalTitleRunesMax {
+		return string(title[:goalTitleRunesMax-1]) + "…"
+	}
+	return string(title)
+}
+
+// goalID checks the ID that was asked for, or makes a free one from the title.
+func (c *Call) goalID(asked schemas.TaskID, title string) (schemas.TaskID, error) {
+	taken := func(id schemas.TaskID) error {
+		return cmp.Or(view(c.rt, func(s *projections.State) error { return decide.CheckNewID(s, id) }), c.checkBranchesFree(id))
+	}
+	if asked != "" {
+		if err := checkTaskID(asked); err != nil {
+			return "", err
+		}
+		return asked, taken(asked)
+	}
+	stem := "task"
+	for word := range strings.FieldsFuncSeq(strings.ToLower(title), func(r rune) bool { return !strings.ContainsRune(alphanumeric, r) }) {
+		if len(stem)+len(word) < goalSlugBytesMax {
+			stem += "-" + word
+		} else if stem != "task" {
+			break
+		}
+	}
+	if !schemas.TaskID(stem).Valid() {
+		stem = "task-goal"
+	}
+	for id, n := schemas.TaskID(stem), 2; ; id, n = schemas.TaskID(fmt.Sprintf("%s-%d", stem, n)), n+1 {
+		// A fault that outlasts a hundred names in Git is not that they are taken.
+		if err := taken(id); !schemas.HasCode(err, schemas.CodeTaskStateConflict) && (!schemas.HasCode(err, schemas.CodeWorktreeConflict) || n > 100) {
+			return id, err
+		}
+	}
+}
+
+// propose takes a planner's graph, if it could be run as it is.
+func propose(c *Call, in schemas.GraphFiles) (out schemas.ProposeResult, err error) {
+	events, err := c.answer(schemas.Planner, 0, func(j job) (decide.Events, error) {
+		// Agents are looked for as the person who set the goal would, not as the planner would.
+		user := c.rt.callerOf(j.ID.TaskID)
+		p, err := user.readProject()
+		var plan schemas.PlanProposed
+		if err == nil {
+			plan.Graph, plan.IntentMap, err = readGraph(p, in, schemas.BaseDependencies)
+		}
+		if err == nil {
+			err = user.checkImplementers(plan.Graph, j.brief.Planning.ParentTask.Implementer)
+		}
+		if err != nil {
+			return nil, err
+		}
+		user.redactTitles(&plan.Graph)
+		return c.commit(func(s *projections.State) (decide.Events, error) {
+			return decide.Propose(s, j.ID, j.assignment.Sequence, plan)
+		})
+	})
+	if fault := schemas.AsError(err); fault != nil && fault.Code == schemas.CodeTaskGraphInvalid {
+		return out, fault.WithHint("mend what is listed, and propose again")
+	}
+	e, plan, _ := findEvent[schemas.PlanProposed](events)
+	_, done, _ := findEvent[schemas.DutyDone](events)
+	return schemas.ProposeResult{TaskID: e.TaskID, Round: done.Round, SubtaskCount: len(plan.Graph.Subtasks)}, err
+}
+
+// checkImplementers refuses a plan that names an agent which cannot be started.
+// The usual one was looked for when the goal was set.
+func (c *Call) checkImplementers(spec schemas.GraphSpec, usual schemas.AgentID) error {
+	others := slices.DeleteFunc(implementersOf(spec), func(id schemas.AgentID) bool { return id == usual })
+	if fault := schemas.AsError(c.checkAgentsStart(others)); fault != nil {
+		return schemas.Errorf(schemas.CodeTaskGraphInvalid, "the plan names an agent that cannot be started (%s); %s can be", fault.Message, usual).At(schemas.StageGraphValidation)
+	}
+	return nil
+}
+
+func implementersOf(spec schemas.GraphSpec) (ids []schemas.AgentID) {
+	for _, subtask := range spec.Subtasks {
+		ids = append(ids, subtask.Implementer)
+	}
+	return ids
+}
+
+func graphAccept(c *Call, in schemas.TaskRef) (schemas.GraphResult, error) {
+	return c.decideOnPlan(in, func(_ *projections.State, g *projections.Graph) (decide.Events, error) { return decide.AcceptPlan(g) })
+}
+
+func graphReject(c *Call, in schemas.GraphRejectInput) (schemas.GraphResult, error) {
+	if err := schemas.CheckText("the feedback", in.Feedback, schemas.TextBytesMax); err != nil {
+		return schemas.GraphResult{}, err
+	}
+	return c.decideOnPlan(in.TaskRef, func(s *projections.State, g *projections.Graph) (decide.Events, error) {
+		return decide.RejectPlan(s, g, strings.TrimSpace(in.Feedback))
+	})
+}
+
+func (c *Call) decideOnPlan(ref schemas.TaskRef, choose func(*projections.State, *projections.Graph) (decide.Events, error)) (out schemas.GraphResult, err error) {
+	id, err := c.findGraph(ref.TaskID)
+	if err := cmp.Or(err, c.refuseOwnAgents(id, "decide on the plan of its own graph")); err != nil {
+		return out, err
+	}
+	events, err := c.act(func(s *projections.State) (decide.Events, error) { return choose(s, s.Graphs[id]) })
+	if err != nil {
+		return out, err
+	}
+	c.closeLater(events)
+	return c.rt.graph(id), nil
+}

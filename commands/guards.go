@@ -1,0 +1,57 @@
+package commands
+
+import (
+	"cmp"
+
+	"coordinate-agents/adapters"
+	"coordinate-agents/projections"
+	"coordinate-agents/schemas"
+)
+
+// These guard against an agent's mistakes. They are no sandbox.
+
+// inCheck reports whether the caller is one of this repository's checks, which run an agent's code.
+func (c *Call) inCheck() bool {
+	return c.rt.repo.Home != "" && adapters.Getenv(c.env, EnvCheck) == c.rt.repo.Home
+}
+
+func forbidden(what string) error {
+	return schemas.Errorf(schemas.CodeRoleForbidden, "an agent's session cannot %s", what).WithHint("ask the user to run this in a terminal of their own")
+}
+
+// refuseInSession keeps an agent from a command that is a person's to give.
+func (c *Call) refuseInSession(what string) error {
+	if c.actor.SessionID == "" && !c.inCheck() {
+		return nil
+	}
+	return forbidden(what)
+}
+
+// refuseInAnySession also knows a session that has left its repository, since the
+// user's file can be reached from anywhere.
+func (c *Call) refuseInAnySession(what string) error {
+	asked := *c
+	asked.actor.SessionID = cmp.Or(c.actor.SessionID, schemas.SessionID(adapters.Getenv(c.env, EnvSession)))
+	return asked.refuseInSession(what)
+}
+
+// refusePersonsOnly is refuseInAnySession for what no tool call may do either,
+// nor a client that was found to descend from an agent, whatever its environment says.
+func (c *Call) refusePersonsOnly(what string) error {
+	if c.actor.Door == schemas.DoorMCP || c.underAgent {
+		return forbidden(what)
+	}
+	return c.refuseInAnySession(what)
+}
+
+// refuseOwnAgents keeps the agents of a graph, and what they started, from deciding how it goes on.
+func (c *Call) refuseOwnAgents(id schemas.TaskID, what string) error {
+	own := view(c.rt, func(s *projections.State) bool {
+		session := s.Sessions[c.actor.SessionID]
+		return session != nil && session.Record.TaskID == id
+	})
+	if own || c.inCheck() {
+		return forbidden(what)
+	}
+	return nil
+}

@@ -1,0 +1,166 @@
+package commands
+
+import (
+	"cmp"
+	"slices"
+
+	"coordinate-agents/commands/decide"
+	"coordinate-agents/commands/git"
+	"coordinate-agents/projections"
+	"coordinate-agents/schemas"
+)
+
+// graphResolve gives a conflict to an agent, in a worktree of its own, and watches
+// until the integration that goes on from its resolution has ended too.
+func graphResolve(c *Call, in schemas.GraphResolveInput) (out schemas.GraphResult, err error) {
+	ctx, cancel, err := c.watchFor(in.Watch, c.graphWatch())
+	if err != nil {
+		return out, err
+	}
+	defer cancel()
+	id, err := c.findGraph(in.TaskID)
+	if err == nil && c.earlier == nil {
+		err = c.openResolution(id, in)
+	}
+	if err != nil {
+		return out, err
+	}
+	c.rememberCaller(id)
+	c.rt.startChecks(id)
+	resolver := schemas.WorkID{TaskID: id, SubtaskID: schemas.ResolverID}
+	started, err := c.dispatch([]schemas.WorkID{resolver}, "")
+	if failure := schemas.AsError(cmp.Or(err, started.refusals[resolver])); failure != nil && !lostRace(failure) {
+		return out, failure
+	}
+	if err := c.watch(ctx, id, func(s *projections.State) bool { return !s.Graphs[id].Held() }); err != nil {
+		return out, err
+	}
+	return query(c.rt, func(s *projections.State) (schemas.GraphResult, error) {
+		g := s.Graphs[id]
+		switch out, duty := s.GraphResult(g), g.Duties[schemas.ResolverID]; {
+		case g.Held():
+			return out, withResult{stillWorking(s, id, "the time to watch", "wait for it: coordinate-agents graph wait "+string(id))}
+		case duty.Phase == projections.Failed:
+			return out, withResult{duty.Record.LastError}
+		case duty.Phase != projections.Succeeded, duty.Target == schemas.IntegrationID && out.Graph.State == schemas.GraphError:
+			return out, withResult{stoppedShort(id, g.Standing(g.Schedule()).Stop)}
+		default:
+			return out, nil
+		}
+	})
+}
+
+func (c *Call) openResolution(id schemas.TaskID, in schemas.GraphResolveInput) error {
+	var conflict schemas.Conflict
+	target, err := query(c.rt, func(s *projections.State) (schemas.SubtaskID, error) {
+		target, err := decide.ConflictTarget(s.Graphs[id], in.SubtaskID)
+		if target == schemas.IntegrationID {
+			conflict = *s.Graphs[id].Integration.Conflict
+		}
+		return target, err
+	})
+	if err == nil {
+		err = c.checkAgentsStart(nil, in.Agent)
+	}
+	if err != nil {
+		return err
+	}
+	defer c.rt.lockWork(schemas.WorkID{TaskID: id, SubtaskID: target})()
+	if j, isSubtask := c.rt.job(schemas.WorkID{TaskID: id, SubtaskID: target}); isSubtask {
+		if conflict, err = c.dependencyClash(j); err != nil {
+			return err
+		}
+	}
+	_, err = c.commit(func(s *projections.State) (decide.Events, error) {
+		return decide.Resolve(s.Graphs[id], target, in.Agent, conflict)
+	})
+	return err
+}
+
+// dependencyClash finds the first of a subtask's dependencies that does not merge into its branch.
+func (c *Call) dependencyClash(j job) (schemas.Conflict, error) {
+	tip, err := c.git().Ref(c.rt.life, "refs/heads/"+j.Worktree.Branch)
+	var conflicting []git.Source
+	if err == nil {
+		tip, conflicting, err = c.git().MergeAll(c.rt.life, cmp.Or(tip, j.graphBase), j.dependencies)
+	}
+	if err != nil {
+		return schemas.Conflict{}, err
+	}
+	if len(conflicting) == 0 || j.Record.LastError == nil {
+		return schemas.Conflict{}, schemas.Errorf(schemas.CodeTaskStateConflict, "the dependencies of %s are merged already", j.ID).
+			WithHint("remove any conflict marker that was committed in %s; then: coordinate-agents graph resume %s", j.Worktree.Path, j.ID)
+	}
+	return schemas.Conflict{SubtaskID: schemas.SubtaskID(conflicting[0].Name), Paths: j.Record.LastError.Paths, Commit: conflicting[0].Commit, Onto: tip}, nil
+}
+
+// meetConflict repeats, in the resolver's worktree, the step that failed elsewhere.
+func (c *Call) meetConflict(j job, tree git.Tree) (err error) {
+	if conflict := j.duty.Conflict; j.picks {
+		_, _, err = tree.Pick(c.rt.life, []schemas.Commit{conflict.Commit})
+	} else {
+		_, err = tree.Merge(c.rt.life, git.Source{Name: string(conflict.SubtaskID), Commit: conflict.Commit})
+	}
+	return err
+}
+
+// stageResolution stages a resolver's files, which its sandbox may keep it from
+// doing, and reports whether the merge or pick waits to be committed.
+func (v *verifier) stageResolution() (unfinished bool, err error) {
+	if v.job.duty.Conflict == nil {
+		return false, nil
+	}
+	if err = v.tree.StageAll(v.rt.life); err == nil {
+		v.status, err = v.tree.Status(v.rt.life)
+	}
+	if err := cmp.Or(err, v.checkMarkers()); err != nil {
+		return false, err
+	}
+	return v.tree.Unfinished(v.rt.life)
+}
+
+// checkMarkers refuses conflict markers that neither side had.
+func (v *verifier) checkMarkers() error {
+	conflict := v.job.duty.Conflict
+	theirs := v.tree.MarkedPaths(v.rt.life, "--cached", string(conflict.Commit))
+	marked := slices.DeleteFunc(v.tree.MarkedPaths(v.rt.life, "--cached", string(conflict.Onto)), func(path string) bool { return !slices.Contains(theirs, path) })
+	if len(marked) == 0 {
+		return nil
+	}
+	return badEvidence("conflict markers are left in %s", projections.List(marked)).WithHint("resolve them, and report again")
+}
+
+// checkResolution refuses a resolver's commit that leaves the conflict open, or the other side out.
+func (v *verifier) checkResolution() error {
+	conflict := v.job.duty.Conflict
+	if conflict == nil {
+		return nil
+	}
+	unfinished, err := v.tree.Unfinished(v.rt.life)
+	if err == nil && unfinished {
+		return dirty(conflict.Paths, "the resolution is not committed").WithHint("resolve %s, and report with --commit-all", projections.List(conflict.Paths))
+	}
+	holds, again := v.status.Head != conflict.Onto, "git cherry-pick --mainline=1"
+	if err == nil && !v.job.picks {
+		again = "git merge"
+		holds, err = v.tree.IsAncestor(v.rt.life, conflict.Commit, v.status.Head)
+	}
+	if err == nil && !holds {
+		return badEvidence("commit %s does not hold the work of %s", v.status.Head.Short(), conflict.SubtaskID).
+			WithHint("run \"%s %s\", resolve the conflict, and report again", again, conflict.Commit)
+	}
+	return cmp.Or(err, v.checkMarkers())
+}
+
+// integrateFromResolution carries out the IntegrationStarted that came with a resolver's report.
+func (c *Call) integrateFromResolution(graph schemas.TaskID) {
+	id := schemas.WorkID{TaskID: graph, SubtaskID: schemas.IntegrationID}
+	defer c.rt.lockWork(id)()
+	in, err := c.readIntegration(id, func(*projections.Graph) error { return nil })
+	if err != nil {
+		c.recordEvents(decide.On(schemas.WorkID{TaskID: graph}, schemas.IntegrationFailed{Error: c.redactError(err)}))
+		return
+	}
+	_ = in.finish(in.attempt(project{ProjectConfig: c.rt.settings()}, true)) // which records any failure
+	c.rt.startChecks(graph)
+}

@@ -1,0 +1,187 @@
+package projections
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"coordinate-agents/schemas"
+)
+
+// Checks returns the latest checks of a task, a subtask, an integration or a
+// landing, or nil if its latest commit had none.
+func (s *State) Checks(id schemas.WorkID) *schemas.CheckRun {
+	switch g, w := s.Graphs[id.TaskID], s.Work(id); {
+	case id.SubtaskID == schemas.ReleaseID && s.Release(id.TaskID) != nil:
+		return s.Release(id.TaskID).Checks
+	case id.SubtaskID == schemas.IntegrationID && g != nil && g.Integration != nil:
+		return g.Integration.Checks
+	case w != nil:
+		return w.checks()
+	default:
+		return nil
+	}
+}
+
+func (w *Work) checks() *schemas.CheckRun {
+	if n := len(w.Record.Evidence); n > 0 {
+		return w.Record.Evidence[n-1].Checks
+	}
+	return nil
+}
+
+func (w *Work) setChecks(run *schemas.CheckRun) {
+	w.Record.Evidence = slices.Clone(w.Record.Evidence)
+	w.Record.Evidence[len(w.Record.Evidence)-1].Checks = run
+}
+
+func (s *State) setChecks(id schemas.WorkID, run *schemas.CheckRun) {
+	switch id.SubtaskID {
+	case schemas.ReleaseID:
+		release := *s.Release(id.TaskID)
+		release.Checks = run
+		s.setRelease(release)
+	case schemas.IntegrationID:
+		g := s.Graphs[id.TaskID]
+		g.Integration = new(*g.Integration)
+		g.Integration.Checks = run
+	default:
+		s.Work(id).setChecks(run)
+	}
+}
+
+// Checking reports whether the checks of w's report are due or run. Its phase is
+// then Running, and it has no assignment.
+func (w *Work) Checking() bool { return w.checks().Open() }
+
+// FailedChecks returns the checks by which w failed, or nil if it has not, or did otherwise.
+func (w *Work) FailedChecks() *schemas.CheckRun {
+	if run := w.checks(); run != nil && run.State == schemas.ChecksFailed && w.Phase == Failed && w.Record.LastError.Code == schemas.CodeCheckFailed &&
+		w.Record.Evidence[len(w.Record.Evidence)-1].Round == w.Record.Round {
+		return run
+	}
+	return nil
+}
+
+// FailedChecks returns the checks by which the current integration failed, or nil.
+func (g *Graph) FailedChecks() *schemas.CheckRun {
+	if i := g.Integration; i != nil && i.Checks != nil && i.Checks.State == schemas.ChecksFailed && g.CurrentIntegration() != nil {
+		return i.Checks
+	}
+	return nil
+}
+
+// PendingChecks lists what of a task or graph has checks that are due, and have not started.
+func (s *State) PendingChecks(id schemas.TaskID) []schemas.WorkID {
+	ids := []schemas.WorkID{{TaskID: id}, {TaskID: id, SubtaskID: schemas.ReleaseID}}
+	if g := s.Graphs[id]; g != nil {
+		ids[0].SubtaskID = schemas.IntegrationID
+		for _, subtask := range g.Subtasks {
+			if subtask.Checking() {
+				ids = append(ids, subtask.ID)
+			}
+		}
+	}
+	return slices.DeleteFunc(ids, func(id schemas.WorkID) bool {
+		run := s.Checks(id)
+		return run == nil || run.State != schemas.ChecksPending
+	})
+}
+
+// due makes the run that e calls for, or nil where no check applies.
+func due(e schemas.Event, commit schemas.Commit, names []string) *schemas.CheckRun {
+	if len(names) == 0 {
+		return nil
+	}
+	return &schemas.CheckRun{State: schemas.ChecksPending, Commit: commit, Names: names, Sequence: e.Sequence}
+}
+
+// cancelled returns run as it is once e has ended what it was for.
+func cancelled(run *schemas.CheckRun, e schemas.Event) *schemas.CheckRun {
+	if run.Open() {
+		run = new(*run)
+		run.State, run.FinishedAt = schemas.ChecksCancelled, e.Timestamp
+	}
+	return run
+}
+
+func (s *State) foldChecks(e schemas.Event) bool {
+	id, last := e.Work(), s.Checks(e.Work())
+	if d, ended := e.Data.(schemas.ChecksEnded); ended {
+		if delete(s.CheckDirs, d.Directory); d.State == schemas.ChecksCancelled {
+			return s.Exists(e.TaskID)
+		}
+	}
+	if _, again := e.Data.(schemas.ChecksRequested); last == nil || last.Open() == again {
+		return false
+	}
+	run, w := *last, s.Work(id)
+	switch d := e.Data.(type) {
+	case schemas.ChecksRequested:
+		run = schemas.CheckRun{State: schemas.ChecksPending, Commit: run.Commit, Names: d.Names, Sequence: e.Sequence}
+	case schemas.ChecksStarted:
+		run.State, run.StartedAt, s.CheckDirs[d.Directory] = schemas.ChecksRunning, cmp.Or(run.StartedAt, e.Timestamp), id
+	case schemas.CheckFinished:
+		run.Results = with(run.Results, d.CheckResult)
+	case schemas.ChecksEnded:
+		if run.State, run.Suspects = d.State, d.Suspects; !run.Open() {
+			run.FinishedAt = e.Timestamp
+		}
+	}
+	switch s.setChecks(id, &run); {
+	case run.State == schemas.ChecksPassed && w != nil:
+		w.Phase, w.Record.FinishedAt = Succeeded, e.Timestamp
+		s.announceReport(e, w)
+	case run.State == schemas.ChecksFailed && w != nil:
+		w.Record.FinishedAt = e.Timestamp
+	case run.Sequence != e.Sequence:
+	case w != nil:
+		w.Phase, w.Record.LastError, w.Record.FinishedAt = Running, nil, ""
+	case id.SubtaskID == schemas.IntegrationID:
+		g := s.Graphs[id.TaskID]
+		g.Integration.State, g.Integration.LastError, g.Integration.FinishedAt = schemas.IntegrationStateRunning, nil, ""
+	}
+	return true
+}
+
+// checkingReason says what the checks of a commit are doing.
+func checkingReason(run *schemas.CheckRun) string {
+	if run.State == schemas.ChecksRunning && len(run.Results) < len(run.Names) {
+		return fmt.Sprintf("running the check %s on %s", run.Names[len(run.Results)], run.Commit.Short())
+	}
+	return "checking " + run.Commit.Short()
+}
+
+// FailureSummary says in a line which checks failed, and how.
+func FailureSummary(run *schemas.CheckRun) string {
+	var parts []string
+	for _, result := range run.Failures() {
+		name := "the check " + result.Name
+		if result.Name == schemas.SetupName {
+			name = "the set-up command"
+		}
+		parts = append(parts, name+" "+result.Ending())
+	}
+	return fmt.Sprintf("%s on commit %s", List(parts), run.Commit.Short())
+}
+
+// CheckFeedback tells an agent what failed, with the output as it was seen.
+func CheckFeedback(run *schemas.CheckRun) string {
+	var text strings.Builder
+	fmt.Fprintf(&text, "The project's checks were run in a clean copy of commit %s, and did not pass. Mend the cause; do not weaken a check or a test to make it pass.", run.Commit.Short())
+	for _, result := range run.Failures() {
+		if fmt.Fprintf(&text, "\n\n%s, which runs %q, %s.", result.Name, result.Command, result.Ending()); result.Output != "" && text.Len() < feedbackBytesMax {
+			text.WriteString(" Its output:\n\n" + Indent(result.Output))
+		}
+	}
+	return text.String()
+}
+
+// feedbackBytesMax is where feedback stops quoting output, so that it still fits a first prompt.
+const feedbackBytesMax = 48 << 10
+
+// Indent sets text apart as a quotation, so that none of its lines can pass for one of ours.
+func Indent(text string) string {
+	return "    " + strings.ReplaceAll(strings.TrimRight(text, "\n"), "\n", "\n    ")
+}

@@ -1,0 +1,127 @@
+package projections
+
+import (
+	"iter"
+	"strings"
+
+	"coordinate-agents/schemas"
+)
+
+// Duty is planning, resolving or reviewing: work for a graph as a whole, which
+// is dispatched, watched and recovered as a subtask is.
+type Duty struct {
+	Work
+	Commit   schemas.Commit
+	Conflict *schemas.Conflict `json:",omitzero"`
+	Target   schemas.SubtaskID `json:",omitzero"`
+	// Integration is the graph's IntegrationSequence when the duty was opened.
+	Integration uint64 `json:",omitzero"`
+}
+
+// Duty returns a duty for as long as its answer is wanted, and otherwise nil.
+func (g *Graph) Duty(id schemas.SubtaskID) *Duty {
+	duty := g.Duties[id]
+	switch {
+	case duty == nil || duty.Phase == Succeeded:
+		return nil
+	case duty.Phase == Running, id == schemas.PlannerID && g.Unplanned:
+		return duty
+	case id == schemas.ResolverID && duty.Target != schemas.IntegrationID:
+		if subtask := g.Subtask(duty.Target); subtask != nil && subtask.Conflicted() {
+			return duty
+		}
+	case id != schemas.PlannerID && duty.Integration == g.IntegrationSequence && g.Review == nil && g.CurrentIntegration() != nil:
+		return duty
+	}
+	return nil
+}
+
+// RunningDuty returns the duty that an agent has in hand, or nil. There is never more than one.
+func (g *Graph) RunningDuty() *Duty {
+	for duty := range g.AllDuties() {
+		if duty.Phase == Running {
+			return duty
+		}
+	}
+	return nil
+}
+
+// AllDuties yields the duties that have ever been opened, in the order of schemas.DutyIDs.
+func (g *Graph) AllDuties() iter.Seq[*Duty] {
+	return func(yield func(*Duty) bool) {
+		for _, id := range schemas.DutyIDs() {
+			if duty := g.Duties[id]; duty != nil && !yield(duty) {
+				return
+			}
+		}
+	}
+}
+
+// Conflicted reports whether w has failed because its dependencies' work does not merge.
+func (w *Work) Conflicted() bool {
+	return w.Phase == Failed && w.Record.LastError.Code == schemas.CodeIntegrationConflict
+}
+
+// Doing words a duty for people.
+func (d *Duty) Doing() string {
+	agent := string(d.Record.Implementer)
+	switch d.ID.SubtaskID {
+	case schemas.PlannerID:
+		return agent + " is planning"
+	case schemas.ReviewerID:
+		return agent + " is reviewing " + d.Commit.Short()
+	default:
+		return agent + " is resolving the conflict in " + List(d.Conflict.Paths)
+	}
+}
+
+// Halt says why a duty failed or was stopped, or is empty.
+func (d *Duty) Halt() string {
+	switch d.Phase {
+	case Failed:
+		return d.Record.LastError.Message
+	case Stopped:
+		return string(d.Record.Implementer) + " was stopped"
+	default:
+		return ""
+	}
+}
+
+func (d *Duty) state() schemas.SubtaskState {
+	if d.Phase == Pending {
+		return schemas.SubtaskReady
+	}
+	return schemas.SubtaskState(strings.ToUpper(string(d.Phase)))
+}
+
+func (g *Graph) openDuty(e schemas.Event, d schemas.DutyOpened) bool {
+	duty := g.Duties[e.SubtaskID]
+	if duty == nil {
+		duty = &Duty{Work: newWork(e.Work(), d.Agent, "", e.Timestamp)}
+	}
+	if !e.SubtaskID.IsDuty() || duty.Phase == Running {
+		return false
+	}
+	if g.Duties == nil {
+		g.Duties = map[schemas.SubtaskID]*Duty{}
+	}
+	duty.reopen(schemas.WorkResumed{Round: d.Round})
+	duty.Record.Implementer, duty.Feedback, duty.StartCommit = d.Agent, d.Feedback, ""
+	duty.Commit, duty.Conflict, duty.Target, duty.Integration = d.Commit, d.Conflict, d.Target, g.IntegrationSequence
+	g.Duties[e.SubtaskID] = duty
+	return true
+}
+
+// foldPlan follows a goal from its planner to the acceptance of a plan.
+func (g *Graph) foldPlan(e schemas.Event) bool {
+	switch d := e.Data.(type) {
+	case schemas.PlanProposed:
+		g.Subtasks, g.BaseMode, g.Unplanned, g.PlannedAt = nil, d.Graph.BaseMode, false, e.Timestamp
+		g.define(d.Graph, d.IntentMap, e.Timestamp)
+	case schemas.PlanAccepted:
+		g.Unaccepted = false
+	case schemas.PlanRejected:
+		g.Unplanned = true
+	}
+	return g.Goal
+}

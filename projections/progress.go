@@ -1,0 +1,62 @@
+package projections
+
+import (
+	"fmt"
+
+	"coordinate-agents/schemas"
+)
+
+// Progress is the light view that a watching client is sent.
+func (s *State) Progress(id schemas.TaskID) schemas.Progress {
+	progress, g := schemas.Progress{TaskID: id, Attention: s.AttentionOf(id)}, s.Graphs[id]
+	progress.Checking = s.Checks(schemas.WorkID{TaskID: id}).Open() || s.Checks(schemas.WorkID{TaskID: id, SubtaskID: schemas.ReleaseID}).Open()
+	if g == nil || g.Release != nil {
+		return progress
+	}
+	schedule := g.Schedule()
+	progress.Title, progress.Warnings = g.Parent.Title, g.OverlapWarnings()
+	for _, subtask := range g.Subtasks {
+		if !g.Unplanned {
+			progress.Subtasks = append(progress.Subtasks, s.progressRow(&subtask.Work, schedule.States[subtask.ID.SubtaskID], s.reason(subtask, schedule)))
+		}
+	}
+	for duty := range g.AllDuties() {
+		progress.Duties = append(progress.Duties, s.progressRow(&duty.Work, duty.state(), duty.Halt()))
+	}
+	if integration := g.CurrentIntegration(); integration != nil {
+		progress.Integration, progress.Checking = integration.State, integration.Checks.Open()
+	}
+	if g.RunActive() {
+		progress.Terms = g.Terms()
+	}
+	if g.Goal && !s.hasChecks() {
+		progress.Warnings = append(progress.Warnings, noChecks)
+	}
+	return progress
+}
+
+const noChecks = `the project has no checks, so nothing tests the work; "coordinate-agents check list" suggests some`
+
+func (s *State) hasChecks() bool { return s.Config.Project != nil && len(s.Config.Project.Checks) > 0 }
+
+func (s *State) progressRow(w *Work, state schemas.SubtaskState, reason string) schemas.ProgressRow {
+	row := schemas.ProgressRow{
+		ID: w.ID.SubtaskID, Agent: w.Record.Implementer, State: state, Reason: reason, Round: w.Record.Round, Checking: w.Checking(),
+		SessionID: w.Record.SessionID, Attention: s.awaits(w), StartedAt: w.Record.StartedAt, FinishedAt: w.Record.FinishedAt,
+	}
+	if w.Phase == Succeeded {
+		row.Commit = w.Record.ImplementationCommit
+	}
+	return row
+}
+
+// OverlapWarnings words the overlaps that an integration has yet to meet.
+func (g *Graph) OverlapWarnings() (warnings []string) {
+	if len(g.Overlaps) == 0 || g.Stopped || g.CurrentIntegration() != nil {
+		return nil
+	}
+	for _, overlap := range g.Overlaps {
+		warnings = append(warnings, fmt.Sprintf("%s and %s of %s have both changed %s, and may conflict", overlap.SubtaskIDs[0], overlap.SubtaskIDs[1], g.ID(), List(overlap.Paths)))
+	}
+	return warnings
+}

@@ -1,0 +1,69 @@
+package projections
+
+import "coordinate-agents/schemas"
+
+// Release returns the release of a task or graph, or nil if none is authorized.
+func (s *State) Release(id schemas.TaskID) *schemas.Release {
+	if g := s.Graphs[id]; g != nil {
+		return g.Release
+	}
+	if t := s.Tasks[id]; t != nil {
+		return t.Release
+	}
+	return nil
+}
+
+func (s *State) setRelease(release schemas.Release) {
+	id := release.TaskID
+	if release.Next = ""; release.State != schemas.ReleaseStateLanded && !s.InCheckout(schemas.WorkID{TaskID: id}) {
+		release.Next = command("release land %s", id)
+	}
+	if g := s.Graphs[id]; g != nil {
+		g.Release = &release
+	} else {
+		s.Tasks[id].Release = &release
+	}
+}
+
+func (s *State) foldRelease(e schemas.Event) bool {
+	if d, approves := e.Data.(schemas.ReleaseApproved); approves && s.Exists(e.TaskID) {
+		s.setRelease(schemas.Release{TaskID: e.TaskID, State: schemas.ReleaseStateAuthorized, Commit: d.Commit, AuthorizedBy: e.Actor.User, AuthorizedAt: e.Timestamp})
+		return true
+	}
+	if s.Release(e.TaskID) == nil {
+		return false
+	}
+	next := *s.Release(e.TaskID)
+	switch d := e.Data.(type) {
+	case schemas.ReleaseLandingStarted:
+		next.State, next.Landing, next.Checks, next.LastError = schemas.ReleaseStateLanding, &d.Landing, due(e, d.To, d.Checks), nil
+	case schemas.ReleaseLanded:
+		next.State, next.Landed, next.LandedAt = schemas.ReleaseStateLanded, with(next.Landed, d.Landing), e.Timestamp
+	case schemas.ReleaseLandingFailed:
+		if next.State, next.LastError, next.Checks = schemas.ReleaseStateAuthorized, d.Error, cancelled(next.Checks, e); len(next.Landed) > 0 {
+			next.State = schemas.ReleaseStateLanded
+		}
+	}
+	s.setRelease(next)
+	return true
+}
+
+// released words what has become of an approved commit.
+func released(release *schemas.Release) string {
+	switch {
+	case release == nil:
+		return "not released"
+	case len(release.Landed) > 0:
+		return "landed on " + release.Landed[len(release.Landed)-1].Branch
+	default:
+		return "authorized for release, but not landed"
+	}
+}
+
+// NextForRelease is the command that takes an approved task or graph further, or "".
+func (s *State) NextForRelease(id schemas.TaskID) schemas.Optional {
+	if release := s.Release(id); release != nil {
+		return release.Next
+	}
+	return command("release approve %s", id)
+}

@@ -1,0 +1,125 @@
+package schemas
+
+import "fmt"
+
+// Check is a command of the project's that the runtime runs on a commit.
+type Check struct {
+	Name string `json:"name"`
+	// Command is an executable and its arguments. No shell reads it.
+	Command   []string  `json:"command"`
+	TimeLimit TimeLimit `json:"timeLimit,omitzero"`
+}
+
+// SetupName stands for the set-up command among check results. No check can have it.
+const SetupName = "(set-up)"
+
+// CheckState is how far the checks of one commit have got.
+type CheckState string
+
+// The check states. Only PASSED lets work go on.
+const (
+	ChecksPending   CheckState = "PENDING"
+	ChecksRunning   CheckState = "RUNNING"
+	ChecksPassed    CheckState = "PASSED"
+	ChecksFailed    CheckState = "FAILED"
+	ChecksCancelled CheckState = "CANCELLED"
+)
+
+// Values lists the check states.
+func (CheckState) Values() []CheckState {
+	return []CheckState{ChecksPending, ChecksRunning, ChecksPassed, ChecksFailed, ChecksCancelled}
+}
+
+// CheckRun is what the runtime itself saw of the checks on exactly one commit.
+type CheckRun struct {
+	State  CheckState `json:"state"`
+	Commit Commit     `json:"commit"`
+	// Names are the checks that apply, and Results those that have ended.
+	Names   []string      `json:"names"`
+	Results []CheckResult `json:"results"`
+	// Sequence is that of the event that called for the run, and tells it from any other.
+	Sequence   uint64 `json:"sequence"`
+	StartedAt  Time   `json:"startedAt,omitzero"`
+	FinishedAt Time   `json:"finishedAt,omitzero"`
+	// Suspects are the subtasks whose files the output of a failed integration names.
+	Suspects []SubtaskID `json:"suspects,omitempty"`
+}
+
+// Open reports whether the run has yet to end.
+func (r *CheckRun) Open() bool {
+	return r != nil && (r.State == ChecksPending || r.State == ChecksRunning)
+}
+
+// Failures lists the results that did not pass.
+func (r *CheckRun) Failures() (failed []CheckResult) {
+	for _, result := range r.Results {
+		if !result.Passed {
+			failed = append(failed, result)
+		}
+	}
+	return failed
+}
+
+// CheckResult is how one check, or the set-up command, ended.
+type CheckResult struct {
+	Name string `json:"name"`
+	// Command is redacted.
+	Command    []string `json:"command"`
+	Passed     bool     `json:"passed"`
+	ExitCode   *int     `json:"exitCode"`
+	Signal     *int     `json:"signal,omitzero"`
+	TimedOut   bool     `json:"timedOut,omitzero"`
+	DurationMs int64    `json:"durationMs"`
+	// Output is redacted, and bounded. LogPath holds more of it.
+	Output    string `json:"output"`
+	Truncated bool   `json:"truncated,omitzero"`
+	LogPath   string `json:"logPath,omitzero"`
+}
+
+// Ending words how the command ended, to follow its name.
+func (r CheckResult) Ending() string {
+	switch {
+	case r.Passed:
+		return "passed"
+	case r.TimedOut:
+		return "was stopped at its time limit"
+	case r.Signal != nil:
+		return fmt.Sprintf("was killed by signal %d", *r.Signal)
+	case r.ExitCode != nil:
+		return fmt.Sprintf("exited with code %d", *r.ExitCode)
+	default:
+		return "could not be started"
+	}
+}
+
+// CheckAddInput adds a check to the project, or replaces the one of that name.
+type CheckAddInput struct {
+	Name      string    `json:"name" cli:"arg" help:"Name for the check, such as test."`
+	Command   []string  `json:"command" cli:"words" help:"The executable and its arguments, after --. No shell reads them."`
+	TimeLimit TimeLimit `json:"timeLimit,omitzero" flag:"time-limit,timeout" help:"Fail the check if it takes longer than this (default 15m)."`
+}
+
+// CheckRef picks one of the project's checks.
+type CheckRef struct {
+	Name string `json:"name" cli:"arg" help:"The check's name."`
+}
+
+// CheckRunInput picks work whose failed checks are to be run again.
+type CheckRunInput struct {
+	SubtaskRef
+	Watch
+}
+
+// ChecksResult is the project's checks, in the order in which they run.
+type ChecksResult struct {
+	Checks []Check `json:"checks"`
+	// Suggested are checks that fit the repository, and are not set.
+	Suggested []SuggestedCheck `json:"suggested"`
+}
+
+// SuggestedCheck is a check that a person might add. None runs until it is added.
+type SuggestedCheck struct {
+	Check
+	// Because names what in the repository suggests it.
+	Because string `json:"because"`
+}

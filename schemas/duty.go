@@ -1,0 +1,49 @@
+package schemas
+
+// A duty is what an agent does for a graph as a whole. It has a worktree and a
+// branch as a subtask has, under one of these IDs, which no subtask can have.
+const (
+	PlannerID  SubtaskID = "__planner__"
+	ReviewerID SubtaskID = "__reviewer__"
+	ResolverID SubtaskID = "__resolver__"
+)
+
+// DutyIDs lists the duties in the order in which they arise.
+func DutyIDs() []SubtaskID { return []SubtaskID{PlannerID, ResolverID, ReviewerID} }
+
+// IsDuty reports whether id is one of DutyIDs.
+func (id SubtaskID) IsDuty() bool { return id == PlannerID || id == ReviewerID || id == ResolverID }
+
+// Role is that of the agent that has the work. Resolving a conflict is implementing.
+func (w WorkID) Role() Role {
+	switch w.SubtaskID {
+	case PlannerID:
+		return Planner
+	case ReviewerID:
+		return Reviewer
+	default:
+		return Implementer
+	}
+}
+
+// Duty is the record of planning, resolving or reviewing. Its Implementer is the agent that does it.
+type Duty struct {
+	ID    SubtaskID    `json:"id"`
+	Role  Role         `json:"role"`
+	State SubtaskState `json:"state"`
+	// Commit is what the agent is given to read or to build on.
+	Commit Commit `json:"commit"`
+	Work
+}
+
+// Answer names the command with which an agent in the role ends its assignment.
+func (r Role) Answer() string {
+	switch r {
+	case Planner:
+		return "propose"
+	case Reviewer:
+		return "verdict"
+	default:
+		return "done"
+	}
+}

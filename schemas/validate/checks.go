@@ -1,0 +1,51 @@
+package validate
+
+import (
+	"slices"
+
+	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/document"
+)
+
+// checks looks at the commands that the runtime runs by itself.
+func (c checker) checks(config schemas.ProjectConfig) {
+	const checksPath document.Path = "checks"
+	c.commandLine("worktrees.setup", "the set-up command", config.Worktrees.Setup)
+	c.timeLimit("worktrees.setupTimeLimit", config.Worktrees.SetupTimeLimit)
+	if n := config.Tasks.CheckConcurrency; n < 0 || n > schemas.ConcurrencyMax {
+		c.Addf("tasks.checkConcurrency", "the number of commits checked at once must be from 1 to %d, or 0 for the default, not %d", schemas.ConcurrencyMax, n)
+	}
+	if len(config.Checks) > schemas.ChecksMax {
+		c.Addf(checksPath, "%d checks are over the limit of %d; have one script run several", len(config.Checks), schemas.ChecksMax)
+		return
+	}
+	names := config.CheckNames()
+	for i, check := range config.Checks {
+		at := checksPath.Index(i)
+		if fault := nameFault(check.Name); fault != "" {
+			c.Addf(at.Field("name"), "the check's name %s %s", quote(check.Name), fault)
+		} else if first := slices.Index(names, check.Name); first < i {
+			c.Addf(at.Field("name"), "duplicate check %s: %s has that name too", quote(check.Name), checksPath.Index(first))
+		}
+		if len(check.Command) == 0 {
+			c.Addf(at.Field("command"), `the check %s has no command; give its words, as in ["go", "test", "./..."]`, quote(check.Name))
+		}
+		c.commandLine(at.Field("command"), "the check", check.Command)
+		c.timeLimit(at.Field("timeLimit"), check.TimeLimit)
+	}
+}
+
+// CheckNames refuses a graph that names a check which the project lacks, since a
+// misspelt one would silently not run. A project with no checks accepts any name.
+func CheckNames(spec schemas.GraphSpec, known []string) error {
+	c := checker{new(document.Report)}
+	for i, subtask := range spec.Subtasks {
+		for j, name := range subtask.Checks {
+			if known != nil && !slices.Contains(known, name) {
+				c.Addf(subtasksPath.Index(i).Field("checks").Index(j), "%s names the check %s, which the project does not have (it has: %s)%s",
+					subtaskName(subtask.ID), quote(name), list(known), didYouMean(c, name, known))
+			}
+		}
+	}
+	return c.failure(schemas.CodeTaskGraphInvalid, "task graph", schemas.StageGraphValidation, "name only checks that `coordinate-agents check list` shows, or leave checks out to run all")
+}

@@ -10,8 +10,8 @@ import (
 )
 
 // drive carries out a RunStarted: it takes each next step the moment that it is
-// possible, as the client that last joined, until the graph comes to rest. It may
-// be called for each client; only one call drives.
+// possible, as the client that last joined, until the graph comes to rest. It is
+// called again when the terms change; only one call drives.
 func (rt *Runtime) drive(id schemas.TaskID) {
 	rt.enforceDeadline(id)
 	defer rt.locks.lock("drive " + string(id))()

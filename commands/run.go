@@ -28,10 +28,14 @@ func run(c *Call, in schemas.RunInput) (out schemas.RunResult, err error) {
 		return out, err
 	}
 	c.rememberCaller(id)
-	_, err = c.commit(func(s *projections.State) (decide.Events, error) {
+	events, err := c.commit(func(s *projections.State) (decide.Events, error) {
 		return decide.StartRun(s, s.Graphs[id], decide.Terms(s.Graphs[id], in, time.Now())), nil
 	})
-	if c.rt.watchers.Go(func() { c.rt.drive(id) }); err != nil {
+	// A goal is recorded with its run.
+	if events != nil || in.Goal != nil && c.earlier == nil {
+		c.rt.watchers.Go(func() { c.rt.drive(id) })
+	}
+	if err != nil {
 		return out, err
 	}
 	c.rt.startChecks(id)

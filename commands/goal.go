@@ -50,7 +50,7 @@ func (c *Call) setGoal(in schemas.RunInput) (schemas.TaskID, error) {
 	}
 	created.Graph = schemas.GraphSpec{SchemaVersion: 1, ParentTask: parent, MaxConcurrency: 1, BaseMode: schemas.BaseDependencies}
 	_, err = c.commitOnProject(func(s *projections.State, _ project) (decide.Events, error) {
-		return decide.SetGoal(s, created, in, time.Now())
+		return decide.SetGoal(s, created, in, schemas.TimeOf(time.Now()))
 	})
 	return parent.ID, err
 }

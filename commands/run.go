@@ -29,7 +29,7 @@ func run(c *Call, in schemas.RunInput) (out schemas.RunResult, err error) {
 	}
 	c.rememberCaller(id)
 	events, err := c.commit(func(s *projections.State) (decide.Events, error) {
-		return decide.StartRun(s, s.Graphs[id], decide.Terms(s.Graphs[id], in, time.Now())), nil
+		return decide.StartRun(s, s.Graphs[id], decide.Terms(s.Graphs[id], in, schemas.TimeOf(time.Now()))), nil
 	})
 	// A goal is recorded with its run.
 	if events != nil || in.Goal != nil && c.earlier == nil {

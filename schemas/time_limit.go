@@ -20,6 +20,14 @@ func (l TimeLimit) Std() time.Duration {
 	return limit
 }
 
+// From is when the limit runs out if it starts at start, and empty where there is no limit.
+func (l TimeLimit) From(start Time) Time {
+	if l.Std() == 0 {
+		return ""
+	}
+	return TimeOf(start.Std().Add(l.Std()))
+}
+
 // Fault says what is wrong with l, or is empty.
 func (l TimeLimit) Fault() string {
 	if l == "" || l == NoTimeLimit || l.Std() > 0 && l.Std() <= timeLimitMax {

@@ -2,7 +2,6 @@ package decide
 
 import (
 	"slices"
-	"time"
 
 	"coordinate-agents/projections"
 	"coordinate-agents/schemas"
@@ -18,7 +17,7 @@ func openDuty(g *projections.Graph, id schemas.SubtaskID, opened schemas.DutyOpe
 }
 
 // SetGoal begins a graph that a planner is to make, with the run that carries it.
-func SetGoal(s *projections.State, created schemas.TaskGraphCreated, asked schemas.RunInput, now time.Time) (Events, error) {
+func SetGoal(s *projections.State, created schemas.TaskGraphCreated, asked schemas.RunInput, now schemas.Time) (Events, error) {
 	created.Goal = true
 	events, err := CreateGraph(s, created)
 	if err != nil {

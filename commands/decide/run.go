@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"coordinate-agents/projections"
 	"coordinate-agents/schemas"
@@ -167,7 +166,7 @@ func opening(text string) string {
 
 // Terms lays what a person asks for over the terms of g's last run. The time
 // goes on counting through a restart, and starts anew after any other rest.
-func Terms(g *projections.Graph, asked schemas.RunInput, now time.Time) schemas.RunTerms {
+func Terms(g *projections.Graph, asked schemas.RunInput, now schemas.Time) schemas.RunTerms {
 	last := g.Terms()
 	terms := last
 	if g.Run == nil && g.Goal {
@@ -179,10 +178,8 @@ func Terms(g *projections.Graph, asked schemas.RunInput, now time.Time) schemas.
 	terms.Review, terms.MaxTime = cmp.Or(asked.Review, terms.Review, schemas.ReviewByHuman), cmp.Or(asked.MaxTime, terms.MaxTime)
 	terms.MaxRounds, terms.AcceptPlan = *cmp.Or(asked.MaxRounds, new(maxRounds(g))), g.Goal && (asked.Yes || last.AcceptPlan)
 	terms.NoReminder = !*cmp.Or(asked.Remind, new(!last.NoReminder))
-	if goesOn := g.RunActive() || g.Paused() && last.Deadline > schemas.TimeOf(now); !goesOn || terms.MaxTime != last.MaxTime {
-		if terms.Deadline = ""; terms.MaxTime.Std() > 0 {
-			terms.Deadline = schemas.TimeOf(now.Add(terms.MaxTime.Std()))
-		}
+	if goesOn := g.RunActive() || g.Paused() && last.Deadline > now; !goesOn || terms.MaxTime != last.MaxTime {
+		terms.Deadline = terms.MaxTime.From(now)
 	}
 	return terms
 }
@@ -195,7 +192,7 @@ func StartRun(s *projections.State, g *projections.Graph, terms schemas.RunTerms
 		}
 		return Events{onGraph(g, schemas.RunStarted{RunTerms: terms})}
 	}
-	unchanged := Terms(g, schemas.RunInput{}, time.Time{})
+	unchanged := Terms(g, schemas.RunInput{}, "")
 	if unchanged.Deadline = terms.Deadline; g.Approved() || terms == unchanged && !g.Paused() && NextStep(s, g).Rest != nil {
 		return nil
 	}

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"coordinate-agents/commands/decide"
 	"coordinate-agents/projections"
@@ -158,7 +157,7 @@ func (w *world) follow(next schemas.Optional) {
 	g, t := w.state.Graphs[schemas.TaskID(words[at])], w.state.Tasks[schemas.TaskID(words[at])]
 	switch verb := strings.Join(words[1:at], " "); verb {
 	case "run":
-		w.commit(true, decide.StartRun(w.state, g, decide.Terms(g, schemas.RunInput{}, time.Time{})))
+		w.commit(true, decide.StartRun(w.state, g, decide.Terms(g, schemas.RunInput{}, "")))
 	case "graph resume":
 		w.ask(decide.ResumeGraph(g, ""))
 	case "graph integrate":

@@ -17,6 +17,9 @@ func graphAmend(c *Call, in schemas.GraphAmendInput) (out schemas.GraphResult, e
 		return out, err
 	}
 	p, err := c.readProject()
+	if err == nil && view(c.rt, func(s *projections.State) bool { return s.Graphs[id].Goal }) {
+		err = c.refuseOwnAgents(id, "change the plan of its own goal")
+	}
 	if err != nil {
 		return out, err
 	}

@@ -225,8 +225,11 @@ func (c *Call) redactError(err error) *schemas.Error {
 }
 
 // rememberCaller keeps the call as the one in whose environment Git is later
-// run for a task or graph.
+// run for a task or graph, and its checks too. So it is never one of its own agents'.
 func (c *Call) rememberCaller(id schemas.TaskID) {
+	if c.isOwnAgent(id) {
+		return
+	}
 	c.rt.memory.Lock()
 	defer c.rt.memory.Unlock()
 	c.rt.memory.callers[id] = c.detached()

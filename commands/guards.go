@@ -44,13 +44,17 @@ func (c *Call) refusePersonsOnly(what string) error {
 	return c.refuseInAnySession(what)
 }
 
-// refuseOwnAgents keeps the agents of a graph, and what they started, from deciding how it goes on.
-func (c *Call) refuseOwnAgents(id schemas.TaskID, what string) error {
-	own := view(c.rt, func(s *projections.State) bool {
+// isOwnAgent reports whether the caller works on a task or graph, or is a check.
+func (c *Call) isOwnAgent(id schemas.TaskID) bool {
+	return c.inCheck() || view(c.rt, func(s *projections.State) bool {
 		session := s.Sessions[c.actor.SessionID]
 		return session != nil && session.Record.TaskID == id
 	})
-	if own || c.inCheck() {
+}
+
+// refuseOwnAgents keeps the agents of a graph from deciding how it goes on.
+func (c *Call) refuseOwnAgents(id schemas.TaskID, what string) error {
+	if c.isOwnAgent(id) {
 		return forbidden(what)
 	}
 	return nil

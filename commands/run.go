@@ -94,7 +94,10 @@ func (c *Call) graphToRun(in schemas.RunInput) (schemas.TaskID, error) {
 			})
 	}
 	id, err := c.findGraph(in.TaskID)
-	if err := cmp.Or(err, c.refuseOwnAgents(id, "run its own graph")); err != nil {
+	if err == nil && (in.Yes || in.MaxRounds != nil || in.MaxTime != "" || in.Remind != nil || reviewers("") != nil) {
+		err = c.refuseOwnAgents(id, "set the terms of its own run")
+	}
+	if err != nil {
 		return "", err
 	}
 	var toStart, duties []schemas.AgentID

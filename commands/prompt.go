@@ -60,7 +60,7 @@ func checkLines(introduction string, checks []schemas.Check) string {
 	}
 	lines := []string{introduction, ""}
 	for _, check := range checks {
-		lines = append(lines, fmt.Sprintf("- %s: %q", check.Name, check.Command))
+		lines = append(lines, fmt.Sprintf("- %s: %s", check.Name, schemas.ShellLine(check.Command...)))
 	}
 	return strings.Join(lines, "\n")
 }

@@ -90,7 +90,7 @@ func checkEvidence(run *schemas.CheckRun) string {
 	}
 	var parts []string
 	for _, result := range run.Results {
-		parts = append(parts, fmt.Sprintf("%s, which runs %q, %s in %d ms.", result.Name, result.Command, result.Ending(), result.DurationMs))
+		parts = append(parts, fmt.Sprintf("%s %s in %d ms. It runs: %s", result.Name, result.Ending(), result.DurationMs, schemas.ShellLine(result.Command...)))
 		if strings.TrimSpace(result.Output) != "" {
 			parts = append(parts, projections.Indent(result.Output))
 		}

@@ -116,7 +116,7 @@ func (c *Call) furnish(id schemas.WorkID, tree git.Tree, checkout string) error 
 	if c.recordEvents(decide.On(id, schemas.WorktreeSetupEnded{CheckResult: result})); result.Passed {
 		return nil
 	}
-	failure := schemas.Errorf(schemas.CodeSetupFailed, "the set-up command %q %s, so no agent was started", result.Command, result.Ending()).
+	failure := schemas.Errorf(schemas.CodeSetupFailed, "the set-up command (%s) %s, so no agent was started", schemas.ShellLine(result.Command...), result.Ending()).
 		WithHint("mend the cause, or change it with \"coordinate-agents config set worktrees.setup\"")
 	failure.Details, failure.ExitCode = result.Output, result.ExitCode
 	return failure

@@ -171,8 +171,8 @@ func CheckFeedback(run *schemas.CheckRun) string {
 	var text strings.Builder
 	fmt.Fprintf(&text, "The project's checks were run in a clean copy of commit %s, and did not pass. Mend the cause; do not weaken a check or a test to make it pass.", run.Commit.Short())
 	for _, result := range run.Failures() {
-		if fmt.Fprintf(&text, "\n\n%s, which runs %q, %s.", result.Name, result.Command, result.Ending()); result.Output != "" && text.Len() < feedbackBytesMax {
-			text.WriteString(" Its output:\n\n" + Indent(result.Output))
+		if fmt.Fprintf(&text, "\n\n%s %s. It runs: %s", result.Name, result.Ending(), schemas.ShellLine(result.Command...)); result.Output != "" && text.Len() < feedbackBytesMax {
+			text.WriteString("\nIts output:\n\n" + Indent(result.Output))
 		}
 	}
 	return text.String()

@@ -213,20 +213,13 @@ func (p program) unsupported(format string, args ...any) *schemas.Error {
 
 func (p program) changed(how string) *schemas.Error {
 	return p.fault("is not run, because %s", how).
-		WithHint("read it, and if you trust it: coordinate-agents adapter register %s", shellWord(p.registration.Path))
+		WithHint("read it, and if you trust it: coordinate-agents adapter register %s", schemas.ShellLine(p.registration.Path))
 }
 
 func (p program) failure(code schemas.Code, format string, args ...any) *schemas.Error {
 	err := schemas.Errorf(code, "the adapter %s %s", cmp.Or(p.registration.ID, p.registration.Path), fmt.Sprintf(format, args...))
 	err.Adapter = p.registration.ID
-	return err.WithHint("mend it, and check it before you register it: coordinate-agents adapter conformance %s", shellWord(p.registration.Path))
-}
-
-func shellWord(path string) string {
-	if strings.Trim(strings.ToLower(path), "abcdefghijklmnopqrstuvwxyz0123456789/._-") == "" {
-		return path
-	}
-	return "'" + strings.ReplaceAll(path, "'", `'\''`) + "'"
+	return err.WithHint("mend it, and check it before you register it: coordinate-agents adapter conformance %s", schemas.ShellLine(p.registration.Path))
 }
 
 // capped keeps what is written to it, up to outputBytesMax.

@@ -68,14 +68,12 @@ func (t Tree) checkSubmodule(ctx context.Context, source string, recorded ...str
 	if len(lacking) == 0 {
 		return nil
 	}
-	command := "git -C " + shellWord(source) + " fetch --no-recurse-submodules " + shellWord(t.Dir)
+	command := "git -C " + schemas.ShellLine(source) + " fetch --no-recurse-submodules " + schemas.ShellLine(t.Dir)
 	for _, commit := range lacking {
 		command += " " + commit + ":refs/heads/agent-" + schemas.Commit(commit).Short()
 	}
 	return unsaved(t.Dir, "is a submodule with commit "+schemas.Commit(lacking[0]).Short()+", which your own copy lacks").WithHint("keep it with: %s", command)
 }
-
-func shellWord(text string) string { return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'" }
 
 func unsaved(dir, why string) *schemas.Error {
 	err := schemas.Errorf(schemas.CodeDirtyWorktree, "%s %s, so the worktree is kept", dir, why)

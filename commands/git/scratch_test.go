@@ -38,7 +38,7 @@ func TestRemoveScratchInAnyState(t *testing.T) {
 			f := newFixture(t, "")
 			f.sh("git worktree add -q ../test; rm -r ../test")
 			tree := f.scratch()
-			f.in(tree.Dir, "E="+shellWord(tree.gitDir)+"\n"+damage)
+			f.in(tree.Dir, "E="+schemas.ShellLine(tree.gitDir)+"\n"+damage)
 			f.ok(f.RemoveScratch(tree.Dir))
 			f.ok(f.RemoveScratch(tree.Dir))
 			f.equal(f.sh("find .agent-bus; ls .git/worktrees; git status --short"), ".agent-bus\n.agent-bus/worktrees\n.agent-bus/worktrees/t\ntest")

@@ -10,7 +10,8 @@ import (
 // describe words what an event records, on one line. It is empty for a payload
 // that has no wording.
 func describe(e schemas.Event) span {
-	s := cmp.Or(describeWork(e), describeGraph(e), describeSession(e), describeBus(e), describeImport(e), describeUpkeep(e))
+	s := cmp.Or(describeWork(e), describeGraph(e), describeSession(e), describeBus(e), describeImport(e), describeUpkeep(e),
+		describeDuty(e), describeChecks(e), describeRelease(e))
 	// A session that has work is told from others by that work.
 	if s.text != "" && e.TaskID == "" && e.SessionID != "" {
 		if _, named := e.Data.(schemas.SessionRequested); !named {
@@ -65,6 +66,9 @@ func describeWork(e schemas.Event) span {
 		return worded(caution, "the report was refused%s", cause(d.Error))
 	case schemas.ImplementationDone:
 		facts := join("; ", when(d.NoChanges, "no changes"), after("left uncommitted: ", list(d.UncommittedPaths)), drift(d.ScopeAudit))
+		if len(d.Checks) > 0 {
+			return worded(normal, "reported round %d at commit %s (%s)%s", d.Round, d.Commit.Short(), join("; ", "has to pass "+list(d.Checks), facts), because(d.Summary))
+		}
 		return worded(good, "completed round %d at commit %s%s%s", d.Round, d.Commit.Short(), when(facts != "", " ("+facts+")"), because(d.Summary))
 	case schemas.WorkFailed:
 		return worded(bad, "failed%s", cause(d.Error))
@@ -85,6 +89,9 @@ func describeWork(e schemas.Event) span {
 func describeGraph(e schemas.Event) span {
 	switch d := e.Data.(type) {
 	case schemas.TaskGraphCreated:
+		if d.Goal {
+			return worded(normal, "set a goal on commit %s%s", d.BaseCommit.Short(), because(d.Graph.ParentTask.Title))
+		}
 		return worded(normal, "created a graph of %s on commit %s%s", count(len(d.Graph.Subtasks), "subtask"), d.BaseCommit.Short(), because(d.Graph.ParentTask.Title))
 	case schemas.TaskGraphAmended:
 		return worded(normal, "amended the graph%s", after(": ", join("; ", after("added ", list(d.Added)), after("changed ", list(d.Changed)), after("dropped ", list(d.Dropped)))))
@@ -106,7 +113,7 @@ func describeGraph(e schemas.Event) span {
 		}
 		return worded(bad, "integration failed%s", cause(d.Error))
 	case schemas.RunStarted:
-		return worded(normal, "started a run")
+		return worded(normal, "started a run%s", when(d.Review != "", ": "+terms(d.RunTerms)))
 	case schemas.RunEnded:
 		return worded(normal, "the run ended%s", because(d.Stop.Reason))
 	default:

@@ -48,10 +48,15 @@ func (p *page) graphResult(command string, result any) bool {
 		p.graphAndNext(r.Graph)
 	case *schemas.GraphReviewResult:
 		p.graphHeading(r.Graph)
-		p.lastReview(r.Graph)
+		p.review(r.Graph.Review, glimpseLinesMax)
 		p.graphNext(r.Graph)
 	case *schemas.RunResult:
 		p.run(*r)
+	case *schemas.ProposeResult:
+		p.say(good, "Plan received: %s for %s. Your assignment is complete.", count(r.SubtaskCount, "subtask"), r.TaskID)
+	case *schemas.VerdictResult:
+		p.say(good, "Verdict recorded on commit %s of %s: %s%s. Your assignment is complete.", r.Review.AggregateCommit.Short(), r.TaskID,
+			decided(r.Review.Decision), after(" in ", list(r.Review.SubtaskIDs)))
 	default:
 		return false
 	}
@@ -61,19 +66,55 @@ func (p *page) graphResult(command string, result any) bool {
 // run leaves the reason and the next step of a run that stopped short to the
 // error that comes with it.
 func (p *page) run(r schemas.RunResult) {
-	if r.Stop.Code == schemas.StopReadyForReview || r.Stop.Code == schemas.StopApproved {
+	switch r.Stop.Code {
+	case schemas.StopPlanReady:
+		p.proposal(r.Graph, r.Plan)
+		p.planChoices(r.Graph.ID)
+		return
+	case schemas.StopReadyForReview, schemas.StopApproved:
 		p.graphAndNext(r.Graph)
 		return
 	}
-	r.Graph.Reason = ""
-	if r.Graph.Integration != nil {
-		integration := *r.Graph.Integration
-		integration.LastError, r.Graph.Integration = nil, &integration
+	g := r.Graph
+	if g.Reason = ""; g.Integration != nil {
+		g.Integration = new(*g.Integration)
+		g.Integration.LastError = nil
 	}
-	p.graph(r.Graph, false)
+	if r.Stop.Code == schemas.StopMaxRounds || r.Stop.Code == schemas.StopMaxTime {
+		p.exhausted(g, r.Stop)
+	} else {
+		p.graph(g, false)
+	}
 	if p.terminal {
 		p.gap()
 	}
+}
+
+// exhausted prints what was still wrong when a run's rounds or time ran out.
+func (p *page) exhausted(g schemas.Graph, stop schemas.Stop) {
+	g.Review, g.Subtasks = nil, slices.Clone(g.Subtasks)
+	for i, s := range g.Subtasks {
+		// The stop names the way on, and the failure would name another.
+		if s.LastError != nil && s.LastError.Code == schemas.CodeCheckFailed {
+			g.Subtasks[i].LastError = new(*s.LastError)
+			g.Subtasks[i].LastError.Hint = ""
+		}
+	}
+	p.graph(g, false)
+	shown := 0
+	for _, s := range g.Subtasks {
+		if n := len(s.Evidence); s.State == schemas.SubtaskStopped && n > 0 && failed(s.Evidence[n-1].Checks) && shown < failuresMax {
+			shown++
+			p.section(fmt.Sprintf("Round %d of %s had failed its checks", s.Evidence[n-1].Round, s.ID))
+			p.checkResults(s.Evidence[n-1].Checks)
+		}
+	}
+	if n := len(g.ReviewHistory); n > 0 {
+		p.review(&g.ReviewHistory[n-1], detailLinesMax)
+	}
+	p.gap()
+	p.say(normal, "Nothing was approved, and all the work so far is kept.%s", when(stop.Code == schemas.StopMaxTime,
+		fmt.Sprintf(` Once it is resumed, "%srun %s" goes on, and its time starts anew.`, program, g.ID)))
 }
 
 func (p *page) graphAndNext(g schemas.Graph) {
@@ -91,6 +132,10 @@ func (p *page) graphHeading(g schemas.Graph) {
 
 // graph prints a graph's record; full adds its settings.
 func (p *page) graph(g schemas.Graph, full bool) {
+	if g.State == schemas.GraphPlanReady {
+		p.proposal(g, nil)
+		return
+	}
 	p.graphHeading(g)
 	p.gap()
 	p.subtasks(g)
@@ -98,10 +143,12 @@ func (p *page) graph(g schemas.Graph, full bool) {
 	facts := []field{
 		fact("Base", when(full || g.State == schemas.GraphCreated, fmt.Sprintf("%s (base mode %s), up to %d at once", g.BaseCommit.Short(), g.BaseMode, g.MaxConcurrency))),
 		fact("Created", when(full, p.moment(g.CreatedAt))), fact("Imported", imported(g.Imported)),
+		prose("Terms", when(g.Run != nil && (full || g.Run.Active), termsOf(g))),
 	}
 	if i := g.Integration; i != nil {
 		facts = append(facts,
 			fact("Integration", join(", ", strings.ToLower(string(i.State)), after("commit ", i.AggregateCommit.Short()), when(i.Stale, "out of date"))),
+			prose("Checks", when(!i.Stale && !failed(i.Checks), checkSummary(i.Checks))),
 			fact("Replaced", after("the branch's earlier commits are saved under ", i.ReplacedRef)),
 			fact("Branch", i.Branch), fact("Worktree", when(i.Cleanup == nil && (full || i.Conflict != nil), i.WorktreePath)))
 		if i.Cleanup != nil {
@@ -111,9 +158,12 @@ func (p *page) graph(g schemas.Graph, full bool) {
 	for _, s := range g.Subtasks {
 		facts = append(facts, fact("Saved work", s.SavedRef))
 	}
-	p.fields(facts...)
+	if r := g.Review; r != nil && r.Reviewer != "" {
+		facts = append(facts, fact("Review", fmt.Sprintf("%s by %s", decided(r.Decision), r.Reviewer)))
+	}
+	p.fields(append(facts, p.releaseFacts(g.Release)...)...)
 	p.concerns(g)
-	p.lastReview(g)
+	p.review(g.Review, linesFor(full))
 	p.trim()
 }
 
@@ -125,13 +175,48 @@ func workState[S ~string](s S, awaits schemas.AttentionKind) span {
 	return state(s)
 }
 
+// rowState is workState for a graph's row, which also says what running work is at.
+func rowState(id schemas.SubtaskID, s schemas.SubtaskState, awaits schemas.AttentionKind, checking bool) span {
+	switch running := s == schemas.SubtaskRunning && awaits == ""; {
+	case running && checking:
+		return span{"CHECKING", accent}
+	case running && id.IsDuty():
+		return span{strings.ToUpper(doing(id)), accent}
+	case s == schemas.SubtaskSucceeded && id.IsDuty():
+		// A reviewer that has answered has not thereby approved.
+		return span{"DONE", faint}
+	default:
+		return workState(s, awaits)
+	}
+}
+
+// doing words a duty that is under way.
+func doing(id schemas.SubtaskID) string {
+	return cmp.Or(when(id == schemas.PlannerID, "planning"), when(id == schemas.ReviewerID, "reviewing"), "resolving")
+}
+
+// rows lists a graph's work in the order in which it arises: the planner, the subtasks, the other duties.
+func rows(g schemas.Graph) []schemas.Subtask {
+	all := slices.Clone(g.Subtasks)
+	for _, d := range g.Duties {
+		row := schemas.Subtask{ID: d.ID, State: d.State, Work: d.Work, NeedsInput: d.Attention == schemas.AttentionNeedsInput}
+		if d.ID == schemas.PlannerID {
+			all = slices.Insert(all, 0, row)
+		} else {
+			all = append(all, row)
+		}
+	}
+	return all
+}
+
 func (p *page) subtasks(g schemas.Graph) {
 	t := &table{margin: indent, columns: []column{
-		{title: "SUBTASK"}, {title: "STATE"}, {title: "AGENT", spare: 2}, {title: "ROUND", spare: 3, right: true},
-		{title: "TIME", spare: 4, right: true}, {title: "COMMIT", spare: 1}, {title: "NOTE"},
+		{title: "SUBTASK"}, {title: "STATE"}, {title: "AGENT", spare: 3}, {title: "ROUND", spare: 4, right: true},
+		{title: "TIME", spare: 5, right: true}, {title: "COMMIT", spare: 2}, {title: "CHECKS", spare: 1}, {title: "NOTE"},
 	}}
-	reworked := slices.ContainsFunc(g.Subtasks, func(s schemas.Subtask) bool { return s.Round > 1 })
-	for _, s := range g.Subtasks {
+	all := rows(g)
+	reworked := slices.ContainsFunc(all, func(s schemas.Subtask) bool { return s.Round > 1 })
+	for _, s := range all {
 		note := plain(excerpt(s.Reason))
 		switch {
 		case s.NeedsInput:
@@ -143,21 +228,22 @@ func (p *page) subtasks(g schemas.Graph) {
 		case s.State == schemas.SubtaskFailed && s.LastError != nil && slices.Index(g.Frontier.Failed, s.ID) < failuresMax:
 			note = plain("see below")
 		}
-		t.add(plain(s.ID), workState(s.State, s.Attention), plain(s.Implementer), plain(when(reworked, strconv.Itoa(s.Round))),
-			plain(p.elapsed(s.State, s.StartedAt, s.FinishedAt)), plain(s.ImplementationCommit.Short()), note)
+		checks := latestChecks(s.Work)
+		t.add(plain(workName(s.ID)), rowState(s.ID, s.State, s.Attention, checks.Open()), plain(s.Implementer), plain(when(reworked, strconv.Itoa(s.Round))),
+			plain(p.elapsed(s.State, s.StartedAt, s.FinishedAt)), plain(s.ImplementationCommit.Short()), checkState(checks), note)
 	}
 	p.table(t)
 }
 
 // concerns prints what needs a person's eye: warnings, failures and questions.
 func (p *page) concerns(g schemas.Graph) {
-	for _, s := range g.Subtasks {
+	for _, s := range rows(g) {
 		switch {
 		case s.Attention != "":
 			p.gap()
-			p.line(span{string(s.ID) + " waits for you: ", caution}, span{sessionCommand("attach", s.SessionID), accent})
+			p.line(span{workName(s.ID) + " waits for you: ", caution}, span{sessionCommand("attach", s.SessionID), accent})
 		case s.State == schemas.SubtaskFailed && slices.Index(g.Frontier.Failed, s.ID) < failuresMax:
-			p.failure(string(s.ID)+" failed", s.LastError, g.Next)
+			p.checkedFailure(workName(s.ID)+" failed", s.LastError, latestChecks(s.Work), g.Next)
 		case s.State == schemas.SubtaskSucceeded && s.ScopeAudit != nil && s.ScopeAudit.Warning != "":
 			p.gap()
 			p.warn("%s %s", s.ID, s.ScopeAudit.Warning)
@@ -167,16 +253,31 @@ func (p *page) concerns(g schemas.Graph) {
 			p.warn("%s left files uncommitted: %s", s.ID, list(s.Evidence[n-1].UncommittedPaths))
 		}
 	}
-	if i := g.Integration; i != nil && i.LastError != nil && i.Conflict == nil && !i.Stale {
+	switch i := g.Integration; {
+	case i == nil || i.Stale || i.Conflict != nil:
+		for _, o := range g.Overlaps {
+			p.gap()
+			p.warn("%s", overlap(o))
+		}
+	case failed(i.Checks):
+		p.checks(i.Checks)
+	case i.LastError != nil:
 		p.gap()
 		p.particulars(i.LastError, glimpseLinesMax)
 	}
 }
 
-func (p *page) lastReview(g schemas.Graph) {
-	if r := g.Review; r != nil && r.Feedback != "" {
-		p.section(fmt.Sprintf("Review of %s: %s%s", r.AggregateCommit.Short(), decided(r.Decision), after(" in ", list(r.SubtaskIDs))))
-		p.quote(r.Feedback, glimpseLinesMax)
+func (p *page) review(r *schemas.GraphReview, linesMax int) {
+	if r == nil {
+		return
+	}
+	if r.Feedback != "" {
+		p.section(fmt.Sprintf("Review of %s%s: %s%s", r.AggregateCommit.Short(), after(" by ", r.Reviewer), decided(r.Decision), after(" in ", list(r.SubtaskIDs))))
+		p.quote(r.Feedback, linesMax)
+	}
+	if len(r.AlteredPaths) > 0 {
+		p.gap()
+		p.warn("%s changed %s in its own copy; that is no part of the work", r.Reviewer, list(r.AlteredPaths))
 	}
 }
 
@@ -185,7 +286,7 @@ func (p *page) graphStatus(r schemas.GraphStatusResult, full bool) {
 	for _, recovery := range r.Recovery {
 		if recovery.UnreportedCommit != "" {
 			p.gap()
-			p.warn("%s has work that no report covers, up to commit %s", recovery.SubtaskID, recovery.UnreportedCommit.Short())
+			p.warn("%s has work that no report covers, up to commit %s", workName(recovery.SubtaskID), recovery.UnreportedCommit.Short())
 		}
 	}
 	if !full {
@@ -196,14 +297,25 @@ func (p *page) graphStatus(r schemas.GraphStatusResult, full bool) {
 		p.quote(spec, glimpseLinesMax)
 	}
 	for _, s := range r.Graph.Subtasks {
-		p.subtask(s, r.IntentCoverage)
+		p.subtask(s, r.IntentCoverage, linesFor(r.Graph.State == schemas.GraphPlanReady))
+	}
+	for _, d := range r.Graph.Duties {
+		p.gap()
+		p.heading(workName(d.ID), rowState(d.ID, d.State, d.Attention, false), "")
+		p.fields(fact("Agent", d.Implementer), fact("Given", after("commit ", d.Commit.Short())), fact("Session", d.SessionID), fact("Worktree", d.WorktreePath))
+	}
+	for _, o := range r.Graph.Overlaps {
+		if i := r.Graph.Integration; i != nil && !i.Stale && i.Conflict == nil {
+			p.gap()
+			p.say(faint, "%s.", overlap(o))
+		}
 	}
 }
 
-func (p *page) subtask(s schemas.Subtask, coverage schemas.IntentCoverage) {
+func (p *page) subtask(s schemas.Subtask, coverage schemas.IntentCoverage, linesMax int) {
 	p.gap()
 	p.heading(string(s.ID), workState(s.State, s.Attention), when(s.Title != string(s.ID), s.Title))
-	p.quote(s.Spec, glimpseLinesMax)
+	p.quote(s.Spec, linesMax)
 	facts := []field{prose("Depends on", list(s.DependsOn))}
 	for _, c := range coverage.Subtasks {
 		if c.SubtaskID == s.ID && c.WriteIntent != nil {
@@ -218,13 +330,19 @@ func (p *page) subtask(s schemas.Subtask, coverage schemas.IntentCoverage) {
 		facts = append(facts, prose("Report", excerpt(s.Evidence[n-1].Details)), prose("Note", verified(s.Evidence[n-1].Verified)))
 	}
 	p.fields(facts...)
+	for _, e := range s.Evidence {
+		p.checks(e.Checks)
+	}
 }
 
 func (p *page) graphNext(g schemas.Graph) {
 	switch {
 	case g.State == schemas.GraphApproved && g.Integration != nil:
-		p.approved(g.Integration.AggregateCommit, g.Integration.Branch, when(g.Integration.Cleanup == nil, program+"graph cleanup "+string(g.ID)))
-	case g.State == schemas.GraphReviewing && g.Review == nil:
+		i := g.Integration
+		p.approved(approval{group: "graph", id: g.ID, commit: i.AggregateCommit, branch: i.Branch, release: g.Release, hasWorktree: i.Cleanup == nil})
+	case g.State == schemas.GraphPlanReady:
+		p.planChoices(g.ID)
+	case g.State == schemas.GraphReviewing && g.Review == nil && (g.Run == nil || g.Run.Review != schemas.ReviewByAgent):
 		p.reviewChoices("graph", g.ID)
 	default:
 		p.next(g.Next)
@@ -234,7 +352,7 @@ func (p *page) graphNext(g schemas.Graph) {
 func (p *page) graphList(r schemas.GraphListResult) {
 	if len(r.Graphs) == 0 {
 		p.say(normal, "No graphs to show.")
-		p.next(program + "run --input graph.json")
+		p.choices(Step{"run a goal", runGoal}, Step{"run a graph", program + "run --input graph.json"})
 		return
 	}
 	p.graphs(r.Graphs)
@@ -246,7 +364,7 @@ func (p *page) graphs(graphs []schemas.Graph) {
 		{title: "GRAPH"}, {title: "STATE"}, {title: "DONE", spare: 1, right: true}, {title: "UPDATED", spare: 2}, {title: "TITLE"},
 	}}
 	for _, g := range graphs {
-		t.add(plain(g.ID), state(g.State), plain(fmt.Sprintf("%d/%d", len(g.Frontier.Succeeded), len(g.Subtasks))),
+		t.add(plain(g.ID), state(g.State), plain(cmp.Or(when(len(g.Subtasks) == 0, "-"), fmt.Sprintf("%d/%d", len(g.Frontier.Succeeded), len(g.Subtasks)))),
 			span{p.ago(g.UpdatedAt), faint}, plain(flat(g.ParentTask.Title)))
 	}
 	p.table(t)
@@ -308,10 +426,10 @@ func (p *page) outcomes(command string, r schemas.GraphRecoveryResult) {
 	p.graphNext(r.Graph)
 }
 
-// workName is a subtask's ID, or a name for the integration that no subtask can have.
+// workName is a subtask's ID, or for the graph's other work a name that no subtask can have.
 func workName(id schemas.SubtaskID) string {
-	if id == schemas.IntegrationID {
-		return "(integration)"
+	if id.IsDuty() || id == schemas.IntegrationID || id == schemas.ReleaseID {
+		return "(" + strings.Trim(string(id), "_") + ")"
 	}
 	return string(id)
 }

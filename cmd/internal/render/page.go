@@ -46,13 +46,13 @@ func plain[S ~string](text S) span { return span{text: string(text)} }
 func state[S ~string](name S) span {
 	s := plain(name)
 	switch strings.ToUpper(s.text) {
-	case "SUCCEEDED", "APPROVED", "REVIEW_APPROVED", "ELIGIBLE", "AVAILABLE":
+	case "SUCCEEDED", "APPROVED", "REVIEW_APPROVED", "ELIGIBLE", "AVAILABLE", "PASSED", "AUTHORIZED", "LANDED":
 		s.tone = good
 	case "FAILED", "ERROR", "REFUSED":
 		s.tone = bad
-	case "BLOCKED", "STOPPED", "REVIEWING", "CHANGES_REQUESTED", "WRITE_INTENT_CONFLICT", "NEEDS INPUT":
+	case "BLOCKED", "STOPPED", "REVIEWING", "CHANGES_REQUESTED", "WRITE_INTENT_CONFLICT", "NEEDS INPUT", "PLAN_READY":
 		s.tone = caution
-	case "RUNNING", "IMPLEMENTING", "WAITING_IMPLEMENTER", "PLANNING", "STARTING", "BUSY":
+	case "RUNNING", "IMPLEMENTING", "WAITING_IMPLEMENTER", "PLANNING", "STARTING", "BUSY", "LANDING":
 		s.tone = accent
 	case "WAITING", "EXITED", "CAPACITY_LIMITED":
 		s.tone = faint

@@ -24,20 +24,41 @@ func (p *page) validation(v schemas.Validation) {
 }
 
 func (p *page) plan(id schemas.TaskID, plan schemas.Plan) {
+	if len(plan.Decisions) == 0 {
+		p.heading(string(id), plain("plan"), "there are no subtasks until the planner proposes some")
+		p.next(schemas.Optional(program + "graph status " + string(id)))
+		return
+	}
 	p.heading(string(id), plain("plan"), fmt.Sprintf("the next wave would start %s", count(len(plan.Eligible), "subtask")))
 	p.gap()
 	t := &table{margin: indent, columns: []column{{title: "SUBTASK"}, {title: "DECISION"}, {title: "AGENT", spare: 1}, {title: "REASON"}}}
+	for _, d := range plan.Decisions {
+		t.add(plain(d.SubtaskID), state(d.Decision), plain(d.Implementer), plain(excerpt(d.Reason)))
+	}
+	p.table(t)
+	if p.preflight(plan); len(plan.Preflight.Boundaries) > 0 {
+		p.section("Boundaries")
+	}
+	for _, boundary := range plan.Preflight.Boundaries {
+		p.hang(span{indent + "- ", faint}, plain(boundary))
+	}
+	if len(plan.Eligible) == 0 {
+		p.next(schemas.Optional(program + "graph status " + string(id)))
+		return
+	}
+	p.choices(Step{"start this wave", program + "graph run " + string(id)}, Step{"run to review", program + "run " + string(id)})
+}
+
+// preflight prints what the next wave would make, and its risks.
+func (p *page) preflight(plan schemas.Plan) {
 	var agents []field
 	seen := map[schemas.AgentID]bool{}
 	for _, d := range plan.Decisions {
-		t.add(plain(d.SubtaskID), state(d.Decision), plain(d.Implementer), plain(excerpt(d.Reason)))
 		if a := d.Agent; !seen[d.Implementer] && a.Command != "" {
 			seen[d.Implementer] = true
 			agents = append(agents, fact("Agent", fmt.Sprintf("%s runs %s (%s, %s)", d.Implementer, CommandLine(a.Command), a.Adapter, a.CommandSource)))
 		}
 	}
-	p.table(t)
-
 	p.section("Preflight")
 	flight, e := plan.Preflight, plan.Preflight.Estimates
 	p.fields(append([]field{
@@ -53,15 +74,4 @@ func (p *page) plan(id schemas.TaskID, plan schemas.Plan) {
 	for _, risk := range flight.Risks {
 		p.hang(span{indent + "! ", caution}, plain(fmt.Sprintf("%s [%s]", flat(risk.Message), risk.Code)))
 	}
-	if len(flight.Boundaries) > 0 {
-		p.section("Boundaries")
-	}
-	for _, boundary := range flight.Boundaries {
-		p.hang(span{indent + "- ", faint}, plain(boundary))
-	}
-	if len(plan.Eligible) == 0 {
-		p.next(schemas.Optional(program + "graph status " + string(id)))
-		return
-	}
-	p.choices(Step{"start this wave", program + "graph run " + string(id)}, Step{"run to review", program + "run " + string(id)})
 }

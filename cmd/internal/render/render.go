@@ -20,10 +20,15 @@ import (
 // program begins every command that is suggested.
 const program = "coordinate-agents "
 
+// runGoal is the command to suggest where there is no work yet.
+const runGoal = program + `run "GOAL"`
+
 // Printer writes results to one stream, and errors and progress to another.
 type Printer struct {
 	out, err stream
 	now      func() time.Time
+	// told holds the terms and the warnings that any live view has shown.
+	told map[string]bool
 }
 
 // New returns a printer. It sends the terminal no query.

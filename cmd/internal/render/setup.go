@@ -24,6 +24,8 @@ func (p *page) setupResult(command string, result any) bool {
 		p.agents(*r)
 	case *schemas.AgentDoctorResult:
 		p.doctor(r.Agents)
+	case *schemas.ChecksResult:
+		p.checkList(*r)
 	case *schemas.DoctorResult:
 		p.healthChecks(r.Checks)
 	case *schemas.ConfigListResult:
@@ -75,6 +77,7 @@ func (p *page) discovery(r schemas.DiscoverResult) {
 	}
 	p.gap()
 	p.fields(fact("Your settings", r.UserConfigPath), fact("The project's", r.ProjectConfigPath))
+	p.suggestions(r.SuggestedChecks, r.SuggestedSetup)
 	switch {
 	case len(r.AvailableCommands) == 0:
 		p.gap()
@@ -83,7 +86,7 @@ func (p *page) discovery(r schemas.DiscoverResult) {
 	case steps != nil:
 		p.choices(steps...)
 	default:
-		p.next(program + "run --input graph.json")
+		p.next(runGoal)
 	}
 }
 
@@ -109,7 +112,7 @@ func (p *page) configured(r schemas.SetupConfigureResult) {
 			p.warn("%s cannot be started%s", check.Name, after(": ", check.Details))
 		}
 	}
-	p.choices(Step{"run a graph", program + "run --input graph.json"}, Step{"create a task", program + "task create TITLE --spec TEXT"})
+	p.choices(Step{"run a goal", runGoal}, Step{"run a graph", program + "run --input graph.json"}, Step{"create a task", program + "task create TITLE --spec TEXT"})
 }
 
 func (p *page) noAgents() {
@@ -192,6 +195,11 @@ func (p *page) projectConfig(path string, c schemas.ProjectConfig) {
 		fact("workflow.planner", c.Workflow.Planner), fact("workflow.implementer", c.Workflow.Implementer), fact("workflow.reviewer", c.Workflow.Reviewer),
 		fact("tasks.timeLimit", c.Tasks.TimeLimit), fact("worktrees.dir", c.Worktrees.Dir), fact("git.hooks", when(c.Git.Hooks, "true")),
 		fact("git.commitTimeoutSeconds", when(c.Git.CommitTimeoutSeconds != 0, strconv.Itoa(c.Git.CommitTimeoutSeconds))))
+	settings = append(settings, fact("worktrees.setup", when(len(c.Worktrees.Setup) > 0, array(c.Worktrees.Setup))), fact("worktrees.setupTimeLimit", c.Worktrees.SetupTimeLimit),
+		fact("tasks.checkConcurrency", when(c.Tasks.CheckConcurrency != 0, strconv.Itoa(c.Tasks.CheckConcurrency))))
+	for _, check := range c.Checks {
+		settings = append(settings, fact("check "+check.Name, CommandLine(check.Command...)))
+	}
 	if c.Sessions.Keep != nil {
 		settings = append(settings, fact("sessions.keep", strconv.Itoa(*c.Sessions.Keep)))
 	}

@@ -28,6 +28,10 @@ func (p *page) taskResult(command string, result any) bool {
 		p.taskNext(r.Task)
 	case *schemas.TaskDispatchResult:
 		p.task(r.Task, false)
+		if t := r.Task; r.Session == nil && t.LastError == nil && t.Dispatch != nil && t.Dispatch.Adapter != schemas.BusAdapter && t.Status == schemas.TaskStatusImplementing {
+			p.gap()
+			p.say(normal, "The worktree is being set up. The agent starts when that is done.")
+		}
 		if r.Session != nil && r.Session.NeedsInput {
 			p.question(r.Session.Session)
 		} else {
@@ -48,6 +52,10 @@ func (p *page) taskResult(command string, result any) bool {
 		p.exact(commands.Prompt(r.Brief))
 	case *schemas.ReportResult:
 		p.report(command, *r)
+	case *schemas.AccountResult:
+		p.block(cmp.Or(r.Markdown, "There is nothing to report."))
+	case *schemas.ReleaseResult:
+		p.release(command, r.Release)
 	default:
 		return false
 	}
@@ -77,7 +85,7 @@ func (p *page) task(t schemas.Task, full bool) {
 	if t.StopReason != nil {
 		stopReason = *t.StopReason
 	}
-	p.fields(
+	p.fields(append([]field{
 		fact("Implementer", join(", ", string(t.Implementer), when(t.Round > 1, fmt.Sprintf("round %d", t.Round)))),
 		fact("Planner", when(full, string(t.Planner))), fact("Reviewer", when(full, string(t.Reviewer))),
 		fact("Handed over", when(t.Dispatch != nil && t.Dispatch.Adapter == schemas.BusAdapter, "in its inbox on the bus")),
@@ -88,14 +96,16 @@ func (p *page) task(t schemas.Task, full bool) {
 		fact("Imported", imported(t.Imported)),
 		fact("Saved work", t.SavedRef), prose("Stopped", stopReason),
 		fact("Created", when(full, p.moment(t.CreatedAt))), fact("Updated", p.moment(t.UpdatedAt)),
-	)
+	}, p.releaseFacts(t.Release)...)...)
 	if full && t.Spec != "" {
 		p.section("Spec")
 		p.quote(t.Spec, 0)
 	}
+	checks := latestChecks(t.Work)
 	for i, evidence := range t.Evidence {
-		if full || (i == len(t.Evidence)-1 && t.Status == schemas.TaskStatusReviewing) {
+		if full || (i == len(t.Evidence)-1 && (t.Status == schemas.TaskStatusReviewing || checks.Open() || failed(checks))) {
 			p.evidence(t.Implementer, evidence, full)
+			p.checks(evidence.Checks)
 		}
 	}
 	for i, review := range t.ReviewHistory {
@@ -104,7 +114,16 @@ func (p *page) task(t schemas.Task, full bool) {
 			p.quote(review.Feedback, linesFor(full))
 		}
 	}
-	p.failure("Failed", t.LastError, t.Next)
+	p.failure("Failed", withoutOutput(t.LastError, checks), t.Next)
+}
+
+// withoutOutput is err less the output that is shown with the checks by which it came.
+func withoutOutput(err *schemas.Error, run *schemas.CheckRun) *schemas.Error {
+	if err != nil && err.Code == schemas.CodeCheckFailed && failed(run) {
+		err = new(*err)
+		err.Details = ""
+	}
+	return err
 }
 
 func linesFor(full bool) int {
@@ -137,12 +156,19 @@ func verified(v schemas.Verified) string {
 // failure prints an error that a record holds. The command that ends the page
 // anyway is cut from its hint.
 func (p *page) failure(label string, err *schemas.Error, next schemas.Optional) {
+	p.checkedFailure(label, err, nil, next)
+}
+
+// checkedFailure is failure for work that may have failed by the given checks.
+func (p *page) checkedFailure(label string, err *schemas.Error, run *schemas.CheckRun, next schemas.Optional) {
 	if err == nil {
 		return
 	}
 	p.gap()
 	p.hang(span{label + ": ", bad}, plain(fmt.Sprintf("%s [%s]", flat(err.Message), err.Code)))
-	p.particulars(err, glimpseLinesMax)
+	if p.particulars(withoutOutput(err, run), glimpseLinesMax); err.Code == schemas.CodeCheckFailed && failed(run) {
+		p.checkResults(run)
+	}
 	hint := err.Hint
 	if at := strings.Index(hint, ": "+string(next)); next != "" && at >= 0 {
 		hint = hint[:max(strings.LastIndex(hint[:at], "; "), 0)]
@@ -163,7 +189,7 @@ func (p *page) taskNext(t schemas.Task) {
 				t.ImplementationCommit.Short(), after(" on ", t.Branch))
 			return
 		}
-		p.approved(t.ImplementationCommit, string(t.Branch), when(t.WorktreePath != "", program+"task cleanup "+string(t.ID)))
+		p.approved(approval{group: "task", id: t.ID, commit: t.ImplementationCommit, branch: string(t.Branch), release: t.Release, hasWorktree: t.WorktreePath != ""})
 	default:
 		p.next(t.Next)
 	}
@@ -177,17 +203,6 @@ func (p *page) reviewChoices(group string, id schemas.TaskID) {
 		Step{"approve", review + string(schemas.ReviewApproved)},
 		Step{"request changes", review + string(schemas.ChangesRequested) + " --feedback TEXT"},
 	)
-}
-
-func (p *page) approved(commit schemas.Commit, branch, cleanup string) {
-	p.gap()
-	p.say(good, "Commit %s is approved. Nothing was released: it is on the branch %s until you merge it.", commit.Short(), branch)
-	// The commit, not the branch, which may have gained others since.
-	steps := []Step{{"merge it", CommandLine("git", "merge", string(commit))}}
-	if cleanup != "" {
-		steps = append(steps, Step{"clean up", cleanup})
-	}
-	p.choices(steps...)
 }
 
 func (p *page) taskList(r schemas.TaskListResult) {
@@ -228,7 +243,7 @@ func (p *page) status(r schemas.StatusResult) {
 		p.warn("%s", warning)
 	}
 	if empty {
-		p.choices(Step{"find agents", program + "setup discover"}, Step{"run a graph", program + "run --input graph.json"},
+		p.choices(Step{"find agents", program + "setup discover"}, Step{"run a goal", runGoal}, Step{"run a graph", program + "run --input graph.json"},
 			Step{"create a task", program + "task create TITLE --spec TEXT"})
 	}
 	p.trim()
@@ -258,7 +273,7 @@ func (p *page) report(command string, r schemas.ReportResult) {
 		p.say(normal, "Recorded that you gave up round %d of %s. It is %s.", r.Round, r.WorkID, r.State)
 		return
 	}
-	p.say(good, "Report accepted: round %d of %s, commit %s. It is %s.", r.Round, r.WorkID, r.Commit.Short(), r.State)
+	p.say(good, "Report accepted: round %d of %s, commit %s. %s", r.Round, r.WorkID, r.Commit.Short(), cmp.Or(flat(r.Note), fmt.Sprintf("It is %s.", r.State)))
 	if r.Evidence != nil {
 		p.fields(prose("Note", verified(r.Evidence.Verified)))
 	}

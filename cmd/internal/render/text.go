@@ -160,7 +160,11 @@ func (p *page) elapsed(state schemas.SubtaskState, started, finished schemas.Tim
 	case finished < started || state == schemas.SubtaskReady || state == schemas.SubtaskWaiting || state == schemas.SubtaskBlocked:
 		return ""
 	}
-	d := finished.Std().Sub(started.Std())
+	return fineDuration(finished.Std().Sub(started.Std()))
+}
+
+// fineDuration gives tenths of a second while they matter.
+func fineDuration(d time.Duration) string {
 	if d < 10*time.Second {
 		return fmt.Sprintf("%.1fs", d.Seconds())
 	}

@@ -36,9 +36,11 @@ func TestTheLiveTableRedrawsInPlaceAndGivesWayToTheResult(t *testing.T) {
 
 	approval := r.Run("graph", "review", "--decision", "REVIEW_APPROVED").Stdout
 	wantAll(t, approval, "Nothing was released")
-	r.Git(strings.Fields(regexp.MustCompile(`git (merge \S+)`).FindStringSubmatch(approval)[1])...)
+	named := regexp.MustCompile(`coordinate-agents (release .*)`).FindAllStringSubmatch(approval, -1)
+	r.Do(append(strings.Fields(named[0][1]), "--confirm", schemas.ReleaseWord)...)
+	r.Do(strings.Fields(named[1][1])...)
 	if !r.Exists("first.txt") || !r.Exists("second.txt") {
-		t.Error("the merge that the approval names did not bring the work")
+		t.Error("the commands that the approval names did not bring the work")
 	}
 }
 

@@ -1,0 +1,118 @@
+package render
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+	"time"
+
+	"coordinate-agents/schemas"
+)
+
+// outputLinesMax bounds what is shown of a failed check's output; its log has more.
+const outputLinesMax = 15
+
+func (p *page) checkList(r schemas.ChecksResult) {
+	if len(r.Checks) == 0 {
+		p.say(normal, "The project has no checks, so nothing tests what an agent reports.")
+	}
+	t := &table{columns: []column{{title: "CHECK"}, {title: "TIME LIMIT"}, {title: "COMMAND"}}}
+	for _, check := range r.Checks {
+		t.add(plain(check.Name), plain(check.TimeLimit), plain(CommandLine(check.Command...)))
+	}
+	p.table(t)
+	if p.suggestions(r.Suggested, nil); len(r.Checks)+len(r.Suggested) == 0 {
+		p.next(program + "check add NAME -- COMMAND")
+	}
+}
+
+// suggestions prints the commands that would set what fits the repository.
+func (p *page) suggestions(checks []schemas.SuggestedCheck, setup []string) {
+	var steps []Step
+	for _, check := range checks {
+		steps = append(steps, Step{flat(check.Because), program + CommandLine(append([]string{"check", "add", check.Name, "--"}, check.Command...)...)})
+	}
+	if len(setup) > 0 {
+		steps = append(steps, Step{"set up each worktree", program + CommandLine("config", "set", "worktrees.setup", array(setup))})
+	}
+	if steps != nil {
+		p.section("Suggested for this repository; none runs until you set it:")
+		p.steps(steps)
+	}
+}
+
+// latestChecks are those of the last report, or nil if a later round has begun.
+func latestChecks(w schemas.Work) *schemas.CheckRun {
+	if n := len(w.Evidence); n > 0 && w.Evidence[n-1].Round == w.Round {
+		return w.Evidence[n-1].Checks
+	}
+	return nil
+}
+
+func failed(run *schemas.CheckRun) bool { return run != nil && run.State == schemas.ChecksFailed }
+
+// checkState is one word for a run.
+func checkState(run *schemas.CheckRun) span {
+	if run == nil {
+		return span{}
+	}
+	word := state(run.State)
+	word.text = strings.ToLower(word.text)
+	return word
+}
+
+// checkSummary is a run on one line.
+func checkSummary(run *schemas.CheckRun) string {
+	if run == nil {
+		return ""
+	}
+	var parts []string
+	for _, result := range run.Results {
+		parts = append(parts, outcome(result))
+	}
+	if unfinished := run.Names[min(len(run.Results), len(run.Names)):]; run.Open() {
+		parts = append(parts, after("still to end: ", list(unfinished)))
+	}
+	return cmp.Or(join("; ", list(parts), when(run.State == schemas.ChecksCancelled, "cancelled")), checkState(run).text)
+}
+
+func outcome(r schemas.CheckResult) string {
+	return fmt.Sprintf("%s %s (%s)", r.Name, r.Ending(), took(r))
+}
+
+func took(r schemas.CheckResult) string {
+	return fineDuration(time.Duration(r.DurationMs) * time.Millisecond)
+}
+
+// checks prints a run under a heading of its own, so that it cannot pass for an agent's words.
+func (p *page) checks(run *schemas.CheckRun) {
+	if run != nil {
+		p.gap()
+		p.line(worded(strong, "Checks run by coordinate-agents on commit %s: ", run.Commit.Short()), checkState(run))
+		p.checkResults(run)
+	}
+}
+
+// checkResults prints how each check ended, and the end of the output of those that failed.
+func (p *page) checkResults(run *schemas.CheckRun) {
+	t := &table{margin: indent, headless: true, cuts: true, columns: []column{{}, {}, {right: true}, {}}}
+	for _, r := range run.Results {
+		ending := span{r.Ending(), bad}
+		if r.Passed {
+			ending.tone = good
+		}
+		t.add(plain(r.Name), ending, plain(took(r)), span{CommandLine(r.Command...), faint})
+	}
+	for _, name := range run.Names[min(len(run.Results), len(run.Names)):] {
+		t.add(plain(name), span{cmp.Or(when(run.Open(), "has not ended"), "did not run"), faint}, span{}, span{})
+	}
+	p.table(t)
+	failures := run.Failures()
+	for _, r := range failures[:min(len(failures), failuresMax)] {
+		if len(run.Results) > 1 && r.Output != "" {
+			p.line(worded(faint, "%sOutput of %s:", indent, r.Name))
+		}
+		p.quoteEnd(r.Output, outputLinesMax)
+		p.fields(fact("Log", r.LogPath))
+	}
+}

@@ -1,0 +1,122 @@
+package render
+
+import (
+	"cmp"
+	"fmt"
+
+	"coordinate-agents/schemas"
+)
+
+// release prints the answer to "release approve" or "release land". A failed
+// landing leaves its reason and its next step to the error that comes with it.
+func (p *page) release(command string, r schemas.Release) {
+	p.heading(string(r.TaskID), state(r.State), "")
+	p.fields(append([]field{fact("Commit", r.Commit)}, p.releaseFacts(&r)...)...)
+	if command == "release.land" {
+		p.checks(r.Checks)
+	}
+	switch p.gap(); {
+	case command == "release.land" && r.LastError != nil:
+		if !p.terminal {
+			p.trim()
+		}
+	case len(r.Landed) > 0:
+		p.landed(r)
+	default:
+		p.say(good, "The release is authorized. No branch has moved.")
+		p.next(r.Next)
+	}
+}
+
+func (p *page) releaseFacts(r *schemas.Release) []field {
+	if r == nil {
+		return nil
+	}
+	facts := []field{fact("Authorized", join(", ", after("by ", r.AuthorizedBy), p.moment(r.AuthorizedAt)))}
+	for _, l := range r.Landed {
+		facts = append(facts, fact("Landed", move(l)))
+	}
+	if r.State == schemas.ReleaseStateLanding && r.Landing != nil {
+		facts = append(facts, fact("Landing", move(*r.Landing)))
+	}
+	return facts
+}
+
+func move(l schemas.Landing) string {
+	if l.From == l.To {
+		return fmt.Sprintf("on %s, which held the work already", l.Branch)
+	}
+	return fmt.Sprintf("on %s, from %s to %s (%s)", l.Branch, l.From.Short(), l.To.Short(), cmp.Or(when(l.Merged, "a merge"), "fast-forward"))
+}
+
+func (p *page) landed(r schemas.Release) {
+	p.say(good, "Commit %s has landed on %s. Nothing was pushed or tagged.", r.Commit.Short(), r.Landed[len(r.Landed)-1].Branch)
+}
+
+// approval is approved work, as the page that ends with it needs it.
+type approval struct {
+	// group is "task" or "graph".
+	group, branch string
+	id            schemas.TaskID
+	commit        schemas.Commit
+	release       *schemas.Release
+	hasWorktree   bool
+}
+
+// approved ends a page with what is left between an approval and a landed branch.
+func (p *page) approved(a approval) {
+	step := func(purpose, words string) Step { return Step{purpose, program + words + " " + string(a.id)} }
+	steps := []Step{step("see the diff", a.group+" diff"), step("read the report", "report")}
+	if r := a.release; r != nil {
+		p.checkedFailure("The last landing failed", r.LastError, r.Checks, "")
+	}
+	switch p.gap(); {
+	case a.release == nil:
+		p.say(good, "Commit %s is approved. Nothing was released: it is on the branch %s until you land it.", a.commit.Short(), a.branch)
+		steps = append(steps, step("authorize it", "release approve"), step("then land it", "release land"))
+	case len(a.release.Landed) > 0:
+		p.landed(*a.release)
+		if steps = steps[1:]; a.hasWorktree {
+			steps = append(steps, step("clean up", a.group+" cleanup"))
+		}
+	case a.release.State == schemas.ReleaseStateLanding:
+		p.say(normal, "Commit %s is being landed%s.", a.commit.Short(), when(a.release.Checks.Open(), ", once the checks have passed"))
+	default:
+		p.say(good, "Commit %s is approved, and its release is authorized. No branch has moved.", a.commit.Short())
+		steps = append(steps, step("land it", "release land"))
+	}
+	p.choices(steps...)
+}
+
+// Authorization shows, where the question will be asked, what a person is about to authorize.
+func (p *Printer) Authorization(r schemas.TaskInspectResult) {
+	p.print(p.err, func(pg *page) {
+		t := r.Task
+		branch, checks, approver := string(t.Branch), latestChecks(t.Work), pg.approver(r.History)
+		if g := r.GraphStatusResult; g != nil && g.Graph.Integration != nil {
+			branch, checks = g.Graph.Integration.Branch, g.Graph.Integration.Checks
+			if review := g.Graph.Review; review != nil && review.Reviewer != "" {
+				approver = fmt.Sprintf("by the agent %s, %s", review.Reviewer, pg.moment(review.DecidedAt))
+			}
+		}
+		tested := prose("Checks", checkSummary(checks))
+		if checks == nil {
+			tested.value = span{"none were run", caution}
+		}
+		pg.heading(string(t.ID), state(t.Status), t.Title)
+		pg.fields(fact("Commit", t.ImplementationCommit), fact("Branch", branch), tested, fact("Approved", approver))
+		pg.gap()
+		pg.say(normal, "This authorizes the release of exactly that commit. It moves no branch.")
+	})
+}
+
+// approver says who made the last decision in a history, and when.
+func (p *page) approver(h schemas.History) (by string) {
+	for _, e := range h.Events {
+		switch e.Data.(type) {
+		case schemas.TaskReviewed, schemas.TaskGraphReviewed:
+			by = fmt.Sprintf("by %s, %s", join(" through ", e.Actor.User, string(e.Actor.Door)), p.moment(e.Timestamp))
+		}
+	}
+	return by
+}

@@ -9,8 +9,8 @@ import (
 	"coordinate-agents/commands"
 )
 
-const agentInstructions = "Read your assignment with brief. Your work counts only once done has accepted your report. " +
-	"If you cannot do the work, say why with fail."
+const agentInstructions = "Read your assignment with brief. It counts only once your answer is accepted: " +
+	"done from an implementer, propose from a planner, verdict from a reviewer. If you cannot do the work, say why with fail."
 
 // ServeAgent serves the agent-side tools until the input or ctx ends. The
 // environment names the session, and its repository unless root does. Nothing is
@@ -31,8 +31,17 @@ func agentTool(op *commands.Operation) *Tool {
 		Name: op.Name, Description: op.Summary, Operation: op, Hints: Hints{ReadOnly: !op.Changes, Idempotent: !op.Changes},
 		Input: shape.Input(argumentsOf(op)...), Output: shape.Envelope(op.Output),
 	}
+	t.Input.Defs = nil // They describe files, which are objects here.
 	for name, argument := range t.Input.Properties {
 		t.takeAsObject(name, argument)
+		switch name {
+		case "graph":
+			argument.Description = graphHelp
+		case "intentMap":
+			argument.Description = intentMapHelp
+		case "decision":
+			narrowArgument(name, argument)
+		}
 	}
 	return t.ready()
 }

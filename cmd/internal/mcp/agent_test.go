@@ -80,18 +80,25 @@ func outside(r *apptest.Repo) (*peer, *apptest.Process) {
 // inside has the agent of a task start a server, on named pipes.
 func inside(r *apptest.Repo) *peer {
 	r.T.Helper()
+	in, out := pipes(r, "task")
+	r.Do("task", "create", "Greet", "--id", "task-greet", "--implementer", "fake", "--worktree",
+		"--spec", `RUN: echo hi > greeting; cd /; coordinate-agents mcp --agent < "$SCRATCH/task-in" > "$SCRATCH/task-out"`)
+	r.Do("task", "dispatch", "--session-wait-ms", "0")
+	return greet(r, in, out)
+}
+
+// pipes makes $SCRATCH/NAME-in and $SCRATCH/NAME-out, for an agent's server.
+func pipes(r *apptest.Repo, name string) (in, out *os.File) {
+	r.T.Helper()
 	var ends [2]*os.File
-	for i, name := range []string{"in", "out"} {
-		path := filepath.Join(r.Scratch, name)
+	for i, end := range []string{"-in", "-out"} {
+		path := filepath.Join(r.Scratch, name+end)
 		r.Must(syscall.Mkfifo(path, 0o600))
 		var err error
 		ends[i], err = os.OpenFile(path, os.O_RDWR, 0) // Opened both ways, it waits for no peer.
 		r.Must(err)
 	}
-	r.Do("task", "create", "Greet", "--id", "task-greet", "--implementer", "fake", "--worktree",
-		"--spec", `RUN: echo hi > greeting; cd /; coordinate-agents mcp --agent < "$SCRATCH/in" > "$SCRATCH/out"`)
-	r.Do("task", "dispatch", "--session-wait-ms", "0")
-	return greet(r, ends[0], ends[1])
+	return ends[0], ends[1]
 }
 
 func (p *peer) send(method, params string) {
@@ -202,16 +209,17 @@ func TestListingAndBadCallsStartNothing(t *testing.T) {
 	r := apptest.Empty(t, "repo")
 	r.Git("init", "--quiet")
 	p, server := outside(r)
-	for name, readOnly := range map[string]bool{"brief": true, "done": false, "fail": false} {
+	for name, readOnly := range map[string]bool{"brief": true, "done": false, "fail": false, "propose": false, "verdict": false} {
 		tool := p.tools[name]
-		if len(p.tools) != 3 || tool.InputSchema.Type != "object" || tool.OutputSchema.Type != "object" || tool.Annotations["readOnlyHint"] != readOnly {
+		if len(p.tools) != 5 || tool.InputSchema.Type != "object" || tool.OutputSchema.Type != "object" || tool.Annotations["readOnlyHint"] != readOnly {
 			t.Errorf("%s, of %d tools: %+v", name, len(p.tools), tool)
 		}
 	}
 	for _, params := range []string{
 		callOf("done", `{"commit_all":true}`), callOf("done", `{"commitAll":"true"}`), callOf("done", `{"round":1.5}`),
 		callOf("done", `{"round":1e30}`), callOf("done", `{"round":1,"round":2}`), callOf("done", `[]`), callOf("fail", `{}`),
-		callOf("brief", `{"root":"/"}`), callOf("task.stop", `{}`), callOf("done", `{"`+strings.Repeat("x", 9000)+`":1}`),
+		callOf("propose", `{}`), callOf("propose", `{"graph":"graph.json"}`), callOf("verdict", `{"decision":"RELEASE_APPROVED"}`),
+		callOf("release.approve", `{}`), callOf("brief", `{"root":"/"}`), callOf("task.stop", `{}`), callOf("done", `{"`+strings.Repeat("x", 9000)+`":1}`),
 	} {
 		if got := p.ask("tools/call", params).Error; got.Code != -32602 || len(got.Message) > 1000 {
 			t.Errorf("%.80s gives %+v", params, got)

@@ -38,6 +38,10 @@ type offer struct {
 	without []string
 	// needs are arguments that only the tool requires.
 	needs []string
+	// needsOne are arguments of which the tool requires at least one, where the command line would guess.
+	needsOne []string
+	// defaults replace the operation's own, for text arguments that are left out or empty.
+	defaults map[string]string
 	// help replaces the descriptions of arguments.
 	help map[string]string
 }
@@ -46,7 +50,7 @@ func (o offer) tool() *Tool {
 	op := commands.Find(o.operation)
 	t := &Tool{
 		Name:        ToolPrefix + cmp.Or(o.name, strings.NewReplacer(".", "_", "-", "_").Replace(op.Name)),
-		Description: o.description, Operation: op, Hints: o.hints,
+		Description: o.description, Operation: op, Hints: o.hints, needsOne: o.needsOne, defaults: o.defaults,
 		// A page of output is bounded by its own arguments, and its cursor counts on all of it.
 		bounded: op.Name != "session.read" && op.Name != "session.inspect",
 	}

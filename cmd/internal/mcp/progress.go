@@ -84,6 +84,8 @@ func summarize(now schemas.Progress) string {
 		switch {
 		case row.State == schemas.SubtaskSucceeded:
 			succeeded++
+		case row.Checking && len(parts) <= progressRowsMax:
+			parts = append(parts, fmt.Sprintf("%s being checked", row.ID))
 		case row.State != schemas.SubtaskReady && row.State != schemas.SubtaskWaiting && len(parts) <= progressRowsMax:
 			parts = append(parts, fmt.Sprintf("%s %s", row.ID, row.State))
 		}
@@ -93,6 +95,14 @@ func summarize(now schemas.Progress) string {
 	}
 	if now.Integration != "" {
 		parts = append(parts, "integration "+string(now.Integration))
+	}
+	if now.Checking {
+		parts = append(parts, "checks are running")
+	}
+	for _, duty := range now.Duties {
+		if duty.State == schemas.SubtaskRunning {
+			parts = append(parts, fmt.Sprintf("%s %s", strings.Trim(string(duty.ID), "_"), duty.State))
+		}
 	}
 	if len(now.Attention) > 0 {
 		parts = append(parts, fmt.Sprintf("needs the user (%s)", now.Attention[0].Kind))

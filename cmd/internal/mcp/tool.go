@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"maps"
 	"reflect"
+	"slices"
+	"strings"
 	"sync"
 
 	protocol "github.com/mark3labs/mcp-go/mcp"
@@ -27,7 +29,10 @@ type Tool struct {
 	bounded bool
 	// documents names the arguments that are objects here, and files on the command line.
 	documents []string
-	checker   func() (shape.Checker, error)
+	// needsOne and defaults are those of its offer.
+	needsOne []string
+	defaults map[string]string
+	checker  func() (shape.Checker, error)
 }
 
 // Hints tell a host how careful to be with a tool.
@@ -104,18 +109,12 @@ func (t *Tool) decode(arguments []byte) (call client.Call, extra options, err er
 	if err == nil {
 		err = checker.Check(arguments)
 	}
-	if err == nil && t.documents != nil {
-		arguments, err = t.wrapDocuments(arguments)
+	if err == nil && (t.documents != nil || t.needsOne != nil || t.defaults != nil) {
+		arguments, err = t.complete(arguments)
 	}
 	input := t.Operation.NewInput()
 	if err == nil {
 		err = errors.Join(schemas.Unmarshal(arguments, input), schemas.Unmarshal(arguments, &extra))
-	}
-	if run, ok := input.(*schemas.RunInput); ok && err == nil && run.Graph == nil && run.Goal == nil && run.TaskID == "" {
-		err = errors.New("give goal, graph or taskId") // The command line would start the latest graph.
-	}
-	if wait, ok := input.(*schemas.WaitInput); ok && wait.Timeout == "" {
-		wait.Timeout = waitDefault
 	}
 	return client.Call{Operation: t.Operation, Input: input, Root: extra.Root, RequestID: extra.RequestID}, extra, err
 }
@@ -135,10 +134,19 @@ func (t *Tool) withoutNulls(arguments []byte) []byte {
 	return arguments
 }
 
-// wrapDocuments makes a file of each object, so that it is judged as a file is.
-func (t *Tool) wrapDocuments(arguments []byte) ([]byte, error) {
+// complete applies needsOne and the defaults, and makes a file of each document,
+// so that it is judged as a file is.
+func (t *Tool) complete(arguments []byte) ([]byte, error) {
 	var byName map[string]schemas.Raw
 	err := schemas.Unmarshal(arguments, &byName)
+	if err == nil && t.needsOne != nil && !slices.ContainsFunc(t.needsOne, func(name string) bool { return byName[name] != nil }) {
+		err = fmt.Errorf("give one of %s", strings.Join(t.needsOne, ", "))
+	}
+	for name, value := range t.defaults {
+		if err == nil && (byName[name] == nil || string(byName[name]) == `""`) {
+			byName[name], err = schemas.Marshal(value)
+		}
+	}
 	for _, name := range t.documents {
 		if object, given := byName[name]; given && err == nil {
 			byName[name], err = schemas.Marshal(schemas.Document{Name: name, Bytes: object})

@@ -55,6 +55,7 @@ func TestBothDoorsGiveTheSameEnvelope(t *testing.T) {
 	d.compareTask()
 	d.compareGraph()
 	d.compareSession()
+	d.compareGoal()
 	d.same("status", args{}, "status")
 	d.same("journal_tail", args{"after": 1, "limit": 5}, "journal tail --after 1 --limit 5")
 	d.same("task_status", args{"taskId": "task-absent"}, "task status task-absent")
@@ -115,6 +116,28 @@ func (d doors) compareGraph() {
 	step("review", args{"decision": "REVIEW_APPROVED"}, "--decision REVIEW_APPROVED")
 	step("cleanup", args{}, "")
 	d.same("task_graph_list", args{}, "graph list")
+}
+
+// compareGoal meets a conflict, and a check that fails for want of a file outside the work.
+func (d doors) compareGoal() {
+	d.cast(apptest.Sub("a", "echo a > shared; report"), apptest.Sub("b", "echo b > shared; report"))
+	d.addCheck(`[ "$(cat shared)" != both ] || [ -e "$SCRATCH/mended" ]`)
+	d.same("check_list", args{}, "check list")
+	goal := func() args { return args{"taskId": "task-goal"} }
+	rejoin := func() args { return args{"taskId": "task-goal", "sessionWaitMs": patient} }
+	d.do("run", args{"taskId": "task-goal", "goal": "Share a file", "review": "human", "sessionWaitMs": patient})
+	d.same("task_graph_reject", args{"taskId": "task-goal", "feedback": "Again"}, "graph reject task-goal --feedback Again")
+	d.do("run", rejoin())
+	d.same("task_graph_accept", goal(), "graph accept task-goal")
+	d.fails(schemas.CodeIntegrationConflict, "run", rejoin())
+	d.fails(schemas.CodeCheckFailed, "task_graph_resolve", args{"taskId": "task-goal", "agent": "cast", "sessionWaitMs": patient})
+	d.Write(filepath.Join(d.Scratch, "mended"), "")
+	d.same("check_run", rejoin(), "check run task-goal")
+	d.same("report", goal(), "report task-goal")
+
+	d.do("task_graph_create", args{"graph": apptest.Graph("task-clash", apptest.Sub("a", "echo a > shared; report"), apptest.Sub("b", "echo b > shared; report"))})
+	d.fails(schemas.CodeIntegrationConflict, "run", args{"taskId": "task-clash", "sessionWaitMs": patient})
+	d.same("task_graph_resolve", args{"taskId": "task-clash", "agent": "cast", "sessionWaitMs": patient}, "graph resolve task-clash --agent cast")
 }
 
 func (d doors) compareSession() {

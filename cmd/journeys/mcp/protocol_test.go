@@ -17,12 +17,12 @@ import (
 func TestTheToolsAreAnAllowList(t *testing.T) {
 	t.Parallel()
 	h := serve(apptest.Empty(t, "folder"))
-	want := strings.Fields(`doctor journal_tail recover_inspect run session_close session_inspect session_list session_open session_read
-		session_status session_write setup_configure setup_discover status task_create task_diff task_dispatch task_graph_advance
+	want := strings.Fields(`check_list check_run doctor journal_tail recover_inspect report run session_close session_inspect session_list session_open session_read
+		session_status session_write setup_configure setup_discover status task_create task_diff task_dispatch task_graph_accept task_graph_advance
 		task_graph_amend task_graph_cleanup task_graph_create task_graph_diff task_graph_dispatch task_graph_integrate task_graph_list
-		task_graph_plan task_graph_recover task_graph_resume task_graph_review task_graph_run task_graph_status task_graph_stop
+		task_graph_plan task_graph_recover task_graph_reject task_graph_resolve task_graph_resume task_graph_review task_graph_run task_graph_status task_graph_stop
 		task_graph_validate task_graph_wait task_inspect task_list task_resume task_review task_status task_stop task_wait`)
-	if got := slices.Sorted(maps.Keys(h.tools)); !slices.Equal(got, want) || h.listBytes > 80<<10 {
+	if got := slices.Sorted(maps.Keys(h.tools)); !slices.Equal(got, want) || h.listBytes > 96<<10 {
 		t.Errorf("the list has %d bytes, and %q", h.listBytes, got)
 	}
 	for _, tool := range mcp.Tools() {

@@ -23,6 +23,24 @@ func (w *world) finishEffect() {
 	}
 }
 
+func (w *world) later(about schemas.WorkID, do func()) {
+	w.jobs = append(w.jobs, job{about: about, do: do})
+}
+
+func (j job) waits() bool { return j.ready != nil && !j.ready() }
+
+// finishJob takes one job a step further, and reports whether any could be.
+func (w *world) finishJob() bool {
+	for _, i := range w.Perm(len(w.jobs)) {
+		if j := w.jobs[i]; !j.waits() {
+			w.jobs = slices.Delete(w.jobs, i, i+1)
+			j.do()
+			return true
+		}
+	}
+	return false
+}
+
 func (w *world) dispatchAll(byPerson bool, g *projections.Graph, subtasks []schemas.SubtaskID) {
 	var ids []schemas.WorkID
 	for _, id := range subtasks {
@@ -34,6 +52,10 @@ func (w *world) dispatchAll(byPerson bool, g *projections.Graph, subtasks []sche
 func (w *world) dispatch(byPerson bool, ids ...schemas.WorkID) {
 	var orders []decide.Order
 	for _, id := range ids {
+		if err := decide.CheckDispatch(w.state, id, "", nil); err != nil {
+			w.checkRefusal(err)
+			continue
+		}
 		work := w.state.Work(id)
 		order := decide.Order{
 			Work: id, Agent: schemas.AgentRef{ID: work.Record.Implementer}, Directory: "/repo",
@@ -52,16 +74,32 @@ func (w *world) dispatch(byPerson bool, ids ...schemas.WorkID) {
 		}
 	}
 	events, refusals := decide.Dispatch(w.state, orders)
-	require(byPerson || len(refusals) == 0, "a run chose what dispatch refuses: %v", refusals)
+	for _, err := range refusals {
+		w.checkRefusal(err)
+	}
 	for _, e := range w.commit(byPerson, events) {
 		if _, ok := e.Data.(schemas.WorkDispatched); ok {
-			w.effects[e.Work()] = func() { w.prepare(e.Work(), e.Sequence) }
+			w.joined[e.TaskID] = true
+			w.effects[e.Work()] = func() { w.setUp(e.Work(), e.Sequence) }
 		}
 	}
 }
 
-func (w *world) prepare(id schemas.WorkID, assignment uint64) {
-	failed := w.mishap(5)
+// setUp runs the project's set-up command in a worktree that is being made.
+func (w *world) setUp(id schemas.WorkID, assignment uint64) {
+	if w.config.Worktrees.Setup == nil || !w.state.Work(id).Holds(assignment) || w.state.Worktree(id).State != projections.WorktreeCreating {
+		w.prepare(id, assignment, w.mishap(4))
+		return
+	}
+	w.commit(false, decide.Events{decide.On(id, schemas.WorktreeSetupStarted{Command: w.config.Worktrees.Setup})})
+	w.effects[id] = func() {
+		result := w.execute(schemas.SetupName, 8)
+		w.commit(false, decide.Events{decide.On(id, schemas.WorktreeSetupEnded{CheckResult: result})})
+		w.effects[id] = func() { w.prepare(id, assignment, !result.Passed) }
+	}
+}
+
+func (w *world) prepare(id schemas.WorkID, assignment uint64, failed bool) {
 	if worktree := w.state.Worktree(id); worktree != nil && worktree.State == projections.WorktreeCreating {
 		outcome := map[bool]schemas.Payload{true: schemas.WorktreeAbandoned{}, false: schemas.WorktreeCreated{}}[failed]
 		w.commit(false, decide.Events{decide.On(id, outcome)})
@@ -69,6 +107,10 @@ func (w *world) prepare(id schemas.WorkID, assignment uint64) {
 	work := w.state.Work(id)
 	if failed || !work.Holds(assignment) {
 		w.commit(false, decide.Fail(w.state, id, assignment, schemas.Errorf(schemas.CodeGitFailed, "no"), schemas.WorkLeft{}))
+		return
+	}
+	if g := w.state.Graphs[id.TaskID]; g != nil && g.BaseMode == schemas.BaseDependencies && !id.SubtaskID.IsDuty() && len(g.Subtask(id.SubtaskID).DependsOn) > 0 && w.mishap(20) {
+		w.commit(false, decide.Fail(w.state, id, assignment, schemas.Errorf(schemas.CodeIntegrationConflict, "no"), schemas.WorkLeft{}))
 		return
 	}
 	session, round := work.Assignment.Session, work.Record.Round
@@ -90,7 +132,7 @@ func (w *world) prepare(id schemas.WorkID, assignment uint64) {
 			w.hosts[session] = &host{alive: true}
 		}
 		h := w.hosts[session]
-		h.alive = h.alive && (handover.Input == nil || !w.mishap(40))
+		h.alive = h.alive && (handover.Input == nil || !w.mishap(30))
 		switch {
 		case !h.alive:
 			w.end(session)
@@ -98,7 +140,7 @@ func (w *world) prepare(id schemas.WorkID, assignment uint64) {
 		case handover.Input != nil && w.mishap(10):
 			h.deliveries = append(h.deliveries, schemas.Delivery{ID: handover.Input.ID, State: schemas.DeliveryFailed})
 		default:
-			if h.knows = assignment; handover.Input != nil {
+			if h.knows, h.turnEnded = assignment, false; handover.Input != nil {
 				h.deliveries = append(h.deliveries, schemas.Delivery{ID: handover.Input.ID, State: schemas.DeliveryDelivered})
 			}
 			w.model.tell(id, round)
@@ -109,7 +151,10 @@ func (w *world) prepare(id schemas.WorkID, assignment uint64) {
 
 func (w *world) observe(id schemas.SessionID, orphans []string) {
 	if h := w.hosts[id]; h.alive {
-		state := schemas.SessionStateChanged{State: pick(w, []schemas.SessionState{schemas.SessionRunning, schemas.SessionIdle})}
+		state := schemas.SessionStateChanged{State: schemas.SessionRunning, TurnEnded: h.turnEnded}
+		if h.turnEnded || w.chance(3) {
+			state.State = schemas.SessionIdle
+		}
 		w.commit(false, decide.Observe(w.state, id, decide.Observation{SessionStateChanged: state, Deliveries: h.deliveries, Orphans: orphans}))
 	}
 }
@@ -128,7 +173,7 @@ func (w *world) act(id schemas.SessionID) {
 	}
 	work, err := decide.Assignment(w.state, id, 0)
 	switch {
-	case !h.alive || session.Closing || w.mishap(10):
+	case !h.alive || session.Closing || w.mishap(3):
 		w.end(id)
 	case err != nil || !work.Holds(h.knows):
 		// A report that comes late, or for another round, counts for nothing.
@@ -136,16 +181,27 @@ func (w *world) act(id schemas.SessionID) {
 		require(late == nil, "a late report was accepted")
 		w.observe(id, nil)
 		w.commit(false, decide.TrimSessions(w.state, 2))
-	case w.mishap(5):
-		w.commit(false, decide.Fail(w.state, work.ID, h.knows, schemas.Errorf(schemas.CodeAgentGaveUp, "no"), schemas.WorkLeft{}))
+	case w.mishap(15), h.turnEnded && w.mishap(85):
+		h.turnEnded = true
+		w.observe(id, nil)
 	case w.mishap(3):
+		w.commit(false, decide.Fail(w.state, work.ID, h.knows, schemas.Errorf(schemas.CodeAgentGaveUp, "no"), schemas.WorkLeft{}))
+	case w.mishap(2):
 		w.commit(false, decide.TimeOut(w.state, work.ID, h.knows))
+	case work.ID.SubtaskID == schemas.PlannerID:
+		w.propose(work.ID, h.knows)
+	case work.ID.SubtaskID == schemas.ReviewerID:
+		w.giveVerdict(work.ID, h.knows)
 	case w.chance(50):
 		w.commit(false, decide.Events{decide.OnWork(work, schemas.CommitRequested{})})
 		assignment := h.knows
 		w.effects[work.ID] = func() { w.report(work.ID, assignment) }
 	default:
 		w.report(work.ID, h.knows)
+	}
+	if w.chance(20) {
+		h.tokens.Input, h.tokens.Output = h.tokens.Input+w.Int64N(2), h.tokens.Output+w.Int64N(2)
+		w.commit(false, decide.ReportTokens(w.state, session, string(id), h.tokens))
 	}
 }
 
@@ -155,16 +211,25 @@ func (w *world) report(id schemas.WorkID, assignment uint64) {
 		w.commit(false, decide.Events{decide.OnWork(work, schemas.CommitRefused{Error: schemas.Errorf(schemas.CodeGitFailed, "no")})})
 		return
 	}
-	report := decide.Confirmed{Commit: schemas.Commit(fmt.Sprint("commit", w.next()))}
+	report := decide.Confirmed{Commit: w.newCommit("commit"), Checks: w.config.Checks}
 	if w.mishap(15) {
 		report.Written = []string{"elsewhere/file"}
 	}
 	w.model.confirmed[report.Commit] = assignment
-	w.commit(false, decide.Complete(w.state, id, assignment, report))
+	for _, e := range w.commit(false, decide.Complete(w.state, id, assignment, report)) {
+		switch d := e.Data.(type) {
+		case schemas.ImplementationDone:
+			if d.Checks != nil {
+				w.startChecks(id.TaskID)
+			}
+		case schemas.IntegrationResolved:
+			w.attemptIntegration(w.state.Graphs[id.TaskID], false)
+		}
+	}
 }
 
 func (w *world) end(id schemas.SessionID) {
-	end := decide.Ending{SessionEnded: schemas.SessionEnded{State: schemas.SessionFailed}, Lost: w.chance(50)}
+	end := decide.Ending{SessionEnded: schemas.SessionEnded{State: schemas.SessionFailed}, Lost: w.chance(35)}
 	if h := w.hosts[id]; h != nil {
 		h.alive, end.Deliveries = false, h.deliveries
 	} else {
@@ -173,7 +238,7 @@ func (w *world) end(id schemas.SessionID) {
 	if w.chance(30) {
 		end.Left.Commit = "unreported"
 	}
-	if !end.Lost && w.chance(50) {
+	if !end.Lost && w.chance(70) {
 		end.ExitCode, end.Successor = new(0), pick(w, []schemas.SessionID{"", schemas.SessionID(fmt.Sprintf("session_%032x", w.next()))})
 	}
 	if w.settling {
@@ -182,51 +247,10 @@ func (w *world) end(id schemas.SessionID) {
 	for _, e := range w.commit(false, decide.EndSession(w.state, id, end)) {
 		if _, rerouted := e.Data.(schemas.WorkRerouted); rerouted {
 			assignment := w.state.Work(e.Work()).Assignment.Sequence
-			w.effects[e.Work()] = func() { w.prepare(e.Work(), assignment) }
+			w.effects[e.Work()] = func() { w.setUp(e.Work(), assignment) }
 		}
 	}
 	require(w.state.AssignmentOf(id) == nil, "work goes on in a session that has ended")
-}
-
-func (w *world) drive() { w.takeStep(w.state.Graphs[pick(w, w.graphs())]) }
-
-func (w *world) takeStep(g *projections.Graph) {
-	switch step, failure := decide.NextStep(w.state, g), schemas.Errorf(schemas.CodeExecutableNotFound, "no"); {
-	case !g.RunActive():
-	case step.Dispatch != nil && w.mishap(3):
-		w.commit(false, decide.FailToStart(w.state, g, step.Dispatch[0], failure))
-	case step.Dispatch != nil:
-		w.dispatchAll(false, g, step.Dispatch)
-	case step.Integrate && w.mishap(5):
-		w.commit(false, decide.FailToIntegrate(w.state, g, failure))
-	case step.Integrate:
-		w.integrate(g)
-	default:
-		w.commit(false, decide.EndRun(w.state, g))
-	}
-}
-
-func (w *world) integrate(g *projections.Graph) {
-	sources, fingerprint := g.Sources()
-	current := g.CurrentIntegration()
-	if current != nil && current.State == schemas.IntegrationStateSucceeded {
-		return
-	}
-	resolving := current != nil && current.Conflict != nil
-	if w.ask(decide.StartIntegration(g, fingerprint, resolving)) == nil {
-		return
-	}
-	if resolving {
-		w.commit(false, decide.Events{decide.On(g.WorkID(""), schemas.IntegrationResolved{Head: "resolved"})})
-	}
-	w.effects[g.WorkID(schemas.IntegrationID)] = func() {
-		var outcome schemas.Payload = schemas.IntegrationSucceeded{AggregateCommit: schemas.Commit(fmt.Sprint("aggregate", w.next()))}
-		if w.mishap(25) {
-			conflict := pick(w, []*schemas.Conflict{nil, {SubtaskID: sources[0].SubtaskID, Onto: "onto"}})
-			outcome = schemas.IntegrationFailed{Conflict: conflict, Error: schemas.Errorf(schemas.CodeGitFailed, "no")}
-		}
-		w.commit(false, decide.Events{decide.On(g.WorkID(""), outcome)})
-	}
 }
 
 func (w *world) removeWorktree(id schemas.WorkID) {
@@ -247,8 +271,18 @@ func (w *world) crash() {
 	w.settling = true
 	defer func() { w.settling = false }()
 	clear(w.effects)
+	clear(w.steps)
+	clear(w.joined)
+	clear(w.deadlines)
+	w.jobs, w.landing = nil, false
 	open := w.state.OpenIntents()
 	w.commit(false, decide.AfterRestart(w.state))
+	for _, dir := range open.CheckDirs {
+		w.commit(false, decide.EndChecks(w.state, dir, decide.Checked{Interrupted: true}))
+	}
+	for _, id := range open.Landings {
+		w.settleLanding(id)
+	}
 	for _, id := range open.Commits {
 		w.report(id, w.state.Work(id).Assignment.Sequence)
 	}
@@ -257,7 +291,7 @@ func (w *world) crash() {
 		for _, input := range session.Queued {
 			orphans = append(orphans, input.ID)
 		}
-		if h := w.hosts[session.Record.ID]; h == nil || !h.alive || w.chance(25) {
+		if h := w.hosts[session.Record.ID]; h == nil || !h.alive || w.chance(15) {
 			w.end(session.Record.ID)
 		} else {
 			w.observe(session.Record.ID, orphans)
@@ -270,8 +304,16 @@ func (w *world) crash() {
 			w.commit(false, decide.Events{decide.On(id, schemas.WorktreeAbandoned{})})
 		}
 	}
+	for _, id := range open.Unchecked {
+		w.startChecks(id)
+	}
+	for _, id := range open.Graphs {
+		w.watchDeadline(w.state.Graphs[id])
+	}
 	open = w.state.OpenIntents()
-	require(open.Commits == nil && open.Worktrees == nil && decide.AfterRestart(w.state) == nil, "intents are open after settling: %+v", open)
+	require(open.Commits == nil && open.Worktrees == nil && open.CheckDirs == nil && open.Landings == nil, "intents are open after settling: %+v", open)
+	// A resolver's commit, settled just now, has set an integration going.
+	require(decide.AfterRestart(w.state) == nil || len(w.effects) > 0, "a second restart has something to settle")
 	for work := range w.state.AllWork() {
 		if a := work.Assignment; a != nil && !a.OnBus() {
 			require(w.hosts[a.Session] != nil && w.hosts[a.Session].knows == a.Sequence, "%s is running, and no agent knows of it", work.ID)

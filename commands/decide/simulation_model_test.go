@@ -17,7 +17,20 @@ type model struct {
 	// confirmed are the commits that the modelled Git has vouched for, and for which assignment.
 	confirmed map[schemas.Commit]uint64
 	// told counts how often an agent was given each round.
-	told map[toldKey]int
+	told   map[toldKey]int
+	config *schemas.ProjectConfig
+	// owed are the checks that the project had when a commit was reported, integrated or to be landed.
+	owed   map[schemas.Commit][]string
+	terms  map[schemas.TaskID]*modelTerms
+	tokens map[string]int64
+	// runs are the checks that are due or running, checkDirs their worktrees, and passed each check's latest word on a commit.
+	runs      map[schemas.WorkID]*modelChecks
+	checkDirs map[string]schemas.WorkID
+	passed    map[schemas.Commit]map[string]bool
+	// merges gives the commit that the modelled Git has merged into the user's branch, by the result.
+	merges               map[schemas.Commit]schemas.Commit
+	approved, authorized map[schemas.TaskID]schemas.Commit
+	landings             map[schemas.TaskID]schemas.Landing
 }
 
 type toldKey struct {
@@ -32,6 +45,15 @@ type modelGraph struct {
 	// integrated is the aggregate commit, and sources the commits that went into it.
 	integrated schemas.Commit
 	sources    []schemas.Commit
+	// unaccepted is true for a goal until its plan is accepted.
+	unaccepted, running bool
+	// sentBack is why the integration goes back to the subtasks, if it does.
+	sentBack     cause
+	agentReviews int
+	// reviewing is the commit that a reviewer was last called for.
+	reviewing schemas.Commit
+	// resolving is the work whose present conflict a person has given to an agent.
+	resolving schemas.SubtaskID
 }
 
 type modelWork struct {
@@ -39,11 +61,19 @@ type modelWork struct {
 	succeeded  bool
 	commit     schemas.Commit
 	halted     bool
+	checking   bool
+	reminded   bool
+	// failure is the code with which it halted, unless that was none of the work's doing.
+	failure schemas.Code
 }
 
 func newModel() model {
 	return model{
-		graphs: map[schemas.TaskID]*modelGraph{}, work: map[schemas.WorkID]*modelWork{}, shared: map[schemas.TaskID]bool{},
+		config: &schemas.ProjectConfig{}, owed: map[schemas.Commit][]string{}, terms: map[schemas.TaskID]*modelTerms{}, tokens: map[string]int64{},
+		runs: map[schemas.WorkID]*modelChecks{}, checkDirs: map[string]schemas.WorkID{}, passed: map[schemas.Commit]map[string]bool{},
+		merges: map[schemas.Commit]schemas.Commit{}, approved: map[schemas.TaskID]schemas.Commit{}, authorized: map[schemas.TaskID]schemas.Commit{},
+		landings: map[schemas.TaskID]schemas.Landing{},
+		graphs:   map[schemas.TaskID]*modelGraph{}, work: map[schemas.WorkID]*modelWork{}, shared: map[schemas.TaskID]bool{},
 		byAgent: map[schemas.SessionID]schemas.WorkID{}, confirmed: map[schemas.Commit]uint64{}, told: map[toldKey]int{},
 	}
 }
@@ -61,12 +91,32 @@ func (m model) tell(id schemas.WorkID, round int) {
 }
 
 func (m model) check(e schemas.Event, byPerson bool) {
+	m.checkAutonomy(e, byPerson)
+	m.checkChecks(e)
+	m.checkRelease(e, byPerson)
 	w, g := m.of(e.Work()), m.graphs[e.TaskID]
 	switch d := e.Data.(type) {
+	case schemas.ConfigChanged:
+		*m.config = d.Config
 	case schemas.TaskCreated:
 		m.shared[e.TaskID] = !d.Isolated
 	case schemas.TaskGraphCreated:
-		m.graphs[e.TaskID] = &modelGraph{spec: d.Graph, intents: d.IntentMap}
+		m.graphs[e.TaskID] = &modelGraph{spec: d.Graph, intents: d.IntentMap, unaccepted: d.Goal}
+	case schemas.PlanProposed:
+		require(g.unaccepted && d.Graph.ParentTask == g.spec.ParentTask, "a planner changed an accepted plan, or the goal")
+		g.spec, g.intents = d.Graph, d.IntentMap
+	case schemas.PlanAccepted:
+		require(g.unaccepted && !g.stopped && g.spec.Subtasks != nil, "there was no plan to accept")
+		g.unaccepted = false
+	case schemas.DutyOpened:
+		require(w.assignment == 0 && !g.stopped && !g.approved, "%s was opened while it ran, or in %+v", e.Work(), g)
+		*w = modelWork{}
+	case schemas.DutyDone:
+		require(w.assignment != 0, "%s answered with no assignment", e.Work())
+		*w = modelWork{succeeded: true}
+	case schemas.TokensReported:
+		m.tokens[d.Conversation] += d.Added.Input + d.Added.Output
+		require(m.tokens[d.Conversation] == d.Total.Input+d.Total.Output, "tokens were lost or counted twice")
 	case schemas.TaskGraphAmended:
 		m.checkAmendment(e, d)
 	case schemas.TaskGraphStopped, schemas.TaskGraphResumed:
@@ -77,25 +127,33 @@ func (m model) check(e schemas.Event, byPerson bool) {
 	case schemas.ImplementationDone:
 		require(w.assignment != 0 && m.confirmed[d.Commit] == w.assignment, "%s succeeded without evidence for this assignment", e.Work())
 		require(d.ScopeAudit == nil || !d.ScopeAudit.Drift || g.intents.ScopePolicy != schemas.ScopeStrict, "drift passed the strict policy")
-		*w = modelWork{succeeded: true, commit: d.Commit}
-	case schemas.WorkFailed, schemas.WorkStopped:
+		*w = modelWork{succeeded: d.Checks == nil, checking: d.Checks != nil, commit: d.Commit}
+	case schemas.WorkFailed:
+		if *w = (modelWork{halted: true, commit: w.commit}); d.Error.Stage != schemas.StageCheckStart {
+			w.failure = d.Error.Code
+		}
+	case schemas.WorkStopped:
 		*w = modelWork{halted: true}
 	case schemas.WorkWithdrawn:
 		*w = modelWork{}
 	case schemas.WorkResumed:
-		require(byPerson, "%s was retried unasked", e.Work())
 		require(g == nil || !g.approved, "an approved graph was reopened")
 		*w = modelWork{}
 	case schemas.TaskReviewed:
-		require(byPerson && w.succeeded, "%s was reviewed with no accepted report", e.Work())
+		require(byPerson && (w.succeeded || w.commit != "" && d.Decision != schemas.ReviewApproved), "%s was reviewed with no accepted report", e.Work())
 		if d.Decision != schemas.ReviewApproved {
 			*w = modelWork{}
 		}
-	case schemas.IntegrationStarted, schemas.IntegrationSucceeded:
-		done, _ := d.(schemas.IntegrationSucceeded)
-		g.integrated, g.sources = done.AggregateCommit, m.sources(g)
+	case schemas.IntegrationStarted:
+		require(!g.stopped && !g.approved, "an integration began in %+v", g)
+		g.integrated, g.sources = "", m.sources(g)
+	case schemas.IntegrationBuilt:
+		g.integrated = d.AggregateCommit
+	case schemas.IntegrationSucceeded:
+		require(slices.Equal(g.sources, m.sources(g)), "the subtasks changed under their integration")
+		g.integrated = d.AggregateCommit
 	case schemas.TaskGraphReviewed:
-		require(byPerson && !g.approved && g.integrated != "" && g.integrated == d.AggregateCommit && slices.Equal(g.sources, m.sources(g)),
+		require(!g.approved && g.integrated != "" && g.integrated == d.AggregateCommit && slices.Equal(g.sources, m.sources(g)),
 			"the review is not of the current integration")
 		g.approved = d.Decision == schemas.ReviewApproved
 	case schemas.WorktreeRemovalRequested:
@@ -119,7 +177,7 @@ func (m model) checkAmendment(e schemas.Event, d schemas.TaskGraphAmended) {
 		w := m.of(schemas.WorkID{TaskID: e.TaskID, SubtaskID: old.ID})
 		i := slices.IndexFunc(d.Graph.Subtasks, func(s schemas.SubtaskSpec) bool { return s.ID == old.ID })
 		same := i >= 0 && d.Graph.Subtasks[i].Spec == old.Spec && slices.Equal(d.Graph.Subtasks[i].DependsOn, old.DependsOn)
-		require(w.assignment == 0 || (same && d.Graph.Subtasks[i].Implementer == old.Implementer), "%s was amended while it ran", old.ID)
+		require(w.assignment == 0 && !w.checking || (same && d.Graph.Subtasks[i].Implementer == old.Implementer), "%s was amended while it ran", old.ID)
 		require(!w.succeeded || same || i < 0, "%s still counts as succeeded under a new spec", old.ID)
 	}
 	g.spec, g.intents = d.Graph, d.IntentMap
@@ -134,10 +192,13 @@ func (m model) checkDispatch(e schemas.Event) {
 	}
 	running := 0
 	for other, w := range m.work {
-		if w.assignment == 0 {
+		if other.TaskID == id.TaskID && w.assignment != 0 {
+			require(!other.SubtaskID.IsDuty() || !id.SubtaskID.IsDuty(), "%s and %s are at work at once", id, other)
+		}
+		if w.assignment == 0 && !w.checking || other.SubtaskID.IsDuty() {
 			continue
 		}
-		require(!m.shared[other.TaskID] || !m.shared[id.TaskID], "%s and %s have the checkout at once", id, other)
+		require(w.checking || !m.shared[other.TaskID] || !m.shared[id.TaskID], "%s and %s have the checkout at once", id, other)
 		if other.TaskID == id.TaskID {
 			running++
 			require(!g.overlap(id.SubtaskID, other.SubtaskID), "%s and %s may write the same paths", id, other)
@@ -146,7 +207,12 @@ func (m model) checkDispatch(e schemas.Event) {
 	if g == nil {
 		return
 	}
-	require(!g.stopped && !g.approved && running < g.spec.MaxConcurrency, "%s was dispatched beside %d others in %+v", id, running, g)
+	require(!g.stopped && !g.approved && (id.SubtaskID.IsDuty() || running < g.spec.MaxConcurrency), "%s was dispatched beside %d others in %+v", id, running, g)
+	require(g.unaccepted == (id.SubtaskID == schemas.PlannerID), "%s was dispatched on the wrong side of the plan's acceptance", id)
+	if id.SubtaskID == schemas.ReviewerID {
+		require(slices.Equal(g.sources, m.sources(g)), "a reviewer was given a stale integration")
+		m.requirePassed(g.integrated, m.owed[g.integrated], "it went to a reviewer")
+	}
 	for _, subtask := range g.spec.Subtasks {
 		for _, dependency := range subtask.DependsOn {
 			done := m.of(schemas.WorkID{TaskID: id.TaskID, SubtaskID: dependency}).succeeded

@@ -3,7 +3,6 @@ package decide_test
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"coordinate-agents/commands/decide"
 	"coordinate-agents/projections"
@@ -18,6 +17,9 @@ var (
 
 func (w *world) newSubtask(earlier []schemas.SubtaskSpec) (schemas.SubtaskSpec, schemas.SubtaskIntent) {
 	subtask := schemas.SubtaskSpec{ID: schemas.SubtaskID(fmt.Sprintf("%c%d", 'a'+w.IntN(26), w.next())), Implementer: pick(w, agents), Spec: "do it"}
+	if w.chance(15) {
+		subtask.Checks = pick(w, [][]string{{}, {"build"}})
+	}
 	for _, other := range earlier {
 		if w.chance(30) {
 			subtask.DependsOn = append(subtask.DependsOn, other.ID)
@@ -35,14 +37,13 @@ func validated(spec schemas.GraphSpec, intents *schemas.IntentMap) (schemas.Grap
 	return spec, &checked, err
 }
 
-func (w *world) createGraph() {
-	id := schemas.TaskID(fmt.Sprintf("task-g%d", w.next()))
+func (w *world) newPlan(id schemas.TaskID) (schemas.GraphSpec, *schemas.IntentMap) {
 	spec := schemas.GraphSpec{
 		SchemaVersion: 1, ParentTask: schemas.ParentTask{ID: id, Title: "goal", Planner: "ann", Reviewer: "ann"},
 		MaxConcurrency: 1 + w.IntN(3), BaseMode: pick(w, schemas.BaseMode("").Values()),
 	}
 	intents := &schemas.IntentMap{SchemaVersion: 1, ParentTaskID: id, ScopePolicy: pick(w, schemas.ScopePolicy("").Values())}
-	for range 1 + w.IntN(5) {
+	for range 1 + w.IntN(4) {
 		subtask, intent := w.newSubtask(spec.Subtasks)
 		spec.Subtasks, intents.Subtasks = append(spec.Subtasks, subtask), append(intents.Subtasks, intent)
 	}
@@ -51,40 +52,81 @@ func (w *world) createGraph() {
 	}
 	spec, intents, err := validated(spec, intents)
 	require(err == nil, "%v", err)
-	w.ask(decide.CreateGraph(w.state, schemas.TaskGraphCreated{Graph: spec, IntentMap: intents, BaseCommit: "base", Checkout: "/repo"}))
+	return spec, intents
+}
+
+// createGraph begins a graph, from a file or from a goal.
+func (w *world) createGraph() {
+	id, created := schemas.TaskID(fmt.Sprintf("task-g%d", w.next())), schemas.TaskGraphCreated{BaseCommit: "base", Checkout: "/repo"}
+	if created.Graph, created.IntentMap = w.newPlan(id); w.chance(40) {
+		w.ask(decide.CreateGraph(w.state, created))
+		return
+	}
+	created.Graph, created.IntentMap = schemas.GraphSpec{SchemaVersion: 1, ParentTask: created.Graph.ParentTask, MaxConcurrency: 1, BaseMode: schemas.BaseDependencies}, nil
+	asked := w.someTerms()
+	w.model.ask(id, asked)
+	w.ask(decide.SetGoal(w.state, created, asked, w.time()))
+	w.watchDeadline(w.state.Graphs[id])
+	w.join(id)
+}
+
+func (w *world) someTerms() schemas.RunInput {
+	return schemas.RunInput{
+		Yes: w.chance(40), Review: pick(w, []string{"", "", schemas.ReviewByAgent, schemas.ReviewByHuman}), Reviewer: pick(w, []schemas.AgentID{"", "", "", "bob"}),
+		MaxRounds: pick(w, []*int{nil, nil, new(1), new(2)}), MaxTime: pick(w, []schemas.TimeLimit{"", "", "1h", schemas.NoTimeLimit}),
+		Remind: pick(w, []*bool{nil, nil, new(true), new(false)}),
+	}
 }
 
 // command is one thing that a person asks for, whether or not it makes sense now.
 func (w *world) command() {
-	g := w.state.Graphs[pick(w, w.graphs())]
-	subtask := pick(w, g.Subtasks).ID
-	some := pick(w, []schemas.SubtaskID{"", subtask.SubtaskID})
+	g := w.openGraph()
+	subtask := pickSubtask(w, g)
+	some := pick(w, []schemas.SubtaskID{"", subtask})
 	switch roll := w.IntN(100); {
-	case roll < 25:
+	case roll < 18:
 		w.taskCommand()
-	case roll < 45:
-		w.follow(g.Standing(g.Schedule()).Next)
-	case roll < 55:
-		w.dispatch(true, subtask)
-	case roll < 60 && decide.AdvanceStop(g) == nil:
+	case roll < 26:
+		w.startRun(g, w.someTerms())
+	case roll < 32 && subtask != "":
+		w.dispatch(true, g.WorkID(subtask))
+	case roll < 36 && decide.AdvanceStop(g) == nil:
 		w.dispatchAll(true, g, g.Schedule().Eligible)
-	case roll < 65:
+	case roll < 40:
 		w.askTwice(func() (decide.Events, error) { return decide.StopGraph(w.state, g, some, "") })
-	case roll < 72:
+	case roll < 48:
 		w.askTwice(func() (decide.Events, error) { return decide.ResumeGraph(g, some) })
-	case roll < 76:
+	case roll < 53:
 		w.askTwice(func() (decide.Events, error) { return decide.Recover(g, some) })
-	case roll < 83:
+	case roll < 60:
 		w.amend(g)
-	case roll < 88:
-		w.removeWorktree(subtask)
-	case roll < 91:
-		w.integrate(g)
-	case roll < 97:
+	case roll < 65:
+		w.removeWorktree(g.WorkID(pick(w, append(schemas.DutyIDs(), subtask, subtask))))
+	case roll < 70:
+		w.integrate(true, g, w.chance(50))
+	case roll < 77:
 		w.reviewGraph(g, pick(w, schemas.Decision("").Values()), some)
+	case roll < 80:
+		w.askTwice(func() (decide.Events, error) { return decide.AcceptPlan(g) })
+	case roll < 85:
+		feedback := pick(w, []string{"", "plan it again"})
+		w.askTwice(func() (decide.Events, error) { return decide.RejectPlan(w.state, g, feedback) })
+	case roll < 89:
+		w.recheck(g.WorkID(some))
+	case roll < 93:
+		w.resolve(g, some)
+	case roll < 95:
+		w.authorize(g.ID())
+	case roll < 97:
+		w.land(g.ID())
 	case len(w.state.Graphs) < 3:
 		w.createGraph()
 	}
+}
+
+// pickSubtask returns "" for a goal that has no plan yet.
+func pickSubtask(w *world, g *projections.Graph) schemas.SubtaskID {
+	return pick(w, g.Spec().Subtasks).ID
 }
 
 func (w *world) reviewGraph(g *projections.Graph, decision schemas.Decision, about schemas.SubtaskID) {
@@ -104,7 +146,11 @@ func (w *world) amend(g *projections.Graph) {
 		*intents = *g.IntentMap
 		intents.Subtasks = slices.Clone(intents.Subtasks)
 	}
-	switch i := w.IntN(len(spec.Subtasks)); w.IntN(6) {
+	change := w.IntN(6)
+	if spec.Subtasks == nil {
+		change = 0
+	}
+	switch i := w.IntN(max(1, len(spec.Subtasks))); change {
 	case 0:
 		subtask, intent := w.newSubtask(spec.Subtasks)
 		spec.Subtasks, intents.Subtasks = append(spec.Subtasks, subtask), append(intents.Subtasks, intent)
@@ -130,9 +176,9 @@ func (w *world) amend(g *projections.Graph) {
 
 func (w *world) taskCommand() {
 	t := w.state.Tasks[pick(w, w.tasks())]
-	switch roll := w.IntN(10); {
+	switch roll := w.IntN(13); {
 	case t == nil || (roll == 0 && len(w.state.Tasks) < 3):
-		task := schemas.TaskCreated{Title: "task", Spec: "do it", Implementer: pick(w, agents), Checkout: "/repo", Isolated: w.chance(30)}
+		task := schemas.TaskCreated{Title: "task", Spec: "do it", Implementer: pick(w, agents), Checkout: "/repo", Isolated: w.chance(50)}
 		w.ask(decide.CreateTask(w.state, schemas.TaskID(fmt.Sprintf("task-t%d", w.next())), task))
 	case roll < 5:
 		w.dispatch(true, t.ID)
@@ -142,65 +188,13 @@ func (w *world) taskCommand() {
 		w.askTwice(func() (decide.Events, error) { return decide.FailTask(w.state, t, schemas.Errorf("NO", "no")) })
 	case roll == 7:
 		w.askTwice(func() (decide.Events, error) { return decide.ResumeTask(w.state, t) })
+	case roll == 8:
+		w.recheck(t.ID)
+	case roll == 9:
+		w.authorize(t.ID.TaskID)
+	case roll == 10:
+		w.land(t.ID.TaskID)
 	default:
 		w.ask(decide.ReviewTask(w.state, t, schemas.TaskReviewed{Decision: pick(w, schemas.Decision("").Values()), Feedback: "mend it"}))
 	}
-}
-
-// follow does what a record's next command says.
-func (w *world) follow(next schemas.Optional) {
-	words := strings.Fields(string(next))
-	at := slices.IndexFunc(words, func(word string) bool { return strings.HasPrefix(word, "task-") })
-	if at < 0 {
-		return
-	}
-	g, t := w.state.Graphs[schemas.TaskID(words[at])], w.state.Tasks[schemas.TaskID(words[at])]
-	switch verb := strings.Join(words[1:at], " "); verb {
-	case "run":
-		w.commit(true, decide.StartRun(w.state, g, decide.Terms(g, schemas.RunInput{}, "")))
-	case "graph resume":
-		w.ask(decide.ResumeGraph(g, ""))
-	case "graph integrate":
-		w.integrate(g)
-	case "graph review":
-		w.reviewGraph(g, schemas.ReviewApproved, "")
-	case "task dispatch":
-		w.dispatch(true, t.ID)
-	case "task resume":
-		w.ask(decide.ResumeTask(w.state, t))
-	case "task review":
-		w.ask(decide.ReviewTask(w.state, t, schemas.TaskReviewed{Decision: schemas.ReviewApproved}))
-	default:
-		require(strings.HasSuffix(verb, " wait"), "unknown next command %q", next)
-	}
-}
-
-// finishEverything shows that there is no dead end: from any state, agents that
-// do their work and a person who only follows the next command reach approval.
-func (w *world) finishEverything() {
-	w.calm = true
-	for range 200 {
-		open := false
-		for _, id := range w.graphs() {
-			g := w.state.Graphs[id]
-			open = open || !g.Approved()
-			w.follow(g.Standing(g.Schedule()).Next)
-			w.takeStep(g)
-		}
-		for _, id := range w.tasks() {
-			open = open || !w.state.Tasks[id].Approved
-			w.follow(w.state.NextForTask(w.state.Tasks[id]))
-		}
-		if !open {
-			return
-		}
-		for len(w.effects) > 0 {
-			w.finishEffect()
-		}
-		for _, id := range slices.Clone(w.state.LiveSessions) {
-			w.act(id)
-		}
-		w.drainInbox()
-	}
-	require(false, "following the next commands does not end in approval")
 }

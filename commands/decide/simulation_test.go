@@ -11,6 +11,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"coordinate-agents/commands/decide"
 	"coordinate-agents/projections"
@@ -22,7 +23,8 @@ var (
 	firstSeed = flag.Uint64("first-seed", 0, "the seed that TestSimulation starts from")
 )
 
-const stepsPerSeed = 150
+// messagesPerSeed is how long the journal grows before the world calms down.
+const messagesPerSeed = 200
 
 // TestSimulation drives random commands, agent outcomes and crashes through the
 // real decisions and projections. Only the effects are modelled. A model of its
@@ -66,8 +68,27 @@ type world struct {
 	model   model
 	// effects are under way in the daemon, by the work whose lock they hold. A crash loses them.
 	effects map[schemas.WorkID]func()
+	// jobs are the effects that hold no work's lock. A crash loses them too.
+	jobs []job
+	// steps are those that a run's driver has chosen, and has yet to take.
+	steps map[schemas.TaskID]decide.Step
+	// joined are the tasks and graphs for which this daemon has a client's environment.
+	joined map[schemas.TaskID]bool
+	// deadlines are those that the daemon watches.
+	deadlines map[schemas.TaskID][]schemas.Time
+	// landing is true while the release lock is held.
+	landing bool
 	// hosts are the agents' processes. They outlive a crash.
 	hosts map[schemas.SessionID]*host
+	// tip is that of the user's branch, and landed the commits that the branch holds.
+	tip    schemas.Commit
+	landed map[schemas.Commit]bool
+	config schemas.ProjectConfig
+	now    time.Time
+	// meddling is the percentage of steps in which a person does anything at all, sensible or not.
+	meddling int
+	// flakiness is the percentage of checks that fail.
+	flakiness int
 	// calm is true once nothing is to go wrong any more.
 	calm bool
 	// settling is true while a new daemon settles, with no client's environment.
@@ -80,7 +101,16 @@ type host struct {
 	alive      bool
 	deliveries []schemas.Delivery
 	// knows is the assignment that the agent has been told of.
-	knows uint64
+	knows     uint64
+	turnEnded bool
+	tokens    schemas.Tokens
+}
+
+// job is an effect in the background. It waits until ready, if that is set.
+type job struct {
+	about schemas.WorkID
+	ready func() bool
+	do    func()
 }
 
 // fault is how a broken invariant ends a run.
@@ -93,10 +123,17 @@ func require(holds bool, format string, args ...any) {
 }
 
 func newWorld(seed uint64) *world {
-	return &world{
-		Rand: rand.New(rand.NewPCG(seed, 0)), state: projections.New(), model: newModel(),
-		effects: map[schemas.WorkID]func(){}, hosts: map[schemas.SessionID]*host{},
+	w := &world{
+		Rand: rand.New(rand.NewPCG(seed, 0)), state: projections.New(), model: newModel(), now: time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC),
+		effects: map[schemas.WorkID]func(){}, hosts: map[schemas.SessionID]*host{}, steps: map[schemas.TaskID]decide.Step{},
+		joined: map[schemas.TaskID]bool{}, deadlines: map[schemas.TaskID][]schemas.Time{}, tip: "base", landed: map[schemas.Commit]bool{},
 	}
+	if w.chance(30) {
+		w.config.Worktrees.Setup = []string{"install"}
+	}
+	w.config.Tasks.CheckConcurrency, w.meddling = 1+w.IntN(2), pick(w, []int{1, 5, 15})
+	w.flakiness = pick(w, []int{5, 15, 35})
+	return w
 }
 
 func (w *world) run() (broken any) {
@@ -107,52 +144,78 @@ func (w *world) run() (broken any) {
 			}
 		}
 	}()
+	w.commit(true, decide.Events{decide.Note(schemas.ConfigChanged{Config: w.config})})
+	for range w.IntN(3) {
+		w.addCheck()
+	}
 	w.createGraph()
-	for range stepsPerSeed {
-		switch roll := w.IntN(100); {
-		case roll < 2:
-			w.crash()
-		case roll < 25:
-			w.command()
-		case roll < 35:
-			w.drive()
-		case roll < 65:
-			w.finishEffect()
-		case roll < 72:
-			w.useBus()
-		default:
-			w.agentActs()
+	for w.message < messagesPerSeed {
+		before := w.message
+		if w.step(); w.message > before {
+			w.checkRunsMove()
 		}
 	}
-	w.crash()
+	if w.chance(50) {
+		w.crash()
+	}
 	w.finishEverything()
 	w.checkReplay()
 	return nil
 }
 
+func (w *world) step() {
+	switch roll := w.IntN(1000); {
+	case w.chance(w.meddling):
+		w.command()
+	case roll < 5:
+		w.crash()
+	case roll < 8:
+		w.passTime()
+	case roll < 9:
+		w.addCheck()
+	case roll < 30:
+		w.noticeOverlap()
+	case roll < 80:
+		w.followAny()
+	case roll < 250:
+		w.drive(w.state.Graphs[pick(w, w.graphs())])
+	case roll < 500:
+		w.finishEffect()
+	case roll < 720:
+		w.finishJob()
+	case roll < 760:
+		w.useBus()
+	default:
+		w.agentActs()
+	}
+}
+
 // commit appends a decision's events as one message. byPerson is false for
 // whatever the daemon does by itself.
 func (w *world) commit(byPerson bool, events decide.Events) decide.Events {
-	if len(events) > 0 {
-		w.message++
+	if len(events) == 0 {
+		return nil
 	}
+	w.message, w.now = w.message+1, w.now.Add(time.Second)
 	for i := range events {
 		sequence := w.state.Sequence + 1
-		decide.Stamp(&events[i], sequence, fmt.Sprint(sequence), schemas.Time(fmt.Sprintf("t%06d", w.message)))
+		decide.Stamp(&events[i], sequence, fmt.Sprint(sequence), w.time())
 		events[i].Message = w.message
 		w.journal = append(w.journal, events[i])
 		w.model.check(events[i], byPerson)
 		err := w.state.Apply(events[i])
 		require(err == nil, "apply: %v", err)
 	}
+	w.dropDeadlines(events[0].TaskID)
 	w.checkBus()
+	w.checkViews(events[0].TaskID)
 	return events
 }
 
 // ask is a person's command. It may be refused, but then says why and appends nothing.
 func (w *world) ask(events decide.Events, err error) decide.Events {
 	if err != nil {
-		require(schemas.AsError(err).Hint != "" && schemas.AsError(err).Code != schemas.CodeRuntimeError, "a refusal with no way on: %v", err)
+		w.checkRefusal(err)
 		return nil
 	}
 	return w.commit(true, events)
@@ -165,8 +228,7 @@ func (w *world) askTwice(command func() (decide.Events, error)) {
 	require(err != nil || again == nil, "a repeat changed something: %+v", again)
 }
 
-// checkReplay folds the stored form of the journal, partly through a snapshot,
-// and looks at some of the moments on the way as --at does.
+// checkReplay folds the stored form of the journal, partly through a snapshot.
 func (w *world) checkReplay() {
 	replayed, snapshotAt := projections.New(), w.IntN(len(w.journal))
 	for i, original := range w.journal {
@@ -175,10 +237,6 @@ func (w *world) checkReplay() {
 		require(err == nil && schemas.Unmarshal(data, &e) == nil, "event %d does not survive storage", original.Sequence)
 		e.Message = original.Message
 		require(replayed.Apply(e) == nil, "event %d does not replay", e.Sequence)
-		if g := replayed.Graphs[e.TaskID]; g != nil && w.IntN(8) == 0 {
-			view := replayed.GraphStatus(g).Graph
-			require((view.Next == "") == (view.State == schemas.GraphApproved), "at %d, a graph that is %s has next %q", e.Sequence, view.State, view.Next)
-		}
 		if i == snapshotAt {
 			snapshot, _ := replayed.Encode()
 			replayed, err = projections.Decode(snapshot)
@@ -194,7 +252,7 @@ func (w *world) transcript() string {
 	var text strings.Builder
 	for _, e := range w.journal[max(0, len(w.journal)-40):] {
 		data, _ := schemas.Marshal(e.Data)
-		fmt.Fprintf(&text, "%d/%d %s %s %.160s\n", e.Sequence, e.Message, e.Type, e.Work(), data)
+		fmt.Fprintf(&text, "%d/%d %s %s %.220s\n", e.Sequence, e.Message, e.Type, e.Work(), data)
 	}
 	return text.String()
 }
@@ -203,6 +261,12 @@ func (w *world) next() int {
 	w.serial++
 	return w.serial
 }
+
+func (w *world) newCommit(kind string) schemas.Commit {
+	return schemas.Commit(fmt.Sprint(kind, w.next()))
+}
+
+func (w *world) time() schemas.Time { return schemas.TimeOf(w.now) }
 
 func (w *world) chance(percent int) bool { return w.IntN(100) < percent }
 
@@ -214,7 +278,16 @@ func pick[T any](w *world, from []T) (chosen T) {
 }
 
 func (w *world) graphs() []schemas.TaskID { return slices.Sorted(maps.Keys(w.state.Graphs)) }
-func (w *world) tasks() []schemas.TaskID  { return slices.Sorted(maps.Keys(w.state.Tasks)) }
+
+// openGraph picks a graph, more likely one that is not approved yet.
+func (w *world) openGraph() *projections.Graph {
+	if w.chance(80) {
+		return w.state.Graphs[decide.LatestUnapprovedGraph(w.state)]
+	}
+	return w.state.Graphs[pick(w, w.graphs())]
+}
+
+func (w *world) tasks() []schemas.TaskID { return slices.Sorted(maps.Keys(w.state.Tasks)) }
 
 // mishap is chance for something going wrong.
 func (w *world) mishap(percent int) bool { return !w.calm && w.chance(percent) }

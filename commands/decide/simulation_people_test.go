@@ -95,7 +95,7 @@ func (w *world) command() {
 	case roll < 40:
 		w.askTwice(func() (decide.Events, error) { return decide.StopGraph(w.state, g, some, "") })
 	case roll < 48:
-		w.askTwice(func() (decide.Events, error) { return decide.ResumeGraph(g, some) })
+		w.resume(g, some)
 	case roll < 53:
 		w.askTwice(func() (decide.Events, error) { return decide.Recover(g, some) })
 	case roll < 60:
@@ -127,6 +127,13 @@ func (w *world) command() {
 // pickSubtask returns "" for a goal that has no plan yet.
 func pickSubtask(w *world, g *projections.Graph) schemas.SubtaskID {
 	return pick(w, g.Spec().Subtasks).ID
+}
+
+func (w *world) resume(g *projections.Graph, id schemas.SubtaskID) {
+	stopped := g.Stopped
+	if w.askTwice(func() (decide.Events, error) { return decide.ResumeGraph(g, id) }); stopped {
+		w.watchDeadline(g)
+	}
 }
 
 func (w *world) reviewGraph(g *projections.Graph, decision schemas.Decision, about schemas.SubtaskID) {

@@ -137,7 +137,7 @@ func (w *world) follow(next schemas.Optional) {
 	case "graph accept":
 		w.ask(decide.AcceptPlan(g))
 	case "graph resume":
-		w.ask(decide.ResumeGraph(g, ""))
+		w.resume(g, "")
 	case "graph integrate":
 		w.integrate(true, g, slices.Contains(flags, "--continue"))
 	case "graph review":

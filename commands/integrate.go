@@ -186,8 +186,12 @@ func (in *integration) freshWorktree(p project) error {
 		return err
 	}
 	tip, request := in.tips[branchOf(in.id)], schemas.WorktreeRequested{Path: path, Branch: branchOf(in.id)}
+	kept := tip == ""
+	if !kept {
+		kept, _ = in.git().IsAncestor(in.rt.life, tip, in.head) // in doubt it is saved
+	}
 	requested := in.record(func(s *projections.State) decide.Events {
-		if tip != "" && tip != in.head {
+		if !kept {
 			request.SaveTipTo = savedRefOf(in.id, s.Sequence+1)
 		}
 		return decide.Events{decide.On(in.id, request)}

@@ -136,6 +136,10 @@ func graphResume(c *Call, in schemas.GraphResumeInput) (out schemas.GraphRecover
 		events, err := decide.ResumeGraph(g, in.SubtaskID)
 		return decide.Resuming(in.ResumeOptions, events), err
 	})
+	// The stop ended the watch on the deadline of a run that may not have ended yet.
+	if _, _, lifted := findEvent[schemas.TaskGraphResumed](events); lifted {
+		c.rt.enforceDeadline(r.graph)
+	}
 	for _, e := range events {
 		if slices.Contains(succeeded, e.SubtaskID) {
 			r.mark(e.SubtaskID, schemas.ActionReopened)

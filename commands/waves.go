@@ -71,6 +71,9 @@ func graphRun(c *Call, in schemas.GraphRunInput) (out schemas.GraphRunResult, er
 	defer cancel()
 	id, err := c.findGraph(in.TaskID)
 	if err == nil {
+		err = view(c.rt, func(s *projections.State) error { return decide.CheckAccepted(s.Graphs[id]) })
+	}
+	if err == nil {
 		out.InitialPlan, err = c.plan(id)
 	}
 	if err == nil {

@@ -72,9 +72,13 @@ func (s *State) dutyBrief(g *Graph, duty *Duty, brief schemas.Brief) schemas.Bri
 		brief.Title, brief.Conflict = "Resolve the conflict with "+string(duty.Conflict.SubtaskID), duty.Conflict
 		brief.Spec = fmt.Sprintf("Bringing the work of the subtask %s (commit %s) together with the rest has stopped at a conflict, which is in place in your folder, in:\n\n%s\n\n"+
 			"Edit those files so that they keep what both sides meant, with no conflict marker left. Change nothing else, and do not abort the merge.",
-			duty.Conflict.SubtaskID, duty.Conflict.Commit.Short(), Indent(strings.Join(duty.Conflict.Paths, "\n")))
-		if subtask := g.Subtask(duty.Conflict.SubtaskID); subtask != nil {
-			brief.Spec += fmt.Sprintf("\n\n%s was asked to do this:\n\n%s", subtask.ID.SubtaskID, Indent(subtask.Record.Spec))
+			g.branchOwner(duty.Conflict.SubtaskID), duty.Conflict.Commit.Short(), Indent(strings.Join(duty.Conflict.Paths, "\n")))
+		// Which subtasks wrote the other side is not recorded, so all are told of while there is room.
+		for _, subtask := range g.Subtasks {
+			fits := subtask.Phase == Succeeded && len(brief.Spec)+len(subtask.Record.Spec) < feedbackBytesMax
+			if fits || subtask.ID.SubtaskID == duty.Conflict.SubtaskID {
+				brief.Spec += fmt.Sprintf("\n\n%s was asked to do this:\n\n%s", subtask.ID.SubtaskID, Indent(subtask.Record.Spec))
+			}
 		}
 	}
 	return brief

@@ -1,6 +1,7 @@
 package projections
 
 import (
+	"cmp"
 	"fmt"
 
 	"coordinate-agents/schemas"
@@ -28,6 +29,7 @@ func (s *State) Progress(id schemas.TaskID) schemas.Progress {
 	}
 	if g.RunActive() {
 		progress.Terms = g.Terms()
+		progress.Terms.Reviewer = cmp.Or(progress.Terms.Reviewer, g.Parent.Reviewer)
 	}
 	if g.Goal && !s.hasChecks() {
 		progress.Warnings = append(progress.Warnings, noChecks)

@@ -101,7 +101,7 @@ func (g *Graph) integrationStanding() Standing {
 		return at(schemas.GraphRunning, schemas.StopCompleted, nil, "every subtask has succeeded; their work is not integrated yet", next(command("graph integrate %s", id)))
 	case integration.Conflict != nil:
 		reason := fmt.Sprintf("%s conflicts in %s; resolve and \"git add\" that in %s, or give it to an agent with \"%s\"",
-			integration.Conflict.SubtaskID, List(integration.Conflict.Paths), g.OtherWorktrees[schemas.IntegrationID].Path, command("graph resolve %s --agent AGENT", id))
+			g.branchOwner(integration.Conflict.SubtaskID), List(integration.Conflict.Paths), g.OtherWorktrees[schemas.IntegrationID].Path, command("graph resolve %s --agent AGENT", id))
 		if resolver := g.Duty(schemas.ResolverID); resolver != nil && resolver.Halt() != "" {
 			reason += "; the last attempt failed: " + resolver.Halt()
 		}
@@ -125,6 +125,14 @@ func (g *Graph) integrationStanding() Standing {
 		ready.Next = command("run %s", id)
 	}
 	return ready
+}
+
+// branchOwner names a subtask, with those whose work its branch holds.
+func (g *Graph) branchOwner(id schemas.SubtaskID) string {
+	if subtask := g.Subtask(id); subtask != nil && len(subtask.DependsOn) > 0 && g.BaseMode == schemas.BaseDependencies {
+		return fmt.Sprintf("%s (with the work of %s)", id, List(subtask.DependsOn))
+	}
+	return string(id)
 }
 
 // Paused reports whether a run waits for a client to rejoin it.

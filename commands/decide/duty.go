@@ -81,6 +81,14 @@ func RejectPlan(s *projections.State, g *projections.Graph, feedback string) (Ev
 	}
 }
 
+// CheckAccepted refuses to start subtasks of a plan that has not been accepted.
+func CheckAccepted(g *projections.Graph) error {
+	if g.Unaccepted {
+		return graphConflict(g, "start subtasks in")
+	}
+	return nil
+}
+
 func noPlan(g *projections.Graph) error {
 	return conflict(g.WorkID(""), schemas.Optional("coordinate-agents run "+g.ID()), "%s was not planned from a goal, so it has no plan to decide on", g.ID())
 }

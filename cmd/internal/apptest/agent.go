@@ -12,19 +12,32 @@ import (
 )
 
 // fakeAgent runs the lines of its brief that start with "RUN: " as shell, and
-// then waits for its next assignment. A spec can use:
+// then waits for its next assignment. As a planner, a resolver or a reviewer it
+// runs what it was taught (see Teach). A script can use:
 //
-//	report [FLAGS]   done --commit-all; $ROUND is the round
-//	gate NAME        wait there until the test lets it pass (see Gate)
+//	report [FLAGS]          done --commit-all; $ROUND is the round
+//	approve                 the verdict REVIEW_APPROVED
+//	changes TEXT [FLAGS]    the verdict CHANGES_REQUESTED
+//	gate NAME               wait there until the test lets it pass (see Gate)
+//	ask NAME ARGS           run a command, and keep its answer (see Answer)
 const fakeAgent = `#!/bin/sh
 [ "$1" = --version ] && echo "fake 1.0" && exit
 report() { coordinate-agents done --commit-all --summary "round $ROUND" "$@"; }
 gate() { read -r _ < "$SCRATCH/gate-$1"; }
+approve() { coordinate-agents verdict --decision REVIEW_APPROVED; }
+changes() { coordinate-agents verdict --decision CHANGES_REQUESTED --feedback "$@"; }
+ask() { name=$1; shift; coordinate-agents --json "$@" > "$SCRATCH/answer-$name"; }
 field() { sed -n "s/^$1: //p" "$COORDINATE_AGENTS_BRIEF"; }
 while :; do
 	ROUND=$(field Round)
-	echo $(field 'Task ID') $(field 'Subtask ID') "$ROUND" >> "$SCRATCH/launches"
-	eval "$(field RUN)"
+	WORK=$(field 'Subtask ID')
+	case $PWD in */__planner__ | */__resolver__ | */__reviewer__) WORK=${PWD##*/} ;; esac
+	cat "$COORDINATE_AGENTS_BRIEF" > "$SCRATCH/brief-$WORK-$ROUND"
+	echo $(field 'Task ID') $WORK "$ROUND" >> "$SCRATCH/launches"
+	case $WORK in
+	__*) . "$SCRATCH/duty-$WORK" ;;
+	*) eval "$(field RUN)" ;;
+	esac
 	read -r _ || exit 0
 done
 `

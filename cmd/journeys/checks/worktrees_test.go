@@ -1,0 +1,115 @@
+package checks_test
+
+import (
+	"testing"
+
+	"coordinate-agents/cmd/internal/apptest"
+	"coordinate-agents/schemas"
+)
+
+func setUp(r *apptest.Repo, script string) {
+	r.T.Helper()
+	command, err := schemas.Marshal([]string{"sh", "-c", script})
+	r.Must(err)
+	r.Do("config", "set", "worktrees.setup", string(command))
+}
+
+func TestListedIgnoredFilesAreCopiedAndNeverCommitted(t *testing.T) {
+	t.Parallel()
+	r := apptest.New(t)
+	r.Commit(".gitignore", ".env\nnode_modules/\nunlisted\n")
+	r.Commit(".worktreeinclude", ".env\nnode_modules/\ndraft\n")
+	files := map[string]string{".env": "MODE=test\n", "node_modules/pad/index.js": "code\n", "unlisted": "x", "draft": "not ignored"}
+	for name, content := range files {
+		r.Write(name, content)
+	}
+	const looks = "cat .env node_modules/pad/index.js > $SCRATCH/seen-$WORK; ls -A >> $SCRATCH/seen-$WORK; : > .env; : > node_modules/pad/index.js; rm -r node_modules/*; "
+	r.Plans(apptest.Sub("a", looks+"echo a > a.txt; report"))
+	r.Teach(schemas.ReviewerID, looks+"approve; exit")
+	r.AddCheck("test", "grep MODE .env && grep code node_modules/pad/index.js")
+
+	graph := r.RunsTo(schemas.StopApproved, apptest.Goal("--yes")...).Graph
+	apptest.Same(t, "what the implementer saw", r.Read(r.Scratch+"/seen-a"), "MODE=test\ncode\n.env\n.git\n.gitignore\n.worktreeinclude\nREADME.md\nnode_modules\n")
+	apptest.Contains(t, "what the reviewer saw", r.Read(r.Scratch+"/seen-__reviewer__"), "MODE=test\ncode\n")
+	r.Do("graph", "cleanup", apptest.GoalID)
+	apptest.Same(t, "the committed files", r.Git("diff", "--name-only", "main", string(graph.Integration.AggregateCommit)), "a.txt")
+	apptest.Same(t, "commits with a provided file", r.Git("log", "--all", "--oneline", "--", ".env", "node_modules"), "")
+	for name, content := range files {
+		apptest.Same(t, "the user's "+name, r.Read(name), content)
+	}
+}
+
+func TestAProvidedFileStaysOutOfACommitThatStopsIgnoringIt(t *testing.T) {
+	t.Parallel()
+	r := apptest.New(t)
+	r.Commit(".gitignore", ".env\n")
+	r.Commit(".worktreeinclude", ".env\n")
+	r.Write(".env", "MODE=test\n")
+	createTask(r, "echo build > .gitignore; report; exit", "--worktree")
+	r.Do(dispatch...)
+	apptest.Same(t, "the committed files", r.Git("diff", "--name-only", "main", string(task(r).ImplementationCommit)), ".gitignore")
+	apptest.Same(t, "commits with the provided file", r.Git("log", "--branches", "--oneline", "--", ".env"), "")
+}
+
+func TestTheSetUpCommandRunsBeforeTheAgentAndTheChecks(t *testing.T) {
+	t.Parallel()
+	r := apptest.New(t)
+	r.Commit(".gitignore", ".env\nbuilt\n")
+	r.Commit(".worktreeinclude", ".env\n")
+	r.Write(".env", "MODE=test\n")
+	setUp(r, "cat .env >> built")
+	r.AddCheck("test", "cat built")
+	createTask(r, "cp built $ROUND.txt; report", "--worktree")
+	r.Do(dispatch...)
+	r.Do("task", "review", taskID, "--decision", "CHANGES_REQUESTED", "--feedback", "More.")
+	r.Do(dispatch...)
+	done := task(r)
+	apptest.Same(t, "what the agent found in round 2", r.Git("show", string(done.ImplementationCommit)+":2.txt"), "MODE=test")
+	apptest.Same(t, "what the check found", checksOf(r, done.Work).Results[0].Output, "MODE=test\n")
+	apptest.Same(t, "set up in the checkout", r.Exists("built"), false)
+}
+
+func TestASetUpThatFailsOrHangsStartsNoAgent(t *testing.T) {
+	t.Parallel()
+	for ending, script := range map[string]string{"exited with code 4": "exit 4", "time limit": "wait"} {
+		t.Run(ending, func(t *testing.T) {
+			t.Parallel()
+			r := apptest.New(t)
+			setUp(r, notesChild+"echo no network; "+script)
+			r.Do("config", "set", "worktrees.setupTimeLimit", "2s")
+			createTask(r, "echo a > a.txt; report", "--worktree")
+			failure := r.Fails(schemas.CodeSetupFailed, dispatch...)
+			apptest.Contains(t, "the failure", failure.Message+failure.Details, ending, "no network")
+			wantChildGone(r)
+			r.WantLaunches()
+
+			r.Do("config", "set", "worktrees.setup", "[]")
+			r.Do("task", "resume", taskID)
+			r.Do(dispatch...)
+			r.Do(approve...)
+		})
+	}
+}
+
+func TestStoppingAGoalEndsItsSetUp(t *testing.T) {
+	t.Parallel()
+	r := apptest.New(t)
+	gate := r.Gate("setup")
+	setUp(r, notesChild+"read -r _ < $SCRATCH/gate-setup")
+	running := r.Start(apptest.Goal()...)
+	gate.Reached()
+	r.Do("graph", "stop", apptest.GoalID)
+	apptest.Same(t, "the run succeeded", running.Wait().Code == 0, false)
+	wantChildGone(r)
+	r.WantLaunches()
+}
+
+func TestACommitThatBreaksTheSetUpFailsItsChecks(t *testing.T) {
+	t.Parallel()
+	r := apptest.New(t)
+	setUp(r, apptest.NoBad)
+	r.AddCheck("test", "true")
+	createGraph(r, apptest.Sub("a", badAtFirst))
+	r.RunsTo(schemas.StopReadyForReview, "run", graphID)
+	apptest.Contains(t, "the second brief", r.Brief("a", 2), schemas.SetupName, "a.txt:BAD")
+}

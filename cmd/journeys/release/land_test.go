@@ -1,0 +1,131 @@
+package release_test
+
+import (
+	"fmt"
+	"testing"
+
+	"coordinate-agents/cmd/internal/apptest"
+	"coordinate-agents/schemas"
+)
+
+func TestApprovedWorkMovesABranchOnlyOnceAuthorizedAndLanded(t *testing.T) {
+	forBoth(t, func(t *testing.T, r *apptest.Repo, approved func(*apptest.Repo) (string, string)) {
+		remote := r.Scratch + "/remote.git"
+		r.Git("clone", "--quiet", "--bare", ".", remote)
+		r.Git("remote", "add", "origin", remote)
+		r.AddCheck("test", apptest.NoBad)
+		base := tip(r)
+		commit, _ := approved(r)
+		checked := len(apptest.Recorded[schemas.CheckFinished](r))
+		r.Fails(schemas.CodeReleaseNotAuthorized, land...)
+		r.Fails(schemas.CodeReleaseNotAuthorized, "release", "approve", id)
+		r.Fails(schemas.CodeReleaseNotAuthorized, "release", "approve", id, "--confirm", "yes")
+		apptest.Same(t, "the authorized commit", string(apptest.Get[schemas.ReleaseResult](r, authorize...).Release.Commit), commit)
+		apptest.Same(t, "the branch once authorized", tip(r), base)
+
+		for range 2 {
+			apptest.Same(t, "the state", landed(r).State, schemas.ReleaseStateLanded)
+			r.Do(authorize...)
+		}
+		apptest.Same(t, "the branch", tip(r), commit)
+		apptest.Same(t, "the checkout", r.Git("status", "--porcelain")+r.Read("a.txt"), "a\n")
+		apptest.Same(t, "authorizations", len(apptest.Recorded[schemas.ReleaseApproved](r)), 1)
+		apptest.Same(t, "landings", len(apptest.Recorded[schemas.ReleaseLanded](r)), 1)
+		apptest.Same(t, "checks run", len(apptest.Recorded[schemas.CheckFinished](r)), checked)
+		apptest.Same(t, "tags", r.Git("tag"), "")
+		apptest.Same(t, "the remote", r.Git("ls-remote", "--refs", "origin"), base+"\trefs/heads/main")
+	})
+}
+
+func TestAMovedBranchAdvancesOnlyToAMergeThatPasses(t *testing.T) {
+	forBoth(t, func(t *testing.T, r *apptest.Repo, approved func(*apptest.Repo) (string, string)) {
+		r.AddCheck("test", "! [ -e a.txt ] || "+apptest.NoBad)
+		commit, _ := approved(r)
+		r.Do(authorize...)
+		moved := r.Commit("mine.txt", "BAD\n")
+		apptest.Contains(t, "the details", r.Fails(schemas.CodeCheckFailed, land...).Details, "mine.txt:BAD")
+		apptest.Same(t, "the branch and the checkout", tip(r)+r.Git("status", "--porcelain"), moved)
+
+		moved = r.Commit("mine.txt", "good\n")
+		release := landed(r)
+		apptest.Same(t, "the merge's parents", r.Git("log", "-1", "--format=%P"), moved+" "+commit)
+		apptest.Same(t, "the checked commit", string(release.Checks.Commit), tip(r))
+		apptest.Same(t, "the checkout", r.Git("status", "--porcelain")+r.Read("a.txt")+r.Read("mine.txt"), "a\ngood\n")
+	})
+}
+
+func TestACheckAddedAfterApprovalIsRunBeforeLanding(t *testing.T) {
+	t.Parallel()
+	r := apptest.New(t)
+	base := tip(r)
+	authorizedTask(r)
+	r.AddCheck("late", "false")
+	r.Fails(schemas.CodeCheckFailed, land...)
+	apptest.Same(t, "the branch", tip(r), base)
+}
+
+func TestAConflictWithTheBranchChangesNothing(t *testing.T) {
+	t.Parallel()
+	r := apptest.New(t)
+	authorizedTask(r)
+	moved := r.Commit("README.md", "mine\n")
+	apptest.Same(t, "the paths", fmt.Sprint(r.Fails(schemas.CodeIntegrationConflict, land...).Paths), "[README.md]")
+	apptest.Same(t, "the branch and the checkout", tip(r)+r.Git("status", "--porcelain"), moved)
+	apptest.Same(t, "a merge is under way", r.Exists(".git/MERGE_HEAD"), false)
+}
+
+func TestWhatChangesDuringTheChecksStopsTheLanding(t *testing.T) {
+	t.Parallel()
+	for name, meanwhile := range map[string]func(r *apptest.Repo, branch string){
+		"the user commits":     func(r *apptest.Repo, _ string) { r.Commit("later", "later\n") },
+		"the user edits":       func(r *apptest.Repo, _ string) { r.Write("README.md", "mine\n") },
+		"the work is added to": addCommit,
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			r := apptest.New(t)
+			_, branch := authorizedTask(r)
+			r.Commit("mine", "mine\n")
+			gate := r.Gate("check")
+			r.AddCheck("test", "gate check")
+			landing := r.Start("release", "land", id, "--json")
+			gate.Reached()
+			meanwhile(r, branch)
+			before := tip(r) + usersState(r)
+			gate.Open()
+			envelope, result := apptest.Decode[schemas.ReleaseResult](r, landing.Wait())
+			apptest.Same(t, "landed", envelope.OK, false)
+			apptest.Same(t, "the state", result.Release.State, schemas.ReleaseStateAuthorized)
+			apptest.Same(t, "the branch and the checkout", tip(r)+usersState(r), before)
+		})
+	}
+}
+
+func TestLandingOnAnotherBranch(t *testing.T) {
+	t.Parallel()
+	r := apptest.New(t)
+	r.Git("branch", "older")
+	base := r.Commit("unreviewed", "x\n")
+	r.Git("branch", "next")
+	commit, own := authorizedTask(r)
+	for _, branch := range []string{"absent", own, "HEAD"} {
+		r.Fails(schemas.CodeInvalidArgument, "release", "land", id, "--into", branch)
+	}
+	r.Fails(schemas.CodeStaleIntegration, "release", "land", id, "--into", "older")
+	landed(r, "--into", "older", "--with-base")
+	landed(r, "--into", "next")
+	apptest.Same(t, "the branches", r.Git("rev-parse", "older", "next", "main"), commit+"\n"+commit+"\n"+base)
+	apptest.Same(t, "the checkout", r.Git("status", "--porcelain"), "")
+	r.Git("switch", "--quiet", "--detach")
+	r.Fails(schemas.CodeInvalidArgument, land...)
+}
+
+func TestWorkLandsAfterItsWorktreesAreGone(t *testing.T) {
+	t.Parallel()
+	r := apptest.New(t)
+	commit, _ := approvedGoal(r)
+	r.Do("graph", "cleanup", id)
+	r.Do(authorize...)
+	r.Do(land...)
+	apptest.Same(t, "the branch", tip(r), commit)
+}

@@ -62,6 +62,14 @@ func (w *Work) Conflicted() bool {
 	return w.Phase == Failed && w.Record.LastError.Code == schemas.CodeIntegrationConflict
 }
 
+// passOverResolver ends the call for a resolver that is not at work, as its subtask
+// goes on without it. Any conflict that the subtask meets later may be another one.
+func (g *Graph) passOverResolver(id schemas.SubtaskID) {
+	if duty := g.Duties[schemas.ResolverID]; duty != nil && duty.Target == id && duty.Phase != Running && duty.Phase != Succeeded {
+		duty.Target = ""
+	}
+}
+
 // Doing words a duty for people.
 func (d *Duty) Doing() string {
 	agent := string(d.Record.Implementer)

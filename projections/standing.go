@@ -46,6 +46,10 @@ func (g *Graph) Standing(s Schedule) Standing {
 		return at(schemas.GraphRunning, "", s.Ready, "starting "+List(s.Eligible), run)
 	case len(s.Failed) > 0 && g.Paused() && g.Subtask(s.Failed[0]).FailedChecks() != nil:
 		return at(schemas.GraphError, schemas.StopSubtaskFailed, s.Failed, List(s.Failed)+" failed"+blocking(s)+"; "+g.Run.Stop.Reason, run)
+	case len(s.Failed) > 0 && g.Subtask(s.Failed[0]).Conflicted():
+		reason := fmt.Sprintf("%s failed%s; the work that %s builds on conflicts: resolve that in its worktree, or give it to an agent with \"%s\"",
+			List(s.Failed), blocking(s), s.Failed[0], command("graph resolve %s %s --agent AGENT", id, s.Failed[0]))
+		return at(schemas.GraphError, schemas.StopSubtaskFailed, s.Failed, reason, resume)
 	case len(s.Failed) > 0:
 		return at(schemas.GraphError, schemas.StopSubtaskFailed, s.Failed, List(s.Failed)+" failed"+blocking(s), resume)
 	case len(s.Stopped) > 0 && len(s.Ready) > 0:

@@ -250,9 +250,11 @@ func (s *State) resume(w *Work, d schemas.WorkResumed) {
 	w.reopen(d)
 	if task := s.Tasks[w.ID.TaskID]; task != nil {
 		task.Resumed, task.Rework = true, false
-	} else if g := s.Graphs[w.ID.TaskID]; d.Merge != "" && g.Integration != nil && d.Merge == g.Integration.AggregateCommit {
-		g.Entangled = true
+		return
 	}
+	g := s.Graphs[w.ID.TaskID]
+	g.passOverResolver(w.ID.SubtaskID)
+	g.Entangled = g.Entangled || d.Merge != "" && g.Integration != nil && d.Merge == g.Integration.AggregateCommit
 }
 
 // workView is the public record, with what is derived filled in.

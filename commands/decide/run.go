@@ -151,7 +151,9 @@ func failureStop(g *projections.Graph, stop schemas.Stop) *schemas.Stop {
 
 func outOfRounds(g *projections.Graph, stop schemas.Stop, needed int) *schemas.Stop {
 	stop.Code, stop.Reason = schemas.StopMaxRounds, fmt.Sprintf("no round is left (--max-rounds %d), and %s", maxRounds(g), stop.Reason)
-	stop.Next = schemas.Optional(fmt.Sprintf("coordinate-agents run %s --max-rounds %d", g.ID(), needed))
+	if needed <= schemas.RoundsMax {
+		stop.Next = schemas.Optional(fmt.Sprintf("coordinate-agents run %s --max-rounds %d", g.ID(), needed))
+	}
 	return &stop
 }
 

@@ -53,6 +53,7 @@ type invocation struct {
 	// input is a pointer to the command's input type.
 	input  any
 	client client.Client
+	shows  *render.Printer
 }
 
 // Main runs one command line and returns its exit code.
@@ -104,7 +105,12 @@ func usage(hint, format string, args ...any) error {
 	return usageError{schemas.Errorf(schemas.CodeInvalidArgument, format, args...).WithHint("%s", hint)}
 }
 
-func (in *invocation) printer() *render.Printer { return render.New(in.Stdout, in.Stderr, in.Env) }
+func (in *invocation) printer() *render.Printer {
+	if in.shows == nil {
+		in.shows = render.New(in.Stdout, in.Stderr, in.Env)
+	}
+	return in.shows
+}
 
 // print writes an answer and returns its exit code. result points to a zero
 // value of the answer's type.
@@ -157,10 +163,38 @@ func perform(ctx context.Context, in *invocation, op *commands.Operation) int {
 		// The client only waits, and waking more threads costs it a tenth of its time.
 		runtime.GOMAXPROCS(1)
 	}
+	answer := in.watch(ctx, call)
+	answer.Command = in.command.name
+	switch input := in.input.(type) {
+	case *schemas.RunInput:
+		return in.decideOnPlans(ctx, answer, input.Watch)
+	case *schemas.ReleaseApproveInput:
+		answer = in.confirmRelease(ctx, answer, *input)
+	}
+	if op.Name == "task.graph-plan" && !in.JSON && in.showProposal(ctx, answer) {
+		return exitOK
+	}
+	return in.print(answer, op.NewOutput())
+}
+
+// then makes a call that follows from the command's own. It has no request ID,
+// since the command's key stands for the first call and its arguments alone.
+func (in *invocation) then(ctx context.Context, name string, input any) client.Answer {
+	return in.watch(ctx, client.Call{Operation: commands.Find(name), Input: input, Root: in.Root})
+}
+
+// resultOf decodes the result of an answer that has no error.
+func resultOf[T any](answer client.Answer) (result T, ok bool) {
+	ok = answer.Error == nil && schemas.Unmarshal(answer.Result, &result) == nil
+	return result, ok
+}
+
+// watch makes a call, and shows its progress meanwhile.
+func (in *invocation) watch(ctx context.Context, call client.Call) client.Answer {
 	var watched schemas.TaskID
 	var live *render.Live
 	call.Progress = func(p schemas.Progress) {
-		if len(p.Subtasks) > 0 {
+		if render.OfGraph(p) {
 			watched = p.TaskID
 		}
 		if in.JSON {
@@ -172,15 +206,15 @@ func perform(ctx context.Context, in *invocation, op *commands.Operation) int {
 		live.Update(p)
 	}
 	answer := in.client.Do(ctx, call)
-	if answer.Command = in.command.name; live != nil {
+	if live != nil {
 		live.Close()
 	}
 	if err := answer.Error; err != nil && err.Code == schemas.CodeDetached && watched != "" {
-		if err.TaskID, err.Hint = watched, "watch again: coordinate-agents graph wait "+string(watched); op.Name == "run" {
+		if err.TaskID, err.Hint = watched, "watch again: coordinate-agents graph wait "+string(watched); call.Operation.Name == "run" {
 			err.Hint = "rejoin: coordinate-agents run " + string(watched)
 		}
 	}
-	return in.print(answer, op.NewOutput())
+	return answer
 }
 
 // follow prints events as they come, until it is interrupted.

@@ -12,9 +12,10 @@ import (
 const introduction = `coordinate-agents puts AI coding agents to work on a Git repository.
 
 Start here:
+  coordinate-agents run "GOAL"                plan it, build it, check it and review it, on a branch
   coordinate-agents demo                      see a whole run, with a scripted agent
-  coordinate-agents setup discover            find the agents on this machine
-  coordinate-agents run --input graph.json    carry a task graph through to review
+  coordinate-agents setup discover            find the agents on this machine, and checks that fit
+  coordinate-agents run --input graph.json    carry a task graph of your own through to review
 
 `
 
@@ -41,9 +42,15 @@ func printCommands(w io.Writer, list []*command) {
 	fmt.Fprint(w, "\nEvery command takes --root PATH and --json. Add --help to one for its flags.\n")
 }
 
-// printUsage describes one command.
-func printUsage(w io.Writer, c *command, parameters []parameter, flags []*kong.Flag) {
+// usageLines are the ways in which a command is typed.
+func usageLines(c *command, parameters []parameter) []string {
 	line := "coordinate-agents " + c.words()
+	switch c.name {
+	case "run":
+		return []string{line + ` "GOAL" [flags]`, line + " --goal-file FILE [flags]", line + " --input FILE [--intent-map FILE] [flags]", line + " [ID] [flags]"}
+	case "check.add":
+		return []string{line + " NAME [flags] -- COMMAND [ARGUMENT...]"}
+	}
 	for _, p := range parameters {
 		switch word := strings.ToUpper(p.flag); {
 		case p.positional && p.required:
@@ -54,7 +61,12 @@ func printUsage(w io.Writer, c *command, parameters []parameter, flags []*kong.F
 			line += " --" + p.flag + " " + p.placeholder()
 		}
 	}
-	fmt.Fprintf(w, "Usage: %s [flags]\n\n%s\n\nFlags:\n", line, c.summary)
+	return []string{line + " [flags]"}
+}
+
+// printUsage describes one command.
+func printUsage(w io.Writer, c *command, parameters []parameter, flags []*kong.Flag) {
+	fmt.Fprintf(w, "Usage: %s\n\n%s\n\nFlags:\n", strings.Join(usageLines(c, parameters), "\n       "), c.summary)
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
 	for _, flag := range flags {
 		switch {

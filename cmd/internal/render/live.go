@@ -32,7 +32,9 @@ type Live struct {
 	mu       sync.Mutex
 	progress schemas.Progress
 	// drawn is the frame on the screen.
-	drawn  string
+	drawn string
+	// notes wait to be written above the table, where they stay.
+	notes  []note
 	closed bool
 }
 
@@ -73,16 +75,61 @@ func (l *Live) Update(progress schemas.Progress) {
 	}
 	switch {
 	case l.closed:
-	case len(progress.Subtasks) == 0:
+	case !OfGraph(progress):
 		// Whatever else a single task can need ends the watch, whose result then says so.
 		fresh = slices.DeleteFunc(fresh, func(item schemas.Attention) bool {
 			return item.Kind != schemas.AttentionNeedsInput && item.Kind != schemas.AttentionNoReport
 		})
-		l.printer.print(l.printer.err, func(pg *page) { pg.attentionItems(fresh) })
+		l.printer.print(l.printer.err, func(pg *page) {
+			if pg.attentionItems(fresh); progress.Checking && !before.Checking {
+				pg.say(faint, "Running the project's checks for %s…", progress.TaskID)
+			}
+		})
 	case l.printer.err.redraws:
+		l.notes = append(l.notes, l.printer.news(progress)...)
 		l.draw()
 	default:
-		l.printer.print(l.printer.err, func(pg *page) { pg.changes(before, progress) })
+		l.printer.print(l.printer.err, func(pg *page) { pg.changes(before, progress, l.printer.news(progress)) })
+	}
+}
+
+// OfGraph reports whether progress is that of a graph's work, and not of a single task or a landing.
+func OfGraph(progress schemas.Progress) bool { return len(progress.Subtasks)+len(progress.Duties) > 0 }
+
+// note is something that is said once.
+type note struct {
+	label span
+	text  string
+}
+
+// news returns the terms and the warnings that have not been shown, and counts them as shown.
+func (p *Printer) news(progress schemas.Progress) []note {
+	var notes []note
+	if progress.Terms != (schemas.RunTerms{}) {
+		notes = append(notes, note{span{"Running " + string(progress.TaskID) + ": ", strong}, terms(progress.Terms)})
+	}
+	for _, warning := range progress.Warnings {
+		notes = append(notes, note{span{"Warning: ", caution}, flat(warning)})
+	}
+	notes = slices.DeleteFunc(notes, func(n note) bool { return slices.Contains(p.told, n) })
+	p.told = append(p.told, notes...)
+	return notes
+}
+
+// writeNotes puts the waiting notes where the table was.
+func (l *Live) writeNotes() {
+	l.printer.print(l.printer.err, func(pg *page) {
+		for _, n := range l.notes {
+			pg.hang(n.label, plain(n.text))
+		}
+	})
+	l.notes = nil
+}
+
+func (l *Live) erase() {
+	if l.drawn != "" && l.printer.err.foreground() {
+		_, _ = io.WriteString(l.printer.err, "\r"+ansi.EraseScreenBelow)
+		l.drawn = ""
 	}
 }
 
@@ -96,15 +143,18 @@ func (l *Live) Close() {
 	}
 	l.closed = true
 	close(l.done)
-	if l.drawn != "" && l.printer.err.foreground() {
-		_, _ = io.WriteString(l.printer.err, "\r"+ansi.EraseScreenBelow)
-	}
+	l.erase()
+	l.writeNotes()
 }
 
 func (l *Live) draw() {
 	screen := l.printer.err
-	if l.closed || len(l.progress.Subtasks) == 0 || !screen.foreground() {
+	if l.closed || !OfGraph(l.progress) || !screen.foreground() {
 		return
+	}
+	if len(l.notes) > 0 {
+		l.erase()
+		l.writeNotes()
 	}
 	columns, rows := screen.size()
 	lines := l.printer.frame(l.progress, columns, rows-1)
@@ -129,16 +179,34 @@ func (p *Printer) frame(progress schemas.Progress, columns, rows int) []string {
 		pg.progress(progress, shown)
 		return strings.Split(ansi.Hardwrap(strings.TrimSuffix(pg.out.String(), "\n"), pg.width, true), "\n")
 	}
-	if len(progress.Subtasks) < rows {
-		if lines := layout(progress.Subtasks); len(lines) <= rows {
+	urgent := progressRows(progress)
+	if len(urgent) < rows {
+		if lines := layout(urgent); len(lines) <= rows {
 			return lines
 		}
 	}
-	urgent := slices.Clone(progress.Subtasks)
 	slices.SortStableFunc(urgent, func(a, b schemas.ProgressRow) int { return cmp.Compare(urgency(a), urgency(b)) })
 	shown := sort.Search(min(len(urgent), rows), func(n int) bool { return len(layout(urgent[:n+1])) > rows })
 	lines := layout(urgent[:shown])
 	return lines[:min(len(lines), rows)]
+}
+
+// progressRows lists the planner, the subtasks, and then the other duties.
+func progressRows(progress schemas.Progress) []schemas.ProgressRow {
+	planners := 0
+	if len(progress.Duties) > 0 && progress.Duties[0].ID == schemas.PlannerID {
+		planners = 1
+	}
+	return slices.Concat(progress.Duties[:planners], progress.Subtasks, progress.Duties[planners:])
+}
+
+// round says which round a row is in, from the second on. Only a subtask's are bounded.
+func round(row schemas.ProgressRow, t schemas.RunTerms) string {
+	return when(row.Round > 1, fmt.Sprintf("round %d", row.Round)+when(row.Round <= t.MaxRounds && !row.ID.IsDuty(), fmt.Sprintf(" of %d", t.MaxRounds)))
+}
+
+func integrationState(progress schemas.Progress) string {
+	return cmp.Or(when(progress.Checking, "CHECKING"), string(progress.Integration))
 }
 
 func stateOrder() []schemas.SubtaskState {
@@ -155,17 +223,21 @@ func urgency(row schemas.ProgressRow) int {
 	return slices.Index(stateOrder(), row.State)
 }
 
-// tally sums up all the subtasks.
+// tally sums up all the subtasks, and says what else is under way.
 func tally(progress schemas.Progress) string {
 	counts := map[schemas.SubtaskState]int{}
 	for _, row := range progress.Subtasks {
 		counts[row.State]++
 	}
-	parts := []string{fmt.Sprintf("%d/%d succeeded", counts[schemas.SubtaskSucceeded], len(progress.Subtasks))}
+	parts := []string{when(len(progress.Subtasks) > 0, fmt.Sprintf("%d/%d succeeded", counts[schemas.SubtaskSucceeded], len(progress.Subtasks)))}
 	for _, s := range stateOrder() {
 		parts = append(parts, when(counts[s] > 0 && s != schemas.SubtaskSucceeded, fmt.Sprintf("%d %s", counts[s], strings.ToLower(string(s)))))
 	}
-	return join(", ", append(parts, after("integration ", strings.ToLower(string(progress.Integration))))...)
+	parts = append(parts, after("integration ", strings.ToLower(integrationState(progress))))
+	for _, duty := range progress.Duties {
+		parts = append(parts, when(duty.State == schemas.SubtaskRunning, doing(duty.ID)))
+	}
+	return cmp.Or(join(", ", parts...), "no plan yet")
 }
 
 func (p *page) progress(progress schemas.Progress, shown []schemas.ProgressRow) {
@@ -182,8 +254,9 @@ func (p *page) progress(progress schemas.Progress, shown []schemas.ProgressRow) 
 		case row.State == schemas.SubtaskSucceeded && row.Reason != "":
 			note.tone = caution
 		}
+		note.text = join(": ", round(row, progress.Terms), note.text)
 		// The time keeps its room while empty, so that the notes do not jump.
-		t.add(plain(row.ID), workState(row.State, row.Attention), plain(row.Agent),
+		t.add(plain(workName(row.ID)), rowState(row.ID, row.State, row.Attention, row.Checking), plain(row.Agent),
 			plain(fmt.Sprintf("%5s", p.elapsed(row.State, row.StartedAt, row.FinishedAt))), note)
 	}
 	widths := t.widths(p.width)
@@ -196,47 +269,6 @@ func (p *page) progress(progress schemas.Progress, shown []schemas.ProgressRow) 
 			p.line(plain(indent+indent), span{sessionCommand("attach", shown[i].SessionID), accent})
 		}
 	}
-	hidden := len(progress.Subtasks) - len(shown)
+	hidden := len(progress.Subtasks) + len(progress.Duties) - len(shown)
 	p.line(span{cut(join(" ", when(hidden > 0, fmt.Sprintf("… and %d more.", hidden)), "Ctrl-C stops watching; the work goes on."), 0), faint})
-}
-
-// changes prints a line for each subtask whose state is new, and for the integration.
-func (p *page) changes(before, now schemas.Progress) {
-	stamp := plain(p.now.Format(time.TimeOnly) + gutter)
-	if before.TaskID == "" {
-		p.line(stamp, plain(fmt.Sprintf("watching %s, %s%s", now.TaskID, count(len(now.Subtasks), "subtask"), because(now.Title))))
-	}
-	known, idColumns := map[schemas.SubtaskID]schemas.ProgressRow{}, 0
-	for _, row := range before.Subtasks {
-		known[row.ID] = row
-	}
-	var changed []schemas.ProgressRow
-	for _, row := range now.Subtasks {
-		idColumns = max(idColumns, len(row.ID))
-		if was := known[row.ID]; was.State != row.State || was.Attention != row.Attention {
-			changed = append(changed, row)
-		}
-	}
-	// What ended comes before what that let start.
-	slices.SortStableFunc(changed, func(a, b schemas.ProgressRow) int { return cmp.Compare(causality(a.State), causality(b.State)) })
-	for _, row := range changed {
-		detail := join(", ", when(row.State == schemas.SubtaskRunning, string(row.Agent)), after("commit ", row.Commit.Short()),
-			when(row.State != schemas.SubtaskRunning, after("after ", p.elapsed(row.State, row.StartedAt, row.FinishedAt))))
-		reason := excerpt(row.Reason)
-		if row.Attention != "" {
-			reason = sessionCommand("attach", row.SessionID)
-		}
-		text := fmt.Sprintf("%-*s  %-9s  %s", idColumns, row.ID, workState(row.State, row.Attention).text, join(": ", detail, reason))
-		p.line(stamp, plain(strings.TrimRight(text, " ")))
-	}
-	if now.Integration != before.Integration && now.Integration != "" {
-		p.line(stamp, plain(workName(schemas.IntegrationID)+gutter+string(now.Integration)))
-	}
-}
-
-func causality(s schemas.SubtaskState) int {
-	if s == schemas.SubtaskSucceeded {
-		return -1
-	}
-	return slices.Index(stateOrder(), s)
 }

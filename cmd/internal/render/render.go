@@ -28,7 +28,7 @@ type Printer struct {
 	out, err stream
 	now      func() time.Time
 	// told holds the terms and the warnings that any live view has shown.
-	told map[string]bool
+	told []note
 }
 
 // New returns a printer. It sends the terminal no query.
@@ -117,6 +117,11 @@ func (p *Printer) Notice(text string) {
 	if text != "" {
 		p.print(p.err, func(pg *page) { pg.hang(span{"Note: ", caution}, plain(text)) })
 	}
+}
+
+// Remark is Notice for a text that ends with a command, which stays on one line.
+func (p *Printer) Remark(text string) {
+	p.print(p.err, func(pg *page) { pg.advise(span{"Note: ", caution}, text) })
 }
 
 // Event prints one event on a line.

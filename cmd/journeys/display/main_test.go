@@ -4,6 +4,7 @@ package display_test
 import (
 	"io"
 	"os"
+	"os/exec"
 	"strings"
 	"sync"
 	"syscall"
@@ -42,11 +43,15 @@ type terminal struct {
 
 func onTerminal(r *apptest.Repo, columns, rows int, args ...string) *terminal {
 	r.T.Helper()
+	return commandOnTerminal(r, columns, rows, r.Command("coordinate-agents", args...))
+}
+
+func commandOnTerminal(r *apptest.Repo, columns, rows int, cmd *exec.Cmd) *terminal {
+	r.T.Helper()
 	outer, inner, err := pty.Open()
 	r.Must(err)
 	defer inner.Close()
 	r.Must(pty.Setsize(outer, &pty.Winsize{Cols: uint16(columns), Rows: uint16(rows)}))
-	cmd := r.Command("coordinate-agents", args...)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.SysProcAttr = inner, inner, inner, &syscall.SysProcAttr{Setsid: true, Setctty: true}
 	r.T.Cleanup(func() { _ = outer.Close() })
 	term := &terminal{repo: r, pty: outer, process: r.Launch(cmd), changed: make(chan struct{}, 1), emulator: vt.NewEmulator(columns, rows)}
@@ -77,10 +82,22 @@ func (term *terminal) screen() string {
 // await returns the screen once it shows text, whatever the spaces between its words.
 func (term *terminal) await(text string) string {
 	term.repo.T.Helper()
+	return term.awaitTimes(text, 1)
+}
+
+// answer presses keys once a question has been asked so many times.
+func (term *terminal) answer(question string, times int, keys string) {
+	term.repo.T.Helper()
+	term.awaitTimes(question, times)
+	term.press(keys)
+}
+
+func (term *terminal) awaitTimes(text string, times int) string {
+	term.repo.T.Helper()
 	overdue := time.After(apptest.Patience)
 	for open := true; ; {
 		screen := term.screen()
-		if strings.Contains(strings.Join(strings.Fields(screen), " "), text) {
+		if strings.Count(words(screen), text) >= times {
 			return screen
 		}
 		if !open {

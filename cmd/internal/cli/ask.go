@@ -1,0 +1,66 @@
+package cli
+
+import (
+	"bufio"
+	"context"
+	"fmt"
+	"os"
+	"strings"
+
+	"golang.org/x/term"
+
+	"coordinate-agents/cmd/internal/render"
+)
+
+// canAsk reports whether a person can see a question and answer it.
+func (in *invocation) canAsk() bool {
+	keyboard, ok := in.Stdin.(*os.File)
+	return ok && term.IsTerminal(int(keyboard.Fd())) && in.printer().CanAsk()
+}
+
+// ask returns the line that is typed after the question has appeared, or false
+// at the end of input or an interrupt. It needs canAsk. An interrupt leaves a
+// goroutine reading the keyboard, so the process should then exit.
+func (in *invocation) ask(ctx context.Context, question string, answers ...render.Answer) (line string, answered bool) {
+	if ctx.Err() != nil {
+		return "", false
+	}
+	keyboard := in.Stdin.(*os.File)
+	discardTypedAhead(int(keyboard.Fd()))
+	in.printer().Ask(question, answers...)
+	typed := make(chan string, 1)
+	go func() {
+		defer close(typed)
+		// A terminal gives one line to a read, so the buffer takes nothing beyond it.
+		if line, err := bufio.NewReader(keyboard).ReadString('\n'); err == nil {
+			typed <- strings.TrimRight(line, "\r\n")
+		}
+	}()
+	select {
+	case line, answered = <-typed:
+	case <-ctx.Done():
+	}
+	if !answered {
+		fmt.Fprintln(in.Stderr)
+	}
+	// The rest of a pasted text must not run in the shell.
+	discardTypedAhead(int(keyboard.Fd()))
+	return line, answered && ctx.Err() == nil
+}
+
+// choose asks until the answer is one of those offered, or the start of one. For no answer it returns "".
+func (in *invocation) choose(ctx context.Context, question string, answers ...render.Answer) string {
+	for {
+		line, answered := in.ask(ctx, question, answers...)
+		word := strings.ToLower(strings.TrimSpace(line))
+		if !answered || word == "" {
+			return ""
+		}
+		for _, answer := range answers {
+			if strings.HasPrefix(answer.Word, word) {
+				return answer.Word
+			}
+		}
+		in.printer().Notice("that is none of the answers; type the letter in brackets")
+	}
+}

@@ -1,0 +1,112 @@
+package cli
+
+import (
+	"context"
+	"reflect"
+	"strings"
+
+	"coordinate-agents/cmd/internal/client"
+	"coordinate-agents/cmd/internal/render"
+	"coordinate-agents/schemas"
+)
+
+// decideOnPlans prints the answer to "run". For as long as that is a plan, and
+// there is a person to ask, it does what they say and runs on.
+func (in *invocation) decideOnPlans(ctx context.Context, answer client.Answer, watch schemas.Watch) int {
+	for !in.JSON && in.canAsk() {
+		stopped, ok := resultOf[schemas.RunResult](answer)
+		if !ok || stopped.Stop.Code != schemas.StopPlanReady {
+			break
+		}
+		if code, ended := in.decideOnPlan(ctx, stopped); ended {
+			return code
+		}
+		answer = in.then(ctx, "run", &schemas.RunInput{TaskID: stopped.Graph.ID, Watch: watch})
+	}
+	return in.print(answer, &schemas.RunResult{})
+}
+
+// decideOnPlan asks about one plan. Unless that ends the command, the run is to go on.
+func (in *invocation) decideOnPlan(ctx context.Context, stopped schemas.RunResult) (code int, ended bool) {
+	// A repeated request ID gives the plan as it was the first time.
+	if in.outdated(ctx, stopped.Graph) {
+		return exitOK, false
+	}
+	in.printer().Proposal(stopped)
+	ref := schemas.TaskRef{TaskID: stopped.Graph.ID}
+	var draft planDraft
+	defer draft.leave(in.printer())
+	for {
+		var answer client.Answer
+		switch in.choose(ctx, "What now? (Enter leaves it)", planAnswers()...) {
+		case "accept":
+			if in.outdated(ctx, stopped.Graph) {
+				in.printer().Notice("the plan has changed since it was shown, so this accepted nothing")
+				return exitOK, false
+			}
+			answer = in.then(ctx, "task.graph-accept", &ref)
+		case "edit":
+			if in.edit(ctx, &draft, stopped.Graph) {
+				return exitOK, false
+			}
+			continue
+		case "specs":
+			in.printer().Specs(stopped.Graph)
+			continue
+		case "feedback":
+			feedback, _ := in.ask(ctx, "What should the planner change? (one line; Enter goes back)")
+			if strings.TrimSpace(feedback) == "" {
+				continue
+			}
+			answer = in.then(ctx, "task.graph-reject", &schemas.GraphRejectInput{TaskRef: ref, Feedback: feedback})
+		case "reject":
+			return in.print(in.then(ctx, "task.graph-reject", &schemas.GraphRejectInput{TaskRef: ref}), &schemas.GraphResult{}), true
+		default:
+			if in.printer().Undecided(stopped); ctx.Err() != nil {
+				return exitDetached, true
+			}
+			return exitOK, true
+		}
+		if answer.Error != nil {
+			return in.print(answer, &schemas.GraphResult{}), true
+		}
+		return exitOK, false
+	}
+}
+
+func planAnswers() []render.Answer {
+	return []render.Answer{
+		{Word: "accept", Effect: "start the work"},
+		{Word: "edit", Effect: "change the plan in your editor"},
+		{Word: "specs", Effect: "show the specs in full"},
+		{Word: "feedback", Effect: "have the planner try again"},
+		{Word: "reject", Effect: "stop this goal"},
+		{Word: "leave", Effect: "decide later"},
+	}
+}
+
+func (in *invocation) graph(ctx context.Context, id schemas.TaskID) (schemas.Graph, bool) {
+	status, ok := resultOf[schemas.GraphStatusResult](in.then(ctx, "task.graph-status", &schemas.ViewInput{TaskRef: schemas.TaskRef{TaskID: id}}))
+	return status.Graph, ok
+}
+
+// outdated reports whether somebody has changed a plan, or decided on it, since it was as shown.
+func (in *invocation) outdated(ctx context.Context, shown schemas.Graph) bool {
+	now, ok := in.graph(ctx, shown.ID)
+	return ok && (now.State != shown.State || !reflect.DeepEqual(specOf(now), specOf(shown)) || !reflect.DeepEqual(now.IntentMap, shown.IntentMap))
+}
+
+// showProposal prints the answer to "graph plan" as "run" would, and reports true, if the plan waits to be accepted.
+func (in *invocation) showProposal(ctx context.Context, answer client.Answer) bool {
+	planned, ok := resultOf[schemas.GraphPlanResult](answer)
+	if !ok {
+		return false
+	}
+	g, ok := in.graph(ctx, planned.ParentTaskID)
+	if !ok || g.State != schemas.GraphPlanReady {
+		return false
+	}
+	in.printer().Result(answer.Command, &schemas.RunResult{Graph: g, Stop: schemas.Stop{Code: schemas.StopPlanReady}, Plan: &planned.Plan})
+	in.printer().Notice(answer.Notice)
+	return true
+}

@@ -1,0 +1,25 @@
+package cli
+
+import (
+	"context"
+
+	"coordinate-agents/cmd/internal/client"
+	"coordinate-agents/schemas"
+)
+
+// confirmRelease asks a person for the word, if the refusal is for the lack of
+// nothing else. Whether what was typed is the word is for the daemon to say.
+func (in *invocation) confirmRelease(ctx context.Context, refusal client.Answer, input schemas.ReleaseApproveInput) client.Answer {
+	if refusal.Error == nil || refusal.Error.Stage != schemas.StageConfirmation || input.Confirm != "" || !in.canAsk() {
+		return refusal
+	}
+	work, ok := resultOf[schemas.TaskInspectResult](in.then(ctx, "task.inspect", &schemas.ViewInput{TaskRef: schemas.TaskRef{TaskID: input.TaskID}}))
+	if !ok {
+		return refusal
+	}
+	in.printer().Authorization(work)
+	if input.Confirm, ok = in.ask(ctx, "Type "+schemas.ReleaseWord+" to authorize it:"); !ok {
+		return refusal
+	}
+	return in.then(ctx, "release.approve", &input)
+}

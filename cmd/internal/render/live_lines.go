@@ -1,0 +1,67 @@
+package render
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"coordinate-agents/schemas"
+)
+
+// changes prints the notes, and a line for each row whose state is new, and for
+// the integration. Updates may be skipped, so a new round is news in any state.
+func (p *page) changes(before, now schemas.Progress, notes []note) {
+	stamp := plain(p.now.Format(time.TimeOnly) + gutter)
+	if before.TaskID == "" {
+		p.line(stamp, plain(fmt.Sprintf("watching %s%s%s", now.TaskID, when(len(now.Subtasks) > 0, ", "+count(len(now.Subtasks), "subtask")), because(now.Title))))
+	}
+	for _, n := range notes {
+		p.line(stamp, n.label, plain(n.text))
+	}
+	known, idColumns := map[schemas.SubtaskID]schemas.ProgressRow{}, 0
+	for _, row := range progressRows(before) {
+		known[row.ID] = row
+	}
+	var changed []schemas.ProgressRow
+	for _, row := range progressRows(now) {
+		idColumns = max(idColumns, len(workName(row.ID)))
+		if was := known[row.ID]; was.State != row.State || was.Attention != row.Attention || was.Round != row.Round || was.Checking != row.Checking {
+			changed = append(changed, row)
+		}
+	}
+	// What ended comes before what that let start, and the integration before its review.
+	slices.SortStableFunc(changed, func(a, b schemas.ProgressRow) int { return cmp.Compare(causality(a.State), causality(b.State)) })
+	printRows := func(reviewer bool) {
+		for _, row := range changed {
+			if (row.ID == schemas.ReviewerID && now.Integration != "") == reviewer {
+				p.line(stamp, plain(p.change(row, now.Terms, idColumns)))
+			}
+		}
+	}
+	printRows(false)
+	if s := integrationState(now); s != integrationState(before) && s != "" {
+		p.line(stamp, plain(workName(schemas.IntegrationID)+gutter+s))
+	}
+	printRows(true)
+}
+
+func (p *page) change(row schemas.ProgressRow, t schemas.RunTerms, idColumns int) string {
+	running := row.State == schemas.SubtaskRunning
+	detail := join(", ", when(running && !row.Checking, string(row.Agent)), round(row, t), after("commit ", row.Commit.Short()),
+		when(!running, after("after ", p.elapsed(row.State, row.StartedAt, row.FinishedAt))))
+	reason := excerpt(row.Reason)
+	if row.Attention != "" {
+		reason = sessionCommand("attach", row.SessionID)
+	}
+	text := fmt.Sprintf("%-*s  %-9s  %s", idColumns, workName(row.ID), rowState(row.ID, row.State, row.Attention, row.Checking).text, join(": ", detail, reason))
+	return strings.TrimRight(text, " ")
+}
+
+func causality(s schemas.SubtaskState) int {
+	if s == schemas.SubtaskSucceeded {
+		return -1
+	}
+	return slices.Index(stateOrder(), s)
+}

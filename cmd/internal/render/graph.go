@@ -151,6 +151,10 @@ func (p *page) graph(g schemas.Graph, full bool) {
 			prose("Checks", when(!i.Stale && !failed(i.Checks), checkSummary(i.Checks))),
 			fact("Replaced", after("the branch's earlier commits are saved under ", i.ReplacedRef)),
 			fact("Branch", i.Branch), fact("Worktree", when(i.Cleanup == nil && (full || i.Conflict != nil), i.WorktreePath)))
+		// Until an integration has met them, overlaps are warnings.
+		for _, o := range g.Overlaps {
+			facts = append(facts, prose("Overlap", when(!i.Stale && i.Conflict == nil, overlap(o))))
+		}
 		if i.Cleanup != nil {
 			facts = append(facts, fact("Saved work", i.Cleanup.SavedRef))
 		}
@@ -303,12 +307,6 @@ func (p *page) graphStatus(r schemas.GraphStatusResult, full bool) {
 		p.gap()
 		p.heading(workName(d.ID), rowState(d.ID, d.State, d.Attention, false), "")
 		p.fields(fact("Agent", d.Implementer), fact("Given", after("commit ", d.Commit.Short())), fact("Session", d.SessionID), fact("Worktree", d.WorktreePath))
-	}
-	for _, o := range r.Graph.Overlaps {
-		if i := r.Graph.Integration; i != nil && !i.Stale && i.Conflict == nil {
-			p.gap()
-			p.say(faint, "%s.", overlap(o))
-		}
 	}
 }
 

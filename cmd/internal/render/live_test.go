@@ -62,3 +62,33 @@ func TestAPipeGetsOneLineForEachChangeOfState(t *testing.T) {
 		t.Errorf("got:\n%s", &d.stderr)
 	}
 }
+
+func TestSkippedUpdatesHideNoRoundTermOrWarning(t *testing.T) {
+	d := newDisplay(0)
+	terms := schemas.RunTerms{Review: schemas.ReviewByAgent, Reviewer: "codex", MaxRounds: 3, MaxTime: "8h"}
+	at := func(round int, warnings ...string) schemas.Progress {
+		return schemas.Progress{
+			TaskID: "task-a", Terms: terms, Warnings: warnings, Integration: schemas.IntegrationStateSucceeded,
+			Subtasks: []schemas.ProgressRow{{ID: "a", State: schemas.SubtaskSucceeded, Round: round}},
+			Duties:   []schemas.ProgressRow{{ID: schemas.ReviewerID, Agent: "codex", State: schemas.SubtaskRunning, Round: round}},
+		}
+	}
+	live := d.Live()
+	for _, progress := range []schemas.Progress{at(1, "one"), at(1), at(2, "one", "two")} {
+		live.Update(progress)
+	}
+	live.Close()
+	want := `watching task-a, 1 subtask
+Running task-a: codex reviews, at most 3 rounds, time limit 8h
+Warning: one
+a           SUCCEEDED
+(integration)  SUCCEEDED
+(reviewer)  REVIEWING  codex
+Warning: two
+a           SUCCEEDED  round 2 of 3
+(reviewer)  REVIEWING  codex, round 2
+`
+	if got := strings.ReplaceAll(d.stderr.String(), "12:00:00  ", ""); got != want {
+		t.Errorf("got:\n%s", got)
+	}
+}

@@ -90,6 +90,9 @@ func (p *page) node(g schemas.Graph, s schemas.Subtask, lead, margin string) {
 	for _, line := range wrap(safe(facts, ""), room) {
 		p.line(span{margin, faint}, span{line, accent})
 	}
+	if s.Spec == "" {
+		return
+	}
 	spec := wrap(safe(flat(s.Spec), ""), room)
 	if len(spec) > specLinesMax {
 		spec = append(spec[:specLinesMax-1], spec[specLinesMax-1]+" "+spec[specLinesMax]+"…")

@@ -100,7 +100,7 @@ func TestAPersonAnswersASubtaskThatRangTheBell(t *testing.T) {
 	r := apptest.New(t)
 	gate := r.Gate("go")
 	file := r.File(apptest.Graph("task-ask", apptest.Sub("asks", `gate go; printf 'Delete it? (y/n) '; read -r a; echo $a > answer; gate go; read -r _; report`)))
-	run := onTerminal(r, 120, 30, "run", "--input", file)
+	run := onTerminal(r, 120, 30, "run", "--no-remind", "--input", file)
 	run.await("asks RUNNING")
 	gate.Open()
 	run.await("asks NEEDS INPUT")

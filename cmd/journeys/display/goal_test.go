@@ -52,9 +52,14 @@ func graphOf(r *apptest.Repo) schemas.Graph {
 
 func words(text string) string { return strings.Join(strings.Fields(text), " ") }
 
+func addTaste(r *apptest.Repo, script string) {
+	r.T.Helper()
+	wantAll(r.T, words(r.Run("check", "add", "taste", "--", "/bin/sh", "-c", script).Stdout), "taste /bin/sh -c")
+}
+
 // steeps fails the check "taste" in its first round.
 func steeps(r *apptest.Repo, before string) {
-	r.Do("check", "add", "taste", "--", "/bin/sh", "-c", before+`read -r tea < pot.txt; [ "$tea" != "pot 1" ] || { echo too weak; exit 7; }`)
+	addTaste(r, before+`read -r tea < pot.txt; [ "$tea" != "pot 1" ] || { echo too weak; exit 7; }`)
 }
 
 func TestTheLiveViewFollowsAGoalThroughEveryPhase(t *testing.T) {
@@ -110,7 +115,8 @@ func TestHostileTextOfAGoalStaysText(t *testing.T) {
 	pot := apptest.Sub("pot", `echo 1 > "$(printf 'Tea\033[2J\ntask-forged')"; report; exit`)
 	pot.Title, pot.Spec = hostile, hostile+"\n"+pot.Spec
 	r := goalRepo(t, "propose", approves, pot).With("NO_COLOR=1", "TERM=dumb")
-	r.Do("check", "add", "taste", "--", "/bin/sh", "-c", `printf 'Tea\033[2J\342\200\256\rtime\ntask-forged\n'; exit 1`)
+	addTaste(r, `printf 'Tea\033[2J\342\200\256\rtime\ntask-forged\n'; exit 1`)
+	r.Do("config", "set", "notify.bell", "false")
 	term := onTerminal(r, 120, 200, "run", "task-tea", hostile, "--planner", "lead", "--implementer", "fake", "--reviewer", "lead", "--max-rounds", "1")
 	term.answer(question, 1, "s\n")
 	term.answer(question, 2, "a\n")
@@ -133,7 +139,7 @@ func TestReleaseAsksATerminalForTheWord(t *testing.T) {
 	t.Parallel()
 	const asked = "Type RELEASE_APPROVED to authorize it:"
 	r := goalRepo(t, "propose", approves, apptest.Writes("pot"))
-	r.Do("check", "add", "taste", "--", "/bin/sh", "-c", `[ ! -e moved ] || read -r _ < "$SCRATCH/gate-landing"`)
+	addTaste(r, `[ ! -e moved ] || read -r _ < "$SCRATCH/gate-landing"`)
 	r.Do(runGoal("--yes")...)
 	r.Fails(schemas.CodeReleaseNotAuthorized, "release", "approve", "task-tea")
 	for _, keys := range []string{"\n", "yes\n", "release_approved\n", "RELEASE_APPROVED \n", "\x04", "RELEASE_APPROVED\x03"} {

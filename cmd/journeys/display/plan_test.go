@@ -98,7 +98,8 @@ func TestAPlanIsSentBackAndThenRejected(t *testing.T) {
 	term.answer(question, 2, "r\n")
 	screen, _ := term.end(0)
 	wantAll(t, screen, "its plan was rejected")
-	wantTimes(t, screen, "the project has no checks", 1)
+	wantTimes(t, screen, "Warning: the project has no checks", 1)
+	wantTimes(t, screen, "Running task-tea", 1)
 	wantAll(t, r.Read(r.Scratch+"/brief-2"), "Green tea, please")
 	apptest.Same(t, "the state", graphOf(r).State, schemas.GraphStopped)
 }
@@ -134,7 +135,7 @@ for file; do text=$(sed "$script" "$file"); printf '%s\n' "$text" > "$file"; don
 		t.Errorf("%q is left", left)
 	}
 
-	term = onTerminal(r, 300, 200, "run", "task-tea")
+	term = onTerminal(r, 500, 100, "run", "task-tea")
 	edit(term, 1, "s/implementer: fake/implementer: later/")
 	term.answer(question, 2, "\x03")
 	screen, _ = term.end(130)

@@ -23,7 +23,7 @@ func TestTheLiveTableRedrawsInPlaceAndGivesWayToTheResult(t *testing.T) {
 	term := onTerminal(r, 120, 30, "run", "--input", file)
 	term.await("first RUNNING fake")
 	screen := term.await("s second WAITING fake waits for first Ctrl-C")
-	wantTimes(t, screen, "task-live", 1)
+	wantTimes(t, screen, "task-live  ", 1)
 	gate.Open()
 
 	screen, raw := term.end(0)
@@ -58,7 +58,7 @@ func TestALargeGraphFitsATerminalThatIsResized(t *testing.T) {
 	term.await("and 239 more")
 	term.resize(40, 6)
 	screen := term.await("and 253 more")
-	wantTimes(t, screen, "task-live", 1)
+	wantTimes(t, screen, "task-live  ", 1)
 	wantTimes(t, screen, "RUNNING", 1)
 	r.Do("graph", "stop", "--timeout-ms", "100")
 	term.end(1)

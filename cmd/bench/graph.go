@@ -15,6 +15,8 @@ import (
 
 const (
 	graphID       = "task-bench"
+	graphAgent    = "script"
+	graphFile     = "graph.json"
 	graphSubtasks = 32
 	graphRounds   = 5
 )
@@ -73,21 +75,35 @@ func subtaskNames(count int) (names []string) {
 }
 
 func runGraph(ctx context.Context, s *sandbox, names []string) (string, time.Duration, error) {
-	graph := schemas.GraphSpec{
-		SchemaVersion: 1, MaxConcurrency: min(len(names), graphSubtasks),
-		ParentTask: schemas.ParentTask{ID: graphID, Title: "Add some files", Planner: "instant", Reviewer: "instant"},
-	}
+	var subtasks []schemas.SubtaskSpec
 	for _, name := range names {
-		graph.Subtasks = append(graph.Subtasks, schemas.SubtaskSpec{ID: schemas.SubtaskID(name), Implementer: "instant", Spec: "Add " + name + ".txt."})
+		subtasks = append(subtasks, subtask(name))
 	}
-	input, err := schemas.Marshal(graph)
-	if err := errors.Join(err, os.WriteFile(s.path("graph.json"), input, 0o600), os.WriteFile(s.path("agent"), agentScript, 0o700)); err != nil {
+	if err := s.prepareGraph(ctx, agentScript, subtasks); err != nil {
 		return "", 0, err
 	}
-	if err := s.do(ctx, "agent", "add", "instant", "--command", s.path("agent"), "--args", `["{prompt}"]`); err != nil {
-		return "", 0, err
+	return runPrepared(ctx, s)
+}
+
+func subtask(name string, dependsOn ...schemas.SubtaskID) schemas.SubtaskSpec {
+	return schemas.SubtaskSpec{ID: schemas.SubtaskID(name), Implementer: graphAgent, Spec: "Add " + name + ".txt.", DependsOn: dependsOn}
+}
+
+// prepareGraph writes graphFile, and adds the script as its agent, which starts the daemon.
+func (s *sandbox) prepareGraph(ctx context.Context, script []byte, subtasks []schemas.SubtaskSpec) error {
+	input, err := schemas.Marshal(schemas.GraphSpec{
+		SchemaVersion: 1, MaxConcurrency: min(len(subtasks), graphSubtasks), BaseMode: schemas.BaseDependencies, Subtasks: subtasks,
+		ParentTask: schemas.ParentTask{ID: graphID, Title: "Add some files", Planner: graphAgent, Reviewer: graphAgent},
+	})
+	if err := errors.Join(err, os.WriteFile(s.path(graphFile), input, 0o600), os.WriteFile(s.path("agent"), script, 0o700)); err != nil {
+		return err
 	}
-	ran, took, err := ask[schemas.RunResult](ctx, s, "run", "--input", s.path("graph.json"))
+	return s.do(ctx, "agent", "add", graphAgent, "--command", s.path("agent"), "--args", `["{prompt}"]`)
+}
+
+// runPrepared times "run --input" of graphFile, and returns the integrated commit.
+func runPrepared(ctx context.Context, s *sandbox) (string, time.Duration, error) {
+	ran, took, err := ask[schemas.RunResult](ctx, s, "run", "--input", s.path(graphFile))
 	if err != nil {
 		// A run outlives its client, and would go on starting agents.
 		_ = s.do(context.WithoutCancel(ctx), "graph", "stop", graphID)
@@ -104,14 +120,16 @@ func runBareGit(ctx context.Context, s *sandbox, names []string) (string, time.D
 }
 
 // compareTraces returns a warning if two GIT_TRACE files differ in how often
-// they run some Git command.
+// they run some Git command. A run that lasts over a second also looks for overlapping
+// edits, as often as the clock says. Those calls count against it, and give no warning.
 func compareTraces(ours, bare string) (string, error) {
 	ourCalls, ourErr := gitCalls(ours)
 	bareCalls, bareErr := gitCalls(bare)
 	var differences []string
 	for _, calls := range []map[string]int{ourCalls, bareCalls} {
 		for name := range calls {
-			if ourCalls[name] != bareCalls[name] {
+			looksForOverlaps := (name == "status" || name == "diff-tree") && ourCalls[name] > bareCalls[name]
+			if ourCalls[name] != bareCalls[name] && !looksForOverlaps {
 				differences = append(differences, fmt.Sprintf("%s %d against %d", name, ourCalls[name], bareCalls[name]))
 			}
 		}

@@ -24,6 +24,8 @@ func measures() []measure {
 		{"status", "--version", atMost(1.3), measureStatus},
 		{"mcp-status", "MCP ping", atMost(3), measureMCP},
 		{"graph", "the same Git calls", atMost(1.5), measureGraph},
+		{"run", "the critical path", atMost(1.1), measureUneven(runPrepared)},
+		{"advance", "the critical path", aim{}, measureUneven(advancePrepared)},
 		{"cold-start", "no snapshot", aim{}, measureColdStart},
 	}
 }

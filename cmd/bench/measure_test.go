@@ -57,8 +57,17 @@ func TestDifferentGitCallsGiveAWarning(t *testing.T) {
 	if got, err := compareTraces(trace("add a", "status"), trace("status -z", "add b")); got != "" || err != nil {
 		t.Errorf("the same commands: got %q, %v", got, err)
 	}
+	if got, err := compareTraces(trace("status", "status", "diff-tree"), trace("status")); got != "" || err != nil {
+		t.Errorf("a look for overlaps: got %q, %v", got, err)
+	}
 	got, err := compareTraces(trace("add a", "add b"), trace("add a", "status"))
 	if want := ": add 2 against 1, status 0 against 1"; !strings.HasSuffix(got, want) || err != nil {
 		t.Errorf("got %q, %v; want it to end in %q", got, err, want)
+	}
+}
+
+func TestCriticalPathIsTheLongestChain(t *testing.T) {
+	if got, err := criticalPath(unevenGraph()); got != (1+6+4+1)*time.Second || err != nil {
+		t.Errorf("got %v, %v; want the time of format, reader, writer and manual", got, err)
 	}
 }

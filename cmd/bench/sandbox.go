@@ -21,7 +21,7 @@ const patience = 3 * time.Minute
 // sandbox is a temporary HOME that holds a repository with one commit.
 type sandbox struct {
 	binary, home, root string
-	// env is almost empty, and its PATH holds only Git.
+	// env is almost empty, and its PATH holds only Git and what a measure needs.
 	env []string
 }
 
@@ -59,19 +59,24 @@ func withSandboxIn(ctx context.Context, dir, binary string, use func(*sandbox) e
 }
 
 func (s *sandbox) furnish(ctx context.Context) error {
-	git, err := exec.LookPath("git")
-	if err != nil {
-		return err
-	}
 	if err := errors.Join(
-		os.Mkdir(s.root, 0o700), os.Mkdir(s.path("bin"), 0o700), os.Symlink(git, s.path("bin/git")),
+		os.Mkdir(s.root, 0o700), os.Mkdir(s.path("bin"), 0o700), s.need("git"),
 		os.WriteFile(s.path(".gitconfig"), []byte("[user]\nname = Bench\nemail = bench@example.com\n"), 0o600),
 		os.WriteFile(filepath.Join(s.root, "README.md"), []byte("hello\n"), 0o600),
 	); err != nil {
 		return err
 	}
-	_, _, err = s.shell(ctx, "git init --quiet --initial-branch=main; git add README.md; git commit --quiet --message=Begin")
+	_, _, err := s.shell(ctx, "git init --quiet --initial-branch=main; git add README.md; git commit --quiet --message=Begin")
 	return err
+}
+
+// need puts one of the machine's programs on PATH.
+func (s *sandbox) need(program string) error {
+	found, err := exec.LookPath(program)
+	if err != nil {
+		return err
+	}
+	return os.Symlink(found, s.path("bin/"+program))
 }
 
 // path names a file outside the repository.

@@ -50,7 +50,7 @@ type claudeToolServer struct {
 	Command string            `json:"command"`
 	Args    []string          `json:"args,omitzero"`
 	Env     map[string]string `json:"env"`
-	// AlwaysLoad keeps the tools in the model's sight, and makes the first turn wait for them.
+	// AlwaysLoad keeps the tools in the model's sight. A first request may still go out before them.
 	AlwaysLoad bool `json:"alwaysLoad"`
 	TimeoutMs  int  `json:"timeout"`
 }

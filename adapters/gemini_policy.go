@@ -17,7 +17,7 @@ import (
 // the lowest, so that a rule of the user's wins, and plan mode stays read-only.
 const geminiPolicy = `[[rule]]
 toolName = "run_shell_command"
-commandPrefix = ["coordinate-agents brief", "coordinate-agents done", "coordinate-agents fail"]
+commandPrefix = ["coordinate-agents brief", "coordinate-agents done", "coordinate-agents propose", "coordinate-agents verdict", "coordinate-agents fail"]
 decision = "allow"
 priority = 0
 modes = ["default", "autoEdit"]

@@ -103,6 +103,16 @@ func commandFor(next step) (string, error) {
 		}
 		err := schemas.Unmarshal([]byte(next.arguments), &done)
 		return fmt.Sprintf("coordinate-agents done --round %d --commit-all --summary %q --json", done.Round, done.Summary), err
+	case "propose":
+		var files struct {
+			Graph schemas.Raw `json:"graph"`
+		}
+		err := schemas.Unmarshal([]byte(next.arguments), &files)
+		return schemas.ShellLine("echo", string(files.Graph)) + " | coordinate-agents propose --input - --json", err
+	case "verdict":
+		var given schemas.VerdictInput
+		err := schemas.Unmarshal([]byte(next.arguments), &given)
+		return fmt.Sprintf("coordinate-agents verdict --round %d --decision %s --json", given.Round, given.Decision), err
 	default:
 		return "", fmt.Errorf("no command stands for the tool %s", next.tool)
 	}

@@ -23,6 +23,15 @@ const (
 		"\tif id.Brief() {\n\t\treturn string(id)\n\t}\n\treturn string(id[:ColumnMax])\n}\n"
 )
 
+// cloneProject returns a shallow clone of this repository's HEAD, on the branch "mine".
+func cloneProject(t *testing.T) *apptest.Repo {
+	r := apptest.Empty(t, "clone")
+	r.Git("config", "--global", "safe.directory", "*")
+	r.Git("clone", "--quiet", "--no-local", "--depth=1", projectRoot(), ".")
+	r.Git("checkout", "--quiet", "-B", "mine")
+	return r
+}
+
 // subtaskScene looks at the worktree, appends to a file, tries to commit, and reports.
 func subtaskScene(id, file, text string) scene {
 	return scene{cue: "Subtask ID: " + id + "\n", steps: []step{
@@ -35,8 +44,7 @@ func subtaskScene(id, file, text string) scene {
 
 func TestCodexCarriesAGraphToReview(t *testing.T) {
 	takeTurn(t)
-	r := apptest.Empty(t, "clone")
-	r.Git("-c", "safe.directory=*", "clone", "--quiet", "--no-hardlinks", projectRoot(), ".")
+	r := cloneProject(t)
 	base := r.Git("rev-parse", "HEAD")
 	scenes := []scene{
 		subtaskScene("ids", "schemas/ids.go", editIDs),

@@ -67,7 +67,7 @@ func (messages) read(body []byte) (turn, error) {
 func (d messages) write(w http.ResponseWriter, next step) error {
 	id := strings.ToLower(rand.Text())
 	block, delta, stop := `{"type":"text","text":""}`, `{"type":"text_delta","text":"That is all."}`, "end_turn"
-	if next.shell != "" || next.tool != "" || next.search != nil {
+	if !next.endsTurn() {
 		name, input := next.nameIn(d), next.arguments
 		if next.shell != "" {
 			name, input = d.shell, fmt.Sprintf(`{"command":%s,"description":"Run a step"}`, quoted(next.shell))
@@ -77,14 +77,16 @@ func (d messages) write(w http.ResponseWriter, next step) error {
 		block = fmt.Sprintf(`{"type":"tool_use","id":"toolu_%s","name":%q,"input":{}}`, id, name)
 		delta, stop = fmt.Sprintf(`{"type":"input_json_delta","partial_json":%s}`, quoted(input)), "tool_use"
 	}
+	used := next.tokens()
 	w.Header().Set("Content-Type", "text/event-stream")
 	_, err := fmt.Fprint(w,
 		event("message_start", fmt.Sprintf(`"message":{"id":"msg_%s","type":"message","role":"assistant","model":"scripted",`+
-			`"content":[],"stop_reason":null,"usage":{"input_tokens":1,"output_tokens":1}}`, id)),
+			`"content":[],"stop_reason":null,"usage":{"input_tokens":%d,"cache_read_input_tokens":%d,"output_tokens":0}}`,
+			id, used.Input-used.CachedInput, used.CachedInput)),
 		event("content_block_start", `"index":0,"content_block":`+block),
 		event("content_block_delta", `"index":0,"delta":`+delta),
 		event("content_block_stop", `"index":0`),
-		event("message_delta", fmt.Sprintf(`"delta":{"stop_reason":%q},"usage":{"output_tokens":1}`, stop)),
+		event("message_delta", fmt.Sprintf(`"delta":{"stop_reason":%q},"usage":{"output_tokens":%d}`, stop, used.Output)),
 		"event: message_stop\ndata: {\"type\":\"message_stop\"}\n\n")
 	return err
 }

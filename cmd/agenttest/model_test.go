@@ -10,6 +10,8 @@ import (
 	"strings"
 	"sync"
 	"testing"
+
+	"coordinate-agents/schemas"
 )
 
 const requestBytesMax = 16 << 20
@@ -29,6 +31,20 @@ type step struct {
 	deferred bool
 	// search looks for tools that the CLI has deferred, by their names.
 	search []string
+}
+
+// stepTokens is what the model charges for each step.
+var stepTokens = schemas.Tokens{Input: 1000, CachedInput: 300, Output: 20}
+
+func (s step) endsTurn() bool { return s.shell == "" && s.tool == "" && s.search == nil }
+
+// tokens is the usage that the reply states. The end of a turn is free, as a session
+// may be closed before its CLI has noted that reply.
+func (s step) tokens() schemas.Tokens {
+	if s.endsTurn() {
+		return schemas.Tokens{}
+	}
+	return stepTokens
 }
 
 func (s step) nameIn(d dialect) string {
@@ -123,12 +139,14 @@ func (m *model) next(asked turn) step {
 	}
 	current := m.scenes[at]
 	// A CLI may run a tool that it has not declared, but no real model would call it.
-	for _, s := range current.steps {
-		if s.search != nil && len(asked.results) == 0 {
+	// Claude Code's first request can overtake its servers, and then says that their tools will follow.
+	toFollow := len(asked.results) == 0 && strings.Contains(asked.whole, "MCP servers are still connecting")
+	for i, s := range current.steps {
+		if s.search != nil && len(asked.results) == 0 || toFollow && i > 0 {
 			break
 		}
 		if s.tool != "" && !s.deferred && !strings.Contains(asked.tools, s.nameIn(m.dialect)) {
-			m.t.Errorf("the model is not shown the tool %s", s.tool)
+			m.t.Errorf("after %d steps the model is not shown the tool %s", len(asked.results), s.tool)
 		}
 	}
 	if m.latest[current.cue] = asked; len(asked.results) == 0 {

@@ -94,8 +94,10 @@ text("exited with code " + r.exit_code + "\n" + r.output);`, command)
 		return err
 	}
 	w.Header().Set("Content-Type", "text/event-stream")
-	response := fmt.Sprintf(`"response":{"id":"resp_%s"}`, id)
-	_, err = fmt.Fprint(w, event("response.created", response),
+	used := next.tokens()
+	response := fmt.Sprintf(`"response":{"id":"resp_%s","usage":{"input_tokens":%d,"input_tokens_details":{"cached_tokens":%d},"output_tokens":%d,"total_tokens":%d}}`,
+		id, used.Input, used.CachedInput, used.Output, used.Input+used.Output)
+	_, err = fmt.Fprint(w, event("response.created", fmt.Sprintf(`"response":{"id":"resp_%s"}`, id)),
 		event("response.output_item.done", `"item":`+string(encoded)), event("response.completed", response))
 	return err
 }

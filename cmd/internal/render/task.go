@@ -90,7 +90,7 @@ func (p *page) task(t schemas.Task, full bool) {
 		fact("Planner", when(full, string(t.Planner))), fact("Reviewer", when(full, string(t.Reviewer))),
 		fact("Handed over", when(t.Dispatch != nil && t.Dispatch.Adapter == schemas.BusAdapter, "in its inbox on the bus")),
 		fact("Session", join(" ", string(t.SessionID), when(t.Dispatch != nil && t.Dispatch.ReusedSession, "(reused)"))),
-		field{key: "Agent", value: attentionLabel(t.Attention)}, fact("Time limit", t.TimeLimit),
+		{key: "Agent", value: attentionLabel(t.Attention)}, fact("Time limit", t.TimeLimit),
 		fact("Worktree", t.WorktreePath), fact("Branch", t.Branch),
 		fact("Base", when(full, t.BaseCommit.Short())), fact("Commit", t.ImplementationCommit.Short()),
 		fact("Imported", imported(t.Imported)),

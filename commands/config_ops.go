@@ -93,6 +93,9 @@ func projectSettings() []projectSetting {
 				if p.Worktrees.Setup = nil; v != "" && schemas.Unmarshal([]byte(v), &p.Worktrees.Setup) != nil {
 					return invalid("worktrees.setup must be a JSON array of strings, since no shell reads it").WithHint(`for example: '["npm", "ci"]'; '[]' removes it`)
 				}
+				if len(p.Worktrees.Setup) == 0 {
+					p.Worktrees.Setup = nil
+				}
 				return nil
 			}},
 		{"worktrees.setupTimeLimit", func(p schemas.ProjectConfig) any { return cmp.Or(p.Worktrees.SetupTimeLimit, checkTimeDefault) },

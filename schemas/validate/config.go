@@ -36,6 +36,9 @@ func ProjectConfig(doc schemas.Document) (schemas.ProjectConfig, error) {
 	if err := c.configFailure("project configuration", config.Version); err != nil {
 		return schemas.ProjectConfig{}, err
 	}
+	if len(config.Worktrees.Setup) == 0 {
+		config.Worktrees.Setup = nil
+	}
 	return config, nil
 }
 

@@ -1,12 +1,18 @@
 package schemas
 
-import "strings"
+import (
+	"strings"
+	"unicode"
+)
 
-// ShellLine writes a command as a person would type it, quoting only the words that need it.
+// ShellLine writes a command as it is typed into a POSIX shell, quoting only the words that need it.
 func ShellLine(words ...string) string {
+	special := func(r rune) bool {
+		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("-_./:=@%+,", r)
+	}
 	quoted := make([]string, len(words))
 	for i, word := range words {
-		if quoted[i] = word; word == "" || !only(word, alphanumeric+"/._-+=:,@%") {
+		if quoted[i] = word; word == "" || strings.ContainsFunc(word, special) {
 			quoted[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
 		}
 	}

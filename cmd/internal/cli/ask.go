@@ -10,6 +10,7 @@ import (
 	"golang.org/x/term"
 
 	"coordinate-agents/cmd/internal/render"
+	"coordinate-agents/cmd/internal/viewer"
 )
 
 // canAsk reports whether a person can see a question and answer it.
@@ -26,7 +27,7 @@ func (in *invocation) ask(ctx context.Context, question string, answers ...rende
 		return "", false
 	}
 	keyboard := in.Stdin.(*os.File)
-	discardTypedAhead(int(keyboard.Fd()))
+	viewer.DiscardInput(keyboard)
 	in.printer().Ask(question, answers...)
 	typed := make(chan string, 1)
 	go func() {
@@ -44,7 +45,7 @@ func (in *invocation) ask(ctx context.Context, question string, answers ...rende
 		fmt.Fprintln(in.Stderr)
 	}
 	// The rest of a pasted text must not run in the shell.
-	discardTypedAhead(int(keyboard.Fd()))
+	viewer.DiscardInput(keyboard)
 	return line, answered && ctx.Err() == nil
 }
 

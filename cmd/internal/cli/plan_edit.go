@@ -139,7 +139,7 @@ func (d *planDraft) leave(printer *render.Printer) {
 		if len(d.files) > 1 {
 			words = append(words, "--intent-map", d.files[1].Name)
 		}
-		printer.Remark("your edit was not applied, and is kept; to apply it: " + render.CommandLine(words...))
+		printer.Remark("your edit was not applied, and is kept; to apply it: " + schemas.ShellLine(words...))
 	}
 }
 

@@ -157,7 +157,7 @@ func (s *stage) farewell(kept bool) {
 	}
 	s.printer.Tell("Done", "The demo's processes have ended, and its repository is kept.")
 	s.printer.Steps(
-		render.Step{Purpose: "go there", Command: render.CommandLine("cd", s.root)},
+		render.Step{Purpose: "go there", Command: schemas.ShellLine("cd", s.root)},
 		render.Step{Purpose: "read its history", Command: "coordinate-agents graph inspect " + graphID},
 	)
 }

@@ -106,7 +106,7 @@ func (s *stage) git(ctx context.Context, args []string) error {
 
 // show types a command, and runs it on the demo's own streams.
 func (s *stage) show(ctx context.Context, args []string) error {
-	line := "coordinate-agents " + render.CommandLine(args...)
+	line := "coordinate-agents " + schemas.ShellLine(args...)
 	s.printer.Typed(line)
 	cmd := exec.CommandContext(ctx, s.program(), args...)
 	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = s.root, s.client.Env, s.Stdout, s.Stderr

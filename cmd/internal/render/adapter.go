@@ -15,14 +15,14 @@ func (p *page) adapterResult(_ string, result any) bool {
 		a := r.Adapter
 		p.heading(a.ID, span{when(!r.Changed, "already ") + "registered", good}, "")
 		p.fields(fact("File", a.Path), fact("Kind", a.Kind), prose("Capabilities", capabilities(a.Capabilities)), fact("Your settings", r.UserConfigPath))
-		p.next(schemas.Optional(program + CommandLine("setup", "configure", "NAME", "--adapter", a.ID, "--command", "COMMAND")))
+		p.next(schemas.Optional(program + schemas.ShellLine("setup", "configure", "NAME", "--adapter", a.ID, "--command", "COMMAND")))
 	case *schemas.AdapterRemoveResult:
 		p.heading(r.Adapter.ID, span{"removed", good}, "")
 		p.fields(fact("File", r.Adapter.Path), fact("Your settings", r.UserConfigPath))
 		if len(r.UsedBy) > 0 {
 			p.gap()
 			p.warn("%s cannot be started without it.", list(r.UsedBy))
-			p.next(schemas.Optional(program + CommandLine("setup", "configure", string(r.UsedBy[0]), "--adapter", "ADAPTER", "--command", "COMMAND")))
+			p.next(schemas.Optional(program + schemas.ShellLine("setup", "configure", string(r.UsedBy[0]), "--adapter", "ADAPTER", "--command", "COMMAND")))
 		}
 	case *schemas.AdapterConformanceResult:
 		p.conformance(*r)
@@ -72,6 +72,6 @@ func (p *page) conformance(r schemas.AdapterConformanceResult) {
 		p.quoteEnd(c.Details, glimpseLinesMax)
 	}
 	if verdict.tone == good && r.Adapter.Path != "" {
-		p.next(schemas.Optional(program + CommandLine("adapter", "register", r.Adapter.Path)))
+		p.next(schemas.Optional(program + schemas.ShellLine("adapter", "register", r.Adapter.Path)))
 	}
 }

@@ -18,7 +18,7 @@ func (p *page) checkList(r schemas.ChecksResult) {
 	}
 	t := &table{columns: []column{{title: "CHECK"}, {title: "TIME LIMIT"}, {title: "COMMAND"}}}
 	for _, check := range r.Checks {
-		t.add(plain(check.Name), plain(check.TimeLimit), plain(CommandLine(check.Command...)))
+		t.add(plain(check.Name), plain(check.TimeLimit), plain(schemas.ShellLine(check.Command...)))
 	}
 	p.table(t)
 	if p.suggestions(r.Suggested, nil); len(r.Checks)+len(r.Suggested) == 0 {
@@ -30,10 +30,10 @@ func (p *page) checkList(r schemas.ChecksResult) {
 func (p *page) suggestions(checks []schemas.SuggestedCheck, setup []string) {
 	var steps []Step
 	for _, check := range checks {
-		steps = append(steps, Step{flat(check.Because), program + CommandLine(append([]string{"check", "add", check.Name, "--"}, check.Command...)...)})
+		steps = append(steps, Step{flat(check.Because), program + schemas.ShellLine(append([]string{"check", "add", check.Name, "--"}, check.Command...)...)})
 	}
 	if len(setup) > 0 {
-		steps = append(steps, Step{"set up each worktree", program + CommandLine("config", "set", "worktrees.setup", array(setup))})
+		steps = append(steps, Step{"set up each worktree", program + schemas.ShellLine("config", "set", "worktrees.setup", array(setup))})
 	}
 	if steps != nil {
 		p.section("Suggested for this repository; none runs until you set it:")
@@ -101,7 +101,7 @@ func (p *page) checkResults(run *schemas.CheckRun) {
 		if r.Passed {
 			ending.tone = good
 		}
-		t.add(plain(r.Name), ending, plain(took(r)), span{CommandLine(r.Command...), faint})
+		t.add(plain(r.Name), ending, plain(took(r)), span{schemas.ShellLine(r.Command...), faint})
 	}
 	for _, name := range run.Names[min(len(run.Results), len(run.Names)):] {
 		t.add(plain(name), span{cmp.Or(when(run.Open(), "has not ended"), "did not run"), faint}, span{}, span{})

@@ -48,7 +48,7 @@ func describeChecks(e schemas.Event) span {
 	}
 	switch d := e.Data.(type) {
 	case schemas.WorktreeSetupStarted:
-		return worded(faint, "running the set-up command%s", because(CommandLine(d.Command...)))
+		return worded(faint, "running the set-up command%s", because(schemas.ShellLine(d.Command...)))
 	case schemas.WorktreeSetupEnded:
 		return ended("the set-up command", d.CheckResult)
 	case schemas.IntegrationBuilt:

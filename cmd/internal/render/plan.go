@@ -56,7 +56,7 @@ func (p *page) preflight(plan schemas.Plan) {
 	for _, d := range plan.Decisions {
 		if a := d.Agent; !seen[d.Implementer] && a.Command != "" {
 			seen[d.Implementer] = true
-			agents = append(agents, fact("Agent", fmt.Sprintf("%s runs %s (%s, %s)", d.Implementer, CommandLine(a.Command), a.Adapter, a.CommandSource)))
+			agents = append(agents, fact("Agent", fmt.Sprintf("%s runs %s (%s, %s)", d.Implementer, schemas.ShellLine(a.Command), a.Adapter, a.CommandSource)))
 		}
 	}
 	p.section("Preflight")

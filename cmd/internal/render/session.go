@@ -72,7 +72,7 @@ func (p *page) session(s schemas.Session) {
 	p.fields(
 		fact("Agent", fmt.Sprintf("%s (%s)", s.Agent, join(", ", s.Adapter, string(s.Role)))),
 		fact("Work", schemas.WorkID{TaskID: s.TaskID, SubtaskID: s.SubtaskID}.String()),
-		fact("Command", CommandLine(append([]string{cmp.Or(s.ResolvedCommand, s.Command)}, s.Args...)...)),
+		fact("Command", schemas.ShellLine(append([]string{cmp.Or(s.ResolvedCommand, s.Command)}, s.Args...)...)),
 		fact("Resumes", s.ResumedConversation), fact("Folder", s.Cwd), fact("Process", process), fact("Started", p.moment(s.CreatedAt)), fact("Last active", p.moment(s.LastActivityAt)),
 		fact("Ended with", ending(s.ExitCode, s.Signal)), prose("Error", s.Error),
 	)

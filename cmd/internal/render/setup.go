@@ -45,7 +45,7 @@ func (p *page) setupResult(command string, result any) bool {
 }
 
 func commandOf(c schemas.AgentCommand) string {
-	return join(" ", cmp.Or(when(c.Command != "", CommandLine(c.Command)), "(default)"), CommandLine(c.Args...))
+	return join(" ", cmp.Or(when(c.Command != "", schemas.ShellLine(c.Command)), "(default)"), schemas.ShellLine(c.Args...))
 }
 
 func roles(w schemas.Workflow, id schemas.AgentID) string {
@@ -64,7 +64,7 @@ func (p *page) discovery(r schemas.DiscoverResult) {
 			status = span{"not found", faint}
 		case !a.Configured:
 			status = span{"not configured", caution}
-			steps = append(steps, Step{"use " + a.Command, program + CommandLine("setup", "configure", a.Command, "--command", a.Command)})
+			steps = append(steps, Step{"use " + a.Command, program + schemas.ShellLine("setup", "configure", a.Command, "--command", a.Command)})
 		}
 		t.add(plain(a.Command), status, plain(a.ConfiguredAgent), plain(excerpt(a.Version)), plain(a.ResolvedCommand))
 	}
@@ -198,7 +198,7 @@ func (p *page) projectConfig(path string, c schemas.ProjectConfig) {
 	settings = append(settings, fact("worktrees.setup", when(len(c.Worktrees.Setup) > 0, array(c.Worktrees.Setup))), fact("worktrees.setupTimeLimit", c.Worktrees.SetupTimeLimit),
 		fact("tasks.checkConcurrency", when(c.Tasks.CheckConcurrency != 0, strconv.Itoa(c.Tasks.CheckConcurrency))))
 	for _, check := range c.Checks {
-		settings = append(settings, fact("check "+check.Name, CommandLine(check.Command...)))
+		settings = append(settings, fact("check "+check.Name, schemas.ShellLine(check.Command...)))
 	}
 	if c.Sessions.Keep != nil {
 		settings = append(settings, fact("sessions.keep", strconv.Itoa(*c.Sessions.Keep)))

@@ -124,20 +124,6 @@ func count[N int | int64 | uint64](n N, noun string) string {
 	}
 }
 
-// CommandLine writes words as they would be typed into a POSIX shell.
-func CommandLine(words ...string) string {
-	special := func(r rune) bool {
-		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("-_./:=@%+,", r)
-	}
-	quoted := make([]string, len(words))
-	for i, word := range words {
-		if quoted[i] = word; word == "" || strings.ContainsFunc(word, special) {
-			quoted[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
-		}
-	}
-	return strings.Join(quoted, " ")
-}
-
 func duration(d time.Duration) string {
 	seconds := int(max(d, 0) / time.Second)
 	switch {

@@ -6,7 +6,8 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-func discardInput(terminal *os.File) {
+// DiscardInput drops the keys that were typed and not read yet.
+func DiscardInput(terminal *os.File) {
 	const readQueue = 1
 	_ = unix.IoctlSetPointerInt(int(terminal.Fd()), unix.TIOCFLUSH, readQueue)
 }

@@ -6,6 +6,7 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-func discardInput(terminal *os.File) {
+// DiscardInput drops the keys that were typed and not read yet.
+func DiscardInput(terminal *os.File) {
 	_ = unix.IoctlSetInt(int(terminal.Fd()), unix.TCFLSH, unix.TCIFLUSH)
 }

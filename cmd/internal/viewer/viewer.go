@@ -74,7 +74,7 @@ func (c *Console) Show(ctx context.Context, host sessions.Host, readOnly bool) (
 		return false, err
 	}
 	defer func() {
-		discardInput(c.keyboard) // What was meant for the agent must not run in the shell.
+		DiscardInput(c.keyboard) // What was meant for the agent must not run in the shell.
 		_ = term.Restore(int(c.keyboard.Fd()), modes)
 	}()
 	paint := painter{size: c.size(), readOnly: readOnly, notice: " " + c.detachName + " detaches "}

@@ -41,7 +41,24 @@ func scenarios() []scenario {
 	dispatching := around(schemas.WorkDispatched{}, schemas.WorkPrepared{})
 	integrating := slices.Concat(around(schemas.IntegrationStarted{}, schemas.IntegrationSucceeded{}), only(schemas.IntegrationID, making))
 	continuing := slices.Concat(around(schemas.IntegrationStarted{}, schemas.IntegrationResolved{}), around(schemas.IntegrationResolved{}, schemas.IntegrationSucceeded{}))
+	checking := slices.Concat(both(schemas.ChecksStarted{}), both(schemas.CheckFinished{}), both(schemas.ChecksEnded{}))
+	settingUp := slices.Concat(both(schemas.WorktreeSetupStarted{}), both(schemas.WorktreeSetupEnded{}))
+	duty := slices.Concat(both(schemas.DutyOpened{}), dispatching, starting)
+	landing := slices.Concat(both(schemas.ReleaseLandingStarted{}), both(schemas.ReleaseLanded{}))
 	return []scenario{
+		{"goal", crashGoal(false), slices.Concat(
+			only(schemas.PlannerID, duty), both(schemas.PlanProposed{}), both(schemas.PlanAccepted{}), only("a", slices.Concat(settingUp, checking)), both(schemas.WorkResumed{}),
+			both(schemas.IntegrationBuilt{}), only(schemas.IntegrationID, checking), only(schemas.ReviewerID, slices.Concat(duty, both(schemas.DutyDone{}))), only("b", both(schemas.WorkResumed{})))},
+		{"goal-watched", crashGoal(true), []point{
+			after(schemas.PlanProposed{}), after(schemas.CheckFinished{}), after(schemas.IntegrationBuilt{}), after(schemas.TaskGraphReviewed{}), before(schemas.RunEnded{})}},
+		{"reject", crashReject, both(schemas.PlanRejected{})},
+		{"remind", crashRemind, both(schemas.WorkReminded{})},
+		{"overlap", crashOverlap, both(schemas.OverlapNoticed{})},
+		{"recheck", crashRecheck, both(schemas.ChecksRequested{})},
+		{"resolve", crashResolve, slices.Concat(only(schemas.ResolverID, slices.Concat(both(schemas.DutyOpened{}), dispatching, committing)), []point{before(schemas.IntegrationBuilt{})})},
+		{"land", crashLanding(false), slices.Concat(both(schemas.ReleaseApproved{}), landing)},
+		{"land-merge", crashLanding(true), slices.Concat(landing, checking)},
+		{"land-failing", crashFailingLanding, both(schemas.ReleaseLandingFailed{})},
 		{"run-graph", crashRun(schemas.BaseGraph), slices.Concat(both(schemas.TaskGraphCreated{}), around(schemas.RunStarted{}, schemas.RunEnded{}), making, integrating)},
 		{"run-dependencies", crashRun(schemas.BaseDependencies), slices.Concat(only("b", slices.Concat(making, starting, committing)), integrating)},
 		{"run-unwatched", crashUnwatchedRun, slices.Concat(only("b", slices.Concat(making, starting)), integrating[:2])},

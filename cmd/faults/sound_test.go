@@ -38,10 +38,14 @@ func effects() []effect {
 		{schemas.SessionRequested{}, oneOf{schemas.SessionStarted{}, schemas.SessionEnded{}}, session},
 		{schemas.SessionCloseRequested{}, oneOf{schemas.SessionEnded{}}, session},
 		{schemas.SessionInputQueued{}, oneOf{schemas.SessionInputSettled{}}, input},
-		{schemas.WorkDispatched{}, oneOf{schemas.ImplementationDone{}, schemas.WorkFailed{}, schemas.WorkStopped{}, schemas.WorkWithdrawn{}}, work},
+		{schemas.WorkDispatched{}, oneOf{schemas.ImplementationDone{}, schemas.WorkFailed{}, schemas.WorkStopped{}, schemas.WorkWithdrawn{}, schemas.DutyDone{}}, work},
 		{schemas.CommitRequested{}, oneOf{schemas.ImplementationDone{}, schemas.CommitRefused{}, schemas.WorkFailed{}, schemas.WorkStopped{}}, work},
 		{schemas.IntegrationStarted{}, oneOf{schemas.IntegrationSucceeded{}, schemas.IntegrationFailed{}}, graph},
 		{schemas.RunStarted{}, oneOf{schemas.RunEnded{}}, graph},
+		{schemas.WorktreeSetupStarted{}, oneOf{schemas.WorktreeSetupEnded{}, schemas.WorktreeAbandoned{}}, work},
+		{schemas.ChecksRequested{}, oneOf{schemas.ChecksEnded{}}, work},
+		{schemas.ChecksStarted{}, oneOf{schemas.ChecksEnded{}}, work},
+		{schemas.ReleaseLandingStarted{}, oneOf{schemas.ReleaseLanded{}, schemas.ReleaseLandingFailed{}}, graph},
 	}
 }
 

@@ -23,6 +23,7 @@ func writeFixture(t *testing.T, dir string) {
 	r.Do("config", "set", "agent.codex.args", `["--model", "large"]`)
 	liveBus(r)
 	liveGraph(r)
+	liveGoal(r)
 	liveTasks(r)
 	r.Shutdown()
 	r.Do("journal", "export", "--output", filepath.Join(dir, "export.jsonl"))
@@ -107,4 +108,34 @@ func liveGraph(r *apptest.Repo) {
 	r.Do("run", "task-graph")
 	r.Do("graph", "review", "--decision", "REVIEW_APPROVED")
 	r.Do("graph", "cleanup")
+}
+
+// liveGoal goes from a goal to its landing by the longest way.
+func liveGoal(r *apptest.Repo) {
+	const id = apptest.GoalID
+	r.Do("config", "set", "worktrees.setup", `["true"]`)
+	r.AddCheck("test", apptest.NoBad)
+	gate := r.Gate("overlap")
+	r.Plans(
+		apptest.Sub("a", "echo a > both; echo good > a.txt; [ $ROUND = 1 ] && echo BAD > a.txt && gate overlap; report"),
+		apptest.Sub("b", "echo b > both; read -r _; report"), apptest.Writes("c"))
+	r.Teach(schemas.ResolverID, "echo a and b > both; report")
+	r.Teach(schemas.ReviewerID, "echo >> README.md; if [ $ROUND = 1 ]; then changes More. --subtask c; else approve; exit; fi")
+	r.Do(apptest.Goal("--max-rounds", "1")...)
+	r.Do("graph", "reject", id, "--feedback", "Think again.")
+	r.Fails(schemas.CodeWaitTimeout, "run", id, "--yes", "--session-wait-ms", "0")
+	r.Await(func(e schemas.Event) bool { return e.TaskID == id && apptest.Is[schemas.OverlapNoticed](e) })
+	gate.Open()
+	r.StopsShort(schemas.StopMaxRounds, "run", id)
+	r.Fails(schemas.CodeCheckFailed, "check", "run", id)
+	r.StopsShort(schemas.StopIntegrationConflict, "run", id, "--max-rounds", "3")
+	r.Do("graph", "resolve", id, "--agent", "fake")
+	r.Do("run", id)
+
+	r.Do("release", "approve", id, "--confirm", schemas.ReleaseWord)
+	r.Commit("mine.txt", "BAD\n")
+	r.Fails(schemas.CodeCheckFailed, "release", "land", id)
+	r.Commit("mine.txt", "good\n")
+	r.Do("release", "land", id)
+	r.Do("check", "remove", "test")
 }

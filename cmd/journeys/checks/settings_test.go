@@ -68,3 +68,49 @@ func TestASubtaskMayNameItsOwnChecksButTheIntegrationHasAll(t *testing.T) {
 	apptest.Same(t, "the integration's", fmt.Sprint(graph.Integration.Checks.Names), "[quick whole]")
 	apptest.Same(t, "commands run", len(apptest.Recorded[schemas.CheckFinished](r)), 5)
 }
+
+func TestASubtaskCannotDropACheckFromTheRestOfItsRun(t *testing.T) {
+	t.Parallel()
+	r := apptest.New(t)
+	without := r.Write(r.Scratch+"/without.json", r.Read(".agent-bus/config.json"))
+	r.AddCheck("test", apptest.NoBad)
+	with := r.Read(".agent-bus/config.json")
+	drops := "[ $ROUND = 1 ] && " + schemas.ShellLine("cp", without, r.Path(".agent-bus/config.json"))
+	r.Plans(apptest.Sub("a", drops+"; "+badAtFirst))
+	r.StopsShort(schemas.StopSubtaskFailed, apptest.Goal("--yes")...)
+	apptest.Same(t, "the cause", r.SubtaskOf(apptest.GoalID, "a").LastError.Code, schemas.CodeConfigUntrusted)
+	r.WantLaunches("__planner__ 1", "a 1")
+
+	r.Write(".agent-bus/config.json", with)
+	r.Do("config", "trust")
+	r.Do("graph", "resume", apptest.GoalID)
+	apptest.Same(t, "the integration's checks", r.RunsTo(schemas.StopApproved, "run", apptest.GoalID).Graph.Integration.Checks.State, schemas.ChecksPassed)
+}
+
+func TestAPlannerCannotDropACheckEither(t *testing.T) {
+	t.Parallel()
+	r := apptest.New(t)
+	without := r.Write(r.Scratch+"/without.json", r.Read(".agent-bus/config.json"))
+	r.AddCheck("test", apptest.NoBad)
+	r.Teach(schemas.PlannerID, schemas.ShellLine("cp", without, r.Path(".agent-bus/config.json"))+"; "+r.Proposal(apptest.Sub("a", "echo BAD > a.txt; report")))
+	r.Teach(schemas.ReviewerID, "approve; exit")
+	apptest.Same(t, "the run succeeded", r.Run(apptest.Goal("--yes")...).Code == 0, false)
+	r.Fails(schemas.CodeConfigUntrusted, "check", "run", apptest.GoalID)
+}
+
+func TestAnAgentCannotDropACheckWhileAnotherIsDispatched(t *testing.T) {
+	t.Parallel()
+	r := apptest.New(t)
+	without := r.Write(r.Scratch+"/without.json", r.Read(".agent-bus/config.json"))
+	r.AddCheck("test", apptest.NoBad)
+	first, second := r.Gate("first"), r.Gate("second")
+	createTask(r, "gate first; "+schemas.ShellLine("cp", without, r.Path(".agent-bus/config.json"))+"; gate second; echo BAD > a.txt; report", "--worktree")
+	r.Do("task", "create", "Other", "--id", "task-other", "--implementer", "fake", "--worktree", "--spec", "RUN: echo b > b.txt; report")
+	r.Do("task", "dispatch", taskID, "--session-wait-ms", "0")
+	first.Open()
+	second.Reached()
+	r.Run("task", "dispatch", "task-other", "--session-wait-ms", "60000")
+	second.Open()
+	r.Run("task", "wait", taskID)
+	r.Fails(schemas.CodeCheckFailed, approve...)
+}

@@ -83,13 +83,44 @@ func TestAResolutionThatFailsTheChecksCannotBeApproved(t *testing.T) {
 
 func TestAResolutionSurvivesRework(t *testing.T) {
 	t.Parallel()
-	r := planned(t, clashes("a"), clashes("b"), stays("c"))
+	const script = "echo $WORK > shared; echo $WORK $ROUND > $WORK.txt; report"
+	r := planned(t, apptest.Sub("a", script), apptest.Sub("b", script), stays("c"))
 	r.Teach(resolver, "echo both > shared; report")
-	r.Teach(reviewer, "if [ $ROUND = 1 ]; then changes More. --subtask c; else approve; exit; fi")
+	r.Teach(reviewer, "if [ $ROUND = 1 ]; then changes More.; else approve; exit; fi")
 	r.StopsShort(schemas.StopIntegrationConflict, apptest.Goal("--yes")...)
 	r.Do("graph", "resolve", goal, "--agent", "fake")
 	graph := r.RunsTo(schemas.StopApproved, "run", goal).Graph
-	apptest.Same(t, "the work", integrated(r, graph, "shared", "c.txt"), "both\nc 2")
+	apptest.Same(t, "the work", integrated(r, graph, "shared", "a.txt", "b.txt", "c.txt"), "both\na 2\nb 2\nc 2")
+}
+
+func TestAResolutionByHandIsCheckedToo(t *testing.T) {
+	t.Parallel()
+	r := planned(t, clashes("a"), clashes("b"))
+	r.AddCheck("test", "! grep BAD shared")
+	r.StopsShort(schemas.StopIntegrationConflict, apptest.Goal("--yes")...)
+	tree := r.In(r.GraphOf(goal).Integration.WorktreePath)
+	tree.Write("shared", "BAD\n")
+	tree.Git("add", "shared")
+	r.Fails(schemas.CodeCheckFailed, "graph", "integrate", goal, "--continue")
+	tree.Commit("shared", "good\n")
+	r.Do("graph", "integrate", goal, "--continue")
+	apptest.Same(t, "the work", integrated(r, r.RunsTo(schemas.StopApproved, "run", goal).Graph, "shared"), "good")
+}
+
+func TestAResolverMayKeepOneSideOrADeletion(t *testing.T) {
+	t.Parallel()
+	for _, mode := range schemas.BaseGraph.Values() {
+		t.Run(string(mode), func(t *testing.T) {
+			t.Parallel()
+			r := planned(t)
+			r.Teach(resolver, "rm README.md; report")
+			spec := apptest.Graph(goal, apptest.Sub("a", "rm README.md; report"), apptest.Sub("b", "echo b > README.md; report"), stays("c"))
+			spec.BaseMode = mode
+			r.StopsShort(schemas.StopIntegrationConflict, "run", "--input", r.File(spec))
+			graph := apptest.Get[schemas.GraphResult](r, "graph", "resolve", goal, "--agent", "fake", "--session-wait-ms", "60000").Graph
+			apptest.Same(t, "the files", r.Git("ls-tree", "--name-only", string(graph.Integration.AggregateCommit)), "c.txt")
+		})
+	}
 }
 
 func TestAResolverThatCrashesLeavesTheConflictForAnother(t *testing.T) {

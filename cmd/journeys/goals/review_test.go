@@ -121,3 +121,58 @@ func TestAGraphFromAFileIsReviewedByAnAgentOnlyIfAsked(t *testing.T) {
 	r.RunsTo(schemas.StopApproved, "run", goal, "--review", "agent")
 	r.WantLaunches("a 1", "__reviewer__ 1")
 }
+
+func TestReportingNoChangesDoesNotGetAFailedCommitPastItsChecks(t *testing.T) {
+	t.Parallel()
+	r := planned(t, apptest.Sub("a", "if [ $ROUND = 1 ]; then echo BAD > a.txt; report; else coordinate-agents done --no-changes; fi"))
+	r.AddCheck("test", apptest.NoBad)
+	r.StopsShort(schemas.StopMaxRounds, apptest.Goal("--yes", "--max-rounds", "2")...)
+	r.Do("graph", "recover", goal)
+	apptest.Same(t, "the state after a recovery", r.SubtaskOf(goal, "a").State, schemas.SubtaskFailed)
+	r.WantLaunches("__planner__ 1", "a 1", "a 2")
+}
+
+func TestChangesToADependencyReachTheApprovedCommit(t *testing.T) {
+	t.Parallel()
+	r := planned(t, stays("a"), stays("b", "a"))
+	r.AddCheck("test", apptest.NoBad)
+	r.Teach(reviewer, `case $ROUND in 1) changes First. --subtask a;; 2) changes Both.;; *) approve; exit;; esac`)
+	graph := r.RunsTo(schemas.StopApproved, apptest.Goal("--yes")...).Graph
+	apptest.Same(t, "the work", integrated(r, graph, "a.txt", "b.txt"), fmt.Sprintf("a 3\nb %d", graph.Subtasks[1].Round))
+}
+
+func TestAPersonMayReviewInPlaceOfAReviewerThatFailed(t *testing.T) {
+	t.Parallel()
+	r := planned(t, stays("a"))
+	gate := r.Gate("review")
+	r.Teach(reviewer, "gate review; exit 3")
+	running := r.Start(apptest.Goal("--yes")...)
+	gate.Open()
+	running.Wait()
+	r.RunsTo(schemas.StopReadyForReview, "run", goal, "--review", "human")
+	r.Do("graph", "review", goal, "--decision", "REVIEW_APPROVED")
+	apptest.Same(t, "the reviewing agent", r.RunsTo(schemas.StopApproved, "run", goal).Graph.Review.Reviewer, "")
+}
+
+func TestAnotherReviewerCanTakeOverFromOneThatFailed(t *testing.T) {
+	t.Parallel()
+	r := planned(t, stays("a"))
+	r.AddFake("second")
+	r.Teach(reviewer, "[ $ROUND = 1 ] && exit 3; coordinate-agents graph review task-goal --decision REVIEW_APPROVED; exit")
+	r.StopsShort(schemas.StopReviewFailed, apptest.Goal("--yes")...)
+	r.Do("graph", "resume", goal)
+	apptest.Same(t, "who approved", r.RunsTo(schemas.StopApproved, "run", goal, "--reviewer", "second").Graph.Review.Reviewer, "second")
+}
+
+func TestAPersonsReviewOvertakesTheReviewers(t *testing.T) {
+	t.Parallel()
+	r := planned(t, stays("a"))
+	gate := r.Gate("review")
+	r.Teach(reviewer, "[ $ROUND = 1 ] && gate review; approve; exit")
+	running := r.Start(apptest.Goal("--yes")...)
+	gate.Reached()
+	r.Do("graph", "review", goal, "--decision", "CHANGES_REQUESTED", "--feedback", "Mine.")
+	gate.Open()
+	running.Wait()
+	apptest.Same(t, "the approved work", integrated(r, r.RunsTo(schemas.StopApproved, "run", goal).Graph, "a.txt"), "a 2")
+}

@@ -23,6 +23,7 @@ func TestEachRoleGivesOnlyItsOwnAnswer(t *testing.T) {
 		"add":     "check add test true",
 		"remove":  "check remove test",
 		"setup":   `config set worktrees.setup '["true"]'`,
+		"amend":   "graph amend task-goal extra --add --implementer fake --spec More.",
 		"trust":   "config trust",
 	}
 	var asked []string

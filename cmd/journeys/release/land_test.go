@@ -129,3 +129,43 @@ func TestWorkLandsAfterItsWorktreesAreGone(t *testing.T) {
 	r.Do(land...)
 	apptest.Same(t, "the branch", tip(r), commit)
 }
+
+func TestTwoLandingsAtOnceMoveTheBranchOnce(t *testing.T) {
+	t.Parallel()
+	r := apptest.New(t)
+	r.AddCheck("test", "true")
+	authorizedTask(r)
+	r.Commit("mine", "mine\n")
+	for _, landing := range []*apptest.Process{r.Start(land...), r.Start(land...)} {
+		apptest.Same(t, "the exit code", landing.Wait().Code, 0)
+	}
+	apptest.Same(t, "merges", r.Git("rev-list", "--count", "--merges", "main"), "1")
+	apptest.Same(t, "landings", len(apptest.Recorded[schemas.ReleaseLanded](r)), 1)
+}
+
+func TestALandingOutlivesItsClient(t *testing.T) {
+	t.Parallel()
+	r := apptest.New(t)
+	commit, _ := authorizedTask(r)
+	gate := r.Gate("check")
+	r.AddCheck("test", "gate check")
+	client := r.Start(land...)
+	gate.Reached()
+	r.Must(client.Cmd.Process.Kill())
+	client.Wait()
+	gate.Open()
+	r.Await(apptest.Is[schemas.ReleaseLanded])
+	apptest.Same(t, "the branch", tip(r), commit)
+}
+
+func TestATaskInTheCheckoutIsOnItsBranchAlready(t *testing.T) {
+	t.Parallel()
+	r := apptest.New(t)
+	r.Do("task", "create", "Work", "--id", id, "--implementer", "fake", "--spec", "RUN: "+work)
+	r.Do("task", "dispatch", id, "--session-wait-ms", "60000")
+	r.Do("task", "review", id, "--decision", "REVIEW_APPROVED")
+	commit := tip(r)
+	r.Do(authorize...)
+	apptest.Same(t, "the state", landed(r).State, schemas.ReleaseStateLanded)
+	apptest.Same(t, "the branch", tip(r), commit)
+}

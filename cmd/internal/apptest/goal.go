@@ -102,9 +102,9 @@ func (r *Repo) RunsTo(stop schemas.StopCode, args ...string) schemas.RunResult {
 }
 
 // StopsShort is Fails for a "run" command that comes to rest at the given stop.
-func (r *Repo) StopsShort(stop schemas.StopCode, args ...string) *schemas.Error {
+func (r *Repo) StopsShort(stop schemas.StopCode, args ...string) schemas.Error {
 	r.T.Helper()
-	return r.Fails(schemas.Code(stop), args...)
+	return *r.Fails(schemas.Code(stop), args...)
 }
 
 // Recorded returns the journal's payloads of one type, oldest first.

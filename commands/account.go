@@ -1,9 +1,27 @@
 package commands
 
-import "coordinate-agents/schemas"
+import (
+	"math"
+
+	"coordinate-agents/commands/account"
+	"coordinate-agents/projections"
+	"coordinate-agents/schemas"
+)
 
 // report tells the story of a task or graph from the journal alone.
 func report(c *Call, in schemas.ViewInput) (out schemas.AccountResult, err error) {
-	found, err := taskInspect(c, in)
-	return schemas.AccountResult{TaskID: found.Task.ID, Markdown: "# " + found.Task.Title + "\n"}, err
+	var sequence uint64
+	found, err := queryAt(c, in.Moment, func(s *projections.State) (schemas.TaskResult, error) {
+		sequence = s.Sequence
+		return taskOrGraph(s, in.TaskID)
+	})
+	if err != nil {
+		return out, err
+	}
+	id := found.Task.ID
+	events, err := c.latestEvents(string(id), math.MaxInt, func(e schemas.Event) bool { return e.TaskID == id && e.Sequence <= sequence })
+	if err != nil {
+		return out, err
+	}
+	return schemas.AccountResult{TaskID: id, Markdown: account.Write(found, events, c.redact)}, nil
 }

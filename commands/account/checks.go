@@ -1,0 +1,69 @@
+package account
+
+import (
+	"cmp"
+	"fmt"
+	"html"
+	"slices"
+	"strings"
+	"time"
+
+	"coordinate-agents/schemas"
+)
+
+// An excerpt keeps both ends of an output: compilers fail at the start, and test runners sum up at the end.
+const (
+	excerptHeadLines = 8
+	excerptTailLines = 16
+	excerptLineRunes = 160
+)
+
+// checkResults holds only what the runtime saw, and nothing that an agent said.
+func (p *page) checkResults() {
+	if len(p.checks) == 0 {
+		return
+	}
+	var rows []row
+	var commands []string
+	var failed []check
+	for _, c := range p.checks {
+		if command := name(p, c.Name) + " runs " + name(p, schemas.ShellLine(c.Command...)); len(c.Command) > 0 && !slices.Contains(commands, command) {
+			commands = append(commands, command)
+		}
+		result := "passed, exit code 0"
+		if !c.Passed {
+			result = "**failed:** " + c.Ending()
+		}
+		if !c.Passed && strings.TrimSpace(c.Output) != "" {
+			failed = append(failed, c)
+		}
+		cells := []string{c.place(p.label(c.work)), p.commit(c.commit), name(p, c.Name), result, span(time.Duration(c.DurationMs) * time.Millisecond)}
+		rows = append(rows, row{cells, !c.Passed || step(c.work) != ""})
+	}
+	p.say("## Checks")
+	p.say("The runtime ran these itself, on a clean copy of each commit.")
+	p.list(commands)
+	p.table([]string{"On", "Commit", "Check", "Result", "Time"}, rows)
+	for _, c := range last(failed, p.quotes) {
+		p.fold(html.EscapeString("Output of "+c.Name+" on "+c.place(cmp.Or(step(c.work), string(c.work)))), fenced(p.excerpt(c.Output)))
+	}
+	p.leftOut(len(failed)-p.quotes, "earlier output")
+}
+
+func (c check) place(label string) string {
+	if c.round == 0 {
+		return label
+	}
+	return strings.TrimPrefix(fmt.Sprintf("%s, round %d", label, c.round), ", ")
+}
+
+func (p *page) excerpt(output string) string {
+	lines := strings.Split(strings.Trim(p.clean.scrub(output), "\n"), "\n")
+	if cut := len(lines) - excerptHeadLines - excerptTailLines; cut > 1 {
+		lines = slices.Concat(lines[:excerptHeadLines], []string{fmt.Sprintf("… %d lines left out …", cut)}, last(lines, excerptTailLines))
+	}
+	for i, line := range lines {
+		lines[i] = clip(line, excerptLineRunes)
+	}
+	return clip(strings.Join(lines, "\n"), p.quoteRunes)
+}

@@ -1,0 +1,123 @@
+package account
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"coordinate-agents/schemas"
+)
+
+// outcome answers what a maintainer asks first: is it approved, was it checked, is it released.
+func (p *page) outcome() {
+	p.say("# %s", cmp.Or(p.sentence(p.task.Title), name(p, p.task.ID)))
+	commit, run := p.result()
+	lines := []string{p.standing(commit), p.checked(commit, run)}
+	if p.task.Status == schemas.TaskStatusApproved {
+		lines = append(lines, p.released())
+	}
+	if slices.ContainsFunc(p.allReviews(), func(r review) bool { return len(r.altered) > 0 }) {
+		lines = append(lines, "**Warning:** a reviewer altered its own copy of the work; see the review below.")
+	}
+	if cmp.Or(p.task.Imported, p.graphOrNone().Imported) != nil {
+		lines = append(lines, "**Imported** from an earlier program's files. What happened before that was neither witnessed nor verified.")
+	}
+	p.say("- %s", strings.Join(lines, "\n- "))
+}
+
+func (p *page) graphOrNone() *schemas.Graph { return cmp.Or(p.graph, &schemas.Graph{}) }
+
+// result is the commit that holds all the work as it stands, if one does, and its checks.
+func (p *page) result() (schemas.Commit, *schemas.CheckRun) {
+	if i := p.graphOrNone().Integration; i != nil && !i.Stale {
+		return i.AggregateCommit, i.Checks
+	}
+	if n := len(p.task.Evidence); p.graph == nil && n > 0 {
+		return p.task.Evidence[n-1].RelatedCommit, p.task.Evidence[n-1].Checks
+	}
+	return "", nil
+}
+
+func (p *page) standing(commit schemas.Commit) string {
+	if p.task.Status != schemas.TaskStatusApproved {
+		return "**Not approved:** " + strings.TrimSuffix(p.whyNot(), ".") + "."
+	}
+	line := "**Approved**"
+	if reviews := p.allReviews(); len(reviews) > 0 {
+		line += " by " + reviews[len(reviews)-1].by
+	}
+	if commit != "" {
+		line += " at commit " + p.commit(commit)
+	}
+	return line + "."
+}
+
+func (p *page) whyNot() string {
+	if g := p.graph; g != nil {
+		switch i := g.Integration; {
+		case p.stop != nil && p.stop.Code == schemas.StopMaxRounds:
+			return p.sentence(p.stop.Reason)
+		case g.State == schemas.GraphError && i != nil && !i.Stale && i.Conflict != nil:
+			return fmt.Sprintf("%s conflicts with other work in %s", name(p, i.Conflict.SubtaskID), names(p, i.Conflict.Paths))
+		default:
+			return p.sentence(cmp.Or(string(g.Reason), strings.ToLower(string(g.State))))
+		}
+	}
+	switch t := p.task; {
+	case t.Status == schemas.TaskStatusReviewing:
+		return "the work waits for a review"
+	case t.Status == schemas.TaskStatusChangesRequested:
+		return changesAsked
+	case t.Status == schemas.TaskStatusError && t.LastError != nil:
+		return p.sentence(t.LastError.Message)
+	case t.Status == schemas.TaskStatusStopped:
+		return p.stoppedFor("the task was stopped", string(*cmp.Or(t.StopReason, new(schemas.Optional))))
+	case t.Status == schemas.TaskStatusImplementing, t.Status == schemas.TaskStatusWaiting:
+		return fmt.Sprintf("round %d is under way", t.Round)
+	default:
+		return fmt.Sprintf("round %d has not started", t.Round)
+	}
+}
+
+func (p *page) stoppedFor(words, reason string) string {
+	if reason = p.text(reason); reason != "" {
+		return words + ": " + reason
+	}
+	return words
+}
+
+func (p *page) checked(commit schemas.Commit, run *schemas.CheckRun) string {
+	on := p.commit(commit)
+	switch {
+	case run.Open():
+		return "**Checks have not ended** on " + on + "."
+	case run != nil && run.State == schemas.ChecksPassed:
+		return fmt.Sprintf("**Checks passed** on %s: %s.", on, names(p, run.Names))
+	case run != nil && len(run.Failures()) > 0:
+		var failed []string
+		for _, result := range run.Failures() {
+			failed = append(failed, result.Name)
+		}
+		return fmt.Sprintf("**Checks failed** on %s: %s.", on, names(p, failed))
+	case run != nil:
+		return "**Checks were not completed** on " + on + "."
+	case !slices.ContainsFunc(p.checks, func(c check) bool { return c.Name != schemas.SetupName && c.work != schemas.ReleaseID }):
+		return "**No check ran** on this work. Whatever an agent says of tests is unverified."
+	case commit != "":
+		return "**No check ran** on " + on + ", only on earlier commits."
+	default:
+		return "**No check ran on the whole**, only on its parts."
+	}
+}
+
+func (p *page) released() string {
+	switch release := p.task.Release; {
+	case release == nil:
+		return "**Not released.** That takes a person's authorization."
+	case len(release.Landed) > 0:
+		return "**Landed** on " + name(p, release.Landed[len(release.Landed)-1].Branch) + "."
+	default:
+		return "**Authorized for release**, and not landed."
+	}
+}

@@ -1,0 +1,147 @@
+package account
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"time"
+
+	"coordinate-agents/schemas"
+)
+
+const changesAsked = "the review asked for changes"
+
+// round is one turn of an agent at a task, a subtask or a duty.
+type round struct {
+	work   schemas.SubtaskID
+	number int
+	agent  schemas.AgentID
+	// target is what a resolver's conflict was met by.
+	target schemas.SubtaskID
+	// why it was needed, which is empty for a first round.
+	why          string
+	began, ended schemas.Time
+	reminded     bool
+
+	// An answered round ended with a plan, a verdict, or a commit and a claim about it.
+	answered, imported, unchanged bool
+	commit                        schemas.Commit
+	claim                         string
+	checks                        schemas.CheckState
+	failure                       *schemas.Error
+	stopped                       *schemas.WorkStopped
+}
+
+func (r *round) open() bool { return !r.answered && r.failure == nil && r.stopped == nil }
+
+func (r *round) took() time.Duration {
+	if r.began == "" || r.ended == "" {
+		return 0
+	}
+	return r.ended.Std().Sub(r.began.Std())
+}
+
+func (h *history) begin(r *round) *round {
+	h.rounds, h.latest[r.work] = append(h.rounds, r), r
+	return r
+}
+
+// readRound takes in what begins or ends a round, and reports whether e does.
+func (h *history) readRound(e schemas.Event) bool {
+	id := e.SubtaskID
+	r := cmp.Or(h.latest[id], &round{answered: true})
+	switch d := e.Data.(type) {
+	case schemas.TaskImported:
+		h.importRounds("", d.Work.Record)
+		if len(d.Reviews) > 0 {
+			h.owed[""] = changesAsked
+		}
+		return false
+	case schemas.TaskGraphImported:
+		for _, id := range slices.Sorted(maps.Keys(d.Subtasks)) {
+			h.importRounds(id, d.Subtasks[id].Record)
+		}
+		if d.Review != nil {
+			h.sentBack = changesAsked
+		}
+		return false
+	case schemas.DutyOpened:
+		if d.Conflict != nil {
+			h.owed[id], h.resolving = "a conflict", d.Target
+		}
+	case schemas.WorkResumed:
+		h.owed[id] = cmp.Or(h.owed[id], h.sentBack, "it was reopened")
+	case schemas.WorkDispatched:
+		h.begin(&round{work: id, number: d.Round, agent: d.Agent.ID, target: h.resolving, why: h.owed[id], began: e.Timestamp})
+		delete(h.owed, id)
+	case schemas.WorkWithdrawn:
+		h.rounds, h.owed[id] = slices.DeleteFunc(h.rounds, func(other *round) bool { return other == r }), r.why
+		delete(h.latest, id)
+	case schemas.WorkReminded:
+		r.reminded = true
+	case schemas.DutyDone:
+		r.answered, r.ended = true, e.Timestamp
+	case schemas.ImplementationDone:
+		if r.answered, r.ended, r.commit, r.claim, r.unchanged = true, e.Timestamp, d.Commit, d.Summary, d.NoChanges; len(d.Checks) > 0 {
+			r.checks = schemas.ChecksPending
+		}
+	case schemas.ChecksRequested:
+		r.checks, r.failure = schemas.ChecksPending, nil
+		delete(h.owed, id)
+	case schemas.ChecksEnded:
+		if r.checks == schemas.ChecksPending && d.State != schemas.ChecksCancelled {
+			r.checks = d.State
+		}
+		return id != schemas.ReleaseID
+	case schemas.WorkFailed:
+		if !r.open() && r.checks != schemas.ChecksPending && d.Error.Code != schemas.CodeCheckFailed {
+			r = h.begin(&round{work: id, why: h.owed[id]}) // no agent could be started
+		}
+		r.failure, r.ended, h.owed[id] = d.Error, cmp.Or(r.ended, e.Timestamp), cause(d.Error)
+	case schemas.WorkStopped:
+		if r.open() || r.checks == schemas.ChecksPending && r.failure == nil {
+			r.stopped, r.ended = &d, cmp.Or(r.ended, e.Timestamp)
+		}
+		h.owed[id] = cmp.Or(h.owed[id], "it had been stopped")
+	default:
+		return false
+	}
+	return true
+}
+
+func (h *history) importRounds(id schemas.SubtaskID, work schemas.Work) {
+	for _, evidence := range work.Evidence {
+		h.begin(&round{work: id, number: evidence.Round, agent: work.Implementer, answered: true, imported: true, commit: evidence.RelatedCommit, claim: evidence.Details})
+	}
+	if work.LastError != nil {
+		h.owed[id] = cause(work.LastError)
+	}
+}
+
+// cause words a failure as the reason for another round.
+func cause(failure *schemas.Error) string {
+	switch code := failure.Code; {
+	case failure.Stage == schemas.StageInterrupted:
+		return "the agent was interrupted"
+	case failure.Stage == schemas.StageCheckStart:
+		return "a check could not be run"
+	case code == schemas.CodeCheckFailed:
+		return "a check failed"
+	case code == schemas.CodeIntegrationConflict:
+		return "its dependencies conflicted"
+	case code == schemas.CodeIntentScopeDrift:
+		return "it wrote outside its scope"
+	case code == schemas.CodeSetupFailed:
+		return "the set-up command failed"
+	case code == schemas.CodeAgentExitNonzero:
+		return "the agent crashed"
+	case code == schemas.CodeAgentNoReport:
+		return "the agent gave no report"
+	case code == schemas.CodeAgentGaveUp:
+		return "the agent gave up"
+	case code == schemas.CodeAgentTimeout:
+		return "the agent ran out of time"
+	default:
+		return "the last attempt failed"
+	}
+}

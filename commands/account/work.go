@@ -1,0 +1,184 @@
+package account
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"coordinate-agents/schemas"
+)
+
+func (p *page) goal() {
+	if spec := oneLine(p.clean.scrub(p.task.Spec)); spec != "" && spec != oneLine(p.clean.scrub(p.task.Title)) {
+		p.say("## Goal")
+		p.quote(p.task.Spec)
+	}
+}
+
+func (p *page) plan() {
+	g := p.graphOrNone()
+	if len(g.Subtasks) == 0 {
+		return
+	}
+	p.say("## Plan")
+	intro := fmt.Sprintf("%s from commit %s", count(len(g.Subtasks), "subtask"), p.commit(g.BaseCommit))
+	if g.Goal != "" {
+		intro += ", planned by " + name(p, g.ParentTask.Planner)
+	}
+	p.say("%s.", intro)
+	var steps []string
+	for _, e := range p.plans {
+		steps = append(steps, p.planStep(e))
+	}
+	p.list(steps)
+	var rows []row
+	for _, s := range dependenciesFirst(g.Subtasks) {
+		what, state := s.Title, strings.ToLower(string(s.State))
+		if what == string(s.ID) {
+			what = s.Spec
+		}
+		if len(g.Frontier.Succeeded) == len(g.Subtasks) {
+			state = ""
+		}
+		rows = append(rows, row{[]string{name(p, s.ID), p.text(what), names(p, s.DependsOn), name(p, s.Implementer), state}, s.State != schemas.SubtaskSucceeded})
+	}
+	p.table([]string{"Subtask", "What", "After", "Agent", "State"}, rows)
+}
+
+func (p *page) planStep(e schemas.Event) string {
+	switch d := e.Data.(type) {
+	case schemas.PlanRejected:
+		return fmt.Sprintf("Sent back by %s: %s", p.actor(e), p.text(d.Feedback))
+	case schemas.TaskGraphAmended:
+		line := "Amended by " + p.actor(e)
+		for i, ids := range [][]schemas.SubtaskID{d.Added, d.Changed, d.Dropped} {
+			if len(ids) > 0 {
+				line += fmt.Sprintf("; %s %s", []string{"added", "changed", "dropped"}[i], names(p, ids))
+			}
+		}
+		return line + "."
+	case schemas.PlanAccepted:
+		if d.Automatic {
+			return "Accepted by the run, which was told to with `--yes`."
+		}
+	}
+	return "Accepted by " + p.actor(e) + "."
+}
+
+// dependenciesFirst sorts subtasks by the length of the chain that leads to each.
+func dependenciesFirst(subtasks []schemas.Subtask) []schemas.Subtask {
+	depth := map[schemas.SubtaskID]int{}
+	for range subtasks {
+		deeper := false
+		for _, s := range subtasks {
+			for _, id := range s.DependsOn {
+				if depth[s.ID] <= depth[id] {
+					depth[s.ID], deeper = depth[id]+1, true
+				}
+			}
+		}
+		if !deeper {
+			break
+		}
+	}
+	return slices.SortedStableFunc(slices.Values(subtasks), func(a, b schemas.Subtask) int { return depth[a.ID] - depth[b.ID] })
+}
+
+// work lists the rounds in the order in which they began.
+func (p *page) work() {
+	var rows []row
+	for _, r := range p.rounds {
+		number, took := "", ""
+		if r.number > 0 {
+			number = strconv.Itoa(r.number)
+		}
+		if r.took() > 0 {
+			took = span(r.took())
+		}
+		ending := p.ending(r)
+		if r.reminded {
+			ending += " (after a reminder to report)"
+		}
+		cells := []string{p.label(r.work), number, name(p, r.agent), r.why, ending, took, p.text(r.claim)}
+		rows = append(rows, row{cells, r.why != "" || r.reminded || r.failure != nil || !r.answered})
+	}
+	if rows != nil {
+		p.say("## Work")
+		p.table([]string{"Work", "Round", "Agent", "Needed because", "Result", "Time", "The agent's claim"}, rows)
+	}
+}
+
+func (p *page) ending(r *round) string {
+	commit := p.commit(r.commit)
+	if r.unchanged {
+		commit += " (no changes)"
+	}
+	switch {
+	case r.stopped != nil:
+		return p.stoppedFor("**stopped**", r.stopped.Reason)
+	case r.checks == schemas.ChecksFailed && (r.failure == nil || r.failure.Stage != schemas.StageCheckStart):
+		return commit + ", **failed its checks**"
+	case r.failure != nil:
+		return "**failed:** " + p.text(r.failure.Message)
+	case r.open():
+		return "at work"
+	case r.imported:
+		return strings.TrimSpace(commit + " (imported)")
+	case r.work == schemas.PlannerID:
+		return "a plan"
+	case r.work == schemas.ReviewerID:
+		return "a verdict"
+	case r.checks == schemas.ChecksPending:
+		return commit + ", being checked"
+	case r.checks == schemas.ChecksPassed:
+		return commit + ", passed its checks"
+	case len(p.checks) > 0:
+		return commit + ", not checked"
+	default:
+		return commit
+	}
+}
+
+// label names a subtask or a step, and is empty for a single task.
+func (p *page) label(id schemas.SubtaskID) string { return cmp.Or(step(id), name(p, id)) }
+
+func step(id schemas.SubtaskID) string {
+	return map[schemas.SubtaskID]string{
+		schemas.PlannerID: "planning", schemas.ResolverID: "resolving", schemas.ReviewerID: "review",
+		schemas.IntegrationID: "integration", schemas.ReleaseID: "landing",
+	}[id]
+}
+
+func (p *page) clashes() {
+	var items []string
+	for _, overlap := range p.graphOrNone().Overlaps {
+		items = append(items, fmt.Sprintf("Changed side by side in %s: %s.", names(p, overlap.SubtaskIDs), names(p, overlap.Paths)))
+	}
+	for _, c := range p.conflicts {
+		what := "The dependencies of " + name(p, c.subtask)
+		if c.target == schemas.IntegrationID {
+			what = "Integrating " + name(p, c.subtask)
+		}
+		end := strings.TrimSpace(cmp.Or(c.end, "**not resolved**") + " " + name(p, c.resolver))
+		items = append(items, fmt.Sprintf("%s conflicted in %s: %s.", what, names(p, c.paths), end))
+	}
+	if items != nil {
+		p.say("## Conflicts and overlaps")
+		p.list(items)
+	}
+}
+
+func (p *page) scope() {
+	var items []string
+	for _, s := range p.graphOrNone().Subtasks {
+		if audit := s.ScopeAudit; audit != nil && audit.Drift {
+			items = append(items, fmt.Sprintf("%s wrote outside what the plan gave it: %s.", name(p, s.ID), names(p, audit.OutsideIntentPaths)))
+		}
+	}
+	if items != nil {
+		p.say("## Scope drift")
+		p.list(items)
+	}
+}

@@ -13,63 +13,82 @@ import (
 	"coordinate-agents/schemas"
 )
 
-// thinkingPause keeps each subtask on the live table long enough to be seen.
-const thinkingPause = 500 * time.Millisecond
+// thinkingPause keeps each step on the live table long enough to be seen.
+const thinkingPause = 900 * time.Millisecond
 
 // Agent is the scripted agent. As an interactive agent does, it waits at a prompt
-// until its assignment is typed, reads its brief, works, and reports. Then it exits.
+// until an assignment is typed, reads its brief, works, answers, and waits again.
 func Agent(ctx context.Context, env []string, stdin io.Reader, stdout io.Writer) error {
 	if adapters.Getenv(env, commands.EnvSession) == "" {
 		return schemas.Errorf(schemas.CodeInvalidArgument, "the scripted agent works only in a session").WithHint("see it at work: coordinate-agents demo")
 	}
-	fmt.Fprint(stdout, "I am the scripted agent. I follow a script, and call no model.\n> ")
-	if !awaitLine(ctx, stdin) {
-		return nil
-	}
 	call := func(operation string, input any) client.Answer {
 		return client.Client{Door: schemas.DoorCLI, Env: env}.Do(ctx, client.Call{Operation: commands.Find(operation), Input: input})
 	}
-	assigned, err := decode[schemas.BriefResult](call("brief", &schemas.None{}))
-	if err != nil {
-		return err
+	fmt.Fprint(stdout, "I am the scripted agent. I follow a script, and call no model.\n> ")
+	for lines := bufio.NewScanner(stdin); awaitLine(ctx, lines); {
+		assigned, err := decode[schemas.BriefResult](call("brief", &schemas.None{}))
+		if err != nil {
+			return err
+		}
+		brief := assigned.Brief
+		fmt.Fprintf(stdout, "I am the %s, in round %d.\n", brief.Role, brief.Round)
+		if !pause(ctx, thinkingPause) {
+			return nil
+		}
+		operation, input := answer(brief)
+		if refusal := call(operation, input).Error; refusal != nil {
+			return refusal
+		}
+		fmt.Fprintf(stdout, "I have answered with %q.\n> ", operation)
 	}
-	brief := assigned.Brief
-	fmt.Fprintf(stdout, "My brief: %q\n", brief.Spec)
-	select {
-	case <-ctx.Done():
-		return nil
-	case <-time.After(thinkingPause):
-	}
-	summary, err := work(brief)
-	if err != nil {
-		_, err = decode[schemas.ReportResult](call("fail", &schemas.FailInput{Reason: err.Error()}))
-		return err
-	}
-	fmt.Fprintln(stdout, summary)
-	report, err := decode[schemas.ReportResult](call("done", &schemas.Report{Summary: summary, Round: brief.Round, CommitAll: true}))
-	if err == nil {
-		fmt.Fprintf(stdout, "Reported commit %s.\n", report.Commit.Short())
-	}
-	return err
+	return nil
 }
 
-func work(brief schemas.Brief) (summary string, err error) {
-	script, known := scriptFor(schemas.SubtaskID(brief.SubtaskID))
-	if !known || brief.TaskID != graphID {
-		return "", fmt.Errorf("the scripted agent has a script only for the subtasks of the demo's %s", graphID)
+// answer does what a brief asks, and returns the call that hands it in.
+func answer(brief schemas.Brief) (operation string, input any) {
+	script, known := scriptFor(brief)
+	switch ours := brief.TaskID == graphID; {
+	case ours && brief.Planning != nil:
+		return "propose", &schemas.GraphFiles{
+			Graph: &schemas.Document{Name: "graph.json", Bytes: []byte(plan)}, IntentMap: &schemas.Document{Name: "intents.json", Bytes: []byte(intents)},
+		}
+	case ours && brief.Review != nil:
+		return "verdict", &schemas.VerdictInput{Verdict: judge(brief), Round: brief.Round}
+	case !ours || !known:
+		return "fail", &schemas.FailInput{Reason: "the scripted agent has a script only for the demo's " + graphID}
 	}
-	return script.follow(brief.Directory)
+	summary, err := script.follow(brief.Directory)
+	switch {
+	case err != nil:
+		return "fail", &schemas.FailInput{Reason: err.Error()}
+	case brief.Feedback != "":
+		summary = "Long bars are whole now."
+	case brief.SubtaskID == "chart":
+		summary = "Done. All tests pass."
+	}
+	return "done", &schemas.Report{Summary: summary, Round: brief.Round, CommitAll: true}
 }
 
 // awaitLine reports whether a line came before the input or ctx ended. A read
 // of a terminal cannot be cancelled, so the reader may last as long as the process.
-func awaitLine(ctx context.Context, stdin io.Reader) bool {
+func awaitLine(ctx context.Context, lines *bufio.Scanner) bool {
 	came := make(chan bool, 1)
-	go func() { came <- bufio.NewScanner(stdin).Scan() }()
+	go func() { came <- lines.Scan() }()
 	select {
 	case <-ctx.Done():
 		return false
 	case ok := <-came:
 		return ok
+	}
+}
+
+// pause reports whether d went by before ctx ended.
+func pause(ctx context.Context, d time.Duration) bool {
+	select {
+	case <-ctx.Done():
+		return false
+	case <-time.After(d):
+		return true
 	}
 }

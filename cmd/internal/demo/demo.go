@@ -38,6 +38,8 @@ type Result struct {
 	Graph      schemas.Graph               `json:"graph"`
 	Diff       schemas.DiffResult          `json:"diff"`
 	Replay     schemas.JournalReplayResult `json:"replay"`
+	// Report is the Markdown of "report", after the release.
+	Report string `json:"report"`
 }
 
 // Run runs the demo. However it ends, none of its processes is left, and its
@@ -83,73 +85,26 @@ func (s *stage) explain(err error, interrupted, kept bool, output string) error 
 	return failure.WithHint("%s; %s", cmp.Or(failure.Hint, "mend what the demo's last command reported"), hint)
 }
 
-// scene is something to say, and the command that shows it.
-type scene struct {
-	heading, text string
-	// file is shown before the command.
-	file string
-	args []string
-}
-
-func scenes() []scene {
-	return []scene{
-		{
-			heading: "1. An agent",
-			text: "Any command-line agent can take work. This demo uses the scripted agent, which is built in: it follows a script " +
-				"and calls no model. All the rest is real, and happens in a temporary repository.",
-			args: []string{"agent", "add", agentID, "--command", "coordinate-agents", "--args", `["` + AgentCommand + `"]`},
-		},
-		{
-			heading: "2. A task graph",
-			text: "graph.json is a diamond: chart and table both need data, and report needs them both. Each subtask gets a Git worktree " +
-				"and an agent in a terminal, as soon as what it depends on is done.",
-			file: graphFile,
-			args: []string{"run", "--input", "graph.json"},
-		},
-		{
-			heading: "3. The result",
-			text:    "One commit holds the work of all four. The chart and the table were made from sales.csv, and the README from those two.",
-			args:    []string{"graph", "diff", graphID},
-		},
-		{
-			heading: "4. Review",
-			text:    "A run stops for a person's decision. The demo approves in your place.",
-			args:    []string{"graph", "review", graphID, "--decision", string(schemas.ReviewApproved)},
-		},
-		{
-			heading: "5. The journal",
-			text:    "Every step is an event: who did what, when, and on which commit. These are the latest.",
-			args:    []string{"journal", "tail", "--limit", "12"},
-		},
-		{args: []string{"journal", "replay"}},
-	}
-}
-
 func (s *stage) play(ctx context.Context) (result Result, err error) {
 	for _, scene := range scenes() {
-		if scene.heading != "" {
-			s.printer.Tell(scene.heading, scene.text)
-		}
-		if scene.file != "" {
-			s.printer.Quote(scene.file)
-		}
-		if err := s.show(ctx, scene.args); err != nil {
+		if err := s.perform(ctx, scene); err != nil {
 			return result, err
 		}
 	}
 	status, statusErr := ask[schemas.GraphStatusResult](ctx, s, "task.graph-status", &schemas.ViewInput{})
 	diff, diffErr := ask[schemas.DiffResult](ctx, s, "task.graph-diff", &schemas.SubtaskRef{TaskRef: schemas.TaskRef{TaskID: graphID}})
 	replay, replayErr := ask[schemas.JournalReplayResult](ctx, s, "journal.replay", &schemas.JournalReplayInput{})
-	return Result{Graph: status.Graph, Diff: diff, Replay: replay}, cmp.Or(statusErr, diffErr, replayErr)
+	report, reportErr := ask[schemas.AccountResult](ctx, s, "report", &schemas.ViewInput{})
+	return Result{Graph: status.Graph, Diff: diff, Replay: replay, Report: report.Markdown}, cmp.Or(statusErr, diffErr, replayErr, reportErr)
 }
 
 func (s *stage) farewell(kept bool) {
-	s.printer.Tell("6. With real agents", "In a repository of your own, set up an agent, write a graph.json like the one above "+
-		"with that agent's name in place of \""+agentID+"\", and run it.")
+	s.printer.Tell("With real agents", "In a repository of your own, set up an agent and a check, and say what you want.")
 	s.printer.Steps(
 		render.Step{Purpose: "find your agents", Command: "coordinate-agents setup discover"},
 		render.Step{Purpose: "set one up", Command: "coordinate-agents setup configure codex --command codex"},
-		render.Step{Purpose: "run your graph", Command: "coordinate-agents run --input graph.json"},
+		render.Step{Purpose: "add your tests", Command: "coordinate-agents check add test -- make test"},
+		render.Step{Purpose: "run a goal", Command: `coordinate-agents run "add CSV export"`},
 	)
 	if !kept {
 		s.printer.Tell("Done", "The temporary repository is removed. The flag --keep would keep it.")

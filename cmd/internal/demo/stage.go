@@ -29,6 +29,8 @@ const (
 	// exitDetached is the exit code of a command that was interrupted.
 	exitDetached = 130
 
+	programName = "coordinate-agents"
+
 	gitConfig = "[user]\n\tname = Demo\n\temail = demo@example.com\n[maintenance]\n\tauto = false\n"
 )
 
@@ -57,7 +59,7 @@ func newStage(world World) (*stage, error) {
 	})
 	// HOME stays, because a Git that a version manager provides needs it.
 	env = append(env, "COORDINATE_AGENTS_HOME="+dir, "XDG_CONFIG_HOME="+dir,
-		"GIT_CONFIG_GLOBAL="+filepath.Join(dir, "gitconfig"), "GIT_CONFIG_NOSYSTEM=1", "GIT_ATTR_NOSYSTEM=1",
+		"GIT_CONFIG_GLOBAL="+filepath.Join(dir, "gitconfig"), "GIT_CONFIG_NOSYSTEM=1", "GIT_ATTR_NOSYSTEM=1", "GIT_PAGER=",
 		"PATH="+filepath.Join(dir, "bin")+string(os.PathListSeparator)+adapters.Getenv(env, "PATH"))
 	return &stage{
 		World: world, printer: render.New(world.Stdout, world.Stderr, world.Env),
@@ -65,7 +67,7 @@ func newStage(world World) (*stage, error) {
 	}, nil
 }
 
-func (s *stage) program() string { return filepath.Join(s.dir, "bin", "coordinate-agents") }
+func (s *stage) program() string { return filepath.Join(s.dir, "bin", programName) }
 
 // build makes the repository, and starts its daemon.
 func (s *stage) build(ctx context.Context) error {
@@ -74,7 +76,7 @@ func (s *stage) build(ctx context.Context) error {
 		os.Mkdir(s.root, 0o700), os.Mkdir(filepath.Dir(s.program()), 0o700), os.Symlink(executable, s.program()),
 		os.WriteFile(filepath.Join(s.dir, "gitconfig"), []byte(gitConfig), 0o600),
 		os.WriteFile(filepath.Join(s.root, "README.md"), []byte(readme), 0o644),
-		os.WriteFile(filepath.Join(s.root, "graph.json"), []byte(graphFile), 0o644),
+		os.WriteFile(filepath.Join(s.root, expectedFile), []byte(expectedChart), 0o644),
 	); err != nil {
 		return err
 	}
@@ -104,11 +106,14 @@ func (s *stage) git(ctx context.Context, args []string) error {
 	return failure
 }
 
-// show types a command, and runs it on the demo's own streams.
-func (s *stage) show(ctx context.Context, args []string) error {
-	line := "coordinate-agents " + schemas.ShellLine(args...)
+// show types a command of this program's or of Git's, and runs it on the demo's own streams.
+func (s *stage) show(ctx context.Context, words []string) error {
+	line, path := schemas.ShellLine(words...), words[0]
+	if path == programName {
+		path = s.program()
+	}
 	s.printer.Typed(line)
-	cmd := exec.CommandContext(ctx, s.program(), args...)
+	cmd := exec.CommandContext(ctx, path, words[1:]...)
 	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = s.root, s.client.Env, s.Stdout, s.Stderr
 	cmd.Cancel, cmd.WaitDelay = func() error { return cmd.Process.Signal(os.Interrupt) }, exitTimeout
 	err := cmd.Run()

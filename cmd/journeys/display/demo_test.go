@@ -54,10 +54,23 @@ func wantNothingLeft(r *apptest.Repo) {
 func TestTheDemoTellsTheWholeStoryOnATerminal(t *testing.T) {
 	t.Parallel()
 	r := newcomer(t)
-	screen, raw := onTerminal(r, 110, 200, "demo").end(0)
-	wantAll(t, screen, "the scripted agent", "$ coordinate-agents run --input graph.json", "task-sales  REVIEWING", "+Assam   ##################",
-		"Nothing was released", "approved commit", "matches the live state", "setup discover", "setup configure")
-	wantTimes(t, screen, "SUCCEEDED", 4)
+	screen, raw := onTerminal(r, 160, 400, "demo").end(0)
+	rest := screen
+	for _, part := range []string{
+		"the scripted agent", "$ coordinate-agents run 'Show the weekly sales", "PLAN_READY", "Draw sales.csv as bars", "task-sales  APPROVED",
+		"Nothing was released", "$ git log --oneline main", "Open the shop", "$ coordinate-agents report", "**Not released.**",
+		"**failed its checks**", "All tests pass.", "a check failed", "Only a person", "release approve", "release land", "LANDED",
+		"| Assam   |   18 |", "Assam   ##################", "matches the live state", "setup discover", "setup configure",
+	} {
+		var found bool
+		if _, rest, found = strings.Cut(rest, part); !found {
+			t.Fatalf("%q is missing, or out of turn:\n%s", part, screen)
+		}
+	}
+	_, log, _ := strings.Cut(screen, "$ git log --oneline main")
+	if log, _, _ = strings.Cut(log, "5. The report"); strings.Contains(strings.TrimSpace(log), "\n") {
+		t.Errorf("main moved before the release:%s", log)
+	}
 	wantAll(t, raw, "RUNNING")
 	wantNothingLeft(r)
 }
@@ -79,6 +92,7 @@ func TestTheDemoIgnoresAndKeepsTheUsersSettings(t *testing.T) {
 	if !envelope.OK || result.Stderr != "" || came.Graph.State != schemas.GraphApproved || len(came.Diff.Files) != 4 || !came.Replay.MatchesLive {
 		t.Fatalf("%+v", result)
 	}
+	wantAll(t, came.Report, "**Checks passed**", "**Landed** on `main`")
 	if after := files(r, r.Home); !maps.Equal(before, after) {
 		t.Errorf("the home folder changed: %q", after)
 	}
@@ -94,14 +108,25 @@ func TestTheDemoKeepsItsRepositoryIfAsked(t *testing.T) {
 	}
 	kept := r.In(came.Repository)
 	wantAll(t, kept.Git("show", came.Graph.Integration.Branch+":README.md"), "| Jasmine |   11 |", "Jasmine ###########")
-	wantTimes(t, kept.Run("graph", "inspect", "task-sales").Stdout, "@scripted/cli  report ", 2)
+	apptest.Same(t, "main", kept.Git("rev-parse", "main"), string(came.Graph.Review.AggregateCommit))
+	apptest.Same(t, "the report", kept.Run("report", "task-sales").Stdout, came.Report)
+	// The failed check went back to the session that had claimed success.
+	var sessions []schemas.SessionID
+	for _, e := range kept.Events("--type", "IMPLEMENTATION_DONE") {
+		if e.SubtaskID == "chart" {
+			sessions = append(sessions, e.SessionID)
+		}
+	}
+	if len(sessions) != 2 || sessions[0] != sessions[1] {
+		t.Errorf("chart was reported from %v", sessions)
+	}
 }
 
 func TestCtrlCEndsTheDemoCleanly(t *testing.T) {
 	t.Parallel()
-	for _, moment := range []string{"1. An agent", "run --input graph.json", "data RUNNING"} {
+	for _, moment := range []string{"1. An agent", "--planner scripted", "data RUNNING", "6. The release"} {
 		r := newcomer(t)
-		term := onTerminal(r, 110, 200, "demo")
+		term := onTerminal(r, 160, 400, "demo")
 		term.await(moment)
 		term.interrupt()
 		screen, _ := term.end(130)

@@ -16,7 +16,7 @@ const (
 )
 
 // page is one attempt at the report. Text from the journal reaches it only
-// through text, name, names, quote and excerpt.
+// through opening, name, quote and excerpt.
 type page struct {
 	detail
 	*history
@@ -35,13 +35,15 @@ func (p *page) say(format string, args ...any) {
 	fmt.Fprintf(&p.out, format+"\n", args...)
 }
 
-func (p *page) text(text string) string {
-	return inline(clip(oneLine(p.clean.scrub(text)), p.cellRunes))
+func (p *page) text(text string) string { return p.opening(text, p.cellRunes) }
+
+func (p *page) opening(text string, runesMax int) string {
+	return inline(clip(strings.TrimSpace(p.clean.scrub(text)), runesMax))
 }
 
 // sentence is text for what the outcome hangs on, which is given more room than a cell.
 func (p *page) sentence(text string) string {
-	return inline(clip(oneLine(p.clean.scrub(text)), min(p.quoteRunes, 600)))
+	return p.opening(text, min(p.quoteRunes, 600))
 }
 
 func (p *page) quote(text string) {

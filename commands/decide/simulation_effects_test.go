@@ -109,7 +109,7 @@ func (w *world) prepare(id schemas.WorkID, assignment uint64, failed bool) {
 		w.commit(false, decide.Fail(w.state, id, assignment, schemas.Errorf(schemas.CodeGitFailed, "no"), schemas.WorkLeft{}))
 		return
 	}
-	if g := w.state.Graphs[id.TaskID]; g != nil && g.BaseMode == schemas.BaseDependencies && !id.SubtaskID.IsDuty() && len(g.Subtask(id.SubtaskID).DependsOn) > 0 && w.mishap(20) {
+	if w.mergesDependencies(id) && w.mishap(2*w.flakiness) {
 		w.commit(false, decide.Fail(w.state, id, assignment, schemas.Errorf(schemas.CodeIntegrationConflict, "no"), schemas.WorkLeft{}))
 		return
 	}
@@ -147,6 +147,11 @@ func (w *world) prepare(id schemas.WorkID, assignment uint64, failed bool) {
 		}
 		w.effects[id] = func() { w.observe(session, nil) }
 	}
+}
+
+func (w *world) mergesDependencies(id schemas.WorkID) bool {
+	g := w.state.Graphs[id.TaskID]
+	return g != nil && g.BaseMode == schemas.BaseDependencies && !id.SubtaskID.IsDuty() && len(g.Subtask(id.SubtaskID).DependsOn) > 0
 }
 
 func (w *world) observe(id schemas.SessionID, orphans []string) {

@@ -21,7 +21,7 @@ func (w *world) newSubtask(earlier []schemas.SubtaskSpec) (schemas.SubtaskSpec, 
 		subtask.Checks = pick(w, [][]string{{}, {"build"}})
 	}
 	for _, other := range earlier {
-		if w.chance(30) {
+		if w.chance(45) {
 			subtask.DependsOn = append(subtask.DependsOn, other.ID)
 		}
 	}

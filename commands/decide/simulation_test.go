@@ -87,7 +87,7 @@ type world struct {
 	now    time.Time
 	// meddling is the percentage of steps in which a person does anything at all, sensible or not.
 	meddling int
-	// flakiness is the percentage of checks that fail.
+	// flakiness is the percentage of checks that fail, and half that of the merges of dependencies that do.
 	flakiness int
 	// calm is true once nothing is to go wrong any more.
 	calm bool

@@ -126,7 +126,7 @@ func (c *Call) checkIn(ctx context.Context, dir string, id schemas.WorkID, run s
 				return err
 			}
 		}
-		result, err := c.execute(ctx, dir, check, run.Sequence)
+		result, err := c.execute(ctx, tree, check, run.Sequence)
 		if check.Name != schemas.SetupName || !result.Passed {
 			finish(result)
 		}
@@ -147,14 +147,15 @@ func setupOf(config schemas.ProjectConfig) schemas.Check {
 
 // execute runs one of the project's commands as the caller. The error is for an
 // executable that the machine lacks; one that the commit lacks is a plain failure.
-func (c *Call) execute(ctx context.Context, dir string, check schemas.Check, sequence uint64) (schemas.CheckResult, error) {
+func (c *Call) execute(ctx context.Context, tree git.Tree, check schemas.Check, sequence uint64) (schemas.CheckResult, error) {
+	dir := tree.Dir
 	result := schemas.CheckResult{
 		Name: check.Name, Command: c.redactArgs(check.Command),
 		LogPath: filepath.Join(c.rt.repo.StateDir(), "checks", fmt.Sprintf("%d-%s.log", sequence, check.Name)),
 	}
 	outcome := checks.Run(ctx, checks.Command{
 		Argv: check.Command, Dir: dir, TimeLimit: cmp.Or(check.TimeLimit, checkTimeDefault).Std(), LogPath: result.LogPath, NotesDir: c.rt.commandNotesDir(),
-		Env: lastOfEach(append(WithoutSession(c.env), "PWD="+dir, git.Ceiling(dir), EnvCheck+"="+c.rt.repo.Home)),
+		Env: lastOfEach(append(WithoutSession(c.env), "PWD="+dir, git.Ceiling(dir), EnvCheck+"="+c.rt.repo.Home)), Secrets: tree.ProvidedVariables(),
 	})
 	result.ExitCode, result.Signal, result.TimedOut = outcome.ExitCode, outcome.Signal, outcome.TimedOut
 	result.DurationMs, result.Output, result.Truncated = outcome.Duration.Milliseconds(), outcome.Output, outcome.Truncated

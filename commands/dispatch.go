@@ -261,6 +261,7 @@ func (c *Call) handOver(j job, l launcher, ready prepared) {
 			c.failLaunch(j, ready, err)
 			return
 		}
+		plan.spec.Secrets = c.providedVariables(j)
 		handover.Session, typed = &plan.requested, plan.spec.FirstInput
 	} else if whole := announcement(j.brief) + "\n\n" + Prompt(j.brief); l.adapter.TypesWhole(whole) {
 		typed.Text = whole

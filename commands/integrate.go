@@ -149,7 +149,7 @@ func (c *Call) readIntegration(id schemas.WorkID, check func(*projections.Graph)
 		}
 		if tip != source.Commit {
 			stale := schemas.Errorf(schemas.CodeStaleIntegration, "the branch %s is no longer at %s, the commit that was verified", source.Branch, source.Commit.Short())
-			return nil, stale.About(schemas.WorkID{TaskID: id.TaskID, SubtaskID: source.SubtaskID}).
+			return nil, stale.At(schemas.StageBranchMoved).About(schemas.WorkID{TaskID: id.TaskID, SubtaskID: source.SubtaskID}).
 				WithHint("to keep what was added, reopen the subtask with \"coordinate-agents graph amend %s %s --spec TEXT\"; to drop it, run \"git update-ref refs/heads/%s %s\"",
 					id.TaskID, source.SubtaskID, source.Branch, source.Commit)
 		}

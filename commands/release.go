@@ -70,7 +70,7 @@ func releaseLand(c *Call, in schemas.ReleaseLandInput) (out schemas.ReleaseResul
 		return out, err
 	}
 	_, err = c.commitOnProject(func(s *projections.State, p project) (decide.Events, error) {
-		return decide.StartLanding(s, id, landing, p.CheckNames())
+		return decide.StartLanding(s, id, landing, c.redactProject(p.ProjectConfig).Checks)
 	})
 	if err == nil && landing.From != landing.To {
 		err = c.land(approval, landing)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"strings"
 	"time"
 
@@ -11,6 +12,7 @@ import (
 	"coordinate-agents/projections"
 	"coordinate-agents/schemas"
 	"coordinate-agents/schemas/document"
+	"coordinate-agents/sessions/redact"
 )
 
 func brief(c *Call, _ schemas.None) (schemas.BriefResult, error) {
@@ -42,7 +44,7 @@ func done(c *Call, report schemas.Report) (schemas.ReportResult, error) {
 			return schemas.ReportResult{}, err
 		}
 	}
-	report.Summary, report.Round = lastBytes(c.redact(report.Summary), schemas.DetailsBytesMax), j.Record.Round
+	report.Summary, report.Round = lastBytes(redact.New(slices.Concat(c.env, c.providedVariables(j))).String(report.Summary), schemas.DetailsBytesMax), j.Record.Round
 	unlock := c.rt.lockWork(j.ID)
 	defer unlock()
 	if err := c.accept(session, report); journalFault(err) {

@@ -112,7 +112,7 @@ func (c *Call) furnish(id schemas.WorkID, tree git.Tree, checkout string) error 
 	if started == nil {
 		return errStopping()
 	}
-	result, _ := c.execute(ctx, tree.Dir, setup, started[0].Sequence) // the result says why it could not start
+	result, _ := c.execute(ctx, tree, setup, started[0].Sequence) // the result says why it could not start
 	if c.recordEvents(decide.On(id, schemas.WorktreeSetupEnded{CheckResult: result})); result.Passed {
 		return nil
 	}
@@ -120,6 +120,12 @@ func (c *Call) furnish(id schemas.WorkID, tree git.Tree, checkout string) error 
 		WithHint("mend the cause, or change it with \"coordinate-agents config set worktrees.setup\"")
 	failure.Details, failure.ExitCode = result.Output, result.ExitCode
 	return failure
+}
+
+// providedVariables are those of the files that furnish gave the job's worktree.
+func (c *Call) providedVariables(j job) []string {
+	tree, _ := j.tree(c.git()) // one that is not ours was given none
+	return tree.ProvidedVariables()
 }
 
 // discardWorktree leaves nothing of a worktree that was not finished.

@@ -117,7 +117,11 @@ func (g *Graph) integrationStanding() Standing {
 	case g.FailedChecks() != nil:
 		return at(schemas.GraphError, schemas.StopCheckFailed, integration.Checks.Suspects, "the integration failed its checks: "+integration.LastError.Message, next(resume))
 	case integration.State == schemas.IntegrationStateFailed:
-		return at(schemas.GraphError, schemas.StopIntegrationFailed, nil, "integration failed: "+integration.LastError.Message, next(command("graph integrate %s", id)))
+		reason := "integration failed: " + integration.LastError.Message
+		if integration.LastError.Code == schemas.CodeStaleIntegration {
+			reason += "; " + integration.LastError.Hint // until that is done, integrating again cannot work
+		}
+		return at(schemas.GraphError, schemas.StopIntegrationFailed, nil, reason, next(command("graph integrate %s", id)))
 	case reviewer != nil && reviewer.Phase == Running:
 		return g.working(schemas.GraphReviewing, nil, reviewer.Doing())
 	case reviewer != nil && reviewer.Halt() != "" && byAgent:

@@ -76,6 +76,8 @@ const (
 	StageGraphValidation  = "graph-validation"
 	StageIntentValidation = "intent-map-validation"
 	StageInterrupted      = "interrupted"
+	// StageBranchMoved marks a subtask's branch that was committed to after its report.
+	StageBranchMoved = "branch-moved"
 	// StageCheckStart marks a check that could not be run for a cause outside the work.
 	StageCheckStart = "check-start"
 	// StageConfirmation marks a release that lacks nothing but the person's word.

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime/debug"
+	"slices"
 	"sync"
 	"time"
 
@@ -94,7 +95,7 @@ func (h *host) launch() (*server, *schemas.Error) {
 		return nil, startFailed(err)
 	}
 	reserveForExit(h.Dir)
-	h.terminal, h.family = newTerminal(pty, h.Dir, adapter, h.spec.Env), newFamily(h.identity())
+	h.terminal, h.family = newTerminal(pty, h.Dir, adapter, slices.Concat(h.spec.Env, h.spec.Secrets)), newFamily(h.identity())
 	var birth string
 	if h.agent, birth, err = h.family.spawnAgent(h.spec, h.agentEnv(), pty.slave); err != nil {
 		failure := schemas.Errorf(schemas.CodeSpawnFailed, "%q could not be started in %q: %v", h.spec.Command, h.spec.Cwd, err)

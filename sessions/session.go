@@ -73,7 +73,9 @@ type Spec struct {
 	Args             []string
 	Cwd              string
 	// Env is the whole environment, but for TERM, PWD and the instance marker.
-	Env        []string
+	Env []string
+	// Secrets are more KEY=VALUE entries to mask, which the agent is not given.
+	Secrets    []string
 	FirstInput *Input
 	// Prompted is true when Args hold a first prompt, whose turn comes before any input.
 	Prompted bool

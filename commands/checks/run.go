@@ -32,6 +32,8 @@ type Command struct {
 	Dir  string
 	// Env is the whole environment, but for PWD and Marker. Its secrets are masked in the output.
 	Env []string
+	// Secrets are more KEY=VALUE entries to mask, which the command is not given.
+	Secrets []string
 	// TimeLimit is 0 for none.
 	TimeLimit time.Duration
 	// LogPath, if set, is a file to replace with the output. Failing to write it is no failure.
@@ -65,7 +67,7 @@ func Run(ctx context.Context, c Command) Outcome {
 	if ctx.Err() != nil {
 		return Outcome{Cancelled: true}
 	}
-	out := newOutput(redact.New(c.Env), c.LogPath)
+	out := newOutput(redact.New(slices.Concat(c.Env, c.Secrets)), c.LogPath)
 	outcome := run(ctx, c, out)
 	outcome.Output, outcome.Truncated = out.finish()
 	return outcome

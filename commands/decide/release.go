@@ -15,8 +15,8 @@ type Approval struct {
 	Base, Commit schemas.Commit
 	// Branches are where the work was when it was approved.
 	Branches []schemas.SourceRef
-	// Passed names the checks that have passed on Commit.
-	Passed []string
+	// Passed are the checks that have passed on Commit.
+	Passed []schemas.CheckResult
 }
 
 // FindApproval refuses work that is not approved.
@@ -42,13 +42,18 @@ func FindApproval(s *projections.State, id schemas.TaskID) (Approval, error) {
 	}
 }
 
-func passed(run *schemas.CheckRun) (names []string) {
-	for _, result := range cmp.Or(run, &schemas.CheckRun{}).Results {
-		if result.Passed {
-			names = append(names, result.Name)
-		}
+func passed(run *schemas.CheckRun) []schemas.CheckResult {
+	if run == nil || run.State != schemas.ChecksPassed {
+		return nil
 	}
-	return names
+	return run.Results
+}
+
+// lacks reports whether the approved commit has yet to pass a check as it is now. The check is redacted, as results are.
+func (a Approval) lacks(check schemas.Check) bool {
+	return !slices.ContainsFunc(a.Passed, func(result schemas.CheckResult) bool {
+		return result.Name == check.Name && slices.Equal(result.Command, check.Command)
+	})
 }
 
 // AuthorizeRelease records a person's word on the approved commit, which the caller has found unmoved.
@@ -72,7 +77,7 @@ func FindAuthorized(s *projections.State, id schemas.TaskID) (Approval, error) {
 
 // StartLanding records the intent to move a branch. Its new commit is checked
 // first, unless it is the approved one and has passed every one of checks.
-func StartLanding(s *projections.State, id schemas.TaskID, landing schemas.Landing, checks []string) (Events, error) {
+func StartLanding(s *projections.State, id schemas.TaskID, landing schemas.Landing, checks []schemas.Check) (Events, error) {
 	approval, err := FindAuthorized(s, id)
 	if err != nil {
 		return nil, err
@@ -88,8 +93,8 @@ func StartLanding(s *projections.State, id schemas.TaskID, landing schemas.Landi
 		}
 		return Events{On(whole, started), On(whole, schemas.ReleaseLanded{Landing: landing})}, nil
 	}
-	if landing.To != approval.Commit || slices.ContainsFunc(checks, func(name string) bool { return !slices.Contains(approval.Passed, name) }) {
-		started.Checks = checks
+	if landing.To != approval.Commit || slices.ContainsFunc(checks, approval.lacks) {
+		started.Checks = schemas.ProjectConfig{Checks: checks}.CheckNames()
 	}
 	return Events{On(whole, started)}, nil
 }

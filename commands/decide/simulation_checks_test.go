@@ -103,7 +103,7 @@ func (w *world) land(id schemas.TaskID) {
 		landing.To, landing.Merged = w.newCommit("merge"), true
 		w.model.merges[landing.To] = approval.Commit
 	}
-	if w.ask(decide.StartLanding(w.state, id, landing, w.config.CheckNames())); landing.From == landing.To {
+	if w.ask(decide.StartLanding(w.state, id, landing, w.config.Checks)); landing.From == landing.To {
 		return
 	}
 	w.landing = true

@@ -1,6 +1,7 @@
 package checks_test
 
 import (
+	"strings"
 	"testing"
 
 	"coordinate-agents/cmd/internal/apptest"
@@ -112,4 +113,24 @@ func TestACommitThatBreaksTheSetUpFailsItsChecks(t *testing.T) {
 	createGraph(r, apptest.Sub("a", badAtFirst))
 	r.RunsTo(schemas.StopReadyForReview, "run", graphID)
 	apptest.Contains(t, "the second brief", r.Brief("a", 2), schemas.SetupName, "a.txt:BAD")
+}
+
+func TestASecretInAProvidedFileIsMasked(t *testing.T) {
+	t.Parallel()
+	const secret = "hunter2hunter2"
+	r := apptest.New(t)
+	r.Commit(".gitignore", ".env\n")
+	r.Commit(".worktreeinclude", ".env\n")
+	r.Write(".env", "MODE=test\nexport DB_PASSWORD='"+secret+"' # local\n")
+	const logIn = `. ./.env; echo "login $DB_PASSWORD in $MODE"`
+	r.AddCheck("test", logIn)
+	createTask(r, logIn+`; echo a > a.txt; coordinate-agents done --commit-all --summary "used $DB_PASSWORD"`, "--worktree")
+	r.Do(dispatch...)
+	done := task(r)
+	result := checksOf(r, done.Work).Results[0]
+	const masked = "login [REDACTED] in test"
+	apptest.Contains(t, "the check's output", result.Output, masked)
+	apptest.Contains(t, "its log", r.Read(result.LogPath), masked)
+	apptest.Contains(t, "the agent's output", r.Run("session", "read", string(done.SessionID)).Stdout, masked)
+	apptest.Same(t, "the secret in the journal", strings.Contains(r.Read(".git/agent-bus/journal.jsonl"), secret), false)
 }

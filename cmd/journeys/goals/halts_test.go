@@ -114,3 +114,15 @@ func TestThereIsOneReminderOrNone(t *testing.T) {
 		})
 	}
 }
+
+func TestACommitAfterTheReportIsSentBackToBeReported(t *testing.T) {
+	t.Parallel()
+	r := apptest.New(t)
+	r.Gate("late")
+	const late = `echo late > a.txt; git commit -qam late; echo > "$SCRATCH/gate-late"`
+	r.Plans(apptest.Sub("a", "if [ $ROUND = 1 ]; then echo a > a.txt; report; "+late+"; else report --no-changes; fi"),
+		apptest.Sub("b", "gate late; echo b > b.txt; report"))
+	graph := r.RunsTo(schemas.StopApproved, apptest.Goal("--yes")...).Graph
+	apptest.Contains(t, "the second brief", r.Brief("a", 2), "committed to after your report")
+	apptest.Same(t, "what was approved", r.Git("show", string(graph.Review.AggregateCommit)+":a.txt"), "late")
+}

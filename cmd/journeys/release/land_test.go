@@ -169,3 +169,15 @@ func TestATaskInTheCheckoutIsOnItsBranchAlready(t *testing.T) {
 	apptest.Same(t, "the state", landed(r).State, schemas.ReleaseStateLanded)
 	apptest.Same(t, "the branch", tip(r), commit)
 }
+
+func TestACheckReplacedAfterApprovalIsRunBeforeLanding(t *testing.T) {
+	forBoth(t, func(t *testing.T, r *apptest.Repo, approved func(*apptest.Repo) (string, string)) {
+		r.AddCheck("test", "true")
+		base := tip(r)
+		approved(r)
+		r.Do("check", "add", "test", "false")
+		r.Do(authorize...)
+		r.Fails(schemas.CodeCheckFailed, land...)
+		apptest.Same(t, "the branch", tip(r), base)
+	})
+}

@@ -17,10 +17,7 @@ func graphAmend(c *Call, in schemas.GraphAmendInput) (out schemas.GraphResult, e
 		return out, err
 	}
 	p, err := c.readProject()
-	if err == nil && view(c.rt, func(s *projections.State) bool { return s.Graphs[id].Goal }) {
-		err = c.refuseOwnAgents(id, "change the plan of its own goal")
-	}
-	if err != nil {
+	if err := cmp.Or(c.refuseUnattended(id, "change the plan of its own graph"), err); err != nil {
 		return out, err
 	}
 	events, err := c.act(func(s *projections.State) (decide.Events, error) {

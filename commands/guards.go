@@ -59,3 +59,11 @@ func (c *Call) refuseOwnAgents(id schemas.TaskID, what string) error {
 	}
 	return nil
 }
+
+// refuseUnattended is refuseOwnAgents for a graph whose bounds no person is there to hold.
+func (c *Call) refuseUnattended(id schemas.TaskID, what string) error {
+	if view(c.rt, func(s *projections.State) bool { return s.Graphs[id].Unattended() }) {
+		return c.refuseOwnAgents(id, what)
+	}
+	return nil
+}

@@ -165,7 +165,7 @@ func (c *Call) committedMarkers(j job, tree git.Tree) (marked []string) {
 
 func dependencyConflict(tree git.Tree, with string, paths []string) error {
 	err := schemas.Errorf(schemas.CodeIntegrationConflict, "merging the work of %s conflicts in %s", with, projections.List(paths)).
-		WithHint("give it to an agent with \"coordinate-agents graph resolve --agent AGENT\", or resolve and \"git add\" that in %s", tree.Dir)
+		WithHint("give it to an agent with \"coordinate-agents graph resolve ID --agent AGENT\", or resolve and \"git add\" that in %s", tree.Dir)
 	err.Paths = paths
 	return err
 }

@@ -126,6 +126,9 @@ func graphResume(c *Call, in schemas.GraphResumeInput) (out schemas.GraphRecover
 	// Elsewhere a stopped graph is passed over, but here it is the one that is meant.
 	in.TaskID = cmp.Or(in.TaskID, c.earlierTask(), view(c.rt, decide.LatestUnapprovedGraph))
 	r, err := c.beginRecovery(in.SubtaskRef, false)
+	if err == nil {
+		err = c.refuseUnattended(r.graph, "give its own graph more rounds")
+	}
 	if err := cmp.Or(checkTimeLimit(in.TimeLimit), err); err != nil {
 		return out, err
 	}

@@ -71,6 +71,9 @@ func checkRunInput(in schemas.RunInput) error {
 	case in.TaskID != "" && !strings.HasPrefix(string(in.TaskID), "task-"):
 		return invalid("%s is no graph ID: those start with task-", document.Quote(string(in.TaskID))).
 			WithHint("to run a graph from a file: coordinate-agents run --input FILE")
+	case strings.Contains(string(in.TaskID), " "):
+		return schemas.Errorf(schemas.CodeTaskNotFound, "there is no graph %s; whatever starts with task- is taken for an ID", document.Quote(string(in.TaskID))).
+			WithHint("if that is a goal, give it with --goal")
 	default:
 		return checkTimeLimit(in.MaxTime)
 	}
@@ -96,6 +99,8 @@ func (c *Call) graphToRun(in schemas.RunInput) (schemas.TaskID, error) {
 	id, err := c.findGraph(in.TaskID)
 	if err == nil && (in.Yes || in.MaxRounds != nil || in.MaxTime != "" || in.Remind != nil || reviewers("") != nil) {
 		err = c.refuseOwnAgents(id, "set the terms of its own run")
+	} else if err == nil {
+		err = c.refuseUnattended(id, "run its own graph")
 	}
 	if err != nil {
 		return "", err

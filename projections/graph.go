@@ -105,6 +105,10 @@ func (g *Graph) Terms() schemas.RunTerms {
 	return g.Run.RunTerms
 }
 
+// Unattended reports whether agents plan or review the graph. In any other, a run
+// reopens work by itself only for a failed check.
+func (g *Graph) Unattended() bool { return g.Goal || g.Terms().Review == schemas.ReviewByAgent }
+
 // Held reports whether something works on the graph as a whole, so that its subtasks must stay as they are.
 func (g *Graph) Held() bool { return g.Integrating() || g.RunningDuty() != nil }
 

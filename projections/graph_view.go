@@ -103,6 +103,8 @@ func (s *State) reason(subtask *Subtask, schedule Schedule) string {
 		return "the agent asks a question in " + string(subtask.Assignment.Session)
 	case s.awaits(&subtask.Work) == schemas.AttentionNoReport:
 		return "the agent ended its turn without a report in " + string(subtask.Assignment.Session)
+	case s.Graphs[subtask.ID.TaskID].Unaccepted && schedule.States[subtask.ID.SubtaskID] == schemas.SubtaskReady:
+		return "waits for the plan to be accepted"
 	case subtask.Phase == Succeeded && subtask.ScopeAudit != nil:
 		return subtask.ScopeAudit.Warning
 	default:

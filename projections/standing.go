@@ -47,9 +47,9 @@ func (g *Graph) Standing(s Schedule) Standing {
 	case len(s.Failed) > 0 && g.Paused() && g.Subtask(s.Failed[0]).FailedChecks() != nil:
 		return at(schemas.GraphError, schemas.StopSubtaskFailed, s.Failed, List(s.Failed)+" failed"+blocking(s)+"; "+g.Run.Stop.Reason, run)
 	case len(s.Failed) > 0 && g.Subtask(s.Failed[0]).Conflicted():
-		reason := fmt.Sprintf("%s failed%s; the work that %s builds on conflicts: resolve that in its worktree, or give it to an agent with \"%s\"",
+		reason := fmt.Sprintf("%s failed%s; the work that %s builds on conflicts: resolve that in its worktree and resume it, or give it to an agent with \"%s\"",
 			List(s.Failed), blocking(s), s.Failed[0], command("graph resolve %s %s --agent AGENT", id, s.Failed[0]))
-		return at(schemas.GraphError, schemas.StopSubtaskFailed, s.Failed, reason, resume)
+		return at(schemas.GraphError, schemas.StopSubtaskFailed, s.Failed, reason, g.nextAtConflict(g.Subtask(s.Failed[0]), resume))
 	case len(s.Failed) > 0:
 		return at(schemas.GraphError, schemas.StopSubtaskFailed, s.Failed, List(s.Failed)+" failed"+blocking(s), resume)
 	case len(s.Stopped) > 0 && len(s.Ready) > 0:
@@ -104,12 +104,14 @@ func (g *Graph) integrationStanding() Standing {
 	case integration == nil:
 		return at(schemas.GraphRunning, schemas.StopCompleted, nil, "every subtask has succeeded; their work is not integrated yet", next(command("graph integrate %s", id)))
 	case integration.Conflict != nil:
-		reason := fmt.Sprintf("%s conflicts in %s; resolve and \"git add\" that in %s, or give it to an agent with \"%s\"",
-			g.branchOwner(integration.Conflict.SubtaskID), List(integration.Conflict.Paths), g.OtherWorktrees[schemas.IntegrationID].Path, command("graph resolve %s --agent AGENT", id))
+		reason := fmt.Sprintf("%s conflicts in %s; resolve and \"git add\" that in %s and run \"%s\", or give it to an agent with \"%s\"",
+			g.branchOwner(integration.Conflict.SubtaskID), List(integration.Conflict.Paths), g.OtherWorktrees[schemas.IntegrationID].Path,
+			command("graph integrate %s --continue", id), command("graph resolve %s --agent AGENT", id))
 		if resolver := g.Duty(schemas.ResolverID); resolver != nil && resolver.Halt() != "" {
 			reason += "; the last attempt failed: " + resolver.Halt()
 		}
-		return at(schemas.GraphError, schemas.StopIntegrationConflict, []schemas.SubtaskID{integration.Conflict.SubtaskID}, reason, command("graph integrate %s --continue", id))
+		return at(schemas.GraphError, schemas.StopIntegrationConflict, []schemas.SubtaskID{integration.Conflict.SubtaskID}, reason,
+			g.nextAtConflict(g.Subtask(integration.Conflict.SubtaskID), command("graph integrate %s --continue", id)))
 	case g.Review != nil:
 		return at(schemas.GraphReviewing, schemas.StopChangesRequested, g.Review.SubtaskIDs, "the review asks for changes", next(resume))
 	case g.FailedChecks() != nil && integration.LastError.Stage == schemas.StageCheckStart:
@@ -133,6 +135,14 @@ func (g *Graph) integrationStanding() Standing {
 		ready.Next = command("run %s", id)
 	}
 	return ready
+}
+
+// nextAtConflict offers the subtask's own agent where the work is left to agents, and otherwise the step after resolving by hand.
+func (g *Graph) nextAtConflict(subtask *Subtask, byHand schemas.Optional) schemas.Optional {
+	if subtask == nil || !g.Unattended() {
+		return byHand
+	}
+	return command("graph resolve %s --agent %s", subtask.ID, subtask.Record.Implementer)
 }
 
 // branchOwner names a subtask, with those whose work its branch holds.

@@ -48,6 +48,9 @@ type Work struct {
 	Fresh bool `json:",omitzero"`
 	// Merge is to be merged into the branch before the next round.
 	Merge schemas.Commit `json:",omitzero"`
+	// Inherited are the checks that the integration in its branch had failed. Another
+	// subtask may be the one to mend them, so only the next integration can tell.
+	Inherited []string `json:",omitempty"`
 }
 
 // Assignment is one round of work in the hands of one agent.
@@ -254,7 +257,13 @@ func (s *State) resume(w *Work, d schemas.WorkResumed) {
 	}
 	g := s.Graphs[w.ID.TaskID]
 	g.passOverResolver(w.ID.SubtaskID)
-	g.Entangled = g.Entangled || d.Merge != "" && g.Integration != nil && d.Merge == g.Integration.AggregateCommit
+	if d.Merge == "" || g.Integration == nil || d.Merge != g.Integration.AggregateCommit {
+		return
+	}
+	g.Entangled, w.Inherited = true, nil
+	for _, failed := range cmp.Or(g.Integration.Checks, &schemas.CheckRun{}).Failures() {
+		w.Inherited = append(w.Inherited, failed.Name)
+	}
 }
 
 // workView is the public record, with what is derived filled in.

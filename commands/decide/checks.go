@@ -9,8 +9,20 @@ import (
 	"coordinate-agents/schemas"
 )
 
+// checkNames picks the checks that work has to pass by itself.
 func checkNames(s *projections.State, id schemas.WorkID, all []schemas.Check) []string {
-	return schemas.ProjectConfig{Checks: s.Applicable(id, all)}.CheckNames()
+	names := schemas.ProjectConfig{Checks: s.Applicable(id, all)}.CheckNames()
+	w := s.Work(id)
+	if w == nil {
+		return names
+	}
+	names = slices.DeleteFunc(names, func(name string) bool {
+		return slices.Contains(w.Inherited, name) || slices.Contains(w.Inherited, schemas.SetupName)
+	})
+	if len(names) == 0 {
+		return nil
+	}
+	return names
 }
 
 // ChecksWanted reports whether the checks that were called for at sequence have yet to end.

@@ -83,7 +83,11 @@ func ResumeGraph(g *projections.Graph, id schemas.SubtaskID) (Events, error) {
 	for _, subtask := range subtasks {
 		switch {
 		case subtask.Phase == projections.Failed || subtask.Phase == projections.Stopped:
-			events = append(events, On(subtask.ID, resumed(subtask)))
+			next := resumed(subtask)
+			if g.Unattended() && subtask.Conflicted() {
+				next.Round = subtask.Record.Round // No agent had it, and rounds are few.
+			}
+			events = append(events, On(subtask.ID, next))
 		case awaitsRework(g, subtask, id != ""):
 			rework[subtask.ID.SubtaskID] = g.Review.Feedback
 		case suspected(g, subtask.ID.SubtaskID, id != ""):
@@ -155,7 +159,11 @@ func reopen(g *projections.Graph, rework map[schemas.SubtaskID]string) (Events, 
 		if awaitsRework(g, subtask, false) && !strings.HasPrefix(feedback, g.Review.Feedback) {
 			feedback = g.Review.Feedback + "\n\n" + feedback
 		}
-		events = append(events, On(subtask.ID, schemas.WorkResumed{Round: subtask.Record.Round + 1, Feedback: feedback}))
+		next := schemas.WorkResumed{Round: subtask.Record.Round + 1, Feedback: feedback}
+		if len(subtask.Inherited) > 0 && g.Merged == g.Integration.AggregateCommit {
+			next.Merge = g.Merged // which has the others' mend of what its branch still fails
+		}
+		events = append(events, On(subtask.ID, next))
 	}
 	return events, nil
 }

@@ -58,7 +58,7 @@ func NextStep(s *projections.State, g *projections.Graph) Step {
 	case code == schemas.StopReadyForReview && g.Terms().Review == schemas.ReviewByAgent:
 		return reviewStep(g)
 	case code == schemas.StopCheckFailed && g.Integration.LastError.Stage != schemas.StageCheckStart,
-		code == schemas.StopChangesRequested && sendsBack(g):
+		code == schemas.StopChangesRequested && g.Unattended():
 		return reworkStep(g, standing.Stop)
 	case code == schemas.StopSubtaskFailed:
 		return Step{Rest: failureStop(g, standing.Stop)}
@@ -93,9 +93,6 @@ func urgentStep(s *projections.State, g *projections.Graph, schedule projections
 	}
 	return Step{Dispatch: schedule.Eligible}
 }
-
-// sendsBack is false for a graph of the user's own that they also review: there, only a failed check reopens work unasked.
-func sendsBack(g *projections.Graph) bool { return g.Goal || g.Terms().Review == schemas.ReviewByAgent }
 
 func maxRounds(g *projections.Graph) int { return cmp.Or(g.Terms().MaxRounds, roundsDefault) }
 
@@ -251,7 +248,7 @@ func FailToStart(s *projections.State, g *projections.Graph, id schemas.SubtaskI
 // FailToIntegrate records an integration that a run could not even begin. Where an
 // agent has committed after its report, a run that sends work back asks for a new report instead.
 func FailToIntegrate(s *projections.State, g *projections.Graph, failure *schemas.Error) Events {
-	if failure.Stage == schemas.StageBranchMoved && sendsBack(g) && NextStep(s, g).Integrate && g.Subtask(failure.SubtaskID) != nil {
+	if failure.Stage == schemas.StageBranchMoved && g.Unattended() && NextStep(s, g).Integrate && g.Subtask(failure.SubtaskID) != nil {
 		const feedback = "Your branch was committed to after your report, and only what is reported is checked and used. " +
 			"If it is now as it should be, report done again, with no changes."
 		events, err := reopen(g, map[schemas.SubtaskID]string{failure.SubtaskID: feedback})

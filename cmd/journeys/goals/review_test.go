@@ -176,3 +176,16 @@ func TestAPersonsReviewOvertakesTheReviewers(t *testing.T) {
 	running.Wait()
 	apptest.Same(t, "the approved work", integrated(r, r.RunsTo(schemas.StopApproved, "run", goal).Graph, "a.txt"), "a 2")
 }
+
+func TestOneSubtaskMendsAnIntegrationForAll(t *testing.T) {
+	t.Parallel()
+	r := apptest.New(t)
+	r.AddCheck("test", "! { [ -e a.txt ] && [ -e b.txt ] && ! [ -e mend ]; }")
+	r.Plans(apptest.Sub("a", "echo a > a.txt; [ $ROUND = 1 ] || touch mend; report"),
+		apptest.Sub("b", "if [ $ROUND = 2 ]; then report --no-changes; else echo $ROUND > b.txt; report; fi"))
+	r.Teach(schemas.ReviewerID, "if [ $ROUND = 1 ]; then coordinate-agents verdict --decision CHANGES_REQUESTED --feedback More. --subtask b; else approve; fi")
+	graph := r.RunsTo(schemas.StopApproved, apptest.Goal("--yes")...).Graph
+	r.WantLaunches("__planner__ 1", "a 1", "b 1", "a 2", "b 2", "__reviewer__ 1", "b 3", "__reviewer__ 2")
+	apptest.Same(t, "the checks of the whole", graph.Integration.Checks.State, schemas.ChecksPassed)
+	apptest.Same(t, "the checks of b, which was given the mend", r.SubtaskOf(apptest.GoalID, "b").Evidence[2].Checks.State, schemas.ChecksPassed)
+}

@@ -58,3 +58,14 @@ approve; exit`)
 	}
 	apptest.Same(t, "reviews", len(graph.ReviewHistory), 1)
 }
+
+func TestAnAgentCannotGiveItsOwnGoalMoreRounds(t *testing.T) {
+	t.Parallel()
+	r := apptest.New(t)
+	r.AddCheck("test", apptest.NoBad)
+	r.Plans(apptest.Sub("a", "echo BAD > a.txt; report"))
+	r.StopsShort(schemas.StopMaxRounds, apptest.Goal("--yes", "--max-rounds", "1")...)
+	agent := r.With("COORDINATE_AGENTS_SESSION=" + string(r.SubtaskOf(apptest.GoalID, "a").SessionID))
+	agent.Fails(schemas.CodeRoleForbidden, "graph", "resume", apptest.GoalID)
+	agent.Fails(schemas.CodeRoleForbidden, "run", apptest.GoalID)
+}

@@ -140,6 +140,8 @@ func (w *world) follow(next schemas.Optional) {
 		w.resume(g, "")
 	case "graph integrate":
 		w.integrate(true, g, slices.Contains(flags, "--continue"))
+	case "graph resolve":
+		w.resolve(g, schemas.SubtaskID(flags[0]))
 	case "graph review":
 		w.reviewGraph(g, schemas.ReviewApproved, "")
 	case "check run":

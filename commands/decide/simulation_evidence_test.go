@@ -35,7 +35,9 @@ func (m model) needs(id schemas.WorkID) []string {
 	if id.SubtaskID == schemas.ResolverID {
 		return nil
 	}
-	names := m.config.CheckNames()
+	names := slices.DeleteFunc(m.config.CheckNames(), func(name string) bool {
+		return slices.Contains(m.inherited[id], name) || slices.Contains(m.inherited[id], schemas.SetupName)
+	})
 	for _, subtask := range cmp.Or(m.graphs[id.TaskID], &modelGraph{}).spec.Subtasks {
 		if subtask.ID == id.SubtaskID && subtask.Checks != nil {
 			return slices.DeleteFunc(names, func(name string) bool { return !slices.Contains(subtask.Checks, name) })
@@ -49,6 +51,15 @@ func (m model) checkChecks(e schemas.Event) {
 	w, run := m.of(id), m.runs[id]
 	integration, landing := schemas.WorkID{TaskID: e.TaskID, SubtaskID: schemas.IntegrationID}, schemas.WorkID{TaskID: e.TaskID, SubtaskID: schemas.ReleaseID}
 	switch d := e.Data.(type) {
+	case schemas.WorkResumed:
+		if d.Merge != "" && d.Merge == m.graphs[e.TaskID].integrated {
+			m.inherited[id] = nil
+			for name, passed := range m.passed[d.Merge] {
+				if !passed {
+					m.inherited[id] = append(m.inherited[id], name)
+				}
+			}
+		}
 	case schemas.ImplementationDone:
 		require(slices.Equal(d.Checks, m.needs(id)), "%s is to pass %v, and not %v", id, m.needs(id), d.Checks)
 		m.owed[d.Commit] = d.Checks

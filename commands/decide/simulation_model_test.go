@@ -27,6 +27,8 @@ type model struct {
 	runs      map[schemas.WorkID]*modelChecks
 	checkDirs map[string]schemas.WorkID
 	passed    map[schemas.Commit]map[string]bool
+	// inherited are the checks that had failed on the integration which a subtask was given.
+	inherited map[schemas.WorkID][]string
 	// merges gives the commit that the modelled Git has merged into the user's branch, by the result.
 	merges               map[schemas.Commit]schemas.Commit
 	approved, authorized map[schemas.TaskID]schemas.Commit
@@ -69,7 +71,8 @@ type modelWork struct {
 
 func newModel() model {
 	return model{
-		config: &schemas.ProjectConfig{}, owed: map[schemas.Commit][]string{}, terms: map[schemas.TaskID]*modelTerms{}, tokens: map[string]int64{},
+		inherited: map[schemas.WorkID][]string{},
+		config:    &schemas.ProjectConfig{}, owed: map[schemas.Commit][]string{}, terms: map[schemas.TaskID]*modelTerms{}, tokens: map[string]int64{},
 		runs: map[schemas.WorkID]*modelChecks{}, checkDirs: map[string]schemas.WorkID{}, passed: map[schemas.Commit]map[string]bool{},
 		merges: map[schemas.Commit]schemas.Commit{}, approved: map[schemas.TaskID]schemas.Commit{}, authorized: map[schemas.TaskID]schemas.Commit{},
 		landings: map[schemas.TaskID]schemas.Landing{},

@@ -34,7 +34,7 @@ func processCommands() []*command {
 		{name: "daemon.run", summary: "Run the daemon in the foreground. Commands start one by themselves.", input: reflect.TypeFor[daemonRunInput](), run: runDaemon},
 		{name: "daemon.start", summary: "Start the daemon in the background.", input: none, run: startDaemon, hidden: true},
 		{name: "mcp", summary: "Serve MCP tools on standard input and output.", input: reflect.TypeFor[mcpInput](), run: serveMCP},
-		{name: "demo", summary: "Watch a scripted agent carry a graph to review, in a temporary repository.", input: reflect.TypeFor[demo.Options](), run: runDemo},
+		{name: "demo", summary: "Watch scripted agents carry a goal to release, in a temporary repository.", input: reflect.TypeFor[demo.Options](), run: runDemo},
 		{name: demo.AgentCommand, summary: "Act as the demo's scripted agent.", input: none, run: runScriptedAgent, hidden: true},
 	}
 }

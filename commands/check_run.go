@@ -17,9 +17,10 @@ import (
 	"coordinate-agents/schemas"
 )
 
+const checkTimeDefault schemas.TimeLimit = "15m"
+
 const (
-	checkTimeDefault    schemas.TimeLimit = "15m"
-	checksAtOnceDefault                   = 2
+	checksAtOnceDefault = 2
 	// passedOutputBytesMax is what the journal keeps of a command that did as it should.
 	passedOutputBytesMax = 2 << 10
 )

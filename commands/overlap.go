@@ -13,7 +13,7 @@ import (
 
 // No event tells of an edit, so this is the one thing that is looked for by the clock.
 const (
-	overlapPauseMin = time.Second
+	overlapPauseLeast = time.Second
 	// overlapPauseFactor keeps looking to a twentieth of the time, however large the repository.
 	overlapPauseFactor = 20
 	overlapPathsMax    = 20
@@ -29,7 +29,7 @@ func (rt *Runtime) watchOverlaps(id schemas.TaskID) {
 	rt.memory.compared[id] = true
 	rt.watchers.Go(func() {
 		committed := map[[2]schemas.Commit][]string{}
-		for pause := overlapPauseMin; ; {
+		for pause := overlapPauseLeast; ; {
 			select {
 			case <-time.After(pause):
 			case <-rt.serving.Done():
@@ -45,7 +45,7 @@ func (rt *Runtime) watchOverlaps(id schemas.TaskID) {
 					return decide.NoticeOverlaps(s.Graphs[id], overlaps), nil
 				})
 			}
-			pause = max(overlapPauseMin, overlapPauseFactor*time.Since(began))
+			pause = max(overlapPauseLeast, overlapPauseFactor*time.Since(began))
 		}
 	})
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"iter"
 	"path/filepath"
 	"slices"
@@ -208,7 +209,7 @@ func busList(c *Call, in schemas.BusListInput) (out schemas.BusListResult, err e
 	if _, err := c.busProject(ifNamed(in.Agent)...); err != nil {
 		return out, err
 	}
-	ids, err := query(c.rt, func(s *projections.State) (ids []schemas.MessageID, err error) {
+	ids, err := queryAt(c, in.Moment, func(s *projections.State) (ids []schemas.MessageID, err error) {
 		var all []schemas.MessageID
 		for _, m := range s.Bus.Ordered() {
 			if cmp.Or(in.Agent, m.Record.To) == m.Record.To {
@@ -222,6 +223,10 @@ func busList(c *Call, in schemas.BusListInput) (out schemas.BusListResult, err e
 			},
 			exists: func(id schemas.MessageID) bool { return slices.Contains(all, id) }, size: len(all), states: schemas.MessageStage("").Values(),
 			stateOf: func(id schemas.MessageID) schemas.MessageStage { return s.Bus.Messages[id].Record.Stage },
+			words: func(id schemas.MessageID) string {
+				m := s.Bus.Messages[id].Record
+				return fmt.Sprint(m.From, " ", m.To, " ", m.Type, " ", m.Subject)
+			},
 		}.page(in.Page)
 		return ids, err
 	})

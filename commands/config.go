@@ -219,9 +219,9 @@ func (c *Call) keepProject(p project) error {
 }
 
 // keepExistingProject is keepProject for a query, which makes no configuration
-// where there has never been one.
+// where there has never been one. A page that is only looked at writes nothing at all.
 func (c *Call) keepExistingProject(p project) error {
-	if !c.everConfigured(p) {
+	if c.actor.Door == schemas.DoorWeb || !c.everConfigured(p) {
 		return nil
 	}
 	return c.keepProject(p)

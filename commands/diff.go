@@ -19,19 +19,40 @@ func exact(diff schemas.DiffResult, err error) (schemas.DiffResult, error) {
 	return diff, err
 }
 
-func taskDiff(c *Call, in schemas.TaskRef) (schemas.DiffResult, error) {
-	found, err := taskStatus(c, schemas.ViewInput{TaskRef: in})
-	if err != nil {
+// differ shows changes, as they are or as they were.
+type differ struct {
+	*Call
+	schemas.DiffView
+	bytesMax int
+}
+
+func (c *Call) differ(in schemas.DiffView) (differ, error) {
+	d := differ{c, in, *cmp.Or(in.MaxBytes, new(schemas.PatchBytesMax))}
+	if d.bytesMax < 1 || d.bytesMax > schemas.PatchBytesCeiling {
+		return d, invalid("--max-bytes must be from 1 to %d, not %d", schemas.PatchBytesCeiling, d.bytesMax)
+	}
+	return d, nil
+}
+
+func (d differ) between(from, to schemas.Commit) (schemas.DiffResult, error) {
+	return d.git().Diff(d.ctx, from, to, d.Path, d.bytesMax)
+}
+
+func taskDiff(c *Call, in schemas.TaskDiffInput) (schemas.DiffResult, error) {
+	d, inputErr := c.differ(in.DiffView)
+	found, err := taskStatus(c, schemas.ViewInput{TaskRef: in.TaskRef, Moment: in.Moment})
+	if err := cmp.Or(inputErr, err); err != nil {
 		return schemas.DiffResult{}, err
 	}
 	if found.GraphStatusResult != nil {
-		return c.integrationDiff(found.Graph)
+		return d.integrationDiff(found.Graph)
 	}
-	return c.workDiff(schemas.WorkID{TaskID: found.Task.ID}, found.Task.Next)
+	return d.workDiff(schemas.WorkID{TaskID: found.Task.ID}, found.Task.Next)
 }
 
-func graphDiff(c *Call, in schemas.SubtaskRef) (schemas.DiffResult, error) {
-	graph, err := query(c.rt, func(s *projections.State) (schemas.Graph, error) {
+func graphDiff(c *Call, in schemas.GraphDiffInput) (schemas.DiffResult, error) {
+	d, inputErr := c.differ(in.DiffView)
+	graph, err := queryAt(c, in.Moment, func(s *projections.State) (schemas.Graph, error) {
 		g, err := decide.FindGraph(s, in.TaskID)
 		if err == nil {
 			_, err = decide.Select(g, in.SubtaskID)
@@ -41,45 +62,54 @@ func graphDiff(c *Call, in schemas.SubtaskRef) (schemas.DiffResult, error) {
 		}
 		return s.GraphView(g), nil
 	})
-	switch {
+	switch err := cmp.Or(inputErr, err); {
 	case err != nil:
 		return schemas.DiffResult{}, err
 	case in.SubtaskID == "":
-		return c.integrationDiff(graph)
+		return d.integrationDiff(graph)
 	default:
-		return c.workDiff(schemas.WorkID{TaskID: graph.ID, SubtaskID: in.SubtaskID}, graph.Next)
+		return d.workDiff(schemas.WorkID{TaskID: graph.ID, SubtaskID: in.SubtaskID}, graph.Next)
 	}
 }
 
-func (c *Call) integrationDiff(graph schemas.Graph) (schemas.DiffResult, error) {
+func (d differ) integrationDiff(graph schemas.Graph) (schemas.DiffResult, error) {
 	if i := graph.Integration; i != nil && (i.State == schemas.IntegrationStateSucceeded || i.Checks != nil) && !i.Stale {
-		return exact(c.git().Diff(c.ctx, graph.BaseCommit, i.AggregateCommit))
+		return exact(d.between(graph.BaseCommit, i.AggregateCommit))
 	}
 	return schemas.DiffResult{}, schemas.Errorf(schemas.CodeTaskStateConflict, "%s has no integrated commit: %s", graph.ID, graph.Reason).
 		WithHint("name a subtask to see its own work; next: %s", graph.Next).About(schemas.WorkID{TaskID: graph.ID})
 }
 
 // workDiff shows all rounds of a task or subtask: up to the accepted commit, or
-// without one, up to whatever its agent has committed.
-func (c *Call) workDiff(id schemas.WorkID, next schemas.Optional) (diff schemas.DiffResult, err error) {
-	j, _ := c.rt.job(id)
-	if n := len(j.Record.Evidence); j.BaseCommit == "" && n > 0 {
+// without one, up to whatever its agent has committed. Of the past, only the journal tells.
+func (d differ) workDiff(id schemas.WorkID, next schemas.Optional) (diff schemas.DiffResult, err error) {
+	j, err := queryAt(d.Call, d.Moment, func(s *projections.State) (job, error) {
+		if w := s.Work(id); w != nil {
+			return jobFrom(s, w), nil
+		}
+		return job{}, schemas.Errorf(schemas.CodeTaskNotFound, "%s was dropped", id).WithHint("next: %s", next)
+	})
+	switch {
+	case err != nil:
+		return diff, err
+	case j.BaseCommit == "" && len(j.Record.Evidence) > 0:
 		return diff, badEvidence("the imported reports on %s name no commit that this repository has", id).WithHint("look for their work with git log").About(id)
-	}
-	if j.BaseCommit == "" {
+	case j.BaseCommit == "":
 		return diff, schemas.Errorf(schemas.CodeTaskStateConflict, "no agent has started on %s, so it has no changes", id).WithHint("next: %s", next).About(id)
 	}
-	defer func() { diff.UncommittedPaths, diff.WorktreePath, diff.SavedRef = c.uncommitted(j) }()
-	if j.inCheckout {
-		return exact(c.checkoutDiff(j))
+	if d.At == nil {
+		defer func() { diff.UncommittedPaths, diff.WorktreePath, diff.SavedRef = d.uncommitted(j) }()
 	}
-	tip := j.Record.ImplementationCommit
-	if j.Phase != projections.Succeeded {
-		if tip, err = c.git().Ref(c.ctx, "refs/heads/"+j.Worktree.Branch); err != nil {
+	if j.inCheckout {
+		return exact(d.checkoutDiff(j))
+	}
+	tip := cmp.Or(j.Left.Commit, j.Record.ImplementationCommit)
+	if j.Phase != projections.Succeeded && d.At == nil {
+		if tip, err = d.git().Ref(d.ctx, "refs/heads/"+j.Worktree.Branch); err != nil {
 			return diff, err
 		}
 	}
-	return exact(c.git().Diff(c.ctx, j.BaseCommit, cmp.Or(tip, j.BaseCommit)))
+	return exact(d.between(j.BaseCommit, cmp.Or(tip, j.BaseCommit)))
 }
 
 // uncommitted says where the agent has work that no commit holds.
@@ -101,7 +131,7 @@ func (c *Call) uncommitted(j job) (paths []string, dir, savedRef string) {
 
 // checkoutDiff leaves out what others committed to the checkout between the
 // task's rounds. Where they did, the patch is one part for each run of rounds.
-func (c *Call) checkoutDiff(j job) (diff schemas.DiffResult, err error) {
+func (d differ) checkoutDiff(j job) (diff schemas.DiffResult, err error) {
 	var runs [][2]schemas.Commit
 	extend := func(from, to schemas.Commit) {
 		if n := len(runs); n > 0 && runs[n-1][1] == from {
@@ -116,8 +146,8 @@ func (c *Call) checkoutDiff(j job) (diff schemas.DiffResult, err error) {
 		}
 	}
 	tip := j.Left.Commit
-	if j.assignment.Prepared {
-		if tip, err = c.git().Checkout(j.checkout).Head(c.ctx); err != nil {
+	if j.assignment.Prepared && d.At == nil {
+		if tip, err = d.git().Checkout(j.checkout).Head(d.ctx); err != nil {
 			return diff, err
 		}
 	}
@@ -125,7 +155,7 @@ func (c *Call) checkoutDiff(j job) (diff schemas.DiffResult, err error) {
 		extend(j.StartCommit, cmp.Or(tip, j.StartCommit))
 	}
 	for _, run := range runs {
-		part, err := c.git().Diff(c.ctx, run[0], run[1])
+		part, err := d.between(run[0], run[1])
 		if err != nil {
 			return diff, err
 		}
@@ -135,7 +165,7 @@ func (c *Call) checkoutDiff(j job) (diff schemas.DiffResult, err error) {
 			earlier[file.Path] = true
 		}
 		diff.Files = append(diff.Files, slices.DeleteFunc(part.Files, func(f schemas.FileChange) bool { return earlier[f.Path] })...)
-		fits := len(diff.Patch)+len(part.Patch) <= schemas.PatchBytesMax
+		fits := len(diff.Patch)+len(part.Patch) <= d.bytesMax
 		if diff.Truncated = diff.Truncated || part.Truncated || !fits; fits {
 			diff.Patch += part.Patch
 		}

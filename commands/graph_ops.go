@@ -176,9 +176,9 @@ func subtaskOf(graph schemas.Graph, id schemas.SubtaskID) schemas.Subtask {
 }
 
 // graphWatch is how long graph commands watch unless told otherwise. A model's
-// tool call has to return before its client gives up on it.
+// tool call, or a page's request, has to return before its client gives up on it.
 func (c *Call) graphWatch() time.Duration {
-	if c.actor.Door == schemas.DoorMCP {
+	if c.actor.Door == schemas.DoorMCP || c.actor.Door == schemas.DoorWeb {
 		return 25 * time.Second
 	}
 	return unbounded

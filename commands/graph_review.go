@@ -14,7 +14,7 @@ import (
 // exactly what was integrated.
 func graphReview(c *Call, in schemas.GraphReviewInput) (out schemas.GraphReviewResult, err error) {
 	review := schemas.TaskGraphReviewed{Feedback: in.Feedback, SubtaskIDs: in.SubtaskIDs}
-	if review.Decision, err = c.verdict(in.Verdict); err != nil {
+	if review.Decision, err = c.remarked(in.Verdict, in.Remarks); err != nil {
 		return out, err
 	}
 	id, err := c.findGraph(in.TaskID)
@@ -35,6 +35,13 @@ func graphReview(c *Call, in schemas.GraphReviewInput) (out schemas.GraphReviewR
 		if review.AggregateCommit, err = c.recheckIntegration(integration); err != nil {
 			return out, err
 		}
+		graph := c.rt.graph(id).Graph
+		comments, err := c.quoteLines(id, in.Remarks, graph.BaseCommit, review.AggregateCommit)
+		if err != nil {
+			return out, err
+		}
+		c.routeComments(graph, comments)
+		review.Comments = c.forRecord(comments)
 	}
 	events, err := c.act(func(s *projections.State) (decide.Events, error) { return decide.ReviewGraph(s, s.Graphs[id], review) })
 	if err != nil {

@@ -17,21 +17,6 @@ import (
 	"coordinate-agents/schemas/document"
 )
 
-// replay folds the journal from its first event through sequence. It uses no
-// snapshot and performs no effect.
-func (c *Call) replay(sequence uint64) (*projections.State, error) {
-	if head := c.rt.journal.Head().Sequence; sequence > head {
-		return nil, invalid("there is no event %d: the journal ends at %d", sequence, head).WithHint("\"coordinate-agents journal tail\" shows the sequences")
-	}
-	s := projections.New()
-	return s, c.rt.journal.Scan(c.ctx, journal.Head{}, func(e schemas.Event) error {
-		if e.Sequence > sequence {
-			return journal.Stop
-		}
-		return s.Apply(e)
-	})
-}
-
 func journalReplay(c *Call, in schemas.JournalReplayInput) (out schemas.JournalReplayResult, err error) {
 	liveHash, err := query(c.rt, func(s *projections.State) (string, error) {
 		out.Sequence, out.LiveSequence = *cmp.Or(in.To, &s.Sequence), s.Sequence
@@ -40,8 +25,8 @@ func journalReplay(c *Call, in schemas.JournalReplayInput) (out schemas.JournalR
 	if err != nil {
 		return out, err
 	}
-	replayed, err := c.replay(out.Sequence)
-	if err != nil {
+	replayed := projections.New()
+	if err := c.replay(replayed, out.Sequence); err != nil {
 		return out, err
 	}
 	out.StateHash, err = replayed.Hash()
@@ -83,6 +68,9 @@ func journalTail(c *Call, in schemas.JournalTailInput) (out schemas.JournalTailR
 	if in.Type = strings.ToUpper(in.Type); err == nil {
 		err = checkEventType(in.Type)
 	}
+	if in.Follow && in.At != nil {
+		return out, invalid("--follow waits for new events, so it takes no --at")
+	}
 	for err == nil {
 		if out, err = c.tail(in, limit); out.Events != nil || !in.Follow || in.After == nil {
 			break
@@ -106,7 +94,7 @@ func checkEventType(name string) error {
 }
 
 func (c *Call) tail(in schemas.JournalTailInput, limit int) (out schemas.JournalTailResult, err error) {
-	head := view(c.rt, func(s *projections.State) uint64 { return s.Sequence })
+	head := view(c.rt, func(s *projections.State) uint64 { return min(s.Sequence, *cmp.Or(in.At, &s.Sequence)) })
 	after := *cmp.Or(in.After, new(uint64(0)))
 	matches := func(e schemas.Event) bool {
 		return e.Sequence > after && e.Sequence <= head && (in.Type == "" || e.Type == in.Type) &&
@@ -125,6 +113,9 @@ func (c *Call) tail(in schemas.JournalTailInput, limit int) (out schemas.Journal
 		return out, err
 	}
 	err = c.rt.journal.Scan(c.ctx, from, func(e schemas.Event) error {
+		if e.Sequence > head {
+			return journal.Stop
+		}
 		if matches(e) {
 			out.Events = append(out.Events[max(0, len(out.Events)+1-limit):], e)
 		}

@@ -107,6 +107,6 @@ func (l launcher) checkTakesDuties() error {
 	if l.agent.Adapter != schemas.BusAdapter {
 		return nil
 	}
-	return schemas.Errorf(schemas.CodeUnsupportedCapability, "%s works from the bus, so it cannot plan, review or resolve for a run", l.agent.ID).
+	return schemas.Errorf(schemas.CodeUnsupportedCapability, "%s works from the bus, and this needs an agent in a terminal", l.agent.ID).
 		WithHint("name an agent that can be started")
 }

@@ -70,6 +70,7 @@ type Runtime struct {
 	snapshots snapshots
 	memory    memory
 	notifier  notifier
+	past      past
 }
 
 // memory is what the runtime knows but must not, or need not, store.

@@ -3,8 +3,7 @@ package commands
 import (
 	"cmp"
 	"context"
-	"iter"
-	"slices"
+	"fmt"
 	"time"
 
 	"github.com/google/uuid"
@@ -52,26 +51,18 @@ func sessionStatus(c *Call, in schemas.SessionRef) (schemas.SessionResult, error
 	return schemas.SessionResult{Session: session}, err
 }
 
-func sessionList(c *Call, in schemas.Page) (schemas.SessionListResult, error) {
-	return query(c.rt, func(s *projections.State) (out schemas.SessionListResult, err error) {
-		newestFirst := func(after schemas.SessionID) iter.Seq[schemas.SessionID] {
-			return func(yield func(schemas.SessionID) bool) {
-				for _, id := range slices.Backward(s.SessionOrder) {
-					if after == "" && !yield(id) {
-						return
-					}
-					if id == after {
-						after = ""
-					}
-				}
-			}
-		}
+func sessionList(c *Call, in schemas.ListInput) (schemas.SessionListResult, error) {
+	return queryAt(c, in.Moment, func(s *projections.State) (out schemas.SessionListResult, err error) {
 		var ids []schemas.SessionID
 		ids, out.Total, err = lister[schemas.SessionID, schemas.SessionState]{
-			from: newestFirst, size: len(s.Sessions), states: schemas.SessionState("").Values(),
+			from: newestFirst(s.SessionOrder), size: len(s.Sessions), states: schemas.SessionState("").Values(),
 			exists:  func(id schemas.SessionID) bool { return s.Sessions[id] != nil },
 			stateOf: func(id schemas.SessionID) schemas.SessionState { return s.Sessions[id].Record.State },
-		}.page(in)
+			words: func(id schemas.SessionID) string {
+				record := s.Sessions[id].Record
+				return fmt.Sprint(record.Agent, " ", record.Role, " ", s.Sessions[id].WorkID(), " ", record.WorkspaceID)
+			},
+		}.page(in.Page)
 		for _, id := range ids {
 			out.Sessions = append(out.Sessions, s.Sessions[id].Record)
 		}
@@ -87,7 +78,10 @@ func sessionRead(c *Call, in schemas.SessionReadInput) (out schemas.SessionReadR
 	if in.Screen && in.Cursor != nil {
 		return out, invalid("--screen gives the screen as it is now, so it takes no --cursor")
 	}
-	if out.Session, err = c.session(in.SessionID); err != nil {
+	if out.Session, err = c.session(in.SessionID); err == nil {
+		err = c.checkReach(in.SessionID)
+	}
+	if err != nil {
 		return out, err
 	}
 	out.State, out.LastActivityAt = out.Session.State, out.Session.LastActivityAt
@@ -114,7 +108,7 @@ func sessionAttach(c *Call, in schemas.SessionAttachInput) (schemas.SessionResul
 		if err != nil {
 			return "", err
 		}
-		return session.Record.ID, nil
+		return session.Record.ID, decide.CheckReach(s, c.actor.SessionID, session.Record.ID)
 	})
 	if err != nil {
 		return schemas.SessionResult{}, err
@@ -208,7 +202,7 @@ func (c *Call) write(id schemas.SessionID, input sessions.Input) (string, error)
 	defer c.rt.locks.lock(string(id))()
 	events, err := c.act(func(s *projections.State) (decide.Events, error) {
 		session, err := decide.FindSession(s, id)
-		if err != nil {
+		if err := cmp.Or(err, decide.CheckReach(s, c.actor.SessionID, id)); err != nil {
 			return nil, err
 		}
 		if !session.Usable() {
@@ -266,7 +260,7 @@ func sessionClose(c *Call, in schemas.SessionCloseInput) (out schemas.SessionRes
 	}
 	_, err = c.commit(func(s *projections.State) (decide.Events, error) {
 		session, err := decide.FindSession(s, in.SessionID)
-		if err != nil {
+		if err := cmp.Or(err, decide.CheckReach(s, c.actor.SessionID, in.SessionID)); err != nil {
 			return nil, err
 		}
 		return decide.CloseSession(session, "closed on request"), nil

@@ -48,6 +48,9 @@ func (rt *Runtime) settle() {
 		for _, id := range open.Unchecked {
 			rt.startChecks(id)
 		}
+		for _, id := range open.Workspaces {
+			rt.settleWorkspace(id)
+		}
 		for _, id := range open.Graphs {
 			rt.enforceDeadline(id)
 			rt.watchOverlaps(id)

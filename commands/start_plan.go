@@ -50,7 +50,7 @@ type startPlan struct {
 
 // planStart works out a session's command line and environment, and writes the
 // files that its agent is pointed at. What has to be typed gets inputID. isolated
-// is true in a worktree of ours.
+// is true in a worktree of ours. request.Tools, if set, says which tools to offer in place of the usual ones.
 func (c *Call) planStart(id schemas.SessionID, l launcher, request adapters.LaunchRequest, inputID string, isolated bool) (startPlan, error) {
 	rt := c.rt
 	own := []string{EnvRoot + "=" + c.root, EnvSession + "=" + string(id), EnvBrief + "=" + rt.briefPath(id)}
@@ -61,7 +61,8 @@ func (c *Call) planStart(id schemas.SessionID, l launcher, request adapters.Laun
 	}
 	request.Agent, request.Env = l.agent, lastOfEach(env)
 	request.SessionDir, request.NewConversation = rt.repo.SessionDir(id), uuid.NewString()
-	request.Tools = &adapters.ToolServer{Name: ToolServerName, Command: rt.options.Executable, Args: []string{"mcp", "--agent"}, Env: own, Offers: agentTools}
+	request.Tools = cmp.Or(request.Tools, &adapters.ToolServer{Args: []string{"mcp", "--agent"}, Offers: agentTools})
+	request.Tools.Name, request.Tools.Command, request.Tools.Env = ToolServerName, rt.options.Executable, own
 	launch, err := l.launch(rt.life, request)
 	if err == nil {
 		err = os.MkdirAll(request.SessionDir, 0o700)

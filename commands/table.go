@@ -11,6 +11,7 @@ func table() []*Operation {
 		changes("release.approve", "Authorize the release of the exact commit that was approved. Moves nothing.", releaseApprove).forPeople(),
 		changes("release.land", "Bring authorized work into a local branch. Never pushes or tags.", releaseLand).forPeople(),
 		reads("status", "Show what needs you, the latest tasks and graphs, and the live sessions.", status),
+		reads("repository", "Show the checkout, and how far its journal goes.", repository),
 		reads("doctor", "Check Git, the journal, the agents and the installation, and say how to mend each fault.", doctor).at(InDaemonIfAny).despiteDamage(),
 
 		reads("setup", "Look for agent CLIs on this machine.", setupDiscover).at(InDaemonIfAny),
@@ -18,6 +19,7 @@ func table() []*Operation {
 		changes("quickstart", "Write a role prompt for each agent, and print the commands that launch them. Starts nothing.", quickstart),
 		changes("agent.add", "Register an agent, with its command, in the project.", agentAdd),
 		reads("agent.list", "List the project's agents and where their commands come from.", agentList),
+		reads("agent.settings", "Show how each agent is started, and where each value comes from.", agentSettings),
 		reads("agent.doctor", "Check that each of the project's agents can be started.", agentDoctor),
 		reads("config.list", "Show the user's and the project's configuration.", configList).at(Anywhere),
 		reads("config.get", "Show one setting.", configGet).at(Anywhere),
@@ -46,6 +48,7 @@ func table() []*Operation {
 		reads("task.graph-status", "Show a graph.", graphStatus),
 		reads("task.graph-inspect", "Show a graph with its history.", graphInspect),
 		reads("task.graph-list", "List graphs, latest update first.", graphList),
+		reads("task.graph-timeline", "Show where a graph's time went, and its critical path.", graphTimeline),
 		reads("task.graph-plan", "Show what the next wave would start, and its risks. Changes nothing.", graphPlan),
 		changes("task.graph-accept", "Accept the plan that was proposed for a goal. Starts nothing.", graphAccept),
 		changes("task.graph-reject", "Send a proposed plan back to its planner, or stop the goal. Starts nothing.", graphReject),
@@ -72,6 +75,14 @@ func table() []*Operation {
 		reads("session.attach", "Show a live session in this terminal, and type into it, until you detach.", sessionAttach),
 		changes("session.write", "Type into a session, once its agent can take it.", sessionWrite),
 		changes("session.close", "End a session and every process that it started.", sessionClose),
+
+		changes("workspace.create", "Open two fresh terminals in the checkout: one agent plans and reviews, the other implements.", workspaceCreate),
+		reads("workspace.list", "List terminal pairs, newest first.", workspaceList),
+		reads("workspace.status", "Show a terminal pair.", workspaceStatus),
+		changes("workspace.restart", "Replace both terminals of a pair with fresh ones.", workspaceRestart),
+		changes("workspace.close", "End the agents of one pair, or of all. Their edits stay.", workspaceClose),
+		changes("workspace.send", "Type a message to the implementer of your pair, once it can take it.", workspaceSend),
+		reads("workspace.read", "Read what the implementer of your pair has printed, and its screen.", workspaceRead),
 
 		changes("bus.init", "Write the project's configuration, if there is none. Other commands do so when they need it.", busInit),
 		changes("bus.send", "Put a message in an agent's inbox. A report on an assignment is verified first.", busSend),

@@ -178,7 +178,7 @@ func (c *Call) verdict(in schemas.Verdict) (schemas.Decision, error) {
 
 func taskReview(c *Call, in schemas.TaskReviewInput) (out schemas.TaskReviewResult, err error) {
 	review := schemas.TaskReviewed{Feedback: in.Feedback}
-	if review.Decision, err = c.verdict(in.Verdict); err != nil {
+	if review.Decision, err = c.remarked(in.Verdict, in.Remarks); err != nil {
 		return out, err
 	}
 	if review.Evidence, err = c.reviewEvidence(in.Evidence); err != nil {
@@ -187,6 +187,11 @@ func taskReview(c *Call, in schemas.TaskReviewInput) (out schemas.TaskReviewResu
 	id, err := c.findTask(in.TaskID)
 	if err == nil && review.Decision == schemas.ReviewApproved {
 		err = c.checkImportedCommit(id)
+	}
+	if j, _ := c.rt.job(schemas.WorkID{TaskID: id}); err == nil && c.earlier == nil && j.Record.ImplementationCommit != "" {
+		var comments []schemas.RoutedComment
+		comments, err = c.quoteLines(id, in.Remarks, j.BaseCommit, j.Record.ImplementationCommit)
+		review.Commit, review.Feedback = j.Record.ImplementationCommit, projections.WithComments(in.Feedback, c.forRecord(comments))
 	}
 	if err != nil {
 		return out, err

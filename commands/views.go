@@ -4,9 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"iter"
 	"slices"
-	"strings"
 	"time"
 
 	"coordinate-agents/commands/decide"
@@ -19,19 +17,6 @@ const (
 	waitTimeoutDefault = 30 * time.Minute
 	historyEventsMax   = 500
 )
-
-// queryAt computes a view of the present, or of the moment that at names.
-func queryAt[T any](c *Call, at schemas.Moment, compute func(*projections.State) (T, error)) (T, error) {
-	if at.At == nil {
-		return query(c.rt, compute)
-	}
-	then, err := c.replay(*at.At)
-	if err != nil {
-		var none T
-		return none, err
-	}
-	return compute(then)
-}
 
 // findEither finds a task or a graph. With no ID it is the latest task, or in a
 // repository that has only graphs, the latest graph.
@@ -69,6 +54,20 @@ func graphStatus(c *Call, in schemas.ViewInput) (schemas.GraphStatusResult, erro
 	})
 }
 
+func graphTimeline(c *Call, in schemas.ViewInput) (schemas.TimelineResult, error) {
+	return queryAt(c, in.Moment, func(s *projections.State) (out schemas.TimelineResult, err error) {
+		g, err := decide.FindGraph(s, in.TaskID)
+		switch {
+		case err != nil:
+			return out, err
+		case in.At != nil:
+			return g.Timeline(s.Time), nil
+		default:
+			return g.Timeline(schemas.TimeOf(time.Now())), nil
+		}
+	})
+}
+
 func taskInspect(c *Call, in schemas.ViewInput) (out schemas.TaskInspectResult, err error) {
 	if out.TaskResult, err = taskStatus(c, in); err == nil {
 		out.History, err = c.history(out.Task.ID, in.Moment)
@@ -90,64 +89,6 @@ func (c *Call) history(id schemas.TaskID, at schemas.Moment) (schemas.History, e
 	return schemas.History{Events: events[max(0, len(events)-historyEventsMax):], EarlierEvents: len(events) > historyEventsMax}, err
 }
 
-// lister describes a list to page through.
-type lister[ID ~string, State ~string] struct {
-	// from yields the IDs behind after, or all of them for "".
-	from    func(after ID) iter.Seq[ID]
-	exists  func(ID) bool
-	stateOf func(ID) State
-	states  []State
-	size    int
-}
-
-// page returns the IDs that a Page picks, and how many match over all pages.
-func (l lister[ID, State]) page(page schemas.Page) (ids []ID, total int, err error) {
-	limit, err := pageLimit(page.Limit)
-	if err != nil {
-		return nil, 0, err
-	}
-	if page.After != "" && !l.exists(ID(page.After)) {
-		return nil, 0, invalid("--after names %s, which is not in the list", document.Quote(page.After)).WithHint("give the ID of the last entry of the page before")
-	}
-	matches, total := func(ID) bool { return true }, l.size
-	if page.Status != "" {
-		i := slices.IndexFunc(l.states, func(state State) bool { return strings.EqualFold(string(state), page.Status) })
-		if i < 0 {
-			return nil, 0, invalid("%s is no state", document.Quote(page.Status)).WithHint("the states are: %s", joined(l.states))
-		}
-		matches, total = func(id ID) bool { return l.stateOf(id) == l.states[i] }, 0
-		for id := range l.from("") {
-			if matches(id) {
-				total++
-			}
-		}
-	}
-	for id := range l.from(ID(page.After)) {
-		if matches(id) {
-			if ids = append(ids, id); len(ids) == limit {
-				break
-			}
-		}
-	}
-	return ids, total, nil
-}
-
-func joined[Word ~string](words []Word) string {
-	var text []string
-	for _, word := range words {
-		text = append(text, string(word))
-	}
-	return strings.Join(text, ", ")
-}
-
-func pageLimit(limit *int) (int, error) {
-	n := *cmp.Or(limit, new(schemas.ListDefault))
-	if n < 1 || n > schemas.ListMax {
-		return 0, invalid("--limit must be from 1 to %d, not %d", schemas.ListMax, n)
-	}
-	return n, nil
-}
-
 func taskList(c *Call, in schemas.ListInput) (schemas.TaskListResult, error) {
 	return queryAt(c, in.Moment, func(s *projections.State) (out schemas.TaskListResult, err error) {
 		var ids []schemas.TaskID
@@ -155,6 +96,9 @@ func taskList(c *Call, in schemas.ListInput) (schemas.TaskListResult, error) {
 			from: s.TaskOrder.Latest, size: len(s.Tasks), states: schemas.TaskStatus("").Values(),
 			exists:  func(id schemas.TaskID) bool { return s.Tasks[id] != nil },
 			stateOf: func(id schemas.TaskID) schemas.TaskStatus { return s.Status(s.Tasks[id]) },
+			words: func(id schemas.TaskID) string {
+				return s.Tasks[id].Title + " " + string(s.Tasks[id].Record.Implementer)
+			},
 		}.page(in.Page)
 		for _, id := range ids {
 			out.Tasks = append(out.Tasks, s.TaskView(s.Tasks[id]))
@@ -171,6 +115,9 @@ func graphList(c *Call, in schemas.ListInput) (schemas.GraphListResult, error) {
 			exists: func(id schemas.TaskID) bool { return s.Graphs[id] != nil },
 			stateOf: func(id schemas.TaskID) schemas.GraphState {
 				return s.Graphs[id].Standing(s.Graphs[id].Schedule()).State
+			},
+			words: func(id schemas.TaskID) string {
+				return s.Graphs[id].Parent.Title + " " + string(s.Graphs[id].Parent.Implementer)
 			},
 		}.page(in.Page)
 		for _, id := range ids {

@@ -18,7 +18,7 @@ func (s *State) Apply(e schemas.Event) error {
 	if !s.fold(e) {
 		return fmt.Errorf("event %d (%s) does not fit the events before it", e.Sequence, e.Type)
 	}
-	s.Sequence = e.Sequence
+	s.Sequence, s.Time = e.Sequence, e.Timestamp
 	s.index(string(e.TaskID), e.Message)
 	s.index(string(e.SessionID), e.Message)
 	return nil
@@ -61,6 +61,8 @@ func (s *State) fold(e schemas.Event) bool {
 	case schemas.SessionStarted, schemas.SessionStateChanged, schemas.SessionInputQueued,
 		schemas.SessionInputSettled, schemas.SessionCloseRequested, schemas.SessionEnded:
 		return s.foldSession(e)
+	case schemas.WorkspaceOpened, schemas.WorkspaceReady, schemas.WorkspaceFailed, schemas.WorkspaceClosed:
+		return s.foldWorkspace(e)
 	case schemas.TokensReported:
 		s.Tokens[d.Conversation] = d.Total
 
@@ -101,6 +103,7 @@ func (s *State) touch(e schemas.Event) bool {
 	}
 	if g := s.Graphs[e.TaskID]; g != nil {
 		g.UpdatedAt = e.Timestamp
+		g.foldTimeline(e)
 		s.GraphOrder.touch(e.TaskID)
 	} else {
 		s.TaskOrder.touch(e.TaskID)

@@ -52,6 +52,9 @@ type Graph struct {
 	RunEndedAt schemas.Time
 	Release    *schemas.Release `json:",omitzero"`
 
+	// Spans are edited in place, so a view copies them.
+	Spans []schemas.Span `json:",omitempty"`
+
 	Imported  *schemas.Imported
 	CreatedAt schemas.Time
 	UpdatedAt schemas.Time
@@ -252,6 +255,6 @@ func (g *Graph) fold(e schemas.Event) bool {
 func GraphReviewOf(e schemas.Event, d schemas.TaskGraphReviewed) schemas.GraphReview {
 	return schemas.GraphReview{
 		Decision: d.Decision, Feedback: d.Feedback, SubtaskIDs: d.SubtaskIDs,
-		AggregateCommit: d.AggregateCommit, SourceFingerprint: d.SourceFingerprint, DecidedAt: e.Timestamp, ByAgent: d.ByAgent,
+		AggregateCommit: d.AggregateCommit, SourceFingerprint: d.SourceFingerprint, DecidedAt: e.Timestamp, Comments: d.Comments, ByAgent: d.ByAgent,
 	}
 }

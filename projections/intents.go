@@ -23,6 +23,8 @@ type OpenIntents struct {
 	Unchecked, Landings []schemas.TaskID
 	// Graphs are those in which agents may be at work.
 	Graphs []schemas.TaskID
+	// Workspaces were being started.
+	Workspaces []schemas.WorkspaceID
 }
 
 // OpenIntents lists what a new daemon has to settle.
@@ -64,6 +66,7 @@ func (s *State) OpenIntents() (open OpenIntents) {
 			note(g.WorkID(other), g.OtherWorktrees[other])
 		}
 	}
+	open.Workspaces = slices.DeleteFunc(slices.Clone(s.WorkspaceOrder), func(id schemas.WorkspaceID) bool { return !s.Workspaces[id].Starting() })
 	for _, id := range s.LiveSessions {
 		open.Sessions = append(open.Sessions, *s.Sessions[id])
 	}

@@ -95,6 +95,7 @@ func (s *State) requestSession(e schemas.Event, d schemas.SessionRequested) bool
 		ID: e.SessionID, Agent: e.AgentID, Adapter: d.Adapter, Role: e.Role, Command: d.Command,
 		ResolvedCommand: d.ResolvedCommand, Args: d.Args, Cwd: d.Cwd, State: schemas.SessionStarting,
 		CreatedAt: e.Timestamp, LastActivityAt: e.Timestamp, TaskID: e.TaskID, SubtaskID: e.SubtaskID, ResumedConversation: d.Conversation.Resumed,
+		WorkspaceID: e.WorkspaceID,
 	}}
 	opener := s.Sessions[e.Actor.SessionID]
 	s.Sessions[e.SessionID].Implements = e.Role == schemas.Implementer || opener != nil && opener.Implements

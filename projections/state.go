@@ -16,6 +16,8 @@ import (
 // State is everything that the events up to Sequence say.
 type State struct {
 	Sequence uint64
+	// Time is that of the last event.
+	Time schemas.Time
 
 	Tasks      map[schemas.TaskID]*Task
 	Graphs     map[schemas.TaskID]*Graph
@@ -28,6 +30,9 @@ type State struct {
 	SessionOrder []schemas.SessionID
 	// LiveSessions are those not yet ended, oldest first.
 	LiveSessions []schemas.SessionID
+
+	Workspaces     map[schemas.WorkspaceID]*Workspace
+	WorkspaceOrder []schemas.WorkspaceID
 
 	// Tokens holds what each of the agents' conversations has used.
 	Tokens map[string]schemas.Tokens
@@ -66,6 +71,7 @@ func New() *State {
 		GraphOrder:      Recency{Position: map[schemas.TaskID]int{}},
 		CheckoutHolders: map[string]schemas.TaskID{},
 		Sessions:        map[schemas.SessionID]*Session{},
+		Workspaces:      map[schemas.WorkspaceID]*Workspace{},
 		Tokens:          map[string]schemas.Tokens{},
 		CheckDirs:       map[string]schemas.WorkID{},
 		Bus:             newBus(),

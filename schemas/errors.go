@@ -39,6 +39,8 @@ const (
 	CodeIntegrationConflict Code = "INTEGRATION_CONFLICT"
 	CodeStaleIntegration    Code = "STALE_INTEGRATION"
 
+	CodeWorkspaceNotFound Code = "WORKSPACE_NOT_FOUND"
+
 	CodeSessionNotFound      Code = "SESSION_NOT_FOUND"
 	CodeSessionNotAttached   Code = "SESSION_NOT_ATTACHED"
 	CodeSessionNotHealthy    Code = "SESSION_NOT_HEALTHY"
@@ -167,7 +169,7 @@ func HasCode(err error, code Code) bool {
 func (c Code) recoverable() bool {
 	switch c {
 	case CodeInvalidArgument, CodeInputTooLarge, CodeRequestIDReused, CodeRoleForbidden, CodeTaskNotFound,
-		CodeTaskGraphInvalid, CodeSessionNotFound, CodeMessageNotFound, CodeStaleClaim, CodeNotARepository, CodeUnsupportedCapability:
+		CodeTaskGraphInvalid, CodeSessionNotFound, CodeWorkspaceNotFound, CodeMessageNotFound, CodeStaleClaim, CodeNotARepository, CodeUnsupportedCapability:
 		return false
 	default:
 		return true

@@ -20,17 +20,18 @@ type Event struct {
 
 // EventHeader is what every event has, whatever its type.
 type EventHeader struct {
-	SchemaVersion int       `json:"schemaVersion"`
-	EventID       string    `json:"eventId"`
-	Sequence      uint64    `json:"sequence"`
-	Timestamp     Time      `json:"timestamp"`
-	Type          string    `json:"type"`
-	TaskID        TaskID    `json:"taskId,omitzero"`
-	SubtaskID     SubtaskID `json:"subtaskId,omitzero"`
-	SessionID     SessionID `json:"sessionId,omitzero"`
-	AgentID       AgentID   `json:"agentId,omitzero"`
-	Role          Role      `json:"role,omitzero"`
-	MessageID     MessageID `json:"messageId,omitzero"`
+	SchemaVersion int         `json:"schemaVersion"`
+	EventID       string      `json:"eventId"`
+	Sequence      uint64      `json:"sequence"`
+	Timestamp     Time        `json:"timestamp"`
+	Type          string      `json:"type"`
+	TaskID        TaskID      `json:"taskId,omitzero"`
+	SubtaskID     SubtaskID   `json:"subtaskId,omitzero"`
+	SessionID     SessionID   `json:"sessionId,omitzero"`
+	AgentID       AgentID     `json:"agentId,omitzero"`
+	Role          Role        `json:"role,omitzero"`
+	MessageID     MessageID   `json:"messageId,omitzero"`
+	WorkspaceID   WorkspaceID `json:"workspaceId,omitzero"`
 	// Command is the operation that caused the event.
 	Command string `json:"command"`
 	Actor   Actor  `json:"actor"`
@@ -48,6 +49,7 @@ type Door string
 const (
 	DoorCLI    Door = "cli"
 	DoorMCP    Door = "mcp"
+	DoorWeb    Door = "web"
 	DoorDaemon Door = "daemon"
 )
 
@@ -93,6 +95,7 @@ func Payloads() []Payload {
 		DutyOpened{}, DutyDone{}, PlanProposed{}, PlanAccepted{}, PlanRejected{},
 		ChecksRequested{}, ChecksStarted{}, CheckFinished{}, ChecksEnded{},
 		ReleaseApproved{}, ReleaseLandingStarted{}, ReleaseLanded{}, ReleaseLandingFailed{},
+		WorkspaceOpened{}, WorkspaceReady{}, WorkspaceFailed{}, WorkspaceClosed{},
 		MessageSent{}, MessageClaimed{}, MessageCompleted{}, MessageRecovered{}, AgentStateSet{}, BusCleared{},
 		TaskImported{}, TaskGraphImported{}, MessageImported{}, AgentStateImported{}, ImportSkipped{},
 	}

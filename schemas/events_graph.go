@@ -44,11 +44,12 @@ func (TaskGraphResumed) EventType() string { return "TASK_GRAPH_RESUMED" }
 
 // TaskGraphReviewed records a decision on one integrated commit.
 type TaskGraphReviewed struct {
-	Decision          Decision    `json:"decision"`
-	Feedback          string      `json:"feedback"`
-	SubtaskIDs        []SubtaskID `json:"subtaskIds"`
-	AggregateCommit   Commit      `json:"aggregateCommit"`
-	SourceFingerprint string      `json:"sourceFingerprint"`
+	Decision          Decision        `json:"decision"`
+	Feedback          string          `json:"feedback"`
+	SubtaskIDs        []SubtaskID     `json:"subtaskIds"`
+	AggregateCommit   Commit          `json:"aggregateCommit"`
+	SourceFingerprint string          `json:"sourceFingerprint"`
+	Comments          []RoutedComment `json:"comments,omitempty"`
 	ByAgent
 }
 

@@ -209,13 +209,22 @@ type Cleanup struct {
 
 // GraphReview is one decision on one integrated commit. It is not a release.
 type GraphReview struct {
-	Decision          Decision    `json:"decision"`
-	Feedback          string      `json:"feedback"`
-	SubtaskIDs        []SubtaskID `json:"subtaskIds"`
-	AggregateCommit   Commit      `json:"aggregateCommit"`
-	SourceFingerprint string      `json:"sourceFingerprint"`
-	DecidedAt         Time        `json:"decidedAt"`
+	Decision          Decision        `json:"decision"`
+	Feedback          string          `json:"feedback"`
+	SubtaskIDs        []SubtaskID     `json:"subtaskIds"`
+	AggregateCommit   Commit          `json:"aggregateCommit"`
+	SourceFingerprint string          `json:"sourceFingerprint"`
+	DecidedAt         Time            `json:"decidedAt"`
+	Comments          []RoutedComment `json:"comments,omitempty"`
 	ByAgent
+}
+
+// RoutedComment is a line comment with the subtasks that wrote the line.
+type RoutedComment struct {
+	LineComment
+	// Text is the line itself, since its number may differ on a subtask's branch.
+	Text       string      `json:"text"`
+	SubtaskIDs []SubtaskID `json:"subtaskIds"`
 }
 
 // ByAgent is set on a decision that the run's own reviewer made.

@@ -34,9 +34,10 @@ type Page struct {
 	Limit  *int   `json:"limit,omitzero" help:"Most entries to give (default 100)."`
 	After  string `json:"after,omitzero" help:"Start after the entry with this ID."`
 	Status string `json:"status,omitzero" help:"Only entries in this state."`
+	Search string `json:"search,omitzero" help:"Only entries whose ID, title or agent has each of these words."`
 }
 
-// ListInput picks a page of tasks or graphs.
+// ListInput picks a page of a list, as it is or as it was.
 type ListInput struct {
 	Page
 	Moment
@@ -90,10 +91,39 @@ type Verdict struct {
 	Feedback string `json:"feedback,omitzero" flag:"feedback,reason" cli:"text" help:"What to change; needed with CHANGES_REQUESTED."`
 }
 
+// Remarks tie a review to what the reviewer saw.
+type Remarks struct {
+	Commit   string        `json:"commit,omitzero" help:"The commit that you read; the decision is refused if it is no longer the one under review."`
+	Comments []LineComment `json:"comments,omitzero" cli:"json" help:"Changes asked for on lines of the diff, as JSON: [{\"path\": …, \"line\": …, \"body\": …}]."`
+}
+
+// LineComment is feedback on one line of a diff.
+type LineComment struct {
+	Path string `json:"path"`
+	// Line counts from 1, in the file as it was before the work if Old is set.
+	Line int    `json:"line"`
+	Old  bool   `json:"old,omitzero"`
+	Body string `json:"body"`
+}
+
+// DiffView narrows a diff.
+type DiffView struct {
+	Path     string `json:"path,omitzero" help:"Only this file."`
+	MaxBytes *int   `json:"maxBytes,omitzero" help:"Cut the patch beyond this (default 1 MiB, at most 16 MiB)."`
+	Moment
+}
+
+// TaskDiffInput picks the changes of a task or graph.
+type TaskDiffInput struct {
+	TaskRef
+	DiffView
+}
+
 // TaskReviewInput decides on a task's current round.
 type TaskReviewInput struct {
 	TaskRef
 	Verdict
+	Remarks
 	Evidence Raw `json:"evidence,omitzero" cli:"json" help:"A JSON object to keep with the decision."`
 }
 

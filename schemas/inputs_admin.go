@@ -37,6 +37,7 @@ type JournalTailInput struct {
 	SessionID SessionID `json:"sessionId,omitzero" flag:"session" help:"Only events of this session."`
 	Type      string    `json:"type,omitzero" help:"Only events of this type."`
 	Follow    bool      `json:"follow,omitzero" help:"Wait for new events, and keep printing them."`
+	At        *uint64   `json:"at,omitzero" help:"Only events up to this sequence."`
 }
 
 // JournalReplayInput bounds a replay.

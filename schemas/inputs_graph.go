@@ -19,6 +19,12 @@ type GraphDispatchInput struct {
 	Watch
 }
 
+// GraphDiffInput picks the changes of a graph or one subtask.
+type GraphDiffInput struct {
+	SubtaskRef
+	DiffView
+}
+
 // GraphRunInput starts one wave.
 type GraphRunInput struct {
 	TaskRef
@@ -60,6 +66,7 @@ type GraphIntegrateInput struct {
 type GraphReviewInput struct {
 	TaskRef
 	Verdict
+	Remarks
 	SubtaskIDs []SubtaskID `json:"subtaskIds,omitzero" flag:"subtask" cli:"words" help:"Subtasks that the feedback is for (default: all)."`
 }
 

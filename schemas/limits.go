@@ -10,6 +10,7 @@ const (
 	PatternsMax      = 256     // per subtask
 	PatternBytesMax  = 1 << 10
 	NestingDepthMax  = 32
+	CommentsMax      = 200 // in one review
 	WavesMax         = 32
 	RequestIDMax     = 256
 	RoundsMax        = 100 // that a run gives a subtask
@@ -18,11 +19,12 @@ const (
 
 // Limits on what is handed back.
 const (
-	ListDefault     = 100
-	ListMax         = 10000
-	DetailsBytesMax = 8 << 10 // a summary, or an agent's last output
-	PatchBytesMax   = 1 << 20
-	PathsMax        = 10000 // in one diff, audit or list of uncommitted files
+	ListDefault       = 100
+	ListMax           = 10000
+	DetailsBytesMax   = 8 << 10 // a summary, or an agent's last output
+	PatchBytesMax     = 1 << 20 // unless more is asked for
+	PatchBytesCeiling = 16 << 20
+	PathsMax          = 10000 // in one diff, audit or list of uncommitted files
 )
 
 // CheckText refuses text that is over a limit, naming both.

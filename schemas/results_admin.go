@@ -196,3 +196,44 @@ type Daemon struct {
 	// Warnings name faults of the journal that need a person.
 	Warnings []string `json:"warnings,omitempty"`
 }
+
+// RepositoryResult says which repository this is, and how far its journal goes.
+type RepositoryResult struct {
+	Repository Repository `json:"repository"`
+}
+
+// Repository is the caller's checkout. Branch and Head are Git's word, and so absent from a view of the past.
+type Repository struct {
+	Name   string   `json:"name"`
+	Root   string   `json:"root"`
+	Branch Optional `json:"branch"`
+	Head   Commit   `json:"head"`
+	// Sequence is that of the event that the view is of, and Time when it happened.
+	Sequence     uint64 `json:"sequence"`
+	Time         Time   `json:"time,omitzero"`
+	LastSequence uint64 `json:"lastSequence"`
+	Tasks        int    `json:"tasks"`
+	Graphs       int    `json:"graphs"`
+	LiveSessions int    `json:"liveSessions"`
+}
+
+// AgentSettingsResult says how each agent is started, and which file says so.
+type AgentSettingsResult struct {
+	Agents            []AgentSettings `json:"agents"`
+	Workflow          Workflow        `json:"workflow"`
+	Checks            []Check         `json:"checks"`
+	UserConfigPath    string          `json:"userConfigPath"`
+	ProjectConfigPath string          `json:"projectConfigPath"`
+}
+
+// AgentSettings is an agent with the sources that it is resolved from. Arguments are redacted.
+type AgentSettings struct {
+	Agent
+	ArgsSource CommandSource `json:"argsSource"`
+	// Project wins over User, and User over DefaultCommand.
+	Project        AgentCommand `json:"project"`
+	User           AgentCommand `json:"user"`
+	DefaultCommand string       `json:"defaultCommand"`
+	// Fault says why it could not be started, as far as can be told without running anything.
+	Fault *Error `json:"fault"`
+}

@@ -49,6 +49,8 @@ type Session struct {
 	// TaskID and SubtaskID name the work that the session was last given.
 	TaskID    TaskID    `json:"taskId,omitzero"`
 	SubtaskID SubtaskID `json:"subtaskId,omitzero"`
+	// WorkspaceID names the pair that it belongs to.
+	WorkspaceID WorkspaceID `json:"workspaceId,omitzero"`
 }
 
 // HostHandle finds a session's host again after a daemon restart. A host is

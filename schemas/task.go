@@ -154,4 +154,8 @@ type FileChange struct {
 	Path    string `json:"path"`
 	Status  string `json:"status"`
 	OldPath string `json:"oldPath,omitzero"`
+	// Additions and Deletions count lines, of which a binary file has none.
+	Additions int  `json:"additions,omitzero"`
+	Deletions int  `json:"deletions,omitzero"`
+	Binary    bool `json:"binary,omitzero"`
 }

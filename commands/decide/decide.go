@@ -37,7 +37,7 @@ func OnWork(w *projections.Work, data schemas.Payload) schemas.Event {
 // OnSession makes an event about a session, naming the work it was last given.
 func OnSession(session *projections.Session, data schemas.Payload) schemas.Event {
 	e := On(session.WorkID(), data)
-	e.SessionID, e.AgentID, e.Role = session.Record.ID, session.Record.Agent, session.Record.Role
+	e.SessionID, e.AgentID, e.Role, e.WorkspaceID = session.Record.ID, session.Record.Agent, session.Record.Role, session.Record.WorkspaceID
 	return e
 }
 

@@ -57,6 +57,10 @@ func CheckDispatch(s *projections.State, id schemas.WorkID, spec string, alongsi
 		return schemas.Errorf(schemas.CodeWorktreeConflict, "%s is being implemented in the checkout, which takes one task at a time", holder).
 			WithHint("wait for it (coordinate-agents task wait %s), or create tasks with --worktree", holder).About(id)
 	}
+	if pair := s.WorkspaceIn(t.Checkout, ""); pair != "" && !t.Isolated {
+		return schemas.Errorf(schemas.CodeWorktreeConflict, "the terminal pair %s is at work in the checkout, which takes one task or pair at a time", pair).
+			WithHint("close it (coordinate-agents workspace close %s), or create tasks with --worktree", pair).About(id)
+	}
 	return nil
 }
 
@@ -136,7 +140,7 @@ func Reusable(s *projections.State, agent schemas.AgentID, launcher, dir string,
 	for _, session := range s.SessionsIn(dir) {
 		record := session.Record
 		if !session.Usable() || record.State == schemas.SessionStarting || record.Agent != agent || session.Launcher != launcher ||
-			s.AssignmentOf(record.ID) != nil || (record.NeedsInput && record.TaskID != "" && record.ID != preferred) {
+			record.WorkspaceID != "" || s.AssignmentOf(record.ID) != nil || (record.NeedsInput && record.TaskID != "" && record.ID != preferred) {
 			continue
 		}
 		if found = record.ID; found == preferred {

@@ -89,13 +89,17 @@ func ReviewGraph(s *projections.State, g *projections.Graph, review schemas.Task
 	if g.Integration.AggregateCommit != review.AggregateCommit {
 		return nil, Stale(g.ID(), "it was made again meanwhile")
 	}
+	for _, comment := range review.Comments {
+		review.SubtaskIDs = slices.Concat(review.SubtaskIDs, comment.SubtaskIDs)
+	}
 	for _, id := range review.SubtaskIDs {
 		if _, err := FindSubtask(g, id); err != nil {
 			return nil, err
 		}
 	}
 	review.SourceFingerprint, review.SubtaskIDs = g.Integration.SourceFingerprint, slices.Compact(slices.Sorted(slices.Values(review.SubtaskIDs)))
-	if last := g.Review; last != nil && last.Decision == review.Decision && last.Feedback == review.Feedback && slices.Equal(last.SubtaskIDs, review.SubtaskIDs) {
+	if last := g.Review; last != nil && last.Decision == review.Decision && last.Feedback == review.Feedback && slices.Equal(last.SubtaskIDs, review.SubtaskIDs) &&
+		slices.EqualFunc(last.Comments, review.Comments, func(a, b schemas.RoutedComment) bool { return a.LineComment == b.LineComment }) {
 		return nil, nil
 	}
 	events := Events{onGraph(g, review)}

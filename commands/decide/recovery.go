@@ -89,7 +89,7 @@ func ResumeGraph(g *projections.Graph, id schemas.SubtaskID) (Events, error) {
 			}
 			events = append(events, On(subtask.ID, next))
 		case awaitsRework(g, subtask, id != ""):
-			rework[subtask.ID.SubtaskID] = g.Review.Feedback
+			rework[subtask.ID.SubtaskID] = projections.FeedbackFor(g.Review, subtask.ID.SubtaskID)
 		case suspected(g, subtask.ID.SubtaskID, id != ""):
 			rework[subtask.ID.SubtaskID] = ""
 		}
@@ -156,8 +156,8 @@ func reopen(g *projections.Graph, rework map[schemas.SubtaskID]string) (Events, 
 	for _, id := range slices.Sorted(maps.Keys(rework)) {
 		subtask, feedback := g.Subtask(id), rework[id]
 		// Whatever reopens it, this round is its one chance to hear the review.
-		if awaitsRework(g, subtask, false) && !strings.HasPrefix(feedback, g.Review.Feedback) {
-			feedback = g.Review.Feedback + "\n\n" + feedback
+		if awaitsRework(g, subtask, false) && !strings.HasPrefix(feedback, projections.FeedbackFor(g.Review, id)) {
+			feedback = projections.FeedbackFor(g.Review, id) + "\n\n" + feedback
 		}
 		next := schemas.WorkResumed{Round: subtask.Record.Round + 1, Feedback: feedback}
 		if len(subtask.Inherited) > 0 && g.Merged == g.Integration.AggregateCommit {

@@ -24,6 +24,9 @@ func ReviewTask(s *projections.State, t *projections.Task, review schemas.TaskRe
 	if t.Phase != projections.Succeeded && t.FailedChecks() == nil || t.Approved {
 		return nil, taskConflict(s, t, "review")
 	}
+	if review.Commit != "" && review.Commit != t.Record.ImplementationCommit {
+		return nil, conflict(t.ID, schemas.Optional("coordinate-agents task diff "+t.ID.TaskID), "%s has moved on to commit %s meanwhile", t.ID, t.Record.ImplementationCommit.Short())
+	}
 	review.Commit, review.Round = t.Record.ImplementationCommit, t.Record.Round
 	e := On(t.ID, review)
 	e.Role = schemas.Reviewer

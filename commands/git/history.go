@@ -27,6 +27,13 @@ func (t Tree) Head(ctx context.Context) (schemas.Commit, error) {
 	return head, err
 }
 
+// Place returns the tree's branch and commit, each empty where there is none or Git cannot tell.
+func (t Tree) Place(ctx context.Context) (branch string, head schemas.Commit) {
+	ref, _ := t.git(ctx, "symbolic-ref", "--quiet", "HEAD")
+	head, _ = t.Resolve(ctx, "HEAD")
+	return strings.TrimPrefix(ref, "refs/heads/"), head
+}
+
 // Ref returns the commit of a full ref name, or "" if there is no such ref.
 func (c *Client) Ref(ctx context.Context, ref string) (schemas.Commit, error) {
 	return c.home().Resolve(ctx, ref)

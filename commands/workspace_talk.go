@@ -1,0 +1,100 @@
+package commands
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"coordinate-agents/commands/decide"
+	"coordinate-agents/projections"
+	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/document"
+	"coordinate-agents/sessions"
+)
+
+const partnerWaitMax = 10 * time.Minute
+
+func (c *Call) partner(id schemas.WorkspaceID) (schemas.SessionID, error) {
+	return query(c.rt, func(s *projections.State) (schemas.SessionID, error) { return decide.Partner(s, id, c.actor.SessionID) })
+}
+
+// checkReach keeps an agent of a pair from sessions that are none of its business.
+func (c *Call) checkReach(target schemas.SessionID) error {
+	return view(c.rt, func(s *projections.State) error { return decide.CheckReach(s, c.actor.SessionID, target) })
+}
+
+// workspaceSend types a message to a pair's implementer, and never into a dialog.
+func workspaceSend(c *Call, in schemas.WorkspaceSendInput) (out schemas.WorkspaceSendResult, err error) {
+	partner, err := c.partner(in.WorkspaceID)
+	if err == nil && strings.TrimSpace(in.Text) == "" {
+		err = invalid("the message is blank").WithHint("say what the implementer is to do")
+	}
+	if err != nil {
+		return out, err
+	}
+	before, _ := c.rt.host(partner).Read(sessions.ReadOptions{MaxLines: 1, MaxBytes: readBytesMax}) // with no log yet, the answer begins at 0
+	written, err := sessionWrite(c, schemas.SessionWriteInput{SessionRef: schemas.SessionRef{SessionID: partner}, Input: in.Text})
+	return schemas.WorkspaceSendResult{Workspace: c.rt.workspace(in.WorkspaceID), Delivery: written.Delivery, NextCursor: before.NextCursor}, err
+}
+
+func workspaceRead(c *Call, in schemas.WorkspaceReadInput) (out schemas.WorkspaceReadResult, err error) {
+	partner, err := c.partner(in.WorkspaceID)
+	wait := time.Duration(in.WaitMs) * time.Millisecond
+	if err == nil && (in.WaitMs < 0 || int64(in.WaitMs) > partnerWaitMax.Milliseconds()) {
+		err = invalid("--wait-ms must be from 0 to %d, not %d", partnerWaitMax.Milliseconds(), in.WaitMs)
+	}
+	if err == nil && wait > 0 {
+		err = c.awaitFor(wait, func(s *projections.State) bool {
+			session := s.Sessions[partner]
+			return !session.Usable() || session.Record.NeedsInput || session.Record.TurnEnded && len(session.Queued) == 0
+		})
+	}
+	if err != nil {
+		return out, err
+	}
+	page := schemas.SessionReadInput{SessionInspectInput: schemas.SessionInspectInput{SessionRef: schemas.SessionRef{SessionID: partner}, MaxLines: new(readLinesMax)}, Cursor: in.Cursor}
+	log, err := sessionRead(c, page)
+	if err != nil {
+		return out, err
+	}
+	page.Cursor, page.Screen = nil, true
+	screen, err := sessionRead(c, page)
+	// Stripping can join the parts of a secret.
+	log.Output.Output = c.redact(sessions.PlainText(log.Output.Output))
+	return schemas.WorkspaceReadResult{Output: log.Output, Screen: screen.Output.Output, Session: screen.Session}, err
+}
+
+func pairLanguage(asked string) (string, error) {
+	switch strings.ToLower(asked) {
+	case "", "en":
+		return "en", nil
+	case "zh", "zh-cn":
+		return "zh-CN", nil
+	default:
+		return "", invalid("the language must be en or zh-CN, not %s", document.Quote(asked))
+	}
+}
+
+// The role prompts are one line each, and hold no text of a user's.
+
+func plannerRole(language string, id schemas.WorkspaceID, partner schemas.AgentID) string {
+	wording := "You are the planner and reviewer of the terminal pair %[1]s. Clarify with the user what they want, delegate the implementation to %[2]s, " +
+		"which works in this same checkout, and review what it does; do not edit files yourself. Talk to it with the tools workspace_send and workspace_read, or else with the commands " +
+		"coordinate-agents workspace send %[1]s TEXT and coordinate-agents workspace read %[1]s --wait-ms 60000. Do not push, tag or release. Now wait for the user."
+	if language == "zh-CN" {
+		wording = "你是终端组 %[1]s 的规划者和审查者。先与用户澄清需求，再把实现工作交给在同一工作目录中的 %[2]s，并审查它的成果；不要自己修改文件。" +
+			"用工具 workspace_send 和 workspace_read 与它沟通；没有这些工具时，用命令 coordinate-agents workspace send %[1]s TEXT 和 " +
+			"coordinate-agents workspace read %[1]s --wait-ms 60000。不要推送、打标签或发布。现在请等待用户。"
+	}
+	return fmt.Sprintf(wording, id, partner)
+}
+
+func implementerRole(language string, planner schemas.AgentID) string {
+	wording := "You are the implementer of a terminal pair. %s, or the user, will type assignments here. Implement each in this checkout, test it, " +
+		"and end your turn with a short report of what you changed and how you checked it, which is read from your screen. Do not push, tag or release. Now wait for an assignment."
+	if language == "zh-CN" {
+		wording = "你是终端组中的实现者。%s 或用户会在这里输入任务。请在当前工作目录中实现并测试每个任务，" +
+			"结束时简要报告改了什么、如何验证；对方会从你的屏幕读取报告。不要推送、打标签或发布。现在请等待任务。"
+	}
+	return fmt.Sprintf(wording, planner)
+}

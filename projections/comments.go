@@ -1,0 +1,28 @@
+package projections
+
+import (
+	"fmt"
+	"slices"
+
+	"coordinate-agents/schemas"
+)
+
+// FeedbackFor is what a review asks of one subtask: its feedback, and the comments on that subtask's own lines.
+func FeedbackFor(review *schemas.GraphReview, id schemas.SubtaskID) string {
+	return WithComments(review.Feedback, slices.DeleteFunc(slices.Clone(review.Comments), func(c schemas.RoutedComment) bool { return !slices.Contains(c.SubtaskIDs, id) }))
+}
+
+// WithComments words line comments after feedback.
+func WithComments(feedback string, comments []schemas.RoutedComment) string {
+	for _, comment := range comments {
+		which := "line"
+		if comment.Old {
+			which = "the former line"
+		}
+		if feedback != "" {
+			feedback += "\n\n"
+		}
+		feedback += fmt.Sprintf("On %s %d of %s:\n\n%s\n\n%s", which, comment.Line, comment.Path, Indent(comment.Text), comment.Body)
+	}
+	return feedback
+}

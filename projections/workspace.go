@@ -1,0 +1,81 @@
+package projections
+
+import "coordinate-agents/schemas"
+
+// Workspace is a pair of sessions in a checkout.
+type Workspace struct {
+	ID schemas.WorkspaceID
+	schemas.WorkspaceOpened
+	Starts int
+	// Ready, Closed and Error say how the latest start ended.
+	Ready     bool           `json:",omitzero"`
+	Closed    bool           `json:",omitzero"`
+	Error     *schemas.Error `json:",omitzero"`
+	CreatedAt schemas.Time
+	UpdatedAt schemas.Time
+}
+
+// Starting reports whether the latest start has yet to end.
+func (w *Workspace) Starting() bool { return !w.Ready && !w.Closed && w.Error == nil }
+
+// Implementer is the session that the first agent talks to.
+func (w *Workspace) Implementer() schemas.SessionID { return w.SessionIDs[1] }
+
+func (s *State) foldWorkspace(e schemas.Event) bool {
+	w := s.Workspaces[e.WorkspaceID]
+	if opened, ok := e.Data.(schemas.WorkspaceOpened); ok && e.WorkspaceID != "" && len(opened.SessionIDs) == 2 {
+		if w == nil {
+			w = &Workspace{CreatedAt: e.Timestamp}
+			s.Workspaces[e.WorkspaceID], s.WorkspaceOrder = w, append(s.WorkspaceOrder, e.WorkspaceID)
+		}
+		*w = Workspace{ID: e.WorkspaceID, WorkspaceOpened: opened, Starts: w.Starts + 1, CreatedAt: w.CreatedAt}
+	}
+	if w == nil {
+		return false
+	}
+	switch w.UpdatedAt = e.Timestamp; d := e.Data.(type) {
+	case schemas.WorkspaceReady:
+		w.Ready = true
+	case schemas.WorkspaceFailed:
+		w.Error = d.Error
+	case schemas.WorkspaceClosed:
+		w.Closed = true
+	}
+	return true
+}
+
+// WorkspaceView is a pair's public record.
+func (s *State) WorkspaceView(w *Workspace) schemas.Workspace {
+	view := schemas.Workspace{
+		ID: w.ID, Title: w.Title, Checkout: w.Checkout, Starts: w.Starts, Language: w.Language, Error: w.Error, CreatedAt: w.CreatedAt, UpdatedAt: w.UpdatedAt,
+	}
+	live := 0
+	for _, id := range w.SessionIDs {
+		if session := s.Sessions[id]; session != nil {
+			if view.Sessions = append(view.Sessions, session.Record); session.Record.State.Live() {
+				live++
+			}
+		}
+	}
+	switch {
+	case w.Closed:
+		view.Status = schemas.WorkspaceStatusClosed
+	case w.Error != nil:
+		view.Status = schemas.WorkspaceStatusError
+	case !w.Ready:
+		view.Status = schemas.WorkspaceStatusStarting
+	default:
+		view.Status = []schemas.WorkspaceStatus{schemas.WorkspaceStatusExited, schemas.WorkspaceStatusDegraded, schemas.WorkspaceStatusRunning}[live]
+	}
+	return view
+}
+
+// WorkspaceIn returns a pair, other than except, that has a live agent in a checkout, or "".
+func (s *State) WorkspaceIn(checkout string, except schemas.WorkspaceID) schemas.WorkspaceID {
+	for _, session := range s.SessionsIn(checkout) {
+		if id := session.Record.WorkspaceID; id != "" && id != except {
+			return id
+		}
+	}
+	return ""
+}

@@ -6,7 +6,7 @@ import process from "node:process";
 const js = createRequire(realpathSync(process.argv[1]))("@eslint/js");
 
 export default [
-  { ignores: [".cache/", "**/testdata/"] },
+  { ignores: [".cache/", "**/testdata/", "cmd/internal/web/"] },
   js.configs.recommended,
   { languageOptions: { globals: { URL: "readonly" } }, rules: { curly: "error", eqeqeq: "error", "no-var": "error", "prefer-const": "error" } },
 ];

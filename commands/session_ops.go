@@ -46,9 +46,18 @@ func (c *Call) session(id schemas.SessionID) (schemas.Session, error) {
 	return record, nil
 }
 
-func sessionStatus(c *Call, in schemas.SessionRef) (schemas.SessionResult, error) {
-	session, err := c.session(in.SessionID)
-	return schemas.SessionResult{Session: session}, err
+func sessionStatus(c *Call, in schemas.SessionViewInput) (schemas.SessionResult, error) {
+	if in.At == nil {
+		session, err := c.session(in.SessionID)
+		return schemas.SessionResult{Session: session}, err
+	}
+	return queryAt(c, in.Moment, func(s *projections.State) (out schemas.SessionResult, err error) {
+		session, err := decide.FindSession(s, in.SessionID)
+		if err == nil {
+			out.Session = session.Record
+		}
+		return out, err
+	})
 }
 
 func sessionList(c *Call, in schemas.ListInput) (schemas.SessionListResult, error) {
@@ -114,7 +123,7 @@ func sessionAttach(c *Call, in schemas.SessionAttachInput) (schemas.SessionResul
 		return schemas.SessionResult{}, err
 	}
 	c.rt.locks.lock(string(id))() // wait for a start that is under way
-	return sessionStatus(c, schemas.SessionRef{SessionID: id})
+	return sessionStatus(c, schemas.SessionViewInput{SessionRef: schemas.SessionRef{SessionID: id}})
 }
 
 func sessionInspect(c *Call, in schemas.SessionInspectInput) (schemas.SessionInspectResult, error) {
@@ -271,5 +280,5 @@ func sessionClose(c *Call, in schemas.SessionCloseInput) (out schemas.SessionRes
 	if err != nil {
 		return out, err
 	}
-	return sessionStatus(c, in.SessionRef)
+	return sessionStatus(c, schemas.SessionViewInput{SessionRef: in.SessionRef})
 }

@@ -11,6 +11,7 @@ func table() []*Operation {
 		changes("release.approve", "Authorize the release of the exact commit that was approved. Moves nothing.", releaseApprove).forPeople(),
 		changes("release.land", "Bring authorized work into a local branch. Never pushes or tags.", releaseLand).forPeople(),
 		reads("status", "Show what needs you, the latest tasks and graphs, and the live sessions.", status),
+		reads("attention", "Show only what needs you, most pressing first.", attention),
 		reads("repository", "Show the checkout, and how far its journal goes.", repository),
 		reads("doctor", "Check Git, the journal, the agents and the installation, and say how to mend each fault.", doctor).at(InDaemonIfAny).despiteDamage(),
 

@@ -160,6 +160,12 @@ func status(c *Call, in schemas.Moment) (out schemas.StatusResult, err error) {
 	return out, err
 }
 
+// attention is the part of status that asks something of a person.
+func attention(c *Call, in schemas.Moment) (schemas.AttentionResult, error) {
+	found, err := status(c, in)
+	return schemas.AttentionResult{Attention: found.Attention, Warnings: found.Warnings}, err
+}
+
 // waitFor waits until nothing of a task or graph is being worked on.
 func (c *Call) waitFor(id schemas.TaskID, timeout string) error {
 	limit := waitTimeoutDefault

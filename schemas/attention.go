@@ -37,3 +37,9 @@ type Attention struct {
 	// Next is the command to run.
 	Next Optional `json:"next"`
 }
+
+// AttentionResult is what waits for a person, most pressing first.
+type AttentionResult struct {
+	Attention []Attention `json:"attention"`
+	Warnings  []string    `json:"warnings"`
+}

@@ -14,6 +14,7 @@ const (
 	CodeInputTooLarge   Code = "INPUT_TOO_LARGE"
 	CodeRequestIDReused Code = "REQUEST_ID_REUSED"
 	CodeRoleForbidden   Code = "ROLE_FORBIDDEN"
+	CodeTokenRequired   Code = "TOKEN_REQUIRED"
 	CodeDetached        Code = "DETACHED"
 	CodeWaitTimeout     Code = "WAIT_TIMEOUT"
 

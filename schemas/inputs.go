@@ -160,6 +160,12 @@ type SessionRef struct {
 	SessionID SessionID `json:"sessionId" flag:"id" cli:"arg" help:"Session ID."`
 }
 
+// SessionViewInput picks a session, as it is or as it was.
+type SessionViewInput struct {
+	SessionRef
+	Moment
+}
+
 // SessionOpenInput starts an agent in the checkout, or finds one that runs.
 type SessionOpenInput struct {
 	Agent         AgentID `json:"agent" cli:"arg" help:"The configured agent to start."`

@@ -34,7 +34,7 @@ func TestImportsFollowTheLayout(t *testing.T) {
 	t.Parallel()
 	module, files := os.DirFS("../.."), 0
 	err := fs.WalkDir(module, ".", func(name string, entry fs.DirEntry, err error) error {
-		if err == nil && entry.IsDir() && name != "." && strings.HasPrefix(entry.Name(), ".") {
+		if err == nil && entry.IsDir() && name != "." && (strings.HasPrefix(entry.Name(), ".") || entry.Name() == "node_modules") {
 			return fs.SkipDir
 		}
 		if err != nil || !strings.HasSuffix(name, ".go") || strings.HasSuffix(name, "_test.go") {

@@ -2,6 +2,7 @@
 //
 //	schemagen DIR
 //	schemagen -tools FILE DIR   also writes the reference page of the MCP tools
+//	schemagen -types FILE DIR   also writes the web pages' TypeScript types
 //	schemagen -check DIR        changes nothing, and fails if it would have
 package main
 
@@ -23,13 +24,17 @@ import (
 func main() {
 	check := flag.Bool("check", false, "change nothing, and fail if a file is out of date")
 	tools := flag.String("tools", "", "also write the reference page of the MCP tools to this file")
+	types := flag.String("types", "", "also write the web pages' TypeScript types to this file")
 	if flag.Parse(); flag.NArg() != 1 {
-		fmt.Fprintln(os.Stderr, "usage: schemagen [-check] [-tools FILE] DIR")
+		fmt.Fprintln(os.Stderr, "usage: schemagen [-check] [-tools FILE] [-types FILE] DIR")
 		os.Exit(2)
 	}
 	err := run(flag.Arg(0), *check)
 	if *tools != "" {
 		err = errors.Join(err, writeToolsPage(*tools, *check))
+	}
+	if *types != "" {
+		err = errors.Join(err, keepCurrent(*types, typeScript(), *check))
 	}
 	if err != nil {
 		fmt.Fprintln(os.Stderr, err)
@@ -56,6 +61,17 @@ func run(dir string, check bool) error {
 		}
 	}
 	return errors.Join(faults...)
+}
+
+// keepCurrent writes a file that differs from content, or with check, says that it does.
+func keepCurrent(path string, content []byte, check bool) error {
+	if found, _ := os.ReadFile(path); bytes.Equal(found, content) {
+		return nil
+	}
+	if check {
+		return outOfDate(path)
+	}
+	return os.WriteFile(path, content, 0o644)
 }
 
 func outOfDate(path string) error {

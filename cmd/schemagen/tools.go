@@ -3,7 +3,6 @@ package main
 import (
 	"cmp"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 
@@ -21,15 +20,7 @@ The tables leave out three arguments: every tool requires ` + "`root`" + `, ever
 `
 
 func writeToolsPage(path string, check bool) error {
-	page := toolsPage()
-	switch found, _ := os.ReadFile(path); {
-	case string(found) == page:
-		return nil
-	case check:
-		return outOfDate(path)
-	default:
-		return os.WriteFile(path, []byte(page), 0o644)
-	}
+	return keepCurrent(path, []byte(toolsPage()), check)
 }
 
 func toolsPage() string {

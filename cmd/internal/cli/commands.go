@@ -41,7 +41,7 @@ func allCommands() []*command {
 			run: func(ctx context.Context, in *invocation) int { return perform(ctx, in, op) },
 		})
 	}
-	return slices.Concat(all, launchCommands(), installCommands(), processCommands())
+	return slices.Concat(all, launchCommands(), installCommands(), webCommands(), processCommands())
 }
 
 // canonical rewrites the other spellings of a command into its own words. It

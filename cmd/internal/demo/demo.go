@@ -19,7 +19,10 @@ const AgentCommand = "scripted-agent"
 
 // Options are the demo's flags.
 type Options struct {
-	Keep bool `json:"keep,omitzero" help:"Keep the temporary repository, to look around in it."`
+	Keep   bool `json:"keep,omitzero" help:"Keep the temporary repository, to look around in it."`
+	Web    bool `json:"web,omitzero" help:"Show it in the web Workspace too, until Ctrl-C."`
+	Port   int  `json:"port,omitzero" help:"With --web, the port on 127.0.0.1 (default: a free one)."`
+	NoOpen bool `json:"noOpen,omitzero" help:"With --web, only print the address."`
 }
 
 // World is where the demo runs and prints.
@@ -49,6 +52,7 @@ func Run(ctx context.Context, options Options, world World) (result Result, err 
 	ctx, stop := signal.NotifyContext(ctx, syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGPIPE)
 	defer stop()
 	var unseen bytes.Buffer
+	terminal := world.Stderr
 	if world.JSON {
 		world.Stdout, world.Stderr = &unseen, &unseen
 	}
@@ -56,7 +60,9 @@ func Run(ctx context.Context, options Options, world World) (result Result, err 
 	if err != nil {
 		return result, err
 	}
-	if err = s.build(ctx); err == nil {
+	if err = s.build(ctx); err == nil && options.Web {
+		result, err = s.playOnWeb(ctx, options, terminal)
+	} else if err == nil {
 		result, err = s.play(ctx)
 	}
 	interrupted := ctx.Err() != nil || schemas.HasCode(err, schemas.CodeDetached)

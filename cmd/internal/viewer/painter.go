@@ -102,3 +102,15 @@ func (p *painter) setModes(wanted []ansi.DECMode) (changes string) {
 func (p *painter) restore() string {
 	return p.setModes(nil) + ansi.ResetStyle + ansi.SetModeTextCursorEnable
 }
+
+// Painter returns a function that gives what to write, for each frame in turn,
+// to a terminal that has that frame's own size.
+func Painter(readOnly bool) func(sessions.Frame) string {
+	p := painter{readOnly: readOnly}
+	return func(frame sessions.Frame) string {
+		if p.frame = frame; frame.Size != p.size {
+			p.resize(frame.Size)
+		}
+		return p.update()
+	}
+}

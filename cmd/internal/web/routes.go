@@ -1,0 +1,188 @@
+package web
+
+import (
+	"context"
+	"maps"
+	"net/http"
+	"net/url"
+	"reflect"
+	"slices"
+	"strings"
+	"time"
+
+	"coordinate-agents/cmd/internal/client"
+	"coordinate-agents/cmd/internal/wire"
+	"coordinate-agents/commands"
+	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/document"
+	"coordinate-agents/sessions"
+	"coordinate-agents/sessions/redact"
+)
+
+// route is a GET that is one query of the table. Its parameters are the input's fields.
+type route struct {
+	pattern, operation string
+	// id names the field that the pattern's {id} fills.
+	id string
+	// lighter, if set, answers in its place when events=0.
+	lighter string
+}
+
+func queries() []route {
+	return []route{
+		{pattern: "/api/status", operation: "status"},
+		{pattern: "/api/attention", operation: "attention"},
+		{pattern: "/api/tasks", operation: "task.list"},
+		{"/api/tasks/{id}", "task.inspect", "taskId", "task.status"},
+		{pattern: "/api/tasks/{id}/diff", operation: "task.diff", id: "taskId"},
+		{pattern: "/api/tasks/{id}/report", operation: "report", id: "taskId"},
+		{pattern: "/api/graphs", operation: "task.graph-list"},
+		{"/api/graphs/{id}", "task.graph-inspect", "taskId", "task.graph-status"},
+		{pattern: "/api/graphs/{id}/diff", operation: "task.graph-diff", id: "taskId"},
+		{pattern: "/api/graphs/{id}/plan", operation: "task.graph-plan", id: "taskId"},
+		{pattern: "/api/graphs/{id}/timeline", operation: "task.graph-timeline", id: "taskId"},
+		{pattern: "/api/agents", operation: "agent.settings"},
+		{pattern: "/api/sessions", operation: "session.list"},
+		{pattern: "/api/sessions/{id}", operation: "session.status", id: "sessionId"},
+		{pattern: "/api/bus", operation: "bus.status"},
+		{pattern: "/api/bus/messages", operation: "bus.list"},
+		{pattern: "/api/workspace-tasks", operation: "workspace.list"},
+		{pattern: "/api/workspace-tasks/{id}", operation: "workspace.status", id: "workspaceId"},
+		{pattern: "/api/events", operation: "journal.tail"},
+	}
+}
+
+func (s *Server) routes() http.Handler {
+	mux := http.NewServeMux()
+	for _, query := range queries() {
+		mux.HandleFunc("GET "+query.pattern, func(w http.ResponseWriter, r *http.Request) { answer(w, s.query(r, query)) })
+	}
+	mux.HandleFunc("GET /api/repository", s.repository)
+	mux.HandleFunc("GET /api/sessions/{id}/output", s.output)
+	mux.HandleFunc("GET /api/sessions/{id}/terminal", s.streaming(s.terminal))
+	mux.HandleFunc("GET /api/events/stream", s.streaming(s.stream))
+	mux.HandleFunc("POST "+actionPath, s.action)
+	mux.HandleFunc("GET /assets/{name}", serveAsset)
+	mux.HandleFunc("GET /{$}", servePage)
+	mux.HandleFunc("GET /", func(w http.ResponseWriter, r *http.Request) {
+		refuse(w, http.StatusNotFound, schemas.Errorf(schemas.CodeInvalidArgument, "there is no route %s", document.Quote(r.URL.Path)).WithHint("docs/web.md lists the routes"))
+	})
+	return mux
+}
+
+func (s *Server) call(ctx context.Context, operation string, input any) client.Answer {
+	return s.client.Do(ctx, client.Call{Operation: commands.Find(operation), Input: input, Root: s.Root})
+}
+
+func (s *Server) query(r *http.Request, query route) client.Answer {
+	parameters := r.URL.Query()
+	if parameters.Del("token"); query.id != "" {
+		parameters.Set(query.id, r.PathValue("id"))
+	}
+	if query.lighter != "" && parameters.Get("events") == "0" {
+		parameters.Del("events")
+		query.operation = query.lighter
+	}
+	input := commands.Find(query.operation).NewInput()
+	if err := fill(input, parameters); err != nil {
+		return client.Failed(query.operation, err)
+	}
+	return s.call(r.Context(), query.operation, input)
+}
+
+// fill sets an input's fields from the parameters that have their JSON names.
+func fill(input any, parameters url.Values) error {
+	fields := map[string]reflect.Value{}
+	value := reflect.ValueOf(input).Elem()
+	for _, field := range reflect.VisibleFields(value.Type()) {
+		// Following is what the stream is for.
+		if name, _, _ := strings.Cut(field.Tag.Get("json"), ","); name != "" && name != "follow" {
+			fields[name] = value.FieldByIndex(field.Index)
+		}
+	}
+	for name := range parameters {
+		field, text := fields[name], parameters.Get(name)
+		var fault string
+		switch {
+		case !field.IsValid():
+			fault = "is no parameter of this route"
+		case field.Kind() == reflect.String:
+			field.SetString(text)
+		case schemas.Unmarshal([]byte(text), field.Addr().Interface()) != nil:
+			fault = "cannot be " + document.Quote(text)
+		}
+		if fault != "" {
+			return schemas.Errorf(schemas.CodeInvalidArgument, "%s %s", document.Quote(name), fault).WithHint("the route takes: %s", strings.Join(slices.Sorted(maps.Keys(fields)), ", "))
+		}
+	}
+	return nil
+}
+
+// rework passes a successful answer's result through change.
+func rework[In, Out any](a client.Answer, change func(In) Out) client.Answer {
+	var result In
+	if a.Error != nil {
+		return a
+	}
+	err := schemas.Unmarshal(a.Result, &result)
+	if err == nil {
+		a.Result, err = schemas.Marshal(change(result))
+	}
+	a.Error = schemas.AsError(err)
+	return a
+}
+
+func (s *Server) repository(w http.ResponseWriter, r *http.Request) {
+	type served struct {
+		schemas.RepositoryResult
+		Mode    string `json:"mode"`
+		Version string `json:"version"`
+	}
+	answer(w, rework(s.query(r, route{operation: "repository"}), func(found schemas.RepositoryResult) served { return served{found, s.Mode(), wire.Version} }))
+}
+
+func (s *Server) output(w http.ResponseWriter, r *http.Request) {
+	answer(w, rework(s.query(r, route{operation: "session.read", id: "sessionId"}), func(read schemas.SessionReadResult) schemas.SessionReadResult {
+		// Stripping can join the parts of a secret.
+		read.Output.Output = redact.New(s.Env).String(sessions.PlainText(read.Output.Output))
+		return read
+	}))
+}
+
+func answer(w http.ResponseWriter, a client.Answer) {
+	status := http.StatusOK
+	if a.Error != nil {
+		status = statusOf(a.Error.Code)
+	}
+	send(w, status, a)
+}
+
+func refuse(w http.ResponseWriter, status int, err error) { send(w, status, client.Failed("web", err)) }
+
+func send(w http.ResponseWriter, status int, a client.Answer) {
+	_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(writeTimeout))
+	w.Header().Set("Content-Type", "application/json; charset=utf-8")
+	w.WriteHeader(status)
+	_, _ = w.Write(a.Envelope()) // A reader that has left needs no answer.
+}
+
+func statusOf(code schemas.Code) int {
+	switch code {
+	case schemas.CodeWaitTimeout:
+		return http.StatusAccepted
+	case schemas.CodeInvalidArgument:
+		return http.StatusBadRequest
+	case schemas.CodeRoleForbidden:
+		return http.StatusForbidden
+	case schemas.CodeTaskNotFound, schemas.CodeSessionNotFound, schemas.CodeWorkspaceNotFound:
+		return http.StatusNotFound
+	case schemas.CodeInputTooLarge:
+		return http.StatusRequestEntityTooLarge
+	case schemas.CodeDaemonUnavailable, schemas.CodeJournalDamaged, schemas.CodeEventWriteFailed, schemas.CodeUpgradeRequired:
+		return http.StatusServiceUnavailable
+	case schemas.CodeRuntimeError:
+		return http.StatusInternalServerError
+	default:
+		return http.StatusConflict
+	}
+}

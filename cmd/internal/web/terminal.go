@@ -1,0 +1,149 @@
+package web
+
+import (
+	"cmp"
+	"context"
+	"net/http"
+	"slices"
+
+	"github.com/coder/websocket"
+
+	"coordinate-agents/cmd/internal/client"
+	"coordinate-agents/cmd/internal/viewer"
+	"coordinate-agents/commands/repo"
+	"coordinate-agents/schemas"
+	"coordinate-agents/sessions"
+)
+
+// keysBytesMax bounds one message, and so one paste.
+const keysBytesMax = schemas.TextBytesMax + 1<<10
+
+// terminalMessage is what a terminal's socket sends: a screen, its end, or an error.
+type terminalMessage struct {
+	Type string `json:"type"`
+	sessions.Size
+	// Paint holds cursor moves, styles and input modes, and nothing that makes a terminal answer.
+	Paint string         `json:"paint,omitzero"`
+	Error *schemas.Error `json:"error,omitzero"`
+}
+
+// terminalSocket shows one session to one page. It talks to the session's host,
+// so it starts nothing, and outlasts the daemon.
+type terminalSocket struct {
+	*websocket.Conn
+	host     sessions.Host
+	readOnly bool
+	paint    func(sessions.Frame) string
+}
+
+func (s *Server) terminal(w http.ResponseWriter, r *http.Request) {
+	var asked struct {
+		sessions.Size
+		ReadOnly bool `json:"readOnly"`
+	}
+	parameters := r.URL.Query()
+	parameters.Del("token")
+	if err := fill(&asked, parameters); err != nil {
+		answer(w, client.Failed("session.attach", err))
+		return
+	}
+	t, id := terminalSocket{readOnly: asked.ReadOnly || !s.Interactive}, schemas.SessionID(r.PathValue("id"))
+	found := s.call(r.Context(), "session.attach", &schemas.SessionAttachInput{Target: string(id), ReadOnly: t.readOnly})
+	ended := found.Error != nil && found.Error.Code == schemas.CodeSessionNotHealthy
+	place, err := repo.Find(s.Root)
+	if found.Error != nil && !ended {
+		err = found.Error
+	} else if !id.Valid() {
+		err = schemas.Errorf(schemas.CodeSessionNotFound, "that is no session's ID").WithHint("/api/sessions lists them")
+	}
+	if err != nil {
+		answer(w, client.Failed("session.attach", err))
+		return
+	}
+	if t.Conn, err = websocket.Accept(w, r, nil); err != nil {
+		return // Accept has answered.
+	}
+	defer func() { _ = t.Close(websocket.StatusNormalClosure, "") }()
+	t.SetReadLimit(keysBytesMax)
+	t.paint = viewer.Painter(t.readOnly)
+	if t.host, err = sessions.Open(place.SessionDir(id)); err == nil && !ended {
+		err = t.follow(r.Context(), asked.Size)
+	}
+	switch {
+	case ended || schemas.HasCode(err, schemas.CodeSessionNotHealthy):
+		t.end(r.Context())
+	case err == nil:
+		_ = t.send(r.Context(), terminalMessage{Type: "ended"})
+	default:
+		_ = t.send(r.Context(), terminalMessage{Type: "error", Error: schemas.AsError(err)})
+	}
+}
+
+// follow returns no error once the session has ended.
+func (t terminalSocket) follow(parent context.Context, size sessions.Size) error {
+	ctx, cancel := context.WithCancel(parent)
+	defer cancel()
+	attachment, err := t.host.Attach(ctx, size, t.readOnly)
+	if err != nil {
+		return err
+	}
+	defer attachment.Close()
+	// It ends when the socket is closed, which the caller does.
+	go func() {
+		defer cancel()
+		t.passKeys(parent, attachment)
+	}()
+	for {
+		frame, err := attachment.Next()
+		if frame == nil {
+			return err
+		}
+		if err := t.show(ctx, *frame); err != nil {
+			return err
+		}
+	}
+}
+
+// passKeys takes a binary message as keys, and any other as a new size.
+func (t terminalSocket) passKeys(ctx context.Context, attachment *sessions.Attachment) {
+	for {
+		kind, data, err := t.Read(ctx)
+		var size sessions.Size
+		switch {
+		case err != nil || t.readOnly:
+		case kind == websocket.MessageBinary:
+			for piece := range slices.Chunk(data, 32<<10) {
+				err = cmp.Or(err, attachment.Type(piece))
+			}
+		case schemas.Unmarshal(data, &size) == nil && size != (sessions.Size{}):
+			err = attachment.Resize(size)
+		}
+		if err != nil {
+			return
+		}
+	}
+}
+
+// end shows the last screen of a session that had ended before, as far as the log has it.
+func (t terminalSocket) end(ctx context.Context) {
+	if t.host.Dir != "" {
+		if frame, err := t.host.Screen(ctx); err == nil {
+			_ = t.show(ctx, frame)
+		}
+	}
+	_ = t.send(ctx, terminalMessage{Type: "ended"})
+}
+
+func (t terminalSocket) show(ctx context.Context, frame sessions.Frame) error {
+	return t.send(ctx, terminalMessage{Type: "screen", Size: frame.Size, Paint: t.paint(frame)})
+}
+
+func (t terminalSocket) send(ctx context.Context, message terminalMessage) error {
+	ctx, cancel := context.WithTimeout(ctx, writeTimeout)
+	defer cancel()
+	data, err := schemas.Marshal(message)
+	if err != nil {
+		return err
+	}
+	return t.Write(ctx, websocket.MessageText, data)
+}

@@ -1,0 +1,1584 @@
+// Generated from package schemas by "make generate". Do not edit.
+
+export type AccountResult = {
+  taskId: string;
+  markdown: string;
+};
+
+export type Actor = {
+  door: string;
+  user?: string;
+  sessionId?: string | null;
+};
+
+export type AdapterConformanceResult = {
+  adapter: ListedAdapter;
+  cases: Array<ConformanceCase>;
+};
+
+export type AdapterInfo = {
+  id: string;
+  contractVersion: number;
+  capabilities: Capabilities;
+};
+
+export type AdapterListResult = {
+  adapters: Array<ListedAdapter>;
+  userConfigPath: string;
+};
+
+export type AdapterRegisterResult = {
+  adapter: ListedAdapter;
+  changed: boolean;
+  adapters: Array<ListedAdapter>;
+  userConfigPath: string;
+};
+
+export type AdapterRegistration = {
+  id: string;
+  path: string;
+  capabilities?: Capabilities;
+  sha256?: string;
+};
+
+export type AdapterRemoveResult = {
+  adapter: ListedAdapter;
+  usedBy: Array<string>;
+  adapters: Array<ListedAdapter>;
+  userConfigPath: string;
+};
+
+export type Agent = {
+  id: string;
+  adapter: string;
+  command: string;
+  commandSource: string;
+  args: Array<string>;
+  versionArgs?: Array<string>;
+};
+
+export type AgentAddResult = {
+  added: boolean;
+  agent: AgentConfig;
+  config: ProjectConfig;
+};
+
+export type AgentCheck = {
+  name: string;
+  adapter: string;
+  command: string;
+  commandSource: string;
+  compatible: boolean;
+  available: boolean;
+  resolvedCommand: string | null;
+  version: string | null;
+  code?: string;
+  details?: string;
+  hint?: string;
+  warning?: string;
+};
+
+export type AgentCommand = {
+  command?: string;
+  args?: Array<string>;
+  versionArgs?: Array<string>;
+};
+
+export type AgentConfig = {
+  id: string;
+  adapter: string;
+  command?: string;
+  args?: Array<string>;
+  versionArgs?: Array<string>;
+};
+
+export type AgentDoctorResult = {
+  agents: Array<CheckedAgent>;
+  adapters: Array<AdapterInfo>;
+};
+
+export type AgentListResult = {
+  agents: Array<Agent>;
+  workflow: Workflow;
+  adapters: Array<AdapterInfo>;
+};
+
+export type AgentRecord = {
+  agent: string;
+  state: string;
+  details: string;
+  related_commit: string;
+  updated_at: string;
+  taskId?: string;
+  subtaskId?: string;
+};
+
+export type AgentRef = {
+  id: string;
+  adapter: string;
+  command: string;
+  commandSource: string;
+};
+
+export type AgentSettings = {
+  id: string;
+  adapter: string;
+  command: string;
+  commandSource: string;
+  args: Array<string>;
+  versionArgs?: Array<string>;
+  argsSource: string;
+  project: AgentCommand;
+  user: AgentCommand;
+  defaultCommand: string;
+  fault: RuntimeError | null;
+};
+
+export type AgentSettingsResult = {
+  agents: Array<AgentSettings>;
+  workflow: Workflow;
+  checks: Array<Check>;
+  userConfigPath: string;
+  projectConfigPath: string;
+};
+
+export type AgentState = {
+  state: string;
+  stopped: boolean;
+  failed: boolean;
+  pendingNew: number;
+  pendingProcessing: number;
+  hasWork: boolean;
+};
+
+export type Attention = {
+  kind: string;
+  taskId?: string;
+  subtaskId?: string;
+  sessionId?: string | null;
+  message: string;
+  details?: string;
+  since: string;
+  next: string | null;
+};
+
+export type AttentionResult = {
+  attention: Array<Attention>;
+  warnings: Array<string>;
+};
+
+export type Brief = {
+  role: string;
+  taskId: string;
+  subtaskId: string | null;
+  round: number;
+  title: string;
+  spec: string;
+  goal?: string;
+  feedback: string;
+  writeIntent: Array<string> | null;
+  startCommit: string | null;
+  userChanges?: Array<string>;
+  directory: string;
+  branch: string;
+  checks?: Array<Check>;
+  planning?: PlanningBrief | null;
+  review?: ReviewBrief | null;
+  conflict?: Conflict | null;
+};
+
+export type BriefResult = {
+  brief: Brief;
+};
+
+export type BusCleanResult = {
+  removed: boolean;
+  messages: number;
+};
+
+export type BusDiagnostics = {
+  invalid_state_records: number;
+  quarantined_messages: number;
+};
+
+export type BusInitResult = {
+  success: boolean;
+  bus: string;
+};
+
+export type BusListResult = {
+  messages: Array<Message>;
+  total: number;
+};
+
+export type BusRecoverResult = {
+  recovered: Array<RecoveredMessage>;
+};
+
+export type BusSendResult = {
+  message: Message;
+  duplicate: boolean;
+  report?: ReportResult | null;
+};
+
+export type BusStateResult = {
+  state: AgentRecord;
+};
+
+export type BusStatusResult = {
+  bus: string;
+  config: ProjectConfig;
+  states: Record<string, AgentRecord | null>;
+  queues: Record<string, Queue>;
+  diagnostics: BusDiagnostics;
+};
+
+export type Capabilities = {
+  detection: boolean;
+  configuration: boolean;
+  oneShotLaunch: boolean;
+  persistentSession: boolean;
+};
+
+export type Check = {
+  name: string;
+  command: Array<string>;
+  timeLimit?: string;
+};
+
+export type CheckResult = {
+  name: string;
+  command: Array<string>;
+  passed: boolean;
+  exitCode: number | null;
+  signal?: number | null;
+  timedOut?: boolean;
+  durationMs: number;
+  output: string;
+  truncated?: boolean;
+  logPath?: string;
+};
+
+export type CheckRun = {
+  state: string;
+  commit: string | null;
+  names: Array<string>;
+  results: Array<CheckResult>;
+  sequence: number;
+  startedAt?: string;
+  finishedAt?: string;
+  suspects?: Array<string>;
+};
+
+export type CheckedAgent = {
+  id: string;
+  adapter: string;
+  command: string;
+  commandSource: string;
+  args: Array<string>;
+  versionArgs?: Array<string>;
+  available: boolean;
+  resolvedCommand: string | null;
+  version: string | null;
+  code?: string;
+  details?: string;
+  hint?: string;
+  warning?: string;
+};
+
+export type ChecksResult = {
+  checks: Array<Check>;
+  suggested: Array<SuggestedCheck>;
+};
+
+export type Cleanup = {
+  removedAt: string;
+  savedRef?: string;
+};
+
+export type ConfigListResult = {
+  path: string;
+  config: UserConfig;
+  projectPath?: string;
+  project?: ProjectConfig | null;
+};
+
+export type ConfigTrustResult = {
+  path: string;
+  config: ProjectConfig;
+  changed: boolean;
+};
+
+export type ConfigValueResult = {
+  path: string;
+  key: string;
+  value: unknown;
+};
+
+export type Conflict = {
+  subtaskId: string;
+  paths: Array<string>;
+  commit: string | null;
+  onto: string | null;
+};
+
+export type ConformanceCase = {
+  name: string;
+  ok: boolean;
+  reason?: string;
+  details?: string;
+};
+
+export type Delivery = {
+  id: string;
+  state: string;
+  reason?: string;
+};
+
+export type Dependency = {
+  id: string;
+  state: string;
+};
+
+export type DiffResult = {
+  from: string | null;
+  to: string | null;
+  files: Array<FileChange>;
+  patch: string;
+  uncommittedPaths?: Array<string>;
+  worktreePath?: string;
+  savedRef?: string;
+  patchBase64?: string;
+  truncated: boolean;
+};
+
+export type DiscoverResult = {
+  agents: Array<DiscoveredAgent>;
+  availableCommands: Array<string>;
+  configuredAgents: Array<string>;
+  detectedButNotConfigured: Array<string>;
+  userConfigPath: string;
+  projectConfigPath: string | null;
+  adapters: Array<AdapterInfo>;
+  suggestedChecks: Array<SuggestedCheck>;
+  suggestedSetup?: Array<string>;
+};
+
+export type DiscoveredAgent = {
+  command: string;
+  available: boolean;
+  resolvedCommand: string | null;
+  version: string | null;
+  code?: string;
+  details?: string;
+  hint?: string;
+  warning?: string;
+  configured: boolean;
+  configuredAgent: string | null;
+  adapter: string;
+  status: string;
+};
+
+export type Dispatch = {
+  round: number;
+  implementer: string;
+  adapter: string;
+  command: string;
+  commandSource: string;
+  dispatchedAt: string;
+  sessionId: string | null;
+  reusedSession: boolean;
+  timeLimit?: string;
+};
+
+export type DispatchAgent = {
+  id: string;
+  adapter: string;
+  command: string;
+  commandSource: string;
+  available: boolean;
+  resolvedCommand: string;
+};
+
+export type DispatchSession = {
+  id: string | null;
+  agent: string;
+  adapter: string;
+  role?: string;
+  command: string;
+  resolvedCommand: string;
+  args: Array<string>;
+  cwd: string;
+  pid: number | null;
+  hostPid: number | null;
+  state: string;
+  needsInput: boolean;
+  question?: string;
+  turnEnded?: boolean;
+  resumedConversation?: string;
+  createdAt: string;
+  lastActivityAt: string;
+  exitCode: number | null;
+  signal: number | null;
+  error: string | null;
+  taskId?: string;
+  subtaskId?: string;
+  workspaceId?: string;
+  reused: boolean;
+};
+
+export type Doctor = {
+  ok: boolean;
+  checks: Array<AgentCheck>;
+};
+
+export type DoctorResult = {
+  checks: Array<HealthCheck>;
+};
+
+export type Duty = {
+  id: string;
+  role: string;
+  state: string;
+  commit: string | null;
+  implementer: string;
+  spec: string;
+  round: number;
+  createdAt: string;
+  updatedAt: string;
+  startedAt?: string;
+  finishedAt?: string;
+  implementationCommit: string | null;
+  evidence: Array<Evidence>;
+  lastError: RuntimeError | null;
+  sessionId: string | null;
+  dispatch?: Dispatch | null;
+  stopReason?: string | null;
+  worktreePath: string | null;
+  branch: string | null;
+  savedRef?: string;
+  timeLimit?: string;
+  attention?: string;
+};
+
+export type ErrorArtifact = {
+  path: string;
+  lastOutput: string;
+};
+
+export type Estimates = {
+  worktrees: number;
+  branches: number;
+  messages: number;
+  sessions: number;
+  processes: number;
+};
+
+export type Evidence = {
+  type: string;
+  id: string;
+  relatedCommit: string | null;
+  details: string;
+  createdAt: string;
+  round: number;
+  subtaskId?: string;
+  startCommit: string | null;
+  imported?: boolean;
+  committedForAgent?: boolean;
+  hooksSkipped?: boolean;
+  noChanges?: boolean;
+  userPathsTouched?: Array<string>;
+  uncommittedPaths?: Array<string>;
+  checks?: CheckRun | null;
+};
+
+export type ExecutableFacts = {
+  agent: string;
+  adapter: string;
+  command: string;
+  commandSource: string;
+  available: boolean;
+  code: string | null;
+  details: string | null;
+  resolvedCommand: string | null;
+};
+
+export type Fault = {
+  path: string;
+  line?: number;
+  message: string;
+};
+
+export type FileChange = {
+  path: string;
+  status: string;
+  oldPath?: string;
+  additions?: number;
+  deletions?: number;
+  binary?: boolean;
+};
+
+export type Frontier = {
+  ready: Array<string>;
+  waiting: Array<string>;
+  blocked: Array<string>;
+  running: Array<string>;
+  succeeded: Array<string>;
+  failed: Array<string>;
+  stopped: Array<string>;
+  eligible: Array<string>;
+  capacityLimited: Array<string>;
+  conflictDeferred: Array<string>;
+  maxConcurrency: number;
+  runningCount: number;
+  availableSlots: number;
+  reasons: Record<string, string>;
+};
+
+export type GitSettings = {
+  hooks?: boolean;
+  commitTimeoutSeconds?: number;
+};
+
+export type Graph = {
+  schemaVersion: number;
+  kind: string;
+  id: string;
+  parentTaskId: string;
+  parentTask: ParentTask;
+  state: string;
+  status: string;
+  reason: string | null;
+  evidence: Array<Evidence>;
+  maxConcurrency: number;
+  baseMode: string;
+  baseCommit: string | null;
+  intentMap?: IntentMap | null;
+  createdAt: string;
+  updatedAt: string;
+  subtasks: Array<Subtask>;
+  frontier: Frontier;
+  integration: Integration | null;
+  review: GraphReview | null;
+  reviewHistory: Array<GraphReview>;
+  run?: Run | null;
+  imported?: Imported | null;
+  goal?: string;
+  duties?: Array<Duty>;
+  overlaps?: Array<Overlap>;
+  release?: Release | null;
+  next: string | null;
+};
+
+export type GraphAdvanceResult = {
+  wavesExecuted: number;
+  waves: Array<NumberedWave>;
+  finalPlan: Plan;
+  stop: Stop;
+  graph: Graph;
+  frontier: Frontier;
+};
+
+export type GraphDispatchResult = {
+  graph: Graph;
+  frontier: Frontier;
+  subtask: Subtask;
+};
+
+export type GraphInspectResult = {
+  graph: Graph;
+  frontier: Frontier;
+  intentCoverage: IntentCoverage;
+  recovery: Array<Recovery>;
+  events: Array<JournalEvent>;
+  earlierEvents: boolean;
+};
+
+export type GraphIntegrateResult = {
+  graph: Graph;
+  integration: Integration;
+};
+
+export type GraphListResult = {
+  graphs: Array<Graph>;
+  total: number;
+};
+
+export type GraphPlanResult = {
+  parentTaskId: string;
+  plan: Plan;
+};
+
+export type GraphRecoveryResult = {
+  outcomes: Array<RecoveryOutcome>;
+  automaticRetry: boolean;
+  graph: Graph;
+  frontier: Frontier;
+};
+
+export type GraphResult = {
+  graph: Graph;
+  frontier: Frontier;
+};
+
+export type GraphReview = {
+  decision: string;
+  feedback: string;
+  subtaskIds: Array<string>;
+  aggregateCommit: string | null;
+  sourceFingerprint: string;
+  decidedAt: string;
+  comments?: Array<RoutedComment>;
+  reviewer?: string;
+  alteredPaths?: Array<string>;
+};
+
+export type GraphReviewResult = {
+  graph: Graph;
+  review: GraphReview;
+};
+
+export type GraphRunResult = {
+  initialPlan: Plan;
+  selected: Array<string>;
+  outcomes: Array<WaveOutcome>;
+  summary: WaveSummary;
+  graph: Graph;
+  frontier: Frontier;
+};
+
+export type GraphSpec = {
+  schemaVersion: number;
+  parentTask: ParentTask;
+  subtasks: Array<SubtaskSpec>;
+  maxConcurrency: number;
+  baseMode?: string;
+};
+
+export type GraphStatusResult = {
+  graph: Graph;
+  frontier: Frontier;
+  intentCoverage: IntentCoverage;
+  recovery: Array<Recovery>;
+};
+
+export type GraphValidateResult = {
+  validation: Validation;
+};
+
+export type HealthCheck = {
+  name: string;
+  ok: boolean;
+  details: string;
+  code?: string;
+  hint?: string;
+};
+
+export type Imported = {
+  source: string;
+  status: string;
+};
+
+export type ImportedCounts = {
+  tasks: number;
+  graphs: number;
+  messages: number;
+  states: number;
+  configuration: number;
+};
+
+export type Integration = {
+  state: string;
+  baseCommit: string | null;
+  sourceFingerprint: string;
+  sourceRefs: Array<SourceRef>;
+  appliedSubtasks: Array<string>;
+  appliedCommits: Array<string | null>;
+  aggregateCommit: string | null;
+  worktreePath: string;
+  branch: string;
+  conflict: Conflict | null;
+  lastError: RuntimeError | null;
+  cleanup: Cleanup | null;
+  checks?: CheckRun | null;
+  replacedRef?: string;
+  stale: boolean;
+  startedAt: string;
+  finishedAt?: string;
+};
+
+export type IntentConflict = {
+  subtaskId: string;
+  pattern: string;
+  otherSubtaskId: string;
+  otherPattern: string;
+};
+
+export type IntentCoverage = {
+  available: boolean;
+  scopePolicy: string | null;
+  subtasks: Array<SubtaskCoverage>;
+};
+
+export type IntentMap = {
+  schemaVersion: number;
+  parentTaskId: string;
+  scopePolicy?: string;
+  subtasks: Array<SubtaskIntent>;
+};
+
+export type JournalEvent = {
+  schemaVersion: number;
+  eventId: string;
+  sequence: number;
+  timestamp: string;
+  type: string;
+  taskId?: string;
+  subtaskId?: string;
+  sessionId?: string | null;
+  agentId?: string;
+  role?: string;
+  messageId?: string;
+  workspaceId?: string;
+  command: string;
+  actor: Actor;
+  request?: RequestMark | null;
+  data: unknown;
+};
+
+export type JournalRepairResult = {
+  sequence: number;
+  headHash: string;
+  path?: string;
+  repaired: boolean;
+  setAside?: string;
+  lostEvents: number;
+};
+
+export type JournalReplayResult = {
+  sequence: number;
+  stateHash: string;
+  matchesLive: boolean;
+  liveSequence: number;
+};
+
+export type JournalResult = {
+  sequence: number;
+  headHash: string;
+  path?: string;
+};
+
+export type JournalTailResult = {
+  events: Array<JournalEvent>;
+  sequence: number;
+};
+
+export type Landing = {
+  branch: string;
+  from: string | null;
+  to: string | null;
+  merged: boolean;
+};
+
+export type Launch = {
+  type: string;
+  reused: boolean;
+  sessionId: string | null;
+};
+
+export type Lease = {
+  token: string;
+  claimedAt: string;
+  expiresAt: string;
+};
+
+export type LineComment = {
+  path: string;
+  line: number;
+  old?: boolean;
+  body: string;
+};
+
+export type ListedAdapter = {
+  id: string;
+  contractVersion: number;
+  capabilities: Capabilities;
+  kind: string;
+  path?: string;
+  problem?: string;
+};
+
+export type Message = {
+  id: string;
+  from: string;
+  to: string;
+  type: string;
+  subject: string;
+  body: string;
+  relatedCommit?: string;
+  dedupeKey?: string;
+  createdAt: string;
+  stage: string;
+  lease?: Lease | null;
+  taskId?: string;
+  subtaskId?: string;
+  round?: number;
+  brief?: Brief | null;
+  imported?: boolean;
+};
+
+export type MessageRef = {
+  id: string;
+  type: string;
+  from: string;
+  to: string;
+};
+
+export type MessageResult = {
+  message: Message;
+};
+
+export type MigrateResult = {
+  imported: number;
+  counts: ImportedCounts;
+  skipped: Array<SkippedFile>;
+  interrupted: Array<WorkID>;
+};
+
+export type NotifySettings = {
+  command?: Array<string>;
+  bell?: boolean | null;
+};
+
+export type NumberedWave = {
+  waveNumber: number;
+  plan: Plan;
+  selected: Array<string>;
+  outcomes: Array<WaveOutcome>;
+  summary: WaveSummary;
+};
+
+export type Overlap = {
+  subtaskIds: Array<string>;
+  paths: Array<string>;
+};
+
+export type ParentTask = {
+  id: string;
+  title: string;
+  spec?: string;
+  planner: string;
+  implementer?: string;
+  reviewer: string;
+};
+
+export type Plan = {
+  deterministic: boolean;
+  sideEffects: boolean;
+  maxConcurrency: number;
+  runningCount: number;
+  availableSlots: number;
+  intentCoverage: IntentCoverage;
+  decisions: Array<PlanDecision>;
+  eligible: Array<PlanDecision>;
+  capacityLimited: Array<PlanDecision>;
+  conflictDeferred: Array<PlanDecision>;
+  preflight: Preflight;
+};
+
+export type PlanDecision = {
+  subtaskId: string;
+  implementer: string;
+  state: string;
+  decision: string;
+  reason: string;
+  dependencies: Array<Dependency>;
+  agent: AgentRef;
+  conflict?: IntentConflict | null;
+};
+
+export type PlanningBrief = {
+  parentTask: ParentTask;
+  agents: Array<string>;
+  lastPlan?: GraphSpec | null;
+};
+
+export type Preflight = {
+  scopePolicy: string | null;
+  concurrentWriteSafety: string;
+  estimates: Estimates;
+  risks: Array<Risk>;
+  boundaries: Array<string>;
+};
+
+export type ProjectConfig = {
+  version: number;
+  agents: Array<AgentConfig>;
+  workflow: Workflow;
+  worktrees?: WorktreeSettings;
+  git?: GitSettings;
+  sessions?: SessionSettings;
+  tasks?: TaskSettings;
+  checks?: Array<Check>;
+};
+
+export type ProjectRegistration = {
+  registered: boolean;
+  configPath: string;
+  commandStoredInProject: boolean;
+};
+
+export type ProposeResult = {
+  taskId: string;
+  round: number;
+  subtaskCount: number;
+};
+
+export type Queue = {
+  new: number;
+  processing: number;
+  processed: number;
+};
+
+export type QuickstartResult = {
+  template: string;
+  lang: string;
+  workflow: Workflow;
+  agents: Array<RolePrompt>;
+};
+
+export type RecommendedRecovery = {
+  factsOnly: boolean;
+  resumeRequired: boolean;
+  dispatchRequiredAfterResume: boolean;
+  automaticRetry: boolean;
+  next: string | null;
+};
+
+export type RecoverAgent = {
+  id: string;
+  registered: boolean;
+  state: AgentState;
+};
+
+export type RecoverInspectResult = {
+  task: Task;
+  graph: Graph;
+  frontier: Frontier;
+  intentCoverage: IntentCoverage;
+  recovery: Array<Recovery>;
+  lastError: RuntimeError | null;
+  agent: RecoverAgent;
+  errorArtifact: ErrorArtifact | null;
+  executable: ExecutableFacts;
+  session: RecoverSession | null;
+  recommendedRecovery: RecommendedRecovery;
+};
+
+export type RecoverSession = {
+  id: string | null;
+  agent: string;
+  adapter: string;
+  role?: string;
+  command: string;
+  resolvedCommand: string;
+  args: Array<string>;
+  cwd: string;
+  pid: number | null;
+  hostPid: number | null;
+  state: string;
+  needsInput: boolean;
+  question?: string;
+  turnEnded?: boolean;
+  resumedConversation?: string;
+  createdAt: string;
+  lastActivityAt: string;
+  exitCode: number | null;
+  signal: number | null;
+  error: string | null;
+  taskId?: string;
+  subtaskId?: string;
+  workspaceId?: string;
+  lastExitCode: number | null;
+};
+
+export type RecoveredMessage = {
+  messageId: string;
+  kind: string;
+  role: string;
+  agent: string;
+  name: string;
+  prior_name: string;
+};
+
+export type Recovery = {
+  subtaskId: string;
+  classification: string;
+  recoverable: boolean;
+  sessionHealthy: boolean;
+  worktree: WorktreeFacts | null;
+  unreportedCommit?: string | null;
+};
+
+export type RecoveryOutcome = {
+  subtaskId: string;
+  state: string;
+  classification?: string;
+  action: string;
+  changed: boolean;
+  savedRef?: string;
+  error?: RuntimeError | null;
+};
+
+export type Release = {
+  taskId: string;
+  state: string;
+  commit: string | null;
+  authorizedBy: string;
+  authorizedAt: string;
+  landing: Landing | null;
+  checks?: CheckRun | null;
+  lastError: RuntimeError | null;
+  landed: Array<Landing>;
+  landedAt?: string;
+  next: string | null;
+};
+
+export type ReleaseResult = {
+  release: Release;
+};
+
+export type ReportResult = {
+  taskId: string;
+  subtaskId?: string;
+  round: number;
+  state: string;
+  commit: string | null;
+  evidence?: Evidence | null;
+  scopeAudit?: ScopeAudit | null;
+  note?: string;
+};
+
+export type Repository = {
+  name: string;
+  root: string;
+  branch: string | null;
+  head: string | null;
+  sequence: number;
+  time?: string;
+  lastSequence: number;
+  tasks: number;
+  graphs: number;
+  liveSessions: number;
+};
+
+export type RepositoryResult = {
+  repository: Repository;
+};
+
+export type RequestMark = {
+  id: string;
+  fingerprint?: string;
+};
+
+export type ReviewBrief = {
+  baseCommit: string | null;
+  commit: string | null;
+  subtasks: Array<ReviewedSubtask>;
+  checks: CheckRun | null;
+  earlierReviews: Array<GraphReview>;
+  resolved?: Array<string>;
+  diff?: DiffResult | null;
+};
+
+export type ReviewedSubtask = {
+  id: string;
+  title?: string;
+  implementer: string;
+  spec: string;
+  dependsOn?: Array<string>;
+  checks?: Array<string>;
+  timeLimit?: string;
+  evidence: Evidence;
+  scopeAudit?: ScopeAudit | null;
+};
+
+export type Risk = {
+  code: string;
+  message: string;
+  subtaskIds: Array<string>;
+};
+
+export type RolePrompt = {
+  agent: string;
+  roles: Array<string>;
+  promptPath: string;
+  launch: string | null;
+};
+
+export type RoutedComment = {
+  path: string;
+  line: number;
+  old?: boolean;
+  body: string;
+  text: string;
+  subtaskIds: Array<string>;
+};
+
+export type Run = {
+  active: boolean;
+  startedAt: string;
+  stop: Stop | null;
+  review?: string;
+  reviewer?: string;
+  maxRounds?: number;
+  maxTime?: string;
+  deadline?: string;
+  acceptPlan?: boolean;
+  noReminder?: boolean;
+};
+
+export type RunResult = {
+  graph: Graph;
+  stop: Stop;
+  plan?: Plan | null;
+};
+
+export type RuntimeError = {
+  code: string;
+  message: string;
+  recoverable: boolean;
+  hint: string;
+  stage?: string;
+  details?: string;
+  faults?: Array<Fault>;
+  taskId?: string;
+  subtaskId?: string;
+  sessionId?: string | null;
+  agent?: string;
+  adapter?: string;
+  command?: string;
+  resolvedCommand?: string;
+  exitCode?: number | null;
+  signal?: number | null;
+  sequence?: number;
+  paths?: Array<string>;
+};
+
+export type ScopeAudit = {
+  scopePolicy: string;
+  drift: boolean;
+  actualPaths: Array<string>;
+  outsideIntentPaths: Array<string>;
+  truncated?: boolean;
+  warning?: string;
+};
+
+export type Screen = {
+  columns: number;
+  rows: number;
+  cursorColumn: number;
+  cursorRow: number;
+};
+
+export type Session = {
+  id: string | null;
+  agent: string;
+  adapter: string;
+  role?: string;
+  command: string;
+  resolvedCommand: string;
+  args: Array<string>;
+  cwd: string;
+  pid: number | null;
+  hostPid: number | null;
+  state: string;
+  needsInput: boolean;
+  question?: string;
+  turnEnded?: boolean;
+  resumedConversation?: string;
+  createdAt: string;
+  lastActivityAt: string;
+  exitCode: number | null;
+  signal: number | null;
+  error: string | null;
+  taskId?: string;
+  subtaskId?: string;
+  workspaceId?: string;
+};
+
+export type SessionInspectResult = {
+  session: Session;
+  output: SessionOutput;
+};
+
+export type SessionListResult = {
+  sessions: Array<Session>;
+  total: number;
+};
+
+export type SessionOpenResult = {
+  session: Session;
+  reused: boolean;
+};
+
+export type SessionOutput = {
+  cursor: number | null;
+  nextCursor: number;
+  truncated: boolean;
+  gap: number;
+  more: boolean;
+  bufferedBytes: number;
+  state: string;
+  lastActivityAt: string;
+};
+
+export type SessionReadResult = {
+  session: Session;
+  cursor: number | null;
+  nextCursor: number;
+  truncated: boolean;
+  gap: number;
+  more: boolean;
+  bufferedBytes: number;
+  state: string;
+  lastActivityAt: string;
+  screen?: Screen | null;
+};
+
+export type SessionResult = {
+  session: Session;
+};
+
+export type SessionSettings = {
+  keep?: number | null;
+};
+
+export type SessionWriteResult = {
+  session: Session;
+  delivery: Delivery;
+};
+
+export type SetupConfigureResult = {
+  agent: CheckedAgent;
+  project: ProjectRegistration;
+  workflow: Workflow;
+  doctor: Doctor;
+  userConfigPath: string;
+  adapters: Array<AdapterInfo>;
+};
+
+export type SkippedFile = {
+  path: string;
+  reason: string;
+};
+
+export type SourceRef = {
+  subtaskId: string;
+  branch: string;
+  commit: string | null;
+  round: number;
+};
+
+export type Span = {
+  subtaskId: string;
+  kind: string;
+  round?: number;
+  startedAt: string;
+  endedAt?: string;
+  outcome?: string;
+};
+
+export type StatusResult = {
+  attention: Array<Attention>;
+  tasks: Array<Task>;
+  graphs: Array<Graph>;
+  sessions: Array<Session>;
+  adapters: Array<AdapterInfo>;
+  warnings: Array<string>;
+  bus: BusStatusResult;
+};
+
+export type Stop = {
+  code: string;
+  reason: string;
+  waveNumber: number;
+  subtaskIds: Array<string>;
+  next: string | null;
+};
+
+export type Subtask = {
+  id: string;
+  subtaskId: string;
+  parentTaskId: string;
+  title: string;
+  dependsOn: Array<string>;
+  checks?: Array<string>;
+  state: string;
+  status: string;
+  reason: string | null;
+  implementer: string;
+  spec: string;
+  round: number;
+  createdAt: string;
+  updatedAt: string;
+  startedAt?: string;
+  finishedAt?: string;
+  implementationCommit: string | null;
+  evidence: Array<Evidence>;
+  lastError: RuntimeError | null;
+  sessionId: string | null;
+  dispatch?: Dispatch | null;
+  stopReason?: string | null;
+  worktreePath: string | null;
+  branch: string | null;
+  savedRef?: string;
+  timeLimit?: string;
+  attention?: string;
+  baseCommit: string | null;
+  scopeAudit: ScopeAudit | null;
+  needsInput: boolean;
+  next: string | null;
+};
+
+export type SubtaskCoverage = {
+  subtaskId: string;
+  coverage: string;
+  writeIntent: Array<string> | null;
+};
+
+export type SubtaskIntent = {
+  id: string;
+  writeIntent: Array<string>;
+};
+
+export type SubtaskSpec = {
+  id: string;
+  title?: string;
+  implementer: string;
+  spec: string;
+  dependsOn?: Array<string>;
+  checks?: Array<string>;
+  timeLimit?: string;
+};
+
+export type SuggestedCheck = {
+  name: string;
+  command: Array<string>;
+  timeLimit?: string;
+  because: string;
+};
+
+export type Task = {
+  schemaVersion: number;
+  kind?: string;
+  id: string;
+  title: string;
+  status: string;
+  planner: string;
+  reviewer: string;
+  implementer: string;
+  spec: string;
+  round: number;
+  createdAt: string;
+  updatedAt: string;
+  startedAt?: string;
+  finishedAt?: string;
+  implementationCommit: string | null;
+  evidence: Array<Evidence>;
+  lastError: RuntimeError | null;
+  sessionId: string | null;
+  dispatch?: Dispatch | null;
+  stopReason?: string | null;
+  worktreePath: string | null;
+  branch: string | null;
+  savedRef?: string;
+  timeLimit?: string;
+  attention?: string;
+  baseCommit: string | null;
+  implementationMessage?: MessageRef | null;
+  reviewDecision?: string;
+  reviewFeedback?: string | null;
+  reviewHistory?: Array<TaskReview>;
+  imported?: Imported | null;
+  release?: Release | null;
+  next: string | null;
+};
+
+export type TaskCreateResult = {
+  task: Task;
+  adapters: Array<AdapterInfo>;
+};
+
+export type TaskDispatchResult = {
+  task: Task;
+  session: DispatchSession | null;
+  workflow: Workflow;
+  agent: DispatchAgent;
+  transport: Transport;
+  launch: Launch;
+  adapters: Array<AdapterInfo>;
+};
+
+export type TaskInspectResult = {
+  task: Task;
+  graph: Graph;
+  frontier: Frontier;
+  intentCoverage: IntentCoverage;
+  recovery: Array<Recovery>;
+  events: Array<JournalEvent>;
+  earlierEvents: boolean;
+};
+
+export type TaskListResult = {
+  tasks: Array<Task>;
+  total: number;
+};
+
+export type TaskResult = {
+  task: Task;
+  graph: Graph;
+  frontier: Frontier;
+  intentCoverage: IntentCoverage;
+  recovery: Array<Recovery>;
+};
+
+export type TaskReview = {
+  decision: string;
+  feedback: string;
+  implementationCommit: string | null;
+  evidence: unknown;
+  round: number;
+  decidedAt: string;
+};
+
+export type TaskReviewResult = {
+  task: Task;
+  review: TaskReview;
+};
+
+export type TaskSettings = {
+  timeLimit?: string;
+  checkConcurrency?: number;
+};
+
+export type TimelineResult = {
+  taskId: string;
+  spans: Array<Span>;
+  criticalPath: Array<string>;
+  criticalPathMs: number;
+  now: string;
+};
+
+export type Transport = {
+  type: string;
+  dedupeKey: string;
+  messageId?: string;
+};
+
+export type UserConfig = {
+  version: number;
+  agents: Record<string, AgentCommand>;
+  adapters?: Array<AdapterRegistration>;
+  notify?: NotifySettings;
+};
+
+export type Validation = {
+  valid: boolean;
+  sideEffects: boolean;
+  parentTaskId: string;
+  subtaskCount: number;
+  graph: GraphSpec;
+  intentMap?: IntentMap | null;
+};
+
+export type VerdictResult = {
+  taskId: string;
+  review: GraphReview;
+};
+
+export type WaveOutcome = {
+  ok: boolean;
+  subtaskId: string;
+  state: string;
+  evidence: Array<Evidence>;
+  implementationCommit: string | null;
+  sessionId: string | null;
+  worktreePath: string | null;
+  error?: RuntimeError | null;
+};
+
+export type WaveSummary = {
+  selected: number;
+  succeeded: number;
+  running: number;
+  failed: number;
+};
+
+export type WorkID = {
+  taskId: string;
+  subtaskId?: string;
+};
+
+export type Workflow = {
+  planner?: string;
+  implementer?: string;
+  reviewer?: string;
+};
+
+export type Workspace = {
+  id: string;
+  title: string;
+  status: string;
+  checkout: string;
+  sessions: Array<Session>;
+  starts: number;
+  language: string;
+  error: RuntimeError | null;
+  createdAt: string;
+  updatedAt: string;
+};
+
+export type WorkspaceCloseResult = {
+  workspace?: Workspace | null;
+  workspaces: Array<Workspace>;
+};
+
+export type WorkspaceListResult = {
+  workspaces: Array<Workspace>;
+  total: number;
+};
+
+export type WorkspaceReadResult = {
+  cursor: number | null;
+  nextCursor: number;
+  truncated: boolean;
+  gap: number;
+  more: boolean;
+  bufferedBytes: number;
+  screen: string;
+  session: Session;
+};
+
+export type WorkspaceResult = {
+  workspace: Workspace;
+};
+
+export type WorkspaceSendResult = {
+  workspace: Workspace;
+  delivery: Delivery;
+  nextCursor: number;
+};
+
+export type WorktreeFacts = {
+  path: string;
+  branch: string;
+  exists: boolean;
+  savedRef?: string;
+};
+
+export type WorktreeSettings = {
+  dir?: string;
+  setup?: Array<string>;
+  setupTimeLimit?: string;
+};

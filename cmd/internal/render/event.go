@@ -11,7 +11,7 @@ import (
 // that has no wording.
 func describe(e schemas.Event) span {
 	s := cmp.Or(describeWork(e), describeGraph(e), describeSession(e), describeBus(e), describeImport(e), describeUpkeep(e),
-		describeDuty(e), describeChecks(e), describeRelease(e))
+		describeDuty(e), describeChecks(e), describeRelease(e), describeWorkspace(e))
 	// A session that has work is told from others by that work.
 	if s.text != "" && e.TaskID == "" && e.SessionID != "" {
 		if _, named := e.Data.(schemas.SessionRequested); !named {

@@ -50,11 +50,11 @@ func state[S ~string](name S) span {
 		s.tone = good
 	case "FAILED", "ERROR", "REFUSED":
 		s.tone = bad
-	case "BLOCKED", "STOPPED", "REVIEWING", "CHANGES_REQUESTED", "WRITE_INTENT_CONFLICT", "NEEDS INPUT", "PLAN_READY":
+	case "BLOCKED", "STOPPED", "REVIEWING", "CHANGES_REQUESTED", "WRITE_INTENT_CONFLICT", "NEEDS INPUT", "PLAN_READY", "DEGRADED":
 		s.tone = caution
 	case "RUNNING", "IMPLEMENTING", "WAITING_IMPLEMENTER", "PLANNING", "STARTING", "BUSY", "LANDING":
 		s.tone = accent
-	case "WAITING", "EXITED", "CAPACITY_LIMITED":
+	case "WAITING", "EXITED", "CLOSED", "CAPACITY_LIMITED":
 		s.tone = faint
 	}
 	return s

@@ -119,8 +119,8 @@ func wantHarmless(t *testing.T, name, text string, forgeable bool) {
 }
 
 func TestNoTextDrivesTheTerminalOrForgesALine(t *testing.T) {
-	// These print somebody's text as whole lines; all but the last two are exact on a pipe.
-	verbatim := map[string]bool{"brief": true, "config.get": true, "task.diff": true, "task.graph-diff": true, "bus.wait": true, "session.read": false, "report": false}
+	// These print somebody's text as whole lines; all but the last three are exact on a pipe.
+	verbatim := map[string]bool{"brief": true, "config.get": true, "task.diff": true, "task.graph-diff": true, "bus.wait": true, "session.read": false, "workspace.read": false, "report": false}
 	for seed := range uint64(24) {
 		columns := []int{0, 80, 200, 9}[seed%4]
 		for name, output := range resultTypes() {

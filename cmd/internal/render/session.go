@@ -71,7 +71,7 @@ func (p *page) session(s schemas.Session) {
 	}
 	p.fields(
 		fact("Agent", fmt.Sprintf("%s (%s)", s.Agent, join(", ", s.Adapter, string(s.Role)))),
-		fact("Work", schemas.WorkID{TaskID: s.TaskID, SubtaskID: s.SubtaskID}.String()),
+		fact("Work", schemas.WorkID{TaskID: s.TaskID, SubtaskID: s.SubtaskID}.String()), fact("Pair", s.WorkspaceID),
 		fact("Command", schemas.ShellLine(append([]string{cmp.Or(s.ResolvedCommand, s.Command)}, s.Args...)...)),
 		fact("Resumes", s.ResumedConversation), fact("Folder", s.Cwd), fact("Process", process), fact("Started", p.moment(s.CreatedAt)), fact("Last active", p.moment(s.LastActivityAt)),
 		fact("Ended with", ending(s.ExitCode, s.Signal)), prose("Error", s.Error),
@@ -111,7 +111,7 @@ func (p *page) sessions(all []schemas.Session) {
 	t := &table{columns: []column{{title: "SESSION"}, {title: "STATE"}, {title: "AGENT", spare: 1}, {title: "ACTIVE", spare: 2}, {title: "WORK"}}}
 	for _, s := range all {
 		t.add(plain(s.ID), sessionState(s), plain(s.Agent), span{p.ago(s.LastActivityAt), faint},
-			plain(schemas.WorkID{TaskID: s.TaskID, SubtaskID: s.SubtaskID}.String()))
+			plain(cmp.Or(string(s.WorkspaceID), schemas.WorkID{TaskID: s.TaskID, SubtaskID: s.SubtaskID}.String())))
 	}
 	p.table(t)
 }

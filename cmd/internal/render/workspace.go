@@ -1,0 +1,121 @@
+package render
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"coordinate-agents/schemas"
+)
+
+func (p *page) workspaceResult(result any) bool {
+	switch r := result.(type) {
+	case *schemas.WorkspaceResult:
+		p.workspace(r.Workspace)
+	case *schemas.WorkspaceListResult:
+		p.workspaceList(*r)
+	case *schemas.WorkspaceCloseResult:
+		if len(r.Workspaces) == 0 {
+			p.say(normal, "No terminal pair is open.")
+		}
+		for _, w := range r.Workspaces {
+			p.say(good, "%s is closed. Its edits stay in the checkout.", w.ID)
+		}
+	case *schemas.WorkspaceSendResult:
+		if r.Delivery.State == schemas.DeliveryDelivered {
+			p.say(good, "Typed to the implementer%s.", after("; ", flat(r.Delivery.Reason)))
+		} else {
+			p.say(normal, "Queued for the implementer; it is typed once that agent can take it%s.", after(": ", flat(r.Delivery.Reason)))
+		}
+		p.questions(r.Workspace.Sessions)
+		p.next(schemas.Optional(fmt.Sprintf("%s %d --wait-ms 60000", workspaceCommand("read", r.Workspace.ID), r.NextCursor)))
+	case *schemas.WorkspaceReadResult:
+		p.block(r.Output.Output)
+		p.aside.partnerRemarks(*r)
+	default:
+		return false
+	}
+	return true
+}
+
+func workspaceCommand(verb string, id schemas.WorkspaceID) string {
+	return program + "workspace " + verb + " " + string(id)
+}
+
+func (p *page) workspace(w schemas.Workspace) {
+	p.heading(string(w.ID), state(w.Status), w.Title)
+	p.fields(fact("Checkout", w.Checkout), fact("Created", p.moment(w.CreatedAt)), fact("Restarted", when(w.Starts > 1, count(w.Starts-1, "time"))))
+	p.gap()
+	t := &table{columns: []column{{title: "ROLE"}, {title: "AGENT"}, {title: "STATE"}, {title: "SESSION"}}}
+	var steps []Step
+	for _, s := range w.Sessions {
+		t.add(plain(s.Role), plain(s.Agent), sessionState(s), plain(s.ID))
+		if s.State.Live() {
+			steps = append(steps, Step{"see the " + string(s.Role), sessionCommand("attach", s.ID)})
+		}
+	}
+	p.table(t)
+	if w.Error != nil {
+		p.gap()
+		p.say(bad, "%s [%s]", flat(w.Error.Message), w.Error.Code)
+	}
+	if p.questions(w.Sessions); slices.ContainsFunc(w.Sessions, func(s schemas.Session) bool { return s.NeedsInput }) {
+		return
+	}
+	if len(steps) < len(w.Sessions) {
+		steps = append(steps, Step{"start both afresh", workspaceCommand("restart", w.ID)})
+	}
+	if w.Status != schemas.WorkspaceStatusClosed {
+		steps = append(steps, Step{"close the pair", workspaceCommand("close", w.ID)})
+	}
+	p.choices(steps...)
+}
+
+func (p *page) workspaceList(r schemas.WorkspaceListResult) {
+	if len(r.Workspaces) == 0 {
+		p.say(normal, "No terminal pairs to show.")
+		p.next(program + "workspace create")
+		return
+	}
+	t := &table{columns: []column{{title: "PAIR"}, {title: "STATUS"}, {title: "AGENTS", spare: 1}, {title: "CREATED", spare: 2}, {title: "TITLE"}}}
+	for _, w := range r.Workspaces {
+		var agents []schemas.AgentID
+		for _, s := range w.Sessions {
+			agents = append(agents, s.Agent)
+		}
+		t.add(plain(w.ID), state(w.Status), plain(list(agents)), span{p.ago(w.CreatedAt), faint}, plain(excerpt(w.Title)))
+	}
+	p.table(t)
+	p.more(len(r.Workspaces), r.Total, string(r.Workspaces[len(r.Workspaces)-1].ID))
+	for _, w := range r.Workspaces {
+		p.questions(w.Sessions)
+	}
+}
+
+// partnerRemarks says how the implementer stands, and how to read on.
+func (p *page) partnerRemarks(r schemas.WorkspaceReadResult) {
+	s, page := r.Session, r.Output
+	page.More = false
+	p.outputRemarks(s, page)
+	if !s.NeedsInput {
+		p.say(faint, "The implementer %s.", cmp.Or(when(!s.State.Live(), "has ended"), when(s.TurnEnded, "has ended its turn"), "is "+string(s.State)))
+	}
+	if r.More || s.State.Live() {
+		p.line(span{cmp.Or(when(r.More, "More: "), "Read on: "), strong}, worded(accent, "%s %d", workspaceCommand("read", s.WorkspaceID), r.NextCursor))
+	}
+}
+
+func describeWorkspace(e schemas.Event) span {
+	switch d := e.Data.(type) {
+	case schemas.WorkspaceOpened:
+		return worded(normal, "opening the terminals of %s%s%s", e.WorkspaceID, when(d.Shared, ", even if the checkout is in use"), because(d.Title))
+	case schemas.WorkspaceReady:
+		return worded(good, "both agents of %s have their roles", e.WorkspaceID)
+	case schemas.WorkspaceFailed:
+		return worded(bad, "%s failed%s", e.WorkspaceID, cause(d.Error))
+	case schemas.WorkspaceClosed:
+		return worded(normal, "closed %s", e.WorkspaceID)
+	default:
+		return span{}
+	}
+}

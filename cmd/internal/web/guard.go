@@ -3,6 +3,7 @@ package web
 import (
 	"crypto/subtle"
 	"net/http"
+	"strings"
 
 	"coordinate-agents/schemas"
 )
@@ -25,17 +26,23 @@ func (s *Server) guard(next http.Handler) http.Handler {
 		} {
 			w.Header().Set(name, value)
 		}
-		reads := r.Method == http.MethodGet
+		method := http.MethodGet
+		if s.Interactive && r.URL.Path == actionPath {
+			method = http.MethodPost
+		}
 		switch {
 		case !s.isOwn(r):
 			refuse(w, http.StatusForbidden, schemas.Errorf(schemas.CodeRoleForbidden, "the request is for another host, or comes from another site").WithHint("use the address that was printed"))
 		case !s.admit(w, r):
-			w.Header().Set("WWW-Authenticate", "Bearer")
+			if w.Header().Set("WWW-Authenticate", "Bearer"); isVisit(r) {
+				serveLockedPage(w)
+				return
+			}
 			refuse(w, http.StatusUnauthorized, schemas.Errorf(schemas.CodeTokenRequired, "this needs the token, which is new at each start").
 				WithHint("open the whole address that \"coordinate-agents web\" or \"inspector\" printed; a script sends Authorization: Bearer TOKEN"))
-		case !reads && (!s.Interactive || r.Method != http.MethodPost || r.URL.Path != actionPath):
-			w.Header().Set("Allow", http.MethodGet)
-			refuse(w, http.StatusMethodNotAllowed, schemas.Errorf(schemas.CodeInvalidArgument, "this can only be read").WithHint("\"coordinate-agents web\" takes actions, at POST %s", actionPath))
+		case r.Method != method:
+			w.Header().Set("Allow", method)
+			refuse(w, http.StatusMethodNotAllowed, schemas.Errorf(schemas.CodeInvalidArgument, "this takes only %s", method).WithHint("\"coordinate-agents web\" takes actions, at POST %s", actionPath))
 		default:
 			next.ServeHTTP(w, r)
 		}
@@ -53,7 +60,12 @@ func (s *Server) isOwn(r *http.Request) bool {
 	}
 	// Any page may link to ours, and learns nothing by it.
 	site := r.Header.Get("Sec-Fetch-Site")
-	return site == "" || site == "none" || site == "same-origin" || r.URL.Path == "/" && r.Header.Get("Sec-Fetch-Dest") == "document"
+	return site == "" || site == "none" || site == "same-origin" || isVisit(r)
+}
+
+// isVisit reports whether a browser is opening the app in a window.
+func isVisit(r *http.Request) bool {
+	return r.URL.Path == "/" && r.Header.Get("Sec-Fetch-Dest") == "document"
 }
 
 // admit checks the token, and sets the cookie where it came in the address.
@@ -65,5 +77,6 @@ func (s *Server) admit(w http.ResponseWriter, r *http.Request) bool {
 		return true
 	}
 	cookie, err := r.Cookie(name)
-	return same(r.Header.Get("Authorization"), "Bearer "+s.token) || err == nil && same(cookie.Value, s.token)
+	scheme, bearer, _ := strings.Cut(r.Header.Get("Authorization"), " ")
+	return strings.EqualFold(scheme, "Bearer") && same(bearer, s.token) || err == nil && same(cookie.Value, s.token)
 }

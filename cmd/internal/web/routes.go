@@ -2,12 +2,7 @@ package web
 
 import (
 	"context"
-	"maps"
 	"net/http"
-	"net/url"
-	"reflect"
-	"slices"
-	"strings"
 	"time"
 
 	"coordinate-agents/cmd/internal/client"
@@ -64,10 +59,12 @@ func (s *Server) routes() http.Handler {
 	mux.HandleFunc("POST "+actionPath, s.action)
 	mux.HandleFunc("GET /assets/{name}", serveAsset)
 	mux.HandleFunc("GET /{$}", servePage)
-	mux.HandleFunc("GET /", func(w http.ResponseWriter, r *http.Request) {
-		refuse(w, http.StatusNotFound, schemas.Errorf(schemas.CodeInvalidArgument, "there is no route %s", document.Quote(r.URL.Path)).WithHint("docs/web.md lists the routes"))
-	})
+	mux.HandleFunc("GET /", notFound)
 	return mux
+}
+
+func notFound(w http.ResponseWriter, r *http.Request) {
+	refuse(w, http.StatusNotFound, schemas.Errorf(schemas.CodeInvalidArgument, "there is no route %s", document.Quote(r.URL.Path)).WithHint("docs/web-api.md lists the routes"))
 }
 
 func (s *Server) call(ctx context.Context, operation string, input any) client.Answer {
@@ -75,47 +72,26 @@ func (s *Server) call(ctx context.Context, operation string, input any) client.A
 }
 
 func (s *Server) query(r *http.Request, query route) client.Answer {
-	parameters := r.URL.Query()
-	if parameters.Del("token"); query.id != "" {
-		parameters.Set(query.id, r.PathValue("id"))
+	parameters, err := parametersOf(r)
+	if err != nil {
+		return client.Failed(query.operation, err)
 	}
-	if query.lighter != "" && parameters.Get("events") == "0" {
-		parameters.Del("events")
-		query.operation = query.lighter
+	if query.id != "" {
+		parameters[query.id] = r.PathValue("id")
+	}
+	if events, given := parameters["events"]; given && query.lighter != "" {
+		if delete(parameters, "events"); events == "0" {
+			query.operation = query.lighter
+		} else if events != "1" {
+			return client.Failed(query.operation, schemas.Errorf(schemas.CodeInvalidArgument, "events cannot be %s", document.Quote(events)).WithHint("0 leaves the history out, and 1 gives it"))
+		}
 	}
 	input := commands.Find(query.operation).NewInput()
-	if err := fill(input, parameters); err != nil {
+	// Following is what the stream is for.
+	if err := fill(input, parameters, "follow"); err != nil {
 		return client.Failed(query.operation, err)
 	}
 	return s.call(r.Context(), query.operation, input)
-}
-
-// fill sets an input's fields from the parameters that have their JSON names.
-func fill(input any, parameters url.Values) error {
-	fields := map[string]reflect.Value{}
-	value := reflect.ValueOf(input).Elem()
-	for _, field := range reflect.VisibleFields(value.Type()) {
-		// Following is what the stream is for.
-		if name, _, _ := strings.Cut(field.Tag.Get("json"), ","); name != "" && name != "follow" {
-			fields[name] = value.FieldByIndex(field.Index)
-		}
-	}
-	for name := range parameters {
-		field, text := fields[name], parameters.Get(name)
-		var fault string
-		switch {
-		case !field.IsValid():
-			fault = "is no parameter of this route"
-		case field.Kind() == reflect.String:
-			field.SetString(text)
-		case schemas.Unmarshal([]byte(text), field.Addr().Interface()) != nil:
-			fault = "cannot be " + document.Quote(text)
-		}
-		if fault != "" {
-			return schemas.Errorf(schemas.CodeInvalidArgument, "%s %s", document.Quote(name), fault).WithHint("the route takes: %s", strings.Join(slices.Sorted(maps.Keys(fields)), ", "))
-		}
-	}
-	return nil
 }
 
 // rework passes a successful answer's result through change.

@@ -1,6 +1,7 @@
 package web
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -22,12 +23,8 @@ const (
 // stream sends each event once, in order, from the one after Last-Event-ID. It
 // asks by sequence, so neither a reconnection nor a new daemon leaves a gap.
 func (s *Server) stream(w http.ResponseWriter, r *http.Request) {
-	var tail schemas.JournalTailInput
-	parameters := r.URL.Query()
-	if parameters.Del("token"); r.Header.Get("Last-Event-ID") != "" {
-		parameters.Set("after", r.Header.Get("Last-Event-ID"))
-	}
-	if err := fill(&tail, parameters); err != nil {
+	tail, err := s.streamStart(r)
+	if err != nil {
 		answer(w, client.Failed("journal.tail", err))
 		return
 	}
@@ -35,9 +32,6 @@ func (s *Server) stream(w http.ResponseWriter, r *http.Request) {
 	if first.Error != nil {
 		answer(w, first)
 		return
-	}
-	if tail.After == nil {
-		page.Events = nil
 	}
 	w.Header().Set("Content-Type", "text/event-stream; charset=utf-8")
 	for text, connected := "retry: 1000\n\n", true; flush(w, text+eventLines(page.Events)); {
@@ -62,6 +56,29 @@ func (s *Server) stream(w http.ResponseWriter, r *http.Request) {
 			return
 		}
 	}
+}
+
+// streamStart says which events a stream is to send. With no place to resume from, it begins at the present.
+func (s *Server) streamStart(r *http.Request) (tail schemas.JournalTailInput, err error) {
+	parameters, err := parametersOf(r)
+	if err != nil {
+		return tail, err
+	}
+	if last := r.Header.Get("Last-Event-ID"); last != "" {
+		parameters["after"] = last
+	}
+	if err := fill(&tail, parameters, "follow", "at"); err != nil {
+		return tail, err
+	}
+	latest, got := s.tail(r.Context(), schemas.JournalTailInput{Limit: new(1)})
+	if got.Error != nil {
+		return tail, got.Error
+	}
+	// Waiting for the journal to get that far would skip events in silence.
+	if tail.After = cmp.Or(tail.After, &latest.Sequence); *tail.After > latest.Sequence {
+		return tail, schemas.Errorf(schemas.CodeInvalidArgument, "there is no event %d: the journal ends at %d", *tail.After, latest.Sequence).WithHint("begin again, with after=0")
+	}
+	return tail, nil
 }
 
 func (s *Server) tail(ctx context.Context, input schemas.JournalTailInput) (page schemas.JournalTailResult, got client.Answer) {

@@ -41,9 +41,8 @@ func (s *Server) terminal(w http.ResponseWriter, r *http.Request) {
 		sessions.Size
 		ReadOnly bool `json:"readOnly"`
 	}
-	parameters := r.URL.Query()
-	parameters.Del("token")
-	if err := fill(&asked, parameters); err != nil {
+	parameters, err := parametersOf(r)
+	if err := cmp.Or(err, fill(&asked, parameters)); err != nil {
 		answer(w, client.Failed("session.attach", err))
 		return
 	}
@@ -51,10 +50,10 @@ func (s *Server) terminal(w http.ResponseWriter, r *http.Request) {
 	found := s.call(r.Context(), "session.attach", &schemas.SessionAttachInput{Target: string(id), ReadOnly: t.readOnly})
 	ended := found.Error != nil && found.Error.Code == schemas.CodeSessionNotHealthy
 	place, err := repo.Find(s.Root)
-	if found.Error != nil && !ended {
-		err = found.Error
-	} else if !id.Valid() {
+	if !id.Valid() {
 		err = schemas.Errorf(schemas.CodeSessionNotFound, "that is no session's ID").WithHint("/api/sessions lists them")
+	} else if found.Error != nil && !ended {
+		err = found.Error
 	}
 	if err != nil {
 		answer(w, client.Failed("session.attach", err))

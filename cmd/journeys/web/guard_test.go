@@ -1,0 +1,158 @@
+package web_test
+
+import (
+	"net/http"
+	"net/http/cookiejar"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"coordinate-agents/cmd/internal/apptest"
+	"coordinate-agents/schemas"
+)
+
+const noBearer = "Authorization:"
+
+// handshake makes a GET open a WebSocket.
+var handshake = []string{"Connection: Upgrade", "Upgrade: websocket", "Sec-WebSocket-Version: 13", "Sec-WebSocket-Key: MDEyMzQ1Njc4OWFiY2RlZg=="}
+
+func cookieOf(t *testing.T, reply apptest.Reply) string {
+	t.Helper()
+	cookie, err := http.ParseSetCookie(reply.Header.Get("Set-Cookie"))
+	if err != nil || !cookie.HttpOnly || cookie.SameSite != http.SameSiteStrictMode {
+		t.Fatalf("the cookie is %q", reply.Header.Get("Set-Cookie"))
+	}
+	return cookie.Name + "=" + cookie.Value
+}
+
+func TestEveryDoorNeedsTheTokenOurHostAndOurOrigin(t *testing.T) {
+	inBothModes(t, func(t *testing.T, s site) {
+		session := openShell(s.r)
+		create(s.r, "task-one", "Nothing.")
+		socket := "/api/sessions/" + string(session) + "/terminal"
+		other := serve(s.r, "inspector")
+		port := s.Origin[strings.LastIndex(s.Origin, ":"):]
+		name, _, _ := strings.Cut(cookieOf(t, s.Send(http.MethodGet, "/?token="+s.Token, "", noBearer)), "=")
+		for status, cases := range map[int][][]string{
+			http.StatusUnauthorized: {
+				{noBearer}, {"Authorization: Bearer"}, {"Authorization: Bearer " + s.Token[1:]}, {"Authorization: Bearer " + other.Token},
+				{noBearer, "Cookie: " + name + "="}, {noBearer, "Cookie: " + name + "=" + other.Token},
+			},
+			http.StatusForbidden: {
+				{"Host: example.test" + port}, {"Host: 127.0.0.1"}, {"Host: 127.0.0.1.example.test" + port},
+				{"Host: example.test" + port, "Origin: http://example.test" + port},
+				{"Origin: http://example.test"}, {"Origin: null"}, {"Origin: " + other.Origin}, {"Origin: " + s.Origin + ".example.test"},
+				{"Sec-Fetch-Site: cross-site"}, {"Sec-Fetch-Site: same-site"},
+			},
+		} {
+			code := map[int]schemas.Code{http.StatusUnauthorized: schemas.CodeTokenRequired, http.StatusForbidden: schemas.CodeRoleForbidden}[status]
+			for _, headers := range cases {
+				what := strings.Join(headers, ", ")
+				for _, path := range slices.Concat(routes("task-one", session), []string{"/", "/?token=", "/?token=wrong", "/assets/app.js", "/api/events/stream", "/nowhere"}) {
+					s.refused(path+" with "+what, s.Send(http.MethodGet, path, "", headers...), status, code)
+				}
+				s.refused("the socket with "+what, s.Send(http.MethodGet, socket, "", slices.Concat(handshake, headers)...), status, code)
+				s.refused("an action with "+what, s.post(`{"action":"task.stop","params":{"taskId":"task-one"}}`, headers...), status, code)
+			}
+		}
+		apptest.Same(t, "the task", get[schemas.TaskResult](s, "/api/tasks/task-one").Task.Status, schemas.TaskStatusCreated)
+
+		for _, headers := range [][]string{
+			nil, {"Origin: " + s.Origin}, {"Host: localhost" + port, "Origin: http://localhost" + port}, {"Authorization: bearer " + s.Token},
+			{noBearer, "Cookie: " + name + "=" + s.Token, "Sec-Fetch-Site: same-origin"},
+		} {
+			what := strings.Join(headers, ", ")
+			apptest.Same(t, "a route with "+what, s.Send(http.MethodGet, "/api/tasks", "", headers...).Status, http.StatusOK)
+			opened := s.Open(s.Request(http.MethodGet, socket, "", slices.Concat(handshake, headers)...))
+			apptest.Same(t, "the socket with "+what, opened.StatusCode, http.StatusSwitchingProtocols)
+			s.r.Must(opened.Body.Close())
+		}
+		apptest.Same(t, "a route with ?token=", s.Send(http.MethodGet, "/api/tasks?token="+s.Token, "", noBearer).Status, http.StatusOK)
+		linked := s.Send(http.MethodGet, "/?token="+s.Token, "", noBearer, "Sec-Fetch-Site: cross-site", "Sec-Fetch-Dest: document")
+		apptest.Same(t, "the address, as a link on another site", linked.Status, http.StatusOK)
+	})
+}
+
+func TestAPersonWithAnOldAddressIsToldWhatToDo(t *testing.T) {
+	t.Parallel()
+	reply := serve(apptest.New(t), "web").Send(http.MethodGet, "/?token=old", "", noBearer, "Sec-Fetch-Dest: document")
+	apptest.Same(t, "the status", reply.Status, http.StatusUnauthorized)
+	apptest.Contains(t, "the page", reply.Header.Get("Content-Type")+reply.Body, "text/html", "coordinate-agents web", "地址")
+}
+
+// Browsers keep cookies by host, whatever the port.
+func TestTwoServersKeepTheirOwnCookies(t *testing.T) {
+	t.Parallel()
+	r := apptest.New(t)
+	sites := []site{serve(r, "web"), serve(r, "inspector"), serve(apptest.New(t), "web")}
+	jar, err := cookiejar.New(nil)
+	r.Must(err)
+	browser := http.Client{Jar: jar, Transport: &http.Transport{DisableKeepAlives: true}}
+	for _, visit := range []func(site) string{func(s site) string { return s.URL }, func(s site) string { return s.Origin + "/api/tasks" }} {
+		for _, s := range sites {
+			response, err := browser.Get(visit(s))
+			r.Must(err)
+			r.Must(response.Body.Close())
+			apptest.Same(t, visit(s), response.StatusCode, http.StatusOK)
+		}
+	}
+}
+
+func TestOtherMethodsAreRefused(t *testing.T) {
+	inBothModes(t, func(t *testing.T, s site) {
+		create(s.r, "task-one", "Nothing.")
+		before := head(s.r)
+		for _, method := range []string{http.MethodPost, http.MethodPut, http.MethodPatch, http.MethodDelete, http.MethodOptions, http.MethodHead, "PURGE"} {
+			for _, path := range append(routes("task-one", "session_a"), "/", "/api/events/stream", "/api/action") {
+				allow := http.MethodGet
+				if path == "/api/action" && strings.Contains(s.Line, `"command":"web"`) {
+					allow = http.MethodPost
+				}
+				if method == allow {
+					continue
+				}
+				reply := s.Send(method, path, `{"action":"task.stop","params":{"taskId":"task-one"}}`, "Content-Type: application/json")
+				if reply.Status != http.StatusMethodNotAllowed || reply.Header.Get("Allow") != allow {
+					t.Errorf("%s %s: got %d, allowing %q", method, path, reply.Status, reply.Header.Get("Allow"))
+				}
+			}
+		}
+		apptest.Same(t, "the journal's head", head(s.r), before)
+	})
+}
+
+func TestContentPolicy(t *testing.T) {
+	t.Parallel()
+	s := serve(apptest.New(t), "inspector")
+	for _, reply := range []apptest.Reply{
+		s.Send(http.MethodGet, "/", ""), s.Send(http.MethodGet, "/assets/app.js", ""), s.Send(http.MethodGet, "/assets/none.js", ""),
+		s.Send(http.MethodGet, "/api/tasks", ""), s.Send(http.MethodGet, "/", "", noBearer), s.Send(http.MethodPut, "/", ""),
+	} {
+		policy := reply.Header.Get("Content-Security-Policy")
+		apptest.Contains(t, "the policy", policy, "default-src 'none'", "script-src 'self';", "connect-src 'self';", "frame-ancestors 'none'", "base-uri 'none'", "form-action 'none'")
+		if strings.Contains(policy, "unsafe") || strings.Contains(policy, "*") || reply.Header.Get("Access-Control-Allow-Origin") != "" {
+			t.Errorf("the headers are too open: %v", reply.Header)
+		}
+		apptest.Same(t, "sniffing", reply.Header.Get("X-Content-Type-Options"), "nosniff")
+		apptest.Same(t, "the referrer", reply.Header.Get("Referrer-Policy"), "no-referrer")
+	}
+	nonces := map[string]bool{}
+	for range 2 {
+		page := s.Send(http.MethodGet, "/", "")
+		nonce := regexp.MustCompile(`name="style-nonce" content="(\w+)"`).FindStringSubmatch(page.Body)
+		if nonce == nil || nonces[nonce[1]] || !strings.Contains(page.Header.Get("Content-Security-Policy"), "'nonce-"+nonce[1]+"'") {
+			t.Fatalf("the page has no nonce of its own: %v\n%s", page.Header, page.Body)
+		}
+		nonces[nonce[1]] = true
+	}
+}
+
+func TestOnlyEmbeddedFilesAreServed(t *testing.T) {
+	t.Parallel()
+	s := serve(apptest.New(t), "inspector")
+	apptest.Contains(t, "the script's type", s.Send(http.MethodGet, "/assets/app.js", "").Header.Get("Content-Type"), "javascript")
+	for _, path := range []string{"/README.md", "/assets/", "/assets/%2e", "/assets/none.js", "/assets/..%2fassets.go", "/.agent-bus/config.json", "/api/task"} {
+		s.refused(path, s.Send(http.MethodGet, path, ""), http.StatusNotFound, schemas.CodeInvalidArgument)
+	}
+}

@@ -1,6 +1,7 @@
 package adapters
 
 import (
+	"fmt"
 	"bytes"
 	"cmp"
 	"errors"
@@ -17,7 +18,7 @@ import (
 // the lowest, so that a rule of the user's wins, and plan mode stays read-only.
 const geminiPolicy = `[[rule]]
 toolName = "run_shell_command"
-commandPrefix = ["coordinate-agents brief", "coordinate-agents done", "coordinate-agents propose", "coordinate-agents verdict", "coordinate-agents fail"]
+commandPrefix = [%s]
 decision = "allow"
 priority = 0
 modes = ["default", "autoEdit"]
@@ -37,7 +38,15 @@ func writeGeminiPolicy(request LaunchRequest) ([]string, error) {
 	if request.Tools == nil || request.SessionDir == "" {
 		return nil, nil
 	}
-	return nil, os.WriteFile(geminiPolicyPath(request), []byte(geminiPolicy), 0o600)
+	var prefixes []string
+	for _, tool := range request.Tools.Offers {
+		prefixes = append(prefixes, tomlString("coordinate-agents "+strings.ReplaceAll(tool, "_", " ")))
+	}
+	var policy []byte
+	if prefixes != nil { // A rule with no prefix might be read as one for every command.
+		policy = fmt.Appendf(nil, geminiPolicy, strings.Join(prefixes, ", "))
+	}
+	return nil, os.WriteFile(geminiPolicyPath(request), policy, 0o600)
 }
 
 // geminiPolicyArguments adds geminiPolicy after the user's policies. The option

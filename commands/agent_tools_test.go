@@ -2,6 +2,7 @@ package commands
 
 import (
 	"slices"
+	"strings"
 	"testing"
 )
 
@@ -9,6 +10,9 @@ func TestAgentToolsAreThoseOfTheTable(t *testing.T) {
 	for _, op := range Operations() {
 		if op.AgentSide != slices.Contains(agentTools, op.Name) {
 			t.Errorf("agentTools and the table disagree about %s", op.Name)
+		}
+		if op.PairSide != slices.Contains(pairTools, strings.ReplaceAll(op.Name, ".", "_")) {
+			t.Errorf("pairTools and the table disagree about %s", op.Name)
 		}
 	}
 }

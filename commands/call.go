@@ -62,6 +62,8 @@ type Call struct {
 	progress   func(schemas.Progress)
 	redactor   func() *redact.Redactor
 	clients    *sync.Map // schemas.GitSettings to *git.Client
+	// besidePair lets the task that it dispatches into a checkout that a terminal pair has.
+	besidePair bool
 	// request is nil for a call that cannot be repeated.
 	request *requestState
 	// earlier is set when the call repeats one that was cut short: it holds the

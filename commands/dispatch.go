@@ -114,7 +114,8 @@ func (c *Call) dispatch(ids []schemas.WorkID, spec string) (dispatched, error) {
 	find := c.launcherFinder(p, user)
 	for _, id := range ids {
 		// Asked first, so that a refusal does not wait for the lock.
-		if err := view(c.rt, func(s *projections.State) error { return decide.CheckDispatch(s, id, spec, nil) }); err != nil {
+		asked := decide.Order{Work: id, Spec: spec, BesidePair: c.besidePair}
+		if err := view(c.rt, func(s *projections.State) error { return decide.CheckOrder(s, asked, nil) }); err != nil {
 			refusals[id] = err
 			continue
 		}
@@ -124,7 +125,7 @@ func (c *Call) dispatch(ids []schemas.WorkID, spec string) (dispatched, error) {
 			refusals[id] = schemas.AsError(err).About(id)
 			continue
 		}
-		order.Spec, order.TimeLimit = spec, p.Tasks.TimeLimit
+		order.Spec, order.TimeLimit, order.BesidePair = spec, p.Tasks.TimeLimit, c.besidePair
 		orders, launchers[id] = append(orders, order), l
 	}
 	if orders == nil {

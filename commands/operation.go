@@ -18,6 +18,8 @@ type Operation struct {
 	Changes bool
 	// AgentSide is true for what an agent calls about its own assignment.
 	AgentSide bool
+	// PairSide is true for what the first agent of a terminal pair calls to talk to the second.
+	PairSide bool
 	// ForPeople is true for a release, which is refused to every process that an agent has started.
 	ForPeople bool
 	// Input and Output are struct types of package schemas.
@@ -98,6 +100,11 @@ func (op *Operation) at(place Place) *Operation {
 
 func (op *Operation) forAgents() *Operation {
 	op.AgentSide = true
+	return op
+}
+
+func (op *Operation) forPairs() *Operation {
+	op.PairSide = true
 	return op
 }
 

@@ -50,7 +50,8 @@ type startPlan struct {
 
 // planStart works out a session's command line and environment, and writes the
 // files that its agent is pointed at. What has to be typed gets inputID. isolated
-// is true in a worktree of ours. request.Tools, if set, says which tools to offer in place of the usual ones.
+// is true in a worktree of ours. request.Tools, if set, says which tools to offer
+// in place of the usual ones, which may be none.
 func (c *Call) planStart(id schemas.SessionID, l launcher, request adapters.LaunchRequest, inputID string, isolated bool) (startPlan, error) {
 	rt := c.rt
 	own := []string{EnvRoot + "=" + c.root, EnvSession + "=" + string(id), EnvBrief + "=" + rt.briefPath(id)}
@@ -61,8 +62,11 @@ func (c *Call) planStart(id schemas.SessionID, l launcher, request adapters.Laun
 	}
 	request.Agent, request.Env = l.agent, lastOfEach(env)
 	request.SessionDir, request.NewConversation = rt.repo.SessionDir(id), uuid.NewString()
-	request.Tools = cmp.Or(request.Tools, &adapters.ToolServer{Args: []string{"mcp", "--agent"}, Offers: agentTools})
-	request.Tools.Name, request.Tools.Command, request.Tools.Env = ToolServerName, rt.options.Executable, own
+	if request.Tools = cmp.Or(request.Tools, &adapters.ToolServer{Args: []string{"mcp", "--agent"}, Offers: agentTools}); request.Tools.Offers == nil {
+		request.Tools = nil
+	} else {
+		request.Tools.Name, request.Tools.Command, request.Tools.Env = ToolServerName, rt.options.Executable, own
+	}
 	launch, err := l.launch(rt.life, request)
 	if err == nil {
 		err = os.MkdirAll(request.SessionDir, 0o700)
@@ -177,3 +181,6 @@ func (rt *Runtime) linkExecutable() error {
 
 // agentTools names the operations that are AgentSide. The table cannot be asked, as it refers to this file.
 var agentTools = []string{"brief", "done", "propose", "verdict", "fail"}
+
+// pairTools names those that are PairSide, as tools.
+var pairTools = []string{"workspace_send", "workspace_read"}

@@ -82,8 +82,8 @@ func table() []*Operation {
 		reads("workspace.status", "Show a terminal pair.", workspaceStatus),
 		changes("workspace.restart", "Replace both terminals of a pair with fresh ones.", workspaceRestart),
 		changes("workspace.close", "End the agents of one pair, or of all. Their edits stay.", workspaceClose),
-		changes("workspace.send", "Type a message to the implementer of your pair, once it can take it.", workspaceSend),
-		reads("workspace.read", "Read what the implementer of your pair has printed, and its screen.", workspaceRead),
+		changes("workspace.send", "Type a message to the implementer of your pair, once it can take it.", workspaceSend).forPairs(),
+		reads("workspace.read", "Read what the implementer of your pair has printed, and its screen.", workspaceRead).forPairs(),
 
 		changes("bus.init", "Write the project's configuration, if there is none. Other commands do so when they need it.", busInit),
 		changes("bus.send", "Put a message in an agent's inbox. A report on an assignment is verified first.", busSend),

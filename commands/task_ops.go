@@ -105,6 +105,9 @@ func checkSpec(spec string) error {
 
 func taskDispatch(c *Call, in schemas.TaskDispatchInput) (out schemas.TaskDispatchResult, err error) {
 	id, err := c.findTask(in.TaskID)
+	if c.besidePair = in.ShareCheckout; err == nil && in.ShareCheckout {
+		err = c.refuseInSession("let a task into a checkout that is in use")
+	}
 	if err != nil {
 		return out, err
 	}

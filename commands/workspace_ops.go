@@ -91,7 +91,7 @@ func (c *Call) openPair(id schemas.WorkspaceID, opened schemas.WorkspaceOpened, 
 	// A repeat starts nothing twice, but a restart that had only closed the old pair goes on.
 	if e, _, begun := findEvent[schemas.WorkspaceOpened](c.earlier); begun {
 		id = e.WorkspaceID
-	} else if c.earlier == nil || c.rt.workspace(id).Status == schemas.WorkspaceStatusClosed {
+	} else if c.earlier == nil || view(c.rt, func(s *projections.State) bool { return s.Workspaces[id] == nil || s.Workspaces[id].Closed }) {
 		if err := c.startPair(id, opened, agents); err != nil {
 			return out, err
 		}
@@ -158,9 +158,9 @@ func (c *Call) planMember(id schemas.WorkspaceID, opened schemas.WorkspaceOpened
 	if err != nil {
 		return startPlan{}, err
 	}
-	request := adapters.LaunchRequest{Dir: opened.Checkout, Language: opened.Language}
-	if first {
-		request.Tools = &adapters.ToolServer{Args: []string{"mcp", "--agent", "--pair"}, Offers: []string{"workspace_send", "workspace_read"}}
+	request := adapters.LaunchRequest{Dir: opened.Checkout, Language: opened.Language, Tools: &adapters.ToolServer{}}
+	if first { // Neither has an assignment, so the tools that report on one would mislead.
+		request.Tools.Args, request.Tools.Offers = []string{"mcp", "--agent", "--pair"}, pairTools
 	}
 	plan, err := c.planStart(newSessionID(), l, request, "", false)
 	if err != nil {
@@ -191,7 +191,10 @@ func (rt *Runtime) settleWorkspace(id schemas.WorkspaceID) {
 		}
 		c := rt.own("daemon.observe")
 		c.closeLater(c.record(func(s *projections.State) decide.Events {
-			return decide.SettleWorkspace(s, s.Workspaces[id], status.LastOutput)
+			if w := s.Workspaces[id]; w.Starts == starts {
+				return decide.SettleWorkspace(s, w, status.LastOutput)
+			}
+			return nil
 		}))
 	})
 }

@@ -14,8 +14,18 @@ import (
 
 const partnerWaitMax = 10 * time.Minute
 
-func (c *Call) partner(id schemas.WorkspaceID) (schemas.SessionID, error) {
-	return query(c.rt, func(s *projections.State) (schemas.SessionID, error) { return decide.Partner(s, id, c.actor.SessionID) })
+// partner returns the implementer that the caller may talk to, in the named pair or else in its own.
+func (c *Call) partner(id schemas.WorkspaceID) (projections.Session, error) {
+	return query(c.rt, func(s *projections.State) (projections.Session, error) {
+		if own := s.Sessions[c.actor.SessionID]; own != nil && id == "" {
+			id = own.Record.WorkspaceID
+		}
+		partner, err := decide.Partner(s, id, c.actor.SessionID)
+		if err != nil {
+			return projections.Session{}, err
+		}
+		return *s.Sessions[partner], nil
+	})
 }
 
 // checkReach keeps an agent of a pair from sessions that are none of its business.
@@ -25,7 +35,12 @@ func (c *Call) checkReach(target schemas.SessionID) error {
 
 // workspaceSend types a message to a pair's implementer, and never into a dialog.
 func workspaceSend(c *Call, in schemas.WorkspaceSendInput) (out schemas.WorkspaceSendResult, err error) {
-	partner, err := c.partner(in.WorkspaceID)
+	session, err := c.partner(in.WorkspaceID)
+	partner, id := session.Record.ID, session.Record.WorkspaceID
+	if err == nil && c.earlier == nil && !session.Usable() {
+		err = schemas.Errorf(schemas.CodeSessionNotHealthy, "the implementer of %s has ended or is closing, and takes no input", id).
+			WithHint("the user can start both agents afresh: coordinate-agents workspace restart %s", id)
+	}
 	if err == nil && strings.TrimSpace(in.Text) == "" {
 		err = invalid("the message is blank").WithHint("say what the implementer is to do")
 	}
@@ -34,14 +49,17 @@ func workspaceSend(c *Call, in schemas.WorkspaceSendInput) (out schemas.Workspac
 	}
 	before, _ := c.rt.host(partner).Read(sessions.ReadOptions{MaxLines: 1, MaxBytes: readBytesMax}) // with no log yet, the answer begins at 0
 	written, err := sessionWrite(c, schemas.SessionWriteInput{SessionRef: schemas.SessionRef{SessionID: partner}, Input: in.Text})
-	return schemas.WorkspaceSendResult{Workspace: c.rt.workspace(in.WorkspaceID), Delivery: written.Delivery, NextCursor: before.NextCursor}, err
+	return schemas.WorkspaceSendResult{Workspace: c.rt.workspace(id), Delivery: written.Delivery, NextCursor: before.NextCursor}, err
 }
 
 func workspaceRead(c *Call, in schemas.WorkspaceReadInput) (out schemas.WorkspaceReadResult, err error) {
-	partner, err := c.partner(in.WorkspaceID)
-	wait := time.Duration(in.WaitMs) * time.Millisecond
+	found, err := c.partner(in.WorkspaceID)
+	partner, wait := found.Record.ID, time.Duration(in.WaitMs)*time.Millisecond
 	if err == nil && (in.WaitMs < 0 || int64(in.WaitMs) > partnerWaitMax.Milliseconds()) {
 		err = invalid("--wait-ms must be from 0 to %d, not %d", partnerWaitMax.Milliseconds(), in.WaitMs)
+	}
+	if err == nil && in.Cursor != nil && *in.Cursor < 0 {
+		err = invalid("the cursor must be at least 0, not %d", *in.Cursor)
 	}
 	if err == nil && wait > 0 {
 		err = c.awaitFor(wait, func(s *projections.State) bool {

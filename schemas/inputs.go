@@ -81,7 +81,8 @@ type TaskResumeInput struct {
 // TaskDispatchInput hands a task to its implementer.
 type TaskDispatchInput struct {
 	TaskRef
-	Spec string `json:"spec,omitzero" cli:"text" help:"Replace the spec first."`
+	Spec          string `json:"spec,omitzero" cli:"text" help:"Replace the spec first."`
+	ShareCheckout bool   `json:"shareCheckout,omitzero" help:"Start even though a terminal pair is at work in the checkout; its edits may be committed as the task's."`
 	Watch
 }
 

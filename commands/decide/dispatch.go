@@ -25,10 +25,18 @@ type Order struct {
 	NewSession schemas.SessionID
 	// TimeLimit holds unless the work has its own.
 	TimeLimit schemas.TimeLimit
+	// BesidePair lets a task into a checkout that a terminal pair has.
+	BesidePair bool
 }
 
 // CheckDispatch says why work cannot start now, beside the subtasks in alongside.
 func CheckDispatch(s *projections.State, id schemas.WorkID, spec string, alongside []schemas.SubtaskID) error {
+	return CheckOrder(s, Order{Work: id, Spec: spec}, alongside)
+}
+
+// CheckOrder is CheckDispatch with the order's own terms.
+func CheckOrder(s *projections.State, order Order, alongside []schemas.SubtaskID) error {
+	id, spec := order.Work, order.Spec
 	w := s.Work(id)
 	if w == nil {
 		return notFound("task", id.TaskID)
@@ -57,9 +65,9 @@ func CheckDispatch(s *projections.State, id schemas.WorkID, spec string, alongsi
 		return schemas.Errorf(schemas.CodeWorktreeConflict, "%s is being implemented in the checkout, which takes one task at a time", holder).
 			WithHint("wait for it (coordinate-agents task wait %s), or create tasks with --worktree", holder).About(id)
 	}
-	if pair := s.WorkspaceIn(t.Checkout, ""); pair != "" && !t.Isolated {
+	if pair := s.WorkspaceIn(t.Checkout, ""); pair != "" && !t.Isolated && !order.BesidePair {
 		return schemas.Errorf(schemas.CodeWorktreeConflict, "the terminal pair %s is at work in the checkout, which takes one task or pair at a time", pair).
-			WithHint("close it (coordinate-agents workspace close %s), or create tasks with --worktree", pair).About(id)
+			WithHint("close it (coordinate-agents workspace close %s), or create tasks with --worktree; to start beside it all the same, add --share-checkout to \"task dispatch\"", pair).About(id)
 	}
 	return nil
 }
@@ -97,7 +105,7 @@ func Dispatch(s *projections.State, orders []Order) (Events, map[schemas.WorkID]
 	var chosen []schemas.SubtaskID
 	refusals := map[schemas.WorkID]error{}
 	for _, order := range orders {
-		err := CheckDispatch(s, order.Work, order.Spec, chosen)
+		err := CheckOrder(s, order, chosen)
 		if w := s.Work(order.Work); err == nil && w.Record.Implementer != order.Agent.ID {
 			err = conflict(w.ID, "the same command again", "%s was given to %s meanwhile", w.ID, w.Record.Implementer)
 		}

@@ -23,6 +23,7 @@ type daemonRunInput struct {
 
 type mcpInput struct {
 	Agent bool `json:"agent,omitzero" help:"Serve the tools with which an agent reads and reports on its assignment."`
+	Pair  bool `json:"pair,omitzero" help:"Serve the tools with which the first agent of a terminal pair talks to the second, in place of those."`
 }
 
 // processCommands run or manage a process, and so are no operations.
@@ -89,6 +90,9 @@ func runDaemon(ctx context.Context, in *invocation) int {
 func serveMCP(ctx context.Context, in *invocation) int {
 	world := mcp.World{Stdin: in.Stdin, Stdout: in.Stdout, Stderr: in.Stderr, Env: in.Env}
 	in.Stdout = in.Stderr // Only JSON-RPC goes to the client, even after a failure.
+	if in.input.(*mcpInput).Pair {
+		return in.exit(mcp.ServePair(ctx, world, in.Root))
+	}
 	if in.input.(*mcpInput).Agent {
 		return in.exit(mcp.ServeAgent(ctx, world, in.Root))
 	}

@@ -54,7 +54,8 @@ type Call struct {
 // work the call began goes on.
 func (c Client) Do(ctx context.Context, call Call) Answer {
 	op := call.Operation
-	if call.Root == "" && op.AgentSide {
+	agentSide := op.AgentSide || op.PairSide
+	if call.Root == "" && agentSide {
 		call.Root = adapters.Getenv(c.Env, commands.EnvRoot)
 	}
 	answer := Answer{Command: op.Name}
@@ -68,7 +69,7 @@ func (c Client) Do(ctx context.Context, call Call) Answer {
 	}
 	request := commands.Request{
 		Operation: op.Name, Root: answer.Root, Env: []byte(strings.Join(c.Env, "\x00")), RequestID: call.RequestID,
-		Actor: schemas.Actor{Door: c.Door, SessionID: c.session(r, op.AgentSide)},
+		Actor: schemas.Actor{Door: c.Door, SessionID: c.session(r, agentSide)},
 	}
 	request.UnderAgent = op.ForPeople && sessions.Inside(commands.EnvCheck+"="+r.Home)
 	if request.Input, err = schemas.Marshal(call.Input); err != nil {

@@ -70,7 +70,7 @@ func taskOffers() []offer {
 	return []offer{
 		{operation: "task.create", hints: adds(),
 			description: "Record one piece of work for one agent; starts nothing. The spec is all that the implementer is told, so make it complete. Next: task_dispatch."},
-		{operation: "task.dispatch", hints: drives(),
+		{operation: "task.dispatch", hints: drives(), without: []string{"shareCheckout"},
 			description: "Start the implementer on a task that is new, resumed or has changes requested, and watch briefly. Next: task_wait, or task_diff if it is REVIEWING already.",
 			help:        map[string]string{"sessionWaitMs": "Milliseconds to watch (default 10000); the work goes on."}},
 		{operation: "task.wait", hints: looks(), defaults: map[string]string{"timeout": waitDefault},

@@ -120,7 +120,7 @@ func (d *door) handler(t *Tool) server.ToolHandlerFunc {
 }
 
 func (d *door) do(ctx context.Context, call client.Call) client.Answer {
-	if call.Operation.AgentSide {
+	if call.Operation.AgentSide || call.Operation.PairSide {
 		call.Root = d.root
 	} else if !filepath.IsAbs(call.Root) {
 		// A host may start the server anywhere, even in a plugin's own repository.

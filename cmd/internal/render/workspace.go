@@ -8,10 +8,14 @@ import (
 	"coordinate-agents/schemas"
 )
 
-func (p *page) workspaceResult(result any) bool {
+func (p *page) workspaceResult(command string, result any) bool {
 	switch r := result.(type) {
 	case *schemas.WorkspaceResult:
-		p.workspace(r.Workspace)
+		w := r.Workspace
+		if command != "workspace.status" {
+			w.Error = nil // It is the command's own error, which follows.
+		}
+		p.workspace(w)
 	case *schemas.WorkspaceListResult:
 		p.workspaceList(*r)
 	case *schemas.WorkspaceCloseResult:
@@ -58,6 +62,7 @@ func (p *page) workspace(w schemas.Workspace) {
 	if w.Error != nil {
 		p.gap()
 		p.say(bad, "%s [%s]", flat(w.Error.Message), w.Error.Code)
+		p.particulars(w.Error, detailLinesMax)
 	}
 	if p.questions(w.Sessions); slices.ContainsFunc(w.Sessions, func(s schemas.Session) bool { return s.NeedsInput }) {
 		return
@@ -100,6 +105,7 @@ func (p *page) partnerRemarks(r schemas.WorkspaceReadResult) {
 	if !s.NeedsInput {
 		p.say(faint, "The implementer %s.", cmp.Or(when(!s.State.Live(), "has ended"), when(s.TurnEnded, "has ended its turn"), "is "+string(s.State)))
 	}
+	p.line(span{"Its screen: ", strong}, span{sessionCommand("read", s.ID) + " --screen", accent})
 	if r.More || s.State.Live() {
 		p.line(span{cmp.Or(when(r.More, "More: "), "Read on: "), strong}, worded(accent, "%s %d", workspaceCommand("read", s.WorkspaceID), r.NextCursor))
 	}

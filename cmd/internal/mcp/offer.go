@@ -2,6 +2,7 @@ package mcp
 
 import (
 	"cmp"
+	"path"
 	"reflect"
 	"slices"
 	"strings"
@@ -73,6 +74,11 @@ func (o offer) tool() *Tool {
 // one type for each argument, which every host's model accepts.
 func (o offer) narrow(t *Tool) {
 	in, refused := t.Input, append(commandLineOnly(t.Operation), o.without...)
+	for _, s := range in.Properties {
+		if s.Items != nil && s.Items.Ref != "" {
+			s.Items = in.Defs[path.Base(s.Items.Ref)]
+		}
+	}
 	in.Defs, in.Required = nil, append(in.Required, o.needs...)
 	in.PropertyOrder = slices.DeleteFunc(in.PropertyOrder, func(name string) bool { return slices.Contains(refused, name) })
 	for _, name := range refused {

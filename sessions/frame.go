@@ -128,8 +128,18 @@ func (h Host) Screen(ctx context.Context) (Frame, error) {
 	if err := ctx.Err(); err != nil {
 		return Frame{}, err
 	}
-	page, err := h.Read(ReadOptions{MaxBytes: readBytesMax, MaxLines: readBytesMax})
+	return h.ScreenAt(time.Time{})
+}
+
+// ScreenAt draws from the log what the terminal showed at a moment, in the size
+// that it had then. The zero time gives the log's end in the default size.
+func (h Host) ScreenAt(moment time.Time) (Frame, error) {
+	page, err := h.Read(ReadOptions{MaxBytes: readBytesMax, MaxLines: readBytesMax, Until: moment})
 	replayed := screen{answer: func([]byte) {}}
+	if !moment.IsZero() {
+		segments, _ := listSegments(h.Dir) // Read has met any fault.
+		_, replayed.resized = asOf(h.Dir, segments, moment)
+	}
 	defer replayed.close()
 	replayed.write([]byte(page.Output))
 	frame := replayed.frame()

@@ -37,6 +37,9 @@ type logWriter struct {
 	dir                   string
 	file                  *os.File
 	previous, start, size int64
+	marks                 markWriter
+	// screen is the size of the terminal that the output is for.
+	screen Size
 }
 
 func (w *logWriter) write(p []byte) {
@@ -44,6 +47,7 @@ func (w *logWriter) write(p []byte) {
 		if (w.file == nil || w.size == segmentBytesMax) && w.rotate() != nil {
 			return
 		}
+		w.marks.note(w.size, w.screen)
 		n, err := w.file.Write(p[:min(int64(len(p)), segmentBytesMax-w.size)])
 		w.size += int64(n)
 		if err != nil {
@@ -55,13 +59,14 @@ func (w *logWriter) write(p []byte) {
 
 func (w *logWriter) rotate() error {
 	if w.previous != w.start {
-		_ = os.Remove(segmentPath(w.dir, w.previous))
+		_, _ = os.Remove(segmentPath(w.dir, w.previous)), os.Remove(marksPath(w.dir, w.previous))
 	}
 	file, err := os.OpenFile(segmentPath(w.dir, w.start+w.size), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
 	if err != nil {
 		return err
 	}
-	_ = w.file.Close()
+	_, _ = w.file.Close(), w.marks.file.Close()
+	w.marks = openMarks(w.dir, w.start+w.size)
 	w.file, w.previous, w.start, w.size = file, w.start, w.start+w.size, 0
 	return nil
 }
@@ -108,6 +113,8 @@ type ReadOptions struct {
 	// Cursor is the byte to read on from. Without one, the page is the tail.
 	Cursor             *int64
 	MaxLines, MaxBytes int
+	// Until, if set, leaves out what was printed after it.
+	Until time.Time
 }
 
 // Read returns a page of the redacted output, also after the session has ended.
@@ -138,6 +145,9 @@ func (h Host) readPage(opts ReadOptions) (schemas.Output, error) {
 	if err != nil || len(segments) == 0 {
 		return schemas.Output{Cursor: opts.Cursor}, err
 	}
+	if !opts.Until.IsZero() {
+		segments, _ = asOf(h.Dir, segments, opts.Until)
+	}
 	first, end := segments[0].start, segments[len(segments)-1].end
 	from := max(first, end-int64(opts.MaxBytes))
 	if opts.Cursor != nil {
@@ -151,7 +161,7 @@ func (h Host) readPage(opts ReadOptions) (schemas.Output, error) {
 	for skipped := 1; from > 0 && len(data) > 0 && !utf8.RuneStart(data[0]) && skipped < utf8.UTFMax && !at(opts.Cursor, from); skipped++ {
 		from, data = from+1, data[1:]
 	}
-	if unfinished != nil && to == end {
+	if (unfinished != nil || !opts.Until.IsZero()) && to == end {
 		data = data[:wholeRunes(data)] // The rest of the character is still to come.
 	}
 	page, readable := schemas.Output{Cursor: opts.Cursor, BufferedBytes: end - first}, len(data)

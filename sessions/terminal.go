@@ -102,6 +102,7 @@ func (t *terminal) announce() {
 }
 
 func (t *terminal) record(settled []byte) {
+	t.log.screen = t.screen.size()
 	t.log.write(settled)
 	t.settled = settled[:0]
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"coordinate-agents/commands/git"
 	"coordinate-agents/schemas"
 	"coordinate-agents/schemas/document"
 )
@@ -18,7 +19,7 @@ func (c *Call) remarked(verdict schemas.Verdict, remarks schemas.Remarks) (schem
 	}
 	for _, comment := range remarks.Comments {
 		if verdict.Feedback += comment.Body; comment.Path == "" || comment.Line < 1 || strings.TrimSpace(comment.Body) == "" {
-			return "", invalid("a comment needs a path, a line from 1 on, and a body")
+			return "", invalid("a comment needs a path, a line from 1 on, and a body").WithHint(`give each as {"path": "a.go", "line": 7, "body": "…"}, with "old": true for a line that was removed`)
 		}
 	}
 	decision, err := c.verdict(verdict)
@@ -28,62 +29,78 @@ func (c *Call) remarked(verdict schemas.Verdict, remarks schemas.Remarks) (schem
 	return decision, err
 }
 
-// quoteLines adds to each comment the line that it is on, once the commit that was read is known to be the one under review.
-func (c *Call) quoteLines(id schemas.TaskID, remarks schemas.Remarks, base, commit schemas.Commit) (comments []schemas.RoutedComment, err error) {
-	if read := remarks.Commit; read != "" && (len(read) < 7 || !strings.HasPrefix(string(commit), read)) {
-		return nil, schemas.Errorf(schemas.CodeStaleIntegration, "the commit under review in %s is %s, and not %s", id, commit.Short(), document.Quote(read)).
-			WithHint("read it with \"coordinate-agents task diff %s\", then decide again", id)
+// reading is the commit under review, with the one that its diff starts from.
+type reading struct {
+	id           schemas.TaskID
+	base, commit schemas.Commit
+	// subtasks may get comments, and fallback those that none has a claim to. A task has neither.
+	subtasks []schemas.Subtask
+	fallback []schemas.SubtaskID
+}
+
+// placeComments adds to each comment its line and its subtasks, once the commit
+// that the reviewer read is known to be the one under review.
+func (c *Call) placeComments(r reading, remarks schemas.Remarks) (comments []schemas.RoutedComment, err error) {
+	if read := remarks.Commit; read != "" && (len(read) < 7 || !strings.HasPrefix(string(r.commit), read)) {
+		return nil, schemas.Errorf(schemas.CodeStaleIntegration, "the commit under review in %s is %s, and not %s", r.id, r.commit.Short(), document.Quote(read)).
+			WithHint("read it with \"coordinate-agents task diff %s\", then decide again", r.id)
 	}
+	tracer := c.git().Tracer(c.rt.life)
 	for _, comment := range remarks.Comments {
-		side := commit
-		if comment.Old {
-			side = base
+		line, err := tracer.Shown(r.base, r.commit, comment)
+		if err != nil {
+			return nil, err
 		}
-		text, found := c.git().Line(c.rt.life, side, comment.Path, comment.Line)
+		text, found := tracer.Text(line)
 		if !found {
-			return nil, invalid("commit %s has no line %d in %s", side.Short(), comment.Line, document.Quote(comment.Path)).WithHint("comment on a line that \"coordinate-agents task diff %s\" shows", id)
+			return nil, invalid("commit %s has no line %d of text in %s", line.Commit.Short(), comment.Line, document.Quote(comment.Path)).
+				WithHint("comment on a line that \"coordinate-agents task diff %s\" shows", r.id)
 		}
-		comments = append(comments, schemas.RoutedComment{LineComment: comment, Text: text})
+		text = c.redact(strings.TrimSuffix(text, "\r"))
+		routed := schemas.RoutedComment{LineComment: comment, Text: strings.ToValidUTF8(text[:min(len(text), quotedLineBytesMax)], "")}
+		if routed.SubtaskIDs, err = r.owners(tracer, line, comment.Old); err != nil {
+			return nil, err
+		}
+		comments = append(comments, routed)
 	}
 	return comments, nil
 }
 
-// forRecord bounds and redacts the lines that comments quote.
-func (c *Call) forRecord(comments []schemas.RoutedComment) []schemas.RoutedComment {
-	for i, comment := range comments {
-		text := c.redact(comment.Text)
-		comments[i].Text = strings.ToValidUTF8(text[:min(len(text), quotedLineBytesMax)], "")
-	}
-	return comments
-}
-
-// routeComments gives each comment to the subtasks that added or removed its line;
-// if none did, to those that changed its file; and if none did that, to all.
-func (c *Call) routeComments(graph schemas.Graph, comments []schemas.RoutedComment) {
-	changed := map[schemas.Commit][]string{}
-	for i, comment := range comments {
-		var wrote, touched, all []schemas.SubtaskID
-		sign := map[bool]string{false: "\n+", true: "\n-"}[comment.Old]
-		for _, subtask := range graph.Subtasks {
-			all = append(all, subtask.ID)
-			for _, round := range subtask.Evidence {
-				if _, known := changed[round.RelatedCommit]; !known && !round.NoChanges {
-					changed[round.RelatedCommit], _ = c.git().ChangedPaths(c.rt.life, round.StartCommit, round.RelatedCommit)
-				}
-				if round.NoChanges || !slices.Contains(changed[round.RelatedCommit], comment.Path) {
-					continue
-				}
-				// What Git cannot show counts as not written here.
-				diff, _ := c.git().Diff(c.rt.life, round.StartCommit, round.RelatedCommit, comment.Path, schemas.PatchBytesCeiling)
-				if touched = append(touched, subtask.ID); strings.Contains(diff.Patch, sign+comment.Text+"\n") {
-					wrote = append(wrote, subtask.ID)
-				}
+// owners gives the subtasks that added a line, or removed an old one; if none
+// did, those that changed its file; and if none did that, the fallback or all.
+func (r reading) owners(tracer *git.Tracer, line git.Line, old bool) ([]schemas.SubtaskID, error) {
+	var wrote, touched, all []schemas.SubtaskID
+	for _, subtask := range r.subtasks {
+		all = append(all, subtask.ID)
+		for _, round := range subtask.Evidence {
+			if round.NoChanges || round.StartCommit == "" {
+				continue
 			}
-		}
-		for _, owners := range [][]schemas.SubtaskID{all, touched, wrote} {
-			if owners != nil {
-				comments[i].SubtaskIDs = slices.Compact(owners)
+			// A round added what it has at its end and lacks at its start, and removed the reverse.
+			has, lacks := round.RelatedCommit, round.StartCommit
+			if old {
+				has, lacks = lacks, has
+			}
+			there, _, err := tracer.Follow(line, has)
+			if err != nil {
+				return nil, err
+			}
+			beyond, changed, err := tracer.Follow(there, lacks)
+			if err != nil {
+				return nil, err
+			}
+			if changed {
+				touched = append(touched, subtask.ID)
+			}
+			if there.Number > 0 && beyond.Number == 0 {
+				wrote = append(wrote, subtask.ID)
 			}
 		}
 	}
+	for _, owners := range [][]schemas.SubtaskID{wrote, touched, r.fallback} {
+		if len(owners) > 0 {
+			return slices.Compact(slices.Clone(owners)), nil
+		}
+	}
+	return all, nil
 }

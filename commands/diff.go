@@ -2,7 +2,6 @@ package commands
 
 import (
 	"cmp"
-	"slices"
 	"unicode/utf8"
 
 	"coordinate-agents/commands/decide"
@@ -160,11 +159,18 @@ func (d differ) checkoutDiff(j job) (diff schemas.DiffResult, err error) {
 			return diff, err
 		}
 		diff.From, diff.To = cmp.Or(diff.From, part.From), part.To
-		earlier := map[string]bool{}
-		for _, file := range diff.Files {
-			earlier[file.Path] = true
+		earlier := map[string]int{}
+		for i, file := range diff.Files {
+			earlier[file.Path] = i
 		}
-		diff.Files = append(diff.Files, slices.DeleteFunc(part.Files, func(f schemas.FileChange) bool { return earlier[f.Path] })...)
+		for _, file := range part.Files {
+			if i, again := earlier[file.Path]; again {
+				diff.Files[i].Additions += file.Additions
+				diff.Files[i].Deletions += file.Deletions
+			} else {
+				diff.Files = append(diff.Files, file)
+			}
+		}
 		fits := len(diff.Patch)+len(part.Patch) <= d.bytesMax
 		if diff.Truncated = diff.Truncated || part.Truncated || !fits; fits {
 			diff.Patch += part.Patch

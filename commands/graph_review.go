@@ -23,6 +23,9 @@ func graphReview(c *Call, in schemas.GraphReviewInput) (out schemas.GraphReviewR
 	}
 	// A reviewer that uses this command means its verdict, and is held to its rounds all the same.
 	if j, err := c.rt.jobOf(c.actor.SessionID, 0); err == nil && j.ID == (schemas.WorkID{TaskID: id, SubtaskID: schemas.ReviewerID}) {
+		if len(in.Comments) > 0 {
+			return out, invalid("a run's reviewer gives no line comments").WithHint("say what to change, and where, with --feedback and --subtask")
+		}
 		given, err := giveVerdict(c, schemas.VerdictInput{Verdict: in.Verdict, SubtaskIDs: in.SubtaskIDs})
 		return schemas.GraphReviewResult{Graph: c.rt.graph(id).Graph, Review: given.Review}, err
 	}
@@ -36,12 +39,10 @@ func graphReview(c *Call, in schemas.GraphReviewInput) (out schemas.GraphReviewR
 			return out, err
 		}
 		graph := c.rt.graph(id).Graph
-		comments, err := c.quoteLines(id, in.Remarks, graph.BaseCommit, review.AggregateCommit)
-		if err != nil {
+		read := reading{id: id, base: graph.BaseCommit, commit: review.AggregateCommit, subtasks: graph.Subtasks, fallback: in.SubtaskIDs}
+		if review.Comments, err = c.placeComments(read, in.Remarks); err != nil {
 			return out, err
 		}
-		c.routeComments(graph, comments)
-		review.Comments = c.forRecord(comments)
 	}
 	events, err := c.act(func(s *projections.State) (decide.Events, error) { return decide.ReviewGraph(s, s.Graphs[id], review) })
 	if err != nil {

@@ -193,8 +193,10 @@ func taskReview(c *Call, in schemas.TaskReviewInput) (out schemas.TaskReviewResu
 	}
 	if j, _ := c.rt.job(schemas.WorkID{TaskID: id}); err == nil && c.earlier == nil && j.Record.ImplementationCommit != "" {
 		var comments []schemas.RoutedComment
-		comments, err = c.quoteLines(id, in.Remarks, j.BaseCommit, j.Record.ImplementationCommit)
-		review.Commit, review.Feedback = j.Record.ImplementationCommit, projections.WithComments(in.Feedback, c.forRecord(comments))
+		comments, err = c.placeComments(reading{id: id, base: j.BaseCommit, commit: j.Record.ImplementationCommit}, in.Remarks)
+		review.Commit, review.Feedback = j.Record.ImplementationCommit, projections.WithComments(in.Feedback, comments)
+	} else if err == nil && c.earlier == nil && len(in.Comments) > 0 {
+		err = schemas.Errorf(schemas.CodeTaskStateConflict, "%s has no reported commit to comment on", id).WithHint("see where it stands: coordinate-agents task status %s", id)
 	}
 	if err != nil {
 		return out, err

@@ -3,6 +3,7 @@ package projections
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"coordinate-agents/schemas"
 )
@@ -22,7 +23,15 @@ func WithComments(feedback string, comments []schemas.RoutedComment) string {
 		if feedback != "" {
 			feedback += "\n\n"
 		}
-		feedback += fmt.Sprintf("On %s %d of %s:\n\n%s\n\n%s", which, comment.Line, comment.Path, Indent(comment.Text), comment.Body)
+		feedback += fmt.Sprintf("On %s %d of %s:\n\n%s\n\n%s", which, comment.Line, oneLine(comment.Path), Indent(comment.Text), comment.Body)
 	}
 	return feedback
+}
+
+// oneLine quotes a file name that could otherwise pass for more of the brief.
+func oneLine(path string) string {
+	if strings.ContainsFunc(path, func(r rune) bool { return r < ' ' || r == 0x7f }) {
+		return fmt.Sprintf("%q", path)
+	}
+	return path
 }

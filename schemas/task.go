@@ -158,4 +158,5 @@ type FileChange struct {
 	Additions int  `json:"additions,omitzero"`
 	Deletions int  `json:"deletions,omitzero"`
 	Binary    bool `json:"binary,omitzero"`
+	Submodule bool `json:"submodule,omitzero"`
 }

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
+	"unicode/utf8"
 
 	"coordinate-agents/schemas"
 )
@@ -19,43 +21,59 @@ func (c *Client) ChangedPaths(ctx context.Context, from, to schemas.Commit) ([]s
 // Diff compares two commits, in one file or in all. A patch over bytesMax is cut at a line's end.
 func (c *Client) Diff(ctx context.Context, from, to schemas.Commit, path string, bytesMax int) (schemas.DiffResult, error) {
 	diff := schemas.DiffResult{From: from, To: to}
-	args := func(format ...string) []string {
-		return append(append([]string{"diff-tree", "-r", "-M", "--ignore-submodules=none"}, format...), string(from), string(to), "--")
-	}
-	out, err := c.home().git(ctx, args("-z", "--raw", "--numstat")...)
-	if err != nil {
-		return diff, err
-	}
-	patch := args("--patch")
-	if diff.Files = parseChanges(fields(out)); path != "" {
-		i := slices.IndexFunc(diff.Files, func(file schemas.FileChange) bool {
-			return file.Path == path || file.OldPath == path && file.Status == "renamed"
-		})
-		if diff.Files = diff.Files[max(i, 0) : i+1]; i < 0 {
-			return diff, nil
+	var only []string
+	if path != "" {
+		files, err := c.Changes(ctx, from, to)
+		file, found := FindChange(files, path)
+		if !found {
+			return diff, err
 		}
-		// A rename shows as one only if both its names are given.
-		patch = append(patch, ":(literal)"+diff.Files[0].Path, ":(literal)"+cmp.Or(diff.Files[0].OldPath, diff.Files[0].Path))
+		only = pathspecs(file)
 	}
-	if len(diff.Files) > schemas.PathsMax {
+	// Counting lines takes Git as long as printing them.
+	var counted string
+	var countErr error
+	var counting sync.WaitGroup
+	counting.Go(func() { counted, countErr = c.home().git(ctx, diffArgs(from, to, only, "-z", "--raw", "--numstat")...) })
+	patch, err := c.home().run(ctx, invocation{args: diffArgs(from, to, only, "--patch"), outputMax: bytesMax})
+	counting.Wait()
+	if diff.Files, diff.Patch = parseChanges(fields(counted)), patch; len(diff.Files) > schemas.PathsMax {
 		diff.Files, diff.Truncated = diff.Files[:schemas.PathsMax], true
 	}
-	diff.Patch, err = c.home().run(ctx, invocation{args: patch, outputMax: bytesMax})
-	if len(diff.Patch) > bytesMax {
-		diff.Patch, diff.Truncated = diff.Patch[:strings.LastIndexByte(diff.Patch[:bytesMax], '\n')+1], true
+	if len(patch) > bytesMax {
+		diff.Patch, diff.Truncated = patch[:strings.LastIndexByte(patch[:bytesMax], '\n')+1], true
 	}
-	return diff, err
+	return diff, cmp.Or(countErr, err)
 }
 
-// Line returns one line of a file in a commit, counting from 1, and whether there is such a line.
-func (c *Client) Line(ctx context.Context, commit schemas.Commit, path string, number int) (string, bool) {
-	content, err := c.home().run(ctx, invocation{args: []string{"cat-file", "blob", string(commit) + ":" + path}})
-	for line := range strings.Lines(content) {
-		if number--; number == 0 && err == nil {
-			return strings.TrimSuffix(line, "\n"), true
+// Changes lists the files that differ between two commits, without their counts of lines.
+func (c *Client) Changes(ctx context.Context, from, to schemas.Commit) ([]schemas.FileChange, error) {
+	out, err := c.home().git(ctx, diffArgs(from, to, nil, "-z", "--raw")...)
+	return parseChanges(fields(out)), err
+}
+
+// FindChange finds a file by its new name or its old one, as Git has it or as JSON gave it.
+func FindChange(files []schemas.FileChange, path string) (schemas.FileChange, bool) {
+	is := func(name string) bool { return name == path || !utf8.ValidString(name) && string([]rune(name)) == path }
+	if i := slices.IndexFunc(files, func(file schemas.FileChange) bool { return is(file.Path) || is(file.OldPath) }); i >= 0 {
+		return files[i], true
+	}
+	return schemas.FileChange{}, false
+}
+
+func diffArgs(from, to schemas.Commit, pathspecs []string, format ...string) []string {
+	return slices.Concat([]string{"diff-tree", "-r", "-M", "--ignore-submodules=none"}, format, []string{string(from), string(to), "--"}, pathspecs)
+}
+
+// pathspecs name a file, and not a folder that has taken its place. A rename shows as one only with both its names.
+func pathspecs(file schemas.FileChange) (specs []string) {
+	old := cmp.Or(file.OldPath, file.Path)
+	for name, other := range map[string]string{file.Path: old, old: file.Path} {
+		if specs = append(specs, ":(literal)"+name); !strings.HasPrefix(other, name+"/") && !file.Submodule {
+			specs = append(specs, ":(literal,exclude)"+name+"/")
 		}
 	}
-	return "", false
+	return specs
 }
 
 // parseChanges reads each file's status, and then, in the same order, its counts of lines.
@@ -65,6 +83,7 @@ func parseChanges(words []string) []schemas.FileChange {
 	for len(words) >= 2 && strings.HasPrefix(words[0], ":") {
 		letter := words[0][strings.LastIndexByte(words[0], ' ')+1]
 		file := schemas.FileChange{Status: cmp.Or(statuses[letter], "modified"), Path: words[1]}
+		file.Submodule = strings.HasPrefix(words[0], ":160000") || strings.Contains(words[0], " 160000 ")
 		if words = words[2:]; (letter == 'R' || letter == 'C') && len(words) > 0 {
 			file.OldPath, file.Path, words = file.Path, words[0], words[1:]
 		}

@@ -72,7 +72,7 @@ func WithoutLocation(env []string) []string {
 		switch key, _, _ := strings.Cut(entry, "="); key {
 		case "GIT_DIR", "GIT_WORK_TREE", "GIT_COMMON_DIR", "GIT_INDEX_FILE", "GIT_PREFIX", "GIT_NAMESPACE",
 			"GIT_OBJECT_DIRECTORY", "GIT_CEILING_DIRECTORIES",
-			"GIT_LITERAL_PATHSPECS", "GIT_GLOB_PATHSPECS", "GIT_NOGLOB_PATHSPECS", "GIT_ICASE_PATHSPECS":
+			"GIT_LITERAL_PATHSPECS", "GIT_GLOB_PATHSPECS", "GIT_NOGLOB_PATHSPECS", "GIT_ICASE_PATHSPECS", "GIT_DIFF_OPTS":
 			return true
 		default:
 			return false

@@ -139,8 +139,9 @@ func TestDiffShowsASubtasksOwnWorkAndTheWhole(t *testing.T) {
 	p.run(schemas.StopReadyForReview, id)
 	diff := func(args ...string) schemas.DiffResult { return graphCommand[schemas.DiffResult](p, "diff", args...) }
 	p.mentions("a's patch", diff("a").Patch, "+a 1")
-	p.is("b's files", diff("b").Files, "[{a.txt deleted } {read me.md renamed README.md}]")
-	p.is("all files", diff().Files, "[{read me.md renamed README.md}]")
+	renamed := schemas.FileChange{Path: "read me.md", Status: "renamed", OldPath: "README.md"}
+	p.is("b's files", diff("b").Files, []schemas.FileChange{{Path: "a.txt", Status: "deleted", Deletions: 1}, renamed})
+	p.is("all files", diff().Files, []schemas.FileChange{renamed})
 	p.is("task diff", apptest.Get[schemas.DiffResult](p.Repo, "task", "diff", id), diff())
 }
 

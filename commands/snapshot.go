@@ -17,6 +17,10 @@ import (
 // Fewer replay in about the time that it takes to write one.
 const snapshotEventsMin = 1000
 
+// snapshotFormat goes up when the state comes to hold more of events that are already
+// stored. Builds alone do not tell that, since packagers may give every file the same time.
+const snapshotFormat = 2
+
 // snapshots is guarded by rt.writing.
 type snapshots struct {
 	sequence uint64
@@ -25,6 +29,7 @@ type snapshots struct {
 
 // snapshotHeader is a snapshot's first line; the encoded state follows it.
 type snapshotHeader struct {
+	Format   int          `json:"format"`
 	Build    string       `json:"build"`
 	Head     journal.Head `json:"head"`
 	Checksum uint32       `json:"checksum"`
@@ -42,7 +47,7 @@ func (rt *Runtime) readSnapshot(j *journal.Journal) (*projections.State, journal
 	}
 	first, body, _ := bytes.Cut(data, []byte("\n"))
 	var header snapshotHeader
-	if schemas.Unmarshal(first, &header) == nil && header.Build == rt.options.Build &&
+	if schemas.Unmarshal(first, &header) == nil && header.Format == snapshotFormat && header.Build == rt.options.Build &&
 		header.Checksum == crc32.ChecksumIEEE(body) && j.Holds(rt.life, header.Head) {
 		if state, err := projections.Decode(body); err == nil && state.Sequence == header.Head.Sequence {
 			return state, header.Head
@@ -83,7 +88,7 @@ func (rt *Runtime) writeSnapshot(newEvents uint64) {
 		if err != nil {
 			return err
 		}
-		header, err := schemas.Marshal(snapshotHeader{rt.options.Build, rt.head, crc32.ChecksumIEEE(body)})
+		header, err := schemas.Marshal(snapshotHeader{snapshotFormat, rt.options.Build, rt.head, crc32.ChecksumIEEE(body)})
 		if err != nil {
 			return err
 		}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"hash/crc32"
 	"os"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -67,6 +68,11 @@ func TestRestartUsesTheSnapshot(t *testing.T) {
 		t.Errorf("tasks: %s", list)
 	}
 	requireEqual(r, "the replay matches", replay(r).MatchesLive, false)
+
+	// The first format, which had no number, lacks the timelines.
+	stopDaemon(r)
+	r.Write(snapshotPath, regexp.MustCompile(`"format":\d+,`).ReplaceAllString(r.Read(snapshotPath), ""))
+	requireEqual(r, "the replay matches beside a snapshot of an earlier format", replay(r).MatchesLive, true)
 }
 
 func TestDamageOlderThanTheSnapshotIsNoticed(t *testing.T) {

@@ -71,6 +71,8 @@ func scenarios() []scenario {
 		{"rework", crashRework, slices.Concat(dispatching[:1], typing)},
 		{"write", crashWrite, typing},
 		{"close", crashClose, closing},
+		{"pair", crashPair, slices.Concat(both(schemas.WorkspaceOpened{}), both(schemas.WorkspaceReady{}), both(schemas.WorkspaceClosed{}))},
+		{"pair-failing", crashFailingPair, both(schemas.WorkspaceFailed{})},
 		{"stop-graph", crashStopGraph, slices.Concat(around(schemas.WorkStopped{}, schemas.SessionEnded{}), removing)},
 		{"cleanup", crashCleanup, append(removing, after(schemas.WorktreeRemoved{}))},
 		{"bus-work", crashOnBus, slices.Concat(dispatching, making[1:], both(schemas.MessageClaimed{}), committing)},

@@ -25,6 +25,7 @@ func effects() []effect {
 	work := func(e schemas.Event) string { return e.Work().String() }
 	graph := func(e schemas.Event) string { return string(e.TaskID) }
 	session := func(e schemas.Event) string { return string(e.SessionID) }
+	pair := func(e schemas.Event) string { return string(e.WorkspaceID) }
 	input := func(e schemas.Event) string {
 		if settled, ok := e.Data.(schemas.SessionInputSettled); ok {
 			return session(e) + " " + settled.ID
@@ -46,6 +47,7 @@ func effects() []effect {
 		{schemas.ChecksRequested{}, oneOf{schemas.ChecksEnded{}}, work},
 		{schemas.ChecksStarted{}, oneOf{schemas.ChecksEnded{}}, work},
 		{schemas.ReleaseLandingStarted{}, oneOf{schemas.ReleaseLanded{}, schemas.ReleaseLandingFailed{}}, graph},
+		{schemas.WorkspaceOpened{}, oneOf{schemas.WorkspaceReady{}, schemas.WorkspaceFailed{}, schemas.WorkspaceClosed{}}, pair},
 	}
 }
 

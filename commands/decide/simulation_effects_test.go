@@ -312,11 +312,14 @@ func (w *world) crash() {
 	for _, id := range open.Unchecked {
 		w.startChecks(id)
 	}
+	for _, id := range open.Workspaces {
+		w.commit(false, decide.SettleWorkspace(w.state, w.state.Workspaces[id], ""))
+	}
 	for _, id := range open.Graphs {
 		w.watchDeadline(w.state.Graphs[id])
 	}
 	open = w.state.OpenIntents()
-	require(open.Commits == nil && open.Worktrees == nil && open.CheckDirs == nil && open.Landings == nil, "intents are open after settling: %+v", open)
+	require(open.Commits == nil && open.Worktrees == nil && open.CheckDirs == nil && open.Landings == nil && len(open.Workspaces) == 0, "intents are open after settling: %+v", open)
 	// A resolver's commit, settled just now, has set an integration going.
 	require(decide.AfterRestart(w.state) == nil || len(w.effects) > 0, "a second restart has something to settle")
 	for work := range w.state.AllWork() {

@@ -33,6 +33,7 @@ type model struct {
 	merges               map[schemas.Commit]schemas.Commit
 	approved, authorized map[schemas.TaskID]schemas.Commit
 	landings             map[schemas.TaskID]schemas.Landing
+	pairs                map[schemas.WorkspaceID]*modelPair
 }
 
 type toldKey struct {
@@ -75,8 +76,8 @@ func newModel() model {
 		config:    &schemas.ProjectConfig{}, owed: map[schemas.Commit][]string{}, terms: map[schemas.TaskID]*modelTerms{}, tokens: map[string]int64{},
 		runs: map[schemas.WorkID]*modelChecks{}, checkDirs: map[string]schemas.WorkID{}, passed: map[schemas.Commit]map[string]bool{},
 		merges: map[schemas.Commit]schemas.Commit{}, approved: map[schemas.TaskID]schemas.Commit{}, authorized: map[schemas.TaskID]schemas.Commit{},
-		landings: map[schemas.TaskID]schemas.Landing{},
-		graphs:   map[schemas.TaskID]*modelGraph{}, work: map[schemas.WorkID]*modelWork{}, shared: map[schemas.TaskID]bool{},
+		landings: map[schemas.TaskID]schemas.Landing{}, pairs: map[schemas.WorkspaceID]*modelPair{},
+		graphs: map[schemas.TaskID]*modelGraph{}, work: map[schemas.WorkID]*modelWork{}, shared: map[schemas.TaskID]bool{},
 		byAgent: map[schemas.SessionID]schemas.WorkID{}, confirmed: map[schemas.Commit]uint64{}, told: map[toldKey]int{},
 	}
 }
@@ -96,6 +97,7 @@ func (m model) tell(id schemas.WorkID, round int) {
 func (m model) check(e schemas.Event, byPerson bool) {
 	m.checkAutonomy(e, byPerson)
 	m.checkChecks(e)
+	m.checkPair(e, byPerson)
 	m.checkRelease(e, byPerson)
 	w, g := m.of(e.Work()), m.graphs[e.TaskID]
 	switch d := e.Data.(type) {

@@ -38,6 +38,7 @@ func (w *world) checkViews(id schemas.TaskID) {
 		return
 	}
 	g := s.Graphs[id]
+	w.checkSpans(g)
 	view := s.GraphAsTask(g).Graph
 	require(view.Reason != "" && (view.Next == "") == g.Approved(), "%s is %s (%s), and has next %q", id, view.State, view.Reason, view.Next)
 	if rest := decide.NextStep(s, g).Rest; rest != nil {
@@ -165,6 +166,9 @@ func (w *world) follow(next schemas.Optional) {
 // do their work and a person who only follows the next command reach a release.
 func (w *world) finishEverything() {
 	w.calm = true
+	for _, id := range w.state.WorkspaceOrder {
+		w.closePair(w.state.Workspaces[id])
+	}
 	for range 200 {
 		open := false
 		for _, id := range slices.Concat(w.graphs(), w.tasks()) {

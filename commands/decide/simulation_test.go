@@ -160,6 +160,7 @@ func (w *world) run() (broken any) {
 	}
 	w.finishEverything()
 	w.checkReplay()
+	w.checkPast()
 	return nil
 }
 
@@ -185,6 +186,8 @@ func (w *world) step() {
 		w.finishJob()
 	case roll < 760:
 		w.useBus()
+	case roll < 775:
+		w.usePair()
 	default:
 		w.agentActs()
 	}
@@ -208,6 +211,7 @@ func (w *world) commit(byPerson bool, events decide.Events) decide.Events {
 	}
 	w.dropDeadlines(events[0].TaskID)
 	w.checkBus()
+	w.checkPairs()
 	w.checkViews(events[0].TaskID)
 	return events
 }

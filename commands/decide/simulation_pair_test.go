@@ -1,0 +1,108 @@
+package decide_test
+
+import (
+	"fmt"
+	"slices"
+
+	"coordinate-agents/commands/decide"
+	"coordinate-agents/projections"
+	"coordinate-agents/schemas"
+)
+
+// usePair opens, restarts or closes a terminal pair, or lets the daemon settle a start.
+func (w *world) usePair() {
+	pair := w.state.Workspaces[pick(w, w.state.WorkspaceOrder)]
+	switch roll := w.IntN(100); {
+	case pair == nil && roll < 85:
+	case pair == nil || roll < 3:
+		w.openPair(schemas.WorkspaceID(fmt.Sprint("workspace-", w.next())))
+	case roll < 10:
+		w.openPair(pair.ID)
+	case roll < 25:
+		w.closePair(pair)
+	default:
+		w.commit(false, decide.SettleWorkspace(w.state, pair, ""))
+	}
+}
+
+func (w *world) openPair(id schemas.WorkspaceID) {
+	var members [2]decide.Member
+	for i := range members {
+		members[i] = decide.Member{Session: schemas.SessionID(fmt.Sprintf("session_%032x", w.next())), Agent: agents[i], Requested: schemas.SessionRequested{Cwd: "/repo"}}
+	}
+	if w.ask(decide.OpenWorkspace(w.state, id, schemas.WorkspaceOpened{Checkout: "/repo", Shared: w.chance(20)}, members)) == nil {
+		return
+	}
+	for _, member := range members {
+		w.later(schemas.WorkID{}, func() {
+			role := schemas.Delivery{ID: decide.RolePromptID, State: schemas.DeliveryDelivered}
+			if w.mishap(10) {
+				role.State = schemas.DeliveryFailed
+			}
+			w.hosts[member.Session] = &host{alive: !w.mishap(10), deliveries: []schemas.Delivery{role}}
+		})
+	}
+}
+
+func (w *world) closePair(pair *projections.Workspace) {
+	w.askTwice(func() (decide.Events, error) { return decide.CloseWorkspace(w.state, pair), nil })
+}
+
+// checkPairs requires that a pair which is over keeps no agent.
+func (w *world) checkPairs() {
+	for _, id := range w.state.LiveSessions {
+		session := w.state.Sessions[id]
+		if pair := w.state.Workspaces[session.Record.WorkspaceID]; pair != nil {
+			require(slices.Contains(pair.SessionIDs, id), "%s lives on from an earlier start of %s", id, pair.ID)
+			require(session.Closing || !pair.Closed && pair.Error == nil, "%s outlives its pair", id)
+		}
+	}
+}
+
+type modelPair struct {
+	starting bool
+	members  []schemas.SessionID
+	// live and told are the members that have not ended, and those that have had their role.
+	live, told map[schemas.SessionID]bool
+}
+
+func (m model) checkPair(e schemas.Event, byPerson bool) {
+	pair := m.pairs[e.WorkspaceID]
+	switch d := e.Data.(type) {
+	case schemas.WorkspaceOpened:
+		require(byPerson && (pair == nil || len(pair.live) == 0), "%s was started unasked, or over its own agents", e.WorkspaceID)
+		require(d.Shared || !m.pairAtWork(), "%s was started beside another pair", e.WorkspaceID)
+		for id, work := range m.work {
+			require(d.Shared || !m.shared[id.TaskID] || work.assignment == 0, "%s was started beside %s", e.WorkspaceID, id)
+		}
+		m.pairs[e.WorkspaceID] = &modelPair{true, d.SessionIDs, map[schemas.SessionID]bool{d.SessionIDs[0]: true, d.SessionIDs[1]: true}, map[schemas.SessionID]bool{}}
+	case schemas.WorkspaceReady:
+		require(pair.starting && len(pair.live) == 2 && pair.told[pair.members[0]] && pair.told[pair.members[1]], "%s is called ready as %+v", e.WorkspaceID, pair)
+		pair.starting = false
+	case schemas.WorkspaceFailed:
+		require(pair.starting && d.Error.Hint != "", "%s failed with no start under way, or no way on", e.WorkspaceID)
+		pair.starting = false
+	case schemas.WorkspaceClosed:
+		require(byPerson, "%s was closed unasked", e.WorkspaceID)
+		pair.starting = false
+	case schemas.SessionInputSettled:
+		if pair != nil {
+			pair.told[e.SessionID] = d.State == schemas.DeliveryDelivered
+		}
+	case schemas.SessionEnded:
+		if pair != nil {
+			delete(pair.live, e.SessionID)
+		}
+	case schemas.WorkDispatched:
+		require(!m.shared[e.TaskID] || !m.pairAtWork(), "%s was given the checkout beside a pair", e.TaskID)
+	}
+}
+
+func (m model) pairAtWork() bool {
+	for _, pair := range m.pairs {
+		if len(pair.live) > 0 {
+			return true
+		}
+	}
+	return false
+}

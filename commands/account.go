@@ -19,7 +19,7 @@ func report(c *Call, in schemas.ViewInput) (out schemas.AccountResult, err error
 		return out, err
 	}
 	id := found.Task.ID
-	events, err := c.latestEvents(string(id), math.MaxInt, func(e schemas.Event) bool { return e.TaskID == id && e.Sequence <= sequence })
+	events, err := c.latestEvents(string(id), sequence, math.MaxInt, func(e schemas.Event) bool { return e.TaskID == id })
 	if err != nil {
 		return out, err
 	}

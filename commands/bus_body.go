@@ -10,8 +10,12 @@ import (
 )
 
 // messageResult completes a message with its body, from the event that made it.
-func (c *Call) messageResult(id schemas.MessageID) (out schemas.MessageResult, err error) {
-	m, err := query(c.rt, func(s *projections.State) (projections.Message, error) {
+func (c *Call) messageResult(id schemas.MessageID) (schemas.MessageResult, error) {
+	return c.messageAt(schemas.Moment{}, id)
+}
+
+func (c *Call) messageAt(moment schemas.Moment, id schemas.MessageID) (out schemas.MessageResult, err error) {
+	m, err := queryAt(c, moment, func(s *projections.State) (projections.Message, error) {
 		found, err := decide.FindMessage(s, id)
 		if err != nil {
 			return projections.Message{}, err
@@ -57,7 +61,7 @@ func bodyOf(m schemas.Message, source schemas.Payload) string {
 	case schemas.TaskReviewed:
 		return review(d.Feedback)
 	case schemas.TaskGraphReviewed:
-		return review(d.Feedback)
+		return review(projections.FeedbackFor(&schemas.GraphReview{Feedback: d.Feedback, Comments: d.Comments}, m.SubtaskID))
 	default:
 		return workLines(m)
 	}

@@ -30,7 +30,11 @@ const (
 
 // busProject reads the configuration, and checks that it has the named agents.
 func (c *Call) busProject(agents ...schemas.AgentID) (project, error) {
-	p, err := c.readProject()
+	return c.busProjectAt(schemas.Moment{}, agents...)
+}
+
+func (c *Call) busProjectAt(at schemas.Moment, agents ...schemas.AgentID) (project, error) {
+	p, err := c.projectAt(at)
 	for _, id := range agents {
 		if _, found := p.Agent(id); err == nil && !found {
 			err = schemas.Errorf(schemas.CodeInvalidAgentConfig, "%s is not a configured agent", document.Quote(string(id))).
@@ -187,7 +191,7 @@ func busState(c *Call, in schemas.BusStateInput) (out schemas.BusStateResult, er
 }
 
 func busStatus(c *Call, in schemas.Moment) (schemas.BusStatusResult, error) {
-	p, err := c.readProject()
+	p, err := c.projectAt(in)
 	if err != nil {
 		return schemas.BusStatusResult{}, err
 	}
@@ -206,7 +210,7 @@ func (c *Call) busOverview(s *projections.State, p project) schemas.BusStatusRes
 }
 
 func busList(c *Call, in schemas.BusListInput) (out schemas.BusListResult, err error) {
-	if _, err := c.busProject(ifNamed(in.Agent)...); err != nil {
+	if _, err := c.busProjectAt(in.Moment, ifNamed(in.Agent)...); err != nil {
 		return out, err
 	}
 	ids, err := queryAt(c, in.Moment, func(s *projections.State) (ids []schemas.MessageID, err error) {
@@ -231,7 +235,7 @@ func busList(c *Call, in schemas.BusListInput) (out schemas.BusListResult, err e
 		return ids, err
 	})
 	for _, id := range ids {
-		found, err := c.messageResult(id)
+		found, err := c.messageAt(in.Moment, id)
 		if schemas.HasCode(err, schemas.CodeMessageNotFound) {
 			continue // It was cleared meanwhile.
 		} else if err != nil {

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"coordinate-agents/adapters"
 	"coordinate-agents/commands/decide"
 	"coordinate-agents/commands/repo"
 	"coordinate-agents/projections"
@@ -123,30 +124,47 @@ func (c *Call) checkBranchesFree(id schemas.TaskID) error {
 
 // plan explains a graph's next wave.
 func (c *Call) plan(id schemas.TaskID) (schemas.Plan, error) {
-	p, err := c.readProject()
-	if err != nil {
-		return schemas.Plan{}, err
-	}
-	user, err := c.readUser()
-	if err != nil {
-		return schemas.Plan{}, err
-	}
-	agents := map[schemas.AgentID]projections.AgentCheck{}
-	for _, subtask := range view(c.rt, func(s *projections.State) schemas.GraphSpec { return s.Graphs[id].Spec() }).Subtasks {
-		if _, checked := agents[subtask.Implementer]; !checked {
-			l, err := c.findLauncher(p, user, subtask.Implementer)
-			l.agent.ID = subtask.Implementer
-			agents[subtask.Implementer] = projections.AgentCheck{Agent: l.agent.AgentRef, Fault: schemas.AsError(cmp.Or(p.distrust, err))}
-		}
-	}
-	return view(c.rt, func(s *projections.State) schemas.Plan { return s.Plan(s.Graphs[id], agents) }), nil
+	out, err := graphPlan(c, schemas.ViewInput{TaskRef: schemas.TaskRef{TaskID: id}})
+	return out.Plan, err
 }
 
-func graphPlan(c *Call, in schemas.TaskRef) (out schemas.GraphPlanResult, err error) {
-	if out.ParentTaskID, err = c.findGraph(in.TaskID); err == nil {
-		out.Plan, err = c.plan(out.ParentTaskID)
+func graphPlan(c *Call, in schemas.ViewInput) (out schemas.GraphPlanResult, err error) {
+	spec, err := queryAt(c, in.Moment, func(s *projections.State) (schemas.GraphSpec, error) {
+		g, err := decide.FindGraph(s, in.TaskID)
+		if err != nil {
+			return schemas.GraphSpec{}, err
+		}
+		return g.Spec(), nil
+	})
+	if err != nil {
+		return out, err
 	}
-	return out, err
+	p, projectErr := c.projectAt(in.Moment)
+	user, err := c.readUser()
+	if err := cmp.Or(projectErr, err); err != nil {
+		return out, err
+	}
+	agents := map[schemas.AgentID]projections.AgentCheck{}
+	for _, subtask := range spec.Subtasks {
+		if _, checked := agents[subtask.Implementer]; !checked {
+			agents[subtask.Implementer] = c.checkImplementer(p, user, subtask.Implementer, in.Moment)
+		}
+	}
+	return queryAt(c, in.Moment, func(s *projections.State) (schemas.GraphPlanResult, error) {
+		return schemas.GraphPlanResult{ParentTaskID: spec.ParentTask.ID, Plan: s.Plan(s.Graphs[spec.ParentTask.ID], agents)}, nil
+	})
+}
+
+// checkImplementer says why an agent could not be started. What was installed in
+// the past is not known, and a page that is looked at runs no external adapter.
+func (c *Call) checkImplementer(p project, user schemas.UserConfig, id schemas.AgentID, at schemas.Moment) projections.AgentCheck {
+	agent, err := adapters.Resolve(p.ProjectConfig, user, id)
+	_, registration, _ := adapters.Lookup(user, agent.Adapter) // findLauncher reports its fault
+	if at.At == nil && (registration == nil || c.actor.Door != schemas.DoorWeb) {
+		_, err = c.findLauncher(p, user, id)
+	}
+	agent.ID = id
+	return projections.AgentCheck{Agent: agent.AgentRef, Fault: schemas.AsError(cmp.Or(p.distrust, err))}
 }
 
 func graphDispatch(c *Call, in schemas.GraphDispatchInput) (out schemas.GraphDispatchResult, err error) {

@@ -26,7 +26,10 @@ func journalReplay(c *Call, in schemas.JournalReplayInput) (out schemas.JournalR
 		return out, err
 	}
 	replayed := projections.New()
-	if err := c.replay(replayed, out.Sequence); err != nil {
+	if err := c.checkSequence(out.Sequence); err != nil {
+		return out, err
+	}
+	if err := c.rt.journal.Between(c.ctx, 0, out.Sequence, replayed.Apply); err != nil {
 		return out, err
 	}
 	out.StateHash, err = replayed.Hash()
@@ -39,17 +42,24 @@ func (rt *Runtime) messagesAbout(id string) []uint64 {
 	return view(rt, func(s *projections.State) []uint64 { return slices.Clone(s.Messages[id]) })
 }
 
-// latestEvents returns the last limit events about a task or session that
-// match, oldest first.
-func (c *Call) latestEvents(id string, limit int, matches func(schemas.Event) bool) ([]schemas.Event, error) {
+// latestEvents returns the last limit events about a task or session, through
+// a sequence, that match, oldest first.
+func (c *Call) latestEvents(id string, through uint64, limit int, matches func(schemas.Event) bool) ([]schemas.Event, error) {
+	before, err := c.rt.journal.HeadAt(c.ctx, through)
+	if err != nil {
+		return nil, err
+	}
 	var found []schemas.Event
 	for _, number := range slices.Backward(c.rt.messagesAbout(id)) {
+		if number > before.Message+1 {
+			continue
+		}
 		events, err := c.rt.journal.Message(c.ctx, number)
 		if err != nil {
 			return nil, err
 		}
 		for _, e := range slices.Backward(events) {
-			if matches(e) && len(found) < limit {
+			if e.Sequence <= through && matches(e) && len(found) < limit {
 				found = append(found, e)
 			}
 		}
@@ -70,6 +80,9 @@ func journalTail(c *Call, in schemas.JournalTailInput) (out schemas.JournalTailR
 	}
 	if in.Follow && in.At != nil {
 		return out, invalid("--follow waits for new events, so it takes no --at")
+	}
+	if in.At != nil && err == nil {
+		err = c.checkSequence(*in.At)
 	}
 	for err == nil {
 		if out, err = c.tail(in, limit); out.Events != nil || !in.Follow || in.After == nil {
@@ -102,30 +115,40 @@ func (c *Call) tail(in schemas.JournalTailInput, limit int) (out schemas.Journal
 	}
 	out.Sequence = max(head, after)
 	if subject := cmp.Or(string(in.SessionID), string(in.TaskID)); subject != "" && in.After == nil {
-		out.Events, err = c.latestEvents(subject, limit, matches)
+		out.Events, err = c.latestEvents(subject, head, limit, matches)
 		return out, err
 	}
-	if in.After == nil && in.Type == "" {
-		after = head - min(head, uint64(limit))
-	}
-	from, err := c.rt.journal.HeadAt(c.ctx, after)
-	if err != nil {
+	if in.After == nil {
+		out.Events, err = c.lastMatches(head, limit, matches)
 		return out, err
 	}
-	err = c.rt.journal.Scan(c.ctx, from, func(e schemas.Event) error {
-		if e.Sequence > head {
-			return journal.Stop
-		}
+	err = c.rt.journal.Between(c.ctx, after, head, func(e schemas.Event) error {
 		if matches(e) {
-			out.Events = append(out.Events[max(0, len(out.Events)+1-limit):], e)
+			out.Events = append(out.Events, e)
 		}
-		if in.After != nil && len(out.Events) == limit {
+		if len(out.Events) == limit {
 			out.Sequence = e.Sequence
 			return journal.Stop
 		}
 		return nil
 	})
 	return out, err
+}
+
+// lastMatches looks back from a sequence, ever further, until it has limit events that match.
+func (c *Call) lastMatches(through uint64, limit int, matches func(schemas.Event) bool) (found []schemas.Event, err error) {
+	for span := uint64(limit); through > 0 && len(found) < limit && err == nil; span *= 4 {
+		var earlier []schemas.Event
+		after, wanted := through-min(through, span), limit-len(found)
+		err = c.rt.journal.Between(c.ctx, after, through, func(e schemas.Event) error {
+			if matches(e) {
+				earlier = append(earlier[max(0, len(earlier)+1-wanted):], e)
+			}
+			return nil
+		})
+		found, through = append(earlier, found...), after
+	}
+	return found, err
 }
 
 func journalVerify(c *Call, in schemas.JournalVerifyInput) (schemas.JournalResult, error) {

@@ -1,10 +1,13 @@
 package commands
 
 import (
+	"bytes"
 	"cmp"
 	"iter"
 	"slices"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"coordinate-agents/schemas"
 	"coordinate-agents/schemas/document"
@@ -35,32 +38,41 @@ func (l lister[ID, State]) page(page schemas.Page) (ids []ID, total int, err err
 	if i < 0 && page.Status != "" {
 		return nil, 0, invalid("%s is no state", document.Quote(page.Status)).WithHint("the states are: %s", joined(l.states))
 	}
+	if err := schemas.CheckText("the search", page.Search, schemas.TitleBytesMax); err != nil {
+		return nil, 0, err
+	}
 	sought := strings.Fields(strings.ToLower(page.Search))
-	matches := func(id ID) bool {
-		if len(sought) > 0 {
-			text := strings.ToLower(string(id) + " " + l.words(id))
-			if slices.ContainsFunc(sought, func(word string) bool { return !strings.Contains(text, word) }) {
-				return false
-			}
-		}
-		return i < 0 || l.stateOf(id) == l.states[i]
-	}
-	if total = l.size; i >= 0 || len(sought) > 0 {
-		total = 0
-		for id := range l.from("") {
-			if matches(id) {
-				total++
-			}
-		}
-	}
-	for id := range l.from(ID(page.After)) {
-		if matches(id) {
+	if i < 0 && len(sought) == 0 {
+		for id := range l.from(ID(page.After)) {
 			if ids = append(ids, id); len(ids) == limit {
 				break
 			}
 		}
+		return ids, l.size, nil
+	}
+	var text []byte
+	lacks := func(word string) bool { return !bytes.Contains(text, []byte(word)) }
+	begun := page.After == ""
+	for id := range l.from("") {
+		if len(sought) > 0 {
+			text = appendLower(append(appendLower(text[:0], string(id)), ' '), l.words(id))
+		}
+		if !slices.ContainsFunc(sought, lacks) && (i < 0 || l.stateOf(id) == l.states[i]) {
+			if total++; begun && len(ids) < limit {
+				ids = append(ids, id)
+			}
+		}
+		begun = begun || id == ID(page.After)
 	}
 	return ids, total, nil
+}
+
+// appendLower spares a search the making of a string for each entry.
+func appendLower(to []byte, text string) []byte {
+	for _, r := range text {
+		to = utf8.AppendRune(to, unicode.ToLower(r))
+	}
+	return to
 }
 
 // newestFirst pages through IDs that are kept oldest first.

@@ -3,11 +3,75 @@ package commands
 import (
 	"cmp"
 	"path/filepath"
+	"slices"
 
 	"coordinate-agents/adapters"
 	"coordinate-agents/projections"
 	"coordinate-agents/schemas"
 )
+
+// status shows what needs a person, the latest tasks and graphs, and every live session.
+func status(c *Call, in schemas.Moment) (out schemas.StatusResult, err error) {
+	p, configErr := c.projectAt(in)
+	out, err = queryAt(c, in, func(s *projections.State) (out schemas.StatusResult, err error) {
+		out.Attention, out.Bus, out.Warnings = s.Attention(schemas.ListDefault), c.busOverview(s, p), overlapWarnings(s)
+		for _, id := range latest(&s.TaskOrder) {
+			out.Tasks = append(out.Tasks, s.TaskView(s.Tasks[id]))
+		}
+		for _, id := range latest(&s.GraphOrder) {
+			out.Graphs = append(out.Graphs, s.GraphView(s.Graphs[id]))
+		}
+		for _, id := range slices.Backward(s.LiveSessions) {
+			out.Sessions = append(out.Sessions, s.Sessions[id].Record)
+		}
+		return out, nil
+	})
+	if out.Adapters = c.adapterInfos(); in.At == nil {
+		out.Warnings = c.withFaults(out.Warnings, p, configErr)
+	}
+	return out, err
+}
+
+// attention is the part of status that asks something of a person.
+func attention(c *Call, in schemas.Moment) (schemas.AttentionResult, error) {
+	out, err := queryAt(c, in, func(s *projections.State) (schemas.AttentionResult, error) {
+		return schemas.AttentionResult{Attention: s.Attention(schemas.ListDefault), Warnings: overlapWarnings(s)}, nil
+	})
+	if in.At == nil {
+		p, configErr := c.readProject()
+		out.Warnings = c.withFaults(out.Warnings, p, configErr)
+	}
+	return out, err
+}
+
+func latest(order *projections.Recency) (ids []schemas.TaskID) {
+	for id := range order.Latest("") {
+		if ids = append(ids, id); len(ids) == schemas.ListDefault {
+			break
+		}
+	}
+	return ids
+}
+
+func overlapWarnings(s *projections.State) (warnings []string) {
+	for _, id := range latest(&s.GraphOrder) {
+		warnings = append(warnings, s.Graphs[id].OverlapWarnings()...)
+	}
+	return warnings
+}
+
+// withFaults adds what is wrong now with the journal, the notify command and the configuration.
+func (c *Call) withFaults(warnings []string, p project, configErr error) []string {
+	_, faults := c.rt.Health()
+	warnings = append(faults, warnings...)
+	if fault := c.rt.notifier.lastFault(); fault != nil {
+		warnings = append(warnings, fault.Message+"; "+fault.Hint)
+	}
+	if fault := schemas.AsError(cmp.Or(configErr, p.distrust, c.keepExistingProject(p))); fault != nil {
+		warnings = append(warnings, fault.Message+"; "+fault.Hint)
+	}
+	return warnings
+}
 
 func repository(c *Call, in schemas.Moment) (schemas.RepositoryResult, error) {
 	out, err := queryAt(c, in, func(s *projections.State) (schemas.Repository, error) {
@@ -26,12 +90,7 @@ func repository(c *Call, in schemas.Moment) (schemas.RepositoryResult, error) {
 // agentSettings runs nothing. For the past it has the project's configuration as
 // it was recorded then, and the user's as it is now, which no one journal holds.
 func agentSettings(c *Call, in schemas.Moment) (out schemas.AgentSettingsResult, err error) {
-	p, err := c.readProject()
-	if in.At != nil {
-		p.ProjectConfig, err = queryAt(c, in, func(s *projections.State) (schemas.ProjectConfig, error) {
-			return *cmp.Or(s.Config.Project, new(schemas.DefaultProjectConfig())), nil
-		})
-	}
+	p, err := c.projectAt(in)
 	user, userErr := c.readUser()
 	if err := cmp.Or(err, userErr); err != nil {
 		return out, err

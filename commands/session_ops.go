@@ -3,7 +3,7 @@ package commands
 import (
 	"cmp"
 	"context"
-	"fmt"
+	"strings"
 	"time"
 
 	"github.com/google/uuid"
@@ -69,7 +69,7 @@ func sessionList(c *Call, in schemas.ListInput) (schemas.SessionListResult, erro
 			stateOf: func(id schemas.SessionID) schemas.SessionState { return s.Sessions[id].Record.State },
 			words: func(id schemas.SessionID) string {
 				record := s.Sessions[id].Record
-				return fmt.Sprint(record.Agent, " ", record.Role, " ", s.Sessions[id].WorkID(), " ", record.WorkspaceID)
+				return strings.Join([]string{string(record.Agent), string(record.Role), string(record.TaskID), string(record.SubtaskID), string(record.WorkspaceID)}, " ")
 			},
 		}.page(in.Page)
 		for _, id := range ids {
@@ -87,23 +87,45 @@ func sessionRead(c *Call, in schemas.SessionReadInput) (out schemas.SessionReadR
 	if in.Screen && in.Cursor != nil {
 		return out, invalid("--screen gives the screen as it is now, so it takes no --cursor")
 	}
-	if out.Session, err = c.session(in.SessionID); err == nil {
+	found, err := sessionStatus(c, schemas.SessionViewInput{SessionRef: in.SessionRef, Moment: in.Moment})
+	if out.Session = found.Session; err == nil {
 		err = c.checkReach(in.SessionID)
 	}
 	if err != nil {
 		return out, err
 	}
+	until, err := c.outputUntil(out.Session, in.Moment)
+	if err != nil {
+		return out, err
+	}
 	out.State, out.LastActivityAt = out.Session.State, out.Session.LastActivityAt
 	if in.Screen {
-		frame, err := c.rt.host(in.SessionID).Screen(c.ctx)
+		var frame sessions.Frame
+		if in.At == nil {
+			frame, err = c.rt.host(in.SessionID).Screen(c.ctx)
+		} else {
+			frame, err = c.rt.host(in.SessionID).ScreenAt(until)
+		}
 		out.Screen = &schemas.Screen{Columns: frame.Columns, Rows: frame.Rows, CursorColumn: frame.CursorColumn, CursorRow: frame.CursorRow}
 		text := frame.Text()
 		out.Output.Output = lastBytes(text, min(bytes, readBytesMax))
 		out.Truncated = len(out.Output.Output) < len(text)
 		return out, err
 	}
-	out.Output, err = c.rt.host(in.SessionID).Read(sessions.ReadOptions{Cursor: in.Cursor, MaxLines: min(lines, readLinesMax), MaxBytes: min(bytes, readBytesMax)})
+	out.Output, err = c.rt.host(in.SessionID).Read(sessions.ReadOptions{Cursor: in.Cursor, MaxLines: min(lines, readLinesMax), MaxBytes: min(bytes, readBytesMax), Until: until})
 	return out, err
+}
+
+// outputUntil gives the time up to which a session's output belongs to a moment of the past, and zero for the present.
+func (c *Call) outputUntil(session schemas.Session, at schemas.Moment) (time.Time, error) {
+	switch {
+	case at.At == nil:
+		return time.Time{}, nil
+	case !session.State.Live():
+		return time.Now(), nil
+	default:
+		return queryAt(c, at, func(s *projections.State) (time.Time, error) { return s.Time.Std(), nil })
+	}
 }
 
 // sessionAttach finds the session, and says whether the caller may attach. The

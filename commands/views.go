@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"slices"
+	"math"
 	"time"
 
 	"coordinate-agents/commands/decide"
@@ -83,9 +83,8 @@ func graphInspect(c *Call, in schemas.ViewInput) (out schemas.GraphInspectResult
 }
 
 func (c *Call) history(id schemas.TaskID, at schemas.Moment) (schemas.History, error) {
-	events, err := c.latestEvents(string(id), historyEventsMax+1, func(e schemas.Event) bool {
-		return e.TaskID == id && (at.At == nil || e.Sequence <= *at.At)
-	})
+	through := *cmp.Or(at.At, new(uint64(math.MaxUint64)))
+	events, err := c.latestEvents(string(id), through, historyEventsMax+1, func(e schemas.Event) bool { return e.TaskID == id })
 	return schemas.History{Events: events[max(0, len(events)-historyEventsMax):], EarlierEvents: len(events) > historyEventsMax}, err
 }
 
@@ -125,45 +124,6 @@ func graphList(c *Call, in schemas.ListInput) (schemas.GraphListResult, error) {
 		}
 		return out, err
 	})
-}
-
-// status shows what needs a person, the latest tasks and graphs, and every live session.
-func status(c *Call, in schemas.Moment) (out schemas.StatusResult, err error) {
-	p, configErr := c.readProject()
-	out, err = queryAt(c, in, func(s *projections.State) (out schemas.StatusResult, err error) {
-		out.Attention, out.Bus = s.Attention(schemas.ListDefault), c.busOverview(s, p)
-		for id := range s.TaskOrder.Latest("") {
-			if out.Tasks = append(out.Tasks, s.TaskView(s.Tasks[id])); len(out.Tasks) == schemas.ListDefault {
-				break
-			}
-		}
-		for id := range s.GraphOrder.Latest("") {
-			out.Warnings = append(out.Warnings, s.Graphs[id].OverlapWarnings()...)
-			if out.Graphs = append(out.Graphs, s.GraphView(s.Graphs[id])); len(out.Graphs) == schemas.ListDefault {
-				break
-			}
-		}
-		for _, id := range slices.Backward(s.LiveSessions) {
-			out.Sessions = append(out.Sessions, s.Sessions[id].Record)
-		}
-		return out, nil
-	})
-	out.Adapters = c.adapterInfos()
-	_, faults := c.rt.Health()
-	out.Warnings = append(faults, out.Warnings...)
-	if fault := c.rt.notifier.lastFault(); fault != nil {
-		out.Warnings = append(out.Warnings, fault.Message+"; "+fault.Hint)
-	}
-	if fault := schemas.AsError(cmp.Or(configErr, p.distrust, c.keepExistingProject(p))); fault != nil {
-		out.Warnings = append(out.Warnings, fault.Message+"; "+fault.Hint)
-	}
-	return out, err
-}
-
-// attention is the part of status that asks something of a person.
-func attention(c *Call, in schemas.Moment) (schemas.AttentionResult, error) {
-	found, err := status(c, in)
-	return schemas.AttentionResult{Attention: found.Attention, Warnings: found.Warnings}, err
 }
 
 // waitFor waits until nothing of a task or graph is being worked on.

@@ -20,6 +20,8 @@ const (
 	// directReadsMax is how many messages are cheaper to get one by one than
 	// through a consumer.
 	directReadsMax = 16
+	// pullMessagesMax is how far a scan reads ahead if it is to stop before the end.
+	pullMessagesMax = 256
 )
 
 // Stop ends a Scan early without an error.
@@ -28,8 +30,33 @@ var Stop = errors.New("stop scanning") //nolint:revive,staticcheck // a signal, 
 // Scan calls visit with each event after from, through the Head at the time of
 // the call, checking the chain as it goes.
 func (j *Journal) Scan(ctx context.Context, from Head, visit func(schemas.Event) error) error {
-	err := j.scanMessages(ctx, from, j.Head().Message, func(_ []byte, lines []line) error {
+	return j.scanEvents(ctx, from, j.Head().Message, from.Sequence, visit)
+}
+
+// Between is Scan for the events after one sequence through another. It reads no more than those take.
+func (j *Journal) Between(ctx context.Context, after, through uint64, visit func(schemas.Event) error) error {
+	if after >= through {
+		return nil
+	}
+	from, err := j.HeadAt(ctx, after)
+	if err != nil {
+		return err
+	}
+	// Every message holds an event, so there are no more messages than events to read.
+	return j.scanEvents(ctx, from, min(j.Head().Message, from.Message+through-from.Sequence), after, func(e schemas.Event) error {
+		if err := visit(e); err != nil || e.Sequence < through {
+			return err
+		}
+		return Stop
+	})
+}
+
+func (j *Journal) scanEvents(ctx context.Context, from Head, lastMessage, after uint64, visit func(schemas.Event) error) error {
+	err := j.scanMessages(ctx, from, lastMessage, func(_ []byte, lines []line) error {
 		for _, l := range lines {
+			if l.Sequence <= after {
+				continue
+			}
 			event, err := l.decode()
 			if err != nil {
 				return err
@@ -219,7 +246,12 @@ func consume(ctx context.Context, stream jetstream.Stream, first, last uint64, v
 		return first, fmt.Errorf("read the journal: %w", err)
 	}
 	defer func() { _ = stream.DeleteConsumer(context.WithoutCancel(ctx), consumer.CachedInfo().Name) }()
-	messages, err := consumer.Messages(jetstream.PullMaxBytes(MessageBytesMax + 1<<20))
+	const pullBytesMax = MessageBytesMax + 1<<20
+	var ahead jetstream.PullMessagesOpt = jetstream.PullMaxBytes(pullBytesMax)
+	if consumer.CachedInfo().NumPending > last-first+1 {
+		ahead = jetstream.PullMaxMessagesWithBytesLimit(pullMessagesMax, pullBytesMax)
+	}
+	messages, err := consumer.Messages(ahead)
 	if err != nil {
 		return first, fmt.Errorf("read the journal: %w", err)
 	}

@@ -12,6 +12,11 @@ func (s *State) Apply(e schemas.Event) error {
 	if e.Sequence != s.Sequence+1 {
 		return fmt.Errorf("event %d cannot follow event %d", e.Sequence, s.Sequence)
 	}
+	if s.origin != nil {
+		if err := s.unshare(e); err != nil {
+			return err
+		}
+	}
 	if e.Request != nil {
 		s.Requests.begin(*e.Request, e.Message)
 	}

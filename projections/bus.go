@@ -119,8 +119,9 @@ func (b *Bus) remove(m *Message) {
 func (b *Bus) move(id schemas.MessageID, stage schemas.MessageStage, lease *schemas.Lease) {
 	if m := b.Messages[id]; m != nil {
 		b.remove(m)
-		m.Record.Stage, m.Record.Lease = stage, lease
-		b.insert(m)
+		moved := *m // A fork may share m.
+		moved.Record.Stage, moved.Record.Lease = stage, lease
+		b.insert(&moved)
 	}
 }
 

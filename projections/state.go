@@ -51,6 +51,9 @@ type State struct {
 
 	// Messages lists, for each task and session ID, the journal messages about it.
 	Messages map[string][]uint64
+
+	// origin is the state that this one was forked from, and still shares records with.
+	origin *State
 }
 
 // Config is the project configuration as last trusted.

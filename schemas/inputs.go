@@ -179,6 +179,7 @@ type SessionInspectInput struct {
 	SessionRef
 	MaxLines *int `json:"maxLines,omitzero" help:"Most lines to give (default 100, at most 200)."`
 	MaxBytes *int `json:"maxBytes,omitzero" help:"Most bytes to give (at most 32768)."`
+	Moment
 }
 
 // SessionReadInput picks a page of a session's output.

@@ -516,6 +516,7 @@ export type FileChange = {
   additions?: number;
   deletions?: number;
   binary?: boolean;
+  submodule?: boolean;
 };
 
 export type Frontier = {

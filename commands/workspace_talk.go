@@ -5,6 +5,7 @@ import (
 	"strings"
 	"time"
 
+	"coordinate-agents/adapters"
 	"coordinate-agents/commands/decide"
 	"coordinate-agents/projections"
 	"coordinate-agents/schemas"
@@ -79,7 +80,22 @@ func workspaceRead(c *Call, in schemas.WorkspaceReadInput) (out schemas.Workspac
 	screen, err := sessionRead(c, page)
 	// Stripping can join the parts of a secret.
 	log.Output.Output = c.redact(sessions.PlainText(log.Output.Output))
-	return schemas.WorkspaceReadResult{Output: log.Output, Screen: screen.Output.Output, Session: screen.Session}, err
+	out = schemas.WorkspaceReadResult{Output: log.Output, Screen: screen.Output.Output, Session: screen.Session}
+	if adapter, _, _ := adapters.Lookup(schemas.UserConfig{}, found.Record.Adapter); adapter != nil && adapter.FullScreen {
+		out.FullScreen, out.Output.Output = true, withoutPadding(out.Output.Output)
+	}
+	return out, err
+}
+
+// withoutPadding drops the blanks with which a full-screen agent clears its rows.
+func withoutPadding(text string) string {
+	var kept strings.Builder
+	for line := range strings.Lines(text) {
+		if line = strings.TrimRight(line, " \n"); line != "" {
+			kept.WriteString(line + "\n")
+		}
+	}
+	return kept.String()
 }
 
 func pairLanguage(asked string) (string, error) {

@@ -152,7 +152,9 @@ type WorkspaceSendResult struct {
 // WorkspaceReadResult is the implementer's output as plain text.
 type WorkspaceReadResult struct {
 	Output
-	// Screen is what a person would see now, which for a full-screen agent is clearer.
-	Screen  string  `json:"screen"`
-	Session Session `json:"session"`
+	// Screen is what a person would see now.
+	Screen string `json:"screen"`
+	// FullScreen is true for an agent that paints its screen, whose output is therefore fragments of many frames.
+	FullScreen bool    `json:"fullScreen"`
+	Session    Session `json:"session"`
 }

@@ -2,7 +2,6 @@ package render
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 
 	"coordinate-agents/schemas"
@@ -32,8 +31,13 @@ func (p *page) workspaceResult(command string, result any) bool {
 			p.say(normal, "Queued for the implementer; it is typed once that agent can take it%s.", after(": ", flat(r.Delivery.Reason)))
 		}
 		p.questions(r.Workspace.Sessions)
-		p.next(schemas.Optional(fmt.Sprintf("%s %d --wait-ms 60000", workspaceCommand("read", r.Workspace.ID), r.NextCursor)))
+		p.next(schemas.Optional(workspaceCommand("read", r.Workspace.ID) + " --wait-ms 60000"))
 	case *schemas.WorkspaceReadResult:
+		if r.FullScreen && r.Cursor == nil {
+			r = &schemas.WorkspaceReadResult{Output: schemas.Output{Output: r.Screen, NextCursor: r.NextCursor}, Session: r.Session}
+		} else {
+			defer p.aside.line(span{"Its screen: ", strong}, span{sessionCommand("read", r.Session.ID) + " --screen", accent})
+		}
 		p.block(r.Output.Output)
 		p.aside.partnerRemarks(*r)
 	default:
@@ -105,7 +109,6 @@ func (p *page) partnerRemarks(r schemas.WorkspaceReadResult) {
 	if !s.NeedsInput {
 		p.say(faint, "The implementer %s.", cmp.Or(when(!s.State.Live(), "has ended"), when(s.TurnEnded, "has ended its turn"), "is "+string(s.State)))
 	}
-	p.line(span{"Its screen: ", strong}, span{sessionCommand("read", s.ID) + " --screen", accent})
 	if r.More || s.State.Live() {
 		p.line(span{cmp.Or(when(r.More, "More: "), "Read on: "), strong}, worded(accent, "%s %d", workspaceCommand("read", s.WorkspaceID), r.NextCursor))
 	}

@@ -1558,6 +1558,7 @@ export type WorkspaceReadResult = {
   more: boolean;
   bufferedBytes: number;
   screen: string;
+  fullScreen: boolean;
   session: Session;
 };
 

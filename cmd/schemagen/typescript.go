@@ -24,7 +24,12 @@ func typeScript() []byte {
 	for _, name := range slices.Sorted(maps.Keys(declared)) {
 		text = fmt.Appendf(text, "\nexport type %s = {\n%s};\n", name, declared[name])
 	}
-	return text
+	var types []string
+	for _, payload := range schemas.Payloads() {
+		types = append(types, payload.EventType())
+	}
+	slices.Sort(types)
+	return fmt.Appendf(text, "\nexport const eventTypes: string[] = [\n  \"%s\",\n];\n", strings.Join(types, "\",\n  \""))
 }
 
 // typeName names t in TypeScript, and adds the structs that it needs to declared.
@@ -53,15 +58,25 @@ func typeName(t reflect.Type, declared map[string]string) string {
 		return name
 	}
 	declared[name] = ""
-	for _, field := range reflect.VisibleFields(t) {
-		key, options, _ := strings.Cut(field.Tag.Get("json"), ",")
-		if options != "" {
-			key += "?"
-		}
-		if key != "" && key != "-" {
-			line := fmt.Sprintf("  %s: %s;\n", key, typeName(field.Type, declared))
-			declared[name] += line
+	declared[name] = fieldLines(t, declared)
+	return name
+}
+
+// fieldLines flattens embedded structs, as JSON does.
+func fieldLines(t reflect.Type, declared map[string]string) (lines string) {
+	if t.Kind() == reflect.Pointer {
+		t = t.Elem()
+	}
+	for field := range t.Fields() {
+		switch key, options, _ := strings.Cut(field.Tag.Get("json"), ","); {
+		case key == "" && field.Anonymous:
+			lines += fieldLines(field.Type, declared)
+		case key != "" && key != "-":
+			if options != "" {
+				key += "?"
+			}
+			lines += fmt.Sprintf("  %s: %s;\n", key, typeName(field.Type, declared))
 		}
 	}
-	return name
+	return lines
 }

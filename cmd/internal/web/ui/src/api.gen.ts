@@ -1224,6 +1224,7 @@ export type SessionOpenResult = {
 };
 
 export type SessionOutput = {
+  output: string;
   cursor: number | null;
   nextCursor: number;
   truncated: boolean;
@@ -1236,6 +1237,7 @@ export type SessionOutput = {
 
 export type SessionReadResult = {
   session: Session;
+  output: string;
   cursor: number | null;
   nextCursor: number;
   truncated: boolean;
@@ -1551,6 +1553,7 @@ export type WorkspaceListResult = {
 };
 
 export type WorkspaceReadResult = {
+  output: string;
   cursor: number | null;
   nextCursor: number;
   truncated: boolean;
@@ -1584,3 +1587,83 @@ export type WorktreeSettings = {
   setup?: Array<string>;
   setupTimeLimit?: string;
 };
+
+export const eventTypes: string[] = [
+  "AGENT_STATE_IMPORTED",
+  "AGENT_STATE_SET",
+  "BUS_CLEARED",
+  "CHECKS_ENDED",
+  "CHECKS_REQUESTED",
+  "CHECKS_STARTED",
+  "CHECK_FINISHED",
+  "COMMIT_REFUSED",
+  "COMMIT_REQUESTED",
+  "CONFIG_CHANGED",
+  "CONFIG_DISTRUSTED",
+  "DUTY_DONE",
+  "DUTY_OPENED",
+  "IMPLEMENTATION_DONE",
+  "IMPORT_SKIPPED",
+  "INTEGRATION_BUILT",
+  "INTEGRATION_FAILED",
+  "INTEGRATION_RESOLVED",
+  "INTEGRATION_STARTED",
+  "INTEGRATION_SUCCEEDED",
+  "MESSAGE_CLAIMED",
+  "MESSAGE_COMPLETED",
+  "MESSAGE_IMPORTED",
+  "MESSAGE_RECOVERED",
+  "MESSAGE_SENT",
+  "OVERLAP_NOTICED",
+  "PLAN_ACCEPTED",
+  "PLAN_PROPOSED",
+  "PLAN_REJECTED",
+  "RELEASE_APPROVED",
+  "RELEASE_LANDED",
+  "RELEASE_LANDING_FAILED",
+  "RELEASE_LANDING_STARTED",
+  "REQUEST_COMPLETED",
+  "RUN_ENDED",
+  "RUN_STARTED",
+  "SESSION_CLOSE_REQUESTED",
+  "SESSION_ENDED",
+  "SESSION_INPUT_QUEUED",
+  "SESSION_INPUT_SETTLED",
+  "SESSION_REQUESTED",
+  "SESSION_STARTED",
+  "SESSION_STATE_CHANGED",
+  "TASK_CREATED",
+  "TASK_GRAPH_AMENDED",
+  "TASK_GRAPH_CREATED",
+  "TASK_GRAPH_IMPORTED",
+  "TASK_GRAPH_RESUMED",
+  "TASK_GRAPH_REVIEWED",
+  "TASK_GRAPH_STOPPED",
+  "TASK_IMPORTED",
+  "TASK_REVIEWED",
+  "TOKENS_REPORTED",
+  "USER_CONFIG_CHANGED",
+  "USER_SETTING_CHANGED",
+  "WORKSPACE_CLOSED",
+  "WORKSPACE_FAILED",
+  "WORKSPACE_OPENED",
+  "WORKSPACE_READY",
+  "WORKTREE_ABANDONED",
+  "WORKTREE_CREATED",
+  "WORKTREE_KEPT",
+  "WORKTREE_REMOVAL_REQUESTED",
+  "WORKTREE_REMOVED",
+  "WORKTREE_REQUESTED",
+  "WORKTREE_SETUP_ENDED",
+  "WORKTREE_SETUP_STARTED",
+  "WORK_DISPATCHED",
+  "WORK_FAILED",
+  "WORK_LEFT",
+  "WORK_PREPARED",
+  "WORK_RECOVERED",
+  "WORK_REMINDED",
+  "WORK_REROUTED",
+  "WORK_RESUMED",
+  "WORK_STOPPED",
+  "WORK_WITHDRAWN",
+];

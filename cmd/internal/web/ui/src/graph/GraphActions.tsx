@@ -1,0 +1,97 @@
+import type { VNode } from "preact";
+import type { Graph, Subtask } from "../api.gen";
+import { Action, carryOn } from "../kit/Action";
+import { AgentField } from "../kit/AgentField";
+import { Field } from "../kit/Form";
+import { act, begin } from "../state/api";
+import { canAct } from "../state/repository";
+import { link } from "../state/route";
+import { t } from "../text/language";
+import { CleanUp, Stop } from "../work/WorkActions";
+import { ReleaseAction } from "../work/Release";
+
+/** Takes a step that starts nothing by itself, and then has the run go on. */
+async function thenRun(action: string, params: { taskId: string; subtaskId?: string; feedback?: string }): Promise<void> {
+  await act(action, params);
+  await carryOn(t("The run did not start"), () => begin("run", { taskId: params.taskId }));
+}
+
+function PlanActions({ taskId }: { taskId: string }): VNode {
+  return (
+    <>
+      <Action name="reject" label={t("Reject")} look="danger" run={() => act("task.graph-reject", { taskId })}>
+        <p>{t("The goal is stopped, and nothing of this plan is run.")}</p>
+      </Action>
+      <Action name="replan" label={t("Ask for another plan")} run={({ feedback }) => thenRun("task.graph-reject", { taskId, feedback })}>
+        <Field label={t("What should be different?")}>
+          <textarea name="feedback" rows={4} required />
+        </Field>
+      </Action>
+      <Action name="accept" label={t("Accept and run")} look="primary" run={() => thenRun("task.graph-accept", { taskId })} />
+    </>
+  );
+}
+
+function Resolve({ taskId, subtaskId }: { taskId: string; subtaskId?: string }): VNode {
+  return (
+    <Action name="resolve" label={t("Have an agent resolve it")} run={({ resolver }) => begin("task.graph-resolve", { taskId, subtaskId, agent: resolver })}>
+      <AgentField name="resolver" role="implementer" />
+    </Action>
+  );
+}
+
+/** The runtime names the next command; this offers it as a button. */
+function NextStep({ graph }: { graph: Graph }): VNode | null {
+  const taskId = graph.id;
+  const names = (command: string): boolean => Boolean(graph.next?.startsWith(`coordinate-agents ${command} `));
+  if (graph.run?.stop?.code === "MAX_ROUNDS_REACHED" && !graph.run.active) {
+    const rounds = (graph.run.maxRounds ?? 0) + 1;
+    return <Action name="run" label={t("Allow round {n}", { n: rounds })} look="primary" run={() => begin("run", { taskId, maxRounds: rounds })} />;
+  }
+  if (names("graph resume")) {
+    return <Action name="resume" label={t("Resume and run")} look="primary" run={() => thenRun("task.graph-resume", { taskId })} />;
+  }
+  if (names("graph integrate")) {
+    const resolved = Boolean(graph.integration?.conflict);
+    return <Action name="integrate" label={resolved ? t("I have resolved it") : t("Integrate")} look="primary" run={() => begin("task.graph-integrate", { taskId, continue: resolved })} />;
+  }
+  if (names("check run")) {
+    return <Action name="check" label={t("Run the checks again")} look="primary" run={() => begin("check.run", { taskId })} />;
+  }
+  if (names("graph review") && canAct.value) {
+    return (
+      <a class="button primary" href={link(["graphs", taskId, "changes"])}>
+        {t("Review")}
+      </a>
+    );
+  }
+  return names("run") && !graph.run?.active ? <Action name="run" label={t("Run")} look="primary" run={() => begin("run", { taskId })} /> : null;
+}
+
+export function GraphActions({ graph }: { graph: Graph }): VNode {
+  const taskId = graph.id;
+  const working = graph.run?.active || graph.frontier.runningCount > 0 || graph.integration?.state === "RUNNING" || graph.duties?.some((duty) => duty.state === "RUNNING");
+  if (graph.state === "PLAN_READY") {
+    return <PlanActions taskId={taskId} />;
+  }
+  return (
+    <>
+      {working && <Stop action="task.graph-stop" work={{ taskId }} />}
+      {["APPROVED", "STOPPED"].includes(graph.state) && graph.subtasks.some((subtask) => subtask.worktreePath) && <CleanUp action="task.graph-cleanup" taskId={taskId} />}
+      {graph.integration?.conflict && !working && <Resolve taskId={taskId} />}
+      {graph.state === "APPROVED" ? <ReleaseAction taskId={taskId} commit={graph.review?.aggregateCommit} release={graph.release} /> : <NextStep graph={graph} />}
+    </>
+  );
+}
+
+export function SubtaskActions({ subtask }: { subtask: Subtask }): VNode {
+  const work = { taskId: subtask.parentTaskId, subtaskId: subtask.id };
+  return (
+    <>
+      {subtask.state === "RUNNING" && <Stop action="task.graph-stop" work={work} />}
+      {subtask.lastError?.code === "INTEGRATION_CONFLICT" && <Resolve {...work} />}
+      {subtask.lastError?.code === "CHECK_FAILED" && <Action name="check" label={t("Run the checks again")} run={() => begin("check.run", work)} />}
+      {["FAILED", "STOPPED"].includes(subtask.state) && <Action name="resume-subtask" label={t("Resume and run")} run={() => thenRun("task.graph-resume", work)} />}
+    </>
+  );
+}

@@ -1,0 +1,86 @@
+import type { VNode } from "preact";
+import type { Graph, GraphStatusResult, SessionListResult } from "../api.gen";
+import { Changes } from "../diff/Changes";
+import { Badge, isLive } from "../kit/Badge";
+import { Heading, Tabs } from "../kit/Layout";
+import { Empty, Loaded } from "../kit/States";
+import { Feed } from "../pages/Journal";
+import { concerning, useQuery } from "../state/query";
+import { link } from "../state/route";
+import { Wall } from "../terminal/Pane";
+import { t } from "../text/language";
+import { Questions } from "../work/Attention";
+import { Report } from "../work/Report";
+import { GraphActions } from "./GraphActions";
+import { Overview } from "./Overview";
+import { Timeline } from "./Timeline";
+
+const terminalsMax = 32;
+
+export function useGraph(id: string): ReturnType<typeof useQuery<GraphStatusResult>> {
+  return useQuery<GraphStatusResult>(["graphs", id], { events: 0 }, concerning(id));
+}
+
+function Terminals({ taskId }: { taskId: string }): VNode {
+  const query = useQuery<SessionListResult>(["sessions"], { search: taskId, limit: 2 * terminalsMax }, concerning(taskId));
+  return (
+    <Loaded query={query}>
+      {(result) => {
+        const own = result.sessions.filter((session) => session.taskId === taskId);
+        const shown = (own.some(isLive) ? own.filter(isLive) : own).slice(0, terminalsMax).reverse();
+        return shown.length ? <Wall sessions={shown} /> : <Empty icon="terminal" title={t("No agent has started on this yet.")} />;
+      }}
+    </Loaded>
+  );
+}
+
+function Integrated({ graph }: { graph: Graph }): VNode {
+  const started = graph.subtasks.filter((subtask) => subtask.baseCommit && subtask.startedAt);
+  const due = graph.state === "REVIEWING" && !graph.review;
+  const unready = (
+    <Empty icon="graph" title={t("The subtasks' work is not integrated yet.")}>
+      <p class="links">
+        {started.map(({ id }) => (
+          <a key={id} href={link(["graphs", graph.id, "subtasks", id, "changes"])}>
+            {id}
+          </a>
+        ))}
+      </p>
+    </Empty>
+  );
+  return <Changes graph taskId={graph.id} unready={unready} review={due ? { taskId: graph.id, subtaskIds: graph.subtasks.map(({ id }) => id), approvable: true } : undefined} />;
+}
+
+function Tab({ graph, tab }: { graph: Graph; tab: string }): VNode {
+  switch (tab) {
+    case "timeline":
+      return <Timeline taskId={graph.id} />;
+    case "changes":
+      return <Integrated graph={graph} />;
+    case "terminals":
+      return <Terminals taskId={graph.id} />;
+    case "report":
+      return <Report taskId={graph.id} />;
+    case "events":
+      return <Feed taskId={graph.id} />;
+    default:
+      return <Overview graph={graph} />;
+  }
+}
+
+export function GraphPage({ id, tab }: { id: string; tab: string }): VNode {
+  return (
+    <Loaded query={useGraph(id)}>
+      {({ graph }) => (
+        <>
+          <Heading title={graph.parentTask.title} trail={[[t("Graphs"), link(["graphs"])], [id, link(["graphs", id])]]} badge={<Badge state={graph.state} />} about={graph.reason}>
+            <GraphActions graph={graph} />
+          </Heading>
+          <Questions taskId={id} />
+          <Tabs base={["graphs", id]} current={tab} tabs={[["", t("Graph")], ["timeline", t("Timeline")], ["changes", t("Changes")], ["terminals", t("Terminals")], ["report", t("Report")], ["events", t("Events")]]} />
+          <Tab graph={graph} tab={tab} />
+        </>
+      )}
+    </Loaded>
+  );
+}

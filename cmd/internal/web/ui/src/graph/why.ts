@@ -1,0 +1,32 @@
+import type { Graph, IntentConflict, Subtask } from "../api.gen";
+import { list } from "../text/format";
+import { t } from "../text/language";
+
+/** Says in a few words where a subtask stands, and above all why it is not running. */
+export function why(graph: Graph, subtask: Subtask, conflict?: IntentConflict): string {
+  const { frontier } = graph;
+  const among = (ids: string[]): string => list(subtask.dependsOn.filter((id) => ids.includes(id)));
+  switch (subtask.state) {
+    case "WAITING":
+      return t("waits for {names}", { names: list(subtask.dependsOn.filter((id) => !frontier.succeeded.includes(id))) });
+    case "BLOCKED":
+      return t("blocked by {names}", { names: among([...frontier.failed, ...frontier.stopped, ...frontier.blocked]) });
+    case "READY":
+      if (frontier.conflictDeferred.includes(subtask.id)) {
+        return t("write conflict with {name}", { name: conflict?.otherSubtaskId ?? "…" });
+      }
+      if (frontier.capacityLimited.includes(subtask.id)) {
+        return t("waits for one of {n} slots", { n: frontier.maxConcurrency });
+      }
+      return graph.state === "PLAN_READY" ? t("starts once the plan is accepted") : t("can start now");
+    case "RUNNING":
+      if (subtask.needsInput) {
+        return t("asks a question");
+      }
+      return ["PENDING", "RUNNING"].includes(subtask.evidence.at(-1)?.checks?.state ?? "") ? t("its checks are running") : "";
+    case "FAILED":
+      return subtask.lastError?.message ?? "";
+    default:
+      return subtask.scopeAudit?.drift ? t("wrote outside its scope") : (subtask.stopReason ?? "");
+  }
+}

@@ -1,0 +1,23 @@
+import type { VNode } from "preact";
+import type { AgentSettingsResult, Workflow } from "../api.gen";
+import { useQuery } from "../state/query";
+import { t, word } from "../text/language";
+import { Field } from "./Form";
+
+/** Picks an agent that has a terminal. It begins at the one that the workflow gives the role. */
+export function AgentField({ name, role }: { name: string; role: keyof Workflow }): VNode {
+  const { data } = useQuery<AgentSettingsResult>(["agents"], {}, () => false);
+  return (
+    <Field label={word(name)}>
+      <select name={name} key={data?.workflow[role]}>
+        {data?.agents
+          .filter((agent) => agent.adapter !== "bus")
+          .map((agent) => (
+            <option key={agent.id} value={agent.id} selected={agent.id === data.workflow[role]}>
+              {agent.fault ? t("{agent} (cannot start)", { agent: agent.id }) : agent.id}
+            </option>
+          ))}
+      </select>
+    </Field>
+  );
+}

@@ -1,0 +1,43 @@
+import type { RuntimeError } from "../api.gen";
+import { t } from "../text/language";
+
+export type Failure = Pick<RuntimeError, "code" | "message"> & Partial<RuntimeError>;
+export type Answer<T> = { data: T; error?: undefined; text: string } | { data?: undefined; error: Failure };
+
+/** The code of a request that got no answer. */
+export const unreachable = "UNREACHABLE";
+
+export async function request<T>(url: string, init?: RequestInit): Promise<Answer<T>> {
+  try {
+    const text = await (await fetch(url, init)).text();
+    const envelope = JSON.parse(text) as T & { error?: Failure; ok: boolean };
+    return envelope.error && !envelope.ok ? { error: envelope.error } : { data: envelope, text };
+  } catch {
+    return { error: { code: unreachable, message: t("The server does not answer."), hint: t("See whether it still runs in your terminal.") } };
+  }
+}
+
+/** Runs an action, and throws its Failure. */
+export async function act<T = unknown>(action: string, params: object): Promise<T> {
+  const answer = await request<T>("/api/action", { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify({ action, params }) });
+  if (answer.error) {
+    throw answer.error;
+  }
+  return answer.data;
+}
+
+/** Long enough for a refusal or a failed launch to come back to whoever asked. */
+const watchMs = 250;
+
+/** Begins work that belongs to the daemon, and leaves the watching to the pages. It gives the task's ID, if there is one. */
+export async function begin(action: string, params: object): Promise<string | undefined> {
+  try {
+    return (await act<{ graph?: { id: string } }>(action, { ...params, sessionWaitMs: watchMs })).graph?.id;
+  } catch (thrown) {
+    const failure = thrown as Failure;
+    if (failure.code !== "WAIT_TIMEOUT") {
+      throw failure;
+    }
+    return failure.taskId;
+  }
+}

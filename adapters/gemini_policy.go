@@ -1,10 +1,10 @@
 package adapters
 
 import (
-	"fmt"
 	"bytes"
 	"cmp"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"

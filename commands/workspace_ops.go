@@ -77,6 +77,7 @@ func workspaceRestart(c *Call, in schemas.WorkspaceRestartInput) (out schemas.Wo
 		return out, err
 	}
 	w := out.Workspace
+	c.root = w.Checkout // It may have been asked for from another working tree.
 	opened := schemas.WorkspaceOpened{Title: w.Title, Checkout: w.Checkout, Language: w.Language, Shared: in.ShareCheckout}
 	return c.openPair(w.ID, opened, [2]schemas.AgentID{w.Sessions[0].Agent, w.Sessions[1].Agent}, in.Watch)
 }

@@ -63,8 +63,10 @@ func OpenWorkspace(s *projections.State, id schemas.WorkspaceID, opened schemas.
 
 // Casualty returns the agent of a starting pair that has ended or could not be given its role, or nil.
 func Casualty(s *projections.State, w *projections.Workspace) *projections.Session {
+	// Only the latest deliveries are remembered, so one that is not among them has not failed.
+	refused := func(d schemas.Delivery) bool { return d.ID == RolePromptID && d.State == schemas.DeliveryFailed }
 	for _, id := range w.SessionIDs {
-		if session := s.Sessions[id]; w.Starting() && (!session.Record.State.Live() || session.Delivery(RolePromptID).State == schemas.DeliveryFailed) {
+		if session := s.Sessions[id]; w.Starting() && (!session.Record.State.Live() || slices.ContainsFunc(session.Settled, refused)) {
 			return session
 		}
 	}

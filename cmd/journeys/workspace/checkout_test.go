@@ -1,6 +1,7 @@
 package workspace_test
 
 import (
+	"path/filepath"
 	"testing"
 
 	"coordinate-agents/cmd/internal/apptest"
@@ -63,4 +64,14 @@ func TestATaskBesideAPairNeedsTheOverrideOrAWorktree(t *testing.T) {
 		r.Do("task", "review", id, "--decision", "REVIEW_APPROVED")
 	}
 	p.is(r, schemas.WorkspaceStatusRunning)
+}
+
+func TestAPairKeepsToItsOwnCheckout(t *testing.T) {
+	r := newRepo(t)
+	r.Git("worktree", "add", "--quiet", "../linked")
+	linked, p := r.In(filepath.Join(r.Root, "..", "linked")), open(r)
+	apptest.Same(t, "the other pair's checkout", open(linked).Checkout, linked.Root)
+	p = get(linked, schemas.WorkspaceStatusRunning, "workspace", "restart", p.id, "--session-wait-ms", "80000")
+	runIn(r, p.hand, `echo "$COORDINATE_AGENTS_ROOT" > root`)
+	apptest.Same(t, "its root", r.Read("root"), r.Root+"\n")
 }

@@ -124,3 +124,18 @@ func TestBadInputStartsNothing(t *testing.T) {
 	apptest.Same(t, "launches", len(r.Launches()), 0)
 	apptest.WantAll(t, r.Run("workspace", "list", "--json").Stdout, `"workspaces":[]`)
 }
+
+func TestMuchTalkWithOneAgentDoesNotFailTheStart(t *testing.T) {
+	r := newRepo(t)
+	gate := r.Gate("slow")
+	startsWith(r, "hand", "gate slow")
+	p := get(r, schemas.WorkspaceStatusStarting, "workspace", "create", "--planner", "lead", "--implementer", "hand", "--session-wait-ms", "0")
+	for range 65 { // One more than a session's record remembers.
+		r.Do("session", "write", p.lead, "hello")
+	}
+	gate.Open()
+	r.Await(func(e schemas.Event) bool {
+		return apptest.Is[schemas.WorkspaceReady](e) || apptest.Is[schemas.WorkspaceFailed](e)
+	})
+	p.is(r, schemas.WorkspaceStatusRunning)
+}

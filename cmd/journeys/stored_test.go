@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -17,7 +18,7 @@ import (
 const storedDir = "testdata/stored"
 
 // storedViews are the commands whose answers are kept with each fixture.
-var storedViews = []string{"task list", "graph list", "session list", "bus list"}
+var storedViews = []string{"task list", "graph list", "session list", "bus list", "workspace list"}
 
 func TestStoredJournalsOpenWhole(t *testing.T) {
 	if *storeAs != "" {
@@ -58,8 +59,8 @@ func requireAsStored(r *apptest.Repo, dir string) {
 	}
 	requireKept(r, "events", events, parsed(r, r.Run("journal", "tail", "--limit", "10000", "--json").Stdout)["events"])
 	for _, view := range storedViews {
-		if view == "bus list" && filepath.Base(dir) == "v1" {
-			continue // That release had no bus.
+		if version := filepath.Base(dir); view == "bus list" && version == "v1" || view == "workspace list" && slices.Contains([]string{"v1", "v2", "v3"}, version) {
+			continue // That release had no such thing.
 		}
 		then := parsed(r, r.Read(filepath.Join(dir, viewFile(view))))
 		delete(then, "root")

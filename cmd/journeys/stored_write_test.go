@@ -24,6 +24,7 @@ func writeFixture(t *testing.T, dir string) {
 	liveBus(r)
 	liveGraph(r)
 	liveGoal(r)
+	livePairs(r)
 	liveTasks(r)
 	r.Shutdown()
 	r.Do("journal", "export", "--output", filepath.Join(dir, "export.jsonl"))
@@ -59,11 +60,23 @@ func liveBus(r *apptest.Repo) {
 	r.Do("task", "review", "--decision", "REVIEW_APPROVED")
 }
 
+func livePairs(r *apptest.Repo) {
+	for name, script := range map[string]string{"listener": "echo ready; while read -r _; do :; done", "broken": "exit 3"} {
+		r.Write(filepath.Join(r.Bin, name), "#!/bin/sh\n[ \"$1\" = --version ] && exit\n"+script+"\n")
+		r.Do("agent", "add", name, "--command", name)
+	}
+	r.Fails(schemas.CodeSessionStartFailed, "workspace", "create", "--planner", "listener", "--implementer", "broken")
+	id := string(apptest.Get[schemas.WorkspaceResult](r, "workspace", "create", "--planner", "listener", "--implementer", "listener").Workspace.ID)
+	r.Do("workspace", "send", id, "Hello.")
+	r.Do("workspace", "restart", id)
+	r.Do("workspace", "close", id)
+}
+
 func liveTasks(r *apptest.Repo) {
 	r.Do("task", "create", "Greet 世界", "--id", "task-approved", "--implementer", "fake", "--request-id", "first", "--spec", "RUN: echo $ROUND >> greeting; report")
 	r.Write("draft.txt", "the user's own\n")
 	r.Do("task", "dispatch", "--session-wait-ms", "60000")
-	r.Do("task", "review", "--decision", "CHANGES_REQUESTED", "--feedback", "Add a line.", "--evidence", `{"read": true}`)
+	r.Do("task", "review", "--decision", "CHANGES_REQUESTED", "--feedback", "Add a line.", "--comments", `[{"path": "greeting", "line": 1, "body": "After this."}]`, "--evidence", `{"read": true}`)
 	r.Do("task", "dispatch", "--session-wait-ms", "60000")
 	r.Do("task", "review", "--decision", "REVIEW_APPROVED")
 
@@ -103,7 +116,7 @@ func liveGraph(r *apptest.Repo) {
 	integration.Write("shared", "both\n")
 	integration.Git("add", "shared")
 	r.Do("graph", "integrate", "--continue")
-	r.Do("graph", "review", "--decision", "CHANGES_REQUESTED", "--feedback", "Once more.", "--subtask", "c")
+	r.Do("graph", "review", "--decision", "CHANGES_REQUESTED", "--feedback", "Once more.", "--subtask", "c", "--comments", `[{"path": "c", "line": 1, "body": "Count on."}]`)
 	r.Do("graph", "resume")
 	r.Do("run", "task-graph")
 	r.Do("graph", "review", "--decision", "REVIEW_APPROVED")

@@ -1,8 +1,10 @@
 package adapters_test
 
 import (
+	"net/http"
 	"os"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -97,4 +99,22 @@ func TestAnUntrustedProjectGetsNoAdapterRun(t *testing.T) {
 	r.Do("setup", "discover")
 	apptest.Same(t, "the doctor's code", doctor(r, "mine").Code, schemas.CodeConfigUntrusted)
 	apptest.Same(t, "adapter code that ran", strings.Join(calls(r), ","), "")
+}
+
+func TestPagesAndThePastRunNoAdapter(t *testing.T) {
+	t.Parallel()
+	r := withNode(apptest.New(t))
+	adopt(r, "mine", "")
+	subtask := apptest.Writes("a")
+	subtask.Implementer = "mine"
+	r.Do("graph", "create", "--input", r.File(apptest.Graph("task-graph", subtask)))
+	at, site := strconv.Itoa(len(r.Events())), r.Serve("inspector", "--no-open")
+	calls(r)
+	apptest.Same(t, "the adapter", apptest.Get[schemas.GraphPlanResult](r, "graph", "plan", "--at", at).Plan.Eligible[0].Agent.Adapter, "mine")
+	for _, path := range []string{"/api/graphs/task-graph/plan", "/api/agents", "/api/status"} {
+		apptest.Same(t, path, site.Send(http.MethodGet, path, "").Status, http.StatusOK)
+	}
+	apptest.Same(t, "calls while looking", strings.Join(calls(r), ","), "")
+	r.Do("graph", "plan")
+	apptest.Contains(t, "calls for a plan of the present", strings.Join(calls(r), ","), "detect")
 }

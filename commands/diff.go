@@ -34,7 +34,7 @@ func (c *Call) differ(in schemas.DiffView) (differ, error) {
 }
 
 func (d differ) between(from, to schemas.Commit) (schemas.DiffResult, error) {
-	return d.git().Diff(d.ctx, from, to, d.Path, d.bytesMax)
+	return d.git().DiffPart(d.ctx, from, to, d.Path, d.bytesMax)
 }
 
 func taskDiff(c *Call, in schemas.TaskDiffInput) (schemas.DiffResult, error) {

@@ -6,7 +6,6 @@ import (
 	"iter"
 	"slices"
 	"strings"
-	"unicode"
 	"unicode/utf8"
 
 	"coordinate-agents/schemas"
@@ -69,8 +68,14 @@ func (l lister[ID, State]) page(page schemas.Page) (ids []ID, total int, err err
 
 // appendLower spares a search the making of a string for each entry.
 func appendLower(to []byte, text string) []byte {
-	for _, r := range text {
-		to = utf8.AppendRune(to, unicode.ToLower(r))
+	start := len(to)
+	to = append(to, text...)
+	for i, b := range to[start:] {
+		if b >= utf8.RuneSelf {
+			return append(to[:start], strings.ToLower(text)...)
+		} else if 'A' <= b && b <= 'Z' {
+			to[start+i] += 'a' - 'A'
+		}
 	}
 	return to
 }

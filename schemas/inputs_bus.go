@@ -47,7 +47,8 @@ type BusStateInput struct {
 // BusListInput picks messages to look at.
 type BusListInput struct {
 	Agent AgentID `json:"agent,omitzero" cli:"arg" help:"Only this agent's inbox."`
-	ListInput
+	Page
+	Moment
 }
 
 // BusCleanInput empties the bus.

@@ -18,8 +18,13 @@ func (c *Client) ChangedPaths(ctx context.Context, from, to schemas.Commit) ([]s
 	return fields(out), err
 }
 
-// Diff compares two commits, in one file or in all. A patch over bytesMax is cut at a line's end.
-func (c *Client) Diff(ctx context.Context, from, to schemas.Commit, path string, bytesMax int) (schemas.DiffResult, error) {
+// Diff compares two commits, with a patch of the usual size at most.
+func (c *Client) Diff(ctx context.Context, from, to schemas.Commit) (schemas.DiffResult, error) {
+	return c.DiffPart(ctx, from, to, "", schemas.PatchBytesMax)
+}
+
+// DiffPart compares two commits, in one file or in all. A patch over bytesMax is cut at a line's end.
+func (c *Client) DiffPart(ctx context.Context, from, to schemas.Commit, path string, bytesMax int) (schemas.DiffResult, error) {
 	diff := schemas.DiffResult{From: from, To: to}
 	var only []string
 	if path != "" {

@@ -12,8 +12,6 @@ import (
 	"coordinate-agents/cmd/internal/browser"
 )
 
-func TestMain(m *testing.M) { apptest.Main(m) }
-
 // Every other test relies on such faults being noticed.
 func TestWebPolicyStopsInlineCodeAndFaultsAreNoticed(t *testing.T) {
 	t.Parallel()

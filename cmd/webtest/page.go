@@ -12,6 +12,7 @@ import (
 	cdpbrowser "github.com/chromedp/cdproto/browser"
 	"github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/input"
+	"github.com/chromedp/cdproto/page"
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 
@@ -36,7 +37,7 @@ func Open(r *apptest.Repo, mode, route string) *Page {
 	p.tab, err = browser.Start(r.T.Context(), r.T.TempDir(), apptest.Patience)
 	r.Must(err)
 	r.T.Cleanup(p.close)
-	p.Do(chromedp.Navigate(p.Site.URL + route))
+	p.Do(command(page.AddScriptToEvaluateOnNewDocument, page.AddScriptToEvaluateOnNewDocumentParams{Source: countFetches}), chromedp.Navigate(p.Site.URL+route))
 	return p
 }
 
@@ -135,7 +136,7 @@ func (p *Page) Click(selector string) {
 // Type presses keys, among them those of package kb, in what has the focus.
 func (p *Page) Type(keys string) {
 	p.r.T.Helper()
-	p.Do(chromedp.KeyEvent(keys))
+	p.r.Must(p.tab.Type(keys))
 }
 
 // Control presses a key with Ctrl.
@@ -180,4 +181,38 @@ func command[P, R any](name cdp.Command[P, R], params P) chromedp.Action[chromed
 		_, err := cdp.Call(ctx, target, name, params)
 		return err
 	})
+}
+
+// TabTo presses Tab until an element has the focus.
+func (p *Page) TabTo(selector string) {
+	p.r.T.Helper()
+	for range 200 {
+		if p.Type("\t"); Eval[bool](p, `selector => document.activeElement.matches(selector)`, selector) {
+			return
+		}
+	}
+	p.r.T.Fatalf("Tab does not lead to %s", selector)
+}
+
+// countFetches keeps the number of the page's requests that are under way in window.fetching.
+const countFetches = `{
+	const plain = fetch
+	window.fetching = 0
+	window.fetch = async (...args) => {
+		fetching++
+		try {
+			const response = await plain(...args)
+			if (response.headers.get("Content-Type").includes("json")) await response.clone().arrayBuffer()
+			return response
+		} finally {
+			fetching--
+		}
+	}
+}`
+
+// Settles waits for several frames in a row with no request under way.
+func (p *Page) Settles() {
+	p.r.T.Helper()
+	Eval[int](p, `() => window.quietFrames = 0`)
+	p.Until(`() => (quietFrames = fetching ? 0 : quietFrames + 1) > 5`)
 }

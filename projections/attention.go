@@ -55,7 +55,15 @@ func (s *State) Attention(limit int) []schemas.Attention {
 	slices.SortStableFunc(items, func(a, b schemas.Attention) int {
 		return cmp.Or(cmp.Compare(slices.Index(kinds, a.Kind), slices.Index(kinds, b.Kind)), cmp.Compare(b.Since, a.Since))
 	})
-	return items[:min(len(items), limit)]
+	items = items[:min(len(items), limit)]
+	for i, item := range items {
+		if t := s.Tasks[item.TaskID]; t != nil {
+			items[i].Title = t.Title
+		} else if g := s.Graphs[item.TaskID]; g != nil {
+			items[i].Title = g.Parent.Title
+		}
+	}
+	return items
 }
 
 // SessionAttention lists the live agents that wait for a person.

@@ -29,6 +29,8 @@ type Attention struct {
 	TaskID    TaskID        `json:"taskId,omitzero"`
 	SubtaskID SubtaskID     `json:"subtaskId,omitzero"`
 	SessionID SessionID     `json:"sessionId,omitzero"`
+	// Title is the task's or graph's, in a user's own words.
+	Title string `json:"title,omitzero"`
 	// Message holds IDs and words of ours only, so it is safe in any command.
 	Message string `json:"message"`
 	// Details is the question, the end of the screen or the error, which may be an agent's own text.

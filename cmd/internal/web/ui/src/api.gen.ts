@@ -156,6 +156,7 @@ export type Attention = {
   taskId?: string;
   subtaskId?: string;
   sessionId?: string | null;
+  title?: string;
   message: string;
   details?: string;
   since: string;

@@ -7,7 +7,7 @@ import { useQuery } from "../state/query";
 import type { Params } from "../state/route";
 import { revealed } from "../text/format";
 import { t } from "../text/language";
-import { FileTree, StatusMark } from "./FileTree";
+import { FileTree, inTreeOrder, StatusMark } from "./FileTree";
 import { Lines } from "./Lines";
 import { type FilePatch, parsePatch } from "./patch";
 
@@ -90,7 +90,7 @@ export function Diff({ diff, source }: { diff: DiffResult; source: Source }): VN
   const [sought, seek] = useState("");
   const [most, setMost] = useState(filesShown);
   const column = useRef<HTMLDivElement>(null);
-  const matching = diff.files.filter((file) => file.path.toLowerCase().includes(sought.toLowerCase()));
+  const matching = inTreeOrder(diff.files).filter((file) => file.path.toLowerCase().includes(sought.toLowerCase()));
   const files = matching.slice(0, most);
   const eager = [...patches.values()].reduce((total, patch) => total + patch.lines.length, 0) <= eagerLinesMax;
   const lastPath = [...patches.keys()].at(-1);

@@ -58,6 +58,12 @@ function Branch({ folder, pick }: { folder: Folder; pick: (path: string) => void
   );
 }
 
+/** Puts files in the order in which the tree shows them. */
+export function inTreeOrder(files: FileChange[]): FileChange[] {
+  const flatten = (folder: Folder): FileChange[] => [...[...folder.folders.values()].flatMap(flatten), ...folder.files];
+  return flatten(grow(files));
+}
+
 export function FileTree({ files, pick }: { files: FileChange[]; pick: (path: string) => void }): VNode {
   return <Branch folder={grow(files)} pick={pick} />;
 }

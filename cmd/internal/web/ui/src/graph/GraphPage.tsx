@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import type { Graph, GraphStatusResult, SessionListResult } from "../api.gen";
+import type { Graph, GraphStatusResult, Session, SessionListResult } from "../api.gen";
 import { Changes } from "../diff/Changes";
 import { Badge, isLive } from "../kit/Badge";
 import { Heading, Tabs } from "../kit/Layout";
@@ -21,13 +21,15 @@ export function useGraph(id: string): ReturnType<typeof useQuery<GraphStatusResu
   return useQuery<GraphStatusResult>(["graphs", id], { events: 0 }, concerning(id));
 }
 
-function Terminals({ taskId }: { taskId: string }): VNode {
+/** The agents that are at work come first, and those that have ended only when no others are left. */
+function Terminals({ graph: { id: taskId, frontier } }: { graph: Graph }): VNode {
+  const rank = (session: Session): number => (session.state === "idle" && !frontier.running.includes(session.subtaskId ?? "") ? 1 : 0);
   const query = useQuery<SessionListResult>(["sessions"], { search: taskId, limit: 2 * terminalsMax }, concerning(taskId));
   return (
     <Loaded query={query}>
       {(result) => {
         const own = result.sessions.filter((session) => session.taskId === taskId);
-        const shown = (own.some(isLive) ? own.filter(isLive) : own).slice(0, terminalsMax).reverse();
+        const shown = (own.some(isLive) ? own.filter(isLive) : own).toReversed().sort((a, b) => rank(a) - rank(b)).slice(0, terminalsMax);
         return shown.length ? <Wall sessions={shown} /> : <Empty icon="terminal" title={t("No agent has started on this yet.")} />;
       }}
     </Loaded>
@@ -48,6 +50,9 @@ function Integrated({ graph }: { graph: Graph }): VNode {
       </p>
     </Empty>
   );
+  if (!graph.integration?.aggregateCommit || graph.integration.stale) {
+    return unready;
+  }
   return <Changes graph taskId={graph.id} unready={unready} review={due ? { taskId: graph.id, subtaskIds: graph.subtasks.map(({ id }) => id), approvable: true } : undefined} />;
 }
 
@@ -58,7 +63,7 @@ function Tab({ graph, tab }: { graph: Graph; tab: string }): VNode {
     case "changes":
       return <Integrated graph={graph} />;
     case "terminals":
-      return <Terminals taskId={graph.id} />;
+      return <Terminals graph={graph} />;
     case "report":
       return <Report taskId={graph.id} />;
     case "events":

@@ -18,7 +18,7 @@ function Dialog({ title, close, children }: { title: string; close: () => void; 
   }, []);
   return (
     <dialog ref={dialog} aria-labelledby={heading} onClose={close}>
-      <h2 id={heading}>{title}</h2>
+      <h2 id={heading}>{title.replace(/…$/, "")}</h2>
       {children}
     </dialog>
   );

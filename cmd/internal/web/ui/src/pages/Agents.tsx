@@ -109,9 +109,9 @@ export function Agents(): VNode {
               <Card title={t("Configuration")}>
                 <Facts
                   rows={[
-                    [word("project"), <code>{settings.projectConfigPath}</code>],
-                    [word("user"), <code>{settings.userConfigPath}</code>],
-                    [word("checks"), settings.checks.length ? settings.checks.map((check) => <p key={check.name}>{check.name}: <code>{commandLine(check.command)}</code></p>) : t("none")],
+                    [t("Project"), <code>{settings.projectConfigPath}</code>],
+                    [t("User"), <code>{settings.userConfigPath}</code>],
+                    [t("Checks"), settings.checks.length ? settings.checks.map((check) => <p key={check.name}>{check.name}: <code>{commandLine(check.command)}</code></p>) : t("none")],
                     [t("Find more agents"), <Command line="coordinate-agents setup discover" />],
                   ]}
                 />

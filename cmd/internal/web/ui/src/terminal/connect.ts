@@ -11,7 +11,7 @@ type Message = { type: "screen"; columns: number; rows: number; paint?: string }
 const retryMs = 1000;
 const pieceBytes = 32 << 10;
 const fontSizeMax = 13;
-const fontSizeMin = 5;
+const fontSizeMin = 10;
 
 /** False leaves a key to the browser: F6 to get out, paste, and copy while text is selected. */
 function takesKey(terminal: Terminal, e: KeyboardEvent): boolean {
@@ -26,6 +26,18 @@ function takesKey(terminal: Terminal, e: KeyboardEvent): boolean {
     return false;
   }
   return key !== "v";
+}
+
+/** A frame that is shorter than the screen follows the last row that holds anything, unless it is being read. */
+function showLastRow(terminal: Terminal, box: HTMLElement): void {
+  let rows = terminal.rows;
+  while (rows > 1 && !terminal.buffer.active.getLine(rows - 1)?.translateToString(true).trim()) {
+    rows--;
+  }
+  const frame = box.parentElement;
+  if (frame && !frame.matches(":hover")) {
+    frame.scrollTop = (box.clientHeight * (rows + 1)) / terminal.rows - frame.clientHeight;
+  }
 }
 
 /** A terminal that can be typed in asks the session for the size of its box. Any other shrinks its font to fit. */
@@ -82,7 +94,7 @@ export function connect(box: HTMLElement, sessionId: string, typing: boolean, re
         adapt();
       }
     }
-    terminal.write(message.paint ?? "");
+    terminal.write(message.paint ?? "", () => typing || showLastRow(terminal, box));
   };
   const open = (): void => {
     socket = new WebSocket(`ws://${location.host}${address(["api", "sessions", sessionId, "terminal"], typing ? room() : { readOnly: true })}`);

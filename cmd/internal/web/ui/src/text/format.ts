@@ -3,6 +3,9 @@ import { t } from "./language";
 
 export function duration(ms: number): string {
   const seconds = Math.max(0, ms) / 1000;
+  if (seconds > 0 && seconds < 0.1) {
+    return t("{n}ms", { n: Math.round(ms) });
+  }
   if (seconds < 60) {
     return t("{n}s", { n: seconds < 10 ? Math.round(seconds * 10) / 10 : Math.floor(seconds) });
   }

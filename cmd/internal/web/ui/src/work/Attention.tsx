@@ -34,7 +34,10 @@ export function AttentionList({ items }: { items: Attention[] }): VNode {
           <li key={`${item.kind} ${subject}`} class={tone} data-kind={item.kind}>
             <header>
               <Badge state={item.kind} tone={tone} />
-              <strong>{subject}</strong>
+              <span class="subject">
+                <strong>{item.title ?? subject}</strong>
+                {item.title && <small>{subject}</small>}
+              </span>
               <Ago time={item.since} />
               <a class="button" href={href}>
                 {label}

@@ -77,7 +77,7 @@ function TaskTab({ task, tab }: { task: Task; tab: string }): VNode {
   const due = approvable || (task.status === "ERROR" && task.lastError?.code === "CHECK_FAILED");
   switch (tab) {
     case "changes":
-      return <Changes taskId={task.id} unready={<NotStarted />} review={due ? { taskId: task.id, approvable } : undefined} />;
+      return task.baseCommit || task.evidence[0] ? <Changes taskId={task.id} unready={<NotStarted />} review={due ? { taskId: task.id, approvable } : undefined} /> : <NotStarted />;
     case "terminal":
       return <Terminal work={task} />;
     case "report":

@@ -1,5 +1,6 @@
 import type { VNode } from "preact";
 import type { AttentionResult, GraphListResult, StatusResult, TaskListResult } from "../api.gen";
+import { toneOf } from "../kit/Badge";
 import { Heading } from "../kit/Layout";
 import { Empty, Loaded, Notice } from "../kit/States";
 import { Command } from "../kit/Text";
@@ -25,9 +26,13 @@ function Section({ title, more }: { title: string; more: string }): VNode {
 }
 
 function Working(): VNode | null {
-  const live = useQuery<StatusResult>(["status"], {}, (event) => Boolean(event.sessionId)).data?.sessions ?? [];
-  // An agent that is only kept for rework is not at work.
-  const working = live.filter((session) => session.state !== "idle" || session.needsInput).slice(0, terminalsShown);
+  const status = useQuery<StatusResult>(["status"]).data;
+  // An agent may be quiet while it works, and one that is only kept for rework is not at work.
+  const assigned = new Set([
+    ...(status?.tasks ?? []).filter((task) => toneOf(task.status) === "busy"),
+    ...(status?.graphs ?? []).flatMap((graph) => [...graph.subtasks, ...(graph.duties ?? [])]).filter((work) => work.state === "RUNNING"),
+  ].map((work) => work.sessionId));
+  const working = (status?.sessions ?? []).filter((session) => session.state === "busy" || assigned.has(session.id)).slice(0, terminalsShown);
   return working.length ? (
     <>
       <Section title={t("At work")} more="sessions" />

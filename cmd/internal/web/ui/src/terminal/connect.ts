@@ -63,6 +63,7 @@ export function connect(box: HTMLElement, sessionId: string, typing: boolean, re
   let socket: WebSocket;
   let retry = 0;
   let over = false;
+  let painted = false;
   const send = (data: string | Uint8Array): void => void (socket.readyState === WebSocket.OPEN && socket.send(data));
   const sendKeys = (bytes: Uint8Array): void => {
     for (let from = 0; from < bytes.length; from += pieceBytes) {
@@ -88,6 +89,10 @@ export function connect(box: HTMLElement, sessionId: string, typing: boolean, re
       report({ phase: over ? "ended" : "connecting", error: message.type === "error" ? message.error : undefined });
       return;
     }
+    if (!painted) {
+      painted = true;
+      report({ phase: "live" });
+    }
     if (message.columns !== terminal.cols || message.rows !== terminal.rows) {
       terminal.resize(message.columns, message.rows);
       if (!typing) {
@@ -99,9 +104,9 @@ export function connect(box: HTMLElement, sessionId: string, typing: boolean, re
   const open = (): void => {
     socket = new WebSocket(`ws://${location.host}${address(["api", "sessions", sessionId, "terminal"], typing ? room() : { readOnly: true })}`);
     socket.onopen = () => {
+      painted = false;
       terminal.reset();
       adapt();
-      report({ phase: "live" });
     };
     socket.onmessage = ({ data }) => show(JSON.parse(data) as Message);
     socket.onclose = () => {

@@ -27,6 +27,7 @@ function Node({ subtask, corner, note, next, chosen }: NodeProps): VNode {
       data-subtask={subtask.id}
       data-state={subtask.state}
       data-frontier={next}
+      data-drift={subtask.state === "SUCCEEDED" && subtask.scopeAudit?.drift}
       aria-pressed={chosen}
       title={[subtask.id, note].filter(Boolean).join(": ")}
       onClick={() => adjust({ subtask: chosen ? "" : subtask.id })}

@@ -9,11 +9,27 @@ import { t, word } from "../text/language";
 
 const marks = [0, 0.25, 0.5, 0.75, 1];
 
+/** A wait for a person can last a night, beside which the work would be a sliver. */
+const pauseMsMin = 10_000;
+
+/** Places each span on a scale that leaves out the long stretches in which nothing ran. */
+function withoutPauses(spans: Span[], endOf: (span: Span) => number): { offsets: Map<Span, number>; total: number; paused: number } {
+  const start = Date.parse(spans[0]?.startedAt ?? "");
+  const offsets = new Map<Span, number>();
+  let [reached, paused] = [start, 0];
+  for (const span of spans) {
+    const began = Date.parse(span.startedAt);
+    paused += began - reached > pauseMsMin ? began - reached : 0;
+    reached = Math.max(reached, endOf(span));
+    offsets.set(span, began - start - paused);
+  }
+  return { offsets, total: Math.max(1, reached - start - paused), paused };
+}
+
 function Chart({ timeline }: { timeline: TimelineResult }): VNode {
   const { spans, criticalPath, taskId } = timeline;
   const endOf = (span: Span): number => (span.endedAt ? Date.parse(span.endedAt) : Math.max(now.value, Date.parse(timeline.now)));
-  const start = Date.parse(spans[0]?.startedAt ?? "");
-  const total = Math.max(1, ...spans.map((span) => endOf(span) - start));
+  const { offsets, total, paused } = withoutPauses(spans, endOf);
   const share = (ms: number): string => `${(100 * ms) / total}%`;
   const rows = new Map<string, Span[]>();
   spans.forEach((span) => rows.set(span.subtaskId, [...(rows.get(span.subtaskId) ?? []), span]));
@@ -43,12 +59,13 @@ function Chart({ timeline }: { timeline: TimelineResult }): VNode {
               {own.map((span, i) => {
                 const ms = endOf(span) - Date.parse(span.startedAt);
                 const label = [word(span.kind), span.round && t("round {n}", { n: span.round }), duration(ms), word(span.outcome ?? "running")].filter(Boolean).join(" · ");
-                return <span key={i} role="img" class={`span ${span.kind} ${span.outcome ?? "open"}`} style={{ left: share(Date.parse(span.startedAt) - start), width: share(ms) }} title={label} aria-label={label} />;
+                return <span key={i} role="img" class={`span ${span.kind} ${span.outcome ?? "open"}`} style={{ left: share(offsets.get(span) ?? 0), width: share(ms) }} title={label} aria-label={label} />;
               })}
             </div>
             <span class="number">{duration(own.reduce((sum, span) => sum + endOf(span) - Date.parse(span.startedAt), 0))}</span>
           </div>
         ))}
+        {paused > 0 && <small>{t("Left out: {time} in which nothing ran.", { time: duration(paused) })}</small>}
       </div>
     </section>
   );

@@ -1,4 +1,5 @@
 import type { VNode } from "preact";
+import { useEffect } from "preact/hooks";
 import { Icon, type IconName } from "../kit/Icon";
 import { language, theme } from "../state/preferences";
 import { isWorkspace, served } from "../state/repository";
@@ -7,6 +8,9 @@ import { t } from "../text/language";
 
 export function Sidebar({ waiting }: { waiting: number }): VNode {
   const repository = served.value?.repository;
+  const section = route.value.path[0] ?? "";
+  // On a narrow screen the sections are a row that scrolls.
+  useEffect(() => void document.querySelector(".sidebar [aria-current]")?.scrollIntoView({ block: "nearest", inline: "center" }), [section]);
   const sections: [name: string, icon: IconName, label: string][] = [
     ["", "home", t("Home")],
     ["graphs", "graph", t("Graphs")],
@@ -25,7 +29,7 @@ export function Sidebar({ waiting }: { waiting: number }): VNode {
       </div>
       <nav aria-label={t("Sections")}>
         {sections.map(([name, icon, label]) => (
-          <a key={name} href={link(name ? [name] : [])} aria-current={name === (route.value.path[0] ?? "") ? "page" : undefined}>
+          <a key={name} href={link(name ? [name] : [])} aria-current={name === section ? "page" : undefined}>
             <Icon name={icon} />
             {label}
             {name === "" && waiting > 0 && (

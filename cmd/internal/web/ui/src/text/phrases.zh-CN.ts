@@ -90,6 +90,7 @@ export const phrases = {
   "Land…": "合入…",
   "Language": "语言",
   "Latest": "最新",
+  "Left out: {time} in which nothing ran.": "已略去 {time} 的空闲时间。",
   "Left uncommitted": "未提交的文件",
   "Light": "浅色",
   "Line comments: {n}": "{n} 条行评论",

@@ -36,9 +36,11 @@ export function AttentionList({ items }: { items: Attention[] }): VNode {
               <Badge state={item.kind} tone={tone} />
               <span class="subject">
                 <strong>{item.title ?? subject}</strong>
-                {item.title && <small>{subject}</small>}
+                <small>
+                  <Ago time={item.since} />
+                  {item.title && ` · ${subject}`}
+                </small>
               </span>
-              <Ago time={item.since} />
               <a class="button" href={href}>
                 {label}
               </a>

@@ -17,6 +17,8 @@ const (
 	viewersMax = 32
 	// frameInterval is the least time between two frames for one viewer.
 	frameInterval = 16 * time.Millisecond
+	// frameSettle lets the rest of a write arrive. It is all that a key's echo waits after a quiet spell.
+	frameSettle = time.Millisecond
 )
 
 // viewer is somebody who is attached, as the host sees them.
@@ -42,7 +44,7 @@ func (s *server) attend(ctx context.Context, conn net.Conn, messages messageRead
 		defer t.fit(func() { t.viewers = slices.DeleteFunc(t.viewers, func(other *viewer) bool { return other == v }) })
 		s.host.takeKeys(ctx, v, messages)
 	})
-	for sent := (Frame{}); ; time.Sleep(t.pace(frameInterval)) {
+	for sent := (Frame{}); ; {
 		status, news := s.host.board.current()
 		// A viewer that has left may still have keys on their way, which are typed before the connection closes.
 		if frame := t.frame(); !reflect.DeepEqual(frame, sent) {
@@ -52,12 +54,14 @@ func (s *server) attend(ctx context.Context, conn net.Conn, messages messageRead
 			_ = writeMessage(conn, reply{Status: status})
 			return
 		}
+		next := time.Now().Add(t.pace(frameInterval))
 		select {
 		case <-v.changed:
 		case <-news:
 		case <-gone:
 			return
 		}
+		time.Sleep(max(time.Until(next), frameSettle))
 	}
 }
 

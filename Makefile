@@ -39,8 +39,9 @@ soak:
 	$(GO) test -count=1 -timeout 2h -v -run TestSimulation ./commands/decide -seeds 100000
 	$(GO) test -count=1 -timeout 2h -v -run TestRandomKills ./cmd/faults -kills 1000
 
+# ONLY=NAME takes one measure, and ONLY=web those of the pages.
 bench: build
-	$(GO) run ./cmd/bench -binary $(BIN)
+	$(GO) run ./cmd/bench -binary $(BIN) $(if $(ONLY),-only $(ONLY))
 
 lint: $(GOLANGCI_LINT) lint-js
 	$(GO) build ./...

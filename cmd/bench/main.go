@@ -15,6 +15,9 @@ import (
 	"slices"
 	"strings"
 	"syscall"
+	"time"
+
+	"coordinate-agents/cmd/internal/browser"
 )
 
 // measures lists the rows. A new one is a line here and a file of its own.
@@ -27,12 +30,17 @@ func measures() []measure {
 		{"run", "the critical path", atMost(1.1), measureUneven(runPrepared)},
 		{"advance", "the critical path", aim{}, measureUneven(advancePrepared)},
 		{"cold-start", "no snapshot", aim{}, measureColdStart},
+		{"web-graph", "its GET alone", within(time.Second), onWeb(measureGraphPage)},
+		{"web-tasks", "its GET alone", within(time.Second), onWeb(measureTasksPage)},
+		{"web-diff", "its GET alone", within(time.Second), onWeb(measureDiffPage)},
+		{"web-event", "the stream alone", within(100 * time.Millisecond), onWeb(measureEvent)},
+		{"web-key", "the socket alone", within(30 * time.Millisecond), onWeb(measureKey)},
 	}
 }
 
 func main() {
 	binary := flag.String("binary", "bin/coordinate-agents", "the program to measure")
-	only := flag.String("only", "", "run one measure: "+names(measures()))
+	only := flag.String("only", "", "run one measure, or with web all those of the pages: "+names(measures()))
 	flag.Parse()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	err := run(ctx, os.Stdout, *binary, *only)
@@ -52,7 +60,7 @@ func names(list []measure) string {
 }
 
 func run(ctx context.Context, out io.Writer, binary, only string) error {
-	chosen := slices.DeleteFunc(measures(), func(m measure) bool { return only != "" && m.name != only })
+	chosen := slices.DeleteFunc(measures(), func(m measure) bool { return only != "" && m.name != only && !strings.HasPrefix(m.name, only+"-") })
 	if len(chosen) == 0 {
 		return fmt.Errorf("there is no measure %q; choose one of %s", only, names(measures()))
 	}
@@ -73,6 +81,10 @@ func run(ctx context.Context, out io.Writer, binary, only string) error {
 		})
 		if ctx.Err() != nil {
 			return errors.New("interrupted")
+		}
+		if errors.Is(err, browser.ErrMissing) {
+			fmt.Fprintf(out, "%-11s skipped, as there is %v\n", m.name, err)
+			continue
 		}
 		if err != nil {
 			return fmt.Errorf("%s: %w", m.name, err)

@@ -15,11 +15,22 @@ const mcpRounds = 5001
 
 // measureMCP times task_status on a running MCP server with a warm daemon,
 // against a ping, which the server answers by itself.
-func measureMCP(ctx context.Context, s *sandbox) (_ result, err error) {
+func measureMCP(ctx context.Context, s *sandbox) (result, error) {
 	const id, title = "task-status", "Answer quickly"
 	if err := s.do(ctx, "task", "create", title, "--id", id, "--spec", "Nothing to do."); err != nil {
 		return result{}, err
 	}
+	var times medians
+	err := s.withMCP(ctx, func(peer *mcpPeer) (err error) {
+		status := fmt.Sprintf(`{"name":"coordinate_agents_task_status","arguments":{"root":%q,"taskId":%q}}`, s.root, id)
+		times, err = interleave(ctx, mcpRounds, peer.asking("tools/call", status, title), peer.asking("ping", "{}", `"result":{}`))
+		return err
+	})
+	return result{ours: times.ours.Seconds() * 1e6, baseline: times.baseline.Seconds() * 1e6, format: "%.0f µs"}, err
+}
+
+// withMCP calls use with the client of a running MCP server.
+func (s *sandbox) withMCP(ctx context.Context, use func(*mcpPeer) error) (err error) {
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	server := exec.CommandContext(ctx, s.binary, "mcp")
@@ -27,20 +38,18 @@ func measureMCP(ctx context.Context, s *sandbox) (_ result, err error) {
 	in, inErr := server.StdinPipe()
 	out, outErr := server.StdoutPipe()
 	if err := errors.Join(inErr, outErr); err != nil {
-		return result{}, err
+		return err
 	}
 	if err := server.Start(); err != nil {
-		return result{}, err
+		return err
 	}
 	defer func() { err = errors.Join(err, in.Close(), server.Wait()) }()
 	peer := &mcpPeer{in: in, out: bufio.NewReaderSize(out, 64<<10)}
 	const hello = `{"protocolVersion":"2025-06-18","capabilities":{},"clientInfo":{"name":"bench","version":"1"}}`
 	if _, err := peer.asking("initialize", hello, "serverInfo")(); err != nil {
-		return result{}, err
+		return err
 	}
-	status := fmt.Sprintf(`{"name":"coordinate_agents_task_status","arguments":{"root":%q,"taskId":%q}}`, s.root, id)
-	times, err := interleave(ctx, mcpRounds, peer.asking("tools/call", status, title), peer.asking("ping", "{}", `"result":{}`))
-	return result{ours: times.ours.Seconds() * 1e6, baseline: times.baseline.Seconds() * 1e6, format: "%.0f µs"}, err
+	return use(peer)
 }
 
 // mcpPeer is the least that a client can be: it writes a line and reads a line.

@@ -8,7 +8,7 @@ import (
 	"time"
 )
 
-const rowFormat = "%-11s %10s %10s  %-19s %6s  %-6s %s\n"
+const rowFormat = "%-11s %10s %10s  %-19s %6s  %-7s %s\n"
 
 // measure is one row of the report.
 type measure struct {
@@ -27,29 +27,36 @@ type result struct {
 	warning string
 }
 
-// aim bounds the ratio of our figure to the baseline. The zero aim is none.
+func (r result) ratio() float64 { return r.ours / r.baseline }
+
+// aim bounds our figure, or its ratio to the baseline. The zero aim is none.
 type aim struct {
 	text  string
-	holds func(ratio float64) bool
+	holds func(result) bool
 }
 
 func atLeast(bound float64) aim {
-	return aim{fmt.Sprint("≥ ", bound), func(ratio float64) bool { return ratio >= bound }}
+	return aim{fmt.Sprint("≥ ", bound), func(r result) bool { return r.ratio() >= bound }}
 }
 
 func atMost(bound float64) aim {
-	return aim{fmt.Sprint("≤ ", bound), func(ratio float64) bool { return ratio <= bound }}
+	return aim{fmt.Sprint("≤ ", bound), func(r result) bool { return r.ratio() <= bound }}
+}
+
+// within is the aim of a figure in milliseconds.
+func within(bound time.Duration) aim {
+	return aim{fmt.Sprint("≤ ", bound), func(r result) bool { return r.ours <= bound.Seconds()*1000 }}
 }
 
 func (m measure) print(out io.Writer, r result) {
-	ratio, wanted, met := r.ours/r.baseline, "-", "-"
+	wanted, met := "-", "-"
 	if m.aim.holds != nil {
-		if wanted, met = m.aim.text, "no"; m.aim.holds(ratio) {
+		if wanted, met = m.aim.text, "no"; m.aim.holds(r) {
 			met = "yes"
 		}
 	}
 	fmt.Fprintf(out, rowFormat, m.name, fmt.Sprintf(r.format, r.ours), fmt.Sprintf(r.format, r.baseline),
-		m.baseline, fmt.Sprintf("%.2f", ratio), wanted, met)
+		m.baseline, fmt.Sprintf("%.2f", r.ratio()), wanted, met)
 	if r.warning != "" {
 		fmt.Fprintf(out, "  warning: %s\n", r.warning)
 	}

@@ -76,7 +76,7 @@ func Eval[T any](p *Page, function string, args ...any) T {
 // Until waits for a JavaScript function to give something true.
 func (p *Page) Until(function string, args ...any) {
 	p.r.T.Helper()
-	if _, err := p.tab.Until(function, args...); err != nil {
+	if err := p.tab.Until(function, args...); err != nil {
 		p.r.T.Fatalf("%s never held for %q: %v", function, args, err)
 	}
 }

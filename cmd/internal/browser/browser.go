@@ -119,16 +119,28 @@ func Call[T any](t *Tab, function string, args ...any) (value T, err error) {
 	return value, err
 }
 
-// Until returns after the first frame in which a JavaScript function gives
-// something true, with the time at which that frame had been drawn.
-func (t *Tab) Until(function string, args ...any) (time.Time, error) {
+// Until asks a JavaScript function in each frame, and returns once it gives something true.
+func (t *Tab) Until(function string, args ...any) error {
 	call, err := callOf(function, args)
-	micros, callErr := Call[float64](t, `() => new Promise((done, fail) => {
-		const look = () => requestAnimationFrame(() => {
-			try { `+call+` ? setTimeout(() => done((performance.timeOrigin + performance.now()) * 1000)) : look() } catch (error) { fail(error) }
-		})
-		look()
-	})`)
+	_, callErr := Call[bool](t, `async () => {
+		do await new Promise(requestAnimationFrame); while (!`+call+`)
+		return true
+	}`)
+	return cmp.Or(err, callErr)
+}
+
+// Drawn waits for a change to the document that makes a JavaScript function true, and
+// gives the time at which that had been drawn. Unlike Until, it leaves an idle page idle.
+func (t *Tab) Drawn(function string, args ...any) (time.Time, error) {
+	call, err := callOf(function, args)
+	// A new ResizeObserver is called just before the next drawing, and its timer after that.
+	micros, callErr := Call[float64](t, `async () => {
+		const heard = (Observer, options) => new Promise(done => new Observer((_, observer) => done(observer.disconnect())).observe(document.documentElement, options))
+		while (!`+call+`) await heard(MutationObserver, {subtree: true, childList: true, characterData: true})
+		await heard(ResizeObserver)
+		await new Promise(done => setTimeout(done))
+		return (performance.timeOrigin + performance.now()) * 1000
+	}`)
 	return time.UnixMicro(int64(micros)), cmp.Or(err, callErr)
 }
 

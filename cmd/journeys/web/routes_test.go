@@ -153,7 +153,7 @@ func TestAtGivesThePast(t *testing.T) {
 	s.refused("a later task", s.Send(http.MethodGet, "/api/tasks/task-later"+at, ""), http.StatusNotFound, schemas.CodeTaskNotFound)
 	session := get[schemas.SessionListResult](s, "/api/sessions"+at).Sessions[0].ID
 	for _, path := range routes("task-one", session) {
-		if reply := s.Send(http.MethodGet, path+at, ""); reply.Status != http.StatusOK && !strings.HasSuffix(path, "/output") && !strings.HasSuffix(path, "/plan") {
+		if reply := s.Send(http.MethodGet, path+at, ""); reply.Status != http.StatusOK {
 			t.Errorf("%s has no past: %d %s", path, reply.Status, reply.Body)
 		}
 	}

@@ -14,8 +14,8 @@ import (
 const (
 	marksPrefix = "marks."
 	markBytes   = 8 + 4 + 2 + 2
-	// markGapMin is how exactly output is dated.
-	markGapMin = 5 * time.Millisecond
+	// markGap is how exactly output is dated.
+	markGap = 5 * time.Millisecond
 	// marksSlack is how much larger than their segment marks may be. Output that trickles is dated more coarsely.
 	marksSlack = 64 << 10
 )
@@ -39,7 +39,7 @@ func openMarks(dir string, start int64) markWriter {
 // note says that the segment's bytes from offset on come now.
 func (w *markWriter) note(offset int64, size Size) {
 	now := time.Now()
-	if now.Sub(w.last) < markGapMin || w.written > offset+marksSlack {
+	if now.Sub(w.last) < markGap || w.written > offset+marksSlack {
 		return
 	}
 	mark := binary.BigEndian.AppendUint64(make([]byte, 0, markBytes), uint64(now.UnixMilli()))

@@ -9,8 +9,8 @@ import (
 
 // between returns a moment that no mark shares with the output before or after it.
 func between() time.Time {
-	time.Sleep(markGapMin)
-	defer time.Sleep(markGapMin)
+	time.Sleep(markGap)
+	defer time.Sleep(markGap)
 	return time.Now()
 }
 

@@ -45,7 +45,9 @@ func (w *world) readInbox() {
 			require(err == nil && work == w.state.Ordered(m), "an order was handed out that cannot be reported on: %v", err)
 			w.report(work.ID, work.Assignment.Sequence)
 		}
-		w.askTwice(func() (decide.Events, error) { return decide.CompleteMessage(w.state.Bus.Messages[claim.MessageID], "mine") })
+		w.askTwice(func() (decide.Events, error) {
+			return decide.CompleteMessage(w.state.Bus.Messages[claim.MessageID], "mine")
+		})
 	}
 }
 

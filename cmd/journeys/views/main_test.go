@@ -53,11 +53,11 @@ func dispatch(r *apptest.Repo) {
 	r.Do("task", "dispatch", task, "--session-wait-ms", "90000")
 }
 
-func integrate(r *apptest.Repo, mode schemas.BaseMode, subtasks ...schemas.SubtaskSpec) schemas.Graph {
+func integrate(r *apptest.Repo, mode schemas.BaseMode, subtasks ...schemas.SubtaskSpec) {
 	r.T.Helper()
 	spec := apptest.Graph(graph, subtasks...)
 	spec.BaseMode = mode
-	return r.RunsTo(schemas.StopReadyForReview, "run", "--input", r.File(spec)).Graph
+	r.RunsTo(schemas.StopReadyForReview, "run", "--input", r.File(spec))
 }
 
 func sequence(r *apptest.Repo) string {

@@ -47,7 +47,7 @@ func TestWebTypesToARealAgent(t *testing.T) {
 	a.results(typed, 1)
 	apptest.Same(t, "what the model was told", strings.TrimSpace(a.prompt(typed)), typed+pasted)
 	apptest.Same(t, "what it did", r.Read("ran.txt"), "ran42\n")
-	p.Prints(planner, "ran.txt")
+	p.Until(`pane => document.querySelector(pane).textContent.match(/That\sis\sall/g)?.length === 2`, planner)
 	apptest.Same(t, "the sessions", len(apptest.Recorded[schemas.SessionRequested](r)), 2)
 
 	p.Act("close")

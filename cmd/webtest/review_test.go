@@ -20,6 +20,7 @@ func TestWebLineCommentReachesItsAgent(t *testing.T) {
 	p.Shows(file+`.line.added[data-new="2"]`, "line of b 1")
 	p.Click(file + `.line[data-new="2"] .gutter button`)
 	p.Fill("textarea[name=comment]", comment)
+	p.ExpectRefusals("/diff") // During the rework a graph has none.
 	p.Click("button[value=CHANGES_REQUESTED]")
 
 	p.Shows(file+".line.added", "line of b 2")

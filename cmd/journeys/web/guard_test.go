@@ -49,7 +49,7 @@ func TestEveryDoorNeedsTheTokenOurHostAndOurOrigin(t *testing.T) {
 			code := map[int]schemas.Code{http.StatusUnauthorized: schemas.CodeTokenRequired, http.StatusForbidden: schemas.CodeRoleForbidden}[status]
 			for _, headers := range cases {
 				what := strings.Join(headers, ", ")
-				for _, path := range slices.Concat(routes("task-one", session), []string{"/", "/?token=", "/?token=wrong", "/assets/app.js", "/api/events/stream", "/nowhere"}) {
+				for _, path := range slices.Concat(routes(session), []string{"/", "/?token=", "/?token=wrong", "/assets/app.js", "/api/events/stream", "/nowhere"}) {
 					s.refused(path+" with "+what, s.Send(http.MethodGet, path, "", headers...), status, code)
 				}
 				s.refused("the socket with "+what, s.Send(http.MethodGet, socket, "", slices.Concat(handshake, headers)...), status, code)
@@ -104,7 +104,7 @@ func TestOtherMethodsAreRefused(t *testing.T) {
 		create(s.r, "task-one", "Nothing.")
 		before := head(s.r)
 		for _, method := range []string{http.MethodPost, http.MethodPut, http.MethodPatch, http.MethodDelete, http.MethodOptions, http.MethodHead, "PURGE"} {
-			for _, path := range append(routes("task-one", "session_a"), "/", "/api/events/stream", "/api/action") {
+			for _, path := range append(routes("session_a"), "/", "/api/events/stream", "/api/action") {
 				allow := http.MethodGet
 				if path == "/api/action" && strings.Contains(s.Line, `"command":"web"`) {
 					allow = http.MethodPost

@@ -13,8 +13,8 @@ import (
 )
 
 // routes lists a GET of each kind that answers in one piece.
-func routes(task string, session schemas.SessionID) []string {
-	return strings.Fields(strings.NewReplacer("TASK", task, "GRAPH", graphID, "SESSION", string(session)).Replace(`
+func routes(session schemas.SessionID) []string {
+	return strings.Fields(strings.NewReplacer("TASK", "task-one", "GRAPH", graphID, "SESSION", string(session)).Replace(`
 		/api/repository /api/status /api/attention /api/agents /api/events /api/bus /api/bus/messages /api/workspace-tasks
 		/api/tasks /api/tasks/TASK /api/tasks/TASK/diff /api/tasks/TASK/report
 		/api/graphs /api/graphs/GRAPH /api/graphs/GRAPH/diff /api/graphs/GRAPH/plan /api/graphs/GRAPH/timeline
@@ -89,7 +89,7 @@ func TestNoGetStartsOrChangesAnything(t *testing.T) {
 	for _, mode := range []string{"inspector", "web"} {
 		s := serve(r, mode)
 		r.Do("daemon", "stop")
-		for _, path := range append(routes("task-one", session), "/", "/api/tasks/task-ready", "/api/graphs/task-unstarted", "/api/graphs/task-unstarted/plan") {
+		for _, path := range append(routes(session), "/", "/api/tasks/task-ready", "/api/graphs/task-unstarted", "/api/graphs/task-unstarted/plan") {
 			if reply := s.Send(http.MethodGet, path, ""); reply.Status != http.StatusOK {
 				t.Errorf("%s: %d %s", path, reply.Status, reply.Body)
 			}
@@ -109,7 +109,7 @@ func TestReadingANewRepositoryWritesNoEventAndNoSetting(t *testing.T) {
 	if r.Daemon().Running {
 		t.Error("a daemon runs before any request")
 	}
-	for _, path := range routes("task-one", "session_a") {
+	for _, path := range routes("session_a") {
 		if strings.Contains(path, "/task-") || strings.Contains(path, "/session_") {
 			continue
 		}
@@ -152,7 +152,7 @@ func TestAtGivesThePast(t *testing.T) {
 	apptest.Same(t, "the tasks at first", get[schemas.TaskListResult](s, "/api/tasks?at=0").Total, 0)
 	s.refused("a later task", s.Send(http.MethodGet, "/api/tasks/task-later"+at, ""), http.StatusNotFound, schemas.CodeTaskNotFound)
 	session := get[schemas.SessionListResult](s, "/api/sessions"+at).Sessions[0].ID
-	for _, path := range routes("task-one", session) {
+	for _, path := range routes(session) {
 		if reply := s.Send(http.MethodGet, path+at, ""); reply.Status != http.StatusOK {
 			t.Errorf("%s has no past: %d %s", path, reply.Status, reply.Body)
 		}

@@ -61,7 +61,7 @@ func bodyOf(m schemas.Message, source schemas.Payload) string {
 	case schemas.TaskReviewed:
 		return review(d.Feedback)
 	case schemas.TaskGraphReviewed:
-		return review(projections.FeedbackFor(&schemas.GraphReview{Feedback: d.Feedback, Comments: d.Comments}, m.SubtaskID))
+		return review(projections.FeedbackFor(&schemas.GraphReview{Feedback: d.Feedback, Comments: d.Comments, FeedbackFor: d.FeedbackFor}, m.SubtaskID))
 	default:
 		return workLines(m)
 	}

@@ -265,10 +265,35 @@ func configSet(c *Call, in schemas.ConfigSetInput) (out schemas.ConfigValueResul
 		if schemas.Unmarshal([]byte(in.Value), &args) != nil || args == nil {
 			return out, invalid("%s must be a JSON array of strings", in.Key).WithHint(`for example: '["--model", "large", "{prompt}"]'`)
 		}
-		if err = checkCommand(key.agent, "unchanged", args); err == nil {
+		if args, err = c.unmaskArgs(key.agent, args); err == nil {
+			err = checkCommand(key.agent, "unchanged", args)
+		}
+		if err == nil {
 			err = c.editUser(key.agent, func(a *schemas.AgentCommand) { a.Args = args })
 		}
 	}
+	if err != nil {
+		return out, err
+	}
+	return c.configValue(in.Key, c.redactArgs)
+}
+
+// configUnset takes back one of the user's own values for an agent.
+func configUnset(c *Call, in schemas.ConfigUnsetInput) (out schemas.ConfigValueResult, err error) {
+	key, err := c.parseKey(in.Key)
+	if err := cmp.Or(err, c.refuseInSession("change the configuration")); err != nil {
+		return out, err
+	}
+	if key.agent == "" {
+		return out, invalid("only an agent's command or arguments can be unset").WithHint("give %s another value with \"coordinate-agents config set\"", in.Key)
+	}
+	err = c.editUser(key.agent, func(a *schemas.AgentCommand) {
+		if key.field == "command" {
+			a.Command = ""
+		} else {
+			a.Args = nil
+		}
+	})
 	if err != nil {
 		return out, err
 	}

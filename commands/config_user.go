@@ -9,6 +9,8 @@ import (
 	"os/user"
 	"path/filepath"
 	"reflect"
+	"slices"
+	"strings"
 
 	"github.com/gofrs/flock"
 
@@ -16,7 +18,9 @@ import (
 	"coordinate-agents/commands/decide"
 	"coordinate-agents/projections"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/document"
 	"coordinate-agents/schemas/validate"
+	"coordinate-agents/sessions/redact"
 )
 
 // userConfigPath is in the caller's home, not the daemon's.
@@ -54,6 +58,42 @@ func (c *Call) editUser(id schemas.AgentID, edit func(*schemas.AgentCommand)) er
 		command.Args = c.redactArgs(command.Args)
 		return schemas.UserConfigChanged{Agent: id, Command: command}, nil
 	})
+}
+
+// unmaskArgs puts the secrets back into arguments that were edited as they are shown, which is
+// masked. A masked one stands for the present argument that looks the same, after the same one.
+func (c *Call) unmaskArgs(id schemas.AgentID, edited []string) ([]string, error) {
+	config, err := c.readUser()
+	if err != nil {
+		return nil, err
+	}
+	present := config.Agents[id].Args
+	shown, args := c.redactArgs(present), slices.Clone(edited)
+	place := func(list []string, i int) string {
+		if i > 0 && strings.HasPrefix(list[i], redact.Mask) {
+			return list[i-1] + " " + list[i]
+		}
+		return list[i]
+	}
+	for i, arg := range edited {
+		if !strings.Contains(arg, redact.Mask) {
+			continue
+		}
+		var meant []string
+		for j := range shown {
+			if place(shown, j) == place(edited, i) {
+				meant = append(meant, present[j])
+			}
+		}
+		if slices.Equal(shown, edited) {
+			meant = present[i : i+1]
+		}
+		if len(meant) != 1 {
+			return nil, invalid("%s stands for a secret that is not shown, and it is unclear which", document.Quote(arg)).WithHint("write the secret itself in its place")
+		}
+		args[i] = meant[0]
+	}
+	return args, nil
 }
 
 // settingChanged is the record of a user's setting that now has a value, which must be redacted.

@@ -25,6 +25,7 @@ func table() []*Operation {
 		reads("config.list", "Show the user's and the project's configuration.", configList).at(Anywhere),
 		reads("config.get", "Show one setting.", configGet).at(Anywhere),
 		changes("config.set", "Change one setting.", configSet).at(InDaemonIfAny),
+		changes("config.unset", "Take back your own command or arguments for an agent.", configUnset).at(InDaemonIfAny),
 		changes("config.trust", "Trust the project's configuration as it is now.", configTrust),
 		changes("check.add", "Add a command that every reported and integrated commit has to pass.", checkAdd),
 		reads("check.list", "List the project's checks, and suggest others.", checkList),

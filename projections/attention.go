@@ -61,6 +61,8 @@ func (s *State) Attention(limit int) []schemas.Attention {
 			items[i].Title = t.Title
 		} else if g := s.Graphs[item.TaskID]; g != nil {
 			items[i].Title = g.Parent.Title
+		} else if pair := s.Workspaces[item.WorkspaceID]; pair != nil {
+			items[i].Title = pair.Title
 		}
 	}
 	return items
@@ -76,6 +78,7 @@ func (s *State) SessionAttention() (items []schemas.Attention) {
 		} else if !session.Usable() || !session.Record.NeedsInput {
 			continue
 		}
+		item.AgentID, item.WorkspaceID = session.Record.Agent, session.Record.WorkspaceID
 		about := "in " + string(id)
 		if w != nil {
 			item.TaskID, item.SubtaskID, about = w.ID.TaskID, w.ID.SubtaskID, "on "+w.ID.String()

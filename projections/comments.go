@@ -10,7 +10,11 @@ import (
 
 // FeedbackFor is what a review asks of one subtask: its feedback, and the comments on that subtask's own lines.
 func FeedbackFor(review *schemas.GraphReview, id schemas.SubtaskID) string {
-	return WithComments(review.Feedback, slices.DeleteFunc(slices.Clone(review.Comments), func(c schemas.RoutedComment) bool { return !slices.Contains(c.SubtaskIDs, id) }))
+	feedback := review.Feedback
+	if len(review.FeedbackFor) > 0 && !slices.Contains(review.FeedbackFor, id) {
+		feedback = ""
+	}
+	return WithComments(feedback, slices.DeleteFunc(slices.Clone(review.Comments), func(c schemas.RoutedComment) bool { return !slices.Contains(c.SubtaskIDs, id) }))
 }
 
 // WithComments words line comments after feedback.

@@ -254,7 +254,7 @@ func (g *Graph) fold(e schemas.Event) bool {
 // GraphReviewOf is the record of a decision on a graph.
 func GraphReviewOf(e schemas.Event, d schemas.TaskGraphReviewed) schemas.GraphReview {
 	return schemas.GraphReview{
-		Decision: d.Decision, Feedback: d.Feedback, SubtaskIDs: d.SubtaskIDs,
+		Decision: d.Decision, Feedback: d.Feedback, SubtaskIDs: d.SubtaskIDs, FeedbackFor: d.FeedbackFor,
 		AggregateCommit: d.AggregateCommit, SourceFingerprint: d.SourceFingerprint, DecidedAt: e.Timestamp, Comments: d.Comments, ByAgent: d.ByAgent,
 	}
 }

@@ -271,7 +271,7 @@ func (s *State) workView(w *Work) schemas.Work {
 	record := w.Record
 	record.Attention = s.awaits(w)
 	record.WorktreePath, record.Branch = schemas.Optional(w.Worktree.Path), schemas.Optional(w.Worktree.Branch)
-	record.SavedRef = w.Worktree.SavedRef
+	record.SavedRef, record.WorktreeRemoved = w.Worktree.SavedRef, w.Worktree.RemovedAt != ""
 	if w.Phase == Stopped {
 		record.StopReason = new(schemas.Optional(w.StopReason))
 	}

@@ -25,11 +25,13 @@ func (AttentionKind) Values() []AttentionKind {
 
 // Attention is one thing that waits for a person.
 type Attention struct {
-	Kind      AttentionKind `json:"kind"`
-	TaskID    TaskID        `json:"taskId,omitzero"`
-	SubtaskID SubtaskID     `json:"subtaskId,omitzero"`
-	SessionID SessionID     `json:"sessionId,omitzero"`
-	// Title is the task's or graph's, in a user's own words.
+	Kind        AttentionKind `json:"kind"`
+	TaskID      TaskID        `json:"taskId,omitzero"`
+	SubtaskID   SubtaskID     `json:"subtaskId,omitzero"`
+	SessionID   SessionID     `json:"sessionId,omitzero"`
+	AgentID     AgentID       `json:"agentId,omitzero"`
+	WorkspaceID WorkspaceID   `json:"workspaceId,omitzero"`
+	// Title is the task's, graph's or pair's, in a user's own words.
 	Title string `json:"title,omitzero"`
 	// Message holds IDs and words of ours only, so it is safe in any command.
 	Message string `json:"message"`

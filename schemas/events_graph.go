@@ -50,6 +50,8 @@ type TaskGraphReviewed struct {
 	AggregateCommit   Commit          `json:"aggregateCommit"`
 	SourceFingerprint string          `json:"sourceFingerprint"`
 	Comments          []RoutedComment `json:"comments,omitempty"`
+	// FeedbackFor, if set, are the only subtasks that get the feedback; the others get just their comments.
+	FeedbackFor []SubtaskID `json:"feedbackFor,omitempty"`
 	ByAgent
 }
 

@@ -216,6 +216,8 @@ type GraphReview struct {
 	SourceFingerprint string          `json:"sourceFingerprint"`
 	DecidedAt         Time            `json:"decidedAt"`
 	Comments          []RoutedComment `json:"comments,omitempty"`
+	// FeedbackFor, if set, are the only subtasks that get the feedback; the others get just their comments.
+	FeedbackFor []SubtaskID `json:"feedbackFor,omitempty"`
 	ByAgent
 }
 

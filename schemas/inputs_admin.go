@@ -29,6 +29,11 @@ type ConfigSetInput struct {
 	Value string `json:"value" cli:"arg" help:"The value; a JSON array for args, notify.command and worktrees.setup."`
 }
 
+// ConfigUnsetInput names a value to take back.
+type ConfigUnsetInput struct {
+	Key string `json:"key" cli:"arg" help:"agent.NAME.command or agent.NAME.args."`
+}
+
 // JournalTailInput picks events.
 type JournalTailInput struct {
 	After     *uint64   `json:"after,omitzero" help:"Give the events after this sequence (default: the latest ones)."`

@@ -78,8 +78,10 @@ type Work struct {
 	WorktreePath         Optional   `json:"worktreePath"`
 	Branch               Optional   `json:"branch"`
 	// SavedRef holds what was uncommitted when the worktree was last removed.
-	SavedRef  string    `json:"savedRef,omitzero"`
-	TimeLimit TimeLimit `json:"timeLimit,omitzero"`
+	SavedRef string `json:"savedRef,omitzero"`
+	// WorktreeRemoved is true once WorktreePath has been cleaned up.
+	WorktreeRemoved bool      `json:"worktreeRemoved,omitzero"`
+	TimeLimit       TimeLimit `json:"timeLimit,omitzero"`
 	// Attention is set while the agent at work waits for a person: needs-input or no-report.
 	Attention AttentionKind `json:"attention,omitzero"`
 }

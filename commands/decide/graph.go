@@ -89,6 +89,9 @@ func ReviewGraph(s *projections.State, g *projections.Graph, review schemas.Task
 	if g.Integration.AggregateCommit != review.AggregateCommit {
 		return nil, Stale(g.ID(), "it was made again meanwhile")
 	}
+	if len(review.Comments) > 0 {
+		review.FeedbackFor = review.SubtaskIDs
+	}
 	for _, comment := range review.Comments {
 		review.SubtaskIDs = slices.Concat(review.SubtaskIDs, comment.SubtaskIDs)
 	}
@@ -99,7 +102,7 @@ func ReviewGraph(s *projections.State, g *projections.Graph, review schemas.Task
 	}
 	review.SourceFingerprint, review.SubtaskIDs = g.Integration.SourceFingerprint, slices.Compact(slices.Sorted(slices.Values(review.SubtaskIDs)))
 	if last := g.Review; last != nil && last.Decision == review.Decision && last.Feedback == review.Feedback && slices.Equal(last.SubtaskIDs, review.SubtaskIDs) &&
-		slices.EqualFunc(last.Comments, review.Comments, func(a, b schemas.RoutedComment) bool { return a.LineComment == b.LineComment }) {
+		slices.Equal(last.FeedbackFor, review.FeedbackFor) && slices.EqualFunc(last.Comments, review.Comments, func(a, b schemas.RoutedComment) bool { return a.LineComment == b.LineComment }) {
 		return nil, nil
 	}
 	events := Events{onGraph(g, review)}

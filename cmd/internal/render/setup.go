@@ -213,7 +213,7 @@ func (p *page) setting(command string, r schemas.ConfigValueResult) {
 		_ = schemas.Unmarshal(r.Value, &value)
 	}
 	switch unset := len(r.Value) == 0 || r.Value.Kind() == 'n'; {
-	case command == "config.set" && unset:
+	case command != "config.get" && unset:
 		p.line(span{r.Key, strong}, plain(" is not set"), span{" in " + r.Path, faint})
 	case command == "config.set":
 		p.line(span{r.Key, strong}, plain(" = "+value), span{" in " + r.Path, faint})

@@ -24,7 +24,7 @@ func actions() []string {
 	return []string{
 		"run", "check.run", "task.dispatch", "task.review", "task.resume", "task.stop", "task.cleanup",
 		"task.graph-accept", "task.graph-reject", "task.graph-resume", "task.graph-stop", "task.graph-integrate", "task.graph-resolve", "task.graph-review", "task.graph-cleanup",
-		"release.approve", "release.land", "session.write", "session.close", "workspace.create", "workspace.restart", "workspace.close", "config.set",
+		"release.approve", "release.land", "session.write", "session.close", "workspace.create", "workspace.restart", "workspace.close", "config.set", "config.unset",
 	}
 }
 

@@ -156,6 +156,8 @@ export type Attention = {
   taskId?: string;
   subtaskId?: string;
   sessionId?: string | null;
+  agentId?: string;
+  workspaceId?: string;
   title?: string;
   message: string;
   details?: string;
@@ -458,6 +460,7 @@ export type Duty = {
   worktreePath: string | null;
   branch: string | null;
   savedRef?: string;
+  worktreeRemoved?: boolean;
   timeLimit?: string;
   attention?: string;
 };
@@ -631,6 +634,7 @@ export type GraphReview = {
   sourceFingerprint: string;
   decidedAt: string;
   comments?: Array<RoutedComment>;
+  feedbackFor?: Array<string>;
   reviewer?: string;
   alteredPaths?: Array<string>;
 };
@@ -1337,6 +1341,7 @@ export type Subtask = {
   worktreePath: string | null;
   branch: string | null;
   savedRef?: string;
+  worktreeRemoved?: boolean;
   timeLimit?: string;
   attention?: string;
   baseCommit: string | null;
@@ -1397,6 +1402,7 @@ export type Task = {
   worktreePath: string | null;
   branch: string | null;
   savedRef?: string;
+  worktreeRemoved?: boolean;
   timeLimit?: string;
   attention?: string;
   baseCommit: string | null;

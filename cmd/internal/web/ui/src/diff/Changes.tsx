@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import { useMemo } from "preact/hooks";
+import { useEffect, useMemo } from "preact/hooks";
 import type { DiffResult, LineComment } from "../api.gen";
 import { carryOn } from "../kit/Action";
 import { Form, Tick, type Values } from "../kit/Form";
@@ -24,24 +24,31 @@ async function rework({ taskId, subtaskIds }: Reviewable): Promise<void> {
 
 /** The decision names the commit that was on the page, so it cannot fall on work that came later. */
 function Review({ work, diff, source }: { work: Reviewable; diff: DiffResult; source: Source }): VNode {
-  const [all, set] = useDraft<LineComment[]>(`comments ${work.taskId} ${diff.to}`, []);
+  const [draft, setDraft] = useDraft<{ commit?: string | null; comments: LineComment[] }>(`review ${work.taskId}`, { comments: [] });
+  const superseded = draft.commit !== undefined && draft.commit !== diff.to;
+  const all = superseded ? [] : draft.comments;
+  const set = (comments: LineComment[]): void => setDraft({ commit: diff.to, comments });
+  useEffect(() => void (draft.commit ?? set([])), []);
   const [feedback, setFeedback] = useDraft(`feedback ${work.taskId}`, "");
+  const [recipient, setRecipient] = useDraft(`recipient ${work.taskId}`, "");
+  const [restart, setRestart] = useDraft(`restart ${work.taskId}`, true);
   const comments = all.filter((comment) => comment.body.trim());
-  const submit = async ({ decision, subtask, restart }: Values): Promise<void> => {
+  const submit = async ({ decision }: Values): Promise<void> => {
     const changes = decision === "CHANGES_REQUESTED";
-    const subtaskIds = changes && subtask ? [subtask] : undefined;
+    const subtaskIds = changes && feedback.trim() ? work.subtaskIds?.filter((id) => !recipient || id === recipient) : undefined;
     await act(work.subtaskIds ? "task.graph-review" : "task.review", { taskId: work.taskId, decision, feedback, commit: diff.to, comments, subtaskIds });
-    set([]);
+    setDraft({ comments: [] });
     setFeedback("");
+    setRecipient("");
     if (changes && restart) {
       await carryOn(t("The review is recorded, but the next round did not start"), () => rework(work));
     }
   };
   const buttons = (
     <>
-      <small>{comments.length ? t("Line comments: {n}", { n: comments.length }) : t("Click a line's number to comment on it.")}</small>
+      <small>{comments.length ? t("Line comments: {n}. They ask for changes, so remove them to approve.", { n: comments.length }) : t("Click a line's number to comment on it.")}</small>
       {work.subtaskIds && feedback.trim() && (
-        <select name="subtask" aria-label={t("Who gets the feedback")}>
+        <select name="subtask" value={recipient} onChange={(e) => setRecipient(e.currentTarget.value)} aria-label={t("Who gets the feedback")}>
           <option value="">{t("Feedback for every subtask")}</option>
           {work.subtaskIds.map((id) => (
             <option key={id} value={id}>
@@ -50,7 +57,7 @@ function Review({ work, diff, source }: { work: Reviewable; diff: DiffResult; so
           ))}
         </select>
       )}
-      <Tick name="restart" label={t("Start the rework at once")} ticked />
+      <Tick name="restart" label={t("Start the rework at once")} ticked={restart} onTick={setRestart} />
       <button type="submit" name="decision" value="CHANGES_REQUESTED" disabled={!feedback.trim() && comments.length === 0}>
         {t("Request changes")}
       </button>
@@ -59,13 +66,28 @@ function Review({ work, diff, source }: { work: Reviewable; diff: DiffResult; so
       </button>
     </>
   );
+  const earlier = draft.comments.filter((comment) => comment.body.trim()).map(({ path, line, body }) => `${path}:${line}: ${body}`);
+  const goOn = (): void => {
+    setFeedback([feedback, ...earlier].filter(Boolean).join("\n"));
+    set([]);
+  };
   return (
-    <Comments.Provider value={useMemo(() => ({ all, set }), [all, diff.to])}>
+    <Comments.Provider value={useMemo(() => (superseded ? undefined : { all, set }), [draft, diff.to])}>
       {useMemo(() => <Diff diff={diff} source={source} />, [diff])}
       <div class="review">
-        <Form name="review" submit={submit} buttons={buttons}>
-          <textarea name="feedback" rows={1} value={feedback} placeholder={t("Feedback on the whole")} aria-label={t("Feedback on the whole")} onInput={(e) => setFeedback(e.currentTarget.value)} />
-        </Form>
+        {superseded ? (
+          <div class="actions" role="alert">
+            <strong>{t("This is a newer commit than the one that you were reading.")}</strong>
+            <small>{earlier.length > 0 && t("Your line comments move into the feedback.")}</small>
+            <button type="button" data-superseded onClick={goOn}>
+              {t("Review this one")}
+            </button>
+          </div>
+        ) : (
+          <Form name="review" submit={submit} buttons={buttons}>
+            <textarea name="feedback" rows={1} value={feedback} placeholder={t("Feedback on the whole")} aria-label={t("Feedback on the whole")} onInput={(e) => setFeedback(e.currentTarget.value)} />
+          </Form>
+        )}
       </div>
     </Comments.Provider>
   );

@@ -7,6 +7,7 @@ import { useQuery } from "../state/query";
 import type { Params } from "../state/route";
 import { revealed } from "../text/format";
 import { t } from "../text/language";
+import { Comments } from "./comments";
 import { FileTree, inTreeOrder, StatusMark } from "./FileTree";
 import { Lines } from "./Lines";
 import { type FilePatch, parsePatch } from "./patch";
@@ -54,6 +55,14 @@ function FileBody({ file, patch, cut, eager, source }: FileProps): VNode {
   const [wanted, want] = useState(false);
   if (file.binary) {
     return <p class="remark">{t("A binary file, which is not shown.")}</p>;
+  }
+  if (patch?.submodule) {
+    // Its lines are Git's own words, and take no comment.
+    return (
+      <Comments.Provider value={undefined}>
+        <Lines path={file.path} lines={patch.lines} eager />
+      </Comments.Provider>
+    );
   }
   if (!cut) {
     return patch?.lines.length ? <Lines path={file.path} lines={patch.lines} eager={eager} /> : <p class="remark">{t("No lines changed.")}</p>;

@@ -4,10 +4,9 @@ import { Action, carryOn } from "../kit/Action";
 import { AgentField } from "../kit/AgentField";
 import { Field } from "../kit/Form";
 import { act, begin } from "../state/api";
-import { canAct } from "../state/repository";
-import { link } from "../state/route";
+import { useDraft } from "../state/draft";
 import { t } from "../text/language";
-import { CleanUp, Stop } from "../work/WorkActions";
+import { CleanUp, ReviewLink, Stop } from "../work/WorkActions";
 import { ReleaseAction } from "../work/Release";
 
 /** Takes a step that starts nothing by itself, and then has the run go on. */
@@ -17,14 +16,15 @@ async function thenRun(action: string, params: { taskId: string; subtaskId?: str
 }
 
 function PlanActions({ taskId }: { taskId: string }): VNode {
+  const [feedback, setFeedback] = useDraft(`plan ${taskId}`, "");
   return (
     <>
       <Action name="reject" label={t("Reject")} look="danger" run={() => act("task.graph-reject", { taskId })}>
         <p>{t("The goal is stopped, and nothing of this plan is run.")}</p>
       </Action>
-      <Action name="replan" label={t("Ask for another plan")} run={({ feedback }) => thenRun("task.graph-reject", { taskId, feedback })}>
+      <Action name="replan" label={t("Ask for another plan")} run={() => thenRun("task.graph-reject", { taskId, feedback }).then(() => setFeedback(""))}>
         <Field label={t("What should be different?")}>
-          <textarea name="feedback" rows={4} required />
+          <textarea name="feedback" rows={4} required value={feedback} onInput={(e) => setFeedback(e.currentTarget.value)} />
         </Field>
       </Action>
       <Action name="accept" label={t("Accept and run")} look="primary" run={() => thenRun("task.graph-accept", { taskId })} />
@@ -44,8 +44,8 @@ function Resolve({ taskId, subtaskId }: { taskId: string; subtaskId?: string }):
 function NextStep({ graph }: { graph: Graph }): VNode | null {
   const taskId = graph.id;
   const names = (command: string): boolean => Boolean(graph.next?.startsWith(`coordinate-agents ${command} `));
-  if (graph.run?.stop?.code === "MAX_ROUNDS_REACHED" && !graph.run.active) {
-    const rounds = (graph.run.maxRounds ?? 0) + 1;
+  if (graph.run?.stop?.code === "MAX_ROUNDS_REACHED" && !graph.run.active && !names("graph review")) {
+    const rounds = Number(/--max-rounds (\d+)/.exec(graph.run.stop.next ?? "")?.[1] ?? (graph.run.maxRounds ?? 0) + 1);
     return <Action name="run" label={t("Allow round {n}", { n: rounds })} look="primary" run={() => begin("run", { taskId, maxRounds: rounds })} />;
   }
   if (names("graph resume")) {
@@ -58,12 +58,8 @@ function NextStep({ graph }: { graph: Graph }): VNode | null {
   if (names("check run")) {
     return <Action name="check" label={t("Run the checks again")} look="primary" run={() => begin("check.run", { taskId })} />;
   }
-  if (names("graph review") && canAct.value) {
-    return (
-      <a class="button primary" href={link(["graphs", taskId, "changes"])}>
-        {t("Review")}
-      </a>
-    );
+  if (names("graph review")) {
+    return <ReviewLink page={["graphs", taskId, "changes"]} />;
   }
   return names("run") && !graph.run?.active ? <Action name="run" label={t("Run")} look="primary" run={() => begin("run", { taskId })} /> : null;
 }
@@ -77,7 +73,7 @@ export function GraphActions({ graph }: { graph: Graph }): VNode {
   return (
     <>
       {working && <Stop action="task.graph-stop" work={{ taskId }} />}
-      {["APPROVED", "STOPPED"].includes(graph.state) && graph.subtasks.some((subtask) => subtask.worktreePath) && <CleanUp action="task.graph-cleanup" taskId={taskId} />}
+      {["APPROVED", "STOPPED"].includes(graph.state) && graph.subtasks.some((subtask) => subtask.worktreePath && !subtask.worktreeRemoved) && <CleanUp action="task.graph-cleanup" taskId={taskId} />}
       {graph.integration?.conflict && !working && <Resolve taskId={taskId} />}
       {graph.state === "APPROVED" ? <ReleaseAction taskId={taskId} commit={graph.review?.aggregateCommit} release={graph.release} /> : <NextStep graph={graph} />}
     </>

@@ -73,12 +73,19 @@ function Tab({ graph, tab }: { graph: Graph; tab: string }): VNode {
   }
 }
 
+function standing({ run, integration, state, reason }: Graph): string | null {
+  if (integration?.conflict && state === "ERROR") {
+    return t("The subtasks' work conflicts. Resolve and “git add” it in the integration's worktree, or give it to an agent.");
+  }
+  return !run?.active && run?.stop?.code === "MAX_ROUNDS_REACHED" && state !== "APPROVED" ? run.stop.reason : reason;
+}
+
 export function GraphPage({ id, tab }: { id: string; tab: string }): VNode {
   return (
     <Loaded query={useGraph(id)}>
       {({ graph }) => (
         <>
-          <Heading title={graph.parentTask.title} trail={[[t("Graphs"), link(["graphs"])], [id, link(["graphs", id])]]} badge={<Badge state={graph.state} />} about={graph.reason}>
+          <Heading title={graph.parentTask.title} trail={[[t("Graphs"), link(["graphs"])], [id, link(["graphs", id])]]} badge={<Badge state={graph.release?.state === "LANDED" ? "LANDED" : graph.state} />} about={standing(graph)}>
             <GraphActions graph={graph} />
           </Heading>
           <Questions taskId={id} />

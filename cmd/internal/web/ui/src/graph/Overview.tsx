@@ -85,7 +85,7 @@ function Integration({ graph }: { graph: Graph }): VNode | null {
           ]}
         />
         <Checks run={integration.checks} />
-        {!integration.stale && <Problem error={integration.lastError} />}
+        {!integration.stale && graph.state !== "RUNNING" && <Problem error={integration.lastError} />}
       </Card>
     )
   );

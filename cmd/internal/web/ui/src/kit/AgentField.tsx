@@ -14,7 +14,7 @@ export function AgentField({ name, role }: { name: string; role: keyof Workflow 
           .filter((agent) => agent.adapter !== "bus")
           .map((agent) => (
             <option key={agent.id} value={agent.id} selected={agent.id === data.workflow[role]}>
-              {agent.fault ? t("{agent} (cannot start)", { agent: agent.id }) : agent.id}
+              {agent.fault ? t("{agent} (missing)", { agent: agent.id }) : agent.id}
             </option>
           ))}
       </select>

@@ -30,7 +30,7 @@ export function useAttempt(): Attempt {
 
 type FormProps = { name: string; submit: (values: Values) => Promise<unknown>; buttons: ComponentChildren; children?: ComponentChildren };
 
-/** What was typed stays when the action is refused. Ctrl-Enter submits from a text area too. */
+/** What was typed stays when the action is refused. In a dialog, Ctrl-Enter submits from a text area too. */
 export function Form({ name, submit, buttons, children }: FormProps): VNode {
   const attempt = useAttempt();
   return (
@@ -43,7 +43,7 @@ export function Form({ name, submit, buttons, children }: FormProps): VNode {
         const values = Object.fromEntries(new FormData(e.currentTarget, e.submitter)) as Values;
         void attempt.run(() => submit(values));
       }}
-      onKeyDown={(e) => e.key === "Enter" && (e.ctrlKey || e.metaKey) && e.currentTarget.querySelector<HTMLElement>("button[type=submit]")?.click()}
+      onKeyDown={(e) => e.key === "Enter" && (e.ctrlKey || e.metaKey) && e.currentTarget.closest("dialog") && e.currentTarget.requestSubmit()}
     >
       {children}
       <Problem error={attempt.error} />
@@ -62,10 +62,10 @@ export function Field({ label, help, children }: { label: string; help?: string;
   );
 }
 
-export function Tick({ name, label, ticked }: { name: string; label: string; ticked?: boolean }): VNode {
+export function Tick({ name, label, ticked, onTick }: { name: string; label: string; ticked?: boolean; onTick?: (ticked: boolean) => void }): VNode {
   return (
     <label class="tick">
-      <input type="checkbox" name={name} defaultChecked={ticked} />
+      <input type="checkbox" name={name} defaultChecked={ticked} onChange={(e) => onTick?.(e.currentTarget.checked)} />
       {label}
     </label>
   );

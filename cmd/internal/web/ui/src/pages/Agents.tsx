@@ -30,12 +30,12 @@ function Layers({ used, values }: { used: string; values: [source: string, value
 
 function Edit({ agent, path }: { agent: AgentSettings; path: string }): VNode {
   const before = { command: agent.user.command ?? "", args: agent.user.args ? JSON.stringify(agent.user.args) : "" };
-  // Only what was changed is sent: the arguments are shown with their secrets hidden.
   const save = async (values: Values): Promise<void> => {
     for (const field of ["args", "command"] as const) {
       const value = values[field]?.trim() ?? "";
       if (value !== before[field]) {
-        await act("config.set", { key: `agent.${agent.id}.${field}`, value: value || (field === "args" ? "[]" : agent.defaultCommand) });
+        const key = `agent.${agent.id}.${field}`;
+        await (value ? act("config.set", { key, value }) : act("config.unset", { key }));
       }
     }
   };

@@ -35,7 +35,7 @@ export function Bus(): VNode {
   );
   return (
     <>
-      <Heading title={t("Bus")} />
+      <Heading title={t("Bus")} about={t("Oldest first. An agent in a terminal is told directly, so its copy here stays new.")} />
       <Loaded query={useQuery<BusStatusResult>(["bus"])}>{(bus) => <Queues bus={bus} />}</Loaded>
       <h2 class="section">
         {agent ? t("Messages to {agent}", { agent }) : t("Messages")}

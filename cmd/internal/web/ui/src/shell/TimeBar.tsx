@@ -19,6 +19,10 @@ export function TimeBar(): VNode {
   const shown = Math.min(at.value ?? last, last);
   const past = at.value !== undefined;
   const move = (to: number): void => adjust({ at: to >= last ? undefined : Math.max(1, to) });
+  const backToNow = (): void => {
+    move(last);
+    document.querySelector<HTMLElement>(".timebar input")?.focus();
+  };
   return (
     <footer class="timebar">
       <button type="button" class="plain" data-step="back" aria-label={t("One event back")} title={t("One event back")} disabled={shown <= 1} onClick={() => move(shown - 1)}>
@@ -33,7 +37,7 @@ export function TimeBar(): VNode {
         {past && <Moment />}
       </div>
       {past ? (
-        <button type="button" class="primary now" data-step="now" onClick={() => move(last)}>
+        <button type="button" class="primary now" data-step="now" onClick={backToNow}>
           {t("Back to now")}
         </button>
       ) : (

@@ -11,22 +11,37 @@ import { canAct } from "../state/repository";
 import { t } from "../text/language";
 import { Pane } from "./Pane";
 
-/** An answer to a question is typed at once. Any other message waits until the agent can take it. */
-export function Reply({ sessionId, answer }: { sessionId: string; answer: boolean }): VNode | null {
-  const [input, setInput] = useDraft(`reply ${sessionId}`, "");
+/**
+ * An answer to a question is typed at once. Any other message waits until the agent can take it.
+ * Text stays what it was begun as: it never lands in a question that its writer has not seen.
+ */
+export function Reply({ sessionId, question }: { sessionId: string; question?: string }): VNode | null {
+  const [draft, setDraft] = useDraft<{ input: string; question?: string }>(`reply ${sessionId}`, { input: "" });
   const [outcome, setOutcome] = useState("");
+  const { input } = draft;
+  const meant = input ? draft.question : question;
+  const answer = meant !== undefined;
   const submit = async (): Promise<void> => {
+    if (answer && meant !== question) {
+      setDraft({ input, question });
+      setOutcome(t("Nothing was sent: that question is gone. Look at the terminal, then send it again if it still fits."));
+      return;
+    }
     const { delivery } = await act<SessionWriteResult>("session.write", { sessionId, input, answer });
     setOutcome(delivery.state === "queued" ? t("It will be typed once the agent can take it.") : (delivery.reason ?? t("Sent.")));
-    setInput(delivery.state === "failed" ? input : "");
+    setDraft(delivery.state === "failed" ? draft : { input: "" });
+  };
+  const edit = (text: string): void => {
+    setOutcome("");
+    setDraft({ input: text, question: meant });
   };
   const label = answer ? t("Your answer, typed as keys and followed by Enter") : t("A message for the agent");
   return canAct.value ? (
     <div class="reply">
       <Form name="reply" submit={submit} buttons={<button type="submit">{answer ? t("Answer") : t("Send")}</button>}>
-        <input name="input" required autoComplete="off" value={input} placeholder={label} aria-label={label} onInput={(e) => setInput(e.currentTarget.value)} />
+        <input name="input" required={!answer} autoComplete="off" value={input} placeholder={label} aria-label={label} onInput={(e) => edit(e.currentTarget.value)} />
       </Form>
-      <small role="status">{input ? "" : outcome}</small>
+      <small role="status">{outcome || (!answer && question !== undefined && t("This is a message, which waits until the question is answered. Empty the box to answer."))}</small>
     </div>
   ) : null;
 }
@@ -44,7 +59,7 @@ export function Console({ session }: { session: Session }): VNode {
           </button>
         )}
       </Pane>
-      {open && !typing && <Reply sessionId={session.id ?? ""} answer={session.needsInput} />}
+      {open && !typing && <Reply sessionId={session.id ?? ""} question={session.needsInput ? (session.question ?? "") : undefined} />}
     </div>
   );
 }

@@ -15,7 +15,7 @@ function isQuestion({ kind }: Attention): boolean {
 
 function wayOn(item: Attention): { href: string; label: string } {
   if (isQuestion(item) || !item.taskId) {
-    return { href: link(["sessions", item.sessionId ?? ""]), label: t("Open the terminal") };
+    return { href: link(item.workspaceId ? ["pairs", item.workspaceId] : ["sessions", item.sessionId ?? ""]), label: t("Open the terminal") };
   }
   if (item.kind === "ready-for-review") {
     return { href: link(["tasks", item.taskId, "changes"]), label: t("Read the changes") };
@@ -28,10 +28,10 @@ export function AttentionList({ items }: { items: Attention[] }): VNode {
     <ul class="attention">
       {items.map((item) => {
         const tone: Tone = item.kind === "failed" ? "bad" : item.kind === "ready-for-release" ? "good" : "ask";
-        const subject = [item.taskId, item.subtaskId && (isDuty(item.subtaskId) ? word(item.subtaskId) : item.subtaskId)].filter(Boolean).join(" / ") || (item.sessionId ?? "");
+        const subject = [item.taskId, item.subtaskId && (isDuty(item.subtaskId) ? word(item.subtaskId) : item.subtaskId)].filter(Boolean).join(" / ") || (item.agentId ?? "");
         const { href, label } = wayOn(item);
         return (
-          <li key={`${item.kind} ${subject}`} class={tone} data-kind={item.kind}>
+          <li key={`${item.kind} ${subject} ${item.sessionId}`} class={tone} data-kind={item.kind}>
             <header>
               <Badge state={item.kind} tone={tone} />
               <span class="subject">
@@ -46,7 +46,7 @@ export function AttentionList({ items }: { items: Attention[] }): VNode {
               </a>
             </header>
             {isQuestion(item) ? <Output text={item.details} /> : item.details && <p class="prose">{item.details}</p>}
-            {isQuestion(item) && item.sessionId && <Reply sessionId={item.sessionId} answer={item.kind === "needs-input"} />}
+            {isQuestion(item) && item.sessionId && <Reply sessionId={item.sessionId} question={item.kind === "needs-input" ? (item.details ?? "") : undefined} />}
             {!canAct.value && at.value === undefined && <Command line={item.next} />}
           </li>
         );

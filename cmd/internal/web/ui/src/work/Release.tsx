@@ -33,7 +33,7 @@ export function ReleaseAction({ taskId, commit, release }: { taskId: string; com
         <p>{t("This authorizes the release of exactly the approved commit. It moves no branch yet.")}</p>
         <Facts rows={[[t("Commit"), <code>{commit}</code>]]} />
         <Field label={t("Type {word} to confirm", { word: confirmation })}>
-          <input name="confirm" required autoComplete="off" spellcheck={false} />
+          <input name="confirm" required pattern={confirmation} autoComplete="off" spellcheck={false} />
         </Field>
       </Action>
     );

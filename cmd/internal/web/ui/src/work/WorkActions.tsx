@@ -1,16 +1,32 @@
 import type { VNode } from "preact";
-import type { Task } from "../api.gen";
+import type { GraphRecoveryResult, Task } from "../api.gen";
 import { Action, carryOn } from "../kit/Action";
 import { Field } from "../kit/Form";
 import { act, begin } from "../state/api";
+import { useDraft } from "../state/draft";
 import { canAct } from "../state/repository";
-import { link } from "../state/route";
+import { link, route } from "../state/route";
 import { t } from "../text/language";
 import { ReleaseAction } from "./Release";
 
+/** A graph's stop or clean-up succeeds as a whole, and says of each subtask what was refused. */
+async function actOnEach(action: string, params: object): Promise<void> {
+  const { outcomes } = await act<Partial<GraphRecoveryResult>>(action, params);
+  const refusal = outcomes?.find((outcome) => outcome.error)?.error;
+  await carryOn(t("Not all of it could be done"), () => (refusal ? Promise.reject(refusal) : Promise.resolve()));
+}
+
+export function ReviewLink({ page }: { page: string[] }): VNode | null {
+  return canAct.value && route.value.path.at(-1) !== "changes" ? (
+    <a class="button primary" href={link(page)}>
+      {t("Review")}
+    </a>
+  ) : null;
+}
+
 export function Stop({ action, work }: { action: string; work: { taskId: string; subtaskId?: string } }): VNode {
   return (
-    <Action name={work.subtaskId ? "stop-subtask" : "stop"} label={t("Stop")} look="danger" run={({ reason }) => act(action, { ...work, reason })}>
+    <Action name={work.subtaskId ? "stop-subtask" : "stop"} label={t("Stop")} look="danger" run={({ reason }) => actOnEach(action, { ...work, reason })}>
       <p>{t("The agents of {name} are ended. Their work is kept, and can be resumed.", { name: work.subtaskId ?? work.taskId })}</p>
       <Field label={t("Reason (optional)")}>
         <input name="reason" autoComplete="off" />
@@ -21,18 +37,19 @@ export function Stop({ action, work }: { action: string; work: { taskId: string;
 
 export function CleanUp({ action, taskId }: { action: string; taskId: string }): VNode {
   return (
-    <Action name="cleanup" label={t("Clean up")} run={() => act(action, { taskId })}>
+    <Action name="cleanup" label={t("Clean up")} run={() => actOnEach(action, { taskId })}>
       <p>{t("The worktrees are removed. Their branches stay, and what is uncommitted in them is saved under a Git ref.")}</p>
     </Action>
   );
 }
 
 function Dispatch({ task }: { task: Task }): VNode {
+  const [draft, setDraft] = useDraft(`spec ${task.id}`, "");
   return (
     <Action name="dispatch" label={t("Start the agent")} look="primary" run={({ spec }) => begin("task.dispatch", { taskId: task.id, spec })}>
       {!task.spec && (
         <Field label={t("Spec")}>
-          <textarea name="spec" rows={6} required />
+          <textarea name="spec" rows={6} required value={draft} onInput={(e) => setDraft(e.currentTarget.value)} />
         </Field>
       )}
     </Action>
@@ -49,15 +66,11 @@ export function TaskActions({ task }: { task: Task }): VNode {
   return (
     <>
       {["IMPLEMENTING", "WAITING_IMPLEMENTER"].includes(task.status) && <Stop action="task.stop" work={{ taskId }} />}
-      {(halted || task.status === "APPROVED") && task.worktreePath && <CleanUp action="task.cleanup" taskId={taskId} />}
+      {(halted || task.status === "APPROVED") && task.worktreePath && !task.worktreeRemoved && <CleanUp action="task.cleanup" taskId={taskId} />}
       {halted && task.lastError?.code === "CHECK_FAILED" && <Action name="check" label={t("Run the checks again")} run={() => begin("check.run", { taskId })} />}
       {halted && <Action name="resume" label={t("Resume and run")} look="primary" run={resume} />}
       {task.next?.startsWith("coordinate-agents task dispatch ") && <Dispatch task={task} />}
-      {task.status === "REVIEWING" && canAct.value && (
-        <a class="button primary" href={link(["tasks", taskId, "changes"])}>
-          {t("Review")}
-        </a>
-      )}
+      {task.status === "REVIEWING" && <ReviewLink page={["tasks", taskId, "changes"]} />}
       {task.status === "APPROVED" && task.branch && <ReleaseAction taskId={taskId} commit={task.implementationCommit} release={task.release} />}
     </>
   );

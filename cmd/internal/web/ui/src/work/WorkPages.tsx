@@ -47,7 +47,7 @@ function Summary({ work, reviews, children }: { work: Task | Subtask; reviews: V
                 [t("Starts from"), work.baseCommit && <Commit id={work.baseCommit} />],
                 [t("Commit"), work.implementationCommit && <Commit id={work.implementationCommit} />],
                 [t("Branch"), work.branch && <code>{work.branch}</code>],
-                [t("Worktree"), work.worktreePath && <code>{work.worktreePath}</code>],
+                [t("Worktree"), work.worktreeRemoved ? t("Removed") : work.worktreePath && <code>{work.worktreePath}</code>],
                 [t("Saved work"), work.savedRef && <code>{work.savedRef}</code>],
                 [t("Stopped because"), work.stopReason],
                 [t("Created"), <Ago time={work.createdAt} />],

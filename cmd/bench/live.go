@@ -102,6 +102,9 @@ func measureKey(ctx context.Context, w site) (medians, error) {
 	return interleave(ctx, liveRounds,
 		func() (time.Duration, error) {
 			inPage += "="
+			// A person's keys fall anywhere between two frames; without this, each would just miss one.
+			const frame = time.Second / 60
+			time.Sleep(frame * time.Duration(len(inPage)) / liveRounds)
 			return timeArrival(func() error { return w.tab.Type("=") }, func() (time.Time, error) { return w.tab.Drawn(hasText, screen, inPage) })
 		},
 		func() (time.Duration, error) {

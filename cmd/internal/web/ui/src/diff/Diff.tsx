@@ -56,7 +56,7 @@ function FileBody({ file, patch, cut, eager, source }: FileProps): VNode {
   if (file.binary) {
     return <p class="remark">{t("A binary file, which is not shown.")}</p>;
   }
-  if (patch?.submodule) {
+  if (file.submodule && patch) {
     // Its lines are Git's own words, and take no comment.
     return (
       <Comments.Provider value={undefined}>

@@ -2,7 +2,7 @@
 
 /** A line has the number of each side that it is on. A header begins a hunk, and a note is Git's own remark. */
 export type Line = { kind: "header" | "context" | "added" | "removed" | "note"; text: string; old?: number; new?: number };
-export type FilePatch = { lines: Line[]; modes: string[]; submodule: boolean };
+export type FilePatch = { lines: Line[]; modes: string[] };
 
 const escapes: Record<string, string> = { a: "\x07", b: "\b", f: "\f", n: "\n", r: "\r", t: "\t", v: "\v" };
 
@@ -51,7 +51,7 @@ export function parsePatch(patch: string): Map<string, FilePatch> {
     const firstHunk = rows.findIndex((row) => row.startsWith("@@ "));
     const header = firstHunk < 0 ? rows : rows.slice(0, firstHunk);
     const path = pathOf(header);
-    const file = files.get(path) ?? { lines: [], modes: [], submodule: header.some((row) => /^(index|new file|deleted file) .* 160000$/.test(row)) };
+    const file = files.get(path) ?? { lines: [], modes: [] };
     // An ordinary new file's mode says nothing; an executable's or a link's does.
     file.modes.push(...header.flatMap((row) => /^(?:(?:old|new) mode |new file mode (?!100644))(\d+)$/.exec(row)?.[1] ?? []));
     readHunks(rows.slice(header.length), file.lines);

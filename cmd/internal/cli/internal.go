@@ -3,6 +3,7 @@ package cli
 import (
 	"coordinate-agents/adapters"
 	"coordinate-agents/adapters/acp"
+	_ "coordinate-agents/cmd/internal/skipinit" // for a quicker start
 	"coordinate-agents/cmd/internal/wire"
 	"coordinate-agents/commands"
 	"coordinate-agents/sessions"

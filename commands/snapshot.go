@@ -6,7 +6,10 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"runtime/debug"
+	"unsafe"
 
+	"coordinate-agents/commands/pack"
 	"coordinate-agents/commands/repo"
 	"coordinate-agents/journal"
 	"coordinate-agents/projections"
@@ -19,7 +22,7 @@ const snapshotEventsMin = 1000
 
 // snapshotFormat goes up when the state comes to hold more of events that are already
 // stored. Builds alone do not tell that, since packagers may give every file the same time.
-const snapshotFormat = 2
+const snapshotFormat = 3
 
 // snapshots is guarded by rt.writing.
 type snapshots struct {
@@ -27,7 +30,7 @@ type snapshots struct {
 	writing  bool
 }
 
-// snapshotHeader is a snapshot's first line; the encoded state follows it.
+// snapshotHeader is a snapshot's first line; the packed state follows it.
 type snapshotHeader struct {
 	Format   int          `json:"format"`
 	Build    string       `json:"build"`
@@ -35,7 +38,7 @@ type snapshotHeader struct {
 	Checksum uint32       `json:"checksum"`
 }
 
-func (rt *Runtime) snapshotPath() string { return filepath.Join(rt.repo.StateDir(), "snapshot.json") }
+func (rt *Runtime) snapshotPath() string { return filepath.Join(rt.repo.StateDir(), "snapshot") }
 
 // readSnapshot returns the snapshot's state and where in the journal it ends.
 // A snapshot that is missing, damaged, of another build or of another history
@@ -45,11 +48,14 @@ func (rt *Runtime) readSnapshot(j *journal.Journal) (*projections.State, journal
 	if err != nil {
 		return projections.New(), journal.Head{}
 	}
+	// All that is allocated here is kept, so collecting meanwhile would be in vain.
+	defer debug.SetGCPercent(debug.SetGCPercent(-1))
 	first, body, _ := bytes.Cut(data, []byte("\n"))
 	var header snapshotHeader
 	if schemas.Unmarshal(first, &header) == nil && header.Format == snapshotFormat && header.Build == rt.options.Build &&
 		header.Checksum == crc32.ChecksumIEEE(body) && j.Holds(rt.life, header.Head) {
-		if state, err := projections.Decode(body); err == nil && state.Sequence == header.Head.Sequence {
+		// Nothing else has body, so it can serve as the state's strings without a copy.
+		if state := new(projections.State); pack.Unmarshal(unsafe.String(unsafe.SliceData(body), len(body)), state) == nil && state.Sequence == header.Head.Sequence {
 			return state, header.Head
 		}
 	}
@@ -83,11 +89,9 @@ func (rt *Runtime) writeSnapshot(newEvents uint64) {
 	if rt.dropSnapshotIfDamaged(rt.journal) || !due {
 		return
 	}
+	_ = os.Remove(rt.snapshotPath() + ".json") // An earlier release's, which no other build reads.
 	err := repo.Replace(rt.snapshotPath(), false, func(w io.Writer) error {
-		body, err := rt.state.Encode()
-		if err != nil {
-			return err
-		}
+		body := pack.Marshal(rt.state)
 		header, err := schemas.Marshal(snapshotHeader{snapshotFormat, rt.options.Build, rt.head, crc32.ChecksumIEEE(body)})
 		if err != nil {
 			return err

@@ -109,11 +109,19 @@ func (s *State) touch(e schemas.Event) bool {
 	if g := s.Graphs[e.TaskID]; g != nil {
 		g.UpdatedAt = e.Timestamp
 		g.foldTimeline(e)
-		s.GraphOrder.touch(e.TaskID)
-	} else {
-		s.TaskOrder.touch(e.TaskID)
 	}
+	s.markLatest(e.TaskID)
 	return true
+}
+
+func (s *State) markLatest(id schemas.TaskID) {
+	if g := s.Graphs[id]; g != nil {
+		s.GraphOrder.touch(id)
+		s.GraphsAtIssue.touchIf(id, g.atIssue())
+	} else {
+		s.TaskOrder.touch(id)
+		s.TasksAtIssue.touchIf(id, s.Tasks[id].atIssue())
+	}
 }
 
 // with returns list plus item, leaving list's own array as it was.

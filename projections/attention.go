@@ -43,7 +43,7 @@ func (s *State) waitsFor(w *Work) schemas.AttentionKind {
 func (s *State) Attention(limit int) []schemas.Attention {
 	items := s.SessionAttention()
 	limit += len(items)
-	for _, order := range []*Recency{&s.GraphOrder, &s.TaskOrder} {
+	for _, order := range []*Recency{&s.GraphsAtIssue, &s.TasksAtIssue} {
 		for id := range order.Latest("") {
 			if len(items) >= limit {
 				break
@@ -89,6 +89,19 @@ func (s *State) SessionAttention() (items []schemas.Attention) {
 	return items
 }
 
+// atIssue is false only where WorkAttention is sure to list nothing.
+func (t *Task) atIssue() bool {
+	return t != nil && (t.Phase == Failed || t.Phase == Succeeded && !t.Approved)
+}
+
+func (g *Graph) atIssue() bool {
+	return g.awaitsRelease() || !g.Approved() && (!g.Stopped || g.StopCode != "")
+}
+
+func (g *Graph) awaitsRelease() bool {
+	return g.Approved() && g.Review.Reviewer != "" && (g.Release == nil || g.Release.State != schemas.ReleaseStateLanded)
+}
+
 // WorkAttention lists what of a task or graph has come to rest, and waits for a person.
 func (s *State) WorkAttention(id schemas.TaskID) (items []schemas.Attention) {
 	if t := s.Tasks[id]; t != nil {
@@ -100,14 +113,12 @@ func (s *State) WorkAttention(id schemas.TaskID) (items []schemas.Attention) {
 		}
 	}
 	switch g := s.Graphs[id]; {
-	case g == nil:
+	case g == nil || !g.atIssue():
 		return nil
-	case g.Approved() && g.Review.Reviewer != "" && (g.Release == nil || g.Release.State != schemas.ReleaseStateLanded):
+	case g.awaitsRelease():
 		return append(items, schemas.Attention{
 			Kind: schemas.AttentionRelease, TaskID: id, Message: fmt.Sprintf("%s is approved, and ready for release", id), Since: g.Review.DecidedAt, Next: s.NextForRelease(id),
 		})
-	case g.Approved(), g.Stopped && g.StopCode == "":
-		return nil
 	default:
 		return g.attention()
 	}

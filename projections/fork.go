@@ -16,6 +16,7 @@ func (s *State) Fork() *State {
 	f.origin = s
 	f.Tasks, f.Graphs, f.Sessions, f.Workspaces = maps.Clone(s.Tasks), maps.Clone(s.Graphs), maps.Clone(s.Sessions), maps.Clone(s.Workspaces)
 	f.TaskOrder, f.GraphOrder = s.TaskOrder.clone(), s.GraphOrder.clone()
+	f.TasksAtIssue, f.GraphsAtIssue = s.TasksAtIssue.clone(), s.GraphsAtIssue.clone()
 	f.SessionOrder, f.WorkspaceOrder = slices.Clip(s.SessionOrder), slices.Clip(s.WorkspaceOrder)
 	f.LiveSessions, f.BusAssignments = slices.Clone(s.LiveSessions), slices.Clone(s.BusAssignments)
 	f.CheckoutHolders, f.CheckDirs = maps.Clone(s.CheckoutHolders), maps.Clone(s.CheckDirs)

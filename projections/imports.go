@@ -40,7 +40,7 @@ func (s *State) importTask(t *Task, d schemas.TaskImported) bool {
 	if n := len(d.Reviews); n > 0 && t.Phase != Succeeded && d.Reviews[n-1].Decision == schemas.ChangesRequested {
 		t.Feedback = d.Reviews[n-1].Feedback
 	}
-	s.TaskOrder.touch(t.ID.TaskID)
+	s.markLatest(t.ID.TaskID)
 	return true
 }
 
@@ -56,7 +56,7 @@ func (s *State) importGraph(g *Graph, d schemas.TaskGraphImported) bool {
 		integration.SourceRefs, integration.SourceFingerprint = sources, fingerprint
 		g.Integration, g.Review = &integration, d.Review
 	}
-	s.GraphOrder.touch(g.ID())
+	s.markLatest(g.ID())
 	return true
 }
 

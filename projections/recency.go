@@ -21,20 +21,36 @@ func (r *Recency) clone() Recency {
 }
 
 func (r *Recency) touch(id schemas.TaskID) {
-	if len(r.Log) > 0 && r.Log[len(r.Log)-1] == id {
+	if at, listed := r.Position[id]; listed && at == len(r.Log)-1 {
 		return
 	}
 	r.Position[id] = len(r.Log)
 	r.Log = append(r.Log, id)
-	if len(r.Log) > 2*len(r.Position)+16 {
+	r.compact()
+}
+
+// touchIf is touch for an ID that belongs in the list, and takes any other out.
+func (r *Recency) touchIf(id schemas.TaskID, belongs bool) {
+	if belongs {
+		r.touch(id)
+	} else {
+		delete(r.Position, id)
 		r.compact()
 	}
 }
 
+func (r *Recency) counts(i int) bool {
+	at, listed := r.Position[r.Log[i]]
+	return listed && at == i
+}
+
 func (r *Recency) compact() {
+	if len(r.Log) <= 2*len(r.Position)+16 {
+		return
+	}
 	kept := r.Log[:0]
 	for i, id := range r.Log {
-		if r.Position[id] == i {
+		if r.counts(i) {
 			r.Position[id] = len(kept)
 			kept = append(kept, id)
 		}
@@ -51,7 +67,7 @@ func (r *Recency) Latest(after schemas.TaskID) iter.Seq[schemas.TaskID] {
 			end = len(r.Log)
 		}
 		for i := end - 1; i >= 0; i-- {
-			if id := r.Log[i]; r.Position[id] == i && !yield(id) {
+			if r.counts(i) && !yield(r.Log[i]) {
 				return
 			}
 		}

@@ -23,6 +23,8 @@ type State struct {
 	Graphs     map[schemas.TaskID]*Graph
 	TaskOrder  Recency
 	GraphOrder Recency
+	// TasksAtIssue and GraphsAtIssue hold those that may wait for a person, so that asking need not look at all.
+	TasksAtIssue, GraphsAtIssue Recency
 	// CheckoutHolders gives the task being implemented in each checkout.
 	CheckoutHolders map[string]schemas.TaskID
 
@@ -72,6 +74,8 @@ func New() *State {
 		Graphs:          map[schemas.TaskID]*Graph{},
 		TaskOrder:       Recency{Position: map[schemas.TaskID]int{}},
 		GraphOrder:      Recency{Position: map[schemas.TaskID]int{}},
+		TasksAtIssue:    Recency{Position: map[schemas.TaskID]int{}},
+		GraphsAtIssue:   Recency{Position: map[schemas.TaskID]int{}},
 		CheckoutHolders: map[string]schemas.TaskID{},
 		Sessions:        map[schemas.SessionID]*Session{},
 		Workspaces:      map[schemas.WorkspaceID]*Workspace{},
@@ -85,7 +89,7 @@ func New() *State {
 }
 
 // Encode returns s in a canonical form that Decode reads. The form belongs to
-// one build of the program: it is for snapshots and comparison, not for storage.
+// one build of the program: it is for comparison, not for storage.
 func (s *State) Encode() ([]byte, error) { return schemas.Marshal(s) }
 
 // Decode reads what Encode wrote.

@@ -29,7 +29,13 @@ func measures() []measure {
 		{"graph", "the same Git calls", atMost(1.5), measureGraph},
 		{"run", "the critical path", atMost(1.1), measureUneven(runPrepared)},
 		{"advance", "the critical path", aim{}, measureUneven(advancePrepared)},
-		{"cold-start", "no snapshot", aim{}, measureColdStart},
+		{"scale-status-10k", "at 10 tasks", atMost(1.2), measureScale(10_000, "status")},
+		{"scale-status-100k", "at 10 tasks", atMost(1.2), measureScale(100_000, "status")},
+		{"scale-list-10k", "at 10 tasks", atMost(1.2), measureScale(10_000, "task", "list")},
+		{"scale-list-100k", "at 10 tasks", atMost(1.2), measureScale(100_000, "task", "list")},
+		{"cold-start", "an empty journal", atMost(5), measureColdStart(coldStartEvents, 0)},
+		{"cold-million", "at 100,000 events", atMost(10), measureColdStart(10*coldStartEvents, coldStartEvents)},
+		{"replay", "read and decode", atLeast(0.7), measureReplay},
 		{"web-graph", "its GET alone", within(time.Second), onWeb(measureGraphPage)},
 		{"web-tasks", "its GET alone", within(time.Second), onWeb(measureTasksPage)},
 		{"web-diff", "its GET alone", within(time.Second), onWeb(measureDiffPage)},
@@ -83,7 +89,7 @@ func run(ctx context.Context, out io.Writer, binary, only string) error {
 			return errors.New("interrupted")
 		}
 		if errors.Is(err, browser.ErrMissing) {
-			fmt.Fprintf(out, "%-11s skipped, as there is %v\n", m.name, err)
+			fmt.Fprintf(out, "%-18s skipped, as there is %v\n", m.name, err)
 			continue
 		}
 		if err != nil {

@@ -8,7 +8,7 @@ import (
 	"time"
 )
 
-const rowFormat = "%-11s %10s %10s  %-19s %6s  %-7s %s\n"
+const rowFormat = "%-18s %10s %10s  %-19s %6s  %-7s %s\n"
 
 // measure is one row of the report.
 type measure struct {
@@ -25,6 +25,8 @@ type result struct {
 	format string
 	// warning, if set, says why the ratio should not be trusted.
 	warning string
+	// note, if set, is a further figure.
+	note string
 }
 
 func (r result) ratio() float64 { return r.ours / r.baseline }
@@ -57,6 +59,9 @@ func (m measure) print(out io.Writer, r result) {
 	}
 	fmt.Fprintf(out, rowFormat, m.name, fmt.Sprintf(r.format, r.ours), fmt.Sprintf(r.format, r.baseline),
 		m.baseline, fmt.Sprintf("%.2f", r.ratio()), wanted, met)
+	if r.note != "" {
+		fmt.Fprintf(out, "  %s\n", r.note)
+	}
 	if r.warning != "" {
 		fmt.Fprintf(out, "  warning: %s\n", r.warning)
 	}

@@ -12,7 +12,7 @@ import (
 	"coordinate-agents/schemas"
 )
 
-const snapshotPath = ".git/agent-bus/snapshot.json"
+const snapshotPath = ".git/agent-bus/snapshot"
 
 // withSnapshot returns a repository whose snapshot holds the word "landmark"
 // and is followed by more events.
@@ -60,11 +60,11 @@ func TestRestartUsesTheSnapshot(t *testing.T) {
 	r := withSnapshot(t)
 	stopDaemon(r)
 	header, body, _ := strings.Cut(r.Read(snapshotPath), "\n")
-	edited := strings.ReplaceAll(body, "landmark", "from the snapshot")
+	edited := strings.ReplaceAll(body, "landmark", "imagined")
 	checksum := func(text string) string { return fmt.Sprint(`"checksum":`, crc32.ChecksumIEEE([]byte(text))) }
 	r.Write(snapshotPath, strings.Replace(header, checksum(body), checksum(edited), 1)+"\n"+edited)
 
-	if list := r.Run("task", "list", "--json").Stdout; !strings.Contains(list, "from the snapshot") || !strings.Contains(list, "after the snapshot") {
+	if list := r.Run("task", "list", "--json").Stdout; !strings.Contains(list, "imagined") || !strings.Contains(list, "after the snapshot") {
 		t.Errorf("tasks: %s", list)
 	}
 	requireEqual(r, "the replay matches", replay(r).MatchesLive, false)

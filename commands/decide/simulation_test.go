@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"coordinate-agents/commands/decide"
+	"coordinate-agents/commands/pack"
 	"coordinate-agents/projections"
 	"coordinate-agents/schemas"
 )
@@ -242,9 +243,17 @@ func (w *world) checkReplay() {
 		e.Message = original.Message
 		require(replayed.Apply(e) == nil, "event %d does not replay", e.Sequence)
 		if i == snapshotAt {
-			snapshot, _ := replayed.Encode()
-			replayed, err = projections.Decode(snapshot)
-			require(err == nil, "snapshot: %v", err)
+			snapshot := pack.Marshal(replayed)
+			replayed = new(projections.State)
+			require(pack.Unmarshal(string(snapshot), replayed) == nil, "the snapshot does not read")
+			text, _ := replayed.Encode()
+			replayed, err = projections.Decode(text)
+			require(err == nil, "the state's canonical form: %v", err)
+		}
+		if e.TaskID != "" && len(replayed.WorkAttention(e.TaskID)) > 0 {
+			_, task := replayed.TasksAtIssue.Position[e.TaskID]
+			_, graph := replayed.GraphsAtIssue.Position[e.TaskID]
+			require(task || graph, "after event %d, %s needs a person and is not listed", e.Sequence, e.TaskID)
 		}
 	}
 	live, _ := w.state.Encode()

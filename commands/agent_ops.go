@@ -146,6 +146,10 @@ func (c *Call) validateAdded(user schemas.UserConfig, added schemas.AgentConfig)
 // setupConfigure stores the command for the user, and the agent's name and role
 // in the project. Nothing is stored unless the executable is there.
 func setupConfigure(c *Call, in schemas.SetupConfigureInput) (out schemas.SetupConfigureResult, err error) {
+	in, keepsCommand, err := c.withCommand(in)
+	if err != nil {
+		return out, err
+	}
 	wanted, err := c.wantedAgent(in)
 	if err == nil {
 		err = c.checkWanted(wanted)
@@ -154,7 +158,10 @@ func setupConfigure(c *Call, in schemas.SetupConfigureInput) (out schemas.SetupC
 		return out, err
 	}
 	err = c.editUser(wanted.ID, func(a *schemas.AgentCommand) {
-		if a.Command = wanted.Command; in.Args != nil {
+		if !keepsCommand {
+			a.Command = wanted.Command
+		}
+		if in.Args != nil {
 			a.Args = in.Args
 		}
 	})
@@ -162,8 +169,10 @@ func setupConfigure(c *Call, in schemas.SetupConfigureInput) (out schemas.SetupC
 		return out, err
 	}
 	config, err := c.editProject(func(p *schemas.ProjectConfig) error {
-		register(p, wanted, in.Args != nil)
-		*roleIn(&p.Workflow, in.Role), *roleIn(&out.Workflow, in.Role) = wanted.ID, wanted.ID
+		register(p, wanted, !keepsCommand, in.Args != nil)
+		for _, holder := range slices.Concat(rolesIn(&p.Workflow, in.Role), rolesIn(&out.Workflow, in.Role)) {
+			*holder = wanted.ID
+		}
 		return nil
 	})
 	if err != nil {
@@ -180,11 +189,35 @@ func setupConfigure(c *Call, in schemas.SetupConfigureInput) (out schemas.SetupC
 	detection := c.detect(user, agent, false)
 	agent.Args = c.redactArgs(agent.Args)
 	out.Agent, out.UserConfigPath, out.Adapters = schemas.CheckedAgent{Agent: agent, Detection: detection}, c.userConfigPath(), c.adapterInfos()
-	out.Project = schemas.ProjectRegistration{Registered: true, ConfigPath: c.rt.repo.ConfigPath()}
+	out.Project = schemas.ProjectRegistration{Registered: true, ConfigPath: c.rt.repo.ConfigPath(), CommandStoredInProject: agent.CommandSource == schemas.SourceProject}
 	out.Doctor = schemas.Doctor{OK: detection.Available, Checks: []schemas.AgentCheck{{
 		Name: agent.ID, Adapter: agent.Adapter, Command: agent.Command, CommandSource: agent.CommandSource, Compatible: true, Detection: detection,
 	}}}
 	return out, nil
+}
+
+// withCommand fills in a command that was left out. A registered agent keeps its own,
+// in the file where it stands. Any other has the user's, or else its name.
+func (c *Call) withCommand(in schemas.SetupConfigureInput) (_ schemas.SetupConfigureInput, kept bool, _ error) {
+	if in.Command != "" {
+		return in, false, nil
+	}
+	p, projectErr := c.readProject()
+	user, err := c.readUser()
+	if err := cmp.Or(projectErr, err); err != nil {
+		return in, false, err
+	}
+	registered, found := p.Agent(in.Agent)
+	if !found {
+		in.Command = cmp.Or(user.Agents[in.Agent].Command, string(in.Agent))
+		return in, false, nil
+	}
+	if in.Args == nil || registered.Adapter == schemas.BusAdapter {
+		in.Adapter = cmp.Or(in.Adapter, registered.Adapter)
+	}
+	agent, err := adapters.Resolve(p.ProjectConfig, user, in.Agent)
+	in.Command = agent.Command
+	return in, agent.CommandSource != schemas.SourceAdapter, err
 }
 
 // wantedAgent checks all of the input, before anything is stored.
@@ -197,8 +230,8 @@ func (c *Call) wantedAgent(in schemas.SetupConfigureInput) (schemas.Agent, error
 	if in.Adapter == schemas.BusAdapter {
 		return schemas.Agent{}, invalid("an agent that works from the bus has no command").WithHint("add it with: coordinate-agents agent add %s --bus-only", id)
 	}
-	if roleIn(&p.Workflow, in.Role) == nil {
-		return schemas.Agent{}, invalid("the role must be implementer, planner or reviewer, not %s", document.Quote(string(in.Role)))
+	if rolesIn(&p.Workflow, in.Role) == nil {
+		return schemas.Agent{}, invalid("the role must be implementer, planner, reviewer or all, not %s", document.Quote(string(in.Role)))
 	}
 	// A guess never replaces an external adapter, which somebody chose.
 	if registered, found := p.Agent(id); found && registered.Adapter != schemas.BusAdapter && (inferred == adapters.GenericID || c.isExternal(registered.Adapter)) {
@@ -245,25 +278,30 @@ func (c *Call) checkWanted(wanted schemas.Agent) error {
 
 // register names an agent in the project, and removes what would override the
 // user's settings for it.
-func register(p *schemas.ProjectConfig, agent schemas.Agent, newArgs bool) {
+func register(p *schemas.ProjectConfig, agent schemas.Agent, newCommand, newArgs bool) {
 	i := slices.IndexFunc(p.Agents, func(a schemas.AgentConfig) bool { return a.ID == agent.ID })
 	if i < 0 {
 		i, p.Agents = len(p.Agents), append(p.Agents, schemas.AgentConfig{ID: agent.ID})
 	}
-	if p.Agents[i].Adapter, p.Agents[i].Command = agent.Adapter, ""; newArgs {
+	if p.Agents[i].Adapter = agent.Adapter; newCommand {
+		p.Agents[i].Command = ""
+	}
+	if newArgs {
 		p.Agents[i].Args = nil
 	}
 }
 
-// roleIn returns the place of a role in a workflow, or nil if there is no such role.
-func roleIn(workflow *schemas.Workflow, role schemas.Role) *schemas.AgentID {
+// rolesIn returns the places in a workflow that a role, or "all", stands for; nil for any other word.
+func rolesIn(workflow *schemas.Workflow, role schemas.Role) []*schemas.AgentID {
 	switch role {
 	case schemas.Implementer, "":
-		return &workflow.Implementer
+		return []*schemas.AgentID{&workflow.Implementer}
 	case schemas.Planner:
-		return &workflow.Planner
+		return []*schemas.AgentID{&workflow.Planner}
 	case schemas.Reviewer:
-		return &workflow.Reviewer
+		return []*schemas.AgentID{&workflow.Reviewer}
+	case "all":
+		return []*schemas.AgentID{&workflow.Planner, &workflow.Implementer, &workflow.Reviewer}
 	default:
 		return nil
 	}

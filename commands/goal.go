@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"coordinate-agents/commands/decide"
+	"coordinate-agents/commands/roles"
 	"coordinate-agents/projections"
 	"coordinate-agents/schemas"
 	"coordinate-agents/schemas/document"
@@ -38,7 +39,7 @@ func (c *Call) setGoal(in schemas.RunInput) (schemas.TaskID, error) {
 	}
 	created := schemas.TaskGraphCreated{Checkout: c.root}
 	if created.BaseCommit, err = c.git().Checkout(c.root).Head(c.rt.life); err == nil {
-		err = c.checkAgentsStart([]schemas.AgentID{parent.Implementer}, duties...)
+		err = withRoleHint(c.checkAgentsStart([]schemas.AgentID{parent.Implementer}, duties...), parent)
 	}
 	if err != nil {
 		return "", err
@@ -53,6 +54,20 @@ func (c *Call) setGoal(in schemas.RunInput) (schemas.TaskID, error) {
 		return decide.SetGoal(s, created, in, schemas.TimeOf(time.Now()))
 	})
 	return parent.ID, err
+}
+
+// withRoleHint says why a missing agent is wanted: it may hold its role by a default that nobody chose.
+func withRoleHint(err error, parent schemas.ParentTask) error {
+	if !schemas.HasCode(err, schemas.CodeExecutableNotFound) {
+		return err
+	}
+	missing := *schemas.AsError(err)
+	held := roles.Of(schemas.Workflow{Planner: parent.Planner, Implementer: parent.Implementer, Reviewer: parent.Reviewer}, missing.Agent)
+	if held == nil {
+		return err
+	}
+	missing.Message += fmt.Sprintf("; it is the goal's %s", projections.List(held))
+	return missing.WithHint("%s; or give the roles to another agent with `coordinate-agents setup configure AGENT --role all`", missing.Hint)
 }
 
 // checkGoal also catches a file's name, which would set a planner to work on nonsense.

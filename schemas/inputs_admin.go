@@ -12,10 +12,10 @@ type AgentAddInput struct {
 // SetupConfigureInput makes an agent ready for a role.
 type SetupConfigureInput struct {
 	Agent   AgentID  `json:"agent" cli:"arg" help:"Name for the agent."`
-	Command string   `json:"command" help:"Executable, by name or path."`
+	Command string   `json:"command,omitzero" help:"Executable, by name or path (default: the one that it has, or else its name)."`
 	Adapter string   `json:"adapter,omitzero" help:"Adapter (default: inferred from the name and command)."`
 	Args    []string `json:"args,omitzero" cli:"json" help:"Arguments, as a JSON array; {prompt}, {root}, {agent} and {lang} are filled in."`
-	Role    Role     `json:"role,omitzero" help:"implementer (default), planner or reviewer."`
+	Role    Role     `json:"role,omitzero" help:"implementer (default), planner, reviewer or all."`
 }
 
 // ConfigGetInput names a setting.

@@ -29,8 +29,8 @@ func projectOffers() []offer {
 	return []offer{
 		{operation: "setup", name: "setup_discover", hints: looks(),
 			description: "Find the agent CLIs on this machine, which are configured, and checks to suggest to the user. Use it first in a new repository. Next: setup_configure, for the agent that the user picks."},
-		{operation: "setup.configure", hints: Hints{Destructive: true, Idempotent: true},
-			description: "Make an agent the repository's implementer, planner or reviewer, replacing its command on this machine; its args stay unless given. Use only a command that the user chose. Next: run, or task_create."},
+		{operation: "setup.configure", needs: []string{"command"}, hints: Hints{Destructive: true, Idempotent: true},
+			description: "Make an agent the repository's implementer, planner, reviewer or all three, replacing its command on this machine; its args stay unless given. Use only a command that the user chose. Next: run, or task_create."},
 		{operation: "status", hints: looks(),
 			description: "Overview: what needs the user (attention), the latest tasks and graphs, and live sessions. Use it to pick up earlier work; attention names each next step."},
 		{operation: "doctor", hints: looks(), without: []string{"force"},

@@ -64,7 +64,7 @@ func (p *page) discovery(r schemas.DiscoverResult) {
 			status = span{"not found", faint}
 		case !a.Configured:
 			status = span{"not configured", caution}
-			steps = append(steps, Step{"use " + a.Command, program + schemas.ShellLine("setup", "configure", a.Command, "--command", a.Command)})
+			steps = append(steps, Step{"use " + a.Command, program + schemas.ShellLine("setup", "configure", a.Command, "--role", "all")})
 		}
 		t.add(plain(a.Command), status, plain(a.ConfiguredAgent), plain(excerpt(a.Version)), plain(a.ResolvedCommand))
 	}
@@ -82,7 +82,7 @@ func (p *page) discovery(r schemas.DiscoverResult) {
 	case len(r.AvailableCommands) == 0:
 		p.gap()
 		p.say(normal, "No agent CLI that is known by name is on your PATH. Install one, or name any command.")
-		p.next(program + "setup configure NAME --command PATH")
+		p.next(program + "setup configure NAME --command PATH --role all")
 	case steps != nil:
 		p.choices(steps...)
 	default:

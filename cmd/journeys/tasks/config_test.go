@@ -169,3 +169,22 @@ func TestStateIsTheOwnersAlone(t *testing.T) {
 		}
 	}
 }
+
+func TestConfigureNeedsNoCommandThatIsKnown(t *testing.T) {
+	t.Parallel()
+	r := unused(t)
+	script(r, "mine", "")
+	script(r, "wrapper", "")
+	r.Fails(schemas.CodeExecutableNotFound, "setup", "configure", "missing")
+	ask(r, "setup", "configure", "mine").has("agent.command=mine", "workflow.implementer=mine")
+	missing := r.Fails(schemas.CodeExecutableNotFound, "run", "add CSV export")
+	apptest.WantAll(t, missing.Message+missing.Hint, "agent codex", "the goal's planner, reviewer", "--role all")
+
+	r.Do("setup", "configure", "mine", "--command", "wrapper", "--adapter", "claude-code", "--args", `["--fast"]`)
+	ask(r, "setup", "configure", "mine", "--role", "all").has("agent.command=wrapper", "agent.adapter=claude-code", `agent.args=["--fast"]`)
+	ask(r, "agent", "list").has("workflow.planner=mine", "workflow.implementer=mine", "workflow.reviewer=mine")
+
+	r.Do("agent", "add", "local", "--command", "wrapper")
+	ask(r, "setup", "configure", "local", "--role", "reviewer").has("agent.command=wrapper", "agent.commandSource=project")
+	apptest.Same(t, "the project's command reached the user's file", strings.Contains(r.Read(userConfig(r)), "local"), false)
+}

@@ -38,7 +38,7 @@ func (c *Call) setGoal(in schemas.RunInput) (schemas.TaskID, error) {
 		duties = append(duties, parent.Reviewer)
 	}
 	created := schemas.TaskGraphCreated{Checkout: c.root}
-	if created.BaseCommit, err = c.git().Checkout(c.root).Head(c.rt.life); err == nil {
+	if created.BaseCommit, err = c.graphBase(); err == nil {
 		err = withRoleHint(c.checkAgentsStart([]schemas.AgentID{parent.Implementer}, duties...), parent)
 	}
 	if err != nil {

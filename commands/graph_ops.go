@@ -74,6 +74,15 @@ func graphCreate(c *Call, in schemas.GraphFiles) (out schemas.GraphResult, err e
 	return c.rt.graph(id), nil
 }
 
+// graphBase is the commit that a new graph starts from. An old Git is refused here,
+// since it would otherwise fail at the first merge, after agents have done their work.
+func (c *Call) graphBase() (schemas.Commit, error) {
+	if _, err := c.git().Version(c.rt.life); err != nil {
+		return "", err
+	}
+	return c.git().Checkout(c.root).Head(c.rt.life)
+}
+
 // createGraph validates a graph and records it at HEAD. check, if not nil, may
 // refuse it first.
 func (c *Call) createGraph(files schemas.GraphFiles, mode schemas.BaseMode, check func(schemas.GraphSpec) error) (schemas.TaskID, error) {
@@ -92,7 +101,7 @@ func (c *Call) createGraph(files schemas.GraphFiles, mode schemas.BaseMode, chec
 	if err := view(c.rt, func(s *projections.State) error { return decide.CheckNewID(s, id) }); err != nil {
 		return "", err
 	}
-	if created.BaseCommit, err = c.git().Checkout(c.root).Head(c.rt.life); err == nil {
+	if created.BaseCommit, err = c.graphBase(); err == nil {
 		err = c.checkBranchesFree(id)
 	}
 	if err == nil && check != nil {

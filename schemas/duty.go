@@ -1,5 +1,7 @@
 package schemas
 
+import "strings"
+
 // A duty is what an agent does for a graph as a whole. It has a worktree and a
 // branch as a subtask has, under one of these IDs, which no subtask can have.
 const (
@@ -13,6 +15,14 @@ func DutyIDs() []SubtaskID { return []SubtaskID{PlannerID, ResolverID, ReviewerI
 
 // IsDuty reports whether id is one of DutyIDs.
 func (id SubtaskID) IsDuty() bool { return id == PlannerID || id == ReviewerID || id == ResolverID }
+
+// Label is a subtask's ID, or for the graph's other work a name that no subtask can have, such as "(planner)".
+func (id SubtaskID) Label() string {
+	if id.IsDuty() || id == IntegrationID || id == ReleaseID {
+		return "(" + strings.Trim(string(id), "_") + ")"
+	}
+	return string(id)
+}
 
 // Role is that of the agent that has the work. Resolving a conflict is implementing.
 func (w WorkID) Role() Role {

@@ -84,10 +84,10 @@ type WorkID struct {
 	SubtaskID SubtaskID `json:"subtaskId,omitzero"`
 }
 
-// String gives the ID as it is typed on a command line.
+// String names the work for a person. A task or a subtask is typed so on a command line.
 func (w WorkID) String() string {
 	if w.SubtaskID == "" {
 		return string(w.TaskID)
 	}
-	return string(w.TaskID) + " " + string(w.SubtaskID)
+	return string(w.TaskID) + " " + w.SubtaskID.Label()
 }

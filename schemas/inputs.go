@@ -192,7 +192,7 @@ type SessionReadInput struct {
 // SessionAttachInput picks a live session to show in the caller's terminal.
 type SessionAttachInput struct {
 	Target    string    `json:"target,omitzero" flag:"id" cli:"arg" help:"A session, task or graph (default: the session that needs you, or the only one)."`
-	SubtaskID SubtaskID `json:"subtaskId,omitzero" flag:"subtask" cli:"arg" help:"A subtask of that graph."`
+	SubtaskID SubtaskID `json:"subtaskId,omitzero" flag:"subtask" cli:"arg" help:"A subtask of that graph, or planner, resolver or reviewer."`
 	ReadOnly  bool      `json:"readOnly,omitzero" help:"Only watch: no key reaches the agent, and its terminal keeps its size."`
 	DetachKey string    `json:"detachKey,omitzero" help:"The key that detaches, such as ctrl-q (default ctrl-])."`
 }

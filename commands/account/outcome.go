@@ -14,6 +14,9 @@ func (p *page) outcome() {
 	p.say("# %s", cmp.Or(p.sentence(p.task.Title), name(p, p.task.ID)))
 	commit, run := p.result()
 	lines := []string{p.standing(commit), p.checked(commit, run)}
+	if commit != "" && commit == p.task.BaseCommit {
+		lines = append(lines, "**Nothing was changed:** the work ends at the commit that it began from.")
+	}
 	if p.task.Status == schemas.TaskStatusApproved {
 		lines = append(lines, p.released())
 	}

@@ -36,6 +36,10 @@ func namedSession(s *projections.State, target string, subtask schemas.SubtaskID
 		if err != nil {
 			return nil, err
 		}
+		if duty := g.Duties["__"+subtask+"__"]; duty != nil && g.Subtask(subtask) == nil {
+			w = &duty.Work
+			break
+		}
 		found, err := FindSubtask(g, subtask)
 		if err != nil {
 			return nil, err
@@ -74,7 +78,7 @@ func onlySession(s *projections.State, graph schemas.TaskID) (*projections.Sessi
 		}
 		var names []string
 		for _, id := range candidates {
-			if w := s.AssignmentOf(id); w != nil {
+			if w := s.AssignmentOf(id); w != nil && !w.ID.SubtaskID.IsDuty() {
 				names = append(names, w.ID.String())
 			} else {
 				names = append(names, string(id))

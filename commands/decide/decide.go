@@ -92,6 +92,10 @@ func FindSubtask(g *projections.Graph, id schemas.SubtaskID) (*projections.Subta
 	for _, subtask := range g.Subtasks {
 		known = append(known, string(subtask.ID.SubtaskID))
 	}
+	if known == nil {
+		return nil, schemas.Errorf(schemas.CodeTaskNotFound, "%s has no subtasks, as it is not planned yet", g.ID()).
+			WithHint("see where it stands: coordinate-agents graph status %s", g.ID()).About(g.WorkID(""))
+	}
 	if id == "" {
 		return nil, schemas.Errorf(schemas.CodeInvalidArgument, "a subtask is needed").WithHint("name one of: %s", projections.List(known))
 	}

@@ -185,7 +185,8 @@ func (end Ending) failure(session *projections.Session) *schemas.Error {
 func lastWords(output string) string {
 	output = strings.TrimSuffix(strings.TrimSpace(output), "\n>") // A bare prompt says nothing.
 	line := []rune(strings.TrimSpace(output[strings.LastIndexByte(output, '\n')+1:]))
-	if len(line) == 0 {
+	// A hint is the tail of a refusal of ours, and makes no sense without it.
+	if len(line) == 0 || strings.HasPrefix(string(line), "Hint: ") {
 		return ""
 	}
 	return ": " + string(line[:min(len(line), 200)])

@@ -44,7 +44,8 @@ func (c *Client) readVersion() string {
 
 // Version returns Git's version, or the reason why that Git will not do.
 func (c *Client) Version(ctx context.Context) (string, error) {
-	if _, err := c.home().git(ctx, "version"); err != nil {
+	if c.version() == "" {
+		_, err := c.home().git(ctx, "version") // once more, for the reason
 		return "", err
 	}
 	if c.olderThan(minorVersionMin) {

@@ -233,7 +233,7 @@ func (p *page) subtasks(g schemas.Graph) {
 			note = plain("see below")
 		}
 		checks := latestChecks(s.Work)
-		t.add(plain(workName(s.ID)), rowState(s.ID, s.State, s.Attention, checks.Open()), plain(s.Implementer), plain(when(reworked, strconv.Itoa(s.Round))),
+		t.add(plain(s.ID.Label()), rowState(s.ID, s.State, s.Attention, checks.Open()), plain(s.Implementer), plain(when(reworked, strconv.Itoa(s.Round))),
 			plain(p.elapsed(s.State, s.StartedAt, s.FinishedAt)), plain(s.ImplementationCommit.Short()), checkState(checks), note)
 	}
 	p.table(t)
@@ -245,9 +245,9 @@ func (p *page) concerns(g schemas.Graph) {
 		switch {
 		case s.Attention != "":
 			p.gap()
-			p.line(span{workName(s.ID) + " waits for you: ", caution}, span{sessionCommand("attach", s.SessionID), accent})
+			p.line(span{s.ID.Label() + " waits for you: ", caution}, span{sessionCommand("attach", s.SessionID), accent})
 		case s.State == schemas.SubtaskFailed && slices.Index(g.Frontier.Failed, s.ID) < failuresMax:
-			p.checkedFailure(workName(s.ID)+" failed", s.LastError, latestChecks(s.Work), g.Next)
+			p.checkedFailure(s.ID.Label()+" failed", s.LastError, latestChecks(s.Work), g.Next)
 		case s.State == schemas.SubtaskSucceeded && s.ScopeAudit != nil && s.ScopeAudit.Warning != "":
 			p.gap()
 			p.warn("%s %s", s.ID, s.ScopeAudit.Warning)
@@ -290,7 +290,7 @@ func (p *page) graphStatus(r schemas.GraphStatusResult, full bool) {
 	for _, recovery := range r.Recovery {
 		if recovery.UnreportedCommit != "" {
 			p.gap()
-			p.warn("%s has work that no report covers, up to commit %s", workName(recovery.SubtaskID), recovery.UnreportedCommit.Short())
+			p.warn("%s has work that no report covers, up to commit %s", recovery.SubtaskID.Label(), recovery.UnreportedCommit.Short())
 		}
 	}
 	if !full {
@@ -305,7 +305,7 @@ func (p *page) graphStatus(r schemas.GraphStatusResult, full bool) {
 	}
 	for _, d := range r.Graph.Duties {
 		p.gap()
-		p.heading(workName(d.ID), rowState(d.ID, d.State, d.Attention, false), "")
+		p.heading(d.ID.Label(), rowState(d.ID, d.State, d.Attention, false), "")
 		p.fields(fact("Agent", d.Implementer), fact("Given", after("commit ", d.Commit.Short())), fact("Session", d.SessionID), fact("Worktree", d.WorktreePath))
 	}
 }
@@ -337,10 +337,13 @@ func (p *page) graphNext(g schemas.Graph) {
 	switch {
 	case g.State == schemas.GraphApproved && g.Integration != nil:
 		i := g.Integration
-		p.approved(approval{group: "graph", id: g.ID, commit: i.AggregateCommit, branch: i.Branch, release: g.Release, hasWorktree: i.Cleanup == nil})
+		p.approved(approval{group: "graph", id: g.ID, base: g.BaseCommit, commit: i.AggregateCommit, branch: i.Branch, release: g.Release, hasWorktree: i.Cleanup == nil})
 	case g.State == schemas.GraphPlanReady:
 		p.planChoices(g.ID)
 	case g.State == schemas.GraphReviewing && g.Review == nil && (g.Run == nil || g.Run.Review != schemas.ReviewByAgent):
+		if g.Integration != nil {
+			p.unchanged(g.BaseCommit, g.Integration.AggregateCommit)
+		}
 		p.reviewChoices("graph", g.ID)
 	default:
 		p.next(g.Next)
@@ -379,7 +382,7 @@ func (p *page) wave(name string, w schemas.Wave) {
 	for _, outcome := range w.Outcomes {
 		// The error of a failed subtask is in the graph's record.
 		if outcome.State != schemas.SubtaskFailed {
-			p.failure(string(outcome.SubtaskID)+" did not run", outcome.Error, "")
+			p.failure(outcome.SubtaskID.Label()+" did not run", outcome.Error, "")
 		}
 	}
 }
@@ -400,9 +403,9 @@ func (p *page) outcomes(command string, r schemas.GraphRecoveryResult) {
 		case !o.Changed:
 			action.tone = faint
 		}
-		t.add(plain(workName(o.SubtaskID)), state(o.State), plain(o.Classification), action)
+		t.add(plain(o.SubtaskID.Label()), rowState(o.SubtaskID, schemas.SubtaskState(o.State), "", false), plain(o.Classification), action)
 		if o.SavedRef != "" {
-			saved = append(saved, fact(workName(o.SubtaskID), o.SavedRef))
+			saved = append(saved, fact(o.SubtaskID.Label(), o.SavedRef))
 		}
 	}
 	p.table(t)
@@ -415,19 +418,11 @@ func (p *page) outcomes(command string, r schemas.GraphRecoveryResult) {
 		p.fields(saved...)
 	}
 	for _, o := range r.Outcomes {
-		p.failure(workName(o.SubtaskID)+" was refused", o.Error, "")
+		p.failure(o.SubtaskID.Label()+" was refused", o.Error, "")
 	}
 	if command == "task.graph-cleanup" {
 		p.gap()
 		p.say(normal, "Branches and commits are kept.")
 	}
 	p.graphNext(r.Graph)
-}
-
-// workName is a subtask's ID, or for the graph's other work a name that no subtask can have.
-func workName(id schemas.SubtaskID) string {
-	if id.IsDuty() || id == schemas.IntegrationID || id == schemas.ReleaseID {
-		return "(" + strings.Trim(string(id), "_") + ")"
-	}
-	return string(id)
 }

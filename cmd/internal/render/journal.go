@@ -177,5 +177,5 @@ func actor(e schemas.Event) string {
 }
 
 func subject(e schemas.Event, known schemas.TaskID) string {
-	return join(" ", when(e.TaskID != known, string(e.TaskID)), workName(e.SubtaskID))
+	return join(" ", when(e.TaskID != known, string(e.TaskID)), e.SubtaskID.Label())
 }

@@ -26,7 +26,7 @@ func (p *page) changes(before, now schemas.Progress, notes []note) {
 	}
 	var changed []schemas.ProgressRow
 	for _, row := range progressRows(now) {
-		idColumns = max(idColumns, len(workName(row.ID)))
+		idColumns = max(idColumns, len(row.ID.Label()))
 		if was := known[row.ID]; was.State != row.State || was.Attention != row.Attention || was.Round != row.Round || was.Checking != row.Checking {
 			changed = append(changed, row)
 		}
@@ -42,7 +42,7 @@ func (p *page) changes(before, now schemas.Progress, notes []note) {
 	}
 	printRows(false)
 	if s := integrationState(now); s != integrationState(before) && s != "" {
-		p.line(stamp, plain(workName(schemas.IntegrationID)+gutter+s))
+		p.line(stamp, plain(schemas.IntegrationID.Label()+gutter+s))
 	}
 	printRows(true)
 }
@@ -55,7 +55,7 @@ func (p *page) change(row schemas.ProgressRow, t schemas.RunTerms, idColumns int
 	if row.Attention != "" {
 		reason = sessionCommand("attach", row.SessionID)
 	}
-	text := fmt.Sprintf("%-*s  %-9s  %s", idColumns, workName(row.ID), rowState(row.ID, row.State, row.Attention, row.Checking).text, join(": ", detail, reason))
+	text := fmt.Sprintf("%-*s  %-9s  %s", idColumns, row.ID.Label(), rowState(row.ID, row.State, row.Attention, row.Checking).text, join(": ", detail, reason))
 	return strings.TrimRight(text, " ")
 }
 

@@ -70,7 +70,7 @@ func (p *page) timeline(r schemas.TimelineResult) {
 	}
 	t := &table{columns: []column{{title: "WORK"}, {title: "KIND", spare: 1}, {title: "ROUND", spare: 2, right: true}, {title: "START", right: true}, {title: "TOOK", right: true}, {title: "OUTCOME"}}}
 	for _, s := range r.Spans {
-		name := plain(s.SubtaskID)
+		name := plain(s.SubtaskID.Label())
 		if slices.Contains(r.CriticalPath, s.SubtaskID) {
 			name.tone = strong
 		}
@@ -80,7 +80,7 @@ func (p *page) timeline(r schemas.TimelineResult) {
 	p.table(t)
 	var path []string
 	for _, id := range r.CriticalPath {
-		path = append(path, string(id))
+		path = append(path, id.Label())
 	}
 	if path != nil {
 		p.gap()

@@ -61,6 +61,8 @@ type approval struct {
 	commit        schemas.Commit
 	release       *schemas.Release
 	hasWorktree   bool
+	// base is the commit that the work began from.
+	base schemas.Commit
 }
 
 // approved ends a page with what is left between an approval and a landed branch.
@@ -69,6 +71,9 @@ func (p *page) approved(a approval) {
 	steps := []Step{step("see the diff", a.group+" diff"), step("read the report", "report")}
 	if r := a.release; r != nil {
 		p.checkedFailure("The last landing failed", r.LastError, r.Checks, "")
+	}
+	if a.release == nil {
+		p.unchanged(a.base, a.commit)
 	}
 	switch p.gap(); {
 	case a.release == nil:
@@ -86,6 +91,14 @@ func (p *page) approved(a approval) {
 		steps = append(steps, step("land it", "release land"))
 	}
 	p.choices(steps...)
+}
+
+// unchanged warns of a result that is the commit which the work began from.
+func (p *page) unchanged(base, result schemas.Commit) {
+	if result != "" && result == base {
+		p.gap()
+		p.warn("the work changes nothing: it ends at the commit that it began from")
+	}
 }
 
 // Authorization shows, where the question will be asked, what a person is about to authorize.

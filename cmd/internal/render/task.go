@@ -189,7 +189,7 @@ func (p *page) taskNext(t schemas.Task) {
 				t.ImplementationCommit.Short(), after(" on ", t.Branch))
 			return
 		}
-		p.approved(approval{group: "task", id: t.ID, commit: t.ImplementationCommit, branch: string(t.Branch), release: t.Release, hasWorktree: t.WorktreePath != ""})
+		p.approved(approval{group: "task", id: t.ID, base: t.BaseCommit, commit: t.ImplementationCommit, branch: string(t.Branch), release: t.Release, hasWorktree: t.WorktreePath != ""})
 	default:
 		p.next(t.Next)
 	}

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"coordinate-agents/cmd/internal/apptest"
 	"coordinate-agents/schemas"
 )
 
@@ -60,6 +61,7 @@ func TestUsersSettingsHideNoEditFromASave(t *testing.T) {
 
 func TestAnOldGitIsNamedWhereItMatters(t *testing.T) {
 	p := begin(t)
+	p.create(schemas.BaseDependencies, writes("a"), writes("b"), writes("c", "a", "b"), writes("d", "a"))
 	p.Must(os.Rename(filepath.Join(p.Bin, "git"), filepath.Join(p.Scratch, "git")))
 	p.script(filepath.Join(p.Bin, "git"), `case " $* " in
 *" version "*) echo asked >> "$SCRATCH/version"; echo "git version 2.34.1" ;;
@@ -67,11 +69,15 @@ func TestAnOldGitIsNamedWhereItMatters(t *testing.T) {
 *" hook run "*) echo "git: 'hook' is not a git command." >&2; exit 1 ;;
 *) exec "$SCRATCH/git" "$@" ;;
 esac`)
-	p.create(schemas.BaseDependencies, writes("a"), writes("b"), writes("c", "a", "b"), writes("d", "a"))
 	graph[schemas.None](p, "run")
 	p.is("asked for the version", p.noted("version"), "")
 	p.mentions("the hint", p.fails("c", schemas.CodeGitFailed, "2.34.1", "2.38"), "2.38")
 	p.script(".git/hooks/post-checkout", "true")
 	p.fails("d", schemas.CodeGitFailed, "2.34.1", "2.38")
 	p.is("made", []bool{p.at("c").Exists("."), p.at("d").Exists(".")}, "[false false]")
+
+	for _, command := range [][]string{apptest.Goal(), {"run", "--input", p.File(apptest.Graph("task-new", apptest.Writes("a")))}} {
+		refusal := p.Fails(schemas.CodeGitFailed, command...)
+		p.mentions("the refusal of new work", refusal.Message+refusal.Hint, "2.34.1", "2.38")
+	}
 }

@@ -152,8 +152,11 @@ func (c *Call) execute(ctx context.Context, tree git.Tree, check schemas.Check, 
 	dir := tree.Dir
 	result := schemas.CheckResult{
 		Name: check.Name, Command: c.redactArgs(check.Command),
-		LogPath: filepath.Join(c.rt.repo.StateDir(), "checks", fmt.Sprintf("%d-%s.log", sequence, check.Name)),
+		LogPath: filepath.Join(c.rt.checkLogsDir(), fmt.Sprintf("%d-%s.log", sequence, check.Name)),
 	}
+	c.rt.logs.open.Store(result.LogPath, true)
+	defer c.rt.logEnded(result.LogPath)
+	defer c.rt.logs.open.Delete(result.LogPath)
 	outcome := checks.Run(ctx, checks.Command{
 		Argv: check.Command, Dir: dir, TimeLimit: cmp.Or(check.TimeLimit, checkTimeDefault).Std(), LogPath: result.LogPath, NotesDir: c.rt.commandNotesDir(),
 		Env: lastOfEach(append(WithoutSession(c.env), "PWD="+dir, git.Ceiling(dir), EnvCheck+"="+c.rt.repo.Home)), Secrets: tree.ProvidedVariables(),

@@ -121,6 +121,11 @@ func projectSettings() []projectSetting {
 				p.Sessions.Keep = &keep
 				return err
 			}},
+		{"logs.megabytes", func(p schemas.ProjectConfig) any { return logsMegabytes(p) },
+			func(p *schemas.ProjectConfig, v string) (err error) {
+				p.Logs.Megabytes, err = parseCount("logs.megabytes", v)
+				return err
+			}},
 		{"tasks.timeLimit", func(p schemas.ProjectConfig) any { return schemas.Optional(p.Tasks.TimeLimit) },
 			func(p *schemas.ProjectConfig, v string) error {
 				p.Tasks.TimeLimit = schemas.TimeLimit(v)

@@ -2,10 +2,12 @@ package commands
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"os"
 	"slices"
 	"strings"
+	"time"
 
 	"coordinate-agents/adapters"
 	"coordinate-agents/schemas"
@@ -104,12 +106,33 @@ func (d *checkup) notifyCommand(command []string) {
 func (d *checkup) repository() {
 	_, err := d.git().Checkout(d.root).Head(d.ctx)
 	d.note("repository", d.root, err)
+	defer d.disk()
 	if d.rt.unusable != nil {
 		d.note("journal", "", d.rt.unusable)
 		return
 	}
 	head, err := d.rt.journal.Verify(d.ctx)
 	d.note("journal", fmt.Sprintf("%d events verified, with their safety copy", head.Sequence), cmp.Or(err, d.rt.journal.Writable()))
+}
+
+func (d *checkup) disk() {
+	// Worktrees can hold millions of files.
+	const countingMax = 2 * time.Second
+	ctx, cancel := context.WithTimeout(d.ctx, countingMax)
+	defer cancel()
+	use := d.rt.diskUse(ctx)
+	var parts []string
+	for _, part := range use.Parts() {
+		if part.Bytes > 0 {
+			parts = append(parts, part.Name+" "+schemas.SizeText(part.Bytes))
+		}
+	}
+	details := schemas.SizeText(use.TotalBytes) + ": " + strings.Join(parts, ", ")
+	if ctx.Err() != nil {
+		d.warn("disk use", "at least "+details, "\"coordinate-agents gc --dry-run\" takes the time to count it all")
+		return
+	}
+	d.note("disk use", details, nil)
 }
 
 func (d *checkup) project() {

@@ -44,6 +44,7 @@ func (c *Call) startHost(plan startPlan) error {
 			}
 			return decide.EndSession(s, plan.id, end)
 		})
+		rt.logEnded(rt.repo.SessionDir(plan.id))
 		return failure
 	}
 	if !status.State.Live() {
@@ -91,6 +92,7 @@ func (c *Call) sessionEnded(id schemas.SessionID, status sessions.Status) {
 	if status.Lost {
 		end.Error = "the session's host was lost"
 	}
+	defer c.rt.logEnded(c.rt.repo.SessionDir(id))
 	c.rt.noteTokens(id)
 	if job, err := c.rt.jobOf(id, 0); err == nil {
 		defer c.rt.lockWork(job.ID)()

@@ -70,6 +70,7 @@ type Runtime struct {
 	snapshots snapshots
 	memory    memory
 	notifier  notifier
+	logs      logKeeper
 	past      past
 }
 

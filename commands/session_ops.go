@@ -99,6 +99,7 @@ func sessionRead(c *Call, in schemas.SessionReadInput) (out schemas.SessionReadR
 		return out, err
 	}
 	out.State, out.LastActivityAt = out.Session.State, out.Session.LastActivityAt
+	out.LogGone = c.rt.logGone(in.SessionID)
 	if in.Screen {
 		var frame sessions.Frame
 		if in.At == nil {
@@ -162,8 +163,8 @@ func sessionOpen(c *Call, in schemas.SessionOpenInput) (out schemas.SessionOpenR
 		id = c.earlier[len(c.earlier)-1].SessionID
 		_, _, fresh := findEvent[schemas.SessionRequested](c.earlier)
 		out.Reused = !fresh
-		// An agent that provably never ran is still to be started.
-		if status, err := c.rt.host(id).Status(c.ctx); err == nil && status.NeverStarted {
+		// An agent that provably never ran is still to be started. A folder that is gone proves nothing.
+		if status, err := c.rt.host(id).Status(c.ctx); err == nil && status.NeverStarted && !c.rt.logGone(id) {
 			c.earlier = nil
 		}
 	}

@@ -14,6 +14,7 @@ func table() []*Operation {
 		reads("attention", "Show only what needs you, most pressing first.", attention),
 		reads("repository", "Show the checkout, and how far its journal goes.", repository),
 		reads("doctor", "Check Git, the journal, the agents and the installation, and say how to mend each fault.", doctor).at(InDaemonIfAny).despiteDamage(),
+		changes("gc", "Remove old logs, and the worktrees of finished work. Events, branches and unsaved work stay.", gc),
 
 		reads("setup", "Look for agent CLIs on this machine.", setupDiscover).at(InDaemonIfAny),
 		changes("setup.configure", "Make an agent ready for a role in this repository.", setupConfigure),

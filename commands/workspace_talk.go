@@ -80,7 +80,7 @@ func workspaceRead(c *Call, in schemas.WorkspaceReadInput) (out schemas.Workspac
 	screen, err := sessionRead(c, page)
 	// Stripping can join the parts of a secret.
 	log.Output.Output = c.redact(sessions.PlainText(log.Output.Output))
-	out = schemas.WorkspaceReadResult{Output: log.Output, Screen: screen.Output.Output, Session: screen.Session}
+	out = schemas.WorkspaceReadResult{Output: log.Output, Screen: screen.Output.Output, Session: screen.Session, LogGone: log.LogGone}
 	if adapter, _, _ := adapters.Lookup(schemas.UserConfig{}, found.Record.Adapter); adapter != nil && adapter.FullScreen {
 		out.FullScreen, out.Output.Output = true, withoutPadding(out.Output.Output)
 	}

@@ -181,6 +181,10 @@ func (c *Call) finishRemoval(id schemas.WorkID, timeout time.Duration) (savedRef
 		c.recordEvents(decide.On(id, schemas.WorktreeKept{Error: c.redactError(err)}))
 		return "", err
 	}
+	// Any other graph may be making a worktree in its folder.
+	if view(c.rt, func(s *projections.State) bool { g := s.Graphs[id.TaskID]; return g != nil && g.Approved() }) {
+		_ = os.Remove(filepath.Dir(w.Path)) // if that was its last
+	}
 	if saved {
 		savedRef = w.SaveTo
 	}

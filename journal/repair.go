@@ -60,7 +60,7 @@ func (l *Lock) Repair(ctx context.Context, acceptLoss bool, logger *log.Logger) 
 	if storeWhole && safe.whole(head) {
 		return result, nil
 	}
-	result.SetAside = filepath.Join(string(l.dir), "damaged", time.Now().UTC().Format("20060102T150405.000Z"))
+	result.SetAside = filepath.Join(l.dir.SetAside(), time.Now().UTC().Format("20060102T150405.000Z"))
 	if err := l.replace(ctx, merged, result.SetAside, !storeWhole, !safe.whole(head), logger); err != nil {
 		return result, writeFailed(string(l.dir), err)
 	}

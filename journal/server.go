@@ -35,6 +35,9 @@ func (d Dir) Store() string { return filepath.Join(string(d), "journal") }
 // Copy is the safety copy.
 func (d Dir) Copy() string { return filepath.Join(string(d), "journal.jsonl") }
 
+// SetAside holds the damaged files that repairs have replaced.
+func (d Dir) SetAside() string { return filepath.Join(string(d), "damaged") }
+
 // Lock is held by the one process that has a journal's store open. JetStream
 // has no lock of its own, and two servers on one store lose writes.
 type Lock struct {

@@ -9,6 +9,7 @@ type ProjectConfig struct {
 	Worktrees WorktreeSettings `json:"worktrees,omitzero"`
 	Git       GitSettings      `json:"git,omitzero"`
 	Sessions  SessionSettings  `json:"sessions,omitzero"`
+	Logs      LogSettings      `json:"logs,omitzero"`
 	Tasks     TaskSettings     `json:"tasks,omitzero"`
 	Checks    []Check          `json:"checks,omitempty"`
 }
@@ -64,6 +65,12 @@ type GitSettings struct {
 type SessionSettings struct {
 	// Keep caps the finished sessions that stay open for rework.
 	Keep *int `json:"keep,omitzero"`
+}
+
+// LogSettings govern the logs of ended sessions and checks.
+type LogSettings struct {
+	// Megabytes bounds them all together; the oldest go first.
+	Megabytes int `json:"megabytes,omitzero"`
 }
 
 // UserConfig is ~/.coordinate-agents/config.json: how agents start on this

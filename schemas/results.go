@@ -147,6 +147,8 @@ type SessionOutput struct {
 	Output
 	State          SessionState `json:"state"`
 	LastActivityAt Time         `json:"lastActivityAt"`
+	// LogGone is true once the log of an ended session has been removed.
+	LogGone bool `json:"logGone,omitzero"`
 }
 
 // SessionReadResult is a session with a page of its output.

@@ -157,4 +157,6 @@ type WorkspaceReadResult struct {
 	// FullScreen is true for an agent that paints its screen, whose output is therefore fragments of many frames.
 	FullScreen bool    `json:"fullScreen"`
 	Session    Session `json:"session"`
+	// LogGone is true once the log of an ended session has been removed.
+	LogGone bool `json:"logGone,omitzero"`
 }

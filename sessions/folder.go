@@ -33,6 +33,9 @@ func (h Host) copied() bool {
 	return err == nil && record.Identity != h.identity()
 }
 
+// InUse reports whether a host may still be living in a session's folder.
+func InUse(dir string) bool { return isLocked(filepath.Join(dir, lockFile)) }
+
 // spawned returns the spawn record. In a copied folder it names no process.
 func (h Host) spawned() (spawnRecord, error) {
 	spawn, err := readRecord[spawnRecord](h.Dir, spawnFile)

@@ -161,9 +161,12 @@ func (r Repo) StateDir() string { return filepath.Join(r.Common, "agent-bus") }
 // Journal is where the journal's files are.
 func (r Repo) Journal() journal.Dir { return journal.Dir(r.StateDir()) }
 
+// SessionsDir holds the folders of the sessions.
+func (r Repo) SessionsDir() string { return filepath.Join(r.StateDir(), "sessions") }
+
 // SessionDir holds one session's log and brief.
 func (r Repo) SessionDir(id schemas.SessionID) string {
-	return filepath.Join(r.StateDir(), "sessions", string(id))
+	return filepath.Join(r.SessionsDir(), string(id))
 }
 
 // DaemonLog is where the daemon writes its faults.

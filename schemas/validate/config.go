@@ -155,6 +155,10 @@ func (c checker) settings(config schemas.ProjectConfig) {
 		c.Addf("git.commitTimeoutSeconds", "the time-out must be from 1 to %d seconds, or 0 for the default, not %d", commitTimeoutSecondsMax, seconds)
 	}
 	c.timeLimit("tasks.timeLimit", config.Tasks.TimeLimit)
+	const logsMegabytesMax = 1 << 20
+	if megabytes := config.Logs.Megabytes; megabytes < 0 || megabytes > logsMegabytesMax {
+		c.Addf("logs.megabytes", "the room for logs must be from 1 to %d megabytes, or 0 for the default, not %d", logsMegabytesMax, megabytes)
+	}
 	if keep := config.Sessions.Keep; keep != nil && *keep < 0 {
 		c.Addf("sessions.keep", "the number of sessions to keep must be 0 or more, not %d", *keep)
 	}

@@ -25,7 +25,6 @@ const (
 	// socket: a daemon that starts or stops, or a repair.
 	handoverTimeout = 2 * time.Minute
 	handoverPause   = 5 * time.Millisecond
-	logBytesMax     = 4 << 20
 )
 
 // connect reaches the daemon, starting one or replacing an older one if need be.
@@ -110,7 +109,7 @@ func lockOrDaemon(ctx context.Context, r repo.Repo) (*journal.Lock, *connection,
 
 // spawn starts a daemon in the background, and waits for its word.
 func (c Client) spawn(ctx context.Context, r repo.Repo) error {
-	if info, err := os.Stat(r.DaemonLog()); err == nil && info.Size() > logBytesMax {
+	if info, err := os.Stat(r.DaemonLog()); err == nil && info.Size() > wire.LogBytesMax {
 		_ = os.Rename(r.DaemonLog(), r.DaemonLog()+".1")
 	}
 	logFile, err := os.OpenFile(r.DaemonLog(), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)

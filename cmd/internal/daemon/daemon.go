@@ -104,6 +104,7 @@ func (s *service) supervise(ctx context.Context, lockFile os.FileInfo, idle time
 		if now, err := os.Stat(filepath.Join(s.repo.StateDir(), "lock")); err != nil || !os.SameFile(now, lockFile) {
 			return true
 		}
+		trimLog(s.repo.DaemonLog())
 		if err := s.listener.ensure(); err != nil {
 			s.log.Printf("listen: %v", err)
 			return false

@@ -9,6 +9,8 @@ import (
 	"coordinate-agents/sessions"
 )
 
+const logGone = "This session's log is gone: old logs are removed by gc, and when they outgrow logs.megabytes. Its events remain."
+
 func (p *page) sessionResult(result any) bool {
 	switch r := result.(type) {
 	case *schemas.SessionResult:
@@ -28,11 +30,11 @@ func (p *page) sessionResult(result any) bool {
 	case *schemas.SessionInspectResult:
 		p.session(r.Session)
 		p.section("Latest output")
-		p.quote(cmp.Or(sessions.PlainText(r.Output.Output.Output), "(none)"), 0)
+		p.quote(cmp.Or(sessions.PlainText(r.Output.Output.Output), when(r.Output.LogGone, logGone), "(none)"), 0)
 		p.question(r.Session)
 	case *schemas.SessionReadResult:
 		p.block(sessions.PlainText(r.Output.Output))
-		p.aside.outputRemarks(r.Session, r.Output)
+		p.aside.outputRemarks(r.Session, r.SessionOutput)
 	case *schemas.SessionWriteResult:
 		p.delivery(*r)
 	default:
@@ -117,13 +119,15 @@ func (p *page) sessions(all []schemas.Session) {
 }
 
 // outputRemarks says what a page of output lacks.
-func (p *page) outputRemarks(s schemas.Session, o schemas.Output) {
+func (p *page) outputRemarks(s schemas.Session, o schemas.SessionOutput) {
 	switch {
+	case o.LogGone:
+		p.say(caution, "%s", logGone)
 	case o.Gap > 0:
 		p.warn("there is a gap before this output: the log no longer holds %s", count(o.Gap, "byte"))
 	case o.Truncated:
 		p.say(faint, "Earlier output was left out; --cursor 0 reads from the start.")
-	case o.Output == "":
+	case o.Output.Output == "":
 		p.say(faint, "No output to read; the session is %s.", s.State)
 	}
 	if o.More {

@@ -105,7 +105,7 @@ func (p *page) workspaceList(r schemas.WorkspaceListResult) {
 func (p *page) partnerRemarks(r schemas.WorkspaceReadResult) {
 	s, page := r.Session, r.Output
 	page.More = false
-	p.outputRemarks(s, page)
+	p.outputRemarks(s, schemas.SessionOutput{Output: page, LogGone: r.LogGone})
 	if !s.NeedsInput {
 		p.say(faint, "The implementer %s.", cmp.Or(when(!s.State.Live(), "has ended"), when(s.TurnEnded, "has ended its turn"), "is "+string(s.State)))
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"net/http"
+	"os"
 	"slices"
 
 	"github.com/coder/websocket"
@@ -25,6 +26,8 @@ type terminalMessage struct {
 	// Paint holds cursor moves, styles and input modes, and nothing that makes a terminal answer.
 	Paint string         `json:"paint,omitzero"`
 	Error *schemas.Error `json:"error,omitzero"`
+	// LogGone is set at the end of a session whose log has been removed.
+	LogGone bool `json:"logGone,omitzero"`
 }
 
 // terminalSocket shows one session to one page. It talks to the session's host,
@@ -70,7 +73,8 @@ func (s *Server) terminal(w http.ResponseWriter, r *http.Request) {
 	}
 	switch {
 	case ended || schemas.HasCode(err, schemas.CodeSessionNotHealthy):
-		t.end(r.Context())
+		_, missing := os.Lstat(place.SessionDir(id))
+		t.end(r.Context(), missing != nil)
 	case err == nil:
 		_ = t.send(r.Context(), terminalMessage{Type: "ended"})
 	default:
@@ -124,13 +128,13 @@ func (t terminalSocket) passKeys(ctx context.Context, attachment *sessions.Attac
 }
 
 // end shows the last screen of a session that had ended before, as far as the log has it.
-func (t terminalSocket) end(ctx context.Context) {
+func (t terminalSocket) end(ctx context.Context, logGone bool) {
 	if t.host.Dir != "" {
 		if frame, err := t.host.Screen(ctx); err == nil {
 			_ = t.show(ctx, frame)
 		}
 	}
-	_ = t.send(ctx, terminalMessage{Type: "ended"})
+	_ = t.send(ctx, terminalMessage{Type: "ended", LogGone: logGone})
 }
 
 func (t terminalSocket) show(ctx context.Context, frame sessions.Frame) error {

@@ -54,6 +54,9 @@ type Endpoint struct {
 	Build  Build  `json:"build"`
 }
 
+// LogBytesMax is the size past which the daemon's log is begun anew.
+const LogBytesMax = 4 << 20
+
 // EndpointPath is the file that each daemon writes anew.
 func EndpointPath(r repo.Repo) string { return filepath.Join(r.StateDir(), "daemon.json") }
 

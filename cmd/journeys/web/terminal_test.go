@@ -187,3 +187,15 @@ func TestAPasteIsBounded(t *testing.T) {
 	again.types("$ echo alive$((1+1))\r")
 	again.shows("alive2")
 }
+
+func TestATerminalSaysThatItsLogIsGone(t *testing.T) {
+	t.Parallel()
+	r := apptest.New(t)
+	id := openShell(r)
+	r.Do("session", "close", string(id), "--no-graceful")
+	r.Do("gc", "--older-than", "0")
+	gone := serve(r).attach(id, "")
+	_, message, err := gone.Read(gone.ctx)
+	r.Must(err)
+	apptest.Contains(t, "the only message", string(message), `"type":"ended"`, `"logGone":true`)
+}

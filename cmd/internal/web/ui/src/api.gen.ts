@@ -299,6 +299,15 @@ export type Cleanup = {
   savedRef?: string;
 };
 
+export type CollectedWorktree = {
+  taskId: string;
+  subtaskId?: string;
+  path: string;
+  bytes: number;
+  savedRef?: string;
+  kept?: RuntimeError | null;
+};
+
 export type ConfigListResult = {
   path: string;
   config: UserConfig;
@@ -380,6 +389,18 @@ export type DiscoveredAgent = {
   configuredAgent: string | null;
   adapter: string;
   status: string;
+};
+
+export type DiskUse = {
+  journalBytes: number;
+  safetyCopyBytes: number;
+  snapshotBytes: number;
+  sessionLogBytes: number;
+  checkLogBytes: number;
+  worktreeBytes: number;
+  setAsideBytes: number;
+  otherBytes: number;
+  totalBytes: number;
 };
 
 export type Dispatch = {
@@ -538,6 +559,18 @@ export type Frontier = {
   runningCount: number;
   availableSlots: number;
   reasons: Record<string, string>;
+};
+
+export type GCResult = {
+  dryRun: boolean;
+  olderThan: string;
+  sessionLogs: Removed;
+  checkLogs: Removed;
+  leftovers: Removed;
+  worktrees: Array<CollectedWorktree>;
+  freedBytes: number;
+  failures?: Array<string>;
+  disk: DiskUse;
 };
 
 export type GitSettings = {
@@ -814,6 +847,10 @@ export type ListedAdapter = {
   problem?: string;
 };
 
+export type LogSettings = {
+  megabytes?: number;
+};
+
 export type Message = {
   id: string;
   from: string;
@@ -924,6 +961,7 @@ export type ProjectConfig = {
   worktrees?: WorktreeSettings;
   git?: GitSettings;
   sessions?: SessionSettings;
+  logs?: LogSettings;
   tasks?: TaskSettings;
   checks?: Array<Check>;
 };
@@ -1052,6 +1090,11 @@ export type Release = {
 
 export type ReleaseResult = {
   release: Release;
+};
+
+export type Removed = {
+  count: number;
+  bytes: number;
 };
 
 export type ReportResult = {
@@ -1238,6 +1281,7 @@ export type SessionOutput = {
   bufferedBytes: number;
   state: string;
   lastActivityAt: string;
+  logGone?: boolean;
 };
 
 export type SessionReadResult = {
@@ -1251,6 +1295,7 @@ export type SessionReadResult = {
   bufferedBytes: number;
   state: string;
   lastActivityAt: string;
+  logGone?: boolean;
   screen?: Screen | null;
 };
 
@@ -1570,6 +1615,7 @@ export type WorkspaceReadResult = {
   screen: string;
   fullScreen: boolean;
   session: Session;
+  logGone?: boolean;
 };
 
 export type WorkspaceResult = {

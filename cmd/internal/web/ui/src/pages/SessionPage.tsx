@@ -10,7 +10,7 @@ import { act } from "../state/api";
 import { useQuery } from "../state/query";
 import { link } from "../state/route";
 import { Console, SessionById } from "../terminal/Console";
-import { purpose } from "../terminal/Pane";
+import { noOutput, purpose } from "../terminal/Pane";
 import { commandLine } from "../text/format";
 import { t } from "../text/language";
 import { Feed } from "./Journal";
@@ -35,7 +35,7 @@ function Log({ id }: { id: string }): VNode {
   );
   return (
     <Card title={t("Output as plain text")} aside={buttons}>
-      <Loaded query={query}>{({ output }) => <pre class="prose">{output || t("Nothing had been printed.")}</pre>}</Loaded>
+      <Loaded query={query}>{({ output, logGone }) => <pre class="prose">{output || noOutput(logGone)}</pre>}</Loaded>
     </Card>
   );
 }

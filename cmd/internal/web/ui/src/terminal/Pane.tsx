@@ -10,6 +10,11 @@ import { isDuty } from "../text/format";
 import { t, word } from "../text/language";
 import { connect, type TerminalState } from "./connect";
 
+/** Why a session has no output to show. */
+export function noOutput(logGone?: boolean): string {
+  return logGone ? t("This session's log was removed to free disk space. Its events remain.") : t("Nothing had been printed.");
+}
+
 function Screen({ id, typing }: { id: string; typing: boolean }): VNode {
   const box = useRef<HTMLDivElement>(null);
   const [state, setState] = useState<TerminalState>({ phase: "connecting" });
@@ -18,6 +23,7 @@ function Screen({ id, typing }: { id: string; typing: boolean }): VNode {
     <div class={typing ? "screen typing" : "screen"} data-phase={state.phase}>
       <div ref={box} class="box" />
       {state.phase === "connecting" && <p class="veil">{state.error?.message ?? t("Connecting…")}</p>}
+      {state.logGone && <p class="veil">{noOutput(true)}</p>}
     </div>
   );
 }
@@ -26,7 +32,7 @@ function PastScreen({ id }: { id: string }): VNode {
   const query = useQuery<SessionReadResult>(["sessions", id, "output"], { screen: true });
   return (
     <div class="screen">
-      <Loaded query={query}>{({ output }) => <pre tabIndex={0}>{output || t("Nothing had been printed.")}</pre>}</Loaded>
+      <Loaded query={query}>{({ output, logGone }) => <pre tabIndex={0}>{output || noOutput(logGone)}</pre>}</Loaded>
     </div>
   );
 }

@@ -5,8 +5,8 @@ import { Terminal } from "@xterm/xterm";
 import type { Failure } from "../state/api";
 import { address } from "../state/route";
 
-export type TerminalState = { phase: "connecting" | "live" | "ended"; error?: Failure };
-type Message = { type: "screen"; columns: number; rows: number; paint?: string } | { type: "ended" } | { type: "error"; error: Failure };
+export type TerminalState = { phase: "connecting" | "live" | "ended"; error?: Failure; logGone?: boolean };
+type Message = { type: "screen"; columns: number; rows: number; paint?: string } | { type: "ended"; logGone?: boolean } | { type: "error"; error: Failure };
 
 const retryMs = 1000;
 const pieceBytes = 32 << 10;
@@ -86,7 +86,7 @@ export function connect(box: HTMLElement, sessionId: string, typing: boolean, re
   const show = (message: Message): void => {
     if (message.type !== "screen") {
       over = message.type === "ended";
-      report({ phase: over ? "ended" : "connecting", error: message.type === "error" ? message.error : undefined });
+      report({ phase: over ? "ended" : "connecting", error: message.type === "error" ? message.error : undefined, logGone: message.type === "ended" && message.logGone });
       return;
     }
     if (!painted) {

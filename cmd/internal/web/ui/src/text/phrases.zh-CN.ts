@@ -121,6 +121,7 @@ export const phrases = {
   "Not committed, and so not in this diff": "以下文件尚未提交，因此不在此差异中",
   "Not declared": "未声明",
   "Nothing": "无",
+  "This session's log was removed to free disk space. Its events remain.": "此会话的日志已被删除以释放磁盘空间，其事件仍然保留。",
   "Nothing had been printed.": "没有任何输出。",
   "Nothing matches.": "没有匹配项。",
   "Nothing needs you.": "没有需要你处理的事。",

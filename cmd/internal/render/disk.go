@@ -1,0 +1,61 @@
+package render
+
+import "coordinate-agents/schemas"
+
+func (p *page) collection(result any) bool {
+	r, ok := result.(*schemas.GCResult)
+	if !ok {
+		return false
+	}
+	removed := &table{headless: true, margin: indent, columns: []column{{right: true}, {}}}
+	for _, kind := range []struct {
+		noun string
+		schemas.Removed
+	}{{"session log", r.SessionLogs}, {"check log", r.CheckLogs}, {"leftover file", r.Leftovers}} {
+		if kind.Count > 0 {
+			removed.add(plain(schemas.SizeText(kind.Bytes)), plain(count(kind.Count, kind.noun)))
+		}
+	}
+	for _, w := range r.Worktrees {
+		if w.Kept == nil {
+			removed.add(plain(schemas.SizeText(w.Bytes)), plain("the worktree of "+workOf(w)+after("; its edits are in ", w.SavedRef)))
+		}
+	}
+	switch {
+	case removed.rows == nil:
+		p.say(normal, "Nothing to remove%s.", when(r.OlderThan != "0", " that has been finished for "+flat(r.OlderThan)))
+	case r.DryRun:
+		p.say(normal, "This would free %s:", schemas.SizeText(r.FreedBytes))
+		p.table(removed)
+	default:
+		p.say(good, "Freed %s:", schemas.SizeText(r.FreedBytes))
+		p.table(removed)
+	}
+	for _, w := range r.Worktrees {
+		if w.Kept != nil {
+			p.warn("the worktree of %s stays: %s%s", workOf(w), w.Kept.Message, after("; ", w.Kept.Hint))
+		}
+	}
+	for _, failure := range r.Failures {
+		p.warn("%s", failure)
+	}
+	p.diskUse(r.Disk)
+	if r.DryRun && removed.rows != nil {
+		p.next(schemas.Optional(program + "gc --older-than " + schemas.ShellLine(flat(r.OlderThan))))
+	}
+	return true
+}
+
+func workOf(w schemas.CollectedWorktree) string {
+	return schemas.WorkID{TaskID: w.TaskID, SubtaskID: w.SubtaskID}.String()
+}
+
+func (p *page) diskUse(use schemas.DiskUse) {
+	p.section("On disk")
+	t := &table{headless: true, margin: indent, columns: []column{{right: true}, {}}}
+	for _, part := range use.Parts() {
+		t.add(plain(schemas.SizeText(part.Bytes)), plain(part.Name))
+	}
+	t.add(span{schemas.SizeText(use.TotalBytes), strong}, span{"in all", strong})
+	p.table(t)
+}

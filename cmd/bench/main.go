@@ -36,6 +36,11 @@ func measures() []measure {
 		{"cold-start", "an empty journal", atMost(5), measureColdStart(coldStartEvents, 0)},
 		{"cold-million", "at 100,000 events", atMost(10), measureColdStart(10*coldStartEvents, coldStartEvents)},
 		{"replay", "read and decode", atLeast(0.7), measureReplay},
+		{"pty-lines", "a bare PTY copy", atLeast(0.7), measureOutput(logLine)},
+		{"pty-repaint", "a bare PTY copy", atLeast(0.1), measureOutput(repaint)},
+		{"pty-memory", "an eighth as much", atMost(1.1), measureFloodMemory},
+		{"idle-memory", "the daemon", upTo(8, " MB"), measureIdleMemory},
+		{"idle-cpu", "the hosts' mean", upTo(0.1, "%"), measureIdleCPU},
 		{"web-graph", "its GET alone", within(time.Second), onWeb(measureGraphPage)},
 		{"web-tasks", "its GET alone", within(time.Second), onWeb(measureTasksPage)},
 		{"web-diff", "its GET alone", within(time.Second), onWeb(measureDiffPage)},
@@ -88,7 +93,7 @@ func run(ctx context.Context, out io.Writer, binary, only string) error {
 		if ctx.Err() != nil {
 			return errors.New("interrupted")
 		}
-		if errors.Is(err, browser.ErrMissing) {
+		if errors.Is(err, browser.ErrMissing) || errors.Is(err, errNoProc) {
 			fmt.Fprintf(out, "%-18s skipped, as there is %v\n", m.name, err)
 			continue
 		}

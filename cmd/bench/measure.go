@@ -45,6 +45,11 @@ func atMost(bound float64) aim {
 	return aim{fmt.Sprint("≤ ", bound), func(r result) bool { return r.ratio() <= bound }}
 }
 
+// upTo is the aim of a figure in its own unit.
+func upTo(bound float64, unit string) aim {
+	return aim{fmt.Sprint("≤ ", bound, unit), func(r result) bool { return r.ours <= bound }}
+}
+
 // within is the aim of a figure in milliseconds.
 func within(bound time.Duration) aim {
 	return aim{fmt.Sprint("≤ ", bound), func(r result) bool { return r.ours <= bound.Seconds()*1000 }}

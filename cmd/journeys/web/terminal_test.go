@@ -194,7 +194,7 @@ func TestATerminalSaysThatItsLogIsGone(t *testing.T) {
 	id := openShell(r)
 	r.Do("session", "close", string(id), "--no-graceful")
 	r.Do("gc", "--older-than", "0")
-	gone := serve(r).attach(id, "")
+	gone := serve(r, "web").attach(id, "")
 	_, message, err := gone.Read(gone.ctx)
 	r.Must(err)
 	apptest.Contains(t, "the only message", string(message), `"type":"ended"`, `"logGone":true`)

@@ -215,7 +215,7 @@ func (p *page) setting(command string, r schemas.ConfigValueResult) {
 	switch unset := len(r.Value) == 0 || r.Value.Kind() == 'n'; {
 	case command != "config.get" && unset:
 		p.line(span{r.Key, strong}, plain(" is not set"), span{" in " + r.Path, faint})
-	case command == "config.set":
+	case command != "config.get":
 		p.line(span{r.Key, strong}, plain(" = "+value), span{" in " + r.Path, faint})
 	case unset:
 		p.aside.say(faint, "%s is not set.", r.Key)

@@ -17,8 +17,10 @@ const (
 	graphID       = "task-bench"
 	graphAgent    = "script"
 	graphFile     = "graph.json"
-	graphSubtasks = 32
-	graphRounds   = 5
+	graphSubtasks = 256
+	// graphAtOnce stands in graph.sh too.
+	graphAtOnce = 32
+	graphRounds = 3
 )
 
 var (
@@ -28,7 +30,7 @@ var (
 	bareGitScript string
 )
 
-// graphRunner carries independent subtasks through integration, all at once.
+// graphRunner carries independent subtasks through integration, graphAtOnce at a time.
 type graphRunner func(ctx context.Context, s *sandbox, names []string) (integrated string, took time.Duration, err error)
 
 // measureGraph times "run --input" with a warm daemon against graph.sh. Every
@@ -92,7 +94,7 @@ func subtask(name string, dependsOn ...schemas.SubtaskID) schemas.SubtaskSpec {
 // prepareGraph writes graphFile, and adds the script as its agent, which starts the daemon.
 func (s *sandbox) prepareGraph(ctx context.Context, script []byte, subtasks []schemas.SubtaskSpec) error {
 	input, err := schemas.Marshal(schemas.GraphSpec{
-		SchemaVersion: 1, MaxConcurrency: min(len(subtasks), graphSubtasks), BaseMode: schemas.BaseDependencies, Subtasks: subtasks,
+		SchemaVersion: 1, MaxConcurrency: min(len(subtasks), graphAtOnce), BaseMode: schemas.BaseDependencies, Subtasks: subtasks,
 		ParentTask: schemas.ParentTask{ID: graphID, Title: "Add some files", Planner: graphAgent, Reviewer: graphAgent},
 	})
 	if err := errors.Join(err, os.WriteFile(s.path(graphFile), input, 0o600), os.WriteFile(s.path("agent"), script, 0o700)); err != nil {

@@ -20,7 +20,13 @@ base=$(git rev-parse --verify --quiet --end-of-options 'HEAD^{commit}')
 list_branches coordinate-agents
 git rev-parse --path-format=absolute --git-path hooks > /dev/null
 
+running=0 jobs=
 for name; do
+	# The shell can wait only for a given job, so a 33rd waits for the oldest.
+	if [ $((running += 1)) -gt 32 ]; then
+		wait "${jobs%% *}"
+		jobs=${jobs#* }
+	fi
 	add "$name"
 	(
 		cd "$trees/$name"
@@ -31,7 +37,7 @@ for name; do
 		ours status --porcelain=v2 -z --branch --no-ahead-behind --no-renames --untracked-files=all --ignore-submodules=none > /dev/null
 		ours merge-base --is-ancestor "$base" HEAD
 	) &
-	jobs="$jobs $!" sources="$sources $branches/$name"
+	jobs="$jobs$! " sources="$sources $branches/$name"
 done
 for job in $jobs; do wait "$job"; done
 

@@ -24,9 +24,14 @@ import (
 func measures() []measure {
 	return []measure{
 		{"append", "raw write+fsync", atLeast(0.6), measureAppend},
-		{"status", "--version", atMost(1.3), measureStatus},
+		{"status", "--version", atMost(1.3), measureStatus(versionStart)},
+		{"status-node", "node -e 0", atMost(0.5), measureStatus(nodeStart)},
 		{"mcp-status", "MCP ping", atMost(3), measureMCP},
+		{"dispatch", "the agent alone", atMost(3), measureDispatch},
+		{"handoff", "worktree add, start", atMost(1.5), measureHandoff(false)},
+		{"handoff-all", "worktree add, start", aim{}, measureHandoff(true)},
 		{"graph", "the same Git calls", atMost(1.5), measureGraph},
+		{"large-graph", "the same Git calls", atMost(1.5), measureLargeGraph},
 		{"run", "the critical path", atMost(1.1), measureUneven(runPrepared)},
 		{"advance", "the critical path", aim{}, measureUneven(advancePrepared)},
 		{"scale-status-10k", "at 10 tasks", atMost(1.2), measureScale(10_000, "status")},
@@ -70,8 +75,16 @@ func names(list []measure) string {
 	return strings.Join(all, ", ")
 }
 
+// chosenBy reports whether -only picks m. A measure that takes many minutes has to be named.
+func (m measure) chosenBy(only string) bool {
+	if only == "" {
+		return !strings.HasPrefix(m.name, "large-")
+	}
+	return m.name == only || strings.HasPrefix(m.name, only+"-")
+}
+
 func run(ctx context.Context, out io.Writer, binary, only string) error {
-	chosen := slices.DeleteFunc(measures(), func(m measure) bool { return only != "" && m.name != only && !strings.HasPrefix(m.name, only+"-") })
+	chosen := slices.DeleteFunc(measures(), func(m measure) bool { return !m.chosenBy(only) })
 	if len(chosen) == 0 {
 		return fmt.Errorf("there is no measure %q; choose one of %s", only, names(measures()))
 	}
@@ -93,7 +106,7 @@ func run(ctx context.Context, out io.Writer, binary, only string) error {
 		if ctx.Err() != nil {
 			return errors.New("interrupted")
 		}
-		if errors.Is(err, browser.ErrMissing) || errors.Is(err, errNoProc) {
+		if errors.Is(err, browser.ErrMissing) || errors.Is(err, errNoProc) || errors.Is(err, errNoNode) {
 			fmt.Fprintf(out, "%-18s skipped, as there is %v\n", m.name, err)
 			continue
 		}

@@ -23,6 +23,8 @@ type sandbox struct {
 	binary, home, root string
 	// env is almost empty, and its PATH holds only Git and what a measure needs.
 	env []string
+	// slow gives each program ten times the patience.
+	slow bool
 }
 
 // withSandbox calls use with a new sandbox, and then ends its processes and deletes it.
@@ -88,7 +90,11 @@ func (s *sandbox) repo() repo.Repo {
 
 // exec runs a program in the repository, and returns its output and how long it took.
 func (s *sandbox) exec(ctx context.Context, program string, args ...string) (string, time.Duration, error) {
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	limit := patience
+	if s.slow {
+		limit *= 10
+	}
+	ctx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
 	var stdout, stderr bytes.Buffer
 	cmd := exec.CommandContext(ctx, program, args...)

@@ -2,29 +2,51 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"os/exec"
 	"strings"
 	"time"
 )
 
 const statusRounds = 201
 
+var errNoNode = errors.New("no node on PATH")
+
+// bareStart gives the command line of a process that only starts.
+type bareStart func(*sandbox) ([]string, error)
+
+func versionStart(s *sandbox) ([]string, error) { return []string{s.binary, "--version"}, nil }
+
+func nodeStart(*sandbox) ([]string, error) {
+	node, err := exec.LookPath("node")
+	if err != nil {
+		return nil, errNoNode
+	}
+	return []string{node, "-e", "0"}, nil
+}
+
 // measureStatus times a whole process that asks a warm daemon about a task,
-// against one that only starts.
-func measureStatus(ctx context.Context, s *sandbox) (result, error) {
-	const id, title = "task-status", "Answer quickly"
-	if err := s.do(ctx, "task", "create", title, "--id", id, "--spec", "Nothing to do."); err != nil {
-		return result{}, err
-	}
-	printing := func(want string, args ...string) trial {
-		return func() (time.Duration, error) {
-			out, took, err := s.exec(ctx, s.binary, args...)
-			if err == nil && !strings.Contains(out, want) {
-				err = fmt.Errorf("%q printed %q, without %q", args, out, want)
-			}
-			return took, err
+// against one that only starts. Both have an empty environment.
+func measureStatus(baseline bareStart) func(context.Context, *sandbox) (result, error) {
+	return func(ctx context.Context, s *sandbox) (result, error) {
+		const id, title = "task-status", "Answer quickly"
+		start, err := baseline(s)
+		if err := errors.Join(err, s.do(ctx, "task", "create", title, "--id", id, "--spec", "Nothing to do.")); err != nil {
+			return result{}, err
 		}
+		empty := *s
+		empty.env = []string{}
+		printing := func(want string, argv ...string) trial {
+			return func() (time.Duration, error) {
+				out, took, err := empty.exec(ctx, argv[0], argv[1:]...)
+				if err == nil && !strings.Contains(out, want) {
+					err = fmt.Errorf("%q printed %q, without %q", argv, out, want)
+				}
+				return took, err
+			}
+		}
+		times, err := interleave(ctx, statusRounds, printing(title, s.binary, "task", "status", id), printing("", start...))
+		return times.milliseconds(), err
 	}
-	times, err := interleave(ctx, statusRounds, printing(title, "task", "status", id), printing(".", "--version"))
-	return times.milliseconds(), err
 }

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"unicode/utf8"
 
 	"coordinate-agents/commands/git"
@@ -24,8 +25,12 @@ const ignoredMax = 1000
 // uncommitted files are the user's rather than an earlier round's.
 func (c *Call) prepareCheckout(j job) (ready prepared, err error) {
 	tree := c.git().Checkout(j.checkout)
+	var ignored []string
+	var ignoredErr error
+	var listing sync.WaitGroup
+	listing.Go(func() { ignored, ignoredErr = tree.Ignored(c.rt.life) })
 	status, err := tree.Status(c.rt.life)
-	if err != nil {
+	if listing.Wait(); err != nil {
 		return ready, err
 	}
 	ready.StartCommit, ready.Branch = status.Head, status.Branch
@@ -38,12 +43,11 @@ func (c *Call) prepareCheckout(j job) (ready prepared, err error) {
 	ready.UserChanges = stamp(j.checkout, slices.DeleteFunc(status.Entries, func(e git.Entry) bool {
 		return j.Left.Changes.Stamps[stampKey(e.Path)] == stampOf(j.checkout, e.Path)
 	}))
-	ignored, err := tree.Ignored(c.rt.life)
 	slices.SortFunc(ignored, func(a, b string) int { return cmp.Or(len(a)-len(b), strings.Compare(a, b)) })
 	for _, path := range ignored[:min(len(ignored), ignoredMax)] {
 		ready.UserChanges.Ignored = append(ready.UserChanges.Ignored, strings.ToValidUTF8(path, "?"))
 	}
-	return ready, err
+	return ready, ignoredErr
 }
 
 // usersOwn reports whether an uncommitted file was the user's before the round began.

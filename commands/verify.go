@@ -27,22 +27,19 @@ type verifier struct {
 
 // look reads the tree, and refuses one that is not where the round began.
 func (v *verifier) look() (err error) {
-	if v.status, err = v.tree.Status(v.rt.life); err != nil {
+	var descends bool
+	if v.status, descends, err = v.tree.StatusSince(v.rt.life, v.job.StartCommit); err != nil {
 		return err
 	}
 	if v.status.Branch != v.job.Branch {
 		return badEvidence("the work must be on %s, but %s is checked out", branchWords(v.job.Branch), branchWords(v.status.Branch)).
 			WithHint("bring your commits onto %s, switch to it, and report again", branchWords(v.job.Branch))
 	}
-	descends := false
-	if v.status.Head != "" {
-		descends, err = v.tree.IsAncestor(v.rt.life, v.job.StartCommit, v.status.Head)
-	}
-	if err == nil && !descends {
+	if !descends {
 		return badEvidence("commit %s does not descend from %s, where this round began", v.status.Head.Short(), v.job.StartCommit.Short()).
 			WithHint("put your changes in new commits on top of %s (git reset --soft %[1]s, then commit), and report again", v.job.StartCommit.Short())
 	}
-	return err
+	return nil
 }
 
 // conclude records the verdict: acceptance, or the end of a commit that was asked for.

@@ -35,7 +35,7 @@ for name; do
 		git add "$name.txt"
 		git commit --quiet --message="$name"
 		ours status --porcelain=v2 -z --branch --no-ahead-behind --no-renames --untracked-files=all --ignore-submodules=none > /dev/null
-		ours merge-base --is-ancestor "$base" HEAD
+		ours rev-list --max-count=1 --topo-order --ancestry-path "$base..HEAD" -- > /dev/null
 	) &
 	jobs="$jobs$! " sources="$sources $branches/$name"
 done

@@ -3,6 +3,7 @@ package git
 import (
 	"context"
 	"strings"
+	"sync"
 
 	"coordinate-agents/schemas"
 )
@@ -69,6 +70,25 @@ func (t Tree) Status(ctx context.Context) (Status, error) {
 		}
 	}
 	return status, err
+}
+
+// StatusSince is Status, and reports whether the commit that it found is start or descends from it.
+func (t Tree) StatusSince(ctx context.Context, start schemas.Commit) (status Status, descends bool, err error) {
+	// Both are asked at once. This names a descendant, so it counts only for the very commit that Status finds.
+	var descendant string
+	var asking sync.WaitGroup
+	asking.Go(func() {
+		descendant, _ = t.git(ctx, "rev-list", "--max-count=1", "--topo-order", "--ancestry-path", string(start)+"..HEAD", "--")
+	})
+	status, err = t.Status(ctx)
+	if asking.Wait(); err != nil || status.Head == "" {
+		return status, false, err
+	}
+	if descendant == string(status.Head) {
+		return status, true, nil
+	}
+	descends, err = t.IsAncestor(ctx, start, status.Head)
+	return status, descends, err
 }
 
 // Paths lists the paths of the entries that keep accepts, or of all if it is nil.

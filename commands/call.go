@@ -173,6 +173,10 @@ func (c *Call) awaitFor(limit time.Duration, ready func(*projections.State) bool
 	return nil
 }
 
+// progressRestPerRow spaces a graph's progress by its size. Each message holds every
+// subtask, so one for each event would cost the square of their number.
+const progressRestPerRow = time.Millisecond
+
 // watch waits until ready holds or a bounded watch is over, which is no error.
 // Meanwhile the client is sent the progress of the task or graph.
 func (c *Call) watch(ctx context.Context, id schemas.TaskID, ready func(*projections.State) bool) error {
@@ -197,6 +201,9 @@ func (c *Call) watch(ctx context.Context, id schemas.TaskID, ready func(*project
 		if done || err != nil {
 			return err
 		}
+		rest, cancel := context.WithTimeout(ctx, time.Duration(len(sent.Subtasks))*progressRestPerRow)
+		_ = c.rt.await(rest, ready) // The next look finds whatever ended this.
+		cancel()
 	}
 }
 

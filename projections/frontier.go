@@ -21,7 +21,7 @@ type Schedule struct {
 // may write where a running or chosen one does. The caller owns the result.
 func (g *Graph) Schedule() Schedule {
 	s := Schedule{
-		Frontier:  schemas.Frontier{Reasons: map[schemas.SubtaskID]string{}},
+		Frontier:  schemas.Frontier{Reasons: make(map[schemas.SubtaskID]string, len(g.Subtasks))},
 		States:    make(map[schemas.SubtaskID]schemas.SubtaskState, len(g.Subtasks)),
 		Conflicts: map[schemas.SubtaskID]*schemas.IntentConflict{},
 	}
@@ -95,10 +95,11 @@ func (s *Schedule) derivePending(g *Graph, subtask *Subtask) (schemas.SubtaskSta
 
 func (s *Schedule) choose(g *Graph) {
 	active := s.Running[:len(s.Running):len(s.Running)]
+	noSlot := fmt.Sprintf("waits for a slot (at most %d at once)", g.MaxConcurrency)
 	for _, id := range s.Ready {
 		if len(s.Eligible) >= s.AvailableSlots {
 			s.CapacityLimited = append(s.CapacityLimited, id)
-			s.Reasons[id] = fmt.Sprintf("waits for a slot (at most %d at once)", g.MaxConcurrency)
+			s.Reasons[id] = noSlot
 		} else if conflict := g.IntentConflict(id, active); conflict != nil {
 			s.ConflictDeferred, s.Conflicts[id] = append(s.ConflictDeferred, id), conflict
 			s.Reasons[id] = ConflictReason(conflict)

@@ -108,8 +108,11 @@ func FindSession(s *projections.State, id schemas.SessionID) (*projections.Sessi
 	if session := s.Sessions[id]; session != nil {
 		return session, nil
 	}
-	return nil, schemas.Errorf(schemas.CodeSessionNotFound, "there is no session %s", document.Quote(string(id))).
-		WithHint("\"coordinate-agents session list\" shows them all")
+	err := schemas.Errorf(schemas.CodeSessionNotFound, "there is no session %s", document.Quote(string(id)))
+	if work := schemas.TaskID(id); s.Tasks[work] != nil || s.Graphs[work] != nil {
+		return nil, err.WithHint("that is the ID of work; to find its sessions: coordinate-agents session list --search %s", work)
+	}
+	return nil, err.WithHint("\"coordinate-agents session list\" shows them all")
 }
 
 // latest returns the last updated ID that is open, or else the last updated.

@@ -16,8 +16,9 @@ func TestDutiesAreNamedAsPeopleKnowThem(t *testing.T) {
 	apptest.Contains(t, "the failure", failure.Message, "before it reported; its last report was refused")
 	apptest.Contains(t, "the refusal", r.Fails(schemas.CodeTaskNotFound, "graph", "diff", goal, "a").Message, "not planned yet")
 	ended := r.Fails(schemas.CodeSessionNotHealthy, "session", "attach", goal, "planner")
+	_, search, _ := strings.Cut(r.Fails(schemas.CodeSessionNotFound, "session", "read", goal).Hint, ": coordinate-agents ")
 
-	for _, command := range []string{"session list", "session status " + string(ended.SessionID), "graph timeline " + goal, "journal tail"} {
+	for _, command := range []string{search, "session status " + string(ended.SessionID), "graph timeline " + goal, "journal tail"} {
 		page := strings.ReplaceAll(r.Run(strings.Fields(command)...).Stdout, "/__planner__", "/FOLDER")
 		if !strings.Contains(page, "(planner)") || strings.Contains(page, "__planner__") {
 			t.Errorf("%s:\n%s", command, page)

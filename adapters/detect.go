@@ -18,6 +18,8 @@ import (
 )
 
 const (
+	// pipeGrace is how long output is awaited from what a process left running.
+	pipeGrace        = 200 * time.Millisecond
 	probeTimeout     = 5 * time.Second
 	probeOutputMax   = 4 << 10
 	versionLengthMax = 200

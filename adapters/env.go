@@ -3,17 +3,12 @@ package adapters
 import (
 	"slices"
 	"strings"
+
+	"coordinate-agents/platform"
 )
 
 // Getenv returns key's value in env. The last entry wins, as it does for a child process.
-func Getenv(env []string, key string) string {
-	for _, entry := range slices.Backward(env) {
-		if value, ok := strings.CutPrefix(entry, key+"="); ok {
-			return value
-		}
-	}
-	return ""
-}
+func Getenv(env []string, key string) string { return platform.Getenv(env, key) }
 
 // WithoutNestingMarkers copies env without the variables that agent CLIs set
 // for their own children. Credentials and settings stay.

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"coordinate-agents/platform"
 	"coordinate-agents/schemas"
 )
 
@@ -17,10 +18,10 @@ import (
 // HOME, and any other relative path starts at root.
 func Locate(agent schemas.Agent, env []string, root string) (string, error) {
 	var refusal error
-	for _, path := range places(agent.Command, env, root) {
+	for _, path := range files(agent.Command, env, root) {
 		info, err := os.Stat(path)
 		if err != nil {
-			if errors.Is(err, fs.ErrPermission) && strings.Contains(agent.Command, "/") {
+			if errors.Is(err, fs.ErrPermission) && isPath(agent.Command) {
 				return "", notRunnable(agent, path, "is in a folder that this user may not enter")
 			}
 			continue
@@ -47,10 +48,21 @@ func Locate(agent schemas.Agent, env []string, root string) (string, error) {
 
 // Anchor makes a command that is a path absolute, as Locate does, and leaves a bare name.
 func Anchor(command string, env []string, root string) string {
-	if paths := places(command, env, root); strings.Contains(command, "/") && paths != nil {
+	if paths := places(command, env, root); isPath(command) && paths != nil {
 		return paths[0]
 	}
 	return command
+}
+
+func isPath(command string) bool { return strings.Contains(filepath.ToSlash(command), "/") }
+
+// files is places with the endings that the system adds to a program's name.
+func files(command string, env []string, root string) []string {
+	var paths []string
+	for _, place := range places(command, env, root) {
+		paths = append(paths, platform.ProgramFiles(place, env)...)
+	}
+	return paths
 }
 
 // places lists the absolute paths that command may mean, best first.
@@ -65,9 +77,9 @@ func places(command string, env []string, root string) []string {
 	case command == "":
 	case filepath.IsAbs(command):
 		add(command, "")
-	case strings.HasPrefix(command, "~/"):
+	case strings.HasPrefix(filepath.ToSlash(command), "~/"):
 		add(Getenv(env, "HOME"), command[2:])
-	case strings.Contains(command, "/"):
+	case isPath(command):
 		add(root, command)
 	default:
 		for _, dir := range filepath.SplitList(Getenv(env, "PATH")) {

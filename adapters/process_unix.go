@@ -7,13 +7,9 @@ import (
 	"errors"
 	"os/exec"
 	"syscall"
-	"time"
 
 	"golang.org/x/sys/unix"
 )
-
-// pipeGrace is how long output is awaited from what a process left running.
-const pipeGrace = 200 * time.Millisecond
 
 func executable(path string) bool { return unix.Access(path, unix.X_OK) == nil }
 

@@ -5,19 +5,12 @@ package commands
 import (
 	"errors"
 	"os"
-	"path/filepath"
 
 	"golang.org/x/sys/unix"
 
 	"coordinate-agents/commands/repo"
 	"coordinate-agents/schemas"
 )
-
-func launchDir(r repo.Repo) string { return filepath.Join(r.StateDir(), "launch") }
-
-func launchLock(r repo.Repo, agent schemas.AgentID) string {
-	return filepath.Join(launchDir(r), string(agent)+".lock")
-}
 
 // HoldLaunch marks a planned agent as launched until the file is closed, or this
 // process dies. Meanwhile its assignments go to its inbox, and start no session.

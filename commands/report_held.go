@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"coordinate-agents/commands/repo"
+	"coordinate-agents/platform"
 	"coordinate-agents/schemas"
 	"coordinate-agents/sessions/redact"
 )
@@ -67,7 +68,7 @@ func holdInReserve(r repo.Repo, id schemas.SessionID, report schemas.Report) err
 	if err := errors.Join(err, file.Close()); err != nil {
 		return err
 	}
-	return os.Rename(file.Name(), heldReportPath(r, id))
+	return platform.Rename(file.Name(), heldReportPath(r, id))
 }
 
 func held(cause error) *schemas.Error {

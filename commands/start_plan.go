@@ -15,6 +15,7 @@ import (
 
 	"coordinate-agents/adapters"
 	"coordinate-agents/commands/git"
+	"coordinate-agents/platform"
 	"coordinate-agents/projections"
 	"coordinate-agents/schemas"
 	"coordinate-agents/sessions"
@@ -170,13 +171,9 @@ func (rt *Runtime) binDir() string {
 // linkExecutable points binDir's link at this program, also for the sessions
 // that an earlier daemon started.
 func (rt *Runtime) linkExecutable() error {
-	link := filepath.Join(rt.binDir(), "coordinate-agents")
-	if target, _ := os.Readlink(link); target == rt.options.Executable {
-		return nil
-	}
+	link := filepath.Join(rt.binDir(), "coordinate-agents"+platform.ProgramSuffix)
 	defer rt.locks.lock(link)()
-	_ = os.Remove(link + ".new")
-	return cmp.Or(os.MkdirAll(rt.binDir(), 0o700), os.Symlink(rt.options.Executable, link+".new"), os.Rename(link+".new", link))
+	return platform.LinkProgram(rt.options.Executable, link)
 }
 
 // agentTools names the operations that are AgentSide. The table cannot be asked, as it refers to this file.

@@ -6,6 +6,8 @@ import (
 	"os"
 	"sync"
 	"time"
+
+	"coordinate-agents/platform"
 )
 
 // copySyncDelay is how long a write to the copy may stay unsynced. The stream
@@ -76,7 +78,7 @@ func (c *safetyCopy) truncate(length int64) error {
 	if info, err := c.file.Stat(); err != nil || info.Size() == length {
 		return err
 	}
-	return c.file.Truncate(length)
+	return platform.Truncate(c.file, length)
 }
 
 func (c *safetyCopy) append(message []byte) error {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/nats-io/nats.go/jetstream"
 
+	"coordinate-agents/platform"
 	"coordinate-agents/schemas"
 )
 
@@ -38,7 +39,7 @@ func (l *Lock) Import(ctx context.Context, export io.Reader, visit func(schemas.
 		return head, err
 	}
 	// The copy catches up from the store, so a crash between these loses nothing.
-	return head, errors.Join(os.Rename(store, l.dir.Store()), os.Rename(lines, l.dir.Copy()), syncPath(string(l.dir)))
+	return head, errors.Join(platform.Rename(store, l.dir.Store()), platform.Rename(lines, l.dir.Copy()), platform.SyncPath(string(l.dir)))
 }
 
 // CheckEmpty refuses a journal that has any history.
@@ -87,7 +88,7 @@ func (d Dir) buildStore(ctx context.Context, linesPath string, logger *log.Logge
 		return "", err
 	}
 	return store, filepath.WalkDir(store, func(path string, _ fs.DirEntry, err error) error {
-		return errors.Join(err, syncPath(path))
+		return errors.Join(err, platform.SyncPath(path))
 	})
 }
 
@@ -114,12 +115,4 @@ func (s *Server) fill(ctx context.Context, linesPath string) error {
 		return err
 	})
 	return err
-}
-
-func syncPath(path string) error {
-	file, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	return errors.Join(file.Sync(), file.Close())
 }

@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"time"
 
+	"coordinate-agents/platform"
 	"coordinate-agents/schemas"
 )
 
@@ -124,7 +125,7 @@ func (l *Lock) replace(ctx context.Context, merged, aside string, store, safe bo
 				return err
 			}
 		}
-		if err := errors.Join(os.Rename(merged, l.dir.Copy()), syncPath(string(l.dir))); err != nil {
+		if err := errors.Join(platform.Rename(merged, l.dir.Copy()), platform.SyncPath(string(l.dir))); err != nil {
 			return err
 		}
 	}
@@ -134,11 +135,11 @@ func (l *Lock) replace(ctx context.Context, merged, aside string, store, safe bo
 	if err := moveIfPresent(l.dir.Store(), filepath.Join(aside, filepath.Base(l.dir.Store()))); err != nil {
 		return err
 	}
-	return errors.Join(os.Rename(built, l.dir.Store()), syncPath(string(l.dir)))
+	return errors.Join(platform.Rename(built, l.dir.Store()), platform.SyncPath(string(l.dir)))
 }
 
 func moveIfPresent(from, to string) error {
-	if err := os.Rename(from, to); !errors.Is(err, fs.ErrNotExist) {
+	if err := platform.Rename(from, to); !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
 	return nil

@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"coordinate-agents/platform"
 	"coordinate-agents/schemas"
 )
 
@@ -48,5 +49,5 @@ func writeInReserve(dir string, final Status) error {
 	if err := errors.Join(err, file.Truncate(int64(len(data))), file.Sync(), file.Close()); err != nil {
 		return err
 	}
-	return os.Rename(file.Name(), filepath.Join(dir, exitFile))
+	return platform.Rename(file.Name(), filepath.Join(dir, exitFile))
 }

@@ -14,6 +14,8 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"coordinate-agents/platform"
 )
 
 // family is a host's descendants. It is the only caller of wait in the host,
@@ -36,15 +38,6 @@ type child struct {
 	ended chan struct{}
 	// status is set before ended closes.
 	status unix.WaitStatus
-}
-
-func (c *child) hasEnded() bool {
-	select {
-	case <-c.ended:
-		return true
-	default:
-		return false
-	}
 }
 
 func (c *child) outcome() (exitCode, signal *int) {
@@ -95,8 +88,9 @@ func (f *family) spawn(cmd *exec.Cmd) (*child, error) {
 	return spawned, nil
 }
 
-// spawnAgent starts the agent as the leader of tty, and returns its birth too.
-func (f *family) spawnAgent(spec Spec, env []string, tty *os.File) (*child, string, error) {
+// spawnAgent starts the agent as the leader of the terminal, and returns its birth too.
+func (f *family) spawnAgent(spec Spec, env []string, pty *ptyPair) (*child, string, error) {
+	tty := pty.slave
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	agent, err := f.spawn(&exec.Cmd{
@@ -118,7 +112,7 @@ func (f *family) runOutsider(argv, env []string, stderr *os.File) error {
 	f.mu.Lock()
 	adoptOrphans(false)
 	defer adoptOrphans(true)
-	outsider, err := f.spawn(&exec.Cmd{Path: argv[0], Args: argv, Env: env, Stderr: stderr, SysProcAttr: detached()})
+	outsider, err := f.spawn(&exec.Cmd{Path: argv[0], Args: argv, Env: env, Stderr: stderr, SysProcAttr: platform.Detached()})
 	if f.escaped = true; err == nil {
 		f.outsider = outsider.pid
 	}

@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"coordinate-agents/platform"
 	"coordinate-agents/schemas"
 )
 
@@ -75,7 +76,7 @@ func writeRecord(dir, name string, record any, durable bool) error {
 		err = file.Sync()
 	}
 	if err = errors.Join(err, file.Close()); err == nil {
-		err = os.Rename(file.Name(), filepath.Join(dir, name))
+		err = platform.Rename(file.Name(), filepath.Join(dir, name))
 	}
 	if err != nil {
 		_ = os.Remove(file.Name())

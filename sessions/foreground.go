@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"time"
 
+	"coordinate-agents/platform"
 	"coordinate-agents/schemas"
 )
 
@@ -60,8 +61,8 @@ func (f Foreground) Run(ctx context.Context, keeperArgv []string, stdin io.Reade
 	keeper := exec.Command(keeperArgv[0], keeperArgv[1:]...)
 	// By this marker, Inside knows the orphans that the keeper adopts.
 	keeper.Env = append(os.Environ(), hostMarker+"="+order.Identity)
-	keeper.Stdin, keeper.Stdout, keeper.Stderr, keeper.ExtraFiles = stdin, stdout, stderr, []*os.File{specSource, endingSink}
-	if err := errors.Join(keeper.Start(), specSource.Close(), endingSink.Close()); err != nil {
+	keeper.Stdin, keeper.Stdout, keeper.Stderr = stdin, stdout, stderr
+	if err := errors.Join(platform.StartWith(keeper, specSource, endingSink), specSource.Close(), endingSink.Close()); err != nil {
 		return Ending{}, err
 	}
 	defer context.AfterFunc(ctx, func() { _ = lifeline.Close() })()

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"coordinate-agents/adapters"
+	"coordinate-agents/platform"
 	"coordinate-agents/schemas"
 )
 
@@ -62,7 +63,7 @@ func HostMain() int {
 		return 1
 	}
 	h := &host{Host: given.Host, spec: given.Spec, submitted: make(chan struct{}, 1), closes: make(chan closeRequest, 1)}
-	result := os.NewFile(resultFD, "result")
+	result := platform.Inherited(resultFD)
 	server, failure := h.launch()
 	if failure != nil {
 		// No agent ran, and the folder says so.
@@ -97,7 +98,7 @@ func (h *host) launch() (*server, *schemas.Error) {
 	reserveForExit(h.Dir)
 	h.terminal, h.family = newTerminal(pty, h.Dir, adapter, slices.Concat(h.spec.Env, h.spec.Secrets)), newFamily(h.identity())
 	var birth string
-	if h.agent, birth, err = h.family.spawnAgent(h.spec, h.agentEnv(), pty.slave); err != nil {
+	if h.agent, birth, err = h.family.spawnAgent(h.spec, h.agentEnv(), pty); err != nil {
 		failure := schemas.Errorf(schemas.CodeSpawnFailed, "%q could not be started in %q: %v", h.spec.Command, h.spec.Cwd, err)
 		failure.ResolvedCommand = h.spec.Command
 		return nil, failure.WithHint("check that the folder exists and that the command runs there in a terminal")

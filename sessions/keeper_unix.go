@@ -3,9 +3,6 @@
 package sessions
 
 import (
-	"encoding/gob"
-	"fmt"
-	"io"
 	"os"
 	"os/exec"
 	"os/signal"
@@ -15,38 +12,19 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"coordinate-agents/schemas"
+	"coordinate-agents/platform"
 )
 
-// KeeperMain runs a Foreground, in a process that its Run spawned, and returns its
-// exit code. daemon gives the process ID of a folder's daemon, or 0: that one is
-// spared with all under it, even if a command of the agent's started it.
-func KeeperMain(daemon func(dir string) int) int {
-	unix.CloseOnExec(lifelineFD)
-	unix.CloseOnExec(endingFD)
+func catchKeeperSignals(interrupts chan<- os.Signal) {
 	// Output that nobody takes any more is dropped.
 	signal.Notify(make(chan os.Signal, 1), unix.SIGPIPE)
-	interrupts := make(chan os.Signal, 2)
 	signal.Notify(interrupts, unix.SIGHUP, unix.SIGINT, unix.SIGQUIT, unix.SIGTERM)
-	lifeline := os.NewFile(lifelineFD, "lifeline")
-	var order keeperOrder
-	if gob.NewDecoder(lifeline).Decode(&order) != nil {
-		fmt.Fprintln(os.Stderr, "a keeper is started by \"launch\", not by hand")
-		return 2
-	}
-	go func() { // Lives as long as the keeper.
-		_, _ = io.Copy(io.Discard, lifeline)
-		interrupts <- unix.SIGTERM
-	}()
-	data, _ := schemas.Marshal(keep(order, interrupts, daemon))
-	_, _ = os.NewFile(endingFD, "ending").Write(data)
-	return 0
 }
 
 func keep(order keeperOrder, interrupts <-chan os.Signal, daemon func(string) int) (ending Ending) {
 	f, family := order.Foreground, newFamily(order.Identity)
 	cmd := &exec.Cmd{
-		Path: f.Argv[0], Args: f.Argv, Dir: f.Cwd, SysProcAttr: detached(),
+		Path: f.Argv[0], Args: f.Argv, Dir: f.Cwd, SysProcAttr: platform.Detached(),
 		Env: append(slices.Clone(f.Env), agentMarker+"="+order.Identity),
 	}
 	relay := newRelay(f.Env)
@@ -57,9 +35,7 @@ func keep(order keeperOrder, interrupts <-chan os.Signal, daemon func(string) in
 		agent, err = family.spawnForeground(cmd)
 	}
 	if err != nil {
-		ending.StartError = schemas.Errorf(schemas.CodeSpawnFailed, "%q could not be started in %q: %v", cmd.Path, f.Cwd, err).
-			WithHint("check that the command runs there in a terminal")
-		return ending
+		return f.notStarted(err)
 	}
 	var overdue <-chan time.Time
 	if f.Timeout > 0 {

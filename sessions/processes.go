@@ -62,3 +62,12 @@ func sessionProcesses(identity string, agent spawnRecord) []int {
 
 // hasVariable reports whether a process was started with the given KEY=value entry.
 func hasVariable(pid int, entry string) bool { return slices.Contains(environOf(pid), entry) }
+
+func (c *child) hasEnded() bool {
+	select {
+	case <-c.ended:
+		return true
+	default:
+		return false
+	}
+}

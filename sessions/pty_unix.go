@@ -7,6 +7,7 @@ import (
 	"errors"
 	"io"
 	"os"
+	"time"
 
 	"github.com/creack/pty"
 	"golang.org/x/sys/unix"
@@ -63,6 +64,11 @@ func (p *ptyPair) resize(size Size) {
 
 // closeSlave lets the master reach its end. Nothing may look at the agent's side afterwards.
 func (p *ptyPair) closeSlave() { _, _ = p.slave.Close(), unix.Close(p.probe) }
+
+// expireOutput ends whileReadable once patience has passed.
+func (p *ptyPair) expireOutput(patience time.Duration) {
+	_ = p.master.SetReadDeadline(time.Now().Add(patience))
+}
 
 func (p *ptyPair) canonical() bool {
 	modes, err := unix.IoctlGetTermios(p.masterFD, getTermios)

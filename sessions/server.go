@@ -37,9 +37,7 @@ type server struct {
 }
 
 func inheritServer(h *host) (*server, error) {
-	file := os.NewFile(listenerFD, "listener")
-	defer file.Close()
-	listener, err := net.FileListener(file)
+	listener, err := inheritListener(h.Handle.Socket)
 	return &server{host: h, listener: listener, slots: make(chan struct{}, connectionsMax)}, err
 }
 

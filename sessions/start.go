@@ -9,8 +9,8 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
-	"time"
 
+	"coordinate-agents/platform"
 	"coordinate-agents/schemas"
 )
 
@@ -43,8 +43,8 @@ func (h Host) Start(ctx context.Context, hostArgv []string, spec Spec) (Status, 
 	}
 	defer resultPipe.Close()
 	defer context.AfterFunc(ctx, func() {
-		_ = specPipe.SetDeadline(time.Now())
-		_ = resultPipe.SetDeadline(time.Now())
+		platform.Expire(specPipe, 0)
+		platform.Expire(resultPipe, 0)
 	})()
 	err = errors.Join(gob.NewEncoder(specPipe).Encode(handover{Host: h, Spec: spec}), specPipe.Close())
 	var result reply
@@ -95,10 +95,10 @@ func (h Host) spawnHost(argv []string) (specPipe, resultPipe *os.File, err error
 	defer resultSink.Close()
 
 	cmd := exec.Command(argv[0], argv[1:]...)
-	cmd.Dir, cmd.SysProcAttr = "/", detached()
+	cmd.Dir, cmd.SysProcAttr = "/", platform.Detached()
 	cmd.Env = append(withoutVariables(os.Environ(), agentMarker), hostMarker+"="+h.identity(), "GOMAXPROCS=2")
-	cmd.Stdin, cmd.Stderr, cmd.ExtraFiles = specSource, crashes, []*os.File{lock, listener, resultSink}
-	if err := cmd.Start(); err != nil {
+	cmd.Stdin, cmd.Stderr = specSource, crashes
+	if err := platform.StartWith(cmd, lock, listener, resultSink); err != nil {
 		_, _, _ = specPipe.Close(), resultPipe.Close(), os.Remove(h.Handle.Socket)
 		return nil, nil, err
 	}
@@ -134,15 +134,6 @@ func listen(path string) (*net.UnixListener, error) {
 	listener.SetUnlinkOnClose(false)
 	_ = os.Chmod(path, 0o600) // The token guards the socket; this only adds to that.
 	return listener, nil
-}
-
-func listenFile(path string) (*os.File, error) {
-	listener, err := listen(path)
-	if err != nil {
-		return nil, err
-	}
-	defer listener.Close()
-	return listener.File()
 }
 
 func startFailed(cause error) *schemas.Error {

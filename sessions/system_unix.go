@@ -6,10 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"net"
 	"os"
 	"os/signal"
 	"strconv"
-	"syscall"
 
 	"golang.org/x/sys/unix"
 )
@@ -33,8 +33,6 @@ func signalAll(pids []int, signals ...signalNumber) {
 		}
 	}
 }
-
-func detached() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setsid: true} }
 
 // createLocked makes a new file and locks it. The lock goes with the descriptor
 // into a child, and lasts until its last copy closes.
@@ -76,6 +74,21 @@ func makeOwnDir(dir string) error {
 		return fmt.Errorf("%s belongs to another user", dir)
 	}
 	return nil
+}
+
+func listenFile(path string) (*os.File, error) {
+	listener, err := listen(path)
+	if err != nil {
+		return nil, err
+	}
+	defer listener.Close()
+	return listener.File()
+}
+
+func inheritListener(string) (net.Listener, error) {
+	file := os.NewFile(listenerFD, "listener")
+	defer file.Close()
+	return net.FileListener(file)
 }
 
 // prepareHostProcess keeps all that the host inherited from reaching the agent,

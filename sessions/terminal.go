@@ -134,7 +134,7 @@ func (t *terminal) answerQueries(ctx context.Context) {
 // close logs the last output. Every process of the session has ended.
 func (t *terminal) close() {
 	t.pty.closeSlave()
-	_ = t.pty.master.SetReadDeadline(time.Now().Add(drainMax))
+	t.pty.expireOutput(drainMax)
 	<-t.pumped
 	t.mu.Lock()
 	defer t.mu.Unlock()

@@ -19,6 +19,7 @@ import (
 	"slices"
 
 	"coordinate-agents/adapters"
+	"coordinate-agents/platform"
 	"coordinate-agents/schemas"
 	"coordinate-agents/schemas/document"
 	"coordinate-agents/schemas/validate"
@@ -53,7 +54,7 @@ func Exact(path string) (string, error) {
 		fault = path + " is a folder"
 	case !info.Mode().IsRegular():
 		fault = path + " is not a regular file"
-	case KindOf(exact) == schemas.AdapterExecutable && info.Mode()&0o111 == 0:
+	case KindOf(exact) == schemas.AdapterExecutable && !platform.MarkedAsProgram(info):
 		fault = path + " is neither a JavaScript module nor marked as executable"
 	default:
 		return exact, nil

@@ -15,12 +15,13 @@ import (
 // mayImport gives, for each top-level folder, the others that it may use.
 var mayImport = map[string][]string{
 	"schemas":     {},
-	"journal":     {"schemas"},
+	"journal":     {"platform", "schemas"},
 	"projections": {"schemas"},
-	"adapters":    {"schemas"},
-	"sessions":    {"schemas", "adapters"},
-	"commands":    {"schemas", "journal", "projections", "adapters", "sessions"},
-	"cmd":         {"schemas", "journal", "projections", "adapters", "sessions", "commands", "skills"},
+	"adapters":    {"platform", "schemas"},
+	"sessions":    {"platform", "schemas", "adapters"},
+	"commands":    {"platform", "schemas", "journal", "projections", "adapters", "sessions"},
+	"cmd":         {"platform", "schemas", "journal", "projections", "adapters", "sessions", "commands", "skills"},
+	"platform":    {},
 	"skills":      {},
 }
 

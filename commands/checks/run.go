@@ -15,6 +15,7 @@ import (
 
 	"coordinate-agents/adapters"
 	"coordinate-agents/commands/running"
+	"coordinate-agents/platform"
 	"coordinate-agents/schemas"
 	"coordinate-agents/sessions/redact"
 )
@@ -103,7 +104,7 @@ func run(ctx context.Context, c Command, out io.Writer) Outcome {
 		_, _ = io.Copy(out, source)
 	}()
 	outcome := supervise(ctx, cmd, note, c.TimeLimit)
-	_ = source.SetReadDeadline(time.Now().Add(drainLimit))
+	platform.Expire(source, drainLimit)
 	<-drained
 	return outcome
 }

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"coordinate-agents/commands/repo"
+	"coordinate-agents/platform"
 	"coordinate-agents/schemas"
 )
 
@@ -203,7 +204,7 @@ func (c *Client) Unlock(path string, refs ...string) {
 func (c *Client) erase(path string) error {
 	trash := filepath.Join(filepath.Dir(path), "."+filepath.Base(path)+".removing")
 	if !Missing(path) {
-		if err := errors.Join(removeTree(trash), os.Rename(path, trash)); err != nil {
+		if err := errors.Join(removeTree(trash), platform.Rename(path, trash)); err != nil {
 			return err
 		}
 	}
@@ -224,7 +225,7 @@ func (c *Client) forget(path string) error {
 		}
 		// Out of the list in one step, since Git fails on an entry that is half there.
 		trash := filepath.Join(c.repo.StateDir(), "worktree.removing")
-		if err := errors.Join(removeTree(trash), os.Rename(gitDir, trash), removeTree(trash)); err != nil {
+		if err := errors.Join(removeTree(trash), platform.Rename(gitDir, trash), removeTree(trash)); err != nil {
 			return err
 		}
 	}

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"coordinate-agents/journal"
+	"coordinate-agents/platform"
 	"coordinate-agents/schemas"
 )
 
@@ -74,7 +75,7 @@ func ReadLink(file, prefix, base string) (string, bool) {
 	if !filepath.IsAbs(path) {
 		path = filepath.Join(base, path)
 	}
-	return path, true
+	return filepath.FromSlash(path), true
 }
 
 func at(top, gitDir string) (Repo, error) {
@@ -186,7 +187,7 @@ func (r Repo) Daemon() schemas.Daemon {
 // MakeStateDir makes StateDir, for its owner only, and notes there how other
 // worktrees can find this one.
 func (r Repo) MakeStateDir() error {
-	if err := os.Mkdir(r.StateDir(), 0o700); err != nil && !errors.Is(err, os.ErrExist) {
+	if err := platform.MkdirPrivate(r.StateDir()); err != nil && !errors.Is(err, os.ErrExist) {
 		return schemas.Errorf(schemas.CodeEventWriteFailed, "cannot make %s: %v", r.StateDir(), unwrapPath(err)).
 			WithHint("the journal lives in Git's directory, which you must be able to write")
 	}

@@ -5,6 +5,8 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+
+	"coordinate-agents/platform"
 )
 
 // WriteFile replaces path with data in one step, readable by its owner only.
@@ -27,7 +29,7 @@ func Replace(path string, durable bool, write func(io.Writer) error) error {
 		err = file.Sync()
 	}
 	if err = errors.Join(err, file.Close()); err == nil {
-		err = os.Rename(file.Name(), path)
+		err = platform.Rename(file.Name(), path)
 	}
 	if err != nil {
 		_ = os.Remove(file.Name())

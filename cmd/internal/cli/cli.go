@@ -17,6 +17,7 @@ import (
 	"coordinate-agents/cmd/internal/client"
 	"coordinate-agents/cmd/internal/render"
 	"coordinate-agents/commands"
+	"coordinate-agents/platform"
 	"coordinate-agents/schemas"
 )
 
@@ -42,6 +43,7 @@ type World struct {
 
 // Process returns the World of this process.
 func Process() World {
+	platform.PrepareConsole()
 	return World{Args: os.Args[1:], Env: os.Environ(), Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr}
 }
 

@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"context"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"reflect"
 
@@ -69,15 +68,14 @@ func (in *invocation) amend(ctx context.Context, draft *planDraft) error {
 	return nil
 }
 
-// runEditor has a shell read the editor's name, as Git does, since it may come with arguments.
 func (in *invocation) runEditor(files []schemas.Document) error {
-	editor := cmp.Or(adapters.Getenv(in.Env, "VISUAL"), adapters.Getenv(in.Env, "EDITOR"), "vi")
-	args := []string{"-c", editor + ` "$@"`, "editor"}
+	editor := cmp.Or(adapters.Getenv(in.Env, "VISUAL"), adapters.Getenv(in.Env, "EDITOR"), editorDefault)
+	var names []string
 	for _, file := range files {
-		args = append(args, file.Name)
+		names = append(names, file.Name)
 	}
 	// An interrupt reaches the editor from the terminal, and what it does with unsaved text is its own affair.
-	cmd := exec.CommandContext(context.Background(), "/bin/sh", args...)
+	cmd := editorCommand(editor, names)
 	cmd.Env, cmd.Stdin, cmd.Stdout, cmd.Stderr = in.Env, in.Stdin, in.Stderr, in.Stderr
 	if err := cmd.Run(); err != nil {
 		return schemas.Errorf(schemas.CodeRuntimeError, "the editor %q ended with %v, so nothing was applied", editor, err).WithHint("VISUAL or EDITOR names the editor to use")

@@ -13,6 +13,7 @@ import (
 	"coordinate-agents/cmd/internal/mcp"
 	"coordinate-agents/cmd/internal/wire"
 	"coordinate-agents/commands/repo"
+	"coordinate-agents/platform"
 	"coordinate-agents/schemas"
 )
 
@@ -75,7 +76,7 @@ func runDaemon(ctx context.Context, in *invocation) int {
 	options.Ready = func() { in.print(in.client.Daemon(ctx, in.command.name, in.Root), &schemas.DaemonResult{}) }
 	var word *os.File
 	if input.Background {
-		word = inherit(wire.ReadyFD)
+		word = platform.Inherited(wire.ReadyFD)
 		options.Ready = func() { _ = word.Close() }
 	}
 	if err == nil {

@@ -119,7 +119,7 @@ func (c Client) send(ctx context.Context, r repo.Repo, call wire.Call, progress 
 
 // user names who makes a change, for the journal.
 func (c Client) user() string {
-	name := cmp.Or(adapters.Getenv(c.Env, "USER"), adapters.Getenv(c.Env, "LOGNAME"))
+	name := cmp.Or(adapters.Getenv(c.Env, "USER"), adapters.Getenv(c.Env, "LOGNAME"), adapters.Getenv(c.Env, "USERNAME"))
 	if name != "" {
 		return name
 	}

@@ -16,6 +16,7 @@ import (
 	"coordinate-agents/commands/git"
 	"coordinate-agents/commands/repo"
 	"coordinate-agents/journal"
+	"coordinate-agents/platform"
 	"coordinate-agents/schemas"
 	"coordinate-agents/sessions"
 )
@@ -124,9 +125,8 @@ func (c Client) spawn(ctx context.Context, r repo.Repo) error {
 	defer word.Close()
 	executable, _ := wire.Executable()
 	cmd := exec.Command(executable, "daemon", "run", "--root", r.Root, "--background")
-	cmd.Dir, cmd.Env, cmd.Stderr, cmd.ExtraFiles = "/", commands.WithoutSession(c.Env), logFile, []*os.File{ready}
-	detach(cmd)
-	err = cmd.Start()
+	cmd.Dir, cmd.Env, cmd.Stderr, cmd.SysProcAttr = "/", commands.WithoutSession(c.Env), logFile, platform.Detached()
+	err = platform.StartWith(cmd, ready)
 	if _ = ready.Close(); err != nil {
 		return cannotStart(r, err)
 	}

@@ -10,7 +10,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"syscall"
 	"time"
 
 	"coordinate-agents/adapters"
@@ -19,6 +18,7 @@ import (
 	"coordinate-agents/cmd/internal/wire"
 	"coordinate-agents/commands"
 	"coordinate-agents/commands/repo"
+	"coordinate-agents/platform"
 	"coordinate-agents/schemas"
 )
 
@@ -67,13 +67,15 @@ func newStage(world World) (*stage, error) {
 	}, nil
 }
 
-func (s *stage) program() string { return filepath.Join(s.dir, "bin", programName) }
+func (s *stage) program() string {
+	return filepath.Join(s.dir, "bin", programName+platform.ProgramSuffix)
+}
 
 // build makes the repository, and starts its daemon.
 func (s *stage) build(ctx context.Context) error {
 	executable, _ := wire.Executable()
 	if err := cmp.Or(
-		os.Mkdir(s.root, 0o700), os.Mkdir(filepath.Dir(s.program()), 0o700), os.Symlink(executable, s.program()),
+		os.Mkdir(s.root, 0o700), platform.LinkProgram(executable, s.program()),
 		os.WriteFile(filepath.Join(s.dir, "gitconfig"), []byte(gitConfig), 0o600),
 		os.WriteFile(filepath.Join(s.root, "README.md"), []byte(readme), 0o644),
 		os.WriteFile(filepath.Join(s.root, expectedFile), []byte(expectedChart), 0o644),
@@ -162,7 +164,7 @@ func (s *stage) clear(ctx context.Context, cutShort, keep bool) error {
 func (s *stage) remove(ctx context.Context) error {
 	const pause = 50 * time.Millisecond
 	for {
-		if err := os.RemoveAll(s.dir); !errors.Is(err, syscall.ENOTEMPTY) || ctx.Err() != nil {
+		if err := os.RemoveAll(s.dir); !platform.InUse(err) || ctx.Err() != nil {
 			return err
 		}
 		time.Sleep(pause)

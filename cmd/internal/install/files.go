@@ -6,11 +6,9 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"syscall"
-
-	"golang.org/x/sys/unix"
 
 	"coordinate-agents/commands/repo"
+	"coordinate-agents/platform"
 	"coordinate-agents/schemas"
 	"coordinate-agents/schemas/document"
 )
@@ -55,8 +53,7 @@ func writeFile(path, text string, mode fs.FileMode) error {
 	return repo.Replace(path, true, func(w io.Writer) error {
 		file := w.(*os.File)
 		if old, err := os.Stat(path); err == nil {
-			owner := old.Sys().(*syscall.Stat_t)
-			_ = file.Chown(int(owner.Uid), int(owner.Gid)) // Only root can give a file away.
+			keepOwner(file, old)
 			mode = old.Mode().Perm()
 		}
 		_, err := file.WriteString(text)
@@ -81,7 +78,7 @@ func checkWritable(path string) error {
 	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
 		return refuse(dir, "is not a folder")
 	}
-	if unix.Access(dir, unix.W_OK) != nil {
+	if !writable(dir) {
 		return refuse(dir, "cannot be written to")
 	}
 	return nil
@@ -90,7 +87,7 @@ func checkWritable(path string) error {
 // move renames a file, link or folder, and copies a folder that is on another disk.
 func move(from, to string) error {
 	err := os.Rename(from, to)
-	if errors.Is(err, syscall.EXDEV) {
+	if platform.OtherDisk(err) {
 		if err = os.CopyFS(to, os.DirFS(from)); err == nil {
 			err = os.RemoveAll(from)
 		}

@@ -9,7 +9,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"os"
 	"slices"
 	"strings"
 	"time"
@@ -65,12 +64,11 @@ func Run(ctx context.Context, verb Verb, in schemas.InstallInput, env []string, 
 	return result, nil
 }
 
-// lock makes installers take turns. It locks the home folder itself, which leaves
-// no file behind, and does without where that cannot be locked.
+// lock makes installers take turns. It does without where nothing can be locked.
 func lock(ctx context.Context, home string) (unlock func(), err error) {
 	ctx, cancel := context.WithTimeout(ctx, lockPatience)
 	defer cancel()
-	held := flock.New(home, flock.SetFlag(os.O_RDONLY))
+	held := homeLock(home)
 	if locked, _ := held.TryLockContext(ctx, 20*time.Millisecond); !locked && ctx.Err() != nil {
 		return nil, schemas.Errorf(schemas.CodeInstallFailed, "another installation holds %s", home).WithHint("run this again once it has ended")
 	}

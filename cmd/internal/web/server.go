@@ -11,13 +11,10 @@ import (
 	"math"
 	"net"
 	"net/http"
-	"os/exec"
-	"runtime"
 	"strconv"
 	"sync/atomic"
 	"time"
 
-	"coordinate-agents/adapters"
 	"coordinate-agents/cmd/internal/client"
 	"coordinate-agents/commands/repo"
 	"coordinate-agents/schemas"
@@ -107,19 +104,10 @@ func (s *Server) Serve(ctx context.Context) error {
 
 // Open shows a route of the app in the user's browser, if there is one to be found.
 func (s *Server) Open(route string) {
-	program := "xdg-open"
-	if runtime.GOOS == "darwin" {
-		program = "open"
-	}
-	path, err := adapters.Locate(schemas.Agent{AgentRef: schemas.AgentRef{Command: program}}, s.Env, "/")
-	if err != nil {
-		return
-	}
-	ticket := rand.Text()
-	s.ticket.Store(&ticket)
-	opener := exec.Command(path, s.urlWith(ticket)+route)
-	if opener.Env = s.Env; opener.Start() == nil {
-		go func() { _ = opener.Wait() }() // The address is printed too, so a failure costs a click.
+	if open := findBrowser(s.Env); open != nil {
+		ticket := rand.Text()
+		s.ticket.Store(&ticket)
+		open(s.urlWith(ticket) + route) // The address is printed too, so a failure costs a click.
 	}
 }
 

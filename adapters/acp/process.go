@@ -1,0 +1,110 @@
+package acp
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"strings"
+	"sync"
+	"syscall"
+	"time"
+)
+
+const (
+	// exitGrace is how long an agent gets to end once its input is closed.
+	exitGrace = time.Second
+	// pipeGrace bounds the wait for output that a child of a dead agent keeps open.
+	pipeGrace        = 500 * time.Millisecond
+	lastWordsByteMax = 2 << 10
+)
+
+// process is the running agent.
+type process struct {
+	cmd    *exec.Cmd
+	stdin  io.WriteCloser
+	stdout io.ReadCloser
+	// words is the end of what it printed beside the protocol.
+	words lastWords
+	// kill ends it with all that it started.
+	kill func() error
+	// ended closes once it has exited.
+	ended chan struct{}
+}
+
+// startProcess starts the agent in a session of its own, so that it can neither
+// draw on the terminal nor read a person's keys.
+func startProcess(command []string, dir string) (*process, error) {
+	p := &process{cmd: exec.Command(command[0], command[1:]...), ended: make(chan struct{})}
+	// StdoutPipe would be closed at the exit, with the agent's last messages unread.
+	stdout, agentEnd, err := os.Pipe()
+	if err != nil {
+		return nil, err
+	}
+	defer agentEnd.Close()
+	p.stdout, p.cmd.Stdout, p.cmd.Stderr = stdout, agentEnd, &p.words
+	p.cmd.Dir, p.cmd.WaitDelay = dir, pipeGrace
+	if p.stdin, err = p.cmd.StdinPipe(); err == nil {
+		p.kill, err = startApart(p.cmd)
+	}
+	if err != nil {
+		_ = stdout.Close()
+		return nil, err
+	}
+	go func() {
+		_ = p.cmd.Wait() // outcome tells how it ended.
+		close(p.ended)
+	}()
+	return p, nil
+}
+
+// stop ends the agent, and reports whether it went without being killed.
+func (p *process) stop() (byItself bool) {
+	_ = p.stdin.Close()
+	select {
+	case <-p.ended:
+		return true
+	case <-time.After(exitGrace):
+		_ = p.kill()
+		<-p.ended
+		return false
+	}
+}
+
+// outcome gives an ended agent's exit code as a shell would, and in words.
+func (p *process) outcome() (code int, how string) {
+	const signalBase = 128
+	if status, ok := p.cmd.ProcessState.Sys().(syscall.WaitStatus); ok && status.Signaled() {
+		return signalBase + int(status.Signal()), fmt.Sprintf("was killed by signal %d", int(status.Signal()))
+	}
+	code = p.cmd.ProcessState.ExitCode()
+	return code, fmt.Sprintf("exited with code %d", code)
+}
+
+// lastWords keeps the end of what is written to it.
+type lastWords struct {
+	mu   sync.Mutex
+	text []byte
+	cut  bool
+}
+
+func (w *lastWords) Write(p []byte) (int, error) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.text = append(w.text, p...)
+	if over := len(w.text) - lastWordsByteMax; over > 0 {
+		w.text, w.cut = append(w.text[:0], w.text[over:]...), true
+	}
+	return len(p), nil
+}
+
+// String starts at a whole word, because redaction cannot know the rest of a secret.
+func (w *lastWords) String() string {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	text := string(w.text)
+	if w.cut {
+		text = strings.TrimLeftFunc(text, func(r rune) bool { return r > ' ' })
+	}
+	return strings.TrimSpace(text)
+}

@@ -1,0 +1,29 @@
+//go:build unix
+
+package web
+
+import (
+	"os/exec"
+	"runtime"
+
+	"coordinate-agents/adapters"
+	"coordinate-agents/schemas"
+)
+
+// findBrowser returns what opens an address, or nil.
+func findBrowser(env []string) func(url string) {
+	program := "xdg-open"
+	if runtime.GOOS == "darwin" {
+		program = "open"
+	}
+	path, err := adapters.Locate(schemas.Agent{AgentRef: schemas.AgentRef{Command: program}}, env, "/")
+	if err != nil {
+		return nil
+	}
+	return func(url string) {
+		opener := exec.Command(path, url)
+		if opener.Env = env; opener.Start() == nil {
+			go func() { _ = opener.Wait() }()
+		}
+	}
+}

@@ -1,0 +1,21 @@
+package commands
+
+import (
+	"os"
+
+	"coordinate-agents/commands/repo"
+	"coordinate-agents/platform"
+	"coordinate-agents/schemas"
+)
+
+// HoldLaunch marks a planned agent as launched until the file is closed, or this
+// process dies. Meanwhile its assignments go to its inbox, and start no session.
+func HoldLaunch(r repo.Repo, agent schemas.AgentID) (*os.File, error) {
+	return platform.Hold(launchLock(r, agent), false)
+}
+
+// launched reports whether any process holds the agent's mark.
+func (rt *Runtime) launched(agent schemas.AgentID) bool {
+	held, _ := platform.Held(launchLock(rt.repo, agent))
+	return held
+}

@@ -1,0 +1,44 @@
+//go:build unix
+
+package platform
+
+import (
+	"cmp"
+	"errors"
+	"os"
+	"path/filepath"
+	"syscall"
+)
+
+// Rename replaces to in one step.
+func Rename(from, to string) error { return os.Rename(from, to) }
+
+// SyncPath puts a file, or a folder's list of names, on the disk.
+func SyncPath(path string) error {
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	return errors.Join(file.Sync(), file.Close())
+}
+
+// Truncate cuts a file that is open for appending.
+func Truncate(file *os.File, size int64) error { return file.Truncate(size) }
+
+// MkdirPrivate is os.Mkdir for a folder that only its owner can enter.
+func MkdirPrivate(dir string) error { return os.Mkdir(dir, 0o700) }
+
+// InUse reports whether a removal failed because a process is still at work there.
+func InUse(err error) bool { return errors.Is(err, syscall.ENOTEMPTY) }
+
+// OtherDisk reports whether a rename failed because it cannot cross disks.
+func OtherDisk(err error) bool { return errors.Is(err, syscall.EXDEV) }
+
+// LinkProgram makes link run program, in place of whatever it ran. Calls for one link must take turns.
+func LinkProgram(program, link string) error {
+	if target, _ := os.Readlink(link); target == program {
+		return nil
+	}
+	_ = os.Remove(link + ".new")
+	return cmp.Or(os.MkdirAll(filepath.Dir(link), 0o700), os.Symlink(program, link+".new"), os.Rename(link+".new", link))
+}

@@ -1,0 +1,49 @@
+//go:build unix
+
+package platform
+
+import (
+	"io/fs"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+	"syscall"
+)
+
+// ProgramSuffix ends the file name of a compiled program.
+const ProgramSuffix = ""
+
+// Detached starts a process with no terminal, beyond the reach of this one's Ctrl-C and hang-up.
+func Detached() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setsid: true} }
+
+// StartWith starts cmd, which finds the files with Inherited, from 3 on.
+func StartWith(cmd *exec.Cmd, files ...*os.File) error {
+	cmd.ExtraFiles = files
+	return cmd.Start()
+}
+
+// Inherited opens a file that StartWith passed, and keeps it from children.
+func Inherited(fd int) *os.File {
+	syscall.CloseOnExec(fd)
+	return os.NewFile(uintptr(fd), "inherited")
+}
+
+// Getenv returns key's value in env. The last entry wins, as it does for a child process.
+func Getenv(env []string, key string) string {
+	for _, entry := range slices.Backward(env) {
+		if value, ok := strings.CutPrefix(entry, key+"="); ok {
+			return value
+		}
+	}
+	return ""
+}
+
+// ProgramFiles lists the files that a program's path may mean, best first.
+func ProgramFiles(path string, _ []string) []string { return []string{path} }
+
+// MarkedAsProgram reports whether anybody may run the file.
+func MarkedAsProgram(info fs.FileInfo) bool { return info.Mode()&0o111 != 0 }
+
+// PrepareConsole makes the terminal read escape sequences, as it does by itself here.
+func PrepareConsole() {}

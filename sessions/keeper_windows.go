@@ -1,0 +1,64 @@
+package sessions
+
+import (
+	"os"
+	"os/exec"
+	"os/signal"
+	"slices"
+	"syscall"
+	"time"
+
+	"golang.org/x/sys/windows"
+
+	"coordinate-agents/platform"
+)
+
+// catchKeeperSignals leaves Ctrl-C to the agent, which shares the console.
+func catchKeeperSignals(interrupts chan<- os.Signal) {
+	signal.Notify(make(chan os.Signal, 1), os.Interrupt)
+	signal.Notify(interrupts, syscall.SIGTERM)
+}
+
+// keep runs the agent in a job that a daemon leaves as it starts, so none has to be spared.
+func keep(order keeperOrder, interrupts <-chan os.Signal, _ func(string) int) (ending Ending) {
+	f := order.Foreground
+	cmd := &exec.Cmd{Path: f.Argv[0], Args: f.Argv, Dir: f.Cwd, Env: append(slices.Clone(f.Env), agentMarker+"="+order.Identity)}
+	relay := newRelay(f.Env)
+	defer relay.restore()
+	job, err := platform.NewJob(true)
+	if err == nil {
+		defer job.Close()
+		err = relay.connect(cmd)
+	}
+	if err == nil {
+		err = job.Start(cmd)
+	}
+	if err != nil {
+		return f.notStarted(err)
+	}
+	ended := make(chan struct{})
+	go func() {
+		_ = cmd.Wait()
+		close(ended)
+	}()
+	var overdue <-chan time.Time
+	if f.Timeout > 0 {
+		overdue = time.After(f.Timeout)
+	}
+	select {
+	case <-ended:
+		job.Empties(leftoverGrace)
+	case <-overdue:
+		ending.TimedOut = true
+	case received := <-interrupts:
+		ending.Interrupt = int(received.(syscall.Signal))
+	}
+	cutShort := ending.TimedOut || ending.Interrupt != 0
+	_ = job.Kill()
+	<-ended
+	ending.ExitCode, ending.LastOutput = new(cmd.ProcessState.ExitCode()), relay.drain(cutShort, interrupts)
+	if windows.NTStatus(*ending.ExitCode) == windows.STATUS_CONTROL_C_EXIT {
+		ending.Interrupt = int(syscall.SIGINT)
+	}
+	return ending
+}

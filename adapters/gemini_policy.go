@@ -75,8 +75,11 @@ func geminiPolicyArguments(request LaunchRequest, options []string) []string {
 
 func geminiSettingsPaths(request LaunchRequest) []string {
 	system := "/etc/gemini-cli/settings.json"
-	if runtime.GOOS == "darwin" {
+	switch runtime.GOOS {
+	case "darwin":
 		system = "/Library/Application Support/GeminiCli/settings.json"
+	case "windows":
+		system = `C:\ProgramData\gemini-cli\settings.json`
 	}
 	system = cmp.Or(Getenv(request.Env, "GEMINI_CLI_SYSTEM_SETTINGS_PATH"), system)
 	return []string{

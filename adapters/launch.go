@@ -6,13 +6,14 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"coordinate-agents/platform"
 	"coordinate-agents/schemas"
 )
 
 const promptPlaceholder = "{prompt}"
 
-// argumentBytesMax stays under Linux's limit of 128 KiB for one argument.
-const argumentBytesMax = 120 << 10
+// argumentBytesMax stays under the system's limit for a command line.
+const argumentBytesMax = platform.ArgumentBytesMax
 
 // toolTimeoutSeconds leaves a report time for slow hooks, signing and checks.
 const toolTimeoutSeconds = 3600

@@ -14,6 +14,9 @@ import (
 // ProgramSuffix ends the file name of a compiled program.
 const ProgramSuffix = ""
 
+// ArgumentBytesMax stays under Linux's limit of 128 KiB for one argument.
+const ArgumentBytesMax = 120 << 10
+
 // Detached starts a process with no terminal, beyond the reach of this one's Ctrl-C and hang-up.
 func Detached() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setsid: true} }
 
@@ -47,3 +50,6 @@ func MarkedAsProgram(info fs.FileInfo) bool { return info.Mode()&0o111 != 0 }
 
 // PrepareConsole makes the terminal read escape sequences, as it does by itself here.
 func PrepareConsole() {}
+
+// ShellCommand has the system's shell run a line.
+func ShellCommand(line string) []string { return []string{"sh", "-c", line} }

@@ -16,6 +16,9 @@ import (
 // ProgramSuffix ends the file name of a compiled program.
 const ProgramSuffix = ".exe"
 
+// ArgumentBytesMax stays under the 32,767 characters of a whole command line, even if quoting doubles it.
+const ArgumentBytesMax = 12 << 10
+
 // Detached starts a process with a hidden console of its own, which its children
 // share so that none opens a window. It leaves this process's job, where that allows it.
 func Detached() *syscall.SysProcAttr {
@@ -80,3 +83,6 @@ func PrepareConsole() {
 		}
 	}
 }
+
+// ShellCommand has the system's shell run a line.
+func ShellCommand(line string) []string { return []string{"cmd", "/d", "/c", line} }

@@ -22,13 +22,16 @@ type scrubber struct {
 	// tops are the folders under / in which a path is taken for a local one, and not for a URL's.
 	tops              map[string]bool
 	absolute, session *regexp.Regexp
-	done              map[string]string
+	// onDrive is a Windows path.
+	onDrive *regexp.Regexp
+	done    map[string]string
 }
 
 func newScrubber(events []schemas.Event, redact func(string) string) *scrubber {
 	s := &scrubber{
 		redact: redact, tops: map[string]bool{}, done: map[string]string{},
 		absolute: regexp.MustCompile(`(^|file://|\s-[A-Za-z]|[^\pL\pN_./…~-])((?:/[\pL\pN_.@+~%-]+){2,})`),
+		onDrive:  regexp.MustCompile(`\b[A-Za-z]:((?:[\\/][\pL\pN_.@+~%-]+){2,})`),
 		session:  regexp.MustCompile(`session_[0-9a-f]{8,}`),
 	}
 	for top := range strings.FieldsSeq("home Users root tmp var private usr opt mnt media srv run nix snap Volumes Library Applications") {
@@ -39,6 +42,8 @@ func newScrubber(events []schemas.Event, redact func(string) string) *scrubber {
 		for _, root := range folders(e) {
 			if top, _, _ := strings.Cut(strings.TrimPrefix(root, "/"), "/"); top != "" && root[0] == '/' {
 				roots[root], s.tops[top] = true, true
+			} else if s.onDrive.MatchString(root) {
+				roots[root], roots[strings.ReplaceAll(root, `\`, "/")] = true, true
 			}
 		}
 	}
@@ -47,6 +52,8 @@ func newScrubber(events []schemas.Event, redact func(string) string) *scrubber {
 		// A folder such as /app is too likely to be part of something else.
 		if strings.Count(root, "/") > 1 {
 			pairs = append(pairs, root+"/", "./", root, ".")
+		} else if strings.Count(root, `\`) > 1 {
+			pairs = append(pairs, root, ".")
 		}
 	}
 	s.relative = strings.NewReplacer(pairs...)
@@ -80,7 +87,7 @@ func (s *scrubber) scrub(text string) string {
 		return clean
 	}
 	clean := s.redact(strings.Map(visible, ansi.Strip(strings.ReplaceAll(strings.ToValidUTF8(text, "\uFFFD"), "\r\n", "\n"))))
-	clean = s.absolute.ReplaceAllStringFunc(s.relative.Replace(clean), s.shorten)
+	clean = s.absolute.ReplaceAllStringFunc(s.onDrive.ReplaceAllStringFunc(s.relative.Replace(clean), shortenOnDrive), s.shorten)
 	s.done[text] = s.session.ReplaceAllString(clean, "(a session)")
 	return s.done[text]
 }
@@ -96,6 +103,13 @@ func (s *scrubber) shorten(match string) string {
 	default:
 		return parts[1] + "…/" + names[len(names)-1]
 	}
+}
+
+func shortenOnDrive(path string) string {
+	if names := strings.FieldsFunc(path, func(r rune) bool { return r == '/' || r == '\\' }); len(names) > 3 {
+		return "…/" + names[len(names)-1]
+	}
+	return "…"
 }
 
 func visible(r rune) rune {

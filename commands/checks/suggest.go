@@ -4,6 +4,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"coordinate-agents/platform"
 )
 
 // Suggestion is a check that a project's files call for.
@@ -63,7 +65,7 @@ func SuggestSetup(root string) []string {
 	case 1:
 		return strings.Fields(steps[0])
 	default:
-		return []string{"sh", "-c", strings.Join(steps, " && ")}
+		return platform.ShellCommand(strings.Join(steps, " && "))
 	}
 }
 

@@ -39,7 +39,7 @@ func (c *Client) holders(ctx context.Context, branch string) ([]string, error) {
 		if !slices.Contains(facts, "branch refs/heads/"+branch) {
 			continue
 		}
-		dir := strings.TrimPrefix(facts[0], "worktree ")
+		dir := filepath.FromSlash(strings.TrimPrefix(facts[0], "worktree "))
 		if i == 0 {
 			dir = c.repo.Home // Git only guesses it, from where its own directory is
 		}

@@ -98,8 +98,8 @@ func (t Tree) occupants(path string, leaving func(string) bool) []string {
 	}
 	var found []string
 	_ = filepath.WalkDir(filepath.Join(t.Dir, path), func(file string, entry fs.DirEntry, err error) error {
-		if name, _ := filepath.Rel(t.Dir, file); entry != nil && (err != nil || !entry.IsDir()) && !leaving(name) {
-			found = append(found, name)
+		if name, _ := filepath.Rel(t.Dir, file); entry != nil && (err != nil || !entry.IsDir()) && !leaving(filepath.ToSlash(name)) {
+			found = append(found, filepath.ToSlash(name))
 		}
 		return nil
 	})

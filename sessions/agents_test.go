@@ -13,6 +13,8 @@ import (
 
 	"golang.org/x/sys/unix"
 	"golang.org/x/term"
+
+	"coordinate-agents/platform"
 )
 
 // runAgent plays a scripted agent. Each records what it got in its working directory.
@@ -58,7 +60,7 @@ func runAgent(name string, args []string) {
 		_ = unix.Exec(path, args, os.Environ())
 	case "daemon-starter":
 		daemon := exec.Command("/bin/sleep", "600")
-		daemon.SysProcAttr = detached()
+		daemon.SysProcAttr = platform.Detached()
 		_ = daemon.Start()
 		record(args[0], strconv.Itoa(daemon.Process.Pid)+"\n")
 	}
@@ -172,3 +174,5 @@ func (c *composer) report(state string) {
 		fmt.Printf("\x1b]7501;state=%s:app=scripted\x1b\\", state)
 	}
 }
+
+func shell(script string) Spec { return Spec{Command: "/bin/sh", Args: []string{"-c", script}} }

@@ -49,8 +49,6 @@ func self() string {
 	return path
 }
 
-func shell(script string) Spec { return Spec{Command: "/bin/sh", Args: []string{"-c", script}} }
-
 func scripted(args ...string) Spec {
 	return Spec{Command: self(), Args: append([]string{"agent"}, args...)}
 }

@@ -13,8 +13,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/gofrs/flock"
-
 	"coordinate-agents/cmd/internal/wire"
 	"coordinate-agents/schemas"
 )

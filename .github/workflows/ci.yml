@@ -46,5 +46,8 @@ jobs:
       - uses: actions/setup-node@v5
         with:
           node-version: 22
+      # The usual folder is long for a socket, and lies behind a symbolic link.
+      - if: runner.os == 'macOS'
+        run: echo TMPDIR=/private/tmp >> "$GITHUB_ENV"
       - run: go test -timeout 60m ./...
       - run: go run ./cmd/coordinate-agents demo

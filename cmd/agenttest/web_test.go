@@ -1,4 +1,4 @@
-//go:build agents && web
+//go:build agents && web && unix
 
 package agenttest
 

@@ -1,3 +1,5 @@
+//go:build unix
+
 // Package faults_test kills the program's processes, damages its files and
 // fills its disk, and requires that nothing which was acknowledged is lost.
 package faults_test

@@ -1,3 +1,5 @@
+//go:build unix
+
 // Package journeys_test uses the program as people and agents do, from outside.
 package journeys_test
 

@@ -1,3 +1,5 @@
+//go:build unix
+
 // Package apptest runs the real program in tests: real processes, Git, PTYs and
 // JetStream, in a repository and a home of the test's own.
 //

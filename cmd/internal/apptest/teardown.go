@@ -1,3 +1,5 @@
+//go:build unix
+
 package apptest
 
 import (
@@ -10,6 +12,7 @@ import (
 	"time"
 
 	"coordinate-agents/schemas"
+	"coordinate-agents/sessions"
 )
 
 // Daemon describes the repository's daemon, and starts none.
@@ -58,10 +61,12 @@ func Eventually(holds func() bool) bool {
 	return true
 }
 
-// Processes lists the live processes that stem from the test's environment. It
-// finds none on a system without /proc.
+// Processes lists the live processes that stem from the test's environment.
 func (r *Repo) Processes() (pids []int) {
-	entries, _ := os.ReadDir("/proc")
+	entries, err := os.ReadDir("/proc")
+	if err != nil {
+		return sessions.Brood{Marker: "SCRATCH=" + r.Scratch}.Living()
+	}
 	for _, entry := range entries {
 		pid, err := strconv.Atoi(entry.Name())
 		if err != nil {
@@ -78,7 +83,7 @@ func (r *Repo) Processes() (pids []int) {
 // Shutdown closes every session and stops the daemon, as far as they can be reached.
 func (r *Repo) Shutdown() {
 	var listed schemas.SessionListResult
-	if r.Processes() != nil || !r.Exists("/proc/self") {
+	if r.Processes() != nil {
 		_ = schemas.Unmarshal([]byte(r.Run("session", "list", "--limit", "10000", "--json").Stdout), &listed)
 	}
 	for _, session := range listed.Sessions {

@@ -1,3 +1,5 @@
+//go:build unix
+
 // Package acp_test uses the acp adapter from outside, with a scripted agent.
 package acp_test
 

@@ -1,3 +1,5 @@
+//go:build unix
+
 package adapters_test
 
 import (

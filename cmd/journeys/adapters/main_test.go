@@ -1,3 +1,5 @@
+//go:build unix
+
 // Package adapters_test uses external adapters from outside: registering them,
 // checking them, and giving their agents work.
 package adapters_test

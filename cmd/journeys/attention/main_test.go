@@ -1,3 +1,5 @@
+//go:build unix
+
 // Package attention_test follows what needs a person: how it is shown, told and bounded.
 package attention_test
 

@@ -1,3 +1,5 @@
+//go:build unix
+
 // Package bus_test uses the Agent Bus as scripts and other programs do.
 package bus_test
 

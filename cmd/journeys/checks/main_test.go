@@ -1,3 +1,5 @@
+//go:build unix
+
 // Package checks_test runs a project's checks and set-up command on agents' work.
 package checks_test
 

@@ -1,3 +1,5 @@
+//go:build unix
+
 // Package disk_test fills a repository with logs and worktrees, and has them removed.
 package disk_test
 

@@ -1,3 +1,5 @@
+//go:build unix
+
 // Package display_test looks at what people see, on real terminals and on pipes.
 package display_test
 

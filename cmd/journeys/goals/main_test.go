@@ -1,3 +1,5 @@
+//go:build unix
+
 // Package goals_test carries goals through planning, review, rework and conflicts.
 package goals_test
 

@@ -1,3 +1,5 @@
+//go:build unix
+
 // Package graphs_test uses task graphs from outside, as people and agents do.
 package graphs_test
 

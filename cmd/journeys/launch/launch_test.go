@@ -1,7 +1,10 @@
+//go:build unix
+
 package launch_test
 
 import (
 	"os"
+	"os/signal"
 	"strings"
 	"syscall"
 	"testing"
@@ -67,7 +70,7 @@ func TestAFailureIsRecordedAndNeverRetried(t *testing.T) {
 }
 
 const stubborn = `trap '' INT HUP TERM
-env -i "$(command -v setsid)" "$(command -v sleep)" 600 & echo $! >> "$SCRATCH/pids"
+env -i "$(command -v perl)" -MPOSIX -e 'setsid; sleep 600' & echo $! >> "$SCRATCH/pids"
 (nohup sleep 600 > /dev/null 2>&1 & echo $! >> "$SCRATCH/pids")
 echo $$ >> "$SCRATCH/pids"; gate up; wait`
 
@@ -77,7 +80,7 @@ func TestNoProcessOutlivesALaunch(t *testing.T) {
 		t.Run(signal.String(), func(t *testing.T) {
 			t.Parallel()
 			r := withImplementer(t, stubborn)
-			r.Need("setsid")
+			r.Need("perl") // macOS has no setsid command.
 			gate := r.Gate("up")
 			launch := r.Start("launch", "impl", "--json")
 			gate.Open()

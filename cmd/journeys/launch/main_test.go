@@ -1,3 +1,5 @@
+//go:build unix
+
 // Package launch_test starts agents as people do by hand, on terminals and on pipes.
 package launch_test
 

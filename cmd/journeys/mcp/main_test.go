@@ -1,3 +1,5 @@
+//go:build unix
+
 // Package mcp_test uses "coordinate-agents mcp" as a host does.
 package mcp_test
 

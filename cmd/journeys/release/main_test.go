@@ -1,3 +1,5 @@
+//go:build unix
+
 // Package release_test authorizes approved work, and lands it on the user's branches.
 package release_test
 

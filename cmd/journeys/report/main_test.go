@@ -1,3 +1,5 @@
+//go:build unix
+
 // Package report_test reads the reports of work that was really done.
 package report_test
 

@@ -1,3 +1,5 @@
+//go:build unix
+
 // Package repositories_test takes tasks and graphs through awkward Git repositories.
 package repositories_test
 

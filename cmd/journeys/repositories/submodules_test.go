@@ -1,3 +1,5 @@
+//go:build unix
+
 package repositories_test
 
 import (

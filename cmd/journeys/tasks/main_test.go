@@ -1,3 +1,5 @@
+//go:build unix
+
 // Package tasks_test uses single tasks, sessions, the configuration and the
 // daemon from outside, as scripts and agents do: through the CLI with --json.
 package tasks_test

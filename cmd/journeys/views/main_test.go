@@ -1,3 +1,5 @@
+//go:build unix
+
 // Package views_test uses the queries and the line comments that the web pages rest on.
 package views_test
 

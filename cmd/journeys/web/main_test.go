@@ -1,3 +1,5 @@
+//go:build unix
+
 // Package web_test uses the Inspector and the Workspace as a script does, with no browser.
 package web_test
 

@@ -1,3 +1,5 @@
+//go:build unix
+
 package web_test
 
 import (

@@ -1,3 +1,5 @@
+//go:build unix
+
 // Package workspace_test follows terminal pairs, with scripted agents in real terminals.
 package workspace_test
 

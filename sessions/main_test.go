@@ -58,7 +58,7 @@ func prepare(t *testing.T) *fixture {
 	sockets, err := os.MkdirTemp("", "s")
 	must(t, err)
 	ctx, cancel := context.WithTimeout(context.Background(), patience)
-	dir := filepath.Join(t.TempDir(), strings.Repeat("甲 long ", 25), "session")
+	dir := filepath.Join(t.TempDir(), strings.Repeat(" 甲 long", 25), "session")
 	f := &fixture{Host: Host{Dir: dir, Handle: NewHandle(sockets)}, t: t, ctx: ctx, work: t.TempDir()}
 	t.Cleanup(func() {
 		cancel()

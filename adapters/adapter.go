@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/document"
 )
 
 // The IDs of the built-in adapters.
@@ -94,7 +95,7 @@ func Lookup(user schemas.UserConfig, id string) (*Adapter, *schemas.AdapterRegis
 		}
 		known = append(known, registration.ID)
 	}
-	err := schemas.Errorf(schemas.CodeInvalidAdapterConfig, "unknown adapter %q; the adapters are %s", id, strings.Join(known, ", "))
+	err := schemas.Errorf(schemas.CodeInvalidAdapterConfig, "unknown adapter %q; the adapters are %s%s", id, strings.Join(known, ", "), document.DidYouMean(id, known))
 	return nil, nil, err.WithHint("name one of those (%s runs any command), or add it with `coordinate-agents adapter register FILE`", GenericID)
 }
 

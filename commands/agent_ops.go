@@ -231,7 +231,8 @@ func (c *Call) wantedAgent(in schemas.SetupConfigureInput) (schemas.Agent, error
 		return schemas.Agent{}, invalid("an agent that works from the bus has no command").WithHint("add it with: coordinate-agents agent add %s --bus-only", id)
 	}
 	if rolesIn(&p.Workflow, in.Role) == nil {
-		return schemas.Agent{}, invalid("the role must be implementer, planner, reviewer or all, not %s", document.Quote(string(in.Role)))
+		return schemas.Agent{}, invalid("the role must be implementer, planner, reviewer or all, not %s%s", document.Quote(string(in.Role)),
+			document.DidYouMean(string(in.Role), []schemas.Role{schemas.Implementer, schemas.Planner, schemas.Reviewer}))
 	}
 	// A guess never replaces an external adapter, which somebody chose.
 	if registered, found := p.Agent(id); found && registered.Adapter != schemas.BusAdapter && (inferred == adapters.GenericID || c.isExternal(registered.Adapter)) {

@@ -37,7 +37,7 @@ func (c *Call) busProjectAt(at schemas.Moment, agents ...schemas.AgentID) (proje
 	p, err := c.projectAt(at)
 	for _, id := range agents {
 		if _, found := p.Agent(id); err == nil && !found {
-			err = schemas.Errorf(schemas.CodeInvalidAgentConfig, "%s is not a configured agent", document.Quote(string(id))).
+			err = schemas.Errorf(schemas.CodeInvalidAgentConfig, "%s is not a configured agent%s", document.Quote(string(id)), document.DidYouMean(string(id), p.AgentIDs())).
 				WithHint("name one of %s, or add it: coordinate-agents agent add NAME --bus-only", projections.List(p.AgentIDs()))
 		}
 	}
@@ -173,7 +173,7 @@ func busRecover(c *Call, in schemas.BusRecoverInput) (out schemas.BusRecoverResu
 func busState(c *Call, in schemas.BusStateInput) (out schemas.BusStateResult, err error) {
 	set := schemas.AgentStateSet{State: schemas.BusState(strings.ToUpper(in.State)), RelatedCommit: in.RelatedCommit}
 	if !slices.Contains(set.State.Values(), set.State) {
-		return out, invalid("%s is no agent state", document.Quote(in.State)).WithHint("the states are: %s", joined(set.State.Values()))
+		return out, invalid("%s is no agent state%s", document.Quote(in.State), document.DidYouMean(in.State, set.State.Values())).WithHint("the states are: %s", joined(set.State.Values()))
 	}
 	_, err = c.busProject(in.Agent)
 	if err := cmp.Or(err, schemas.CheckText("the details", in.Details, schemas.TextBytesMax), checkKey("--related-commit", in.RelatedCommit)); err != nil {

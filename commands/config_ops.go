@@ -191,13 +191,21 @@ type configKey struct {
 	field   string
 }
 
+// SettingNames lists the settings, other than those of each agent.
+func SettingNames() []string {
+	names := []string{keyNotifyCommand, keyNotifyBell}
+	for _, setting := range projectSettings() {
+		names = append(names, setting.key)
+	}
+	return names
+}
+
 func (c *Call) parseKey(key string) (configKey, error) {
-	known := []string{"agent.NAME.command", "agent.NAME.args", keyNotifyCommand, keyNotifyBell}
 	if key == keyNotifyCommand || key == keyNotifyBell {
 		return configKey{field: key}, nil
 	}
 	for _, setting := range projectSettings() {
-		if known = append(known, setting.key); setting.key != key {
+		if setting.key != key {
 			continue
 		}
 		if c.rt.repo.Home == "" {
@@ -209,7 +217,8 @@ func (c *Call) parseKey(key string) (configKey, error) {
 	if parts := strings.Split(key, "."); len(parts) == 3 && parts[0] == "agent" && (parts[2] == "command" || parts[2] == "args") {
 		return configKey{agent: schemas.AgentID(parts[1]), field: parts[2]}, checkAgentID(schemas.AgentID(parts[1]))
 	}
-	return configKey{}, invalid("there is no setting %s", document.Quote(key)).WithHint("the settings are: %s", strings.Join(known, ", "))
+	known := append([]string{"agent.NAME.command", "agent.NAME.args"}, SettingNames()...)
+	return configKey{}, invalid("there is no setting %s%s", document.Quote(key), document.DidYouMean(key, known)).WithHint("the settings are: %s", strings.Join(known, ", "))
 }
 
 func configGet(c *Call, in schemas.ConfigGetInput) (schemas.ConfigValueResult, error) {

@@ -35,7 +35,7 @@ func (l lister[ID, State]) page(page schemas.Page) (ids []ID, total int, err err
 	}
 	i := slices.IndexFunc(l.states, func(state State) bool { return strings.EqualFold(string(state), page.Status) })
 	if i < 0 && page.Status != "" {
-		return nil, 0, invalid("%s is no state", document.Quote(page.Status)).WithHint("the states are: %s", joined(l.states))
+		return nil, 0, invalid("%s is no state%s", document.Quote(page.Status), document.DidYouMean(page.Status, l.states)).WithHint("the states are: %s", joined(l.states))
 	}
 	if err := schemas.CheckText("the search", page.Search, schemas.TitleBytesMax); err != nil {
 		return nil, 0, err

@@ -21,7 +21,7 @@ import (
 // quickstart stores the roles, and writes a prompt for each agent that has one.
 func quickstart(c *Call, in schemas.QuickstartInput) (out schemas.QuickstartResult, err error) {
 	if out.Template = cmp.Or(in.Template, "feature"); !slices.Contains(roles.Templates(), out.Template) {
-		return out, invalid("there is no template %s", document.Quote(in.Template)).WithHint("the templates are: %s", joined(roles.Templates()))
+		return out, invalid("there is no template %s%s", document.Quote(in.Template), document.DidYouMean(in.Template, roles.Templates())).WithHint("the templates are: %s", joined(roles.Templates()))
 	}
 	out.Lang, err = roles.Language(in.Lang, c.env)
 	if err := cmp.Or(c.refuseInSession("change the configuration"), err, schemas.CheckText("the task", in.Task, schemas.TextBytesMax)); err != nil {

@@ -88,7 +88,7 @@ func (p project) checkAgent(role schemas.Role, id schemas.AgentID) error {
 	if _, found := p.Agent(id); found {
 		return nil
 	}
-	err := schemas.Errorf(schemas.CodeInvalidAgentConfig, "the %s %s is not a configured agent", role, document.Quote(string(id)))
+	err := schemas.Errorf(schemas.CodeInvalidAgentConfig, "the %s %s is not a configured agent%s", role, document.Quote(string(id)), document.DidYouMean(string(id), p.AgentIDs()))
 	if id == "" {
 		err.Message = fmt.Sprintf("no %s is named, and the project has no default one", role)
 	}
@@ -171,7 +171,7 @@ func (c *Call) verdict(in schemas.Verdict) (schemas.Decision, error) {
 	}
 	decision := schemas.Decision(strings.ToUpper(strings.ReplaceAll(strings.TrimSpace(in.Decision), "-", "_")))
 	if !slices.Contains(decision.Values(), decision) {
-		return "", invalid("%s is no decision", document.Quote(in.Decision)).WithHint("use --decision REVIEW_APPROVED or --decision CHANGES_REQUESTED")
+		return "", invalid("%s is no decision%s", document.Quote(in.Decision), document.DidYouMean(in.Decision, decision.Values())).WithHint("use --decision REVIEW_APPROVED or --decision CHANGES_REQUESTED")
 	}
 	if decision == schemas.ChangesRequested && strings.TrimSpace(in.Feedback) == "" {
 		return "", invalid("CHANGES_REQUESTED needs feedback").WithHint("say what to change with --feedback or --feedback-file")

@@ -2,6 +2,7 @@
 //
 //	schemagen DIR
 //	schemagen -tools FILE DIR   also writes the reference page of the MCP tools
+//	schemagen -commands FILE DIR   also writes that of the commands
 //	schemagen -types FILE DIR   also writes the web pages' TypeScript types
 //	schemagen -check DIR        changes nothing, and fails if it would have
 package main
@@ -17,6 +18,7 @@ import (
 	"slices"
 	"strings"
 
+	"coordinate-agents/cmd/internal/cli"
 	"coordinate-agents/cmd/internal/shape"
 	"coordinate-agents/schemas"
 )
@@ -24,14 +26,18 @@ import (
 func main() {
 	check := flag.Bool("check", false, "change nothing, and fail if a file is out of date")
 	tools := flag.String("tools", "", "also write the reference page of the MCP tools to this file")
+	commands := flag.String("commands", "", "also write the reference page of the commands to this file")
 	types := flag.String("types", "", "also write the web pages' TypeScript types to this file")
 	if flag.Parse(); flag.NArg() != 1 {
-		fmt.Fprintln(os.Stderr, "usage: schemagen [-check] [-tools FILE] [-types FILE] DIR")
+		fmt.Fprintln(os.Stderr, "usage: schemagen [-check] [-tools FILE] [-commands FILE] [-types FILE] DIR")
 		os.Exit(2)
 	}
 	err := run(flag.Arg(0), *check)
 	if *tools != "" {
 		err = errors.Join(err, writeToolsPage(*tools, *check))
+	}
+	if *commands != "" {
+		err = errors.Join(err, keepCurrent(*commands, cli.Reference(), *check))
 	}
 	if *types != "" {
 		err = errors.Join(err, keepCurrent(*types, typeScript(), *check))

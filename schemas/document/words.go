@@ -43,8 +43,12 @@ func Suggest(word string, known []string) string {
 }
 
 // DidYouMean is Suggest as the end of a message, or "".
-func DidYouMean(word string, known []string) string {
-	if meant := Suggest(word, known); meant != "" {
+func DidYouMean[Word ~string](word string, known []Word) string {
+	words := make([]string, len(known))
+	for i, candidate := range known {
+		words[i] = string(candidate)
+	}
+	if meant := Suggest(word, words); meant != "" {
 		return "; did you mean " + Quote(meant) + "?"
 	}
 	return ""

@@ -96,11 +96,7 @@ func didYouMean[T ~string](c checker, word T, known []T) string {
 	if !c.WorthSuggesting(len(known)) {
 		return ""
 	}
-	words := make([]string, len(known))
-	for i, name := range known {
-		words[i] = string(name)
-	}
-	return document.DidYouMean(string(word), words)
+	return document.DidYouMean(string(word), known)
 }
 
 // failure is the report's error with its stage and hint, or nil.

@@ -41,7 +41,28 @@ func allCommands() []*command {
 			run: func(ctx context.Context, in *invocation) int { return perform(ctx, in, op) },
 		})
 	}
-	return slices.Concat(all, launchCommands(), installCommands(), webCommands(), processCommands())
+	return slices.Concat(all, launchCommands(), installCommands(), webCommands(), processCommands(), completionCommands())
+}
+
+// shown leaves out the commands that only the program itself runs.
+func shown(list []*command) []*command {
+	return slices.DeleteFunc(slices.Clone(list), func(c *command) bool { return c.hidden })
+}
+
+// meant guesses at the command behind a first word that is none. The word may be
+// the second of a command, typed without its group.
+func meant(word string) string {
+	firstWords, whole := []string{"help"}, []string(nil)
+	for _, c := range shown(allCommands()) {
+		first, verb, _ := strings.Cut(c.words(), " ")
+		if firstWords = append(firstWords, first); verb != "" && (word == verb || word == first+"-"+verb || word == first+"."+verb) {
+			whole = append(whole, document.Quote(c.words()))
+		}
+	}
+	if whole != nil {
+		return "; did you mean " + strings.Join(whole, " or ") + "?"
+	}
+	return document.DidYouMean(word, firstWords)
 }
 
 // canonical rewrites the other spellings of a command into its own words. It
@@ -76,10 +97,10 @@ func canonical(args []string) (rewritten []string, name string) {
 // If they name only a group, it returns that group's commands instead.
 func findCommand(args []string) (found *command, rest []string, group []*command, err error) {
 	args, alias := canonical(args)
-	var firstWords, verbs []string
+	var verbs []string
 	for _, c := range allCommands() {
 		first, verb, _ := strings.Cut(c.words(), " ")
-		switch firstWords = append(firstWords, first); {
+		switch {
 		case first != args[0]:
 		case verb == "":
 			return c, args[1:], nil, nil
@@ -92,7 +113,7 @@ func findCommand(args []string) (found *command, rest []string, group []*command
 	}
 	switch {
 	case group == nil:
-		err = usage("\"coordinate-agents help\" lists them all", "there is no command %s%s", document.Quote(args[0]), document.DidYouMean(args[0], firstWords))
+		err = usage("\"coordinate-agents help\" lists them all", "there is no command %s%s", document.Quote(args[0]), meant(args[0]))
 	case len(args) > 1 && !strings.HasPrefix(args[1], "-"):
 		err = usage("its commands are: "+strings.Join(verbs, ", "), "%s has no command %s%s", args[0], document.Quote(args[1]), document.DidYouMean(args[1], verbs))
 	case !slices.Contains(args, "--help") && !slices.Contains(args, "-h"):

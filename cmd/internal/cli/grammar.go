@@ -1,11 +1,14 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
 	"reflect"
 	"strings"
 
 	"github.com/alecthomas/kong"
+
+	"coordinate-agents/schemas/document"
 )
 
 // grammar is a struct for kong to fill, made for one command alone: one for all
@@ -66,21 +69,66 @@ func (g *grammar) split(args []string) (flags, words []string, err error) {
 }
 
 // parse reads the flags, or calls help and reports true if they ask for that.
-func (g *grammar) parse(flags []string, help func([]*kong.Flag)) (helped bool, err error) {
+func (g *grammar) parse(flags []string, help func()) (helped bool, err error) {
 	if len(flags) == 0 || (len(flags) == 1 && flags[0] == "--json") {
 		return false, nil // the commonest case needs no parser
 	}
 	g.value = reflect.New(reflect.StructOf(g.fields)).Elem()
 	parser, err := kong.New(g.value.Addr().Interface(), kong.WithHyphenPrefixedParameters(true), kong.Exit(func(int) { helped = true }),
 		kong.NamedMapper("each", kong.MapperFunc(appendValue)),
-		kong.Help(func(_ kong.HelpOptions, ctx *kong.Context) error {
-			help(ctx.Flags())
+		kong.Help(func(kong.HelpOptions, *kong.Context) error {
+			help()
 			return nil
 		}))
 	if err == nil {
 		_, err = parser.Parse(flags)
 	}
+	if err != nil {
+		err = cmp.Or(g.unknown(flags), err)
+	}
 	return helped, err
+}
+
+// unknown reports the first flag that the command does not have. kong's own guess
+// may be a hidden flag, or several.
+func (g *grammar) unknown(flags []string) error {
+	for _, flag := range flags {
+		name, _, _ := strings.Cut(flag, "=")
+		_, known := g.takesValue[name]
+		if _, negated := g.takesValue[strings.Replace(name, "--no-", "--", 1)]; known || negated {
+			continue
+		}
+		names := []string{"--help"}
+		for _, f := range g.shown() {
+			names = append(names, "--"+f.name)
+		}
+		return fmt.Errorf("unknown flag %s%s", document.Quote(name), document.DidYouMean(name, names))
+	}
+	return nil
+}
+
+// flagInfo is a flag as people are told of it.
+type flagInfo struct {
+	name, placeholder, help string
+	negatable               bool
+}
+
+func (f flagInfo) String() string {
+	if f.negatable {
+		return "--[no-]" + f.name
+	}
+	return strings.TrimSpace("--" + f.name + " " + f.placeholder)
+}
+
+// shown gives the flags that are not hidden.
+func (g *grammar) shown() (flags []flagInfo) {
+	for _, field := range g.fields {
+		if _, hidden := field.Tag.Lookup("hidden"); !hidden {
+			_, negatable := field.Tag.Lookup("negatable")
+			flags = append(flags, flagInfo{field.Tag.Get("name"), field.Tag.Get("placeholder"), field.Tag.Get("help"), negatable})
+		}
+	}
+	return flags
 }
 
 // appendValue adds a flag's value to a list exactly as it was given. kong's own

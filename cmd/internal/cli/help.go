@@ -5,8 +5,6 @@ import (
 	"io"
 	"strings"
 	"text/tabwriter"
-
-	"github.com/alecthomas/kong"
 )
 
 const introduction = `coordinate-agents puts AI coding agents to work on a Git repository.
@@ -24,10 +22,7 @@ func printCommands(w io.Writer, list []*command) {
 	fmt.Fprint(w, "Usage: coordinate-agents COMMAND [flags]\n")
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
 	previous := "none"
-	for _, c := range list {
-		if c.hidden {
-			continue
-		}
+	for _, c := range shown(list) {
 		group, _, grouped := strings.Cut(c.words(), " ")
 		if !grouped {
 			group = ""
@@ -39,7 +34,7 @@ func printCommands(w io.Writer, list []*command) {
 		fmt.Fprintf(table, "  %-18s\t%s\n", c.words(), c.summary)
 	}
 	_ = table.Flush()
-	fmt.Fprint(w, "\nEvery command takes --root PATH and --json. Add --help to one for its flags.\n")
+	fmt.Fprint(w, "\nEvery command takes --root PATH and --json. Add --help to one for its flags and examples.\n")
 }
 
 // usageLines are the ways in which a command is typed.
@@ -65,17 +60,29 @@ func usageLines(c *command, parameters []parameter) []string {
 }
 
 // printUsage describes one command.
-func printUsage(w io.Writer, c *command, parameters []parameter, flags []*kong.Flag) {
-	fmt.Fprintf(w, "Usage: %s\n\n%s\n\nFlags:\n", strings.Join(usageLines(c, parameters), "\n       "), c.summary)
+func printUsage(w io.Writer, c *command, s *syntax) {
+	fmt.Fprintf(w, "Usage: %s\n\n%s\n\nFlags:\n", strings.Join(usageLines(c, s.parameters), "\n       "), c.summary)
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
-	for _, flag := range flags {
-		switch {
-		case flag.Hidden || flag.Name == "help":
-		case flag.Tag.Negatable != "":
-			fmt.Fprintf(table, "  --[no-]%s\t%s\n", flag.Name, flag.Help)
-		default:
-			fmt.Fprintf(table, "  --%s %s\t%s\n", flag.Name, flag.PlaceHolder, flag.Help)
-		}
+	for _, flag := range s.shown() {
+		fmt.Fprintf(table, "  %s\t%s\n", flag, flag.help)
 	}
 	_ = table.Flush()
+	printExamples(w, c.examples())
+}
+
+// printGroup lists a group's commands, with the first example of each.
+func printGroup(w io.Writer, group []*command) {
+	printCommands(w, group)
+	var firsts []string
+	for _, c := range group {
+		examples := c.examples()
+		firsts = append(firsts, examples[:min(1, len(examples))]...)
+	}
+	printExamples(w, firsts)
+}
+
+func printExamples(w io.Writer, lines []string) {
+	if len(lines) > 0 {
+		fmt.Fprintf(w, "\nExamples:\n  %s\n", strings.Join(lines, "\n  "))
+	}
 }

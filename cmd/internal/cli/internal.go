@@ -9,8 +9,8 @@ import (
 	"coordinate-agents/sessions"
 )
 
-// runInternal runs the commands with which the program starts itself. They parse
-// no flags, and handle signals in their own way.
+// runInternal runs the commands with which the program starts itself, and the one that a Tab runs.
+// They parse no flags, and handle signals in their own way.
 func runInternal(world World) (code int, ran bool) {
 	if len(world.Args) == 0 {
 		return 0, false
@@ -20,6 +20,8 @@ func runInternal(world World) (code int, ran bool) {
 		return sessions.HostMain(), true
 	case adapters.ACPCommand:
 		return acp.Main(world.Args[1:], wire.Version), true
+	case completeCommand:
+		return completeMain(world), true
 	default:
 		return 0, false
 	}

@@ -7,9 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/alecthomas/kong"
-
-	"coordinate-agents/cmd/internal/wire"
 	"coordinate-agents/schemas/document"
 )
 
@@ -35,7 +32,7 @@ func (in *invocation) parse() (finished bool, err error) {
 		return false, err
 	}
 	if c == nil {
-		printCommands(in.Stdout, group)
+		printGroup(in.Stdout, group)
 		return true, nil
 	}
 	in.command = c
@@ -62,11 +59,7 @@ func commandFirst(args []string) []string {
 func (in *invocation) withoutCommand(args []string) error {
 	switch {
 	case slices.Contains(args, "--version") || slices.Contains(args, "version"):
-		if in.JSON {
-			fmt.Fprintf(in.Stdout, `{"ok":true,"command":"version","version":%q}`+"\n", wire.Version)
-		} else {
-			fmt.Fprintln(in.Stdout, wire.Version)
-		}
+		in.printVersion()
 	case len(args) == 0 || args[0] == "help" || slices.Contains(args, "--help") || slices.Contains(args, "-h"):
 		fmt.Fprint(in.Stdout, introduction)
 		printCommands(in.Stdout, allCommands())
@@ -76,34 +69,46 @@ func (in *invocation) withoutCommand(args []string) error {
 	return nil
 }
 
-func (in *invocation) parseFlags(args []string) (finished bool, err error) {
-	var g grammar
+// syntax is all that can follow one command's words.
+type syntax struct {
+	grammar
+	parameters                           []parameter
+	root, encodedRoot, asJSON, requestID func() reflect.Value
+}
+
+func syntaxOf(c *command) *syntax {
+	s := &syntax{}
 	text, truth := reflect.TypeFor[string](), reflect.TypeFor[bool]()
-	parameters := parametersOf(in.command.input, &g)
-	root := g.add(text, "root", "A folder in the repository (default: here).", `placeholder:"PATH"`)
-	encodedRoot := g.add(text, "root-base64", "", `hidden:""`)
-	asJSON := g.add(truth, "json", "Print one JSON envelope.", "")
-	if !g.takesValue["--lang"] {
-		g.add(text, "lang", "", `hidden:""`)
+	s.parameters = parametersOf(c.input, &s.grammar)
+	s.root = s.add(text, "root", "A folder in the repository (default: here).", `placeholder:"PATH"`)
+	s.encodedRoot = s.add(text, "root-base64", "", `hidden:""`)
+	s.asJSON = s.add(truth, "json", "Print one JSON envelope.", "")
+	if !s.takesValue["--lang"] {
+		s.add(text, "lang", "", `hidden:""`)
 	}
 	requestIDTags := `placeholder:"KEY"`
-	if !in.command.changes {
+	if !c.changes {
 		requestIDTags = `hidden:""` // it is harmless, and a script may give one to every command
 	}
-	requestID := g.add(text, "request-id", "Repeating the command with this key gives the first result, and does nothing.", requestIDTags)
+	s.requestID = s.add(text, "request-id", "Repeating the command with this key gives the first result, and does nothing.", requestIDTags)
+	return s
+}
+
+func (in *invocation) parseFlags(args []string) (finished bool, err error) {
+	s := syntaxOf(in.command)
 	help := fmt.Sprintf("see \"coordinate-agents %s --help\"", in.command.words())
-	flags, words, err := g.split(args)
+	flags, words, err := s.split(args)
 	if err != nil {
 		return false, err
 	}
-	finished, err = g.parse(flags, func(all []*kong.Flag) { printUsage(in.Stdout, in.command, parameters, all) })
+	finished, err = s.parse(flags, func() { printUsage(in.Stdout, in.command, s) })
 	if finished {
 		return true, nil
 	} else if err != nil {
 		return false, usage(help, "%v", err)
 	}
-	in.globals = globals{Root: root().String(), JSON: asJSON().Bool() || slices.Contains(flags, "--json"), RequestID: requestID().String()}
-	if encoded := encodedRoot().String(); encoded != "" {
+	in.globals = globals{Root: s.root().String(), JSON: s.asJSON().Bool() || slices.Contains(flags, "--json"), RequestID: s.requestID().String()}
+	if encoded := s.encodedRoot().String(); encoded != "" {
 		decoded, err := base64.RawURLEncoding.DecodeString(strings.TrimRight(encoded, "="))
 		if in.Root = string(decoded); err != nil {
 			return false, usage(help, "--root-base64 is not base64url")
@@ -112,5 +117,5 @@ func (in *invocation) parseFlags(args []string) (finished bool, err error) {
 	input := reflect.New(in.command.input)
 	in.input = input.Interface()
 	binder := binder{World: in.World, help: help}
-	return false, binder.bind(input.Elem(), parameters, words)
+	return false, binder.bind(input.Elem(), s.parameters, words)
 }

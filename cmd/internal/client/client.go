@@ -35,6 +35,8 @@ type Client struct {
 	Env  []string
 	// Links, if set, keeps connections from one call to the next.
 	Links *Links
+	// KeepsDaemon leaves a daemon of an older build in place.
+	KeepsDaemon bool
 }
 
 // Call is one use of an operation.

@@ -33,7 +33,7 @@ func (c Client) connect(ctx context.Context, r repo.Repo, session schemas.Sessio
 	_, build := wire.Executable()
 	for attempt := 1; ; attempt++ {
 		conn, err := dial(ctx, r)
-		if err != nil || (conn != nil && (session != "" || !build.Newer(conn.endpoint.Build))) {
+		if err != nil || (conn != nil && (session != "" || c.KeepsDaemon || !build.Newer(conn.endpoint.Build))) {
 			return conn, err
 		}
 		switch {

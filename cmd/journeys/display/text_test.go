@@ -40,6 +40,10 @@ func TestBadUsageExitsWithTwoAndSaysWhatToDo(t *testing.T) {
 		"stauts":                   `did you mean "status"`,
 		"graph":                    "graph needs a command",
 		"graph plna":               `did you mean "plan"`,
+		"land":                     `did you mean "release land"?`,
+		"task list --limti 3":      `did you mean "--limit"?`,
+		"run --max-round=2":        `did you mean "--max-rounds"?`,
+		"completion zhs":           `did you mean "zsh"?`,
 		"task list --nope":         "--nope",
 		"task list --limit many":   "whole number",
 		"task create":              "--title is needed",
@@ -56,6 +60,25 @@ func TestBadUsageExitsWithTwoAndSaysWhatToDo(t *testing.T) {
 	}
 	if result := r.Run("task", "list"); result.Code != 1 || result.Stdout != "" || !strings.Contains(result.Stderr, "NOT_A_REPOSITORY") {
 		t.Errorf("outside a repository: %+v", result)
+	}
+}
+
+func TestAMistypedValueGetsAGuess(t *testing.T) {
+	t.Parallel()
+	r := apptest.New(t)
+	r.Do("task", "create", "--title", "Tea", "--planner", "fake", "--implementer", "fake", "--reviewer", "fake")
+	for command, want := range map[string]string{
+		"task list --status reveiwing":                             "REVIEWING",
+		"task review --decision approved":                          "REVIEW_APPROVED",
+		"bus state fake IDEL":                                      "IDLE",
+		"bus wait faek":                                            "fake",
+		"quickstart --template featrue":                            "feature",
+		"setup configure fake --command fake-agent --role planer":  "planner",
+		"agent add other --command fake-agent --adapter genericcl": "generic-cli",
+		"config get git.hoks":                                      "git.hooks",
+		"journal tail --type TASK_CRAETED":                         "TASK_CREATED",
+	} {
+		wantAll(t, r.Run(strings.Fields(command)...).Stderr, `did you mean "`+want+`"?`)
 	}
 }
 

@@ -1,0 +1,163 @@
+package cli
+
+import (
+	"cmp"
+	"reflect"
+	"slices"
+	"strings"
+
+	"coordinate-agents/adapters"
+	"coordinate-agents/cmd/internal/client"
+	"coordinate-agents/commands"
+	"coordinate-agents/commands/git"
+	"coordinate-agents/commands/repo"
+	"coordinate-agents/commands/roles"
+	"coordinate-agents/schemas"
+)
+
+// values gives what a parameter can be: by its name where that says more than its type.
+func (l *partialLine) values(p parameter) []candidate {
+	group, _, _ := strings.Cut(l.command.words(), " ")
+	switch l.command.words() + " --" + p.flag {
+	case "task create --id", "agent add --agent", "check add --name", "adapter conformance --adapter":
+		l.wantsFile = p.flag == "adapter"
+		return nil
+	case "setup configure --agent":
+		return append(l.agents(), each(adapters.Candidates(), func(a schemas.Agent) candidate { return candidate{word: string(a.ID)} })...)
+	case "session attach --id":
+		return slices.Concat(l.sessions(), l.graphs(), l.tasks())
+	case "check remove --name":
+		return each(lookUp[schemas.ChecksResult](l, "check.list", &schemas.None{}).Checks, func(c schemas.Check) candidate { return candidate{c.Name, strings.Join(c.Command, " ")} })
+	case "journal tail --type":
+		return each(schemas.Payloads(), func(p schemas.Payload) candidate { return candidate{word: p.EventType()} })
+	case "bus state --state":
+		return plain(schemas.BusState("").Values()...)
+	case "config get --key", "config set --key", "config unset --key":
+		return l.settings()
+	}
+	switch p.flag {
+	case "status":
+		return states(group)
+	case "decision":
+		return plain(schemas.Decision("").Values()...)
+	case "role":
+		return plain(schemas.Implementer, schemas.Planner, schemas.Reviewer)
+	case "template":
+		return plain(roles.Templates()...)
+	case "lang", "language":
+		return plain(roles.English, roles.Chinese)
+	case "shell":
+		return plain(shells()...)
+	case "adapter":
+		return l.adapters()
+	}
+	return l.valuesOfType(indirect(p.field.Type), group)
+}
+
+func (l *partialLine) valuesOfType(t reflect.Type, group string) []candidate {
+	switch reflect.Zero(t).Interface().(type) {
+	case schemas.Document, schemas.Path:
+		l.wantsFile = true
+	case schemas.TaskID:
+		switch group {
+		case "task":
+			return l.tasks()
+		case "graph", "run":
+			return l.graphs()
+		}
+		return append(l.graphs(), l.tasks()...)
+	case schemas.SubtaskID, []schemas.SubtaskID:
+		graph := &schemas.ViewInput{TaskRef: schemas.TaskRef{TaskID: schemas.TaskID(l.given["id"])}}
+		return each(lookUp[schemas.GraphStatusResult](l, "task.graph-status", graph).Graph.Subtasks, func(s schemas.Subtask) candidate { return entry(s.ID, s.State, s.Title) })
+	case schemas.SessionID:
+		return l.sessions()
+	case schemas.WorkspaceID:
+		return each(lookUp[schemas.WorkspaceListResult](l, "workspace.list", l.page()).Workspaces, func(w schemas.Workspace) candidate { return entry(w.ID, w.Status, w.Title) })
+	case schemas.MessageID:
+		claimed := &schemas.BusListInput{Page: schemas.Page{Status: "processing"}}
+		return each(lookUp[schemas.BusListResult](l, "bus.list", claimed).Messages, func(m schemas.Message) candidate { return entry(m.ID, m.Type, m.Subject) })
+	case schemas.AgentID:
+		return l.agents()
+	}
+	return nil
+}
+
+func states(group string) []candidate {
+	switch group {
+	case "task":
+		return plain(schemas.TaskStatus("").Values()...)
+	case "graph":
+		return plain(schemas.GraphState("").Values()...)
+	case "session":
+		return plain(schemas.SessionState("").Values()...)
+	case "workspace":
+		return plain(schemas.WorkspaceStatus("").Values()...)
+	case "bus":
+		return plain(schemas.MessageStage("").Values()...)
+	}
+	return nil
+}
+
+// page searches for what is typed, and so reaches entries past the first page.
+func (l *partialLine) page() *schemas.ListInput {
+	return &schemas.ListInput{Page: schemas.Page{Search: l.current}}
+}
+
+func (l *partialLine) tasks() []candidate {
+	return each(lookUp[schemas.TaskListResult](l, "task.list", l.page()).Tasks, func(t schemas.Task) candidate { return entry(t.ID, t.Status, t.Title) })
+}
+
+func (l *partialLine) graphs() []candidate {
+	return each(lookUp[schemas.GraphListResult](l, "task.graph-list", l.page()).Graphs, func(g schemas.Graph) candidate { return entry(g.ID, g.State, g.ParentTask.Title) })
+}
+
+func (l *partialLine) sessions() []candidate {
+	listed := lookUp[schemas.SessionListResult](l, "session.list", l.page()).Sessions
+	if l.command.changes || l.command.name == "session.attach" {
+		listed = slices.DeleteFunc(listed, func(s schemas.Session) bool { return !s.State.Live() })
+	}
+	return each(listed, func(s schemas.Session) candidate { return entry(s.ID, s.State, string(s.Agent)) })
+}
+
+func (l *partialLine) agents() []candidate {
+	return each(lookUp[schemas.AgentListResult](l, "agent.list", &schemas.None{}).Agents, func(a schemas.Agent) candidate { return candidate{string(a.ID), a.Adapter} })
+}
+
+func (l *partialLine) adapters() []candidate {
+	return append(each(adapters.Infos(), func(a schemas.AdapterInfo) candidate { return candidate{word: a.ID} }),
+		each(lookUp[schemas.AdapterListResult](l, "adapter.list", &schemas.None{}).Adapters, func(a schemas.ListedAdapter) candidate { return candidate{word: a.ID} })...)
+}
+
+func (l *partialLine) settings() (offered []candidate) {
+	if l.command.name != "config.unset" {
+		offered = plain(commands.SettingNames()...)
+	}
+	for _, agent := range l.agents() {
+		offered = append(offered, plain("agent."+agent.word+".command", "agent."+agent.word+".args")...)
+	}
+	return offered
+}
+
+// lookUp makes a query, and gives a zero result if that fails. It may wake the
+// daemon, as the finished command would: most IDs are wanted long after an idle one
+// has exited. It never makes a journal where there is none, or replaces a daemon.
+func lookUp[Result any](l *partialLine, name string, input any) (result Result) {
+	op := commands.Find(name)
+	if r, err := repo.Find(l.root()); op.Place(input) != commands.Anywhere && (err != nil || git.Missing(r.StateDir())) {
+		return result
+	}
+	asker := client.Client{Door: schemas.DoorCLI, Env: l.env, KeepsDaemon: true}
+	result, _ = resultOf[Result](asker.Do(l.ctx, client.Call{Operation: op, Input: input, Root: l.root()}))
+	return result
+}
+
+func entry[ID, State ~string](id ID, state State, title string) candidate {
+	return candidate{string(id), string(state) + ": " + cmp.Or(title, string(id))}
+}
+
+func each[T any](list []T, offer func(T) candidate) (offered []candidate) {
+	for _, item := range list {
+		offered = append(offered, offer(item))
+	}
+	return offered
+}

@@ -1,0 +1,66 @@
+package cli
+
+import (
+	"fmt"
+	"os"
+	"runtime"
+	"runtime/debug"
+
+	"golang.org/x/term"
+
+	"coordinate-agents/cmd/internal/client"
+	"coordinate-agents/cmd/internal/wire"
+	"coordinate-agents/schemas"
+)
+
+// origin is what the Go toolchain recorded of this build. One made outside a Git clone has no commit.
+type origin struct {
+	Version    string `json:"version"`
+	Commit     string `json:"commit,omitzero"`
+	CommitTime string `json:"commitTime,omitzero"`
+	Dirty      bool   `json:"dirty"`
+	Go         string `json:"go"`
+	Platform   string `json:"platform"`
+}
+
+func readOrigin() origin {
+	o := origin{Version: wire.Version, Go: runtime.Version(), Platform: runtime.GOOS + "/" + runtime.GOARCH}
+	if info, ok := debug.ReadBuildInfo(); ok {
+		for _, setting := range info.Settings {
+			switch setting.Key {
+			case "vcs.revision":
+				o.Commit = setting.Value
+			case "vcs.time":
+				o.CommitTime = setting.Value
+			case "vcs.modified":
+				o.Dirty = setting.Value == "true"
+			}
+		}
+	}
+	return o
+}
+
+func (o origin) String() string {
+	source := "unknown commit"
+	if o.Commit != "" {
+		source = fmt.Sprintf("commit %.12s of %.10s", o.Commit, o.CommitTime)
+	}
+	if o.Dirty {
+		source += ", with uncommitted changes"
+	}
+	return fmt.Sprintf("%s (%s; %s %s)", o.Version, source, o.Go, o.Platform)
+}
+
+// printVersion gives a pipe the bare number, which scripts compare.
+func (in *invocation) printVersion() {
+	switch file, isFile := in.Stdout.(*os.File); {
+	case in.JSON:
+		answer := client.Answer{Command: "version"}
+		answer.Result, _ = schemas.Marshal(readOrigin())
+		in.print(answer, nil)
+	case isFile && term.IsTerminal(int(file.Fd())):
+		fmt.Fprintln(in.Stdout, readOrigin())
+	default:
+		fmt.Fprintln(in.Stdout, wire.Version)
+	}
+}

@@ -2,14 +2,48 @@ GO ?= go
 BIN := bin/coordinate-agents
 GOLANGCI_LINT := .cache/bin/golangci-lint-v2.15.0
 UI := cmd/internal/web/ui
-GENERATED := -tools docs/mcp-tools.md -types $(UI)/src/api.gen.ts schemas
+GENERATED := -tools docs/mcp-tools.md -commands docs/commands.md -types $(UI)/src/api.gen.ts schemas
 JS_PINS := eslint@9.39.5 @eslint/js@9.39.5 typescript@5.9.3 @types/node@20.19.43
 JS_TOOLS := .cache/js-$(firstword $(shell echo $(JS_PINS) | cksum))
 
-.PHONY: build demo test test-agents test-web web soak bench lint lint-js generate check-generated clean
+PREFIX ?= $(HOME)/.local
+# A shell leaves the ~ of PREFIX=~/opt alone, unless it is bash.
+prefix = $(patsubst %/,%,$(patsubst ~/%,$(HOME)/%,$(PREFIX)/))
+INSTALLED = $(DESTDIR)$(prefix)/bin/coordinate-agents
+# For each shell, the suffix of its script and where under share/ it looks for it.
+COMPLETIONS := bash:bash-completion/completions/coordinate-agents zsh:zsh/site-functions/_coordinate-agents fish:fish/vendor_completions.d/coordinate-agents.fish
+
+.PHONY: build install uninstall dist demo test test-install test-agents test-web web soak bench lint lint-js generate check-generated clean
 
 build:
 	CGO_ENABLED=0 $(GO) build -trimpath -o $(BIN) ./cmd/coordinate-agents
+
+# A rename leaves running processes their old binary. The same build is not
+# installed again, since its later time would have it replace every daemon.
+install: build
+	@mkdir -p "$(DESTDIR)$(prefix)/bin" && test -w "$(DESTDIR)$(prefix)/bin" || \
+		{ echo "Cannot write to $(DESTDIR)$(prefix)/bin. Choose another folder: make install PREFIX=DIR" >&2; exit 1; }
+	@cmp -s $(BIN) "$(INSTALLED)" || { install -m 755 $(BIN) "$(INSTALLED).new" && mv -f "$(INSTALLED).new" "$(INSTALLED)"; }
+	@set -e; for entry in $(COMPLETIONS); do \
+		to="$(DESTDIR)$(prefix)/share/$${entry#*:}"; mkdir -p "$${to%/*}"; \
+		install -m 644 cmd/internal/cli/completions/coordinate-agents.$${entry%%:*} "$$to"; \
+	done
+	@echo "Installed $(INSTALLED)"
+ifeq ($(DESTDIR),)
+	@found=$$(command -v coordinate-agents); test "$$found" -ef "$(INSTALLED)" || case ":$$PATH:" in \
+		*":$(prefix)/bin:"*) echo "Another one comes first on your PATH: $$found" ;; \
+		*) echo "$(prefix)/bin is not on your PATH. Add this to your shell's profile:"; echo '  export PATH="$(prefix)/bin:$$PATH"' ;; \
+	esac
+endif
+
+uninstall:
+	@rm -f "$(INSTALLED)"
+	@set -e; for entry in $(COMPLETIONS); do rm -f "$(DESTDIR)$(prefix)/share/$${entry#*:}"; done
+	@echo "Removed $(INSTALLED)"
+
+# TARGETS="linux/amd64 darwin/arm64" builds only those.
+dist:
+	$(GO) run ./cmd/dist $(TARGETS)
 
 demo: build
 	@$(BIN) demo
@@ -17,6 +51,10 @@ demo: build
 # RACE=1 adds the race detector, which needs a C compiler.
 test:
 	$(GO) test $(if $(RACE),-race) -timeout 60m ./...
+
+# Installs from a clone and from an archive, and upgrades while an agent runs.
+test-install:
+	$(GO) test -tags install -count=1 -timeout 30m -v ./cmd/installtest
 
 # Installs pinned agent CLIs from npm, and drives them against a scripted model.
 test-agents:
@@ -46,7 +84,7 @@ bench: build
 lint: $(GOLANGCI_LINT) lint-js
 	$(GO) build ./...
 	GOOS=darwin $(GO) build ./...
-	$(GOLANGCI_LINT) run --build-tags agents,web ./...
+	$(GOLANGCI_LINT) run --build-tags agents,web,install ./...
 
 $(GOLANGCI_LINT):
 	GOBIN=$(CURDIR)/.cache/bin $(GO) install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
@@ -72,4 +110,4 @@ check-generated: $(UI)/node_modules
 	$(GO) mod tidy -diff
 
 clean:
-	rm -rf bin .cache $(UI)/node_modules
+	rm -rf bin dist .cache $(UI)/node_modules

@@ -41,7 +41,7 @@ func (l *partialLine) values(p parameter) []candidate {
 	case "decision":
 		return plain(schemas.Decision("").Values()...)
 	case "role":
-		return plain(schemas.Implementer, schemas.Planner, schemas.Reviewer)
+		return plain(schemas.Implementer, schemas.Planner, schemas.Reviewer, "all")
 	case "template":
 		return plain(roles.Templates()...)
 	case "lang", "language":

@@ -13,7 +13,7 @@ import (
 	"coordinate-agents/schemas"
 )
 
-var allowed = strings.Fields(`run check.run config.set release.approve release.land session.write session.close
+var allowed = strings.Fields(`run check.run config.set config.unset release.approve release.land session.write session.close
 	task.dispatch task.review task.resume task.stop task.cleanup workspace.create workspace.restart workspace.close
 	task.graph-accept task.graph-reject task.graph-resume task.graph-stop task.graph-integrate task.graph-resolve task.graph-review task.graph-cleanup`)
 

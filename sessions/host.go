@@ -88,14 +88,15 @@ func (h *host) launch() (*server, *schemas.Error) {
 	if err != nil {
 		return nil, startFailed(err)
 	}
+	var reserving sync.WaitGroup
+	reserving.Go(func() { reserveForExit(h.Dir) }) // while the mark waits for the disk
 	pty, err := openPTY()
 	if err == nil {
 		err = markSpawn(h.Dir)
 	}
-	if err != nil {
+	if reserving.Wait(); err != nil {
 		return nil, startFailed(err)
 	}
-	reserveForExit(h.Dir)
 	h.terminal, h.family = newTerminal(pty, h.Dir, adapter, slices.Concat(h.spec.Env, h.spec.Secrets)), newFamily(h.identity())
 	var birth string
 	if h.agent, birth, err = h.family.spawnAgent(h.spec, h.agentEnv(), pty); err != nil {

@@ -9,7 +9,6 @@ import (
 	"io"
 	"os"
 	"os/signal"
-	"runtime"
 	"slices"
 	"syscall"
 	"time"
@@ -161,9 +160,8 @@ func perform(ctx context.Context, in *invocation, op *commands.Operation) int {
 	if target, ok := in.input.(*schemas.SessionAttachInput); ok {
 		return attach(ctx, in, call, target)
 	}
-	if op.Place(in.input) == commands.InDaemon {
-		// The client only waits, and waking more threads costs it a tenth of its time.
-		runtime.GOMAXPROCS(1)
+	if op.Place(in.input) == commands.InDaemon && !in.JSON {
+		go prepareToPrint(op)
 	}
 	answer := in.watch(ctx, call)
 	answer.Command = in.command.name
@@ -177,6 +175,13 @@ func perform(ctx context.Context, in *invocation, op *commands.Operation) int {
 		return exitOK
 	}
 	return in.print(answer, op.NewOutput())
+}
+
+// prepareToPrint does, while the daemon is asked, what printing would do on first
+// use: the JSON library studies the result's type, and the time zone is read.
+func prepareToPrint(op *commands.Operation) {
+	_, _ = schemas.Marshal(op.NewOutput())
+	_ = time.Local.String()
 }
 
 // then makes a call that follows from the command's own. It has no request ID,

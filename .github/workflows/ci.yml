@@ -27,6 +27,7 @@ jobs:
           node-version: 22
       # The full-disk tests and the agents' sandboxes need user namespaces.
       - run: sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
+      - run: sudo apt-get update -qq && sudo apt-get install -y -qq zsh fish
       - run: .ci/run
 
   # Build constraints leave out the tests that a system cannot run.
@@ -49,5 +50,7 @@ jobs:
       # The usual folder is long for a socket, and lies behind a symbolic link.
       - if: runner.os == 'macOS'
         run: echo TMPDIR=/private/tmp >> "$GITHUB_ENV"
+      - if: runner.os == 'macOS'
+        run: brew install fish
       - run: go test -timeout 60m ./...
       - run: go run ./cmd/coordinate-agents demo

@@ -59,6 +59,11 @@ func meant(word string) string {
 			whole = append(whole, document.Quote(c.words()))
 		}
 	}
+	// Tasks and graphs are what people most often mean.
+	ofWork := func(words string) bool { return strings.HasPrefix(words, `"task `) || strings.HasPrefix(words, `"graph `) }
+	if slices.ContainsFunc(whole, ofWork) {
+		whole = slices.DeleteFunc(whole, func(words string) bool { return !ofWork(words) })
+	}
 	if whole != nil {
 		return "; did you mean " + strings.Join(whole, " or ") + "?"
 	}

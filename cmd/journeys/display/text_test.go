@@ -40,6 +40,7 @@ func TestBadUsageExitsWithTwoAndSaysWhatToDo(t *testing.T) {
 		"stauts":                   `did you mean "status"`,
 		"graph":                    "graph needs a command",
 		"graph plna":               `did you mean "plan"`,
+		"list":                     `did you mean "task list" or "graph list"?`,
 		"land":                     `did you mean "release land"?`,
 		"task list --limti 3":      `did you mean "--limit"?`,
 		"run --max-round=2":        `did you mean "--max-rounds"?`,

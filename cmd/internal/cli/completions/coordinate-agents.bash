@@ -12,7 +12,8 @@ _coordinate_agents() {
   COMPREPLY=()
   while IFS= read -r line; do
     if [[ $line != :files ]]; then
-      COMPREPLY+=("${line%%$'\t'*}")
+      word=${line%%$'\t'*}
+      COMPREPLY+=("${word#*=}") # bash replaces only what follows an =
     elif type compopt &>/dev/null; then
       compopt -o default
     fi

@@ -16,6 +16,7 @@ add() { ours worktree add --quiet --no-checkout --no-track -b "$branches/$1" "$t
 check_out() { ours reset --quiet --hard --no-recurse-submodules "$base" --; }
 list_branches() { ours for-each-ref '--format=%(objectname) %(refname:lstrip=2)' "refs/heads/$1" > /dev/null; }
 
+git version > /dev/null
 base=$(git rev-parse --verify --quiet --end-of-options 'HEAD^{commit}')
 list_branches coordinate-agents
 git rev-parse --path-format=absolute --git-path hooks > /dev/null

@@ -101,6 +101,9 @@ func (rt *Runtime) Execute(ctx context.Context, request Request, progress func(s
 	if rt.serving.Err() != nil {
 		return Failure(errStopping())
 	}
+	if err := rt.checkReadable(op); err != nil {
+		return Failure(err)
+	}
 	if !op.AgentSide {
 		defer func() { response.Notice = rt.unmigrated() }()
 	}

@@ -112,7 +112,7 @@ func (c *Call) readProject() (project, error) {
 
 func (c *Call) readProjectLocked() (project, error) {
 	if c.rt.repo.Home == "" {
-		return project{ProjectConfig: schemas.DefaultProjectConfig(), projectFile: projectFile{missing: true}}, nil
+		return project{ProjectConfig: c.rt.settings(), projectFile: projectFile{missing: true}}, nil
 	}
 	file, err := c.rt.readProjectFile()
 	if err != nil {

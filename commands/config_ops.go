@@ -218,10 +218,13 @@ func (c *Call) parseKey(key string) (configKey, error) {
 		return configKey{agent: schemas.AgentID(parts[1]), field: parts[2]}, checkAgentID(schemas.AgentID(parts[1]))
 	}
 	known := append([]string{"agent.NAME.command", "agent.NAME.args"}, SettingNames()...)
-	return configKey{}, invalid("there is no setting %s%s", document.Quote(key), document.DidYouMean(key, known)).WithHint("the settings are: %s", strings.Join(known, ", "))
+	return configKey{}, invalid("there is no setting %s%s", document.Quote(key), document.DidYouMean(key, known)).WithHint("the settings are: %s", strings.Join(append(known, clusterKeys...), ", "))
 }
 
 func configGet(c *Call, in schemas.ConfigGetInput) (schemas.ConfigValueResult, error) {
+	if slices.Contains(clusterKeys, in.Key) {
+		return c.clusterValue(in.Key)
+	}
 	return c.configValue(in.Key, slices.Clone)
 }
 
@@ -261,6 +264,9 @@ func (c *Call) configValue(name string, shown func([]string) []string) (out sche
 }
 
 func configSet(c *Call, in schemas.ConfigSetInput) (out schemas.ConfigValueResult, err error) {
+	if slices.Contains(clusterKeys, in.Key) {
+		return c.setCluster(in.Key, in.Value)
+	}
 	key, err := c.parseKey(in.Key)
 	if err := cmp.Or(err, c.refuseInSession("change the configuration")); err != nil {
 		return out, err

@@ -38,6 +38,9 @@ func (c *Call) userConfigPath() string {
 }
 
 func (c *Call) readUser() (schemas.UserConfig, error) {
+	if c.rt.isReader() {
+		return schemas.UserConfig{}, nil // This machine's says nothing about the coordinator's agents.
+	}
 	content, err := readConfigFile(c.userConfigPath())
 	if errors.Is(err, fs.ErrNotExist) {
 		return schemas.UserConfig{Version: 1, Agents: map[schemas.AgentID]schemas.AgentCommand{}}, nil

@@ -9,6 +9,7 @@ import (
 	"coordinate-agents/adapters"
 	"coordinate-agents/commands/decide"
 	"coordinate-agents/commands/git"
+	"coordinate-agents/commands/remote"
 	"coordinate-agents/commands/repo"
 	"coordinate-agents/projections"
 	"coordinate-agents/schemas"
@@ -162,20 +163,24 @@ func (c *Call) preflight(p project, id schemas.WorkID, find func(schemas.AgentID
 	if !found {
 		return decide.Order{}, launcher{}, schemas.Errorf(schemas.CodeTaskNotFound, "%s was dropped", id)
 	}
+	travels := view(c.rt, func(s *projections.State) bool { return decide.Travels(s, id) })
+	if travels {
+		find = p.onWorker
+	}
 	l, err := find(j.Record.Implementer)
 	if err != nil {
 		return decide.Order{}, l, err
 	}
-	order := decide.Order{Work: id, Agent: l.agent.AgentRef, ResolvedCommand: l.resolved, Launcher: l.digest(), Directory: j.checkout, NewSession: newSessionID()}
+	order := decide.Order{Work: id, Agent: l.agent.AgentRef, ResolvedCommand: l.resolved, Launcher: l.digest(), Directory: j.checkout, NewSession: newSessionID(), Travels: travels}
 	if id.SubtaskID.IsDuty() {
 		if err := l.checkTakesDuties(); err != nil {
 			return order, l, err
 		}
-	} else if l.agent.Adapter == schemas.BusAdapter || c.rt.launched(l.agent.ID) {
+	} else if !travels && (l.agent.Adapter == schemas.BusAdapter || c.rt.launched(l.agent.ID)) {
 		// It takes the work from its inbox, so no session is started or reused.
 		order.NewSession, order.Launcher = "", schemas.BusAdapter
 	}
-	if id.SubtaskID == "" && (j.inCheckout || !j.Worktree.OwnsBranch) {
+	if id.SubtaskID == "" && j.graphBase == "" && (j.inCheckout || !j.Worktree.OwnsBranch) {
 		if git.Missing(j.checkout) {
 			return order, l, schemas.Errorf(schemas.CodeNotARepository, "%s was created in %s, which has been moved or removed", id, j.checkout).
 				WithHint("put that folder back, or create the task again here")
@@ -223,6 +228,10 @@ func (c *Call) launch(id schemas.WorkID, assignment uint64, l launcher) {
 	if err == nil {
 		j.brief.StartCommit, j.brief.Branch, j.brief.UserChanges = ready.StartCommit, ready.Branch, projections.SomePaths(ready.UserChanges)
 		err = c.addDiff(&j.brief)
+	}
+	if err == nil && j.onWorker() {
+		c.handToWorker(j, l.agent, ready)
+		return
 	}
 	if err == nil {
 		err = c.rt.writeBrief(j.assignment.Session, j.brief)
@@ -285,7 +294,12 @@ func (c *Call) handOver(j job, l launcher, ready prepared) {
 
 // send carries out a SessionInputQueued. The host reports the delivery itself.
 func (c *Call) send(id schemas.SessionID, input sessions.Input) error {
-	err := c.rt.host(id).Send(c.rt.life, input)
+	var err error
+	if c.rt.workerOf(id) == "" {
+		err = c.rt.host(id).Send(c.rt.life, input)
+	} else {
+		_, err = c.detached().askAbout(id, remote.Ask{Send: &input}, askTimeout)
+	}
 	// A session that has ended settles its inputs, and says why, when that is recorded.
 	if err != nil && !schemas.HasCode(err, schemas.CodeSessionNotHealthy) {
 		failed := schemas.Delivery{ID: input.ID, State: schemas.DeliveryFailed, Reason: c.redactError(err).Message}

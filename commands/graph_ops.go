@@ -169,7 +169,8 @@ func graphPlan(c *Call, in schemas.ViewInput) (out schemas.GraphPlanResult, err 
 func (c *Call) checkImplementer(p project, user schemas.UserConfig, id schemas.AgentID, at schemas.Moment) projections.AgentCheck {
 	agent, err := adapters.Resolve(p.ProjectConfig, user, id)
 	_, registration, _ := adapters.Lookup(user, agent.Adapter) // findLauncher reports its fault
-	if at.At == nil && (registration == nil || c.actor.Door != schemas.DoorWeb) {
+	elsewhere := c.rt.isReader() || view(c.rt, func(s *projections.State) bool { return s.Offered(id) })
+	if at.At == nil && !elsewhere && (registration == nil || c.actor.Door != schemas.DoorWeb) {
 		_, err = c.findLauncher(p, user, id)
 	}
 	agent.ID = id

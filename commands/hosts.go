@@ -66,14 +66,18 @@ func (rt *Runtime) watchHost(id schemas.SessionID, orphans []string) {
 	})
 }
 
-func (c *Call) observe(id schemas.SessionID, status sessions.Status, orphans []string) {
-	seen := decide.Observation{
+func observationOf(status sessions.Status, orphans []string) decide.Observation {
+	return decide.Observation{
 		SessionStarted: schemas.SessionStarted{PID: status.PID, HostPID: status.HostPID},
 		SessionStateChanged: schemas.SessionStateChanged{
 			State: status.State, NeedsInput: status.NeedsInput, Question: status.Question, TurnEnded: status.TurnEnded, LastWords: status.LastWords,
 		},
 		Deliveries: status.Deliveries, Orphans: orphans,
 	}
+}
+
+func (c *Call) observe(id schemas.SessionID, status sessions.Status, orphans []string) {
+	seen := observationOf(status, orphans)
 	events := c.record(func(s *projections.State) decide.Events { return decide.Observe(s, id, seen) })
 	if c.closeLater(events); status.TurnEnded && events != nil {
 		c.rt.effects.Go(func() { c.rt.noteTokens(id) })
@@ -134,6 +138,10 @@ func (c *Call) recordEnd(session projections.Session, end decide.Ending) decide.
 func (c *Call) closeHost(id schemas.SessionID, graceful bool, timeout time.Duration) error {
 	c.rt.locks.lock(string(id))() // wait for a start that is under way
 	if !view(c.rt, func(s *projections.State) bool { return s.Sessions[id].Record.State.Live() }) {
+		return nil
+	}
+	if c.rt.workerOf(id) != "" {
+		c.closeRemote(id, timeout)
 		return nil
 	}
 	status, err := c.rt.host(id).Close(c.rt.life, graceful, timeout)

@@ -19,7 +19,7 @@ type job struct {
 	brief      schemas.Brief
 	checkout   string
 	inCheckout bool
-	// graphBase is the base commit of a subtask's graph.
+	// graphBase is the base commit of a subtask's graph, or the one that a coordinator gave a task.
 	graphBase schemas.Commit
 	// dependencies is the work that a subtask starts from, in its base mode.
 	dependencies []git.Source
@@ -36,6 +36,9 @@ func jobFrom(s *projections.State, w *projections.Work) job {
 	}
 	g := s.Graphs[w.ID.TaskID]
 	if g == nil {
+		if hosting := s.Tasks[w.ID.TaskID].Hosting; hosting != nil {
+			j.graphBase = hosting.StartCommit
+		}
 		return j
 	}
 	if j.graphBase, j.picks = g.BaseCommit, g.BaseMode == schemas.BaseGraph; w.ID.SubtaskID.IsDuty() {
@@ -95,6 +98,9 @@ func (rt *Runtime) lockWork(id schemas.WorkID) (unlock func()) {
 		return id.String()
 	}))
 }
+
+// onWorker reports whether the latest round was placed on a worker.
+func (j job) onWorker() bool { return j.Record.Dispatch != nil && j.Record.Dispatch.Worker != "" }
 
 // tree returns the working tree that the job's latest round was given.
 func (j job) tree(client *git.Client) (git.Tree, error) {

@@ -26,6 +26,7 @@ func steps() []*Operation {
 		changes(LaunchBegin, "Take an agent out of ERROR or STOPPED.", launchBegin),
 		reads(LaunchAwait, "Wait for a reason to run an agent again.", launchAwait),
 		changes(LaunchEnd, "Record how a launch ended.", launchEnd),
+		reads(SessionView, "Show or type into a session on a worker.", sessionView),
 	}
 }
 

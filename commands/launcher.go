@@ -29,6 +29,13 @@ func (c *Call) findLauncher(p project, user schemas.UserConfig, id schemas.Agent
 	return c.findLauncherFor(p, user, id, false)
 }
 
+// onWorker is findLauncher for an agent that need only be registered here, since a worker picks its command.
+func (p project) onWorker(id schemas.AgentID) (l launcher, err error) {
+	registered, _ := p.Agent(id)
+	l.agent.AgentRef = schemas.AgentRef{ID: id, Adapter: registered.Adapter, CommandSource: schemas.SourceWorker}
+	return l, p.checkAgent(schemas.Implementer, id)
+}
+
 // launcherFinder is findLauncher that looks for each agent once, as an external adapter is a process to run.
 func (c *Call) launcherFinder(p project, user schemas.UserConfig) func(schemas.AgentID) (launcher, error) {
 	found := map[schemas.AgentID]func() (launcher, error){}

@@ -15,7 +15,7 @@ import (
 
 // unmigrated says that the Node program has left records which nobody has tried to import.
 func (rt *Runtime) unmigrated() string {
-	if rt.journal == nil {
+	if rt.journal == nil || rt.isReader() {
 		return ""
 	}
 	files := legacy.List(rt.repo.BusDir())

@@ -80,7 +80,9 @@ func repository(c *Call, in schemas.Moment) (schemas.RepositoryResult, error) {
 			Tasks: len(s.Tasks), Graphs: len(s.Graphs), LiveSessions: len(s.LiveSessions),
 		}, nil
 	})
-	if in.At == nil {
+	if c.rt.isReader() {
+		out.Name, out.Cluster = c.rt.following.Name, c.rt.following.URL
+	} else if in.At == nil {
 		branch, head := c.git().Checkout(c.root).Place(c.ctx)
 		out.Branch, out.Head = schemas.Optional(branch), head
 	}
@@ -110,7 +112,7 @@ func agentSettings(c *Call, in schemas.Moment) (out schemas.AgentSettingsResult,
 			_, missing := adapters.Locate(agent, c.env, c.root)
 			settings.DefaultCommand, faults[i] = adapter.DefaultCommand, cmp.Or(faults[i], missing)
 		}
-		if in.At == nil {
+		if in.At == nil && !c.rt.isReader() {
 			settings.Fault = c.redactError(cmp.Or(p.distrust, faults[i]))
 		}
 		out.Agents = append(out.Agents, settings)

@@ -19,7 +19,10 @@ func (c *Call) prepareWorktree(j job) (ready prepared, err error) {
 	case j.ID.SubtaskID.IsDuty():
 		return c.prepareDuty(j)
 	case j.Worktree.State != projections.WorktreeCreating:
-		tree, err = j.tree(c.git())
+		// It was made for a worker's commits, and now an agent here is to have it.
+		if tree, err = j.tree(c.git()); err == nil && !j.onWorker() && !j.WorkedHere && j.Record.SessionID != "" && c.rt.workerOf(j.Record.SessionID) != "" {
+			err = c.furnish(j.ID, tree, j.checkout)
+		}
 	case j.Worktree.OwnsBranch:
 		var outcome schemas.Event
 		tree, outcome, err = c.makeWorktree(j.ID, j.checkout, cmp.Or(j.Left.Commit, j.Record.ImplementationCommit, j.BaseCommit, j.graphBase, "HEAD"), "HEAD")

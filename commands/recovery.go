@@ -92,7 +92,7 @@ func graphRecover(c *Call, in schemas.SubtaskRef) (out schemas.GraphRecoveryResu
 	}
 	for _, outcome := range r.outcomes {
 		j, _ := c.rt.job(r.work(outcome))
-		if !j.assignment.Prepared || j.assignment.OnBus() {
+		if !j.assignment.Prepared || j.assignment.OnBus() || j.onWorker() {
 			continue
 		}
 		session := j.assignment.Session
@@ -261,7 +261,7 @@ func recoverInspect(c *Call, in schemas.SubtaskRef) (out schemas.RecoverInspectR
 	})}
 	if session, err := c.session(j.Record.SessionID); err == nil {
 		out.Session = &schemas.RecoverSession{Session: session, LastExitCode: session.ExitCode}
-		if out.LastError != nil {
+		if out.LastError != nil && session.Worker == "" {
 			out.ErrorArtifact = &schemas.ErrorArtifact{Path: c.rt.repo.SessionDir(session.ID), LastOutput: out.LastError.Details}
 		}
 	}

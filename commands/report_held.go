@@ -26,7 +26,8 @@ func heldReportPath(r repo.Repo, id schemas.SessionID) string {
 // journalFault reports whether err is the journal's doing, and not the report's.
 func journalFault(err error) bool {
 	return schemas.HasCode(err, schemas.CodeEventWriteFailed) || schemas.HasCode(err, schemas.CodeJournalDamaged) ||
-		schemas.HasCode(err, schemas.CodeDaemonUnavailable) || schemas.HasCode(err, schemas.CodeUpgradeRequired)
+		schemas.HasCode(err, schemas.CodeDaemonUnavailable) || schemas.HasCode(err, schemas.CodeUpgradeRequired) ||
+		schemas.HasCode(err, schemas.CodeClusterUnreachable) || schemas.HasCode(err, schemas.CodeClusterUnfit) || schemas.HasCode(err, schemas.CodeLeaseHeld)
 }
 
 // HoldReport is for a client whose report ended in cause. If that is a fault of

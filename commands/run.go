@@ -131,6 +131,9 @@ func (c *Call) checkAgentsStart(implementers []schemas.AgentID, duties ...schema
 	}
 	find := c.launcherFinder(p, user)
 	for i, id := range slices.Concat(duties, implementers) {
+		if _, registered := p.Agent(id); registered && i >= len(duties) && view(c.rt, func(s *projections.State) bool { return s.Offered(id) }) {
+			continue
+		}
 		l, err := find(id)
 		if err == nil && i < len(duties) {
 			err = l.checkTakesDuties()

@@ -50,6 +50,9 @@ type Runtime struct {
 	// journal is nil, and unusable says why, if it could not be opened or replayed.
 	journal  *journal.Journal
 	unusable error
+	// following is set for a reader, and behind, which mu guards, is why that may lack events.
+	following schemas.Cluster
+	behind    error
 
 	// serving ends first, and with it all waiting; life ends the effects.
 	serving, life        context.Context
@@ -72,6 +75,7 @@ type Runtime struct {
 	notifier  notifier
 	logs      logKeeper
 	past      past
+	pool      *pool
 }
 
 // memory is what the runtime knows but must not, or need not, store.
@@ -95,7 +99,7 @@ type memory struct {
 // Offline returns a runtime with no journal, for operations that need none. r
 // is the zero Repo outside a repository.
 func Offline(r repo.Repo, options Options) *Runtime {
-	rt := &Runtime{repo: r, git: git.Open(r), options: options, state: projections.New(), changed: make(chan struct{}), stall: newStall()}
+	rt := &Runtime{repo: r, git: git.Open(r), options: options, state: projections.New(), changed: make(chan struct{}), stall: newStall(), pool: newPool()}
 	rt.life, rt.endLife = context.WithCancel(context.Background())
 	rt.serving, rt.stopServing = context.WithCancel(rt.life)
 	rt.memory.callers = map[schemas.TaskID]*Call{}
@@ -125,6 +129,7 @@ func Open(r repo.Repo, server *journal.Server, options Options) *Runtime {
 	rt.journal = j
 	rt.startNotifier()
 	rt.settle()
+	rt.openPool(server.Settings())
 	return rt
 }
 
@@ -138,7 +143,8 @@ func (rt *Runtime) load(j *journal.Journal) error {
 	rt.state, rt.head, rt.snapshots.sequence = state, j.Head(), from.Sequence
 	rt.watchers.Go(func() {
 		var err error
-		if from.Sequence == 0 {
+		// Reading a whole history back from a cluster is left to "journal verify".
+		if from.Sequence == 0 || j.Replicated() {
 			err = j.VerifyCopy()
 		} else {
 			_, err = j.Verify(rt.serving)
@@ -159,7 +165,9 @@ func (rt *Runtime) Close() error {
 	case <-rt.effects.Idle():
 	case <-time.After(drainTimeout):
 	}
-	rt.endLife()
+	if rt.endLife(); rt.pool.link != nil {
+		rt.pool.link.Close()
+	}
 	<-rt.effects.Idle()
 	<-rt.watchers.Idle()
 	if rt.journal == nil {
@@ -167,7 +175,9 @@ func (rt *Runtime) Close() error {
 	}
 	rt.writing.Lock()
 	defer rt.writing.Unlock()
-	rt.writeSnapshot(snapshotEventsMin)
+	if !rt.isReader() {
+		rt.writeSnapshot(snapshotEventsMin)
+	}
 	return rt.journal.Close()
 }
 
@@ -191,7 +201,7 @@ func (rt *Runtime) Unusable() error { return rt.unusable }
 func (rt *Runtime) Health() (sequence uint64, warnings []string) {
 	faults := []error{rt.unusable}
 	if rt.journal != nil {
-		sequence, faults = rt.journal.Head().Sequence, rt.journal.Faults()
+		sequence, faults = rt.journal.Head().Sequence, append(rt.journal.Faults(), rt.pool.fault)
 	}
 	for _, fault := range faults {
 		if err := schemas.AsError(fault); err != nil {

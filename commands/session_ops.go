@@ -35,7 +35,7 @@ func (c *Call) session(id schemas.SessionID) (schemas.Session, error) {
 		}
 		return session.Record, nil
 	})
-	if err != nil || !record.State.Live() || record.State == schemas.SessionStarting {
+	if err != nil || !record.State.Live() || record.State == schemas.SessionStarting || record.Worker != "" || c.rt.isReader() {
 		return record, err
 	}
 	ctx, cancel := context.WithTimeout(c.ctx, 250*time.Millisecond)
@@ -80,8 +80,7 @@ func sessionList(c *Call, in schemas.ListInput) (schemas.SessionListResult, erro
 }
 
 func sessionRead(c *Call, in schemas.SessionReadInput) (out schemas.SessionReadResult, err error) {
-	lines, bytes := *cmp.Or(in.MaxLines, new(readLinesDefault)), *cmp.Or(in.MaxBytes, new(readBytesMax))
-	if lines < 1 || bytes < 1 || (in.Cursor != nil && *in.Cursor < 0) {
+	if lines, bytes := readBounds(in); lines < 1 || bytes < 1 || (in.Cursor != nil && *in.Cursor < 0) {
 		return out, invalid("--max-lines and --max-bytes must be at least 1, and --cursor at least 0")
 	}
 	if in.Screen && in.Cursor != nil {
@@ -99,10 +98,24 @@ func sessionRead(c *Call, in schemas.SessionReadInput) (out schemas.SessionReadR
 		return out, err
 	}
 	out.State, out.LastActivityAt = out.Session.State, out.Session.LastActivityAt
+	if out.Session.Worker != "" {
+		return c.readRemote(out, in, until)
+	}
+	err = c.readHere(&out, in, until)
+	return out, err
+}
+
+func readBounds(in schemas.SessionReadInput) (lines, bytes int) {
+	return *cmp.Or(in.MaxLines, new(readLinesDefault)), *cmp.Or(in.MaxBytes, new(readBytesMax))
+}
+
+// readHere fills in the output of a session on this machine, up to a time unless that is zero.
+func (c *Call) readHere(out *schemas.SessionReadResult, in schemas.SessionReadInput, until time.Time) (err error) {
+	lines, bytes := readBounds(in)
 	out.LogGone = c.rt.logGone(in.SessionID)
 	if in.Screen {
 		var frame sessions.Frame
-		if in.At == nil {
+		if until.IsZero() {
 			frame, err = c.rt.host(in.SessionID).Screen(c.ctx)
 		} else {
 			frame, err = c.rt.host(in.SessionID).ScreenAt(until)
@@ -111,10 +124,10 @@ func sessionRead(c *Call, in schemas.SessionReadInput) (out schemas.SessionReadR
 		text := frame.Text()
 		out.Output.Output = lastBytes(text, min(bytes, readBytesMax))
 		out.Truncated = len(out.Output.Output) < len(text)
-		return out, err
+		return err
 	}
 	out.Output, err = c.rt.host(in.SessionID).Read(sessions.ReadOptions{Cursor: in.Cursor, MaxLines: min(lines, readLinesMax), MaxBytes: min(bytes, readBytesMax), Until: until})
-	return out, err
+	return err
 }
 
 // outputUntil gives the time up to which a session's output belongs to a moment of the past, and zero for the present.

@@ -87,6 +87,17 @@ func (c *Call) settleCommit(id schemas.WorkID) {
 // adopt takes over a session that the journal knows as live.
 func (c *Call) adopt(session projections.Session) {
 	rt, id := c.rt, session.Record.ID
+	var orphans []string
+	for _, input := range session.Queued {
+		orphans = append(orphans, input.ID)
+	}
+	if session.Record.Worker != "" {
+		// Its worker's beats say the rest, and stop one that is to close.
+		rt.pool.Lock()
+		defer rt.pool.Unlock()
+		rt.pool.orphans[id] = orphans
+		return
+	}
 	// A host that does not answer in time is taken to live: silence is not exit.
 	look, cancel := context.WithTimeout(rt.life, 2*time.Second)
 	status, err := rt.host(id).Status(look)
@@ -96,10 +107,6 @@ func (c *Call) adopt(session projections.Session) {
 			c.sessionEnded(id, final)
 		}
 		return
-	}
-	var orphans []string
-	for _, input := range session.Queued {
-		orphans = append(orphans, input.ID)
 	}
 	if err == nil && status.PID != 0 {
 		c.observe(id, status, orphans)
@@ -122,7 +129,9 @@ func (c *Call) settleWorktree(id schemas.WorkID) {
 			}
 			return ""
 		})
-		if j, found := c.rt.job(id); found && base == "" {
+		if j, found := c.rt.job(id); found && j.graphBase != "" {
+			base = j.graphBase
+		} else if found && base == "" {
 			base, _ = c.git().Checkout(j.checkout).Head(c.rt.life)
 		}
 		c.recordEvents(c.discardWorktree(id, w, base))

@@ -22,7 +22,7 @@ const snapshotEventsMin = 1000
 
 // snapshotFormat goes up when the state comes to hold more of events that are already
 // stored. Builds alone do not tell that, since packagers may give every file the same time.
-const snapshotFormat = 3
+const snapshotFormat = 4
 
 // snapshots is guarded by rt.writing.
 type snapshots struct {

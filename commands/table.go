@@ -24,8 +24,8 @@ func table() []*Operation {
 		reads("agent.settings", "Show how each agent is started, and where each value comes from.", agentSettings),
 		reads("agent.doctor", "Check that each of the project's agents can be started.", agentDoctor),
 		reads("config.list", "Show the user's and the project's configuration.", configList).at(Anywhere),
-		reads("config.get", "Show one setting.", configGet).at(Anywhere),
-		changes("config.set", "Change one setting.", configSet).at(InDaemonIfAny),
+		reads("config.get", "Show one setting.", configGet).besideJournal(Anywhere),
+		changes("config.set", "Change one setting.", configSet).besideJournal(InDaemonIfAny),
 		changes("config.unset", "Take back your own command or arguments for an agent.", configUnset).at(InDaemonIfAny),
 		changes("config.trust", "Trust the project's configuration as it is now.", configTrust),
 		changes("check.add", "Add a command that every reported and integrated commit has to pass.", checkAdd),
@@ -87,6 +87,10 @@ func table() []*Operation {
 		changes("workspace.send", "Type a message to the implementer of your pair, once it can take it.", workspaceSend).forPairs(),
 		reads("workspace.read", "Read what the implementer of your pair has printed, and its screen.", workspaceRead).forPairs(),
 
+		reads("worker.list", "List the workers, and what each has in hand.", workerList),
+		changes("worker.drain", "Give a worker no more work. It leaves once it has finished what it has.", workerDrain),
+		changes("worker", "Offer this machine's agents to a coordinator, until it is drained or interrupted.", workerServe).forPeople(),
+
 		changes("bus.init", "Write the project's configuration, if there is none. Other commands do so when they need it.", busInit),
 		changes("bus.send", "Put a message in an agent's inbox. A report on an assignment is verified first.", busSend),
 		changes("bus.wait", "Wait for an agent's next message, and claim it.", busWait),
@@ -110,6 +114,7 @@ func table() []*Operation {
 		reads("journal.verify", "Check the journal and its safety copy, or an export, against the hash chain.", journalVerify).offlineForExport(),
 		reads("journal.export", "Write the whole journal to a file.", journalExport),
 		changes("journal.import", "Load an export into an empty journal.", journalImport).at(InRepository),
+		changes("journal.move", "Move the journal to a NATS cluster, or back, and verify it there.", journalMove).at(InRepository),
 		changes("journal.repair", "Rebuild a damaged journal from what is intact, setting the damaged files aside.", journalRepair).at(InRepository),
 	})
 }

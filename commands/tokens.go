@@ -19,7 +19,7 @@ const tokenSearchMax = 10 * time.Second
 func (rt *Runtime) noteTokens(id schemas.SessionID) {
 	session := view(rt, func(s *projections.State) projections.Session { return *cmp.Or(s.Sessions[id], &projections.Session{}) })
 	adapter, err := adapters.Find(session.Record.Adapter)
-	if err != nil || session.Record.TaskID == "" {
+	if err != nil || session.Record.TaskID == "" || session.Record.Worker != "" {
 		return
 	}
 	ctx, cancel := context.WithTimeout(rt.life, tokenSearchMax)

@@ -26,6 +26,12 @@ func (c *Call) wave(ctx context.Context, id schemas.TaskID, plan schemas.Plan) (
 	for _, decision := range plan.Eligible {
 		wave.Selected = append(wave.Selected, decision.SubtaskID)
 	}
+	// What no worker has room for is left to the next wave. If that is all, each says so.
+	if fitting := view(c.rt, func(s *projections.State) []schemas.SubtaskID {
+		return decide.Placeable(s, s.Graphs[id], wave.Selected)
+	}); fitting != nil {
+		wave.Selected = fitting
+	}
 	started, err := c.dispatchOnce(workIDs(id, wave.Selected), "")
 	if err == nil {
 		err = c.follow(ctx, id, started)

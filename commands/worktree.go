@@ -87,7 +87,8 @@ func (c *Call) makeWorktree(id schemas.WorkID, checkout string, base schemas.Com
 	if err == nil && w.Restore && id.SubtaskID != schemas.IntegrationID {
 		err = tree.Restore(ctx, w.SavedRef)
 	}
-	if err == nil && id.SubtaskID != schemas.IntegrationID {
+	// No agent works in one whose subtask is on a worker.
+	if j, _ := c.rt.job(id); err == nil && id.SubtaskID != schemas.IntegrationID && !j.onWorker() {
 		err = c.furnish(id, tree, checkout)
 	}
 	if err != nil {
@@ -167,7 +168,11 @@ func (c *Call) removeWorktree(id schemas.WorkID, timeout time.Duration) (changed
 
 // savedRefOf names a ref that keeps work which would otherwise be lost.
 func savedRefOf(id schemas.WorkID, sequence uint64) string {
-	return fmt.Sprintf("refs/coordinate-agents/saved/%s/%d", strings.TrimPrefix(branchOf(id), repo.BranchPrefix), sequence)
+	return fmt.Sprint(savedRefsOf(id), sequence)
+}
+
+func savedRefsOf(id schemas.WorkID) string {
+	return "refs/coordinate-agents/saved/" + strings.TrimPrefix(branchOf(id), repo.BranchPrefix) + "/"
 }
 
 // finishRemoval carries out a WorktreeRemovalRequested.

@@ -32,7 +32,14 @@ const (
 type Journal struct {
 	js     jetstream.JetStream
 	stream jetstream.Stream
-	copy   *safetyCopy
+	// copy is nil for a journal that is only followed.
+	copy *safetyCopy
+	// cluster is nil for an embedded journal. Its writer has a lease, and a follower gets notices of appends.
+	cluster *cluster
+	lease   *lease
+	notices chan struct{}
+	// doubt is what could not be checked of the cluster.
+	doubt error
 
 	// storeWorks ends, with the cause, when an embedded server fails to write.
 	// JetStream then answers no more appends, so there is no use in waiting.
@@ -46,6 +53,7 @@ type Journal struct {
 	damage     error // the stream cannot be trusted
 	copyDamage error // only the copy cannot
 	failure    error // an append may or may not have been stored
+	failedAt   time.Time
 }
 
 // Open opens the journal that conn reaches, creating it only where the copy at
@@ -87,12 +95,21 @@ func (j *Journal) attach(ctx context.Context) error {
 	if err != nil {
 		return j.writeFailed(fmt.Errorf("open the stream: %w", err))
 	}
+	return j.reconcile(ctx, stream)
+}
+
+func (j *Journal) reconcile(ctx context.Context, stream jetstream.Stream) error {
 	j.stream = stream
 	state := stream.CachedInfo().State
 	if state.Msgs != state.LastSeq || state.LastSeq < j.head.Message {
 		return damaged("the journal's store holds %d of %d messages", state.Msgs, max(state.LastSeq, j.head.Message))
 	}
-	if !j.Holds(ctx, j.head) {
+	switch held, err := j.holds(ctx, j.head); {
+	case err != nil && j.cluster != nil:
+		return err
+	case !held && j.cluster != nil:
+		return j.cluster.otherHistory()
+	case !held:
 		return damaged("the journal's store and its safety copy disagree at event %d", j.head.Sequence)
 	}
 	if err := j.copy.truncate(j.copyBytes); err != nil {
@@ -107,8 +124,25 @@ func (j *Journal) attach(ctx context.Context) error {
 	})
 }
 
-// Close syncs and closes the safety copy. The connection is the caller's.
-func (j *Journal) Close() error { return j.copy.close() }
+// Close syncs and closes the safety copy, and leaves a cluster. A connection that Open was given is the caller's.
+func (j *Journal) Close() error {
+	if j.lease != nil {
+		j.lease.release(j.lease.deposed == "" && j.failed() == nil)
+	}
+	if j.cluster != nil {
+		j.cluster.conn.Close()
+	}
+	if j.copy == nil {
+		return nil
+	}
+	return j.copy.close()
+}
+
+func (j *Journal) failed() error {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	return j.failure
+}
 
 // Head returns the end of the acknowledged history.
 func (j *Journal) Head() Head {
@@ -135,8 +169,13 @@ func (j *Journal) Append(events []schemas.Event) error {
 	if err := j.writable(len(message)); err != nil {
 		return err
 	}
-	if err := j.publish(message, before.Message); err != nil {
-		return j.fail(err)
+	if j.cluster != nil {
+		err = j.replicate(message, before.Message)
+	} else if err = j.publish(message, before.Message); err != nil {
+		err = j.fail(err)
+	}
+	if err != nil {
+		return err
 	}
 	// The events are durable. A copy that cannot take them catches up on reopening.
 	copyErr := j.copy.append(message)
@@ -175,23 +214,38 @@ func (j *Journal) writable(bytes int) error {
 	if failure != nil {
 		return failure
 	}
+	if j.copy == nil {
+		return schemas.Errorf(schemas.CodeRoleForbidden, "this journal is only being read").WithHint("run the command in the coordinator's checkout")
+	}
+	if j.lease != nil {
+		if err := j.lease.valid(); err != nil {
+			return err
+		}
+	}
 	return j.checkSpace(bytes)
 }
 
-// NeedsReopen reports that a write has failed, and that the disk has room
-// again. Only opening the journal anew, with its server, tells what was stored.
+// NeedsReopen reports that a write has failed, and that the disk has room or the
+// cluster answers again; or that the lease is lost. Only opening the journal anew,
+// with its server, tells what was stored.
 func (j *Journal) NeedsReopen() bool {
 	j.mu.Lock()
-	failed := j.failure != nil
+	failed, at := j.failure != nil, j.failedAt
 	j.mu.Unlock()
-	return failed && j.checkSpace(0) == nil
+	if j.lease == nil {
+		return failed && j.checkSpace(0) == nil
+	}
+	return j.lease.lostTo() != nil || failed && j.lease.renewedSince(at) && j.checkSpace(0) == nil
 }
 
 // Faults lists what is wrong with the journal and needs a person.
 func (j *Journal) Faults() []error {
 	var faults []error
-	if err := j.Writable(); err != nil {
+	if err := j.Writable(); err != nil && j.copy != nil {
 		faults = append(faults, err)
+	}
+	if j.doubt != nil {
+		faults = append(faults, j.doubt)
 	}
 	j.mu.Lock()
 	defer j.mu.Unlock()

@@ -114,15 +114,16 @@ func (j *Journal) HeadAt(ctx context.Context, sequence uint64) (Head, error) {
 
 // Holds reports whether head is the end of one of the stream's messages.
 func (j *Journal) Holds(ctx context.Context, head Head) bool {
+	held, _ := j.holds(ctx, head)
+	return held
+}
+
+func (j *Journal) holds(ctx context.Context, head Head) (bool, error) {
 	if head == (Head{}) {
-		return true
+		return true, nil
 	}
-	message, err := j.stream.GetMsg(ctx, head.Message)
-	if err != nil {
-		return false
-	}
-	last, ok := parseLine(message.Data[bytes.LastIndexByte(bytes.TrimSpace(message.Data), '\n')+1:])
-	return ok && last.Head == head
+	end, err := endOf(ctx, j.stream, head.Message)
+	return end == head, err
 }
 
 // Verify checks the whole stream and the whole safety copy against the chain.
@@ -138,6 +139,9 @@ func (j *Journal) Verify(ctx context.Context) (Head, error) {
 // VerifyCopy checks the safety copy alone. Damage to it stops no append, since
 // the stream still holds everything, but it stays among the Faults.
 func (j *Journal) VerifyCopy() error {
+	if j.copy == nil {
+		return nil
+	}
 	j.mu.Lock()
 	head, length := j.head, j.copyBytes
 	j.mu.Unlock()
@@ -214,6 +218,9 @@ func (j *Journal) markDamaged(err error) error {
 // It passes over missing ones as JetStream does, and never waits for a tail
 // that is gone.
 func readMessages(ctx context.Context, stream jetstream.Stream, first, last uint64, visit func([]byte) error) error {
+	if remote, ok := stream.(replicated); ok {
+		return remote.read(ctx, first, last, visit)
+	}
 	for first <= last {
 		if last-first >= directReadsMax {
 			var err error

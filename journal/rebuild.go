@@ -2,6 +2,7 @@ package journal
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -21,6 +22,10 @@ import (
 func (l *Lock) Import(ctx context.Context, export io.Reader, visit func(schemas.Event) error, logger *log.Logger) (Head, error) {
 	if err := l.dir.CheckEmpty(); err != nil {
 		return Head{}, err
+	}
+	if settings, err := l.dir.Settings(); err != nil || settings.InUse {
+		return Head{}, cmp.Or(err, error(schemas.Errorf(schemas.CodeJournalNotEmpty, "this repository's journal is on a cluster").
+			WithHint("empty journal.url, import, set it again, and run \"coordinate-agents journal move cluster\"")))
 	}
 	var head Head
 	lines, err := l.dir.writeScratch("import.jsonl", func(w io.Writer) (err error) {

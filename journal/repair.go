@@ -16,6 +16,8 @@ import (
 	"coordinate-agents/schemas"
 )
 
+const asideLayout = "20060102T150405.000Z"
+
 // Repaired says what Repair did.
 type Repaired struct {
 	Head Head
@@ -29,6 +31,11 @@ type Repaired struct {
 // Damaged files are moved aside, never deleted. If both lack an event, it
 // changes nothing unless acceptLoss is set. It is safe to repeat after a crash.
 func (l *Lock) Repair(ctx context.Context, acceptLoss bool, logger *log.Logger) (Repaired, error) {
+	if settings, err := l.dir.Settings(); err != nil {
+		return Repaired{}, err
+	} else if settings.InUse {
+		return l.repairCopy(ctx, settings)
+	}
 	defer os.RemoveAll(l.dir.scratch())
 	var storeMessages uint64
 	dump, err := l.dir.writeScratch("store.jsonl", func(w io.Writer) (err error) {
@@ -61,7 +68,7 @@ func (l *Lock) Repair(ctx context.Context, acceptLoss bool, logger *log.Logger) 
 	if storeWhole && safe.whole(head) {
 		return result, nil
 	}
-	result.SetAside = filepath.Join(l.dir.SetAside(), time.Now().UTC().Format("20060102T150405.000Z"))
+	result.SetAside = filepath.Join(l.dir.SetAside(), time.Now().UTC().Format(asideLayout))
 	if err := l.replace(ctx, merged, result.SetAside, !storeWhole, !safe.whole(head), logger); err != nil {
 		return result, writeFailed(string(l.dir), err)
 	}

@@ -17,6 +17,8 @@ import (
 	"github.com/nats-io/nats-server/v2/server"
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
+
+	"coordinate-agents/schemas"
 )
 
 // Subjects that clients may use. They can reach neither the stream nor the
@@ -63,10 +65,30 @@ type Server struct {
 	nats       *server.Server
 	conn       *nats.Conn
 	storeWorks context.Context
+	// settings are InUse if the journal is on a cluster. The server then only serves clients.
+	settings schemas.ClusterSettings
 }
 
 // Start runs a server on the locked store, logging its faults to logger.
 func (l *Lock) Start(logger *log.Logger) (*Server, error) {
+	settings, err := l.dir.Settings()
+	if err != nil {
+		return nil, err
+	}
+	if !settings.InUse {
+		return l.startEmbedded(logger)
+	}
+	s, err := startServer("", false, logger)
+	if err == nil {
+		s.dir, s.settings = l.dir, settings
+	}
+	return s, err
+}
+
+// Settings are those of the cluster that the journal is on, and not InUse if it is embedded.
+func (s *Server) Settings() schemas.ClusterSettings { return s.settings }
+
+func (l *Lock) startEmbedded(logger *log.Logger) (*Server, error) {
 	s, err := startServer(l.dir.Store(), true, logger)
 	if err != nil {
 		return nil, writeFailed(string(l.dir), err)
@@ -79,7 +101,7 @@ func startServer(store string, syncAlways bool, logger *log.Logger) (*Server, er
 	password := rand.Text()
 	ns, err := server.NewServer(&server.Options{
 		ServerName: "coordinate-agents", DontListen: true, NoSigs: true, NoSystemAccount: true,
-		JetStream: true, StoreDir: store, SyncAlways: syncAlways,
+		JetStream: store != "", StoreDir: store, SyncAlways: syncAlways,
 		// The default is a share of the space that was free at start-up.
 		JetStreamMaxStore: 1 << 60, JetStreamMaxMemory: 1 << 30,
 		MaxPayload: MessageBytesMax + 1<<16, MaxPending: 4 * MessageBytesMax,
@@ -99,7 +121,7 @@ func startServer(store string, syncAlways bool, logger *log.Logger) (*Server, er
 	s.storeWorks, logged.storeFailed = context.WithCancelCause(context.Background())
 	ns.SetLogger(logged, false, false)
 	ns.Start()
-	if !ns.JetStreamEnabled() {
+	if store != "" && !ns.JetStreamEnabled() {
 		s.Stop()
 		return nil, fmt.Errorf("JetStream did not start: %s", logged.fatal)
 	}
@@ -118,6 +140,9 @@ func (s *Server) Conn() *nats.Conn { return s.conn }
 // Open opens the server's journal. A store whose files JetStream does not
 // recognize is damage even with no copy to say so, never a fresh start.
 func (s *Server) Open(ctx context.Context) (*Journal, error) {
+	if s.settings.InUse {
+		return s.dir.OpenCluster(ctx, s.settings)
+	}
 	if _, err := s.findStream(ctx); errors.Is(err, jetstream.ErrStreamNotFound) && s.dir.storeHasBlocks() {
 		return nil, damaged("%s is unreadable", storePlace)
 	}

@@ -44,6 +44,10 @@ func (s *State) fold(e schemas.Event) bool {
 		s.Config.Distrusted = true
 	case schemas.UserConfigChanged, schemas.UserSettingChanged:
 		// For the record only: that file is shared by all of a user's repositories.
+	case schemas.LeaseTaken:
+		// Its place in the journal is its whole effect.
+	case schemas.WorkerJoined, schemas.WorkerDraining, schemas.WorkerLeft, schemas.AttemptReturned, schemas.HostingEnded:
+		return s.foldWorker(e)
 	case schemas.RequestCompleted:
 		s.Requests.complete(d.ID, e.Message)
 

@@ -19,6 +19,7 @@ func (s *State) Fork() *State {
 	f.TasksAtIssue, f.GraphsAtIssue = s.TasksAtIssue.clone(), s.GraphsAtIssue.clone()
 	f.SessionOrder, f.WorkspaceOrder = slices.Clip(s.SessionOrder), slices.Clip(s.WorkspaceOrder)
 	f.LiveSessions, f.BusAssignments = slices.Clone(s.LiveSessions), slices.Clone(s.BusAssignments)
+	f.Workers, f.Remote = maps.Clone(s.Workers), slices.Clone(s.Remote)
 	f.CheckoutHolders, f.CheckDirs = maps.Clone(s.CheckoutHolders), maps.Clone(s.CheckDirs)
 	f.Tokens, f.Imports, f.Messages = maps.Clone(s.Tokens), maps.Clone(s.Imports), maps.Clone(s.Messages)
 	f.Requests = Requests{ByID: maps.Clone(s.Requests.ByID), RetryIDs: slices.Clip(s.Requests.RetryIDs)}

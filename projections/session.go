@@ -25,6 +25,10 @@ type Session struct {
 	// WaitsSince is when it last began to ask a question, or ended a turn.
 	WaitsSince schemas.Time `json:",omitzero"`
 	LastWords  string       `json:",omitzero"`
+	// Reported is true once a report from a session on a worker has been accepted.
+	Reported bool `json:",omitzero"`
+	// Returned is true once all that its worker sent back has been dealt with.
+	Returned bool `json:",omitzero"`
 	// FreeSince is the sequence at which its last assignment ended, or 0.
 	FreeSince uint64 `json:",omitzero"`
 }
@@ -95,7 +99,7 @@ func (s *State) requestSession(e schemas.Event, d schemas.SessionRequested) bool
 		ID: e.SessionID, Agent: e.AgentID, Adapter: d.Adapter, Role: e.Role, Command: d.Command,
 		ResolvedCommand: d.ResolvedCommand, Args: d.Args, Cwd: d.Cwd, State: schemas.SessionStarting,
 		CreatedAt: e.Timestamp, LastActivityAt: e.Timestamp, TaskID: e.TaskID, SubtaskID: e.SubtaskID, ResumedConversation: d.Conversation.Resumed,
-		WorkspaceID: e.WorkspaceID,
+		WorkspaceID: e.WorkspaceID, Worker: d.Worker,
 	}}
 	opener := s.Sessions[e.Actor.SessionID]
 	s.Sessions[e.SessionID].Implements = e.Role == schemas.Implementer || opener != nil && opener.Implements

@@ -45,6 +45,12 @@ type State struct {
 	// BusAssignments are the open ones that have no session.
 	BusAssignments []schemas.WorkID
 
+	Workers map[schemas.WorkerID]Worker
+	// Remote is the work whose open assignment is with a worker.
+	Remote []schemas.WorkID
+	// Hosted are, in a worker's own journal, the tasks that it has yet to hand back.
+	Hosted []schemas.TaskID
+
 	// Imports holds the Node program's files that have been read, each with the reason if it was skipped.
 	Imports map[string]string
 
@@ -81,6 +87,7 @@ func New() *State {
 		Workspaces:      map[schemas.WorkspaceID]*Workspace{},
 		Tokens:          map[string]schemas.Tokens{},
 		CheckDirs:       map[string]schemas.WorkID{},
+		Workers:         map[schemas.WorkerID]Worker{},
 		Bus:             newBus(),
 		Imports:         map[string]string{},
 		Requests:        Requests{ByID: map[string]Request{}},

@@ -21,6 +21,7 @@ type Task struct {
 	Approved bool              `json:",omitzero"`
 	Imported *schemas.Imported `json:",omitzero"`
 	Release  *schemas.Release  `json:",omitzero"`
+	Hosting  *schemas.Hosting  `json:",omitzero"`
 }
 
 func (s *State) createTask(e schemas.Event, d schemas.TaskCreated) bool {
@@ -29,7 +30,10 @@ func (s *State) createTask(e schemas.Event, d schemas.TaskCreated) bool {
 	}
 	s.Tasks[e.TaskID] = &Task{
 		Work:  newWork(e.Work(), d.Implementer, d.Spec, e.Timestamp),
-		Title: d.Title, Planner: d.Planner, Reviewer: d.Reviewer, Checkout: d.Checkout, Isolated: d.Isolated,
+		Title: d.Title, Planner: d.Planner, Reviewer: d.Reviewer, Checkout: d.Checkout, Isolated: d.Isolated, Hosting: d.Hosting,
+	}
+	if d.Hosting != nil {
+		s.Hosted = with(s.Hosted, e.TaskID)
 	}
 	s.Tasks[e.TaskID].Record.TimeLimit = d.TimeLimit
 	return true

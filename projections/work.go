@@ -46,6 +46,8 @@ type Work struct {
 	FailedAt    schemas.Time        `json:",omitzero"`
 	// Fresh is true while the next session is not to resume the last one's conversation.
 	Fresh bool `json:",omitzero"`
+	// WorkedHere is true once an agent of this machine has had it. It then stays, with what that left uncommitted.
+	WorkedHere bool `json:",omitzero"`
 	// Merge is to be merged into the branch before the next round.
 	Merge schemas.Commit `json:",omitzero"`
 	// Inherited are the checks that the integration in its branch had failed. Another
@@ -163,6 +165,7 @@ func (s *State) foldAssignment(w *Work, e schemas.Event) bool {
 	switch d := e.Data.(type) {
 	case schemas.WorkPrepared:
 		w.Assignment.Prepared, w.Record.SessionID, w.Fresh = true, w.Assignment.Session, false
+		w.WorkedHere = w.WorkedHere || w.Record.Dispatch.Worker == ""
 		w.StartCommit, w.BaseCommit, w.Branch, w.UserChanges = d.StartCommit, d.BaseCommit, d.Branch, d.UserChanges
 	case schemas.WorkWithdrawn:
 		s.release(w, Pending, e)
@@ -180,6 +183,9 @@ func (s *State) foldAssignment(w *Work, e schemas.Event) bool {
 	case schemas.DutyDone:
 		s.release(w, Succeeded, e)
 	case schemas.ImplementationDone:
+		if session := s.Sessions[w.Assignment.Session]; session != nil && session.Record.Worker != "" {
+			session.Reported = true
+		}
 		if s.release(w, Succeeded, e); len(d.Checks) > 0 {
 			w.Phase, w.Record.FinishedAt = Running, ""
 		}
@@ -212,7 +218,10 @@ func (s *State) assign(w *Work, e schemas.Event, d schemas.WorkDispatched) {
 	w.Record.StartedAt, w.Record.FinishedAt = e.Timestamp, ""
 	w.Record.Dispatch = &schemas.Dispatch{
 		Round: d.Round, Implementer: d.Agent.ID, Adapter: d.Agent.Adapter, Command: d.Agent.Command,
-		CommandSource: d.Agent.CommandSource, DispatchedAt: e.Timestamp, SessionID: e.SessionID, ReusedSession: d.Reused, TimeLimit: d.TimeLimit,
+		CommandSource: d.Agent.CommandSource, DispatchedAt: e.Timestamp, SessionID: e.SessionID, ReusedSession: d.Reused, TimeLimit: d.TimeLimit, Worker: d.Worker,
+	}
+	if d.Worker != "" {
+		s.Remote = append(s.Remote, w.ID)
 	}
 	if session := s.Sessions[e.SessionID]; session != nil {
 		session.Record.TaskID, session.Record.SubtaskID, session.Record.Role = e.TaskID, e.SubtaskID, e.Role
@@ -232,6 +241,7 @@ func (s *State) release(w *Work, phase Phase, e schemas.Event) {
 			session.FreeSince = e.Sequence
 		}
 		s.BusAssignments = slices.DeleteFunc(s.BusAssignments, func(id schemas.WorkID) bool { return id == w.ID })
+		s.Remote = slices.DeleteFunc(s.Remote, func(id schemas.WorkID) bool { return id == w.ID })
 		delete(s.CheckoutHolders, w.Directory)
 		w.Record.FinishedAt = e.Timestamp
 	}

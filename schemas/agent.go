@@ -8,6 +8,8 @@ const (
 	SourceProject CommandSource = "project"
 	SourceUser    CommandSource = "user"
 	SourceAdapter CommandSource = "adapter-default"
+	// SourceWorker is a dispatch to a worker, whose own configuration names the command.
+	SourceWorker CommandSource = "worker"
 )
 
 // AgentRef is an agent with its executable chosen by precedence.

@@ -66,12 +66,17 @@ const (
 	CodeUnsupportedCapability Code = "UNSUPPORTED_CAPABILITY"
 	CodeConfigUntrusted       Code = "CONFIG_UNTRUSTED"
 
-	CodeEventWriteFailed  Code = "RUNTIME_EVENT_WRITE_FAILED"
-	CodeJournalDamaged    Code = "JOURNAL_DAMAGED"
-	CodeJournalNotEmpty   Code = "JOURNAL_NOT_EMPTY"
-	CodeUpgradeRequired   Code = "UPGRADE_REQUIRED"
-	CodeDaemonUnavailable Code = "DAEMON_UNAVAILABLE"
-	CodeRuntimeError      Code = "RUNTIME_ERROR"
+	CodeEventWriteFailed   Code = "RUNTIME_EVENT_WRITE_FAILED"
+	CodeJournalDamaged     Code = "JOURNAL_DAMAGED"
+	CodeJournalNotEmpty    Code = "JOURNAL_NOT_EMPTY"
+	CodeClusterUnreachable Code = "CLUSTER_UNREACHABLE"
+	CodeClusterUnfit       Code = "CLUSTER_UNFIT"
+	CodeLeaseHeld          Code = "LEASE_HELD"
+	CodeWorkerNotFound     Code = "WORKER_NOT_FOUND"
+	CodeWorkerUnreachable  Code = "WORKER_UNREACHABLE"
+	CodeUpgradeRequired    Code = "UPGRADE_REQUIRED"
+	CodeDaemonUnavailable  Code = "DAEMON_UNAVAILABLE"
+	CodeRuntimeError       Code = "RUNTIME_ERROR"
 )
 
 // Stages say where in an operation an error arose.

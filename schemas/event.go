@@ -97,6 +97,7 @@ func Payloads() []Payload {
 		ReleaseApproved{}, ReleaseLandingStarted{}, ReleaseLanded{}, ReleaseLandingFailed{},
 		WorkspaceOpened{}, WorkspaceReady{}, WorkspaceFailed{}, WorkspaceClosed{},
 		MessageSent{}, MessageClaimed{}, MessageCompleted{}, MessageRecovered{}, AgentStateSet{}, BusCleared{},
+		LeaseTaken{}, WorkerJoined{}, WorkerDraining{}, WorkerLeft{}, AttemptReturned{}, HostingEnded{},
 		TaskImported{}, TaskGraphImported{}, MessageImported{}, AgentStateImported{}, ImportSkipped{},
 	}
 }

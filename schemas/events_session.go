@@ -13,6 +13,8 @@ type SessionRequested struct {
 	Launcher     string       `json:"launcher"`
 	Host         HostHandle   `json:"host"`
 	Conversation Conversation `json:"conversation,omitzero"`
+	// Worker is set where the host is on another machine, which picks the command.
+	Worker WorkerID `json:"worker,omitzero"`
 }
 
 // Conversation is how a session's history is found again in its agent's own records.

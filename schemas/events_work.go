@@ -11,6 +11,7 @@ type TaskCreated struct {
 	Checkout  string    `json:"checkout"`
 	Isolated  bool      `json:"isolated,omitzero"`
 	TimeLimit TimeLimit `json:"timeLimit,omitzero"`
+	Hosting   *Hosting  `json:"hosting,omitzero"`
 }
 
 // EventType implements Payload.
@@ -33,12 +34,14 @@ func (TaskReviewed) EventType() string { return "TASK_REVIEWED" }
 type WorkDispatched struct {
 	Round int `json:"round"`
 	// Spec is set when the dispatch replaces it.
-	Spec            string    `json:"spec,omitzero"`
-	Agent           AgentRef  `json:"agent"`
-	ResolvedCommand string    `json:"resolvedCommand"`
-	Directory       string    `json:"directory"`
-	Reused          bool      `json:"reused"`
-	TimeLimit       TimeLimit `json:"timeLimit,omitzero"`
+	Spec            string   `json:"spec,omitzero"`
+	Agent           AgentRef `json:"agent"`
+	ResolvedCommand string   `json:"resolvedCommand"`
+	Directory       string   `json:"directory"`
+	Reused          bool     `json:"reused"`
+	// Worker is set where the agent runs on another machine.
+	Worker    WorkerID  `json:"worker,omitzero"`
+	TimeLimit TimeLimit `json:"timeLimit,omitzero"`
 }
 
 // EventType implements Payload.

@@ -112,6 +112,8 @@ type ConfigValueResult struct {
 	Path  string `json:"path"`
 	Key   string `json:"key"`
 	Value Raw    `json:"value"`
+	// Next is a command that the new value calls for.
+	Next string `json:"next,omitzero"`
 }
 
 // ConfigTrustResult is the project configuration that is trusted.
@@ -204,10 +206,12 @@ type RepositoryResult struct {
 
 // Repository is the caller's checkout. Branch and Head are Git's word, and so absent from a view of the past.
 type Repository struct {
-	Name   string   `json:"name"`
-	Root   string   `json:"root"`
-	Branch Optional `json:"branch"`
-	Head   Commit   `json:"head"`
+	// Cluster is set where the journal is read from one, with no checkout.
+	Cluster string   `json:"cluster,omitzero"`
+	Name    string   `json:"name"`
+	Root    string   `json:"root"`
+	Branch  Optional `json:"branch"`
+	Head    Commit   `json:"head"`
 	// Sequence is that of the event that the view is of, and Time when it happened.
 	Sequence     uint64 `json:"sequence"`
 	Time         Time   `json:"time,omitzero"`

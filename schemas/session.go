@@ -46,6 +46,8 @@ type Session struct {
 	ExitCode            *int     `json:"exitCode"`
 	Signal              *int     `json:"signal"`
 	Error               Optional `json:"error"`
+	// Worker is set for a session on another machine. Its process IDs are that machine's.
+	Worker WorkerID `json:"worker,omitzero"`
 	// TaskID and SubtaskID name the work that the session was last given.
 	TaskID    TaskID    `json:"taskId,omitzero"`
 	SubtaskID SubtaskID `json:"subtaskId,omitzero"`

@@ -96,6 +96,7 @@ type Dispatch struct {
 	DispatchedAt  Time          `json:"dispatchedAt"`
 	SessionID     SessionID     `json:"sessionId"`
 	ReusedSession bool          `json:"reusedSession"`
+	Worker        WorkerID      `json:"worker,omitzero"`
 	// TimeLimit is the one in force, counted from DispatchedAt.
 	TimeLimit TimeLimit `json:"timeLimit,omitzero"`
 }

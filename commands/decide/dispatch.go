@@ -27,6 +27,9 @@ type Order struct {
 	TimeLimit schemas.TimeLimit
 	// BesidePair lets a task into a checkout that a terminal pair has.
 	BesidePair bool
+	// Travels is true if it was checked for a worker, and not for this machine. Dispatch then picks the Worker.
+	Travels bool
+	Worker  schemas.WorkerID
 }
 
 // CheckDispatch says why work cannot start now, beside the subtasks in alongside.
@@ -104,10 +107,14 @@ func Dispatch(s *projections.State, orders []Order) (Events, map[schemas.WorkID]
 	var events Events
 	var chosen []schemas.SubtaskID
 	refusals := map[schemas.WorkID]error{}
+	placer := NewPlacer(s)
 	for _, order := range orders {
 		err := CheckOrder(s, order, chosen)
 		if w := s.Work(order.Work); err == nil && w.Record.Implementer != order.Agent.ID {
 			err = conflict(w.ID, "the same command again", "%s was given to %s meanwhile", w.ID, w.Record.Implementer)
+		}
+		if err == nil {
+			err = placer.place(&order)
 		}
 		if err != nil {
 			refusals[order.Work] = err
@@ -122,12 +129,12 @@ func assign(s *projections.State, order Order) Events {
 	w := s.Work(order.Work)
 	reused := Reusable(s, order.Agent.ID, order.Launcher, order.Directory, w.Record.SessionID)
 	// In a new worktree it would sit in a folder that is gone.
-	if order.NewWorktree != "" || w.Fresh {
+	if order.NewWorktree != "" || w.Fresh || order.Travels {
 		reused = ""
 	}
 	dispatched := On(w.ID, schemas.WorkDispatched{
 		Round: w.Record.Round, Spec: order.Spec, Agent: order.Agent, ResolvedCommand: order.ResolvedCommand,
-		Directory: order.Directory, Reused: reused != "", TimeLimit: cmp.Or(w.Record.TimeLimit, order.TimeLimit),
+		Directory: order.Directory, Reused: reused != "", TimeLimit: cmp.Or(w.Record.TimeLimit, order.TimeLimit), Worker: order.Worker,
 	})
 	dispatched.SessionID, dispatched.AgentID, dispatched.Role = cmp.Or(reused, order.NewSession), order.Agent.ID, w.ID.Role()
 	events := Events{dispatched}

@@ -49,7 +49,7 @@ func NextStep(s *projections.State, g *projections.Graph) Step {
 		return step
 	}
 	switch code := standing.Code; {
-	case code == schemas.StopSubtasksRunning:
+	case code == schemas.StopSubtasksRunning, schedule.Eligible != nil && !g.Unaccepted: // The latter wait for a worker's slot.
 		return Step{}
 	case code == schemas.StopPlanReady && g.Terms().AcceptPlan:
 		return Step{Events: Events{onGraph(g, schemas.PlanAccepted{Automatic: true})}}
@@ -91,7 +91,7 @@ func urgentStep(s *projections.State, g *projections.Graph, schedule projections
 	if g.Unaccepted {
 		return Step{}
 	}
-	return Step{Dispatch: schedule.Eligible}
+	return Step{Dispatch: Placeable(s, g, schedule.Eligible)}
 }
 
 func maxRounds(g *projections.Graph) int { return cmp.Or(g.Terms().MaxRounds, roundsDefault) }

@@ -7,9 +7,7 @@ import (
 	"coordinate-agents/cmd/internal/client"
 	"coordinate-agents/cmd/internal/viewer"
 	"coordinate-agents/commands"
-	"coordinate-agents/commands/repo"
 	"coordinate-agents/schemas"
-	"coordinate-agents/sessions"
 )
 
 // attach shows a session in this terminal, and then says how it stands.
@@ -28,15 +26,7 @@ func attach(ctx context.Context, in *invocation, call client.Call, input *schema
 	if err != nil {
 		return in.exit(err)
 	}
-	r, err := repo.Find(answer.Root)
-	if err != nil {
-		return in.exit(err)
-	}
-	host, err := sessions.Open(r.SessionDir(id))
-	if err != nil {
-		return in.exit(err)
-	}
-	ended, err := console.Show(ctx, host, input.ReadOnly)
+	ended, err := console.Show(ctx, in.client.Terminal(answer.Root, found.Session), input.ReadOnly)
 	switch {
 	case err != nil:
 		return in.exit(err)

@@ -36,10 +36,10 @@ func (c *command) words() string {
 func allCommands() []*command {
 	var all []*command
 	for _, op := range commands.Operations() {
-		all = append(all, &command{
+		all = append(all, withCluster(&command{
 			name: op.Name, summary: op.Summary, input: op.Input, changes: op.Changes, quick: !op.Changes || op.AgentSide,
 			run: func(ctx context.Context, in *invocation) int { return perform(ctx, in, op) },
-		})
+		}))
 	}
 	return slices.Concat(all, launchCommands(), installCommands(), webCommands(), processCommands(), completionCommands())
 }

@@ -10,23 +10,23 @@ import (
 	"coordinate-agents/schemas"
 )
 
-type webInput struct {
+// WebInput is exported so that it can be embedded.
+type WebInput struct {
 	Port   int  `json:"port,omitzero" help:"Port on 127.0.0.1 (default 0, which picks a free one)."`
 	NoOpen bool `json:"noOpen,omitzero" help:"Only print the address; open no browser."`
 }
 
 func webCommands() []*command {
-	input := reflect.TypeFor[webInput]()
 	return []*command{
-		{name: "web", summary: "Serve the Workspace: watch, steer, review and type into agents in a browser.", input: input, run: serveWeb},
-		{name: "inspector", summary: "Serve the Inspector: the same pages, read-only.", input: input, run: serveWeb},
+		{name: "web", summary: "Serve the Workspace: watch, steer, review and type into agents in a browser.", input: reflect.TypeFor[WebInput](), run: serveWeb},
+		{name: "inspector", summary: "Serve the Inspector: the same pages, read-only.", input: reflect.TypeFor[inspectorInput](), run: fromCluster(serveWeb)},
 	}
 }
 
 // serveWeb prints its envelope on one line, whoever reads it, and then serves until it is interrupted.
 func serveWeb(ctx context.Context, in *invocation) int {
-	input := in.input.(*webInput)
-	server, err := web.Listen(web.Options{Interactive: in.command.name == "web", Port: input.Port, Root: in.Root, Env: in.Env})
+	input := in.input.(*WebInput)
+	server, err := web.Listen(web.Options{Interactive: in.command.name == "web", Port: input.Port, Root: in.Root, Env: in.Env, Reader: in.client.Reader})
 	if err != nil {
 		return in.exit(err)
 	}

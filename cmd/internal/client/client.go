@@ -35,6 +35,8 @@ type Client struct {
 	Env  []string
 	// Links, if set, keeps connections from one call to the next.
 	Links *Links
+	// Reader, if set, answers in place of any repository's daemon.
+	Reader *commands.Runtime
 	// KeepsDaemon leaves a daemon of an older build in place.
 	KeepsDaemon bool
 }
@@ -56,6 +58,9 @@ type Call struct {
 // work the call began goes on.
 func (c Client) Do(ctx context.Context, call Call) Answer {
 	op := call.Operation
+	if c.Reader != nil {
+		return c.read(ctx, call)
+	}
 	agentSide := op.AgentSide || op.PairSide
 	if call.Root == "" && agentSide {
 		call.Root = adapters.Getenv(c.Env, commands.EnvRoot)
@@ -107,8 +112,7 @@ func (c Client) send(ctx context.Context, r repo.Repo, call wire.Call, progress 
 		}
 		switch {
 		case ctx.Err() != nil && response.Result == nil:
-			return commands.Failure(schemas.Errorf(schemas.CodeDetached, "stopped watching; any work that was begun goes on").
-				WithHint("see how it stands with \"coordinate-agents status\""))
+			return commands.Failure(errDetached())
 		case err != nil:
 			return commands.Failure(err)
 		case response.Error == nil || response.Error.Code != schemas.CodeDaemonUnavailable || attempt == attemptsMax:
@@ -117,6 +121,10 @@ func (c Client) send(ctx context.Context, r repo.Repo, call wire.Call, progress 
 			attempt = 0
 		}
 	}
+}
+
+func errDetached() error {
+	return schemas.Errorf(schemas.CodeDetached, "stopped watching; any work that was begun goes on").WithHint("see how it stands with \"coordinate-agents status\"")
 }
 
 // user names who makes a change, for the journal.

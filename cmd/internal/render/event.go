@@ -11,7 +11,7 @@ import (
 // that has no wording.
 func describe(e schemas.Event) span {
 	s := cmp.Or(describeWork(e), describeGraph(e), describeSession(e), describeBus(e), describeImport(e), describeUpkeep(e),
-		describeDuty(e), describeChecks(e), describeRelease(e), describeWorkspace(e))
+		describeDuty(e), describeChecks(e), describeRelease(e), describeWorkspace(e), describeCluster(e))
 	// A session that has work is told from others by that work.
 	if s.text != "" && e.TaskID == "" && e.SessionID != "" {
 		if _, named := e.Data.(schemas.SessionRequested); !named {
@@ -53,7 +53,7 @@ func describeWork(e schemas.Event) span {
 	case schemas.TaskReviewed:
 		return review(d.Decision, d.Commit, fmt.Sprintf(" of round %d", d.Round), d.Feedback)
 	case schemas.WorkDispatched:
-		return worded(normal, "dispatched round %d to %s%s%s", d.Round, d.Agent.ID, when(d.Spec != "", ", with a new spec"), when(d.Reused, ", reusing "+string(e.SessionID)))
+		return worded(normal, "dispatched round %d to %s%s%s%s", d.Round, d.Agent.ID, after(" on worker ", string(d.Worker)), when(d.Spec != "", ", with a new spec"), when(d.Reused, ", reusing "+string(e.SessionID)))
 	case schemas.WorkPrepared:
 		return worded(faint, "work starts from commit %s", d.StartCommit.Short())
 	case schemas.WorkWithdrawn:

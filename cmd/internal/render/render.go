@@ -169,5 +169,5 @@ func (p *Printer) Steps(steps ...Step) {
 func (p *page) result(command string, result any) bool {
 	return p.taskResult(command, result) || p.graphResult(command, result) || p.sessionResult(result) ||
 		p.setupResult(command, result) || p.adapterResult(command, result) || p.busResult(command, result) || p.migration(result) || p.installation(command, result) ||
-		p.launchResult(result) || p.collection(result) || p.journalResult(command, result) || p.overviewResult(result) || p.workspaceResult(command, result)
+		p.launchResult(result) || p.collection(result) || p.journalResult(command, result) || p.overviewResult(result) || p.workspaceResult(command, result) || p.clusterResult(result)
 }

@@ -212,6 +212,9 @@ func (p *page) setting(command string, r schemas.ConfigValueResult) {
 	if r.Value.Kind() == '"' {
 		_ = schemas.Unmarshal(r.Value, &value)
 	}
+	if command != "config.get" {
+		defer p.next(schemas.Optional(r.Next))
+	}
 	switch unset := len(r.Value) == 0 || r.Value.Kind() == 'n'; {
 	case command != "config.get" && unset:
 		p.line(span{r.Key, strong}, plain(" is not set"), span{" in " + r.Path, faint})

@@ -14,6 +14,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 	"golang.org/x/term"
 
+	"coordinate-agents/cmd/internal/client"
 	"coordinate-agents/schemas"
 	"coordinate-agents/schemas/document"
 	"coordinate-agents/sessions"
@@ -59,16 +60,16 @@ func (c *Console) size() sessions.Size {
 
 // Show returns when the user detaches, ctx ends or the session does, with the
 // terminal as it was. It leaves a goroutine reading the keyboard, so the process should then exit.
-func (c *Console) Show(ctx context.Context, host sessions.Host, readOnly bool) (ended bool, err error) {
+func (c *Console) Show(ctx context.Context, attach client.Attach, readOnly bool) (ended bool, err error) {
 	ctx, detach := signal.NotifyContext(ctx, endings()...)
 	defer detach()
 	resized, stopWatching := watchSize()
 	defer stopWatching()
-	attachment, err := host.Attach(ctx, c.size(), readOnly)
+	attachment, leave, err := attach(ctx, c.size(), readOnly)
 	if err != nil {
 		return false, err
 	}
-	defer attachment.Close()
+	defer leave()
 	modes, err := term.MakeRaw(int(c.keyboard.Fd()))
 	if err != nil {
 		return false, err
@@ -113,7 +114,7 @@ func (c *Console) write(text string) {
 	}
 }
 
-func receive(ctx context.Context, attachment *sessions.Attachment, frames chan<- sessions.Frame) error {
+func receive(ctx context.Context, attachment client.Viewer, frames chan<- sessions.Frame) error {
 	for {
 		frame, err := attachment.Next()
 		if frame == nil {
@@ -129,7 +130,7 @@ func receive(ctx context.Context, attachment *sessions.Attachment, frames chan<-
 
 // passKeys returns at the detach key, or when the terminal is gone. One who only
 // watches can leave with Ctrl-C too.
-func (c *Console) passKeys(attachment *sessions.Attachment, readOnly bool) {
+func (c *Console) passKeys(attachment client.Viewer, readOnly bool) {
 	finder := keyFinder{keys: []byte{c.detachKey}}
 	if readOnly {
 		finder.keys = append(finder.keys, ansi.ETX)

@@ -37,6 +37,7 @@ func queries() []route {
 		{pattern: "/api/graphs/{id}/plan", operation: "task.graph-plan", id: "taskId"},
 		{pattern: "/api/graphs/{id}/timeline", operation: "task.graph-timeline", id: "taskId"},
 		{pattern: "/api/agents", operation: "agent.settings"},
+		{pattern: "/api/workers", operation: "worker.list"},
 		{pattern: "/api/sessions", operation: "session.list"},
 		{pattern: "/api/sessions/{id}", operation: "session.status", id: "sessionId"},
 		{pattern: "/api/bus", operation: "bus.status"},
@@ -154,7 +155,7 @@ func statusOf(code schemas.Code) int {
 		return http.StatusNotFound
 	case schemas.CodeInputTooLarge:
 		return http.StatusRequestEntityTooLarge
-	case schemas.CodeDaemonUnavailable, schemas.CodeJournalDamaged, schemas.CodeEventWriteFailed, schemas.CodeUpgradeRequired:
+	case schemas.CodeDaemonUnavailable, schemas.CodeClusterUnreachable, schemas.CodeLeaseHeld, schemas.CodeJournalDamaged, schemas.CodeEventWriteFailed, schemas.CodeUpgradeRequired:
 		return http.StatusServiceUnavailable
 	case schemas.CodeRuntimeError:
 		return http.StatusInternalServerError

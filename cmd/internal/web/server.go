@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"coordinate-agents/cmd/internal/client"
+	"coordinate-agents/commands"
 	"coordinate-agents/commands/repo"
 	"coordinate-agents/schemas"
 )
@@ -37,6 +38,8 @@ type Options struct {
 	Port int
 	Root string
 	Env  []string
+	// Reader, if set, is served in place of a repository.
+	Reader *commands.Runtime
 }
 
 // Server serves one repository on loopback.
@@ -57,7 +60,9 @@ func Listen(options Options) (*Server, error) {
 		return nil, schemas.Errorf(schemas.CodeInvalidArgument, "--port must be from 0 to %d, not %d", math.MaxUint16, options.Port).WithHint("0 picks a free one")
 	}
 	r, err := repo.Find(options.Root)
-	if err != nil {
+	if options.Reader != nil {
+		r = repo.Repo{}
+	} else if err != nil {
 		return nil, err
 	}
 	listener, err := net.Listen("tcp4", net.JoinHostPort("127.0.0.1", strconv.Itoa(options.Port)))
@@ -67,7 +72,7 @@ func Listen(options Options) (*Server, error) {
 	options.Root = r.Root
 	s := &Server{
 		Options: options, listener: listener, token: rand.Text(), streams: make(chan struct{}, streamsMax),
-		client: client.Client{Door: schemas.DoorWeb, Env: options.Env, Links: client.NewLinks(linkIdle)},
+		client: client.Client{Door: schemas.DoorWeb, Env: options.Env, Reader: options.Reader, Links: client.NewLinks(linkIdle)},
 	}
 	_, s.port, _ = net.SplitHostPort(listener.Addr().String())
 	return s, nil

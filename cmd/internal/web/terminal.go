@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"os"
 	"slices"
+	"strings"
 
 	"github.com/coder/websocket"
 
@@ -34,7 +35,7 @@ type terminalMessage struct {
 // so it starts nothing, and outlasts the daemon.
 type terminalSocket struct {
 	*websocket.Conn
-	host     sessions.Host
+	attach   client.Attach
 	readOnly bool
 	paint    func(sessions.Frame) string
 }
@@ -52,10 +53,16 @@ func (s *Server) terminal(w http.ResponseWriter, r *http.Request) {
 	t, id := terminalSocket{readOnly: asked.ReadOnly || !s.Interactive}, schemas.SessionID(r.PathValue("id"))
 	found := s.call(r.Context(), "session.attach", &schemas.SessionAttachInput{Target: string(id), ReadOnly: t.readOnly})
 	ended := found.Error != nil && found.Error.Code == schemas.CodeSessionNotHealthy
-	place, err := repo.Find(s.Root)
+	var known schemas.SessionResult
+	if ended {
+		found = s.call(r.Context(), "session.status", &schemas.SessionRef{SessionID: id})
+	}
+	if found.Error == nil {
+		err = schemas.Unmarshal(found.Result, &known)
+	}
 	if !id.Valid() {
 		err = schemas.Errorf(schemas.CodeSessionNotFound, "that is no session's ID").WithHint("/api/sessions lists them")
-	} else if found.Error != nil && !ended {
+	} else if found.Error != nil {
 		err = found.Error
 	}
 	if err != nil {
@@ -68,13 +75,12 @@ func (s *Server) terminal(w http.ResponseWriter, r *http.Request) {
 	defer func() { _ = t.Close(websocket.StatusNormalClosure, "") }()
 	t.SetReadLimit(keysBytesMax)
 	t.paint = viewer.Painter(t.readOnly)
-	if t.host, err = sessions.Open(place.SessionDir(id)); err == nil && !ended {
+	if t.attach = s.client.Terminal(s.Root, known.Session); !ended {
 		err = t.follow(r.Context(), asked.Size)
 	}
 	switch {
 	case ended || schemas.HasCode(err, schemas.CodeSessionNotHealthy):
-		_, missing := os.Lstat(place.SessionDir(id))
-		t.end(r.Context(), missing != nil)
+		_ = t.send(r.Context(), terminalMessage{Type: "ended", LogGone: !s.showLast(r.Context(), t, known.Session)})
 	case err == nil:
 		_ = t.send(r.Context(), terminalMessage{Type: "ended"})
 	default:
@@ -86,11 +92,11 @@ func (s *Server) terminal(w http.ResponseWriter, r *http.Request) {
 func (t terminalSocket) follow(parent context.Context, size sessions.Size) error {
 	ctx, cancel := context.WithCancel(parent)
 	defer cancel()
-	attachment, err := t.host.Attach(ctx, size, t.readOnly)
+	attachment, detach, err := t.attach(ctx, size, t.readOnly)
 	if err != nil {
 		return err
 	}
-	defer attachment.Close()
+	defer detach()
 	// It ends when the socket is closed, which the caller does.
 	go func() {
 		defer cancel()
@@ -108,7 +114,7 @@ func (t terminalSocket) follow(parent context.Context, size sessions.Size) error
 }
 
 // passKeys takes a binary message as keys, and any other as a new size.
-func (t terminalSocket) passKeys(ctx context.Context, attachment *sessions.Attachment) {
+func (t terminalSocket) passKeys(ctx context.Context, attachment client.Viewer) {
 	for {
 		kind, data, err := t.Read(ctx)
 		var size sessions.Size
@@ -127,14 +133,26 @@ func (t terminalSocket) passKeys(ctx context.Context, attachment *sessions.Attac
 	}
 }
 
-// end shows the last screen of a session that had ended before, as far as the log has it.
-func (t terminalSocket) end(ctx context.Context, logGone bool) {
-	if t.host.Dir != "" {
-		if frame, err := t.host.Screen(ctx); err == nil {
+// showLast shows the last screen of a session that has ended, as far as the log has it, and reports whether there is a log.
+func (s *Server) showLast(ctx context.Context, t terminalSocket, session schemas.Session) (kept bool) {
+	if session.Worker != "" {
+		var read schemas.SessionReadResult
+		input := schemas.SessionReadInput{Screen: true}
+		input.SessionID = session.ID
+		if found := s.call(ctx, "session.read", &input); found.Error == nil && schemas.Unmarshal(found.Result, &read) == nil && read.Screen != nil {
+			size := sessions.Size{Columns: read.Screen.Columns, Rows: read.Screen.Rows}
+			_ = t.show(ctx, sessions.Frame{Size: size, Lines: strings.Split(sessions.PlainText(read.Output.Output), "\n"), CursorHidden: true})
+		}
+		return !read.LogGone
+	}
+	place, _ := repo.Find(s.Root) // It has just answered.
+	if host, err := sessions.Open(place.SessionDir(session.ID)); err == nil {
+		if frame, err := host.Screen(ctx); err == nil {
 			_ = t.show(ctx, frame)
 		}
 	}
-	_ = t.send(ctx, terminalMessage{Type: "ended", LogGone: logGone})
+	_, missing := os.Lstat(place.SessionDir(session.ID))
+	return missing == nil
 }
 
 func (t terminalSocket) show(ctx context.Context, frame sessions.Frame) error {

@@ -325,6 +325,7 @@ export type ConfigValueResult = {
   path: string;
   key: string;
   value: unknown;
+  next?: string;
 };
 
 export type Conflict = {
@@ -412,6 +413,7 @@ export type Dispatch = {
   dispatchedAt: string;
   sessionId: string | null;
   reusedSession: boolean;
+  worker?: string;
   timeLimit?: string;
 };
 
@@ -445,6 +447,7 @@ export type DispatchSession = {
   exitCode: number | null;
   signal: number | null;
   error: string | null;
+  worker?: string;
   taskId?: string;
   subtaskId?: string;
   workspaceId?: string;
@@ -785,6 +788,13 @@ export type JournalEvent = {
   data: unknown;
 };
 
+export type JournalMoveResult = {
+  sequence: number;
+  headHash: string;
+  path?: string;
+  to: string;
+};
+
 export type JournalRepairResult = {
   sequence: number;
   headHash: string;
@@ -1040,6 +1050,7 @@ export type RecoverSession = {
   exitCode: number | null;
   signal: number | null;
   error: string | null;
+  worker?: string;
   taskId?: string;
   subtaskId?: string;
   workspaceId?: string;
@@ -1109,6 +1120,7 @@ export type ReportResult = {
 };
 
 export type Repository = {
+  cluster?: string;
   name: string;
   root: string;
   branch: string | null;
@@ -1251,6 +1263,7 @@ export type Session = {
   exitCode: number | null;
   signal: number | null;
   error: string | null;
+  worker?: string;
   taskId?: string;
   subtaskId?: string;
   workspaceId?: string;
@@ -1575,6 +1588,24 @@ export type WorkID = {
   subtaskId?: string;
 };
 
+export type Worker = {
+  id: string;
+  state: string;
+  slots: number;
+  agents: Array<string>;
+  work: Array<WorkID>;
+  since: string;
+  reason?: string;
+};
+
+export type WorkerListResult = {
+  workers: Array<Worker>;
+};
+
+export type WorkerResult = {
+  worker: Worker;
+};
+
 export type Workflow = {
   planner?: string;
   implementer?: string;
@@ -1644,6 +1675,7 @@ export type WorktreeSettings = {
 export const eventTypes: string[] = [
   "AGENT_STATE_IMPORTED",
   "AGENT_STATE_SET",
+  "ATTEMPT_RETURNED",
   "BUS_CLEARED",
   "CHECKS_ENDED",
   "CHECKS_REQUESTED",
@@ -1655,6 +1687,7 @@ export const eventTypes: string[] = [
   "CONFIG_DISTRUSTED",
   "DUTY_DONE",
   "DUTY_OPENED",
+  "HOSTING_ENDED",
   "IMPLEMENTATION_DONE",
   "IMPORT_SKIPPED",
   "INTEGRATION_BUILT",
@@ -1662,6 +1695,7 @@ export const eventTypes: string[] = [
   "INTEGRATION_RESOLVED",
   "INTEGRATION_STARTED",
   "INTEGRATION_SUCCEEDED",
+  "LEASE_TAKEN",
   "MESSAGE_CLAIMED",
   "MESSAGE_COMPLETED",
   "MESSAGE_IMPORTED",
@@ -1697,6 +1731,9 @@ export const eventTypes: string[] = [
   "TOKENS_REPORTED",
   "USER_CONFIG_CHANGED",
   "USER_SETTING_CHANGED",
+  "WORKER_DRAINING",
+  "WORKER_JOINED",
+  "WORKER_LEFT",
   "WORKSPACE_CLOSED",
   "WORKSPACE_FAILED",
   "WORKSPACE_OPENED",

@@ -1,0 +1,64 @@
+package cli
+
+import (
+	"context"
+	"reflect"
+
+	"coordinate-agents/cmd/internal/client"
+	"coordinate-agents/commands"
+	"coordinate-agents/schemas"
+)
+
+// These commands can read a cluster in place of a repository. Its flags are this door's
+// alone: no tool call can send anything to a server of its choosing.
+type (
+	tailInput struct {
+		schemas.JournalTailInput
+		schemas.Cluster
+	}
+	verifyInput struct {
+		schemas.JournalVerifyInput
+		schemas.Cluster
+	}
+	inspectorInput struct {
+		WebInput
+		schemas.Cluster
+	}
+)
+
+// withCluster gives an operation's command the flags of a cluster, if it is one that can read one.
+func withCluster(c *command) *command {
+	switch c.name {
+	case "journal.tail":
+		c.input, c.run = reflect.TypeFor[tailInput](), fromCluster(c.run)
+	case "journal.verify":
+		c.input, c.run = reflect.TypeFor[verifyInput](), fromCluster(c.run)
+	case "worker":
+		c.run = serveAsWorker
+	}
+	return c
+}
+
+// fromCluster takes an input that is a command's own followed by a schemas.Cluster.
+func fromCluster(run func(context.Context, *invocation) int) func(context.Context, *invocation) int {
+	return func(ctx context.Context, in *invocation) int {
+		both := reflect.ValueOf(in.input).Elem()
+		reading, leave, err := in.client.Reading(ctx, both.Field(1).Interface().(schemas.Cluster))
+		if err != nil {
+			return in.exit(err)
+		}
+		defer leave()
+		in.client, in.input = reading, both.Field(0).Addr().Interface()
+		return run(ctx, in)
+	}
+}
+
+// serveAsWorker says what the worker does until it is drained or interrupted. The daemon does the work.
+func serveAsWorker(ctx context.Context, in *invocation) int {
+	op := commands.Find("worker")
+	answer := in.client.Do(ctx, client.Call{Operation: op, Input: in.input, Root: in.Root, Progress: func(p schemas.Progress) { in.printer().Log(p.Note) }})
+	if err := answer.Error; err != nil && err.Code == schemas.CodeDetached {
+		err.Message, err.Hint = "the worker has stopped; agents that are at work go on", "start it again to hand back what they have done"
+	}
+	return in.print(answer, op.NewOutput())
+}

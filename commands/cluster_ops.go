@@ -1,0 +1,154 @@
+package commands
+
+import (
+	"cmp"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"time"
+
+	"coordinate-agents/journal"
+	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/document"
+)
+
+const (
+	keyJournalURL = "journal.url"
+	moveToCluster = "coordinate-agents journal move cluster"
+	// workerSilenceMin is a few beats, so that one lost message interrupts nothing.
+	workerSilenceMin = 3 * time.Second
+)
+
+var clusterKeys = []string{
+	keyJournalURL, "journal.name", "journal.credentials", "journal.tlsCa", "journal.tlsCert", "journal.tlsKey", "journal.allowUnsynced",
+	"workers.credentials", "workers.silence",
+}
+
+// clusterField points at the setting that one of clusterKeys names.
+func clusterField(s *schemas.ClusterSettings, key string) any {
+	return map[string]any{
+		keyJournalURL: &s.URL, "journal.name": &s.Name, "journal.credentials": &s.Credentials, "journal.tlsCa": &s.TLSCA, "journal.tlsCert": &s.TLSCert,
+		"journal.tlsKey": &s.TLSKey, "journal.allowUnsynced": &s.AllowUnsynced, "workers.credentials": &s.WorkerCredentials, "workers.silence": &s.WorkerSilence,
+	}[key]
+}
+
+// besideJournal has the settings of a cluster read and written with no daemon, which could not start while they are wrong.
+func (op *Operation) besideJournal(otherwise Place) *Operation {
+	op.place = func(input any) Place {
+		key := ""
+		switch in := input.(type) {
+		case *schemas.ConfigGetInput:
+			key = in.Key
+		case *schemas.ConfigSetInput:
+			key = in.Key
+		}
+		if clusterField(new(schemas.ClusterSettings), key) != nil {
+			return InRepository
+		}
+		return otherwise
+	}
+	return op
+}
+
+func (c *Call) clusterValue(key string) (out schemas.ConfigValueResult, err error) {
+	settings, err := c.rt.repo.Journal().Settings()
+	if err != nil {
+		return out, err
+	}
+	settings.WorkerSilence = cmp.Or(settings.WorkerSilence, schemas.TimeLimit(workerSilenceDefault.String()))
+	out.Key, out.Path = key, c.rt.repo.Journal().SettingsPath()
+	if out.Value, err = schemas.Marshal(clusterField(&settings, key)); string(out.Value) == `""` {
+		out.Value = schemas.Raw("null")
+	}
+	if settings.URL != "" && !settings.InUse {
+		out.Next = moveToCluster
+	}
+	return out, err
+}
+
+// setCluster changes one setting, and stops a daemon that goes by the old one. A
+// journal with no events is on the cluster from then on; any other has to be moved.
+func (c *Call) setCluster(key, value string) (out schemas.ConfigValueResult, err error) {
+	dir := c.rt.repo.Journal()
+	settings, err := dir.Settings()
+	before := settings
+	if err := cmp.Or(err, c.refuseInAnySession("change the configuration"), c.parseCluster(&settings, key, value), c.rt.repo.MakeStateDir()); err != nil {
+		return out, err
+	}
+	if settings.Name = cmp.Or(settings.Name, schemas.ClusterName(filepath.Base(c.rt.repo.Home))); settings != before && (settings.InUse || dir.CheckEmpty() == nil) {
+		lock, err := c.rt.options.TakeJournal(c.ctx)
+		if err != nil {
+			return out, err
+		}
+		defer func() { _ = lock.Release() }()
+		if dir.CheckEmpty() == nil {
+			settings.InUse = settings.URL != ""
+		}
+	}
+	if settings.InUse && settings.URL == "" {
+		return out, invalid("the journal is on that cluster").WithHint("bring it back first: coordinate-agents journal move local")
+	}
+	if err := dir.SaveSettings(settings); err != nil {
+		return out, err
+	}
+	return c.clusterValue(key)
+}
+
+func (c *Call) parseCluster(settings *schemas.ClusterSettings, key, value string) (err error) {
+	switch field := clusterField(settings, key).(type) {
+	case *string:
+		if *field = strings.TrimSpace(value); *field == "" {
+			return nil
+		} else if key == keyJournalURL {
+			return journal.CheckURL(*field)
+		} else if !schemas.ValidClusterName(*field) {
+			return invalid("%s is no valid name", document.Quote(value)).WithHint(schemas.ClusterNameRule)
+		}
+	case *schemas.Path:
+		if *field = ""; value == "" {
+			return nil
+		}
+		path, _ := filepath.Abs(value)
+		if info, err := os.Stat(path); err != nil || info.IsDir() {
+			// The value is not quoted, as it may be the secret itself.
+			return invalid("%s must name a file that exists", key).WithHint("it holds the path of a file, never a secret")
+		}
+		*field = schemas.Path(path)
+	case *bool:
+		if *field, err = strconv.ParseBool(value); err != nil {
+			return invalid("%s must be true or false, not %s", key, document.Quote(value))
+		}
+	case *schemas.TimeLimit:
+		if *field = schemas.TimeLimit(value); field.Std() < workerSilenceMin {
+			return invalid("%s must be a time of at least %s, such as 2m, not %s", key, workerSilenceMin, document.Quote(value))
+		}
+	}
+	return nil
+}
+
+func journalMove(c *Call, in schemas.JournalMoveInput) (out schemas.JournalMoveResult, err error) {
+	settings, err := c.rt.repo.Journal().Settings()
+	switch err = cmp.Or(err, c.refuseInAnySession("move the journal")); {
+	case err != nil:
+		return out, err
+	case in.To != "cluster" && in.To != "local":
+		return out, invalid("a journal moves to cluster or to local, not to %s", document.Quote(in.To))
+	case in.To == "cluster" && settings.URL == "":
+		return out, invalid("no cluster has been named").WithHint("name one: coordinate-agents config set journal.url tls://HOST:PORT")
+	case in.To == "cluster" && in.FromCopy:
+		return out, invalid("--from-copy is for a move to local")
+	}
+	lock, err := c.rt.options.TakeJournal(c.ctx)
+	if err != nil {
+		return out, err
+	}
+	defer func() { _ = lock.Release() }()
+	var head journal.Head
+	if in.To == "cluster" {
+		head, err = lock.MoveToCluster(c.ctx, c.rt.options.Log)
+	} else {
+		head, err = lock.MoveToLocal(c.ctx, in.FromCopy, c.rt.options.Log)
+	}
+	return schemas.JournalMoveResult{JournalResult: journalResult(head, ""), To: in.To}, err
+}

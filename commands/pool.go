@@ -1,0 +1,287 @@
+package commands
+
+import (
+	"cmp"
+	"slices"
+	"sync"
+	"time"
+
+	"coordinate-agents/commands/decide"
+	"coordinate-agents/commands/remote"
+	"coordinate-agents/projections"
+	"coordinate-agents/schemas"
+)
+
+const (
+	workerSilenceDefault = 30 * time.Second
+	// A new daemon listens for workers before it places any work: for rollCallWait, and for those that it knows, up to rollCallMax.
+	rollCallWait = 150 * time.Millisecond
+	rollCallMax  = 2 * remote.BeatInterval
+	// unmentionedMax tells a beat that was sent before an attempt arrived from a worker that never got it.
+	unmentionedMax = 5 * time.Second
+	// workerTextBytesMax bounds each text of a worker's that reaches the journal.
+	workerTextBytesMax = 4 << 10
+)
+
+// pool is the coordinator's side of its workers. What it remembers here is only who was heard when.
+type pool struct {
+	link    *remote.Link
+	silence time.Duration
+	// fault is why there is no link.
+	fault error
+
+	sync.Mutex
+	heard map[schemas.WorkerID]time.Time
+	// mentioned is when each live attempt was last told of, or handed over.
+	mentioned map[schemas.SessionID]time.Time
+	// busy are the attempts that are being sent or received, and resend those whose bundle is wanted again.
+	busy, resend map[schemas.SessionID]bool
+	// orphans are the inputs that an earlier daemon had queued.
+	orphans map[schemas.SessionID][]string
+}
+
+func newPool() *pool {
+	return &pool{
+		heard: map[schemas.WorkerID]time.Time{}, mentioned: map[schemas.SessionID]time.Time{},
+		busy: map[schemas.SessionID]bool{}, resend: map[schemas.SessionID]bool{}, orphans: map[schemas.SessionID][]string{},
+	}
+}
+
+// openPool listens for workers, where the journal is on a cluster. Those that the
+// journal knows, and that have no work and do not answer, are gone.
+func (rt *Runtime) openPool(settings schemas.ClusterSettings) {
+	p := rt.pool
+	if p.silence = cmp.Or(settings.WorkerSilence.Std(), workerSilenceDefault); settings.InUse {
+		// A coordinator that names no user for its workers may simply have none.
+		if err := rt.listenForWorkers(settings); settings.WorkerCredentials != "" {
+			p.fault = err
+		}
+	}
+	unheard := func() []schemas.Worker {
+		return slices.DeleteFunc(view(rt, (*projections.State).WorkerViews), func(w schemas.Worker) bool {
+			return w.State == schemas.WorkerStateGone || p.silentFor(w.ID, false) < p.silence
+		})
+	}
+	for began := time.Now(); p.link != nil && time.Since(began) < rollCallMax; {
+		if time.Sleep(rollCallWait); len(unheard()) == 0 {
+			break
+		}
+	}
+	for _, worker := range unheard() {
+		if worker.Work == nil || p.link == nil {
+			rt.loseWorker(worker.ID, "did not answer when the daemon started")
+		}
+	}
+	if p.link != nil {
+		rt.watchers.Go(rt.watchWorkers)
+	}
+}
+
+func (rt *Runtime) listenForWorkers(settings schemas.ClusterSettings) error {
+	cluster := settings.Cluster
+	cluster.Credentials = cmp.Or(settings.WorkerCredentials, cluster.Credentials)
+	link, err := remote.Connect(cluster)
+	if err != nil {
+		return err
+	}
+	rt.pool.link = link
+	if err = link.ServeBeats(rt.watchers.Go, rt.own("daemon.worker").hear); err != nil {
+		link.Close()
+		rt.pool.link = nil
+	}
+	return err
+}
+
+// silentFor says how long a worker has not been heard. With excused, the count begins anew.
+func (p *pool) silentFor(id schemas.WorkerID, excused bool) time.Duration {
+	p.Lock()
+	defer p.Unlock()
+	if excused {
+		p.heard[id] = time.Now()
+	}
+	return time.Since(p.heard[id])
+}
+
+// watchWorkers gives up the silent ones. Time in which this side could not have heard them does not count.
+func (rt *Runtime) watchWorkers() {
+	// It is deaf at first, and after this process has been asleep.
+	for deaf := true; ; {
+		deaf = deaf || !rt.pool.link.Connected() || rt.journal.Writable() != nil
+		for _, worker := range view(rt, (*projections.State).WorkerViews) {
+			if worker.State != schemas.WorkerStateGone && rt.pool.silentFor(worker.ID, deaf) > rt.pool.silence {
+				rt.loseWorker(worker.ID, "has been silent for "+rt.pool.silence.String())
+			}
+		}
+		began := time.Now().Round(0) // By the wall clock, which goes on while a laptop sleeps.
+		select {
+		case <-time.After(remote.BeatInterval):
+			deaf = time.Since(began) > 3*remote.BeatInterval
+		case <-rt.serving.Done():
+			return
+		}
+	}
+}
+
+func (rt *Runtime) loseWorker(id schemas.WorkerID, reason string) {
+	// Should the journal take no write, the next look tries again.
+	_, _ = rt.own("daemon.worker").commit(func(s *projections.State) (decide.Events, error) { return decide.LoseWorker(s, id, reason), nil })
+}
+
+// checkBeat refuses what this side could misread, or could not safely record.
+func checkBeat(beat remote.Beat) error {
+	offer := beat.Offer
+	switch {
+	case beat.Version != remote.Version:
+		return schemas.Errorf(schemas.CodeUpgradeRequired, "the worker speaks protocol %d, and the coordinator %d", beat.Version, remote.Version).WithHint("upgrade the older of the two")
+	case !schemas.ValidClusterName(string(offer.Worker)) || !schemas.ValidClusterName(offer.Instance) || offer.Slots < 1 || offer.Slots > schemas.WorkerSlotsMax ||
+		len(offer.Agents) > schemas.WorkerSlotsMax || slices.ContainsFunc(offer.Agents, func(id schemas.AgentID) bool { return !id.Valid() }):
+		return invalid("the worker's name, slots or agents are not valid")
+	default:
+		return nil
+	}
+}
+
+// hear records what is new in a beat, and says what the worker is to do.
+func (c *Call) hear(beat remote.Beat) (ack remote.Ack, err error) {
+	id := beat.Offer.Worker
+	if err := checkBeat(beat); err != nil {
+		return ack, err
+	}
+	known := view(c.rt, func(s *projections.State) projections.Worker { return s.Workers[id] })
+	if known.Instance == beat.Offer.Instance || !known.Present() {
+		c.rt.pool.silentFor(id, true)
+	}
+	if beat.Leaving {
+		return ack, c.takeLeave(beat, known)
+	}
+	join := func(s *projections.State) (decide.Events, error) { return decide.JoinWorker(s, beat.Offer) }
+	if events, err := query(c.rt, join); events != nil {
+		if _, err = c.commit(join); err != nil {
+			return ack, err
+		}
+	} else if err != nil {
+		return ack, err
+	}
+	// Work that was placed before the drain may still be on its way.
+	underWay := view(c.rt, func(s *projections.State) int { return len(s.WorkOn()[id]) }) > len(beat.Attempts)
+	ack.Drain, ack.Settled = known.State == schemas.WorkerStateDraining && !underWay, map[schemas.SessionID]bool{}
+	for _, attempt := range beat.Attempts {
+		c.hearOf(id, attempt, &ack)
+	}
+	c.missAttempts(id)
+	return ack, nil
+}
+
+// takeLeave lets a worker go. One that has work keeps it for as long as it may be silent, since it may be restarting.
+func (c *Call) takeLeave(beat remote.Beat, known projections.Worker) error {
+	_, err := c.commit(func(s *projections.State) (decide.Events, error) {
+		if known.Instance != beat.Offer.Instance || s.WorkOn()[known.Worker] != nil {
+			return nil, nil
+		}
+		return decide.LoseWorker(s, known.Worker, "has left"), nil
+	})
+	return err
+}
+
+func (c *Call) hearOf(worker schemas.WorkerID, attempt remote.Attempt, ack *remote.Ack) {
+	session := view(c.rt, func(s *projections.State) projections.Session {
+		return *cmp.Or(s.Sessions[attempt.ID], &projections.Session{})
+	})
+	p := c.rt.pool
+	p.Lock()
+	resend, orphans := p.resend[attempt.ID], p.orphans[attempt.ID]
+	if delete(p.resend, attempt.ID); session.Record.Worker == worker && session.Record.State.Live() {
+		p.mentioned[attempt.ID] = time.Now()
+	}
+	p.Unlock()
+	switch ours := session.Record.Worker == worker; {
+	case attempt.Outcome == nil && ours && session.Usable():
+		if status := attempt.Status; status.State != schemas.SessionStarting && slices.Contains(status.State.Values(), status.State) {
+			status.Question, status.LastWords = c.workersText(status.Question), c.workersText(status.LastWords)
+			c.observeRemote(attempt.ID, status, orphans)
+		}
+	case attempt.Outcome == nil:
+		ack.Stop = append(ack.Stop, attempt.ID)
+	case !ours || session.Returned:
+		ack.Settled[attempt.ID] = ours && session.Reported
+	case resend:
+		ack.Resend = append(ack.Resend, attempt.ID)
+	case p.claim(attempt.ID):
+		c.rt.effects.Go(func() {
+			defer p.release(attempt.ID)
+			c.receive(session, *attempt.Outcome)
+		})
+	}
+}
+
+func (c *Call) workersText(text string) string { return lastBytes(c.redact(text), workerTextBytesMax) }
+
+// claim reports whether nothing else is being done about an attempt. If so, release must follow.
+func (p *pool) claim(id schemas.SessionID) bool {
+	p.Lock()
+	defer p.Unlock()
+	free := !p.busy[id]
+	p.busy[id] = true
+	return free
+}
+
+func (p *pool) release(id schemas.SessionID) {
+	p.Lock()
+	defer p.Unlock()
+	delete(p.busy, id)
+	p.mentioned[id] = time.Now()
+}
+
+// missAttempts interrupts the sessions of which a worker, though it is heard, keeps saying nothing.
+func (c *Call) missAttempts(worker schemas.WorkerID) {
+	live := view(c.rt, func(s *projections.State) map[schemas.SessionID]schemas.WorkerID {
+		live := map[schemas.SessionID]schemas.WorkerID{}
+		for _, id := range s.LiveSessions {
+			live[id] = s.Sessions[id].Record.Worker
+		}
+		return live
+	})
+	for _, id := range c.rt.pool.unmentioned(worker, live) {
+		_, _ = c.commit(func(s *projections.State) (decide.Events, error) {
+			return decide.Interrupt(s, id, "does not have the assignment"), nil
+		})
+	}
+}
+
+func (p *pool) unmentioned(worker schemas.WorkerID, live map[schemas.SessionID]schemas.WorkerID) (ids []schemas.SessionID) {
+	p.Lock()
+	defer p.Unlock()
+	for id := range p.mentioned {
+		if live[id] == "" {
+			delete(p.mentioned, id)
+			delete(p.orphans, id)
+		}
+	}
+	for id, owner := range live {
+		if last, seen := p.mentioned[id]; owner == worker && !seen {
+			p.mentioned[id] = time.Now()
+		} else if owner == worker && !p.busy[id] && time.Since(last) > unmentionedMax {
+			ids = append(ids, id)
+		}
+	}
+	return ids
+}
+
+func workerList(c *Call, in schemas.Moment) (schemas.WorkerListResult, error) {
+	return queryAt(c, in, func(s *projections.State) (schemas.WorkerListResult, error) {
+		return schemas.WorkerListResult{Workers: s.WorkerViews()}, nil
+	})
+}
+
+func workerDrain(c *Call, in schemas.WorkerRef) (out schemas.WorkerResult, err error) {
+	if err := c.refuseInSession("drain a worker"); err != nil {
+		return out, err
+	}
+	_, err = c.act(func(s *projections.State) (decide.Events, error) { return decide.DrainWorker(s, in.Worker) })
+	for _, worker := range view(c.rt, (*projections.State).WorkerViews) {
+		if worker.ID == in.Worker {
+			out.Worker = worker
+		}
+	}
+	return out, err
+}

@@ -1,0 +1,218 @@
+package commands
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"coordinate-agents/commands/decide"
+	"coordinate-agents/commands/remote"
+	"coordinate-agents/projections"
+	"coordinate-agents/schemas"
+)
+
+// A subtask on a worker has its worktree and branch here as any other, and a
+// session that stands for the worker's. Its commits are brought into that
+// worktree, and its report is then verified as a local one is.
+
+// askTimeout is how long a worker has for one answer.
+const askTimeout = 3 * time.Second
+
+// handToWorker is handOver for an assignment that was placed on a worker.
+func (c *Call) handToWorker(j job, agent schemas.Agent, ready prepared) {
+	worker, id := j.Record.Dispatch.Worker, j.assignment.Session
+	requested := schemas.SessionRequested{Adapter: agent.Adapter, Cwd: j.Directory, Launcher: "worker", Worker: worker}
+	defer c.rt.locks.lock(string(id))()
+	c.rt.pool.claim(id)
+	defer c.rt.pool.release(id)
+	events := c.record(func(s *projections.State) decide.Events {
+		if w := s.Work(j.ID); w.Holds(j.assignment.Sequence) && !s.Workers[worker].Present() {
+			return append(ready.events, decide.On(j.ID, schemas.WorkWithdrawn{Reason: "its worker left before it was given the work"}))
+		}
+		return append(ready.events, decide.HandOver(s, j.ID, j.assignment.Sequence, decide.Handover{Prepared: ready.WorkPrepared, Session: &requested})...)
+	})
+	if _, _, handed := findEvent[schemas.WorkPrepared](events); !handed {
+		return
+	}
+	ctx, cancel := c.rt.while(c.rt.serving, func(s *projections.State) bool { return s.Sessions[id].Usable() })
+	defer cancel()
+	// Once ctx has ended, whatever ended it records how; after a stop of the daemon, the worker's beats tell.
+	if err := c.offer(ctx, j, worker); err != nil && ctx.Err() == nil {
+		failure := c.redactError(fromWorker(worker, err))
+		end := decide.Ending{SessionEnded: schemas.SessionEnded{State: schemas.SessionFailed, Error: failure.Message}, StartError: failure, Left: j.Left}
+		c.record(func(s *projections.State) decide.Events { return decide.EndSession(s, id, end) })
+	}
+}
+
+// offer sends the commits that the worker lacks, and then the assignment.
+func (c *Call) offer(ctx context.Context, j job, worker schemas.WorkerID) error {
+	link, id := c.rt.pool.link, j.assignment.Session
+	insist := func(ask remote.Ask) (answer remote.Answer, err error) {
+		for err = remote.ErrSilent; errors.Is(err, remote.ErrSilent) && ctx.Err() == nil; {
+			if answer, err = link.Ask(ctx, worker, ask, askTimeout); errors.Is(err, remote.ErrSilent) {
+				time.Sleep(remote.BeatInterval / 10)
+			}
+		}
+		return answer, err
+	}
+	// One at a time, so that a new worker is sent the history once, and not once for each slot.
+	defer c.rt.locks.lock("worker " + string(worker))()
+	if err := link.MakeStore(ctx); err != nil {
+		return err
+	}
+	has, err := insist(remote.Ask{Tips: true})
+	if err != nil {
+		return err
+	}
+	assignment := remote.Assignment{Agent: j.Record.Implementer, Title: j.ID.String() + ": " + j.brief.Title, Spec: specForWorker(j.brief), StartCommit: j.brief.StartCommit}
+	err = c.rt.withBundleFile(remote.Outward(id), func(path string) (err error) {
+		if assignment.Bundled, err = c.git().Bundle(ctx, path, "refs/heads/"+j.brief.Branch, has.Tips); !assignment.Bundled {
+			return err
+		}
+		return link.Upload(ctx, remote.Outward(id), path)
+	})
+	if err == nil {
+		_, err = insist(remote.Ask{Attempt: id, Take: &assignment})
+	}
+	return err
+}
+
+// withBundleFile lends the name of a file that is gone afterwards. One that a crash leaves is a leftover for gc.
+func (rt *Runtime) withBundleFile(name string, use func(path string) error) error {
+	path := filepath.Join(rt.repo.StateDir(), fmt.Sprintf(".%s.%d", name, os.Getpid()))
+	defer os.Remove(path)
+	return use(path)
+}
+
+// specForWorker is all of a brief that is not about the machine. The worker adds its own folder, checks and way to report.
+func specForWorker(b schemas.Brief) string {
+	var text promptText
+	text.WriteString(b.Spec + "\n")
+	text.section("The larger goal, which other agents share", b.Goal)
+	text.section("What to mend in this round", b.Feedback)
+	if b.WriteIntent != nil {
+		text.section("The only paths that you may change", cmp.Or(strings.Join(*b.WriteIntent, ", "), "None: this subtask declared that it writes no file."))
+	}
+	return strings.TrimSpace(text.String())
+}
+
+func fromWorker(worker schemas.WorkerID, err error) *schemas.Error {
+	known := *schemas.AsError(err)
+	known.Message = fmt.Sprintf("on worker %s: %s", worker, known.Message)
+	return &known
+}
+
+// receive deals with all that came of an attempt. If the commits cannot be had
+// or the daemon stops, it records nothing, and the next beat brings it up again.
+func (c *Call) receive(session projections.Session, outcome remote.Outcome) {
+	id, work := session.Record.ID, session.WorkID()
+	c = c.actingFor(work.TaskID)
+	fault := c.fetch(id, outcome.Commit)
+	if fault != nil && !schemas.HasCode(fault, schemas.CodeGitFailed) && !schemas.HasCode(fault, schemas.CodeEvidenceInvalid) {
+		c.rt.pool.Lock()
+		defer c.rt.pool.Unlock()
+		c.rt.pool.resend[id] = errors.Is(fault, remote.ErrMissing)
+		return
+	}
+	if fault != nil {
+		outcome.Commit = ""
+	}
+	defer c.rt.lockWork(work)()
+	returned := schemas.AttemptReturned{Commit: outcome.Commit}
+	end := decide.Ending{SessionEnded: schemas.SessionEnded{State: schemas.SessionExited}}
+	j, superseded := c.rt.jobOf(id, 0)
+	if superseded == nil {
+		if fault == nil {
+			fault = c.takeOutcome(j, outcome)
+		}
+		if fault != nil {
+			end.StartError = c.redactError(fromWorker(session.Record.Worker, fault))
+		}
+	}
+	if j, found := c.rt.job(work); found {
+		end.Left = c.rt.leftBehind(j)
+	}
+	returned.Accepted = view(c.rt, func(s *projections.State) bool { return s.Sessions[id].Reported })
+	if !returned.Accepted && outcome.Error == nil {
+		if returned.Refusal = "the attempt was superseded"; end.StartError != nil {
+			returned.Refusal = end.StartError.Message
+		}
+	}
+	if !returned.Accepted && outcome.Commit != "" && outcome.Commit != end.Left.Commit && outcome.Commit != j.StartCommit {
+		returned.SavedRef = savedRefsOf(work) + string(id)
+		if c.git().SetRef(c.rt.life, returned.SavedRef, outcome.Commit) != nil {
+			return
+		}
+	}
+	if journalFault(fault) || c.rt.life.Err() != nil {
+		return
+	}
+	c.record(func(s *projections.State) decide.Events {
+		if s.Sessions[id].Returned {
+			return nil
+		}
+		return append(decide.EndSession(s, id, end), decide.OnSession(s.Sessions[id], returned))
+	})
+	c.rt.watchers.Go(func() { c.rt.pool.link.Discard(c.rt.serving, id) })
+}
+
+// actingFor returns the daemon's call, with the environment in which Git is run for a graph.
+func (c *Call) actingFor(id schemas.TaskID) *Call {
+	acting := *c.rt.callerOf(id)
+	acting.command, acting.actor = c.command, c.actor
+	return &acting
+}
+
+// fetch makes sure that a worker's commit is here, whole.
+func (c *Call) fetch(attempt schemas.SessionID, commit schemas.Commit) error {
+	if commit == "" {
+		return nil
+	}
+	if err := c.git().CheckWhole(c.rt.life, commit); !schemas.HasCode(err, schemas.CodeGitFailed) {
+		return err
+	}
+	return c.rt.withBundleFile(remote.Homeward(attempt), func(path string) error {
+		if err := c.rt.pool.link.Download(c.rt.serving, remote.Homeward(attempt), path); err != nil {
+			return err
+		}
+		if err := c.git().Unbundle(c.rt.life, path); err != nil {
+			return err
+		}
+		return c.git().CheckWhole(c.rt.life, commit)
+	})
+}
+
+// takeOutcome brings an open assignment's worktree to the worker's commit, and verifies
+// the report. It returns why the assignment has failed. The caller holds the work's lock.
+func (c *Call) takeOutcome(j job, outcome remote.Outcome) error {
+	tree, err := j.tree(c.git())
+	if err == nil && outcome.Commit != "" {
+		var descends bool
+		if descends, err = c.git().IsAncestor(c.rt.life, j.StartCommit, outcome.Commit); descends {
+			err = tree.FastForward(c.rt.life, outcome.Commit)
+		} else if err == nil {
+			err = badEvidence("commit %s does not descend from %s, where this round began", outcome.Commit.Short(), j.StartCommit.Short())
+		}
+	}
+	switch failed := outcome.Error; {
+	case failed != nil:
+		// Only the words are taken over: its hint and its IDs are about the worker's own task.
+		failure := schemas.Errorf(schemas.Code(schemas.ClusterName(string(failed.Code))), "%s", c.workersText(failed.Message))
+		failure.Details, failure.ExitCode, failure.Signal = c.workersText(failed.Details), failed.ExitCode, failed.Signal
+		if failed.Stage == schemas.StageInterrupted {
+			failure.Stage = failed.Stage
+		}
+		return failure
+	case err != nil:
+		return err
+	case outcome.Commit == "":
+		return badEvidence("the report names no commit")
+	}
+	report := schemas.Report{Summary: lastBytes(c.redact(outcome.Summary), schemas.DetailsBytesMax), Commit: string(outcome.Commit), Round: j.Record.Round, NoChanges: outcome.NoChanges}
+	return c.persist(func() error { return c.verifyReport(j, report, nil) })
+}

@@ -1,0 +1,76 @@
+package commands
+
+import (
+	"errors"
+	"time"
+
+	"coordinate-agents/commands/decide"
+	"coordinate-agents/commands/remote"
+	"coordinate-agents/projections"
+	"coordinate-agents/schemas"
+	"coordinate-agents/sessions"
+)
+
+// SessionView is the step by which a door shows a session that is on a worker.
+const SessionView = "session.view"
+
+// workerOf gives "" for a session on this machine.
+func (rt *Runtime) workerOf(id schemas.SessionID) schemas.WorkerID {
+	return view(rt, func(s *projections.State) schemas.WorkerID {
+		if session := s.Sessions[id]; session != nil {
+			return session.Record.Worker
+		}
+		return ""
+	})
+}
+
+// askAbout asks a session's worker, once.
+func (c *Call) askAbout(id schemas.SessionID, ask remote.Ask, limit time.Duration) (answer remote.Answer, err error) {
+	worker := c.rt.workerOf(id)
+	if ask.Attempt, err = id, remote.ErrSilent; c.rt.pool.link != nil {
+		answer, err = c.rt.pool.link.Ask(c.ctx, worker, ask, limit)
+	}
+	if errors.Is(err, remote.ErrSilent) {
+		err = schemas.Errorf(schemas.CodeWorkerUnreachable, "%s is on worker %s, which does not answer", id, worker).
+			WithHint("its terminal and its log are on that machine; \"coordinate-agents worker list\" shows whether it is gone")
+	}
+	return answer, err
+}
+
+// observeRemote is observe that takes the journal's lock only if there is news, and waits for no journal.
+func (c *Call) observeRemote(id schemas.SessionID, status sessions.Status, orphans []string) {
+	news := func(s *projections.State) (decide.Events, error) {
+		return decide.Observe(s, id, observationOf(status, orphans)), nil
+	}
+	if events, _ := query(c.rt, news); events != nil {
+		_, _ = c.commit(news) // The next beat says it again.
+	}
+}
+
+// closeRemote ends a session here whether or not its worker answers. One that does not stops the agent when it is next heard.
+func (c *Call) closeRemote(id schemas.SessionID, timeout time.Duration) {
+	_, _ = c.detached().askAbout(id, remote.Ask{Close: true}, timeout+askTimeout)
+	c.sessionEnded(id, sessions.Status{State: schemas.SessionExited, Closed: true})
+}
+
+func (c *Call) readRemote(out schemas.SessionReadResult, in schemas.SessionReadInput, until time.Time) (schemas.SessionReadResult, error) {
+	answer, err := c.askAbout(in.SessionID, remote.Ask{Read: &in, Until: until}, askTimeout)
+	out.Output, out.Screen, out.LogGone = answer.Read.Output, answer.Read.Screen, answer.Read.LogGone
+	return out, err
+}
+
+func sessionView(c *Call, in schemas.SessionViewStep) (out schemas.SessionViewStepResult, err error) {
+	if err := c.refuseInSession("type into another agent's terminal"); err != nil && !in.ReadOnly {
+		return out, err
+	}
+	if err := c.checkReach(in.SessionID); err != nil {
+		return out, err
+	}
+	if view(c.rt, func(s *projections.State) bool {
+		return s.Sessions[in.SessionID] == nil || !s.Sessions[in.SessionID].Record.State.Live()
+	}) {
+		return schemas.SessionViewStepResult{Ended: true}, nil
+	}
+	answer, err := c.askAbout(in.SessionID, remote.Ask{View: &in}, framePatience+askTimeout)
+	return answer.View, err
+}

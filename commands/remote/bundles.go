@@ -1,0 +1,123 @@
+package remote
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"time"
+
+	"github.com/nats-io/nats.go/jetstream"
+
+	"coordinate-agents/journal"
+	"coordinate-agents/schemas"
+)
+
+const (
+	// bundleLife clears what a crash has left in the store. Both sides can send theirs again.
+	bundleLife = 24 * time.Hour
+	// A transfer is begun anew when it has not moved for stallLimit, as while the store chooses a
+	// leader, and is given up after that many fresh starts.
+	stallLimit       = 3 * time.Second
+	transferAttempts = 12
+)
+
+// Outward names the bundle that takes an attempt's first commit to its worker.
+func Outward(attempt schemas.SessionID) string { return string(attempt) + ".out" }
+
+// Homeward names the bundle that brings an attempt's commits back.
+func Homeward(attempt schemas.SessionID) string { return string(attempt) + ".home" }
+
+// ErrMissing is a bundle that the store does not have.
+var ErrMissing = errors.New("the bundle is not in the store")
+
+// moving is a file that tells when it is read or written.
+type moving struct {
+	file  *os.File
+	moved func()
+}
+
+func (m moving) Read(p []byte) (int, error)  { m.moved(); return m.file.Read(p) }
+func (m moving) Write(p []byte) (int, error) { m.moved(); return m.file.Write(p) }
+
+func (l *Link) bucket() string { return "BUNDLES_" + l.name }
+
+// MakeStore makes the object store, if it is not there. Only the coordinator may.
+func (l *Link) MakeStore(parent context.Context) (err error) {
+	for attempt := 0; attempt < transferAttempts && parent.Err() == nil && !l.hasStore.Load(); attempt++ {
+		time.Sleep(time.Duration(attempt*attempt) * 25 * time.Millisecond)
+		ctx, cancel := context.WithTimeout(parent, stallLimit)
+		if _, err = l.js.ObjectStore(ctx, l.bucket()); errors.Is(err, jetstream.ErrBucketNotFound) {
+			_, err = l.js.CreateObjectStore(ctx, jetstream.ObjectStoreConfig{Bucket: l.bucket(), Replicas: journal.Replicas, TTL: bundleLife})
+		}
+		if cancel(); err == nil {
+			l.hasStore.Store(true)
+		}
+	}
+	if err != nil {
+		return fmt.Errorf("make the cluster's object store: %w", err)
+	}
+	return nil
+}
+
+func (l *Link) transfer(parent context.Context, path string, flags int, move func(context.Context, jetstream.ObjectStore, moving) error) (err error) {
+	try := func() error {
+		file, err := os.OpenFile(path, flags, 0o600)
+		if err != nil {
+			return err
+		}
+		defer file.Close()
+		// The library bounds a context with no deadline by five seconds.
+		ctx, cancel := context.WithTimeout(parent, bundleLife)
+		defer cancel()
+		watchdog := time.AfterFunc(stallLimit, cancel)
+		defer watchdog.Stop()
+		store, err := l.js.ObjectStore(ctx, l.bucket())
+		if err != nil {
+			return err
+		}
+		return move(ctx, store, moving{file, func() { watchdog.Reset(stallLimit) }})
+	}
+	for attempt := 1; attempt <= transferAttempts && parent.Err() == nil; attempt++ {
+		// A replica that lags may not have it yet.
+		if err = try(); err == nil || errors.Is(err, ErrMissing) && attempt > 3 {
+			return err
+		}
+		time.Sleep(time.Duration(attempt*attempt) * 25 * time.Millisecond)
+	}
+	return fmt.Errorf("the cluster's object store: %w", errors.Join(err, parent.Err()))
+}
+
+// Upload puts a file in the store, in place of any of that name.
+func (l *Link) Upload(ctx context.Context, name, path string) error {
+	return l.transfer(ctx, path, os.O_RDONLY, func(ctx context.Context, store jetstream.ObjectStore, file moving) error {
+		_, err := store.Put(ctx, jetstream.ObjectMeta{Name: name}, file)
+		return err
+	})
+}
+
+// Download writes a bundle to path. The store checks its digest.
+func (l *Link) Download(ctx context.Context, name, path string) error {
+	return l.transfer(ctx, path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, func(ctx context.Context, store jetstream.ObjectStore, file moving) error {
+		object, err := store.Get(ctx, name)
+		if errors.Is(err, jetstream.ErrObjectNotFound) {
+			return ErrMissing
+		}
+		if err != nil {
+			return err
+		}
+		defer context.AfterFunc(ctx, func() { _ = object.Close() })()
+		_, err = io.Copy(file, object)
+		return errors.Join(err, object.Close())
+	})
+}
+
+// Discard removes an attempt's bundles. What it misses expires.
+func (l *Link) Discard(ctx context.Context, attempt schemas.SessionID) {
+	ctx, cancel := context.WithTimeout(ctx, stallLimit)
+	defer cancel()
+	if store, err := l.js.ObjectStore(ctx, l.bucket()); err == nil {
+		_, _ = store.Delete(ctx, Outward(attempt)), store.Delete(ctx, Homeward(attempt))
+	}
+}

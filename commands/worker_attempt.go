@@ -1,0 +1,215 @@
+package commands
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"coordinate-agents/commands/decide"
+	"coordinate-agents/commands/git"
+	"coordinate-agents/commands/remote"
+	"coordinate-agents/projections"
+	"coordinate-agents/schemas"
+	"coordinate-agents/sessions"
+)
+
+// hostedRoundsMax is how often an agent may try the worker's own checks before the attempt fails.
+const hostedRoundsMax = 3
+
+// taskFor names the worker's own task for a coordinator's session.
+func taskFor(attempt schemas.SessionID) schemas.WorkID {
+	return schemas.WorkID{TaskID: schemas.TaskID("task-" + strings.TrimPrefix(string(attempt), "session_"))}
+}
+
+// receivedRef keeps the latest commit that came from the coordinator, so that the next bundle can leave its history out.
+const receivedRef = "refs/coordinate-agents/received"
+
+// take accepts an assignment at once, and fetches and starts it in the background.
+func (w *worker) take(id schemas.SessionID, a remote.Assignment) error {
+	if !slices.Contains(w.offer.Agents, a.Agent) || !git.IsCommitID(a.StartCommit) {
+		return schemas.Errorf(schemas.CodeInvalidAgentConfig, "the agent %.80q is not offered", a.Agent)
+	}
+	if _, known := w.rt.job(taskFor(id)); known {
+		return nil
+	}
+	w.fetching.RLock()
+	if !w.begin(id, func() {
+		err := w.unpack(id, a)
+		if w.fetching.RUnlock(); err == nil {
+			w.say("Taking %s", a.Title)
+			_, err = w.commit(func(s *projections.State) (decide.Events, error) {
+				if s.Exists(taskFor(id).TaskID) {
+					return nil, nil
+				}
+				return decide.CreateTask(s, taskFor(id).TaskID, schemas.TaskCreated{
+					Title: a.Title, Spec: a.Spec, Planner: a.Agent, Implementer: a.Agent, Reviewer: a.Agent, Checkout: w.root, Isolated: true,
+					Hosting: &schemas.Hosting{Journal: w.journal, Attempt: id, StartCommit: a.StartCommit},
+				})
+			})
+		}
+		if err != nil && w.ctx.Err() == nil {
+			w.setOutcome(id, &remote.Outcome{Error: w.redactError(err)})
+		} else if err == nil {
+			w.start(id)
+		}
+	}) {
+		w.fetching.RUnlock()
+	}
+	return nil
+}
+
+func (w *worker) unpack(id schemas.SessionID, a remote.Assignment) error {
+	if !a.Bundled {
+		return nil
+	}
+	return w.rt.withBundleFile(remote.Outward(id), func(path string) error {
+		err := w.link.Download(w.ctx, remote.Outward(id), path)
+		if err == nil {
+			err = w.git().Unbundle(w.ctx, path)
+		}
+		if err == nil {
+			err = w.git().CheckWhole(w.ctx, a.StartCommit)
+		}
+		if err != nil {
+			return err
+		}
+		defer w.rt.locks.lock(receivedRef)()
+		return w.git().SetRef(w.ctx, receivedRef, a.StartCommit)
+	})
+}
+
+// start dispatches a task that no agent has. If it cannot be, that is its outcome.
+func (w *worker) start(id schemas.SessionID) {
+	work := taskFor(id)
+	started, err := w.dispatch([]schemas.WorkID{work}, "")
+	if failure := w.redactError(cmp.Or(err, started.refusals[work])); failure != nil && !lostRace(failure) && !journalFault(failure) && w.ctx.Err() == nil {
+		w.decideOn(work, func(s *projections.State, t *projections.Task) (decide.Events, error) {
+			return decide.FailTask(s, t, failure)
+		})
+	}
+}
+
+// decideOn applies a decision to a hosted task. One that is refused or not stored comes up again with the next beat.
+func (w *worker) decideOn(work schemas.WorkID, choose func(*projections.State, *projections.Task) (decide.Events, error)) {
+	_, _ = w.commit(func(s *projections.State) (decide.Events, error) { return choose(s, s.Tasks[work.TaskID]) })
+}
+
+// tend begins an attempt's next step, and says how its terminal stands meanwhile.
+func (w *worker) tend(id schemas.SessionID) sessions.Status {
+	j, created := w.rt.job(taskFor(id))
+	switch {
+	case !created, j.Phase == projections.Running:
+	case j.Phase == projections.Pending:
+		w.begin(id, func() { w.start(id) })
+	case j.Phase == projections.Failed && j.FailedChecks() != nil && j.Record.Round < hostedRoundsMax:
+		w.begin(id, func() {
+			w.decideOn(j.ID, decide.ResumeTask)
+			w.start(id)
+		})
+	default:
+		w.begin(id, func() { w.pack(id) })
+	}
+	if j.Record.SessionID == "" {
+		return sessions.Status{State: schemas.SessionStarting}
+	}
+	ctx, cancel := context.WithTimeout(w.ctx, 250*time.Millisecond)
+	defer cancel()
+	session := view(w.rt, func(s *projections.State) projections.Session { return *s.Sessions[j.Record.SessionID] })
+	if session.Record.State == schemas.SessionStarting {
+		return sessions.Status{State: schemas.SessionStarting}
+	}
+	status, _ := w.rt.host(session.Record.ID).Status(ctx)
+	// An agent that has reported is owed no reminder, and the attempt lives until its outcome is told.
+	if status.LastOutput = ""; j.assignment.Sequence == 0 || !status.State.Live() {
+		status.State, status.TurnEnded, status.NeedsInput, status.Question = schemas.SessionRunning, false, false, ""
+	}
+	return status
+}
+
+// pack puts what a task has committed in the store, and makes its outcome known.
+func (w *worker) pack(id schemas.SessionID) {
+	work := taskFor(id)
+	defer w.rt.lockWork(work)()
+	j, _ := w.rt.job(work)
+	if j.Phase == projections.Running || !slices.Contains(view(w.rt, w.hosted), id) || w.finishHalt(work, closeTimeoutDefault) != nil {
+		return
+	}
+	var outcome remote.Outcome
+	if j.Worktree.OwnsBranch {
+		outcome.Commit, _ = w.git().Ref(w.ctx, "refs/heads/"+j.Worktree.Branch) // A branch that is gone has nothing to send.
+	}
+	switch n := len(j.Record.Evidence); j.Phase {
+	case projections.Succeeded:
+		outcome.Commit, outcome.Summary = j.Record.ImplementationCommit, j.Record.Evidence[n-1].Details
+		outcome.NoChanges = outcome.Commit == j.graphBase && j.Record.Evidence[n-1].NoChanges
+	case projections.Failed:
+		outcome.Error = j.Record.LastError
+	default:
+		outcome.Error = schemas.Errorf(schemas.CodeAgentNoReport, "its task was stopped: %s", j.StopReason)
+	}
+	err := w.rt.withBundleFile(remote.Homeward(id), func(path string) error {
+		if outcome.Commit == "" || outcome.Commit == j.graphBase {
+			return nil
+		}
+		// The branch may have moved on from what was reported.
+		ref := "refs/coordinate-agents/sent/" + string(id)
+		defer func() { _ = w.git().DropRef(w.rt.life, ref) }()
+		if err := w.git().SetRef(w.ctx, ref, outcome.Commit); err != nil {
+			return err
+		}
+		if written, err := w.git().Bundle(w.ctx, path, ref, []schemas.Commit{j.graphBase}); !written {
+			return err
+		}
+		return w.link.Upload(w.ctx, remote.Homeward(id), path)
+	})
+	if schemas.HasCode(err, schemas.CodeGitFailed) && w.ctx.Err() == nil {
+		outcome, err = remote.Outcome{Error: w.redactError(err)}, nil
+	}
+	if err == nil {
+		w.setOutcome(id, &outcome)
+	}
+}
+
+// halt stops an attempt whose agent is still at work, and returns once that can do nothing more.
+func (w *worker) halt(id schemas.SessionID) error {
+	work := taskFor(id)
+	if _, created := w.rt.job(work); !created {
+		return nil
+	}
+	w.decideOn(work, func(s *projections.State, t *projections.Task) (decide.Events, error) {
+		if t.Phase != projections.Running && t.Phase != projections.Pending {
+			return nil, nil
+		}
+		return decide.StopTask(s, t, "the coordinator no longer wants it")
+	})
+	defer w.rt.lockWork(work)()
+	return w.finishHalt(work, closeTimeoutDefault)
+}
+
+// retire ends the agent and removes the worktree of an attempt that the coordinator
+// has settled. The branch stays, and what was uncommitted is saved here.
+func (w *worker) retire(id schemas.SessionID, accepted bool) {
+	work := taskFor(id)
+	if j, created := w.rt.job(work); created && slices.Contains(view(w.rt, w.hosted), id) {
+		defer w.rt.lockWork(work)()
+		w.decideOn(work, func(s *projections.State, t *projections.Task) (decide.Events, error) {
+			if accepted {
+				return decide.ReviewTask(s, t, schemas.TaskReviewed{Decision: schemas.ReviewApproved, Feedback: "The coordinator has accepted the report."})
+			}
+			return decide.StopTask(s, t, "handed back to the coordinator")
+		})
+		_, saved, err := w.removeWorktree(work, closeTimeoutDefault)
+		w.recordEvents(decide.On(work, schemas.HostingEnded{}))
+		switch {
+		case err != nil:
+			w.say("Handed back %s; its worktree stays: %v", j.brief.Title, err)
+		case saved != "":
+			w.say("Handed back %s; what it left uncommitted is in %s", j.brief.Title, saved)
+		default:
+			w.say("Handed back %s", j.brief.Title)
+		}
+	}
+	w.setOutcome(id, nil)
+}

@@ -1,0 +1,218 @@
+package journal
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+
+	"coordinate-agents/schemas"
+)
+
+const (
+	// Replicas is how many servers hold each message. Any one of them may be lost.
+	Replicas     = 3
+	streamPrefix = streamName + "_"
+	// attemptTimeout is how long one request waits before it is sent again.
+	attemptTimeout = time.Second
+	// electionPatience outlasts the choice of a new leader, which can take nine seconds.
+	electionPatience = 15 * time.Second
+	// reconnectPatience outlasts a change to another server.
+	reconnectPatience = 2 * time.Second
+	// readsAtOnce is how many messages a scan asks for together.
+	readsAtOnce = 32
+)
+
+// cluster is a connection to the servers that hold one journal.
+type cluster struct {
+	schemas.Cluster
+	conn *nats.Conn
+	js   jetstream.JetStream
+
+	mu sync.Mutex
+	// cutOff is when the connection was lost, and zero while there is one.
+	cutOff time.Time
+}
+
+func joinCluster(where schemas.Cluster) (*cluster, error) {
+	conn, err := Connect(where)
+	if err != nil {
+		return nil, err
+	}
+	c := &cluster{Cluster: where, conn: conn}
+	note := func(moment func() time.Time) {
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		c.cutOff = moment()
+	}
+	conn.SetDisconnectErrHandler(func(*nats.Conn, error) { note(time.Now) })
+	conn.SetReconnectHandler(func(*nats.Conn) { note(func() time.Time { return time.Time{} }) })
+	if c.js, err = jetstream.New(conn); err != nil {
+		conn.Close()
+	}
+	return c, err
+}
+
+// reachable fails once no server has been reached for longer than a change of server takes.
+func (c *cluster) reachable() error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.conn.IsClosed() || !c.cutOff.IsZero() && time.Since(c.cutOff) > reconnectPatience {
+		return unreachable(c.URL, "no server can be reached")
+	}
+	return nil
+}
+
+// errUnsettled asks insist for another attempt.
+var errUnsettled = errors.New("the servers have not settled a write")
+
+// insist repeats a request, which must be safe to repeat, through a change of server or of leader.
+func insist[T any](ctx context.Context, c *cluster, try func(context.Context) (T, error)) (T, error) {
+	for began, limit := time.Now(), attemptTimeout; ; limit += attemptTimeout / 4 {
+		attempt, cancel := context.WithTimeout(ctx, limit)
+		value, err := try(attempt)
+		cancel()
+		if !passing(err) || ctx.Err() != nil {
+			return value, err
+		}
+		if denied := c.conn.LastError(); errors.Is(denied, nats.ErrPermissionViolation) {
+			return value, schemas.Errorf(schemas.CodeClusterUnfit, "these credentials may not do that: %v", denied).WithHint("name those of a user that may; docs/cluster.md has one for each role")
+		}
+		if gone := c.reachable(); gone != nil {
+			return value, gone
+		}
+		if time.Since(began) > electionPatience {
+			return value, unreachable(c.URL, fmt.Sprintf("fewer than two of its servers may be up (%v)", err))
+		}
+		time.Sleep(50 * time.Millisecond)
+	}
+}
+
+// passing reports whether err is no answer, or one that only says "not now".
+func passing(err error) bool {
+	const unavailable, noLeader, noPlace, offline = 10008, 10009, 10005, 10118
+	if answer, ok := errors.AsType[*jetstream.APIError](err); ok {
+		return answer.ErrorCode == unavailable || answer.ErrorCode == noLeader || answer.ErrorCode == offline ||
+			answer.ErrorCode == noPlace && strings.Contains(answer.Description, "offline")
+	}
+	for _, silence := range []error{
+		context.DeadlineExceeded, nats.ErrTimeout, nats.ErrNoResponders, jetstream.ErrNoStreamResponse,
+		nats.ErrReconnectBufExceeded, nats.ErrConnectionReconnecting, nats.ErrDisconnected, nats.ErrConnectionClosed, errUnsettled,
+	} {
+		if errors.Is(err, silence) {
+			return true
+		}
+	}
+	return false
+}
+
+func wrongSequence(err error) bool {
+	const whileOthersWait = 10164
+	answer, ok := errors.AsType[*jetstream.APIError](err)
+	return ok && (answer.ErrorCode == jetstream.JSErrCodeStreamWrongLastSequence || answer.ErrorCode == whileOthersWait)
+}
+
+func (c *cluster) streamConfig() jetstream.StreamConfig {
+	config := streamConfig()
+	config.Name, config.Subjects, config.Replicas = streamPrefix+c.Name, []string{Subject(c.Name, subject)}, Replicas
+	// A follower may lag, and would deny a message that was acknowledged.
+	config.AllowDirect = false
+	config.RePublish = &jetstream.RePublish{Source: config.Subjects[0], Destination: Subject(c.Name, "appended"), HeadersOnly: true}
+	return config
+}
+
+// findStream returns the journal's stream as it stands now, making it if asked to.
+func (c *cluster) findStream(ctx context.Context, create bool) (jetstream.Stream, error) {
+	stream, err := insist(ctx, c, func(ctx context.Context) (jetstream.Stream, error) {
+		stream, err := c.js.Stream(ctx, streamPrefix+c.Name)
+		if create && errors.Is(err, jetstream.ErrStreamNotFound) {
+			stream, err = c.js.CreateStream(ctx, c.streamConfig())
+		}
+		// With no leader a follower answers, and its count may be short.
+		if err == nil && stream.CachedInfo().Cluster != nil && stream.CachedInfo().Cluster.Leader == "" {
+			return nil, errUnsettled
+		}
+		return stream, err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return replicated{stream, c}, nil
+}
+
+// replicated is a stream whose reads outlast a change of leader.
+type replicated struct {
+	jetstream.Stream
+	cluster *cluster
+}
+
+func (s replicated) GetMsg(ctx context.Context, number uint64, options ...jetstream.GetMsgOpt) (*jetstream.RawStreamMsg, error) {
+	return insist(ctx, s.cluster, func(ctx context.Context) (*jetstream.RawStreamMsg, error) {
+		return s.Stream.GetMsg(ctx, number, options...)
+	})
+}
+
+// read is readMessages with no consumer: the right to make one would let a reader send messages to any subject.
+func (s replicated) read(ctx context.Context, first, last uint64, visit func([]byte) error) error {
+	for ; first <= last; first += readsAtOnce {
+		messages, faults := make([]*jetstream.RawStreamMsg, min(readsAtOnce, last-first+1)), make([]error, readsAtOnce)
+		var reads sync.WaitGroup
+		for i := range messages {
+			reads.Go(func() { messages[i], faults[i] = s.GetMsg(ctx, first+uint64(i)) })
+		}
+		reads.Wait()
+		for i, message := range messages {
+			if faults[i] == nil {
+				faults[i] = visit(message.Data)
+			}
+			if faults[i] != nil && !errors.Is(faults[i], jetstream.ErrMsgNotFound) {
+				return faults[i]
+			}
+		}
+	}
+	return nil
+}
+
+// errOvertaken is an append whose place another writer has taken.
+var errOvertaken = errors.New("another writer has appended")
+
+// publish stores message behind lastMessage, once, however often it has to be sent.
+// After an error, sent says whether it may be stored all the same.
+func (s replicated) publish(ctx context.Context, message []byte, lastMessage uint64) (sent bool, err error) {
+	c := s.cluster
+	if limit := int(c.conn.MaxPayload()) - headerBytesMax; len(message) > limit {
+		return false, schemas.TooLarge("the record of this command", limit).WithHint("raise max_payload on the cluster's servers")
+	}
+	_, err = insist(ctx, c, func(ctx context.Context) (none struct{}, err error) {
+		_, err = c.js.Publish(ctx, Subject(c.Name, subject), message, jetstream.WithExpectLastSequence(lastMessage), jetstream.WithRetryAttempts(0))
+		sent = sent || !errors.Is(err, nats.ErrReconnectBufExceeded) && !errors.Is(err, jetstream.ErrNoStreamResponse)
+		if !wrongSequence(err) {
+			return none, err
+		}
+		// An earlier attempt may have been stored, with only its acknowledgement lost.
+		stored, err := s.Stream.GetMsg(ctx, lastMessage+1)
+		switch {
+		case errors.Is(err, jetstream.ErrMsgNotFound):
+			return none, errUnsettled
+		case err == nil && !bytes.Equal(stored.Data, message):
+			return none, errOvertaken
+		}
+		return none, err
+	})
+	return sent, err
+}
+
+// explain words what the servers have refused.
+func (c *cluster) explain(err error) error {
+	if _, refused := errors.AsType[*jetstream.APIError](err); refused || errors.Is(err, jetstream.ErrJetStreamNotEnabled) {
+		return schemas.Errorf(schemas.CodeClusterUnfit, "the cluster at %s cannot hold the journal: %v", c.URL, err).
+			WithHint("it needs JetStream for this user, on at least %d clustered servers with room; docs/cluster.md has a configuration", Replicas)
+	}
+	return err
+}

@@ -1,0 +1,211 @@
+package journal
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"os"
+	"sync"
+	"time"
+
+	"github.com/nats-io/nats.go/jetstream"
+
+	"coordinate-agents/schemas"
+)
+
+const (
+	leaseKey = "writer"
+	// leaseTime is how long a lease lasts with no renewal. Holder and contender each count it
+	// on their own clock, so clocks need not agree. It outlasts an election, in which none can be made.
+	leaseTime     = electionPatience
+	renewInterval = time.Second
+)
+
+// holder is the lease's value.
+type holder struct {
+	// Place is the machine and the folder. Whoever has that folder's lock knows its last daemon to be gone.
+	Place    string `json:"place"`
+	Instance string `json:"instance"`
+	Released bool   `json:"released,omitzero"`
+}
+
+// lease says which daemon may write. That a deposed one cannot does not rest on
+// time: its successor's first append takes the sequence that it would have to name.
+type lease struct {
+	*cluster
+	bucket jetstream.KeyValue
+	own    holder
+	// deposed is the holder that it was taken from without being given up, or "".
+	deposed string
+	stop    func()
+
+	mu        sync.Mutex
+	revision  uint64
+	renewedAt time.Time
+	lost      error
+}
+
+func heldBy(name, place string) *schemas.Error {
+	return schemas.Errorf(schemas.CodeLeaseHeld, "the journal %s is being written by the daemon of %s", name, place).
+		WithHint("run \"coordinate-agents daemon stop\" there first; to only read it, use \"inspector --url\" or \"journal tail --url\"")
+}
+
+// takeLease takes a lease that is free, or whose holder has stopped renewing it, and keeps renewing it.
+func (c *cluster) takeLease(ctx context.Context, dir Dir) (*lease, error) {
+	bucket, err := insist(ctx, c, func(ctx context.Context) (jetstream.KeyValue, error) {
+		bucket, err := c.js.KeyValue(ctx, "LEASE_"+c.Name)
+		if errors.Is(err, jetstream.ErrBucketNotFound) {
+			return c.js.CreateKeyValue(ctx, jetstream.KeyValueConfig{Bucket: "LEASE_" + c.Name, Replicas: Replicas})
+		}
+		return bucket, err
+	})
+	if err != nil {
+		return nil, c.explain(err)
+	}
+	machine, _ := os.Hostname()
+	l := &lease{cluster: c, bucket: bucket, own: holder{Place: machine + ":" + string(dir), Instance: rand.Text()}}
+	if err := l.contend(ctx); err != nil {
+		return nil, c.explain(err)
+	}
+	renewing, cancel := context.WithCancel(context.Background())
+	var renewals sync.WaitGroup
+	renewals.Go(func() { l.keep(renewing) })
+	l.stop = func() {
+		cancel()
+		renewals.Wait()
+	}
+	return l, nil
+}
+
+func (l *lease) contend(ctx context.Context) error {
+	var first uint64
+	for since := time.Now(); ; time.Sleep(renewInterval / 10) {
+		var present holder
+		revision, err := insist(ctx, l.cluster, func(ctx context.Context) (revision uint64, err error) {
+			present, revision, err = l.read(ctx)
+			return revision, err
+		})
+		if first == 0 {
+			first, since = revision, time.Now()
+		}
+		free := revision == 0 || present.Released
+		switch {
+		case err != nil:
+			return err
+		case free || present.Place == l.own.Place || revision == first && time.Since(since) > leaseTime:
+			if !free && present != l.own {
+				l.deposed = present.Place
+			}
+			_, err := insist(ctx, l.cluster, func(ctx context.Context) (bool, error) { return true, l.write(ctx, l.own, revision) })
+			if !wrongSequence(err) {
+				return err
+			}
+		case revision > first:
+			return heldBy(l.Name, present.Place)
+		}
+	}
+}
+
+func (l *lease) read(ctx context.Context) (present holder, revision uint64, err error) {
+	entry, err := l.bucket.Get(ctx, leaseKey)
+	if errors.Is(err, jetstream.ErrKeyNotFound) {
+		return present, 0, nil
+	}
+	if err != nil {
+		return present, 0, err
+	}
+	return present, entry.Revision(), schemas.Unmarshal(entry.Value(), &present)
+}
+
+// write succeeds only if nobody has written since revision.
+func (l *lease) write(ctx context.Context, value holder, revision uint64) error {
+	data, err := schemas.Marshal(value)
+	began := time.Now()
+	if err == nil && revision == 0 {
+		revision, err = l.bucket.Create(ctx, leaseKey, data)
+	} else if err == nil {
+		revision, err = l.bucket.Update(ctx, leaseKey, data, revision)
+	}
+	if err == nil {
+		l.mu.Lock()
+		defer l.mu.Unlock()
+		l.revision, l.renewedAt = revision, began
+	}
+	return err
+}
+
+func (l *lease) keep(ctx context.Context) {
+	for pause := renewInterval; ; {
+		select {
+		case <-time.After(pause):
+		case <-ctx.Done():
+			return
+		}
+		if pause = renewInterval; l.renew(l.own) != nil {
+			pause = renewInterval / 10
+		}
+	}
+}
+
+func (l *lease) renew(value holder) error {
+	ctx, cancel := context.WithTimeout(context.Background(), 2*attemptTimeout)
+	defer cancel()
+	if lost := l.lostTo(); lost != nil {
+		return lost
+	}
+	err := l.write(ctx, value, l.revision)
+	if !wrongSequence(err) {
+		return err
+	}
+	// A renewal may have been stored with only its answer lost.
+	switch present, revision, readErr := l.read(ctx); {
+	case readErr != nil || revision <= l.revision:
+		return err
+	case present.Instance == l.own.Instance:
+		return l.write(ctx, value, revision)
+	default:
+		return l.lose(present.Place)
+	}
+}
+
+func (l *lease) lose(to string) error {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.lost = heldBy(l.Name, to)
+	return l.lost
+}
+
+func (l *lease) lostTo() error {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.lost
+}
+
+func (l *lease) renewedSince(moment time.Time) bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.renewedAt.After(moment)
+}
+
+// valid returns why its holder may not write now, if there is a reason.
+func (l *lease) valid() error {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.lost == nil && time.Since(l.renewedAt) > leaseTime {
+		return unreachable(l.URL, "the lease could not be renewed")
+	}
+	if l.lost != nil {
+		return l.lost
+	}
+	return l.reachable()
+}
+
+// release lets the next daemon begin at once. If an append may still be on its
+// way, the lease is left to run out, so that the next one shuts that out.
+func (l *lease) release(settled bool) {
+	if l.stop(); settled && l.valid() == nil {
+		released := l.own
+		released.Released = true
+		_ = l.renew(released) // Failing that, it runs out.
+	}
+}

@@ -1,0 +1,62 @@
+package schemas
+
+import "regexp"
+
+// Cluster says how to reach one journal on a NATS cluster. It names files, and holds no secret itself.
+type Cluster struct {
+	URL         string `json:"url,omitzero" help:"The cluster's servers, such as tls://a:4222,tls://b:4222."`
+	Name        string `json:"name,omitzero" help:"The journal's name on the cluster."`
+	Credentials Path   `json:"credentials,omitzero" help:"A .creds file, an NKey seed, or a file with one line USER:PASSWORD."`
+	TLSCA       Path   `json:"tlsCa,omitzero" flag:"tls-ca" help:"Certificates that vouch for the servers (default: the system's)."`
+	TLSCert     Path   `json:"tlsCert,omitzero" flag:"tls-cert" help:"A client certificate, if the servers ask for one."`
+	TLSKey      Path   `json:"tlsKey,omitzero" flag:"tls-key" help:"That certificate's key."`
+}
+
+// ClusterSettings are a repository's. They lie beside its journal, since they are needed to read that.
+type ClusterSettings struct {
+	Cluster
+	// WorkerCredentials reach the workers, where those are in another account than the journal.
+	WorkerCredentials Path `json:"workerCredentials,omitzero"`
+	// WorkerSilence is how long a worker may be silent before its work counts as interrupted.
+	WorkerSilence TimeLimit `json:"workerSilence,omitzero"`
+	// AllowUnsynced accepts servers that acknowledge a write before it is on disk.
+	AllowUnsynced bool `json:"allowUnsynced,omitzero"`
+	// InUse is true while the journal is on the cluster.
+	InUse bool `json:"inUse,omitzero"`
+}
+
+// ClusterNameRule says what ValidClusterName accepts.
+const ClusterNameRule = "use up to 64 letters, digits, - and _"
+
+// ValidClusterName reports whether a journal's or a worker's name may be part of a subject.
+func ValidClusterName(name string) bool {
+	return name != "" && len(name) <= 64 && ClusterName(name) == name
+}
+
+// ClusterName makes a valid name of a folder's or a machine's.
+func ClusterName(text string) string {
+	name := regexp.MustCompile(`[^A-Za-z0-9_-]+`).ReplaceAllString(text, "-")
+	return name[:min(len(name), 64)]
+}
+
+// LeaseTaken is the first event of a daemon whose predecessor did not give the lease
+// up. Each append names the one before it, so from here on that one's are refused.
+type LeaseTaken struct {
+	Holder string `json:"holder"`
+	From   string `json:"from"`
+}
+
+// EventType implements Payload.
+func (LeaseTaken) EventType() string { return "LEASE_TAKEN" }
+
+// JournalMoveInput says where a journal is to be.
+type JournalMoveInput struct {
+	To       string `json:"to" cli:"arg" help:"cluster, which is the one that journal.url names, or local."`
+	FromCopy bool   `json:"fromCopy,omitzero" help:"Move to local without asking the cluster, from the safety copy. What others have appended since is left behind."`
+}
+
+// JournalMoveResult is a journal that was found whole in its new place.
+type JournalMoveResult struct {
+	JournalResult
+	To string `json:"to"`
+}

@@ -1,0 +1,134 @@
+package schemas
+
+// WorkerID names a machine that offers its agents to a coordinator.
+type WorkerID string
+
+// WorkerState says whether a worker is given work.
+type WorkerState string
+
+// The states of a worker.
+const (
+	WorkerStateActive WorkerState = "ACTIVE"
+	// WorkerStateDraining finishes what it has, and then leaves.
+	WorkerStateDraining WorkerState = "DRAINING"
+	WorkerStateGone     WorkerState = "GONE"
+)
+
+// Values lists the states of a worker.
+func (WorkerState) Values() []WorkerState {
+	return []WorkerState{WorkerStateActive, WorkerStateDraining, WorkerStateGone}
+}
+
+// WorkerSlotsMax bounds what one worker offers.
+const WorkerSlotsMax = 256
+
+// Worker is a worker, with its load.
+type Worker struct {
+	ID     WorkerID    `json:"id"`
+	State  WorkerState `json:"state"`
+	Slots  int         `json:"slots"`
+	Agents []AgentID   `json:"agents"`
+	// Work is what it has in hand, one for each slot in use.
+	Work []WorkID `json:"work"`
+	// Since is when it came to be in its state, and Reason why it is gone.
+	Since  Time   `json:"since"`
+	Reason string `json:"reason,omitzero"`
+}
+
+// WorkerJoined records what a worker offers, when it comes or when that changes.
+type WorkerJoined struct {
+	Worker WorkerID `json:"worker"`
+	// Instance tells one worker's folder from another's that claims the same name.
+	Instance string    `json:"instance"`
+	Slots    int       `json:"slots"`
+	Agents   []AgentID `json:"agents"`
+}
+
+// EventType implements Payload.
+func (WorkerJoined) EventType() string { return "WORKER_JOINED" }
+
+// WorkerDraining records that a worker is to get no more work.
+type WorkerDraining struct {
+	Worker WorkerID `json:"worker"`
+}
+
+// EventType implements Payload.
+func (WorkerDraining) EventType() string { return "WORKER_DRAINING" }
+
+// WorkerLeft records that a worker has said goodbye, or fallen silent.
+type WorkerLeft struct {
+	Worker WorkerID `json:"worker"`
+	Reason string   `json:"reason"`
+}
+
+// EventType implements Payload.
+func (WorkerLeft) EventType() string { return "WORKER_LEFT" }
+
+// AttemptReturned records, once, what became of all that a worker sent back for one session.
+type AttemptReturned struct {
+	Commit   Commit `json:"commit"`
+	Accepted bool   `json:"accepted"`
+	// Refusal says why a report does not count, and SavedRef keeps a commit that no branch has.
+	Refusal  string `json:"refusal,omitzero"`
+	SavedRef string `json:"savedRef,omitzero"`
+}
+
+// EventType implements Payload.
+func (AttemptReturned) EventType() string { return "ATTEMPT_RETURNED" }
+
+// Hosting marks, in a worker's own journal, a task that is a coordinator's attempt.
+type Hosting struct {
+	// Journal is the coordinator's name, and Attempt its session.
+	Journal     string    `json:"journal"`
+	Attempt     SessionID `json:"attempt"`
+	StartCommit Commit    `json:"startCommit"`
+}
+
+// HostingEnded records, in a worker's own journal, that the coordinator has all that came of a task.
+type HostingEnded struct{}
+
+// EventType implements Payload.
+func (HostingEnded) EventType() string { return "HOSTING_ENDED" }
+
+// WorkerInput offers this repository's agents to a coordinator.
+type WorkerInput struct {
+	Cluster
+	Slots  int       `json:"slots,omitzero" help:"How many subtasks to work on at once (default 1)."`
+	Worker WorkerID  `json:"worker,omitzero" flag:"id" help:"This worker's name (default: the machine's)."`
+	Agents []AgentID `json:"agents,omitempty" flag:"agent" help:"Offer only these agents (default: all that can be started here)."`
+}
+
+// WorkerRef picks a worker.
+type WorkerRef struct {
+	Worker WorkerID `json:"worker" flag:"id" cli:"arg" help:"The worker's name."`
+}
+
+// WorkerListResult is the workers, by name.
+type WorkerListResult struct {
+	Workers []Worker `json:"workers"`
+}
+
+// WorkerResult is one worker.
+type WorkerResult struct {
+	Worker Worker `json:"worker"`
+}
+
+// SessionViewStep is one exchange between a viewer and a session on a worker. With
+// no keys, size or goodbye to pass on, it waits a while for the next frame.
+type SessionViewStep struct {
+	SessionRef
+	// Viewer is made up by the caller. The first step that names it attaches it.
+	Viewer   string `json:"viewer"`
+	Columns  int    `json:"columns,omitzero"`
+	Rows     int    `json:"rows,omitzero"`
+	ReadOnly bool   `json:"readOnly,omitzero"`
+	Keys     []byte `json:"keys,omitempty"`
+	Resize   bool   `json:"resize,omitzero"`
+	Leave    bool   `json:"leave,omitzero"`
+}
+
+// SessionViewStepResult has a frame only if the screen has changed.
+type SessionViewStepResult struct {
+	Frame Raw  `json:"frame,omitzero"`
+	Ended bool `json:"ended,omitzero"`
+}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"math/rand/v2"
+	"regexp"
 	"runtime"
 	"runtime/debug"
 	"slices"
@@ -54,7 +55,8 @@ func TestSimulation(t *testing.T) {
 	t.Logf("%d seeds: %v", *seeds, seen)
 	for _, payload := range schemas.Payloads() {
 		name := payload.EventType()
-		if unmodelled := strings.Contains(name, "CONFIG") || strings.Contains(name, "IMPORT") || name == "USER_SETTING_CHANGED" || name == "REQUEST_COMPLETED"; !unmodelled && seen[name] == 0 && *seeds >= 300 {
+		// Workers have a simulation of their own.
+		if unmodelled := regexp.MustCompile("CONFIG|IMPORT|USER_SETTING|REQUEST_COMPLETED|LEASE_TAKEN|WORKER_|ATTEMPT_|HOSTING_").MatchString(name); !unmodelled && seen[name] == 0 && *seeds >= 300 {
 			t.Errorf("no seed led to a %s", name)
 		}
 	}

@@ -7,7 +7,7 @@ import { Empty, Loaded } from "../kit/States";
 import { act, begin } from "../state/api";
 import { useDraft } from "../state/draft";
 import { useQuery } from "../state/query";
-import { canAct } from "../state/repository";
+import { canAct, isAfar } from "../state/repository";
 import { t } from "../text/language";
 import { Comments } from "./comments";
 import { Diff, patchBytes, type Source } from "./Diff";
@@ -98,7 +98,10 @@ type Props = { taskId: string; subtaskId?: string; graph?: boolean; review?: Rev
 /** The diff of a task, subtask or graph, with the review if one is due. Unready is shown while there is none. */
 export function Changes({ taskId, subtaskId, graph, review, unready }: Props): VNode {
   const source = { path: [graph ? "graphs" : "tasks", taskId, "diff"], params: { subtaskId } };
-  const query = useQuery<DiffResult>(source.path, { subtaskId, maxBytes: patchBytes }, (event) => event.taskId === taskId && (!subtaskId || event.subtaskId === subtaskId));
+  const query = useQuery<DiffResult>(isAfar.value ? null : source.path, { subtaskId, maxBytes: patchBytes }, (event) => event.taskId === taskId && (!subtaskId || event.subtaskId === subtaskId));
+  if (isAfar.value) {
+    return <Empty icon="task" title={t("Terminals and diffs are only on the coordinator's machine.")} />;
+  }
   if (query.error?.code === "TASK_STATE_CONFLICT") {
     return unready;
   }

@@ -40,7 +40,7 @@ function Node({ subtask, corner, note, next, chosen }: NodeProps): VNode {
       <small>
         {note || (
           <>
-            {subtask.implementer}
+            {[subtask.implementer, subtask.dispatch?.worker].filter(Boolean).join(" @ ")}
             {subtask.round > 1 && ` · ${t("round {n}", { n: subtask.round })}`}
             {subtask.startedAt && " · "}
             <Elapsed from={subtask.startedAt} to={subtask.state === "RUNNING" ? undefined : (subtask.finishedAt ?? subtask.updatedAt)} />

@@ -11,6 +11,7 @@ import { useQuery } from "../state/query";
 import { adjust, route } from "../state/route";
 import { commandLine } from "../text/format";
 import { t, word } from "../text/language";
+import { Workers } from "./Workers";
 
 /** Every place that gives a value, with those that lose struck out. */
 function Layers({ used, values }: { used: string; values: [source: string, value?: string][] }): VNode {
@@ -92,6 +93,7 @@ export function Agents(): VNode {
   return (
     <>
       <Heading title={t("Agents")} about={t("How each agent is started. The project's value goes before yours, and yours before the adapter's.")} />
+      <Workers />
       <div class="filters" role="search">
         <input type="search" name="search" value={search} placeholder={t("Search")} aria-label={t("Search")} onInput={(e) => adjust({ search: e.currentTarget.value })} />
       </div>

@@ -46,8 +46,9 @@ function Details({ session }: { session: Session }): VNode {
       <Facts
         rows={[
           [t("Works for"), (session.taskId ?? session.workspaceId) && <Owner session={session} />],
-          [t("Command"), <code>{commandLine([session.resolvedCommand || session.command, ...session.args])}</code>],
-          [t("Directory"), <code>{session.cwd}</code>],
+          [t("Worker"), session.worker],
+          [t("Command"), !session.worker && <code>{commandLine([session.resolvedCommand || session.command, ...session.args])}</code>],
+          [t("Directory"), !session.worker && <code>{session.cwd}</code>],
           [t("Process"), session.pid],
           [t("Started"), <Ago time={session.createdAt} />],
           [t("Exit code"), session.exitCode?.toString()],

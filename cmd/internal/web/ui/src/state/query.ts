@@ -7,7 +7,7 @@ import { address, at, type Params } from "./route";
 /** While it is stale, it still holds the answer to the parameters before. */
 export type Query<T> = { data?: T; error?: Failure; stale: boolean; retry: () => void };
 
-const outages = [unreachable, "DAEMON_UNAVAILABLE", "TOKEN_REQUIRED"];
+const outages = [unreachable, "DAEMON_UNAVAILABLE", "CLUSTER_UNREACHABLE", "TOKEN_REQUIRED"];
 
 /** Keeps one request in flight, and rests as long as it took, so that a busy journal cannot swamp the daemon. */
 class Loader<T> {

@@ -10,6 +10,9 @@ export const served = signal<Served | undefined>(undefined);
 
 export const isWorkspace = computed(() => served.value?.mode === "workspace");
 
+/** The journal is read from a cluster, and that has no terminals and no diffs. */
+export const isAfar = computed(() => Boolean(served.value?.repository.cluster));
+
 /** Nothing is done from the Inspector, or from a view of the past. */
 export const canAct = computed(() => isWorkspace.value && at.value === undefined);
 

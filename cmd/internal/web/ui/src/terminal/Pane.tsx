@@ -4,7 +4,7 @@ import type { Session, SessionReadResult } from "../api.gen";
 import { isLive, SessionBadge } from "../kit/Badge";
 import { Loaded } from "../kit/States";
 import { useQuery } from "../state/query";
-import { canAct } from "../state/repository";
+import { canAct, isAfar } from "../state/repository";
 import { at, link } from "../state/route";
 import { isDuty } from "../text/format";
 import { t, word } from "../text/language";
@@ -37,6 +37,17 @@ function PastScreen({ id }: { id: string }): VNode {
   );
 }
 
+function Contents({ session, typing }: { session: Session; typing: boolean }): VNode {
+  const id = session.id ?? "";
+  if (isAfar.value) {
+    return <p class="screen waiting">{t("Terminals and diffs are only on the coordinator's machine.")}</p>;
+  }
+  if (at.value !== undefined) {
+    return <PastScreen id={id} />;
+  }
+  return session.pid === null && isLive(session) ? <p class="screen waiting">{t("Starting…")}</p> : <Screen id={id} typing={typing} />;
+}
+
 /** What a session works on, in a few words. */
 export function purpose(session: Session): string {
   return session.subtaskId && !isDuty(session.subtaskId) ? session.subtaskId : [session.role && word(session.role), session.taskId].filter(Boolean).join(" · ");
@@ -54,7 +65,7 @@ export function Pane({ session, typing, children }: { session: Session; typing?:
         <SessionBadge session={session} />
         {children}
       </header>
-      {at.value !== undefined ? <PastScreen id={id} /> : session.pid === null && isLive(session) ? <p class="screen waiting">{t("Starting…")}</p> : <Screen id={id} typing={takesKeys} />}
+      <Contents session={session} typing={takesKeys} />
       {takesKeys && (
         <footer class="leave" tabIndex={-1}>
           {t("Keys go to the agent. F6 leaves the terminal.")}

@@ -1,5 +1,8 @@
 /** The states, roles and kinds that the API names, in Simplified Chinese. Any other is shown in English. */
 export const words: Record<string, string> = {
+  "active": "在线",
+  "draining": "排空中",
+  "gone": "已离开",
   "adapter default": "适配器默认值",
   "added": "新增",
   "agent": "智能体",

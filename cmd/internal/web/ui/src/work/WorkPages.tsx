@@ -40,6 +40,7 @@ function Summary({ work, reviews, children }: { work: Task | Subtask; reviews: V
             <Facts
               rows={[
                 [t("Agent"), work.implementer],
+                [t("Worker"), work.dispatch?.worker],
                 [t("Round"), work.round],
                 [t("Depends on"), dependencies.length > 0 && <span class="links">{dependencies}</span>],
                 [t("Time"), work.startedAt && <Elapsed from={work.startedAt} to={running ? undefined : (work.finishedAt ?? work.updatedAt)} />],

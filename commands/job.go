@@ -21,6 +21,8 @@ type job struct {
 	inCheckout bool
 	// graphBase is the base commit of a subtask's graph, or the one that a coordinator gave a task.
 	graphBase schemas.Commit
+	// countsFrom is where a coordinator's round began, which may be before graphBase.
+	countsFrom schemas.Commit
 	// dependencies is the work that a subtask starts from, in its base mode.
 	dependencies []git.Source
 	// duty is the zero value unless the work is one.
@@ -37,7 +39,7 @@ func jobFrom(s *projections.State, w *projections.Work) job {
 	g := s.Graphs[w.ID.TaskID]
 	if g == nil {
 		if hosting := s.Tasks[w.ID.TaskID].Hosting; hosting != nil {
-			j.graphBase = hosting.StartCommit
+			j.graphBase, j.countsFrom = hosting.Head, hosting.StartCommit
 		}
 		return j
 	}

@@ -29,6 +29,8 @@ type pool struct {
 	silence time.Duration
 	// fault is why there is no link.
 	fault error
+	// settled is closed once the daemon has settled what the last one left, and may hear workers.
+	settled chan struct{}
 
 	sync.Mutex
 	heard map[schemas.WorkerID]time.Time
@@ -42,14 +44,13 @@ type pool struct {
 
 func newPool() *pool {
 	return &pool{
-		heard: map[schemas.WorkerID]time.Time{}, mentioned: map[schemas.SessionID]time.Time{},
+		settled: make(chan struct{}), heard: map[schemas.WorkerID]time.Time{}, mentioned: map[schemas.SessionID]time.Time{},
 		busy: map[schemas.SessionID]bool{}, resend: map[schemas.SessionID]bool{}, orphans: map[schemas.SessionID][]string{},
 	}
 }
 
-// openPool listens for workers, where the journal is on a cluster. Those that the
-// journal knows, and that have no work and do not answer, are gone.
-func (rt *Runtime) openPool(settings schemas.ClusterSettings) {
+// connectPool reaches the workers, where the journal is on a cluster. It comes before any effect, which may need them.
+func (rt *Runtime) connectPool(settings schemas.ClusterSettings) {
 	p := rt.pool
 	if p.silence = cmp.Or(settings.WorkerSilence.Std(), workerSilenceDefault); settings.InUse {
 		// A coordinator that names no user for its workers may simply have none.
@@ -57,6 +58,12 @@ func (rt *Runtime) openPool(settings schemas.ClusterSettings) {
 			p.fault = err
 		}
 	}
+}
+
+// openPool begins to hear workers. Those that the journal knows, and that have no work and do not answer, are gone.
+func (rt *Runtime) openPool() {
+	p := rt.pool
+	close(p.settled)
 	unheard := func() []schemas.Worker {
 		return slices.DeleteFunc(view(rt, (*projections.State).WorkerViews), func(w schemas.Worker) bool {
 			return w.State == schemas.WorkerStateGone || p.silentFor(w.ID, false) < p.silence
@@ -84,12 +91,12 @@ func (rt *Runtime) listenForWorkers(settings schemas.ClusterSettings) error {
 	if err != nil {
 		return err
 	}
-	rt.pool.link = link
-	if err = link.ServeBeats(rt.watchers.Go, rt.own("daemon.worker").hear); err != nil {
+	if err := link.ServeBeats(rt.watchers.Go, rt.own("daemon.worker").hear); err != nil {
 		link.Close()
-		rt.pool.link = nil
+		return err
 	}
-	return err
+	rt.pool.link = link
+	return nil
 }
 
 // silentFor says how long a worker has not been heard. With excused, the count begins anew.
@@ -143,10 +150,11 @@ func checkBeat(beat remote.Beat) error {
 
 // hear records what is new in a beat, and says what the worker is to do.
 func (c *Call) hear(beat remote.Beat) (ack remote.Ack, err error) {
-	id := beat.Offer.Worker
+	id, arrived := beat.Offer.Worker, time.Now()
 	if err := checkBeat(beat); err != nil {
 		return ack, err
 	}
+	<-c.rt.pool.settled
 	known := view(c.rt, func(s *projections.State) projections.Worker { return s.Workers[id] })
 	if known.Instance == beat.Offer.Instance || !known.Present() {
 		c.rt.pool.silentFor(id, true)
@@ -168,7 +176,7 @@ func (c *Call) hear(beat remote.Beat) (ack remote.Ack, err error) {
 	for _, attempt := range beat.Attempts {
 		c.hearOf(id, attempt, &ack)
 	}
-	c.missAttempts(id)
+	c.missAttempts(id, arrived)
 	return ack, nil
 }
 
@@ -198,6 +206,9 @@ func (c *Call) hearOf(worker schemas.WorkerID, attempt remote.Attempt, ack *remo
 	case attempt.Outcome == nil && ours && session.Usable():
 		if status := attempt.Status; status.State != schemas.SessionStarting && slices.Contains(status.State.Values(), status.State) {
 			status.Question, status.LastWords = c.workersText(status.Question), c.workersText(status.LastWords)
+			for i := range status.Deliveries {
+				status.Deliveries[i].Reason = c.workersText(status.Deliveries[i].Reason)
+			}
 			c.observeRemote(attempt.ID, status, orphans)
 		}
 	case attempt.Outcome == nil:
@@ -233,7 +244,8 @@ func (p *pool) release(id schemas.SessionID) {
 }
 
 // missAttempts interrupts the sessions of which a worker, though it is heard, keeps saying nothing.
-func (c *Call) missAttempts(worker schemas.WorkerID) {
+// It goes by when the beat arrived, since hearing that may have waited long for the journal.
+func (c *Call) missAttempts(worker schemas.WorkerID, arrived time.Time) {
 	live := view(c.rt, func(s *projections.State) map[schemas.SessionID]schemas.WorkerID {
 		live := map[schemas.SessionID]schemas.WorkerID{}
 		for _, id := range s.LiveSessions {
@@ -241,14 +253,14 @@ func (c *Call) missAttempts(worker schemas.WorkerID) {
 		}
 		return live
 	})
-	for _, id := range c.rt.pool.unmentioned(worker, live) {
+	for _, id := range c.rt.pool.unmentioned(worker, live, arrived) {
 		_, _ = c.commit(func(s *projections.State) (decide.Events, error) {
 			return decide.Interrupt(s, id, "does not have the assignment"), nil
 		})
 	}
 }
 
-func (p *pool) unmentioned(worker schemas.WorkerID, live map[schemas.SessionID]schemas.WorkerID) (ids []schemas.SessionID) {
+func (p *pool) unmentioned(worker schemas.WorkerID, live map[schemas.SessionID]schemas.WorkerID, arrived time.Time) (ids []schemas.SessionID) {
 	p.Lock()
 	defer p.Unlock()
 	for id := range p.mentioned {
@@ -260,7 +272,7 @@ func (p *pool) unmentioned(worker schemas.WorkerID, live map[schemas.SessionID]s
 	for id, owner := range live {
 		if last, seen := p.mentioned[id]; owner == worker && !seen {
 			p.mentioned[id] = time.Now()
-		} else if owner == worker && !p.busy[id] && time.Since(last) > unmentionedMax {
+		} else if owner == worker && !p.busy[id] && arrived.Sub(last) > unmentionedMax {
 			ids = append(ids, id)
 		}
 	}

@@ -54,7 +54,7 @@ func (c *Call) offer(ctx context.Context, j job, worker schemas.WorkerID) error 
 	link, id := c.rt.pool.link, j.assignment.Session
 	insist := func(ask remote.Ask) (answer remote.Answer, err error) {
 		for err = remote.ErrSilent; errors.Is(err, remote.ErrSilent) && ctx.Err() == nil; {
-			if answer, err = link.Ask(ctx, worker, ask, askTimeout); errors.Is(err, remote.ErrSilent) {
+			if answer, err = link.Ask(ctx, c.rt.offerOf(worker), ask, askTimeout); errors.Is(err, remote.ErrSilent) {
 				time.Sleep(remote.BeatInterval / 10)
 			}
 		}
@@ -65,11 +65,15 @@ func (c *Call) offer(ctx context.Context, j job, worker schemas.WorkerID) error 
 	if err := link.MakeStore(ctx); err != nil {
 		return err
 	}
+	head, err := c.git().Ref(ctx, "refs/heads/"+j.brief.Branch)
+	if err != nil {
+		return err
+	}
 	has, err := insist(remote.Ask{Tips: true})
 	if err != nil {
 		return err
 	}
-	assignment := remote.Assignment{Agent: j.Record.Implementer, Title: j.ID.String() + ": " + j.brief.Title, Spec: specForWorker(j.brief), StartCommit: j.brief.StartCommit}
+	assignment := remote.Assignment{Agent: j.Record.Implementer, Title: j.ID.String() + ": " + j.brief.Title, Spec: specForWorker(j.brief), StartCommit: j.brief.StartCommit, Head: head}
 	err = c.rt.withBundleFile(remote.Outward(id), func(path string) (err error) {
 		if assignment.Bundled, err = c.git().Bundle(ctx, path, "refs/heads/"+j.brief.Branch, has.Tips); !assignment.Bundled {
 			return err
@@ -134,13 +138,21 @@ func (c *Call) receive(session projections.Session, outcome remote.Outcome) {
 			end.StartError = c.redactError(fromWorker(session.Record.Worker, fault))
 		}
 	}
-	if j, found := c.rt.job(work); found {
-		end.Left = c.rt.leftBehind(j)
+	now, found := c.rt.job(work)
+	// An agent that was stopped leaves its commits to the next round, as it does here, unless that has begun.
+	awaited := found && now.Record.SessionID == id && now.Phase != projections.Running && now.Phase != projections.Succeeded
+	if superseded != nil && awaited && outcome.Error != nil && outcome.Commit != "" {
+		_ = c.bringBranchTo(now, outcome.Commit) // Failing that, they are kept under a ref.
+	}
+	if found {
+		end.Left = c.rt.leftBehind(now)
 	}
 	returned.Accepted = view(c.rt, func(s *projections.State) bool { return s.Sessions[id].Reported })
 	if !returned.Accepted && outcome.Error == nil {
 		if returned.Refusal = "the attempt was superseded"; end.StartError != nil {
 			returned.Refusal = end.StartError.Message
+		} else if superseded == nil && now.Record.LastError != nil {
+			returned.Refusal = now.Record.LastError.Message
 		}
 	}
 	if !returned.Accepted && outcome.Commit != "" && outcome.Commit != end.Left.Commit && outcome.Commit != j.StartCommit {
@@ -156,7 +168,11 @@ func (c *Call) receive(session projections.Session, outcome remote.Outcome) {
 		if s.Sessions[id].Returned {
 			return nil
 		}
-		return append(decide.EndSession(s, id, end), decide.OnSession(s.Sessions[id], returned))
+		events := decide.EndSession(s, id, end)
+		if w := s.Work(work); events == nil && awaited && w != nil && w.Phase != projections.Running {
+			events = decide.Leave(w, end.Left)
+		}
+		return append(events, decide.OnSession(s.Sessions[id], returned))
 	})
 	c.rt.watchers.Go(func() { c.rt.pool.link.Discard(c.rt.serving, id) })
 }
@@ -187,17 +203,33 @@ func (c *Call) fetch(attempt schemas.SessionID, commit schemas.Commit) error {
 	})
 }
 
+// bringBranchTo moves a subtask's branch to a worker's commit, with its worktree if it has one. The caller holds the work's lock.
+func (c *Call) bringBranchTo(j job, commit schemas.Commit) error {
+	ctx, branch := c.rt.life, "refs/heads/"+j.Worktree.Branch
+	if descends, err := c.git().IsAncestor(ctx, j.StartCommit, commit); !descends {
+		return cmp.Or[error](err, badEvidence("commit %s does not descend from %s, where this round began", commit.Short(), j.StartCommit.Short()))
+	}
+	onTop, err := c.git().IsAncestor(ctx, schemas.Commit(branch), commit)
+	if err == nil && onTop && j.Worktree.State != projections.WorktreePresent {
+		return c.git().SetRef(ctx, branch, commit)
+	}
+	tree, treeErr := j.tree(c.git())
+	switch {
+	case err != nil || treeErr != nil:
+		return cmp.Or(err, treeErr)
+	case onTop || j.assignment.Sequence == 0:
+		return tree.FastForward(ctx, commit)
+	default:
+		// The agent has rewritten what an earlier attempt left.
+		return tree.StartOver(ctx, j.Worktree.Branch, commit, j.checkout, savedRefOf(j.ID, j.assignment.Sequence))
+	}
+}
+
 // takeOutcome brings an open assignment's worktree to the worker's commit, and verifies
 // the report. It returns why the assignment has failed. The caller holds the work's lock.
-func (c *Call) takeOutcome(j job, outcome remote.Outcome) error {
-	tree, err := j.tree(c.git())
-	if err == nil && outcome.Commit != "" {
-		var descends bool
-		if descends, err = c.git().IsAncestor(c.rt.life, j.StartCommit, outcome.Commit); descends {
-			err = tree.FastForward(c.rt.life, outcome.Commit)
-		} else if err == nil {
-			err = badEvidence("commit %s does not descend from %s, where this round began", outcome.Commit.Short(), j.StartCommit.Short())
-		}
+func (c *Call) takeOutcome(j job, outcome remote.Outcome) (err error) {
+	if outcome.Commit != "" {
+		err = c.bringBranchTo(j, outcome.Commit)
 	}
 	switch failed := outcome.Error; {
 	case failed != nil:

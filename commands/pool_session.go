@@ -24,11 +24,15 @@ func (rt *Runtime) workerOf(id schemas.SessionID) schemas.WorkerID {
 	})
 }
 
+func (rt *Runtime) offerOf(id schemas.WorkerID) schemas.WorkerJoined {
+	return view(rt, func(s *projections.State) schemas.WorkerJoined { return s.Workers[id].WorkerJoined })
+}
+
 // askAbout asks a session's worker, once.
 func (c *Call) askAbout(id schemas.SessionID, ask remote.Ask, limit time.Duration) (answer remote.Answer, err error) {
 	worker := c.rt.workerOf(id)
 	if ask.Attempt, err = id, remote.ErrSilent; c.rt.pool.link != nil {
-		answer, err = c.rt.pool.link.Ask(c.ctx, worker, ask, limit)
+		answer, err = c.rt.pool.link.Ask(c.ctx, c.rt.offerOf(worker), ask, limit)
 	}
 	if errors.Is(err, remote.ErrSilent) {
 		err = schemas.Errorf(schemas.CodeWorkerUnreachable, "%s is on worker %s, which does not answer", id, worker).

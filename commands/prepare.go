@@ -20,7 +20,7 @@ func (c *Call) prepareWorktree(j job) (ready prepared, err error) {
 		return c.prepareDuty(j)
 	case j.Worktree.State != projections.WorktreeCreating:
 		// It was made for a worker's commits, and now an agent here is to have it.
-		if tree, err = j.tree(c.git()); err == nil && !j.onWorker() && !j.WorkedHere && j.Record.SessionID != "" && c.rt.workerOf(j.Record.SessionID) != "" {
+		if tree, err = j.tree(c.git()); err == nil && !j.onWorker() && j.Travelled && !j.WorkedHere {
 			err = c.furnish(j.ID, tree, j.checkout)
 		}
 	case j.Worktree.OwnsBranch:
@@ -51,7 +51,7 @@ func (c *Call) prepareFirstWorktree(j job) (ready prepared, err error) {
 		return prepared{events: decide.Events{decide.On(j.ID, schemas.WorktreeAbandoned{})}}, err
 	}
 	tree, outcome, err := c.makeWorktree(j.ID, j.checkout, base, string(start))
-	ready = prepared{schemas.WorkPrepared{StartCommit: start, BaseCommit: start, Branch: j.Worktree.Branch}, decide.Events{outcome}}
+	ready = prepared{schemas.WorkPrepared{StartCommit: cmp.Or(j.countsFrom, start), BaseCommit: start, Branch: j.Worktree.Branch}, decide.Events{outcome}}
 	if err != nil || conflicting == nil {
 		return ready, err
 	}

@@ -11,6 +11,7 @@ import (
 	"context"
 	"log"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"coordinate-agents/commands/git"
@@ -76,6 +77,8 @@ type Runtime struct {
 	logs      logKeeper
 	past      past
 	pool      *pool
+	// worker is the latest to have served a coordinator from here.
+	worker atomic.Pointer[worker]
 }
 
 // memory is what the runtime knows but must not, or need not, store.
@@ -128,8 +131,9 @@ func Open(r repo.Repo, server *journal.Server, options Options) *Runtime {
 	}
 	rt.journal = j
 	rt.startNotifier()
+	rt.connectPool(server.Settings())
 	rt.settle()
-	rt.openPool(server.Settings())
+	rt.openPool()
 	return rt
 }
 

@@ -32,6 +32,8 @@ type worker struct {
 	say     func(format string, args ...any)
 	// news makes the next beat go at once.
 	news chan struct{}
+	// gone is closed once it does nothing more.
+	gone chan struct{}
 	jobs activity
 	// fetching is held from an assignment's arrival until its commits are here.
 	fetching sync.RWMutex
@@ -48,15 +50,9 @@ func workerServe(c *Call, in schemas.WorkerInput) (out schemas.WorkerResult, err
 	if err != nil {
 		return out, err
 	}
-	// A worker that was killed is noticed within a beat.
-	locked := make(chan func(), 1)
-	go func() { locked <- c.rt.locks.lock("worker") }()
-	select {
-	case unlock := <-locked:
-		defer unlock()
-	case <-time.After(5 * remote.BeatInterval):
-		go func() { (<-locked)() }()
-		return out, schemas.Errorf(schemas.CodeTaskAlreadyRunning, "a worker is running in %s already", c.root).WithHint("give that one more --slots, or run this one in another folder")
+	defer close(w.gone)
+	if err := w.succeed(); err != nil {
+		return out, err
 	}
 	in.Name = w.journal
 	if w.link, err = remote.Connect(in.Cluster); err != nil {
@@ -65,7 +61,7 @@ func workerServe(c *Call, in schemas.WorkerInput) (out schemas.WorkerResult, err
 	var stop context.CancelFunc
 	w.ctx, stop = context.WithCancel(c.ctx)
 	defer context.AfterFunc(c.client, stop)()
-	if err = w.link.ServeAsks(w.offer.Worker, w.jobs.Go, w.answer, w.poke); err == nil {
+	if err = w.link.ServeAsks(w.offer, w.jobs.Go, w.answer, w.poke); err == nil {
 		err = w.serve()
 	}
 	if c.ctx.Err() == nil {
@@ -78,11 +74,31 @@ func workerServe(c *Call, in schemas.WorkerInput) (out schemas.WorkerResult, err
 	return out, err
 }
 
+// succeed makes this the repository's one worker. It waits for one whose client has gone to wind up.
+func (w *worker) succeed() error {
+	for {
+		last := w.rt.worker.Load()
+		if last != nil {
+			select {
+			case <-last.gone:
+			case <-time.After(remote.BeatInterval):
+				if last.attended() {
+					return schemas.Errorf(schemas.CodeTaskAlreadyRunning, "a worker is running in %s already", w.root).WithHint("give that one more --slots, or run this one in another folder")
+				}
+				continue
+			}
+		}
+		if w.rt.worker.CompareAndSwap(last, w) {
+			return nil
+		}
+	}
+}
+
 func (c *Call) newWorker(in schemas.WorkerInput) (*worker, error) {
 	machine, _ := os.Hostname()
 	place := sha256.Sum256([]byte(machine + "\x00" + c.rt.repo.Common))
 	w := &worker{
-		Call: c.detached(), journal: cmp.Or(in.Name, schemas.ClusterName(filepath.Base(c.rt.repo.Home))), news: make(chan struct{}, 1),
+		Call: c.detached(), journal: cmp.Or(in.Name, schemas.ClusterName(filepath.Base(c.rt.repo.Home))), news: make(chan struct{}, 1), gone: make(chan struct{}),
 		busy: map[schemas.SessionID]bool{}, outcomes: map[schemas.SessionID]*remote.Outcome{}, viewers: map[string]*remoteViewer{},
 		offer: schemas.WorkerJoined{Worker: cmp.Or(in.Worker, schemas.WorkerID(schemas.ClusterName(machine))), Instance: hex.EncodeToString(place[:8]), Slots: cmp.Or(in.Slots, 1)},
 		say: func(format string, args ...any) {
@@ -138,7 +154,7 @@ func (w *worker) serve() error {
 			now = fmt.Sprintf("Waiting for the coordinator of %s. Agents go on.", w.journal)
 		case err != nil:
 			return err
-		case ack.Drain && w.survey() == nil:
+		case ack.Drain && attempts == nil && w.survey() == nil:
 			return nil
 		case ack.Drain:
 			now = "Draining: finishing what is in hand."
@@ -213,6 +229,8 @@ func (w *worker) begin(id schemas.SessionID, do func()) (begun bool) {
 		w.mu.Lock()
 		defer w.mu.Unlock()
 		delete(w.busy, id)
+		// Its next step may have found it busy. The pause keeps one that fails from spinning.
+		time.AfterFunc(remote.BeatInterval/20, w.poke)
 	})
 	return true
 }

@@ -28,7 +28,10 @@ const receivedRef = "refs/coordinate-agents/received"
 
 // take accepts an assignment at once, and fetches and starts it in the background.
 func (w *worker) take(id schemas.SessionID, a remote.Assignment) error {
-	if !slices.Contains(w.offer.Agents, a.Agent) || !git.IsCommitID(a.StartCommit) {
+	if !git.IsCommitID(a.StartCommit) || !git.IsCommitID(a.Head) {
+		return invalid("the assignment names no commit")
+	}
+	if !slices.Contains(w.offer.Agents, a.Agent) {
 		return schemas.Errorf(schemas.CodeInvalidAgentConfig, "the agent %.80q is not offered", a.Agent)
 	}
 	if _, known := w.rt.job(taskFor(id)); known {
@@ -45,7 +48,7 @@ func (w *worker) take(id schemas.SessionID, a remote.Assignment) error {
 				}
 				return decide.CreateTask(s, taskFor(id).TaskID, schemas.TaskCreated{
 					Title: a.Title, Spec: a.Spec, Planner: a.Agent, Implementer: a.Agent, Reviewer: a.Agent, Checkout: w.root, Isolated: true,
-					Hosting: &schemas.Hosting{Journal: w.journal, Attempt: id, StartCommit: a.StartCommit},
+					Hosting: &schemas.Hosting{Journal: w.journal, Attempt: id, StartCommit: a.StartCommit, Head: a.Head},
 				})
 			})
 		}
@@ -70,13 +73,13 @@ func (w *worker) unpack(id schemas.SessionID, a remote.Assignment) error {
 			err = w.git().Unbundle(w.ctx, path)
 		}
 		if err == nil {
-			err = w.git().CheckWhole(w.ctx, a.StartCommit)
+			err = w.git().CheckWhole(w.ctx, a.Head)
 		}
 		if err != nil {
 			return err
 		}
 		defer w.rt.locks.lock(receivedRef)()
-		return w.git().SetRef(w.ctx, receivedRef, a.StartCommit)
+		return w.git().SetRef(w.ctx, receivedRef, a.Head)
 	})
 }
 
@@ -120,7 +123,10 @@ func (w *worker) tend(id schemas.SessionID) sessions.Status {
 	if session.Record.State == schemas.SessionStarting {
 		return sessions.Status{State: schemas.SessionStarting}
 	}
-	status, _ := w.rt.host(session.Record.ID).Status(ctx)
+	status, err := w.rt.host(session.Record.ID).Status(ctx)
+	if err != nil {
+		return sessions.Status{State: schemas.SessionStarting} // which changes nothing of what the coordinator knows
+	}
 	// An agent that has reported is owed no reminder, and the attempt lives until its outcome is told.
 	if status.LastOutput = ""; j.assignment.Sequence == 0 || !status.State.Live() {
 		status.State, status.TurnEnded, status.NeedsInput, status.Question = schemas.SessionRunning, false, false, ""
@@ -143,11 +149,14 @@ func (w *worker) pack(id schemas.SessionID) {
 	switch n := len(j.Record.Evidence); j.Phase {
 	case projections.Succeeded:
 		outcome.Commit, outcome.Summary = j.Record.ImplementationCommit, j.Record.Evidence[n-1].Details
-		outcome.NoChanges = outcome.Commit == j.graphBase && j.Record.Evidence[n-1].NoChanges
+		outcome.NoChanges = j.Record.Evidence[n-1].NoChanges
 	case projections.Failed:
 		outcome.Error = j.Record.LastError
 	default:
 		outcome.Error = schemas.Errorf(schemas.CodeAgentNoReport, "its task was stopped: %s", j.StopReason)
+	}
+	if outcome.Error != nil && outcome.Commit == j.graphBase {
+		outcome.Commit = ""
 	}
 	err := w.rt.withBundleFile(remote.Homeward(id), func(path string) error {
 		if outcome.Commit == "" || outcome.Commit == j.graphBase {

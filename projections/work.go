@@ -48,6 +48,8 @@ type Work struct {
 	Fresh bool `json:",omitzero"`
 	// WorkedHere is true once an agent of this machine has had it. It then stays, with what that left uncommitted.
 	WorkedHere bool `json:",omitzero"`
+	// Travelled is true once it has been placed on a worker.
+	Travelled bool `json:",omitzero"`
 	// Merge is to be merged into the branch before the next round.
 	Merge schemas.Commit `json:",omitzero"`
 	// Inherited are the checks that the integration in its branch had failed. Another
@@ -221,7 +223,7 @@ func (s *State) assign(w *Work, e schemas.Event, d schemas.WorkDispatched) {
 		CommandSource: d.Agent.CommandSource, DispatchedAt: e.Timestamp, SessionID: e.SessionID, ReusedSession: d.Reused, TimeLimit: d.TimeLimit, Worker: d.Worker,
 	}
 	if d.Worker != "" {
-		s.Remote = append(s.Remote, w.ID)
+		s.Remote, w.Travelled = append(s.Remote, w.ID), true
 	}
 	if session := s.Sessions[e.SessionID]; session != nil {
 		session.Record.TaskID, session.Record.SubtaskID, session.Record.Role = e.TaskID, e.SubtaskID, e.Role

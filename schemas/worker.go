@@ -82,6 +82,8 @@ type Hosting struct {
 	Journal     string    `json:"journal"`
 	Attempt     SessionID `json:"attempt"`
 	StartCommit Commit    `json:"startCommit"`
+	// Head is where the branch begins. What it has beyond StartCommit counts as this round's.
+	Head Commit `json:"head"`
 }
 
 // HostingEnded records, in a worker's own journal, that the coordinator has all that came of a task.

@@ -8,6 +8,7 @@ import (
 	"os"
 	"time"
 
+	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
 	"coordinate-agents/journal"
@@ -18,9 +19,11 @@ const (
 	// bundleLife clears what a crash has left in the store. Both sides can send theirs again.
 	bundleLife = 24 * time.Hour
 	// A transfer is begun anew when it has not moved for stallLimit, as while the store chooses a
-	// leader, and is given up after that many fresh starts.
+	// leader. Each fresh start waits longer, for a slow network's sake, until there have been that many.
 	stallLimit       = 3 * time.Second
 	transferAttempts = 12
+	// unstoredBytesMax is how far an upload may run ahead of the servers' disks.
+	unstoredBytesMax = 1 << 20
 )
 
 // Outward names the bundle that takes an attempt's first commit to its worker.
@@ -29,7 +32,7 @@ func Outward(attempt schemas.SessionID) string { return string(attempt) + ".out"
 // Homeward names the bundle that brings an attempt's commits back.
 func Homeward(attempt schemas.SessionID) string { return string(attempt) + ".home" }
 
-// ErrMissing is a bundle that the store does not have.
+// ErrMissing is a bundle that the store does not have whole.
 var ErrMissing = errors.New("the bundle is not in the store")
 
 // moving is a file that tells when it is read or written.
@@ -40,6 +43,31 @@ type moving struct {
 
 func (m moving) Read(p []byte) (int, error)  { m.moved(); return m.file.Read(p) }
 func (m moving) Write(p []byte) (int, error) { m.moved(); return m.file.Write(p) }
+
+// paced is an upload that keeps waiting until what it has sent is stored. The library would
+// send it all at once, which overflows a server's queue, and then wait with no sign of progress.
+type paced struct {
+	io.Reader
+	stored func() error
+	ahead  int
+}
+
+func (p *paced) Read(chunk []byte) (n int, err error) {
+	if p.ahead >= unstoredBytesMax {
+		if p.ahead, err = 0, p.stored(); err != nil {
+			return 0, err
+		}
+	}
+	n, err = p.Reader.Read(chunk)
+	p.ahead += n
+	return n, err
+}
+
+// awaitStored puts an empty message, in place of the last such, behind all that this side has sent to the store.
+func (l *Link) awaitStored(ctx context.Context) error {
+	_, err := l.js.PublishMsg(ctx, &nats.Msg{Subject: "$O." + l.bucket() + ".C.mark", Header: nats.Header{jetstream.MsgRollup: {jetstream.MsgRollupSubject}}})
+	return err
+}
 
 func (l *Link) bucket() string { return "BUNDLES_" + l.name }
 
@@ -62,7 +90,7 @@ func (l *Link) MakeStore(parent context.Context) (err error) {
 }
 
 func (l *Link) transfer(parent context.Context, path string, flags int, move func(context.Context, jetstream.ObjectStore, moving) error) (err error) {
-	try := func() error {
+	try := func(patience time.Duration) error {
 		file, err := os.OpenFile(path, flags, 0o600)
 		if err != nil {
 			return err
@@ -71,17 +99,17 @@ func (l *Link) transfer(parent context.Context, path string, flags int, move fun
 		// The library bounds a context with no deadline by five seconds.
 		ctx, cancel := context.WithTimeout(parent, bundleLife)
 		defer cancel()
-		watchdog := time.AfterFunc(stallLimit, cancel)
+		watchdog := time.AfterFunc(patience, cancel)
 		defer watchdog.Stop()
 		store, err := l.js.ObjectStore(ctx, l.bucket())
 		if err != nil {
 			return err
 		}
-		return move(ctx, store, moving{file, func() { watchdog.Reset(stallLimit) }})
+		return move(ctx, store, moving{file, func() { watchdog.Reset(patience) }})
 	}
 	for attempt := 1; attempt <= transferAttempts && parent.Err() == nil; attempt++ {
 		// A replica that lags may not have it yet.
-		if err = try(); err == nil || errors.Is(err, ErrMissing) && attempt > 3 {
+		if err = try(time.Duration(attempt) * stallLimit); err == nil || errors.Is(err, ErrMissing) && attempt > 3 {
 			return err
 		}
 		time.Sleep(time.Duration(attempt*attempt) * 25 * time.Millisecond)
@@ -92,7 +120,7 @@ func (l *Link) transfer(parent context.Context, path string, flags int, move fun
 // Upload puts a file in the store, in place of any of that name.
 func (l *Link) Upload(ctx context.Context, name, path string) error {
 	return l.transfer(ctx, path, os.O_RDONLY, func(ctx context.Context, store jetstream.ObjectStore, file moving) error {
-		_, err := store.Put(ctx, jetstream.ObjectMeta{Name: name}, file)
+		_, err := store.Put(ctx, jetstream.ObjectMeta{Name: name}, &paced{Reader: file, stored: func() error { return l.awaitStored(ctx) }})
 		return err
 	})
 }
@@ -108,7 +136,9 @@ func (l *Link) Download(ctx context.Context, name, path string) error {
 			return err
 		}
 		defer context.AfterFunc(ctx, func() { _ = object.Close() })()
-		_, err = io.Copy(file, object)
+		if _, err = io.Copy(file, object); errors.Is(err, jetstream.ErrDigestMismatch) {
+			err = ErrMissing
+		}
 		return errors.Join(err, object.Close())
 	})
 }

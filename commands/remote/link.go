@@ -103,12 +103,17 @@ func (l *Link) ServeBeats(spawn func(func()), hear func(Beat) (Ack, error)) erro
 	return l.conn.Publish(l.subject("workers"), nil)
 }
 
+// inbox has the instance in it, so that a worker which is yet to be refused a name hears nothing meant for its holder.
+func inbox(worker schemas.WorkerJoined) string {
+	return "worker." + string(worker.Worker) + "_" + worker.Instance
+}
+
 // ServeAsks makes this side a worker. called runs when a coordinator has started.
-func (l *Link) ServeAsks(worker schemas.WorkerID, spawn func(func()), answer func(Ask) (Answer, error), called func()) error {
+func (l *Link) ServeAsks(worker schemas.WorkerJoined, spawn func(func()), answer func(Ask) (Answer, error), called func()) error {
 	if _, err := l.conn.Subscribe(l.subject("workers"), func(*nats.Msg) { called() }); err != nil {
 		return err
 	}
-	return serve(l, "worker."+string(worker), spawn, answer)
+	return serve(l, inbox(worker), spawn, answer)
 }
 
 // Tell sends a worker's beat.
@@ -117,7 +122,7 @@ func (l *Link) Tell(ctx context.Context, beat Beat) (Ack, error) {
 	return request[Ack](ctx, l, "coordinator", beat, 2*BeatInterval)
 }
 
-// Ask sends a coordinator's request once. The worker's name must be valid.
-func (l *Link) Ask(ctx context.Context, worker schemas.WorkerID, ask Ask, limit time.Duration) (Answer, error) {
-	return request[Answer](ctx, l, "worker."+string(worker), ask, limit)
+// Ask sends a coordinator's request once. The worker's name and instance must be valid.
+func (l *Link) Ask(ctx context.Context, worker schemas.WorkerJoined, ask Ask, limit time.Duration) (Answer, error) {
+	return request[Answer](ctx, l, inbox(worker), ask, limit)
 }

@@ -77,6 +77,8 @@ type Assignment struct {
 	Title       string          `json:"title"`
 	Spec        string          `json:"spec"`
 	StartCommit schemas.Commit  `json:"startCommit"`
+	// Head is where the agent begins: StartCommit, or what an earlier attempt left on top of that.
+	Head schemas.Commit `json:"head"`
 	// Bundled is false where the worker has that commit already.
 	Bundled bool `json:"bundled"`
 }

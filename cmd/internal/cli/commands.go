@@ -60,7 +60,9 @@ func meant(word string) string {
 		}
 	}
 	// Tasks and graphs are what people most often mean.
-	ofWork := func(words string) bool { return strings.HasPrefix(words, `"task `) || strings.HasPrefix(words, `"graph `) }
+	ofWork := func(words string) bool {
+		return strings.HasPrefix(words, `"task `) || strings.HasPrefix(words, `"graph `)
+	}
 	if slices.ContainsFunc(whole, ofWork) {
 		whole = slices.DeleteFunc(whole, func(words string) bool { return !ofWork(words) })
 	}

@@ -49,15 +49,13 @@ func clone(r *apptest.Repo, name string) *apptest.Repo {
 }
 
 // build runs a tool with this process's own environment, and so with its Go caches.
-func build(r *apptest.Repo, tool string, args ...string) string {
+func build(r *apptest.Repo, tool string, args ...string) {
 	r.T.Helper()
 	cmd := exec.CommandContext(r.T.Context(), tool, args...)
 	cmd.Dir, cmd.Env = r.Root, append(os.Environ(), "MAKEFLAGS=", "DESTDIR=")
-	out, err := cmd.CombinedOutput()
-	if err != nil {
+	if out, err := cmd.CombinedOutput(); err != nil {
 		r.T.Fatalf("%s %s: %v\n%s", tool, strings.Join(args, " "), err, out)
 	}
-	return string(out)
 }
 
 // user is someone who is not root, with ~/.local/bin on their PATH.

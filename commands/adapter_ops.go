@@ -10,6 +10,7 @@ import (
 	"coordinate-agents/adapters"
 	"coordinate-agents/adapters/conformance"
 	"coordinate-agents/adapters/external"
+	"coordinate-agents/platform"
 	"coordinate-agents/schemas"
 )
 
@@ -77,10 +78,10 @@ func adapterRemove(c *Call, in schemas.AdapterRef) (out schemas.AdapterRemoveRes
 		return out, err
 	}
 	err = c.editUserFile(func(user *schemas.UserConfig) (schemas.Payload, error) {
-		path := withoutLinks(c.fromRoot(string(in.Adapter)))
+		path := platform.RealPath(c.fromRoot(string(in.Adapter)))
 		i := slices.IndexFunc(user.Adapters, func(r schemas.AdapterRegistration) bool { return r.ID == string(in.Adapter) })
 		if i < 0 {
-			i = slices.IndexFunc(user.Adapters, func(r schemas.AdapterRegistration) bool { return withoutLinks(r.Path) == path })
+			i = slices.IndexFunc(user.Adapters, func(r schemas.AdapterRegistration) bool { return platform.RealPath(r.Path) == path })
 		}
 		if i < 0 {
 			return nil, notRegistered(in.Adapter)
@@ -124,15 +125,6 @@ func (c *Call) fromRoot(path string) string {
 		return path
 	}
 	return filepath.Join(c.root, path)
-}
-
-// withoutLinks resolves as much of an absolute path as exists.
-func withoutLinks(path string) string {
-	exact, err := filepath.EvalSymlinks(path)
-	if dir := filepath.Dir(path); err != nil && dir != path {
-		return filepath.Join(withoutLinks(dir), filepath.Base(path))
-	}
-	return exact
 }
 
 func adapterConformance(c *Call, in schemas.AdapterConformanceInput) (out schemas.AdapterConformanceResult, err error) {

@@ -12,6 +12,7 @@ import (
 	"coordinate-agents/commands/decide"
 	"coordinate-agents/commands/git"
 	"coordinate-agents/commands/repo"
+	"coordinate-agents/platform"
 	"coordinate-agents/projections"
 	"coordinate-agents/schemas"
 )
@@ -59,15 +60,7 @@ func (c *Call) worktreesRoot(config schemas.ProjectConfig) string {
 	if !filepath.IsAbs(dir) {
 		dir = filepath.Join(c.rt.repo.Home, dir)
 	}
-	return realPath(dir)
-}
-
-// realPath resolves the links in as much of path as exists.
-func realPath(path string) string {
-	if resolved, err := filepath.EvalSymlinks(path); err == nil || path == filepath.Dir(path) {
-		return cmp.Or(resolved, path)
-	}
-	return filepath.Join(realPath(filepath.Dir(path)), filepath.Base(path))
+	return platform.RealPath(dir)
 }
 
 // makeWorktree carries out a WorktreeRequested, and returns its outcome for the

@@ -13,6 +13,7 @@ import (
 
 	"coordinate-agents/adapters"
 	"coordinate-agents/adapters/external"
+	"coordinate-agents/platform"
 	"coordinate-agents/schemas"
 )
 
@@ -113,7 +114,7 @@ func outcome(name string, err error) schemas.ConformanceCase {
 
 func (t trial) detection(ctx context.Context) error {
 	resolved, err := t.present.detect(ctx)
-	if err == nil && !sameFile(resolved, t.standIn) {
+	if err == nil && !platform.SameFile(resolved, t.standIn) {
 		return fmt.Errorf("it detects %q, which is not the configured command", resolved)
 	}
 	return err
@@ -147,7 +148,7 @@ func (t trial) launch(ctx context.Context, request adapters.LaunchRequest) error
 	switch {
 	case err != nil:
 		return err
-	case !sameFile(seen.dir, t.work):
+	case !platform.SameFile(seen.dir, t.work):
 		return fmt.Errorf("the agent started in %q, not in the working directory", seen.dir)
 	default:
 		return promptFault(request, launch, seen)

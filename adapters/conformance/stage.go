@@ -15,6 +15,8 @@ import (
 	"syscall"
 	"time"
 
+	"coordinate-agents/platform"
+
 	"github.com/creack/pty"
 	"github.com/google/uuid"
 
@@ -112,10 +114,10 @@ func (s *stage) spawn(ctx context.Context, launch adapters.Launch, env []string)
 // standInArgs gives the arguments that the stand-in should get. It refuses a plan
 // that would start anything else, which might be a real agent.
 func (s *stage) standInArgs(launch adapters.Launch) ([]string, error) {
-	if sameFile(launch.Command, s.standIn) {
+	if platform.SameFile(launch.Command, s.standIn) {
 		return launch.Args, nil
 	}
-	at := slices.IndexFunc(launch.Args, func(arg string) bool { return sameFile(arg, s.standIn) })
+	at := slices.IndexFunc(launch.Args, func(arg string) bool { return platform.SameFile(arg, s.standIn) })
 	if at < 0 || !slices.Contains([]string{"sh", "bash", "dash", "env", "node", "nodejs"}, filepath.Base(launch.Command)) {
 		return nil, fmt.Errorf("the plan starts %q, which is not the configured command, nor sh, env or Node running it", launch.Command)
 	}
@@ -160,10 +162,4 @@ func (s *stage) sighting() (sighting, error) {
 		}
 	}
 	return seen, nil
-}
-
-func sameFile(a, b string) bool {
-	infoA, errA := os.Stat(a)
-	infoB, errB := os.Stat(b)
-	return errA == nil && errB == nil && os.SameFile(infoA, infoB)
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"coordinate-agents/commands/repo"
+	"coordinate-agents/platform"
 	"coordinate-agents/schemas"
 )
 
@@ -71,7 +72,7 @@ func (c *Client) checkNotDetachedFrom(branch string) error {
 // checkIdle refuses a tree, with branch checked out, that has an operation under way.
 func (t Tree) checkIdle(ctx context.Context, branch string) error {
 	gitDir, ok := repo.GitDir(t.Dir)
-	if _, linked := t.linkedGitDir(t.Dir); !linked && (!ok || !sameFile(gitDir, t.repo.Common)) {
+	if _, linked := t.linkedGitDir(t.Dir); !linked && (!ok || !platform.SameFile(gitDir, t.repo.Common)) {
 		// It may only have been moved, or be on a disk that is not mounted.
 		return schemas.Errorf(schemas.CodeWorktreeConflict, "the branch %s is checked out in %s, and no working tree is there", branch, t.Dir).
 			WithHint("run \"git worktree prune\" if it was deleted, or \"git worktree repair\" where it is now, then run the command again")

@@ -12,6 +12,7 @@ import (
 	"syscall"
 
 	"coordinate-agents/commands/repo"
+	"coordinate-agents/platform"
 )
 
 // reserved reports whether a file of that name is never copied.
@@ -22,7 +23,7 @@ func (c *Client) reserved(name string) bool {
 // isWorktree reports whether dir is the top of one of this repository's working trees.
 func (c *Client) isWorktree(dir string) bool {
 	gitDir, ok := repo.GitDir(dir)
-	return ok && (sameFile(gitDir, c.repo.Common) || sameFile(filepath.Dir(gitDir), filepath.Join(c.repo.Common, "worktrees")))
+	return ok && (platform.SameFile(gitDir, c.repo.Common) || platform.SameFile(filepath.Dir(gitDir), filepath.Join(c.repo.Common, "worktrees")))
 }
 
 // inside reports whether path is dir or lies below it, going by their names.
@@ -53,7 +54,7 @@ func (t Tree) copyIn(ctx context.Context, checkout string, paths []string) error
 		return err
 	}
 	defer worktree.Close()
-	c := copier{Client: t.Client, from: from, to: t.Dir, worktree: worktree, followed: []string{from, realPath(t.Dir)}}
+	c := copier{Client: t.Client, from: from, to: t.Dir, worktree: worktree, followed: []string{from, platform.RealPath(t.Dir)}}
 	for _, path := range paths {
 		if ok, err := c.makeFolders(path); err != nil {
 			return err
@@ -151,7 +152,7 @@ func (c copier) copyLink(ctx context.Context, path string) error {
 			return err
 		}
 	}
-	c.followed = append(slices.Clone(c.followed), realPath(filepath.Dir(from)))
+	c.followed = append(slices.Clone(c.followed), platform.RealPath(filepath.Dir(from)))
 	if dangles || inside(c.repo.Common, end) || inside(c.repo.BusDir(), end) ||
 		slices.ContainsFunc(c.followed, func(folder string) bool { return inside(end, folder) }) {
 		return nil
@@ -188,17 +189,6 @@ func keepFacts(path string, info fs.FileInfo) error {
 func isFolder(path string) bool {
 	info, err := os.Lstat(path)
 	return err == nil && info.IsDir()
-}
-
-// realPath resolves the links in as much of path as exists.
-func realPath(path string) string {
-	if resolved, err := filepath.EvalSymlinks(path); err == nil {
-		return resolved
-	}
-	if parent := filepath.Dir(path); parent != path {
-		return filepath.Join(realPath(parent), filepath.Base(path))
-	}
-	return path
 }
 
 func unlessGone(err error) error {

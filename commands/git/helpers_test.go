@@ -14,6 +14,7 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"coordinate-agents/commands/repo"
+	"coordinate-agents/platform"
 	"coordinate-agents/schemas"
 )
 
@@ -29,7 +30,7 @@ type fixture struct {
 func newFixture(t *testing.T, script string) *fixture {
 	t.Helper()
 	t.Parallel()
-	top := realPath(t.TempDir())
+	top := platform.RealPath(t.TempDir())
 	t.Cleanup(func() { _ = removeTree(top) })
 	f := &fixture{T: t, top: top, dir: filepath.Join(top, "home"), vars: []string{"PATH=" + os.Getenv("PATH"), "HOME=" + top, "GIT_CONFIG_NOSYSTEM=1"}}
 	f.in(top, `printf '[user]\nname=U\nemail=u@example.com\n[protocol "file"]\nallow=always\n[init]\ndefaultBranch=main\n' >.gitconfig

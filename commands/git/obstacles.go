@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"coordinate-agents/commands/repo"
+	"coordinate-agents/platform"
 	"coordinate-agents/schemas"
 )
 
@@ -81,7 +82,7 @@ func (m move) obstacles(status Status) []string {
 // case, a file that the move removes under another spelling.
 func (m move) isRemovedInOtherCase(path string, removed pathSet) bool {
 	return removed[strings.ToLower(path)] && slices.ContainsFunc(m.changes, func(c change) bool {
-		return c.newMode == modeAbsent && strings.EqualFold(c.path, path) && sameFile(filepath.Join(m.Dir, c.path), filepath.Join(m.Dir, path))
+		return c.newMode == modeAbsent && strings.EqualFold(c.path, path) && platform.SameFile(filepath.Join(m.Dir, c.path), filepath.Join(m.Dir, path))
 	})
 }
 

@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"coordinate-agents/platform"
 	"coordinate-agents/schemas"
 )
 
@@ -112,7 +113,7 @@ func (t Tree) StartOver(ctx context.Context, branch string, commit schemas.Commi
 func (t Tree) checkOnlyHere(ctx context.Context, branch string) error {
 	holders, err := t.holders(ctx, branch)
 	for _, dir := range holders {
-		if !sameFile(dir, t.Dir) {
+		if !platform.SameFile(dir, t.Dir) {
 			return schemas.Errorf(schemas.CodeWorktreeConflict, "the branch %s is checked out in %s", branch, dir).
 				WithHint("switch to another branch there, then run the command again")
 		}

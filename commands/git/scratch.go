@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"coordinate-agents/commands/repo"
+	"coordinate-agents/platform"
 	"coordinate-agents/schemas"
 )
 
@@ -21,7 +22,7 @@ const (
 // AddScratch makes a throw-away worktree at path, detached at commit and filled
 // as CheckOut does. After a failure, RemoveScratch clears what is left.
 func (c *Client) AddScratch(ctx context.Context, path string, commit schemas.Commit, checkout string) (Tree, error) {
-	if err := c.forget(realPath(path)); err != nil {
+	if err := c.forget(platform.RealPath(path)); err != nil {
 		return Tree{}, err
 	}
 	t, err := c.register(ctx, path, []string{"worktree", "add", "--quiet", "--no-checkout", "--detach", path, string(commit)})
@@ -42,7 +43,7 @@ func (c *Client) RemoveScratch(path string) error {
 	if err != nil {
 		return err
 	}
-	path = filepath.Join(realPath(filepath.Dir(path)), filepath.Base(path))
+	path = filepath.Join(platform.RealPath(filepath.Dir(path)), filepath.Base(path))
 	if c.isUsers(path) {
 		return schemas.Errorf(schemas.CodeWorktreeConflict, "%s is not a scratch worktree, so it is left alone", path).
 			WithHint("move that folder away, then run the command again")

@@ -24,7 +24,7 @@ func (c *Client) Worktree(path string) (Tree, error) {
 		ok = err == nil
 	}
 	if named, _ := repo.GitDir(path); !ok && !Missing(filepath.Join(named, repo.OwnerMark)) && named != "" &&
-		!sameFile(filepath.Dir(named), filepath.Join(c.repo.Common, "worktrees")) {
+		!platform.SameFile(filepath.Dir(named), filepath.Join(c.repo.Common, "worktrees")) {
 		// Repairing it from here would take it away from the repository that is using it.
 		return Tree{}, schemas.Errorf(schemas.CodeWorktreeConflict, "%s belongs to %s, of which this repository is a copy, so it is left alone", path, filepath.Dir(filepath.Dir(named))).
 			WithHint("go on with this work in that repository")
@@ -61,17 +61,11 @@ func (c *Client) linkedGitDir(path string) (string, bool) {
 		return "", false
 	}
 	gitDir, ok := repo.GitDir(path)
-	if !ok || !sameFile(filepath.Dir(gitDir), filepath.Join(c.repo.Common, "worktrees")) {
+	if !ok || !platform.SameFile(filepath.Dir(gitDir), filepath.Join(c.repo.Common, "worktrees")) {
 		return "", false
 	}
 	back, ok := repo.ReadLink(filepath.Join(gitDir, "gitdir"), "", gitDir)
-	return gitDir, ok && sameFile(filepath.Dir(back), path)
-}
-
-func sameFile(a, b string) bool {
-	infoA, errA := os.Stat(a)
-	infoB, errB := os.Stat(b)
-	return errA == nil && errB == nil && os.SameFile(infoA, infoB)
+	return gitDir, ok && platform.SameFile(filepath.Dir(back), path)
 }
 
 // Missing reports whether nothing at all is at path.

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"coordinate-agents/commands"
+	"coordinate-agents/platform"
 	"coordinate-agents/schemas"
 )
 
@@ -55,19 +56,13 @@ func (g registration) state() state {
 		return current
 	case fingerprint(value) == g.receipt.Entry:
 		return stale
-	case slices.Equal(has.Args, g.want.Args) && (has.Command == programName || sameFile(has.Command, g.want.Command)):
+	case slices.Equal(has.Args, g.want.Args) && (has.Command == programName || platform.SameFile(has.Command, g.want.Command)):
 		return adapted
 	case g.receipt.Entry != "":
 		return edited
 	default:
 		return foreign
 	}
-}
-
-func sameFile(one, other string) bool {
-	first, _ := os.Stat(one)
-	second, _ := os.Stat(other)
-	return os.SameFile(first, second)
 }
 
 func (g registration) prepare(place bool) (change, error) {

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"coordinate-agents/cmd/internal/wire"
+	"coordinate-agents/platform"
 	"coordinate-agents/schemas"
 )
 
@@ -76,7 +77,7 @@ func lock(ctx context.Context, home string) (unlock func(), err error) {
 // program is this program's path. The one on PATH is preferred, as a link there outlives an upgrade.
 func (s surroundings) program() string {
 	self, _ := wire.Executable()
-	if onPath, err := s.locate(programName); err == nil && sameFile(onPath, self) {
+	if onPath, err := s.locate(programName); err == nil && platform.SameFile(onPath, self) {
 		return onPath
 	}
 	return self

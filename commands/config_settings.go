@@ -1,0 +1,117 @@
+package commands
+
+import (
+	"cmp"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"coordinate-agents/commands/git"
+	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/document"
+)
+
+// projectSetting is a key of the project's file that "config" can get and set.
+type projectSetting struct {
+	key string
+	get func(schemas.ProjectConfig) any
+	set func(*schemas.ProjectConfig, string) error
+}
+
+func projectSettings() []projectSetting {
+	return []projectSetting{
+		{"worktrees.dir", func(p schemas.ProjectConfig) any { return schemas.Optional(p.Worktrees.Dir) },
+			func(p *schemas.ProjectConfig, v string) error {
+				if p.Worktrees.Dir = v; slices.Contains(strings.Split(filepath.ToSlash(v), "/"), ".git") {
+					return invalid("worktrees cannot lie inside Git's own directory").WithHint("name a folder such as ../worktrees")
+				}
+				return nil
+			}},
+		{"worktrees.setup", func(p schemas.ProjectConfig) any { return p.Worktrees.Setup },
+			func(p *schemas.ProjectConfig, v string) error {
+				if p.Worktrees.Setup = nil; v != "" && schemas.Unmarshal([]byte(v), &p.Worktrees.Setup) != nil {
+					return invalid("worktrees.setup must be a JSON array of strings, since no shell reads it").WithHint(`for example: '["npm", "ci"]'; '[]' removes it`)
+				}
+				if len(p.Worktrees.Setup) == 0 {
+					p.Worktrees.Setup = nil
+				}
+				return nil
+			}},
+		{"worktrees.setupTimeLimit", func(p schemas.ProjectConfig) any { return cmp.Or(p.Worktrees.SetupTimeLimit, checkTimeDefault) },
+			func(p *schemas.ProjectConfig, v string) error {
+				p.Worktrees.SetupTimeLimit = schemas.TimeLimit(v)
+				return checkTimeLimit(p.Worktrees.SetupTimeLimit)
+			}},
+		{"git.hooks", func(p schemas.ProjectConfig) any { return p.Git.Hooks },
+			func(p *schemas.ProjectConfig, v string) (err error) {
+				if p.Git.Hooks, err = strconv.ParseBool(v); err != nil {
+					return invalid("git.hooks must be true or false, not %s", document.Quote(v))
+				}
+				return nil
+			}},
+		{"git.commitTimeoutSeconds", func(p schemas.ProjectConfig) any { return int(git.CommitTimeout(p.Git).Seconds()) },
+			func(p *schemas.ProjectConfig, v string) (err error) {
+				p.Git.CommitTimeoutSeconds, err = parseCount("git.commitTimeoutSeconds", v)
+				return err
+			}},
+		{"sessions.keep", func(p schemas.ProjectConfig) any { return sessionsKept(p) },
+			func(p *schemas.ProjectConfig, v string) error {
+				keep, err := parseCount("sessions.keep", v)
+				p.Sessions.Keep = &keep
+				return err
+			}},
+		{"logs.megabytes", func(p schemas.ProjectConfig) any { return logsMegabytes(p) },
+			func(p *schemas.ProjectConfig, v string) (err error) {
+				p.Logs.Megabytes, err = parseCount("logs.megabytes", v)
+				return err
+			}},
+		{"tasks.timeLimit", func(p schemas.ProjectConfig) any { return schemas.Optional(p.Tasks.TimeLimit) },
+			func(p *schemas.ProjectConfig, v string) error {
+				p.Tasks.TimeLimit = schemas.TimeLimit(v)
+				return checkTimeLimit(p.Tasks.TimeLimit)
+			}},
+		{"tasks.checkConcurrency", func(p schemas.ProjectConfig) any { return checksAtOnce(p) },
+			func(p *schemas.ProjectConfig, v string) (err error) {
+				p.Tasks.CheckConcurrency, err = parseCount("tasks.checkConcurrency", v)
+				return err
+			}},
+	}
+}
+
+// setNotify takes a command as a JSON array, or as one executable that is given the message.
+func (c *Call) setNotify(key, value string) error {
+	var command []string
+	bell, notBool := strconv.ParseBool(value)
+	switch {
+	case key == keyNotifyBell && notBool != nil:
+		return invalid("%s must be true or false, not %s", key, document.Quote(value))
+	case key == keyNotifyBell || value == "":
+	case !strings.HasPrefix(strings.TrimSpace(value), "["):
+		command = []string{value, "{message}"}
+	case schemas.Unmarshal([]byte(value), &command) != nil:
+		return invalid("%s must be a JSON array of strings", key).WithHint(notifyExample)
+	}
+	if len(command) > 0 {
+		if _, err := c.locateNotify(command[0]); err != nil {
+			return schemas.AsError(err).WithHint("no shell reads the command, so give its words as a JSON array; " + notifyExample)
+		}
+	}
+	return c.editUserFile(func(config *schemas.UserConfig) (schemas.Payload, error) {
+		if key == keyNotifyBell {
+			config.Notify.Bell = &bell
+			return settingChanged(key, bell)
+		}
+		config.Notify.Command = command
+		// Its arguments often hold a secret of no known shape, such as a web hook's address.
+		return settingChanged(key, command[:min(len(command), 1)])
+	})
+}
+
+func parseCount(key, value string) (int, error) {
+	n, err := strconv.Atoi(value)
+	if err != nil || n < 0 {
+		return 0, invalid("%s must be a whole number, not %s", key, document.Quote(value))
+	}
+	return n, nil
+}

@@ -1,0 +1,234 @@
+package commands
+
+import (
+	"cmp"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"coordinate-agents/adapters"
+	"coordinate-agents/adapters/external"
+	"coordinate-agents/commands/checks"
+	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/document"
+)
+
+// setupConfigure stores the command for the user, and the agent's name and role
+// in the project. Nothing is stored unless the executable is there.
+func setupConfigure(c *Call, in schemas.SetupConfigureInput) (out schemas.SetupConfigureResult, err error) {
+	in, keepsCommand, err := c.withCommand(in)
+	if err != nil {
+		return out, err
+	}
+	wanted, err := c.wantedAgent(in)
+	if err == nil {
+		err = c.checkWanted(wanted)
+	}
+	if err != nil {
+		return out, err
+	}
+	err = c.editUser(wanted.ID, func(a *schemas.AgentCommand) {
+		if !keepsCommand {
+			a.Command = wanted.Command
+		}
+		if in.Args != nil {
+			a.Args = in.Args
+		}
+	})
+	if err != nil {
+		return out, err
+	}
+	config, err := c.editProject(func(p *schemas.ProjectConfig) error {
+		register(p, wanted, !keepsCommand, in.Args != nil)
+		for _, holder := range slices.Concat(rolesIn(&p.Workflow, in.Role), rolesIn(&out.Workflow, in.Role)) {
+			*holder = wanted.ID
+		}
+		return nil
+	})
+	if err != nil {
+		return out, err
+	}
+	user, err := c.readUser()
+	if err != nil {
+		return out, err
+	}
+	agent, err := adapters.Resolve(config, user, wanted.ID)
+	if err != nil {
+		return out, err
+	}
+	detection := c.detect(user, agent, false)
+	agent.Args = c.redactArgs(agent.Args)
+	out.Agent, out.UserConfigPath, out.Adapters = schemas.CheckedAgent{Agent: agent, Detection: detection}, c.userConfigPath(), c.adapterInfos()
+	out.Project = schemas.ProjectRegistration{Registered: true, ConfigPath: c.rt.repo.ConfigPath(), CommandStoredInProject: agent.CommandSource == schemas.SourceProject}
+	out.Doctor = schemas.Doctor{OK: detection.Available, Checks: []schemas.AgentCheck{{
+		Name: agent.ID, Adapter: agent.Adapter, Command: agent.Command, CommandSource: agent.CommandSource, Compatible: true, Detection: detection,
+	}}}
+	return out, nil
+}
+
+// withCommand fills in a command that was left out. A registered agent keeps its own,
+// in the file where it stands. Any other has the user's, or else its name.
+func (c *Call) withCommand(in schemas.SetupConfigureInput) (_ schemas.SetupConfigureInput, kept bool, _ error) {
+	if in.Command != "" {
+		return in, false, nil
+	}
+	p, projectErr := c.readProject()
+	user, err := c.readUser()
+	if err := cmp.Or(projectErr, err); err != nil {
+		return in, false, err
+	}
+	registered, found := p.Agent(in.Agent)
+	if !found {
+		in.Command = cmp.Or(user.Agents[in.Agent].Command, string(in.Agent))
+		return in, false, nil
+	}
+	if in.Args == nil || registered.Adapter == schemas.BusAdapter {
+		in.Adapter = cmp.Or(in.Adapter, registered.Adapter)
+	}
+	agent, err := adapters.Resolve(p.ProjectConfig, user, in.Agent)
+	in.Command = agent.Command
+	return in, agent.CommandSource != schemas.SourceAdapter, err
+}
+
+// wantedAgent checks all of the input, before anything is stored.
+func (c *Call) wantedAgent(in schemas.SetupConfigureInput) (schemas.Agent, error) {
+	id, inferred := adapters.Infer(in.Agent, in.Command, in.Args)
+	p, err := c.trustedProject()
+	if err := cmp.Or(c.refuseInSession("change the configuration"), checkAgentID(id), err); err != nil {
+		return schemas.Agent{}, err
+	}
+	if in.Adapter == schemas.BusAdapter {
+		return schemas.Agent{}, invalid("an agent that works from the bus has no command").WithHint("add it with: coordinate-agents agent add %s --bus-only", id)
+	}
+	if rolesIn(&p.Workflow, in.Role) == nil {
+		return schemas.Agent{}, invalid("the role must be implementer, planner, reviewer or all, not %s%s", document.Quote(string(in.Role)),
+			document.DidYouMean(string(in.Role), []schemas.Role{schemas.Implementer, schemas.Planner, schemas.Reviewer}))
+	}
+	// A guess never replaces an external adapter, which somebody chose.
+	if registered, found := p.Agent(id); found && registered.Adapter != schemas.BusAdapter && (inferred == adapters.GenericID || c.isExternal(registered.Adapter)) {
+		inferred = registered.Adapter
+	}
+	agent := schemas.Agent{AgentRef: schemas.AgentRef{ID: id, Adapter: cmp.Or(in.Adapter, inferred), Command: in.Command, CommandSource: schemas.SourceUser}, Args: in.Args}
+	// The user's file serves every repository, so a path in it must not depend on one.
+	if strings.ContainsRune(in.Command, filepath.Separator) && !filepath.IsAbs(in.Command) && !strings.HasPrefix(in.Command, "~") {
+		agent.Command = filepath.Join(c.root, in.Command)
+	}
+	return agent, adapters.Check(agent)
+}
+
+func (c *Call) isExternal(adapter string) bool {
+	user, _ := c.readUser() // checkWanted reports its faults.
+	_, registration, _ := adapters.Lookup(user, adapter)
+	return registration != nil
+}
+
+// checkWanted refuses an agent that is not installed, or that its adapter refuses. It
+// is judged with the arguments that it would have, which may be earlier ones.
+func (c *Call) checkWanted(wanted schemas.Agent) error {
+	p, projectErr := c.readProject()
+	user, err := c.readUser()
+	if err := cmp.Or(projectErr, err); err != nil {
+		return err
+	}
+	if registered, _ := p.Agent(wanted.ID); wanted.Args == nil && registered.Args != nil {
+		wanted.Args = registered.Args
+	} else if wanted.Args == nil {
+		wanted.Args = user.Agents[wanted.ID].Args
+	}
+	switch _, bound, err := c.adapterOf(user, wanted); {
+	case err != nil:
+		return err
+	case bound == nil:
+		_, err = adapters.Locate(wanted, c.env, c.root)
+		return err
+	default:
+		_, err = bound.Check(c.ctx, external.Checks{Configuration: true, Setup: true})
+		return err
+	}
+}
+
+// register names an agent in the project, and removes what would override the
+// user's settings for it.
+func register(p *schemas.ProjectConfig, agent schemas.Agent, newCommand, newArgs bool) {
+	i := slices.IndexFunc(p.Agents, func(a schemas.AgentConfig) bool { return a.ID == agent.ID })
+	if i < 0 {
+		i, p.Agents = len(p.Agents), append(p.Agents, schemas.AgentConfig{ID: agent.ID})
+	}
+	if p.Agents[i].Adapter = agent.Adapter; newCommand {
+		p.Agents[i].Command = ""
+	}
+	if newArgs {
+		p.Agents[i].Args = nil
+	}
+}
+
+// rolesIn returns the places in a workflow that a role, or "all", stands for; nil for any other word.
+func rolesIn(workflow *schemas.Workflow, role schemas.Role) []*schemas.AgentID {
+	switch role {
+	case schemas.Implementer, "":
+		return []*schemas.AgentID{&workflow.Implementer}
+	case schemas.Planner:
+		return []*schemas.AgentID{&workflow.Planner}
+	case schemas.Reviewer:
+		return []*schemas.AgentID{&workflow.Reviewer}
+	case "all":
+		return []*schemas.AgentID{&workflow.Planner, &workflow.Implementer, &workflow.Reviewer}
+	default:
+		return nil
+	}
+}
+
+// setupDiscover probes the usual agent CLIs and the configured ones.
+func setupDiscover(c *Call, _ schemas.None) (out schemas.DiscoverResult, err error) {
+	p, err := c.readProject()
+	if err != nil {
+		return out, err
+	}
+	out.UserConfigPath, out.Adapters = c.userConfigPath(), c.adapterInfos()
+	if out.SuggestedChecks = c.suggestedChecks(p.ProjectConfig); c.rt.repo.Home != "" && len(p.Worktrees.Setup) == 0 {
+		out.SuggestedSetup = checks.SuggestSetup(c.root)
+	}
+	var configured []schemas.CheckedAgent
+	if c.everConfigured(p) {
+		out.ProjectConfigPath, out.ConfiguredAgents = schemas.Optional(c.rt.repo.ConfigPath()), p.AgentIDs()
+		if configured, err = c.probeAgents(p, false); err != nil {
+			return out, err
+		}
+	}
+	candidates := adapters.Candidates()
+	out.Agents = make([]schemas.DiscoveredAgent, len(candidates))
+	inParallel(candidates, func(i int, candidate schemas.Agent) {
+		if j := slices.IndexFunc(configured, func(a schemas.CheckedAgent) bool { return a.Command == candidate.Command }); j >= 0 {
+			out.Agents[i] = discovered(configured[j], true)
+		} else {
+			out.Agents[i] = discovered(schemas.CheckedAgent{Agent: candidate, Detection: adapters.Detect(c.ctx, candidate, c.env, c.root)}, false)
+		}
+	})
+	for _, agent := range configured {
+		if agent.Adapter != schemas.BusAdapter && !slices.ContainsFunc(out.Agents, func(a schemas.DiscoveredAgent) bool { return a.ConfiguredAgent == schemas.Optional(agent.ID) }) {
+			out.Agents = append(out.Agents, discovered(agent, true))
+		}
+	}
+	for _, agent := range out.Agents {
+		if agent.Available && !slices.Contains(out.AvailableCommands, agent.Command) {
+			out.AvailableCommands = append(out.AvailableCommands, agent.Command)
+		}
+		if agent.Available && !agent.Configured {
+			out.DetectedButNotConfigured = append(out.DetectedButNotConfigured, agent.Command)
+		}
+	}
+	return out, nil
+}
+
+func discovered(agent schemas.CheckedAgent, configured bool) schemas.DiscoveredAgent {
+	found := schemas.DiscoveredAgent{Command: agent.Command, Detection: agent.Detection, Configured: configured, Adapter: agent.Adapter, Status: "available"}
+	if configured {
+		found.ConfiguredAgent = schemas.Optional(agent.ID)
+	}
+	if !agent.Available {
+		found.Status = "unavailable"
+	} else if !configured {
+		found.Status = "detected-but-not-configured"
+	}
+	return found
+}

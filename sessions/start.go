@@ -95,7 +95,7 @@ func (h Host) spawnHost(argv []string) (specPipe, resultPipe *os.File, err error
 	defer resultSink.Close()
 
 	cmd := exec.Command(argv[0], argv[1:]...)
-	cmd.Dir, cmd.SysProcAttr = "/", platform.Detached()
+	cmd.Dir, cmd.SysProcAttr = "/", hostAttributes()
 	cmd.Env = append(withoutVariables(os.Environ(), agentMarker), hostMarker+"="+h.identity(), "GOMAXPROCS=2")
 	cmd.Stdin, cmd.Stderr = specSource, crashes
 	if err := platform.StartWith(cmd, lock, listener, resultSink); err != nil {

@@ -10,8 +10,11 @@ import (
 	"os"
 	"os/signal"
 	"strconv"
+	"syscall"
 
 	"golang.org/x/sys/unix"
+
+	"coordinate-agents/platform"
 )
 
 type signalNumber = unix.Signal
@@ -33,6 +36,8 @@ func signalAll(pids []int, signals ...signalNumber) {
 		}
 	}
 }
+
+func hostAttributes() *syscall.SysProcAttr { return platform.Detached() }
 
 // createLocked makes a new file and locks it. The lock goes with the descriptor
 // into a child, and lasts until its last copy closes.

@@ -41,6 +41,14 @@ func signalAll(pids []int, signals ...signalNumber) {
 	}
 }
 
+// hostAttributes give a host no console at all. A hidden one would be a process
+// under the host, whose end by force would take the host along.
+func hostAttributes() *syscall.SysProcAttr {
+	attributes := platform.Detached()
+	attributes.CreationFlags = attributes.CreationFlags&^windows.CREATE_NO_WINDOW | windows.DETACHED_PROCESS
+	return attributes
+}
+
 // createLocked makes a new file and locks it. The lock goes with the handle
 // into a child, and lasts until its last copy closes.
 func createLocked(path string) (*os.File, error) { return platform.Hold(path, true) }

@@ -58,11 +58,13 @@ func (l *Lock) Repair(ctx context.Context, acceptLoss bool, logger *log.Logger) 
 		err.Sequence = head.Sequence + 1
 		return result, err
 	}
-	if storeWhole && safe.whole(head) {
+	safeWhole := safe.whole(head)
+	if storeWhole && safeWhole {
 		return result, nil
 	}
+	safe.close() // Windows replaces no open file.
 	result.SetAside = filepath.Join(l.dir.SetAside(), time.Now().UTC().Format("20060102T150405.000Z"))
-	if err := l.replace(ctx, merged, result.SetAside, !storeWhole, !safe.whole(head), logger); err != nil {
+	if err := l.replace(ctx, merged, result.SetAside, !storeWhole, !safeWhole, logger); err != nil {
 		return result, writeFailed(string(l.dir), err)
 	}
 	return result, nil

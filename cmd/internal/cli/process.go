@@ -77,7 +77,10 @@ func runDaemon(ctx context.Context, in *invocation) int {
 	var word *os.File
 	if input.Background {
 		word = platform.Inherited(wire.ReadyFD)
-		options.Ready = func() { _ = word.Close() }
+		options.Ready = func() {
+			_, _ = word.WriteString("\n")
+			_ = word.Close()
+		}
 	}
 	if err == nil {
 		err = daemon.Run(ctx, r, options)

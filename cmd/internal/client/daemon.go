@@ -1,6 +1,7 @@
 package client
 
 import (
+	"bufio"
 	"cmp"
 	"context"
 	"io"
@@ -132,7 +133,7 @@ func (c Client) spawn(ctx context.Context, r repo.Repo) error {
 	}
 	go func() { _ = cmd.Wait() }() // so that a long-lived client leaves no zombie
 	defer context.AfterFunc(ctx, func() { _ = word.Close() })()
-	said, _ := io.ReadAll(io.LimitReader(word, 1<<20))
+	said, _ := bufio.NewReader(io.LimitReader(word, 1<<20)).ReadBytes('\n')
 	var refusal schemas.Error
 	if schemas.Unmarshal(said, &refusal) == nil {
 		return &refusal

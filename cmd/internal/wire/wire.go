@@ -44,7 +44,7 @@ const (
 )
 
 // ReadyFD is the descriptor on which a daemon that was started in the background
-// writes why it cannot serve. It closes it once it can.
+// writes why it cannot serve. Once it can, it writes an empty line and closes it.
 const ReadyFD = 3
 
 // Endpoint is what a running daemon publishes about itself.

@@ -1,6 +1,7 @@
 GO ?= go
 BIN := bin/coordinate-agents
 GOLANGCI_LINT := .cache/bin/golangci-lint-v2.15.0
+ACTIONLINT := .cache/bin/actionlint-v1.7.12
 UI := cmd/internal/web/ui
 GENERATED := -tools docs/mcp-tools.md -commands docs/commands.md -types $(UI)/src/api.gen.ts schemas
 JS_PINS := eslint@9.39.5 @eslint/js@9.39.5 typescript@5.9.3 @types/node@20.19.43
@@ -13,7 +14,7 @@ INSTALLED = $(DESTDIR)$(prefix)/bin/coordinate-agents
 # For each shell, the suffix of its script and where under share/ it looks for it.
 COMPLETIONS := bash:bash-completion/completions/coordinate-agents zsh:zsh/site-functions/_coordinate-agents fish:fish/vendor_completions.d/coordinate-agents.fish
 
-.PHONY: build install uninstall dist demo test test-install test-agents test-web web soak bench lint lint-js generate check-generated clean
+.PHONY: build install uninstall dist demo test test-install test-agents test-web web soak bench cross lint lint-js generate check-generated clean
 
 build:
 	CGO_ENABLED=0 $(GO) build -trimpath -o $(BIN) ./cmd/coordinate-agents
@@ -81,10 +82,22 @@ soak:
 bench: build
 	$(GO) run ./cmd/bench -binary $(BIN) $(if $(ONLY),-only $(ONLY))
 
-lint: $(GOLANGCI_LINT) lint-js
+# Builds and vets every target, with its tests.
+cross:
+	@set -e; for os in linux darwin windows; do for arch in amd64 arm64; do \
+		echo $$os/$$arch; export CGO_ENABLED=0 GOOS=$$os GOARCH=$$arch; \
+		$(GO) build -trimpath ./...; $(GO) vet -trimpath -tags agents,web,install ./...; \
+	done; done
+
+lint: $(GOLANGCI_LINT) $(ACTIONLINT) lint-js
 	$(GO) build ./...
-	GOOS=darwin $(GO) build ./...
 	$(GOLANGCI_LINT) run --build-tags agents,web,install ./...
+	GOOS=windows $(GOLANGCI_LINT) run ./...
+	$(ACTIONLINT) .github/workflows/*.yml
+
+$(ACTIONLINT):
+	GOBIN=$(CURDIR)/.cache/bin $(GO) install github.com/rhysd/actionlint/cmd/actionlint@v1.7.12
+	mv .cache/bin/actionlint $@
 
 $(GOLANGCI_LINT):
 	GOBIN=$(CURDIR)/.cache/bin $(GO) install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0

@@ -4,7 +4,6 @@ package launch_test
 
 import (
 	"os"
-	"os/signal"
 	"strings"
 	"syscall"
 	"testing"

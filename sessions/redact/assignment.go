@@ -12,7 +12,7 @@ var secretKeyEnds = [...]string{
 }
 
 func secretKey(key []byte) bool {
-	for _, end := range secretKeyEnds {
+	for _, end := range &secretKeyEnds {
 		if at := len(key) - len(end); at >= 0 && key[at]|0x20 == end[0]|0x20 && bytes.EqualFold(key[at:], []byte(end)) {
 			return true
 		}

@@ -18,21 +18,14 @@ const secretBytesMin = 8
 
 // Redactor finds secrets. It is safe for concurrent use.
 type Redactor struct {
-	values [][]byte
-	// triggers marks the bytes at which a match can be recognised. Every other
-	// byte costs one look-up.
-	triggers [256]bool
+	values   [][]byte
+	triggers triggers
 }
 
 // New returns a Redactor that also masks the values of env's secret-looking variables.
 func New(env []string) *Redactor {
 	r := &Redactor{}
-	for _, b := range []byte(":=-") {
-		r.triggers[b] = true
-	}
-	for _, shape := range tokenShapes {
-		r.triggers[shape.prefix[0]] = true
-	}
+	r.triggers.fill()
 	for _, entry := range env {
 		name, value, _ := strings.Cut(entry, "=")
 		if !secretVariable(strings.ToUpper(name)) || isPath([]byte(value)) {
@@ -86,10 +79,7 @@ type scan struct {
 func (r *Redactor) scan(plain *unstyled, ended bool) scan {
 	text, gaps := plain.text, plain.gaps
 	s := scan{text: text, ended: ended, undecided: len(text), sensitive: len(text), open: len(text)}
-	for i := 0; i < len(text); i++ {
-		if !r.triggers[text[i]] {
-			continue
-		}
+	for i := r.triggers.next(text, 0); i < len(text); i = r.triggers.next(text, i+1) {
 		switch text[i] {
 		case ':', '=':
 			s.urlPassword(i)

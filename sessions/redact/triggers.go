@@ -1,0 +1,37 @@
+package redact
+
+// triggers finds the places at which a match can be recognised, by their first
+// three bytes. Each kind of match has a bit, set for the bytes that it allows in
+// each position, so any other text costs three look-ups a byte and no branch.
+type triggers [3][256]uint32
+
+// The two bits after the shapes' must fit too.
+const _ = uint32(1 << (len(tokenShapes) + 1))
+
+func (t *triggers) fill() {
+	const dashes, sign = 1 << len(tokenShapes), 2 << len(tokenShapes)
+	for position := range t {
+		for i, shape := range &tokenShapes {
+			t[position][shape.prefix[position]] |= 1 << i
+		}
+		t[position]['-'] |= dashes
+	}
+	t[0][':'], t[0]['='] = sign, sign
+	for b := range 256 {
+		t[1][b], t[2][b] = t[1][b]|sign, t[2][b]|sign
+	}
+}
+
+// next returns the first such place from at on, or at least len(text).
+func (t *triggers) next(text []byte, at int) int {
+	for ; at+2 < len(text); at++ {
+		if t[0][text[at]]&t[1][text[at+1]]&t[2][text[at+2]] != 0 {
+			return at
+		}
+	}
+	// At the end, a match may have only begun.
+	for at < len(text) && t[0][text[at]] == 0 {
+		at++
+	}
+	return at
+}

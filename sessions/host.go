@@ -18,8 +18,8 @@ import (
 )
 
 const (
-	// hostGCPercent is low because the emulator's untouched 4 MB buffer counts as live heap.
-	hostGCPercent = 25
+	// hostGCPercent keeps the heap small, as there is a host for every session.
+	hostGCPercent = 50
 	// closeTimeoutOwn is the time-out of a close that the host itself decides on.
 	closeTimeoutOwn = 2 * time.Second
 	// leftoverGrace is what an ended agent's leftover processes get between TERM and KILL.

@@ -130,13 +130,19 @@ func wordsOf(question string) string {
 func (h *host) monitor(ctx context.Context) {
 	state := tracker{state: schemas.SessionRunning, activeAt: time.Now(), idleAfter: quietIdle}
 	due := time.NewTimer(quietIdle)
-	var trimmedAt time.Time
+	// trim follows each spell of activity once, and trimmedFor is the end of the last.
+	trim := time.NewTimer(trimInterval)
+	var trimmedAt, trimmedFor time.Time
 	var current turn
 	var question, shown, lastWords string
 	for {
 		select {
 		case <-ctx.Done():
 			return
+		case <-trim.C:
+			debug.FreeOSMemory()
+			trimmedAt = time.Now()
+			continue
 		case <-due.C:
 		case <-h.submitted:
 			state.input(time.Now())
@@ -180,9 +186,9 @@ func (h *host) monitor(ctx context.Context) {
 		if next > 0 {
 			due.Reset(h.terminal.pace(next))
 		}
-		if state.state == schemas.SessionIdle && time.Since(trimmedAt) > trimInterval {
-			debug.FreeOSMemory()
-			trimmedAt = time.Now()
+		if state.state == schemas.SessionIdle && !seen.activeAt.Equal(trimmedFor) {
+			trim.Reset(time.Until(trimmedAt.Add(trimInterval)))
+			trimmedFor = seen.activeAt
 		}
 	}
 }

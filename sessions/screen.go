@@ -164,6 +164,7 @@ func (s *screen) draw() {
 func (s *screen) open() {
 	emulator := vt.NewEmulator(s.size().Columns, s.size().Rows)
 	dropScrollback(emulator)
+	shrinkParser(emulator)
 	emulator.SetCallbacks(vt.Callbacks{
 		EnableMode:  func(mode ansi.Mode) { s.modes |= modeBit(mode) },
 		DisableMode: func(mode ansi.Mode) { s.modes &^= modeBit(mode) },
@@ -191,6 +192,14 @@ func dropScrollback(emulator *vt.Emulator) {
 	screens := (*[2]vt.Screen)(field.Addr().UnsafePointer())
 	screens[0].SetScrollback(nil)
 	screens[1].SetScrollback(nil)
+}
+
+// shrinkParser gives back the 4 MB that the emulator sets aside for the payload of
+// a string sequence, of which it is sent only short queries. It has no setting for that.
+func shrinkParser(emulator *vt.Emulator) {
+	if field := reflect.ValueOf(emulator).Elem().FieldByName("parser"); field.IsValid() && field.Type() == reflect.TypeFor[*ansi.Parser]() {
+		(*ansi.Parser)(field.UnsafePointer()).SetDataSize(sequenceBytesMax)
+	}
 }
 
 // close ends the replies. The emulator's own Close races with its Read.

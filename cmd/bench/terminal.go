@@ -20,7 +20,7 @@ import (
 
 const (
 	floodBytes  = 8 << 20
-	floodRounds = 11
+	floodRounds = 21
 	// floodsForMemory make the long flood that a short one is compared with.
 	floodsForMemory = 16
 	floodEnd        = "the flood is over"
@@ -61,6 +61,7 @@ func newFlooder(ctx context.Context, s *sandbox, name string) (f flooder, err er
 	if err == nil {
 		f.end, err = os.OpenFile(f.name+".done", os.O_RDWR, 0)
 	}
+	context.AfterFunc(ctx, f.close)
 	return f, err
 }
 

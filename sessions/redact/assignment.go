@@ -11,7 +11,18 @@ var secretKeyEnds = [...]string{
 	"privatekey", "private_key", "private-key", "signing_key", "encryption_key", "_pwd", "_pass",
 }
 
+// secretKeyTails marks the last two letters of each of those, by which most names are ruled out.
+var secretKeyTails = func() (tails [32]uint32) {
+	for _, end := range &secretKeyEnds {
+		tails[end[len(end)-2]%32] |= 1 << (end[len(end)-1] % 32)
+	}
+	return tails
+}()
+
 func secretKey(key []byte) bool {
+	if len(key) < 2 || secretKeyTails[key[len(key)-2]%32]&(1<<(key[len(key)-1]%32)) == 0 {
+		return false
+	}
 	for _, end := range &secretKeyEnds {
 		if at := len(key) - len(end); at >= 0 && key[at]|0x20 == end[0]|0x20 && bytes.EqualFold(key[at:], []byte(end)) {
 			return true

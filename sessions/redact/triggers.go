@@ -2,7 +2,7 @@ package redact
 
 // triggers finds the places at which a match can be recognised, by their first
 // three bytes. Each kind of match has a bit, set for the bytes that it allows in
-// each position, so any other text costs three look-ups a byte and no branch.
+// each position, so any other text costs only three look-ups a byte.
 type triggers [3][256]uint32
 
 // The two bits after the shapes' must fit too.
@@ -24,10 +24,16 @@ func (t *triggers) fill() {
 
 // next returns the first such place from at on, or at least len(text).
 func (t *triggers) next(text []byte, at int) int {
-	for ; at+2 < len(text); at++ {
-		if t[0][text[at]]&t[1][text[at+1]]&t[2][text[at+2]] != 0 {
-			return at
+	if at+2 < len(text) {
+		// The kinds that allow the last byte as their first, and the last two as their first two.
+		one, two := t[0][text[at+1]], t[0][text[at]]&t[1][text[at+1]]
+		for i, b := range text[at+2:] {
+			if two&t[2][b] != 0 {
+				return at + i
+			}
+			one, two = t[0][b], one&t[1][b]
 		}
+		at = len(text) - 2
 	}
 	// At the end, a match may have only begun.
 	for at < len(text) && t[0][text[at]] == 0 {

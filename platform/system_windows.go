@@ -48,7 +48,7 @@ func StartWith(cmd *exec.Cmd, files ...*os.File) error {
 		if err := windows.DuplicateHandle(self, windows.Handle(file.Fd()), self, &handle, 0, true, windows.DUPLICATE_SAME_ACCESS); err != nil {
 			return err
 		}
-		defer windows.Close(handle) //nolint:errcheck // The child has its own by then.
+		defer windows.Close(handle)
 		cmd.SysProcAttr.AdditionalInheritedHandles = append(cmd.SysProcAttr.AdditionalInheritedHandles, syscall.Handle(handle))
 		cmd.Env = append(cmd.Env, fmt.Sprintf("%s=%d", handleVariable(3+i), handle))
 	}

@@ -22,8 +22,8 @@ const (
 	logsMegabytesDefault = 1024
 	// logWeightMin is the least that a log counts for, which bounds their number too.
 	logWeightMin = 256 << 10
-	// leftoverAgeMin tells what a killed process left from what a living one is making.
-	leftoverAgeMin = time.Hour
+	// leftoverAge tells what a killed process left from what a living one is making.
+	leftoverAge = time.Hour
 	trashPrefix    = ".removing-"
 )
 
@@ -63,7 +63,7 @@ func (rt *Runtime) endedLogs(ctx context.Context) (logs []stored) {
 			continue
 		}
 		// A folder is made before its session is recorded, and a repair may have lost a session that lives.
-		if log := measure(ctx, path); known || time.Since(log.written) > leftoverAgeMin && !sessions.InUse(path) {
+		if log := measure(ctx, path); known || time.Since(log.written) > leftoverAge && !sessions.InUse(path) {
 			logs = append(logs, log)
 		}
 	}
@@ -95,7 +95,7 @@ func (rt *Runtime) leftovers(ctx context.Context) (found []stored) {
 		paths = append(paths, named(launchDir(rt.repo), "run-*")...)
 	}
 	for _, path := range paths {
-		if left := measure(ctx, path); ctx.Err() == nil && time.Since(left.written) > leftoverAgeMin {
+		if left := measure(ctx, path); ctx.Err() == nil && time.Since(left.written) > leftoverAge {
 			found = append(found, left)
 		}
 	}

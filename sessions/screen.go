@@ -24,7 +24,7 @@ const (
 
 // screen is what the agent's terminal shows. The emulator is slow, so output
 // waits in a backlog until somebody looks, and lines that would scroll away
-// unseen are never drawn. It is not safe for concurrent use.
+// or be painted over unseen are never drawn. It is not safe for concurrent use.
 type screen struct {
 	parser   escapeParser
 	emulator *vt.Emulator
@@ -36,6 +36,9 @@ type screen struct {
 	linesFrom int
 	// hasMargins is true once the agent may have made only part of the screen scroll.
 	hasMargins bool
+	// hasSideMargins is the same for the columns.
+	hasSideMargins bool
+	overpaint      overpaint
 
 	// resized is zero while the screen has its own size.
 	resized Size
@@ -77,6 +80,7 @@ func (s *screen) control(sequence []byte) {
 	s.backlog = append(s.backlog, sequence...)
 	if final := sequence[len(sequence)-1]; sequence[1] != '[' || final != 'm' && final != 'K' && final != 'G' {
 		s.linesFrom, s.hasMargins = len(s.backlog), s.hasMargins || final == 'r'
+		s.hasSideMargins = s.hasSideMargins || final == 's' && len(sequence) > len("\x1b[s")
 		s.transcribing = s.transcribing && (final == 'h' || final == 'l') && !bytes.Contains(sequence, []byte("1049"))
 	}
 }
@@ -143,6 +147,9 @@ func (s *screen) draw() {
 		s.open()
 	}
 	backlog := s.backlog
+	if !s.hasMargins && !s.hasSideMargins {
+		backlog = s.overpaint.skip(backlog, s.size())
+	}
 	s.backlog, s.linesFrom = s.backlog[:0], 0
 	defer func() {
 		// Output that breaks the emulator costs the picture, never the session.
@@ -157,6 +164,7 @@ func (s *screen) draw() {
 func (s *screen) open() {
 	emulator := vt.NewEmulator(s.size().Columns, s.size().Rows)
 	dropScrollback(emulator)
+	shrinkParser(emulator)
 	emulator.SetCallbacks(vt.Callbacks{
 		EnableMode:  func(mode ansi.Mode) { s.modes |= modeBit(mode) },
 		DisableMode: func(mode ansi.Mode) { s.modes &^= modeBit(mode) },
@@ -184,6 +192,14 @@ func dropScrollback(emulator *vt.Emulator) {
 	screens := (*[2]vt.Screen)(field.Addr().UnsafePointer())
 	screens[0].SetScrollback(nil)
 	screens[1].SetScrollback(nil)
+}
+
+// shrinkParser gives back the 4 MB that the emulator sets aside for the payload of
+// a string sequence, of which it is sent only short queries. It has no setting for that.
+func shrinkParser(emulator *vt.Emulator) {
+	if field := reflect.ValueOf(emulator).Elem().FieldByName("parser"); field.IsValid() && field.Type() == reflect.TypeFor[*ansi.Parser]() {
+		(*ansi.Parser)(field.UnsafePointer()).SetDataSize(sequenceBytesMax)
+	}
 }
 
 // close ends the replies. The emulator's own Close races with its Read.

@@ -90,7 +90,7 @@ func SettingNames() []string {
 	for _, setting := range projectSettings() {
 		names = append(names, setting.key)
 	}
-	return names
+	return append(names, clusterKeys...)
 }
 
 func (c *Call) parseKey(key string) (configKey, error) {
@@ -111,7 +111,7 @@ func (c *Call) parseKey(key string) (configKey, error) {
 		return configKey{agent: schemas.AgentID(parts[1]), field: parts[2]}, checkAgentID(schemas.AgentID(parts[1]))
 	}
 	known := append([]string{"agent.NAME.command", "agent.NAME.args"}, SettingNames()...)
-	return configKey{}, invalid("there is no setting %s%s", document.Quote(key), document.DidYouMean(key, known)).WithHint("the settings are: %s", strings.Join(append(known, clusterKeys...), ", "))
+	return configKey{}, invalid("there is no setting %s%s", document.Quote(key), document.DidYouMean(key, known)).WithHint("the settings are: %s", strings.Join(known, ", "))
 }
 
 func configGet(c *Call, in schemas.ConfigGetInput) (schemas.ConfigValueResult, error) {

@@ -62,6 +62,7 @@ type worker struct {
 	id      schemas.WorkerID
 	where   schemas.Cluster
 	slots   int
+	more    []string
 	process *apptest.Process
 }
 
@@ -75,7 +76,7 @@ func newWorker(t *testing.T, c *clustertest.Cluster, id schemas.WorkerID, slots 
 
 func (w *worker) start() {
 	w.T.Helper()
-	w.process = w.Start(append([]string{"worker", "--id", string(w.id), "--slots", fmt.Sprint(w.slots)}, flags(w.where)...)...)
+	w.process = w.Start(slices.Concat([]string{"worker", "--id", string(w.id), "--slots", fmt.Sprint(w.slots)}, flags(w.where), w.more)...)
 }
 
 // join starts workers, and returns once the coordinator has them all.

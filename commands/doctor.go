@@ -113,6 +113,12 @@ func (d *checkup) repository() {
 	}
 	head, err := d.rt.journal.Verify(d.ctx)
 	d.note("journal", fmt.Sprintf("%d events verified, with their safety copy", head.Sequence), cmp.Or(err, d.rt.journal.Writable()))
+	if doubt := schemas.AsError(cmp.Or(d.rt.journal.Doubt(), d.rt.pool.fault)); doubt != nil {
+		d.warn("cluster", doubt.Message, doubt.Hint)
+	} else if d.rt.journal.Replicated() {
+		where := d.rt.journal.Cluster()
+		d.note("cluster", where.Name+" at "+where.URL, nil)
+	}
 }
 
 func (d *checkup) disk() {

@@ -36,6 +36,8 @@ func Follow(ctx context.Context, cluster schemas.Cluster, options Options) (*Run
 		for rt.serving.Err() == nil {
 			err := j.AwaitMore(rt.serving)
 			if err == nil {
+				// Whoever the first new event wakes must not be told of an outage that is over.
+				rt.announce(func() { rt.behind = nil })
 				err = rt.catchUp(rt.serving)
 			}
 			if rt.announce(func() { rt.behind = err }); err != nil && rt.serving.Err() == nil {

@@ -198,6 +198,12 @@ func (rt *Runtime) Busy() bool {
 // NeedsRestart reports that the journal can only be used again by opening it anew.
 func (rt *Runtime) NeedsRestart() bool { return rt.journal != nil && rt.journal.NeedsReopen() }
 
+// NeedsSuccessor reports that a cluster is back after a write was left in doubt, and that
+// agents or workers wait for a daemon, which no command may come to start.
+func (rt *Runtime) NeedsSuccessor() bool {
+	return rt.NeedsRestart() && rt.journal.Replicated() && !rt.journal.Deposed()
+}
+
 // Unusable returns the reason why no operation can be served, if there is one.
 func (rt *Runtime) Unusable() error { return rt.unusable }
 

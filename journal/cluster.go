@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -23,6 +24,12 @@ const (
 	attemptTimeout = time.Second
 	// electionPatience outlasts the choice of a new leader, which can take nine seconds.
 	electionPatience = 15 * time.Second
+	// quorumPatience is how long a request goes unanswered before the servers are counted.
+	quorumPatience = 2 * time.Second
+	// shortCountsMax keeps a server that is only slow from being taken for gone.
+	shortCountsMax = 4
+	// bytesPerSecondMin is the slowest that servers are expected to store a message.
+	bytesPerSecondMin = 2 << 20
 	// reconnectPatience outlasts a change to another server.
 	reconnectPatience = 2 * time.Second
 	// readsAtOnce is how many messages a scan asks for together.
@@ -34,10 +41,15 @@ type cluster struct {
 	schemas.Cluster
 	conn *nats.Conn
 	js   jetstream.JetStream
+	// uncountable is set for a user that may not take a census.
+	uncountable atomic.Bool
 
 	mu sync.Mutex
 	// cutOff is when the connection was lost, and zero while there is one.
 	cutOff time.Time
+	// denial is the latest thing that the user was not allowed. It comes apart from its request, which only gets no answer.
+	denial   error
+	deniedAt time.Time
 }
 
 func joinCluster(where schemas.Cluster) (*cluster, error) {
@@ -53,6 +65,13 @@ func joinCluster(where schemas.Cluster) (*cluster, error) {
 	}
 	conn.SetDisconnectErrHandler(func(*nats.Conn, error) { note(time.Now) })
 	conn.SetReconnectHandler(func(*nats.Conn) { note(func() time.Time { return time.Time{} }) })
+	conn.SetErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) {
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		if errors.Is(err, nats.ErrPermissionViolation) {
+			c.denial, c.deniedAt = err, time.Now()
+		}
+	})
 	if c.js, err = jetstream.New(conn); err != nil {
 		conn.Close()
 	}
@@ -69,28 +88,69 @@ func (c *cluster) reachable() error {
 	return nil
 }
 
+func (c *cluster) deniedSince(moment time.Time) error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.deniedAt.Before(moment) {
+		return nil
+	}
+	return c.denial
+}
+
 // errUnsettled asks insist for another attempt.
 var errUnsettled = errors.New("the servers have not settled a write")
 
 // insist repeats a request, which must be safe to repeat, through a change of server or of leader.
 func insist[T any](ctx context.Context, c *cluster, try func(context.Context) (T, error)) (T, error) {
-	for began, limit := time.Now(), attemptTimeout; ; limit += attemptTimeout / 4 {
-		attempt, cancel := context.WithTimeout(ctx, limit)
+	return insistOn(ctx, c, 0, try)
+}
+
+// insistOn is insist for a request that has the servers store so many bytes.
+func insistOn[T any](ctx context.Context, c *cluster, size int, try func(context.Context) (T, error)) (T, error) {
+	storing, shortCounts := time.Duration(size)*time.Second/bytesPerSecondMin, 0
+	for began, limit := time.Now(), attemptTimeout+storing; ; limit += attemptTimeout / 4 {
+		attempt, cancel := c.attempt(ctx, limit)
 		value, err := try(attempt)
-		cancel()
-		if !passing(err) || ctx.Err() != nil {
+		if err != nil && attempt.Err() != nil && ctx.Err() == nil && errors.Is(err, context.Canceled) {
+			err = nats.ErrTimeout
+		}
+		if cancel(); !passing(err) || ctx.Err() != nil {
 			return value, err
 		}
-		if denied := c.conn.LastError(); errors.Is(denied, nats.ErrPermissionViolation) {
+		if denied := c.deniedSince(began); denied != nil {
 			return value, schemas.Errorf(schemas.CodeClusterUnfit, "these credentials may not do that: %v", denied).WithHint("name those of a user that may; docs/cluster.md has one for each role")
 		}
 		if gone := c.reachable(); gone != nil {
 			return value, gone
 		}
-		if time.Since(began) > electionPatience {
-			return value, unreachable(c.URL, fmt.Sprintf("fewer than two of its servers may be up (%v)", err))
+		if time.Since(began) > electionPatience+storing {
+			return value, unreachable(c.URL, fmt.Sprintf("too few of its servers may be up (%v)", err))
+		}
+		// No election ends without a majority, so there is no use in waiting for one.
+		if time.Since(began) > quorumPatience && !c.uncountable.Load() {
+			if found := c.census(); found.answered == 0 || found.answered > found.size/2 {
+				shortCounts = 0
+			} else if shortCounts++; shortCounts == shortCountsMax {
+				return value, unreachable(c.URL, fmt.Sprintf("only %d of its %d servers can be reached", found.answered, found.size))
+			}
 		}
 		time.Sleep(50 * time.Millisecond)
+	}
+}
+
+// attempt ends after limit, and after whatever is on the wire by then has
+// arrived: to ask again for a large message would only queue it behind itself.
+func (c *cluster) attempt(ctx context.Context, limit time.Duration) (context.Context, context.CancelFunc) {
+	ctx, cancel := context.WithTimeout(ctx, limit+electionPatience)
+	overdue := time.AfterFunc(limit, func() {
+		if c.conn.IsConnected() {
+			_ = c.conn.FlushWithContext(ctx)
+		}
+		cancel()
+	})
+	return ctx, func() {
+		overdue.Stop()
+		cancel()
 	}
 }
 
@@ -189,7 +249,7 @@ func (s replicated) publish(ctx context.Context, message []byte, lastMessage uin
 	if limit := int(c.conn.MaxPayload()) - headerBytesMax; len(message) > limit {
 		return false, schemas.TooLarge("the record of this command", limit).WithHint("raise max_payload on the cluster's servers")
 	}
-	_, err = insist(ctx, c, func(ctx context.Context) (none struct{}, err error) {
+	_, err = insistOn(ctx, c, len(message), func(ctx context.Context) (none struct{}, err error) {
 		_, err = c.js.Publish(ctx, Subject(c.Name, subject), message, jetstream.WithExpectLastSequence(lastMessage), jetstream.WithRetryAttempts(0))
 		sent = sent || !errors.Is(err, nats.ErrReconnectBufExceeded) && !errors.Is(err, jetstream.ErrNoStreamResponse)
 		if !wrongSequence(err) {

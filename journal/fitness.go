@@ -2,9 +2,11 @@ package journal
 
 import (
 	"context"
+	"errors"
 	"strings"
 	"time"
 
+	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
 	"coordinate-agents/schemas"
@@ -16,7 +18,8 @@ const (
 	headerBytesMax  = 1 << 10
 	// settingsSubject asks every server how its JetStream is set up. Only the system account, or one that it exports this to, may.
 	settingsSubject = "$SYS.REQ.SERVER.PING.JSZ"
-	settingsWait    = 500 * time.Millisecond
+	// othersWait is how long after one server's answer the next may come.
+	othersWait = 500 * time.Millisecond
 )
 
 func (c *cluster) unfit(format string, args ...any) *schemas.Error {
@@ -29,31 +32,49 @@ func (c *cluster) checkServers(ctx context.Context, allowUnsynced bool) (doubt, 
 	if limit := c.conn.MaxPayload(); limit < payloadBytesMin {
 		return nil, c.unfit("takes messages of only %d bytes", limit).WithHint("set max_payload to at least 8MB on its servers; 64MB takes all that the embedded journal does")
 	}
-	if _, err := c.js.AccountInfo(ctx); err != nil && !passing(err) {
+	asking, cancel := c.attempt(ctx, attemptTimeout)
+	defer cancel()
+	if _, err := c.js.AccountInfo(asking); err != nil && asking.Err() == nil && !passing(err) {
 		return nil, c.explain(err)
 	}
-	if allowUnsynced {
-		return nil, nil
-	}
 	const remedy = `set sync_interval: always in the jetstream block of every server, or accept that with "coordinate-agents config set journal.allowUnsynced true"`
-	unsynced, answered := c.unsyncedServers()
-	switch {
-	case unsynced != nil:
-		return nil, c.unfit("acknowledges writes before they are on disk (%s), so a power cut could lose them", strings.Join(unsynced, ", ")).WithHint(remedy)
-	case answered == 0:
+	switch found := c.census(); {
+	case allowUnsynced:
+		return nil, nil
+	case found.unsynced != nil:
+		return nil, c.unfit("acknowledges writes before they are on disk (%s), so a power cut could lose them", strings.Join(found.unsynced, ", ")).WithHint(remedy)
+	case found.answered == 0:
 		return c.unfit("does not tell this user whether it syncs each write").WithHint("export %s to its account, or %s", settingsSubject, remedy), nil
 	default:
 		return nil, nil
 	}
 }
 
-func (c *cluster) unsyncedServers() (names []string, answered int) {
+// census is what the servers say of themselves. None answers a user that may not ask.
+type census struct {
+	answered, size int
+	unsynced       []string
+}
+
+func (c *cluster) census() (found census) {
+	began := time.Now()
 	answers, err := c.conn.SubscribeSync(c.conn.NewInbox())
-	if err != nil || c.conn.PublishRequest(settingsSubject, answers.Subject, nil) != nil {
-		return nil, 0
+	if err != nil {
+		return found
 	}
 	defer func() { _ = answers.Unsubscribe() }()
-	for expected := 1; answered < expected; answered++ {
+	if c.conn.PublishRequest(settingsSubject, answers.Subject, nil) != nil {
+		return found
+	}
+	for found.size = 1; found.answered < found.size; {
+		answer, err := answers.NextMsg(othersWait)
+		if found.answered == 0 && err != nil {
+			refused := errors.Is(err, nats.ErrNoResponders) || c.deniedSince(began) != nil
+			if !refused && c.conn.IsConnected() && time.Since(began) < greetingTimeout {
+				continue
+			}
+			c.uncountable.Store(refused)
+		}
 		var said struct {
 			Server struct {
 				Name string `json:"name"`
@@ -68,15 +89,17 @@ func (c *cluster) unsyncedServers() (names []string, answered int) {
 				} `json:"meta_cluster"`
 			} `json:"data"`
 		}
-		answer, err := answers.NextMsg(settingsWait)
 		if err != nil || schemas.Unmarshal(answer.Data, &said) != nil {
 			break
 		}
-		if expected = max(expected, said.Data.Meta.Size); !said.Data.Disabled && !said.Data.Config.SyncAlways {
-			names = append(names, said.Server.Name)
+		if said.Data.Disabled {
+			continue
+		}
+		if found.answered, found.size = found.answered+1, max(found.size, said.Data.Meta.Size); !said.Data.Config.SyncAlways {
+			found.unsynced = append(found.unsynced, said.Server.Name)
 		}
 	}
-	return names, answered
+	return found
 }
 
 // checkStream refuses a stream that somebody has set up to forget.

@@ -8,6 +8,7 @@
 package journal
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -108,7 +109,7 @@ func (j *Journal) reconcile(ctx context.Context, stream jetstream.Stream) error 
 	case err != nil && j.cluster != nil:
 		return err
 	case !held && j.cluster != nil:
-		return j.cluster.otherHistory()
+		return cmp.Or(j.VerifyCopy(), j.cluster.otherHistory())
 	case !held:
 		return damaged("the journal's store and its safety copy disagree at event %d", j.head.Sequence)
 	}

@@ -26,14 +26,14 @@ type opened struct {
 	close  func()
 }
 
-func must(t *testing.T, err error) {
+func must(t testing.TB, err error) {
 	t.Helper()
 	if err != nil {
 		t.Fatal(err)
 	}
 }
 
-func lockOf(t *testing.T, dir journal.Dir) *journal.Lock {
+func lockOf(t testing.TB, dir journal.Dir) *journal.Lock {
 	t.Helper()
 	lock, err := dir.TryLock()
 	if must(t, err); lock == nil {
@@ -42,7 +42,7 @@ func lockOf(t *testing.T, dir journal.Dir) *journal.Lock {
 	return lock
 }
 
-func tryOpen(t *testing.T, dir journal.Dir) (opened, error) {
+func tryOpen(t testing.TB, dir journal.Dir) (opened, error) {
 	t.Helper()
 	lock := lockOf(t, dir)
 	server, err := lock.Start(quiet)
@@ -63,7 +63,7 @@ func tryOpen(t *testing.T, dir journal.Dir) (opened, error) {
 	return o, err
 }
 
-func open(t *testing.T, dir journal.Dir) opened {
+func open(t testing.TB, dir journal.Dir) opened {
 	t.Helper()
 	o, err := tryOpen(t, dir)
 	must(t, err)
@@ -85,12 +85,17 @@ func events(sequence uint64, n int) []schemas.Event {
 func filled(t *testing.T) (journal.Dir, journal.Head) {
 	t.Helper()
 	dir := journal.Dir(t.TempDir())
+	return dir, fill(t, dir)
+}
+
+func fill(t *testing.T, dir journal.Dir) journal.Head {
+	t.Helper()
 	j := open(t, dir)
 	for i := range 40 {
 		must(t, j.Append(events(j.Head().Sequence, 1+i%3)))
 	}
 	j.close()
-	return dir, j.Head()
+	return j.Head()
 }
 
 func requireWhole(t *testing.T, j opened, want journal.Head) {
@@ -110,29 +115,34 @@ func requireWhole(t *testing.T, j opened, want journal.Head) {
 
 func TestReopenedJournalHoldsEveryEvent(t *testing.T) {
 	t.Parallel()
-	dir, head := filled(t)
-	if head.Message != 40 || head.Sequence != 79 {
-		t.Fatalf("head %+v", head)
-	}
-	requireWhole(t, open(t, dir), head)
+	onEachBackEnd(t, func(t *testing.T, dir journal.Dir) {
+		head := fill(t, dir)
+		if head.Message != 40 || head.Sequence != 79 {
+			t.Fatalf("head %+v", head)
+		}
+		requireWhole(t, open(t, dir), head)
+	})
 }
 
 func TestOnlyOneProcessHasTheStore(t *testing.T) {
 	t.Parallel()
-	dir := journal.Dir(t.TempDir())
-	open(t, dir)
-	if lock, err := dir.TryLock(); lock != nil || err != nil {
-		t.Fatalf("a second lock gave %v, %v", lock, err)
-	}
+	onEachBackEnd(t, func(t *testing.T, dir journal.Dir) {
+		open(t, dir)
+		if lock, err := dir.TryLock(); lock != nil || err != nil {
+			t.Fatalf("a second lock gave %v, %v", lock, err)
+		}
+	})
 }
 
 func TestAppendRefusesAGap(t *testing.T) {
 	t.Parallel()
-	j := open(t, journal.Dir(t.TempDir()))
-	if err := j.Append(events(1, 1)); err == nil || j.Head() != (journal.Head{}) {
-		t.Fatalf("got %v at %+v", err, j.Head())
-	}
-	must(t, j.Append(events(0, 1)))
+	onEachBackEnd(t, func(t *testing.T, dir journal.Dir) {
+		j := open(t, dir)
+		if err := j.Append(events(1, 1)); err == nil || j.Head() != (journal.Head{}) {
+			t.Fatalf("got %v at %+v", err, j.Head())
+		}
+		must(t, j.Append(events(0, 1)))
+	})
 }
 
 func TestASecondWriterCannotAppend(t *testing.T) {
@@ -150,36 +160,39 @@ func TestASecondWriterCannotAppend(t *testing.T) {
 
 func TestHeadAtFindsEveryMessageBoundary(t *testing.T) {
 	t.Parallel()
-	dir, head := filled(t)
-	j := open(t, dir)
-	for sequence := range head.Sequence + 1 {
-		at, err := j.HeadAt(t.Context(), sequence)
-		must(t, err)
-		if at.Sequence > sequence || !j.Holds(t.Context(), at) {
-			t.Fatalf("HeadAt(%d) = %+v", sequence, at)
+	onEachBackEnd(t, func(t *testing.T, dir journal.Dir) {
+		head := fill(t, dir)
+		j := open(t, dir)
+		for sequence := range head.Sequence + 1 {
+			at, err := j.HeadAt(t.Context(), sequence)
+			must(t, err)
+			if at.Sequence > sequence || !j.Holds(t.Context(), at) {
+				t.Fatalf("HeadAt(%d) = %+v", sequence, at)
+			}
+			if at == head {
+				continue
+			}
+			next, err := j.Message(t.Context(), at.Message+1)
+			if must(t, err); next[len(next)-1].Sequence <= sequence {
+				t.Fatalf("HeadAt(%d) = %+v is not the last", sequence, at)
+			}
 		}
-		if at == head {
-			continue
-		}
-		next, err := j.Message(t.Context(), at.Message+1)
-		if must(t, err); next[len(next)-1].Sequence <= sequence {
-			t.Fatalf("HeadAt(%d) = %+v is not the last", sequence, at)
-		}
-	}
+	})
 }
 
 func TestALargeMessageRoundTrips(t *testing.T) {
 	t.Parallel()
-	dir := journal.Dir(t.TempDir())
-	j := open(t, dir)
-	large := events(0, 1)
-	large[0].Data = schemas.WorkStopped{Reason: strings.Repeat("\x01", schemas.DocumentBytesMax/4)}
-	must(t, j.Append(large))
-	j.close()
-	read, err := open(t, dir).Message(t.Context(), 1)
-	if must(t, err); read[0].Data != large[0].Data {
-		t.Fatal("the event changed")
-	}
+	onEachBackEnd(t, func(t *testing.T, dir journal.Dir) {
+		j := open(t, dir)
+		large := events(0, 1)
+		large[0].Data = schemas.WorkStopped{Reason: strings.Repeat("\x01", schemas.DocumentBytesMax/4)}
+		must(t, j.Append(large))
+		j.close()
+		read, err := open(t, dir).Message(t.Context(), 1)
+		if must(t, err); read[0].Data != large[0].Data {
+			t.Fatal("the event changed")
+		}
+	})
 }
 
 type pipe struct{ net.Conn }
@@ -214,13 +227,15 @@ func TestAnEventFromALaterReleaseStopsReplay(t *testing.T) {
 		"type":   func(e *schemas.Event) { e.Type = "SOMETHING_NEW" },
 		"format": func(e *schemas.Event) { e.SchemaVersion = 2 },
 	} {
-		j := open(t, journal.Dir(t.TempDir()))
-		later := events(0, 1)
-		change(&later[0])
-		must(t, j.Append(later))
-		if err := j.Scan(t.Context(), journal.Head{}, func(schemas.Event) error { return nil }); !schemas.HasCode(err, schemas.CodeUpgradeRequired) {
-			t.Errorf("%s: got %v", name, err)
-		}
+		onEachBackEnd(t, func(t *testing.T, dir journal.Dir) {
+			j := open(t, dir)
+			later := events(0, 1)
+			change(&later[0])
+			must(t, j.Append(later))
+			if err := j.Scan(t.Context(), journal.Head{}, func(schemas.Event) error { return nil }); !schemas.HasCode(err, schemas.CodeUpgradeRequired) {
+				t.Errorf("%s: got %v", name, err)
+			}
+		})
 	}
 }
 
@@ -272,17 +287,75 @@ func TestAnEditedExportFailsAtThatEvent(t *testing.T) {
 
 func TestACopyThatIsBehindCatchesUp(t *testing.T) {
 	t.Parallel()
-	dir, head := filled(t)
-	whole, err := os.ReadFile(dir.Copy())
-	must(t, err)
-	lastLine := bytes.LastIndexByte(whole[:len(whole)-1], '\n') + 1
-	for _, length := range []int{0, 1, len(whole) / 2, lastLine - 1, lastLine, len(whole) - 1} {
-		must(t, os.Truncate(dir.Copy(), int64(length)))
-		j := open(t, dir)
-		requireWhole(t, j, head)
-		j.close()
-		if now, _ := os.ReadFile(dir.Copy()); !bytes.Equal(now, whole) {
-			t.Fatalf("cut to %d bytes, the copy did not come back the same", length)
+	onEachBackEnd(t, func(t *testing.T, dir journal.Dir) {
+		head := fill(t, dir)
+		whole, err := os.ReadFile(dir.Copy())
+		must(t, err)
+		lastLine := bytes.LastIndexByte(whole[:len(whole)-1], '\n') + 1
+		for _, length := range []int{0, 1, len(whole) / 2, lastLine - 1, lastLine, len(whole) - 1} {
+			must(t, os.Truncate(dir.Copy(), int64(length)))
+			j := open(t, dir)
+			requireWhole(t, j, head)
+			j.close()
+			if now, _ := os.ReadFile(dir.Copy()); !bytes.Equal(now, whole) {
+				t.Fatalf("cut to %d bytes, the copy did not come back the same", length)
+			}
 		}
-	}
+	})
+}
+
+func TestBetweenGivesExactlyItsRange(t *testing.T) {
+	t.Parallel()
+	onEachBackEnd(t, func(t *testing.T, dir journal.Dir) {
+		head := fill(t, dir)
+		j := open(t, dir)
+		for _, span := range [][2]uint64{{0, 0}, {0, 1}, {1, 2}, {4, 5}, {2, 70}, {78, 79}, {0, head.Sequence}} {
+			last := span[0]
+			must(t, j.Between(t.Context(), span[0], span[1], func(e schemas.Event) error {
+				if last++; e.Sequence != last {
+					t.Errorf("%v gave event %d in place of %d", span, e.Sequence, last)
+				}
+				return nil
+			}))
+			if last != span[1] {
+				t.Errorf("%v ended at %d", span, last)
+			}
+		}
+	})
+}
+
+func TestEachBackEndExportsTheSameBytes(t *testing.T) {
+	t.Parallel()
+	want, _ := exported(t)
+	onEachBackEnd(t, func(t *testing.T, dir journal.Dir) {
+		fill(t, dir)
+		var export bytes.Buffer
+		_, err := open(t, dir).Export(t.Context(), &export)
+		if must(t, err); !bytes.Equal(export.Bytes(), want) {
+			t.Fatalf("the export differs:\n%s", &export)
+		}
+	})
+}
+
+func TestRepairRestoresADamagedCopyFromTheStream(t *testing.T) {
+	t.Parallel()
+	onEachBackEnd(t, func(t *testing.T, dir journal.Dir) {
+		head := fill(t, dir)
+		whole, err := os.ReadFile(dir.Copy())
+		must(t, err)
+		for name, content := range map[string][]byte{
+			"nothing":       whole,
+			"the middle":    bytes.Replace(whole, []byte("reason-0030"), []byte("reason-else"), 1),
+			"the end":       append(bytes.Clone(whole), "rubbish\n"...),
+			"the last hash": bytes.Replace(whole, []byte(head.Hash), []byte(strings.Repeat("0", len(head.Hash))), 1),
+		} {
+			must(t, os.WriteFile(dir.Copy(), content, 0o600))
+			lock := lockOf(t, dir)
+			repaired, err := lock.Repair(t.Context(), false, quiet)
+			must(t, lock.Release())
+			if now, _ := os.ReadFile(dir.Copy()); err != nil || repaired.Head != head || (repaired.SetAside == "") != (name == "nothing") || !bytes.Equal(now, whole) {
+				t.Errorf("damage to %s: got %+v, %v", name, repaired, err)
+			}
+		}
+	})
 }

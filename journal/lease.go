@@ -14,7 +14,7 @@ import (
 )
 
 const (
-	leaseKey = "writer"
+	leasePrefix = "LEASE_"
 	// leaseTime is how long a lease lasts with no renewal. Holder and contender each count it
 	// on their own clock, so clocks need not agree. It outlasts an election, in which none can be made.
 	leaseTime     = electionPatience
@@ -33,7 +33,8 @@ type holder struct {
 // time: its successor's first append takes the sequence that it would have to name.
 type lease struct {
 	*cluster
-	bucket jetstream.KeyValue
+	// stream keeps only its last message, whose sequence is the revision.
+	stream jetstream.Stream
 	own    holder
 	// deposed is the holder that it was taken from without being given up, or "".
 	deposed string
@@ -52,18 +53,21 @@ func heldBy(name, place string) *schemas.Error {
 
 // takeLease takes a lease that is free, or whose holder has stopped renewing it, and keeps renewing it.
 func (c *cluster) takeLease(ctx context.Context, dir Dir) (*lease, error) {
-	bucket, err := insist(ctx, c, func(ctx context.Context) (jetstream.KeyValue, error) {
-		bucket, err := c.js.KeyValue(ctx, "LEASE_"+c.Name)
-		if errors.Is(err, jetstream.ErrBucketNotFound) {
-			return c.js.CreateKeyValue(ctx, jetstream.KeyValueConfig{Bucket: "LEASE_" + c.Name, Replicas: Replicas})
+	stream, err := insist(ctx, c, func(ctx context.Context) (jetstream.Stream, error) {
+		stream, err := c.js.Stream(ctx, leasePrefix+c.Name)
+		if errors.Is(err, jetstream.ErrStreamNotFound) {
+			// Not a key-value bucket: followers answer the reads of one, and they may lag.
+			return c.js.CreateStream(ctx, jetstream.StreamConfig{
+				Name: leasePrefix + c.Name, Subjects: []string{Subject(c.Name, "lease")}, Replicas: Replicas, MaxMsgsPerSubject: 1, DenyDelete: true, DenyPurge: true,
+			})
 		}
-		return bucket, err
+		return stream, err
 	})
 	if err != nil {
 		return nil, c.explain(err)
 	}
 	machine, _ := os.Hostname()
-	l := &lease{cluster: c, bucket: bucket, own: holder{Place: machine + ":" + string(dir), Instance: rand.Text()}}
+	l := &lease{cluster: c, stream: stream, own: holder{Place: machine + ":" + string(dir), Instance: rand.Text()}}
 	if err := l.contend(ctx); err != nil {
 		return nil, c.explain(err)
 	}
@@ -107,29 +111,39 @@ func (l *lease) contend(ctx context.Context) error {
 }
 
 func (l *lease) read(ctx context.Context) (present holder, revision uint64, err error) {
-	entry, err := l.bucket.Get(ctx, leaseKey)
-	if errors.Is(err, jetstream.ErrKeyNotFound) {
+	entry, err := l.stream.GetLastMsgForSubject(ctx, Subject(l.Name, "lease"))
+	if errors.Is(err, jetstream.ErrMsgNotFound) {
 		return present, 0, nil
 	}
 	if err != nil {
 		return present, 0, err
 	}
-	return present, entry.Revision(), schemas.Unmarshal(entry.Value(), &present)
+	err = schemas.Unmarshal(entry.Data, &present)
+	return present, entry.Sequence, err
+}
+
+// successor names whoever has appended in this holder's place.
+func (l *lease) successor() string {
+	ctx, cancel := l.attempt(context.Background(), attemptTimeout)
+	defer cancel()
+	if present, _, err := l.read(ctx); err == nil && present.Instance != l.own.Instance {
+		return present.Place
+	}
+	return "another checkout"
 }
 
 // write succeeds only if nobody has written since revision.
 func (l *lease) write(ctx context.Context, value holder, revision uint64) error {
 	data, err := schemas.Marshal(value)
-	began := time.Now()
-	if err == nil && revision == 0 {
-		revision, err = l.bucket.Create(ctx, leaseKey, data)
-	} else if err == nil {
-		revision, err = l.bucket.Update(ctx, leaseKey, data, revision)
+	if err != nil {
+		return err
 	}
+	began := time.Now()
+	stored, err := l.js.Publish(ctx, Subject(l.Name, "lease"), data, jetstream.WithExpectLastSequence(revision), jetstream.WithRetryAttempts(0))
 	if err == nil {
 		l.mu.Lock()
 		defer l.mu.Unlock()
-		l.revision, l.renewedAt = revision, began
+		l.revision, l.renewedAt = stored.Sequence, began
 	}
 	return err
 }
@@ -148,7 +162,7 @@ func (l *lease) keep(ctx context.Context) {
 }
 
 func (l *lease) renew(value holder) error {
-	ctx, cancel := context.WithTimeout(context.Background(), 2*attemptTimeout)
+	ctx, cancel := l.attempt(context.Background(), 2*attemptTimeout)
 	defer cancel()
 	if lost := l.lostTo(); lost != nil {
 		return lost

@@ -1,6 +1,7 @@
 package journal
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"log"
@@ -31,19 +32,16 @@ func (l *Lock) MoveToCluster(ctx context.Context, logger *log.Logger) (Head, err
 	}
 	defer j.Close()
 	if err = j.upload(ctx); err == nil {
-		err = j.catchUp(ctx)
+		_, err = j.Verify(ctx)
 	}
-	if err != nil {
-		return Head{}, j.cluster.explain(err)
-	}
-	head, err := j.Verify(ctx)
 	if settings.InUse = true; err == nil {
 		err = l.dir.SaveSettings(settings)
 	}
-	if err != nil {
-		return head, err
+	// Only now may the copy grow: the embedded store would be found to lack what it gained.
+	if err == nil {
+		err = cmp.Or(os.RemoveAll(l.dir.Store()), j.catchUp(ctx))
 	}
-	return head, os.RemoveAll(l.dir.Store())
+	return j.Head(), j.cluster.explain(err)
 }
 
 // upload appends to the stream what only the copy has.
@@ -58,6 +56,7 @@ func (j *Journal) upload(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	j.stream = stream
 	held := stream.CachedInfo().State.LastSeq
 	file, err := os.Open(j.copy.path)
 	if err != nil {
@@ -79,6 +78,9 @@ func (j *Journal) upload(ctx context.Context) error {
 			}
 		}
 		message = message[:0]
+	}
+	if errors.Is(err, errOvertaken) {
+		return j.cluster.otherHistory()
 	}
 	return err
 }
@@ -103,6 +105,9 @@ func (l *Lock) MoveToLocal(ctx context.Context, fromCopy bool, logger *log.Logge
 		j.copy, j.head, j.copyBytes, err = openCopy(l.dir.Copy())
 	} else {
 		j, err = l.dir.OpenCluster(ctx, settings) // Its lease keeps others from appending meanwhile.
+	}
+	if schemas.HasCode(err, schemas.CodeClusterUnreachable) {
+		err = schemas.AsError(err).WithHint("run the command again once it does; if it is gone for good, add --from-copy")
 	}
 	if err != nil {
 		return Head{}, err
@@ -156,18 +161,22 @@ func (l *Lock) repairCopy(ctx context.Context, settings schemas.ClusterSettings)
 	if err := verify(); !schemas.HasCode(err, schemas.CodeJournalDamaged) {
 		return result, err
 	}
+	var head Head
 	reader, err := Follow(ctx, settings.Cluster)
-	if err != nil {
+	if err == nil {
+		head, err = reader.Verify(ctx)
+		_ = reader.Close()
+	}
+	if schemas.HasCode(err, schemas.CodeClusterUnreachable) {
 		return result, err
 	}
-	head, err := reader.Verify(ctx)
 	safe := openSource(l.dir.Copy())
 	safe.close()
-	if _ = reader.Close(); err != nil || head.Sequence < safe.highest {
+	if err != nil || head.Sequence < safe.highest {
 		return result, damaged("the cluster does not hold the journal %s whole", settings.Name).
 			WithHint("go on from the safety copy with \"coordinate-agents journal move local --from-copy\", and move it to a new journal.name")
 	}
-	result.SetAside = filepath.Join(string(l.dir), "damaged", time.Now().UTC().Format(asideLayout))
+	result.SetAside = filepath.Join(l.dir.SetAside(), time.Now().UTC().Format(asideLayout))
 	if err := errors.Join(os.MkdirAll(result.SetAside, 0o700), platform.Rename(l.dir.Copy(), filepath.Join(result.SetAside, filepath.Base(l.dir.Copy())))); err != nil {
 		return result, writeFailed(string(l.dir), err)
 	}

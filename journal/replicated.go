@@ -31,6 +31,9 @@ func (d Dir) OpenCluster(ctx context.Context, settings schemas.ClusterSettings) 
 
 // claim checks the servers and takes the lease. It leaves the stream alone.
 func (d Dir) claim(ctx context.Context, settings schemas.ClusterSettings) (j *Journal, err error) {
+	if !schemas.ValidClusterName(settings.Name) {
+		return nil, schemas.Errorf(schemas.CodeInvalidArgument, "%.100q is no valid journal.name", settings.Name).WithHint(schemas.ClusterNameRule)
+	}
 	j = &Journal{storeWorks: context.Background()}
 	if j.copy, j.head, j.copyBytes, err = openCopy(d.Copy()); err != nil {
 		return nil, err
@@ -38,9 +41,7 @@ func (d Dir) claim(ctx context.Context, settings schemas.ClusterSettings) (j *Jo
 	if j.cluster, err = joinCluster(settings.Cluster); err != nil {
 		return nil, errors.Join(err, j.copy.close())
 	}
-	checking, cancel := context.WithTimeout(ctx, attemptTimeout)
-	defer cancel()
-	if j.doubt, err = j.cluster.checkServers(checking, settings.AllowUnsynced); err == nil {
+	if j.doubt, err = j.cluster.checkServers(ctx, settings.AllowUnsynced); err == nil {
 		j.lease, err = j.cluster.takeLease(ctx, d)
 	}
 	if err != nil {
@@ -87,7 +88,7 @@ func (j *Journal) replicate(message []byte, lastMessage uint64) error {
 	sent, err := j.stream.(replicated).publish(context.Background(), message, lastMessage)
 	switch {
 	case errors.Is(err, errOvertaken):
-		return j.lease.lose("another checkout")
+		return j.lease.lose(j.lease.successor())
 	case err != nil && sent:
 		known := schemas.AsError(j.cluster.explain(err))
 		if known.Code != schemas.CodeClusterUnreachable {
@@ -109,6 +110,7 @@ func Follow(ctx context.Context, where schemas.Cluster) (*Journal, error) {
 	if err != nil {
 		return nil, err
 	}
+	c.uncountable.Store(true)
 	j := &Journal{cluster: c, notices: make(chan struct{}, 1)}
 	if err = c.findName(ctx); err == nil {
 		_, err = c.conn.Subscribe(Subject(c.Name, "appended"), func(*nats.Msg) {
@@ -131,7 +133,10 @@ func Follow(ctx context.Context, where schemas.Cluster) (*Journal, error) {
 const importedAPI = "JOURNAL.API"
 
 func (c *cluster) findName(ctx context.Context) error {
-	if _, err := c.conn.Request(importedAPI+".STREAM.NAMES", nil, attemptTimeout); !errors.Is(err, nats.ErrNoResponders) && c.conn.LastError() == nil {
+	began := time.Now()
+	asking, cancel := c.attempt(ctx, attemptTimeout)
+	defer cancel()
+	if _, err := c.conn.RequestWithContext(asking, importedAPI+".STREAM.NAMES", nil); !errors.Is(err, nats.ErrNoResponders) && c.deniedSince(began) == nil {
 		if c.js, err = jetstream.NewWithAPIPrefix(c.conn, importedAPI); err != nil {
 			return err
 		}
@@ -163,6 +168,12 @@ func (c *cluster) findName(ctx context.Context) error {
 
 // Replicated reports whether the journal is on a cluster.
 func (j *Journal) Replicated() bool { return j.cluster != nil }
+
+// Doubt is what could not be checked of the journal's cluster, or nil.
+func (j *Journal) Doubt() error { return j.doubt }
+
+// Deposed reports whether another daemon has taken the lease.
+func (j *Journal) Deposed() bool { return j.lease != nil && j.lease.lostTo() != nil }
 
 // Cluster says where a journal that is not embedded is.
 func (j *Journal) Cluster() schemas.Cluster { return j.cluster.Cluster }

@@ -195,6 +195,8 @@ type Daemon struct {
 	LogPath    string `json:"logPath"`
 	Version    string `json:"version,omitzero"`
 	Sequence   uint64 `json:"sequence,omitzero"`
+	// Cluster is the journal's name and servers, if it is on one. JournalDir is then unused.
+	Cluster string `json:"cluster,omitzero"`
 	// Warnings name faults of the journal that need a person.
 	Warnings []string `json:"warnings,omitempty"`
 }

@@ -181,7 +181,11 @@ func (r Repo) ConfigPath() string { return filepath.Join(r.BusDir(), "config.jso
 
 // Daemon describes the repository's daemon as not running.
 func (r Repo) Daemon() schemas.Daemon {
-	return schemas.Daemon{JournalDir: r.Journal().Store(), CopyPath: r.Journal().Copy(), LogPath: r.DaemonLog()}
+	daemon := schemas.Daemon{JournalDir: r.Journal().Store(), CopyPath: r.Journal().Copy(), LogPath: r.DaemonLog()}
+	if settings, err := r.Journal().Settings(); err == nil && settings.InUse {
+		daemon.Cluster = settings.Name + " at " + settings.URL
+	}
+	return daemon
 }
 
 // MakeStateDir makes StateDir, for its owner only, and notes there how other

@@ -13,8 +13,8 @@ import (
 	"time"
 )
 
-// writeCertificate makes one for 127.0.0.1 that is its own authority.
-func writeCertificate(certPath, keyPath string) error {
+// WriteCertificate makes one for 127.0.0.1 that is its own authority.
+func WriteCertificate(certPath, keyPath string) error {
 	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
 	if err != nil {
 		return err

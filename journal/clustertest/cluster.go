@@ -72,7 +72,7 @@ func Start(dir string, edits ...string) (*Cluster, error) {
 		"NATS_CERT=" + quote(c.path("cert.pem")), "NATS_KEY=" + quote(c.path("key.pem")), "NATS_CA=" + quote(c.path("cert.pem")),
 		`NATS_ROUTES=["nats://` + strings.Join(c.routes, `", "nats://`) + `"]`,
 	}
-	err = errors.Join(writeCertificate(c.path("cert.pem"), c.path("key.pem")), os.WriteFile(c.path("server.conf"), []byte(strings.NewReplacer(edits...).Replace(found.config)), 0o600))
+	err = errors.Join(WriteCertificate(c.path("cert.pem"), c.path("key.pem")), os.WriteFile(c.path("server.conf"), []byte(strings.NewReplacer(edits...).Replace(found.config)), 0o600))
 	for _, user := range []string{Coordinator, Dispatcher, Worker, Reader} {
 		password := rand.Text()
 		c.env = append(c.env, strings.ToUpper(user)+"_PASSWORD="+quote(password))
@@ -186,6 +186,23 @@ func (c *Cluster) AwaitReady() error {
 	return c.eventually(func(ctx context.Context, js jetstream.JetStream) error {
 		_, err := js.CreateStream(ctx, jetstream.StreamConfig{Name: "READY", Replicas: journal.Replicas})
 		return err
+	})
+}
+
+// AwaitCurrent returns once all three servers have all of a journal and its lease, so that any one may be lost.
+func (c *Cluster) AwaitCurrent(name string) error {
+	return c.eventually(func(ctx context.Context, js jetstream.JetStream) error {
+		for _, prefix := range []string{"JOURNAL_", "LEASE_"} {
+			stream, err := js.Stream(ctx, prefix+name)
+			if err != nil {
+				return err
+			}
+			group := stream.CachedInfo().Cluster
+			if group.Leader == "" || slices.ContainsFunc(group.Replicas, func(peer *jetstream.PeerInfo) bool { return !peer.Current || peer.Offline }) {
+				return fmt.Errorf("a replica of %s%s is behind", prefix, name)
+			}
+		}
+		return nil
 	})
 }
 

@@ -81,6 +81,11 @@ func runDaemon(ctx context.Context, in *invocation) int {
 			_, _ = word.WriteString("\n")
 			_ = word.Close()
 		}
+		options.Succeed = func() {
+			if err := in.client.Start(ctx, r); err != nil {
+				options.Log.Printf("start the next daemon: %v", err)
+			}
+		}
 	}
 	if err == nil {
 		err = daemon.Run(ctx, r, options)

@@ -32,6 +32,8 @@ type Options struct {
 	Idle time.Duration
 	// Ready is called once clients can connect.
 	Ready func()
+	// Succeed, if set, starts the next daemon where this one has ended only to open its journal anew.
+	Succeed func()
 	// AroundAppend is passed on to commands.Options.
 	AroundAppend func([]schemas.Event, func() error) error
 }
@@ -43,7 +45,12 @@ func Run(ctx context.Context, r repo.Repo, options Options) error {
 	if err != nil {
 		return err
 	}
-	defer func() { _ = lock.Release() }()
+	succeeded := false
+	defer func() {
+		if _ = lock.Release(); succeeded && options.Succeed != nil {
+			options.Succeed()
+		}
+	}()
 	lockFile, err := os.Stat(filepath.Join(r.StateDir(), "lock"))
 	if err != nil {
 		return err
@@ -72,7 +79,10 @@ func Run(ctx context.Context, r repo.Repo, options Options) error {
 			return nil
 		}
 	}
-	return cmp.Or(err, s.close())
+	wanted := runtime.NeedsSuccessor()
+	err = cmp.Or(err, s.close())
+	succeeded = wanted && ctx.Err() == nil
+	return err
 }
 
 // takeLock waits a moment, because a client may be holding the lock just to see

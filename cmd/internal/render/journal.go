@@ -79,7 +79,7 @@ func (p *page) daemon(d schemas.Daemon) {
 		p.say(normal, "The daemon is not running. A command that needs it starts it.")
 	}
 	p.fields(fact("Process", process), fact("Version", d.Version), fact("Events", when(d.Running, strconv.FormatUint(d.Sequence, 10))),
-		fact("Journal", d.JournalDir), fact("Safety copy", d.CopyPath), fact("Log", d.LogPath))
+		fact("Journal", cmp.Or(d.Cluster, d.JournalDir)), fact("Safety copy", d.CopyPath), fact("Log", d.LogPath))
 	for _, warning := range d.Warnings {
 		p.warn("%s", warning)
 	}

@@ -22,6 +22,7 @@ import (
 
 // measures lists the rows. A new one is a line here and a file of its own.
 func measures() []measure {
+	onWorkers := measureWorkers()
 	return []measure{
 		{"append", "raw write+fsync", atLeast(0.6), measureAppend},
 		{"status", "--version", atMost(1.3), measureStatus(versionStart)},
@@ -34,6 +35,9 @@ func measures() []measure {
 		{"large-graph", "the same Git calls", atMost(1.5), measureLargeGraph},
 		{"run", "the critical path", atMost(1.1), measureUneven(runPrepared)},
 		{"advance", "the critical path", aim{}, measureUneven(advancePrepared)},
+		{"workers-1", "the sleep alone", aim{}, onWorkers(1)},
+		{"workers-2", "2 × one worker", atLeast(0.85), onWorkers(2)},
+		{"workers-4", "4 × one worker", atLeast(0.85), onWorkers(4)},
 		{"scale-status-10k", "at 10 tasks", atMost(1.2), measureScale(10_000, "status")},
 		{"scale-status-100k", "at 10 tasks", atMost(1.2), measureScale(100_000, "status")},
 		{"scale-list-10k", "at 10 tasks", atMost(1.2), measureScale(10_000, "task", "list")},

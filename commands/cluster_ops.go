@@ -4,11 +4,15 @@ import (
 	"cmp"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
 
+	"coordinate-agents/commands/git"
+	"coordinate-agents/commands/repo"
 	"coordinate-agents/journal"
+	"coordinate-agents/projections"
 	"coordinate-agents/schemas"
 	"coordinate-agents/schemas/document"
 )
@@ -16,8 +20,8 @@ import (
 const (
 	keyJournalURL = "journal.url"
 	moveToCluster = "coordinate-agents journal move cluster"
-	// workerSilenceMin is a few beats, so that one lost message interrupts nothing.
-	workerSilenceMin = 3 * time.Second
+	// workerSilenceLeast is a few beats, so that one lost message interrupts nothing.
+	workerSilenceLeast = 3 * time.Second
 )
 
 var clusterKeys = []string{
@@ -41,6 +45,8 @@ func (op *Operation) besideJournal(otherwise Place) *Operation {
 		case *schemas.ConfigGetInput:
 			key = in.Key
 		case *schemas.ConfigSetInput:
+			key = in.Key
+		case *schemas.ConfigUnsetInput:
 			key = in.Key
 		}
 		if clusterField(new(schemas.ClusterSettings), key) != nil {
@@ -86,6 +92,9 @@ func (c *Call) setCluster(key, value string) (out schemas.ConfigValueResult, err
 			settings.InUse = settings.URL != ""
 		}
 	}
+	if key == keyJournalURL && !before.InUse {
+		settings.Repository = c.git().FirstCommit(c.ctx)
+	}
 	if settings.InUse && settings.URL == "" {
 		return out, invalid("the journal is on that cluster").WithHint("bring it back first: coordinate-agents journal move local")
 	}
@@ -116,12 +125,12 @@ func (c *Call) parseCluster(settings *schemas.ClusterSettings, key, value string
 		}
 		*field = schemas.Path(path)
 	case *bool:
-		if *field, err = strconv.ParseBool(value); err != nil {
+		if *field, err = strconv.ParseBool(cmp.Or(value, "false")); err != nil {
 			return invalid("%s must be true or false, not %s", key, document.Quote(value))
 		}
 	case *schemas.TimeLimit:
-		if *field = schemas.TimeLimit(value); field.Std() < workerSilenceMin {
-			return invalid("%s must be a time of at least %s, such as 2m, not %s", key, workerSilenceMin, document.Quote(value))
+		if *field = schemas.TimeLimit(value); value != "" && field.Std() < workerSilenceLeast {
+			return invalid("%s must be a time of at least %s, such as 2m, not %s", key, workerSilenceLeast, document.Quote(value))
 		}
 	}
 	return nil
@@ -136,19 +145,54 @@ func journalMove(c *Call, in schemas.JournalMoveInput) (out schemas.JournalMoveR
 		return out, invalid("a journal moves to cluster or to local, not to %s", document.Quote(in.To))
 	case in.To == "cluster" && settings.URL == "":
 		return out, invalid("no cluster has been named").WithHint("name one: coordinate-agents config set journal.url tls://HOST:PORT")
-	case in.To == "cluster" && in.FromCopy:
-		return out, invalid("--from-copy is for a move to local")
+	case in.To == "cluster" && in.FromCopy, in.To == "local" && in.TakeOver:
+		return out, invalid("--from-copy is for a move to local, and --take-over for one to cluster")
 	}
 	lock, err := c.rt.options.TakeJournal(c.ctx)
 	if err != nil {
 		return out, err
 	}
 	defer func() { _ = lock.Release() }()
+	if settings.Repository = ""; in.TakeOver {
+		if err := c.rt.repo.Journal().SaveSettings(settings); err != nil {
+			return out, err
+		}
+	}
 	var head journal.Head
 	if in.To == "cluster" {
 		head, err = lock.MoveToCluster(c.ctx, c.rt.options.Log)
 	} else {
 		head, err = lock.MoveToLocal(c.ctx, in.FromCopy, c.rt.options.Log)
 	}
+	if err == nil && in.TakeOver {
+		err = os.WriteFile(c.rt.takeOverPath(), []byte(head.Hash), 0o600)
+	}
 	return schemas.JournalMoveResult{JournalResult: journalResult(head, ""), To: in.To}, err
+}
+
+// takeOverPath holds the head hash at which a person has let this checkout take the journal over.
+func (rt *Runtime) takeOverPath() string { return filepath.Join(rt.repo.StateDir(), "take-over") }
+
+// checkCoordinator refuses a shared journal in which another checkout has agents at work.
+// They are not to be found from here, so settling would take them for dead.
+func (rt *Runtime) checkCoordinator(j *journal.Journal) error {
+	if allowed, err := os.ReadFile(rt.takeOverPath()); !j.Replicated() || err == nil && string(allowed) == j.Head().Hash {
+		return nil
+	}
+	open, client := rt.state.OpenIntents(), rt.own("daemon.settle").git()
+	foreign := slices.ContainsFunc(open.Sessions, func(session projections.Session) bool {
+		if session.Record.Worker == "" {
+			return git.Missing(rt.repo.SessionDir(session.Record.ID))
+		}
+		_, err := client.Worktree(session.Record.Cwd)
+		return err != nil
+	}) || slices.ContainsFunc(open.Unchecked, func(id schemas.TaskID) bool {
+		owner, _ := repo.Find(rt.state.Checkout(id))
+		return owner.Common != rt.repo.Common
+	})
+	if !foreign {
+		return nil
+	}
+	return schemas.Errorf(schemas.CodeLeaseHeld, "another checkout has agents or checks at work on the journal %s", j.Cluster().Name).
+		WithHint("go on there, or only read it with \"inspector --url\"; if that machine is gone for good, run \"coordinate-agents journal move cluster --take-over\"")
 }

@@ -64,6 +64,9 @@ func configList(c *Call, _ schemas.None) (out schemas.ConfigListResult, err erro
 	if out.Config, err = c.readUser(); err != nil || c.rt.repo.Home == "" {
 		return out, err
 	}
+	if settings, _ := c.rt.repo.Journal().Settings(); settings != (schemas.ClusterSettings{}) { // Every other command reports its faults.
+		out.Cluster = &settings
+	}
 	p, err := c.readProject()
 	out.ProjectPath, out.Project = c.rt.repo.ConfigPath(), &p.ProjectConfig
 	return out, err
@@ -193,12 +196,15 @@ func configSet(c *Call, in schemas.ConfigSetInput) (out schemas.ConfigValueResul
 
 // configUnset takes back one of the user's own values for an agent.
 func configUnset(c *Call, in schemas.ConfigUnsetInput) (out schemas.ConfigValueResult, err error) {
+	if slices.Contains(clusterKeys, in.Key) {
+		return c.setCluster(in.Key, "")
+	}
 	key, err := c.parseKey(in.Key)
 	if err := cmp.Or(err, c.refuseInSession("change the configuration")); err != nil {
 		return out, err
 	}
 	if key.agent == "" {
-		return out, invalid("only an agent's command or arguments can be unset").WithHint("give %s another value with \"coordinate-agents config set\"", in.Key)
+		return out, invalid("only an agent's command or arguments, and the cluster's settings, can be unset").WithHint("give %s another value with \"coordinate-agents config set\"", in.Key)
 	}
 	err = c.editUser(key.agent, func(a *schemas.AgentCommand) {
 		if key.field == "command" {

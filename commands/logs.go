@@ -24,7 +24,7 @@ const (
 	logWeightMin = 256 << 10
 	// leftoverAge tells what a killed process left from what a living one is making.
 	leftoverAge = time.Hour
-	trashPrefix    = ".removing-"
+	trashPrefix = ".removing-"
 )
 
 func logsMegabytes(config schemas.ProjectConfig) int {

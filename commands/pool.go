@@ -279,9 +279,22 @@ func (p *pool) unmentioned(worker schemas.WorkerID, live map[schemas.SessionID]s
 	return ids
 }
 
+func (rt *Runtime) whyNoWorkers() *schemas.Error {
+	switch {
+	case rt.isReader() || rt.pool.link != nil:
+		return nil
+	case !rt.journal.Replicated():
+		return schemas.Errorf(schemas.CodeUnsupportedCapability, "workers join through a NATS cluster, and this journal is embedded").
+			WithHint("name one with \"coordinate-agents config set journal.url\", and run \"journal move cluster\"")
+	default:
+		return schemas.Errorf(schemas.CodeClusterUnfit, "this coordinator's user may not talk to workers").
+			WithHint("name the dispatcher's file with \"coordinate-agents config set workers.credentials FILE\"")
+	}
+}
+
 func workerList(c *Call, in schemas.Moment) (schemas.WorkerListResult, error) {
 	return queryAt(c, in, func(s *projections.State) (schemas.WorkerListResult, error) {
-		return schemas.WorkerListResult{Workers: s.WorkerViews()}, nil
+		return schemas.WorkerListResult{Workers: s.WorkerViews(), Fault: c.rt.whyNoWorkers()}, nil
 	})
 }
 

@@ -139,9 +139,9 @@ func (c *Call) receive(session projections.Session, outcome remote.Outcome) {
 		}
 	}
 	now, found := c.rt.job(work)
-	// An agent that was stopped leaves its commits to the next round, as it does here, unless that has begun.
+	// An agent that was stopped or cut off leaves its commits to the next round, as it does here, unless that has begun.
 	awaited := found && now.Record.SessionID == id && now.Phase != projections.Running && now.Phase != projections.Succeeded
-	if superseded != nil && awaited && outcome.Error != nil && outcome.Commit != "" {
+	if superseded != nil && awaited && outcome.Commit != "" {
 		_ = c.bringBranchTo(now, outcome.Commit) // Failing that, they are kept under a ref.
 	}
 	if found {
@@ -155,7 +155,7 @@ func (c *Call) receive(session projections.Session, outcome remote.Outcome) {
 			returned.Refusal = now.Record.LastError.Message
 		}
 	}
-	if !returned.Accepted && outcome.Commit != "" && outcome.Commit != end.Left.Commit && outcome.Commit != j.StartCommit {
+	if !returned.Accepted && outcome.Commit != "" && (outcome.Commit != end.Left.Commit || superseded != nil && outcome.Error == nil) && outcome.Commit != j.StartCommit {
 		returned.SavedRef = savedRefsOf(work) + string(id)
 		if c.git().SetRef(c.rt.life, returned.SavedRef, outcome.Commit) != nil {
 			return

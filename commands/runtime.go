@@ -120,7 +120,10 @@ func Open(r repo.Repo, server *journal.Server, options Options) *Runtime {
 	rt := Offline(r, options)
 	j, err := server.Open(rt.life)
 	if err == nil {
-		if err = rt.load(j); err != nil {
+		if err = rt.load(j); err == nil {
+			err = rt.checkCoordinator(j)
+		}
+		if err != nil {
 			_ = j.Close()
 		}
 	}

@@ -151,7 +151,7 @@ func (w *worker) serve() error {
 		now := fmt.Sprintf("Working for %s as %s, with %s, on %d at once.", w.journal, w.offer.Worker, projections.List(w.offer.Agents), w.offer.Slots)
 		switch {
 		case errors.Is(err, remote.ErrSilent) || journalFault(err) && !schemas.HasCode(err, schemas.CodeUpgradeRequired):
-			now = fmt.Sprintf("Waiting for the coordinator of %s. Agents go on.", w.journal)
+			now = fmt.Sprintf("Waiting for the coordinator of %s: its daemon is not running, or cannot be reached, or its journal.name is not this --name. Agents go on.", w.journal)
 		case err != nil:
 			return err
 		case ack.Drain && attempts == nil && w.survey() == nil:

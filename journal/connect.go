@@ -123,11 +123,13 @@ func Connect(cluster schemas.Cluster) (*nats.Conn, error) {
 	case err == nil:
 		return conn, nil
 	case errors.Is(err, nats.ErrAuthorization) || errors.Is(err, nats.ErrAuthExpired) || errors.Is(err, nats.ErrAuthRevoked) || errors.Is(err, nats.ErrNkeysNotSupported):
-		return nil, schemas.Errorf(schemas.CodeClusterUnfit, "the cluster at %s refuses the credentials", cluster.URL).WithHint("name the file of a user that it knows")
+		return nil, schemas.Errorf(schemas.CodeClusterUnfit, "the cluster at %s refuses the credentials", cluster.URL).
+			WithHint("name the file of a user that it knows, with --credentials or \"config set journal.credentials\"")
 	case errors.As(err, &network) && network.Timeout():
 		return nil, unreachable(cluster.URL, err)
 	case strings.Contains(err.Error(), "tls: ") || errors.Is(err, nats.ErrSecureConnWanted):
-		return nil, schemas.Errorf(schemas.CodeClusterUnfit, "no secure connection to %s: %v", cluster.URL, err).WithHint("check the certificates that you named, and the servers' own")
+		return nil, schemas.Errorf(schemas.CodeClusterUnfit, "no secure connection to %s: %v", cluster.URL, err).
+			WithHint("name the servers' authority with --tls-ca or \"config set journal.tlsCa\", and check their certificates")
 	default:
 		return nil, unreachable(cluster.URL, err)
 	}

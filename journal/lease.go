@@ -1,6 +1,7 @@
 package journal
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -26,7 +27,9 @@ type holder struct {
 	// Place is the machine and the folder. Whoever has that folder's lock knows its last daemon to be gone.
 	Place    string `json:"place"`
 	Instance string `json:"instance"`
-	Released bool   `json:"released,omitzero"`
+	// Repository outlasts its holders, if one has known it.
+	Repository schemas.Commit `json:"repository,omitzero"`
+	Released   bool           `json:"released,omitzero"`
 }
 
 // lease says which daemon may write. That a deposed one cannot does not rest on
@@ -52,7 +55,7 @@ func heldBy(name, place string) *schemas.Error {
 }
 
 // takeLease takes a lease that is free, or whose holder has stopped renewing it, and keeps renewing it.
-func (c *cluster) takeLease(ctx context.Context, dir Dir) (*lease, error) {
+func (c *cluster) takeLease(ctx context.Context, dir Dir, repository schemas.Commit) (*lease, error) {
 	stream, err := insist(ctx, c, func(ctx context.Context) (jetstream.Stream, error) {
 		stream, err := c.js.Stream(ctx, leasePrefix+c.Name)
 		if errors.Is(err, jetstream.ErrStreamNotFound) {
@@ -67,7 +70,7 @@ func (c *cluster) takeLease(ctx context.Context, dir Dir) (*lease, error) {
 		return nil, c.explain(err)
 	}
 	machine, _ := os.Hostname()
-	l := &lease{cluster: c, stream: stream, own: holder{Place: machine + ":" + string(dir), Instance: rand.Text()}}
+	l := &lease{cluster: c, stream: stream, own: holder{Place: machine + ":" + string(dir), Instance: rand.Text(), Repository: repository}}
 	if err := l.contend(ctx); err != nil {
 		return nil, c.explain(err)
 	}
@@ -96,8 +99,11 @@ func (l *lease) contend(ctx context.Context) error {
 		switch {
 		case err != nil:
 			return err
+		case present.Repository != "" && l.own.Repository != "" && present.Repository != l.own.Repository:
+			return schemas.Errorf(schemas.CodeJournalNotEmpty, "the journal %s is that of %s, whose history begins with another commit than this repository's", l.Name, present.Place).
+				WithHint("give this one a name of its own with \"coordinate-agents config set journal.name NAME\"; if it is the same project, use \"journal move cluster --take-over\"")
 		case free || present.Place == l.own.Place || revision == first && time.Since(since) > leaseTime:
-			if !free && present != l.own {
+			if l.own.Repository = cmp.Or(l.own.Repository, present.Repository); !free && present != l.own {
 				l.deposed = present.Place
 			}
 			_, err := insist(ctx, l.cluster, func(ctx context.Context) (bool, error) { return true, l.write(ctx, l.own, revision) })

@@ -42,7 +42,7 @@ func (d Dir) claim(ctx context.Context, settings schemas.ClusterSettings) (j *Jo
 		return nil, errors.Join(err, j.copy.close())
 	}
 	if j.doubt, err = j.cluster.checkServers(ctx, settings.AllowUnsynced); err == nil {
-		j.lease, err = j.cluster.takeLease(ctx, d)
+		j.lease, err = j.cluster.takeLease(ctx, d, settings.Repository)
 	}
 	if err != nil {
 		return nil, errors.Join(err, j.Close())
@@ -56,7 +56,7 @@ func (j *Journal) catchUp(ctx context.Context) error {
 		stream, err := j.cluster.findStream(ctx, j.head.Sequence == 0)
 		if errors.Is(err, jetstream.ErrStreamNotFound) || err == nil && stream.CachedInfo().State.LastSeq < j.head.Message {
 			return damaged("the cluster lacks events of the journal %s; its safety copy holds %d", j.cluster.Name, j.head.Sequence).
-				WithHint("if journal.url and journal.name are right, put them back with \"coordinate-agents journal move cluster\"")
+				WithHint("if you changed journal.url or journal.name, set that back; if both are right, restore the events with \"coordinate-agents journal move cluster\"")
 		}
 		if err == nil {
 			err = j.cluster.checkStream(stream.CachedInfo().Config)

@@ -91,7 +91,7 @@ func (s *State) SessionAttention() (items []schemas.Attention) {
 
 // atIssue is false only where WorkAttention is sure to list nothing.
 func (t *Task) atIssue() bool {
-	return t != nil && (t.Phase == Failed || t.Phase == Succeeded && !t.Approved)
+	return t != nil && t.Hosting == nil && (t.Phase == Failed || t.Phase == Succeeded && !t.Approved)
 }
 
 func (g *Graph) atIssue() bool {
@@ -104,7 +104,8 @@ func (g *Graph) awaitsRelease() bool {
 
 // WorkAttention lists what of a task or graph has come to rest, and waits for a person.
 func (s *State) WorkAttention(id schemas.TaskID) (items []schemas.Attention) {
-	if t := s.Tasks[id]; t != nil {
+	// What comes of a coordinator's task is for that coordinator's user.
+	if t := s.Tasks[id]; t != nil && t.Hosting == nil {
 		switch {
 		case t.Phase == Failed:
 			return append(items, t.failure(command("task resume %s", id)))

@@ -43,7 +43,7 @@ func (s *State) hasChecks() bool { return s.Config.Project != nil && len(s.Confi
 
 func (s *State) progressRow(w *Work, state schemas.SubtaskState, reason string) schemas.ProgressRow {
 	row := schemas.ProgressRow{
-		ID: w.ID.SubtaskID, Agent: w.Record.Implementer, State: state, Reason: reason, Round: w.Record.Round, Checking: w.Checking(),
+		ID: w.ID.SubtaskID, Agent: w.Record.Implementer, Worker: cmp.Or(w.Record.Dispatch, &schemas.Dispatch{}).Worker, State: state, Reason: reason, Round: w.Record.Round, Checking: w.Checking(),
 		SessionID: w.Record.SessionID, Attention: s.awaits(w), StartedAt: w.Record.StartedAt, FinishedAt: w.Record.FinishedAt,
 	}
 	if w.Phase == Succeeded {

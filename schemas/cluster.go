@@ -21,6 +21,8 @@ type ClusterSettings struct {
 	WorkerSilence TimeLimit `json:"workerSilence,omitzero"`
 	// AllowUnsynced accepts servers that acknowledge a write before it is on disk.
 	AllowUnsynced bool `json:"allowUnsynced,omitzero"`
+	// Repository is the first commit of the history, which tells an unrelated repository that has chosen the same name.
+	Repository Commit `json:"repository,omitzero"`
 	// InUse is true while the journal is on the cluster.
 	InUse bool `json:"inUse,omitzero"`
 }
@@ -52,6 +54,7 @@ func (LeaseTaken) EventType() string { return "LEASE_TAKEN" }
 // JournalMoveInput says where a journal is to be.
 type JournalMoveInput struct {
 	To       string `json:"to" cli:"arg" help:"cluster, which is the one that journal.url names, or local."`
+	TakeOver bool   `json:"takeOver,omitzero" help:"Make this the coordinator although another checkout has agents at work, or another history. Their work is interrupted."`
 	FromCopy bool   `json:"fromCopy,omitzero" help:"Move to local without asking the cluster, from the safety copy. What others have appended since is left behind."`
 }
 

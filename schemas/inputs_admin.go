@@ -31,7 +31,7 @@ type ConfigSetInput struct {
 
 // ConfigUnsetInput names a value to take back.
 type ConfigUnsetInput struct {
-	Key string `json:"key" cli:"arg" help:"agent.NAME.command or agent.NAME.args."`
+	Key string `json:"key" cli:"arg" help:"agent.NAME.command, agent.NAME.args, or a cluster's journal.… or workers.…"`
 }
 
 // JournalTailInput picks events.

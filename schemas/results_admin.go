@@ -105,6 +105,8 @@ type ConfigListResult struct {
 	Config      UserConfig     `json:"config"`
 	ProjectPath string         `json:"projectPath,omitzero"`
 	Project     *ProjectConfig `json:"project,omitzero"`
+	// Cluster is set once one has been named.
+	Cluster *ClusterSettings `json:"cluster,omitzero"`
 }
 
 // ConfigValueResult is one setting; Value is null while it is not set.

@@ -211,4 +211,5 @@ type ProgressRow struct {
 	Commit     Commit        `json:"commit,omitzero"`
 	StartedAt  Time          `json:"startedAt,omitzero"`
 	FinishedAt Time          `json:"finishedAt,omitzero"`
+	Worker     WorkerID      `json:"worker,omitzero"`
 }

@@ -108,6 +108,8 @@ type WorkerRef struct {
 // WorkerListResult is the workers, by name.
 type WorkerListResult struct {
 	Workers []Worker `json:"workers"`
+	// Fault is why no worker can join, if there is a reason.
+	Fault *Error `json:"fault,omitzero"`
 }
 
 // WorkerResult is one worker.

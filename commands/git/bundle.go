@@ -86,3 +86,12 @@ func (t Tree) FastForward(ctx context.Context, commit schemas.Commit) error {
 	_, err := t.git(ctx, "merge", "--quiet", "--ff-only", "--no-squash", "--no-autostash", "--no-verify-signatures", string(commit))
 	return err
 }
+
+// FirstCommit is where the checkout's history begins, or "" if it has none or is shallow.
+func (c *Client) FirstCommit(ctx context.Context) schemas.Commit {
+	if shallow, _ := c.home().git(ctx, "rev-parse", "--is-shallow-repository"); shallow != "false" {
+		return ""
+	}
+	first, _ := c.home().git(ctx, "rev-list", "--first-parent", "--max-parents=0", "HEAD", "--")
+	return schemas.Commit(first)
+}

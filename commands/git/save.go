@@ -31,6 +31,11 @@ func (c *Client) RemoveWorktree(ctx context.Context, path, branch, checkout, sav
 		}
 		return earlier != "", c.erase(path)
 	}
+	if t, err := c.Worktree(path); err == nil {
+		if err := t.revealEdits(ctx); err != nil {
+			return false, err
+		}
+	}
 	t, status, err := c.removable(ctx, path, checkout)
 	if err != nil {
 		return false, err
@@ -45,6 +50,24 @@ func (c *Client) RemoveWorktree(ctx context.Context, path, branch, checkout, sav
 		}
 	}
 	return saved, c.erase(path)
+}
+
+// revealEdits has Git look again at the files that it was told to take as unchanged.
+// Those that a sparse checkout leaves out are not there, and stay out.
+func (t Tree) revealEdits(ctx context.Context) error {
+	listed, err := t.run(ctx, invocation{args: []string{"ls-files", "-v", "-z"}})
+	var hidden strings.Builder
+	for _, entry := range fields(listed) {
+		if tag, path, _ := strings.Cut(entry, " "); (tag == "S" || tag == "s" || tag == "h") && !Missing(filepath.Join(t.Dir, path)) {
+			hidden.WriteString(path + "\x00")
+		}
+	}
+	for _, flag := range []string{"--no-assume-unchanged", "--no-skip-worktree"} {
+		if err == nil && hidden.Len() > 0 {
+			_, err = t.run(ctx, invocation{args: []string{"update-index", flag, "-z", "--stdin"}, stdin: hidden.String()})
+		}
+	}
+	return err
 }
 
 // CheckRemovable says why RemoveWorktree would refuse, and changes nothing.

@@ -129,7 +129,7 @@ func (p *page) subtasks(g schemas.Graph) {
 			note = plain("see below")
 		}
 		checks := latestChecks(s.Work)
-		t.add(plain(s.ID.Label()), rowState(s.ID, s.State, s.Attention, checks.Open()), plain(s.Implementer), plain(when(reworked, strconv.Itoa(s.Round))),
+		t.add(plain(s.ID.Label()), rowState(s.ID, s.State, s.Attention, checks.Open()), agentOn(s.Implementer, cmp.Or(s.Dispatch, &schemas.Dispatch{}).Worker), plain(when(reworked, strconv.Itoa(s.Round))),
 			plain(p.elapsed(s.State, s.StartedAt, s.FinishedAt)), plain(s.ImplementationCommit.Short()), checkState(checks), note)
 	}
 	p.table(t)

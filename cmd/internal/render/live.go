@@ -256,7 +256,7 @@ func (p *page) progress(progress schemas.Progress, shown []schemas.ProgressRow) 
 		}
 		note.text = join(": ", round(row, progress.Terms), note.text)
 		// The time keeps its room while empty, so that the notes do not jump.
-		t.add(plain(row.ID.Label()), rowState(row.ID, row.State, row.Attention, row.Checking), plain(row.Agent),
+		t.add(plain(row.ID.Label()), rowState(row.ID, row.State, row.Attention, row.Checking), agentOn(row.Agent, row.Worker),
 			plain(fmt.Sprintf("%5s", p.elapsed(row.State, row.StartedAt, row.FinishedAt))), note)
 	}
 	widths := t.widths(p.width)

@@ -68,14 +68,14 @@ func ending(exitCode, signal *int) string {
 func (p *page) session(s schemas.Session) {
 	p.heading(string(s.ID), sessionState(s), "")
 	process := ""
-	if s.PID != nil && s.State.Live() {
+	if s.PID != nil && s.State.Live() && s.Worker == "" {
 		process = strconv.Itoa(*s.PID)
 	}
 	p.fields(
 		fact("Agent", fmt.Sprintf("%s (%s)", s.Agent, join(", ", s.Adapter, string(s.Role)))),
 		fact("Work", schemas.WorkID{TaskID: s.TaskID, SubtaskID: s.SubtaskID}.String()), fact("Pair", s.WorkspaceID),
-		fact("Command", schemas.ShellLine(append([]string{cmp.Or(s.ResolvedCommand, s.Command)}, s.Args...)...)),
-		fact("Resumes", s.ResumedConversation), fact("Folder", s.Cwd), fact("Process", process), fact("Started", p.moment(s.CreatedAt)), fact("Last active", p.moment(s.LastActivityAt)),
+		fact("Worker", s.Worker), fact("Command", when(s.Worker == "", schemas.ShellLine(append([]string{cmp.Or(s.ResolvedCommand, s.Command)}, s.Args...)...))),
+		fact("Resumes", s.ResumedConversation), fact("Folder", when(s.Worker == "", s.Cwd)), fact("Process", process), fact("Started", p.moment(s.CreatedAt)), fact("Last active", p.moment(s.LastActivityAt)),
 		fact("Ended with", ending(s.ExitCode, s.Signal)), prose("Error", s.Error),
 	)
 }
@@ -112,7 +112,7 @@ func (p *page) sessionList(r schemas.SessionListResult) {
 func (p *page) sessions(all []schemas.Session) {
 	t := &table{columns: []column{{title: "SESSION"}, {title: "STATE"}, {title: "AGENT", spare: 1}, {title: "ACTIVE", spare: 2}, {title: "WORK"}}}
 	for _, s := range all {
-		t.add(plain(s.ID), sessionState(s), plain(s.Agent), span{p.ago(s.LastActivityAt), faint},
+		t.add(plain(s.ID), sessionState(s), agentOn(s.Agent, s.Worker), span{p.ago(s.LastActivityAt), faint},
 			plain(cmp.Or(string(s.WorkspaceID), schemas.WorkID{TaskID: s.TaskID, SubtaskID: s.SubtaskID}.String())))
 	}
 	p.table(t)

@@ -33,6 +33,7 @@ func (p *page) setupResult(command string, result any) bool {
 		if r.Project != nil {
 			p.projectConfig(r.ProjectPath, *r.Project)
 		}
+		p.clusterSettings(r.Cluster)
 	case *schemas.ConfigValueResult:
 		p.setting(command, *r)
 	case *schemas.ConfigTrustResult:

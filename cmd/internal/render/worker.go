@@ -14,7 +14,12 @@ func (p *Printer) Log(text string) {
 func (p *page) clusterResult(result any) bool {
 	switch r := result.(type) {
 	case *schemas.WorkerListResult:
-		p.workers(r.Workers)
+		if r.Fault == nil || len(r.Workers) > 0 {
+			p.workers(r.Workers)
+		}
+		if r.Fault != nil {
+			p.warn("%s; %s", r.Fault.Message, r.Fault.Hint)
+		}
 	case *schemas.WorkerResult:
 		p.workers([]schemas.Worker{r.Worker})
 	case *schemas.JournalMoveResult:
@@ -32,7 +37,7 @@ func (p *page) workers(workers []schemas.Worker) {
 		p.say(normal, "No worker has joined. On another machine, run: %sworker --url URL", program)
 		return
 	}
-	t := &table{columns: []column{{title: "WORKER"}, {title: "STATE"}, {title: "LOAD"}, {title: "AGENTS"}, {title: "SINCE"}, {title: "WORK"}}}
+	t := &table{columns: []column{{title: "WORKER"}, {title: "STATE"}, {title: "LOAD"}, {title: "AGENTS"}, {title: "SINCE"}, {title: "DETAIL"}}}
 	for _, w := range workers {
 		var work []string
 		for _, id := range w.Work {
@@ -41,6 +46,21 @@ func (p *page) workers(workers []schemas.Worker) {
 		t.add(plain(w.ID), state(w.State), plain(fmt.Sprintf("%d/%d", len(w.Work), w.Slots)), plain(list(w.Agents)), plain(p.moment(w.Since)), plain(join("; ", list(work), flat(w.Reason))))
 	}
 	p.table(t)
+}
+
+func (p *page) clusterSettings(s *schemas.ClusterSettings) {
+	if s == nil {
+		return
+	}
+	p.section("Cluster" + when(!s.InUse, ", to which the journal has not been moved"))
+	p.fields(fact("journal.url", s.URL), fact("journal.name", s.Name), fact("journal.credentials", s.Credentials), fact("journal.tlsCa", s.TLSCA),
+		fact("journal.tlsCert", s.TLSCert), fact("journal.tlsKey", s.TLSKey), fact("journal.allowUnsynced", when(s.AllowUnsynced, "true")),
+		fact("workers.credentials", s.WorkerCredentials), fact("workers.silence", s.WorkerSilence))
+}
+
+// agentOn names an agent, with its worker if it has one.
+func agentOn(agent schemas.AgentID, worker schemas.WorkerID) span {
+	return plain(string(agent) + after("@", string(worker)))
 }
 
 func describeCluster(e schemas.Event) span {

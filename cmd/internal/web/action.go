@@ -73,7 +73,14 @@ func readAction(body io.Reader) (call client.Call, err error) {
 			return bad("bad params for %s: %.300v", op.Name, err)
 		}
 	}
-	if setting, ok := call.Input.(*schemas.ConfigSetInput); ok && !strings.HasPrefix(setting.Key, "agent.") {
+	key := "agent."
+	switch setting := call.Input.(type) {
+	case *schemas.ConfigSetInput:
+		key = setting.Key
+	case *schemas.ConfigUnsetInput:
+		key = setting.Key
+	}
+	if !strings.HasPrefix(key, "agent.") {
 		return call, schemas.Errorf(schemas.CodeRoleForbidden, "only agents' commands are set from here").WithHint("use \"coordinate-agents config set\" in a terminal")
 	}
 	return call, nil

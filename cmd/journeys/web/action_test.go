@@ -32,6 +32,7 @@ func TestOnlyTheListedActionsExist(t *testing.T) {
 		apptest.Same(t, "whether "+name+" is an action", !strings.Contains(refusal.Message, "there is no action"), slices.Contains(allowed, name))
 	}
 	for _, key := range []string{"notify.command", "worktrees.setup", "tasks.timeLimit"} {
+		s.refused(key, s.act("config.unset", `{"key":"`+key+`"}`), http.StatusForbidden, schemas.CodeRoleForbidden)
 		s.refused(key, s.act("config.set", `{"key":"`+key+`","value":"[\"true\"]"}`), http.StatusForbidden, schemas.CodeRoleForbidden)
 	}
 	apptest.Same(t, "the journal's head", head(r), before)

@@ -147,6 +147,13 @@ func journalMove(c *Call, in schemas.JournalMoveInput) (out schemas.JournalMoveR
 		return out, invalid("no cluster has been named").WithHint("name one: coordinate-agents config set journal.url tls://HOST:PORT")
 	case in.To == "cluster" && in.FromCopy, in.To == "local" && in.TakeOver:
 		return out, invalid("--from-copy is for a move to local, and --take-over for one to cluster")
+	case in.To == "local" && settings.InUse && !in.FromCopy:
+		state := projections.New()
+		_ = c.rt.repo.Journal().ScanCopy(state.Apply) // The move itself reports a copy that is not whole.
+		if len(state.Remote) > 0 {
+			return out, schemas.Errorf(schemas.CodeTaskAlreadyRunning, "workers have %s in hand, and could not hand it back to an embedded journal", state.Remote[0]).
+				WithHint("wait for them, or use \"coordinate-agents worker drain\" or \"graph stop\"; if the cluster is gone for good, add --from-copy")
+		}
 	}
 	lock, err := c.rt.options.TakeJournal(c.ctx)
 	if err != nil {
@@ -163,6 +170,9 @@ func journalMove(c *Call, in schemas.JournalMoveInput) (out schemas.JournalMoveR
 		head, err = lock.MoveToCluster(c.ctx, c.rt.options.Log)
 	} else {
 		head, err = lock.MoveToLocal(c.ctx, in.FromCopy, c.rt.options.Log)
+	}
+	if in.To == "local" && schemas.HasCode(err, schemas.CodeClusterUnreachable) {
+		err = schemas.AsError(err).WithHint("run the command again once it does; if it is gone for good, add --from-copy")
 	}
 	if err == nil && in.TakeOver {
 		err = os.WriteFile(c.rt.takeOverPath(), []byte(head.Hash), 0o600)

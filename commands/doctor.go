@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"coordinate-agents/adapters"
+	"coordinate-agents/projections"
 	"coordinate-agents/schemas"
 	"coordinate-agents/sessions"
 )
@@ -161,6 +162,10 @@ func (d *checkup) project() {
 
 func (d *checkup) agent(agent schemas.CheckedAgent) {
 	name := "agent " + string(agent.ID)
+	if !agent.Available && view(d.rt, func(s *projections.State) bool { return s.Offered(agent.ID) }) {
+		d.note(name, "not installed here; workers offer it", nil)
+		return
+	}
 	configure := fmt.Sprintf("name its executable: coordinate-agents setup configure %s --command PATH", agent.ID)
 	_, byDefault := schemas.DefaultProjectConfig().Agent(agent.ID)
 	switch {

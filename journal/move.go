@@ -134,6 +134,23 @@ func (l *Lock) MoveToLocal(ctx context.Context, fromCopy bool, logger *log.Logge
 	return head, err
 }
 
+// ScanCopy calls visit with each event of the safety copy, as far as that is whole. It needs no lock and no server.
+func (d Dir) ScanCopy(visit func(schemas.Event) error) error {
+	file, err := os.Open(d.Copy())
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	_, err = verifyLines(newLineScanner(file), copyPlace, func(_ []byte, l line) error {
+		event, err := l.decode()
+		if err != nil {
+			return err
+		}
+		return visit(event)
+	})
+	return err
+}
+
 func (l *Lock) verifyEmbedded(ctx context.Context, logger *log.Logger) (Head, error) {
 	s, err := l.startEmbedded(logger)
 	if err != nil {

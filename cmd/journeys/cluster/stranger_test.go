@@ -49,3 +49,25 @@ func TestAnotherCheckoutHarmsNothingUnasked(t *testing.T) {
 		t.Error("the agent did not end")
 	}
 }
+
+func TestWorkOnAWorkerIsNeitherMovedNorTakenAway(t *testing.T) {
+	t.Parallel()
+	c := startCluster(t)
+	r, one := coordinator(t, c), newWorker(t, c, "one", 1)
+	gate := one.Gate("work")
+	join(r, one)
+	r.Do("graph", "create", "--input", r.File(apptest.Graph(graph, apptest.Sub("a", "gate work; echo a > a.txt; report; exit"))))
+	r.Do("graph", "dispatch", graph, "a", "--session-wait-ms", "0")
+	gate.Reached()
+	apptest.Contains(t, "the graph", r.Run("graph", "status", graph).Stdout, "fake@one")
+	r.Fails(schemas.CodeTaskAlreadyRunning, "journal", "move", "local")
+	r.Do("daemon", "stop")
+
+	clone := apptest.Empty(t, "clone")
+	clone.Git("clone", "--quiet", r.Root, ".")
+	point(clone, c)
+	gate.Open()
+	clone.Fails(schemas.CodeLeaseHeld, "status")
+	r.Do("graph", "wait", graph)
+	apptest.Same(t, "the subtask", r.SubtaskOf(graph, "a").State, schemas.SubtaskSucceeded)
+}

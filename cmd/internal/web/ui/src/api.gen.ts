@@ -299,6 +299,20 @@ export type Cleanup = {
   savedRef?: string;
 };
 
+export type ClusterSettings = {
+  url?: string;
+  name?: string;
+  credentials?: string;
+  tlsCa?: string;
+  tlsCert?: string;
+  tlsKey?: string;
+  workerCredentials?: string;
+  workerSilence?: string;
+  allowUnsynced?: boolean;
+  repository?: string | null;
+  inUse?: boolean;
+};
+
 export type CollectedWorktree = {
   taskId: string;
   subtaskId?: string;
@@ -313,6 +327,7 @@ export type ConfigListResult = {
   config: UserConfig;
   projectPath?: string;
   project?: ProjectConfig | null;
+  cluster?: ClusterSettings | null;
 };
 
 export type ConfigTrustResult = {
@@ -1600,6 +1615,7 @@ export type Worker = {
 
 export type WorkerListResult = {
   workers: Array<Worker>;
+  fault?: RuntimeError | null;
 };
 
 export type WorkerResult = {

@@ -27,7 +27,7 @@ const (
 	// quorumPatience is how long a request goes unanswered before the servers are counted.
 	quorumPatience = 2 * time.Second
 	// shortCountsMax keeps a server that is only slow from being taken for gone.
-	shortCountsMax = 4
+	shortCountsMax = 6
 	// bytesPerSecondMin is the slowest that servers are expected to store a message.
 	bytesPerSecondMin = 2 << 20
 	// reconnectPatience outlasts a change to another server.
@@ -50,6 +50,9 @@ type cluster struct {
 	// denial is the latest thing that the user was not allowed. It comes apart from its request, which only gets no answer.
 	denial   error
 	deniedAt time.Time
+	// minority is the latest census that found too few servers.
+	minority   census
+	minorityAt time.Time
 }
 
 func joinCluster(where schemas.Cluster) (*cluster, error) {
@@ -97,6 +100,31 @@ func (c *cluster) deniedSince(moment time.Time) error {
 	return c.denial
 }
 
+// checkMajority fails if a census finds too few servers, and so do the next ones.
+func (c *cluster) checkMajority(found census) error {
+	for counts := 1; ; counts, found = counts+1, c.census() {
+		if found.answered == 0 || found.answered > found.size/2 {
+			return nil
+		}
+		if counts == shortCountsMax {
+			break
+		}
+	}
+	c.mu.Lock()
+	c.minority, c.minorityAt = found, time.Now()
+	c.mu.Unlock()
+	return c.minoritySince(time.Time{})
+}
+
+func (c *cluster) minoritySince(moment time.Time) error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if !c.minorityAt.After(moment) {
+		return nil
+	}
+	return unreachable(c.URL, fmt.Sprintf("only %d of its %d servers can be reached", c.minority.answered, c.minority.size))
+}
+
 // errUnsettled asks insist for another attempt.
 var errUnsettled = errors.New("the servers have not settled a write")
 
@@ -107,7 +135,7 @@ func insist[T any](ctx context.Context, c *cluster, try func(context.Context) (T
 
 // insistOn is insist for a request that has the servers store so many bytes.
 func insistOn[T any](ctx context.Context, c *cluster, size int, try func(context.Context) (T, error)) (T, error) {
-	storing, shortCounts := time.Duration(size)*time.Second/bytesPerSecondMin, 0
+	storing := time.Duration(size) * time.Second / bytesPerSecondMin
 	for began, limit := time.Now(), attemptTimeout+storing; ; limit += attemptTimeout / 4 {
 		attempt, cancel := c.attempt(ctx, limit)
 		value, err := try(attempt)
@@ -128,10 +156,8 @@ func insistOn[T any](ctx context.Context, c *cluster, size int, try func(context
 		}
 		// No election ends without a majority, so there is no use in waiting for one.
 		if time.Since(began) > quorumPatience && !c.uncountable.Load() {
-			if found := c.census(); found.answered == 0 || found.answered > found.size/2 {
-				shortCounts = 0
-			} else if shortCounts++; shortCounts == shortCountsMax {
-				return value, unreachable(c.URL, fmt.Sprintf("only %d of its %d servers can be reached", found.answered, found.size))
+			if err := c.checkMajority(c.census()); err != nil {
+				return value, err
 			}
 		}
 		time.Sleep(50 * time.Millisecond)

@@ -162,7 +162,7 @@ func TestWrongSettingsAreRefusedWithTheirCause(t *testing.T) {
 
 func TestServersThatDoNotSyncNeedConsent(t *testing.T) {
 	t.Parallel()
-	settings := fresh(ownCluster(t, "sync_interval: always", "", "max_payload: 64MB", "max_payload: 8MB"))
+	settings := fresh(ownCluster(t, "sync_interval: always", "", "max_payload: 32MB", "max_payload: 8MB"))
 	_, err := tryOpen(t, dirFor(t, settings))
 	refused(t, err, schemas.CodeClusterUnfit, "sync_interval: always", "journal.allowUnsynced")
 	settings.AllowUnsynced = true

@@ -30,7 +30,7 @@ func (c *cluster) unfit(format string, args ...any) *schemas.Error {
 // does on the embedded one. doubt is set where that cannot be found out.
 func (c *cluster) checkServers(ctx context.Context, allowUnsynced bool) (doubt, err error) {
 	if limit := c.conn.MaxPayload(); limit < payloadBytesMin {
-		return nil, c.unfit("takes messages of only %d bytes", limit).WithHint("set max_payload to at least 8MB on its servers; 64MB takes all that the embedded journal does")
+		return nil, c.unfit("takes messages of only %d bytes", limit).WithHint("set max_payload to at least 8MB on its servers; 32MB takes all that the embedded journal does")
 	}
 	asking, cancel := c.attempt(ctx, attemptTimeout)
 	defer cancel()
@@ -38,7 +38,10 @@ func (c *cluster) checkServers(ctx context.Context, allowUnsynced bool) (doubt, 
 		return nil, c.explain(err)
 	}
 	const remedy = `set sync_interval: always in the jetstream block of every server, or accept that with "coordinate-agents config set journal.allowUnsynced true"`
-	switch found := c.census(); {
+	found := c.census()
+	switch err := c.checkMajority(found); {
+	case err != nil:
+		return nil, err
 	case allowUnsynced:
 		return nil, nil
 	case found.unsynced != nil:

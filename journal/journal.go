@@ -164,8 +164,8 @@ func (j *Journal) Append(events []schemas.Event) error {
 	if err != nil {
 		return err
 	}
-	if len(message) > MessageBytesMax {
-		return schemas.TooLarge("the record of this command", MessageBytesMax)
+	if len(message) > appendBytesMax {
+		return schemas.TooLarge("the record of this command", appendBytesMax)
 	}
 	if err := j.writable(len(message)); err != nil {
 		return err

@@ -359,3 +359,14 @@ func TestRepairRestoresADamagedCopyFromTheStream(t *testing.T) {
 		}
 	})
 }
+
+func TestAnAppendTooLargeToStoreIsRefusedAndHarmsNothing(t *testing.T) {
+	t.Parallel()
+	onEachBackEnd(t, func(t *testing.T, dir journal.Dir) {
+		j, large := open(t, dir), events(0, 1)
+		large[0].Data = schemas.WorkStopped{Reason: strings.Repeat("x", 32<<20)}
+		refused(t, j.Append(large), schemas.CodeInputTooLarge)
+		must(t, appendOne(j))
+		requireWhole(t, j, j.Head())
+	})
+}

@@ -106,14 +106,27 @@ func (l *lease) contend(ctx context.Context) error {
 			if l.own.Repository = cmp.Or(l.own.Repository, present.Repository); !free && present != l.own {
 				l.deposed = present.Place
 			}
-			_, err := insist(ctx, l.cluster, func(ctx context.Context) (bool, error) { return true, l.write(ctx, l.own, revision) })
-			if !wrongSequence(err) {
+			if taken, err := insist(ctx, l.cluster, func(ctx context.Context) (bool, error) { return l.take(ctx, revision) }); taken || err != nil {
 				return err
 			}
 		case revision > first:
 			return heldBy(l.Name, present.Place)
 		}
 	}
+}
+
+// take reports false if the lease has changed since revision.
+func (l *lease) take(ctx context.Context, revision uint64) (bool, error) {
+	err := l.write(ctx, l.own, revision)
+	if !wrongSequence(err) {
+		return err == nil, err
+	}
+	// A leader with no majority refuses in the same words, for the write that it cannot settle.
+	_, now, err := l.read(ctx)
+	if err == nil && now == revision {
+		err = errUnsettled
+	}
+	return false, err
 }
 
 func (l *lease) read(ctx context.Context) (present holder, revision uint64, err error) {
@@ -217,7 +230,7 @@ func (l *lease) valid() error {
 	if l.lost != nil {
 		return l.lost
 	}
-	return l.reachable()
+	return cmp.Or(l.reachable(), l.minoritySince(l.renewedAt))
 }
 
 // release lets the next daemon begin at once. If an append may still be on its

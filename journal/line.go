@@ -27,7 +27,10 @@ const (
 	lineBytesMax = MessageBytesMax
 )
 
-// MessageBytesMax bounds one append. It is above the largest graph, even one
+// appendBytesMax bounds one append: JetStream's files take no record above 32 MiB, subject and headers included.
+const appendBytesMax = 32<<20 - headerBytesMax
+
+// MessageBytesMax bounds what the embedded server carries. It is above the largest graph, even one
 // whose every character needs an escape.
 const MessageBytesMax = 60 << 20
 

@@ -73,20 +73,30 @@ func (l *Link) bucket() string { return "BUNDLES_" + l.name }
 
 // MakeStore makes the object store, if it is not there. Only the coordinator may.
 func (l *Link) MakeStore(parent context.Context) (err error) {
-	for attempt := 0; attempt < transferAttempts && parent.Err() == nil && !l.hasStore.Load(); attempt++ {
+	// Of two requests to make one stream, a server may leave the second unanswered.
+	l.making.Lock()
+	defer l.making.Unlock()
+	for attempt := 0; attempt < transferAttempts && !l.hasStore && l.awaitConnected(parent); attempt++ {
 		time.Sleep(time.Duration(attempt*attempt) * 25 * time.Millisecond)
 		ctx, cancel := context.WithTimeout(parent, stallLimit)
 		if _, err = l.js.ObjectStore(ctx, l.bucket()); errors.Is(err, jetstream.ErrBucketNotFound) {
 			_, err = l.js.CreateObjectStore(ctx, jetstream.ObjectStoreConfig{Bucket: l.bucket(), Replicas: journal.Replicas, TTL: bundleLife})
 		}
-		if cancel(); err == nil {
-			l.hasStore.Store(true)
-		}
+		cancel()
+		l.hasStore = err == nil
 	}
 	if err != nil {
 		return fmt.Errorf("make the cluster's object store: %w", err)
 	}
 	return nil
+}
+
+// awaitConnected keeps the time in which this side is cut off from using up a transfer's attempts. It is false once ctx has ended.
+func (l *Link) awaitConnected(ctx context.Context) bool {
+	for l.conn.IsReconnecting() && ctx.Err() == nil {
+		time.Sleep(BeatInterval / 10)
+	}
+	return ctx.Err() == nil
 }
 
 func (l *Link) transfer(parent context.Context, path string, flags int, move func(context.Context, jetstream.ObjectStore, moving) error) (err error) {
@@ -107,10 +117,10 @@ func (l *Link) transfer(parent context.Context, path string, flags int, move fun
 		}
 		return move(ctx, store, moving{file, func() { watchdog.Reset(patience) }})
 	}
-	for attempt := 1; attempt <= transferAttempts && parent.Err() == nil; attempt++ {
-		// A replica that lags may not have it yet.
-		if err = try(time.Duration(attempt) * stallLimit); err == nil || errors.Is(err, ErrMissing) && attempt > 3 {
-			return err
+	for attempt := 1; attempt <= transferAttempts && l.awaitConnected(parent); attempt++ {
+		// Even one that is missing is asked for again, since a replica that lags may have answered.
+		if err = try(time.Duration(attempt) * stallLimit); err == nil {
+			return nil
 		}
 		time.Sleep(time.Duration(attempt*attempt) * 25 * time.Millisecond)
 	}
@@ -125,17 +135,22 @@ func (l *Link) Upload(ctx context.Context, name, path string) error {
 	})
 }
 
+// wakeful has a deadline that is always a second away. A read of an object waits until
+// the deadline, and only then looks whether its context has ended; closing it waits for the read.
+type wakeful struct{ context.Context }
+
+func (wakeful) Deadline() (time.Time, bool) { return time.Now().Add(time.Second), true }
+
 // Download writes a bundle to path. The store checks its digest.
 func (l *Link) Download(ctx context.Context, name, path string) error {
 	return l.transfer(ctx, path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, func(ctx context.Context, store jetstream.ObjectStore, file moving) error {
-		object, err := store.Get(ctx, name)
+		object, err := store.Get(wakeful{ctx}, name)
 		if errors.Is(err, jetstream.ErrObjectNotFound) {
 			return ErrMissing
 		}
 		if err != nil {
 			return err
 		}
-		defer context.AfterFunc(ctx, func() { _ = object.Close() })()
 		if _, err = io.Copy(file, object); errors.Is(err, jetstream.ErrDigestMismatch) {
 			err = ErrMissing
 		}

@@ -4,7 +4,7 @@ import (
 	"context"
 	"errors"
 	"strings"
-	"sync/atomic"
+	"sync"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -16,10 +16,12 @@ import (
 
 // Link is one side's connection, for one journal's workers.
 type Link struct {
-	name     string
-	conn     *nats.Conn
-	js       jetstream.JetStream
-	hasStore atomic.Bool
+	name string
+	conn *nats.Conn
+	js   jetstream.JetStream
+	// making guards hasStore.
+	making   sync.Mutex
+	hasStore bool
 }
 
 // ErrSilent is a request that got no answer. It may have been carried out all the same.

@@ -27,6 +27,7 @@ func TestWorkers(t *testing.T) {
 		"placed-by-agent-and-slot":  placedByAgentAndSlot,
 		"steps-and-goals":           stepsAndGoals,
 		"history-travels-once":      historyTravelsOnce,
+		"bundles-outlast-a-cut":     bundlesOutlastACut,
 		"verified-as-local-work":    verifiedAsLocalWork,
 		"claims-are-not-believed":   claimsAreNotBelieved,
 		"each-side-runs-its-own":    eachSideRunsItsOwn,
@@ -45,8 +46,17 @@ func TestWorkers(t *testing.T) {
 			f.Do("config", "set", "journal.name", name)
 			f.Do("config", "set", "workers.silence", "5m")
 			f.Do("journal", "move", "cluster")
+			defer f.explainFailure()
 			test(f)
 		})
+	}
+}
+
+func (f farm) explainFailure() {
+	if f.t.Failed() {
+		for _, failed := range apptest.Recorded[schemas.WorkFailed](f.Repo) {
+			f.t.Logf("work failed: %s %s", failed.Error.Message, failed.Error.Details)
+		}
 	}
 }
 

@@ -58,11 +58,34 @@ func stepsAndGoals(f farm) {
 	apptest.Contains(f.t, "the worker's brief", w.Brief("", 1), "add CSV export")
 }
 
-func historyTravelsOnce(f farm) {
-	const size = 8 << 20
-	noise := make([]byte, size)
+// commitNoise adds a file that cannot be compressed.
+func (f farm) commitNoise(bytes int) {
+	noise := make([]byte, bytes)
 	_, _ = rand.Read(noise)
 	f.Commit("noise", string(noise))
+}
+
+func bundlesOutlastACut(f farm) {
+	const size = 4 << 20
+	f.commitNoise(size)
+	w := f.worker("one", 1)
+	network := w.behind(f.t, f.cluster)
+	network.cutAfter.Store(size / 2)
+	join(f.Repo, w)
+	f.begin(apptest.Writes("a"))
+	f.eventually("the network is cut in mid-bundle", func() bool {
+		network.mu.Lock()
+		defer network.mu.Unlock()
+		return network.isCut
+	})
+	network.cut(false)
+	apptest.Same(f.t, "the files", f.finish(), "README.md a.txt noise")
+	apptest.Same(f.t, "launches", len(w.Launches()), 1)
+}
+
+func historyTravelsOnce(f farm) {
+	const size = 8 << 20
+	f.commitNoise(size)
 	empty, clone := f.worker("empty", 3), f.worker("clone", 1)
 	clone.Git("fetch", "--quiet", f.Root, "main:refs/remotes/origin/main")
 	toEmpty, toClone := empty.behind(f.t, f.cluster), clone.behind(f.t, f.cluster)

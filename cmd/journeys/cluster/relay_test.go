@@ -18,6 +18,8 @@ type relay struct {
 	url string
 	// received counts the bytes that went to the machine.
 	received atomic.Int64
+	// cutAfter, unless zero, is the count at which it cuts itself.
+	cutAfter atomic.Int64
 
 	mu    sync.Mutex
 	isCut bool
@@ -72,7 +74,9 @@ func (r *relay) carry(near net.Conn, server string) {
 }
 
 func (r *relay) Write(p []byte) (int, error) {
-	r.received.Add(int64(len(p)))
+	if now := r.received.Add(int64(len(p))); now-int64(len(p)) < r.cutAfter.Load() && r.cutAfter.Load() <= now {
+		r.cut(true)
+	}
 	return len(p), nil
 }
 

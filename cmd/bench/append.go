@@ -22,7 +22,13 @@ func measureAppend(ctx context.Context, s *sandbox) (result, error) {
 	if err != nil {
 		return result{}, err
 	}
-	dir := journal.Dir(s.home)
+	return timeJournal(ctx, journal.Dir(s.home), func(j *journal.Journal) (result, error) {
+		return raceAppends(ctx, h, j, journal.Dir(s.home))
+	})
+}
+
+// timeJournal opens the journal in dir as a daemon does.
+func timeJournal(ctx context.Context, dir journal.Dir, take func(*journal.Journal) (result, error)) (result, error) {
 	lock, err := dir.TryLock()
 	if err != nil {
 		return result{}, err
@@ -38,7 +44,7 @@ func measureAppend(ctx context.Context, s *sandbox) (result, error) {
 		return result{}, err
 	}
 	defer j.Close()
-	return raceAppends(ctx, h, j, dir)
+	return take(j)
 }
 
 func raceAppends(ctx context.Context, h *history, j *journal.Journal, dir journal.Dir) (result, error) {

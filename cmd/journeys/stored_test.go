@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 
@@ -16,11 +15,12 @@ import (
 
 // storedDir has a folder for each stored format, as that release wrote it. A
 // folder is never changed or removed: a release that stores anything new adds
-// one, with "go test ./cmd/journeys -run TestStored -store NAME".
+// one, with "go test ./cmd/journeys -run TestStored -store NAME", or for
+// the events of a cluster, with the same flags in ./cmd/journeys/cluster.
 const storedDir = "testdata/stored"
 
-// storedViews are the commands whose answers are kept with each fixture.
-var storedViews = []string{"task list", "graph list", "session list", "bus list", "workspace list"}
+// viewsSince gives the first release that had a view, where an earlier one had not.
+var viewsSince = map[string]string{"bus list": "v2", "workspace list": "v4", "worker list": "v5"}
 
 func TestStoredJournalsOpenWhole(t *testing.T) {
 	if *storeAs != "" {
@@ -60,11 +60,11 @@ func requireAsStored(r *apptest.Repo, dir string) {
 		events = append(events, parsed(r, line)["event"])
 	}
 	requireKept(r, "events", events, parsed(r, r.Run("journal", "tail", "--limit", "10000", "--json").Stdout)["events"])
-	for _, view := range storedViews {
-		if version := filepath.Base(dir); view == "bus list" && version == "v1" || view == "workspace list" && slices.Contains([]string{"v1", "v2", "v3"}, version) {
-			continue // That release had no such thing.
+	for _, view := range apptest.StoredViews {
+		if filepath.Base(dir) < viewsSince[view] {
+			continue
 		}
-		then := parsed(r, r.Read(filepath.Join(dir, viewFile(view))))
+		then := parsed(r, r.Read(filepath.Join(dir, apptest.ViewFile(view))))
 		delete(then, "root")
 		requireKept(r, view, then, parsed(r, r.Run(append(strings.Fields(view), "--json")...).Stdout))
 	}
@@ -75,8 +75,6 @@ func requireAsStored(r *apptest.Repo, dir string) {
 		r.T.Error("the replay differs from the live state")
 	}
 }
-
-func viewFile(view string) string { return strings.ReplaceAll(view, " ", "-") + ".json" }
 
 func parsed(r *apptest.Repo, text string) (object map[string]any) {
 	r.Must(json.Unmarshal([]byte(text), &object))

@@ -4,9 +4,7 @@ package journeys_test
 
 import (
 	"flag"
-	"os"
 	"path/filepath"
-	"strings"
 	"testing"
 
 	"coordinate-agents/cmd/internal/apptest"
@@ -18,24 +16,13 @@ var storeAs = flag.String("store", "", "write a new stored-format fixture under 
 // writeFixture stores a history with nearly every type of event in it.
 func writeFixture(t *testing.T, dir string) {
 	r := apptest.New(t)
-	dir, err := filepath.Abs(dir)
-	r.Must(err)
-	r.Must(os.MkdirAll(filepath.Dir(dir), 0o755))
-	r.Must(os.Mkdir(dir, 0o755))
 	r.Do("config", "set", "agent.codex.args", `["--model", "large"]`)
 	liveBus(r)
 	liveGraph(r)
 	liveGoal(r)
 	livePairs(r)
 	liveTasks(r)
-	r.Shutdown()
-	r.Do("journal", "export", "--output", filepath.Join(dir, "export.jsonl"))
-	for _, view := range storedViews {
-		r.Write(filepath.Join(dir, viewFile(view)), r.Run(append(strings.Fields(view), "--json")...).Stdout)
-	}
-	r.Do("daemon", "stop")
-	r.Must(os.CopyFS(filepath.Join(dir, "agent-bus", "journal"), os.DirFS(r.Path(".git/agent-bus/journal"))))
-	r.Write(filepath.Join(dir, "agent-bus", "journal.jsonl"), r.Read(".git/agent-bus/journal.jsonl"))
+	r.Store(dir)
 }
 
 func liveBus(r *apptest.Repo) {

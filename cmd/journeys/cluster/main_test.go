@@ -21,9 +21,9 @@ const (
 func TestMain(m *testing.M) { apptest.Main(m) }
 
 // startCluster gives servers that outlast the repositories which the test makes afterwards.
-func startCluster(t *testing.T, edits ...string) *clustertest.Cluster {
+func startCluster(t *testing.T) *clustertest.Cluster {
 	t.Helper()
-	c, err := clustertest.Start(t.TempDir(), edits...)
+	c, err := clustertest.Start(t.TempDir())
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -8,6 +8,16 @@ import (
 	"coordinate-agents/schemas"
 )
 
+// SessionMeant gives a single task's session for its ID, until that session gets other work. Any other ID stays as it is.
+func SessionMeant(s *projections.State, id schemas.SessionID) schemas.SessionID {
+	if t := s.Tasks[schemas.TaskID(id)]; t != nil {
+		if session := s.Sessions[t.Record.SessionID]; session != nil && session.WorkID() == t.ID {
+			return session.Record.ID
+		}
+	}
+	return id
+}
+
 // SessionToAttach finds the live session that a session, task or graph ID leads
 // to. Of several, it is the only one that waits for a person.
 func SessionToAttach(s *projections.State, target string, subtask schemas.SubtaskID) (*projections.Session, error) {
@@ -50,7 +60,7 @@ func namedSession(s *projections.State, target string, subtask schemas.SubtaskID
 	case !strings.HasPrefix(target, "task-"):
 		return FindSession(s, schemas.SessionID(target))
 	case s.Tasks[id] == nil:
-		return nil, notFound("task", id)
+		return nil, notFound(s, "task", id)
 	default:
 		w = &s.Tasks[id].Work
 	}

@@ -161,7 +161,7 @@ func ReportedWork(s *projections.State, from schemas.AgentID, named schemas.Work
 	case held != nil:
 		return held[0], checkRound(held[0], round)
 	case !s.Exists(named.TaskID):
-		return nil, notFound("task", named.TaskID)
+		return nil, notFound(s, "task", named.TaskID)
 	case w != nil && w.Record.Implementer != from:
 		return nil, schemas.Errorf(schemas.CodeRoleForbidden, "%s is implemented by %s, so %s cannot report on it", w.ID, w.Record.Implementer, from).
 			WithHint("send the report with --from %s", w.Record.Implementer).About(w.ID)

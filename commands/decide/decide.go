@@ -8,6 +8,7 @@ package decide
 
 import (
 	"cmp"
+	"strings"
 
 	"coordinate-agents/projections"
 	"coordinate-agents/schemas"
@@ -60,7 +61,7 @@ func FindTask(s *projections.State, id schemas.TaskID) (*projections.Task, error
 		return nil, schemas.Errorf(schemas.CodeInvalidArgument, "%s is a task graph, not a single task", id).
 			WithHint("use the graph commands; \"coordinate-agents graph status %s\" names the next one", id)
 	}
-	return nil, notFound("task", id)
+	return nil, notFound(s, "task", id)
 }
 
 // FindGraph finds a graph. An empty ID means the latest one still open.
@@ -75,7 +76,7 @@ func FindGraph(s *projections.State, id schemas.TaskID) (*projections.Graph, err
 		return nil, schemas.Errorf(schemas.CodeInvalidArgument, "%s is a single task, not a task graph", id).
 			WithHint("use the task commands; \"coordinate-agents task status %s\" names the next one", id)
 	}
-	return nil, notFound("graph", id)
+	return nil, notFound(s, "graph", id)
 }
 
 // LatestUnapprovedGraph returns the last updated graph that is not final, or else the last updated.
@@ -126,16 +127,34 @@ func latest(order *projections.Recency, open func(schemas.TaskID) bool) (first s
 	return first
 }
 
-func notFound(kind string, id schemas.TaskID) error {
+func notFound(s *projections.State, kind string, id schemas.TaskID) error {
 	if id == "" {
 		return schemas.Errorf(schemas.CodeTaskNotFound, "there is no %s yet", kind).WithHint("make one with \"coordinate-agents %s create\"", kind)
 	}
-	err := schemas.Errorf(schemas.CodeTaskNotFound, "there is no %s %s", kind, document.Quote(string(id))).
-		WithHint("\"coordinate-agents %s list\" shows them all", kind)
+	err := schemas.Errorf(schemas.CodeTaskNotFound, "there is no %s %s%s", kind, document.Quote(string(id)), nearID(s, id)).
+		WithHint("\"coordinate-agents %s list\" shows them all, and \"coordinate-agents status\" the latest tasks and graphs", kind)
 	if id.Valid() {
 		err.TaskID = id
 	}
 	return err
+}
+
+// nearID guesses among the latest tasks and graphs. The prefix that all share would make any two short IDs alike.
+func nearID(s *projections.State, id schemas.TaskID) string {
+	const prefix, latestMax = "task-", 500
+	var known []string
+	for _, order := range []*projections.Recency{&s.GraphOrder, &s.TaskOrder} {
+		limit := len(known) + latestMax
+		for other := range order.Latest("") {
+			if known = append(known, strings.TrimPrefix(string(other), prefix)); len(known) == limit {
+				break
+			}
+		}
+	}
+	if meant := document.Suggest(strings.TrimPrefix(string(id), prefix), known); meant != "" {
+		return "; did you mean " + document.Quote(prefix+meant) + "?"
+	}
+	return ""
 }
 
 // conflict refuses a command that the state does not allow, naming one that it does.

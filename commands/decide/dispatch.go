@@ -42,7 +42,7 @@ func CheckOrder(s *projections.State, order Order, alongside []schemas.SubtaskID
 	id, spec := order.Work, order.Spec
 	w := s.Work(id)
 	if w == nil {
-		return notFound("task", id.TaskID)
+		return notFound(s, "task", id.TaskID)
 	}
 	if w.Phase == projections.Running {
 		return schemas.Errorf(schemas.CodeTaskAlreadyRunning, "%s is already being implemented", id).

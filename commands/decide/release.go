@@ -38,7 +38,7 @@ func FindApproval(s *projections.State, id schemas.TaskID) (Approval, error) {
 	case t != nil:
 		return refuse("it is "+string(s.Status(t)), s.NextForTask(t))
 	default:
-		return Approval{}, notFound("task", id)
+		return Approval{}, notFound(s, "task", id)
 	}
 }
 

@@ -53,6 +53,12 @@ func (b *binder) bind(input reflect.Value, parameters []parameter, words []strin
 		default:
 			values, words = words[:1], words[1:]
 		}
+		if values == nil && p.required && p.positional {
+			return usage(b.help, "%s is needed, after the command or as --%s", strings.ToUpper(p.flag), p.flag)
+		}
+		if values == nil && p.required && len(words) > 0 {
+			return usage(b.help, "--%s is needed; did you mean --%[1]s %s?", p.flag, document.Quote(words[0]))
+		}
 		if values == nil && p.required {
 			return usage(b.help, "--%s is needed", p.flag)
 		}

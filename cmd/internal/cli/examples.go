@@ -13,8 +13,11 @@ var exampleLines string
 // examples are whole command lines that show c in use.
 func (c *command) examples() (lines []string) {
 	for line := range strings.Lines(exampleLines) {
-		if line = strings.TrimSpace(line); strings.HasPrefix(line+" ", c.words()+" ") {
-			lines = append(lines, "coordinate-agents "+line)
+		if !strings.HasPrefix(line, c.words()) {
+			continue
+		}
+		if used, _, _, _ := findCommand(strings.Fields(line)); used != nil && used.name == c.name {
+			lines = append(lines, "coordinate-agents "+strings.TrimSpace(line))
 		}
 	}
 	return lines

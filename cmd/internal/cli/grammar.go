@@ -53,7 +53,9 @@ func (g *grammar) split(args []string) (flags, words []string, err error) {
 		switch arg := args[i]; {
 		case arg == "--":
 			return flags, append(words, args[i+1:]...), nil
-		case g.takesValue[arg] && i+1 < len(args):
+		case g.takesValue[arg] && i+1 == len(args):
+			return nil, nil, usage("put one after it; a variable that may be empty needs quotes", "%s needs a value", arg)
+		case g.takesValue[arg]:
 			i++
 			if _, isFlag := g.takesValue[args[i]]; isFlag {
 				return nil, nil, usage("if that is meant as the value, join the two with =", "%s needs a value, and is followed by another flag", arg)

@@ -47,8 +47,12 @@ func TestBadUsageExitsWithTwoAndSaysWhatToDo(t *testing.T) {
 		"completion zhs":           `did you mean "zsh"?`,
 		"task list --nope":         "--nope",
 		"task list --limit many":   "whole number",
-		"task create":              "--title is needed",
-		"session read":             "--id is needed",
+		"task create":              "TITLE is needed",
+		"session read":             "ID is needed",
+		"graph validate plan.json": `did you mean --input "plan.json"?`,
+		"run --yes --goal":         "--goal needs a value",
+		"journal export --output":  "--output needs a value",
+		"status --root":            "--root needs a value",
 		"task status task-a extra": "unexpected argument",
 		"demo --keep=perhaps":      "--keep",
 		"--\x1b[2J":                `\x1b[2J`,
@@ -67,10 +71,12 @@ func TestBadUsageExitsWithTwoAndSaysWhatToDo(t *testing.T) {
 func TestAMistypedValueGetsAGuess(t *testing.T) {
 	t.Parallel()
 	r := apptest.New(t)
-	r.Do("task", "create", "--title", "Tea", "--planner", "fake", "--implementer", "fake", "--reviewer", "fake")
+	r.Do("task", "create", "--title", "Tea", "--id", "task-green-tea", "--planner", "fake", "--implementer", "fake", "--reviewer", "fake")
 	for command, want := range map[string]string{
 		"task list --status reveiwing":                             "REVIEWING",
 		"task review --decision approved":                          "REVIEW_APPROVED",
+		"task status task-geren-tea":                               "task-green-tea",
+		"release approve task-green":                               "task-green-tea",
 		"bus state fake IDEL":                                      "IDLE",
 		"bus wait faek":                                            "fake",
 		"quickstart --template featrue":                            "feature",

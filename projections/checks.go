@@ -129,7 +129,11 @@ func (s *State) foldChecks(e schemas.Event) bool {
 			run.FinishedAt = e.Timestamp
 		}
 	}
-	switch s.setChecks(id, &run); {
+	// A run again after its checks were removed lets the work go on, but proves nothing.
+	if s.setChecks(id, &run); run.State == schemas.ChecksPassed && len(run.Names) == 0 {
+		s.setChecks(id, nil)
+	}
+	switch {
 	case run.State == schemas.ChecksPassed && w != nil:
 		w.Phase, w.Record.FinishedAt = Succeeded, e.Timestamp
 		s.announceReport(e, w)

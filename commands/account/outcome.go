@@ -105,6 +105,8 @@ func (p *page) checked(commit schemas.Commit, run *schemas.CheckRun) string {
 		return fmt.Sprintf("**Checks failed** on %s: %s.", on, names(p, failed))
 	case run != nil:
 		return "**Checks were not completed** on " + on + "."
+	case slices.ContainsFunc(p.checks, func(c check) bool { return c.commit == commit && commit != "" && !c.Passed }):
+		return "**Checks failed** on " + on + ", and were then removed."
 	case !slices.ContainsFunc(p.checks, func(c check) bool { return c.Name != schemas.SetupName && c.work != schemas.ReleaseID }):
 		return "**No check ran** on this work. Whatever an agent says of tests is unverified."
 	case commit != "":

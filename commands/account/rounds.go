@@ -22,6 +22,8 @@ type round struct {
 	why          string
 	began, ended schemas.Time
 	reminded     bool
+	// waived is true once the checks that it failed have all been removed.
+	waived bool
 
 	// An answered round ended with a plan, a verdict, or a commit and a claim about it.
 	answered, imported, unchanged bool
@@ -86,7 +88,7 @@ func (h *history) readRound(e schemas.Event) bool {
 			r.checks = schemas.ChecksPending
 		}
 	case schemas.ChecksRequested:
-		r.checks, r.failure = schemas.ChecksPending, nil
+		r.checks, r.failure, r.waived = schemas.ChecksPending, nil, len(d.Names) == 0
 		delete(h.owed, id)
 	case schemas.ChecksEnded:
 		if r.checks == schemas.ChecksPending && d.State != schemas.ChecksCancelled {

@@ -102,7 +102,7 @@ func (p *page) work() {
 			ending += " (after a reminder to report)"
 		}
 		cells := []string{p.label(r.work), number, name(p, r.agent), r.why, ending, took, p.text(r.claim)}
-		rows = append(rows, row{cells, r.why != "" || r.reminded || r.failure != nil || !r.answered})
+		rows = append(rows, row{cells, r.why != "" || r.reminded || r.waived || r.failure != nil || !r.answered})
 	}
 	if rows != nil {
 		p.say("## Work")
@@ -132,6 +132,8 @@ func (p *page) ending(r *round) string {
 		return "a verdict"
 	case r.checks == schemas.ChecksPending:
 		return commit + ", being checked"
+	case r.waived:
+		return commit + ", **failed checks that were then removed**"
 	case r.checks == schemas.ChecksPassed:
 		return commit + ", passed its checks"
 	case len(p.checks) > 0:

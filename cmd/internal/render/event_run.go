@@ -54,7 +54,7 @@ func describeChecks(e schemas.Event) span {
 	case schemas.IntegrationBuilt:
 		return worded(normal, "built commit %s of %s, which has to pass %s", d.AggregateCommit.Short(), count(len(d.AppliedSubtasks), "subtask"), list(d.Checks))
 	case schemas.ChecksRequested:
-		return worded(normal, "asked for the checks again%s", because(list(d.Names)))
+		return worded(normal, "asked for the checks again%s", because(cmp.Or(list(d.Names), "none is left")))
 	case schemas.ChecksStarted:
 		return worded(faint, "checking commit %s", d.Commit.Short())
 	case schemas.CheckFinished:

@@ -68,3 +68,22 @@ func TestSecretsInSpecsAndFeedbackAreMasked(t *testing.T) {
 	wantAll(t, text, "Use `[REDACTED]` or `[REDACTED]` in ./src/a.go for /api/users.", "> Not `[REDACTED]`")
 	wantNone(t, text, token, "plain-looking-value")
 }
+
+func TestARemovedCheckIsNeverSaidToHavePassed(t *testing.T) {
+	t.Parallel()
+	r := apptest.New(t)
+	noBad(r)
+	create(r, "task-bad", "RUN: echo BAD > a.txt; report")
+	work(r, "task-bad")
+	r.StopsShort(schemas.StopMaxRounds, "run", "--max-rounds", "1", "--input", r.File(apptest.Graph("task-graph", apptest.Sub("a", "echo BAD > a.txt; report"))))
+	r.Do("check", "remove", "test")
+	r.Do("check", "run", "task-bad")
+	r.Do("check", "run", "task-graph")
+	r.RunsTo(schemas.StopReadyForReview, "run", "task-graph")
+	wantAll(t, report(r, "task-bad"), "waits for a review", "**Checks failed** on", "and were then removed.")
+	for _, id := range []string{"task-bad", "task-graph"} {
+		wantAll(t, section(report(r, id), "Work"), "**failed checks that were then removed**")
+		wantNone(t, report(r, id)+r.Run("task", "status", id).Stdout, "passed")
+		wantNone(t, r.Run("task", "status", id, "--json").Stdout, string(schemas.ChecksPassed))
+	}
+}

@@ -70,9 +70,10 @@ func TestAGraphOutlastsALeaderAWorkerANetworkAndARival(t *testing.T) {
 	awaitWorker(r, "killed", schemas.WorkerStateGone)
 	awaitWorker(r, "cut-off", schemas.WorkerStateGone)
 
-	rival := apptest.New(t)
+	rival := apptest.Empty(t, "rival")
+	rival.Git("clone", "--quiet", r.Root, ".")
 	point(rival, c)
-	rival.Fails(schemas.CodeLeaseHeld, "journal", "move", "cluster")
+	rival.Fails(schemas.CodeLeaseHeld, "graph", "resume", graph)
 
 	stopped, _ := apptest.Decode[schemas.RunResult](r, run.Wait())
 	if stopped.OK || stopped.Error.Code != schemas.Code(schemas.StopSubtaskFailed) {

@@ -43,7 +43,7 @@ func Locate(agent schemas.Agent, env []string, root string) (string, error) {
 	}
 	err := schemas.Errorf(schemas.CodeExecutableNotFound, "the command %q%s was not found", agent.Command, ofAgent(agent))
 	return "", about(agent, err).
-		WithHint("install it, or name its full path with `coordinate-agents setup configure --agent %s --command PATH`", agent.ID)
+		WithHint("install it, or name its full path with `coordinate-agents setup configure --agent %s --command PATH --role none`", agent.ID)
 }
 
 // Anchor makes a command that is a path absolute, as Locate does, and leaves a bare name.
@@ -134,7 +134,7 @@ func missingInterpreter(path string, env []string) string {
 func notRunnable(agent schemas.Agent, path, fault string) error {
 	err := about(agent, schemas.Errorf(schemas.CodeExecutableNotRunnable, "%q, the command%s, %s", path, ofAgent(agent), fault))
 	err.ResolvedCommand = path
-	return err.WithHint("mend it, or name another with `coordinate-agents setup configure --agent %s --command PATH`", agent.ID)
+	return err.WithHint("mend it, or name another with `coordinate-agents setup configure --agent %s --command PATH --role none`", agent.ID)
 }
 
 // ofAgent is empty for a program that is no agent.

@@ -120,7 +120,7 @@ func agentAdd(c *Call, in schemas.AgentAddInput) (out schemas.AgentAddResult, er
 			p.Agents, out.Added = append(p.Agents, agent), true
 		} else if existing.Adapter != agent.Adapter || existing.Command != agent.Command || !slices.Equal(existing.Args, agent.Args) {
 			return schemas.Errorf(schemas.CodeInvalidAgentConfig, "the agent %s is already registered", agent.ID).
-				WithHint("change it with \"coordinate-agents setup configure %s --command COMMAND\", or edit %s", agent.ID, c.rt.repo.ConfigPath())
+				WithHint("change it with \"coordinate-agents setup configure %s --command COMMAND --role none\", or edit %s", agent.ID, c.rt.repo.ConfigPath())
 		}
 		return nil
 	})

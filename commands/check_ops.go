@@ -65,13 +65,20 @@ func (c *Call) checkCommandLine(in schemas.CheckAddInput) error {
 		return invalid("the check has no command").WithHint(example)
 	}
 	program := in.Command[0]
-	_, err := adapters.Locate(schemas.Agent{AgentRef: schemas.AgentRef{Command: program}}, c.env, c.root)
-	switch {
+	locate := func(program string) error {
+		_, err := adapters.Locate(schemas.Agent{AgentRef: schemas.AgentRef{Command: program}}, c.env, c.root)
+		return err
+	}
+	switch err := locate(program); {
+	case program == "test" && in.Name != "test" && locate(in.Name) == nil:
+		// "go test ./..." with its name left out would run test(1), which then always passes.
+		return invalid("the check has no name: it would be called %s, and run the program \"test\"", in.Name).
+			WithHint("put a name first: coordinate-agents check add test -- %s", schemas.ShellLine(append([]string{in.Name}, in.Command...)...))
 	case err != nil && strings.ContainsAny(program, " \t"):
 		return invalid("%s is no executable, and no shell reads a check", document.Quote(program)).
 			WithHint("leave out the quotes around the whole command, or name a shell: coordinate-agents check add %s -- sh -c 'COMMAND'", in.Name)
 	case err != nil && !strings.ContainsRune(program, '/'):
-		return schemas.Errorf(schemas.CodeExecutableNotFound, "%s is not on PATH", document.Quote(program)).WithHint("install it, or give its path, as in ./scripts/test.sh")
+		return schemas.Errorf(schemas.CodeExecutableNotFound, "%s is not on PATH", document.Quote(program)).WithHint("install it, or give its path, as in ./scripts/test.sh; the check's name comes first, " + example)
 	default:
 		return nil
 	}

@@ -113,6 +113,10 @@ func (c *Call) parseKey(key string) (configKey, error) {
 	if parts := strings.Split(key, "."); len(parts) == 3 && parts[0] == "agent" && (parts[2] == "command" || parts[2] == "args") {
 		return configKey{agent: schemas.AgentID(parts[1]), field: parts[2]}, checkAgentID(schemas.AgentID(parts[1]))
 	}
+	if strings.HasPrefix(key, "workflow.") || strings.HasPrefix(key, "agent.") && strings.HasSuffix(key, ".adapter") {
+		return configKey{}, invalid("%s is not for \"config\" to get or set", document.Quote(key)).
+			WithHint("\"coordinate-agents agent list\" shows roles and adapters, and \"coordinate-agents setup configure\" changes them")
+	}
 	known := append([]string{"agent.NAME.command", "agent.NAME.args"}, SettingNames()...)
 	return configKey{}, invalid("there is no setting %s%s", document.Quote(key), document.DidYouMean(key, known)).WithHint("the settings are: %s", strings.Join(known, ", "))
 }
@@ -194,7 +198,7 @@ func configSet(c *Call, in schemas.ConfigSetInput) (out schemas.ConfigValueResul
 	return c.configValue(in.Key, c.redactArgs)
 }
 
-// configUnset takes back one of the user's own values for an agent.
+// configUnset gives a setting its default again.
 func configUnset(c *Call, in schemas.ConfigUnsetInput) (out schemas.ConfigValueResult, err error) {
 	if slices.Contains(clusterKeys, in.Key) {
 		return c.setCluster(in.Key, "")
@@ -203,16 +207,18 @@ func configUnset(c *Call, in schemas.ConfigUnsetInput) (out schemas.ConfigValueR
 	if err := cmp.Or(err, c.refuseInSession("change the configuration")); err != nil {
 		return out, err
 	}
-	if key.agent == "" {
-		return out, invalid("only an agent's command or arguments, and the cluster's settings, can be unset").WithHint("give %s another value with \"coordinate-agents config set\"", in.Key)
+	switch {
+	case key.setting != nil:
+		_, err = c.editProject(func(p *schemas.ProjectConfig) error { return key.setting.set(p, "") })
+	case key.field == keyNotifyCommand:
+		err = c.setNotify(key.field, "")
+	case key.field == keyNotifyBell:
+		err = c.setNotify(key.field, "true")
+	case key.field == "command":
+		err = c.editUser(key.agent, func(a *schemas.AgentCommand) { a.Command = "" })
+	default:
+		err = c.editUser(key.agent, func(a *schemas.AgentCommand) { a.Args = nil })
 	}
-	err = c.editUser(key.agent, func(a *schemas.AgentCommand) {
-		if key.field == "command" {
-			a.Command = ""
-		} else {
-			a.Args = nil
-		}
-	})
 	if err != nil {
 		return out, err
 	}

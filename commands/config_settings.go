@@ -16,6 +16,7 @@ import (
 type projectSetting struct {
 	key string
 	get func(schemas.ProjectConfig) any
+	// set gives the default for the empty text.
 	set func(*schemas.ProjectConfig, string) error
 }
 
@@ -45,7 +46,7 @@ func projectSettings() []projectSetting {
 			}},
 		{"git.hooks", func(p schemas.ProjectConfig) any { return p.Git.Hooks },
 			func(p *schemas.ProjectConfig, v string) (err error) {
-				if p.Git.Hooks, err = strconv.ParseBool(v); err != nil {
+				if p.Git.Hooks, err = strconv.ParseBool(cmp.Or(v, "false")); err != nil {
 					return invalid("git.hooks must be true or false, not %s", document.Quote(v))
 				}
 				return nil
@@ -58,12 +59,16 @@ func projectSettings() []projectSetting {
 		{"sessions.keep", func(p schemas.ProjectConfig) any { return sessionsKept(p) },
 			func(p *schemas.ProjectConfig, v string) error {
 				keep, err := parseCount("sessions.keep", v)
-				p.Sessions.Keep = &keep
+				if p.Sessions.Keep = &keep; v == "" {
+					p.Sessions.Keep = nil
+				}
 				return err
 			}},
 		{"logs.megabytes", func(p schemas.ProjectConfig) any { return logsMegabytes(p) },
 			func(p *schemas.ProjectConfig, v string) (err error) {
-				p.Logs.Megabytes, err = parseCount("logs.megabytes", v)
+				if p.Logs.Megabytes, err = parseCount("logs.megabytes", v); err == nil && v != "" && p.Logs.Megabytes == 0 {
+					return invalid("logs.megabytes must be at least 1").WithHint("to remove the logs that there are: coordinate-agents gc --older-than 0")
+				}
 				return err
 			}},
 		{"tasks.timeLimit", func(p schemas.ProjectConfig) any { return schemas.Optional(p.Tasks.TimeLimit) },
@@ -109,7 +114,7 @@ func (c *Call) setNotify(key, value string) error {
 }
 
 func parseCount(key, value string) (int, error) {
-	n, err := strconv.Atoi(value)
+	n, err := strconv.Atoi(cmp.Or(value, "0"))
 	if err != nil || n < 0 {
 		return 0, invalid("%s must be a whole number, not %s", key, document.Quote(value))
 	}

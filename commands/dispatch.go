@@ -168,6 +168,10 @@ func (c *Call) preflight(p project, id schemas.WorkID, find func(schemas.AgentID
 		find = p.onWorker
 	}
 	l, err := find(j.Record.Implementer)
+	if usual := p.Workflow.Implementer; schemas.HasCode(err, schemas.CodeExecutableNotFound) && id.SubtaskID == "" && usual != j.Record.Implementer {
+		missing := *schemas.AsError(err)
+		err = missing.WithHint("%s; a task keeps the implementer that it was created with, so to use %s, create it again", missing.Hint, usual)
+	}
 	if err != nil {
 		return decide.Order{}, l, err
 	}

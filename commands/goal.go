@@ -7,6 +7,9 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode"
+
+	"golang.org/x/text/unicode/norm"
 
 	"coordinate-agents/commands/decide"
 	"coordinate-agents/commands/roles"
@@ -105,7 +108,13 @@ func (c *Call) goalID(asked schemas.TaskID, title string) (schemas.TaskID, error
 		return asked, taken(asked)
 	}
 	stem := "task"
-	for word := range strings.FieldsFuncSeq(strings.ToLower(title), func(r rune) bool { return !strings.ContainsRune(alphanumeric, r) }) {
+	unaccented := strings.Map(func(r rune) rune {
+		if unicode.Is(unicode.Mn, r) {
+			return -1
+		}
+		return r
+	}, norm.NFD.String(strings.ReplaceAll(strings.ToLower(title), "ß", "ss")))
+	for word := range strings.FieldsFuncSeq(unaccented, func(r rune) bool { return !strings.ContainsRune(alphanumeric, r) }) {
 		if len(stem)+len(word) < goalSlugBytesMax {
 			stem += "-" + word
 		} else if stem != "task" {

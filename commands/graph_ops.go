@@ -9,6 +9,7 @@ import (
 
 	"coordinate-agents/adapters"
 	"coordinate-agents/commands/decide"
+	"coordinate-agents/commands/git"
 	"coordinate-agents/commands/repo"
 	"coordinate-agents/projections"
 	"coordinate-agents/schemas"
@@ -159,9 +160,26 @@ func graphPlan(c *Call, in schemas.ViewInput) (out schemas.GraphPlanResult, err 
 			agents[subtask.Implementer] = c.checkImplementer(p, user, subtask.Implementer, in.Moment)
 		}
 	}
-	return queryAt(c, in.Moment, func(s *projections.State) (schemas.GraphPlanResult, error) {
-		return schemas.GraphPlanResult{ParentTaskID: spec.ParentTask.ID, Plan: s.Plan(s.Graphs[spec.ParentTask.ID], agents)}, nil
+	proposed := false
+	out, err = queryAt(c, in.Moment, func(s *projections.State) (schemas.GraphPlanResult, error) {
+		g := s.Graphs[spec.ParentTask.ID]
+		proposed = g.Standing(g.Schedule()).Code == schemas.StopPlanReady
+		return schemas.GraphPlanResult{ParentTaskID: g.ID(), Plan: s.Plan(g, agents)}, nil
 	})
+	if proposed && in.At == nil && !c.rt.isReader() {
+		out.Plan.Preflight.Risks = append(out.Plan.Preflight.Risks, c.unseenChanges(spec.ParentTask.ID)...)
+	}
+	return out, err
+}
+
+// unseenChanges tells whoever accepts a plan of the edits that it was made without.
+func (c *Call) unseenChanges(id schemas.TaskID) []schemas.Risk {
+	status, err := c.git().Checkout(c.rt.checkout(id)).Status(c.ctx)
+	if err != nil || status.Entries == nil {
+		return nil
+	}
+	paths := git.Paths(status.Entries, func(git.Entry) bool { return true })
+	return []schemas.Risk{{Code: "UNCOMMITTED_CHANGES", Message: "The agents start from a commit, and do not see your uncommitted changes in " + projections.List(paths) + "."}}
 }
 
 // checkImplementer says why an agent could not be started. What was installed in

@@ -26,6 +26,7 @@ func status(c *Call, in schemas.Moment) (out schemas.StatusResult, err error) {
 		}
 		return out, nil
 	})
+	c.askActivity(out.Sessions, in)
 	if out.Adapters = c.adapterInfos(); in.At == nil {
 		out.Warnings = c.withFaults(out.Warnings, p, configErr)
 	}

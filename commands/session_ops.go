@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/google/uuid"
@@ -25,43 +26,50 @@ const (
 	answerWatch         = 2 * time.Second
 )
 
-// session returns a session's record. Only the time of its last output comes
-// from the host: recording that would take an event for every line.
+// session returns a session's record.
 func (c *Call) session(id schemas.SessionID) (schemas.Session, error) {
-	record, err := query(c.rt, func(s *projections.State) (schemas.Session, error) {
-		session, err := decide.FindSession(s, id)
-		if err != nil {
-			return schemas.Session{}, err
-		}
-		return session.Record, nil
-	})
-	if err != nil || !record.State.Live() || record.State == schemas.SessionStarting || record.Worker != "" || c.rt.isReader() {
-		return record, err
+	found, err := sessionStatus(c, schemas.SessionViewInput{SessionRef: schemas.SessionRef{SessionID: id}})
+	return found.Session, err
+}
+
+// askActivity brings the times of live sessions' last output up to date. They come
+// from the hosts: recording them would take an event for every line.
+func (c *Call) askActivity(records []schemas.Session, at schemas.Moment) {
+	if at.At != nil || c.rt.isReader() {
+		return
 	}
 	ctx, cancel := context.WithTimeout(c.ctx, 250*time.Millisecond)
 	defer cancel()
-	if status, err := c.rt.host(id).Status(ctx); err == nil && !status.LastActivity.IsZero() {
-		record.LastActivityAt = schemas.TimeOf(status.LastActivity)
+	var asking sync.WaitGroup
+	for i, record := range records {
+		if record.State.Live() && record.State != schemas.SessionStarting && record.Worker == "" {
+			asking.Go(func() {
+				if status, err := c.rt.host(record.ID).Status(ctx); err == nil && !status.LastActivity.IsZero() {
+					records[i].LastActivityAt = schemas.TimeOf(status.LastActivity)
+				}
+			})
+		}
 	}
-	return record, nil
+	asking.Wait()
 }
 
 func sessionStatus(c *Call, in schemas.SessionViewInput) (schemas.SessionResult, error) {
-	if in.At == nil {
-		session, err := c.session(in.SessionID)
-		return schemas.SessionResult{Session: session}, err
-	}
-	return queryAt(c, in.Moment, func(s *projections.State) (out schemas.SessionResult, err error) {
-		session, err := decide.FindSession(s, in.SessionID)
-		if err == nil {
-			out.Session = session.Record
+	found, err := queryAt(c, in.Moment, func(s *projections.State) ([]schemas.Session, error) {
+		session, err := decide.FindSession(s, decide.SessionMeant(s, in.SessionID))
+		if err != nil {
+			return nil, err
 		}
-		return out, err
+		return []schemas.Session{session.Record}, nil
 	})
+	if err != nil {
+		return schemas.SessionResult{}, err
+	}
+	c.askActivity(found, in.Moment)
+	return schemas.SessionResult{Session: found[0]}, nil
 }
 
 func sessionList(c *Call, in schemas.ListInput) (schemas.SessionListResult, error) {
-	return queryAt(c, in.Moment, func(s *projections.State) (out schemas.SessionListResult, err error) {
+	out, err := queryAt(c, in.Moment, func(s *projections.State) (out schemas.SessionListResult, err error) {
 		var ids []schemas.SessionID
 		ids, out.Total, err = lister[schemas.SessionID, schemas.SessionState]{
 			from: newestFirst(s.SessionOrder), size: len(s.Sessions), states: schemas.SessionState("").Values(),
@@ -77,6 +85,8 @@ func sessionList(c *Call, in schemas.ListInput) (schemas.SessionListResult, erro
 		}
 		return out, err
 	})
+	c.askActivity(out.Sessions, in.Moment)
+	return out, err
 }
 
 func sessionRead(c *Call, in schemas.SessionReadInput) (out schemas.SessionReadResult, err error) {
@@ -87,7 +97,7 @@ func sessionRead(c *Call, in schemas.SessionReadInput) (out schemas.SessionReadR
 		return out, invalid("--screen gives the screen as it is now, so it takes no --cursor")
 	}
 	found, err := sessionStatus(c, schemas.SessionViewInput{SessionRef: in.SessionRef, Moment: in.Moment})
-	if out.Session = found.Session; err == nil {
+	if out.Session, in.SessionID = found.Session, found.Session.ID; err == nil {
 		err = c.checkReach(in.SessionID)
 	}
 	if err != nil {
@@ -264,6 +274,14 @@ func (c *Call) write(id schemas.SessionID, input sessions.Input) (string, error)
 	return input.ID, c.send(id, input)
 }
 
+// sessionMeant is decide.SessionMeant for a change, whose repeat means the session that it meant then.
+func (c *Call) sessionMeant(id schemas.SessionID) schemas.SessionID {
+	if c.earlier != nil && strings.HasPrefix(string(id), "task-") {
+		return cmp.Or(c.earlier[0].SessionID, id)
+	}
+	return view(c.rt, func(s *projections.State) schemas.SessionID { return decide.SessionMeant(s, id) })
+}
+
 func sessionWrite(c *Call, in schemas.SessionWriteInput) (out schemas.SessionWriteResult, err error) {
 	if err := schemas.CheckText("the input", in.Input, schemas.TextBytesMax); err != nil {
 		return out, err
@@ -273,6 +291,7 @@ func sessionWrite(c *Call, in schemas.SessionWriteInput) (out schemas.SessionWri
 			return out, err
 		}
 	}
+	in.SessionID = c.sessionMeant(in.SessionID)
 	before, _ := c.session(in.SessionID)
 	inputID, err := c.write(in.SessionID, sessions.Input{Text: in.Input, Submit: *cmp.Or(in.Submit, new(true)), Answer: in.Answer})
 	if err != nil {
@@ -303,6 +322,7 @@ func sessionClose(c *Call, in schemas.SessionCloseInput) (out schemas.SessionRes
 	if err != nil {
 		return out, err
 	}
+	in.SessionID = c.sessionMeant(in.SessionID)
 	_, err = c.commit(func(s *projections.State) (decide.Events, error) {
 		session, err := decide.FindSession(s, in.SessionID)
 		if err := cmp.Or(err, decide.CheckReach(s, c.actor.SessionID, in.SessionID)); err != nil {

@@ -24,6 +24,9 @@ func setupConfigure(c *Call, in schemas.SetupConfigureInput) (out schemas.SetupC
 	if err == nil {
 		err = c.checkWanted(wanted)
 	}
+	if schemas.HasCode(err, schemas.CodeExecutableNotFound) || schemas.HasCode(err, schemas.CodeExecutableNotRunnable) {
+		return out, schemas.AsError(err).WithHint("install or mend it, or name another with --command PATH")
+	}
 	if err != nil {
 		return out, err
 	}
@@ -101,7 +104,7 @@ func (c *Call) wantedAgent(in schemas.SetupConfigureInput) (schemas.Agent, error
 		return schemas.Agent{}, invalid("an agent that works from the bus has no command").WithHint("add it with: coordinate-agents agent add %s --bus-only", id)
 	}
 	if rolesIn(&p.Workflow, in.Role) == nil {
-		return schemas.Agent{}, invalid("the role must be implementer, planner, reviewer or all, not %s%s", document.Quote(string(in.Role)),
+		return schemas.Agent{}, invalid("the role must be implementer, planner, reviewer, all or none, not %s%s", document.Quote(string(in.Role)),
 			document.DidYouMean(string(in.Role), []schemas.Role{schemas.Implementer, schemas.Planner, schemas.Reviewer}))
 	}
 	// A guess never replaces an external adapter, which somebody chose.
@@ -162,7 +165,7 @@ func register(p *schemas.ProjectConfig, agent schemas.Agent, newCommand, newArgs
 	}
 }
 
-// rolesIn returns the places in a workflow that a role, or "all", stands for; nil for any other word.
+// rolesIn returns the places in a workflow that a role, or "all" or "none", stands for; nil for any other word.
 func rolesIn(workflow *schemas.Workflow, role schemas.Role) []*schemas.AgentID {
 	switch role {
 	case schemas.Implementer, "":
@@ -173,6 +176,8 @@ func rolesIn(workflow *schemas.Workflow, role schemas.Role) []*schemas.AgentID {
 		return []*schemas.AgentID{&workflow.Reviewer}
 	case "all":
 		return []*schemas.AgentID{&workflow.Planner, &workflow.Implementer, &workflow.Reviewer}
+	case "none":
+		return []*schemas.AgentID{}
 	default:
 		return nil
 	}

@@ -26,7 +26,7 @@ func table() []*Operation {
 		reads("config.list", "Show the user's and the project's configuration.", configList).at(Anywhere),
 		reads("config.get", "Show one setting.", configGet).besideJournal(Anywhere),
 		changes("config.set", "Change one setting.", configSet).besideJournal(InDaemonIfAny),
-		changes("config.unset", "Take back your own command or arguments for an agent, or a setting of the cluster.", configUnset).besideJournal(InDaemonIfAny),
+		changes("config.unset", "Give a setting its default again.", configUnset).besideJournal(InDaemonIfAny),
 		changes("config.trust", "Trust the project's configuration as it is now.", configTrust),
 		changes("check.add", "Add a command that every reported and integrated commit has to pass.", checkAdd),
 		reads("check.list", "List the project's checks, and suggest others.", checkList),

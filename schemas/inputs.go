@@ -158,7 +158,7 @@ type FailInput struct {
 
 // SessionRef picks a session.
 type SessionRef struct {
-	SessionID SessionID `json:"sessionId" flag:"id" cli:"arg" help:"Session ID."`
+	SessionID SessionID `json:"sessionId" flag:"id" cli:"arg" help:"Session ID, or the ID of a single task for its session."`
 }
 
 // SessionViewInput picks a session, as it is or as it was.

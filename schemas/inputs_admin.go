@@ -15,7 +15,7 @@ type SetupConfigureInput struct {
 	Command string   `json:"command,omitzero" help:"Executable, by name or path (default: the one that it has, or else its name)."`
 	Adapter string   `json:"adapter,omitzero" help:"Adapter (default: inferred from the name and command)."`
 	Args    []string `json:"args,omitzero" cli:"json" help:"Arguments, as a JSON array; {prompt}, {root}, {agent} and {lang} are filled in."`
-	Role    Role     `json:"role,omitzero" help:"implementer (default), planner, reviewer or all."`
+	Role    Role     `json:"role,omitzero" help:"implementer (default), planner, reviewer, all, or none to leave the roles as they are."`
 }
 
 // ConfigGetInput names a setting.
@@ -31,7 +31,7 @@ type ConfigSetInput struct {
 
 // ConfigUnsetInput names a value to take back.
 type ConfigUnsetInput struct {
-	Key string `json:"key" cli:"arg" help:"agent.NAME.command, agent.NAME.args, or a cluster's journal.… or workers.…"`
+	Key string `json:"key" cli:"arg" help:"Any key that config set takes."`
 }
 
 // JournalTailInput picks events.

@@ -191,7 +191,7 @@ func (a *Agent) detected(got answers) (Found, error) {
 	case !*said.Available:
 		code, reason := said.explain(schemas.CodeExecutableNotFound, schemas.CodeExecutableNotRunnable, schemas.CodeAuthRequired)
 		return Found{}, a.failure(code, "cannot use %q, the command of agent %s: %s", a.agent.Command, a.agent.ID, reason).
-			WithHint("install or mend it, or name another with `coordinate-agents setup configure --agent %s --command PATH`", a.agent.ID)
+			WithHint("install or mend it, or name another with `coordinate-agents setup configure --agent %s --command PATH --role none`", a.agent.ID)
 	case said.Command == "" || said.ResolvedCommand == "":
 		return Found{}, a.fault("must give command and resolvedCommand when detect says available")
 	}

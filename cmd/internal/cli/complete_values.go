@@ -41,7 +41,7 @@ func (l *partialLine) values(p parameter) []candidate {
 	case "decision":
 		return plain(schemas.Decision("").Values()...)
 	case "role":
-		return plain(schemas.Implementer, schemas.Planner, schemas.Reviewer, "all")
+		return plain(schemas.Implementer, schemas.Planner, schemas.Reviewer, "all", "none")
 	case "template":
 		return plain(roles.Templates()...)
 	case "lang", "language":
@@ -129,9 +129,7 @@ func (l *partialLine) adapters() []candidate {
 }
 
 func (l *partialLine) settings() (offered []candidate) {
-	if l.command.name != "config.unset" {
-		offered = plain(commands.SettingNames()...)
-	}
+	offered = plain(commands.SettingNames()...)
 	for _, agent := range l.agents() {
 		offered = append(offered, plain("agent."+agent.word+".command", "agent."+agent.word+".args")...)
 	}

@@ -23,7 +23,7 @@ func (p *page) journalResult(command string, result any) bool {
 	case *schemas.JournalRepairResult:
 		p.repair(*r)
 	case *schemas.DaemonResult:
-		p.daemon(r.Daemon)
+		p.daemon(r.Daemon, command == "daemon.stop")
 	default:
 		return false
 	}
@@ -68,13 +68,15 @@ func (p *page) repair(r schemas.JournalRepairResult) {
 	}
 }
 
-func (p *page) daemon(d schemas.Daemon) {
+func (p *page) daemon(d schemas.Daemon, stopped bool) {
 	process := ""
 	if d.PID != nil {
 		process = strconv.Itoa(*d.PID)
 	}
 	if d.Running {
 		p.say(good, "The daemon is running.")
+	} else if stopped {
+		p.say(good, "The daemon is stopped. Agents go on, and a command that needs it starts it again.")
 	} else {
 		p.say(normal, "The daemon is not running. A command that needs it starts it.")
 	}

@@ -198,6 +198,7 @@ func (p *page) projectConfig(path string, c schemas.ProjectConfig) {
 		fact("git.commitTimeoutSeconds", when(c.Git.CommitTimeoutSeconds != 0, strconv.Itoa(c.Git.CommitTimeoutSeconds))))
 	settings = append(settings, fact("worktrees.setup", when(len(c.Worktrees.Setup) > 0, array(c.Worktrees.Setup))), fact("worktrees.setupTimeLimit", c.Worktrees.SetupTimeLimit),
 		fact("tasks.checkConcurrency", when(c.Tasks.CheckConcurrency != 0, strconv.Itoa(c.Tasks.CheckConcurrency))))
+	settings = append(settings, fact("logs.megabytes", when(c.Logs.Megabytes != 0, strconv.Itoa(c.Logs.Megabytes))))
 	for _, check := range c.Checks {
 		settings = append(settings, fact("check "+check.Name, schemas.ShellLine(check.Command...)))
 	}

@@ -51,7 +51,7 @@ func TestInputsAreClosed(t *testing.T) {
 		`{"input":"x"}`: false, `{"sessionId":null,"input":"x"}`: false, `{"sessionId":"s","input":1}`: false,
 		`{"sessionId":"s","input":"x","more":1}`: false,
 	})
-	if got := s.Properties["sessionId"].Description; got != "Session ID." {
+	if got := s.Properties["sessionId"].Description; got != "Session ID, or the ID of a single task for its session." {
 		t.Errorf("the description is %q", got)
 	}
 }

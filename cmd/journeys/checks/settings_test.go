@@ -23,6 +23,7 @@ func TestChecksAreAddedReplacedAndRemoved(t *testing.T) {
 	r.Fails(schemas.CodeInvalidArgument, "check", "add", "test", "go test ./...")
 	r.Fails(schemas.CodeInvalidArgument, "check", "add", "test", "true", "--time-limit", "soon")
 	r.Fails(schemas.CodeExecutableNotFound, "check", "add", "test", "no-such-program")
+	apptest.Contains(t, "the hint", r.Fails(schemas.CodeInvalidArgument, "check", "add", "git", "test", "./...").Hint, "check add test -- git test ./...")
 	apptest.Contains(t, "the refusal", r.Fails(schemas.CodeInvalidArgument, "check", "remove", "tset").Message, "test")
 	r.Do("check", "remove", "lint")
 	apptest.Same(t, "the checks", listed(), "[{test [sh -c true] }]")

@@ -167,3 +167,13 @@ func TestARepeatedGoalIsPlannedOnce(t *testing.T) {
 	r.Fails(schemas.CodeTaskStateConflict, apptest.Goal()...)
 	r.WantLaunches("__planner__ 1")
 }
+
+func TestAPlanSaysWhichEditsItWasMadeWithout(t *testing.T) {
+	t.Parallel()
+	r := planned(t)
+	r.Plans(apptest.Writes("a"))
+	r.Write("README.md", "the user's draft\n")
+	ran := r.RunsTo(schemas.StopPlanReady, "run", "Füge Größen hinzu", "--planner", "fake", "--implementer", "fake", "--reviewer", "fake")
+	apptest.Contains(t, "the risks", fmt.Sprint(ran.Plan.Preflight.Risks), "UNCOMMITTED_CHANGES", "README.md")
+	apptest.Same(t, "the ID", ran.Graph.ID, "task-fuge-grossen-hinzu")
+}

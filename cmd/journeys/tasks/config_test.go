@@ -190,3 +190,27 @@ func TestConfigureNeedsNoCommandThatIsKnown(t *testing.T) {
 	ask(r, "setup", "configure", "local", "--role", "reviewer").has("agent.command=wrapper", "agent.commandSource=project")
 	apptest.Same(t, "the project's command reached the user's file", strings.Contains(r.Read(userConfig(r)), "local"), false)
 }
+
+func TestUnsetGivesTheDefaultAgain(t *testing.T) {
+	t.Parallel()
+	r := apptest.New(t)
+	for key, value := range map[string]string{
+		"logs.megabytes": "5", "sessions.keep": "0", "git.hooks": "true", "git.commitTimeoutSeconds": "5", "tasks.timeLimit": "1h", "tasks.checkConcurrency": "7",
+		"worktrees.dir": "../trees", "worktrees.setup": `["true"]`, "worktrees.setupTimeLimit": "1h", "notify.bell": "false", "notify.command": `["true"]`,
+	} {
+		before := ask(r, "config", "get", key).text("value")
+		ask(r, "config", "set", key, value).has("value=" + value)
+		ask(r, "config", "unset", key).has("value=" + before)
+	}
+	refused(r, schemas.CodeInvalidArgument, "config", "set", "logs.megabytes", "0")
+}
+
+func TestMendingAnAgentsPathAsHintedLeavesTheRoles(t *testing.T) {
+	t.Parallel()
+	r := apptest.New(t)
+	r.Do("task", "create", "Early", "--id", "task-early", "--implementer", "codex", "--spec", "Work.")
+	r.Do("setup", "configure", "fake", "--role", "all")
+	contains(t, "the hint", r.Fails(schemas.CodeExecutableNotFound, "task", "dispatch").Hint, "--agent codex --command PATH --role none", "to use fake, create it again")
+	r.Do("setup", "configure", "--agent", "codex", "--command", script(r, "wrapper", ""), "--role", "none")
+	ask(r, "agent", "list").has("workflow.implementer=fake")
+}

@@ -200,3 +200,31 @@ func TestStopEndsAStubbornAgentAndOnlyThat(t *testing.T) {
 	apptest.Same(t, "commits", r.Git("rev-list", "--count", "HEAD"), "1")
 	ask(r, "task", "status").has("task.status=STOPPED", "task.lastError=null")
 }
+
+func TestATaskStandsForItsSessionUntilThatHasOtherWork(t *testing.T) {
+	t.Parallel()
+	r := apptest.New(t)
+	create(r, "task-one", `echo ready; read -r line; echo "got:$line"; `+works)
+	session := begin(r, "task-one")
+	shows(r, "task-one", "ready")
+	ask(r, "session", "write", "task-one", "hello", "--answer").has("session.id=" + session)
+	shows(r, "task-one", "got:hello")
+	r.Do("task", "wait", "task-one")
+	r.Do("task", "review", "task-one", "--decision", "REVIEW_APPROVED")
+	create(r, "task-two", works)
+	finish(r, "task-two").has("session.id=" + session)
+	refused(r, schemas.CodeSessionNotFound, "session", "close", "task-one")
+	ask(r, "session", "close", "task-two").has("session.id=" + session)
+}
+
+func TestListsShowWhenAnAgentLastPrinted(t *testing.T) {
+	t.Parallel()
+	r := apptest.New(t)
+	open(r, "talker", "while :; do echo more; sleep 0.1; done")
+	for _, view := range [][]string{{"session", "list"}, {"status"}} {
+		eventually(t, view[0]+" shows a time after the last event", func() bool {
+			shown, events := ask(r, view...).text("sessions.0.lastActivityAt"), r.Events()
+			return shown > string(events[len(events)-1].Timestamp)
+		})
+	}
+}

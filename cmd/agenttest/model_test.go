@@ -145,7 +145,8 @@ func (m *model) next(asked turn) step {
 		if s.search != nil && len(asked.results) == 0 || toFollow && i > 0 {
 			break
 		}
-		if s.tool != "" && !s.deferred && !strings.Contains(asked.tools, s.nameIn(m.dialect)) {
+		// A step that is played may have closed the session, and its tools with it.
+		if s.tool != "" && !s.deferred && i >= len(asked.results) && !strings.Contains(asked.tools, s.nameIn(m.dialect)) {
 			m.t.Errorf("after %d steps the model is not shown the tool %s", len(asked.results), s.tool)
 		}
 	}

@@ -73,11 +73,12 @@ func (p *page) daemon(d schemas.Daemon, stopped bool) {
 	if d.PID != nil {
 		process = strconv.Itoa(*d.PID)
 	}
-	if d.Running {
+	switch {
+	case d.Running:
 		p.say(good, "The daemon is running.")
-	} else if stopped {
+	case stopped:
 		p.say(good, "The daemon is stopped. Agents go on, and a command that needs it starts it again.")
-	} else {
+	default:
 		p.say(normal, "The daemon is not running. A command that needs it starts it.")
 	}
 	p.fields(fact("Process", process), fact("Version", d.Version), fact("Events", when(d.Running, strconv.FormatUint(d.Sequence, 10))),

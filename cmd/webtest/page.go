@@ -119,6 +119,7 @@ func (p *Page) Count(selector string) int {
 }
 
 // Click presses the mouse on an element, once that is enabled, still and covered by nothing.
+// A click that misses, as the layout has shifted after all, is swallowed and made again.
 func (p *Page) Click(selector string) {
 	p.r.T.Helper()
 	p.Until(`selector => {
@@ -129,8 +130,17 @@ func (p *Page) Click(selector string) {
 		window.clickAt = [box.x + box.width / 2, box.y + box.height / 2]
 		return before === String(clickAt) && e.contains(document.elementFromPoint(...clickAt))
 	}`, selector)
-	at := Eval[[2]float64](p, `() => clickAt`)
+	at := Eval[[2]float64](p, `selector => {
+		window.missed = false
+		addEventListener("click", event => {
+			if (window.missed = !event.target.closest(selector)) event.preventDefault(), event.stopImmediatePropagation()
+		}, {capture: true, once: true})
+		return clickAt
+	}`, selector)
 	p.Do(chromedp.MouseEvent(input.DispatchMouseEventTypeMouseMoved, at[0], at[1]), chromedp.MouseClickXY(at[0], at[1]))
+	if Eval[bool](p, `() => window.missed === true`) {
+		p.Click(selector)
+	}
 }
 
 // Type presses keys, among them those of package kb, in what has the focus.

@@ -1,7 +1,9 @@
 package git
 
 import (
+	"bufio"
 	"context"
+	"os"
 	"strings"
 
 	"coordinate-agents/schemas"
@@ -51,9 +53,20 @@ func (c *Client) Bundle(ctx context.Context, path, ref string, theirs []schemas.
 	return err == nil, err
 }
 
-// Unbundle stores a bundle's objects, and heeds none of the refs that it names.
+// Unbundle stores a bundle's objects, and heeds neither the refs nor the prerequisites that it names: CheckWhole must follow.
+// "git bundle unbundle" would look at every worktree's HEAD, and fail while "git worktree add" has yet to fill one in.
 func (c *Client) Unbundle(ctx context.Context, path string) error {
-	_, err := c.home().git(ctx, "bundle", "unbundle", path)
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	// The pack follows the first empty line. With none, Git is given nothing, and refuses that.
+	pack := bufio.NewReader(file)
+	for line := ""; line != "\n" && err == nil; {
+		line, err = pack.ReadString('\n')
+	}
+	_, err = c.home().run(ctx, invocation{args: []string{"index-pack", "--stdin", "--fix-thin"}, stream: pack})
 	return err
 }
 
@@ -67,7 +80,7 @@ func (c *Client) CheckWhole(ctx context.Context, commit schemas.Commit) error {
 		return schemas.Errorf(schemas.CodeEvidenceInvalid, "%s is a %s, and no commit", commit.Short(), kind)
 	}
 	if err == nil {
-		_, err = c.home().git(ctx, "rev-list", "--objects", "--quiet", string(commit), "--not", "--all")
+		_, err = c.home().git(ctx, "rev-list", "--objects", "--quiet", string(commit), "--not", "--single-worktree", "--all")
 	}
 	return err
 }

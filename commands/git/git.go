@@ -8,6 +8,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -115,7 +116,9 @@ func (c *Client) home() Tree { return c.Checkout(c.repo.Home) }
 type invocation struct {
 	args  []string
 	stdin string
-	env   []string
+	// stream is the input where stdin is empty.
+	stream io.Reader
+	env    []string
 	// config holds KEY=VALUE settings for this run.
 	config []string
 	// hooks lets the repository's hooks run.
@@ -153,7 +156,7 @@ func (t Tree) run(ctx context.Context, in invocation) (string, error) {
 		cmd.Env = append(cmd.Env, "GIT_INDEX_FILE="+t.index)
 	}
 	cmd.Stdout, cmd.Stderr, cmd.WaitDelay = stdout, stderr, 2*time.Second
-	if in.stdin != "" {
+	if cmd.Stdin = in.stream; in.stdin != "" {
 		cmd.Stdin = strings.NewReader(in.stdin)
 	}
 	err = t.runDetached(cmd)

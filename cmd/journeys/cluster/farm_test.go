@@ -46,16 +46,16 @@ func TestWorkers(t *testing.T) {
 			f.Do("config", "set", "journal.name", name)
 			f.Do("config", "set", "workers.silence", "5m")
 			f.Do("journal", "move", "cluster")
-			defer f.explainFailure()
+			defer explainFailure(f.Repo)
 			test(f)
 		})
 	}
 }
 
-func (f farm) explainFailure() {
-	if f.t.Failed() {
-		for _, failed := range apptest.Recorded[schemas.WorkFailed](f.Repo) {
-			f.t.Logf("work failed: %s %s", failed.Error.Message, failed.Error.Details)
+func explainFailure(r *apptest.Repo) {
+	if r.T.Failed() {
+		for _, failed := range apptest.Recorded[schemas.WorkFailed](r) {
+			r.T.Logf("work failed: %s %s", failed.Error.Message, failed.Error.Details)
 		}
 	}
 }

@@ -46,6 +46,7 @@ func TestAGraphOutlastsALeaderAWorkerANetworkAndARival(t *testing.T) {
 
 	c := startCluster(t)
 	r := coordinator(t, c)
+	defer explainFailure(r)
 	r.Do("config", "set", "workers.silence", "10s")
 	steady, killed, cutOff := newWorker(t, c, "steady", 2), newWorker(t, c, "killed", 2), newWorker(t, c, "cut-off", 2)
 	network := cutOff.behind(t, c)

@@ -207,8 +207,7 @@ func (h *host) finalStatus(closed bool) Status {
 	}
 	for i, delivery := range final.Deliveries {
 		if delivery.State == schemas.DeliveryQueued {
-			final.Deliveries[i] = outcomeOf(context.Canceled)
-			final.Deliveries[i].ID = delivery.ID
+			final.Deliveries[i] = schemas.Delivery{ID: delivery.ID, State: schemas.DeliveryFailed, Reason: "the session ended before the agent took it"}
 		}
 	}
 	final.LastOutput = lastOutput(h.Dir, h.terminal.redactor)

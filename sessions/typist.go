@@ -59,7 +59,11 @@ func (h *host) serveInputs(ctx context.Context, queue <-chan Input, deliver func
 		case <-ctx.Done():
 		case in := <-queue:
 			in.Submit = in.Submit || strings.HasSuffix(in.Text, "\n") || strings.HasSuffix(in.Text, "\r")
-			outcome := outcomeOf(deliver(ctx, in))
+			err := deliver(ctx, in)
+			if errors.Is(err, context.Canceled) {
+				return // The final status tells of it, together with how the session ended.
+			}
+			outcome := outcomeOf(err)
 			if outcome.State == schemas.DeliveryDelivered && in.Submit {
 				notify(h.submitted)
 			}
@@ -74,8 +78,6 @@ func outcomeOf(err error) schemas.Delivery {
 		return schemas.Delivery{State: schemas.DeliveryDelivered}
 	case errors.Is(err, errUnconfirmed), errors.Is(err, errEnterWithheld):
 		return schemas.Delivery{State: schemas.DeliveryDelivered, Reason: err.Error()}
-	case errors.Is(err, context.Canceled):
-		return schemas.Delivery{State: schemas.DeliveryFailed, Reason: "the session ended before the agent took it"}
 	default:
 		return schemas.Delivery{State: schemas.DeliveryFailed, Reason: err.Error()}
 	}

@@ -16,6 +16,8 @@ type Operation struct {
 	// Changes is true if it may append events or write files. Such an
 	// operation takes a request ID.
 	Changes bool
+	// Instant is true for a query that only looks at the projections: it waits for nothing, and has no progress.
+	Instant bool
 	// AgentSide is true for what an agent calls about its own assignment.
 	AgentSide bool
 	// PairSide is true for what the first agent of a terminal pair calls to talk to the second.
@@ -85,6 +87,12 @@ func reads[In, Out any](name, summary string, run func(*Call, In) (Out, error)) 
 		Name: name, Summary: summary, Input: reflect.TypeFor[In](), Output: reflect.TypeFor[Out](),
 		run: func(c *Call, input any) (any, error) { return run(c, *input.(*In)) },
 	}
+}
+
+func shows[In, Out any](name, summary string, run func(*Call, In) (Out, error)) *Operation {
+	op := reads(name, summary, run)
+	op.Instant = true
+	return op
 }
 
 func changes[In, Out any](name, summary string, run func(*Call, In) (Out, error)) *Operation {

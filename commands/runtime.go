@@ -31,6 +31,8 @@ type Options struct {
 	Executable string
 	// Build identifies the binary. Only the same build reads a snapshot.
 	Build string
+	// Snapshot, if set, spares Open the replay of what it holds.
+	Snapshot *Snapshot
 	// SocketDir is a private folder with a short path, for the hosts' sockets.
 	SocketDir string
 	Log       *log.Logger
@@ -143,7 +145,7 @@ func Open(r repo.Repo, server *journal.Server, options Options) *Runtime {
 // load folds the journal, from a snapshot where there is a good one. What the
 // fold did not read is verified in the background.
 func (rt *Runtime) load(j *journal.Journal) error {
-	state, from := rt.readSnapshot(j)
+	state, from := rt.takeSnapshot(j)
 	if err := j.Scan(rt.life, from, state.Apply); err != nil {
 		return err
 	}
@@ -154,6 +156,7 @@ func (rt *Runtime) load(j *journal.Journal) error {
 		if from.Sequence == 0 || j.Replicated() {
 			err = j.VerifyCopy()
 		} else {
+			time.Sleep(firstAnswerTime)
 			_, err = j.Verify(rt.serving)
 		}
 		if err != nil && rt.serving.Err() == nil {

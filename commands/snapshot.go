@@ -1,12 +1,14 @@
 package commands
 
 import (
+	"bufio"
 	"bytes"
 	"hash/crc32"
 	"io"
 	"os"
 	"path/filepath"
 	"runtime/debug"
+	"time"
 	"unsafe"
 
 	"coordinate-agents/commands/pack"
@@ -19,6 +21,9 @@ import (
 // snapshotEventsMin is how many events must have come since the last snapshot.
 // Fewer replay in about the time that it takes to write one.
 const snapshotEventsMin = 1000
+
+// firstAnswerTime is how long a daemon that has read a snapshot puts off what can wait.
+const firstAnswerTime = 50 * time.Millisecond
 
 // snapshotFormat goes up when the state comes to hold more of events that are already
 // stored. Builds alone do not tell that, since packagers may give every file the same time.
@@ -38,28 +43,56 @@ type snapshotHeader struct {
 	Checksum uint32       `json:"checksum"`
 }
 
-func (rt *Runtime) snapshotPath() string { return filepath.Join(rt.repo.StateDir(), "snapshot") }
+func snapshotPath(r repo.Repo) string { return filepath.Join(r.StateDir(), "snapshot") }
 
-// readSnapshot returns the snapshot's state and where in the journal it ends.
+// Snapshot is one that is being read, while the journal's server starts.
+type Snapshot struct {
+	head journal.Head
+	// state gives nil for one that is damaged or of another build.
+	state chan *projections.State
+}
+
+// ReadSnapshot gives nil if there is none. The caller holds the journal's lock.
+func ReadSnapshot(r repo.Repo, build string) *Snapshot {
+	file, err := os.Open(snapshotPath(r))
+	if err != nil {
+		return nil
+	}
+	var header snapshotHeader
+	first, _ := bufio.NewReader(file).ReadBytes('\n')
+	fits := schemas.Unmarshal(first, &header) == nil && header.Format == snapshotFormat && header.Build == build
+	s := &Snapshot{header.Head, make(chan *projections.State, 1)}
+	go func() {
+		defer close(s.state)
+		defer file.Close()
+		info, err := file.Stat()
+		if err != nil || !fits {
+			return
+		}
+		// All that is allocated here is kept, so a collection would only hold up the first answer.
+		if percent := debug.SetGCPercent(-1); percent >= 0 {
+			defer time.AfterFunc(firstAnswerTime, func() { debug.SetGCPercent(percent) })
+		}
+		body, state := make([]byte, info.Size()-int64(len(first))), new(projections.State)
+		// Nothing else has body, so it can serve as the state's strings without a copy.
+		if _, err = file.ReadAt(body, int64(len(first))); err == nil && header.Checksum == crc32.ChecksumIEEE(body) &&
+			pack.Unmarshal(unsafe.String(unsafe.SliceData(body), len(body)), state) == nil && state.Sequence == header.Head.Sequence {
+			s.state <- state
+		}
+	}()
+	return s
+}
+
+// takeSnapshot returns the snapshot's state and where in the journal it ends.
 // A snapshot that is missing, damaged, of another build or of another history
 // gives the empty state, and so costs only time.
-func (rt *Runtime) readSnapshot(j *journal.Journal) (*projections.State, journal.Head) {
-	data, err := os.ReadFile(rt.snapshotPath())
-	if err != nil {
-		return projections.New(), journal.Head{}
-	}
-	// All that is allocated here is kept, so collecting meanwhile would be in vain.
-	defer debug.SetGCPercent(debug.SetGCPercent(-1))
-	first, body, _ := bytes.Cut(data, []byte("\n"))
-	var header snapshotHeader
-	if schemas.Unmarshal(first, &header) == nil && header.Format == snapshotFormat && header.Build == rt.options.Build &&
-		header.Checksum == crc32.ChecksumIEEE(body) && j.Holds(rt.life, header.Head) {
-		// Nothing else has body, so it can serve as the state's strings without a copy.
-		if state := new(projections.State); pack.Unmarshal(unsafe.String(unsafe.SliceData(body), len(body)), state) == nil && state.Sequence == header.Head.Sequence {
-			return state, header.Head
+func (rt *Runtime) takeSnapshot(j *journal.Journal) (*projections.State, journal.Head) {
+	if s := rt.options.Snapshot; s != nil {
+		if held, state := s.head.Sequence > 0 && j.Holds(rt.life, s.head), <-s.state; held && state != nil {
+			return state, s.head
 		}
+		rt.options.Log.Print("the snapshot does not fit; replaying the whole journal")
 	}
-	rt.options.Log.Print("the snapshot does not fit; replaying the whole journal")
 	return projections.New(), journal.Head{}
 }
 
@@ -89,8 +122,8 @@ func (rt *Runtime) writeSnapshot(newEvents uint64) {
 	if rt.dropSnapshotIfDamaged(rt.journal) || !due {
 		return
 	}
-	_ = os.Remove(rt.snapshotPath() + ".json") // An earlier release's, which no other build reads.
-	err := repo.Replace(rt.snapshotPath(), false, func(w io.Writer) error {
+	_ = os.Remove(snapshotPath(rt.repo) + ".json") // An earlier release's, which no other build reads.
+	err := repo.Replace(snapshotPath(rt.repo), false, func(w io.Writer) error {
 		body := pack.Marshal(rt.state)
 		header, err := schemas.Marshal(snapshotHeader{snapshotFormat, rt.options.Build, rt.head, crc32.ChecksumIEEE(body)})
 		if err != nil {
@@ -108,7 +141,7 @@ func (rt *Runtime) writeSnapshot(newEvents uint64) {
 // meet the damage before it takes a write.
 func (rt *Runtime) dropSnapshotIfDamaged(j *journal.Journal) (damaged bool) {
 	if damaged = schemas.HasCode(j.Writable(), schemas.CodeJournalDamaged); damaged {
-		_ = os.Remove(rt.snapshotPath())
+		_ = os.Remove(snapshotPath(rt.repo))
 	}
 	return damaged
 }

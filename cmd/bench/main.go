@@ -45,6 +45,7 @@ func measures() []measure {
 		{"scale-status-100k", "at 10 tasks", atMost(1.2), measureScale(100_000, "status")},
 		{"scale-list-10k", "at 10 tasks", atMost(1.2), measureScale(10_000, "task", "list")},
 		{"scale-list-100k", "at 10 tasks", atMost(1.2), measureScale(100_000, "task", "list")},
+		{"scale-ten-100k", "at 10 tasks", atMost(1.2), measureScale(100_000, "task", "list", "--limit", "10")},
 		{"cold-start", "an empty journal", atMost(5), measureColdStart(coldStartEvents, 0)},
 		{"cold-million", "at 100,000 events", atMost(10), measureColdStart(10*coldStartEvents, coldStartEvents)},
 		{"replay", "read and decode", atLeast(0.7), measureReplay},

@@ -3,6 +3,7 @@ package client
 import (
 	"os"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"coordinate-agents/cmd/internal/wire"
@@ -14,6 +15,8 @@ import (
 // A nil Links keeps none.
 type Links struct {
 	idle time.Duration
+	// direct is the latest connection for instant queries, while none uses it.
+	direct atomic.Pointer[direct]
 
 	mu   sync.Mutex
 	kept map[string]*link // by Git directory
@@ -35,6 +38,9 @@ func NewLinks(idle time.Duration) *Links { return &Links{idle: idle, kept: map[s
 
 // Close closes each connection as soon as no call uses it.
 func (ls *Links) Close() {
+	if d := ls.swapDirect(nil); d != nil {
+		_ = d.Close()
+	}
 	ls.mu.Lock()
 	defer ls.mu.Unlock()
 	for _, l := range ls.kept {
@@ -67,13 +73,15 @@ func (ls *Links) find(r repo.Repo) *link {
 	if l == nil {
 		return nil
 	}
-	if err != nil || !os.SameFile(endpoint, l.endpoint) || !endpoint.ModTime().Equal(l.endpoint.ModTime()) || l.nats.IsClosed() {
+	if err != nil || !sameEndpoint(endpoint, l.endpoint) || l.nats.IsClosed() {
 		ls.drop(l)
 		return nil
 	}
 	l.users++
 	return l
 }
+
+func sameEndpoint(a, b os.FileInfo) bool { return os.SameFile(a, b) && a.ModTime().Equal(b.ModTime()) }
 
 // keep shares conn, unless another call has been quicker.
 func (ls *Links) keep(r repo.Repo, conn *connection) *link {

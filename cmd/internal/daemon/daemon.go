@@ -59,14 +59,15 @@ func Run(ctx context.Context, r repo.Repo, options Options) error {
 	if err != nil {
 		return err
 	}
+	executable, build := wire.Executable()
+	snapshot := commands.ReadSnapshot(r, build.String())
 	server, err := lock.Start(options.Log)
 	if err != nil {
 		return err
 	}
-	executable, build := wire.Executable()
 	runtime := commands.Open(r, server, commands.Options{
 		Executable: executable, Build: build.String(), SocketDir: sockets, Log: options.Log, AroundAppend: options.AroundAppend,
-		CheckAssistants: install.Check,
+		Snapshot: snapshot, CheckAssistants: install.Check,
 	})
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
@@ -75,7 +76,7 @@ func Run(ctx context.Context, r repo.Repo, options Options) error {
 		options.Ready()
 		if gone := s.supervise(ctx, lockFile, cmp.Or(options.Idle, IdleDefault)); gone {
 			// Closing the store would write its index, and so make the folder anew.
-			s.listener.close()
+			s.stopListening()
 			return nil
 		}
 	}
@@ -115,11 +116,11 @@ func (s *service) supervise(ctx context.Context, lockFile os.FileInfo, idle time
 			return true
 		}
 		trimLog(s.repo.DaemonLog())
-		if err := s.listener.ensure(); err != nil {
+		if err := s.listen(); err != nil {
 			s.log.Printf("listen: %v", err)
 			return false
 		}
-		if s.listener.usedSinceLastAsked() || s.runtime.Busy() {
+		if asked := s.direct.usedSinceLastAsked(); s.listener.usedSinceLastAsked() || asked || s.runtime.Busy() {
 			lastBusy = time.Now()
 		}
 		if time.Since(lastBusy) >= idle || s.runtime.NeedsRestart() {

@@ -10,11 +10,11 @@ import (
 	"time"
 )
 
-// listener accepts clients on a Unix socket and bridges each to the server.
+// listener accepts clients on a Unix socket and serves each until it leaves.
 type listener struct {
-	path   string
-	bridge func(net.Conn) error
-	group  sync.WaitGroup
+	path  string
+	serve func(net.Conn) error
+	group sync.WaitGroup
 
 	mu      sync.Mutex
 	socket  *net.UnixListener
@@ -57,7 +57,7 @@ func (l *listener) accept(socket *net.UnixListener) {
 		l.count(1)
 		l.group.Go(func() {
 			defer l.count(-1)
-			_ = l.bridge(conn) // it fails only while the server stops
+			_ = l.serve(conn) // it fails only for a client that has gone, or while the server stops
 		})
 	}
 }

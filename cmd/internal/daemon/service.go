@@ -1,9 +1,11 @@
 package daemon
 
 import (
+	"bufio"
 	"cmp"
 	"context"
 	"log"
+	"net"
 	"os"
 	"strings"
 	"sync"
@@ -20,12 +22,15 @@ import (
 
 // service turns NATS requests into calls on the runtime.
 type service struct {
-	repo     repo.Repo
-	server   *journal.Server
-	runtime  *commands.Runtime
-	listener *listener
-	stop     func()
-	log      *log.Logger
+	repo    repo.Repo
+	server  *journal.Server
+	runtime *commands.Runtime
+	// listener bridges clients to NATS, and direct serves wire's DirectSocket.
+	listener, direct *listener
+	// hangUp ends the direct connections.
+	hangUp func()
+	stop   func()
+	log    *log.Logger
 
 	mu sync.Mutex
 	// calls can cancel each call under way, by its reply subject. It is nil once closed.
@@ -34,10 +39,14 @@ type service struct {
 }
 
 func newService(r repo.Repo, server *journal.Server, runtime *commands.Runtime, stop func(), logger *log.Logger) *service {
-	return &service{
+	s := &service{
 		repo: r, server: server, runtime: runtime, stop: stop, log: logger,
-		listener: &listener{bridge: server.Bridge}, calls: map[string]context.CancelFunc{},
+		listener: &listener{serve: server.Bridge}, calls: map[string]context.CancelFunc{},
 	}
+	var ctx context.Context
+	ctx, s.hangUp = context.WithCancel(context.Background())
+	s.direct = &listener{serve: func(conn net.Conn) error { return s.answerDirectly(ctx, conn) }}
+	return s
 }
 
 func (s *service) open(socket string, build wire.Build) error {
@@ -46,23 +55,33 @@ func (s *service) open(socket string, build wire.Build) error {
 	if err != nil {
 		return err
 	}
-	s.listener.path = socket
-	if err := cmp.Or(subscription.SetPendingLimits(-1, -1), s.server.Conn().Flush(), s.listener.ensure()); err != nil {
+	endpoint := wire.Endpoint{PID: os.Getpid(), Socket: socket, Build: build}
+	s.listener.path, s.direct.path = socket, endpoint.DirectSocket()
+	if err := cmp.Or(subscription.SetPendingLimits(-1, -1), s.server.Conn().Flush(), s.listen()); err != nil {
 		return err
 	}
-	if err := wire.Publish(s.repo, wire.Endpoint{PID: os.Getpid(), Socket: socket, Build: build}); err != nil {
+	if err := wire.Publish(s.repo, endpoint); err != nil {
 		return s.repo.Journal().WriteFailed(err)
 	}
 	return nil
 }
 
-func (s *service) close() error {
+func (s *service) listen() error { return cmp.Or(s.listener.ensure(), s.direct.ensure()) }
+
+func (s *service) stopListening() {
 	s.listener.close()
+	s.direct.close()
+}
+
+func (s *service) close() error {
+	s.stopListening()
 	err := s.runtime.Close()
 	s.mu.Lock()
 	s.calls = nil
 	s.mu.Unlock()
 	s.handlers.Wait()
+	s.hangUp()
+	s.direct.group.Wait()
 	_ = s.server.Conn().FlushTimeout(time.Second)
 	s.server.Stop()
 	s.listener.group.Wait()
@@ -96,15 +115,12 @@ func (s *service) handle(ctx context.Context, message *nats.Msg) commands.Respon
 	if err := schemas.Unmarshal(message.Data, &call); err != nil {
 		return commands.Failure(schemas.Errorf(schemas.CodeInvalidArgument, "unreadable request: %v", err))
 	}
-	switch {
-	case call.Operation == wire.DaemonStop:
+	switch call.Operation {
+	case wire.DaemonStop:
 		s.stop()
 		return s.describe()
-	case call.Operation == wire.DaemonStatus:
+	case wire.DaemonStatus:
 		return s.describe()
-	case s.runtime.NeedsRestart():
-		s.stop()
-		return commands.Failure(schemas.Errorf(schemas.CodeDaemonUnavailable, "the daemon restarts after a failed write").WithHint("run the command again"))
 	}
 	var progress func(schemas.Progress)
 	if call.Progress {
@@ -115,7 +131,38 @@ func (s *service) handle(ctx context.Context, message *nats.Msg) commands.Respon
 		}
 	}
 	call.Attended = func() bool { return s.server.Listens(message.Reply) }
-	response := s.runtime.Execute(ctx, call.Request, progress)
+	return s.execute(ctx, call.Request, progress)
+}
+
+// answerDirectly hangs up on anything but instant queries, and when ctx ends.
+func (s *service) answerDirectly(ctx context.Context, conn net.Conn) error {
+	defer conn.Close()
+	defer context.AfterFunc(ctx, func() { _ = conn.Close() })()
+	for requests := bufio.NewReader(conn); ; {
+		_ = conn.SetDeadline(time.Now().Add(wire.DirectTimeout))
+		var request commands.Request
+		line, err := requests.ReadBytes('\n')
+		if err == nil {
+			err = schemas.Unmarshal(line, &request)
+		}
+		if op := commands.Find(request.Operation); err != nil || op == nil || !op.Instant {
+			return err
+		}
+		if line, err = schemas.Marshal(s.execute(ctx, request, nil)); err == nil {
+			_, err = conn.Write(append(line, '\n'))
+		}
+		if err != nil {
+			return err
+		}
+	}
+}
+
+func (s *service) execute(ctx context.Context, request commands.Request, progress func(schemas.Progress)) commands.Response {
+	if s.runtime.NeedsRestart() {
+		s.stop()
+		return commands.Failure(schemas.Errorf(schemas.CodeDaemonUnavailable, "the daemon restarts after a failed write").WithHint("run the command again"))
+	}
+	response := s.runtime.Execute(ctx, request, progress)
 	if s.runtime.Unusable() != nil {
 		// The next command gets a daemon that looks at the journal afresh.
 		s.stop()

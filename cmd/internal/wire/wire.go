@@ -7,6 +7,8 @@ import (
 	"encoding/hex"
 	"os"
 	"path/filepath"
+	"strings"
+	"time"
 
 	"coordinate-agents/commands"
 	"coordinate-agents/commands/repo"
@@ -53,6 +55,14 @@ type Endpoint struct {
 	Socket string `json:"socket"`
 	Build  Build  `json:"build"`
 }
+
+// DirectSocket takes an instant query as one line, and answers with one. That
+// spares the greeting and the hand-offs of NATS, which cost more than such a query.
+// Only a client of the daemon's own build uses it, and any failure sends it to NATS.
+func (e Endpoint) DirectSocket() string { return strings.TrimSuffix(e.Socket, ".sock") + ".ask" }
+
+// DirectTimeout bounds each exchange on that socket, and the pause between two.
+const DirectTimeout = 2 * time.Second
 
 // LogBytesMax is the size past which the daemon's log is begun anew.
 const LogBytesMax = 4 << 20

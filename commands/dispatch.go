@@ -213,6 +213,11 @@ func (c *Call) launch(id schemas.WorkID, assignment uint64, l launcher) {
 		c.rt.memory.relaunches[j.assignment.Session] = func() { c.launch(id, assignment, l) }
 		c.rt.memory.Unlock()
 	}
+	var ahead <-chan *sessions.Spawned
+	if !j.Record.Dispatch.ReusedSession && !j.assignment.OnBus() && !j.onWorker() {
+		ahead = c.rt.spawnAhead(j.assignment.Session)
+		defer c.rt.dismissUnused(j.assignment.Session, ahead)
+	}
 	var ready prepared
 	var err error
 	if j.inCheckout {
@@ -244,7 +249,7 @@ func (c *Call) launch(id schemas.WorkID, assignment uint64, l launcher) {
 		c.failLaunch(j, ready, err)
 		return
 	}
-	c.handOver(j, l, ready)
+	c.handOver(j, l, ready, ahead)
 }
 
 // failLaunch ends an assignment that cannot be brought to an agent.
@@ -261,8 +266,8 @@ func (rt *Runtime) writeBrief(id schemas.SessionID, brief schemas.Brief) error {
 	return cmp.Or(os.MkdirAll(rt.repo.SessionDir(id), 0o700), reserveForReport(rt.repo, id), repo.WriteFile(rt.briefPath(id), []byte(Prompt(brief)), false))
 }
 
-// handOver starts the assignment's session, or types into the one it reuses.
-func (c *Call) handOver(j job, l launcher, ready prepared) {
+// handOver starts the assignment's session on the host that is ahead, or types into the one it reuses.
+func (c *Call) handOver(j job, l launcher, ready prepared, ahead <-chan *sessions.Spawned) {
 	session, promptID := j.assignment.Session, decide.PromptID(j.assignment.Sequence)
 	handover := decide.Handover{Prepared: ready.WorkPrepared}
 	typed := &sessions.Input{ID: promptID, Text: pointer(j.brief), Submit: true}
@@ -275,6 +280,8 @@ func (c *Call) handOver(j job, l launcher, ready prepared) {
 			c.failLaunch(j, ready, err)
 			return
 		}
+		plan.host = <-ahead
+		plan.requested.Host = plan.host.Handle
 		plan.spec.Secrets = c.providedVariables(j)
 		handover.Session, typed = &plan.requested, plan.spec.FirstInput
 	} else if whole := announcement(j.brief) + "\n\n" + Prompt(j.brief); l.adapter.TypesWhole(whole) {
@@ -288,6 +295,8 @@ func (c *Call) handOver(j job, l launcher, ready prepared) {
 		return append(ready.events, decide.HandOver(s, j.ID, j.assignment.Sequence, handover)...)
 	})
 	switch _, _, handed := findEvent[schemas.WorkPrepared](events); {
+	case !handed && plan.host != nil:
+		plan.host.Dismiss()
 	case !handed:
 	case handover.Session != nil:
 		_ = c.startHost(plan) // which has recorded any failure

@@ -49,7 +49,7 @@ type closeRequest struct {
 	asked bool
 }
 
-// HostMain runs a session's host, in a process that Start spawned, and returns its exit code.
+// HostMain runs a session's host, in a process that Spawn made, and returns its exit code.
 func HostMain() int {
 	debug.SetGCPercent(hostGCPercent)
 	if os.Getenv(hostMarker) == "" {

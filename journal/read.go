@@ -2,6 +2,7 @@ package journal
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -22,6 +23,8 @@ const (
 	directReadsMax = 16
 	// pullMessagesMax is how far a scan reads ahead if it is to stop before the end.
 	pullMessagesMax = 256
+	// batchBytes is enough work to be worth handing to another processor.
+	batchBytes = 64 << 10
 )
 
 // Stop ends a Scan early without an error.
@@ -51,26 +54,55 @@ func (j *Journal) Between(ctx context.Context, after, through uint64, visit func
 	})
 }
 
-func (j *Journal) scanEvents(ctx context.Context, from Head, lastMessage, after uint64, visit func(schemas.Event) error) error {
-	err := j.scanMessages(ctx, from, lastMessage, func(_ []byte, lines []line) error {
-		for _, l := range lines {
-			if l.Sequence <= after {
-				continue
+// scanEvents decodes one batch of lines while the next is read and checked.
+func (j *Journal) scanEvents(ctx context.Context, from Head, lastMessage, after uint64, visit func(schemas.Event) error) (err error) {
+	batches, enough := make(chan []line, 1), make(chan struct{})
+	var readErr error
+	go func() {
+		defer close(batches)
+		var batch []line
+		size := 0
+		readErr = j.scanMessages(ctx, from, lastMessage, func(message []byte, lines []line) error {
+			if batch, size = append(batch, lines...), size+len(message); size >= batchBytes {
+				batches <- batch
+				batch, size = make([]line, 0, len(batch)), 0
 			}
-			event, err := l.decode()
-			if err != nil {
-				return err
+			select {
+			case <-enough:
+				return Stop
+			default:
+				return nil
 			}
-			if err := visit(event); err != nil {
-				return err
+		})
+		batches <- batch
+	}()
+	for batch := range batches {
+		if err == nil {
+			if err = visitLines(batch, after, visit); err != nil {
+				close(enough)
 			}
 		}
-		return nil
-	})
-	if errors.Is(err, Stop) {
+	}
+	if err = cmp.Or(err, readErr); errors.Is(err, Stop) {
 		return nil
 	}
 	return err
+}
+
+func visitLines(lines []line, after uint64, visit func(schemas.Event) error) error {
+	for _, l := range lines {
+		if l.Sequence <= after {
+			continue
+		}
+		event, err := l.decode()
+		if err == nil {
+			err = visit(event)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // Message returns the events of one message.

@@ -3,6 +3,7 @@
 package checks_test
 
 import (
+	"os"
 	"strings"
 	"testing"
 
@@ -85,6 +86,10 @@ func TestASetUpThatFailsOrHangsStartsNoAgent(t *testing.T) {
 			apptest.Contains(t, "the failure", failure.Message+failure.Details, ending, "no network")
 			wantChildGone(r)
 			r.WantLaunches()
+			apptest.Same(t, "the waiting host's folder goes", apptest.Eventually(func() bool {
+				left, _ := os.ReadDir(r.Path(".git/agent-bus/sessions"))
+				return len(left) == 0
+			}), true)
 
 			r.Do("config", "set", "worktrees.setup", "[]")
 			r.Do("task", "resume", taskID)

@@ -22,8 +22,8 @@ const (
 	streamPrefix = streamName + "_"
 	// attemptTimeout is how long one request waits before it is sent again.
 	attemptTimeout = time.Second
-	// electionPatience outlasts the choice of a new leader, which can take nine seconds.
-	electionPatience = 15 * time.Second
+	// electionPatience outlasts the choice of a new leader, which can take two votes of nine seconds.
+	electionPatience = 20 * time.Second
 	// quorumPatience is how long a request goes unanswered before the servers are counted.
 	quorumPatience = 2 * time.Second
 	// shortCountsMax keeps a server that is only slow from being taken for gone.

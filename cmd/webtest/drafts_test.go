@@ -18,6 +18,7 @@ func TestWebFeedbackGoesToWhomItSays(t *testing.T) {
 	p.ExpectRefusals("/diff") // It may be asked for just as the rework begins.
 	review := func(round, feedback string) {
 		p.Shows(`.file[data-path="a.txt"] .line.added`, "a "+round)
+		p.TakeUpNewerCommit()
 		p.Click(`.file[data-path="a.txt"] .line.added .gutter button`)
 		p.Fill("textarea[name=comment]", "on the line")
 		p.Fill("textarea[name=feedback]", feedback)

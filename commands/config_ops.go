@@ -209,7 +209,7 @@ func configUnset(c *Call, in schemas.ConfigUnsetInput) (out schemas.ConfigValueR
 	}
 	switch {
 	case key.setting != nil:
-		_, err = c.editProject(func(p *schemas.ProjectConfig) error { return key.setting.set(p, "") })
+		_, err = c.editProject(key.setting.reset)
 	case key.field == keyNotifyCommand:
 		err = c.setNotify(key.field, "")
 	case key.field == keyNotifyBell:

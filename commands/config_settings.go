@@ -16,8 +16,17 @@ import (
 type projectSetting struct {
 	key string
 	get func(schemas.ProjectConfig) any
-	// set gives the default for the empty text.
 	set func(*schemas.ProjectConfig, string) error
+	// unset is nil where setting the empty text gives the default.
+	unset func(*schemas.ProjectConfig)
+}
+
+func (s projectSetting) reset(p *schemas.ProjectConfig) error {
+	if s.unset == nil {
+		return s.set(p, "")
+	}
+	s.unset(p)
+	return nil
 }
 
 func projectSettings() []projectSetting {
@@ -28,7 +37,7 @@ func projectSettings() []projectSetting {
 					return invalid("worktrees cannot lie inside Git's own directory").WithHint("name a folder such as ../worktrees")
 				}
 				return nil
-			}},
+			}, nil},
 		{"worktrees.setup", func(p schemas.ProjectConfig) any { return p.Worktrees.Setup },
 			func(p *schemas.ProjectConfig, v string) error {
 				if p.Worktrees.Setup = nil; v != "" && schemas.Unmarshal([]byte(v), &p.Worktrees.Setup) != nil {
@@ -38,49 +47,47 @@ func projectSettings() []projectSetting {
 					p.Worktrees.Setup = nil
 				}
 				return nil
-			}},
+			}, nil},
 		{"worktrees.setupTimeLimit", func(p schemas.ProjectConfig) any { return cmp.Or(p.Worktrees.SetupTimeLimit, checkTimeDefault) },
 			func(p *schemas.ProjectConfig, v string) error {
 				p.Worktrees.SetupTimeLimit = schemas.TimeLimit(v)
 				return checkTimeLimit(p.Worktrees.SetupTimeLimit)
-			}},
+			}, nil},
 		{"git.hooks", func(p schemas.ProjectConfig) any { return p.Git.Hooks },
 			func(p *schemas.ProjectConfig, v string) (err error) {
-				if p.Git.Hooks, err = strconv.ParseBool(cmp.Or(v, "false")); err != nil {
+				if p.Git.Hooks, err = strconv.ParseBool(v); err != nil {
 					return invalid("git.hooks must be true or false, not %s", document.Quote(v))
 				}
 				return nil
-			}},
+			}, func(p *schemas.ProjectConfig) { p.Git.Hooks = false }},
 		{"git.commitTimeoutSeconds", func(p schemas.ProjectConfig) any { return int(git.CommitTimeout(p.Git).Seconds()) },
 			func(p *schemas.ProjectConfig, v string) (err error) {
 				p.Git.CommitTimeoutSeconds, err = parseCount("git.commitTimeoutSeconds", v)
 				return err
-			}},
+			}, func(p *schemas.ProjectConfig) { p.Git.CommitTimeoutSeconds = 0 }},
 		{"sessions.keep", func(p schemas.ProjectConfig) any { return sessionsKept(p) },
 			func(p *schemas.ProjectConfig, v string) error {
 				keep, err := parseCount("sessions.keep", v)
-				if p.Sessions.Keep = &keep; v == "" {
-					p.Sessions.Keep = nil
-				}
+				p.Sessions.Keep = &keep
 				return err
-			}},
+			}, func(p *schemas.ProjectConfig) { p.Sessions.Keep = nil }},
 		{"logs.megabytes", func(p schemas.ProjectConfig) any { return logsMegabytes(p) },
 			func(p *schemas.ProjectConfig, v string) (err error) {
-				if p.Logs.Megabytes, err = parseCount("logs.megabytes", v); err == nil && v != "" && p.Logs.Megabytes == 0 {
+				if p.Logs.Megabytes, err = parseCount("logs.megabytes", v); err == nil && p.Logs.Megabytes == 0 {
 					return invalid("logs.megabytes must be at least 1").WithHint("to remove the logs that there are: coordinate-agents gc --older-than 0")
 				}
 				return err
-			}},
+			}, func(p *schemas.ProjectConfig) { p.Logs.Megabytes = 0 }},
 		{"tasks.timeLimit", func(p schemas.ProjectConfig) any { return schemas.Optional(p.Tasks.TimeLimit) },
 			func(p *schemas.ProjectConfig, v string) error {
 				p.Tasks.TimeLimit = schemas.TimeLimit(v)
 				return checkTimeLimit(p.Tasks.TimeLimit)
-			}},
+			}, nil},
 		{"tasks.checkConcurrency", func(p schemas.ProjectConfig) any { return checksAtOnce(p) },
 			func(p *schemas.ProjectConfig, v string) (err error) {
 				p.Tasks.CheckConcurrency, err = parseCount("tasks.checkConcurrency", v)
 				return err
-			}},
+			}, func(p *schemas.ProjectConfig) { p.Tasks.CheckConcurrency = 0 }},
 	}
 }
 
@@ -114,7 +121,7 @@ func (c *Call) setNotify(key, value string) error {
 }
 
 func parseCount(key, value string) (int, error) {
-	n, err := strconv.Atoi(cmp.Or(value, "0"))
+	n, err := strconv.Atoi(value)
 	if err != nil || n < 0 {
 		return 0, invalid("%s must be a whole number, not %s", key, document.Quote(value))
 	}

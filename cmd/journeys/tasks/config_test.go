@@ -203,6 +203,9 @@ func TestUnsetGivesTheDefaultAgain(t *testing.T) {
 		ask(r, "config", "unset", key).has("value=" + before)
 	}
 	refused(r, schemas.CodeInvalidArgument, "config", "set", "logs.megabytes", "0")
+	for key := range strings.FieldsSeq("logs.megabytes sessions.keep git.hooks git.commitTimeoutSeconds tasks.checkConcurrency") {
+		refused(r, schemas.CodeInvalidArgument, "config", "set", key, "")
+	}
 }
 
 func TestMendingAnAgentsPathAsHintedLeavesTheRoles(t *testing.T) {

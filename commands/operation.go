@@ -16,7 +16,7 @@ type Operation struct {
 	// Changes is true if it may append events or write files. Such an
 	// operation takes a request ID.
 	Changes bool
-	// Instant is true for a query that only looks at the projections: it waits for nothing, and has no progress.
+	// Instant is true for a query that is answered at once: it waits for no event, and has no progress.
 	Instant bool
 	// AgentSide is true for what an agent calls about its own assignment.
 	AgentSide bool

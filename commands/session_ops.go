@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/google/uuid"
@@ -40,17 +39,13 @@ func (c *Call) askActivity(records []schemas.Session, at schemas.Moment) {
 	}
 	ctx, cancel := context.WithTimeout(c.ctx, 250*time.Millisecond)
 	defer cancel()
-	var asking sync.WaitGroup
-	for i, record := range records {
+	inParallel(records, func(i int, record schemas.Session) {
 		if record.State.Live() && record.State != schemas.SessionStarting && record.Worker == "" {
-			asking.Go(func() {
-				if status, err := c.rt.host(record.ID).Status(ctx); err == nil && !status.LastActivity.IsZero() {
-					records[i].LastActivityAt = schemas.TimeOf(status.LastActivity)
-				}
-			})
+			if status, err := c.rt.host(record.ID).Status(ctx); err == nil && !status.LastActivity.IsZero() {
+				records[i].LastActivityAt = schemas.TimeOf(status.LastActivity)
+			}
 		}
-	}
-	asking.Wait()
+	})
 }
 
 func sessionStatus(c *Call, in schemas.SessionViewInput) (schemas.SessionResult, error) {

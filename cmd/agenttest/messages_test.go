@@ -3,6 +3,7 @@
 package agenttest
 
 import (
+	"bytes"
 	"crypto/rand"
 	"fmt"
 	"net/http"
@@ -21,7 +22,17 @@ type contentBlock struct {
 	Type    string      `json:"type"`
 	Text    string      `json:"text"`
 	Content schemas.Raw `json:"content"`
+	// Answers is the ID of the call that a result belongs to.
+	Answers string `json:"tool_use_id"`
 }
+
+const (
+	// stillConnecting is in a request of Claude Code's that has overtaken its servers.
+	// It goes on to ask the model for a search, which waits for them.
+	stillConnecting = "MCP servers are still connecting"
+	// awaitingMark ends the ID of such a search.
+	awaitingMark = "_awaits"
+)
 
 func (messages) route() string { return "POST /v1/messages" }
 
@@ -39,6 +50,7 @@ func (messages) read(body []byte) (turn, error) {
 	}
 	err := schemas.Unmarshal(body, &request)
 	var asked turn
+	waited := false
 	for _, tool := range request.Tools {
 		asked.tools += tool.Name + "\n"
 	}
@@ -52,20 +64,26 @@ func (messages) read(body []byte) (turn, error) {
 		}
 		for _, block := range blocks {
 			switch {
+			case strings.HasSuffix(block.Answers, awaitingMark):
+				waited = true
 			case block.Type == "tool_result":
 				asked.results = append(asked.results, textOf(block.Content))
 			case block.Text == "Tool loaded.": // It comes with the result of a search for tools.
 			// A reminder is the CLI's own note, which it puts among the user's words.
 			case block.Type == "text" && !strings.HasPrefix(strings.TrimSpace(block.Text), "<system-reminder>"):
-				asked.prompts, asked.results = append(asked.prompts, block.Text), nil
+				asked.prompts, asked.results, waited = append(asked.prompts, block.Text), nil, false
 			}
 		}
 	}
+	asked.connecting = !waited && bytes.Contains(body, []byte(stillConnecting))
 	return asked, err
 }
 
 func (d messages) write(w http.ResponseWriter, next step) error {
 	id := strings.ToLower(rand.Text())
+	if next.awaits {
+		id += awaitingMark
+	}
 	block, delta, stop := `{"type":"text","text":""}`, `{"type":"text_delta","text":"That is all."}`, "end_turn"
 	if !next.endsTurn() {
 		name, input := next.nameIn(d), next.arguments

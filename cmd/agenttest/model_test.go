@@ -31,6 +31,8 @@ type step struct {
 	deferred bool
 	// search looks for tools that the CLI has deferred, by their names.
 	search []string
+	// awaits marks a search that only waits for the CLI's servers, and is no step of a scene.
+	awaits bool
 }
 
 // stepTokens is what the model charges for each step.
@@ -39,9 +41,9 @@ var stepTokens = schemas.Tokens{Input: 1000, CachedInput: 300, Output: 20}
 func (s step) endsTurn() bool { return s.shell == "" && s.tool == "" && s.search == nil }
 
 // tokens is the usage that the reply states. The end of a turn is free, as a session
-// may be closed before its CLI has noted that reply.
+// may be closed before its CLI has noted that reply. So is a wait, which only some runs need.
 func (s step) tokens() schemas.Tokens {
-	if s.endsTurn() {
+	if s.endsTurn() || s.awaits {
 		return schemas.Tokens{}
 	}
 	return stepTokens
@@ -70,6 +72,9 @@ type turn struct {
 	tools string
 	// whole is the request as it came, with all of the conversation.
 	whole string
+	// connecting is true if the CLI has said that its servers' tools will follow,
+	// and the model has not waited for them since the user's last message.
+	connecting bool
 }
 
 // dialect is the wire format of one model API.
@@ -139,16 +144,10 @@ func (m *model) next(asked turn) step {
 	}
 	current := m.scenes[at]
 	// A CLI may run a tool that it has not declared, but no real model would call it.
-	// Claude Code's first request can overtake its servers, and then says that their tools will follow.
-	toFollow := len(asked.results) == 0 && strings.Contains(asked.whole, "MCP servers are still connecting")
-	for i, s := range current.steps {
-		if s.search != nil && len(asked.results) == 0 || toFollow && i > 0 {
-			break
-		}
-		// A step that is played may have closed the session, and its tools with it.
-		if s.tool != "" && !s.deferred && i >= len(asked.results) && !strings.Contains(asked.tools, s.nameIn(m.dialect)) {
-			m.t.Errorf("after %d steps the model is not shown the tool %s", len(asked.results), s.tool)
-		}
+	if unseen := m.undeclared(current, asked); unseen != nil && asked.connecting {
+		return step{search: unseen, awaits: true}
+	} else if unseen != nil {
+		m.t.Errorf("after %d steps the model is not shown the tools %q", len(asked.results), unseen)
 	}
 	if m.latest[current.cue] = asked; len(asked.results) == 0 {
 		m.begun[current.cue]++
@@ -157,6 +156,20 @@ func (m *model) next(asked turn) step {
 		return current.steps[len(asked.results)]
 	}
 	return step{}
+}
+
+// undeclared names the tools that the rest of a scene calls and a request does not offer.
+// A step that is played may have closed the session, and its tools with it.
+func (m *model) undeclared(s scene, asked turn) (names []string) {
+	for _, next := range s.steps[min(len(asked.results), len(s.steps)):] {
+		if next.search != nil {
+			break
+		}
+		if name := next.nameIn(m.dialect); next.tool != "" && !next.deferred && !strings.Contains(asked.tools, name) {
+			names = append(names, name)
+		}
+	}
+	return names
 }
 
 // rewrite replaces the scene that has the same cue, and forgets how it was played.

@@ -18,7 +18,6 @@ func TestWebFeedbackGoesToWhomItSays(t *testing.T) {
 	p.ExpectRefusals("/diff") // It may be asked for just as the rework begins.
 	review := func(round, feedback string) {
 		p.Shows(`.file[data-path="a.txt"] .line.added`, "a "+round)
-		p.TakeUpNewerCommit()
 		p.Click(`.file[data-path="a.txt"] .line.added .gutter button`)
 		p.Fill("textarea[name=comment]", "on the line")
 		p.Fill("textarea[name=feedback]", feedback)
@@ -53,6 +52,32 @@ func TestWebKeepsCommentsWhenTheCommitChanges(t *testing.T) {
 	p.Lacks("button[value=REVIEW_APPROVED]")
 	p.Click("[data-superseded]")
 	p.Until(`() => document.querySelector("[name=feedback]")?.value === "a.txt:1: unsent"`)
+}
+
+func TestWebOffersNoReviewOfTheLastRoundsDiff(t *testing.T) {
+	t.Parallel()
+	r := apptest.New(t)
+	gate := r.Gate("second")
+	create(r, "task-lags", "It lags", `RUN: [ $ROUND = 1 ] || gate second; echo round $ROUND > a.txt; report; exit`)
+	r.Do("task", "dispatch", "task-lags")
+	r.Do("task", "wait", "task-lags")
+	p := Open(r, "web", "#/tasks/task-lags/changes")
+	p.Fill("textarea[name=feedback]", "again")
+	p.Until(`() => {
+		const fetchNow = window.fetch, released = new Promise(resolve => window.releaseDiffs = resolve)
+		return window.fetch = async (url, options) => (String(url).includes("/diff") && await released, fetchNow(url, options)), true
+	}`)
+	p.Click("button[value=CHANGES_REQUESTED]")
+	p.Lacks(".badge[data-state=REVIEWING]")
+	gate.Open()
+	p.Shows(".badge[data-state=REVIEWING]")
+	p.Shows(".line.added", "round 1")
+	apptest.Same(t, "the reviews on offer", p.Count(".review"), 0)
+
+	p.Until(`() => (releaseDiffs(), true)`)
+	p.Shows(".line.added", "round 2")
+	p.Click("button[value=REVIEW_APPROVED]")
+	p.Shows(".badge[data-state=APPROVED]")
 }
 
 func TestWebMessageNeverAnswersALaterQuestion(t *testing.T) {

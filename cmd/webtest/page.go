@@ -143,15 +143,6 @@ func (p *Page) Click(selector string) {
 	}
 }
 
-// TakeUpNewerCommit follows the showing of a later round's diff. If that round's review fell
-// due while the last diff was still on the page, the page asks before it goes on.
-func (p *Page) TakeUpNewerCommit() {
-	p.r.T.Helper()
-	if p.Count("button[data-superseded]") > 0 {
-		p.Click("button[data-superseded]")
-	}
-}
-
 // Type presses keys, among them those of package kb, in what has the focus.
 func (p *Page) Type(keys string) {
 	p.r.T.Helper()

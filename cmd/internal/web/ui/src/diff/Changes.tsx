@@ -12,8 +12,13 @@ import { t } from "../text/language";
 import { Comments } from "./comments";
 import { Diff, patchBytes, type Source } from "./Diff";
 
-/** What awaits a decision. A graph's feedback can be kept to some of its subtasks. */
-export type Reviewable = { taskId: string; subtaskIds?: string[]; approvable: boolean };
+/** What awaits a decision, with its commit where only one can be meant. A graph's feedback can be kept to some of its subtasks. */
+export type Reviewable = { taskId: string; subtaskIds?: string[]; approvable: boolean; commit?: string | null };
+
+/** The diff and the work are asked for apart, so for a moment they can be of different rounds. */
+function isAbout(diff: DiffResult, { commit }: Reviewable): boolean {
+  return !commit || commit === diff.to;
+}
 
 async function rework({ taskId, subtaskIds }: Reviewable): Promise<void> {
   if (subtaskIds) {
@@ -105,7 +110,7 @@ export function Changes({ taskId, subtaskId, graph, review, unready }: Props): V
   if (query.error?.code === "TASK_STATE_CONFLICT") {
     return unready;
   }
-  return <Loaded query={query}>{(diff) => (review && canAct.value ? <Review work={review} diff={diff} source={source} /> : <Diff diff={diff} source={source} />)}</Loaded>;
+  return <Loaded query={query}>{(diff) => (review && canAct.value && isAbout(diff, review) ? <Review work={review} diff={diff} source={source} /> : <Diff diff={diff} source={source} />)}</Loaded>;
 }
 
 export function NotStarted(): VNode {

@@ -53,7 +53,8 @@ function Integrated({ graph }: { graph: Graph }): VNode {
   if (!graph.integration?.aggregateCommit || graph.integration.stale) {
     return unready;
   }
-  return <Changes graph taskId={graph.id} unready={unready} review={due ? { taskId: graph.id, subtaskIds: graph.subtasks.map(({ id }) => id), approvable: true } : undefined} />;
+  const review = { taskId: graph.id, subtaskIds: graph.subtasks.map(({ id }) => id), approvable: true, commit: graph.integration.aggregateCommit };
+  return <Changes graph taskId={graph.id} unready={unready} review={due ? review : undefined} />;
 }
 
 function Tab({ graph, tab }: { graph: Graph; tab: string }): VNode {

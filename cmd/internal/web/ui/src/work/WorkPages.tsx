@@ -76,9 +76,10 @@ function ToGraph(): null {
 function TaskTab({ task, tab }: { task: Task; tab: string }): VNode {
   const approvable = task.status === "REVIEWING";
   const due = approvable || (task.status === "ERROR" && task.lastError?.code === "CHECK_FAILED");
+  const review = { taskId: task.id, approvable, commit: approvable ? task.implementationCommit : undefined };
   switch (tab) {
     case "changes":
-      return task.baseCommit || task.evidence[0] ? <Changes taskId={task.id} unready={<NotStarted />} review={due ? { taskId: task.id, approvable } : undefined} /> : <NotStarted />;
+      return task.baseCommit || task.evidence[0] ? <Changes taskId={task.id} unready={<NotStarted />} review={due ? review : undefined} /> : <NotStarted />;
     case "terminal":
       return <Terminal work={task} />;
     case "report":

@@ -92,6 +92,28 @@ func TestWebScrubsBackInTime(t *testing.T) {
 	latest(done - 1)
 }
 
+func TestWebFollowsALinkJustAfterTheSliderMoved(t *testing.T) {
+	t.Parallel()
+	r := apptest.New(t)
+	create(r, "task-one", "One", "Nothing.")
+	create(r, "task-two", "Two", "Nothing.")
+	p := Open(r, "web", "#/tasks")
+	p.Shows("[data-step=back]:enabled")
+	// The slider's timer runs out between the link's being followed and the page's hearing of it.
+	address := Eval[string](p, `() => {
+		const setTimer = window.setTimeout
+		let due
+		window.setTimeout = action => (due = action, 0)
+		document.querySelector("[data-step=back]").click()
+		window.setTimeout = setTimer
+		location.hash = "#/journal"
+		due()
+		return location.hash
+	}`)
+	apptest.Same(t, "the address", address, "#/journal")
+	p.Shows(".feed details")
+}
+
 func TestWebReconnectsAfterADaemonRestart(t *testing.T) {
 	t.Parallel()
 	r := apptest.New(t)

@@ -77,7 +77,7 @@ func Eval[T any](p *Page, function string, args ...any) T {
 func (p *Page) Until(function string, args ...any) {
 	p.r.T.Helper()
 	if err := p.tab.Until(function, args...); err != nil {
-		p.r.T.Fatalf("%s never held for %q: %v", function, args, err)
+		p.r.T.Fatalf("%s never held for %v: %v", function, args, err)
 	}
 }
 

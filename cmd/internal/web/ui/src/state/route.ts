@@ -32,11 +32,21 @@ export const route = signal(parse(location.hash));
 export const at = computed(() => (/^\d+$/.test(route.value.params.at ?? "") ? Number(route.value.params.at) : undefined));
 
 let pendingAddress = 0;
+let knownAddress = location.hash;
 
 addEventListener("hashchange", () => {
   clearTimeout(pendingAddress);
-  route.value = parse(location.hash);
+  knownAddress = location.hash;
+  route.value = parse(knownAddress);
 });
+
+/** A link changes the address some time before the page hears of it, and must not be undone meanwhile. */
+function replaceAddress(hash: string): void {
+  if (location.hash === knownAddress) {
+    history.replaceState(null, "", hash);
+    knownAddress = location.hash;
+  }
+}
 
 /** A link that stays at the moment being shown. */
 export function link(path: string[], params: Params = {}): string {
@@ -57,7 +67,7 @@ export function adjust(changes: Params): void {
   const hash = linkHere(changes);
   route.value = parse(hash);
   clearTimeout(pendingAddress);
-  pendingAddress = window.setTimeout(() => history.replaceState(null, "", hash), addressDelayMs);
+  pendingAddress = window.setTimeout(() => replaceAddress(hash), addressDelayMs);
 }
 
 /** The page of a task or subtask. A graph's ID under /tasks leads on to the graph. */

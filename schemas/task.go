@@ -157,6 +157,10 @@ type FileChange struct {
 	Path    string `json:"path"`
 	Status  string `json:"status"`
 	OldPath string `json:"oldPath,omitzero"`
+	// EscapedPath and EscapedOldPath are set for a name that is not UTF-8, and have
+	// each stray byte as \xNN. In JSON, only they tell such names apart.
+	EscapedPath    string `json:"escapedPath,omitzero"`
+	EscapedOldPath string `json:"escapedOldPath,omitzero"`
 	// Additions and Deletions count lines, of which a binary file has none.
 	Additions int  `json:"additions,omitzero"`
 	Deletions int  `json:"deletions,omitzero"`

@@ -75,3 +75,23 @@ func TestWebShowsRenamesBinaryAndHugeFiles(t *testing.T) {
 	p.Shows(`.file[data-path="README.md"] .line.removed[data-old="1"]`, "hello")
 	p.Until(`() => (document.querySelector('.file[data-path="z.txt"]').scrollIntoView({block: "end"}), document.querySelector('.line[data-new="20001"]')?.textContent.includes("the very end"))`)
 }
+
+func TestWebTellsApartNamesThatAreNotUTF8(t *testing.T) {
+	t.Parallel()
+	r := apptest.New(t)
+	// In JSON the first two have one name. The third is quoted by Git, and has a cut-off character after a whole one.
+	integrated(r, apptest.Sub("a", `echo first $ROUND > "$(printf 'caf\350')"; printf 'one\nsecond \351 甲\n' > "$(printf 'caf\351')"; echo third > "$(printf '\042甲\344\270')"; report; exit`))
+	const first, second = `.file[data-path="caf\\xe8"] `, `.file[data-path="caf\\xe9"] `
+	p := Open(r, "web", graphRoute+"/changes")
+	p.Shows(first+".line.added", "first 1")
+	p.Shows(second+`.line.added[data-new="2"]`, `second \xe9 甲`)
+	p.Shows(`.file[data-path='"甲\\xe4\\xb8'] .line.added`, "third")
+	apptest.Same(t, "the first file's lines", p.Count(first+".line.added"), 1)
+
+	p.Click(second + `.line[data-new="2"] .gutter button`)
+	p.Fill("textarea[name=comment]", "Use UTF-8.")
+	p.ExpectRefusals("/diff")
+	p.Click("button[value=CHANGES_REQUESTED]")
+	p.Shows(first+".line.added", "first 2")
+	apptest.Contains(t, "the brief", r.Brief("a", 2), `caf\xe9`, "second", "Use UTF-8.")
+}

@@ -57,13 +57,33 @@ func (c *Client) Changes(ctx context.Context, from, to schemas.Commit) ([]schema
 	return parseChanges(fields(out)), err
 }
 
-// FindChange finds a file by its new name or its old one, as Git has it or as JSON gave it.
+// FindChange finds a file by its new name or its old one: as Git has it, escaped, or as JSON gave it.
 func FindChange(files []schemas.FileChange, path string) (schemas.FileChange, bool) {
-	is := func(name string) bool { return name == path || !utf8.ValidString(name) && string([]rune(name)) == path }
+	is := func(name string) bool {
+		return name == path || !utf8.ValidString(name) && (escaped(name) == path || string([]rune(name)) == path)
+	}
 	if i := slices.IndexFunc(files, func(file schemas.FileChange) bool { return is(file.Path) || is(file.OldPath) }); i >= 0 {
 		return files[i], true
 	}
 	return schemas.FileChange{}, false
+}
+
+// escaped spells out the bytes of a name that are not UTF-8. It is empty if there are none.
+func escaped(name string) string {
+	if utf8.ValidString(name) {
+		return ""
+	}
+	var out strings.Builder
+	for name != "" {
+		r, size := utf8.DecodeRuneInString(name)
+		if r == utf8.RuneError && size == 1 {
+			fmt.Fprintf(&out, `\x%02x`, name[0])
+		} else {
+			out.WriteRune(r)
+		}
+		name = name[size:]
+	}
+	return out.String()
 }
 
 func diffArgs(from, to schemas.Commit, pathspecs []string, format ...string) []string {
@@ -92,6 +112,7 @@ func parseChanges(words []string) []schemas.FileChange {
 		if words = words[2:]; (letter == 'R' || letter == 'C') && len(words) > 0 {
 			file.OldPath, file.Path, words = file.Path, words[0], words[1:]
 		}
+		file.EscapedPath, file.EscapedOldPath = escaped(file.Path), escaped(file.OldPath)
 		files = append(files, file)
 	}
 	for i := 0; i < len(files) && len(words) > 0; i++ {

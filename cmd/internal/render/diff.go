@@ -1,6 +1,7 @@
 package render
 
 import (
+	"cmp"
 	"strings"
 
 	"coordinate-agents/projections"
@@ -33,7 +34,7 @@ func (p *page) diff(d schemas.DiffResult) {
 		case "deleted":
 			status.tone = bad
 		}
-		p.line(plain(indent), status, plain(gutter+join(" → ", file.OldPath, file.Path)))
+		p.line(plain(indent), status, plain(gutter+join(" → ", cmp.Or(file.EscapedOldPath, file.OldPath), cmp.Or(file.EscapedPath, file.Path))))
 	}
 	p.gap()
 	if len(d.PatchBase64) > 0 {

@@ -45,6 +45,11 @@ func TestOddNamesAreCommittedAuditedAndShown(t *testing.T) {
 		shown = append(shown, file.Path)
 	}
 	p.is("diff", shown, inJSON(names))
+	if slices.Contains(names, "bad\xff") {
+		p.is("by its escaped name", graph[schemas.DiffResult](p, "diff", "--path", `bad\xff`).Files,
+			[]schemas.FileChange{{Path: "bad\uFFFD", EscapedPath: `bad\xff`, Status: "added", Additions: 1}})
+		p.mentions("the list of files", p.Run("graph", "diff", id).Stdout, `bad\xff`)
+	}
 	p.clean()
 
 	// The user's files would match the agent's names, read as patterns.

@@ -556,6 +556,8 @@ export type FileChange = {
   path: string;
   status: string;
   oldPath?: string;
+  escapedPath?: string;
+  escapedOldPath?: string;
   additions?: number;
   deletions?: number;
   binary?: boolean;

@@ -10,7 +10,7 @@ import { t } from "../text/language";
 import { Comments } from "./comments";
 import { FileTree, inTreeOrder, StatusMark } from "./FileTree";
 import { Lines } from "./Lines";
-import { type FilePatch, parsePatch } from "./patch";
+import { type FilePatch, filesOf, parsePatch } from "./patch";
 
 /** The route that a diff came from, for asking about one of its files. */
 export type Source = { path: string[]; params: Params };
@@ -32,7 +32,7 @@ function Counts({ files }: { files: FileChange[] }): VNode {
 
 function WholeFile({ source, path }: { source: Source; path: string }): VNode {
   const query = useQuery<DiffResult>(source.path, { ...source.params, path, maxBytes: fileBytes }, () => false);
-  const lines = useMemo(() => parsePatch(query.data?.patch ?? "").get(path)?.lines ?? [], [query.data]);
+  const lines = useMemo(() => (query.data && parsePatch(query.data).get(path)?.lines) ?? [], [query.data]);
   return (
     <Loaded query={query}>
       {({ truncated, from, to }) => (
@@ -95,11 +95,11 @@ function FileDiff(props: FileProps): VNode {
 }
 
 export function Diff({ diff, source }: { diff: DiffResult; source: Source }): VNode {
-  const patches = useMemo(() => parsePatch(diff.patch), [diff.patch]);
+  const patches = useMemo(() => parsePatch(diff), [diff.patch, diff.patchBase64]);
   const [sought, seek] = useState("");
   const [most, setMost] = useState(filesShown);
   const column = useRef<HTMLDivElement>(null);
-  const matching = inTreeOrder(diff.files).filter((file) => file.path.toLowerCase().includes(sought.toLowerCase()));
+  const matching = inTreeOrder(filesOf(diff)).filter((file) => file.path.toLowerCase().includes(sought.toLowerCase()));
   const files = matching.slice(0, most);
   const eager = [...patches.values()].reduce((total, patch) => total + patch.lines.length, 0) <= eagerLinesMax;
   const lastPath = [...patches.keys()].at(-1);

@@ -1,10 +1,32 @@
 // Reads the patch that Git prints.
 
+import type { DiffResult, FileChange } from "../api.gen";
+
 /** A line has the number of each side that it is on. A header begins a hunk, and a note is Git's own remark. */
 export type Line = { kind: "header" | "context" | "added" | "removed" | "note"; text: string; old?: number; new?: number };
 export type FilePatch = { lines: Line[]; modes: string[] };
 
-const escapes: Record<string, string> = { a: "\x07", b: "\b", f: "\f", n: "\n", r: "\r", t: "\t", v: "\v" };
+// Git writes no \x, so one is a stray byte that was spelled out here.
+const escapes: Record<string, string> = { a: "\x07", b: "\b", f: "\f", n: "\n", r: "\r", t: "\t", v: "\v", x: "\\x" };
+
+/** A run of well-formed UTF-8 beyond ASCII, or else one stray byte, in a string that has a character for each byte. */
+const beyondAscii = /((?:[\xc2-\xdf][\x80-\xbf]|(?:\xe0[\xa0-\xbf]|\xed[\x80-\x9f]|[\xe1-\xec\xee\xef][\x80-\xbf])[\x80-\xbf]|(?:\xf0[\x90-\xbf]|\xf4[\x80-\x8f]|[\xf1-\xf3][\x80-\xbf])[\x80-\xbf]{2}){1,4096})|[\x80-\xff]/g;
+
+/** Gives a patch with each byte that is not UTF-8 as \xNN, so that what differs only in those still differs. */
+function spelledOut({ patch, patchBase64 }: DiffResult): string {
+  if (!patchBase64) {
+    return patch;
+  }
+  const decoder = new TextDecoder("utf-8", { ignoreBOM: true });
+  return atob(patchBase64).replace(beyondAscii, (stray, run: string | undefined) => {
+    return run ? decoder.decode(Uint8Array.from(run, (byte) => byte.charCodeAt(0))) : `\\x${stray.charCodeAt(0).toString(16)}`;
+  });
+}
+
+/** Gives a diff's files under the names that parsePatch has for them. */
+export function filesOf(diff: DiffResult): FileChange[] {
+  return diff.files.map((file) => ({ ...file, path: file.escapedPath ?? file.path, oldPath: file.escapedOldPath ?? file.oldPath }));
+}
 
 /** Git quotes an unusual name as C would, with its bytes in octal. */
 function unquote(name: string): string {
@@ -44,9 +66,9 @@ function readHunks(rows: string[], lines: Line[]): void {
 }
 
 /** Gives each file's lines by its path, in the patch's order. A file that comes twice has its parts joined. */
-export function parsePatch(patch: string): Map<string, FilePatch> {
+export function parsePatch(diff: DiffResult): Map<string, FilePatch> {
   const files = new Map<string, FilePatch>();
-  for (const part of patch.replace(/\n$/, "").split(/\n(?=diff --git )/).filter(Boolean)) {
+  for (const part of spelledOut(diff).replace(/\n$/, "").split(/\n(?=diff --git )/).filter(Boolean)) {
     const rows = part.split("\n");
     const firstHunk = rows.findIndex((row) => row.startsWith("@@ "));
     const header = firstHunk < 0 ? rows : rows.slice(0, firstHunk);

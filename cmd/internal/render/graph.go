@@ -202,7 +202,7 @@ func (p *page) graphStatus(r schemas.GraphStatusResult, full bool) {
 	for _, d := range r.Graph.Duties {
 		p.gap()
 		p.heading(d.ID.Label(), rowState(d.ID, d.State, d.Attention, false), "")
-		p.fields(fact("Agent", d.Implementer), fact("Given", after("commit ", d.Commit.Short())), fact("Session", d.SessionID), fact("Worktree", d.WorktreePath))
+		p.fields(fact("Agent", d.Implementer), fact("Given", after("commit ", d.Commit.Short())), fact("Session", d.SessionID), worktree(d.Work))
 	}
 }
 
@@ -219,7 +219,7 @@ func (p *page) subtask(s schemas.Subtask, coverage schemas.IntentCoverage, lines
 	if s.ScopeAudit != nil {
 		facts = append(facts, prose("Outside that", list(s.ScopeAudit.OutsideIntentPaths)))
 	}
-	facts = append(facts, fact("Session", s.SessionID), fact("Branch", s.Branch), fact("Worktree", s.WorktreePath))
+	facts = append(facts, fact("Session", s.SessionID), fact("Branch", s.Branch), worktree(s.Work))
 	if n := len(s.Evidence); n > 0 {
 		facts = append(facts, prose("Report", excerpt(s.Evidence[n-1].Details)), prose("Note", verified(s.Evidence[n-1].Verified)))
 	}

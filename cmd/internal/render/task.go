@@ -91,7 +91,7 @@ func (p *page) task(t schemas.Task, full bool) {
 		fact("Handed over", when(t.Dispatch != nil && t.Dispatch.Adapter == schemas.BusAdapter, "in its inbox on the bus")),
 		fact("Session", join(" ", string(t.SessionID), when(t.Dispatch != nil && t.Dispatch.ReusedSession, "(reused)"))),
 		{key: "Agent", value: attentionLabel(t.Attention)}, fact("Time limit", t.TimeLimit),
-		fact("Worktree", t.WorktreePath), fact("Branch", t.Branch),
+		worktree(t.Work), fact("Branch", t.Branch),
 		fact("Base", when(full, t.BaseCommit.Short())), fact("Commit", t.ImplementationCommit.Short()),
 		fact("Imported", imported(t.Imported)),
 		fact("Saved work", t.SavedRef), prose("Stopped", stopReason),
@@ -178,6 +178,14 @@ func (p *page) checkedFailure(label string, err *schemas.Error, run *schemas.Che
 	}
 }
 
+// worktree names no folder that has been cleaned up.
+func worktree(w schemas.Work) field {
+	if w.WorktreeRemoved {
+		return fact("Worktree", "removed")
+	}
+	return fact("Worktree", w.WorktreePath)
+}
+
 func (p *page) taskNext(t schemas.Task) {
 	switch t.Status {
 	case schemas.TaskStatusReviewing:
@@ -189,7 +197,7 @@ func (p *page) taskNext(t schemas.Task) {
 				t.ImplementationCommit.Short(), after(" on ", t.Branch))
 			return
 		}
-		p.approved(approval{group: "task", id: t.ID, base: t.BaseCommit, commit: t.ImplementationCommit, branch: string(t.Branch), release: t.Release, hasWorktree: t.WorktreePath != ""})
+		p.approved(approval{group: "task", id: t.ID, base: t.BaseCommit, commit: t.ImplementationCommit, branch: string(t.Branch), release: t.Release, hasWorktree: t.WorktreePath != "" && !t.WorktreeRemoved})
 	default:
 		p.next(t.Next)
 	}

@@ -52,6 +52,11 @@ func TestGCRemovesOnlyWhatIsFinishedAndSavesEdits(t *testing.T) {
 	apptest.Same(t, "the live session's folder is there", r.Exists(inState("sessions", live)), true)
 	apptest.Same(t, "branches", r.Git("for-each-ref", "refs/heads"), branches)
 
+	apptest.Contains(t, "the status of what was kept", r.Run("task", "status", "task-locked").Stdout, "worktrees/task-locked")
+	r.Do("release", "approve", "task-done", "--confirm", schemas.ReleaseWord)
+	r.Do("release", "land", "task-done")
+	wantNoWorktree(r, "task", "status", "task-done")
+
 	events := len(r.Events("--task", "task-locked"))
 	apptest.Same(t, "freed by a repeat", gc(r, "--older-than", "0").FreedBytes, 0)
 	apptest.Same(t, "events after a repeat", len(r.Events("--task", "task-locked")), events)
@@ -73,6 +78,15 @@ func TestGCEmptiesAnApprovedGraphWhichCanStillBeLanded(t *testing.T) {
 	r.Do("release", "approve", apptest.GoalID, "--confirm", "RELEASE_APPROVED")
 	r.Do("release", "land", apptest.GoalID)
 	apptest.Same(t, "the work has landed", r.Exists("b.txt"), true)
+	wantNoWorktree(r, "graph", "inspect", apptest.GoalID)
+}
+
+// wantNoWorktree requires that a page says that its worktrees are gone, and neither names one nor offers to clean up.
+func wantNoWorktree(r *apptest.Repo, command ...string) {
+	r.T.Helper()
+	if page := r.Run(command...).Stdout; !strings.Contains(page, "removed") || strings.Contains(page, "worktrees/") || strings.Contains(page, "cleanup") {
+		r.T.Errorf("after gc, %q shows:\n%s", command, page)
+	}
 }
 
 func TestALogThatIsGoneIsSaidToBe(t *testing.T) {

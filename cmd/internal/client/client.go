@@ -7,7 +7,9 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
+	"errors"
 	"io"
+	"io/fs"
 	"log"
 	"os"
 	"os/user"
@@ -63,7 +65,7 @@ func (c Client) Do(ctx context.Context, call Call) Answer {
 	}
 	agentSide := op.AgentSide || op.PairSide
 	if call.Root == "" && agentSide {
-		call.Root = adapters.Getenv(c.Env, commands.EnvRoot)
+		call.Root = c.agentsRoot()
 	}
 	answer := Answer{Command: op.Name}
 	r, err := repo.Find(call.Root)
@@ -100,6 +102,18 @@ func (c Client) Do(ctx context.Context, call Call) Answer {
 		answer.Error = commands.HoldReport(r, request.Actor.SessionID, *report, answer.Error)
 	}
 	return answer
+}
+
+// agentsRoot is the working tree from which this process's agent was started. If that was a
+// linked worktree and has been removed, it is empty: the agent's own leads to the same repository.
+func (c Client) agentsRoot() string {
+	root := adapters.Getenv(c.Env, commands.EnvRoot)
+	if _, err := os.Stat(root); errors.Is(err, fs.ErrNotExist) {
+		if here, err := repo.Find(""); err == nil && inSession(here, c.session(here, true)) {
+			return ""
+		}
+	}
+	return root
 }
 
 func (c Client) offline(r repo.Repo) *commands.Runtime {

@@ -128,3 +128,18 @@ func TestACommitAfterTheReportIsSentBackToBeReported(t *testing.T) {
 	apptest.Contains(t, "the second brief", r.Brief("a", 2), "committed to after your report")
 	apptest.Same(t, "what was approved", r.Git("show", string(graph.Review.AggregateCommit)+":a.txt"), "late")
 }
+
+func TestARunOutlivesTheLinkedWorktreeThatItBeganIn(t *testing.T) {
+	t.Parallel()
+	gated := apptest.Sub("a", "gate a; echo a > a.txt; report")
+	r := planned(t, gated, stays("b", "a"))
+	r.AddCheck("test", apptest.NoBad)
+	gate, linked := r.Gate("a"), r.Scratch+"/linked"
+	r.Git("worktree", "add", "--quiet", linked, "-b", "feature")
+	r.In(linked).Fails(schemas.CodeWaitTimeout, apptest.Goal("--yes", "--session-wait-ms", "0")...)
+	gate.Reached()
+	r.Git("worktree", "remove", linked)
+	gate.Open()
+	r.RunsTo(schemas.StopApproved, "run", goal)
+	r.WantLaunches("__planner__ 1", "a 1", "b 1", "__reviewer__ 1")
+}

@@ -130,6 +130,15 @@ func (g *Graph) foldPlan(e schemas.Event) bool {
 		g.Unaccepted = false
 	case schemas.PlanRejected:
 		g.Unplanned = true
+		g.askAboutPlan()
 	}
 	return g.Goal
+}
+
+// askAboutPlan withdraws a run's leave to accept plans unseen, once one has been turned down.
+func (g *Graph) askAboutPlan() {
+	if g.Terms().AcceptPlan {
+		g.Run = new(*g.Run)
+		g.Run.AcceptPlan = false
+	}
 }

@@ -232,7 +232,9 @@ func (g *Graph) fold(e schemas.Event) bool {
 		others := slices.DeleteFunc(slices.Clone(g.Overlaps), func(o schemas.Overlap) bool { return slices.Equal(o.SubtaskIDs, d.SubtaskIDs) })
 		g.Overlaps = with(others, d.Overlap)
 	case schemas.TaskGraphStopped:
-		g.Stopped, g.StopReason, g.StopCode = true, d.Reason, d.Code
+		if g.Stopped, g.StopReason, g.StopCode = true, d.Reason, d.Code; g.Unaccepted && !g.Unplanned {
+			g.askAboutPlan()
+		}
 	case schemas.TaskGraphResumed:
 		g.Stopped, g.StopReason, g.StopCode = false, "", ""
 	case schemas.TaskGraphReviewed:

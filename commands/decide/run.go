@@ -178,7 +178,7 @@ func Terms(g *projections.Graph, asked schemas.RunInput, now schemas.Time) schem
 		terms.Review, terms.Reviewer = schemas.ReviewByAgent, asked.Reviewer
 	}
 	terms.Review, terms.MaxTime = cmp.Or(asked.Review, terms.Review, schemas.ReviewByHuman), cmp.Or(asked.MaxTime, terms.MaxTime)
-	terms.MaxRounds, terms.AcceptPlan = *cmp.Or(asked.MaxRounds, new(maxRounds(g))), g.Goal && (asked.Yes || last.AcceptPlan)
+	terms.MaxRounds, terms.AcceptPlan = *cmp.Or(asked.MaxRounds, new(maxRounds(g))), g.Goal && (asked.Yes && !g.Stopped || last.AcceptPlan)
 	terms.NoReminder = !*cmp.Or(asked.Remind, new(!last.NoReminder))
 	if goesOn := g.RunActive() || g.Paused() && last.Deadline > now; !goesOn || terms.MaxTime != last.MaxTime {
 		terms.Deadline = terms.MaxTime.From(now)

@@ -177,3 +177,37 @@ func TestAPlanSaysWhichEditsItWasMadeWithout(t *testing.T) {
 	apptest.Contains(t, "the risks", fmt.Sprint(ran.Plan.Preflight.Risks), "UNCOMMITTED_CHANGES", "README.md")
 	apptest.Same(t, "the ID", ran.Graph.ID, "task-fuge-grossen-hinzu")
 }
+
+func TestYesOnARejectedGoalAcceptsNoLaterPlan(t *testing.T) {
+	t.Parallel()
+	r := planned(t, stays("a"))
+	r.RunsTo(schemas.StopPlanReady, apptest.Goal()...)
+	r.Do("graph", "reject", goal)
+	r.StopsShort(schemas.StopGraphStopped, "run", goal, "--yes")
+	r.Do("graph", "resume", goal)
+	r.RunsTo(schemas.StopPlanReady, "run", goal)
+}
+
+func TestRejectingAPlanWithdrawsAnEarlierYes(t *testing.T) {
+	t.Parallel()
+	for name, steps := range map[string][][]string{
+		"with feedback": {{"graph", "reject", goal, "--feedback", "Another."}},
+		"outright":      {{"graph", "reject", goal}, {"graph", "resume", goal}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			r := planned(t)
+			gate := r.Gate("plan")
+			r.Teach(planner, "[ $ROUND = 1 ] && gate plan; "+r.Proposal(stays("a")))
+			r.Fails(schemas.CodeWaitTimeout, apptest.Goal("--yes", "--session-wait-ms", "0")...)
+			gate.Reached()
+			r.Do("daemon", "stop") // which pauses the run, so that the plan is seen
+			gate.Open()
+			r.Await(apptest.Is[schemas.PlanProposed])
+			for _, step := range steps {
+				r.Do(step...)
+			}
+			r.RunsTo(schemas.StopPlanReady, "run", goal)
+		})
+	}
+}

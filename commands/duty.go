@@ -33,6 +33,9 @@ func (c *Call) prepareDuty(j job) (ready prepared, err error) {
 	if err == nil && j.duty.Conflict != nil {
 		err = c.meetConflict(j, tree)
 	}
+	if err == nil && j.ID.SubtaskID == schemas.ReviewerID {
+		_, err = c.recheckBranches(schemas.WorkID{TaskID: j.ID.TaskID, SubtaskID: schemas.IntegrationID})
+	}
 	return ready, err
 }
 

@@ -68,7 +68,13 @@ func giveVerdict(c *Call, in schemas.VerdictInput) (out schemas.VerdictResult, e
 	events, err := c.answer(schemas.Reviewer, in.Round, func(j job) (decide.Events, error) {
 		user, integration := c.rt.callerOf(j.ID.TaskID), schemas.WorkID{TaskID: j.ID.TaskID, SubtaskID: schemas.IntegrationID}
 		defer c.rt.lockWork(integration)()
-		if _, err := user.recheckIntegration(integration); err != nil {
+		// The reviewer reads a copy of its own, so the integration's worktree has no bearing.
+		if _, err := user.recheckBranches(integration); err != nil {
+			if schemas.HasCode(err, schemas.CodeStaleIntegration) { // Only a person can mend that, so the run must not wait for another verdict.
+				c.record(func(s *projections.State) decide.Events {
+					return decide.Fail(s, j.ID, j.assignment.Sequence, c.redactError(err), j.Left)
+				})
+			}
 			return nil, err
 		}
 		review.AlteredPaths = user.altered(j)
@@ -110,18 +116,26 @@ func (c *Call) dismiss(id schemas.SessionID) {
 	}))
 }
 
-// recheckIntegration returns the aggregate commit if its sources, its branch and
-// its worktree are all as the integration left them.
-func (c *Call) recheckIntegration(id schemas.WorkID) (schemas.Commit, error) {
+// recheckBranches returns the aggregate commit if its sources and its branch are as the integration left them.
+func (c *Call) recheckBranches(id schemas.WorkID) (schemas.Commit, error) {
 	in, err := c.readIntegration(id, decide.CheckReview)
 	if err != nil {
 		return "", err
 	}
-	aggregate, w := in.last.AggregateCommit, c.rt.worktree(id)
-	if in.tips[w.Branch] != aggregate {
-		return "", decide.Stale(id.TaskID, "its branch is no longer at %s", aggregate.Short()).
+	if in.tips[branchOf(id)] != in.last.AggregateCommit {
+		return "", decide.Stale(id.TaskID, "its branch is no longer at %s", in.last.AggregateCommit.Short()).At(schemas.StageIntegrationMoved).
 			WithHint("to review the added commits too: coordinate-agents graph integrate %s --continue; without --continue they are set aside under a ref", id.TaskID)
 	}
+	return in.last.AggregateCommit, nil
+}
+
+// recheckIntegration is recheckBranches for a person, who may have read the work in the integration's worktree.
+func (c *Call) recheckIntegration(id schemas.WorkID) (schemas.Commit, error) {
+	aggregate, err := c.recheckBranches(id)
+	if err != nil {
+		return "", err
+	}
+	w := c.rt.worktree(id)
 	if w.State != projections.WorktreePresent || git.Missing(w.Path) {
 		return aggregate, nil
 	}
@@ -137,7 +151,7 @@ func (c *Call) recheckIntegration(id schemas.WorkID) (schemas.Commit, error) {
 		return "", decide.Stale(id.TaskID, "its worktree is no longer at %s", aggregate.Short()).WithHint("run \"git switch %s\" in %s", w.Branch, w.Path)
 	case paths != nil:
 		return "", dirty(paths, "the integration's worktree differs from commit %s in %s", aggregate.Short(), projections.List(paths)).
-			WithHint("a review is of that exact commit: undo those changes in %s, or set them aside with \"coordinate-agents graph cleanup %s\"", w.Path, id)
+			WithHint("a review is of that exact commit: undo those changes in %s, or set them aside with \"coordinate-agents graph cleanup %s %s\"", w.Path, id.TaskID, id.SubtaskID)
 	default:
 		return aggregate, nil
 	}

@@ -101,10 +101,17 @@ func (c *Call) integrate(graph schemas.TaskID, continued bool) error {
 			return err
 		}
 	}
+	var byHand schemas.Commit
+	if !current {
+		// Nobody has asked to set such commits aside, so a merge goes on from them.
+		if byHand = in.addedByHand(); byHand != "" && in.merged != "" {
+			in.merged = byHand
+		}
+	}
 	var trusted project
 	_, err = c.commitOnProject(func(s *projections.State, p project) (decide.Events, error) {
 		trusted = p
-		return decide.StartIntegration(s.Graphs[graph], in.fingerprint, resumed)
+		return decide.StartIntegration(s.Graphs[graph], in.fingerprint, resumed, byHand)
 	})
 	if err != nil {
 		return err

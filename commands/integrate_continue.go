@@ -90,15 +90,27 @@ func (in *integration) reopenWorktree(p project) error {
 	return in.checkResolution()
 }
 
+// addedByHand returns the branch's tip if that lies beyond the last integration's commit.
+func (in *integration) addedByHand() schemas.Commit {
+	made, tip := in.last.AggregateCommit, in.tips[branchOf(in.id)]
+	if made == "" || tip == "" || tip == made {
+		return ""
+	}
+	if builtOn, err := in.git().IsAncestor(in.rt.life, made, tip); err != nil || !builtOn {
+		return ""
+	}
+	return tip
+}
+
 // adoptCommits makes what a person has committed on top of a finished
 // integration part of it, to be reviewed with the rest.
 func (in *integration) adoptCommits() error {
-	graph, tip := in.id.TaskID, in.tips[branchOf(in.id)]
-	if builtOn, err := in.git().IsAncestor(in.rt.life, in.last.AggregateCommit, tip); err != nil || !builtOn {
+	graph, tip := in.id.TaskID, in.addedByHand()
+	if tip == "" {
 		return decide.Stale(graph, "its branch no longer holds %s", in.last.AggregateCommit.Short())
 	}
 	_, err := in.commitOnProject(func(s *projections.State, p project) (decide.Events, error) {
-		events, err := decide.StartIntegration(s.Graphs[graph], in.fingerprint, true)
+		events, err := decide.StartIntegration(s.Graphs[graph], in.fingerprint, true, tip)
 		return append(events, decide.Integrated(s.Graphs[graph], in.applied, tip, p.CheckNames())...), err
 	})
 	return err

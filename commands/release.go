@@ -2,7 +2,9 @@ package commands
 
 import (
 	"cmp"
+	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"coordinate-agents/commands/decide"
@@ -83,36 +85,57 @@ func releaseLand(c *Call, in schemas.ReleaseLandInput) (out schemas.ReleaseResul
 
 // planLanding works out the branch's new commit, and refuses a move that could not be made.
 func (c *Call) planLanding(approval decide.Approval, in schemas.ReleaseLandInput) (landing schemas.Landing, err error) {
-	ctx, client := c.rt.life, c.git()
+	if in.Squash && in.WithBase {
+		return landing, invalid("give either --squash, for the work's own changes alone, or --with-base, not both")
+	}
 	if landing.Branch, landing.From, err = c.targetBranch(in.Into); err != nil {
 		return landing, err
 	}
-	if holds, err := client.IsAncestor(ctx, approval.Commit, landing.From); holds {
+	holds := func(commit schemas.Commit) bool {
+		held, _ := c.git().IsAncestor(c.rt.life, commit, landing.From)
+		return held
+	}
+	if holds(approval.Commit) || slices.ContainsFunc(c.rt.release(approval.ID).Landed, func(l schemas.Landing) bool { return l.Squashed && holds(l.To) }) {
 		landing.To = landing.From
-		return landing, err
+		return landing, nil
 	}
 	if err := c.checkUnmoved(approval); err != nil {
 		return landing, err
 	}
-	if holdsBase, _ := client.IsAncestor(ctx, cmp.Or(approval.Base, landing.From), landing.From); !holdsBase && !in.WithBase {
+	if !in.WithBase && !in.Squash && !holds(cmp.Or(approval.Base, landing.From)) {
 		return landing, schemas.Errorf(schemas.CodeStaleIntegration, "the branch %s does not hold commit %s, where the work began, so landing would bring in commits that no review covered", landing.Branch, approval.Base.Short()).
-			WithHint("see them with \"git log %s..%s\"; then name another branch with --into, or add --with-base", landing.From.Short(), approval.Base.Short())
+			WithHint("see them with \"git log %s..%s\"; then name another branch with --into, add --with-base to bring them, or, as after a rebase, add --squash to leave them out", landing.From.Short(), approval.Base.Short())
 	}
-	forward, err := client.IsAncestor(ctx, landing.From, approval.Commit)
-	var conflicts []string
-	if landing.To, landing.Merged = approval.Commit, !forward; err == nil && landing.Merged {
-		landing.To, conflicts, err = client.MergeCommit(ctx, landing.From, approval.Commit, fmt.Sprintf("Merge %s: %s", approval.ID, strings.Join(strings.Fields(approval.Title), " ")))
-	}
-	if conflicts != nil {
-		refusal := schemas.Errorf(schemas.CodeIntegrationConflict, "the branch %s has moved, and the work of %s conflicts with it in %s; nothing was changed", landing.Branch, approval.ID, projections.List(conflicts)).
-			WithHint("merge it yourself on that branch: git merge %s", approval.Commit)
-		refusal.Paths = conflicts
-		return landing, refusal
-	}
-	if err != nil {
+	if err := c.makeLanding(&landing, approval, in.Squash); err != nil || landing.From == landing.To {
 		return landing, err
 	}
-	return landing, client.CheckAdvance(ctx, landing.Branch, landing.From, landing.To)
+	return landing, c.git().CheckAdvance(c.rt.life, landing.Branch, landing.From, landing.To)
+}
+
+// makeLanding finds the commit that a branch is to go to, or makes it.
+func (c *Call) makeLanding(landing *schemas.Landing, approval decide.Approval, squash bool) (err error) {
+	ctx, client, title := c.rt.life, c.git(), strings.Join(strings.Fields(approval.Title), " ")
+	var conflicts []string
+	byHand := fmt.Sprintf("merge it yourself on that branch: git merge %s", approval.Commit)
+	if landing.Squashed = squash; squash {
+		if approval.Base == "" {
+			return invalid("it is not known where the work of %s began, so it cannot be squashed", approval.ID).WithHint("land it without --squash")
+		}
+		landing.To, conflicts, err = client.Squash(ctx, landing.From, approval.Base, approval.Commit, fmt.Sprintf("%s\n\nThe work of %s, approved as %s.", title, approval.ID, approval.Commit))
+		byHand = fmt.Sprintf("apply it yourself on that branch: git diff --binary %s %s | git apply --3way", approval.Base.Short(), approval.Commit.Short())
+	} else {
+		var forward bool
+		forward, err = client.IsAncestor(ctx, landing.From, approval.Commit)
+		if landing.To, landing.Merged = approval.Commit, !forward; err == nil && landing.Merged {
+			landing.To, conflicts, err = client.MergeCommit(ctx, landing.From, approval.Commit, fmt.Sprintf("Merge %s: %s", approval.ID, title))
+		}
+	}
+	if conflicts == nil {
+		return err
+	}
+	refusal := schemas.Errorf(schemas.CodeIntegrationConflict, "the branch %s has moved, and the work of %s conflicts with it in %s; nothing was changed", landing.Branch, approval.ID, projections.List(conflicts))
+	refusal.Paths = conflicts
+	return refusal.WithHint("%s", byHand)
 }
 
 // targetBranch finds the named branch, or the one that the caller has checked out.
@@ -142,13 +165,26 @@ func (c *Call) land(approval decide.Approval, landing schemas.Landing) error {
 	c.rememberCaller(id)
 	defer c.forgetCallerLater(id)
 	c.rt.startChecks(id)
-	if err := c.watch(c.ctx, id, func(s *projections.State) bool { return !s.Release(id).Checks.Open() }); err != nil {
-		return err
+	// Whoever ends the command expects the branch to stay. A page that is reloaded says no such thing.
+	wanted, callOff := context.WithCancel(c.ctx)
+	defer callOff()
+	typed := c.actor.Door == schemas.DoorCLI
+	if typed {
+		defer context.AfterFunc(c.client, callOff)()
 	}
-	if release := c.rt.release(id); !decide.MayLand(&release) {
+	_ = c.watch(wanted, id, func(s *projections.State) bool { return !s.Release(id).Checks.Open() }) // It fails only as one of the first two cases.
+	var err error
+	switch release := c.rt.release(id); {
+	case c.ctx.Err() != nil:
+		return c.ctx.Err()
+	case typed && !c.attended():
+		err = schemas.Errorf(schemas.CodeRuntimeError, "the landing was called off, and %s was not moved", landing.Branch).
+			At(schemas.StageInterrupted).WithHint("next: coordinate-agents release land %s", id)
+	case !decide.MayLand(&release):
 		return nil
+	default:
+		err = cmp.Or(c.checkUnmoved(approval), decide.CheckLandingTested(&release, c.redactProject(c.rt.trustedSettings()).Checks))
 	}
-	err := c.checkUnmoved(approval)
 	if err == nil {
 		err = c.git().Advance(c.rt.life, landing.Branch, landing.From, landing.To)
 	}

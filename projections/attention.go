@@ -117,12 +117,23 @@ func (s *State) WorkAttention(id schemas.TaskID) (items []schemas.Attention) {
 	case g == nil || !g.atIssue():
 		return nil
 	case g.awaitsRelease():
-		return append(items, schemas.Attention{
-			Kind: schemas.AttentionRelease, TaskID: id, Message: fmt.Sprintf("%s is approved, and ready for release", id), Since: g.Review.DecidedAt, Next: s.NextForRelease(id),
-		})
+		return append(items, g.releaseAttention(s.NextForRelease(id)))
 	default:
 		return g.attention()
 	}
+}
+
+func (g *Graph) releaseAttention(next schemas.Optional) schemas.Attention {
+	item, how := schemas.Attention{Kind: schemas.AttentionRelease, TaskID: g.ID(), Since: g.Review.DecidedAt, Next: next}, "and ready for release"
+	switch release := g.Release; {
+	case release == nil:
+	case release.State == schemas.ReleaseStateLanding:
+		how, item.Details, item.Next = "and is being landed", release.Landing.Branch+" moves once the checks have passed", command("graph status %s", g.ID())
+	case release.LastError != nil:
+		how, item.Details = "but its landing failed", release.LastError.Message
+	}
+	item.Message = fmt.Sprintf("%s is approved, %s", g.ID(), how)
+	return item
 }
 
 // attention leaves out whatever a run is about to deal with by itself.

@@ -67,8 +67,16 @@ func (g *Graph) foldIntegration(e schemas.Event) bool {
 	}
 	switch d := e.Data.(type) {
 	case schemas.IntegrationStarted:
+		if d.ByHand != "" {
+			if next.ByHand, next.LostByHand = d.ByHand, ""; g.Merged != "" {
+				g.Merged = d.ByHand
+			}
+		}
 		if !d.Continued {
-			next, g.Checkpoint = schemas.Integration{BaseCommit: g.BaseCommit, StartedAt: e.Timestamp}, ""
+			if g.Merged == "" && next.ByHand != "" {
+				next.ByHand, next.LostByHand = "", next.ByHand
+			}
+			next, g.Checkpoint = schemas.Integration{BaseCommit: g.BaseCommit, StartedAt: e.Timestamp, ByHand: next.ByHand, LostByHand: next.LostByHand}, ""
 		}
 		next.State, next.SourceFingerprint, next.SourceRefs = schemas.IntegrationStateRunning, d.SourceFingerprint, d.SourceRefs
 		next.LastError, next.FinishedAt, next.Checks, g.Review, g.IntegrationSequence = nil, "", nil, nil, e.Sequence

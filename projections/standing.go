@@ -127,7 +127,15 @@ func (g *Graph) integrationStanding() Standing {
 	case reviewer != nil && reviewer.Phase == Running:
 		return g.working(schemas.GraphReviewing, nil, reviewer.Doing())
 	case reviewer != nil && reviewer.Halt() != "" && byAgent:
-		return at(schemas.GraphReviewing, schemas.StopReviewFailed, nil, "the reviewer gave no verdict: "+reviewer.Halt(), resume)
+		reason := "the reviewer gave no verdict: " + reviewer.Halt()
+		switch failure := reviewer.Record.LastError; {
+		case reviewer.Phase != Failed || failure.Code != schemas.CodeStaleIntegration:
+		case failure.Stage == schemas.StageIntegrationMoved:
+			resume = command("graph integrate %s --continue", id)
+		default:
+			reason += "; " + failure.Hint // until that is done, no review can count
+		}
+		return at(schemas.GraphReviewing, schemas.StopReviewFailed, nil, reason, resume)
 	}
 	ready := at(schemas.GraphReviewing, schemas.StopReadyForReview, nil,
 		fmt.Sprintf("commit %s holds all the work and is ready for review", integration.AggregateCommit.Short()), command("graph review %s --decision REVIEW_APPROVED", id))

@@ -86,6 +86,8 @@ const (
 	StageInterrupted      = "interrupted"
 	// StageBranchMoved marks a subtask's branch that was committed to after its report.
 	StageBranchMoved = "branch-moved"
+	// StageIntegrationMoved marks an integration's branch that was committed to after it was made.
+	StageIntegrationMoved = "integration-moved"
 	// StageCheckStart marks a check that could not be run for a cause outside the work.
 	StageCheckStart = "check-start"
 	// StageConfirmation marks a release that lacks nothing but the person's word.

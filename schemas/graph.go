@@ -172,6 +172,10 @@ type Integration struct {
 	Checks *CheckRun `json:"checks,omitzero"`
 	// ReplacedRef holds what was on the branch before this integration.
 	ReplacedRef string `json:"replacedRef,omitzero"`
+	// ByHand is the last commit that was added to this integration, or to one that it
+	// builds on, by hand. LostByHand is the last such commit that it no longer holds.
+	ByHand     Commit `json:"byHand,omitzero"`
+	LostByHand Commit `json:"lostByHand,omitzero"`
 	// Stale is true once a subtask has been reworked, added or dropped since.
 	Stale      bool `json:"stale"`
 	StartedAt  Time `json:"startedAt"`

@@ -45,6 +45,8 @@ type Landing struct {
 	To     Commit `json:"to"`
 	// Merged is true when the branch had moved, so that To is a merge.
 	Merged bool `json:"merged"`
+	// Squashed is true when To is one new commit on From, with the work's changes.
+	Squashed bool `json:"squashed,omitzero"`
 }
 
 // ReleaseApproved records a person's authorization of exactly one commit.
@@ -96,6 +98,7 @@ type ReleaseLandInput struct {
 	ReleaseRef
 	Into     string `json:"into,omitzero" help:"The local branch to move (default: the one that is checked out here)."`
 	WithBase bool   `json:"withBase,omitzero" help:"Land even if the branch lacks commits that the work started from, which then come with it."`
+	Squash   bool   `json:"squash,omitzero" help:"Land only the work's own changes, as one new commit. This also works after a rebase of the branch."`
 }
 
 // ReleaseResult is a release as it stands.

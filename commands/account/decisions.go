@@ -93,6 +93,8 @@ func (p *page) release() {
 				how = "held the work already"
 			} else if d.Merged {
 				how += " by a merge"
+			} else if d.Squashed {
+				how += ", which has the work as one commit"
 			}
 			items = append(items, fmt.Sprintf("The branch %s %s, %s.", name(p, d.Branch), how, moment(e.Timestamp)))
 		}

@@ -17,6 +17,11 @@ func (p *page) outcome() {
 	if commit != "" && commit == p.task.BaseCommit {
 		lines = append(lines, "**Nothing was changed:** the work ends at the commit that it began from.")
 	}
+	if i := p.graphOrNone().Integration; i != nil && i.ByHand != "" {
+		lines = append(lines, "**Commits were added by hand** to the agents' work, up to "+p.commit(i.ByHand)+".")
+	} else if i != nil && i.LostByHand != "" {
+		lines = append(lines, "**Warning:** the commits that were added by hand, up to "+p.commit(i.LostByHand)+", are no longer part of the work.")
+	}
 	if p.task.Status == schemas.TaskStatusApproved {
 		lines = append(lines, p.released())
 	}
@@ -122,6 +127,8 @@ func (p *page) released() string {
 		return "**Not released.** That takes a person's authorization."
 	case len(release.Landed) > 0:
 		return "**Landed** on " + name(p, release.Landed[len(release.Landed)-1].Branch) + "."
+	case release.LastError != nil:
+		return "**Authorized for release**, but its last landing failed; see below."
 	default:
 		return "**Authorized for release**, and not landed."
 	}

@@ -104,6 +104,15 @@ func MayLand(release *schemas.Release) bool {
 	return release.State == schemas.ReleaseStateLanding && (release.Checks == nil || release.Checks.State == schemas.ChecksPassed)
 }
 
+// CheckLandingTested refuses a landing during whose checks one was added or changed.
+func CheckLandingTested(release *schemas.Release, checks []schemas.Check) error {
+	if i := slices.IndexFunc(checks, Approval{Passed: passed(release.Checks)}.lacks); i >= 0 && release.Checks != nil {
+		return schemas.Errorf(schemas.CodeStaleIntegration, "the check %s was added or changed during the landing, and has not been run", checks[i].Name).
+			WithHint("no branch was moved; land again")
+	}
+	return nil
+}
+
 // EndLanding records that the branch has moved, or with a failure, that it has not.
 func EndLanding(s *projections.State, id schemas.TaskID, failure *schemas.Error) Events {
 	switch whole, release := (schemas.WorkID{TaskID: id}), s.Release(id); {

@@ -83,11 +83,43 @@ func (c *Client) MergeCommit(ctx context.Context, ours, theirs schemas.Commit, m
 		merged, err = c.commitTree(ctx, tree, printable(message), c.signs(), ours, theirs)
 		return merged, nil, err
 	case len(conflicts) == 0:
-		// Some conflicts between renamed folders belong to no file.
-		return "", nil, schemas.Errorf(schemas.CodeIntegrationConflict, "%s and %s conflict over a renamed folder", ours.Short(), theirs.Short()).
-			WithHint("merge them yourself with \"git merge %s\"", theirs.Short())
+		return "", nil, folderConflict(ours, theirs)
 	default:
 		return "", conflicts, nil
+	}
+}
+
+// folderConflict is for a conflict between renamed folders, which belongs to no file.
+func folderConflict(ours, theirs schemas.Commit) error {
+	return schemas.Errorf(schemas.CodeIntegrationConflict, "%s and %s conflict over a renamed folder", ours.Short(), theirs.Short()).
+		WithHint("merge them yourself with \"git merge %s\"", theirs.Short())
+}
+
+// Squash makes one commit on top of onto with the changes from base to tip, or returns the paths in
+// conflict. It returns onto itself if that has those changes already. No branch holds a new commit.
+func (c *Client) Squash(ctx context.Context, onto, base, tip schemas.Commit, message string) (squashed schemas.Commit, conflicts []string, err error) {
+	before, err := c.home().git(ctx, "rev-parse", "--verify", string(onto)+"^{tree}")
+	if before = strings.TrimSpace(before); err != nil {
+		return "", nil, err
+	}
+	// Before Git 2.40, a merge's base can be chosen only by making it the parent.
+	ours, err := c.commitTree(ctx, before, "Stand-in", false, base)
+	if err != nil {
+		return "", nil, err
+	}
+	tree, conflicts, clean, err := c.mergeTree(ctx, ours, tip)
+	switch {
+	case err != nil:
+		return "", nil, err
+	case !clean && len(conflicts) == 0:
+		return "", nil, folderConflict(onto, tip)
+	case !clean:
+		return "", conflicts, nil
+	case tree == before:
+		return onto, nil, nil
+	default:
+		squashed, err = c.commitTree(ctx, tree, printable(message), c.signs(), onto)
+		return squashed, nil, err
 	}
 }
 

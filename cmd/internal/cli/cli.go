@@ -216,7 +216,11 @@ func (in *invocation) watch(ctx context.Context, call client.Call) client.Answer
 	if live != nil {
 		live.Close()
 	}
-	if err := answer.Error; err != nil && err.Code == schemas.CodeDetached && watched != "" {
+	switch err := answer.Error; {
+	case err == nil || err.Code != schemas.CodeDetached:
+	case call.Operation.Name == "release.land":
+		err.Message = "the landing is called off, unless it was already moving the branch"
+	case watched != "":
 		if err.TaskID, err.Hint = watched, "watch again: coordinate-agents graph wait "+string(watched); call.Operation.Name == "run" {
 			err.Hint = "rejoin: coordinate-agents run " + string(watched)
 		}

@@ -45,6 +45,7 @@ func (p *page) graph(g schemas.Graph, full bool) {
 		facts = append(facts,
 			fact("Integration", join(", ", strings.ToLower(string(i.State)), after("commit ", i.AggregateCommit.Short()), when(i.Stale, "out of date"))),
 			prose("Checks", when(!i.Stale && !failed(i.Checks), checkSummary(i.Checks))),
+			fact("By hand", after("it holds commits that were added by hand, up to ", i.ByHand.Short())),
 			fact("Replaced", after("the branch's earlier commits are saved under ", i.ReplacedRef)),
 			fact("Branch", i.Branch), fact("Worktree", when(i.Cleanup == nil && (full || i.Conflict != nil), i.WorktreePath)))
 		// Until an integration has met them, overlaps are warnings.
@@ -62,6 +63,10 @@ func (p *page) graph(g schemas.Graph, full bool) {
 		facts = append(facts, fact("Review", fmt.Sprintf("%s by %s", decided(r.Decision), r.Reviewer)))
 	}
 	p.fields(append(facts, p.releaseFacts(g.Release)...)...)
+	if i := g.Integration; i != nil && i.LostByHand != "" {
+		p.gap()
+		p.warn("the commits that were added by hand, up to %s, are not in this integration, as it was made afresh", i.LostByHand.Short())
+	}
 	p.concerns(g)
 	p.review(g.Review, linesFor(full))
 	p.trim()

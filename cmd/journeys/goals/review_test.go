@@ -95,14 +95,6 @@ if [ $ROUND = 1 ]; then changes More.; else approve; exit; fi`)
 	apptest.Same(t, "the paths on record", fmt.Sprint(graph.Review.AlteredPaths), "[README.md a.txt]")
 }
 
-func TestAVerdictOnAnIntegrationThatWasAddedToIsRefused(t *testing.T) {
-	t.Parallel()
-	r := planned(t, stays("a"))
-	r.Teach(reviewer, "git -C ../__integration__ commit -q --allow-empty -m More; ask verdict verdict --decision REVIEW_APPROVED; exit")
-	r.StopsShort(schemas.StopReviewFailed, apptest.Goal("--yes")...)
-	apptest.Same(t, "the refusal", r.Answer("verdict").Code, schemas.CodeStaleIntegration)
-}
-
 func TestReviewByAHumanStartsNoReviewer(t *testing.T) {
 	t.Parallel()
 	r := planned(t, stays("a"), stays("b"))

@@ -4,6 +4,7 @@ package release_test
 
 import (
 	"fmt"
+	"os"
 	"testing"
 
 	"coordinate-agents/cmd/internal/apptest"
@@ -82,6 +83,7 @@ func TestWhatChangesDuringTheChecksStopsTheLanding(t *testing.T) {
 		"the user commits":     func(r *apptest.Repo, _ string) { r.Commit("later", "later\n") },
 		"the user edits":       func(r *apptest.Repo, _ string) { r.Write("README.md", "mine\n") },
 		"the work is added to": addCommit,
+		"a check is added":     func(r *apptest.Repo, _ string) { r.AddCheck("late", "false") },
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -145,19 +147,44 @@ func TestTwoLandingsAtOnceMoveTheBranchOnce(t *testing.T) {
 	apptest.Same(t, "landings", len(apptest.Recorded[schemas.ReleaseLanded](r)), 1)
 }
 
-func TestALandingOutlivesItsClient(t *testing.T) {
+func TestALandingWhoseCommandIsKilledMovesNothing(t *testing.T) {
 	t.Parallel()
 	r := apptest.New(t)
-	commit, _ := authorizedTask(r)
+	base := tip(r)
+	authorizedTask(r)
 	gate := r.Gate("check")
 	r.AddCheck("test", "gate check")
 	client := r.Start(land...)
 	gate.Reached()
 	r.Must(client.Cmd.Process.Kill())
 	client.Wait()
+	r.Do("journal", "verify") // by when the daemon has seen the connection close
 	gate.Open()
-	r.Await(apptest.Is[schemas.ReleaseLanded])
-	apptest.Same(t, "the branch", tip(r), commit)
+	r.Await(apptest.Is[schemas.ReleaseLandingFailed])
+	apptest.Same(t, "the branch", tip(r), base)
+}
+
+func TestCtrlCCallsALandingOff(t *testing.T) {
+	t.Parallel()
+	r := apptest.New(t)
+	base := tip(r)
+	commit, _ := approvedGoal(r)
+	r.Do(authorize...)
+	gate := r.Gate("check")
+	r.AddCheck("test", "gate check")
+	client := r.Start(land...)
+	gate.Reached()
+	apptest.Contains(t, "the status meanwhile", r.Run("status").Stdout, "is being landed")
+	r.Must(client.Cmd.Process.Signal(os.Interrupt))
+	apptest.Contains(t, "the answer", client.Wait().Stderr, "called off")
+	r.Await(apptest.Is[schemas.ReleaseLandingFailed])
+	apptest.Same(t, "the branch", tip(r), base)
+	apptest.Contains(t, "the status afterwards", r.Run("status").Stdout, "its landing failed", "called off")
+	apptest.Contains(t, "the report", r.Run("report", id).Stdout, "its last landing failed")
+
+	r.Do("check", "add", "test", "true")
+	landed(r)
+	apptest.Same(t, "the branch, landed again", tip(r), commit)
 }
 
 func TestATaskInTheCheckoutIsOnItsBranchAlready(t *testing.T) {

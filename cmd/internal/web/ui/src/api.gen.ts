@@ -761,6 +761,8 @@ export type Integration = {
   cleanup: Cleanup | null;
   checks?: CheckRun | null;
   replacedRef?: string;
+  byHand?: string | null;
+  lostByHand?: string | null;
   stale: boolean;
   startedAt: string;
   finishedAt?: string;
@@ -844,6 +846,7 @@ export type Landing = {
   from: string | null;
   to: string | null;
   merged: boolean;
+  squashed?: boolean;
 };
 
 export type Launch = {

@@ -122,11 +122,17 @@ func (c *Call) recheckBranches(id schemas.WorkID) (schemas.Commit, error) {
 	if err != nil {
 		return "", err
 	}
-	if in.tips[branchOf(id)] != in.last.AggregateCommit {
-		return "", decide.Stale(id.TaskID, "its branch is no longer at %s", in.last.AggregateCommit.Short()).At(schemas.StageIntegrationMoved).
-			WithHint("to review the added commits too: coordinate-agents graph integrate %s --continue; without --continue they are set aside under a ref", id.TaskID)
+	aggregate := in.last.AggregateCommit
+	if in.tips[branchOf(id)] == aggregate {
+		return aggregate, nil
 	}
-	return in.last.AggregateCommit, nil
+	stale := decide.Stale(id.TaskID, "its branch is no longer at %s", aggregate.Short())
+	if in.addedByHand() == "" {
+		return "", stale.WithHint("to keep an amendment, run \"git reset --soft %s\" in %s, commit, and run \"coordinate-agents graph integrate %s --continue\"; without --continue it is set aside under a ref",
+			aggregate.Short(), c.rt.worktree(id).Path, id.TaskID)
+	}
+	return "", stale.At(schemas.StageIntegrationMoved).
+		WithHint("to review the added commits too: coordinate-agents graph integrate %s --continue; without --continue they are set aside under a ref", id.TaskID)
 }
 
 // recheckIntegration is recheckBranches for a person, who may have read the work in the integration's worktree.

@@ -101,17 +101,14 @@ func (c *Call) integrate(graph schemas.TaskID, continued bool) error {
 			return err
 		}
 	}
-	var byHand schemas.Commit
-	if !current {
-		// Nobody has asked to set such commits aside, so a merge goes on from them.
-		if byHand = in.addedByHand(); byHand != "" && in.merged != "" {
-			in.merged = byHand
-		}
+	found := in.handMade(current, resumed)
+	if !resumed {
+		in.merged = cmp.Or(found.ByHand, in.merged)
 	}
 	var trusted project
 	_, err = c.commitOnProject(func(s *projections.State, p project) (decide.Events, error) {
 		trusted = p
-		return decide.StartIntegration(s.Graphs[graph], in.fingerprint, resumed, byHand)
+		return decide.StartIntegration(s.Graphs[graph], in.fingerprint, resumed, found)
 	})
 	if err != nil {
 		return err

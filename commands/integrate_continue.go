@@ -102,6 +102,25 @@ func (in *integration) addedByHand() schemas.Commit {
 	return tip
 }
 
+// handMade says what the next attempt does with commits on the branch that the last one did not make.
+func (in *integration) handMade(current, resumed bool) (found schemas.HandMade) {
+	left, tip := in.last.AggregateCommit, in.tips[branchOf(in.id)]
+	if in.last.Conflict != nil {
+		left = in.last.Conflict.Onto
+	}
+	if left == "" || tip == "" || tip == left {
+		return found
+	}
+	if wentBack, _ := in.git().IsAncestor(in.rt.life, tip, left); wentBack {
+		return found
+	}
+	// After rework nobody has asked to set them aside, so a merge goes on from them.
+	if resumed && in.last.Conflict != nil || !current && in.merged != "" && in.addedByHand() != "" {
+		return schemas.HandMade{ByHand: tip}
+	}
+	return schemas.HandMade{LostByHand: tip}
+}
+
 // adoptCommits makes what a person has committed on top of a finished
 // integration part of it, to be reviewed with the rest.
 func (in *integration) adoptCommits() error {
@@ -110,7 +129,7 @@ func (in *integration) adoptCommits() error {
 		return decide.Stale(graph, "its branch no longer holds %s", in.last.AggregateCommit.Short())
 	}
 	_, err := in.commitOnProject(func(s *projections.State, p project) (decide.Events, error) {
-		events, err := decide.StartIntegration(s.Graphs[graph], in.fingerprint, true, tip)
+		events, err := decide.StartIntegration(s.Graphs[graph], in.fingerprint, true, schemas.HandMade{ByHand: tip})
 		return append(events, decide.Integrated(s.Graphs[graph], in.applied, tip, p.CheckNames())...), err
 	})
 	return err

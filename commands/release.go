@@ -85,8 +85,8 @@ func releaseLand(c *Call, in schemas.ReleaseLandInput) (out schemas.ReleaseResul
 
 // planLanding works out the branch's new commit, and refuses a move that could not be made.
 func (c *Call) planLanding(approval decide.Approval, in schemas.ReleaseLandInput) (landing schemas.Landing, err error) {
-	if in.Squash && in.WithBase {
-		return landing, invalid("give either --squash, for the work's own changes alone, or --with-base, not both")
+	if in.Squash && in.WithBase || in.ByHand && (in.Squash || in.WithBase) {
+		return landing, invalid("give only one of --squash, --with-base and --by-hand")
 	}
 	if landing.Branch, landing.From, err = c.targetBranch(in.Into); err != nil {
 		return landing, err
@@ -95,8 +95,10 @@ func (c *Call) planLanding(approval decide.Approval, in schemas.ReleaseLandInput
 		held, _ := c.git().IsAncestor(c.rt.life, commit, landing.From)
 		return held
 	}
-	if holds(approval.Commit) || slices.ContainsFunc(c.rt.release(approval.ID).Landed, func(l schemas.Landing) bool { return l.Squashed && holds(l.To) }) {
-		landing.To = landing.From
+	// A landing that moved nothing speaks only for its own branch.
+	earlier := func(l schemas.Landing) bool { return (l.From != l.To || l.Branch == landing.Branch) && holds(l.To) }
+	if held := holds(approval.Commit) || slices.ContainsFunc(c.rt.release(approval.ID).Landed, earlier); held || in.ByHand {
+		landing.To, landing.ByHand = landing.From, !held
 		return landing, nil
 	}
 	if err := c.checkUnmoved(approval); err != nil {
@@ -122,7 +124,8 @@ func (c *Call) makeLanding(landing *schemas.Landing, approval decide.Approval, s
 			return invalid("it is not known where the work of %s began, so it cannot be squashed", approval.ID).WithHint("land it without --squash")
 		}
 		landing.To, conflicts, err = client.Squash(ctx, landing.From, approval.Base, approval.Commit, fmt.Sprintf("%s\n\nThe work of %s, approved as %s.", title, approval.ID, approval.Commit))
-		byHand = fmt.Sprintf("apply it yourself on that branch: git diff --binary %s %s | git apply --3way", approval.Base.Short(), approval.Commit.Short())
+		byHand = fmt.Sprintf("apply it yourself on that branch, at the top of its checkout: git diff --binary %s %s | git apply --3way; once that is committed, record it: %s --by-hand",
+			approval.Base.Short(), approval.Commit.Short(), projections.LandAgain(approval.ID, schemas.Landing{Branch: landing.Branch}))
 	} else {
 		var forward bool
 		forward, err = client.IsAncestor(ctx, landing.From, approval.Commit)
@@ -179,7 +182,7 @@ func (c *Call) land(approval decide.Approval, landing schemas.Landing) error {
 		return c.ctx.Err()
 	case typed && !c.attended():
 		err = schemas.Errorf(schemas.CodeRuntimeError, "the landing was called off, and %s was not moved", landing.Branch).
-			At(schemas.StageInterrupted).WithHint("next: coordinate-agents release land %s", id)
+			At(schemas.StageInterrupted).WithHint("next: %s", projections.LandAgain(id, landing))
 	case !decide.MayLand(&release):
 		return nil
 	default:
@@ -196,7 +199,7 @@ func (c *Call) land(approval decide.Approval, landing schemas.Landing) error {
 func (c *Call) settleLanding(id schemas.TaskID) {
 	release := c.rt.release(id)
 	failure := schemas.Errorf(schemas.CodeRuntimeError, "the landing was interrupted when the daemon stopped, and %s was not moved", release.Landing.Branch).
-		At(schemas.StageInterrupted).WithHint("run \"coordinate-agents release land %s\" again, which also completes a move that had begun", id)
+		At(schemas.StageInterrupted).WithHint("run \"%s\" again, which also completes a move that had begun", projections.LandAgain(id, *release.Landing))
 	if moved, _ := c.git().IsAncestor(c.rt.life, release.Landing.To, schemas.Commit("refs/heads/"+release.Landing.Branch)); moved && decide.MayLand(&release) {
 		failure = nil
 	}

@@ -118,7 +118,7 @@ func (g *Graph) integrationView() *schemas.Integration {
 	}
 	view, worktree := *g.Integration, g.OtherWorktrees[schemas.IntegrationID]
 	view.WorktreePath, view.Branch, view.Stale = worktree.Path, worktree.Branch, g.CurrentIntegration() == nil
-	if view.ReplacedRef = worktree.ReplacedRef; worktree.RemovedAt != "" {
+	if view.ReplacedRef, view.SavedRef = worktree.ReplacedRef, worktree.SavedRef; worktree.RemovedAt != "" {
 		view.Cleanup = &schemas.Cleanup{RemovedAt: worktree.RemovedAt, SavedRef: worktree.SavedRef}
 	}
 	return &view

@@ -1,6 +1,7 @@
 package projections
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
@@ -67,17 +68,17 @@ func (g *Graph) foldIntegration(e schemas.Event) bool {
 	}
 	switch d := e.Data.(type) {
 	case schemas.IntegrationStarted:
-		if d.ByHand != "" {
-			if next.ByHand, next.LostByHand = d.ByHand, ""; g.Merged != "" {
-				g.Merged = d.ByHand
-			}
+		if d.ByHand != "" && g.Merged != "" {
+			g.Merged = d.ByHand
 		}
+		next.ByHand = cmp.Or(d.ByHand, next.ByHand)
 		if !d.Continued {
 			if g.Merged == "" && next.ByHand != "" {
 				next.ByHand, next.LostByHand = "", next.ByHand
 			}
-			next, g.Checkpoint = schemas.Integration{BaseCommit: g.BaseCommit, StartedAt: e.Timestamp, ByHand: next.ByHand, LostByHand: next.LostByHand}, ""
+			next, g.Checkpoint = schemas.Integration{BaseCommit: g.BaseCommit, StartedAt: e.Timestamp, HandMade: next.HandMade}, ""
 		}
+		next.LostByHand = cmp.Or(d.LostByHand, next.LostByHand)
 		next.State, next.SourceFingerprint, next.SourceRefs = schemas.IntegrationStateRunning, d.SourceFingerprint, d.SourceRefs
 		next.LastError, next.FinishedAt, next.Checks, g.Review, g.IntegrationSequence = nil, "", nil, nil, e.Sequence
 	case schemas.IntegrationResolved:

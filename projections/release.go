@@ -16,13 +16,24 @@ func (s *State) Release(id schemas.TaskID) *schemas.Release {
 func (s *State) setRelease(release schemas.Release) {
 	id := release.TaskID
 	if release.Next = ""; release.State != schemas.ReleaseStateLanded && !s.InCheckout(schemas.WorkID{TaskID: id}) {
-		release.Next = command("release land %s", id)
+		if release.Next = command("release land %s", id); release.Landing != nil {
+			release.Next = LandAgain(id, *release.Landing)
+		}
 	}
 	if g := s.Graphs[id]; g != nil {
 		g.Release = &release
 	} else {
 		s.Tasks[id].Release = &release
 	}
+}
+
+// LandAgain is the command that repeats a landing, whatever branch is checked out by then.
+func LandAgain(id schemas.TaskID, landing schemas.Landing) schemas.Optional {
+	flags := []string{"--into", landing.Branch}
+	if landing.Squashed {
+		flags = append(flags, "--squash")
+	}
+	return command("release land %s %s", id, schemas.ShellLine(flags...))
 }
 
 func (s *State) foldRelease(e schemas.Event) bool {

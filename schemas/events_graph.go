@@ -64,8 +64,8 @@ type IntegrationStarted struct {
 	SourceRefs        []SourceRef `json:"sourceRefs"`
 	// Continued is true when it goes on from a conflict.
 	Continued bool `json:"continued,omitzero"`
-	// ByHand is the last of some commits that were added to the previous integration's branch.
-	ByHand Commit `json:"byHand,omitzero"`
+	// HandMade is what was found on the branch, beyond what the last attempt had left there.
+	HandMade
 }
 
 // EventType implements Payload.

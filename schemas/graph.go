@@ -172,14 +172,20 @@ type Integration struct {
 	Checks *CheckRun `json:"checks,omitzero"`
 	// ReplacedRef holds what was on the branch before this integration.
 	ReplacedRef string `json:"replacedRef,omitzero"`
-	// ByHand is the last commit that was added to this integration, or to one that it
-	// builds on, by hand. LostByHand is the last such commit that it no longer holds.
-	ByHand     Commit `json:"byHand,omitzero"`
-	LostByHand Commit `json:"lostByHand,omitzero"`
+	// SavedRef holds what was uncommitted when its worktree was last removed or replaced.
+	SavedRef string `json:"savedRef,omitzero"`
+	HandMade
 	// Stale is true once a subtask has been reworked, added or dropped since.
 	Stale      bool `json:"stale"`
 	StartedAt  Time `json:"startedAt"`
 	FinishedAt Time `json:"finishedAt,omitzero"`
+}
+
+// HandMade tells of commits that were put on an integration's branch from outside.
+type HandMade struct {
+	// ByHand is the last of those that the integration holds, and LostByHand of those that were set aside.
+	ByHand     Commit `json:"byHand,omitzero"`
+	LostByHand Commit `json:"lostByHand,omitzero"`
 }
 
 // Applied lists what an integration holds so far, in order.

@@ -47,6 +47,8 @@ type Landing struct {
 	Merged bool `json:"merged"`
 	// Squashed is true when To is one new commit on From, with the work's changes.
 	Squashed bool `json:"squashed,omitzero"`
+	// ByHand is true when it is only a person's word that the branch holds the work.
+	ByHand bool `json:"byHand,omitzero"`
 }
 
 // ReleaseApproved records a person's authorization of exactly one commit.
@@ -99,6 +101,7 @@ type ReleaseLandInput struct {
 	Into     string `json:"into,omitzero" help:"The local branch to move (default: the one that is checked out here)."`
 	WithBase bool   `json:"withBase,omitzero" help:"Land even if the branch lacks commits that the work started from, which then come with it."`
 	Squash   bool   `json:"squash,omitzero" help:"Land only the work's own changes, as one new commit. This also works after a rebase of the branch."`
+	ByHand   bool   `json:"byHand,omitzero" help:"Move nothing, and record that you have brought the work into the branch yourself."`
 }
 
 // ReleaseResult is a release as it stands.

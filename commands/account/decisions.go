@@ -89,7 +89,9 @@ func (p *page) release() {
 			items = append(items, "A landing failed, and moved no branch: "+p.text(d.Error.Message))
 		case schemas.ReleaseLanded:
 			how := fmt.Sprintf("went from %s to %s", p.commit(d.From), p.commit(d.To))
-			if d.From == d.To {
+			if d.ByHand {
+				how = "was given the work by hand, which was not verified"
+			} else if d.From == d.To {
 				how = "held the work already"
 			} else if d.Merged {
 				how += " by a merge"

@@ -19,8 +19,9 @@ func (p *page) outcome() {
 	}
 	if i := p.graphOrNone().Integration; i != nil && i.ByHand != "" {
 		lines = append(lines, "**Commits were added by hand** to the agents' work, up to "+p.commit(i.ByHand)+".")
-	} else if i != nil && i.LostByHand != "" {
-		lines = append(lines, "**Warning:** the commits that were added by hand, up to "+p.commit(i.LostByHand)+", are no longer part of the work.")
+	}
+	if i := p.graphOrNone().Integration; i != nil && i.LostByHand != "" {
+		lines = append(lines, "**Warning:** commits that were added by hand, up to "+p.commit(i.LostByHand)+", were set aside.")
 	}
 	if p.task.Status == schemas.TaskStatusApproved {
 		lines = append(lines, p.released())

@@ -26,9 +26,8 @@ func CheckIntegrate(g *projections.Graph) error {
 }
 
 // StartIntegration records the intent to integrate the work that has the given
-// fingerprint, whose branches the caller has found unmoved. byHand is the tip of
-// the integration's branch, if that was added to.
-func StartIntegration(g *projections.Graph, fingerprint string, continued bool, byHand schemas.Commit) (Events, error) {
+// fingerprint, whose branches the caller has found unmoved.
+func StartIntegration(g *projections.Graph, fingerprint string, continued bool, found schemas.HandMade) (Events, error) {
 	if err := CheckIntegrate(g); err != nil {
 		return nil, err
 	}
@@ -36,7 +35,7 @@ func StartIntegration(g *projections.Graph, fingerprint string, continued bool, 
 	if current != fingerprint {
 		return nil, Stale(g.ID(), "its subtasks changed meanwhile")
 	}
-	return Events{onGraph(g, schemas.IntegrationStarted{SourceFingerprint: fingerprint, SourceRefs: sources, Continued: continued, ByHand: byHand})}, nil
+	return Events{onGraph(g, schemas.IntegrationStarted{SourceFingerprint: fingerprint, SourceRefs: sources, Continued: continued, HandMade: found})}, nil
 }
 
 // Integrated ends an integration with its commit, or has that checked first.

@@ -257,7 +257,7 @@ func FailToIntegrate(s *projections.State, g *projections.Graph, failure *schema
 		}
 	}
 	_, fingerprint := g.Sources()
-	started, err := StartIntegration(g, fingerprint, g.CurrentIntegration() != nil, "")
+	started, err := StartIntegration(g, fingerprint, g.CurrentIntegration() != nil, schemas.HandMade{})
 	if err != nil || !NextStep(s, g).Integrate {
 		return nil
 	}

@@ -159,7 +159,7 @@ func (w *world) integrate(byPerson bool, g *projections.Graph, continued bool) {
 	switch {
 	case g.Built() != nil && continued && w.chance(50):
 		// A person has committed on top of it.
-		events, err := decide.StartIntegration(g, fingerprint, true, "")
+		events, err := decide.StartIntegration(g, fingerprint, true, schemas.HandMade{})
 		w.ask(append(events, decide.Integrated(g, current.Applied, w.newCommit("adopted"), w.config.CheckNames())...), err)
 		w.join(g.ID())
 	case g.Built() != nil:
@@ -168,7 +168,7 @@ func (w *world) integrate(byPerson bool, g *projections.Graph, continued bool) {
 		}
 	case conflicted && !continued, current == nil && continued:
 	default:
-		events, err := decide.StartIntegration(g, fingerprint, current != nil && g.Checkpoint != "", "")
+		events, err := decide.StartIntegration(g, fingerprint, current != nil && g.Checkpoint != "", schemas.HandMade{})
 		require(err == nil, "%v", err)
 		if w.commit(byPerson, events); !conflicted {
 			w.attemptIntegration(g, byPerson)

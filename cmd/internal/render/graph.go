@@ -52,9 +52,7 @@ func (p *page) graph(g schemas.Graph, full bool) {
 		for _, o := range g.Overlaps {
 			facts = append(facts, prose("Overlap", when(!i.Stale && i.Conflict == nil, overlap(o))))
 		}
-		if i.Cleanup != nil {
-			facts = append(facts, fact("Saved work", i.Cleanup.SavedRef))
-		}
+		facts = append(facts, fact("Saved work", i.SavedRef))
 	}
 	for _, s := range g.Subtasks {
 		facts = append(facts, fact("Saved work", s.SavedRef))
@@ -63,13 +61,17 @@ func (p *page) graph(g schemas.Graph, full bool) {
 		facts = append(facts, fact("Review", fmt.Sprintf("%s by %s", decided(r.Decision), r.Reviewer)))
 	}
 	p.fields(append(facts, p.releaseFacts(g.Release)...)...)
-	if i := g.Integration; i != nil && i.LostByHand != "" {
-		p.gap()
-		p.warn("the commits that were added by hand, up to %s, are not in this integration, as it was made afresh", i.LostByHand.Short())
-	}
+	p.lostByHand(g.Integration)
 	p.concerns(g)
 	p.review(g.Review, linesFor(full))
 	p.trim()
+}
+
+func (p *page) lostByHand(i *schemas.Integration) {
+	if i != nil && i.LostByHand != "" {
+		p.gap()
+		p.warn("commits that were added by hand, up to %s, were set aside when the integration was made afresh", i.LostByHand.Short())
+	}
 }
 
 // workState is a task's or subtask's state, unless its agent waits for a person.

@@ -43,6 +43,9 @@ func (p *page) releaseFacts(r *schemas.Release) []field {
 }
 
 func move(l schemas.Landing) string {
+	if l.ByHand {
+		return fmt.Sprintf("on %s, by hand", l.Branch)
+	}
 	if l.From == l.To {
 		return fmt.Sprintf("on %s, which held the work already", l.Branch)
 	}
@@ -118,6 +121,9 @@ func (p *Printer) Authorization(r schemas.TaskInspectResult) {
 		}
 		pg.heading(string(t.ID), state(t.Status), t.Title)
 		pg.fields(fact("Commit", t.ImplementationCommit), fact("Branch", branch), tested, fact("Approved", approver))
+		if r.GraphStatusResult != nil {
+			pg.lostByHand(r.GraphStatusResult.Graph.Integration)
+		}
 		pg.gap()
 		pg.say(normal, "This authorizes the release of exactly that commit. It moves no branch.")
 	})

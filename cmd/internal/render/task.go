@@ -191,7 +191,7 @@ func (p *page) taskNext(t schemas.Task) {
 	case schemas.TaskStatusReviewing:
 		p.reviewChoices("task", t.ID)
 	case schemas.TaskStatusApproved:
-		if t.WorktreePath == "" && !strings.HasPrefix(string(t.Branch), "coordinate-agents/") {
+		if t.WorktreePath == "" && (t.Release == nil || len(t.Release.Landed) == 0) && !strings.HasPrefix(string(t.Branch), "coordinate-agents/") {
 			p.gap()
 			p.say(good, "Commit %s is approved. Nothing was released: it was made in your checkout%s, and nothing was pushed.",
 				t.ImplementationCommit.Short(), after(" on ", t.Branch))

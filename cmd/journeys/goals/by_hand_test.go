@@ -84,7 +84,46 @@ func TestACommitByHandOutlastsReworkOrIsSaidToBeLost(t *testing.T) {
 			apptest.Same(t, "kept and lost", [2]schemas.Commit{again.Integration.ByHand, again.Integration.LostByHand}, [2]schemas.Commit{"", mine})
 			status := r.Run("graph", "status", goal)
 			apptest.Contains(t, "the status", status.Stdout+status.Stderr, "added by hand", mine.Short())
-			apptest.Contains(t, "the report", r.Run("report", goal).Stdout, "no longer part of the work")
+			apptest.Contains(t, "the report", r.Run("report", goal).Stdout, "set aside")
+		})
+	}
+}
+
+func TestWhatAnIntegrationMadeAfreshSetsAsideIsNamed(t *testing.T) {
+	t.Parallel()
+	r := apptest.New(t)
+	plan := apptest.Graph(goal, stays("a"))
+	plan.BaseMode = schemas.BaseDependencies
+	made := r.RunsTo(schemas.StopReadyForReview, "run", "--input", r.File(plan)).Graph.Integration
+	tree := r.In(made.WorktreePath)
+	tree.Git("commit", "--quiet", "--amend", "--message", "Reworded")
+	amended := tree.Git("rev-parse", "HEAD")
+	r.Write(filepath.Join(made.WorktreePath, "notes.txt"), "precious\n")
+	apptest.Contains(t, "the hint", r.Fails(schemas.CodeStaleIntegration, "graph", "review", goal, "--decision", "REVIEW_APPROVED").Hint, "git reset --soft "+made.AggregateCommit.Short())
+
+	r.Do("graph", "amend", goal, "a", "--spec", plan.Subtasks[0].Spec+" ")
+	again := r.RunsTo(schemas.StopReadyForReview, "run", goal).Graph.Integration
+	apptest.Same(t, "the saved edit", r.Git("show", again.SavedRef+":notes.txt"), "precious")
+	apptest.Contains(t, "the status", r.Run("graph", "status", goal).Stdout, again.SavedRef)
+	later := tree.Commit("later.txt", "later\n")
+	apptest.Same(t, "after another commit", apptest.Get[schemas.GraphIntegrateResult](r, "graph", "integrate", goal, "--continue").Integration.HandMade,
+		schemas.HandMade{ByHand: schemas.Commit(later), LostByHand: schemas.Commit(amended)})
+}
+
+func TestCommitsAtAConflictAreKeptOrSaidToBeLost(t *testing.T) {
+	t.Parallel()
+	for name, continued := range map[string]bool{"continued": true, "left": false} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			const clash = "echo $WORK > shared.txt; report"
+			r := planned(t, apptest.Sub("a", clash), apptest.Sub("b", clash))
+			r.StopsShort(schemas.StopIntegrationConflict, apptest.Goal("--yes", "--review", "human")...)
+			mine := schemas.Commit(r.In(r.GraphOf(goal).Integration.WorktreePath).Commit("shared.txt", "both\n"))
+			if continued {
+				apptest.Same(t, "once continued", apptest.Get[schemas.GraphIntegrateResult](r, "graph", "integrate", goal, "--continue").Integration.HandMade, schemas.HandMade{ByHand: mine})
+			}
+			r.Do("graph", "amend", goal, "b", "--drop")
+			apptest.Same(t, "after a drop", r.RunsTo(schemas.StopReadyForReview, "run", goal).Graph.Integration.HandMade, schemas.HandMade{LostByHand: mine})
 		})
 	}
 }

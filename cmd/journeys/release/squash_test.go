@@ -24,6 +24,7 @@ func TestASquashBringsOnlyTheWorkOntoARewrittenBranch(t *testing.T) {
 		apptest.Contains(t, "the hint", r.Fails(schemas.CodeStaleIntegration, land...).Hint, "--squash")
 		r.Fails(schemas.CodeInvalidArgument, slices.Concat(squash, []string{"--with-base"})...)
 		r.Fails(schemas.CodeCheckFailed, squash...)
+		apptest.Same(t, "the next step", apptest.Get[schemas.ReleaseResult](r, authorize...).Release.Next, "coordinate-agents release land "+id+" --into main --squash")
 
 		rewritten := r.Commit("mine.txt", "good\n")
 		release := landed(r, "--squash")
@@ -41,13 +42,19 @@ func TestASquashBringsOnlyTheWorkOntoARewrittenBranch(t *testing.T) {
 	})
 }
 
-func TestASquashThatConflictsChangesNothing(t *testing.T) {
+func TestASquashThatConflictsChangesNothingAndCanBeDoneByHand(t *testing.T) {
 	t.Parallel()
 	r := apptest.New(t)
 	authorizedTask(r)
 	moved := r.Commit("README.md", "mine\n")
 	apptest.Same(t, "the paths", fmt.Sprint(r.Fails(schemas.CodeIntegrationConflict, squash...).Paths), "[README.md]")
 	apptest.Same(t, "the branch and the checkout", tip(r)+r.Git("status", "--porcelain"), moved)
+
+	applied := schemas.Commit(r.Commit("README.md", "mine, edited\n"))
+	apptest.Same(t, "the landing", landed(r, "--by-hand").Landed[0], schemas.Landing{Branch: "main", From: applied, To: applied, ByHand: true})
+	r.Do(land...)
+	apptest.Same(t, "the branch", tip(r), string(applied))
+	apptest.Contains(t, "the report", r.Run("report", id).Stdout, "by hand", "not verified")
 }
 
 func TestASquashOfWorkThatWasPickedByHandOnlyRecordsIt(t *testing.T) {
@@ -61,4 +68,17 @@ func TestASquashOfWorkThatWasPickedByHandOnlyRecordsIt(t *testing.T) {
 	apptest.Same(t, "the state", landed(r, "--squash").State, schemas.ReleaseStateLanded)
 	apptest.Same(t, "the branch", tip(r), picked)
 	apptest.Same(t, "what needs a person", len(apptest.Get[schemas.AttentionResult](r, "attention").Attention), 0)
+}
+
+func TestASquashThatChangesNothingSpeaksOnlyForItsBranch(t *testing.T) {
+	t.Parallel()
+	r := apptest.New(t)
+	r.Git("branch", "stable")
+	r.Commit("new.txt", "new\n")
+	r.Plans(apptest.Sub("a", "rm new.txt; report; exit"))
+	commit := r.RunsTo(schemas.StopApproved, apptest.Goal("--yes")...).Graph.Integration.AggregateCommit
+	r.Do(authorize...)
+	landed(r, "--squash", "--into", "stable")
+	landed(r)
+	apptest.Same(t, "the branch", tip(r), string(commit))
 }

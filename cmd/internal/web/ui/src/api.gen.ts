@@ -761,6 +761,7 @@ export type Integration = {
   cleanup: Cleanup | null;
   checks?: CheckRun | null;
   replacedRef?: string;
+  savedRef?: string;
   byHand?: string | null;
   lostByHand?: string | null;
   stale: boolean;
@@ -847,6 +848,7 @@ export type Landing = {
   to: string | null;
   merged: boolean;
   squashed?: boolean;
+  byHand?: boolean;
 };
 
 export type Launch = {

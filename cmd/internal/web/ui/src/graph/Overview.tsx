@@ -84,7 +84,7 @@ function Integration({ graph }: { graph: Graph }): VNode | null {
             [t("Conflict"), integration.conflict && <Paths paths={integration.conflict.paths} />],
           ]}
         />
-        {integration.lostByHand && <Notice tone="ask">{t("The commits that were added by hand, up to {commit}, are not in this integration.", { commit: integration.lostByHand.slice(0, 10) })}</Notice>}
+        {integration.lostByHand && <Notice tone="ask">{t("The commits that were added by hand, up to {commit}, were set aside.", { commit: integration.lostByHand.slice(0, 10) })}</Notice>}
         <Checks run={integration.checks} />
         {!integration.stale && graph.state !== "RUNNING" && <Problem error={integration.lastError} />}
       </Card>

@@ -209,7 +209,7 @@ export const phrases = {
   "The agent has reported nothing yet.": "智能体尚未汇报。",
   "The agents of every pair are ended. Their edits stay in your checkout.": "所有终端组的智能体都将结束。它们的改动会留在你的检出目录中。",
   "The agents of {name} are ended. Their work is kept, and can be resumed.": "{name} 的智能体将结束。已有的工作会保留，之后可以恢复。",
-  "The commits that were added by hand, up to {commit}, are not in this integration.": "手动添加的提交（直到 {commit}）不在这次集成中。",
+  "The commits that were added by hand, up to {commit}, were set aside.": "手动添加的提交（直到 {commit}）已被搁置。",
   "The daemon does not answer. Agents keep working, and this page reconnects by itself.": "守护进程没有响应。智能体会继续工作，本页面将自动重连。",
   "The goal is stopped, and nothing of this plan is run.": "目标将被停止，这份计划不会执行。",
   "The graph has no subtask {id}.": "任务图中没有子任务 {id}。",

@@ -49,10 +49,11 @@ func clone(r *apptest.Repo, name string) *apptest.Repo {
 }
 
 // build runs a tool with this process's own environment, and so with its Go caches.
+// A machine's GOFLAGS may turn off the stamp of the commit, which the tests look for.
 func build(r *apptest.Repo, tool string, args ...string) {
 	r.T.Helper()
 	cmd := exec.CommandContext(r.T.Context(), tool, args...)
-	cmd.Dir, cmd.Env = r.Root, append(os.Environ(), "MAKEFLAGS=", "DESTDIR=")
+	cmd.Dir, cmd.Env = r.Root, append(os.Environ(), "MAKEFLAGS=", "DESTDIR=", "GOFLAGS=-buildvcs=true")
 	if out, err := cmd.CombinedOutput(); err != nil {
 		r.T.Fatalf("%s %s: %v\n%s", tool, strings.Join(args, " "), err, out)
 	}

@@ -149,6 +149,7 @@ func (p *page) concerns(g schemas.Graph) {
 		case s.Attention != "":
 			p.gap()
 			p.line(span{s.ID.Label() + " waits for you: ", caution}, span{sessionCommand("attach", s.SessionID), accent})
+		case s.ID == schemas.ReviewerID && reviewIsOutdated(g):
 		case s.State == schemas.SubtaskFailed && slices.Index(g.Frontier.Failed, s.ID) < failuresMax:
 			p.checkedFailure(s.ID.Label()+" failed", s.LastError, latestChecks(s.Work), g.Next)
 		case s.State == schemas.SubtaskSucceeded && s.ScopeAudit != nil && s.ScopeAudit.Warning != "":
@@ -172,6 +173,13 @@ func (p *page) concerns(g schemas.Graph) {
 		p.gap()
 		p.particulars(i.LastError, glimpseLinesMax)
 	}
+}
+
+// reviewIsOutdated reports whether the reviewer was last given another commit than the integration's.
+func reviewIsOutdated(g schemas.Graph) bool {
+	return slices.ContainsFunc(g.Duties, func(d schemas.Duty) bool {
+		return d.ID == schemas.ReviewerID && g.Integration != nil && d.Commit != g.Integration.AggregateCommit
+	})
 }
 
 func (p *page) review(r *schemas.GraphReview, linesMax int) {

@@ -32,6 +32,7 @@ git -C ../__integration__ commit -q --allow-empty -m More; ask verdict verdict -
 	apptest.Same(t, "the reviewer is answered", apptest.Eventually(func() bool { return r.Exists(filepath.Join(r.Scratch, "answered")) }), true)
 	apptest.Same(t, "the refusal", r.Answer("verdict").Code, schemas.CodeStaleIntegration)
 	follow(r, r.GraphOf(goal).Next)
+	apptest.Same(t, "the old failure is shown", strings.Contains(r.Run("graph", "status", goal).Stdout, "is stale"), false)
 	graph := r.RunsTo(schemas.StopApproved, "run", goal).Graph
 	apptest.Same(t, "the approved commit", r.Git("log", "-1", "--format=%s", string(graph.Review.AggregateCommit)), "More")
 	apptest.Contains(t, "the report", r.Run("report", goal).Stdout, "added by hand")

@@ -168,19 +168,16 @@ func (c *Call) land(approval decide.Approval, landing schemas.Landing) error {
 	c.rememberCaller(id)
 	defer c.forgetCallerLater(id)
 	c.rt.startChecks(id)
-	// Whoever ends the command expects the branch to stay. A page that is reloaded says no such thing.
+	// Whoever ends the command, or cancels its dialog, expects the branch to stay.
 	wanted, callOff := context.WithCancel(c.ctx)
 	defer callOff()
-	typed := c.actor.Door == schemas.DoorCLI
-	if typed {
-		defer context.AfterFunc(c.client, callOff)()
-	}
+	defer context.AfterFunc(c.client, callOff)()
 	_ = c.watch(wanted, id, func(s *projections.State) bool { return !s.Release(id).Checks.Open() }) // It fails only as one of the first two cases.
 	var err error
 	switch release := c.rt.release(id); {
 	case c.ctx.Err() != nil:
 		return c.ctx.Err()
-	case typed && !c.attended():
+	case !c.attended():
 		err = schemas.Errorf(schemas.CodeRuntimeError, "the landing was called off, and %s was not moved", landing.Branch).
 			At(schemas.StageInterrupted).WithHint("next: %s", projections.LandAgain(id, landing))
 	case !decide.MayLand(&release):

@@ -99,7 +99,8 @@ func (g *Graph) atIssue() bool {
 }
 
 func (g *Graph) awaitsRelease() bool {
-	return g.Approved() && g.Review.Reviewer != "" && (g.Release == nil || g.Release.State != schemas.ReleaseStateLanded)
+	release := cmp.Or(g.Release, &schemas.Release{})
+	return g.Approved() && (g.Review.Reviewer != "" || release.Landing != nil) && release.State != schemas.ReleaseStateLanded
 }
 
 // WorkAttention lists what of a task or graph has come to rest, and waits for a person.

@@ -66,6 +66,8 @@ func released(release *schemas.Release) string {
 		return "not released"
 	case len(release.Landed) > 0:
 		return "landed on " + release.Landed[len(release.Landed)-1].Branch
+	case release.State == schemas.ReleaseStateLanding:
+		return "being landed on " + release.Landing.Branch
 	default:
 		return "authorized for release, but not landed"
 	}

@@ -14,7 +14,7 @@ const (
 	AttentionPaused AttentionKind = "paused"
 	AttentionPlan   AttentionKind = "plan-ready"
 	AttentionReview AttentionKind = "ready-for-review"
-	// AttentionRelease is work that a run's own reviewer approved, and that has not been landed.
+	// AttentionRelease is a graph that is not landed, though a run's own reviewer approved it or a landing was begun.
 	AttentionRelease AttentionKind = "ready-for-release"
 )
 

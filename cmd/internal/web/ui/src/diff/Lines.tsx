@@ -10,8 +10,11 @@ import type { Line } from "./patch";
 const blockLines = 150;
 const signs = { added: "+", removed: "−", context: "", header: "", note: "" };
 
+/** Blanks of this many columns could push the rest of a line out of sight, so they are counted instead. */
+const gapColumnsMax = 64;
+
 function shown(text: string): string {
-  return revealed(text.replace(/\r$/, "␍"));
+  return revealed(text.replace(/\r$/, "␍")).replace(/\s{16,}/g, (gap) => (gap.replaceAll("\t", "    ").length < gapColumnsMax ? gap : `‹${gap.length} × ␣›`));
 }
 
 function Code({ text, tokens }: { text: string; tokens?: Token[] }): VNode {

@@ -9,9 +9,11 @@ import { t } from "../text/language";
 import { CleanUp, ReviewLink, Stop } from "../work/WorkActions";
 import { ReleaseAction } from "../work/Release";
 
-/** Takes a step that starts nothing by itself, and then has the run go on. */
-async function thenRun(action: string, params: { taskId: string; subtaskId?: string; feedback?: string }): Promise<void> {
-  await act(action, params);
+type Step = { taskId: string; subtaskId?: string; feedback?: string; agent?: string; continue?: boolean };
+
+/** Takes a step, or begins a long one, and then has the run go on. */
+async function thenRun(action: string, params: Step, take: (action: string, params: Step) => Promise<unknown> = act): Promise<void> {
+  await take(action, params);
   await carryOn(t("The run did not start"), () => begin("run", { taskId: params.taskId }));
 }
 
@@ -34,17 +36,25 @@ function PlanActions({ taskId }: { taskId: string }): VNode {
 
 function Resolve({ taskId, subtaskId }: { taskId: string; subtaskId?: string }): VNode {
   return (
-    <Action name="resolve" label={t("Have an agent resolve it")} run={({ resolver }) => begin("task.graph-resolve", { taskId, subtaskId, agent: resolver })}>
+    <Action name="resolve" label={t("Have an agent resolve it")} run={({ resolver }) => thenRun("task.graph-resolve", { taskId, subtaskId, agent: resolver }, begin)}>
       <AgentField name="resolver" role="implementer" />
     </Action>
   );
+}
+
+export function inConflict({ integration, state }: Graph): boolean {
+  return Boolean(integration?.conflict && !integration.stale && state === "ERROR");
 }
 
 /** The runtime names the next command; this offers it as a button. */
 function NextStep({ graph }: { graph: Graph }): VNode | null {
   const taskId = graph.id;
   const names = (command: string): boolean => Boolean(graph.next?.startsWith(`coordinate-agents ${command} `));
-  if (graph.run?.stop?.code === "MAX_ROUNDS_REACHED" && !graph.run.active && !names("graph review")) {
+  const goOn = (): Promise<unknown> => thenRun("task.graph-integrate", { taskId, continue: true }, begin);
+  if (inConflict(graph)) {
+    return <Action name="integrate" label={t("I have resolved it")} look="primary" run={goOn} />;
+  }
+  if (graph.run?.stop?.code === "MAX_ROUNDS_REACHED" && !graph.run.active && graph.state !== "STOPPED" && !names("graph review")) {
     const rounds = Number(/--max-rounds (\d+)/.exec(graph.run.stop.next ?? "")?.[1] ?? (graph.run.maxRounds ?? 0) + 1);
     return <Action name="run" label={t("Allow round {n}", { n: rounds })} look="primary" run={() => begin("run", { taskId, maxRounds: rounds })} />;
   }
@@ -52,8 +62,8 @@ function NextStep({ graph }: { graph: Graph }): VNode | null {
     return <Action name="resume" label={t("Resume and run")} look="primary" run={() => thenRun("task.graph-resume", { taskId })} />;
   }
   if (names("graph integrate")) {
-    const resolved = Boolean(graph.integration?.conflict);
-    return <Action name="integrate" label={resolved ? t("I have resolved it") : t("Integrate")} look="primary" run={() => begin("task.graph-integrate", { taskId, continue: resolved })} />;
+    const added = graph.next?.endsWith(" --continue");
+    return <Action name="integrate" label={added ? t("Take in the added commits") : t("Integrate")} look="primary" run={added ? goOn : () => begin("task.graph-integrate", { taskId })} />;
   }
   if (names("check run")) {
     return <Action name="check" label={t("Run the checks again")} look="primary" run={() => begin("check.run", { taskId })} />;
@@ -67,14 +77,16 @@ function NextStep({ graph }: { graph: Graph }): VNode | null {
 export function GraphActions({ graph }: { graph: Graph }): VNode {
   const taskId = graph.id;
   const working = graph.run?.active || graph.frontier.runningCount > 0 || graph.integration?.state === "RUNNING" || graph.duties?.some((duty) => duty.state === "RUNNING");
+  const ended = ["APPROVED", "STOPPED"].includes(graph.state);
+  const clashes = graph.state === "ERROR" && graph.subtasks.some((subtask) => subtask.state === "FAILED" && subtask.lastError?.code === "INTEGRATION_CONFLICT");
   if (graph.state === "PLAN_READY") {
     return <PlanActions taskId={taskId} />;
   }
   return (
     <>
-      {working && <Stop action="task.graph-stop" work={{ taskId }} />}
-      {["APPROVED", "STOPPED"].includes(graph.state) && graph.subtasks.some((subtask) => subtask.worktreePath && !subtask.worktreeRemoved) && <CleanUp action="task.graph-cleanup" taskId={taskId} />}
-      {graph.integration?.conflict && !working && <Resolve taskId={taskId} />}
+      {(working || !ended) && <Stop action="task.graph-stop" work={{ taskId }} />}
+      {ended && graph.subtasks.some((subtask) => subtask.worktreePath && !subtask.worktreeRemoved) && <CleanUp action="task.graph-cleanup" taskId={taskId} />}
+      {(inConflict(graph) || clashes) && !working && <Resolve taskId={taskId} />}
       {graph.state === "APPROVED" ? <ReleaseAction taskId={taskId} commit={graph.review?.aggregateCommit} release={graph.release} /> : <NextStep graph={graph} />}
     </>
   );

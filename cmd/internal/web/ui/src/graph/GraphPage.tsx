@@ -11,7 +11,7 @@ import { Wall } from "../terminal/Pane";
 import { t } from "../text/language";
 import { Questions } from "../work/Attention";
 import { Report } from "../work/Report";
-import { GraphActions } from "./GraphActions";
+import { GraphActions, inConflict } from "./GraphActions";
 import { Overview } from "./Overview";
 import { Timeline } from "./Timeline";
 
@@ -38,7 +38,8 @@ function Terminals({ graph: { id: taskId, frontier } }: { graph: Graph }): VNode
 
 function Integrated({ graph }: { graph: Graph }): VNode {
   const started = graph.subtasks.filter((subtask) => subtask.baseCommit && subtask.startedAt);
-  const due = graph.state === "REVIEWING" && !graph.review;
+  // Once a run has come to rest, a person may overrule its reviewer.
+  const due = graph.state === "REVIEWING" && (!graph.review || (graph.review.reviewer && !graph.run?.active));
   const unready = (
     <Empty icon="graph" title={t("The subtasks' work is not integrated yet.")}>
       <p class="links">
@@ -74,11 +75,12 @@ function Tab({ graph, tab }: { graph: Graph; tab: string }): VNode {
   }
 }
 
-function standing({ run, integration, state, reason }: Graph): string | null {
-  if (integration?.conflict && state === "ERROR") {
+function standing(graph: Graph): string | null {
+  const { run, state, reason } = graph;
+  if (inConflict(graph)) {
     return t("The subtasks' work conflicts. Resolve and “git add” it in the integration's worktree, or give it to an agent.");
   }
-  return !run?.active && run?.stop?.code === "MAX_ROUNDS_REACHED" && state !== "APPROVED" ? run.stop.reason : reason;
+  return !run?.active && run?.stop?.code === "MAX_ROUNDS_REACHED" && !["APPROVED", "STOPPED"].includes(state) ? run.stop.reason : reason;
 }
 
 export function GraphPage({ id, tab }: { id: string; tab: string }): VNode {

@@ -23,7 +23,10 @@ export function why(graph: Graph, subtask: Subtask, conflict?: IntentConflict): 
       if (subtask.needsInput) {
         return t("asks a question");
       }
-      return ["PENDING", "RUNNING"].includes(subtask.evidence.at(-1)?.checks?.state ?? "") ? t("its checks are running") : "";
+      if (subtask.evidence.at(-1)?.checks?.state === "PENDING") {
+        return t("its checks are due");
+      }
+      return subtask.evidence.at(-1)?.checks?.state === "RUNNING" ? t("its checks are running") : "";
     case "FAILED":
       return subtask.lastError?.message ?? "";
     default:

@@ -56,21 +56,26 @@ type Props = {
   name: string;
   label: string;
   look?: "primary" | "danger";
-  run: (values: Values) => Promise<unknown>;
+  /** The signal says that the dialog was closed, for an action that can be called off. */
+  run: (values: Values, closed?: AbortSignal) => Promise<unknown>;
   /** With children, it asks first, in a dialog that holds them. */
   children?: ComponentChildren;
   confirm?: string;
 };
 
 export function Action({ name, label, look, run, children, confirm = label }: Props): VNode | null {
-  const [asking, ask] = useState(false);
+  const [asking, setAsking] = useState<AbortController>();
+  const close = (): void => {
+    asking?.abort();
+    setAsking(undefined);
+  };
   const attempt = useAttempt();
   if (!canAct.value) {
     return null;
   }
   const buttons = (
     <>
-      <button type="button" onClick={() => ask(false)}>
+      <button type="button" onClick={close}>
         {t("Cancel")}
       </button>
       <button type="submit" class={look === "danger" ? "primary danger" : "primary"}>
@@ -80,12 +85,12 @@ export function Action({ name, label, look, run, children, confirm = label }: Pr
   );
   return (
     <>
-      <button type="button" class={look} data-action={name} aria-busy={attempt.busy} onClick={() => (children ? ask(true) : void attempt.run(() => carryOn(label, () => run({}))))}>
+      <button type="button" class={look} data-action={name} aria-busy={attempt.busy} onClick={() => (children ? setAsking(new AbortController()) : void attempt.run(() => carryOn(label, () => run({}))))}>
         {label}
       </button>
       {asking && (
-        <Dialog title={label} close={() => ask(false)}>
-          <Form name={name} buttons={buttons} submit={(values) => run(values).then(() => ask(false))}>
+        <Dialog title={label} close={close}>
+          <Form name={name} buttons={buttons} submit={(values) => run(values, asking.signal).then(close)}>
             {children}
           </Form>
         </Dialog>

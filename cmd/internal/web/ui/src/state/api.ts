@@ -18,8 +18,8 @@ export async function request<T>(url: string, init?: RequestInit): Promise<Answe
 }
 
 /** Runs an action, and throws its Failure. */
-export async function act<T = unknown>(action: string, params: object): Promise<T> {
-  const answer = await request<T>("/api/action", { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify({ action, params }) });
+export async function act<T = unknown>(action: string, params: object, signal?: AbortSignal): Promise<T> {
+  const answer = await request<T>("/api/action", { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify({ action, params }), signal });
   if (answer.error) {
     throw answer.error;
   }
@@ -35,7 +35,8 @@ export async function begin(action: string, params: object): Promise<string | un
     return (await act<{ graph?: { id: string } }>(action, { ...params, sessionWaitMs: watchMs })).graph?.id;
   } catch (thrown) {
     const failure = thrown as Failure;
-    if (failure.code !== "WAIT_TIMEOUT") {
+    // A goal whose planner fails at once is there all the same, and its page tells why.
+    if (failure.code !== "WAIT_TIMEOUT" && !("goal" in params && failure.code === "PLANNING_FAILED")) {
       throw failure;
     }
     return failure.taskId;

@@ -39,11 +39,11 @@ export function ReleaseAction({ taskId, commit, release }: { taskId: string; com
     );
   }
   return release.state === "LANDED" ? null : (
-    <Action key="land" name="land" label={t("Land…")} confirm={t("Land")} look="primary" run={({ into, squash, withBase }) => act("release.land", { taskId, into, squash: Boolean(squash), withBase: Boolean(withBase) })}>
+    <Action key="land" name="land" label={t("Land…")} confirm={t("Land")} look="primary" run={({ into, squash, withBase }, closed) => act("release.land", { taskId, into, squash: Boolean(squash), withBase: Boolean(withBase) }, closed)}>
       <p>{t("This brings the commit into a local branch, and moves its files if it is checked out. Nothing is pushed.")}</p>
       <BranchField />
-      <Tick name="squash" label={t("Only the work's own changes, as one commit")} />
-      <Tick name="withBase" label={t("Also bring the commits that the work started from")} />
+      <Tick name="squash" label={`${t("Only the work's own changes, as one commit")} (--squash)`} />
+      <Tick name="withBase" label={`${t("Also bring the commits that the work started from")} (--with-base)`} />
     </Action>
   );
 }

@@ -1,0 +1,99 @@
+//go:build web && unix
+
+package webtest
+
+import (
+	"testing"
+
+	"coordinate-agents/cmd/internal/apptest"
+	"coordinate-agents/schemas"
+)
+
+const (
+	goalRoute = "#/graphs/" + apptest.GoalID
+	clash     = "echo $WORK > shared.txt; report; exit"
+)
+
+func TestWebGoesOnFromAConflictResolvedByHand(t *testing.T) {
+	t.Parallel()
+	r := apptest.New(t)
+	r.Plans(apptest.Sub("a", clash), apptest.Sub("b", clash))
+	r.StopsShort(schemas.StopIntegrationConflict, apptest.Goal("--yes")...)
+	tree := r.In(r.GraphOf(apptest.GoalID).Integration.WorktreePath)
+	tree.Write("shared.txt", "both\n")
+	tree.Git("add", "shared.txt")
+	p := Open(r, "web", goalRoute)
+	p.Shows("button[data-action=resolve]")
+	p.Click("button[data-action=integrate]")
+	p.InState(schemas.GraphApproved)
+	apptest.Same(t, "the resolution", r.Git("show", string(r.GraphOf(apptest.GoalID).Review.AggregateCommit)+":shared.txt"), "both")
+}
+
+func TestWebGoesOnOnceAnAgentHasResolvedDependencies(t *testing.T) {
+	t.Parallel()
+	r := apptest.New(t)
+	r.Plans(apptest.Sub("a", clash), apptest.Sub("b", clash), apptest.Writes("c", "a", "b"))
+	r.Teach(schemas.ResolverID, "echo both > shared.txt; report; exit")
+	r.StopsShort(schemas.StopSubtaskFailed, apptest.Goal("--yes")...)
+	p := Open(r, "web", goalRoute)
+	p.Act("resolve", "resolver", "fake")
+	p.InState(schemas.GraphApproved)
+}
+
+func TestWebTakesInCommitsThatStoppedAReview(t *testing.T) {
+	t.Parallel()
+	r := apptest.New(t)
+	r.Plans(apptest.Writes("a"))
+	made := r.RunsTo(schemas.StopReadyForReview, apptest.Goal("--yes", "--review", "human")...).Graph.Integration
+	mine := r.In(made.WorktreePath).Commit("mine.txt", "mine\n")
+	r.StopsShort(schemas.StopReviewFailed, "run", apptest.GoalID, "--review", "agent")
+	p := Open(r, "web", goalRoute)
+	p.Click("button[data-action=integrate]")
+	p.InState(schemas.GraphApproved)
+	apptest.Same(t, "the approved commit", string(r.GraphOf(apptest.GoalID).Review.AggregateCommit), mine)
+}
+
+func TestWebGivesUpOrOverrulesAtTheLastRound(t *testing.T) {
+	t.Parallel()
+	r := apptest.New(t)
+	r.Plans(apptest.Sub("a", `printf 'ok%600shidden()\n' '' > wide.txt; report; exit`))
+	r.Teach(schemas.ReviewerID, "changes Never.; exit")
+	r.StopsShort(schemas.StopMaxRounds, apptest.Goal("--yes", "--max-rounds", "1")...)
+	p := Open(r, "web", goalRoute+"/changes")
+	p.Shows(`.file[data-path="wide.txt"] .line.added`, "ok‹600 × ␣›hidden()")
+	p.Shows("button[data-action=stop]")
+	p.Click("button[value=REVIEW_APPROVED]")
+	p.InState(schemas.GraphApproved)
+}
+
+func TestWebShowsAGoalWhosePlannerFailsAtOnce(t *testing.T) {
+	t.Parallel()
+	r := apptest.New(t)
+	r.Teach(schemas.PlannerID, "exit 3")
+	p := Open(r, "web", "#/")
+	p.ExpectRefusals("/api/action")
+	p.Act("goal", "goal", "add CSV export", "planner", "fake", "implementer", "fake", "reviewer", "fake")
+	p.Shows("button[data-action=resume]")
+}
+
+func TestWebCancelCallsALandingOff(t *testing.T) {
+	t.Parallel()
+	r := apptest.New(t)
+	base := r.Git("rev-parse", "main")
+	r.Plans(apptest.Writes("a"))
+	r.RunsTo(schemas.StopReadyForReview, apptest.Goal("--yes", "--review", "human")...)
+	r.Do("graph", "review", apptest.GoalID, "--decision", "REVIEW_APPROVED")
+	r.Do("release", "approve", apptest.GoalID, "--confirm", schemas.ReleaseWord)
+	gate := r.Gate("check")
+	r.AddCheck("test", "gate check")
+	p := Open(r, "web", goalRoute)
+	p.ExpectRefusals("/api/action")
+	p.Shows("button[data-action=land]")
+	p.Act("land", "into", "main")
+	gate.Reached()
+	p.Click("dialog form[data-form=land] .actions button[type=button]")
+	r.Await(apptest.Is[schemas.ReleaseLandingFailed])
+	apptest.Same(t, "main", r.Git("rev-parse", "main"), base)
+	p.Go("#/")
+	p.Shows("[data-kind=ready-for-release]", "called off")
+}

@@ -89,13 +89,14 @@ func (p *page) release() {
 			items = append(items, "A landing failed, and moved no branch: "+p.text(d.Error.Message))
 		case schemas.ReleaseLanded:
 			how := fmt.Sprintf("went from %s to %s", p.commit(d.From), p.commit(d.To))
-			if d.ByHand {
+			switch {
+			case d.ByHand:
 				how = "was given the work by hand, which was not verified"
-			} else if d.From == d.To {
+			case d.From == d.To:
 				how = "held the work already"
-			} else if d.Merged {
+			case d.Merged:
 				how += " by a merge"
-			} else if d.Squashed {
+			case d.Squashed:
 				how += ", which has the work as one commit"
 			}
 			items = append(items, fmt.Sprintf("The branch %s %s, %s.", name(p, d.Branch), how, moment(e.Timestamp)))

@@ -122,7 +122,7 @@ func (p *Printer) Authorization(r schemas.TaskInspectResult) {
 		pg.heading(string(t.ID), state(t.Status), t.Title)
 		pg.fields(fact("Commit", t.ImplementationCommit), fact("Branch", branch), tested, fact("Approved", approver))
 		if r.GraphStatusResult != nil {
-			pg.lostByHand(r.GraphStatusResult.Graph.Integration)
+			pg.lostByHand(r.Graph.Integration)
 		}
 		pg.gap()
 		pg.say(normal, "This authorizes the release of exactly that commit. It moves no branch.")

@@ -59,10 +59,10 @@ func TestACommitByHandOutlastsReworkOrIsSaidToBeLost(t *testing.T) {
 		mode          schemas.BaseMode
 		adopted, kept bool
 	}{
-		"merged":          {schemas.BaseDependencies, false, true},
-		"merged, adopted": {schemas.BaseDependencies, true, true},
-		"picked":          {schemas.BaseGraph, false, false},
-		"picked, adopted": {schemas.BaseGraph, true, false},
+		"merged":             {schemas.BaseDependencies, false, true},
+		"merged and adopted": {schemas.BaseDependencies, true, true},
+		"picked":             {schemas.BaseGraph, false, false},
+		"picked and adopted": {schemas.BaseGraph, true, false},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

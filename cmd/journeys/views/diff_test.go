@@ -31,7 +31,7 @@ func TestDiffCountsEachFileAndShowsItAlone(t *testing.T) {
 		script += fmt.Sprintf("; echo %d > './%s'", i, name)
 	}
 	if runtime.GOOS == "linux" {
-		want["bad\uFFFD"] = schemas.FileChange{Status: "added", Additions: 1}
+		want["bad\uFFFD"] = schemas.FileChange{Status: "added", EscapedPath: `bad\xff`, Additions: 1}
 		script += `; echo bad > "$(printf 'bad\377')"`
 	}
 	implement(r, ". "+r.Write(r.Scratch+"/work", script), "--worktree")

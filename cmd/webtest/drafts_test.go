@@ -15,7 +15,6 @@ func TestWebFeedbackGoesToWhomItSays(t *testing.T) {
 	r := apptest.New(t)
 	integrated(r, apptest.Writes("a"), apptest.Writes("b"))
 	p := Open(r, "web", graphRoute+"/changes")
-	p.ExpectRefusals("/diff") // It may be asked for just as the rework begins.
 	review := func(round, feedback string) {
 		p.Shows(`.file[data-path="a.txt"] .line.added`, "a "+round)
 		p.Click(`.file[data-path="a.txt"] .line.added .gutter button`)

@@ -97,3 +97,21 @@ func TestWebCancelCallsALandingOff(t *testing.T) {
 	p.Go("#/")
 	p.Shows("[data-kind=ready-for-release]", "called off")
 }
+
+func TestWebTerminalAsksForNoSessionThatIsOnlyPlanned(t *testing.T) {
+	t.Parallel()
+	r := apptest.New(t)
+	gate := r.Gate("setup")
+	command, err := schemas.Marshal([]string{"sh", "-c", `read -r _ < "$0"; exit 4`, gate.Path()})
+	r.Must(err)
+	r.Do("config", "set", "worktrees.setup", string(command))
+	create(r, "task-slow", "It takes long to set up", "RUN: report")
+	p := Open(r, "web", "#/tasks/task-slow/terminal")
+	p.ExpectRefusals("/api/action") // The dispatch may still be watching when the set-up fails.
+	p.Click("button[data-action=dispatch]")
+	gate.Reached()
+	p.Shows(".empty", "Starting…")
+	gate.Open()
+	p.Shows(".badge[data-state=ERROR]")
+	p.Shows(".empty", "No agent has started on this yet.")
+}

@@ -50,10 +50,20 @@ func (p *Page) close() {
 		}
 	}
 	for _, fault := range p.tab.Close() {
-		if fault.Source != "network" || !slices.ContainsFunc(p.refusals, func(part string) bool { return strings.Contains(fault.URL, part) }) {
+		if !p.expects(fault) {
 			p.r.T.Errorf("the console has %s (%s:%d)", fault, fault.URL, fault.Line)
 		}
 	}
+}
+
+// expects reports whether a fault is a request that may be refused. A query may always meet a
+// conflict: the work can move on between the event that prompts it and its answer.
+func (p *Page) expects(fault chromedp.ConsoleMessage) bool {
+	if fault.Source != "network" {
+		return false
+	}
+	overtaken := strings.Contains(fault.Text, "status of 409") && !strings.HasSuffix(fault.URL, "/api/action")
+	return overtaken || slices.ContainsFunc(p.refusals, func(part string) bool { return strings.Contains(fault.URL, part) })
 }
 
 // ExpectRefusals lets requests fail whose addresses hold part. The browser logs each as an error.

@@ -20,7 +20,6 @@ func TestWebLineCommentReachesItsAgent(t *testing.T) {
 	p.Shows(file+`.line.added[data-new="2"]`, "line of b 1")
 	p.Click(file + `.line[data-new="2"] .gutter button`)
 	p.Fill("textarea[name=comment]", comment)
-	p.ExpectRefusals("/diff") // During the rework a graph has none.
 	p.Click("button[value=CHANGES_REQUESTED]")
 
 	p.Shows(file+".line.added", "line of b 2")
@@ -90,7 +89,6 @@ func TestWebTellsApartNamesThatAreNotUTF8(t *testing.T) {
 
 	p.Click(second + `.line[data-new="2"] .gutter button`)
 	p.Fill("textarea[name=comment]", "Use UTF-8.")
-	p.ExpectRefusals("/diff")
 	p.Click("button[value=CHANGES_REQUESTED]")
 	p.Shows(first+".line.added", "first 2")
 	apptest.Contains(t, "the brief", r.Brief("a", 2), `caf\xe9`, "second", "Use UTF-8.")

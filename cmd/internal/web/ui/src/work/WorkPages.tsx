@@ -23,8 +23,12 @@ import { Reviews } from "./Reviews";
 import { Rounds, Scope } from "./Rounds";
 import { TaskActions } from "./WorkActions";
 
+function isRunning(work: Task | Subtask): boolean {
+  return ["RUNNING", "IMPLEMENTING", "WAITING_IMPLEMENTER"].includes(work.status);
+}
+
 function Summary({ work, reviews, children }: { work: Task | Subtask; reviews: VNode; children?: ComponentChildren }): VNode {
-  const running = ["RUNNING", "IMPLEMENTING", "WAITING_IMPLEMENTER"].includes(work.status);
+  const running = isRunning(work);
   const dependencies = "dependsOn" in work ? work.dependsOn.map((id) => <a key={id} href={workLink(work.parentTaskId, id)}>{id}</a>) : [];
   return (
     <>
@@ -63,8 +67,11 @@ function Summary({ work, reviews, children }: { work: Task | Subtask; reviews: V
 }
 
 function Terminal({ work }: { work: Task | Subtask }): VNode {
-  const id = work.sessionId ?? work.dispatch?.sessionId;
-  return id ? <SessionById id={id}>{(session) => <Console session={session} />}</SessionById> : <NotStarted />;
+  if (work.sessionId) {
+    return <SessionById id={work.sessionId}>{(session) => <Console session={session} />}</SessionById>;
+  }
+  // The session that a dispatch names exists only once the worktree is ready, and never if that fails.
+  return isRunning(work) && work.dispatch?.sessionId ? <Empty icon="terminal" title={t("Starting…")} /> : <NotStarted />;
 }
 
 /** Tasks and graphs share their IDs, so a link need not know which it names. */

@@ -3,15 +3,12 @@ package commands
 import (
 	"cmp"
 	"context"
-	"fmt"
-	"slices"
 	"strings"
 
 	"coordinate-agents/commands/decide"
 	"coordinate-agents/commands/repo"
 	"coordinate-agents/projections"
 	"coordinate-agents/schemas"
-	"coordinate-agents/schemas/document"
 )
 
 // releaseLock is held through a landing, so that two never race for a branch.
@@ -81,84 +78,6 @@ func releaseLand(c *Call, in schemas.ReleaseLandInput) (out schemas.ReleaseResul
 		return out, withResult{out.Release.LastError}
 	}
 	return out, err
-}
-
-// planLanding works out the branch's new commit, and refuses a move that could not be made.
-func (c *Call) planLanding(approval decide.Approval, in schemas.ReleaseLandInput) (landing schemas.Landing, err error) {
-	if in.Squash && in.WithBase || in.ByHand && (in.Squash || in.WithBase) {
-		return landing, invalid("give only one of --squash, --with-base and --by-hand")
-	}
-	if landing.Branch, landing.From, err = c.targetBranch(in.Into); err != nil {
-		return landing, err
-	}
-	holds := func(commit schemas.Commit) bool {
-		held, _ := c.git().IsAncestor(c.rt.life, commit, landing.From)
-		return held
-	}
-	// A landing that moved nothing speaks only for its own branch.
-	earlier := func(l schemas.Landing) bool { return (l.From != l.To || l.Branch == landing.Branch) && holds(l.To) }
-	if held := holds(approval.Commit) || slices.ContainsFunc(c.rt.release(approval.ID).Landed, earlier); held || in.ByHand {
-		landing.To, landing.ByHand = landing.From, !held
-		return landing, nil
-	}
-	if err := c.checkUnmoved(approval); err != nil {
-		return landing, err
-	}
-	if !in.WithBase && !in.Squash && !holds(cmp.Or(approval.Base, landing.From)) {
-		return landing, schemas.Errorf(schemas.CodeStaleIntegration, "the branch %s does not hold commit %s, where the work began, so landing would bring in commits that no review covered", landing.Branch, approval.Base.Short()).
-			WithHint("see them with \"git log %s..%s\"; then name another branch with --into, add --with-base to bring them, or, as after a rebase, add --squash to leave them out", landing.From.Short(), approval.Base.Short())
-	}
-	if err := c.makeLanding(&landing, approval, in.Squash); err != nil || landing.From == landing.To {
-		return landing, err
-	}
-	return landing, c.git().CheckAdvance(c.rt.life, landing.Branch, landing.From, landing.To)
-}
-
-// makeLanding finds the commit that a branch is to go to, or makes it.
-func (c *Call) makeLanding(landing *schemas.Landing, approval decide.Approval, squash bool) (err error) {
-	ctx, client, title := c.rt.life, c.git(), strings.Join(strings.Fields(approval.Title), " ")
-	var conflicts []string
-	byHand := fmt.Sprintf("merge it yourself on that branch: git merge %s", approval.Commit)
-	if landing.Squashed = squash; squash {
-		if approval.Base == "" {
-			return invalid("it is not known where the work of %s began, so it cannot be squashed", approval.ID).WithHint("land it without --squash")
-		}
-		landing.To, conflicts, err = client.Squash(ctx, landing.From, approval.Base, approval.Commit, fmt.Sprintf("%s\n\nThe work of %s, approved as %s.", title, approval.ID, approval.Commit))
-		byHand = fmt.Sprintf("apply it yourself on that branch, at the top of its checkout: git diff --binary %s %s | git apply --3way; once that is committed, record it: %s --by-hand",
-			approval.Base.Short(), approval.Commit.Short(), projections.LandAgain(approval.ID, schemas.Landing{Branch: landing.Branch}))
-	} else {
-		var forward bool
-		forward, err = client.IsAncestor(ctx, landing.From, approval.Commit)
-		if landing.To, landing.Merged = approval.Commit, !forward; err == nil && landing.Merged {
-			landing.To, conflicts, err = client.MergeCommit(ctx, landing.From, approval.Commit, fmt.Sprintf("Merge %s: %s", approval.ID, title))
-		}
-	}
-	if conflicts == nil {
-		return err
-	}
-	refusal := schemas.Errorf(schemas.CodeIntegrationConflict, "the branch %s has moved, and the work of %s conflicts with it in %s; nothing was changed", landing.Branch, approval.ID, projections.List(conflicts))
-	refusal.Paths = conflicts
-	return refusal.WithHint("%s", byHand)
-}
-
-// targetBranch finds the named branch, or the one that the caller has checked out.
-func (c *Call) targetBranch(name string) (branch string, tip schemas.Commit, err error) {
-	if branch = name; branch == "" {
-		status, err := c.git().Checkout(c.root).Status(c.rt.life)
-		if branch = status.Branch; err == nil && branch == "" {
-			err = invalid("no branch is checked out in %s", c.root).WithHint("name one with --into")
-		}
-		if err != nil {
-			return "", "", err
-		}
-	}
-	if strings.HasPrefix(branch, repo.BranchPrefix) {
-		return "", "", invalid("%s is one of the agents' branches", document.Quote(branch)).WithHint("name one of your own with --into")
-	}
-	if tip, err = c.git().LocalBranch(c.rt.life, branch); err == nil && tip == "" {
-		err = invalid("there is no local branch %s", document.Quote(branch)).WithHint("make it with \"git branch\", or name another with --into")
-	}
-	return branch, tip, err
 }
 
 // land carries out a ReleaseLandingStarted. A failure is recorded in the release;

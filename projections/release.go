@@ -33,6 +33,9 @@ func LandAgain(id schemas.TaskID, landing schemas.Landing) schemas.Optional {
 	if landing.Squashed {
 		flags = append(flags, "--squash")
 	}
+	if landing.WithBase {
+		flags = append(flags, "--with-base")
+	}
 	return command("release land %s %s", id, schemas.ShellLine(flags...))
 }
 

@@ -47,6 +47,8 @@ type Landing struct {
 	Merged bool `json:"merged"`
 	// Squashed is true when To is one new commit on From, with the work's changes.
 	Squashed bool `json:"squashed,omitzero"`
+	// WithBase is true when To also brings commits from before the work, which no review covered.
+	WithBase bool `json:"withBase,omitzero"`
 	// ByHand is true when it is only a person's word that the branch holds the work.
 	ByHand bool `json:"byHand,omitzero"`
 }

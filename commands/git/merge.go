@@ -75,24 +75,12 @@ func (c *Client) Baseline(ctx context.Context, start schemas.Commit, sources []S
 // MergeCommit merges theirs into ours without a working tree. It returns either
 // a commit with those two parents, which no branch holds, or the paths in conflict.
 func (c *Client) MergeCommit(ctx context.Context, ours, theirs schemas.Commit, message string) (merged schemas.Commit, conflicts []string, err error) {
-	tree, conflicts, clean, err := c.mergeTree(ctx, ours, theirs)
-	switch {
-	case err != nil:
-		return "", nil, err
-	case clean:
-		merged, err = c.commitTree(ctx, tree, printable(message), c.signs(), ours, theirs)
-		return merged, nil, err
-	case len(conflicts) == 0:
-		return "", nil, folderConflict(ours, theirs)
-	default:
-		return "", conflicts, nil
+	tree, conflicts, err := c.cleanTree(ctx, ours, theirs)
+	if tree == "" {
+		return "", conflicts, err
 	}
-}
-
-// folderConflict is for a conflict between renamed folders, which belongs to no file.
-func folderConflict(ours, theirs schemas.Commit) error {
-	return schemas.Errorf(schemas.CodeIntegrationConflict, "%s and %s conflict over a renamed folder", ours.Short(), theirs.Short()).
-		WithHint("merge them yourself with \"git merge %s\"", theirs.Short())
+	merged, err = c.commitTree(ctx, tree, printable(message), c.signs(), ours, theirs)
+	return merged, nil, err
 }
 
 // Squash makes one commit on top of onto with the changes from base to tip, or returns the paths in
@@ -107,19 +95,28 @@ func (c *Client) Squash(ctx context.Context, onto, base, tip schemas.Commit, mes
 	if err != nil {
 		return "", nil, err
 	}
-	tree, conflicts, clean, err := c.mergeTree(ctx, ours, tip)
-	switch {
-	case err != nil:
-		return "", nil, err
-	case !clean && len(conflicts) == 0:
-		return "", nil, folderConflict(onto, tip)
-	case !clean:
-		return "", conflicts, nil
-	case tree == before:
+	switch tree, conflicts, err := c.cleanTree(ctx, ours, tip); tree {
+	case "":
+		return "", conflicts, err
+	case before:
 		return onto, nil, nil
 	default:
 		squashed, err = c.commitTree(ctx, tree, printable(message), c.signs(), onto)
 		return squashed, nil, err
+	}
+}
+
+// cleanTree returns either the tree of a merge, or the paths in conflict. A conflict
+// between renamed folders belongs to no path, and is an error.
+func (c *Client) cleanTree(ctx context.Context, ours, theirs schemas.Commit) (tree string, conflicts []string, err error) {
+	tree, conflicts, clean, err := c.mergeTree(ctx, ours, theirs)
+	switch {
+	case err != nil || clean:
+		return tree, nil, err
+	case len(conflicts) == 0:
+		return "", nil, schemas.Errorf(schemas.CodeIntegrationConflict, "%s conflicts with the branch over a renamed folder; nothing was changed", theirs.Short())
+	default:
+		return "", conflicts, nil
 	}
 }
 

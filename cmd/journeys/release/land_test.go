@@ -210,3 +210,35 @@ func TestACheckReplacedAfterApprovalIsRunBeforeLanding(t *testing.T) {
 		apptest.Same(t, "the branch", tip(r), base)
 	})
 }
+
+func TestTheNextStepRepeatsALandingThatBringsItsBase(t *testing.T) {
+	t.Parallel()
+	r := apptest.New(t)
+	r.AddCheck("test", apptest.NoBad)
+	r.Commit("unreviewed", "x\n")
+	authorizedTask(r)
+	r.Git("reset", "--quiet", "--hard", "HEAD~")
+	r.Commit("mine.txt", "BAD\n")
+	r.Fails(schemas.CodeCheckFailed, "release", "land", id, "--with-base")
+	apptest.Same(t, "the next step", apptest.Get[schemas.ReleaseResult](r, authorize...).Release.Next, "coordinate-agents release land "+id+" --into main --with-base")
+}
+
+func TestAConflictOverARenamedFolderNamesTheWayByHand(t *testing.T) {
+	t.Parallel()
+	r := apptest.New(t)
+	r.Commit("old/one", "one\n")
+	r.Commit("old/two", "two\n")
+	r.Do("task", "create", "Work", "--id", id, "--implementer", "fake", "--worktree", "--spec", "RUN: echo three > old/three; report; exit")
+	r.Do("task", "dispatch", id, "--session-wait-ms", "60000")
+	r.Do("task", "review", id, "--decision", "REVIEW_APPROVED")
+	r.Do(authorize...)
+	r.Git("rm", "--quiet", "-r", "old")
+	r.Commit("left/one", "one\n")
+	r.Commit("right/two", "two\n")
+	moved := tip(r)
+	for hint, args := range map[string][]string{"git merge": land, "git apply --3way": squash} {
+		refusal := r.Fails(schemas.CodeIntegrationConflict, args...)
+		apptest.Contains(t, "the refusal", refusal.Message+refusal.Hint, "renamed folder", hint)
+	}
+	apptest.Same(t, "the branch", tip(r), moved)
+}

@@ -848,6 +848,7 @@ export type Landing = {
   to: string | null;
   merged: boolean;
   squashed?: boolean;
+  withBase?: boolean;
   byHand?: boolean;
 };
 

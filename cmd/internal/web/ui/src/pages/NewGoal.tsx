@@ -10,7 +10,8 @@ import { t } from "../text/language";
 export function NewGoal(): VNode {
   const [goal, setGoal] = useDraft("goal", "");
   const start = async ({ planner, implementer, reviewer, yes, human }: Values): Promise<void> => {
-    const id = await begin("run", { goal, planner, implementer, yes: Boolean(yes), ...(human ? { review: "human" } : { reviewer }) });
+    // A goal whose planner fails at once is there all the same, and its page tells why.
+    const id = await begin("run", { goal, planner, implementer, yes: Boolean(yes), ...(human ? { review: "human" } : { reviewer }) }, "PLANNING_FAILED");
     setGoal("");
     go(id ? ["graphs", id] : ["graphs"]);
   };

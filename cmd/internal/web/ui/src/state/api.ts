@@ -29,14 +29,16 @@ export async function act<T = unknown>(action: string, params: object, signal?: 
 /** Long enough for a refusal or a failed launch to come back to whoever asked. */
 const watchMs = 250;
 
-/** Begins work that belongs to the daemon, and leaves the watching to the pages. It gives the task's ID, if there is one. */
-export async function begin(action: string, params: object): Promise<string | undefined> {
+/**
+ * Begins work that belongs to the daemon, and leaves the watching to the pages. It gives the task's ID, if there is one.
+ * A failure with the code `begun` does not count as a refusal.
+ */
+export async function begin(action: string, params: object, begun?: Failure["code"]): Promise<string | undefined> {
   try {
     return (await act<{ graph?: { id: string } }>(action, { ...params, sessionWaitMs: watchMs })).graph?.id;
   } catch (thrown) {
     const failure = thrown as Failure;
-    // A goal whose planner fails at once is there all the same, and its page tells why.
-    if (failure.code !== "WAIT_TIMEOUT" && !("goal" in params && failure.code === "PLANNING_FAILED")) {
+    if (failure.code !== "WAIT_TIMEOUT" && failure.code !== begun) {
       throw failure;
     }
     return failure.taskId;

@@ -22,6 +22,7 @@ func TestWebStopsAndResumes(t *testing.T) {
 		if !apptest.Eventually(func() bool { return len(r.Launches()) == 2*i+1 }) {
 			t.Fatalf("%s launched nothing", c.route)
 		}
+		p.Settles() // A start that is still watching would tell of the stop as its failure.
 		p.Act("stop", "reason", "Not so fast.")
 		p.InState("STOPPED")
 		p.Shows("main", "Not so fast.")

@@ -19,8 +19,12 @@ func TestLocksOfAnInterruptedCommitAreRemoved(t *testing.T) {
 	r.Write(filepath.Join(r.Scratch, "slow"), "a")
 	client := r.Start("run", "--input", graphFile(r, schemas.BaseGraph, apptest.Writes("a")), "--json")
 	gate.Reached()
-	r.Write(".git/refs/heads/coordinate-agents/task-graph/a.lock", "")
-	r.Write(".git/worktrees/a/HEAD.lock", "")
+	if r.Exists(".git/reftable") {
+		r.Write(".git/worktrees/a/reftable/tables.list.lock", "")
+	} else {
+		r.Write(".git/refs/heads/coordinate-agents/task-graph/a.lock", "")
+		r.Write(".git/worktrees/a/HEAD.lock", "")
+	}
 	r.KillDaemon()
 
 	if result := client.Wait(); result.Code != 0 {

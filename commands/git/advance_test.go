@@ -115,7 +115,7 @@ func TestAdvanceGoesOnlyForwardFromTheTip(t *testing.T) {
 
 func TestAdvanceThatFailsMovesNothing(t *testing.T) {
 	for name, script := range map[string]string{
-		"locked branch":  ": >.git/refs/heads/main.lock",
+		"locked branch":  ": >" + mainLock,
 		"locked index":   ": >.git/index.lock",
 		"failing filter": "echo 'z filter=x' >.git/info/attributes; git config filter.x.smudge false; git config filter.x.clean cat; git config filter.x.required true",
 	} {
@@ -158,9 +158,9 @@ func TestAdvanceMovesASubmodule(t *testing.T) {
 	f.equal(f.refuses(f.dir, to, schemas.CodeDirtyWorktree).Paths, []string{"lib/l"})
 	f.sh("git -C lib commit -qam mine")
 	f.equal(f.refuses(f.dir, to, schemas.CodeDirtyWorktree).Paths, []string{"lib"})
-	f.sh("git -C lib reset -q --hard HEAD~; : >.git/refs/heads/main.lock")
+	f.sh("git -C lib reset -q --hard HEAD~; : >" + mainLock)
 	f.fails(f.Advance(t.Context(), "main", f.rev("main"), to), schemas.CodeGitFailed)
-	f.equal(f.sh("rm .git/refs/heads/main.lock; cat lib/l; git status --short; git -C lib branch --show-current"), "1\nmain")
+	f.equal(f.sh("rm "+mainLock+"; cat lib/l; git status --short; git -C lib branch --show-current"), "1\nmain")
 	f.advances(to)
 	f.equal(f.sh("cat lib/l; git status --short"), "2")
 }

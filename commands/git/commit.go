@@ -105,7 +105,7 @@ func swapsFolder(paths []string) bool {
 // folder. It commits a copy of the index in which only paths are staged.
 func (t Tree) commitStaged(ctx context.Context, commit invocation, paths []string) error {
 	gitDir, _ := repo.GitDir(t.Dir)
-	if !Missing(filepath.Join(gitDir, "MERGE_HEAD")) || !Missing(filepath.Join(gitDir, "CHERRY_PICK_HEAD")) {
+	if !Missing(filepath.Join(gitDir, "MERGE_HEAD")) || t.has(ctx, "CHERRY_PICK_HEAD") {
 		return schemas.Errorf(schemas.CodeGitFailed, "%s is in the middle of a merge or a pick", t.Dir).WithHint("finish or abort that, and report again")
 	}
 	status, err := t.Status(ctx)

@@ -26,6 +26,9 @@ type fixture struct {
 	vars     []string
 }
 
+// mainLock is, for a shell, the file that locks the branch main in either format of refs.
+const mainLock = `"$(test -d .git/reftable && echo .git/reftable/tables.list || echo .git/refs/heads/main).lock"`
+
 // newFixture commits the files a, b and d/c, and whatever script adds.
 func newFixture(t *testing.T, script string) *fixture {
 	t.Helper()
@@ -33,6 +36,9 @@ func newFixture(t *testing.T, script string) *fixture {
 	top := platform.RealPath(t.TempDir())
 	t.Cleanup(func() { _ = removeTree(top) })
 	f := &fixture{T: t, top: top, dir: filepath.Join(top, "home"), vars: []string{"PATH=" + os.Getenv("PATH"), "HOME=" + top, "GIT_CONFIG_NOSYSTEM=1"}}
+	if format := os.Getenv("GIT_DEFAULT_REF_FORMAT"); format != "" {
+		f.vars = append(f.vars, "GIT_DEFAULT_REF_FORMAT="+format)
+	}
 	f.in(top, `printf '[user]\nname=U\nemail=u@example.com\n[protocol "file"]\nallow=always\n[init]\ndefaultBranch=main\n' >.gitconfig
 		git init -q home; cd home; echo .agent-bus >.git/info/exclude; mkdir d; echo a >a; echo b >b; echo c >d/c
 		`+script+`

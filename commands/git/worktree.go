@@ -46,9 +46,12 @@ func (t Tree) mustBeOurs() error {
 }
 
 // Adopt makes ours a worktree of this repository that is on the given branch.
-func (c *Client) Adopt(path, branch string) error {
+func (c *Client) Adopt(ctx context.Context, path, branch string) error {
 	gitDir, ok := c.linkedGitDir(path)
-	if head, _ := os.ReadFile(filepath.Join(gitDir, "HEAD")); !ok || strings.TrimSpace(string(head)) != "ref: refs/heads/"+branch {
+	if !ok {
+		return fs.ErrNotExist
+	}
+	if head, _ := c.Checkout(path).git(ctx, "symbolic-ref", "--quiet", "HEAD"); head != "refs/heads/"+branch {
 		return fs.ErrNotExist
 	}
 	return os.WriteFile(filepath.Join(gitDir, repo.OwnerMark), nil, 0o600)
@@ -177,14 +180,15 @@ func (c *Client) Discard(ctx context.Context, path, branch string, base schemas.
 }
 
 // Unlock removes the locks that a killed Git, or a power cut, leaves on a
-// worktree of ours and on its refs. No Git may be running in it.
+// worktree of ours and on its refs. No Git may be running in it. The lock that
+// all branches of a reftable share stays, since anybody's Git may hold it.
 func (c *Client) Unlock(path string, refs ...string) {
 	var locks []string
 	for _, ref := range refs {
 		locks = append(locks, filepath.Join(c.repo.Common, ref+".lock"))
 	}
 	if t, err := c.Worktree(path); err == nil {
-		for _, name := range []string{"index", "HEAD", "ORIG_HEAD", "CHERRY_PICK_HEAD", "MERGE_MSG", "AUTO_MERGE"} {
+		for _, name := range []string{"index", "HEAD", "ORIG_HEAD", "CHERRY_PICK_HEAD", "MERGE_MSG", "AUTO_MERGE", "reftable/tables.list"} {
 			locks = append(locks, filepath.Join(t.gitDir, name+".lock"))
 		}
 	}

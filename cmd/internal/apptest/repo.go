@@ -59,6 +59,9 @@ func Empty(t testing.TB, name string) *Repo {
 		"PATH=" + r.Bin, "HOME=" + r.Home, "USER=tester", "LC_ALL=C", "SCRATCH=" + r.Scratch, "TMPDIR=" + r.Scratch,
 		"GIT_CONFIG_NOSYSTEM=1", "GORACE=atexit_sleep_ms=0 log_path=" + filepath.Join(top, "race"),
 	}
+	if format := os.Getenv("GIT_DEFAULT_REF_FORMAT"); format != "" {
+		r.Env = append(r.Env, "GIT_DEFAULT_REF_FORMAT="+format)
+	}
 	r.Write(filepath.Join(r.Home, ".gitconfig"), "[user]\n\tname = Tester\n\temail = tester@example.com\n")
 	t.Cleanup(r.tearDown)
 	return r

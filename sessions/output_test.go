@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -106,6 +107,7 @@ func TestSplitSecretsReachNoFileAndPromptsStillShow(t *testing.T) {
 		data, _ := os.ReadFile(path)
 		said += string(data)
 	}
+	said = regexp.MustCompile(`"[A-Z2-7]{26}"`).ReplaceAllString(said, "") // A random ID may spell anything.
 	if strings.Contains(said, "LEA") || strings.Count(f.output(), "[REDACTED]") != 7 {
 		t.Fatalf("%q", said)
 	}

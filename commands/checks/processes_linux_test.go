@@ -10,6 +10,8 @@ import (
 	"syscall"
 	"testing"
 	"time"
+
+	"coordinate-agents/sessions"
 )
 
 // strays starts children that try to outlive a command, and lists them in "pids".
@@ -136,8 +138,12 @@ func TestEndLeftoversSparesAProcessThatGotANotedID(t *testing.T) {
 	t.Parallel()
 	dir := t.TempDir()
 	Run(t.Context(), shellIn(dir, `ln notes/* kept; basename notes/* >name`))
-	stranger := begin(t, "setsid", "sleep", "1000").Process.Pid
 	_, rest, _ := strings.Cut(read(t, dir, "kept"), " ")
+	// Births are told apart by the clock's tick, within which no ID is really used twice.
+	var stranger int
+	for stranger == 0 || strings.HasSuffix(rest, " "+sessions.BirthOf(stranger)) {
+		stranger = begin(t, "setsid", "sleep", "1000").Process.Pid
+	}
 	notes := filepath.Join(dir, "notes")
 	for name, text := range map[string]string{strings.TrimSpace(read(t, dir, "name")): strconv.Itoa(stranger) + " " + rest, "bare": strconv.Itoa(stranger), "empty": ""} {
 		must(t, os.WriteFile(filepath.Join(notes, name), []byte(text), 0o600))

@@ -339,7 +339,7 @@ func (p project) dirtyCheckout() (check func()) {
 	p.Write("a.txt", "untracked, and named like an agent's file\n")
 	record := func() string {
 		return fmt.Sprintf("%s%q", p.contents(p.Root, ".git", ".agent-bus"),
-			[]string{p.Read(".git/index"), p.Read(".git/HEAD"), p.Read(".git/logs/HEAD"), p.Git("rev-parse", "HEAD"), p.Git("stash", "list")})
+			[]string{p.Read(".git/index"), p.Git("rev-parse", "HEAD", "--symbolic-full-name", "HEAD"), p.Git("reflog"), p.Git("stash", "list")})
 	}
 	before := record()
 	return func() {

@@ -107,7 +107,7 @@ func (c *Call) furnish(id schemas.WorkID, tree git.Tree, checkout string) error 
 		return errStopping()
 	}
 	result, _ := c.execute(ctx, tree, setup, started[0].Sequence) // the result says why it could not start
-	if c.recordEvents(decide.On(id, schemas.WorktreeSetupEnded{CheckResult: result})); result.Passed {
+	if c.recordEvents(decide.On(id, schemas.WorktreeSetupEnded{CheckResult: result, Stopped: !result.Passed && ctx.Err() != nil})); result.Passed {
 		return nil
 	}
 	failure := schemas.Errorf(schemas.CodeSetupFailed, "the set-up command (%s) %s, so no agent was started", schemas.ShellLine(result.Command...), result.Ending()).

@@ -60,6 +60,8 @@ func (WorktreeSetupStarted) EventType() string { return "WORKTREE_SETUP_STARTED"
 // WorktreeSetupEnded ends a WorktreeSetupStarted. After a crash, the WorktreeAbandoned does.
 type WorktreeSetupEnded struct {
 	CheckResult
+	// Stopped is true when it was cut short along with its work, which is no failure of its own.
+	Stopped bool `json:"stopped,omitzero"`
 }
 
 // EventType implements Payload.

@@ -3,6 +3,7 @@
 package webtest
 
 import (
+	"fmt"
 	"testing"
 
 	"coordinate-agents/cmd/internal/apptest"
@@ -36,8 +37,12 @@ func TestWebGoesOnOnceAnAgentHasResolvedDependencies(t *testing.T) {
 	r.Teach(schemas.ResolverID, "echo both > shared.txt; report; exit")
 	r.StopsShort(schemas.StopSubtaskFailed, apptest.Goal("--yes")...)
 	p := Open(r, "web", goalRoute)
-	p.Act("resolve", "resolver", "fake")
+	p.Click("button[data-action=resolve]")
+	p.Shows("dialog", "shared.txt")
+	p.Until(`() => document.querySelector("dialog [name=resolver]").value === "fake"`)
+	p.Click("dialog button[type=submit]")
 	p.InState(schemas.GraphApproved)
+	p.Shows("td a", "resolver")
 }
 
 func TestWebTakesInCommitsThatStoppedAReview(t *testing.T) {
@@ -59,7 +64,11 @@ func TestWebGivesUpOrOverrulesAtTheLastRound(t *testing.T) {
 	r.Plans(apptest.Sub("a", `printf 'ok%600shidden()\n' '' > wide.txt; report; exit`))
 	r.Teach(schemas.ReviewerID, "changes Never.; exit")
 	r.StopsShort(schemas.StopMaxRounds, apptest.Goal("--yes", "--max-rounds", "1")...)
-	p := Open(r, "web", goalRoute+"/changes")
+	p := Open(r, "web", "#/")
+	p.Shows("[data-kind=failed]", "round")
+	p.Go(goalRoute)
+	p.Click(`a.button[href$="/changes"]`)
+	p.Shows("button[value=REVIEW_APPROVED]", "Approve anyway")
 	p.Shows(`.file[data-path="wide.txt"] .line.added`, "ok‹600 × ␣›hidden()")
 	p.Shows("button[data-action=stop]")
 	p.Click("button[value=REVIEW_APPROVED]")
@@ -91,6 +100,7 @@ func TestWebCancelCallsALandingOff(t *testing.T) {
 	p.Shows("button[data-action=land]")
 	p.Act("land", "into", "main")
 	gate.Reached()
+	p.Shows("dialog .notice", "Cancel calls off")
 	p.Click("dialog form[data-form=land] .actions button[type=button]")
 	r.Await(apptest.Is[schemas.ReleaseLandingFailed])
 	apptest.Same(t, "main", r.Git("rev-parse", "main"), base)
@@ -111,7 +121,24 @@ func TestWebTerminalAsksForNoSessionThatIsOnlyPlanned(t *testing.T) {
 	p.Click("button[data-action=dispatch]")
 	gate.Reached()
 	p.Shows(".empty", "Starting…")
+	p.Shows("main", "is being set up")
 	gate.Open()
 	p.Shows(".badge[data-state=ERROR]")
 	p.Shows(".empty", "No agent has started on this yet.")
+}
+
+func TestWebTellsWhatATaskDoesBesideItsAgentsTurn(t *testing.T) {
+	t.Parallel()
+	r := apptest.New(t)
+	gate := r.Gate("check")
+	r.AddCheck("test", "gate check")
+	create(r, "task-checked", "It has a slow check", "RUN: echo a > a.txt; report; exit")
+	r.Do("task", "dispatch", "task-checked")
+	gate.Reached()
+	p := Open(r, "inspector", "#/tasks/task-checked")
+	p.Shows("main", "its checks are running")
+	p.ExpectRefusals("/api/sessions/")
+	p.Go(fmt.Sprintf("#/tasks/task-checked/terminal?at=%d", r.Await(apptest.Is[schemas.WorkPrepared]).Sequence))
+	p.Shows(".empty", "Starting…")
+	gate.Open()
 }

@@ -93,7 +93,7 @@ func (h *history) readAside(e schemas.Event) {
 	case schemas.CheckFinished:
 		h.addCheck(e.SubtaskID, d.Commit, d.CheckResult)
 	case schemas.WorktreeSetupEnded:
-		if !d.Passed {
+		if !d.Passed && !d.Stopped {
 			h.addCheck(e.SubtaskID, "", d.CheckResult)
 		}
 	case schemas.RunEnded:

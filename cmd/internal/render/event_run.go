@@ -50,6 +50,9 @@ func describeChecks(e schemas.Event) span {
 	case schemas.WorktreeSetupStarted:
 		return worded(faint, "running the set-up command%s", because(schemas.ShellLine(d.Command...)))
 	case schemas.WorktreeSetupEnded:
+		if d.Stopped {
+			return worded(faint, "the set-up command was stopped")
+		}
 		return ended("the set-up command", d.CheckResult)
 	case schemas.IntegrationBuilt:
 		return worded(normal, "built commit %s of %s, which has to pass %s", d.AggregateCommit.Short(), count(len(d.AppliedSubtasks), "subtask"), list(d.Checks))

@@ -110,6 +110,8 @@ func TestStoppingAGoalEndsItsSetUp(t *testing.T) {
 	apptest.Same(t, "the run succeeded", running.Wait().Code == 0, false)
 	wantChildGone(r)
 	r.WantLaunches()
+	r.Await(apptest.Is[schemas.WorktreeSetupEnded])
+	apptest.Same(t, "the report blames it", strings.Contains(r.Run("report", apptest.GoalID).Stdout, schemas.SetupName), false)
 }
 
 func TestACommitThatBreaksTheSetUpFailsItsChecks(t *testing.T) {

@@ -13,7 +13,7 @@ import { Comments } from "./comments";
 import { Diff, patchBytes, type Source } from "./Diff";
 
 /** What awaits a decision, with its commit where only one can be meant. A graph's feedback can be kept to some of its subtasks. */
-export type Reviewable = { taskId: string; subtaskIds?: string[]; approvable: boolean; commit?: string | null };
+export type Reviewable = { taskId: string; subtaskIds?: string[]; approvable: boolean; overrules?: boolean; commit?: string | null };
 
 /** The diff and the work are asked for apart, so for a moment they can be of different rounds. */
 function isAbout(diff: DiffResult, { commit }: Reviewable): boolean {
@@ -66,8 +66,8 @@ function Review({ work, diff, source }: { work: Reviewable; diff: DiffResult; so
       <button type="submit" name="decision" value="CHANGES_REQUESTED" disabled={!feedback.trim() && comments.length === 0}>
         {t("Request changes")}
       </button>
-      <button type="submit" name="decision" value="REVIEW_APPROVED" class="primary" disabled={comments.length > 0 || !work.approvable}>
-        {t("Approve")}
+      <button type="submit" name="decision" value="REVIEW_APPROVED" class={work.overrules ? "" : "primary"} disabled={comments.length > 0 || !work.approvable}>
+        {work.overrules ? t("Approve anyway") : t("Approve")}
       </button>
     </>
   );

@@ -3,6 +3,8 @@ import type { Graph, Subtask } from "../api.gen";
 import { Action, carryOn } from "../kit/Action";
 import { AgentField } from "../kit/AgentField";
 import { Field } from "../kit/Form";
+import { Facts } from "../kit/Layout";
+import { Paths } from "../kit/Text";
 import { act, begin } from "../state/api";
 import { useDraft } from "../state/draft";
 import { t } from "../text/language";
@@ -34,10 +36,11 @@ function PlanActions({ taskId }: { taskId: string }): VNode {
   );
 }
 
-function Resolve({ taskId, subtaskId }: { taskId: string; subtaskId?: string }): VNode {
+function Resolve({ taskId, subtaskId, agent, paths }: { taskId: string; subtaskId?: string; agent?: string; paths?: string[] }): VNode {
   return (
     <Action name="resolve" label={t("Have an agent resolve it")} run={({ resolver }) => thenRun("task.graph-resolve", { taskId, subtaskId, agent: resolver }, begin)}>
-      <AgentField name="resolver" role="implementer" />
+      {paths && <Facts rows={[[t("Conflict"), <Paths paths={paths} />]]} />}
+      <AgentField name="resolver" role="implementer" first={agent} />
     </Action>
   );
 }
@@ -52,11 +55,16 @@ function NextStep({ graph }: { graph: Graph }): VNode | null {
   const names = (command: string): boolean => Boolean(graph.next?.startsWith(`coordinate-agents ${command} `));
   const goOn = (): Promise<unknown> => thenRun("task.graph-integrate", { taskId, continue: true }, begin);
   if (inConflict(graph)) {
-    return <Action name="integrate" label={t("I have resolved it")} look="primary" run={goOn} />;
+    return <Action name="integrate" label={t("I have resolved it")} look="primary" run={() => carryOn(t("The integration cannot go on yet"), goOn)} />;
   }
   if (graph.run?.stop?.code === "MAX_ROUNDS_REACHED" && !graph.run.active && graph.state !== "STOPPED" && !names("graph review")) {
     const rounds = Number(/--max-rounds (\d+)/.exec(graph.run.stop.next ?? "")?.[1] ?? (graph.run.maxRounds ?? 0) + 1);
-    return <Action name="run" label={t("Allow round {n}", { n: rounds })} look="primary" run={() => begin("run", { taskId, maxRounds: rounds })} />;
+    return (
+      <>
+        {graph.state === "REVIEWING" && <ReviewLink page={["graphs", taskId, "changes"]} lesser />}
+        <Action name="run" label={t("Allow round {n}", { n: rounds })} look="primary" run={() => begin("run", { taskId, maxRounds: rounds })} />
+      </>
+    );
   }
   if (names("graph resume")) {
     return <Action name="resume" label={t("Resume and run")} look="primary" run={() => thenRun("task.graph-resume", { taskId })} />;
@@ -78,7 +86,7 @@ export function GraphActions({ graph }: { graph: Graph }): VNode {
   const taskId = graph.id;
   const working = graph.run?.active || graph.frontier.runningCount > 0 || graph.integration?.state === "RUNNING" || graph.duties?.some((duty) => duty.state === "RUNNING");
   const ended = ["APPROVED", "STOPPED"].includes(graph.state);
-  const clashes = graph.state === "ERROR" && graph.subtasks.some((subtask) => subtask.state === "FAILED" && subtask.lastError?.code === "INTEGRATION_CONFLICT");
+  const clashing = graph.state === "ERROR" ? graph.subtasks.find((subtask) => subtask.state === "FAILED" && subtask.lastError?.code === "INTEGRATION_CONFLICT") : undefined;
   if (graph.state === "PLAN_READY") {
     return <PlanActions taskId={taskId} />;
   }
@@ -86,7 +94,7 @@ export function GraphActions({ graph }: { graph: Graph }): VNode {
     <>
       {(working || !ended) && <Stop action="task.graph-stop" work={{ taskId }} />}
       {ended && graph.subtasks.some((subtask) => subtask.worktreePath && !subtask.worktreeRemoved) && <CleanUp action="task.graph-cleanup" taskId={taskId} />}
-      {(inConflict(graph) || clashes) && !working && <Resolve taskId={taskId} />}
+      {(inConflict(graph) || clashing) && !working && <Resolve taskId={taskId} agent={(clashing ?? graph.subtasks[0])?.implementer} paths={clashing?.lastError?.paths ?? graph.integration?.conflict?.paths} />}
       {graph.state === "APPROVED" ? <ReleaseAction taskId={taskId} commit={graph.review?.aggregateCommit} release={graph.release} /> : <NextStep graph={graph} />}
     </>
   );
@@ -97,7 +105,7 @@ export function SubtaskActions({ subtask }: { subtask: Subtask }): VNode {
   return (
     <>
       {subtask.state === "RUNNING" && <Stop action="task.graph-stop" work={work} />}
-      {subtask.lastError?.code === "INTEGRATION_CONFLICT" && <Resolve {...work} />}
+      {subtask.lastError?.code === "INTEGRATION_CONFLICT" && <Resolve {...work} agent={subtask.implementer} paths={subtask.lastError.paths} />}
       {subtask.lastError?.code === "CHECK_FAILED" && <Action name="check" label={t("Run the checks again")} run={() => begin("check.run", work)} />}
       {["FAILED", "STOPPED"].includes(subtask.state) && <Action name="resume-subtask" label={t("Resume and run")} run={() => thenRun("task.graph-resume", work)} />}
     </>

@@ -54,7 +54,7 @@ function Integrated({ graph }: { graph: Graph }): VNode {
   if (!graph.integration?.aggregateCommit || graph.integration.stale) {
     return unready;
   }
-  const review = { taskId: graph.id, subtaskIds: graph.subtasks.map(({ id }) => id), approvable: true, commit: graph.integration.aggregateCommit };
+  const review = { taskId: graph.id, subtaskIds: graph.subtasks.map(({ id }) => id), approvable: true, overrules: graph.review?.decision === "CHANGES_REQUESTED", commit: graph.integration.aggregateCommit };
   return <Changes graph taskId={graph.id} unready={unready} review={due ? review : undefined} />;
 }
 

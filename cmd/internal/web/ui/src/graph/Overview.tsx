@@ -5,7 +5,7 @@ import { Badge } from "../kit/Badge";
 import { Card, Facts } from "../kit/Layout";
 import { Empty, Notice, Problem } from "../kit/States";
 import { Table } from "../kit/Table";
-import { Commit, Elapsed, Paths, Prose } from "../kit/Text";
+import { Command, Commit, Elapsed, Paths, Prose } from "../kit/Text";
 import { concerning, useQuery } from "../state/query";
 import { link, route, workLink } from "../state/route";
 import { list } from "../text/format";
@@ -73,14 +73,15 @@ function Proposal({ graph, plan }: { graph: Graph; plan?: Plan }): VNode {
 
 function Integration({ graph }: { graph: Graph }): VNode | null {
   const { integration } = graph;
+  const resolving = integration?.conflict && graph.duties?.some((duty) => duty.id === "__resolver__" && duty.state === "RUNNING");
   return (
     integration && (
-      <Card title={t("Integration")} aside={<Badge state={integration.stale ? "STALE" : integration.state} />}>
+      <Card title={t("Integration")} aside={<Badge state={integration.stale ? "STALE" : resolving ? "RESOLVING" : integration.state} />}>
         <Facts
           rows={[
             [t("Commit"), integration.aggregateCommit && <Commit id={integration.aggregateCommit} />],
             [t("Branch"), <code>{integration.branch}</code>],
-            [t("Worktree"), integration.conflict && <code>{integration.worktreePath}</code>],
+            [t("Worktree"), integration.conflict && <Command line={integration.worktreePath} />],
             [t("Conflict"), integration.conflict && <Paths paths={integration.conflict.paths} />],
           ]}
         />
@@ -136,7 +137,7 @@ export function Overview({ graph }: { graph: Graph }): VNode {
               rows={graph.duties}
               id={(duty) => duty.id}
               columns={[
-                { title: t("Role"), kind: "main", cell: (duty) => (duty.sessionId ? <a href={link(["sessions", duty.sessionId])}>{word(duty.role)}</a> : word(duty.role)) },
+                { title: t("Role"), kind: "main", cell: (duty) => (duty.sessionId ? <a href={link(["sessions", duty.sessionId])}>{word(duty.id)}</a> : word(duty.id)) },
                 { title: t("State"), cell: (duty) => <Badge state={duty.state} /> },
                 { title: t("Agent"), cell: (duty) => duty.implementer },
                 { title: t("Time"), cell: (duty) => <Elapsed from={duty.startedAt} to={duty.state === "RUNNING" ? undefined : (duty.finishedAt ?? duty.updatedAt)} /> },

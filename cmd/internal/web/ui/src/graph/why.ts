@@ -1,6 +1,18 @@
-import type { Graph, IntentConflict, Subtask } from "../api.gen";
+import type { Graph, IntentConflict, Subtask, Task } from "../api.gen";
 import { list } from "../text/format";
 import { t } from "../text/language";
+
+/** What running work is busy with, where that is not its agent's turn. */
+export function besideAgent({ evidence, dispatch, sessionId }: Task | Subtask): string {
+  switch (evidence.at(-1)?.checks?.state) {
+    case "PENDING":
+      return t("its checks are due");
+    case "RUNNING":
+      return t("its checks are running");
+    default:
+      return dispatch?.sessionId && dispatch.sessionId !== sessionId ? t("is being set up") : "";
+  }
+}
 
 /** Says in a few words where a subtask stands, and above all why it is not running. */
 export function why(graph: Graph, subtask: Subtask, conflict?: IntentConflict): string {
@@ -20,13 +32,7 @@ export function why(graph: Graph, subtask: Subtask, conflict?: IntentConflict): 
       }
       return graph.state === "PLAN_READY" ? t("starts once the plan is accepted") : t("can start now");
     case "RUNNING":
-      if (subtask.needsInput) {
-        return t("asks a question");
-      }
-      if (subtask.evidence.at(-1)?.checks?.state === "PENDING") {
-        return t("its checks are due");
-      }
-      return subtask.evidence.at(-1)?.checks?.state === "RUNNING" ? t("its checks are running") : "";
+      return subtask.needsInput ? t("asks a question") : besideAgent(subtask);
     case "FAILED":
       return subtask.lastError?.message ?? "";
     default:

@@ -62,11 +62,12 @@ export function Field({ label, help, children }: { label: string; help?: string;
   );
 }
 
-export function Tick({ name, label, ticked, onTick }: { name: string; label: string; ticked?: boolean; onTick?: (ticked: boolean) => void }): VNode {
+export function Tick({ name, label, flag, ticked, onTick }: { name: string; label: string; flag?: string; ticked?: boolean; onTick?: (ticked: boolean) => void }): VNode {
   return (
     <label class="tick">
       <input type="checkbox" name={name} defaultChecked={ticked} onChange={(e) => onTick?.(e.currentTarget.checked)} />
       {label}
+      {flag && <code>{flag}</code>}
     </label>
   );
 }

@@ -64,6 +64,8 @@ export function Console({ session }: { session: Session }): VNode {
   );
 }
 
-export function SessionById({ id, children }: { id: string; children: (session: Session) => VNode }): VNode {
-  return <Loaded query={useQuery<SessionResult>(["sessions", id], {}, (event) => event.sessionId === id)}>{({ session }) => children(session)}</Loaded>;
+/** Early is for the one event of the past at which work names a session that the next event makes. */
+export function SessionById({ id, early, children }: { id: string; early?: VNode; children: (session: Session) => VNode }): VNode {
+  const query = useQuery<SessionResult>(["sessions", id], {}, (event) => event.sessionId === id);
+  return early && query.error?.code === "SESSION_NOT_FOUND" ? early : <Loaded query={query}>{({ session }) => children(session)}</Loaded>;
 }

@@ -49,6 +49,7 @@ export const words: Record<string, string> = {
   "ready for review": "待审查",
   "renamed": "重命名",
   "resolver": "冲突解决者",
+  "resolving": "解决冲突中",
   "review approved": "审查通过",
   "reviewer": "审查者",
   "reviewing": "审查中",

@@ -4,7 +4,7 @@ import { Action } from "../kit/Action";
 import { Badge } from "../kit/Badge";
 import { Field, Tick } from "../kit/Form";
 import { Card, Facts } from "../kit/Layout";
-import { Problem } from "../kit/States";
+import { Notice, Problem } from "../kit/States";
 import { Commit } from "../kit/Text";
 import { act } from "../state/api";
 import { useQuery } from "../state/query";
@@ -42,8 +42,9 @@ export function ReleaseAction({ taskId, commit, release }: { taskId: string; com
     <Action key="land" name="land" label={t("Land…")} confirm={t("Land")} look="primary" run={({ into, squash, withBase }, closed) => act("release.land", { taskId, into, squash: Boolean(squash), withBase: Boolean(withBase) }, closed)}>
       <p>{t("This brings the commit into a local branch, and moves its files if it is checked out. Nothing is pushed.")}</p>
       <BranchField />
-      <Tick name="squash" label={`${t("Only the work's own changes, as one commit")} (--squash)`} />
-      <Tick name="withBase" label={`${t("Also bring the commits that the work started from")} (--with-base)`} />
+      <Tick name="squash" label={t("Only the work's own changes, as one commit")} flag="--squash" />
+      <Tick name="withBase" label={t("Also bring the commits that the work started from")} flag="--with-base" />
+      {release.state === "LANDING" && <Notice tone="busy">{t("The branch moves once the checks have passed. Cancel calls off a landing that began here.")}</Notice>}
     </Action>
   );
 }

@@ -16,9 +16,9 @@ async function actOnEach(action: string, params: object): Promise<void> {
   await carryOn(t("Not all of it could be done"), () => (refusal ? Promise.reject(refusal) : Promise.resolve()));
 }
 
-export function ReviewLink({ page }: { page: string[] }): VNode | null {
+export function ReviewLink({ page, lesser }: { page: string[]; lesser?: boolean }): VNode | null {
   return canAct.value && route.value.path.at(-1) !== "changes" ? (
-    <a class="button primary" href={link(page)}>
+    <a class={lesser ? "button" : "button primary"} href={link(page)}>
       {t("Review")}
     </a>
   ) : null;
@@ -27,7 +27,7 @@ export function ReviewLink({ page }: { page: string[] }): VNode | null {
 export function Stop({ action, work }: { action: string; work: { taskId: string; subtaskId?: string } }): VNode {
   return (
     <Action name={work.subtaskId ? "stop-subtask" : "stop"} label={t("Stop")} look="danger" run={({ reason }) => actOnEach(action, { ...work, reason })}>
-      <p>{t("The agents of {name} are ended. Their work is kept, and can be resumed.", { name: work.subtaskId ?? work.taskId })}</p>
+      <p>{t("This stops {name} and any agents at work on it. The work is kept, and can be resumed.", { name: work.subtaskId ?? work.taskId })}</p>
       <Field label={t("Reason (optional)")}>
         <input name="reason" autoComplete="off" />
       </Field>

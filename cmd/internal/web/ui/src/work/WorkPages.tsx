@@ -6,7 +6,7 @@ import { Changes, NotStarted } from "../diff/Changes";
 import { SubtaskActions } from "../graph/GraphActions";
 import { useGraph } from "../graph/GraphPage";
 import { writeIntent } from "../graph/Overview";
-import { why } from "../graph/why";
+import { besideAgent, why } from "../graph/why";
 import { Badge } from "../kit/Badge";
 import { Card, Facts, Heading, Tabs } from "../kit/Layout";
 import { Empty, Loaded, Problem } from "../kit/States";
@@ -67,11 +67,12 @@ function Summary({ work, reviews, children }: { work: Task | Subtask; reviews: V
 }
 
 function Terminal({ work }: { work: Task | Subtask }): VNode {
+  const starting = <Empty icon="terminal" title={t("Starting…")} />;
   if (work.sessionId) {
-    return <SessionById id={work.sessionId}>{(session) => <Console session={session} />}</SessionById>;
+    return <SessionById id={work.sessionId} early={starting}>{(session) => <Console session={session} />}</SessionById>;
   }
   // The session that a dispatch names exists only once the worktree is ready, and never if that fails.
-  return isRunning(work) && work.dispatch?.sessionId ? <Empty icon="terminal" title={t("Starting…")} /> : <NotStarted />;
+  return isRunning(work) && work.dispatch?.sessionId ? starting : <NotStarted />;
 }
 
 /** Tasks and graphs share their IDs, so a link need not know which it names. */
@@ -110,7 +111,7 @@ export function TaskPage({ id, tab }: { id: string; tab: string }): VNode {
           <ToGraph />
         ) : (
           <>
-            <Heading title={task.title} trail={[[t("Tasks"), link(["tasks"])], [id, link(["tasks", id])]]} badge={<Badge state={task.status} />}>
+            <Heading title={task.title} trail={[[t("Tasks"), link(["tasks"])], [id, link(["tasks", id])]]} badge={<Badge state={task.status} />} about={isRunning(task) ? besideAgent(task) : ""}>
               <TaskActions task={task} />
             </Heading>
             {tab !== "terminal" && <Questions taskId={id} />}

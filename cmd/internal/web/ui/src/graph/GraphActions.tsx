@@ -16,7 +16,7 @@ type Step = { taskId: string; subtaskId?: string; feedback?: string; agent?: str
 /** Takes a step, or begins a long one, and then has the run go on. */
 async function thenRun(action: string, params: Step, take: (action: string, params: Step) => Promise<unknown> = act): Promise<void> {
   await take(action, params);
-  await carryOn(t("The run did not start"), () => begin("run", { taskId: params.taskId }));
+  await carryOn(t("The run could not go on"), () => begin("run", { taskId: params.taskId }));
 }
 
 function PlanActions({ taskId }: { taskId: string }): VNode {

@@ -219,7 +219,7 @@ export const phrases = {
   "The plan": "计划",
   "The rest is too large for a page.": "其余部分太大，无法在页面中显示。",
   "The review is recorded, but the next round did not start": "审查已记录，但下一轮未能启动",
-  "The run did not start": "未能开始运行",
+  "The run could not go on": "运行无法继续",
   "The server does not answer.": "服务器没有响应。",
   "The server does not answer. Agents keep working. If you started it again, open the new address that it printed.": "服务器没有响应。智能体会继续工作。如果你重新启动了服务器，请打开它输出的新地址。",
   "The server was started again, with a new token. Open the address that it printed.": "服务器已重新启动，令牌已更换。请打开它输出的地址。",

@@ -46,12 +46,12 @@ func (t Tree) mustBeOurs() error {
 }
 
 // Adopt makes ours a worktree of this repository that is on the given branch.
-func (c *Client) Adopt(ctx context.Context, path, branch string) error {
+func (c *Client) Adopt(path, branch string) error {
 	gitDir, ok := c.linkedGitDir(path)
 	if !ok {
 		return fs.ErrNotExist
 	}
-	if head, _ := c.Checkout(path).git(ctx, "symbolic-ref", "--quiet", "HEAD"); head != "refs/heads/"+branch {
+	if head, _ := c.Checkout(path).git(context.Background(), "symbolic-ref", "--quiet", "HEAD"); head != "refs/heads/"+branch {
 		return fs.ErrNotExist
 	}
 	return os.WriteFile(filepath.Join(gitDir, repo.OwnerMark), nil, 0o600)

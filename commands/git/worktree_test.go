@@ -27,9 +27,9 @@ func TestOnlyAWorktreeOnTheNamedBranchIsAdopted(t *testing.T) {
 	f := newFixture(t, "")
 	f.sh("git worktree add -q -b theirs ../theirs")
 	path := filepath.Join(f.top, "theirs")
-	f.equal(f.Adopt(t.Context(), path, "other") != nil, true)
-	f.equal(f.Adopt(t.Context(), f.dir, "main") != nil, true)
-	f.ok(f.Adopt(t.Context(), path, "theirs"))
+	f.equal(f.Adopt(path, "other") != nil, true)
+	f.equal(f.Adopt(f.dir, "main") != nil, true)
+	f.ok(f.Adopt(path, "theirs"))
 	_, err := f.Worktree(path)
 	f.ok(err)
 }

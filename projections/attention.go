@@ -167,7 +167,7 @@ func (g *Graph) attention() (items []schemas.Attention) {
 		item.Kind, item.Message, item.Since, item.Next = schemas.AttentionPlan, fmt.Sprintf("the plan of %s is ready", id), g.PlannedAt, command("run %s", id)
 	case code == schemas.StopChangesRequested && g.Review.Reviewer != "":
 		item.Kind, item.Message = schemas.AttentionFailed, fmt.Sprintf("%s failed with %s", id, schemas.StopMaxRounds)
-		if g.Run != nil && g.Run.Stop != nil && g.Run.Stop.Code == schemas.StopMaxRounds {
+		if g.runStoppedWith(schemas.StopMaxRounds) {
 			item.Details = g.Run.Stop.Reason
 		}
 	case code == schemas.StopIntegrationConflict, code == schemas.StopIntegrationFailed, code == schemas.StopCheckFailed,

@@ -162,8 +162,10 @@ func (g *Graph) branchOwner(id schemas.SubtaskID) string {
 }
 
 // Paused reports whether a run waits for a client to rejoin it.
-func (g *Graph) Paused() bool {
-	return g.Run != nil && g.Run.Stop != nil && g.Run.Stop.Code == schemas.StopPaused
+func (g *Graph) Paused() bool { return g.runStoppedWith(schemas.StopPaused) }
+
+func (g *Graph) runStoppedWith(code schemas.StopCode) bool {
+	return g.Run != nil && g.Run.Stop != nil && g.Run.Stop.Code == code
 }
 
 func blocking(s Schedule) string {

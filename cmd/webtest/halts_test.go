@@ -112,9 +112,7 @@ func TestWebTerminalAsksForNoSessionThatIsOnlyPlanned(t *testing.T) {
 	t.Parallel()
 	r := apptest.New(t)
 	gate := r.Gate("setup")
-	command, err := schemas.Marshal([]string{"sh", "-c", `read -r _ < "$0"; exit 4`, gate.Path()})
-	r.Must(err)
-	r.Do("config", "set", "worktrees.setup", string(command))
+	r.Do("config", "set", "worktrees.setup", `["sh", "-c", "read -r _ < $SCRATCH/gate-setup; exit 4"]`)
 	create(r, "task-slow", "It takes long to set up", "RUN: report")
 	p := Open(r, "web", "#/tasks/task-slow/terminal")
 	p.ExpectRefusals("/api/action") // The dispatch may still be watching when the set-up fails.

@@ -180,9 +180,9 @@ func (in invocation) argv() []string {
 		"core.fsmonitor=false", "maintenance.auto=false", "gc.auto=0",
 		// These would hide edits, and conflicts that nobody has looked at.
 		"core.ignoreStat=false", "rerere.autoUpdate=false",
+		"submodule.recurse=false", "core.quotePath=false",
 		// All refs share these locks, and Git would wait only 1 and 0.1 seconds for other worktrees.
 		"core.packedRefsTimeout=5000", "reftable.lockTimeout=5000",
-		"submodule.recurse=false", "core.quotePath=false",
 	}, in.config...)
 	if !in.hooks {
 		config = append(config, "core.hooksPath="+os.DevNull)

@@ -77,9 +77,6 @@ func (r *Repo) Gate(name string) *Gate {
 	return g
 }
 
-// Path is the pipe, for a script that is no agent to read a line from.
-func (g *Gate) Path() string { return g.path }
-
 // Reached returns once an agent waits at the gate.
 func (g *Gate) Reached() {
 	g.repo.T.Helper()

@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import type { Session } from "../api.gen";
+import type { Session, Subtask, Task } from "../api.gen";
 import { word } from "../text/language";
 
 export type Tone = "good" | "busy" | "ask" | "bad" | "ready" | "quiet";
@@ -22,6 +22,10 @@ export function Badge({ state, tone = toneOf(state) }: { state: string; tone?: T
       {word(state)}
     </span>
   );
+}
+
+export function isRunning(work: Task | Subtask): boolean {
+  return ["RUNNING", "IMPLEMENTING", "WAITING_IMPLEMENTER"].includes(work.status);
 }
 
 export function isLive(session: Session): boolean {

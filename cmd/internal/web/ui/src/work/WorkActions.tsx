@@ -1,6 +1,7 @@
 import type { VNode } from "preact";
 import type { GraphRecoveryResult, Task } from "../api.gen";
 import { Action, carryOn } from "../kit/Action";
+import { isRunning } from "../kit/Badge";
 import { Field } from "../kit/Form";
 import { act, begin } from "../state/api";
 import { useDraft } from "../state/draft";
@@ -65,7 +66,7 @@ export function TaskActions({ task }: { task: Task }): VNode {
   };
   return (
     <>
-      {["IMPLEMENTING", "WAITING_IMPLEMENTER"].includes(task.status) && <Stop action="task.stop" work={{ taskId }} />}
+      {isRunning(task) && <Stop action="task.stop" work={{ taskId }} />}
       {(halted || task.status === "APPROVED") && task.worktreePath && !task.worktreeRemoved && <CleanUp action="task.cleanup" taskId={taskId} />}
       {halted && task.lastError?.code === "CHECK_FAILED" && <Action name="check" label={t("Run the checks again")} run={() => begin("check.run", { taskId })} />}
       {halted && <Action name="resume" label={t("Resume and run")} look="primary" run={resume} />}

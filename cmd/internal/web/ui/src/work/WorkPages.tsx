@@ -7,7 +7,7 @@ import { SubtaskActions } from "../graph/GraphActions";
 import { useGraph } from "../graph/GraphPage";
 import { writeIntent } from "../graph/Overview";
 import { besideAgent, why } from "../graph/why";
-import { Badge } from "../kit/Badge";
+import { Badge, isRunning } from "../kit/Badge";
 import { Card, Facts, Heading, Tabs } from "../kit/Layout";
 import { Empty, Loaded, Problem } from "../kit/States";
 import { Ago, Commit, Elapsed, Prose } from "../kit/Text";
@@ -22,10 +22,6 @@ import { Report } from "./Report";
 import { Reviews } from "./Reviews";
 import { Rounds, Scope } from "./Rounds";
 import { TaskActions } from "./WorkActions";
-
-function isRunning(work: Task | Subtask): boolean {
-  return ["RUNNING", "IMPLEMENTING", "WAITING_IMPLEMENTER"].includes(work.status);
-}
 
 function Summary({ work, reviews, children }: { work: Task | Subtask; reviews: VNode; children?: ComponentChildren }): VNode {
   const running = isRunning(work);

@@ -56,7 +56,7 @@ func (c *Call) runChecks(id schemas.WorkID, sequence uint64) {
 	ctx, cancel := c.rt.while(c.rt.serving, func(s *projections.State) bool { return decide.ChecksWanted(s, id, sequence) })
 	defer cancel()
 	place := schemas.WorkID{TaskID: id.TaskID, SubtaskID: cmp.Or(id.SubtaskID, "task")}
-	dir := filepath.Join(c.worktreesRoot(c.rt.settings()), "__checks__", string(place.TaskID), string(place.SubtaskID))
+	dir := filepath.Join(c.scratchRoot(), string(place.TaskID), string(place.SubtaskID))
 	var run schemas.CheckRun
 	for started := false; !started; {
 		atOnce := checksAtOnce(c.rt.settings())

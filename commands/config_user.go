@@ -23,8 +23,12 @@ import (
 	"coordinate-agents/sessions/redact"
 )
 
-// userConfigPath is in the caller's home, not the daemon's.
 func (c *Call) userConfigPath() string {
+	return filepath.Join(c.userHome(), ".coordinate-agents", "config.json")
+}
+
+// userHome is the caller's home, not the daemon's.
+func (c *Call) userHome() string {
 	home := cmp.Or(adapters.Getenv(c.env, "COORDINATE_AGENTS_HOME"), adapters.Getenv(c.env, "HOME"))
 	if home == "" {
 		if account, err := user.Current(); err == nil {
@@ -34,7 +38,7 @@ func (c *Call) userConfigPath() string {
 	if !filepath.IsAbs(home) {
 		home = filepath.Join(c.root, home)
 	}
-	return filepath.Join(home, ".coordinate-agents", "config.json")
+	return home
 }
 
 func (c *Call) readUser() (schemas.UserConfig, error) {

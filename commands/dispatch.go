@@ -121,6 +121,10 @@ func (c *Call) dispatch(ids []schemas.WorkID, spec string) (dispatched, error) {
 			continue
 		}
 		unlocks[id] = c.rt.lockWork(id)
+		if err := c.recoverWorktree(id); err != nil {
+			refusals[id] = schemas.AsError(err).About(id)
+			continue
+		}
 		order, l, err := c.preflight(p, id, find)
 		if err != nil {
 			refusals[id] = schemas.AsError(err).About(id)
@@ -157,7 +161,7 @@ func (c *Call) dispatch(ids []schemas.WorkID, spec string) (dispatched, error) {
 	return started, err
 }
 
-// preflight checks the executable and the directory, and has no side effect.
+// preflight checks the executable and the directory, and records nothing.
 func (c *Call) preflight(p project, id schemas.WorkID, find func(schemas.AgentID) (launcher, error)) (decide.Order, launcher, error) {
 	j, found := c.rt.job(id)
 	if !found {

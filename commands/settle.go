@@ -23,6 +23,7 @@ func (rt *Runtime) settle() {
 		c := rt.own("daemon.settle")
 		rt.git.EndLeftovers()
 		checks.EndLeftovers(rt.commandNotesDir())
+		c.followMove()
 		open := view(rt, (*projections.State).OpenIntents)
 		for _, id := range slices.Concat(open.Commits, open.Worktrees, open.InWorktrees) {
 			if w := rt.worktree(id); w.Path != "" {

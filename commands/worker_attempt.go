@@ -210,6 +210,7 @@ func (w *worker) retire(id schemas.SessionID, accepted bool) {
 			return decide.StopTask(s, t, "handed back to the coordinator")
 		})
 		_, saved, err := w.removeWorktree(work, closeTimeoutDefault)
+		w.rt.removeEmptyWorktreesFolder()
 		w.recordEvents(decide.On(work, schemas.HostingEnded{}))
 		switch {
 		case err != nil:

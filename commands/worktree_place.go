@@ -1,17 +1,19 @@
 package commands
 
 import (
-	"cmp"
 	"os"
 	"path/filepath"
 	"strings"
 
 	"coordinate-agents/adapters"
 	"coordinate-agents/commands/git"
+	"coordinate-agents/commands/repo"
 	"coordinate-agents/platform"
 	"coordinate-agents/projections"
 	"coordinate-agents/schemas"
 )
+
+const worktreesFolderLock = "the folder for worktrees"
 
 // placeWorktree returns where a worktree is or is to be, and whether it has to
 // be made. It refuses a place that something else has taken.
@@ -20,16 +22,13 @@ func (c *Call) placeWorktree(p project, id schemas.WorkID, known projections.Wor
 		_, err := c.git().Worktree(known.Path)
 		return known.Path, false, err
 	}
+	if p.Worktrees.Dir == "" {
+		if _, err := c.claimWorktreesFolder(); err != nil {
+			return "", false, err
+		}
+	}
 	parent := filepath.Join(c.worktreesRoot(p.ProjectConfig), string(id.TaskID))
 	path = filepath.Join(parent, string(id.SubtaskID))
-	if known.State == projections.WorktreePresent && known.Path != path && !git.Missing(path) {
-		cleanup := "graph cleanup"
-		if id.SubtaskID == "" {
-			cleanup = "task cleanup"
-		}
-		return "", false, schemas.Errorf(schemas.CodeWorktreeConflict, "the repository has moved, and the worktree of %s with it, from %s", id, known.Path).
-			WithHint("run \"coordinate-agents %s %s\", which saves its edits to be put back, then run the command again", cleanup, id)
-	}
 	if _, err := os.Readlink(parent); err == nil || !git.Missing(path) {
 		return "", false, schemas.Errorf(schemas.CodeWorktreeConflict, "the worktree of %s cannot be made: something else is at %s", id, path).
 			WithHint("move that away, then run the command again")
@@ -37,9 +36,12 @@ func (c *Call) placeWorktree(p project, id schemas.WorkID, known projections.Wor
 	return path, true, nil
 }
 
-// worktreesRoot is the folder that holds our worktrees.
+// worktreesRoot is the folder that holds the agents' new worktrees. Asking for it writes nothing.
 func (c *Call) worktreesRoot(config schemas.ProjectConfig) string {
-	dir := cmp.Or(config.Worktrees.Dir, filepath.Join(c.rt.repo.BusDir(), "worktrees"))
+	dir := config.Worktrees.Dir
+	if dir == "" {
+		return c.rt.repo.WorktreesFolder(c.userHome())
+	}
 	if rest, ok := strings.CutPrefix(dir, "~/"); ok {
 		dir = filepath.Join(adapters.Getenv(c.env, "HOME"), rest)
 	}
@@ -49,7 +51,57 @@ func (c *Call) worktreesRoot(config schemas.ProjectConfig) string {
 	return platform.RealPath(dir)
 }
 
-// scratchRoot is the folder that holds the throw-away worktrees of checks and hooks.
+// scratchRoot is the folder that holds the throw-away worktrees of checks and hooks. It is
+// outside the checkout, whatever worktrees.dir says. It claims the folder above it, so it is not for queries.
 func (c *Call) scratchRoot() string {
-	return filepath.Join(c.worktreesRoot(c.rt.settings()), "__checks__")
+	folder, err := c.claimWorktreesFolder()
+	if err != nil {
+		c.rt.options.Log.Print(err)
+	}
+	return filepath.Join(folder, repo.ScratchFolder)
+}
+
+func (c *Call) claimWorktreesFolder() (string, error) {
+	defer c.rt.locks.lock(worktreesFolderLock)()
+	return c.rt.repo.ClaimWorktreesFolder(c.userHome())
+}
+
+// removeEmptyWorktreesFolder leaves nothing beside a repository whose last worktree has gone.
+func (rt *Runtime) removeEmptyWorktreesFolder() {
+	defer rt.locks.lock(worktreesFolderLock)()
+	making := view(rt, func(s *projections.State) bool { return len(s.OpenIntents().Worktrees) > 0 })
+	if !making {
+		rt.repo.RemoveEmptyWorktreesFolder()
+	}
+}
+
+// followMove links the worktrees to a repository that has been moved or renamed, so that Git works in them again.
+func (c *Call) followMove() {
+	if !c.rt.repo.Moved() || git.Missing(c.rt.repo.WorktreesFolder(c.userHome())) {
+		return
+	}
+	if _, err := c.claimWorktreesFolder(); err != nil {
+		c.rt.options.Log.Print(err)
+	}
+	for _, id := range view(c.rt, (*projections.State).PresentWorktrees) {
+		if _, err := c.git().Relink(c.rt.worktree(id).Path); err != nil {
+			c.rt.options.Log.Printf("link the worktree of %s: %v", id, err)
+		}
+	}
+}
+
+// recoverWorktree readies for a dispatch a worktree that is not as it was left. If its folder
+// is gone or has moved, it is removed, which saves its edits for the next one to put back.
+// The caller holds the work's lock.
+func (c *Call) recoverWorktree(id schemas.WorkID) error {
+	w := c.rt.worktree(id)
+	if w.State != projections.WorktreePresent {
+		return nil
+	}
+	if !git.Missing(w.Path) {
+		_, err := c.git().Relink(w.Path)
+		return err
+	}
+	_, _, err := c.detached().removeWorktree(id, closeTimeoutDefault)
+	return err
 }

@@ -45,7 +45,7 @@ type Workflow struct {
 
 // WorktreeSettings place the worktrees, and make them ready.
 type WorktreeSettings struct {
-	// Dir replaces .agent-bus/worktrees, for tools that look in parent folders.
+	// Dir takes the agents' worktrees in place of the repository's own folder. Those of checks stay there.
 	Dir string `json:"dir,omitzero"`
 	// Setup is an executable and its arguments, run in each new worktree before an agent or a check.
 	Setup          []string  `json:"setup,omitempty"`

@@ -11,7 +11,7 @@ ours() {
 		-c core.quotePath=false -c core.hooksPath=/dev/null "$@"
 }
 branches=coordinate-agents/task-bench
-trees=$PWD/.agent-bus/worktrees/task-bench
+trees=$PWD.worktrees/task-bench
 add() { ours worktree add --quiet --no-checkout --no-track -b "$branches/$1" "$trees/$1" "$base"; }
 check_out() { ours reset --quiet --hard --no-recurse-submodules "$base" --; }
 list_branches() { ours for-each-ref '--format=%(objectname) %(refname:lstrip=2)' "refs/heads/$1" > /dev/null; }

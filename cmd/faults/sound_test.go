@@ -147,12 +147,15 @@ func requireNoOrphansInGit(r *apptest.Repo, events []schemas.Event) {
 	}
 	slices.Sort(linked)
 	requireEqual(r, "worktree entries", linked, slices.Sorted(maps.Keys(paths)))
-	for _, path := range glob(r, ".agent-bus/worktrees/*/*") {
+	for _, path := range glob(r, r.Worktree("*", "*")) {
 		if !paths[path] && !paths[filepath.Dir(path)] {
 			r.T.Errorf("%s is no worktree that the journal knows", path)
 		}
 	}
 	for path := range paths {
+		if !strings.HasPrefix(path, r.Worktree()) {
+			r.T.Errorf("the worktree %s is not where orphans are looked for", path)
+		}
 		if !r.Exists(filepath.Join(path, "README.md")) {
 			r.T.Errorf("the worktree %s lacks its files", path)
 		}

@@ -93,7 +93,7 @@ func TestARefusedCleanupRepeatsWithoutATrace(t *testing.T) {
 	t.Parallel()
 	r := apptest.New(t)
 	r.Do("run", "--input", r.File(apptest.Graph("task-graph", apptest.Writes("a"))))
-	r.Git("worktree", "lock", ".agent-bus/worktrees/task-graph/a")
+	r.Git("worktree", "lock", r.Worktree("task-graph", "a"))
 	cleanup := func() schemas.RecoveryOutcome {
 		return apptest.Get[schemas.GraphRecoveryResult](r, "graph", "cleanup", "task-graph", "a").Outcomes[0]
 	}
@@ -102,7 +102,7 @@ func TestARefusedCleanupRepeatsWithoutATrace(t *testing.T) {
 	if again := cleanup(); again.Action != schemas.ActionRefused || len(r.Events()) != before {
 		t.Errorf("the repeat gave %+v, and %d events", again, len(r.Events())-before)
 	}
-	r.Git("worktree", "unlock", ".agent-bus/worktrees/task-graph/a")
+	r.Git("worktree", "unlock", r.Worktree("task-graph", "a"))
 	if last := cleanup(); last.Action != schemas.ActionCleaned {
 		t.Errorf("once unlocked: %+v", last)
 	}

@@ -1,36 +1,116 @@
 package git
 
 import (
-	"errors"
+	"context"
 	"os"
 	"path/filepath"
 	"strings"
 
 	"coordinate-agents/commands/repo"
+	"coordinate-agents/platform"
 )
 
-// Relink returns where the worktree that was made at path is. That is path,
-// unless it has moved along with the repository; then the two are linked again.
+// Relink returns where the worktree that was made at path is: at path, unless it has
+// moved along with the repository. If either has moved, the two are linked again.
 // "git worktree repair" would do that to the user's worktrees too.
+// It refuses a worktree that belongs to the repository of which this one is a copy.
 func (c *Client) Relink(path string) (string, error) {
-	bus := string(filepath.Separator) + filepath.Base(c.repo.BusDir()) + string(filepath.Separator)
-	at := strings.LastIndex(path, bus)
-	if at < 0 || !Missing(path) {
-		return path, nil
+	if c.isOriginals(path) {
+		_, err := c.Worktree(path)
+		return path, err
 	}
-	moved := filepath.Join(c.repo.BusDir(), path[at+len(bus):])
-	dotGit := filepath.Join(moved, ".git")
-	named, ok := repo.ReadLink(dotGit, "gitdir: ", moved)
-	gitDir := filepath.Join(c.repo.Common, "worktrees", filepath.Base(named))
-	back, _ := repo.ReadLink(filepath.Join(gitDir, "gitdir"), "", gitDir)
-	if !ok || Missing(filepath.Join(gitDir, repo.OwnerMark)) || (back != dotGit && filepath.Dir(back) != path) {
-		return path, nil
+	places := []string{path}
+	if Missing(path) {
+		places = c.repo.MovedPaths(path)
 	}
+	for _, place := range places {
+		if gitDir, found := c.entryBeforeMove(path, place); found {
+			if err := c.link(place, gitDir); err != nil {
+				return place, err
+			}
+		}
+		if t, err := c.Worktree(place); err == nil {
+			return place, t.relinkSubmodules(context.Background(), t.gitDir)
+		}
+	}
+	return path, nil
+}
+
+// isOriginals reports whether path is a worktree that this program made for another
+// repository, which is still there and uses it.
+func (c *Client) isOriginals(path string) bool {
+	gitDir, ok := repo.GitDir(path)
+	if _, ours := c.linkedGitDir(path); !ok || ours || Missing(filepath.Join(gitDir, repo.OwnerMark)) {
+		return false
+	}
+	return platform.SameFile(folderOfEntry(gitDir), path)
+}
+
+// entryBeforeMove finds this repository's entry for the worktree that was made at path, and is now at place.
+func (c *Client) entryBeforeMove(path, place string) (gitDir string, found bool) {
+	named, ok := repo.ReadLink(filepath.Join(place, ".git"), "gitdir: ", place)
+	gitDir = filepath.Join(c.repo.Common, "worktrees", filepath.Base(named))
+	if !ok || !isFolder(place) || Missing(filepath.Join(gitDir, repo.OwnerMark)) {
+		return "", false
+	}
+	// A link to an entry that is there, and names this worktree, was not broken by a move.
+	if platform.SameFile(folderOfEntry(named), place) {
+		return "", false
+	}
+	folder := folderOfEntry(gitDir)
+	return gitDir, folder == path || folder == place
+}
+
+// folderOfEntry returns the worktree that an entry in a Git directory names.
+func folderOfEntry(gitDir string) string {
+	dotGit, ok := repo.ReadLink(filepath.Join(gitDir, "gitdir"), "", gitDir)
+	if !ok {
+		return ""
+	}
+	return filepath.Dir(dotGit)
+}
+
+func (c *Client) link(path, gitDir string) error {
 	c.worktrees.Lock()
 	defer c.worktrees.Unlock()
-	return moved, errors.Join(
-		os.WriteFile(dotGit, []byte("gitdir: "+gitDir+"\n"), 0o600),
-		repo.WriteFile(filepath.Join(gitDir, "gitdir"), []byte(dotGit+"\n"), false))
+	if err := repo.WriteFile(filepath.Join(gitDir, "gitdir"), []byte(filepath.Join(path, ".git")+"\n"), false); err != nil {
+		return err
+	}
+	return pointTo(path, gitDir)
+}
+
+// relinkSubmodules mends the relative paths by which a worktree's submodules and their
+// Git directories name each other. Those directories lie in the worktree's entry.
+func (t Tree) relinkSubmodules(ctx context.Context, entry string) error {
+	modules := filepath.Join(entry, "modules")
+	if Missing(modules) {
+		return nil
+	}
+	links, _ := t.gitlinks(ctx) // a tree that Git cannot read is refused by whoever uses it
+	for _, link := range links {
+		sub := t.Checkout(filepath.Join(t.Dir, link.path))
+		named, ok := repo.GitDir(sub.Dir)
+		_, name, inEntry := strings.Cut(filepath.ToSlash(named), "/worktrees/"+filepath.Base(entry)+"/modules/")
+		if !ok || !inEntry {
+			continue
+		}
+		if gitDir := filepath.Join(modules, name); !platform.SameFile(named, gitDir) && !Missing(gitDir) {
+			if _, err := t.home().git(ctx, "config", "--file", filepath.Join(gitDir, "config"), "core.worktree", sub.Dir); err != nil {
+				return err
+			}
+			if err := pointTo(sub.Dir, gitDir); err != nil {
+				return err
+			}
+		}
+		if err := sub.relinkSubmodules(ctx, entry); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func pointTo(tree, gitDir string) error {
+	return os.WriteFile(filepath.Join(tree, ".git"), []byte("gitdir: "+gitDir+"\n"), 0o600)
 }
 
 // orHome returns checkout, or the main working tree if that has gone.

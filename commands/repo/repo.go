@@ -173,7 +173,7 @@ func (r Repo) SessionDir(id schemas.SessionID) string {
 // DaemonLog is where the daemon writes its faults.
 func (r Repo) DaemonLog() string { return filepath.Join(r.StateDir(), "daemon.log") }
 
-// BusDir holds what people open: the configuration and the worktrees.
+// BusDir holds what people open: the configuration and the prompts.
 func (r Repo) BusDir() string { return filepath.Join(r.Home, ".agent-bus") }
 
 // ConfigPath is the project's configuration file.

@@ -113,6 +113,11 @@ func (r *Repo) Path(name string) string {
 	return filepath.Join(r.Root, name)
 }
 
+// Worktree is the path of a worktree, or of a folder of them, in the usual place beside the repository.
+func (r *Repo) Worktree(names ...string) string {
+	return filepath.Join(r.Root+".worktrees", filepath.Join(names...))
+}
+
 // Write makes a file with its folders, and returns its path. One that starts
 // with #! is executable.
 func (r *Repo) Write(name, content string) string {

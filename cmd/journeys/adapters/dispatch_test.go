@@ -99,7 +99,7 @@ func TestDispatchRefusesBreachesBeforeAnythingIsMade(t *testing.T) {
 func TestTheRealPlanIsCheckedToo(t *testing.T) {
 	t.Parallel()
 	r := withNode(apptest.New(t))
-	adopt(r, "mine", `bend = (plan) => ({ ...plan, cwd: plan.cwd.split("/.agent-bus/")[0] });`)
+	adopt(r, "mine", `bend = (plan) => ({ ...plan, cwd: plan.cwd.split(".worktrees/")[0] });`)
 	create(r, "task-one", "mine", works, "--worktree")
 	contains(t, "the failure", r.Fails(schemas.CodeInvalidAdapterConfig, "task", "dispatch", "task-one", "--session-wait-ms", "80000").Message, "cwd is")
 	apptest.Same(t, "sessions", len(requested(r))+len(r.Launches()), 0)

@@ -72,7 +72,7 @@ func TestGCEmptiesAnApprovedGraphWhichCanStillBeLanded(t *testing.T) {
 	r.RunsTo(schemas.StopApproved, apptest.Goal("--yes")...)
 	apptest.Same(t, "the graph's folder goes", apptest.Eventually(func() bool {
 		gc(r, "--older-than", "0") // Its last sessions may still be closing.
-		return !r.Exists(filepath.Join(".agent-bus", "worktrees", apptest.GoalID))
+		return !r.Exists(r.Worktree(apptest.GoalID))
 	}), true)
 	apptest.Same(t, "Git's worktrees", strings.Count(r.Git("worktree", "list"), "\n"), 0)
 	r.Do("release", "approve", apptest.GoalID, "--confirm", "RELEASE_APPROVED")

@@ -25,7 +25,7 @@ func (p project) clashingDependencies(args ...string) {
 	input := p.input("", sets("a", "shared", "A"), sets("b", "shared", "B"), sub("c", "cp shared seen; report; exit", "a", "b"))
 	failure := p.subtask(p.run(schemas.StopSubtaskFailed, append(args, "--input", input)...), "c").LastError
 	p.is("c's failure", []any{failure.Code, failure.Paths}, "[INTEGRATION_CONFLICT [shared]]")
-	p.mentions("the hint", failure.Hint, worktree("c"), "resume")
+	p.mentions("the hint", failure.Hint, p.worktree("c"), "resume")
 	p.mentions("the file", p.at("c").Read("shared"), "<<<<<<<", "A", "B")
 }
 

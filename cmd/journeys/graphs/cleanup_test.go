@@ -19,7 +19,7 @@ func TestCleanupSavesEditsAndDispatchPutsThemBack(t *testing.T) {
 		saved := p.outcome(p.mend("cleanup"), "a").SavedRef
 		p.mentions("the ref", saved, "refs/coordinate-agents/saved/")
 		p.is("saved", []string{p.show(schemas.Commit(saved), "README.md"), p.show(schemas.Commit(saved), "untracked")}, "[edited new]")
-		p.is("the worktree exists", p.Exists(worktree("a")), false)
+		p.is("the worktree exists", p.Exists(p.worktree("a")), false)
 		p.repeatIsIdle("cleanup")
 		p.mend("resume")
 		p.wave()
@@ -48,7 +48,7 @@ func TestCleanupSkipsWhatRunsAndKeepsWhatIsDone(t *testing.T) {
 
 		p.is("files", p.files(p.run(schemas.StopReadyForReview, id).Integration.AggregateCommit), "README.md a.txt b.txt c.txt")
 		p.is("the integration is marked as cleaned up", p.mend("cleanup").Graph.Integration.Cleanup != nil, true)
-		p.is("worktrees of ours", strings.Count(p.Git("worktree", "list"), ".agent-bus"), 0)
+		p.is("worktrees of ours", strings.Count(p.Git("worktree", "list"), p.Worktree()), 0)
 		p.review(schemas.ReviewApproved)
 	})
 }

@@ -234,14 +234,12 @@ func (p project) launched() string {
 	return strings.Join(list, " ")
 }
 
-func worktree(name schemas.SubtaskID) string {
-	return filepath.Join(".agent-bus", "worktrees", id, string(name))
-}
+func (p project) worktree(name schemas.SubtaskID) string { return p.Worktree(id, string(name)) }
 
 func branch(name schemas.SubtaskID) string { return "coordinate-agents/" + id + "/" + string(name) }
 
 // at is Git, and files, in one of the graph's worktrees.
-func (p project) at(name schemas.SubtaskID) *apptest.Repo { return p.In(worktree(name)) }
+func (p project) at(name schemas.SubtaskID) *apptest.Repo { return p.In(p.worktree(name)) }
 
 func (p project) show(commit schemas.Commit, file string) string {
 	p.T.Helper()

@@ -20,7 +20,7 @@ func TestIntegrationOrder(t *testing.T) {
 		p.refuses(schemas.CodeTaskStateConflict, "integrate", "--continue")
 		done := p.integrate()
 
-		p.is("the place", []any{done.WorktreePath, done.Branch}, []any{p.Path(worktree(schemas.IntegrationID)), branch(schemas.IntegrationID)})
+		p.is("the place", []any{done.WorktreePath, done.Branch}, []any{p.worktree(schemas.IntegrationID), branch(schemas.IntegrationID)})
 		p.is("its head", p.at(schemas.IntegrationID).Git("rev-parse", "HEAD"), done.AggregateCommit)
 		p.is("files", []any{p.files(done.AggregateCommit), p.show(done.AggregateCommit, "c")}, "[README.md a b c c2]")
 		if mode == schemas.BaseGraph {

@@ -70,7 +70,7 @@ func TestInvalidGraphsAreRefusedWithTheirPlace(t *testing.T) {
 			p.refusedAt(f, schemas.StageGraphValidation, "--input", p.spoil(graphText, f))
 		}
 	})
-	p.is("worktrees exist", p.Exists(".agent-bus/worktrees"), false)
+	p.is("worktrees exist", p.Exists(p.Worktree()), false)
 }
 
 func TestInvalidIntentMapsAreRefusedWithTheirPlace(t *testing.T) {

@@ -25,7 +25,7 @@ func TestDispatchWorksInTheSubtasksOwnPlace(t *testing.T) {
 	})
 
 	a := p.dispatch("--subtask", "a", "--spec", "RUN: echo replaced > other.txt; report; exit")
-	p.is("a", []any{a.State, a.WorktreePath, a.Branch}, []any{"SUCCEEDED", p.Path(worktree("a")), branch("a")})
+	p.is("a", []any{a.State, a.WorktreePath, a.Branch}, []any{"SUCCEEDED", p.worktree("a"), branch("a")})
 	p.is("a's commit", a.ImplementationCommit, p.Git("rev-parse", branch("a")))
 	p.is("a's files", p.files(a.ImplementationCommit), "README.md other.txt")
 	p.refuses(schemas.CodeTaskStateConflict, "dispatch", "a")

@@ -37,7 +37,7 @@ func TestAWorktreeThatIsNotOursIsLeftAlone(t *testing.T) {
 	for name, breakIt := range breakages() {
 		t.Run(name, func(t *testing.T) {
 			p := begin(t)
-			unchanged, dir := p.dirtyCheckout(), p.Path(worktree("a"))
+			unchanged, dir := p.dirtyCheckout(), p.worktree("a")
 			p.create("", failsOnce("a"))
 			p.wave()
 			breakIt(p, dir)
@@ -73,7 +73,8 @@ func TestGitInABrokenWorktreeNeverFindsTheCheckout(t *testing.T) {
 func TestSomethingInTheWayIsLeftAlone(t *testing.T) {
 	p := begin(t)
 	p.create("", writes("a"), writes("b"), writes("c"))
-	p.Write(worktree("a")+"/mine", "mine\n")
+	p.dispatch("c")
+	p.Write(p.worktree("a")+"/mine", "mine\n")
 	p.Git("branch", branch("b"))
 	p.is("states", states(p.run(schemas.StopSubtaskFailed, id)), "ERROR a:FAILED b:FAILED c:SUCCEEDED")
 	p.mend("cleanup")
@@ -84,7 +85,7 @@ func TestSomethingInTheWayIsLeftAlone(t *testing.T) {
 func TestADeletedWorktreeIsMadeAgain(t *testing.T) {
 	p := begin(t)
 	p.run(schemas.StopReadyForReview, "--input", p.input("", stays("a")))
-	p.Git("clean", "-ffdxq")
+	p.Must(os.RemoveAll(p.Worktree()))
 	p.review(schemas.ChangesRequested, "--feedback", "Again.")
 	p.mend("resume")
 	p.is("a.txt", p.show(p.run(schemas.StopReadyForReview, id).Integration.AggregateCommit, "a.txt"), "a 2")
@@ -102,7 +103,7 @@ func TestWorktreesCanLieElsewhere(t *testing.T) {
 	second := p.Path("../trees/" + id + "/b")
 	p.is("b's place", graph.Subtasks[1].WorktreePath, second)
 	p.mend("cleanup")
-	p.is("what exists", []bool{p.Exists(first), p.Exists(second), p.Exists(graph.Integration.WorktreePath), p.Exists(worktree(""))}, "[false false false false]")
+	p.is("what exists", []bool{p.Exists(first), p.Exists(second), p.Exists(graph.Integration.WorktreePath), p.Exists(p.worktree(""))}, "[false false false false]")
 }
 
 func TestAnIntegrationBranchThatTheUserIsOnIsNotMoved(t *testing.T) {

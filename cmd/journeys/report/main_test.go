@@ -19,7 +19,7 @@ var wantAll = apptest.WantAll
 func report(r *apptest.Repo, args ...string) string {
 	r.T.Helper()
 	text := apptest.Get[schemas.AccountResult](r, append([]string{"report"}, args...)...).Markdown
-	wantNone(r.T, text, r.Root, r.Home, r.Scratch, r.Bin, "session_", ".agent-bus", "__planner__", "__integration__", "%!")
+	wantNone(r.T, text, r.Root, r.Home, r.Scratch, r.Bin, "session_", ".agent-bus", ".worktrees", "__planner__", "__integration__", "%!")
 	return text
 }
 

@@ -53,7 +53,7 @@ func (p project) in(dir string) project { return project{p.In(dir)} }
 
 // at is one of the graph's worktrees.
 func (p project) at(name schemas.SubtaskID) project {
-	return p.in(filepath.Join(".agent-bus", "worktrees", id, string(name)))
+	return p.in(p.Worktree(id, string(name)))
 }
 
 // upstream makes another repository, which holds NAME.txt.
@@ -187,11 +187,15 @@ func (p project) clean() (savedRef string) {
 
 func (p project) noWorktrees() {
 	p.T.Helper()
-	if list := p.Git("worktree", "list", "--porcelain"); strings.Contains(list, ".agent-bus") {
+	if list := p.Git("worktree", "list", "--porcelain"); strings.Contains(list, "/task-") {
 		p.T.Errorf("worktrees are left:\n%s", list)
 	}
-	left, _ := os.ReadDir(p.Path(".agent-bus/worktrees/" + id))
-	p.is("folders left", left, "[]")
+	for _, made := range apptest.Recorded[schemas.WorktreeRequested](p.Repo) {
+		if folder := filepath.Dir(made.Path); filepath.Base(folder) == id {
+			left, _ := os.ReadDir(folder)
+			p.is("folders left", left, "[]")
+		}
+	}
 }
 
 func (p project) nothingMade() {

@@ -33,7 +33,7 @@ func TestEditsInsideASubmoduleAreNoCommit(t *testing.T) {
 	}
 }
 
-func TestDispatchInAMovedRepositoryNamesTheMove(t *testing.T) {
+func TestARunGoesOnInARenamedRepository(t *testing.T) {
 	t.Parallel()
 	r := apptest.New(t)
 	graph := apptest.Graph("task-graph", apptest.Sub("a", "[ $ROUND = 1 ] && echo edit > kept && exit 1; report; exit"))
@@ -42,12 +42,6 @@ func TestDispatchInAMovedRepositoryNamesTheMove(t *testing.T) {
 	r.Must(os.Rename(r.Root, r.Root+"-moved"))
 	moved := r.In(r.Root + "-moved")
 	moved.Do("graph", "resume")
-
-	refusal := moved.Fails(schemas.CodeWorktreeConflict, "graph", "dispatch", "task-graph", "a")
-	if !strings.Contains(refusal.Hint, "graph cleanup task-graph a") {
-		t.Fatalf("hint: %s", refusal.Hint)
-	}
-	moved.Do("graph", "cleanup", "task-graph", "a")
 	moved.Do("run", "task-graph")
 	if got := moved.Git("show", "coordinate-agents/task-graph/__integration__:kept"); got != "edit" {
 		t.Errorf("the edit became %q", got)
@@ -68,7 +62,7 @@ func TestACopiedRepositoryLeavesTheOriginalsWorktreesAlone(t *testing.T) {
 	if refusal == nil || !strings.Contains(refusal.Message, "is a copy") || strings.Contains(refusal.Hint, "repair") {
 		t.Errorf("got %+v", refusal)
 	}
-	if !r.Exists(".agent-bus/worktrees/task-graph/a/a.txt") {
+	if !r.Exists(r.Worktree("task-graph", "a", "a.txt")) {
 		t.Error("the original's worktree is gone")
 	}
 }

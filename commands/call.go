@@ -61,7 +61,7 @@ type Call struct {
 	env        []string
 	progress   func(schemas.Progress)
 	redactor   func() *redact.Redactor
-	clients    *sync.Map // schemas.GitSettings to *git.Client
+	clients    *sync.Map // gitKey to *git.Client
 	// besidePair lets the task that it dispatches into a checkout that a terminal pair has.
 	besidePair bool
 	// request is nil for a call that cannot be repeated.
@@ -210,12 +210,19 @@ func (c *Call) watch(ctx context.Context, id schemas.TaskID, ready func(*project
 	}
 }
 
+// gitKey is what a Git client uses of the settings.
+type gitKey struct {
+	hooksOnLanding bool
+	timeoutSeconds int
+}
+
 // git returns a Git client with the caller's environment and the trusted settings.
 func (c *Call) git() *git.Client {
 	settings := c.rt.settings().Git
-	client, found := c.clients.Load(settings)
+	key := gitKey{settings.HooksOnLanding(), settings.CommitTimeoutSeconds}
+	client, found := c.clients.Load(key)
 	if !found {
-		client, _ = c.clients.LoadOrStore(settings, c.rt.git.Client(c.env, settings))
+		client, _ = c.clients.LoadOrStore(key, c.rt.git.Client(c.env, settings))
 	}
 	return client.(*git.Client)
 }

@@ -2,19 +2,27 @@ package commands
 
 import (
 	"cmp"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
 	"coordinate-agents/adapters"
 	"coordinate-agents/commands/checks"
+	"coordinate-agents/commands/confine"
 	"coordinate-agents/commands/decide"
+	"coordinate-agents/platform"
 	"coordinate-agents/projections"
 	"coordinate-agents/schemas"
 	"coordinate-agents/schemas/document"
 )
 
 func (c *Call) checksResult(config schemas.ProjectConfig) schemas.ChecksResult {
-	return schemas.ChecksResult{Checks: c.redactProject(config).Checks, Suggested: c.suggestedChecks(config)}
+	result := schemas.ChecksResult{Checks: c.redactProject(config).Checks, Suggested: c.suggestedChecks(config)}
+	if c.rt.repo.Home != "" {
+		result.SuggestedSetup = suggestSetup(c.root, config)
+	}
+	return result
 }
 
 // suggestedChecks leaves out what the project has already, by name or by command.
@@ -37,14 +45,28 @@ func checkList(c *Call, _ schemas.None) (schemas.ChecksResult, error) {
 	return c.checksResult(p.ProjectConfig), err
 }
 
-// checkAdd replaces a check of the same name, in its place.
+// checkAdd replaces a check of the same name, in its place. With no command, it adds to what that check is allowed.
 func checkAdd(c *Call, in schemas.CheckAddInput) (out schemas.ChecksResult, err error) {
-	if err := cmp.Or(c.refusePersonsOnly("set the project's checks"), checkTimeLimit(in.TimeLimit), c.checkCommandLine(in)); err != nil {
+	if err := cmp.Or(c.refusePersonsOnly("set the project's checks"), checkTimeLimit(in.TimeLimit)); err != nil {
 		return out, err
 	}
-	check := schemas.Check(in)
+	here := platform.RealPath(cmp.Or(string(in.Dir), c.root))
+	check := schemas.Check{Name: in.Name, Command: in.Command, TimeLimit: in.TimeLimit, Allow: allowedFrom(here, in.Allow)}
+	if check.Dir, err = c.folderInRepository(here); err != nil {
+		return out, err
+	}
 	config, err := c.editProject(func(p *schemas.ProjectConfig) error {
-		if i := slices.Index(p.CheckNames(), check.Name); i >= 0 {
+		i := slices.Index(p.CheckNames(), check.Name)
+		if i >= 0 && len(in.Command) == 0 && len(in.Allow) > 0 {
+			known := &p.Checks[i]
+			known.Allow = slices.Compact(slices.Sorted(slices.Values(slices.Concat(known.Allow, check.Allow))))
+			known.TimeLimit = cmp.Or(in.TimeLimit, known.TimeLimit)
+			return nil
+		}
+		if err := c.checkCommandLine(in); err != nil {
+			return err
+		}
+		if i >= 0 {
 			p.Checks[i] = check
 		} else {
 			p.Checks = append(p.Checks, check)
@@ -52,6 +74,31 @@ func checkAdd(c *Call, in schemas.CheckAddInput) (out schemas.ChecksResult, err 
 		return nil
 	})
 	return c.checksResult(config), err
+}
+
+// allowedFrom makes whole the paths among entries that start at dir.
+func allowedFrom(dir string, entries []string) []string {
+	whole := slices.Clone(entries)
+	for i, entry := range entries {
+		if _, isPort := schemas.AllowedPort(entry); !isPort && !filepath.IsAbs(entry) && !strings.HasPrefix(entry, "~/") && entry != confine.Everything {
+			whole[i] = filepath.Join(dir, entry)
+		}
+	}
+	return whole
+}
+
+// folderInRepository gives dir from the top of the working tree that holds it.
+func (c *Call) folderInRepository(dir string) (string, error) {
+	info, err := os.Stat(dir)
+	for _, top := range append(c.copiesBeside(""), c.root) {
+		if place, _ := filepath.Rel(top, dir); err == nil && info.IsDir() && platform.Inside(top, dir) {
+			if place == "." {
+				return "", nil
+			}
+			return filepath.ToSlash(place), nil
+		}
+	}
+	return "", invalid("%s is no folder of the repository", dir).WithHint("give --dir a folder that exists, such as apps/web")
 }
 
 // checkCommandLine catches now what would fail every commit later. A path is not

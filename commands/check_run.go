@@ -3,14 +3,13 @@ package commands
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"path"
 	"path/filepath"
 	"slices"
 	"strings"
 	"unicode"
 
-	"coordinate-agents/commands/checks"
+	"coordinate-agents/commands/confine"
 	"coordinate-agents/commands/decide"
 	"coordinate-agents/commands/git"
 	"coordinate-agents/projections"
@@ -82,10 +81,14 @@ func (c *Call) runChecks(id schemas.WorkID, sequence uint64) {
 
 // endChecks removes the worktree of a ChecksStarted, and records the outcome.
 func (c *Call) endChecks(dir string, checked decide.Checked) {
+	c.removeScratch(dir)
+	c.record(func(s *projections.State) decide.Events { return decide.EndChecks(s, dir, checked) })
+}
+
+func (c *Call) removeScratch(dir string) {
 	if err := c.git().RemoveScratch(dir); err != nil {
 		c.rt.options.Log.Printf("remove %s: %v", dir, err)
 	}
-	c.record(func(s *projections.State) decide.Events { return decide.EndChecks(s, dir, checked) })
 }
 
 // checkIn runs those of run's checks that have no result yet. Its error is none of the work's doing.
@@ -111,6 +114,9 @@ func (c *Call) checkIn(ctx context.Context, dir string, id schemas.WorkID, run s
 		tree, err = c.git().AddScratch(c.rt.life, dir, run.Commit, checkout)
 	}
 	if err == nil {
+		_, err = c.postCheckout(tree, checkout) // one that cannot run was reported for the agent's worktree
+	}
+	if err == nil {
 		err = tree.Provide(ctx, checkout)
 	}
 	if err != nil {
@@ -120,6 +126,7 @@ func (c *Call) checkIn(ctx context.Context, dir string, id schemas.WorkID, run s
 	if setup.Command != nil {
 		left = slices.Insert(left, 0, setup)
 	}
+	var blocked error
 	for i, check := range left {
 		// What the command before has changed is no part of the commit.
 		if i > 0 {
@@ -127,55 +134,82 @@ func (c *Call) checkIn(ctx context.Context, dir string, id schemas.WorkID, run s
 				return err
 			}
 		}
-		result, err := c.execute(ctx, tree, check, run.Sequence)
+		result, found, err := c.judge(ctx, tree, check, run, checkout)
+		if err != nil {
+			return err
+		}
+		if found != nil && blocked == nil {
+			blocked = found.fault(check.Name)
+		}
 		if check.Name != schemas.SetupName || !result.Passed {
 			finish(result)
 		}
-		if err != nil || ctx.Err() != nil || check.Name == schemas.SetupName && !result.Passed {
-			return err
+		if ctx.Err() != nil || check.Name == schemas.SetupName && !result.Passed {
+			break
 		}
 	}
-	return nil
+	return blocked
+}
+
+// judge runs a check until its result is the commit's own. If another copy of the project may have
+// answered it or held its port, it runs again alone, after the servers that agents left are ended.
+func (c *Call) judge(ctx context.Context, tree git.Tree, check schemas.Check, run schemas.CheckRun, checkout string) (schemas.CheckResult, *obstacle, error) {
+	if check.Name == schemas.SetupName {
+		return c.setUp(ctx, tree, check, run.Sequence, checkout)
+	}
+	for runs := 1; ; runs++ {
+		tried, err := c.tryCheck(ctx, tree, check, run.Sequence, checkout, runs > 1)
+		if err != nil || ctx.Err() != nil || !tried.any() {
+			return tried.result, tried.obstacle, err
+		}
+		ended := c.endAgentsServers(tried.servers)
+		if runs == checkRunsMax || runs > 1 && !ended {
+			found := serverObstacle(check, tried.servers)
+			tried.result.Passed, tried.result.Obstacle = false, found.what
+			return tried.result, found, nil
+		}
+		if err := tree.ResetTracked(c.rt.life, run.Commit); err != nil {
+			return tried.result, nil, err
+		}
+	}
+}
+
+// checkTry is one run of a check.
+type checkTry struct {
+	result   schemas.CheckResult
+	obstacle *obstacle
+	interference
+}
+
+func (c *Call) tryCheck(ctx context.Context, tree git.Tree, check schemas.Check, sequence uint64, checkout string, alone bool) (tried checkTry, err error) {
+	crowded, endTurn, err := c.rt.turns.take(ctx, alone)
+	if err != nil {
+		return tried, err
+	}
+	defer endTurn()
+	err = c.inConfinement(tree, check, func(x *confined) {
+		// Go would reuse a pass that another server had given.
+		goFlags := strings.TrimSpace("-count=1 " + confine.GoFlags(x.env))
+		x.env = append(x.site.WithEmptyVenv(x.env, c.env), "CI=true", "GOFLAGS="+goFlags)
+		interfered := x.watchPorts(crowded)
+		tried.result, tried.obstacle = x.runAndExplain(ctx, sequence, checkout)
+		tried.interference = interfered(tried.result)
+	})
+	return tried, err
+}
+
+// setUp runs the set-up command in a worktree that has been filled.
+func (c *Call) setUp(ctx context.Context, tree git.Tree, setup schemas.Check, sequence uint64, checkout string) (result schemas.CheckResult, found *obstacle, err error) {
+	err = c.inConfinement(tree, setup, func(x *confined) { result, found = x.runAndExplain(ctx, sequence, checkout) })
+	return result, found, err
 }
 
 // setupOf gives the set-up command the shape of a check. Its Command is nil if there is none.
 func setupOf(config schemas.ProjectConfig) schemas.Check {
 	if len(config.Worktrees.Setup) == 0 {
-		return schemas.Check{}
+		return schemas.Check{Allow: config.Worktrees.Allow}
 	}
-	return schemas.Check{Name: schemas.SetupName, Command: config.Worktrees.Setup, TimeLimit: config.Worktrees.SetupTimeLimit}
-}
-
-// execute runs one of the project's commands as the caller. The error is for an
-// executable that the machine lacks; one that the commit lacks is a plain failure.
-func (c *Call) execute(ctx context.Context, tree git.Tree, check schemas.Check, sequence uint64) (schemas.CheckResult, error) {
-	dir := tree.Dir
-	result := schemas.CheckResult{
-		Name: check.Name, Command: c.redactArgs(check.Command),
-		LogPath: filepath.Join(c.rt.checkLogsDir(), fmt.Sprintf("%d-%s.log", sequence, check.Name)),
-	}
-	c.rt.logs.open.Store(result.LogPath, true)
-	defer c.rt.logEnded(result.LogPath)
-	defer c.rt.logs.open.Delete(result.LogPath)
-	outcome := checks.Run(ctx, checks.Command{
-		Argv: check.Command, Dir: dir, TimeLimit: cmp.Or(check.TimeLimit, checkTimeDefault).Std(), LogPath: result.LogPath, NotesDir: c.rt.commandNotesDir(),
-		Env: lastOfEach(append(WithoutSession(c.env), "PWD="+dir, git.Ceiling(dir), EnvCheck+"="+c.rt.repo.Home)), Secrets: tree.ProvidedVariables(),
-	})
-	result.ExitCode, result.Signal, result.TimedOut = outcome.ExitCode, outcome.Signal, outcome.TimedOut
-	result.DurationMs, result.Output, result.Truncated = outcome.Duration.Milliseconds(), outcome.Output, outcome.Truncated
-	if result.Passed = outcome.Passed(); result.Passed {
-		result.Output = lastBytes(outcome.Output, passedOutputBytesMax)
-		result.Truncated = result.Truncated || len(result.Output) < len(outcome.Output)
-	}
-	if outcome.StartError == nil {
-		return result, nil
-	}
-	result.Output, result.LogPath = c.redactError(outcome.StartError).Message, ""
-	if program := check.Command[0]; !filepath.IsAbs(program) && strings.ContainsRune(program, '/') {
-		return result, nil
-	}
-	return result, schemas.Errorf(schemas.CodeExecutableNotFound, "%s could not be started: %s", check.Name, result.Output).
-		WithHint("install it, or mend the command")
+	return schemas.Check{Name: schemas.SetupName, Command: config.Worktrees.Setup, TimeLimit: config.Worktrees.SetupTimeLimit, Allow: config.Worktrees.Allow}
 }
 
 // suspects lists the subtasks whose files a failed integration's output names. Once

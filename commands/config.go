@@ -273,12 +273,15 @@ func (rt *Runtime) configTampered(inCheckout bool) bool {
 	return differs && (inCheckout || err == nil && rt.changesChecks(file))
 }
 
-// changesChecks reports whether a file has other checks or another set-up command than the trusted one.
+// changesChecks reports whether a file has other checks, set-up or hooks than the trusted one, or confines them otherwise.
 func (rt *Runtime) changesChecks(file projectFile) bool {
 	config, err := validate.ProjectConfig(schemas.Document{Bytes: file.content})
 	trusted := rt.trustedSettings()
-	sameCheck := func(a, b schemas.Check) bool { return a.Name == b.Name && slices.Equal(a.Command, b.Command) }
-	return err == nil && (!slices.EqualFunc(config.Checks, trusted.Checks, sameCheck) || !slices.Equal(config.Worktrees.Setup, trusted.Worktrees.Setup))
+	same := func(a, b schemas.Check) bool {
+		return a.Name == b.Name && a.Dir == b.Dir && slices.Equal(a.Command, b.Command) && slices.Equal(a.Allow, b.Allow)
+	}
+	return err == nil && (!slices.EqualFunc(config.Checks, trusted.Checks, same) || !same(setupOf(config), setupOf(trusted)) ||
+		config.Git.HooksOnCommits() != trusted.Git.HooksOnCommits() || config.Git.HooksOnLanding() != trusted.Git.HooksOnLanding())
 }
 
 // trustedSettings is settings with the checks and the set-up command unmasked, to be run.

@@ -53,13 +53,23 @@ func projectSettings() []projectSetting {
 				p.Worktrees.SetupTimeLimit = schemas.TimeLimit(v)
 				return checkTimeLimit(p.Worktrees.SetupTimeLimit)
 			}, nil},
-		{"git.hooks", func(p schemas.ProjectConfig) any { return p.Git.Hooks },
-			func(p *schemas.ProjectConfig, v string) (err error) {
-				if p.Git.Hooks, err = strconv.ParseBool(v); err != nil {
-					return invalid("git.hooks must be true or false, not %s", document.Quote(v))
+		{"worktrees.allow", func(p schemas.ProjectConfig) any { return p.Worktrees.Allow },
+			func(p *schemas.ProjectConfig, v string) error {
+				p.Worktrees.Allow = nil
+				if v != "" && schemas.Unmarshal([]byte(v), &p.Worktrees.Allow) != nil {
+					return invalid("worktrees.allow must be a JSON array of paths").WithHint(`for example: '["~/.npmrc"]'; '[]' removes it`)
 				}
 				return nil
-			}, func(p *schemas.ProjectConfig) { p.Git.Hooks = false }},
+			}, nil},
+		{"git.hooks", func(p schemas.ProjectConfig) any { return p.Git.HooksOnCommits() },
+			func(p *schemas.ProjectConfig, v string) error {
+				on, err := strconv.ParseBool(v)
+				if err != nil {
+					return invalid("git.hooks must be true or false, not %s", document.Quote(v))
+				}
+				p.Git.Hooks = &on
+				return nil
+			}, func(p *schemas.ProjectConfig) { p.Git.Hooks = nil }},
 		{"git.commitTimeoutSeconds", func(p schemas.ProjectConfig) any { return int(git.CommitTimeout(p.Git).Seconds()) },
 			func(p *schemas.ProjectConfig, v string) (err error) {
 				p.Git.CommitTimeoutSeconds, err = parseCount("git.commitTimeoutSeconds", v)

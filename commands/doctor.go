@@ -42,6 +42,7 @@ func doctor(c *Call, in schemas.DoctorInput) (schemas.DoctorResult, error) {
 	}
 	d := &checkup{Call: c}
 	d.installation()
+	d.confinement()
 	version, err := c.git().Version(c.ctx)
 	d.note("git", version, err)
 	user, err := c.readUser()
@@ -88,6 +89,18 @@ func (d *checkup) installation() {
 		d.note("installation", self, nil)
 	}
 	d.note("terminals", "a pseudo-terminal can be opened", sessions.CheckTerminal())
+}
+
+func (d *checkup) confinement() {
+	const name, bubblewrap = "confinement", "on Linux, install bubblewrap; elsewhere, run everything in a container or a virtual machine"
+	switch level := d.sandbox().Level(); level {
+	case schemas.Unconfined:
+		d.warn(name, "none: checks, the set-up command and hooks run unconfined, and they run the agents' code", bubblewrap)
+	case schemas.LandlockFiles:
+		d.warn(name, string(level)+": your files are guarded, but not the Unix sockets of other programs, such as Docker's", "install bubblewrap, which guards both")
+	default:
+		d.note(name, string(level)+": checks, the set-up command and hooks cannot reach your files or logins", nil)
+	}
 }
 
 func (d *checkup) notifyCommand(command []string) {

@@ -60,8 +60,9 @@ func checkLines(introduction string, checks []schemas.Check) string {
 	}
 	lines := []string{introduction, ""}
 	for _, check := range checks {
-		lines = append(lines, fmt.Sprintf("- %s: %s", check.Name, schemas.ShellLine(check.Command...)))
+		lines = append(lines, fmt.Sprintf("- %s: %s", check.Name, check.Line()))
 	}
+	lines = append(lines, "", "They are confined: they can write only to that copy and to $TMPDIR, and cannot read the user's files.")
 	return strings.Join(lines, "\n")
 }
 

@@ -78,6 +78,9 @@ func subtaskEvidence(subtask schemas.ReviewedSubtask) string {
 	if run := subtask.Evidence.Checks; run != nil {
 		parts = append(parts, fmt.Sprintf("Its commit %s passed: %s.", run.Commit.Short(), joined(run.Names)))
 	}
+	for _, reason := range subtask.Evidence.HooksNotRun {
+		parts = append(parts, "Its commit was made though one of the user's hooks could not run:", projections.Indent(reason))
+	}
 	if audit := subtask.ScopeAudit; audit != nil && audit.Drift {
 		parts = append(parts, "It wrote outside the paths that the plan gave it: "+projections.List(audit.OutsideIntentPaths))
 	}

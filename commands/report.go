@@ -27,6 +27,9 @@ func done(c *Call, report schemas.Report) (schemas.ReportResult, error) {
 	if err := schemas.CheckText("the summary", report.Summary, schemas.TextBytesMax); err != nil {
 		return schemas.ReportResult{}, err
 	}
+	if err := schemas.CheckText("the commit message", report.Message, schemas.DetailsBytesMax); err != nil {
+		return schemas.ReportResult{}, err
+	}
 	session := c.actor.SessionID
 	if err := c.checkRole(schemas.Implementer); err != nil {
 		return schemas.ReportResult{}, err
@@ -183,6 +186,7 @@ func (c *Call) verifyReport(j job, report schemas.Report, letter *post) (err err
 	if err != nil {
 		return err
 	}
+	report.Message = strings.TrimSpace(redact.New(slices.Concat(c.env, tree.ProvidedVariables())).String(lastBytes(report.Message, schemas.DetailsBytesMax)))
 	v := verifier{Call: c, job: j, tree: tree, report: report, letter: letter}
 	if err := v.look(); err != nil {
 		return err

@@ -14,6 +14,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"golang.org/x/sync/semaphore"
+
 	"coordinate-agents/commands/git"
 	"coordinate-agents/commands/repo"
 	"coordinate-agents/journal"
@@ -79,6 +81,7 @@ type Runtime struct {
 	logs      logKeeper
 	past      past
 	pool      *pool
+	turns     turns
 	// worker is the latest to have served a coordinator from here.
 	worker atomic.Pointer[worker]
 }
@@ -105,6 +108,7 @@ type memory struct {
 // is the zero Repo outside a repository.
 func Offline(r repo.Repo, options Options) *Runtime {
 	rt := &Runtime{repo: r, git: git.Open(r), options: options, state: projections.New(), changed: make(chan struct{}), stall: newStall(), pool: newPool()}
+	rt.turns.places = semaphore.NewWeighted(schemas.ConcurrencyMax)
 	rt.life, rt.endLife = context.WithCancel(context.Background())
 	rt.serving, rt.stopServing = context.WithCancel(rt.life)
 	rt.memory.callers = map[schemas.TaskID]*Call{}

@@ -23,8 +23,14 @@ func (rt *Runtime) settle() {
 		c := rt.own("daemon.settle")
 		rt.git.EndLeftovers()
 		checks.EndLeftovers(rt.commandNotesDir())
+		if err := c.git().EndLoans(); err != nil {
+			rt.options.Log.Printf("take back a worktree: %v", err)
+		}
 		c.followMove()
 		open := view(rt, (*projections.State).OpenIntents)
+		if len(open.CheckDirs)+len(open.Commits)+len(open.Worktrees) > 0 {
+			rt.removeLeftoverTemporaries()
+		}
 		for _, id := range slices.Concat(open.Commits, open.Worktrees, open.InWorktrees) {
 			if w := rt.worktree(id); w.Path != "" {
 				c.git().Unlock(w.Path, "refs/heads/"+w.Branch, cmp.Or(w.SaveTo, "refs/heads/"+w.Branch))
@@ -73,6 +79,9 @@ func (c *Call) settleCommit(id schemas.WorkID) {
 	j, _ := c.rt.job(id)
 	if j.assignment.Committing == nil {
 		return
+	}
+	if c.hasCommitHooks(j.checkout) {
+		c.removeScratch(c.draftPath(id))
 	}
 	v := verifier{Call: c, job: j, report: *j.assignment.Committing, committing: true}
 	var err error

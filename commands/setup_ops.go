@@ -8,7 +8,6 @@ import (
 
 	"coordinate-agents/adapters"
 	"coordinate-agents/adapters/external"
-	"coordinate-agents/commands/checks"
 	"coordinate-agents/schemas"
 	"coordinate-agents/schemas/document"
 )
@@ -190,8 +189,8 @@ func setupDiscover(c *Call, _ schemas.None) (out schemas.DiscoverResult, err err
 		return out, err
 	}
 	out.UserConfigPath, out.Adapters = c.userConfigPath(), c.adapterInfos()
-	if out.SuggestedChecks = c.suggestedChecks(p.ProjectConfig); c.rt.repo.Home != "" && len(p.Worktrees.Setup) == 0 {
-		out.SuggestedSetup = checks.SuggestSetup(c.root)
+	if out.SuggestedChecks = c.suggestedChecks(p.ProjectConfig); c.rt.repo.Home != "" {
+		out.SuggestedSetup = suggestSetup(c.root, p.ProjectConfig)
 	}
 	var configured []schemas.CheckedAgent
 	if c.everConfigured(p) {

@@ -22,6 +22,8 @@ type verifier struct {
 	status git.Status
 	// committing is true once a CommitRequested awaits its outcome.
 	committing bool
+	// hooksNotRun are those of the user's hooks that could not run for that commit.
+	hooksNotRun []string
 }
 
 // look reads the tree, and refuses one that is not where the round began.
@@ -101,7 +103,7 @@ func (v *verifier) confirm() (decide.Confirmed, error) {
 			WithHint("commit your work or report with --commit-all; if nothing had to change, report with --no-changes")
 	}
 	confirmed.Verified = schemas.Verified{
-		CommittedForAgent: v.committing, HooksSkipped: v.committing && !v.tree.RunsHooks(),
+		CommittedForAgent: v.committing, HooksSkipped: v.committing && !v.rt.settings().Git.HooksOnCommits() || v.hooksNotRun != nil, HooksNotRun: v.hooksNotRun,
 		NoChanges: head == j.StartCommit, UncommittedPaths: left[:min(len(left), 100)], UserPathsTouched: j.userPathsTouched(v.status),
 	}
 	if j.brief.WriteIntent == nil {

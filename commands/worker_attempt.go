@@ -106,7 +106,7 @@ func (w *worker) tend(id schemas.SessionID) sessions.Status {
 	case !created, j.Phase == projections.Running:
 	case j.Phase == projections.Pending:
 		w.begin(id, func() { w.start(id) })
-	case j.Phase == projections.Failed && j.FailedChecks() != nil && j.Record.Round < hostedRoundsMax:
+	case j.Phase == projections.Failed && j.FailedChecks() != nil && j.Record.LastError.Stage != schemas.StageCheckStart && j.Record.Round < hostedRoundsMax:
 		w.begin(id, func() {
 			w.decideOn(j.ID, decide.ResumeTask)
 			w.start(id)

@@ -39,6 +39,10 @@ func (c *Call) makeWorktree(id schemas.WorkID, checkout string, base schemas.Com
 	if err == nil {
 		err = tree.CheckOut(ctx, rev, checkout)
 	}
+	var created schemas.WorktreeCreated
+	if err == nil {
+		created.HookNotRun, err = c.postCheckout(tree, checkout)
+	}
 	if err == nil && w.Restore && id.SubtaskID != schemas.IntegrationID {
 		err = tree.Restore(ctx, w.SavedRef)
 	}
@@ -50,7 +54,7 @@ func (c *Call) makeWorktree(id schemas.WorkID, checkout string, base schemas.Com
 		w.OwnsBranch = w.OwnsBranch || foreign
 		return tree, c.discardWorktree(id, w, base), err
 	}
-	return tree, decide.On(id, schemas.WorktreeCreated{}), nil
+	return tree, decide.On(id, created), nil
 }
 
 // furnish copies in what .worktreeinclude lists, and runs the set-up command,
@@ -68,12 +72,19 @@ func (c *Call) furnish(id schemas.WorkID, tree git.Tree, checkout string) error 
 	if started == nil {
 		return errStopping()
 	}
-	result, _ := c.execute(ctx, tree, setup, started[0].Sequence) // the result says why it could not start
-	if c.recordEvents(decide.On(id, schemas.WorktreeSetupEnded{CheckResult: result, Stopped: !result.Passed && ctx.Err() != nil})); result.Passed {
+	result, found, err := c.setUp(ctx, tree, setup, started[0].Sequence, checkout)
+	if err != nil {
+		return err
+	}
+	c.recordEvents(decide.On(id, schemas.WorktreeSetupEnded{CheckResult: result, Stopped: !result.Passed && ctx.Err() != nil}))
+	if result.Passed {
 		return nil
 	}
 	failure := schemas.Errorf(schemas.CodeSetupFailed, "the set-up command (%s) %s, so no agent was started", schemas.ShellLine(result.Command...), result.Ending()).
 		WithHint("mend the cause, or change it with \"coordinate-agents config set worktrees.setup\"")
+	if found != nil {
+		failure = failure.WithHint("%s", found.remedy)
+	}
 	failure.Details, failure.ExitCode = result.Output, result.ExitCode
 	return failure
 }

@@ -1,6 +1,7 @@
 package platform
 
 import (
+	"io/fs"
 	"os"
 	"path/filepath"
 )
@@ -21,4 +22,24 @@ func RealPath(path string) string {
 		return filepath.Join(RealPath(parent), filepath.Base(path))
 	}
 	return path
+}
+
+// Inside reports whether path is dir or lies below it, going by their names.
+func Inside(dir, path string) bool {
+	rel, err := filepath.Rel(dir, path)
+	return err == nil && filepath.IsLocal(rel)
+}
+
+// RemoveTree is os.RemoveAll that also takes read-only folders, as build caches make.
+func RemoveTree(dir string) error {
+	if os.RemoveAll(dir) == nil {
+		return nil
+	}
+	_ = filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.IsDir() {
+			_ = os.Chmod(path, 0o700)
+		}
+		return nil
+	})
+	return os.RemoveAll(dir)
 }

@@ -1,6 +1,10 @@
 package schemas
 
-import "fmt"
+import (
+	"fmt"
+	"slices"
+	"strconv"
+)
 
 // Check is a command of the project's that the runtime runs on a commit.
 type Check struct {
@@ -8,6 +12,42 @@ type Check struct {
 	// Command is an executable and its arguments. No shell reads it.
 	Command   []string  `json:"command"`
 	TimeLimit TimeLimit `json:"timeLimit,omitzero"`
+	// Dir is the folder that it runs in, from the top of the repository, with forward slashes.
+	Dir string `json:"dir,omitzero"`
+	// Allow lists paths that it may read and write despite its confinement, and the
+	// ports of servers that it may use though they run from another copy of the project.
+	Allow []string `json:"allow,omitempty"`
+}
+
+// Line is the check as a person would type it at the top of the repository.
+func (c Check) Line() string {
+	if c.Dir == "" {
+		return ShellLine(c.Command...)
+	}
+	return "cd " + ShellLine(c.Dir) + " && " + ShellLine(c.Command...)
+}
+
+// AllowedPort reads an entry of Allow that is a port.
+func AllowedPort(entry string) (port int, isPort bool) {
+	number, err := strconv.ParseUint(entry, 10, 16)
+	return int(number), err == nil
+}
+
+// Confinement is the mechanism that kept a command away from the user's files.
+type Confinement string
+
+// The confinements. LandlockFiles is Landlock on a kernel where it does not guard Unix sockets.
+const (
+	Landlock      Confinement = "landlock"
+	LandlockFiles Confinement = "landlock-files"
+	Bubblewrap    Confinement = "bubblewrap"
+	Seatbelt      Confinement = "seatbelt"
+	Unconfined    Confinement = "none"
+)
+
+// Values lists the confinements.
+func (Confinement) Values() []Confinement {
+	return []Confinement{Landlock, LandlockFiles, Bubblewrap, Seatbelt, Unconfined}
 }
 
 // SetupName stands for the set-up command among check results. No check can have it.
@@ -60,6 +100,16 @@ func (r *CheckRun) Failures() (failed []CheckResult) {
 	return failed
 }
 
+// Confinements lists those that the results were got under.
+func (r *CheckRun) Confinements() (levels []Confinement) {
+	for _, result := range r.Results {
+		if result.Confinement != "" && !slices.Contains(levels, result.Confinement) {
+			levels = append(levels, result.Confinement)
+		}
+	}
+	return levels
+}
+
 // CheckResult is how one check, or the set-up command, ended.
 type CheckResult struct {
 	Name string `json:"name"`
@@ -74,6 +124,10 @@ type CheckResult struct {
 	Output    string `json:"output"`
 	Truncated bool   `json:"truncated,omitzero"`
 	LogPath   string `json:"logPath,omitzero"`
+	// Confinement is absent where it was not recorded.
+	Confinement Confinement `json:"confinement,omitzero"`
+	// Obstacle says what, outside the work, kept the command from giving a result. It has then not passed.
+	Obstacle string `json:"obstacle,omitzero"`
 }
 
 // Ending words how the command ended, to follow its name.
@@ -81,6 +135,8 @@ func (r CheckResult) Ending() string {
 	switch {
 	case r.Passed:
 		return "passed"
+	case r.Obstacle != "":
+		return r.Obstacle
 	case r.TimedOut:
 		return "was stopped at its time limit"
 	case r.Signal != nil:
@@ -95,8 +151,10 @@ func (r CheckResult) Ending() string {
 // CheckAddInput adds a check to the project, or replaces the one of that name.
 type CheckAddInput struct {
 	Name      string    `json:"name" cli:"arg" help:"Name for the check, such as test."`
-	Command   []string  `json:"command" cli:"words" help:"The executable and its arguments, after --. No shell reads them."`
+	Command   []string  `json:"command,omitempty" cli:"words" help:"The executable and its arguments, after --. No shell reads them. Leave them out to add --allow to a check that exists."`
 	TimeLimit TimeLimit `json:"timeLimit,omitzero" flag:"time-limit,timeout" help:"Fail the check if it takes longer than this (default 15m)."`
+	Dir       Folder    `json:"dir,omitzero" help:"The folder of the repository that it runs in (default: the one that you are in)."`
+	Allow     []string  `json:"allow,omitempty" help:"A path that the confined check may read and write, or the port of a server of yours that it may use; / turns confinement off. Repeatable."`
 }
 
 // CheckRef picks one of the project's checks.
@@ -115,6 +173,8 @@ type ChecksResult struct {
 	Checks []Check `json:"checks"`
 	// Suggested are checks that fit the repository, and are not set.
 	Suggested []SuggestedCheck `json:"suggested"`
+	// SuggestedSetup is the set-up command that the checks seem to need, where none is set.
+	SuggestedSetup []string `json:"suggestedSetup,omitempty"`
 }
 
 // SuggestedCheck is a check that a person might add. None runs until it is added.

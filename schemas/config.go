@@ -50,16 +50,24 @@ type WorktreeSettings struct {
 	// Setup is an executable and its arguments, run in each new worktree before an agent or a check.
 	Setup          []string  `json:"setup,omitempty"`
 	SetupTimeLimit TimeLimit `json:"setupTimeLimit,omitzero"`
+	// Allow is for the set-up command and the hooks what Check.Allow is for a check.
+	Allow []string `json:"allow,omitempty"`
 }
 
 // GitSettings govern the commits made on an agent's behalf.
 type GitSettings struct {
-	// Hooks runs the repository's commit hooks. It is off by default because a
-	// hook can run an agent's code outside the agent's sandbox.
-	Hooks bool `json:"hooks,omitzero"`
-	// CommitTimeoutSeconds bounds one commit with its hooks and signing.
+	// Hooks, if false, turns off the user's commit hooks, which run confined.
+	Hooks *bool `json:"hooks,omitzero"`
+	// CommitTimeoutSeconds bounds one commit with its signing, and each hook.
 	CommitTimeoutSeconds int `json:"commitTimeoutSeconds,omitzero"`
 }
+
+// HooksOnCommits reports whether commits that are made for agents go through the user's hooks.
+func (g GitSettings) HooksOnCommits() bool { return g.Hooks == nil || *g.Hooks }
+
+// HooksOnLanding reports whether a landing runs hooks. It runs them in the checkout
+// and unconfined, so they have to be asked for.
+func (g GitSettings) HooksOnLanding() bool { return g.Hooks != nil && *g.Hooks }
 
 // SessionSettings govern terminal sessions.
 type SessionSettings struct {

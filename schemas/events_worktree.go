@@ -12,7 +12,10 @@ type WorktreeRequested struct {
 func (WorktreeRequested) EventType() string { return "WORKTREE_REQUESTED" }
 
 // WorktreeCreated ends a WorktreeRequested with the files checked out.
-type WorktreeCreated struct{}
+type WorktreeCreated struct {
+	// HookNotRun says why the post-checkout hook could not run.
+	HookNotRun string `json:"hookNotRun,omitzero"`
+}
 
 // EventType implements Payload.
 func (WorktreeCreated) EventType() string { return "WORKTREE_CREATED" }

@@ -147,6 +147,7 @@ type Report struct {
 	TaskID     TaskID `json:"taskId,omitzero" flag:"task" help:"The task that this report is for; refused unless it is the current one."`
 	Round      int    `json:"round,omitzero" help:"The round that this report is for; refused unless it is the current one."`
 	CommitAll  bool   `json:"commitAll,omitzero" help:"Commit your uncommitted changes first. Use this if you cannot run git commit."`
+	Message    string `json:"message,omitzero" cli:"text" help:"The message for the commit that --commit-all makes (default: the title and your summary)."`
 	AllowDirty bool   `json:"allowDirty,omitzero" help:"Accept uncommitted files that are not part of the work."`
 	NoChanges  bool   `json:"noChanges,omitzero" help:"State that the assignment needed no new commit."`
 }

@@ -20,7 +20,7 @@ type SetupConfigureInput struct {
 
 // ConfigGetInput names a setting.
 type ConfigGetInput struct {
-	Key string `json:"key" cli:"arg" help:"agent.NAME.command, agent.NAME.args, notify.command, notify.bell, worktrees.dir, worktrees.setup, worktrees.setupTimeLimit, git.hooks, git.commitTimeoutSeconds, sessions.keep, logs.megabytes, tasks.timeLimit, tasks.checkConcurrency, or a cluster's journal.… or workers.…"`
+	Key string `json:"key" cli:"arg" help:"agent.NAME.command, agent.NAME.args, notify.command, notify.bell, worktrees.dir, worktrees.setup, worktrees.setupTimeLimit, worktrees.allow, git.hooks, git.commitTimeoutSeconds, sessions.keep, logs.megabytes, tasks.timeLimit, tasks.checkConcurrency, or a cluster's journal.… or workers.…"`
 }
 
 // ConfigSetInput gives a setting a value.
@@ -72,3 +72,6 @@ type JournalRepairInput struct {
 
 // Path is a file name that a door makes absolute before it is sent.
 type Path string
+
+// Folder names a folder. The command line makes it absolute.
+type Folder string

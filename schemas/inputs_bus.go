@@ -10,6 +10,7 @@ type BusSendInput struct {
 	DedupeKey     string  `json:"dedupeKey,omitzero" help:"A second message between the same agents with this key is not sent."`
 	RelatedCommit string  `json:"relatedCommit,omitzero" help:"The commit that it is about (default for a report: the branch's tip)."`
 	CommitAll     bool    `json:"commitAll,omitzero" help:"For a report: commit the uncommitted changes first."`
+	CommitMessage string  `json:"commitMessage,omitzero" help:"For a report: the message for the commit that --commit-all makes."`
 	AllowDirty    bool    `json:"allowDirty,omitzero" help:"For a report: accept uncommitted files that are not part of the work."`
 	NoChanges     bool    `json:"noChanges,omitzero" help:"For a report: state that the assignment needed no new commit."`
 }

@@ -122,10 +122,12 @@ type Evidence struct {
 // Verified holds the facts about a report beyond its commit.
 type Verified struct {
 	// CommittedForAgent is true when the runtime made the commit, and
-	// HooksSkipped when it ran no Git hooks for it.
+	// HooksSkipped when Git hooks were turned off for it, or one could not run.
 	CommittedForAgent bool `json:"committedForAgent,omitzero"`
 	HooksSkipped      bool `json:"hooksSkipped,omitzero"`
 	NoChanges         bool `json:"noChanges,omitzero"`
+	// HooksNotRun says, for each hook that could not run, why and what would let it.
+	HooksNotRun []string `json:"hooksNotRun,omitempty"`
 	// UserPathsTouched had uncommitted changes of the user's, and no longer are as they were.
 	UserPathsTouched []string `json:"userPathsTouched,omitempty"`
 	// UncommittedPaths were left out of the commit.

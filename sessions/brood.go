@@ -5,6 +5,8 @@ import (
 	"os"
 	"slices"
 	"time"
+
+	"coordinate-agents/platform"
 )
 
 // Brood is a command that leads a process session of its own, with all that it
@@ -24,6 +26,9 @@ type Brood struct {
 
 // BirthOf tells a process from any other that has had its ID. It is empty for one that is gone.
 func BirthOf(pid int) string { return birthOf(pid) }
+
+// Getenv returns a variable with which a process was started, if that may be read.
+func Getenv(pid int, name string) string { return platform.Getenv(environOf(pid), name) }
 
 // Living lists the processes that carry the marker, the leader, those in the
 // leader's session, and their descendants. The caller is never among them.

@@ -12,6 +12,7 @@ import (
 	"sync"
 	"time"
 
+	"coordinate-agents/platform"
 	"coordinate-agents/schemas"
 )
 
@@ -56,7 +57,11 @@ func (s *server) open(ctx context.Context) {
 				continue
 			}
 			s.running.Go(func() {
-				s.serve(ctx, conn)
+				if platform.FromConfined(conn) {
+					_ = conn.Close()
+				} else {
+					s.serve(ctx, conn)
+				}
 				<-s.slots
 			})
 		}

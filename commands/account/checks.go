@@ -32,7 +32,7 @@ func (p *page) checkResults() {
 		}
 		result := "passed, exit code 0"
 		if !c.Passed {
-			result = "**failed:** " + c.Ending()
+			result = "**failed:** " + p.text(c.Ending())
 		}
 		if !c.Passed && strings.TrimSpace(c.Output) != "" {
 			failed = append(failed, c)
@@ -42,6 +42,9 @@ func (p *page) checkResults() {
 	}
 	p.say("## Checks")
 	p.say("The runtime ran these itself, on a clean copy of each commit.")
+	if slices.ContainsFunc(p.checks, func(c check) bool { return c.Confinement == schemas.Unconfined }) {
+		p.say("Some ran **unconfined**, with access to all of the user's files.")
+	}
 	p.list(commands)
 	p.table([]string{"On", "Commit", "Check", "Result", "Time"}, rows)
 	for _, c := range last(failed, p.quotes) {

@@ -29,6 +29,7 @@ type round struct {
 	answered, imported, unchanged bool
 	commit                        schemas.Commit
 	claim                         string
+	hooksNotRun                   []string
 	checks                        schemas.CheckState
 	failure                       *schemas.Error
 	stopped                       *schemas.WorkStopped
@@ -84,7 +85,9 @@ func (h *history) readRound(e schemas.Event) bool {
 	case schemas.DutyDone:
 		r.answered, r.ended = true, e.Timestamp
 	case schemas.ImplementationDone:
-		if r.answered, r.ended, r.commit, r.claim, r.unchanged = true, e.Timestamp, d.Commit, d.Summary, d.NoChanges; len(d.Checks) > 0 {
+		r.answered, r.ended = true, e.Timestamp
+		r.commit, r.claim, r.unchanged, r.hooksNotRun = d.Commit, d.Summary, d.NoChanges, d.HooksNotRun
+		if len(d.Checks) > 0 {
 			r.checks = schemas.ChecksPending
 		}
 	case schemas.ChecksRequested:

@@ -108,6 +108,15 @@ func (p *page) work() {
 		p.say("## Work")
 		p.table([]string{"Work", "Round", "Agent", "Needed because", "Result", "Time", "The agent's claim"}, rows)
 	}
+	var notRun []string
+	for _, r := range p.rounds {
+		for _, reason := range r.hooksNotRun {
+			if line := "**Committed without a hook:** " + p.opening(reason, p.quoteRunes); !slices.Contains(notRun, line) {
+				notRun = append(notRun, line)
+			}
+		}
+	}
+	p.list(last(notRun, p.quotes))
 }
 
 func (p *page) ending(r *round) string {

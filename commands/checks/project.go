@@ -2,6 +2,7 @@ package checks
 
 import (
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -52,4 +53,13 @@ func (p project) wrapperOr(script, tool string) string {
 		return "./" + script
 	}
 	return tool
+}
+
+// globAll lists the files that match any of the patterns.
+func globAll(files fs.FS, patterns ...string) (names []string) {
+	for _, pattern := range patterns {
+		matches, _ := fs.Glob(files, pattern)
+		names = append(names, matches...)
+	}
+	return names
 }

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"coordinate-agents/adapters"
+	"coordinate-agents/commands/confine"
 	"coordinate-agents/commands/running"
 	"coordinate-agents/platform"
 	"coordinate-agents/schemas"
@@ -31,6 +32,8 @@ type Command struct {
 	// Argv starts with a name on Env's PATH, or with a path, which may start at Dir.
 	Argv []string
 	Dir  string
+	// Prefix, if set, is a command line that starts Argv in a sandbox.
+	Prefix []string
 	// Env is the whole environment, but for PWD and Marker. Its secrets are masked in the output.
 	Env []string
 	// Secrets are more KEY=VALUE entries to mask, which the command is not given.
@@ -71,6 +74,9 @@ func Run(ctx context.Context, c Command) Outcome {
 	out := newOutput(redact.New(slices.Concat(c.Env, c.Secrets)), c.LogPath)
 	outcome := run(ctx, c, out)
 	outcome.Output, outcome.Truncated = out.finish()
+	if reason, failed := confine.NotStarted(outcome.ExitCode, outcome.Output); failed {
+		return Outcome{StartError: c.notStarted(errors.New(reason))}
+	}
 	return outcome
 }
 
@@ -165,10 +171,8 @@ func (c Command) resolve() (*exec.Cmd, error) {
 	} else if err != nil {
 		return nil, c.notStarted(err)
 	}
-	return &exec.Cmd{
-		Path: path, Args: slices.Concat([]string{path}, c.Argv[1:]),
-		Dir: dir, Env: slices.Concat(c.Env, []string{"PWD=" + dir}),
-	}, nil
+	argv := slices.Concat(c.Prefix, []string{path}, c.Argv[1:])
+	return &exec.Cmd{Path: argv[0], Args: argv, Dir: dir, Env: slices.Concat(c.Env, []string{"PWD=" + dir})}, nil
 }
 
 func (c Command) notStarted(cause error) error {

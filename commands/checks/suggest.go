@@ -1,11 +1,13 @@
 package checks
 
 import (
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 
 	"coordinate-agents/platform"
+	"coordinate-agents/schemas"
 )
 
 // Suggestion is a check that a project's files call for.
@@ -50,23 +52,40 @@ func Suggest(root string) []Suggestion {
 	return all
 }
 
-// SuggestSetup gives the command that makes a fresh worktree of the project at root
-// ready, or nil. It suggests only what writes no lock file, which would be committed
-// with an agent's work. Several such commands are joined in one for sh.
-func SuggestSetup(root string) []string {
-	p := project(root)
-	steps := []string{nodeSetup(p), pythonSetup(p)}
+// SuggestSetup gives the command that makes a fresh worktree of the project at root ready
+// for checks at its top and in the given folders, or nil. It suggests only what writes no lock
+// file, which would be committed with an agent's work. Several steps are joined in one for sh.
+func SuggestSetup(root string, folders ...string) []string {
+	steps := setupSteps(project(root))
+	top, _ := readNodePackage(project(root))
+	// The top of a workspace installs its members.
+	isWorkspace := top.Workspaces != nil || project(root).has("pnpm-workspace.yaml")
+	for _, folder := range slices.Compact(slices.Sorted(slices.Values(folders))) {
+		inner := project(filepath.Join(root, folder))
+		if own := setupSteps(inner); folder != "" && own != nil && !(isWorkspace && inner.has("package.json")) {
+			steps = append(steps, "(cd "+schemas.ShellLine(folder)+" && "+strings.Join(own, " && ")+")")
+		}
+	}
+	switch line := strings.Join(steps, " && "); {
+	case line == "":
+		return nil
+	case strings.Contains(line, " && "):
+		return platform.ShellCommand(line)
+	default:
+		return strings.Fields(line)
+	}
+}
+
+func setupSteps(p project) (steps []string) {
+	for _, step := range []string{nodeSetup(p), pythonSetup(p)} {
+		if step != "" {
+			steps = append(steps, step)
+		}
+	}
 	if p.has("mix.lock") && p.read("mix.exs") != "" {
 		steps = append(steps, "mix deps.get --check-locked")
 	}
-	switch steps = slices.DeleteFunc(steps, func(step string) bool { return step == "" }); len(steps) {
-	case 0:
-		return nil
-	case 1:
-		return strings.Fields(steps[0])
-	default:
-		return platform.ShellCommand(strings.Join(steps, " && "))
-	}
+	return steps
 }
 
 // byManifest suggests commands, each named after its last word that is no operand,

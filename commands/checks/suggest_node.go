@@ -21,6 +21,7 @@ type nodeManager struct {
 }
 
 type nodePackage struct {
+	Name string `json:"name"`
 	// Scripts holds comments too, which need not be strings.
 	Scripts        map[string]any `json:"scripts"`
 	PackageManager string         `json:"packageManager"`

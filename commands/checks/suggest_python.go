@@ -1,9 +1,14 @@
 package checks
 
 import (
+	"fmt"
+	"path/filepath"
+	"runtime"
 	"strings"
 
 	"github.com/pelletier/go-toml/v2"
+
+	"coordinate-agents/schemas"
 )
 
 // pyproject gives the text of pyproject.toml, unless it is broken.
@@ -32,9 +37,62 @@ func pythonManager(p project) (run, install string) {
 	return "python3 -m", ""
 }
 
+// requirementFiles are where a project without a lock file lists what pip installs.
+var requirementFiles = []string{"requirements.txt", "requirements-dev.txt", "requirements-test.txt", "dev-requirements.txt", "test-requirements.txt"}
+
+// pythonSetup uses the project's manager, or else has pip fill a .venv, which checks then find.
 func pythonSetup(p project) string {
-	_, install := pythonManager(p)
-	return install
+	if run, install := pythonManager(p); run != "python3 -m" {
+		return install
+	}
+	wanted := pipArguments(p)
+	if wanted == nil {
+		return ""
+	}
+	python := "python3"
+	if runtime.GOOS == "windows" {
+		python = "python"
+	}
+	// The line in .gitignore keeps the environment out of commits.
+	return fmt.Sprintf("%s -m venv .venv && echo \"*\" > %s && %s install %s",
+		python, filepath.Join(".venv", ".gitignore"), filepath.Join(venvPrograms(".venv"), "pip"), strings.Join(wanted, " "))
+}
+
+func pipArguments(p project) (args []string) {
+	var manifest struct {
+		Project *struct {
+			Name   string
+			Extras map[string]any `toml:"optional-dependencies"`
+		}
+		Groups map[string][]any `toml:"dependency-groups"`
+	}
+	_ = toml.Unmarshal([]byte(pyproject(p)), &manifest) // what does not fit is left out
+	var extras, grouped []string
+	for _, name := range []string{"test", "tests", "testing", "dev"} {
+		if manifest.Project != nil && manifest.Project.Extras[name] != nil {
+			extras = append(extras, name)
+		}
+		for _, entry := range manifest.Groups[name] {
+			if requirement, isText := entry.(string); isText {
+				grouped = append(grouped, schemas.ShellLine(requirement))
+			}
+		}
+	}
+	switch {
+	case extras != nil:
+		args = []string{"-e", `".[` + strings.Join(extras, ",") + `]"`}
+	case manifest.Project != nil && manifest.Project.Name != "", p.has("setup.py"):
+		args = []string{"-e", "."}
+	}
+	for _, file := range requirementFiles {
+		if p.has(file) {
+			args = append(args, "-r", file)
+		}
+	}
+	if args = append(args, grouped...); pytestSign(p) != "" {
+		args = append(args, "pytest")
+	}
+	return args
 }
 
 func pythonChecks(p project) []Suggestion {
@@ -54,7 +112,7 @@ func pytestSign(p project) string {
 	if strings.Contains(pyproject(p), "pytest") {
 		return "pyproject.toml names pytest"
 	}
-	for _, file := range []string{"setup.cfg", "tox.ini", "requirements-dev.txt", "requirements-test.txt", "requirements.txt"} {
+	for _, file := range append([]string{"setup.cfg", "tox.ini"}, requirementFiles...) {
 		if strings.Contains(p.read(file), "pytest") {
 			return file + " names pytest"
 		}

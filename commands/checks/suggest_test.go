@@ -17,6 +17,7 @@ type files = map[string]string
 
 func TestSuggestions(t *testing.T) {
 	const scripts = `"scripts":{"test":"jest","//":["a comment"]}`
+	const venv = `sh -c python3 -m venv .venv && echo "*" > .venv/.gitignore && .venv/bin/pip install `
 	const pytest = "[tool.pytest.ini_options]\n"
 	for name, c := range map[string]struct {
 		files         files
@@ -34,7 +35,8 @@ func TestSuggestions(t *testing.T) {
 		"cargo":              {files{"Cargo.toml": "[workspace]\n"}, "test: cargo test", ""},
 		"uv":                 {files{"pyproject.toml": pytest, "uv.lock": ""}, "test: uv run pytest", "uv sync --locked"},
 		"poetry":             {files{"pyproject.toml": "[tool.poetry]\n", "poetry.lock": "", "tests/conftest.py": ""}, "test: poetry run pytest", "poetry install --no-interaction"},
-		"pip":                {files{"requirements-dev.txt": "pytest==8\n"}, "test: python3 -m pytest", ""},
+		"pip":                {files{"requirements-dev.txt": "pytest==8\n"}, "test: python3 -m pytest", venv + "-r requirements-dev.txt pytest"},
+		"pip, a package":     {files{"pyproject.toml": "[project]\nname = 'a'\n[project.optional-dependencies]\ndev = []\n"}, "", venv + `-e ".[dev]"`},
 		"python, no pytest":  {files{"pyproject.toml": "[project]\n"}, "", ""},
 		"maven":              {files{"pom.xml": "<project>", "mvnw": "not executable"}, "test: mvn --batch-mode test", ""},
 		"gradle":             {files{"build.gradle.kts": "plugins {}", "gradlew": "#!/bin/sh"}, "test: ./gradlew --no-daemon test", ""},

@@ -161,12 +161,13 @@ func mendable(w *projections.Work) bool {
 	return w.FailedChecks() != nil && w.Record.LastError.Stage != schemas.StageCheckStart
 }
 
-// toMend is the feedback for the round after failed checks, and otherwise empty.
+// toMend is the feedback for the round after checks that ran and failed, and otherwise empty.
 func toMend(w *projections.Work) string {
-	if !mendable(w) {
+	run := w.FailedChecks()
+	if run == nil || !mendable(w) && !slices.ContainsFunc(run.Results, func(r schemas.CheckResult) bool { return r.Obstacle != "" }) {
 		return ""
 	}
-	return projections.CheckFeedback(w.FailedChecks())
+	return projections.CheckFeedback(run)
 }
 
 // failedChecks refuses a review.

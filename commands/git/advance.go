@@ -39,8 +39,7 @@ func (c *Client) Advance(ctx context.Context, branch string, from, to schemas.Co
 	if len(moves) > 0 {
 		where = moves[0].Tree
 	}
-	update := c.committing("update-ref", "--no-deref", "--create-reflog", "-m", reflogMessage(to), "refs/heads/"+branch, string(to), string(from))
-	update.commits = false
+	update := c.landing("update-ref", "--no-deref", "--create-reflog", "-m", reflogMessage(to), "refs/heads/"+branch, string(to), string(from))
 	if _, err := where.run(ctx, update); err != nil {
 		switch tip, readErr := c.LocalBranch(ctx, branch); {
 		case readErr == nil && tip == to: // a hook hung after the branch had moved
@@ -50,9 +49,9 @@ func (c *Client) Advance(ctx context.Context, branch string, from, to schemas.Co
 			return undo(ctx, moves, err)
 		}
 	}
-	if c.settings.Hooks && len(moves) > 0 {
+	if c.settings.HooksOnLanding() && len(moves) > 0 {
 		// As in "git merge", this hook has no say in the outcome.
-		_, _ = where.run(ctx, c.committing("hook", "run", "--ignore-missing", "post-merge", "--", "0"))
+		_, _ = where.run(ctx, c.landing("hook", "run", "--ignore-missing", "post-merge", "--", "0"))
 	}
 	return nil
 }

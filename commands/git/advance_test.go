@@ -136,7 +136,7 @@ func TestAdvanceRunsHooksOnlyIfAllowed(t *testing.T) {
 	for _, want := range []string{"", "post-merge\nreference-transaction"} {
 		to := f.child("echo more >>a")
 		f.sh(hooks)
-		f.settings.Hooks = want != ""
+		f.settings.Hooks = new(want != "")
 		f.advances(to)
 		f.equal(f.sh("sort -u ../ran"), want)
 	}

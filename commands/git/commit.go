@@ -1,6 +1,7 @@
 package git
 
 import (
+	"cmp"
 	"context"
 	"os"
 	"path/filepath"
@@ -16,28 +17,28 @@ import (
 // A commit is bounded because a signing program can wait for ever for a
 // passphrase. Hooks often run tests, so they get longer.
 const (
-	commitTimeout         = 20 * time.Second
-	commitWithHookTimeout = 10 * time.Minute
+	commitTimeout = 20 * time.Second
+	hookTimeout   = 10 * time.Minute
 )
-
-// RunsHooks reports whether the client's commits run the repository's hooks.
-func (c *Client) RunsHooks() bool { return c.settings.Hooks }
 
 // CommitTimeout is how long one commit may take under the given settings.
 func CommitTimeout(settings schemas.GitSettings) time.Duration {
-	switch {
-	case settings.CommitTimeoutSeconds > 0:
-		return time.Duration(settings.CommitTimeoutSeconds) * time.Second
-	case settings.Hooks:
-		return commitWithHookTimeout
-	default:
-		return commitTimeout
-	}
+	return cmp.Or(time.Duration(settings.CommitTimeoutSeconds)*time.Second, commitTimeout)
 }
 
-// committing prepares a command that makes commits.
+// HookTimeout is how long one hook may take.
+func HookTimeout(settings schemas.GitSettings) time.Duration {
+	return cmp.Or(time.Duration(settings.CommitTimeoutSeconds)*time.Second, hookTimeout)
+}
+
+// committing prepares a command that makes commits. It runs no hook; see Draft.
 func (c *Client) committing(args ...string) invocation {
-	return invocation{args: args, env: c.identity(), hooks: c.settings.Hooks, commits: true, timeout: CommitTimeout(c.settings)}
+	return invocation{args: args, env: c.identity(), config: c.hookSettings().disabledByName(), commits: true, timeout: CommitTimeout(c.settings)}
+}
+
+// landing prepares a command that a person's landing runs, with hooks if that person has asked for them.
+func (c *Client) landing(args ...string) invocation {
+	return invocation{args: args, env: c.identity(), hooks: c.settings.HooksOnLanding(), timeout: HookTimeout(c.settings)}
 }
 
 // fallbackIdentity names this program as whichever of author and committer Git
@@ -133,8 +134,28 @@ func (t Tree) CommitAll(ctx context.Context, message string) error {
 	if err := t.StageAll(ctx); err != nil {
 		return err
 	}
-	_, err := t.run(ctx, t.committing("commit", "--quiet", "--allow-empty", "--cleanup=whitespace", "--message="+printable(message)))
+	return t.commitIndex(ctx, message)
+}
+
+// commitIndex also concludes a merge, or a pick, which keeps its author.
+func (t Tree) commitIndex(ctx context.Context, message string) error {
+	_, err := t.run(ctx, t.committing("commit", "--quiet", "--allow-empty", "--allow-empty-message", "--cleanup=whitespace", "--message="+printable(message)))
 	return err
+}
+
+// PreparedMessage is the message that Git has ready for an unfinished merge or pick. Of a
+// merge it is the subject, since the comments below cannot be told from text that starts with #.
+func (t Tree) PreparedMessage(ctx context.Context) (string, error) {
+	if Missing(filepath.Join(t.gitDir, "MERGE_HEAD")) {
+		return t.messageOf(ctx, "CHERRY_PICK_HEAD")
+	}
+	prepared, err := os.ReadFile(filepath.Join(t.gitDir, "MERGE_MSG"))
+	subject, _, _ := strings.Cut(string(prepared), "\n")
+	return subject, unlessGone(err)
+}
+
+func (t Tree) messageOf(ctx context.Context, rev string) (string, error) {
+	return t.git(ctx, "rev-list", "--max-count=1", "--no-commit-header", "--format=%B", rev, "--")
 }
 
 func withPaths(in invocation, paths []string) invocation {

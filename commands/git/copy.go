@@ -26,12 +26,6 @@ func (c *Client) isWorktree(dir string) bool {
 	return ok && (platform.SameFile(gitDir, c.repo.Common) || platform.SameFile(filepath.Dir(gitDir), filepath.Join(c.repo.Common, "worktrees")))
 }
 
-// inside reports whether path is dir or lies below it, going by their names.
-func inside(dir, path string) bool {
-	rel, err := filepath.Rel(dir, path)
-	return err == nil && filepath.IsLocal(rel)
-}
-
 // copier copies from one folder into a worktree. It replaces nothing, and
 // writes through no link.
 type copier struct {
@@ -139,7 +133,7 @@ func (c copier) copyLink(ctx context.Context, path string) error {
 	}
 	end, err := filepath.EvalSymlinks(from)
 	dangles := err != nil
-	if !filepath.IsAbs(target) && filepath.IsLocal(filepath.Join(filepath.Dir(path), target)) && (dangles || inside(c.from, end)) {
+	if !filepath.IsAbs(target) && filepath.IsLocal(filepath.Join(filepath.Dir(path), target)) && (dangles || platform.Inside(c.from, end)) {
 		if err := os.Symlink(target, to); err != nil {
 			return err
 		}
@@ -153,8 +147,8 @@ func (c copier) copyLink(ctx context.Context, path string) error {
 		}
 	}
 	c.followed = append(slices.Clone(c.followed), platform.RealPath(filepath.Dir(from)))
-	if dangles || inside(c.repo.Common, end) || inside(c.repo.BusDir(), end) ||
-		slices.ContainsFunc(c.followed, func(folder string) bool { return inside(end, folder) }) {
+	if dangles || platform.Inside(c.repo.Common, end) || platform.Inside(c.repo.BusDir(), end) ||
+		slices.ContainsFunc(c.followed, func(folder string) bool { return platform.Inside(end, folder) }) {
 		return nil
 	}
 	c.from, c.to = end, to

@@ -13,10 +13,9 @@ import (
 )
 
 const (
-	// Git 2.38 brought "merge-tree --write-tree", and 2.36 "hook run".
-	minorVersionMin     = 38
-	minorVersionOfHooks = 36
-	exitUsage           = 129
+	// Git 2.38 brought "merge-tree --write-tree".
+	minorVersionMin = 38
+	exitUsage       = 129
 )
 
 func (t Tree) failed(in invocation, cause error, said string) error {
@@ -28,7 +27,7 @@ func (t Tree) failed(in invocation, cause error, said string) error {
 		return err
 	}
 	// The version is asked for only once Git has failed as an old one would.
-	if (exit.ExitCode() == exitUsage && in.args[0] != "version" && t.olderThan(minorVersionMin)) || (in.args[0] == "hook" && t.olderThan(minorVersionOfHooks)) {
+	if exit.ExitCode() == exitUsage && in.args[0] != "version" && t.olderThan(minorVersionMin) {
 		tooOld := schemas.Errorf(schemas.CodeGitFailed, "Git %s is too old for this use of git %s; 2.%d or later is needed", t.version(), in.args[0], minorVersionMin)
 		tooOld.Details = said
 		return tooOld.WithHint("install Git 2.%d or later, then run the command again", minorVersionMin)

@@ -9,7 +9,6 @@ import (
 	"context"
 	"errors"
 	"io"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
@@ -47,11 +46,11 @@ type Client struct {
 	env      []string
 	settings schemas.GitSettings
 
-	program  func() (string, error)
-	identity func() []string
-	signs    func() bool
-	hooksDir func() string
-	version  func() string
+	program      func() (string, error)
+	identity     func() []string
+	signs        func() bool
+	hookSettings func() hookSettings
+	version      func() string
 }
 
 // Client returns a client for a caller's environment.
@@ -61,7 +60,7 @@ func (r *Repository) Client(env []string, settings schemas.GitSettings) *Client 
 	c.program = sync.OnceValues(c.findProgram)
 	c.identity = sync.OnceValue(c.fallbackIdentity)
 	c.signs = sync.OnceValue(c.readSigning)
-	c.hooksDir = sync.OnceValue(c.findHooks)
+	c.hookSettings = sync.OnceValue(c.readHookSettings)
 	c.version = sync.OnceValue(c.readVersion)
 	return c
 }
@@ -121,7 +120,7 @@ type invocation struct {
 	env    []string
 	// config holds KEY=VALUE settings for this run.
 	config []string
-	// hooks lets the repository's hooks run.
+	// hooks lets the repository's hooks run, unconfined.
 	hooks bool
 	// commits marks a run that is bounded by the settings' commit time-out.
 	commits bool
@@ -185,7 +184,7 @@ func (in invocation) argv() []string {
 		"core.packedRefsTimeout=5000", "reftable.lockTimeout=5000",
 	}, in.config...)
 	if !in.hooks {
-		config = append(config, "core.hooksPath="+os.DevNull)
+		config = append(config, noHooks()...)
 	}
 	var argv []string
 	for _, setting := range config {

@@ -34,7 +34,7 @@ func newFixture(t *testing.T, script string) *fixture {
 	t.Helper()
 	t.Parallel()
 	top := platform.RealPath(t.TempDir())
-	t.Cleanup(func() { _ = removeTree(top) })
+	t.Cleanup(func() { _ = platform.RemoveTree(top) })
 	f := &fixture{T: t, top: top, dir: filepath.Join(top, "home"), vars: []string{"PATH=" + os.Getenv("PATH"), "HOME=" + top, "GIT_CONFIG_NOSYSTEM=1"}}
 	if format := os.Getenv("GIT_DEFAULT_REF_FORMAT"); format != "" {
 		f.vars = append(f.vars, "GIT_DEFAULT_REF_FORMAT="+format)

@@ -202,15 +202,11 @@ func (t Tree) Conclude(ctx context.Context) ([]string, error) {
 	if marked := t.MarkedPaths(ctx, "--cached"); marked != nil {
 		return marked, nil
 	}
-	// The message that Git prepared has comments, which cannot be told from a subject that starts with #.
-	message := "--reuse-message=CHERRY_PICK_HEAD"
-	if !Missing(filepath.Join(t.gitDir, "MERGE_HEAD")) {
-		prepared, _ := os.ReadFile(filepath.Join(t.gitDir, "MERGE_MSG"))
-		subject, _, _ := strings.Cut(string(prepared), "\n")
-		message = "--message=" + subject
+	message, err := t.PreparedMessage(ctx)
+	if err != nil {
+		return nil, err
 	}
-	_, err = t.run(ctx, t.committing("commit", "--quiet", message, "--allow-empty", "--allow-empty-message", "--cleanup=whitespace"))
-	return nil, err
+	return nil, t.commitIndex(ctx, message)
 }
 
 // MarkedPaths lists the files that "git diff REVS" gives conflict markers, and

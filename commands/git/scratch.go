@@ -20,7 +20,7 @@ const (
 )
 
 // AddScratch makes a throw-away worktree at path, detached at commit and filled
-// as CheckOut does. After a failure, RemoveScratch clears what is left.
+// with all of it. After a failure, RemoveScratch clears what is left.
 func (c *Client) AddScratch(ctx context.Context, path string, commit schemas.Commit, checkout string) (Tree, error) {
 	if err := c.forget(platform.RealPath(path)); err != nil {
 		return Tree{}, err
@@ -30,6 +30,10 @@ func (c *Client) AddScratch(ctx context.Context, path string, commit schemas.Com
 		return Tree{}, err
 	}
 	if err := os.WriteFile(filepath.Join(t.gitDir, scratchMark), nil, 0o600); err != nil {
+		return Tree{}, err
+	}
+	// A worktree takes after a sparse checkout, which would hide part of the commit.
+	if err := os.Remove(filepath.Join(t.gitDir, "info", "sparse-checkout")); unlessGone(err) != nil {
 		return Tree{}, err
 	}
 	return t, t.CheckOut(ctx, string(commit), checkout)
@@ -64,7 +68,7 @@ func (c *Client) RemoveScratch(path string) error {
 func (c *Client) isUsers(path string) bool {
 	gitDir, linked := c.linkedGitDir(path)
 	files, _ := os.ReadDir(path)
-	return inside(path, c.repo.Home) || inside(path, c.repo.Common) || (linked && len(files) > 1 && Missing(filepath.Join(gitDir, repo.OwnerMark)))
+	return platform.Inside(path, c.repo.Home) || platform.Inside(path, c.repo.Common) || (linked && len(files) > 1 && Missing(filepath.Join(gitDir, repo.OwnerMark)))
 }
 
 // unlockStumps lets forget take an entry that Git had locked for path, and was

@@ -21,7 +21,7 @@ func (f *fixture) scratch() Tree {
 func TestScratchIsDetachedAndFilled(t *testing.T) {
 	f := newFixture(t, withSubmodule)
 	f.sh(`printf '#!/bin/sh\necho hook >ran\n' >.git/hooks/post-checkout; chmod +x .git/hooks/post-checkout`)
-	f.equal(f.in(f.scratch().Dir, "cat a lib/l ran; git branch --show-current"), "a\n1\nhook")
+	f.equal(f.in(f.scratch().Dir, "cat a lib/l; git branch --show-current; test -e ran || echo no hook"), "a\n1\nno hook")
 }
 
 func TestRemoveScratchInAnyState(t *testing.T) {

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"coordinate-agents/commands/repo"
+	"coordinate-agents/platform"
 	"coordinate-agents/schemas"
 )
 
@@ -144,7 +145,7 @@ func (t Tree) dropRemovedSubmodules(ctx context.Context) error {
 			continue
 		}
 		if source, _ := sub.git(ctx, "config", "remote.origin.url"); filepath.IsAbs(source) && sub.checkSubmodule(ctx, source) == nil {
-			if err := removeTree(sub.Dir); err != nil {
+			if err := platform.RemoveTree(sub.Dir); err != nil {
 				return err
 			}
 		}

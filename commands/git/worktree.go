@@ -113,15 +113,12 @@ func (c *Client) register(ctx context.Context, path string, args []string) (Tree
 }
 
 // CheckOut fills a new worktree with rev, which its branch moves to, and with
-// the submodules that the user's checkout has. Then the post-checkout hook runs.
+// the submodules that the user's checkout has.
 func (t Tree) CheckOut(ctx context.Context, rev string, checkout string) error {
 	if _, err := t.git(ctx, "reset", "--quiet", "--hard", "--no-recurse-submodules", rev, "--"); err != nil {
 		return err
 	}
-	if err := t.UpdateSubmodules(ctx, checkout); err != nil {
-		return err
-	}
-	return t.postCheckout(ctx)
+	return t.UpdateSubmodules(ctx, checkout)
 }
 
 // Discard removes a worktree whose making was cut short, and that no agent has
@@ -174,11 +171,11 @@ func (c *Client) Unlock(path string, refs ...string) {
 func (c *Client) erase(path string) error {
 	trash := filepath.Join(filepath.Dir(path), "."+filepath.Base(path)+".removing")
 	if !Missing(path) {
-		if err := errors.Join(removeTree(trash), platform.Rename(path, trash)); err != nil {
+		if err := errors.Join(platform.RemoveTree(trash), platform.Rename(path, trash)); err != nil {
 			return err
 		}
 	}
-	return errors.Join(c.forget(path), removeTree(trash))
+	return errors.Join(c.forget(path), platform.RemoveTree(trash))
 }
 
 // forget deletes the entry of the worktree at path, whose folder is gone, and
@@ -195,7 +192,7 @@ func (c *Client) forget(path string) error {
 		}
 		// Out of the list in one step, since Git fails on an entry that is half there.
 		trash := filepath.Join(c.repo.StateDir(), "worktree.removing")
-		if err := errors.Join(removeTree(trash), platform.Rename(gitDir, trash), removeTree(trash)); err != nil {
+		if err := errors.Join(platform.RemoveTree(trash), platform.Rename(gitDir, trash), platform.RemoveTree(trash)); err != nil {
 			return err
 		}
 	}
@@ -218,18 +215,4 @@ func (c *Client) linkedGitDirs() []string {
 func namedAfter(name, path string) bool {
 	number, ok := strings.CutPrefix(name, filepath.Base(path))
 	return ok && strings.Trim(number, "0123456789") == ""
-}
-
-// removeTree is os.RemoveAll that also takes read-only folders, as build caches make.
-func removeTree(dir string) error {
-	if os.RemoveAll(dir) == nil {
-		return nil
-	}
-	_ = filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
-		if err == nil && entry.IsDir() {
-			_ = os.Chmod(path, 0o700)
-		}
-		return nil
-	})
-	return os.RemoveAll(dir)
 }

@@ -41,6 +41,9 @@ func Find(dir string) (Repo, error) {
 	}
 	for top := start; ; top = filepath.Dir(top) {
 		if gitDir, found := GitDir(top); found {
+			if original, lent := ReadLink(filepath.Join(gitDir, LentMark), "", gitDir); lent {
+				gitDir = original
+			}
 			return at(top, gitDir)
 		}
 		if top == filepath.Dir(top) {
@@ -123,6 +126,9 @@ func (r Repo) recallCheckout() (home, checkout string) {
 
 // OwnerMark is the file, in a worktree's Git directory, that says it is ours.
 const OwnerMark = "coordinate-agents"
+
+// LentMark is the file, in the Git directory that a check or a hook is given, that names the real one.
+const LentMark = "coordinate-agents-lent"
 
 func mainWorktree(common string) string {
 	if filepath.Base(common) == ".git" {

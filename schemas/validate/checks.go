@@ -1,7 +1,9 @@
 package validate
 
 import (
+	"path/filepath"
 	"slices"
+	"strings"
 
 	"coordinate-agents/schemas"
 	"coordinate-agents/schemas/document"
@@ -12,6 +14,7 @@ func (c checker) checks(config schemas.ProjectConfig) {
 	const checksPath document.Path = "checks"
 	c.commandLine("worktrees.setup", "the set-up command", config.Worktrees.Setup)
 	c.timeLimit("worktrees.setupTimeLimit", config.Worktrees.SetupTimeLimit)
+	c.allowed("worktrees.allow", config.Worktrees.Allow)
 	if n := config.Tasks.CheckConcurrency; n < 0 || n > schemas.ConcurrencyMax {
 		c.Addf("tasks.checkConcurrency", "the number of commits checked at once must be from 1 to %d, or 0 for the default, not %d", schemas.ConcurrencyMax, n)
 	}
@@ -32,6 +35,20 @@ func (c checker) checks(config schemas.ProjectConfig) {
 		}
 		c.commandLine(at.Field("command"), "the check", check.Command)
 		c.timeLimit(at.Field("timeLimit"), check.TimeLimit)
+		c.allowed(at.Field("allow"), check.Allow)
+		c.fileName(at.Field("dir"), check.Dir)
+		if check.Dir != "" && !filepath.IsLocal(check.Dir) {
+			c.Addf(at.Field("dir"), `%s is no folder of the repository; give it from the top, as in "apps/web"`, quote(check.Dir))
+		}
+	}
+}
+
+func (c checker) allowed(at document.Path, entries []string) {
+	for i, entry := range entries {
+		c.fileName(at.Index(i), entry)
+		if _, isPort := schemas.AllowedPort(entry); !isPort && !filepath.IsAbs(entry) && !strings.HasPrefix(entry, "/") && !strings.HasPrefix(entry, "~/") {
+			c.Addf(at.Index(i), `%s is neither a port nor a whole path; write it as in "5432", "/tmp" or "~/.aws"`, quote(entry))
+		}
 	}
 }
 

@@ -66,11 +66,20 @@ func (r *Repo) WantLaunches(want ...string) {
 	Same(r.T, "the assignments", strings.Join(slices.Sorted(slices.Values(got)), ", "), strings.Join(slices.Sorted(slices.Values(want)), ", "))
 }
 
-// AddCheck adds a check that is a shell script, in which "gate NAME" works as it does for an agent.
+// AddCheck adds a check that is a shell script, in which "gate NAME" works as it does
+// for an agent. It may write to Scratch.
 func (r *Repo) AddCheck(name, script string, flags ...string) {
 	r.T.Helper()
 	path := r.Write(filepath.Join(r.Scratch, "check-"+name), "#!/bin/sh\n"+`gate() { read -r _ < "$SCRATCH/gate-$1"; }`+"\n"+script+"\n")
-	r.Do(slices.Concat([]string{"check", "add", name, path}, flags)...)
+	r.Do(slices.Concat([]string{"check", "add", name, path, "--allow", r.Scratch}, flags)...)
+}
+
+// AllowScratch lets the set-up command and the hooks write to Scratch.
+func (r *Repo) AllowScratch() {
+	r.T.Helper()
+	allowed, err := schemas.Marshal([]string{r.Scratch})
+	r.Must(err)
+	r.Do("config", "set", "worktrees.allow", string(allowed))
 }
 
 // NoBad is a check's script that fails, naming the file, where a .txt file has the word BAD.

@@ -16,12 +16,18 @@ import (
 	"coordinate-agents/cmd/internal/cli"
 )
 
+// noLandlock is the variable that makes the program run as on a kernel without Landlock.
+const noLandlock = "APPTEST_NO_LANDLOCK"
+
 // Main acts as coordinate-agents when the binary is run as such, and runs the
 // tests otherwise. adjust, if given, may change the program's World.
 func Main(m *testing.M, adjust ...func(*cli.World)) {
 	asProgram := filepath.Base(os.Args[0]) == "coordinate-agents" || (len(os.Args) > 1 && !strings.HasPrefix(os.Args[1], "-test."))
 	if !asProgram {
 		os.Exit(m.Run())
+	}
+	if os.Getenv(noLandlock) != "" {
+		refuseLandlock()
 	}
 	world := cli.Process()
 	for _, change := range adjust {

@@ -7,6 +7,7 @@ import (
 	"bytes"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -103,10 +104,19 @@ func Decode[T any](r *Repo, result Result) (envelope Envelope, value T) {
 	return envelope, value
 }
 
+// withJSON adds --json, before any words that are passed on as they are.
+func withJSON(args []string) []string {
+	end := slices.Index(args, "--")
+	if end < 0 {
+		end = len(args)
+	}
+	return slices.Insert(slices.Clone(args), end, "--json")
+}
+
 // Get runs a command with --json, requires success, and returns its result.
 func Get[T any](r *Repo, args ...string) T {
 	r.T.Helper()
-	envelope, value := Decode[T](r, r.Run(append(args[:len(args):len(args)], "--json")...))
+	envelope, value := Decode[T](r, r.Run(withJSON(args)...))
 	if !envelope.OK {
 		r.T.Fatalf("%s: %+v", strings.Join(args, " "), *envelope.Error)
 	}
@@ -123,7 +133,7 @@ func (r *Repo) Do(args ...string) {
 // hint, and returns it.
 func (r *Repo) Fails(code schemas.Code, args ...string) *schemas.Error {
 	r.T.Helper()
-	result := r.Run(append(args[:len(args):len(args)], "--json")...)
+	result := r.Run(withJSON(args)...)
 	envelope, _ := Decode[schemas.None](r, result)
 	if envelope.OK || envelope.Error.Code != code || envelope.Error.Hint == "" {
 		r.T.Fatalf("%s: want %s with a hint, got %s", strings.Join(args, " "), code, result.Stdout)

@@ -3,12 +3,14 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"os/signal"
+	"path/filepath"
 	"slices"
 	"syscall"
 	"time"
@@ -138,6 +140,7 @@ func (in *invocation) print(answer client.Answer, result any) int {
 
 func (in *invocation) printForPeople(answer client.Answer, result any) {
 	printer := in.printer()
+	printer.Root = answer.Root
 	if answer.Result != nil {
 		if err := schemas.Unmarshal(answer.Result, result); err != nil {
 			printer.Error(schemas.AsError(err))
@@ -159,6 +162,10 @@ func perform(ctx context.Context, in *invocation, op *commands.Operation) int {
 	}
 	if target, ok := in.input.(*schemas.SessionAttachInput); ok {
 		return attach(ctx, in, call, target)
+	}
+	if check, ok := in.input.(*schemas.CheckAddInput); ok {
+		dir, _ := filepath.Abs(cmp.Or(string(check.Dir), in.Root)) // it fails only where finding the repository does
+		check.Dir = schemas.Folder(dir)
 	}
 	if op.Place(in.input) == commands.InDaemon && !in.JSON {
 		go prepareToPrint(op)

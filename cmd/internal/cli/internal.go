@@ -6,6 +6,7 @@ import (
 	_ "coordinate-agents/cmd/internal/skipinit" // for a quicker start
 	"coordinate-agents/cmd/internal/wire"
 	"coordinate-agents/commands"
+	"coordinate-agents/commands/confine"
 	"coordinate-agents/sessions"
 )
 
@@ -18,6 +19,8 @@ func runInternal(world World) (code int, ran bool) {
 	switch world.Args[0] {
 	case commands.HostCommand:
 		return sessions.HostMain(), true
+	case confine.Command:
+		return confine.Main(world.Args[1:]), true
 	case adapters.ACPCommand:
 		return acp.Main(world.Args[1:], wire.Version), true
 	case completeCommand:

@@ -64,6 +64,8 @@ func (p parameter) placeholder() string {
 		return "FILE"
 	case t == reflect.TypeFor[schemas.IDOrPath]():
 		return "ID|FILE"
+	case t == reflect.TypeFor[schemas.Folder]():
+		return "DIR"
 	case p.isJSON:
 		return "JSON"
 	case t.Kind() == reflect.Int || t.Kind() == reflect.Int64 || t.Kind() == reflect.Uint64 || t.Kind() == reflect.Float64:

@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"sync"
 	"time"
+
+	"coordinate-agents/platform"
 )
 
 // listener accepts clients on a Unix socket and serves each until it leaves.
@@ -52,6 +54,10 @@ func (l *listener) accept(socket *net.UnixListener) {
 		}
 		if err != nil {
 			time.Sleep(50 * time.Millisecond) // out of descriptors
+			continue
+		}
+		if platform.FromConfined(conn) {
+			_ = conn.Close()
 			continue
 		}
 		l.count(1)

@@ -3,9 +3,12 @@ package render
 import (
 	"cmp"
 	"fmt"
+	"os"
+	"slices"
 	"strings"
 	"time"
 
+	"coordinate-agents/platform"
 	"coordinate-agents/schemas"
 )
 
@@ -16,12 +19,13 @@ func (p *page) checkList(r schemas.ChecksResult) {
 	if len(r.Checks) == 0 {
 		p.say(normal, "The project has no checks, so nothing tests what an agent reports.")
 	}
-	t := &table{columns: []column{{title: "CHECK"}, {title: "TIME LIMIT"}, {title: "COMMAND"}}}
+	t := &table{columns: []column{{title: "CHECK"}, {title: "TIME LIMIT"}, {title: "COMMAND"}, {title: "ALLOWED"}}}
 	for _, check := range r.Checks {
-		t.add(plain(check.Name), plain(check.TimeLimit), plain(schemas.ShellLine(check.Command...)))
+		t.add(plain(check.Name), plain(check.TimeLimit), plain(check.Line()), plain(strings.Join(check.Allow, ", ")))
 	}
 	p.table(t)
-	if p.suggestions(r.Suggested, nil); len(r.Checks)+len(r.Suggested) == 0 {
+	p.suggestions(r.Suggested, r.SuggestedSetup)
+	if len(r.Checks)+len(r.Suggested) == 0 {
 		p.next(program + "check add NAME -- COMMAND")
 	}
 }
@@ -29,8 +33,14 @@ func (p *page) checkList(r schemas.ChecksResult) {
 // suggestions prints the commands that would set what fits the repository.
 func (p *page) suggestions(checks []schemas.SuggestedCheck, setup []string) {
 	var steps []Step
+	// A check runs in the folder where it is added, and these are for the top.
+	var place []string
+	if here, err := os.Getwd(); err == nil && p.root != "" && !platform.SameFile(here, p.root) {
+		place = []string{"--dir", p.root}
+	}
 	for _, check := range checks {
-		steps = append(steps, Step{flat(check.Because), program + schemas.ShellLine(append([]string{"check", "add", check.Name, "--"}, check.Command...)...)})
+		words := slices.Concat([]string{"check", "add", check.Name}, place, []string{"--"}, check.Command)
+		steps = append(steps, Step{flat(check.Because), program + schemas.ShellLine(words...)})
 	}
 	if len(setup) > 0 {
 		steps = append(steps, Step{"set up each worktree", program + schemas.ShellLine("config", "set", "worktrees.setup", array(setup))})
@@ -90,6 +100,7 @@ func (p *page) checks(run *schemas.CheckRun) {
 		p.gap()
 		p.line(worded(strong, "Checks run by coordinate-agents on commit %s: ", run.Commit.Short()), checkState(run))
 		p.checkResults(run)
+		p.fields(fact("Confinement", list(run.Confinements())))
 	}
 }
 

@@ -171,6 +171,9 @@ func describeUpkeep(e schemas.Event) span {
 	case schemas.WorktreeRequested:
 		return worded(faint, "making a worktree")
 	case schemas.WorktreeCreated:
+		if d.HookNotRun != "" {
+			return worded(caution, "made the worktree, but %s", d.HookNotRun)
+		}
 		return worded(faint, "made the worktree")
 	case schemas.WorktreeAbandoned:
 		return worded(caution, "gave up making the worktree")

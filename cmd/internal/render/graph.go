@@ -160,6 +160,10 @@ func (p *page) concerns(g schemas.Graph) {
 			p.gap()
 			p.warn("%s left files uncommitted: %s", s.ID, list(s.Evidence[n-1].UncommittedPaths))
 		}
+		if n := len(s.Evidence); s.State == schemas.SubtaskSucceeded && n > 0 && len(s.Evidence[n-1].HooksNotRun) > 0 {
+			p.gap()
+			p.warn("%s was committed though %s", s.ID.Label(), strings.Join(s.Evidence[n-1].HooksNotRun, "; and "))
+		}
 	}
 	switch i := g.Integration; {
 	case i == nil || i.Stale || i.Conflict != nil:

@@ -67,6 +67,8 @@ type page struct {
 	// width is 0 where lines may be of any length.
 	width int
 	now   time.Time
+	// root is Printer.Root.
+	root string
 	// aside is printed afterwards, on standard error.
 	aside *page
 }

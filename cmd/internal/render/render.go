@@ -25,6 +25,9 @@ const runGoal = program + `run "GOAL"`
 
 // Printer writes results to one stream, and errors and progress to another.
 type Printer struct {
+	// Root is the top of the working tree that results are about.
+	Root string
+
 	out, err stream
 	now      func() time.Time
 	// told holds the terms and the warnings that any live view has shown.
@@ -66,7 +69,7 @@ func newStream(w io.Writer, env []string) stream {
 
 func (p *Printer) page(s stream) *page {
 	columns, _ := s.size()
-	return &page{terminal: s.terminal, color: s.color, width: columns, now: p.now()}
+	return &page{terminal: s.terminal, color: s.color, width: columns, now: p.now(), root: p.Root}
 }
 
 // print writes one page to s, in one write.

@@ -194,7 +194,8 @@ func (p *page) projectConfig(path string, c schemas.ProjectConfig) {
 	}
 	settings = append(settings,
 		fact("workflow.planner", c.Workflow.Planner), fact("workflow.implementer", c.Workflow.Implementer), fact("workflow.reviewer", c.Workflow.Reviewer),
-		fact("tasks.timeLimit", c.Tasks.TimeLimit), fact("worktrees.dir", c.Worktrees.Dir), fact("git.hooks", when(c.Git.Hooks, "true")),
+		fact("tasks.timeLimit", c.Tasks.TimeLimit), fact("worktrees.dir", c.Worktrees.Dir), fact("git.hooks", when(c.Git.Hooks != nil, strconv.FormatBool(c.Git.HooksOnCommits()))),
+		fact("worktrees.allow", when(len(c.Worktrees.Allow) > 0, array(c.Worktrees.Allow))),
 		fact("git.commitTimeoutSeconds", when(c.Git.CommitTimeoutSeconds != 0, strconv.Itoa(c.Git.CommitTimeoutSeconds))))
 	settings = append(settings, fact("worktrees.setup", when(len(c.Worktrees.Setup) > 0, array(c.Worktrees.Setup))), fact("worktrees.setupTimeLimit", c.Worktrees.SetupTimeLimit),
 		fact("tasks.checkConcurrency", when(c.Tasks.CheckConcurrency != 0, strconv.Itoa(c.Tasks.CheckConcurrency))))

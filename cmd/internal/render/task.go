@@ -149,7 +149,8 @@ func (p *page) evidence(agent schemas.AgentID, e schemas.Evidence, full bool) {
 // verified words the facts about a report beyond its commit.
 func verified(v schemas.Verified) string {
 	return join("; ", when(v.NoChanges, "no changes"),
-		when(v.CommittedForAgent, "committed for the agent"+when(v.HooksSkipped, ", without hooks")),
+		when(v.CommittedForAgent, "committed for the agent"+when(v.HooksSkipped && v.HooksNotRun == nil, ", without hooks")),
+		strings.Join(v.HooksNotRun, "; "),
 		after("left uncommitted: ", list(v.UncommittedPaths)))
 }
 

@@ -7,7 +7,6 @@ package adapters_test
 import (
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -19,24 +18,9 @@ import (
 
 func TestMain(m *testing.M) { apptest.Main(m) }
 
-// withNode puts the machine's Node on r's PATH.
-func withNode(r *apptest.Repo) *apptest.Repo {
-	return link(r, "node", "-p", "process.execPath")
-}
+func withNode(r *apptest.Repo) *apptest.Repo { return r.NeedNode() }
 
-// withPython does so for Python.
-func withPython(r *apptest.Repo) *apptest.Repo {
-	return link(r, "python3", "-c", "import sys; print(sys.executable)")
-}
-
-// link asks an interpreter where it is, since a version manager's shim needs the real home.
-func link(r *apptest.Repo, name string, args ...string) *apptest.Repo {
-	r.T.Helper()
-	path, err := exec.Command(name, args...).Output()
-	r.Must(err)
-	r.Must(os.Symlink(strings.TrimSpace(string(path)), filepath.Join(r.Bin, name)))
-	return r
-}
+func withPython(r *apptest.Repo) *apptest.Repo { return r.NeedPython() }
 
 func example(r *apptest.Repo, name string) string {
 	path, err := filepath.Abs(filepath.Join("..", "..", "..", "adapters", "examples", name))

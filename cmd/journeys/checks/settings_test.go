@@ -18,7 +18,7 @@ func TestChecksAreAddedReplacedAndRemoved(t *testing.T) {
 	for _, command := range []string{"check add test -- true", "check add lint --time-limit 2m -- grep -q --json x", "check add test -- sh -c true"} {
 		apptest.Same(t, "the exit code of "+command, r.Run(strings.Fields(command)...).Code, 0)
 	}
-	apptest.Same(t, "the checks", listed(), "[{test [sh -c true] } {lint [grep -q --json x] 2m}]")
+	apptest.Same(t, "the checks", listed(), "[{test [sh -c true]   []} {lint [grep -q --json x] 2m  []}]")
 	r.Fails(schemas.CodeInvalidArgument, "check", "add", "Bad Name", "true")
 	r.Fails(schemas.CodeInvalidArgument, "check", "add", "test", "go test ./...")
 	r.Fails(schemas.CodeInvalidArgument, "check", "add", "test", "true", "--time-limit", "soon")
@@ -26,7 +26,7 @@ func TestChecksAreAddedReplacedAndRemoved(t *testing.T) {
 	apptest.Contains(t, "the hint", r.Fails(schemas.CodeInvalidArgument, "check", "add", "git", "test", "./...").Hint, "check add test -- git test ./...")
 	apptest.Contains(t, "the refusal", r.Fails(schemas.CodeInvalidArgument, "check", "remove", "tset").Message, "test")
 	r.Do("check", "remove", "lint")
-	apptest.Same(t, "the checks", listed(), "[{test [sh -c true] }]")
+	apptest.Same(t, "the checks", listed(), "[{test [sh -c true]   []}]")
 }
 
 func TestSetupSuggestsChecksAndAddsNone(t *testing.T) {

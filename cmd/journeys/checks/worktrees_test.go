@@ -16,6 +16,7 @@ func setUp(r *apptest.Repo, script string) {
 	command, err := schemas.Marshal([]string{"sh", "-c", script})
 	r.Must(err)
 	r.Do("config", "set", "worktrees.setup", string(command))
+	r.AllowScratch()
 }
 
 func TestListedIgnoredFilesAreCopiedAndNeverCommitted(t *testing.T) {

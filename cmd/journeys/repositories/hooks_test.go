@@ -14,6 +14,7 @@ import (
 
 func TestPostCheckoutRunsInEachFilledWorktree(t *testing.T) {
 	p := begin(t)
+	p.AllowScratch()
 	p.script(".git/hooks/post-checkout", `echo "$* $(basename "$PWD") $(cat README.md)" >> "$SCRATCH/hook"`)
 	p.journey(schemas.BaseGraph, writes("a"))
 	arguments := strings.Repeat("0", 40) + " " + p.Git("rev-parse", "HEAD") + " 1"
@@ -31,7 +32,7 @@ func TestAFailingPostCheckoutLeavesNothing(t *testing.T) {
 	p.advance()
 }
 
-func TestCommitHooksRunOnlyWhenAskedFor(t *testing.T) {
+func TestCommitHooksRunUnlessTurnedOff(t *testing.T) {
 	t.Parallel()
 	for asked, want := range map[bool]string{false: "", true: "pre-commit\ncommit-msg\npost-commit"} {
 		t.Run(strconv.FormatBool(asked), func(t *testing.T) {
@@ -39,7 +40,10 @@ func TestCommitHooksRunOnlyWhenAskedFor(t *testing.T) {
 			for _, hook := range []string{"pre-commit", "commit-msg", "post-commit"} {
 				p.script(".git/hooks/"+hook, `basename "$0" >> "$SCRATCH/hook"`)
 			}
-			p.Do("config", "set", "git.hooks", strconv.FormatBool(asked))
+			p.AllowScratch()
+			if !asked {
+				p.Do("config", "set", "git.hooks", "false")
+			}
 			p.is("skipped", p.task("echo t > t.txt").Evidence[0].HooksSkipped, !asked)
 			p.is("hooks of the task", p.noted("hook"), want)
 			p.shell(`: > "$SCRATCH/hook"`)
@@ -53,7 +57,6 @@ func TestCommitHooksRunOnlyWhenAskedFor(t *testing.T) {
 func TestARejectingHookIsQuotedAndTheEditsStay(t *testing.T) {
 	p := begin(t)
 	p.script(".git/hooks/pre-commit", "echo tabs are forbidden; exit 1")
-	p.Do("config", "set", "git.hooks", "true")
 	p.create(schemas.BaseGraph, does("a", "echo work > a.txt"))
 	p.fails("a", schemas.CodeAgentExitNonzero)
 	p.mentions("the report", p.noted("report"), "tabs are forbidden")
@@ -68,6 +71,7 @@ func TestHooksThatAnAgentCommitsDoNotRunUnasked(t *testing.T) {
 	inBothModes(t, func(p project, mode schemas.BaseMode) {
 		p.Commit("hooks/post-checkout", "#!/bin/sh\necho users >> \"$SCRATCH/hook\"\n")
 		p.set("core.hooksPath=hooks")
+		p.AllowScratch()
 		p.script(filepath.Join(p.Scratch, "agents"), `echo agents >> "$SCRATCH/hook"`)
 		names := "post-checkout pre-commit prepare-commit-msg post-commit post-merge reference-transaction post-index-change"
 		p.journey(mode, does("a", `for h in `+names+`; do cp "$SCRATCH/agents" hooks/$h; done`), writes("b", "a"))

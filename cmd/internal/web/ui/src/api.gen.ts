@@ -247,6 +247,8 @@ export type Check = {
   name: string;
   command: Array<string>;
   timeLimit?: string;
+  dir?: string;
+  allow?: Array<string>;
 };
 
 export type CheckResult = {
@@ -260,6 +262,8 @@ export type CheckResult = {
   output: string;
   truncated?: boolean;
   logPath?: string;
+  confinement?: string;
+  obstacle?: string;
 };
 
 export type CheckRun = {
@@ -292,6 +296,7 @@ export type CheckedAgent = {
 export type ChecksResult = {
   checks: Array<Check>;
   suggested: Array<SuggestedCheck>;
+  suggestedSetup?: Array<string>;
 };
 
 export type Cleanup = {
@@ -530,6 +535,7 @@ export type Evidence = {
   committedForAgent?: boolean;
   hooksSkipped?: boolean;
   noChanges?: boolean;
+  hooksNotRun?: Array<string>;
   userPathsTouched?: Array<string>;
   uncommittedPaths?: Array<string>;
   checks?: CheckRun | null;
@@ -594,7 +600,7 @@ export type GCResult = {
 };
 
 export type GitSettings = {
-  hooks?: boolean;
+  hooks?: boolean | null;
   commitTimeoutSeconds?: number;
 };
 
@@ -1456,6 +1462,8 @@ export type SuggestedCheck = {
   name: string;
   command: Array<string>;
   timeLimit?: string;
+  dir?: string;
+  allow?: Array<string>;
   because: string;
 };
 
@@ -1694,6 +1702,7 @@ export type WorktreeSettings = {
   dir?: string;
   setup?: Array<string>;
   setupTimeLimit?: string;
+  allow?: Array<string>;
 };
 
 export const eventTypes: string[] = [

@@ -245,6 +245,7 @@ export const phrases = {
   "Time limit": "时间上限",
   "Timeline": "时间线",
   "Title (optional)": "标题（可选）",
+  "Confinement: {level}": "隔离方式：{level}",
   "Touched files of yours": "涉及你改动过的文件",
   "Try again": "重试",
   "Two fresh terminals open in your checkout. You talk to the first agent, which clarifies, delegates and reviews. The second implements.": "将在你的检出目录中打开两个新终端。你与第一个智能体对话，它负责澄清、委派和审查；第二个负责实现。",

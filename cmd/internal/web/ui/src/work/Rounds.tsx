@@ -22,6 +22,7 @@ export function Rounds({ evidence }: { evidence: Evidence[] }): VNode {
           </header>
           <Prose text={report.details} />
           <Facts rows={[[t("Left uncommitted"), report.uncommittedPaths && <Paths paths={report.uncommittedPaths} />], [t("Touched files of yours"), report.userPathsTouched && <Paths paths={report.userPathsTouched} />]]} />
+          {report.hooksNotRun?.map((reason) => <Prose key={reason} text={reason} />)}
           <Checks run={report.checks} />
         </article>
       ))}

@@ -1,0 +1,121 @@
+package commands
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strconv"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sync/semaphore"
+
+	"coordinate-agents/commands/ports"
+	"coordinate-agents/projections"
+	"coordinate-agents/schemas"
+	"coordinate-agents/sessions"
+)
+
+const (
+	// checkRunsMax allows for a run beside others, a run alone, and a run after an agent's server was ended.
+	checkRunsMax = 3
+	serverGrace  = 2 * time.Second
+)
+
+// turns lets checks run side by side, or one of them alone.
+type turns struct {
+	places *semaphore.Weighted
+	// begun and ended count the turns.
+	begun, ended atomic.Int64
+}
+
+// take waits for a turn. crowded reports whether any other has overlapped with it so far.
+func (t *turns) take(ctx context.Context, alone bool) (crowded func() bool, end func(), err error) {
+	places := int64(1)
+	if alone {
+		places = schemas.ConcurrencyMax
+	}
+	if err := t.places.Acquire(ctx, places); err != nil {
+		return nil, nil, err
+	}
+	over := t.ended.Load()
+	t.begun.Add(1)
+	crowded = func() bool { return t.begun.Load() > over+1 }
+	end = func() {
+		t.ended.Add(1)
+		t.places.Release(places)
+	}
+	return crowded, end, nil
+}
+
+// interference is what may have decided a check in place of its commit.
+type interference struct {
+	// servers answered the check, or held a port that it wanted.
+	servers []ports.Server
+	// neighbour is true if another check may have done either.
+	neighbour bool
+}
+
+func (i interference) any() bool { return i.neighbour || len(i.servers) > 0 }
+
+// watchPorts is called before a check starts, and its result with the check's.
+func (x *confined) watchPorts(crowded func() bool) func(schemas.CheckResult) interference {
+	copies := func() []string { return x.copiesBeside(x.site.Worktree) }
+	end := ports.Watch(ports.Subject{Marker: "TMPDIR=" + x.site.Temporary, Copies: copies, Crowded: crowded})
+	return func(result schemas.CheckResult) interference {
+		seen := end()
+		named, clashed := ports.Clash(result.Output)
+		servers := seen.Used
+		if clashed && len(servers) == 0 {
+			servers = portHolders(ports.Servers(copies()), named, result.Passed)
+		}
+		allowed := func(server ports.Server) bool { return slices.Contains(x.check.Allow, strconv.Itoa(server.Port)) }
+		return interference{slices.DeleteFunc(servers, allowed), crowded() && (clashed || seen.Unclaimed)}
+	}
+}
+
+// portHolders picks the servers that a check has clashed with: those on the ports that it named.
+// Where a check that failed names none, any that runs from another copy may be the one.
+func portHolders(servers []ports.Server, named []int, passed bool) []ports.Server {
+	return slices.DeleteFunc(servers, func(server ports.Server) bool {
+		if len(named) == 0 {
+			return passed || server.Copy == ""
+		}
+		return !slices.Contains(named, server.Port) || passed && server.Copy == ""
+	})
+}
+
+// endAgentsServers ends those of servers that an agent started for its work, and reports whether
+// there was any. The agent itself lives on, and so does whatever the user started.
+func (c *Call) endAgentsServers(servers []ports.Server) (ended bool) {
+	for _, server := range servers {
+		id := schemas.SessionID(sessions.Getenv(server.PID, EnvSession))
+		isAgents := view(c.rt, func(s *projections.State) bool {
+			session := s.Sessions[id]
+			return session != nil && session.Record.TaskID != "" && (session.Record.PID == nil || *session.Record.PID != server.PID)
+		})
+		if isAgents {
+			c.rt.options.Log.Printf("ending %s (process %d), which %s left on port %d", server.Program, server.PID, id, server.Port)
+			sessions.Brood{Leader: server.PID, Birth: sessions.BirthOf(server.PID)}.End(serverGrace)
+			ended = true
+		}
+	}
+	return ended
+}
+
+// serverObstacle names the servers that are in a check's way.
+func serverObstacle(check schemas.Check, servers []ports.Server) *obstacle {
+	var names []string
+	for _, server := range servers {
+		name := fmt.Sprintf("port %d, which %s (process %d) serves", server.Port, server.Program, server.PID)
+		if server.Copy != "" {
+			name += " from " + server.Copy
+		}
+		names = append(names, name)
+	}
+	remedy := "stop that server, or give the check another port"
+	if first := servers[0]; first.Copy != "" {
+		remedy += fmt.Sprintf("; if the check is meant to use it: coordinate-agents check add %s --allow %d", check.Name, first.Port)
+	}
+	return &obstacle{"has no result, since it ran into " + projections.List(names), remedy}
+}

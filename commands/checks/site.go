@@ -1,0 +1,128 @@
+package checks
+
+import (
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"coordinate-agents/adapters"
+	"coordinate-agents/platform"
+	"coordinate-agents/schemas"
+)
+
+// Site is where a command runs, and what it must not use in place of that.
+// It needs no confinement, and so holds on every machine.
+type Site struct {
+	// Worktree holds the commit, and Dir is the folder in it where the command starts.
+	Worktree, Dir string
+	// Copies are the project's other working trees, the innermost first.
+	Copies []string
+	// Temporary is the command's own folder.
+	Temporary string
+}
+
+// Move replaces each path into another copy that text holds with its counterpart in the worktree.
+func (s Site) Move(text string) string {
+	if !slices.ContainsFunc(s.Copies, func(top string) bool { return strings.Contains(text, top) }) {
+		return text
+	}
+	// The worktree comes first, so that it is left alone where it lies inside a copy.
+	tops := []string{regexp.QuoteMeta(s.Worktree)}
+	for _, top := range s.Copies {
+		tops = append(tops, regexp.QuoteMeta(top))
+	}
+	paths := regexp.MustCompile(`(^|[^\w.~-]|\B-[A-Za-z])(?:` + strings.Join(tops, "|") + `)($|[/\\:;,"'\s)])`)
+	replacement := "${1}" + strings.ReplaceAll(s.Worktree, "$", "$$") + "${2}"
+	// Neighbours in a list share the separator, so one pass moves only every other one.
+	return paths.ReplaceAllString(paths.ReplaceAllString(text, replacement), replacement)
+}
+
+// MovePath is Move that also knows a whole path which reaches a copy through a link.
+func (s Site) MovePath(text string) string {
+	if moved := s.Move(text); moved != text || !filepath.IsAbs(text) || platform.Inside(s.Worktree, text) {
+		return moved
+	}
+	// A link that is the program itself, as a venv's python is, leads elsewhere.
+	for _, real := range []string{filepath.Join(platform.RealPath(filepath.Dir(text)), filepath.Base(text)), platform.RealPath(text)} {
+		if moved := s.Move(real); moved != real {
+			return moved
+		}
+	}
+	return text
+}
+
+// Environment gives the caller's variables, with every path into another copy moved.
+func (s Site) Environment(caller []string) (env []string) {
+	for _, entry := range caller {
+		name, value, _ := strings.Cut(entry, "=")
+		if leadsToCallersBuild(name) {
+			continue
+		}
+		parts := strings.Split(value, string(os.PathListSeparator))
+		for i, part := range parts {
+			parts[i] = s.MovePath(part)
+		}
+		if name == "NODE_PATH" {
+			parts = slices.DeleteFunc(parts, func(dir string) bool { return len(s.linksIn(dir)) > 0 })
+		}
+		env = append(env, name+"="+s.Move(strings.Join(parts, string(os.PathListSeparator))))
+	}
+	env = append(env, "PWD="+s.Dir, "TMPDIR="+s.Temporary, "TMP="+s.Temporary, "TEMP="+s.Temporary)
+	return s.withPython(s.withLinkedPrograms(env))
+}
+
+// leadsToCallersBuild knows the variables of an "npm run" that started us, and
+// those of a build folder that all copies would share.
+func leadsToCallersBuild(name string) bool {
+	return strings.HasPrefix(name, "npm_package_") || strings.HasPrefix(name, "npm_lifecycle_") ||
+		slices.Contains([]string{"npm_config_local_prefix", "INIT_CWD", "OLDPWD", "CARGO_TARGET_DIR", "CARGO_BUILD_TARGET_DIR", "UV_PROJECT_ENVIRONMENT"}, name)
+}
+
+// linksIn gives, for each link in dir that leads into another copy, its counterpart in the worktree.
+func (s Site) linksIn(dir string) map[string]string {
+	links := map[string]string{}
+	entries, _ := os.ReadDir(dir)
+	for _, entry := range entries {
+		path := filepath.Join(dir, entry.Name())
+		if entry.Type()&os.ModeSymlink != 0 && filepath.IsAbs(dir) {
+			if moved := s.MovePath(path); moved != path {
+				links[entry.Name()] = moved
+			}
+		}
+	}
+	return links
+}
+
+// withLinkedPrograms stands in for the programs on PATH that are links into another copy, as "npm link" makes.
+func (s Site) withLinkedPrograms(env []string) []string {
+	bin, made := filepath.Join(s.Temporary, ".linked"), false
+	for _, dir := range slices.Backward(filepath.SplitList(adapters.Getenv(env, "PATH"))) {
+		if slices.Contains([]string{"/bin", "/sbin", "/usr/bin", "/usr/sbin"}, dir) {
+			continue
+		}
+		for name, program := range s.linksIn(dir) {
+			// A link would be passed over where the commit lacks the program.
+			script := "#!/bin/sh\nexec " + schemas.ShellLine(program) + " \"$@\"\n"
+			made = writeProgram(filepath.Join(bin, name), script) == nil || made
+		}
+	}
+	if !made {
+		return env
+	}
+	return prepend(env, "PATH", bin)
+}
+
+// prepend puts dir first in a variable that is a list of folders.
+func prepend(env []string, name, dir string) []string {
+	list := append([]string{dir}, filepath.SplitList(adapters.Getenv(env, name))...)
+	return append(env, name+"="+strings.Join(list, string(os.PathListSeparator)))
+}
+
+func writeProgram(path, text string) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
+	return os.WriteFile(path, []byte(text), 0o700)
+}

@@ -1,0 +1,44 @@
+package git
+
+import (
+	"context"
+	"fmt"
+	"strings"
+)
+
+// setting is one entry of Git's configuration. Its key's section and name are in lower case.
+type setting struct{ scope, key, value string }
+
+// configuration lists the settings that the user's own Git has in the tree, with includes
+// resolved, in the order in which they override each other.
+func (t Tree) configuration(ctx context.Context) (settings []setting, err error) {
+	out, err := t.run(ctx, invocation{args: []string{"config", "--list", "--show-scope", "-z"}})
+	for words := fields(out); len(words) >= 2; words = words[2:] {
+		key, value, hasValue := strings.Cut(words[1], "\n")
+		if !hasValue {
+			value = "true"
+		}
+		if words[0] != "command" {
+			settings = append(settings, setting{words[0], key, value})
+		}
+	}
+	return settings, err
+}
+
+// String is the setting as it stands in a file.
+func (s setting) String() string {
+	quoted := strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`).Replace
+	section, name, _ := strings.Cut(s.key, ".")
+	if at := strings.LastIndexByte(name, '.'); at >= 0 {
+		section, name = fmt.Sprintf(`%s "%s"`, section, quoted(name[:at])), name[at+1:]
+	}
+	return fmt.Sprintf("[%s]\n\t%s = \"%s\"\n", section, name, quoted(s.value))
+}
+
+// path is the value as Git reads a path.
+func (s setting) path(home string) string {
+	if rest, inHome := strings.CutPrefix(s.value, "~/"); inHome {
+		return home + "/" + rest
+	}
+	return s.value
+}

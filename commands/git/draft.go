@@ -1,0 +1,228 @@
+package git
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"coordinate-agents/commands/repo"
+	"coordinate-agents/platform"
+	"coordinate-agents/schemas"
+)
+
+// MessageFile holds the message of a lent Draft.
+const MessageFile = ".git/COMMIT_EDITMSG"
+
+// outputFolders matches the ignored names that a hook may want to write, and can do without.
+const outputFolders = `(?i)cache|^(target|build|dist|out|bin|obj|coverage|\.next|\.gradle|\.tox|\.vite.*)$|\.(log|tsbuildinfo)$`
+
+// Draft is a commit that is yet to be made, staged in a scratch worktree for the
+// user's hooks to judge. They so touch neither an agent's worktree nor the checkout.
+type Draft struct {
+	Tree
+	// Reads are the folders that the draft has links into.
+	Reads []string
+
+	source Tree
+	// head and branch are where the commit is to go.
+	head   schemas.Commit
+	branch string
+	// proposed is the tree that the agent left, and staged what the hooks have made of it.
+	proposed, staged string
+}
+
+// AddDraft makes a Draft at path of what CommitAll would commit or, in the user's checkout, Commit
+// of entries. It has links to the ignored files that hooks use. RemoveScratch removes it.
+func (t Tree) AddDraft(ctx context.Context, path, checkout string, head Status, entries []Entry) (*Draft, error) {
+	staged, err := t.draftTree(ctx, entries)
+	if err != nil {
+		return nil, err
+	}
+	scratch, err := t.AddScratch(ctx, path, head.Head, checkout)
+	if err != nil {
+		return nil, err
+	}
+	if err := scratch.fill(ctx, staged); err != nil {
+		return nil, err
+	}
+	d := &Draft{Tree: scratch, source: t, head: head.Head, branch: head.Branch, proposed: staged, staged: staged}
+	if err := d.linkIgnored(ctx, t, func(string) bool { return true }); err != nil || t.gitDir == "" {
+		return d, err
+	}
+	// With no set-up command, only the checkout has the tools that the hooks call.
+	return d, d.linkIgnored(ctx, t.Checkout(t.orHome(checkout)), func(path string) bool {
+		return isFolder(path) && (filepath.Base(path) == "node_modules" || !Missing(filepath.Join(path, "pyvenv.cfg")))
+	})
+}
+
+func (t Tree) draftTree(ctx context.Context, entries []Entry) (tree string, err error) {
+	gitDir, _ := repo.GitDir(t.Dir)
+	if t.index, err = copyIndex(gitDir); err != nil {
+		return "", err
+	}
+	defer os.Remove(t.index)
+	if t.gitDir != "" {
+		err = t.StageAll(ctx)
+	} else if _, err = t.git(ctx, "read-tree", "--reset", "HEAD"); err == nil {
+		err = t.updateIndex(ctx, Paths(entries, nil), "--add", "--remove", "--replace")
+	}
+	if err != nil {
+		return "", err
+	}
+	return t.git(ctx, "write-tree")
+}
+
+// linkIgnored links the wanted ignored paths of from into the draft, where that has nothing.
+func (d *Draft) linkIgnored(ctx context.Context, from Tree, wanted func(path string) bool) error {
+	ignored, err := from.Ignored(ctx)
+	if err != nil {
+		return err
+	}
+	output := regexp.MustCompile(outputFolders)
+	var linked []string
+	for _, path := range ignored {
+		path = strings.TrimSuffix(path, "/")
+		source, target, name := filepath.Join(from.Dir, path), filepath.Join(d.Dir, path), filepath.Base(path)
+		if d.reserved(name) || output.MatchString(name) || !wanted(source) || !Missing(target) || platform.RealPath(filepath.Dir(target)) != filepath.Dir(target) {
+			continue
+		}
+		if linkInto(source, target, output) == nil {
+			linked = append(linked, path)
+		}
+	}
+	// In a worktree an agent could swap a folder for a link, so only the whole is named.
+	if from.Dir == d.source.Dir {
+		d.Reads = append(d.Reads, from.Dir)
+	} else {
+		for _, path := range linked {
+			d.Reads = append(d.Reads, filepath.Join(from.Dir, path))
+		}
+	}
+	return d.addProvided(linked)
+}
+
+// linkInto copies a small file, which a hook may write. It links node_modules entry by entry, since tools keep their caches in it.
+func linkInto(source, target string, output *regexp.Regexp) error {
+	const smallBytesMax = 1 << 20
+	if info, err := os.Lstat(source); err == nil && info.Mode().IsRegular() && info.Size() <= smallBytesMax {
+		return copyFile(source, target, info)
+	}
+	if filepath.Base(source) != "node_modules" {
+		return os.Symlink(source, target)
+	}
+	entries, _ := os.ReadDir(source)
+	err := os.Mkdir(target, 0o700)
+	for _, entry := range entries {
+		if name := entry.Name(); err == nil && (name[0] != '.' || !output.MatchString(name)) {
+			err = os.Symlink(filepath.Join(source, name), filepath.Join(target, name))
+		}
+	}
+	return err
+}
+
+// Lend begins a Loan in which the draft is on its branch, its links are ignored, and MessageFile holds message.
+func (d *Draft) Lend(ctx context.Context, message string) (*Loan, error) {
+	linked, err := d.provided()
+	if err != nil {
+		return nil, err
+	}
+	loan, err := d.Tree.Lend(ctx)
+	if err != nil {
+		return nil, err
+	}
+	loan.Reads = append(loan.Reads, d.Reads...)
+	loan.Env = slices.Concat(loan.Env, d.identity(), []string{"GIT_EDITOR=:"})
+	private, head := filepath.Join(d.Dir, ".git"), string(d.head)
+	if d.branch != "" {
+		head = "ref: refs/heads/" + d.branch
+	}
+	// A rule such as "venv/" does not cover a link.
+	rules := "\n/" + strings.Join(append(linked.outermost(), ".git"), "\n/") + "\n"
+	err = errors.Join(
+		appendTo(filepath.Join(private, "info", "exclude"), rules),
+		os.WriteFile(filepath.Join(private, "HEAD"), []byte(head+"\n"), 0o600),
+		os.WriteFile(filepath.Join(d.Dir, MessageFile), []byte(strings.TrimSpace(message)+"\n"), 0o600))
+	if err != nil {
+		return nil, errors.Join(err, loan.Return())
+	}
+	return loan, nil
+}
+
+// Keep ends loan. It keeps the changes that a hook has staged, as a formatter does, and returns the message.
+func (d *Draft) Keep(ctx context.Context, loan *Loan) (message string, err error) {
+	hooked := d.Tree
+	hooked.index = filepath.Join(d.gitDir, "index.hooked")
+	message, err = d.readLoan(hooked.index)
+	if err := errors.Join(err, loan.Return()); err != nil {
+		return "", err
+	}
+	// Only the names are taken from that index, since its objects have gone with the loan.
+	out, err := hooked.git(ctx, "diff-index", "--cached", "--name-only", "--no-renames", "--ignore-submodules=all", "-z", d.staged, "--")
+	linked, _ := d.provided() // Lend has read it
+	paths := slices.DeleteFunc(fields(out), linked.covers)
+	if err != nil || len(paths) == 0 {
+		return message, err
+	}
+	if err := d.updateIndex(ctx, paths, "--add", "--remove", "--replace"); err != nil {
+		return "", err
+	}
+	d.staged, err = d.git(ctx, "write-tree")
+	return message, err
+}
+
+// readLoan returns the lent repository's message, and copies its index. A hook may have put anything in their place.
+func (d *Draft) readLoan(indexCopy string) (message string, err error) {
+	private := filepath.Join(d.Dir, ".git")
+	for _, path := range []string{filepath.Join(private, "index"), filepath.Join(d.Dir, MessageFile)} {
+		if info, err := os.Lstat(path); err != nil || !info.Mode().IsRegular() || !isFolder(private) {
+			return "", schemas.Errorf(schemas.CodeGitFailed, "a hook has removed %s", filepath.Base(path)).WithHint("tell the user, with fail")
+		}
+	}
+	text, err := os.ReadFile(filepath.Join(d.Dir, MessageFile))
+	return string(text), errors.Join(err, copyIndexTo(private, indexCopy))
+}
+
+// WhileEmpty calls try with nothing changed in the draft, and with the message of the last commit.
+func (d *Draft) WhileEmpty(ctx context.Context, try func(lastMessage string) error) error {
+	message, err := d.messageOf(ctx, string(d.head))
+	if err != nil {
+		return err
+	}
+	if err := d.fill(ctx, string(d.head)); err != nil {
+		return err
+	}
+	return errors.Join(try(message), d.fill(ctx, d.staged))
+}
+
+// MoveTo puts the draft at the commit that was made of it.
+func (d *Draft) MoveTo(ctx context.Context, made schemas.Commit) error {
+	d.head = made
+	return d.ResetTracked(ctx, made)
+}
+
+func (t Tree) fill(ctx context.Context, tree string) error {
+	_, err := t.git(ctx, "read-tree", "--reset", "-u", tree)
+	return err
+}
+
+// CopyBack gives the source tree the changes that were kept, in the paths that may accepts. It reports whether there were any.
+func (d *Draft) CopyBack(ctx context.Context, may func(path string) bool) (changed bool, err error) {
+	if d.staged == d.proposed {
+		return false, nil
+	}
+	out, err := d.git(ctx, "diff-tree", "-r", "-z", "--name-only", d.proposed, d.staged)
+	paths := slices.DeleteFunc(fields(out), func(path string) bool { return !may(path) })
+	if err != nil || len(paths) == 0 {
+		return false, err
+	}
+	patch, err := d.run(ctx, invocation{args: append([]string{"diff-tree", "-r", "--binary", d.proposed, d.staged, "--"}, paths...), env: []string{"GIT_LITERAL_PATHSPECS=1"}})
+	if err != nil {
+		return false, err
+	}
+	_, err = d.source.run(ctx, invocation{args: []string{"apply", "--whitespace=nowarn", "-"}, stdin: patch})
+	return true, err
+}

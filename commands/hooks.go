@@ -1,0 +1,101 @@
+package commands
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+
+	"coordinate-agents/commands/git"
+	"coordinate-agents/projections"
+	"coordinate-agents/schemas"
+)
+
+// The exit codes with which a shell says that it could not start a program.
+const (
+	exitNotExecutable = 126
+	exitNotFound      = 127
+)
+
+// hookResult is how the hooks of one event ended.
+type hookResult struct {
+	schemas.CheckResult
+	// obstacle is what they complained of, even if they passed.
+	obstacle *obstacle
+}
+
+// notRun words a failure that is due to the obstacle.
+func (r hookResult) notRun() string {
+	return fmt.Sprintf("the %s %s; %s", r.Name, r.obstacle.what, r.obstacle.remedy)
+}
+
+// refusal words any other failure.
+func (r hookResult) refusal() *schemas.Error {
+	err := schemas.Errorf(schemas.CodeGitFailed, "the %s %s:\n%s", r.Name, r.Ending(), projections.Indent(r.Output))
+	err.ExitCode = r.ExitCode
+	return err
+}
+
+// runHook runs checkout's hooks of an event, confined, in a worktree that is lent.
+func (c *Call) runHook(ctx context.Context, loan *git.Loan, checkout, event string, args ...string) (hookResult, error) {
+	argv, err := loan.HookCommand(ctx, c.git().Hooks(checkout), event, args...)
+	if err != nil {
+		return hookResult{}, err
+	}
+	config := c.rt.settings()
+	limit := schemas.TimeLimit(git.HookTimeout(config.Git).String())
+	x, err := c.confine(loan, schemas.Check{Name: event + " hook", Command: argv, TimeLimit: limit, Allow: config.Worktrees.Allow})
+	if err != nil {
+		return hookResult{}, err
+	}
+	defer x.close()
+	result, outcome := x.run(ctx, "")
+	if outcome.StartError != nil {
+		return hookResult{result, x.notStarted(outcome, checkout)}, ctx.Err()
+	}
+	return hookResult{result, x.hookObstacle(outcome.Output, result.ExitCode, checkout)}, ctx.Err()
+}
+
+// hookObstacle finds what kept a hook from doing its job: a missing tool, or its confinement.
+func (x *confined) hookObstacle(output string, exitCode *int, checkout string) *obstacle {
+	const install = "install it, or have worktrees.setup install it"
+	if found := cmp.Or(x.lacksDependency(output, checkout), x.denied(output)); found != nil {
+		return found
+	}
+	if program := x.site.MissingProgram(output, x.env); program != "" {
+		return &obstacle{"needs " + program + ", which was not found", install}
+	}
+	if denial, found := x.denial(output); found {
+		return &obstacle{"was denied " + denial.Path, "have it use only its worktree; .worktreeinclude brings ignored files there"}
+	}
+	if exitCode != nil && (*exitCode == exitNotExecutable || *exitCode == exitNotFound) {
+		line, _, _ := strings.Cut(strings.TrimSpace(output), "\n")
+		return &obstacle{"could not start a program (" + lastBytes(line, 200) + ")", install}
+	}
+	return nil
+}
+
+// postCheckout runs that hook in a worktree that has just been filled. It returns why the hook could not run, if so.
+func (c *Call) postCheckout(tree git.Tree, checkout string) (notRun string, err error) {
+	ctx := c.rt.life
+	if !c.git().Hooks(checkout).Has(git.PostCheckout) {
+		return "", nil
+	}
+	head, err := tree.Head(ctx)
+	if err != nil {
+		return "", err
+	}
+	var result hookResult
+	err = c.lending(tree, func(loan *git.Loan) (err error) {
+		result, err = c.runHook(ctx, loan, checkout, git.PostCheckout, strings.Repeat("0", len(head)), string(head), "1")
+		return err
+	})
+	switch {
+	case err != nil || result.Passed:
+		return "", err
+	case result.obstacle != nil:
+		return result.notRun(), nil
+	default:
+		return "", result.refusal().WithHint("mend the hook, then run the command again")
+	}
+}

@@ -1,0 +1,105 @@
+package commands
+
+import (
+	"context"
+	"errors"
+	"path/filepath"
+
+	"coordinate-agents/commands/git"
+	"coordinate-agents/schemas"
+)
+
+// commitHooks takes one commit that is made for an agent through the user's hooks.
+type commitHooks struct {
+	*Call
+	checkout string
+	draft    *git.Draft
+	// notRun says, for each hook that could not run, why. Such a hook holds nothing up.
+	notRun []string
+}
+
+// draftPath is where the commit hooks of a piece of work run.
+func (c *Call) draftPath(id schemas.WorkID) string {
+	return filepath.Join(c.scratchRoot(), string(id.TaskID), string(id.SubtaskID)+".hooks")
+}
+
+func (c *Call) hasCommitHooks(checkout string) bool {
+	return c.git().Hooks(checkout).Has(git.PreCommit, git.PrepareCommitMsg, git.CommitMsg, git.PostCommit)
+}
+
+// before runs the hooks that have a say in the commit, and returns the message as they leave it.
+func (h *commitHooks) before(ctx context.Context, message string) (string, error) {
+	const reword = `report again with a commit message that the hook accepts: --message "…", or "message" for the done tool`
+	for _, step := range []struct {
+		event, remedy string
+		args          []string
+	}{
+		{git.PreCommit, "mend what the hook reports, and report again", nil},
+		{git.PrepareCommitMsg, reword, []string{git.MessageFile, "message"}},
+		{git.CommitMsg, reword, []string{git.MessageFile}},
+	} {
+		if !h.git().Hooks(h.checkout).Has(step.event) {
+			continue
+		}
+		result, edited, err := h.run(ctx, message, step.event, step.args)
+		if err != nil {
+			return "", err
+		}
+		if result.Passed {
+			message = edited
+			continue
+		}
+		stopped, err := h.stoppedByObstacle(ctx, result, step.event, step.args)
+		if err != nil {
+			return "", err
+		}
+		if !stopped {
+			return "", result.refusal().WithHint("your edits are kept; %s", step.remedy)
+		}
+		h.notRun = append(h.notRun, result.notRun())
+	}
+	return message, nil
+}
+
+// run runs the hooks of an event on the draft. If they pass, the draft keeps what they have staged.
+func (h *commitHooks) run(ctx context.Context, message, event string, args []string) (result hookResult, edited string, err error) {
+	loan, err := h.draft.Lend(h.rt.life, message)
+	if err != nil {
+		return result, "", err
+	}
+	result, err = h.runHook(ctx, loan, h.checkout, event, args...)
+	if err != nil || !result.Passed {
+		return result, "", errors.Join(err, loan.Return())
+	}
+	edited, err = h.draft.Keep(h.rt.life, loan)
+	return result, edited, err
+}
+
+// stoppedByObstacle tells a hook that could not run from one that refused, and only mentioned an obstacle
+// on its way, such as a log that it could not write. The second passes an empty commit despite that obstacle.
+func (h *commitHooks) stoppedByObstacle(ctx context.Context, failed hookResult, event string, args []string) (bool, error) {
+	if failed.obstacle == nil {
+		return false, nil
+	}
+	var control hookResult
+	err := h.draft.WhileEmpty(h.rt.life, func(lastMessage string) error {
+		loan, err := h.draft.Lend(h.rt.life, lastMessage)
+		if err != nil {
+			return err
+		}
+		control, err = h.runHook(ctx, loan, h.checkout, event, args...)
+		return errors.Join(err, loan.Return())
+	})
+	return !control.Passed || control.obstacle == nil || *control.obstacle != *failed.obstacle, err
+}
+
+// after runs post-commit, which has no say, once the commit is made.
+func (h *commitHooks) after(ctx context.Context, made schemas.Commit) {
+	if !h.git().Hooks(h.checkout).Has(git.PostCommit) || h.draft.MoveTo(h.rt.life, made) != nil {
+		return
+	}
+	result, _, err := h.run(ctx, "", git.PostCommit, nil)
+	if err == nil && !result.Passed && result.obstacle != nil {
+		h.notRun = append(h.notRun, result.notRun())
+	}
+}

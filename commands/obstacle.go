@@ -1,0 +1,125 @@
+package commands
+
+import (
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"coordinate-agents/commands/checks"
+	"coordinate-agents/commands/confine"
+	"coordinate-agents/commands/git"
+	"coordinate-agents/platform"
+	"coordinate-agents/schemas"
+)
+
+// obstacle is a cause of failure that lies outside the work, so that no agent can mend it.
+type obstacle struct {
+	// what follows the command's name in a sentence, and remedy is for a person.
+	what, remedy string
+}
+
+// fault is the error that ends the checks of a commit without costing a round.
+func (o *obstacle) fault(name string) error {
+	return schemas.Errorf(schemas.CodeCheckFailed, "%s %s", commandWords(name), o.what).WithHint("%s", o.remedy)
+}
+
+func commandWords(name string) string {
+	if name == schemas.SetupName {
+		return "the set-up command"
+	}
+	return "the check " + name
+}
+
+// obstacleOf explains a command's failure by its start, its dependencies or its confinement. It returns nil if the work is to blame.
+func (x *confined) obstacleOf(outcome checks.Outcome, checkout string) *obstacle {
+	if outcome.Passed() || outcome.Cancelled {
+		return nil
+	}
+	if outcome.StartError != nil {
+		return x.notStarted(outcome, checkout)
+	}
+	if found := x.lacksDependency(outcome.Output, checkout); found != nil {
+		return found
+	}
+	return x.denied(outcome.Output)
+}
+
+// notStarted passes over a program or a folder that the commit should have had.
+func (x *confined) notStarted(outcome checks.Outcome, checkout string) *obstacle {
+	program := x.argv()[0]
+	if found := x.lacksDependency(program+": not found", checkout); found != nil {
+		return found
+	}
+	inCommit := !filepath.IsAbs(program) && strings.ContainsRune(program, '/')
+	if inCommit || git.Missing(x.site.Dir) {
+		return nil
+	}
+	return &obstacle{"could not be started: " + x.redactError(outcome.StartError).Message, "install it, or mend the command"}
+}
+
+// lacksDependency knows a failure that a set-up command would mend. Where there is one, the work has to declare what it uses.
+func (x *confined) lacksDependency(output, checkout string) *obstacle {
+	config := x.rt.settings()
+	if len(config.Worktrees.Setup) > 0 {
+		return nil
+	}
+	name := x.site.MissingDependency(output, checkout)
+	if name == "" {
+		return nil
+	}
+	remedy := `name the command that installs them: coordinate-agents config set worktrees.setup '["PROGRAM", "ARGUMENT"]'`
+	if setup := suggestSetup(x.site.Worktree, config); setup != nil {
+		remedy = "have them installed in each worktree: " + configSetLine("worktrees.setup", setup)
+	}
+	return &obstacle{fmt.Sprintf("lacks the project's dependencies (%s), since it uses nothing of your checkout", name), remedy}
+}
+
+func (x *confined) denial(output string) (confine.Denial, bool) {
+	if x.sandbox.Level() == schemas.Unconfined {
+		return confine.Denial{}, false
+	}
+	return x.policy.Denied(output, x.Call.env)
+}
+
+// denied passes over a reach for the checkout or the journal, which is the work's own fault.
+func (x *confined) denied(output string) *obstacle {
+	denial, found := x.denial(output)
+	isOurs := func(place string) bool { return platform.Inside(place, denial.Path) }
+	switch {
+	case !found, slices.ContainsFunc(x.ours(), isOurs):
+		return nil
+	case denial.Path == confine.Everything:
+		return &obstacle{"needs a login or a privilege that its confinement withholds", "if you trust the work with all that you can do: " + x.allowLine(denial.Allow)}
+	case denial.Missing:
+		return &obstacle{"was denied " + denial.Path, "if it should have that: " + schemas.ShellLine("mkdir", "-p", denial.Allow) + " && " + x.allowLine(denial.Allow)}
+	default:
+		return &obstacle{"was denied " + denial.Path, "if it should have that: " + x.allowLine(denial.Allow)}
+	}
+}
+
+// allowLine is the command with which a person allows a path or a port.
+func (x *confined) allowLine(entry string) string {
+	config := x.rt.settings()
+	if slices.Contains(config.CheckNames(), x.check.Name) {
+		return schemas.ShellLine("coordinate-agents", "check", "add", x.check.Name, "--allow", entry)
+	}
+	return configSetLine("worktrees.allow", append(slices.Clone(config.Worktrees.Allow), entry))
+}
+
+func configSetLine(key string, words []string) string {
+	value, _ := schemas.Marshal(words) // a list of text always fits
+	return schemas.ShellLine("coordinate-agents", "config", "set", key, string(value))
+}
+
+// suggestSetup gives the set-up command that fits the working tree at top, or nil if the project has one.
+func suggestSetup(top string, config schemas.ProjectConfig) []string {
+	if len(config.Worktrees.Setup) > 0 {
+		return nil
+	}
+	var folders []string
+	for _, check := range config.Checks {
+		folders = append(folders, check.Dir)
+	}
+	return checks.SuggestSetup(top, folders...)
+}

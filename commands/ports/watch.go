@@ -1,0 +1,214 @@
+// Package ports finds out whether a command talked to a server that runs from another
+// copy of the project. It only reads the system's tables, and so needs no privilege.
+package ports
+
+import (
+	"net/netip"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"coordinate-agents/platform"
+	"coordinate-agents/sessions"
+)
+
+const (
+	// A closed connection stays in the table for 30 seconds or more. Only the short-lived
+	// servers of other checks need the quicker pace.
+	paceAlone   = 250 * time.Millisecond
+	paceCrowded = 50 * time.Millisecond
+	// fixedPortsEnd is the first port that a system hands out by itself.
+	fixedPortsEnd = 32768
+	// stores hold a project's data, and none of its code, wherever they were started.
+	stores = "postgres postmaster mysqld mariadbd redis-server valkey-server mongod memcached nats-server etcd minio cockroach clickhouse docker-proxy ssh coordinate-agents"
+)
+
+// socket is a row of the system's table of TCP sockets.
+type socket struct {
+	local, remote netip.AddrPort
+	listening     bool
+	// id tells a socket from an earlier one at the same address, where the system has such a number.
+	id uint64
+}
+
+// link is a connection within this machine, by its ports, the lower first.
+type link [2]uint16
+
+func (s socket) link() (link, bool) {
+	ports := link{min(s.local.Port(), s.remote.Port()), max(s.local.Port(), s.remote.Port())}
+	remote := s.remote.Addr().Unmap()
+	return ports, !s.listening && (remote.IsLoopback() || remote == s.local.Addr().Unmap())
+}
+
+// Server is a process that listens on a port.
+type Server struct {
+	Port, PID int
+	Program   string
+	// Copy is the copy of the project that it runs from, or empty.
+	Copy string
+}
+
+// serverOf finds the innermost of copies that holds the process's folder, program or script.
+func serverOf(port uint16, pid int, copies []string) Server {
+	server := Server{Port: int(port), PID: pid}
+	dir, words := describe(pid)
+	if len(words) > 0 {
+		server.Program = filepath.Base(words[0])
+	}
+	if pid == os.Getpid() || slices.Contains(strings.Fields(stores), strings.TrimSuffix(server.Program, platform.ProgramSuffix)) {
+		return server
+	}
+	for _, place := range append(words, dir) {
+		for _, top := range copies {
+			if filepath.IsAbs(place) && platform.Inside(top, platform.RealPath(place)) && len(top) > len(server.Copy) {
+				server.Copy = top
+			}
+		}
+	}
+	return server
+}
+
+// Servers lists those that listen now, and whose process this user can see.
+func Servers(copies []string) (servers []Server) {
+	listeners := slices.DeleteFunc(table(), func(s socket) bool { return !s.listening })
+	for listener, pid := range owners(listeners) {
+		if server := serverOf(listener.local.Port(), pid, copies); !slices.Contains(servers, server) {
+			servers = append(servers, server)
+		}
+	}
+	slices.SortFunc(servers, func(a, b Server) int { return a.Port - b.Port })
+	return servers
+}
+
+// Subject is a command to watch.
+type Subject struct {
+	// Marker is an entry of its environment that no other command has.
+	Marker string
+	// Copies lists the other working trees of the project.
+	Copies func() []string
+	// Crowded reports whether another check has run at the same time.
+	Crowded func() bool
+}
+
+// Seen is what a Subject did on the machine's ports.
+type Seen struct {
+	// Used are the servers of other copies that got a connection which may have been the subject's.
+	Used []Server
+	// Unclaimed is true if a connection went to a fixed port whose server ended unseen.
+	Unclaimed bool
+}
+
+type watch struct {
+	Subject
+	// links holds each connection that was seen, and whether it may be the subject's.
+	links map[link]bool
+	// examined are the sockets whose owners have been looked for.
+	examined map[socket]bool
+	// served holds each port that was listened on, and rivals those servers that run from a copy.
+	served map[uint16]bool
+	rivals map[uint16]Server
+}
+
+// Watch is called before the subject starts, and its result after all of the subject has ended.
+func Watch(subject Subject) (end func() Seen) {
+	w := &watch{Subject: subject, links: map[link]bool{}, examined: map[socket]bool{}, served: map[uint16]bool{}, rivals: map[uint16]Server{}}
+	for _, s := range table() {
+		if earlier, local := s.link(); local {
+			w.links[earlier] = false
+		}
+	}
+	stop, stopped := make(chan struct{}), make(chan struct{})
+	go func() {
+		defer close(stopped)
+		for {
+			pace := paceAlone
+			if w.Crowded() {
+				pace = paceCrowded
+			}
+			select {
+			case <-stop:
+				return
+			case <-time.After(pace):
+				w.examine(w.note(table()))
+			}
+		}
+	}()
+	return func() Seen {
+		close(stop)
+		<-stopped
+		return w.conclude()
+	}
+}
+
+// note records the new connections among sockets, and returns sockets.
+func (w *watch) note(sockets []socket) []socket {
+	for _, s := range sockets {
+		ports, local := s.link()
+		if _, known := w.links[ports]; local && !known {
+			w.links[ports] = true
+		}
+	}
+	return sockets
+}
+
+// examine finds the owners of new listeners, and then of new clients of rivals.
+// A client that is not the subject's, such as the user's browser, does not count.
+func (w *watch) examine(sockets []socket) {
+	for listener, pid := range w.strangers(sockets, func(s socket) bool { return s.listening }) {
+		if server := serverOf(listener.local.Port(), pid, w.Copies()); server.Copy != "" {
+			w.rivals[listener.local.Port()] = server
+		}
+	}
+	callsRival := func(s socket) bool {
+		ports, local := s.link()
+		return local && w.links[ports] && w.rivals[s.remote.Port()].PID != 0
+	}
+	for client := range w.strangers(sockets, callsRival) {
+		ports, _ := client.link()
+		w.links[ports] = false
+	}
+}
+
+// strangers gives the owners of the wanted sockets that are new, and belong to a process outside the subject.
+func (w *watch) strangers(sockets []socket, wanted func(socket) bool) map[socket]int {
+	var fresh []socket
+	for _, s := range sockets {
+		if wanted(s) && !w.examined[s] {
+			fresh, w.examined[s] = append(fresh, s), true
+			w.served[s.local.Port()] = w.served[s.local.Port()] || s.listening
+		}
+	}
+	if fresh == nil {
+		return nil
+	}
+	// Listed first, the subject's processes include one that ends during the search.
+	own := sessions.Brood{Marker: w.Marker}.Living()
+	found := owners(fresh)
+	for s, pid := range found {
+		if slices.Contains(own, pid) {
+			delete(found, s)
+		}
+	}
+	return found
+}
+
+func (w *watch) conclude() (seen Seen) {
+	sockets := w.note(table())
+	for _, suspect := range w.links {
+		if suspect {
+			w.examine(sockets)
+			break
+		}
+	}
+	for ports, suspect := range w.links {
+		for _, port := range ports {
+			if rival, found := w.rivals[port]; suspect && found && !slices.Contains(seen.Used, rival) {
+				seen.Used = append(seen.Used, rival)
+			}
+		}
+		seen.Unclaimed = seen.Unclaimed || suspect && ports[0] < fixedPortsEnd && !w.served[ports[0]] && !w.served[ports[1]]
+	}
+	return seen
+}

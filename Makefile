@@ -2,6 +2,8 @@ GO ?= go
 BIN := bin/coordinate-agents
 GOLANGCI_LINT := .cache/bin/golangci-lint-v2.15.0
 ACTIONLINT := .cache/bin/actionlint-v1.7.12
+# A Git that can define hooks in its configuration. Name your own, or micromamba installs this one.
+NEW_GIT ?= .cache/git-2.56/bin/git
 UI := cmd/internal/web/ui
 GENERATED := -tools docs/mcp-tools.md -commands docs/commands.md -types $(UI)/src/api.gen.ts schemas
 JS_PINS := eslint@9.39.5 @eslint/js@9.39.5 typescript@5.9.3 @types/node@20.19.43
@@ -53,9 +55,12 @@ demo: build
 test:
 	$(GO) test $(if $(RACE),-race) -timeout 60m ./...
 
-# Installs from a clone and from an archive, and upgrades while an agent runs.
-test-install:
-	$(GO) test -tags install -count=1 -timeout 30m -v ./cmd/installtest
+# Installs from a clone and from an archive, upgrades while an agent runs, and checks projects with their real tools.
+test-install: $(NEW_GIT)
+	NEW_GIT=$(abspath $(NEW_GIT)) $(GO) test -tags install -count=1 -timeout 30m -v ./cmd/installtest
+
+$(NEW_GIT):
+	micromamba create --yes --quiet --prefix $(CURDIR)/.cache/git-2.56 --channel conda-forge git=2.56
 
 # Installs pinned agent CLIs from npm, and drives them against a scripted model.
 test-agents:

@@ -29,6 +29,7 @@ func measures() []measure {
 		{"status-node", "node -e 0", atMost(0.5), measureStatus(nodeStart)},
 		{"mcp-status", "MCP ping", atMost(3), measureMCP},
 		{"dispatch", "the agent alone", atMost(3), measureDispatch},
+		{"confinement", "git reset, true", adds(50 * time.Millisecond), measureConfinement},
 		{"handoff", "worktree add, start", atMost(1.5), measureHandoff(false)},
 		{"handoff-all", "worktree add, start", aim{}, measureHandoff(true)},
 		{"graph", "the same Git calls", atMost(1.5), measureGraph},

@@ -21,7 +21,7 @@ const redrawPause = 200 * time.Millisecond
 // Live shows a graph's progress on standard error: as a table that is redrawn in
 // place, or where the cursor cannot move, as a line for each change of state.
 //
-// Between frames the cursor rests on an empty line above the table, and no mode
+// Between writes the cursor rests on an empty line above the table, and no mode
 // of the terminal is changed. So erasing downwards is right whatever a resize did
 // to the lines, and the echo of Ctrl-C or Enter harms nothing.
 type Live struct {
@@ -157,17 +157,14 @@ func (l *Live) draw() {
 		l.writeNotes()
 	}
 	columns, rows := screen.size()
-	lines := l.printer.frame(l.progress, columns, rows-1)
-	var frame strings.Builder
-	// Without wrapping, a character that is wider than expected cannot add a line.
-	frame.WriteString(ansi.ResetModeAutoWrap + "\r" + ansi.EraseLineRight)
-	for _, line := range lines {
-		frame.WriteString("\r\n" + ansi.EraseLineRight + line)
+	writes := frameWrites(l.printer.frame(l.progress, columns, rows-1))
+	sized := fmt.Sprint(columns, rows, writes)
+	if sized == l.drawn {
+		return
 	}
-	frame.WriteString(ansi.EraseScreenBelow + "\r" + when(len(lines) > 0, ansi.CursorUp(len(lines))) + ansi.SetModeAutoWrap)
-	if sized := fmt.Sprint(columns, rows, frame.String()); sized != l.drawn {
-		l.drawn = sized
-		_, _ = io.WriteString(screen, frame.String())
+	l.drawn = sized
+	for _, write := range writes {
+		_, _ = io.WriteString(screen, write)
 	}
 }
 

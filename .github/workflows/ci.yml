@@ -27,7 +27,7 @@ jobs:
           node-version: 22
       # The full-disk tests and the agents' sandboxes need user namespaces.
       - run: sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
-      - run: sudo apt-get update -qq && sudo apt-get install -y -qq zsh fish
+      - run: sudo apt-get update -qq && sudo apt-get install -y -qq zsh fish git-crypt
       - run: .ci/run
 
   # Build constraints leave out the tests that a system cannot run.
@@ -51,6 +51,6 @@ jobs:
       - if: runner.os == 'macOS'
         run: echo TMPDIR=/private/tmp >> "$GITHUB_ENV"
       - if: runner.os == 'macOS'
-        run: brew install fish
+        run: brew install fish git-crypt
       - run: go test -timeout 60m ./...
       - run: go run ./cmd/coordinate-agents demo

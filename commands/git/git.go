@@ -49,6 +49,7 @@ type Client struct {
 	program      func() (string, error)
 	identity     func() []string
 	signs        func() bool
+	rerere       func() bool
 	hookSettings func() hookSettings
 	version      func() string
 }
@@ -60,6 +61,7 @@ func (r *Repository) Client(env []string, settings schemas.GitSettings) *Client 
 	c.program = sync.OnceValues(c.findProgram)
 	c.identity = sync.OnceValue(c.fallbackIdentity)
 	c.signs = sync.OnceValue(c.readSigning)
+	c.rerere = sync.OnceValue(c.readRerere)
 	c.hookSettings = sync.OnceValue(c.readHookSettings)
 	c.version = sync.OnceValue(c.readVersion)
 	return c

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 
 	"coordinate-agents/commands/repo"
 	"coordinate-agents/platform"
@@ -92,6 +93,9 @@ func (c *Client) AddWorktree(ctx context.Context, path, branch string, base sche
 			args = []string{"worktree", "add", "--quiet", "--no-checkout", path, branch}
 		}
 	}
+	var preparing sync.WaitGroup
+	defer preparing.Wait()
+	preparing.Go(c.makeRerereCache)
 	return c.register(ctx, path, args)
 }
 
@@ -106,6 +110,9 @@ func (c *Client) register(ctx context.Context, path string, args []string) (Tree
 	}
 	if gitDir, ok := c.linkedGitDir(path); ok {
 		if err := os.WriteFile(filepath.Join(gitDir, repo.OwnerMark), nil, 0o600); err != nil {
+			return Tree{}, err
+		}
+		if err := c.linkGitCrypt(gitDir); err != nil {
 			return Tree{}, err
 		}
 	}

@@ -96,8 +96,7 @@ func (t Tree) FastForward(ctx context.Context, commit schemas.Commit) error {
 	if err := t.mustBeOurs(); err != nil {
 		return err
 	}
-	_, err := t.git(ctx, "merge", "--quiet", "--ff-only", "--no-squash", "--no-autostash", "--no-verify-signatures", string(commit))
-	return err
+	return t.runOverUnedited(ctx, invocation{args: []string{"merge", "--quiet", "--ff-only", "--no-squash", "--no-autostash", "--no-verify-signatures", string(commit)}})
 }
 
 // FirstCommit is where the checkout's history begins, or "" if it has none or is shallow.

@@ -86,7 +86,7 @@ func (f *fixture) ok(err error) {
 
 func (f *fixture) equal(got, want any) {
 	f.Helper()
-	if diff := cmp.Diff(want, got, cmpopts.EquateEmpty()); diff != "" {
+	if diff := cmp.Diff(want, got, cmpopts.EquateEmpty(), cmpopts.IgnoreUnexported(Status{})); diff != "" {
 		f.Fatalf("-want +got:\n%s", diff)
 	}
 }

@@ -37,6 +37,11 @@ func (t Tree) updateIndex(ctx context.Context, paths []string, options ...string
 	return t.feed(ctx, paths, invocation{args: append([]string{"update-index"}, options...)})
 }
 
+// stageExactly stages the named files, even ignored ones.
+func (t Tree) stageExactly(ctx context.Context, paths []string, config ...string) error {
+	return t.feed(ctx, paths, invocation{args: []string{"update-index", "--add", "--replace"}, config: config})
+}
+
 // feed runs a command that reads exact paths from its input, unless there is none.
 func (t Tree) feed(ctx context.Context, paths []string, in invocation) error {
 	if len(paths) == 0 {

@@ -1,6 +1,7 @@
 package git
 
 import (
+	"bytes"
 	"context"
 	"os"
 	"path/filepath"
@@ -156,17 +157,38 @@ func (t Tree) Pick(ctx context.Context, commits []schemas.Commit) (applied int, 
 		}
 		// With the rest of the batch still queued, "git cherry-pick --continue"
 		// in a person's hands would run on behind the journal's back.
-		return applied + slices.Index(batch, stuck), conflicts, os.RemoveAll(filepath.Join(t.gitDir, "sequencer"))
+		return applied + slices.Index(batch, stuck), conflicts, t.dropPicks()
 	}
 	return applied, nil, nil
 }
 
+// pick goes on where Git has stopped for unedited files, which any commit can bring.
 func (t Tree) pick(ctx context.Context, commits []schemas.Commit) ([]string, error) {
-	in := t.committing(append([]string{"cherry-pick", "--cleanup=verbatim", "--mainline=1", "--allow-empty", "--allow-empty-message", "--keep-redundant-commits"}, names(commits)...)...)
-	in.timeout += time.Duration(len(commits)) * time.Second
-	_, err := t.run(ctx, in)
-	return t.conflictsOr(ctx, err)
+	for retried := false; ; retried = true {
+		in := t.committing(append([]string{"cherry-pick", "--cleanup=verbatim", "--mainline=1", "--allow-empty", "--allow-empty-message", "--keep-redundant-commits"}, names(commits)...)...)
+		in.timeout += time.Duration(len(commits)) * time.Second
+		_, err := t.run(ctx, in)
+		if err == nil || !t.clearedTheWay(ctx) {
+			return t.conflictsOr(ctx, err)
+		}
+		left := t.picksLeft()
+		if left > len(commits) || (retried && left == len(commits)) {
+			return nil, err
+		}
+		if err := t.dropPicks(); err != nil {
+			return nil, err
+		}
+		commits = commits[len(commits)-left:]
+	}
 }
+
+// picksLeft counts the commit at which a pick has stopped, and those after it. Git keeps no list for a single one.
+func (t Tree) picksLeft() int {
+	todo, _ := os.ReadFile(filepath.Join(t.gitDir, "sequencer", "todo"))
+	return max(bytes.Count(todo, []byte("\n")), 1)
+}
+
+func (t Tree) dropPicks() error { return os.RemoveAll(filepath.Join(t.gitDir, "sequencer")) }
 
 // conflictsOr turns the failure of a merge or pick into its conflicts, if it has any.
 func (t Tree) conflictsOr(ctx context.Context, failure error) ([]string, error) {

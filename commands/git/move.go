@@ -6,29 +6,9 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"coordinate-agents/schemas"
 )
-
-const (
-	modeAbsent  = "000000"
-	modeGitlink = "160000"
-)
-
-// change is one path that differs between two commits.
-type change struct{ path, oldMode, newMode, oldID, newID string }
-
-func (t Tree) changes(ctx context.Context, from, to schemas.Commit) ([]change, error) {
-	out, err := t.git(ctx, "diff-tree", "-r", "-z", "--no-renames", "--ignore-submodules=none", string(from), string(to))
-	var changes []change
-	for record := range slices.Chunk(fields(out), 2) {
-		if facts := strings.Fields(record[0][1:]); len(record) == 2 {
-			changes = append(changes, change{record[1], facts[0], facts[1], facts[2], facts[3]})
-		}
-	}
-	return changes, err
-}
 
 // move takes the index and files of one of the user's trees from one commit to another.
 type move struct {
@@ -37,6 +17,8 @@ type move struct {
 	changes  []change
 	// hidden are the changed files that are marked as not to be looked at.
 	hidden hiddenFiles
+	// unedited are the changed files that only Git takes for modified.
+	unedited []string
 	// arrived is set if the index and files are already as the move would leave them.
 	arrived bool
 	// submodule is set for a tree whose HEAD is detached at its new commit, as by
@@ -60,7 +42,7 @@ func (t Tree) planMove(ctx context.Context, top, place string, from, to schemas.
 	if err != nil {
 		return nil, err
 	}
-	m.branch = status.Branch
+	m.branch, m.unedited = status.Branch, m.paths().within(pathsOf(status.unedited))
 	if obstacles := m.obstacles(status); obstacles != nil {
 		if m.arrived, err = m.hasArrived(ctx, status); err != nil {
 			return nil, err
@@ -105,6 +87,9 @@ func (m move) paths() pathSet {
 
 // apply makes the move, or leaves the tree as it was.
 func (m move) apply(ctx context.Context) error {
+	if err := m.markClean(ctx, m.unedited); err != nil {
+		return err
+	}
 	if err := m.switchFiles(ctx, m.from, m.to); err != nil {
 		return err
 	}

@@ -22,25 +22,30 @@ const providedList = "coordinate-agents-provided"
 // parentRevs name the commits that the next commit's files may come from.
 var parentRevs = []string{"HEAD", "MERGE_HEAD", "CHERRY_PICK_HEAD"}
 
-func (t Tree) provided() (pathSet, error) {
+func (t Tree) provided() (pathSet, error) { return t.readList(providedList) }
+
+func (t Tree) addProvided(paths []string) error { return t.addToList(providedList, paths) }
+
+// readList reads a list of paths from the Git directory of a worktree of ours.
+func (t Tree) readList(name string) (pathSet, error) {
 	if t.gitDir == "" {
 		return nil, nil
 	}
-	data, err := os.ReadFile(filepath.Join(t.gitDir, providedList))
+	data, err := os.ReadFile(filepath.Join(t.gitDir, name))
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	}
 	return newPathSet(fields(string(data))), err
 }
 
-func (t Tree) addProvided(paths []string) error {
-	earlier, err := t.provided()
+func (t Tree) addToList(name string, paths []string) error {
+	earlier, err := t.readList(name)
 	if err != nil || len(paths) == 0 {
 		return err
 	}
 	all := newPathSet(paths)
 	maps.Copy(all, earlier)
-	return repo.WriteFile(filepath.Join(t.gitDir, providedList), []byte(strings.Join(all.outermost(), "\x00")+"\x00"), true)
+	return repo.WriteFile(filepath.Join(t.gitDir, name), []byte(strings.Join(all.outermost(), "\x00")+"\x00"), true)
 }
 
 // variablesBytesMax bounds a file that is read for its variables.
@@ -67,11 +72,22 @@ func (t Tree) ProvidedVariables() (variables []string) {
 	return variables
 }
 
-// StageAll stages everything in a worktree of ours but the provided files. Any
-// of those that were staged, and that no parent commit has, are taken out again.
+// StageAll stages everything in a worktree of ours but unedited and provided files.
+// Provided ones that were staged, and that no parent commit has, are taken out again.
 func (t Tree) StageAll(ctx context.Context) error { return t.stageAll(ctx) }
 
 func (t Tree) stageAll(ctx context.Context, config ...string) error {
+	unedited, err := t.unedited(ctx)
+	if err != nil {
+		return err
+	}
+	if err := t.stageUnprovided(ctx, config); err != nil {
+		return err
+	}
+	return t.unstage(ctx, unedited)
+}
+
+func (t Tree) stageUnprovided(ctx context.Context, config []string) error {
 	provided, err := t.provided()
 	if err != nil {
 		return err
@@ -92,7 +108,7 @@ func (t Tree) stageAll(ctx context.Context, config ...string) error {
 		return err
 	}
 	untracked := newPathSet(slices.DeleteFunc(fields(out), provided.covers))
-	return t.feed(ctx, untracked.outermost(), invocation{args: []string{"update-index", "--add", "--replace"}, config: config})
+	return t.stageExactly(ctx, untracked.outermost(), config...)
 }
 
 // unstageProvided makes untracked the provided files that none of revs has.

@@ -2,6 +2,7 @@ package git
 
 import (
 	"context"
+	"path/filepath"
 	"strings"
 	"sync"
 
@@ -14,6 +15,10 @@ type Status struct {
 	Head    schemas.Commit
 	Branch  string
 	Entries []Entry
+	// ignored is as from Ignored. It is known for a worktree of ours, and after StatusSince.
+	ignored []string
+	// unedited are the files that only Git takes for modified.
+	unedited []indexEntry
 }
 
 // Entry is one uncommitted path. A rename is two entries.
@@ -36,17 +41,48 @@ func (e Entry) OnlyInnerChanges() bool { return e.InnerChanges && !e.pointerMove
 // submodule. Git would record its name and none of its files.
 func (e Entry) NestedRepository() bool { return strings.HasSuffix(e.Path, "/") }
 
-// Status reads the tree without writing to it, not even to its index. It
-// leaves out provided files that are untracked.
+// Status reads the tree without writing to it, not even to its index. It leaves
+// out provided files that are untracked, and files that are as Git checked them out.
 func (t Tree) Status(ctx context.Context) (Status, error) {
+	if t.gitDir == "" {
+		return t.status(ctx)
+	}
+	return t.status(ctx, withIgnored)
+}
+
+// withIgnored has "git status" list ignored files too, without looking into an ignored folder.
+const withIgnored = "--ignored=matching"
+
+func (t Tree) status(ctx context.Context, options ...string) (Status, error) {
 	provided, err := t.provided()
 	if err != nil {
 		return Status{}, err
 	}
-	out, err := t.git(ctx, "status", "--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--no-renames",
-		"--untracked-files=all", "--ignore-submodules=none")
-	var status Status
-	for _, record := range fields(out) {
+	out, err := t.git(ctx, append([]string{"status", "--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--no-renames",
+		"--untracked-files=all", "--ignore-submodules=none"}, options...)...)
+	status, modified := parseStatus(fields(out))
+	status.unedited = t.findUnedited(ctx, modified)
+	unedited := newPathSet(pathsOf(status.unedited))
+	var entries []Entry
+	for _, e := range status.Entries {
+		if e.InnerChanges && !e.pointerMoved && t.Checkout(filepath.Join(t.Dir, e.Path)).isUnedited(ctx) {
+			e.InnerChanges, e.Unstaged = false, '.'
+		}
+		if unedited[e.Path] {
+			e.Unstaged = '.'
+		}
+		unchanged := e.Staged == '.' && e.Unstaged == '.'
+		if !unchanged && (e.Unstaged != '?' || !provided.covers(e.Path)) {
+			entries = append(entries, e)
+		}
+	}
+	status.Entries = entries
+	return status, err
+}
+
+// parseStatus also returns the plain files whose content alone differs from the index.
+func parseStatus(records []string) (status Status, modified []indexEntry) {
+	for _, record := range records {
 		switch kind, rest, _ := strings.Cut(record, " "); kind {
 		case "#":
 			key, value, _ := strings.Cut(rest, " ")
@@ -61,15 +97,18 @@ func (t Tree) Status(ctx context.Context) (Status, error) {
 			status.Entries = append(status.Entries, Entry{
 				Path: words[7], Staged: rest[0], Unstaged: rest[1], InnerChanges: submodule[2:] != "..", pointerMoved: submodule[1] == 'C',
 			})
+			if staged, onDisk := words[3], words[4]; rest[1] == 'M' && staged == onDisk && strings.HasPrefix(staged, "100") {
+				modified = append(modified, indexEntry{path: words[7], mode: staged, id: words[6]})
+			}
 		case "u":
 			status.Entries = append(status.Entries, Entry{Path: strings.SplitN(rest, " ", 10)[9], Staged: rest[0], Unstaged: rest[1], Unmerged: true})
 		case "?":
-			if !provided.covers(rest) {
-				status.Entries = append(status.Entries, Entry{Path: rest, Staged: '.', Unstaged: '?'})
-			}
+			status.Entries = append(status.Entries, Entry{Path: rest, Staged: '.', Unstaged: '?'})
+		case "!":
+			status.ignored = append(status.ignored, rest)
 		}
 	}
-	return status, err
+	return status, modified
 }
 
 // StatusSince is Status, and reports whether the commit that it found is start or descends from it.
@@ -80,7 +119,7 @@ func (t Tree) StatusSince(ctx context.Context, start schemas.Commit) (status Sta
 	asking.Go(func() {
 		descendant, _ = t.git(ctx, "rev-list", "--max-count=1", "--topo-order", "--ancestry-path", string(start)+"..HEAD", "--")
 	})
-	status, err = t.Status(ctx)
+	status, err = t.status(ctx, withIgnored)
 	if asking.Wait(); err != nil || status.Head == "" {
 		return status, false, err
 	}

@@ -125,6 +125,9 @@ func (t Tree) CheckOut(ctx context.Context, rev string, checkout string) error {
 	if _, err := t.git(ctx, "reset", "--quiet", "--hard", "--no-recurse-submodules", rev, "--"); err != nil {
 		return err
 	}
+	if _, err := t.markAllClean(ctx); err != nil {
+		return err
+	}
 	return t.UpdateSubmodules(ctx, checkout)
 }
 

@@ -186,7 +186,10 @@ func (c *Call) reportOnBus(p *post, in schemas.BusSendInput) (bool, error) {
 // readReport finds the work, the round and the commit that a message names. Of each
 // kind of line the first counts, so that a quoted log cannot change them.
 func readReport(in schemas.BusSendInput) (named schemas.WorkID, report schemas.Report, err error) {
-	report = schemas.Report{Commit: in.RelatedCommit, CommitAll: in.CommitAll, Message: in.CommitMessage, AllowDirty: in.AllowDirty, NoChanges: in.NoChanges}
+	report = schemas.Report{
+		Commit: in.RelatedCommit, CommitAll: in.CommitAll, Message: in.CommitMessage, AllowDirty: in.AllowDirty, NoChanges: in.NoChanges,
+		AddIgnored: in.AddIgnored, AllowMarkers: in.AllowMarkers,
+	}
 	var round string
 	var summary strings.Builder
 	for line := range strings.Lines(in.Body) {

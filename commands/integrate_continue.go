@@ -28,7 +28,7 @@ func (in *integration) checkResolution() (err error) {
 			WithHint("put it back, or remove it with \"coordinate-agents graph cleanup %s\"; then continue", in.id.TaskID)
 	}
 	if conflict.Paths = status.Unmerged(); conflict.Paths == nil {
-		conflict.Paths = in.tree.MarkedPaths(ctx, "--cached", string(conflict.Onto))
+		conflict.Paths = in.tree.MarkedPaths(ctx, conflict.Onto, conflict.Commit)
 	}
 	if conflict.Paths != nil {
 		return in.conflictError(&conflict)

@@ -245,6 +245,9 @@ func (c *Call) takeOutcome(j job, outcome remote.Outcome) (err error) {
 	case outcome.Commit == "":
 		return badEvidence("the report names no commit")
 	}
-	report := schemas.Report{Summary: lastBytes(c.redact(outcome.Summary), schemas.DetailsBytesMax), Commit: string(outcome.Commit), Round: j.Record.Round, NoChanges: outcome.NoChanges}
+	report := schemas.Report{
+		Summary: lastBytes(c.redact(outcome.Summary), schemas.DetailsBytesMax), Commit: string(outcome.Commit), Round: j.Record.Round,
+		NoChanges: outcome.NoChanges, AllowMarkers: outcome.AllowMarkers,
+	}
 	return c.persist(func() error { return c.verifyReport(j, report, nil) })
 }

@@ -146,24 +146,15 @@ func (c *Call) yieldToResolution(j job, tree git.Tree) (unfinished bool, err err
 
 // committedMarkers lists the files whose conflict markers come from none of the
 // work that was merged, and so from a merge that was committed unresolved.
-func (c *Call) committedMarkers(j job, tree git.Tree) (marked []string) {
+func (c *Call) committedMarkers(j job, tree git.Tree) []string {
+	if j.dependencies == nil {
+		return nil
+	}
 	sides := []schemas.Commit{j.Left.Commit, j.Record.ImplementationCommit}
 	for _, dependency := range j.dependencies {
 		sides = append(sides, dependency.Commit)
 	}
-	for i, side := range slices.Backward(sides) {
-		if side == "" || j.dependencies == nil {
-			continue
-		}
-		against := tree.MarkedPaths(c.rt.life, "--cached", string(side))
-		if i < len(sides)-1 {
-			against = slices.DeleteFunc(against, func(path string) bool { return !slices.Contains(marked, path) })
-		}
-		if marked = against; len(marked) == 0 {
-			return nil
-		}
-	}
-	return marked
+	return tree.MarkedPaths(c.rt.life, slices.DeleteFunc(sides, func(side schemas.Commit) bool { return side == "" })...)
 }
 
 func dependencyConflict(tree git.Tree, with string, paths []string) error {

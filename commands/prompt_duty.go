@@ -84,6 +84,12 @@ func subtaskEvidence(subtask schemas.ReviewedSubtask) string {
 	if audit := subtask.ScopeAudit; audit != nil && audit.Drift {
 		parts = append(parts, "It wrote outside the paths that the plan gave it: "+projections.List(audit.OutsideIntentPaths))
 	}
+	if left := subtask.Evidence.UncommittedPaths; len(left) > 0 {
+		parts = append(parts, "It left these files out of its commit, as no part of the work: "+projections.List(left))
+	}
+	if marked := subtask.Evidence.MarkedPaths; len(marked) > 0 {
+		parts = append(parts, "It added conflict markers, and says that they belong, in: "+projections.List(marked))
+	}
 	return strings.Join(parts, "\n\n")
 }
 

@@ -191,6 +191,9 @@ func (c *Call) verifyReport(j job, report schemas.Report, letter *post) (err err
 	if err := v.look(); err != nil {
 		return err
 	}
+	if err := v.findHiddenFiles(); err != nil {
+		return err
+	}
 	if report.CommitAll {
 		err = v.commitForAgent()
 	}

@@ -2,7 +2,6 @@ package commands
 
 import (
 	"cmp"
-	"slices"
 
 	"coordinate-agents/commands/decide"
 	"coordinate-agents/commands/git"
@@ -113,21 +112,29 @@ func (v *verifier) stageResolution() (unfinished bool, err error) {
 	if err = v.tree.StageAll(v.rt.life); err == nil {
 		v.status, err = v.tree.Status(v.rt.life)
 	}
-	if err := cmp.Or(err, v.checkMarkers()); err != nil {
+	if err == nil {
+		err = v.checkResolvedFiles()
+	}
+	if err != nil {
 		return false, err
 	}
 	return v.tree.Unfinished(v.rt.life)
 }
 
-// checkMarkers refuses conflict markers that neither side had.
-func (v *verifier) checkMarkers() error {
-	conflict := v.job.duty.Conflict
-	theirs := v.tree.MarkedPaths(v.rt.life, "--cached", string(conflict.Commit))
-	marked := slices.DeleteFunc(v.tree.MarkedPaths(v.rt.life, "--cached", string(conflict.Onto)), func(path string) bool { return !slices.Contains(theirs, path) })
-	if len(marked) == 0 {
-		return nil
+// checkResolvedFiles refuses staged conflict markers that neither side had, and
+// staged changes outside the conflict, of which no subtask's evidence would tell.
+func (v *verifier) checkResolvedFiles() error {
+	conflict := *v.job.duty.Conflict
+	if marked := v.tree.MarkedPaths(v.rt.life, conflict.Onto, conflict.Commit); marked != nil {
+		return badFiles(marked, "conflict markers are left in %s").WithHint("resolve them, and report again")
 	}
-	return badEvidence("conflict markers are left in %s", projections.List(marked)).WithHint("resolve them, and report again")
+	beyond, merged, err := v.tree.BeyondConflict(v.rt.life, conflict, v.job.picks)
+	if err != nil || len(beyond) == 0 {
+		return err
+	}
+	return badFiles(beyond, "the resolution changes files that were in no conflict: %s").
+		WithHint("delete those that you added, put each other one back with \"git cat-file --filters %s:FILE > FILE\", and report again with --commit-all; "+
+			"if the conflict cannot be resolved without them, say so with fail", merged)
 }
 
 // checkResolution refuses a resolver's commit that leaves the conflict open, or the other side out.
@@ -149,7 +156,15 @@ func (v *verifier) checkResolution() error {
 		return badEvidence("commit %s does not hold the work of %s", v.status.Head.Short(), conflict.SubtaskID).
 			WithHint("run \"%s %s\", resolve the conflict, and report again", again, conflict.Commit)
 	}
-	return cmp.Or(err, v.checkMarkers())
+	// What was committed for the agent was checked while staged, and only the user's hooks have touched it since.
+	if err != nil || v.committing {
+		return err
+	}
+	if staged := git.Paths(v.status.Entries, func(e git.Entry) bool { return e.Staged != '.' }); staged != nil {
+		return dirty(staged, "the resolution has changes that are staged and not committed, in %s", projections.List(staged)).
+			WithHint("commit them, or report with --commit-all")
+	}
+	return v.checkResolvedFiles()
 }
 
 // integrateFromResolution carries out the IntegrationStarted that came with a resolver's report.

@@ -1,7 +1,6 @@
 package commands
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
@@ -20,6 +19,8 @@ type verifier struct {
 	report schemas.Report
 	letter *post
 	status git.Status
+	// ignored are the agent's source files that Git ignores, and that the report leaves out.
+	ignored []string
 	// committing is true once a CommitRequested awaits its outcome.
 	committing bool
 	// hooksNotRun are those of the user's hooks that could not run for that commit.
@@ -90,7 +91,14 @@ func (v *verifier) confirm() (decide.Confirmed, error) {
 			return confirmed, err
 		}
 	}
-	if err := cmp.Or(v.checkResolution(), v.checkProvided()); err != nil {
+	if err := v.checkResolution(); err != nil {
+		return confirmed, err
+	}
+	if err := v.checkProvided(); err != nil {
+		return confirmed, err
+	}
+	marked, err := v.checkAdditions()
+	if err != nil {
 		return confirmed, err
 	}
 	left := git.Paths(v.status.Entries, v.agentTouched)
@@ -104,7 +112,8 @@ func (v *verifier) confirm() (decide.Confirmed, error) {
 	}
 	confirmed.Verified = schemas.Verified{
 		CommittedForAgent: v.committing, HooksSkipped: v.committing && !v.rt.settings().Git.HooksOnCommits() || v.hooksNotRun != nil, HooksNotRun: v.hooksNotRun,
-		NoChanges: head == j.StartCommit, UncommittedPaths: left[:min(len(left), 100)], UserPathsTouched: j.userPathsTouched(v.status),
+		NoChanges: head == j.StartCommit, UncommittedPaths: firstPaths(slices.Concat(v.ignored, left)),
+		UserPathsTouched: j.userPathsTouched(v.status), MarkedPaths: firstPaths(marked),
 	}
 	if j.brief.WriteIntent == nil {
 		return confirmed, nil
@@ -179,7 +188,7 @@ func (v *verifier) agentsOwn() ([]git.Entry, error) {
 	own = slices.DeleteFunc(own, git.Entry.OnlyInnerChanges)
 	if i := slices.IndexFunc(own, func(e git.Entry) bool { return e.Unmerged || e.NestedRepository() }); i >= 0 {
 		return nil, dirty([]string{own[i].Path}, "%s is in conflict or is a Git repository of its own, and cannot be committed for you", own[i].Path).
-			WithHint("resolve or remove it, and report again")
+			WithHint("resolve the conflict, or delete the repository's .git to have its files committed; then report again")
 	}
 	return own, nil
 }
@@ -190,9 +199,18 @@ func badEvidence(format string, args ...any) *schemas.Error {
 
 func dirty(paths []string, format string, args ...any) *schemas.Error {
 	err := schemas.Errorf(schemas.CodeDirtyWorktree, format, args...)
-	err.Paths = paths[:min(len(paths), 100)]
+	err.Paths = firstPaths(paths)
 	return err
 }
+
+// badFiles is badEvidence for a message that lists paths.
+func badFiles(paths []string, format string) *schemas.Error {
+	err := badEvidence(format, projections.List(paths))
+	err.Paths = firstPaths(paths)
+	return err
+}
+
+func firstPaths(paths []string) []string { return paths[:min(len(paths), 100)] }
 
 func branchWords(branch string) string {
 	if branch == "" {

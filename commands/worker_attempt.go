@@ -150,6 +150,7 @@ func (w *worker) pack(id schemas.SessionID) {
 	case projections.Succeeded:
 		outcome.Commit, outcome.Summary = j.Record.ImplementationCommit, j.Record.Evidence[n-1].Details
 		outcome.NoChanges = j.Record.Evidence[n-1].NoChanges
+		outcome.AllowMarkers = len(j.Record.Evidence[n-1].MarkedPaths) > 0
 	case projections.Failed:
 		outcome.Error = j.Record.LastError
 	default:

@@ -64,6 +64,8 @@ func (c *Call) furnish(id schemas.WorkID, tree git.Tree, checkout string) error 
 	if err := tree.Provide(c.rt.life, checkout); err != nil || setup.Command == nil {
 		return err
 	}
+	noteFiles := tree.NoteSetUp(c.rt.life)
+	defer noteFiles()
 	ctx, cancel := c.rt.while(c.rt.life, func(s *projections.State) bool { return s.Work(id) != nil && s.Work(id).Assignment != nil })
 	defer cancel()
 	started := c.record(func(*projections.State) decide.Events {

@@ -150,6 +150,9 @@ type Report struct {
 	Message    string `json:"message,omitzero" cli:"text" help:"The message for the commit that --commit-all makes (default: the title and your summary)."`
 	AllowDirty bool   `json:"allowDirty,omitzero" help:"Accept uncommitted files that are not part of the work."`
 	NoChanges  bool   `json:"noChanges,omitzero" help:"State that the assignment needed no new commit."`
+	// AddIgnored stands in for "git add --force", which a sandbox may forbid.
+	AddIgnored   []string `json:"addIgnored,omitzero" help:"Files or folders of yours that Git ignores, to be committed all the same."`
+	AllowMarkers bool     `json:"allowMarkers,omitzero" help:"Accept conflict markers that belong in the work, as in a test's data."`
 }
 
 // FailInput is an agent giving up.

@@ -132,6 +132,8 @@ type Verified struct {
 	UserPathsTouched []string `json:"userPathsTouched,omitempty"`
 	// UncommittedPaths were left out of the commit.
 	UncommittedPaths []string `json:"uncommittedPaths,omitempty"`
+	// MarkedPaths gain conflict markers, which the agent says belong there.
+	MarkedPaths []string `json:"markedPaths,omitempty"`
 }
 
 // MessageRef identifies the report that completed a round.

@@ -41,7 +41,7 @@ func (c *Client) MergeAll(ctx context.Context, start schemas.Commit, sources []S
 	for progress := true; progress && len(pending) > 0; {
 		var conflicting []Source
 		for _, source := range pending {
-			tree, _, clean, err := c.mergeTree(ctx, head, source.Commit)
+			tree, _, clean, err := c.home().mergeTree(ctx, head, source.Commit)
 			if err == nil && clean {
 				head, err = c.commitTree(ctx, tree, mergeMessage(source), c.signs(), head, source.Commit)
 			}
@@ -63,7 +63,7 @@ func (c *Client) Baseline(ctx context.Context, start schemas.Commit, sources []S
 	head, conflicting, err := c.MergeAll(ctx, start, sources)
 	for _, source := range conflicting {
 		var tree string
-		if tree, _, _, err = c.mergeTree(ctx, head, source.Commit); err != nil {
+		if tree, _, _, err = c.home().mergeTree(ctx, head, source.Commit); err != nil {
 			break
 		}
 		if head, err = c.commitTree(ctx, tree, mergeMessage(source), false, head, source.Commit); err != nil {
@@ -110,7 +110,7 @@ func (c *Client) Squash(ctx context.Context, onto, base, tip schemas.Commit, mes
 // cleanTree returns either the tree of a merge, or the paths in conflict. A conflict
 // between renamed folders belongs to no path, and is an error.
 func (c *Client) cleanTree(ctx context.Context, ours, theirs schemas.Commit) (tree string, conflicts []string, err error) {
-	tree, conflicts, clean, err := c.mergeTree(ctx, ours, theirs)
+	tree, conflicts, clean, err := c.home().mergeTree(ctx, ours, theirs)
 	switch {
 	case err != nil || clean:
 		return tree, nil, err
@@ -121,8 +121,8 @@ func (c *Client) cleanTree(ctx context.Context, ours, theirs schemas.Commit) (tr
 	}
 }
 
-func (c *Client) mergeTree(ctx context.Context, ours, theirs schemas.Commit) (tree string, conflicts []string, clean bool, err error) {
-	out, err := c.home().git(ctx, "merge-tree", "--write-tree", "--no-messages", "--name-only", "-z", string(ours), string(theirs))
+func (t Tree) mergeTree(ctx context.Context, ours, theirs schemas.Commit) (tree string, conflicts []string, clean bool, err error) {
+	out, err := t.git(ctx, "merge-tree", "--write-tree", "--no-messages", "--name-only", "-z", string(ours), string(theirs))
 	if out == "" || (err != nil && !saidNo(err)) {
 		return "", nil, false, err
 	}
@@ -133,7 +133,7 @@ func (c *Client) mergeTree(ctx context.Context, ours, theirs schemas.Commit) (tr
 // Merge merges source into the tree's branch. It returns the paths in conflict,
 // if any, and leaves that merge in place.
 func (t Tree) Merge(ctx context.Context, source Source) ([]string, error) {
-	_, err := t.run(ctx, t.committing("merge", "--quiet", "--ff", "--commit", "--no-squash", "--no-edit", "--no-autostash",
+	err := t.runOverUnedited(ctx, t.committing("merge", "--quiet", "--ff", "--commit", "--no-squash", "--no-edit", "--no-autostash",
 		"--no-verify-signatures", "--message="+mergeMessage(source), string(source.Commit)))
 	return t.conflictsOr(ctx, err)
 }
@@ -221,7 +221,11 @@ func (t Tree) Conclude(ctx context.Context) ([]string, error) {
 	if err != nil || status.Unmerged() != nil {
 		return status.Unmerged(), err
 	}
-	if marked := t.MarkedPaths(ctx, "--cached"); marked != nil {
+	theirs := schemas.Commit("MERGE_HEAD")
+	if Missing(filepath.Join(t.gitDir, "MERGE_HEAD")) {
+		theirs = "CHERRY_PICK_HEAD"
+	}
+	if marked := t.MarkedPaths(ctx, "HEAD", theirs); marked != nil {
 		return marked, nil
 	}
 	message, err := t.PreparedMessage(ctx)
@@ -229,18 +233,4 @@ func (t Tree) Conclude(ctx context.Context) ([]string, error) {
 		return nil, err
 	}
 	return nil, t.commitIndex(ctx, message)
-}
-
-// MarkedPaths lists the files that "git diff REVS" gives conflict markers, and
-// that still have them in the index.
-func (t Tree) MarkedPaths(ctx context.Context, revs ...string) []string {
-	// A line of equals signs alone also underlines a heading, so look for the opening marker.
-	out, _ := t.git(ctx, slices.Concat([]string{"diff", "--name-only", "-z", "--diff-filter=d", "--no-ext-diff", "--no-textconv", "-G^<<<<<<< "}, revs, []string{"--"})...)
-	var marked []string
-	for _, path := range fields(out) {
-		if staged, _ := t.git(ctx, "cat-file", "blob", ":0:"+path); strings.Contains("\n"+staged, "\n<<<<<<< ") {
-			marked = append(marked, path)
-		}
-	}
-	return marked
 }

@@ -18,8 +18,8 @@ const (
 
 // RemoveWorktree saves under the ref saveTo whatever the worktree holds beyond
 // its branch, removes it, and reports whether there was anything to save.
-// Ignored files are not saved. It refuses a worktree with work that a ref cannot
-// hold, and it can be repeated after a crash.
+// Of ignored files, only source files are saved. It refuses a worktree with work
+// that a ref cannot hold, and it can be repeated after a crash.
 func (c *Client) RemoveWorktree(ctx context.Context, path, branch, checkout, saveTo string) (saved bool, err error) {
 	if path, err = c.Relink(path); err != nil {
 		return false, err
@@ -40,7 +40,8 @@ func (c *Client) RemoveWorktree(ctx context.Context, path, branch, checkout, sav
 	if err != nil {
 		return false, err
 	}
-	if saved = status.Entries != nil || status.Branch != branch; saved {
+	saved = t.holdsWork(status) || status.Branch != branch
+	if saved {
 		subject := savedEdits
 		if unfinished, err := t.Unfinished(ctx); err != nil || unfinished || status.Branch != branch {
 			subject = savedOther
@@ -50,6 +51,11 @@ func (c *Client) RemoveWorktree(ctx context.Context, path, branch, checkout, sav
 		}
 	}
 	return saved, c.erase(path)
+}
+
+// holdsWork reports whether save would keep anything beyond HEAD.
+func (t Tree) holdsWork(status Status) bool {
+	return status.Entries != nil || len(t.IgnoredSources(status)) > 0
 }
 
 // revealEdits has Git look again at the files that it was told to take as unchanged.
@@ -119,6 +125,9 @@ func (t Tree) save(ctx context.Context, status Status, subject, ref string, keep
 		parents = append(parents, staged)
 	}
 	if err := t.stageAll(ctx, anyLineEndings); err != nil {
+		return err
+	}
+	if err := t.stageExactly(ctx, t.IgnoredSources(status), anyLineEndings); err != nil {
 		return err
 	}
 	for _, commit := range keep {

@@ -45,7 +45,7 @@ func (t Tree) updateSubmodules(ctx context.Context, checkout, prefix string, clo
 	if Missing(filepath.Join(t.Dir, ".gitmodules")) {
 		return nil
 	}
-	sections, err := t.submoduleSections(ctx)
+	sections, err := t.submoduleSections(ctx, gitmodulesFile)
 	if err != nil {
 		return err
 	}
@@ -81,9 +81,12 @@ func (t Tree) updateSubmodules(ctx context.Context, checkout, prefix string, clo
 	return err
 }
 
-// submoduleSections gives each path's "submodule.NAME." in .gitmodules.
-func (t Tree) submoduleSections(ctx context.Context) (map[string]string, error) {
-	out, err := t.git(ctx, "config", "-z", "--file=.gitmodules", "--get-regexp", `^submodule\..*\.path$`)
+// gitmodulesFile is the option with which "git config" reads the tree's .gitmodules.
+const gitmodulesFile = "--file=.gitmodules"
+
+// submoduleSections gives each path's "submodule.NAME." in the .gitmodules that an option of "git config" names.
+func (t Tree) submoduleSections(ctx context.Context, gitmodules string) (map[string]string, error) {
+	out, err := t.git(ctx, "config", "-z", gitmodules, "--get-regexp", `^submodule\..*\.path$`)
 	if err != nil && !saidNo(err) {
 		return nil, err
 	}

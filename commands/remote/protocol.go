@@ -44,6 +44,8 @@ type Outcome struct {
 	Error     *schemas.Error `json:"error"`
 	Summary   string         `json:"summary,omitzero"`
 	NoChanges bool           `json:"noChanges,omitzero"`
+	// AllowMarkers is true if the report was accepted with conflict markers.
+	AllowMarkers bool `json:"allowMarkers,omitzero"`
 }
 
 // Ack answers a Beat.

@@ -151,7 +151,7 @@ func verified(v schemas.Verified) string {
 	return join("; ", when(v.NoChanges, "no changes"),
 		when(v.CommittedForAgent, "committed for the agent"+when(v.HooksSkipped && v.HooksNotRun == nil, ", without hooks")),
 		strings.Join(v.HooksNotRun, "; "),
-		after("left uncommitted: ", list(v.UncommittedPaths)))
+		after("left uncommitted: ", list(v.UncommittedPaths)), after("conflict markers allowed in: ", list(v.MarkedPaths)))
 }
 
 // failure prints an error that a record holds. The command that ends the page

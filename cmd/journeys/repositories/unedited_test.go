@@ -21,6 +21,7 @@ func (p project) withLateAttributes() {
 func TestFilesThatAreDirtyOnceCheckedOutAreNobodysChange(t *testing.T) {
 	inBothModes(t, func(p project, mode schemas.BaseMode) {
 		p.withLateAttributes()
+		p.script(".git/hooks/pre-commit", "true")
 		head := p.Git("rev-parse", "HEAD")
 		p.journey(mode, writes("a"), does("b", "echo b > b.txt; git add -A; git commit -qm B"),
 			does("c", "touch gradlew.bat; echo c > c.txt", "a", "b"), sub("d", "touch gradlew.bat; report --no-changes; exit"))

@@ -538,6 +538,7 @@ export type Evidence = {
   hooksNotRun?: Array<string>;
   userPathsTouched?: Array<string>;
   uncommittedPaths?: Array<string>;
+  markedPaths?: Array<string>;
   checks?: CheckRun | null;
 };
 

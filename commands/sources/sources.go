@@ -1,0 +1,105 @@
+// Package sources tells, among files that Git ignores, those that somebody wrote
+// as source code from those that a tool made. It goes by names and first lines,
+// so it is a guess: nothing may depend on it that a wrong answer would break.
+package sources
+
+import (
+	"io"
+	"io/fs"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// A folder with more entries, or with more source files, was filled by a tool.
+const (
+	entriesMax = 2000
+	sourcesMax = 200
+)
+
+// Find lists the source files at an ignored path of tree, which is a file or a folder.
+func Find(tree fs.FS, ignored string) []string {
+	ignored = strings.TrimSuffix(ignored, "/")
+	if inToolsFolder(path.Dir(ignored)) {
+		return nil
+	}
+	var found []string
+	entries := 0
+	_ = fs.WalkDir(tree, ignored, func(name string, entry fs.DirEntry, err error) error {
+		entries++
+		switch {
+		case entries > entriesMax || len(found) > sourcesMax:
+			found = nil
+			return fs.SkipAll
+		case err != nil: // what cannot be read cannot be committed either
+		case entry.IsDir() && (inToolsFolder(name) || holdsAny(tree, name, toolsMarks)):
+			return fs.SkipDir
+		case entry.Type().IsRegular() && isSource(tree, name):
+			found = append(found, name)
+		}
+		return nil
+	})
+	return found
+}
+
+// inToolsFolder reports whether folder, or one above it, is known by its name as a tool's.
+func inToolsFolder(folder string) bool {
+	amongSources := false
+	for name := range strings.SplitSeq(folder, "/") {
+		hidden := strings.HasPrefix(name, ".") && name != "."
+		if hidden || toolsFolder.MatchString(name) || (!amongSources && outputFolder.MatchString(name)) {
+			return true
+		}
+		amongSources = amongSources || slices.Contains(sourceFolders, name)
+	}
+	return false
+}
+
+func isSource(tree fs.FS, name string) bool {
+	return slices.Contains(sourceExtensions, strings.TrimPrefix(path.Ext(name), ".")) && !toolsFile.MatchString(path.Base(name)) &&
+		!isCompiled(tree, name) && !saysGenerated(tree, name)
+}
+
+// isCompiled reports whether a file has a source map, or a source of its name:
+// beside it, or with src in place of one of its folders, or of two as in lib/esm.
+func isCompiled(tree fs.FS, name string) bool {
+	extensions := compiledFrom[path.Ext(name)]
+	if extensions == nil {
+		return false
+	}
+	stem := strings.TrimSuffix(name, path.Ext(name))
+	stems, parts := []string{stem}, strings.Split(stem, "/")
+	for from := range parts {
+		for to := from + 1; to <= from+2 && to < len(parts) && parts[from] != "src"; to++ {
+			stems = append(stems, path.Join(slices.Concat(parts[:from], []string{"src"}, parts[to:])...))
+		}
+	}
+	origins := []string{name + ".map"}
+	for _, stem := range stems {
+		for _, extension := range extensions {
+			origins = append(origins, stem+extension)
+		}
+	}
+	return holdsAny(tree, ".", slices.DeleteFunc(origins, func(origin string) bool { return origin == name }))
+}
+
+var generatedNotice = regexp.MustCompile(`(?i)@generated|auto-?generated|generated (by|from|with|file|code)|automatically generated|do not edit`)
+
+func saysGenerated(tree fs.FS, name string) bool {
+	const headBytes = 512
+	file, err := tree.Open(name)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	head, _ := io.ReadAll(io.LimitReader(file, headBytes))
+	return generatedNotice.Match(head)
+}
+
+func holdsAny(tree fs.FS, folder string, names []string) bool {
+	return slices.ContainsFunc(names, func(name string) bool {
+		_, err := fs.Stat(tree, path.Join(folder, name))
+		return err == nil
+	})
+}

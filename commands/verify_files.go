@@ -1,0 +1,101 @@
+package commands
+
+import (
+	"cmp"
+	"slices"
+
+	"coordinate-agents/commands/git"
+	"coordinate-agents/projections"
+	"coordinate-agents/schemas"
+)
+
+// findHiddenFiles deals, before anything is committed, with the agent's files that Git does not see.
+func (v *verifier) findHiddenFiles() error {
+	if err := v.dropStaleLinks(); err != nil {
+		return err
+	}
+	if err := v.addIgnored(); err != nil {
+		return err
+	}
+	// With too many to record, the user's ignored files cannot be told from the agent's.
+	if len(v.job.UserChanges.Ignored) >= ignoredMax {
+		return nil
+	}
+	v.ignored = slices.DeleteFunc(v.tree.IgnoredSources(v.status), func(path string) bool { return !v.isAgents(path) })
+	if len(v.ignored) == 0 || v.report.AllowDirty {
+		return nil
+	}
+	return dirty(v.ignored, "Git ignores source files that you made, so no commit has them: %s", projections.List(v.ignored)).
+		WithHint("if they are part of the work, report with --commit-all and --add-ignored PATH for each file or folder; if not, report with --allow-dirty")
+}
+
+// dropStaleLinks lets --commit-all take the files of what was a nested repository, and refuses one that still is.
+func (v *verifier) dropStaleLinks() error {
+	staged := slices.ContainsFunc(v.status.Entries, func(e git.Entry) bool { return e.Staged != '.' })
+	if !v.report.CommitAll || (v.status.Head == v.base() && !staged) {
+		return nil
+	}
+	nested, stale, err := v.tree.StagedLinks(v.rt.life, v.base(), v.isAgents)
+	if nested != nil {
+		return nestedRepositories(nested)
+	}
+	if err != nil || stale == nil {
+		return err
+	}
+	if err := v.tree.Untrack(v.rt.life, stale); err != nil {
+		return err
+	}
+	return v.look()
+}
+
+// addIgnored stages the ignored files that the report names.
+func (v *verifier) addIgnored() error {
+	if len(v.report.AddIgnored) == 0 {
+		return nil
+	}
+	if err := v.tree.StageIgnored(v.rt.life, v.status, v.report.AddIgnored, v.isAgents); err != nil {
+		return err
+	}
+	return v.look()
+}
+
+// isAgents reports whether a new path was not in the user's checkout before the round began.
+func (v *verifier) isAgents(path string) bool {
+	return !v.job.usersOwn(git.Entry{Path: path, Unstaged: '?'})
+}
+
+// base is what the work builds on. In the checkout, commits before this round may be the user's.
+func (v *verifier) base() schemas.Commit {
+	if v.job.inCheckout {
+		return v.job.StartCommit
+	}
+	return cmp.Or(v.job.BaseCommit, v.job.StartCommit)
+}
+
+// checkAdditions refuses commits that add a link to a nested repository, or
+// conflict markers. It returns the files in which the report allows those.
+func (v *verifier) checkAdditions() (marked []string, err error) {
+	added, err := v.tree.Added(v.rt.life, v.base(), v.status.Head)
+	switch {
+	case err != nil:
+		return nil, err
+	case len(added.StrayLinks) > 0:
+		return nil, nestedRepositories(added.StrayLinks)
+	case v.job.duty.Conflict != nil:
+		return nil, nil // checkResolvedFiles knows which markers the other side brought
+	case added.Marked != nil && !v.report.AllowMarkers:
+		return nil, badFiles(added.Marked, "your commits add conflict markers to %s").
+			WithHint("resolve them, and report again; if they belong there, as in a test's data, report with --allow-markers")
+	default:
+		return added.Marked, nil
+	}
+}
+
+func nestedRepositories(links []string) error {
+	remove := []string{"rm", "-rf"}
+	for _, link := range firstPaths(links) {
+		remove = append(remove, link+"/.git")
+	}
+	return badFiles(links, "Git has none of the files in %s, only a link to a repository of its own that is no submodule").
+		WithHint("run \"%s\", and report again with --commit-all", schemas.ShellLine(remove...))
+}

@@ -13,7 +13,9 @@ var (
 
 	// outputFolder matches build output and scratch space. Below one of sourceFolders these are ordinary names.
 	outputFolder  = regexp.MustCompile(`^(_?build|build[-_].*|out|output|target|bin|obj|deps|_?site|public|coverage|reports|artifacts|cache|tmp|temp|scratch|logs?)$`)
-	sourceFolders = strings.Fields("src source Sources internal pkg cmd")
+	sourceFolders = strings.Fields("src source Sources internal pkg cmd components pages routes")
+	// neverOutput are the extensions that count even in such a folder, as in the page app/logs/page.tsx.
+	neverOutput = strings.Fields("astro go svelte tsx vue")
 
 	// toolsMarks are the files by which a cache, an environment, a build or a clone is known under any name.
 	toolsMarks = strings.Fields("CACHEDIR.TAG pyvenv.cfg conda-meta CMakeCache.txt .git")

@@ -45,19 +45,30 @@ func Find(tree fs.FS, ignored string) []string {
 
 // inToolsFolder reports whether folder, or one above it, is known by its name as a tool's.
 func inToolsFolder(folder string) bool {
-	amongSources := false
+	return slices.ContainsFunc(strings.Split(folder, "/"), func(name string) bool {
+		hidden := strings.HasPrefix(name, ".") && name != "." && name != ".github"
+		return hidden || toolsFolder.MatchString(name)
+	})
+}
+
+func inOutputFolder(folder string) bool {
 	for name := range strings.SplitSeq(folder, "/") {
-		hidden := strings.HasPrefix(name, ".") && name != "."
-		if hidden || toolsFolder.MatchString(name) || (!amongSources && outputFolder.MatchString(name)) {
+		if slices.Contains(sourceFolders, name) {
+			return false
+		}
+		if outputFolder.MatchString(name) {
 			return true
 		}
-		amongSources = amongSources || slices.Contains(sourceFolders, name)
 	}
 	return false
 }
 
 func isSource(tree fs.FS, name string) bool {
-	return slices.Contains(sourceExtensions, strings.TrimPrefix(path.Ext(name), ".")) && !toolsFile.MatchString(path.Base(name)) &&
+	extensions := sourceExtensions
+	if inOutputFolder(path.Dir(name)) {
+		extensions = neverOutput
+	}
+	return slices.Contains(extensions, strings.TrimPrefix(path.Ext(name), ".")) && !toolsFile.MatchString(path.Base(name)) &&
 		!isCompiled(tree, name) && !saysGenerated(tree, name)
 }
 
@@ -71,7 +82,7 @@ func isCompiled(tree fs.FS, name string) bool {
 	stem := strings.TrimSuffix(name, path.Ext(name))
 	stems, parts := []string{stem}, strings.Split(stem, "/")
 	for from := range parts {
-		for to := from + 1; to <= from+2 && to < len(parts) && parts[from] != "src"; to++ {
+		for to := from + 1; to <= from+2 && to < len(parts) && !slices.Contains(parts, "src"); to++ {
 			stems = append(stems, path.Join(slices.Concat(parts[:from], []string{"src"}, parts[to:])...))
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -59,7 +60,7 @@ type interference struct {
 func (i interference) any() bool { return i.neighbour || len(i.servers) > 0 }
 
 // watchPorts is called before a check starts, and its result with the check's.
-func (x *confined) watchPorts(crowded func() bool) func(schemas.CheckResult) interference {
+func (x *confined) watchPorts(commit schemas.Commit, crowded func() bool) func(schemas.CheckResult) interference {
 	copies := func() []string { return x.copiesBeside(x.site.Worktree) }
 	end := ports.Watch(ports.Subject{Marker: "TMPDIR=" + x.site.Temporary, Copies: copies, Crowded: crowded})
 	return func(result schemas.CheckResult) interference {
@@ -67,22 +68,31 @@ func (x *confined) watchPorts(crowded func() bool) func(schemas.CheckResult) int
 		named, clashed := ports.Clash(result.Output)
 		servers := seen.Used
 		if clashed && len(servers) == 0 {
-			servers = portHolders(ports.Servers(copies()), named, result.Passed)
+			servers = x.portHolders(ports.Servers(copies()), named, commit, result.Passed)
 		}
 		allowed := func(server ports.Server) bool { return slices.Contains(x.check.Allow, strconv.Itoa(server.Port)) }
 		return interference{slices.DeleteFunc(servers, allowed), crowded() && (clashed || seen.Unclaimed)}
 	}
 }
 
-// portHolders picks the servers that a check has clashed with: those on the ports that it named.
-// Where a check that failed names none, any that runs from another copy may be the one.
-func portHolders(servers []ports.Server, named []int, passed bool) []ports.Server {
-	return slices.DeleteFunc(servers, func(server ports.Server) bool {
-		if len(named) == 0 {
-			return passed || server.Copy == ""
-		}
-		return !slices.Contains(named, server.Port) || passed && server.Copy == ""
+// portHolders picks the servers that a check has clashed with: those on the ports that its error named.
+// Where that names none, they are the servers of other copies whose port the project knows or,
+// failing that and the check, all of those.
+func (x *confined) portHolders(servers []ports.Server, named []int, commit schemas.Commit, passed bool) []ports.Server {
+	if len(named) > 0 {
+		return slices.DeleteFunc(servers, func(server ports.Server) bool {
+			return !slices.Contains(named, server.Port) || passed && server.Copy == ""
+		})
+	}
+	servers = slices.DeleteFunc(servers, func(server ports.Server) bool { return server.Copy == "" })
+	known := slices.DeleteFunc(slices.Clone(servers), func(server ports.Server) bool {
+		port := strconv.Itoa(server.Port)
+		return !strings.Contains(strings.Join(slices.Concat(x.check.Command, x.Call.env), " "), port) && !x.git().Mentions(x.rt.life, commit, port)
 	})
+	if len(known) > 0 || passed {
+		return known
+	}
+	return servers
 }
 
 // endAgentsServers ends those of servers that an agent started for its work, and reports whether

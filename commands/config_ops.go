@@ -44,7 +44,7 @@ func (c *Call) editProject(edit func(*schemas.ProjectConfig) error) (schemas.Pro
 }
 
 func configTrust(c *Call, _ schemas.None) (out schemas.ConfigTrustResult, err error) {
-	if err := c.refuseInSession("trust a configuration"); err != nil {
+	if err := c.refuseUnderAgent("trust a configuration"); err != nil {
 		return out, err
 	}
 	p, err := c.readProject()
@@ -168,7 +168,7 @@ func configSet(c *Call, in schemas.ConfigSetInput) (out schemas.ConfigValueResul
 		return c.setCluster(in.Key, in.Value)
 	}
 	key, err := c.parseKey(in.Key)
-	if err := cmp.Or(err, c.refuseInSession("change the configuration")); err != nil {
+	if err := cmp.Or(err, c.refuseUnderAgent("change the configuration")); err != nil {
 		return out, err
 	}
 	switch {
@@ -204,7 +204,7 @@ func configUnset(c *Call, in schemas.ConfigUnsetInput) (out schemas.ConfigValueR
 		return c.setCluster(in.Key, "")
 	}
 	key, err := c.parseKey(in.Key)
-	if err := cmp.Or(err, c.refuseInSession("change the configuration")); err != nil {
+	if err := cmp.Or(err, c.refuseUnderAgent("change the configuration")); err != nil {
 		return out, err
 	}
 	switch {

@@ -27,6 +27,14 @@ func (c *Call) refuseInSession(what string) error {
 	return forbidden(what)
 }
 
+// refuseUnderAgent also knows a client that descends from an agent, whatever its environment says.
+func (c *Call) refuseUnderAgent(what string) error {
+	if c.underAgent {
+		return forbidden(what)
+	}
+	return c.refuseInSession(what)
+}
+
 // refuseInAnySession also knows a session that has left its repository, since the
 // user's file can be reached from anywhere.
 func (c *Call) refuseInAnySession(what string) error {

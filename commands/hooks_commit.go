@@ -20,7 +20,7 @@ type commitHooks struct {
 
 // draftPath is where the commit hooks of a piece of work run.
 func (c *Call) draftPath(id schemas.WorkID) string {
-	return filepath.Join(c.scratchRoot(), string(id.TaskID), string(id.SubtaskID)+".hooks")
+	return filepath.Join(c.scratchRoot(), string(id.TaskID), "__hooks__"+string(id.SubtaskID))
 }
 
 func (c *Call) hasCommitHooks(checkout string) bool {

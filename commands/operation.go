@@ -22,7 +22,7 @@ type Operation struct {
 	AgentSide bool
 	// PairSide is true for what the first agent of a terminal pair calls to talk to the second.
 	PairSide bool
-	// ForPeople is true for a release, which is refused to every process that an agent has started.
+	// ForPeople is true for a release or a change of the configuration, which is refused to every process that an agent has started.
 	ForPeople bool
 	// Input and Output are struct types of package schemas.
 	Input, Output reflect.Type

@@ -97,6 +97,9 @@ func (v *verifier) confirm() (decide.Confirmed, error) {
 	if err := v.checkProvided(); err != nil {
 		return confirmed, err
 	}
+	if err := v.checkLinks(confirmed.Checks); err != nil {
+		return confirmed, err
+	}
 	marked, err := v.checkAdditions()
 	if err != nil {
 		return confirmed, err

@@ -91,6 +91,19 @@ func (v *verifier) checkAdditions() (marked []string, err error) {
 	}
 }
 
+// checkLinks refuses a symbolic link through which checks would use another copy of the project.
+func (v *verifier) checkLinks(checks []schemas.Check) error {
+	if len(checks) == 0 {
+		return nil
+	}
+	links, err := v.tree.LinksInto(v.rt.life, v.base(), v.status.Head, v.copiesBeside(""))
+	if err != nil || links == nil {
+		return err
+	}
+	return badFiles(links, "your commits add symbolic links that lead out of the commit, into a working tree on this machine: %s").
+		WithHint("remove them or make them relative, and report again with --commit-all")
+}
+
 func nestedRepositories(links []string) error {
 	remove := []string{"rm", "-rf"}
 	for _, link := range firstPaths(links) {

@@ -83,3 +83,30 @@ func (t Tree) StagedLinks(ctx context.Context, base schemas.Commit, keep func(pa
 func (t Tree) Untrack(ctx context.Context, paths []string) error {
 	return t.updateIndex(ctx, paths, "--force-remove")
 }
+
+// LinksInto lists the symbolic links that commit has gained since base, and that lead into one of tops from the tree.
+func (t Tree) LinksInto(ctx context.Context, base, commit schemas.Commit, tops []string) (links []string, err error) {
+	changes, err := t.changes(ctx, base, commit)
+	for _, c := range changes {
+		if c.newMode != modeLink {
+			continue
+		}
+		end := t.text(ctx, c.newID)
+		if !filepath.IsAbs(end) {
+			end = filepath.Join(t.Dir, filepath.Dir(c.path), end)
+			if platform.Inside(t.Dir, end) {
+				continue
+			}
+		}
+		if slices.ContainsFunc(tops, func(top string) bool { return platform.Inside(top, platform.RealPath(end)) }) {
+			links = append(links, c.path)
+		}
+	}
+	return links, err
+}
+
+// Mentions reports whether a file of commit has word.
+func (c *Client) Mentions(ctx context.Context, commit schemas.Commit, word string) bool {
+	_, err := c.home().git(ctx, "grep", "--quiet", "-I", "--word-regexp", "--fixed-strings", "-e", word, string(commit), "--")
+	return err == nil
+}

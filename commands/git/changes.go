@@ -10,6 +10,7 @@ import (
 
 const (
 	modeAbsent  = "000000"
+	modeLink    = "120000"
 	modeGitlink = "160000"
 )
 

@@ -33,12 +33,14 @@ type copier struct {
 	// from is the checkout, or what a link out of it points to, and to is its copy.
 	from, to string
 	worktree *os.Root
-	// followed holds the links that led here, by their real folders.
+	// followed holds the checkout, the worktree, and the links that led here, by their real folders.
 	followed []string
+	// tracked reports whether a path is a file of the commit's, or a folder with some.
+	tracked func(path string) bool
 }
 
 // copyIn copies paths from checkout to the same places in the tree.
-func (t Tree) copyIn(ctx context.Context, checkout string, paths []string) error {
+func (t Tree) copyIn(ctx context.Context, checkout string, paths []string, tracked func(string) bool) error {
 	from, err := filepath.EvalSymlinks(checkout)
 	if err != nil {
 		return err
@@ -48,7 +50,7 @@ func (t Tree) copyIn(ctx context.Context, checkout string, paths []string) error
 		return err
 	}
 	defer worktree.Close()
-	c := copier{Client: t.Client, from: from, to: t.Dir, worktree: worktree, followed: []string{from, platform.RealPath(t.Dir)}}
+	c := copier{Client: t.Client, from: from, to: t.Dir, worktree: worktree, followed: []string{from, platform.RealPath(t.Dir)}, tracked: tracked}
 	for _, path := range paths {
 		if ok, err := c.makeFolders(path); err != nil {
 			return err
@@ -123,8 +125,9 @@ func (c copier) copyFolder(ctx context.Context, path string, info fs.FileInfo) e
 	return keepFacts(to, info)
 }
 
-// copyLink keeps a link that leads out of neither the original nor the copy. Of
-// any other it copies the target, unless that holds the link or is our own state.
+// copyLink keeps a link that leads out of neither the original nor the copy. One that reaches
+// a file of the commit's by another way, as "npm link" does, is led to the worktree's own.
+// Of any other it copies the target, unless that holds the link or is our own state.
 func (c copier) copyLink(ctx context.Context, path string) error {
 	from, to := filepath.Join(c.from, path), filepath.Join(c.to, path)
 	target, err := os.Readlink(from)
@@ -145,6 +148,10 @@ func (c copier) copyLink(ctx context.Context, path string) error {
 		if err := os.Remove(to); err != nil {
 			return err
 		}
+	}
+	if place, _ := filepath.Rel(c.followed[0], end); !dangles && filepath.IsLocal(place) && c.tracked(place) {
+		target, _ := filepath.Rel(filepath.Dir(to), filepath.Join(c.worktree.Name(), place))
+		return os.Symlink(target, to)
 	}
 	c.followed = append(slices.Clone(c.followed), platform.RealPath(filepath.Dir(from)))
 	if dangles || platform.Inside(c.repo.Common, end) || platform.Inside(c.repo.BusDir(), end) ||

@@ -44,12 +44,16 @@ func (t Tree) Provide(ctx context.Context, checkout string) error {
 		return err
 	}
 	tracked := newPathSet(fields(out))
-	paths = t.untrackedParts(checkout, paths, tracked, tracked.folders())
+	folders := tracked.folders()
+	paths = t.untrackedParts(checkout, paths, tracked, folders)
+	isTracked := func(path string) bool {
+		return path == "." || tracked[filepath.ToSlash(path)] || folders[filepath.ToSlash(path)]
+	}
 	// The list goes first, so that a crash leaves no copy that could be committed.
 	if err := t.addProvided(paths); err != nil {
 		return err
 	}
-	if err := t.copyIn(ctx, checkout, paths); err != nil {
+	if err := t.copyIn(ctx, checkout, paths, isTracked); err != nil {
 		return schemas.Errorf(schemas.CodeRuntimeError, "cannot copy what %s lists: %v", list, err).
 			WithHint("mend that, or narrow the list, then run the command again")
 	}

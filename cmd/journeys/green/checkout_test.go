@@ -48,6 +48,17 @@ func TestMissingDependenciesCostNoRound(t *testing.T) {
 	r.WantLaunches("a 1")
 }
 
+func TestLinksDoNotLeadBackToTheCheckout(t *testing.T) {
+	apptest.OnEachMachine(t, func(r *apptest.Repo) {
+		npmWorkspace(r)
+		r.Sh("rm node_modules/@acme/lib; ln -s $PWD/packages/lib node_modules/@acme/lib")
+		commit(r, ".worktreeinclude", "node_modules/\n")
+		fails(r, work(r, "task-bad", "echo not even JavaScript > packages/lib/index.js"), "SyntaxError")
+		passes(r, work(r, "task-good", "ln -s "+r.Path("packages")+" theirs; ln -s packages ours; ask link done --commit-all; rm theirs"))
+		apptest.Same(r.T, "the refused links", strings.Join(r.Answer("link").Paths, " "), "theirs")
+	})
+}
+
 func TestAModuleThatNobodyDeclaredIsTheWorksFault(t *testing.T) {
 	t.Parallel()
 	r := apptest.New(t)

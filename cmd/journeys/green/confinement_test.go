@@ -106,7 +106,7 @@ func TestOnlyAPersonWidensTheConfinement(t *testing.T) {
 	t.Parallel()
 	r := apptest.New(t)
 	r.Do("check", "add", "test", "--", "true")
-	passes(r, work(r, "task-one", `ask check check add test --allow /; ask setup config set worktrees.allow '["/"]'; echo a > a.txt`))
+	passes(r, work(r, "task-one", `ask check check add test --allow /; (unset COORDINATE_AGENTS_SESSION; ask setup config set worktrees.allow '["/"]'); echo a > a.txt`))
 	apptest.Same(t, "check add", r.Answer("check").Code, schemas.CodeRoleForbidden)
 	apptest.Same(t, "config set", r.Answer("setup").Code, schemas.CodeRoleForbidden)
 

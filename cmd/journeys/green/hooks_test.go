@@ -40,7 +40,7 @@ func TestHooksRefuseAndMendACommit(t *testing.T) {
 				apptest.Same(r.T, "the file", r.Git("show", string(task.ImplementationCommit)+":a.txt"), "GOOD")
 				apptest.Same(r.T, "hooks skipped", task.Evidence[0].HooksSkipped, false)
 				apptest.Same(r.T, "the user's own", r.Read("README.md")+r.Read(".git/config")+r.Git("stash", "list"), "the user's edit\n"+config)
-				apptest.Same(r.T, "drafts left", strings.Contains(r.Git("worktree", "list"), ".hooks"), false)
+				apptest.Same(r.T, "drafts left", strings.Contains(r.Git("worktree", "list"), "__hooks__"), false)
 			})
 		})
 	}

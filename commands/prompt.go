@@ -93,7 +93,7 @@ func reporting(b schemas.Brief) string {
 - If you have the %[2]s tools, call "done" with {"taskId": "%[3]s", "round": %[1]d, "commitAll": true, "summary": "…"}. It commits your changes for you, and works from inside a sandbox.
 - Otherwise run: coordinate-agents done --task %[3]s --round %[1]d --commit-all --summary "…"
 
-In the summary, say what you changed and how you checked it. If nothing needed changing, add noChanges (--no-changes). If the report is refused, mend what the answer names and report again. If you cannot do the work, call "fail", or run: coordinate-agents fail --reason "…"`,
+In the summary, say what you changed and how you checked it. If the project has rules for commit messages, give one with message (--message). If nothing needed changing, add noChanges (--no-changes). If the report is refused, mend what the answer names and report again. If you cannot do the work, call "fail", or run: coordinate-agents fail --reason "…"`,
 		b.Round, ToolServerName, b.TaskID)
 }
 

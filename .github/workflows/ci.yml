@@ -27,7 +27,8 @@ jobs:
           node-version: 22
       # The full-disk tests and the agents' sandboxes need user namespaces.
       - run: sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
-      - run: sudo apt-get update -qq && sudo apt-get install -y -qq zsh fish git-crypt
+      - run: sudo apt-get update -qq && sudo apt-get install -y -qq zsh fish git-crypt bubblewrap
+      - uses: mamba-org/setup-micromamba@v2
       - run: .ci/run
 
   # Build constraints leave out the tests that a system cannot run.

@@ -1,8 +1,6 @@
 package checks
 
 import (
-	"fmt"
-	"path/filepath"
 	"runtime"
 	"strings"
 
@@ -49,13 +47,12 @@ func pythonSetup(p project) string {
 	if wanted == nil {
 		return ""
 	}
-	python := "python3"
-	if runtime.GOOS == "windows" {
-		python = "python"
-	}
 	// The line in .gitignore keeps the environment out of commits.
-	return fmt.Sprintf("%s -m venv .venv && echo \"*\" > %s && %s install %s",
-		python, filepath.Join(".venv", ".gitignore"), filepath.Join(venvPrograms(".venv"), "pip"), strings.Join(wanted, " "))
+	install := `python3 -m venv .venv && echo "*" > .venv/.gitignore && .venv/bin/pip install `
+	if runtime.GOOS == "windows" {
+		install = `python -m venv .venv && echo *> .venv\.gitignore && .venv\Scripts\pip install `
+	}
+	return install + strings.Join(wanted, " ")
 }
 
 func pipArguments(p project) (args []string) {

@@ -75,7 +75,7 @@ func TestProvideLeavesNoLinkOutOfTheWorktree(t *testing.T) {
 		cd nm; ln -s ../p/run .bin/run; ln -s "$HOME/home/a" abs; ln -s ../../out out; ln -s ../../store store; ln -s ../../home/b around
 		ln -s ../way/c via; ln -s store/s hop; ln -s "$HOME/none" gone; ln -s later dangling; ln -s "$HOME" above; ln -s "$HOME/home/.git" git`)
 	f.equal(f.files(filepath.Join(f.provide("main").Dir, "nm")), map[string]string{
-		".bin/run": "-> ../p/run", "p/run": "run", "abs": "a", "out": "out", "around": "b", "via": "w", "hop": "s", "dangling": "-> later",
+		".bin/run": "-> ../p/run", "p/run": "run", "abs": "-> ../a", "out": "out", "around": "-> ../b", "via": "w", "hop": "s", "dangling": "-> later",
 		"store/s": "s", "store/.bin/s": "-> ../s", "store/up": "out",
 	})
 }

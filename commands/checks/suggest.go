@@ -62,7 +62,8 @@ func SuggestSetup(root string, folders ...string) []string {
 	isWorkspace := top.Workspaces != nil || project(root).has("pnpm-workspace.yaml")
 	for _, folder := range slices.Compact(slices.Sorted(slices.Values(folders))) {
 		inner := project(filepath.Join(root, folder))
-		if own := setupSteps(inner); folder != "" && own != nil && !(isWorkspace && inner.has("package.json")) {
+		isMember := isWorkspace && inner.has("package.json")
+		if own := setupSteps(inner); folder != "" && own != nil && !isMember {
 			steps = append(steps, "(cd "+schemas.ShellLine(folder)+" && "+strings.Join(own, " && ")+")")
 		}
 	}

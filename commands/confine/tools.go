@@ -142,7 +142,8 @@ func (p *Policy) offerPrograms(dir, home string) {
 	for _, folder := range slices.Compact(slices.Sorted(slices.Values(folders))) {
 		// A dot-folder such as ~/.fly has its tool's login beside bin.
 		above := filepath.Dir(folder)
-		if filepath.Base(folder) == "bin" && above != home && !(filepath.Dir(above) == home && strings.HasPrefix(filepath.Base(above), ".")) {
+		isDotFolder := filepath.Dir(above) == home && strings.HasPrefix(filepath.Base(above), ".")
+		if filepath.Base(folder) == "bin" && above != home && !isDotFolder {
 			folder = above
 		}
 		if p.hiddenBy(folder) == home {

@@ -49,7 +49,7 @@ func (c *Call) tryCheck(ctx context.Context, tree git.Tree, check schemas.Check,
 		// Go would reuse a pass that another server had given.
 		goFlags := strings.TrimSpace("-count=1 " + confine.GoFlags(x.env))
 		x.env = append(x.site.WithEmptyVenv(x.env, c.env), "CI=true", "GOFLAGS="+goFlags)
-		interfered := x.watchPorts(run.Commit, crowded)
+		interfered := x.watchPorts(run.Commit, crowded, alone)
 		tried.result, tried.obstacle = x.runAndExplain(ctx, run.Sequence, checkout)
 		tried.interference = interfered(tried.result)
 	})

@@ -3,9 +3,10 @@ package commands
 import (
 	"context"
 	"fmt"
+	"os"
+	"regexp"
 	"slices"
 	"strconv"
-	"strings"
 	"sync/atomic"
 	"time"
 
@@ -60,14 +61,17 @@ type interference struct {
 func (i interference) any() bool { return i.neighbour || len(i.servers) > 0 }
 
 // watchPorts is called before a check starts, and its result with the check's.
-func (x *confined) watchPorts(commit schemas.Commit, crowded func() bool) func(schemas.CheckResult) interference {
+func (x *confined) watchPorts(commit schemas.Commit, crowded func() bool, alone bool) func(schemas.CheckResult) interference {
 	copies := func() []string { return x.copiesBeside(x.site.Worktree) }
-	end := ports.Watch(ports.Subject{Marker: "TMPDIR=" + x.site.Temporary, Copies: copies, Crowded: crowded})
+	end := ports.Watch(ports.Subject{Marker: "TMPDIR=" + x.site.Temporary, Copies: copies, Crowded: crowded, Thorough: alone})
 	return func(result schemas.CheckResult) interference {
 		seen := end()
 		named, clashed := ports.Clash(result.Output)
 		servers := seen.Used
-		if clashed && len(servers) == 0 {
+		if len(servers) == 0 {
+			servers = x.onKnownPorts(seen.Suspected, commit)
+		}
+		if len(servers) == 0 && clashed {
 			servers = x.portHolders(ports.Servers(copies()), named, commit, result.Passed)
 		}
 		allowed := func(server ports.Server) bool { return slices.Contains(x.check.Allow, strconv.Itoa(server.Port)) }
@@ -85,14 +89,23 @@ func (x *confined) portHolders(servers []ports.Server, named []int, commit schem
 		})
 	}
 	servers = slices.DeleteFunc(servers, func(server ports.Server) bool { return server.Copy == "" })
-	known := slices.DeleteFunc(slices.Clone(servers), func(server ports.Server) bool {
-		port := strconv.Itoa(server.Port)
-		return !strings.Contains(strings.Join(slices.Concat(x.check.Command, x.Call.env), " "), port) && !x.git().Mentions(x.rt.life, commit, port)
-	})
-	if len(known) > 0 || passed {
+	if known := x.onKnownPorts(servers, commit); len(known) > 0 || passed {
 		return known
 	}
 	return servers
+}
+
+// onKnownPorts picks the servers whose port the check can know: from its command, a script of the user's, its environment or the commit.
+func (x *confined) onKnownPorts(servers []ports.Server, commit schemas.Commit) []ports.Server {
+	return slices.DeleteFunc(slices.Clone(servers), func(server ports.Server) bool {
+		given := slices.Concat(x.check.Command, x.Call.env)
+		for _, script := range x.scripts() {
+			text, _ := os.ReadFile(script) // the check has failed if it cannot be read
+			given = append(given, string(text))
+		}
+		port := strconv.Itoa(server.Port)
+		return !slices.ContainsFunc(given, regexp.MustCompile(`\b`+port+`\b`).MatchString) && !x.git().Mentions(x.rt.life, commit, port)
+	})
 }
 
 // endAgentsServers ends those of servers that an agent started for its work, and reports whether

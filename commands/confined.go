@@ -73,12 +73,7 @@ func (x *confined) setPolicy() {
 	x.policy.Add(confine.Write, x.site.Worktree, x.site.Temporary)
 	x.env = append(x.env, x.policy.OfferTools(x.env, x.site.Temporary)...)
 	x.policy.Add(confine.Read, x.loan.Reads...)
-	// The person who named a script wants it read.
-	for _, word := range x.argv() {
-		if info, err := os.Stat(word); err == nil && info.Mode().IsRegular() {
-			x.policy.Offer(confine.Read, word)
-		}
-	}
+	x.policy.Offer(confine.Read, x.scripts()...)
 	for _, path := range x.check.Allow {
 		if rest, inHome := strings.CutPrefix(path, "~/"); inHome {
 			path = filepath.Join(x.userHome(), rest)
@@ -93,6 +88,14 @@ func (x *confined) argv() []string {
 		argv[i] = x.site.MovePath(word)
 	}
 	return argv
+}
+
+// scripts lists the files outside the worktree that the person has named in the command.
+func (x *confined) scripts() []string {
+	return slices.DeleteFunc(x.argv(), func(word string) bool {
+		info, err := os.Stat(word)
+		return err != nil || !info.Mode().IsRegular() || !filepath.IsAbs(word) || platform.Inside(x.site.Worktree, word)
+	})
 }
 
 // run runs the command, and ends all that it started. With no logPath it keeps no log.

@@ -3,14 +3,10 @@
 package ports
 
 import (
-	"net/netip"
-	"os"
-	"path/filepath"
+	"maps"
 	"slices"
-	"strings"
 	"time"
 
-	"coordinate-agents/platform"
 	"coordinate-agents/sessions"
 )
 
@@ -21,66 +17,7 @@ const (
 	paceCrowded = 50 * time.Millisecond
 	// fixedPortsEnd is the first port that a system hands out by itself.
 	fixedPortsEnd = 32768
-	// stores hold a project's data, and none of its code, wherever they were started.
-	stores = "postgres postmaster mysqld mariadbd redis-server valkey-server mongod memcached nats-server etcd minio cockroach clickhouse docker-proxy ssh coordinate-agents"
 )
-
-// socket is a row of the system's table of TCP sockets.
-type socket struct {
-	local, remote netip.AddrPort
-	listening     bool
-	// id tells a socket from an earlier one at the same address, where the system has such a number.
-	id uint64
-}
-
-// link is a connection within this machine, by its ports, the lower first.
-type link [2]uint16
-
-func (s socket) link() (link, bool) {
-	ports := link{min(s.local.Port(), s.remote.Port()), max(s.local.Port(), s.remote.Port())}
-	remote := s.remote.Addr().Unmap()
-	return ports, !s.listening && (remote.IsLoopback() || remote == s.local.Addr().Unmap())
-}
-
-// Server is a process that listens on a port.
-type Server struct {
-	Port, PID int
-	Program   string
-	// Copy is the copy of the project that it runs from, or empty.
-	Copy string
-}
-
-// serverOf finds the innermost of copies that holds the process's folder, program or script.
-func serverOf(port uint16, pid int, copies []string) Server {
-	server := Server{Port: int(port), PID: pid}
-	dir, words := describe(pid)
-	if len(words) > 0 {
-		server.Program = filepath.Base(words[0])
-	}
-	if pid == os.Getpid() || slices.Contains(strings.Fields(stores), strings.TrimSuffix(server.Program, platform.ProgramSuffix)) {
-		return server
-	}
-	for _, place := range append(words, dir) {
-		for _, top := range copies {
-			if filepath.IsAbs(place) && platform.Inside(top, platform.RealPath(place)) && len(top) > len(server.Copy) {
-				server.Copy = top
-			}
-		}
-	}
-	return server
-}
-
-// Servers lists those that listen now, and whose process this user can see.
-func Servers(copies []string) (servers []Server) {
-	listeners := slices.DeleteFunc(table(), func(s socket) bool { return !s.listening })
-	for listener, pid := range owners(listeners) {
-		if server := serverOf(listener.local.Port(), pid, copies); !slices.Contains(servers, server) {
-			servers = append(servers, server)
-		}
-	}
-	slices.SortFunc(servers, func(a, b Server) int { return a.Port - b.Port })
-	return servers
-}
 
 // Subject is a command to watch.
 type Subject struct {
@@ -90,12 +27,16 @@ type Subject struct {
 	Copies func() []string
 	// Crowded reports whether another check has run at the same time.
 	Crowded func() bool
+	// Thorough has the servers looked at before the subject starts. That takes time, and clears those that stay idle.
+	Thorough bool
 }
 
 // Seen is what a Subject did on the machine's ports.
 type Seen struct {
 	// Used are the servers of other copies that got a connection which may have been the subject's.
 	Used []Server
+	// Suspected are those that may have got a connection which left no trace, as one does that ends with an answer unread.
+	Suspected []Server
 	// Unclaimed is true if a connection went to a fixed port whose server ended unseen.
 	Unclaimed bool
 }
@@ -109,16 +50,16 @@ type watch struct {
 	// served holds each port that was listened on, and rivals those servers that run from a copy.
 	served map[uint16]bool
 	rivals map[uint16]Server
+	// traced is the system's count of accepted connections, at the start, plus those that were seen since.
+	traced uint64
+	// idleAt holds the time that each rival's process had run for at the start.
+	idleAt map[int]uint64
 }
 
 // Watch is called before the subject starts, and its result after all of the subject has ended.
 func Watch(subject Subject) (end func() Seen) {
 	w := &watch{Subject: subject, links: map[link]bool{}, examined: map[socket]bool{}, served: map[uint16]bool{}, rivals: map[uint16]Server{}}
-	for _, s := range table() {
-		if earlier, local := s.link(); local {
-			w.links[earlier] = false
-		}
-	}
+	w.begin()
 	stop, stopped := make(chan struct{}), make(chan struct{})
 	go func() {
 		defer close(stopped)
@@ -142,12 +83,29 @@ func Watch(subject Subject) (end func() Seen) {
 	}
 }
 
+func (w *watch) begin() {
+	w.traced, w.idleAt = accepted(), map[int]uint64{}
+	sockets := table()
+	for _, s := range sockets {
+		if earlier, local := s.link(); local {
+			w.links[earlier] = false
+		}
+	}
+	if w.Thorough {
+		w.examine(sockets)
+	}
+	for _, rival := range w.rivals {
+		w.idleAt[rival.PID] = timeRun(rival.PID)
+	}
+}
+
 // note records the new connections among sockets, and returns sockets.
 func (w *watch) note(sockets []socket) []socket {
 	for _, s := range sockets {
 		ports, local := s.link()
 		if _, known := w.links[ports]; local && !known {
 			w.links[ports] = true
+			w.traced++
 		}
 	}
 	return sockets
@@ -196,10 +154,13 @@ func (w *watch) strangers(sockets []socket, wanted func(socket) bool) map[socket
 
 func (w *watch) conclude() (seen Seen) {
 	sockets := w.note(table())
-	for _, suspect := range w.links {
-		if suspect {
-			w.examine(sockets)
-			break
+	untraced := accepted() > w.traced
+	if untraced || slices.Contains(slices.Collect(maps.Values(w.links)), true) {
+		w.examine(sockets)
+	}
+	for _, rival := range w.rivals {
+		if before := w.idleAt[rival.PID]; untraced && (before == 0 || timeRun(rival.PID) != before) {
+			seen.Suspected = append(seen.Suspected, rival)
 		}
 	}
 	for ports, suspect := range w.links {

@@ -1,0 +1,71 @@
+package ports
+
+import (
+	"net/netip"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"coordinate-agents/platform"
+)
+
+// stores hold a project's data, and none of its code, wherever they were started.
+const stores = "postgres postmaster mysqld mariadbd redis-server valkey-server mongod memcached nats-server etcd minio cockroach clickhouse docker-proxy ssh coordinate-agents"
+
+// socket is a row of the system's table of TCP sockets.
+type socket struct {
+	local, remote netip.AddrPort
+	listening     bool
+	// id tells a socket from an earlier one at the same address, where the system has such a number.
+	id uint64
+}
+
+// link is a connection within this machine, by its ports, the lower first.
+type link [2]uint16
+
+func (s socket) link() (link, bool) {
+	ports := link{min(s.local.Port(), s.remote.Port()), max(s.local.Port(), s.remote.Port())}
+	remote := s.remote.Addr().Unmap()
+	return ports, !s.listening && (remote.IsLoopback() || remote == s.local.Addr().Unmap())
+}
+
+// Server is a process that listens on a port.
+type Server struct {
+	Port, PID int
+	Program   string
+	// Copy is the copy of the project that it runs from, or empty.
+	Copy string
+}
+
+// serverOf finds the innermost of copies that holds the process's folder, program or script.
+func serverOf(port uint16, pid int, copies []string) Server {
+	server := Server{Port: int(port), PID: pid}
+	dir, words := describe(pid)
+	if len(words) > 0 {
+		server.Program = filepath.Base(words[0])
+	}
+	if pid == os.Getpid() || slices.Contains(strings.Fields(stores), strings.TrimSuffix(server.Program, platform.ProgramSuffix)) {
+		return server
+	}
+	for _, place := range append(words, dir) {
+		for _, top := range copies {
+			if filepath.IsAbs(place) && platform.Inside(top, platform.RealPath(place)) && len(top) > len(server.Copy) {
+				server.Copy = top
+			}
+		}
+	}
+	return server
+}
+
+// Servers lists those that listen now, and whose process this user can see.
+func Servers(copies []string) (servers []Server) {
+	listeners := slices.DeleteFunc(table(), func(s socket) bool { return !s.listening })
+	for listener, pid := range owners(listeners) {
+		if server := serverOf(listener.local.Port(), pid, copies); !slices.Contains(servers, server) {
+			servers = append(servers, server)
+		}
+	}
+	slices.SortFunc(servers, func(a, b Server) int { return a.Port - b.Port })
+	return servers
+}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -160,6 +161,8 @@ func (d *checkup) project() {
 	if d.note("project settings", d.rt.repo.ConfigPath(), cmp.Or(err, p.distrust)); err != nil || p.distrust != nil {
 		return
 	}
+	worktrees := d.worktreesRoot(p.ProjectConfig)
+	d.worktrees(worktrees)
 	if d.rt.journal == nil {
 		d.warn("agents", "not checked, as only the journal knows whether their commands are trusted", "mend the journal, then run this again")
 		return
@@ -171,6 +174,20 @@ func (d *checkup) project() {
 	for _, agent := range agents {
 		d.agent(agent)
 	}
+	if slices.ContainsFunc(agents, func(agent schemas.CheckedAgent) bool { return agent.Adapter == adapters.GeminiID }) {
+		d.note("Gemini's trust", fmt.Sprintf("Gemini CLI asks in every worktree until it trusts %s; to trust it, run once: %s && cd %[3]s && gemini",
+			worktrees, schemas.ShellLine("mkdir", "-p", worktrees), schemas.ShellLine(worktrees)), nil)
+	}
+}
+
+// worktrees says where the agents' new worktrees go.
+func (d *checkup) worktrees(folder string) {
+	if relative, err := filepath.Rel(d.rt.repo.Home, folder); err == nil && filepath.IsLocal(relative) {
+		d.warn("worktrees", folder+" is inside the checkout, where your own tools and \"git clean\" reach the agents' files",
+			"run \"coordinate-agents config unset worktrees.dir\"")
+		return
+	}
+	d.note("worktrees", folder, nil)
 }
 
 func (d *checkup) agent(agent schemas.CheckedAgent) {

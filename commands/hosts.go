@@ -109,8 +109,16 @@ func observationOf(status sessions.Status, orphans []string) decide.Observation 
 func (c *Call) observe(id schemas.SessionID, status sessions.Status, orphans []string) {
 	seen := observationOf(status, orphans)
 	events := c.record(func(s *projections.State) decide.Events { return decide.Observe(s, id, seen) })
-	if c.closeLater(events); status.TurnEnded && events != nil {
+	c.closeLater(events)
+	if events == nil {
+		return
+	}
+	if status.TurnEnded {
 		c.rt.effects.Go(func() { c.rt.noteTokens(id) })
+	}
+	// Of an agent that does not say when its turn ends, only its quiet tells.
+	if status.TurnEnded || status.State == schemas.SessionIdle {
+		c.rt.autosaveLater(id)
 	}
 }
 
@@ -128,6 +136,7 @@ func (c *Call) sessionEnded(id schemas.SessionID, status sessions.Status) {
 	}
 	defer c.rt.logEnded(c.rt.repo.SessionDir(id))
 	c.rt.noteTokens(id)
+	c.rt.autosave(id)
 	if job, err := c.rt.jobOf(id, 0); err == nil {
 		defer c.rt.lockWork(job.ID)()
 		c.acceptHeldReport(id)

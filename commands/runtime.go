@@ -82,6 +82,8 @@ type Runtime struct {
 	past      past
 	pool      *pool
 	turns     turns
+	// autosavesDue holds the IDs of the work that waits for an autosave.
+	autosavesDue sync.Map
 	// worker is the latest to have served a coordinator from here.
 	worker atomic.Pointer[worker]
 }

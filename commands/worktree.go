@@ -148,7 +148,7 @@ func (c *Call) finishRemoval(id schemas.WorkID, timeout time.Duration) (savedRef
 	w := c.rt.worktree(id)
 	saved := false
 	if err = c.closeHosts(c.rt.closingIn(w.Path), timeout); err == nil {
-		saved, err = c.git().RemoveWorktree(c.rt.life, w.Path, w.Branch, c.rt.checkout(id.TaskID), w.SaveTo)
+		saved, err = c.saveAndRemove(id, w)
 	}
 	if err != nil {
 		c.recordEvents(decide.On(id, schemas.WorktreeKept{Error: c.redactError(err)}))

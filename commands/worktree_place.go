@@ -74,34 +74,3 @@ func (rt *Runtime) removeEmptyWorktreesFolder() {
 		rt.repo.RemoveEmptyWorktreesFolder()
 	}
 }
-
-// followMove links the worktrees to a repository that has been moved or renamed, so that Git works in them again.
-func (c *Call) followMove() {
-	if !c.rt.repo.Moved() || git.Missing(c.rt.repo.WorktreesFolder(c.userHome())) {
-		return
-	}
-	if _, err := c.claimWorktreesFolder(); err != nil {
-		c.rt.options.Log.Print(err)
-	}
-	for _, id := range view(c.rt, (*projections.State).PresentWorktrees) {
-		if _, err := c.git().Relink(c.rt.worktree(id).Path); err != nil {
-			c.rt.options.Log.Printf("link the worktree of %s: %v", id, err)
-		}
-	}
-}
-
-// recoverWorktree readies for a dispatch a worktree that is not as it was left. If its folder
-// is gone or has moved, it is removed, which saves its edits for the next one to put back.
-// The caller holds the work's lock.
-func (c *Call) recoverWorktree(id schemas.WorkID) error {
-	w := c.rt.worktree(id)
-	if w.State != projections.WorktreePresent {
-		return nil
-	}
-	if !git.Missing(w.Path) {
-		_, err := c.git().Relink(w.Path)
-		return err
-	}
-	_, _, err := c.detached().removeWorktree(id, closeTimeoutDefault)
-	return err
-}

@@ -30,7 +30,7 @@ func (c *Client) Relink(path string) (string, error) {
 			}
 		}
 		if t, err := c.Worktree(place); err == nil {
-			return place, t.relinkSubmodules(context.Background(), t.gitDir)
+			return place, t.relinkSubmodules(context.Background())
 		}
 	}
 	return path, nil
@@ -81,32 +81,20 @@ func (c *Client) link(path, gitDir string) error {
 
 // relinkSubmodules mends the relative paths by which a worktree's submodules and their
 // Git directories name each other. Those directories lie in the worktree's entry.
-func (t Tree) relinkSubmodules(ctx context.Context, entry string) error {
-	modules := filepath.Join(entry, "modules")
-	if Missing(modules) {
-		return nil
-	}
-	links, _ := t.gitlinks(ctx) // a tree that Git cannot read is refused by whoever uses it
-	for _, link := range links {
-		sub := t.Checkout(filepath.Join(t.Dir, link.path))
-		named, ok := repo.GitDir(sub.Dir)
-		_, name, inEntry := strings.Cut(filepath.ToSlash(named), "/worktrees/"+filepath.Base(entry)+"/modules/")
-		if !ok || !inEntry {
-			continue
+func (t Tree) relinkSubmodules(ctx context.Context) error {
+	inEntry := "/worktrees/" + filepath.Base(t.gitDir) + "/modules/"
+	return t.eachSubmodule(ctx, func(sub Tree) error {
+		named, _ := repo.GitDir(sub.Dir)
+		_, name, found := strings.Cut(filepath.ToSlash(named), inEntry)
+		gitDir := filepath.Join(t.gitDir, "modules", name)
+		if !found || Missing(gitDir) || platform.SameFile(named, gitDir) {
+			return nil
 		}
-		if gitDir := filepath.Join(modules, name); !platform.SameFile(named, gitDir) && !Missing(gitDir) {
-			if _, err := t.home().git(ctx, "config", "--file", filepath.Join(gitDir, "config"), "core.worktree", sub.Dir); err != nil {
-				return err
-			}
-			if err := pointTo(sub.Dir, gitDir); err != nil {
-				return err
-			}
-		}
-		if err := sub.relinkSubmodules(ctx, entry); err != nil {
+		if _, err := t.home().git(ctx, "config", "--file", filepath.Join(gitDir, "config"), "core.worktree", sub.Dir); err != nil {
 			return err
 		}
-	}
-	return nil
+		return pointTo(sub.Dir, gitDir)
+	})
 }
 
 func pointTo(tree, gitDir string) error {

@@ -164,10 +164,11 @@ func emptyLeftover(path string) bool {
 	return namedByUs(path) && err == nil && len(entries) == 0
 }
 
-// Moved reports whether the repository was somewhere else when it last used its folder for worktrees.
-func (r Repo) Moved() bool {
+// MovedFrom reports whether the repository was somewhere else when it last used its
+// folder for worktrees. Of former, only Common is known.
+func (r Repo) MovedFrom() (former Repo, moved bool) {
 	c := readClaim(r.claimNote())
-	return c.key != "" && c.common != r.Common && !c.heldByAnother(r)
+	return Repo{Common: c.common}, c.key != "" && c.common != r.Common && !c.heldByAnother(r)
 }
 
 // MovedPaths lists where a worktree that was made at path would be, had it moved along with

@@ -4,6 +4,7 @@ package cluster_test
 
 import (
 	"fmt"
+	"path/filepath"
 	"testing"
 
 	"coordinate-agents/cmd/internal/apptest"
@@ -28,6 +29,11 @@ func TestAGraphRunsOnWorkersAndIsReadFromElsewhere(t *testing.T) {
 	r.Do("worker", "drain", "two")
 	two.process.Wait()
 	awaitWorker(r, "two", schemas.WorkerStateGone)
+	for _, w := range []*worker{one, two} {
+		for _, made := range apptest.Recorded[schemas.WorktreeRequested](w.Repo) {
+			apptest.Same(t, "a worker's folder for worktrees is left", w.Exists(filepath.Dir(made.Path)), false)
+		}
+	}
 
 	elsewhere := apptest.Empty(t, "nowhere")
 	read := apptest.Get[schemas.JournalResult](elsewhere, append([]string{"journal", "verify"}, flags(c.As(clustertest.Reader, journalName))...)...)

@@ -162,3 +162,13 @@ func TestTheDemoWithoutGitSaysSo(t *testing.T) {
 	}
 	wantNothingLeft(r)
 }
+
+func TestTheDemoLeavesNoWorktreesInTheHome(t *testing.T) {
+	t.Parallel()
+	r := newcomer(t)
+	r.Write("../package.json", "{}")
+	result := r.Run("demo")
+	apptest.Same(t, "the exit code", result.Code, 0)
+	wantNothingLeft(r)
+	apptest.Same(t, "files in the home", len(files(r, r.Home)), 1)
+}

@@ -1,0 +1,111 @@
+package git
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"coordinate-agents/schemas"
+)
+
+// autosaveFileBytesMax keeps large untracked files out of autosaves: each version would stay in Git's objects.
+const autosaveFileBytesMax = 16 << 20
+
+// Autosave points ref at a commit of what the worktree holds beyond its branch, or deletes
+// ref if that is nothing. It changes no file, and neither the index nor HEAD, so an agent
+// may be at work meanwhile. Calls for one ref must take turns.
+func (t Tree) Autosave(ctx context.Context, branch, ref string) error {
+	status, err := t.Status(ctx)
+	if err != nil {
+		return err
+	}
+	if status.Head == "" || status.Entries == nil && status.Branch == branch {
+		return t.DropAutosave(ctx, ref)
+	}
+	subject := savedEdits
+	if unfinished, err := t.Unfinished(ctx); err != nil || unfinished || status.Branch != branch {
+		subject = savedOther
+	}
+	tree, err := t.writeEdits(ctx, status)
+	if err != nil {
+		return err
+	}
+	commit, err := t.commitTree(ctx, tree, subject, false, status.Head)
+	if err != nil {
+		return err
+	}
+	t.Unlock("", ref)
+	return t.SetRef(ctx, ref, commit)
+}
+
+// writeEdits stores the worktree's files as a Git tree, through an index of its own. It leaves
+// out provided files, and of untracked ones the large and the repositories.
+func (t Tree) writeEdits(ctx context.Context, status Status) (tree string, err error) {
+	t.index = filepath.Join(t.gitDir, "index.autosave")
+	_ = os.Remove(t.index + ".lock") // a killed Git leaves it
+	defer os.Remove(t.index)
+	if err := copyIndexTo(t.gitDir, t.index); err != nil {
+		return "", err
+	}
+	if err := t.unstageProvided(ctx, parentRevs...); err != nil {
+		return "", err
+	}
+	// A split index would have Git expire the shared files that the agent's own index needs.
+	config := []string{anyLineEndings, "core.splitIndex=false"}
+	if _, err := t.run(ctx, invocation{args: []string{"add", "--update", "--sparse"}, config: config}); err != nil {
+		return "", err
+	}
+	untracked := Paths(status.Entries, func(e Entry) bool {
+		info, err := os.Lstat(filepath.Join(t.Dir, e.Path))
+		return e.Unstaged == '?' && err == nil && !info.IsDir() && info.Size() <= autosaveFileBytesMax
+	})
+	if err := t.feed(ctx, untracked, invocation{args: []string{"update-index", "--add", "--remove", "--replace"}, config: config}); err != nil {
+		return "", err
+	}
+	return t.git(ctx, "write-tree")
+}
+
+// DropAutosave deletes ref, if it exists.
+func (c *Client) DropAutosave(ctx context.Context, ref string) error {
+	if saved, err := c.Ref(ctx, ref); err != nil || saved == "" {
+		return err
+	}
+	c.Unlock("", ref)
+	_, err := c.home().git(ctx, "update-ref", "-d", ref)
+	return err
+}
+
+// KeepAutosave gives saveTo the autosave of a worktree whose folder is gone, as if its removal had
+// saved that. It passes over an autosave whose files have all been committed on branch since.
+func (c *Client) KeepAutosave(ctx context.Context, path, branch, ref, saveTo string) error {
+	if path, err := c.Relink(path); err != nil || !Missing(path) {
+		return err
+	}
+	saved, err := c.Ref(ctx, ref)
+	if err != nil || saved == "" {
+		return err
+	}
+	// A removal that was cut short has saved later edits.
+	if later, err := c.Ref(ctx, saveTo); err != nil || later != "" {
+		return err
+	}
+	if c.committedSince(ctx, saved, branch) {
+		return nil
+	}
+	return c.SetRef(ctx, saveTo, saved)
+}
+
+// committedSince reports whether branch has gone on from where saved began, and has
+// changed every file that saved changes. In doubt it has not.
+func (c *Client) committedSince(ctx context.Context, saved schemas.Commit, branch string) bool {
+	start, tip := saved+"^", schemas.Commit("refs/heads/"+branch)
+	builtOn, _ := c.IsAncestor(ctx, start, tip)
+	edited, err := c.ChangedPaths(ctx, start, saved)
+	if err != nil || !builtOn {
+		return false
+	}
+	changed, _ := c.ChangedPaths(ctx, start, tip)
+	committed := newPathSet(changed)
+	return !slices.ContainsFunc(edited, func(path string) bool { return !committed[path] })
+}

@@ -19,6 +19,8 @@ jobs:
     timeout-minutes: 120
     steps:
       - uses: actions/checkout@v5
+        with:
+          fetch-depth: 0 # the upgrade tests build older releases
       - uses: actions/setup-go@v6
         with:
           go-version-file: go.mod

@@ -47,7 +47,7 @@ var gemini = register(&cli{
 		a.Write(a.inHome(geminiPolicyPath), geminiPolicy)
 	},
 	settings:         []string{geminiSettingsPath, geminiPolicyPath, geminiTrustPath},
-	trust:            func(a *agent) { a.Write(a.inHome(geminiTrustPath), fmt.Sprintf(`{%q: "TRUST_FOLDER"}`, a.Root)) },
+	trust:            trustForGemini,
 	trustDialog:      dialog{text: "Do you trust the files in this folder?", keys: []string{"\r"}},
 	guarded:          func(command string) step { return step{shell: command} },
 	permissionDialog: dialog{text: "Allow execution of", keys: []string{"\r"}},
@@ -56,6 +56,11 @@ var gemini = register(&cli{
 		return without(without(args, "--session-id", "*"), "--resume", "*")
 	},
 })
+
+// trustForGemini trusts the checkout, and the folder that the doctor names: Gemini goes by the path.
+func trustForGemini(a *agent) {
+	a.Write(a.inHome(geminiTrustPath), fmt.Sprintf(`{%q: "TRUST_FOLDER", %q: "TRUST_FOLDER"}`, a.Root, a.Worktree()))
+}
 
 // slowDialect answers nothing until released is closed.
 type slowDialect struct {

@@ -23,13 +23,22 @@ const released = "a967262"
 
 // olderSource is that commit. A checkout without it stands in, under an earlier version.
 func olderSource(r *apptest.Repo) *apptest.Repo {
-	archive := filepath.Join(r.Scratch, "released.tar")
-	if exec.Command("git", "-C", checkout, "archive", "--output", archive, released).Run() != nil {
+	if exec.Command("git", "-C", checkout, "cat-file", "-e", released).Run() != nil {
 		r.T.Logf("this checkout lacks %s; upgrading from its own source", released)
 		source := clone(r, "older")
 		const file = "cmd/internal/wire/build.go"
 		source.Write(file, strings.Replace(source.Read(file), `"`+wire.Version+`"`, `"0.0.1"`, 1))
 		return source
+	}
+	return sourceAt(r, released)
+}
+
+// sourceAt is the source of a commit in this checkout's history.
+func sourceAt(r *apptest.Repo, commit string) *apptest.Repo {
+	r.T.Helper()
+	archive := filepath.Join(r.Scratch, "released.tar")
+	if out, err := exec.Command("git", "-C", checkout, "archive", "--output", archive, commit).CombinedOutput(); err != nil {
+		r.T.Fatalf("this test needs a clone with the whole history, for %s: %s", commit, out)
 	}
 	source := r.In(filepath.Join(r.Scratch, "older"))
 	r.Must(os.Mkdir(source.Root, 0o755))

@@ -60,6 +60,9 @@ func (rt *Runtime) worktreeOf(id schemas.SessionID) (work schemas.WorkID, found 
 func (c *Call) saveAndRemove(id schemas.WorkID, w projections.Worktree) (saved bool, err error) {
 	ctx, autosave := c.rt.life, autosaveRefOf(id)
 	defer c.rt.locks.lock(autosave)()
+	if err := c.git().Readopt(ctx, w.Path, w.Branch); err != nil {
+		return false, err
+	}
 	if err := c.git().KeepAutosave(ctx, w.Path, w.Branch, autosave, w.SaveTo); err != nil {
 		return false, err
 	}

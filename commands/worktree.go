@@ -116,6 +116,9 @@ func (c *Call) abandonRequestedWorktree(id schemas.WorkID) {
 // and removes it. The caller holds the work's lock.
 func (c *Call) removeWorktree(id schemas.WorkID, timeout time.Duration) (changed bool, savedRef string, err error) {
 	if w := c.rt.worktree(id); w.State == projections.WorktreePresent && !git.Missing(w.Path) {
+		if _, err = c.git().Relink(w.Path); err != nil {
+			return false, "", err
+		}
 		// What was refused before is looked at first, so that a repeat records nothing.
 		if _, err = c.git().Worktree(w.Path); err == nil && w.Kept {
 			err = c.git().CheckRemovable(c.rt.life, w.Path, c.rt.checkout(id.TaskID))

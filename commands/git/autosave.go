@@ -51,8 +51,7 @@ func (t Tree) writeEdits(ctx context.Context, status Status) (tree string, err e
 	if err := t.unstageProvided(ctx, parentRevs...); err != nil {
 		return "", err
 	}
-	// A split index would have Git expire the shared files that the agent's own index needs.
-	config := []string{anyLineEndings, "core.splitIndex=false"}
+	config := []string{anyLineEndings}
 	if _, err := t.run(ctx, invocation{args: []string{"add", "--update", "--sparse"}, config: config}); err != nil {
 		return "", err
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"coordinate-agents/commands/repo"
@@ -34,6 +35,36 @@ func (c *Client) Relink(path string) (string, error) {
 		}
 	}
 	return path, nil
+}
+
+// Readopt gives a new entry to a worktree that moved along with the repository, if
+// "git worktree prune" has since dropped its own. Its files are taken as edits on branch.
+func (c *Client) Readopt(ctx context.Context, path, branch string) error {
+	places := c.repo.MovedPaths(path)
+	pruned := slices.IndexFunc(places, func(place string) bool {
+		named, ok := repo.GitDir(place)
+		return ok && Missing(named)
+	})
+	if found, err := c.Relink(path); err != nil || !Missing(found) || pruned < 0 {
+		return err
+	}
+	// Git makes an entry only along with a folder, which then gives way to the real one.
+	place := places[pruned]
+	standIn := place + ".relinking"
+	if err := c.erase(standIn); err != nil {
+		return err
+	}
+	t, err := c.register(ctx, standIn, []string{"worktree", "add", "--quiet", "--no-checkout", standIn, branch})
+	if err != nil {
+		return err
+	}
+	if _, err := t.git(ctx, "reset", "--quiet"); err != nil {
+		return err
+	}
+	if err := c.link(place, t.gitDir); err != nil {
+		return err
+	}
+	return os.RemoveAll(standIn)
 }
 
 // isOriginals reports whether path is a worktree that this program made for another

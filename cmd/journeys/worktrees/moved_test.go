@@ -16,6 +16,7 @@ func TestEditsAreKeptWhenTheRepositoryMoves(t *testing.T) {
 		"to-another-disk":    {"cp -a src/repo scratch/new; rm -rf src/repo", "scratch/new", "src/repo.worktrees"},
 		"and-replaced":       {"mv src/repo src/new; git clone -q src/new src/repo", "src/new", "src/repo.worktrees"},
 		"with-its-parent":    {"mv src code", "code/repo", "code/repo.worktrees"},
+		"and-pruned":         {"mv src code; git -C code/repo worktree prune", "code/repo", "code/repo.worktrees"},
 		"without-the-folder": {"mv src/repo src/new; rm -r src/repo.worktrees", "src/new", "src/new.worktrees"},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -50,4 +51,32 @@ func TestNoTwoAgentsShareAWorktreeAfterARename(t *testing.T) {
 	apptest.Same(t, "the draft", moved.Git("show", finish(moved)+":draft"), "edit")
 	apptest.Same(t, "the first agent lives", apptest.Alive(first), false)
 	apptest.Same(t, "something is at the old path", r.Exists("."), false)
+}
+
+func TestCleanupSavesEditsInAChosenFolderAfterARename(t *testing.T) {
+	r := begin(t)
+	r.Do("config", "set", "worktrees.dir", r.Scratch)
+	worktree := leaveDraft(r)
+	r.Shutdown()
+	r.Write(worktree+"/draft", "later than any save")
+	shell(r.In(".."), "mv repo new")
+	moved := r.In("../new")
+
+	saved := apptest.Get[schemas.GraphRecoveryResult](moved, "graph", "cleanup", id).Outcomes[0].SavedRef
+	apptest.Same(t, "the saved draft", moved.Git("show", saved+":draft"), "later than any save")
+}
+
+func TestWorkLandsInARenamedRepository(t *testing.T) {
+	r := begin(t)
+	r.AddCheck("test", "true")
+	leaveDraft(r)
+	r.Shutdown()
+	shell(r.In(".."), "mv repo new")
+	moved := r.In("../new")
+
+	finish(moved)
+	moved.Do("graph", "review", id, "--decision", "REVIEW_APPROVED")
+	moved.Do("release", "approve", id, "--confirm", schemas.ReleaseWord)
+	moved.Do("release", "land", id)
+	apptest.Same(t, "the draft", moved.Read("draft"), "edit\n")
 }

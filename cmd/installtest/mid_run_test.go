@@ -26,7 +26,8 @@ func TestARunOfAnOlderReleaseIsCarriedOnToALanding(t *testing.T) {
 	r.Commit("README.md", "hello\n")
 	r.AddFake("fake")
 	work, check := r.Gate("work"), r.Gate("check")
-	r.AddCheck("test", `case $PWD in */.agent-bus/*) gate check ;; esac; `+apptest.NoBad)
+	script := "#!/bin/sh\n" + `case $PWD in */.agent-bus/*) read -r _ < "$SCRATCH/gate-check" ;; esac` + "\n" + apptest.NoBad
+	r.Do("check", "add", "test", r.Write(filepath.Join(r.Bin, "check"), script))
 	r.Do("config", "set", "tasks.checkConcurrency", "1")
 	r.Do("graph", "create", "--input", r.File(apptest.Graph(id,
 		apptest.Sub("live", "echo edit > live.txt; gate work; report; exit"),

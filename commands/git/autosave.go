@@ -20,18 +20,14 @@ func (t Tree) Autosave(ctx context.Context, branch, ref string) error {
 	if err != nil {
 		return err
 	}
-	if status.Head == "" || status.Entries == nil && status.Branch == branch {
+	if status.Head == "" || !t.holdsWork(status) && status.Branch == branch {
 		return t.DropAutosave(ctx, ref)
-	}
-	subject := savedEdits
-	if unfinished, err := t.Unfinished(ctx); err != nil || unfinished || status.Branch != branch {
-		subject = savedOther
 	}
 	tree, err := t.writeEdits(ctx, status)
 	if err != nil {
 		return err
 	}
-	commit, err := t.commitTree(ctx, tree, subject, false, status.Head)
+	commit, err := t.commitTree(ctx, tree, t.subjectOfSave(ctx, status, branch), false, status.Head)
 	if err != nil {
 		return err
 	}
@@ -51,15 +47,18 @@ func (t Tree) writeEdits(ctx context.Context, status Status) (tree string, err e
 	if err := t.unstageProvided(ctx, parentRevs...); err != nil {
 		return "", err
 	}
-	config := []string{anyLineEndings}
-	if _, err := t.run(ctx, invocation{args: []string{"add", "--update", "--sparse"}, config: config}); err != nil {
+	if _, err := t.run(ctx, invocation{args: []string{"add", "--update", "--sparse"}, config: []string{anyLineEndings}}); err != nil {
 		return "", err
 	}
-	untracked := Paths(status.Entries, func(e Entry) bool {
-		info, err := os.Lstat(filepath.Join(t.Dir, e.Path))
-		return e.Unstaged == '?' && err == nil && !info.IsDir() && info.Size() <= autosaveFileBytesMax
+	if err := t.unstage(ctx, status.unedited); err != nil {
+		return "", err
+	}
+	untracked := append(Paths(status.Entries, func(e Entry) bool { return e.Unstaged == '?' }), t.IgnoredSources(status)...)
+	untracked = slices.DeleteFunc(untracked, func(path string) bool {
+		info, err := os.Lstat(filepath.Join(t.Dir, path))
+		return err != nil || info.IsDir() || info.Size() > autosaveFileBytesMax
 	})
-	if err := t.feed(ctx, untracked, invocation{args: []string{"update-index", "--add", "--remove", "--replace"}, config: config}); err != nil {
+	if err := t.stageExactly(ctx, untracked, anyLineEndings); err != nil {
 		return "", err
 	}
 	return t.git(ctx, "write-tree")

@@ -71,10 +71,14 @@ func (c *Client) Readopt(ctx context.Context, path, branch string) error {
 // repository, which is still there and uses it.
 func (c *Client) isOriginals(path string) bool {
 	gitDir, ok := repo.GitDir(path)
-	if _, ours := c.linkedGitDir(path); !ok || ours || Missing(filepath.Join(gitDir, repo.OwnerMark)) {
+	if !ok {
 		return false
 	}
-	return platform.SameFile(folderOfEntry(gitDir), path)
+	if lender, lent := repo.ReadLink(filepath.Join(gitDir, repo.LentMark), "", gitDir); lent {
+		gitDir = lender
+	}
+	ours := platform.SameFile(filepath.Dir(gitDir), filepath.Join(c.repo.Common, "worktrees"))
+	return !ours && !Missing(filepath.Join(gitDir, repo.OwnerMark)) && platform.SameFile(folderOfEntry(gitDir), path)
 }
 
 // entryBeforeMove finds this repository's entry for the worktree that was made at path, and is now at place.

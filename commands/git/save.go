@@ -42,15 +42,19 @@ func (c *Client) RemoveWorktree(ctx context.Context, path, branch, checkout, sav
 	}
 	saved = t.holdsWork(status) || status.Branch != branch
 	if saved {
-		subject := savedEdits
-		if unfinished, err := t.Unfinished(ctx); err != nil || unfinished || status.Branch != branch {
-			subject = savedOther
-		}
-		if err := t.save(ctx, status, subject, saveTo); err != nil {
+		if err := t.save(ctx, status, t.subjectOfSave(ctx, status, branch), saveTo); err != nil {
 			return false, err
 		}
 	}
 	return saved, c.erase(path)
+}
+
+// subjectOfSave tells plain edits on branch from all else.
+func (t Tree) subjectOfSave(ctx context.Context, status Status, branch string) string {
+	if unfinished, err := t.Unfinished(ctx); err != nil || unfinished || status.Branch != branch {
+		return savedOther
+	}
+	return savedEdits
 }
 
 // holdsWork reports whether save would keep anything beyond HEAD.

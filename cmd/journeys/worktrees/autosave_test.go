@@ -85,6 +85,13 @@ func TestASessionThatEndsIsSaved(t *testing.T) {
 	apptest.Same(t, "the draft", r.Git("show", finish(r)+":draft"), "edit")
 }
 
+func TestIgnoredSourceFilesAreSavedToo(t *testing.T) {
+	r := begin(t)
+	r.Commit(".gitignore", "lib/\n")
+	start(r, "mkdir -p src/lib; echo code > src/lib/util.js; exit 1")
+	awaitAutosave(r, "src/lib/util.js", "code\n")
+}
+
 func TestAStaleSaveDoesNotComeBack(t *testing.T) {
 	r := begin(t)
 	worktree := r.In(leaveDraft(r))

@@ -12,7 +12,7 @@ import (
 	"coordinate-agents/schemas"
 )
 
-// ScratchFolder, in the folder for worktrees, holds the throw-away ones of checks and hooks.
+// ScratchFolder is where, in the folder for worktrees, the throw-away ones of checks and hooks go.
 const ScratchFolder = "__checks__"
 
 // folderMark is the file, in a folder for worktrees, that says whose it is.

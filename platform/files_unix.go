@@ -8,8 +8,6 @@ import (
 	"os"
 	"path/filepath"
 	"syscall"
-
-	"golang.org/x/sys/unix"
 )
 
 // Rename replaces to in one step.
@@ -44,6 +42,3 @@ func LinkProgram(program, link string) error {
 	_ = os.Remove(link + ".new")
 	return cmp.Or(os.MkdirAll(filepath.Dir(link), 0o700), os.Symlink(program, link+".new"), os.Rename(link+".new", link))
 }
-
-// CanWrite reports whether the mode of a file or folder lets this user write to it.
-func CanWrite(path string) bool { return unix.Access(path, unix.W_OK) == nil }

@@ -183,9 +183,3 @@ func copyFile(from, to string) error {
 	_, err = target.ReadFrom(source)
 	return errors.Join(err, target.Close())
 }
-
-// CanWrite reports whether a file or folder is there, and is not marked read-only.
-func CanWrite(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.Mode()&0o200 != 0
-}

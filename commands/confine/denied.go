@@ -64,7 +64,8 @@ func (p Policy) withholds(path string) bool {
 	access := p.At(path)
 	// What has no part on the disk is more likely the path of a URL.
 	there := existingPart(path)
-	return access == Hidden || access != Write && there != Everything && platform.CanWrite(there)
+	writable := platform.Writable(there) || there == path && platform.Writable(filepath.Dir(there))
+	return access == Hidden || access != Write && there != Everything && writable
 }
 
 // deniedByName knows the errors that name no path.

@@ -48,7 +48,7 @@ func (c *Client) Version(ctx context.Context) (string, error) {
 		return "", err
 	}
 	if c.olderThan(minorVersionMin) {
-		return "", schemas.Errorf(schemas.CodeGitFailed, "Git %s is too old", c.version()).WithHint("install Git 2.%d or later", minorVersionMin)
+		return "", schemas.Errorf(schemas.CodeGitFailed, "Git %s is too old; 2.%d or later is needed", c.version(), minorVersionMin).WithHint("install Git 2.%d or later", minorVersionMin)
 	}
 	return c.version(), nil
 }

@@ -12,12 +12,8 @@ import (
 	"coordinate-agents/schemas"
 )
 
-const (
-	// scratchMark is the file, in a worktree's Git directory, that says it has no branch.
-	scratchMark = "coordinate-agents-scratch"
-	// checksFolder holds the scratch worktrees of checks, and goes with the last.
-	checksFolder = "__checks__"
-)
+// scratchMark is the file, in a worktree's Git directory, that says it has no branch.
+const scratchMark = "coordinate-agents-scratch"
 
 // AddScratch makes a throw-away worktree at path, detached at commit and filled
 // with all of it. After a failure, RemoveScratch clears what is left.
@@ -88,8 +84,8 @@ func (c *Client) removeEmptyParents(path string) {
 	// Git must not lose a folder that it has just made for another worktree.
 	c.worktrees.Lock()
 	defer c.worktrees.Unlock()
-	for dir := filepath.Dir(path); strings.Contains(filepath.ToSlash(dir)+"/", "/"+checksFolder+"/"); dir = filepath.Dir(dir) {
-		if err := os.Remove(dir); (err != nil && !errors.Is(err, os.ErrNotExist)) || filepath.Base(dir) == checksFolder {
+	for dir := filepath.Dir(path); strings.Contains(filepath.ToSlash(dir)+"/", "/"+repo.ScratchFolder+"/"); dir = filepath.Dir(dir) {
+		if err := os.Remove(dir); (err != nil && !errors.Is(err, os.ErrNotExist)) || filepath.Base(dir) == repo.ScratchFolder {
 			return
 		}
 	}

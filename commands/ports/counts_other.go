@@ -4,6 +4,6 @@ package ports
 
 // Only Linux gives an ordinary user these counts. With none, no server is ever suspected.
 
-func accepted() uint64 { return 0 }
+func accepted() (count uint64, known bool) { return 0, false }
 
 func timeRun(int) uint64 { return 0 }

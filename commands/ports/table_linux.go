@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 )
 
 // The columns of /proc/net/tcp, and its code for a listener.
@@ -17,15 +18,23 @@ const (
 	stateListen                                         = "0A"
 )
 
-func table() (sockets []socket) {
-	for _, file := range []string{"/proc/net/tcp", "/proc/net/tcp6"} {
-		data, _ := os.ReadFile(file) // a machine may have no IPv6
-		_, rows, _ := strings.Cut(string(data), "\n")
-		for row := range strings.Lines(rows) {
-			if words := strings.Fields(row); len(words) > columnInode {
-				inode, _ := strconv.ParseUint(words[columnInode], 10, 64)
-				sockets = append(sockets, socket{address(words[columnLocal]), address(words[columnRemote]), words[columnState] == stateListen, inode})
-			}
+// table reads both files at once, since the kernel takes milliseconds over each, however few its rows.
+func table() []socket {
+	var six []socket
+	var reading sync.WaitGroup
+	reading.Go(func() { six = readTable("/proc/net/tcp6") })
+	four := readTable("/proc/net/tcp")
+	reading.Wait()
+	return append(four, six...)
+}
+
+func readTable(file string) (sockets []socket) {
+	data, _ := os.ReadFile(file) // a machine may have no IPv6
+	_, rows, _ := strings.Cut(string(data), "\n")
+	for row := range strings.Lines(rows) {
+		if words := strings.Fields(row); len(words) > columnInode {
+			inode, _ := strconv.ParseUint(words[columnInode], 10, 64)
+			sockets = append(sockets, socket{address(words[columnLocal]), address(words[columnRemote]), words[columnState] == stateListen, inode})
 		}
 	}
 	return sockets
@@ -78,8 +87,8 @@ func describe(pid int) (dir string, words []string) {
 	return link("cwd"), append([]string{link("exe")}, strings.Split(string(line), "\x00")[1:]...)
 }
 
-// accepted is the number of connections that this machine's servers have got.
-func accepted() uint64 {
+// accepted is the number of connections that this machine's servers have got, if that is known.
+func accepted() (count uint64, known bool) {
 	data, _ := os.ReadFile("/proc/net/snmp")
 	var rows [][]string
 	for line := range strings.Lines(string(data)) {
@@ -88,10 +97,10 @@ func accepted() uint64 {
 		}
 	}
 	if len(rows) != 2 || !slices.Contains(rows[0], "PassiveOpens") {
-		return 0
+		return 0, false
 	}
-	count, _ := strconv.ParseUint(rows[1][slices.Index(rows[0], "PassiveOpens")], 10, 64)
-	return count
+	count, err := strconv.ParseUint(rows[1][slices.Index(rows[0], "PassiveOpens")], 10, 64)
+	return count, err == nil
 }
 
 // timeRun is how many nanoseconds a process's threads have run for, or 0 if that is unknown.

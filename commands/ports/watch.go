@@ -50,15 +50,15 @@ type watch struct {
 	// served holds each port that was listened on, and rivals those servers that run from a copy.
 	served map[uint16]bool
 	rivals map[uint16]Server
-	// traced is the system's count of accepted connections, at the start, plus those that were seen since.
-	traced uint64
+	// acceptedBefore is the system's count of connections at the start, and traced counts those seen since.
+	acceptedBefore, traced uint64
 	// idleAt holds the time that each rival's process had run for at the start.
 	idleAt map[int]uint64
 }
 
 // Watch is called before the subject starts, and its result after all of the subject has ended.
 func Watch(subject Subject) (end func() Seen) {
-	w := &watch{Subject: subject, links: map[link]bool{}, examined: map[socket]bool{}, served: map[uint16]bool{}, rivals: map[uint16]Server{}}
+	w := &watch{Subject: subject, links: map[link]bool{}, examined: map[socket]bool{}, served: map[uint16]bool{}, rivals: map[uint16]Server{}, idleAt: map[int]uint64{}}
 	w.begin()
 	stop, stopped := make(chan struct{}), make(chan struct{})
 	go func() {
@@ -72,7 +72,9 @@ func Watch(subject Subject) (end func() Seen) {
 			case <-stop:
 				return
 			case <-time.After(pace):
-				w.examine(w.note(table()))
+				if w.Crowded() || !w.quiet() {
+					w.examine(w.note(table()))
+				}
 			}
 		}
 	}()
@@ -84,7 +86,7 @@ func Watch(subject Subject) (end func() Seen) {
 }
 
 func (w *watch) begin() {
-	w.traced, w.idleAt = accepted(), map[int]uint64{}
+	w.acceptedBefore, _ = accepted()
 	sockets := table()
 	for _, s := range sockets {
 		if earlier, local := s.link(); local {
@@ -97,6 +99,12 @@ func (w *watch) begin() {
 	for _, rival := range w.rivals {
 		w.idleAt[rival.PID] = timeRun(rival.PID)
 	}
+}
+
+// quiet reports whether no server at all has got a connection since the start.
+func (w *watch) quiet() bool {
+	count, known := accepted()
+	return known && count == w.acceptedBefore
 }
 
 // note records the new connections among sockets, and returns sockets.
@@ -153,8 +161,12 @@ func (w *watch) strangers(sockets []socket, wanted func(socket) bool) map[socket
 }
 
 func (w *watch) conclude() (seen Seen) {
+	if w.quiet() {
+		return seen
+	}
 	sockets := w.note(table())
-	untraced := accepted() > w.traced
+	count, _ := accepted()
+	untraced := count > w.acceptedBefore+w.traced
 	if untraced || slices.Contains(slices.Collect(maps.Values(w.links)), true) {
 		w.examine(sockets)
 	}

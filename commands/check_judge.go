@@ -9,27 +9,101 @@ import (
 	"coordinate-agents/schemas"
 )
 
-// judge runs a check until its result is the commit's own. If another copy of the project may have
-// answered it or held its port, it runs again alone, after the servers that agents left are ended.
-func (c *Call) judge(ctx context.Context, tree git.Tree, check schemas.Check, run schemas.CheckRun, checkout string) (schemas.CheckResult, *obstacle, error) {
-	if check.Name == schemas.SetupName {
-		return c.setUp(ctx, tree, check, run.Sequence, checkout)
+// checkRunsMax allows for a run beside others, a run alone, and a run after an agent's server was ended.
+const checkRunsMax = 3
+
+// checker runs the set-up command and the checks of one commit, in a scratch worktree.
+type checker struct {
+	*Call
+	dir, checkout string
+	run           schemas.CheckRun
+	tree          git.Tree
+	// done are the commands that have a result, and used is true once any has run in the worktree.
+	done []schemas.Check
+	used bool
+}
+
+// fill replaces whatever is at dir with the commit.
+func (k *checker) fill(ctx context.Context) (err error) {
+	if err := k.git().RemoveScratch(k.dir); err != nil {
+		return err
+	}
+	if k.tree, err = k.git().AddScratch(k.rt.life, k.dir, k.run.Commit, k.checkout); err != nil {
+		return err
+	}
+	// A hook that cannot run has been reported for the agent's worktree.
+	if _, err := k.postCheckout(k.tree, k.checkout); err != nil {
+		return err
+	}
+	k.used = false
+	return k.tree.Provide(ctx, k.checkout)
+}
+
+// next has use run a command. What the command before has changed is no part of the commit, and is put back first.
+func (k *checker) next(command schemas.Check, use func(*confined)) error {
+	if k.used {
+		if err := k.tree.ResetTracked(k.rt.life, k.run.Commit); err != nil {
+			return err
+		}
+	}
+	k.used = true
+	return k.inConfinement(k.tree, command, func(x *confined) {
+		if command.Name != schemas.SetupName {
+			// Go would reuse a pass that another copy's server had given.
+			goFlags := strings.TrimSpace("-count=1 " + confine.GoFlags(x.env))
+			x.env = append(x.site.WithEmptyVenv(x.env, k.env), "CI=true", "GOFLAGS="+goFlags)
+		}
+		use(x)
+	})
+}
+
+// judge runs a command until its result is the commit's own. If another copy of the project may have
+// answered a check or held its port, it runs again alone, after the servers that agents left are ended.
+func (k *checker) judge(ctx context.Context, command schemas.Check) (result schemas.CheckResult, found *obstacle, err error) {
+	defer func() { k.done = append(k.done, command) }()
+	if command.Name == schemas.SetupName {
+		err = k.next(command, func(x *confined) { result, found = x.runAndExplain(ctx, k.run.Sequence, k.checkout) })
+		return result, found, err
 	}
 	for runs := 1; ; runs++ {
-		tried, err := c.tryCheck(ctx, tree, check, run, checkout, runs > 1)
+		tried, err := k.try(ctx, command, runs > 1)
 		if err != nil || ctx.Err() != nil || !tried.any() {
 			return tried.result, tried.obstacle, err
 		}
-		ended := c.endAgentsServers(tried.servers)
+		ended := k.endAgentsServers(tried.servers)
 		if runs == checkRunsMax || runs > 1 && !ended {
-			found := serverObstacle(check, tried.servers)
+			found = serverObstacle(command, tried.servers)
 			tried.result.Passed, tried.result.Obstacle = false, found.what
 			return tried.result, found, nil
 		}
-		if err := tree.ResetTracked(c.rt.life, run.Commit); err != nil {
+		if err := k.startOver(ctx); err != nil {
 			return tried.result, nil, err
 		}
 	}
+}
+
+// startOver makes a new worktree, since a task runner may have kept in the old one what another
+// copy answered. The commands that are done run again there, for the files that they leave.
+func (k *checker) startOver(ctx context.Context) error {
+	if err := k.fill(ctx); err != nil {
+		return err
+	}
+	for _, command := range k.done {
+		_, endTurn, err := k.rt.turns.take(ctx, false)
+		if err != nil {
+			return err
+		}
+		var result schemas.CheckResult
+		err = k.next(command, func(x *confined) { result, _ = x.run(ctx, "") })
+		endTurn()
+		if err != nil {
+			return err
+		}
+		if command.Name == schemas.SetupName && !result.Passed {
+			return (&obstacle{result.Ending() + " when it was run again", "see why it fails at times"}).fault(command.Name)
+		}
+	}
+	return nil
 }
 
 // checkTry is one run of a check.
@@ -39,18 +113,15 @@ type checkTry struct {
 	interference
 }
 
-func (c *Call) tryCheck(ctx context.Context, tree git.Tree, check schemas.Check, run schemas.CheckRun, checkout string, alone bool) (tried checkTry, err error) {
-	crowded, endTurn, err := c.rt.turns.take(ctx, alone)
+func (k *checker) try(ctx context.Context, check schemas.Check, alone bool) (tried checkTry, err error) {
+	crowded, endTurn, err := k.rt.turns.take(ctx, alone)
 	if err != nil {
 		return tried, err
 	}
 	defer endTurn()
-	err = c.inConfinement(tree, check, func(x *confined) {
-		// Go would reuse a pass that another server had given.
-		goFlags := strings.TrimSpace("-count=1 " + confine.GoFlags(x.env))
-		x.env = append(x.site.WithEmptyVenv(x.env, c.env), "CI=true", "GOFLAGS="+goFlags)
-		interfered := x.watchPorts(run.Commit, crowded, alone)
-		tried.result, tried.obstacle = x.runAndExplain(ctx, run.Sequence, checkout)
+	err = k.next(check, func(x *confined) {
+		interfered := x.watchPorts(k.run.Commit, crowded, alone)
+		tried.result, tried.obstacle = x.runAndExplain(ctx, k.run.Sequence, k.checkout)
 		tried.interference = interfered(tried.result)
 	})
 	return tried, err

@@ -18,11 +18,7 @@ import (
 	"coordinate-agents/sessions"
 )
 
-const (
-	// checkRunsMax allows for a run beside others, a run alone, and a run after an agent's server was ended.
-	checkRunsMax = 3
-	serverGrace  = 2 * time.Second
-)
+const serverGrace = 2 * time.Second
 
 // turns lets checks run side by side, or one of them alone.
 type turns struct {

@@ -10,7 +10,6 @@ import (
 	"unicode"
 
 	"coordinate-agents/commands/decide"
-	"coordinate-agents/commands/git"
 	"coordinate-agents/projections"
 	"coordinate-agents/schemas"
 )
@@ -67,10 +66,7 @@ func (c *Call) runChecks(id schemas.WorkID, sequence uint64) {
 		}
 		started = c.record(start) != nil
 	}
-	fault := c.rt.excludeWorktree(place, dir)
-	if fault == nil {
-		fault = c.checkIn(ctx, dir, id, run)
-	}
+	fault := c.checkIn(ctx, dir, id, run)
 	checked := decide.Checked{Interrupted: ctx.Err() != nil, Fault: c.redactError(fault)}
 	if id.SubtaskID == schemas.IntegrationID && !checked.Interrupted {
 		checked.Suspects = c.suspects(id)
@@ -92,7 +88,7 @@ func (c *Call) removeScratch(dir string) {
 
 // checkIn runs those of run's checks that have no result yet. Its error is none of the work's doing.
 func (c *Call) checkIn(ctx context.Context, dir string, id schemas.WorkID, run schemas.CheckRun) error {
-	config, checkout := c.rt.trustedSettings(), c.rt.checkout(id.TaskID)
+	config := c.rt.trustedSettings()
 	finish := func(result schemas.CheckResult) {
 		if ctx.Err() == nil {
 			c.record(func(s *projections.State) decide.Events { return decide.FinishCheck(s, id, run.Sequence, result) })
@@ -107,33 +103,16 @@ func (c *Call) checkIn(ctx context.Context, dir string, id schemas.WorkID, run s
 	if len(left) == 0 || hasResult(schemas.SetupName) {
 		return nil
 	}
-	err := c.git().RemoveScratch(dir)
-	var tree git.Tree
-	if err == nil {
-		tree, err = c.git().AddScratch(c.rt.life, dir, run.Commit, checkout)
-	}
-	if err == nil {
-		_, err = c.postCheckout(tree, checkout) // one that cannot run was reported for the agent's worktree
-	}
-	if err == nil {
-		err = tree.Provide(ctx, checkout)
-	}
-	if err != nil {
-		return err
-	}
-	setup := setupOf(config)
-	if setup.Command != nil {
+	if setup := setupOf(config); setup.Command != nil {
 		left = slices.Insert(left, 0, setup)
 	}
+	k := &checker{Call: c, dir: dir, run: run, checkout: c.rt.checkout(id.TaskID)}
+	if err := k.fill(ctx); err != nil {
+		return err
+	}
 	var blocked error
-	for i, check := range left {
-		// What the command before has changed is no part of the commit.
-		if i > 0 {
-			if err := tree.ResetTracked(c.rt.life, run.Commit); err != nil {
-				return err
-			}
-		}
-		result, found, err := c.judge(ctx, tree, check, run, checkout)
+	for _, check := range left {
+		result, found, err := k.judge(ctx, check)
 		if err != nil {
 			return err
 		}
@@ -148,12 +127,6 @@ func (c *Call) checkIn(ctx context.Context, dir string, id schemas.WorkID, run s
 		}
 	}
 	return blocked
-}
-
-// setUp runs the set-up command in a worktree that has been filled.
-func (c *Call) setUp(ctx context.Context, tree git.Tree, setup schemas.Check, sequence uint64, checkout string) (result schemas.CheckResult, found *obstacle, err error) {
-	err = c.inConfinement(tree, setup, func(x *confined) { result, found = x.runAndExplain(ctx, sequence, checkout) })
-	return result, found, err
 }
 
 // setupOf gives the set-up command the shape of a check. Its Command is nil if there is none.

@@ -74,7 +74,9 @@ func (c *Call) furnish(id schemas.WorkID, tree git.Tree, checkout string) error 
 	if started == nil {
 		return errStopping()
 	}
-	result, found, err := c.setUp(ctx, tree, setup, started[0].Sequence, checkout)
+	var result schemas.CheckResult
+	var found *obstacle
+	err := c.inConfinement(tree, setup, func(x *confined) { result, found = x.runAndExplain(ctx, started[0].Sequence, checkout) })
 	if err != nil {
 		return err
 	}

@@ -19,7 +19,8 @@ list_branches() { ours for-each-ref '--format=%(objectname) %(refname:lstrip=2)'
 git version > /dev/null
 base=$(git rev-parse --verify --quiet --end-of-options 'HEAD^{commit}')
 list_branches coordinate-agents
-git rev-parse --path-format=absolute --git-path hooks > /dev/null
+ours config --list --show-scope -z > /dev/null
+ours config --type=bool rerere.enabled > /dev/null || true
 
 running=0 jobs=
 for name; do
@@ -37,6 +38,8 @@ for name; do
 		git commit --quiet --message="$name"
 		ours status --porcelain=v2 -z --branch --no-ahead-behind --no-renames --untracked-files=all --ignore-submodules=none > /dev/null
 		ours rev-list --max-count=1 --topo-order --ancestry-path "$base..HEAD" -- > /dev/null
+		ours diff-tree -r -z -M --text '-G^(<+([[:space:]]|$)|Subproject commit )' "$base" HEAD -- > /dev/null
+		ours status --porcelain=v2 -z --branch --no-ahead-behind --no-renames --untracked-files=all --ignore-submodules=none > /dev/null
 	) &
 	jobs="$jobs$! " sources="$sources $branches/$name"
 done

@@ -96,6 +96,10 @@ func checkFailure(id schemas.WorkID, run *schemas.CheckRun, fault *schemas.Error
 		return schemas.Errorf(schemas.CodeCheckFailed, "%s", fault.Message).At(schemas.StageCheckStart).
 			WithHint("%s; then: %s", strings.TrimSuffix(fault.Hint, ", then run the command again"), again)
 	}
+	// The daemon that met the obstacle has died, and its remedy with it.
+	if slices.ContainsFunc(run.Results, hasObstacle) {
+		return schemas.Errorf(schemas.CodeCheckFailed, "%s", projections.FailureSummary(run)).At(schemas.StageCheckStart).WithHint("next: %s", again)
+	}
 	first := run.Failures()[0]
 	failure := schemas.Errorf(schemas.CodeCheckFailed, "%s", projections.FailureSummary(run))
 	failure.Details, failure.ExitCode, failure.Signal = first.Output, first.ExitCode, first.Signal
@@ -109,6 +113,8 @@ func checkFailure(id schemas.WorkID, run *schemas.CheckRun, fault *schemas.Error
 		return failure.WithHint("%s; to run only the checks again: %s", failure.Hint, again)
 	}
 }
+
+func hasObstacle(result schemas.CheckResult) bool { return result.Obstacle != "" }
 
 func failByChecks(s *projections.State, id schemas.WorkID, failure *schemas.Error) schemas.Event {
 	switch whole := (schemas.WorkID{TaskID: id.TaskID}); id.SubtaskID {
@@ -164,7 +170,7 @@ func mendable(w *projections.Work) bool {
 // toMend is the feedback for the round after checks that ran and failed, and otherwise empty.
 func toMend(w *projections.Work) string {
 	run := w.FailedChecks()
-	if run == nil || !mendable(w) && !slices.ContainsFunc(run.Results, func(r schemas.CheckResult) bool { return r.Obstacle != "" }) {
+	if run == nil || !mendable(w) && !slices.ContainsFunc(run.Results, hasObstacle) {
 		return ""
 	}
 	return projections.CheckFeedback(run)

@@ -12,6 +12,9 @@ import (
 // autosaveFileBytesMax keeps large untracked files out of autosaves: each version would stay in Git's objects.
 const autosaveFileBytesMax = 16 << 20
 
+// autosaveMark is the file, in a worktree's Git directory, without which it has no autosave to drop.
+const autosaveMark = "coordinate-agents-autosaved"
+
 // Autosave points ref at a commit of what the worktree holds beyond its branch, or deletes
 // ref if that is nothing. It changes no file, and neither the index nor HEAD, so an agent
 // may be at work meanwhile. Calls for one ref must take turns.
@@ -20,8 +23,15 @@ func (t Tree) Autosave(ctx context.Context, branch, ref string) error {
 	if err != nil {
 		return err
 	}
+	mark := filepath.Join(t.gitDir, autosaveMark)
 	if status.Head == "" || !t.holdsWork(status) && status.Branch == branch {
+		if Missing(mark) {
+			return nil
+		}
 		return t.DropAutosave(ctx, ref)
+	}
+	if err := os.WriteFile(mark, nil, 0o600); err != nil {
+		return err
 	}
 	tree, err := t.writeEdits(ctx, status)
 	if err != nil {

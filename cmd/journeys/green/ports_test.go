@@ -61,7 +61,9 @@ func TestAServerThatAnAgentLeftDecidesNothing(t *testing.T) {
 		r.Need("mkfifo")
 		const serves = "mkfifo $SCRATCH/up$$; nohup node server.js > $SCRATCH/up$$ 2>&1 & read -r _ < $SCRATCH/up$$; echo $$ > a.txt; "
 		begin(r, "task-first", serves+"report", "--worktree").Wait()
-		r.Do("check", "add", "test", "--", "node", "check.js", "quietly")
+		// The test needs what the build has left, and remembers a pass, as task runners do.
+		r.Do("check", "add", "build", "--", "touch", "built")
+		r.Do("check", "add", "test", "--", "sh", "-c", "[ -e built ] && { [ -e passed ] || node check.js quietly && touch passed; }")
 		fails(r, work(r, "task-bad", "echo BAD > page.txt"), "served: BAD")
 		first := apptest.Get[schemas.SessionResult](r, "session", "status", string(status(r, "task-first").SessionID)).Session
 		apptest.Same(r.T, "the first agent lives", first.State.Live(), true)

@@ -188,7 +188,7 @@ func (c *Call) reportOnBus(p *post, in schemas.BusSendInput) (bool, error) {
 func readReport(in schemas.BusSendInput) (named schemas.WorkID, report schemas.Report, err error) {
 	report = schemas.Report{
 		Commit: in.RelatedCommit, CommitAll: in.CommitAll, Message: in.CommitMessage, AllowDirty: in.AllowDirty, NoChanges: in.NoChanges,
-		AddIgnored: in.AddIgnored, AllowMarkers: in.AllowMarkers,
+		AddIgnored: in.AddIgnored, AllowMarkers: in.AllowMarkers, AllowBrokenHook: in.AllowBrokenHook,
 	}
 	var round string
 	var summary strings.Builder

@@ -20,7 +20,7 @@ import (
 func (c *Call) checksResult(config schemas.ProjectConfig) schemas.ChecksResult {
 	result := schemas.ChecksResult{Checks: c.redactProject(config).Checks, Suggested: c.suggestedChecks(config)}
 	if c.rt.repo.Home != "" {
-		result.SuggestedSetup = suggestSetup(c.root, config)
+		result.SuggestedSetup = suggestSetup(c.root, c.root, config)
 	}
 	return result
 }

@@ -71,9 +71,14 @@ func (x *confined) ours() []string {
 func (x *confined) setPolicy() {
 	x.policy = confine.Machine(x.Call.env, x.ours()...)
 	x.policy.Add(confine.Write, x.site.Worktree, x.site.Temporary)
-	x.env = append(x.env, x.policy.OfferTools(x.env, x.site.Temporary)...)
+	// The command line can set variables too, as in "env GOCACHE=… go test".
+	variables := slices.Concat(x.env, x.argv())
+	x.env = append(x.env, x.policy.OfferTools(variables, slices.Compact([]string{x.site.Worktree, x.site.Dir}), x.site.Temporary)...)
 	x.policy.Add(confine.Read, x.loan.Reads...)
 	x.policy.Offer(confine.Read, x.scripts()...)
+	if folder := filepath.Dir(x.argv()[0]); filepath.Base(folder) == "bin" {
+		x.policy.OfferPrograms(folder, adapters.Getenv(x.env, "HOME"))
+	}
 	for _, path := range x.check.Allow {
 		if rest, inHome := strings.CutPrefix(path, "~/"); inHome {
 			path = filepath.Join(x.userHome(), rest)

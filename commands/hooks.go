@@ -96,6 +96,6 @@ func (c *Call) postCheckout(tree git.Tree, checkout string) (notRun string, err 
 	case result.obstacle != nil:
 		return result.notRun(), nil
 	default:
-		return "", result.refusal().WithHint("mend the hook, then run the command again")
+		return "", result.refusal().WithHint("it ran in a new worktree, which has no ignored files yet; mend the hook, then run the command again")
 	}
 }

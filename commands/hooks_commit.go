@@ -14,6 +14,8 @@ type commitHooks struct {
 	*Call
 	checkout string
 	draft    *git.Draft
+	// allowBroken is the agent's word that an obstacle, and not its work, is why a hook fails.
+	allowBroken bool
 	// notRun says, for each hook that could not run, why. Such a hook holds nothing up.
 	notRun []string
 }
@@ -49,12 +51,15 @@ func (h *commitHooks) before(ctx context.Context, message string) (string, error
 			message = edited
 			continue
 		}
-		stopped, err := h.stoppedByObstacle(ctx, result, step.event, step.args)
-		if err != nil {
+		cause, err := h.causeOf(ctx, result, step.event, step.args)
+		switch {
+		case err != nil:
 			return "", err
-		}
-		if !stopped {
+		case cause == byWork:
 			return "", result.refusal().WithHint("your edits are kept; %s", step.remedy)
+		case cause == byEither && !h.allowBroken:
+			return "", result.refusal().WithHint("your edits are kept; %s. If the only trouble is that the hook %s, and your work is not the cause, report with --allow-broken-hook",
+				step.remedy, result.obstacle.what)
 		}
 		h.notRun = append(h.notRun, result.notRun())
 	}
@@ -75,11 +80,21 @@ func (h *commitHooks) run(ctx context.Context, message, event string, args []str
 	return result, edited, err
 }
 
-// stoppedByObstacle tells a hook that could not run from one that refused, and only mentioned an obstacle
-// on its way, such as a log that it could not write. The second passes an empty commit despite that obstacle.
-func (h *commitHooks) stoppedByObstacle(ctx context.Context, failed hookResult, event string, args []string) (bool, error) {
+// hookCause is why a hook has failed.
+type hookCause int
+
+const (
+	byWork hookCause = iota
+	byObstacle
+	// byEither is for an obstacle that shows only with the work, as when a tool is called for some kinds of file.
+	byEither
+)
+
+// causeOf tells a hook that could not run from one that refused, and only mentioned an obstacle
+// on its way, such as a log that it could not write. It tries the hook on an empty commit.
+func (h *commitHooks) causeOf(ctx context.Context, failed hookResult, event string, args []string) (hookCause, error) {
 	if failed.obstacle == nil {
-		return false, nil
+		return byWork, nil
 	}
 	var control hookResult
 	err := h.draft.WhileEmpty(h.rt.life, func(lastMessage string) error {
@@ -90,7 +105,14 @@ func (h *commitHooks) stoppedByObstacle(ctx context.Context, failed hookResult, 
 		control, err = h.runHook(ctx, loan, h.checkout, event, args...)
 		return errors.Join(err, loan.Return())
 	})
-	return !control.Passed || control.obstacle == nil || *control.obstacle != *failed.obstacle, err
+	switch {
+	case control.obstacle == nil || control.Passed && *control.obstacle != *failed.obstacle:
+		return byEither, err
+	case control.Passed:
+		return byWork, err
+	default:
+		return byObstacle, err
+	}
 }
 
 // after runs post-commit, which has no say, once the commit is made.

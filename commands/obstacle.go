@@ -48,7 +48,7 @@ func (x *confined) obstacleOf(outcome checks.Outcome, checkout string) *obstacle
 // notStarted passes over a program or a folder that the commit should have had.
 func (x *confined) notStarted(outcome checks.Outcome, checkout string) *obstacle {
 	program := x.argv()[0]
-	if found := x.lacksDependency(program+": not found", checkout); found != nil {
+	if found := x.lacksDependency("sh: "+program+": not found", checkout); found != nil {
 		return found
 	}
 	inCommit := !filepath.IsAbs(program) && strings.ContainsRune(program, '/')
@@ -69,7 +69,7 @@ func (x *confined) lacksDependency(output, checkout string) *obstacle {
 		return nil
 	}
 	remedy := `name the command that installs them: coordinate-agents config set worktrees.setup '["PROGRAM", "ARGUMENT"]'`
-	if setup := suggestSetup(x.site.Worktree, config); setup != nil {
+	if setup := suggestSetup(x.site.Worktree, checkout, config); setup != nil {
 		remedy = "have them installed in each worktree: " + configSetLine("worktrees.setup", setup)
 	}
 	return &obstacle{fmt.Sprintf("lacks the project's dependencies (%s), since it uses nothing of your checkout", name), remedy}
@@ -113,11 +113,11 @@ func configSetLine(key string, words []string) string {
 }
 
 // suggestSetup gives the set-up command that fits the working tree at top, or nil if the project has one.
-func suggestSetup(top string, config schemas.ProjectConfig) []string {
+func suggestSetup(top, checkout string, config schemas.ProjectConfig) []string {
 	if len(config.Worktrees.Setup) > 0 {
 		return nil
 	}
-	var folders []string
+	folders := checks.InstalledFolders(checkout)
 	for _, check := range config.Checks {
 		folders = append(folders, check.Dir)
 	}

@@ -190,7 +190,7 @@ func setupDiscover(c *Call, _ schemas.None) (out schemas.DiscoverResult, err err
 	}
 	out.UserConfigPath, out.Adapters = c.userConfigPath(), c.adapterInfos()
 	if out.SuggestedChecks = c.suggestedChecks(p.ProjectConfig); c.rt.repo.Home != "" {
-		out.SuggestedSetup = suggestSetup(c.root, p.ProjectConfig)
+		out.SuggestedSetup = suggestSetup(c.root, c.root, p.ProjectConfig)
 	}
 	var configured []schemas.CheckedAgent
 	if c.everConfigured(p) {

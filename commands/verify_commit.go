@@ -79,7 +79,7 @@ func (v *verifier) commitThroughHooks(caller *Call, entries []git.Entry, message
 	if err != nil {
 		return err
 	}
-	hooks := &commitHooks{Call: caller, checkout: v.job.checkout, draft: draft}
+	hooks := &commitHooks{Call: caller, checkout: v.job.checkout, draft: draft, allowBroken: v.report.AllowBrokenHook}
 	defer func() { v.hooksNotRun = hooks.notRun }()
 	if message, err = hooks.before(ctx, message); err != nil {
 		return err

@@ -151,8 +151,9 @@ type Report struct {
 	AllowDirty bool   `json:"allowDirty,omitzero" help:"Accept uncommitted files that are not part of the work."`
 	NoChanges  bool   `json:"noChanges,omitzero" help:"State that the assignment needed no new commit."`
 	// AddIgnored stands in for "git add --force", which a sandbox may forbid.
-	AddIgnored   []string `json:"addIgnored,omitzero" help:"Files or folders of yours that Git ignores, to be committed all the same."`
-	AllowMarkers bool     `json:"allowMarkers,omitzero" help:"Accept conflict markers that belong in the work, as in a test's data."`
+	AddIgnored      []string `json:"addIgnored,omitzero" help:"Files or folders of yours that Git ignores, to be committed all the same."`
+	AllowMarkers    bool     `json:"allowMarkers,omitzero" help:"Accept conflict markers that belong in the work, as in a test's data."`
+	AllowBrokenHook bool     `json:"allowBrokenHook,omitzero" help:"Commit without a hook that fails for a missing tool or a denied path; a refusal says when this applies."`
 }
 
 // FailInput is an agent giving up.

@@ -2,19 +2,20 @@ package schemas
 
 // BusSendInput is a message to send.
 type BusSendInput struct {
-	From          AgentID  `json:"from" help:"The sending agent."`
-	To            AgentID  `json:"to" help:"The receiving agent."`
-	Type          string   `json:"type" help:"Any word, such as QUESTION. IMPLEMENTATION_DONE and IMPLEMENTATION_FAILED report on the work that the body's \"Task ID:\" line names."`
-	Subject       string   `json:"subject" help:"The message, in a line."`
-	Body          string   `json:"body,omitzero" cli:"text" help:"The message in full."`
-	DedupeKey     string   `json:"dedupeKey,omitzero" help:"A second message between the same agents with this key is not sent."`
-	RelatedCommit string   `json:"relatedCommit,omitzero" help:"The commit that it is about (default for a report: the branch's tip)."`
-	CommitAll     bool     `json:"commitAll,omitzero" help:"For a report: commit the uncommitted changes first."`
-	CommitMessage string   `json:"commitMessage,omitzero" help:"For a report: the message for the commit that --commit-all makes."`
-	AllowDirty    bool     `json:"allowDirty,omitzero" help:"For a report: accept uncommitted files that are not part of the work."`
-	NoChanges     bool     `json:"noChanges,omitzero" help:"For a report: state that the assignment needed no new commit."`
-	AddIgnored    []string `json:"addIgnored,omitzero" help:"For a report: files or folders that Git ignores, to be committed all the same."`
-	AllowMarkers  bool     `json:"allowMarkers,omitzero" help:"For a report: accept conflict markers that belong in the work."`
+	From            AgentID  `json:"from" help:"The sending agent."`
+	To              AgentID  `json:"to" help:"The receiving agent."`
+	Type            string   `json:"type" help:"Any word, such as QUESTION. IMPLEMENTATION_DONE and IMPLEMENTATION_FAILED report on the work that the body's \"Task ID:\" line names."`
+	Subject         string   `json:"subject" help:"The message, in a line."`
+	Body            string   `json:"body,omitzero" cli:"text" help:"The message in full."`
+	DedupeKey       string   `json:"dedupeKey,omitzero" help:"A second message between the same agents with this key is not sent."`
+	RelatedCommit   string   `json:"relatedCommit,omitzero" help:"The commit that it is about (default for a report: the branch's tip)."`
+	CommitAll       bool     `json:"commitAll,omitzero" help:"For a report: commit the uncommitted changes first."`
+	CommitMessage   string   `json:"commitMessage,omitzero" help:"For a report: the message for the commit that --commit-all makes."`
+	AllowDirty      bool     `json:"allowDirty,omitzero" help:"For a report: accept uncommitted files that are not part of the work."`
+	NoChanges       bool     `json:"noChanges,omitzero" help:"For a report: state that the assignment needed no new commit."`
+	AddIgnored      []string `json:"addIgnored,omitzero" help:"For a report: files or folders that Git ignores, to be committed all the same."`
+	AllowMarkers    bool     `json:"allowMarkers,omitzero" help:"For a report: accept conflict markers that belong in the work."`
+	AllowBrokenHook bool     `json:"allowBrokenHook,omitzero" help:"For a report: commit without a hook that fails for a missing tool or a denied path."`
 }
 
 // BusWaitInput waits for an agent's next message.

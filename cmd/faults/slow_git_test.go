@@ -45,7 +45,10 @@ func TestKillInSlowGit(t *testing.T) {
 		slowDown func(*apptest.Repo)
 	}{
 		{"checkout", schemas.BaseDependencies, "b", smudge},
-		{"hook", schemas.BaseGraph, "a", func(r *apptest.Repo) { r.Write(".git/hooks/post-checkout", slowOnce) }},
+		{"hook", schemas.BaseGraph, "a", func(r *apptest.Repo) {
+			r.AllowScratch()
+			r.Write(".git/hooks/post-checkout", slowOnce)
+		}},
 		{"commit", schemas.BaseGraph, "a", func(r *apptest.Repo) { addSlowFilter(r, "clean", "a.txt") }},
 		{"integration-checkout", schemas.BaseGraph, schemas.IntegrationID, smudge},
 		{"pick", schemas.BaseGraph, schemas.IntegrationID, applying},

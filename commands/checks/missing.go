@@ -2,10 +2,13 @@ package checks
 
 import (
 	"os"
+	"path"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/pelletier/go-toml/v2"
 
 	"coordinate-agents/adapters"
 	"coordinate-agents/schemas"
@@ -13,7 +16,7 @@ import (
 
 // The errors of shells, Node, TypeScript, bundlers and Python for something that is not installed.
 const (
-	programErrors = `(?m)([\w.@+/-]+): (?:command )?not found\r?$|spawn ([\w.-]+) ENOENT|env: ['‘]?([\w.-]+)['’]?: No such file|make.*: ([\w./-]+): No such file|` +
+	programErrors = `(?m)(?:: (?:line )?\d+|sh): (?:exec: )?([\w.@+/-]+): (?:command )?not found\r?$|spawn ([\w.-]+) ENOENT|([\w.-]+) .*without output \(ENOENT\)|env: ['‘]?([\w.-]+)['’]?: No such file|make.*: ([\w./-]+): No such file|` +
 		`[Cc]ommand "([\w./-]+)".* not found|'([\w.-]+)' is not recognized|missing packages.*\["(@?[\w./-]+)`
 	moduleErrors = `(?i)(?:cannot find (?:module|package|type definition file for)|failed to resolve (?:import|entry for package)|could not resolve|no module named) ['"]?(@[\w.-]+/[\w.-]+|\w[\w.-]*|/\S*/node_modules/)`
 )
@@ -30,7 +33,7 @@ func named(pattern, output string) (names []string) {
 func (s Site) MissingProgram(output string, env []string) string {
 	for _, name := range named(programErrors, output) {
 		_, err := adapters.Locate(schemas.Agent{AgentRef: schemas.AgentRef{Command: name}}, env, s.Dir)
-		if err != nil && !s.installed(s.Worktree, name) {
+		if err != nil && !installed(s.Worktree, s.folders(), name) {
 			return name
 		}
 	}
@@ -48,43 +51,85 @@ func (s Site) MissingDependency(output, checkout string) string {
 			}
 			continue
 		}
-		if !s.installed(s.Worktree, name) && (s.installed(checkout, name) || s.declares(name)) {
+		folders := append(s.folders(), InstalledFolders(checkout)...)
+		declares := func(folder string) bool { return project(filepath.Join(s.Worktree, folder)).declares(name) }
+		if !installed(s.Worktree, folders, name) && (installed(checkout, folders, name) || slices.ContainsFunc(folders, declares)) {
 			return name
 		}
 	}
 	return ""
 }
 
-// folders lists Dir and the folders above it, as they are in the working tree at top.
-func (s Site) folders(top string) (folders []string) {
+// folders lists Dir and the folders above it, from the top of the worktree.
+func (s Site) folders() (folders []string) {
 	place, _ := filepath.Rel(s.Worktree, s.Dir)
 	for ; filepath.IsLocal(place) && place != "."; place = filepath.Dir(place) {
-		folders = append(folders, filepath.Join(top, place))
+		folders = append(folders, place)
 	}
-	return append(folders, top)
+	return append(folders, "")
 }
 
-// installed reports whether the working tree at top has a package or program of that name among its dependencies.
-func (s Site) installed(top, name string) bool {
+// InstalledFolders lists the subfolders of a checkout, two deep at most, in which the user has installed dependencies.
+func InstalledFolders(checkout string) (folders []string) {
+	for _, found := range globAll(os.DirFS(checkout), "*/node_modules", "*/*/node_modules", "*/.venv", "*/*/.venv") {
+		if folder := path.Dir(found); folder[0] != '.' && !strings.Contains(folder, "node_modules") {
+			folders = append(folders, folder)
+		}
+	}
+	return folders
+}
+
+// installed reports whether one of the folders of a working tree has a package or program of that name among its dependencies.
+func installed(top string, folders []string, name string) bool {
 	module, _, _ := strings.Cut(name, ".")
-	return slices.ContainsFunc(s.folders(top), func(dir string) bool {
-		return globAll(os.DirFS(dir), "node_modules/"+name, "node_modules/.bin/"+name, "node_modules/@types/"+name, "*venv/bin/"+name,
-			"*venv/lib/*/site-packages/"+module, "*venv/lib/*/site-packages/"+module+".py") != nil
+	return slices.ContainsFunc(folders, func(folder string) bool {
+		return globAll(os.DirFS(filepath.Join(top, folder)), "node_modules/"+name, "node_modules/.bin/"+name, "node_modules/@types/"+name,
+			"*venv/bin/"+name, "*venv/lib/*/site-packages/"+module, "*venv/lib/*/site-packages/"+module+".py") != nil
 	})
 }
 
 // declares reports whether a manifest or lock file names a package, or it is the project's own below src.
-func (s Site) declares(name string) bool {
-	python := regexp.MustCompile(`(?im)(^|["'\s])(py|python.)?` + strings.ReplaceAll(regexp.QuoteMeta(name), "_", "[-_.]") + `($|["'\s\[<>=~!;])`)
-	return slices.ContainsFunc(s.folders(s.Worktree), func(dir string) bool {
-		p := project(dir)
-		pkg, _ := readNodePackage(p)
-		locked := p.read("package-lock.json")
-		return pkg.Dependencies[name] != nil || pkg.Development[name] != nil || name == "tsc" && pkg.Development["typescript"] != nil ||
-			strings.Contains(locked, `"node_modules/`+name+`"`) || pkg.hasMember(p, name) ||
-			p.has(filepath.Join("src", name, "__init__.py")) || name == "pytest" && pytestSign(p) != "" ||
-			slices.ContainsFunc(append([]string{"pyproject.toml", "setup.py", "setup.cfg"}, requirementFiles...), func(file string) bool { return python.MatchString(p.read(file)) })
-	})
+func (p project) declares(name string) bool {
+	pkg, _ := readNodePackage(p)
+	if pkg.Dependencies[name] != nil || pkg.Development[name] != nil || name == "tsc" && pkg.Development["typescript"] != nil ||
+		strings.Contains(p.read("package-lock.json"), `"node_modules/`+name+`"`) || pkg.hasMember(p, name) {
+		return true
+	}
+	requirement := regexp.MustCompile(`(?i)^\s*(py|python.)?` + strings.ReplaceAll(regexp.QuoteMeta(name), "_", "[-_.]") + `($|[\s\[<>=~!;@])`)
+	return p.has(filepath.Join("src", name, "__init__.py")) || name == "pytest" && pytestSign(p) != "" ||
+		slices.ContainsFunc(pythonRequirements(p), requirement.MatchString)
+}
+
+// pythonRequirements lists the lines of the requirement files, and all that pyproject.toml has under a key for dependencies.
+func pythonRequirements(p project) (found []string) {
+	for _, file := range requirementFiles {
+		found = append(found, strings.Split(p.read(file), "\n")...)
+	}
+	var collect func(value any, wanted bool)
+	collect = func(value any, wanted bool) {
+		switch value := value.(type) {
+		case string:
+			if wanted {
+				found = append(found, value)
+			}
+		case []any:
+			for _, item := range value {
+				collect(item, wanted)
+			}
+		case map[string]any:
+			for key, item := range value {
+				// Poetry names a package by its key, with a version as the value.
+				if _, isList := item.([]any); !isList {
+					collect(key, wanted)
+				}
+				collect(item, wanted || strings.Contains(key, "dependenc"))
+			}
+		}
+	}
+	var manifest map[string]any
+	_ = toml.Unmarshal([]byte(p.read("pyproject.toml")), &manifest) // a broken one declares nothing
+	collect(manifest, false)
+	return found
 }
 
 // hasMember reports whether a workspace has a package of that name.

@@ -39,18 +39,30 @@ func (s Site) Move(text string) string {
 	return paths.ReplaceAllString(paths.ReplaceAllString(text, replacement), replacement)
 }
 
-// MovePath is Move that also knows a whole path which reaches a copy through a link.
+// MovePath is Move that also knows the paths which reach a copy through a link.
 func (s Site) MovePath(text string) string {
-	if moved := s.Move(text); moved != text || !filepath.IsAbs(text) || platform.Inside(s.Worktree, text) {
-		return moved
+	text = s.moveLinked(text)
+	if !strings.ContainsAny(text, " =") {
+		return text
+	}
+	return s.Move(regexp.MustCompile(`(^|[\s="'(])/[^\s:;,"'()]+`).ReplaceAllStringFunc(text, func(match string) string {
+		start := strings.IndexByte(match, '/')
+		return match[:start] + s.moveLinked(match[start:])
+	}))
+}
+
+// moveLinked moves a text that is one whole path.
+func (s Site) moveLinked(path string) string {
+	if !filepath.IsAbs(path) || platform.Inside(s.Worktree, path) || s.Move(path) != path {
+		return s.Move(path)
 	}
 	// A link that is the program itself, as a venv's python is, leads elsewhere.
-	for _, real := range []string{filepath.Join(platform.RealPath(filepath.Dir(text)), filepath.Base(text)), platform.RealPath(text)} {
-		if moved := s.Move(real); moved != real {
+	for _, resolved := range []string{filepath.Join(platform.RealPath(filepath.Dir(path)), filepath.Base(path)), platform.RealPath(path)} {
+		if moved := s.Move(resolved); moved != resolved {
 			return moved
 		}
 	}
-	return text
+	return path
 }
 
 // Environment gives the caller's variables, with every path into another copy moved.

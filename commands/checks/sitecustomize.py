@@ -53,8 +53,33 @@ def sources(site: str) -> "list[str]":
         if name.endswith(".pth"):
             found += [moved(line) for line in lines(path) if moved(line) != line]
         elif name.endswith(".dist-info"):
-            found += installed_from(os.path.join(path, "direct_url.json"))
+            folders = installed_from(os.path.join(path, "direct_url.json"))
+            if folders:
+                OldCopies.sites.update(dict.fromkeys(modules_in(os.path.join(path, "RECORD")), site))
+            found += folders
     return found
+
+
+def modules_in(record: str) -> "list[str]":
+    """Lists the top-level modules and packages that an installation has put in site-packages."""
+    files = [line.split(",")[0] for line in lines(record)]
+    names = [file[: -len(end)] for file in files for end in ("/__init__.py", ".py") if file.endswith(end)]
+    return [name for name in names if "/" not in name and "editable" not in name]
+
+
+class OldCopies:
+    """Keeps an installed copy from standing in for a module that the commit has lost."""
+
+    sites: "dict[str, str]" = {}
+
+    @classmethod
+    def find_spec(cls, name: str, path: object = None, target: object = None) -> "importlib.machinery.ModuleSpec | None":
+        if name not in cls.sites:
+            return None
+        spec = importlib.machinery.PathFinder.find_spec(name, [entry for entry in sys.path if entry != cls.sites[name]])
+        if spec is None:
+            raise ModuleNotFoundError("No module named " + repr(name), name=name)
+        return spec
 
 
 class MovedFinder:
@@ -83,6 +108,8 @@ def redirect() -> None:
         entries.append(entry if entry.startswith((sys.prefix + os.sep, sys.base_prefix + os.sep)) else moved(entry))
     sys.path[:] = dict.fromkeys(entries)
     sys.meta_path[:] = [MovedFinder(finder) if "editable" in getattr(finder, "__module__", "") else finder for finder in sys.meta_path]
+    if OldCopies.sites:
+        sys.meta_path.insert(0, OldCopies)
 
 
 def load_hidden_module() -> None:

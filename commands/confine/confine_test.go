@@ -26,7 +26,7 @@ func homeWith(t *testing.T, files map[string]string, path ...string) (string, Po
 	}
 	env := []string{"HOME=" + home, "PATH=" + strings.ReplaceAll(strings.Join(path, ":"), "~", home)}
 	p := Machine(env, filepath.Join(home, "sdk/repo"))
-	p.OfferTools(env, t.TempDir())
+	p.OfferTools(env, nil, t.TempDir())
 	return home, p
 }
 
@@ -60,6 +60,7 @@ func TestDenialsInRealErrors(t *testing.T) {
 		"error: could not create ~/.rustup/tmp/x\n\nCaused by:\n  Permission denied": "~/.rustup",
 		"cat: ~/.aws/config: No such file or directory":                              "~/.aws",
 		"git@example.com: Permission denied (publickey).":                            "~/.ssh",
+		"a.py:1:1: E401 multiple imports on one line":                                "",
 		"npm error code E401":                                                         "~/.npmrc",
 		`sudo: The "no new privileges" flag is set`:                                   "/",
 		"cat: ~/never-there: No such file or directory":                               "",

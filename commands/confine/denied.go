@@ -73,8 +73,8 @@ func (p Policy) deniedByName(output string, env []string) (Denial, bool) {
 	for _, sign := range []struct{ words, path string }{
 		{`(?i)connect to the docker|valid docker environment|working container runtime|fetching server API version`, dockerSocket(env)},
 		{`Permission denied \(publickey|Host key verification failed`, inHome(env, "", ".ssh")},
-		{`\b(E401|E403|ENEEDAUTH|ERR_PNPM_FETCH_401)\b`, inHome(env, "", ".npmrc")},
-		{`could not read Username`, Everything},
+		{`npm (error|ERR!) code (E401|E403|ENEEDAUTH)|ERR_PNPM_FETCH_401`, inHome(env, "", ".npmrc")},
+		{`fatal: could not read Username for`, Everything},
 		{`"no new privileges"|effective uid is not 0|No usable sandbox`, Everything},
 	} {
 		path := platform.RealPath(sign.path)

@@ -2,6 +2,7 @@ package confine
 
 import (
 	"cmp"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -10,7 +11,6 @@ import (
 
 	"coordinate-agents/adapters"
 	"coordinate-agents/platform"
-	"coordinate-agents/schemas"
 )
 
 // toolHome is a folder in which tools keep things. Each list holds patterns, separated by blanks.
@@ -19,8 +19,8 @@ type toolHome struct {
 	variable, usual string
 	// programs can be read, and so can settings that hold no login. caches can be written.
 	programs, settings, caches string
-	// tool, if it is installed, has its caches made.
-	tool string
+	// manifest, in a project, has the caches made if they are not there yet.
+	manifest string
 }
 
 // toolHomes are all that a confined command gets of the user's home, beside what PATH leads to.
@@ -36,17 +36,17 @@ var toolHomes = []toolHome{
 		.ccache Library/pnpm/store`},
 	{variable: "XDG_CONFIG_HOME", usual: ".config", settings: "git/ignore git/attributes go/env pip/pip.conf uv/uv.toml pnpm/rc mise/config.toml pypoetry/config.toml husky/init.sh"},
 	{variable: "XDG_DATA_HOME", usual: ".local/share", programs: "uv/python uv/tools pipx pnpm mise fnm virtualenvs pypoetry gem fonts", caches: "pnpm/store virtualenv"},
-	{variable: "npm_config_cache", usual: ".npm", caches: ".", tool: "npm"},
-	{variable: "NPM_CONFIG_CACHE", caches: ".", tool: "npm"},
-	{variable: "GOPATH", usual: "go", programs: "bin", caches: "pkg", tool: "go"},
-	{variable: "GOMODCACHE", caches: ".", tool: "go"},
-	{variable: "GOCACHE", caches: ".", tool: "go"},
+	{variable: "npm_config_cache", usual: ".npm", caches: ".", manifest: "package.json"},
+	{variable: "NPM_CONFIG_CACHE", caches: ".", manifest: "package.json"},
+	{variable: "GOPATH", usual: "go", programs: "bin", caches: "pkg", manifest: "go.mod"},
+	{variable: "GOMODCACHE", caches: ".", manifest: "go.mod"},
+	{variable: "GOCACHE", caches: ".", manifest: "go.mod"},
 	{variable: "GOENV", settings: "."},
-	{variable: "CARGO_HOME", usual: ".cargo", programs: "bin env", settings: "config config.toml", caches: "registry git", tool: "cargo"},
+	{variable: "CARGO_HOME", usual: ".cargo", programs: "bin env", settings: "config config.toml", caches: "registry git", manifest: "Cargo.toml"},
 	{variable: "CARGO_HOME", usual: ".cargo", caches: ".package-cache .package-cache-mutate"},
 	{variable: "RUSTUP_HOME", usual: ".rustup", programs: "."},
-	{usual: ".m2", settings: "settings.xml toolchains.xml", caches: "repository wrapper", tool: "mvn"},
-	{variable: "GRADLE_USER_HOME", usual: ".gradle", settings: "gradle.properties", caches: "caches wrapper daemon native jdks workers notifications .tmp", tool: "gradle"},
+	{usual: ".m2", settings: "settings.xml toolchains.xml", caches: "repository wrapper", manifest: "pom.xml"},
+	{variable: "GRADLE_USER_HOME", usual: ".gradle", settings: "gradle.properties", caches: "caches wrapper daemon native jdks workers notifications .tmp", manifest: "*.gradle*"},
 }
 
 const (
@@ -66,12 +66,12 @@ const loginLine = `(?im)^.*((token|passw(or)?d|secret|_auth|auth_?ident|api_?key
 func HoldsLogin(text string) bool { return regexp.MustCompile(loginLine).MatchString(text) }
 
 // OfferTools opens the user's toolchains and their caches, and returns the variables
-// that the command needs for them. It may write files to temporary.
-func (p *Policy) OfferTools(env []string, temporary string) (added []string) {
+// that the command needs for them. project holds the folders that it works in. It may write files to temporary.
+func (p *Policy) OfferTools(env, project []string, temporary string) (added []string) {
 	env = append(goSettings(env), env...)
 	added = p.offerCacheFolder(env)
 	for _, home := range toolHomes {
-		p.offerToolHome(home, env)
+		p.offerToolHome(home, env, project)
 	}
 	for name := range strings.FieldsSeq(cacheVariables) {
 		p.Offer(Write, adapters.Getenv(env, name))
@@ -80,7 +80,7 @@ func (p *Policy) OfferTools(env []string, temporary string) (added []string) {
 		p.Offer(Read, filepath.SplitList(adapters.Getenv(env, name))...)
 	}
 	for _, dir := range filepath.SplitList(adapters.Getenv(env, "PATH")) {
-		p.offerPrograms(dir, adapters.Getenv(env, "HOME"))
+		p.OfferPrograms(dir, adapters.Getenv(env, "HOME"))
 	}
 	// Java takes no notice of TMPDIR.
 	java := strings.TrimSpace(adapters.Getenv(env, "JAVA_TOOL_OPTIONS") + ` -Djava.io.tmpdir="` + temporary + `"`)
@@ -106,12 +106,17 @@ func goSettings(env []string) []string {
 // GoFlags are the user's default flags for the go command, which a GOFLAGS of ours would replace.
 func GoFlags(env []string) string { return adapters.Getenv(append(goSettings(env), env...), "GOFLAGS") }
 
-func (p *Policy) offerToolHome(home toolHome, env []string) {
+func (p *Policy) offerToolHome(home toolHome, env, project []string) {
 	dir := inHome(env, home.variable, home.usual)
 	if !filepath.IsAbs(dir) || p.writes(dir) {
 		return
 	}
-	if _, err := adapters.Locate(schemas.Agent{AgentRef: schemas.AgentRef{Command: home.tool}}, env, "/"); home.tool != "" && err == nil {
+	hasManifest := func(folder string) bool {
+		atTop, _ := fs.Glob(os.DirFS(folder), home.manifest)
+		below, _ := fs.Glob(os.DirFS(folder), "*/"+home.manifest)
+		return len(atTop)+len(below) > 0
+	}
+	if home.manifest != "" && len(matching(dir, home.caches)) < len(strings.Fields(home.caches)) && slices.ContainsFunc(project, hasManifest) {
 		for cache := range strings.FieldsSeq(home.caches) {
 			_ = os.MkdirAll(filepath.Join(dir, cache), 0o755) // the tool reports a cache that cannot be made
 		}
@@ -126,8 +131,8 @@ func (p *Policy) offerToolHome(home toolHome, env []string) {
 	p.Add(Hidden, matching(dir, "credentials credentials.toml")...)
 }
 
-// offerPrograms opens a folder on PATH that is in the user's home, with the installations that its programs belong to.
-func (p *Policy) offerPrograms(dir, home string) {
+// OfferPrograms opens a folder of programs that is in the user's home, with the installations that its programs belong to.
+func (p *Policy) OfferPrograms(dir, home string) {
 	home = platform.RealPath(home)
 	if !filepath.IsAbs(dir) || !platform.Inside(home, platform.RealPath(dir)) || p.writes(dir) {
 		return

@@ -90,7 +90,7 @@ func (d *Draft) linkIgnored(ctx context.Context, from Tree, wanted func(path str
 		if d.reserved(name) || output.MatchString(name) || !wanted(source) || !Missing(target) || platform.RealPath(filepath.Dir(target)) != filepath.Dir(target) {
 			continue
 		}
-		if linkInto(source, target, output) == nil {
+		if d.linkInto(from, source, target, output) == nil {
 			linked = append(linked, path)
 		}
 	}
@@ -106,19 +106,28 @@ func (d *Draft) linkIgnored(ctx context.Context, from Tree, wanted func(path str
 }
 
 // linkInto copies a small file, which a hook may write. It links node_modules entry by entry, since tools keep their caches in it.
-func linkInto(source, target string, output *regexp.Regexp) error {
+func (d *Draft) linkInto(from Tree, source, target string, output *regexp.Regexp) error {
 	const smallBytesMax = 1 << 20
-	if info, err := os.Lstat(source); err == nil && info.Mode().IsRegular() && info.Size() <= smallBytesMax {
+	name := filepath.Base(source)
+	info, err := os.Lstat(source)
+	switch {
+	case err != nil:
+		return err
+	case info.Mode().IsRegular() && info.Size() <= smallBytesMax:
 		return copyFile(source, target, info)
-	}
-	if filepath.Base(source) != "node_modules" {
+	case !info.IsDir() || name != "node_modules" && name[0] != '@':
+		// In what is borrowed from the checkout, a workspace's own packages are to be the draft's.
+		place, _ := filepath.Rel(from.Dir, platform.RealPath(source))
+		if !info.IsDir() && from.Dir != d.source.Dir && filepath.IsLocal(place) && !strings.Contains(place, "node_modules") {
+			source = filepath.Join(d.Dir, place)
+		}
 		return os.Symlink(source, target)
 	}
 	entries, _ := os.ReadDir(source)
-	err := os.Mkdir(target, 0o700)
+	err = os.Mkdir(target, 0o700)
 	for _, entry := range entries {
-		if name := entry.Name(); err == nil && (name[0] != '.' || !output.MatchString(name)) {
-			err = os.Symlink(filepath.Join(source, name), filepath.Join(target, name))
+		if inner := entry.Name(); err == nil && (inner[0] != '.' || !output.MatchString(inner)) {
+			err = d.linkInto(from, filepath.Join(source, inner), filepath.Join(target, inner), output)
 		}
 	}
 	return err

@@ -3,6 +3,7 @@ package git
 import (
 	"context"
 	"errors"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -97,59 +98,77 @@ func (h Hooks) isIdleStub(event string) bool {
 	return h.isHusky() && !Missing(filepath.Join(h.dir, "h")) && Missing(filepath.Join(filepath.Dir(h.dir), event))
 }
 
-// installHooks gives the lent worktree the user's hooks. Those that lie in the checkout are copied
-// to the same depth in the worktree, so that a path which starts at a hook leads into the worktree too.
-func (l *Loan) installHooks(ctx context.Context, h Hooks) error {
+// installHooks gives the lent worktree the user's hooks.
+func (l *Loan) installHooks(h Hooks) error {
 	from, inner := h.dir, ""
 	if h.isHusky() {
 		from, inner = filepath.Dir(h.dir), "_"
 	}
-	private, to := filepath.Join(l.Tree.Dir, ".git"), from
-	place, _ := filepath.Rel(h.checkout, from)
-	switch {
-	case platform.Inside(h.repo.Common, from) || place == ".":
+	private := filepath.Join(l.Tree.Dir, ".git")
+	to, err := l.twinOf(h, from)
+	if to == "" && platform.Inside(h.checkout, from) || platform.Inside(h.repo.Common, from) {
 		to = filepath.Join(private, "hooks")
-	case platform.Inside(h.checkout, from):
-		to = filepath.Join(l.Tree.Dir, place+".coordinate-agents")
-		if platform.RealPath(to) != to || !Missing(to) {
-			to = filepath.Join(private, "hooks")
-		}
-		l.hooks = to
-	default:
-		l.Reads = append(l.Reads, from)
+		err = l.copyHooks(h, from, to, from != h.checkout)
+	} else if to == "" {
+		to, l.Reads = from, append(l.Reads, from)
 	}
-	if to != from {
-		if err := copyHooks(ctx, from, to, place == "."); err != nil {
-			return err
-		}
-	}
-	return errors.Join(
-		appendTo(filepath.Join(private, "info", "exclude"), "\n*.coordinate-agents/\n"),
+	return errors.Join(err,
+		appendTo(filepath.Join(private, "info", "exclude"), "\n*"+twinSuffix+"/\n"),
 		appendTo(filepath.Join(private, "config"), setting{key: "core.hookspath", value: filepath.Join(to, inner)}.String()))
 }
 
-// copyHooks copies what links lead to, since they would not lead there from the copy. With flat it leaves out folders.
-func copyHooks(ctx context.Context, from, to string, flat bool) error {
+const twinSuffix = ".coordinate-agents"
+
+// twinOf copies a folder of the checkout to the same depth in the worktree, so that a path which
+// starts at a hook leads into the worktree too. It returns "" where that cannot be done.
+func (l *Loan) twinOf(h Hooks, folder string) (twin string, err error) {
+	place, _ := filepath.Rel(h.checkout, folder)
+	twin = filepath.Join(l.Tree.Dir, place+twinSuffix)
+	switch {
+	case slices.Contains(l.twins, twin):
+		return twin, nil
+	case !filepath.IsLocal(place), place == ".", platform.Inside(h.repo.Common, folder), platform.RealPath(twin) != twin, !Missing(twin), !isFolder(filepath.Dir(twin)):
+		return "", nil
+	}
+	l.twins = append(l.twins, twin)
+	return twin, l.copyHooks(h, folder, twin, true)
+}
+
+// copyHooks copies a folder's files and, with deep, its folders.
+func (l *Loan) copyHooks(h Hooks, from, to string, deep bool) error {
 	entries, err := os.ReadDir(from)
-	if err := errors.Join(unlessGone(err), ctx.Err(), os.MkdirAll(to, 0o700)); err != nil {
+	if err := errors.Join(unlessGone(err), os.MkdirAll(to, 0o700)); err != nil {
 		return err
 	}
 	for _, entry := range entries {
 		source, target := filepath.Join(from, entry.Name()), filepath.Join(to, entry.Name())
 		info, err := os.Stat(source)
 		switch {
-		case err != nil, strings.HasSuffix(source, ".sample"):
+		case err != nil, strings.HasSuffix(source, ".sample"), entry.Name() == "node_modules":
 			continue
 		case info.Mode().IsRegular():
-			err = copyFile(source, target, info)
-		case entry.IsDir() && !flat:
-			err = copyHooks(ctx, source, target, false)
+			err = l.copyHook(h, source, target, info)
+		case entry.IsDir() && deep:
+			err = l.copyHooks(h, source, target, true)
 		}
 		if err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// copyHook keeps a hook that links into the checkout a link, since it may look for its helpers where it really lies.
+func (l *Loan) copyHook(h Hooks, source, target string, info fs.FileInfo) error {
+	end := platform.RealPath(source)
+	if filepath.Dir(source) != h.dir || filepath.Dir(end) == h.dir {
+		return copyFile(source, target, info)
+	}
+	twin, err := l.twinOf(h, filepath.Dir(end))
+	if twin == "" || err != nil {
+		return errors.Join(err, copyFile(source, target, info))
+	}
+	return os.Symlink(filepath.Join(twin, filepath.Base(end)), target)
 }
 
 func appendTo(path, text string) error {
@@ -166,7 +185,7 @@ func (l *Loan) HookCommand(ctx context.Context, h Hooks, event string, args ...s
 	if _, err := h.Version(ctx); err != nil {
 		return nil, err
 	}
-	if err := l.installHooks(ctx, h); err != nil {
+	if err := l.installHooks(h); err != nil {
 		return nil, err
 	}
 	program, err := h.program()

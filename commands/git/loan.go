@@ -33,8 +33,8 @@ type Loan struct {
 	Tree Tree
 	// Env is what the command needs in its environment, and Reads the paths that its Git reads.
 	Env, Reads []string
-	// hooks is the folder that installHooks has put in the worktree, if any.
-	hooks string
+	// twins are the folders of hooks that have been put in the worktree.
+	twins []string
 }
 
 // Lend begins a Loan.
@@ -192,8 +192,8 @@ func replaceGitLink(dir string, files map[string]string) error {
 
 // Return ends the loan, whatever the command has made of the worktree. All that it started must have ended.
 func (l *Loan) Return() error {
-	if l.hooks != "" {
-		_ = platform.RemoveTree(l.hooks) // it is not tracked, and a check's worktree goes anyway
+	for _, twin := range l.twins {
+		_ = platform.RemoveTree(twin) // what is left shows as untracked
 	}
 	return endLoan(l.Tree.gitDir, l.Tree.Dir)
 }

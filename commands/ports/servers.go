@@ -38,7 +38,7 @@ type Server struct {
 	Copy string
 }
 
-// serverOf finds the innermost of copies that holds the process's folder, program or script.
+// serverOf finds the innermost of copies that holds the process's folder, its program or a path among its arguments.
 func serverOf(port uint16, pid int, copies []string) Server {
 	server := Server{Port: int(port), PID: pid}
 	dir, words := describe(pid)
@@ -48,9 +48,14 @@ func serverOf(port uint16, pid int, copies []string) Server {
 	if pid == os.Getpid() || slices.Contains(strings.Fields(stores), strings.TrimSuffix(server.Program, platform.ProgramSuffix)) {
 		return server
 	}
-	for _, place := range append(words, dir) {
+	for _, word := range append(words, dir) {
+		place := word[strings.IndexByte(word, '=')+1:]
+		if !filepath.IsAbs(place) {
+			place = filepath.Join(dir, place)
+		}
+		place = platform.RealPath(place)
 		for _, top := range copies {
-			if filepath.IsAbs(place) && platform.Inside(top, platform.RealPath(place)) && len(top) > len(server.Copy) {
+			if platform.Inside(top, place) && len(top) > len(server.Copy) {
 				server.Copy = top
 			}
 		}

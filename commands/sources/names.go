@@ -26,6 +26,9 @@ var (
 	sourceExtensions = strings.Fields(`astro bash c cc cjs clj cljs cpp cs css cts cxx dart elm erl ex exs fs go gql graphql groovy h hpp hs html
 		java jl js jsx kt kts less lua m mjs ml mm mts nim php pl pm proto ps1 py pyi r R rb rs sass scala scss sh sql svelte swift tf ts tsx vue zig`)
 
+	// dataExtensions count too below src, where code imports such files.
+	dataExtensions = strings.Fields("json toml yaml yml")
+
 	scripts = strings.Fields(".ts .tsx .mts .cts .js .jsx .mjs .coffee .vue")
 	// compiledFrom gives the extensions of the files from which one with another is made.
 	compiledFrom = map[string][]string{

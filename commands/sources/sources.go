@@ -67,6 +67,8 @@ func isSource(tree fs.FS, name string) bool {
 	extensions := sourceExtensions
 	if inOutputFolder(path.Dir(name)) {
 		extensions = neverOutput
+	} else if slices.Contains(strings.Split(path.Dir(name), "/"), "src") {
+		extensions = slices.Concat(extensions, dataExtensions)
 	}
 	return slices.Contains(extensions, strings.TrimPrefix(path.Ext(name), ".")) && !toolsFile.MatchString(path.Base(name)) &&
 		!isCompiled(tree, name) && !saysGenerated(tree, name)

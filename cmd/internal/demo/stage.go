@@ -58,7 +58,7 @@ func newStage(world World) (*stage, error) {
 		return strings.HasPrefix(entry, "GIT_") && !strings.HasPrefix(entry, "GIT_EXEC_PATH=")
 	})
 	// HOME stays, because a Git that a version manager provides needs it.
-	env = append(env, "COORDINATE_AGENTS_HOME="+dir, "XDG_CONFIG_HOME="+dir,
+	env = append(env, "COORDINATE_AGENTS_HOME="+dir, "XDG_CONFIG_HOME="+dir, "XDG_CACHE_HOME="+dir,
 		"GIT_CONFIG_GLOBAL="+filepath.Join(dir, "gitconfig"), "GIT_CONFIG_NOSYSTEM=1", "GIT_ATTR_NOSYSTEM=1", "GIT_PAGER=",
 		"PATH="+filepath.Join(dir, "bin")+string(os.PathListSeparator)+adapters.Getenv(env, "PATH"))
 	return &stage{

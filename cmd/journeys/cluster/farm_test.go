@@ -112,6 +112,7 @@ func setUp(r *apptest.Repo, script string) {
 	command, err := schemas.Marshal([]string{"sh", "-c", script})
 	r.Must(err)
 	r.Do("config", "set", "worktrees.setup", string(command))
+	r.AllowScratch()
 }
 
 // commits is a script that commits one new file.

@@ -56,7 +56,7 @@ func words(text string) string { return strings.Join(strings.Fields(text), " ") 
 
 func addTaste(r *apptest.Repo, script string) {
 	r.T.Helper()
-	wantAll(r.T, words(r.Run("check", "add", "taste", "--", "/bin/sh", "-c", script).Stdout), "taste /bin/sh -c")
+	wantAll(r.T, words(r.Run("check", "add", "taste", "--allow", r.Scratch, "--", "/bin/sh", "-c", script).Stdout), "taste /bin/sh -c")
 }
 
 // steeps fails the check "taste" in its first round.

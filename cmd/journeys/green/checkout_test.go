@@ -48,6 +48,25 @@ func TestMissingDependenciesCostNoRound(t *testing.T) {
 	r.WantLaunches("a 1")
 }
 
+func TestDependenciesInASubfolderAreSuggestedForACheckAtTheTop(t *testing.T) {
+	t.Parallel()
+	r := apptest.New(t).NeedNode()
+	commit(r, ".gitignore", "node_modules\n", "web/package.json", `{"dependencies":{"pad":"1"}}`, "web/package-lock.json", "{}", "web/test.js", `require("pad")`)
+	r.Write("web/node_modules/pad/index.js", "")
+	r.Do("check", "add", "test", "--", "sh", "-c", "cd web && node test.js")
+	apptest.Contains(t, "the hint", blocked(r, work(r, "task-one", "echo a > a.txt"), "pad"), "(cd web && npm ci)")
+}
+
+func TestOnlyADeclaredPythonPackageIsADependency(t *testing.T) {
+	t.Parallel()
+	r := apptest.New(t).NeedPython()
+	commit(r, "pyproject.toml", "[project]\nname = 'calc'\ndescription = 'utils'\ndependencies = ['Left-Pad>=1']\n")
+	r.Do("check", "add", "test", "--", "python3", "test.py")
+	fails(r, work(r, "task-word", "echo import utils > test.py"))
+	fails(r, work(r, "task-name", "echo import calc > test.py"))
+	blocked(r, work(r, "task-declared", "echo import left_pad > test.py"), "left_pad")
+}
+
 func TestLinksDoNotLeadBackToTheCheckout(t *testing.T) {
 	apptest.OnEachMachine(t, func(r *apptest.Repo) {
 		npmWorkspace(r)
@@ -86,7 +105,7 @@ func TestAPythonEnvironmentDoesNotLeadToTheCheckout(t *testing.T) {
 		"copied in":       {venv: ".venv", include: ".venv/\n", installed: []string{"calc.pth", "ROOT/src\n"}},
 		"outside":         {venv: "../home/envs/calc", installed: []string{"calc.pth", "ROOT/src\n"}},
 		"an import hook":  {venv: "../env", installed: []string{"__editable__.calc.pth", "import __editable___calc_finder\n", "__editable___calc_finder.py", finder}},
-		"an old install":  {venv: "../env", installed: []string{"calc/__init__.py", source, "calc-1.dist-info/direct_url.json", `{"dir_info": {}, "url": "file://ROOT"}`}},
+		"an old install":  {venv: "../env", installed: []string{"calc/__init__.py", source, "calc-1.dist-info/RECORD", "calc/__init__.py,,\n", "calc-1.dist-info/direct_url.json", `{"dir_info": {}, "url": "file://ROOT"}`}},
 	} {
 		t.Run(strings.ReplaceAll(name, " ", "-"), func(t *testing.T) {
 			apptest.OnEachMachine(t, func(r *apptest.Repo) {
@@ -102,6 +121,7 @@ func TestAPythonEnvironmentDoesNotLeadToTheCheckout(t *testing.T) {
 				r.Sh("python test.py")
 				r.Do("check", "add", "test", "--", "python", "test.py")
 				fails(r, work(r, "task-bad", "echo 'not even Python (' > src/calc/__init__.py"), "SyntaxError")
+				fails(r, work(r, "task-gone", "mv src/calc src/calk"), "No module named 'calc'")
 				passes(r, work(r, "task-good", "echo 'two = 2' >> src/calc/__init__.py"))
 			})
 		})
@@ -124,7 +144,8 @@ func TestNoPathLeadsACheckToTheCheckoutsProgram(t *testing.T) {
 		commit(r, "bin/tool", "#!/bin/sh\necho fine\n")
 		r.Must(os.Symlink(r.Path("bin/tool"), filepath.Join(r.Bin, "linked")))
 		r = r.With("PATH="+r.Path("bin")+":"+r.Bin, "PROJECT="+r.Root)
-		ways := [][]string{{"tool"}, {"linked"}, {r.Path("bin/tool")}, {"sh", "-c", "cd " + r.Root + " && bin/tool"}, {"sh", "-c", "$PROJECT/bin/tool"}}
+		ways := [][]string{{"tool"}, {"linked"}, {r.Path("bin/tool")}, {"sh", "-c", "cd " + r.Root + " && bin/tool"}, {"sh", "-c", "$PROJECT/bin/tool"}, {"sh", "-c", "cd " + r.Scratch + "/link && bin/tool"}}
+		r.Must(os.Symlink(r.Root, filepath.Join(r.Scratch, "link")))
 		for i, way := range ways {
 			r.Do(append([]string{"check", "add", "way" + string(rune('a'+i)), "--"}, way...)...)
 		}

@@ -94,6 +94,31 @@ func TestAHookThatMentionsAnObstacleStillRefuses(t *testing.T) {
 	apptest.Same(t, "skipped", task.Evidence[0].HooksSkipped, false)
 }
 
+func TestAnObstacleThatShowsOnlyWithTheWorkGoesToTheAgentFirst(t *testing.T) {
+	t.Parallel()
+	r := apptest.New(t)
+	r.Write(".git/hooks/pre-commit", "#!/bin/sh\n! git diff --cached --name-only | grep -q sh$ || shellcheck ./*.sh || failed=1\n"+apptest.NoBad+" && [ -z $failed ]\n")
+	r.Write(".git/hooks/commit-msg", "#!/bin/sh\ngrep -q ABC-1 \"$1\" || { echo 'JIRA ticket: not found'; exit 1; }\n")
+	begin(r, "task-one", `echo true > a.sh; echo BAD > a.txt; ask bad done --commit-all; echo good > a.txt; `+
+		`ask ticket done --commit-all --allow-broken-hook; report --allow-broken-hook --message ABC-1; exit`, "--worktree").Wait()
+	apptest.Contains(t, "the first refusal", r.Answer("bad").Message+r.Answer("bad").Hint, "a.txt:BAD", "needs shellcheck", "--allow-broken-hook")
+	apptest.Contains(t, "the second refusal", r.Answer("ticket").Message, "JIRA ticket")
+	apptest.Contains(t, "the evidence", strings.Join(status(r, "task-one").Evidence[0].HooksNotRun, ""), "needs shellcheck")
+}
+
+func TestALinkedHookFindsItsHelperAndTheCommitsPackages(t *testing.T) {
+	apptest.OnEachMachine(t, func(r *apptest.Repo) {
+		npmWorkspace(r)
+		r.Do("check", "remove", "test")
+		r.Need("readlink")
+		commit(r, "scripts/pre-commit", "#!/bin/sh\n. \"$(dirname \"$(readlink -f \"$0\")\")/helper.sh\"\n", "scripts/helper.sh", "node test.js\n")
+		r.Sh("ln -s ../../scripts/pre-commit .git/hooks/pre-commit")
+		task := work(r, "task-one", "echo '(' > packages/lib/index.js; ask bad done --commit-all; echo 'exports.one = 1;' > packages/lib/index.js")
+		apptest.Contains(r.T, "the refusal", r.Answer("bad").Message, "SyntaxError")
+		apptest.Same(r.T, "skipped", task.Evidence[0].HooksSkipped, false)
+	})
+}
+
 func TestHooksJudgeAResolution(t *testing.T) {
 	t.Parallel()
 	r := apptest.New(t)

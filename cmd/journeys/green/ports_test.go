@@ -15,7 +15,7 @@ import (
 )
 
 // server serves page.txt from its folder, and says when it listens.
-const server = `require("http").createServer((_, response) => response.end(require("fs").readFileSync("page.txt")))
+const server = `require("http").createServer((_, response) => response.end(require("fs").readFileSync(__dirname + "/page.txt")))
 	.on("error", (error) => console.log(process.argv[2] === "quietly" ? "" : error.message)).listen(process.env.PORT, "127.0.0.1", () => console.log("up"))`
 
 // check starts the server as careless scripts do: it goes on whether or not that has worked.
@@ -44,9 +44,10 @@ func site(r *apptest.Repo) (_ *apptest.Repo, port string) {
 	return r.With("PORT=" + port), port
 }
 
-// serve starts the user's own server, in the checkout.
+// serve starts the user's own server of the checkout, from the folder above it.
 func serve(r *apptest.Repo) *apptest.Process {
-	cmd := r.Command("node", "server.js")
+	cmd := r.Command("node", "repo/server.js")
+	cmd.Dir = r.Path("..")
 	out, err := cmd.StdoutPipe()
 	r.Must(err)
 	process := r.Launch(cmd)

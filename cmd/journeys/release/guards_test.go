@@ -59,7 +59,9 @@ func TestNoSessionOrCheckCanRelease(t *testing.T) {
 		}
 	}
 	tries := r.Write(r.Scratch+"/tries", "#!/bin/sh\n"+schemas.ShellLine("cd", r.Root)+"\n"+script+"true\n")
-	r.AddCheck("test", tries+" check")
+	// The guard has to hold where nothing confines them.
+	r.AddCheck("test", tries+" check", "--allow", "/")
+	r.Do("config", "set", "worktrees.allow", `["/"]`)
 	r.Do("config", "set", "worktrees.setup", fmt.Sprintf(`[%q, "setup"]`, tries))
 	r.Do("task", "create", "Other", "--id", "task-other", "--implementer", "fake", "--worktree", "--spec", "RUN: "+tries+" session; echo x > x; report")
 	r.Do("task", "dispatch", "task-other", "--session-wait-ms", "60000")

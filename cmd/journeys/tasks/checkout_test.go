@@ -149,7 +149,7 @@ func TestEditsOfAFailedRoundCountAsTheAgents(t *testing.T) {
 	apptest.Same(t, "the commit", r.Git("show", "--format=", "--name-only"), "half\nwork.txt")
 }
 
-func TestHooksRunOnlyWhenAskedFor(t *testing.T) {
+func TestHooksCanBeTurnedOff(t *testing.T) {
 	t.Parallel()
 	for name, flags := range map[string][]string{"checkout": nil, "worktree": {"--worktree"}} {
 		t.Run(name, func(t *testing.T) {
@@ -158,10 +158,12 @@ func TestHooksRunOnlyWhenAskedFor(t *testing.T) {
 			for _, hook := range []string{"pre-commit", "prepare-commit-msg", "commit-msg", "post-commit"} {
 				r.Write(".git/hooks/"+hook, "#!/bin/sh\necho "+hook+" >> \"$SCRATCH/hooks\"\n")
 			}
+			r.AllowScratch()
+			r.Do("config", "set", "git.hooks", "false")
 			create(r, "task-one", works, flags...)
 			finish(r, "task-one").has("task.evidence.0.committedForAgent=true", "task.evidence.0.hooksSkipped=true")
 			apptest.Same(t, "a hook ran", r.Exists(r.Scratch+"/hooks"), false)
-			r.Do("config", "set", "git.hooks", "true")
+			r.Do("config", "unset", "git.hooks")
 			rework(r, "task-one")
 			finish(r, "task-one")
 			apptest.Same(t, "hooks", noted(r, "hooks"), "pre-commit\nprepare-commit-msg\ncommit-msg\npost-commit\n")

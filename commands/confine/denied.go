@@ -75,7 +75,7 @@ func (p Policy) deniedByName(output string, env []string) (Denial, bool) {
 		{`Permission denied \(publickey|Host key verification failed`, inHome(env, "", ".ssh")},
 		{`npm (error|ERR!) code (E401|E403|ENEEDAUTH)|ERR_PNPM_FETCH_401`, inHome(env, "", ".npmrc")},
 		{`fatal: could not read Username for`, Everything},
-		{`"no new privileges"|effective uid is not 0|No usable sandbox`, Everything},
+		{`"no new privileges"|effective uid is not 0|No usable sandbox|Xvfb failed to start|Missing X server`, Everything},
 	} {
 		path := platform.RealPath(sign.path)
 		if exists(sign.path) && (sign.path == Everything || p.At(path) == Hidden) && regexp.MustCompile(sign.words).MatchString(output) {

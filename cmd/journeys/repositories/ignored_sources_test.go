@@ -13,10 +13,10 @@ const writesUtil = "mkdir -p web/src/lib; echo util > web/src/lib/util.js; echo 
 func TestAnAgentIsToldOfItsIgnoredSourceFiles(t *testing.T) {
 	p := begin(t)
 	p.Commit(".gitignore", "lib/\nnode_modules/\n")
-	commit := p.journey(schemas.BaseGraph, sub("a", writesUtil+"mkdir web/node_modules; echo dep > web/node_modules/dep.js; echo 1 > web/src/lib/data.json; "+
-		"ask told done --commit-all; report --add-ignored web --add-ignored web/src/lib/data.json; exit"))
-	p.mentions("the hint", p.refused("told", schemas.CodeDirtyWorktree, "[web/src/lib/util.js]").Hint, "--add-ignored", "--allow-dirty")
-	p.is("the work", p.changed("HEAD", commit), "[web/src/app.js web/src/lib/data.json web/src/lib/util.js]")
+	commit := p.journey(schemas.BaseGraph, sub("a", writesUtil+"mkdir web/node_modules; echo dep > web/node_modules/dep.js; echo 1 > web/src/lib/data.json; echo 1 > web/src/lib/data.csv; "+
+		"ask told done --commit-all; report --add-ignored web --add-ignored web/src/lib/data.csv; exit"))
+	p.mentions("the hint", p.refused("told", schemas.CodeDirtyWorktree, "[web/src/lib/data.json web/src/lib/util.js]").Hint, "--add-ignored", "--allow-dirty")
+	p.is("the work", p.changed("HEAD", commit), "[web/src/app.js web/src/lib/data.csv web/src/lib/data.json web/src/lib/util.js]")
 }
 
 func TestInTheCheckoutOnlyTheAgentsIgnoredFilesCount(t *testing.T) {

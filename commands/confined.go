@@ -57,7 +57,7 @@ func (c *Call) sandbox() confine.Sandbox { return confine.Probe(c.rt.options.Exe
 // copiesBeside lists the project's working trees other than dir, the innermost first. One that
 // holds the user's home is left out, since the user's tools would count as part of it.
 func (c *Call) copiesBeside(dir string) []string {
-	home := platform.RealPath(c.userHome())
+	home := platform.RealPath(adapters.Getenv(c.env, "HOME"))
 	copies := slices.DeleteFunc(c.git().WorkingTrees(), func(top string) bool { return top == dir || platform.Inside(top, home) })
 	slices.SortFunc(copies, func(a, b string) int { return len(b) - len(a) })
 	return copies
@@ -81,7 +81,7 @@ func (x *confined) setPolicy() {
 	}
 	for _, path := range x.check.Allow {
 		if rest, inHome := strings.CutPrefix(path, "~/"); inHome {
-			path = filepath.Join(x.userHome(), rest)
+			path = filepath.Join(adapters.Getenv(x.Call.env, "HOME"), rest)
 		}
 		x.policy.Add(confine.Write, path)
 	}

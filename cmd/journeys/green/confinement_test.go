@@ -102,6 +102,15 @@ func TestADenialNamesItsPathAndTheFlagThatAllowsIt(t *testing.T) {
 	})
 }
 
+func TestATildeIsTheHomeWhereverOurSettingsAre(t *testing.T) {
+	t.Parallel()
+	r := apptest.New(t)
+	r = r.With("COORDINATE_AGENTS_HOME=" + filepath.Join(r.Scratch, "settings"))
+	r.Write(filepath.Join(r.Home, "fixtures/data"), "1\n")
+	r.Do("check", "add", "test", "--allow", "~/fixtures", "--", "sh", "-c", "cat ~/fixtures/data")
+	passes(r, work(r, "task-one", "echo a > a.txt"))
+}
+
 func TestOnlyAPersonWidensTheConfinement(t *testing.T) {
 	t.Parallel()
 	r := apptest.New(t)

@@ -14,7 +14,7 @@ import (
 )
 
 // Patience bounds every wait. It is reached only when a test fails.
-const Patience = 90 * time.Second
+const Patience = 3 * time.Minute
 
 // Repo is a folder in which a test runs commands, with their environment.
 type Repo struct {

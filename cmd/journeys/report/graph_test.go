@@ -71,14 +71,18 @@ func TestConflictsAndDriftAreTold(t *testing.T) {
 func TestALongHistoryKeepsItsBeginning(t *testing.T) {
 	t.Parallel()
 	r := apptest.New(t)
-	for i := range 30 {
-		addCheck(r, fmt.Sprint("pass", i), "git", "--version")
-	}
 	noBad(r)
 	graph := apptest.Graph("task-long", apptest.Sub("a", "echo BAD $ROUND > a.txt; report"))
-	r.Run("run", "--input", r.File(graph), "--max-rounds", "14")
+	// Subtasks that never start add events at a stop and a resume, and cost no process.
+	for i := range 255 {
+		graph.Subtasks = append(graph.Subtasks, apptest.Writes(schemas.SubtaskID(fmt.Sprint("waits", i)), "a"))
+	}
+	r.Run("run", "--input", r.File(graph), "--max-rounds", "1")
+	r.Do("graph", "stop", "task-long")
+	r.Do("graph", "resume", "task-long")
+	r.Run("run", "task-long", "--max-rounds", "3")
 	if !apptest.Get[schemas.GraphInspectResult](r, "graph", "inspect", "task-long").EarlierEvents {
 		t.Fatal("inspect shows all of the history")
 	}
-	wantAll(t, report(r), "**Not approved:** no round is left (--max-rounds 14)", "| `a` | 1 | `fake` |", "| `a` | 14 | `fake` | a check failed |")
+	wantAll(t, report(r), "**Not approved:** no round is left (--max-rounds 3)", "| `a` | 1 | `fake` |", "| `a` | 3 | `fake` | a check failed |")
 }

@@ -1,6 +1,7 @@
 package commands
 
 import (
+	"errors"
 	"strings"
 
 	"coordinate-agents/commands/repo"
@@ -43,7 +44,7 @@ func (rt *Runtime) autosaveWork(id schemas.WorkID) {
 	if err != nil || w.State != projections.WorktreePresent {
 		return
 	}
-	if err := tree.Autosave(rt.life, w.Branch, ref); err != nil && rt.life.Err() == nil {
+	if err := errors.Join(tree.Autosave(rt.life, w.Branch, ref), rt.callerOf(id.TaskID).pin(id.TaskID)); err != nil && rt.life.Err() == nil {
 		rt.options.Log.Printf("autosave %s: %v", id, err)
 	}
 }

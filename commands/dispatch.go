@@ -222,6 +222,7 @@ func (c *Call) launch(id schemas.WorkID, assignment uint64, l launcher) {
 		ahead = c.rt.spawnAhead(j.assignment.Session)
 		defer c.rt.dismissUnused(j.assignment.Session, ahead)
 	}
+	pinned := c.pinMeanwhile(id.TaskID)
 	var ready prepared
 	var err error
 	if j.inCheckout {
@@ -231,7 +232,7 @@ func (c *Call) launch(id schemas.WorkID, assignment uint64, l launcher) {
 	} else {
 		c.abandonRequestedWorktree(id)
 	}
-	if err == nil && j.assignment.OnBus() {
+	if err = cmp.Or(err, <-pinned); err == nil && j.assignment.OnBus() {
 		// With this, the assignment is in its agent's inbox.
 		c.record(func(s *projections.State) decide.Events {
 			return append(ready.events, decide.HandOver(s, id, assignment, decide.Handover{Prepared: ready.WorkPrepared})...)
@@ -247,7 +248,7 @@ func (c *Call) launch(id schemas.WorkID, assignment uint64, l launcher) {
 		return
 	}
 	if err == nil {
-		err = c.rt.writeBrief(j.assignment.Session, j.brief)
+		err = cmp.Or(c.rt.writeBrief(j.assignment.Session, j.brief), c.givePrivateGit(j))
 	}
 	if err != nil {
 		c.failLaunch(j, ready, err)

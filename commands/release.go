@@ -27,12 +27,16 @@ func releaseApprove(c *Call, in schemas.ReleaseApproveInput) (out schemas.Releas
 	if err := c.checkUnmoved(approval); err != nil {
 		return out, err
 	}
+	out.SharedChanges = c.sharedChanges(approval.ID, schemas.Moment{})
 	if in.Confirm != schemas.ReleaseWord {
-		return out, schemas.Errorf(schemas.CodeReleaseNotAuthorized, "the release of commit %s of %s was not confirmed", approval.Commit.Short(), approval.ID).At(schemas.StageConfirmation).
+		refusal := schemas.Errorf(schemas.CodeReleaseNotAuthorized, "the release of commit %s of %s was not confirmed", approval.Commit.Short(), approval.ID).At(schemas.StageConfirmation).
 			WithHint("if you have read the work and want it released: coordinate-agents release approve %s --confirm %s", approval.ID, schemas.ReleaseWord)
+		refusal.Details = sharedChangesText(approval.ID, out.Shared)
+		return out, refusal
 	}
 	_, err = c.act(func(s *projections.State) (decide.Events, error) { return decide.AuthorizeRelease(s, in.TaskID) })
-	return schemas.ReleaseResult{Release: c.rt.release(in.TaskID)}, err
+	out.Release = c.rt.release(in.TaskID)
+	return out, err
 }
 
 // checkUnmoved refuses an approval that is no longer of all the work.
@@ -64,6 +68,7 @@ func releaseLand(c *Call, in schemas.ReleaseLandInput) (out schemas.ReleaseResul
 		return out, err
 	}
 	defer c.rt.locks.lock(releaseLock)()
+	out.SharedChanges = c.sharedChanges(id, schemas.Moment{})
 	landing, err := c.planLanding(approval, in)
 	if err != nil {
 		return out, err

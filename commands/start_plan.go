@@ -14,6 +14,7 @@ import (
 	"github.com/google/uuid"
 
 	"coordinate-agents/adapters"
+	"coordinate-agents/commands/checks"
 	"coordinate-agents/commands/git"
 	"coordinate-agents/platform"
 	"coordinate-agents/projections"
@@ -57,13 +58,18 @@ type startPlan struct {
 // in place of the usual ones, which may be none.
 func (c *Call) planStart(id schemas.SessionID, l launcher, request adapters.LaunchRequest, inputID string, isolated bool) (startPlan, error) {
 	rt := c.rt
-	own := []string{EnvRoot + "=" + c.root, EnvSession + "=" + string(id), EnvBrief + "=" + rt.briefPath(id)}
 	base := WithoutSession(c.env)
-	env := slices.Concat(base, own, []string{"PWD=" + request.Dir, "PATH=" + rt.binDir() + string(os.PathListSeparator) + adapters.Getenv(c.env, "PATH")})
+	root, env := c.root, base
 	if isolated {
-		env = append(env, git.Ceiling(request.Dir))
+		site := checks.Site{Worktree: request.Dir, Copies: c.copiesBeside(request.Dir)}
+		root, env = request.Dir, append(site.AgentsEnvironment(base, l.resolved), git.Ceiling(request.Dir))
 	}
-	request.Agent, request.Env = l.agent, lastOfEach(env)
+	own := []string{EnvRoot + "=" + root, EnvSession + "=" + string(id), EnvBrief + "=" + rt.briefPath(id)}
+	shell, err := rt.shellVariables(id, env)
+	if err != nil {
+		return startPlan{}, err
+	}
+	request.Agent, request.Env = l.agent, lastOfEach(slices.Concat(env, own, shell, []string{"PWD=" + request.Dir}))
 	request.SessionDir, request.NewConversation = rt.repo.SessionDir(id), uuid.NewString()
 	if request.Tools = cmp.Or(request.Tools, &adapters.ToolServer{Args: []string{"mcp", "--agent"}, Offers: agentTools}); request.Tools.Offers == nil {
 		request.Tools = nil
@@ -134,7 +140,7 @@ func (c *Call) pastSession(session projections.Session) adapters.PastSession {
 // WithoutSession copies env without what marks a process as part of a session,
 // of another agent CLI, or of a running Git command.
 func WithoutSession(env []string) []string {
-	return slices.DeleteFunc(git.WithoutLocation(adapters.WithoutNestingMarkers(env)), func(entry string) bool {
+	return slices.DeleteFunc(git.WithoutLocation(adapters.WithoutNestingMarkers(withoutSessionsShell(env))), func(entry string) bool {
 		key, _, _ := strings.Cut(entry, "=")
 		return key == EnvRoot || key == EnvSession || key == EnvBrief || key == "COORDINATE_AGENTS_INSTANCE"
 	})

@@ -10,6 +10,7 @@ func table() []*Operation {
 		reads("report", "Write a task's or graph's story as Markdown, for a pull request.", report),
 		changes("release.approve", "Authorize the release of the exact commit that was approved. Moves nothing.", releaseApprove).forPeople(),
 		changes("release.land", "Bring authorized work into a local branch. Never pushes or tags.", releaseLand).forPeople(),
+		changes("release.restore", "Put back your branches, tags, stash, Git settings and hooks as they were when the work began.", releaseRestore).forPeople(),
 		shows("status", "Show what needs you, the latest tasks and graphs, and the live sessions.", status),
 		shows("attention", "Show only what needs you, most pressing first.", attention),
 		reads("repository", "Show the checkout, and how far its journal goes.", repository),

@@ -73,6 +73,9 @@ func (v *verifier) conclude(err error) error {
 	if err != nil {
 		return err
 	}
+	if v.job.inCheckout {
+		v.rt.endPrivateGit(v.job)
+	}
 	if _, done, _ := findEvent[schemas.ImplementationDone](events); done.Checks != nil {
 		v.rt.startChecks(id.TaskID)
 	}
@@ -104,6 +107,10 @@ func (v *verifier) confirm() (decide.Confirmed, error) {
 	if err != nil {
 		return confirmed, err
 	}
+	stashed, err := v.checkStash()
+	if err != nil {
+		return confirmed, err
+	}
 	left := git.Paths(v.status.Entries, v.agentTouched)
 	if left != nil && !j.inCheckout && !v.report.AllowDirty {
 		return confirmed, dirty(left, "there are uncommitted changes in %s", projections.List(left)).
@@ -116,7 +123,7 @@ func (v *verifier) confirm() (decide.Confirmed, error) {
 	confirmed.Verified = schemas.Verified{
 		CommittedForAgent: v.committing, HooksSkipped: v.committing && !v.rt.settings().Git.HooksOnCommits() || v.hooksNotRun != nil, HooksNotRun: v.hooksNotRun,
 		NoChanges: head == j.StartCommit, UncommittedPaths: firstPaths(slices.Concat(v.ignored, left)),
-		UserPathsTouched: j.userPathsTouched(v.status), MarkedPaths: firstPaths(marked),
+		UserPathsTouched: j.userPathsTouched(v.status), MarkedPaths: firstPaths(marked), StashedPaths: firstPaths(stashed),
 	}
 	if j.brief.WriteIntent == nil {
 		return confirmed, nil

@@ -71,6 +71,7 @@ func graphTimeline(c *Call, in schemas.ViewInput) (schemas.TimelineResult, error
 func taskInspect(c *Call, in schemas.ViewInput) (out schemas.TaskInspectResult, err error) {
 	if out.TaskResult, err = taskStatus(c, in); err == nil {
 		out.History, err = c.history(out.Task.ID, in.Moment)
+		out.SharedChanges = c.sharedChanges(out.Task.ID, in.Moment)
 	}
 	return out, err
 }
@@ -78,6 +79,7 @@ func taskInspect(c *Call, in schemas.ViewInput) (out schemas.TaskInspectResult, 
 func graphInspect(c *Call, in schemas.ViewInput) (out schemas.GraphInspectResult, err error) {
 	if out.GraphStatusResult, err = graphStatus(c, in); err == nil {
 		out.History, err = c.history(out.Graph.ID, in.Moment)
+		out.SharedChanges = c.sharedChanges(out.Graph.ID, in.Moment)
 	}
 	return out, err
 }

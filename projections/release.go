@@ -83,3 +83,19 @@ func (s *State) NextForRelease(id schemas.TaskID) schemas.Optional {
 	}
 	return command("release approve %s", id)
 }
+
+// BranchMoves lists the landings of all tasks and graphs, in no order.
+func (s *State) BranchMoves() (moves []schemas.Landing) {
+	add := func(release *schemas.Release) {
+		if release != nil {
+			moves = append(moves, release.Landed...)
+		}
+	}
+	for _, t := range s.Tasks {
+		add(t.Release)
+	}
+	for _, g := range s.Graphs {
+		add(g.Release)
+	}
+	return moves
+}

@@ -153,6 +153,7 @@ type Report struct {
 	// AddIgnored stands in for "git add --force", which a sandbox may forbid.
 	AddIgnored      []string `json:"addIgnored,omitzero" help:"Files or folders of yours that Git ignores, to be committed all the same."`
 	AllowMarkers    bool     `json:"allowMarkers,omitzero" help:"Accept conflict markers that belong in the work, as in a test's data."`
+	AllowStash      bool     `json:"allowStash,omitzero" help:"Accept edits that are also in the user's stash, if you made them yourself or were told to take them."`
 	AllowBrokenHook bool     `json:"allowBrokenHook,omitzero" help:"Commit without a hook that fails for a missing tool or a denied path; a refusal says when this applies."`
 }
 

@@ -109,4 +109,5 @@ type ReleaseLandInput struct {
 // ReleaseResult is a release as it stands.
 type ReleaseResult struct {
 	Release Release `json:"release"`
+	SharedChanges
 }

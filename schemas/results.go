@@ -14,6 +14,7 @@ type TaskResult struct {
 type TaskInspectResult struct {
 	TaskResult
 	History
+	SharedChanges
 }
 
 // History is the latest events of a task or graph, oldest first.

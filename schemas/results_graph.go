@@ -19,6 +19,7 @@ type GraphStatusResult struct {
 type GraphInspectResult struct {
 	GraphStatusResult
 	History
+	SharedChanges
 }
 
 // GraphListResult is a page of graphs, latest update first.
@@ -168,6 +169,8 @@ type VerdictResult struct {
 type AccountResult struct {
 	TaskID   TaskID `json:"taskId"`
 	Markdown string `json:"markdown"`
+	// SharedChanges are the user's own affair, and so not in the Markdown.
+	SharedChanges
 }
 
 // Progress is a light view of a graph or task, sent to a client that watches it.

@@ -134,6 +134,8 @@ type Verified struct {
 	UncommittedPaths []string `json:"uncommittedPaths,omitempty"`
 	// MarkedPaths gain conflict markers, which the agent says belong there.
 	MarkedPaths []string `json:"markedPaths,omitempty"`
+	// StashedPaths have the edits of an entry of the user's stash, which the agent says belong there.
+	StashedPaths []string `json:"stashedPaths,omitempty"`
 }
 
 // MessageRef identifies the report that completed a round.

@@ -3,23 +3,28 @@ package git
 import (
 	"context"
 	"fmt"
+	"path/filepath"
 	"strings"
 )
 
 // setting is one entry of Git's configuration. Its key's section and name are in lower case.
-type setting struct{ scope, key, value string }
+type setting struct{ scope, file, key, value string }
 
-// configuration lists the settings that the user's own Git has in the tree, with includes
-// resolved, in the order in which they override each other.
-func (t Tree) configuration(ctx context.Context) (settings []setting, err error) {
-	out, err := t.run(ctx, invocation{args: []string{"config", "--list", "--show-scope", "-z"}})
-	for words := fields(out); len(words) >= 2; words = words[2:] {
-		key, value, hasValue := strings.Cut(words[1], "\n")
+// configuration lists the settings that the user's own Git has in the tree, in the order in which
+// they override each other. Includes are resolved, unless an option of "git config" says otherwise.
+func (t Tree) configuration(ctx context.Context, options ...string) (settings []setting, err error) {
+	out, err := t.run(ctx, invocation{args: append([]string{"config", "--list", "--show-scope", "--show-origin", "-z"}, options...)})
+	for words := fields(out); len(words) >= 3; words = words[3:] {
+		key, value, hasValue := strings.Cut(words[2], "\n")
 		if !hasValue {
 			value = "true"
 		}
+		file := strings.TrimPrefix(words[1], "file:")
+		if !filepath.IsAbs(file) {
+			file = filepath.Join(t.Dir, file)
+		}
 		if words[0] != "command" {
-			settings = append(settings, setting{words[0], key, value})
+			settings = append(settings, setting{words[0], file, key, value})
 		}
 	}
 	return settings, err

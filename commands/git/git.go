@@ -34,6 +34,8 @@ type Repository struct {
 	worktrees sync.Mutex
 	// advancing serializes moves of the user's branches, each of several steps.
 	advancing sync.Mutex
+	// noDaemon is set in an agent's own process, whose Gits no daemon has to end.
+	noDaemon bool
 }
 
 // Open prepares to run Git on r.
@@ -56,7 +58,7 @@ type Client struct {
 
 // Client returns a client for a caller's environment.
 func (r *Repository) Client(env []string, settings schemas.GitSettings) *Client {
-	c := &Client{Repository: r, env: WithoutLocation(env), settings: settings}
+	c := &Client{Repository: r, env: WithoutPrivateBin(WithoutLocation(env)), settings: settings}
 	c.env = append(c.env, "GIT_TERMINAL_PROMPT=0", "GIT_OPTIONAL_LOCKS=0", "GIT_EDITOR=true")
 	c.program = sync.OnceValues(c.findProgram)
 	c.identity = sync.OnceValue(c.fallbackIdentity)
@@ -160,7 +162,11 @@ func (t Tree) run(ctx context.Context, in invocation) (string, error) {
 	if cmd.Stdin = in.stream; in.stdin != "" {
 		cmd.Stdin = strings.NewReader(in.stdin)
 	}
-	err = t.runDetached(cmd)
+	if t.noDaemon {
+		err = cmd.Run()
+	} else {
+		err = t.runDetached(cmd)
+	}
 	switch {
 	case stdout.overflowed && in.outputMax > 0:
 		return stdout.String(), nil

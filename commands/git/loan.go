@@ -20,8 +20,14 @@ import (
 // holds pairs of a folder and the text of its .git file, separated by NUL.
 const loanNote = "coordinate-agents-loan"
 
+// loginSettings matches the keys whose values can be secrets.
+const loginSettings = `extraheader$|token$|pass(word)?$`
+
+// HoldsLogin reports whether a setting's value can be a secret.
+func HoldsLogin(key string) bool { return regexp.MustCompile(loginSettings).MatchString(key) }
+
 // unlentSettings matches the keys that a Loan leaves out: logins, signing, and what describes the real repository.
-const unlentSettings = `^(include|includeif|credential|gpg|sendemail)\.|extraheader$|cookiefile$|token$|password$|\.gpgsign$|^init\.templatedir$|` +
+const unlentSettings = `^(include|includeif|credential|gpg|sendemail)\.|cookiefile$|\.gpgsign$|^init\.templatedir$|` + loginSettings + `|` +
 	`^core\.(repositoryformatversion|bare|worktree|hookspath|fsmonitor)$|^extensions\.(worktreeconfig|refstorage|relativeworktrees)$`
 
 // Loan is a worktree of ours in the hands of a command that runs an agent's code. Meanwhile its

@@ -19,6 +19,7 @@ func (p *page) graphResult(command string, result any) bool {
 	case *schemas.GraphInspectResult:
 		p.graphStatus(r.GraphStatusResult, true)
 		p.history(r.History, r.Graph.ID)
+		p.sharedChanges(r.Graph.ID, r.SharedChanges)
 		p.graphNext(r.Graph)
 	case *schemas.GraphListResult:
 		p.graphList(*r)

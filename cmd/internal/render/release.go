@@ -9,12 +9,14 @@ import (
 
 // release prints the answer to "release approve" or "release land". A failed
 // landing leaves its reason and its next step to the error that comes with it.
-func (p *page) release(command string, r schemas.Release) {
+func (p *page) release(command string, result schemas.ReleaseResult) {
+	r := result.Release
 	p.heading(string(r.TaskID), state(r.State), "")
 	p.fields(append([]field{fact("Commit", r.Commit)}, p.releaseFacts(&r)...)...)
 	if command == "release.land" {
 		p.checks(r.Checks)
 	}
+	p.sharedChanges(r.TaskID, result.SharedChanges)
 	switch p.gap(); {
 	case command == "release.land" && r.LastError != nil:
 		if !p.terminal {
@@ -124,6 +126,7 @@ func (p *Printer) Authorization(r schemas.TaskInspectResult) {
 		if r.GraphStatusResult != nil {
 			pg.lostByHand(r.Graph.Integration)
 		}
+		pg.sharedChanges(t.ID, r.SharedChanges)
 		pg.gap()
 		pg.say(normal, "This authorizes the release of exactly that commit. It moves no branch.")
 	})

@@ -22,6 +22,7 @@ func (p *page) taskResult(command string, result any) bool {
 	case *schemas.TaskInspectResult:
 		p.taskOrGraph(r.TaskResult, true)
 		p.history(r.History, r.Task.ID)
+		p.sharedChanges(r.Task.ID, r.SharedChanges)
 		p.taskOrGraphNext(r.TaskResult)
 	case *schemas.TaskCreateResult:
 		p.task(r.Task, false)
@@ -52,10 +53,13 @@ func (p *page) taskResult(command string, result any) bool {
 		p.exact(commands.Prompt(r.Brief))
 	case *schemas.ReportResult:
 		p.report(command, *r)
+	case *schemas.ReleaseRestoreResult:
+		p.restored(*r)
 	case *schemas.AccountResult:
+		p.aside.sharedChanges(r.TaskID, r.SharedChanges)
 		p.block(cmp.Or(r.Markdown, "There is nothing to report."))
 	case *schemas.ReleaseResult:
-		p.release(command, r.Release)
+		p.release(command, *r)
 	default:
 		return false
 	}
@@ -151,7 +155,8 @@ func verified(v schemas.Verified) string {
 	return join("; ", when(v.NoChanges, "no changes"),
 		when(v.CommittedForAgent, "committed for the agent"+when(v.HooksSkipped && v.HooksNotRun == nil, ", without hooks")),
 		strings.Join(v.HooksNotRun, "; "),
-		after("left uncommitted: ", list(v.UncommittedPaths)), after("conflict markers allowed in: ", list(v.MarkedPaths)))
+		after("left uncommitted: ", list(v.UncommittedPaths)), after("conflict markers allowed in: ", list(v.MarkedPaths)),
+		after("has edits of your stash in: ", list(v.StashedPaths)))
 }
 
 // failure prints an error that a record holds. The command that ends the page

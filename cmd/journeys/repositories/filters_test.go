@@ -26,7 +26,7 @@ func TestAFailingFilterIsQuotedAndLosesNothing(t *testing.T) {
 	p.Commit(".gitattributes", "*.key filter=vault\n")
 	p.Commit("old.key", "old\n")
 	p.set("filter.vault.clean=cat", "filter.vault.smudge="+broken, "filter.vault.required=true")
-	p.create(schemas.BaseGraph, does("a", "git config filter.vault.clean '"+broken+"'; echo new > new.key"))
+	p.create(schemas.BaseGraph, does("a", p.Bin+"/git config filter.vault.clean '"+broken+"'; echo new > new.key"))
 	p.fails("a", schemas.CodeGitFailed, "no key", "old.key")
 	p.nothingMade()
 

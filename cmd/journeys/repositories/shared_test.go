@@ -37,7 +37,7 @@ func TestAgentsNeedNotRaceToMakeTheRerereCache(t *testing.T) {
 		t.Run(setting, func(t *testing.T) {
 			p := begin(t)
 			p.set(setting)
-			p.journey(schemas.BaseGraph, does("a", `test -d "$(git rev-parse --git-path rr-cache)" && echo there > "$SCRATCH/cache"; touch a`))
+			p.journey(schemas.BaseGraph, does("a", `test -d `+p.Path(".git/rr-cache")+` && echo there > "$SCRATCH/cache"; touch a`))
 			p.is("the cache before the first commit", p.noted("cache"), want)
 		})
 	}

@@ -19,7 +19,7 @@ func awaitAutosave(r *apptest.Repo, file, content string) {
 }
 
 func ownRefs(r *apptest.Repo) string {
-	return r.Git("for-each-ref", "--format=%(refname)", "refs/coordinate-agents")
+	return r.Git("for-each-ref", "--format=%(refname)", "refs/coordinate-agents/autosave", "refs/coordinate-agents/saved")
 }
 
 // loseMachine ends the daemon and the agent with no time to save, and deletes the worktrees.

@@ -3,6 +3,7 @@
 export type AccountResult = {
   taskId: string;
   markdown: string;
+  sharedChanges?: Array<SharedChange>;
 };
 
 export type Actor = {
@@ -539,6 +540,7 @@ export type Evidence = {
   userPathsTouched?: Array<string>;
   uncommittedPaths?: Array<string>;
   markedPaths?: Array<string>;
+  stashedPaths?: Array<string>;
   checks?: CheckRun | null;
 };
 
@@ -657,6 +659,7 @@ export type GraphInspectResult = {
   recovery: Array<Recovery>;
   events: Array<JournalEvent>;
   earlierEvents: boolean;
+  sharedChanges?: Array<SharedChange>;
 };
 
 export type GraphIntegrateResult = {
@@ -1129,8 +1132,16 @@ export type Release = {
   next: string | null;
 };
 
+export type ReleaseRestoreResult = {
+  taskId: string;
+  restored: Array<SharedChange>;
+  savedRef?: string;
+  savedFiles?: string;
+};
+
 export type ReleaseResult = {
   release: Release;
+  sharedChanges?: Array<SharedChange>;
 };
 
 export type Removed = {
@@ -1364,6 +1375,14 @@ export type SetupConfigureResult = {
   adapters: Array<AdapterInfo>;
 };
 
+export type SharedChange = {
+  kind: string;
+  name: string;
+  was: string;
+  now: string;
+  commits?: Array<string>;
+};
+
 export type SkippedFile = {
   path: string;
   reason: string;
@@ -1528,6 +1547,7 @@ export type TaskInspectResult = {
   recovery: Array<Recovery>;
   events: Array<JournalEvent>;
   earlierEvents: boolean;
+  sharedChanges?: Array<SharedChange>;
 };
 
 export type TaskListResult = {

@@ -1,0 +1,147 @@
+//go:build unix
+
+package shared_test
+
+import (
+	"strings"
+	"testing"
+
+	"coordinate-agents/cmd/internal/apptest"
+	"coordinate-agents/schemas"
+)
+
+func TestAnAgentsStashIsItsOwnInEveryShell(t *testing.T) {
+	for name, shell := range map[string]string{"sh": "sh -c", "bash": "bash -lc", "zsh": "zsh -lc", "bare": `env -i PATH="$PATH" sh -c`} {
+		t.Run(name, func(t *testing.T) {
+			r := begin(t)
+			r.Need("zsh")
+			for _, profile := range []string{".bash_profile", ".zprofile"} {
+				r.Write(r.Home+"/"+profile, "export PATH="+r.Bin+" PROFILE=read\n")
+			}
+			before := users(r)
+			task := work(r, `echo new > new.txt
+				`+shell+` 'git stash; git stash pop; env git stash pop; echo $PROFILE > $0' "$SCRATCH/profile"; report`)
+			apptest.Same(t, "the user's state", users(r), before)
+			apptest.Same(t, "the work", changedBy(r, task), "new.txt")
+			apptest.Same(t, "the profile was read", r.Read(r.Scratch+"/profile") == "read\n", strings.HasSuffix(shell, "-lc"))
+		})
+	}
+}
+
+func TestTwoAgentsStashAtOnce(t *testing.T) {
+	r := begin(t)
+	a, b, before := r.Gate("a"), r.Gate("b"), users(r)
+	sub := func(name string) schemas.SubtaskSpec {
+		return apptest.Sub(schemas.SubtaskID(name), script(r, name, "echo x > "+name+".txt; git stash -u; gate "+name+"; git show stash@{0}; git stash pop; report"))
+	}
+	r.Do("graph", "create", "--input", r.File(apptest.Graph(id, sub("a"), sub("b"))))
+	r.Do("graph", "dispatch", id, "a", "--session-wait-ms", "0")
+	a.Reached()
+	r.Do("graph", "dispatch", id, "b", "--session-wait-ms", "0")
+	b.Reached()
+	apptest.Same(t, "the user's state meanwhile", users(r), before)
+	r.Git("gc", "--quiet", "--prune=now")
+	a.Open()
+	r.Await(apptest.Is[schemas.ImplementationDone])
+	b.Open()
+	r.RunsTo(schemas.StopReadyForReview, "run", id)
+	for _, name := range []schemas.SubtaskID{"a", "b"} {
+		apptest.Same(t, "the work", r.Git("diff", "--name-only", "main", string(r.SubtaskOf(id, name).ImplementationCommit)), string(name)+".txt")
+	}
+	apptest.Same(t, "what is saved", r.Git("for-each-ref", "refs/coordinate-agents/saved"), "")
+}
+
+const settingsAndRefs = `
+	git config user.name Bot; git config --global user.email bot@example.com; git config core.hooksPath /dev/null
+	git clone -q --bare . "$SCRATCH/up"; git -C "$SCRATCH/up" tag theirs
+	same "$(git symbolic-ref --short refs/remotes/origin/HEAD)" origin/main
+	git remote add up "$SCRATCH/up"; git fetch -q up; git remote remove origin; same "$(git remote)" up
+	git rev-parse up/feature theirs
+	echo 'exit 1' > "$(git rev-parse --git-common-dir)/hooks/pre-push"
+	mine=$(git branch --show-current); git switch -qc scratch; echo a > a.md; git add a.md; git commit -qm Work
+	git branch -f feature; git tag -d v1; git tag v2; git notes add -m note; git push -q . HEAD:pushed
+	git switch -q "$mine"; git merge -q scratch; git branch -d scratch; git branch -m feature renamed
+	git reflog expire --expire=now --all; git gc -q --prune=now
+	report`
+
+func TestAnAgentsSettingsAndRefsAreItsOwn(t *testing.T) {
+	r := begin(t)
+	r.Sh("echo staged > staged.txt; git add staged.txt")
+	before := users(r)
+	task := work(r, settingsAndRefs)
+	apptest.Same(t, "the user's state", users(r), before)
+	apptest.Same(t, "the agent's commit", r.Git("log", "-1", "--format=%an %ae %s", string(task.ImplementationCommit)), "Bot bot@example.com Work")
+	r.Git("fsck", "--no-dangling")
+	apptest.Same(t, "the changes", len(apptest.Get[schemas.TaskInspectResult](r, "task", "inspect", id).Shared), 0)
+}
+
+func TestSoAreTheyInTheCheckout(t *testing.T) {
+	r := begin(t)
+	before := users(r)
+	dispatch(r, "git stash pop && exit 1\n"+settingsAndRefs)
+	apptest.Same(t, "the branch", string(finished(r).ImplementationCommit), r.Git("rev-parse", "main"))
+	r.Git("reset", "--hard", "HEAD^")
+	apptest.Same(t, "the user's state", users(r), before)
+}
+
+func TestWhatAnAgentLeavesStashedInTheCheckoutGoesToTheUser(t *testing.T) {
+	r := begin(t)
+	r.Write("README.md", "the user's edit\n")
+	gate := r.Gate("stashed")
+	dispatch(r, "git stash; gate stashed; exit 1")
+	gate.Open()
+	r.Await(apptest.Is[schemas.WorkFailed])
+	apptest.Same(t, "the latest entry", r.Git("show", "stash@{0}:README.md"), "the user's edit")
+	apptest.Contains(t, "the earlier one", r.Git("show", "stash@{1}:README.md"), "half-done")
+}
+
+func TestAnAgentSeesTheUsersRefsSettingsAndHooksAsTheyChange(t *testing.T) {
+	r := begin(t)
+	r.Write(r.Home+"/more", "[test]\n\tincluded = yes\n")
+	r.Sh(`git config --global include.path more; echo '#!/bin/sh
+		echo "$0" > "$SCRATCH/hook"' > .git/hooks/pre-commit; chmod +x .git/hooks/pre-commit`)
+	gate := r.Gate("wait")
+	dispatch(r, `same "$(git config test.included)" yes; git branch later/mine; gate wait
+		same "$(git log -1 --format=%s main) $(git config test.later)" "Later yes"; git rev-parse --verify -q feature && exit 1
+		echo a > a.txt; git add a.txt; git commit -qm Work; report`, "--worktree")
+	gate.Reached()
+	r.Sh("git commit -qm Later --allow-empty --no-verify; git branch later; git branch -D feature; git config test.later yes")
+	gate.Open()
+	finished(r)
+	apptest.Same(t, "the hook that ran", r.Read(r.Scratch+"/hook"), r.Path(".git/hooks/pre-commit")+"\n")
+}
+
+func TestInOtherRepositoriesGitIsPlain(t *testing.T) {
+	r := begin(t)
+	work(r, `for other in "$SCRATCH/other" nested; do
+			git init -q "$other"; git -C "$other" config user.name Other; (cd "$other"; echo a > a; git add a; git commit -qm One; echo b > a; git stash; git branch side)
+			same "$("$PLAIN" -C "$other" log -1 --format=%an stash) $("$PLAIN" -C "$other" branch --list side)" "Other   side"
+		done; rm -rf nested
+		git nonsense || same $? 1; same "$(echo text | git hash-object --stdin)" "$(echo text | "$PLAIN" hash-object --stdin)"
+		same "$(git config user.name)" Tester; report --no-changes`)
+}
+
+func TestAStashOutlastsItsWorktree(t *testing.T) {
+	r := begin(t)
+	work(r, "echo idea > README.md; git stash; report --no-changes")
+	r.Do("task", "stop", id)
+	r.Do("task", "cleanup", id)
+	r.Git("gc", "--quiet", "--prune=now")
+	saved := r.Git("for-each-ref", "--format=%(refname)", "refs/coordinate-agents/saved")
+	apptest.Same(t, "the saved edit", r.Git("show", saved+"^:README.md"), "idea")
+}
+
+func TestNothingLeadsAnAgentIntoTheCheckout(t *testing.T) {
+	r := begin(t)
+	r.Write(".venv/bin/python", "")
+	r.Write(".codex/auth.json", "{}")
+	r = r.With("OLDPWD="+r.Root, "INIT_CWD="+r.Root, "PROJECT="+r.Root, "VIRTUAL_ENV="+r.Path(".venv"), "PATH="+r.Path(".venv/bin")+":"+r.Bin, "CODEX_HOME="+r.Path(".codex"))
+	work(r, `{ env; cat "$COORDINATE_AGENTS_BRIEF"; } > "$SCRATCH/seen"; same "$COORDINATE_AGENTS_ROOT $PROJECT" "$PWD $PWD"; cd /; report --no-changes`)
+	seen := r.Read(r.Scratch + "/seen")
+	apptest.Contains(t, "the login", seen, "CODEX_HOME="+r.Path(".codex"))
+	for line := range strings.Lines(seen) {
+		if strings.Contains(strings.NewReplacer(r.Path(".git/agent-bus"), "", r.Worktree(), "", r.Path(".codex"), "").Replace(line), r.Root) {
+			t.Errorf("the agent is shown %s", line)
+		}
+	}
+}

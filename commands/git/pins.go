@@ -1,0 +1,171 @@
+package git
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"coordinate-agents/commands/repo"
+	"coordinate-agents/schemas"
+)
+
+// PinnedRefs begins the refs that keep the user's branch tips and stash entries from "git gc".
+const PinnedRefs = "refs/coordinate-agents/pinned/"
+
+// Shared is the user's part of what all worktrees share.
+type Shared struct {
+	// Refs has the branches, other than ours, and the tags.
+	Refs  map[string]string
+	Stash []StashEntry
+	// Settings has each key's values. Those of the user's global file begin with globalPrefix.
+	Settings map[string][]string
+	Hooks    map[string]Hook
+}
+
+const globalPrefix = "global:"
+
+// Hook is a file in the folder of hooks. Text is where it leads if it is a link.
+type Hook struct {
+	Text []byte
+	Mode fs.FileMode
+}
+
+// Shared reads the user's state as it is now.
+func (c *Client) Shared(ctx context.Context) (Shared, error) {
+	home, now := c.home(), Shared{Settings: map[string][]string{}, Hooks: map[string]Hook{}}
+	settings, err := home.configuration(ctx, "--no-includes")
+	if err != nil {
+		return now, err
+	}
+	for _, s := range settings {
+		if s.scope == "global" {
+			s.key = globalPrefix + s.key
+		}
+		if s.scope == "global" || s.scope == "local" {
+			now.Settings[s.key] = append(now.Settings[s.key], s.value)
+		}
+	}
+	hooks, _ := os.ReadDir(c.hookFile(""))
+	for _, entry := range hooks {
+		if info, err := entry.Info(); err == nil && !info.IsDir() && filepath.Ext(entry.Name()) != ".sample" {
+			hook := Hook{Mode: info.Mode()}
+			if target, err := os.Readlink(c.hookFile(entry.Name())); err == nil {
+				hook.Text = []byte(target)
+			} else if info.Mode().IsRegular() {
+				hook.Text, _ = os.ReadFile(c.hookFile(entry.Name())) // one that cannot be read counts as empty
+			}
+			now.Hooks[entry.Name()] = hook
+		}
+	}
+	if now.Refs, err = home.refState(ctx, "refs/heads", "refs/tags"); err != nil {
+		return now, err
+	}
+	maps.DeleteFunc(now.Refs, func(name, value string) bool {
+		return name == "HEAD" || strings.HasPrefix(name, "refs/heads/"+repo.BranchPrefix) || strings.HasPrefix(value, symbolic)
+	})
+	now.Stash, err = home.stashEntries(ctx)
+	return now, err
+}
+
+func (c *Client) hookFile(name string) string { return filepath.Join(c.repo.Common, "hooks", name) }
+
+// Tips lists the commits of the branches and the stash.
+func (s Shared) Tips() []string {
+	tips := commitsOf(s.Stash)
+	for _, name := range slices.Sorted(maps.Keys(s.Refs)) {
+		if strings.HasPrefix(name, "refs/heads/") {
+			tips = append(tips, s.Refs[name])
+		}
+	}
+	return tips
+}
+
+// AddStash adds the entries that the stash has gained, and reports whether there are any.
+func (c *Client) AddStash(ctx context.Context, s *Shared) (bool, error) {
+	listed, err := c.home().stashEntries(ctx)
+	gained := slices.DeleteFunc(listed, func(entry StashEntry) bool { return slices.Contains(s.Stash, entry) })
+	s.Stash = append(gained, s.Stash...)
+	return len(gained) > 0, err
+}
+
+// Pin points ref at an empty commit whose parents are those of tips that are or name commits.
+// With no tips, it deletes ref. One ref does for any number, and leaves Git's listings short.
+func (c *Client) Pin(ctx context.Context, ref, subject string, tips []string) error {
+	home := c.home()
+	if len(tips) == 0 {
+		_, err := home.git(ctx, "update-ref", "-d", ref)
+		return err
+	}
+	parents, err := home.run(ctx, invocation{args: []string{"rev-list", "--no-walk", "--ignore-missing", "--stdin"}, stdin: strings.Join(tips, "\n") + "\n"})
+	if err != nil {
+		return err
+	}
+	empty, err := home.git(ctx, "mktree")
+	if err != nil {
+		return err
+	}
+	// Written as an object, it needs no identity, and no argument for each parent.
+	text := []string{"tree " + empty}
+	for parent := range strings.FieldsSeq(parents) {
+		text = append(text, "parent "+parent)
+	}
+	by := fmt.Sprintf("coordinate-agents <coordinate-agents@localhost> %d +0000", time.Now().Unix())
+	text = append(text, "author "+by, "committer "+by, "", subject, "")
+	commit, err := home.run(ctx, invocation{args: []string{"hash-object", "-t", "commit", "-w", "--stdin"}, stdin: strings.Join(text, "\n")})
+	if err != nil {
+		return err
+	}
+	return c.SetRef(ctx, ref, schemas.Commit(strings.TrimSpace(commit)))
+}
+
+// commitsShownMax bounds the commits that are listed for a branch.
+const commitsShownMax = 20
+
+// SharedChanges says how now differs from was. A stash entry counts only if it has gone.
+func (c *Client) SharedChanges(ctx context.Context, was, now Shared) (changes []schemas.SharedChange) {
+	for _, ref := range refState(was.Refs).differing(now.Refs) {
+		change := schemas.SharedChange{Kind: schemas.SharedTag, Name: strings.TrimPrefix(ref, "refs/tags/"), Was: was.Refs[ref], Now: now.Refs[ref]}
+		if branch, isBranch := strings.CutPrefix(ref, "refs/heads/"); isBranch {
+			change.Kind, change.Name = schemas.SharedBranch, branch
+			if change.Was != "" && change.Now != "" {
+				out, _ := c.home().git(ctx, "log", "-z", "--no-show-signature", "--format=%h %an: %s", fmt.Sprint("--max-count=", commitsShownMax), change.Was+".."+change.Now, "--")
+				change.Commits = fields(out)
+			}
+		}
+		changes = append(changes, change)
+	}
+	for _, entry := range was.Stash {
+		if !slices.Contains(commitsOf(now.Stash), entry.Commit) {
+			changes = append(changes, schemas.SharedChange{Kind: schemas.SharedStash, Name: schemas.Commit(entry.Commit).Short(), Was: entry.Message})
+		}
+	}
+	changes = appendChanged(changes, schemas.SharedSetting, was.Settings, now.Settings, func(values []string) string {
+		return cmp.Or(strings.Join(values, ", "), `""`)
+	})
+	return appendChanged(changes, schemas.SharedHook, was.Hooks, now.Hooks, func(hook Hook) string {
+		return fmt.Sprintf("%d bytes, %s, %.4x", len(hook.Text), hook.Mode, sha256.Sum256(hook.Text))
+	})
+}
+
+func appendChanged[V any](changes []schemas.SharedChange, kind schemas.SharedKind, was, now map[string]V, word func(V) string) []schemas.SharedChange {
+	worded := func(values map[string]V) refState {
+		words := refState{}
+		for name, value := range values {
+			words[name] = word(value)
+		}
+		return words
+	}
+	before, after := worded(was), worded(now)
+	for _, name := range before.differing(after) {
+		changes = append(changes, schemas.SharedChange{Kind: kind, Name: name, Was: before[name], Now: after[name]})
+	}
+	return changes
+}

@@ -1,0 +1,119 @@
+package git
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/gofrs/flock"
+
+	"coordinate-agents/commands/repo"
+)
+
+// Private is the repository that an agent's "git" uses in place of the user's. It has the real
+// objects and index, and copies of the refs, settings and hooks. So the agent can stash, configure
+// and branch as it likes. Only HEAD, the assignment's branch and a merge under way are written back.
+//
+// The worktree stays an ordinary one, since the agent CLIs carry the checkout's trust to no other kind.
+type Private struct {
+	// Dir is the working tree, and GitDir is where the private repository is kept.
+	Dir, GitDir string
+	// Branch is the assignment's. It is empty for a detached HEAD.
+	Branch string
+	// SaveTo is a real ref, which keeps "git gc" from what only the private refs hold.
+	SaveTo string
+}
+
+// privateName is the folder of a Private, and privateNote the file in a session's folder that describes it.
+const (
+	privateName = "private-git"
+	privateNote = "private-git.json"
+)
+
+// GivePrivate has a session's "git" use a private repository in t. That is made
+// on first use, and lasts as long as a worktree of ours, or else until EndPrivate.
+func (t Tree) GivePrivate(sessionDir, branch, saveTo string) error {
+	p := Private{Dir: t.Dir, GitDir: filepath.Join(sessionDir, privateName), Branch: branch, SaveTo: saveTo}
+	if t.gitDir != "" {
+		p.GitDir = filepath.Join(t.gitDir, privateName)
+	}
+	note, err := json.Marshal(p)
+	if err != nil {
+		return err
+	}
+	return repo.WriteFile(filepath.Join(sessionDir, privateNote), note, false)
+}
+
+// EndPrivate gives a session in the checkout the user's Git again. What its agent left in
+// its stash goes into the user's, since edits of the user's may be among it.
+func (t Tree) EndPrivate(ctx context.Context, sessionDir string) error {
+	gitDir := filepath.Join(sessionDir, privateName)
+	if err := os.Remove(filepath.Join(sessionDir, privateNote)); err != nil || Missing(gitDir) {
+		return unlessGone(err)
+	}
+	left, err := t.withGitDir(gitDir).stashEntries(ctx)
+	for _, entry := range slices.Backward(left) {
+		entry.Message = agentsStash + entry.Message
+		err = errors.Join(err, t.storeInStash(ctx, entry))
+	}
+	if err != nil {
+		return err
+	}
+	return os.RemoveAll(gitDir)
+}
+
+// withGitDir is the same working tree, with another repository.
+func (t Tree) withGitDir(gitDir string) Tree {
+	client := *t.Client
+	// A ref whose object the user has pruned is passed over, and fails no listing.
+	client.env = append(slices.Clip(t.env), "GIT_DIR="+gitDir, "GIT_REF_PARANOIA=0")
+	t.Client = &client
+	return t
+}
+
+// twins is a Private that is in use, with the repository that it stands in for.
+type twins struct {
+	Private
+	real, own Tree
+	// realGitDir is the working tree's own Git directory.
+	realGitDir string
+	seen       seen
+}
+
+// seen is what the two had when they were last brought into step. Whichever differs from it has changed.
+type seen struct {
+	Refs refState
+	// Copied holds the text of each file as it was copied, and Origin the user's configuration then.
+	Copied map[string]string
+	Origin string
+	// SaveTo stays as it was at first. Saved is what it holds.
+	SaveTo string
+	Saved  []string
+}
+
+func (w *twins) path(name string) string { return filepath.Join(w.GitDir, name) }
+
+const seenFile = "coordinate-agents-seen"
+
+// inTurn runs step while no other "git" of the agent's does, and keeps what it has seen.
+func (w *twins) inTurn(ctx context.Context, step func(context.Context) error) error {
+	if err := os.MkdirAll(w.GitDir, 0o700); err != nil {
+		return err
+	}
+	turn := flock.New(w.GitDir, flock.SetFlag(os.O_RDONLY))
+	if err := turn.Lock(); err != nil {
+		return err
+	}
+	defer turn.Close()
+	w.seen = seen{SaveTo: w.SaveTo, Copied: map[string]string{}}
+	before, _ := os.ReadFile(w.path(seenFile))
+	_ = json.Unmarshal(before, &w.seen) // there is none at first
+	err := step(ctx)
+	if after, _ := json.Marshal(w.seen); !slices.Equal(before, after) {
+		err = errors.Join(err, repo.WriteFile(w.path(seenFile), after, false))
+	}
+	return err
+}

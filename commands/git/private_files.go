@@ -1,0 +1,145 @@
+package git
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+
+	"coordinate-agents/adapters"
+	"coordinate-agents/commands/repo"
+	"coordinate-agents/platform"
+	"coordinate-agents/schemas"
+)
+
+// furnish brings the private repository's files, other than its refs, up to date.
+func (w *twins) furnish(ctx context.Context) error {
+	users, _ := os.ReadFile(filepath.Join(w.real.repo.Common, "config"))
+	if origin := fmt.Sprintf("%x %s", sha256.Sum256(users), w.SaveTo); origin != w.seen.Origin {
+		if err := w.copySettings(ctx); err != nil {
+			return err
+		}
+		w.seen.Origin = origin
+	}
+	return errors.Join(w.insist(), w.linkShared())
+}
+
+// copySettings copies the user's configuration and hooks, except over a file that the agent has changed.
+func (w *twins) copySettings(ctx context.Context) error {
+	files, err := w.configFiles(ctx)
+	if err != nil {
+		return err
+	}
+	common := w.real.repo.Common
+	for _, name := range []string{"shallow", "info/exclude", "info/attributes", "info/grafts"} {
+		if data, err := os.ReadFile(filepath.Join(common, name)); err == nil {
+			files[name] = string(data)
+		}
+	}
+	// A hook may find its helpers by its own path, so it is run where it is.
+	hooks, _ := os.ReadDir(filepath.Join(common, "hooks"))
+	for _, hook := range hooks {
+		if path := filepath.Join(common, "hooks", hook.Name()); filepath.Ext(path) == "" {
+			files["hooks/"+hook.Name()] = fmt.Sprintf("#!/bin/sh\n[ ! -x %s ] || exec %[1]s \"$@\"\n", schemas.ShellLine(path))
+		}
+	}
+	for _, folder := range []string{"refs", "info", "hooks"} {
+		err = errors.Join(err, os.MkdirAll(w.path(folder), 0o700))
+	}
+	for name, text := range files {
+		if now, _ := os.ReadFile(w.path(name)); string(now) == w.seen.Copied[name] && string(now) != text {
+			err = errors.Join(err, repo.WriteFile(w.path(name), []byte(text), false), os.Chmod(w.path(name), 0o700))
+			w.seen.Copied[name] = text
+		}
+	}
+	return err
+}
+
+// configFiles words the user's settings as the files "system", "global" and "config".
+func (w *twins) configFiles(ctx context.Context) (map[string]string, error) {
+	settings, err := w.real.configuration(ctx, "--no-includes")
+	files := map[string]string{"config": setting{key: "core.repositoryformatversion", value: "1"}.String()}
+	ofTheReal := regexp.MustCompile(`^core\.(repositoryformatversion|bare|worktree)$|^extensions\.(refstorage|relativeworktrees|worktreeconfig)$`)
+	include := regexp.MustCompile(`^include(if\..*)?\.path$`)
+	for _, s := range settings {
+		if include.MatchString(s.key) && !strings.HasPrefix(s.value, "~") && !filepath.IsAbs(s.value) {
+			s.value = filepath.Join(filepath.Dir(s.file), s.value)
+		}
+		switch {
+		case s.scope == "system", s.scope == "global":
+			files[s.scope] += s.String()
+		case (s.scope == "local" || s.scope == "worktree") && !ofTheReal.MatchString(s.key):
+			files["config"] += s.String()
+		}
+	}
+	files["config"] += w.needs()
+	return files, err
+}
+
+// needs words the settings without which the private repository would harm the real one.
+func (w *twins) needs() (text string) {
+	for _, s := range []setting{
+		// Its refs do not hold all that the user needs of the objects, so it must never delete any.
+		{key: "extensions.preciousObjects", value: "true"},
+		{key: "gc.auto", value: "0"}, {key: "maintenance.auto", value: "false"}, {key: "gc.writeCommitGraph", value: "false"},
+		{key: "core.worktree", value: w.Dir}, {key: "core.fsmonitor", value: "false"}, {key: "core.splitIndex", value: "false"},
+		{key: "lfs.storage", value: filepath.Join(w.real.repo.Common, "lfs")},
+	} {
+		text += s.String()
+	}
+	return text
+}
+
+// insist repeats those settings if the agent has taken one away, or the repository has moved.
+func (w *twins) insist() error {
+	config, err := os.ReadFile(w.path("config"))
+	for line := range strings.Lines(w.needs()) {
+		if !strings.Contains(string(config), line) {
+			return repo.WriteFile(w.path("config"), append(config, w.needs()...), false)
+		}
+	}
+	return err
+}
+
+// linkShared links to what the two repositories must have in common. Git writes through a link.
+func (w *twins) linkShared() error {
+	targets := map[string]string{"objects": filepath.Join(w.real.repo.Common, "objects"), "index": filepath.Join(w.realGitDir, "index")}
+	for _, pattern := range []string{"modules", "info/sparse-checkout", "sharedindex.*", gitCryptFolder} {
+		for _, name := range namesIn(w.realGitDir, pattern) {
+			targets[name] = filepath.Join(w.realGitDir, name)
+		}
+	}
+	var err error
+	for name, target := range targets {
+		if Missing(w.path(name)) || name == "index" && !isLink(w.path(name)) {
+			relative, _ := filepath.Rel(platform.RealPath(filepath.Dir(w.path(name))), target)
+			_ = os.Remove(w.path(name))
+			err = errors.Join(err, os.Symlink(relative, w.path(name)))
+		}
+	}
+	return err
+}
+
+func namesIn(dir, pattern string) []string {
+	names, _ := fs.Glob(os.DirFS(dir), pattern)
+	return names
+}
+
+func isLink(path string) bool {
+	_, err := os.Readlink(path)
+	return err == nil
+}
+
+// HomeOfSettings tells apart environments in which Git reads different settings.
+func HomeOfSettings(env []string) string {
+	sum := sha256.New()
+	for _, name := range []string{"HOME", "XDG_CONFIG_HOME", "GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_CONFIG_NOSYSTEM"} {
+		fmt.Fprintln(sum, adapters.Getenv(env, name))
+	}
+	return fmt.Sprintf("%.8x", sum.Sum(nil))
+}

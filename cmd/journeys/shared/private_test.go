@@ -32,7 +32,7 @@ func TestTwoAgentsStashAtOnce(t *testing.T) {
 	r := begin(t)
 	a, b, before := r.Gate("a"), r.Gate("b"), users(r)
 	sub := func(name string) schemas.SubtaskSpec {
-		return apptest.Sub(schemas.SubtaskID(name), script(r, name, "echo x > "+name+".txt; git stash -u; gate "+name+"; git show stash@{0}; git stash pop; report"))
+		return apptest.Sub(schemas.SubtaskID(name), script(r, name, "echo x > "+name+".txt; git stash -u; gate "+name+"; git cat-file -e stash@{0}; git stash pop; report"))
 	}
 	r.Do("graph", "create", "--input", r.File(apptest.Graph(id, sub("a"), sub("b"))))
 	r.Do("graph", "dispatch", id, "a", "--session-wait-ms", "0")
@@ -42,7 +42,12 @@ func TestTwoAgentsStashAtOnce(t *testing.T) {
 	apptest.Same(t, "the user's state meanwhile", users(r), before)
 	r.Git("gc", "--quiet", "--prune=now")
 	a.Open()
-	r.Await(apptest.Is[schemas.ImplementationDone])
+	ended := r.Await(func(e schemas.Event) bool {
+		return apptest.Is[schemas.ImplementationDone](e) || apptest.Is[schemas.WorkFailed](e)
+	})
+	if failed, is := ended.Data.(schemas.WorkFailed); is {
+		t.Fatal(failed.Error.Details)
+	}
 	b.Open()
 	r.RunsTo(schemas.StopReadyForReview, "run", id)
 	for _, name := range []schemas.SubtaskID{"a", "b"} {

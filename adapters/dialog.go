@@ -52,9 +52,9 @@ var dialogShapes = sync.OnceValue(func() shapes {
 			`|\(y\)es.{0,3}\(n\)o.*|\[y\]es.{0,3}\[n\]o.*|\? \((y|n|yes|no)\)|\? \[(y|n|yes|no)\])( ?[\[(][\w :]{1,16}[\])])?[ .?:>›»]*$`),
 		secret:     regexp.MustCompile(`\b(password|passphrase|api key|(verification|authorization) code)( for [^:]{1,80})?:$`),
 		pause:      regexp.MustCompile(`^\W*(press|hit) (enter|return|any key|y) to (continue|confirm|accept|approve|proceed|trust|allow)|(^|\W )enter (to )?(confirm|select)\b`),
-		hint:       regexp.MustCompile(`^\W*(press|hit|use|enter|esc|tab|ctrl)\b.*\b(to|keys)\b|[↑↓⏎↵]|^\W*(enter|esc) \w+( ·|$)`),
+		hint:       regexp.MustCompile(`^\W*(or )?(press|hit|use|enter|esc|tab|ctrl)\b.*\b(to|keys)\b|[↑↓⏎↵]|^\W*(enter|esc) \w+( ·|$)`),
 		chooser:    regexp.MustCompile(`\b(choice|choose|select|selection|option|answer|number|pick)\b.{0,40}[:?>]$`),
-		invitation: regexp.MustCompile(`\b(task|prompt|message|instructions?|input|request|command|question|query|goal|assignment|what|how|next|ready)\b`),
+		invitation: regexp.MustCompile(`\b(task|prompt|message|instructions?|input|request|command|question|query|goal|assignment|what|how|next|ready|anything else)\b`),
 		numbered:   regexp.MustCompile(`^[\[(]?(\d{1,2}|[a-z])[.)\]] +`),
 		choice:     regexp.MustCompile(`^` + choice),
 		buttons:    regexp.MustCompile(`^\W*` + choice + `[\w ]{0,16}(\W{2,}|/)` + choice + `[^.]*$`),
@@ -72,7 +72,7 @@ func (a *Adapter) findDialog(view View, rows []row) (int, bool) {
 	if dialogShapes().pause.MatchString(rows[last].lower) {
 		return frameTop(view, rows, headingAbove(rows, last)), true
 	}
-	if waitsBehind(view, rows[last]) {
+	if waitsBehind(view, rows[last]) || stopsAt(view, rows[last]) {
 		return headingAbove(rows, last), true
 	}
 	for i := last; i >= max(0, last-footerRowsMax); i-- {
@@ -107,7 +107,7 @@ func (a *Adapter) isHeading(r row) bool {
 // A polite offer over an input prompt is only the end of an agent's turn.
 func asks(r row, below []row) bool {
 	shape := dialogShapes()
-	return shape.yesNo.MatchString(r.lower) || shape.buttons.MatchString(r.lower) ||
+	return shape.yesNo.MatchString(r.lower) || shape.buttons.MatchString(r.lower) || ordersKeys(r) ||
 		(shape.secret.MatchString(r.lower) || shape.request.MatchString(r.lower)) && !slices.ContainsFunc(below, isPrompt)
 }
 

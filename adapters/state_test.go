@@ -21,6 +21,12 @@ func TestDialogsAreRecognised(t *testing.T) {
 		"Do you trust the files in this folder?\n\n/tmp/x\n\n[Y] Yes  [N] No: ", "Only 'yes' will be accepted.\n\n  Enter a value: ",
 		"Do you accept the terms? Please enter yes or no.\n>>> ", "rm: remove write-protected regular file 'x'? ",
 		"Type 'yes' to continue: ", "Enter your API token: ", "Username for 'https://example.invalid': ",
+		"About to delete 14 files. Press Enter to continue", "About to delete 14 files. Press Enter to continue\n", "Press [ENTER] when ready\n> ",
+		"Press any key . . . ", "Review the list and hit <Return> to start the task:", "To go on, press the space bar\n(or Ctrl-C to abort)\n",
+		"[Enter] to continue, Ctrl-C to cancel", "WARNING: terminal is not fully functional\n-  (press RETURN)", "请按任意键继续. . .", "是否删除这些文件？",
+		"Type yes to run the next command\n", "This drops the table. Type DELETE to confirm\n> ", "To confirm, type the name of the branch\n",
+		"Branch [main]: ", "Run which command [make]? ", "package name: (demo) ", "Port (default 8080): ", "Target [default: prod] ", "? Project name: ",
+		"--More--(42%)", "(END)", "a line of the log\n:", "lines 1-29", "Delete the task folder? ", "Ready to deploy? ", "Token: ", "1) a\n2) b\n#? ",
 	}
 	drawn := []string{
 		"│ Allow execution of: 'rm'? │\n│ ● 1. Allow once │\n│   2. Allow always │\n│   3. No │\n╰──╯\n~/work (main)   no sandbox   a-model",
@@ -48,6 +54,10 @@ func TestProseAndAnsweredDialogsDoNotBlock(t *testing.T) {
 		"Trust this folder?\n> 1. Yes\n  2. No\n1\ntrusted\nready\n", "I did this:\n1. Read the code\n2. Fixed it\n> ",
 		"Do you want to proceed?\n1. Yes\n2. No\n\n› Ask Codex to do anything\n\n? for shortcuts",
 		"› 1. Fix it\n  2. Test it\n• Done\n│ > │\n~/work", "No changes\nAllow me to explain\n", "Press Enter to send, Esc to cancel\n> ",
+		"Type your task and press Enter: ", "Type a message, then press Enter\n> ", "Users can now press Enter to continue.\n", "Type exit to quit\n> ",
+		"It prints \"Press Enter to continue\" first.\n", "Press Enter to continue\ndeleted\n> ", "Type /help for help\n> ", "In [1]: ", "[me@host repo]$ ",
+		"agent [main]> ", "(venv) $ ", "Progress: [####  ]", "Is there anything else? ", "How can I help? ", "Ready for the next task? ", "? for shortcuts",
+		"Should I add tests?\n> ", "Enter your task [none]: ", "Tests: (3 passed)\n", "and more\n",
 	} {
 		if reading := generic().Read(viewOf(screen, false)); reading.Activity == Blocked {
 			t.Errorf("%q blocks", screen)

@@ -55,15 +55,16 @@ func (b *board) publish() {
 	b.changed = make(chan struct{})
 }
 
-// show publishes a live state, if it is news.
-func (b *board) show(state schemas.SessionState, question string, turnEnded bool, lastWords string) {
+// show publishes what the monitor has read, if it is news.
+func (b *board) show(read Status) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	if b.closing || b.status.State == state && b.status.Question == question && b.status.TurnEnded == turnEnded {
+	s := &b.status
+	if b.closing || s.State == read.State && s.Asked == read.Asked && s.TurnEnded == read.TurnEnded && s.AtPrompt == read.AtPrompt {
 		return
 	}
-	b.status.State, b.status.Question, b.status.NeedsInput, b.status.TurnEnded = state, question, question != "", turnEnded
-	b.status.LastWords = lastWords
+	s.Question, s.NeedsInput, s.Asked = read.Question, read.Question != "", read.Asked
+	s.State, s.TurnEnded, s.AtPrompt, s.LastWords = read.State, read.TurnEnded, read.AtPrompt, read.LastWords
 	b.publish()
 }
 
@@ -115,7 +116,7 @@ func (b *board) finish(in Input, outcome schemas.Delivery) {
 		b.status.Deliveries = slices.Delete(deliveries, oldest, oldest+1)
 	}
 	if outcome.State == schemas.DeliveryDelivered && in.Submit && !b.status.NeedsInput {
-		b.status.State, b.status.TurnEnded = schemas.SessionBusy, false
+		b.status.State, b.status.TurnEnded, b.status.AtPrompt = schemas.SessionBusy, false, false
 	}
 	if !b.closing {
 		b.publish()

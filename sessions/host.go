@@ -183,6 +183,9 @@ func (h *host) interrupt(limit time.Duration) time.Duration {
 	const secondPressAfter = 250 * time.Millisecond
 	began := time.Now()
 	for _, until := range []time.Duration{min(secondPressAfter, limit), limit} {
+		if !h.terminal.takesInterrupt() {
+			return time.Since(began)
+		}
 		// A program that reads lines gets a signal, and one is enough.
 		if until <= secondPressAfter || !h.terminal.pty.canonical() {
 			_, _ = h.terminal.pty.tryWrite([]byte{0x03})
@@ -196,9 +199,17 @@ func (h *host) interrupt(limit time.Duration) time.Duration {
 	return limit
 }
 
+// takesInterrupt reports whether Ctrl-C is sure to answer nothing. To a question it may
+// be "any key", and so it may to an unknown program that reads keys and has no input box.
+func (t *terminal) takesInterrupt() bool {
+	seen := t.look()
+	return seen.Activity != adapters.Blocked && (seen.Activity != adapters.Unknown || seen.bracketedPaste || t.pty.signals())
+}
+
 func (h *host) finalStatus(closed bool) Status {
 	final := h.status()
 	final.State, final.Closed, final.NeedsInput, final.Question, final.TurnEnded = schemas.SessionFailed, closed, false, "", false
+	final.Asked, final.AtPrompt = 0, false
 	if final.LastWords = ""; h.agent.hasEnded() {
 		final.ExitCode, final.Signal = h.agent.outcome()
 	}

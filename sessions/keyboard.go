@@ -67,17 +67,53 @@ func (t *terminal) typeAnswer(ctx context.Context, in Input) error {
 	if in.Submit && !strings.HasSuffix(keys, "\n") && !strings.HasSuffix(keys, "\r") {
 		enter = "\r"
 	}
-	if before := t.look(); keys != "" && enter != "" && before.Question != "" && !before.canonical {
+	if err := t.awaitReader(ctx, in); err != nil {
+		return err
+	}
+	t.answering.Lock()
+	defer t.answering.Unlock()
+	// An answer that is refused at once leaves no trace of a person at the keyboard.
+	if err := t.checkQuestion(in); err != nil {
+		return err
+	}
+	t.awaitKeyboard(ctx)
+	if err := t.checkQuestion(in); err != nil {
+		return err
+	}
+	before, typedAt := t.look(), time.Now()
+	if keys != "" && (enter != "" || !strings.ContainsAny(keys, "\r\n")) && before.Question != "" && !before.canonical {
 		// A menu that acts on a single key would leave the Enter to approve whatever it asks next.
 		if err := t.typeKeys(ctx, keys); err != nil {
 			return err
 		}
-		if !stillAsks(before, t.awaitReaction(ctx), keys) {
+		stands := stillAsks(before, t.awaitReaction(ctx), keys)
+		if !stands {
+			t.useUpQuestion(typedAt)
+		}
+		if enter == "" {
+			return nil
+		}
+		if !stands {
 			return cmp.Or(ctx.Err(), errEnterWithheld)
 		}
 		keys = ""
 	}
-	return t.typeKeys(ctx, keys+enter)
+	return t.typeAtOnce(ctx, keys+enter)
+}
+
+// typeViewed types the keys of somebody who is looking at the screen.
+func (t *terminal) typeViewed(ctx context.Context, keys string) error {
+	t.answering.Lock()
+	defer t.answering.Unlock()
+	return t.typeAtOnce(ctx, keys)
+}
+
+// typeAtOnce does not wait to see whether the keys answer a question, and so takes it that they do.
+func (t *terminal) typeAtOnce(ctx context.Context, keys string) error {
+	if keys != "" && mayAnswer(keys, t.pty.canonical()) {
+		t.useUpQuestion(time.Now())
+	}
+	return t.typeKeys(ctx, keys)
 }
 
 func (t *terminal) typeKeys(ctx context.Context, keys string) error {

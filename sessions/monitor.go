@@ -49,7 +49,12 @@ type tracker struct {
 	// askedAt and turns are as they were when question was taken.
 	askedAt time.Time
 	turns   int
+	// ticks counts the changes of digits or marks alone since the screen last agreed with question.
+	ticks int
 }
+
+// ticking reports whether the question holds a countdown. A single change may be another question.
+func (t *tracker) ticking() bool { return t.ticks > 1 }
 
 // input notes that the agent was given something to do.
 func (t *tracker) input(now time.Time) {
@@ -92,20 +97,21 @@ func (t *tracker) trackQuestion(seen look, now time.Time) {
 		t.question, t.answered = "", false // Whatever is asked now is asked anew.
 	}
 	question, steady := seen.Question, dialogSteady
-	if withoutPointers(question) == withoutPointers(t.question) || seen.draft && strings.HasPrefix(question, t.question) && t.question != "" {
-		t.differsAt = time.Time{}
+	if sameQuestion(t.question, seen) {
+		t.differsAt, t.ticks = time.Time{}, 0
 		return
 	}
 	// Where nothing has happened, a change of digits or marks may be a countdown, which never holds still.
 	if question != "" && wordsOf(question) == wordsOf(t.question) && seen.turns == t.turns && !seen.keysAt.After(t.askedAt) {
 		if steady = countdownSteady; question != t.candidate {
-			t.differsAt = now
+			t.differsAt, t.ticks = now, t.ticks+1
 		}
 	}
 	if t.candidate = question; t.differsAt.IsZero() {
 		t.differsAt = now
 	} else if now.Sub(t.differsAt) >= steady {
 		t.question, t.differsAt, t.askedAt, t.turns, t.answered = question, time.Time{}, now, seen.turns, false
+		t.ticks = 0
 	}
 }
 
@@ -179,9 +185,13 @@ func (h *host) monitor(ctx context.Context) {
 				asked = draftQuestion
 			}
 		}
+		number, renumbering := h.terminal.numberQuestion(&state, asked, seen, now)
+		if renumbering {
+			next = sooner(next, dialogSteady)
+		}
 		// With input just submitted, this look is already out of date.
 		if len(h.submitted) == 0 {
-			h.board.show(state.state, asked, current.ended, lastWords)
+			h.board.show(Status{State: state.state, Question: asked, Asked: number, TurnEnded: current.ended, AtPrompt: current.atPrompt(seen), LastWords: lastWords})
 		}
 		if next > 0 {
 			due.Reset(h.terminal.pace(next))

@@ -80,6 +80,12 @@ func (p *ptyPair) echoes() bool {
 	return err == nil && modes.Lflag&unix.ECHO != 0
 }
 
+// signals reports whether Ctrl-C would interrupt the program, instead of reaching it as a key.
+func (p *ptyPair) signals() bool {
+	modes, err := unix.IoctlGetTermios(p.masterFD, getTermios)
+	return err == nil && modes.Lflag&unix.ISIG != 0
+}
+
 // pausesOutput reports whether Ctrl-S would stop the program's output, instead of reaching it.
 func (p *ptyPair) pausesOutput() bool {
 	modes, err := unix.IoctlGetTermios(p.masterFD, getTermios)

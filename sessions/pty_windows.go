@@ -97,6 +97,7 @@ func (p *ptyPair) expireOutput(patience time.Duration) { platform.Expire(p.outpu
 // every program counts as one that reads keys, and quiet has to decide.
 func (p *ptyPair) canonical() bool        { return false }
 func (p *ptyPair) echoes() bool           { return false }
+func (p *ptyPair) signals() bool          { return true }
 func (p *ptyPair) pausesOutput() bool     { return false }
 func (p *ptyPair) hasBlockedReader() bool { return false }
 func (p *ptyPair) mayBePolled() bool      { return true }

@@ -95,6 +95,10 @@ type Input struct {
 	// Answer marks a person's deliberate keystrokes. They are typed unchanged and
 	// at once, even into a dialog.
 	Answer bool `json:"answer"`
+	// Question, if set, is the Status.Asked that an answer is for. It fails at any other.
+	Question *int `json:"question,omitzero"`
+	// Unasked marks text that nobody asked to have typed. It fails unless the agent says that it is at its prompt.
+	Unasked bool `json:"unasked,omitzero"`
 }
 
 // Status is where a session stands.
@@ -102,8 +106,12 @@ type Status struct {
 	State      schemas.SessionState `json:"state"`
 	NeedsInput bool                 `json:"needsInput"`
 	Question   string               `json:"question,omitzero"`
+	// Asked is the question's number. It is 0 with none, and from a host too old to check answers.
+	Asked int `json:"asked,omitzero"`
 	// TurnEnded is true while the agent has come to rest, and waits to be told something.
 	TurnEnded bool `json:"turnEnded,omitzero"`
+	// AtPrompt, with TurnEnded, is true if the agent itself says so. Any other may wait at a question of an unknown shape.
+	AtPrompt bool `json:"atPrompt,omitzero"`
 	// LastWords is the end of the screen as it was then.
 	LastWords string `json:"lastWords,omitzero"`
 	// PID is the agent's. Both IDs stay in a final status, where they name no process.

@@ -32,6 +32,8 @@ type terminal struct {
 	pumped  chan struct{}
 	// writing keeps one writer's bytes together.
 	writing sync.Mutex
+	// answering keeps other people's keys from between the check of an answer and its typing.
+	answering sync.Mutex
 
 	mu       sync.Mutex
 	chunk    [16 << 10]byte
@@ -46,6 +48,7 @@ type terminal struct {
 	answerAt time.Time
 	answer   answer
 	draft    draft
+	question question
 	// reserved is open while the typist has the keyboard.
 	reserved chan struct{}
 	viewers  []*viewer

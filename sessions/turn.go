@@ -77,6 +77,12 @@ func (t *turn) observe(seen look, idle bool, now time.Time, listens func(search 
 	return need - rested
 }
 
+// atPrompt reports whether the turn has ended with the agent known to be at its own prompt: it
+// says that it is idle, and has either worked or shows its input box. Some say idle behind a dialog.
+func (t *turn) atPrompt(seen look) bool {
+	return t.ended && seen.Activity == adapters.Idle && (t.worked || seen.Box == adapters.BoxEmpty)
+}
+
 // listens finds out who reads lines from the terminal. Only a search finds a program that polls.
 func (t *terminal) listens(search bool) listening {
 	switch {

@@ -34,6 +34,8 @@ var errUnconfirmed = errors.New("the agent read it, but showed nothing")
 // errDropped is a paste that never showed in an agent that has an input box, so it is safe to repeat.
 var errDropped = errors.New("the agent read it, but it never showed in its input box, so Enter was not pressed; look at the agent with \"session attach\"")
 
+var errNotAtPrompt = errors.New("the agent no longer says that it is at its prompt, so nothing was typed")
+
 // typist types queued text, one input at a time, when the agent can take it.
 type typist struct {
 	terminal *terminal
@@ -108,6 +110,9 @@ func (t *typist) attempt(ctx context.Context, in Input) error {
 	before, ok := t.awaitReady(ctx, t.next)
 	if !ok {
 		return ctx.Err()
+	}
+	if in.Unasked && before.Activity != adapters.Idle {
+		return errNotAtPrompt
 	}
 	t.next = laterText
 	if before.canonical {

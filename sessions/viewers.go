@@ -70,7 +70,7 @@ func (h *host) takeKeys(ctx context.Context, v *viewer, messages messageReader) 
 	pasting := false
 	defer func() {
 		if pasting && ctx.Err() == nil { // or the agent would take every key to come as part of the paste
-			_ = h.terminal.typeKeys(ctx, ansi.BracketedPasteEnd)
+			_ = h.terminal.typeViewed(ctx, ansi.BracketedPasteEnd)
 		}
 	}()
 	for {
@@ -81,7 +81,7 @@ func (h *host) takeKeys(ctx context.Context, v *viewer, messages messageReader) 
 		case v.readOnly || ctx.Err() != nil:
 		case message.Keys == nil:
 			h.terminal.fit(func() { v.size = message.Size.bounded() })
-		case h.terminal.typeKeys(ctx, string(message.Keys)) == nil && bytes.ContainsAny(message.Keys, "\r\n"):
+		case h.terminal.typeViewed(ctx, string(message.Keys)) == nil && bytes.ContainsAny(message.Keys, "\r\n"):
 			notify(h.submitted)
 		}
 		if began, ended := bytes.LastIndex(message.Keys, []byte(ansi.BracketedPasteStart)), bytes.LastIndex(message.Keys, []byte(ansi.BracketedPasteEnd)); began != ended && !v.readOnly {

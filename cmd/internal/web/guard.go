@@ -17,7 +17,7 @@ func contentPolicy(nonce string) string {
 	return "default-src 'none'; script-src 'self'; style-src " + style + "; img-src 'self' data:; connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
 }
 
-// guard lets through only the token's holder, from our own page or from no page at all.
+// guard lets through only requests from our own page or from no page at all, and beyond the app's files only the token's holder.
 func (s *Server) guard(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		for name, value := range map[string]string{
@@ -33,11 +33,8 @@ func (s *Server) guard(next http.Handler) http.Handler {
 		switch {
 		case !s.isOwn(r):
 			refuse(w, http.StatusForbidden, schemas.Errorf(schemas.CodeRoleForbidden, "the request is for another host, or comes from another site").WithHint("use the address that was printed"))
-		case !s.admit(w, r):
-			if w.Header().Set("WWW-Authenticate", "Bearer"); isVisit(r) {
-				serveLockedPage(w)
-				return
-			}
+		case !isPublic(r) && !s.hasToken(r):
+			w.Header().Set("WWW-Authenticate", "Bearer")
 			refuse(w, http.StatusUnauthorized, schemas.Errorf(schemas.CodeTokenRequired, "this needs the token, which is new at each start").
 				WithHint("open the whole address that \"coordinate-agents web\" or \"inspector\" printed; a script sends Authorization: Bearer TOKEN"))
 		case r.Method != method:
@@ -50,7 +47,7 @@ func (s *Server) guard(next http.Handler) http.Handler {
 }
 
 // isOwn refuses a name that was made to point here, and a page of any other origin.
-// Cookies are shared between ports, so another port on this machine is foreign too.
+// Another port on this machine is foreign too.
 func (s *Server) isOwn(r *http.Request) bool {
 	if r.Host != "127.0.0.1:"+s.port && r.Host != "localhost:"+s.port {
 		return false
@@ -68,15 +65,26 @@ func isVisit(r *http.Request) bool {
 	return r.URL.Path == "/" && r.Header.Get("Sec-Fetch-Dest") == "document"
 }
 
-// admit checks the token, and sets the cookie where it came in the address.
-func (s *Server) admit(w http.ResponseWriter, r *http.Request) bool {
-	same := func(a, b string) bool { return subtle.ConstantTimeCompare([]byte(a), []byte(b)) == 1 }
-	name, given, ticket := "coordinate-agents-"+s.port, r.URL.Query().Get("token"), s.ticket.Load()
-	if same(given, s.token) || ticket != nil && same(given, *ticket) && s.ticket.CompareAndSwap(ticket, nil) {
-		http.SetCookie(w, &http.Cookie{Name: name, Value: s.token, Path: "/", HttpOnly: true, SameSite: http.SameSiteStrictMode})
-		return true
-	}
-	cookie, err := r.Cookie(name)
+// isPublic reports a request for the app's own files, which are the same for every repository.
+// A browser asks for them before the app can send the token that it keeps.
+func isPublic(r *http.Request) bool {
+	return r.Method == http.MethodGet && (isVisit(r) || strings.HasPrefix(r.URL.Path, "/assets/"))
+}
+
+func same(a, b string) bool { return subtle.ConstantTimeCompare([]byte(a), []byte(b)) == 1 }
+
+// hasToken takes the ticket for the token at the page alone, which uses it up.
+func (s *Server) hasToken(r *http.Request) bool {
 	scheme, bearer, _ := strings.Cut(r.Header.Get("Authorization"), " ")
-	return strings.EqualFold(scheme, "Bearer") && same(bearer, s.token) || err == nil && same(cookie.Value, s.token)
+	given, ticket := r.URL.Query().Get("token"), s.ticket.Load()
+	return strings.EqualFold(scheme, "Bearer") && same(bearer, s.token) || same(given, s.token) || r.URL.Path == "/" && ticket != nil && same(given, *ticket)
+}
+
+// tokenFor gives the token to a page whose address has it, or has the ticket, and otherwise "".
+func (s *Server) tokenFor(r *http.Request) string {
+	given, ticket := r.URL.Query().Get("token"), s.ticket.Load()
+	if same(given, s.token) || ticket != nil && same(given, *ticket) && s.ticket.CompareAndSwap(ticket, nil) {
+		return s.token
+	}
+	return ""
 }

@@ -59,7 +59,7 @@ func (s *Server) routes() http.Handler {
 	mux.HandleFunc("GET /api/events/stream", s.streaming(s.stream))
 	mux.HandleFunc("POST "+actionPath, s.action)
 	mux.HandleFunc("GET /assets/{name}", serveAsset)
-	mux.HandleFunc("GET /{$}", servePage)
+	mux.HandleFunc("GET /{$}", s.servePage)
 	mux.HandleFunc("GET /", notFound)
 	return mux
 }

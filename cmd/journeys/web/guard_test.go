@@ -4,7 +4,6 @@ package web_test
 
 import (
 	"net/http"
-	"net/http/cookiejar"
 	"regexp"
 	"slices"
 	"strings"
@@ -19,15 +18,6 @@ const noBearer = "Authorization:"
 // handshake makes a GET open a WebSocket.
 var handshake = []string{"Connection: Upgrade", "Upgrade: websocket", "Sec-WebSocket-Version: 13", "Sec-WebSocket-Key: MDEyMzQ1Njc4OWFiY2RlZg=="}
 
-func cookieOf(t *testing.T, reply apptest.Reply) string {
-	t.Helper()
-	cookie, err := http.ParseSetCookie(reply.Header.Get("Set-Cookie"))
-	if err != nil || !cookie.HttpOnly || cookie.SameSite != http.SameSiteStrictMode {
-		t.Fatalf("the cookie is %q", reply.Header.Get("Set-Cookie"))
-	}
-	return cookie.Name + "=" + cookie.Value
-}
-
 func TestEveryDoorNeedsTheTokenOurHostAndOurOrigin(t *testing.T) {
 	inBothModes(t, func(t *testing.T, s site) {
 		session := openShell(s.r)
@@ -35,11 +25,10 @@ func TestEveryDoorNeedsTheTokenOurHostAndOurOrigin(t *testing.T) {
 		socket := "/api/sessions/" + string(session) + "/terminal"
 		other := serve(s.r, "inspector")
 		port := s.Origin[strings.LastIndex(s.Origin, ":"):]
-		name, _, _ := strings.Cut(cookieOf(t, s.Send(http.MethodGet, "/?token="+s.Token, "", noBearer)), "=")
 		for status, cases := range map[int][][]string{
 			http.StatusUnauthorized: {
 				{noBearer}, {"Authorization: Bearer"}, {"Authorization: Bearer " + s.Token[1:]}, {"Authorization: Bearer " + other.Token},
-				{noBearer, "Cookie: " + name + "="}, {noBearer, "Cookie: " + name + "=" + other.Token},
+				{noBearer, "Cookie: " + s.oldCookie() + "=" + s.Token},
 			},
 			http.StatusForbidden: {
 				{"Host: example.test" + port}, {"Host: 127.0.0.1"}, {"Host: 127.0.0.1.example.test" + port},
@@ -51,7 +40,7 @@ func TestEveryDoorNeedsTheTokenOurHostAndOurOrigin(t *testing.T) {
 			code := map[int]schemas.Code{http.StatusUnauthorized: schemas.CodeTokenRequired, http.StatusForbidden: schemas.CodeRoleForbidden}[status]
 			for _, headers := range cases {
 				what := strings.Join(headers, ", ")
-				for _, path := range slices.Concat(routes(session), []string{"/", "/?token=", "/?token=wrong", "/assets/app.js", "/api/events/stream", "/nowhere"}) {
+				for _, path := range slices.Concat(routes(session), []string{"/", "/?token=", "/?token=wrong", "/api/events/stream", "/nowhere"}) {
 					s.refused(path+" with "+what, s.Send(http.MethodGet, path, "", headers...), status, code)
 				}
 				s.refused("the socket with "+what, s.Send(http.MethodGet, socket, "", slices.Concat(handshake, headers)...), status, code)
@@ -62,7 +51,7 @@ func TestEveryDoorNeedsTheTokenOurHostAndOurOrigin(t *testing.T) {
 
 		for _, headers := range [][]string{
 			nil, {"Origin: " + s.Origin}, {"Host: localhost" + port, "Origin: http://localhost" + port}, {"Authorization: bearer " + s.Token},
-			{noBearer, "Cookie: " + name + "=" + s.Token, "Sec-Fetch-Site: same-origin"},
+			{"Sec-Fetch-Site: same-origin"},
 		} {
 			what := strings.Join(headers, ", ")
 			apptest.Same(t, "a route with "+what, s.Send(http.MethodGet, "/api/tasks", "", headers...).Status, http.StatusOK)
@@ -83,22 +72,21 @@ func TestAPersonWithAnOldAddressIsToldWhatToDo(t *testing.T) {
 	apptest.Contains(t, "the page", reply.Header.Get("Content-Type")+reply.Body, "text/html", "coordinate-agents web", "地址")
 }
 
-// Browsers keep cookies by host, whatever the port.
-func TestTwoServersKeepTheirOwnCookies(t *testing.T) {
+// Browsers send a cookie to every port of its host.
+func TestTheTokenIsInNoCookie(t *testing.T) {
 	t.Parallel()
-	r := apptest.New(t)
-	sites := []site{serve(r, "web"), serve(r, "inspector"), serve(apptest.New(t), "web")}
-	jar, err := cookiejar.New(nil)
-	r.Must(err)
-	browser := http.Client{Jar: jar, Transport: &http.Transport{DisableKeepAlives: true}}
-	for _, visit := range []func(site) string{func(s site) string { return s.URL }, func(s site) string { return s.Origin + "/api/tasks" }} {
-		for _, s := range sites {
-			response, err := browser.Get(visit(s))
-			r.Must(err)
-			r.Must(response.Body.Close())
-			apptest.Same(t, visit(s), response.StatusCode, http.StatusOK)
-		}
+	s := serve(apptest.New(t), "web")
+	for _, path := range []string{"/", "/api/tasks", "/assets/app.js"} {
+		apptest.Same(t, "the cookie of "+path, s.Send(http.MethodGet, path+"?token="+s.Token, "", noBearer).Header.Get("Set-Cookie"), "")
 	}
+	copied := s.Send(http.MethodGet, "/", "", noBearer, "Sec-Fetch-Dest: document", "Cookie: "+s.oldCookie()+"=old")
+	apptest.Same(t, "a copied address", copied.Status, http.StatusOK)
+	apptest.Same(t, "whether its page holds the token", strings.Contains(copied.Body, s.Token), false)
+	apptest.Contains(t, "an earlier version's cookie", copied.Header.Get("Set-Cookie"), s.oldCookie()+"=;", "Max-Age=0")
+}
+
+func (s site) oldCookie() string {
+	return "coordinate-agents-" + s.Origin[strings.LastIndex(s.Origin, ":")+1:]
 }
 
 func TestOtherMethodsAreRefused(t *testing.T) {

@@ -80,7 +80,7 @@ func TestTheBrowserIsGivenATicketThatWorksOnce(t *testing.T) {
 	}
 	first := s.Send(http.MethodGet, path, "", noBearer)
 	apptest.Same(t, "the first visit", first.Status, http.StatusOK)
-	apptest.Same(t, "the cookie's status", s.Send(http.MethodGet, "/api/tasks", "", noBearer, "Cookie: "+cookieOf(t, first)).Status, http.StatusOK)
+	apptest.Contains(t, "its page", first.Body, s.Token)
 	s.refused("the second visit", s.Send(http.MethodGet, path, "", noBearer), http.StatusUnauthorized, schemas.CodeTokenRequired)
 }
 

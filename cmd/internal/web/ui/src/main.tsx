@@ -9,8 +9,13 @@ import "./styles/terminal.css";
 import { render } from "preact";
 import { App } from "./shell/App";
 import { followJournal } from "./state/live";
+import { keepToken, token } from "./state/token";
 
-// The cookie has the token by now, so it need not stay in the address bar or the history.
-history.replaceState(null, "", location.pathname + location.hash);
-followJournal();
-render(<App />, document.getElementById("app") ?? document.body);
+keepToken();
+if (token()) {
+  followJournal();
+  render(<App />, document.getElementById("app") ?? document.body);
+} else {
+  document.getElementById("app")?.remove();
+  document.getElementById("locked")?.removeAttribute("hidden");
+}

@@ -1,5 +1,6 @@
 import type { RuntimeError } from "../api.gen";
 import { t } from "../text/language";
+import { token } from "./token";
 
 export type Failure = Pick<RuntimeError, "code" | "message"> & Partial<RuntimeError>;
 export type Answer<T> = { data: T; error?: undefined; text: string } | { data?: undefined; error: Failure };
@@ -7,9 +8,9 @@ export type Answer<T> = { data: T; error?: undefined; text: string } | { data?: 
 /** The code of a request that got no answer. */
 export const unreachable = "UNREACHABLE";
 
-export async function request<T>(url: string, init?: RequestInit): Promise<Answer<T>> {
+export async function request<T>(url: string, init?: RequestInit & { headers?: Record<string, string> }): Promise<Answer<T>> {
   try {
-    const text = await (await fetch(url, init)).text();
+    const text = await (await fetch(url, { ...init, headers: { ...init?.headers, Authorization: `Bearer ${token()}` } })).text();
     const envelope = JSON.parse(text) as T & { error?: Failure; ok: boolean };
     return envelope.error && !envelope.ok ? { error: envelope.error } : { data: envelope, text };
   } catch {

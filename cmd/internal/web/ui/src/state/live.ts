@@ -3,6 +3,8 @@
 import { signal } from "@preact/signals";
 import type { JournalEvent } from "../api.gen";
 import { request } from "./api";
+import { address } from "./route";
+import { token } from "./token";
 
 export type Connection = "live" | "no-daemon" | "no-server" | "no-token";
 type News = { event?: JournalEvent; connection?: Connection; hello?: true };
@@ -52,7 +54,7 @@ function tell(news: News): void {
 
 /** What was missed while the stream was down is made up for by asking again, so it needs no cursor. */
 function openStream(): void {
-  const stream = new EventSource("/api/events/stream");
+  const stream = new EventSource(address(["api", "events", "stream"], { token: token() }));
   stream.onopen = () => tell({ connection: "live" });
   stream.onmessage = ({ data }) => tell({ event: JSON.parse(data) as JournalEvent });
   stream.addEventListener("daemon", ({ data }) => tell({ connection: (JSON.parse(data) as { connected: boolean }).connected ? "live" : "no-daemon" }));

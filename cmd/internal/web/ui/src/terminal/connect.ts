@@ -4,6 +4,7 @@ import { FitAddon } from "@xterm/addon-fit";
 import { Terminal } from "@xterm/xterm";
 import type { Failure } from "../state/api";
 import { address } from "../state/route";
+import { token } from "../state/token";
 
 export type TerminalState = { phase: "connecting" | "live" | "ended"; error?: Failure; logGone?: boolean };
 type Message = { type: "screen"; columns: number; rows: number; paint?: string } | { type: "ended"; logGone?: boolean } | { type: "error"; error: Failure };
@@ -102,7 +103,7 @@ export function connect(box: HTMLElement, sessionId: string, typing: boolean, re
     terminal.write(message.paint ?? "", () => typing || showLastRow(terminal, box));
   };
   const open = (): void => {
-    socket = new WebSocket(`ws://${location.host}${address(["api", "sessions", sessionId, "terminal"], typing ? room() : { readOnly: true })}`);
+    socket = new WebSocket(`ws://${location.host}${address(["api", "sessions", sessionId, "terminal"], { ...(typing ? room() : { readOnly: true }), token: token() })}`);
     socket.onopen = () => {
       painted = false;
       terminal.reset();

@@ -21,6 +21,9 @@ func graphAmend(c *Call, in schemas.GraphAmendInput) (out schemas.GraphResult, e
 		return out, err
 	}
 	events, err := c.act(func(s *projections.State) (decide.Events, error) {
+		if err := decide.CheckPlanToAmend(s.Graphs[id], c.planMeant(s.Graphs[id], in.PlanRef)); err != nil {
+			return nil, err
+		}
 		spec, intents, err := amended(p, s.Graphs[id], in)
 		if fault := schemas.AsError(err); fault != nil && fault.Code == schemas.CodeTaskGraphInvalid && in.Graph == nil && in.IntentMap == nil {
 			return nil, fault.WithHint("an added subtask needs --implementer and --spec (and --write-intent under an intent map); " +

@@ -127,6 +127,7 @@ func (c *Call) perform(op *Operation, input any) Response {
 	}
 	response := Response{Error: c.redactError(err)}
 	if _, partial := errors.AsType[withResult](err); err == nil || partial {
+		c.noteResult(output)
 		if response.Result, err = schemas.Marshal(output); err != nil {
 			return Failure(err)
 		}

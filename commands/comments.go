@@ -1,6 +1,7 @@
 package commands
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -41,10 +42,11 @@ type reading struct {
 // placeComments adds to each comment its line and its subtasks, once the commit
 // that the reviewer read is known to be the one under review.
 func (c *Call) placeComments(r reading, remarks schemas.Remarks) (comments []schemas.RoutedComment, err error) {
-	if read := remarks.Commit; read != "" && (len(read) < 7 || !strings.HasPrefix(string(r.commit), read)) {
+	if read := cmp.Or(remarks.Commit, c.lastShown(diffSubject(r.id))); read != "" && (len(read) < 7 || !strings.HasPrefix(string(r.commit), read)) {
 		return nil, schemas.Errorf(schemas.CodeStaleIntegration, "the commit under review in %s is %s, and not %s", r.id, r.commit.Short(), document.Quote(read)).
 			WithHint("read it with \"coordinate-agents task diff %s\", then decide again", r.id)
 	}
+	c.noteShown(diffSubject(r.id), "") // Whoever asks for changes knows that another commit will come.
 	tracer := c.git().Tracer(c.rt.life)
 	for _, comment := range remarks.Comments {
 		line, err := tracer.Shown(r.base, r.commit, comment)

@@ -43,11 +43,11 @@ func (c *Call) editProject(edit func(*schemas.ProjectConfig) error) (schemas.Pro
 	return p.ProjectConfig, nil
 }
 
-func configTrust(c *Call, _ schemas.None) (out schemas.ConfigTrustResult, err error) {
+func configTrust(c *Call, in schemas.ConfigTrustInput) (out schemas.ConfigTrustResult, err error) {
 	if err := c.refuseUnderAgent("trust a configuration"); err != nil {
 		return out, err
 	}
-	p, err := c.readProject()
+	p, err := c.projectToTrust(in.Digest)
 	if err != nil {
 		return out, err
 	}

@@ -46,6 +46,9 @@ func taskDiff(c *Call, in schemas.TaskDiffInput) (schemas.DiffResult, error) {
 	if found.GraphStatusResult != nil {
 		return d.integrationDiff(found.Graph)
 	}
+	if found.Task.Status == schemas.TaskStatusReviewing {
+		c.noteShown(diffSubject(found.Task.ID), string(found.Task.ImplementationCommit))
+	}
 	return d.workDiff(schemas.WorkID{TaskID: found.Task.ID}, found.Task.Next)
 }
 
@@ -73,6 +76,7 @@ func graphDiff(c *Call, in schemas.GraphDiffInput) (schemas.DiffResult, error) {
 
 func (d differ) integrationDiff(graph schemas.Graph) (schemas.DiffResult, error) {
 	if i := graph.Integration; i != nil && (i.State == schemas.IntegrationStateSucceeded || i.Checks != nil) && !i.Stale {
+		d.noteShown(diffSubject(graph.ID), string(i.AggregateCommit))
 		return exact(d.between(graph.BaseCommit, i.AggregateCommit))
 	}
 	return schemas.DiffResult{}, schemas.Errorf(schemas.CodeTaskStateConflict, "%s has no integrated commit: %s", graph.ID, graph.Reason).

@@ -80,7 +80,7 @@ func (c *Call) remind(id schemas.WorkID) {
 		return decide.Remind(s, id, j.assignment.Sequence, len(text))
 	})
 	if _, queued, due := findEvent[schemas.SessionInputQueued](events); due {
-		_ = c.send(session, sessions.Input{ID: queued.ID, Text: text, Submit: true}) // which records a failure
+		_ = c.send(session, sessions.Input{ID: queued.ID, Text: text, Submit: true, Unasked: true}) // which records a failure
 	}
 }
 

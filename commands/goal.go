@@ -178,25 +178,31 @@ func implementersOf(spec schemas.GraphSpec) (ids []schemas.AgentID) {
 	return ids
 }
 
-func graphAccept(c *Call, in schemas.TaskRef) (schemas.GraphResult, error) {
-	return c.decideOnPlan(in, func(_ *projections.State, g *projections.Graph) (decide.Events, error) { return decide.AcceptPlan(g) })
+func graphAccept(c *Call, in schemas.GraphAcceptInput) (schemas.GraphResult, error) {
+	return c.decideOnPlan(in.TaskRef, in.PlanRef, func(_ *projections.State, g *projections.Graph) (decide.Events, error) { return decide.AcceptPlan(g) })
 }
 
 func graphReject(c *Call, in schemas.GraphRejectInput) (schemas.GraphResult, error) {
 	if err := schemas.CheckText("the feedback", in.Feedback, schemas.TextBytesMax); err != nil {
 		return schemas.GraphResult{}, err
 	}
-	return c.decideOnPlan(in.TaskRef, func(s *projections.State, g *projections.Graph) (decide.Events, error) {
+	return c.decideOnPlan(in.TaskRef, in.PlanRef, func(s *projections.State, g *projections.Graph) (decide.Events, error) {
 		return decide.RejectPlan(s, g, strings.TrimSpace(in.Feedback))
 	})
 }
 
-func (c *Call) decideOnPlan(ref schemas.TaskRef, choose func(*projections.State, *projections.Graph) (decide.Events, error)) (out schemas.GraphResult, err error) {
+func (c *Call) decideOnPlan(ref schemas.TaskRef, plan schemas.PlanRef, choose func(*projections.State, *projections.Graph) (decide.Events, error)) (out schemas.GraphResult, err error) {
 	id, err := c.findGraph(ref.TaskID)
 	if err := cmp.Or(err, c.refuseOwnAgents(id, "decide on the plan of its own graph")); err != nil {
 		return out, err
 	}
-	events, err := c.act(func(s *projections.State) (decide.Events, error) { return choose(s, s.Graphs[id]) })
+	events, err := c.act(func(s *projections.State) (decide.Events, error) {
+		g := s.Graphs[id]
+		if err := decide.CheckPlan(g, c.planMeant(g, plan)); err != nil {
+			return nil, err
+		}
+		return choose(s, g)
+	})
 	if err != nil {
 		return out, err
 	}

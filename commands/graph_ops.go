@@ -164,7 +164,7 @@ func graphPlan(c *Call, in schemas.ViewInput) (out schemas.GraphPlanResult, err 
 	out, err = queryAt(c, in.Moment, func(s *projections.State) (schemas.GraphPlanResult, error) {
 		g := s.Graphs[spec.ParentTask.ID]
 		proposed = g.Standing(g.Schedule()).Code == schemas.StopPlanReady
-		return schemas.GraphPlanResult{ParentTaskID: g.ID(), Plan: s.Plan(g, agents)}, nil
+		return schemas.GraphPlanResult{ParentTaskID: g.ID(), Plan: s.Plan(g, agents), PlanID: g.WaitingPlan()}, nil
 	})
 	if proposed && in.At == nil && !c.rt.isReader() {
 		out.Plan.Preflight.Risks = append(out.Plan.Preflight.Risks, c.unseenChanges(spec.ParentTask.ID)...)

@@ -101,6 +101,7 @@ func observationOf(status sessions.Status, orphans []string) decide.Observation 
 		SessionStarted: schemas.SessionStarted{PID: status.PID, HostPID: status.HostPID},
 		SessionStateChanged: schemas.SessionStateChanged{
 			State: status.State, NeedsInput: status.NeedsInput, Question: status.Question, TurnEnded: status.TurnEnded, LastWords: status.LastWords,
+			Asked: status.Asked, AtPrompt: status.AtPrompt,
 		},
 		Deliveries: status.Deliveries, Orphans: orphans,
 	}

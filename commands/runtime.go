@@ -77,6 +77,7 @@ type Runtime struct {
 	locks     keyedLocks
 	snapshots snapshots
 	memory    memory
+	shown     shownNames
 	notifier  notifier
 	logs      logKeeper
 	past      past

@@ -22,7 +22,7 @@ const (
 	inspectBytesDefault = 16 << 10
 	readBytesMax        = 32 << 10
 	writeWatch          = 10 * time.Second
-	answerWatch         = 2 * time.Second
+	answerWatch         = 3 * time.Second
 )
 
 // session returns a session's record.
@@ -221,7 +221,7 @@ func (c *Call) openSession(in schemas.SessionOpenInput) (id schemas.SessionID, r
 	})
 	if id != "" {
 		if in.InitialPrompt != "" {
-			_, err = c.write(id, sessions.Input{Text: in.InitialPrompt, Submit: true})
+			_, err = c.write(id, sessions.Input{Text: in.InitialPrompt, Submit: true}, "")
 		}
 		return id, true, err
 	}
@@ -245,8 +245,8 @@ func (c *Call) openSession(in schemas.SessionOpenInput) (id schemas.SessionID, r
 	return plan.id, false, c.startHost(plan)
 }
 
-// write queues an input, and returns its ID.
-func (c *Call) write(id schemas.SessionID, input sessions.Input) (string, error) {
+// write queues an input, and returns its ID. question is the one that an answer is meant for.
+func (c *Call) write(id schemas.SessionID, input sessions.Input, question string) (string, error) {
 	input.ID = uuid.NewString()
 	// The lock waits out a start, and keeps the inputs in their recorded order.
 	defer c.rt.locks.lock(string(id))()
@@ -261,7 +261,18 @@ func (c *Call) write(id schemas.SessionID, input sessions.Input) (string, error)
 			err.SessionID = id
 			return nil, err
 		}
-		return decide.Events{decide.OnSession(session, schemas.SessionInputQueued{ID: input.ID, Bytes: len(input.Text)})}, nil
+		queued := schemas.SessionInputQueued{ID: input.ID, Bytes: len(input.Text)}
+		if input.Answer {
+			if err := decide.CheckQuestion(session, question); err != nil {
+				return nil, err
+			}
+			// The host checks again as it types. One too old for that gets a single answer to each question.
+			input.Question = new(session.Asked)
+			if session.Asked == 0 && (input.Submit || strings.ContainsAny(input.Text, "\r\n")) {
+				queued.Answers = session.Record.QuestionID
+			}
+		}
+		return decide.Events{decide.OnSession(session, queued)}, nil
 	})
 	if _, queued, _ := findEvent[schemas.SessionInputQueued](events); err != nil || c.earlier != nil {
 		return queued.ID, err
@@ -281,6 +292,7 @@ func sessionWrite(c *Call, in schemas.SessionWriteInput) (out schemas.SessionWri
 	if err := schemas.CheckText("the input", in.Input, schemas.TextBytesMax); err != nil {
 		return out, err
 	}
+	in.Answer = in.Answer || in.QuestionID != ""
 	if in.Answer {
 		if err := c.refuseInSession("answer another agent's question"); err != nil {
 			return out, err
@@ -288,18 +300,27 @@ func sessionWrite(c *Call, in schemas.SessionWriteInput) (out schemas.SessionWri
 	}
 	in.SessionID = c.sessionMeant(in.SessionID)
 	before, _ := c.session(in.SessionID)
-	inputID, err := c.write(in.SessionID, sessions.Input{Text: in.Input, Submit: *cmp.Or(in.Submit, new(true)), Answer: in.Answer})
+	question := cmp.Or(in.QuestionID, c.lastShown(string(in.SessionID)))
+	inputID, err := c.write(in.SessionID, sessions.Input{Text: in.Input, Submit: *cmp.Or(in.Submit, new(true)), Answer: in.Answer}, question)
 	if err != nil {
 		return out, err
+	}
+	if in.Answer && in.QuestionID == "" {
+		c.noteSession(before) // A repeat means the same question.
 	}
 	err = c.awaitFor(writeWatch, func(s *projections.State) bool {
 		session := s.Sessions[in.SessionID]
 		out.Delivery = session.Delivery(inputID)
 		return out.Delivery.State != schemas.DeliveryQueued || (session.Record.NeedsInput && !in.Answer)
 	})
-	if err == nil && in.Answer && before.NeedsInput {
+	if err == nil && in.Answer && before.NeedsInput && out.Delivery.State != schemas.DeliveryFailed {
 		// A caller that saw the same question in the result might answer it twice.
-		err = c.awaitFor(answerWatch, func(s *projections.State) bool { return s.Sessions[in.SessionID].Record.Question != before.Question })
+		err = c.awaitFor(answerWatch, func(s *projections.State) bool {
+			return s.Sessions[in.SessionID].Record.QuestionID != before.QuestionID
+		})
+	}
+	if err == nil && out.Delivery.Reason == sessions.ErrOtherQuestion.Error() {
+		err = view(c.rt, func(s *projections.State) error { return decide.OtherQuestion(s.Sessions[in.SessionID], question) })
 	}
 	if err == nil && out.Delivery.State == schemas.DeliveryFailed {
 		err = schemas.Errorf(schemas.CodeSessionWriteFailed, "the input was not delivered: %s", out.Delivery.Reason).

@@ -27,7 +27,7 @@ const firstAnswerTime = 50 * time.Millisecond
 
 // snapshotFormat goes up when the state comes to hold more of events that are already
 // stored. Builds alone do not tell that, since packagers may give every file the same time.
-const snapshotFormat = 4
+const snapshotFormat = 5
 
 // snapshots is guarded by rt.writing.
 type snapshots struct {

@@ -130,6 +130,7 @@ func (w *worker) tend(id schemas.SessionID) sessions.Status {
 	// An agent that has reported is owed no reminder, and the attempt lives until its outcome is told.
 	if status.LastOutput = ""; j.assignment.Sequence == 0 || !status.State.Live() {
 		status.State, status.TurnEnded, status.NeedsInput, status.Question = schemas.SessionRunning, false, false, ""
+		status.Asked, status.AtPrompt = 0, false
 	}
 	return status
 }

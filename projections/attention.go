@@ -17,9 +17,11 @@ func (s *State) awaits(w *Work) schemas.AttentionKind {
 }
 
 // OwedReminder reports whether w's agent has ended its turn without a report, and a run is to tell it so.
+// One that is not known to be at its prompt needs a person, as the reminder might answer a question.
 func (s *State) OwedReminder(w *Work) bool {
 	g := s.Graphs[w.ID.TaskID]
-	return g != nil && g.RunActive() && !g.Run.NoReminder && s.waitsFor(w) == schemas.AttentionNoReport && !w.Assignment.Reminded
+	return g != nil && g.RunActive() && !g.Run.NoReminder && s.waitsFor(w) == schemas.AttentionNoReport &&
+		!w.Assignment.Reminded && s.Sessions[w.Assignment.Session].AtPrompt
 }
 
 func (s *State) waitsFor(w *Work) schemas.AttentionKind {
@@ -78,7 +80,7 @@ func (s *State) SessionAttention() (items []schemas.Attention) {
 		} else if !session.Usable() || !session.Record.NeedsInput {
 			continue
 		}
-		item.AgentID, item.WorkspaceID = session.Record.Agent, session.Record.WorkspaceID
+		item.AgentID, item.WorkspaceID, item.QuestionID = session.Record.Agent, session.Record.WorkspaceID, session.Record.QuestionID
 		about := "in " + string(id)
 		if w != nil {
 			item.TaskID, item.SubtaskID, about = w.ID.TaskID, w.ID.SubtaskID, "on "+w.ID.String()

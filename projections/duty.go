@@ -1,6 +1,8 @@
 package projections
 
 import (
+	"crypto/sha256"
+	"encoding/hex"
 	"iter"
 	"strings"
 
@@ -133,6 +135,21 @@ func (g *Graph) foldPlan(e schemas.Event) bool {
 		g.askAboutPlan()
 	}
 	return g.Goal
+}
+
+func (g *Graph) namePlan(spec schemas.GraphSpec, intents *schemas.IntentMap) {
+	data, _ := schemas.Marshal(schemas.PlanProposed{Graph: spec, IntentMap: intents}) // An event has held the same.
+	sum := sha256.Sum256(data)
+	id := "p" + hex.EncodeToString(sum[:5])
+	g.PlanID, g.Replanned = id, g.Replanned || g.PlanID != "" && g.PlanID != id
+}
+
+// WaitingPlan is the ID of the plan that waits for a decision, if one does.
+func (g *Graph) WaitingPlan() string {
+	if !g.Unaccepted || g.Unplanned {
+		return ""
+	}
+	return g.PlanID
 }
 
 // askAboutPlan withdraws a run's leave to accept plans unseen, once one has been turned down.

@@ -28,6 +28,9 @@ type Graph struct {
 	Unplanned  bool         `json:",omitzero"`
 	Unaccepted bool         `json:",omitzero"`
 	PlannedAt  schemas.Time `json:",omitzero"`
+	// PlanID digests the latest plan to have waited for a decision, and Replanned is true if it is not the only one.
+	PlanID    string `json:",omitzero"`
+	Replanned bool   `json:",omitzero"`
 
 	Stopped     bool
 	StopReason  string
@@ -211,6 +214,9 @@ func (g *Graph) define(spec schemas.GraphSpec, intents *schemas.IntentMap, at sc
 		subtasks[i] = s
 	}
 	g.Subtasks = subtasks
+	if g.Unaccepted && len(subtasks) > 0 {
+		g.namePlan(spec, intents)
+	}
 }
 
 func (g *Graph) fold(e schemas.Event) bool {

@@ -17,7 +17,7 @@ func (s *State) GraphView(g *Graph) schemas.Graph {
 		MaxConcurrency: g.MaxConcurrency, BaseMode: g.BaseMode, BaseCommit: g.BaseCommit, IntentMap: g.IntentMap,
 		CreatedAt: g.CreatedAt, UpdatedAt: g.UpdatedAt, Frontier: schedule.Frontier,
 		Integration: g.integrationView(), Review: g.Review, ReviewHistory: g.Reviews, Run: g.Run, Imported: g.Imported,
-		Overlaps: g.Overlaps, Release: g.Release,
+		Overlaps: g.Overlaps, Release: g.Release, PlanID: g.WaitingPlan(),
 	}
 	if g.Goal {
 		view.Goal = g.Purpose()

@@ -1,6 +1,8 @@
 package projections
 
 import (
+	"cmp"
+	"fmt"
 	"slices"
 
 	"coordinate-agents/schemas"
@@ -25,6 +27,12 @@ type Session struct {
 	// WaitsSince is when it last began to ask a question, or ended a turn.
 	WaitsSince schemas.Time `json:",omitzero"`
 	LastWords  string       `json:",omitzero"`
+	// AtPrompt and Asked are as the host last gave them.
+	AtPrompt bool `json:",omitzero"`
+	Asked    int  `json:",omitzero"`
+	// Questions counts those that it has asked, and Answered is as in the latest SessionInputQueued to name one.
+	Questions int    `json:",omitzero"`
+	Answered  string `json:",omitzero"`
 	// Reported is true once a report from a session on a worker has been accepted.
 	Reported bool `json:",omitzero"`
 	// Returned is true once all that its worker sent back has been dealt with.
@@ -108,6 +116,17 @@ func (s *State) requestSession(e schemas.Event, d schemas.SessionRequested) bool
 	return true
 }
 
+// nameQuestion names a new question after the event that tells of it.
+func (s *Session) nameQuestion(e schemas.Event, d schemas.SessionStateChanged) {
+	switch {
+	case !d.NeedsInput:
+		s.Record.QuestionID = ""
+	case !s.Record.NeedsInput || d.Question != s.Record.Question || d.Asked != s.Asked:
+		s.Record.QuestionID = fmt.Sprintf("q%d", e.Sequence)
+		s.Questions++
+	}
+}
+
 func (s *State) foldSession(e schemas.Event) bool {
 	session := s.Sessions[e.SessionID]
 	if session == nil || !session.Record.State.Live() {
@@ -122,9 +141,11 @@ func (s *State) foldSession(e schemas.Event) bool {
 		if d.Question != record.Question || d.TurnEnded != record.TurnEnded {
 			session.WaitsSince, session.LastWords = e.Timestamp, d.LastWords
 		}
+		session.nameQuestion(e, d)
+		session.AtPrompt, session.Asked = d.AtPrompt, d.Asked
 		record.State, record.NeedsInput, record.Question, record.TurnEnded = d.State, d.NeedsInput, d.Question, d.TurnEnded
 	case schemas.SessionInputQueued:
-		session.Queued = with(session.Queued, d)
+		session.Queued, session.Answered = with(session.Queued, d), cmp.Or(d.Answers, session.Answered)
 	case schemas.SessionInputSettled:
 		session.Queued = slices.DeleteFunc(slices.Clone(session.Queued), func(q schemas.SessionInputQueued) bool { return q.ID == d.ID })
 		session.Settled = with(session.Settled[max(0, len(session.Settled)+1-settledMax):], d.Delivery)
@@ -133,7 +154,7 @@ func (s *State) foldSession(e schemas.Event) bool {
 	case schemas.SessionEnded:
 		record.State, record.ExitCode, record.Signal, record.Error = d.State, d.ExitCode, d.Signal, schemas.Optional(d.Error)
 		record.PID, record.HostPID, record.NeedsInput, record.Question, record.TurnEnded = nil, nil, false, "", false
-		session.Closing, session.Queued = false, nil
+		session.Closing, session.Queued, record.QuestionID = false, nil, ""
 		s.LiveSessions = slices.DeleteFunc(s.LiveSessions, func(id schemas.SessionID) bool { return id == e.SessionID })
 	}
 	return true

@@ -77,7 +77,7 @@ func (g *Graph) working(state schemas.GraphState, ids []schemas.SubtaskID, doing
 func (g *Graph) planStanding() Standing {
 	switch id, planner := g.ID(), g.Duty(schemas.PlannerID); {
 	case !g.Unplanned:
-		return at(schemas.GraphPlanReady, schemas.StopPlanReady, nil, "the plan waits to be accepted", command("graph accept %s", id))
+		return at(schemas.GraphPlanReady, schemas.StopPlanReady, nil, "the plan waits to be accepted", command("graph accept %s --plan %s", id, g.PlanID))
 	case planner == nil:
 		return at(schemas.GraphPlanning, schemas.StopPlanningFailed, nil, "there is no plan", command("graph resume %s", id))
 	case planner.Phase == Running:
@@ -138,7 +138,8 @@ func (g *Graph) integrationStanding() Standing {
 		return at(schemas.GraphReviewing, schemas.StopReviewFailed, nil, reason, resume)
 	}
 	ready := at(schemas.GraphReviewing, schemas.StopReadyForReview, nil,
-		fmt.Sprintf("commit %s holds all the work and is ready for review", integration.AggregateCommit.Short()), command("graph review %s --decision REVIEW_APPROVED", id))
+		fmt.Sprintf("commit %s holds all the work and is ready for review", integration.AggregateCommit.Short()),
+		command("graph review %s --decision REVIEW_APPROVED --commit %s", id, integration.AggregateCommit.Short()))
 	if byAgent {
 		ready.Next = command("run %s", id)
 	}

@@ -116,6 +116,8 @@ func (s *State) NextForTask(t *Task) schemas.Optional {
 	switch {
 	case t.Approved:
 		return ""
+	case t.Phase == Succeeded && t.Record.ImplementationCommit != "":
+		return command("task review %s --decision REVIEW_APPROVED --commit %s", t.ID, t.Record.ImplementationCommit.Short())
 	case t.Phase == Succeeded:
 		return command("task review %s --decision REVIEW_APPROVED", t.ID)
 	case t.Phase == Running:

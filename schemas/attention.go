@@ -38,6 +38,8 @@ type Attention struct {
 	// Details is the question, the end of the screen or the error, which may be an agent's own text.
 	Details string `json:"details,omitzero"`
 	Since   Time   `json:"since"`
+	// QuestionID names the question in Details for its answer.
+	QuestionID string `json:"questionId,omitzero"`
 	// Next is the command to run.
 	Next Optional `json:"next"`
 }

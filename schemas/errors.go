@@ -22,6 +22,7 @@ const (
 	CodeTaskAlreadyRunning Code = "TASK_ALREADY_RUNNING"
 	CodeTaskStateConflict  Code = "TASK_STATE_CONFLICT"
 	CodeTaskGraphInvalid   Code = "TASK_GRAPH_INVALID"
+	CodeStalePlan          Code = "STALE_PLAN"
 	CodeEvidenceInvalid    Code = "EVIDENCE_INVALID"
 	CodeIntentScopeDrift   Code = "INTENT_SCOPE_DRIFT"
 	CodeWriteIntent        Code = "WRITE_INTENT_CONFLICT"
@@ -50,6 +51,7 @@ const (
 	CodeSessionCloseFailed   Code = "SESSION_CLOSE_FAILED"
 	CodeSessionRuntimeError  Code = "SESSION_RUNTIME_ERROR"
 	CodeSessionStateConflict Code = "SESSION_STATE_CONFLICT"
+	CodeStaleQuestion        Code = "STALE_QUESTION"
 
 	CodeAgentExitNonzero  Code = "AGENT_EXIT_NONZERO"
 	CodeAgentNoReport     Code = "AGENT_NO_REPORT"

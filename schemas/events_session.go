@@ -43,6 +43,10 @@ type SessionStateChanged struct {
 	NeedsInput bool         `json:"needsInput"`
 	Question   string       `json:"question,omitzero"`
 	TurnEnded  bool         `json:"turnEnded,omitzero"`
+	// Asked is the host's number for the question. An older host gives none.
+	Asked int `json:"asked,omitzero"`
+	// AtPrompt is true if the turn has ended with the agent known to be at its own prompt.
+	AtPrompt bool `json:"atPrompt,omitzero"`
 	// LastWords is the end of the screen, where a turn has ended with an assignment open.
 	LastWords string `json:"lastWords,omitzero"`
 }
@@ -56,6 +60,8 @@ type SessionInputQueued struct {
 	Bytes int    `json:"bytes"`
 	// Prompt is true when the input hands over the session's assignment.
 	Prompt bool `json:"prompt,omitzero"`
+	// Answers is the ID of the question that the input settles, where the host is too old to check that.
+	Answers string `json:"answers,omitzero"`
 }
 
 // EventType implements Payload.

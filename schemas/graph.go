@@ -63,6 +63,8 @@ type Graph struct {
 	IntentMap      *IntentMap `json:"intentMap,omitzero"`
 	CreatedAt      Time       `json:"createdAt"`
 	UpdatedAt      Time       `json:"updatedAt"`
+	// PlanID names a goal's plan while that waits for a decision.
+	PlanID string `json:"planId,omitzero"`
 	// Subtasks are sorted by ID.
 	Subtasks      []Subtask     `json:"subtasks"`
 	Frontier      Frontier      `json:"frontier"`

@@ -206,9 +206,10 @@ type SessionAttachInput struct {
 // SessionWriteInput types into a session.
 type SessionWriteInput struct {
 	SessionRef
-	Input  string `json:"input" cli:"arg,text" help:"Text to type once the agent can take it."`
-	Submit *bool  `json:"submit,omitzero" help:"Press Enter afterwards (default true)."`
-	Answer bool   `json:"answer,omitzero" help:"Type at once as your own keystrokes, to answer a question on the screen."`
+	Input      string `json:"input" cli:"arg,text" help:"Text to type once the agent can take it."`
+	Submit     *bool  `json:"submit,omitzero" help:"Press Enter afterwards (default true)."`
+	Answer     bool   `json:"answer,omitzero" help:"Type at once as your own keystrokes, to answer a question on the screen."`
+	QuestionID string `json:"questionId,omitzero" flag:"question" help:"The question that this answers, as the session's questionId; refused at any other. It implies --answer."`
 }
 
 // SessionCloseInput ends a session.

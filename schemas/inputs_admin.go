@@ -75,3 +75,8 @@ type Path string
 
 // Folder names a folder. The command line makes it absolute.
 type Folder string
+
+// ConfigTrustInput trusts the project's configuration.
+type ConfigTrustInput struct {
+	Digest string `json:"digest,omitzero" help:"The content that you read, as the refusal's hint names it; any other is not trusted."`
+}

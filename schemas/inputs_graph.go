@@ -73,6 +73,7 @@ type GraphReviewInput struct {
 // GraphAmendInput changes a graph: one subtask by flags, or all by files.
 type GraphAmendInput struct {
 	SubtaskRef
+	PlanRef
 	Add            bool         `json:"add,omitzero" help:"Add the subtask."`
 	Drop           bool         `json:"drop,omitzero" help:"Drop the subtask; its branch stays."`
 	Implementer    AgentID      `json:"implementer,omitzero" help:"Give the subtask to this agent."`
@@ -86,9 +87,21 @@ type GraphAmendInput struct {
 	IntentMap      *Document    `json:"intentMap,omitzero" help:"The whole amended intent map."`
 }
 
+// PlanRef names the plan that a decision is on.
+type PlanRef struct {
+	PlanID string `json:"planId,omitzero" flag:"plan" help:"The proposed plan that you read, as the graph's planId; refused if another has taken its place."`
+}
+
+// GraphAcceptInput accepts a plan.
+type GraphAcceptInput struct {
+	TaskRef
+	PlanRef
+}
+
 // GraphRejectInput turns a plan down.
 type GraphRejectInput struct {
 	TaskRef
+	PlanRef
 	Feedback string `json:"feedback,omitzero" flag:"feedback,reason" cli:"text" help:"Have the planner try again, with this; without it, the goal is stopped."`
 }
 

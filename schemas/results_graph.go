@@ -47,6 +47,8 @@ type Validation struct {
 type GraphPlanResult struct {
 	ParentTaskID TaskID `json:"parentTaskId"`
 	Plan         Plan   `json:"plan"`
+	// PlanID is the graph's.
+	PlanID string `json:"planId,omitzero"`
 }
 
 // GraphDispatchResult is a graph with the subtask just dispatched.

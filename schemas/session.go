@@ -37,6 +37,8 @@ type Session struct {
 	// NeedsInput is true while the agent shows a question that only a person may answer.
 	NeedsInput bool   `json:"needsInput"`
 	Question   string `json:"question,omitzero"`
+	// QuestionID names the question for its answer. No other has the same, whatever its words.
+	QuestionID string `json:"questionId,omitzero"`
 	// TurnEnded is true while the agent has come to rest, and waits to be told something.
 	TurnEnded bool `json:"turnEnded,omitzero"`
 	// ResumedConversation is the agent's own ID of the earlier conversation that it goes on with.

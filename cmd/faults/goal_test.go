@@ -68,7 +68,7 @@ func crashReject(r *apptest.Repo, p point) {
 
 // A reminder that was recorded and never typed is lost, like any input, and the agent then waits for a person.
 func crashRemind(r *apptest.Repo, p point) {
-	r.Plans(apptest.Sub("a", `echo thinking; read -r line; echo "$line" > a.txt; report; exit`))
+	r.Plans(apptest.Sub("a", `echo thinking; rest; read -r line; echo "$line" > a.txt; report; exit`))
 	p.during(r, func() { r.Run(apptest.Goal("--yes", "--session-wait-ms", "0")...) })
 	want := "Reminder"
 	if p.after {

@@ -38,7 +38,8 @@ func Observe(s *projections.State, id schemas.SessionID, seen Observation) Event
 	if !unreported {
 		seen.LastWords = ""
 	}
-	if seen.State != record.State || seen.NeedsInput != record.NeedsInput || seen.Question != record.Question || seen.TurnEnded != record.TurnEnded {
+	asksAnew := seen.NeedsInput != record.NeedsInput || seen.Question != record.Question || seen.Asked != session.Asked
+	if asksAnew || seen.State != record.State || seen.TurnEnded != record.TurnEnded || seen.AtPrompt != session.AtPrompt {
 		e := OnSession(session, seen.SessionStateChanged)
 		if seen.NeedsInput == record.NeedsInput && !unreported {
 			e.TaskID, e.SubtaskID = "", "" // the turns of busy and idle are no part of a task's history

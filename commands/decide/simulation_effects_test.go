@@ -156,7 +156,7 @@ func (w *world) mergesDependencies(id schemas.WorkID) bool {
 
 func (w *world) observe(id schemas.SessionID, orphans []string) {
 	if h := w.hosts[id]; h.alive {
-		state := schemas.SessionStateChanged{State: schemas.SessionRunning, TurnEnded: h.turnEnded}
+		state := schemas.SessionStateChanged{State: schemas.SessionRunning, TurnEnded: h.turnEnded, AtPrompt: h.turnEnded}
 		if h.turnEnded || w.chance(3) {
 			state.State = schemas.SessionIdle
 		}

@@ -20,11 +20,13 @@ import (
 //	report [FLAGS]          done --commit-all; $ROUND is the round
 //	approve                 the verdict REVIEW_APPROVED
 //	changes TEXT [FLAGS]    the verdict CHANGES_REQUESTED
+//	rest                    say by OSC 7501 that a turn has ended at the agent's own prompt
 //	gate NAME               wait there until the test lets it pass (see Gate)
 //	ask NAME ARGS           run a command, and keep its answer (see Answer)
 const fakeAgent = `#!/bin/sh
 [ "$1" = --version ] && echo "fake 1.0" && exit
 report() { coordinate-agents done --commit-all --summary "round $ROUND" "$@"; }
+rest() { printf '\033]7501;state=%s\a' working idle; }
 gate() { read -r _ < "$SCRATCH/gate-$1"; }
 approve() { coordinate-agents verdict --decision REVIEW_APPROVED; }
 changes() { coordinate-agents verdict --decision CHANGES_REQUESTED --feedback "$@"; }

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"reflect"
 	"strings"
 
 	"coordinate-agents/cmd/internal/client"
@@ -33,18 +32,14 @@ func (in *invocation) decideOnPlan(ctx context.Context, stopped schemas.RunResul
 		return exitOK, false
 	}
 	in.printer().Proposal(stopped)
-	ref := schemas.TaskRef{TaskID: stopped.Graph.ID}
+	ref, plan := schemas.TaskRef{TaskID: stopped.Graph.ID}, schemas.PlanRef{PlanID: stopped.Graph.PlanID}
 	var draft planDraft
 	defer draft.leave(in.printer())
 	for {
 		var answer client.Answer
 		switch in.choose(ctx, "What now? (Enter leaves it)", planAnswers()...) {
 		case "accept":
-			if in.outdated(ctx, stopped.Graph) {
-				in.printer().Notice("the plan has changed since it was shown, so this accepted nothing")
-				return exitOK, false
-			}
-			answer = in.then(ctx, "task.graph-accept", &ref)
+			answer = in.then(ctx, "task.graph-accept", &schemas.GraphAcceptInput{TaskRef: ref, PlanRef: plan})
 		case "edit":
 			if in.edit(ctx, &draft, stopped.Graph) {
 				return exitOK, false
@@ -58,16 +53,21 @@ func (in *invocation) decideOnPlan(ctx context.Context, stopped schemas.RunResul
 			if strings.TrimSpace(feedback) == "" {
 				continue
 			}
-			answer = in.then(ctx, "task.graph-reject", &schemas.GraphRejectInput{TaskRef: ref, Feedback: feedback})
+			answer = in.then(ctx, "task.graph-reject", &schemas.GraphRejectInput{TaskRef: ref, PlanRef: plan, Feedback: feedback})
 		case "reject":
-			return in.print(in.then(ctx, "task.graph-reject", &schemas.GraphRejectInput{TaskRef: ref}), &schemas.GraphResult{}), true
+			answer = in.then(ctx, "task.graph-reject", &schemas.GraphRejectInput{TaskRef: ref, PlanRef: plan})
+			if answer.Error == nil {
+				return in.print(answer, &schemas.GraphResult{}), true
+			}
 		default:
 			if in.printer().Undecided(stopped); ctx.Err() != nil {
 				return exitDetached, true
 			}
 			return exitOK, true
 		}
-		if answer.Error != nil {
+		if answer.Error != nil && in.outdated(ctx, stopped.Graph) {
+			in.printer().Notice("the plan has changed since it was shown, so this accepted nothing, and rejected nothing")
+		} else if answer.Error != nil {
 			return in.print(answer, &schemas.GraphResult{}), true
 		}
 		return exitOK, false
@@ -93,7 +93,7 @@ func (in *invocation) graph(ctx context.Context, id schemas.TaskID) (schemas.Gra
 // outdated reports whether somebody has changed a plan, or decided on it, since it was as shown.
 func (in *invocation) outdated(ctx context.Context, shown schemas.Graph) bool {
 	now, ok := in.graph(ctx, shown.ID)
-	return ok && (now.State != shown.State || !reflect.DeepEqual(specOf(now), specOf(shown)) || !reflect.DeepEqual(now.IntentMap, shown.IntentMap))
+	return ok && (now.State != shown.State || now.PlanID != shown.PlanID)
 }
 
 // showProposal prints the answer to "graph plan" as "run" would, and reports true, if the plan waits to be accepted.

@@ -17,8 +17,10 @@ import (
 
 // planDraft is a plan in temporary files. They stay for as long as they hold an edit that was not applied.
 type planDraft struct {
-	id  schemas.TaskID
-	dir string
+	id schemas.TaskID
+	// plan is the ID of the one that the files were made from.
+	plan string
+	dir  string
 	// files are the graph's and, if it has one, the intent map's, each as it was first written.
 	files   []schemas.Document
 	applied bool
@@ -35,12 +37,12 @@ func (in *invocation) edit(ctx context.Context, draft *planDraft, g schemas.Grap
 		in.printer().Notice("the files were not changed, so the plan is as it was")
 		return false
 	}
-	if err == nil && in.outdated(ctx, g) {
-		in.printer().Notice("the plan has changed since it was shown, so the edit was not applied")
-		return true
-	}
 	if err == nil {
 		err = in.amend(ctx, draft)
+	}
+	if schemas.HasCode(err, schemas.CodeStalePlan) {
+		in.printer().Notice("the plan has changed since it was shown, so the edit was not applied")
+		return true
 	}
 	if draft.applied = err == nil; err != nil {
 		in.printer().Error(schemas.AsError(err))
@@ -53,7 +55,7 @@ func (in *invocation) edit(ctx context.Context, draft *planDraft, g schemas.Grap
 
 func (in *invocation) amend(ctx context.Context, draft *planDraft) error {
 	var input schemas.GraphAmendInput
-	input.TaskID = draft.id
+	input.TaskID, input.PlanID = draft.id, draft.plan
 	files, targets := binder{World: in.World}, []**schemas.Document{&input.Graph, &input.IntentMap}
 	for i, file := range draft.files {
 		data, err := files.read(file.Name, "the editor", schemas.DocumentBytesMax)
@@ -99,7 +101,7 @@ func (d *planDraft) write(g schemas.Graph) (err error) {
 		files = append(files, intents)
 	}
 	if err == nil {
-		d.id, d.files = g.ID, files
+		d.id, d.plan, d.files = g.ID, g.PlanID, files
 	}
 	return err
 }
@@ -137,6 +139,7 @@ func (d *planDraft) leave(printer *render.Printer) {
 		if len(d.files) > 1 {
 			words = append(words, "--intent-map", d.files[1].Name)
 		}
+		words = append(words, "--plan", d.plan)
 		printer.Remark("your edit was not applied, and is kept; to apply it: " + schemas.ShellLine(words...))
 	}
 }

@@ -54,9 +54,9 @@ func goalOffers() []offer {
 				"maxRounds": "Most rounds that a subtask gets for failed checks and requested changes (default 3). Raise it only if the user agrees.",
 			}},
 		{operation: "task.graph-accept", hints: settles(),
-			description: "Accept a goal's plan, once the user has seen it and agreed; starts nothing. To edit it first, use task_graph_amend. Next: run with taskId."},
+			description: "Accept a goal's plan, once the user has seen it and agreed; starts nothing. Pass the planId that they saw: on STALE_PLAN, show the new plan and ask again. To edit it first, use task_graph_amend. Next: run with taskId."},
 		{operation: "task.graph-reject", hints: Hints{Destructive: true},
-			description: "Turn down a goal's plan for the user. With feedback the planner is to try again, and next is run with taskId; without, the goal is stopped."},
+			description: "Turn down a goal's plan for the user, with its planId. With feedback the planner is to try again, and next is run with taskId; without, the goal is stopped."},
 		{operation: "check.list", hints: looks(),
 			description: "The commands that every reported and integrated commit must pass, and suggested ones. Use it before run: with none, the runtime tests nothing. Only the user sets one, with \"coordinate-agents check add\" in their own terminal."},
 		{operation: "check.run", hints: drives(),
@@ -84,7 +84,7 @@ func taskOffers() []offer {
 		{operation: "task.diff", hints: looks(),
 			description: "The files and patch that a task has committed. Read it before any review, instead of trusting the agent's summary. Next: task_review."},
 		{operation: "task.review", hints: ends(),
-			description: "Decide on a REVIEWING task after reading task_diff. Approval needs passed checks, is final, closes its session and releases nothing. After CHANGES_REQUESTED, next: task_dispatch."},
+			description: "Decide on a REVIEWING task after reading task_diff, with the commit that you read. Approval needs passed checks, is final, closes its session and releases nothing. After CHANGES_REQUESTED, next: task_dispatch."},
 		{operation: "recover.inspect", hints: looks(),
 			description: "The facts about a task or graph that failed or seems stuck: error, last output, session, executable. Use it before any retry. Next: mend the cause, then task_resume or task_graph_resume."},
 		{operation: "task.resume", hints: settles(),
@@ -120,7 +120,7 @@ func graphOffers() []offer {
 		{operation: "task.graph-diff", hints: looks(),
 			description: "The files and patch of an integrated graph, or of one subtask. Read it before any review. Next: task_graph_review."},
 		{operation: "task.graph-review", hints: ends(),
-			description: "Decide on the integrated commit after reading task_graph_diff. Approval needs passed checks, is final and releases nothing. Next: report, or task_graph_resume after CHANGES_REQUESTED."},
+			description: "Decide on the integrated commit after reading task_graph_diff, with the commit that you read. Approval needs passed checks, is final and releases nothing. Next: report, or task_graph_resume after CHANGES_REQUESTED."},
 	}
 }
 
@@ -159,7 +159,7 @@ func sessionOffers() []offer {
 		{operation: "session.read", hints: looks(),
 			description: "A page of a session's output; pass nextCursor as cursor to read on. For a full-screen agent, screen is shorter and clearer."},
 		// One agent must not approve what another asks permission for.
-		{operation: "session.write", hints: drives(), without: []string{"answer"},
+		{operation: "session.write", hints: drives(), without: []string{"answer", "questionId"},
 			description: "Type a message into a session once its agent can take it. It cannot answer a permission dialog or other question on the screen: ask the user to run \"coordinate-agents session attach ID\". Next: session_read."},
 		{operation: "session.close", hints: ends(),
 			description: "End a session and every process that it started. Use it when a conversation is over; for a task's agent, use task_stop."},

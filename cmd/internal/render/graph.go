@@ -254,12 +254,14 @@ func (p *page) graphNext(g schemas.Graph) {
 		i := g.Integration
 		p.approved(approval{group: "graph", id: g.ID, base: g.BaseCommit, commit: i.AggregateCommit, branch: i.Branch, release: g.Release, hasWorktree: i.Cleanup == nil})
 	case g.State == schemas.GraphPlanReady:
-		p.planChoices(g.ID)
+		p.planChoices(g)
 	case g.State == schemas.GraphReviewing && g.Review == nil && (g.Run == nil || g.Run.Review != schemas.ReviewByAgent):
+		var commit schemas.Commit
 		if g.Integration != nil {
-			p.unchanged(g.BaseCommit, g.Integration.AggregateCommit)
+			commit = g.Integration.AggregateCommit
+			p.unchanged(g.BaseCommit, commit)
 		}
-		p.reviewChoices("graph", g.ID)
+		p.reviewChoices("graph", g.ID, commit)
 	default:
 		p.next(g.Next)
 	}

@@ -66,7 +66,7 @@ func (p *page) run(r schemas.RunResult) {
 	switch r.Stop.Code {
 	case schemas.StopPlanReady:
 		p.proposal(r.Graph, r.Plan)
-		p.planChoices(r.Graph.ID)
+		p.planChoices(r.Graph)
 		return
 	case schemas.StopReadyForReview, schemas.StopApproved:
 		p.graphAndNext(r.Graph)

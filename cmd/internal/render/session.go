@@ -89,7 +89,7 @@ func (p *page) question(s schemas.Session) {
 	p.say(caution, "%s needs input%s:", s.Agent, after(" on ", schemas.WorkID{TaskID: s.TaskID, SubtaskID: s.SubtaskID}.String()))
 	p.quoteEnd(s.Question, detailLinesMax)
 	p.line(span{"Answer: ", strong}, span{sessionCommand("attach", s.ID), accent})
-	p.line(span{"    or: ", strong}, span{sessionCommand("write", s.ID) + " TEXT --answer", accent})
+	p.line(span{"    or: ", strong}, span{sessionCommand("write", s.ID) + " TEXT --answer" + after(" --question ", s.QuestionID), accent})
 }
 
 func (p *page) questions(all []schemas.Session) {

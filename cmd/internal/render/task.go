@@ -195,7 +195,7 @@ func worktree(w schemas.Work) field {
 func (p *page) taskNext(t schemas.Task) {
 	switch t.Status {
 	case schemas.TaskStatusReviewing:
-		p.reviewChoices("task", t.ID)
+		p.reviewChoices("task", t.ID, t.ImplementationCommit)
 	case schemas.TaskStatusApproved:
 		if t.WorktreePath == "" && (t.Release == nil || len(t.Release.Landed) == 0) && !strings.HasPrefix(string(t.Branch), "coordinate-agents/") {
 			p.gap()
@@ -210,12 +210,12 @@ func (p *page) taskNext(t schemas.Task) {
 }
 
 // reviewChoices are what a reviewer can do; group is "task" or "graph".
-func (p *page) reviewChoices(group string, id schemas.TaskID) {
-	review := fmt.Sprintf("%s%s review %s --decision ", program, group, id)
+func (p *page) reviewChoices(group string, id schemas.TaskID, commit schemas.Commit) {
+	review, named := fmt.Sprintf("%s%s review %s --decision ", program, group, id), after(" --commit ", commit.Short())
 	p.choices(
 		Step{"see the diff", fmt.Sprintf("%s%s diff %s", program, group, id)},
-		Step{"approve", review + string(schemas.ReviewApproved)},
-		Step{"request changes", review + string(schemas.ChangesRequested) + " --feedback TEXT"},
+		Step{"approve", review + string(schemas.ReviewApproved) + named},
+		Step{"request changes", review + string(schemas.ChangesRequested) + " --feedback TEXT" + named},
 	)
 }
 

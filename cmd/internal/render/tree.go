@@ -33,14 +33,15 @@ func (p *page) proposal(g schemas.Graph, plan *schemas.Plan) {
 }
 
 // planChoices are what a person can do with a proposed plan.
-func (p *page) planChoices(id schemas.TaskID) {
+func (p *page) planChoices(g schemas.Graph) {
+	id, plan := string(g.ID), after(" --plan ", g.PlanID)
 	p.choices(
-		Step{"read it all", program + "graph inspect " + string(id)},
-		Step{"accept it", program + "graph accept " + string(id)},
-		Step{"then go on", program + "run " + string(id)},
-		Step{"change it", program + "graph amend " + string(id) + " SUBTASK --spec TEXT"},
-		Step{"send it back", program + "graph reject " + string(id) + " --feedback TEXT"},
-		Step{"reject it", program + "graph reject " + string(id)},
+		Step{"read it all", program + "graph inspect " + id},
+		Step{"accept it", program + "graph accept " + id + plan},
+		Step{"then go on", program + "run " + id},
+		Step{"change it", program + "graph amend " + id + " SUBTASK --spec TEXT" + plan},
+		Step{"send it back", program + "graph reject " + id + " --feedback TEXT" + plan},
+		Step{"reject it", program + "graph reject " + id + plan},
 	)
 }
 
@@ -167,6 +168,6 @@ func (p *Printer) Undecided(r schemas.RunResult) {
 		} else {
 			pg.proposal(r.Graph, r.Plan)
 		}
-		pg.planChoices(r.Graph.ID)
+		pg.planChoices(r.Graph)
 	})
 }

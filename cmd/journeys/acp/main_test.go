@@ -94,9 +94,10 @@ func (s *stage) awaitOutput(part string) {
 	s.await("showed "+part, func(schemas.Session) bool { return strings.Contains(s.output(), part) })
 }
 
-// press types keys as a person does.
+// press looks at the session and types keys, as a person does.
 func (s *stage) press(keys string) {
 	s.T.Helper()
+	s.Do("session", "status", s.session)
 	s.Do("session", "write", s.session, "--answer", "--no-submit", "--input", keys)
 }
 

@@ -68,7 +68,7 @@ func readAskedAndReminded(f farm) {
 	f.shows(session, "heard n")
 
 	f.RunsTo(schemas.StopReadyForReview, "run", "--input", f.File(apptest.Graph("task-rests",
-		apptest.Sub("rests", `echo thinking; read -r line; { echo "$line"; field 'Task ID'; } > heard; report; exit`))))
+		apptest.Sub("rests", `echo thinking; rest; read -r line; { echo "$line"; field 'Task ID'; } > heard; report; exit`))))
 	reminder, task, _ := strings.Cut(f.Git("show", "coordinate-agents/task-rests/rests:heard"), "\n")
 	apptest.Contains(f.t, "the reminder", reminder, "Reminder", task)
 	apptest.Same(f.t, "reminders on record", len(apptest.Recorded[schemas.WorkReminded](f.Repo)), 1)

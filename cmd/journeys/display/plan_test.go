@@ -37,7 +37,7 @@ func TestWithoutATerminalARunStopsAtTheTree(t *testing.T) {
 	plan := r.Run("graph", "plan").Stdout
 	for _, page := range []string{result.Stdout, plan, r.Run("graph", "status").Stdout} {
 		wantAll(t, page, "  └─ pot  Warm the pot\n", "     └─ cup\n", "by fake; after pot; writes cup.txt", "lead reviews, at most 3 rounds, time limit 8h",
-			"graph accept task-tea\n", "coordinate-agents run task-tea\n", "graph reject task-tea --feedback")
+			"graph accept task-tea --plan p", "coordinate-agents run task-tea\n", "graph reject task-tea --feedback")
 		wantTimes(t, page, "The last word", 0)
 	}
 	wantAll(t, result.Stdout, "Preflight")

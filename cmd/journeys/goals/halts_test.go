@@ -80,7 +80,7 @@ func TestTimeRunsOutInAnyPhaseAndTheRunCanGoOn(t *testing.T) {
 }
 
 // rests ends its turn with no report, and keeps the line that it is then typed.
-const rests = `echo thinking; read -r line; echo "$line" > $SCRATCH/heard-$WORK; `
+const rests = `echo thinking; rest; read -r line; echo "$line" > $SCRATCH/heard-$WORK; `
 
 func TestEachRoleIsRemindedOfItsOwnAnswer(t *testing.T) {
 	t.Parallel()

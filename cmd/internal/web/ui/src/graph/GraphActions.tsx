@@ -1,4 +1,5 @@
 import type { VNode } from "preact";
+import { useMemo } from "preact/hooks";
 import type { Graph, Subtask } from "../api.gen";
 import { Action, carryOn } from "../kit/Action";
 import { AgentField } from "../kit/AgentField";
@@ -11,7 +12,7 @@ import { t } from "../text/language";
 import { CleanUp, ReviewLink, Stop } from "../work/WorkActions";
 import { ReleaseAction } from "../work/Release";
 
-type Step = { taskId: string; subtaskId?: string; feedback?: string; agent?: string; continue?: boolean };
+type Step = { taskId: string; subtaskId?: string; planId?: string; feedback?: string; agent?: string; continue?: boolean };
 
 /** Takes a step, or begins a long one, and then has the run go on. */
 async function thenRun(action: string, params: Step, take: (action: string, params: Step) => Promise<unknown> = act): Promise<void> {
@@ -19,19 +20,30 @@ async function thenRun(action: string, params: Step, take: (action: string, para
   await carryOn(t("The run could not go on"), () => begin("run", { taskId: params.taskId }));
 }
 
-function PlanActions({ taskId }: { taskId: string }): VNode {
+/**
+ * Gives the ID that a decision is to name: that of the first plan that this page has shown since its last decision.
+ * So a plan that takes another's place under the reader's eyes is refused once, which tells them of it.
+ */
+function usePlanRead({ id, planId }: Graph): () => string | undefined {
+  const plans = useMemo<{ read?: string; decided?: string }>(() => ({}), [id]);
+  const catchUp = (): string | undefined => (plans.read = plans.read === plans.decided ? (planId ?? plans.read) : plans.read);
+  catchUp();
+  return () => (plans.decided = catchUp());
+}
+
+function PlanActions({ taskId, planRead }: { taskId: string; planRead: () => string | undefined }): VNode {
   const [feedback, setFeedback] = useDraft(`plan ${taskId}`, "");
   return (
     <>
-      <Action name="reject" label={t("Reject")} look="danger" run={() => act("task.graph-reject", { taskId })}>
+      <Action name="reject" label={t("Reject")} look="danger" run={() => act("task.graph-reject", { taskId, planId: planRead() })}>
         <p>{t("The goal is stopped, and nothing of this plan is run.")}</p>
       </Action>
-      <Action name="replan" label={t("Ask for another plan")} run={() => thenRun("task.graph-reject", { taskId, feedback }).then(() => setFeedback(""))}>
+      <Action name="replan" label={t("Ask for another plan")} run={() => thenRun("task.graph-reject", { taskId, planId: planRead(), feedback }).then(() => setFeedback(""))}>
         <Field label={t("What should be different?")}>
           <textarea name="feedback" rows={4} required value={feedback} onInput={(e) => setFeedback(e.currentTarget.value)} />
         </Field>
       </Action>
-      <Action name="accept" label={t("Accept and run")} look="primary" run={() => thenRun("task.graph-accept", { taskId })} />
+      <Action name="accept" label={t("Accept and run")} look="primary" run={() => thenRun("task.graph-accept", { taskId, planId: planRead() })} />
     </>
   );
 }
@@ -84,11 +96,12 @@ function NextStep({ graph }: { graph: Graph }): VNode | null {
 
 export function GraphActions({ graph }: { graph: Graph }): VNode {
   const taskId = graph.id;
+  const planRead = usePlanRead(graph);
   const working = graph.run?.active || graph.frontier.runningCount > 0 || graph.integration?.state === "RUNNING" || graph.duties?.some((duty) => duty.state === "RUNNING");
   const ended = ["APPROVED", "STOPPED"].includes(graph.state);
   const clashing = graph.state === "ERROR" ? graph.subtasks.find((subtask) => subtask.state === "FAILED" && subtask.lastError?.code === "INTEGRATION_CONFLICT") : undefined;
   if (graph.state === "PLAN_READY") {
-    return <PlanActions taskId={taskId} />;
+    return <PlanActions taskId={taskId} planRead={planRead} />;
   }
   return (
     <>

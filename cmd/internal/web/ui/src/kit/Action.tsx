@@ -5,7 +5,7 @@ import { useId, useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { Failure } from "../state/api";
 import { canAct } from "../state/repository";
 import { t } from "../text/language";
-import { Form, useAttempt, type Values } from "./Form";
+import { dropSecondClick, Form, useAttempt, type Values } from "./Form";
 import { Problem } from "./States";
 
 function Dialog({ title, close, children }: { title: string; close: () => void; children: ComponentChildren }): VNode {
@@ -73,6 +73,17 @@ export function Action({ name, label, look, run, children, confirm = label }: Pr
   if (!canAct.value) {
     return null;
   }
+  const press = (e: MouseEvent): void => {
+    dropSecondClick(e);
+    if (e.defaultPrevented) {
+      return;
+    }
+    if (children) {
+      setAsking(new AbortController());
+    } else {
+      void attempt.run(() => carryOn(label, () => run({})));
+    }
+  };
   const buttons = (
     <>
       <button type="button" onClick={close}>
@@ -85,7 +96,7 @@ export function Action({ name, label, look, run, children, confirm = label }: Pr
   );
   return (
     <>
-      <button type="button" class={look} data-action={name} aria-busy={attempt.busy} onClick={() => (children ? setAsking(new AbortController()) : void attempt.run(() => carryOn(label, () => run({}))))}>
+      <button type="button" class={look} data-action={name} aria-busy={attempt.busy} onClick={press}>
         {label}
       </button>
       {asking && (

@@ -28,6 +28,14 @@ export function useAttempt(): Attempt {
   return { ...state, run };
 }
 
+/** Swallows the second click of a double one, which may land on a button that has only just appeared, or now stands for something else. */
+export function dropSecondClick(e: MouseEvent): void {
+  if (e.detail > 1 && (e.target as Element).closest("button")) {
+    e.preventDefault();
+    e.stopPropagation();
+  }
+}
+
 type FormProps = { name: string; submit: (values: Values) => Promise<unknown>; buttons: ComponentChildren; children?: ComponentChildren };
 
 /** What was typed stays when the action is refused. In a dialog, Ctrl-Enter submits from a text area too. */
@@ -47,7 +55,9 @@ export function Form({ name, submit, buttons, children }: FormProps): VNode {
     >
       {children}
       <Problem error={attempt.error} />
-      <div class="actions">{buttons}</div>
+      <div class="actions" onClickCapture={dropSecondClick}>
+        {buttons}
+      </div>
     </form>
   );
 }

@@ -11,9 +11,13 @@ import { canAct } from "../state/repository";
 import { t } from "../text/language";
 import { Pane } from "./Pane";
 
+/** For this long after an answer, an empty one is taken for a second press: nobody has read the next question yet. */
+const rereadMs = 1500;
+let answeredAt = -rereadMs;
+
 /**
  * An answer to a question is typed at once. Any other message waits until the agent can take it.
- * Text stays what it was begun as: it never lands in a question that its writer has not seen.
+ * Text stays what it was begun as: it never lands in a question that its writer has not seen. `question` is the open one's ID.
  */
 export function Reply({ sessionId, question }: { sessionId: string; question?: string }): VNode | null {
   const [draft, setDraft] = useDraft<{ input: string; question?: string }>(`reply ${sessionId}`, { input: "" });
@@ -27,7 +31,14 @@ export function Reply({ sessionId, question }: { sessionId: string; question?: s
       setOutcome(t("Nothing was sent: that question is gone. Look at the terminal, then send it again if it still fits."));
       return;
     }
-    const { delivery } = await act<SessionWriteResult>("session.write", { sessionId, input, answer });
+    if (answer && !input && performance.now() - answeredAt < rereadMs) {
+      setOutcome(t("Nothing was sent: this is a new question. Read it, then answer."));
+      return;
+    }
+    const { delivery } = await act<SessionWriteResult>("session.write", { sessionId, input, questionId: meant });
+    if (answer) {
+      answeredAt = performance.now();
+    }
     setOutcome(delivery.state === "queued" ? t("It will be typed once the agent can take it.") : (delivery.reason ?? t("Sent.")));
     setDraft(delivery.state === "failed" ? draft : { input: "" });
   };
@@ -59,7 +70,7 @@ export function Console({ session }: { session: Session }): VNode {
           </button>
         )}
       </Pane>
-      {open && !typing && <Reply sessionId={session.id ?? ""} question={session.needsInput ? (session.question ?? "") : undefined} />}
+      {open && !typing && <Reply sessionId={session.id ?? ""} question={session.questionId} />}
     </div>
   );
 }

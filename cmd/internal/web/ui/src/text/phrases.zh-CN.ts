@@ -121,6 +121,7 @@ export const phrases = {
   "Not all of it could be done": "部分操作未能完成",
   "Not committed, and so not in this diff": "以下文件尚未提交，因此不在此差异中",
   "Not declared": "未声明",
+  "Nothing was sent: this is a new question. Read it, then answer.": "未发送任何内容：这是一个新问题。请先阅读，再回答。",
   "Nothing": "无",
   "Take in the added commits": "纳入新增的提交",
   "The branch moves once the checks have passed. Cancel calls off a landing that began here.": "检查通过后分支才会移动。点击“取消”会中止从这里发起的合入。",

@@ -46,7 +46,7 @@ export function AttentionList({ items }: { items: Attention[] }): VNode {
               </a>
             </header>
             {isQuestion(item) ? <Output text={item.details} /> : item.details && <p class="prose">{item.details}</p>}
-            {isQuestion(item) && item.sessionId && <Reply sessionId={item.sessionId} question={item.kind === "needs-input" ? (item.details ?? "") : undefined} />}
+            {isQuestion(item) && item.sessionId && <Reply sessionId={item.sessionId} question={item.questionId} />}
             {!canAct.value && at.value === undefined && <Command line={item.next} />}
           </li>
         );

@@ -1,0 +1,106 @@
+package commands
+
+import (
+	"crypto/sha256"
+	"slices"
+	"strings"
+	"sync"
+
+	"coordinate-agents/projections"
+	"coordinate-agents/schemas"
+)
+
+// An answer or a decision names the question, plan, commit or configuration that it is
+// for. One that names none means the one that was last shown to its caller, which is kept here.
+
+// shownMax bounds what is kept. To forget is safe: the caller is then asked for the name.
+const shownMax = 4096
+
+// shownNames holds the name that each caller was last shown of each subject.
+type shownNames struct {
+	sync.Mutex
+	names map[shownKey]string
+}
+
+type shownKey struct {
+	caller [sha256.Size]byte
+	// subject is the ID of a session or a graph, a diffSubject or configSubject.
+	subject string
+}
+
+const configSubject = "config"
+
+func diffSubject(id schemas.TaskID) string { return "diff " + string(id) }
+
+// shownKey tells callers apart by their door and their environment, in which terminals differ.
+func (c *Call) shownKey(subject string) shownKey {
+	env := slices.DeleteFunc(slices.Sorted(slices.Values(c.env)), func(entry string) bool {
+		name, _, _ := strings.Cut(entry, "=")
+		return slices.Contains([]string{"PWD", "OLDPWD", "SHLVL", "_"}, name)
+	})
+	return shownKey{sha256.Sum256([]byte(string(c.actor.Door) + "\x00" + strings.Join(env, "\x00"))), subject}
+}
+
+func (c *Call) noteShown(subject, name string) {
+	if c.actor.Door == schemas.DoorWeb {
+		return // One server calls for all its tabs and scripts.
+	}
+	key, shown := c.shownKey(subject), &c.rt.shown
+	shown.Lock()
+	defer shown.Unlock()
+	if shown.names == nil || len(shown.names) >= shownMax {
+		shown.names = map[shownKey]string{}
+	}
+	shown.names[key] = name
+}
+
+// lastShown is empty if the caller was shown nothing of the subject.
+func (c *Call) lastShown(subject string) string {
+	key, shown := c.shownKey(subject), &c.rt.shown
+	shown.Lock()
+	defer shown.Unlock()
+	return shown.names[key]
+}
+
+// noteResult notes the question or the plan that a result shows. That of a write
+// does not count, or else a repeated answer would be taken for the next question's.
+func (c *Call) noteResult(result any) {
+	switch r := result.(type) {
+	case schemas.SessionResult:
+		c.noteSession(r.Session)
+	case schemas.SessionInspectResult:
+		c.noteSession(r.Session)
+	case schemas.SessionReadResult:
+		c.noteSession(r.Session)
+	case schemas.RunResult:
+		c.notePlan(r.Graph)
+	case schemas.GraphResult:
+		c.notePlan(r.Graph)
+	case schemas.GraphStatusResult:
+		c.notePlan(r.Graph)
+	case schemas.GraphInspectResult:
+		c.notePlan(r.Graph)
+	case schemas.GraphPlanResult:
+		c.notePlan(schemas.Graph{ID: r.ParentTaskID, PlanID: r.PlanID})
+	}
+}
+
+func (c *Call) noteSession(session schemas.Session) {
+	if session.State.Live() {
+		c.noteShown(string(session.ID), session.QuestionID)
+	}
+}
+
+func (c *Call) notePlan(g schemas.Graph) {
+	if g.PlanID != "" {
+		c.noteShown(string(g.ID), g.PlanID)
+	}
+}
+
+// planMeant gives the plan that a decision is for. Once a plan is accepted, only a name counts.
+func (c *Call) planMeant(g *projections.Graph, named schemas.PlanRef) string {
+	if named.PlanID != "" || g.WaitingPlan() == "" {
+		return named.PlanID
+	}
+	return c.lastShown(string(g.ID()))
+}

@@ -163,6 +163,7 @@ export type Attention = {
   message: string;
   details?: string;
   since: string;
+  questionId?: string;
   next: string | null;
 };
 
@@ -461,6 +462,7 @@ export type DispatchSession = {
   state: string;
   needsInput: boolean;
   question?: string;
+  questionId?: string;
   turnEnded?: boolean;
   resumedConversation?: string;
   createdAt: string;
@@ -623,6 +625,7 @@ export type Graph = {
   intentMap?: IntentMap | null;
   createdAt: string;
   updatedAt: string;
+  planId?: string;
   subtasks: Array<Subtask>;
   frontier: Frontier;
   integration: Integration | null;
@@ -675,6 +678,7 @@ export type GraphListResult = {
 export type GraphPlanResult = {
   parentTaskId: string;
   plan: Plan;
+  planId?: string;
 };
 
 export type GraphRecoveryResult = {
@@ -1076,6 +1080,7 @@ export type RecoverSession = {
   state: string;
   needsInput: boolean;
   question?: string;
+  questionId?: string;
   turnEnded?: boolean;
   resumedConversation?: string;
   createdAt: string;
@@ -1297,6 +1302,7 @@ export type Session = {
   state: string;
   needsInput: boolean;
   question?: string;
+  questionId?: string;
   turnEnded?: boolean;
   resumedConversation?: string;
   createdAt: string;

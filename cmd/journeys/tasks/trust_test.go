@@ -49,6 +49,19 @@ func TestATrackedConfigurationNeedsTrust(t *testing.T) {
 	refused(r, schemas.CodeConfigUntrusted, "session", "open", "fake")
 }
 
+func TestTrustIsRefusedForAFileThatChangedAfterItWasRead(t *testing.T) {
+	t.Parallel()
+	r := unused(t)
+	r.Commit(projectConfig, strangers(r))
+	hint := r.Fails(schemas.CodeConfigUntrusted, "session", "open", "fake").Hint
+	_, digest, _ := strings.Cut(strings.TrimSuffix(hint, `"`), "--digest ")
+	r.Write(projectConfig, strings.Replace(strangers(r), `"command"`, `"args":["unread"],"command"`, 1))
+	r.Fails(schemas.CodeConfigUntrusted, "config", "trust")
+	r.Fails(schemas.CodeConfigUntrusted, "config", "trust", "--digest", digest)
+	r.Write(projectConfig, strangers(r))
+	r.Do("config", "trust", "--digest", digest)
+}
+
 func TestALinkedFolderNeedsTrust(t *testing.T) {
 	t.Parallel()
 	r := unused(t)

@@ -120,7 +120,7 @@ func (c *Call) land(approval decide.Approval, landing schemas.Landing) error {
 func (c *Call) settleLanding(id schemas.TaskID) {
 	release := c.rt.release(id)
 	failure := schemas.Errorf(schemas.CodeRuntimeError, "the landing was interrupted when the daemon stopped, and %s was not moved", release.Landing.Branch).
-		At(schemas.StageInterrupted).WithHint("run \"%s\" again, which also completes a move that had begun", projections.LandAgain(id, *release.Landing))
+		At(schemas.StageInterrupted).WithHint("run \"%s\" again", projections.LandAgain(id, *release.Landing))
 	if moved, _ := c.git().IsAncestor(c.rt.life, release.Landing.To, schemas.Commit("refs/heads/"+release.Landing.Branch)); moved && decide.MayLand(&release) {
 		failure = nil
 	}

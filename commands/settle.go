@@ -27,6 +27,10 @@ func (rt *Runtime) settle() {
 			rt.options.Log.Printf("take back a worktree: %v", err)
 		}
 		c.followMove()
+		// This needs no journal, so it is done even on a full disk.
+		if err := c.git().SettleAdvance(rt.life); err != nil {
+			rt.options.Log.Printf("put the checkout back: %v", err)
+		}
 		open := view(rt, (*projections.State).OpenIntents)
 		if len(open.CheckDirs)+len(open.Commits)+len(open.Worktrees) > 0 {
 			rt.removeLeftoverTemporaries()

@@ -2,13 +2,12 @@ package git
 
 import (
 	"context"
-	"errors"
-	"slices"
+	"strings"
 
 	"coordinate-agents/schemas"
 )
 
-// CheckAdvance says why Advance would refuse. It changes no ref, index or file.
+// CheckAdvance says why Advance would refuse. It changes nothing, except as SettleAdvance does.
 func (c *Client) CheckAdvance(ctx context.Context, branch string, from, to schemas.Commit) error {
 	c.advancing.Lock()
 	defer c.advancing.Unlock()
@@ -18,8 +17,8 @@ func (c *Client) CheckAdvance(ctx context.Context, branch string, from, to schem
 
 // Advance moves the user's branch forward to a descendant, if it is still at
 // from. The working trees that have it checked out move with it or nothing does,
-// and it refuses a move that would touch uncommitted work. The files go first: if
-// a crash comes between them and the branch, calling it again finishes the move.
+// and it refuses a move that would touch uncommitted work. The branch goes last:
+// after a crash before that, SettleAdvance puts the files back.
 func (c *Client) Advance(ctx context.Context, branch string, from, to schemas.Commit) error {
 	c.advancing.Lock()
 	defer c.advancing.Unlock()
@@ -27,33 +26,64 @@ func (c *Client) Advance(ctx context.Context, branch string, from, to schemas.Co
 	if err != nil || from == to {
 		return err
 	}
+	for _, m := range moves {
+		if err == nil {
+			err = m.prepare(ctx)
+		}
+	}
 	// From the first file on, stopping would be worse than finishing.
 	ctx = context.WithoutCancel(ctx)
-	for i, m := range moves {
-		if err := m.apply(ctx); err != nil {
-			return undo(ctx, moves[:i], err)
+	for _, m := range moves {
+		if err == nil {
+			err = m.apply(ctx)
 		}
 	}
-	// Run where the branch is checked out, Git also writes the reflog of that HEAD.
-	where := c.home()
-	if len(moves) > 0 {
-		where = moves[0].Tree
+	if err == nil {
+		err = c.moveBranch(ctx, moves, branch, from, to)
 	}
-	update := c.landing("update-ref", "--no-deref", "--create-reflog", "-m", reflogMessage(to), "refs/heads/"+branch, string(to), string(from))
-	if _, err := where.run(ctx, update); err != nil {
-		switch tip, readErr := c.LocalBranch(ctx, branch); {
-		case readErr == nil && tip == to: // a hook hung after the branch had moved
-		case readErr == nil && tip != from:
-			return undo(ctx, moves, moved(branch, from, tip))
-		default:
-			return undo(ctx, moves, err)
-		}
+	// After a success this only tidies up, which the next landing or daemon can do as well.
+	if failed := c.settleMoves(ctx); err != nil {
+		return notPutBack(blameFullDisk(err), failed)
 	}
 	if c.settings.HooksOnLanding() && len(moves) > 0 {
 		// As in "git merge", this hook has no say in the outcome.
-		_, _ = where.run(ctx, c.landing("hook", "run", "--ignore-missing", "post-merge", "--", "0"))
+		_, _ = moves[0].run(ctx, c.landing("hook", "run", "--ignore-missing", "post-merge", "--", "0"))
 	}
 	return nil
+}
+
+func (c *Client) moveBranch(ctx context.Context, moves []move, branch string, from, to schemas.Commit) error {
+	// Run where the branch is checked out, Git also writes the reflog of that HEAD.
+	where := move{Tree: c.home(), from: to, to: to, branch: branch}
+	if len(moves) > 0 {
+		where = moves[0]
+	}
+	if c.repo.Common != where.Dir {
+		if err := where.noteRefLocks(ctx); err != nil {
+			return err
+		}
+	}
+	_, err := where.run(ctx, c.landing("update-ref", "--no-deref", "--create-reflog", "-m", reflogMessage(to), "refs/heads/"+branch, string(to), string(from)))
+	if err == nil {
+		return nil
+	}
+	switch tip, readErr := c.LocalBranch(ctx, branch); {
+	case readErr == nil && tip == to: // a hook hung after the branch had moved
+		return nil
+	case readErr == nil && tip != from:
+		return moved(branch, from, tip)
+	default:
+		return err
+	}
+}
+
+// blameFullDisk names the next step where a landing has failed for want of room.
+func blameFullDisk(cause error) error {
+	text := strings.ToLower(cause.Error())
+	if !strings.Contains(text, "no space left") && !strings.Contains(text, "quota exceeded") && !strings.Contains(text, "unable to write") {
+		return cause
+	}
+	return schemas.AsError(cause).WithHint("the branch and your files are as they were; if the disk is full, free some space, as with \"coordinate-agents gc\", then land again")
 }
 
 func reflogMessage(to schemas.Commit) string {
@@ -63,6 +93,9 @@ func reflogMessage(to schemas.Commit) string {
 // planAdvance returns the moves of working trees that go with the branch's, each
 // before those of its submodules.
 func (c *Client) planAdvance(ctx context.Context, branch string, from, to schemas.Commit) ([]move, error) {
+	if err := c.settleMoves(ctx); err != nil {
+		return nil, notPutBack(schemas.Errorf(schemas.CodeGitFailed, "an earlier landing was cut short"), err)
+	}
 	if tip, err := c.LocalBranch(ctx, branch); err != nil {
 		return nil, err
 	} else if tip != from || tip == "" {
@@ -102,22 +135,4 @@ func moved(branch string, from, tip schemas.Commit) error {
 	}
 	return schemas.Errorf(schemas.CodeStaleIntegration, "the branch %s has moved from %s to %s", branch, from.Short(), tip.Short()).
 		WithHint("run the command again")
-}
-
-// undo takes back moves after cause has stopped the rest.
-func undo(ctx context.Context, moves []move, cause error) error {
-	var failed error
-	for _, m := range slices.Backward(moves) {
-		failed = errors.Join(failed, m.takeBack(ctx))
-	}
-	return withFailedUndo(cause, failed)
-}
-
-func withFailedUndo(cause, failed error) error {
-	if failed == nil {
-		return cause
-	}
-	err := schemas.AsError(cause)
-	err.Message += "; the branch has not been moved, but not every file could be put back: " + failed.Error()
-	return err.WithHint("mend that, and see \"git status\" for the files that differ")
 }

@@ -2,11 +2,10 @@ package git
 
 import (
 	"context"
-	"errors"
 	"os"
 	"path/filepath"
-	"slices"
 
+	"coordinate-agents/platform"
 	"coordinate-agents/schemas"
 )
 
@@ -17,8 +16,6 @@ type move struct {
 	changes  []change
 	// hidden are the changed files that are marked as not to be looked at.
 	hidden hiddenFiles
-	// unedited are the changed files that only Git takes for modified.
-	unedited []string
 	// arrived is set if the index and files are already as the move would leave them.
 	arrived bool
 	// submodule is set for a tree whose HEAD is detached at its new commit, as by
@@ -42,7 +39,7 @@ func (t Tree) planMove(ctx context.Context, top, place string, from, to schemas.
 	if err != nil {
 		return nil, err
 	}
-	m.branch, m.unedited = status.Branch, m.paths().within(pathsOf(status.unedited))
+	m.branch = status.Branch
 	if obstacles := m.obstacles(status); obstacles != nil {
 		if m.arrived, err = m.hasArrived(ctx, status); err != nil {
 			return nil, err
@@ -85,89 +82,83 @@ func (m move) paths() pathSet {
 	return paths
 }
 
-// apply makes the move, or leaves the tree as it was.
-func (m move) apply(ctx context.Context) error {
-	if err := m.markClean(ctx, m.unedited); err != nil {
+// prepare does all that can be done ahead, and changes nothing of the user's.
+func (m move) prepare(ctx context.Context) error {
+	h := m.hold()
+	if err := h.create(); err != nil {
 		return err
 	}
-	if err := m.switchFiles(ctx, m.from, m.to); err != nil {
+	if err := h.write(m.plan()); err != nil || m.arrived || len(m.changes) == 0 {
 		return err
 	}
-	if !m.submodule || m.from == m.to {
-		return nil
-	}
-	_, err := m.run(ctx, invocation{args: []string{"update-ref", "--no-deref", "-m", reflogMessage(m.to), "HEAD", string(m.to), string(m.from)}, env: m.identity()})
-	if err != nil {
-		return withFailedUndo(err, m.switchFiles(ctx, m.to, m.from))
-	}
-	return nil
+	return m.stage(ctx, h)
 }
 
-func (m move) takeBack(ctx context.Context) error {
-	err := m.switchFiles(ctx, m.to, m.from)
-	switch {
-	case err != nil, !m.submodule:
-	case m.branch != "":
-		_, err = m.git(ctx, "symbolic-ref", "HEAD", "refs/heads/"+m.branch)
-	default:
-		_, err = m.git(ctx, "update-ref", "--no-deref", "HEAD", string(m.from))
+func (m move) plan() plan { return plan{from: m.from, to: m.to, branch: m.branch} }
+
+// apply makes a prepared move. Whatever becomes of that, settleMove must follow.
+func (m move) apply(ctx context.Context) error {
+	if err := m.switchFiles(ctx); err != nil || !m.submodule || m.from == m.to {
+		return err
 	}
+	if err := m.noteRefLocks(ctx); err != nil {
+		return err
+	}
+	_, err := m.run(ctx, invocation{args: []string{"update-ref", "--no-deref", "-m", reflogMessage(m.to), "HEAD", string(m.to), string(m.from)}, env: m.identity()})
 	return err
 }
 
-// switchFiles uses the two-way merge of "git checkout", which keeps every other
-// entry of the index, and checks once more that it overwrites no edit.
-func (m move) switchFiles(ctx context.Context, from, to schemas.Commit) error {
+// noteRefLocks is for the moment before Git moves the tree's HEAD or a branch, so that its locks are known if it is killed.
+func (m move) noteRefLocks(ctx context.Context) error {
+	h := m.hold()
+	if Missing(h.dir) {
+		if err := m.prepare(ctx); err != nil {
+			return err
+		}
+	}
+	return os.WriteFile(h.path(refsMark), nil, 0o600)
+}
+
+// switchFiles puts the staged files in place, and then their index. The plan is on disk before each.
+func (m move) switchFiles(ctx context.Context) error {
 	if m.arrived || len(m.changes) == 0 {
 		return nil
 	}
-	// It takes a file whose time alone has changed for an edit, unless that is refreshed.
-	err := m.reveal(ctx, m.hidden)
-	if err == nil {
-		if _, err = m.git(ctx, "update-index", "--ignore-submodules", "--refresh"); saidNo(err) {
-			err = nil
-		}
+	h, p := m.hold(), m.plan()
+	p.steps = m.steps(h)
+	if err := h.write(p); err != nil {
+		return err
 	}
-	if err == nil {
-		if _, err = m.git(ctx, "read-tree", "-m", "-u", "--no-recurse-submodules", string(from), string(to)); err != nil {
-			err = withFailedUndo(err, m.mend(ctx, from, to))
-		}
+	if err := h.lockIndex(); err != nil {
+		return err
 	}
-	// The marks are a convenience, and no reason to fail a move that has been made.
-	_ = m.hide(ctx, m.hidden)
-	return err
-}
-
-// mend puts the files back after Git has stopped partway, as on a failing filter,
-// with the index still at from. It removes only files that are exactly as in to.
-func (m move) mend(ctx context.Context, from, to schemas.Commit) error {
-	changes, err := m.Tree.changes(ctx, from, to)
+	defer h.unlockIndex()
+	// The user may have gone on working while the files were staged.
+	status, err := m.revealedStatus(ctx)
 	if err != nil {
 		return err
 	}
-	var unlike pathSet
-	err = m.withSpareIndex(func(spare Tree) error {
-		if _, err := spare.git(ctx, "read-tree", "--no-sparse-checkout", string(to)); err != nil {
+	if status.Head != m.from || status.Branch != m.branch {
+		return schemas.Errorf(schemas.CodeStaleIntegration, "another commit or branch was checked out in %s during the landing", m.Dir).WithHint("run the command again")
+	}
+	if obstacles := m.obstacles(status); obstacles != nil {
+		return inTheWay(m.Dir, "", obstacles)
+	}
+	for _, s := range p.steps {
+		if err := h.take(s); err != nil {
 			return err
 		}
-		_, _ = spare.git(ctx, "update-index", "-q", "--refresh")
-		out, err := spare.git(ctx, "diff-files", "-z", "--name-only")
-		unlike = newPathSet(fields(out))
-		return err
-	})
-	if err != nil {
+	}
+	if err := m.nextIndex(ctx, h, p.steps); err != nil {
 		return err
 	}
-	for _, c := range changes {
-		if c.newMode != modeAbsent && c.newMode != modeGitlink && !unlike[c.path] {
-			err = errors.Join(err, unlessGone(os.Remove(filepath.Join(m.Dir, c.path))))
-			for _, folder := range slices.Backward(slices.Collect(foldersOf(c.path))) {
-				if dir := filepath.Join(m.Dir, folder); isFolder(dir) {
-					_ = os.Remove(dir)
-				}
-			}
-		}
+	if err := copyIndexTo(filepath.Dir(h.dir), h.path(oldIndex)); err != nil {
+		return err
 	}
-	out, listErr := m.git(ctx, "ls-files", "-z", "--deleted")
-	return errors.Join(err, listErr, m.feed(ctx, m.paths().within(fields(out)), invocation{args: []string{"checkout-index"}}))
+	_ = os.Chmod(h.path(oldIndex), modeOf(m.indexPath())) // some file systems have no modes
+	p.index = fingerprint(h.path(newIndex))
+	if err := h.write(p); err != nil {
+		return err
+	}
+	return platform.Rename(h.path(newIndex), m.indexPath())
 }

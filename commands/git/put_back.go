@@ -141,11 +141,11 @@ func (t Tree) markAs(ctx context.Context, other Tree, paths pathSet) error {
 	out, err := other.git(ctx, "ls-files", "-v", "-z")
 	var marked hiddenFiles
 	for _, record := range fields(out) {
-		tag, path := record[:1], record[2:]
-		if paths[path] && strings.Contains("hs", tag) {
+		tag, path := record[0], record[2:]
+		if paths[path] && (tag == 'h' || tag == 's') {
 			marked.assumed = append(marked.assumed, path)
 		}
-		if paths[path] && strings.Contains("Ss", tag) {
+		if paths[path] && (tag == 'S' || tag == 's') {
 			marked.skipped = append(marked.skipped, path)
 		}
 	}

@@ -47,6 +47,7 @@ type Journal struct {
 	storeWorks context.Context
 
 	appending sync.Mutex
+	freeing   freeing
 
 	mu         sync.Mutex
 	head       Head
@@ -269,5 +270,5 @@ func (j *Journal) writeFailed(cause error) error {
 }
 
 func (j *Journal) checkSpace(bytes int) error {
-	return checkSpace(filepath.Dir(j.copy.path), bytes)
+	return checkSpace(filepath.Dir(j.copy.path), j.floorBytes(), bytes)
 }

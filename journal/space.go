@@ -2,18 +2,18 @@ package journal
 
 import "coordinate-agents/schemas"
 
-// reserveBytes is the free space below which appends are refused. Refusing
+// freeBytesMin is the free space below which appends are refused. Refusing
 // early keeps JetStream running; once one of its writes fails, it stays down.
-const reserveBytes = 1 << 20
+const freeBytesMin = 1 << 20
 
 // checkSpace refuses a message that would not fit both the store and the copy.
-func checkSpace(dir string, messageBytes int) error {
-	free, known := freeBytes(dir)
-	if !known || free >= reserveBytes+2*uint64(messageBytes) {
+func checkSpace(dir string, floor uint64, messageBytes int) error {
+	free, known := FreeBytes(dir)
+	if !known || free >= floor+2*uint64(messageBytes) {
 		return nil
 	}
 	return schemas.Errorf(schemas.CodeEventWriteFailed, "the disk that holds %s is full, so nothing can be recorded", dir).
-		WithHint("free some space, then run the command again; no recorded event is lost, and agents keep running")
+		WithHint("free some space, as with \"coordinate-agents gc\", then run the command again; no recorded event is lost, and agents keep running")
 }
 
 // WriteFailed describes a failed write of one of d's files.
@@ -21,7 +21,7 @@ func (d Dir) WriteFailed(cause error) error { return writeFailed(string(d), caus
 
 // writeFailed describes a failed write, blaming a full disk where there is one.
 func writeFailed(dir string, cause error) error {
-	if err := checkSpace(dir, 0); err != nil {
+	if err := checkSpace(dir, freeBytesMin, 0); err != nil {
 		return err
 	}
 	return schemas.Errorf(schemas.CodeEventWriteFailed, "cannot write the journal in %s: %v", dir, cause).

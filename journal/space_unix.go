@@ -7,7 +7,8 @@ import (
 	"syscall"
 )
 
-func freeBytes(dir string) (free uint64, known bool) {
+// FreeBytes returns the room that this user has on the disk that holds dir.
+func FreeBytes(dir string) (free uint64, known bool) {
 	var stat syscall.Statfs_t
 	// Some network and FUSE file systems report no size at all.
 	if syscall.Statfs(dir, &stat) != nil || stat.Blocks == 0 {

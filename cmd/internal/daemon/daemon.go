@@ -59,6 +59,8 @@ func Run(ctx context.Context, r repo.Repo, options Options) error {
 	if err != nil {
 		return err
 	}
+	giveBack := r.Journal().BorrowRoom()
+	defer giveBack()
 	executable, build := wire.Executable()
 	snapshot := commands.ReadSnapshot(r, build.String())
 	server, err := lock.Start(options.Log)
@@ -73,6 +75,7 @@ func Run(ctx context.Context, r repo.Repo, options Options) error {
 	defer stop()
 	s := newService(r, server, runtime, stop, options.Log)
 	if err = s.open(filepath.Join(sockets, wire.SocketName(r)), build); err == nil {
+		giveBack()
 		options.Ready()
 		if gone := s.supervise(ctx, lockFile, cmp.Or(options.Idle, IdleDefault)); gone {
 			// Closing the store would write its index, and so make the folder anew.

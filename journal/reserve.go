@@ -1,0 +1,86 @@
+package journal
+
+import (
+	"crypto/rand"
+	"os"
+	"path/filepath"
+	"strconv"
+	"sync"
+)
+
+// The reserve is room that is kept on the disk so that a full one can still be cleaned up:
+// for a daemon to start, and for a removal to be recorded. Its many files keep inodes too.
+const (
+	reservePieces     = 32
+	reservePieceBytes = 64 << 10
+	// roomyBytes is the free space from which the reserve grows, and is not needed.
+	roomyBytes = 3 * freeBytesMin
+)
+
+// Reserve is the folder of the reserve.
+func (d Dir) Reserve() string { return filepath.Join(string(d), "reserve") }
+
+// BorrowRoom gives up the reserve if the disk is nearly full. giveBack fills it as far as it was, and further if there is room.
+func (d Dir) BorrowRoom() (giveBack func()) {
+	had, _ := os.ReadDir(d.Reserve())
+	probe := filepath.Join(d.Reserve(), "probe")
+	if len(had) > 0 && (!d.isRoomy() || os.WriteFile(probe, nil, 0o600) != nil || os.Remove(probe) != nil) {
+		_ = os.RemoveAll(d.Reserve()) // what stays is only not borrowed
+	}
+	return sync.OnceFunc(func() { d.fillReserve(len(had)) })
+}
+
+func (d Dir) isRoomy() bool {
+	free, known := FreeBytes(string(d))
+	return !known || free >= roomyBytes
+}
+
+func (d Dir) fillReserve(atLeast int) {
+	_ = os.Mkdir(d.Reserve(), 0o700)
+	has, _ := os.ReadDir(d.Reserve())
+	for i := len(has); i < reservePieces && (i < atLeast || d.isRoomy()); i++ {
+		// Zeros would take no room where the file system compresses.
+		piece, path := make([]byte, reservePieceBytes), filepath.Join(d.Reserve(), strconv.Itoa(i))
+		_, _ = rand.Read(piece)
+		if os.WriteFile(path, piece, 0o600) != nil {
+			_ = os.Remove(path)
+			return
+		}
+	}
+}
+
+// freeing counts the commands that are making room on the disk.
+type freeing struct {
+	sync.Mutex
+	count    int
+	giveBack func()
+}
+
+// MakeRoom lets a command that frees space be recorded on a full disk, until it calls done.
+func (j *Journal) MakeRoom() (done func()) {
+	if j.copy == nil {
+		return func() {}
+	}
+	j.freeing.Lock()
+	defer j.freeing.Unlock()
+	if j.freeing.count++; j.freeing.count == 1 {
+		j.freeing.giveBack = Dir(filepath.Dir(j.copy.path)).BorrowRoom()
+	}
+	return func() {
+		j.freeing.Lock()
+		defer j.freeing.Unlock()
+		if j.freeing.count--; j.freeing.count == 0 {
+			j.freeing.giveBack()
+		}
+	}
+}
+
+// floorBytes is the free space below which appends are refused for now.
+func (j *Journal) floorBytes() uint64 {
+	j.freeing.Lock()
+	defer j.freeing.Unlock()
+	if j.freeing.count > 0 {
+		return freeBytesMin / 16
+	}
+	return freeBytesMin
+}

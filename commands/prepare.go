@@ -118,6 +118,9 @@ func (c *Call) mergeDependencies(j job, tree git.Tree) (merged bool, err error) 
 		if err != nil || contained {
 			continue
 		}
+		if err = tree.SaveIgnoredInTheWay(ctx, dependency.Commit, j.checkout, savedRefOf(j.ID, j.assignment.Sequence)); err != nil {
+			break
+		}
 		var conflicts []string
 		if conflicts, err = tree.Merge(ctx, dependency); conflicts != nil {
 			return false, dependencyConflict(tree, dependency.Name, conflicts)

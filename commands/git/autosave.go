@@ -12,6 +12,9 @@ import (
 // autosaveFileBytesMax keeps large untracked files out of autosaves: each version would stay in Git's objects.
 const autosaveFileBytesMax = 16 << 20
 
+// autosaveIgnoredMax is how many ignored files are saved at every turn. Of more, only the source files are.
+const autosaveIgnoredMax = 2000
+
 // autosaveMark is the file, in a worktree's Git directory, without which it has no autosave to drop.
 const autosaveMark = "coordinate-agents-autosaved"
 
@@ -24,7 +27,11 @@ func (t Tree) Autosave(ctx context.Context, branch, ref string) error {
 		return err
 	}
 	mark := filepath.Join(t.gitDir, autosaveMark)
-	if status.Head == "" || !t.holdsWork(status) && status.Branch == branch {
+	ignored := t.findIgnoredWork(status.ignored, t.repo.Home).files
+	if len(ignored) > autosaveIgnoredMax {
+		ignored = t.IgnoredSources(status)
+	}
+	if status.Head == "" || status.Entries == nil && len(ignored) == 0 && status.Branch == branch {
 		if Missing(mark) {
 			return nil
 		}
@@ -33,11 +40,13 @@ func (t Tree) Autosave(ctx context.Context, branch, ref string) error {
 	if err := os.WriteFile(mark, nil, 0o600); err != nil {
 		return err
 	}
-	tree, err := t.writeEdits(ctx, status)
+	t.saving.RLock()
+	defer t.saving.RUnlock()
+	tree, err := t.writeEdits(ctx, status, ignored)
 	if err != nil {
 		return err
 	}
-	commit, err := t.commitTree(ctx, tree, t.subjectOfSave(ctx, status, branch), false, status.Head)
+	commit, err := t.commitTree(ctx, tree, t.subjectOfSave(ctx, status, branch)+"\n\n"+savedTrailer, false, status.Head)
 	if err != nil {
 		return err
 	}
@@ -47,7 +56,7 @@ func (t Tree) Autosave(ctx context.Context, branch, ref string) error {
 
 // writeEdits stores the worktree's files as a Git tree, through an index of its own. It leaves
 // out provided files, and of untracked ones the large and the repositories.
-func (t Tree) writeEdits(ctx context.Context, status Status) (tree string, err error) {
+func (t Tree) writeEdits(ctx context.Context, status Status, ignored []string) (tree string, err error) {
 	t.index = filepath.Join(t.gitDir, "index.autosave")
 	_ = os.Remove(t.index + ".lock") // a killed Git leaves it
 	defer os.Remove(t.index)
@@ -63,7 +72,7 @@ func (t Tree) writeEdits(ctx context.Context, status Status) (tree string, err e
 	if err := t.unstage(ctx, status.unedited); err != nil {
 		return "", err
 	}
-	untracked := append(Paths(status.Entries, func(e Entry) bool { return e.Unstaged == '?' }), t.IgnoredSources(status)...)
+	untracked := append(Paths(status.Entries, func(e Entry) bool { return e.Unstaged == '?' }), ignored...)
 	untracked = slices.DeleteFunc(untracked, func(path string) bool {
 		info, err := os.Lstat(filepath.Join(t.Dir, path))
 		return err != nil || info.IsDir() || info.Size() > autosaveFileBytesMax
@@ -87,7 +96,7 @@ func (c *Client) DropAutosave(ctx context.Context, ref string) error {
 // KeepAutosave gives saveTo the autosave of a worktree whose folder is gone, as if its removal had
 // saved that. It passes over an autosave whose files have all been committed on branch since.
 func (c *Client) KeepAutosave(ctx context.Context, path, branch, ref, saveTo string) error {
-	if path, err := c.Relink(path); err != nil || !Missing(path) {
+	if path, err := c.Relink(path); err != nil || !Missing(path) || saveTo == "" {
 		return err
 	}
 	saved, err := c.Ref(ctx, ref)

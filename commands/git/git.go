@@ -14,6 +14,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"coordinate-agents/adapters"
@@ -36,6 +37,10 @@ type Repository struct {
 	advancing sync.Mutex
 	// noDaemon is set in an agent's own process, whose Gits no daemon has to end.
 	noDaemon bool
+	// saving is shared while work is being saved, and held alone while saved work is dropped.
+	saving sync.RWMutex
+	// claimedBytes is the room on the disk that the saves under way may take.
+	claimedBytes atomic.Int64
 }
 
 // Open prepares to run Git on r.

@@ -234,4 +234,6 @@ func copyWhole(from, to string) error {
 	return platform.Rename(copyOnTheWay(to), to)
 }
 
-func copyOnTheWay(to string) string { return filepath.Join(filepath.Dir(to), ".coordinate-agents-copy") }
+func copyOnTheWay(to string) string {
+	return filepath.Join(filepath.Dir(to), ".coordinate-agents-copy")
+}

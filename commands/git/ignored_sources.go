@@ -2,6 +2,7 @@ package git
 
 import (
 	"context"
+	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
@@ -12,7 +13,7 @@ import (
 )
 
 // setUpList is the file, in a worktree's Git directory, that names the ignored
-// source files which its set-up command made.
+// files which its set-up command made.
 const setUpList = "coordinate-agents-set-up"
 
 // IgnoredSources lists the source files that were written in the tree and that Git
@@ -30,14 +31,29 @@ func (t Tree) IgnoredSources(status Status) []string {
 }
 
 // NoteSetUp is for a worktree whose set-up command is about to run. Once that has
-// ended, done notes the ignored source files that it made as nobody's work.
+// ended, done notes the ignored files and repositories that it made as nobody's work.
 func (t Tree) NoteSetUp(ctx context.Context) (done func()) {
-	// A failure costs only a needless word about these files to the agent.
-	before, _ := t.Status(ctx)
-	earlier := newPathSet(t.IgnoredSources(before))
-	return func() {
-		after, _ := t.Status(ctx)
-		_ = t.addToList(setUpList, slices.DeleteFunc(t.IgnoredSources(after), earlier.covers))
+	list := func() []string {
+		// A failure costs only a needless word about these files to the agent, and their needless saving.
+		status, _ := t.Status(ctx)
+		work := t.findIgnoredWork(status.ignored, t.repo.Home)
+		return slices.Concat(t.IgnoredSources(status), work.files, work.private, work.repositories, t.repositoriesIn(work.installed))
+	}
+	earlier := newPathSet(list())
+	return func() { _ = t.addToList(setUpList, slices.DeleteFunc(list(), earlier.covers)) }
+}
+
+// unchangedSinceSetUp returns a test for the files and folders that are still as the set-up command made them.
+func (t Tree) unchangedSinceSetUp() func(name string) bool {
+	setUp, _ := t.readList(setUpList)
+	ended := modifiedAt(filepath.Join(t.gitDir, setUpList))
+	return func(name string) bool {
+		return setUp[name] && filepath.WalkDir(filepath.Join(t.Dir, name), func(file string, _ fs.DirEntry, err error) error {
+			if !modifiedAt(file).Before(ended) {
+				return fs.ErrExist
+			}
+			return err
+		}) == nil
 	}
 }
 

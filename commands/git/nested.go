@@ -2,11 +2,14 @@ package git
 
 import (
 	"context"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"coordinate-agents/commands/repo"
+	"coordinate-agents/platform"
 	"coordinate-agents/schemas"
 )
 
@@ -63,6 +66,11 @@ func (t Tree) checkSubmodule(ctx context.Context, source string, recorded ...str
 		return err
 	}
 	commits := slices.Concat(strings.Fields(out), []string{string(status.Head)}, slices.DeleteFunc(recorded, func(c string) bool { return !t.has(ctx, c) }))
+	return t.checkKnownTo(ctx, source, commits)
+}
+
+// checkKnownTo refuses a submodule with commits that source, the user's copy, lacks.
+func (t Tree) checkKnownTo(ctx context.Context, source string, commits []string) error {
 	slices.Sort(commits)
 	lacking := slices.DeleteFunc(slices.Compact(commits), func(c string) bool { return c == "" || t.Checkout(source).has(ctx, c) })
 	if len(lacking) == 0 {
@@ -73,6 +81,78 @@ func (t Tree) checkSubmodule(ctx context.Context, source string, recorded ...str
 		command += " " + commit + ":refs/heads/agent-" + schemas.Commit(commit).Short()
 	}
 	return unsaved(t.Dir, "is a submodule with commit "+schemas.Commit(lacking[0]).Short()+", which your own copy lacks").WithHint("keep it with: %s", command)
+}
+
+// checkLostSubmodules is checkNested for a worktree whose folder is gone. The
+// repositories of its submodules lie in its entry, which is about to be deleted.
+func (c *Client) checkLostSubmodules(ctx context.Context, path string) error {
+	entries := slices.DeleteFunc(c.linkedGitDirs(), func(gitDir string) bool { return folderOfEntry(gitDir) != path })
+	if len(entries) == 0 {
+		return nil
+	}
+	return filepath.WalkDir(filepath.Join(entries[0], "modules"), func(dir string, entry fs.DirEntry, err error) error {
+		if err != nil || !entry.IsDir() || !isRepository(dir) {
+			return unlessGone(err)
+		}
+		// Git refuses to work there for as long as its configuration names the folder that is gone.
+		_, _ = c.home().git(ctx, "config", "--file", filepath.Join(dir, "config"), "--unset", "core.worktree")
+		sub, env := c.Checkout(dir), []string{"GIT_DIR=" + dir}
+		source, _ := sub.run(ctx, invocation{args: []string{"config", "remote.origin.url"}, env: env})
+		commits, _ := sub.run(ctx, invocation{args: []string{"rev-list", "--all", "--not", "--remotes", "--tags"}, env: env})
+		if source = strings.TrimSpace(source); !filepath.IsAbs(source) || !populated(source) {
+			return nil
+		}
+		return sub.checkKnownTo(ctx, source, strings.Fields(commits))
+	})
+}
+
+// holdsIgnoredWork reports whether deleting a submodule would lose ignored files that somebody wrote.
+func (t Tree) holdsIgnoredWork(ctx context.Context, source string) bool {
+	ignored, err := t.Ignored(ctx)
+	if err != nil {
+		return true
+	}
+	work, err := t.allIgnoredWork(ctx, ignored, source)
+	return err != nil || work.files != nil || work.private != nil
+}
+
+// checkClone refuses a repository in an ignored folder of worktree, unless all that it holds came from elsewhere.
+func (t Tree) checkClone(ctx context.Context, worktree string) error {
+	refuse := func(what string) error {
+		return unsaved(t.Dir, "is a Git repository with "+what).WithHint("move or delete it, then clean up again")
+	}
+	gitDir, checkedOut := repo.GitDir(t.Dir)
+	if !checkedOut {
+		gitDir = t.Dir
+	} else if status, err := t.Status(ctx); err != nil {
+		return refuse("files that Git cannot read")
+	} else if status.Entries != nil {
+		return refuse("uncommitted changes")
+	}
+	// In doubt each of these finds something.
+	ask := func(args ...string) []string {
+		out, err := t.run(ctx, invocation{args: args, env: []string{"GIT_DIR=" + gitDir}})
+		if err != nil {
+			return []string{"unknown"}
+		}
+		return strings.Fields(out)
+	}
+	if common, linked := repo.ReadLink(filepath.Join(gitDir, "commondir"), "", gitDir); linked && !platform.Inside(worktree, common) {
+		if len(ask("rev-list", "--max-count=1", "HEAD", "--not", "--glob=refs/*")) > 0 {
+			return refuse("commits that no branch has")
+		}
+		return nil
+	}
+	if len(ask("for-each-ref", "refs/stash")) > 0 {
+		return refuse("a stash")
+	}
+	unpushed := newPathSet(ask("rev-list", "--all", "--not", "--remotes"))
+	// A clone also has commits that only a tag, or only a fetch, has brought. Its reflogs tell those that were made in it.
+	if len(unpushed) > 0 && (len(ask("remote")) == 0 || unpushed["unknown"] ||
+		unpushed.within(ask("rev-list", "--walk-reflogs", "--all", "--extended-regexp", "--grep-reflog=^(commit|merge|pull|rebase|cherry-pick|revert|am|push)")) != nil) {
+		return refuse("commits that no remote has")
+	}
+	return nil
 }
 
 func unsaved(dir, why string) *schemas.Error {

@@ -79,6 +79,9 @@ func (t Tree) StartOver(ctx context.Context, branch string, commit schemas.Commi
 	if err := t.saveBeyond(ctx, branch, commit, saveTo); err != nil {
 		return err
 	}
+	if err := t.SaveIgnoredInTheWay(ctx, commit, checkout, saveTo); err != nil {
+		return err
+	}
 	if err := t.keepSubmoduleCommits(ctx, t.orHome(checkout)); err != nil {
 		return err
 	}
@@ -148,12 +151,17 @@ func (t Tree) saveBeyond(ctx context.Context, branch string, commit schemas.Comm
 	if lost == nil && status.Entries == nil {
 		return nil
 	}
+	return t.saveRound(ctx, status, ignoredWork{files: t.IgnoredSources(status)}, saveTo, lost)
+}
+
+// saveRound saves the tree and the commits in lost, on top of what saveTo already holds.
+func (t Tree) saveRound(ctx context.Context, status Status, work ignoredWork, saveTo string, lost []schemas.Commit) error {
 	if earlier, err := t.Ref(ctx, saveTo); err != nil {
 		return err
 	} else if earlier != "" {
 		lost = append(lost, earlier)
 	}
-	return t.save(ctx, status, savedRound, saveTo, lost...)
+	return t.save(ctx, status, work, savedRound, saveTo, lost...)
 }
 
 // keepSubmoduleCommits gives a branch to each submodule's commit that the user's

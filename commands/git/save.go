@@ -16,15 +16,21 @@ const (
 	savedRound = "Work that was set aside to start over"
 )
 
+// savedTrailer marks the commits that saving makes, so that they are known once no ref leads to them.
+const savedTrailer = "Saved-by: coordinate-agents"
+
 // RemoveWorktree saves under the ref saveTo whatever the worktree holds beyond
 // its branch, removes it, and reports whether there was anything to save.
-// Of ignored files, only source files are saved. It refuses a worktree with work
-// that a ref cannot hold, and it can be repeated after a crash.
+// Of ignored files, build output and installed dependencies are not saved; with no saveTo,
+// nothing is. It refuses a worktree with work that a ref cannot hold, and it can be repeated after a crash.
 func (c *Client) RemoveWorktree(ctx context.Context, path, branch, checkout, saveTo string) (saved bool, err error) {
 	if path, err = c.Relink(path); err != nil {
 		return false, err
 	}
 	if Missing(path) {
+		if err := c.checkLostSubmodules(ctx, path); err != nil {
+			return false, err
+		}
 		earlier, err := c.Ref(ctx, saveTo)
 		if err != nil {
 			return false, err
@@ -36,13 +42,13 @@ func (c *Client) RemoveWorktree(ctx context.Context, path, branch, checkout, sav
 			return false, err
 		}
 	}
-	t, status, err := c.removable(ctx, path, checkout)
+	t, status, work, err := c.removable(ctx, path, checkout)
 	if err != nil {
 		return false, err
 	}
-	saved = t.holdsWork(status) || status.Branch != branch
+	saved = saveTo != "" && (status.Entries != nil || work.files != nil || work.private != nil || status.Branch != branch)
 	if saved {
-		if err := t.save(ctx, status, t.subjectOfSave(ctx, status, branch), saveTo); err != nil {
+		if err := t.save(ctx, status, work, t.subjectOfSave(ctx, status, branch), saveTo); err != nil {
 			return false, err
 		}
 	}
@@ -55,11 +61,6 @@ func (t Tree) subjectOfSave(ctx context.Context, status Status, branch string) s
 		return savedOther
 	}
 	return savedEdits
-}
-
-// holdsWork reports whether save would keep anything beyond HEAD.
-func (t Tree) holdsWork(status Status) bool {
-	return status.Entries != nil || len(t.IgnoredSources(status)) > 0
 }
 
 // revealEdits has Git look again at the files that it was told to take as unchanged.
@@ -82,27 +83,43 @@ func (t Tree) revealEdits(ctx context.Context) error {
 
 // CheckRemovable says why RemoveWorktree would refuse, and changes nothing.
 func (c *Client) CheckRemovable(ctx context.Context, path, checkout string) error {
-	_, _, err := c.removable(ctx, path, checkout)
+	_, _, _, err := c.removable(ctx, path, checkout)
 	return err
 }
 
-func (c *Client) removable(ctx context.Context, path, checkout string) (t Tree, status Status, err error) {
+func (c *Client) removable(ctx context.Context, path, checkout string) (t Tree, status Status, work ignoredWork, err error) {
 	if t, err = c.Worktree(path); err != nil {
-		return t, status, err
+		return t, status, work, err
 	}
 	if !Missing(filepath.Join(t.gitDir, "locked")) {
-		return t, status, schemas.Errorf(schemas.CodeWorktreeConflict, "the worktree %s is locked", path).
+		return t, status, work, schemas.Errorf(schemas.CodeWorktreeConflict, "the worktree %s is locked", path).
 			WithHint("run \"git worktree unlock\" on it, then clean up again")
 	}
-	if status, err = t.Status(ctx); err != nil {
-		return t, status, err
+	if status, err = t.Status(ctx); err == nil {
+		err = t.checkNested(ctx, status, c.orHome(checkout))
 	}
-	return t, status, t.checkNested(ctx, status, c.orHome(checkout))
+	if err == nil {
+		work, err = t.allIgnoredWork(ctx, status.ignored, c.orHome(checkout))
+	}
+	return t, status, work, err
 }
 
 // save commits the tree's files on top of its HEAD, and changes neither. The
 // commits in keep become further parents.
-func (t Tree) save(ctx context.Context, status Status, subject, ref string, keep ...schemas.Commit) (err error) {
+func (t Tree) save(ctx context.Context, status Status, work ignoredWork, subject, ref string, keep ...schemas.Commit) (err error) {
+	release, err := t.claimRoom(ctx, status, work)
+	if err != nil {
+		return err
+	}
+	defer release()
+	t.saving.RLock()
+	defer t.saving.RUnlock()
+	if err := t.savePrivate(work.private, ref); err != nil {
+		return err
+	}
+	if work.private != nil {
+		subject += "\n\nFiles that may hold secrets, and ignored files of submodules, are in\n" + t.PrivateFolder(ref)
+	}
 	if t.index, err = copyIndex(t.gitDir); err != nil {
 		return err
 	}
@@ -115,7 +132,7 @@ func (t Tree) save(ctx context.Context, status Status, subject, ref string, keep
 		if err != nil {
 			return "", err
 		}
-		return t.commitTree(ctx, tree, message, false, parents...)
+		return t.commitTree(ctx, tree, message+"\n\n"+savedTrailer, false, parents...)
 	}
 	// A file that was staged and then edited again has two versions to keep.
 	if status.Unmerged() == nil && slices.ContainsFunc(status.Entries, func(e Entry) bool { return e.Staged != '.' && e.Unstaged != '.' }) {
@@ -131,7 +148,7 @@ func (t Tree) save(ctx context.Context, status Status, subject, ref string, keep
 	if err := t.stageAll(ctx, anyLineEndings); err != nil {
 		return err
 	}
-	if err := t.stageExactly(ctx, t.IgnoredSources(status), anyLineEndings); err != nil {
+	if err := t.stageExactly(ctx, work.files, anyLineEndings); err != nil {
 		return err
 	}
 	for _, commit := range keep {
@@ -167,6 +184,8 @@ func (t Tree) Restore(ctx context.Context, ref string) error {
 	if _, err := t.git(ctx, "read-tree", "-u", "--reset", string(saved)); err != nil {
 		return err
 	}
-	_, err = t.git(ctx, "reset", "--quiet")
-	return err
+	if _, err = t.git(ctx, "reset", "--quiet"); err != nil {
+		return err
+	}
+	return t.restorePrivate(ref)
 }

@@ -147,7 +147,7 @@ func (t Tree) dropRemovedSubmodules(ctx context.Context) error {
 		if gitDir, _ := repo.GitDir(sub.Dir); !strings.HasPrefix(gitDir, modules+string(filepath.Separator)) {
 			continue
 		}
-		if source, _ := sub.git(ctx, "config", "remote.origin.url"); filepath.IsAbs(source) && sub.checkSubmodule(ctx, source) == nil {
+		if source, _ := sub.git(ctx, "config", "remote.origin.url"); filepath.IsAbs(source) && sub.checkSubmodule(ctx, source) == nil && !sub.holdsIgnoredWork(ctx, source) {
 			if err := platform.RemoveTree(sub.Dir); err != nil {
 				return err
 			}

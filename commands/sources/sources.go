@@ -1,6 +1,6 @@
 // Package sources tells, among files that Git ignores, those that somebody wrote
-// as source code from those that a tool made. It goes by names and first lines,
-// so it is a guess: nothing may depend on it that a wrong answer would break.
+// from those that a tool made. It goes by names and first lines. Find guesses what
+// belongs in a commit; Installed and Built say what may be deleted, and in doubt say no.
 package sources
 
 import (
@@ -51,12 +51,13 @@ func inToolsFolder(folder string) bool {
 	})
 }
 
-func inOutputFolder(folder string) bool {
+// inFolder reports whether folder, or one above it, is of a kind, and not below one of sourceFolders.
+func inFolder(kind *regexp.Regexp, folder string) bool {
 	for name := range strings.SplitSeq(folder, "/") {
 		if slices.Contains(sourceFolders, name) {
 			return false
 		}
-		if outputFolder.MatchString(name) {
+		if kind.MatchString(name) {
 			return true
 		}
 	}
@@ -65,21 +66,21 @@ func inOutputFolder(folder string) bool {
 
 func isSource(tree fs.FS, name string) bool {
 	extensions := sourceExtensions
-	if inOutputFolder(path.Dir(name)) {
+	if inFolder(outputFolder, path.Dir(name)) {
 		extensions = neverOutput
 	} else if slices.Contains(strings.Split(path.Dir(name), "/"), "src") {
 		extensions = slices.Concat(extensions, dataExtensions)
 	}
 	return slices.Contains(extensions, strings.TrimPrefix(path.Ext(name), ".")) && !toolsFile.MatchString(path.Base(name)) &&
-		!isCompiled(tree, name) && !saysGenerated(tree, name)
+		!holdsAny(tree, ".", originsOf(name)) && !saysGenerated(tree, name)
 }
 
-// isCompiled reports whether a file has a source map, or a source of its name:
+// originsOf lists the files that show one to be compiled: its source map, and a source of its name
 // beside it, or with src in place of one of its folders, or of two as in lib/esm.
-func isCompiled(tree fs.FS, name string) bool {
+func originsOf(name string) []string {
 	extensions := compiledFrom[path.Ext(name)]
 	if extensions == nil {
-		return false
+		return nil
 	}
 	stem := strings.TrimSuffix(name, path.Ext(name))
 	stems, parts := []string{stem}, strings.Split(stem, "/")
@@ -94,20 +95,25 @@ func isCompiled(tree fs.FS, name string) bool {
 			origins = append(origins, stem+extension)
 		}
 	}
-	return holdsAny(tree, ".", slices.DeleteFunc(origins, func(origin string) bool { return origin == name }))
+	return slices.DeleteFunc(origins, func(origin string) bool { return origin == name })
 }
 
 var generatedNotice = regexp.MustCompile(`(?i)@generated|auto-?generated|generated (by|from|with|file|code)|automatically generated|do not edit`)
 
 func saysGenerated(tree fs.FS, name string) bool {
 	const headBytes = 512
+	return generatedNotice.Match(headOf(tree, name, headBytes))
+}
+
+// headOf returns as much of a file's first bytes as can be read.
+func headOf(tree fs.FS, name string, bytes int64) []byte {
 	file, err := tree.Open(name)
 	if err != nil {
-		return false
+		return nil
 	}
 	defer file.Close()
-	head, _ := io.ReadAll(io.LimitReader(file, headBytes))
-	return generatedNotice.Match(head)
+	head, _ := io.ReadAll(io.LimitReader(file, bytes))
+	return head
 }
 
 func holdsAny(tree fs.FS, folder string, names []string) bool {

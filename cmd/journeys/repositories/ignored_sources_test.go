@@ -66,7 +66,10 @@ func TestWhatToolsMadeBothersNobody(t *testing.T) {
 	p.Commit(".worktreeinclude", "settings.py\n")
 	p.Write("settings.py", "provided\n")
 	p.Do("config", "set", "worktrees.setup", `["sh", "-c", "mkdir sdk; echo made > sdk/client.js"]`)
-	commit := p.journey(schemas.BaseGraph, does("a", "mkdir -p src lib dist node_modules/dep __pycache__; "+
+	p.create(schemas.BaseGraph, does("a", "mkdir -p src lib dist node_modules/dep __pycache__; "+
 		"touch src/index.ts lib/index.js dist/app.js node_modules/dep/index.js __pycache__/a.pyc test.log; echo more >> settings.py; test -f sdk/client.js"))
+	p.advance()
+	commit := p.approve()
 	p.is("the work", p.changed("HEAD", commit), "[src/index.ts]")
+	p.is("saved, since an agent may have written it", p.changed(commit, p.clean()), "[dist/app.js lib/index.js test.log]")
 }

@@ -70,7 +70,7 @@ func TimeOut(s *projections.State, id schemas.WorkID, assignment uint64) Events 
 	} else if session != nil && session.Record.TurnEnded {
 		failure.Message, failure.Details = failure.Message+"; it had ended its turn", session.LastWords
 	}
-	failure = withResumeHint(failure.WithHint("its work is kept, and --time-limit gives it longer"), id)
+	failure = withResumeHint(failure.WithHint("--time-limit gives it longer"), id)
 	failure.Agent, failure.SessionID = w.Record.Implementer, w.Record.SessionID
 	return halt(s, w, schemas.WorkFailed{Error: failure}, "its time was up")
 }
@@ -131,7 +131,7 @@ func withResumeHint(failure *schemas.Error, work schemas.WorkID) *schemas.Error 
 		resume = "coordinate-agents graph resume " + work.String()
 	}
 	if kept.Hint == "" {
-		kept.Hint = "its work is kept; to try again: " + resume
+		kept.Hint = "to try again: " + resume
 	} else {
 		kept.Hint = strings.TrimSuffix(kept.Hint, ", then run the command again") + "; then: " + resume
 	}

@@ -110,7 +110,7 @@ func (p *page) exhausted(g schemas.Graph, stop schemas.Stop) {
 		p.review(&g.ReviewHistory[n-1], detailLinesMax)
 	}
 	p.gap()
-	p.say(normal, "Nothing was approved, and all the work so far is kept.%s", when(stop.Code == schemas.StopMaxTime,
+	p.say(normal, "Nothing was approved, and the commits so far are kept.%s", when(stop.Code == schemas.StopMaxTime,
 		fmt.Sprintf(` Once it is resumed, "%srun %s" goes on, and its time starts anew.`, program, g.ID)))
 }
 

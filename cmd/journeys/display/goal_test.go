@@ -101,7 +101,7 @@ func TestRunningOutOfRoundsShowsWhatIsStillWrong(t *testing.T) {
 	r := goalRepo(t, "propose", `coordinate-agents verdict --decision CHANGES_REQUESTED --feedback "needs milk"`, apptest.Writes("pot"))
 	steeps(r, "")
 	result := r.Run(runGoal("--yes", "--max-rounds", "1")...)
-	wantAll(t, words(result.Stdout), "taste exited with code 7", "│ too weak", "Log /", "all the work so far is kept")
+	wantAll(t, words(result.Stdout), "taste exited with code 7", "│ too weak", "Log /", "the commits so far are kept")
 	wantTimes(t, result.Stdout, "│ too weak", 1)
 	wantAll(t, result.Stderr, "MAX_ROUNDS_REACHED", "Next: coordinate-agents run task-tea --max-rounds 2\n")
 

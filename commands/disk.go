@@ -18,13 +18,15 @@ import (
 type stored struct {
 	path  string
 	bytes int64
+	// freeable leaves out holes, and files that have another name elsewhere, as in a package store.
+	freeable int64
 	// written is when it, or anything in it, last changed.
 	written time.Time
 }
 
 // measure follows no link, and counts what it can read until ctx ends.
 func measure(ctx context.Context, path string) stored {
-	found := stored{path: path}
+	found, seen := stored{path: path}, map[uint64]uint64{}
 	_ = filepath.WalkDir(path, func(_ string, entry fs.DirEntry, err error) error {
 		if err != nil {
 			return ctx.Err()
@@ -32,6 +34,13 @@ func measure(ctx context.Context, path string) stored {
 		if info, err := entry.Info(); err == nil {
 			if info.Mode().IsRegular() {
 				found.bytes += info.Size()
+				bytes, inode, names := storageOf(info)
+				if names > 1 {
+					seen[inode]++
+				}
+				if names <= 1 || seen[inode] == names {
+					found.freeable += bytes
+				}
 			}
 			if info.ModTime().After(found.written) {
 				found.written = info.ModTime()
@@ -49,6 +58,26 @@ func pathsIn(dir string) (paths []string) {
 		paths = append(paths, filepath.Join(dir, entry.Name()))
 	}
 	return paths
+}
+
+// makingRoom gives work that frees space the room to be recorded on a full disk.
+func (c *Call) makingRoom(free func() error) error {
+	done := c.rt.journal.MakeRoom()
+	if c.rt.NeedsRestart() {
+		return errStopping() // the room is left to the next daemon
+	}
+	defer done()
+	return free()
+}
+
+// onAFullDisk is makingRoom for a whole operation.
+func (op *Operation) onAFullDisk() *Operation {
+	run := op.run
+	op.run = func(c *Call, input any) (output any, err error) {
+		err = c.makingRoom(func() error { output, err = run(c, input); return err })
+		return output, err
+	}
+	return op
 }
 
 // diskUse adds up all our files. If ctx ends first, the worktrees are counted in part.
@@ -71,6 +100,10 @@ func (rt *Runtime) diskUse(ctx context.Context) (use schemas.DiskUse) {
 			part = &use.SessionLogBytes
 		case path == rt.checkLogsDir():
 			part = &use.CheckLogBytes
+		case path == dir.Reserve():
+			part = &use.ReserveBytes
+		case path == rt.git.PrivateFolder(""):
+			part = &use.SavedFileBytes
 		case path == dir.SetAside():
 			part = &use.SetAsideBytes
 		}

@@ -2,7 +2,9 @@ package commands
 
 import (
 	"cmp"
+	"maps"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"coordinate-agents/commands/git"
@@ -12,34 +14,55 @@ import (
 
 const gcAgeDefault schemas.Age = "7d"
 
-// gc removes old logs, and the worktrees of finished work. Logs go first, since
-// that needs no room on the disk and makes some for the worktrees' events.
-func gc(c *Call, in schemas.GCInput) (schemas.GCResult, error) {
+// gc removes old logs, and the worktrees of finished work. What needs no room on
+// the disk goes first, and makes some for what has edits to save.
+func gc(c *Call, in schemas.GCInput) (out schemas.GCResult, err error) {
+	if err = c.makingRoom(func() (err error) { out, err = c.collect(in); return err }); err == nil {
+		out.Disk = c.rt.diskUse(c.ctx)
+	}
+	return out, err
+}
+
+func (c *Call) collect(in schemas.GCInput) (schemas.GCResult, error) {
 	out := schemas.GCResult{DryRun: in.DryRun, OlderThan: cmp.Or(in.OlderThan, gcAgeDefault)}
 	age, err := out.OlderThan.Std()
 	if err == nil && !in.DryRun {
 		err = c.refuseInSession("remove logs and worktrees")
+	}
+	var saved map[schemas.TaskID][]string
+	if err == nil && in.DropSaved {
+		saved, err = c.savedRefsByTask()
 	}
 	if err != nil {
 		return schemas.GCResult{}, err
 	}
 	before := time.Now().Add(-age)
 	c.collectLogs(&out, before)
-	finished := view(c.rt, func(s *projections.State) (ids []schemas.WorkID) {
-		for _, id := range s.PresentWorktrees() {
-			if at, finished := s.FinishedAt(id.TaskID); finished && !at.Std().After(before) {
-				ids = append(ids, id)
-			}
+	finished := view(c.rt, func(s *projections.State) []schemas.WorkID {
+		young := func(id schemas.TaskID) bool {
+			at, finished := s.FinishedAt(id)
+			return !finished || at.Std().After(before)
 		}
-		return ids
+		maps.DeleteFunc(saved, func(id schemas.TaskID, _ []string) bool { return young(id) })
+		return slices.DeleteFunc(s.PresentWorktrees(), func(id schemas.WorkID) bool { return young(id.TaskID) })
 	})
-	for _, id := range finished {
+	for i, first := 0, len(finished); i < len(finished); i++ {
 		if c.rt.serving.Err() != nil {
 			return out, errStopping()
 		}
-		c.collectWorktree(&out, id, before)
+		collected, due := c.collectWorktree(finished[i], in, before)
+		out.FreedBytes += collected.FreedBytes
+		if noRoom := collected.Kept != nil && collected.Kept.Code == schemas.CodeEventWriteFailed; noRoom && i < first-1 {
+			finished = append(finished, finished[i]) // once more, after the others
+		} else if due {
+			out.Worktrees = append(out.Worktrees, collected)
+		}
 	}
-	out.Disk = c.rt.diskUse(c.ctx)
+	if in.DropSaved {
+		if err := c.dropSaved(&out, saved); err != nil {
+			out.Failures = append(out.Failures, "not all saved work was freed: "+c.redactError(err).Message)
+		}
+	}
 	return out, nil
 }
 
@@ -70,7 +93,7 @@ func (c *Call) collectLogs(out *schemas.GCResult, before time.Time) {
 }
 
 // collectWorktree passes over work that was taken up again, and a worktree in which files have changed since before.
-func (c *Call) collectWorktree(out *schemas.GCResult, id schemas.WorkID, before time.Time) {
+func (c *Call) collectWorktree(id schemas.WorkID, in schemas.GCInput, before time.Time) (collected schemas.CollectedWorktree, due bool) {
 	defer c.rt.lockWork(id)()
 	w := c.rt.worktree(id)
 	files := measure(c.rt.serving, w.Path)
@@ -85,20 +108,32 @@ func (c *Call) collectWorktree(out *schemas.GCResult, id schemas.WorkID, before 
 		return finished
 	})
 	if !finished || w.State != projections.WorktreePresent || files.written.After(before) || c.rt.serving.Err() != nil {
-		return
+		return collected, false
 	}
-	collected, err := schemas.CollectedWorktree{TaskID: id.TaskID, SubtaskID: id.SubtaskID, Path: w.Path, Bytes: files.bytes}, inUse
+	collected = schemas.CollectedWorktree{TaskID: id.TaskID, SubtaskID: id.SubtaskID, Path: w.Path, Bytes: files.bytes}
+	var size int64
+	var refusal error
+	if inUse == nil && !git.Missing(w.Path) {
+		size, refusal = c.git().SizeOfSave(c.rt.serving, w.Path, c.rt.checkout(id.TaskID))
+	}
+	saveTo := savedRefOf
+	if in.DropSaved {
+		size, saveTo = 0, func(schemas.WorkID, uint64) string { return "" }
+	}
+	err := inUse
 	switch {
 	case err != nil:
-	case !out.DryRun:
+	case in.DryRun:
+		err = refusal
+	default:
 		if err = c.rt.journal.Writable(); err == nil {
-			_, collected.SavedRef, err = c.removeWorktree(id, closeTimeoutDefault)
+			_, collected.SavedRef, err = c.removeWorktreeSaving(id, closeTimeoutDefault, saveTo)
 		}
-	case !git.Missing(w.Path):
-		err = c.git().CheckRemovable(c.ctx, w.Path, c.rt.checkout(id.TaskID))
 	}
 	if collected.Kept = c.redactError(err); err == nil {
-		out.FreedBytes += files.bytes
+		collected.SavedBytes, collected.FreedBytes = size, max(0, files.freeable-size)
+	} else if schemas.HasCode(err, schemas.CodeEventWriteFailed) { // its dependencies may have gone
+		collected.FreedBytes = max(0, files.freeable-measure(c.rt.serving, w.Path).freeable)
 	}
-	out.Worktrees = append(out.Worktrees, collected)
+	return collected, true
 }

@@ -206,7 +206,7 @@ func graphCleanup(c *Call, in schemas.GraphCleanupInput) (out schemas.GraphRecov
 	if err := cmp.Or(err, c.rt.journal.Writable()); err != nil {
 		return out, err
 	}
-	inParallel(r.outcomes, func(i int, outcome schemas.RecoveryOutcome) {
+	cleanUnlessRunning := func(i int, outcome schemas.RecoveryOutcome) {
 		id := r.work(outcome)
 		running := func() bool {
 			return view(c.rt, func(s *projections.State) bool {
@@ -222,7 +222,14 @@ func graphCleanup(c *Call, in schemas.GraphCleanupInput) (out schemas.GraphRecov
 			}
 		}
 		r.outcomes[i].Action = schemas.ActionSkippedRunning
-	})
+	}
+	inParallel(r.outcomes, cleanUnlessRunning)
+	// The others may have made the room that one lacked for its edits.
+	for i, outcome := range r.outcomes {
+		if outcome.Error != nil && outcome.Error.Code == schemas.CodeEventWriteFailed {
+			cleanUnlessRunning(i, outcome)
+		}
+	}
 	return r.result(), nil
 }
 

@@ -43,9 +43,9 @@ func table() []*Operation {
 		reads("task.diff", "Show what a task has changed.", taskDiff),
 		changes("task.review", "Approve a task, or request changes.", taskReview),
 		changes("task.resume", "Make a failed or stopped task dispatchable again. Starts nothing.", taskResume),
-		changes("task.stop", "Stop a task and its agent.", taskStop),
+		changes("task.stop", "Stop a task and its agent.", taskStop).onAFullDisk(),
 		changes("task.error", "Mark a task as failed, and stop its agent.", taskError),
-		changes("task.cleanup", "Remove a task's worktree, saving what is uncommitted in it.", taskCleanup),
+		changes("task.cleanup", "Remove a task's worktree, saving what is uncommitted in it.", taskCleanup).onAFullDisk(),
 
 		reads("task.graph-validate", "Check a task graph. Creates nothing.", graphValidate).at(Anywhere),
 		changes("task.graph-create", "Create a task graph at HEAD. Starts nothing.", graphCreate),
@@ -67,8 +67,8 @@ func table() []*Operation {
 		changes("task.graph-amend", "Reassign, respecify, add or drop subtasks that are not running.", graphAmend),
 		changes("task.graph-recover", "Settle interrupted subtasks from the facts. Retries nothing.", graphRecover),
 		changes("task.graph-resume", "Make failed, stopped or rejected subtasks ready again. Starts nothing.", graphResume),
-		changes("task.graph-stop", "Stop a graph or one subtask, keeping all its work.", graphStop),
-		changes("task.graph-cleanup", "Remove sessions and worktrees, keeping branches and saving uncommitted work.", graphCleanup),
+		changes("task.graph-stop", "Stop a graph or one subtask, keeping all its work.", graphStop).onAFullDisk(),
+		changes("task.graph-cleanup", "Remove sessions and worktrees, keeping branches and saving uncommitted work.", graphCleanup).onAFullDisk(),
 		reads("recover.inspect", "Show the facts about a task or graph that went wrong. Changes nothing.", recoverInspect),
 
 		changes("session.open", "Start an agent in a terminal in the checkout, or reuse one.", sessionOpen),

@@ -117,6 +117,11 @@ func (c *Call) abandonRequestedWorktree(id schemas.WorkID) {
 // removeWorktree closes the sessions in a worktree, saves what is uncommitted
 // and removes it. The caller holds the work's lock.
 func (c *Call) removeWorktree(id schemas.WorkID, timeout time.Duration) (changed bool, savedRef string, err error) {
+	return c.removeWorktreeSaving(id, timeout, savedRefOf)
+}
+
+// removeWorktreeSaving is removeWorktree with the ref that saveTo names. If that is empty, nothing is saved.
+func (c *Call) removeWorktreeSaving(id schemas.WorkID, timeout time.Duration, saveTo func(schemas.WorkID, uint64) string) (changed bool, savedRef string, err error) {
 	if w := c.rt.worktree(id); w.State == projections.WorktreePresent && !git.Missing(w.Path) {
 		if _, err = c.git().Relink(w.Path); err != nil {
 			return false, "", err
@@ -130,7 +135,7 @@ func (c *Call) removeWorktree(id schemas.WorkID, timeout time.Duration) (changed
 		}
 	}
 	events, err := c.commit(func(s *projections.State) (decide.Events, error) {
-		return decide.RemoveWorktree(s, id, savedRefOf(id, s.Sequence+1)), nil
+		return decide.RemoveWorktree(s, id, saveTo(id, s.Sequence+1)), nil
 	})
 	if events == nil {
 		return false, "", err
@@ -145,7 +150,7 @@ func savedRefOf(id schemas.WorkID, sequence uint64) string {
 }
 
 func savedRefsOf(id schemas.WorkID) string {
-	return "refs/coordinate-agents/saved/" + strings.TrimPrefix(branchOf(id), repo.BranchPrefix) + "/"
+	return git.SavedRefs + strings.TrimPrefix(branchOf(id), repo.BranchPrefix) + "/"
 }
 
 // finishRemoval carries out a WorktreeRemovalRequested.

@@ -64,6 +64,8 @@ func (s *State) fold(e schemas.Event) bool {
 	case schemas.WorktreeRequested, schemas.WorktreeCreated, schemas.WorktreeAbandoned, schemas.WorktreeSetupStarted, schemas.WorktreeSetupEnded,
 		schemas.WorktreeRemovalRequested, schemas.WorktreeRemoved, schemas.WorktreeKept:
 		return s.foldWorktree(e) && s.touch(e)
+	case schemas.SavedWorkDropped:
+		return s.foldWorktree(e)
 
 	case schemas.SessionRequested:
 		return s.requestSession(e, d)

@@ -23,9 +23,14 @@ func (s *State) FinishedAt(id schemas.TaskID) (at schemas.Time, finished bool) {
 }
 
 // PresentWorktrees lists the work that has a worktree, by task or graph.
-func (s *State) PresentWorktrees() (ids []schemas.WorkID) {
+func (s *State) PresentWorktrees() []schemas.WorkID {
+	return s.Worktrees(func(w *Worktree) bool { return w.State == WorktreePresent })
+}
+
+// Worktrees lists the work whose worktree keep accepts, by task or graph.
+func (s *State) Worktrees(keep func(*Worktree) bool) (ids []schemas.WorkID) {
 	add := func(id schemas.WorkID) {
-		if w := s.Worktree(id); w != nil && w.State == WorktreePresent && !slices.Contains(ids, id) {
+		if w := s.Worktree(id); w != nil && keep(w) && !slices.Contains(ids, id) {
 			ids = append(ids, id)
 		}
 	}

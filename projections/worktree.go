@@ -69,6 +69,13 @@ func (s *State) foldWorktree(e schemas.Event) bool {
 		if d.SavedRef != "" {
 			w.SavedRef, w.Restore = d.SavedRef, true
 		}
+	case schemas.SavedWorkDropped:
+		switch d.Ref {
+		case w.SavedRef:
+			w.SavedRef, w.Restore = "", false
+		case w.ReplacedRef:
+			w.ReplacedRef = ""
+		}
 	case schemas.WorktreeKept:
 		w.State, w.SaveTo, w.Kept = WorktreePresent, "", true
 	}

@@ -11,6 +11,7 @@ import (
 type GCInput struct {
 	OlderThan Age  `json:"olderThan,omitzero" help:"Only what has been untouched this long, such as 12h or 30d; 0 for all (default 7d)."`
 	DryRun    bool `json:"dryRun,omitzero" help:"Show the disk use and what would go. Removes nothing."`
+	DropSaved bool `json:"dropSaved,omitzero" help:"Also delete for good what was left uncommitted in that finished work, saved or not."`
 }
 
 // Age is a time with its unit, as in "90m" or "7d".
@@ -40,12 +41,22 @@ type GCResult struct {
 	// Leftovers are the temporary files of killed processes.
 	Leftovers Removed `json:"leftovers"`
 	// Worktrees are those of finished work that is old enough, kept ones too.
-	Worktrees  []CollectedWorktree `json:"worktrees"`
-	FreedBytes int64               `json:"freedBytes"`
-	// Failures name the logs and leftovers that could not be removed.
+	Worktrees []CollectedWorktree `json:"worktrees"`
+	// Dropped is set if saved work was to be dropped.
+	Dropped *DroppedWork `json:"dropped,omitzero"`
+	// FreedBytes does not count what was saved from the worktrees.
+	FreedBytes int64 `json:"freedBytes"`
+	// Failures name the logs, leftovers and saved work that could not be removed.
 	Failures []string `json:"failures,omitempty"`
 	// Disk is the use afterwards.
 	Disk DiskUse `json:"disk"`
+}
+
+// DroppedWork is saved work that was deleted.
+type DroppedWork struct {
+	Refs []string `json:"refs"`
+	// Bytes include those of autosaves that later ones had replaced.
+	Bytes int64 `json:"bytes"`
 }
 
 // Removed counts logs or files.
@@ -60,6 +71,9 @@ type CollectedWorktree struct {
 	SubtaskID SubtaskID `json:"subtaskId,omitzero"`
 	Path      string    `json:"path"`
 	Bytes     int64     `json:"bytes"`
+	// SavedBytes is what saving its edits adds to the repository, and FreedBytes what the disk gains.
+	SavedBytes int64 `json:"savedBytes"`
+	FreedBytes int64 `json:"freedBytes"`
 	// SavedRef holds what was uncommitted in it.
 	SavedRef string `json:"savedRef,omitzero"`
 	// Kept says why it stays.
@@ -76,8 +90,12 @@ type DiskUse struct {
 	WorktreeBytes   int64 `json:"worktreeBytes"`
 	// SetAsideBytes are those of the damaged files that a repair kept.
 	SetAsideBytes int64 `json:"setAsideBytes"`
-	OtherBytes    int64 `json:"otherBytes"`
-	TotalBytes    int64 `json:"totalBytes"`
+	// SavedFileBytes are those of the saved work that is kept outside Git's objects.
+	SavedFileBytes int64 `json:"savedFileBytes"`
+	// ReserveBytes are kept so that a full disk can be cleaned up.
+	ReserveBytes int64 `json:"reserveBytes"`
+	OtherBytes   int64 `json:"otherBytes"`
+	TotalBytes   int64 `json:"totalBytes"`
 }
 
 // DiskPart is one kind of file, as it is named to people.
@@ -91,7 +109,7 @@ func (d DiskUse) Parts() []DiskPart {
 	return []DiskPart{
 		{"journal", d.JournalBytes}, {"safety copy", d.SafetyCopyBytes}, {"snapshots", d.SnapshotBytes},
 		{"session logs", d.SessionLogBytes}, {"check logs", d.CheckLogBytes}, {"worktrees", d.WorktreeBytes},
-		{"set aside by repairs", d.SetAsideBytes}, {"other", d.OtherBytes},
+		{"set aside by repairs", d.SetAsideBytes}, {"saved outside Git", d.SavedFileBytes}, {"reserve", d.ReserveBytes}, {"other", d.OtherBytes},
 	}
 }
 

@@ -86,7 +86,7 @@ func Payloads() []Payload {
 		CommitRequested{}, CommitRefused{}, ImplementationDone{},
 		WorkFailed{}, WorkStopped{}, WorkLeft{}, WorkRecovered{}, WorkResumed{}, WorkReminded{},
 		WorktreeRequested{}, WorktreeCreated{}, WorktreeAbandoned{}, WorktreeSetupStarted{}, WorktreeSetupEnded{},
-		WorktreeRemovalRequested{}, WorktreeRemoved{}, WorktreeKept{},
+		WorktreeRemovalRequested{}, WorktreeRemoved{}, WorktreeKept{}, SavedWorkDropped{},
 		SessionRequested{}, SessionStarted{}, SessionStateChanged{}, SessionInputQueued{}, SessionInputSettled{},
 		SessionCloseRequested{}, SessionEnded{}, TokensReported{},
 		TaskGraphCreated{}, TaskGraphAmended{}, TaskGraphStopped{}, TaskGraphResumed{}, TaskGraphReviewed{},

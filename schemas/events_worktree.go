@@ -28,7 +28,7 @@ func (WorktreeAbandoned) EventType() string { return "WORKTREE_ABANDONED" }
 
 // WorktreeRemovalRequested is the intent to remove a worktree.
 type WorktreeRemovalRequested struct {
-	// SaveTo is the ref that takes whatever is uncommitted.
+	// SaveTo is the ref that takes whatever is uncommitted. It is empty if a person has asked to drop that.
 	SaveTo string `json:"saveTo"`
 }
 
@@ -50,6 +50,14 @@ type WorktreeKept struct {
 
 // EventType implements Payload.
 func (WorktreeKept) EventType() string { return "WORKTREE_KEPT" }
+
+// SavedWorkDropped says that a person has asked for a ref of saved work to be deleted.
+type SavedWorkDropped struct {
+	Ref string `json:"ref"`
+}
+
+// EventType implements Payload.
+func (SavedWorkDropped) EventType() string { return "SAVED_WORK_DROPPED" }
 
 // WorktreeSetupStarted is the intent to run the set-up command in a worktree that is being made.
 type WorktreeSetupStarted struct {

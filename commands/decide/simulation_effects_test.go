@@ -268,6 +268,9 @@ func (w *world) removeWorktree(id schemas.WorkID) {
 func (w *world) finishRemoval(id schemas.WorkID) {
 	outcome := pick(w, []schemas.Payload{schemas.WorktreeRemoved{}, schemas.WorktreeRemoved{SavedRef: "saved"}, schemas.WorktreeKept{}})
 	w.commit(false, decide.Events{decide.On(id, outcome)})
+	if !w.settling && w.IntN(4) == 0 {
+		w.ask(decide.DropSavedWork(w.state, []string{"saved"}), nil)
+	}
 }
 
 // crash loses every effect under way and some agents, and then settles as a new daemon does.

@@ -16,10 +16,17 @@ func (p *page) collection(result any) bool {
 			removed.add(plain(schemas.SizeText(kind.Bytes)), plain(count(kind.Count, kind.noun)))
 		}
 	}
+	var saved int64
 	for _, w := range r.Worktrees {
+		saved += w.SavedBytes
 		if w.Kept == nil {
-			removed.add(plain(schemas.SizeText(w.Bytes)), plain("the worktree of "+workOf(w)+after("; its edits are in ", w.SavedRef)))
+			removed.add(plain(schemas.SizeText(w.FreedBytes)), plain("the worktree of "+workOf(w)+after("; its edits are in ", w.SavedRef)))
+		} else if w.FreedBytes > 0 {
+			removed.add(plain(schemas.SizeText(w.FreedBytes)), plain("the installed dependencies of "+workOf(w)))
 		}
+	}
+	if d := r.Dropped; d != nil && (len(d.Refs) > 0 || d.Bytes > 0) {
+		removed.add(plain(schemas.SizeText(d.Bytes)), plain("saved work, in "+count(len(d.Refs), "ref")))
 	}
 	switch {
 	case removed.rows == nil:
@@ -31,6 +38,9 @@ func (p *page) collection(result any) bool {
 		p.say(good, "Freed %s:", schemas.SizeText(r.FreedBytes))
 		p.table(removed)
 	}
+	if saved > 0 {
+		p.say(normal, "Saved edits take %s in the repository, until gc --drop-saved.", schemas.SizeText(saved))
+	}
 	for _, w := range r.Worktrees {
 		if w.Kept != nil {
 			p.warn("the worktree of %s stays: %s%s", workOf(w), w.Kept.Message, after("; ", w.Kept.Hint))
@@ -41,7 +51,7 @@ func (p *page) collection(result any) bool {
 	}
 	p.diskUse(r.Disk)
 	if r.DryRun && removed.rows != nil {
-		p.next(schemas.Optional(program + "gc --older-than " + schemas.ShellLine(flat(r.OlderThan))))
+		p.next(schemas.Optional(program + "gc --older-than " + schemas.ShellLine(flat(r.OlderThan)) + when(r.Dropped != nil, " --drop-saved")))
 	}
 	return true
 }

@@ -181,6 +181,8 @@ func describeUpkeep(e schemas.Event) span {
 		return worded(faint, "removing the worktree")
 	case schemas.WorktreeRemoved:
 		return worded(normal, "removed the worktree%s", after("; its uncommitted work is saved as ", d.SavedRef))
+	case schemas.SavedWorkDropped:
+		return worded(normal, "dropped the saved work in %s", d.Ref)
 	case schemas.WorktreeKept:
 		return worded(caution, "kept the worktree%s", cause(d.Error))
 	default:

@@ -1,0 +1,72 @@
+package commands
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"coordinate-agents/commands/decide"
+	"coordinate-agents/commands/git"
+	"coordinate-agents/platform"
+	"coordinate-agents/projections"
+	"coordinate-agents/schemas"
+)
+
+// savedRefsByTask lists the refs of saved work.
+func (c *Call) savedRefsByTask() (map[schemas.TaskID][]string, error) {
+	refs, err := c.git().RefsBelow(c.rt.life, git.SavedRefs)
+	byTask := map[schemas.TaskID][]string{}
+	for _, ref := range refs {
+		task, _, _ := strings.Cut(strings.TrimPrefix(ref, git.SavedRefs), "/")
+		byTask[schemas.TaskID(task)] = append(byTask[schemas.TaskID(task)], ref)
+	}
+	return byTask, err
+}
+
+// dropSaved deletes the saved work of those tasks and graphs that are still finished, and what only that needed in Git's objects.
+func (c *Call) dropSaved(out *schemas.GCResult, saved map[schemas.TaskID][]string) error {
+	var refs, autosaves []string
+	for task, itsRefs := range saved {
+		if view(c.rt, func(s *projections.State) bool { _, finished := s.FinishedAt(task); return finished }) {
+			refs = append(refs, itsRefs...)
+		}
+	}
+	for _, w := range out.Worktrees {
+		if out.DryRun && w.Kept == nil { // otherwise it has gone with its worktree
+			autosaves = append(autosaves, autosaveRefOf(schemas.WorkID{TaskID: w.TaskID, SubtaskID: w.SubtaskID}))
+		}
+	}
+	slices.Sort(refs)
+	drop, err := c.git().PlanDrop(c.rt.life, slices.Concat(refs, autosaves))
+	if err != nil {
+		return err
+	}
+	defer drop.Close()
+	if !out.DryRun {
+		// The event goes first, so that no view names a ref that is gone. A repeat finishes the rest.
+		_, err = c.commit(func(s *projections.State) (decide.Events, error) { return decide.DropSavedWork(s, refs), nil })
+	}
+	if err != nil {
+		return err
+	}
+	dropped := &schemas.DroppedWork{Refs: refs}
+	for _, ref := range refs {
+		folder := c.git().PrivateFolder(ref)
+		if dropped.Bytes += measure(c.rt.life, folder).freeable; !out.DryRun {
+			if err := platform.RemoveTree(folder); err != nil {
+				return err
+			}
+			_ = os.Remove(filepath.Dir(folder)) // if that was its last
+		}
+	}
+	if !out.DryRun {
+		if err := drop.DeleteRefs(c.rt.life); err != nil {
+			return err
+		}
+	}
+	freed, err := drop.FreeObjects(c.rt.life, out.DryRun)
+	dropped.Bytes += freed
+	out.Dropped, out.FreedBytes = dropped, out.FreedBytes+dropped.Bytes
+	return err
+}

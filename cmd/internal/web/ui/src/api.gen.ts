@@ -325,6 +325,8 @@ export type CollectedWorktree = {
   subtaskId?: string;
   path: string;
   bytes: number;
+  savedBytes: number;
+  freedBytes: number;
   savedRef?: string;
   kept?: RuntimeError | null;
 };
@@ -422,6 +424,8 @@ export type DiskUse = {
   checkLogBytes: number;
   worktreeBytes: number;
   setAsideBytes: number;
+  savedFileBytes: number;
+  reserveBytes: number;
   otherBytes: number;
   totalBytes: number;
 };
@@ -484,6 +488,11 @@ export type Doctor = {
 
 export type DoctorResult = {
   checks: Array<HealthCheck>;
+};
+
+export type DroppedWork = {
+  refs: Array<string>;
+  bytes: number;
 };
 
 export type Duty = {
@@ -599,6 +608,7 @@ export type GCResult = {
   checkLogs: Removed;
   leftovers: Removed;
   worktrees: Array<CollectedWorktree>;
+  dropped?: DroppedWork | null;
   freedBytes: number;
   failures?: Array<string>;
   disk: DiskUse;
@@ -1772,6 +1782,7 @@ export const eventTypes: string[] = [
   "REQUEST_COMPLETED",
   "RUN_ENDED",
   "RUN_STARTED",
+  "SAVED_WORK_DROPPED",
   "SESSION_CLOSE_REQUESTED",
   "SESSION_ENDED",
   "SESSION_INPUT_QUEUED",

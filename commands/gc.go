@@ -58,6 +58,11 @@ func (c *Call) collect(in schemas.GCInput) (schemas.GCResult, error) {
 			out.Worktrees = append(out.Worktrees, collected)
 		}
 	}
+	if !in.DryRun {
+		if err := c.collectPins(in, before); err != nil {
+			out.Failures = append(out.Failures, "not all pins were removed: "+c.redactError(err).Message)
+		}
+	}
 	if in.DropSaved {
 		if err := c.dropSaved(&out, saved); err != nil {
 			out.Failures = append(out.Failures, "not all saved work was freed: "+c.redactError(err).Message)

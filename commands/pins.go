@@ -3,6 +3,7 @@ package commands
 import (
 	"cmp"
 	"encoding/gob"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -15,7 +16,6 @@ import (
 	"coordinate-agents/commands/repo"
 	"coordinate-agents/projections"
 	"coordinate-agents/schemas"
-	"coordinate-agents/schemas/document"
 )
 
 // An agent can go around its own "git". So the user's shared state is pinned when work begins:
@@ -63,7 +63,24 @@ func (c *Call) pinMeanwhile(id schemas.TaskID) <-chan error {
 	return pinned
 }
 
-// unpin is for work that has been finished for long enough.
+// collectPins removes the pins of work that was finished by then. Until a person has been
+// shown what changed, at a release, they stay if anything did, or if that is still to come.
+func (c *Call) collectPins(in schemas.GCInput, before time.Time) (err error) {
+	for _, path := range pathsIn(c.rt.pinsFile("")) {
+		id := schemas.TaskID(filepath.Base(path))
+		var landed, awaitsRelease bool
+		due := view(c.rt, func(s *projections.State) bool {
+			at, finished := s.FinishedAt(id)
+			landed, awaitsRelease = s.Release(id) != nil && len(s.Release(id).Landed) > 0, s.Releasable(id)
+			return finished && !at.Std().After(before)
+		})
+		if due && (landed || !awaitsRelease && (in.DropSaved || c.sharedChanges(id, schemas.Moment{}).Shared == nil)) {
+			err = errors.Join(err, c.unpin(id))
+		}
+	}
+	return err
+}
+
 func (c *Call) unpin(id schemas.TaskID) error {
 	ref := git.PinnedRefs + string(id)
 	defer c.rt.locks.lock(ref)()
@@ -138,79 +155,4 @@ func (c *Call) redactSetting(key, value string) string {
 		return "[REDACTED]"
 	}
 	return c.redact(value)
-}
-
-// releaseRestore puts shared state back, and keeps all that it replaces.
-func releaseRestore(c *Call, in schemas.ReleaseRestoreInput) (out schemas.ReleaseRestoreResult, err error) {
-	found, err := query(c.rt, func(s *projections.State) (schemas.TaskResult, error) { return taskOrGraph(s, in.TaskID) })
-	if err := cmp.Or(c.refusePersonsOnly("restore your Git state"), err); err != nil {
-		return out, err
-	}
-	defer c.rt.locks.lock(releaseLock)()
-	id := found.Task.ID
-	pins, pinned := c.rt.pinsNow(id)
-	if !pinned {
-		return out, invalid("nothing is pinned for %s: no agent has started on it, or gc has removed its pins", id).WithHint("\"git reflog\" may still have what you look for")
-	}
-	changes, err := c.changesSince(pins)
-	if err != nil {
-		return out, err
-	}
-	for _, name := range in.Only {
-		if !slices.ContainsFunc(changes, func(change schemas.SharedChange) bool { return change.Name == name }) {
-			return out, invalid("%s is not among what has changed since %s began", document.Quote(name), id).WithHint("see the names: coordinate-agents task inspect %s", id)
-		}
-	}
-	changes = slices.DeleteFunc(changes, func(change schemas.SharedChange) bool {
-		return in.Only != nil && !slices.Contains(in.Only, change.Name)
-	})
-	return c.restore(id, pins, changes)
-}
-
-func (c *Call) restore(id schemas.TaskID, pins git.Shared, changes []schemas.SharedChange) (out schemas.ReleaseRestoreResult, err error) {
-	out.TaskID = id
-	name := fmt.Sprint("replaced-", time.Now().UnixMilli())
-	var tips []string
-	for _, change := range changes {
-		if change.Now != "" && (change.Kind == schemas.SharedBranch || change.Kind == schemas.SharedTag) {
-			tips, out.SavedRef = append(tips, change.Now), savedRefsOf(schemas.WorkID{TaskID: id})+name
-		}
-	}
-	if tips != nil {
-		if err := c.git().Pin(c.rt.life, out.SavedRef, "What release restore replaced", tips); err != nil {
-			return out, err
-		}
-	}
-	backup := filepath.Join(c.rt.repo.StateDir(), name)
-	// Backwards, so that the stash gets its oldest entry first.
-	for i, change := range slices.Backward(changes) {
-		if err = c.git().RestoreShared(c.rt.life, pins, change, backup); err != nil {
-			err = withResult{schemas.AsError(err)}
-			break
-		}
-		out.Restored = changes[i:]
-	}
-	if out.Restored = c.redactChanges(out.Restored); !git.Missing(backup) {
-		out.SavedFiles = backup
-	}
-	return out, err
-}
-
-// checkStash refuses commits that have taken in an entry of the user's stash. It returns the files in which the report allows that.
-func (v *verifier) checkStash() ([]string, error) {
-	if v.job.duty.Conflict != nil || v.job.onWorker() {
-		return nil, nil // the edits are those of accepted work, or were made far from the stash
-	}
-	pins, _ := v.rt.readPins(v.job.ID.TaskID)
-	taken, err := v.tree.StashTaken(v.rt.life, pins.Stash, v.job.StartCommit, v.status.Head)
-	switch {
-	case err != nil || taken == nil:
-		return nil, err
-	case v.report.AllowStash:
-		return taken.Paths, nil
-	default:
-		return nil, badFiles(taken.Paths, "your commits hold the user's stashed edits of %s").
-			WithHint("take them out of every commit (git reset %s, undo those edits, and commit the rest), and report again; the entry is safe as %s. If you made them yourself, report with --allow-stash",
-				v.job.StartCommit.Short(), schemas.Commit(taken.Commit).Short())
-	}
 }

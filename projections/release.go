@@ -99,3 +99,12 @@ func (s *State) BranchMoves() (moves []schemas.Landing) {
 	}
 	return moves
 }
+
+// Releasable reports whether approved work has a branch of its own to be released from.
+func (s *State) Releasable(id schemas.TaskID) bool {
+	if g := s.Graphs[id]; g != nil {
+		return g.Approved()
+	}
+	t := s.Tasks[id]
+	return t != nil && t.Approved && t.Isolated
+}

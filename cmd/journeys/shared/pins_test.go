@@ -93,3 +93,17 @@ func TestRestoringTouchesNoUncommittedWork(t *testing.T) {
 	r.Fails(schemas.CodeGitFailed, "release", "restore", id)
 	apptest.Same(t, "the user's state", users(r), before)
 }
+
+func TestPinsStayUntilAPersonHasSeenTheChanges(t *testing.T) {
+	r := begin(t)
+	work(r, `"$PLAIN" stash clear; echo a > a.txt; report`)
+	approve(r, id)
+	pinned := func() string {
+		r.Do("gc", "--older-than", "0")
+		return r.Git("for-each-ref", "--format=%(refname:lstrip=3)", "refs/coordinate-agents/pinned")
+	}
+	apptest.Same(t, "the pins before the release", pinned(), id)
+	r.Do("release", "approve", id, "--confirm", schemas.ReleaseWord)
+	r.Do("release", "land", id)
+	apptest.Same(t, "the pins after it", pinned(), "")
+}

@@ -1,0 +1,70 @@
+package commands
+
+import (
+	"cmp"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"coordinate-agents/commands/git"
+	"coordinate-agents/projections"
+	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/document"
+)
+
+// releaseRestore puts shared state back, and keeps all that it replaces.
+func releaseRestore(c *Call, in schemas.ReleaseRestoreInput) (out schemas.ReleaseRestoreResult, err error) {
+	found, err := query(c.rt, func(s *projections.State) (schemas.TaskResult, error) { return taskOrGraph(s, in.TaskID) })
+	if err := cmp.Or(c.refusePersonsOnly("restore your Git state"), err); err != nil {
+		return out, err
+	}
+	defer c.rt.locks.lock(releaseLock)()
+	id := found.Task.ID
+	pins, pinned := c.rt.pinsNow(id)
+	if !pinned {
+		return out, invalid("nothing is pinned for %s: no agent has started on it, or gc has removed its pins", id).WithHint("\"git reflog\" may still have what you look for")
+	}
+	changes, err := c.changesSince(pins)
+	if err != nil {
+		return out, err
+	}
+	for _, name := range in.Only {
+		if !slices.ContainsFunc(changes, func(change schemas.SharedChange) bool { return change.Name == name }) {
+			return out, invalid("%s is not among what has changed since %s began", document.Quote(name), id).WithHint("see the names: coordinate-agents task inspect %s", id)
+		}
+	}
+	changes = slices.DeleteFunc(changes, func(change schemas.SharedChange) bool {
+		return in.Only != nil && !slices.Contains(in.Only, change.Name)
+	})
+	return c.restore(id, pins, changes)
+}
+
+func (c *Call) restore(id schemas.TaskID, pins git.Shared, changes []schemas.SharedChange) (out schemas.ReleaseRestoreResult, err error) {
+	out.TaskID = id
+	name := fmt.Sprint("replaced/", id, "/", time.Now().UnixMilli())
+	var tips []string
+	for _, change := range changes {
+		if change.Now != "" && (change.Kind == schemas.SharedBranch || change.Kind == schemas.SharedTag) {
+			tips, out.SavedRef = append(tips, change.Now), "refs/coordinate-agents/"+name
+		}
+	}
+	if tips != nil {
+		if err := c.git().Pin(c.rt.life, out.SavedRef, "What release restore replaced", tips); err != nil {
+			return out, err
+		}
+	}
+	backup := filepath.Join(c.rt.repo.StateDir(), name)
+	// Backwards, so that the stash gets its oldest entry first.
+	for i, change := range slices.Backward(changes) {
+		if err = c.git().RestoreShared(c.rt.life, pins, change, backup); err != nil {
+			err = withResult{schemas.AsError(err)}
+			break
+		}
+		out.Restored = changes[i:]
+	}
+	if out.Restored = c.redactChanges(out.Restored); !git.Missing(backup) {
+		out.SavedFiles = backup
+	}
+	return out, err
+}

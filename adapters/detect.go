@@ -14,6 +14,7 @@ import (
 
 	"github.com/charmbracelet/x/ansi"
 
+	"coordinate-agents/platform"
 	"coordinate-agents/schemas"
 )
 
@@ -87,7 +88,8 @@ func RunAside(cmd *exec.Cmd, files fs.FS) error {
 func probeEnv(env []string, dir string) []string {
 	var kept []string
 	for _, entry := range WithoutNestingMarkers(env) {
-		if !strings.HasPrefix(entry, "GIT_") && !strings.HasPrefix(entry, "COORDINATE_AGENTS_") {
+		leads := strings.HasPrefix(entry, "GIT_") || strings.HasPrefix(entry, "COORDINATE_AGENTS_")
+		if !leads || strings.HasPrefix(entry, platform.LimitsVariable+"=") {
 			kept = append(kept, entry)
 		}
 	}

@@ -9,6 +9,8 @@ import (
 	"syscall"
 
 	"golang.org/x/sys/unix"
+
+	"coordinate-agents/platform"
 )
 
 func executable(path string) bool { return unix.Access(path, unix.X_OK) == nil }
@@ -16,6 +18,7 @@ func executable(path string) bool { return unix.Access(path, unix.X_OK) == nil }
 // RunIsolated runs cmd, which has a context, with no terminal and in a process group
 // that ends with it.
 func RunIsolated(cmd *exec.Cmd) error {
+	platform.ApplyLimits(cmd)
 	cmd.WaitDelay = cmp.Or(cmd.WaitDelay, pipeGrace)
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	cmd.Cancel = func() error { return unix.Kill(-cmd.Process.Pid, unix.SIGKILL) }

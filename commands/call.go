@@ -21,7 +21,7 @@ type Request struct {
 	Input     schemas.Raw `json:"input"`
 	// Root is the working tree that the client is in.
 	Root string `json:"root"`
-	// Env is the client's environment, separated by NUL. It is never stored.
+	// Env is the client's environment, separated by NUL, with its platform.Limits. Only those are ever stored.
 	Env   []byte        `json:"env"`
 	Actor schemas.Actor `json:"actor"`
 	// RequestID is the user's key for the call. RetryID is one that the client
@@ -250,6 +250,7 @@ func (c *Call) rememberCaller(id schemas.TaskID) {
 	if c.isOwnAgent(id) {
 		return
 	}
+	c.keepLimits(id)
 	c.rt.memory.Lock()
 	defer c.rt.memory.Unlock()
 	c.rt.memory.callers[id] = c.detached()
@@ -267,6 +268,7 @@ func (c *Call) forgetCallerLater(id schemas.TaskID) {
 		defer rt.memory.Unlock()
 		if rt.memory.callers[id] == caller {
 			delete(rt.memory.callers, id)
+			_ = os.Remove(rt.limitsPath(id))
 		}
 	})
 }
@@ -277,15 +279,20 @@ func (rt *Runtime) knowsCaller(id schemas.TaskID) bool {
 	return rt.memory.callers[id] != nil
 }
 
-// callerOf returns the last call to start work on id, or the daemon's own if
-// that was made to an earlier daemon.
+// callerOf returns the last call to start work on id, or the daemon's own
+// under that call's limits if it was made to an earlier daemon.
 func (rt *Runtime) callerOf(id schemas.TaskID) *Call {
 	rt.memory.Lock()
-	defer rt.memory.Unlock()
-	if c := rt.memory.callers[id]; c != nil {
+	c := rt.memory.callers[id]
+	rt.memory.Unlock()
+	if c != nil {
 		return c
 	}
-	return rt.own("daemon.observe")
+	c = rt.own("daemon.observe")
+	if limits := rt.keptLimits(id); limits != "" {
+		c.env = append(c.env, limits.Variable())
+	}
+	return c
 }
 
 func invalid(format string, args ...any) *schemas.Error {

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"coordinate-agents/adapters"
+	"coordinate-agents/platform"
 	"coordinate-agents/projections"
 	"coordinate-agents/schemas"
 )
@@ -157,6 +158,7 @@ func (c *Call) runNotify(command []string, item schemas.Attention) error {
 	cmd.Dir, cmd.Stdin, cmd.WaitDelay = filepath.Dir(c.userConfigPath()), bytes.NewReader(append(input, '\n')), time.Second
 	cmd.Env = append(WithoutSession(c.env), EnvRoot+"="+c.rt.repo.Home, "COORDINATE_AGENTS_KIND="+string(item.Kind),
 		"COORDINATE_AGENTS_MESSAGE="+item.Message, "COORDINATE_AGENTS_NEXT="+string(item.Next))
+	platform.ApplyLimits(cmd)
 	_, err = cmd.Output() // which keeps a bounded part of standard error
 	exit, exited := errors.AsType[*exec.ExitError](err)
 	switch {

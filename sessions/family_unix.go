@@ -79,6 +79,7 @@ func (f *family) reap() bool {
 
 // spawn starts cmd. The caller holds mu, so that the child is known before it is reaped.
 func (f *family) spawn(cmd *exec.Cmd) (*child, error) {
+	platform.ApplyLimits(cmd)
 	if err := startUnmasked(cmd); err != nil {
 		return nil, err
 	}

@@ -9,6 +9,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"io/fs"
 	"os/exec"
 	"path/filepath"
 	"slices"
@@ -19,6 +20,7 @@ import (
 
 	"coordinate-agents/adapters"
 	"coordinate-agents/commands/repo"
+	"coordinate-agents/platform"
 	"coordinate-agents/schemas"
 )
 
@@ -47,7 +49,7 @@ type Repository struct {
 func Open(r repo.Repo) *Repository { return &Repository{repo: r} }
 
 // Client runs Git as one caller would: with that caller's environment, and so
-// its identity, signing and filters. It may be used concurrently.
+// its identity, signing, filters, umask and limits. It may be used concurrently.
 type Client struct {
 	*Repository
 	env      []string
@@ -72,6 +74,11 @@ func (r *Repository) Client(env []string, settings schemas.GitSettings) *Client 
 	c.hookSettings = sync.OnceValue(c.readHookSettings)
 	c.version = sync.OnceValue(c.readVersion)
 	return c
+}
+
+// setMode gives a file that this process has made the mode that the caller would have made it with.
+func (c *Client) setMode(path string, mode fs.FileMode) error {
+	return platform.LimitsIn(c.env).SetMode(path, mode)
 }
 
 // WithoutLocation copies env without the variables that point Git at a

@@ -108,10 +108,19 @@ func folderOfEntry(gitDir string) string {
 func (c *Client) link(path, gitDir string) error {
 	c.worktrees.Lock()
 	defer c.worktrees.Unlock()
-	if err := repo.WriteFile(filepath.Join(gitDir, "gitdir"), []byte(filepath.Join(path, ".git")+"\n"), false); err != nil {
+	if err := c.nameFolder(gitDir, path); err != nil {
 		return err
 	}
 	return pointTo(path, gitDir)
+}
+
+// nameFolder has an entry name the worktree at path.
+func (c *Client) nameFolder(gitDir, path string) error {
+	file := filepath.Join(gitDir, "gitdir")
+	if err := repo.WriteFile(file, []byte(filepath.Join(path, ".git")+"\n"), false); err != nil {
+		return err
+	}
+	return c.setMode(file, 0o666)
 }
 
 // relinkSubmodules mends the relative paths by which a worktree's submodules and their

@@ -29,8 +29,8 @@ func (c *Client) linkGitCrypt(gitDir string) error {
 // once, one fails. The folder alone turns them on, so nobody else gets it.
 func (c *Client) makeRerereCache() {
 	cache := filepath.Join(c.repo.Common, "rr-cache")
-	if Missing(cache) && c.rerere() {
-		_ = os.Mkdir(cache, 0o777) // another worktree may have been quicker
+	if Missing(cache) && c.rerere() && os.Mkdir(cache, 0o700) == nil { // another worktree may have been quicker
+		_ = c.setMode(cache, 0o777)
 	}
 }
 

@@ -22,6 +22,7 @@ import (
 	"syscall"
 	"time"
 
+	"coordinate-agents/platform"
 	"coordinate-agents/sessions"
 )
 
@@ -55,6 +56,7 @@ func Start(cmd *exec.Cmd, dir, variable string) (*Note, error) {
 		note.write()
 	}
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	platform.ApplyLimits(cmd)
 	if err := cmd.Start(); err != nil {
 		note.Remove()
 		return nil, err

@@ -8,6 +8,7 @@ import (
 	"coordinate-agents/commands"
 	"coordinate-agents/commands/confine"
 	"coordinate-agents/commands/git"
+	"coordinate-agents/platform"
 	"coordinate-agents/sessions"
 )
 
@@ -24,6 +25,8 @@ func runInternal(world World) (code int, ran bool) {
 		return confine.Main(world.Args[1:]), true
 	case git.PrivateCommand:
 		return git.PrivateMain(world.Args[1:], world.Env), true
+	case platform.LimitsCommand:
+		return platform.LimitsMain(world.Args[1:]), true
 	case adapters.ACPCommand:
 		return acp.Main(world.Args[1:], wire.Version), true
 	case completeCommand:

@@ -14,6 +14,7 @@ import (
 	"os"
 	"os/user"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -23,6 +24,7 @@ import (
 	"coordinate-agents/cmd/internal/wire"
 	"coordinate-agents/commands"
 	"coordinate-agents/commands/repo"
+	"coordinate-agents/platform"
 	"coordinate-agents/schemas"
 	"coordinate-agents/sessions"
 )
@@ -77,7 +79,7 @@ func (c Client) Do(ctx context.Context, call Call) Answer {
 		}
 	}
 	request := commands.Request{
-		Operation: op.Name, Root: answer.Root, Env: []byte(strings.Join(c.Env, "\x00")), RequestID: call.RequestID,
+		Operation: op.Name, Root: answer.Root, Env: c.environment(), RequestID: call.RequestID,
 		Actor: schemas.Actor{Door: c.Door, SessionID: c.session(r, agentSide)},
 	}
 	request.UnderAgent = op.ForPeople && sessions.Inside(commands.EnvCheck+"="+r.Home)
@@ -97,11 +99,25 @@ func (c Client) Do(ctx context.Context, call Call) Answer {
 	if op.Changes {
 		request.Actor.User, request.RetryID = c.user(), "retry_"+rand.Text()
 	}
+	if op.Changes && request.Actor.SessionID == "" && !c.KeepsDaemon {
+		if err := stopIfTooLimited(ctx, r); err != nil {
+			return answer.failed(err)
+		}
+	}
 	answer.Response = c.send(ctx, r, wire.Call{Request: request, Progress: call.Progress != nil}, call.Progress)
 	if report, ok := call.Input.(*schemas.Report); ok {
 		answer.Error = commands.HoldReport(r, request.Actor.SessionID, *report, answer.Error)
 	}
 	return answer
+}
+
+// environment is Env as a request holds it, with this process's umask and limits.
+func (c Client) environment() []byte {
+	env := c.Env
+	if limits := platform.OwnLimits(); limits != "" {
+		env = slices.Concat(env, []string{limits.Variable()})
+	}
+	return []byte(strings.Join(env, "\x00"))
 }
 
 // agentsRoot is the working tree from which this process's agent was started. If that was a

@@ -57,6 +57,19 @@ func (c Client) connect(ctx context.Context, r repo.Repo, session schemas.Sessio
 	}
 }
 
+// stopIfTooLimited stops a daemon whose hard limits are below this process's soft ones, so that
+// the call starts one that can apply them. A call does it once, lest two take turns for ever.
+func stopIfTooLimited(ctx context.Context, r repo.Repo) error {
+	if endpoint, found := wire.Lookup(r); !found || !platform.OwnLimits().Exceed(endpoint.Limits) {
+		return nil
+	}
+	conn, err := dial(ctx, r)
+	if conn == nil {
+		return err
+	}
+	return stop(ctx, r, conn)
+}
+
 func cannotStart(r repo.Repo, cause error) error {
 	return schemas.Errorf(schemas.CodeDaemonUnavailable, "the daemon did not start: %v", cause).WithHint("%s may say why", r.DaemonLog())
 }

@@ -15,6 +15,7 @@ import (
 	"coordinate-agents/commands"
 	"coordinate-agents/commands/repo"
 	"coordinate-agents/journal"
+	"coordinate-agents/platform"
 	"coordinate-agents/schemas"
 )
 
@@ -41,6 +42,7 @@ type Options struct {
 // Run serves r until ctx ends, a client stops it, it has been idle, or the
 // repository is gone. Sessions outlive it.
 func Run(ctx context.Context, r repo.Repo, options Options) error {
+	platform.LiftSoftLimits()
 	lock, err := takeLock(ctx, r)
 	if err != nil {
 		return err

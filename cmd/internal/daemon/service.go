@@ -17,6 +17,7 @@ import (
 	"coordinate-agents/commands"
 	"coordinate-agents/commands/repo"
 	"coordinate-agents/journal"
+	"coordinate-agents/platform"
 	"coordinate-agents/schemas"
 )
 
@@ -55,7 +56,7 @@ func (s *service) open(socket string, build wire.Build) error {
 	if err != nil {
 		return err
 	}
-	endpoint := wire.Endpoint{PID: os.Getpid(), Socket: socket, Build: build}
+	endpoint := wire.Endpoint{PID: os.Getpid(), Socket: socket, Build: build, Limits: platform.OwnLimits()}
 	s.listener.path, s.direct.path = socket, endpoint.DirectSocket()
 	if err := cmp.Or(subscription.SetPendingLimits(-1, -1), s.server.Conn().Flush(), s.listen()); err != nil {
 		return err

@@ -47,17 +47,20 @@ func followed(path string) string {
 }
 
 // writeFile replaces a file in one step. A link to it stays a link, and it keeps
-// its mode and owner. A new one gets mode.
+// its mode and owner. A new one gets what the umask leaves of mode.
 func writeFile(path, text string, mode fs.FileMode) error {
 	path = followed(path)
 	return repo.Replace(path, true, func(w io.Writer) error {
 		file := w.(*os.File)
-		if old, err := os.Stat(path); err == nil {
-			keepOwner(file, old)
-			mode = old.Mode().Perm()
+		if _, err := file.WriteString(text); err != nil {
+			return err
 		}
-		_, err := file.WriteString(text)
-		return errors.Join(err, file.Chmod(mode))
+		old, err := os.Stat(path)
+		if err != nil {
+			return platform.OwnLimits().SetMode(file.Name(), mode)
+		}
+		keepOwner(file, old)
+		return file.Chmod(old.Mode().Perm())
 	})
 }
 

@@ -12,6 +12,7 @@ import (
 
 	"coordinate-agents/commands"
 	"coordinate-agents/commands/repo"
+	"coordinate-agents/platform"
 	"coordinate-agents/schemas"
 )
 
@@ -54,6 +55,8 @@ type Endpoint struct {
 	PID    int    `json:"pid"`
 	Socket string `json:"socket"`
 	Build  Build  `json:"build"`
+	// Limits bound those that it can give to what it starts.
+	Limits platform.Limits `json:"limits,omitzero"`
 }
 
 // DirectSocket takes an instant query as one line, and answers with one. That

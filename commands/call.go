@@ -111,6 +111,9 @@ func (rt *Runtime) Execute(ctx context.Context, request Request, progress func(s
 	c.progress, c.client, c.underAgent = progress, ctx, request.UnderAgent
 	c.attended = func() bool { return ctx.Err() == nil && (request.Attended == nil || request.Attended()) }
 	if op.Changes && rt.journal != nil {
+		if err := rt.git.CheckInPlace(); err != nil {
+			return Failure(err)
+		}
 		return c.change(op, input, request)
 	}
 	var cancel context.CancelFunc

@@ -8,7 +8,6 @@ import (
 
 	"coordinate-agents/adapters"
 	"coordinate-agents/commands/decide"
-	"coordinate-agents/commands/git"
 	"coordinate-agents/commands/remote"
 	"coordinate-agents/commands/repo"
 	"coordinate-agents/projections"
@@ -189,9 +188,8 @@ func (c *Call) preflight(p project, id schemas.WorkID, find func(schemas.AgentID
 		order.NewSession, order.Launcher = "", schemas.BusAdapter
 	}
 	if id.SubtaskID == "" && j.graphBase == "" && (j.inCheckout || !j.Worktree.OwnsBranch) {
-		if git.Missing(j.checkout) {
-			return order, l, schemas.Errorf(schemas.CodeNotARepository, "%s was created in %s, which has been moved or removed", id, j.checkout).
-				WithHint("put that folder back, or create the task again here")
+		if err := c.git().CheckOwn(id, j.checkout); err != nil {
+			return order, l, err
 		}
 		if _, err := c.git().Checkout(j.checkout).Head(c.rt.life); err != nil || j.inCheckout {
 			return order, l, err

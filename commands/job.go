@@ -107,7 +107,7 @@ func (j job) onWorker() bool { return j.Record.Dispatch != nil && j.Record.Dispa
 // tree returns the working tree that the job's latest round was given.
 func (j job) tree(client *git.Client) (git.Tree, error) {
 	if j.inCheckout {
-		return client.Checkout(j.checkout), nil
+		return client.Checkout(j.checkout), client.CheckOwn(j.ID, j.checkout)
 	}
 	return client.Worktree(j.Worktree.Path)
 }

@@ -127,7 +127,7 @@ func Offline(r repo.Repo, options Options) *Runtime {
 // left open. If the journal is unusable, the runtime answers with the reason.
 func Open(r repo.Repo, server *journal.Server, options Options) *Runtime {
 	rt := Offline(r, options)
-	j, err := server.Open(rt.life)
+	j, err := rt.openOwnJournal(server)
 	if err == nil {
 		if err = rt.load(j); err == nil {
 			err = rt.checkCoordinator(j)

@@ -23,6 +23,7 @@ func (rt *Runtime) settle() {
 		c := rt.own("daemon.settle")
 		rt.git.EndLeftovers()
 		checks.EndLeftovers(rt.commandNotesDir())
+		c.leaveOriginal()
 		if err := c.git().EndLoans(); err != nil {
 			rt.options.Log.Printf("take back a worktree: %v", err)
 		}

@@ -118,6 +118,9 @@ func (c *Call) startPair(id schemas.WorkspaceID, opened schemas.WorkspaceOpened,
 	if err := view(c.rt, func(s *projections.State) error { return decide.CheckCheckoutFree(s, id, opened.Checkout) }); err != nil && !opened.Shared {
 		return err
 	}
+	if err := c.git().CheckOwn(id, opened.Checkout); err != nil {
+		return err
+	}
 	if err := c.checkAgentsStart(nil, agents[:]...); err != nil {
 		return err
 	}

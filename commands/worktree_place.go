@@ -27,7 +27,12 @@ func (c *Call) placeWorktree(p project, id schemas.WorkID, known projections.Wor
 			return "", false, err
 		}
 	}
-	parent := filepath.Join(c.worktreesRoot(p.ProjectConfig), string(id.TaskID))
+	root := c.worktreesRoot(p.ProjectConfig)
+	// A copy of the repository has the same worktrees.dir, and the same IDs.
+	if c.git().IsAnothers(filepath.Join(root, string(id.TaskID), string(id.SubtaskID))) {
+		root = filepath.Join(root, c.rt.repo.UniqueName())
+	}
+	parent := filepath.Join(root, string(id.TaskID))
 	path = filepath.Join(parent, string(id.SubtaskID))
 	if _, err := os.Readlink(parent); err == nil || !git.Missing(path) {
 		return "", false, schemas.Errorf(schemas.CodeWorktreeConflict, "the worktree of %s cannot be made: something else is at %s", id, path).

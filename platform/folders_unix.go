@@ -23,6 +23,15 @@ func OwnedByUser(info fs.FileInfo) bool {
 // LastingTempDir is a folder that anybody can write, and that outlasts a restart.
 func LastingTempDir() string { return "/var/tmp" }
 
+// Inode tells a folder from a copy of it, and stays through a rename. It is empty for one that cannot be read.
+func Inode(dir string) string {
+	var stat unix.Stat_t
+	if unix.Stat(dir, &stat) != nil {
+		return ""
+	}
+	return fmt.Sprint(stat.Ino)
+}
+
 // deviceOf names the file system that holds dir.
 func deviceOf(dir string) string {
 	var stat unix.Stat_t

@@ -26,5 +26,8 @@ func OwnedByUser(fs.FileInfo) bool { return true }
 // LastingTempDir is a folder that this user can write, and that outlasts a restart.
 func LastingTempDir() string { return os.TempDir() }
 
+// Inode is empty here, which stands for unknown.
+func Inode(string) string { return "" }
+
 // MountOf names the drive that holds dir.
 func MountOf(dir string) string { return filepath.VolumeName(dir) }

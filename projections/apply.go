@@ -66,6 +66,8 @@ func (s *State) fold(e schemas.Event) bool {
 		return s.foldWorktree(e) && s.touch(e)
 	case schemas.SavedWorkDropped:
 		return s.foldWorktree(e)
+	case schemas.RepositoryMoved:
+		s.foldMove(d)
 
 	case schemas.SessionRequested:
 		return s.requestSession(e, d)

@@ -42,6 +42,9 @@ func (s *State) unshare(e schemas.Event) error {
 	if w := s.Work(e.Work()); w != nil && w.Assignment != nil {
 		errs = append(errs, unshared(s.Sessions, from.Sessions, w.Assignment.Session))
 	}
+	if _, moved := e.Data.(schemas.RepositoryMoved); moved {
+		errs = slices.Concat(errs, allUnshared(s.Tasks, from.Tasks), allUnshared(s.Graphs, from.Graphs), allUnshared(s.Workspaces, from.Workspaces))
+	}
 	for _, id := range []string{string(e.TaskID), string(e.SessionID)} {
 		if list := s.Messages[id]; len(list) > 0 && len(list) == len(from.Messages[id]) {
 			s.Messages[id] = slices.Clip(list)
@@ -53,6 +56,13 @@ func (s *State) unshare(e schemas.Event) error {
 		}
 	}
 	return nil
+}
+
+func allUnshared[ID comparable, Record any](own, origin map[ID]*Record) (errs []error) {
+	for id := range own {
+		errs = append(errs, unshared(own, origin, id))
+	}
+	return errs
 }
 
 // unshared copies a record as a snapshot would, if own still has it from origin.

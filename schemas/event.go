@@ -86,7 +86,7 @@ func Payloads() []Payload {
 		CommitRequested{}, CommitRefused{}, ImplementationDone{},
 		WorkFailed{}, WorkStopped{}, WorkLeft{}, WorkRecovered{}, WorkResumed{}, WorkReminded{},
 		WorktreeRequested{}, WorktreeCreated{}, WorktreeAbandoned{}, WorktreeSetupStarted{}, WorktreeSetupEnded{},
-		WorktreeRemovalRequested{}, WorktreeRemoved{}, WorktreeKept{}, SavedWorkDropped{},
+		WorktreeRemovalRequested{}, WorktreeRemoved{}, WorktreeKept{}, SavedWorkDropped{}, RepositoryMoved{},
 		SessionRequested{}, SessionStarted{}, SessionStateChanged{}, SessionInputQueued{}, SessionInputSettled{},
 		SessionCloseRequested{}, SessionEnded{}, TokensReported{},
 		TaskGraphCreated{}, TaskGraphAmended{}, TaskGraphStopped{}, TaskGraphResumed{}, TaskGraphReviewed{},

@@ -77,3 +77,14 @@ type WorktreeSetupEnded struct {
 
 // EventType implements Payload.
 func (WorktreeSetupEnded) EventType() string { return "WORKTREE_SETUP_ENDED" }
+
+// RepositoryMoved records that the repository is not where earlier events have it.
+type RepositoryMoved struct {
+	// Copied is true if the original is still in use.
+	Copied bool `json:"copied,omitzero"`
+	// Paths gives, for the path of a checkout or a worktree, the one that takes its place.
+	Paths map[string]string `json:"paths"`
+}
+
+// EventType implements Payload.
+func (RepositoryMoved) EventType() string { return "REPOSITORY_MOVED" }

@@ -56,7 +56,7 @@ func TestSimulation(t *testing.T) {
 	for _, payload := range schemas.Payloads() {
 		name := payload.EventType()
 		// Workers have a simulation of their own.
-		if unmodelled := regexp.MustCompile("CONFIG|IMPORT|USER_SETTING|REQUEST_COMPLETED|LEASE_TAKEN|WORKER_|ATTEMPT_|HOSTING_").MatchString(name); !unmodelled && seen[name] == 0 && *seeds >= 300 {
+		if unmodelled := regexp.MustCompile("CONFIG|IMPORT|USER_SETTING|REQUEST_COMPLETED|LEASE_TAKEN|REPOSITORY_MOVED|WORKER_|ATTEMPT_|HOSTING_").MatchString(name); !unmodelled && seen[name] == 0 && *seeds >= 300 {
 			t.Errorf("no seed led to a %s", name)
 		}
 	}

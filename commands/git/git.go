@@ -10,6 +10,7 @@ import (
 	"errors"
 	"io"
 	"io/fs"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
@@ -33,6 +34,8 @@ const (
 // Repository is shared by all the Clients of one repository.
 type Repository struct {
 	repo repo.Repo
+	// lock is the journal's lock file as Open found it, if there was one.
+	lock fs.FileInfo
 	// worktrees serializes changes to Git's list of worktrees, which race.
 	worktrees sync.Mutex
 	// advancing serializes moves of the user's branches, each of several steps.
@@ -46,7 +49,10 @@ type Repository struct {
 }
 
 // Open prepares to run Git on r.
-func Open(r repo.Repo) *Repository { return &Repository{repo: r} }
+func Open(r repo.Repo) *Repository {
+	lock, _ := os.Stat(lockOf(r))
+	return &Repository{repo: r, lock: lock}
+}
 
 // Client runs Git as one caller would: with that caller's environment, and so
 // its identity, signing, filters, umask and limits. It may be used concurrently.
@@ -153,7 +159,7 @@ func (t Tree) git(ctx context.Context, args ...string) (string, error) {
 
 func (t Tree) run(ctx context.Context, in invocation) (string, error) {
 	program, err := t.program()
-	if err != nil {
+	if err := cmp.Or(err, t.CheckInPlace()); err != nil {
 		return "", err
 	}
 	timeout := cmp.Or(in.timeout, commandTimeout)

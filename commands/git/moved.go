@@ -9,20 +9,21 @@ import (
 
 	"coordinate-agents/commands/repo"
 	"coordinate-agents/platform"
+	"coordinate-agents/schemas"
 )
 
-// Relink returns where the worktree that was made at path is: at path, unless it has
-// moved along with the repository. If either has moved, the two are linked again.
+// Relink returns where the worktree that was made at path is: at path, unless it has moved along
+// with the repository, perhaps to one of also. If either has moved, the two are linked again.
 // "git worktree repair" would do that to the user's worktrees too.
 // It refuses a worktree that belongs to the repository of which this one is a copy.
-func (c *Client) Relink(path string) (string, error) {
-	if c.isOriginals(path) {
+func (c *Client) Relink(path string, also ...string) (string, error) {
+	if c.IsAnothers(path) {
 		_, err := c.Worktree(path)
 		return path, err
 	}
 	places := []string{path}
 	if Missing(path) {
-		places = c.repo.MovedPaths(path)
+		places = append(c.repo.MovedPaths(path), also...)
 	}
 	for _, place := range places {
 		if gitDir, found := c.entryBeforeMove(path, place); found {
@@ -39,13 +40,13 @@ func (c *Client) Relink(path string) (string, error) {
 
 // Readopt gives a new entry to a worktree that moved along with the repository, if
 // "git worktree prune" has since dropped its own. Its files are taken as edits on branch.
-func (c *Client) Readopt(ctx context.Context, path, branch string) error {
-	places := c.repo.MovedPaths(path)
+func (c *Client) Readopt(ctx context.Context, path, branch string, also ...string) error {
+	places := append(c.repo.MovedPaths(path), also...)
 	pruned := slices.IndexFunc(places, func(place string) bool {
 		named, ok := repo.GitDir(place)
 		return ok && Missing(named)
 	})
-	if found, err := c.Relink(path); err != nil || !Missing(found) || pruned < 0 {
+	if found, err := c.Relink(path, also...); err != nil || !Missing(found) || pruned < 0 {
 		return err
 	}
 	// Git makes an entry only along with a folder, which then gives way to the real one.
@@ -67,9 +68,32 @@ func (c *Client) Readopt(ctx context.Context, path, branch string) error {
 	return os.RemoveAll(standIn)
 }
 
-// isOriginals reports whether path is a worktree that this program made for another
+// Disown is for a copy of a repository, whose entry for the worktree at path names the
+// original's. It gives the entry to twin, if that is a copy of the worktree, and otherwise
+// to vacant, where nothing is. It returns which, and changes nothing at path.
+func (c *Client) Disown(path, twin, vacant string) (string, error) {
+	for _, place := range []string{path, twin} {
+		if _, err := c.Worktree(place); err == nil {
+			return place, nil
+		}
+	}
+	if gitDir, found := c.entryBeforeMove(path, twin); found && !platform.SameFile(twin, path) {
+		if err := c.link(twin, gitDir); err != nil {
+			return vacant, err
+		}
+		return c.Relink(twin)
+	}
+	for _, gitDir := range c.linkedGitDirs() {
+		if folderOfEntry(gitDir) == path {
+			return vacant, c.nameFolder(gitDir, vacant)
+		}
+	}
+	return vacant, nil
+}
+
+// IsAnothers reports whether path is a worktree that this program made for another
 // repository, which is still there and uses it.
-func (c *Client) isOriginals(path string) bool {
+func (c *Client) IsAnothers(path string) bool {
 	gitDir, ok := repo.GitDir(path)
 	if !ok {
 		return false
@@ -145,10 +169,30 @@ func pointTo(tree, gitDir string) error {
 	return os.WriteFile(filepath.Join(tree, ".git"), []byte("gitdir: "+gitDir+"\n"), 0o600)
 }
 
-// orHome returns checkout, or the main working tree if that has gone.
+// orHome returns checkout, or the main working tree if that has gone or is another repository's.
 func (c *Client) orHome(checkout string) string {
-	if Missing(checkout) {
+	if !c.repo.HasTree(checkout) {
 		return c.repo.Home
 	}
 	return checkout
 }
+
+// CheckOwn refuses the working tree in which something was created, if that is not this repository's any more.
+func (r *Repository) CheckOwn(created any, checkout string) error {
+	if r.repo.HasTree(checkout) {
+		return nil
+	}
+	return schemas.Errorf(schemas.CodeNotARepository, "%s was created in %s, which has been moved or removed, or belongs to another repository", created, checkout).
+		WithHint("put that folder back, or create %s again here", created)
+}
+
+// CheckInPlace refuses to go on once the repository has been moved. Whatever is at its path then is another's.
+func (r *Repository) CheckInPlace() error {
+	if now, _ := os.Stat(lockOf(r.repo)); r.lock == nil || os.SameFile(now, r.lock) {
+		return nil
+	}
+	return schemas.Errorf(schemas.CodeNotARepository, "the repository at %s has just been moved, removed or replaced", r.repo.Home).
+		WithHint("run the command again in a moment, where the repository now is")
+}
+
+func lockOf(r repo.Repo) string { return filepath.Join(r.StateDir(), "lock") }

@@ -21,12 +21,10 @@ const includeFile = ".worktreeinclude"
 // has stays, so it can be repeated. From then on Status, StageAll, CommitAll and
 // saved refs leave those paths out.
 func (t Tree) Provide(ctx context.Context, checkout string) error {
+	checkout = t.orHome(checkout)
 	list := filepath.Join(checkout, includeFile)
 	info, err := os.Stat(list)
 	if errors.Is(err, fs.ErrNotExist) {
-		if checkout != t.repo.Home && Missing(checkout) {
-			return t.Provide(ctx, t.repo.Home)
-		}
 		return nil
 	}
 	if err == nil && !info.Mode().IsRegular() {

@@ -91,6 +91,10 @@ func at(top, gitDir string) (Repo, error) {
 		return Repo{}, notARepository("%s names the Git directory %s, which is gone", filepath.Join(top, ".git"), gitDir).
 			WithHint("if the repository was moved, run \"git worktree repair\" in it")
 	}
+	if original, copied := originalOf(top, gitDir, linked); copied {
+		return Repo{}, notARepository("%s is a copy of the working tree %s, and Git run there would change that one's branch and index", top, original).
+			WithHint("work in the original, or make a real copy with \"git clone\" or \"git worktree add\"")
+	}
 	r := Repo{Root: top, Home: top, Common: common}
 	if !linked {
 		return r, nil

@@ -42,7 +42,12 @@ func readClaim(path string) claim {
 	return claim{key: fields[0], common: fields[1], folder: fields[2], former: fields[3:]}
 }
 
-func markOf(folder string) claim { return readClaim(filepath.Join(folder, folderMark)) }
+func markOf(folder string) claim {
+	if folder == "" {
+		return claim{}
+	}
+	return readClaim(filepath.Join(folder, folderMark))
+}
 
 func (c claim) text() string {
 	return strings.Join(append([]string{c.key, c.common, c.folder}, c.former...), "\x00")
@@ -164,12 +169,8 @@ func emptyLeftover(path string) bool {
 	return namedByUs(path) && err == nil && len(entries) == 0
 }
 
-// MovedFrom reports whether the repository was somewhere else when it last used its
-// folder for worktrees. Of former, only Common is known.
-func (r Repo) MovedFrom() (former Repo, moved bool) {
-	c := readClaim(r.claimNote())
-	return Repo{Common: c.common}, c.key != "" && c.common != r.Common && !c.heldByAnother(r)
-}
+// DropClaim lets a copy of a repository forget the original's folder for worktrees.
+func (r Repo) DropClaim() { _ = os.Remove(r.claimNote()) }
 
 // MovedPaths lists where a worktree that was made at path would be, had it moved along with
 // the folder for worktrees, or with the checkout in whose .agent-bus it lay.

@@ -25,15 +25,18 @@ var projectFiles = []string{
 	"Gemfile", "composer.json", "pom.xml", "settings.gradle", "settings.gradle.kts", "Directory.Build.props", "MODULE.bazel",
 }
 
+// UniqueName names a folder of this repository's among those of others.
+func (r Repo) UniqueName() string {
+	return fmt.Sprintf("%s-%.4x", r.folderName(), sha256.Sum256([]byte(r.Common)))
+}
+
 // worktreePlaces lists where the folder for worktrees could be, best first. None
 // is inside the repository. home is the user's.
 func (r Repo) worktreePlaces(home string) []string {
 	// Names are numbered, since a repository that was at this path before may have left worktrees.
 	const numbersMax = 20
-	name, parent := r.folderName(), filepath.Dir(r.Home)
-	sibling := filepath.Join(parent, name+".worktrees")
-	hash := sha256.Sum256([]byte(r.Common))
-	unique := fmt.Sprintf("%s-%x", name, hash[:4])
+	parent, unique := filepath.Dir(r.Home), r.UniqueName()
+	sibling := filepath.Join(parent, r.folderName()+".worktrees")
 
 	var places []string
 	addNumbered := func(place string) {

@@ -168,6 +168,8 @@ func describeUpkeep(e schemas.Event) span {
 		return worded(normal, "set the user's command for %s%s", d.Agent, because(commandOf(d.Command)))
 	case schemas.RequestCompleted:
 		return worded(faint, "kept the answer to request %s%s", d.ID, cause(d.Error))
+	case schemas.RepositoryMoved:
+		return worded(normal, "found that the repository was %s, and updated %s", cmp.Or(when(d.Copied, "copied"), "moved"), count(len(d.Paths), "path"))
 	case schemas.WorktreeRequested:
 		return worded(faint, "making a worktree")
 	case schemas.WorktreeCreated:

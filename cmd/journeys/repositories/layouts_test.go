@@ -154,8 +154,11 @@ func TestAGraphGoesOnInAMovedRepository(t *testing.T) {
 	p.clean()
 }
 
-func TestATaskWhoseCheckoutMovedSaysSo(t *testing.T) {
+func TestATaskWhoseWorktreeWasRemovedSaysSo(t *testing.T) {
 	p := begin(t)
-	p.Do("task", "create", "Late", "--implementer", "fake", "--spec", "RUN: exit")
-	p.mentions("the error", p.move().Fails(schemas.CodeNotARepository, "task", "dispatch").Message, p.Root, "moved")
+	p.Git("worktree", "add", "--quiet", "../feature")
+	feature := p.in("../feature")
+	feature.Do("task", "create", "Late", "--implementer", "fake", "--spec", "RUN: exit")
+	p.Git("worktree", "remove", "../feature")
+	p.mentions("the error", p.Fails(schemas.CodeNotARepository, "task", "dispatch").Message, feature.Root, "removed")
 }

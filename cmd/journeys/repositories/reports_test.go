@@ -47,22 +47,3 @@ func TestARunGoesOnInARenamedRepository(t *testing.T) {
 		t.Errorf("the edit became %q", got)
 	}
 }
-
-func TestACopiedRepositoryLeavesTheOriginalsWorktreesAlone(t *testing.T) {
-	t.Parallel()
-	r := apptest.New(t)
-	r.Do("run", "--input", r.File(apptest.Graph("task-graph", apptest.Writes("a"))))
-	r.Shutdown()
-	if result := r.Launch(r.Command("cp", "-R", r.Root, r.Root+"-copy")).Wait(); result.Code != 0 {
-		t.Fatal(result.Stderr)
-	}
-
-	refusal := apptest.Get[schemas.GraphRecoveryResult](r.In(r.Root+"-copy"), "graph", "cleanup", "task-graph", "a").Outcomes[0].Error
-
-	if refusal == nil || !strings.Contains(refusal.Message, "is a copy") || strings.Contains(refusal.Hint, "repair") {
-		t.Errorf("got %+v", refusal)
-	}
-	if !r.Exists(r.Worktree("task-graph", "a", "a.txt")) {
-		t.Error("the original's worktree is gone")
-	}
-}

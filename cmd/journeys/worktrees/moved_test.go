@@ -28,6 +28,7 @@ func TestEditsAreKeptWhenTheRepositoryMoves(t *testing.T) {
 			if name != "without-the-folder" {
 				want = "later than any save"
 				r.Write(worktree+"/draft", want)
+				r.Write(worktree+"/cache/.gitignore", "*")
 			}
 			top := r.In("../..")
 			shell(top, move.script)
@@ -35,6 +36,7 @@ func TestEditsAreKeptWhenTheRepositoryMoves(t *testing.T) {
 
 			apptest.Same(t, "the draft", moved.Git("show", finish(moved)+":draft"), want)
 			apptest.Same(t, "the worktree", string(moved.SubtaskOf(id, "a").WorktreePath), top.Path(move.folder+"/"+id+"/a"))
+			apptest.Same(t, "the ignored files stay", top.Exists(move.folder+"/"+id+"/a/cache"), name != "without-the-folder")
 		})
 	}
 }
@@ -75,8 +77,6 @@ func TestWorkLandsInARenamedRepository(t *testing.T) {
 	moved := r.In("../new")
 
 	finish(moved)
-	moved.Do("graph", "review", id, "--decision", "REVIEW_APPROVED")
-	moved.Do("release", "approve", id, "--confirm", schemas.ReleaseWord)
-	moved.Do("release", "land", id)
+	land(moved)
 	apptest.Same(t, "the draft", moved.Read("draft"), "edit\n")
 }

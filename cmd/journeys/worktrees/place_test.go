@@ -5,7 +5,6 @@ package worktrees_test
 import (
 	"os"
 	"path/filepath"
-	"strings"
 	"testing"
 
 	"coordinate-agents/cmd/internal/apptest"
@@ -78,35 +77,6 @@ func TestTheDoctorNamesTheFolderThatGeminiHasToTrust(t *testing.T) {
 	apptest.Contains(t, "the advice", diagnosis(r, "Gemini's trust").Details, "cd "+r.Worktree()+" && gemini")
 	r.Must(os.Mkdir(r.Worktree(), 0o755))
 	apptest.Same(t, "the worktree, once the advice is followed", dispatchTask(r, "task-one"), r.Worktree("task-one"))
-}
-
-func TestACopyHasAFolderOfItsOwn(t *testing.T) {
-	t.Parallel()
-	for name, layout := range map[string]struct{ script, root string }{
-		"beside":           {"cp -a repo copy", "copy"},
-		"with-the-folder":  {"mkdir scratch/copy; cp -a repo repo.worktrees scratch/copy", "scratch/copy/repo"},
-		"of-the-same-name": {"cp -a repo repo.git", "repo.git"},
-	} {
-		t.Run(name, func(t *testing.T) {
-			r := begin(t)
-			worktree := leaveDraft(r)
-			r.Shutdown()
-			const list = "ls -AR; cat .coordinate-agents-owner task-graph/a/.git"
-			before := shell(r.In(r.Worktree()), list)
-			shell(r.In(".."), layout.script)
-			copied := r.In(filepath.Join("..", layout.root))
-
-			copied.Do("graph", "cleanup", id)
-			copied.Do("graph", "resume", id)
-			apptest.Contains(t, "the refusal", copied.Fails(schemas.CodeWorktreeConflict, "graph", "dispatch", id, "a").Message, "is a copy")
-			if own := dispatchTask(copied, "task-one"); strings.HasPrefix(own, r.Worktree()) {
-				t.Errorf("the copy works in %s", own)
-			}
-			apptest.Same(t, "the original's folder", shell(r.In(r.Worktree()), list), before)
-			apptest.Same(t, "the original's draft", r.Git("show", finish(r)+":draft"), "edit")
-			apptest.Same(t, "its worktree", string(r.SubtaskOf(id, "a").WorktreePath), worktree)
-		})
-	}
 }
 
 func TestACopyLeavesTheOriginalsCheckRunning(t *testing.T) {

@@ -77,13 +77,14 @@ func workLines(m schemas.Message) string {
 }
 
 func reportingOnBus(order schemas.Message) string {
+	_, flags, words := committing(*order.Brief)
 	return fmt.Sprintf(`The work counts only once your report is accepted. Send it with:
 
-coordinate-agents bus send --from %s --to %s --type IMPLEMENTATION_DONE --subject Done --commit-all --body-file - <<'END'
+coordinate-agents bus send --from %s --to %s --type IMPLEMENTATION_DONE --subject Done %s --body-file - <<'END'
 %s
 What you changed, and how you checked it.
 END
 
-If nothing needed changing, add --no-changes. If the report is refused, mend what the answer names and send it again. If you cannot do the work, send the type IMPLEMENTATION_FAILED, with the reason.`,
-		order.To, order.From, workLines(order))
+%sIf nothing needed changing, add --no-changes. If the report is refused, mend what the answer names and send it again. If you cannot do the work, send the type IMPLEMENTATION_FAILED, with the reason.`,
+		order.To, order.From, flags, workLines(order), words)
 }

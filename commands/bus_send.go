@@ -187,7 +187,7 @@ func (c *Call) reportOnBus(p *post, in schemas.BusSendInput) (bool, error) {
 // kind of line the first counts, so that a quoted log cannot change them.
 func readReport(in schemas.BusSendInput) (named schemas.WorkID, report schemas.Report, err error) {
 	report = schemas.Report{
-		Commit: in.RelatedCommit, CommitAll: in.CommitAll, Message: in.CommitMessage, AllowDirty: in.AllowDirty, NoChanges: in.NoChanges,
+		Commit: in.RelatedCommit, CommitAll: in.CommitAll, Paths: in.Paths, Message: in.CommitMessage, AllowDirty: in.AllowDirty, NoChanges: in.NoChanges,
 		AddIgnored: in.AddIgnored, AllowMarkers: in.AllowMarkers, AllowBrokenHook: in.AllowBrokenHook,
 	}
 	var round string

@@ -84,13 +84,19 @@ func stampKey(path string) string {
 	return "/" + strconv.QuoteToASCII(path)
 }
 
+// The stamps of what is no file.
+const (
+	stampAbsent = "absent"
+	stampFolder = "folder"
+)
+
 func stampOf(dir, path string) string {
 	info, err := os.Lstat(filepath.Join(dir, path))
 	switch {
 	case err != nil:
-		return "absent"
+		return stampAbsent
 	case info.IsDir():
-		return "folder"
+		return stampFolder
 	default:
 		return fmt.Sprintf("%d %d %o", info.Size(), info.ModTime().UnixNano(), info.Mode())
 	}

@@ -74,6 +74,9 @@ func rules(b schemas.Brief) string {
 	rules := fmt.Sprintf("- Implement only the specification, and run the checks that it calls for.\n"+
 		"- Work in %s, %s. Add commits on top of %s; do not amend, rebase or switch branches.\n"+
 		"- Do not push, tag, merge into another branch, release or deploy.", b.Directory, place, b.StartCommit.Short())
+	if b.InCheckout {
+		rules += "\n- This is the user's own checkout, and the user may write here while you work. Never stage or commit a file that you did not change, as git add -A and git commit -a would."
+	}
 	switch {
 	case b.UserChanges != nil:
 		return rules + "\n- The user has uncommitted changes here, in " + projections.List(b.UserChanges) +
@@ -87,14 +90,24 @@ func rules(b schemas.Brief) string {
 	}
 }
 
+// committing is how a report asks for its commit: as a tool's argument, as flags, and in words.
+func committing(b schemas.Brief) (argument, flags, words string) {
+	if !b.InCheckout {
+		return `"commitAll": true`, "--commit-all", ""
+	}
+	return `"paths": ["FILE", …]`, "--path FILE",
+		"Name each file that you added, changed or deleted, and no other, from the top folder; repeat --path for each. Only those are committed. "
+}
+
 func reporting(b schemas.Brief) string {
+	argument, flags, words := committing(b)
 	return fmt.Sprintf(`The work counts only once your report is accepted. Report in one of two ways:
 
-- If you have the %[2]s tools, call "done" with {"taskId": "%[3]s", "round": %[1]d, "commitAll": true, "summary": "…"}. It commits your changes for you, and works from inside a sandbox.
-- Otherwise run: coordinate-agents done --task %[3]s --round %[1]d --commit-all --summary "…"
+- If you have the %[2]s tools, call "done" with {"taskId": "%[3]s", "round": %[1]d, %[4]s, "summary": "…"}. It commits your changes for you, and works from inside a sandbox.
+- Otherwise run: coordinate-agents done --task %[3]s --round %[1]d %[5]s --summary "…"
 
-In the summary, say what you changed and how you checked it. If the project has rules for commit messages, give one with message (--message). If nothing needed changing, add noChanges (--no-changes). If the report is refused, mend what the answer names and report again. If you cannot do the work, call "fail", or run: coordinate-agents fail --reason "…"`,
-		b.Round, ToolServerName, b.TaskID)
+%[6]sIn the summary, say what you changed and how you checked it. If the project has rules for commit messages, give one with message (--message). If nothing needed changing, add noChanges (--no-changes). If the report is refused, mend what the answer names and report again. If you cannot do the work, call "fail", or run: coordinate-agents fail --reason "…"`,
+		b.Round, ToolServerName, b.TaskID, argument, flags, words)
 }
 
 // pointer is the one line that is typed in place of a prompt. It holds no text

@@ -191,10 +191,13 @@ func (c *Call) verifyReport(j job, report schemas.Report, letter *post) (err err
 	if err := v.look(); err != nil {
 		return err
 	}
+	if err := v.checkNames(); err != nil {
+		return err
+	}
 	if err := v.findHiddenFiles(); err != nil {
 		return err
 	}
-	if report.CommitAll {
+	if v.report.CommitAll {
 		err = v.commitForAgent()
 	}
 	return v.conclude(err)

@@ -118,7 +118,7 @@ func (v *verifier) confirm() (decide.Confirmed, error) {
 	}
 	if head == j.StartCommit && !v.report.NoChanges {
 		return confirmed, badEvidence("there is no new commit since %s, where this round began", head.Short()).
-			WithHint("commit your work or report with --commit-all; if nothing had to change, report with --no-changes")
+			WithHint("commit your work, or report with --commit-all (in the checkout, --path FILE for each file); if nothing had to change, report with --no-changes")
 	}
 	confirmed.Verified = schemas.Verified{
 		CommittedForAgent: v.committing, HooksSkipped: v.committing && !v.rt.settings().Git.HooksOnCommits() || v.hooksNotRun != nil, HooksNotRun: v.hooksNotRun,
@@ -180,7 +180,7 @@ func (v *verifier) agentsOwn() ([]git.Entry, error) {
 	}
 	var own []git.Entry
 	var mixed []string
-	for _, e := range v.status.Entries {
+	for _, e := range v.offered() {
 		if _, stamped := user.Stamps[stampKey(e.Path)]; !v.job.usersOwn(e) {
 			own = append(own, e)
 		} else if stamped && v.agentTouched(e) {

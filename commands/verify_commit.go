@@ -98,7 +98,13 @@ func (v *verifier) commitThroughHooks(caller *Call, entries []git.Entry, message
 // then to be committed. It leaves alone the uncommitted files that are not among entries.
 func (v *verifier) takeHooksChanges(draft *git.Draft, entries []git.Entry) ([]git.Entry, error) {
 	own, uncommitted := git.Paths(entries, nil), git.Paths(v.status.Entries, nil)
-	changed, err := draft.CopyBack(v.rt.life, func(path string) bool { return slices.Contains(own, path) || !slices.Contains(uncommitted, path) })
+	changed, err := draft.CopyBack(v.rt.life, func(path string) bool {
+		if slices.Contains(uncommitted, path) {
+			return slices.Contains(own, path)
+		}
+		v.report.Paths = append(v.report.Paths, path) // A file that only a hook changed goes with the named ones.
+		return true
+	})
 	if err != nil || !changed {
 		return entries, err
 	}

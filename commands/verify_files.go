@@ -26,7 +26,7 @@ func (v *verifier) findHiddenFiles() error {
 		return nil
 	}
 	return dirty(v.ignored, "Git ignores source files that you made, so no commit has them: %s", projections.List(v.ignored)).
-		WithHint("if they are part of the work, report with --commit-all and --add-ignored PATH for each file or folder; if not, report with --allow-dirty")
+		WithHint("if they are part of the work, report again with --add-ignored FILE for each, beside --commit-all or --path; if not, report with --allow-dirty")
 }
 
 // dropStaleLinks lets --commit-all take the files of what was a nested repository, and refuses one that still is.

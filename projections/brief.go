@@ -15,6 +15,7 @@ func (s *State) Brief(w *Work) schemas.Brief {
 	brief := schemas.Brief{
 		Role: w.ID.Role(), TaskID: w.ID.TaskID, SubtaskID: schemas.Optional(w.ID.SubtaskID), Round: w.Record.Round,
 		Spec: w.Record.Spec, Feedback: w.Feedback, StartCommit: w.StartCommit, Directory: w.Directory, Branch: w.Branch,
+		InCheckout: s.InCheckout(w.ID),
 	}
 	if config := s.Config.Project; config != nil {
 		brief.Checks = s.Applicable(w.ID, config.Checks)

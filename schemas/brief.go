@@ -14,6 +14,8 @@ type Brief struct {
 	// WriteIntent is null where the graph has no intent map.
 	WriteIntent *[]string `json:"writeIntent"`
 	StartCommit Commit    `json:"startCommit"`
+	// InCheckout is true where Directory is the user's own, so that a report has to name its files.
+	InCheckout bool `json:"inCheckout,omitzero"`
 	// UserChanges are some of the paths that the user has uncommitted in Directory.
 	UserChanges []string `json:"userChanges,omitempty"`
 	Directory   string   `json:"directory"`

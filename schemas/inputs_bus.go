@@ -9,11 +9,12 @@ type BusSendInput struct {
 	Body            string   `json:"body,omitzero" cli:"text" help:"The message in full."`
 	DedupeKey       string   `json:"dedupeKey,omitzero" help:"A second message between the same agents with this key is not sent."`
 	RelatedCommit   string   `json:"relatedCommit,omitzero" help:"The commit that it is about (default for a report: the branch's tip)."`
-	CommitAll       bool     `json:"commitAll,omitzero" help:"For a report: commit the uncommitted changes first."`
-	CommitMessage   string   `json:"commitMessage,omitzero" help:"For a report: the message for the commit that --commit-all makes."`
+	CommitAll       bool     `json:"commitAll,omitzero" help:"For a report from a worktree: commit the uncommitted changes first."`
+	Paths           []string `json:"paths,omitzero" flag:"path" help:"For a report from the checkout: each file to commit first, from the top folder."`
+	CommitMessage   string   `json:"commitMessage,omitzero" help:"For a report: the message for the commit that --commit-all or --path makes."`
 	AllowDirty      bool     `json:"allowDirty,omitzero" help:"For a report: accept uncommitted files that are not part of the work."`
 	NoChanges       bool     `json:"noChanges,omitzero" help:"For a report: state that the assignment needed no new commit."`
-	AddIgnored      []string `json:"addIgnored,omitzero" help:"For a report: files or folders that Git ignores, to be committed all the same."`
+	AddIgnored      []string `json:"addIgnored,omitzero" help:"For a report: files that Git ignores, to be committed all the same; in a worktree, folders too."`
 	AllowMarkers    bool     `json:"allowMarkers,omitzero" help:"For a report: accept conflict markers that belong in the work."`
 	AllowBrokenHook bool     `json:"allowBrokenHook,omitzero" help:"For a report: commit without a hook that fails for a missing tool or a denied path."`
 }

@@ -254,6 +254,9 @@ func waitAt(r *apptest.Repo, gate string) step {
 	return step{shell: "cat " + filepath.Join(r.Scratch, "gate-"+gate)}
 }
 
-func report(round int) step {
-	return step{tool: "done", arguments: fmt.Sprintf(`{"round":%d,"commitAll":true,"summary":"Written as asked."}`, round)}
+func report(round int) step { return reportOf("greeting", round) }
+
+// reportOf commits file in the checkout, and everything in a worktree.
+func reportOf(file string, round int) step {
+	return step{tool: "done", arguments: fmt.Sprintf(`{"round":%d,"commitAll":true,"paths":[%q],"summary":"Written as asked."}`, round, file)}
 }

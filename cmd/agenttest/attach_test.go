@@ -19,7 +19,7 @@ func TestAttach(t *testing.T) { forEachCLI(t, sharesItsKeyboard) }
 func sharesItsKeyboard(t *testing.T, c *cli) {
 	const begun, rest, queued = "A person began", " and ended this.", "This was queued."
 	a := c.join(t, apptest.New(t), scene{cue: firstRound}, scene{cue: begun, steps: []step{c.guarded("touch mark")}},
-		scene{cue: queued, steps: []step{report(1)}}).trusted()
+		scene{cue: queued, steps: []step{reportOf("mark", 1)}}).trusted()
 	a.create("Wait to be told.")
 	id := a.dispatch().ID
 	a.awaitSession(id, "at rest", atRest)

@@ -89,7 +89,7 @@ func TestClaudeHoldsInputBehindItsOwnDialogs(t *testing.T) {
 // MCP tools are shorter than the report takes.
 func TestClaudeKeepsTheUsersOwnSetup(t *testing.T) {
 	takeTurn(t)
-	a := claude.join(t, apptest.New(t), scene{cue: firstRound, steps: []step{{shell: "mkdir made"}, {shell: "chmod +x README.md"}, report(1)}}, scene{cue: "doctor"})
+	a := claude.join(t, apptest.New(t), scene{cue: firstRound, steps: []step{{shell: "mkdir made"}, {shell: "chmod +x README.md"}, reportOf("README.md", 1)}}, scene{cue: "doctor"})
 	server := func(name string) string {
 		return fmt.Sprintf(`"mcpServers":{%q:{"command":"coordinate-agents","args":["mcp","--agent"],"alwaysLoad":true}}`, name)
 	}

@@ -98,11 +98,13 @@ func commandFor(next step) (string, error) {
 		return "coordinate-agents brief --json", nil
 	case "done":
 		var done struct {
-			Round   int    `json:"round"`
-			Summary string `json:"summary"`
+			Round   int      `json:"round"`
+			Summary string   `json:"summary"`
+			Paths   []string `json:"paths"`
 		}
 		err := schemas.Unmarshal([]byte(next.arguments), &done)
-		return fmt.Sprintf("coordinate-agents done --round %d --commit-all --summary %q --json", done.Round, done.Summary), err
+		flags := strings.Join(append([]string{"--commit-all"}, done.Paths...), " --path ")
+		return fmt.Sprintf("coordinate-agents done --round %d %s --summary %q --json", done.Round, flags, done.Summary), err
 	case "propose":
 		var files struct {
 			Graph schemas.Raw `json:"graph"`

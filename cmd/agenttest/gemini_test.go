@@ -82,7 +82,7 @@ func TestGeminiWithoutItsTitle(t *testing.T) {
 	slow.dialect = slowDialect{gemini.dialect, released}
 	release := sync.OnceFunc(func() { close(released) })
 	defer release()
-	a := slow.join(t, apptest.New(t), scene{cue: firstRound, steps: []step{{shell: rider}, report(1)}}).trusted()
+	a := slow.join(t, apptest.New(t), scene{cue: firstRound, steps: []step{{shell: rider}, reportOf("mark", 1)}}).trusted()
 	a.Write(a.inHome(geminiSettingsPath), fmt.Sprintf(geminiSettings, `, "ui": {"hideWindowTitle": true}`))
 	a.Env = append(a.Env, "GEMINI_CLI=1", "GEMINI_CLI_IN_SHELL=1")
 	a.create("Leave a mark.")

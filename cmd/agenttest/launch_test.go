@@ -24,7 +24,7 @@ func TestLaunch(t *testing.T) { forEachCLI(t, worksWhenLaunched) }
 func worksWhenLaunched(t *testing.T, c *cli) {
 	work := step{escalated: true, shell: "coordinate-agents task dispatch task-greet --session-wait-ms 0 && coordinate-agents bus wait " + c.name +
 		" && echo hello > greeting && coordinate-agents bus send --from " + c.name +
-		" --to codex --type IMPLEMENTATION_DONE --subject Done --commit-all --body 'Task ID: task-greet'"}
+		" --to codex --type IMPLEMENTATION_DONE --subject Done --path greeting --body 'Task ID: task-greet'"}
 	// Codex asks the model for a title too.
 	a := c.join(t, apptest.New(t), scene{cue: "single-line task title"}, scene{cue: firstRound, steps: []step{work}}).trusted()
 	spec := longText("spec")

@@ -60,6 +60,12 @@ func (c *Client) readSigning() bool {
 	return out == "true"
 }
 
+// Name is how a report names a path: as text, with \xNN for each byte that is not UTF-8.
+func Name(path string) string {
+	path = strings.TrimSuffix(path, "/")
+	return cmp.Or(escaped(path), path)
+}
+
 // Commit commits the given entries and nothing else: whatever else is staged
 // stays staged.
 func (t Tree) Commit(ctx context.Context, entries []Entry, message string) error {

@@ -4,7 +4,8 @@
 //   node bus-worker.mjs desk COMMAND [ARGUMENT…]      (in the repository)
 //
 // COMMAND does the work: it runs in the assignment's directory, reads the brief as
-// JSON on standard input, and prints a summary. To call a service or an editor
+// JSON on standard input, and prints a summary. Where the brief says inCheckout, that
+// needs a line "Changed: FILE" for each file to commit. To call a service or an editor
 // instead, replace work(). A message of the type STOP ends the worker.
 import { spawnSync } from "node:child_process";
 import console from "node:console";
@@ -12,7 +13,7 @@ import { resolve } from "node:path";
 import process from "node:process";
 
 /**
- * @typedef {{taskId: string, subtaskId: string | null, round: number, spec: string, feedback: string, directory: string}} Brief
+ * @typedef {{taskId: string, subtaskId: string | null, round: number, spec: string, feedback: string, directory: string, inCheckout?: boolean}} Brief
  * @typedef {{id: string, from: string, type: string, lease: {token: string}, brief?: Brief}} Message
  * @typedef {{code: string, message: string, hint: string}} Failure
  * @typedef {{error?: Failure, message: Message}} Envelope
@@ -34,11 +35,12 @@ function bus(args, input) {
   return JSON.parse(result.stdout);
 }
 
-/** @type {(brief: Brief) => {ok: boolean, summary: string}} */
+/** @type {(brief: Brief) => {ok: boolean, summary: string, files?: string[]}} */
 function work(brief) {
   const result = spawnSync(command, commandArgs, { cwd: brief.directory, input: JSON.stringify(brief), encoding: "utf8", maxBuffer });
   if (result.status === 0) {
-    return { ok: true, summary: result.stdout.slice(-summaryMax) };
+    const files = [...result.stdout.matchAll(/^Changed: (.+)$/gm)].map((line) => line[1]);
+    return { ok: true, summary: result.stdout.slice(-summaryMax), files };
   }
   const cause = result.status === null ? (result.error?.message ?? result.signal) : `exit code ${result.status}`;
   return { ok: false, summary: `${command} failed (${cause}): ${(result.stderr ?? "").slice(-summaryMax)}` };
@@ -54,24 +56,25 @@ function quoted(text) {
 
 /**
  * Sends a report, and returns the refusal if there is one.
- * @type {(to: string, brief: Brief, type: string, text: string) => Failure | undefined}
+ * @type {(to: string, brief: Brief, type: string, text: string, files?: string[]) => Failure | undefined}
  */
-function report(to, brief, type, text) {
+function report(to, brief, type, text, files = []) {
   const subtask = brief.subtaskId ? `Subtask ID: ${brief.subtaskId}\n` : "";
   const body = `Task ID: ${brief.taskId}\n${subtask}Round: ${brief.round}\n\n${quoted(text)}`;
-  return bus(["send", "--from", agent, "--to", to, "--type", type, "--subject", type, "--commit-all", "--body-file", "-"], body).error;
+  const commit = ["--commit-all", ...files.map((file) => `--path=${file}`)];
+  return bus(["send", "--from", agent, "--to", to, "--type", type, "--subject", type, ...commit, "--body-file", "-"], body).error;
 }
 
 /** @type {(planner: string, brief: Brief) => void} */
 function implement(planner, brief) {
   let problem = "";
   for (let attempt = 1; attempt <= attemptsMax; attempt++) {
-    const { ok, summary } = work({ ...brief, feedback: `${brief.feedback}\n${problem}`.trim() });
+    const { ok, summary, files } = work({ ...brief, feedback: `${brief.feedback}\n${problem}`.trim() });
     if (!ok) {
       problem = summary;
       break;
     }
-    const refusal = report(planner, brief, "IMPLEMENTATION_DONE", summary);
+    const refusal = report(planner, brief, "IMPLEMENTATION_DONE", summary, files);
     if (!refusal) {
       return;
     }

@@ -18,19 +18,30 @@ import (
 // runs what it was taught (see Teach). A script can use:
 //
 //	report [FLAGS]          done --commit-all; $ROUND is the round
+//	naming ARGS             run a command; in the checkout, --commit-all names all that is uncommitted
 //	approve                 the verdict REVIEW_APPROVED
 //	changes TEXT [FLAGS]    the verdict CHANGES_REQUESTED
 //	rest                    say by OSC 7501 that a turn has ended at the agent's own prompt
 //	gate NAME               wait there until the test lets it pass (see Gate)
-//	ask NAME ARGS           run a command, and keep its answer (see Answer)
+//	ask NAME ARGS           naming, which keeps its answer (see Answer)
 const fakeAgent = `#!/bin/sh
 [ "$1" = --version ] && echo "fake 1.0" && exit
-report() { coordinate-agents done --commit-all --summary "round $ROUND" "$@"; }
 rest() { printf '\033]7501;state=%s\a' working idle; }
+naming() {
+	case " $* " in *" --commit-all "*) grep -q -e '--path FILE' "$COORDINATE_AGENTS_BRIEF" && while IFS= read -r entry; do
+		case $entry in *[[:cntrl:]]*) entry=$(printf %s "$entry" | tr '\1' '\n') ;; esac
+		[ -z "$entry" ] || set -- "$@" "--path=${entry#???}"
+	done <<END
+$(git --no-optional-locks status --porcelain -z --no-renames --untracked-files=all --ignore-submodules=none | tr '\n\0' '\1\n')
+END
+	esac
+	coordinate-agents "$@"
+}
+report() { naming done --commit-all --summary "round $ROUND" "$@"; }
 gate() { read -r _ < "$SCRATCH/gate-$1"; }
 approve() { coordinate-agents verdict --decision REVIEW_APPROVED; }
 changes() { coordinate-agents verdict --decision CHANGES_REQUESTED --feedback "$@"; }
-ask() { name=$1; shift; coordinate-agents --json "$@" > "$SCRATCH/answer-$name"; }
+ask() { name=$1; shift; naming --json "$@" > "$SCRATCH/answer-$name"; }
 field() { sed -n "s/^$1: //p" "$COORDINATE_AGENTS_BRIEF"; }
 while :; do
 	ROUND=$(field Round)

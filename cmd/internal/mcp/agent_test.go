@@ -195,7 +195,7 @@ func TestAReportThatIsPipedInCounts(t *testing.T) {
 	t.Parallel()
 	r := apptest.New(t)
 	r.Write(filepath.Join(r.Scratch, "requests"), `{"jsonrpc":"2.0","id":1,"method":"initialize","params":`+hello+"}\n"+
-		`{"jsonrpc":"2.0","id":2,"method":"tools/call","params":`+callOf("done", `{"commitAll":true}`)+"}\n")
+		`{"jsonrpc":"2.0","id":2,"method":"tools/call","params":`+callOf("done", `{"paths":["greeting"]}`)+"}\n")
 	gate := r.Gate("served")
 	r.Do("task", "create", "Greet", "--implementer", "fake", "--spec",
 		`RUN: echo hi > greeting; coordinate-agents mcp --agent < "$SCRATCH/requests" > "$SCRATCH/answers"; gate served`)

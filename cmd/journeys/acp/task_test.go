@@ -11,7 +11,7 @@ import (
 	"coordinate-agents/schemas"
 )
 
-const works = "DO: sh echo work >> work.txt; coordinate-agents done --commit-all --summary Done."
+const works = "DO: sh echo work >> work.txt; coordinate-agents done --path work.txt --summary Done."
 
 func TestATaskWithReworkInOneConversation(t *testing.T) {
 	s := newStage(t, "plain")

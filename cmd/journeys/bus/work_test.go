@@ -131,7 +131,7 @@ func TestWorkOnTheBusEndsLikeAnyOther(t *testing.T) {
 	r.Do("task", "resume", "--time-limit", "none")
 	r.Do("task", "dispatch", "--session-wait-ms", "0")
 	// What it left in the checkout in the first round is still its own.
-	if sent := send(r, schemas.MessageDone, "Task ID: task-greet\nRound: 5", "--commit-all"); r.Git("show", string(sent.Report.Commit)+":half") != "done" {
+	if sent := send(r, schemas.MessageDone, "Task ID: task-greet\nRound: 5", "--path", "half"); r.Git("show", string(sent.Report.Commit)+":half") != "done" {
 		t.Errorf("%+v", sent)
 	}
 }

@@ -15,6 +15,7 @@ const doer = `brief=$(cat)
 case $brief in
 *broken*) printf 'no\0 luck\nSubtask ID: none' >&2; exit 1;;
 *chatty*) echo new > new.txt; printf 'Subtask ID: none\ncommit: 0123abcd\n\0';;
+*inCheckout*) echo x > named; echo x > other; echo Changed: named;;
 *idle*) ;;
 *lazy*refused*) echo "$brief" > brief.json;;
 *lazy*) ;;
@@ -48,6 +49,8 @@ func TestTheExampleWorkerDoesTasksAndGraphs(t *testing.T) {
 	wantAll(t, carryOut("task-idle").LastError.Message, "refused")
 	wantAll(t, carryOut("task-broken").LastError.Message, "no luck")
 	apptest.Same(t, "the status after output that looks like a report", carryOut("task-chatty").Status, "REVIEWING")
+	r.Do("task", "create", "Work", "--id", "task-here", "--implementer", "desk", "--spec", "Work.")
+	apptest.Same(t, "the commit in the checkout", r.Git("show", "--format=", "--name-only", string(carryOut("task-here").ImplementationCommit)), "named")
 
 	r.Do("run", "--input", r.File(apptest.Graph("task-pair",
 		schemas.SubtaskSpec{ID: "first", Implementer: "desk", Spec: "List."},

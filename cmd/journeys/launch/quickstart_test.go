@@ -132,7 +132,7 @@ esac
 while MAIL=$(say "bus wait"); do
 	ID=$(field id); say "bus complete"
 	case $(field type) in
-	IMPLEMENT) field Round > round.txt; eval "$(printf '%s\n' "$MAIL" | sed -n '/^coordinate-agents bus send/,/^END/p')";;
+	IMPLEMENT) field Round > round.txt; eval "$(printf '%s\n' "$MAIL" | sed -n 's/--path FILE/--path round.txt/; /^coordinate-agents bus send/,/^END/p')";;
 	IMPLEMENTATION_DONE) say REVIEW_REQUEST;;
 	REVIEW_REQUEST)
 		TASK=$(field subject)

@@ -28,7 +28,7 @@ func TestAFailedLaunchSparesWorkThatItDoesNotHold(t *testing.T) {
 	// It follows its prompt to an accepted report, and only then fails.
 	r.Write(r.Bin+"/impl", preamble+`eval "$(printf '%s\n' "$PROMPT" | tr '\140' '\n' | grep '^coordinate-agents task .* task-one')"
 echo new > new.txt
-for _ in old new; do coordinate-agents bus wait impl --timeout-minutes 0 | sed -n '/^coordinate-agents bus send/,/^END/p' | sh; done
+for _ in old new; do coordinate-agents bus wait impl --timeout-minutes 0 | sed -n 's/--path FILE/--path new.txt/; /^coordinate-agents bus send/,/^END/p' | sh; done
 exit 3`)
 	spares("impl", schemas.TaskStatusReviewing)
 	apptest.Same(t, "the implementer's state", implState(r).State, schemas.BusError)

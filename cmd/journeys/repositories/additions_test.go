@@ -29,7 +29,7 @@ func TestALinkToANestedRepositoryIsRefusedWithARemedy(t *testing.T) {
 		t.Run(name+" in the checkout", func(t *testing.T) {
 			p := begin(t)
 			p.script(".git/hooks/pre-commit", "true")
-			p.task(script)
+			p.task(script + "; ask names done --commit-all; true") // This lists the files to name.
 			p.refused("link", schemas.CodeEvidenceInvalid, "[app]")
 			p.is("the files", p.Git("ls-tree", "-r", "--name-only", "HEAD"), "README.md\napp/main.js")
 		})

@@ -54,7 +54,11 @@ func TestOddNamesAreCommittedAuditedAndShown(t *testing.T) {
 
 	// The user's files would match the agent's names, read as patterns.
 	p.shell(`echo mine > a; echo mine > "$(printf 'bad\376')" || true`)
-	p.task(write)
+	done := []string{"coordinate-agents", "done"}
+	for _, name := range names {
+		done = append(done, "--path="+strings.ReplaceAll(name, "\xff", `\xff`))
+	}
+	p.task(write + "; . " + p.Write(p.Scratch+"/done", schemas.ShellLine(done...)) + "; exit")
 	p.is("the task's changes", p.changed("HEAD~", "HEAD"), names)
 }
 

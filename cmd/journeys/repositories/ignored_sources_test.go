@@ -24,7 +24,7 @@ func TestInTheCheckoutOnlyTheAgentsIgnoredFilesCount(t *testing.T) {
 	p.Commit(".gitignore", "lib/\n")
 	p.script(".git/hooks/pre-commit", "true")
 	p.Write("lib/mine.js", "the user's\n")
-	p.task(writesUtil + "ask told done --commit-all; report --add-ignored web/src/lib --add-ignored lib; exit")
+	p.task(writesUtil + "ask told done --commit-all; report --add-ignored web/src/lib/util.js --add-ignored lib/mine.js; exit")
 	p.refused("told", schemas.CodeDirtyWorktree, "[web/src/lib/util.js]")
 	p.is("the work", p.changed("HEAD~", "HEAD"), "[web/src/app.js web/src/lib/util.js]")
 }

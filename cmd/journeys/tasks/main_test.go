@@ -151,7 +151,7 @@ func play(r *apptest.Repo, script string, flags ...string) (session string) {
 
 // says is a step of a script that runs a command, and keeps its answer for heard.
 func says(name, command string) string {
-	return fmt.Sprintf(`coordinate-agents %s --json > "$SCRATCH/%s"`, command, name)
+	return fmt.Sprintf(`naming %s --json > "$SCRATCH/%s"`, command, name)
 }
 
 func steps(script ...string) string { return strings.Join(script, "; ") }

@@ -18,7 +18,7 @@ import (
 func TestHostileTextArrivesExactly(t *testing.T) {
 	t.Parallel()
 	r := apptest.New(t)
-	script(r, "reader", notesArguments+steps(`cp "$COORDINATE_AGENTS_BRIEF" "$SCRATCH/file"`, says("brief", "brief"), reportsNothing))
+	script(r, "reader", notesArguments+steps(`cp "$COORDINATE_AGENTS_BRIEF" "$SCRATCH/file"`, `coordinate-agents brief --json > "$SCRATCH/brief"`, reportsNothing))
 	r.Do("agent", "add", "reader", "--args", `["{prompt}"]`)
 	for _, spec := range []string{
 		"- $$ $& $1 {root} {prompt} {agent} `touch ran` $(touch ran) %s %!d \\n \"'",
@@ -118,7 +118,7 @@ func TestSecretsInReportsAndReasonsAreMasked(t *testing.T) {
 	t.Parallel()
 	secret := "own" + hidden
 	r := apptest.New(t).With("SERVICE_TOKEN=" + secret)
-	create(r, "task-one", `echo x > work.txt; coordinate-agents done --commit-all --summary "used $SERVICE_TOKEN" --request-id done`)
+	create(r, "task-one", `echo x > work.txt; naming done --commit-all --summary "used $SERVICE_TOKEN" --request-id done`)
 	finish(r, "task-one").has("task.evidence.0.details=used [REDACTED]")
 	apptest.Same(t, "the commit's message holds it", strings.Contains(r.Git("log"), hidden), false)
 	r.Do("task", "review", "--decision", "REVIEW_APPROVED", "--evidence", `{"log":"`+secret+`"}`)

@@ -131,7 +131,7 @@ func (c *Call) readRolePrompt(agent schemas.AgentID) (string, error) {
 	// Such an agent would run a script that is gone, or write mail that nobody reads.
 	if bytes.Contains(data, []byte("agent-bus.mjs")) && !bytes.Contains(data, []byte("coordinate-agents bus ")) {
 		return "", schemas.Errorf(schemas.CodeInvalidAgentConfig, "%s tells %s to use the Node program's bus script", c.rt.promptPath(agent), agent).
-			WithHint("copy what you want to keep from it, then replace it with \"coordinate-agents quickstart\"")
+			WithHint("replace it with \"coordinate-agents quickstart\", which keeps a backup")
 	}
 	return document.Text(data)
 }

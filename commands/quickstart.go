@@ -42,6 +42,7 @@ func quickstart(c *Call, in schemas.QuickstartInput) (out schemas.QuickstartResu
 	if err != nil {
 		return out, err
 	}
+	defer c.rt.locks.lock(c.rt.promptPath(""))()
 	out.Workflow = config.Workflow
 	for _, id := range holders(config.Workflow) {
 		written := schemas.RolePrompt{Agent: id, Roles: roles.Of(config.Workflow, id), PromptPath: c.rt.promptPath(id)}
@@ -49,20 +50,59 @@ func quickstart(c *Call, in schemas.QuickstartInput) (out schemas.QuickstartResu
 			written.Launch = launchLine(id, c.root, out.Lang)
 		}
 		text, err := roles.Prompt{Agent: id, Workflow: config.Workflow, Template: out.Template, Request: in.Task}.Text(out.Lang)
-		if err := cmp.Or(err, os.MkdirAll(filepath.Dir(written.PromptPath), 0o700)); err != nil {
-			return out, err
+		if err == nil {
+			err = c.rt.backUpPrompt(&out, id, text)
 		}
-		if err := repo.WriteFile(written.PromptPath, []byte(text), true); err != nil {
+		if err == nil {
+			err = c.rt.writePrompt(id, text)
+		}
+		if err != nil {
 			return out, err
 		}
 		out.Agents = append(out.Agents, written)
 	}
 	for _, former := range holders(p.Workflow) {
-		if former != "" && roles.Of(config.Workflow, former) == nil {
-			_ = os.Remove(c.rt.promptPath(former)) // It would have its agent play a role that is now another's.
+		if former == "" || roles.Of(config.Workflow, former) != nil {
+			continue
 		}
+		if err := c.rt.backUpPrompt(&out, former, ""); err != nil {
+			return out, err
+		}
+		_ = os.Remove(c.rt.promptPath(former)) // It would have its agent play a role that is now another's.
 	}
 	return out, nil
+}
+
+// writePrompt also keeps a copy, by which an edit is known.
+func (rt *Runtime) writePrompt(agent schemas.AgentID, text string) error {
+	for _, path := range []string{rt.promptPath(agent), rt.promptCopyPath(agent)} {
+		if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+			return err
+		}
+		if err := repo.WriteFile(path, []byte(text), true); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (rt *Runtime) promptCopyPath(agent schemas.AgentID) string {
+	return filepath.Join(rt.repo.StateDir(), "prompts", string(agent)+".txt")
+}
+
+// backUpPrompt keeps a prompt that is to become next, unless it is known to be as quickstart wrote it.
+func (rt *Runtime) backUpPrompt(out *schemas.QuickstartResult, agent schemas.AgentID, next string) error {
+	path := rt.promptPath(agent)
+	if info, err := os.Lstat(path); err != nil || !info.Mode().IsRegular() {
+		return nil
+	}
+	found, err := os.ReadFile(path)
+	if written, _ := os.ReadFile(rt.promptCopyPath(agent)); err != nil || string(found) == string(written) || string(found) == next {
+		return err
+	}
+	backup, err := repo.BackUp(path, found)
+	out.Backups = append(out.Backups, backup)
+	return err
 }
 
 // holders lists a workflow's agents in the order in which to start them: the

@@ -20,6 +20,8 @@ type QuickstartResult struct {
 	Workflow Workflow `json:"workflow"`
 	// Agents are in the order in which to start them.
 	Agents []RolePrompt `json:"agents"`
+	// Backups hold the edited prompts that were replaced or removed.
+	Backups []string `json:"backups,omitempty"`
 }
 
 // RolePrompt is one agent's part in a quickstart.

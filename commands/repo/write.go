@@ -1,7 +1,9 @@
 package repo
 
 import (
+	"bytes"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"path/filepath"
@@ -35,4 +37,17 @@ func Replace(path string, durable bool, write func(io.Writer) error) error {
 		_ = os.Remove(file.Name())
 	}
 	return err
+}
+
+// BackUp keeps content, which path is about to lose, as path.bak. Where that holds
+// something else it takes the next free of path.bak.2 and so on, and it returns which.
+func BackUp(path string, content []byte) (string, error) {
+	for backup, number := path+".bak", 2; ; backup, number = fmt.Sprint(path, ".bak.", number), number+1 {
+		if !exists(backup) {
+			return backup, WriteFile(backup, content, true)
+		}
+		if kept, err := os.ReadFile(backup); err == nil && bytes.Equal(kept, content) {
+			return backup, nil
+		}
+	}
 }

@@ -170,3 +170,29 @@ func TestThreeLaunchedAgentsFollowTheirPromptsToVerifiedWork(t *testing.T) {
 	wantAll(t, r.Read(".agent-bus/launch/plan.txt"), "a report on any task but yours")
 	apptest.Same(t, "the implementer's runs", runs(r, "impl"), 1)
 }
+
+func TestQuickstartKeepsEveryEdit(t *testing.T) {
+	t.Parallel()
+	const prompt = ".agent-bus/launch/impl.txt"
+	r := apptest.New(t)
+	addAgent(r, "impl", "")
+	backups := func(args ...string) (kept []string) {
+		for _, path := range apptest.Get[schemas.QuickstartResult](r, append([]string{"quickstart"}, args...)...).Backups {
+			kept = append(kept, r.Read(path))
+		}
+		return kept
+	}
+	apptest.Same(t, "backups of nothing", len(backups("--implementer", "impl")), 0)
+	apptest.Same(t, "backups of untouched prompts", len(backups("--template", "bug", "--lang", "zh-CN")), 0)
+	r.Write(prompt, "first edit")
+	wantAll(t, r.Run("quickstart").Stdout, prompt+".bak")
+	r.Write(prompt, "second edit")
+	apptest.Same(t, "the backup of a former role's prompt", strings.Join(backups("--implementer", "fake"), ""), "second edit")
+	apptest.Same(t, "the earlier backup", r.Read(prompt+".bak"), "first edit")
+
+	for _, comment := range []string{"// one\n", "// two\n"} {
+		r.Write(".agent-bus/config.json", comment+r.Read(".agent-bus/config.json"))
+		r.Do("config", "set", "tasks.timeLimit", map[string]string{"// one\n": "1h", "// two\n": "2h"}[comment])
+	}
+	wantAll(t, r.Read(".agent-bus/config.json.bak")+r.Read(".agent-bus/config.json.bak.2"), "// one", "// two")
+}

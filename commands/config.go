@@ -216,7 +216,7 @@ func (c *Call) keepProject(p project) error {
 	if err != nil || now.fingerprint != p.fingerprint {
 		return err
 	}
-	return c.rt.storeProject(now, now.missing)
+	return c.storeProject(now, now.missing)
 }
 
 // keepExistingProject is keepProject for a query, which makes no configuration
@@ -234,8 +234,8 @@ func (c *Call) everConfigured(p project) bool {
 
 // storeProject writes the copy first: a file that equals it is known to be
 // ours, even if a crash comes before its event.
-func (rt *Runtime) storeProject(file projectFile, write bool) error {
-	err := rt.exclude(busDirPattern)
+func (c *Call) storeProject(file projectFile, write bool) error {
+	rt, err := c.rt, c.excludeBusDir()
 	if err == nil && !file.kept {
 		err = repo.WriteFile(rt.keptConfigPath(), file.content, true)
 	}
@@ -256,7 +256,7 @@ func writeConfigFile(path string, content []byte) error {
 		return err
 	}
 	if old, err := os.ReadFile(path); err == nil && !schemas.Raw(old).IsValid() {
-		if err := repo.WriteFile(path+".bak", old, true); err != nil {
+		if _, err := repo.BackUp(path, old); err != nil {
 			return err
 		}
 	}

@@ -36,7 +36,7 @@ func (c *Call) editProject(edit func(*schemas.ProjectConfig) error) (schemas.Pro
 		p.content, p.kept = after, false
 		p.digest()
 	}
-	if err := c.rt.storeProject(p.projectFile, changed || p.missing); err != nil {
+	if err := c.storeProject(p.projectFile, changed || p.missing); err != nil {
 		return p.ProjectConfig, err
 	}
 	c.record(func(s *projections.State) decide.Events { return c.changeEvents(s, p, "command") })

@@ -32,6 +32,7 @@ func (rt *Runtime) settle() {
 		if err := c.git().SettleAdvance(rt.life); err != nil {
 			rt.options.Log.Printf("put the checkout back: %v", err)
 		}
+		rt.ignoreBusDir()
 		open := view(rt, (*projections.State).OpenIntents)
 		if len(open.CheckDirs)+len(open.Commits)+len(open.Worktrees) > 0 {
 			rt.removeLeftoverTemporaries()

@@ -29,7 +29,7 @@ func (rt *Runtime) checkout(id schemas.TaskID) string {
 // caller to record. A new branch begins at base, and is then moved to rev.
 func (c *Call) makeWorktree(id schemas.WorkID, checkout string, base schemas.Commit, rev string) (git.Tree, schemas.Event, error) {
 	ctx, w := c.rt.life, c.rt.worktree(id)
-	err := cmp.Or(c.rt.excludeWorktree(id, w.Path), os.MkdirAll(filepath.Dir(w.Path), 0o700))
+	err := c.makeFolderFor(id, w.Path)
 	var tree git.Tree
 	if err == nil {
 		tree, err = c.git().AddWorktree(ctx, w.Path, w.Branch, base, w.OwnsBranch)

@@ -143,7 +143,7 @@ func (c *Call) vet(file projectFile) (distrust, err error) {
 	case file.links != nil:
 		why = "lies behind a symbolic link (" + strings.Join(file.links, ", ") + ")"
 	case file.missing, file.kept:
-	case exposed:
+	case exposed, c.rt.anyLaunched():
 		why = "changed while an agent had the checkout"
 	case attended && c.rt.changesChecks(file):
 		why = "had its checks or its set-up command changed while an agent was at work"

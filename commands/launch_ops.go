@@ -79,6 +79,7 @@ func launchEnd(c *Call, in schemas.LaunchEnd) (schemas.LaunchEnd, error) {
 		in.Failure = c.redactError(in.Failure)
 		in.Failure.Details = lastBytes(in.Failure.Details, schemas.DetailsBytesMax/2)
 	}
+	c.distrustEdits()
 	alone := !c.rt.launched(in.Agent)
 	events, err := c.act(func(s *projections.State) (decide.Events, error) {
 		end := in
@@ -99,4 +100,12 @@ func launchEnd(c *Call, in schemas.LaunchEnd) (schemas.LaunchEnd, error) {
 		err = c.finishHalt(work, closeTimeoutDefault)
 	}
 	return in, err
+}
+
+// distrustEdits records that the configuration has changed under a launched agent's hands, if it has.
+func (c *Call) distrustEdits() {
+	defer c.rt.locks.lock(configLock)()
+	if c.rt.configTampered(true) {
+		c.detached().recordEvents(decide.Note(schemas.ConfigDistrusted{}))
+	}
 }

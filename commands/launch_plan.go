@@ -32,6 +32,10 @@ func launchPlan(c *Call, in schemas.LaunchPlanInput) (out schemas.LaunchPlan, er
 	if err := cmp.Or(c.refuseInSession("launch an agent"), languageErr, projectErr, p.distrust, err); err != nil {
 		return out, err
 	}
+	// From here on, a file that differs from this copy may be the agent's doing.
+	if err := c.keepExistingProject(p); err != nil {
+		return out, err
+	}
 	if agent, _ := p.Agent(in.Agent); agent.Adapter == schemas.BusAdapter {
 		return out, schemas.Errorf(schemas.CodeUnsupportedCapability, "%s works from the bus, and has no command to launch", in.Agent).
 			WithHint("start its program yourself, and have it run: coordinate-agents bus wait %s", in.Agent)

@@ -88,10 +88,7 @@ func (rt *Runtime) leftovers(ctx context.Context) (found []stored) {
 		})
 	}
 	paths := slices.Concat(named(rt.repo.StateDir(), ".*.[0-9]*"), named(rt.repo.StateDir(), trashPrefix+"*"))
-	launched := func(lock string) bool {
-		return rt.launched(schemas.AgentID(strings.TrimSuffix(filepath.Base(lock), ".lock")))
-	}
-	if !slices.ContainsFunc(named(launchDir(rt.repo), "*.lock"), launched) {
+	if !rt.anyLaunched() {
 		paths = append(paths, named(launchDir(rt.repo), "run-*")...)
 	}
 	for _, path := range paths {

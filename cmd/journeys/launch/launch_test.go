@@ -184,3 +184,18 @@ func TestAnExternalAdapterIsLaunched(t *testing.T) {
 	wantAll(t, result.Stdout, `"ok":true`, `"adapter":"odd"`, `"supervised":true`, `"stopped":true`)
 	wantAll(t, result.Stderr, "in zh-CN")
 }
+
+func TestALaunchedAgentsEditToTheConfigurationIsNotTrusted(t *testing.T) {
+	t.Parallel()
+	r := withImplementer(t, "echo >> .agent-bus/config.json; gate edited")
+	r.Write(".agent-bus/config.json", r.Read(".agent-bus/config.json")+" ") // the user's own edit
+	gate := r.Gate("edited")
+	launch := r.Start("launch", "impl")
+	gate.Reached()
+	r.Fails(schemas.CodeConfigUntrusted, "quickstart")
+	gate.Open()
+	apptest.Same(t, "the exit code", launch.Wait().Code, 0)
+	r.Fails(schemas.CodeConfigUntrusted, "quickstart")
+	r.Do("config", "trust")
+	r.Do("quickstart")
+}

@@ -183,6 +183,7 @@ export type Brief = {
   feedback: string;
   writeIntent: Array<string> | null;
   startCommit: string | null;
+  inCheckout?: boolean;
   userChanges?: Array<string>;
   directory: string;
   branch: string;
@@ -1046,6 +1047,7 @@ export type QuickstartResult = {
   lang: string;
   workflow: Workflow;
   agents: Array<RolePrompt>;
+  backups?: Array<string>;
 };
 
 export type RecommendedRecovery = {
@@ -1779,6 +1781,7 @@ export const eventTypes: string[] = [
   "RELEASE_LANDED",
   "RELEASE_LANDING_FAILED",
   "RELEASE_LANDING_STARTED",
+  "REPOSITORY_MOVED",
   "REQUEST_COMPLETED",
   "RUN_ENDED",
   "RUN_STARTED",

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"sync"
 
+	"coordinate-agents/platform"
 	"coordinate-agents/projections"
 	"coordinate-agents/schemas"
 )
@@ -36,7 +37,7 @@ func diffSubject(id schemas.TaskID) string { return "diff " + string(id) }
 func (c *Call) shownKey(subject string) shownKey {
 	env := slices.DeleteFunc(slices.Sorted(slices.Values(c.env)), func(entry string) bool {
 		name, _, _ := strings.Cut(entry, "=")
-		return slices.Contains([]string{"PWD", "OLDPWD", "SHLVL", "_"}, name)
+		return slices.Contains([]string{"PWD", "OLDPWD", "SHLVL", "_", platform.LimitsVariable}, name)
 	})
 	return shownKey{sha256.Sum256([]byte(string(c.actor.Door) + "\x00" + strings.Join(env, "\x00"))), subject}
 }

@@ -79,7 +79,7 @@ func (c Client) Do(ctx context.Context, call Call) Answer {
 		}
 	}
 	request := commands.Request{
-		Operation: op.Name, Root: answer.Root, Env: c.environment(), RequestID: call.RequestID,
+		Operation: op.Name, Root: answer.Root, Env: c.environment(op), RequestID: call.RequestID,
 		Actor: schemas.Actor{Door: c.Door, SessionID: c.session(r, agentSide)},
 	}
 	request.UnderAgent = op.ForPeople && sessions.Inside(commands.EnvCheck+"="+r.Home)
@@ -111,11 +111,12 @@ func (c Client) Do(ctx context.Context, call Call) Answer {
 	return answer
 }
 
-// environment is Env as a request holds it, with this process's umask and limits.
-func (c Client) environment() []byte {
+// environment is Env as a request holds it. This process's umask and
+// limits take a child to read, so only a call that changes something has them.
+func (c Client) environment(op *commands.Operation) []byte {
 	env := c.Env
-	if limits := platform.OwnLimits(); limits != "" {
-		env = slices.Concat(env, []string{limits.Variable()})
+	if op.Changes && platform.OwnLimits() != "" {
+		env = slices.Concat(env, []string{platform.OwnLimits().Variable()})
 	}
 	return []byte(strings.Join(env, "\x00"))
 }

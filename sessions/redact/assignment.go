@@ -34,7 +34,7 @@ func secretKey(key []byte) bool {
 // assignment matches key=value and key: value at the sign, and returns the last index that it used.
 func (s *scan) assignment(sign int) int {
 	key := keyBefore(s.text, sign)
-	if !secretKey(key) {
+	if !secretKey(key) && !secretParameter(s.text, sign, key) {
 		return sign
 	}
 	start := s.valueStart(key, sign)

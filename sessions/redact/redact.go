@@ -1,5 +1,5 @@
 // Package redact masks secrets in text and in streams of terminal output: tokens
-// of known shapes, values assigned to secret-looking keys, passwords in URLs,
+// of known shapes, values assigned to secret-looking keys, credentials in URLs,
 // private keys, and the secrets in an environment. A change of colour inside a
 // secret does not hide it.
 package redact
@@ -8,13 +8,11 @@ import (
 	"bytes"
 	"slices"
 	"strings"
+	"sync"
 )
 
 // Mask stands in for each secret.
 const Mask = "[REDACTED]"
-
-// secretBytesMin spares short values, which would mask ordinary words.
-const secretBytesMin = 8
 
 // Redactor finds secrets. It is safe for concurrent use.
 type Redactor struct {
@@ -22,37 +20,28 @@ type Redactor struct {
 	triggers triggers
 }
 
-// New returns a Redactor that also masks the values of env's secret-looking variables.
+// New returns a Redactor that also masks the secrets among env's values.
 func New(env []string) *Redactor {
-	r := &Redactor{}
-	r.triggers.fill()
+	r := newRedactor()
 	for _, entry := range env {
 		name, value, _ := strings.Cut(entry, "=")
-		if !secretVariable(strings.ToUpper(name)) || isPath([]byte(value)) {
-			continue
-		}
-		// A terminal changes line ends, so each line is a secret of its own.
-		var plain unstyled
-		plain.load([]byte(value))
-		for line := range strings.Lines(string(plain.text)) {
-			if line = strings.TrimSpace(line); len(line) >= secretBytesMin && !strings.HasPrefix(line, "-----") {
-				r.values = append(r.values, []byte(line))
-			}
+		for _, secret := range SecretsOf(name, value) {
+			r.values = append(r.values, []byte(secret.Text))
 		}
 	}
+	slices.SortFunc(r.values, bytes.Compare)
+	r.values = slices.CompactFunc(r.values, bytes.Equal)
 	return r
 }
 
-func secretVariable(name string) bool {
-	words := strings.Split(name, "_")
-	switch words[len(words)-1] {
-	case "FILE", "PATH", "DIR", "URL", "ID", "NAME", "TYPE", "HELPER", "BACKEND", "STORE", "PROVIDER":
-		return false
-	}
-	return !strings.HasPrefix(name, "GIT_CONFIG_KEY_") && slices.ContainsFunc(words, func(word string) bool {
-		return word == "KEY" || word == "PASS" || word == "PAT" || secretKey([]byte(word))
-	})
+func newRedactor() *Redactor {
+	r := &Redactor{}
+	r.triggers.fill()
+	return r
 }
+
+// byShape knows no values.
+var byShape = sync.OnceValue(newRedactor)
 
 // String masks the secrets in s.
 func (r *Redactor) String(s string) string {
@@ -82,7 +71,7 @@ func (r *Redactor) scan(plain *unstyled, ended bool) scan {
 	for i := r.triggers.next(text, 0); i < len(text); i = r.triggers.next(text, i+1) {
 		switch text[i] {
 		case ':', '=':
-			s.urlPassword(i)
+			s.url(i)
 			i = s.assignment(i)
 		case '-':
 			i = s.privateKey(i)
@@ -96,9 +85,7 @@ func (r *Redactor) scan(plain *unstyled, ended bool) scan {
 			}
 		}
 	}
-	for _, value := range r.values {
-		s.literal(value)
-	}
+	s.literals(r.values)
 	slices.SortFunc(s.spans, func(a, b span) int { return a.start - b.start })
 	return s
 }
@@ -112,21 +99,40 @@ func (s *scan) await(open, undecided, sensitive int) {
 	}
 }
 
-// literal finds a known value, and a start of it at the end of the text.
-func (s *scan) literal(value []byte) {
-	const harmlessBytesMax, tellingBytesMin = 3, 12
-	from := 0
+// literals finds the known values. Where they are many, one pass first rules out most.
+func (s *scan) literals(values [][]byte) {
+	const fewMax = 24
+	var present *quads
+	if len(values) > fewMax {
+		present = quadsOf(s.text)
+	}
+	for _, value := range values {
+		from := 0
+		if present == nil || present.mayHold(value) {
+			from = s.literal(value)
+		}
+		s.literalStart(value, from)
+	}
+}
+
+// literal masks a known value, and returns where it last ended.
+func (s *scan) literal(value []byte) (from int) {
 	for {
 		at := bytes.Index(s.text[from:], value)
 		if at < 0 {
-			break
+			return from
 		}
 		s.mask(from+at, from+at+len(value))
 		from += at + len(value)
 	}
+}
+
+// literalStart finds a start of a known value at the end of the text.
+func (s *scan) literalStart(value []byte, from int) {
+	const harmlessBytesMax, tellingBytesMin = 3, 12
 	end := len(s.text)
 	for start := max(from, end-len(value)+1); start < end; start++ {
-		if !bytes.HasPrefix(value, s.text[start:]) {
+		if s.text[start] != value[0] || !bytes.HasPrefix(value, s.text[start:]) {
 			continue
 		}
 		switch {

@@ -1,6 +1,7 @@
 package redact
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -21,6 +22,8 @@ var samples = []string{
 	`{"password": "«two words»", "user": "me"}`, `{\"api_key\":\"«madeup»\"}`, `secret = '«it is»'`, `"token":"«a\"b»"`,
 	"AWS_SECRET_ACCESS_KEY=«/madE+up/1234» next", "password: «swordfish»", "--token=«abc» --verbose", "apiKey: «abc123def» set",
 	"\x1b[34m\"password\"\x1b[0m: \x1b[32m\"«hunter2»\"", "Authorization: Basic «bWFkZTp1cDEy»", "curl -H 'X: Bearer «madeUp1234madeUp»'",
+	"https://«4f9c2a7be1d04c6f8a3b»@errors.example/7", "amqp://me:«p4@ss»@queue", "https://files.example/a?v=1&sig=«madeUp12» 200",
+	"https://hooks.slack" + ".com/«services/T01/B02/madeUp1234madeUp» answered",
 	"postgres://me:«p4ss»@db/x", "it is «Zq7-plain-Value», or «correct horse»!",
 	"-----BEGIN PRIVATE KEY-----«\r\n" + keyLine + "\r\n" + keyLine + "\r\nabcd\r\n»-----END PRIVATE KEY-----",
 	"-----BEGIN RSA PRIVATE KEY-----«\n" + keyLine + "»\nand then the output was cut short, as it is when one uses head on a file",
@@ -113,6 +116,24 @@ func TestAnEndlessSecretTakesBoundedMemory(t *testing.T) {
 		}
 		if got = stream.End(stream.Append(got, []byte("\nthe end."))); strings.Contains(string(got), "Up") || !strings.HasSuffix(string(got), Mask+"\nthe end.") {
 			t.Errorf("%q gives %.200q", opening, got)
+		}
+	}
+}
+
+func manyValues() (env []string) {
+	for i := range 200 {
+		env = append(env, fmt.Sprintf("TOKEN_%d=%dZq7-plain-%[1]d", i, i*7919))
+	}
+	return env
+}
+
+func TestEachOfManyValuesIsMasked(t *testing.T) {
+	r := New(manyValues())
+	for _, entry := range manyValues() {
+		_, value, _ := strings.Cut(entry, "=")
+		stream := r.Stream()
+		if got := stream.End(stream.Append(stream.Append(nil, []byte("is "+value[:3])), []byte(value[3:]+"."))); string(got) != "is "+Mask+"." {
+			t.Errorf("%s gives %q", entry, got)
 		}
 	}
 }

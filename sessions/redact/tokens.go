@@ -10,19 +10,27 @@ type tokenShape struct {
 	extra string
 	// vague marks a prefix that also starts ordinary names, so the body must look random.
 	vague bool
+	// kind names it to a person. It is empty for a shape that is no vendor's.
+	kind string
 }
 
-const bearer = "Bearer "
+const (
+	bearer = "Bearer "
+	github = "GitHub token"
+	slack  = "Slack token"
+)
 
 var tokenShapes = [...]tokenShape{
-	{"sk-ant-", 6, "_-", false}, {"sk-proj-", 6, "_-", false}, {"sk-", 16, "_-", true},
-	{"sk_live_", 8, "", false}, {"sk_test_", 8, "", false}, {"rk_live_", 8, "", false},
-	{"ghp_", 8, "_", false}, {"gho_", 8, "_", false}, {"ghu_", 8, "_", false}, {"ghs_", 8, "_", false}, {"ghr_", 8, "_", false},
-	{"github_pat_", 8, "_", false}, {"glpat-", 8, "_-", false}, {"gsk_", 20, "", false},
-	{"xoxb-", 8, "-", false}, {"xoxp-", 8, "-", false}, {"xoxa-", 8, "-", false}, {"xapp-", 16, "-", true}, {"xai-", 20, "", true},
-	{"AKIA", 16, "", false}, {"ASIA", 16, "", false}, {"AIza", 20, "_-", false}, {"ya29.", 16, "_-.", false},
-	{"npm_", 30, "", false}, {"pypi-", 40, "_-", true}, {"hf_", 30, "", false},
-	{"eyJ", 30, "_-.", true}, {bearer, 12, "_-.~+/=", true},
+	{"sk-ant-", 6, "_-", false, "Anthropic key"}, {"sk-proj-", 6, "_-", false, "OpenAI key"}, {"sk-", 16, "_-", true, "API key"},
+	{"sk_live_", 8, "", false, "Stripe key"}, {"sk_test_", 8, "", false, "Stripe test key"}, {"rk_live_", 8, "", false, "Stripe key"},
+	{"ghp_", 8, "_", false, github}, {"gho_", 8, "_", false, github}, {"ghu_", 8, "_", false, github},
+	{"ghs_", 8, "_", false, github}, {"ghr_", 8, "_", false, github}, {"github_pat_", 8, "_", false, github},
+	{"glpat-", 8, "_-", false, "GitLab token"}, {"gsk_", 20, "", false, "Groq key"}, {"xai-", 20, "", true, "xAI key"},
+	{"xoxb-", 8, "-", false, slack}, {"xoxp-", 8, "-", false, slack}, {"xoxa-", 8, "-", false, slack}, {"xapp-", 16, "-", true, slack},
+	{"AKIA", 16, "", false, "AWS access key"}, {"ASIA", 16, "", false, "AWS access key"},
+	{"AIza", 20, "_-", false, "Google key"}, {"ya29.", 16, "_-.", false, "Google token"},
+	{"npm_", 30, "", false, "npm token"}, {"pypi-", 40, "_-", true, "PyPI token"}, {"hf_", 30, "", false, "Hugging Face token"},
+	{"eyJ", 30, "_-.", true, "JSON Web Token"}, {bearer, 12, "_-.~+/=", true, ""},
 }
 
 // token matches the shapes at the start of a word, and returns the last index that it used.
@@ -56,38 +64,6 @@ func (s *scan) token(at int) int {
 		return end - 1
 	}
 	return at
-}
-
-// urlPassword matches the password of scheme://user:password@host at the first colon.
-func (s *scan) urlPassword(colon int) {
-	const userInfoBytesMax = 512
-	if !bytes.HasPrefix(s.text[colon:], []byte("://")) {
-		return
-	}
-	password := -1
-	for i := colon + 3; i < colon+userInfoBytesMax; i++ {
-		switch {
-		case i == len(s.text) && password < 0:
-			s.await(colon, i, i)
-			return
-		case i == len(s.text):
-			if isPort := len(s.text)-password <= 5 && all(s.text[password:], isDigit); isPort {
-				s.await(colon, password, i)
-			} else {
-				s.await(colon, password, password)
-			}
-			return
-		case s.text[i] == ':' && password < 0:
-			password = i + 1
-		case s.text[i] == '@' && password >= 0:
-			if i > password {
-				s.mask(password, i)
-			}
-			return
-		case s.text[i] <= ' ' || isOneOf(s.text[i], `/"'<>`):
-			return
-		}
-	}
 }
 
 // privateKey matches a PEM block from its header, and returns the last index

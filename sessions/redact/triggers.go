@@ -1,5 +1,7 @@
 package redact
 
+import "encoding/binary"
+
 // triggers finds the places at which a match can be recognised, by their first
 // three bytes. Each kind of match has a bit, set for the bytes that it allows in
 // each position, so any other text costs only three look-ups a byte.
@@ -40,4 +42,25 @@ func (t *triggers) next(text []byte, at int) int {
 		at++
 	}
 	return at
+}
+
+// quads has a bit for each run of four bytes in a text. Several runs share a bit.
+type quads [1 << 10]uint64
+
+// Quad hashes the first four bytes of text.
+func Quad(text []byte) uint16 { return uint16(binary.LittleEndian.Uint32(text) * 0x9e3779b1 >> 16) }
+
+func quadsOf(text []byte) *quads {
+	var q quads
+	for ; len(text) >= 4; text = text[1:] {
+		bit := Quad(text)
+		q[bit/64] |= 1 << (bit % 64)
+	}
+	return &q
+}
+
+// mayHold is false only if the text lacks value, which has four bytes or more.
+func (q *quads) mayHold(value []byte) bool {
+	first, last := Quad(value), Quad(value[len(value)-4:])
+	return q[first/64]>>(first%64)&(q[last/64]>>(last%64))&1 != 0
 }

@@ -71,7 +71,14 @@ func (t Tree) Commit(ctx context.Context, entries []Entry, message string) error
 	if len(paths) == 0 {
 		return nil
 	}
-	in := t.committing("commit", "--quiet", "--allow-empty", "--cleanup=whitespace", "--message="+printable(message))
+	// The input is taken by the paths, and every user of the machine can read the arguments.
+	gitDir, _ := repo.GitDir(t.Dir)
+	file := filepath.Join(gitDir, "coordinate-agents-message")
+	if err := os.WriteFile(file, []byte(printable(message)), 0o600); err != nil {
+		return err
+	}
+	defer os.Remove(file)
+	in := t.committing("commit", "--quiet", "--allow-empty", "--cleanup=whitespace", "--file="+file)
 	if swapsFolder(paths) {
 		return t.commitStaged(ctx, in, paths)
 	}
@@ -139,7 +146,9 @@ func (t Tree) CommitAll(ctx context.Context, message string) error {
 
 // commitIndex also concludes a merge, or a pick, which keeps its author.
 func (t Tree) commitIndex(ctx context.Context, message string) error {
-	_, err := t.run(ctx, t.committing("commit", "--quiet", "--allow-empty", "--allow-empty-message", "--cleanup=whitespace", "--message="+printable(message)))
+	in := t.committing("commit", "--quiet", "--allow-empty", "--allow-empty-message", "--cleanup=whitespace", "--file=-")
+	in.stdin = printable(message)
+	_, err := t.run(ctx, in)
 	return err
 }
 
@@ -177,7 +186,8 @@ func printable(message string) string {
 // commitTree makes a commit that no branch holds yet. Unlike "git commit",
 // commit-tree signs only when told to.
 func (c *Client) commitTree(ctx context.Context, tree, message string, sign bool, parents ...schemas.Commit) (schemas.Commit, error) {
-	in := c.committing("commit-tree", tree, "-m", message)
+	in := c.committing("commit-tree", tree)
+	in.stdin = strings.TrimSuffix(message, "\n") + "\n"
 	for _, parent := range parents {
 		in.args = append(in.args, "-p", string(parent))
 	}

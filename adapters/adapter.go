@@ -52,6 +52,10 @@ type Adapter struct {
 	// wrapper gives the arguments with which this program stands between the terminal and the agent.
 	// It hands over the prompt itself, from a file that prepare wrote.
 	wrapper func(LaunchRequest) []string
+	// fetch gives the words, after a pointer, by which the agent gets the prompt's file and asks nobody.
+	fetch func(LaunchRequest) string
+	// long words a session's prompt to be typed, where a tool's answer could not hold it.
+	long func(LaunchRequest) string
 	// prepare and conversation are as the methods of those names say.
 	prepare      func(LaunchRequest) ([]string, error)
 	conversation func(context.Context, PastSession) string

@@ -3,6 +3,7 @@ package adapters
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -18,6 +19,7 @@ func claude() *Adapter {
 		FullScreen:     true,
 		BusyText:       []string{"esc to interrupt"},
 		arguments:      claudeArguments,
+		fetch:          claudeAttachments,
 		conversation:   claudeConversation,
 		usage:          claudeUsage,
 		signals:        claudeSignals,
@@ -44,6 +46,28 @@ func claudeArguments(request LaunchRequest) []argument {
 	}
 	// Without "--", an option that takes a list would take the prompt too.
 	return append(args, afterOptions(operands)...)
+}
+
+// claudeAttachments has Claude Code read the prompt's file into the first message.
+// It attaches nothing that is long, so a long one is named in ranges of lines.
+func claudeAttachments(request LaunchRequest) string {
+	const linesMax = 1000
+	text := "A copy is attached:"
+	if len(request.Prompt) > argumentBytesMax {
+		text = "Only its start is attached:"
+	}
+	if len(request.Prompt) <= answerBytesMax && strings.Count(request.Prompt, "\n") < linesMax {
+		return text + ` @"` + request.PromptFile + `"`
+	}
+	lines := strings.SplitAfter(request.Prompt[:min(len(request.Prompt), argumentBytesMax)], "\n")
+	first, size := 0, 0
+	for i, line := range lines {
+		if size += len(line); i+1 == len(lines) || size+len(lines[i+1]) > answerBytesMax || i+1-first == linesMax {
+			text += fmt.Sprintf(` @"%s#L%d-%d"`, request.PromptFile, first+1, i+1)
+			first, size = i+1, 0
+		}
+	}
+	return text
 }
 
 type claudeToolServer struct {

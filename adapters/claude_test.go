@@ -7,8 +7,8 @@ import (
 )
 
 func TestClaudeArguments(t *testing.T) {
-	fresh := LaunchRequest{Prompt: "- a b", NewConversation: "new"}
-	resumed := LaunchRequest{Prompt: "a b", NewConversation: "new", Resume: "old"}
+	fresh := LaunchRequest{Prompt: "the spec", Pointer: "- a b", NewConversation: "new"}
+	resumed := LaunchRequest{Prompt: "the spec", Pointer: "a b", NewConversation: "new", Resume: "old"}
 	tools := &ToolServer{Name: "bus", Command: `/甲 "a"{root}`, Args: []string{"mcp"}, Env: []string{"A=b=c"}}
 	const config = `{"mcpServers":{"bus":{"command":"/甲 \"a\"{root}","args":["mcp"],"env":{"A":"b=c"},"alwaysLoad":true,"timeout":3600000}}}`
 	for name, c := range map[string]struct {
@@ -16,12 +16,13 @@ func TestClaudeArguments(t *testing.T) {
 		args, want []string
 	}{
 		"a list last":      {fresh, []string{"--add-dir", "x"}, []string{"--add-dir", "x", "--session-id", "new", "--", "- a b"}},
-		"a placed prompt":  {fresh, []string{"{prompt}", "--verbose"}, []string{"--verbose", "--session-id", "new", "--", "- a b"}},
+		"a placed prompt":  {fresh, []string{"{prompt}", "--verbose"}, []string{"--verbose", "--session-id", "new", "--", "the spec"}},
 		"resumed":          {resumed, nil, []string{"--resume", "old", "--", "a b"}},
 		"own conversation": {resumed, []string{"--resume=mine"}, []string{"--resume=mine", "--", "a b"}},
 		"own latest":       {fresh, []string{"-c"}, []string{"-c", "--", "- a b"}},
 		"own name":         {fresh, []string{"--session-id", "mine"}, []string{"--session-id", "mine", "--", "- a b"}},
-		"a subcommand":     {LaunchRequest{Prompt: "update"}, nil, []string{"--", "update "}},
+		"a subcommand":     {LaunchRequest{Prompt: "update"}, []string{"{prompt}"}, []string{"--", "update "}},
+		"attached":         {LaunchRequest{Prompt: "the spec", Pointer: "See.", PromptFile: "/a b"}, nil, []string{"--", `See. A copy is attached: @"/a b"`}},
 		"tools, no prompt": {LaunchRequest{Tools: tools}, nil, []string{"--mcp-config", config, "--allowedTools", "mcp__bus"}},
 	} {
 		if got := launch(t, ClaudeID, c.request, c.args...); !slices.Equal(got.Args, c.want) || got.Typed != "" {

@@ -21,6 +21,7 @@ func codex() *Adapter {
 		BusyText:       []string{"esc to interrupt"},
 		Dialogs:        []string{"hooks need review", "would you like to make the following edits?", "sign in with chatgpt"},
 		arguments:      codexArguments,
+		long:           markedPrompt,
 		conversation:   codexConversation,
 		usage:          codexUsage,
 	}

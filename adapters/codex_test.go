@@ -28,10 +28,10 @@ func TestCodexMarksOnlyANewAssignment(t *testing.T) {
 		request LaunchRequest
 		want    []string
 	}{
-		"assignment": {LaunchRequest{Prompt: "a", Pointer: "p"}, []string{"--", "a\n\n(Conversation new)"}},
-		"own prompt": {LaunchRequest{Prompt: "a"}, []string{"--", "a"}},
-		"one shot":   {LaunchRequest{Prompt: "a", Pointer: "p", OneShot: true}, []string{"--", "a"}},
-		"resumed":    {LaunchRequest{Prompt: "a", Pointer: "p", Resume: "old"}, []string{"resume", "old", "--", "a"}},
+		"assignment": {LaunchRequest{Prompt: "a", Pointer: "p"}, []string{"--", "p\n\n(Conversation new)"}},
+		"own prompt": {LaunchRequest{Prompt: "a"}, nil},
+		"one shot":   {LaunchRequest{Prompt: "a", Pointer: "p", OneShot: true}, []string{"--", "p"}},
+		"resumed":    {LaunchRequest{Prompt: "a", Pointer: "p", Resume: "old"}, []string{"resume", "old", "--", "p"}},
 	} {
 		c.request.NewConversation = "new"
 		want := append([]string{"-c", "x=1", "--no-daemon", "-C", "/r/{agent}"}, c.want...)

@@ -78,11 +78,21 @@ func codexThread(ctx context.Context, path, mark string) (thread codexEntry, mar
 	return thread, false
 }
 
-// markedOperands adds the mark to the prompt of an assignment.
+// markOf is empty unless the prompt is the first of an assignment.
+func markOf(request LaunchRequest) string {
+	if request.Pointer == "" || request.NewConversation == "" || request.OneShot || request.Resume != "" {
+		return ""
+	}
+	return codexMark(request.NewConversation)
+}
+
+func markedPrompt(request LaunchRequest) string { return request.Prompt + markOf(request) }
+
+// markedOperands adds the mark to the prompt among operands.
 func markedOperands(request LaunchRequest, operands []string) []string {
 	at := slices.Index(operands, promptPlaceholder)
-	if at < 0 || request.Pointer == "" || request.NewConversation == "" || request.OneShot {
+	if at < 0 {
 		return operands
 	}
-	return slices.Concat(operands[:at], []string{promptPlaceholder + codexMark(request.NewConversation)}, operands[at+1:])
+	return slices.Concat(operands[:at], []string{promptPlaceholder + markOf(request)}, operands[at+1:])
 }

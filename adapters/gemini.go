@@ -20,6 +20,7 @@ func gemini() *Adapter {
 		FullScreen:       true,
 		TypesWholePrompt: true,
 		arguments:        geminiArguments,
+		fetch:            geminiFetch,
 		prepare:          writeGeminiPolicy,
 		conversation:     geminiConversation,
 		usage:            geminiUsage,

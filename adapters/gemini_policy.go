@@ -8,9 +8,12 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"runtime"
 	"slices"
 	"strings"
+
+	"coordinate-agents/schemas"
 )
 
 // geminiPolicy allows the commands that stand for the agent-side tools. Gemini judges
@@ -24,6 +27,29 @@ priority = 0
 modes = ["default", "autoEdit"]
 `
 
+// geminiFetchPolicy allows the one command that prints a one-shot launch's prompt. Gemini
+// attaches no file from Git's folder, and its own tool reads none from there.
+const geminiFetchPolicy = `[[rule]]
+toolName = "run_shell_command"
+commandRegex = %s
+decision = "allow"
+priority = 0
+`
+
+// geminiPause follows that command, since Gemini drops the output that it has not read when a command ends.
+const geminiPause = "sleep 2"
+
+func geminiFetch(request LaunchRequest) string {
+	return "Use exactly this shell command: " + schemas.ShellLine("cat", request.PromptFile) + " && " + geminiPause
+}
+
+// geminiFetchPattern is matched against the JSON of the command, from after its opening quote, and of each part.
+func geminiFetchPattern(request LaunchRequest) string {
+	quoted, _ := schemas.Marshal(schemas.ShellLine("cat", request.PromptFile)) // A string always can be.
+	prints := regexp.QuoteMeta(string(quoted[1 : len(quoted)-1]))
+	return strings.Join([]string{prints + " && " + geminiPause, prints, geminiPause}, `"|`) + `"`
+}
+
 // geminiUserPolicies is read only where no --policy is given, or where one names it.
 // Gemini expands the tilde.
 const geminiUserPolicies = "~/.gemini/policies"
@@ -34,9 +60,16 @@ func geminiPolicyPath(request LaunchRequest) string {
 	return filepath.Join(request.SessionDir, "gemini-policy.toml")
 }
 
+func needsGeminiPolicy(request LaunchRequest) bool {
+	return (request.Tools != nil || request.onlyPointed()) && request.SessionDir != ""
+}
+
 func writeGeminiPolicy(request LaunchRequest) ([]string, error) {
-	if request.Tools == nil || request.SessionDir == "" {
+	if !needsGeminiPolicy(request) {
 		return nil, nil
+	}
+	if request.Tools == nil {
+		return nil, os.WriteFile(geminiPolicyPath(request), fmt.Appendf(nil, geminiFetchPolicy, tomlString(geminiFetchPattern(request))), 0o600)
 	}
 	var prefixes []string
 	for _, tool := range request.Tools.Offers {
@@ -53,7 +86,7 @@ func writeGeminiPolicy(request LaunchRequest) ([]string, error) {
 // replaces the setting policyPaths, so where that is in use nothing is added, and
 // Gemini asks before it reports.
 func geminiPolicyArguments(request LaunchRequest, options []string) []string {
-	if request.Tools == nil || request.SessionDir == "" {
+	if !needsGeminiPolicy(request) {
 		return nil
 	}
 	path := geminiPolicyPath(request)

@@ -49,7 +49,7 @@ func TestGeminiArguments(t *testing.T) {
 		{name: "own prompt, none given", configured: "-i {prompt}", change: func(r *LaunchRequest) { r.Prompt = "" }, want: usual},
 		{name: "end of options", configured: "-- {prompt}", want: usual + " -- -Do it"},
 		{name: "resumed", change: func(r *LaunchRequest) { r.Resume = "earlier" }, want: policies + " --resume earlier", typed: "-Do it"},
-		{name: "no typist", change: func(r *LaunchRequest) { r.OneShot = true }, want: usual + " --prompt-interactive=-Do it"},
+		{name: "no typist", change: func(r *LaunchRequest) { r.OneShot = true }, want: usual + " --prompt-interactive=See the brief"},
 		{name: "huge prompt", change: func(r *LaunchRequest) { r.Prompt = strings.Repeat("x", 1<<20) }, want: usual, typed: "See the brief"},
 		{
 			name: "comma in the repository's path", change: func(r *LaunchRequest) { r.Dir, r.SessionDir = "/a,b", "/a,b/.git/s" },

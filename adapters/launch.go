@@ -15,6 +15,9 @@ const promptPlaceholder = "{prompt}"
 // argumentBytesMax stays under the system's limit for a command line.
 const argumentBytesMax = platform.ArgumentBytesMax
 
+// answerBytesMax is what every agent shows its model of a tool's answer or a file, in any language.
+const answerBytesMax = 24 << 10
+
 // toolTimeoutSeconds leaves a report time for slow hooks, signing and checks.
 const toolTimeoutSeconds = 3600
 
@@ -26,10 +29,12 @@ type LaunchRequest struct {
 	Language string
 	// Prompt is the full first prompt. It may be empty, and may hold any bytes.
 	Prompt string
-	// Pointer is one short line that points at the brief. It stands in for a
-	// Prompt that must be typed or cannot be an argument. Without one, Prompt
-	// itself is typed.
+	// Pointer is one short line that points at the brief. It stands in for Prompt in
+	// what is typed, and in the arguments, which every user of the machine can read.
+	// Without one, Prompt itself is typed.
 	Pointer string
+	// PromptFile holds Prompt, wherever there is a Pointer.
+	PromptFile string
 	// Tools is the agent-side MCP server, or nil.
 	Tools *ToolServer
 	// OneShot asks for the command line of "launch", which has no typist.
@@ -130,10 +135,10 @@ func hasOption(options []string, names ...string) bool {
 }
 
 // Launch builds the command line. Placeholders expand once, so never inside the
-// prompt or a path. An argument that holds {prompt} is dropped when no prompt
-// goes there.
+// prompt or a path. The prompt itself goes only where the configured arguments
+// place it. An argument that holds {prompt} is dropped when nothing goes there.
 func (a *Adapter) Launch(request LaunchRequest) Launch {
-	args := a.arguments(request)
+	args, pointer := a.arguments(request), a.pointer(request)
 	launch := Launch{Args: []string{}, ShownArgs: []string{}}
 	if a.wrapper != nil {
 		launch.Wrapper = a.wrapper(request)
@@ -141,10 +146,12 @@ func (a *Adapter) Launch(request LaunchRequest) Launch {
 	var prompt string
 	switch {
 	case request.Prompt == "" || a.wrapper != nil:
-	case fitsArguments(request.Prompt, args):
+	case holdsPrompt(request.Agent.Args) && fitsArguments(request.Prompt, args):
 		prompt = request.Prompt
-	case request.Pointer != "" && fitsArguments(request.Pointer, args):
-		prompt = request.Pointer
+	case a.long != nil && !request.OneShot && len(request.Prompt) > answerBytesMax && len(request.Prompt) <= argumentBytesMax:
+		launch.Typed = a.long(request)
+	case pointer != "" && fitsArguments(pointer, args):
+		prompt = pointer
 	case a.TypesWhole(request.Prompt):
 		launch.Typed = request.Prompt
 	default:
@@ -168,6 +175,14 @@ func (a *Adapter) Launch(request LaunchRequest) Launch {
 	return launch
 }
 
+// pointer is what stands in for the prompt in the arguments.
+func (a *Adapter) pointer(request LaunchRequest) string {
+	if a.fetch == nil || request.Pointer == "" || request.PromptFile == "" {
+		return request.Pointer
+	}
+	return request.Pointer + " " + a.fetch(request)
+}
+
 // TypesWhole reports whether prompt itself is to be typed, rather than a pointer to it.
 func (a *Adapter) TypesWhole(prompt string) bool {
 	return a.TypesWholePrompt && len(prompt) <= argumentBytesMax
@@ -184,6 +199,11 @@ func (a *Adapter) Prepare(request LaunchRequest) ([]string, error) {
 
 func (l *Launch) add(passed, shown string) {
 	l.Args, l.ShownArgs = append(l.Args, passed), append(l.ShownArgs, shown)
+}
+
+// onlyPointed reports whether the prompt can be neither typed nor an argument.
+func (r LaunchRequest) onlyPointed() bool {
+	return r.OneShot && r.PromptFile != "" && !holdsPrompt(r.Agent.Args)
 }
 
 func (r LaunchRequest) expander(prompt string) *strings.Replacer {

@@ -38,7 +38,7 @@ func TestLaunch(t *testing.T) {
 		"like an option":         {GenericID, "- a", pointer, []string{"{prompt}"}, []string{pointer}, ""},
 		"after the options":      {GenericID, "- a", pointer, []string{"--", "{prompt}"}, []string{"--", "- a"}, ""},
 		"own dashes stay":        {GenericID, "", "", []string{"run", "--"}, []string{"run", "--"}, ""},
-		"codex":                  {CodexID, "- a", pointer, []string{"-m", "x"}, []string{"-m", "x", "--no-daemon", "-C", "/r/{agent}", "--", "- a"}, ""},
+		"codex":                  {CodexID, "- a", pointer, []string{"-m", "x"}, []string{"-m", "x", "--no-daemon", "-C", "/r/{agent}", "--", pointer}, ""},
 		"codex, placed":          {CodexID, "a", pointer, []string{"{prompt}", "--no-daemon"}, []string{"--no-daemon", "-C", "/r/{agent}", "--", "a"}, ""},
 		"codex, no prompt":       {CodexID, "", "", nil, []string{"--no-daemon", "-C", "/r/{agent}"}, ""},
 		"codex, too long":        {CodexID, long, "", nil, []string{"--no-daemon", "-C", "/r/{agent}"}, long},
@@ -57,13 +57,24 @@ func TestLaunch(t *testing.T) {
 	}
 }
 
-func TestAntigravityTakesAOneShotPromptAsAnArgument(t *testing.T) {
+func TestAOneShotAntigravityIsPointedAtItsPrompt(t *testing.T) {
 	const flag = "--prompt-interactive"
-	for _, args := range [][]string{nil, {flag}, {flag, ""}, {flag, "{prompt}"}} {
-		for _, prompt := range []string{"", "a {root}"} {
-			got := launch(t, AntigravityID, LaunchRequest{Prompt: prompt, OneShot: true}, args...)
-			if !slices.Equal(got.Args, []string{flag, prompt}) || got.Typed != "" {
+	for _, args := range [][]string{nil, {flag}, {flag, ""}} {
+		for prompt, want := range map[string]string{"": "", "the spec": "see {root}"} {
+			got := launch(t, AntigravityID, LaunchRequest{Prompt: prompt, Pointer: "see {root}", OneShot: true}, args...)
+			if !slices.Equal(got.Args, []string{flag, want}) || got.Typed != "" {
 				t.Errorf("%q gives %q, typed %q", args, got.Args, got.Typed)
+			}
+		}
+	}
+}
+
+func TestNoBuiltInAdapterMakesThePromptAnArgument(t *testing.T) {
+	for _, adapter := range Builtin() {
+		for _, request := range []LaunchRequest{{}, {Pointer: "p"}, {Pointer: "p", Resume: "old"}, {Pointer: "p", PromptFile: "/f", OneShot: true}} {
+			request.Prompt = "the spec"
+			if got := adapter.Plan(request); strings.Contains(strings.Join(slices.Concat(got.Wrapper, got.Args), " "), request.Prompt) {
+				t.Errorf("%s, for %+v: %q", adapter.ID, request, got.Args)
 			}
 		}
 	}
@@ -85,7 +96,7 @@ func TestCodexGetsItsToolsAsTOML(t *testing.T) {
 		"-c", "mcp_servers.bus.tool_timeout_sec=3600",
 		"--", "{prompt}",
 	}
-	if diff := cmp.Diff(want, launch(t, CodexID, LaunchRequest{Prompt: "work", Tools: tools}).ShownArgs); diff != "" {
+	if diff := cmp.Diff(want, launch(t, CodexID, LaunchRequest{Prompt: "work", Pointer: "See the brief.", Tools: tools}).ShownArgs); diff != "" {
 		t.Error(diff)
 	}
 }

@@ -3,7 +3,6 @@ package adapters
 import (
 	"slices"
 	"strings"
-	"unicode"
 )
 
 // openCode runs OpenCode's full-screen interface under the user's own permissions.
@@ -21,9 +20,8 @@ func openCode() *Adapter {
 	}
 }
 
-// openCodeArguments leaves the prompt to be typed where --prompt would be lost:
-// OpenCode ignores it in a conversation that goes on, and never submits one that
-// its input box has changed.
+// openCodeArguments leaves a session's prompt to be typed. OpenCode ignores --prompt
+// in a conversation that goes on.
 func openCodeArguments(request LaunchRequest) []argument {
 	configured := request.Agent.Args
 	switch {
@@ -31,10 +29,10 @@ func openCodeArguments(request LaunchRequest) []argument {
 		return templates(configured...)
 	case request.Resume != "":
 		return append(templates(configured...), literals("--session="+request.Resume)...)
-	case strings.ContainsFunc(request.Prompt, func(r rune) bool { return r != '\n' && !unicode.IsGraphic(r) }):
-		return templates(configured...)
-	default:
+	case request.OneShot:
 		return append(templates(configured...), templates("--prompt="+promptPlaceholder)...)
+	default:
+		return templates(configured...)
 	}
 }
 
@@ -50,5 +48,5 @@ func prepareOpenCode(request LaunchRequest) ([]string, error) {
 	if err := noteOpenCodeOpening(request); err != nil {
 		return nil, err
 	}
-	return openCodeToolVariables(request)
+	return openCodeVariables(request)
 }

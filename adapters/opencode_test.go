@@ -17,7 +17,7 @@ func TestOpenCodeArguments(t *testing.T) {
 		configured, want []string
 		resume, typed    string
 	}{
-		"fresh":              {configured: []string{"-m", "a/b"}, want: []string{"-m", "a/b", "--prompt=--do {root}"}},
+		"fresh":              {configured: []string{"-m", "a/b"}, want: []string{"-m", "a/b"}, typed: "--do {root}"},
 		"resumed":            {resume: "ses_1", want: []string{"--session=ses_1"}, typed: "--do {root}"},
 		"the user continues": {configured: []string{"-c"}, resume: "ses_1", want: []string{"-c"}, typed: "--do {root}"},
 		"the user's place":   {configured: []string{"run", "--", "{prompt}"}, want: []string{"run", "--", "--do {root}"}},
@@ -26,9 +26,6 @@ func TestOpenCodeArguments(t *testing.T) {
 		if !slices.Equal(launch.Args, c.want) || launch.Typed != c.typed {
 			t.Errorf("%s: got %+v", name, launch)
 		}
-	}
-	if launch := openCode().Launch(LaunchRequest{Prompt: "One\r\ntwo", Pointer: "See the brief."}); len(launch.Args) > 0 || launch.Typed != "One\r\ntwo" {
-		t.Errorf("a prompt with a control character: got %+v", launch)
 	}
 }
 

@@ -19,20 +19,20 @@ const (
 // openCodeToolTimeoutMs leaves a report time for slow hooks, signing and checks.
 const openCodeToolTimeoutMs = 3600_000
 
-// openCodeToolVariables adds the tools to the user's inline settings. Where those are
+// openCodeVariables adds our settings to the user's inline ones. Where those are
 // more than plain JSON, it names a file instead. Where the user names a file too,
-// it gives nothing, and the agent reports by command.
-func openCodeToolVariables(request LaunchRequest) ([]string, error) {
-	if request.Tools == nil {
+// it gives nothing, and the agent reads its brief and reports by command.
+func openCodeVariables(request LaunchRequest) ([]string, error) {
+	if request.Tools == nil && !request.onlyPointed() {
 		return nil, nil
 	}
-	if merged, err := withOpenCodeTools(cmp.Or(Getenv(request.Env, openCodeInlineVariable), "{}"), request.Tools); err == nil {
+	if merged, err := withOpenCodeSettings(cmp.Or(Getenv(request.Env, openCodeInlineVariable), "{}"), request); err == nil {
 		return []string{openCodeInlineVariable + "=" + string(merged)}, nil
 	}
 	if Getenv(request.Env, openCodeFileVariable) != "" {
 		return nil, nil
 	}
-	alone, err := withOpenCodeTools("{}", request.Tools)
+	alone, err := withOpenCodeSettings("{}", request)
 	if err != nil {
 		return nil, err
 	}
@@ -40,15 +40,39 @@ func openCodeToolVariables(request LaunchRequest) ([]string, error) {
 	return []string{openCodeFileVariable + "=" + path}, os.WriteFile(path, alone, 0o600)
 }
 
-// withOpenCodeTools keeps the order inside every other setting, which decides among permissions.
-func withOpenCodeTools(inline string, tools *ToolServer) ([]byte, error) {
-	var settings, servers map[string]schemas.Raw
-	err := schemas.Unmarshal([]byte(inline), &settings)
-	if err == nil && settings["mcp"] != nil {
-		err = schemas.Unmarshal(settings["mcp"], &servers)
+// withOpenCodeSettings adds a session's tools, or a one-shot launch's prompt as instructions.
+// It keeps the order inside every other setting, which decides among permissions.
+func withOpenCodeSettings(inline string, request LaunchRequest) ([]byte, error) {
+	var settings map[string]schemas.Raw
+	if err := schemas.Unmarshal([]byte(inline), &settings); err != nil {
+		return nil, err
 	}
+	if request.Tools == nil {
+		return withOpenCodeInstructions(settings, request.PromptFile)
+	}
+	return withOpenCodeTools(settings, request.Tools)
+}
+
+func withOpenCodeInstructions(settings map[string]schemas.Raw, path string) ([]byte, error) {
+	var paths []string
+	if listed := settings["instructions"]; listed != nil {
+		if err := schemas.Unmarshal(listed, &paths); err != nil {
+			return nil, err
+		}
+	}
+	all, err := schemas.Marshal(append(paths, path))
 	if err != nil {
 		return nil, err
+	}
+	return withMember(settings, "instructions", all)
+}
+
+func withOpenCodeTools(settings map[string]schemas.Raw, tools *ToolServer) ([]byte, error) {
+	var servers map[string]schemas.Raw
+	if listed := settings["mcp"]; listed != nil {
+		if err := schemas.Unmarshal(listed, &servers); err != nil {
+			return nil, err
+		}
 	}
 	server, err := openCodeServer(tools)
 	if err != nil {

@@ -15,8 +15,8 @@ func (a *Adapter) Policy() schemas.LaunchPolicy {
 }
 
 // Plan is Launch for a session and a one-shot launch alike. Nobody types into the
-// second, so an adapter that would have its prompt typed gets a place for it. Typed
-// is still set where the configured arguments leave none.
+// second, so an adapter that would have its prompt typed gets a place for the pointer.
+// Typed is still set where the configured arguments leave none.
 func (a *Adapter) Plan(request LaunchRequest) Launch {
 	const antigravityFlag = "--prompt-interactive"
 	launch := a.Launch(request)
@@ -29,7 +29,10 @@ func (a *Adapter) Plan(request LaunchRequest) Launch {
 		request.Agent.Args = slices.Concat(args, []string{promptPlaceholder})
 	case len(args) == 0:
 		request.Agent.Args = []string{promptPlaceholder}
+	default:
+		return launch
 	}
+	request.Prompt = request.Pointer
 	return a.Launch(request)
 }
 

@@ -68,6 +68,7 @@ func (c *Call) planRun(plan *schemas.LaunchPlan, l launcher, request adapters.La
 		return err
 	}
 	brief := filepath.Join(plan.Scratch, "prompt.md")
+	request.PromptFile = brief
 	request.Pointer, err = roles.Pointer(request.Language, brief)
 	if err := cmp.Or(err, repo.WriteFile(brief, []byte(request.Prompt), false)); err != nil {
 		return err

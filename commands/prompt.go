@@ -24,6 +24,12 @@ func Prompt(b schemas.Brief) string {
 	}
 }
 
+// instructions are the end of an assignment's text, which no field of its brief holds.
+func instructions(b schemas.Brief) string {
+	text := Prompt(b)
+	return text[strings.LastIndex(text, "\n## Rules\n")+1:]
+}
+
 // promptText is an assignment being worded.
 type promptText struct{ strings.Builder }
 

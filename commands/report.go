@@ -20,7 +20,7 @@ func brief(c *Call, _ schemas.None) (schemas.BriefResult, error) {
 	if err == nil {
 		err = c.rt.callerOf(j.ID.TaskID).addDiff(&j.brief)
 	}
-	return schemas.BriefResult{Brief: j.brief}, err
+	return schemas.BriefResult{Brief: j.brief, Instructions: instructions(j.brief)}, err
 }
 
 func done(c *Call, report schemas.Report) (schemas.ReportResult, error) {

@@ -64,7 +64,7 @@ func (c *Call) planStart(id schemas.SessionID, l launcher, request adapters.Laun
 		env = append(env, git.Ceiling(request.Dir))
 	}
 	request.Agent, request.Env = l.agent, lastOfEach(env)
-	request.SessionDir, request.NewConversation = rt.repo.SessionDir(id), uuid.NewString()
+	request.SessionDir, request.PromptFile, request.NewConversation = rt.repo.SessionDir(id), rt.briefPath(id), uuid.NewString()
 	if request.Tools = cmp.Or(request.Tools, &adapters.ToolServer{Args: []string{"mcp", "--agent"}, Offers: agentTools}); request.Tools.Offers == nil {
 		request.Tools = nil
 	} else {

@@ -110,6 +110,8 @@ type StatusResult struct {
 // BriefResult is a session's assignment.
 type BriefResult struct {
 	Brief Brief `json:"brief"`
+	// Instructions are the assignment's rules, and how to report on it.
+	Instructions string `json:"instructions,omitzero"`
 }
 
 // ReportResult says what became of an agent's report.

@@ -100,7 +100,7 @@ func (t trial) cases(can schemas.Capabilities) []testCase {
 		{"session-launch", can.PersistentSession, launches(adapters.LaunchRequest{Prompt: awkwardPrompt, Pointer: pointer})},
 		{"session-without-prompt", can.PersistentSession, launches(adapters.LaunchRequest{})},
 		{"session-long-prompt", can.PersistentSession, launches(adapters.LaunchRequest{Prompt: strings.Repeat(awkwardPrompt, longPromptLines), Pointer: pointer})},
-		{"one-shot-launch", can.OneShotLaunch, launches(adapters.LaunchRequest{Prompt: awkwardPrompt, OneShot: true})},
+		{"one-shot-launch", can.OneShotLaunch, launches(adapters.LaunchRequest{Prompt: awkwardPrompt, Pointer: pointer, OneShot: true})},
 		{"no-side-effects", true, t.noSideEffects},
 	}
 }
@@ -158,7 +158,7 @@ func (t trial) launch(ctx context.Context, request adapters.LaunchRequest) error
 // promptFault requires the prompt, or the pointer in its place, to arrive once.
 func promptFault(request adapters.LaunchRequest, launch adapters.Launch, seen sighting) error {
 	text := cmp.Or(request.Passable(), request.Prompt)
-	arrived := external.Holds(seen.args, text) || seen.prompted == request.Prompt
+	arrived := external.Holds(seen.args, text) || external.Holds(seen.args, cmp.Or(request.Pointer, text)) || seen.prompted == request.Prompt
 	switch {
 	case request.Prompt == "" && launch.Typed != "":
 		return errors.New("there was no prompt, but text would be typed")

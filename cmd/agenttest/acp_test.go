@@ -12,7 +12,7 @@ import (
 // share its settings with OpenCode's own interface in a graph that mixes all CLIs.
 func overACP() *cli {
 	c := *openCode
-	c.name, c.adapter, c.args = "over-acp", adapters.ACPID, []string{"acp"}
+	c.name, c.adapter, c.args, c.typedPrompt = "over-acp", adapters.ACPID, []string{"acp"}, false
 	c.permissionDialog = dialog{text: "command: touch mark", keys: []string{"1\r"}}
 	c.surplus = func(_ *agent, args []string) []string { return without(args, "acp") }
 	return &c

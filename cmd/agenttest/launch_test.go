@@ -27,6 +27,9 @@ func worksWhenLaunched(t *testing.T, c *cli) {
 		" --to codex --type IMPLEMENTATION_DONE --subject Done --commit-all --body 'Task ID: task-greet'"}
 	// Codex asks the model for a title too.
 	a := c.join(t, apptest.New(t), scene{cue: "single-line task title"}, scene{cue: firstRound, steps: []step{work}}).trusted()
+	if c == gemini {
+		a.Write(a.inHome(geminiPolicyPath), strings.NewReplacer(`"cat", `, "", `, "sleep"`, "").Replace(geminiPolicy))
+	}
 	spec := longText("spec")
 	a.create(spec)
 
@@ -47,6 +50,9 @@ func worksWhenLaunched(t *testing.T, c *cli) {
 			t.Fatalf("there was no report:\n%s", screen.Render())
 		}
 		if strings.Contains(sessions.PlainText(screen.Render()), c.permissionDialog.text) {
+			if _, begun := a.model.played(firstRound); begun == 0 {
+				t.Fatalf("the agent asks before it has its prompt:\n%s", screen.Render())
+			}
 			asked = true
 			_, _ = outer.WriteString(strings.Join(c.permissionDialog.keys, ""))
 		}
@@ -55,6 +61,7 @@ func worksWhenLaunched(t *testing.T, c *cli) {
 		t.Error("Codex left its sandbox unasked")
 	}
 	a.wantText("the prompt", a.prompt(firstRound), spec)
+	a.wantInNoArguments("The end of the spec.")
 	a.Must(launch.Cmd.Process.Signal(syscall.SIGTERM))
 	if code := launch.Wait().Code; code != 143 || len(a.sessions()) != 0 || a.Git("show", "HEAD:greeting") != "hello" {
 		t.Errorf("exit code %d, with the sessions %+v", code, a.sessions())

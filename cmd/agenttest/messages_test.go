@@ -7,6 +7,7 @@ import (
 	"crypto/rand"
 	"fmt"
 	"net/http"
+	"regexp"
 	"strings"
 
 	"coordinate-agents/schemas"
@@ -34,6 +35,9 @@ const (
 	awaitingMark = "_awaits"
 )
 
+// framing is what Claude Code adds to a file that it attaches.
+var framing = regexp.MustCompile(`(?m)^\d+\t|\A<system-reminder>\n.*\n|</system-reminder>\s*\z`)
+
 func (messages) route() string { return "POST /v1/messages" }
 
 func (d messages) toolName(tool string) string { return d.toolPrefix + tool }
@@ -43,13 +47,14 @@ func (messages) read(body []byte) (turn, error) {
 		Tools []struct {
 			Name string `json:"name"`
 		} `json:"tools"`
+		System   schemas.Raw `json:"system"`
 		Messages []struct {
 			Role    string      `json:"role"`
 			Content schemas.Raw `json:"content"`
 		} `json:"messages"`
 	}
 	err := schemas.Unmarshal(body, &request)
-	var asked turn
+	asked := turn{attached: []string{textOf(request.System)}}
 	waited := false
 	for _, tool := range request.Tools {
 		asked.tools += tool.Name + "\n"
@@ -69,6 +74,8 @@ func (messages) read(body []byte) (turn, error) {
 			case block.Type == "tool_result":
 				asked.results = append(asked.results, textOf(block.Content))
 			case block.Text == "Tool loaded.": // It comes with the result of a search for tools.
+			case strings.Contains(block.Text, "Result of calling the Read tool:"):
+				asked.attached = append(asked.attached, framing.ReplaceAllString(block.Text, ""))
 			// A reminder is the CLI's own note, which it puts among the user's words.
 			case block.Type == "text" && !strings.HasPrefix(strings.TrimSpace(block.Text), "<system-reminder>"):
 				asked.prompts, asked.results, waited = append(asked.prompts, block.Text), nil, false

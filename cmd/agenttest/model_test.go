@@ -33,6 +33,8 @@ type step struct {
 	search []string
 	// awaits marks a search that only waits for the CLI's servers, and is no step of a scene.
 	awaits bool
+	// fetches marks the step that follows a pointer, which is none of a scene either.
+	fetches bool
 }
 
 // stepTokens is what the model charges for each step.
@@ -41,9 +43,9 @@ var stepTokens = schemas.Tokens{Input: 1000, CachedInput: 300, Output: 20}
 func (s step) endsTurn() bool { return s.shell == "" && s.tool == "" && s.search == nil }
 
 // tokens is the usage that the reply states. The end of a turn is free, as a session
-// may be closed before its CLI has noted that reply. So is a wait, which only some runs need.
+// may be closed before its CLI has noted that reply. So are a wait and a fetch, which only some runs need.
 func (s step) tokens() schemas.Tokens {
-	if s.endsTurn() || s.awaits {
+	if s.endsTurn() || s.awaits || s.fetches {
 		return schemas.Tokens{}
 	}
 	return stepTokens
@@ -72,6 +74,8 @@ type turn struct {
 	tools string
 	// whole is the request as it came, with all of the conversation.
 	whole string
+	// attached are the texts that the CLI has given the model beside the user's words.
+	attached []string
 	// connecting is true if the CLI has said that its servers' tools will follow,
 	// and the model has not waited for them since the user's last message.
 	connecting bool
@@ -97,10 +101,12 @@ type model struct {
 	// latest holds each scene's last turn, and begun counts how often it was cued.
 	latest map[string]turn
 	begun  map[string]int
+	// followed gives the text that each pointer has led to.
+	followed map[string]pointed
 }
 
 func startModel(t *testing.T, d dialect, scenes ...scene) *model {
-	m := &model{t: t, dialect: d, scenes: scenes, latest: map[string]turn{}, begun: map[string]int{}}
+	m := &model{t: t, dialect: d, scenes: scenes, latest: map[string]turn{}, begun: map[string]int{}, followed: map[string]pointed{}}
 	routes := http.NewServeMux()
 	routes.HandleFunc(d.route(), m.answer)
 	server := httptest.NewServer(routes)
@@ -136,8 +142,11 @@ func (m *model) next(asked turn) step {
 	}
 	m.mu.Lock()
 	defer m.mu.Unlock()
+	if fetch := m.follow(&asked); !fetch.endsTurn() {
+		return fetch
+	}
 	prompt := asked.prompts[len(asked.prompts)-1]
-	at := slices.IndexFunc(m.scenes, func(s scene) bool { return strings.Contains(prompt, s.cue) })
+	at := m.sceneFor(prompt)
 	if at < 0 {
 		m.t.Errorf("the model has no scene for %.400q", prompt)
 		return step{}
@@ -156,6 +165,10 @@ func (m *model) next(asked turn) step {
 		return current.steps[len(asked.results)]
 	}
 	return step{}
+}
+
+func (m *model) sceneFor(prompt string) int {
+	return slices.IndexFunc(m.scenes, func(s scene) bool { return strings.Contains(prompt, s.cue) })
 }
 
 // undeclared names the tools that the rest of a scene calls and a request does not offer.

@@ -34,11 +34,12 @@ var openCode = register(&cli{
 		a.Write(a.inHome(".config/opencode/package-lock.json"), `{"packages":{"":`+needs+`}}`)
 		a.Write(a.inHome(".config/opencode/node_modules/.keep"), "")
 	},
+	typedPrompt:      true,
 	settings:         []string{openCodeConfigPath},
 	guarded:          func(command string) step { return step{shell: command} },
 	permissionDialog: dialog{text: "touch mark", keys: []string{"\r"}},
 	surplus: func(_ *agent, args []string) []string {
-		return without(without(args, "--prompt={prompt}"), "--session=*")
+		return without(args, "--session=*")
 	},
 })
 

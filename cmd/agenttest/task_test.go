@@ -51,6 +51,7 @@ func carriesATask(t *testing.T, c *cli) {
 	first := a.dispatch()
 	a.endsItsTurnOnlyAfter(slow, first.ID)
 	a.wantText("the first prompt", a.prompt(firstRound), spec)
+	a.wantInNoArguments("The end of the spec.")
 
 	a.Do("session", "write", string(first.ID), "--input="+note)
 	a.awaitReview()

@@ -104,7 +104,7 @@ func (p Prompt) Text(language string) (string, error) { return word(language, "p
 // Again goes before the prompt of an agent that is started again.
 func Again(language string) (string, error) { return word(language, "again", nil) }
 
-// Pointer stands in for a prompt that cannot be an argument.
+// Pointer stands in for a prompt in an agent's arguments.
 func Pointer(language, path string) (string, error) { return word(language, "pointer", path) }
 
 func word(language, name string, data any) (string, error) {

@@ -23,5 +23,5 @@ func report(c *Call, in schemas.ViewInput) (out schemas.AccountResult, err error
 	if err != nil {
 		return out, err
 	}
-	return schemas.AccountResult{TaskID: id, Markdown: account.Write(found, events, c.redact)}, nil
+	return schemas.AccountResult{TaskID: id, Markdown: account.Write(found, events, c.redactorWithFiles())}, nil
 }

@@ -15,6 +15,7 @@ import (
 	"coordinate-agents/commands/checks"
 	"coordinate-agents/commands/confine"
 	"coordinate-agents/commands/git"
+	"coordinate-agents/commands/secrets"
 	"coordinate-agents/platform"
 	"coordinate-agents/schemas"
 )
@@ -40,7 +41,7 @@ func (c *Call) confine(loan *git.Loan, check schemas.Check) (*confined, error) {
 	if err != nil {
 		return nil, schemas.Errorf(schemas.CodeSpawnFailed, "cannot make a temporary folder for %s: %v", check.Name, err).WithHint("make room there, or set TMPDIR")
 	}
-	x := &confined{Call: c, check: check, loan: loan, secrets: tree.ProvidedVariables()}
+	x := &confined{Call: c, check: check, loan: loan, secrets: secrets.Entries(tree.ProvidedSecrets())}
 	x.site = checks.Site{Worktree: tree.Dir, Dir: filepath.Join(tree.Dir, check.Dir), Copies: c.copiesBeside(tree.Dir), Temporary: platform.RealPath(temporary)}
 	x.env = slices.Concat(x.site.Environment(WithoutSession(c.env)), loan.Env, []string{EnvCheck + "=" + c.rt.repo.Home})
 	if !slices.Contains(check.Allow, confine.Everything) {

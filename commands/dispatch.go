@@ -231,6 +231,9 @@ func (c *Call) launch(id schemas.WorkID, assignment uint64, l launcher) {
 	} else {
 		c.abandonRequestedWorktree(id)
 	}
+	if err == nil {
+		ready.secrets, err = c.noteSecrets(j, ready)
+	}
 	if err == nil && j.assignment.OnBus() {
 		// With this, the assignment is in its agent's inbox.
 		c.record(func(s *projections.State) decide.Events {
@@ -286,7 +289,7 @@ func (c *Call) handOver(j job, l launcher, ready prepared, ahead <-chan *session
 		}
 		plan.host = <-ahead
 		plan.requested.Host = plan.host.Handle
-		plan.spec.Secrets = c.providedVariables(j)
+		plan.spec.Secrets = ready.secrets
 		handover.Session, typed = &plan.requested, plan.spec.FirstInput
 	} else if whole := announcement(j.brief) + "\n\n" + Prompt(j.brief); l.adapter.TypesWhole(whole) {
 		typed.Text = whole
@@ -330,4 +333,6 @@ type prepared struct {
 	schemas.WorkPrepared
 	// events are outcomes to record whatever becomes of the assignment.
 	events decide.Events
+	// secrets are the entries that its session is to mask.
+	secrets []string
 }

@@ -144,6 +144,8 @@ func (c *Call) sessionEnded(id schemas.SessionID, status sessions.Status) {
 	session := view(c.rt, func(s *projections.State) projections.Session { return *s.Sessions[id] })
 	if job, found := c.rt.job(session.WorkID()); found && session.Record.State.Live() && (session.MidRound || job.assignment.Session == id) {
 		end.Left = c.rt.leftBehind(job)
+	} else if session.Record.State.Live() {
+		c.rt.takeBackAfterReport(session.WorkID())
 	}
 	c.rt.memory.Lock()
 	relaunch := c.rt.memory.relaunches[id]

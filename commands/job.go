@@ -144,6 +144,7 @@ func (rt *Runtime) leftBehind(j job) schemas.WorkLeft {
 	if j.StartCommit == "" {
 		return j.Left
 	}
+	rt.takeBackUnreported(j)
 	client := rt.callerOf(j.ID.TaskID).git()
 	var left schemas.WorkLeft
 	var err error

@@ -13,6 +13,7 @@ import (
 	"coordinate-agents/commands/decide"
 	"coordinate-agents/commands/repo"
 	"coordinate-agents/commands/roles"
+	"coordinate-agents/commands/secrets"
 	"coordinate-agents/projections"
 	"coordinate-agents/schemas"
 	"coordinate-agents/schemas/document"
@@ -83,6 +84,7 @@ func (c *Call) planRun(plan *schemas.LaunchPlan, l launcher, request adapters.La
 		return err
 	}
 	added, err := l.adapter.Prepare(request)
+	plan.Secrets = secrets.Entries(c.usersSecrets(c.root))
 	plan.Env, plan.Unprompted = slices.Concat(own, added), launch.Typed != ""
 	if plan.Argv = append([]string{cmp.Or(launch.Command, l.resolved)}, launch.Args...); launch.Wrapper != nil {
 		plan.Argv = slices.Concat([]string{plan.Program}, launch.Wrapper, plan.Argv)

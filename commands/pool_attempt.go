@@ -117,6 +117,9 @@ func (c *Call) receive(session projections.Session, outcome remote.Outcome) {
 	id, work := session.Record.ID, session.WorkID()
 	c = c.actingFor(work.TaskID)
 	fault := c.fetch(id, outcome.Commit)
+	if fault == nil {
+		outcome, fault = c.withoutLeaks(work, outcome)
+	}
 	if fault != nil && !schemas.HasCode(fault, schemas.CodeGitFailed) && !schemas.HasCode(fault, schemas.CodeEvidenceInvalid) {
 		c.rt.pool.Lock()
 		defer c.rt.pool.Unlock()

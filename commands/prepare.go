@@ -51,7 +51,7 @@ func (c *Call) prepareFirstWorktree(j job) (ready prepared, err error) {
 		return prepared{events: decide.Events{decide.On(j.ID, schemas.WorktreeAbandoned{})}}, err
 	}
 	tree, outcome, err := c.makeWorktree(j.ID, j.checkout, base, string(start))
-	ready = prepared{schemas.WorkPrepared{StartCommit: cmp.Or(j.countsFrom, start), BaseCommit: start, Branch: j.Worktree.Branch}, decide.Events{outcome}}
+	ready = prepared{WorkPrepared: schemas.WorkPrepared{StartCommit: cmp.Or(j.countsFrom, start), BaseCommit: start, Branch: j.Worktree.Branch}, events: decide.Events{outcome}}
 	if err != nil || conflicting == nil {
 		return ready, err
 	}

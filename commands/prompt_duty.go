@@ -87,6 +87,9 @@ func subtaskEvidence(subtask schemas.ReviewedSubtask) string {
 	if left := subtask.Evidence.UncommittedPaths; len(left) > 0 {
 		parts = append(parts, "It left these files out of its commit, as no part of the work: "+projections.List(left))
 	}
+	for _, added := range subtask.Evidence.Credentials {
+		parts = append(parts, "It added what looks like a credential: "+added.String())
+	}
 	if marked := subtask.Evidence.MarkedPaths; len(marked) > 0 {
 		parts = append(parts, "It added conflict markers, and says that they belong, in: "+projections.List(marked))
 	}

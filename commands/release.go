@@ -27,12 +27,19 @@ func releaseApprove(c *Call, in schemas.ReleaseApproveInput) (out schemas.Releas
 	if err := c.checkUnmoved(approval); err != nil {
 		return out, err
 	}
+	credentials, err := c.credentialsIn(approval.Base, approval.Commit)
+	if err != nil {
+		return out, err
+	}
 	if in.Confirm != schemas.ReleaseWord {
-		return out, schemas.Errorf(schemas.CodeReleaseNotAuthorized, "the release of commit %s of %s was not confirmed", approval.Commit.Short(), approval.ID).At(schemas.StageConfirmation).
-			WithHint("if you have read the work and want it released: coordinate-agents release approve %s --confirm %s", approval.ID, schemas.ReleaseWord)
+		out.Release = schemas.Release{TaskID: approval.ID, State: schemas.ReleaseStateUnconfirmed, Commit: approval.Commit, Credentials: credentials}
+		return out, withResult{schemas.Errorf(schemas.CodeReleaseNotAuthorized, "the release of commit %s of %s was not confirmed", approval.Commit.Short(), approval.ID).At(schemas.StageConfirmation).
+			WithHint("if you have read the work and want it released: coordinate-agents release approve %s --confirm %s", approval.ID, schemas.ReleaseWord)}
 	}
 	_, err = c.act(func(s *projections.State) (decide.Events, error) { return decide.AuthorizeRelease(s, in.TaskID) })
-	return schemas.ReleaseResult{Release: c.rt.release(in.TaskID)}, err
+	out.Release = c.rt.release(in.TaskID)
+	out.Release.Credentials = credentials
+	return out, err
 }
 
 // checkUnmoved refuses an approval that is no longer of all the work.

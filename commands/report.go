@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"slices"
 	"strings"
 	"time"
 
@@ -12,7 +11,6 @@ import (
 	"coordinate-agents/projections"
 	"coordinate-agents/schemas"
 	"coordinate-agents/schemas/document"
-	"coordinate-agents/sessions/redact"
 )
 
 func brief(c *Call, _ schemas.None) (schemas.BriefResult, error) {
@@ -47,7 +45,7 @@ func done(c *Call, report schemas.Report) (schemas.ReportResult, error) {
 			return schemas.ReportResult{}, err
 		}
 	}
-	report.Summary, report.Round = lastBytes(redact.New(slices.Concat(c.env, c.providedVariables(j))).String(report.Summary), schemas.DetailsBytesMax), j.Record.Round
+	report.Summary, report.Round = lastBytes(c.secretsOf(j).mask(report.Summary), schemas.DetailsBytesMax), j.Record.Round
 	unlock := c.rt.lockWork(j.ID)
 	defer unlock()
 	if err := c.accept(session, report); journalFault(err) {
@@ -82,7 +80,7 @@ func fail(c *Call, in schemas.FailInput) (out schemas.ReportResult, err error) {
 
 // giveUp fails an assignment on its agent's word. The caller holds the work's lock.
 func (c *Call) giveUp(j job, reason string, letter *post) error {
-	failure := schemas.Errorf(schemas.CodeAgentGaveUp, "%s gave up: %s", j.Record.Implementer, lastBytes(c.redact(reason), schemas.DetailsBytesMax))
+	failure := schemas.Errorf(schemas.CodeAgentGaveUp, "%s gave up: %s", j.Record.Implementer, lastBytes(c.secretsOf(j).mask(reason), schemas.DetailsBytesMax))
 	left := c.rt.leftBehind(j)
 	_, err := c.commit(func(s *projections.State) (decide.Events, error) {
 		return letter.after(decide.Fail(s, j.ID, j.assignment.Sequence, failure, left), j.Record.Round), nil
@@ -186,12 +184,19 @@ func (c *Call) verifyReport(j job, report schemas.Report, letter *post) (err err
 	if err != nil {
 		return err
 	}
-	report.Message = strings.TrimSpace(redact.New(slices.Concat(c.env, tree.ProvidedVariables())).String(lastBytes(report.Message, schemas.DetailsBytesMax)))
-	v := verifier{Call: c, job: j, tree: tree, report: report, letter: letter}
+	check := &secretsCheck{jobSecrets: c.secretsOf(j)}
+	report.Summary, report.Message = check.mask(report.Summary), strings.TrimSpace(check.mask(lastBytes(report.Message, schemas.DetailsBytesMax)))
+	v := verifier{Call: c, job: j, tree: tree, report: report, letter: letter, secrets: check}
 	if err := v.look(); err != nil {
 		return err
 	}
+	if err := v.checkCommittedSecrets(); err != nil {
+		return err
+	}
 	if err := v.findHiddenFiles(); err != nil {
+		return err
+	}
+	if err := v.checkUncommittedSecrets(); err != nil {
 		return err
 	}
 	if report.CommitAll {

@@ -10,6 +10,7 @@ import (
 
 	"coordinate-agents/adapters"
 	"coordinate-agents/commands/decide"
+	"coordinate-agents/commands/secrets"
 	"coordinate-agents/projections"
 	"coordinate-agents/schemas"
 	"coordinate-agents/sessions"
@@ -230,6 +231,7 @@ func (c *Call) openSession(in schemas.SessionOpenInput) (id schemas.SessionID, r
 	if err != nil {
 		return "", false, err
 	}
+	plan.spec.Secrets = secrets.Entries(c.usersSecrets(c.root))
 	defer c.rt.locks.lock(string(plan.id))()
 	_, err = c.commit(func(s *projections.State) (decide.Events, error) {
 		session := &projections.Session{Record: schemas.Session{ID: plan.id, Agent: in.Agent}}

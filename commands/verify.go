@@ -25,6 +25,7 @@ type verifier struct {
 	committing bool
 	// hooksNotRun are those of the user's hooks that could not run for that commit.
 	hooksNotRun []string
+	secrets     *secretsCheck
 }
 
 // look reads the tree, and refuses one that is not where the round began.
@@ -86,6 +87,9 @@ func (v *verifier) conclude(err error) error {
 func (v *verifier) confirm() (decide.Confirmed, error) {
 	ctx, j, head := v.rt.life, v.job, v.status.Head
 	confirmed := decide.Confirmed{Commit: head, Summary: v.report.Summary, Checks: v.rt.settings().Checks}
+	if err := v.checkCommittedSecrets(); err != nil {
+		return confirmed, err
+	}
 	if !v.committing {
 		if err := v.checkNamedCommit(); err != nil {
 			return confirmed, err
@@ -116,7 +120,7 @@ func (v *verifier) confirm() (decide.Confirmed, error) {
 	confirmed.Verified = schemas.Verified{
 		CommittedForAgent: v.committing, HooksSkipped: v.committing && !v.rt.settings().Git.HooksOnCommits() || v.hooksNotRun != nil, HooksNotRun: v.hooksNotRun,
 		NoChanges: head == j.StartCommit, UncommittedPaths: firstPaths(slices.Concat(v.ignored, left)),
-		UserPathsTouched: j.userPathsTouched(v.status), MarkedPaths: firstPaths(marked),
+		UserPathsTouched: j.userPathsTouched(v.status), MarkedPaths: firstPaths(marked), Credentials: v.secrets.credentials,
 	}
 	if j.brief.WriteIntent == nil {
 		return confirmed, nil

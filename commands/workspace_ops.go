@@ -13,6 +13,7 @@ import (
 	"coordinate-agents/adapters"
 	"coordinate-agents/commands/decide"
 	"coordinate-agents/commands/repo"
+	"coordinate-agents/commands/secrets"
 	"coordinate-agents/projections"
 	"coordinate-agents/schemas"
 	"coordinate-agents/sessions"
@@ -167,6 +168,7 @@ func (c *Call) planMember(id schemas.WorkspaceID, opened schemas.WorkspaceOpened
 	if err != nil {
 		return plan, err
 	}
+	plan.spec.Secrets = secrets.Entries(c.usersSecrets(opened.Checkout))
 	plan.spec.FirstInput = &sessions.Input{ID: decide.RolePromptID, Text: prompt, Submit: true}
 	return plan, repo.WriteFile(c.rt.briefPath(plan.id), []byte(prompt+"\n"), false)
 }

@@ -93,12 +93,6 @@ func (c *Call) furnish(id schemas.WorkID, tree git.Tree, checkout string) error 
 	return failure
 }
 
-// providedVariables are those of the files that furnish gave the job's worktree.
-func (c *Call) providedVariables(j job) []string {
-	tree, _ := j.tree(c.git()) // one that is not ours was given none
-	return tree.ProvidedVariables()
-}
-
 // discardWorktree leaves nothing of a worktree that was not finished.
 func (c *Call) discardWorktree(id schemas.WorkID, w projections.Worktree, base schemas.Commit) schemas.Event {
 	if err := c.git().Discard(c.rt.life, w.Path, w.Branch, base, !w.OwnsBranch); err != nil && c.rt.life.Err() == nil {

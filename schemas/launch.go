@@ -69,6 +69,8 @@ type LaunchPlan struct {
 	Argv    []string `json:"argv"`
 	// Env is added to the caller's environment.
 	Env []string `json:"env"`
+	// Secrets are more KEY=VALUE entries to mask, which the agent is not given.
+	Secrets []string `json:"secrets,omitempty"`
 	// Program is this program's executable.
 	Program string `json:"program"`
 	// Scratch is a folder for the caller to remove after the run.

@@ -11,14 +11,16 @@ type ReleaseState string
 
 // The release states. A landing that fails leaves the release as it was before.
 const (
-	ReleaseStateAuthorized ReleaseState = "AUTHORIZED"
-	ReleaseStateLanding    ReleaseState = "LANDING"
-	ReleaseStateLanded     ReleaseState = "LANDED"
+	// ReleaseStateUnconfirmed is never stored. It is what a person is shown before giving the word.
+	ReleaseStateUnconfirmed ReleaseState = "UNCONFIRMED"
+	ReleaseStateAuthorized  ReleaseState = "AUTHORIZED"
+	ReleaseStateLanding     ReleaseState = "LANDING"
+	ReleaseStateLanded      ReleaseState = "LANDED"
 )
 
 // Values lists the release states.
 func (ReleaseState) Values() []ReleaseState {
-	return []ReleaseState{ReleaseStateAuthorized, ReleaseStateLanding, ReleaseStateLanded}
+	return []ReleaseState{ReleaseStateUnconfirmed, ReleaseStateAuthorized, ReleaseStateLanding, ReleaseStateLanded}
 }
 
 // Release is a person's authorization of one approved commit, and what became of it.
@@ -36,6 +38,8 @@ type Release struct {
 	Landed   []Landing `json:"landed"`
 	LandedAt Time      `json:"landedAt,omitzero"`
 	Next     Optional  `json:"next"`
+	// Credentials are those that the work adds. Only "release approve" gives them, also when it lacks the word.
+	Credentials []Credential `json:"credentials,omitempty"`
 }
 
 // Landing is the move of one local branch. From equals To where it held the work already.

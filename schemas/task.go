@@ -134,6 +134,8 @@ type Verified struct {
 	UncommittedPaths []string `json:"uncommittedPaths,omitempty"`
 	// MarkedPaths gain conflict markers, which the agent says belong there.
 	MarkedPaths []string `json:"markedPaths,omitempty"`
+	// Credentials are those that this round's commits add.
+	Credentials []Credential `json:"credentials,omitempty"`
 }
 
 // MessageRef identifies the report that completed a round.

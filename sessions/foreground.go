@@ -20,6 +20,8 @@ type Foreground struct {
 	Argv []string
 	Cwd  string
 	Env  []string
+	// Secrets are as in Spec.
+	Secrets []string
 	// Timeout is zero for none.
 	Timeout time.Duration
 }

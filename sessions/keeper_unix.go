@@ -27,7 +27,7 @@ func keep(order keeperOrder, interrupts <-chan os.Signal, daemon func(string) in
 		Path: f.Argv[0], Args: f.Argv, Dir: f.Cwd, SysProcAttr: platform.Detached(),
 		Env: append(slices.Clone(f.Env), agentMarker+"="+order.Identity),
 	}
-	relay := newRelay(f.Env)
+	relay := newRelay(slices.Concat(f.Env, f.Secrets))
 	defer relay.restore()
 	var agent *child
 	err := relay.connect(cmd)

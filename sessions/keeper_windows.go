@@ -23,7 +23,7 @@ func catchKeeperSignals(interrupts chan<- os.Signal) {
 func keep(order keeperOrder, interrupts <-chan os.Signal, _ func(string) int) (ending Ending) {
 	f := order.Foreground
 	cmd := &exec.Cmd{Path: f.Argv[0], Args: f.Argv, Dir: f.Cwd, Env: append(slices.Clone(f.Env), agentMarker+"="+order.Identity)}
-	relay := newRelay(f.Env)
+	relay := newRelay(slices.Concat(f.Env, f.Secrets))
 	defer relay.restore()
 	job, err := platform.NewJob(true)
 	if err == nil {

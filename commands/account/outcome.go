@@ -29,10 +29,25 @@ func (p *page) outcome() {
 	if slices.ContainsFunc(p.allReviews(), func(r review) bool { return len(r.altered) > 0 }) {
 		lines = append(lines, "**Warning:** a reviewer altered its own copy of the work; see the review below.")
 	}
+	if added := p.credentials(); added != nil {
+		lines = append(lines, "**Warning:** the work adds credentials: "+names(p, added)+".")
+	}
 	if cmp.Or(p.task.Imported, p.graphOrNone().Imported) != nil {
 		lines = append(lines, "**Imported** from an earlier program's files. What happened before that was neither witnessed nor verified.")
 	}
 	p.say("- %s", strings.Join(lines, "\n- "))
+}
+
+// credentials lists those of every round, since the history keeps what a later one removes.
+func (p *page) credentials() (added []string) {
+	for _, r := range p.rounds {
+		for _, c := range r.credentials {
+			if !slices.Contains(added, c.String()) {
+				added = append(added, c.String())
+			}
+		}
+	}
+	return added
 }
 
 func (p *page) graphOrNone() *schemas.Graph { return cmp.Or(p.graph, &schemas.Graph{}) }

@@ -30,6 +30,7 @@ type round struct {
 	commit                        schemas.Commit
 	claim                         string
 	hooksNotRun                   []string
+	credentials                   []schemas.Credential
 	checks                        schemas.CheckState
 	failure                       *schemas.Error
 	stopped                       *schemas.WorkStopped
@@ -87,6 +88,7 @@ func (h *history) readRound(e schemas.Event) bool {
 	case schemas.ImplementationDone:
 		r.answered, r.ended = true, e.Timestamp
 		r.commit, r.claim, r.unchanged, r.hooksNotRun = d.Commit, d.Summary, d.NoChanges, d.HooksNotRun
+		r.credentials = d.Credentials
 		if len(d.Checks) > 0 {
 			r.checks = schemas.ChecksPending
 		}

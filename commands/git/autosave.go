@@ -71,7 +71,7 @@ func (t Tree) writeEdits(ctx context.Context, status Status) (tree string, err e
 	if err := t.stageExactly(ctx, untracked, anyLineEndings); err != nil {
 		return "", err
 	}
-	return t.git(ctx, "write-tree")
+	return t.writeTreeWithoutSecrets(ctx, status.Head)
 }
 
 // DropAutosave deletes ref, if it exists.

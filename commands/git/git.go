@@ -129,6 +129,8 @@ type invocation struct {
 	timeout time.Duration
 	// outputMax, if set, ends the run early, without an error, once it has printed more.
 	outputMax int
+	// output, if set, takes what is printed, however much.
+	output io.Writer
 }
 
 // git runs a plain command and returns its output less the final newline.
@@ -157,6 +159,9 @@ func (t Tree) run(ctx context.Context, in invocation) (string, error) {
 		cmd.Env = append(cmd.Env, "GIT_INDEX_FILE="+t.index)
 	}
 	cmd.Stdout, cmd.Stderr, cmd.WaitDelay = stdout, stderr, 2*time.Second
+	if in.output != nil {
+		cmd.Stdout = in.output
+	}
 	if cmd.Stdin = in.stream; in.stdin != "" {
 		cmd.Stdin = strings.NewReader(in.stdin)
 	}

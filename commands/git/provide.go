@@ -1,7 +1,9 @@
 package git
 
 import (
+	"cmp"
 	"context"
+	"crypto/rand"
 	"errors"
 	"io/fs"
 	"os"
@@ -60,6 +62,15 @@ func (t Tree) Provide(ctx context.Context, checkout string) error {
 	return nil
 }
 
+// Included lists what worktrees get of the user's checkout t.
+func (t Tree) Included(ctx context.Context) []string {
+	if info, err := os.Stat(filepath.Join(t.Dir, includeFile)); err != nil || !info.Mode().IsRegular() {
+		return nil
+	}
+	paths, _ := t.included(ctx, t.Dir) // Provide reports the faults of the list
+	return paths
+}
+
 // included lists the files and whole folders that are both listed and ignored.
 func (t Tree) included(ctx context.Context, checkout string) ([]string, error) {
 	list := filepath.Join(checkout, includeFile)
@@ -74,7 +85,7 @@ func (t Tree) included(ctx context.Context, checkout string) ([]string, error) {
 		return nil, failure
 	}
 	// Git reads only UTF-8, so it gets a copy.
-	patterns := filepath.Join(t.gitDir, "coordinate-agents-include")
+	patterns := filepath.Join(cmp.Or(t.gitDir, t.repo.StateDir()), ".include-"+rand.Text())
 	if err := os.WriteFile(patterns, []byte(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)), 0o600); err != nil {
 		return nil, err
 	}

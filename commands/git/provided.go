@@ -11,8 +11,8 @@ import (
 	"strings"
 
 	"coordinate-agents/commands/repo"
+	"coordinate-agents/commands/secrets"
 	"coordinate-agents/schemas"
-	"coordinate-agents/schemas/document"
 )
 
 // providedList is the file, in a worktree's Git directory, that names the paths
@@ -48,28 +48,10 @@ func (t Tree) addToList(name string, paths []string) error {
 	return repo.WriteFile(filepath.Join(t.gitDir, name), []byte(strings.Join(all.outermost(), "\x00")+"\x00"), true)
 }
 
-// variablesBytesMax bounds a file that is read for its variables.
-const variablesBytesMax = 64 << 10
-
-// ProvidedVariables lists the KEY=VALUE lines of the small files that were provided
-// by name, such as .env, so that the secrets among them can be masked.
-func (t Tree) ProvidedVariables() (variables []string) {
+// ProvidedSecrets lists the variables that hold secrets in the tree's provided files.
+func (t Tree) ProvidedSecrets() []secrets.Variable {
 	provided, _ := t.provided() // what cannot be read was not copied either
-	for _, path := range provided.outermost() {
-		path = filepath.Join(t.Dir, path)
-		if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || info.Size() > variablesBytesMax {
-			continue
-		}
-		data, _ := os.ReadFile(path)
-		text, _ := document.Text(data)
-		for line := range strings.Lines(text) {
-			if key, value, assigns := strings.Cut(strings.TrimPrefix(strings.TrimSpace(line), "export "), "="); assigns {
-				value, _, _ = strings.Cut(value, " #")
-				variables = append(variables, strings.TrimSpace(key)+"="+strings.Trim(strings.TrimSpace(value), `"'`))
-			}
-		}
-	}
-	return variables
+	return secrets.InFiles(t.Dir, provided.outermost())
 }
 
 // StageAll stages everything in a worktree of ours but unedited and provided files.

@@ -111,7 +111,7 @@ func (t Tree) save(ctx context.Context, status Status, subject, ref string, keep
 		parents = append(parents, status.Head)
 	}
 	snapshot := func(message string) (schemas.Commit, error) {
-		tree, err := t.git(ctx, "write-tree")
+		tree, err := t.writeTreeWithoutSecrets(ctx, status.Head)
 		if err != nil {
 			return "", err
 		}

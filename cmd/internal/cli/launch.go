@@ -146,7 +146,7 @@ func (l *launch) run(ctx context.Context, mail *schemas.LaunchMail) error {
 	if plan.Unprompted {
 		l.note("the arguments of %s have no {prompt}, so it has to read the file named by %s", mail.Agent, commands.EnvBrief)
 	}
-	agent := sessions.Foreground{Argv: plan.Argv, Cwd: l.root, Env: append(commands.WithoutSession(l.Env), plan.Env...)}
+	agent := sessions.Foreground{Argv: plan.Argv, Secrets: plan.Secrets, Cwd: l.root, Env: append(commands.WithoutSession(l.Env), plan.Env...)}
 	if ms := l.request.TimeoutMs; ms != nil {
 		agent.Timeout = time.Duration(*ms) * time.Millisecond
 	}

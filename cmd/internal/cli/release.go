@@ -17,7 +17,9 @@ func (in *invocation) confirmRelease(ctx context.Context, refusal client.Answer,
 	if !ok {
 		return refusal
 	}
-	in.printer().Authorization(work)
+	var unconfirmed schemas.ReleaseResult
+	_ = schemas.Unmarshal(refusal.Result, &unconfirmed) // An older daemon gives none.
+	in.printer().Authorization(work, unconfirmed.Release)
 	if input.Confirm, ok = in.ask(ctx, "Type "+schemas.ReleaseWord+" to authorize it:"); !ok {
 		return refusal
 	}

@@ -10,8 +10,13 @@ import (
 // release prints the answer to "release approve" or "release land". A failed
 // landing leaves its reason and its next step to the error that comes with it.
 func (p *page) release(command string, r schemas.Release) {
+	if r.State == schemas.ReleaseStateUnconfirmed {
+		p.credentials(r.Credentials)
+		return
+	}
 	p.heading(string(r.TaskID), state(r.State), "")
 	p.fields(append([]field{fact("Commit", r.Commit)}, p.releaseFacts(&r)...)...)
+	p.credentials(r.Credentials)
 	if command == "release.land" {
 		p.checks(r.Checks)
 	}
@@ -25,6 +30,16 @@ func (p *page) release(command string, r schemas.Release) {
 	default:
 		p.say(good, "The release is authorized. No branch has moved.")
 		p.next(r.Next)
+	}
+}
+
+// credentials warns of the tokens and keys that work adds.
+func (p *page) credentials(added []schemas.Credential) {
+	if len(added) > 0 {
+		p.gap()
+	}
+	for _, c := range added {
+		p.warn("the work adds a credential: %s", c)
 	}
 }
 
@@ -105,7 +120,7 @@ func (p *page) unchanged(base, result schemas.Commit) {
 }
 
 // Authorization shows, where the question will be asked, what a person is about to authorize.
-func (p *Printer) Authorization(r schemas.TaskInspectResult) {
+func (p *Printer) Authorization(r schemas.TaskInspectResult, release schemas.Release) {
 	p.print(p.err, func(pg *page) {
 		t := r.Task
 		branch, checks, approver := string(t.Branch), latestChecks(t.Work), pg.approver(r.History)
@@ -124,6 +139,7 @@ func (p *Printer) Authorization(r schemas.TaskInspectResult) {
 		if r.GraphStatusResult != nil {
 			pg.lostByHand(r.Graph.Integration)
 		}
+		pg.credentials(release.Credentials)
 		pg.gap()
 		pg.say(normal, "This authorizes the release of exactly that commit. It moves no branch.")
 	})

@@ -144,6 +144,7 @@ func (p *page) evidence(agent schemas.AgentID, e schemas.Evidence, full bool) {
 	p.section(fmt.Sprintf("Report of round %d by %s, on commit %s", e.Round, agent, e.RelatedCommit.Short()))
 	p.quote(e.Details, linesFor(full))
 	p.fields(prose("Note", cmp.Or(when(e.Imported, "imported; Git has not confirmed it"), verified(e.Verified))))
+	p.credentials(e.Credentials)
 }
 
 // verified words the facts about a report beyond its commit.

@@ -144,3 +144,12 @@ func restartsLaunchNothing(f farm) {
 	apptest.Same(f.t, "launches", len(w.Launches())+len(f.Launches()), 3)
 	apptest.Same(f.t, "failures", len(apptest.Recorded[schemas.WorkFailed](f.Repo)), 0)
 }
+
+// secretsStayOffRefs has a worker commit a secret that only the coordinator knows as one.
+func secretsStayOffRefs(f farm) {
+	f.joined("one", 1)
+	leaks := apptest.Sub("a", "echo a > a.txt; git add -A; git commit -qm Clean; printf '%s%s' q7Lm2Zx9 Rt4Vb8Nc > b.txt; report; exit")
+	f.With("SERVICE_TOKEN=q7Lm2Zx9Rt4Vb8Nc").StopsShort(schemas.StopSubtaskFailed, "run", "--max-rounds", "1", "--input", f.input(leaks))
+	apptest.Contains(f.t, "the error", f.SubtaskOf(graph, "a").LastError.Message, "SERVICE_TOKEN from the environment in b.txt")
+	apptest.Same(f.t, "the commits of its files", f.Git("log", "--all", "--format=%s", "--", "a.txt", "b.txt"), "Clean")
+}

@@ -30,6 +30,7 @@ func TestWorkers(t *testing.T) {
 		"bundles-outlast-a-cut":     bundlesOutlastACut,
 		"verified-as-local-work":    verifiedAsLocalWork,
 		"claims-are-not-believed":   claimsAreNotBelieved,
+		"secrets-stay-off-refs":     secretsStayOffRefs,
 		"each-side-runs-its-own":    eachSideRunsItsOwn,
 		"commits-outlast-failure":   commitsOutlastFailure,
 		"stopped-from-afar":         stoppedFromAfar,

@@ -168,12 +168,12 @@ func TestReleaseAsksATerminalForTheWord(t *testing.T) {
 func TestReleaseWithJSONAsksOnStandardError(t *testing.T) {
 	t.Parallel()
 	r := apptest.New(t)
-	r.Do("run", "--input", r.File(apptest.Graph("task-tea", apptest.Writes("pot"))))
+	r.Do("run", "--input", r.File(apptest.Graph("task-tea", apptest.Sub("pot", "printf '%sp_%s' gh a1B2c3a1B2c3a1B2c3 > pot; report; exit"))))
 	r.Do("graph", "review", "--decision", "REVIEW_APPROVED")
 	term := commandOnTerminal(r, 120, 30, r.Command("sh", "-c", `coordinate-agents release approve task-tea --json > "$SCRATCH/out"`))
 	term.answer("to authorize it:", 1, "RELEASE_APPROVED\n")
 	screen, _ := term.end(0)
-	wantAll(t, screen, "none were run", "cli")
+	wantAll(t, screen, "none were run", "cli", "GitHub token in pot:1")
 	envelope, result := apptest.Decode[schemas.ReleaseResult](r, apptest.Result{Stdout: r.Read(r.Scratch + "/out")})
 	if !envelope.OK || envelope.Command != "release.approve" || result.Release.State != schemas.ReleaseStateAuthorized {
 		t.Errorf("%+v, %+v", envelope, result)

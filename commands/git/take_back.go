@@ -1,0 +1,118 @@
+package git
+
+import (
+	"context"
+	"crypto/rand"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"coordinate-agents/commands/secrets"
+	"coordinate-agents/schemas"
+)
+
+// leaking returns the commits that a branch has to lose, the latest first, and the one that it is then at.
+func (f Findings) leaking() (lost []addedCommit, clean schemas.Commit) {
+	holds := map[schemas.Commit]bool{}
+	for _, leak := range f.Leaks {
+		holds[leak.commit] = true
+	}
+	for _, c := range slices.Backward(f.commits) {
+		holds[c.id] = holds[c.id] || slices.ContainsFunc(c.parents, func(parent schemas.Commit) bool { return holds[parent] })
+	}
+	clean = f.commits[0].id
+	for _, c := range f.commits {
+		switch {
+		case c.id != clean:
+		case !holds[c.id]:
+			return lost, clean
+		case len(c.parents) > 0:
+			// A merge's other side is kept if it can be merged again.
+			c.parents = append(c.parents[:1:1], slices.DeleteFunc(slices.Clone(c.parents[1:]), func(parent schemas.Commit) bool { return holds[parent] })...)
+			lost, clean = append(lost, c), c.parents[0]
+		}
+	}
+	return lost, f.from
+}
+
+// Clean is the latest commit of the work that has none of the leaks, of which there are some, in its history.
+func (f Findings) Clean() schemas.Commit {
+	_, clean := f.leaking()
+	return clean
+}
+
+// OnlyAboutLeaks reports whether all that a branch has to lose are plain commits which each have a leak
+// or change a file that had one, and none of which changes a path that spared accepts.
+func (f Findings) OnlyAboutLeaks(spared func(path string) bool) bool {
+	lost, clean := f.leaking()
+	for _, c := range lost {
+		concerned := slices.ContainsFunc(f.Leaks, func(leak Leak) bool {
+			return leak.commit == c.id || slices.ContainsFunc(c.changes, func(ch change) bool { return ch.path == leak.Path })
+		})
+		merges := slices.ContainsFunc(f.commits, func(other addedCommit) bool { return other.id == c.id && len(other.parents) > 1 })
+		if !concerned || merges || slices.ContainsFunc(c.changes, func(ch change) bool { return spared(ch.path) }) {
+			return false
+		}
+	}
+	return len(lost) > 0 && lost[len(lost)-1].parents[0] == clean
+}
+
+// Elsewhere reports whether a remote's branch or a tag has a commit that the branch has to lose. In doubt one has.
+func (t Tree) Elsewhere(ctx context.Context, f Findings) bool {
+	lost, _ := f.leaking()
+	out, err := t.git(ctx, "for-each-ref", "--count=1", "--contains="+string(lost[len(lost)-1].id), "refs/remotes", "refs/tags")
+	return err != nil || out != ""
+}
+
+// TakeBack moves branch, which may be empty for a detached HEAD, to f.Clean(). What it loses stays in the tree as
+// uncommitted edits. No file changes, and of the index only the paths that those commits changed.
+func (t Tree) TakeBack(ctx context.Context, branch string, f Findings) error {
+	lost, clean := f.leaking()
+	tip, ref := f.commits[0].id, "HEAD"
+	if branch != "" {
+		ref = "refs/heads/" + branch
+	}
+	paths, err := t.ChangedPaths(ctx, clean, tip)
+	if err != nil {
+		return err
+	}
+	if err := t.moveFrom(ctx, ref, tip, clean); err != nil {
+		return err
+	}
+	if len(paths) > 0 {
+		if _, err := t.run(ctx, withPaths(invocation{args: []string{"reset", "--quiet"}}, paths)); err != nil {
+			return err
+		}
+	}
+	merge := slices.IndexFunc(lost, func(c addedCommit) bool { return len(c.parents) > 1 })
+	if merge < 0 || t.gitDir == "" {
+		return nil
+	}
+	return os.WriteFile(filepath.Join(t.gitDir, "MERGE_HEAD"), []byte(lost[merge].parents[1]+"\n"), 0o600)
+}
+
+// MaskBranch is TakeBack for a branch of ours that no tree has checked out. One
+// commit of its files, with the secrets masked, takes the place of those that it loses.
+func (c *Client) MaskBranch(ctx context.Context, branch string, known secrets.Known, f Findings) error {
+	t, tip := c.home(), f.commits[0].id
+	t.index = filepath.Join(c.repo.StateDir(), ".index-"+rand.Text())
+	defer os.Remove(t.index)
+	if _, err := t.git(ctx, "read-tree", string(tip)); err != nil {
+		return err
+	}
+	tree, err := t.writeTreeWithout(ctx, known, f.Clean())
+	if err != nil {
+		return err
+	}
+	masked, err := c.commitTree(ctx, tree, "Unreported work, with its secrets masked", false, f.Clean())
+	if err != nil {
+		return err
+	}
+	return c.home().moveFrom(ctx, "refs/heads/"+branch, tip, masked)
+}
+
+// moveFrom fails if ref has moved meanwhile.
+func (t Tree) moveFrom(ctx context.Context, ref string, from, to schemas.Commit) error {
+	_, err := t.run(ctx, invocation{args: []string{"update-ref", "-m", "coordinate-agents: undo commits that hold a secret", ref, string(to), string(from)}, env: t.identity()})
+	return err
+}

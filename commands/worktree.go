@@ -66,6 +66,8 @@ func (c *Call) furnish(id schemas.WorkID, tree git.Tree, checkout string) error 
 	}
 	noteFiles := tree.NoteSetUp(c.rt.life)
 	defer noteFiles()
+	noteEdits := tree.NoteSetUpEdits(c.rt.life)
+	defer noteEdits()
 	ctx, cancel := c.rt.while(c.rt.life, func(s *projections.State) bool { return s.Work(id) != nil && s.Work(id).Assignment != nil })
 	defer cancel()
 	started := c.record(func(*projections.State) decide.Events {

@@ -74,7 +74,8 @@ func (t Tree) stageUnprovided(ctx context.Context, config []string) error {
 	if err != nil {
 		return err
 	}
-	if len(provided) == 0 {
+	setUp := t.setUpEdits()
+	if len(provided)+len(setUp) == 0 {
 		_, err := t.run(ctx, invocation{args: []string{"add", "--all", "--sparse"}, config: config})
 		return err
 	}
@@ -89,7 +90,7 @@ func (t Tree) stageUnprovided(ctx context.Context, config []string) error {
 	if err != nil {
 		return err
 	}
-	untracked := newPathSet(slices.DeleteFunc(fields(out), provided.covers))
+	untracked := newPathSet(slices.DeleteFunc(slices.DeleteFunc(fields(out), provided.covers), setUp.covers))
 	return t.stageExactly(ctx, untracked.outermost(), config...)
 }
 

@@ -62,7 +62,7 @@ func (t Tree) status(ctx context.Context, options ...string) (Status, error) {
 		"--untracked-files=all", "--ignore-submodules=none"}, options...)...)
 	status, modified := parseStatus(fields(out))
 	status.unedited = t.findUnedited(ctx, modified)
-	unedited := newPathSet(pathsOf(status.unedited))
+	unedited, setUp := newPathSet(pathsOf(status.unedited)), t.setUpEdits()
 	var entries []Entry
 	for _, e := range status.Entries {
 		if e.InnerChanges && !e.pointerMoved && t.Checkout(filepath.Join(t.Dir, e.Path)).isUnedited(ctx) {
@@ -72,7 +72,7 @@ func (t Tree) status(ctx context.Context, options ...string) (Status, error) {
 			e.Unstaged = '.'
 		}
 		unchanged := e.Staged == '.' && e.Unstaged == '.'
-		if !unchanged && (e.Unstaged != '?' || !provided.covers(e.Path)) {
+		if !unchanged && (e.Unstaged != '?' || !provided.covers(e.Path) && !setUp[e.Path]) {
 			entries = append(entries, e)
 		}
 	}

@@ -20,7 +20,8 @@ import (
 
 // A file that was committed before the attribute that converts it, such as one
 // with CRLF before "*.bat text", is modified in Git's eyes as soon as it is
-// checked out: adding it would store other bytes. Here it is called unedited.
+// checked out: adding it would store other bytes. Here it is called unedited, as is
+// one that only the set-up command has changed.
 
 // indexEntry is a file as the index has it.
 type indexEntry struct{ path, mode, id string }
@@ -52,13 +53,16 @@ func (t Tree) indexPath() string {
 // findUnedited picks those of the modified files that hold either the very bytes
 // that are stored, or the ones that checking them out writes.
 func (t Tree) findUnedited(ctx context.Context, modified []indexEntry) []indexEntry {
-	if len(modified) == 0 || !t.hasAttributes() {
+	if len(modified) == 0 {
 		return nil
 	}
 	var unedited, doubtful []indexEntry
-	indexed := modifiedAt(t.indexPath())
+	indexed, setUp, converts := modifiedAt(t.indexPath()), t.setUpEdits(), t.hasAttributes()
 	for _, file := range modified {
 		switch {
+		case setUp[file.path]:
+			unedited = append(unedited, file)
+		case !converts:
 		case file.idIn(t.Dir) == file.id:
 			unedited = append(unedited, file)
 		case !modifiedAt(filepath.Join(t.Dir, file.path)).After(indexed): // Git writes the index after the files
@@ -117,7 +121,7 @@ func modifiedAt(path string) time.Time {
 
 // unedited lists the files that only Git takes for modified.
 func (t Tree) unedited(ctx context.Context) ([]indexEntry, error) {
-	if !t.hasAttributes() {
+	if !t.hasAttributes() && len(t.setUpEdits()) == 0 {
 		return nil, nil
 	}
 	status, err := t.status(ctx, "--untracked-files=no", "--ignore-submodules=all")
@@ -185,6 +189,9 @@ func (t Tree) markClean(ctx context.Context, paths []string) error {
 func (t Tree) runOverUnedited(ctx context.Context, in invocation) error {
 	_, err := t.run(ctx, in)
 	if err != nil && t.clearedTheWay(ctx) {
+		_, err = t.run(ctx, in)
+	}
+	if err != nil && t.dropSetUpEditsIn(ctx, err) {
 		_, err = t.run(ctx, in)
 	}
 	return err

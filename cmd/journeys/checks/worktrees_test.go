@@ -74,6 +74,18 @@ func TestTheSetUpCommandRunsBeforeTheAgentAndTheChecks(t *testing.T) {
 	apptest.Same(t, "set up in the checkout", r.Exists("built"), false)
 }
 
+func TestWhatOnlyTheSetUpCommandWroteIsNotCommitted(t *testing.T) {
+	t.Parallel()
+	r := apptest.New(t)
+	r.Sh("echo old > a.lock; cp a.lock b.lock; git add .; git commit -qm Locks")
+	setUp(r, "for name in a.lock b.lock made used; do echo new > $name; done")
+	r.Do("graph", "create", "--input", r.File(apptest.Graph("task-graph", apptest.Sub("a", "echo mine >> b.lock; echo mine >> used; report; exit"))))
+	r.Do("graph", "dispatch", "task-graph", "a")
+	done := r.SubtaskOf("task-graph", "a")
+	apptest.Same(t, "the committed files", r.Git("diff", "--name-only", "main", string(done.ImplementationCommit)), "b.lock\nused")
+	apptest.Same(t, "what is left uncommitted", len(done.Evidence[0].UncommittedPaths), 0)
+}
+
 func TestASetUpThatFailsOrHangsStartsNoAgent(t *testing.T) {
 	t.Parallel()
 	for ending, script := range map[string]string{"exited with code 4": "exit 4", "time limit": "wait"} {

@@ -149,6 +149,7 @@ func propose(c *Call, in schemas.GraphFiles) (out schemas.ProposeResult, err err
 			return nil, err
 		}
 		user.redactTitles(&plan.Graph)
+		c.secretsOf(j).maskSpecs(&plan.Graph)
 		return c.commit(func(s *projections.State) (decide.Events, error) {
 			return decide.Propose(s, j.ID, j.assignment.Sequence, plan)
 		})

@@ -77,7 +77,7 @@ func giveVerdict(c *Call, in schemas.VerdictInput) (out schemas.VerdictResult, e
 			}
 			return nil, err
 		}
-		review.AlteredPaths = user.altered(j)
+		review.AlteredPaths, review.Feedback = user.altered(j), c.secretsOf(j).maskValues(review.Feedback)
 		return c.commit(func(s *projections.State) (decide.Events, error) {
 			return decide.Verdict(s, j.ID, j.assignment.Sequence, review)
 		})

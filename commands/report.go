@@ -45,11 +45,11 @@ func done(c *Call, report schemas.Report) (schemas.ReportResult, error) {
 			return schemas.ReportResult{}, err
 		}
 	}
-	report.Summary, report.Round = lastBytes(c.secretsOf(j).mask(report.Summary), schemas.DetailsBytesMax), j.Record.Round
+	report.Round = j.Record.Round
 	unlock := c.rt.lockWork(j.ID)
 	defer unlock()
 	if err := c.accept(session, report); journalFault(err) {
-		return schemas.ReportResult{}, c.holdReport(session, report, err)
+		return schemas.ReportResult{}, c.holdReport(session, c.secretsOf(j).maskReport(report), err)
 	} else if err != nil {
 		return schemas.ReportResult{}, schemas.AsError(err).About(j.ID)
 	}
@@ -185,7 +185,7 @@ func (c *Call) verifyReport(j job, report schemas.Report, letter *post) (err err
 		return err
 	}
 	check := &secretsCheck{jobSecrets: c.secretsOf(j)}
-	report.Summary, report.Message = check.mask(report.Summary), strings.TrimSpace(check.mask(lastBytes(report.Message, schemas.DetailsBytesMax)))
+	report = check.maskReport(report)
 	v := verifier{Call: c, job: j, tree: tree, report: report, letter: letter, secrets: check}
 	if err := v.look(); err != nil {
 		return err

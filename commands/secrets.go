@@ -3,6 +3,7 @@ package commands
 import (
 	"os"
 	"slices"
+	"strings"
 
 	"coordinate-agents/commands/git"
 	"coordinate-agents/commands/secrets"
@@ -71,7 +72,23 @@ func (c *Call) secretsOf(j job) jobSecrets {
 
 // mask is for what an agent says.
 func (s jobSecrets) mask(text string) string {
-	return s.known.Finder().Masked(redact.New(secrets.Entries(s.variables)).String(text))
+	return s.maskValues(redact.New(secrets.Entries(s.variables)).String(text))
+}
+
+func (s jobSecrets) maskReport(report schemas.Report) schemas.Report {
+	report.Summary = lastBytes(s.mask(report.Summary), schemas.DetailsBytesMax)
+	report.Message = strings.TrimSpace(lastBytes(s.mask(report.Message), schemas.DetailsBytesMax))
+	return report
+}
+
+// maskValues is for an agent's specs and feedback, whose code a mask by shape would spoil.
+func (s jobSecrets) maskValues(text string) string { return s.known.Finder().Masked(text) }
+
+func (s jobSecrets) maskSpecs(plan *schemas.GraphSpec) {
+	plan.ParentTask.Spec = s.maskValues(plan.ParentTask.Spec)
+	for i := range plan.Subtasks {
+		plan.Subtasks[i].Spec = s.maskValues(plan.Subtasks[i].Spec)
+	}
 }
 
 // redactorWithFiles is Call.redact that also knows the secrets of the user's files.

@@ -24,6 +24,7 @@ var samples = []string{
 	"\x1b[34m\"password\"\x1b[0m: \x1b[32m\"«hunter2»\"", "Authorization: Basic «bWFkZTp1cDEy»", "curl -H 'X: Bearer «madeUp1234madeUp»'",
 	"https://«4f9c2a7be1d04c6f8a3b»@errors.example/7", "amqp://me:«p4@ss»@queue", "https://files.example/a?v=1&sig=«madeUp12» 200",
 	"https://hooks.slack" + ".com/«services/T01/B02/madeUp1234madeUp» answered",
+	"encoded «WnE3LXBsYWluLVZhbHVl»Cg== and «correct+horse»",
 	"postgres://me:«p4ss»@db/x", "it is «Zq7-plain-Value», or «correct horse»!",
 	"-----BEGIN PRIVATE KEY-----«\r\n" + keyLine + "\r\n" + keyLine + "\r\nabcd\r\n»-----END PRIVATE KEY-----",
 	"-----BEGIN RSA PRIVATE KEY-----«\n" + keyLine + "»\nand then the output was cut short, as it is when one uses head on a file",

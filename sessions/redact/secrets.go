@@ -1,8 +1,10 @@
 package redact
 
 import (
+	"encoding/base64"
 	"net/url"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -60,6 +62,23 @@ func SecretsOf(name, value string) (secrets []Secret) {
 		add(value, looksGenerated(value, secretBytesMin))
 	case named.variable && !named.identifier && !named.public && looksGenerated(value, generatedBytesMin) && hasBothCases(value):
 		add(value, true)
+	}
+	for _, secret := range secrets {
+		if secret.Certain && len(secret.Text) >= secretBytesMin {
+			secrets = append(secrets, encodings(secret.Text)...)
+		}
+	}
+	return secrets
+}
+
+// encodings are the other ways in which a URL, a string literal and a manifest write a secret.
+func encodings(text string) (secrets []Secret) {
+	quoted := strconv.Quote(text)
+	// The last characters of base64 depend on what follows, such as a newline.
+	for _, form := range []string{url.QueryEscape(text), quoted[1 : len(quoted)-1], base64.StdEncoding.EncodeToString([]byte(text))[:len(text)*4/3]} {
+		if form != text {
+			secrets = append(secrets, Secret{form, true})
+		}
 	}
 	return secrets
 }

@@ -32,6 +32,15 @@ func TestOutputIsMasked(t *testing.T) {
 	wantNotStored(r, values...)
 }
 
+func TestAPlanAndAVerdictAreMasked(t *testing.T) {
+	r := begin(t)
+	r.Plans(apptest.Sub("a", "echo a > a.txt; report; exit # log in with "+password))
+	r.Teach(schemas.ReviewerID, `. ./.env; coordinate-agents verdict --decision REVIEW_APPROVED --feedback "token=kept, and $DB_PASSWORD"; exit`)
+	graph := r.RunsTo(schemas.StopApproved, apptest.Goal("--yes")...).Graph
+	apptest.Contains(t, "the review", fmt.Sprint(graph.Review.Feedback), "token=kept, and [REDACTED]")
+	wantNotStored(r, password)
+}
+
 func TestAddedCredentialsAreShownBeforeRelease(t *testing.T) {
 	r := begin(t)
 	const body = "MIIEvQIBADANBgkqhkiG9w0BAQEFAASCBKcwggSjAgEAAoIBAQC7"

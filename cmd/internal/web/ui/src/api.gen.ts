@@ -192,6 +192,7 @@ export type Brief = {
 
 export type BriefResult = {
   brief: Brief;
+  instructions?: string;
 };
 
 export type BusCleanResult = {
@@ -360,6 +361,13 @@ export type ConformanceCase = {
   ok: boolean;
   reason?: string;
   details?: string;
+};
+
+export type Credential = {
+  kind: string;
+  path: string;
+  line: number;
+  commit?: string | null;
 };
 
 export type Delivery = {
@@ -539,6 +547,7 @@ export type Evidence = {
   userPathsTouched?: Array<string>;
   uncommittedPaths?: Array<string>;
   markedPaths?: Array<string>;
+  credentials?: Array<Credential>;
   checks?: CheckRun | null;
 };
 
@@ -1127,6 +1136,7 @@ export type Release = {
   landed: Array<Landing>;
   landedAt?: string;
   next: string | null;
+  credentials?: Array<Credential>;
 };
 
 export type ReleaseResult = {

@@ -26,8 +26,8 @@ func TestOneShotLaunchesAndPolicies(t *testing.T) {
 		mode    schemas.LaunchMode
 		args    []string
 	}{
-		{adapters.GenericID, schemas.LaunchOneShot, []string{"Do it."}},
-		{adapters.AntigravityID, schemas.LaunchBusSupervised, []string{"--prompt-interactive", "Do it."}},
+		{adapters.GenericID, schemas.LaunchOneShot, []string{"Read it."}},
+		{adapters.AntigravityID, schemas.LaunchBusSupervised, []string{"--prompt-interactive", "Read it."}},
 		{registration.ID, schemas.LaunchOneShot, []string{"--message", "Do it."}},
 	} {
 		var p project
@@ -36,7 +36,7 @@ func TestOneShotLaunchesAndPolicies(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		launch, err := l.launch(t.Context(), adapters.LaunchRequest{Agent: l.agent, Dir: c.root, Prompt: "Do it.", OneShot: true})
+		launch, err := l.launch(t.Context(), adapters.LaunchRequest{Agent: l.agent, Dir: c.root, Prompt: "Do it.", Pointer: "Read it.", OneShot: true})
 		if err != nil || !slices.Equal(launch.Args, want.args) || launch.Typed != "" {
 			t.Errorf("%s: got %+v, %v", want.adapter, launch, err)
 		}

@@ -26,7 +26,7 @@ func TestOnPipesTheEnvelopeStandsAlone(t *testing.T) {
 	apptest.Same(t, "the plain launch", r.Run("launch", "impl"), apptest.Result{Stderr: "aside\n"})
 
 	r.Write(".agent-bus/launch/impl.txt", strings.Repeat("long ", 40000))
-	r.Write(r.Bin+"/impl", preamble+`case $PROMPT in *"$COORDINATE_AGENTS_BRIEF"*) wc -c < "$COORDINATE_AGENTS_BRIEF"; esac`)
+	r.Write(r.Bin+"/impl", preamble+`case $1 in *"$COORDINATE_AGENTS_BRIEF"*) wc -c < "$COORDINATE_AGENTS_BRIEF"; esac`)
 	wantAll(t, r.Run("launch", "impl").Stdout, "200000")
 }
 

@@ -14,10 +14,11 @@ import (
 
 func TestMain(m *testing.M) { apptest.Main(m) }
 
-// preamble gives a stand-in agent its prompt, a count of its runs, and gates.
+// preamble gives a stand-in agent the prompt that it is given or pointed at, a count of its runs, and gates.
 const preamble = `#!/bin/sh
 [ "$1" = --version ] && echo 1.0 && exit
 for PROMPT; do :; done
+case $PROMPT in *"$COORDINATE_AGENTS_BRIEF"*) PROMPT=$(cat "$COORDINATE_AGENTS_BRIEF"; echo .); PROMPT=${PROMPT%.} ;; esac
 echo run >> "$SCRATCH/runs-${0##*/}"
 gate() { read -r _ < "$SCRATCH/gate-$1"; }
 `

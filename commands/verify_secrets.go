@@ -115,7 +115,7 @@ func (rt *Runtime) takeBackAfterReport(id schemas.WorkID) {
 func (c *Call) takeBackSince(j job, start schemas.Commit) error {
 	ctx := c.rt.life
 	tip, err := c.git().Ref(ctx, "refs/heads/"+j.Branch)
-	if j.Branch == "" {
+	if j.Branch == "" && j.inCheckout {
 		tip, err = c.git().Checkout(j.checkout).Head(ctx)
 	}
 	if err != nil || tip == "" || tip == start {

@@ -76,14 +76,14 @@ func Read(file, text string) []Variable {
 
 func decode(file, text string) (tree any, decoded bool) {
 	var err error
-	switch extension := path.Ext(file); {
-	case extension == ".yaml" || extension == ".yml":
+	switch path.Ext(file) {
+	case ".yaml", ".yml":
 		var documents []any
 		for decoder := yaml.NewDecoder(strings.NewReader(text)); decoder.Decode(&tree) == nil; tree = nil {
 			documents = append(documents, tree)
 		}
 		return documents, true
-	case extension == ".toml":
+	case ".toml":
 		err = toml.Unmarshal([]byte(text), &tree)
 	default:
 		var standard []byte

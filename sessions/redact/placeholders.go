@@ -38,8 +38,14 @@ func IsPlaceholder(value string) bool {
 	foreign := strings.ContainsFunc(value, func(r rune) bool { return r > 0x7f })
 	return slices.ContainsFunc(words, func(word string) bool { return isListed(word, invitations) || hasFiller(word) }) ||
 		!foreign && !slices.ContainsFunc(words, func(word string) bool {
-			return !isListed(word, plainWords) && !isListed(word, usualDefaults) && !strings.Contains("01234567890", word) && strings.Trim(word, "0") != ""
+			return !isListed(word, plainWords) && !isListed(word, usualDefaults) && !isCounting(word)
 		})
 }
 
 func hasFiller(word string) bool { return strings.Contains(strings.ToLower(word), "xxxxx") }
+
+// isCounting reports whether word is a number such as 123 or 0000.
+func isCounting(word string) bool {
+	digits := "01234567890"
+	return strings.Contains(digits, word) || strings.Trim(word, "0") == ""
+}

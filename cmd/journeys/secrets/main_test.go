@@ -48,13 +48,12 @@ func ended(r *apptest.Repo) schemas.Task {
 	return apptest.Get[schemas.TaskResult](r, "task", "status", id).Task
 }
 
-func wantRefusal(r *apptest.Repo, name string, words ...string) schemas.Error {
+func wantRefusal(r *apptest.Repo, name string, words ...string) {
 	r.T.Helper()
 	refusal := r.Answer(name)
 	apptest.Same(r.T, "the refusal", refusal.Code, schemas.CodeEvidenceInvalid)
 	apptest.Contains(r.T, "the refusal", refusal.Message+" "+refusal.Hint, words...)
 	wantNone(r, "the answer", r.Read(r.Scratch+"/answer-"+name), password, token)
-	return refusal
 }
 
 func wantNone(r *apptest.Repo, what, text string, values ...string) {

@@ -58,6 +58,25 @@ func TestPlaceholdersAndWhatTheBaseHasAreNoLeak(t *testing.T) {
 	apptest.Same(t, "the task", ended(r).Status, schemas.TaskStatusReviewing)
 }
 
+func TestASecretThatAFilterEncryptsIsNoLeak(t *testing.T) {
+	r := begin(t)
+	r.Sh(`git config filter.crypt.clean "tr a-z n-za-m"; git config filter.crypt.smudge "tr a-z n-za-m"`)
+	r.Commit(".gitattributes", "vault filter=crypt\n")
+	start(r, "cp .env vault; report", "--worktree")
+	apptest.Same(t, "the task", ended(r).Status, schemas.TaskStatusReviewing)
+	wantOnNoRef(r)
+}
+
+func TestAMergeThatIsTakenBackCanBeMadeAgain(t *testing.T) {
+	r := begin(t)
+	r.Sh("git switch -qc side; echo side > side.txt; git add .; git commit -qm Side; git switch -q main; git commit -q --allow-empty -m Main")
+	start(r, "git merge --no-commit side; cp .env copy; git add -A; git commit -qm Merge; ask merge done; rm copy; report", "--worktree")
+	task := ended(r)
+	wantRefusal(r, "merge", "in copy")
+	apptest.Same(t, "the merged side", r.Git("rev-parse", string(task.ImplementationCommit)+"^2"), r.Git("rev-parse", "side"))
+	wantOnNoRef(r)
+}
+
 func TestALaterDaemonKnowsTheSecretsOfADispatch(t *testing.T) {
 	r := begin(t)
 	gate := r.Gate("restart")

@@ -13,6 +13,7 @@ import (
 	"coordinate-agents/commands/decide"
 	"coordinate-agents/commands/repo"
 	"coordinate-agents/commands/roles"
+	"coordinate-agents/commands/secrets"
 	"coordinate-agents/projections"
 	"coordinate-agents/schemas"
 	"coordinate-agents/schemas/document"
@@ -72,6 +73,7 @@ func (c *Call) planRun(plan *schemas.LaunchPlan, l launcher, request adapters.La
 		return err
 	}
 	brief := filepath.Join(plan.Scratch, "prompt.md")
+	request.PromptFile = brief
 	request.Pointer, err = roles.Pointer(request.Language, brief)
 	if err := cmp.Or(err, repo.WriteFile(brief, []byte(request.Prompt), false)); err != nil {
 		return err
@@ -86,6 +88,7 @@ func (c *Call) planRun(plan *schemas.LaunchPlan, l launcher, request adapters.La
 		return err
 	}
 	added, err := l.adapter.Prepare(request)
+	plan.Secrets = secrets.Entries(c.usersSecrets(c.root))
 	plan.Env, plan.Unprompted = slices.Concat(own, added), launch.Typed != ""
 	if plan.Argv = append([]string{cmp.Or(launch.Command, l.resolved)}, launch.Args...); launch.Wrapper != nil {
 		plan.Argv = slices.Concat([]string{plan.Program}, launch.Wrapper, plan.Argv)

@@ -4,12 +4,10 @@ import (
 	"cmp"
 	"encoding/gob"
 	"errors"
-	"fmt"
 	"io"
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
 	"coordinate-agents/commands/git"
@@ -127,18 +125,6 @@ func (c *Call) sharedChanges(id schemas.TaskID, at schemas.Moment) schemas.Share
 	}
 	changes, _ := c.changesSince(pins) // without a Git that works, nothing can land either
 	return schemas.SharedChanges{Shared: c.redactChanges(changes)}
-}
-
-// sharedChangesText words changes for the details of an error.
-func sharedChangesText(id schemas.TaskID, changes []schemas.SharedChange) string {
-	if changes == nil {
-		return ""
-	}
-	lines := []string{fmt.Sprintf("Changed in your repository since the work began (\"coordinate-agents release restore %s\" puts it back):", id)}
-	for _, change := range changes {
-		lines = append(append(lines, change.String()), change.Commits...)
-	}
-	return strings.Join(lines, "\n")
 }
 
 func (c *Call) redactChanges(changes []schemas.SharedChange) []schemas.SharedChange {

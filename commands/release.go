@@ -28,14 +28,18 @@ func releaseApprove(c *Call, in schemas.ReleaseApproveInput) (out schemas.Releas
 		return out, err
 	}
 	out.SharedChanges = c.sharedChanges(approval.ID, schemas.Moment{})
+	credentials, err := c.credentialsIn(approval.Base, approval.Commit)
+	if err != nil {
+		return out, err
+	}
 	if in.Confirm != schemas.ReleaseWord {
-		refusal := schemas.Errorf(schemas.CodeReleaseNotAuthorized, "the release of commit %s of %s was not confirmed", approval.Commit.Short(), approval.ID).At(schemas.StageConfirmation).
-			WithHint("if you have read the work and want it released: coordinate-agents release approve %s --confirm %s", approval.ID, schemas.ReleaseWord)
-		refusal.Details = sharedChangesText(approval.ID, out.Shared)
-		return out, refusal
+		out.Release = schemas.Release{TaskID: approval.ID, State: schemas.ReleaseStateUnconfirmed, Commit: approval.Commit, Credentials: credentials}
+		return out, withResult{schemas.Errorf(schemas.CodeReleaseNotAuthorized, "the release of commit %s of %s was not confirmed", approval.Commit.Short(), approval.ID).At(schemas.StageConfirmation).
+			WithHint("if you have read the work and want it released: coordinate-agents release approve %s --confirm %s", approval.ID, schemas.ReleaseWord)}
 	}
 	_, err = c.act(func(s *projections.State) (decide.Events, error) { return decide.AuthorizeRelease(s, in.TaskID) })
 	out.Release = c.rt.release(in.TaskID)
+	out.Release.Credentials = credentials
 	return out, err
 }
 

@@ -66,6 +66,8 @@ func (c *Call) furnish(id schemas.WorkID, tree git.Tree, checkout string) error 
 	}
 	noteFiles := tree.NoteSetUp(c.rt.life)
 	defer noteFiles()
+	noteEdits := tree.NoteSetUpEdits(c.rt.life)
+	defer noteEdits()
 	ctx, cancel := c.rt.while(c.rt.life, func(s *projections.State) bool { return s.Work(id) != nil && s.Work(id).Assignment != nil })
 	defer cancel()
 	started := c.record(func(*projections.State) decide.Events {
@@ -91,12 +93,6 @@ func (c *Call) furnish(id schemas.WorkID, tree git.Tree, checkout string) error 
 	}
 	failure.Details, failure.ExitCode = result.Output, result.ExitCode
 	return failure
-}
-
-// providedVariables are those of the files that furnish gave the job's worktree.
-func (c *Call) providedVariables(j job) []string {
-	tree, _ := j.tree(c.git()) // one that is not ours was given none
-	return tree.ProvidedVariables()
 }
 
 // discardWorktree leaves nothing of a worktree that was not finished.

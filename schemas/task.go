@@ -136,6 +136,8 @@ type Verified struct {
 	MarkedPaths []string `json:"markedPaths,omitempty"`
 	// StashedPaths have the edits of an entry of the user's stash, which the agent says belong there.
 	StashedPaths []string `json:"stashedPaths,omitempty"`
+	// Credentials are those that this round's commits add.
+	Credentials []Credential `json:"credentials,omitempty"`
 }
 
 // MessageRef identifies the report that completed a round.

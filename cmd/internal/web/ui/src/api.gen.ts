@@ -195,6 +195,7 @@ export type Brief = {
 
 export type BriefResult = {
   brief: Brief;
+  instructions?: string;
 };
 
 export type BusCleanResult = {
@@ -365,6 +366,13 @@ export type ConformanceCase = {
   ok: boolean;
   reason?: string;
   details?: string;
+};
+
+export type Credential = {
+  kind: string;
+  path: string;
+  line: number;
+  commit?: string | null;
 };
 
 export type Delivery = {
@@ -553,6 +561,7 @@ export type Evidence = {
   uncommittedPaths?: Array<string>;
   markedPaths?: Array<string>;
   stashedPaths?: Array<string>;
+  credentials?: Array<Credential>;
   checks?: CheckRun | null;
 };
 
@@ -1147,6 +1156,7 @@ export type Release = {
   landed: Array<Landing>;
   landedAt?: string;
   next: string | null;
+  credentials?: Array<Credential>;
 };
 
 export type ReleaseRestoreResult = {

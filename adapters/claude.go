@@ -33,6 +33,10 @@ func claudeArguments(request LaunchRequest) []argument {
 		// Both flags add to those of the user's.
 		args = append(args, literals("--mcp-config", claudeToolConfig(tools), "--allowedTools", "mcp__"+tools.Name)...)
 	}
+	// Its sandbox, if that is on, would open all of Git's folder but the files that Git itself trusts.
+	if request.Protected != nil && !hasOption(options, "--settings") {
+		args = append(args, literals("--settings", claudeDenial(request.Protected))...)
+	}
 	switch {
 	case hasOption(options, "--session-id", "--resume", "-r", "--continue", "-c", "--from-pr", "--teleport"):
 	case request.Resume != "":
@@ -46,6 +50,16 @@ func claudeArguments(request LaunchRequest) []argument {
 	}
 	// Without "--", an option that takes a list would take the prompt too.
 	return append(args, afterOptions(operands)...)
+}
+
+// claudeDenial words settings that add to the user's. A second slash makes a path absolute.
+func claudeDenial(folders []string) string {
+	var paths []string
+	for _, folder := range folders {
+		paths = append(paths, "/"+folder)
+	}
+	list, _ := schemas.Marshal(paths)
+	return fmt.Sprintf(`{"sandbox":{"filesystem":{"denyWrite":%s}}}`, list)
 }
 
 // claudeAttachments has Claude Code read the prompt's file into the first message.

@@ -35,6 +35,8 @@ type LaunchRequest struct {
 	Pointer string
 	// PromptFile holds Prompt, wherever there is a Pointer.
 	PromptFile string
+	// Protected are folders that programs outside the agent's sandbox trust, and that it must not write.
+	Protected []string
 	// Tools is the agent-side MCP server, or nil.
 	Tools *ToolServer
 	// OneShot asks for the command line of "launch", which has no typist.

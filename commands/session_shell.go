@@ -77,7 +77,7 @@ func withoutSessionsShell(env []string) []string {
 // givePrivateGit has the "git" of the job's session use a private repository.
 func (c *Call) givePrivateGit(j job) error {
 	tree, err := j.tree(c.git())
-	return cmp.Or(err, tree.GivePrivate(c.rt.repo.SessionDir(j.assignment.Session), j.brief.Branch, savedRefOf(j.ID, j.assignment.Sequence)+"-git"))
+	return cmp.Or(err, tree.GivePrivate(c.rt.repo.SessionDir(j.assignment.Session), j.brief.Branch, j.brief.StartCommit, savedRefOf(j.ID, j.assignment.Sequence)+"-git"))
 }
 
 // endPrivateGit is for a job in the checkout, whose session may go on as the user's.

@@ -63,6 +63,7 @@ func (c *Call) planStart(id schemas.SessionID, l launcher, request adapters.Laun
 	if isolated {
 		site := checks.Site{Worktree: request.Dir, Copies: c.copiesBeside(request.Dir)}
 		root, env = request.Dir, append(site.AgentsEnvironment(base, l.resolved), git.Ceiling(request.Dir))
+		request.Protected = []string{rt.repo.StateDir(), git.PrivateDir(request.Dir)}
 	}
 	own := []string{EnvRoot + "=" + root, EnvSession + "=" + string(id), EnvBrief + "=" + rt.briefPath(id)}
 	shell, err := rt.shellVariables(id, env)

@@ -49,7 +49,7 @@ func (v *verifier) checkUncommittedSecrets() error {
 	if !v.report.CommitAll {
 		return nil
 	}
-	paths := git.Paths(v.status.Entries, func(e git.Entry) bool { return !v.job.usersOwn(e) })
+	paths := git.Paths(v.offered(), func(e git.Entry) bool { return !v.job.usersOwn(e) })
 	leaks, err := v.tree.SearchFiles(v.rt.life, v.secrets.known, paths, v.job.StartCommit)
 	if bases := v.basesOf(v.job, v.job.StartCommit, leaks); len(bases) > 1 {
 		leaks, err = v.tree.SearchFiles(v.rt.life, v.secrets.known, paths, bases...)

@@ -41,6 +41,7 @@ var claude = register(&cli{
 	guarded:          func(command string) step { return step{shell: command} },
 	permissionDialog: dialog{text: "Do you want to proceed?", keys: []string{"\r"}},
 	surplus: func(_ *agent, args []string) []string {
+		args = without(args, "--settings", `{"sandbox":{"filesystem":{"denyWrite":*`)
 		args = without(args, "--mcp-config", `{"mcpServers":{"coordinate_agents":*`, "--allowedTools", "mcp__coordinate_agents")
 		return without(without(without(args, "--session-id", "*"), "--resume", "*"), "--", "{prompt}")
 	},

@@ -46,7 +46,10 @@ func TestWebCarriesAGoalToATypedRelease(t *testing.T) {
 
 	const form = "dialog form[data-form=release] "
 	p.ExpectRefusals("/api/action")
+	r.Git("config", "user.name", "<b>Bot</b>")
 	p.Click("button[data-action=release]")
+	p.Shows(form + ".notice")
+	apptest.Contains(t, "what has changed", Eval[string](p, `notice => document.querySelector(notice).textContent`, form+".notice"), "user.name: — → <b>Bot</b>", "release restore")
 	p.Shows(form + "[name=confirm]")
 	apptest.Same(t, "the word, before it is typed", Eval[string](p, `field => document.querySelector(field).value`, form+"[name=confirm]"), "")
 	p.Fill(form+"[name=confirm]", strings.ToLower(schemas.ReleaseWord))

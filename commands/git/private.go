@@ -1,6 +1,7 @@
 package git
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -11,6 +12,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"coordinate-agents/commands/repo"
+	"coordinate-agents/schemas"
 )
 
 // Private is the repository that an agent's "git" uses in place of the user's. It has the real
@@ -23,6 +25,8 @@ type Private struct {
 	Dir, GitDir string
 	// Branch is the assignment's. It is empty for a detached HEAD.
 	Branch string
+	// Start is where the round began.
+	Start schemas.Commit
 	// SaveTo is a real ref, which keeps "git gc" from what only the private refs hold.
 	SaveTo string
 }
@@ -33,15 +37,22 @@ const (
 	privateNote = "private-git.json"
 )
 
-// GivePrivate has a session's "git" use a private repository in t. That is made
+// PrivateDir is where the Private of a worktree of ours is kept.
+func PrivateDir(worktree string) string {
+	gitDir, _ := repo.GitDir(worktree)
+	return filepath.Join(gitDir, privateName)
+}
+
+// GivePrivate has a session's "git" use a private repository in t. That is filled
 // on first use, and lasts as long as a worktree of ours, or else until EndPrivate.
-func (t Tree) GivePrivate(sessionDir, branch, saveTo string) error {
-	p := Private{Dir: t.Dir, GitDir: filepath.Join(sessionDir, privateName), Branch: branch, SaveTo: saveTo}
+func (t Tree) GivePrivate(sessionDir, branch string, start schemas.Commit, saveTo string) error {
+	p := Private{Dir: t.Dir, GitDir: filepath.Join(sessionDir, privateName), Branch: branch, Start: start, SaveTo: saveTo}
 	if t.gitDir != "" {
-		p.GitDir = filepath.Join(t.gitDir, privateName)
+		p.GitDir = PrivateDir(t.Dir)
 	}
 	note, err := json.Marshal(p)
-	if err != nil {
+	// A sandbox can protect only a folder that exists.
+	if err := cmp.Or(err, os.MkdirAll(p.GitDir, 0o700)); err != nil {
 		return err
 	}
 	return repo.WriteFile(filepath.Join(sessionDir, privateNote), note, false)
@@ -51,7 +62,7 @@ func (t Tree) GivePrivate(sessionDir, branch, saveTo string) error {
 // its stash goes into the user's, since edits of the user's may be among it.
 func (t Tree) EndPrivate(ctx context.Context, sessionDir string) error {
 	gitDir := filepath.Join(sessionDir, privateName)
-	if err := os.Remove(filepath.Join(sessionDir, privateNote)); err != nil || Missing(gitDir) {
+	if err := os.Remove(filepath.Join(sessionDir, privateNote)); err != nil || Missing(filepath.Join(gitDir, seenFile)) {
 		return unlessGone(err)
 	}
 	left, err := t.withGitDir(gitDir).stashEntries(ctx)

@@ -66,6 +66,9 @@ func runForAgent(sessionDir, home string, line commandLine, env []string) (int, 
 	}
 	// A sandbox that keeps us from writing keeps Git from it too, or lets it write where we cannot.
 	if errors.Is(err, fs.ErrPermission) || !platform.Writable(w.GitDir) && (err != nil || platform.Writable(w.realGitDir)) {
+		if here && line.command() == "stash" {
+			return 0, errors.New("in this sandbox the stash would be the user's, so it is not used; make a commit, or a patch with git diff")
+		}
 		return platform.Become(program, line.words(), env)
 	} else if err != nil && here {
 		return 0, err
@@ -96,6 +99,9 @@ func openTwins(sessionDir string, env []string) (*twins, bool) {
 	}
 	r.Home, w.realGitDir = w.Dir, platform.RealPath(gitDir)
 	w.real = (&Repository{repo: r, noDaemon: true}).Client(env, schemas.GitSettings{}).home()
+	if !Missing(filepath.Join(gitDir, repo.OwnerMark)) {
+		w.real.gitDir = w.realGitDir
+	}
 	w.own = w.real.withGitDir(w.GitDir)
 	return w, true
 }

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"coordinate-agents/commands/repo"
+	"coordinate-agents/schemas"
 )
 
 // refState gives each ref's object, or "ref: " and its target. It also has HEAD, and the marks of a merge under way.
@@ -213,17 +214,38 @@ func (w *twins) publish(ctx context.Context) error {
 // saveOwn keeps what only the private refs and stash hold under a real ref.
 func (w *twins) saveOwn(ctx context.Context, own refState) error {
 	entries, err := w.own.stashEntries(ctx)
-	tips := commitsOf(entries)
+	made, fetched := commitsOf(entries), []string{}
 	for _, name := range own.differing(w.seen.Refs) {
-		if strings.HasPrefix(name, "refs/") && own[name] != "" && !strings.HasPrefix(own[name], symbolic) {
-			tips = append(tips, own[name])
+		switch tip := own[name]; {
+		case tip == "", strings.HasPrefix(tip, symbolic):
+		case strings.HasPrefix(name, "refs/remotes/"):
+			fetched = append(fetched, tip)
+		case strings.HasPrefix(name, "refs/"):
+			made = append(made, tip)
 		}
 	}
+	tips := slices.Concat(made, fetched)
 	if err != nil || slices.Equal(tips, w.seen.Saved) {
 		return err
 	}
-	if err = w.real.Pin(ctx, w.seen.SaveTo, "An agent's own stash, branches and tags", tips); err == nil {
+	if err = w.real.Pin(ctx, w.seen.SaveTo, "An agent's own stash, branches and tags", append(w.withoutLeaks(ctx, made, fetched), fetched...)); err == nil {
 		w.seen.Saved = tips
 	}
 	return err
+}
+
+// withoutLeaks leaves out the commits that add one of the user's secrets, which no real ref may lead to.
+func (w *twins) withoutLeaks(ctx context.Context, made, fetched []string) []string {
+	known := w.real.NotedSecrets()
+	bases := []schemas.Commit{w.Start}
+	for _, tip := range fetched {
+		bases = append(bases, schemas.Commit(tip))
+	}
+	return slices.DeleteFunc(made, func(tip string) bool {
+		if len(known) == 0 {
+			return false
+		}
+		found, _ := w.real.Search(ctx, known, schemas.Commit(tip), bases...)
+		return len(found.Leaks) > 0
+	})
 }

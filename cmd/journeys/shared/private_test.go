@@ -150,3 +150,13 @@ func TestNothingLeadsAnAgentIntoTheCheckout(t *testing.T) {
 		}
 	}
 }
+
+func TestNoRefLeadsToASecretInAnAgentsStashOrBranch(t *testing.T) {
+	const secret = "k8Vq2LmZp9XwR4tY"
+	r := begin(t).With("DB_PASSWORD=" + secret)
+	work(r, `echo "$DB_PASSWORD" > copy; git stash -u; git stash apply; git add copy; git commit -qm Oops; git branch backup
+		report && exit 1; git stash pop && exit 1; rm copy; same "$(git status --porcelain)" ""; echo idea > README.md; git stash; echo a > a.txt; report`)
+	everything := r.Git("log", "--all", "--patch", "--diff-merges=first-parent")
+	apptest.Contains(t, "what is saved", everything, "+idea")
+	apptest.Same(t, "the secret is there", strings.Contains(everything, secret), false)
+}

@@ -3,7 +3,7 @@ import { t } from "../text/language";
 import { token } from "./token";
 
 export type Failure = Pick<RuntimeError, "code" | "message"> & Partial<RuntimeError>;
-export type Answer<T> = { data: T; error?: undefined; text: string } | { data?: undefined; error: Failure };
+export type Answer<T> = { data: T; error?: undefined; text: string } | { data?: undefined; error: Failure; besides?: T };
 
 /** The code of a request that got no answer. */
 export const unreachable = "UNREACHABLE";
@@ -12,15 +12,20 @@ export async function request<T>(url: string, init?: RequestInit & { headers?: R
   try {
     const text = await (await fetch(url, { ...init, headers: { ...init?.headers, Authorization: `Bearer ${token()}` } })).text();
     const envelope = JSON.parse(text) as T & { error?: Failure; ok: boolean };
-    return envelope.error && !envelope.ok ? { error: envelope.error } : { data: envelope, text };
+    return envelope.error && !envelope.ok ? { error: envelope.error, besides: envelope } : { data: envelope, text };
   } catch {
     return { error: { code: unreachable, message: t("The server does not answer."), hint: t("See whether it still runs in your terminal.") } };
   }
 }
 
+/** Runs an action. A refusal may have a result besides. */
+export function attempt<T>(action: string, params: object, signal?: AbortSignal): Promise<Answer<T>> {
+  return request<T>("/api/action", { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify({ action, params }), signal });
+}
+
 /** Runs an action, and throws its Failure. */
 export async function act<T = unknown>(action: string, params: object, signal?: AbortSignal): Promise<T> {
-  const answer = await request<T>("/api/action", { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify({ action, params }), signal });
+  const answer = await attempt<T>(action, params, signal);
   if (answer.error) {
     throw answer.error;
   }

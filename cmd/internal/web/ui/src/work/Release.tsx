@@ -11,6 +11,7 @@ import { useQuery } from "../state/query";
 import type { Served } from "../state/repository";
 import { list } from "../text/format";
 import { t } from "../text/language";
+import { BeforeRelease } from "./BeforeRelease";
 import { Checks } from "./Checks";
 
 const confirmation = "RELEASE_APPROVED";
@@ -32,6 +33,7 @@ export function ReleaseAction({ taskId, commit, release }: { taskId: string; com
       <Action key="authorize" name="release" label={t("Release…")} confirm={t("Authorize")} look="primary" run={({ confirm }) => act("release.approve", { taskId, confirm })}>
         <p>{t("This authorizes the release of exactly the approved commit. It moves no branch yet.")}</p>
         <Facts rows={[[t("Commit"), <code>{commit}</code>]]} />
+        <BeforeRelease taskId={taskId} />
         <Field label={t("Type {word} to confirm", { word: confirmation })}>
           <input name="confirm" required pattern={confirmation} autoComplete="off" spellcheck={false} />
         </Field>

@@ -21,7 +21,14 @@ export function Rounds({ evidence }: { evidence: Evidence[] }): VNode {
             <Ago time={report.createdAt} />
           </header>
           <Prose text={report.details} />
-          <Facts rows={[[t("Left uncommitted"), report.uncommittedPaths && <Paths paths={report.uncommittedPaths} />], [t("Touched files of yours"), report.userPathsTouched && <Paths paths={report.userPathsTouched} />]]} />
+          <Facts
+            rows={[
+              [t("Left uncommitted"), report.uncommittedPaths && <Paths paths={report.uncommittedPaths} />],
+              [t("Touched files of yours"), report.userPathsTouched && <Paths paths={report.userPathsTouched} />],
+              [t("Has conflict markers"), report.markedPaths && <Paths paths={report.markedPaths} />],
+              [t("Has edits of your stash"), report.stashedPaths && <Paths paths={report.stashedPaths} />],
+            ]}
+          />
           {report.hooksNotRun?.map((reason) => <Prose key={reason} text={reason} />)}
           <Checks run={report.checks} />
         </article>

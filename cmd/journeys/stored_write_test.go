@@ -4,6 +4,7 @@ package journeys_test
 
 import (
 	"flag"
+	"os"
 	"path/filepath"
 	"testing"
 
@@ -22,7 +23,11 @@ func writeFixture(t *testing.T, dir string) {
 	liveGoal(r)
 	livePairs(r)
 	liveTasks(r)
-	r.Store(dir)
+	r.Do("task", "stop", "task-stopped")
+	r.Do("gc", "--older-than", "0", "--drop-saved")
+	r.Shutdown()
+	r.Must(os.Rename(r.Root, r.Root+"-moved"))
+	r.In(r.Root + "-moved").Store(dir)
 }
 
 func liveBus(r *apptest.Repo) {
@@ -120,7 +125,7 @@ func liveGoal(r *apptest.Repo) {
 	gate := r.Gate("overlap")
 	r.Plans(
 		apptest.Sub("a", "echo a > both; echo good > a.txt; [ $ROUND = 1 ] && echo BAD > a.txt && gate overlap; report"),
-		apptest.Sub("b", "echo b > both; read -r _; report"), apptest.Writes("c"))
+		apptest.Sub("b", "echo b > both; rest; read -r _; report"), apptest.Writes("c"))
 	r.Teach(schemas.ResolverID, "echo a and b > both; report")
 	r.Teach(schemas.ReviewerID, "echo >> README.md; if [ $ROUND = 1 ]; then changes More. --subtask c; else approve; exit; fi")
 	r.Do(apptest.Goal("--max-rounds", "1")...)

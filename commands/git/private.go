@@ -100,6 +100,8 @@ type seen struct {
 	// Copied holds the text of each file as it was copied, and Origin the user's configuration then.
 	Copied map[string]string
 	Origin string
+	// Needs are the settings that were last insisted on.
+	Needs string
 	// SaveTo stays as it was at first. Saved is what it holds.
 	SaveTo string
 	Saved  []string

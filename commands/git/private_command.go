@@ -65,12 +65,13 @@ func runForAgent(sessionDir, home string, line commandLine, env []string) (int, 
 		err = w.inTurn(ctx, w.follow)
 	}
 	// A sandbox that keeps us from writing keeps Git from it too, or lets it write where we cannot.
-	if errors.Is(err, fs.ErrPermission) || !platform.Writable(w.GitDir) && (err != nil || platform.Writable(w.realGitDir)) {
-		if here && line.command() == "stash" {
-			return 0, errors.New("in this sandbox the stash would be the user's, so it is not used; make a commit, or a patch with git diff")
-		}
+	shutOut := errors.Is(err, fs.ErrPermission) || !platform.Writable(w.GitDir) && (err != nil || platform.Writable(w.realGitDir))
+	switch {
+	case shutOut && here && line.command() == "stash":
+		return 0, errors.New("in this sandbox the stash would be the user's, so it is not used; make a commit, or a patch with git diff")
+	case shutOut, err != nil && line.movesNoRef() && line.command() != "config": // as on a full disk
 		return platform.Become(program, line.words(), env)
-	} else if err != nil && here {
+	case err != nil:
 		return 0, err
 	}
 	if HomeOfSettings(env) == home && !Missing(w.path(seenFile)) {

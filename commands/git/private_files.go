@@ -1,6 +1,7 @@
 package git
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -9,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 
 	"coordinate-agents/adapters"
@@ -98,10 +100,13 @@ func (w *twins) needs() (text string) {
 // insist repeats those settings if the agent has taken one away, or the repository has moved.
 func (w *twins) insist() error {
 	config, err := os.ReadFile(w.path("config"))
-	for line := range strings.Lines(w.needs()) {
-		if !strings.Contains(string(config), line) {
-			return repo.WriteFile(w.path("config"), append(config, w.needs()...), false)
-		}
+	needs := w.needs()
+	lacks := func(line string) bool { return !strings.Contains(string(config), line) }
+	if cmp.Or(w.seen.Needs, needs) != needs || slices.ContainsFunc(slices.Collect(strings.Lines(needs)), lacks) {
+		err = repo.WriteFile(w.path("config"), append(config, needs...), false)
+	}
+	if err == nil {
+		w.seen.Needs = needs
 	}
 	return err
 }

@@ -52,7 +52,7 @@ var dialogShapes = sync.OnceValue(func() shapes {
 			`|\(y\)es.{0,3}\(n\)o.*|\[y\]es.{0,3}\[n\]o.*|\? \((y|n|yes|no)\)|\? \[(y|n|yes|no)\])( ?[\[(][\w :]{1,16}[\])])?[ .?:>›»]*$`),
 		secret:     regexp.MustCompile(`\b(password|passphrase|api key|(verification|authorization) code)( for [^:]{1,80})?:$`),
 		pause:      regexp.MustCompile(`^\W*(press|hit) (enter|return|any key|y) to (continue|confirm|accept|approve|proceed|trust|allow)|(^|\W )enter (to )?(confirm|select)\b`),
-		hint:       regexp.MustCompile(`^\W*(or )?(press|hit|use|enter|esc|tab|ctrl)\b.*\b(to|keys)\b|[↑↓⏎↵]|^\W*(enter|esc) \w+( ·|$)`),
+		hint:       regexp.MustCompile(`^\W*(or )?(press|hit|use|enter|esc|tab|ctrl)\b.*\b(to|keys)\b|[↑↓⏎↵]|^\W*(enter|esc) \w+( ·|$)|^\W*defaults?( is| to|:) `),
 		chooser:    regexp.MustCompile(`\b(choice|choose|select|selection|option|answer|number|pick)\b.{0,40}[:?>]$`),
 		invitation: regexp.MustCompile(`\b(task|prompt|message|instructions?|input|request|command|question|query|goal|assignment|what|how|next|ready|anything else)\b`),
 		numbered:   regexp.MustCompile(`^[\[(]?(\d{1,2}|[a-z])[.)\]] +`),

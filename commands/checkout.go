@@ -2,6 +2,7 @@ package commands
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"maps"
 	"os"
@@ -40,14 +41,39 @@ func (c *Call) prepareCheckout(j job) (ready prepared, err error) {
 	if ready.BaseCommit = ready.StartCommit; j.Record.ImplementationCommit != "" && j.BaseCommit != "" {
 		ready.BaseCommit = j.BaseCommit
 	}
-	ready.UserChanges = stamp(j.checkout, slices.DeleteFunc(status.Entries, func(e git.Entry) bool {
+	ready.UserChanges = stamp(j.checkout, slices.DeleteFunc(slices.Clone(status.Entries), func(e git.Entry) bool {
 		return j.Left.Changes.Stamps[stampKey(e.Path)] == stampOf(j.checkout, e.Path)
 	}))
 	slices.SortFunc(ignored, func(a, b string) int { return cmp.Or(len(a)-len(b), strings.Compare(a, b)) })
 	for _, path := range ignored[:min(len(ignored), ignoredMax)] {
 		ready.UserChanges.Ignored = append(ready.UserChanges.Ignored, strings.ToValidUTF8(path, "?"))
 	}
+	if ready.UserChanges.Stamps != nil && status.Head != "" {
+		if err := tree.SaveUsersEdits(c.rt.life, status, usersEditsRef(j)); err != nil {
+			return ready, schemas.AsError(err).WithHint("your uncommitted work could not be saved, so no agent was started; mend that, or create the task with --worktree")
+		}
+	}
 	return ready, ignoredErr
+}
+
+// usersEditsRef keeps what the user had uncommitted when a round in the checkout began.
+func usersEditsRef(j job) string { return fmt.Sprint(savedRefsOf(j.ID), "yours-", j.Record.Round) }
+
+// leaveCheckout ends a round there. The user's edits stay saved only if they are no longer as they were.
+func (rt *Runtime) leaveCheckout(j job) {
+	tree := rt.callerOf(j.ID.TaskID).git().Checkout(j.checkout)
+	var err error
+	if session := cmp.Or(j.assignment.Session, j.Record.SessionID); session != "" {
+		err = tree.EndPrivate(rt.life, rt.repo.SessionDir(session))
+	}
+	if j.UserChanges.Stamps != nil {
+		if status, failed := tree.Status(rt.life); failed == nil && j.userPathsTouched(status) == nil {
+			err = errors.Join(err, tree.DropAutosave(rt.life, usersEditsRef(j)))
+		}
+	}
+	if err != nil {
+		rt.options.Log.Printf("leave the checkout after %s: %v", j.ID, err)
+	}
 }
 
 // usersOwn reports whether an uncommitted file was the user's before the round began.

@@ -149,7 +149,7 @@ func (rt *Runtime) leftBehind(j job) schemas.WorkLeft {
 	var left schemas.WorkLeft
 	var err error
 	if j.inCheckout {
-		rt.endPrivateGit(j)
+		rt.leaveCheckout(j)
 		var status git.Status
 		status, err = client.Checkout(j.checkout).Status(rt.life)
 		left.Commit, left.Changes = status.Head, stamp(j.checkout, slices.DeleteFunc(status.Entries, j.usersOwn))

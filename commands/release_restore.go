@@ -37,7 +37,32 @@ func releaseRestore(c *Call, in schemas.ReleaseRestoreInput) (out schemas.Releas
 	changes = slices.DeleteFunc(changes, func(change schemas.SharedChange) bool {
 		return in.Only != nil && !slices.Contains(in.Only, change.Name)
 	})
-	return c.restore(id, pins, changes)
+	var refusal error
+	changes = slices.DeleteFunc(changes, func(change schemas.SharedChange) bool {
+		err := c.checkNoLandingUndone(change)
+		refusal = cmp.Or(refusal, err)
+		return err != nil
+	})
+	out, err = c.restore(id, pins, changes)
+	return out, cmp.Or(err, refusal)
+}
+
+// checkNoLandingUndone refuses to move a branch back past work that a person has landed on it since.
+func (c *Call) checkNoLandingUndone(change schemas.SharedChange) error {
+	if change.Kind != schemas.SharedBranch || change.Now == "" {
+		return nil
+	}
+	holds := func(tip string, commit schemas.Commit) bool {
+		held, _ := c.git().IsAncestor(c.rt.life, commit, schemas.Commit(tip))
+		return held
+	}
+	for _, landing := range view(c.rt, (*projections.State).BranchMoves) {
+		if landing.Branch == change.Name && holds(change.Now, landing.To) && !holds(change.Was, landing.To) {
+			return withResult{schemas.Errorf(schemas.CodeStaleIntegration, "the branch %s was not put back, since work has landed on it as %s", change.Name, landing.To.Short()).
+				WithHint("undo single commits with \"git revert\"")}
+		}
+	}
+	return nil
 }
 
 func (c *Call) restore(id schemas.TaskID, pins git.Shared, changes []schemas.SharedChange) (out schemas.ReleaseRestoreResult, err error) {

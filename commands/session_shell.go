@@ -79,14 +79,3 @@ func (c *Call) givePrivateGit(j job) error {
 	tree, err := j.tree(c.git())
 	return cmp.Or(err, tree.GivePrivate(c.rt.repo.SessionDir(j.assignment.Session), j.brief.Branch, j.brief.StartCommit, savedRefOf(j.ID, j.assignment.Sequence)+"-git"))
 }
-
-// endPrivateGit is for a job in the checkout, whose session may go on as the user's.
-func (rt *Runtime) endPrivateGit(j job) {
-	session := cmp.Or(j.assignment.Session, j.Record.SessionID)
-	if session == "" {
-		return
-	}
-	if err := rt.callerOf(j.ID.TaskID).git().Checkout(j.checkout).EndPrivate(rt.life, rt.repo.SessionDir(session)); err != nil {
-		rt.options.Log.Printf("end the private Git of %s: %v", session, err)
-	}
-}

@@ -75,7 +75,7 @@ func (v *verifier) conclude(err error) error {
 		return err
 	}
 	if v.job.inCheckout {
-		v.rt.endPrivateGit(v.job)
+		v.rt.leaveCheckout(v.job)
 	}
 	if _, done, _ := findEvent[schemas.ImplementationDone](events); done.Checks != nil {
 		v.rt.startChecks(id.TaskID)
@@ -128,6 +128,9 @@ func (v *verifier) confirm() (decide.Confirmed, error) {
 		CommittedForAgent: v.committing, HooksSkipped: v.committing && !v.rt.settings().Git.HooksOnCommits() || v.hooksNotRun != nil, HooksNotRun: v.hooksNotRun,
 		NoChanges: head == j.StartCommit, UncommittedPaths: firstPaths(slices.Concat(v.ignored, left)),
 		UserPathsTouched: j.userPathsTouched(v.status), MarkedPaths: firstPaths(marked), StashedPaths: firstPaths(stashed), Credentials: v.secrets.credentials,
+	}
+	if confirmed.Verified.UserPathsTouched != nil {
+		confirmed.Verified.UserEditsRef = usersEditsRef(j)
 	}
 	if j.brief.WriteIntent == nil {
 		return confirmed, nil

@@ -130,6 +130,8 @@ type Verified struct {
 	HooksNotRun []string `json:"hooksNotRun,omitempty"`
 	// UserPathsTouched had uncommitted changes of the user's, and no longer are as they were.
 	UserPathsTouched []string `json:"userPathsTouched,omitempty"`
+	// UserEditsRef has those files as the user left them.
+	UserEditsRef string `json:"userEditsRef,omitzero"`
 	// UncommittedPaths were left out of the commit.
 	UncommittedPaths []string `json:"uncommittedPaths,omitempty"`
 	// MarkedPaths gain conflict markers, which the agent says belong there.

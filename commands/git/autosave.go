@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"coordinate-agents/commands/repo"
 	"coordinate-agents/schemas"
 )
 
@@ -54,13 +55,27 @@ func (t Tree) Autosave(ctx context.Context, branch, ref string) error {
 	return t.SetRef(ctx, ref, commit)
 }
 
+// SaveUsersEdits points ref at a commit of what is uncommitted in one of the user's own trees, and changes nothing there.
+func (t Tree) SaveUsersEdits(ctx context.Context, status Status, ref string) error {
+	tree, err := t.writeEdits(ctx, status, nil)
+	if err != nil {
+		return err
+	}
+	commit, err := t.commitTree(ctx, tree, "Your uncommitted work, before an agent had the checkout", false, status.Head)
+	if err != nil {
+		return err
+	}
+	return t.SetRef(ctx, ref, commit)
+}
+
 // writeEdits stores the worktree's files as a Git tree, through an index of its own. It leaves
 // out provided files, and of untracked ones the large and the repositories.
 func (t Tree) writeEdits(ctx context.Context, status Status, ignored []string) (tree string, err error) {
-	t.index = filepath.Join(t.gitDir, "index.autosave")
+	gitDir, _ := repo.GitDir(t.Dir)
+	t.index = filepath.Join(gitDir, "index.autosave")
 	_ = os.Remove(t.index + ".lock") // a killed Git leaves it
 	defer os.Remove(t.index)
-	if err := copyIndexTo(t.gitDir, t.index); err != nil {
+	if err := copyIndexTo(gitDir, t.index); err != nil {
 		return "", err
 	}
 	if err := t.unstageProvided(ctx, parentRevs...); err != nil {
@@ -75,12 +90,17 @@ func (t Tree) writeEdits(ctx context.Context, status Status, ignored []string) (
 	untracked := append(Paths(status.Entries, func(e Entry) bool { return e.Unstaged == '?' }), ignored...)
 	untracked = slices.DeleteFunc(untracked, func(path string) bool {
 		info, err := os.Lstat(filepath.Join(t.Dir, path))
-		return err != nil || info.IsDir() || info.Size() > autosaveFileBytesMax
+		return err != nil || info.IsDir() || info.Size() > autosaveFileBytesMax || info.Mode().IsRegular() && !canRead(filepath.Join(t.Dir, path))
 	})
 	if err := t.stageExactly(ctx, untracked, anyLineEndings); err != nil {
 		return "", err
 	}
 	return t.writeTreeWithoutSecrets(ctx, status.Head)
+}
+
+func canRead(path string) bool {
+	file, err := os.Open(path)
+	return err == nil && file.Close() == nil
 }
 
 // DropAutosave deletes ref, if it exists.

@@ -70,10 +70,30 @@ func (t Tree) EndPrivate(ctx context.Context, sessionDir string) error {
 		entry.Message = agentsStash + entry.Message
 		err = errors.Join(err, t.storeInStash(ctx, entry))
 	}
-	if err != nil {
+	if err := cmp.Or(err, t.attachAs(ctx, t.withGitDir(gitDir))); err != nil {
 		return err
 	}
 	return os.RemoveAll(gitDir)
+}
+
+// attachAs gives a tree that an agent has left on a branch of its own a real one there, by that name if it is free.
+func (t Tree) attachAs(ctx context.Context, own Tree) error {
+	attached, head := t.Place(ctx)
+	branch, tip := own.Place(ctx)
+	if attached != "" || branch == "" || tip != head {
+		return nil
+	}
+	users, err := t.LocalBranch(ctx, branch)
+	if users != "" && users != tip {
+		branch, users = repo.BranchPrefix+"left-"+tip.Short(), ""
+	}
+	if err == nil && users == "" {
+		err = t.SetRef(ctx, "refs/heads/"+branch, tip)
+	}
+	if err == nil {
+		_, err = t.git(ctx, "symbolic-ref", "HEAD", "refs/heads/"+branch)
+	}
+	return err
 }
 
 // withGitDir is the same working tree, with another repository.
@@ -102,10 +122,12 @@ type seen struct {
 	Origin string
 	// Needs are the settings that were last insisted on.
 	Needs string
-	// SaveTo stays as it was at first. Saved is what it holds.
-	SaveTo string
-	Saved  []string
+	// SaveTo stays as it was at first. It holds Saved, other than those that are Unsaved.
+	SaveTo         string
+	Saved, Unsaved []string
 }
+
+func (w *twins) inCheckout() bool { return w.real.gitDir == "" }
 
 func (w *twins) path(name string) string { return filepath.Join(w.GitDir, name) }
 

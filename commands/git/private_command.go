@@ -30,7 +30,7 @@ const exitFatal = 128
 // PrivateMain is an agent's "git". Its arguments are the session's folder,
 // the HomeOfSettings that the session began with, and then Git's own.
 func PrivateMain(args, env []string) int {
-	code, err := runForAgent(args[0], args[1], parseCommandLine(args[2:]), WithoutPrivateBin(env))
+	code, err := runForAgent(args[0], args[1], parseCommandLine(args[2:]), env)
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "fatal: coordinate-agents:", schemas.AsError(err).Message)
 		return exitFatal
@@ -51,12 +51,15 @@ func WithoutPrivateBin(env []string) []string {
 }
 
 func runForAgent(sessionDir, home string, line commandLine, env []string) (int, error) {
+	path := adapters.Getenv(env, "PATH")
+	env = WithoutPrivateBin(env)
 	program, err := adapters.Locate(schemas.Agent{AgentRef: schemas.AgentRef{Command: "git"}}, env, "")
 	if err != nil {
 		return 0, err
 	}
 	w, given := openTwins(sessionDir, env)
-	if !given {
+	// These run the agent's commands with their GIT_DIR, which in the checkout must be the user's own.
+	if !given || w.inCheckout() && (line.command() == "rebase" || line.command() == "bisect") {
 		return platform.Become(program, line.words(), env)
 	}
 	ctx, addressed := context.Background(), line.gitDir(env)
@@ -82,6 +85,9 @@ func runForAgent(sessionDir, home string, line commandLine, env []string) (int, 
 	}
 	if line, env = w.redirect(line), append(env, "GIT_DIR="+w.GitDir); line.movesNoRef() || !platform.Writable(w.GitDir) {
 		return platform.Become(program, line.words(), env)
+	}
+	if line, env, err = w.withHookRunners(ctx, line, env, path); err != nil {
+		return 0, err
 	}
 	code, err := platform.RunInPlace(program, line.words(), env)
 	return code, cmp.Or(err, w.inTurn(ctx, w.publish))
@@ -111,6 +117,8 @@ func openTwins(sessionDir string, env []string) (*twins, bool) {
 func (w *twins) redirect(line commandLine) commandLine {
 	line.options = slices.DeleteFunc(line.options, func(o option) bool { return o.name == "--git-dir" })
 	switch line.command() {
+	case "fetch", "pull":
+		return line.whole()
 	case "push":
 		if i := slices.Index(line.rest, "."); i >= 0 {
 			line.rest[i] = w.GitDir
@@ -123,86 +131,4 @@ func (w *twins) redirect(line commandLine) commandLine {
 		}
 	}
 	return line
-}
-
-// commandLine is Git's arguments: its own options, and the command with those that it takes.
-type commandLine struct {
-	options []option
-	rest    []string
-}
-
-type option struct {
-	name, value string
-	words       []string
-}
-
-func parseCommandLine(args []string) (line commandLine) {
-	withValue := []string{"-C", "-c", "--git-dir", "--work-tree", "--namespace", "--config-env", "--attr-source", "--super-prefix", "--shallow-file"}
-	for len(args) > 0 && strings.HasPrefix(args[0], "-") {
-		o := option{words: args[:1]}
-		if o.name, o.value, _ = strings.Cut(args[0], "="); slices.Contains(withValue, args[0]) && len(args) > 1 {
-			o.value, o.words = args[1], args[:2]
-		}
-		line.options, args = append(line.options, o), args[len(o.words):]
-	}
-	line.rest = args
-	return line
-}
-
-func (l commandLine) words() (words []string) {
-	for _, o := range l.options {
-		words = append(words, o.words...)
-	}
-	return append(words, l.rest...)
-}
-
-func (l commandLine) command() string {
-	if len(l.rest) == 0 {
-		return ""
-	}
-	return l.rest[0]
-}
-
-// gitDir finds the repository that the command would work on, if any.
-func (l commandLine) gitDir(env []string) string {
-	if slices.Contains([]string{"", "init", "clone", "version", "help"}, l.command()) {
-		return ""
-	}
-	dir, _ := os.Getwd()
-	from := func(path string) string {
-		if filepath.IsAbs(path) {
-			return platform.RealPath(path)
-		}
-		return platform.RealPath(filepath.Join(platform.RealPath(dir), path))
-	}
-	named := adapters.Getenv(env, "GIT_DIR")
-	for _, o := range l.options {
-		switch o.name {
-		case "-C":
-			dir = from(o.value)
-		case "--git-dir":
-			named = o.value
-		}
-	}
-	if named != "" {
-		linked, _ := repo.ReadLink(from(named), "gitdir: ", filepath.Dir(from(named)))
-		return cmp.Or(linked, from(named))
-	}
-	for dir = from("."); dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
-		if found, ok := repo.GitDir(dir); ok {
-			return found
-		}
-		if !Missing(filepath.Join(dir, "HEAD")) && isFolder(filepath.Join(dir, "objects")) && isFolder(filepath.Join(dir, "refs")) {
-			return dir
-		}
-	}
-	return ""
-}
-
-// movesNoRef knows the commands after which there is nothing to write back.
-func (l commandLine) movesNoRef() bool {
-	return slices.Contains([]string{
-		"add", "blame", "cat-file", "check-attr", "check-ignore", "config", "describe", "diff", "for-each-ref", "grep",
-		"log", "ls-files", "ls-tree", "merge-base", "rev-list", "rev-parse", "show", "show-ref", "status",
-	}, l.command())
 }

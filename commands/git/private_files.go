@@ -89,7 +89,7 @@ func (w *twins) needs() (text string) {
 		// Its refs do not hold all that the user needs of the objects, so it must never delete any.
 		{key: "extensions.preciousObjects", value: "true"},
 		{key: "gc.auto", value: "0"}, {key: "maintenance.auto", value: "false"}, {key: "gc.writeCommitGraph", value: "false"},
-		{key: "core.worktree", value: w.Dir}, {key: "core.fsmonitor", value: "false"}, {key: "core.splitIndex", value: "false"},
+		{key: "core.bare", value: "false"}, {key: "core.worktree", value: w.Dir}, {key: "core.fsmonitor", value: "false"}, {key: "core.splitIndex", value: "false"},
 		{key: "lfs.storage", value: filepath.Join(w.real.repo.Common, "lfs")},
 	} {
 		text += s.String()

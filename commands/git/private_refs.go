@@ -100,11 +100,18 @@ func (t Tree) set(ctx context.Context, gitDir string, state refState, names []st
 	return err
 }
 
-func (w *twins) branchRef() string { return "refs/heads/" + w.Branch }
+// branches lists the assignment's, and any other that the user has switched the checkout to.
+func (w *twins) branches() []string {
+	branches := []string{"refs/heads/" + w.Branch}
+	if now, attached := strings.CutPrefix(w.seen.Refs["HEAD"], symbolic); attached && w.inCheckout() {
+		branches = append(branches, now)
+	}
+	return slices.Compact(branches)
+}
 
 // shared lists what is written back.
 func (w *twins) shared() []string {
-	return slices.Concat([]string{w.branchRef(), "HEAD"}, mergeRefs, mergeFiles)
+	return slices.Concat(w.branches(), []string{"HEAD"}, mergeRefs, mergeFiles)
 }
 
 // follow brings in what has changed in the real repository. Of what
@@ -182,21 +189,24 @@ func (w *twins) publish(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	was, branch := w.seen.Refs, w.branchRef()
-	if own[branch] == "" && was[branch] != "" {
-		// It was renamed or deleted, and the agent needs it for its report.
-		own[branch] = was[branch]
-		_ = w.own.set(ctx, w.GitDir, own, []string{branch})
+	was, branches := w.seen.Refs, w.branches()
+	for _, branch := range branches {
+		if own[branch] == "" && was[branch] != "" {
+			// It was renamed or deleted, and the agent needs it for its report.
+			own[branch] = was[branch]
+			_ = w.own.set(ctx, w.GitDir, own, []string{branch})
+		}
 	}
 	// Any other branch is the agent's own, so the real HEAD is detached where that is.
-	if stayed := own["HEAD"] == was["HEAD"] && own.head() == was.head(); !stayed && own["HEAD"] != symbolic+branch {
+	stayed := own["HEAD"] == was["HEAD"] && own.head() == was.head()
+	if !stayed && !slices.Contains(branches, strings.TrimPrefix(own["HEAD"], symbolic)) {
 		own["HEAD"] = own.head()
 	}
 	for _, name := range w.shared() {
 		switch {
 		case own[name] == was[name], name == "HEAD" && own[name] == "":
 			continue
-		case name == branch:
+		case slices.Contains(branches, name):
 			_, err = w.real.git(ctx, "update-ref", "-m", "coordinate-agents: by the agent", name, own[name], was[name])
 		default:
 			err = w.real.set(ctx, w.realGitDir, own, []string{name})
@@ -214,38 +224,43 @@ func (w *twins) publish(ctx context.Context) error {
 // saveOwn keeps what only the private refs and stash hold under a real ref.
 func (w *twins) saveOwn(ctx context.Context, own refState) error {
 	entries, err := w.own.stashEntries(ctx)
-	made, fetched := commitsOf(entries), []string{}
+	tips := commitsOf(entries)
 	for _, name := range own.differing(w.seen.Refs) {
-		switch tip := own[name]; {
-		case tip == "", strings.HasPrefix(tip, symbolic):
-		case strings.HasPrefix(name, "refs/remotes/"):
-			fetched = append(fetched, tip)
-		case strings.HasPrefix(name, "refs/"):
-			made = append(made, tip)
+		// What was fetched can be fetched again.
+		if tip := own[name]; tip != "" && !strings.HasPrefix(tip, symbolic) && strings.HasPrefix(name, "refs/") && !strings.HasPrefix(name, "refs/remotes/") {
+			tips = append(tips, tip)
 		}
 	}
-	tips := slices.Concat(made, fetched)
 	if err != nil || slices.Equal(tips, w.seen.Saved) {
 		return err
 	}
-	if err = w.real.Pin(ctx, w.seen.SaveTo, "An agent's own stash, branches and tags", append(w.withoutLeaks(ctx, made, fetched), fetched...)); err == nil {
+	// Each is judged once, and fetched tags can be many.
+	fresh := slices.DeleteFunc(slices.Clone(tips), func(tip string) bool { return slices.Contains(w.seen.Saved, tip) })
+	unfetched, err := w.own.run(ctx, invocation{args: []string{"rev-list", "--ignore-missing", "--stdin", "--not", "--remotes", "--"}, stdin: strings.Join(fresh, "\n") + "\n"})
+	if err != nil {
+		return err
+	}
+	for _, tip := range fresh {
+		if !strings.Contains(unfetched, tip) || !w.maySave(ctx, tip) {
+			w.seen.Unsaved = append(w.seen.Unsaved, tip)
+		}
+	}
+	kept := slices.DeleteFunc(slices.Clone(tips), func(tip string) bool { return slices.Contains(w.seen.Unsaved, tip) })
+	if err = w.real.Pin(ctx, w.seen.SaveTo, "An agent's own stash, branches and tags", kept); err == nil {
 		w.seen.Saved = tips
 	}
 	return err
 }
 
-// withoutLeaks leaves out the commits that add one of the user's secrets, which no real ref may lead to.
-func (w *twins) withoutLeaks(ctx context.Context, made, fetched []string) []string {
-	known := w.real.NotedSecrets()
-	bases := []schemas.Commit{w.Start}
-	for _, tip := range fetched {
-		bases = append(bases, schemas.Commit(tip))
+// maySave reports whether a real ref may lead to tip: its history is whole, and it adds none of the user's secrets.
+func (w *twins) maySave(ctx context.Context, tip string) bool {
+	if _, err := w.real.git(ctx, "rev-list", "--quiet", "--objects", tip, "--not", "--all", "--"); err != nil {
+		return false
 	}
-	return slices.DeleteFunc(made, func(tip string) bool {
-		if len(known) == 0 {
-			return false
-		}
-		found, _ := w.real.Search(ctx, known, schemas.Commit(tip), bases...)
-		return len(found.Leaks) > 0
-	})
+	known := w.real.NotedSecrets()
+	if len(known) == 0 {
+		return true
+	}
+	found, _ := w.real.Search(ctx, known, schemas.Commit(tip), w.Start)
+	return len(found.Leaks) == 0
 }

@@ -20,6 +20,7 @@ func TestASecretIsReadInEverySyntax(t *testing.T) {
 			"DB_PASSWORD=@", "\ufeffDB_PASSWORD=@\r\n", "A=1\rTOKEN=@\r", "  export  API_KEY = '@' # mine", `API_KEY="@";`, "API_KEY=@\t# mine", "API_KEY=@#mine", "API_KEY=`@`",
 			"# OLD_PASSWORD=@", "set MYSQL_PWD=@", `$env:API_TOKEN = "@"`, "A=\"open\nSECRET=@\nB=\"x\"", "A=caf\xe9\nSECRET_KEY_BASE=@", "API_KEY: @", "API_KEY_2=@",
 			"DATABASE_URL=postgres://app:@@db/app", "URL=redis://:k7Qp%2D2mZx9@cache", "DB=Server=db;Password=@", "SLACK_WEBHOOK_URL=https://chat.example/T1/@",
+			"DATABASE_URL=app:@@tcp(db:3306)/app", "RPC_URL=https://node.example/v3/@", "MNEMONIC=@",
 		},
 		"app.json":      {`{"a":{"clientSecret":"@"}}`, `{/* c */"apiKey":"k7Qp\u002d2mZx9",}`, `[{"name":"DB_PASS","value":"@"}]`},
 		"app.yml":       {"db:\n  password: >-\n    @\n", "a: 1\n---\ndb: {password: @}", "env:\n  - API_KEY=@", "a: <%= x %>: y\npassword: @"},
@@ -45,6 +46,20 @@ func TestASecretIsReadInEverySyntax(t *testing.T) {
 				t.Errorf("%s with %q gives %q", file, text, variables)
 			}
 		}
+	}
+}
+
+func TestAPasswordThatIsTheDatabasesNameIsNoSecret(t *testing.T) {
+	const text = "POSTGRES_DB=myapp_dev\nPOSTGRES_PASSWORD=myapp_dev\nDATABASE_URL=postgres://myapp_dev:myapp_dev@db/myapp_dev\nAPI_KEY=" + value
+	if variables := Read(".env", text); found(variables, "psql -d myapp_dev") || !found(variables, value) {
+		t.Errorf("got %q", variables)
+	}
+}
+
+func TestASeedPhraseIsASecret(t *testing.T) {
+	const words = "ribbon marble canyon velvet oyster lantern puzzle harbor meadow copper walnut falcon"
+	if variables := Read(".env", `SEED_PHRASE="`+words+`"`); !found(variables, words) {
+		t.Errorf("got %q", variables)
 	}
 }
 

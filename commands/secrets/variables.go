@@ -47,15 +47,26 @@ func Entries(variables []Variable) (entries []string) {
 type reader struct {
 	file  string
 	found []Variable
+	// names are the values that name a user or a database. A password that is one of them is no secret.
+	names []string
 }
 
 func (r *reader) add(name, value string) {
+	for _, ending := range []string{"_USER", "_USERNAME", "_DB", "_DATABASE", "_NAME"} {
+		if strings.HasSuffix(strings.ToUpper(name), ending) && redact.SecretsOf(name, value) == nil {
+			r.names = append(r.names, value)
+		}
+	}
 	if redact.SecretsOf(name, value) != nil {
 		r.found = append(r.found, Variable{strings.ReplaceAll(name, "=", "_"), value, r.file})
 	}
 }
 
 func (r *reader) variables() []Variable {
+	r.found = slices.DeleteFunc(r.found, func(v Variable) bool {
+		first := redact.SecretsOf(v.Name, v.Value)[0].Text
+		return slices.Contains(r.names, first) && !strings.ContainsAny(v.Value, "?;\n")
+	})
 	slices.SortFunc(r.found, func(a, b Variable) int { return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.Value, b.Value)) })
 	return slices.Compact(r.found)
 }

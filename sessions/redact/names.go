@@ -34,9 +34,9 @@ func readName(text string) name {
 	}
 	n.suggestive = has(" key keys pass pat pwd pw salt pepper secrets creds ") || isListed(last, " auth cookie ") ||
 		slices.ContainsFunc(words, func(word string) bool { return secretKey([]byte(word)) })
-	n.hook = n.suggestive && !has(" endpoint ") || has(" webhook webhooks hook dsn ")
+	n.hook = n.suggestive && !has(" endpoint ") || has(" webhook webhooks hook dsn rpc infura alchemy ")
 	n.suggestive = n.suggestive && !n.identifier
-	n.credential = secretKey([]byte("_"+strings.Join(words, "_"))) || isListed(last, " pat pw ")
+	n.credential = secretKey([]byte("_"+strings.Join(words, "_"))) || isListed(last, " pat pw mnemonic ") || last == "phrase" && has(" seed recovery mnemonic secret ")
 	return n
 }
 

@@ -50,12 +50,20 @@ func SecretsOf(name, value string) (secrets []Secret) {
 			add(decoded, true)
 		}
 	}
+	// A database's address in Go's manner has no scheme.
+	if login, _, found := strings.Cut(strings.Replace(value, "@unix(", "@tcp(", 1), "@tcp("); found && strings.Contains(login, ":") {
+		add(login[strings.IndexByte(login, ':')+1:], true)
+	}
 	switch isURL := strings.Contains(value, "://"); {
 	case isURL && named.hook:
 		if key := keyInPath(value); key != "" {
 			add(key, true)
 		}
 	case isURL && !named.credential:
+		// It may as well be a public name, so it is only masked. One of a hash's length is not even that.
+		if key := keyInPath(value); named.variable && !named.public && looksGenerated(key, generatedBytesMin) && len(key) != 40 && len(key) != 64 {
+			add(key, false)
+		}
 	case named.credential:
 		add(value, !isURL || keyInPath(value) != "")
 	case named.suggestive:

@@ -149,6 +149,10 @@ func (p *page) evidence(agent schemas.AgentID, e schemas.Evidence, full bool) {
 	p.quote(e.Details, linesFor(full))
 	p.fields(prose("Note", cmp.Or(when(e.Imported, "imported; Git has not confirmed it"), verified(e.Verified))))
 	p.credentials(e.Credentials)
+	if e.UserPathsTouched != nil {
+		p.warn("files in which you had uncommitted work have changed: %s", list(e.UserPathsTouched))
+		p.fields(fact("As you left them", after("git restore --source ", when(e.UserEditsRef != "", e.UserEditsRef+" -- FILE"))))
+	}
 }
 
 // verified words the facts about a report beyond its commit.

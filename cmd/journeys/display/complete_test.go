@@ -64,7 +64,7 @@ func TestATabOffersWhatFitsThere(t *testing.T) {
 		"--v":                                "--version",
 		"help rel":                           "release",
 		"daemon st":                          "status stop",
-		"--json release ":                    "approve land",
+		"--json release ":                    "approve land restore",
 		"task list --s":                      "--status --search",
 		"session close --no":                 "--no-graceful",
 		"task list --status rev":             "REVIEWING",

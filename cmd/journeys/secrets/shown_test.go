@@ -72,7 +72,7 @@ func TestNoProcessHasTheSpecInItsArguments(t *testing.T) {
 	r.Sh(`mv "$PATH/git" "$SCRATCH/git"`)
 	r.Write(r.Bin+"/git", "#!/bin/sh\necho \"$*\" >> \"$SCRATCH/arguments\"\nexec \"$SCRATCH/git\" \"$@\"\n")
 	r.Write(r.Bin+"/claude", "#!/bin/sh\n[ \"$1\" = --version ] && exit\necho \"$*\" >> \"$SCRATCH/arguments\"\n"+
-		"coordinate-agents --json brief > \"$SCRATCH/brief\"; echo a >> a.txt; coordinate-agents done --commit-all\n")
+		"coordinate-agents --json brief > \"$SCRATCH/brief\"; echo a >> a.txt; coordinate-agents done --path a.txt\n")
 	r.Do("setup", "configure", "claude")
 	for task, flags := range map[string][]string{"task-apart": {"--worktree"}, "task-here": nil} {
 		r.Do(append([]string{"task", "create", title, "--id", task, "--implementer", "claude", "--spec", spec}, flags...)...)

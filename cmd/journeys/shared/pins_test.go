@@ -107,3 +107,15 @@ func TestPinsStayUntilAPersonHasSeenTheChanges(t *testing.T) {
 	r.Do("release", "land", id)
 	apptest.Same(t, "the pins after it", pinned(), "")
 }
+
+func TestRestoringUndoesNoLanding(t *testing.T) {
+	r := begin(t)
+	work(r, `"$PLAIN" config user.name Bot; echo a > a.txt; report`)
+	approve(r, id)
+	r.Commit("b.txt", "the user's\n")
+	r.Do("release", "approve", id, "--confirm", schemas.ReleaseWord)
+	r.Do("release", "land", id)
+	landed := r.Git("rev-parse", "main")
+	r.Fails(schemas.CodeStaleIntegration, "release", "restore", id)
+	apptest.Same(t, "main, and the rest", r.Git("rev-parse", "main")+r.Git("config", "user.name"), landed+"Tester")
+}

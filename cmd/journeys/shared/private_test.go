@@ -80,26 +80,6 @@ func TestAnAgentsSettingsAndRefsAreItsOwn(t *testing.T) {
 	apptest.Same(t, "the changes", len(apptest.Get[schemas.TaskInspectResult](r, "task", "inspect", id).Shared), 0)
 }
 
-func TestSoAreTheyInTheCheckout(t *testing.T) {
-	r := begin(t)
-	before := users(r)
-	dispatch(r, "git stash pop && exit 1\n"+settingsAndRefs)
-	apptest.Same(t, "the branch", string(finished(r).ImplementationCommit), r.Git("rev-parse", "main"))
-	r.Git("reset", "--hard", "HEAD^")
-	apptest.Same(t, "the user's state", users(r), before)
-}
-
-func TestWhatAnAgentLeavesStashedInTheCheckoutGoesToTheUser(t *testing.T) {
-	r := begin(t)
-	r.Write("README.md", "the user's edit\n")
-	gate := r.Gate("stashed")
-	dispatch(r, "git stash; gate stashed; exit 1")
-	gate.Open()
-	r.Await(apptest.Is[schemas.WorkFailed])
-	apptest.Same(t, "the latest entry", r.Git("show", "stash@{0}:README.md"), "the user's edit")
-	apptest.Contains(t, "the earlier one", r.Git("show", "stash@{1}:README.md"), "half-done")
-}
-
 func TestAnAgentSeesTheUsersRefsSettingsAndHooksAsTheyChange(t *testing.T) {
 	r := begin(t)
 	r.Write(r.Home+"/more", "[test]\n\tincluded = yes\n")
@@ -159,4 +139,13 @@ func TestNoRefLeadsToASecretInAnAgentsStashOrBranch(t *testing.T) {
 	everything := r.Git("log", "--all", "--patch", "--diff-merges=first-parent")
 	apptest.Contains(t, "what is saved", everything, "+idea")
 	apptest.Same(t, "the secret is there", strings.Contains(everything, secret), false)
+}
+
+func TestAShallowFetchDamagesNothing(t *testing.T) {
+	r := begin(t)
+	r.Sh(`git clone -q . ~/up; for n in 1 2 3; do echo $n > ~/up/file; git -C ~/up add file; git -C ~/up commit -qm $n; done
+		git -C ~/up config uploadpack.allowFilter true; git remote set-url origin "file://$HOME/up"`)
+	work(r, `git -c alias.thin='fetch --depth 1' thin origin; git branch thin origin/main; "$PLAIN" fsck --no-dangling
+		git fetch --unshallow origin; git fetch --depth 1 --filter=blob:none origin; git merge -q origin/main; report`)
+	r.Sh("git fsck --no-dangling; git pull -q --ff-only origin main; git gc -q")
 }

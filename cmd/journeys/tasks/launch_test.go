@@ -29,7 +29,7 @@ func assign(r *apptest.Repo, agent, spec string) answer {
 	return finish(r, id)
 }
 
-func TestCodexGetsItsPromptAsAnArgument(t *testing.T) {
+func TestCodexIsPointedAtItsBrief(t *testing.T) {
 	t.Parallel()
 	r := apptest.New(t)
 	script(r, "codex", notesArguments+reportsNothing)
@@ -39,7 +39,8 @@ func TestCodexGetsItsPromptAsAnArgument(t *testing.T) {
 	args := arguments(r)
 	options := strings.Join(args[:len(args)-1], " ")
 	contains(t, "the options", "^"+options+"$", "^--model large ", " -C "+r.Root+" ", `["mcp","--agent"]`, " --$")
-	contains(t, "the prompt", args[len(args)-1], "Add search.", "coordinate-agents done")
+	contains(t, "the prompt", args[len(args)-1], "New assignment: ", "coordinate-agents brief")
+	apptest.Same(t, "the spec is an argument", strings.Contains(strings.Join(args, " "), "Add search."), false)
 	for _, widening := range []string{"--sandbox", "dangerously", "--yolo", "--full-auto", "trust_level"} {
 		apptest.Same(t, widening, strings.Contains(options, widening), false)
 	}

@@ -558,6 +558,7 @@ export type Evidence = {
   noChanges?: boolean;
   hooksNotRun?: Array<string>;
   userPathsTouched?: Array<string>;
+  userEditsRef?: string;
   uncommittedPaths?: Array<string>;
   markedPaths?: Array<string>;
   stashedPaths?: Array<string>;

@@ -12,7 +12,7 @@ func viewOf(screen string, cursorHidden bool) View {
 
 func TestDialogsAreRecognised(t *testing.T) {
 	scrolling := []string{
-		"Overwrite? [y/N] ", "Continue (Y/n)?\n", "Sure? (yes/no/[fingerprint])? ", "Stage this hunk [y,n,q,a,d,?]? ", "Ok to proceed? (y) ",
+		"Overwrite? [y/N] ", "Continue (Y/n)?\n", "Continue? [Y/n]\n(default: yes)\n", "Sure? (yes/no/[fingerprint])? ", "Stage this hunk [y,n,q,a,d,?]? ", "Ok to proceed? (y) ",
 		"Add file? (Y)es/(N)o [Yes]: ", "Apply? y/n\n> ", "Enter passphrase for key '/k': ", "Press Enter to continue...",
 		"Do you trust the files in this folder?\n", "Allow rm -r build? ", "Do you want to proceed?\n> ",
 		"Trust this folder?\n1. Yes\n2. No\n", "Trust this folder?\n  1) Yes, continue\n  2) No, quit\n> ", "Model:\n1. fast\n2. slow\nChoose one: ",

@@ -22,6 +22,14 @@ list_branches coordinate-agents
 ours config --list --show-scope -z > /dev/null
 ours config --type=bool rerere.enabled > /dev/null || true
 
+# The pins, and below, what keeps each agent's private repository in step.
+ours config --list --show-scope -z --no-includes > /dev/null
+list_branches main
+ours rev-list --no-walk "$base" > /dev/null
+ours mktree < /dev/null > /dev/null
+ours hash-object -w --stdin < /dev/null > /dev/null
+ours update-ref refs/pinned "$base"
+
 running=0 jobs=
 for name; do
 	# The shell can wait only for a given job, so a 33rd waits for the oldest.
@@ -34,8 +42,15 @@ for name; do
 		cd "$trees/$name"
 		check_out
 		echo "$name" > "$name.txt"
+		ours config --list --show-scope -z --no-includes > /dev/null
+		ours for-each-ref '--format=%(HEAD)%(refname) %(objectname) %(symref)' > /dev/null
 		git add "$name.txt"
-		git commit --quiet --message="$name"
+		ours config --list --show-scope -z > /dev/null
+		git -c maintenance.auto=false commit --quiet --message="$name"
+		ours for-each-ref '--format=%(HEAD)%(refname) %(objectname) %(symref)' > /dev/null
+		ours update-ref "refs/heads/$branches/$name" HEAD
+		ours rev-list "$base..HEAD" -- > /dev/null
+		ours cat-file -p "HEAD:$name.txt" > /dev/null
 		ours status --porcelain=v2 -z --branch --no-ahead-behind --no-renames --untracked-files=all --ignore-submodules=none > /dev/null
 		ours rev-list --max-count=1 --topo-order --ancestry-path "$base..HEAD" -- > /dev/null
 		ours diff-tree -r -z -M --text '-G^(<+([[:space:]]|$)|Subproject commit )' "$base" HEAD -- > /dev/null

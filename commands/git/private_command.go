@@ -65,7 +65,7 @@ func runForAgent(sessionDir, home string, line commandLine, env []string) (int, 
 	ctx, addressed := context.Background(), line.gitDir(env)
 	here := platform.SameFile(addressed, w.realGitDir) || platform.SameFile(addressed, w.GitDir)
 	if here || line.command() == "config" && Missing(w.path(seenFile)) {
-		err = w.inTurn(ctx, w.follow)
+		err = w.followIfChanged(ctx)
 	}
 	// A sandbox that keeps us from writing keeps Git from it too, or lets it write where we cannot.
 	shutOut := errors.Is(err, fs.ErrPermission) || !platform.Writable(w.GitDir) && (err != nil || platform.Writable(w.realGitDir))

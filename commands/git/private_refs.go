@@ -117,9 +117,6 @@ func (w *twins) shared() []string {
 // follow brings in what has changed in the real repository. Of what
 // is not shared, a ref that the agent has changed stays the agent's.
 func (w *twins) follow(ctx context.Context) error {
-	if err := w.furnish(ctx); err != nil {
-		return err
-	}
 	now, err := w.real.wholeState(ctx, w.realGitDir)
 	if err != nil {
 		return err
@@ -185,6 +182,10 @@ func (w *twins) catchUp(ctx context.Context, now refState, changed []string) err
 
 // publish writes back what the agent has changed of all that is shared.
 func (w *twins) publish(ctx context.Context) error {
+	// Somebody may put the real branch back to just where the stamp has it.
+	if err := unlessGone(os.Remove(w.path(stampFile))); err != nil {
+		return err
+	}
 	own, err := w.own.wholeState(ctx, w.GitDir)
 	if err != nil {
 		return err

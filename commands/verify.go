@@ -129,8 +129,8 @@ func (v *verifier) confirm() (decide.Confirmed, error) {
 		NoChanges: head == j.StartCommit, UncommittedPaths: firstPaths(slices.Concat(v.ignored, left)),
 		UserPathsTouched: j.userPathsTouched(v.status), MarkedPaths: firstPaths(marked), StashedPaths: firstPaths(stashed), Credentials: v.secrets.credentials,
 	}
-	if confirmed.Verified.UserPathsTouched != nil {
-		confirmed.Verified.UserEditsRef = usersEditsRef(j)
+	if confirmed.UserPathsTouched != nil {
+		confirmed.UserEditsRef = usersEditsRef(j)
 	}
 	if j.brief.WriteIntent == nil {
 		return confirmed, nil

@@ -31,9 +31,9 @@ func (rt *Runtime) shellVariables(id schemas.SessionID, env []string) ([]string,
 	ownGit := schemas.ShellLine(filepath.Join(dir, "git"))
 	// The function outlasts what changes PATH later, such as a .bashrc that an agent reads for itself.
 	putBack := fmt.Sprintf("PATH=%s:%s:$PATH\nfunction git { %s \"$@\"; }\n", schemas.ShellLine(rt.binDir()), schemas.ShellLine(dir), ownGit)
+	asGit := append([]string{filepath.Join(rt.binDir(), "coordinate-agents"), git.PrivateCommand, rt.repo.SessionDir(id)}, git.PlacesOfSettings(env)...)
 	files := map[string]string{
-		"git": fmt.Sprintf("#!/bin/sh\nexec %s \"$@\"\n",
-			schemas.ShellLine(filepath.Join(rt.binDir(), "coordinate-agents"), git.PrivateCommand, rt.repo.SessionDir(id), git.HomeOfSettings(env))),
+		"git":      fmt.Sprintf("#!/bin/sh\nexec %s -- \"$@\"\n", schemas.ShellLine(asGit...)),
 		".bashenv": fmt.Sprintf("if [ -r \"${%[1]s-}\" ]; then . \"$%[1]s\"; fi\nif shopt -q login_shell; then\n%sfi\n", usersOwnPrefix+"BASH_ENV", putBack),
 	}
 	for _, name := range []string{".zshenv", ".zprofile", ".zshrc", ".zlogin"} {

@@ -95,10 +95,10 @@ func (l commandLine) movesNoRef() bool {
 }
 
 // settings lists those of the option -c.
-func (l commandLine) settings() (settings []setting) {
+func (l commandLine) settings() (settings []string) {
 	for _, o := range l.options {
-		if key, value, _ := strings.Cut(o.value, "="); o.name == "-c" {
-			settings = append(settings, setting{key: strings.ToLower(key), value: value})
+		if o.name == "-c" {
+			settings = append(settings, o.value)
 		}
 	}
 	return settings

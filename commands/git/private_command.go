@@ -28,9 +28,14 @@ const PrivateBin = "coordinate-agents-git"
 const exitFatal = 128
 
 // PrivateMain is an agent's "git". Its arguments are the session's folder,
-// the HomeOfSettings that the session began with, and then Git's own.
+// the PlacesOfSettings that the session began with, "--", and then Git's own.
 func PrivateMain(args, env []string) int {
-	code, err := runForAgent(args[0], args[1], parseCommandLine(args[2:]), env)
+	end := slices.Index(args, "--")
+	if end < 1 {
+		fmt.Fprintln(os.Stderr, PrivateCommand, "is started by a session's git, not by hand")
+		return exitFatal
+	}
+	code, err := runForAgent(args[0], args[1:end], parseCommandLine(args[end+1:]), env)
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "fatal: coordinate-agents:", schemas.AsError(err).Message)
 		return exitFatal
@@ -50,14 +55,14 @@ func WithoutPrivateBin(env []string) []string {
 	return env
 }
 
-func runForAgent(sessionDir, home string, line commandLine, env []string) (int, error) {
+func runForAgent(sessionDir string, places []string, line commandLine, env []string) (int, error) {
 	path := adapters.Getenv(env, "PATH")
 	env = WithoutPrivateBin(env)
 	program, err := adapters.Locate(schemas.Agent{AgentRef: schemas.AgentRef{Command: "git"}}, env, "")
 	if err != nil {
 		return 0, err
 	}
-	w, given := openTwins(sessionDir, env)
+	w, given := openTwins(sessionDir, append(slices.DeleteFunc(slices.Clone(env), isPlaceOfSettings), places...))
 	// These run the agent's commands with their GIT_DIR, which in the checkout must be the user's own.
 	if !given || w.inCheckout() && (line.command() == "rebase" || line.command() == "bisect") {
 		return platform.Become(program, line.words(), env)
@@ -77,8 +82,8 @@ func runForAgent(sessionDir, home string, line commandLine, env []string) (int, 
 	case err != nil:
 		return 0, err
 	}
-	if HomeOfSettings(env) == home && !Missing(w.path(seenFile)) {
-		env = append(env, "GIT_CONFIG_GLOBAL="+w.path("global"), "GIT_CONFIG_SYSTEM="+w.path("system"))
+	if !Missing(w.path(seenFile)) {
+		env = w.withOwnSettings(env)
 	}
 	if !here {
 		return platform.Become(program, line.words(), env)

@@ -140,11 +140,30 @@ func isLink(path string) bool {
 	return err == nil
 }
 
-// HomeOfSettings tells apart environments in which Git reads different settings.
-func HomeOfSettings(env []string) string {
-	sum := sha256.New()
-	for _, name := range []string{"HOME", "XDG_CONFIG_HOME", "GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_CONFIG_NOSYSTEM"} {
-		fmt.Fprintln(sum, adapters.Getenv(env, name))
+// These variables say where Git finds the settings of a scope.
+var (
+	globalPlaces = []string{"HOME", "XDG_CONFIG_HOME", "GIT_CONFIG_GLOBAL"}
+	systemPlaces = []string{"GIT_CONFIG_SYSTEM", "GIT_CONFIG_NOSYSTEM"}
+)
+
+func isPlaceOfSettings(entry string) bool {
+	name, _, _ := strings.Cut(entry, "=")
+	return slices.Contains(globalPlaces, name) || slices.Contains(systemPlaces, name)
+}
+
+// PlacesOfSettings picks those variables from env.
+func PlacesOfSettings(env []string) []string {
+	return slices.DeleteFunc(slices.Clone(env), func(entry string) bool { return !isPlaceOfSettings(entry) })
+}
+
+// withOwnSettings puts the agent's copy in the place of the user's settings, for each scope in which env leads to those.
+func (w *twins) withOwnSettings(env []string) []string {
+	differs := func(name string) bool { return adapters.Getenv(env, name) != adapters.Getenv(w.real.env, name) }
+	if !slices.ContainsFunc(globalPlaces, differs) {
+		env = append(env, "GIT_CONFIG_GLOBAL="+w.path("global"))
 	}
-	return fmt.Sprintf("%.8x", sum.Sum(nil))
+	if !slices.ContainsFunc(systemPlaces, differs) {
+		env = append(env, "GIT_CONFIG_SYSTEM="+w.path("system"))
+	}
+	return env
 }

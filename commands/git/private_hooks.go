@@ -5,6 +5,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"coordinate-agents/adapters"
 	"coordinate-agents/commands/repo"
@@ -24,20 +25,17 @@ exec "$hook" "$@"
 
 // withHookRunners has a command run its hooks, if it has any, through hookRunner. path is the agent's PATH.
 func (w *twins) withHookRunners(ctx context.Context, line commandLine, env []string, path string) (commandLine, []string, error) {
-	settings, err := w.own.configuration(ctx)
-	folder := w.path("hooks")
-	for _, s := range append(settings, line.settings()...) {
-		if s.key == "core.hookspath" {
-			folder = s.path(adapters.Getenv(env, "HOME"))
-		}
+	folder, err := w.own.run(ctx, invocation{args: []string{"config", "--type=path", "--default", w.path("hooks"), "core.hooksPath"}, env: env, config: line.settings(), hooks: true})
+	if folder = strings.TrimSuffix(folder, "\n"); err != nil || folder == "" {
+		return line, env, nil // Git itself reports a fault in the configuration.
 	}
 	if !filepath.IsAbs(folder) {
 		folder = filepath.Join(w.Dir, folder)
 	}
 	runners := w.path("hook-runners")
 	hooks, _ := os.ReadDir(folder)
-	if err != nil || len(hooks) == 0 {
-		return line, env, nil // Git itself reports a fault in the configuration.
+	if len(hooks) == 0 {
+		return line, env, nil
 	}
 	err = os.MkdirAll(runners, 0o700)
 	for _, hook := range hooks {

@@ -149,3 +149,15 @@ func TestAShallowFetchDamagesNothing(t *testing.T) {
 		git fetch --unshallow origin; git fetch --depth 1 --filter=blob:none origin; git merge -q origin/main; report`)
 	r.Sh("git fsck --no-dangling; git pull -q --ff-only origin main; git gc -q")
 }
+
+// Agent CLIs run Git with variables of their own.
+func TestVariablesOfOneCommandHoldForThatAlone(t *testing.T) {
+	r := begin(t)
+	r.Write(".git/hooks/pre-commit", "#!/bin/sh\nexit 1\n")
+	before := users(r)
+	work(r, `same "$(GIT_CONFIG_GLOBAL=/dev/null git config user.name)" ""; same "$(git config user.name)" Tester
+		GIT_CONFIG_SYSTEM=/dev/null git config --global user.name Bot
+		git commit -qm Refused --allow-empty && exit 1; git -c core.hooksPath=/dev/null commit -qm One --allow-empty
+		GIT_CONFIG_COUNT=1 GIT_CONFIG_KEY_0=core.hooksPath GIT_CONFIG_VALUE_0= git commit -qm Two --allow-empty; coordinate-agents done`)
+	apptest.Same(t, "the user's state", users(r), before)
+}

@@ -30,8 +30,8 @@ func (t Tree) refState(ctx context.Context, patterns ...string) (refState, error
 	out, err := t.git(ctx, append([]string{"for-each-ref", "--format=%(HEAD)%(refname) %(objectname) %(symref)"}, patterns...)...)
 	state := refState{}
 	for line := range strings.Lines(out) {
-		words := strings.Fields(line[1:])
-		if state[words[0]] = words[1]; len(words) > 2 {
+		words := strings.Split(strings.TrimSuffix(line[1:], "\n"), " ") // A name may hold any other space.
+		if state[words[0]] = words[1]; words[2] != "" {
 			state[words[0]] = symbolic + words[2]
 		}
 		if line[0] == '*' {

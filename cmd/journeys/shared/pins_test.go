@@ -119,3 +119,13 @@ func TestRestoringUndoesNoLanding(t *testing.T) {
 	r.Fails(schemas.CodeStaleIntegration, "release", "restore", id)
 	apptest.Same(t, "main, and the rest", r.Git("rev-parse", "main")+r.Git("config", "user.name"), landed+"Tester")
 }
+
+func TestABranchMayHaveAWideSpaceInItsName(t *testing.T) {
+	const branch = "new\u3000feature"
+	r := begin(t)
+	r.Git("branch", branch)
+	before := users(r)
+	work(r, "git rev-parse --verify "+branch+`; "$PLAIN" branch -D `+branch+"; report --no-changes")
+	r.Do("release", "restore", id)
+	apptest.Same(t, "the user's state", users(r), before)
+}

@@ -14,6 +14,7 @@ import (
 	"coordinate-agents/commands/repo"
 	"coordinate-agents/projections"
 	"coordinate-agents/schemas"
+	"coordinate-agents/sessions/redact"
 )
 
 // An agent can go around its own "git". So the user's shared state is pinned when work begins:
@@ -138,7 +139,7 @@ func (c *Call) redactChanges(changes []schemas.SharedChange) []schemas.SharedCha
 
 func (c *Call) redactSetting(key, value string) string {
 	if value != "" && git.HoldsLogin(key) {
-		return "[REDACTED]"
+		return redact.Mask
 	}
 	return c.redact(value)
 }

@@ -57,10 +57,7 @@ func (h hold) unlockRefs(p plan) {
 	const startMax, patience = 10 * time.Second, time.Second
 	began := modifiedAt(h.path(refsMark))
 	gitDir := filepath.Dir(h.dir)
-	common, linked := repo.ReadLink(filepath.Join(gitDir, "commondir"), "", gitDir)
-	if !linked {
-		common = gitDir
-	}
+	common, _ := repo.CommonDir(gitDir)
 	locks := []string{
 		filepath.Join(gitDir, "HEAD.lock"), filepath.Join(common, "refs", "heads", p.branch+".lock"),
 		filepath.Join(gitDir, "reftable", "tables.list.lock"), filepath.Join(common, "reftable", "tables.list.lock"),

@@ -113,10 +113,7 @@ func (l *Loan) privateFiles(ctx context.Context, t Tree) (map[string]string, err
 		return nil, err
 	}
 	gitDir, _ := repo.GitDir(t.Dir)
-	common, linked := repo.ReadLink(filepath.Join(gitDir, "commondir"), "", gitDir)
-	if !linked {
-		common = gitDir
-	}
+	common, _ := repo.CommonDir(gitDir)
 	files := l.privateConfig(settings)
 	files["packed-refs"], files["objects/info/alternates"], files[repo.LentMark] = refs, filepath.Join(common, "objects")+"\n", gitDir+"\n"
 	lines := strings.Split(head, "\n")

@@ -137,7 +137,7 @@ func (t Tree) checkClone(ctx context.Context, worktree string) error {
 		}
 		return strings.Fields(out)
 	}
-	if common, linked := repo.ReadLink(filepath.Join(gitDir, "commondir"), "", gitDir); linked && !platform.Inside(worktree, common) {
+	if common, linked := repo.CommonDir(gitDir); linked && !platform.Inside(worktree, common) {
 		if len(ask("rev-list", "--max-count=1", "HEAD", "--not", "--glob=refs/*")) > 0 {
 			return refuse("commits that no branch has")
 		}

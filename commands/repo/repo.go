@@ -81,11 +81,16 @@ func ReadLink(file, prefix, base string) (string, bool) {
 	return filepath.FromSlash(path), true
 }
 
-func at(top, gitDir string) (Repo, error) {
-	common, linked := ReadLink(filepath.Join(gitDir, "commondir"), "", gitDir)
-	if !linked {
+// CommonDir returns the Git directory that gitDir shares with other working trees: itself, unless it is a linked worktree's.
+func CommonDir(gitDir string) (common string, linked bool) {
+	if common, linked = ReadLink(filepath.Join(gitDir, "commondir"), "", gitDir); !linked {
 		common = gitDir
 	}
+	return common, linked
+}
+
+func at(top, gitDir string) (Repo, error) {
+	common, linked := CommonDir(gitDir)
 	common, err := filepath.EvalSymlinks(common)
 	if err != nil {
 		return Repo{}, notARepository("%s names the Git directory %s, which is gone", filepath.Join(top, ".git"), gitDir).

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"coordinate-agents/platform"
+	"coordinate-agents/adapters/platform"
 )
 
 // Getenv returns key's value in env. The last entry wins, as it does for a child process.

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"coordinate-agents/platform"
+	"coordinate-agents/adapters/platform"
 	"coordinate-agents/schemas"
 )
 

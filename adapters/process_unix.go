@@ -10,7 +10,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"coordinate-agents/platform"
+	"coordinate-agents/adapters/platform"
 )
 
 func executable(path string) bool { return unix.Access(path, unix.X_OK) == nil }

@@ -5,8 +5,8 @@ import (
 	"errors"
 	"os/exec"
 
-	"coordinate-agents/platform"
-	"coordinate-agents/platform/wincmd"
+	"coordinate-agents/adapters/platform"
+	"coordinate-agents/adapters/platform/wincmd"
 )
 
 func executable(path string) bool { return wincmd.IsProgram(path) }

@@ -10,7 +10,7 @@ import (
 	"coordinate-agents/adapters"
 	"coordinate-agents/adapters/conformance"
 	"coordinate-agents/adapters/external"
-	"coordinate-agents/platform"
+	"coordinate-agents/adapters/platform"
 	"coordinate-agents/schemas"
 )
 

@@ -4,8 +4,8 @@ import (
 	"os"
 	"path/filepath"
 
+	"coordinate-agents/adapters/platform"
 	"coordinate-agents/commands/repo"
-	"coordinate-agents/platform"
 	"coordinate-agents/schemas"
 )
 

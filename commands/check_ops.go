@@ -8,10 +8,10 @@ import (
 	"strings"
 
 	"coordinate-agents/adapters"
+	"coordinate-agents/adapters/platform"
 	"coordinate-agents/commands/checks"
 	"coordinate-agents/commands/confine"
 	"coordinate-agents/commands/decide"
-	"coordinate-agents/platform"
 	"coordinate-agents/projections"
 	"coordinate-agents/schemas"
 	"coordinate-agents/schemas/document"

@@ -12,11 +12,11 @@ import (
 	"strings"
 
 	"coordinate-agents/adapters"
+	"coordinate-agents/adapters/platform"
 	"coordinate-agents/commands/checks"
 	"coordinate-agents/commands/confine"
 	"coordinate-agents/commands/git"
 	"coordinate-agents/commands/secrets"
-	"coordinate-agents/platform"
 	"coordinate-agents/schemas"
 )
 

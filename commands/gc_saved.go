@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
+	"coordinate-agents/adapters/platform"
 	"coordinate-agents/commands/decide"
 	"coordinate-agents/commands/git"
-	"coordinate-agents/platform"
 	"coordinate-agents/projections"
 	"coordinate-agents/schemas"
 )

@@ -3,8 +3,8 @@ package commands
 import (
 	"os"
 
+	"coordinate-agents/adapters/platform"
 	"coordinate-agents/commands/repo"
-	"coordinate-agents/platform"
 	"coordinate-agents/schemas"
 )
 

@@ -14,7 +14,7 @@ import (
 	"time"
 
 	"coordinate-agents/adapters"
-	"coordinate-agents/platform"
+	"coordinate-agents/adapters/platform"
 	"coordinate-agents/projections"
 	"coordinate-agents/schemas"
 )

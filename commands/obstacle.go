@@ -6,10 +6,10 @@ import (
 	"slices"
 	"strings"
 
+	"coordinate-agents/adapters/platform"
 	"coordinate-agents/commands/checks"
 	"coordinate-agents/commands/confine"
 	"coordinate-agents/commands/git"
-	"coordinate-agents/platform"
 	"coordinate-agents/schemas"
 )
 

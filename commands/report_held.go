@@ -8,8 +8,8 @@ import (
 	"strings"
 	"time"
 
+	"coordinate-agents/adapters/platform"
 	"coordinate-agents/commands/repo"
-	"coordinate-agents/platform"
 	"coordinate-agents/schemas"
 	"coordinate-agents/sessions/redact"
 )

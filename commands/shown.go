@@ -6,7 +6,7 @@ import (
 	"strings"
 	"sync"
 
-	"coordinate-agents/platform"
+	"coordinate-agents/adapters/platform"
 	"coordinate-agents/projections"
 	"coordinate-agents/schemas"
 )

@@ -14,9 +14,9 @@ import (
 	"github.com/google/uuid"
 
 	"coordinate-agents/adapters"
+	"coordinate-agents/adapters/platform"
 	"coordinate-agents/commands/checks"
 	"coordinate-agents/commands/git"
-	"coordinate-agents/platform"
 	"coordinate-agents/projections"
 	"coordinate-agents/schemas"
 	"coordinate-agents/sessions"

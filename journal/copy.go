@@ -7,7 +7,7 @@ import (
 	"sync"
 	"time"
 
-	"coordinate-agents/platform"
+	"coordinate-agents/adapters/platform"
 )
 
 // copySyncDelay is how long a write to the copy may stay unsynced. The stream

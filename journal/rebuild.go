@@ -13,7 +13,7 @@ import (
 
 	"github.com/nats-io/nats.go/jetstream"
 
-	"coordinate-agents/platform"
+	"coordinate-agents/adapters/platform"
 	"coordinate-agents/schemas"
 )
 

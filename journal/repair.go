@@ -12,7 +12,7 @@ import (
 	"path/filepath"
 	"time"
 
-	"coordinate-agents/platform"
+	"coordinate-agents/adapters/platform"
 	"coordinate-agents/schemas"
 )
 

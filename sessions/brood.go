@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"coordinate-agents/platform"
+	"coordinate-agents/adapters/platform"
 )
 
 // Brood is a command that leads a process session of its own, with all that it

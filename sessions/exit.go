@@ -6,7 +6,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"coordinate-agents/platform"
+	"coordinate-agents/adapters/platform"
 	"coordinate-agents/schemas"
 )
 

@@ -15,7 +15,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"coordinate-agents/platform"
+	"coordinate-agents/adapters/platform"
 )
 
 // family is a host's descendants. It is the only caller of wait in the host,

@@ -15,7 +15,7 @@ import (
 
 	"golang.org/x/sys/windows"
 
-	"coordinate-agents/platform"
+	"coordinate-agents/adapters/platform"
 )
 
 // family is an agent's descendants. They are in a job that none can leave, and

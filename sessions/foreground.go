@@ -9,7 +9,7 @@ import (
 	"os/exec"
 	"time"
 
-	"coordinate-agents/platform"
+	"coordinate-agents/adapters/platform"
 	"coordinate-agents/schemas"
 )
 

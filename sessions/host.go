@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"coordinate-agents/adapters"
-	"coordinate-agents/platform"
+	"coordinate-agents/adapters/platform"
 	"coordinate-agents/schemas"
 )
 

@@ -7,7 +7,7 @@ import (
 	"os"
 	"syscall"
 
-	"coordinate-agents/platform"
+	"coordinate-agents/adapters/platform"
 	"coordinate-agents/schemas"
 )
 

@@ -12,7 +12,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"coordinate-agents/platform"
+	"coordinate-agents/adapters/platform"
 )
 
 func catchKeeperSignals(interrupts chan<- os.Signal) {

@@ -10,7 +10,7 @@ import (
 
 	"golang.org/x/sys/windows"
 
-	"coordinate-agents/platform"
+	"coordinate-agents/adapters/platform"
 )
 
 // catchKeeperSignals leaves Ctrl-C to the agent, which shares the console.

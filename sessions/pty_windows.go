@@ -10,7 +10,7 @@ import (
 
 	"golang.org/x/sys/windows"
 
-	"coordinate-agents/platform"
+	"coordinate-agents/adapters/platform"
 	"coordinate-agents/schemas"
 )
 

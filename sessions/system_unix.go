@@ -14,7 +14,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"coordinate-agents/platform"
+	"coordinate-agents/adapters/platform"
 )
 
 type signalNumber = unix.Signal

@@ -10,7 +10,7 @@ import (
 
 	"golang.org/x/sys/windows"
 
-	"coordinate-agents/platform"
+	"coordinate-agents/adapters/platform"
 )
 
 // signalNumber names what signalAll does to a process, as Windows has no signals.

@@ -6,7 +6,7 @@ import (
 	"os/exec"
 	"syscall"
 
-	"coordinate-agents/platform"
+	"coordinate-agents/adapters/platform"
 )
 
 func startApart(cmd *exec.Cmd) (kill func() error, err error) {

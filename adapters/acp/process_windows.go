@@ -3,7 +3,7 @@ package acp
 import (
 	"os/exec"
 
-	"coordinate-agents/platform"
+	"coordinate-agents/adapters/platform"
 )
 
 // startApart leaves the job open, so that it ends with this process.

@@ -13,7 +13,7 @@ import (
 
 	"coordinate-agents/adapters"
 	"coordinate-agents/adapters/external"
-	"coordinate-agents/platform"
+	"coordinate-agents/adapters/platform"
 	"coordinate-agents/schemas"
 )
 

@@ -15,7 +15,7 @@ import (
 	"syscall"
 	"time"
 
-	"coordinate-agents/platform"
+	"coordinate-agents/adapters/platform"
 
 	"github.com/creack/pty"
 	"github.com/google/uuid"

@@ -19,7 +19,7 @@ import (
 	"slices"
 
 	"coordinate-agents/adapters"
-	"coordinate-agents/platform"
+	"coordinate-agents/adapters/platform"
 	"coordinate-agents/schemas"
 	"coordinate-agents/schemas/document"
 	"coordinate-agents/schemas/validate"

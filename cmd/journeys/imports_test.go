@@ -12,20 +12,26 @@ import (
 	"testing"
 )
 
-// mayImport gives, for each top-level folder, the others that it may use.
+// mayImport gives, for a folder, the folders of ours that its packages may use
+// besides each other. The longest name that fits a package is its rule.
 var mayImport = map[string][]string{
-	"schemas":     {},
-	"journal":     {"platform", "schemas"},
+	"schemas": {},
+
+	"adapters":          {"schemas"},
+	"adapters/platform": {},
+
+	"journal":     {"schemas", "adapters/platform"},
 	"projections": {"schemas"},
-	"adapters":    {"platform", "schemas"},
-	"sessions":    {"platform", "schemas", "adapters"},
-	"commands":    {"platform", "schemas", "journal", "projections", "adapters", "sessions"},
-	"cmd":         {"platform", "schemas", "journal", "projections", "adapters", "sessions", "commands", "skills"},
-	"platform":    {},
-	"skills":      {},
+	"sessions":    {"schemas", "adapters"},
+
+	"commands":        {"schemas", "adapters", "journal", "projections", "sessions"},
+	"commands/decide": {"schemas", "projections"},
+
+	"skills": {},
+	"cmd":    {"schemas", "adapters", "journal", "projections", "sessions", "commands", "skills"},
 }
 
-// pure packages may use only these of the standard library, so no I/O, clock or chance.
+// Pure packages may use only pureImports of the standard library, so no I/O, clock or chance.
 var (
 	pure        = []string{"projections", "commands/decide"}
 	pureImports = []string{"cmp", "crypto/sha256", "encoding/hex", "fmt", "iter", "maps", "reflect", "slices", "strings"}
@@ -60,16 +66,22 @@ func TestImportsFollowTheLayout(t *testing.T) {
 }
 
 func allowed(dir, imported string) bool {
-	top, _, _ := strings.Cut(dir, "/")
-	others, known := mayImport[top]
-	ours, isOurs := strings.CutPrefix(imported, "coordinate-agents/")
-	target, _, _ := strings.Cut(ours, "/")
-	switch {
-	case !known:
-		return false
-	case slices.Contains(pure, dir):
-		return slices.Contains(pureImports, imported) || (isOurs && (target == "schemas" || target == "projections"))
-	default:
-		return !isOurs || target == top || slices.Contains(others, target)
+	rule := dir
+	for mayImport[rule] == nil && rule != "." {
+		rule = path.Dir(rule)
 	}
+	ours, isOurs := strings.CutPrefix(imported, "coordinate-agents/")
+	switch {
+	case rule == ".":
+		return false
+	case isOurs:
+		return within(ours, rule) || within(ours, mayImport[rule]...)
+	default:
+		return !within(dir, pure...) || slices.Contains(pureImports, imported)
+	}
+}
+
+// within reports whether dir is one of folders, or lies below one.
+func within(dir string, folders ...string) bool {
+	return slices.ContainsFunc(folders, func(folder string) bool { return dir == folder || strings.HasPrefix(dir, folder+"/") })
 }

@@ -14,9 +14,9 @@ import (
 	"time"
 
 	"coordinate-agents/adapters"
+	"coordinate-agents/adapters/platform"
 	"coordinate-agents/commands/confine"
 	"coordinate-agents/commands/running"
-	"coordinate-agents/platform"
 	"coordinate-agents/schemas"
 	"coordinate-agents/sessions/redact"
 )

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"coordinate-agents/platform"
+	"coordinate-agents/adapters/platform"
 	"coordinate-agents/schemas"
 )
 

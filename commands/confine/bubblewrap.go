@@ -3,7 +3,7 @@ package confine
 import (
 	"os"
 
-	"coordinate-agents/platform"
+	"coordinate-agents/adapters/platform"
 )
 
 // bubblewrapArgs mounts the machine read-only, and an empty folder or file over what

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"coordinate-agents/platform"
+	"coordinate-agents/adapters/platform"
 )
 
 // homeWith makes a home with the given files, and returns it with its policy.

@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"coordinate-agents/adapters"
-	"coordinate-agents/platform"
+	"coordinate-agents/adapters/platform"
 )
 
 // Everything is the path whose access stands for no confinement at all.

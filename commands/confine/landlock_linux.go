@@ -13,7 +13,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"coordinate-agents/adapters"
-	"coordinate-agents/platform"
+	"coordinate-agents/adapters/platform"
 	"coordinate-agents/schemas"
 )
 

@@ -8,7 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"coordinate-agents/platform"
+	"coordinate-agents/adapters/platform"
 )
 
 // Access is what a program may do at a path, and below it.

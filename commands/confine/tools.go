@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"coordinate-agents/adapters"
-	"coordinate-agents/platform"
+	"coordinate-agents/adapters/platform"
 )
 
 // toolHome is a folder in which tools keep things. Each list holds patterns, separated by blanks.

@@ -6,7 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"coordinate-agents/platform"
+	"coordinate-agents/adapters/platform"
 	"coordinate-agents/schemas"
 )
 

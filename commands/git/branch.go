@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"coordinate-agents/adapters/platform"
 	"coordinate-agents/commands/repo"
-	"coordinate-agents/platform"
 	"coordinate-agents/schemas"
 )
 

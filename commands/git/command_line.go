@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"coordinate-agents/adapters"
+	"coordinate-agents/adapters/platform"
 	"coordinate-agents/commands/repo"
-	"coordinate-agents/platform"
 )
 
 // commandLine is Git's arguments: its own options, and the command with those that it takes.

@@ -11,8 +11,8 @@ import (
 	"strings"
 	"syscall"
 
+	"coordinate-agents/adapters/platform"
 	"coordinate-agents/commands/repo"
-	"coordinate-agents/platform"
 )
 
 // reserved reports whether a file of that name is never copied.

@@ -20,8 +20,8 @@ import (
 	"time"
 
 	"coordinate-agents/adapters"
+	"coordinate-agents/adapters/platform"
 	"coordinate-agents/commands/repo"
-	"coordinate-agents/platform"
 	"coordinate-agents/schemas"
 )
 

@@ -12,8 +12,8 @@ import (
 	"strings"
 	"syscall"
 
+	"coordinate-agents/adapters/platform"
 	"coordinate-agents/commands/repo"
-	"coordinate-agents/platform"
 	"coordinate-agents/schemas"
 )
 

@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"coordinate-agents/adapters"
-	"coordinate-agents/platform"
+	"coordinate-agents/adapters/platform"
 )
 
 // The hooks that are run for agents, always in a Loan.

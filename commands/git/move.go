@@ -5,7 +5,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"coordinate-agents/platform"
+	"coordinate-agents/adapters/platform"
 	"coordinate-agents/schemas"
 )
 

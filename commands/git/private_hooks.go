@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"coordinate-agents/adapters"
+	"coordinate-agents/adapters/platform"
 	"coordinate-agents/commands/repo"
-	"coordinate-agents/platform"
 )
 
 // hookRunner stands in for a hook. Git hands hooks its GIT_DIR, with which their commands in

@@ -9,8 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	"coordinate-agents/adapters/platform"
 	"coordinate-agents/journal"
-	"coordinate-agents/platform"
 	"coordinate-agents/schemas"
 )
 

@@ -7,8 +7,8 @@ import (
 	"path/filepath"
 	"strings"
 
+	"coordinate-agents/adapters/platform"
 	"coordinate-agents/commands/repo"
-	"coordinate-agents/platform"
 	"coordinate-agents/schemas"
 )
 

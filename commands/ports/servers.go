@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"coordinate-agents/platform"
+	"coordinate-agents/adapters/platform"
 )
 
 // stores hold a project's data, and none of its code, wherever they were started.

@@ -6,7 +6,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"coordinate-agents/platform"
+	"coordinate-agents/adapters/platform"
 )
 
 // place is where a repository was when its daemon last started. A copy of the repository has the original's.

@@ -9,8 +9,8 @@ import (
 	"path/filepath"
 	"strings"
 
+	"coordinate-agents/adapters/platform"
 	"coordinate-agents/journal"
-	"coordinate-agents/platform"
 	"coordinate-agents/schemas"
 )
 

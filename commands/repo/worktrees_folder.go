@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"coordinate-agents/platform"
+	"coordinate-agents/adapters/platform"
 	"coordinate-agents/schemas"
 )
 

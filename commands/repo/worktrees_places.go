@@ -10,7 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	"coordinate-agents/platform"
+	"coordinate-agents/adapters/platform"
 )
 
 // usersFolder, in the user's home, holds the worktrees of repositories that have no room beside them.

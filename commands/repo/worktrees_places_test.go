@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"coordinate-agents/platform"
+	"coordinate-agents/adapters/platform"
 )
 
 func TestAHomeThatCannotBeUsedIsPassedOver(t *testing.T) {

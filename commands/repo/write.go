@@ -8,7 +8,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"coordinate-agents/platform"
+	"coordinate-agents/adapters/platform"
 )
 
 // WriteFile replaces path with data in one step, readable by its owner only.

@@ -22,7 +22,7 @@ import (
 	"syscall"
 	"time"
 
-	"coordinate-agents/platform"
+	"coordinate-agents/adapters/platform"
 	"coordinate-agents/sessions"
 )
 

@@ -15,7 +15,7 @@ import (
 	"sync"
 	"time"
 
-	"coordinate-agents/platform"
+	"coordinate-agents/adapters/platform"
 )
 
 // Note stands for one running program.

@@ -15,10 +15,10 @@ import (
 	"syscall"
 	"time"
 
+	"coordinate-agents/adapters/platform"
 	"coordinate-agents/cmd/internal/client"
 	"coordinate-agents/cmd/internal/render"
 	"coordinate-agents/commands"
-	"coordinate-agents/platform"
 	"coordinate-agents/schemas"
 )
 

@@ -6,7 +6,7 @@ import (
 
 	"golang.org/x/sys/windows"
 
-	"coordinate-agents/platform"
+	"coordinate-agents/adapters/platform"
 )
 
 const editorDefault = "notepad"

@@ -3,12 +3,12 @@ package cli
 import (
 	"coordinate-agents/adapters"
 	"coordinate-agents/adapters/acp"
+	"coordinate-agents/adapters/platform"
 	_ "coordinate-agents/cmd/internal/skipinit" // for a quicker start
 	"coordinate-agents/cmd/internal/wire"
 	"coordinate-agents/commands"
 	"coordinate-agents/commands/confine"
 	"coordinate-agents/commands/git"
-	"coordinate-agents/platform"
 	"coordinate-agents/sessions"
 )
 

@@ -7,13 +7,13 @@ import (
 	"reflect"
 	"time"
 
+	"coordinate-agents/adapters/platform"
 	"coordinate-agents/cmd/internal/client"
 	"coordinate-agents/cmd/internal/daemon"
 	"coordinate-agents/cmd/internal/demo"
 	"coordinate-agents/cmd/internal/mcp"
 	"coordinate-agents/cmd/internal/wire"
 	"coordinate-agents/commands/repo"
-	"coordinate-agents/platform"
 	"coordinate-agents/schemas"
 )
 

@@ -20,11 +20,11 @@ import (
 	"time"
 
 	"coordinate-agents/adapters"
+	"coordinate-agents/adapters/platform"
 	"coordinate-agents/cmd/internal/install"
 	"coordinate-agents/cmd/internal/wire"
 	"coordinate-agents/commands"
 	"coordinate-agents/commands/repo"
-	"coordinate-agents/platform"
 	"coordinate-agents/schemas"
 	"coordinate-agents/sessions"
 )

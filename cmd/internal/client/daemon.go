@@ -12,12 +12,12 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"coordinate-agents/adapters/platform"
 	"coordinate-agents/cmd/internal/wire"
 	"coordinate-agents/commands"
 	"coordinate-agents/commands/git"
 	"coordinate-agents/commands/repo"
 	"coordinate-agents/journal"
-	"coordinate-agents/platform"
 	"coordinate-agents/schemas"
 	"coordinate-agents/sessions"
 )

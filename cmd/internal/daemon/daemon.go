@@ -10,12 +10,12 @@ import (
 	"path/filepath"
 	"time"
 
+	"coordinate-agents/adapters/platform"
 	"coordinate-agents/cmd/internal/install"
 	"coordinate-agents/cmd/internal/wire"
 	"coordinate-agents/commands"
 	"coordinate-agents/commands/repo"
 	"coordinate-agents/journal"
-	"coordinate-agents/platform"
 	"coordinate-agents/schemas"
 )
 

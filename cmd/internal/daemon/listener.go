@@ -9,7 +9,7 @@ import (
 	"sync"
 	"time"
 
-	"coordinate-agents/platform"
+	"coordinate-agents/adapters/platform"
 )
 
 // listener accepts clients on a Unix socket and serves each until it leaves.

@@ -13,11 +13,11 @@ import (
 
 	"github.com/nats-io/nats.go"
 
+	"coordinate-agents/adapters/platform"
 	"coordinate-agents/cmd/internal/wire"
 	"coordinate-agents/commands"
 	"coordinate-agents/commands/repo"
 	"coordinate-agents/journal"
-	"coordinate-agents/platform"
 	"coordinate-agents/schemas"
 )
 

@@ -9,7 +9,7 @@ import (
 
 	"golang.org/x/sys/windows"
 
-	"coordinate-agents/platform"
+	"coordinate-agents/adapters/platform"
 )
 
 // socketDir returns a folder with a short path that only this user can enter.

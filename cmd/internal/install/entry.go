@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"coordinate-agents/adapters/platform"
 	"coordinate-agents/commands"
-	"coordinate-agents/platform"
 	"coordinate-agents/schemas"
 )
 

@@ -7,8 +7,8 @@ import (
 	"os"
 	"path/filepath"
 
+	"coordinate-agents/adapters/platform"
 	"coordinate-agents/commands/repo"
-	"coordinate-agents/platform"
 	"coordinate-agents/schemas"
 	"coordinate-agents/schemas/document"
 )

@@ -13,8 +13,8 @@ import (
 	"strings"
 	"time"
 
+	"coordinate-agents/adapters/platform"
 	"coordinate-agents/cmd/internal/wire"
-	"coordinate-agents/platform"
 	"coordinate-agents/schemas"
 )
 

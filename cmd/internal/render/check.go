@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"coordinate-agents/platform"
+	"coordinate-agents/adapters/platform"
 	"coordinate-agents/schemas"
 )
 

@@ -10,9 +10,9 @@ import (
 	"strings"
 	"time"
 
+	"coordinate-agents/adapters/platform"
 	"coordinate-agents/commands"
 	"coordinate-agents/commands/repo"
-	"coordinate-agents/platform"
 	"coordinate-agents/schemas"
 )
 

@@ -10,7 +10,7 @@ import (
 
 	"golang.org/x/sys/windows"
 
-	"coordinate-agents/platform/wincmd"
+	"coordinate-agents/adapters/platform/wincmd"
 )
 
 // KeepArgumentsText readies a cmd whose program may be a batch file, whose arguments

@@ -10,7 +10,7 @@ import (
 
 	"golang.org/x/sys/windows"
 
-	"coordinate-agents/platform/wincmd"
+	"coordinate-agents/adapters/platform/wincmd"
 )
 
 // ProgramSuffix ends the file name of a compiled program.

@@ -76,7 +76,8 @@ func claudeAttachments(request LaunchRequest) string {
 	lines := strings.SplitAfter(request.Prompt[:min(len(request.Prompt), argumentBytesMax)], "\n")
 	first, size := 0, 0
 	for i, line := range lines {
-		if size += len(line); i+1 == len(lines) || size+len(lines[i+1]) > answerBytesMax || i+1-first == linesMax {
+		size += len(line)
+		if i+1 == len(lines) || size+len(lines[i+1]) > answerBytesMax || i+1-first == linesMax {
 			text += fmt.Sprintf(` @"%s#L%d-%d"`, request.PromptFile, first+1, i+1)
 			first, size = i+1, 0
 		}

@@ -25,7 +25,8 @@ func claudeUsage(ctx context.Context, past PastSession, id string) Usage {
 	home, replies := past.folder("CLAUDE_CONFIG_DIR", ".claude"), replyUsages{}
 	for _, path := range slices.Concat(transcripts(home, "projects/*/"+id+".jsonl"), transcripts(home, "projects/*/"+id+"/subagents/*.jsonl")) {
 		for entry := range entriesOf[claudeReply](ctx, path) {
-			if used := entry.Message.Usage; entry.Type == "assistant" {
+			used := entry.Message.Usage
+			if entry.Type == "assistant" {
 				replies.note(entry.Message.ID, Usage{Input: used.Input + used.CacheWritten + used.CacheRead, CachedInput: used.CacheRead, Output: used.Output})
 			}
 		}

@@ -61,7 +61,8 @@ func codexThread(ctx context.Context, path, mark string) (thread codexEntry, mar
 		item := entry.Payload
 		switch {
 		case thread.Type == "":
-			if thread = entry; entry.Type != "session_meta" || item.Source != "cli" || item.ForkedFrom != "" {
+			thread = entry
+			if entry.Type != "session_meta" || item.Source != "cli" || item.ForkedFrom != "" {
 				return thread, false
 			}
 		case entry.Type != "response_item":

@@ -51,7 +51,8 @@ func readGemini(view View) Reading {
 func geminiBox(view View) Box {
 	box := BoxUnseen
 	for _, line := range slices.Backward(view.Lines) {
-		switch line = strings.TrimSpace(line); {
+		line = strings.TrimSpace(line)
+		switch {
 		case box == BoxUnseen && geminiShapes().inputBox.MatchString(line):
 			return BoxEmpty
 		case hasAnyPrefix(line, "> ", "* "):
@@ -128,7 +129,8 @@ func isGeminiFirstFrame(lines []string) bool {
 // geminiLines gives the lines that are more than a rule, without their indentation.
 func geminiLines(view View) (lines []string) {
 	for _, line := range view.Lines {
-		if line = strings.TrimSpace(line); strings.Trim(line, "─▄▀") != "" {
+		line = strings.TrimSpace(line)
+		if strings.Trim(line, "─▄▀") != "" {
 			lines = append(lines, line)
 		}
 	}

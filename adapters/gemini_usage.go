@@ -28,7 +28,8 @@ func geminiUsage(ctx context.Context, past PastSession, id string) Usage {
 			if entry.SessionID != "" && entry.SessionID != id {
 				break
 			}
-			if used := entry.Tokens; entry.Type == "gemini" {
+			used := entry.Tokens
+			if entry.Type == "gemini" {
 				replies.note(entry.ID, Usage{Input: used.Input + used.Tool, CachedInput: used.Cached, Output: used.Output + used.Thoughts})
 			}
 		}

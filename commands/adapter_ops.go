@@ -142,7 +142,8 @@ func adapterConformance(c *Call, in schemas.AdapterConformanceInput) (out schema
 	}
 	var failed []string
 	for i, tried := range out.Cases {
-		if out.Cases[i].Reason, out.Cases[i].Details = c.redact(tried.Reason), c.redact(tried.Details); !tried.OK {
+		out.Cases[i].Reason, out.Cases[i].Details = c.redact(tried.Reason), c.redact(tried.Details)
+		if !tried.OK {
 			failed = append(failed, tried.Name)
 		}
 	}

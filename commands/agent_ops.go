@@ -18,7 +18,8 @@ func (c *Call) agents(p project) ([]schemas.Agent, []error, error) {
 	}
 	agents, faults := make([]schemas.Agent, len(p.Agents)), make([]error, len(p.Agents))
 	for i, registered := range p.Agents {
-		if agents[i], faults[i] = adapters.Resolve(p.ProjectConfig, user, registered.ID); faults[i] != nil {
+		agents[i], faults[i] = adapters.Resolve(p.ProjectConfig, user, registered.ID)
+		if faults[i] != nil {
 			agents[i] = schemas.Agent{AgentRef: schemas.AgentRef{ID: registered.ID, Adapter: registered.Adapter, CommandSource: schemas.SourceAdapter}}
 		}
 	}
@@ -61,7 +62,8 @@ func (c *Call) detect(user schemas.UserConfig, agent schemas.Agent, thorough boo
 		checks.Configuration, checks.Trial = true, external.Trial(c.root, sessionless)
 	}
 	detection := external.Detection(bound.Check(c.ctx, checks))
-	if detection.Details = c.redact(detection.Details); detection.Available && sessionless {
+	detection.Details = c.redact(detection.Details)
+	if detection.Available && sessionless {
 		detection.Warning = "its adapter lacks the capability persistentSession, so it can take no task"
 	}
 	return detection
@@ -88,7 +90,8 @@ func agentDoctor(c *Call, _ schemas.None) (out schemas.AgentDoctorResult, err er
 }
 
 func agentAdd(c *Call, in schemas.AgentAddInput) (out schemas.AgentAddResult, err error) {
-	if in.BusOnly = in.BusOnly || in.Adapter == schemas.BusAdapter; in.BusOnly {
+	in.BusOnly = in.BusOnly || in.Adapter == schemas.BusAdapter
+	if in.BusOnly {
 		if in.Command != "" || in.Args != nil || cmp.Or(in.Adapter, schemas.BusAdapter) != schemas.BusAdapter {
 			return out, invalid("an agent that works from the bus is never started, so it has no command, arguments or other adapter")
 		}

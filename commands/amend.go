@@ -59,7 +59,8 @@ func checkAmendFlags(in schemas.GraphAmendInput) error {
 
 // amended returns the graph's definition with the input applied, validated.
 func amended(p project, g *projections.Graph, in schemas.GraphAmendInput) (spec schemas.GraphSpec, intents *schemas.IntentMap, err error) {
-	if spec = g.Spec(); g.IntentMap != nil {
+	spec = g.Spec()
+	if g.IntentMap != nil {
 		intents = new(*g.IntentMap)
 		intents.Subtasks = slices.Clone(intents.Subtasks)
 	}
@@ -68,7 +69,8 @@ func amended(p project, g *projections.Graph, in schemas.GraphAmendInput) (spec 
 	} else if in.SubtaskID != "" {
 		err = editSubtask(g, &spec, intents, in)
 	}
-	if spec.MaxConcurrency = *cmp.Or(in.MaxConcurrency, &spec.MaxConcurrency); err == nil {
+	spec.MaxConcurrency = *cmp.Or(in.MaxConcurrency, &spec.MaxConcurrency)
+	if err == nil {
 		spec, err = validate.GraphSpec(spec, p.AgentIDs())
 	}
 	if err != nil || (intents == nil && in.IntentMap == nil) {

@@ -23,7 +23,8 @@ func (c *Call) messageAt(moment schemas.Moment, id schemas.MessageID) (out schem
 		m, work := *found, s.Work(schemas.WorkID{TaskID: found.Record.TaskID, SubtaskID: found.Record.SubtaskID})
 		if w := s.Ordered(found); w != nil {
 			m.Record.Brief = new(s.Brief(w))
-			if m.Record.Body = Prompt(*m.Record.Brief); w.Assignment.OnBus() {
+			m.Record.Body = Prompt(*m.Record.Brief)
+			if w.Assignment.OnBus() {
 				m.Record.Body = assignmentText(*m.Record.Brief, reportingOnBus(m.Record))
 			}
 		} else if work != nil && m.Record.Type == schemas.MessageImplement {
@@ -33,7 +34,8 @@ func (c *Call) messageAt(moment schemas.Moment, id schemas.MessageID) (out schem
 		}
 		return m, nil
 	})
-	if out.Message = m.Record; err != nil || m.Record.Body != "" {
+	out.Message = m.Record
+	if err != nil || m.Record.Body != "" {
 		return out, err
 	}
 	events, err := c.rt.journal.Message(c.rt.life, m.Stored)

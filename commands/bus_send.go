@@ -83,11 +83,13 @@ func busSend(c *Call, in schemas.BusSendInput) (out schemas.BusSendResult, err e
 		return out, err
 	}
 	duplicate, err := c.deliver(p, in)
-	if out.Duplicate = duplicate && c.earlier == nil; err != nil {
+	out.Duplicate = duplicate && c.earlier == nil
+	if err != nil {
 		return out, err
 	}
 	found, err := c.messageResult(p.id)
-	if out.Message = found.Message; found.Message.TaskID != "" && (p.Type == schemas.MessageDone || p.Type == schemas.MessageFailed) {
+	out.Message = found.Message
+	if found.Message.TaskID != "" && (p.Type == schemas.MessageDone || p.Type == schemas.MessageFailed) {
 		if now := c.rt.outcome(schemas.WorkID{TaskID: found.Message.TaskID, SubtaskID: found.Message.SubtaskID}); now.Round == found.Message.Round {
 			out.Report = &now
 		}
@@ -224,7 +226,8 @@ func readReport(in schemas.BusSendInput) (named schemas.WorkID, report schemas.R
 			round = cmp.Or(round, part)
 		}
 	}
-	if report.Round, err = strconv.Atoi(cmp.Or(round, "0")); round != "" && (err != nil || report.Round < 1) {
+	report.Round, err = strconv.Atoi(cmp.Or(round, "0"))
+	if round != "" && (err != nil || report.Round < 1) {
 		return named, report, badEvidence("%s is no round", document.Quote(round)).WithHint("copy the \"Round:\" line of the assignment")
 	}
 	return named, report, nil

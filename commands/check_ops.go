@@ -91,7 +91,8 @@ func allowedFrom(dir string, entries []string) []string {
 func (c *Call) folderInRepository(dir string) (string, error) {
 	info, err := os.Stat(dir)
 	for _, top := range append(c.copiesBeside(""), c.root) {
-		if place, _ := filepath.Rel(top, dir); err == nil && info.IsDir() && platform.Inside(top, dir) {
+		place, _ := filepath.Rel(top, dir)
+		if err == nil && info.IsDir() && platform.Inside(top, dir) {
 			if place == "." {
 				return "", nil
 			}

@@ -31,14 +31,16 @@ func (c *Call) prepareCheckout(j job) (ready prepared, err error) {
 	var listing sync.WaitGroup
 	listing.Go(func() { ignored, ignoredErr = tree.Ignored(c.rt.life) })
 	status, err := tree.Status(c.rt.life)
-	if listing.Wait(); err != nil {
+	listing.Wait()
+	if err != nil {
 		return ready, err
 	}
 	ready.StartCommit, ready.Branch = status.Head, status.Branch
 	if j.Left.Commit == status.Head && j.StartCommit != "" {
 		ready.StartCommit = j.StartCommit // the unreported commits count for this round
 	}
-	if ready.BaseCommit = ready.StartCommit; j.Record.ImplementationCommit != "" && j.BaseCommit != "" {
+	ready.BaseCommit = ready.StartCommit
+	if j.Record.ImplementationCommit != "" && j.BaseCommit != "" {
 		ready.BaseCommit = j.BaseCommit
 	}
 	ready.UserChanges = stamp(j.checkout, slices.DeleteFunc(slices.Clone(status.Entries), func(e git.Entry) bool {

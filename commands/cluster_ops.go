@@ -64,7 +64,8 @@ func (c *Call) clusterValue(key string) (out schemas.ConfigValueResult, err erro
 	}
 	settings.WorkerSilence = cmp.Or(settings.WorkerSilence, schemas.TimeLimit(workerSilenceDefault.String()))
 	out.Key, out.Path = key, c.rt.repo.Journal().SettingsPath()
-	if out.Value, err = schemas.Marshal(clusterField(&settings, key)); string(out.Value) == `""` {
+	out.Value, err = schemas.Marshal(clusterField(&settings, key))
+	if string(out.Value) == `""` {
 		out.Value = schemas.Raw("null")
 	}
 	if settings.URL != "" && !settings.InUse {
@@ -82,7 +83,8 @@ func (c *Call) setCluster(key, value string) (out schemas.ConfigValueResult, err
 	if err := cmp.Or(err, c.refuseInAnySession("change the configuration"), c.parseCluster(&settings, key, value), c.rt.repo.MakeStateDir()); err != nil {
 		return out, err
 	}
-	if settings.Name = cmp.Or(settings.Name, schemas.ClusterName(filepath.Base(c.rt.repo.Home))); settings != before && (settings.InUse || dir.CheckEmpty() == nil) {
+	settings.Name = cmp.Or(settings.Name, schemas.ClusterName(filepath.Base(c.rt.repo.Home)))
+	if settings != before && (settings.InUse || dir.CheckEmpty() == nil) {
 		lock, err := c.rt.options.TakeJournal(c.ctx)
 		if err != nil {
 			return out, err
@@ -107,7 +109,8 @@ func (c *Call) setCluster(key, value string) (out schemas.ConfigValueResult, err
 func (c *Call) parseCluster(settings *schemas.ClusterSettings, key, value string) (err error) {
 	switch field := clusterField(settings, key).(type) {
 	case *string:
-		if *field = strings.TrimSpace(value); *field == "" {
+		*field = strings.TrimSpace(value)
+		if *field == "" {
 			return nil
 		} else if key == keyJournalURL {
 			return journal.CheckURL(*field)
@@ -115,7 +118,8 @@ func (c *Call) parseCluster(settings *schemas.ClusterSettings, key, value string
 			return invalid("%s is no valid name", document.Quote(value)).WithHint(schemas.ClusterNameRule)
 		}
 	case *schemas.Path:
-		if *field = ""; value == "" {
+		*field = ""
+		if value == "" {
 			return nil
 		}
 		path, _ := filepath.Abs(value)
@@ -129,7 +133,8 @@ func (c *Call) parseCluster(settings *schemas.ClusterSettings, key, value string
 			return invalid("%s must be true or false, not %s", key, document.Quote(value))
 		}
 	case *schemas.TimeLimit:
-		if *field = schemas.TimeLimit(value); value != "" && field.Std() < workerSilenceLeast {
+		*field = schemas.TimeLimit(value)
+		if value != "" && field.Std() < workerSilenceLeast {
 			return invalid("%s must be a time of at least %s, such as 2m, not %s", key, workerSilenceLeast, document.Quote(value))
 		}
 	}
@@ -138,7 +143,8 @@ func (c *Call) parseCluster(settings *schemas.ClusterSettings, key, value string
 
 func journalMove(c *Call, in schemas.JournalMoveInput) (out schemas.JournalMoveResult, err error) {
 	settings, err := c.rt.repo.Journal().Settings()
-	switch err = cmp.Or(err, c.refuseInAnySession("move the journal")); {
+	err = cmp.Or(err, c.refuseInAnySession("move the journal"))
+	switch {
 	case err != nil:
 		return out, err
 	case in.To != "cluster" && in.To != "local":
@@ -160,7 +166,8 @@ func journalMove(c *Call, in schemas.JournalMoveInput) (out schemas.JournalMoveR
 		return out, err
 	}
 	defer func() { _ = lock.Release() }()
-	if settings.Repository = ""; in.TakeOver {
+	settings.Repository = ""
+	if in.TakeOver {
 		if err := c.rt.repo.Journal().SaveSettings(settings); err != nil {
 			return out, err
 		}

@@ -19,7 +19,8 @@ func (c *Call) remarked(verdict schemas.Verdict, remarks schemas.Remarks) (schem
 		return "", schemas.Errorf(schemas.CodeInputTooLarge, "%d comments are over the limit of %d", len(remarks.Comments), schemas.CommentsMax).WithHint("say what they share in the feedback")
 	}
 	for _, comment := range remarks.Comments {
-		if verdict.Feedback += comment.Body; comment.Path == "" || comment.Line < 1 || strings.TrimSpace(comment.Body) == "" {
+		verdict.Feedback += comment.Body
+		if comment.Path == "" || comment.Line < 1 || strings.TrimSpace(comment.Body) == "" {
 			return "", invalid("a comment needs a path, a line from 1 on, and a body").WithHint(`give each as {"path": "a.go", "line": 7, "body": "…"}, with "old": true for a line that was removed`)
 		}
 	}

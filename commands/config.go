@@ -70,8 +70,10 @@ func (rt *Runtime) readProjectFile() (projectFile, error) {
 	}
 	kept, keptErr := readConfigFile(rt.keptConfigPath())
 	var err error
-	if file.content, err = readConfigFile(rt.repo.ConfigPath()); errors.Is(err, fs.ErrNotExist) {
-		if file.missing, file.content, err = true, kept, nil; keptErr != nil {
+	file.content, err = readConfigFile(rt.repo.ConfigPath())
+	if errors.Is(err, fs.ErrNotExist) {
+		file.missing, file.content, err = true, kept, nil
+		if keptErr != nil {
 			file.content, err = schemas.MarshalIndent(rt.settings())
 		}
 	}

@@ -61,7 +61,8 @@ func configTrust(c *Call, in schemas.ConfigTrustInput) (out schemas.ConfigTrustR
 
 func configList(c *Call, _ schemas.None) (out schemas.ConfigListResult, err error) {
 	out.Path = c.userConfigPath()
-	if out.Config, err = c.readUser(); err != nil || c.rt.repo.Home == "" {
+	out.Config, err = c.readUser()
+	if err != nil || c.rt.repo.Home == "" {
 		return out, err
 	}
 	if settings, _ := c.rt.repo.Journal().Settings(); settings != (schemas.ClusterSettings{}) { // Every other command reports its faults.
@@ -177,7 +178,8 @@ func configSet(c *Call, in schemas.ConfigSetInput) (out schemas.ConfigValueResul
 	case key.agent == "":
 		err = c.setNotify(key.field, in.Value)
 	case key.field == "command":
-		if err = checkCommand(key.agent, in.Value, nil); err == nil {
+		err = checkCommand(key.agent, in.Value, nil)
+		if err == nil {
 			err = c.editUser(key.agent, func(a *schemas.AgentCommand) { a.Command = in.Value })
 		}
 	default:
@@ -185,7 +187,8 @@ func configSet(c *Call, in schemas.ConfigSetInput) (out schemas.ConfigValueResul
 		if schemas.Unmarshal([]byte(in.Value), &args) != nil || args == nil {
 			return out, invalid("%s must be a JSON array of strings", in.Key).WithHint(`for example: '["--model", "large", "{prompt}"]'`)
 		}
-		if args, err = c.unmaskArgs(key.agent, args); err == nil {
+		args, err = c.unmaskArgs(key.agent, args)
+		if err == nil {
 			err = checkCommand(key.agent, "unchanged", args)
 		}
 		if err == nil {

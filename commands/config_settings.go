@@ -33,14 +33,16 @@ func projectSettings() []projectSetting {
 	return []projectSetting{
 		{"worktrees.dir", func(p schemas.ProjectConfig) any { return schemas.Optional(p.Worktrees.Dir) },
 			func(p *schemas.ProjectConfig, v string) error {
-				if p.Worktrees.Dir = v; slices.Contains(strings.Split(filepath.ToSlash(v), "/"), ".git") {
+				p.Worktrees.Dir = v
+				if slices.Contains(strings.Split(filepath.ToSlash(v), "/"), ".git") {
 					return invalid("worktrees cannot lie inside Git's own directory").WithHint("name a folder such as ../worktrees")
 				}
 				return nil
 			}, nil},
 		{"worktrees.setup", func(p schemas.ProjectConfig) any { return p.Worktrees.Setup },
 			func(p *schemas.ProjectConfig, v string) error {
-				if p.Worktrees.Setup = nil; v != "" && schemas.Unmarshal([]byte(v), &p.Worktrees.Setup) != nil {
+				p.Worktrees.Setup = nil
+				if v != "" && schemas.Unmarshal([]byte(v), &p.Worktrees.Setup) != nil {
 					return invalid("worktrees.setup must be a JSON array of strings, since no shell reads it").WithHint(`for example: '["npm", "ci"]'; '[]' removes it`)
 				}
 				if len(p.Worktrees.Setup) == 0 {
@@ -83,7 +85,8 @@ func projectSettings() []projectSetting {
 			}, func(p *schemas.ProjectConfig) { p.Sessions.Keep = nil }},
 		{"logs.megabytes", func(p schemas.ProjectConfig) any { return logsMegabytes(p) },
 			func(p *schemas.ProjectConfig, v string) (err error) {
-				if p.Logs.Megabytes, err = parseCount("logs.megabytes", v); err == nil && p.Logs.Megabytes == 0 {
+				p.Logs.Megabytes, err = parseCount("logs.megabytes", v)
+				if err == nil && p.Logs.Megabytes == 0 {
 					return invalid("logs.megabytes must be at least 1").WithHint("to remove the logs that there are: coordinate-agents gc --older-than 0")
 				}
 				return err

@@ -59,7 +59,8 @@ func (c *Call) readUser() (schemas.UserConfig, error) {
 func (c *Call) editUser(id schemas.AgentID, edit func(*schemas.AgentCommand)) error {
 	return c.editUserFile(func(config *schemas.UserConfig) (schemas.Payload, error) {
 		command := config.Agents[id]
-		if edit(&command); !reflect.DeepEqual(command, config.Agents[id]) {
+		edit(&command)
+		if !reflect.DeepEqual(command, config.Agents[id]) {
 			config.Agents[id] = command
 		}
 		command.Args = c.redactArgs(command.Args)

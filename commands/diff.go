@@ -176,7 +176,8 @@ func (d differ) checkoutDiff(j job) (diff schemas.DiffResult, err error) {
 			}
 		}
 		fits := len(diff.Patch)+len(part.Patch) <= d.bytesMax
-		if diff.Truncated = diff.Truncated || part.Truncated || !fits; fits {
+		diff.Truncated = diff.Truncated || part.Truncated || !fits
+		if fits {
 			diff.Patch += part.Patch
 		}
 	}

@@ -140,7 +140,8 @@ func (c *Call) dispatch(ids []schemas.WorkID, spec string) (dispatched, error) {
 	}
 	events, err := c.commit(func(s *projections.State) (decide.Events, error) {
 		events, refused := decide.Dispatch(s, orders)
-		if maps.Copy(refusals, refused); events == nil {
+		maps.Copy(refusals, refused)
+		if events == nil {
 			return nil, nil
 		}
 		return append(c.changeEvents(s, p, "file"), events...), nil
@@ -196,7 +197,8 @@ func (c *Call) preflight(p project, id schemas.WorkID, find func(schemas.AgentID
 		}
 	}
 	var fresh bool
-	if order.Directory, fresh, err = c.placeWorktree(p, id, j.Worktree); fresh {
+	order.Directory, fresh, err = c.placeWorktree(p, id, j.Worktree)
+	if fresh {
 		order.NewWorktree = branchOf(id)
 	}
 	return order, l, err
@@ -225,12 +227,16 @@ func (c *Call) launch(id schemas.WorkID, assignment uint64, l launcher) {
 	var err error
 	if j.inCheckout {
 		ready, err = c.prepareCheckout(j)
-	} else if err = c.closeHosts(c.rt.closingIn(j.Directory), closeTimeoutDefault); err == nil {
-		ready, err = c.prepareWorktree(j)
 	} else {
-		c.abandonRequestedWorktree(id)
+		err = c.closeHosts(c.rt.closingIn(j.Directory), closeTimeoutDefault)
+		if err == nil {
+			ready, err = c.prepareWorktree(j)
+		} else {
+			c.abandonRequestedWorktree(id)
+		}
 	}
-	if err = cmp.Or(err, <-pinned); err == nil {
+	err = cmp.Or(err, <-pinned)
+	if err == nil {
 		ready.secrets, err = c.noteSecrets(j, ready)
 	}
 	if err == nil && j.assignment.OnBus() {

@@ -47,13 +47,17 @@ func doctor(c *Call, in schemas.DoctorInput) (schemas.DoctorResult, error) {
 	version, err := c.git().Version(c.ctx)
 	d.note("git", version, err)
 	user, err := c.readUser()
-	if d.note("user settings", c.userConfigPath(), err); err == nil {
+	d.note("user settings", c.userConfigPath(), err)
+	if err == nil {
 		d.notifyCommand(user.Notify.Command)
 	}
 	if c.rt.repo.Home == "" {
 		d.warn("repository", c.root+" is not in a Git repository", "run this inside one to check its journal and agents too")
-	} else if d.repository(); err == nil {
-		d.project()
+	} else {
+		d.repository()
+		if err == nil {
+			d.project()
+		}
 	}
 	d.checks = append(d.checks, assistants...)
 	var faults []string
@@ -82,7 +86,8 @@ func (d *checkup) installation() {
 		return
 	}
 	onPath, err := adapters.Locate(schemas.Agent{AgentRef: schemas.AgentRef{Command: "coordinate-agents"}}, d.env, d.root)
-	if other, _ := os.Stat(onPath); err != nil {
+	other, _ := os.Stat(onPath)
+	if err != nil {
 		d.warn("installation", self+" is not on your PATH", "put it there, so that the suggested commands and the plugins find it")
 	} else if !os.SameFile(installed, other) {
 		d.warn("installation", fmt.Sprintf("this is %s, but your PATH leads to %s", self, onPath), "remove one of the two")
@@ -158,7 +163,8 @@ func (d *checkup) disk() {
 
 func (d *checkup) project() {
 	p, err := d.readProject()
-	if d.note("project settings", d.rt.repo.ConfigPath(), cmp.Or(err, p.distrust)); err != nil || p.distrust != nil {
+	d.note("project settings", d.rt.repo.ConfigPath(), cmp.Or(err, p.distrust))
+	if err != nil || p.distrust != nil {
 		return
 	}
 	worktrees := d.worktreesRoot(p.ProjectConfig)

@@ -19,7 +19,8 @@ func (rt *Runtime) drive(id schemas.TaskID) {
 		var step decide.Step
 		active := false
 		err := rt.await(rt.serving, func(s *projections.State) bool {
-			if active = s.Graphs[id].RunActive(); active {
+			active = s.Graphs[id].RunActive()
+			if active {
 				step = decide.NextStep(s, s.Graphs[id])
 			}
 			return !active || !step.Waits()

@@ -73,7 +73,8 @@ func (c *Call) answer(role schemas.Role, round int, give func(job) (decide.Event
 		return nil, badEvidence("round %d has not been handed to you yet", j.Record.Round).WithHint("wait until you are told of it")
 	}
 	events, err := give(j)
-	if c.noteRefusal(j, err); err == nil {
+	c.noteRefusal(j, err)
+	if err == nil {
 		c.rt.noteTokens(j.assignment.Session)
 		c.trimSessions()
 	}

@@ -85,7 +85,8 @@ func (c *Call) makeFolderFor(id schemas.WorkID, path string) error {
 		root = filepath.Dir(root)
 	}
 	relative, err := filepath.Rel(c.rt.repo.Home, root)
-	if relative = filepath.ToSlash(relative); err != nil || !filepath.IsLocal(relative) || strings.HasPrefix(relative+"/", busDirPattern) {
+	relative = filepath.ToSlash(relative)
+	if err != nil || !filepath.IsLocal(relative) || strings.HasPrefix(relative+"/", busDirPattern) {
 		return nil
 	}
 	if relative != "." {

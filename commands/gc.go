@@ -17,7 +17,8 @@ const gcAgeDefault schemas.Age = "7d"
 // gc removes old logs, and the worktrees of finished work. What needs no room on
 // the disk goes first, and makes some for what has edits to save.
 func gc(c *Call, in schemas.GCInput) (out schemas.GCResult, err error) {
-	if err = c.makingRoom(func() (err error) { out, err = c.collect(in); return err }); err == nil {
+	err = c.makingRoom(func() (err error) { out, err = c.collect(in); return err })
+	if err == nil {
 		out.Disk = c.rt.diskUse(c.ctx)
 	}
 	return out, err
@@ -131,11 +132,13 @@ func (c *Call) collectWorktree(id schemas.WorkID, in schemas.GCInput, before tim
 	case in.DryRun:
 		err = refusal
 	default:
-		if err = c.rt.journal.Writable(); err == nil {
+		err = c.rt.journal.Writable()
+		if err == nil {
 			_, collected.SavedRef, err = c.removeWorktreeSaving(id, closeTimeoutDefault, saveTo)
 		}
 	}
-	if collected.Kept = c.redactError(err); err == nil {
+	collected.Kept = c.redactError(err)
+	if err == nil {
 		collected.SavedBytes, collected.FreedBytes = size, max(0, files.freeable-size)
 	} else if schemas.HasCode(err, schemas.CodeEventWriteFailed) { // its dependencies may have gone
 		collected.FreedBytes = max(0, files.freeable-measure(c.rt.serving, w.Path).freeable)

@@ -53,7 +53,8 @@ func (c *Call) dropSaved(out *schemas.GCResult, saved map[schemas.TaskID][]strin
 	dropped := &schemas.DroppedWork{Refs: refs}
 	for _, ref := range refs {
 		folder := c.git().PrivateFolder(ref)
-		if dropped.Bytes += measure(c.rt.life, folder).freeable; !out.DryRun {
+		dropped.Bytes += measure(c.rt.life, folder).freeable
+		if !out.DryRun {
 			if err := platform.RemoveTree(folder); err != nil {
 				return err
 			}

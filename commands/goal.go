@@ -41,7 +41,8 @@ func (c *Call) setGoal(in schemas.RunInput) (schemas.TaskID, error) {
 		duties = append(duties, parent.Reviewer)
 	}
 	created := schemas.TaskGraphCreated{Checkout: c.root}
-	if created.BaseCommit, err = c.graphBase(); err == nil {
+	created.BaseCommit, err = c.graphBase()
+	if err == nil {
 		err = withRoleHint(c.checkAgentsStart([]schemas.AgentID{parent.Implementer}, duties...), parent)
 	}
 	if err != nil {

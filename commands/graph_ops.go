@@ -36,13 +36,15 @@ func readGraph(p project, files schemas.GraphFiles, mode schemas.BaseMode) (spec
 	if files.Graph == nil {
 		return spec, nil, invalid("a graph is needed").WithHint("name its file with --input")
 	}
-	if spec, err = validate.Graph(*files.Graph, p.AgentIDs()); err == nil {
+	spec, err = validate.Graph(*files.Graph, p.AgentIDs())
+	if err == nil {
 		err = validate.CheckNames(spec, p.CheckNames())
 	}
 	if err != nil {
 		return spec, nil, err
 	}
-	if spec.BaseMode = cmp.Or(spec.BaseMode, mode); files.IntentMap == nil {
+	spec.BaseMode = cmp.Or(spec.BaseMode, mode)
+	if files.IntentMap == nil {
 		return spec, nil, nil
 	}
 	intentMap, err := validate.IntentMap(*files.IntentMap, spec)
@@ -102,7 +104,8 @@ func (c *Call) createGraph(files schemas.GraphFiles, mode schemas.BaseMode, chec
 	if err := view(c.rt, func(s *projections.State) error { return decide.CheckNewID(s, id) }); err != nil {
 		return "", err
 	}
-	if created.BaseCommit, err = c.graphBase(); err == nil {
+	created.BaseCommit, err = c.graphBase()
+	if err == nil {
 		err = c.checkBranchesFree(id)
 	}
 	if err == nil && check != nil {

@@ -48,7 +48,8 @@ func graphReview(c *Call, in schemas.GraphReviewInput) (out schemas.GraphReviewR
 	if err != nil {
 		return out, err
 	}
-	if c.closeLater(events); review.Decision == schemas.ReviewApproved {
+	c.closeLater(events)
+	if review.Decision == schemas.ReviewApproved {
 		c.forgetCallerLater(id)
 	}
 	out.Graph = c.rt.graph(id).Graph
@@ -86,7 +87,8 @@ func giveVerdict(c *Call, in schemas.VerdictInput) (out schemas.VerdictResult, e
 		return out, err
 	}
 	e, recorded, _ := findEvent[schemas.TaskGraphReviewed](events)
-	if c.closeLater(events); recorded.Decision == schemas.ReviewApproved {
+	c.closeLater(events)
+	if recorded.Decision == schemas.ReviewApproved {
 		c.forgetCallerLater(e.TaskID)
 		c.rt.effects.Go(func() { c.rt.own("daemon.trim").dismiss(e.SessionID) })
 	}

@@ -45,7 +45,8 @@ func (rt *Runtime) spawnAhead(id schemas.SessionID) <-chan *sessions.Spawned {
 // dismissUnused leaves nothing of a host that was spawned ahead, unless it has been taken.
 func (rt *Runtime) dismissUnused(id schemas.SessionID, ahead <-chan *sessions.Spawned) {
 	if unused := <-ahead; unused != nil {
-		if unused.Dismiss(); view(rt, func(s *projections.State) bool { return s.Sessions[id] == nil }) {
+		unused.Dismiss()
+		if view(rt, func(s *projections.State) bool { return s.Sessions[id] == nil }) {
 			_ = os.RemoveAll(unused.Dir)
 		}
 	}

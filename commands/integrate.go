@@ -60,7 +60,8 @@ func graphIntegrate(c *Call, in schemas.GraphIntegrateInput) (out schemas.GraphI
 	}
 	return query(c.rt, func(s *projections.State) (schemas.GraphIntegrateResult, error) {
 		out.Graph = s.GraphView(s.Graphs[id])
-		switch out.Integration = *out.Graph.Integration; {
+		out.Integration = *out.Graph.Integration
+		switch {
 		case checking(s):
 			return out, withResult{stillWorking(s, id, "the time to watch", "wait for its checks: coordinate-agents graph wait "+string(id))}
 		case out.Integration.LastError != nil:
@@ -132,7 +133,8 @@ func (c *Call) readIntegration(id schemas.WorkID, check func(*projections.Graph)
 	in, err := query(c.rt, func(s *projections.State) (*integration, error) {
 		g := s.Graphs[id.TaskID]
 		in := &integration{Call: c, id: id, mode: g.BaseMode, base: g.BaseCommit, checkout: g.Checkout, head: g.Checkpoint, merged: g.Merged, built: g.Built() != nil}
-		if in.sources, in.fingerprint = g.Sources(); g.Integration != nil {
+		in.sources, in.fingerprint = g.Sources()
+		if g.Integration != nil {
 			in.last, in.applied = *g.Integration, g.Integration.Applied
 		}
 		return in, check(g)

@@ -27,7 +27,8 @@ func (in *integration) checkResolution() (err error) {
 		return schemas.Errorf(schemas.CodeWorktreeConflict, "%s is no longer on the branch %s at or after %s", w.Path, w.Branch, conflict.Onto.Short()).
 			WithHint("put it back, or remove it with \"coordinate-agents graph cleanup %s\"; then continue", in.id.TaskID)
 	}
-	if conflict.Paths = status.Unmerged(); conflict.Paths == nil {
+	conflict.Paths = status.Unmerged()
+	if conflict.Paths == nil {
 		conflict.Paths = in.tree.MarkedPaths(ctx, conflict.Onto, conflict.Commit)
 	}
 	if conflict.Paths != nil {
@@ -53,7 +54,8 @@ func (in *integration) takeResolution(p project) error {
 	resolved, err := in.tree.Unfinished(ctx)
 	if err == nil && resolved {
 		var unresolved []string
-		if unresolved, err = in.tree.Conclude(ctx); unresolved != nil {
+		unresolved, err = in.tree.Conclude(ctx)
+		if unresolved != nil {
 			return in.conflictError(conflict)
 		}
 	}

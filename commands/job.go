@@ -33,7 +33,8 @@ type job struct {
 
 func jobFrom(s *projections.State, w *projections.Work) job {
 	j := job{Work: *w, brief: s.Brief(w), checkout: s.Checkout(w.ID.TaskID), inCheckout: s.InCheckout(w.ID)}
-	if j.Assignment = nil; w.Assignment != nil {
+	j.Assignment = nil
+	if w.Assignment != nil {
 		j.assignment = *w.Assignment
 	}
 	g := s.Graphs[w.ID.TaskID]
@@ -43,7 +44,8 @@ func jobFrom(s *projections.State, w *projections.Work) job {
 		}
 		return j
 	}
-	if j.graphBase, j.picks = g.BaseCommit, g.BaseMode == schemas.BaseGraph; w.ID.SubtaskID.IsDuty() {
+	j.graphBase, j.picks = g.BaseCommit, g.BaseMode == schemas.BaseGraph
+	if w.ID.SubtaskID.IsDuty() {
 		j.duty = *g.Duties[w.ID.SubtaskID]
 		return j
 	}

@@ -75,7 +75,8 @@ func (c *Call) latestEvents(id string, through uint64, limit int, matches func(s
 // it waits until there is one; a door then asks again from the result's sequence.
 func journalTail(c *Call, in schemas.JournalTailInput) (out schemas.JournalTailResult, err error) {
 	limit, err := pageLimit(in.Limit)
-	if in.Type = strings.ToUpper(in.Type); err == nil {
+	in.Type = strings.ToUpper(in.Type)
+	if err == nil {
 		err = checkEventType(in.Type)
 	}
 	if in.Follow && in.At != nil {
@@ -85,10 +86,12 @@ func journalTail(c *Call, in schemas.JournalTailInput) (out schemas.JournalTailR
 		err = c.checkSequence(*in.At)
 	}
 	for err == nil {
-		if out, err = c.tail(in, limit); out.Events != nil || !in.Follow || in.After == nil {
+		out, err = c.tail(in, limit)
+		if out.Events != nil || !in.Follow || in.After == nil {
 			break
 		}
-		if in.After = new(out.Sequence); err == nil {
+		in.After = new(out.Sequence)
+		if err == nil {
 			err = c.rt.await(c.ctx, func(s *projections.State) bool { return s.Sequence > out.Sequence })
 		}
 	}

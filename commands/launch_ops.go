@@ -50,7 +50,8 @@ func launchBegin(c *Call, in schemas.LaunchMail) (schemas.LaunchMail, error) {
 func launchAwait(c *Call, last schemas.LaunchMail) (now schemas.LaunchMail, err error) {
 	var failure error
 	err = c.rt.await(c.ctx, func(s *projections.State) bool {
-		if now, failure = mailOf(s, last.Agent), decide.OwnError(s, last.Agent); now.Unread == "" {
+		now, failure = mailOf(s, last.Agent), decide.OwnError(s, last.Agent)
+		if now.Unread == "" {
 			last.Unread = ""
 		}
 		return failure != nil || now.Stopped || now.Unread != last.Unread
@@ -95,7 +96,8 @@ func launchEnd(c *Call, in schemas.LaunchEnd) (schemas.LaunchEnd, error) {
 		in.Failure = failed.Error
 	}
 	c.noteLeftOnBus(events)
-	if work := (schemas.WorkID{TaskID: in.TaskID}); in.TaskID != "" && events != nil {
+	work := (schemas.WorkID{TaskID: in.TaskID})
+	if in.TaskID != "" && events != nil {
 		defer c.rt.lockWork(work)()
 		err = c.finishHalt(work, closeTimeoutDefault)
 	}

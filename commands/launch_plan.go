@@ -49,13 +49,15 @@ func launchPlan(c *Call, in schemas.LaunchPlanInput) (out schemas.LaunchPlan, er
 	out.Result = schemas.LaunchResult{Agent: in.Agent, Adapter: l.agent.Adapter, Executable: l.agent.Command, ResolvedCommand: l.resolved}
 	if err == nil {
 		// The agent itself may have edited the configuration, and must not choose what runs next.
-		if out.Launcher = l.digest(); cmp.Or(in.Launcher, out.Launcher) != out.Launcher {
+		out.Launcher = l.digest()
+		if cmp.Or(in.Launcher, out.Launcher) != out.Launcher {
 			return out, schemas.Errorf(schemas.CodeConfigUntrusted, "the command of %s has changed since it was launched", in.Agent).
 				WithHint("check it with \"coordinate-agents agent list\", then launch again")
 		}
 		err = c.planRun(&out, l, request)
 	}
-	if out.Result.Supervised = out.Result.Supervised && !in.Once; err != nil {
+	out.Result.Supervised = out.Result.Supervised && !in.Once
+	if err != nil {
 		_ = os.RemoveAll(out.Scratch)
 		return schemas.LaunchPlan{Result: out.Result, Failure: c.redactError(err)}, nil
 	}
@@ -90,7 +92,8 @@ func (c *Call) planRun(plan *schemas.LaunchPlan, l launcher, request adapters.La
 	added, err := l.adapter.Prepare(request)
 	plan.Secrets = secrets.Entries(c.usersSecrets(c.root))
 	plan.Env, plan.Unprompted = slices.Concat(own, added), launch.Typed != ""
-	if plan.Argv = append([]string{cmp.Or(launch.Command, l.resolved)}, launch.Args...); launch.Wrapper != nil {
+	plan.Argv = append([]string{cmp.Or(launch.Command, l.resolved)}, launch.Args...)
+	if launch.Wrapper != nil {
 		plan.Argv = slices.Concat([]string{plan.Program}, launch.Wrapper, plan.Argv)
 	}
 	return err

@@ -53,7 +53,8 @@ func (c *Call) findLauncherFor(p project, user schemas.UserConfig, id schemas.Ag
 	if l.agent, err = adapters.Resolve(p.ProjectConfig, user, id); err != nil {
 		return l, err
 	}
-	switch l.adapter, l.external, err = c.adapterOf(user, l.agent); {
+	l.adapter, l.external, err = c.adapterOf(user, l.agent)
+	switch {
 	case err != nil, l.agent.Adapter == schemas.BusAdapter:
 	case l.external == nil:
 		l.resolved, err = adapters.Locate(l.agent, c.env, c.root)

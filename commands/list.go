@@ -43,7 +43,8 @@ func (l lister[ID, State]) page(page schemas.Page) (ids []ID, total int, err err
 	sought := strings.Fields(strings.ToLower(page.Search))
 	if i < 0 && len(sought) == 0 {
 		for id := range l.from(ID(page.After)) {
-			if ids = append(ids, id); len(ids) == limit {
+			ids = append(ids, id)
+			if len(ids) == limit {
 				break
 			}
 		}
@@ -57,7 +58,8 @@ func (l lister[ID, State]) page(page schemas.Page) (ids []ID, total int, err err
 			text = appendLower(append(appendLower(text[:0], string(id)), ' '), l.words(id))
 		}
 		if !slices.ContainsFunc(sought, lacks) && (i < 0 || l.stateOf(id) == l.states[i]) {
-			if total++; begun && len(ids) < limit {
+			total++
+			if begun && len(ids) < limit {
 				ids = append(ids, id)
 			}
 		}

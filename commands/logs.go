@@ -116,7 +116,8 @@ func (rt *Runtime) logEnded(path string) {
 		rt.logs.Lock()
 		defer rt.logs.Unlock()
 		if rt.logs.weight > 0 {
-			if rt.logs.weight += measure(rt.serving, path).weight(); rt.logs.weight <= bound {
+			rt.logs.weight += measure(rt.serving, path).weight()
+			if rt.logs.weight <= bound {
 				return
 			}
 		}

@@ -91,13 +91,15 @@ func (c *Call) readLegacy(reader legacy.Reader, file legacy.File) arrival {
 	switch file.Kind {
 	case legacy.Task:
 		var task schemas.TaskImported
-		if a.event.TaskID, task, err = reader.Task(file); err == nil {
+		a.event.TaskID, task, err = reader.Task(file)
+		if err == nil {
 			c.locateRounds(&task.Work)
 		}
 		a.event.Data, a.at = task, task.Work.Record.UpdatedAt
 	case legacy.Graph:
 		var graph schemas.TaskGraphImported
-		if graph, err = reader.Graph(file); err == nil {
+		graph, err = reader.Graph(file)
+		if err == nil {
 			err = c.takeOverGraph(&graph)
 		}
 		a.event, a.at = decide.On(schemas.WorkID{TaskID: graph.Graph.Graph.ParentTask.ID}, graph), graph.UpdatedAt

@@ -111,7 +111,8 @@ func (c *Call) takeOverGraph(g *schemas.TaskGraphImported) (err error) {
 		return found
 	}
 	for subtask, w := range g.Subtasks {
-		if w.ImportedWorktree = takeOver(subtask); w.Branch != "" || w.Record.ImplementationCommit != "" {
+		w.ImportedWorktree = takeOver(subtask)
+		if w.Branch != "" || w.Record.ImplementationCommit != "" {
 			w.BaseCommit = g.Graph.BaseCommit
 		}
 		w.Record.ImplementationCommit = c.expand(w.Record.ImplementationCommit)

@@ -99,7 +99,8 @@ func (rt *Runtime) news(told map[schemas.TaskID][]schemas.Attention) (news []sch
 				news = append(news, item)
 			}
 		}
-		if told[id] = items; len(items) == 0 {
+		told[id] = items
+		if len(items) == 0 {
 			delete(told, id)
 		}
 	}

@@ -27,7 +27,8 @@ func status(c *Call, in schemas.Moment) (out schemas.StatusResult, err error) {
 		return out, nil
 	})
 	c.askActivity(out.Sessions, in)
-	if out.Adapters = c.adapterInfos(); in.At == nil {
+	out.Adapters = c.adapterInfos()
+	if in.At == nil {
 		out.Warnings = c.withFaults(out.Warnings, p, configErr)
 	}
 	return out, err
@@ -47,7 +48,8 @@ func attention(c *Call, in schemas.Moment) (schemas.AttentionResult, error) {
 
 func latest(order *projections.Recency) (ids []schemas.TaskID) {
 	for id := range order.Latest("") {
-		if ids = append(ids, id); len(ids) == schemas.ListDefault {
+		ids = append(ids, id)
+		if len(ids) == schemas.ListDefault {
 			break
 		}
 	}

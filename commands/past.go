@@ -53,7 +53,8 @@ func (p *past) reach(c *Call, sequence uint64) error {
 	p.widen(c.rt.journal.Head().Sequence)
 	s, passed := p.last, min(sequence/p.stride, uint64(len(p.waypoints)))
 	if s == nil || s.Sequence > sequence || s.Sequence < passed*p.stride {
-		if s = projections.New(); passed > 0 {
+		s = projections.New()
+		if passed > 0 {
 			s = p.waypoints[passed-1].Fork()
 		}
 	}

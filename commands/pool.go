@@ -52,9 +52,11 @@ func newPool() *pool {
 // connectPool reaches the workers, where the journal is on a cluster. It comes before any effect, which may need them.
 func (rt *Runtime) connectPool(settings schemas.ClusterSettings) {
 	p := rt.pool
-	if p.silence = cmp.Or(settings.WorkerSilence.Std(), workerSilenceDefault); settings.InUse {
+	p.silence = cmp.Or(settings.WorkerSilence.Std(), workerSilenceDefault)
+	if settings.InUse {
 		// A coordinator that names no user for its workers may simply have none.
-		if err := rt.listenForWorkers(settings); settings.WorkerCredentials != "" {
+		err := rt.listenForWorkers(settings)
+		if settings.WorkerCredentials != "" {
 			p.fault = err
 		}
 	}
@@ -70,7 +72,8 @@ func (rt *Runtime) openPool() {
 		})
 	}
 	for began := time.Now(); p.link != nil && time.Since(began) < rollCallMax; {
-		if time.Sleep(rollCallWait); len(unheard()) == 0 {
+		time.Sleep(rollCallWait)
+		if len(unheard()) == 0 {
 			break
 		}
 	}
@@ -198,7 +201,8 @@ func (c *Call) hearOf(worker schemas.WorkerID, attempt remote.Attempt, ack *remo
 	p := c.rt.pool
 	p.Lock()
 	resend, orphans := p.resend[attempt.ID], p.orphans[attempt.ID]
-	if delete(p.resend, attempt.ID); session.Record.Worker == worker && session.Record.State.Live() {
+	delete(p.resend, attempt.ID)
+	if session.Record.Worker == worker && session.Record.State.Live() {
 		p.mentioned[attempt.ID] = time.Now()
 	}
 	p.Unlock()

@@ -54,7 +54,8 @@ func (c *Call) offer(ctx context.Context, j job, worker schemas.WorkerID) error 
 	link, id := c.rt.pool.link, j.assignment.Session
 	insist := func(ask remote.Ask) (answer remote.Answer, err error) {
 		for err = remote.ErrSilent; errors.Is(err, remote.ErrSilent) && ctx.Err() == nil; {
-			if answer, err = link.Ask(ctx, c.rt.offerOf(worker), ask, askTimeout); errors.Is(err, remote.ErrSilent) {
+			answer, err = link.Ask(ctx, c.rt.offerOf(worker), ask, askTimeout)
+			if errors.Is(err, remote.ErrSilent) {
 				time.Sleep(remote.BeatInterval / 10)
 			}
 		}
@@ -75,7 +76,8 @@ func (c *Call) offer(ctx context.Context, j job, worker schemas.WorkerID) error 
 	}
 	assignment := remote.Assignment{Agent: j.Record.Implementer, Title: j.ID.String() + ": " + j.brief.Title, Spec: specForWorker(j.brief), StartCommit: j.brief.StartCommit, Head: head}
 	err = c.rt.withBundleFile(remote.Outward(id), func(path string) (err error) {
-		if assignment.Bundled, err = c.git().Bundle(ctx, path, "refs/heads/"+j.brief.Branch, has.Tips); !assignment.Bundled {
+		assignment.Bundled, err = c.git().Bundle(ctx, path, "refs/heads/"+j.brief.Branch, has.Tips)
+		if !assignment.Bundled {
 			return err
 		}
 		return link.Upload(ctx, remote.Outward(id), path)
@@ -152,7 +154,8 @@ func (c *Call) receive(session projections.Session, outcome remote.Outcome) {
 	}
 	returned.Accepted = view(c.rt, func(s *projections.State) bool { return s.Sessions[id].Reported })
 	if !returned.Accepted && outcome.Error == nil {
-		if returned.Refusal = "the attempt was superseded"; end.StartError != nil {
+		returned.Refusal = "the attempt was superseded"
+		if end.StartError != nil {
 			returned.Refusal = end.StartError.Message
 		} else if superseded == nil && now.Record.LastError != nil {
 			returned.Refusal = now.Record.LastError.Message

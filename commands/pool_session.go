@@ -31,7 +31,8 @@ func (rt *Runtime) offerOf(id schemas.WorkerID) schemas.WorkerJoined {
 // askAbout asks a session's worker, once.
 func (c *Call) askAbout(id schemas.SessionID, ask remote.Ask, limit time.Duration) (answer remote.Answer, err error) {
 	worker := c.rt.workerOf(id)
-	if ask.Attempt, err = id, remote.ErrSilent; c.rt.pool.link != nil {
+	ask.Attempt, err = id, remote.ErrSilent
+	if c.rt.pool.link != nil {
 		answer, err = c.rt.pool.link.Ask(c.ctx, c.rt.offerOf(worker), ask, limit)
 	}
 	if errors.Is(err, remote.ErrSilent) {

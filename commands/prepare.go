@@ -20,7 +20,8 @@ func (c *Call) prepareWorktree(j job) (ready prepared, err error) {
 		return c.prepareDuty(j)
 	case j.Worktree.State != projections.WorktreeCreating:
 		// It was made for a worker's commits, and now an agent here is to have it.
-		if tree, err = j.tree(c.git()); err == nil && !j.onWorker() && j.Travelled && !j.WorkedHere {
+		tree, err = j.tree(c.git())
+		if err == nil && !j.onWorker() && j.Travelled && !j.WorkedHere {
 			err = c.furnish(j.ID, tree, j.checkout)
 		}
 	case j.Worktree.OwnsBranch:
@@ -101,12 +102,14 @@ func (c *Call) mergeDependencies(j job, tree git.Tree) (merged bool, err error) 
 		return false, nil
 	}
 	ctx := c.rt.life
-	if merged, err = tree.Unfinished(ctx); err == nil && merged && j.Merge != "" {
+	merged, err = tree.Unfinished(ctx)
+	if err == nil && merged && j.Merge != "" {
 		merged, err = c.yieldToResolution(j, tree)
 	}
 	if err == nil && merged {
 		var unresolved []string
-		if unresolved, err = tree.Conclude(ctx); unresolved != nil {
+		unresolved, err = tree.Conclude(ctx)
+		if unresolved != nil {
 			return false, dependencyConflict(tree, "its dependencies", unresolved)
 		}
 	}
@@ -122,7 +125,8 @@ func (c *Call) mergeDependencies(j job, tree git.Tree) (merged bool, err error) 
 			break
 		}
 		var conflicts []string
-		if conflicts, err = tree.Merge(ctx, dependency); conflicts != nil {
+		conflicts, err = tree.Merge(ctx, dependency)
+		if conflicts != nil {
 			return false, dependencyConflict(tree, dependency.Name, conflicts)
 		}
 		merged = true

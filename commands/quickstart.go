@@ -20,7 +20,8 @@ import (
 
 // quickstart stores the roles, and writes a prompt for each agent that has one.
 func quickstart(c *Call, in schemas.QuickstartInput) (out schemas.QuickstartResult, err error) {
-	if out.Template = cmp.Or(in.Template, "feature"); !slices.Contains(roles.Templates(), out.Template) {
+	out.Template = cmp.Or(in.Template, "feature")
+	if !slices.Contains(roles.Templates(), out.Template) {
 		return out, invalid("there is no template %s%s", document.Quote(in.Template), document.DidYouMean(in.Template, roles.Templates())).WithHint("the templates are: %s", joined(roles.Templates()))
 	}
 	out.Lang, err = roles.Language(in.Lang, c.env)
@@ -34,7 +35,8 @@ func quickstart(c *Call, in schemas.QuickstartInput) (out schemas.QuickstartResu
 	config, err := c.editProject(func(config *schemas.ProjectConfig) error {
 		w := &config.Workflow
 		w.Planner, w.Implementer = cmp.Or(in.Planner, w.Planner), cmp.Or(in.Implementer, w.Implementer)
-		if w.Reviewer = cmp.Or(in.Reviewer, w.Reviewer); slices.Contains(holders(*w), "") {
+		w.Reviewer = cmp.Or(in.Reviewer, w.Reviewer)
+		if slices.Contains(holders(*w), "") {
 			return schemas.Errorf(schemas.CodeInvalidAgentConfig, "the workflow leaves a role without an agent").WithHint("give --planner, --implementer and --reviewer")
 		}
 		return c.checkPromptPaths(holders(*w)...)

@@ -40,7 +40,8 @@ func Follow(ctx context.Context, cluster schemas.Cluster, options Options) (*Run
 				rt.announce(func() { rt.behind = nil })
 				err = rt.catchUp(rt.serving)
 			}
-			if rt.announce(func() { rt.behind = err }); err != nil && rt.serving.Err() == nil {
+			rt.announce(func() { rt.behind = err })
+			if err != nil && rt.serving.Err() == nil {
 				time.Sleep(100 * time.Millisecond)
 			}
 		}

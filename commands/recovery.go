@@ -71,7 +71,8 @@ func (r *recovery) mark(id schemas.SubtaskID, action schemas.Action) {
 func (r *recovery) result() schemas.GraphRecoveryResult {
 	out := schemas.GraphRecoveryResult{Outcomes: r.outcomes, GraphResult: r.rt.graph(r.graph)}
 	for i, outcome := range out.Outcomes {
-		if out.Outcomes[i].State = string(subtaskOf(out.Graph, outcome.SubtaskID).State); outcome.SubtaskID == schemas.IntegrationID && out.Graph.Integration != nil {
+		out.Outcomes[i].State = string(subtaskOf(out.Graph, outcome.SubtaskID).State)
+		if outcome.SubtaskID == schemas.IntegrationID && out.Graph.Integration != nil {
 			out.Outcomes[i].State = string(out.Graph.Integration.State)
 		}
 		for _, duty := range out.Graph.Duties {

@@ -83,7 +83,8 @@ func releaseLand(c *Call, in schemas.ReleaseLandInput) (out schemas.ReleaseResul
 	if err == nil && landing.From != landing.To {
 		err = c.land(approval, landing)
 	}
-	if out.Release = c.rt.release(id); err == nil && landing.From != landing.To && out.Release.LastError != nil {
+	out.Release = c.rt.release(id)
+	if err == nil && landing.From != landing.To && out.Release.LastError != nil {
 		return out, withResult{out.Release.LastError}
 	}
 	return out, err

@@ -50,7 +50,8 @@ func (c *Call) makeLanding(landing *schemas.Landing, approval decide.Approval, s
 	ctx, client, title := c.rt.life, c.git(), strings.Join(strings.Fields(approval.Title), " ")
 	var conflicts []string
 	byHand := fmt.Sprintf("merge it yourself on that branch: git merge %s", approval.Commit)
-	if landing.Squashed = squash; squash {
+	landing.Squashed = squash
+	if squash {
 		if approval.Base == "" {
 			return invalid("it is not known where the work of %s began, so it cannot be squashed", approval.ID).WithHint("land it without --squash")
 		}
@@ -60,7 +61,8 @@ func (c *Call) makeLanding(landing *schemas.Landing, approval decide.Approval, s
 	} else {
 		var forward bool
 		forward, err = client.IsAncestor(ctx, landing.From, approval.Commit)
-		if landing.To, landing.Merged = approval.Commit, !forward; err == nil && landing.Merged {
+		landing.To, landing.Merged = approval.Commit, !forward
+		if err == nil && landing.Merged {
 			landing.To, conflicts, err = client.MergeCommit(ctx, landing.From, approval.Commit, fmt.Sprintf("Merge %s: %s", approval.ID, title))
 		}
 	}
@@ -76,9 +78,11 @@ func (c *Call) makeLanding(landing *schemas.Landing, approval decide.Approval, s
 
 // targetBranch finds the named branch, or the one that the caller has checked out.
 func (c *Call) targetBranch(name string) (branch string, tip schemas.Commit, err error) {
-	if branch = name; branch == "" {
+	branch = name
+	if branch == "" {
 		status, err := c.git().Checkout(c.root).Status(c.rt.life)
-		if branch = status.Branch; err == nil && branch == "" {
+		branch = status.Branch
+		if err == nil && branch == "" {
 			err = invalid("no branch is checked out in %s", c.root).WithHint("name one with --into")
 		}
 		if err != nil {
@@ -88,7 +92,8 @@ func (c *Call) targetBranch(name string) (branch string, tip schemas.Commit, err
 	if strings.HasPrefix(branch, repo.BranchPrefix) {
 		return "", "", invalid("%s is one of the agents' branches", document.Quote(branch)).WithHint("name one of your own with --into")
 	}
-	if tip, err = c.git().LocalBranch(c.rt.life, branch); err == nil && tip == "" {
+	tip, err = c.git().LocalBranch(c.rt.life, branch)
+	if err == nil && tip == "" {
 		err = invalid("there is no local branch %s", document.Quote(branch)).WithHint("make it with \"git branch\", or name another with --into")
 	}
 	return branch, tip, err

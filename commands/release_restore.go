@@ -88,7 +88,8 @@ func (c *Call) restore(id schemas.TaskID, pins git.Shared, changes []schemas.Sha
 		}
 		out.Restored = changes[i:]
 	}
-	if out.Restored = c.redactChanges(out.Restored); !git.Missing(backup) {
+	out.Restored = c.redactChanges(out.Restored)
+	if !git.Missing(backup) {
 		out.SavedFiles = backup
 	}
 	return out, err

@@ -90,7 +90,8 @@ func (c *Call) holdReport(id schemas.SessionID, report schemas.Report, cause err
 	_, waiting := rt.memory.heldReports[id]
 	rt.memory.heldReports[id] = report
 	rt.memory.Unlock()
-	if background := c.detached(); !waiting {
+	background := c.detached()
+	if !waiting {
 		rt.watchers.Go(func() {
 			for rt.journal.Writable() != nil {
 				select {

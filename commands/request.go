@@ -85,7 +85,8 @@ func comparableInput(input any) any {
 func (rt *Runtime) join(mark schemas.RequestMark) (f *flight, first bool) {
 	rt.memory.Lock()
 	defer rt.memory.Unlock()
-	if f = rt.memory.flights[mark.ID]; f != nil {
+	f = rt.memory.flights[mark.ID]
+	if f != nil {
 		return f, false
 	}
 	f = &flight{fingerprint: mark.Fingerprint, landed: make(chan struct{})}

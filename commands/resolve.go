@@ -95,7 +95,8 @@ func (c *Call) dependencyClash(j job) (schemas.Conflict, error) {
 
 // meetConflict repeats, in the resolver's worktree, the step that failed elsewhere.
 func (c *Call) meetConflict(j job, tree git.Tree) (err error) {
-	if conflict := j.duty.Conflict; j.picks {
+	conflict := j.duty.Conflict
+	if j.picks {
 		_, _, err = tree.Pick(c.rt.life, []schemas.Commit{conflict.Commit})
 	} else {
 		_, err = tree.Merge(c.rt.life, git.Source{Name: string(conflict.SubtaskID), Commit: conflict.Commit})
@@ -109,7 +110,8 @@ func (v *verifier) stageResolution() (unfinished bool, err error) {
 	if v.job.duty.Conflict == nil {
 		return false, nil
 	}
-	if err = v.tree.StageAll(v.rt.life); err == nil {
+	err = v.tree.StageAll(v.rt.life)
+	if err == nil {
 		v.status, err = v.tree.Status(v.rt.life)
 	}
 	if err == nil {

@@ -151,7 +151,8 @@ func runResult(s *projections.State, g *projections.Graph) (schemas.RunResult, e
 		out.Stop.Code = schemas.StopSubtasksRunning
 		return out, withResult{stillWorking(s, g.ID(), "the time to watch", "rejoin it: coordinate-agents run "+string(g.ID()))}
 	}
-	switch out.Stop = *rest; rest.Code {
+	out.Stop = *rest
+	switch rest.Code {
 	case schemas.StopPlanReady, schemas.StopReadyForReview, schemas.StopApproved:
 		return out, nil
 	default:

@@ -129,7 +129,8 @@ func Open(r repo.Repo, server *journal.Server, options Options) *Runtime {
 	rt := Offline(r, options)
 	j, err := rt.openOwnJournal(server)
 	if err == nil {
-		if err = rt.load(j); err == nil {
+		err = rt.load(j)
+		if err == nil {
 			err = rt.checkCoordinator(j)
 		}
 		if err != nil {
@@ -182,7 +183,8 @@ func (rt *Runtime) Close() error {
 	case <-rt.effects.Idle():
 	case <-time.After(drainTimeout):
 	}
-	if rt.endLife(); rt.pool.link != nil {
+	rt.endLife()
+	if rt.pool.link != nil {
 		rt.pool.link.Close()
 	}
 	<-rt.effects.Idle()

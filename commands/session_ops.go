@@ -93,7 +93,8 @@ func sessionRead(c *Call, in schemas.SessionReadInput) (out schemas.SessionReadR
 		return out, invalid("--screen gives the screen as it is now, so it takes no --cursor")
 	}
 	found, err := sessionStatus(c, schemas.SessionViewInput{SessionRef: in.SessionRef, Moment: in.Moment})
-	if out.Session, in.SessionID = found.Session, found.Session.ID; err == nil {
+	out.Session, in.SessionID = found.Session, found.Session.ID
+	if err == nil {
 		err = c.checkReach(in.SessionID)
 	}
 	if err != nil {
@@ -276,7 +277,8 @@ func (c *Call) write(id schemas.SessionID, input sessions.Input, question string
 		}
 		return decide.Events{decide.OnSession(session, queued)}, nil
 	})
-	if _, queued, _ := findEvent[schemas.SessionInputQueued](events); err != nil || c.earlier != nil {
+	_, queued, _ := findEvent[schemas.SessionInputQueued](events)
+	if err != nil || c.earlier != nil {
 		return queued.ID, err
 	}
 	return input.ID, c.send(id, input)

@@ -91,7 +91,8 @@ func (c *Call) settleCommit(id schemas.WorkID) {
 	}
 	v := verifier{Call: c, job: j, report: *j.assignment.Committing, committing: true}
 	var err error
-	if v.tree, err = j.tree(c.git()); err == nil {
+	v.tree, err = j.tree(c.git())
+	if err == nil {
 		err = v.look()
 	}
 	if err == nil {

@@ -156,7 +156,8 @@ func register(p *schemas.ProjectConfig, agent schemas.Agent, newCommand, newArgs
 	if i < 0 {
 		i, p.Agents = len(p.Agents), append(p.Agents, schemas.AgentConfig{ID: agent.ID})
 	}
-	if p.Agents[i].Adapter = agent.Adapter; newCommand {
+	p.Agents[i].Adapter = agent.Adapter
+	if newCommand {
 		p.Agents[i].Command = ""
 	}
 	if newArgs {
@@ -189,7 +190,8 @@ func setupDiscover(c *Call, _ schemas.None) (out schemas.DiscoverResult, err err
 		return out, err
 	}
 	out.UserConfigPath, out.Adapters = c.userConfigPath(), c.adapterInfos()
-	if out.SuggestedChecks = c.suggestedChecks(p.ProjectConfig); c.rt.repo.Home != "" {
+	out.SuggestedChecks = c.suggestedChecks(p.ProjectConfig)
+	if c.rt.repo.Home != "" {
 		out.SuggestedSetup = suggestSetup(c.root, c.root, p.ProjectConfig)
 	}
 	var configured []schemas.CheckedAgent

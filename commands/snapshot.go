@@ -75,7 +75,8 @@ func ReadSnapshot(r repo.Repo, build string) *Snapshot {
 		}
 		body, state := make([]byte, info.Size()-int64(len(first))), new(projections.State)
 		// Nothing else has body, so it can serve as the state's strings without a copy.
-		if _, err = file.ReadAt(body, int64(len(first))); err == nil && header.Checksum == crc32.ChecksumIEEE(body) &&
+		_, err = file.ReadAt(body, int64(len(first)))
+		if err == nil && header.Checksum == crc32.ChecksumIEEE(body) &&
 			pack.Unmarshal(unsafe.String(unsafe.SliceData(body), len(body)), state) == nil && state.Sequence == header.Head.Sequence {
 			s.state <- state
 		}
@@ -140,7 +141,8 @@ func (rt *Runtime) writeSnapshot(newEvents uint64) {
 // dropSnapshotIfDamaged makes the next start replay a damaged journal, and so
 // meet the damage before it takes a write.
 func (rt *Runtime) dropSnapshotIfDamaged(j *journal.Journal) (damaged bool) {
-	if damaged = schemas.HasCode(j.Writable(), schemas.CodeJournalDamaged); damaged {
+	damaged = schemas.HasCode(j.Writable(), schemas.CodeJournalDamaged)
+	if damaged {
 		_ = os.Remove(snapshotPath(rt.repo))
 	}
 	return damaged

@@ -72,7 +72,8 @@ func (c *Call) planStart(id schemas.SessionID, l launcher, request adapters.Laun
 	}
 	request.Agent, request.Env = l.agent, lastOfEach(slices.Concat(env, own, shell, []string{"PWD=" + request.Dir}))
 	request.SessionDir, request.PromptFile, request.NewConversation = rt.repo.SessionDir(id), rt.briefPath(id), uuid.NewString()
-	if request.Tools = cmp.Or(request.Tools, &adapters.ToolServer{Args: []string{"mcp", "--agent"}, Offers: agentTools}); request.Tools.Offers == nil {
+	request.Tools = cmp.Or(request.Tools, &adapters.ToolServer{Args: []string{"mcp", "--agent"}, Offers: agentTools})
+	if request.Tools.Offers == nil {
 		request.Tools = nil
 	} else {
 		request.Tools.Name, request.Tools.Command, request.Tools.Env = ToolServerName, rt.options.Executable, own

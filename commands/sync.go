@@ -13,7 +13,8 @@ type activity struct {
 func (a *activity) Go(f func()) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	if a.count++; a.count == 1 {
+	a.count++
+	if a.count == 1 {
 		a.idle = make(chan struct{})
 	}
 	go func() {
@@ -25,7 +26,8 @@ func (a *activity) Go(f func()) {
 func (a *activity) leave() {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	if a.count--; a.count == 0 {
+	a.count--
+	if a.count == 0 {
 		close(a.idle)
 	}
 }

@@ -105,7 +105,8 @@ func checkSpec(spec string) error {
 
 func taskDispatch(c *Call, in schemas.TaskDispatchInput) (out schemas.TaskDispatchResult, err error) {
 	id, err := c.findTask(in.TaskID)
-	if c.besidePair = in.ShareCheckout; err == nil && in.ShareCheckout {
+	c.besidePair = in.ShareCheckout
+	if err == nil && in.ShareCheckout {
 		err = c.refuseInSession("let a task into a checkout that is in use")
 	}
 	if err != nil {
@@ -126,7 +127,8 @@ func taskDispatch(c *Call, in schemas.TaskDispatchInput) (out schemas.TaskDispat
 		Launch: schemas.Launch{Type: "persistent-pty-session", Reused: sent.Reused, SessionID: e.SessionID},
 	}
 	order := view(c.rt, func(s *projections.State) schemas.Message { return s.Order(&s.Tasks[id].Work, sent.Round) })
-	if out.Transport = (schemas.Transport{Type: order.Type, DedupeKey: order.DedupeKey, MessageID: order.ID}); e.SessionID == "" {
+	out.Transport = (schemas.Transport{Type: order.Type, DedupeKey: order.DedupeKey, MessageID: order.ID})
+	if e.SessionID == "" {
 		out.Launch.Type = schemas.BusAdapter
 		return out, nil
 	}
@@ -277,7 +279,8 @@ func taskResume(c *Call, in schemas.TaskResumeInput) (out schemas.TaskResult, er
 	}
 	id, _, err := c.changeTask(in.TaskID, func(s *projections.State, t *projections.Task) (decide.Events, error) {
 		events, err := decide.ResumeTask(s, t)
-		if status := s.Status(t); events == nil && err == nil && in.ResumeOptions != (schemas.ResumeOptions{}) {
+		status := s.Status(t)
+		if events == nil && err == nil && in.ResumeOptions != (schemas.ResumeOptions{}) {
 			return nil, schemas.Errorf(schemas.CodeTaskStateConflict, "%s is %s, so there is nothing to resume with those options", t.ID, status).
 				WithHint("stop it first: coordinate-agents task stop %s", t.ID).About(t.ID)
 		}

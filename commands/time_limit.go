@@ -43,7 +43,8 @@ func (c *Call) timeOut(id schemas.WorkID, assignment uint64) {
 	// The lock lets a report that came in time be verified first.
 	defer c.rt.lockWork(id)()
 	events := c.record(func(s *projections.State) decide.Events { return decide.TimeOut(s, id, assignment) })
-	if c.noteLeftOnBus(events); events == nil {
+	c.noteLeftOnBus(events)
+	if events == nil {
 		return
 	}
 	if err := c.finishHalt(id, closeTimeoutDefault); err != nil && c.rt.life.Err() == nil {

@@ -188,7 +188,8 @@ func (v *verifier) agentsOwn() ([]git.Entry, error) {
 	var own []git.Entry
 	var mixed []string
 	for _, e := range v.offered() {
-		if _, stamped := user.Stamps[stampKey(e.Path)]; !v.job.usersOwn(e) {
+		_, stamped := user.Stamps[stampKey(e.Path)]
+		if !v.job.usersOwn(e) {
 			own = append(own, e)
 		} else if stamped && v.agentTouched(e) {
 			mixed = append(mixed, e.Path)

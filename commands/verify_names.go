@@ -66,7 +66,8 @@ func (v *verifier) checkNamesAreFiles() error {
 	}
 	committed, err := v.tree.ChangedPaths(v.rt.life, v.job.StartCommit, v.status.Head)
 	known = namesOf(committed)
-	if absent = slices.DeleteFunc(absent, func(name string) bool { return known[name] }); err != nil || len(absent) == 0 {
+	absent = slices.DeleteFunc(absent, func(name string) bool { return known[name] })
+	if err != nil || len(absent) == 0 {
 		return err
 	}
 	return v.askForNames("there is no file " + projections.List(absent))
@@ -81,7 +82,8 @@ func (v *verifier) askForNames(why string) error {
 	err := schemas.Errorf(schemas.CodeDirtyWorktree, "%s", why).
 		WithHint("report again with --path FILE (paths) for each file that you added, changed or deleted, from the top of %s; "+
 			"if you have committed all yours, report without --path and --commit-all", v.tree.Dir)
-	if err.Paths = candidates[:min(len(candidates), candidatesMax)]; candidates != nil {
+	err.Paths = candidates[:min(len(candidates), candidatesMax)]
+	if candidates != nil {
 		err.Message += "; changed since you began: " + schemas.ShellLine(firstPaths(candidates)...)
 	}
 	if more := len(candidates) - len(firstPaths(candidates)); more > 0 {

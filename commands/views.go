@@ -69,7 +69,8 @@ func graphTimeline(c *Call, in schemas.ViewInput) (schemas.TimelineResult, error
 }
 
 func taskInspect(c *Call, in schemas.ViewInput) (out schemas.TaskInspectResult, err error) {
-	if out.TaskResult, err = taskStatus(c, in); err == nil {
+	out.TaskResult, err = taskStatus(c, in)
+	if err == nil {
 		out.History, err = c.history(out.Task.ID, in.Moment)
 		out.SharedChanges = c.sharedChanges(out.Task.ID, in.Moment)
 	}
@@ -77,7 +78,8 @@ func taskInspect(c *Call, in schemas.ViewInput) (out schemas.TaskInspectResult, 
 }
 
 func graphInspect(c *Call, in schemas.ViewInput) (out schemas.GraphInspectResult, err error) {
-	if out.GraphStatusResult, err = graphStatus(c, in); err == nil {
+	out.GraphStatusResult, err = graphStatus(c, in)
+	if err == nil {
 		out.History, err = c.history(out.Graph.ID, in.Moment)
 		out.SharedChanges = c.sharedChanges(out.Graph.ID, in.Moment)
 	}
@@ -133,7 +135,8 @@ func (c *Call) waitFor(id schemas.TaskID, timeout string) error {
 	limit := waitTimeoutDefault
 	if timeout != "" {
 		var err error
-		if limit, err = time.ParseDuration(timeout); err != nil || limit < 0 {
+		limit, err = time.ParseDuration(timeout)
+		if err != nil || limit < 0 {
 			return invalid("--timeout must be a time with its unit, such as 90s or 2h, not %s", document.Quote(timeout))
 		}
 	}

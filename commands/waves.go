@@ -53,7 +53,8 @@ func (c *Call) wave(ctx context.Context, id schemas.TaskID, plan schemas.Plan) (
 			SubtaskID: subtask.ID, State: subtask.State, Evidence: subtask.Evidence, ImplementationCommit: subtask.ImplementationCommit,
 			SessionID: subtask.SessionID, WorktreePath: subtask.WorktreePath, Error: cmp.Or(c.redactError(started.refusals[work]), subtask.LastError),
 		}
-		switch wave.Summary.Selected++; {
+		wave.Summary.Selected++
+		switch {
 		case outcome.Error == nil && subtask.State == schemas.SubtaskSucceeded:
 			outcome.OK = true
 			wave.Summary.Succeeded++
@@ -137,7 +138,8 @@ func (c *Call) advanceStop(id schemas.TaskID, wavesMax int, waves []schemas.Numb
 				failed.SubtaskIDs = append(failed.SubtaskIDs, outcome.SubtaskID)
 			}
 		}
-		if failed.Reason = fmt.Sprintf("%s did not succeed in wave %d", projections.List(failed.SubtaskIDs), n); stop != nil {
+		failed.Reason = fmt.Sprintf("%s did not succeed in wave %d", projections.List(failed.SubtaskIDs), n)
+		if stop != nil {
 			failed.Next = stop.Next
 		}
 		return &failed

@@ -61,7 +61,8 @@ func workerServe(c *Call, in schemas.WorkerInput) (out schemas.WorkerResult, err
 	var stop context.CancelFunc
 	w.ctx, stop = context.WithCancel(c.ctx)
 	defer context.AfterFunc(c.client, stop)()
-	if err = w.link.ServeAsks(w.offer, w.jobs.Go, w.answer, w.poke); err == nil {
+	err = w.link.ServeAsks(w.offer, w.jobs.Go, w.answer, w.poke)
+	if err == nil {
 		err = w.serve()
 	}
 	if c.ctx.Err() == nil {
@@ -238,7 +239,8 @@ func (w *worker) begin(id schemas.SessionID, do func()) (begun bool) {
 func (w *worker) setOutcome(id schemas.SessionID, outcome *remote.Outcome) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if w.outcomes[id] = outcome; outcome == nil {
+	w.outcomes[id] = outcome
+	if outcome == nil {
 		delete(w.outcomes, id)
 	}
 	w.poke()

@@ -40,7 +40,8 @@ func (w *worker) take(id schemas.SessionID, a remote.Assignment) error {
 	w.fetching.RLock()
 	if !w.begin(id, func() {
 		err := w.unpack(id, a)
-		if w.fetching.RUnlock(); err == nil {
+		w.fetching.RUnlock()
+		if err == nil {
 			w.say("Taking %s", a.Title)
 			_, err = w.commit(func(s *projections.State) (decide.Events, error) {
 				if s.Exists(taskFor(id).TaskID) {
@@ -128,7 +129,8 @@ func (w *worker) tend(id schemas.SessionID) sessions.Status {
 		return sessions.Status{State: schemas.SessionStarting} // which changes nothing of what the coordinator knows
 	}
 	// An agent that has reported is owed no reminder, and the attempt lives until its outcome is told.
-	if status.LastOutput = ""; j.assignment.Sequence == 0 || !status.State.Live() {
+	status.LastOutput = ""
+	if j.assignment.Sequence == 0 || !status.State.Live() {
 		status.State, status.TurnEnded, status.NeedsInput, status.Question = schemas.SessionRunning, false, false, ""
 		status.Asked, status.AtPrompt = 0, false
 	}
@@ -147,7 +149,8 @@ func (w *worker) pack(id schemas.SessionID) {
 	if j.Worktree.OwnsBranch {
 		outcome.Commit, _ = w.git().Ref(w.ctx, "refs/heads/"+j.Worktree.Branch) // A branch that is gone has nothing to send.
 	}
-	switch n := len(j.Record.Evidence); j.Phase {
+	n := len(j.Record.Evidence)
+	switch j.Phase {
 	case projections.Succeeded:
 		outcome.Commit, outcome.Summary = j.Record.ImplementationCommit, j.Record.Evidence[n-1].Details
 		outcome.NoChanges = j.Record.Evidence[n-1].NoChanges

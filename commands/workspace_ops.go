@@ -62,7 +62,8 @@ func workspaceCreate(c *Call, in schemas.WorkspaceCreateInput) (out schemas.Work
 	agents := [2]schemas.AgentID{cmp.Or(in.Planner, p.Workflow.Planner, implementer), implementer}
 	opened := schemas.WorkspaceOpened{Title: c.redact(strings.TrimSpace(in.Title)), Checkout: c.root, Shared: in.ShareCheckout}
 	opened.Title = cmp.Or(opened.Title, fmt.Sprintf("%s and %s", agents[0], agents[1]))
-	if opened.Language, err = pairLanguage(in.Language); err == nil {
+	opened.Language, err = pairLanguage(in.Language)
+	if err == nil {
 		err = cmp.Or(p.checkAgent(schemas.Planner, agents[0]), p.checkAgent(schemas.Implementer, agents[1]))
 	}
 	if err != nil {
@@ -107,7 +108,8 @@ func (c *Call) openPair(id schemas.WorkspaceID, opened schemas.WorkspaceOpened, 
 	if err != nil && !errors.Is(err, context.DeadlineExceeded) {
 		return out, err
 	}
-	if out.Workspace = c.rt.workspace(id); out.Workspace.Error != nil {
+	out.Workspace = c.rt.workspace(id)
+	if out.Workspace.Error != nil {
 		return out, withResult{out.Workspace.Error}
 	}
 	return out, nil
@@ -217,7 +219,8 @@ func workspaceClose(c *Call, in schemas.WorkspaceCloseInput) (out schemas.Worksp
 	}
 	closed, err := c.closePairs(func(w *projections.Workspace) bool { return in.All && !w.Closed || w.ID == in.WorkspaceID })
 	for _, id := range closed {
-		if out.Workspaces = append(out.Workspaces, c.rt.workspace(id)); !in.All {
+		out.Workspaces = append(out.Workspaces, c.rt.workspace(id))
+		if !in.All {
 			out.Workspace = &out.Workspaces[0]
 		}
 	}

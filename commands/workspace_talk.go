@@ -91,7 +91,8 @@ func workspaceRead(c *Call, in schemas.WorkspaceReadInput) (out schemas.Workspac
 func withoutPadding(text string) string {
 	var kept strings.Builder
 	for line := range strings.Lines(text) {
-		if line = strings.TrimRight(line, " \n"); line != "" {
+		line = strings.TrimRight(line, " \n")
+		if line != "" {
 			kept.WriteString(line + "\n")
 		}
 	}

@@ -123,7 +123,8 @@ func (c *Call) removeWorktreeSaving(id schemas.WorkID, timeout time.Duration, sa
 			return false, "", err
 		}
 		// What was refused before is looked at first, so that a repeat records nothing.
-		if _, err = c.git().Worktree(w.Path); err == nil && w.Kept {
+		_, err = c.git().Worktree(w.Path)
+		if err == nil && w.Kept {
 			err = c.git().CheckRemovable(c.rt.life, w.Path, c.rt.checkout(id.TaskID))
 		}
 		if err != nil {
@@ -153,7 +154,8 @@ func savedRefsOf(id schemas.WorkID) string {
 func (c *Call) finishRemoval(id schemas.WorkID, timeout time.Duration) (savedRef string, err error) {
 	w := c.rt.worktree(id)
 	saved := false
-	if err = c.closeHosts(c.rt.closingIn(w.Path), timeout); err == nil {
+	err = c.closeHosts(c.rt.closingIn(w.Path), timeout)
+	if err == nil {
 		saved, err = c.saveAndRemove(id, w)
 	}
 	if err != nil {

@@ -142,7 +142,8 @@ func insistOn[T any](ctx context.Context, c *cluster, size int, try func(context
 		if err != nil && attempt.Err() != nil && ctx.Err() == nil && errors.Is(err, context.Canceled) {
 			err = nats.ErrTimeout
 		}
-		if cancel(); !passing(err) || ctx.Err() != nil {
+		cancel()
+		if !passing(err) || ctx.Err() != nil {
 			return value, err
 		}
 		if denied := c.deniedSince(began); denied != nil {

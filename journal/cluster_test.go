@@ -90,7 +90,8 @@ func TestAnAppendWhoseAcknowledgementIsLost(t *testing.T) {
 	}
 	must(t, unheard(false))
 	must(t, appendOne(j))
-	if requireWhole(t, j, j.Head()); j.Head().Message != 3 {
+	requireWhole(t, j, j.Head())
+	if j.Head().Message != 3 {
 		t.Fatalf("three appends ended at %+v", j.Head())
 	}
 
@@ -101,7 +102,8 @@ func TestAnAppendWhoseAcknowledgementIsLost(t *testing.T) {
 	j.close()
 	j = open(t, dir)
 	fourth, err := j.Message(t.Context(), 4)
-	if must(t, err); fourth[0].Data != events(3, 1)[0].Data || j.Head().Sequence != 5 {
+	must(t, err)
+	if fourth[0].Data != events(3, 1)[0].Data || j.Head().Sequence != 5 {
 		t.Fatalf("the append in doubt is %+v, and the head %+v", fourth, j.Head())
 	}
 	requireTaken(t, j, dir)
@@ -126,7 +128,8 @@ func TestAWriterThatWasCutOffGoesOnIfNobodyTookItsPlace(t *testing.T) {
 	refused(t, appendOne(j), schemas.CodeClusterUnreachable, network.url)
 	network.down.Store(false)
 	eventually(t, "an append", func() bool { return appendOne(j) == nil })
-	if requireWhole(t, j, j.Head()); j.Head().Sequence != 2 || j.NeedsReopen() {
+	requireWhole(t, j, j.Head())
+	if j.Head().Sequence != 2 || j.NeedsReopen() {
 		t.Fatalf("it went on at %+v", j.Head())
 	}
 }

@@ -153,7 +153,8 @@ func TestWrongSettingsAreRefusedWithTheirCause(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			_, err := tryOpen(t, dirFor(t, s))
-			if refused(t, err, wrong.code, wrong.says); strings.Contains(err.Error(), secret) {
+			refused(t, err, wrong.code, wrong.says)
+			if strings.Contains(err.Error(), secret) {
 				t.Errorf("the secret is in %v", err)
 			}
 		})

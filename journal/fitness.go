@@ -98,7 +98,8 @@ func (c *cluster) census() (found census) {
 		if said.Data.Disabled {
 			continue
 		}
-		if found.answered, found.size = found.answered+1, max(found.size, said.Data.Meta.Size); !said.Data.Config.SyncAlways {
+		found.answered, found.size = found.answered+1, max(found.size, said.Data.Meta.Size)
+		if !said.Data.Config.SyncAlways {
 			found.unsynced = append(found.unsynced, said.Server.Name)
 		}
 	}

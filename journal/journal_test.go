@@ -36,7 +36,8 @@ func must(t testing.TB, err error) {
 func lockOf(t testing.TB, dir journal.Dir) *journal.Lock {
 	t.Helper()
 	lock, err := dir.TryLock()
-	if must(t, err); lock == nil {
+	must(t, err)
+	if lock == nil {
 		t.Fatal("the lock is taken")
 	}
 	return lock
@@ -53,7 +54,8 @@ func tryOpen(t testing.TB, dir journal.Dir) (opened, error) {
 		if closed {
 			return
 		}
-		if closed = true; j != nil {
+		closed = true
+		if j != nil {
 			must(t, j.Close())
 		}
 		server.Stop()
@@ -102,13 +104,15 @@ func requireWhole(t *testing.T, j opened, want journal.Head) {
 	t.Helper()
 	var seen uint64
 	must(t, j.Scan(t.Context(), journal.Head{}, func(e schemas.Event) error {
-		if seen++; e.Sequence != seen || e.Data != events(seen-1, 1)[0].Data {
+		seen++
+		if e.Sequence != seen || e.Data != events(seen-1, 1)[0].Data {
 			t.Errorf("event %d is %+v", seen, e)
 		}
 		return nil
 	}))
 	head, err := j.Verify(t.Context())
-	if must(t, err); head != want || seen != want.Sequence {
+	must(t, err)
+	if head != want || seen != want.Sequence {
 		t.Fatalf("got %d events and head %+v, want %+v", seen, head, want)
 	}
 }
@@ -173,7 +177,8 @@ func TestHeadAtFindsEveryMessageBoundary(t *testing.T) {
 				continue
 			}
 			next, err := j.Message(t.Context(), at.Message+1)
-			if must(t, err); next[len(next)-1].Sequence <= sequence {
+			must(t, err)
+			if next[len(next)-1].Sequence <= sequence {
 				t.Fatalf("HeadAt(%d) = %+v is not the last", sequence, at)
 			}
 		}
@@ -189,7 +194,8 @@ func TestALargeMessageRoundTrips(t *testing.T) {
 		must(t, j.Append(large))
 		j.close()
 		read, err := open(t, dir).Message(t.Context(), 1)
-		if must(t, err); read[0].Data != large[0].Data {
+		must(t, err)
+		if read[0].Data != large[0].Data {
 			t.Fatal("the event changed")
 		}
 	})
@@ -312,7 +318,8 @@ func TestBetweenGivesExactlyItsRange(t *testing.T) {
 		for _, span := range [][2]uint64{{0, 0}, {0, 1}, {1, 2}, {4, 5}, {2, 70}, {78, 79}, {0, head.Sequence}} {
 			last := span[0]
 			must(t, j.Between(t.Context(), span[0], span[1], func(e schemas.Event) error {
-				if last++; e.Sequence != last {
+				last++
+				if e.Sequence != last {
 					t.Errorf("%v gave event %d in place of %d", span, e.Sequence, last)
 				}
 				return nil
@@ -331,7 +338,8 @@ func TestEachBackEndExportsTheSameBytes(t *testing.T) {
 		fill(t, dir)
 		var export bytes.Buffer
 		_, err := open(t, dir).Export(t.Context(), &export)
-		if must(t, err); !bytes.Equal(export.Bytes(), want) {
+		must(t, err)
+		if !bytes.Equal(export.Bytes(), want) {
 			t.Fatalf("the export differs:\n%s", &export)
 		}
 	})

@@ -103,7 +103,8 @@ func (l *lease) contend(ctx context.Context) error {
 			return schemas.Errorf(schemas.CodeJournalNotEmpty, "the journal %s is that of %s, whose history begins with another commit than this repository's", l.Name, present.Place).
 				WithHint("give this one a name of its own with \"coordinate-agents config set journal.name NAME\"; if it is the same project, use \"journal move cluster --take-over\"")
 		case free || present.Place == l.own.Place || revision == first && time.Since(since) > leaseTime:
-			if l.own.Repository = cmp.Or(l.own.Repository, present.Repository); !free && present != l.own {
+			l.own.Repository = cmp.Or(l.own.Repository, present.Repository)
+			if !free && present != l.own {
 				l.deposed = present.Place
 			}
 			if taken, err := insist(ctx, l.cluster, func(ctx context.Context) (bool, error) { return l.take(ctx, revision) }); taken || err != nil {
@@ -174,7 +175,8 @@ func (l *lease) keep(ctx context.Context) {
 		case <-ctx.Done():
 			return
 		}
-		if pause = renewInterval; l.renew(l.own) != nil {
+		pause = renewInterval
+		if l.renew(l.own) != nil {
 			pause = renewInterval / 10
 		}
 	}
@@ -236,7 +238,8 @@ func (l *lease) valid() error {
 // release lets the next daemon begin at once. If an append may still be on its
 // way, the lease is left to run out, so that the next one shuts that out.
 func (l *lease) release(settled bool) {
-	if l.stop(); settled && l.valid() == nil {
+	l.stop()
+	if settled && l.valid() == nil {
 		released := l.own
 		released.Released = true
 		_ = l.renew(released) // Failing that, it runs out.

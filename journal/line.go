@@ -87,13 +87,16 @@ func parseLine(text []byte) (l line, ok bool) {
 	}
 	l.hashed, l.Hash = text[:cut], string(text[cut+len(hashPrefix):len(text)-2])
 	rest := l.hashed
-	if l.Sequence, rest, ok = cutNumber(rest, `{"sequence":`); !ok {
+	l.Sequence, rest, ok = cutNumber(rest, `{"sequence":`)
+	if !ok {
 		return l, false
 	}
-	if l.Message, rest, ok = cutNumber(rest, `"message":`); !ok {
+	l.Message, rest, ok = cutNumber(rest, `"message":`)
+	if !ok {
 		return l, false
 	}
-	if l.event, l.end = bytes.CutPrefix(rest, []byte(`"end":true,"event":`)); l.end {
+	l.event, l.end = bytes.CutPrefix(rest, []byte(`"end":true,"event":`))
+	if l.end {
 		return l, true
 	}
 	l.event, ok = bytes.CutPrefix(rest, []byte(`"end":false,"event":`))
@@ -101,7 +104,8 @@ func parseLine(text []byte) (l line, ok bool) {
 }
 
 func cutNumber(text []byte, prefix string) (number uint64, rest []byte, ok bool) {
-	if rest, ok = bytes.CutPrefix(text, []byte(prefix)); !ok {
+	rest, ok = bytes.CutPrefix(text, []byte(prefix))
+	if !ok {
 		return 0, nil, false
 	}
 	digits, rest, ok := bytes.Cut(rest, []byte(","))

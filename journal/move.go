@@ -31,10 +31,12 @@ func (l *Lock) MoveToCluster(ctx context.Context, logger *log.Logger) (Head, err
 		return Head{}, err
 	}
 	defer j.Close()
-	if err = j.upload(ctx); err == nil {
+	err = j.upload(ctx)
+	if err == nil {
 		_, err = j.Verify(ctx)
 	}
-	if settings.InUse = true; err == nil {
+	settings.InUse = true
+	if err == nil {
 		err = l.dir.SaveSettings(settings)
 	}
 	// Only now may the copy grow: the embedded store would be found to lack what it gained.
@@ -66,14 +68,16 @@ func (j *Journal) upload(ctx context.Context) error {
 	var message []byte
 	for lines := newLineScanner(file); lines.Scan() && err == nil; {
 		l, ok := parseLine(lines.Bytes())
-		if message = append(message, lines.Bytes()...); !ok || !l.end || l.Message > j.head.Message {
+		message = append(message, lines.Bytes()...)
+		if !ok || !l.end || l.Message > j.head.Message {
 			continue
 		}
 		if l.Message > held {
 			_, err = stream.(replicated).publish(ctx, message, l.Message-1)
 		} else if l.Message == min(held, j.head.Message) {
 			var theirs Head
-			if theirs, err = endOf(ctx, stream, l.Message); err == nil && theirs != l.Head {
+			theirs, err = endOf(ctx, stream, l.Message)
+			if err == nil && theirs != l.Head {
 				err = j.cluster.otherHistory()
 			}
 		}
@@ -128,7 +132,8 @@ func (l *Lock) MoveToLocal(ctx context.Context, fromCopy bool, logger *log.Logge
 	if err == nil && head != j.Head() {
 		err = damaged("the journal ends at event %d here, and at %d where it came from", head.Sequence, j.Head().Sequence)
 	}
-	if settings.InUse = false; err == nil {
+	settings.InUse = false
+	if err == nil {
 		err = l.dir.SaveSettings(settings)
 	}
 	return head, err

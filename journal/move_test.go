@@ -33,7 +33,8 @@ func requireAt(t *testing.T, dir journal.Dir, replicated bool, head journal.Head
 	t.Helper()
 	j := open(t, dir)
 	defer j.close()
-	if requireWhole(t, j, head); j.Replicated() != replicated {
+	requireWhole(t, j, head)
+	if j.Replicated() != replicated {
 		t.Fatalf("replicated is %t", j.Replicated())
 	}
 }
@@ -59,7 +60,8 @@ func TestAJournalMovesThereAndBackAndThereAgain(t *testing.T) {
 		} else {
 			moved, err = toLocal(t, dir, false)
 		}
-		if must(t, err); moved != head {
+		must(t, err)
+		if moved != head {
 			t.Fatalf("moved %+v, want %+v", moved, head)
 		}
 		if _, err := os.Stat(dir.Store()); os.IsNotExist(err) != replicated {
@@ -93,11 +95,13 @@ func TestAMoveThatIsCutShortCanBeRepeated(t *testing.T) {
 
 	network.down.Store(false)
 	moved, err := toCluster(t, dir)
-	if must(t, err); moved.Sequence != head.Sequence+1 {
+	must(t, err)
+	if moved.Sequence != head.Sequence+1 {
 		t.Fatalf("moved %+v after %+v", moved, head)
 	}
 	j = open(t, dir)
-	if requireTaken(t, j, dir); !j.Holds(t.Context(), head) {
+	requireTaken(t, j, dir)
+	if !j.Holds(t.Context(), head) {
 		t.Fatal("the history changed")
 	}
 }

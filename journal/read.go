@@ -63,7 +63,8 @@ func (j *Journal) scanEvents(ctx context.Context, from Head, lastMessage, after 
 		var batch []line
 		size := 0
 		readErr = j.scanMessages(ctx, from, lastMessage, func(message []byte, lines []line) error {
-			if batch, size = append(batch, lines...), size+len(message); size >= batchBytes {
+			batch, size = append(batch, lines...), size+len(message)
+			if size >= batchBytes {
 				batches <- batch
 				batch, size = make([]line, 0, len(batch)), 0
 			}
@@ -83,7 +84,8 @@ func (j *Journal) scanEvents(ctx context.Context, from Head, lastMessage, after 
 			}
 		}
 	}
-	if err = cmp.Or(err, readErr); errors.Is(err, Stop) {
+	err = cmp.Or(err, readErr)
+	if errors.Is(err, Stop) {
 		return nil
 	}
 	return err
@@ -181,7 +183,8 @@ func (j *Journal) VerifyCopy() error {
 	if err == nil {
 		defer file.Close()
 		var end Head
-		if end, err = verifyLines(newLineScanner(io.LimitReader(file, length)), copyPlace, nil); err == nil && end != head {
+		end, err = verifyLines(newLineScanner(io.LimitReader(file, length)), copyPlace, nil)
+		if err == nil && end != head {
 			err = (&chain{head: end}).broken(copyPlace)
 		}
 	} else {
@@ -256,7 +259,8 @@ func readMessages(ctx context.Context, stream jetstream.Stream, first, last uint
 	for first <= last {
 		if last-first >= directReadsMax {
 			var err error
-			if first, err = consume(ctx, stream, first, last, visit); err != nil || first > last {
+			first, err = consume(ctx, stream, first, last, visit)
+			if err != nil || first > last {
 				return err
 			}
 		}

@@ -112,7 +112,8 @@ func (s *Server) fill(ctx context.Context, linesPath string) error {
 	}
 	var message []byte
 	_, err = verifyLines(newLineScanner(file), "the rebuilt history", func(text []byte, l line) error {
-		if message = append(message, text...); !l.end {
+		message = append(message, text...)
+		if !l.end {
 			return nil
 		}
 		_, err := js.Publish(ctx, subject, message, jetstream.WithExpectLastSequence(l.Message-1))

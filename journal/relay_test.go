@@ -52,7 +52,8 @@ func (r *relay) serve(ctx context.Context, near net.Conn, server string) {
 	defer context.AfterFunc(ctx, func() { _ = far.Close() })()
 	r.mu.Lock()
 	r.conns = append(r.conns, far)
-	if r.mu.Unlock(); r.down.Load() {
+	r.mu.Unlock()
+	if r.down.Load() {
 		return
 	}
 	go func() {
@@ -63,14 +64,16 @@ func (r *relay) serve(ctx context.Context, near net.Conn, server string) {
 				r.down.Store(true)
 				return
 			}
-			if _, _ = far.Write(data[:n]); err != nil {
+			_, _ = far.Write(data[:n])
+			if err != nil {
 				return
 			}
 		}
 	}()
 	for data := make([]byte, 32<<10); err == nil; {
 		var n int
-		if n, err = far.Read(data); !r.mute.Load() {
+		n, err = far.Read(data)
+		if !r.mute.Load() {
 			_, _ = near.Write(data[:n])
 		}
 	}

@@ -162,14 +162,16 @@ func merge(w io.Writer, sources ...*source) (Head, error) {
 	for {
 		var text []byte
 		for _, s := range sources {
-			if text = s.follow(&c); text != nil {
+			text = s.follow(&c)
+			if text != nil {
 				break
 			}
 		}
 		if text == nil {
 			return head, nil
 		}
-		if message = append(message, text...); !c.open {
+		message = append(message, text...)
+		if !c.open {
 			if _, err := w.Write(message); err != nil {
 				return head, err
 			}

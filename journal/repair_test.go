@@ -84,7 +84,8 @@ func TestDamageIsNoticedAndRepaired(t *testing.T) {
 				t.Fatalf("not noticed: %v", err)
 			}
 			repaired, err := repair(t, dir, false)
-			if must(t, err); repaired.Head != head || !isDir(repaired.SetAside) {
+			must(t, err)
+			if repaired.Head != head || !isDir(repaired.SetAside) {
 				t.Fatalf("repair gave %+v", repaired)
 			}
 			if again, err := repair(t, dir, false); err != nil || again.SetAside != "" {

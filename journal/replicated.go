@@ -41,7 +41,8 @@ func (d Dir) claim(ctx context.Context, settings schemas.ClusterSettings) (j *Jo
 	if j.cluster, err = joinCluster(settings.Cluster); err != nil {
 		return nil, errors.Join(err, j.copy.close())
 	}
-	if j.doubt, err = j.cluster.checkServers(ctx, settings.AllowUnsynced); err == nil {
+	j.doubt, err = j.cluster.checkServers(ctx, settings.AllowUnsynced)
+	if err == nil {
 		j.lease, err = j.cluster.takeLease(ctx, d, settings.Repository)
 	}
 	if err != nil {
@@ -112,7 +113,8 @@ func Follow(ctx context.Context, where schemas.Cluster) (*Journal, error) {
 	}
 	c.uncountable.Store(true)
 	j := &Journal{cluster: c, notices: make(chan struct{}, 1)}
-	if err = c.findName(ctx); err == nil {
+	err = c.findName(ctx)
+	if err == nil {
 		_, err = c.conn.Subscribe(Subject(c.Name, "appended"), func(*nats.Msg) {
 			select {
 			case j.notices <- struct{}{}:

@@ -63,13 +63,15 @@ func (j *Journal) MakeRoom() (done func()) {
 	}
 	j.freeing.Lock()
 	defer j.freeing.Unlock()
-	if j.freeing.count++; j.freeing.count == 1 {
+	j.freeing.count++
+	if j.freeing.count == 1 {
 		j.freeing.giveBack = Dir(filepath.Dir(j.copy.path)).BorrowRoom()
 	}
 	return func() {
 		j.freeing.Lock()
 		defer j.freeing.Unlock()
-		if j.freeing.count--; j.freeing.count == 0 {
+		j.freeing.count--
+		if j.freeing.count == 0 {
 			j.freeing.giveBack()
 		}
 	}

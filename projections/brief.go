@@ -25,7 +25,8 @@ func (s *State) Brief(w *Work) schemas.Brief {
 		return brief
 	}
 	g := s.Graphs[w.ID.TaskID]
-	if brief.Goal = g.Purpose(); w.ID.SubtaskID.IsDuty() {
+	brief.Goal = g.Purpose()
+	if w.ID.SubtaskID.IsDuty() {
 		return s.dutyBrief(g, g.Duties[w.ID.SubtaskID], brief)
 	}
 	brief.Title = cmp.Or(g.Subtask(w.ID.SubtaskID).Title, string(w.ID.SubtaskID))
@@ -56,7 +57,8 @@ func (s *State) dutyBrief(g *Graph, duty *Duty, brief schemas.Brief) schemas.Bri
 	switch duty.ID.SubtaskID {
 	case schemas.PlannerID:
 		brief.Planning = &schemas.PlanningBrief{ParentTask: g.Parent}
-		if brief.Planning.ParentTask.Spec = ""; s.Config.Project != nil {
+		brief.Planning.ParentTask.Spec = ""
+		if s.Config.Project != nil {
 			brief.Planning.Agents = s.Config.Project.AgentIDs()
 		}
 		if len(g.Subtasks) > 0 {

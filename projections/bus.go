@@ -82,7 +82,8 @@ func (b *Bus) post(e schemas.Event, record schemas.Message, notice bool) {
 
 func (b *Bus) insert(m *Message) {
 	b.Messages[m.Record.ID] = m
-	switch inbox := b.open(m.Record.To); m.Record.Stage {
+	inbox := b.open(m.Record.To)
+	switch m.Record.Stage {
 	case schemas.StageNew:
 		at := len(inbox.New)
 		for at > 0 && older(m, b.Messages[inbox.New[at-1]]) < 0 {
@@ -105,7 +106,8 @@ func (b *Bus) remove(m *Message) {
 		at := slices.Index(ids, m.Record.ID)
 		return slices.Delete(ids, at, at+1)
 	}
-	switch inbox := b.Inboxes[m.Record.To]; m.Record.Stage {
+	inbox := b.Inboxes[m.Record.To]
+	switch m.Record.Stage {
 	case schemas.StageNew:
 		inbox.New = without(inbox.New)
 	case schemas.StageProcessing:
@@ -128,7 +130,8 @@ func (b *Bus) move(id schemas.MessageID, stage schemas.MessageStage, lease *sche
 func (b *Bus) setState(e schemas.Event, record schemas.AgentRecord) {
 	record.UpdatedAt = cmp.Or(record.UpdatedAt, e.Timestamp)
 	inbox := b.open(record.Agent)
-	if inbox.State = &record; record.State == schemas.BusError {
+	inbox.State = &record
+	if record.State == schemas.BusError {
 		inbox.Failure, inbox.FailedAt = &record, e.Sequence
 	}
 }

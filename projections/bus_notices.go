@@ -90,7 +90,8 @@ func (s *State) announce(e schemas.Event, w *Work, before *Assignment) {
 	case schemas.WorkStopped, schemas.WorkResumed, schemas.WorkWithdrawn:
 		// Only a state that came from this very work is over.
 		last := s.Bus.Inbox(record.Agent).State
-		if record.State = schemas.BusIdle; last == nil || last.TaskID != record.TaskID || last.SubtaskID != record.SubtaskID {
+		record.State = schemas.BusIdle
+		if last == nil || last.TaskID != record.TaskID || last.SubtaskID != record.SubtaskID {
 			return
 		}
 	default:
@@ -121,7 +122,8 @@ func (s *State) changeState(e schemas.Event, record schemas.AgentRecord) {
 func (s *State) announceReview(e schemas.Event, w *Work, decision schemas.Decision, round int) {
 	s.Bus.post(e, s.notice(w, string(decision), round), true)
 	record := schemas.AgentRecord{Agent: w.Record.Implementer, State: schemas.BusRework, TaskID: w.ID.TaskID, SubtaskID: w.ID.SubtaskID}
-	if record.RelatedCommit = string(w.Record.ImplementationCommit); decision == schemas.ReviewApproved {
+	record.RelatedCommit = string(w.Record.ImplementationCommit)
+	if decision == schemas.ReviewApproved {
 		record.State = schemas.BusApproved
 	}
 	s.changeState(e, record)

@@ -109,7 +109,8 @@ func cancelled(run *schemas.CheckRun, e schemas.Event) *schemas.CheckRun {
 func (s *State) foldChecks(e schemas.Event) bool {
 	id, last := e.Work(), s.Checks(e.Work())
 	if d, ended := e.Data.(schemas.ChecksEnded); ended {
-		if delete(s.CheckDirs, d.Directory); d.State == schemas.ChecksCancelled {
+		delete(s.CheckDirs, d.Directory)
+		if d.State == schemas.ChecksCancelled {
 			return s.Exists(e.TaskID)
 		}
 	}
@@ -125,12 +126,14 @@ func (s *State) foldChecks(e schemas.Event) bool {
 	case schemas.CheckFinished:
 		run.Results = with(run.Results, d.CheckResult)
 	case schemas.ChecksEnded:
-		if run.State, run.Suspects = d.State, d.Suspects; !run.Open() {
+		run.State, run.Suspects = d.State, d.Suspects
+		if !run.Open() {
 			run.FinishedAt = e.Timestamp
 		}
 	}
 	// A run again after its checks were removed lets the work go on, but proves nothing.
-	if s.setChecks(id, &run); run.State == schemas.ChecksPassed && len(run.Names) == 0 {
+	s.setChecks(id, &run)
+	if run.State == schemas.ChecksPassed && len(run.Names) == 0 {
 		s.setChecks(id, nil)
 	}
 	switch {
@@ -175,7 +178,8 @@ func CheckFeedback(run *schemas.CheckRun) string {
 	var text strings.Builder
 	fmt.Fprintf(&text, "The project's checks were run in a clean copy of commit %s, and did not pass. Mend the cause; do not weaken a check or a test to make it pass.", run.Commit.Short())
 	for _, result := range run.Failures() {
-		if fmt.Fprintf(&text, "\n\n%s %s. It runs: %s", result.Name, result.Ending(), schemas.ShellLine(result.Command...)); result.Output != "" && text.Len() < feedbackBytesMax {
+		fmt.Fprintf(&text, "\n\n%s %s. It runs: %s", result.Name, result.Ending(), schemas.ShellLine(result.Command...))
+		if result.Output != "" && text.Len() < feedbackBytesMax {
 			text.WriteString("\nIts output:\n\n" + Indent(result.Output))
 		}
 	}

@@ -51,7 +51,8 @@ func (s *Schedule) derive(g *Graph, subtask *Subtask) schemas.SubtaskState {
 	var reason string
 	switch subtask.Phase {
 	case Running:
-		if state = schemas.SubtaskRunning; subtask.Checking() {
+		state = schemas.SubtaskRunning
+		if subtask.Checking() {
 			reason = checkingReason(subtask.checks())
 		} else if subtask.Worktree.SettingUp {
 			reason = "running the set-up command"
@@ -66,7 +67,8 @@ func (s *Schedule) derive(g *Graph, subtask *Subtask) schemas.SubtaskState {
 		s.States[id] = schemas.SubtaskWaiting // ends the walk, should a journal hold a cycle
 		state, reason = s.derivePending(g, subtask)
 	}
-	if s.States[id] = state; reason != "" {
+	s.States[id] = state
+	if reason != "" {
 		s.Reasons[id] = reason
 	}
 	return state

@@ -238,7 +238,8 @@ func (g *Graph) fold(e schemas.Event) bool {
 		others := slices.DeleteFunc(slices.Clone(g.Overlaps), func(o schemas.Overlap) bool { return slices.Equal(o.SubtaskIDs, d.SubtaskIDs) })
 		g.Overlaps = with(others, d.Overlap)
 	case schemas.TaskGraphStopped:
-		if g.Stopped, g.StopReason, g.StopCode = true, d.Reason, d.Code; g.Unaccepted && !g.Unplanned {
+		g.Stopped, g.StopReason, g.StopCode = true, d.Reason, d.Code
+		if g.Unaccepted && !g.Unplanned {
 			g.askAboutPlan()
 		}
 	case schemas.TaskGraphResumed:

@@ -118,7 +118,8 @@ func (g *Graph) integrationView() *schemas.Integration {
 	}
 	view, worktree := *g.Integration, g.OtherWorktrees[schemas.IntegrationID]
 	view.WorktreePath, view.Branch, view.Stale = worktree.Path, worktree.Branch, g.CurrentIntegration() == nil
-	if view.ReplacedRef, view.SavedRef = worktree.ReplacedRef, worktree.SavedRef; worktree.RemovedAt != "" {
+	view.ReplacedRef, view.SavedRef = worktree.ReplacedRef, worktree.SavedRef
+	if worktree.RemovedAt != "" {
 		view.Cleanup = &schemas.Cleanup{RemovedAt: worktree.RemovedAt, SavedRef: worktree.SavedRef}
 	}
 	return &view

@@ -62,7 +62,8 @@ func (s *State) importGraph(g *Graph, d schemas.TaskGraphImported) bool {
 
 func (w *Work) restore(d schemas.ImportedWork) {
 	w.Record, w.BaseCommit, w.Worktree, w.Directory, w.Branch = d.Record, d.BaseCommit, takenOver(d.ImportedWorktree), d.Path, d.Branch
-	if w.Record.StopReason = nil; d.Record.StopReason != nil {
+	w.Record.StopReason = nil
+	if d.Record.StopReason != nil {
 		w.StopReason = string(*d.Record.StopReason)
 	}
 	switch d.Status {

@@ -94,7 +94,8 @@ func (g *Graph) foldIntegration(e schemas.Event) bool {
 		g.noteMerged(d.AggregateCommit)
 	case schemas.IntegrationFailed:
 		next.State, next.LastError, next.FinishedAt = schemas.IntegrationStateFailed, d.Error, e.Timestamp
-		if next.Checks = cancelled(next.Checks, e); d.Conflict != nil {
+		next.Checks = cancelled(next.Checks, e)
+		if d.Conflict != nil {
 			next.Applied, next.Conflict, g.Checkpoint = d.Applied, d.Conflict, d.Conflict.Onto
 		}
 	}

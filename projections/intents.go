@@ -46,7 +46,8 @@ func (s *State) OpenIntents() (open OpenIntents) {
 		if w.ID.SubtaskID == "" {
 			noteRelease(s.Tasks[w.ID.TaskID].Release)
 		}
-		if note(w.ID, &w.Worktree); w.Assignment != nil && w.Assignment.Committing != nil {
+		note(w.ID, &w.Worktree)
+		if w.Assignment != nil && w.Assignment.Committing != nil {
 			open.Commits = append(open.Commits, w.ID)
 		} else if w.Assignment != nil && !w.Assignment.Prepared && !w.Record.Dispatch.ReusedSession {
 			open.InWorktrees = append(open.InWorktrees, w.ID)
@@ -54,7 +55,8 @@ func (s *State) OpenIntents() (open OpenIntents) {
 	}
 	for id := range s.GraphOrder.Latest("") {
 		g := s.Graphs[id]
-		if noteRelease(g.Release); g.RunActive() || g.Paused() || g.InPhase(Running) != nil {
+		noteRelease(g.Release)
+		if g.RunActive() || g.Paused() || g.InPhase(Running) != nil {
 			open.Graphs = append(open.Graphs, id)
 		}
 		if g.Integrating() && g.Integration.Checks.Open() {

@@ -15,8 +15,10 @@ func (s *State) Release(id schemas.TaskID) *schemas.Release {
 
 func (s *State) setRelease(release schemas.Release) {
 	id := release.TaskID
-	if release.Next = ""; release.State != schemas.ReleaseStateLanded && !s.InCheckout(schemas.WorkID{TaskID: id}) {
-		if release.Next = command("release land %s", id); release.Landing != nil {
+	release.Next = ""
+	if release.State != schemas.ReleaseStateLanded && !s.InCheckout(schemas.WorkID{TaskID: id}) {
+		release.Next = command("release land %s", id)
+		if release.Landing != nil {
 			release.Next = LandAgain(id, *release.Landing)
 		}
 	}
@@ -54,7 +56,8 @@ func (s *State) foldRelease(e schemas.Event) bool {
 	case schemas.ReleaseLanded:
 		next.State, next.Landed, next.LandedAt = schemas.ReleaseStateLanded, with(next.Landed, d.Landing), e.Timestamp
 	case schemas.ReleaseLandingFailed:
-		if next.State, next.LastError, next.Checks = schemas.ReleaseStateAuthorized, d.Error, cancelled(next.Checks, e); len(next.Landed) > 0 {
+		next.State, next.LastError, next.Checks = schemas.ReleaseStateAuthorized, d.Error, cancelled(next.Checks, e)
+		if len(next.Landed) > 0 {
 			next.State = schemas.ReleaseStateLanded
 		}
 	}

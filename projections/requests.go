@@ -27,7 +27,8 @@ func (r *Requests) begin(mark schemas.RequestMark, message uint64) {
 	if mark.Fingerprint != "" {
 		return
 	}
-	if r.RetryIDs = append(r.RetryIDs, mark.ID); len(r.RetryIDs) > retryIDsMax {
+	r.RetryIDs = append(r.RetryIDs, mark.ID)
+	if len(r.RetryIDs) > retryIDsMax {
 		delete(r.ByID, r.RetryIDs[0])
 		r.RetryIDs = r.RetryIDs[1:]
 	}

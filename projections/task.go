@@ -50,7 +50,8 @@ func (s *State) reviewTask(e schemas.Event, d schemas.TaskReviewed) bool {
 		t.Approved = true
 		return true
 	}
-	if t.Feedback = d.Feedback; t.Phase == Failed {
+	t.Feedback = d.Feedback
+	if t.Phase == Failed {
 		t.Feedback += "\n\n" + CheckFeedback(t.FailedChecks())
 	}
 	t.Phase, t.Rework, t.Record.LastError = Pending, true, nil

@@ -188,10 +188,12 @@ func (s *State) foldAssignment(w *Work, e schemas.Event) bool {
 		if session := s.Sessions[w.Assignment.Session]; session != nil && session.Record.Worker != "" {
 			session.Reported = true
 		}
-		if s.release(w, Succeeded, e); len(d.Checks) > 0 {
+		s.release(w, Succeeded, e)
+		if len(d.Checks) > 0 {
 			w.Phase, w.Record.FinishedAt = Running, ""
 		}
-		if g := s.Graphs[e.TaskID]; e.SubtaskID == schemas.ResolverID {
+		g := s.Graphs[e.TaskID]
+		if e.SubtaskID == schemas.ResolverID {
 			g.Resolved = slices.Compact(slices.Sorted(slices.Values(slices.Concat(g.Resolved, g.Duties[e.SubtaskID].Conflict.Paths))))
 		}
 		w.Record.ImplementationCommit, w.ScopeAudit = d.Commit, d.ScopeAudit

@@ -33,7 +33,8 @@ func (s *State) foldWorkspace(e schemas.Event) bool {
 	if w == nil {
 		return false
 	}
-	switch w.UpdatedAt = e.Timestamp; d := e.Data.(type) {
+	w.UpdatedAt = e.Timestamp
+	switch d := e.Data.(type) {
 	case schemas.WorkspaceReady:
 		w.Ready = true
 	case schemas.WorkspaceFailed:
@@ -52,7 +53,8 @@ func (s *State) WorkspaceView(w *Workspace) schemas.Workspace {
 	live := 0
 	for _, id := range w.SessionIDs {
 		if session := s.Sessions[id]; session != nil {
-			if view.Sessions = append(view.Sessions, session.Record); session.Record.State.Live() {
+			view.Sessions = append(view.Sessions, session.Record)
+			if session.Record.State.Live() {
 				live++
 			}
 		}

@@ -59,7 +59,8 @@ func (s *State) foldWorktree(e schemas.Event) bool {
 	case schemas.WorktreeCreated:
 		w.State, w.OwnsBranch, w.Restore, w.RemovedAt = WorktreePresent, true, false, ""
 	case schemas.WorktreeAbandoned:
-		if w.State = WorktreeAbsent; !w.OwnsBranch {
+		w.State = WorktreeAbsent
+		if !w.OwnsBranch {
 			*w = Worktree{}
 		}
 	case schemas.WorktreeRemovalRequested:

@@ -44,7 +44,8 @@ func runAgent(name string, args []string) {
 		for _, command := range args[1:] {
 			fmt.Print("\x1b[H\x1b[2JDo you want to run " + command + "?\r\n❯ 1. Yes\r\n  2. No\r\nYour choice: ")
 			key := make([]byte, 1)
-			if _, _ = os.Stdin.Read(key); args[0] == "echoes" {
+			_, _ = os.Stdin.Read(key)
+			if args[0] == "echoes" {
 				fmt.Print(string(key))
 				_, _ = os.Stdin.Read(make([]byte, 1))
 			}
@@ -124,7 +125,8 @@ func runComposer(args []string) {
 				c.draft += string([]byte{key})
 			}
 			c.draft, pastedAt = strings.TrimSuffix(c.draft, "\x1b[201~"), time.Now()
-			if c.paint(); strings.Contains(c.draft, "interrupt me") {
+			c.paint()
+			if strings.Contains(c.draft, "interrupt me") {
 				c.ask(runDialog)
 			}
 		case key == 0x7f:

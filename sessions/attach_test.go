@@ -150,11 +150,13 @@ func TestATickingScreenComesToRest(t *testing.T) {
 	began := time.Now()
 	for second := range 62 {
 		seen := look{picture: fmt.Sprintf("Done.\n>\n12:00:%02d", second)}
-		if current.observe(seen, false, began.Add(time.Duration(second)*time.Second), nil); current.ended != (second >= 60) {
+		current.observe(seen, false, began.Add(time.Duration(second)*time.Second), nil)
+		if current.ended != (second >= 60) {
 			t.Fatalf("after %d seconds, ended is %v", second, current.ended)
 		}
 	}
-	if current.observe(look{picture: "Reading the file"}, false, began.Add(time.Hour), nil); current.ended {
+	current.observe(look{picture: "Reading the file"}, false, began.Add(time.Hour), nil)
+	if current.ended {
 		t.Error("new words did not begin a turn")
 	}
 }
@@ -208,7 +210,8 @@ func TestEveryNewQuestionIsPublished(t *testing.T) {
 		for elapsed := lookInterval; elapsed < 6*time.Second; elapsed += lookInterval {
 			before := state.question
 			seen.Question = c.next(elapsed)
-			if state.observe(seen, began.Add(elapsed)); state.question != before && state.question != "" {
+			state.observe(seen, began.Add(elapsed))
+			if state.question != before && state.question != "" {
 				published++
 			}
 		}

@@ -99,7 +99,8 @@ func (d *draft) stands(seen look, quiet time.Duration, attended bool) bool {
 	visible := seen.picture != d.before &&
 		(d.opaque || telling == "" || strings.Count(squeeze(seen.picture), telling) > strings.Count(squeeze(d.before), telling))
 	gone := seen.picture == d.before || !visible && !strings.Contains(squeeze(seen.picture), tail(telling, tellingBytes/4))
-	if d.shown = d.shown || visible; d.shown && gone && quiet >= draftVanished || !d.shown && !attended && quiet >= draftUnseen {
+	d.shown = d.shown || visible
+	if d.shown && gone && quiet >= draftVanished || !d.shown && !attended && quiet >= draftUnseen {
 		*d = draft{}
 	}
 	return d.open()

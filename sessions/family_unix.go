@@ -114,7 +114,8 @@ func (f *family) runOutsider(argv, env []string, stderr *os.File) error {
 	adoptOrphans(false)
 	defer adoptOrphans(true)
 	outsider, err := f.spawn(&exec.Cmd{Path: argv[0], Args: argv, Env: env, Stderr: stderr, SysProcAttr: platform.Detached()})
-	if f.escaped = true; err == nil {
+	f.escaped = true
+	if err == nil {
 		f.outsider = outsider.pid
 	}
 	f.mu.Unlock()
@@ -165,7 +166,8 @@ func (f *family) end(grace time.Duration) {
 	}
 	// A search can miss the child of a process that ends while it runs; wait cannot.
 	for attempt := 0; attempt < 3 && (len(pids) > 0 || f.reap()); attempt++ {
-		if pids = nil; !killAll(context.Background(), f.living) {
+		pids = nil
+		if !killAll(context.Background(), f.living) {
 			return
 		}
 	}

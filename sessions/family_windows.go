@@ -116,7 +116,8 @@ func (f *family) runOutsider(argv, env []string, stderr *os.File) error {
 
 // end closes the console, which asks its programs to end, and kills what outlasts grace.
 func (f *family) end(grace time.Duration) {
-	if f.pty.closeSlave(); !f.job.Empties(grace) {
+	f.pty.closeSlave()
+	if !f.job.Empties(grace) {
 		_ = f.job.Kill()
 	}
 }

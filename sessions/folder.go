@@ -75,7 +75,8 @@ func writeRecord(dir, name string, record any, durable bool) error {
 	if err == nil && durable {
 		err = file.Sync()
 	}
-	if err = errors.Join(err, file.Close()); err == nil {
+	err = errors.Join(err, file.Close())
+	if err == nil {
 		err = platform.Rename(file.Name(), filepath.Join(dir, name))
 	}
 	if err != nil {

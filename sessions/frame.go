@@ -87,7 +87,8 @@ func (f *Frame) mask(redactor *redact.Redactor, logged string, logHides bool) {
 	var unwrapped strings.Builder
 	for y, line := range f.Lines {
 		rows[y] = ansi.Strip(line)
-		if unwrapped.WriteString(rows[y]); ansi.StringWidth(rows[y]) < f.Columns {
+		unwrapped.WriteString(rows[y])
+		if ansi.StringWidth(rows[y]) < f.Columns {
 			unwrapped.WriteByte('\n')
 		}
 	}

@@ -94,7 +94,8 @@ func (h *host) launch() (*server, *schemas.Error) {
 	if err == nil {
 		err = markSpawn(h.Dir)
 	}
-	if reserving.Wait(); err != nil {
+	reserving.Wait()
+	if err != nil {
 		return nil, startFailed(err)
 	}
 	h.terminal, h.family = newTerminal(pty, h.Dir, adapter, slices.Concat(h.spec.Env, h.spec.Secrets)), newFamily(h.identity())
@@ -210,7 +211,8 @@ func (h *host) finalStatus(closed bool) Status {
 	final := h.status()
 	final.State, final.Closed, final.NeedsInput, final.Question, final.TurnEnded = schemas.SessionFailed, closed, false, "", false
 	final.Asked, final.AtPrompt = 0, false
-	if final.LastWords = ""; h.agent.hasEnded() {
+	final.LastWords = ""
+	if h.agent.hasEnded() {
 		final.ExitCode, final.Signal = h.agent.outcome()
 	}
 	if closed || final.ExitCode != nil && *final.ExitCode == 0 {

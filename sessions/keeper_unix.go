@@ -54,7 +54,8 @@ func keep(order keeperOrder, interrupts <-chan os.Signal, daemon func(string) in
 	if family.reap() {
 		family.spare(daemon(f.Cwd))
 	}
-	if family.end(grace); agent.hasEnded() {
+	family.end(grace)
+	if agent.hasEnded() {
 		ending.ExitCode, ending.Signal = agent.outcome()
 	}
 	ending.LastOutput = relay.drain(cutShort, interrupts)

@@ -222,7 +222,8 @@ func firstLines(data []byte, limit int) []byte {
 	size := 0
 	for line := range bytes.Lines(data) {
 		size += len(line)
-		if limit--; limit == 0 {
+		limit--
+		if limit == 0 {
 			break
 		}
 	}

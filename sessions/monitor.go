@@ -103,11 +103,13 @@ func (t *tracker) trackQuestion(seen look, now time.Time) {
 	}
 	// Where nothing has happened, a change of digits or marks may be a countdown, which never holds still.
 	if question != "" && wordsOf(question) == wordsOf(t.question) && seen.turns == t.turns && !seen.keysAt.After(t.askedAt) {
-		if steady = countdownSteady; question != t.candidate {
+		steady = countdownSteady
+		if question != t.candidate {
 			t.differsAt, t.ticks = now, t.ticks+1
 		}
 	}
-	if t.candidate = question; t.differsAt.IsZero() {
+	t.candidate = question
+	if t.differsAt.IsZero() {
 		t.differsAt = now
 	} else if now.Sub(t.differsAt) >= steady {
 		t.question, t.differsAt, t.askedAt, t.turns, t.answered = question, time.Time{}, now, seen.turns, false
@@ -181,7 +183,8 @@ func (h *host) monitor(ctx context.Context) {
 		}
 		asked := shown
 		if seen.draft && asked == "" && h.board.hasQueued() {
-			if next = sooner(next, draftVanished); now.Sub(seen.keysAt) > draftForgotten {
+			next = sooner(next, draftVanished)
+			if now.Sub(seen.keysAt) > draftForgotten {
 				asked = draftQuestion
 			}
 		}

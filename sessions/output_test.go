@@ -28,7 +28,8 @@ func readAll(t interface{ Fatalf(string, ...any) }, h Host, opts ReadOptions) st
 			t.Fatalf("%v, %+v", err, page)
 		}
 		all.WriteString(page.Output)
-		if opts.Cursor = &page.NextCursor; !page.More {
+		opts.Cursor = &page.NextCursor
+		if !page.More {
 			return all.String()
 		}
 	}
@@ -179,7 +180,8 @@ func TestASteadyTrickleStopsFlapping(t *testing.T) {
 		for elapsed := time.Duration(0); elapsed < 3*time.Hour; elapsed += 100 * time.Millisecond {
 			before, printedAt := state.state, began.Add(elapsed.Truncate(period))
 			now = began.Add(elapsed)
-			if state.observe(look{outputAt: printedAt, activeAt: printedAt}, now); state.state != before {
+			state.observe(look{outputAt: printedAt, activeAt: printedAt}, now)
+			if state.state != before {
 				changes++
 			}
 		}

@@ -76,7 +76,8 @@ func (o *overpaint) barrier() {
 
 // note adds a piece to the stroke, which may thereby cover a row.
 func (o *overpaint) note(from, to, row int, covers bool) {
-	if o.pieces = append(o.pieces, piece{int32(from), int32(to), int32(row)}); covers {
+	o.pieces = append(o.pieces, piece{int32(from), int32(to), int32(row)})
+	if covers {
 		o.coveredAt[row] = o.strokeAt
 	}
 }
@@ -95,11 +96,13 @@ func (o *overpaint) text(from int) (to int) {
 			o.barrier()
 			return len(backlog)
 		}
-		if to, column = to+length, column+1; !oneCellWide(r) {
+		to, column = to+length, column+1
+		if !oneCellWide(r) {
 			column, o.gapless = column+1, false
 		}
 	}
-	if o.column = column; o.row < 0 || column > o.size.Columns {
+	o.column = column
+	if o.row < 0 || column > o.size.Columns {
 		o.barrier()
 	} else {
 		o.note(from, to, o.row, o.gapless && column == o.size.Columns)
@@ -148,7 +151,8 @@ func ordinal(digits []byte, limit int) (n int) {
 		return 1
 	}
 	for _, digit := range digits {
-		if n = 10*n + int(digit-'0'); digit < '0' || digit > '9' || n > limit {
+		n = 10*n + int(digit-'0')
+		if digit < '0' || digit > '9' || n > limit {
 			return 0
 		}
 	}

@@ -80,7 +80,8 @@ func (r *relay) forward(source, sink *os.File) {
 func (r *relay) remember(extend func([]byte) []byte) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.recent = extend(r.recent); len(r.recent) > 2*lastOutputRawBytes {
+	r.recent = extend(r.recent)
+	if len(r.recent) > 2*lastOutputRawBytes {
 		r.recent = append(r.recent[:0], r.recent[len(r.recent)-lastOutputRawBytes:]...)
 	}
 }

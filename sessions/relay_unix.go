@@ -61,7 +61,8 @@ func (r *relay) resetScreen() {
 		return
 	}
 	resets := ansi.ResetMode(ansi.ModeMouseNormal, ansi.ModeMouseButtonEvent, ansi.ModeMouseAnyEvent, ansi.ModeMouseExtSgr, ansi.ModeFocusEvent, ansi.ModeBracketedPaste)
-	if resets += ansi.PopKittyKeyboard(1); r.altScreen.Load() {
+	resets += ansi.PopKittyKeyboard(1)
+	if r.altScreen.Load() {
 		resets += ansi.ResetModeAltScreenSaveCursor
 	}
 	_, _ = os.Stdout.WriteString(resets + ansi.ResetStyle + ansi.SetModeTextCursorEnable + "\r\n")

@@ -68,7 +68,8 @@ func (s *screen) write(p []byte) {
 
 func (s *screen) text(run []byte) {
 	s.backlog = append(s.backlog, run...)
-	if s.transcribing = s.transcribing && len(s.transcript)+len(run) <= transcriptBytesMax; s.transcribing {
+	s.transcribing = s.transcribing && len(s.transcript)+len(run) <= transcriptBytesMax
+	if s.transcribing {
 		s.transcript = append(s.transcript, run...)
 	}
 }
@@ -90,7 +91,8 @@ func hasHugeCount(sequence []byte) bool {
 	const digitsMax = 4
 	digits := 0
 	for _, b := range sequence {
-		if digits++; b < '0' || b > '9' {
+		digits++
+		if b < '0' || b > '9' {
 			digits = 0
 		} else if digits > digitsMax {
 			return true

@@ -50,7 +50,8 @@ func (s *server) open(ctx context.Context) {
 			s.slots <- struct{}{}
 			conn, err := listener.Accept()
 			if err != nil {
-				if <-s.slots; errors.Is(err, net.ErrClosed) {
+				<-s.slots
+				if errors.Is(err, net.ErrClosed) {
 					return
 				}
 				time.Sleep(redialMax) // Out of descriptors, perhaps.
@@ -176,7 +177,8 @@ func (h *host) startDaemon() *schemas.Error {
 	}
 	said := h.terminal.redactor.String(fileHead(path))
 	failure := schemas.Errorf(schemas.CodeDaemonUnavailable, "the daemon could not be started: %v", err)
-	if failure.Details = said; said != "" {
+	failure.Details = said
+	if said != "" {
 		failure.Message += ": " + said
 	}
 	return failure.WithHint("run any coordinate-agents command outside the session to start it")

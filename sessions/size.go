@@ -44,7 +44,8 @@ func (s *screen) size() Size {
 func (s *screen) resize(size Size, repaints bool) bool {
 	before := s.size()
 	s.draw()
-	if s.resized = size; s.size() == before {
+	s.resized = size
+	if s.size() == before {
 		return false
 	}
 	size = s.size()

@@ -211,7 +211,8 @@ func (t *terminal) look() look {
 	if scrolled {
 		view.Lines, view.CursorRow = since, len(since)-1
 	}
-	if seen.Reading = t.adapter.Read(view); seen.Activity == adapters.Blocked && t.typed != "" {
+	seen.Reading = t.adapter.Read(view)
+	if seen.Activity == adapters.Blocked && t.typed != "" {
 		seen.Reading = t.adapter.Read(withoutEcho(view, t.typed, t.screen.size().Columns))
 		seen.Question = withoutEchoMarks(seen.Question)
 	}

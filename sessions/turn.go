@@ -65,12 +65,14 @@ func (t *turn) observe(seen look, idle bool, now time.Time, listens func(search 
 		// A reader is seen twice, since a working script may read for an instant.
 		reader, wasReading := listens(rested >= restPolled), t.reading
 		t.reading = reader == blockedReading
-		if t.ended = t.reading && wasReading && rested >= restTold || reader == mayListen; t.ended {
+		t.ended = t.reading && wasReading && rested >= restTold || reader == mayListen
+		if t.ended {
 			return 0
 		}
 		return min(max(rested/2, restTold/2), restLookMax)
 	}
-	if t.ended = t.ended || rested >= need; t.ended {
+	t.ended = t.ended || rested >= need
+	if t.ended {
 		t.reported = seen.turns
 		return 0
 	}

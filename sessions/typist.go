@@ -196,7 +196,8 @@ func (t *typist) typeLines(ctx context.Context, text string, submit bool) error 
 	for all := text; text != ""; {
 		line, rest, whole := strings.Cut(text, "\n")
 		t.terminal.noteTyped(all[:len(all)-len(rest)])
-		if t.unsubmitted += len(line); whole {
+		t.unsubmitted += len(line)
+		if whole {
 			line, t.unsubmitted = line+"\n", 0
 		}
 		if err := t.press(ctx, line); err != nil || rest == "" {
@@ -241,7 +242,8 @@ func (t *typist) submit(ctx context.Context, text string, before look) error {
 		if err := t.press(ctx, "\r"); err != nil {
 			return err
 		}
-		if t.terminal.release(); t.reacts(ctx, pasted) {
+		t.terminal.release()
+		if t.reacts(ctx, pasted) {
 			return nil
 		}
 		if pasted.picture == before.picture {
@@ -296,7 +298,8 @@ func (t *typist) emptiesBox(ctx context.Context, pasted look) bool {
 		case seen.keysAt.After(pasted.keysAt):
 			return true
 		case seen.Box == adapters.BoxHolding:
-			if heldAt = time.Now(); heldAt.Sub(t.pressedAt) > 2*reactionMax {
+			heldAt = time.Now()
+			if heldAt.Sub(t.pressedAt) > 2*reactionMax {
 				return false
 			}
 		case seen.Activity == adapters.Busy || seen.Activity == adapters.Blocked || time.Since(heldAt) > turnStartMax:

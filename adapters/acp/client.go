@@ -84,7 +84,8 @@ func (c *client) serve(keyboard <-chan []byte) (err error) {
 			if !open {
 				return errQuit
 			}
-			if err, escaped = c.press(c.keys.parse(data)), nil; c.keys.holdsEscape() {
+			err, escaped = c.press(c.keys.parse(data)), nil
+			if c.keys.holdsEscape() {
 				escaped = time.After(escapeDelay)
 			}
 		case <-escaped:

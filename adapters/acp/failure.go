@@ -39,7 +39,8 @@ func describe(err error) string {
 	const bytesMax = 600
 	text := err.Error()
 	if refusal := (*sdk.RequestError)(nil); errors.As(err, &refusal) {
-		if text = refusal.Message; !isEmptyJSON(refusal.Data) {
+		text = refusal.Message
+		if !isEmptyJSON(refusal.Data) {
 			text += ": " + string(refusal.Data)
 		}
 	}

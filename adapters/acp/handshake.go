@@ -52,7 +52,8 @@ func (l *link) open(plan adapters.ACPPlan, version string) opening {
 	if err == nil && created.SessionId == "" {
 		err = errors.New("its answer has no session ID")
 	}
-	if opened.id = created.SessionId; err != nil {
+	opened.id = created.SessionId
+	if err != nil {
 		opened.err = failureOf("opened no conversation", err)
 	}
 	return opened

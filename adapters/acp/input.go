@@ -60,7 +60,8 @@ func (c *client) submit() {
 	if strings.TrimSpace(prompt) == "" {
 		return
 	}
-	if c.queued = append(c.queued, prompt); c.busy() {
+	c.queued = append(c.queued, prompt)
+	if c.busy() {
 		c.display.line("The prompt will be sent when this turn ends.")
 	}
 	c.startTurn()
@@ -72,7 +73,8 @@ func (c *client) ask(request *permission) {
 		refuse([]*permission{request})
 		return
 	}
-	if c.asking = append(c.asking, request); len(c.asking) > 1 {
+	c.asking = append(c.asking, request)
+	if len(c.asking) > 1 {
 		return
 	}
 	// The end of a sentence that the dialog interrupts is no choice, even if it is a number.
@@ -95,7 +97,8 @@ func (c *client) settle(outcome sdk.RequestPermissionOutcome, note string) {
 	c.asking[0].outcome <- outcome
 	c.display.print("", note)
 	c.release()
-	if c.asking = c.asking[1:]; len(c.asking) > 0 {
+	c.asking = c.asking[1:]
+	if len(c.asking) > 0 {
 		c.showRequest()
 	}
 }

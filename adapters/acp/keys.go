@@ -55,7 +55,8 @@ func (p *keyParser) parse(data []byte) []key {
 		if size == 0 {
 			break
 		}
-		if p.unread = p.unread[size:]; next.kind != keyIgnored {
+		p.unread = p.unread[size:]
+		if next.kind != keyIgnored {
 			keys = append(keys, next)
 		}
 	}

@@ -28,10 +28,12 @@ func TestADialogThatInterruptsASentenceIsNotAnsweredByItsEnd(t *testing.T) {
 	typeKeys("then do step ")
 	c.typedAt = c.typedAt.Add(1000 * typingPause) // However slow this machine is.
 	c.ask(request)
-	if typeKeys("1\r"); len(request.outcome) != 0 {
+	typeKeys("1\r")
+	if len(request.outcome) != 0 {
 		t.Fatal("the end of the sentence chose")
 	}
-	if typeKeys("1\r"); len(request.outcome) != 1 || c.draft.take() != "then do step " {
+	typeKeys("1\r")
+	if len(request.outcome) != 1 || c.draft.take() != "then do step " {
 		t.Error("the choice or the draft was lost")
 	}
 }
@@ -48,7 +50,8 @@ func TestALongRequestIsShownWholeAndItsDialogStaysLast(t *testing.T) {
 		t.Errorf("the screen is %s", screen)
 	}
 	c.settle(sdk.NewRequestPermissionOutcomeCancelled(), "")
-	if c.show(); !strings.Contains(screen.String(), "Meanwhile.") {
+	c.show()
+	if !strings.Contains(screen.String(), "Meanwhile.") {
 		t.Error("what came during the dialog was lost")
 	}
 }

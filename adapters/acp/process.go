@@ -44,7 +44,8 @@ func startProcess(command []string, dir string) (*process, error) {
 	defer agentEnd.Close()
 	p.stdout, p.cmd.Stdout, p.cmd.Stderr = stdout, agentEnd, &p.words
 	p.cmd.Dir, p.cmd.WaitDelay = dir, pipeGrace
-	if p.stdin, err = p.cmd.StdinPipe(); err == nil {
+	p.stdin, err = p.cmd.StdinPipe()
+	if err == nil {
 		p.kill, err = startApart(p.cmd)
 	}
 	if err != nil {

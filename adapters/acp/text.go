@@ -36,7 +36,8 @@ func clip(text string, bytesMax int) string {
 }
 
 func linesOf(text string) []string {
-	if text = strings.TrimRight(strings.ReplaceAll(text, "\r\n", "\n"), "\n"); text == "" {
+	text = strings.TrimRight(strings.ReplaceAll(text, "\r\n", "\n"), "\n")
+	if text == "" {
 		return nil
 	}
 	return strings.Split(text, "\n")

@@ -136,8 +136,9 @@ func (s *stage) runInTerminal(ctx context.Context, argv, env []string) error {
 	defer cancel()
 	cmd := exec.CommandContext(ctx, argv[0], argv[1:]...)
 	cmd.Dir, cmd.Env, cmd.Stdin, cmd.Stdout, cmd.Stderr = s.work, env, slave, slave, slave
-	if err := adapters.RunIsolated(cmd); ctx.Err() == nil {
-		return err
+	runErr := adapters.RunIsolated(cmd)
+	if ctx.Err() == nil {
+		return runErr
 	}
 	return errStillRunning
 }

@@ -46,7 +46,8 @@ func (b builtin) policy(context.Context) error {
 func (b builtin) plan(_ context.Context, request adapters.LaunchRequest) (launch adapters.Launch, env []string, err error) {
 	request.Agent = b.agent
 	launch = b.adapter.Plan(request)
-	if launch.Command, err = adapters.Locate(b.agent, b.env, b.root); err == nil {
+	launch.Command, err = adapters.Locate(b.agent, b.env, b.root)
+	if err == nil {
 		env, err = b.adapter.Prepare(request)
 	}
 	return launch, env, err

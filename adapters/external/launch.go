@@ -52,7 +52,8 @@ func launchMethod(request adapters.LaunchRequest) string {
 
 func (a *Agent) launchCall(request adapters.LaunchRequest) (call, error) {
 	params := launchParams{Root: request.Dir, Agent: a.agent.ID, Language: cmp.Or(request.Language, "en")}
-	switch prompt := request.Passable(); {
+	prompt := request.Passable()
+	switch {
 	case request.OneShot && !a.Capabilities().OneShotLaunch:
 		return call{}, a.lacks("oneShotLaunch", "a one-shot launch")
 	case request.OneShot:

@@ -93,7 +93,8 @@ func (p program) run(ctx context.Context, config *config, calls ...call) answers
 	var input []byte
 	for i, call := range calls {
 		line, err := schemas.Marshal(request{ID: i + 1, Method: call.method, Config: config, Params: cmp.Or[any](call.params, schemas.None{})})
-		if got.failure = err; err != nil {
+		got.failure = err
+		if err != nil {
 			return got
 		}
 		input = append(append(input, line...), '\n')
@@ -159,7 +160,8 @@ func (p program) commandLine() ([]string, fs.FS, error) {
 func decode[T any](got answers, method string) (result T, err error) {
 	r, replied := got.replies[method]
 	var fault *schemas.Error
-	switch p := got.program; {
+	p := got.program
+	switch {
 	case got.failure != nil && !schemas.HasCode(got.failure, schemas.CodeInvalidAdapterConfig):
 		return result, got.failure
 	case got.failure != nil:
@@ -173,12 +175,14 @@ func decode[T any](got answers, method string) (result T, err error) {
 	case r.Result.Kind() != '{':
 		fault = p.fault("must answer %s with an object, not %s", method, brief(string(r.Result)))
 	default:
-		if err = schemas.Unmarshal(r.Result, &result); err == nil {
+		err = schemas.Unmarshal(r.Result, &result)
+		if err == nil {
 			return result, nil
 		}
 		fault = p.fault("answered %s with %s", method, mistyped(err))
 	}
-	if fault.Details = got.printed; r.Error != nil {
+	fault.Details = got.printed
+	if r.Error != nil {
 		fault.Details = strings.TrimSpace(got.printed + "\n" + clip(r.Error.Details, detailBytesMax))
 	}
 	return result, fault

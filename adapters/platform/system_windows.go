@@ -39,7 +39,8 @@ func handleVariable(fd int) string { return "COORDINATE_AGENTS_FD_" + strconv.It
 
 // StartWith starts cmd, which finds the files with Inherited, from 3 on.
 func StartWith(cmd *exec.Cmd, files ...*os.File) error {
-	if cmd.Env = cmd.Environ(); cmd.SysProcAttr == nil {
+	cmd.Env = cmd.Environ()
+	if cmd.SysProcAttr == nil {
 		cmd.SysProcAttr = &syscall.SysProcAttr{}
 	}
 	for i, file := range files {
@@ -58,7 +59,8 @@ func StartWith(cmd *exec.Cmd, files ...*os.File) error {
 // Inherited opens a file that StartWith passed, and keeps it from children. It is nil if there is none.
 func Inherited(fd int) *os.File {
 	handle, err := strconv.ParseUint(os.Getenv(handleVariable(fd)), 10, 64)
-	if _ = os.Unsetenv(handleVariable(fd)); err != nil {
+	_ = os.Unsetenv(handleVariable(fd))
+	if err != nil {
 		return nil
 	}
 	syscall.CloseOnExec(syscall.Handle(handle))

@@ -116,7 +116,8 @@ func (a *agent) awaitReview() schemas.Task {
 func (a *agent) awaitSession(id schemas.SessionID, described string, holds func(schemas.Session) bool) (session schemas.Session) {
 	a.t.Helper()
 	apptest.Eventually(func() bool {
-		if session = a.session(id); holds(session) || !session.State.Live() {
+		session = a.session(id)
+		if holds(session) || !session.State.Live() {
 			return true
 		}
 		time.Sleep(pollInterval)

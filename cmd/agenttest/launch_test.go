@@ -46,7 +46,8 @@ func worksWhenLaunched(t *testing.T, c *cli) {
 
 	asked := false
 	for overdue := time.Now().Add(apptest.Patience); apptest.Get[schemas.TaskResult](a.Repo, "task", "status").Task.Status != schemas.TaskStatusReviewing; {
-		if time.Sleep(pollInterval); time.Now().After(overdue) {
+		time.Sleep(pollInterval)
+		if time.Now().After(overdue) {
 			t.Fatalf("there was no report:\n%s", screen.Render())
 		}
 		if strings.Contains(sessions.PlainText(screen.Render()), c.permissionDialog.text) {

@@ -158,7 +158,8 @@ func (m *model) next(asked turn) step {
 	} else if unseen != nil {
 		m.t.Errorf("after %d steps the model is not shown the tools %q", len(asked.results), unseen)
 	}
-	if m.latest[current.cue] = asked; len(asked.results) == 0 {
+	m.latest[current.cue] = asked
+	if len(asked.results) == 0 {
 		m.begun[current.cue]++
 	}
 	if len(asked.results) < len(current.steps) {

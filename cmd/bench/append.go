@@ -77,7 +77,8 @@ func rewrite(safetyCopy io.Reader, raw *os.File, count int) (time.Duration, erro
 	var messages [][]byte
 	var message []byte
 	for line := range bytes.Lines(text) {
-		if message = append(message, line...); bytes.Contains(line, []byte(`"end":true,"event":`)) {
+		message = append(message, line...)
+		if bytes.Contains(line, []byte(`"end":true,"event":`)) {
 			messages, message = append(messages, message), nil
 		}
 	}

@@ -54,7 +54,8 @@ func measureConfinement(ctx context.Context, s *sandbox) (result, error) {
 		return took, err
 	})
 	measured := times.milliseconds()
-	if measured.note = "confined by " + string(level); level == schemas.Unconfined {
+	measured.note = "confined by " + string(level)
+	if level == schemas.Unconfined {
 		measured.warning = "this machine offers no confinement"
 	}
 	return measured, err

@@ -61,7 +61,8 @@ func measureGraph(ctx context.Context, s *sandbox) (result, error) {
 	if err != nil {
 		return result{}, err
 	}
-	if trees = slices.Compact(trees); len(trees) != 1 {
+	trees = slices.Compact(trees)
+	if len(trees) != 1 {
 		return result{}, fmt.Errorf("the trials ended with different trees: %v", trees)
 	}
 	r := times.milliseconds()

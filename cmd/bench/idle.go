@@ -109,7 +109,8 @@ func measureIdleCPU(ctx context.Context, s *sandbox) (result, error) {
 			return result{}, fmt.Errorf("process %d has ended, or the kernel keeps no schedstat", pid)
 		}
 		percent := 100 * float64(now-used) / float64(idleWatch)
-		if out.ours = max(out.ours, percent); pid != *status.Daemon.PID {
+		out.ours = max(out.ours, percent)
+		if pid != *status.Daemon.PID {
 			out.baseline += percent / idleSessions
 		}
 	}

@@ -58,7 +58,8 @@ func within(bound time.Duration) aim {
 func (m measure) print(out io.Writer, r result) {
 	wanted, met := "-", "-"
 	if m.aim.holds != nil {
-		if wanted, met = m.aim.text, "no"; m.aim.holds(r) {
+		wanted, met = m.aim.text, "no"
+		if m.aim.holds(r) {
 			met = "yes"
 		}
 	}

@@ -55,7 +55,8 @@ type flooder struct {
 
 func newFlooder(ctx context.Context, s *sandbox, name string) (f flooder, err error) {
 	f.name = s.path(name)
-	if _, _, err = s.shell(ctx, `mkfifo "$1.go" "$1.done"`, f.name); err == nil {
+	_, _, err = s.shell(ctx, `mkfifo "$1.go" "$1.done"`, f.name)
+	if err == nil {
 		f.start, err = os.OpenFile(f.name+".go", os.O_RDWR, 0)
 	}
 	if err == nil {
@@ -158,7 +159,8 @@ func measureFloodMemory(ctx context.Context, s *sandbox) (result, error) {
 		return result{}, errNoProc
 	}
 	f, session, err := openFlood(ctx, s, func(w io.Writer, n int) {
-		if repaint(w, n); n%100 == 0 {
+		repaint(w, n)
+		if n%100 == 0 {
 			for line := range 4000 {
 				logLine(w, line)
 			}

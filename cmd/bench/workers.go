@@ -62,7 +62,8 @@ func runOnWorkers(ctx context.Context, s *sandbox, count int) (took time.Duratio
 	}
 	err = s.withWorkers(ctx, cluster.As(clustertest.Worker, benchJournal), count, func() error {
 		var commit, added string
-		if commit, took, err = runPrepared(ctx, s); err == nil {
+		commit, took, err = runPrepared(ctx, s)
+		if err == nil {
 			added, _, err = s.shell(ctx, `git diff --name-only main "$1"`, commit)
 		}
 		if err == nil && len(strings.Fields(added)) != sleepers {

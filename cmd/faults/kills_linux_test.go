@@ -94,7 +94,8 @@ func (k *killer) newRequestID() string {
 // insist repeats a command that is cut short by a kill.
 func (k *killer) insist(args ...string) {
 	for id := k.newRequestID(); ; {
-		if left := k.left; k.try(id, args...) {
+		left := k.left
+		if k.try(id, args...) {
 			return
 		} else if k.left == left {
 			logEvents(k.Repo, history(k.Repo))

@@ -134,7 +134,8 @@ func crashWrite(r *apptest.Repo, p point) {
 	want := "second\n"
 	p.during(r, func() {
 		// An input that never reached the host is reported as lost, not typed again.
-		if write := []string{"session", "write", string(session.ID), "--input", "first"}; p.after {
+		write := []string{"session", "write", string(session.ID), "--input", "first"}
+		if p.after {
 			_ = r.Fails(schemas.CodeSessionWriteFailed, write...)
 		} else {
 			r.Do(write...)

@@ -82,7 +82,8 @@ func history(r *apptest.Repo) (events []schemas.Event) {
 	const pageSize = 1000
 	for {
 		page := apptest.Get[schemas.JournalTailResult](r, "journal", "tail", "--after", fmt.Sprint(len(events)), "--limit", fmt.Sprint(pageSize)).Events
-		if events = append(events, page...); len(page) < pageSize {
+		events = append(events, page...)
+		if len(page) < pageSize {
 			return events
 		}
 	}

@@ -108,7 +108,8 @@ func typeAttached(r *apptest.Repo, id, line, answer string) {
 	for _, step := range [][2]string{{"detaches", line + "\r"}, {answer, "\x1d"}, {"Detached", ""}} {
 		for chunk := make([]byte, 4096); !bytes.Contains(seen, []byte(step[0])); {
 			n, err := terminal.Read(chunk)
-			if seen = append(seen, chunk[:n]...); err != nil {
+			seen = append(seen, chunk[:n]...)
+			if err != nil {
 				r.T.Fatalf("the viewer ended (%v) without showing %q:\n%q", viewer.Wait(), step[0], seen)
 			}
 		}

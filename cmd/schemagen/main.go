@@ -28,7 +28,8 @@ func main() {
 	tools := flag.String("tools", "", "also write the reference page of the MCP tools to this file")
 	commands := flag.String("commands", "", "also write the reference page of the commands to this file")
 	types := flag.String("types", "", "also write the web pages' TypeScript types to this file")
-	if flag.Parse(); flag.NArg() != 1 {
+	flag.Parse()
+	if flag.NArg() != 1 {
 		fmt.Fprintln(os.Stderr, "usage: schemagen [-check] [-tools FILE] [-commands FILE] [-types FILE] DIR")
 		os.Exit(2)
 	}

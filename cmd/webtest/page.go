@@ -207,7 +207,8 @@ func command[P, R any](name cdp.Command[P, R], params P) chromedp.Action[chromed
 func (p *Page) TabTo(selector string) {
 	p.r.T.Helper()
 	for range 200 {
-		if p.Type("\t"); Eval[bool](p, `selector => document.activeElement.matches(selector)`, selector) {
+		p.Type("\t")
+		if Eval[bool](p, `selector => document.activeElement.matches(selector)`, selector) {
 			return
 		}
 	}

@@ -31,7 +31,8 @@ func Write(view schemas.TaskResult, events []schemas.Event, redact func(string) 
 		for _, section := range []func(){p.outcome, p.goal, p.plan, p.work, p.checkResults, p.clashes, p.scope, p.decisions, p.release, p.cost} {
 			section()
 		}
-		if text = p.out.String(); len(text) <= bytesMax {
+		text = p.out.String()
+		if len(text) <= bytesMax {
 			break
 		}
 	}

@@ -64,7 +64,8 @@ func (p *page) decisions() {
 	for _, r := range last(all, p.quotes) {
 		line := "**Approved** by " + r.by
 		if r.decision != schemas.ReviewApproved {
-			if line = "**Changes requested** by " + r.by; len(r.subtasks) > 0 {
+			line = "**Changes requested** by " + r.by
+			if len(r.subtasks) > 0 {
 				line += " in " + names(p, r.subtasks)
 			}
 		}

@@ -53,7 +53,8 @@ func readHistory(events []schemas.Event) *history {
 		h.readConflict(e)
 		h.readAside(e)
 		if ofRound, ofWhole := h.readRound(e), h.readWhole(e); ofRound || ofWhole {
-			if h.ended, h.stop = e.Timestamp, nil; h.began == "" {
+			h.ended, h.stop = e.Timestamp, nil
+			if h.began == "" {
 				h.began = e.Timestamp
 			}
 		}

@@ -38,7 +38,8 @@ func active(word string) bool {
 
 // code sets text as a code span that nothing in it can end.
 func code(text string) string {
-	if text = oneLine(text); text == "" {
+	text = oneLine(text)
+	if text == "" {
 		return ""
 	}
 	ticks := fenceFor(text, "`")
@@ -90,7 +91,8 @@ func oneLine(text string) string { return strings.Join(strings.Fields(text), " "
 func clip(text string, runesMax int) string {
 	runes := 0
 	for i := range text {
-		if runes++; runes > runesMax {
+		runes++
+		if runes > runesMax {
 			return strings.TrimSpace(text[:i]) + "…"
 		}
 	}

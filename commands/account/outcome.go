@@ -105,7 +105,8 @@ func (p *page) whyNot() string {
 }
 
 func (p *page) stoppedFor(words, reason string) string {
-	if reason = p.text(reason); reason != "" {
+	reason = p.text(reason)
+	if reason != "" {
 		return words + ": " + reason
 	}
 	return words

@@ -47,7 +47,8 @@ func (p *page) sentence(text string) string {
 }
 
 func (p *page) quote(text string) {
-	if text = strings.TrimSpace(p.clean.scrub(text)); text != "" {
+	text = strings.TrimSpace(p.clean.scrub(text))
+	if text != "" {
 		p.say("%s", quoted(clip(text, p.quoteRunes)))
 	}
 }
@@ -144,7 +145,8 @@ func count(n int, noun string) string {
 }
 
 func span(d time.Duration) string {
-	switch d = max(d, 0); {
+	d = max(d, 0)
+	switch {
 	case d < time.Second:
 		return fmt.Sprintf("%d ms", d.Milliseconds())
 	case d < time.Minute:

@@ -23,7 +23,8 @@ type excerpt struct {
 func (e *excerpt) add(text []byte) {
 	e.total += int64(len(text))
 	e.head = append(e.head, text[:min(len(text), headBytesMax-len(e.head))]...)
-	if e.tail = append(e.tail, text...); len(e.tail) > 2*OutputBytesMax {
+	e.tail = append(e.tail, text...)
+	if len(e.tail) > 2*OutputBytesMax {
 		e.tail = append(e.tail[:0], e.tail[len(e.tail)-OutputBytesMax:]...)
 	}
 }

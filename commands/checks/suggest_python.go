@@ -86,7 +86,8 @@ func pipArguments(p project) (args []string) {
 			args = append(args, "-r", file)
 		}
 	}
-	if args = append(args, grouped...); pytestSign(p) != "" {
+	args = append(args, grouped...)
+	if pytestSign(p) != "" {
 		args = append(args, "pytest")
 	}
 	return args

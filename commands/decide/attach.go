@@ -28,7 +28,8 @@ func SessionToAttach(s *projections.State, target string, subtask schemas.Subtas
 	if session == nil {
 		return onlySession(s, schemas.TaskID(target))
 	}
-	if id := session.Record.ID; !session.Record.State.Live() {
+	id := session.Record.ID
+	if !session.Record.State.Live() {
 		err := schemas.Errorf(schemas.CodeSessionNotHealthy, "%s has ended", id).WithHint("see what it last showed: coordinate-agents session read %s --screen", id)
 		err.SessionID = id
 		return nil, err

@@ -60,7 +60,8 @@ func inError(record *schemas.AgentRecord) error {
 	work := schemas.WorkID{TaskID: record.TaskID, SubtaskID: record.SubtaskID}
 	err := schemas.Errorf(schemas.CodeAgentRuntimeError, "%s is in ERROR", record.Agent).About(work).
 		WithHint("mend the cause, then: coordinate-agents bus state %s IDLE", record.Agent)
-	if err.Agent, err.Details = record.Agent, record.Details; record.TaskID != "" {
+	err.Agent, err.Details = record.Agent, record.Details
+	if record.TaskID != "" {
 		err.Message += " over " + work.String()
 		return err.WithHint("resume or stop that work; the facts: coordinate-agents recover inspect %s", work)
 	}

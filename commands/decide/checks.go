@@ -117,7 +117,8 @@ func checkFailure(id schemas.WorkID, run *schemas.CheckRun, fault *schemas.Error
 func hasObstacle(result schemas.CheckResult) bool { return result.Obstacle != "" }
 
 func failByChecks(s *projections.State, id schemas.WorkID, failure *schemas.Error) schemas.Event {
-	switch whole := (schemas.WorkID{TaskID: id.TaskID}); id.SubtaskID {
+	whole := (schemas.WorkID{TaskID: id.TaskID})
+	switch id.SubtaskID {
 	case schemas.ReleaseID:
 		return On(whole, schemas.ReleaseLandingFailed{Error: failure.About(whole)})
 	case schemas.IntegrationID:

@@ -146,7 +146,8 @@ func nearID(s *projections.State, id schemas.TaskID) string {
 	for _, order := range []*projections.Recency{&s.GraphOrder, &s.TaskOrder} {
 		limit := len(known) + latestMax
 		for other := range order.Latest("") {
-			if known = append(known, strings.TrimPrefix(string(other), prefix)); len(known) == limit {
+			known = append(known, strings.TrimPrefix(string(other), prefix))
+			if len(known) == limit {
 				break
 			}
 		}

@@ -158,7 +158,8 @@ func Reusable(s *projections.State, agent schemas.AgentID, launcher, dir string,
 			record.WorkspaceID != "" || s.AssignmentOf(record.ID) != nil || (record.NeedsInput && record.TaskID != "" && record.ID != preferred) {
 			continue
 		}
-		if found = record.ID; found == preferred {
+		found = record.ID
+		if found == preferred {
 			break
 		}
 	}

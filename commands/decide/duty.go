@@ -8,7 +8,8 @@ import (
 )
 
 func openDuty(g *projections.Graph, id schemas.SubtaskID, opened schemas.DutyOpened) schemas.Event {
-	if opened.Round = 1; g.Duties[id] != nil {
+	opened.Round = 1
+	if g.Duties[id] != nil {
 		opened.Round = nextRound(&g.Duties[id].Work)
 	}
 	e := On(g.WorkID(id), opened)
@@ -36,7 +37,8 @@ func Propose(s *projections.State, id schemas.WorkID, assignment uint64, plan sc
 		return nil, err
 	}
 	g := s.Graphs[id.TaskID]
-	if plan.Graph.ParentTask = g.Parent; plan.IntentMap != nil {
+	plan.Graph.ParentTask = g.Parent
+	if plan.IntentMap != nil {
 		plan.IntentMap.ParentTaskID = g.ID()
 	}
 	return Events{forGraph(w, plan), OnWork(w, schemas.DutyDone{Round: w.Record.Round})}, nil

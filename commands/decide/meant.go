@@ -23,7 +23,8 @@ func OtherQuestion(session *projections.Session, meant string) error {
 	if meant == "" {
 		err = schemas.Errorf(schemas.CodeStaleQuestion, "nothing was typed: %s has asked a new question, and the answer names none", id)
 	}
-	if err.SessionID = id; open == "" || open == meant || open == session.Answered {
+	err.SessionID = id
+	if open == "" || open == meant || open == session.Answered {
 		return err.WithHint("see where the agent is now: coordinate-agents session inspect %s", id)
 	}
 	err.Details = session.Record.Question

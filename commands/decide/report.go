@@ -125,7 +125,8 @@ func auditScope(policy schemas.ScopePolicy, intent, written []string) *schemas.S
 			audit.OutsideIntentPaths = append(audit.OutsideIntentPaths, path)
 		}
 	}
-	if audit.Drift = audit.OutsideIntentPaths != nil; audit.Drift && policy == schemas.ScopeWarn {
+	audit.Drift = audit.OutsideIntentPaths != nil
+	if audit.Drift && policy == schemas.ScopeWarn {
 		audit.Warning = driftMessage(audit)
 	}
 	if len(audit.ActualPaths) > schemas.PathsMax {

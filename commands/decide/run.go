@@ -195,7 +195,8 @@ func StartRun(s *projections.State, g *projections.Graph, terms schemas.RunTerms
 		return Events{onGraph(g, schemas.RunStarted{RunTerms: terms})}
 	}
 	unchanged := Terms(g, schemas.RunInput{}, "")
-	if unchanged.Deadline = terms.Deadline; g.Approved() || terms == unchanged && !g.Paused() && NextStep(s, g).Rest != nil {
+	unchanged.Deadline = terms.Deadline
+	if g.Approved() || terms == unchanged && !g.Paused() && NextStep(s, g).Rest != nil {
 		return nil
 	}
 	return Events{onGraph(g, schemas.RunStarted{RunTerms: terms})}

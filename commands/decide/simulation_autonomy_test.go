@@ -66,7 +66,8 @@ func (m model) checkAutonomy(e schemas.Event, byPerson bool) {
 		}
 	case schemas.TaskGraphReviewed:
 		require(byPerson || m.of(schemas.WorkID{TaskID: e.TaskID, SubtaskID: schemas.ReviewerID}).assignment != 0, "nobody gave the review")
-		if g.sentBack = byUser; !byPerson {
+		g.sentBack = byUser
+		if !byPerson {
 			g.sentBack, g.agentReviews = byReviewer, g.agentReviews+1
 		}
 	case schemas.WorkResumed:

@@ -87,7 +87,8 @@ func (w *world) authorize(id schemas.TaskID) {
 
 func (w *world) land(id schemas.TaskID) {
 	approval, err := decide.FindAuthorized(w.state, id)
-	if w.ask(nil, err); err != nil || w.landing {
+	w.ask(nil, err)
+	if err != nil || w.landing {
 		return
 	}
 	if w.chance(40) {
@@ -103,7 +104,8 @@ func (w *world) land(id schemas.TaskID) {
 		landing.To, landing.Merged = w.newCommit("merge"), true
 		w.model.merges[landing.To] = approval.Commit
 	}
-	if w.ask(decide.StartLanding(w.state, id, landing, w.config.Checks)); landing.From == landing.To {
+	w.ask(decide.StartLanding(w.state, id, landing, w.config.Checks))
+	if landing.From == landing.To {
 		return
 	}
 	w.landing = true
@@ -117,7 +119,8 @@ func (w *world) land(id schemas.TaskID) {
 
 // advance moves the user's branch, and records that a moment later.
 func (w *world) advance(approval decide.Approval, landing schemas.Landing) {
-	if w.landing = decide.MayLand(w.state.Release(approval.ID)); !w.landing {
+	w.landing = decide.MayLand(w.state.Release(approval.ID))
+	if !w.landing {
 		return
 	}
 	var failure *schemas.Error

@@ -65,7 +65,8 @@ func (w *world) dispatch(byPerson bool, ids ...schemas.WorkID) {
 			order.NewSession = ""
 		}
 		if !w.state.InCheckout(id) {
-			if order.Directory = "/worktrees/" + id.String(); work.Worktree.State != projections.WorktreePresent {
+			order.Directory = "/worktrees/" + id.String()
+			if work.Worktree.State != projections.WorktreePresent {
 				order.NewWorktree = id.String()
 			}
 		}
@@ -140,7 +141,8 @@ func (w *world) prepare(id schemas.WorkID, assignment uint64, failed bool) {
 		case handover.Input != nil && w.mishap(10):
 			h.deliveries = append(h.deliveries, schemas.Delivery{ID: handover.Input.ID, State: schemas.DeliveryFailed})
 		default:
-			if h.knows, h.turnEnded = assignment, false; handover.Input != nil {
+			h.knows, h.turnEnded = assignment, false
+			if handover.Input != nil {
 				h.deliveries = append(h.deliveries, schemas.Delivery{ID: handover.Input.ID, State: schemas.DeliveryDelivered})
 			}
 			w.model.tell(id, round)

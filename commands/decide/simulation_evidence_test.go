@@ -105,7 +105,8 @@ func (m model) endChecks(id schemas.WorkID, ended schemas.ChecksEnded) {
 	run := m.runs[id]
 	require(m.checkDirs[ended.Directory] == id, "checks of %s ended that had not begun", id)
 	require((ended.State == schemas.ChecksCancelled) == (run == nil || !run.running), "the checks of %s ended as %s: %+v", id, ended.State, run)
-	switch delete(m.checkDirs, ended.Directory); ended.State {
+	delete(m.checkDirs, ended.Directory)
+	switch ended.State {
 	case schemas.ChecksPending:
 		run.running = false
 	case schemas.ChecksPassed:

@@ -134,7 +134,8 @@ func (m model) check(e schemas.Event, byPerson bool) {
 		require(d.ScopeAudit == nil || !d.ScopeAudit.Drift || g.intents.ScopePolicy != schemas.ScopeStrict, "drift passed the strict policy")
 		*w = modelWork{succeeded: d.Checks == nil, checking: d.Checks != nil, commit: d.Commit}
 	case schemas.WorkFailed:
-		if *w = (modelWork{halted: true, commit: w.commit}); d.Error.Stage != schemas.StageCheckStart {
+		*w = (modelWork{halted: true, commit: w.commit})
+		if d.Error.Stage != schemas.StageCheckStart {
 			w.failure = d.Error.Code
 		}
 	case schemas.WorkStopped:

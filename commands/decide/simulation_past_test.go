@@ -53,7 +53,8 @@ func lookAt(s *projections.State, e schemas.Event) {
 func (w *world) checkSpans(g *projections.Graph) {
 	open := map[string]bool{}
 	for _, span := range g.Spans {
-		if key := span.Kind + " " + string(span.SubtaskID); span.EndedAt == "" {
+		key := span.Kind + " " + string(span.SubtaskID)
+		if span.EndedAt == "" {
 			require(!open[key], "%s has two open spans of %s", g.ID(), key)
 			open[key] = true
 		}

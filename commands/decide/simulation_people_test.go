@@ -58,7 +58,8 @@ func (w *world) newPlan(id schemas.TaskID) (schemas.GraphSpec, *schemas.IntentMa
 // createGraph begins a graph, from a file or from a goal.
 func (w *world) createGraph() {
 	id, created := schemas.TaskID(fmt.Sprintf("task-g%d", w.next())), schemas.TaskGraphCreated{BaseCommit: "base", Checkout: "/repo"}
-	if created.Graph, created.IntentMap = w.newPlan(id); w.chance(40) {
+	created.Graph, created.IntentMap = w.newPlan(id)
+	if w.chance(40) {
 		w.ask(decide.CreateGraph(w.state, created))
 		return
 	}
@@ -131,7 +132,8 @@ func pickSubtask(w *world, g *projections.Graph) schemas.SubtaskID {
 
 func (w *world) resume(g *projections.Graph, id schemas.SubtaskID) {
 	stopped := g.Stopped
-	if w.askTwice(func() (decide.Events, error) { return decide.ResumeGraph(g, id) }); stopped {
+	w.askTwice(func() (decide.Events, error) { return decide.ResumeGraph(g, id) })
+	if stopped {
 		w.watchDeadline(g)
 	}
 }
@@ -160,7 +162,8 @@ func (w *world) amend(g *projections.Graph) {
 	if spec.Subtasks == nil {
 		change = 0
 	}
-	switch i := w.IntN(max(1, len(spec.Subtasks))); change {
+	i := w.IntN(max(1, len(spec.Subtasks)))
+	switch change {
 	case 0:
 		subtask, intent := w.newSubtask(spec.Subtasks)
 		spec.Subtasks, intents.Subtasks = append(spec.Subtasks, subtask), append(intents.Subtasks, intent)

@@ -57,11 +57,13 @@ func (w *world) passTime() {
 // drive takes a run's next step. At times it only chooses the step, which is then stale when it is taken.
 func (w *world) drive(g *projections.Graph) {
 	step, stale := w.steps[g.ID()]
-	if delete(w.steps, g.ID()); stale {
+	delete(w.steps, g.ID())
+	if stale {
 		w.takeStep(g, step)
 		return
 	}
-	if step = decide.NextStep(w.state, g); !g.RunActive() || step.Waits() {
+	step = decide.NextStep(w.state, g)
+	if !g.RunActive() || step.Waits() {
 		return
 	}
 	if w.mishap(20) {
@@ -75,7 +77,8 @@ func (w *world) drive(g *projections.Graph) {
 }
 
 func (w *world) takeStep(g *projections.Graph, step decide.Step) {
-	switch failure := schemas.Errorf(schemas.CodeExecutableNotFound, "no").WithHint("install it"); {
+	failure := schemas.Errorf(schemas.CodeExecutableNotFound, "no").WithHint("install it")
+	switch {
 	case step.Events != nil:
 		w.commit(false, decide.NextStep(w.state, g).Events)
 	case step.Remind != nil:
@@ -105,7 +108,8 @@ func (w *world) remind(id schemas.WorkID) {
 		if input, queued := e.Data.(schemas.SessionInputQueued); queued {
 			w.later(id, func() {
 				h, delivery := w.hosts[e.SessionID], schemas.Delivery{ID: input.ID, State: schemas.DeliveryDelivered}
-				if h.turnEnded = w.mishap(10); h.turnEnded {
+				h.turnEnded = w.mishap(10)
+				if h.turnEnded {
 					delivery.State = schemas.DeliveryFailed
 				}
 				h.deliveries = append(h.deliveries, delivery)
@@ -170,7 +174,8 @@ func (w *world) integrate(byPerson bool, g *projections.Graph, continued bool) {
 	default:
 		events, err := decide.StartIntegration(g, fingerprint, current != nil && g.Checkpoint != "", schemas.HandMade{})
 		require(err == nil, "%v", err)
-		if w.commit(byPerson, events); !conflicted {
+		w.commit(byPerson, events)
+		if !conflicted {
 			w.attemptIntegration(g, byPerson)
 			return
 		}

@@ -141,7 +141,8 @@ func newWorld(seed uint64) *world {
 
 func (w *world) run() (broken any) {
 	defer func() {
-		if broken = recover(); broken != nil {
+		broken = recover()
+		if broken != nil {
 			if _, known := broken.(fault); !known {
 				broken = fmt.Sprintf("%v\n%s", broken, debug.Stack())
 			}
@@ -154,7 +155,8 @@ func (w *world) run() (broken any) {
 	w.createGraph()
 	for w.message < messagesPerSeed {
 		before := w.message
-		if w.step(); w.message > before {
+		w.step()
+		if w.message > before {
 			w.checkRunsMove()
 		}
 	}

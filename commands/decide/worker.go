@@ -59,13 +59,15 @@ func Placeable(s *projections.State, g *projections.Graph, ids []schemas.Subtask
 
 // place picks the worker for an order that was prepared for one.
 func (p Placer) place(order *Order) error {
-	switch again := schemas.Optional("the same command again"); {
+	again := schemas.Optional("the same command again")
+	switch {
 	case order.Travels != Travels(p.s, order.Work):
 		return conflict(order.Work, again, "the workers for %s have changed meanwhile", order.Work)
 	case !order.Travels:
 		return nil
 	}
-	if order.Worker = p.Place(order.Agent.ID); order.Worker == "" {
+	order.Worker = p.Place(order.Agent.ID)
+	if order.Worker == "" {
 		return conflict(order.Work, "coordinate-agents worker list", "cannot dispatch %s: no worker with %s has a free slot", order.Work, order.Agent.ID)
 	}
 	return nil

@@ -42,7 +42,8 @@ func (c *Client) Advance(ctx context.Context, branch string, from, to schemas.Co
 		err = c.moveBranch(ctx, moves, branch, from, to)
 	}
 	// After a success this only tidies up, which the next landing or daemon can do as well.
-	if failed := c.settleMoves(ctx); err != nil {
+	failed := c.settleMoves(ctx)
+	if err != nil {
 		return notPutBack(blameFullDisk(err), failed)
 	}
 	if c.settings.HooksOnLanding() && len(moves) > 0 {

@@ -27,7 +27,8 @@ func parseCommandLine(args []string) (line commandLine) {
 	withValue := []string{"-C", "-c", "--git-dir", "--work-tree", "--namespace", "--config-env", "--attr-source", "--super-prefix", "--shallow-file"}
 	for len(args) > 0 && strings.HasPrefix(args[0], "-") {
 		o := option{words: args[:1]}
-		if o.name, o.value, _ = strings.Cut(args[0], "="); slices.Contains(withValue, args[0]) && len(args) > 1 {
+		o.name, o.value, _ = strings.Cut(args[0], "=")
+		if slices.Contains(withValue, args[0]) && len(args) > 1 {
 			o.value, o.words = args[1], args[:2]
 		}
 		line.options, args = append(line.options, o), args[len(o.words):]

@@ -49,7 +49,8 @@ func (c *Client) fallbackIdentity() []string {
 	if out == "" {
 		env = append(env, "GIT_COMMITTER_NAME=coordinate-agents", "GIT_COMMITTER_EMAIL=coordinate-agents@localhost")
 	}
-	if out, _ = c.home().git(context.Background(), "var", "GIT_AUTHOR_IDENT"); out == "" {
+	out, _ = c.home().git(context.Background(), "var", "GIT_AUTHOR_IDENT")
+	if out == "" {
 		env = append(env, "GIT_AUTHOR_NAME=coordinate-agents", "GIT_AUTHOR_EMAIL=coordinate-agents@localhost")
 	}
 	return env

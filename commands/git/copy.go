@@ -71,7 +71,8 @@ func (c copier) makeFolders(path string) (bool, error) {
 			return false, unlessGone(err)
 		}
 		to := filepath.Join(c.to, folder)
-		if err = os.Mkdir(to, 0o700); err == nil {
+		err = os.Mkdir(to, 0o700)
+		if err == nil {
 			err = c.setMode(to, info.Mode().Perm()|0o700)
 		}
 		if err != nil && !isFolder(to) {

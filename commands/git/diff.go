@@ -42,7 +42,8 @@ func (c *Client) DiffPart(ctx context.Context, from, to schemas.Commit, path str
 	counting.Go(func() { counted, countErr = c.home().git(ctx, diffArgs(from, to, only, "-z", "--raw", "--numstat")...) })
 	patch, err := c.home().run(ctx, invocation{args: diffArgs(from, to, only, "--patch"), outputMax: bytesMax})
 	counting.Wait()
-	if diff.Files, diff.Patch = parseChanges(fields(counted)), patch; len(diff.Files) > schemas.PathsMax {
+	diff.Files, diff.Patch = parseChanges(fields(counted)), patch
+	if len(diff.Files) > schemas.PathsMax {
 		diff.Files, diff.Truncated = diff.Files[:schemas.PathsMax], true
 	}
 	if len(patch) > bytesMax {
@@ -94,7 +95,8 @@ func diffArgs(from, to schemas.Commit, pathspecs []string, format ...string) []s
 func pathspecs(file schemas.FileChange) (specs []string) {
 	old := cmp.Or(file.OldPath, file.Path)
 	for name, other := range map[string]string{file.Path: old, old: file.Path} {
-		if specs = append(specs, ":(literal)"+name); !strings.HasPrefix(other, name+"/") && !file.Submodule {
+		specs = append(specs, ":(literal)"+name)
+		if !strings.HasPrefix(other, name+"/") && !file.Submodule {
 			specs = append(specs, ":(literal,exclude)"+name+"/")
 		}
 	}
@@ -109,7 +111,8 @@ func parseChanges(words []string) []schemas.FileChange {
 		letter := words[0][strings.LastIndexByte(words[0], ' ')+1]
 		file := schemas.FileChange{Status: cmp.Or(statuses[letter], "modified"), Path: words[1]}
 		file.Submodule = strings.HasPrefix(words[0], ":160000") || strings.Contains(words[0], " 160000 ")
-		if words = words[2:]; (letter == 'R' || letter == 'C') && len(words) > 0 {
+		words = words[2:]
+		if (letter == 'R' || letter == 'C') && len(words) > 0 {
 			file.OldPath, file.Path, words = file.Path, words[0], words[1:]
 		}
 		file.EscapedPath, file.EscapedOldPath = escaped(file.Path), escaped(file.OldPath)
@@ -117,7 +120,8 @@ func parseChanges(words []string) []schemas.FileChange {
 	}
 	for i := 0; i < len(files) && len(words) > 0; i++ {
 		_, err := fmt.Sscanf(words[0], "%d\t%d", &files[i].Additions, &files[i].Deletions)
-		if files[i].Binary, words = err != nil, words[1:]; files[i].OldPath != "" {
+		files[i].Binary, words = err != nil, words[1:]
+		if files[i].OldPath != "" {
 			words = words[min(2, len(words)):]
 		}
 	}

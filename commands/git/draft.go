@@ -67,8 +67,11 @@ func (t Tree) draftTree(ctx context.Context, entries []Entry) (tree string, err 
 	defer os.Remove(t.index)
 	if t.gitDir != "" {
 		err = t.StageAll(ctx)
-	} else if _, err = t.git(ctx, "read-tree", "--reset", "HEAD"); err == nil {
-		err = t.updateIndex(ctx, Paths(entries, nil), "--add", "--remove", "--replace")
+	} else {
+		_, err = t.git(ctx, "read-tree", "--reset", "HEAD")
+		if err == nil {
+			err = t.updateIndex(ctx, Paths(entries, nil), "--add", "--remove", "--replace")
+		}
 	}
 	if err != nil {
 		return "", err

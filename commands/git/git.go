@@ -182,7 +182,8 @@ func (t Tree) run(ctx context.Context, in invocation) (string, error) {
 	if in.output != nil {
 		cmd.Stdout = in.output
 	}
-	if cmd.Stdin = in.stream; in.stdin != "" {
+	cmd.Stdin = in.stream
+	if in.stdin != "" {
 		cmd.Stdin = strings.NewReader(in.stdin)
 	}
 	if t.noDaemon {
@@ -242,7 +243,8 @@ type cappedBuffer struct {
 
 func (b *cappedBuffer) Write(p []byte) (int, error) {
 	b.kept.Write(p[:min(len(p), b.max+1-b.kept.Len())])
-	if b.overflowed = b.kept.Len() > b.max; b.overflowed && b.full != nil {
+	b.overflowed = b.kept.Len() > b.max
+	if b.overflowed && b.full != nil {
 		b.full()
 	}
 	return len(p), nil

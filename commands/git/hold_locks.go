@@ -29,7 +29,8 @@ func (h hold) lockIndex() error {
 	err := os.Link(h.path(lockText), lock)
 	if err != nil && !errors.Is(err, fs.ErrExist) {
 		var file *os.File
-		if file, err = os.OpenFile(lock, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600); err == nil {
+		file, err = os.OpenFile(lock, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+		if err == nil {
 			_, err = file.WriteString(ourLock)
 			if err = errors.Join(err, file.Close()); err != nil {
 				_ = os.Remove(lock)
@@ -67,7 +68,8 @@ func (h hold) unlockRefs(p plan) {
 		after := modifiedAt(lock).Sub(began)
 		return err != nil || after < 0 || after > startMax || !strings.HasPrefix(string(p.to)+"\n", string(text))
 	}
-	if locks = slices.DeleteFunc(locks, others); len(locks) > 0 {
+	locks = slices.DeleteFunc(locks, others)
+	if len(locks) > 0 {
 		time.Sleep(patience)
 	}
 	for _, lock := range slices.DeleteFunc(locks, others) {

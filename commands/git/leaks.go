@@ -125,9 +125,12 @@ func (t Tree) addedCommits(ctx context.Context, tip schemas.Commit, bases []sche
 		facts := strings.TrimLeft(words[0], ":")
 		if parents := len(words[0]) - len(facts); parents == 0 {
 			commit = &commits[places[facts]]
-		} else if sides := strings.Fields(facts); len(words) > 1 {
-			words = words[1:]
-			commit.changes = append(commit.changes, change{path: words[0], newMode: sides[parents], newID: sides[2*parents+1]})
+		} else {
+			sides := strings.Fields(facts)
+			if len(words) > 1 {
+				words = words[1:]
+				commit.changes = append(commit.changes, change{path: words[0], newMode: sides[parents], newID: sides[2*parents+1]})
+			}
 		}
 	}
 	return commits, err
@@ -149,7 +152,8 @@ func (t Tree) searchCommits(ctx context.Context, s *search, commits []addedCommi
 			if changedLater[c.path] {
 				place.Commit = commit.id
 			}
-			if changedLater[c.path] = true; c.newMode != modeAbsent {
+			changedLater[c.path] = true
+			if c.newMode != modeAbsent {
 				s.look(commit.id, c.path, []byte(c.path))
 			}
 			if c.newMode != modeAbsent && c.newMode != modeGitlink {

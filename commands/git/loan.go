@@ -117,7 +117,8 @@ func (l *Loan) privateFiles(ctx context.Context, t Tree) (map[string]string, err
 	files := l.privateConfig(settings)
 	files["packed-refs"], files["objects/info/alternates"], files[repo.LentMark] = refs, filepath.Join(common, "objects")+"\n", gitDir+"\n"
 	lines := strings.Split(head, "\n")
-	if files["HEAD"] = lines[0] + "\n"; strings.HasPrefix(lines[1], "refs/") {
+	files["HEAD"] = lines[0] + "\n"
+	if strings.HasPrefix(lines[1], "refs/") {
 		files["HEAD"] = "ref: " + lines[1] + "\n"
 	}
 	for name, from := range map[string]string{"shallow": common, "info/exclude": common, "info/attributes": common, "info/sparse-checkout": gitDir} {
@@ -155,7 +156,8 @@ func objectStores(objects string) []string {
 	stores := []string{objects}
 	data, _ := os.ReadFile(filepath.Join(objects, "info", "alternates"))
 	for line := range strings.Lines(string(data)) {
-		if line = strings.TrimSpace(line); filepath.IsAbs(line) {
+		line = strings.TrimSpace(line)
+		if filepath.IsAbs(line) {
 			stores = append(stores, line)
 		} else if line != "" {
 			stores = append(stores, filepath.Join(objects, line))

@@ -88,7 +88,8 @@ func (c *Client) MergeCommit(ctx context.Context, ours, theirs schemas.Commit, m
 // conflict. It returns onto itself if that has those changes already. No branch holds a new commit.
 func (c *Client) Squash(ctx context.Context, onto, base, tip schemas.Commit, message string) (squashed schemas.Commit, conflicts []string, err error) {
 	before, err := c.home().git(ctx, "rev-parse", "--verify", string(onto)+"^{tree}")
-	if before = strings.TrimSpace(before); err != nil {
+	before = strings.TrimSpace(before)
+	if err != nil {
 		return "", nil, err
 	}
 	// Before Git 2.40, a merge's base can be chosen only by making it the parent.

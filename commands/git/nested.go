@@ -99,7 +99,8 @@ func (c *Client) checkLostSubmodules(ctx context.Context, path string) error {
 		sub, env := c.Checkout(dir), []string{"GIT_DIR=" + dir}
 		source, _ := sub.run(ctx, invocation{args: []string{"config", "remote.origin.url"}, env: env})
 		commits, _ := sub.run(ctx, invocation{args: []string{"rev-list", "--all", "--not", "--remotes", "--tags"}, env: env})
-		if source = strings.TrimSpace(source); !filepath.IsAbs(source) || !populated(source) {
+		source = strings.TrimSpace(source)
+		if !filepath.IsAbs(source) || !populated(source) {
 			return nil
 		}
 		return sub.checkKnownTo(ctx, source, strings.Fields(commits))

@@ -43,7 +43,8 @@ func (c *Client) restoreRef(ctx context.Context, ref string, change schemas.Shar
 // restoreBranch takes the files along where the branch is checked out, unless that would touch uncommitted work.
 func (c *Client) restoreBranch(ctx context.Context, change schemas.SharedChange) error {
 	holders, err := c.holders(ctx, change.Name)
-	switch err = cmp.Or(err, c.checkNotDetachedFrom(change.Name)); {
+	err = cmp.Or(err, c.checkNotDetachedFrom(change.Name))
+	switch {
 	case err != nil:
 		return err
 	case holders == nil, change.Now == "":

@@ -88,7 +88,8 @@ func runForAgent(sessionDir string, places []string, line commandLine, env []str
 	if !here {
 		return platform.Become(program, line.words(), env)
 	}
-	if line, env = w.redirect(line), append(env, "GIT_DIR="+w.GitDir); line.movesNoRef() || !platform.Writable(w.GitDir) {
+	line, env = w.redirect(line), append(env, "GIT_DIR="+w.GitDir)
+	if line.movesNoRef() || !platform.Writable(w.GitDir) {
 		return platform.Become(program, line.words(), env)
 	}
 	if line, env, err = w.withHookRunners(ctx, line, env, path); err != nil {

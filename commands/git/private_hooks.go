@@ -26,7 +26,8 @@ exec "$hook" "$@"
 // withHookRunners has a command run its hooks, if it has any, through hookRunner. path is the agent's PATH.
 func (w *twins) withHookRunners(ctx context.Context, line commandLine, env []string, path string) (commandLine, []string, error) {
 	folder, err := w.own.run(ctx, invocation{args: []string{"config", "--type=path", "--default", w.path("hooks"), "core.hooksPath"}, env: env, config: line.settings(), hooks: true})
-	if folder = strings.TrimSuffix(folder, "\n"); err != nil || folder == "" {
+	folder = strings.TrimSuffix(folder, "\n")
+	if err != nil || folder == "" {
 		return line, env, nil // Git itself reports a fault in the configuration.
 	}
 	if !filepath.IsAbs(folder) {

@@ -31,7 +31,8 @@ func (t Tree) refState(ctx context.Context, patterns ...string) (refState, error
 	state := refState{}
 	for line := range strings.Lines(out) {
 		words := strings.Split(strings.TrimSuffix(line[1:], "\n"), " ") // A name may hold any other space.
-		if state[words[0]] = words[1]; words[2] != "" {
+		state[words[0]] = words[1]
+		if words[2] != "" {
 			state[words[0]] = symbolic + words[2]
 		}
 		if line[0] == '*' {
@@ -215,7 +216,8 @@ func (w *twins) publish(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		if was[name] = own[name]; own[name] == "" {
+		was[name] = own[name]
+		if own[name] == "" {
 			delete(was, name)
 		}
 	}
@@ -247,7 +249,8 @@ func (w *twins) saveOwn(ctx context.Context, own refState) error {
 		}
 	}
 	kept := slices.DeleteFunc(slices.Clone(tips), func(tip string) bool { return slices.Contains(w.seen.Unsaved, tip) })
-	if err = w.real.Pin(ctx, w.seen.SaveTo, "An agent's own stash, branches and tags", kept); err == nil {
+	err = w.real.Pin(ctx, w.seen.SaveTo, "An agent's own stash, branches and tags", kept)
+	if err == nil {
 		w.seen.Saved = tips
 	}
 	return err

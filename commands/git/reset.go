@@ -50,7 +50,8 @@ func (t Tree) eachSubmodule(ctx context.Context, visit func(Tree) error) error {
 	links, err := t.gitlinks(ctx)
 	for _, link := range links {
 		if sub := t.Checkout(filepath.Join(t.Dir, link.path)); err == nil && isFolder(sub.Dir) && populated(sub.Dir) {
-			if err = visit(sub); err == nil {
+			err = visit(sub)
+			if err == nil {
 				err = sub.eachSubmodule(ctx, visit)
 			}
 		}

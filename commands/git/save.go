@@ -95,7 +95,8 @@ func (c *Client) removable(ctx context.Context, path, checkout string) (t Tree, 
 		return t, status, work, schemas.Errorf(schemas.CodeWorktreeConflict, "the worktree %s is locked", path).
 			WithHint("run \"git worktree unlock\" on it, then clean up again")
 	}
-	if status, err = t.Status(ctx); err == nil {
+	status, err = t.Status(ctx)
+	if err == nil {
 		err = t.checkNested(ctx, status, c.orHome(checkout))
 	}
 	if err == nil {

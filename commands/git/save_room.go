@@ -109,7 +109,8 @@ func (t Tree) claimRoom(ctx context.Context, status Status, work ignoredWork) (r
 	for _, folder := range work.installed {
 		_ = platform.RemoveTree(filepath.Join(t.Dir, folder)) // what stays only takes room
 	}
-	if need = overhead + size; fits() {
+	need = overhead + size
+	if fits() {
 		return release, nil
 	}
 	return nil, schemas.Errorf(schemas.CodeEventWriteFailed, "the disk is too full to save the %s that are uncommitted in %s, so the worktree is kept", schemas.SizeText(size), t.Dir).

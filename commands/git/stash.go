@@ -102,7 +102,8 @@ func (t Tree) editsOf(ctx context.Context, among edits, revs ...string) (edits, 
 		line = strings.TrimRight(line, "\r\n")
 		switch names, begins := strings.CutPrefix(line, "diff --git "); {
 		case begins:
-			if path, inHunk = names[:len(names)/2], false; strings.HasPrefix(path, `"`) {
+			path, inHunk = names[:len(names)/2], false
+			if strings.HasPrefix(path, `"`) {
 				path, _ = strconv.Unquote(path)
 			}
 			if found[path] == nil {

@@ -120,7 +120,8 @@ func (t Tree) StatusSince(ctx context.Context, start schemas.Commit) (status Sta
 		descendant, _ = t.git(ctx, "rev-list", "--max-count=1", "--topo-order", "--ancestry-path", string(start)+"..HEAD", "--")
 	})
 	status, err = t.status(ctx, withIgnored)
-	if asking.Wait(); err != nil || status.Head == "" {
+	asking.Wait()
+	if err != nil || status.Head == "" {
 		return status, false, err
 	}
 	if descendant == string(status.Head) {

@@ -64,7 +64,8 @@ func (t Tree) updateSubmodules(ctx context.Context, checkout, prefix string, clo
 			args:   []string{"submodule", "--quiet", "update", "--no-fetch", "--checkout", "--", ":(literal)" + link.path},
 			config: []string{"protocol.file.allow=always", section + "url=" + source, section + "active=true"},
 		}
-		if _, err = t.run(ctx, update); err != nil && populated(sub.Dir) {
+		_, err = t.run(ctx, update)
+		if err != nil && populated(sub.Dir) {
 			if !sub.borrow(ctx, link.commit, checkout, place) {
 				return schemas.Errorf(schemas.CodeGitFailed, "the submodule %s is at commit %s, which your own copy lacks", place, schemas.Commit(link.commit).Short()).
 					WithHint("run \"git fetch\" in %s, then run the command again", source)

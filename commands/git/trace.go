@@ -69,7 +69,8 @@ func (t *Tracer) Text(l Line) (text string, found bool) {
 		}
 	}
 	for line := range strings.Lines(t.content) {
-		if l.Number--; l.Number == 0 {
+		l.Number--
+		if l.Number == 0 {
 			return strings.TrimSuffix(line, "\n"), true
 		}
 	}
@@ -83,7 +84,8 @@ func (t *Tracer) Follow(l Line, to schemas.Commit) (there Line, differs bool, er
 	if i < 0 {
 		return Line{to, l.Path, l.Number}, false, err
 	}
-	if there = (Line{Commit: to, Path: files[i].Path}); l.Number == 0 || files[i].Status == "deleted" {
+	there = (Line{Commit: to, Path: files[i].Path})
+	if l.Number == 0 || files[i].Status == "deleted" {
 		return there, true, nil
 	}
 	hunks, err := t.hunksOf(l.Commit, to, files[i])

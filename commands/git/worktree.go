@@ -151,7 +151,8 @@ func (c *Client) Discard(ctx context.Context, path, branch string, base schemas.
 		if entries, _ := os.ReadDir(path); len(entries) == 1 && entries[0].Name() == ".git" {
 			_ = os.Remove(filepath.Join(path, ".git"))
 		}
-		if _ = os.Remove(path); !Missing(path) {
+		_ = os.Remove(path)
+		if !Missing(path) {
 			return nil
 		}
 	}

@@ -54,8 +54,10 @@ func splitMessage(text string) (headers map[string]string, body string, err erro
 	headers, rest, rules := map[string]string{}, text, 0
 	for line := range strings.Lines(text) {
 		rest = rest[len(line):]
-		if line = strings.TrimSpace(line); line == "---" {
-			if rules++; rules == 2 {
+		line = strings.TrimSpace(line)
+		if line == "---" {
+			rules++
+			if rules == 2 {
 				return headers, rest, nil
 			}
 		} else if key, value, found := strings.Cut(line, ":"); rules == 1 && found {

@@ -90,7 +90,8 @@ func (r Reader) Graph(file File) (out schemas.TaskGraphImported, err error) {
 		}
 		out.Subtasks[id.SubtaskID], succeeded = w, succeeded && state == schemas.SubtaskSucceeded
 	}
-	if r.outcome(&out, g, succeeded); out.Status == string(schemas.GraphApproved) && (out.Review == nil || out.Review.Decision != schemas.ReviewApproved) {
+	r.outcome(&out, g, succeeded)
+	if out.Status == string(schemas.GraphApproved) && (out.Review == nil || out.Review.Decision != schemas.ReviewApproved) {
 		return out, errors.New("it is said to be approved, and has no integrated commit")
 	}
 	return out, nil
@@ -109,7 +110,8 @@ func (r Reader) definition(g graph, subtasks []subtask) (out schemas.TaskGraphCr
 		agents = append(agents, s.Implementer)
 	}
 	out = schemas.TaskGraphCreated{BaseCommit: commit(g.BaseCommit), Checkout: r.Checkout}
-	if out.Graph, err = validate.GraphSpec(spec, slices.DeleteFunc(agents, func(id schemas.AgentID) bool { return !id.Valid() })); err != nil || g.IntentMap == nil {
+	out.Graph, err = validate.GraphSpec(spec, slices.DeleteFunc(agents, func(id schemas.AgentID) bool { return !id.Valid() }))
+	if err != nil || g.IntentMap == nil {
 		return out, err
 	}
 	intents, err := validate.IntentMapValue(*g.IntentMap, out.Graph)
@@ -142,7 +144,8 @@ func (r Reader) outcome(out *schemas.TaskGraphImported, g graph, succeeded bool)
 	}
 	if g.Review != nil && g.Review.known() {
 		out.Review = new(decided(*g.Review))
-		if out.Review.AggregateCommit = out.Integration.AggregateCommit; out.Reviews == nil {
+		out.Review.AggregateCommit = out.Integration.AggregateCommit
+		if out.Reviews == nil {
 			out.Reviews = []schemas.GraphReview{*out.Review}
 		}
 	}

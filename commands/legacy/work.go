@@ -77,7 +77,8 @@ func (r Reader) time(text string) schemas.Time {
 
 // commit drops whatever is no object name, since it is handed to Git.
 func commit(text string) schemas.Commit {
-	if text = strings.ToLower(text); len(text) < 7 || len(text) > 64 || strings.Trim(text, "0123456789abcdef") != "" {
+	text = strings.ToLower(text)
+	if len(text) < 7 || len(text) > 64 || strings.Trim(text, "0123456789abcdef") != "" {
 		return ""
 	}
 	return schemas.Commit(text)
@@ -113,7 +114,8 @@ func (r Reader) work(id schemas.WorkID, w work) (schemas.ImportedWork, error) {
 	}
 	switch out.Status {
 	case string(schemas.TaskStatusReviewing), string(schemas.TaskStatusApproved), string(schemas.SubtaskSucceeded):
-		if record.FinishedAt = record.UpdatedAt; record.Evidence == nil {
+		record.FinishedAt = record.UpdatedAt
+		if record.Evidence == nil {
 			record.Evidence = []schemas.Evidence{{
 				Type: schemas.MessageDone, RelatedCommit: record.ImplementationCommit, CreatedAt: record.UpdatedAt, Round: record.Round, SubtaskID: id.SubtaskID, Imported: true,
 			}}

@@ -35,7 +35,8 @@ func Unmarshal(data string, pointer any) error {
 		return ErrUnfit
 	}
 	r := &reader{rest: rest}
-	if c.read(r, v); r.failed || r.rest != "" {
+	c.read(r, v)
+	if r.failed || r.rest != "" {
 		return ErrUnfit
 	}
 	return nil
@@ -49,7 +50,8 @@ type reader struct {
 
 func (r *reader) number() (n uint64) {
 	for i := 0; i < len(r.rest) && i < binary.MaxVarintLen64; i++ {
-		if n |= uint64(r.rest[i]&0x7f) << (7 * i); r.rest[i] < 0x80 {
+		n |= uint64(r.rest[i]&0x7f) << (7 * i)
+		if r.rest[i] < 0x80 {
 			r.rest = r.rest[i+1:]
 			return n
 		}
@@ -151,7 +153,8 @@ func appendFlag(to []byte, set bool) []byte {
 func unlessNil(c codec) codec {
 	return codec{
 		func(to []byte, v reflect.Value) []byte {
-			if to = appendFlag(to, !v.IsNil()); v.IsNil() {
+			to = appendFlag(to, !v.IsNil())
+			if v.IsNil() {
 				return to
 			}
 			return c.write(to, v)
@@ -231,7 +234,8 @@ func (all compiler) records(t reflect.Type) codec {
 	}
 	return codec{
 		func(to []byte, v reflect.Value) []byte {
-			if to = appendFlag(to, !v.IsZero()); v.IsZero() {
+			to = appendFlag(to, !v.IsZero())
+			if v.IsZero() {
 				return to
 			}
 			for _, m := range members {

@@ -54,7 +54,8 @@ type paced struct {
 
 func (p *paced) Read(chunk []byte) (n int, err error) {
 	if p.ahead >= unstoredBytesMax {
-		if p.ahead, err = 0, p.stored(); err != nil {
+		p.ahead, err = 0, p.stored()
+		if err != nil {
 			return 0, err
 		}
 	}
@@ -79,7 +80,8 @@ func (l *Link) MakeStore(parent context.Context) (err error) {
 	for attempt := 0; attempt < transferAttempts && !l.hasStore && l.awaitConnected(parent); attempt++ {
 		time.Sleep(time.Duration(attempt*attempt) * 25 * time.Millisecond)
 		ctx, cancel := context.WithTimeout(parent, stallLimit)
-		if _, err = l.js.ObjectStore(ctx, l.bucket()); errors.Is(err, jetstream.ErrBucketNotFound) {
+		_, err = l.js.ObjectStore(ctx, l.bucket())
+		if errors.Is(err, jetstream.ErrBucketNotFound) {
 			_, err = l.js.CreateObjectStore(ctx, jetstream.ObjectStoreConfig{Bucket: l.bucket(), Replicas: journal.Replicas, TTL: bundleLife})
 		}
 		cancel()
@@ -119,7 +121,8 @@ func (l *Link) transfer(parent context.Context, path string, flags int, move fun
 	}
 	for attempt := 1; attempt <= transferAttempts && l.awaitConnected(parent); attempt++ {
 		// Even one that is missing is asked for again, since a replica that lags may have answered.
-		if err = try(time.Duration(attempt) * stallLimit); err == nil {
+		err = try(time.Duration(attempt) * stallLimit)
+		if err == nil {
 			return nil
 		}
 		time.Sleep(time.Duration(attempt*attempt) * 25 * time.Millisecond)
@@ -151,7 +154,8 @@ func (l *Link) Download(ctx context.Context, name, path string) error {
 		if err != nil {
 			return err
 		}
-		if _, err = io.Copy(file, object); errors.Is(err, jetstream.ErrDigestMismatch) {
+		_, err = io.Copy(file, object)
+		if errors.Is(err, jetstream.ErrDigestMismatch) {
 			err = ErrMissing
 		}
 		return errors.Join(err, object.Close())

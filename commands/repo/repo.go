@@ -83,7 +83,8 @@ func ReadLink(file, prefix, base string) (string, bool) {
 
 // CommonDir returns the Git directory that gitDir shares with other working trees: itself, unless it is a linked worktree's.
 func CommonDir(gitDir string) (common string, linked bool) {
-	if common, linked = ReadLink(filepath.Join(gitDir, "commondir"), "", gitDir); !linked {
+	common, linked = ReadLink(filepath.Join(gitDir, "commondir"), "", gitDir)
+	if !linked {
 		common = gitDir
 	}
 	return common, linked
@@ -123,7 +124,8 @@ func (r Repo) checkoutNote() string { return filepath.Join(r.StateDir(), "checko
 func (r Repo) recallCheckout() (home, checkout string) {
 	if noted, ok := ReadLink(r.checkoutNote(), "", r.Common); ok {
 		gitDir, _ := GitDir(noted)
-		switch gitDir, _ = filepath.EvalSymlinks(gitDir); {
+		gitDir, _ = filepath.EvalSymlinks(gitDir)
+		switch {
 		case gitDir == r.Common:
 			return noted, noted
 		case filepath.Dir(gitDir) == filepath.Join(r.Common, "worktrees"):
@@ -147,7 +149,8 @@ func mainWorktree(common string) string {
 	config, _ := os.ReadFile(filepath.Join(common, "config"))
 	for line := range strings.Lines(string(config)) {
 		if path, ok := strings.CutPrefix(strings.TrimSpace(line), "worktree = "); ok {
-			if path = strings.Trim(path, `"`); !filepath.IsAbs(path) {
+			path = strings.Trim(path, `"`)
+			if !filepath.IsAbs(path) {
 				path = filepath.Join(common, path)
 			}
 			if path, err := filepath.EvalSymlinks(path); err == nil {

@@ -27,10 +27,12 @@ func Replace(path string, durable bool, write func(io.Writer) error) error {
 	if err != nil {
 		return err
 	}
-	if err = write(file); err == nil && durable {
+	err = write(file)
+	if err == nil && durable {
 		err = file.Sync()
 	}
-	if err = errors.Join(err, file.Close()); err == nil {
+	err = errors.Join(err, file.Close())
+	if err == nil {
 		err = platform.Rename(file.Name(), path)
 	}
 	if err != nil {

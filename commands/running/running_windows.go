@@ -32,13 +32,17 @@ func Start(cmd *exec.Cmd, dir, variable string) (note *Note, err error) {
 	if variable != "" {
 		cmd.Env = append(cmd.Env, variable+"="+identity(path))
 		note.job, err = platform.NewJob(false)
-	} else if note.job, err = platform.NamedJob(identity(path)); err == nil && dir != "" && os.WriteFile(path, nil, 0o600) == nil {
-		note.path = path
+	} else {
+		note.job, err = platform.NamedJob(identity(path))
+		if err == nil && dir != "" && os.WriteFile(path, nil, 0o600) == nil {
+			note.path = path
+		}
 	}
 	if err != nil {
 		return nil, err
 	}
-	if cmd.SysProcAttr = platform.Hidden(); cmd.Cancel != nil {
+	cmd.SysProcAttr = platform.Hidden()
+	if cmd.Cancel != nil {
 		cmd.Cancel = note.job.Kill
 	}
 	if err := note.job.Start(cmd); err != nil {
@@ -57,7 +61,8 @@ func (n *Note) End() { _ = n.job.Kill() }
 
 // Remove drops the note. What is left of a program with a marker ends.
 func (n *Note) Remove() {
-	if n.job.Close(); n.path != "" {
+	n.job.Close()
+	if n.path != "" {
 		_ = os.Remove(n.path)
 	}
 }

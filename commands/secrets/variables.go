@@ -98,7 +98,8 @@ func decode(file, text string) (tree any, decoded bool) {
 		err = toml.Unmarshal([]byte(text), &tree)
 	default:
 		var standard []byte
-		if standard, err = hujson.Standardize([]byte(text)); err == nil {
+		standard, err = hujson.Standardize([]byte(text))
+		if err == nil {
 			err = schemas.Unmarshal(standard, &tree)
 		}
 	}

@@ -102,7 +102,8 @@ func freeAddresses(count int) (addresses []string, err error) {
 		_, _ = rand.Read(random[:])
 		address := fmt.Sprint("127.0.0.1:", 10000+(int(random[0])<<8|int(random[1]))%20000)
 		var listener net.Listener
-		if listener, err = net.Listen("tcp", address); err == nil {
+		listener, err = net.Listen("tcp", address)
+		if err == nil {
 			defer listener.Close()
 			addresses = append(addresses, address)
 		}
@@ -116,7 +117,8 @@ func (c *Cluster) Revive(i int) error {
 	server := exec.Command(c.program, "--config", c.path("server.conf"), "--log", c.path(name+".log"))
 	server.Env = append(slices.Clone(c.env),
 		"NATS_NAME="+name, "NATS_LISTEN="+quote(c.Addresses[i]), "NATS_CLUSTER_LISTEN="+quote(c.routes[i]), "NATS_STORE="+quote(c.path(name)))
-	if server.Stderr = os.Stderr; server.Start() != nil {
+	server.Stderr = os.Stderr
+	if server.Start() != nil {
 		return fmt.Errorf("cannot start %s", c.program)
 	}
 	c.servers[i] = server
@@ -174,7 +176,8 @@ func (c *Cluster) eventually(try func(context.Context, jetstream.JetStream) erro
 		return try(ctx, js)
 	}
 	for deadline := time.Now().Add(patience); time.Now().Before(deadline); time.Sleep(50 * time.Millisecond) {
-		if err = once(); err == nil {
+		err = once()
+		if err == nil {
 			break
 		}
 	}

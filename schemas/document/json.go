@@ -26,7 +26,8 @@ func parseJSON(text string, line int) (*node, *readFault) {
 	if fault != nil {
 		return nil, fault
 	}
-	if p.skipSpace(); p.rest != "" {
+	p.skipSpace()
+	if p.rest != "" {
 		return nil, p.unexpected("the end of the document")
 	}
 	return root, nil
@@ -67,7 +68,8 @@ func (p *jsonParser) take(token string) (found bool) {
 
 func (p *jsonParser) value(depth int) (*node, *readFault) {
 	p.skipSpace()
-	if p.values++; p.values > ValuesMax {
+	p.values++
+	if p.values > ValuesMax {
 		return nil, tooManyValues(p.line)
 	}
 	n := &node{line: p.line}
@@ -162,7 +164,8 @@ func (p *jsonParser) quoted() (string, *readFault) {
 }
 
 func (p *jsonParser) literal(n *node) *readFault {
-	switch n.text = p.word(); {
+	n.text = p.word()
+	switch {
 	case n.text == "null":
 		n.kind = kindNull
 	case n.text == "true", n.text == "false":

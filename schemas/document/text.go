@@ -49,7 +49,8 @@ func decodeText(data []byte) (string, *readFault) {
 	var text string
 	if order := utf16Order(data); order != nil {
 		var whole bool
-		if text, whole = decodeUTF16(data, order); !whole {
+		text, whole = decodeUTF16(data, order)
+		if !whole {
 			return "", faultAt(lastLine(text), "the UTF-16 text breaks off in the middle of a character"+mend)
 		}
 	} else {
@@ -101,7 +102,8 @@ func decodeUTF16(data []byte, order binary.ByteOrder) (text string, whole bool) 
 			if len(data) < 4 {
 				break
 			}
-			if char = utf16.DecodeRune(char, rune(order.Uint16(data[2:]))); char == utf8.RuneError {
+			char = utf16.DecodeRune(char, rune(order.Uint16(data[2:])))
+			if char == utf8.RuneError {
 				break
 			}
 			data = data[2:]

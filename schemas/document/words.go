@@ -16,7 +16,8 @@ const quotedCharsMax = 80
 func Quote(text string) string {
 	chars := 0
 	for i := range text {
-		if chars++; chars > quotedCharsMax {
+		chars++
+		if chars > quotedCharsMax {
 			return strconv.Quote(text[:i] + "…")
 		}
 	}
@@ -64,7 +65,8 @@ func distance(a, b string) (d int, near bool) {
 		if swapped(a, b) {
 			return 1, true
 		}
-		if d = levenshtein.ComputeDistance(a, b); d <= slips {
+		d = levenshtein.ComputeDistance(a, b)
+		if d <= slips {
 			return d, true
 		}
 	}

@@ -141,8 +141,10 @@ func firstBrokenLine(text string, named int, err error) int {
 func nearLines(text string, number int) []string {
 	var near []string
 	for line := range strings.SplitSeq(text, "\n") {
-		if number--; number <= 0 {
-			if near = append(near, line); len(near) == 2 {
+		number--
+		if number <= 0 {
+			near = append(near, line)
+			if len(near) == 2 {
 				break
 			}
 		}

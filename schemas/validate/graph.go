@@ -115,7 +115,8 @@ func (c checker) subtask(at document.Path, subtask schemas.SubtaskSpec, agents [
 	c.timeLimit(at.Field("timeLimit"), subtask.TimeLimit)
 	seen := map[string]bool{}
 	for i, check := range subtask.Checks {
-		if place := at.Field("checks").Index(i); blank(check) {
+		place := at.Field("checks").Index(i)
+		if blank(check) {
 			c.Addf(place, "%s names a check with no name", name)
 		} else if seen[check] {
 			c.Addf(place, "%s repeats the check %s", name, quote(check))

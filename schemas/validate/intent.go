@@ -48,7 +48,8 @@ func (c checker) intents(entries []schemas.SubtaskIntent, ids []schemas.SubtaskI
 	positions := map[schemas.SubtaskID]int{}
 	for i, entry := range entries {
 		at := subtasksPath.Index(i)
-		if first, repeated := positions[entry.ID]; !slices.Contains(ids, entry.ID) {
+		first, repeated := positions[entry.ID]
+		if !slices.Contains(ids, entry.ID) {
 			c.Addf(at.Field("id"), "the graph has no subtask %s%s", quote(entry.ID), didYouMean(c, entry.ID, ids))
 		} else if repeated {
 			c.Addf(at.Field("id"), "duplicate entry for subtask %s: merge it with %s", quote(entry.ID), subtasksPath.Index(first))
@@ -80,7 +81,8 @@ func (c checker) patterns(at document.Path, entry schemas.SubtaskIntent) []strin
 			continue
 		}
 		normal, err := pattern.Normalize(written)
-		if first, repeated := positions[normal]; err != nil {
+		first, repeated := positions[normal]
+		if err != nil {
 			c.Addf(at.Index(i), "%s in %s: %v", quote(written), name, err)
 		} else if repeated {
 			c.Addf(at.Index(i), "%s in %s: the pattern is a duplicate of %s; remove one", quote(written), name, at.Index(first))

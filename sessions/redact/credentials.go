@@ -21,14 +21,16 @@ func Credentials(text []byte) (found []Credential) {
 	s, triggers := scan{text: text, ended: true}, &byShape().triggers
 	for i := triggers.next(text, 0); i < len(text); i = triggers.next(text, i+1) {
 		at, kind := i, ""
-		switch s.spans = s.spans[:0]; {
+		s.spans = s.spans[:0]
+		switch {
 		case text[i] == '-':
 			i, kind = s.privateKey(i), "private key"
 		case bytes.HasPrefix(text[i:], []byte("://")):
 			s.webhook(i)
 			kind = "webhook address"
 		case startsWord(text, i):
-			if kind = kindOf(text[i:]); kind != "" {
+			kind = kindOf(text[i:])
+			if kind != "" {
 				i = s.token(i)
 			}
 		}

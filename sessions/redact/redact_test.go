@@ -73,7 +73,8 @@ func TestAnySplitGivesTheSameText(t *testing.T) {
 			n := min(len(text), rapid.IntRange(1, 60).Draw(t, "size"))
 			got, text = stream.Append(got, []byte(text[:n])), text[n:]
 		}
-		if got = stream.End(got); string(got) != want {
+		got = stream.End(got)
+		if string(got) != want {
 			t.Fatalf("got  %q\nwant %q", got, want)
 		}
 	})
@@ -111,11 +112,13 @@ func TestAnEndlessSecretTakesBoundedMemory(t *testing.T) {
 		stream := New(nil).Stream()
 		got := stream.Append(nil, []byte(opening))
 		for range 100 {
-			if got = stream.Append(got, []byte(strings.Repeat(keyLine, 100))); len(stream.text) > heldBytesMax {
+			got = stream.Append(got, []byte(strings.Repeat(keyLine, 100)))
+			if len(stream.text) > heldBytesMax {
 				t.Fatalf("%q holds %d bytes", opening, len(stream.text))
 			}
 		}
-		if got = stream.End(stream.Append(got, []byte("\nthe end."))); strings.Contains(string(got), "Up") || !strings.HasSuffix(string(got), Mask+"\nthe end.") {
+		got = stream.End(stream.Append(got, []byte("\nthe end.")))
+		if strings.Contains(string(got), "Up") || !strings.HasSuffix(string(got), Mask+"\nthe end.") {
 			t.Errorf("%q gives %.200q", opening, got)
 		}
 	}

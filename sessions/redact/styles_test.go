@@ -70,7 +70,8 @@ func TestAnEndlessStyledSecretStaysMasked(t *testing.T) {
 	stream := New(nil).Stream()
 	got := stream.Append(nil, []byte("ghp_"))
 	for n := range 100 {
-		if got = stream.Append(got, []byte(strings.Repeat("Z"+styles[n%len(styles)], 500))); len(stream.text) > heldBytesMax {
+		got = stream.Append(got, []byte(strings.Repeat("Z"+styles[n%len(styles)], 500)))
+		if len(stream.text) > heldBytesMax {
 			t.Fatalf("%d bytes are held", len(stream.text))
 		}
 	}

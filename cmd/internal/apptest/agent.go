@@ -104,7 +104,8 @@ func (g *Gate) Reached() {
 	})
 	var err error
 	g.pipe, err = os.OpenFile(g.path, os.O_WRONLY, 0)
-	if g.repo.Must(err); !overdue.Stop() {
+	g.repo.Must(err)
+	if !overdue.Stop() {
 		g.repo.T.Fatalf("no agent came to %s", filepath.Base(g.path))
 	}
 }

@@ -40,7 +40,8 @@ func (r *Repo) Sh(script string) string {
 func (r *Repo) Follow(hint string) {
 	r.T.Helper()
 	_, command, found := strings.Cut(hint, ": ")
-	if command, _, _ = strings.Cut(command, "; "); !found {
+	command, _, _ = strings.Cut(command, "; ")
+	if !found {
 		r.T.Fatalf("no command in %q", hint)
 	}
 	r.Sh(command)

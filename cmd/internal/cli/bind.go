@@ -89,20 +89,23 @@ func (b *binder) set(target reflect.Value, p parameter, values []string) error {
 	switch known := target.Addr().Interface().(type) {
 	case *schemas.Document:
 		var err error
-		if known.Name = value; value == "-" {
+		known.Name = value
+		if value == "-" {
 			known.Name = "standard input"
 		}
 		known.Bytes, err = b.read(value, "--"+p.flag, schemas.DocumentBytesMax)
 		return err
 	case *schemas.IDOrPath:
 		absolute, err := filepath.Abs(value)
-		if *known = schemas.IDOrPath(value); known.IsPath() {
+		*known = schemas.IDOrPath(value)
+		if known.IsPath() {
 			*known = schemas.IDOrPath(absolute)
 		}
 		return err
 	case *schemas.Path:
 		absolute, err := filepath.Abs(value)
-		if *known = schemas.Path(absolute); value == "" || value == "-" {
+		*known = schemas.Path(absolute)
+		if value == "" || value == "-" {
 			return usage(b.help, "--%s needs the name of a file", p.flag)
 		}
 		return err
@@ -124,7 +127,8 @@ func (b *binder) set(target reflect.Value, p parameter, values []string) error {
 		setList(target, values, p.words)
 	case target.CanFloat():
 		n, err := strconv.ParseFloat(value, 64)
-		if target.SetFloat(n); err != nil || math.IsNaN(n) || math.IsInf(n, 0) {
+		target.SetFloat(n)
+		if err != nil || math.IsNaN(n) || math.IsInf(n, 0) {
 			return usage(b.help, "--%s takes a number, not %s", p.flag, document.Quote(value))
 		}
 	default:

@@ -228,7 +228,8 @@ func (in *invocation) watch(ctx context.Context, call client.Call) client.Answer
 	case call.Operation.Name == "release.land":
 		err.Message = "the landing is called off, unless it was already moving the branch"
 	case watched != "":
-		if err.TaskID, err.Hint = watched, "watch again: coordinate-agents graph wait "+string(watched); call.Operation.Name == "run" {
+		err.TaskID, err.Hint = watched, "watch again: coordinate-agents graph wait "+string(watched)
+		if call.Operation.Name == "run" {
 			err.Hint = "rejoin: coordinate-agents run " + string(watched)
 		}
 	}

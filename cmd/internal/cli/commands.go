@@ -55,7 +55,8 @@ func meant(word string) string {
 	firstWords, whole := []string{"help"}, []string(nil)
 	for _, c := range shown(allCommands()) {
 		first, verb, _ := strings.Cut(c.words(), " ")
-		if firstWords = append(firstWords, first); verb != "" && (word == verb || word == first+"-"+verb || word == first+"."+verb) {
+		firstWords = append(firstWords, first)
+		if verb != "" && (word == verb || word == first+"-"+verb || word == first+"."+verb) {
 			whole = append(whole, document.Quote(c.words()))
 		}
 	}

@@ -144,7 +144,8 @@ func (l *partialLine) candidates(before []string) []candidate {
 		return verbs
 	}
 	c, rest, _, _ := findCommand(args)
-	if l.command = c; c == nil {
+	l.command = c
+	if c == nil {
 		return nil
 	}
 	return l.arguments(rest)
@@ -215,7 +216,8 @@ func (l *partialLine) place(parameters []parameter, words []string) *parameter {
 
 func flagCandidates(flags []flagInfo) (offered []candidate) {
 	for _, f := range flags {
-		if offered = append(offered, candidate{"--" + f.name, f.help}); f.negatable {
+		offered = append(offered, candidate{"--" + f.name, f.help})
+		if f.negatable {
 			offered = append(offered, candidate{"--no-" + f.name, "The opposite of --" + f.name + "."})
 		}
 	}

@@ -47,7 +47,8 @@ func usageLines(c *command, parameters []parameter) []string {
 		return []string{line + " NAME [flags] -- COMMAND [ARGUMENT...]"}
 	}
 	for _, p := range parameters {
-		switch word := strings.ToUpper(p.flag); {
+		word := strings.ToUpper(p.flag)
+		switch {
 		case p.positional && p.required:
 			line += " " + word
 		case p.positional:

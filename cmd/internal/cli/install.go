@@ -24,7 +24,8 @@ func runInstall(ctx context.Context, in *invocation) int {
 	dir, _ := filepath.Abs(in.Root)
 	result, err := install.Run(ctx, install.Verb(in.command.name), *in.input.(*schemas.InstallInput), in.Env, dir)
 	answer := client.Answer{Command: in.command.name, Root: dir}
-	if answer.Error = schemas.AsError(err); err == nil || len(result.Assistants) > 0 {
+	answer.Error = schemas.AsError(err)
+	if err == nil || len(result.Assistants) > 0 {
 		if answer.Result, err = schemas.Marshal(result); err != nil {
 			return in.exit(err)
 		}

@@ -87,10 +87,12 @@ func runLaunch(outer context.Context, in *invocation) int {
 			WithHint("see how its work stands with \"coordinate-agents status\"")
 	}
 	answer := client.Answer{Command: in.command.name, Root: l.root}
-	if answer.Error = schemas.AsError(cmp.Or(err, l.end())); l.result.Agent != "" {
+	answer.Error = schemas.AsError(cmp.Or(err, l.end()))
+	if l.result.Agent != "" {
 		answer.Result, _ = schemas.Marshal(l.result)
 	}
-	if code := in.print(answer, &schemas.LaunchResult{}); !interrupted {
+	code := in.print(answer, &schemas.LaunchResult{})
+	if !interrupted {
 		return code
 	}
 	return exitSignalled + int(number)
@@ -99,7 +101,8 @@ func runLaunch(outer context.Context, in *invocation) int {
 // step calls one of the launch's operations.
 func (l *launch) step(ctx context.Context, name string, input, result any) error {
 	answer := l.client.Do(ctx, client.Call{Operation: commands.Find(name), Input: input, Root: l.root})
-	if l.root = answer.Root; answer.Error != nil {
+	l.root = answer.Root
+	if answer.Error != nil {
 		return answer.Error
 	}
 	return schemas.Unmarshal(answer.Result, result)
@@ -134,7 +137,8 @@ func (l *launch) run(ctx context.Context, mail *schemas.LaunchMail) error {
 		return err
 	}
 	plan.Result.Runs = l.result.Runs
-	if l.result, l.request.Launcher, l.failure = plan.Result, plan.Launcher, plan.Failure; l.failure != nil {
+	l.result, l.request.Launcher, l.failure = plan.Result, plan.Launcher, plan.Failure
+	if l.failure != nil {
 		return nil
 	}
 	defer os.RemoveAll(plan.Scratch)
@@ -159,7 +163,8 @@ func (l *launch) run(ctx context.Context, mail *schemas.LaunchMail) error {
 	if err != nil {
 		restore() // The keeper, which made the terminal raw, was lost.
 	}
-	if l.result.ExitCode = ending.ExitCode; ending.StartError == nil {
+	l.result.ExitCode = ending.ExitCode
+	if ending.StartError == nil {
 		l.result.Runs++
 	}
 	if ending.Interrupt != 0 {

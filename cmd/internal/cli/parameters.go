@@ -42,7 +42,8 @@ func parametersOf(input reflect.Type, g *grammar) []parameter {
 		p.positional = p.words || p.idOnly || slices.Contains(kinds, "arg")
 		kind, tags := reflect.TypeFor[[]string](), fmt.Sprintf(`type:"each" placeholder:%q`, p.placeholder())
 		if indirect(field.Type).Kind() == reflect.Bool {
-			if kind, tags = reflect.TypeFor[*bool](), ""; field.Type.Kind() == reflect.Pointer {
+			kind, tags = reflect.TypeFor[*bool](), ""
+			if field.Type.Kind() == reflect.Pointer {
 				tags = `negatable:""`
 			}
 		}

@@ -110,7 +110,8 @@ func (in *invocation) parseFlags(args []string) (finished bool, err error) {
 	in.globals = globals{Root: s.root().String(), JSON: s.asJSON().Bool() || slices.Contains(flags, "--json"), RequestID: s.requestID().String()}
 	if encoded := s.encodedRoot().String(); encoded != "" {
 		decoded, err := base64.RawURLEncoding.DecodeString(strings.TrimRight(encoded, "="))
-		if in.Root = string(decoded); err != nil {
+		in.Root = string(decoded)
+		if err != nil {
 			return false, usage(help, "--root-base64 is not base64url")
 		}
 	}

@@ -60,7 +60,8 @@ func (in *invocation) decideOnPlan(ctx context.Context, stopped schemas.RunResul
 				return in.print(answer, &schemas.GraphResult{}), true
 			}
 		default:
-			if in.printer().Undecided(stopped); ctx.Err() != nil {
+			in.printer().Undecided(stopped)
+			if ctx.Err() != nil {
 				return exitDetached, true
 			}
 			return exitOK, true

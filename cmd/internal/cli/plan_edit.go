@@ -44,7 +44,8 @@ func (in *invocation) edit(ctx context.Context, draft *planDraft, g schemas.Grap
 		in.printer().Notice("the plan has changed since it was shown, so the edit was not applied")
 		return true
 	}
-	if draft.applied = err == nil; err != nil {
+	draft.applied = err == nil
+	if err != nil {
 		in.printer().Error(schemas.AsError(err))
 	}
 	if err != nil && draft.edited() {

@@ -69,7 +69,8 @@ func runDaemon(ctx context.Context, in *invocation) int {
 	options := daemon.Options{Log: log.New(in.Stderr, "", log.LstdFlags|log.LUTC), AroundAppend: in.AroundAppend}
 	r, err := repo.Find(in.Root)
 	if input.Idle != "" && err == nil {
-		if options.Idle, err = time.ParseDuration(input.Idle); err != nil || options.Idle < 10*time.Millisecond {
+		options.Idle, err = time.ParseDuration(input.Idle)
+		if err != nil || options.Idle < 10*time.Millisecond {
 			err = schemas.Errorf(schemas.CodeInvalidArgument, "--idle must be a time with its unit, such as 90s or 2h").WithHint("correct the argument")
 		}
 	}
@@ -90,7 +91,8 @@ func runDaemon(ctx context.Context, in *invocation) int {
 	if err == nil {
 		err = daemon.Run(ctx, r, options)
 	}
-	if refusal, _ := schemas.Marshal(schemas.AsError(err)); err != nil && word != nil {
+	refusal, _ := schemas.Marshal(schemas.AsError(err))
+	if err != nil && word != nil {
 		_, _ = word.Write(refusal)
 	}
 	return in.exit(err)

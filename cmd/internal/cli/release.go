@@ -20,7 +20,8 @@ func (in *invocation) confirmRelease(ctx context.Context, refusal client.Answer,
 	var unconfirmed schemas.ReleaseResult
 	_ = schemas.Unmarshal(refusal.Result, &unconfirmed) // An older daemon gives none.
 	in.printer().Authorization(work, unconfirmed.Release)
-	if input.Confirm, ok = in.ask(ctx, "Type "+schemas.ReleaseWord+" to authorize it:"); !ok {
+	input.Confirm, ok = in.ask(ctx, "Type "+schemas.ReleaseWord+" to authorize it:")
+	if !ok {
 		return refusal
 	}
 	return in.then(ctx, "release.approve", &input)

@@ -72,7 +72,8 @@ func (c Client) Do(ctx context.Context, call Call) Answer {
 	answer := Answer{Command: op.Name}
 	r, err := repo.Find(call.Root)
 	place := op.Place(call.Input)
-	if answer.Root = r.Root; err != nil {
+	answer.Root = r.Root
+	if err != nil {
 		answer.Root, _ = filepath.Abs(call.Root)
 		if _, statErr := os.Stat(answer.Root); statErr != nil || place == commands.InDaemon || place == commands.InRepository {
 			return answer.failed(err)
@@ -92,7 +93,8 @@ func (c Client) Do(ctx context.Context, call Call) Answer {
 	}
 	if op.Instant {
 		var answered bool
-		if answer.Response, answered = c.Links.askDirectly(r, request); answered {
+		answer.Response, answered = c.Links.askDirectly(r, request)
+		if answered {
 			return answer
 		}
 	}

@@ -56,7 +56,8 @@ func dial(ctx context.Context, r repo.Repo) (*connection, error) {
 	if err == nil {
 		return &connection{nats: conn, endpoint: endpoint, log: r.DaemonLog()}, nil
 	}
-	if _ = socket.Close(); errors.Is(err, os.ErrDeadlineExceeded) {
+	_ = socket.Close()
+	if errors.Is(err, os.ErrDeadlineExceeded) {
 		return nil, schemas.Errorf(schemas.CodeDaemonUnavailable, "the daemon (process %d) does not answer", endpoint.PID).
 			WithHint("kill that process and run the command again; agents and recorded events are safe")
 	}
@@ -81,7 +82,8 @@ func (c *connection) call(ctx context.Context, call wire.Call, progress func(sch
 	var answer []byte
 	for err == nil {
 		var frame *nats.Msg
-		if frame, err = replies.NextMsgWithContext(ctx); err != nil || len(frame.Data) == 0 {
+		frame, err = replies.NextMsgWithContext(ctx)
+		if err != nil || len(frame.Data) == 0 {
 			break
 		}
 		kind, body := frame.Data[0], frame.Data[1:]
@@ -90,10 +92,14 @@ func (c *connection) call(ctx context.Context, call wire.Call, progress func(sch
 			if progress != nil && schemas.Unmarshal(body, &p) == nil {
 				progress(p)
 			}
-		} else if answer = append(answer, body...); kind == wire.FrameLast {
-			var response commands.Response
-			if err = schemas.Unmarshal(answer, &response); err == nil {
-				return response
+		} else {
+			answer = append(answer, body...)
+			if kind == wire.FrameLast {
+				var response commands.Response
+				err = schemas.Unmarshal(answer, &response)
+				if err == nil {
+					return response
+				}
 			}
 		}
 	}

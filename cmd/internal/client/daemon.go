@@ -90,7 +90,8 @@ func (c Client) Start(ctx context.Context, r repo.Repo) error {
 			return err
 		}
 		_ = lock.Release()
-		if err = c.spawn(ctx, r); !schemas.HasCode(err, schemas.CodeDaemonUnavailable) || attempt == attemptsMax {
+		err = c.spawn(ctx, r)
+		if !schemas.HasCode(err, schemas.CodeDaemonUnavailable) || attempt == attemptsMax {
 			return err
 		}
 	}
@@ -141,7 +142,8 @@ func (c Client) spawn(ctx context.Context, r repo.Repo) error {
 	cmd := exec.Command(executable, "daemon", "run", "--root", r.Root, "--background")
 	cmd.Dir, cmd.Env, cmd.Stderr, cmd.SysProcAttr = "/", commands.WithoutSession(c.Env), logFile, platform.Detached()
 	err = platform.StartWith(cmd, ready)
-	if _ = ready.Close(); err != nil {
+	_ = ready.Close()
+	if err != nil {
 		return cannotStart(r, err)
 	}
 	go func() { _ = cmd.Wait() }() // so that a long-lived client leaves no zombie
@@ -166,7 +168,8 @@ func stop(ctx context.Context, r repo.Repo, conn *connection) error {
 		if next == nil {
 			return err
 		}
-		if next.close(); next.endpoint.PID != conn.endpoint.PID {
+		next.close()
+		if next.endpoint.PID != conn.endpoint.PID {
 			return nil // another client has started its successor already
 		}
 		time.Sleep(handoverPause)
@@ -219,7 +222,8 @@ func (c Client) Daemon(ctx context.Context, command, root string) Answer {
 		err = stop(ctx, r, conn)
 	} else if conn != nil {
 		defer conn.close()
-		if answer.Response = conn.call(ctx, wire.Call{Request: commands.Request{Operation: wire.DaemonStatus}}, nil); answer.Error == nil {
+		answer.Response = conn.call(ctx, wire.Call{Request: commands.Request{Operation: wire.DaemonStatus}}, nil)
+		if answer.Error == nil {
 			return answer
 		}
 	}

@@ -36,7 +36,8 @@ func (ls *Links) askDirectly(r repo.Repo, request commands.Request) (response co
 		}
 	}
 	if !answered {
-		if d = dialDirect(r, endpoint); d == nil {
+		d = dialDirect(r, endpoint)
+		if d == nil {
 			return response, false
 		}
 		response, answered = d.ask(request)

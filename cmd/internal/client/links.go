@@ -99,7 +99,8 @@ func (ls *Links) keep(r repo.Repo, conn *connection) *link {
 func (ls *Links) release(l *link, usable bool) {
 	ls.mu.Lock()
 	defer ls.mu.Unlock()
-	if l.users--; usable && ls.kept[l.key] == l {
+	l.users--
+	if usable && ls.kept[l.key] == l {
 		l.expiry.Reset(ls.idle)
 	} else {
 		ls.drop(l)

@@ -78,7 +78,8 @@ func (c Client) viewOnWorker(parent context.Context, root string, first schemas.
 func (take distantViewer) Next() (frame *sessions.Frame, err error) {
 	for frame == nil && err == nil {
 		var got schemas.SessionViewStepResult
-		if got, err = take(func(*schemas.SessionViewStep) {}); got.Ended {
+		got, err = take(func(*schemas.SessionViewStep) {})
+		if got.Ended {
 			break
 		}
 		if len(got.Frame) > 0 {

@@ -49,7 +49,8 @@ func Run(ctx context.Context, r repo.Repo, options Options) error {
 	}
 	succeeded := false
 	defer func() {
-		if _ = lock.Release(); succeeded && options.Succeed != nil {
+		_ = lock.Release()
+		if succeeded && options.Succeed != nil {
 			options.Succeed()
 		}
 	}()
@@ -76,7 +77,8 @@ func Run(ctx context.Context, r repo.Repo, options Options) error {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	s := newService(r, server, runtime, stop, options.Log)
-	if err = s.open(filepath.Join(sockets, wire.SocketName(r)), build); err == nil {
+	err = s.open(filepath.Join(sockets, wire.SocketName(r)), build)
+	if err == nil {
 		giveBack()
 		options.Ready()
 		if gone := s.supervise(ctx, lockFile, cmp.Or(options.Idle, IdleDefault)); gone {

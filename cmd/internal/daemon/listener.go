@@ -74,7 +74,8 @@ func (l *listener) count(change int) {
 	if l.clients == 0 {
 		l.attended, l.deserted = context.WithCancel(context.Background())
 	}
-	if l.clients, l.used = l.clients+change, true; l.clients == 0 {
+	l.clients, l.used = l.clients+change, true
+	if l.clients == 0 {
 		l.deserted()
 	}
 }

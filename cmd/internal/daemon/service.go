@@ -149,7 +149,8 @@ func (s *service) answerDirectly(ctx context.Context, conn net.Conn) error {
 		if op := commands.Find(request.Operation); err != nil || op == nil || !op.Instant {
 			return err
 		}
-		if line, err = schemas.Marshal(s.execute(ctx, request, nil)); err == nil {
+		line, err = schemas.Marshal(s.execute(ctx, request, nil))
+		if err == nil {
 			_, err = conn.Write(append(line, '\n'))
 		}
 		if err != nil {

@@ -24,7 +24,8 @@ func socketDir() (string, error) {
 			dir = fmt.Sprintf("%s-%08x", dir, crc32.ChecksumIEEE([]byte(os.Getenv("USERNAME"))))
 		}
 		if err == nil && len(dir) <= bytesMax {
-			if err = makePrivate(dir); err == nil {
+			err = makePrivate(dir)
+			if err == nil {
 				return dir, nil
 			}
 		}

@@ -60,7 +60,8 @@ func Run(ctx context.Context, options Options, world World) (result Result, err 
 	if err != nil {
 		return result, err
 	}
-	if err = s.build(ctx); err == nil && options.Web {
+	err = s.build(ctx)
+	if err == nil && options.Web {
 		result, err = s.playOnWeb(ctx, options, terminal)
 	} else if err == nil {
 		result, err = s.play(ctx)

@@ -33,7 +33,8 @@ func (s *stage) playOnWeb(ctx context.Context, options Options, terminal io.Writ
 		server.Open(route)
 		pause(ctx, browserPause)
 	}
-	if result, err = s.play(ctx); err == nil {
+	result, err = s.play(ctx)
+	if err == nil {
 		fmt.Fprintf(terminal, "\nThe demo stays at %s%s\nDrag the slider to see any moment of it again. Ctrl-C ends it.\n", server.URL(), route)
 		<-ctx.Done()
 	}

@@ -126,7 +126,8 @@ func (s surroundings) assistants(in schemas.Assistants) ([]assistant, error) {
 	claude := assistant{id: "claude", name: "Claude Code", format: jsonFormat{}, entry: claudeEntry, flagged: in.Claude, placed: dir != ""}
 	claude.home = cmp.Or(dir, s.variable("CLAUDE_CONFIG_DIR"), within(user, ".claude"))
 	// Claude Code keeps this file beside its folder, unless that was moved.
-	if claude.settings = within(claude.home, ".claude.json"); claude.home == within(user, ".claude") && s.variable("CLAUDE_CONFIG_DIR") == "" {
+	claude.settings = within(claude.home, ".claude.json")
+	if claude.home == within(user, ".claude") && s.variable("CLAUDE_CONFIG_DIR") == "" {
 		claude.settings = within(user, ".claude.json")
 	}
 	claude.expected = exists(claude.home) || exists(claude.settings) || s.hasCommand("claude")

@@ -22,7 +22,8 @@ func Check(which schemas.Assistants, env []string, dir string) ([]schemas.Health
 	for _, a := range chosen {
 		check := schemas.HealthCheck{Name: "assistant " + a.id}
 		var fault error
-		if check.Details, check.Hint, fault = s.examine(a); fault == nil {
+		check.Details, check.Hint, fault = s.examine(a)
+		if fault == nil {
 			check.OK = true
 		} else {
 			err := schemas.AsError(failure(fault))

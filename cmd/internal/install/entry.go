@@ -76,15 +76,18 @@ func (g registration) prepare(place bool) (change, error) {
 	}
 	return func(backUp bool) (backup string, err error) {
 		if backUp || commented {
-			if backup, err = g.receipt.backupPath(filepath.Base(g.file.path)); err == nil {
+			backup, err = g.receipt.backupPath(filepath.Base(g.file.path))
+			if err == nil {
 				err = writeFile(backup, g.file.mark+g.file.text, 0o600)
 			}
 			if err != nil {
 				return "", err
 			}
 		}
-		if err = g.write(next); err == nil {
-			if g.receipt.Entry, g.receipt.Inserted = "", added; place {
+		err = g.write(next)
+		if err == nil {
+			g.receipt.Entry, g.receipt.Inserted = "", added
+			if place {
 				g.note()
 			}
 		}

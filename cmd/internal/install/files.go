@@ -91,7 +91,8 @@ func checkWritable(path string) error {
 func move(from, to string) error {
 	err := os.Rename(from, to)
 	if platform.OtherDisk(err) {
-		if err = os.CopyFS(to, os.DirFS(from)); err == nil {
+		err = os.CopyFS(to, os.DirFS(from))
+		if err == nil {
 			err = os.RemoveAll(from)
 		}
 	}

@@ -104,7 +104,8 @@ func (j job) plan(a assistant, r *receipt) (steps []step, err error) {
 	for _, found := range items {
 		s := step{item: found}
 		s.Reason = found.reason()
-		if s.Action, s.conflict = found.action(j.verb, j.force); s.Action != schemas.InstallUnchanged && s.Action != schemas.InstallKept {
+		s.Action, s.conflict = found.action(j.verb, j.force)
+		if s.Action != schemas.InstallUnchanged && s.Action != schemas.InstallKept {
 			if s.change, err = found.prepare(s.Action != schemas.InstallRemoved); err != nil {
 				return nil, err
 			}
@@ -146,7 +147,8 @@ func (j job) apply(a assistant) (done []schemas.InstallItem, err error) {
 	}
 	for _, s := range steps {
 		if s.change != nil {
-			if s.Backup, err = s.change(s.Reason != ""); s.Backup != "" {
+			s.Backup, err = s.change(s.Reason != "")
+			if s.Backup != "" {
 				s.Reason = cmp.Or(s.Reason, s.label()+" had a comment in it")
 			}
 		} else if s.state == current {

@@ -37,7 +37,8 @@ func readReceipt(home string) *receipt {
 	if text, err := readFile(filepath.Join(home, receiptName)); err != nil || schemas.Unmarshal([]byte(text), r) != nil {
 		r = &receipt{}
 	}
-	if r.home = home; r.Skills == nil {
+	r.home = home
+	if r.Skills == nil {
 		r.Skills = map[string]string{}
 	}
 	return r

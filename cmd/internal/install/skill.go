@@ -84,7 +84,8 @@ func (s skill) state() state {
 func (s skill) prepare(place bool) (change, error) {
 	return func(backUp bool) (backup string, err error) {
 		if backUp {
-			if backup, err = s.receipt.backupPath(filepath.Base(s.dir)); err == nil {
+			backup, err = s.receipt.backupPath(filepath.Base(s.dir))
+			if err == nil {
 				err = move(s.dir, backup)
 			}
 			if err != nil {
@@ -95,7 +96,8 @@ func (s skill) prepare(place bool) (change, error) {
 			delete(s.receipt.Skills, s.name)
 			return backup, os.RemoveAll(s.dir)
 		}
-		if err = s.receipt.makeDir(s.dir); err == nil {
+		err = s.receipt.makeDir(s.dir)
+		if err == nil {
 			err = writeFile(filepath.Join(s.dir, skills.File), s.text, 0o644)
 		}
 		if err == nil {

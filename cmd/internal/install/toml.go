@@ -48,7 +48,8 @@ func (f tomlFormat) without(text string) (rest string, commented bool) {
 	var table []string
 	from, ours := 0, false
 	flush := func(to int) {
-		if part := text[from:to]; ours {
+		part := text[from:to]
+		if ours {
 			commented = commented || strings.Contains(part, "#")
 		} else {
 			kept.WriteString(part)

@@ -143,7 +143,8 @@ func call[T any](p *peer, tool, arguments string) (apptest.Envelope, T) {
 	}
 	text := schemas.Raw(result.Content[0].Text)
 	p.Must(text.Canonicalize())
-	if p.Must(result.Structured.Canonicalize()); string(text) != string(result.Structured) {
+	p.Must(result.Structured.Canonicalize())
+	if string(text) != string(result.Structured) {
 		p.T.Errorf("the text is %s, but the structure %s", text, result.Structured)
 	}
 	checker, err := shape.NewChecker(p.tools[tool].OutputSchema)

@@ -83,7 +83,8 @@ func pageEvents(result schemas.Raw, room int, note *omitted) schemas.Raw {
 	}
 	for i, event := range page.Events {
 		data, _ := schemas.Marshal(event)
-		if room -= len(data) + 1; room < 64 && i > 0 {
+		room -= len(data) + 1
+		if room < 64 && i > 0 {
 			page.Events, page.Sequence = page.Events[:i], page.Events[i-1].Sequence
 			note.Places, note.Hint = []string{"events"}, fmt.Sprintf("More events follow: call again with after %d. %s", page.Sequence, note.Hint)
 			result, _ = schemas.Marshal(page)

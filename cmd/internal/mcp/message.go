@@ -49,7 +49,8 @@ func parseMessage(line []byte) (m message, code int) {
 		}
 		return m, code
 	}
-	if m.Method, m.cancelled = *fields.Method, schemas.Raw(fields.Params.RequestID); m.Method == string(protocol.MethodToolsCall) {
+	m.Method, m.cancelled = *fields.Method, schemas.Raw(fields.Params.RequestID)
+	if m.Method == string(protocol.MethodToolsCall) {
 		m.tool = fields.Params.Name
 	}
 	return m, 0

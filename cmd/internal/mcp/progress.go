@@ -50,7 +50,8 @@ func (p *progress) send(message string) {
 	if p.stopped || p.call.Err() != nil {
 		return
 	}
-	if p.sent++; message != "" {
+	p.sent++
+	if message != "" {
 		p.message = message
 	}
 	type params struct {

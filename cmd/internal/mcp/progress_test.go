@@ -16,7 +16,8 @@ func TestProgressNamesChecksAndDuties(t *testing.T) {
 			Subtasks: []schemas.ProgressRow{{ID: "a", State: schemas.SubtaskRunning, Checking: true}}, Duties: []schemas.ProgressRow{planned},
 		},
 	} {
-		if now.TaskID = "task-csv"; summarize(now) != want {
+		now.TaskID = "task-csv"
+		if summarize(now) != want {
 			t.Errorf("got %q, want %q", summarize(now), want)
 		}
 	}

@@ -121,7 +121,8 @@ func isHistory(place string) bool {
 }
 
 func (s *shrinker) note(place string) {
-	if place = cutText(place, 100); len(s.places) < placesMax && !slices.Contains(s.places, place) {
+	place = cutText(place, 100)
+	if len(s.places) < placesMax && !slices.Contains(s.places, place) {
 		s.places = append(s.places, place)
 	}
 }

@@ -73,8 +73,11 @@ func (s *stream) read(ctx context.Context, in io.Reader) error {
 		line, fits, err := readLine(lines)
 		if !fits {
 			s.refuse(nil, protocol.PARSE_ERROR, "the line is over the limit of %d MiB", requestBytesMax>>20)
-		} else if line = bytes.TrimSpace(line); len(line) > 0 {
-			s.receive(ctx, line)
+		} else {
+			line = bytes.TrimSpace(line)
+			if len(line) > 0 {
+				s.receive(ctx, line)
+			}
 		}
 		if errors.Is(err, io.EOF) {
 			return nil
@@ -89,7 +92,8 @@ func readLine(lines *bufio.Reader) (line []byte, fits bool, err error) {
 	for fits, err = true, bufio.ErrBufferFull; errors.Is(err, bufio.ErrBufferFull); {
 		var part []byte
 		part, err = lines.ReadSlice('\n')
-		if fits = fits && len(line)+len(part) <= requestBytesMax; fits {
+		fits = fits && len(line)+len(part) <= requestBytesMax
+		if fits {
 			line = append(line, part...)
 		}
 	}

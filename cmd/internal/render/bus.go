@@ -56,7 +56,8 @@ func (p *page) message(m schemas.Message) {
 		p.line(span{header[0] + ": ", faint}, plain(header[1]))
 	}
 	p.line(plain("---"))
-	if p.exact(m.Body); !p.terminal && m.Body != "" && m.Body[len(m.Body)-1] != '\n' {
+	p.exact(m.Body)
+	if !p.terminal && m.Body != "" && m.Body[len(m.Body)-1] != '\n' {
 		p.line()
 	}
 	if m.Lease != nil {

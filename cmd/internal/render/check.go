@@ -80,7 +80,8 @@ func checkSummary(run *schemas.CheckRun) string {
 	for _, result := range run.Results {
 		parts = append(parts, outcome(result))
 	}
-	if unfinished := run.Names[min(len(run.Results), len(run.Names)):]; run.Open() {
+	unfinished := run.Names[min(len(run.Results), len(run.Names)):]
+	if run.Open() {
 		parts = append(parts, after("still to end: ", list(unfinished)))
 	}
 	return cmp.Or(join("; ", list(parts), when(run.State == schemas.ChecksCancelled, "cancelled")), checkState(run).text)

@@ -73,7 +73,8 @@ func (p *page) run(r schemas.RunResult) {
 		return
 	}
 	g := r.Graph
-	if g.Reason = ""; g.Integration != nil {
+	g.Reason = ""
+	if g.Integration != nil {
 		g.Integration = new(*g.Integration)
 		g.Integration.LastError = nil
 	}

@@ -13,7 +13,8 @@ import (
 func (p *page) journalResult(command string, result any) bool {
 	switch r := result.(type) {
 	case *schemas.JournalTailResult:
-		if p.events(r.Events); len(r.Events) == 0 {
+		p.events(r.Events)
+		if len(r.Events) == 0 {
 			p.say(normal, "No events to show%s.", when(r.Sequence > 0, fmt.Sprintf(", up to event %d", r.Sequence)))
 		}
 	case *schemas.JournalReplayResult:
@@ -31,7 +32,8 @@ func (p *page) journalResult(command string, result any) bool {
 }
 
 func (p *page) replay(r schemas.JournalReplayResult) {
-	switch events := count(r.Sequence, "event"); {
+	events := count(r.Sequence, "event")
+	switch {
 	case r.MatchesLive:
 		p.say(good, "Replayed %s: the result matches the live state.", events)
 	case r.Sequence < r.LiveSequence:
@@ -102,7 +104,8 @@ func (p *page) events(events []schemas.Event) {
 	events = withSessionWork(events)
 	var shared schemas.TaskID
 	if p.terminal && len(events) > 0 && !slices.ContainsFunc(events, func(e schemas.Event) bool { return e.TaskID != events[0].TaskID }) {
-		if shared = events[0].TaskID; shared != "" {
+		shared = events[0].TaskID
+		if shared != "" {
 			p.line(span{string(shared), strong})
 		}
 	}

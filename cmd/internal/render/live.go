@@ -81,7 +81,8 @@ func (l *Live) Update(progress schemas.Progress) {
 			return item.Kind != schemas.AttentionNeedsInput && item.Kind != schemas.AttentionNoReport
 		})
 		l.printer.print(l.printer.err, func(pg *page) {
-			if pg.attentionItems(fresh); progress.Checking && !before.Checking {
+			pg.attentionItems(fresh)
+			if progress.Checking && !before.Checking {
 				pg.say(faint, "Running the project's checks for %s…", progress.TaskID)
 			}
 		})
@@ -262,7 +263,8 @@ func (p *page) progress(progress schemas.Progress, shown []schemas.ProgressRow) 
 		if p.cramped(t, widths) {
 			row[len(row)-1].text = ""
 		}
-		if p.row(t, widths, row); shown[i].Attention != "" {
+		p.row(t, widths, row)
+		if shown[i].Attention != "" {
 			p.line(plain(indent+indent), span{sessionCommand("attach", shown[i].SessionID), accent})
 		}
 	}

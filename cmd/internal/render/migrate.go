@@ -7,7 +7,8 @@ func (p *page) migration(result any) bool {
 	if !ok {
 		return false
 	}
-	if n := r.Counts; r.Imported == 0 {
+	n := r.Counts
+	if r.Imported == 0 {
 		p.say(normal, "There is nothing new to import.")
 	} else {
 		p.say(good, "Imported %s. The files are as they were.", join(", ", count(n.Tasks, "task"), count(n.Graphs, "graph"),

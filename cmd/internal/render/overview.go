@@ -14,7 +14,8 @@ import (
 func (p *page) overviewResult(result any) bool {
 	switch r := result.(type) {
 	case *schemas.AttentionResult:
-		if p.attentionItems(r.Attention); len(r.Attention) == 0 {
+		p.attentionItems(r.Attention)
+		if len(r.Attention) == 0 {
 			p.say(good, "Nothing needs you.")
 		}
 		for _, warning := range r.Warnings {

@@ -178,7 +178,8 @@ func (p *page) quoteEnd(text string, linesMax int) {
 }
 
 func linesOf(text string) []string {
-	if text = strings.Trim(strings.ReplaceAll(text, "\r\n", "\n"), "\n"); text == "" {
+	text = strings.Trim(strings.ReplaceAll(text, "\r\n", "\n"), "\n")
+	if text == "" {
 		return nil
 	}
 	return strings.Split(text, "\n")
@@ -223,7 +224,8 @@ func (p *page) fields(fields ...field) {
 		}
 	}
 	for _, f := range fields {
-		switch key := (span{fmt.Sprintf("%s%-*s  ", indent, keyColumns, f.key), faint}); {
+		key := span{fmt.Sprintf("%s%-*s  ", indent, keyColumns, f.key), faint}
+		switch {
 		case f.value.text == "":
 		case f.wraps:
 			p.hang(key, f.value)

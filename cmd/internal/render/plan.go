@@ -36,7 +36,8 @@ func (p *page) plan(id schemas.TaskID, plan schemas.Plan) {
 		t.add(plain(d.SubtaskID), state(d.Decision), plain(d.Implementer), plain(excerpt(d.Reason)))
 	}
 	p.table(t)
-	if p.preflight(plan); len(plan.Preflight.Boundaries) > 0 {
+	p.preflight(plan)
+	if len(plan.Preflight.Boundaries) > 0 {
 		p.section("Boundaries")
 	}
 	for _, boundary := range plan.Preflight.Boundaries {

@@ -23,7 +23,8 @@ func (p *page) release(command string, result schemas.ReleaseResult) {
 		p.checks(r.Checks)
 	}
 	p.sharedChanges(r.TaskID, result.SharedChanges)
-	switch p.gap(); {
+	p.gap()
+	switch {
 	case command == "release.land" && r.LastError != nil:
 		if !p.terminal {
 			p.trim()
@@ -96,13 +97,15 @@ func (p *page) approved(a approval) {
 	if a.release == nil {
 		p.unchanged(a.base, a.commit)
 	}
-	switch p.gap(); {
+	p.gap()
+	switch {
 	case a.release == nil:
 		p.say(good, "Commit %s is approved. Nothing was released: it is on the branch %s until you land it.", a.commit.Short(), a.branch)
 		steps = append(steps, step("authorize it", "release approve"), step("then land it", "release land"))
 	case len(a.release.Landed) > 0:
 		p.landed(*a.release)
-		if steps = steps[1:]; a.hasWorktree {
+		steps = steps[1:]
+		if a.hasWorktree {
 			steps = append(steps, step("clean up", a.group+" cleanup"))
 		}
 	case a.release.State == schemas.ReleaseStateLanding:

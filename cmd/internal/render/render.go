@@ -75,7 +75,8 @@ func (p *Printer) page(s stream) *page {
 // print writes one page to s, in one write.
 func (p *Printer) print(s stream, fill func(*page)) {
 	pg := p.page(s)
-	if fill(pg); pg.out.Len() > 0 {
+	fill(pg)
+	if pg.out.Len() > 0 {
 		_, _ = io.WriteString(s, pg.out.String())
 	}
 }
@@ -85,7 +86,8 @@ func (p *Printer) print(s stream, fill func(*page)) {
 func (p *Printer) Result(command string, result any) {
 	aside := p.page(p.err)
 	p.print(p.out, func(pg *page) {
-		if pg.aside = aside; !pg.result(command, result) {
+		pg.aside = aside
+		if !pg.result(command, result) {
 			data, _ := schemas.MarshalIndent(result)
 			pg.block(string(data))
 		}

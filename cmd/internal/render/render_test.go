@@ -128,7 +128,8 @@ func TestNoTextDrivesTheTerminalOrForgesALine(t *testing.T) {
 			fill(rand.New(rand.NewPCG(seed, 1)), result.Elem())
 			stdout, stderr := printed(columns, name, result.Interface())
 			exact, whole := verbatim[name]
-			if wantHarmless(t, name, stderr, false); !exact || columns > 0 {
+			wantHarmless(t, name, stderr, false)
+			if !exact || columns > 0 {
 				wantHarmless(t, name, stdout, whole)
 			}
 		}
@@ -161,7 +162,8 @@ func TestEveryPayloadIsWordedOnOneLine(t *testing.T) {
 		filled, d := reflect.New(reflect.TypeOf(payload)).Elem(), newDisplay(0)
 		fill(rand.New(rand.NewPCG(1, 1)), filled)
 		d.Event(schemas.Event{Data: filled.Interface().(schemas.Payload)})
-		if wantHarmless(t, payload.EventType(), d.stdout.String(), false); strings.Count(d.stdout.String(), "\n") != 1 {
+		wantHarmless(t, payload.EventType(), d.stdout.String(), false)
+		if strings.Count(d.stdout.String(), "\n") != 1 {
 			t.Errorf("%s is not one line: %q", payload.EventType(), &d.stdout)
 		}
 	}
@@ -207,7 +209,8 @@ func TestWideCharactersKeepColumnsAligned(t *testing.T) {
 	tab, pg := &table{headless: true, columns: []column{{}, {}}}, &page{}
 	tab.add(plain("検索"), plain("a"))
 	tab.add(plain("e\u0301"), plain("b"))
-	if pg.table(tab); pg.out.String() != "検索  a\ne\u0301     b\n" {
+	pg.table(tab)
+	if pg.out.String() != "検索  a\ne\u0301     b\n" {
 		t.Errorf("got %q", pg.out.String())
 	}
 }

@@ -22,7 +22,8 @@ func (p *page) sessionResult(result any) bool {
 			p.gap()
 			p.say(normal, "This session was running already, and is reused.")
 		}
-		if p.question(r.Session); !r.Session.NeedsInput {
+		p.question(r.Session)
+		if !r.Session.NeedsInput {
 			p.choices(Step{"see it", sessionCommand("attach", r.Session.ID)}, Step{"type into it", sessionCommand("write", r.Session.ID) + " TEXT"}, Step{"read its output", sessionCommand("read", r.Session.ID)})
 		}
 	case *schemas.SessionListResult:
@@ -140,14 +141,16 @@ func (p *page) delivery(r schemas.SessionWriteResult) {
 	switch d := r.Delivery; d.State {
 	case schemas.DeliveryDelivered:
 		p.say(good, "Typed into %s%s.", r.Session.ID, after("; ", flat(d.Reason)))
-		if p.question(r.Session); r.Session.NeedsInput {
+		p.question(r.Session)
+		if r.Session.NeedsInput {
 			return
 		}
 	case schemas.DeliveryFailed:
 		p.say(bad, "Not delivered to %s%s.", r.Session.ID, after(": ", flat(d.Reason)))
 	default:
 		p.say(normal, "Queued for %s; it is typed once the agent can take it%s.", r.Session.ID, after(": ", flat(d.Reason)))
-		if p.question(r.Session); r.Session.NeedsInput {
+		p.question(r.Session)
+		if r.Session.NeedsInput {
 			return
 		}
 	}

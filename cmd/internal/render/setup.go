@@ -71,7 +71,8 @@ func (p *page) discovery(r schemas.DiscoverResult) {
 	}
 	p.table(t)
 	for _, a := range r.Agents {
-		if p.probeWarning(a.Command, a.Detection); a.Hint != "" && a.Code != schemas.CodeExecutableNotFound {
+		p.probeWarning(a.Command, a.Detection)
+		if a.Hint != "" && a.Code != schemas.CodeExecutableNotFound {
 			p.gap()
 			p.advise(span{a.Command + ": ", caution}, flat(a.Details))
 		}
@@ -180,7 +181,8 @@ func (p *page) userConfig(path string, c schemas.UserConfig) {
 	for _, adapter := range c.Adapters {
 		settings = append(settings, fact("adapter."+adapter.ID, adapter.Path))
 	}
-	if p.fields(settings...); settings == nil {
+	p.fields(settings...)
+	if settings == nil {
 		p.line(span{indent + "nothing is set", faint})
 	}
 }

@@ -20,7 +20,8 @@ func (p *page) sharedChanges(id schemas.TaskID, changes schemas.SharedChanges) {
 func (p *page) sharedLines(changes []schemas.SharedChange) {
 	shown := map[schemas.SharedKind]int{}
 	for _, change := range changes {
-		if shown[change.Kind]++; shown[change.Kind] == sharedChangesMax+1 {
+		shown[change.Kind]++
+		if shown[change.Kind] == sharedChangesMax+1 {
 			p.line(span{indent + "… and more of that kind, which --json lists", faint})
 		}
 		if shown[change.Kind] > sharedChangesMax {

@@ -177,7 +177,8 @@ func (p *page) checkedFailure(label string, err *schemas.Error, run *schemas.Che
 	}
 	p.gap()
 	p.hang(span{label + ": ", bad}, plain(fmt.Sprintf("%s [%s]", flat(err.Message), err.Code)))
-	if p.particulars(withoutOutput(err, run), glimpseLinesMax); err.Code == schemas.CodeCheckFailed && failed(run) {
+	p.particulars(withoutOutput(err, run), glimpseLinesMax)
+	if err.Code == schemas.CodeCheckFailed && failed(run) {
 		p.checkResults(run)
 	}
 	hint := err.Hint

@@ -68,7 +68,8 @@ func (p *page) workspace(w schemas.Workspace) {
 		p.say(bad, "%s [%s]", flat(w.Error.Message), w.Error.Code)
 		p.particulars(w.Error, detailLinesMax)
 	}
-	if p.questions(w.Sessions); slices.ContainsFunc(w.Sessions, func(s schemas.Session) bool { return s.NeedsInput }) {
+	p.questions(w.Sessions)
+	if slices.ContainsFunc(w.Sessions, func(s schemas.Session) bool { return s.NeedsInput }) {
 		return
 	}
 	if len(steps) < len(w.Sessions) {

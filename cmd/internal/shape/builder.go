@@ -99,7 +99,8 @@ func nullable(s *Schema) *Schema {
 	case s.Ref != "":
 		return &Schema{AnyOf: []*Schema{s, {Type: "null"}}}
 	case s.Type != "":
-		if s.Type, s.Types = "", []string{s.Type, "null"}; s.Enum != nil {
+		s.Type, s.Types = "", []string{s.Type, "null"}
+		if s.Enum != nil {
 			s.Enum = append(s.Enum, nil)
 		}
 	}

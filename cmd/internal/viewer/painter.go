@@ -108,7 +108,8 @@ func (p *painter) restore() string {
 func Painter(readOnly bool) func(sessions.Frame) string {
 	p := painter{readOnly: readOnly}
 	return func(frame sessions.Frame) string {
-		if p.frame = frame; frame.Size != p.size {
+		p.frame = frame
+		if frame.Size != p.size {
 			p.resize(frame.Size)
 		}
 		return p.update()

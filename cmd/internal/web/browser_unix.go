@@ -22,7 +22,8 @@ func findBrowser(env []string) func(url string) {
 	}
 	return func(url string) {
 		opener := exec.Command(path, url)
-		if opener.Env = env; opener.Start() == nil {
+		opener.Env = env
+		if opener.Start() == nil {
 			go func() { _ = opener.Wait() }()
 		}
 	}

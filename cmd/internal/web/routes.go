@@ -81,7 +81,8 @@ func (s *Server) query(r *http.Request, query route) client.Answer {
 		parameters[query.id] = r.PathValue("id")
 	}
 	if events, given := parameters["events"]; given && query.lighter != "" {
-		if delete(parameters, "events"); events == "0" {
+		delete(parameters, "events")
+		if events == "0" {
 			query.operation = query.lighter
 		} else if events != "1" {
 			return client.Failed(query.operation, schemas.Errorf(schemas.CodeInvalidArgument, "events cannot be %s", document.Quote(events)).WithHint("0 leaves the history out, and 1 gives it"))

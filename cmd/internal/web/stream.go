@@ -40,7 +40,8 @@ func (s *Server) stream(w http.ResponseWriter, r *http.Request) {
 		next, got := s.tail(waiting, tail)
 		cancel()
 		quiet := got.Error != nil && got.Error.Code == schemas.CodeDetached
-		if text, page.Events = ":\n\n", nil; got.Error == nil {
+		text, page.Events = ":\n\n", nil
+		if got.Error == nil {
 			page = next
 		}
 		if now := got.Error == nil; !quiet && now != connected {
@@ -75,14 +76,16 @@ func (s *Server) streamStart(r *http.Request) (tail schemas.JournalTailInput, er
 		return tail, got.Error
 	}
 	// Waiting for the journal to get that far would skip events in silence.
-	if tail.After = cmp.Or(tail.After, &latest.Sequence); *tail.After > latest.Sequence {
+	tail.After = cmp.Or(tail.After, &latest.Sequence)
+	if *tail.After > latest.Sequence {
 		return tail, schemas.Errorf(schemas.CodeInvalidArgument, "there is no event %d: the journal ends at %d", *tail.After, latest.Sequence).WithHint("begin again, with after=0")
 	}
 	return tail, nil
 }
 
 func (s *Server) tail(ctx context.Context, input schemas.JournalTailInput) (page schemas.JournalTailResult, got client.Answer) {
-	if got = s.call(ctx, "journal.tail", &input); got.Error == nil {
+	got = s.call(ctx, "journal.tail", &input)
+	if got.Error == nil {
 		got.Error = schemas.AsError(schemas.Unmarshal(got.Result, &page))
 	}
 	return page, got

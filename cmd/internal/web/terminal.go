@@ -75,7 +75,8 @@ func (s *Server) terminal(w http.ResponseWriter, r *http.Request) {
 	defer func() { _ = t.Close(websocket.StatusNormalClosure, "") }()
 	t.SetReadLimit(keysBytesMax)
 	t.paint = viewer.Painter(t.readOnly)
-	if t.attach = s.client.Terminal(s.Root, known.Session); !ended {
+	t.attach = s.client.Terminal(s.Root, known.Session)
+	if !ended {
 		err = t.follow(r.Context(), asked.Size)
 	}
 	switch {

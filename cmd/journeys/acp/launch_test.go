@@ -23,7 +23,8 @@ func TestALaunchedAgentGetsItsPromptThroughTheClient(t *testing.T) {
 	s.Must(inner.Close())
 	for shown, piece := "", make([]byte, 4096); !strings.Contains(shown, "Type a number"); {
 		n, err := outer.Read(piece)
-		if shown += string(piece[:n]); err != nil {
+		shown += string(piece[:n])
+		if err != nil {
 			t.Fatalf("no question came:\n%s", shown)
 		}
 	}

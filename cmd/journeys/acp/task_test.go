@@ -103,7 +103,8 @@ func TestFailuresSayWhy(t *testing.T) {
 			}
 			s.create(c.spec + "\nGo.")
 			err := s.Fails(c.code, "task", "dispatch", "task-one", "--session-wait-ms", "80000")
-			if s.want("the details", err.Details, c.says...); err.ExitCode == nil || *err.ExitCode != c.exit {
+			s.want("the details", err.Details, c.says...)
+			if err.ExitCode == nil || *err.ExitCode != c.exit {
 				t.Errorf("want exit code %d in %+v", c.exit, err)
 			}
 		})

@@ -18,7 +18,8 @@ func faults(r *apptest.Repo) string {
 	var names []string
 	for _, check := range result.Checks {
 		if !check.OK {
-			if names = append(names, check.Name); check.Hint == "" || check.Code == "" {
+			names = append(names, check.Name)
+			if check.Hint == "" || check.Code == "" {
 				r.T.Errorf("no way to mend %+v", check)
 			}
 		}
@@ -51,7 +52,8 @@ func TestDoctorNamesEachFault(t *testing.T) {
 		t.Run(want, func(t *testing.T) {
 			t.Parallel()
 			r := apptest.New(t)
-			if harm(r); faults(r) != want {
+			harm(r)
+			if faults(r) != want {
 				t.Errorf("want the faults %q:\n%s", want, r.Run("doctor").Stdout)
 			}
 		})

@@ -53,7 +53,8 @@ func (f *feed) through(task schemas.TaskID) {
 		if schemas.Unmarshal([]byte(data), &e) != nil || e.Sequence != f.last+1 {
 			f.r.T.Fatalf("after event %d came %s", f.last, line)
 		}
-		if f.last++; e.TaskID == task {
+		f.last++
+		if e.TaskID == task {
 			return
 		}
 	}

@@ -82,7 +82,8 @@ func typedIntoFromAfar(f farm) {
 		f.t.Helper()
 		for seen := ""; !strings.Contains(seen, text); {
 			data, err := next()
-			if seen += string(data); err != nil {
+			seen += string(data)
+			if err != nil {
 				f.t.Fatalf("%q never came: %v, after %q", text, err, seen)
 			}
 		}

@@ -23,7 +23,8 @@ func TestTheOldestLogsGoWhenTheyOutgrowTheirRoom(t *testing.T) {
 	for i := range 5 {
 		id := openShell(r)
 		r.Do("session", "close", id, "--no-graceful")
-		if folders = append(folders, inState("sessions", id)); i < 4 {
+		folders = append(folders, inState("sessions", id))
+		if i < 4 {
 			age(r, folders[i], time.Duration(10-i)*time.Minute)
 		}
 	}

@@ -43,7 +43,8 @@ func TestGCRemovesOnlyWhatIsFinishedAndSavesEdits(t *testing.T) {
 	apptest.Same(t, "worktrees named", len(got.Worktrees), 2)
 	for _, w := range got.Worktrees {
 		apptest.Same(t, string(w.TaskID)+" is kept", w.Kept != nil, w.TaskID == "task-locked")
-		if apptest.Same(t, string(w.TaskID)+" is there", r.Exists(w.Path), w.Kept != nil); w.Kept == nil {
+		apptest.Same(t, string(w.TaskID)+" is there", r.Exists(w.Path), w.Kept != nil)
+		if w.Kept == nil {
 			apptest.Same(t, "the saved edit", r.Git("show", w.SavedRef+":note.txt"), "unsaved")
 		}
 	}

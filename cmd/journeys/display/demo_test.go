@@ -33,7 +33,8 @@ func newcomer(t *testing.T) *apptest.Repo {
 func files(r *apptest.Repo, dir string) map[string]string {
 	found := map[string]string{}
 	r.Must(filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
-		if found[path] = ""; err == nil && entry.Type().IsRegular() {
+		found[path] = ""
+		if err == nil && entry.Type().IsRegular() {
 			found[path] = r.Read(path)
 		}
 		return err
@@ -65,12 +66,14 @@ func TestTheDemoTellsTheWholeStoryOnATerminal(t *testing.T) {
 		"| Assam   |   18 |", "Assam   ##################", "matches the live state", "setup discover", "setup configure",
 	} {
 		var found bool
-		if _, rest, found = strings.Cut(rest, part); !found {
+		_, rest, found = strings.Cut(rest, part)
+		if !found {
 			t.Fatalf("%q is missing, or out of turn:\n%s", part, screen)
 		}
 	}
 	_, log, _ := strings.Cut(screen, "$ git log --oneline main")
-	if log, _, _ = strings.Cut(log, "5. The report"); strings.Contains(strings.TrimSpace(log), "\n") {
+	log, _, _ = strings.Cut(log, "5. The report")
+	if strings.Contains(strings.TrimSpace(log), "\n") {
 		t.Errorf("main moved before the release:%s", log)
 	}
 	wantAll(t, raw, "RUNNING")

@@ -79,7 +79,8 @@ func TestAPipeGetsPlainLines(t *testing.T) {
 	wantAll(t, result.Stdout, "task-pipe  REVIEWING", "coordinate-agents graph diff task-pipe\n")
 
 	r.Write(r.Scratch+"/patch", r.Run("graph", "diff").Stdout)
-	if r.Git("apply", r.Scratch+"/patch"); r.Read("second.txt") != "second 1\n" {
+	r.Git("apply", r.Scratch+"/patch")
+	if r.Read("second.txt") != "second 1\n" {
 		t.Error("the diff does not apply as a patch")
 	}
 }

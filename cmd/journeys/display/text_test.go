@@ -105,7 +105,8 @@ func TestEveryCommandHasHelp(t *testing.T) {
 			continue
 		}
 		result := r.Run(append(strings.Fields(words), "--help")...)
-		if helped++; result.Code != 0 || result.Stderr != "" {
+		helped++
+		if result.Code != 0 || result.Stderr != "" {
 			t.Errorf("%s: %+v", words, result)
 		}
 		wantAll(t, result.Stdout, "Usage: coordinate-agents "+words, strings.TrimSpace(summary), "--json")

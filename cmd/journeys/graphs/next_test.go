@@ -45,7 +45,8 @@ func TestNextLeadsFromEveryStateToApproval(t *testing.T) {
 			graph := p.status().Graph
 			for steps := 0; graph.State != schemas.GraphApproved; steps++ {
 				before := graph
-				if graph = p.follow(graph.Next); steps > 10 || (states(graph) == states(before) && graph.Next == before.Next) {
+				graph = p.follow(graph.Next)
+				if steps > 10 || (states(graph) == states(before) && graph.Next == before.Next) {
 					t.Fatalf("%q leaves %s", before.Next, states(graph))
 				}
 			}

@@ -153,7 +153,8 @@ func TestThreeLaunchedAgentsFollowTheirPromptsToVerifiedWork(t *testing.T) {
 	var launches []*apptest.Process
 	for _, agent := range apptest.Get[schemas.QuickstartResult](r, "quickstart", "--template", "bug", "--planner", "plan", "--implementer", "impl", "--reviewer", "review").Agents {
 		gate := r.Gate(string(agent.Agent))
-		if launches = append(launches, r.Launch(r.Command("sh", "-c", "exec "+string(agent.Launch)))); agent.Agent != "plan" {
+		launches = append(launches, r.Launch(r.Command("sh", "-c", "exec "+string(agent.Launch))))
+		if agent.Agent != "plan" {
 			gate.Open()
 		}
 	}

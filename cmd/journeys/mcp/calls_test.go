@@ -63,7 +63,8 @@ func TestProgressComesBeforeTheAnswer(t *testing.T) {
 	id := h.send("tools/call", `{"_meta":{"progressToken":"mine"},`+params[1:])
 	count, opened, m := 0, false, h.receive()
 	for ; m.ID != id; m = h.receive() {
-		if count++; m.Method != "notifications/progress" || m.Params.Token != "mine" || m.Params.Progress != count {
+		count++
+		if m.Method != "notifications/progress" || m.Params.Token != "mine" || m.Params.Progress != count {
 			t.Fatalf("notification %d is %+v", count, m)
 		}
 		if m.Params.Message == "task-pair: 1 of 2 succeeded; second RUNNING" && !opened {

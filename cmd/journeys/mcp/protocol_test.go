@@ -87,7 +87,8 @@ func TestGreetingsAndBadCallsStartNothing(t *testing.T) {
 		"{": -32700, `"` + strings.Repeat("x", 3*schemas.DocumentBytesMax) + `"`: -32700, "[]": -32600, "7": -32600,
 		`{"jsonrpc":"2.0","id":{},"method":"ping"}`: -32600, `{"id":1,"method":"ping"}`: -32600,
 	} {
-		if fmt.Fprintf(h.in, "\r\n%s\r\n", line); h.receive().Error.Code != code {
+		fmt.Fprintf(h.in, "\r\n%s\r\n", line)
+		if h.receive().Error.Code != code {
 			t.Errorf("%.40s does not give %d", line, code)
 		}
 	}

@@ -20,7 +20,8 @@ const sdkVersion = "1.32.3"
 func installSDK(r *apptest.Repo) string {
 	r.T.Helper()
 	dir, err := filepath.Abs(filepath.Join("..", "..", "..", ".cache", "mcp-sdk-"+sdkVersion))
-	if r.Must(err); r.Exists(dir) {
+	r.Must(err)
+	if r.Exists(dir) {
 		return dir
 	}
 	r.Must(os.MkdirAll(filepath.Dir(dir), 0o755))
@@ -32,8 +33,9 @@ func installSDK(r *apptest.Repo) string {
 	if output, err := npm.CombinedOutput(); err != nil {
 		r.T.Fatalf("install the MCP SDK: %v\n%s", err, output)
 	}
-	if err := os.Rename(partial, dir); !r.Exists(dir) {
-		r.Must(err)
+	renameErr := os.Rename(partial, dir)
+	if !r.Exists(dir) {
+		r.Must(renameErr)
 	}
 	return dir
 }

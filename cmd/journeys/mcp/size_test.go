@@ -60,7 +60,8 @@ func TestLongSpecsAreCutAndCanBeHad(t *testing.T) {
 			t.Fatalf("paging gave only %v of %d events", seen, len(all))
 		}
 		for _, event := range page.Events {
-			if seen = append(seen, event.Sequence); event.Sequence != uint64(len(seen)) {
+			seen = append(seen, event.Sequence)
+			if event.Sequence != uint64(len(seen)) {
 				t.Fatalf("paging gave %v", seen)
 			}
 		}

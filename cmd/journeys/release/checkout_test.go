@@ -52,7 +52,8 @@ func TestUncommittedWorkSurvivesAGoalAndItsLanding(t *testing.T) {
 				before := usersState(holder)
 				r.AddCheck("test", "! [ -e untracked ]")
 				commit, _ := approvedGoal(r)
-				if r.Do(authorize...); moved {
+				r.Do(authorize...)
+				if moved {
 					addCommit(r, "main")
 				}
 				apptest.Same(t, "merged", landed(r, "--into", "main").Landing.Merged, moved)

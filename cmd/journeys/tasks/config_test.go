@@ -165,7 +165,8 @@ func TestStateIsTheOwnersAlone(t *testing.T) {
 		}
 		for _, name := range names {
 			info, err := os.Stat(dir + "/" + name)
-			if r.Must(err); info.Mode().Perm()&0o077 != 0 {
+			r.Must(err)
+			if info.Mode().Perm()&0o077 != 0 {
 				t.Errorf("%s/%s has mode %v", dir, name, info.Mode())
 			}
 		}

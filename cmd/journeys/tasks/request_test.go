@@ -119,7 +119,8 @@ func TestARepeatJoinsTheCallOfAKilledClient(t *testing.T) {
 			dispatch := []string{"task", "dispatch", "--session-wait-ms", "80000", "--request-id", "once", "--json"}
 			first := r.Start(dispatch...)
 			gate.Reached()
-			if r.Kill(first.Cmd.Process.Pid); victims != "client" {
+			r.Kill(first.Cmd.Process.Pid)
+			if victims != "client" {
 				r.KillDaemon()
 			}
 			refused(r, schemas.CodeRequestIDReused, "task", "stop", "--request-id", "once")

@@ -94,14 +94,16 @@ func TestAnAgentsEditOfTheConfigurationNeedsTrust(t *testing.T) {
 			gate := r.Gate("edit")
 			create(r, "task-one", steps("gate edit", edits, after))
 			session := begin(r, "task-one")
-			if pid := pidOf(r, session); name == "unwatched" {
+			pid := pidOf(r, session)
+			if name == "unwatched" {
 				r.Do("daemon", "stop")
 				gate.Open()
 				eventually(t, "the agent is gone", func() bool { return !apptest.Alive(pid) })
 			} else {
 				gate.Open()
 			}
-			if r.Run("task", "wait"); name != "stays" {
+			r.Run("task", "wait")
+			if name != "stays" {
 				awaitEnd(r, session)
 			}
 			needsTrust(r, projectConfig)

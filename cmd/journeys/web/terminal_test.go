@@ -61,7 +61,8 @@ func (t *terminal) until(what string, holds func(kind string) bool) {
 			t.r.T.Fatalf("%s never came: %v, after %q", what, err, t.painted)
 		}
 		message.Paint = ""
-		if t.r.Must(schemas.Unmarshal(data, &message)); message.Type == "screen" {
+		t.r.Must(schemas.Unmarshal(data, &message))
+		if message.Type == "screen" {
 			t.painted, t.size = t.painted+message.Paint, message.Size
 		}
 	}

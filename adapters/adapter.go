@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 	"coordinate-agents/schemas/document"
 )
 
@@ -104,19 +105,19 @@ func Lookup(user schemas.UserConfig, id string) (*Adapter, *schemas.AdapterRegis
 }
 
 // Info describes a built-in adapter to outside programs.
-func (a *Adapter) Info() schemas.AdapterInfo {
+func (a *Adapter) Info() api.AdapterInfo {
 	all := schemas.Capabilities{Detection: true, Configuration: true, OneShotLaunch: true, PersistentSession: true}
-	return schemas.AdapterInfo{ID: a.ID, ContractVersion: schemas.AdapterContractVersion, Capabilities: all}
+	return api.AdapterInfo{ID: a.ID, ContractVersion: schemas.AdapterContractVersion, Capabilities: all}
 }
 
 // Infos describes the built-in adapters, and then the registered ones.
-func Infos(registered ...schemas.AdapterRegistration) []schemas.AdapterInfo {
-	var infos []schemas.AdapterInfo
+func Infos(registered ...schemas.AdapterRegistration) []api.AdapterInfo {
+	var infos []api.AdapterInfo
 	for _, adapter := range Builtin() {
 		infos = append(infos, adapter.Info())
 	}
 	for _, r := range registered {
-		infos = append(infos, schemas.AdapterInfo{ID: r.ID, ContractVersion: schemas.AdapterContractVersion, Capabilities: r.Capabilities})
+		infos = append(infos, api.AdapterInfo{ID: r.ID, ContractVersion: schemas.AdapterContractVersion, Capabilities: r.Capabilities})
 	}
 	return infos
 }
@@ -164,12 +165,12 @@ func speaksACP(program string, args []string) bool {
 }
 
 // Candidates lists the agents that discovery probes.
-func Candidates() []schemas.Agent {
-	var agents []schemas.Agent
+func Candidates() []api.Agent {
+	var agents []api.Agent
 	for _, command := range []string{"codex", "claude", "agy", "agy-proxy", "gemini", "opencode"} {
 		id, adapter := Infer("", command, nil)
 		ref := schemas.AgentRef{ID: id, Adapter: adapter, Command: command, CommandSource: schemas.SourceAdapter}
-		agents = append(agents, schemas.Agent{AgentRef: ref, Args: []string{}})
+		agents = append(agents, api.Agent{AgentRef: ref, Args: []string{}})
 	}
 	return agents
 }

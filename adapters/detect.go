@@ -16,6 +16,7 @@ import (
 
 	"coordinate-agents/adapters/platform"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 const (
@@ -28,17 +29,17 @@ const (
 
 // Detect locates an agent's executable and asks it for its version. One that is
 // found but tells no version is available, with a warning.
-func Detect(ctx context.Context, agent schemas.Agent, env []string, root string) schemas.Detection {
+func Detect(ctx context.Context, agent api.Agent, env []string, root string) api.Detection {
 	path, err := Locate(agent, env, root)
 	if err != nil {
 		fault := schemas.AsError(err)
-		return schemas.Detection{Code: fault.Code, Details: fault.Message}
+		return api.Detection{Code: fault.Code, Details: fault.Message}
 	}
 	args := agent.VersionArgs
 	if len(args) == 0 {
 		args = []string{"--version"}
 	}
-	found := schemas.Detection{Available: true, ResolvedCommand: schemas.Optional(path)}
+	found := api.Detection{Available: true, ResolvedCommand: schemas.Optional(path)}
 	version, err := probe(ctx, path, args, env)
 	if err != nil {
 		found.Warning = fmt.Sprintf("`%s %s` told no version: %v", agent.Command, strings.Join(args, " "), err)

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 const geminiTestID = "0b0e7d1c-5a44-4c53-9d0e-1f2a3b4c5d6e"
@@ -17,7 +17,7 @@ const geminiTestID = "0b0e7d1c-5a44-4c53-9d0e-1f2a3b4c5d6e"
 func geminiTestRequest(t *testing.T, args ...string) LaunchRequest {
 	root := t.TempDir()
 	return LaunchRequest{
-		Agent: schemas.Agent{Args: args}, Prompt: "-Do it", Pointer: "See the brief", Tools: &ToolServer{Name: "tools"},
+		Agent: api.Agent{Args: args}, Prompt: "-Do it", Pointer: "See the brief", Tools: &ToolServer{Name: "tools"},
 		Dir: filepath.Join(root, "work"), SessionDir: filepath.Join(root, "session"), NewConversation: geminiTestID,
 		Env: []string{"HOME=" + root + "/home", "GEMINI_CLI_SYSTEM_SETTINGS_PATH=" + root + "/etc/settings.json"},
 	}

@@ -7,7 +7,7 @@ import (
 	"unicode/utf8"
 
 	"coordinate-agents/adapters/platform"
-	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 const promptPlaceholder = "{prompt}"
@@ -23,7 +23,7 @@ const toolTimeoutSeconds = 3600
 
 // LaunchRequest is what a session's command line is made from.
 type LaunchRequest struct {
-	Agent schemas.Agent
+	Agent api.Agent
 	// Dir is the working directory, and the value of {root}.
 	Dir      string
 	Language string

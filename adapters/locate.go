@@ -11,12 +11,13 @@ import (
 
 	"coordinate-agents/adapters/platform"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 // Locate returns the absolute path of an agent's executable, and runs nothing.
 // A bare name is looked up in the absolute entries of env's PATH, "~/" is env's
 // HOME, and any other relative path starts at root.
-func Locate(agent schemas.Agent, env []string, root string) (string, error) {
+func Locate(agent api.Agent, env []string, root string) (string, error) {
 	var refusal error
 	for _, path := range files(agent.Command, env, root) {
 		info, err := os.Stat(path)
@@ -131,21 +132,21 @@ func missingInterpreter(path string, env []string) string {
 	return words[1]
 }
 
-func notRunnable(agent schemas.Agent, path, fault string) error {
+func notRunnable(agent api.Agent, path, fault string) error {
 	err := about(agent, schemas.Errorf(schemas.CodeExecutableNotRunnable, "%q, the command%s, %s", path, ofAgent(agent), fault))
 	err.ResolvedCommand = path
 	return err.WithHint("mend it, or name another with `coordinate-agents setup configure --agent %s --command PATH --role none`", agent.ID)
 }
 
 // ofAgent is empty for a program that is no agent.
-func ofAgent(agent schemas.Agent) string {
+func ofAgent(agent api.Agent) string {
 	if agent.ID == "" {
 		return ""
 	}
 	return " of agent " + string(agent.ID)
 }
 
-func about(agent schemas.Agent, err *schemas.Error) *schemas.Error {
+func about(agent api.Agent, err *schemas.Error) *schemas.Error {
 	err.Agent, err.Adapter, err.Command = agent.ID, agent.Adapter, agent.Command
 	return err
 }

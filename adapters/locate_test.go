@@ -10,10 +10,11 @@ import (
 	"testing"
 
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
-func agentWith(command string) schemas.Agent {
-	return schemas.Agent{AgentRef: schemas.AgentRef{ID: "worker", Command: command}}
+func agentWith(command string) api.Agent {
+	return api.Agent{AgentRef: schemas.AgentRef{ID: "worker", Command: command}}
 }
 
 func install(t *testing.T, path, text string, mode os.FileMode) {

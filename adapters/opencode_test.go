@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 func TestOpenCodeArguments(t *testing.T) {
@@ -22,7 +22,7 @@ func TestOpenCodeArguments(t *testing.T) {
 		"the user continues": {configured: []string{"-c"}, resume: "ses_1", want: []string{"-c"}, typed: "--do {root}"},
 		"the user's place":   {configured: []string{"run", "--", "{prompt}"}, want: []string{"run", "--", "--do {root}"}},
 	} {
-		launch := openCode().Launch(LaunchRequest{Agent: schemas.Agent{Args: c.configured}, Prompt: "--do {root}", Pointer: "See the brief.", Resume: c.resume})
+		launch := openCode().Launch(LaunchRequest{Agent: api.Agent{Args: c.configured}, Prompt: "--do {root}", Pointer: "See the brief.", Resume: c.resume})
 		if !slices.Equal(launch.Args, c.want) || launch.Typed != c.typed {
 			t.Errorf("%s: got %+v", name, launch)
 		}

@@ -3,15 +3,15 @@ package adapters
 import (
 	"slices"
 
-	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 // Policy says how the agent is kept running outside a session.
-func (a *Adapter) Policy() schemas.LaunchPolicy {
+func (a *Adapter) Policy() api.LaunchPolicy {
 	if a.ID == AntigravityID {
-		return schemas.LaunchPolicy{Mode: schemas.LaunchBusSupervised}
+		return api.LaunchPolicy{Mode: api.LaunchBusSupervised}
 	}
-	return schemas.LaunchPolicy{Mode: schemas.LaunchOneShot}
+	return api.LaunchPolicy{Mode: api.LaunchOneShot}
 }
 
 // Plan is Launch for a session and a one-shot launch alike. Nobody types into the

@@ -5,27 +5,28 @@ import (
 	"strings"
 
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 // Resolve gives a registered agent's command and arguments. Each field comes
 // from the project if set there, else from the user, else from the adapter.
-func Resolve(project schemas.ProjectConfig, user schemas.UserConfig, id schemas.AgentID) (schemas.Agent, error) {
+func Resolve(project schemas.ProjectConfig, user schemas.UserConfig, id schemas.AgentID) (api.Agent, error) {
 	registered, ok := project.Agent(id)
 	if !ok {
-		return schemas.Agent{}, invalidAgent(id, "is not registered in this project").
+		return api.Agent{}, invalidAgent(id, "is not registered in this project").
 			WithHint("register it with `coordinate-agents setup configure --agent %s --command COMMAND`, or choose from %v", id, project.AgentIDs())
 	}
 	adapter, _, err := Lookup(user, registered.Adapter)
 	if err != nil {
 		unknown := schemas.AsError(err)
 		unknown.Agent = id
-		return schemas.Agent{}, unknown
+		return api.Agent{}, unknown
 	}
 	if registered.Adapter == schemas.BusAdapter {
-		return schemas.Agent{AgentRef: schemas.AgentRef{ID: id, Adapter: registered.Adapter, CommandSource: schemas.SourceAdapter}, Args: []string{}}, nil
+		return api.Agent{AgentRef: schemas.AgentRef{ID: id, Adapter: registered.Adapter, CommandSource: schemas.SourceAdapter}, Args: []string{}}, nil
 	}
 	personal := user.Agents[id]
-	agent := schemas.Agent{
+	agent := api.Agent{
 		AgentRef:    schemas.AgentRef{ID: id, Adapter: registered.Adapter},
 		Args:        firstSet(registered.Args, personal.Args, []string{}),
 		VersionArgs: firstSet(registered.VersionArgs, personal.VersionArgs),
@@ -39,13 +40,13 @@ func Resolve(project schemas.ProjectConfig, user schemas.UserConfig, id schemas.
 		agent.Command, agent.CommandSource = adapter.DefaultCommand, schemas.SourceAdapter
 	}
 	if err := Check(agent); err != nil {
-		return schemas.Agent{}, err
+		return api.Agent{}, err
 	}
 	return agent, nil
 }
 
 // Check refuses an agent whose command or arguments could never be launched.
-func Check(agent schemas.Agent) error {
+func Check(agent api.Agent) error {
 	if strings.TrimSpace(agent.Command) == "" {
 		return invalidAgent(agent.ID, "has no command").
 			WithHint("name one with `coordinate-agents setup configure --agent %s --command COMMAND`", agent.ID)

@@ -6,12 +6,13 @@ import (
 	"coordinate-agents/commands/account"
 	"coordinate-agents/projections"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 // report tells the story of a task or graph from the journal alone.
-func report(c *Call, in schemas.ViewInput) (out schemas.AccountResult, err error) {
+func report(c *Call, in api.ViewInput) (out api.AccountResult, err error) {
 	var sequence uint64
-	found, err := queryAt(c, in.Moment, func(s *projections.State) (schemas.TaskResult, error) {
+	found, err := queryAt(c, in.Moment, func(s *projections.State) (api.TaskResult, error) {
 		sequence = s.Sequence
 		return taskOrGraph(s, in.TaskID)
 	})
@@ -23,5 +24,5 @@ func report(c *Call, in schemas.ViewInput) (out schemas.AccountResult, err error
 	if err != nil {
 		return out, err
 	}
-	return schemas.AccountResult{TaskID: id, Markdown: account.Write(found, events, c.redactorWithFiles()), SharedChanges: c.sharedChanges(id, in.Moment)}, nil
+	return api.AccountResult{TaskID: id, Markdown: account.Write(found, events, c.redactorWithFiles()), SharedChanges: c.sharedChanges(id, in.Moment)}, nil
 }

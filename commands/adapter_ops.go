@@ -12,6 +12,7 @@ import (
 	"coordinate-agents/adapters/external"
 	"coordinate-agents/adapters/platform"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 func adapterOperations() []*Operation {
@@ -23,11 +24,11 @@ func adapterOperations() []*Operation {
 	}
 }
 
-func adapterList(c *Call, _ schemas.None) (schemas.AdapterListResult, error) {
-	out := schemas.AdapterListResult{UserConfigPath: c.userConfigPath()}
+func adapterList(c *Call, _ api.None) (api.AdapterListResult, error) {
+	out := api.AdapterListResult{UserConfigPath: c.userConfigPath()}
 	user, err := c.readUser()
 	for _, adapter := range adapters.Builtin() {
-		out.Adapters = append(out.Adapters, schemas.ListedAdapter{AdapterInfo: adapter.Info(), Kind: schemas.AdapterBuiltin})
+		out.Adapters = append(out.Adapters, api.ListedAdapter{AdapterInfo: adapter.Info(), Kind: api.AdapterBuiltin})
 	}
 	for _, registration := range user.Adapters {
 		listed := external.Listed(registration)
@@ -44,7 +45,7 @@ func (c *Call) refuseAdapterChange() error {
 }
 
 // adapterRegister replaces an earlier registration of the same file.
-func adapterRegister(c *Call, in schemas.AdapterRegisterInput) (out schemas.AdapterRegisterResult, err error) {
+func adapterRegister(c *Call, in api.AdapterRegisterInput) (out api.AdapterRegisterResult, err error) {
 	path, err := external.Exact(c.fromRoot(string(in.File)))
 	if err := cmp.Or(c.refuseAdapterChange(), err); err != nil {
 		return out, err
@@ -69,11 +70,11 @@ func adapterRegister(c *Call, in schemas.AdapterRegisterInput) (out schemas.Adap
 		return out, err
 	}
 	out.Adapter = external.Listed(registration)
-	out.AdapterListResult, err = adapterList(c, schemas.None{})
+	out.AdapterListResult, err = adapterList(c, api.None{})
 	return out, err
 }
 
-func adapterRemove(c *Call, in schemas.AdapterRef) (out schemas.AdapterRemoveResult, err error) {
+func adapterRemove(c *Call, in api.AdapterRef) (out api.AdapterRemoveResult, err error) {
 	if err := c.refuseAdapterChange(); err != nil {
 		return out, err
 	}
@@ -94,11 +95,11 @@ func adapterRemove(c *Call, in schemas.AdapterRef) (out schemas.AdapterRemoveRes
 		return out, err
 	}
 	out.UsedBy = c.agentsUsing(out.Adapter.ID)
-	out.AdapterListResult, err = adapterList(c, schemas.None{})
+	out.AdapterListResult, err = adapterList(c, api.None{})
 	return out, err
 }
 
-func notRegistered(name schemas.IDOrPath) error {
+func notRegistered(name api.IDOrPath) error {
 	fault := "is not a registered adapter"
 	if _, err := adapters.Find(string(name)); err == nil {
 		fault = "is built in, and cannot be removed"
@@ -127,7 +128,7 @@ func (c *Call) fromRoot(path string) string {
 	return filepath.Join(c.root, path)
 }
 
-func adapterConformance(c *Call, in schemas.AdapterConformanceInput) (out schemas.AdapterConformanceResult, err error) {
+func adapterConformance(c *Call, in api.AdapterConformanceInput) (out api.AdapterConformanceResult, err error) {
 	self, err := os.Executable()
 	if err != nil {
 		return out, err
@@ -157,7 +158,7 @@ func adapterConformance(c *Call, in schemas.AdapterConformanceInput) (out schema
 
 // adapterFile finds the file of a registered ID, or the one that a name means. An
 // ID stands only for what was registered.
-func (c *Call) adapterFile(name schemas.IDOrPath) (string, error) {
+func (c *Call) adapterFile(name api.IDOrPath) (string, error) {
 	if name.IsPath() {
 		return external.Exact(c.fromRoot(string(name)))
 	}

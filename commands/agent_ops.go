@@ -7,20 +7,21 @@ import (
 	"coordinate-agents/adapters"
 	"coordinate-agents/adapters/external"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 // agents resolves every registered agent. One that cannot be resolved keeps its
 // name and adapter, and has its reason in the second result.
-func (c *Call) agents(p project) ([]schemas.Agent, []error, error) {
+func (c *Call) agents(p project) ([]api.Agent, []error, error) {
 	user, err := c.readUser()
 	if err != nil {
 		return nil, nil, err
 	}
-	agents, faults := make([]schemas.Agent, len(p.Agents)), make([]error, len(p.Agents))
+	agents, faults := make([]api.Agent, len(p.Agents)), make([]error, len(p.Agents))
 	for i, registered := range p.Agents {
 		agents[i], faults[i] = adapters.Resolve(p.ProjectConfig, user, registered.ID)
 		if faults[i] != nil {
-			agents[i] = schemas.Agent{AgentRef: schemas.AgentRef{ID: registered.ID, Adapter: registered.Adapter, CommandSource: schemas.SourceAdapter}}
+			agents[i] = api.Agent{AgentRef: schemas.AgentRef{ID: registered.ID, Adapter: registered.Adapter, CommandSource: schemas.SourceAdapter}}
 		}
 	}
 	return agents, faults, nil
@@ -28,20 +29,20 @@ func (c *Call) agents(p project) ([]schemas.Agent, []error, error) {
 
 // checkAgents probes every registered agent, unless the configuration that
 // names their commands is not trusted.
-func (c *Call) checkAgents(p project) ([]schemas.CheckedAgent, error) { return c.probeAgents(p, true) }
+func (c *Call) checkAgents(p project) ([]api.CheckedAgent, error) { return c.probeAgents(p, true) }
 
 // probeAgents asks external adapters to detect and, if thorough, all that a launch would ask.
-func (c *Call) probeAgents(p project, thorough bool) ([]schemas.CheckedAgent, error) {
+func (c *Call) probeAgents(p project, thorough bool) ([]api.CheckedAgent, error) {
 	user, err := c.readUser()
 	if err != nil {
 		return nil, err
 	}
 	agents, faults, err := c.agents(p)
-	checked := make([]schemas.CheckedAgent, len(agents))
-	inParallel(agents, func(i int, agent schemas.Agent) {
+	checked := make([]api.CheckedAgent, len(agents))
+	inParallel(agents, func(i int, agent api.Agent) {
 		checked[i].Agent = agent
 		if fault := schemas.AsError(cmp.Or(p.distrust, faults[i])); fault != nil {
-			checked[i].Detection = schemas.Detection{Code: fault.Code, Details: fault.Message + "; " + fault.Hint, Hint: fault.Hint}
+			checked[i].Detection = api.Detection{Code: fault.Code, Details: fault.Message + "; " + fault.Hint, Hint: fault.Hint}
 		} else {
 			checked[i].Detection = c.detect(user, agent, thorough)
 		}
@@ -49,9 +50,9 @@ func (c *Call) probeAgents(p project, thorough bool) ([]schemas.CheckedAgent, er
 	return checked, err
 }
 
-func (c *Call) detect(user schemas.UserConfig, agent schemas.Agent, thorough bool) schemas.Detection {
+func (c *Call) detect(user schemas.UserConfig, agent api.Agent, thorough bool) api.Detection {
 	if agent.Adapter == schemas.BusAdapter {
-		return schemas.Detection{Available: true}
+		return api.Detection{Available: true}
 	}
 	_, bound, _ := c.adapterOf(user, agent)
 	if bound == nil {
@@ -69,7 +70,7 @@ func (c *Call) detect(user schemas.UserConfig, agent schemas.Agent, thorough boo
 	return detection
 }
 
-func agentList(c *Call, _ schemas.None) (out schemas.AgentListResult, err error) {
+func agentList(c *Call, _ api.None) (out api.AgentListResult, err error) {
 	p, err := c.readProject()
 	if err != nil {
 		return out, err
@@ -79,7 +80,7 @@ func agentList(c *Call, _ schemas.None) (out schemas.AgentListResult, err error)
 	return out, cmp.Or(err, c.keepExistingProject(p))
 }
 
-func agentDoctor(c *Call, _ schemas.None) (out schemas.AgentDoctorResult, err error) {
+func agentDoctor(c *Call, _ api.None) (out api.AgentDoctorResult, err error) {
 	p, err := c.readProject()
 	if err != nil {
 		return out, err
@@ -89,7 +90,7 @@ func agentDoctor(c *Call, _ schemas.None) (out schemas.AgentDoctorResult, err er
 	return out, cmp.Or(err, c.keepExistingProject(p))
 }
 
-func agentAdd(c *Call, in schemas.AgentAddInput) (out schemas.AgentAddResult, err error) {
+func agentAdd(c *Call, in api.AgentAddInput) (out api.AgentAddResult, err error) {
 	in.BusOnly = in.BusOnly || in.Adapter == schemas.BusAdapter
 	if in.BusOnly {
 		if in.Command != "" || in.Args != nil || cmp.Or(in.Adapter, schemas.BusAdapter) != schemas.BusAdapter {

@@ -7,11 +7,12 @@ import (
 	"coordinate-agents/commands/decide"
 	"coordinate-agents/projections"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 	"coordinate-agents/schemas/validate"
 )
 
 // graphAmend changes what a graph is to do. The result is validated like a new graph.
-func graphAmend(c *Call, in schemas.GraphAmendInput) (out schemas.GraphResult, err error) {
+func graphAmend(c *Call, in api.GraphAmendInput) (out api.GraphResult, err error) {
 	id, err := c.findGraph(in.TaskID)
 	if err := cmp.Or(checkAmendFlags(in), checkSpec(in.Spec), checkTimeLimit(in.TimeLimit), err); err != nil {
 		return out, err
@@ -41,7 +42,7 @@ func graphAmend(c *Call, in schemas.GraphAmendInput) (out schemas.GraphResult, e
 	return c.rt.graph(id), nil
 }
 
-func checkAmendFlags(in schemas.GraphAmendInput) error {
+func checkAmendFlags(in api.GraphAmendInput) error {
 	edits := in.Implementer != "" || in.Title != "" || in.Spec != "" || in.DependsOn != nil || in.WriteIntent != nil || in.TimeLimit != ""
 	switch ofSubtask := edits || in.Add || in.Drop; {
 	case ofSubtask && in.Graph != nil:
@@ -58,14 +59,14 @@ func checkAmendFlags(in schemas.GraphAmendInput) error {
 }
 
 // amended returns the graph's definition with the input applied, validated.
-func amended(p project, g *projections.Graph, in schemas.GraphAmendInput) (spec schemas.GraphSpec, intents *schemas.IntentMap, err error) {
+func amended(p project, g *projections.Graph, in api.GraphAmendInput) (spec schemas.GraphSpec, intents *schemas.IntentMap, err error) {
 	spec = g.Spec()
 	if g.IntentMap != nil {
 		intents = new(*g.IntentMap)
 		intents.Subtasks = slices.Clone(intents.Subtasks)
 	}
 	if in.Graph != nil {
-		spec, _, err = readGraph(p, schemas.GraphFiles{Graph: in.Graph}, g.BaseMode)
+		spec, _, err = readGraph(p, api.GraphFiles{Graph: in.Graph}, g.BaseMode)
 	} else if in.SubtaskID != "" {
 		err = editSubtask(g, &spec, intents, in)
 	}
@@ -88,7 +89,7 @@ func amended(p project, g *projections.Graph, in schemas.GraphAmendInput) (spec 
 	return spec, &checked, err
 }
 
-func editSubtask(g *projections.Graph, spec *schemas.GraphSpec, intents *schemas.IntentMap, in schemas.GraphAmendInput) error {
+func editSubtask(g *projections.Graph, spec *schemas.GraphSpec, intents *schemas.IntentMap, in api.GraphAmendInput) error {
 	i := slices.IndexFunc(spec.Subtasks, func(s schemas.SubtaskSpec) bool { return s.ID == in.SubtaskID })
 	if in.Add {
 		// An ID that is taken is then refused as a duplicate, as in a new graph.

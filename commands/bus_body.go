@@ -7,14 +7,15 @@ import (
 	"coordinate-agents/commands/decide"
 	"coordinate-agents/projections"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 // messageResult completes a message with its body, from the event that made it.
-func (c *Call) messageResult(id schemas.MessageID) (schemas.MessageResult, error) {
-	return c.messageAt(schemas.Moment{}, id)
+func (c *Call) messageResult(id schemas.MessageID) (api.MessageResult, error) {
+	return c.messageAt(api.Moment{}, id)
 }
 
-func (c *Call) messageAt(moment schemas.Moment, id schemas.MessageID) (out schemas.MessageResult, err error) {
+func (c *Call) messageAt(moment api.Moment, id schemas.MessageID) (out api.MessageResult, err error) {
 	m, err := queryAt(c, moment, func(s *projections.State) (projections.Message, error) {
 		found, err := decide.FindMessage(s, id)
 		if err != nil {
@@ -45,7 +46,7 @@ func (c *Call) messageAt(moment schemas.Moment, id schemas.MessageID) (out schem
 	return out, err
 }
 
-func bodyOf(m schemas.Message, source schemas.Payload) string {
+func bodyOf(m api.Message, source schemas.Payload) string {
 	review := func(feedback string) string {
 		if feedback != "" {
 			feedback = "\n## Feedback\n\n" + feedback + "\n"
@@ -70,7 +71,7 @@ func bodyOf(m schemas.Message, source schemas.Payload) string {
 }
 
 // workLines name a message's work as a report does.
-func workLines(m schemas.Message) string {
+func workLines(m api.Message) string {
 	lines := fmt.Sprintf("Task ID: %s\n", m.TaskID)
 	if m.SubtaskID != "" {
 		lines += fmt.Sprintf("Subtask ID: %s\n", m.SubtaskID)
@@ -78,7 +79,7 @@ func workLines(m schemas.Message) string {
 	return lines + fmt.Sprintf("Round: %d\n", m.Round)
 }
 
-func reportingOnBus(order schemas.Message) string {
+func reportingOnBus(order api.Message) string {
 	_, flags, words := committing(*order.Brief)
 	return fmt.Sprintf(`The work counts only once your report is accepted. Send it with:
 

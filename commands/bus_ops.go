@@ -16,6 +16,7 @@ import (
 	"coordinate-agents/commands/decide"
 	"coordinate-agents/projections"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 	"coordinate-agents/schemas/document"
 )
 
@@ -30,10 +31,10 @@ const (
 
 // busProject reads the configuration, and checks that it has the named agents.
 func (c *Call) busProject(agents ...schemas.AgentID) (project, error) {
-	return c.busProjectAt(schemas.Moment{}, agents...)
+	return c.busProjectAt(api.Moment{}, agents...)
 }
 
-func (c *Call) busProjectAt(at schemas.Moment, agents ...schemas.AgentID) (project, error) {
+func (c *Call) busProjectAt(at api.Moment, agents ...schemas.AgentID) (project, error) {
 	p, err := c.projectAt(at)
 	for _, id := range agents {
 		if _, found := p.Agent(id); err == nil && !found {
@@ -62,13 +63,13 @@ func span(flag string, value *float64, unit, byDefault time.Duration) (time.Dura
 	return time.Duration(*value * float64(unit)), nil
 }
 
-func busInit(c *Call, _ schemas.None) (schemas.BusInitResult, error) {
+func busInit(c *Call, _ api.None) (api.BusInitResult, error) {
 	_, err := c.editProject(func(*schemas.ProjectConfig) error { return nil })
-	return schemas.BusInitResult{Success: true, Bus: c.rt.repo.BusDir()}, err
+	return api.BusInitResult{Success: true, Bus: c.rt.repo.BusDir()}, err
 }
 
 // busWait claims an inbox's oldest message as soon as there is one.
-func busWait(c *Call, in schemas.BusWaitInput) (out schemas.MessageResult, err error) {
+func busWait(c *Call, in api.BusWaitInput) (out api.MessageResult, err error) {
 	if e, _, claimed := findEvent[schemas.MessageClaimed](c.earlier); claimed {
 		return c.messageResult(e.MessageID)
 	}
@@ -116,7 +117,7 @@ func busWait(c *Call, in schemas.BusWaitInput) (out schemas.MessageResult, err e
 	}
 }
 
-func busComplete(c *Call, in schemas.BusCompleteInput) (out schemas.MessageResult, err error) {
+func busComplete(c *Call, in api.BusCompleteInput) (out api.MessageResult, err error) {
 	id := in.MessageID
 	_, err = c.act(func(s *projections.State) (decide.Events, error) {
 		id = messageNamed(s, id)
@@ -149,7 +150,7 @@ func messageNamed(s *projections.State, name schemas.MessageID) schemas.MessageI
 	return name
 }
 
-func busRecover(c *Call, in schemas.BusRecoverInput) (out schemas.BusRecoverResult, err error) {
+func busRecover(c *Call, in api.BusRecoverInput) (out api.BusRecoverResult, err error) {
 	age, ageErr := span("--stale-after-seconds", in.StaleAfterSeconds, time.Second, 0)
 	if _, err := c.busProject(ifNamed(in.Agent)...); cmp.Or(ageErr, err) != nil {
 		return out, cmp.Or(ageErr, err)
@@ -163,14 +164,14 @@ func busRecover(c *Call, in schemas.BusRecoverInput) (out schemas.BusRecoverResu
 		return decide.RecoverMessages(s, in.Agent, schemas.TimeOf(now), staleAt), nil
 	})
 	for _, e := range events {
-		out.Recovered = append(out.Recovered, schemas.RecoveredMessage{
+		out.Recovered = append(out.Recovered, api.RecoveredMessage{
 			MessageID: e.MessageID, Kind: "message", Role: e.AgentID, Agent: e.AgentID, Name: e.MessageID, PriorName: e.MessageID,
 		})
 	}
 	return out, err
 }
 
-func busState(c *Call, in schemas.BusStateInput) (out schemas.BusStateResult, err error) {
+func busState(c *Call, in api.BusStateInput) (out api.BusStateResult, err error) {
 	set := schemas.AgentStateSet{State: schemas.BusState(strings.ToUpper(in.State)), RelatedCommit: in.RelatedCommit}
 	if !slices.Contains(set.State.Values(), set.State) {
 		return out, invalid("%s is no agent state%s", document.Quote(in.State), document.DidYouMean(in.State, set.State.Values())).WithHint("the states are: %s", joined(set.State.Values()))
@@ -185,23 +186,23 @@ func busState(c *Call, in schemas.BusStateInput) (out schemas.BusStateResult, er
 		return out, err
 	}
 	c.noteLeftOnBus(events)
-	return view(c.rt, func(s *projections.State) schemas.BusStateResult {
-		return schemas.BusStateResult{State: *cmp.Or(s.Bus.Inbox(in.Agent).State, &schemas.AgentRecord{Agent: in.Agent, State: schemas.BusIdle})}
+	return view(c.rt, func(s *projections.State) api.BusStateResult {
+		return api.BusStateResult{State: *cmp.Or(s.Bus.Inbox(in.Agent).State, &schemas.AgentRecord{Agent: in.Agent, State: schemas.BusIdle})}
 	}), nil
 }
 
-func busStatus(c *Call, in schemas.Moment) (schemas.BusStatusResult, error) {
+func busStatus(c *Call, in api.Moment) (api.BusStatusResult, error) {
 	p, err := c.projectAt(in)
 	if err != nil {
-		return schemas.BusStatusResult{}, err
+		return api.BusStatusResult{}, err
 	}
-	return queryAt(c, in, func(s *projections.State) (schemas.BusStatusResult, error) { return c.busOverview(s, p), nil })
+	return queryAt(c, in, func(s *projections.State) (api.BusStatusResult, error) { return c.busOverview(s, p), nil })
 }
 
-func (c *Call) busOverview(s *projections.State, p project) schemas.BusStatusResult {
-	out := schemas.BusStatusResult{
+func (c *Call) busOverview(s *projections.State, p project) api.BusStatusResult {
+	out := api.BusStatusResult{
 		Bus: c.rt.repo.BusDir(), Config: c.redactProject(p.ProjectConfig),
-		States: map[schemas.AgentID]*schemas.AgentRecord{}, Queues: map[schemas.AgentID]schemas.Queue{},
+		States: map[schemas.AgentID]*schemas.AgentRecord{}, Queues: map[schemas.AgentID]api.Queue{},
 	}
 	for _, agent := range p.AgentIDs() {
 		out.States[agent], out.Queues[agent] = s.Bus.Inbox(agent).State, s.Bus.Inbox(agent).Queue()
@@ -209,7 +210,7 @@ func (c *Call) busOverview(s *projections.State, p project) schemas.BusStatusRes
 	return out
 }
 
-func busList(c *Call, in schemas.BusListInput) (out schemas.BusListResult, err error) {
+func busList(c *Call, in api.BusListInput) (out api.BusListResult, err error) {
 	if _, err := c.busProjectAt(in.Moment, ifNamed(in.Agent)...); err != nil {
 		return out, err
 	}
@@ -250,7 +251,7 @@ func busList(c *Call, in schemas.BusListInput) (out schemas.BusListResult, err e
 	return out, err
 }
 
-func busClean(c *Call, in schemas.BusCleanInput) (out schemas.BusCleanResult, err error) {
+func busClean(c *Call, in api.BusCleanInput) (out api.BusCleanResult, err error) {
 	if in.Confirm != cleanWord {
 		return out, invalid("this drops every message and agent state, so it has to be confirmed").WithHint("add --confirm %s; tasks, worktrees and the journal stay", cleanWord)
 	}

@@ -12,6 +12,7 @@ import (
 	"coordinate-agents/commands/decide"
 	"coordinate-agents/projections"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 	"coordinate-agents/schemas/document"
 )
 
@@ -52,7 +53,7 @@ func checkKey(flag, key string) error {
 }
 
 // compose checks and redacts a message.
-func (c *Call) compose(in schemas.BusSendInput) (*post, error) {
+func (c *Call) compose(in api.BusSendInput) (*post, error) {
 	kind := strings.ToUpper(strings.TrimSpace(in.Type))
 	if kind == "" || len(kind) > typeBytesMax || strings.Trim(kind, alphanumeric+"_.-") != "" {
 		return nil, invalid("the type must be one word of up to %d letters, digits and _, such as QUESTION, not %s", typeBytesMax, document.Quote(in.Type))
@@ -77,7 +78,7 @@ func (c *Call) compose(in schemas.BusSendInput) (*post, error) {
 }
 
 // busSend posts a message. One that reports on an assignment is posted only if the report is accepted.
-func busSend(c *Call, in schemas.BusSendInput) (out schemas.BusSendResult, err error) {
+func busSend(c *Call, in api.BusSendInput) (out api.BusSendResult, err error) {
 	p, err := c.compose(in)
 	if err != nil {
 		return out, err
@@ -97,7 +98,7 @@ func busSend(c *Call, in schemas.BusSendInput) (out schemas.BusSendResult, err e
 	return out, err
 }
 
-func (c *Call) deliver(p *post, in schemas.BusSendInput) (duplicate bool, err error) {
+func (c *Call) deliver(p *post, in api.BusSendInput) (duplicate bool, err error) {
 	if p.Type == schemas.MessageDone || p.Type == schemas.MessageFailed {
 		// Two sends of one report are verified once.
 		defer c.rt.locks.lock("message " + string(p.id))()
@@ -113,7 +114,7 @@ func (c *Call) deliver(p *post, in schemas.BusSendInput) (duplicate bool, err er
 }
 
 // checkRepeat refuses a report on open work whose key an earlier message has used. Its sender would take it for accepted.
-func (c *Call) checkRepeat(p *post, in schemas.BusSendInput) error {
+func (c *Call) checkRepeat(p *post, in api.BusSendInput) error {
 	if c.earlier != nil {
 		return nil
 	}
@@ -149,7 +150,7 @@ func (c *Call) reportedJob(p *post, named schemas.WorkID, round int) (job, error
 }
 
 // reportOnBus treats a message as "done" or "fail" would. It reports false if the message is about no work.
-func (c *Call) reportOnBus(p *post, in schemas.BusSendInput) (bool, error) {
+func (c *Call) reportOnBus(p *post, in api.BusSendInput) (bool, error) {
 	named, report, err := readReport(in)
 	if err != nil {
 		return false, err
@@ -187,7 +188,7 @@ func (c *Call) reportOnBus(p *post, in schemas.BusSendInput) (bool, error) {
 
 // readReport finds the work, the round and the commit that a message names. Of each
 // kind of line the first counts, so that a quoted log cannot change them.
-func readReport(in schemas.BusSendInput) (named schemas.WorkID, report schemas.Report, err error) {
+func readReport(in api.BusSendInput) (named schemas.WorkID, report schemas.Report, err error) {
 	report = schemas.Report{
 		Commit: in.RelatedCommit, CommitAll: in.CommitAll, Paths: in.Paths, Message: in.CommitMessage, AllowDirty: in.AllowDirty, NoChanges: in.NoChanges,
 		AddIgnored: in.AddIgnored, AllowMarkers: in.AllowMarkers, AllowBrokenHook: in.AllowBrokenHook,

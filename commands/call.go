@@ -12,6 +12,7 @@ import (
 	"coordinate-agents/commands/git"
 	"coordinate-agents/projections"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 	"coordinate-agents/sessions/redact"
 )
 
@@ -59,7 +60,7 @@ type Call struct {
 	underAgent bool
 	root       string
 	env        []string
-	progress   func(schemas.Progress)
+	progress   func(api.Progress)
 	redactor   func() *redact.Redactor
 	clients    *sync.Map // gitKey to *git.Client
 	// besidePair lets the task that it dispatches into a checkout that a terminal pair has.
@@ -85,7 +86,7 @@ func (rt *Runtime) own(command string) *Call {
 
 // Execute carries out a request. If ctx ends, a query stops waiting; a change
 // goes on. progress may be nil.
-func (rt *Runtime) Execute(ctx context.Context, request Request, progress func(schemas.Progress)) (response Response) {
+func (rt *Runtime) Execute(ctx context.Context, request Request, progress func(api.Progress)) (response Response) {
 	op := Find(request.Operation)
 	if op == nil {
 		return Failure(schemas.Errorf(schemas.CodeInvalidArgument, "there is no operation %q", request.Operation).
@@ -153,7 +154,7 @@ func (c *Call) detached() *Call {
 
 // watchFor bounds the call's waiting by a number of milliseconds. A negative
 // default means no bound.
-func (c *Call) watchFor(watch schemas.Watch, byDefault time.Duration) (context.Context, context.CancelFunc, error) {
+func (c *Call) watchFor(watch api.Watch, byDefault time.Duration) (context.Context, context.CancelFunc, error) {
 	if ms := watch.SessionWaitMs; ms != nil {
 		if *ms < 0 || *ms > 7*24*60*60*1000 {
 			return nil, nil, invalid("--session-wait-ms must be from 0 to a week, not %d", *ms)
@@ -187,7 +188,7 @@ const progressRestPerRow = time.Millisecond
 // watch waits until ready holds or a bounded watch is over, which is no error.
 // Meanwhile the client is sent the progress of the task or graph.
 func (c *Call) watch(ctx context.Context, id schemas.TaskID, ready func(*projections.State) bool) error {
-	var sent, now schemas.Progress
+	var sent, now api.Progress
 	for {
 		done := false
 		err := c.rt.await(ctx, func(s *projections.State) bool {

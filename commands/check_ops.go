@@ -14,11 +14,12 @@ import (
 	"coordinate-agents/commands/decide"
 	"coordinate-agents/projections"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 	"coordinate-agents/schemas/document"
 )
 
-func (c *Call) checksResult(config schemas.ProjectConfig) schemas.ChecksResult {
-	result := schemas.ChecksResult{Checks: c.redactProject(config).Checks, Suggested: c.suggestedChecks(config)}
+func (c *Call) checksResult(config schemas.ProjectConfig) api.ChecksResult {
+	result := api.ChecksResult{Checks: c.redactProject(config).Checks, Suggested: c.suggestedChecks(config)}
 	if c.rt.repo.Home != "" {
 		result.SuggestedSetup = suggestSetup(c.root, c.root, config)
 	}
@@ -26,7 +27,7 @@ func (c *Call) checksResult(config schemas.ProjectConfig) schemas.ChecksResult {
 }
 
 // suggestedChecks leaves out what the project has already, by name or by command.
-func (c *Call) suggestedChecks(config schemas.ProjectConfig) (suggested []schemas.SuggestedCheck) {
+func (c *Call) suggestedChecks(config schemas.ProjectConfig) (suggested []api.SuggestedCheck) {
 	if c.rt.repo.Home == "" {
 		return nil
 	}
@@ -34,19 +35,19 @@ func (c *Call) suggestedChecks(config schemas.ProjectConfig) (suggested []schema
 		if !slices.ContainsFunc(config.Checks, func(check schemas.Check) bool {
 			return check.Name == found.Name || slices.Equal(check.Command, found.Command)
 		}) {
-			suggested = append(suggested, schemas.SuggestedCheck{Check: schemas.Check{Name: found.Name, Command: found.Command}, Because: found.Because})
+			suggested = append(suggested, api.SuggestedCheck{Check: schemas.Check{Name: found.Name, Command: found.Command}, Because: found.Because})
 		}
 	}
 	return suggested
 }
 
-func checkList(c *Call, _ schemas.None) (schemas.ChecksResult, error) {
+func checkList(c *Call, _ api.None) (api.ChecksResult, error) {
 	p, err := c.readProject()
 	return c.checksResult(p.ProjectConfig), err
 }
 
 // checkAdd replaces a check of the same name, in its place. With no command, it adds to what that check is allowed.
-func checkAdd(c *Call, in schemas.CheckAddInput) (out schemas.ChecksResult, err error) {
+func checkAdd(c *Call, in api.CheckAddInput) (out api.ChecksResult, err error) {
 	if err := cmp.Or(c.refusePersonsOnly("set the project's checks"), checkTimeLimit(in.TimeLimit)); err != nil {
 		return out, err
 	}
@@ -104,7 +105,7 @@ func (c *Call) folderInRepository(dir string) (string, error) {
 
 // checkCommandLine catches now what would fail every commit later. A path is not
 // looked for, since the work or the set-up command may bring it.
-func (c *Call) checkCommandLine(in schemas.CheckAddInput) error {
+func (c *Call) checkCommandLine(in api.CheckAddInput) error {
 	const example = "for example: coordinate-agents check add test -- go test ./..."
 	switch {
 	case !schemas.AgentID(in.Name).Valid():
@@ -114,7 +115,7 @@ func (c *Call) checkCommandLine(in schemas.CheckAddInput) error {
 	}
 	program := in.Command[0]
 	locate := func(program string) error {
-		_, err := adapters.Locate(schemas.Agent{AgentRef: schemas.AgentRef{Command: program}}, c.env, c.root)
+		_, err := adapters.Locate(api.Agent{AgentRef: schemas.AgentRef{Command: program}}, c.env, c.root)
 		return err
 	}
 	switch err := locate(program); {
@@ -132,7 +133,7 @@ func (c *Call) checkCommandLine(in schemas.CheckAddInput) error {
 	}
 }
 
-func checkRemove(c *Call, in schemas.CheckRef) (out schemas.ChecksResult, err error) {
+func checkRemove(c *Call, in api.CheckRef) (out api.ChecksResult, err error) {
 	if err := c.refusePersonsOnly("set the project's checks"); err != nil {
 		return out, err
 	}
@@ -148,13 +149,13 @@ func checkRemove(c *Call, in schemas.CheckRef) (out schemas.ChecksResult, err er
 }
 
 // checkRun is for a check that failed by chance, or whose cause lay outside the work.
-func checkRun(c *Call, in schemas.CheckRunInput) (out schemas.TaskResult, err error) {
+func checkRun(c *Call, in api.CheckRunInput) (out api.TaskResult, err error) {
 	ctx, cancel, err := c.watchFor(in.Watch, c.graphWatch())
 	if err != nil {
 		return out, err
 	}
 	defer cancel()
-	if out, err = taskStatus(c, schemas.ViewInput{TaskRef: schemas.TaskRef{TaskID: cmp.Or(in.TaskID, c.earlierTask())}}); err != nil {
+	if out, err = taskStatus(c, api.ViewInput{TaskRef: api.TaskRef{TaskID: cmp.Or(in.TaskID, c.earlierTask())}}); err != nil {
 		return out, err
 	}
 	id := schemas.WorkID{TaskID: out.Task.ID, SubtaskID: in.SubtaskID}
@@ -178,7 +179,7 @@ func checkRun(c *Call, in schemas.CheckRunInput) (out schemas.TaskResult, err er
 		return true
 	})
 	if err == nil {
-		out, err = taskStatus(c, schemas.ViewInput{TaskRef: schemas.TaskRef{TaskID: id.TaskID}})
+		out, err = taskStatus(c, api.ViewInput{TaskRef: api.TaskRef{TaskID: id.TaskID}})
 	}
 	if err == nil && failure != nil {
 		return out, withResult{failure}

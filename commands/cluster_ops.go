@@ -14,6 +14,7 @@ import (
 	"coordinate-agents/journal"
 	"coordinate-agents/projections"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 	"coordinate-agents/schemas/document"
 )
 
@@ -42,11 +43,11 @@ func (op *Operation) besideJournal(otherwise Place) *Operation {
 	op.place = func(input any) Place {
 		key := ""
 		switch in := input.(type) {
-		case *schemas.ConfigGetInput:
+		case *api.ConfigGetInput:
 			key = in.Key
-		case *schemas.ConfigSetInput:
+		case *api.ConfigSetInput:
 			key = in.Key
-		case *schemas.ConfigUnsetInput:
+		case *api.ConfigUnsetInput:
 			key = in.Key
 		}
 		if clusterField(new(schemas.ClusterSettings), key) != nil {
@@ -57,7 +58,7 @@ func (op *Operation) besideJournal(otherwise Place) *Operation {
 	return op
 }
 
-func (c *Call) clusterValue(key string) (out schemas.ConfigValueResult, err error) {
+func (c *Call) clusterValue(key string) (out api.ConfigValueResult, err error) {
 	settings, err := c.rt.repo.Journal().Settings()
 	if err != nil {
 		return out, err
@@ -76,7 +77,7 @@ func (c *Call) clusterValue(key string) (out schemas.ConfigValueResult, err erro
 
 // setCluster changes one setting, and stops a daemon that goes by the old one. A
 // journal with no events is on the cluster from then on; any other has to be moved.
-func (c *Call) setCluster(key, value string) (out schemas.ConfigValueResult, err error) {
+func (c *Call) setCluster(key, value string) (out api.ConfigValueResult, err error) {
 	dir := c.rt.repo.Journal()
 	settings, err := dir.Settings()
 	before := settings
@@ -141,7 +142,7 @@ func (c *Call) parseCluster(settings *schemas.ClusterSettings, key, value string
 	return nil
 }
 
-func journalMove(c *Call, in schemas.JournalMoveInput) (out schemas.JournalMoveResult, err error) {
+func journalMove(c *Call, in api.JournalMoveInput) (out api.JournalMoveResult, err error) {
 	settings, err := c.rt.repo.Journal().Settings()
 	err = cmp.Or(err, c.refuseInAnySession("move the journal"))
 	switch {
@@ -184,7 +185,7 @@ func journalMove(c *Call, in schemas.JournalMoveInput) (out schemas.JournalMoveR
 	if err == nil && in.TakeOver {
 		err = os.WriteFile(c.rt.takeOverPath(), []byte(head.Hash), 0o600)
 	}
-	return schemas.JournalMoveResult{JournalResult: journalResult(head, ""), To: in.To}, err
+	return api.JournalMoveResult{JournalResult: journalResult(head, ""), To: in.To}, err
 }
 
 // takeOverPath holds the head hash at which a person has let this checkout take the journal over.

@@ -7,6 +7,7 @@ import (
 
 	"coordinate-agents/commands/git"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 	"coordinate-agents/schemas/document"
 )
 
@@ -14,7 +15,7 @@ import (
 const quotedLineBytesMax = 400
 
 // remarked checks a person's review, for which line comments are feedback enough.
-func (c *Call) remarked(verdict schemas.Verdict, remarks schemas.Remarks) (schemas.Decision, error) {
+func (c *Call) remarked(verdict api.Verdict, remarks api.Remarks) (schemas.Decision, error) {
 	if len(remarks.Comments) > schemas.CommentsMax {
 		return "", schemas.Errorf(schemas.CodeInputTooLarge, "%d comments are over the limit of %d", len(remarks.Comments), schemas.CommentsMax).WithHint("say what they share in the feedback")
 	}
@@ -36,13 +37,13 @@ type reading struct {
 	id           schemas.TaskID
 	base, commit schemas.Commit
 	// subtasks may get comments, and fallback those that none has a claim to. A task has neither.
-	subtasks []schemas.Subtask
+	subtasks []api.Subtask
 	fallback []schemas.SubtaskID
 }
 
 // placeComments adds to each comment its line and its subtasks, once the commit
 // that the reviewer read is known to be the one under review.
-func (c *Call) placeComments(r reading, remarks schemas.Remarks) (comments []schemas.RoutedComment, err error) {
+func (c *Call) placeComments(r reading, remarks api.Remarks) (comments []schemas.RoutedComment, err error) {
 	if read := cmp.Or(remarks.Commit, c.lastShown(diffSubject(r.id))); read != "" && (len(read) < 7 || !strings.HasPrefix(string(r.commit), read)) {
 		return nil, schemas.Errorf(schemas.CodeStaleIntegration, "the commit under review in %s is %s, and not %s", r.id, r.commit.Short(), document.Quote(read)).
 			WithHint("read it with \"coordinate-agents task diff %s\", then decide again", r.id)

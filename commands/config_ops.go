@@ -9,6 +9,7 @@ import (
 	"coordinate-agents/commands/decide"
 	"coordinate-agents/projections"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 	"coordinate-agents/schemas/document"
 	"coordinate-agents/schemas/validate"
 )
@@ -43,7 +44,7 @@ func (c *Call) editProject(edit func(*schemas.ProjectConfig) error) (schemas.Pro
 	return p.ProjectConfig, nil
 }
 
-func configTrust(c *Call, in schemas.ConfigTrustInput) (out schemas.ConfigTrustResult, err error) {
+func configTrust(c *Call, in api.ConfigTrustInput) (out api.ConfigTrustResult, err error) {
 	if err := c.refuseUnderAgent("trust a configuration"); err != nil {
 		return out, err
 	}
@@ -56,10 +57,10 @@ func configTrust(c *Call, in schemas.ConfigTrustInput) (out schemas.ConfigTrustR
 		return out, err
 	}
 	p.distrust = nil
-	return schemas.ConfigTrustResult{Path: c.rt.repo.ConfigPath(), Config: c.redactProject(p.ProjectConfig), Changed: events != nil}, c.keepProject(p)
+	return api.ConfigTrustResult{Path: c.rt.repo.ConfigPath(), Config: c.redactProject(p.ProjectConfig), Changed: events != nil}, c.keepProject(p)
 }
 
-func configList(c *Call, _ schemas.None) (out schemas.ConfigListResult, err error) {
+func configList(c *Call, _ api.None) (out api.ConfigListResult, err error) {
 	out.Path = c.userConfigPath()
 	out.Config, err = c.readUser()
 	if err != nil || c.rt.repo.Home == "" {
@@ -122,14 +123,14 @@ func (c *Call) parseKey(key string) (configKey, error) {
 	return configKey{}, invalid("there is no setting %s%s", document.Quote(key), document.DidYouMean(key, known)).WithHint("the settings are: %s", strings.Join(known, ", "))
 }
 
-func configGet(c *Call, in schemas.ConfigGetInput) (schemas.ConfigValueResult, error) {
+func configGet(c *Call, in api.ConfigGetInput) (api.ConfigValueResult, error) {
 	if slices.Contains(clusterKeys, in.Key) {
 		return c.clusterValue(in.Key)
 	}
 	return c.configValue(in.Key, slices.Clone)
 }
 
-func (c *Call) configValue(name string, shown func([]string) []string) (out schemas.ConfigValueResult, err error) {
+func (c *Call) configValue(name string, shown func([]string) []string) (out api.ConfigValueResult, err error) {
 	key, err := c.parseKey(name)
 	if err != nil {
 		return out, err
@@ -164,7 +165,7 @@ func (c *Call) configValue(name string, shown func([]string) []string) (out sche
 	return out, err
 }
 
-func configSet(c *Call, in schemas.ConfigSetInput) (out schemas.ConfigValueResult, err error) {
+func configSet(c *Call, in api.ConfigSetInput) (out api.ConfigValueResult, err error) {
 	if slices.Contains(clusterKeys, in.Key) {
 		return c.setCluster(in.Key, in.Value)
 	}
@@ -202,7 +203,7 @@ func configSet(c *Call, in schemas.ConfigSetInput) (out schemas.ConfigValueResul
 }
 
 // configUnset gives a setting its default again.
-func configUnset(c *Call, in schemas.ConfigUnsetInput) (out schemas.ConfigValueResult, err error) {
+func configUnset(c *Call, in api.ConfigUnsetInput) (out api.ConfigValueResult, err error) {
 	if slices.Contains(clusterKeys, in.Key) {
 		return c.setCluster(in.Key, "")
 	}
@@ -237,5 +238,5 @@ func checkAgentID(id schemas.AgentID) error {
 }
 
 func checkCommand(id schemas.AgentID, command string, args []string) error {
-	return adapters.Check(schemas.Agent{AgentRef: schemas.AgentRef{ID: id, Adapter: adapters.GenericID, Command: command}, Args: args})
+	return adapters.Check(api.Agent{AgentRef: schemas.AgentRef{ID: id, Adapter: adapters.GenericID, Command: command}, Args: args})
 }

@@ -8,10 +8,11 @@ import (
 	"coordinate-agents/commands/git"
 	"coordinate-agents/projections"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 // exact keeps the bytes of a patch that JSON text cannot carry.
-func exact(diff schemas.DiffResult, err error) (schemas.DiffResult, error) {
+func exact(diff api.DiffResult, err error) (api.DiffResult, error) {
 	if !utf8.ValidString(diff.Patch) {
 		diff.PatchBase64 = []byte(diff.Patch)
 	}
@@ -21,11 +22,11 @@ func exact(diff schemas.DiffResult, err error) (schemas.DiffResult, error) {
 // differ shows changes, as they are or as they were.
 type differ struct {
 	*Call
-	schemas.DiffView
+	api.DiffView
 	bytesMax int
 }
 
-func (c *Call) differ(in schemas.DiffView) (differ, error) {
+func (c *Call) differ(in api.DiffView) (differ, error) {
 	d := differ{c, in, *cmp.Or(in.MaxBytes, new(schemas.PatchBytesMax))}
 	if d.bytesMax < 1 || d.bytesMax > schemas.PatchBytesCeiling {
 		return d, invalid("--max-bytes must be from 1 to %d, not %d", schemas.PatchBytesCeiling, d.bytesMax)
@@ -33,15 +34,15 @@ func (c *Call) differ(in schemas.DiffView) (differ, error) {
 	return d, nil
 }
 
-func (d differ) between(from, to schemas.Commit) (schemas.DiffResult, error) {
+func (d differ) between(from, to schemas.Commit) (api.DiffResult, error) {
 	return d.git().DiffPart(d.ctx, from, to, d.Path, d.bytesMax)
 }
 
-func taskDiff(c *Call, in schemas.TaskDiffInput) (schemas.DiffResult, error) {
+func taskDiff(c *Call, in api.TaskDiffInput) (api.DiffResult, error) {
 	d, inputErr := c.differ(in.DiffView)
-	found, err := taskStatus(c, schemas.ViewInput{TaskRef: in.TaskRef, Moment: in.Moment})
+	found, err := taskStatus(c, api.ViewInput{TaskRef: in.TaskRef, Moment: in.Moment})
 	if err := cmp.Or(inputErr, err); err != nil {
-		return schemas.DiffResult{}, err
+		return api.DiffResult{}, err
 	}
 	if found.GraphStatusResult != nil {
 		return d.integrationDiff(found.Graph)
@@ -52,21 +53,21 @@ func taskDiff(c *Call, in schemas.TaskDiffInput) (schemas.DiffResult, error) {
 	return d.workDiff(schemas.WorkID{TaskID: found.Task.ID}, found.Task.Next)
 }
 
-func graphDiff(c *Call, in schemas.GraphDiffInput) (schemas.DiffResult, error) {
+func graphDiff(c *Call, in api.GraphDiffInput) (api.DiffResult, error) {
 	d, inputErr := c.differ(in.DiffView)
-	graph, err := queryAt(c, in.Moment, func(s *projections.State) (schemas.Graph, error) {
+	graph, err := queryAt(c, in.Moment, func(s *projections.State) (api.Graph, error) {
 		g, err := decide.FindGraph(s, in.TaskID)
 		if err == nil {
 			_, err = decide.Select(g, in.SubtaskID)
 		}
 		if err != nil {
-			return schemas.Graph{}, err
+			return api.Graph{}, err
 		}
 		return s.GraphView(g), nil
 	})
 	switch err := cmp.Or(inputErr, err); {
 	case err != nil:
-		return schemas.DiffResult{}, err
+		return api.DiffResult{}, err
 	case in.SubtaskID == "":
 		return d.integrationDiff(graph)
 	default:
@@ -74,18 +75,18 @@ func graphDiff(c *Call, in schemas.GraphDiffInput) (schemas.DiffResult, error) {
 	}
 }
 
-func (d differ) integrationDiff(graph schemas.Graph) (schemas.DiffResult, error) {
+func (d differ) integrationDiff(graph api.Graph) (api.DiffResult, error) {
 	if i := graph.Integration; i != nil && (i.State == schemas.IntegrationStateSucceeded || i.Checks != nil) && !i.Stale {
 		d.noteShown(diffSubject(graph.ID), string(i.AggregateCommit))
 		return exact(d.between(graph.BaseCommit, i.AggregateCommit))
 	}
-	return schemas.DiffResult{}, schemas.Errorf(schemas.CodeTaskStateConflict, "%s has no integrated commit: %s", graph.ID, graph.Reason).
+	return api.DiffResult{}, schemas.Errorf(schemas.CodeTaskStateConflict, "%s has no integrated commit: %s", graph.ID, graph.Reason).
 		WithHint("name a subtask to see its own work; next: %s", graph.Next).About(schemas.WorkID{TaskID: graph.ID})
 }
 
 // workDiff shows all rounds of a task or subtask: up to the accepted commit, or
 // without one, up to whatever its agent has committed. Of the past, only the journal tells.
-func (d differ) workDiff(id schemas.WorkID, next schemas.Optional) (diff schemas.DiffResult, err error) {
+func (d differ) workDiff(id schemas.WorkID, next schemas.Optional) (diff api.DiffResult, err error) {
 	j, err := queryAt(d.Call, d.Moment, func(s *projections.State) (job, error) {
 		if w := s.Work(id); w != nil {
 			return jobFrom(s, w), nil
@@ -134,7 +135,7 @@ func (c *Call) uncommitted(j job) (paths []string, dir, savedRef string) {
 
 // checkoutDiff leaves out what others committed to the checkout between the
 // task's rounds. Where they did, the patch is one part for each run of rounds.
-func (d differ) checkoutDiff(j job) (diff schemas.DiffResult, err error) {
+func (d differ) checkoutDiff(j job) (diff api.DiffResult, err error) {
 	var runs [][2]schemas.Commit
 	extend := func(from, to schemas.Commit) {
 		if n := len(runs); n > 0 && runs[n-1][1] == from {

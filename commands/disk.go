@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"coordinate-agents/projections"
-	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 // stored is a file or a folder, measured.
@@ -81,7 +81,7 @@ func (op *Operation) onAFullDisk() *Operation {
 }
 
 // diskUse adds up all our files. If ctx ends first, the worktrees are counted in part.
-func (rt *Runtime) diskUse(ctx context.Context) (use schemas.DiskUse) {
+func (rt *Runtime) diskUse(ctx context.Context) (use api.DiskUse) {
 	dir := rt.repo.Journal()
 	add := func(ctx context.Context, part *int64, path string) {
 		bytes := measure(ctx, path).bytes

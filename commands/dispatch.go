@@ -12,6 +12,7 @@ import (
 	"coordinate-agents/commands/repo"
 	"coordinate-agents/projections"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 	"coordinate-agents/sessions"
 )
 
@@ -273,7 +274,7 @@ func (c *Call) failLaunch(j job, ready prepared, cause error) {
 }
 
 // writeBrief puts the assignment where the session's agent can always read it.
-func (rt *Runtime) writeBrief(id schemas.SessionID, brief schemas.Brief) error {
+func (rt *Runtime) writeBrief(id schemas.SessionID, brief api.Brief) error {
 	rt.dropHeldReport(id)
 	return cmp.Or(os.MkdirAll(rt.repo.SessionDir(id), 0o700), reserveForReport(rt.repo, id), repo.WriteFile(rt.briefPath(id), []byte(Prompt(brief)), false))
 }

@@ -13,18 +13,19 @@ import (
 	"coordinate-agents/adapters"
 	"coordinate-agents/projections"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 	"coordinate-agents/sessions"
 )
 
 // checkup collects the doctor's findings.
 type checkup struct {
 	*Call
-	checks []schemas.HealthCheck
+	checks []api.HealthCheck
 }
 
 // note records a check, which fails if there is a fault.
 func (d *checkup) note(name, details string, fault error) {
-	check := schemas.HealthCheck{Name: name, OK: fault == nil, Details: details}
+	check := api.HealthCheck{Name: name, OK: fault == nil, Details: details}
 	if err := d.redactError(fault); err != nil {
 		check.Details, check.Code, check.Hint = err.Message, err.Code, err.Hint
 	}
@@ -32,14 +33,14 @@ func (d *checkup) note(name, details string, fault error) {
 }
 
 func (d *checkup) warn(name, details, hint string) {
-	d.checks = append(d.checks, schemas.HealthCheck{Name: name, OK: true, Details: details, Hint: hint})
+	d.checks = append(d.checks, api.HealthCheck{Name: name, OK: true, Details: details, Hint: hint})
 }
 
 // doctor checks all that work depends on, and fails with the first fault's code.
-func doctor(c *Call, in schemas.DoctorInput) (schemas.DoctorResult, error) {
+func doctor(c *Call, in api.DoctorInput) (api.DoctorResult, error) {
 	assistants, err := c.rt.options.CheckAssistants(in.Assistants, c.env, c.root)
 	if err != nil {
-		return schemas.DoctorResult{}, err
+		return api.DoctorResult{}, err
 	}
 	d := &checkup{Call: c}
 	d.installation()
@@ -66,11 +67,11 @@ func doctor(c *Call, in schemas.DoctorInput) (schemas.DoctorResult, error) {
 			faults = append(faults, check.Name)
 		}
 	}
-	out := schemas.DoctorResult{Checks: d.checks}
+	out := api.DoctorResult{Checks: d.checks}
 	if faults == nil {
 		return out, nil
 	}
-	first := d.checks[slices.IndexFunc(d.checks, func(check schemas.HealthCheck) bool { return !check.OK })]
+	first := d.checks[slices.IndexFunc(d.checks, func(check api.HealthCheck) bool { return !check.OK })]
 	return out, withResult{schemas.Errorf(first.Code, "these checks failed: %s", strings.Join(faults, ", ")).WithHint("%s", first.Hint)}
 }
 
@@ -85,7 +86,7 @@ func (d *checkup) installation() {
 			WithHint("run \"coordinate-agents daemon stop\"; the next command starts the one that is installed"))
 		return
 	}
-	onPath, err := adapters.Locate(schemas.Agent{AgentRef: schemas.AgentRef{Command: "coordinate-agents"}}, d.env, d.root)
+	onPath, err := adapters.Locate(api.Agent{AgentRef: schemas.AgentRef{Command: "coordinate-agents"}}, d.env, d.root)
 	other, _ := os.Stat(onPath)
 	if err != nil {
 		d.warn("installation", self+" is not on your PATH", "put it there, so that the suggested commands and the plugins find it")
@@ -180,7 +181,7 @@ func (d *checkup) project() {
 	for _, agent := range agents {
 		d.agent(agent)
 	}
-	if slices.ContainsFunc(agents, func(agent schemas.CheckedAgent) bool { return agent.Adapter == adapters.GeminiID }) {
+	if slices.ContainsFunc(agents, func(agent api.CheckedAgent) bool { return agent.Adapter == adapters.GeminiID }) {
 		d.note("Gemini's trust", fmt.Sprintf("Gemini CLI asks in every worktree until it trusts %s; to trust it, run once: %s && cd %[3]s && gemini",
 			worktrees, schemas.ShellLine("mkdir", "-p", worktrees), schemas.ShellLine(worktrees)), nil)
 	}
@@ -196,7 +197,7 @@ func (d *checkup) worktrees(folder string) {
 	d.note("worktrees", folder, nil)
 }
 
-func (d *checkup) agent(agent schemas.CheckedAgent) {
+func (d *checkup) agent(agent api.CheckedAgent) {
 	name := "agent " + string(agent.ID)
 	if !agent.Available && view(d.rt, func(s *projections.State) bool { return s.Offered(agent.ID) }) {
 		d.note(name, "not installed here; workers offer it", nil)

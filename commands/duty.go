@@ -8,6 +8,7 @@ import (
 	"coordinate-agents/commands/git"
 	"coordinate-agents/projections"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 // briefPatchBytesMax keeps a reviewer's first prompt within one argument. It has the rest in its worktree.
@@ -40,7 +41,7 @@ func (c *Call) prepareDuty(j job) (ready prepared, err error) {
 }
 
 // addDiff completes a reviewer's brief with what only Git can tell.
-func (c *Call) addDiff(brief *schemas.Brief) error {
+func (c *Call) addDiff(brief *api.Brief) error {
 	if brief.Review == nil {
 		return nil
 	}

@@ -10,13 +10,14 @@ import (
 	"coordinate-agents/commands/git"
 	"coordinate-agents/projections"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
-const gcAgeDefault schemas.Age = "7d"
+const gcAgeDefault api.Age = "7d"
 
 // gc removes old logs, and the worktrees of finished work. What needs no room on
 // the disk goes first, and makes some for what has edits to save.
-func gc(c *Call, in schemas.GCInput) (out schemas.GCResult, err error) {
+func gc(c *Call, in api.GCInput) (out api.GCResult, err error) {
 	err = c.makingRoom(func() (err error) { out, err = c.collect(in); return err })
 	if err == nil {
 		out.Disk = c.rt.diskUse(c.ctx)
@@ -24,8 +25,8 @@ func gc(c *Call, in schemas.GCInput) (out schemas.GCResult, err error) {
 	return out, err
 }
 
-func (c *Call) collect(in schemas.GCInput) (schemas.GCResult, error) {
-	out := schemas.GCResult{DryRun: in.DryRun, OlderThan: cmp.Or(in.OlderThan, gcAgeDefault)}
+func (c *Call) collect(in api.GCInput) (api.GCResult, error) {
+	out := api.GCResult{DryRun: in.DryRun, OlderThan: cmp.Or(in.OlderThan, gcAgeDefault)}
 	age, err := out.OlderThan.Std()
 	if err == nil && !in.DryRun {
 		err = c.refuseInSession("remove logs and worktrees")
@@ -35,7 +36,7 @@ func (c *Call) collect(in schemas.GCInput) (schemas.GCResult, error) {
 		saved, err = c.savedRefsByTask()
 	}
 	if err != nil {
-		return schemas.GCResult{}, err
+		return api.GCResult{}, err
 	}
 	before := time.Now().Add(-age)
 	c.collectLogs(&out, before)
@@ -72,10 +73,10 @@ func (c *Call) collect(in schemas.GCInput) (schemas.GCResult, error) {
 	return out, nil
 }
 
-func (c *Call) collectLogs(out *schemas.GCResult, before time.Time) {
+func (c *Call) collectLogs(out *api.GCResult, before time.Time) {
 	c.rt.logs.Lock()
 	defer c.rt.logs.Unlock()
-	remove := func(old stored, tally *schemas.Removed) {
+	remove := func(old stored, tally *api.Removed) {
 		if !out.DryRun {
 			if err := c.rt.discard(old.path); err != nil {
 				out.Failures = append(out.Failures, err.Error())
@@ -99,7 +100,7 @@ func (c *Call) collectLogs(out *schemas.GCResult, before time.Time) {
 }
 
 // collectWorktree passes over work that was taken up again, and a worktree in which files have changed since before.
-func (c *Call) collectWorktree(id schemas.WorkID, in schemas.GCInput, before time.Time) (collected schemas.CollectedWorktree, due bool) {
+func (c *Call) collectWorktree(id schemas.WorkID, in api.GCInput, before time.Time) (collected api.CollectedWorktree, due bool) {
 	defer c.rt.lockWork(id)()
 	w := c.rt.worktree(id)
 	files := measure(c.rt.serving, w.Path)
@@ -116,7 +117,7 @@ func (c *Call) collectWorktree(id schemas.WorkID, in schemas.GCInput, before tim
 	if !finished || w.State != projections.WorktreePresent || files.written.After(before) || c.rt.serving.Err() != nil {
 		return collected, false
 	}
-	collected = schemas.CollectedWorktree{TaskID: id.TaskID, SubtaskID: id.SubtaskID, Path: w.Path, Bytes: files.bytes}
+	collected = api.CollectedWorktree{TaskID: id.TaskID, SubtaskID: id.SubtaskID, Path: w.Path, Bytes: files.bytes}
 	var size int64
 	var refusal error
 	if inUse == nil && !git.Missing(w.Path) {

@@ -11,6 +11,7 @@ import (
 	"coordinate-agents/commands/git"
 	"coordinate-agents/projections"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 // savedRefsByTask lists the refs of saved work.
@@ -25,7 +26,7 @@ func (c *Call) savedRefsByTask() (map[schemas.TaskID][]string, error) {
 }
 
 // dropSaved deletes the saved work of those tasks and graphs that are still finished, and what only that needed in Git's objects.
-func (c *Call) dropSaved(out *schemas.GCResult, saved map[schemas.TaskID][]string) error {
+func (c *Call) dropSaved(out *api.GCResult, saved map[schemas.TaskID][]string) error {
 	var refs, autosaves []string
 	for task, itsRefs := range saved {
 		if view(c.rt, func(s *projections.State) bool { _, finished := s.FinishedAt(task); return finished }) {
@@ -50,7 +51,7 @@ func (c *Call) dropSaved(out *schemas.GCResult, saved map[schemas.TaskID][]strin
 	if err != nil {
 		return err
 	}
-	dropped := &schemas.DroppedWork{Refs: refs}
+	dropped := &api.DroppedWork{Refs: refs}
 	for _, ref := range refs {
 		folder := c.git().PrivateFolder(ref)
 		dropped.Bytes += measure(c.rt.life, folder).freeable

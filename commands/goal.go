@@ -15,6 +15,7 @@ import (
 	"coordinate-agents/commands/roles"
 	"coordinate-agents/projections"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 	"coordinate-agents/schemas/document"
 )
 
@@ -24,7 +25,7 @@ const (
 )
 
 // setGoal records a goal at HEAD with the run that carries it, once its agents are known to be there.
-func (c *Call) setGoal(in schemas.RunInput) (schemas.TaskID, error) {
+func (c *Call) setGoal(in api.RunInput) (schemas.TaskID, error) {
 	goal := strings.TrimSpace(*in.Goal)
 	p, err := c.trustedProject()
 	if err := cmp.Or(c.checkGoal(goal), err); err != nil {
@@ -134,7 +135,7 @@ func (c *Call) goalID(asked schemas.TaskID, title string) (schemas.TaskID, error
 }
 
 // propose takes a planner's graph, if it could be run as it is.
-func propose(c *Call, in schemas.GraphFiles) (out schemas.ProposeResult, err error) {
+func propose(c *Call, in api.GraphFiles) (out api.ProposeResult, err error) {
 	events, err := c.answer(schemas.Planner, 0, func(j job) (decide.Events, error) {
 		// Agents are looked for as the person who set the goal would, not as the planner would.
 		user := c.rt.callerOf(j.ID.TaskID)
@@ -160,7 +161,7 @@ func propose(c *Call, in schemas.GraphFiles) (out schemas.ProposeResult, err err
 	}
 	e, plan, _ := findEvent[schemas.PlanProposed](events)
 	_, done, _ := findEvent[schemas.DutyDone](events)
-	return schemas.ProposeResult{TaskID: e.TaskID, Round: done.Round, SubtaskCount: len(plan.Graph.Subtasks)}, err
+	return api.ProposeResult{TaskID: e.TaskID, Round: done.Round, SubtaskCount: len(plan.Graph.Subtasks)}, err
 }
 
 // checkImplementers refuses a plan that names an agent which cannot be started.
@@ -180,20 +181,20 @@ func implementersOf(spec schemas.GraphSpec) (ids []schemas.AgentID) {
 	return ids
 }
 
-func graphAccept(c *Call, in schemas.GraphAcceptInput) (schemas.GraphResult, error) {
+func graphAccept(c *Call, in api.GraphAcceptInput) (api.GraphResult, error) {
 	return c.decideOnPlan(in.TaskRef, in.PlanRef, func(_ *projections.State, g *projections.Graph) (decide.Events, error) { return decide.AcceptPlan(g) })
 }
 
-func graphReject(c *Call, in schemas.GraphRejectInput) (schemas.GraphResult, error) {
+func graphReject(c *Call, in api.GraphRejectInput) (api.GraphResult, error) {
 	if err := schemas.CheckText("the feedback", in.Feedback, schemas.TextBytesMax); err != nil {
-		return schemas.GraphResult{}, err
+		return api.GraphResult{}, err
 	}
 	return c.decideOnPlan(in.TaskRef, in.PlanRef, func(s *projections.State, g *projections.Graph) (decide.Events, error) {
 		return decide.RejectPlan(s, g, strings.TrimSpace(in.Feedback))
 	})
 }
 
-func (c *Call) decideOnPlan(ref schemas.TaskRef, plan schemas.PlanRef, choose func(*projections.State, *projections.Graph) (decide.Events, error)) (out schemas.GraphResult, err error) {
+func (c *Call) decideOnPlan(ref api.TaskRef, plan api.PlanRef, choose func(*projections.State, *projections.Graph) (decide.Events, error)) (out api.GraphResult, err error) {
 	id, err := c.findGraph(ref.TaskID)
 	if err := cmp.Or(err, c.refuseOwnAgents(id, "decide on the plan of its own graph")); err != nil {
 		return out, err

@@ -13,11 +13,12 @@ import (
 	"coordinate-agents/commands/repo"
 	"coordinate-agents/projections"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 	"coordinate-agents/schemas/validate"
 )
 
-func (rt *Runtime) graph(id schemas.TaskID) schemas.GraphResult {
-	return view(rt, func(s *projections.State) schemas.GraphResult { return s.GraphResult(s.Graphs[id]) })
+func (rt *Runtime) graph(id schemas.TaskID) api.GraphResult {
+	return view(rt, func(s *projections.State) api.GraphResult { return s.GraphResult(s.Graphs[id]) })
 }
 
 // findGraph fixes which graph a call is about: for a repeat, the same as before.
@@ -32,7 +33,7 @@ func (c *Call) findGraph(id schemas.TaskID) (schemas.TaskID, error) {
 }
 
 // readGraph parses and checks a graph with its intent map.
-func readGraph(p project, files schemas.GraphFiles, mode schemas.BaseMode) (spec schemas.GraphSpec, intents *schemas.IntentMap, err error) {
+func readGraph(p project, files api.GraphFiles, mode schemas.BaseMode) (spec schemas.GraphSpec, intents *schemas.IntentMap, err error) {
 	if files.Graph == nil {
 		return spec, nil, invalid("a graph is needed").WithHint("name its file with --input")
 	}
@@ -59,17 +60,17 @@ func (c *Call) redactTitles(spec *schemas.GraphSpec) {
 	}
 }
 
-func graphValidate(c *Call, in schemas.GraphFiles) (out schemas.GraphValidateResult, err error) {
+func graphValidate(c *Call, in api.GraphFiles) (out api.GraphValidateResult, err error) {
 	p, err := c.readProject()
 	if err != nil {
 		return out, err
 	}
 	spec, intents, err := readGraph(p, in, "")
-	out.Validation = schemas.Validation{Valid: true, ParentTaskID: spec.ParentTask.ID, SubtaskCount: len(spec.Subtasks), Graph: spec, IntentMap: intents}
+	out.Validation = api.Validation{Valid: true, ParentTaskID: spec.ParentTask.ID, SubtaskCount: len(spec.Subtasks), Graph: spec, IntentMap: intents}
 	return out, err
 }
 
-func graphCreate(c *Call, in schemas.GraphFiles) (out schemas.GraphResult, err error) {
+func graphCreate(c *Call, in api.GraphFiles) (out api.GraphResult, err error) {
 	id, err := c.createGraph(in, schemas.BaseGraph, nil)
 	if err != nil {
 		return out, err
@@ -88,7 +89,7 @@ func (c *Call) graphBase() (schemas.Commit, error) {
 
 // createGraph validates a graph and records it at HEAD. check, if not nil, may
 // refuse it first.
-func (c *Call) createGraph(files schemas.GraphFiles, mode schemas.BaseMode, check func(schemas.GraphSpec) error) (schemas.TaskID, error) {
+func (c *Call) createGraph(files api.GraphFiles, mode schemas.BaseMode, check func(schemas.GraphSpec) error) (schemas.TaskID, error) {
 	if c.earlier != nil {
 		return c.earlierTask(), nil
 	}
@@ -136,12 +137,12 @@ func (c *Call) checkBranchesFree(id schemas.TaskID) error {
 }
 
 // plan explains a graph's next wave.
-func (c *Call) plan(id schemas.TaskID) (schemas.Plan, error) {
-	out, err := graphPlan(c, schemas.ViewInput{TaskRef: schemas.TaskRef{TaskID: id}})
+func (c *Call) plan(id schemas.TaskID) (api.Plan, error) {
+	out, err := graphPlan(c, api.ViewInput{TaskRef: api.TaskRef{TaskID: id}})
 	return out.Plan, err
 }
 
-func graphPlan(c *Call, in schemas.ViewInput) (out schemas.GraphPlanResult, err error) {
+func graphPlan(c *Call, in api.ViewInput) (out api.GraphPlanResult, err error) {
 	spec, err := queryAt(c, in.Moment, func(s *projections.State) (schemas.GraphSpec, error) {
 		g, err := decide.FindGraph(s, in.TaskID)
 		if err != nil {
@@ -164,10 +165,10 @@ func graphPlan(c *Call, in schemas.ViewInput) (out schemas.GraphPlanResult, err 
 		}
 	}
 	proposed := false
-	out, err = queryAt(c, in.Moment, func(s *projections.State) (schemas.GraphPlanResult, error) {
+	out, err = queryAt(c, in.Moment, func(s *projections.State) (api.GraphPlanResult, error) {
 		g := s.Graphs[spec.ParentTask.ID]
 		proposed = g.Standing(g.Schedule()).Code == schemas.StopPlanReady
-		return schemas.GraphPlanResult{ParentTaskID: g.ID(), Plan: s.Plan(g, agents), PlanID: g.WaitingPlan()}, nil
+		return api.GraphPlanResult{ParentTaskID: g.ID(), Plan: s.Plan(g, agents), PlanID: g.WaitingPlan()}, nil
 	})
 	if proposed && in.At == nil && !c.rt.isReader() {
 		out.Plan.Preflight.Risks = append(out.Plan.Preflight.Risks, c.unseenChanges(spec.ParentTask.ID)...)
@@ -176,18 +177,18 @@ func graphPlan(c *Call, in schemas.ViewInput) (out schemas.GraphPlanResult, err 
 }
 
 // unseenChanges tells whoever accepts a plan of the edits that it was made without.
-func (c *Call) unseenChanges(id schemas.TaskID) []schemas.Risk {
+func (c *Call) unseenChanges(id schemas.TaskID) []api.Risk {
 	status, err := c.git().Checkout(c.rt.checkout(id)).Status(c.ctx)
 	if err != nil || status.Entries == nil {
 		return nil
 	}
 	paths := git.Paths(status.Entries, func(git.Entry) bool { return true })
-	return []schemas.Risk{{Code: "UNCOMMITTED_CHANGES", Message: "The agents start from a commit, and do not see your uncommitted changes in " + projections.List(paths) + "."}}
+	return []api.Risk{{Code: "UNCOMMITTED_CHANGES", Message: "The agents start from a commit, and do not see your uncommitted changes in " + projections.List(paths) + "."}}
 }
 
 // checkImplementer says why an agent could not be started. What was installed in
 // the past is not known, and a page that is looked at runs no external adapter.
-func (c *Call) checkImplementer(p project, user schemas.UserConfig, id schemas.AgentID, at schemas.Moment) projections.AgentCheck {
+func (c *Call) checkImplementer(p project, user schemas.UserConfig, id schemas.AgentID, at api.Moment) projections.AgentCheck {
 	agent, err := adapters.Resolve(p.ProjectConfig, user, id)
 	_, registration, _ := adapters.Lookup(user, agent.Adapter) // findLauncher reports its fault
 	elsewhere := c.rt.isReader() || view(c.rt, func(s *projections.State) bool { return s.Offered(id) })
@@ -198,7 +199,7 @@ func (c *Call) checkImplementer(p project, user schemas.UserConfig, id schemas.A
 	return projections.AgentCheck{Agent: agent.AgentRef, Fault: schemas.AsError(cmp.Or(p.distrust, err))}
 }
 
-func graphDispatch(c *Call, in schemas.GraphDispatchInput) (out schemas.GraphDispatchResult, err error) {
+func graphDispatch(c *Call, in api.GraphDispatchInput) (out api.GraphDispatchResult, err error) {
 	id, err := c.findGraph(in.TaskID)
 	if err == nil {
 		err = view(c.rt, func(s *projections.State) error {
@@ -217,11 +218,11 @@ func graphDispatch(c *Call, in schemas.GraphDispatchInput) (out schemas.GraphDis
 	return out, nil
 }
 
-func subtaskOf(graph schemas.Graph, id schemas.SubtaskID) schemas.Subtask {
-	if i := slices.IndexFunc(graph.Subtasks, func(s schemas.Subtask) bool { return s.ID == id }); i >= 0 {
+func subtaskOf(graph api.Graph, id schemas.SubtaskID) api.Subtask {
+	if i := slices.IndexFunc(graph.Subtasks, func(s api.Subtask) bool { return s.ID == id }); i >= 0 {
 		return graph.Subtasks[i]
 	}
-	return schemas.Subtask{ID: id, SubtaskID: id, ParentTaskID: graph.ID, State: schemas.SubtaskStopped, Status: schemas.SubtaskStopped, Reason: "dropped"}
+	return api.Subtask{ID: id, SubtaskID: id, ParentTaskID: graph.ID, State: schemas.SubtaskStopped, Status: schemas.SubtaskStopped, Reason: "dropped"}
 }
 
 // graphWatch is how long graph commands watch unless told otherwise. A model's

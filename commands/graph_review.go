@@ -8,11 +8,12 @@ import (
 	"coordinate-agents/commands/git"
 	"coordinate-agents/projections"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 // graphReview decides on the integrated commit, once that is known to be
 // exactly what was integrated.
-func graphReview(c *Call, in schemas.GraphReviewInput) (out schemas.GraphReviewResult, err error) {
+func graphReview(c *Call, in api.GraphReviewInput) (out api.GraphReviewResult, err error) {
 	review := schemas.TaskGraphReviewed{Feedback: in.Feedback, SubtaskIDs: in.SubtaskIDs}
 	if review.Decision, err = c.remarked(in.Verdict, in.Remarks); err != nil {
 		return out, err
@@ -26,8 +27,8 @@ func graphReview(c *Call, in schemas.GraphReviewInput) (out schemas.GraphReviewR
 		if len(in.Comments) > 0 {
 			return out, invalid("a run's reviewer gives no line comments").WithHint("say what to change, and where, with --feedback and --subtask")
 		}
-		given, err := giveVerdict(c, schemas.VerdictInput{Verdict: in.Verdict, SubtaskIDs: in.SubtaskIDs})
-		return schemas.GraphReviewResult{Graph: c.rt.graph(id).Graph, Review: given.Review}, err
+		given, err := giveVerdict(c, api.VerdictInput{Verdict: in.Verdict, SubtaskIDs: in.SubtaskIDs})
+		return api.GraphReviewResult{Graph: c.rt.graph(id).Graph, Review: given.Review}, err
 	}
 	if err := c.refuseOwnAgents(id, "review its own graph unasked"); err != nil && c.earlier == nil {
 		return out, err
@@ -61,7 +62,7 @@ func graphReview(c *Call, in schemas.GraphReviewInput) (out schemas.GraphReviewR
 const partingTime = 5 * time.Second
 
 // giveVerdict is graphReview for the run's own reviewer, on the commit that it was given.
-func giveVerdict(c *Call, in schemas.VerdictInput) (out schemas.VerdictResult, err error) {
+func giveVerdict(c *Call, in api.VerdictInput) (out api.VerdictResult, err error) {
 	review := schemas.TaskGraphReviewed{Feedback: in.Feedback, SubtaskIDs: in.SubtaskIDs}
 	if review.Decision, err = c.verdict(in.Verdict); err != nil {
 		return out, err
@@ -92,7 +93,7 @@ func giveVerdict(c *Call, in schemas.VerdictInput) (out schemas.VerdictResult, e
 		c.forgetCallerLater(e.TaskID)
 		c.rt.effects.Go(func() { c.rt.own("daemon.trim").dismiss(e.SessionID) })
 	}
-	return schemas.VerdictResult{TaskID: e.TaskID, Review: projections.GraphReviewOf(e, recorded)}, nil
+	return api.VerdictResult{TaskID: e.TaskID, Review: projections.GraphReviewOf(e, recorded)}, nil
 }
 
 // altered lists the tracked files that a reviewer has changed in its own copy.

@@ -9,6 +9,7 @@ import (
 	"coordinate-agents/commands/decide"
 	"coordinate-agents/projections"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 	"coordinate-agents/sessions"
 )
 
@@ -241,7 +242,7 @@ func (c *Call) trimSessions() {
 	own.closeLater(events)
 }
 
-func closeTimeout(in schemas.CloseTimeout) (time.Duration, error) {
+func closeTimeout(in api.CloseTimeout) (time.Duration, error) {
 	if in.TimeoutMs == nil {
 		return closeTimeoutDefault, nil
 	}

@@ -7,6 +7,7 @@ import (
 	"coordinate-agents/commands/git"
 	"coordinate-agents/projections"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 // integration is one attempt to bring a graph's work together, with a copy of
@@ -34,7 +35,7 @@ type integration struct {
 }
 
 // graphIntegrate integrates, and watches the checks of the result.
-func graphIntegrate(c *Call, in schemas.GraphIntegrateInput) (out schemas.GraphIntegrateResult, err error) {
+func graphIntegrate(c *Call, in api.GraphIntegrateInput) (out api.GraphIntegrateResult, err error) {
 	ctx, cancel, err := c.watchFor(in.Watch, c.graphWatch())
 	if err != nil {
 		return out, err
@@ -58,7 +59,7 @@ func graphIntegrate(c *Call, in schemas.GraphIntegrateInput) (out schemas.GraphI
 			return out, err
 		}
 	}
-	return query(c.rt, func(s *projections.State) (schemas.GraphIntegrateResult, error) {
+	return query(c.rt, func(s *projections.State) (api.GraphIntegrateResult, error) {
 		out.Graph = s.GraphView(s.Graphs[id])
 		out.Integration = *out.Graph.Integration
 		switch {

@@ -8,6 +8,7 @@ import (
 	"coordinate-agents/commands/repo"
 	"coordinate-agents/projections"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 // job is a copy of all that effects need to know of a piece of work, so that
@@ -16,7 +17,7 @@ type job struct {
 	projections.Work
 	// assignment is the zero value when the work has none.
 	assignment projections.Assignment
-	brief      schemas.Brief
+	brief      api.Brief
 	checkout   string
 	inCheckout bool
 	// graphBase is the base commit of a subtask's graph, or the one that a coordinator gave a task.

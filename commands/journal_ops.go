@@ -14,10 +14,11 @@ import (
 	"coordinate-agents/journal"
 	"coordinate-agents/projections"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 	"coordinate-agents/schemas/document"
 )
 
-func journalReplay(c *Call, in schemas.JournalReplayInput) (out schemas.JournalReplayResult, err error) {
+func journalReplay(c *Call, in api.JournalReplayInput) (out api.JournalReplayResult, err error) {
 	liveHash, err := query(c.rt, func(s *projections.State) (string, error) {
 		out.Sequence, out.LiveSequence = *cmp.Or(in.To, &s.Sequence), s.Sequence
 		return s.Hash()
@@ -73,7 +74,7 @@ func (c *Call) latestEvents(id string, through uint64, limit int, matches func(s
 
 // journalTail gives the latest events, or those after a sequence. With follow
 // it waits until there is one; a door then asks again from the result's sequence.
-func journalTail(c *Call, in schemas.JournalTailInput) (out schemas.JournalTailResult, err error) {
+func journalTail(c *Call, in api.JournalTailInput) (out api.JournalTailResult, err error) {
 	limit, err := pageLimit(in.Limit)
 	in.Type = strings.ToUpper(in.Type)
 	if err == nil {
@@ -109,7 +110,7 @@ func checkEventType(name string) error {
 	return invalid("there is no event type %s%s", document.Quote(name), document.DidYouMean(name, known)).WithHint("the types are: %s", strings.Join(known, ", "))
 }
 
-func (c *Call) tail(in schemas.JournalTailInput, limit int) (out schemas.JournalTailResult, err error) {
+func (c *Call) tail(in api.JournalTailInput, limit int) (out api.JournalTailResult, err error) {
 	head := view(c.rt, func(s *projections.State) uint64 { return min(s.Sequence, *cmp.Or(in.At, &s.Sequence)) })
 	after := *cmp.Or(in.After, new(uint64(0)))
 	matches := func(e schemas.Event) bool {
@@ -154,22 +155,22 @@ func (c *Call) lastMatches(through uint64, limit int, matches func(schemas.Event
 	return found, err
 }
 
-func journalVerify(c *Call, in schemas.JournalVerifyInput) (schemas.JournalResult, error) {
+func journalVerify(c *Call, in api.JournalVerifyInput) (api.JournalResult, error) {
 	if in.Input == "" {
 		head, err := c.rt.journal.Verify(c.ctx)
 		return journalResult(head, ""), err
 	}
 	file, err := openExport(in.Input)
 	if err != nil {
-		return schemas.JournalResult{}, err
+		return api.JournalResult{}, err
 	}
 	defer file.Close()
 	head, err := journal.VerifyExport(file, nil)
 	return journalResult(head, in.Input), err
 }
 
-func journalResult(head journal.Head, path schemas.Path) schemas.JournalResult {
-	return schemas.JournalResult{Sequence: head.Sequence, HeadHash: head.Hash, Path: string(path)}
+func journalResult(head journal.Head, path schemas.Path) api.JournalResult {
+	return api.JournalResult{Sequence: head.Sequence, HeadHash: head.Hash, Path: string(path)}
 }
 
 func openExport(path schemas.Path) (*os.File, error) {
@@ -180,9 +181,9 @@ func openExport(path schemas.Path) (*os.File, error) {
 	return file, nil
 }
 
-func journalExport(c *Call, in schemas.JournalExportInput) (schemas.JournalResult, error) {
+func journalExport(c *Call, in api.JournalExportInput) (api.JournalResult, error) {
 	if !replaceable(string(in.Output)) {
-		return schemas.JournalResult{}, invalid("%s exists and is no journal export", in.Output).WithHint("choose another name; nothing was written")
+		return api.JournalResult{}, invalid("%s exists and is no journal export", in.Output).WithHint("choose another name; nothing was written")
 	}
 	var head journal.Head
 	err := repo.Replace(string(in.Output), true, func(w io.Writer) (err error) {
@@ -210,18 +211,18 @@ func replaceable(path string) bool {
 	return info.Size() == 0 || journal.IsExport(file)
 }
 
-func journalImport(c *Call, in schemas.JournalImportInput) (schemas.JournalResult, error) {
+func journalImport(c *Call, in api.JournalImportInput) (api.JournalResult, error) {
 	file, err := openExport(in.Input)
 	if err != nil {
-		return schemas.JournalResult{}, err
+		return api.JournalResult{}, err
 	}
 	defer file.Close()
 	if err := cmp.Or(c.refuseInSession("import a journal"), c.rt.repo.Journal().CheckEmpty()); err != nil {
-		return schemas.JournalResult{}, err
+		return api.JournalResult{}, err
 	}
 	lock, err := c.rt.options.TakeJournal(c.ctx)
 	if err != nil {
-		return schemas.JournalResult{}, err
+		return api.JournalResult{}, err
 	}
 	defer func() { _ = lock.Release() }()
 	// Folding it first proves that a daemon will be able to.
@@ -229,7 +230,7 @@ func journalImport(c *Call, in schemas.JournalImportInput) (schemas.JournalResul
 	return journalResult(head, in.Input), err
 }
 
-func journalRepair(c *Call, in schemas.JournalRepairInput) (out schemas.JournalRepairResult, err error) {
+func journalRepair(c *Call, in api.JournalRepairInput) (out api.JournalRepairResult, err error) {
 	if in.AcceptLoss {
 		if err := c.refuseInSession("give up events"); err != nil {
 			return out, err
@@ -241,7 +242,7 @@ func journalRepair(c *Call, in schemas.JournalRepairInput) (out schemas.JournalR
 	}
 	defer func() { _ = lock.Release() }()
 	repaired, err := lock.Repair(c.ctx, in.AcceptLoss, c.rt.options.Log)
-	return schemas.JournalRepairResult{
+	return api.JournalRepairResult{
 		JournalResult: journalResult(repaired.Head, ""), Repaired: repaired.SetAside != "", SetAside: repaired.SetAside, LostEvents: repaired.LostEvents,
 	}, err
 }

@@ -9,6 +9,7 @@ import (
 	"coordinate-agents/commands/decide"
 	"coordinate-agents/projections"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 // The steps of "launch". Its agent runs under the client, which calls these.
@@ -30,9 +31,9 @@ func steps() []*Operation {
 	}
 }
 
-func mailOf(s *projections.State, agent schemas.AgentID) schemas.LaunchMail {
+func mailOf(s *projections.State, agent schemas.AgentID) api.LaunchMail {
 	inbox := s.Bus.Inbox(agent)
-	mail := schemas.LaunchMail{Agent: agent, Stopped: inbox.State != nil && inbox.State.State == schemas.BusStopped}
+	mail := api.LaunchMail{Agent: agent, Stopped: inbox.State != nil && inbox.State.State == schemas.BusStopped}
 	if len(inbox.New) > 0 {
 		sum := sha256.Sum256(fmt.Append(nil, inbox.New))
 		mail.Unread = hex.EncodeToString(sum[:])
@@ -40,14 +41,14 @@ func mailOf(s *projections.State, agent schemas.AgentID) schemas.LaunchMail {
 	return mail
 }
 
-func launchBegin(c *Call, in schemas.LaunchMail) (schemas.LaunchMail, error) {
+func launchBegin(c *Call, in api.LaunchMail) (api.LaunchMail, error) {
 	_, err := c.act(func(s *projections.State) (decide.Events, error) { return decide.BeginLaunch(s, in.Agent), nil })
-	return view(c.rt, func(s *projections.State) schemas.LaunchMail { return mailOf(s, in.Agent) }), err
+	return view(c.rt, func(s *projections.State) api.LaunchMail { return mailOf(s, in.Agent) }), err
 }
 
 // launchAwait returns once the agent is STOPPED, or has other unread mail than
 // when its last run began. So a run that reads nothing is not repeated.
-func launchAwait(c *Call, last schemas.LaunchMail) (now schemas.LaunchMail, err error) {
+func launchAwait(c *Call, last api.LaunchMail) (now api.LaunchMail, err error) {
 	var failure error
 	err = c.rt.await(c.ctx, func(s *projections.State) bool {
 		now, failure = mailOf(s, last.Agent), decide.OwnError(s, last.Agent)
@@ -75,7 +76,7 @@ func failsWithLaunch(t *projections.Task, agent schemas.AgentID, alone bool) boo
 
 // launchEnd records a failure, and fails the work that nobody is left to do. Its
 // result has the failure, also one that the caller did not know of.
-func launchEnd(c *Call, in schemas.LaunchEnd) (schemas.LaunchEnd, error) {
+func launchEnd(c *Call, in api.LaunchEnd) (api.LaunchEnd, error) {
 	if in.Failure != nil {
 		in.Failure = c.redactError(in.Failure)
 		in.Failure.Details = lastBytes(in.Failure.Details, schemas.DetailsBytesMax/2)

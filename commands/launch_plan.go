@@ -16,6 +16,7 @@ import (
 	"coordinate-agents/commands/secrets"
 	"coordinate-agents/projections"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 	"coordinate-agents/schemas/document"
 )
 
@@ -23,7 +24,7 @@ const launchTimeoutMsMax = 365 * 24 * 60 * 60 * 1000
 
 // launchPlan works out one run of a launched agent, and records nothing. An error
 // refuses the request; a fault of the agent's own comes as the plan's Failure.
-func launchPlan(c *Call, in schemas.LaunchPlanInput) (out schemas.LaunchPlan, err error) {
+func launchPlan(c *Call, in api.LaunchPlanInput) (out api.LaunchPlan, err error) {
 	if ms := in.TimeoutMs; ms != nil && (*ms < 1 || *ms > launchTimeoutMsMax) {
 		return out, invalid("--timeout-ms must be from 1 to a year, not %d", *ms)
 	}
@@ -46,7 +47,7 @@ func launchPlan(c *Call, in schemas.LaunchPlanInput) (out schemas.LaunchPlan, er
 		return out, err
 	}
 	l, err := c.findLauncherFor(p, user, in.Agent, true)
-	out.Result = schemas.LaunchResult{Agent: in.Agent, Adapter: l.agent.Adapter, Executable: l.agent.Command, ResolvedCommand: l.resolved}
+	out.Result = api.LaunchResult{Agent: in.Agent, Adapter: l.agent.Adapter, Executable: l.agent.Command, ResolvedCommand: l.resolved}
 	if err == nil {
 		// The agent itself may have edited the configuration, and must not choose what runs next.
 		out.Launcher = l.digest()
@@ -59,18 +60,18 @@ func launchPlan(c *Call, in schemas.LaunchPlanInput) (out schemas.LaunchPlan, er
 	out.Result.Supervised = out.Result.Supervised && !in.Once
 	if err != nil {
 		_ = os.RemoveAll(out.Scratch)
-		return schemas.LaunchPlan{Result: out.Result, Failure: c.redactError(err)}, nil
+		return api.LaunchPlan{Result: out.Result, Failure: c.redactError(err)}, nil
 	}
 	return out, nil
 }
 
 // planRun fills in the command line, and writes the files that the agent is pointed at.
-func (c *Call) planRun(plan *schemas.LaunchPlan, l launcher, request adapters.LaunchRequest) error {
+func (c *Call) planRun(plan *api.LaunchPlan, l launcher, request adapters.LaunchRequest) error {
 	policy, err := l.policy(c.ctx)
 	if err := cmp.Or(err, c.rt.linkExecutable(), os.MkdirAll(launchDir(c.rt.repo), 0o700)); err != nil {
 		return err
 	}
-	plan.Result.Supervised, plan.Program = policy.Mode == schemas.LaunchBusSupervised, c.rt.options.Executable
+	plan.Result.Supervised, plan.Program = policy.Mode == api.LaunchBusSupervised, c.rt.options.Executable
 	if plan.Scratch, err = os.MkdirTemp(launchDir(c.rt.repo), "run-"); err != nil {
 		return err
 	}
@@ -99,7 +100,7 @@ func (c *Call) planRun(plan *schemas.LaunchPlan, l launcher, request adapters.La
 	return err
 }
 
-func (c *Call) launchPrompt(in schemas.LaunchPlanInput, language string) (text string, err error) {
+func (c *Call) launchPrompt(in api.LaunchPlanInput, language string) (text string, err error) {
 	if in.TaskID == "" {
 		text, err = c.readRolePrompt(in.Agent)
 	} else {
@@ -112,7 +113,7 @@ func (c *Call) launchPrompt(in schemas.LaunchPlanInput, language string) (text s
 	return again + text, err
 }
 
-func taskPrompt(s *projections.State, in schemas.LaunchPlanInput, language string) (string, error) {
+func taskPrompt(s *projections.State, in api.LaunchPlanInput, language string) (string, error) {
 	t, err := decide.FindTask(s, in.TaskID)
 	if err == nil {
 		err = decide.CheckLaunch(t, in.Agent)

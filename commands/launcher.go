@@ -10,11 +10,12 @@ import (
 	"coordinate-agents/adapters"
 	"coordinate-agents/adapters/external"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 // launcher is an agent whose executable has been found.
 type launcher struct {
-	agent schemas.Agent
+	agent api.Agent
 	// adapter is generic-cli for an external one, whose terminal is read that way.
 	adapter  *adapters.Adapter
 	resolved string
@@ -69,7 +70,7 @@ func (c *Call) findLauncherFor(p project, user schemas.UserConfig, id schemas.Ag
 
 // adapterOf finds an agent's adapter, and runs nothing. The second result is nil
 // for a built-in one.
-func (c *Call) adapterOf(user schemas.UserConfig, agent schemas.Agent) (*adapters.Adapter, *external.Agent, error) {
+func (c *Call) adapterOf(user schemas.UserConfig, agent api.Agent) (*adapters.Adapter, *external.Agent, error) {
 	adapter, registration, err := adapters.Lookup(user, agent.Adapter)
 	if registration == nil {
 		return adapter, nil, err
@@ -97,7 +98,7 @@ func (l launcher) launch(ctx context.Context, request adapters.LaunchRequest) (a
 }
 
 // policy says how the agent is kept running outside a session.
-func (l launcher) policy(ctx context.Context) (schemas.LaunchPolicy, error) {
+func (l launcher) policy(ctx context.Context) (api.LaunchPolicy, error) {
 	if l.external != nil {
 		return l.external.Policy(ctx)
 	}
@@ -105,7 +106,7 @@ func (l launcher) policy(ctx context.Context) (schemas.LaunchPolicy, error) {
 }
 
 // adapterInfos describes the adapters that the caller can use, and runs none of them.
-func (c *Call) adapterInfos() []schemas.AdapterInfo {
+func (c *Call) adapterInfos() []api.AdapterInfo {
 	user, _ := c.readUser() // A command that needs the file reports its faults.
 	return adapters.Infos(user.Adapters...)
 }

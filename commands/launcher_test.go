@@ -11,6 +11,7 @@ import (
 	"coordinate-agents/adapters"
 	"coordinate-agents/adapters/external"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 func TestOneShotLaunchesAndPolicies(t *testing.T) {
@@ -23,12 +24,12 @@ func TestOneShotLaunchesAndPolicies(t *testing.T) {
 	user := schemas.UserConfig{Adapters: []schemas.AdapterRegistration{registration}}
 	for _, want := range []struct {
 		adapter string
-		mode    schemas.LaunchMode
+		mode    api.LaunchMode
 		args    []string
 	}{
-		{adapters.GenericID, schemas.LaunchOneShot, []string{"Read it."}},
-		{adapters.AntigravityID, schemas.LaunchBusSupervised, []string{"--prompt-interactive", "Read it."}},
-		{registration.ID, schemas.LaunchOneShot, []string{"--message", "Do it."}},
+		{adapters.GenericID, api.LaunchOneShot, []string{"Read it."}},
+		{adapters.AntigravityID, api.LaunchBusSupervised, []string{"--prompt-interactive", "Read it."}},
+		{registration.ID, api.LaunchOneShot, []string{"--message", "Do it."}},
 	} {
 		var p project
 		p.Agents = []schemas.AgentConfig{{ID: "mine", Adapter: want.adapter, AgentCommand: schemas.AgentCommand{Command: "sh"}}}

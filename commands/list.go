@@ -9,6 +9,7 @@ import (
 	"unicode/utf8"
 
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 	"coordinate-agents/schemas/document"
 )
 
@@ -25,7 +26,7 @@ type lister[ID ~string, State ~string] struct {
 }
 
 // page returns the IDs that a Page picks, and how many match over all pages.
-func (l lister[ID, State]) page(page schemas.Page) (ids []ID, total int, err error) {
+func (l lister[ID, State]) page(page api.Page) (ids []ID, total int, err error) {
 	limit, err := pageLimit(page.Limit)
 	if err != nil {
 		return nil, 0, err

@@ -11,6 +11,7 @@ import (
 	"coordinate-agents/commands/legacy"
 	"coordinate-agents/projections"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 // unmigrated says that the Node program has left records which nobody has tried to import.
@@ -39,7 +40,7 @@ type arrival struct {
 }
 
 // migrate imports what has not been yet, oldest first, and leaves every file as it is.
-func migrate(c *Call, _ schemas.None) (out schemas.MigrateResult, err error) {
+func migrate(c *Call, _ api.None) (out api.MigrateResult, err error) {
 	p, err := c.trustedProject()
 	if err := cmp.Or(c.refuseInSession("import records"), err); err != nil {
 		return out, err
@@ -59,7 +60,7 @@ func migrate(c *Call, _ schemas.None) (out schemas.MigrateResult, err error) {
 		if reason, seen := c.rt.importOf(file); !seen || reason != "" {
 			arrivals = append(arrivals, c.readLegacy(reader, file))
 		} else if c.movedOn(reader, file) {
-			out.Skipped = append(out.Skipped, schemas.SkippedFile{Path: file.Path, Reason: "its status has changed since it was imported, and a record is imported once; make the same change with this program"})
+			out.Skipped = append(out.Skipped, api.SkippedFile{Path: file.Path, Reason: "its status has changed since it was imported, and a record is imported once; make the same change with this program"})
 		}
 	}
 	c.takeReports(arrivals)
@@ -119,7 +120,7 @@ func (c *Call) readLegacy(reader legacy.Reader, file legacy.File) arrival {
 	return a
 }
 
-func tallyImport(out *schemas.MigrateResult, a arrival) {
+func tallyImport(out *api.MigrateResult, a arrival) {
 	interrupted := func(id schemas.SubtaskID, w schemas.ImportedWork) {
 		if err := w.Record.LastError; err != nil && err.Stage == schemas.StageInterrupted {
 			out.Interrupted = append(out.Interrupted, schemas.WorkID{TaskID: a.event.TaskID, SubtaskID: id})
@@ -127,7 +128,7 @@ func tallyImport(out *schemas.MigrateResult, a arrival) {
 	}
 	switch d := a.event.Data.(type) {
 	case schemas.ImportSkipped:
-		out.Skipped = append(out.Skipped, schemas.SkippedFile{Path: a.file.Path, Reason: d.Reason})
+		out.Skipped = append(out.Skipped, api.SkippedFile{Path: a.file.Path, Reason: d.Reason})
 	case schemas.TaskImported:
 		out.Counts.Tasks++
 		interrupted("", d.Work)

@@ -8,6 +8,7 @@ import (
 	"coordinate-agents/commands/legacy"
 	"coordinate-agents/projections"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 // Imported tasks and graphs are squared here with Git, and with the other records.
@@ -45,7 +46,7 @@ func (c *Call) takeReports(arrivals []arrival) {
 			continue
 		}
 		m := d.Message
-		named, report, err := readReport(schemas.BusSendInput{Body: m.Body, DedupeKey: m.DedupeKey, RelatedCommit: m.RelatedCommit})
+		named, report, err := readReport(api.BusSendInput{Body: m.Body, DedupeKey: m.DedupeKey, RelatedCommit: m.RelatedCommit})
 		if err != nil || waiting[named.TaskID] == nil {
 			continue
 		}

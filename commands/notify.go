@@ -17,6 +17,7 @@ import (
 	"coordinate-agents/adapters/platform"
 	"coordinate-agents/projections"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 const notifyTimeout = 15 * time.Second
@@ -61,7 +62,7 @@ func (rt *Runtime) startNotifier() {
 	n.since, n.woken, n.touched = schemas.TimeOf(time.Now()), make(chan struct{}, 1), map[schemas.TaskID]bool{}
 	rt.watchers.Go(func() {
 		// The sessions' items are kept under the empty ID.
-		told := map[schemas.TaskID][]schemas.Attention{}
+		told := map[schemas.TaskID][]api.Attention{}
 		for {
 			select {
 			case <-rt.serving.Done():
@@ -81,14 +82,14 @@ func (rt *Runtime) startNotifier() {
 }
 
 // news returns what needs a person and is not in told, and brings told up to date.
-func (rt *Runtime) news(told map[schemas.TaskID][]schemas.Attention) (news []schemas.Attention) {
+func (rt *Runtime) news(told map[schemas.TaskID][]api.Attention) (news []api.Attention) {
 	n := &rt.notifier
 	n.mu.Lock()
 	touched := n.touched
 	n.touched, touched[""] = map[schemas.TaskID]bool{}, true
 	n.mu.Unlock()
 	for id := range touched {
-		items := view(rt, func(s *projections.State) []schemas.Attention {
+		items := view(rt, func(s *projections.State) []api.Attention {
 			if id == "" {
 				return s.SessionAttention()
 			}
@@ -104,7 +105,7 @@ func (rt *Runtime) news(told map[schemas.TaskID][]schemas.Attention) (news []sch
 			delete(told, id)
 		}
 	}
-	slices.SortStableFunc(news, func(a, b schemas.Attention) int { return cmp.Compare(a.Since, b.Since) })
+	slices.SortStableFunc(news, func(a, b api.Attention) int { return cmp.Compare(a.Since, b.Since) })
 	return news
 }
 
@@ -114,7 +115,7 @@ func (c *Call) bellIsOn() bool {
 }
 
 // notify runs the caller's notify command, if there is one.
-func (c *Call) notify(item schemas.Attention) {
+func (c *Call) notify(item api.Attention) {
 	user, _ := c.readUser() // a broken file is named by every command that reads it
 	if len(user.Notify.Command) == 0 {
 		return
@@ -132,18 +133,18 @@ func (c *Call) notify(item schemas.Attention) {
 
 // locateNotify looks for a relative path in the user's own folder, never in a repository, where an agent could put it.
 func (c *Call) locateNotify(program string) (string, error) {
-	return adapters.Locate(schemas.Agent{AgentRef: schemas.AgentRef{Command: program}}, c.env, filepath.Dir(c.userConfigPath()))
+	return adapters.Locate(api.Agent{AgentRef: schemas.AgentRef{Command: program}}, c.env, filepath.Dir(c.userConfigPath()))
 }
 
 // runNotify fills placeholders with our own words alone. What an agent wrote
 // comes only as JSON on standard input, so no command line can run it.
-func (c *Call) runNotify(command []string, item schemas.Attention) error {
+func (c *Call) runNotify(command []string, item api.Attention) error {
 	path, err := c.locateNotify(command[0])
 	if err != nil {
 		return err
 	}
 	input, err := schemas.Marshal(struct {
-		schemas.Attention
+		api.Attention
 		Root string `json:"root"`
 	}{item, c.rt.repo.Home})
 	if err != nil {

@@ -5,7 +5,7 @@ import (
 	"reflect"
 	"sync"
 
-	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 // Operation is one thing that the program can do. Every door is made from these.
@@ -129,7 +129,7 @@ func (op *Operation) despiteDamage() *Operation {
 // offlineForExport lets an export be verified anywhere, with no daemon.
 func (op *Operation) offlineForExport() *Operation {
 	op.place = func(input any) Place {
-		if input.(*schemas.JournalVerifyInput).Input != "" {
+		if input.(*api.JournalVerifyInput).Input != "" {
 			return Anywhere
 		}
 		return InDaemon

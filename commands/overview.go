@@ -8,12 +8,13 @@ import (
 	"coordinate-agents/adapters"
 	"coordinate-agents/projections"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 // status shows what needs a person, the latest tasks and graphs, and every live session.
-func status(c *Call, in schemas.Moment) (out schemas.StatusResult, err error) {
+func status(c *Call, in api.Moment) (out api.StatusResult, err error) {
 	p, configErr := c.projectAt(in)
-	out, err = queryAt(c, in, func(s *projections.State) (out schemas.StatusResult, err error) {
+	out, err = queryAt(c, in, func(s *projections.State) (out api.StatusResult, err error) {
 		out.Attention, out.Bus, out.Warnings = s.Attention(schemas.ListDefault), c.busOverview(s, p), overlapWarnings(s)
 		for _, id := range latest(&s.TaskOrder) {
 			out.Tasks = append(out.Tasks, s.TaskView(s.Tasks[id]))
@@ -35,9 +36,9 @@ func status(c *Call, in schemas.Moment) (out schemas.StatusResult, err error) {
 }
 
 // attention is the part of status that asks something of a person.
-func attention(c *Call, in schemas.Moment) (schemas.AttentionResult, error) {
-	out, err := queryAt(c, in, func(s *projections.State) (schemas.AttentionResult, error) {
-		return schemas.AttentionResult{Attention: s.Attention(schemas.ListDefault), Warnings: overlapWarnings(s)}, nil
+func attention(c *Call, in api.Moment) (api.AttentionResult, error) {
+	out, err := queryAt(c, in, func(s *projections.State) (api.AttentionResult, error) {
+		return api.AttentionResult{Attention: s.Attention(schemas.ListDefault), Warnings: overlapWarnings(s)}, nil
 	})
 	if in.At == nil {
 		p, configErr := c.readProject()
@@ -76,9 +77,9 @@ func (c *Call) withFaults(warnings []string, p project, configErr error) []strin
 	return warnings
 }
 
-func repository(c *Call, in schemas.Moment) (schemas.RepositoryResult, error) {
-	out, err := queryAt(c, in, func(s *projections.State) (schemas.Repository, error) {
-		return schemas.Repository{
+func repository(c *Call, in api.Moment) (api.RepositoryResult, error) {
+	out, err := queryAt(c, in, func(s *projections.State) (api.Repository, error) {
+		return api.Repository{
 			Name: filepath.Base(c.root), Root: c.root, Sequence: s.Sequence, Time: s.Time, LastSequence: c.rt.journal.Head().Sequence,
 			Tasks: len(s.Tasks), Graphs: len(s.Graphs), LiveSessions: len(s.LiveSessions),
 		}, nil
@@ -89,12 +90,12 @@ func repository(c *Call, in schemas.Moment) (schemas.RepositoryResult, error) {
 		branch, head := c.git().Checkout(c.root).Place(c.ctx)
 		out.Branch, out.Head = schemas.Optional(branch), head
 	}
-	return schemas.RepositoryResult{Repository: out}, err
+	return api.RepositoryResult{Repository: out}, err
 }
 
 // agentSettings runs nothing. For the past it has the project's configuration as
 // it was recorded then, and the user's as it is now, which no one journal holds.
-func agentSettings(c *Call, in schemas.Moment) (out schemas.AgentSettingsResult, err error) {
+func agentSettings(c *Call, in api.Moment) (out api.AgentSettingsResult, err error) {
 	p, err := c.projectAt(in)
 	user, userErr := c.readUser()
 	if err := cmp.Or(err, userErr); err != nil {
@@ -102,9 +103,9 @@ func agentSettings(c *Call, in schemas.Moment) (out schemas.AgentSettingsResult,
 	}
 	agents, faults, err := c.agents(p)
 	shown := c.redactProject(p.ProjectConfig)
-	out = schemas.AgentSettingsResult{Workflow: p.Workflow, Checks: shown.Checks, UserConfigPath: c.userConfigPath(), ProjectConfigPath: c.rt.repo.ConfigPath()}
+	out = api.AgentSettingsResult{Workflow: p.Workflow, Checks: shown.Checks, UserConfigPath: c.userConfigPath(), ProjectConfigPath: c.rt.repo.ConfigPath()}
 	for i, agent := range agents {
-		settings := schemas.AgentSettings{Agent: agent, ArgsSource: schemas.SourceAdapter, Project: shown.Agents[i].AgentCommand, User: user.Agents[agent.ID]}
+		settings := api.AgentSettings{Agent: agent, ArgsSource: schemas.SourceAdapter, Project: shown.Agents[i].AgentCommand, User: user.Agents[agent.ID]}
 		settings.Args, settings.User.Args = c.redactArgs(agent.Args), c.redactArgs(settings.User.Args)
 		if settings.Project.Args != nil {
 			settings.ArgsSource = schemas.SourceProject

@@ -8,6 +8,7 @@ import (
 
 	"coordinate-agents/projections"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 const (
@@ -31,7 +32,7 @@ type past struct {
 }
 
 // queryAt computes a view of the present, or of the moment that at names.
-func queryAt[T any](c *Call, at schemas.Moment, compute func(*projections.State) (T, error)) (none T, err error) {
+func queryAt[T any](c *Call, at api.Moment, compute func(*projections.State) (T, error)) (none T, err error) {
 	if at.At == nil {
 		return query(c.rt, compute)
 	}
@@ -97,7 +98,7 @@ func (c *Call) checkSequence(sequence uint64) error {
 }
 
 // projectAt is readProject, or for the past the configuration as it was recorded then.
-func (c *Call) projectAt(at schemas.Moment) (project, error) {
+func (c *Call) projectAt(at api.Moment) (project, error) {
 	if at.At == nil {
 		return c.readProject()
 	}

@@ -14,6 +14,7 @@ import (
 	"coordinate-agents/commands/repo"
 	"coordinate-agents/projections"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 	"coordinate-agents/sessions/redact"
 )
 
@@ -64,7 +65,7 @@ func (c *Call) pinMeanwhile(id schemas.TaskID) <-chan error {
 
 // collectPins removes the pins of work that was finished by then. Until a person has been
 // shown what changed, at a release, they stay if anything did, or if that is still to come.
-func (c *Call) collectPins(in schemas.GCInput, before time.Time) (err error) {
+func (c *Call) collectPins(in api.GCInput, before time.Time) (err error) {
 	for _, path := range pathsIn(c.rt.pinsFile("")) {
 		id := schemas.TaskID(filepath.Base(path))
 		var landed, awaitsRelease bool
@@ -73,7 +74,7 @@ func (c *Call) collectPins(in schemas.GCInput, before time.Time) (err error) {
 			landed, awaitsRelease = s.Release(id) != nil && len(s.Release(id).Landed) > 0, s.Releasable(id)
 			return finished && !at.Std().After(before)
 		})
-		if due && (landed || !awaitsRelease && (in.DropSaved || c.sharedChanges(id, schemas.Moment{}).Shared == nil)) {
+		if due && (landed || !awaitsRelease && (in.DropSaved || c.sharedChanges(id, api.Moment{}).Shared == nil)) {
 			err = errors.Join(err, c.unpin(id))
 		}
 	}
@@ -107,7 +108,7 @@ func (rt *Runtime) pinsNow(id schemas.TaskID) (git.Shared, bool) {
 }
 
 // changesSince lists what differs from pins.
-func (c *Call) changesSince(pins git.Shared) ([]schemas.SharedChange, error) {
+func (c *Call) changesSince(pins git.Shared) ([]api.SharedChange, error) {
 	now, err := c.git().Shared(c.rt.life)
 	if err != nil {
 		return nil, err
@@ -116,21 +117,21 @@ func (c *Call) changesSince(pins git.Shared) ([]schemas.SharedChange, error) {
 }
 
 // sharedChanges is for a person to read. Of a past moment there are none.
-func (c *Call) sharedChanges(id schemas.TaskID, at schemas.Moment) schemas.SharedChanges {
+func (c *Call) sharedChanges(id schemas.TaskID, at api.Moment) api.SharedChanges {
 	if at.At != nil {
-		return schemas.SharedChanges{}
+		return api.SharedChanges{}
 	}
 	pins, found := c.rt.pinsNow(id)
 	if !found {
-		return schemas.SharedChanges{}
+		return api.SharedChanges{}
 	}
 	changes, _ := c.changesSince(pins) // without a Git that works, nothing can land either
-	return schemas.SharedChanges{Shared: c.redactChanges(changes)}
+	return api.SharedChanges{Shared: c.redactChanges(changes)}
 }
 
-func (c *Call) redactChanges(changes []schemas.SharedChange) []schemas.SharedChange {
+func (c *Call) redactChanges(changes []api.SharedChange) []api.SharedChange {
 	for i, change := range changes {
-		if change.Kind == schemas.SharedSetting {
+		if change.Kind == api.SharedSetting {
 			changes[i].Name, changes[i].Was, changes[i].Now = c.redact(change.Name), c.redactSetting(change.Name, change.Was), c.redactSetting(change.Name, change.Now)
 		}
 	}

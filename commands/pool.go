@@ -10,6 +10,7 @@ import (
 	"coordinate-agents/commands/remote"
 	"coordinate-agents/projections"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 const (
@@ -66,8 +67,8 @@ func (rt *Runtime) connectPool(settings schemas.ClusterSettings) {
 func (rt *Runtime) openPool() {
 	p := rt.pool
 	close(p.settled)
-	unheard := func() []schemas.Worker {
-		return slices.DeleteFunc(view(rt, (*projections.State).WorkerViews), func(w schemas.Worker) bool {
+	unheard := func() []api.Worker {
+		return slices.DeleteFunc(view(rt, (*projections.State).WorkerViews), func(w api.Worker) bool {
 			return w.State == schemas.WorkerStateGone || p.silentFor(w.ID, false) < p.silence
 		})
 	}
@@ -296,13 +297,13 @@ func (rt *Runtime) whyNoWorkers() *schemas.Error {
 	}
 }
 
-func workerList(c *Call, in schemas.Moment) (schemas.WorkerListResult, error) {
-	return queryAt(c, in, func(s *projections.State) (schemas.WorkerListResult, error) {
-		return schemas.WorkerListResult{Workers: s.WorkerViews(), Fault: c.rt.whyNoWorkers()}, nil
+func workerList(c *Call, in api.Moment) (api.WorkerListResult, error) {
+	return queryAt(c, in, func(s *projections.State) (api.WorkerListResult, error) {
+		return api.WorkerListResult{Workers: s.WorkerViews(), Fault: c.rt.whyNoWorkers()}, nil
 	})
 }
 
-func workerDrain(c *Call, in schemas.WorkerRef) (out schemas.WorkerResult, err error) {
+func workerDrain(c *Call, in api.WorkerRef) (out api.WorkerResult, err error) {
 	if err := c.refuseInSession("drain a worker"); err != nil {
 		return out, err
 	}

@@ -14,6 +14,7 @@ import (
 	"coordinate-agents/commands/remote"
 	"coordinate-agents/projections"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 // A subtask on a worker has its worktree and branch here as any other, and a
@@ -24,7 +25,7 @@ import (
 const askTimeout = 3 * time.Second
 
 // handToWorker is handOver for an assignment that was placed on a worker.
-func (c *Call) handToWorker(j job, agent schemas.Agent, ready prepared) {
+func (c *Call) handToWorker(j job, agent api.Agent, ready prepared) {
 	worker, id := j.Record.Dispatch.Worker, j.assignment.Session
 	requested := schemas.SessionRequested{Adapter: agent.Adapter, Cwd: j.Directory, Launcher: "worker", Worker: worker}
 	defer c.rt.locks.lock(string(id))()
@@ -96,7 +97,7 @@ func (rt *Runtime) withBundleFile(name string, use func(path string) error) erro
 }
 
 // specForWorker is all of a brief that is not about the machine. The worker adds its own folder, checks and way to report.
-func specForWorker(b schemas.Brief) string {
+func specForWorker(b api.Brief) string {
 	var text promptText
 	text.WriteString(b.Spec + "\n")
 	text.section("The larger goal, which other agents share", b.Goal)

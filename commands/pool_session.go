@@ -8,6 +8,7 @@ import (
 	"coordinate-agents/commands/remote"
 	"coordinate-agents/projections"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 	"coordinate-agents/sessions"
 )
 
@@ -58,13 +59,13 @@ func (c *Call) closeRemote(id schemas.SessionID, timeout time.Duration) {
 	c.sessionEnded(id, sessions.Status{State: schemas.SessionExited, Closed: true})
 }
 
-func (c *Call) readRemote(out schemas.SessionReadResult, in schemas.SessionReadInput, until time.Time) (schemas.SessionReadResult, error) {
+func (c *Call) readRemote(out api.SessionReadResult, in api.SessionReadInput, until time.Time) (api.SessionReadResult, error) {
 	answer, err := c.askAbout(in.SessionID, remote.Ask{Read: &in, Until: until}, askTimeout)
 	out.Output, out.Screen, out.LogGone = answer.Read.Output, answer.Read.Screen, answer.Read.LogGone
 	return out, err
 }
 
-func sessionView(c *Call, in schemas.SessionViewStep) (out schemas.SessionViewStepResult, err error) {
+func sessionView(c *Call, in api.SessionViewStep) (out api.SessionViewStepResult, err error) {
 	if err := c.refuseInSession("type into another agent's terminal"); err != nil && !in.ReadOnly {
 		return out, err
 	}
@@ -74,7 +75,7 @@ func sessionView(c *Call, in schemas.SessionViewStep) (out schemas.SessionViewSt
 	if view(c.rt, func(s *projections.State) bool {
 		return s.Sessions[in.SessionID] == nil || !s.Sessions[in.SessionID].Record.State.Live()
 	}) {
-		return schemas.SessionViewStepResult{Ended: true}, nil
+		return api.SessionViewStepResult{Ended: true}, nil
 	}
 	answer, err := c.askAbout(in.SessionID, remote.Ask{View: &in}, framePatience+askTimeout)
 	return answer.View, err

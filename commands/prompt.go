@@ -6,6 +6,7 @@ import (
 
 	"coordinate-agents/projections"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 // ToolServerName is the name under which agents see the agent-side MCP tools.
@@ -13,7 +14,7 @@ const ToolServerName = "coordinate_agents"
 
 // Prompt words an assignment in full. It is the agent's first prompt, the
 // content of its brief file, and what "brief" shows a reader.
-func Prompt(b schemas.Brief) string {
+func Prompt(b api.Brief) string {
 	switch {
 	case b.Planning != nil:
 		return plannerPrompt(b)
@@ -25,7 +26,7 @@ func Prompt(b schemas.Brief) string {
 }
 
 // instructions are the end of an assignment's text, which no field of its brief holds.
-func instructions(b schemas.Brief) string {
+func instructions(b api.Brief) string {
 	text := Prompt(b)
 	return text[strings.LastIndex(text, "\n## Rules\n")+1:]
 }
@@ -33,7 +34,7 @@ func instructions(b schemas.Brief) string {
 // promptText is an assignment being worded.
 type promptText struct{ strings.Builder }
 
-func beginPrompt(b schemas.Brief) *promptText {
+func beginPrompt(b api.Brief) *promptText {
 	var text promptText
 	fmt.Fprintf(&text, "You are the %s of this assignment: %s\n\nTask ID: %s\n", b.Role, b.Title, b.TaskID)
 	if b.SubtaskID != "" {
@@ -49,7 +50,7 @@ func (t *promptText) section(heading, body string) {
 	}
 }
 
-func assignmentText(b schemas.Brief, howToReport string) string {
+func assignmentText(b api.Brief, howToReport string) string {
 	text := beginPrompt(b)
 	text.section("The larger goal, which other agents share", b.Goal)
 	text.section("Specification", b.Spec)
@@ -72,7 +73,7 @@ func checkLines(introduction string, checks []schemas.Check) string {
 	return strings.Join(lines, "\n")
 }
 
-func rules(b schemas.Brief) string {
+func rules(b api.Brief) string {
 	place := "on the commit that is checked out"
 	if b.Branch != "" {
 		place = "on the branch " + b.Branch
@@ -97,7 +98,7 @@ func rules(b schemas.Brief) string {
 }
 
 // committing is how a report asks for its commit: as a tool's argument, as flags, and in words.
-func committing(b schemas.Brief) (argument, flags, words string) {
+func committing(b api.Brief) (argument, flags, words string) {
 	if !b.InCheckout {
 		return `"commitAll": true`, "--commit-all", ""
 	}
@@ -105,7 +106,7 @@ func committing(b schemas.Brief) (argument, flags, words string) {
 		"Name each file that you added, changed or deleted, and no other, from the top folder; repeat --path for each. Only those are committed. "
 }
 
-func reporting(b schemas.Brief) string {
+func reporting(b api.Brief) string {
 	argument, flags, words := committing(b)
 	return fmt.Sprintf(`The work counts only once your report is accepted. Report in one of two ways:
 
@@ -118,18 +119,18 @@ func reporting(b schemas.Brief) string {
 
 // pointer is the one line that is typed in place of a prompt. It holds no text
 // of a user's, and nothing that a shell would expand.
-func pointer(b schemas.Brief) string {
+func pointer(b api.Brief) string {
 	return announcement(b) + " Read it with the brief tool, or the command coordinate-agents brief, " +
 		"or in the file named by COORDINATE_AGENTS_BRIEF, and follow it."
 }
 
-func announcement(b schemas.Brief) string {
+func announcement(b api.Brief) string {
 	work := schemas.WorkID{TaskID: b.TaskID, SubtaskID: schemas.SubtaskID(b.SubtaskID)}
 	return fmt.Sprintf("New assignment: %s, round %d.", work, b.Round)
 }
 
 // reminder is the one line that an agent is typed for ending its turn without a report.
-func reminder(b schemas.Brief) string {
+func reminder(b api.Brief) string {
 	return fmt.Sprintf("Reminder: your turn ended with no accepted report on %s, round %d, and nobody is here to answer questions. "+
 		"Finish the assignment and report with %s, or say with fail why you cannot. The brief tool, or the command coordinate-agents brief, says how.", b.TaskID, b.Round, b.Role.Answer())
 }

@@ -7,9 +7,10 @@ import (
 
 	"coordinate-agents/projections"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
-func plannerPrompt(b schemas.Brief) string {
+func plannerPrompt(b api.Brief) string {
 	text, parent := beginPrompt(b), b.Planning.ParentTask
 	graph, _ := schemas.Marshal(schemas.GraphSpec{SchemaVersion: 1, ParentTask: parent, MaxConcurrency: 4, Subtasks: []schemas.SubtaskSpec{
 		{ID: "first", Title: "…", Implementer: parent.Implementer, Spec: "…"},
@@ -45,7 +46,7 @@ If it is refused, mend what the answer lists and propose again. Then end your tu
 	return text.String()
 }
 
-func reviewerPrompt(b schemas.Brief) string {
+func reviewerPrompt(b api.Brief) string {
 	text, review := beginPrompt(b), b.Review
 	text.section("The goal", b.Goal)
 	for _, subtask := range review.Subtasks {
@@ -73,7 +74,7 @@ Name the subtasks that the feedback is for; without them it goes to all. Then en
 	return text.String()
 }
 
-func subtaskEvidence(subtask schemas.ReviewedSubtask) string {
+func subtaskEvidence(subtask api.ReviewedSubtask) string {
 	parts := []string{"Its spec:", projections.Indent(subtask.Spec), "Its agent claims:", projections.Indent(cmp.Or(subtask.Evidence.Details, "(nothing)"))}
 	if run := subtask.Evidence.Checks; run != nil {
 		parts = append(parts, fmt.Sprintf("Its commit %s passed: %s.", run.Commit.Short(), joined(run.Names)))
@@ -110,7 +111,7 @@ func checkEvidence(run *schemas.CheckRun) string {
 	return strings.Join(parts, "\n\n")
 }
 
-func diffEvidence(review *schemas.ReviewBrief) string {
+func diffEvidence(review *api.ReviewBrief) string {
 	whole, diff := fmt.Sprintf("git diff %s %s", review.BaseCommit, review.Commit), review.Diff
 	switch {
 	case diff == nil:

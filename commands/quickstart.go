@@ -15,11 +15,12 @@ import (
 	"coordinate-agents/commands/repo"
 	"coordinate-agents/commands/roles"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 	"coordinate-agents/schemas/document"
 )
 
 // quickstart stores the roles, and writes a prompt for each agent that has one.
-func quickstart(c *Call, in schemas.QuickstartInput) (out schemas.QuickstartResult, err error) {
+func quickstart(c *Call, in api.QuickstartInput) (out api.QuickstartResult, err error) {
 	out.Template = cmp.Or(in.Template, "feature")
 	if !slices.Contains(roles.Templates(), out.Template) {
 		return out, invalid("there is no template %s%s", document.Quote(in.Template), document.DidYouMean(in.Template, roles.Templates())).WithHint("the templates are: %s", joined(roles.Templates()))
@@ -47,7 +48,7 @@ func quickstart(c *Call, in schemas.QuickstartInput) (out schemas.QuickstartResu
 	defer c.rt.locks.lock(c.rt.promptPath(""))()
 	out.Workflow = config.Workflow
 	for _, id := range holders(config.Workflow) {
-		written := schemas.RolePrompt{Agent: id, Roles: roles.Of(config.Workflow, id), PromptPath: c.rt.promptPath(id)}
+		written := api.RolePrompt{Agent: id, Roles: roles.Of(config.Workflow, id), PromptPath: c.rt.promptPath(id)}
 		if agent, _ := config.Agent(id); agent.Adapter != schemas.BusAdapter {
 			written.Launch = launchLine(id, c.root, out.Lang)
 		}
@@ -93,7 +94,7 @@ func (rt *Runtime) promptCopyPath(agent schemas.AgentID) string {
 }
 
 // backUpPrompt keeps a prompt that is to become next, unless it is known to be as quickstart wrote it.
-func (rt *Runtime) backUpPrompt(out *schemas.QuickstartResult, agent schemas.AgentID, next string) error {
+func (rt *Runtime) backUpPrompt(out *api.QuickstartResult, agent schemas.AgentID, next string) error {
 	path := rt.promptPath(agent)
 	if info, err := os.Lstat(path); err != nil || !info.Mode().IsRegular() {
 		return nil

@@ -9,18 +9,19 @@ import (
 	"coordinate-agents/commands/decide"
 	"coordinate-agents/projections"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 // recovery collects the outcomes of recover, resume, stop or cleanup.
 type recovery struct {
 	*Call
 	graph    schemas.TaskID
-	outcomes []schemas.RecoveryOutcome
+	outcomes []api.RecoveryOutcome
 }
 
 // beginRecovery selects one subtask or all. With others, that includes the
 // worktrees of the integration, of the duties and of dropped subtasks.
-func (c *Call) beginRecovery(ref schemas.SubtaskRef, others bool) (*recovery, error) {
+func (c *Call) beginRecovery(ref api.SubtaskRef, others bool) (*recovery, error) {
 	id, err := c.findGraph(ref.TaskID)
 	if err != nil {
 		return nil, err
@@ -28,7 +29,7 @@ func (c *Call) beginRecovery(ref schemas.SubtaskRef, others bool) (*recovery, er
 	return query(c.rt, func(s *projections.State) (*recovery, error) {
 		r, g := &recovery{Call: c, graph: id}, s.Graphs[id]
 		add := func(id schemas.SubtaskID) {
-			r.outcomes = append(r.outcomes, schemas.RecoveryOutcome{SubtaskID: id, Action: schemas.ActionNone})
+			r.outcomes = append(r.outcomes, api.RecoveryOutcome{SubtaskID: id, Action: api.ActionNone})
 		}
 		if others && (g.OtherWorktrees[ref.SubtaskID] != nil || g.Duties[ref.SubtaskID] != nil) {
 			add(ref.SubtaskID)
@@ -55,21 +56,21 @@ func (c *Call) beginRecovery(ref schemas.SubtaskRef, others bool) (*recovery, er
 	})
 }
 
-func (r *recovery) work(outcome schemas.RecoveryOutcome) schemas.WorkID {
+func (r *recovery) work(outcome api.RecoveryOutcome) schemas.WorkID {
 	return schemas.WorkID{TaskID: r.graph, SubtaskID: outcome.SubtaskID}
 }
 
 // mark notes that something was done to a subtask, which need not be a selected one.
-func (r *recovery) mark(id schemas.SubtaskID, action schemas.Action) {
-	i := slices.IndexFunc(r.outcomes, func(o schemas.RecoveryOutcome) bool { return o.SubtaskID == id })
+func (r *recovery) mark(id schemas.SubtaskID, action api.Action) {
+	i := slices.IndexFunc(r.outcomes, func(o api.RecoveryOutcome) bool { return o.SubtaskID == id })
 	if i < 0 {
-		i, r.outcomes = len(r.outcomes), append(r.outcomes, schemas.RecoveryOutcome{SubtaskID: id})
+		i, r.outcomes = len(r.outcomes), append(r.outcomes, api.RecoveryOutcome{SubtaskID: id})
 	}
 	r.outcomes[i].Action, r.outcomes[i].Changed = action, true
 }
 
-func (r *recovery) result() schemas.GraphRecoveryResult {
-	out := schemas.GraphRecoveryResult{Outcomes: r.outcomes, GraphResult: r.rt.graph(r.graph)}
+func (r *recovery) result() api.GraphRecoveryResult {
+	out := api.GraphRecoveryResult{Outcomes: r.outcomes, GraphResult: r.rt.graph(r.graph)}
 	for i, outcome := range out.Outcomes {
 		out.Outcomes[i].State = string(subtaskOf(out.Graph, outcome.SubtaskID).State)
 		if outcome.SubtaskID == schemas.IntegrationID && out.Graph.Integration != nil {
@@ -86,7 +87,7 @@ func (r *recovery) result() schemas.GraphRecoveryResult {
 
 // graphRecover says what the facts make of each subtask. It accepts a held
 // report that Git confirms, settles what was interrupted, and retries nothing.
-func graphRecover(c *Call, in schemas.SubtaskRef) (out schemas.GraphRecoveryResult, err error) {
+func graphRecover(c *Call, in api.SubtaskRef) (out api.GraphRecoveryResult, err error) {
 	r, err := c.beginRecovery(in, false)
 	if err != nil {
 		return out, err
@@ -98,7 +99,7 @@ func graphRecover(c *Call, in schemas.SubtaskRef) (out schemas.GraphRecoveryResu
 		}
 		session := j.assignment.Session
 		if c.settleHeldReport(session) {
-			r.mark(outcome.SubtaskID, schemas.ActionAcceptedReport)
+			r.mark(outcome.SubtaskID, api.ActionAcceptedReport)
 		}
 		// The host's word may be a moment ahead of its watcher's.
 		c.rt.locks.lock(string(session))()
@@ -117,13 +118,13 @@ func graphRecover(c *Call, in schemas.SubtaskRef) (out schemas.GraphRecoveryResu
 		return decide.Recover(g, in.SubtaskID)
 	})
 	for _, e := range events {
-		r.mark(e.SubtaskID, schemas.ActionMarkedFailed)
+		r.mark(e.SubtaskID, api.ActionMarkedFailed)
 	}
 	return r.result(), err
 }
 
 // graphResume returns subtasks to the frontier. It launches and types nothing.
-func graphResume(c *Call, in schemas.GraphResumeInput) (out schemas.GraphRecoveryResult, err error) {
+func graphResume(c *Call, in api.GraphResumeInput) (out api.GraphRecoveryResult, err error) {
 	// Elsewhere a stopped graph is passed over, but here it is the one that is meant.
 	in.TaskID = cmp.Or(in.TaskID, c.earlierTask(), view(c.rt, decide.LatestUnapprovedGraph))
 	r, err := c.beginRecovery(in.SubtaskRef, false)
@@ -146,14 +147,14 @@ func graphResume(c *Call, in schemas.GraphResumeInput) (out schemas.GraphRecover
 	}
 	for _, e := range events {
 		if slices.Contains(succeeded, e.SubtaskID) {
-			r.mark(e.SubtaskID, schemas.ActionReopened)
+			r.mark(e.SubtaskID, api.ActionReopened)
 		} else if e.SubtaskID != "" {
-			r.mark(e.SubtaskID, schemas.ActionResumed)
+			r.mark(e.SubtaskID, api.ActionResumed)
 		}
 	}
 	for i, outcome := range r.outcomes {
 		if slices.Contains(running, outcome.SubtaskID) {
-			r.outcomes[i].Action = schemas.ActionKeptSession
+			r.outcomes[i].Action = api.ActionKeptSession
 		}
 	}
 	return r.result(), err
@@ -161,7 +162,7 @@ func graphResume(c *Call, in schemas.GraphResumeInput) (out schemas.GraphRecover
 
 // graphStop stops subtasks, closes their sessions and removes their worktrees.
 // What was uncommitted is saved, and is put back if they are dispatched again.
-func graphStop(c *Call, in schemas.GraphStopInput) (out schemas.GraphRecoveryResult, err error) {
+func graphStop(c *Call, in api.GraphStopInput) (out api.GraphRecoveryResult, err error) {
 	timeout, err := closeTimeout(in.CloseTimeout)
 	if err := cmp.Or(err, schemas.CheckText("the reason", in.Reason, schemas.DetailsBytesMax)); err != nil {
 		return out, err
@@ -180,12 +181,12 @@ func graphStop(c *Call, in schemas.GraphStopInput) (out schemas.GraphRecoveryRes
 	c.noteLeftOnBus(events)
 	for _, e := range events {
 		if _, stopped := e.Data.(schemas.WorkStopped); stopped {
-			r.mark(e.SubtaskID, schemas.ActionStopped)
+			r.mark(e.SubtaskID, api.ActionStopped)
 		} else if _, closes := e.Data.(schemas.SessionCloseRequested); closes && e.SubtaskID.IsDuty() {
 			c.closeLater(decide.Events{e})
 		}
 	}
-	inParallel(r.outcomes, func(i int, outcome schemas.RecoveryOutcome) {
+	inParallel(r.outcomes, func(i int, outcome api.RecoveryOutcome) {
 		id := r.work(outcome)
 		defer c.rt.lockWork(id)()
 		if err := c.finishHalt(id, timeout); err != nil {
@@ -198,7 +199,7 @@ func graphStop(c *Call, in schemas.GraphStopInput) (out schemas.GraphRecoveryRes
 }
 
 // graphCleanup closes the sessions and removes the worktrees of all that is not running.
-func graphCleanup(c *Call, in schemas.GraphCleanupInput) (out schemas.GraphRecoveryResult, err error) {
+func graphCleanup(c *Call, in api.GraphCleanupInput) (out api.GraphRecoveryResult, err error) {
 	timeout, err := closeTimeout(in.CloseTimeout)
 	if err != nil {
 		return out, err
@@ -207,7 +208,7 @@ func graphCleanup(c *Call, in schemas.GraphCleanupInput) (out schemas.GraphRecov
 	if err := cmp.Or(err, c.rt.journal.Writable()); err != nil {
 		return out, err
 	}
-	cleanUnlessRunning := func(i int, outcome schemas.RecoveryOutcome) {
+	cleanUnlessRunning := func(i int, outcome api.RecoveryOutcome) {
 		id := r.work(outcome)
 		running := func() bool {
 			return view(c.rt, func(s *projections.State) bool {
@@ -222,7 +223,7 @@ func graphCleanup(c *Call, in schemas.GraphCleanupInput) (out schemas.GraphRecov
 				return
 			}
 		}
-		r.outcomes[i].Action = schemas.ActionSkippedRunning
+		r.outcomes[i].Action = api.ActionSkippedRunning
 	}
 	inParallel(r.outcomes, cleanUnlessRunning)
 	// The others may have made the room that one lacked for its edits.
@@ -235,7 +236,7 @@ func graphCleanup(c *Call, in schemas.GraphCleanupInput) (out schemas.GraphRecov
 }
 
 // clean removes one worktree. The caller holds the work's lock.
-func (r *recovery) clean(outcome *schemas.RecoveryOutcome, timeout time.Duration) {
+func (r *recovery) clean(outcome *api.RecoveryOutcome, timeout time.Duration) {
 	id := r.work(*outcome)
 	removed, savedRef, err := r.removeWorktree(id, timeout)
 	if r.earlier != nil && !removed && err == nil {
@@ -245,16 +246,16 @@ func (r *recovery) clean(outcome *schemas.RecoveryOutcome, timeout time.Duration
 	switch {
 	case outcome.Changed:
 	case err != nil:
-		outcome.Action = schemas.ActionRefused
+		outcome.Action = api.ActionRefused
 	case removed:
-		outcome.Action, outcome.Changed = schemas.ActionCleaned, true
+		outcome.Action, outcome.Changed = api.ActionCleaned, true
 	}
 }
 
 // recoverInspect gathers the facts about a task, or about the subtask of a graph
 // that most needs a person. It changes nothing and runs no agent.
-func recoverInspect(c *Call, in schemas.SubtaskRef) (out schemas.RecoverInspectResult, err error) {
-	if out.TaskResult, err = taskStatus(c, schemas.ViewInput{TaskRef: in.TaskRef}); err != nil {
+func recoverInspect(c *Call, in api.SubtaskRef) (out api.RecoverInspectResult, err error) {
+	if out.TaskResult, err = taskStatus(c, api.ViewInput{TaskRef: in.TaskRef}); err != nil {
 		return out, err
 	}
 	j, err := query(c.rt, func(s *projections.State) (job, error) { return mostInNeed(s, out.Task.ID, in.SubtaskID) })
@@ -263,21 +264,21 @@ func recoverInspect(c *Call, in schemas.SubtaskRef) (out schemas.RecoverInspectR
 	}
 	halted := j.Phase == projections.Failed || j.Phase == projections.Stopped
 	out.LastError = j.Record.LastError
-	out.RecommendedRecovery = schemas.RecommendedRecovery{FactsOnly: true, ResumeRequired: halted, DispatchRequiredAfterResume: halted, Next: out.Task.Next}
-	out.Agent = schemas.RecoverAgent{ID: j.Record.Implementer, State: view(c.rt, func(s *projections.State) schemas.AgentState {
+	out.RecommendedRecovery = api.RecommendedRecovery{FactsOnly: true, ResumeRequired: halted, DispatchRequiredAfterResume: halted, Next: out.Task.Next}
+	out.Agent = api.RecoverAgent{ID: j.Record.Implementer, State: view(c.rt, func(s *projections.State) api.AgentState {
 		return agentState(j.Phase, s.Bus.Inbox(j.Record.Implementer))
 	})}
 	if session, err := c.session(j.Record.SessionID); err == nil {
-		out.Session = &schemas.RecoverSession{Session: session, LastExitCode: session.ExitCode}
+		out.Session = &api.RecoverSession{Session: session, LastExitCode: session.ExitCode}
 		if out.LastError != nil && session.Worker == "" {
-			out.ErrorArtifact = &schemas.ErrorArtifact{Path: c.rt.repo.SessionDir(session.ID), LastOutput: out.LastError.Details}
+			out.ErrorArtifact = &api.ErrorArtifact{Path: c.rt.repo.SessionDir(session.ID), LastOutput: out.LastError.Details}
 		}
 	}
 	p, projectErr := c.readProject()
 	user, userErr := c.readUser()
 	l, err := c.findLauncher(p, user, j.Record.Implementer)
 	_, out.Agent.Registered = p.Agent(j.Record.Implementer)
-	out.Executable = schemas.ExecutableFacts{
+	out.Executable = api.ExecutableFacts{
 		Agent: j.Record.Implementer, Adapter: l.agent.Adapter, Command: l.agent.Command, CommandSource: l.agent.CommandSource,
 		Available: true, ResolvedCommand: schemas.Optional(l.resolved),
 	}
@@ -310,8 +311,8 @@ func mostInNeed(s *projections.State, id schemas.TaskID, named schemas.SubtaskID
 }
 
 // agentState counts an agent's inbox. Its state is the one that it declared, or else follows from the work in question.
-func agentState(phase projections.Phase, inbox projections.Inbox) schemas.AgentState {
-	out := schemas.AgentState{State: "IDLE", PendingNew: len(inbox.New), PendingProcessing: len(inbox.Processing)}
+func agentState(phase projections.Phase, inbox projections.Inbox) api.AgentState {
+	out := api.AgentState{State: "IDLE", PendingNew: len(inbox.New), PendingProcessing: len(inbox.Processing)}
 	switch declared := inbox.State != nil && inbox.State.TaskID == ""; {
 	case declared:
 		out.State = string(inbox.State.State)

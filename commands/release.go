@@ -9,17 +9,18 @@ import (
 	"coordinate-agents/commands/repo"
 	"coordinate-agents/projections"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 // releaseLock is held through a landing, so that two never race for a branch.
 const releaseLock = "release"
 
-func (rt *Runtime) release(id schemas.TaskID) schemas.Release {
-	return view(rt, func(s *projections.State) schemas.Release { return *cmp.Or(s.Release(id), &schemas.Release{}) })
+func (rt *Runtime) release(id schemas.TaskID) api.Release {
+	return view(rt, func(s *projections.State) api.Release { return *cmp.Or(s.Release(id), &api.Release{}) })
 }
 
 // releaseApprove records a person's authorization. It moves nothing.
-func releaseApprove(c *Call, in schemas.ReleaseApproveInput) (out schemas.ReleaseResult, err error) {
+func releaseApprove(c *Call, in api.ReleaseApproveInput) (out api.ReleaseResult, err error) {
 	approval, err := query(c.rt, func(s *projections.State) (decide.Approval, error) { return decide.FindApproval(s, in.TaskID) })
 	if err := cmp.Or(c.refusePersonsOnly("authorize a release"), err); err != nil {
 		return out, err
@@ -27,13 +28,13 @@ func releaseApprove(c *Call, in schemas.ReleaseApproveInput) (out schemas.Releas
 	if err := c.checkUnmoved(approval); err != nil {
 		return out, err
 	}
-	out.SharedChanges = c.sharedChanges(approval.ID, schemas.Moment{})
+	out.SharedChanges = c.sharedChanges(approval.ID, api.Moment{})
 	credentials, err := c.credentialsIn(approval.Base, approval.Commit)
 	if err != nil {
 		return out, err
 	}
 	if in.Confirm != schemas.ReleaseWord {
-		out.Release = schemas.Release{TaskID: approval.ID, State: schemas.ReleaseStateUnconfirmed, Commit: approval.Commit, Credentials: credentials}
+		out.Release = api.Release{TaskID: approval.ID, State: schemas.ReleaseStateUnconfirmed, Commit: approval.Commit, Credentials: credentials}
 		return out, withResult{schemas.Errorf(schemas.CodeReleaseNotAuthorized, "the release of commit %s of %s was not confirmed", approval.Commit.Short(), approval.ID).At(schemas.StageConfirmation).
 			WithHint("if you have read the work and want it released: coordinate-agents release approve %s --confirm %s", approval.ID, schemas.ReleaseWord)}
 	}
@@ -65,14 +66,14 @@ func (c *Call) checkUnmoved(approval decide.Approval) error {
 
 // releaseLand brings authorized work into a local branch. If that has moved, the
 // merge is made and checked elsewhere, and the branch only then goes forward to it.
-func releaseLand(c *Call, in schemas.ReleaseLandInput) (out schemas.ReleaseResult, err error) {
+func releaseLand(c *Call, in api.ReleaseLandInput) (out api.ReleaseResult, err error) {
 	id := in.TaskID
 	approval, err := query(c.rt, func(s *projections.State) (decide.Approval, error) { return decide.FindAuthorized(s, id) })
 	if err := cmp.Or(c.refusePersonsOnly("land a release"), err); err != nil {
 		return out, err
 	}
 	defer c.rt.locks.lock(releaseLock)()
-	out.SharedChanges = c.sharedChanges(id, schemas.Moment{})
+	out.SharedChanges = c.sharedChanges(id, api.Moment{})
 	landing, err := c.planLanding(approval, in)
 	if err != nil {
 		return out, err

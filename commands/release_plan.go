@@ -10,11 +10,12 @@ import (
 	"coordinate-agents/commands/repo"
 	"coordinate-agents/projections"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 	"coordinate-agents/schemas/document"
 )
 
 // planLanding works out the branch's new commit, and refuses a move that could not be made.
-func (c *Call) planLanding(approval decide.Approval, in schemas.ReleaseLandInput) (landing schemas.Landing, err error) {
+func (c *Call) planLanding(approval decide.Approval, in api.ReleaseLandInput) (landing schemas.Landing, err error) {
 	if in.Squash && in.WithBase || in.ByHand && (in.Squash || in.WithBase) {
 		return landing, invalid("give only one of --squash, --with-base and --by-hand")
 	}

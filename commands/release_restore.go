@@ -10,12 +10,13 @@ import (
 	"coordinate-agents/commands/git"
 	"coordinate-agents/projections"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 	"coordinate-agents/schemas/document"
 )
 
 // releaseRestore puts shared state back, and keeps all that it replaces.
-func releaseRestore(c *Call, in schemas.ReleaseRestoreInput) (out schemas.ReleaseRestoreResult, err error) {
-	found, err := query(c.rt, func(s *projections.State) (schemas.TaskResult, error) { return taskOrGraph(s, in.TaskID) })
+func releaseRestore(c *Call, in api.ReleaseRestoreInput) (out api.ReleaseRestoreResult, err error) {
+	found, err := query(c.rt, func(s *projections.State) (api.TaskResult, error) { return taskOrGraph(s, in.TaskID) })
 	if err := cmp.Or(c.refusePersonsOnly("restore your Git state"), err); err != nil {
 		return out, err
 	}
@@ -30,15 +31,15 @@ func releaseRestore(c *Call, in schemas.ReleaseRestoreInput) (out schemas.Releas
 		return out, err
 	}
 	for _, name := range in.Only {
-		if !slices.ContainsFunc(changes, func(change schemas.SharedChange) bool { return change.Name == name }) {
+		if !slices.ContainsFunc(changes, func(change api.SharedChange) bool { return change.Name == name }) {
 			return out, invalid("%s is not among what has changed since %s began", document.Quote(name), id).WithHint("see the names: coordinate-agents task inspect %s", id)
 		}
 	}
-	changes = slices.DeleteFunc(changes, func(change schemas.SharedChange) bool {
+	changes = slices.DeleteFunc(changes, func(change api.SharedChange) bool {
 		return in.Only != nil && !slices.Contains(in.Only, change.Name)
 	})
 	var refusal error
-	changes = slices.DeleteFunc(changes, func(change schemas.SharedChange) bool {
+	changes = slices.DeleteFunc(changes, func(change api.SharedChange) bool {
 		err := c.checkNoLandingUndone(change)
 		refusal = cmp.Or(refusal, err)
 		return err != nil
@@ -48,8 +49,8 @@ func releaseRestore(c *Call, in schemas.ReleaseRestoreInput) (out schemas.Releas
 }
 
 // checkNoLandingUndone refuses to move a branch back past work that a person has landed on it since.
-func (c *Call) checkNoLandingUndone(change schemas.SharedChange) error {
-	if change.Kind != schemas.SharedBranch || change.Now == "" {
+func (c *Call) checkNoLandingUndone(change api.SharedChange) error {
+	if change.Kind != api.SharedBranch || change.Now == "" {
 		return nil
 	}
 	holds := func(tip string, commit schemas.Commit) bool {
@@ -65,12 +66,12 @@ func (c *Call) checkNoLandingUndone(change schemas.SharedChange) error {
 	return nil
 }
 
-func (c *Call) restore(id schemas.TaskID, pins git.Shared, changes []schemas.SharedChange) (out schemas.ReleaseRestoreResult, err error) {
+func (c *Call) restore(id schemas.TaskID, pins git.Shared, changes []api.SharedChange) (out api.ReleaseRestoreResult, err error) {
 	out.TaskID = id
 	name := fmt.Sprint("replaced/", id, "/", time.Now().UnixMilli())
 	var tips []string
 	for _, change := range changes {
-		if change.Now != "" && (change.Kind == schemas.SharedBranch || change.Kind == schemas.SharedTag) {
+		if change.Now != "" && (change.Kind == api.SharedBranch || change.Kind == api.SharedTag) {
 			tips, out.SavedRef = append(tips, change.Now), "refs/coordinate-agents/"+name
 		}
 	}

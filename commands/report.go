@@ -10,53 +10,54 @@ import (
 	"coordinate-agents/commands/decide"
 	"coordinate-agents/projections"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 	"coordinate-agents/schemas/document"
 )
 
-func brief(c *Call, _ schemas.None) (schemas.BriefResult, error) {
+func brief(c *Call, _ api.None) (api.BriefResult, error) {
 	j, err := c.rt.jobOf(c.actor.SessionID, 0)
 	if err == nil {
 		err = c.rt.callerOf(j.ID.TaskID).addDiff(&j.brief)
 	}
-	return schemas.BriefResult{Brief: j.brief, Instructions: instructions(j.brief)}, err
+	return api.BriefResult{Brief: j.brief, Instructions: instructions(j.brief)}, err
 }
 
-func done(c *Call, report schemas.Report) (schemas.ReportResult, error) {
+func done(c *Call, report schemas.Report) (api.ReportResult, error) {
 	if err := schemas.CheckText("the summary", report.Summary, schemas.TextBytesMax); err != nil {
-		return schemas.ReportResult{}, err
+		return api.ReportResult{}, err
 	}
 	if err := schemas.CheckText("the commit message", report.Message, schemas.DetailsBytesMax); err != nil {
-		return schemas.ReportResult{}, err
+		return api.ReportResult{}, err
 	}
 	session := c.actor.SessionID
 	if err := c.checkRole(schemas.Implementer); err != nil {
-		return schemas.ReportResult{}, err
+		return api.ReportResult{}, err
 	}
 	j, err := c.rt.jobOf(session, report.Round)
 	if c.earlier != nil && (err != nil || j.assignment.Sequence > c.earlier[0].Sequence) {
 		return c.rt.reportResult(c.earlier[0].Work())
 	}
 	if err != nil {
-		return schemas.ReportResult{}, err
+		return api.ReportResult{}, err
 	}
 	// A report that names its task and round cannot be a late one for another assignment.
 	if report.TaskID == "" || report.Round == 0 {
 		if err := c.checkTold(j); err != nil {
-			return schemas.ReportResult{}, err
+			return api.ReportResult{}, err
 		}
 	}
 	report.Round = j.Record.Round
 	unlock := c.rt.lockWork(j.ID)
 	defer unlock()
 	if err := c.accept(session, report); journalFault(err) {
-		return schemas.ReportResult{}, c.holdReport(session, c.secretsOf(j).maskReport(report), err)
+		return api.ReportResult{}, c.holdReport(session, c.secretsOf(j).maskReport(report), err)
 	} else if err != nil {
-		return schemas.ReportResult{}, schemas.AsError(err).About(j.ID)
+		return api.ReportResult{}, schemas.AsError(err).About(j.ID)
 	}
 	return c.rt.reportResult(j.ID)
 }
 
-func fail(c *Call, in schemas.FailInput) (out schemas.ReportResult, err error) {
+func fail(c *Call, in api.FailInput) (out api.ReportResult, err error) {
 	if c.earlier != nil {
 		return c.rt.outcome(c.earlier[0].Work()), nil
 	}
@@ -123,9 +124,9 @@ func (c *Call) checkTold(j job) error {
 	return err
 }
 
-func (rt *Runtime) outcome(id schemas.WorkID) schemas.ReportResult {
-	return view(rt, func(s *projections.State) schemas.ReportResult {
-		out := schemas.ReportResult{WorkID: id}
+func (rt *Runtime) outcome(id schemas.WorkID) api.ReportResult {
+	return view(rt, func(s *projections.State) api.ReportResult {
+		out := api.ReportResult{WorkID: id}
 		if w := s.Work(id); w != nil {
 			out.Round, out.State, out.ScopeAudit = w.Record.Round, decide.StateOf(s, w), w.ScopeAudit
 			if n := len(w.Record.Evidence); n > 0 && w.Phase != projections.Failed && w.Phase != projections.Stopped {
@@ -140,7 +141,7 @@ func (rt *Runtime) outcome(id schemas.WorkID) schemas.ReportResult {
 }
 
 // reportResult tells an agent what became of its report.
-func (rt *Runtime) reportResult(id schemas.WorkID) (schemas.ReportResult, error) {
+func (rt *Runtime) reportResult(id schemas.WorkID) (api.ReportResult, error) {
 	out := rt.outcome(id)
 	if j, found := rt.job(id); found && j.Phase == projections.Failed {
 		return out, j.Record.LastError

@@ -10,6 +10,7 @@ import (
 	"coordinate-agents/commands/decide"
 	"coordinate-agents/projections"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 // requestState ties a call to its request ID. rt.writing guards recorded.
@@ -71,7 +72,7 @@ func comparableInput(input any) any {
 	value.Set(reflect.ValueOf(input).Elem())
 	for _, field := range reflect.VisibleFields(value.Type()) {
 		switch content := value.FieldByIndex(field.Index); known := content.Interface().(type) {
-		case schemas.Watch:
+		case api.Watch:
 			content.SetZero()
 		case *schemas.Document:
 			if known != nil {

@@ -7,11 +7,12 @@ import (
 	"coordinate-agents/commands/git"
 	"coordinate-agents/projections"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 // graphResolve gives a conflict to an agent, in a worktree of its own, and watches
 // until the integration that goes on from its resolution has ended too.
-func graphResolve(c *Call, in schemas.GraphResolveInput) (out schemas.GraphResult, err error) {
+func graphResolve(c *Call, in api.GraphResolveInput) (out api.GraphResult, err error) {
 	ctx, cancel, err := c.watchFor(in.Watch, c.graphWatch())
 	if err != nil {
 		return out, err
@@ -34,7 +35,7 @@ func graphResolve(c *Call, in schemas.GraphResolveInput) (out schemas.GraphResul
 	if err := c.watch(ctx, id, func(s *projections.State) bool { return !s.Graphs[id].Held() }); err != nil {
 		return out, err
 	}
-	return query(c.rt, func(s *projections.State) (schemas.GraphResult, error) {
+	return query(c.rt, func(s *projections.State) (api.GraphResult, error) {
 		g := s.Graphs[id]
 		switch out, duty := s.GraphResult(g), g.Duties[schemas.ResolverID]; {
 		case g.Held():
@@ -49,7 +50,7 @@ func graphResolve(c *Call, in schemas.GraphResolveInput) (out schemas.GraphResul
 	})
 }
 
-func (c *Call) openResolution(id schemas.TaskID, in schemas.GraphResolveInput) error {
+func (c *Call) openResolution(id schemas.TaskID, in api.GraphResolveInput) error {
 	var conflict schemas.Conflict
 	target, err := query(c.rt, func(s *projections.State) (schemas.SubtaskID, error) {
 		target, err := decide.ConflictTarget(s.Graphs[id], in.SubtaskID)

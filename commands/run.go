@@ -9,12 +9,13 @@ import (
 	"coordinate-agents/commands/decide"
 	"coordinate-agents/projections"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 	"coordinate-agents/schemas/document"
 )
 
 // run puts the daemon in charge of a graph, and watches until that comes to
 // rest. The client may leave at any time, and any client may rejoin.
-func run(c *Call, in schemas.RunInput) (out schemas.RunResult, err error) {
+func run(c *Call, in api.RunInput) (out api.RunResult, err error) {
 	if err := checkRunInput(in); err != nil {
 		return out, err
 	}
@@ -42,7 +43,7 @@ func run(c *Call, in schemas.RunInput) (out schemas.RunResult, err error) {
 	if err := c.watch(ctx, id, func(s *projections.State) bool { return !s.Graphs[id].RunActive() }); err != nil {
 		return out, err
 	}
-	out, err = query(c.rt, func(s *projections.State) (schemas.RunResult, error) { return runResult(s, s.Graphs[id]) })
+	out, err = query(c.rt, func(s *projections.State) (api.RunResult, error) { return runResult(s, s.Graphs[id]) })
 	switch out.Stop.Code {
 	case schemas.StopPlanReady:
 		plan, err := c.plan(id)
@@ -54,7 +55,7 @@ func run(c *Call, in schemas.RunInput) (out schemas.RunResult, err error) {
 	return out, err
 }
 
-func checkRunInput(in schemas.RunInput) error {
+func checkRunInput(in api.RunInput) error {
 	switch {
 	case in.Review != "" && in.Review != schemas.ReviewByHuman && in.Review != schemas.ReviewByAgent:
 		return invalid("--review must be agent or human, not %s", document.Quote(in.Review))
@@ -80,7 +81,7 @@ func checkRunInput(in schemas.RunInput) error {
 }
 
 // graphToRun creates or finds the graph, once its agents are known to be there.
-func (c *Call) graphToRun(in schemas.RunInput) (schemas.TaskID, error) {
+func (c *Call) graphToRun(in api.RunInput) (schemas.TaskID, error) {
 	reviewers := func(own schemas.AgentID) []schemas.AgentID {
 		if in.Review == schemas.ReviewByHuman || in.Review == "" && in.Reviewer == "" {
 			return nil
@@ -91,7 +92,7 @@ func (c *Call) graphToRun(in schemas.RunInput) (schemas.TaskID, error) {
 		return c.setGoal(in)
 	}
 	if in.Graph != nil {
-		return c.createGraph(schemas.GraphFiles{Graph: in.Graph, IntentMap: in.IntentMap}, schemas.BaseDependencies,
+		return c.createGraph(api.GraphFiles{Graph: in.Graph, IntentMap: in.IntentMap}, schemas.BaseDependencies,
 			func(spec schemas.GraphSpec) error {
 				return c.checkAgentsStart(implementersOf(spec), reviewers(spec.ParentTask.Reviewer)...)
 			})
@@ -145,8 +146,8 @@ func (c *Call) checkAgentsStart(implementers []schemas.AgentID, duties ...schema
 	return nil
 }
 
-func runResult(s *projections.State, g *projections.Graph) (schemas.RunResult, error) {
-	out, rest := schemas.RunResult{Graph: s.GraphView(g), Stop: g.Standing(g.Schedule()).Stop}, decide.NextStep(s, g).Rest
+func runResult(s *projections.State, g *projections.Graph) (api.RunResult, error) {
+	out, rest := api.RunResult{Graph: s.GraphView(g), Stop: g.Standing(g.Schedule()).Stop}, decide.NextStep(s, g).Rest
 	if g.RunActive() || rest == nil {
 		out.Stop.Code = schemas.StopSubtasksRunning
 		return out, withResult{stillWorking(s, g.ID(), "the time to watch", "rejoin it: coordinate-agents run "+string(g.ID()))}

@@ -21,6 +21,7 @@ import (
 	"coordinate-agents/journal"
 	"coordinate-agents/projections"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 // drainTimeout is how long Close lets effects finish. One that takes longer is
@@ -42,7 +43,7 @@ type Options struct {
 	// replace the journal's files. Only an offline runtime has it.
 	TakeJournal func(context.Context) (*journal.Lock, error)
 	// CheckAssistants tells the doctor how the skills and the MCP entry stand in each assistant.
-	CheckAssistants func(which schemas.Assistants, env []string, dir string) ([]schemas.HealthCheck, error)
+	CheckAssistants func(which api.Assistants, env []string, dir string) ([]api.HealthCheck, error)
 	// AroundAppend, if set, wraps every append. Crash tests die in it.
 	AroundAppend func(events []schemas.Event, appendThem func() error) error
 }

@@ -13,6 +13,7 @@ import (
 	"coordinate-agents/commands/secrets"
 	"coordinate-agents/projections"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 	"coordinate-agents/sessions"
 )
 
@@ -27,20 +28,20 @@ const (
 )
 
 // session returns a session's record.
-func (c *Call) session(id schemas.SessionID) (schemas.Session, error) {
-	found, err := sessionStatus(c, schemas.SessionViewInput{SessionRef: schemas.SessionRef{SessionID: id}})
+func (c *Call) session(id schemas.SessionID) (api.Session, error) {
+	found, err := sessionStatus(c, api.SessionViewInput{SessionRef: api.SessionRef{SessionID: id}})
 	return found.Session, err
 }
 
 // askActivity brings the times of live sessions' last output up to date. They come
 // from the hosts: recording them would take an event for every line.
-func (c *Call) askActivity(records []schemas.Session, at schemas.Moment) {
+func (c *Call) askActivity(records []api.Session, at api.Moment) {
 	if at.At != nil || c.rt.isReader() {
 		return
 	}
 	ctx, cancel := context.WithTimeout(c.ctx, 250*time.Millisecond)
 	defer cancel()
-	inParallel(records, func(i int, record schemas.Session) {
+	inParallel(records, func(i int, record api.Session) {
 		if record.State.Live() && record.State != schemas.SessionStarting && record.Worker == "" {
 			if status, err := c.rt.host(record.ID).Status(ctx); err == nil && !status.LastActivity.IsZero() {
 				records[i].LastActivityAt = schemas.TimeOf(status.LastActivity)
@@ -49,23 +50,23 @@ func (c *Call) askActivity(records []schemas.Session, at schemas.Moment) {
 	})
 }
 
-func sessionStatus(c *Call, in schemas.SessionViewInput) (schemas.SessionResult, error) {
-	found, err := queryAt(c, in.Moment, func(s *projections.State) ([]schemas.Session, error) {
+func sessionStatus(c *Call, in api.SessionViewInput) (api.SessionResult, error) {
+	found, err := queryAt(c, in.Moment, func(s *projections.State) ([]api.Session, error) {
 		session, err := decide.FindSession(s, decide.SessionMeant(s, in.SessionID))
 		if err != nil {
 			return nil, err
 		}
-		return []schemas.Session{session.Record}, nil
+		return []api.Session{session.Record}, nil
 	})
 	if err != nil {
-		return schemas.SessionResult{}, err
+		return api.SessionResult{}, err
 	}
 	c.askActivity(found, in.Moment)
-	return schemas.SessionResult{Session: found[0]}, nil
+	return api.SessionResult{Session: found[0]}, nil
 }
 
-func sessionList(c *Call, in schemas.ListInput) (schemas.SessionListResult, error) {
-	out, err := queryAt(c, in.Moment, func(s *projections.State) (out schemas.SessionListResult, err error) {
+func sessionList(c *Call, in api.ListInput) (api.SessionListResult, error) {
+	out, err := queryAt(c, in.Moment, func(s *projections.State) (out api.SessionListResult, err error) {
 		var ids []schemas.SessionID
 		ids, out.Total, err = lister[schemas.SessionID, schemas.SessionState]{
 			from: newestFirst(s.SessionOrder), size: len(s.Sessions), states: schemas.SessionState("").Values(),
@@ -85,14 +86,14 @@ func sessionList(c *Call, in schemas.ListInput) (schemas.SessionListResult, erro
 	return out, err
 }
 
-func sessionRead(c *Call, in schemas.SessionReadInput) (out schemas.SessionReadResult, err error) {
+func sessionRead(c *Call, in api.SessionReadInput) (out api.SessionReadResult, err error) {
 	if lines, bytes := readBounds(in); lines < 1 || bytes < 1 || (in.Cursor != nil && *in.Cursor < 0) {
 		return out, invalid("--max-lines and --max-bytes must be at least 1, and --cursor at least 0")
 	}
 	if in.Screen && in.Cursor != nil {
 		return out, invalid("--screen gives the screen as it is now, so it takes no --cursor")
 	}
-	found, err := sessionStatus(c, schemas.SessionViewInput{SessionRef: in.SessionRef, Moment: in.Moment})
+	found, err := sessionStatus(c, api.SessionViewInput{SessionRef: in.SessionRef, Moment: in.Moment})
 	out.Session, in.SessionID = found.Session, found.Session.ID
 	if err == nil {
 		err = c.checkReach(in.SessionID)
@@ -112,12 +113,12 @@ func sessionRead(c *Call, in schemas.SessionReadInput) (out schemas.SessionReadR
 	return out, err
 }
 
-func readBounds(in schemas.SessionReadInput) (lines, bytes int) {
+func readBounds(in api.SessionReadInput) (lines, bytes int) {
 	return *cmp.Or(in.MaxLines, new(readLinesDefault)), *cmp.Or(in.MaxBytes, new(readBytesMax))
 }
 
 // readHere fills in the output of a session on this machine, up to a time unless that is zero.
-func (c *Call) readHere(out *schemas.SessionReadResult, in schemas.SessionReadInput, until time.Time) (err error) {
+func (c *Call) readHere(out *api.SessionReadResult, in api.SessionReadInput, until time.Time) (err error) {
 	lines, bytes := readBounds(in)
 	out.LogGone = c.rt.logGone(in.SessionID)
 	if in.Screen {
@@ -127,7 +128,7 @@ func (c *Call) readHere(out *schemas.SessionReadResult, in schemas.SessionReadIn
 		} else {
 			frame, err = c.rt.host(in.SessionID).ScreenAt(until)
 		}
-		out.Screen = &schemas.Screen{Columns: frame.Columns, Rows: frame.Rows, CursorColumn: frame.CursorColumn, CursorRow: frame.CursorRow}
+		out.Screen = &api.Screen{Columns: frame.Columns, Rows: frame.Rows, CursorColumn: frame.CursorColumn, CursorRow: frame.CursorRow}
 		text := frame.Text()
 		out.Output.Output = lastBytes(text, min(bytes, readBytesMax))
 		out.Truncated = len(out.Output.Output) < len(text)
@@ -138,7 +139,7 @@ func (c *Call) readHere(out *schemas.SessionReadResult, in schemas.SessionReadIn
 }
 
 // outputUntil gives the time up to which a session's output belongs to a moment of the past, and zero for the present.
-func (c *Call) outputUntil(session schemas.Session, at schemas.Moment) (time.Time, error) {
+func (c *Call) outputUntil(session api.Session, at api.Moment) (time.Time, error) {
 	switch {
 	case at.At == nil:
 		return time.Time{}, nil
@@ -151,9 +152,9 @@ func (c *Call) outputUntil(session schemas.Session, at schemas.Moment) (time.Tim
 
 // sessionAttach finds the session, and says whether the caller may attach. The
 // door then connects to its host, so that a viewer outlasts the daemon.
-func sessionAttach(c *Call, in schemas.SessionAttachInput) (schemas.SessionResult, error) {
+func sessionAttach(c *Call, in api.SessionAttachInput) (api.SessionResult, error) {
 	if err := c.refuseInSession("type into another agent's terminal"); err != nil && !in.ReadOnly {
-		return schemas.SessionResult{}, err
+		return api.SessionResult{}, err
 	}
 	id, err := query(c.rt, func(s *projections.State) (schemas.SessionID, error) {
 		session, err := decide.SessionToAttach(s, in.Target, in.SubtaskID)
@@ -163,21 +164,21 @@ func sessionAttach(c *Call, in schemas.SessionAttachInput) (schemas.SessionResul
 		return session.Record.ID, decide.CheckReach(s, c.actor.SessionID, session.Record.ID)
 	})
 	if err != nil {
-		return schemas.SessionResult{}, err
+		return api.SessionResult{}, err
 	}
 	c.rt.locks.lock(string(id))() // wait for a start that is under way
-	return sessionStatus(c, schemas.SessionViewInput{SessionRef: schemas.SessionRef{SessionID: id}})
+	return sessionStatus(c, api.SessionViewInput{SessionRef: api.SessionRef{SessionID: id}})
 }
 
-func sessionInspect(c *Call, in schemas.SessionInspectInput) (schemas.SessionInspectResult, error) {
+func sessionInspect(c *Call, in api.SessionInspectInput) (api.SessionInspectResult, error) {
 	in.MaxBytes = cmp.Or(in.MaxBytes, new(inspectBytesDefault))
-	read, err := sessionRead(c, schemas.SessionReadInput{SessionInspectInput: in})
-	return schemas.SessionInspectResult{Session: read.Session, Output: read.SessionOutput}, err
+	read, err := sessionRead(c, api.SessionReadInput{SessionInspectInput: in})
+	return api.SessionInspectResult{Session: read.Session, Output: read.SessionOutput}, err
 }
 
 // sessionOpen starts an agent in the checkout, with no assignment, or returns
 // one that is free there.
-func sessionOpen(c *Call, in schemas.SessionOpenInput) (out schemas.SessionOpenResult, err error) {
+func sessionOpen(c *Call, in api.SessionOpenInput) (out api.SessionOpenResult, err error) {
 	var id schemas.SessionID
 	if c.earlier != nil {
 		id = c.earlier[len(c.earlier)-1].SessionID
@@ -197,7 +198,7 @@ func sessionOpen(c *Call, in schemas.SessionOpenInput) (out schemas.SessionOpenR
 	return out, err
 }
 
-func (c *Call) openSession(in schemas.SessionOpenInput) (id schemas.SessionID, reused bool, err error) {
+func (c *Call) openSession(in api.SessionOpenInput) (id schemas.SessionID, reused bool, err error) {
 	p, err := c.trustedProject()
 	if err := cmp.Or(schemas.CheckText("the initial prompt", in.InitialPrompt, schemas.TextBytesMax), err); err != nil {
 		return "", false, err
@@ -235,7 +236,7 @@ func (c *Call) openSession(in schemas.SessionOpenInput) (id schemas.SessionID, r
 	plan.spec.Secrets = secrets.Entries(c.usersSecrets(c.root))
 	defer c.rt.locks.lock(string(plan.id))()
 	_, err = c.commit(func(s *projections.State) (decide.Events, error) {
-		session := &projections.Session{Record: schemas.Session{ID: plan.id, Agent: in.Agent}}
+		session := &projections.Session{Record: api.Session{ID: plan.id, Agent: in.Agent}}
 		events := append(c.changeEvents(s, p, "file"), decide.OnSession(session, plan.requested))
 		if first := plan.spec.FirstInput; first != nil {
 			events = append(events, decide.OnSession(session, schemas.SessionInputQueued{ID: first.ID, Bytes: len(first.Text)}))
@@ -292,7 +293,7 @@ func (c *Call) sessionMeant(id schemas.SessionID) schemas.SessionID {
 	return view(c.rt, func(s *projections.State) schemas.SessionID { return decide.SessionMeant(s, id) })
 }
 
-func sessionWrite(c *Call, in schemas.SessionWriteInput) (out schemas.SessionWriteResult, err error) {
+func sessionWrite(c *Call, in api.SessionWriteInput) (out api.SessionWriteResult, err error) {
 	if err := schemas.CheckText("the input", in.Input, schemas.TextBytesMax); err != nil {
 		return out, err
 	}
@@ -337,7 +338,7 @@ func sessionWrite(c *Call, in schemas.SessionWriteInput) (out schemas.SessionWri
 	return out, err
 }
 
-func sessionClose(c *Call, in schemas.SessionCloseInput) (out schemas.SessionResult, err error) {
+func sessionClose(c *Call, in api.SessionCloseInput) (out api.SessionResult, err error) {
 	timeout, err := closeTimeout(in.CloseTimeout)
 	if err != nil {
 		return out, err
@@ -356,5 +357,5 @@ func sessionClose(c *Call, in schemas.SessionCloseInput) (out schemas.SessionRes
 	if err != nil {
 		return out, err
 	}
-	return sessionStatus(c, schemas.SessionViewInput{SessionRef: in.SessionRef})
+	return sessionStatus(c, api.SessionViewInput{SessionRef: in.SessionRef})
 }

@@ -9,12 +9,13 @@ import (
 	"coordinate-agents/adapters"
 	"coordinate-agents/adapters/external"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 	"coordinate-agents/schemas/document"
 )
 
 // setupConfigure stores the command for the user, and the agent's name and role
 // in the project. Nothing is stored unless the executable is there.
-func setupConfigure(c *Call, in schemas.SetupConfigureInput) (out schemas.SetupConfigureResult, err error) {
+func setupConfigure(c *Call, in api.SetupConfigureInput) (out api.SetupConfigureResult, err error) {
 	in, keepsCommand, err := c.withCommand(in)
 	if err != nil {
 		return out, err
@@ -60,9 +61,9 @@ func setupConfigure(c *Call, in schemas.SetupConfigureInput) (out schemas.SetupC
 	}
 	detection := c.detect(user, agent, false)
 	agent.Args = c.redactArgs(agent.Args)
-	out.Agent, out.UserConfigPath, out.Adapters = schemas.CheckedAgent{Agent: agent, Detection: detection}, c.userConfigPath(), c.adapterInfos()
-	out.Project = schemas.ProjectRegistration{Registered: true, ConfigPath: c.rt.repo.ConfigPath(), CommandStoredInProject: agent.CommandSource == schemas.SourceProject}
-	out.Doctor = schemas.Doctor{OK: detection.Available, Checks: []schemas.AgentCheck{{
+	out.Agent, out.UserConfigPath, out.Adapters = api.CheckedAgent{Agent: agent, Detection: detection}, c.userConfigPath(), c.adapterInfos()
+	out.Project = api.ProjectRegistration{Registered: true, ConfigPath: c.rt.repo.ConfigPath(), CommandStoredInProject: agent.CommandSource == schemas.SourceProject}
+	out.Doctor = api.Doctor{OK: detection.Available, Checks: []api.AgentCheck{{
 		Name: agent.ID, Adapter: agent.Adapter, Command: agent.Command, CommandSource: agent.CommandSource, Compatible: true, Detection: detection,
 	}}}
 	return out, nil
@@ -70,7 +71,7 @@ func setupConfigure(c *Call, in schemas.SetupConfigureInput) (out schemas.SetupC
 
 // withCommand fills in a command that was left out. A registered agent keeps its own,
 // in the file where it stands. Any other has the user's, or else its name.
-func (c *Call) withCommand(in schemas.SetupConfigureInput) (_ schemas.SetupConfigureInput, kept bool, _ error) {
+func (c *Call) withCommand(in api.SetupConfigureInput) (_ api.SetupConfigureInput, kept bool, _ error) {
 	if in.Command != "" {
 		return in, false, nil
 	}
@@ -93,24 +94,24 @@ func (c *Call) withCommand(in schemas.SetupConfigureInput) (_ schemas.SetupConfi
 }
 
 // wantedAgent checks all of the input, before anything is stored.
-func (c *Call) wantedAgent(in schemas.SetupConfigureInput) (schemas.Agent, error) {
+func (c *Call) wantedAgent(in api.SetupConfigureInput) (api.Agent, error) {
 	id, inferred := adapters.Infer(in.Agent, in.Command, in.Args)
 	p, err := c.trustedProject()
 	if err := cmp.Or(c.refuseInSession("change the configuration"), checkAgentID(id), err); err != nil {
-		return schemas.Agent{}, err
+		return api.Agent{}, err
 	}
 	if in.Adapter == schemas.BusAdapter {
-		return schemas.Agent{}, invalid("an agent that works from the bus has no command").WithHint("add it with: coordinate-agents agent add %s --bus-only", id)
+		return api.Agent{}, invalid("an agent that works from the bus has no command").WithHint("add it with: coordinate-agents agent add %s --bus-only", id)
 	}
 	if rolesIn(&p.Workflow, in.Role) == nil {
-		return schemas.Agent{}, invalid("the role must be implementer, planner, reviewer, all or none, not %s%s", document.Quote(string(in.Role)),
+		return api.Agent{}, invalid("the role must be implementer, planner, reviewer, all or none, not %s%s", document.Quote(string(in.Role)),
 			document.DidYouMean(string(in.Role), []schemas.Role{schemas.Implementer, schemas.Planner, schemas.Reviewer}))
 	}
 	// A guess never replaces an external adapter, which somebody chose.
 	if registered, found := p.Agent(id); found && registered.Adapter != schemas.BusAdapter && (inferred == adapters.GenericID || c.isExternal(registered.Adapter)) {
 		inferred = registered.Adapter
 	}
-	agent := schemas.Agent{AgentRef: schemas.AgentRef{ID: id, Adapter: cmp.Or(in.Adapter, inferred), Command: in.Command, CommandSource: schemas.SourceUser}, Args: in.Args}
+	agent := api.Agent{AgentRef: schemas.AgentRef{ID: id, Adapter: cmp.Or(in.Adapter, inferred), Command: in.Command, CommandSource: schemas.SourceUser}, Args: in.Args}
 	// The user's file serves every repository, so a path in it must not depend on one.
 	if strings.ContainsRune(in.Command, filepath.Separator) && !filepath.IsAbs(in.Command) && !strings.HasPrefix(in.Command, "~") {
 		agent.Command = filepath.Join(c.root, in.Command)
@@ -126,7 +127,7 @@ func (c *Call) isExternal(adapter string) bool {
 
 // checkWanted refuses an agent that is not installed, or that its adapter refuses. It
 // is judged with the arguments that it would have, which may be earlier ones.
-func (c *Call) checkWanted(wanted schemas.Agent) error {
+func (c *Call) checkWanted(wanted api.Agent) error {
 	p, projectErr := c.readProject()
 	user, err := c.readUser()
 	if err := cmp.Or(projectErr, err); err != nil {
@@ -151,7 +152,7 @@ func (c *Call) checkWanted(wanted schemas.Agent) error {
 
 // register names an agent in the project, and removes what would override the
 // user's settings for it.
-func register(p *schemas.ProjectConfig, agent schemas.Agent, newCommand, newArgs bool) {
+func register(p *schemas.ProjectConfig, agent api.Agent, newCommand, newArgs bool) {
 	i := slices.IndexFunc(p.Agents, func(a schemas.AgentConfig) bool { return a.ID == agent.ID })
 	if i < 0 {
 		i, p.Agents = len(p.Agents), append(p.Agents, schemas.AgentConfig{ID: agent.ID})
@@ -184,7 +185,7 @@ func rolesIn(workflow *schemas.Workflow, role schemas.Role) []*schemas.AgentID {
 }
 
 // setupDiscover probes the usual agent CLIs and the configured ones.
-func setupDiscover(c *Call, _ schemas.None) (out schemas.DiscoverResult, err error) {
+func setupDiscover(c *Call, _ api.None) (out api.DiscoverResult, err error) {
 	p, err := c.readProject()
 	if err != nil {
 		return out, err
@@ -194,7 +195,7 @@ func setupDiscover(c *Call, _ schemas.None) (out schemas.DiscoverResult, err err
 	if c.rt.repo.Home != "" {
 		out.SuggestedSetup = suggestSetup(c.root, c.root, p.ProjectConfig)
 	}
-	var configured []schemas.CheckedAgent
+	var configured []api.CheckedAgent
 	if c.everConfigured(p) {
 		out.ProjectConfigPath, out.ConfiguredAgents = schemas.Optional(c.rt.repo.ConfigPath()), p.AgentIDs()
 		if configured, err = c.probeAgents(p, false); err != nil {
@@ -202,16 +203,16 @@ func setupDiscover(c *Call, _ schemas.None) (out schemas.DiscoverResult, err err
 		}
 	}
 	candidates := adapters.Candidates()
-	out.Agents = make([]schemas.DiscoveredAgent, len(candidates))
-	inParallel(candidates, func(i int, candidate schemas.Agent) {
-		if j := slices.IndexFunc(configured, func(a schemas.CheckedAgent) bool { return a.Command == candidate.Command }); j >= 0 {
+	out.Agents = make([]api.DiscoveredAgent, len(candidates))
+	inParallel(candidates, func(i int, candidate api.Agent) {
+		if j := slices.IndexFunc(configured, func(a api.CheckedAgent) bool { return a.Command == candidate.Command }); j >= 0 {
 			out.Agents[i] = discovered(configured[j], true)
 		} else {
-			out.Agents[i] = discovered(schemas.CheckedAgent{Agent: candidate, Detection: adapters.Detect(c.ctx, candidate, c.env, c.root)}, false)
+			out.Agents[i] = discovered(api.CheckedAgent{Agent: candidate, Detection: adapters.Detect(c.ctx, candidate, c.env, c.root)}, false)
 		}
 	})
 	for _, agent := range configured {
-		if agent.Adapter != schemas.BusAdapter && !slices.ContainsFunc(out.Agents, func(a schemas.DiscoveredAgent) bool { return a.ConfiguredAgent == schemas.Optional(agent.ID) }) {
+		if agent.Adapter != schemas.BusAdapter && !slices.ContainsFunc(out.Agents, func(a api.DiscoveredAgent) bool { return a.ConfiguredAgent == schemas.Optional(agent.ID) }) {
 			out.Agents = append(out.Agents, discovered(agent, true))
 		}
 	}
@@ -226,8 +227,8 @@ func setupDiscover(c *Call, _ schemas.None) (out schemas.DiscoverResult, err err
 	return out, nil
 }
 
-func discovered(agent schemas.CheckedAgent, configured bool) schemas.DiscoveredAgent {
-	found := schemas.DiscoveredAgent{Command: agent.Command, Detection: agent.Detection, Configured: configured, Adapter: agent.Adapter, Status: "available"}
+func discovered(agent api.CheckedAgent, configured bool) api.DiscoveredAgent {
+	found := api.DiscoveredAgent{Command: agent.Command, Detection: agent.Detection, Configured: configured, Adapter: agent.Adapter, Status: "available"}
 	if configured {
 		found.ConfiguredAgent = schemas.Optional(agent.ID)
 	}

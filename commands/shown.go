@@ -9,6 +9,7 @@ import (
 	"coordinate-agents/adapters/platform"
 	"coordinate-agents/projections"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 // An answer or a decision names the question, plan, commit or configuration that it is
@@ -67,39 +68,39 @@ func (c *Call) lastShown(subject string) string {
 // does not count, or else a repeated answer would be taken for the next question's.
 func (c *Call) noteResult(result any) {
 	switch r := result.(type) {
-	case schemas.SessionResult:
+	case api.SessionResult:
 		c.noteSession(r.Session)
-	case schemas.SessionInspectResult:
+	case api.SessionInspectResult:
 		c.noteSession(r.Session)
-	case schemas.SessionReadResult:
+	case api.SessionReadResult:
 		c.noteSession(r.Session)
-	case schemas.RunResult:
+	case api.RunResult:
 		c.notePlan(r.Graph)
-	case schemas.GraphResult:
+	case api.GraphResult:
 		c.notePlan(r.Graph)
-	case schemas.GraphStatusResult:
+	case api.GraphStatusResult:
 		c.notePlan(r.Graph)
-	case schemas.GraphInspectResult:
+	case api.GraphInspectResult:
 		c.notePlan(r.Graph)
-	case schemas.GraphPlanResult:
-		c.notePlan(schemas.Graph{ID: r.ParentTaskID, PlanID: r.PlanID})
+	case api.GraphPlanResult:
+		c.notePlan(api.Graph{ID: r.ParentTaskID, PlanID: r.PlanID})
 	}
 }
 
-func (c *Call) noteSession(session schemas.Session) {
+func (c *Call) noteSession(session api.Session) {
 	if session.State.Live() {
 		c.noteShown(string(session.ID), session.QuestionID)
 	}
 }
 
-func (c *Call) notePlan(g schemas.Graph) {
+func (c *Call) notePlan(g api.Graph) {
 	if g.PlanID != "" {
 		c.noteShown(string(g.ID), g.PlanID)
 	}
 }
 
 // planMeant gives the plan that a decision is for. Once a plan is accepted, only a name counts.
-func (c *Call) planMeant(g *projections.Graph, named schemas.PlanRef) string {
+func (c *Call) planMeant(g *projections.Graph, named api.PlanRef) string {
 	if named.PlanID != "" || g.WaitingPlan() == "" {
 		return named.PlanID
 	}

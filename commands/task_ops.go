@@ -12,14 +12,15 @@ import (
 	"coordinate-agents/commands/decide"
 	"coordinate-agents/projections"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 	"coordinate-agents/schemas/document"
 )
 
 // taskDispatchWatch is how long a dispatch watches unless told otherwise.
 const taskDispatchWatch = 10 * time.Second
 
-func (rt *Runtime) task(id schemas.TaskID) schemas.Task {
-	return view(rt, func(s *projections.State) schemas.Task { return s.TaskView(s.Tasks[id]) })
+func (rt *Runtime) task(id schemas.TaskID) api.Task {
+	return view(rt, func(s *projections.State) api.Task { return s.TaskView(s.Tasks[id]) })
 }
 
 // findTask fixes which task a call is about: for a repeat, the same as before.
@@ -50,7 +51,7 @@ func (c *Call) changeTask(ref schemas.TaskID, choose func(*projections.State, *p
 	return id, events, err
 }
 
-func taskCreate(c *Call, in schemas.TaskCreateInput) (out schemas.TaskCreateResult, err error) {
+func taskCreate(c *Call, in api.TaskCreateInput) (out api.TaskCreateResult, err error) {
 	id := cmp.Or(in.ID, c.earlierTask(), schemas.TaskID("task-"+uuid.NewString()))
 	if err := checkTaskID(id); err != nil {
 		return out, err
@@ -74,7 +75,7 @@ func taskCreate(c *Call, in schemas.TaskCreateInput) (out schemas.TaskCreateResu
 	if _, err := c.act(func(s *projections.State) (decide.Events, error) { return decide.CreateTask(s, id, task) }); err != nil {
 		return out, err
 	}
-	return schemas.TaskCreateResult{Task: c.rt.task(id), Adapters: c.adapterInfos()}, nil
+	return api.TaskCreateResult{Task: c.rt.task(id), Adapters: c.adapterInfos()}, nil
 }
 
 func checkTaskID(id schemas.TaskID) error {
@@ -103,7 +104,7 @@ func checkSpec(spec string) error {
 	return schemas.CheckText("the spec", spec, schemas.TextBytesMax)
 }
 
-func taskDispatch(c *Call, in schemas.TaskDispatchInput) (out schemas.TaskDispatchResult, err error) {
+func taskDispatch(c *Call, in api.TaskDispatchInput) (out api.TaskDispatchResult, err error) {
 	id, err := c.findTask(in.TaskID)
 	c.besidePair = in.ShareCheckout
 	if err == nil && in.ShareCheckout {
@@ -121,13 +122,13 @@ func taskDispatch(c *Call, in schemas.TaskDispatchInput) (out schemas.TaskDispat
 	if now := task.Dispatch; now != nil && now.Round == sent.Round {
 		e.SessionID, sent.Reused = now.SessionID, now.ReusedSession // it may have been rerouted
 	}
-	out = schemas.TaskDispatchResult{
+	out = api.TaskDispatchResult{
 		Task: task, Workflow: schemas.Workflow{Implementer: sent.Agent.ID}, Adapters: c.adapterInfos(),
-		Agent:  schemas.DispatchAgent{AgentRef: sent.Agent, Available: true, ResolvedCommand: sent.ResolvedCommand},
-		Launch: schemas.Launch{Type: "persistent-pty-session", Reused: sent.Reused, SessionID: e.SessionID},
+		Agent:  api.DispatchAgent{AgentRef: sent.Agent, Available: true, ResolvedCommand: sent.ResolvedCommand},
+		Launch: api.Launch{Type: "persistent-pty-session", Reused: sent.Reused, SessionID: e.SessionID},
 	}
-	order := view(c.rt, func(s *projections.State) schemas.Message { return s.Order(&s.Tasks[id].Work, sent.Round) })
-	out.Transport = (schemas.Transport{Type: order.Type, DedupeKey: order.DedupeKey, MessageID: order.ID})
+	order := view(c.rt, func(s *projections.State) api.Message { return s.Order(&s.Tasks[id].Work, sent.Round) })
+	out.Transport = (api.Transport{Type: order.Type, DedupeKey: order.DedupeKey, MessageID: order.ID})
 	if e.SessionID == "" {
 		out.Launch.Type = schemas.BusAdapter
 		return out, nil
@@ -138,13 +139,13 @@ func taskDispatch(c *Call, in schemas.TaskDispatchInput) (out schemas.TaskDispat
 	} else if err != nil {
 		return out, schemas.Errorf(schemas.CodeTaskStateConflict, "%s became %s before its agent was started", id, out.Task.Status).WithHint("next: %s", out.Task.Next)
 	}
-	out.Session = &schemas.DispatchSession{Session: session, Reused: sent.Reused}
+	out.Session = &api.DispatchSession{Session: session, Reused: sent.Reused}
 	return out, nil
 }
 
 // dispatchAndWatch starts one piece of work and watches it for a while. It
 // returns the events of the dispatch, or the error with which the work failed.
-func (c *Call) dispatchAndWatch(id schemas.WorkID, spec string, watch schemas.Watch, byDefault time.Duration) (decide.Events, error) {
+func (c *Call) dispatchAndWatch(id schemas.WorkID, spec string, watch api.Watch, byDefault time.Duration) (decide.Events, error) {
 	ctx, cancel, err := c.watchFor(watch, byDefault)
 	if err := cmp.Or(err, checkSpec(spec)); err != nil {
 		return nil, err
@@ -164,7 +165,7 @@ func (c *Call) dispatchAndWatch(id schemas.WorkID, spec string, watch schemas.Wa
 }
 
 // verdict checks a reviewer's input.
-func (c *Call) verdict(in schemas.Verdict) (schemas.Decision, error) {
+func (c *Call) verdict(in api.Verdict) (schemas.Decision, error) {
 	if c.inCheck() || view(c.rt, func(s *projections.State) bool {
 		session := s.Sessions[c.actor.SessionID]
 		return session != nil && (session.Implements || session.Record.Role == schemas.Implementer)
@@ -181,7 +182,7 @@ func (c *Call) verdict(in schemas.Verdict) (schemas.Decision, error) {
 	return decision, schemas.CheckText("the feedback", in.Feedback, schemas.TextBytesMax)
 }
 
-func taskReview(c *Call, in schemas.TaskReviewInput) (out schemas.TaskReviewResult, err error) {
+func taskReview(c *Call, in api.TaskReviewInput) (out api.TaskReviewResult, err error) {
 	review := schemas.TaskReviewed{Feedback: in.Feedback}
 	if review.Decision, err = c.remarked(in.Verdict, in.Remarks); err != nil {
 		return out, err
@@ -212,7 +213,7 @@ func taskReview(c *Call, in schemas.TaskReviewInput) (out schemas.TaskReviewResu
 	c.closeLater(events)
 	c.forgetCallerLater(id)
 	e, recorded, _ := findEvent[schemas.TaskReviewed](events)
-	return schemas.TaskReviewResult{Task: c.rt.task(id), Review: projections.ReviewOf(e, recorded)}, nil
+	return api.TaskReviewResult{Task: c.rt.task(id), Review: projections.ReviewOf(e, recorded)}, nil
 }
 
 // reviewEvidence checks and redacts the object that a reviewer attaches.
@@ -233,14 +234,14 @@ func (c *Call) reviewEvidence(evidence schemas.Raw) (schemas.Raw, error) {
 	return schemas.Marshal(map[string]string{"redacted": string(masked)})
 }
 
-func taskStop(c *Call, in schemas.TaskStopInput) (schemas.TaskResult, error) {
+func taskStop(c *Call, in api.TaskStopInput) (api.TaskResult, error) {
 	return c.haltTask(in, decide.StopTask)
 }
 
-func taskError(c *Call, in schemas.TaskErrorInput) (schemas.TaskResult, error) {
+func taskError(c *Call, in api.TaskErrorInput) (api.TaskResult, error) {
 	code := schemas.Code(strings.ToUpper(string(cmp.Or(in.ErrorCode, schemas.CodeAgentRuntimeError))))
 	if len(code) > 64 || strings.Trim(string(code), "ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_") != "" {
-		return schemas.TaskResult{}, invalid("%s is no error code: use letters, digits and _", document.Quote(string(in.ErrorCode)))
+		return api.TaskResult{}, invalid("%s is no error code: use letters, digits and _", document.Quote(string(in.ErrorCode)))
 	}
 	return c.haltTask(in.TaskStopInput, func(s *projections.State, t *projections.Task, reason string) (decide.Events, error) {
 		return decide.FailTask(s, t, schemas.Errorf(code, "%s", cmp.Or(reason, "marked as failed on request")))
@@ -249,7 +250,7 @@ func taskError(c *Call, in schemas.TaskErrorInput) (schemas.TaskResult, error) {
 
 // haltTask applies a decision that ends a task's work, and returns once its
 // agent can do nothing more.
-func (c *Call) haltTask(in schemas.TaskStopInput, choose func(*projections.State, *projections.Task, string) (decide.Events, error)) (out schemas.TaskResult, err error) {
+func (c *Call) haltTask(in api.TaskStopInput, choose func(*projections.State, *projections.Task, string) (decide.Events, error)) (out api.TaskResult, err error) {
 	if err := schemas.CheckText("the reason", in.Reason, schemas.DetailsBytesMax); err != nil {
 		return out, err
 	}
@@ -264,7 +265,7 @@ func (c *Call) haltTask(in schemas.TaskStopInput, choose func(*projections.State
 	defer c.rt.lockWork(work)()
 	c.noteLeftOnBus(events)
 	err = c.finishHalt(work, closeTimeoutDefault)
-	return schemas.TaskResult{Task: c.rt.task(id)}, err
+	return api.TaskResult{Task: c.rt.task(id)}, err
 }
 
 // finishHalt ends the sessions of halted work. The caller holds the work's
@@ -273,14 +274,14 @@ func (c *Call) finishHalt(id schemas.WorkID, timeout time.Duration) error {
 	return c.closeHosts(c.rt.closing(func(session *projections.Session) bool { return session.WorkID() == id }), timeout)
 }
 
-func taskResume(c *Call, in schemas.TaskResumeInput) (out schemas.TaskResult, err error) {
+func taskResume(c *Call, in api.TaskResumeInput) (out api.TaskResult, err error) {
 	if err := checkTimeLimit(in.TimeLimit); err != nil {
 		return out, err
 	}
 	id, _, err := c.changeTask(in.TaskID, func(s *projections.State, t *projections.Task) (decide.Events, error) {
 		events, err := decide.ResumeTask(s, t)
 		status := s.Status(t)
-		if events == nil && err == nil && in.ResumeOptions != (schemas.ResumeOptions{}) {
+		if events == nil && err == nil && in.ResumeOptions != (api.ResumeOptions{}) {
 			return nil, schemas.Errorf(schemas.CodeTaskStateConflict, "%s is %s, so there is nothing to resume with those options", t.ID, status).
 				WithHint("stop it first: coordinate-agents task stop %s", t.ID).About(t.ID)
 		}
@@ -289,11 +290,11 @@ func taskResume(c *Call, in schemas.TaskResumeInput) (out schemas.TaskResult, er
 	if err != nil {
 		return out, err
 	}
-	return schemas.TaskResult{Task: c.rt.task(id)}, nil
+	return api.TaskResult{Task: c.rt.task(id)}, nil
 }
 
 // taskCleanup removes the worktree of a task that is not being implemented.
-func taskCleanup(c *Call, in schemas.TaskRef) (out schemas.TaskResult, err error) {
+func taskCleanup(c *Call, in api.TaskRef) (out api.TaskResult, err error) {
 	id, err := c.findTask(in.TaskID)
 	if err != nil {
 		return out, err
@@ -304,5 +305,5 @@ func taskCleanup(c *Call, in schemas.TaskRef) (out schemas.TaskResult, err error
 		return out, schemas.Errorf(schemas.CodeTaskAlreadyRunning, "%s is being implemented", id).WithHint("wait for it, or stop it: coordinate-agents task stop %s", id)
 	}
 	_, _, err = c.removeWorktree(work, closeTimeoutDefault)
-	return schemas.TaskResult{Task: c.rt.task(id)}, err
+	return api.TaskResult{Task: c.rt.task(id)}, err
 }

@@ -10,6 +10,7 @@ import (
 	"coordinate-agents/commands/decide"
 	"coordinate-agents/projections"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 	"coordinate-agents/schemas/document"
 )
 
@@ -29,23 +30,23 @@ func findEither(s *projections.State, id schemas.TaskID) (*projections.Task, *pr
 	return t, nil, err
 }
 
-func taskOrGraph(s *projections.State, id schemas.TaskID) (schemas.TaskResult, error) {
+func taskOrGraph(s *projections.State, id schemas.TaskID) (api.TaskResult, error) {
 	switch t, g, err := findEither(s, id); {
 	case err != nil:
-		return schemas.TaskResult{}, err
+		return api.TaskResult{}, err
 	case g != nil:
 		return s.GraphAsTask(g), nil
 	default:
-		return schemas.TaskResult{Task: s.TaskView(t)}, nil
+		return api.TaskResult{Task: s.TaskView(t)}, nil
 	}
 }
 
-func taskStatus(c *Call, in schemas.ViewInput) (schemas.TaskResult, error) {
-	return queryAt(c, in.Moment, func(s *projections.State) (schemas.TaskResult, error) { return taskOrGraph(s, in.TaskID) })
+func taskStatus(c *Call, in api.ViewInput) (api.TaskResult, error) {
+	return queryAt(c, in.Moment, func(s *projections.State) (api.TaskResult, error) { return taskOrGraph(s, in.TaskID) })
 }
 
-func graphStatus(c *Call, in schemas.ViewInput) (schemas.GraphStatusResult, error) {
-	return queryAt(c, in.Moment, func(s *projections.State) (out schemas.GraphStatusResult, err error) {
+func graphStatus(c *Call, in api.ViewInput) (api.GraphStatusResult, error) {
+	return queryAt(c, in.Moment, func(s *projections.State) (out api.GraphStatusResult, err error) {
 		g, err := decide.FindGraph(s, in.TaskID)
 		if err != nil {
 			return out, err
@@ -54,8 +55,8 @@ func graphStatus(c *Call, in schemas.ViewInput) (schemas.GraphStatusResult, erro
 	})
 }
 
-func graphTimeline(c *Call, in schemas.ViewInput) (schemas.TimelineResult, error) {
-	return queryAt(c, in.Moment, func(s *projections.State) (out schemas.TimelineResult, err error) {
+func graphTimeline(c *Call, in api.ViewInput) (api.TimelineResult, error) {
+	return queryAt(c, in.Moment, func(s *projections.State) (out api.TimelineResult, err error) {
 		g, err := decide.FindGraph(s, in.TaskID)
 		switch {
 		case err != nil:
@@ -68,7 +69,7 @@ func graphTimeline(c *Call, in schemas.ViewInput) (schemas.TimelineResult, error
 	})
 }
 
-func taskInspect(c *Call, in schemas.ViewInput) (out schemas.TaskInspectResult, err error) {
+func taskInspect(c *Call, in api.ViewInput) (out api.TaskInspectResult, err error) {
 	out.TaskResult, err = taskStatus(c, in)
 	if err == nil {
 		out.History, err = c.history(out.Task.ID, in.Moment)
@@ -77,7 +78,7 @@ func taskInspect(c *Call, in schemas.ViewInput) (out schemas.TaskInspectResult, 
 	return out, err
 }
 
-func graphInspect(c *Call, in schemas.ViewInput) (out schemas.GraphInspectResult, err error) {
+func graphInspect(c *Call, in api.ViewInput) (out api.GraphInspectResult, err error) {
 	out.GraphStatusResult, err = graphStatus(c, in)
 	if err == nil {
 		out.History, err = c.history(out.Graph.ID, in.Moment)
@@ -86,14 +87,14 @@ func graphInspect(c *Call, in schemas.ViewInput) (out schemas.GraphInspectResult
 	return out, err
 }
 
-func (c *Call) history(id schemas.TaskID, at schemas.Moment) (schemas.History, error) {
+func (c *Call) history(id schemas.TaskID, at api.Moment) (api.History, error) {
 	through := *cmp.Or(at.At, new(uint64(math.MaxUint64)))
 	events, err := c.latestEvents(string(id), through, historyEventsMax+1, func(e schemas.Event) bool { return e.TaskID == id })
-	return schemas.History{Events: events[max(0, len(events)-historyEventsMax):], EarlierEvents: len(events) > historyEventsMax}, err
+	return api.History{Events: events[max(0, len(events)-historyEventsMax):], EarlierEvents: len(events) > historyEventsMax}, err
 }
 
-func taskList(c *Call, in schemas.ListInput) (schemas.TaskListResult, error) {
-	return queryAt(c, in.Moment, func(s *projections.State) (out schemas.TaskListResult, err error) {
+func taskList(c *Call, in api.ListInput) (api.TaskListResult, error) {
+	return queryAt(c, in.Moment, func(s *projections.State) (out api.TaskListResult, err error) {
 		var ids []schemas.TaskID
 		ids, out.Total, err = lister[schemas.TaskID, schemas.TaskStatus]{
 			from: s.TaskOrder.Latest, size: len(s.Tasks), states: schemas.TaskStatus("").Values(),
@@ -110,8 +111,8 @@ func taskList(c *Call, in schemas.ListInput) (schemas.TaskListResult, error) {
 	})
 }
 
-func graphList(c *Call, in schemas.ListInput) (schemas.GraphListResult, error) {
-	return queryAt(c, in.Moment, func(s *projections.State) (out schemas.GraphListResult, err error) {
+func graphList(c *Call, in api.ListInput) (api.GraphListResult, error) {
+	return queryAt(c, in.Moment, func(s *projections.State) (out api.GraphListResult, err error) {
 		var ids []schemas.TaskID
 		ids, out.Total, err = lister[schemas.TaskID, schemas.GraphState]{
 			from: s.GraphOrder.Latest, size: len(s.Graphs), states: schemas.GraphState("").Values(),
@@ -171,15 +172,15 @@ func stillWorking(s *projections.State, id schemas.TaskID, after, next string) *
 		WithHint("%s", next).About(schemas.WorkID{TaskID: id})
 }
 
-func taskWait(c *Call, in schemas.WaitInput) (schemas.TaskResult, error) {
-	out, err := taskStatus(c, schemas.ViewInput{TaskRef: in.TaskRef})
+func taskWait(c *Call, in api.WaitInput) (api.TaskResult, error) {
+	out, err := taskStatus(c, api.ViewInput{TaskRef: in.TaskRef})
 	if err == nil {
 		err = c.waitFor(out.Task.ID, in.Timeout)
 	}
 	if err != nil {
 		return out, err
 	}
-	out, err = taskStatus(c, schemas.ViewInput{TaskRef: schemas.TaskRef{TaskID: out.Task.ID}})
+	out, err = taskStatus(c, api.ViewInput{TaskRef: api.TaskRef{TaskID: out.Task.ID}})
 	switch {
 	case err != nil || out.Task.Status != schemas.TaskStatusError:
 		return out, err
@@ -194,7 +195,7 @@ func taskWait(c *Call, in schemas.WaitInput) (schemas.TaskResult, error) {
 	}
 }
 
-func graphWait(c *Call, in schemas.WaitInput) (out schemas.GraphResult, err error) {
+func graphWait(c *Call, in api.WaitInput) (out api.GraphResult, err error) {
 	id, err := c.findGraph(in.TaskID)
 	if err == nil {
 		err = c.waitFor(id, in.Timeout)

@@ -10,6 +10,7 @@ import (
 	"coordinate-agents/commands/decide"
 	"coordinate-agents/projections"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 func workIDs(id schemas.TaskID, subtasks []schemas.SubtaskID) []schemas.WorkID {
@@ -22,7 +23,7 @@ func workIDs(id schemas.TaskID, subtasks []schemas.SubtaskID) []schemas.WorkID {
 
 // wave starts a plan's eligible subtasks together, and watches them for as long
 // as ctx lasts.
-func (c *Call) wave(ctx context.Context, id schemas.TaskID, plan schemas.Plan) (wave schemas.Wave, err error) {
+func (c *Call) wave(ctx context.Context, id schemas.TaskID, plan api.Plan) (wave api.Wave, err error) {
 	for _, decision := range plan.Eligible {
 		wave.Selected = append(wave.Selected, decision.SubtaskID)
 	}
@@ -49,7 +50,7 @@ func (c *Call) wave(ctx context.Context, id schemas.TaskID, plan schemas.Plan) (
 	graph := c.rt.graph(id).Graph
 	for _, work := range workIDs(id, wave.Selected) {
 		subtask := subtaskOf(graph, work.SubtaskID)
-		outcome := schemas.WaveOutcome{
+		outcome := api.WaveOutcome{
 			SubtaskID: subtask.ID, State: subtask.State, Evidence: subtask.Evidence, ImplementationCommit: subtask.ImplementationCommit,
 			SessionID: subtask.SessionID, WorktreePath: subtask.WorktreePath, Error: cmp.Or(c.redactError(started.refusals[work]), subtask.LastError),
 		}
@@ -70,7 +71,7 @@ func (c *Call) wave(ctx context.Context, id schemas.TaskID, plan schemas.Plan) (
 }
 
 // graphRun runs one wave. A subtask's failure is in its outcome, not an error.
-func graphRun(c *Call, in schemas.GraphRunInput) (out schemas.GraphRunResult, err error) {
+func graphRun(c *Call, in api.GraphRunInput) (out api.GraphRunResult, err error) {
 	ctx, cancel, err := c.watchFor(in.Watch, c.graphWatch())
 	if err != nil {
 		return out, err
@@ -95,7 +96,7 @@ func graphRun(c *Call, in schemas.GraphRunInput) (out schemas.GraphRunResult, er
 
 // graphAdvance runs waves until something needs a person. It never retries,
 // recovers, integrates or reviews.
-func graphAdvance(c *Call, in schemas.GraphAdvanceInput) (out schemas.GraphAdvanceResult, err error) {
+func graphAdvance(c *Call, in api.GraphAdvanceInput) (out api.GraphAdvanceResult, err error) {
 	if in.MaxWaves < 1 || in.MaxWaves > schemas.WavesMax {
 		return out, invalid("--max-waves must be from 1 to %d, not %d", schemas.WavesMax, in.MaxWaves)
 	}
@@ -120,12 +121,12 @@ func graphAdvance(c *Call, in schemas.GraphAdvanceInput) (out schemas.GraphAdvan
 		if err != nil {
 			return out, err
 		}
-		out.Waves = append(out.Waves, schemas.NumberedWave{WaveNumber: len(out.Waves) + 1, Plan: out.FinalPlan, Wave: wave})
+		out.Waves = append(out.Waves, api.NumberedWave{WaveNumber: len(out.Waves) + 1, Plan: out.FinalPlan, Wave: wave})
 	}
 }
 
 // advanceStop says why no wave follows those that have run, or nil if one does.
-func (c *Call) advanceStop(id schemas.TaskID, wavesMax int, waves []schemas.NumberedWave) *schemas.Stop {
+func (c *Call) advanceStop(id schemas.TaskID, wavesMax int, waves []api.NumberedWave) *schemas.Stop {
 	stop := view(c.rt, func(s *projections.State) *schemas.Stop { return decide.AdvanceStop(s.Graphs[id]) })
 	again := schemas.Optional(fmt.Sprintf("coordinate-agents graph advance %s --max-waves %d", id, wavesMax))
 	switch n := len(waves); {

@@ -17,6 +17,7 @@ import (
 	"coordinate-agents/commands/remote"
 	"coordinate-agents/projections"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 // A worker is this program in a repository of its own, with its own journal and
@@ -45,7 +46,7 @@ type worker struct {
 	viewers  map[string]*remoteViewer
 }
 
-func workerServe(c *Call, in schemas.WorkerInput) (out schemas.WorkerResult, err error) {
+func workerServe(c *Call, in api.WorkerInput) (out api.WorkerResult, err error) {
 	w, err := c.newWorker(in)
 	if err != nil {
 		return out, err
@@ -71,7 +72,7 @@ func workerServe(c *Call, in schemas.WorkerInput) (out schemas.WorkerResult, err
 	stop()
 	w.link.Close()
 	<-w.jobs.Idle()
-	out.Worker = schemas.Worker{ID: w.offer.Worker, State: schemas.WorkerStateGone, Slots: w.offer.Slots, Agents: w.offer.Agents, Since: schemas.TimeOf(time.Now()), Reason: "was drained"}
+	out.Worker = api.Worker{ID: w.offer.Worker, State: schemas.WorkerStateGone, Slots: w.offer.Slots, Agents: w.offer.Agents, Since: schemas.TimeOf(time.Now()), Reason: "was drained"}
 	return out, err
 }
 
@@ -95,7 +96,7 @@ func (w *worker) succeed() error {
 	}
 }
 
-func (c *Call) newWorker(in schemas.WorkerInput) (*worker, error) {
+func (c *Call) newWorker(in api.WorkerInput) (*worker, error) {
 	machine, _ := os.Hostname()
 	place := sha256.Sum256([]byte(machine + "\x00" + c.rt.repo.Common))
 	w := &worker{
@@ -104,7 +105,7 @@ func (c *Call) newWorker(in schemas.WorkerInput) (*worker, error) {
 		offer: schemas.WorkerJoined{Worker: cmp.Or(in.Worker, schemas.WorkerID(schemas.ClusterName(machine))), Instance: hex.EncodeToString(place[:8]), Slots: cmp.Or(in.Slots, 1)},
 		say: func(format string, args ...any) {
 			if c.progress != nil {
-				c.progress(schemas.Progress{Note: fmt.Sprintf(format, args...)})
+				c.progress(api.Progress{Note: fmt.Sprintf(format, args...)})
 			}
 		},
 	}

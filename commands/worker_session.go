@@ -8,6 +8,7 @@ import (
 	"coordinate-agents/commands/remote"
 	"coordinate-agents/projections"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 	"coordinate-agents/sessions"
 )
 
@@ -76,7 +77,7 @@ type remoteViewer struct {
 	expiry *time.Timer
 }
 
-func (w *worker) viewer(session schemas.SessionID, step schemas.SessionViewStep) (*remoteViewer, error) {
+func (w *worker) viewer(session schemas.SessionID, step api.SessionViewStep) (*remoteViewer, error) {
 	key := string(session) + step.Viewer
 	w.mu.Lock()
 	defer w.mu.Unlock()
@@ -111,7 +112,7 @@ func (w *worker) viewer(session schemas.SessionID, step schemas.SessionViewStep)
 }
 
 // view takes one step. That a session has ended is for the coordinator to say, as another round may follow here.
-func (w *worker) view(session schemas.SessionID, step schemas.SessionViewStep) (out schemas.SessionViewStepResult, err error) {
+func (w *worker) view(session schemas.SessionID, step api.SessionViewStep) (out api.SessionViewStepResult, err error) {
 	v, err := w.viewer(session, step)
 	switch {
 	case schemas.HasCode(err, schemas.CodeSessionNotHealthy):

@@ -16,18 +16,19 @@ import (
 	"coordinate-agents/commands/secrets"
 	"coordinate-agents/projections"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 	"coordinate-agents/sessions"
 )
 
 // workspaceWatch is how long a start is watched unless told otherwise.
 const workspaceWatch = 30 * time.Second
 
-func (rt *Runtime) workspace(id schemas.WorkspaceID) schemas.Workspace {
-	return view(rt, func(s *projections.State) schemas.Workspace { return s.WorkspaceView(s.Workspaces[id]) })
+func (rt *Runtime) workspace(id schemas.WorkspaceID) api.Workspace {
+	return view(rt, func(s *projections.State) api.Workspace { return s.WorkspaceView(s.Workspaces[id]) })
 }
 
-func workspaceStatus(c *Call, in schemas.WorkspaceViewInput) (schemas.WorkspaceResult, error) {
-	return queryAt(c, in.Moment, func(s *projections.State) (out schemas.WorkspaceResult, err error) {
+func workspaceStatus(c *Call, in api.WorkspaceViewInput) (api.WorkspaceResult, error) {
+	return queryAt(c, in.Moment, func(s *projections.State) (out api.WorkspaceResult, err error) {
 		w, err := decide.FindWorkspace(s, in.WorkspaceID)
 		if err == nil {
 			out.Workspace = s.WorkspaceView(w)
@@ -36,8 +37,8 @@ func workspaceStatus(c *Call, in schemas.WorkspaceViewInput) (schemas.WorkspaceR
 	})
 }
 
-func workspaceList(c *Call, in schemas.ListInput) (schemas.WorkspaceListResult, error) {
-	return queryAt(c, in.Moment, func(s *projections.State) (out schemas.WorkspaceListResult, err error) {
+func workspaceList(c *Call, in api.ListInput) (api.WorkspaceListResult, error) {
+	return queryAt(c, in.Moment, func(s *projections.State) (out api.WorkspaceListResult, err error) {
 		var ids []schemas.WorkspaceID
 		ids, out.Total, err = lister[schemas.WorkspaceID, schemas.WorkspaceStatus]{
 			from: newestFirst(s.WorkspaceOrder), size: len(s.Workspaces), states: schemas.WorkspaceStatus("").Values(),
@@ -53,7 +54,7 @@ func workspaceList(c *Call, in schemas.ListInput) (schemas.WorkspaceListResult, 
 }
 
 // workspaceCreate opens two fresh terminals in the checkout. It creates no task.
-func workspaceCreate(c *Call, in schemas.WorkspaceCreateInput) (out schemas.WorkspaceResult, err error) {
+func workspaceCreate(c *Call, in api.WorkspaceCreateInput) (out api.WorkspaceResult, err error) {
 	p, err := c.trustedProject()
 	if err := cmp.Or(c.refuseInSession("open a terminal pair"), schemas.CheckText("the title", in.Title, schemas.TitleBytesMax), err); err != nil {
 		return out, err
@@ -73,8 +74,8 @@ func workspaceCreate(c *Call, in schemas.WorkspaceCreateInput) (out schemas.Work
 }
 
 // workspaceRestart replaces both terminals with fresh ones.
-func workspaceRestart(c *Call, in schemas.WorkspaceRestartInput) (out schemas.WorkspaceResult, err error) {
-	out, err = workspaceStatus(c, schemas.WorkspaceViewInput{WorkspaceRef: in.WorkspaceRef})
+func workspaceRestart(c *Call, in api.WorkspaceRestartInput) (out api.WorkspaceResult, err error) {
+	out, err = workspaceStatus(c, api.WorkspaceViewInput{WorkspaceRef: in.WorkspaceRef})
 	if err := cmp.Or(c.refuseInSession("restart a terminal pair"), err); err != nil {
 		return out, err
 	}
@@ -85,7 +86,7 @@ func workspaceRestart(c *Call, in schemas.WorkspaceRestartInput) (out schemas.Wo
 }
 
 // openPair starts a pair, and watches until it is ready, has failed, or one of its agents asks a question.
-func (c *Call) openPair(id schemas.WorkspaceID, opened schemas.WorkspaceOpened, agents [2]schemas.AgentID, watch schemas.Watch) (out schemas.WorkspaceResult, err error) {
+func (c *Call) openPair(id schemas.WorkspaceID, opened schemas.WorkspaceOpened, agents [2]schemas.AgentID, watch api.Watch) (out api.WorkspaceResult, err error) {
 	ctx, cancel, err := c.watchFor(watch, workspaceWatch)
 	if err != nil {
 		return out, err
@@ -207,12 +208,12 @@ func (rt *Runtime) settleWorkspace(id schemas.WorkspaceID) {
 	})
 }
 
-func workspaceClose(c *Call, in schemas.WorkspaceCloseInput) (out schemas.WorkspaceCloseResult, err error) {
+func workspaceClose(c *Call, in api.WorkspaceCloseInput) (out api.WorkspaceCloseResult, err error) {
 	if in.All == (in.WorkspaceID != "") {
 		return out, invalid("name one pair, or give --all").WithHint("\"coordinate-agents workspace list\" shows them")
 	}
 	if !in.All {
-		_, err = workspaceStatus(c, schemas.WorkspaceViewInput{WorkspaceRef: schemas.WorkspaceRef{WorkspaceID: in.WorkspaceID}})
+		_, err = workspaceStatus(c, api.WorkspaceViewInput{WorkspaceRef: api.WorkspaceRef{WorkspaceID: in.WorkspaceID}})
 	}
 	if err := cmp.Or(c.refuseInSession("close a terminal pair"), err); err != nil {
 		return out, err

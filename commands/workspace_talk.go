@@ -9,6 +9,7 @@ import (
 	"coordinate-agents/commands/decide"
 	"coordinate-agents/projections"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 	"coordinate-agents/schemas/document"
 	"coordinate-agents/sessions"
 )
@@ -35,7 +36,7 @@ func (c *Call) checkReach(target schemas.SessionID) error {
 }
 
 // workspaceSend types a message to a pair's implementer, and never into a dialog.
-func workspaceSend(c *Call, in schemas.WorkspaceSendInput) (out schemas.WorkspaceSendResult, err error) {
+func workspaceSend(c *Call, in api.WorkspaceSendInput) (out api.WorkspaceSendResult, err error) {
 	session, err := c.partner(in.WorkspaceID)
 	partner, id := session.Record.ID, session.Record.WorkspaceID
 	if err == nil && c.earlier == nil && !session.Usable() {
@@ -49,11 +50,11 @@ func workspaceSend(c *Call, in schemas.WorkspaceSendInput) (out schemas.Workspac
 		return out, err
 	}
 	before, _ := c.rt.host(partner).Read(sessions.ReadOptions{MaxLines: 1, MaxBytes: readBytesMax}) // with no log yet, the answer begins at 0
-	written, err := sessionWrite(c, schemas.SessionWriteInput{SessionRef: schemas.SessionRef{SessionID: partner}, Input: in.Text})
-	return schemas.WorkspaceSendResult{Workspace: c.rt.workspace(id), Delivery: written.Delivery, NextCursor: before.NextCursor}, err
+	written, err := sessionWrite(c, api.SessionWriteInput{SessionRef: api.SessionRef{SessionID: partner}, Input: in.Text})
+	return api.WorkspaceSendResult{Workspace: c.rt.workspace(id), Delivery: written.Delivery, NextCursor: before.NextCursor}, err
 }
 
-func workspaceRead(c *Call, in schemas.WorkspaceReadInput) (out schemas.WorkspaceReadResult, err error) {
+func workspaceRead(c *Call, in api.WorkspaceReadInput) (out api.WorkspaceReadResult, err error) {
 	found, err := c.partner(in.WorkspaceID)
 	partner, wait := found.Record.ID, time.Duration(in.WaitMs)*time.Millisecond
 	if err == nil && (in.WaitMs < 0 || int64(in.WaitMs) > partnerWaitMax.Milliseconds()) {
@@ -71,7 +72,7 @@ func workspaceRead(c *Call, in schemas.WorkspaceReadInput) (out schemas.Workspac
 	if err != nil {
 		return out, err
 	}
-	page := schemas.SessionReadInput{SessionInspectInput: schemas.SessionInspectInput{SessionRef: schemas.SessionRef{SessionID: partner}, MaxLines: new(readLinesMax)}, Cursor: in.Cursor}
+	page := api.SessionReadInput{SessionInspectInput: api.SessionInspectInput{SessionRef: api.SessionRef{SessionID: partner}, MaxLines: new(readLinesMax)}, Cursor: in.Cursor}
 	log, err := sessionRead(c, page)
 	if err != nil {
 		return out, err
@@ -80,7 +81,7 @@ func workspaceRead(c *Call, in schemas.WorkspaceReadInput) (out schemas.Workspac
 	screen, err := sessionRead(c, page)
 	// Stripping can join the parts of a secret.
 	log.Output.Output = c.redact(sessions.PlainText(log.Output.Output))
-	out = schemas.WorkspaceReadResult{Output: log.Output, Screen: screen.Output.Output, Session: screen.Session, LogGone: log.LogGone}
+	out = api.WorkspaceReadResult{Output: log.Output, Screen: screen.Output.Output, Session: screen.Session, LogGone: log.LogGone}
 	if adapter, _, _ := adapters.Lookup(schemas.UserConfig{}, found.Record.Adapter); adapter != nil && adapter.FullScreen {
 		out.FullScreen, out.Output.Output = true, withoutPadding(out.Output.Output)
 	}

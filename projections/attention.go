@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 // awaits says what the agent that has w in hand wants of a person, if anything.
@@ -42,7 +43,7 @@ func (s *State) waitsFor(w *Work) schemas.AttentionKind {
 
 // Attention lists what waits for a person, most pressing first, and then latest
 // first. Of the tasks and graphs that are at rest it names at most limit.
-func (s *State) Attention(limit int) []schemas.Attention {
+func (s *State) Attention(limit int) []api.Attention {
 	items := s.SessionAttention()
 	limit += len(items)
 	for _, order := range []*Recency{&s.GraphsAtIssue, &s.TasksAtIssue} {
@@ -54,7 +55,7 @@ func (s *State) Attention(limit int) []schemas.Attention {
 		}
 	}
 	kinds := schemas.AttentionKind("").Values()
-	slices.SortStableFunc(items, func(a, b schemas.Attention) int {
+	slices.SortStableFunc(items, func(a, b api.Attention) int {
 		return cmp.Or(cmp.Compare(slices.Index(kinds, a.Kind), slices.Index(kinds, b.Kind)), cmp.Compare(b.Since, a.Since))
 	})
 	items = items[:min(len(items), limit)]
@@ -71,10 +72,10 @@ func (s *State) Attention(limit int) []schemas.Attention {
 }
 
 // SessionAttention lists the live agents that wait for a person.
-func (s *State) SessionAttention() (items []schemas.Attention) {
+func (s *State) SessionAttention() (items []api.Attention) {
 	for _, id := range s.LiveSessions {
 		session, w := s.Sessions[id], s.AssignmentOf(id)
-		item, wording := schemas.Attention{Kind: schemas.AttentionNeedsInput, SessionID: id, Since: session.WaitsSince, Details: session.Record.Question}, "%s needs input %s"
+		item, wording := api.Attention{Kind: schemas.AttentionNeedsInput, SessionID: id, Since: session.WaitsSince, Details: session.Record.Question}, "%s needs input %s"
 		if w != nil && s.awaits(w) == schemas.AttentionNoReport {
 			item.Kind, item.Details, wording = schemas.AttentionNoReport, session.LastWords, "%s ended its turn %s without a report"
 		} else if !session.Usable() || !session.Record.NeedsInput {
@@ -101,12 +102,12 @@ func (g *Graph) atIssue() bool {
 }
 
 func (g *Graph) awaitsRelease() bool {
-	release := cmp.Or(g.Release, &schemas.Release{})
+	release := cmp.Or(g.Release, &api.Release{})
 	return g.Approved() && (g.Review.Reviewer != "" || release.Landing != nil) && release.State != schemas.ReleaseStateLanded
 }
 
 // WorkAttention lists what of a task or graph has come to rest, and waits for a person.
-func (s *State) WorkAttention(id schemas.TaskID) (items []schemas.Attention) {
+func (s *State) WorkAttention(id schemas.TaskID) (items []api.Attention) {
 	// What comes of a coordinator's task is for that coordinator's user.
 	if t := s.Tasks[id]; t != nil && t.Hosting == nil {
 		switch {
@@ -126,8 +127,8 @@ func (s *State) WorkAttention(id schemas.TaskID) (items []schemas.Attention) {
 	}
 }
 
-func (g *Graph) releaseAttention(next schemas.Optional) schemas.Attention {
-	item, how := schemas.Attention{Kind: schemas.AttentionRelease, TaskID: g.ID(), Since: g.Review.DecidedAt, Next: next}, "and ready for release"
+func (g *Graph) releaseAttention(next schemas.Optional) api.Attention {
+	item, how := api.Attention{Kind: schemas.AttentionRelease, TaskID: g.ID(), Since: g.Review.DecidedAt, Next: next}, "and ready for release"
 	switch release := g.Release; {
 	case release == nil:
 	case release.State == schemas.ReleaseStateLanding:
@@ -140,7 +141,7 @@ func (g *Graph) releaseAttention(next schemas.Optional) schemas.Attention {
 }
 
 // attention leaves out whatever a run is about to deal with by itself.
-func (g *Graph) attention() (items []schemas.Attention) {
+func (g *Graph) attention() (items []api.Attention) {
 	id, unfinished := g.ID(), 0
 	for _, subtask := range g.Subtasks {
 		switch subtask.Phase {
@@ -156,7 +157,7 @@ func (g *Graph) attention() (items []schemas.Attention) {
 		return items
 	}
 	standing := g.Standing(g.Schedule())
-	item := schemas.Attention{TaskID: id, Details: standing.Reason, Since: g.RunEndedAt, Next: standing.Next}
+	item := api.Attention{TaskID: id, Details: standing.Reason, Since: g.RunEndedAt, Next: standing.Next}
 	if g.Integration != nil {
 		item.Since = max(item.Since, g.Integration.FinishedAt)
 	}
@@ -182,21 +183,21 @@ func (g *Graph) attention() (items []schemas.Attention) {
 }
 
 // AttentionOf lists all of a task or graph that waits for a person.
-func (s *State) AttentionOf(id schemas.TaskID) []schemas.Attention {
-	agents := slices.DeleteFunc(s.SessionAttention(), func(item schemas.Attention) bool { return item.TaskID != id })
+func (s *State) AttentionOf(id schemas.TaskID) []api.Attention {
+	agents := slices.DeleteFunc(s.SessionAttention(), func(item api.Attention) bool { return item.TaskID != id })
 	return append(agents, s.WorkAttention(id)...)
 }
 
-func (w *Work) failure(next schemas.Optional) schemas.Attention {
+func (w *Work) failure(next schemas.Optional) api.Attention {
 	err := w.Record.LastError
-	return schemas.Attention{
+	return api.Attention{
 		Kind: schemas.AttentionFailed, TaskID: w.ID.TaskID, SubtaskID: w.ID.SubtaskID, SessionID: err.SessionID,
 		Message: fmt.Sprintf("%s failed with %s", w.ID, err.Code), Details: err.Message, Since: w.FailedAt, Next: next,
 	}
 }
 
-func readyForReview(id schemas.TaskID, group string, since schemas.Time) schemas.Attention {
-	return schemas.Attention{
+func readyForReview(id schemas.TaskID, group string, since schemas.Time) api.Attention {
+	return api.Attention{
 		Kind: schemas.AttentionReview, TaskID: id, Message: fmt.Sprintf("%s is ready for review", id), Since: since, Next: command("%s diff %s", group, id),
 	}
 }

@@ -8,11 +8,12 @@ import (
 	"strings"
 
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 // Brief is the assignment that w's agent has, or last had.
-func (s *State) Brief(w *Work) schemas.Brief {
-	brief := schemas.Brief{
+func (s *State) Brief(w *Work) api.Brief {
+	brief := api.Brief{
 		Role: w.ID.Role(), TaskID: w.ID.TaskID, SubtaskID: schemas.Optional(w.ID.SubtaskID), Round: w.Record.Round,
 		Spec: w.Record.Spec, Feedback: w.Feedback, StartCommit: w.StartCommit, Directory: w.Directory, Branch: w.Branch,
 		InCheckout: s.InCheckout(w.ID),
@@ -52,11 +53,11 @@ func (s *State) Applicable(id schemas.WorkID, checks []schemas.Check) []schemas.
 	return checks
 }
 
-func (s *State) dutyBrief(g *Graph, duty *Duty, brief schemas.Brief) schemas.Brief {
+func (s *State) dutyBrief(g *Graph, duty *Duty, brief api.Brief) api.Brief {
 	brief.SubtaskID, brief.Title, brief.Spec = "", g.Parent.Title, brief.Goal
 	switch duty.ID.SubtaskID {
 	case schemas.PlannerID:
-		brief.Planning = &schemas.PlanningBrief{ParentTask: g.Parent}
+		brief.Planning = &api.PlanningBrief{ParentTask: g.Parent}
 		brief.Planning.ParentTask.Spec = ""
 		if s.Config.Project != nil {
 			brief.Planning.Agents = s.Config.Project.AgentIDs()
@@ -65,10 +66,10 @@ func (s *State) dutyBrief(g *Graph, duty *Duty, brief schemas.Brief) schemas.Bri
 			brief.Planning.LastPlan = new(g.Spec())
 		}
 	case schemas.ReviewerID:
-		brief.Review = &schemas.ReviewBrief{BaseCommit: g.BaseCommit, Commit: duty.Commit, Checks: g.Integration.Checks, EarlierReviews: g.Reviews, Resolved: g.Resolved}
+		brief.Review = &api.ReviewBrief{BaseCommit: g.BaseCommit, Commit: duty.Commit, Checks: g.Integration.Checks, EarlierReviews: g.Reviews, Resolved: g.Resolved}
 		for _, subtask := range g.Subtasks {
 			if n := len(subtask.Record.Evidence); n > 0 {
-				brief.Review.Subtasks = append(brief.Review.Subtasks, schemas.ReviewedSubtask{SubtaskSpec: subtask.Spec(), Evidence: subtask.Record.Evidence[n-1], ScopeAudit: subtask.ScopeAudit})
+				brief.Review.Subtasks = append(brief.Review.Subtasks, api.ReviewedSubtask{SubtaskSpec: subtask.Spec(), Evidence: subtask.Record.Evidence[n-1], ScopeAudit: subtask.ScopeAudit})
 			}
 		}
 	default:

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 // Bus holds the agents' inboxes and states.
@@ -18,7 +19,7 @@ type Bus struct {
 
 // Message is a message without its body, which stays in the journal.
 type Message struct {
-	Record schemas.Message
+	Record api.Message
 	// Sequence is that of the event which made it, and Stored that event's journal message.
 	Sequence, Stored uint64
 	// Notice is true where it only tells of something that has happened, and nobody sent it.
@@ -49,8 +50,8 @@ func MessageIDOf(from, to schemas.AgentID, key string) schemas.MessageID {
 func (b *Bus) Inbox(agent schemas.AgentID) Inbox { return *cmp.Or(b.Inboxes[agent], &Inbox{}) }
 
 // Queue counts an inbox's messages.
-func (i Inbox) Queue() schemas.Queue {
-	return schemas.Queue{New: len(i.New), Processing: len(i.Processing), Processed: i.Processed}
+func (i Inbox) Queue() api.Queue {
+	return api.Queue{New: len(i.New), Processing: len(i.Processing), Processed: i.Processed}
 }
 
 // Ordered lists all messages, oldest first.
@@ -68,7 +69,7 @@ func (b *Bus) open(agent schemas.AgentID) *Inbox {
 }
 
 // post puts a message where its stage says, in place of any with its ID.
-func (b *Bus) post(e schemas.Event, record schemas.Message, notice bool) {
+func (b *Bus) post(e schemas.Event, record api.Message, notice bool) {
 	b.remove(b.Messages[record.ID])
 	record.Body, record.CreatedAt, record.Stage = "", cmp.Or(record.CreatedAt, e.Timestamp), cmp.Or(record.Stage, schemas.StageNew)
 	b.insert(&Message{Record: record, Sequence: e.Sequence, Stored: e.Message, Notice: notice})
@@ -143,7 +144,7 @@ func (s *State) foldBus(e schemas.Event) {
 			// It stands for the notice of the report that it made.
 			s.Bus.remove(s.Bus.Messages[s.Report(w).ID])
 		}
-		s.Bus.post(e, schemas.Message{ID: e.MessageID, Letter: d.Letter, TaskID: e.TaskID, SubtaskID: e.SubtaskID, Round: d.Round}, false)
+		s.Bus.post(e, api.Message{ID: e.MessageID, Letter: d.Letter, TaskID: e.TaskID, SubtaskID: e.SubtaskID, Round: d.Round}, false)
 	case schemas.MessageClaimed:
 		s.Bus.move(e.MessageID, schemas.StageProcessing, &d.Lease)
 	case schemas.MessageCompleted:

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 // Dispatches, reports and reviews appear on the bus without any event of their
@@ -25,7 +26,7 @@ func (s *State) Oversees(agent schemas.AgentID, id schemas.TaskID) bool {
 }
 
 // notice is the message of the given type about one round of w.
-func (s *State) notice(w *Work, kind string, round int) schemas.Message {
+func (s *State) notice(w *Work, kind string, round int) api.Message {
 	planner, reviewer := s.cast(w.ID.TaskID)
 	letter, verb, step := schemas.Letter{From: reviewer, To: w.Record.Implementer, Type: kind}, kind, "review:"+kind
 	switch kind {
@@ -44,16 +45,16 @@ func (s *State) notice(w *Work, kind string, round int) schemas.Message {
 	if kind != schemas.MessageImplement {
 		letter.RelatedCommit = string(w.Record.ImplementationCommit)
 	}
-	return schemas.Message{ID: MessageIDOf(letter.From, letter.To, letter.DedupeKey), Letter: letter, TaskID: w.ID.TaskID, SubtaskID: w.ID.SubtaskID, Round: round}
+	return api.Message{ID: MessageIDOf(letter.From, letter.To, letter.DedupeKey), Letter: letter, TaskID: w.ID.TaskID, SubtaskID: w.ID.SubtaskID, Round: round}
 }
 
 // Order is the IMPLEMENT of one round of w.
-func (s *State) Order(w *Work, round int) schemas.Message {
+func (s *State) Order(w *Work, round int) api.Message {
 	return s.notice(w, schemas.MessageImplement, round)
 }
 
 // Report is the notice of the report on w's present round.
-func (s *State) Report(w *Work) schemas.Message {
+func (s *State) Report(w *Work) api.Message {
 	return s.notice(w, schemas.MessageDone, w.Record.Round)
 }
 

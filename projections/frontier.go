@@ -6,24 +6,25 @@ import (
 	"strings"
 
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 	"coordinate-agents/schemas/pattern"
 )
 
 // Schedule is where each subtask of a graph stands, and which can start now.
 type Schedule struct {
-	schemas.Frontier
+	api.Frontier
 	States map[schemas.SubtaskID]schemas.SubtaskState
 	// Conflicts says why each of ConflictDeferred waits.
-	Conflicts map[schemas.SubtaskID]*schemas.IntentConflict
+	Conflicts map[schemas.SubtaskID]*api.IntentConflict
 }
 
 // Schedule takes READY subtasks by ID while slots last, passing over any that
 // may write where a running or chosen one does. The caller owns the result.
 func (g *Graph) Schedule() Schedule {
 	s := Schedule{
-		Frontier:  schemas.Frontier{Reasons: make(map[schemas.SubtaskID]string, len(g.Subtasks))},
+		Frontier:  api.Frontier{Reasons: make(map[schemas.SubtaskID]string, len(g.Subtasks))},
 		States:    make(map[schemas.SubtaskID]schemas.SubtaskState, len(g.Subtasks)),
-		Conflicts: map[schemas.SubtaskID]*schemas.IntentConflict{},
+		Conflicts: map[schemas.SubtaskID]*api.IntentConflict{},
 	}
 	lists := map[schemas.SubtaskState]*[]schemas.SubtaskID{
 		schemas.SubtaskReady: &s.Ready, schemas.SubtaskWaiting: &s.Waiting, schemas.SubtaskBlocked: &s.Blocked,
@@ -34,7 +35,7 @@ func (g *Graph) Schedule() Schedule {
 		list := lists[s.derive(g, subtask)]
 		*list = append(*list, subtask.ID.SubtaskID)
 	}
-	s.Capacity = schemas.Capacity{
+	s.Capacity = api.Capacity{
 		MaxConcurrency: g.MaxConcurrency, RunningCount: len(s.Running), AvailableSlots: max(0, g.MaxConcurrency-len(s.Running)),
 	}
 	s.choose(g)
@@ -113,21 +114,21 @@ func (s *Schedule) choose(g *Graph) {
 }
 
 // IntentConflict returns the first of others that may write where id does, or nil.
-func (g *Graph) IntentConflict(id schemas.SubtaskID, others []schemas.SubtaskID) *schemas.IntentConflict {
+func (g *Graph) IntentConflict(id schemas.SubtaskID, others []schemas.SubtaskID) *api.IntentConflict {
 	own := g.Intent(id)
 	if own == nil {
 		return nil
 	}
 	for _, other := range others {
 		if ours, theirs, found := pattern.FirstOverlap(*own, *g.Intent(other)); found {
-			return &schemas.IntentConflict{SubtaskID: id, Pattern: ours, OtherSubtaskID: other, OtherPattern: theirs}
+			return &api.IntentConflict{SubtaskID: id, Pattern: ours, OtherSubtaskID: other, OtherPattern: theirs}
 		}
 	}
 	return nil
 }
 
 // ConflictReason words a conflict for people.
-func ConflictReason(c *schemas.IntentConflict) string {
+func ConflictReason(c *api.IntentConflict) string {
 	return fmt.Sprintf("%s (%s) may write where %s (%s) does", c.SubtaskID, c.Pattern, c.OtherSubtaskID, c.OtherPattern)
 }
 

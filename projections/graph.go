@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 // Graph is a task graph.
@@ -51,12 +52,12 @@ type Graph struct {
 	// Review is the decision on Integration, if there has been one.
 	Review     *schemas.GraphReview
 	Reviews    []schemas.GraphReview
-	Run        *schemas.Run
+	Run        *api.Run
 	RunEndedAt schemas.Time
-	Release    *schemas.Release `json:",omitzero"`
+	Release    *api.Release `json:",omitzero"`
 
 	// Spans are edited in place, so a view copies them.
-	Spans []schemas.Span `json:",omitempty"`
+	Spans []api.Span `json:",omitempty"`
 
 	Imported  *schemas.Imported
 	CreatedAt schemas.Time
@@ -248,12 +249,12 @@ func (g *Graph) fold(e schemas.Event) bool {
 		g.Review = new(GraphReviewOf(e, d))
 		g.Reviews = with(g.Reviews, *g.Review)
 	case schemas.RunStarted:
-		g.Run = &schemas.Run{Active: true, StartedAt: e.Timestamp, RunTerms: d.RunTerms}
+		g.Run = &api.Run{Active: true, StartedAt: e.Timestamp, RunTerms: d.RunTerms}
 	case schemas.RunEnded:
 		if g.Run == nil {
 			return false
 		}
-		g.Run, g.RunEndedAt = &schemas.Run{StartedAt: g.Run.StartedAt, Stop: &d.Stop, RunTerms: g.Run.RunTerms}, e.Timestamp
+		g.Run, g.RunEndedAt = &api.Run{StartedAt: g.Run.StartedAt, Stop: &d.Stop, RunTerms: g.Run.RunTerms}, e.Timestamp
 	default:
 		return g.foldIntegration(e)
 	}

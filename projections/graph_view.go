@@ -5,14 +5,15 @@ import (
 	"slices"
 
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 // GraphView is a graph's public record.
-func (s *State) GraphView(g *Graph) schemas.Graph {
+func (s *State) GraphView(g *Graph) api.Graph {
 	schedule := g.Schedule()
 	standing := g.Standing(schedule)
-	view := schemas.Graph{
-		SchemaVersion: 1, Kind: schemas.GraphKind, ID: g.ID(), ParentTaskID: g.ID(), ParentTask: g.Parent,
+	view := api.Graph{
+		SchemaVersion: 1, Kind: api.GraphKind, ID: g.ID(), ParentTaskID: g.ID(), ParentTask: g.Parent,
 		State: standing.State, Status: standing.State, Reason: schemas.Optional(standing.Reason), Next: standing.Next,
 		MaxConcurrency: g.MaxConcurrency, BaseMode: g.BaseMode, BaseCommit: g.BaseCommit, IntentMap: g.IntentMap,
 		CreatedAt: g.CreatedAt, UpdatedAt: g.UpdatedAt, Frontier: schedule.Frontier,
@@ -23,7 +24,7 @@ func (s *State) GraphView(g *Graph) schemas.Graph {
 		view.Goal = g.Purpose()
 	}
 	for duty := range g.AllDuties() {
-		view.Duties = append(view.Duties, schemas.Duty{ID: duty.ID.SubtaskID, Role: duty.ID.Role(), State: duty.state(), Commit: duty.Commit, Work: s.workView(&duty.Work)})
+		view.Duties = append(view.Duties, api.Duty{ID: duty.ID.SubtaskID, Role: duty.ID.Role(), State: duty.state(), Commit: duty.Commit, Work: s.workView(&duty.Work)})
 	}
 	for _, subtask := range g.Subtasks {
 		view.Subtasks = append(view.Subtasks, s.SubtaskView(subtask, schedule))
@@ -35,14 +36,14 @@ func (s *State) GraphView(g *Graph) schemas.Graph {
 }
 
 // GraphResult is a graph with its frontier.
-func (s *State) GraphResult(g *Graph) schemas.GraphResult {
+func (s *State) GraphResult(g *Graph) api.GraphResult {
 	view := s.GraphView(g)
-	return schemas.GraphResult{Graph: view, Frontier: view.Frontier}
+	return api.GraphResult{Graph: view, Frontier: view.Frontier}
 }
 
 // GraphStatus adds intent coverage and the facts for recovery.
-func (s *State) GraphStatus(g *Graph) schemas.GraphStatusResult {
-	status := schemas.GraphStatusResult{GraphResult: s.GraphResult(g), IntentCoverage: g.IntentCoverage()}
+func (s *State) GraphStatus(g *Graph) api.GraphStatusResult {
+	status := api.GraphStatusResult{GraphResult: s.GraphResult(g), IntentCoverage: g.IntentCoverage()}
 	for i, subtask := range g.Subtasks {
 		status.Recovery = append(status.Recovery, s.Recovery(subtask, status.Graph.Subtasks[i].State))
 	}
@@ -50,10 +51,10 @@ func (s *State) GraphStatus(g *Graph) schemas.GraphStatusResult {
 }
 
 // GraphAsTask answers a question about a task with a graph.
-func (s *State) GraphAsTask(g *Graph) schemas.TaskResult {
+func (s *State) GraphAsTask(g *Graph) api.TaskResult {
 	status := s.GraphStatus(g)
-	task := schemas.Task{
-		SchemaVersion: 1, Kind: schemas.GraphKind, ID: g.ID(), Title: g.Parent.Title, Status: schemas.TaskStatus(status.Graph.State),
+	task := api.Task{
+		SchemaVersion: 1, Kind: api.GraphKind, ID: g.ID(), Title: g.Parent.Title, Status: schemas.TaskStatus(status.Graph.State),
 		Planner: g.Parent.Planner, Reviewer: g.Parent.Reviewer, BaseCommit: g.BaseCommit, Release: g.Release, Next: status.Graph.Next,
 		Work: schemas.Work{
 			Implementer: g.Parent.Implementer, Spec: g.Parent.Spec, Round: 1,
@@ -66,14 +67,14 @@ func (s *State) GraphAsTask(g *Graph) schemas.TaskResult {
 	if integration := g.CurrentIntegration(); integration != nil {
 		task.ImplementationCommit = integration.AggregateCommit
 	}
-	return schemas.TaskResult{Task: task, GraphStatusResult: &status}
+	return api.TaskResult{Task: task, GraphStatusResult: &status}
 }
 
 // SubtaskView is a subtask's public record.
-func (s *State) SubtaskView(subtask *Subtask, schedule Schedule) schemas.Subtask {
+func (s *State) SubtaskView(subtask *Subtask, schedule Schedule) api.Subtask {
 	id := subtask.ID.SubtaskID
 	state := schedule.States[id]
-	view := schemas.Subtask{
+	view := api.Subtask{
 		ID: id, SubtaskID: id, ParentTaskID: subtask.ID.TaskID, Title: cmp.Or(subtask.Title, string(id)),
 		DependsOn: subtask.DependsOn, Checks: subtask.Checks, State: state, Status: state,
 		Reason: schemas.Optional(s.reason(subtask, schedule)), Work: s.workView(&subtask.Work), BaseCommit: subtask.BaseCommit,
@@ -126,20 +127,20 @@ func (g *Graph) integrationView() *schemas.Integration {
 }
 
 // Recovery classifies a subtask that is in the given state.
-func (s *State) Recovery(subtask *Subtask, state schemas.SubtaskState) schemas.Recovery {
-	r := schemas.Recovery{
-		SubtaskID: subtask.ID.SubtaskID, Classification: schemas.ClassPending,
+func (s *State) Recovery(subtask *Subtask, state schemas.SubtaskState) api.Recovery {
+	r := api.Recovery{
+		SubtaskID: subtask.ID.SubtaskID, Classification: api.ClassPending,
 		SessionHealthy: s.Sessions[subtask.Record.SessionID].Usable(), Worktree: subtask.Worktree.facts(),
 	}
 	switch state {
 	case schemas.SubtaskRunning:
-		r.Classification = schemas.ClassRunning
+		r.Classification = api.ClassRunning
 	case schemas.SubtaskSucceeded:
-		r.Classification = schemas.ClassCompleted
+		r.Classification = api.ClassCompleted
 	case schemas.SubtaskBlocked:
-		r.Classification = schemas.ClassBlocked
+		r.Classification = api.ClassBlocked
 	case schemas.SubtaskStopped:
-		r.Classification, r.Recoverable, r.UnreportedCommit = schemas.ClassStopped, true, subtask.Left.Commit
+		r.Classification, r.Recoverable, r.UnreportedCommit = api.ClassStopped, true, subtask.Left.Commit
 	case schemas.SubtaskFailed:
 		r.Classification, r.Recoverable, r.UnreportedCommit = subtask.FailureClass(), true, subtask.Left.Commit
 	}
@@ -148,16 +149,16 @@ func (s *State) Recovery(subtask *Subtask, state schemas.SubtaskState) schemas.R
 
 // FailureClass tells apart the ways in which failed work ended. Once recover
 // has settled it, it is plainly failed.
-func (w *Work) FailureClass() schemas.Classification {
+func (w *Work) FailureClass() api.Classification {
 	interrupted := w.Record.LastError.Stage == schemas.StageInterrupted
 	switch {
 	case w.Recovered:
-		return schemas.ClassFailed
+		return api.ClassFailed
 	case w.Left.Commit != "" && (interrupted || w.Record.LastError.Code == schemas.CodeAgentNoReport):
-		return schemas.ClassCompletedUnverified
+		return api.ClassCompletedUnverified
 	case interrupted:
-		return schemas.ClassInterrupted
+		return api.ClassInterrupted
 	default:
-		return schemas.ClassFailed
+		return api.ClassFailed
 	}
 }

@@ -1,6 +1,9 @@
 package projections
 
-import "coordinate-agents/schemas"
+import (
+	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
+)
 
 // foldImport makes records from the Node program's. Nothing is announced on the
 // bus, since its messages are imported too.
@@ -14,8 +17,8 @@ func (s *State) foldImport(e schemas.Event) bool {
 		return s.createGraph(e, d.Graph) && s.importGraph(s.Graphs[e.TaskID], d)
 	case schemas.MessageImported:
 		s.Imports[d.Source] = ""
-		if s.Bus.Messages[d.Message.ID] == nil {
-			s.Bus.post(e, d.Message, false)
+		if m := d.Message; s.Bus.Messages[m.ID] == nil {
+			s.Bus.post(e, api.Message{ID: m.ID, Letter: m.Letter, CreatedAt: m.CreatedAt, Stage: m.Stage, Lease: m.Lease, Imported: m.Imported}, false)
 		}
 	case schemas.AgentStateImported:
 		s.Imports[d.Source] = ""

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 // OpenIntents are the effects whose outcome only facts from outside can tell.
@@ -34,7 +35,7 @@ func (s *State) OpenIntents() (open OpenIntents) {
 			open.Worktrees = append(open.Worktrees, id)
 		}
 	}
-	noteRelease := func(release *schemas.Release) {
+	noteRelease := func(release *api.Release) {
 		if release != nil && release.State == schemas.ReleaseStateLanding {
 			open.Landings = append(open.Landings, release.TaskID)
 		}

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 // AgentCheck is an implementer as the configuration resolves it, and why it
@@ -16,17 +17,17 @@ type AgentCheck struct {
 }
 
 // IntentCoverage says what each subtask has declared that it will write.
-func (g *Graph) IntentCoverage() schemas.IntentCoverage {
-	var coverage schemas.IntentCoverage
+func (g *Graph) IntentCoverage() api.IntentCoverage {
+	var coverage api.IntentCoverage
 	if g.IntentMap != nil {
 		coverage.Available, coverage.ScopePolicy = true, schemas.Optional(g.IntentMap.ScopePolicy)
 	}
 	for _, subtask := range g.Subtasks {
-		entry := schemas.SubtaskCoverage{SubtaskID: subtask.ID.SubtaskID, Coverage: schemas.CoverageDeclared, WriteIntent: g.Intent(subtask.ID.SubtaskID)}
+		entry := api.SubtaskCoverage{SubtaskID: subtask.ID.SubtaskID, Coverage: api.CoverageDeclared, WriteIntent: g.Intent(subtask.ID.SubtaskID)}
 		if entry.WriteIntent == nil {
-			entry.Coverage = schemas.CoverageUnavailable
+			entry.Coverage = api.CoverageUnavailable
 		} else if len(*entry.WriteIntent) == 0 {
-			entry.Coverage = schemas.CoverageEmpty
+			entry.Coverage = api.CoverageEmpty
 		}
 		coverage.Subtasks = append(coverage.Subtasks, entry)
 	}
@@ -34,32 +35,32 @@ func (g *Graph) IntentCoverage() schemas.IntentCoverage {
 }
 
 // Plan explains the next wave, given each implementer's configuration.
-func (s *State) Plan(g *Graph, agents map[schemas.AgentID]AgentCheck) schemas.Plan {
+func (s *State) Plan(g *Graph, agents map[schemas.AgentID]AgentCheck) api.Plan {
 	schedule := g.Schedule()
-	plan := schemas.Plan{Deterministic: true, Capacity: schedule.Capacity, IntentCoverage: g.IntentCoverage()}
+	plan := api.Plan{Deterministic: true, Capacity: schedule.Capacity, IntentCoverage: g.IntentCoverage()}
 	for _, subtask := range g.Subtasks {
 		id := subtask.ID.SubtaskID
-		decision := schemas.PlanDecision{
+		decision := api.PlanDecision{
 			SubtaskID: id, Implementer: subtask.Record.Implementer, State: schedule.States[id], Decision: string(schedule.States[id]),
 			Reason: cmp.Or(schedule.Reasons[id], "is "+string(subtask.Phase)), Agent: agents[subtask.Record.Implementer].Agent, Conflict: schedule.Conflicts[id],
 		}
 		for _, dependency := range subtask.DependsOn {
-			decision.Dependencies = append(decision.Dependencies, schemas.Dependency{ID: dependency, State: schedule.States[dependency]})
+			decision.Dependencies = append(decision.Dependencies, api.Dependency{ID: dependency, State: schedule.States[dependency]})
 		}
 		switch {
 		case decision.Conflict != nil:
-			decision.Decision = schemas.DecisionWriteIntent
+			decision.Decision = api.DecisionWriteIntent
 			plan.ConflictDeferred = append(plan.ConflictDeferred, decision)
 		case slices.Contains(schedule.Eligible, id):
-			decision.Decision = schemas.DecisionEligible
+			decision.Decision = api.DecisionEligible
 			plan.Eligible = append(plan.Eligible, decision)
 		case decision.State == schemas.SubtaskReady:
-			decision.Decision = schemas.DecisionCapacityLimited
+			decision.Decision = api.DecisionCapacityLimited
 			plan.CapacityLimited = append(plan.CapacityLimited, decision)
 		}
 		plan.Decisions = append(plan.Decisions, decision)
 	}
-	plan.Preflight = schemas.Preflight{
+	plan.Preflight = api.Preflight{
 		ScopePolicy: plan.IntentCoverage.ScopePolicy, ConcurrentWriteSafety: "UNVERIFIED",
 		Estimates: s.estimates(g, schedule.Eligible), Risks: g.risks(schedule, agents),
 		Boundaries: []string{
@@ -69,7 +70,7 @@ func (s *State) Plan(g *Graph, agents map[schemas.AgentID]AgentCheck) schemas.Pl
 		},
 	}
 	if g.Goal && !s.hasChecks() {
-		plan.Preflight.Risks = append(plan.Preflight.Risks, schemas.Risk{Code: "NO_CHECKS", Message: noChecks})
+		plan.Preflight.Risks = append(plan.Preflight.Risks, api.Risk{Code: "NO_CHECKS", Message: noChecks})
 	}
 	if g.IntentMap != nil {
 		plan.Preflight.ConcurrentWriteSafety = "DECLARED_DISJOINT"
@@ -77,8 +78,8 @@ func (s *State) Plan(g *Graph, agents map[schemas.AgentID]AgentCheck) schemas.Pl
 	return plan
 }
 
-func (s *State) estimates(g *Graph, wave []schemas.SubtaskID) schemas.Estimates {
-	estimates := schemas.Estimates{Messages: len(wave)}
+func (s *State) estimates(g *Graph, wave []schemas.SubtaskID) api.Estimates {
+	estimates := api.Estimates{Messages: len(wave)}
 	for _, id := range wave {
 		subtask := g.Subtask(id)
 		if subtask.Worktree.State != WorktreePresent {
@@ -95,11 +96,11 @@ func (s *State) estimates(g *Graph, wave []schemas.SubtaskID) schemas.Estimates 
 	return estimates
 }
 
-func (g *Graph) risks(schedule Schedule, agents map[schemas.AgentID]AgentCheck) []schemas.Risk {
-	var risks []schemas.Risk
+func (g *Graph) risks(schedule Schedule, agents map[schemas.AgentID]AgentCheck) []api.Risk {
+	var risks []api.Risk
 	raise := func(code string, ids []schemas.SubtaskID, message string) {
 		if len(ids) > 0 {
-			risks = append(risks, schemas.Risk{Code: code, Message: fmt.Sprintf("%s: %s", List(ids), message), SubtaskIDs: ids})
+			risks = append(risks, api.Risk{Code: code, Message: fmt.Sprintf("%s: %s", List(ids), message), SubtaskIDs: ids})
 		}
 	}
 	var blind, unstartable []schemas.SubtaskID
@@ -120,7 +121,7 @@ func (g *Graph) risks(schedule Schedule, agents map[schemas.AgentID]AgentCheck) 
 	if together := slices.Concat(schedule.Running, schedule.Eligible); g.IntentMap == nil && len(together) > 1 {
 		raise("CONCURRENT_WRITES_UNVERIFIED", together, "will run together with no intent map, so a conflict shows only at integration")
 	}
-	raise(schemas.DecisionWriteIntent, schedule.ConflictDeferred, "deferred until the subtask that may write the same paths has ended")
+	raise(api.DecisionWriteIntent, schedule.ConflictDeferred, "deferred until the subtask that may write the same paths has ended")
 	raise("NEEDS_RECOVERY", slices.Concat(schedule.Failed, schedule.Stopped), "will not run again until resumed")
 	return risks
 }

@@ -5,11 +5,12 @@ import (
 	"fmt"
 
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 // Progress is the light view that a watching client is sent.
-func (s *State) Progress(id schemas.TaskID) schemas.Progress {
-	progress, g := schemas.Progress{TaskID: id, Attention: s.AttentionOf(id)}, s.Graphs[id]
+func (s *State) Progress(id schemas.TaskID) api.Progress {
+	progress, g := api.Progress{TaskID: id, Attention: s.AttentionOf(id)}, s.Graphs[id]
 	progress.Checking = s.Checks(schemas.WorkID{TaskID: id}).Open() || s.Checks(schemas.WorkID{TaskID: id, SubtaskID: schemas.ReleaseID}).Open()
 	if g == nil || g.Release != nil {
 		return progress
@@ -41,8 +42,8 @@ const noChecks = `the project has no checks, so nothing tests the work; "coordin
 
 func (s *State) hasChecks() bool { return s.Config.Project != nil && len(s.Config.Project.Checks) > 0 }
 
-func (s *State) progressRow(w *Work, state schemas.SubtaskState, reason string) schemas.ProgressRow {
-	row := schemas.ProgressRow{
+func (s *State) progressRow(w *Work, state schemas.SubtaskState, reason string) api.ProgressRow {
+	row := api.ProgressRow{
 		ID: w.ID.SubtaskID, Agent: w.Record.Implementer, Worker: cmp.Or(w.Record.Dispatch, &schemas.Dispatch{}).Worker, State: state, Reason: reason, Round: w.Record.Round, Checking: w.Checking(),
 		SessionID: w.Record.SessionID, Attention: s.awaits(w), StartedAt: w.Record.StartedAt, FinishedAt: w.Record.FinishedAt,
 	}

@@ -1,9 +1,12 @@
 package projections
 
-import "coordinate-agents/schemas"
+import (
+	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
+)
 
 // Release returns the release of a task or graph, or nil if none is authorized.
-func (s *State) Release(id schemas.TaskID) *schemas.Release {
+func (s *State) Release(id schemas.TaskID) *api.Release {
 	if g := s.Graphs[id]; g != nil {
 		return g.Release
 	}
@@ -13,7 +16,7 @@ func (s *State) Release(id schemas.TaskID) *schemas.Release {
 	return nil
 }
 
-func (s *State) setRelease(release schemas.Release) {
+func (s *State) setRelease(release api.Release) {
 	id := release.TaskID
 	release.Next = ""
 	if release.State != schemas.ReleaseStateLanded && !s.InCheckout(schemas.WorkID{TaskID: id}) {
@@ -43,7 +46,7 @@ func LandAgain(id schemas.TaskID, landing schemas.Landing) schemas.Optional {
 
 func (s *State) foldRelease(e schemas.Event) bool {
 	if d, approves := e.Data.(schemas.ReleaseApproved); approves && s.Exists(e.TaskID) {
-		s.setRelease(schemas.Release{TaskID: e.TaskID, State: schemas.ReleaseStateAuthorized, Commit: d.Commit, AuthorizedBy: e.Actor.User, AuthorizedAt: e.Timestamp})
+		s.setRelease(api.Release{TaskID: e.TaskID, State: schemas.ReleaseStateAuthorized, Commit: d.Commit, AuthorizedBy: e.Actor.User, AuthorizedAt: e.Timestamp})
 		return true
 	}
 	if s.Release(e.TaskID) == nil {
@@ -66,7 +69,7 @@ func (s *State) foldRelease(e schemas.Event) bool {
 }
 
 // released words what has become of an approved commit.
-func released(release *schemas.Release) string {
+func released(release *api.Release) string {
 	switch {
 	case release == nil:
 		return "not released"
@@ -89,7 +92,7 @@ func (s *State) NextForRelease(id schemas.TaskID) schemas.Optional {
 
 // BranchMoves lists the landings of all tasks and graphs, in no order.
 func (s *State) BranchMoves() (moves []schemas.Landing) {
-	add := func(release *schemas.Release) {
+	add := func(release *api.Release) {
 		if release != nil {
 			moves = append(moves, release.Landed...)
 		}

@@ -6,11 +6,12 @@ import (
 	"slices"
 
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 // Session is a terminal session.
 type Session struct {
-	Record       schemas.Session
+	Record       api.Session
 	Host         schemas.HostHandle
 	Launcher     string
 	Conversation schemas.Conversation `json:",omitzero"`
@@ -103,7 +104,7 @@ func (s *State) requestSession(e schemas.Event, d schemas.SessionRequested) bool
 	if s.Sessions[e.SessionID] != nil || !e.SessionID.Valid() {
 		return false
 	}
-	s.Sessions[e.SessionID] = &Session{Host: d.Host, Launcher: d.Launcher, Conversation: d.Conversation, Record: schemas.Session{
+	s.Sessions[e.SessionID] = &Session{Host: d.Host, Launcher: d.Launcher, Conversation: d.Conversation, Record: api.Session{
 		ID: e.SessionID, Agent: e.AgentID, Adapter: d.Adapter, Role: e.Role, Command: d.Command,
 		ResolvedCommand: d.ResolvedCommand, Args: d.Args, Cwd: d.Cwd, State: schemas.SessionStarting,
 		CreatedAt: e.Timestamp, LastActivityAt: e.Timestamp, TaskID: e.TaskID, SubtaskID: e.SubtaskID, ResumedConversation: d.Conversation.Resumed,

@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 // Task is a single task.
@@ -20,7 +21,7 @@ type Task struct {
 	Rework   bool              `json:",omitzero"`
 	Approved bool              `json:",omitzero"`
 	Imported *schemas.Imported `json:",omitzero"`
-	Release  *schemas.Release  `json:",omitzero"`
+	Release  *api.Release      `json:",omitzero"`
 	Hosting  *schemas.Hosting  `json:",omitzero"`
 }
 
@@ -97,14 +98,14 @@ func (s *State) Status(t *Task) schemas.TaskStatus {
 }
 
 // TaskView is a task's public record.
-func (s *State) TaskView(t *Task) schemas.Task {
-	view := schemas.Task{
+func (s *State) TaskView(t *Task) api.Task {
+	view := api.Task{
 		SchemaVersion: 1, ID: t.ID.TaskID, Title: t.Title, Status: s.Status(t), Planner: t.Planner, Reviewer: t.Reviewer,
 		Work: s.workView(&t.Work), BaseCommit: t.BaseCommit, ReviewHistory: t.Reviews, Imported: t.Imported, Release: t.Release, Next: s.NextForTask(t),
 	}
 	if n := len(t.Record.Evidence); n > 0 {
 		last := t.Record.Evidence[n-1]
-		view.ImplementationMessage = &schemas.MessageRef{ID: last.ID, Type: last.Type, From: t.Record.Implementer, To: t.Planner}
+		view.ImplementationMessage = &api.MessageRef{ID: last.ID, Type: last.Type, From: t.Record.Implementer, To: t.Planner}
 	}
 	if n := len(t.Reviews); n > 0 {
 		view.ReviewDecision, view.ReviewFeedback = t.Reviews[n-1].Decision, new(t.Reviews[n-1].Feedback)

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 // The kinds of span.
@@ -17,7 +18,7 @@ const (
 func (g *Graph) foldTimeline(e schemas.Event) {
 	id := cmp.Or(e.SubtaskID, schemas.IntegrationID)
 	begin := func(kind string, round int) {
-		g.Spans = append(g.Spans, schemas.Span{SubtaskID: id, Kind: kind, Round: round, StartedAt: e.Timestamp})
+		g.Spans = append(g.Spans, api.Span{SubtaskID: id, Kind: kind, Round: round, StartedAt: e.Timestamp})
 	}
 	end := func(kind string, outcome Phase) {
 		for i, span := range slices.Backward(g.Spans) {
@@ -52,8 +53,8 @@ func (g *Graph) foldTimeline(e schemas.Event) {
 }
 
 // Timeline gives a graph's spans, and the chain of subtasks that has taken longest by now.
-func (g *Graph) Timeline(now schemas.Time) schemas.TimelineResult {
-	out := schemas.TimelineResult{TaskID: g.ID(), Spans: slices.Clone(g.Spans), Now: now}
+func (g *Graph) Timeline(now schemas.Time) api.TimelineResult {
+	out := api.TimelineResult{TaskID: g.ID(), Spans: slices.Clone(g.Spans), Now: now}
 	took, before := map[schemas.SubtaskID]int64{}, map[schemas.SubtaskID]schemas.SubtaskID{}
 	for _, span := range g.Spans {
 		took[span.SubtaskID] += max(1, cmp.Or(span.EndedAt, now).Std().Sub(span.StartedAt.Std()).Milliseconds())

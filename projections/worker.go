@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 // Worker is a machine that offers its agents. Apply replaces it whole, so forks may share it.
@@ -57,11 +58,11 @@ func (s *State) WorkOn() map[schemas.WorkerID][]schemas.WorkID {
 }
 
 // WorkerViews lists the workers by name.
-func (s *State) WorkerViews() (views []schemas.Worker) {
+func (s *State) WorkerViews() (views []api.Worker) {
 	work := s.WorkOn()
 	for _, id := range slices.Sorted(maps.Keys(s.Workers)) {
 		w := s.Workers[id]
-		views = append(views, schemas.Worker{ID: id, State: w.State, Slots: w.Slots, Agents: w.Agents, Work: work[id], Since: w.Since, Reason: w.Reason})
+		views = append(views, api.Worker{ID: id, State: w.State, Slots: w.Slots, Agents: w.Agents, Work: work[id], Since: w.Since, Reason: w.Reason})
 	}
 	return views
 }

@@ -1,6 +1,9 @@
 package projections
 
-import "coordinate-agents/schemas"
+import (
+	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
+)
 
 // Workspace is a pair of sessions in a checkout.
 type Workspace struct {
@@ -46,8 +49,8 @@ func (s *State) foldWorkspace(e schemas.Event) bool {
 }
 
 // WorkspaceView is a pair's public record.
-func (s *State) WorkspaceView(w *Workspace) schemas.Workspace {
-	view := schemas.Workspace{
+func (s *State) WorkspaceView(w *Workspace) api.Workspace {
+	view := api.Workspace{
 		ID: w.ID, Title: w.Title, Checkout: w.Checkout, Starts: w.Starts, Language: w.Language, Error: w.Error, CreatedAt: w.CreatedAt, UpdatedAt: w.UpdatedAt,
 	}
 	live := 0

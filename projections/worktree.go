@@ -1,6 +1,9 @@
 package projections
 
-import "coordinate-agents/schemas"
+import (
+	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
+)
 
 // WorktreeState is how far a worktree's making or removal has got.
 type WorktreeState string
@@ -83,9 +86,9 @@ func (s *State) foldWorktree(e schemas.Event) bool {
 	return true
 }
 
-func (w *Worktree) facts() *schemas.WorktreeFacts {
+func (w *Worktree) facts() *api.WorktreeFacts {
 	if w.Path == "" {
 		return nil
 	}
-	return &schemas.WorktreeFacts{Path: w.Path, Branch: w.Branch, Exists: w.State == WorktreePresent, SavedRef: w.SavedRef}
+	return &api.WorktreeFacts{Path: w.Path, Branch: w.Branch, Exists: w.State == WorktreePresent, SavedRef: w.SavedRef}
 }

@@ -40,24 +40,6 @@ type Letter struct {
 	DedupeKey     string  `json:"dedupeKey,omitzero"`
 }
 
-// Message is a letter in an inbox.
-type Message struct {
-	ID MessageID `json:"id"`
-	Letter
-	CreatedAt Time         `json:"createdAt"`
-	Stage     MessageStage `json:"stage"`
-	// Lease is set while the stage is processing.
-	Lease *Lease `json:"lease,omitzero"`
-	// TaskID, SubtaskID and Round are set only where the journal vouches for the
-	// message: a dispatch, an accepted report or a review. Mail cannot claim them.
-	TaskID    TaskID    `json:"taskId,omitzero"`
-	SubtaskID SubtaskID `json:"subtaskId,omitzero"`
-	Round     int       `json:"round,omitzero"`
-	// Brief comes with an IMPLEMENT whose assignment is still open.
-	Brief    *Brief `json:"brief,omitzero"`
-	Imported bool   `json:"imported,omitzero"`
-}
-
 // Lease is one consumer's hold on a message.
 type Lease struct {
 	Token     string `json:"token"`
@@ -96,11 +78,4 @@ type AgentRecord struct {
 	// TaskID and SubtaskID are set where the state follows from that work, and nobody declared it.
 	TaskID    TaskID    `json:"taskId,omitzero"`
 	SubtaskID SubtaskID `json:"subtaskId,omitzero"`
-}
-
-// Queue counts the messages of one inbox.
-type Queue struct {
-	New        int `json:"new"`
-	Processing int `json:"processing"`
-	Processed  int `json:"processed"`
 }

@@ -36,16 +36,6 @@ func (w WorkID) Role() Role {
 	}
 }
 
-// Duty is the record of planning, resolving or reviewing. Its Implementer is the agent that does it.
-type Duty struct {
-	ID    SubtaskID    `json:"id"`
-	Role  Role         `json:"role"`
-	State SubtaskState `json:"state"`
-	// Commit is what the agent is given to read or to build on.
-	Commit Commit `json:"commit"`
-	Work
-}
-
 // Answer names the command with which an agent in the role ends its assignment.
 func (r Role) Answer() string {
 	switch r {

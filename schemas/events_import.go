@@ -62,7 +62,19 @@ func (TaskGraphImported) EventType() string { return "TASK_GRAPH_IMPORTED" }
 // MessageImported puts a message in its inbox, at the stage that it had reached.
 type MessageImported struct {
 	Origin
-	Message Message `json:"message"`
+	Message ImportedMessage `json:"message"`
+}
+
+// ImportedMessage is a letter as it lay in an inbox of the Node program.
+type ImportedMessage struct {
+	ID MessageID `json:"id"`
+	Letter
+	CreatedAt Time         `json:"createdAt"`
+	Stage     MessageStage `json:"stage"`
+	// Lease is set while the stage is processing.
+	Lease *Lease `json:"lease,omitzero"`
+	// Imported is always true.
+	Imported bool `json:"imported,omitzero"`
 }
 
 // EventType implements Payload.

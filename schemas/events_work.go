@@ -158,7 +158,9 @@ type WorkResumed struct {
 	// Merge, if set, is merged into the branch first: the integration that failed
 	// its checks, or the resolution of a conflict.
 	Merge Commit `json:"merge,omitzero"`
-	ResumeOptions
+	// Fresh begins a new conversation, and TimeLimit replaces the limit of each round.
+	Fresh     bool      `json:"fresh,omitzero"`
+	TimeLimit TimeLimit `json:"timeLimit,omitzero"`
 }
 
 // EventType implements Payload.

@@ -1,8 +1,5 @@
 package schemas
 
-// GraphKind is the kind of every graph record.
-const GraphKind = "task-graph"
-
 // IntegrationID stands in for a subtask ID in the integration's worktree path,
 // branch and events. No subtask can have it.
 const IntegrationID SubtaskID = "__integration__"
@@ -44,84 +41,6 @@ const (
 // Values lists the subtask states.
 func (SubtaskState) Values() []SubtaskState {
 	return []SubtaskState{SubtaskReady, SubtaskWaiting, SubtaskRunning, SubtaskSucceeded, SubtaskFailed, SubtaskBlocked, SubtaskStopped}
-}
-
-// Graph is the record of a task graph.
-type Graph struct {
-	SchemaVersion  int        `json:"schemaVersion"`
-	Kind           string     `json:"kind"`
-	ID             TaskID     `json:"id"`
-	ParentTaskID   TaskID     `json:"parentTaskId"`
-	ParentTask     ParentTask `json:"parentTask"`
-	State          GraphState `json:"state"`
-	Status         GraphState `json:"status"`
-	Reason         Optional   `json:"reason"`
-	Evidence       []Evidence `json:"evidence"`
-	MaxConcurrency int        `json:"maxConcurrency"`
-	BaseMode       BaseMode   `json:"baseMode"`
-	BaseCommit     Commit     `json:"baseCommit"`
-	IntentMap      *IntentMap `json:"intentMap,omitzero"`
-	CreatedAt      Time       `json:"createdAt"`
-	UpdatedAt      Time       `json:"updatedAt"`
-	// PlanID names a goal's plan while that waits for a decision.
-	PlanID string `json:"planId,omitzero"`
-	// Subtasks are sorted by ID.
-	Subtasks      []Subtask     `json:"subtasks"`
-	Frontier      Frontier      `json:"frontier"`
-	Integration   *Integration  `json:"integration"`
-	Review        *GraphReview  `json:"review"`
-	ReviewHistory []GraphReview `json:"reviewHistory"`
-	Run           *Run          `json:"run,omitzero"`
-	Imported      *Imported     `json:"imported,omitzero"`
-	// Goal is what the user asked for, where a planner made the graph.
-	Goal     string    `json:"goal,omitzero"`
-	Duties   []Duty    `json:"duties,omitempty"`
-	Overlaps []Overlap `json:"overlaps,omitempty"`
-	Release  *Release  `json:"release,omitzero"`
-	// Next is the command that moves the graph on; null once it is final.
-	Next Optional `json:"next"`
-}
-
-// Subtask is the record of one node of a graph.
-type Subtask struct {
-	ID           SubtaskID    `json:"id"`
-	SubtaskID    SubtaskID    `json:"subtaskId"`
-	ParentTaskID TaskID       `json:"parentTaskId"`
-	Title        string       `json:"title"`
-	DependsOn    []SubtaskID  `json:"dependsOn"`
-	Checks       []string     `json:"checks,omitzero"`
-	State        SubtaskState `json:"state"`
-	Status       SubtaskState `json:"status"`
-	Reason       Optional     `json:"reason"`
-	Work
-	// BaseCommit is the commit that the subtask's own changes sit on.
-	BaseCommit Commit      `json:"baseCommit"`
-	ScopeAudit *ScopeAudit `json:"scopeAudit"`
-	NeedsInput bool        `json:"needsInput"`
-	Next       Optional    `json:"next"`
-}
-
-// Frontier sorts a graph's subtasks by what can happen to them next.
-type Frontier struct {
-	Ready            []SubtaskID `json:"ready"`
-	Waiting          []SubtaskID `json:"waiting"`
-	Blocked          []SubtaskID `json:"blocked"`
-	Running          []SubtaskID `json:"running"`
-	Succeeded        []SubtaskID `json:"succeeded"`
-	Failed           []SubtaskID `json:"failed"`
-	Stopped          []SubtaskID `json:"stopped"`
-	Eligible         []SubtaskID `json:"eligible"`
-	CapacityLimited  []SubtaskID `json:"capacityLimited"`
-	ConflictDeferred []SubtaskID `json:"conflictDeferred"`
-	Capacity
-	Reasons map[SubtaskID]string `json:"reasons"`
-}
-
-// Capacity counts a graph's slots.
-type Capacity struct {
-	MaxConcurrency int `json:"maxConcurrency"`
-	RunningCount   int `json:"runningCount"`
-	AvailableSlots int `json:"availableSlots"`
 }
 
 // ScopeAudit compares what a subtask wrote with its write intent.
@@ -246,38 +165,4 @@ type ByAgent struct {
 	Reviewer AgentID `json:"reviewer,omitzero"`
 	// AlteredPaths differed in the reviewer's own copy. They are no part of what was decided on.
 	AlteredPaths []string `json:"alteredPaths,omitempty"`
-}
-
-// Classification is what the facts say of a subtask, for recovery.
-type Classification string
-
-// The classifications. A subtask that has not started is "pending".
-const (
-	ClassPending             Classification = "pending"
-	ClassRunning             Classification = "running"
-	ClassCompleted           Classification = "completed"
-	ClassCompletedUnverified Classification = "completed-unverified"
-	ClassInterrupted         Classification = "interrupted"
-	ClassFailed              Classification = "failed"
-	ClassStopped             Classification = "stopped"
-	ClassBlocked             Classification = "blocked"
-)
-
-// Recovery holds the facts that decide how a subtask can go on.
-type Recovery struct {
-	SubtaskID      SubtaskID      `json:"subtaskId"`
-	Classification Classification `json:"classification"`
-	Recoverable    bool           `json:"recoverable"`
-	SessionHealthy bool           `json:"sessionHealthy"`
-	Worktree       *WorktreeFacts `json:"worktree"`
-	// UnreportedCommit is work on the branch that no accepted report covers.
-	UnreportedCommit Commit `json:"unreportedCommit,omitzero"`
-}
-
-// WorktreeFacts describe a worktree as the journal knows it.
-type WorktreeFacts struct {
-	Path     string `json:"path"`
-	Branch   string `json:"branch"`
-	Exists   bool   `json:"exists"`
-	SavedRef string `json:"savedRef,omitzero"`
 }

@@ -37,28 +37,6 @@ const (
 // Values lists the decisions.
 func (Decision) Values() []Decision { return []Decision{ReviewApproved, ChangesRequested} }
 
-// Task is the record of a single task.
-type Task struct {
-	SchemaVersion int `json:"schemaVersion"`
-	// Kind is "task-graph" where the record sums up a graph's parent task.
-	Kind     string     `json:"kind,omitzero"`
-	ID       TaskID     `json:"id"`
-	Title    string     `json:"title"`
-	Status   TaskStatus `json:"status"`
-	Planner  AgentID    `json:"planner"`
-	Reviewer AgentID    `json:"reviewer"`
-	Work
-	BaseCommit            Commit       `json:"baseCommit"`
-	ImplementationMessage *MessageRef  `json:"implementationMessage,omitzero"`
-	ReviewDecision        Decision     `json:"reviewDecision,omitzero"`
-	ReviewFeedback        *string      `json:"reviewFeedback,omitzero"`
-	ReviewHistory         []TaskReview `json:"reviewHistory,omitempty"`
-	Imported              *Imported    `json:"imported,omitzero"`
-	Release               *Release     `json:"release,omitzero"`
-	// Next is the command that moves the task on; null once it is final.
-	Next Optional `json:"next"`
-}
-
 // Work is what a task and a subtask have in common: a spec, and the rounds in
 // which an agent implemented it.
 type Work struct {
@@ -142,14 +120,6 @@ type Verified struct {
 	Credentials []Credential `json:"credentials,omitempty"`
 }
 
-// MessageRef identifies the report that completed a round.
-type MessageRef struct {
-	ID   string  `json:"id"`
-	Type string  `json:"type"`
-	From AgentID `json:"from"`
-	To   AgentID `json:"to"`
-}
-
 // TaskReview is one decision on one round of a task.
 type TaskReview struct {
 	Decision             Decision `json:"decision"`
@@ -159,21 +129,4 @@ type TaskReview struct {
 	Evidence  Raw  `json:"evidence"`
 	Round     int  `json:"round"`
 	DecidedAt Time `json:"decidedAt"`
-}
-
-// FileChange is one file of a diff. Status is added, modified, deleted,
-// renamed, copied or type-changed.
-type FileChange struct {
-	Path    string `json:"path"`
-	Status  string `json:"status"`
-	OldPath string `json:"oldPath,omitzero"`
-	// EscapedPath and EscapedOldPath are set for a name that is not UTF-8, and have
-	// each stray byte as \xNN. In JSON, only they tell such names apart.
-	EscapedPath    string `json:"escapedPath,omitzero"`
-	EscapedOldPath string `json:"escapedOldPath,omitzero"`
-	// Additions and Deletions count lines, of which a binary file has none.
-	Additions int  `json:"additions,omitzero"`
-	Deletions int  `json:"deletions,omitzero"`
-	Binary    bool `json:"binary,omitzero"`
-	Submodule bool `json:"submodule,omitzero"`
 }

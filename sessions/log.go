@@ -15,6 +15,7 @@ import (
 	"unicode/utf8"
 
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 const (
@@ -119,10 +120,10 @@ type ReadOptions struct {
 
 // Read returns a page of the redacted output, also after the session has ended.
 // Following NextCursor gives every byte once, and no page splits a character.
-func (h Host) Read(opts ReadOptions) (schemas.Output, error) {
+func (h Host) Read(opts ReadOptions) (api.Output, error) {
 	const attemptsMax = 20
 	if opts.Cursor != nil && *opts.Cursor < 0 || opts.MaxLines < 0 || opts.MaxBytes < 0 {
-		return schemas.Output{}, schemas.Errorf(schemas.CodeInvalidArgument, "a cursor or limit is negative").
+		return api.Output{}, schemas.Errorf(schemas.CodeInvalidArgument, "a cursor or limit is negative").
 			WithHint("pass the nextCursor of an earlier read, or 0 to read from the start")
 	}
 	opts.MaxLines = cmp.Or(opts.MaxLines, readLinesDefault)
@@ -133,17 +134,17 @@ func (h Host) Read(opts ReadOptions) (schemas.Output, error) {
 		page, err = h.readPage(opts)
 	}
 	if err != nil {
-		return schemas.Output{}, schemas.Errorf(schemas.CodeSessionRuntimeError, "the session's output cannot be read: %v", err).
+		return api.Output{}, schemas.Errorf(schemas.CodeSessionRuntimeError, "the session's output cannot be read: %v", err).
 			WithHint("mend that cause, then read again")
 	}
 	return page, nil
 }
 
-func (h Host) readPage(opts ReadOptions) (schemas.Output, error) {
+func (h Host) readPage(opts ReadOptions) (api.Output, error) {
 	_, unfinished := os.Stat(filepath.Join(h.Dir, exitFile))
 	segments, err := listSegments(h.Dir)
 	if err != nil || len(segments) == 0 {
-		return schemas.Output{Cursor: opts.Cursor}, err
+		return api.Output{Cursor: opts.Cursor}, err
 	}
 	if !opts.Until.IsZero() {
 		segments, _ = asOf(h.Dir, segments, opts.Until)
@@ -156,7 +157,7 @@ func (h Host) readPage(opts ReadOptions) (schemas.Output, error) {
 	to := min(end, from+int64(opts.MaxBytes)+utf8.UTFMax)
 	data, err := readRange(h.Dir, segments, from, to)
 	if err != nil {
-		return schemas.Output{}, err
+		return api.Output{}, err
 	}
 	for skipped := 1; from > 0 && len(data) > 0 && !utf8.RuneStart(data[0]) && skipped < utf8.UTFMax && !at(opts.Cursor, from); skipped++ {
 		from, data = from+1, data[1:]
@@ -164,7 +165,7 @@ func (h Host) readPage(opts ReadOptions) (schemas.Output, error) {
 	if (unfinished != nil || !opts.Until.IsZero()) && to == end {
 		data = data[:wholeRunes(data)] // The rest of the character is still to come.
 	}
-	page, readable := schemas.Output{Cursor: opts.Cursor, BufferedBytes: end - first}, len(data)
+	page, readable := api.Output{Cursor: opts.Cursor, BufferedBytes: end - first}, len(data)
 	if opts.Cursor == nil {
 		data = lastLines(data, opts.MaxLines)
 		from += int64(readable - len(data))

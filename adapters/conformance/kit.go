@@ -15,6 +15,7 @@ import (
 	"coordinate-agents/adapters/external"
 	"coordinate-agents/adapters/platform"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 // The prompts hold what a shell, a template or a careless quoting would change.
@@ -36,21 +37,21 @@ type Kit struct {
 }
 
 // Builtin tries a built-in adapter. The error is for a kit that could not run.
-func (k Kit) Builtin(ctx context.Context, adapter *adapters.Adapter) (schemas.AdapterConformanceResult, error) {
-	listed := schemas.ListedAdapter{AdapterInfo: adapter.Info(), Kind: schemas.AdapterBuiltin}
-	return k.try(ctx, listed, func(s *stage, agent schemas.Agent) subject {
+func (k Kit) Builtin(ctx context.Context, adapter *adapters.Adapter) (api.AdapterConformanceResult, error) {
+	listed := api.ListedAdapter{AdapterInfo: adapter.Info(), Kind: api.AdapterBuiltin}
+	return k.try(ctx, listed, func(s *stage, agent api.Agent) subject {
 		return builtin{adapter: adapter, agent: agent, env: s.env, root: s.work}
 	})
 }
 
 // File tries the external adapter that external.Exact gave, registered or not.
-func (k Kit) File(ctx context.Context, path string) (schemas.AdapterConformanceResult, error) {
+func (k Kit) File(ctx context.Context, path string) (api.AdapterConformanceResult, error) {
 	registration, err := external.Load(ctx, path, k.Env)
 	listed := external.Listed(registration)
 	if err != nil {
-		return schemas.AdapterConformanceResult{Adapter: listed, Cases: []schemas.ConformanceCase{outcome("description", err)}}, ctx.Err()
+		return api.AdapterConformanceResult{Adapter: listed, Cases: []api.ConformanceCase{outcome("description", err)}}, ctx.Err()
 	}
-	return k.try(ctx, listed, func(s *stage, agent schemas.Agent) subject {
+	return k.try(ctx, listed, func(s *stage, agent api.Agent) subject {
 		return outside{external.Bind(registration, agent, k.Env, s.work)}
 	})
 }
@@ -62,14 +63,14 @@ type trial struct {
 	present, absent subject
 }
 
-func (k Kit) try(ctx context.Context, listed schemas.ListedAdapter, bind func(*stage, schemas.Agent) subject) (schemas.AdapterConformanceResult, error) {
-	out := schemas.AdapterConformanceResult{Adapter: listed}
+func (k Kit) try(ctx context.Context, listed api.ListedAdapter, bind func(*stage, api.Agent) subject) (api.AdapterConformanceResult, error) {
+	out := api.AdapterConformanceResult{Adapter: listed}
 	s, err := newStage(k)
 	if err != nil {
 		return out, err
 	}
 	defer s.remove()
-	agent := schemas.Agent{AgentRef: schemas.AgentRef{ID: "stand-in", Adapter: listed.ID, Command: s.standIn}, Args: k.Args}
+	agent := api.Agent{AgentRef: schemas.AgentRef{ID: "stand-in", Adapter: listed.ID, Command: s.standIn}, Args: k.Args}
 	missing := agent
 	missing.Command += "-missing"
 	t := trial{stage: s, present: bind(s, agent), absent: bind(s, missing)}
@@ -105,11 +106,11 @@ func (t trial) cases(can schemas.Capabilities) []testCase {
 	}
 }
 
-func outcome(name string, err error) schemas.ConformanceCase {
+func outcome(name string, err error) api.ConformanceCase {
 	if fault := schemas.AsError(err); fault != nil {
-		return schemas.ConformanceCase{Name: name, Reason: fault.Message, Details: fault.Details}
+		return api.ConformanceCase{Name: name, Reason: fault.Message, Details: fault.Details}
 	}
-	return schemas.ConformanceCase{Name: name, OK: true}
+	return api.ConformanceCase{Name: name, OK: true}
 }
 
 func (t trial) detection(ctx context.Context) error {

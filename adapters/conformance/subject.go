@@ -7,6 +7,7 @@ import (
 	"coordinate-agents/adapters"
 	"coordinate-agents/adapters/external"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 // subject is an adapter with an agent, called as the commands call it.
@@ -21,7 +22,7 @@ type subject interface {
 
 type builtin struct {
 	adapter *adapters.Adapter
-	agent   schemas.Agent
+	agent   api.Agent
 	env     []string
 	root    string
 }
@@ -37,7 +38,7 @@ func (b builtin) detect(ctx context.Context) (string, error) {
 func (b builtin) validate(context.Context) error { return adapters.Check(b.agent) }
 
 func (b builtin) policy(context.Context) error {
-	if mode := b.adapter.Policy().Mode; mode != schemas.LaunchOneShot && mode != schemas.LaunchBusSupervised {
+	if mode := b.adapter.Policy().Mode; mode != api.LaunchOneShot && mode != api.LaunchBusSupervised {
 		return fmt.Errorf("its launch mode is %q", mode)
 	}
 	return nil

@@ -9,6 +9,7 @@ import (
 
 	"coordinate-agents/adapters"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 const pollIntervalMsMax = 60 * 60 * 1000
@@ -16,12 +17,12 @@ const pollIntervalMsMax = 60 * 60 * 1000
 // Agent is a configured agent whose adapter is external.
 type Agent struct {
 	program
-	agent schemas.Agent
+	agent api.Agent
 	root  string
 }
 
 // Bind joins an agent to its adapter, and runs nothing. A relative command starts at root.
-func Bind(registration schemas.AdapterRegistration, agent schemas.Agent, env []string, root string) *Agent {
+func Bind(registration schemas.AdapterRegistration, agent api.Agent, env []string, root string) *Agent {
 	return &Agent{program: program{registration: registration, env: env}, agent: agent, root: root}
 }
 
@@ -36,7 +37,7 @@ type Found struct {
 	ResolvedCommand string   `json:"resolvedCommand"`
 	Prefix          []string `json:"prefix"`
 	Version         string   `json:"version"`
-	// warning is as in schemas.Detection.
+	// warning is as in api.Detection.
 	warning string
 }
 
@@ -230,15 +231,15 @@ func (a *Agent) Validate(ctx context.Context) error {
 }
 
 // Policy asks launchPolicy.
-func (a *Agent) Policy(ctx context.Context) (policy schemas.LaunchPolicy, err error) {
+func (a *Agent) Policy(ctx context.Context) (policy api.LaunchPolicy, err error) {
 	got, err := a.ask(ctx, call{method: methodPolicy})
 	if err == nil {
-		policy, err = decode[schemas.LaunchPolicy](got, methodPolicy)
+		policy, err = decode[api.LaunchPolicy](got, methodPolicy)
 	}
 	switch ms := policy.PollIntervalMs; {
 	case err != nil:
-	case policy.Mode != schemas.LaunchOneShot && policy.Mode != schemas.LaunchBusSupervised:
-		err = a.fault("gives the launch mode %q; the modes are %s and %s", brief(string(policy.Mode)), schemas.LaunchOneShot, schemas.LaunchBusSupervised)
+	case policy.Mode != api.LaunchOneShot && policy.Mode != api.LaunchBusSupervised:
+		err = a.fault("gives the launch mode %q; the modes are %s and %s", brief(string(policy.Mode)), api.LaunchOneShot, api.LaunchBusSupervised)
 	case ms != nil && (*ms < 1 || *ms > pollIntervalMsMax):
 		err = a.fault("gives a pollIntervalMs of %d; it must be from 1 to %d", *ms, pollIntervalMsMax)
 	}
@@ -246,11 +247,11 @@ func (a *Agent) Policy(ctx context.Context) (policy schemas.LaunchPolicy, err er
 }
 
 // Detection puts what Check returned as discovery and the doctor show it.
-func Detection(found Found, err error) schemas.Detection {
+func Detection(found Found, err error) api.Detection {
 	if fault := schemas.AsError(err); fault != nil {
-		return schemas.Detection{Code: fault.Code, Details: fault.Message + "; " + fault.Hint, Hint: fault.Hint}
+		return api.Detection{Code: fault.Code, Details: fault.Message + "; " + fault.Hint, Hint: fault.Hint}
 	}
-	return schemas.Detection{
+	return api.Detection{
 		Available: true, ResolvedCommand: schemas.Optional(found.ResolvedCommand), Version: schemas.Optional(found.Version), Warning: found.warning,
 	}
 }

@@ -21,6 +21,7 @@ import (
 	"coordinate-agents/adapters"
 	"coordinate-agents/adapters/platform"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 	"coordinate-agents/schemas/document"
 	"coordinate-agents/schemas/validate"
 )
@@ -28,11 +29,11 @@ import (
 const fileBytesMax = 256 << 20
 
 // KindOf tells a module from an executable, by its name.
-func KindOf(path string) schemas.AdapterKind {
+func KindOf(path string) api.AdapterKind {
 	if slices.Contains([]string{".mjs", ".js", ".cjs"}, filepath.Ext(path)) {
-		return schemas.AdapterModule
+		return api.AdapterModule
 	}
-	return schemas.AdapterExecutable
+	return api.AdapterExecutable
 }
 
 // Exact returns the one local file that an absolute path means, with no link left in
@@ -54,7 +55,7 @@ func Exact(path string) (string, error) {
 		fault = path + " is a folder"
 	case !info.Mode().IsRegular():
 		fault = path + " is not a regular file"
-	case KindOf(exact) == schemas.AdapterExecutable && !platform.MarkedAsProgram(info):
+	case KindOf(exact) == api.AdapterExecutable && !platform.MarkedAsProgram(info):
 		fault = path + " is neither a JavaScript module nor marked as executable"
 	default:
 		return exact, nil
@@ -125,13 +126,13 @@ func hashFile(path string) (string, error) {
 }
 
 // description reads and checks the answer to describe.
-func (p program) description(got answers) (schemas.AdapterInfo, error) {
+func (p program) description(got answers) (api.AdapterInfo, error) {
 	said, err := decode[struct {
 		ContractVersion *int             `json:"contractVersion"`
 		ID              string           `json:"id"`
 		Capabilities    map[string]*bool `json:"capabilities"`
 	}](got, methodDescribe)
-	info := schemas.AdapterInfo{ID: said.ID, ContractVersion: schemas.AdapterContractVersion}
+	info := api.AdapterInfo{ID: said.ID, ContractVersion: schemas.AdapterContractVersion}
 	switch fault := validate.AdapterIDFault(said.ID); {
 	case err != nil:
 		return info, err
@@ -166,7 +167,7 @@ func (p program) capabilities(said map[string]*bool) (can schemas.Capabilities, 
 }
 
 // Listed describes a registration to outside programs.
-func Listed(r schemas.AdapterRegistration) schemas.ListedAdapter {
-	info := schemas.AdapterInfo{ID: r.ID, ContractVersion: schemas.AdapterContractVersion, Capabilities: r.Capabilities}
-	return schemas.ListedAdapter{AdapterInfo: info, Kind: KindOf(r.Path), Path: r.Path}
+func Listed(r schemas.AdapterRegistration) api.ListedAdapter {
+	info := api.AdapterInfo{ID: r.ID, ContractVersion: schemas.AdapterContractVersion, Capabilities: r.Capabilities}
+	return api.ListedAdapter{AdapterInfo: info, Kind: KindOf(r.Path), Path: r.Path}
 }

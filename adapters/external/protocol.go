@@ -17,6 +17,7 @@ import (
 
 	"coordinate-agents/adapters"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 // The bounds of one run of an adapter.
@@ -92,7 +93,7 @@ func (p program) run(ctx context.Context, config *config, calls ...call) answers
 	got := answers{program: p, replies: map[string]reply{}}
 	var input []byte
 	for i, call := range calls {
-		line, err := schemas.Marshal(request{ID: i + 1, Method: call.method, Config: config, Params: cmp.Or[any](call.params, schemas.None{})})
+		line, err := schemas.Marshal(request{ID: i + 1, Method: call.method, Config: config, Params: cmp.Or[any](call.params, api.None{})})
 		got.failure = err
 		if err != nil {
 			return got
@@ -145,10 +146,10 @@ func (p program) exchange(parent context.Context, input []byte) (stdout, stderr 
 // commandLine also gives the files that must be in the working directory.
 func (p program) commandLine() ([]string, fs.FS, error) {
 	path := p.registration.Path
-	if KindOf(path) == schemas.AdapterExecutable {
+	if KindOf(path) == api.AdapterExecutable {
 		return []string{path}, nil, nil
 	}
-	node, err := adapters.Locate(schemas.Agent{AgentRef: schemas.AgentRef{Command: "node"}}, p.env, "")
+	node, err := adapters.Locate(api.Agent{AgentRef: schemas.AgentRef{Command: "node"}}, p.env, "")
 	if err != nil {
 		return nil, nil, p.unsupported("is a JavaScript module, and there is no node on the PATH to run it").
 			WithHint("install Node 20.6 or later, or use an adapter that is an executable")

@@ -16,6 +16,7 @@ import (
 
 	"coordinate-agents/adapters"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 const (
@@ -55,12 +56,12 @@ func use(ctx context.Context, path string) error {
 	if err != nil {
 		return err
 	}
-	agent := Bind(registration, schemas.Agent{AgentRef: schemas.AgentRef{ID: "agent", Command: "sh"}}, os.Environ(), "/")
+	agent := Bind(registration, api.Agent{AgentRef: schemas.AgentRef{ID: "agent", Command: "sh"}}, os.Environ(), "/")
 	if _, err := agent.Check(ctx, Checks{Trial: Trial("/", true)}); err != nil {
 		return err
 	}
 	policy, err := agent.Policy(ctx)
-	if err == nil && (policy.Mode != schemas.LaunchBusSupervised || *policy.PollIntervalMs != 250) {
+	if err == nil && (policy.Mode != api.LaunchBusSupervised || *policy.PollIntervalMs != 250) {
 		return fmt.Errorf("the policy is %+v", policy)
 	}
 	return err
@@ -165,7 +166,7 @@ func TestAPromptThatCannotBeAnArgumentIsTyped(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	agent := Bind(registration, schemas.Agent{AgentRef: schemas.AgentRef{ID: "agent", Command: "sh"}}, os.Environ(), "/")
+	agent := Bind(registration, api.Agent{AgentRef: schemas.AgentRef{ID: "agent", Command: "sh"}}, os.Environ(), "/")
 	found, err := agent.Check(t.Context(), Checks{})
 	if err != nil {
 		t.Fatal(err)

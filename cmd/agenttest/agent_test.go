@@ -14,6 +14,7 @@ import (
 
 	"coordinate-agents/cmd/internal/apptest"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 // pollInterval paces questions to the daemon, each of which starts a process.
@@ -62,15 +63,15 @@ func (a *agent) trusted() *agent {
 func (a *agent) inHome(name string) string { return filepath.Join(a.Home, name) }
 
 // sessions lists this agent's sessions.
-func (a *agent) sessions() []schemas.Session {
+func (a *agent) sessions() []api.Session {
 	a.t.Helper()
-	all := apptest.Get[schemas.SessionListResult](a.Repo, "session", "list").Sessions
-	return slices.DeleteFunc(all, func(s schemas.Session) bool { return string(s.Agent) != a.cli.name })
+	all := apptest.Get[api.SessionListResult](a.Repo, "session", "list").Sessions
+	return slices.DeleteFunc(all, func(s api.Session) bool { return string(s.Agent) != a.cli.name })
 }
 
-func (a *agent) session(id schemas.SessionID) schemas.Session {
+func (a *agent) session(id schemas.SessionID) api.Session {
 	a.t.Helper()
-	return apptest.Get[schemas.SessionResult](a.Repo, "session", "status", string(id)).Session
+	return apptest.Get[api.SessionResult](a.Repo, "session", "status", string(id)).Session
 }
 
 func (a *agent) explainFailure() {
@@ -98,14 +99,14 @@ func (a *agent) create(spec string, flags ...string) {
 }
 
 // dispatch hands over the task and returns at once.
-func (a *agent) dispatch() schemas.DispatchSession {
+func (a *agent) dispatch() api.DispatchSession {
 	a.t.Helper()
-	return *apptest.Get[schemas.TaskDispatchResult](a.Repo, "task", "dispatch", "task-greet", "--session-wait-ms", "0").Session
+	return *apptest.Get[api.TaskDispatchResult](a.Repo, "task", "dispatch", "task-greet", "--session-wait-ms", "0").Session
 }
 
-func (a *agent) awaitReview() schemas.Task {
+func (a *agent) awaitReview() api.Task {
 	a.t.Helper()
-	task := apptest.Get[schemas.TaskResult](a.Repo, "task", "wait", "task-greet", "--timeout", "80s").Task
+	task := apptest.Get[api.TaskResult](a.Repo, "task", "wait", "task-greet", "--timeout", "80s").Task
 	if task.Status != schemas.TaskStatusReviewing {
 		a.t.Fatalf("the task is %s", task.Status)
 	}
@@ -113,7 +114,7 @@ func (a *agent) awaitReview() schemas.Task {
 }
 
 // awaitSession waits until the session is as described.
-func (a *agent) awaitSession(id schemas.SessionID, described string, holds func(schemas.Session) bool) (session schemas.Session) {
+func (a *agent) awaitSession(id schemas.SessionID, described string, holds func(api.Session) bool) (session api.Session) {
 	a.t.Helper()
 	apptest.Eventually(func() bool {
 		session = a.session(id)
@@ -176,7 +177,7 @@ func (a *agent) prompt(cue string) string {
 func (a *agent) answer(id schemas.SessionID, d dialog) {
 	a.t.Helper()
 	for _, keys := range d.keys {
-		written := apptest.Get[schemas.SessionWriteResult](a.Repo, "session", "write", string(id), "--answer", "--no-submit", "--input", keys)
+		written := apptest.Get[api.SessionWriteResult](a.Repo, "session", "write", string(id), "--answer", "--no-submit", "--input", keys)
 		a.answers = append(a.answers, written.Delivery.ID)
 	}
 }
@@ -206,7 +207,7 @@ func (a *agent) wantText(what, got string, parts ...string) {
 
 // wantOwnSettings requires that the adapter was inferred and passed nothing that it
 // does not need, so that the user's sandbox, approvals and trust stand.
-func (a *agent) wantOwnSettings(session schemas.Session) {
+func (a *agent) wantOwnSettings(session api.Session) {
 	a.t.Helper()
 	if surplus := a.cli.surplus(a, slices.Clone(session.Args)); len(surplus) > 0 || session.Adapter != a.cli.adapter {
 		a.t.Errorf("%s started %s with %q, of which it does not need %q", session.Adapter, a.cli.name, session.Args, surplus)

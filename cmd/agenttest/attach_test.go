@@ -10,6 +10,7 @@ import (
 
 	"coordinate-agents/cmd/internal/apptest"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 	"coordinate-agents/sessions"
 )
 
@@ -23,7 +24,7 @@ func sharesItsKeyboard(t *testing.T, c *cli) {
 	a.create("Wait to be told.")
 	id := a.dispatch().ID
 	a.awaitSession(id, "at rest", atRest)
-	if waiting := apptest.Get[schemas.StatusResult](a.Repo, "status").Attention; len(waiting) != 1 || !strings.Contains(waiting[0].Details, "That is all.") {
+	if waiting := apptest.Get[api.StatusResult](a.Repo, "status").Attention; len(waiting) != 1 || !strings.Contains(waiting[0].Details, "That is all.") {
 		t.Errorf("status does not quote the agent's last words: %+v", waiting)
 	}
 
@@ -46,7 +47,7 @@ func sharesItsKeyboard(t *testing.T, c *cli) {
 		}
 	}
 	types(begun, begun)
-	if written := apptest.Get[schemas.SessionWriteResult](a.Repo, "session", "write", string(id), queued); written.Delivery.State != schemas.DeliveryQueued {
+	if written := apptest.Get[api.SessionWriteResult](a.Repo, "session", "write", string(id), queued); written.Delivery.State != schemas.DeliveryQueued {
 		t.Fatalf("the message did not wait: %+v", written.Delivery)
 	}
 	types(rest, begun+rest)

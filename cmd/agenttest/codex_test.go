@@ -9,7 +9,7 @@ import (
 
 	"coordinate-agents/adapters"
 	"coordinate-agents/cmd/internal/apptest"
-	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 const codexConfigPath = ".codex/config.toml"
@@ -73,7 +73,7 @@ func TestCodexResumesItsOwnThreadAmongOthers(t *testing.T) {
 	a.create("Write a greeting.")
 	first := a.dispatch()
 	a.awaitSession(first.ID, "at rest", atRest)
-	own := apptest.Get[schemas.SessionOpenResult](r, "session", "open", "own", "--initial-prompt", private).Session
+	own := apptest.Get[api.SessionOpenResult](r, "session", "open", "own", "--initial-prompt", private).Session
 	a.results(private, 0)
 	a.awaitSession(own.ID, "at rest", atRest)
 	a.Do("session", "close", string(own.ID))

@@ -10,6 +10,7 @@ import (
 
 	"coordinate-agents/cmd/internal/apptest"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 // TestDialogs starts an agent in a worktree that it has never seen, and queues a
@@ -70,9 +71,9 @@ func dialogsWaitForAPerson(t *testing.T, c *cli) {
 	a.wantNoProcess()
 }
 
-func (a *agent) awaitDialog(id schemas.SessionID, d dialog) schemas.Session {
+func (a *agent) awaitDialog(id schemas.SessionID, d dialog) api.Session {
 	a.t.Helper()
-	return a.awaitSession(id, "asking "+d.text, func(s schemas.Session) bool { return s.NeedsInput && strings.Contains(s.Question, d.text) })
+	return a.awaitSession(id, "asking "+d.text, func(s api.Session) bool { return s.NeedsInput && strings.Contains(s.Question, d.text) })
 }
 
 // wantHeld requires that a dialog opens and stays, with no more than the given inputs delivered.

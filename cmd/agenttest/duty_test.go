@@ -7,6 +7,7 @@ import (
 
 	"coordinate-agents/cmd/internal/apptest"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 const goalID = "task-goal"
@@ -49,7 +50,7 @@ func proposal(t *testing.T, lead *cli, dir string, subtasks ...schemas.SubtaskSp
 }
 
 func verdict(t *testing.T, round int, decision schemas.Decision, feedback string, about ...schemas.SubtaskID) step {
-	return callTool(t, "verdict", schemas.VerdictInput{Round: round, Verdict: schemas.Verdict{Decision: string(decision), Feedback: feedback}, SubtaskIDs: about})
+	return callTool(t, "verdict", api.VerdictInput{Round: round, Verdict: api.Verdict{Decision: string(decision), Feedback: feedback}, SubtaskIDs: about})
 }
 
 // playThrough waits for every step of the scenes in turn, each with the whole of a
@@ -63,9 +64,9 @@ func (a *agent) playThrough(scenes ...scene) {
 }
 
 // awaitApproval returns the graph of a run, which must end with its approval.
-func awaitApproval(r *apptest.Repo, running *apptest.Process) schemas.Graph {
+func awaitApproval(r *apptest.Repo, running *apptest.Process) api.Graph {
 	r.T.Helper()
-	envelope, run := apptest.Decode[schemas.RunResult](r, running.Wait())
+	envelope, run := apptest.Decode[api.RunResult](r, running.Wait())
 	if run.Stop.Code != schemas.StopApproved {
 		r.T.Fatalf("the run stopped with %+v, and the error %+v", run.Stop, envelope.Error)
 	}

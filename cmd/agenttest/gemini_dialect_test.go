@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 const (
@@ -112,7 +113,7 @@ func commandFor(next step) (string, error) {
 		err := schemas.Unmarshal([]byte(next.arguments), &files)
 		return schemas.ShellLine("echo", string(files.Graph)) + " | coordinate-agents propose --input - --json", err
 	case "verdict":
-		var given schemas.VerdictInput
+		var given api.VerdictInput
 		err := schemas.Unmarshal([]byte(next.arguments), &given)
 		return fmt.Sprintf("coordinate-agents verdict --round %d --decision %s --json", given.Round, given.Decision), err
 	default:

@@ -14,6 +14,7 @@ import (
 
 	"coordinate-agents/cmd/internal/apptest"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 const (
@@ -126,7 +127,7 @@ func TestOneSentenceBecomesAReviewedBranch(t *testing.T) {
 }
 
 // wantGoalRecord requires that each claim stands beside what its check showed, and that both reviews are Codex's.
-func wantGoalRecord(t *testing.T, graph schemas.Graph) {
+func wantGoalRecord(t *testing.T, graph api.Graph) {
 	t.Helper()
 	var record []string
 	for _, subtask := range graph.Subtasks {
@@ -179,7 +180,7 @@ func (a *agent) wantTokensOfEveryStep() {
 	sessions := a.sessions()
 	totals, added := map[string]schemas.Tokens{}, []schemas.Tokens{}
 	for _, event := range a.Events("--type", schemas.TokensReported{}.EventType()) {
-		if slices.ContainsFunc(sessions, func(s schemas.Session) bool { return s.ID == event.SessionID }) {
+		if slices.ContainsFunc(sessions, func(s api.Session) bool { return s.ID == event.SessionID }) {
 			reported := event.Data.(schemas.TokensReported)
 			totals[reported.Conversation], added = reported.Total, append(added, reported.Added)
 		}

@@ -13,6 +13,7 @@ import (
 
 	"coordinate-agents/cmd/internal/apptest"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 // The third edit compiles only together with the other two.
@@ -54,7 +55,7 @@ func TestCodexCarriesAGraphToReview(t *testing.T) {
 	a := codex.join(t, r, scenes...).trusted()
 
 	began := time.Now()
-	run := apptest.Get[schemas.RunResult](r, "run", "--input", r.File(schemas.GraphSpec{
+	run := apptest.Get[api.RunResult](r, "run", "--input", r.File(schemas.GraphSpec{
 		SchemaVersion: 1, MaxConcurrency: 2,
 		ParentTask: schemas.ParentTask{ID: "task-labels", Title: "Label tasks in narrow columns", Planner: "codex", Reviewer: "codex"},
 		Subtasks: []schemas.SubtaskSpec{
@@ -145,7 +146,7 @@ func TestOneGraphMixesEveryCLI(t *testing.T) {
 	for _, a := range agents {
 		a.results(a.model.scenes[0].cue, 1)
 	}
-	_, run := apptest.Decode[schemas.RunResult](r, running.Wait())
+	_, run := apptest.Decode[api.RunResult](r, running.Wait())
 	if run.Stop.Code != schemas.StopReadyForReview {
 		t.Fatalf("the run stopped with %+v", run.Stop)
 	}
@@ -168,7 +169,7 @@ func TestOneGraphMixesEveryCLI(t *testing.T) {
 		}
 	}
 	r.Do("graph", "review", "task-mixed", "--decision", "REVIEW_APPROVED")
-	if task := apptest.Get[schemas.TaskResult](r, "task", "status", "task-mixed").Task; task.Status != schemas.TaskStatusApproved {
+	if task := apptest.Get[api.TaskResult](r, "task", "status", "task-mixed").Task; task.Status != schemas.TaskStatusApproved {
 		t.Errorf("the graph is %s", task.Status)
 	}
 	r.Do("graph", "cleanup", "task-mixed")

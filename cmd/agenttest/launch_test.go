@@ -14,6 +14,7 @@ import (
 
 	"coordinate-agents/cmd/internal/apptest"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 	"coordinate-agents/sessions"
 )
 
@@ -45,7 +46,7 @@ func worksWhenLaunched(t *testing.T, c *cli) {
 	go func() { _, _ = io.Copy(outer, screen) }() // the terminal's replies
 
 	asked := false
-	for overdue := time.Now().Add(apptest.Patience); apptest.Get[schemas.TaskResult](a.Repo, "task", "status").Task.Status != schemas.TaskStatusReviewing; {
+	for overdue := time.Now().Add(apptest.Patience); apptest.Get[api.TaskResult](a.Repo, "task", "status").Task.Status != schemas.TaskStatusReviewing; {
 		time.Sleep(pollInterval)
 		if time.Now().After(overdue) {
 			t.Fatalf("there was no report:\n%s", screen.Render())

@@ -14,6 +14,7 @@ import (
 	"coordinate-agents/cmd/internal/apptest"
 	"coordinate-agents/commands"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 var (
@@ -74,7 +75,7 @@ func attachedAssignment(asked turn) string {
 
 // assignmentIn words the answer of the brief tool, which has to say how to report too.
 func (m *model) assignmentIn(answer string) string {
-	var result schemas.BriefResult
+	var result api.BriefResult
 	err := schemas.Unmarshal([]byte(answer[max(0, strings.IndexByte(answer, '{')):]), &result)
 	if err != nil || !strings.Contains(result.Instructions, "## How to report") {
 		m.t.Errorf("the brief tool gave %.400q: %v", answer, err)

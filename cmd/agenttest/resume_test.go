@@ -9,6 +9,7 @@ import (
 
 	"coordinate-agents/cmd/internal/apptest"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 // TestResume kills an agent twice in the middle of a tool call.
@@ -47,7 +48,7 @@ func resumesItsConversation(t *testing.T, c *cli) {
 func (a *agent) awaitFailure() {
 	a.t.Helper()
 	if !apptest.Eventually(func() bool {
-		return apptest.Get[schemas.TaskResult](a.Repo, "task", "status", "task-greet").Task.Status == schemas.TaskStatusError
+		return apptest.Get[api.TaskResult](a.Repo, "task", "status", "task-greet").Task.Status == schemas.TaskStatusError
 	}) {
 		a.t.Fatal("the task did not fail with its agent")
 	}

@@ -10,6 +10,7 @@ import (
 
 	"coordinate-agents/cmd/internal/apptest"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 const (
@@ -76,7 +77,7 @@ func carriesATask(t *testing.T, c *cli) {
 	a.wantDelivered(2)
 	a.wantOwnSettings(a.awaitSession(first.ID, "at rest", atRest))
 
-	task := apptest.Get[schemas.TaskReviewResult](r, "task", "review", "--decision", "REVIEW_APPROVED").Task
+	task := apptest.Get[api.TaskReviewResult](r, "task", "review", "--decision", "REVIEW_APPROVED").Task
 	if task.Status != schemas.TaskStatusApproved || task.Round != 2 {
 		t.Errorf("the task is %+v", task)
 	}
@@ -94,7 +95,7 @@ func carriesATask(t *testing.T, c *cli) {
 func (a *agent) endsItsTurnOnlyAfter(slow *apptest.Gate, id schemas.SessionID) {
 	a.t.Helper()
 	slow.Reached()
-	a.awaitSession(id, "busy", func(s schemas.Session) bool { return s.State == schemas.SessionBusy })
+	a.awaitSession(id, "busy", func(s api.Session) bool { return s.State == schemas.SessionBusy })
 	a.outlastPauses()
 	if session := a.session(id); session.State != schemas.SessionBusy || session.NeedsInput {
 		a.t.Errorf("while a tool runs, the session is %+v", session)
@@ -108,7 +109,7 @@ func (a *agent) endsItsTurnOnlyAfter(slow *apptest.Gate, id schemas.SessionID) {
 	a.awaitSession(id, "at rest", atRest)
 }
 
-func atRest(s schemas.Session) bool {
+func atRest(s api.Session) bool {
 	return s.State == schemas.SessionIdle && s.TurnEnded && !s.NeedsInput
 }
 
@@ -120,7 +121,7 @@ func (a *agent) readSettings() (contents []string) {
 }
 
 // wantOnlyGreeting requires that no file of the agent's own is in the task's commits or its folder.
-func (a *agent) wantOnlyGreeting(base string, task schemas.Task, want string) {
+func (a *agent) wantOnlyGreeting(base string, task api.Task, want string) {
 	a.t.Helper()
 	commit := string(task.ImplementationCommit)
 	if changed, got := a.Git("diff", "--name-only", base, commit), a.Git("show", commit+":greeting"); changed != "greeting" || got != want {

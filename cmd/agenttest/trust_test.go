@@ -18,6 +18,7 @@ import (
 
 	"coordinate-agents/cmd/internal/apptest"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 // TestTrustIsAskedOnce has a user answer one dialog, and then has the agent work in
@@ -53,8 +54,8 @@ func trustIsAskedOnce(t *testing.T, c *cli) {
 // followTheDoctorsAdvice starts Gemini in the folder that the doctor names, and trusts that.
 func (a *agent) followTheDoctorsAdvice() {
 	a.t.Helper()
-	_, doctor := apptest.Decode[schemas.DoctorResult](a.Repo, a.Run("doctor", "--json"))
-	named := func(check schemas.HealthCheck) bool {
+	_, doctor := apptest.Decode[api.DoctorResult](a.Repo, a.Run("doctor", "--json"))
+	named := func(check api.HealthCheck) bool {
 		return strings.Contains(check.Details, "cd "+a.Worktree()+" && gemini")
 	}
 	if !slices.ContainsFunc(doctor.Checks, named) {

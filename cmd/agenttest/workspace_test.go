@@ -8,6 +8,7 @@ import (
 
 	"coordinate-agents/cmd/internal/apptest"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 // Both agents are Codex, in a folder that it has never seen. The first one's shell
@@ -17,13 +18,13 @@ func TestCodexLeadsAPairFromItsSandbox(t *testing.T) {
 	const leads, implements, wish, assignment = "You are the planner", "You are the implementer", "I would like a greeting.", "Write the greeting, please."
 	a := codex.join(t, apptest.New(t), scene{cue: leads}, scene{cue: implements}, scene{cue: wish},
 		scene{cue: assignment, steps: []step{{shell: "echo hello > greeting"}}})
-	pair := apptest.Get[schemas.WorkspaceResult](a.Repo, "workspace", "create", "--implementer", "codex", "--session-wait-ms", "80000").Workspace
+	pair := apptest.Get[api.WorkspaceResult](a.Repo, "workspace", "create", "--implementer", "codex", "--session-wait-ms", "80000").Workspace
 	id, lead := string(pair.ID), pair.Sessions[0].ID
 	for _, session := range pair.Sessions {
 		a.awaitDialog(session.ID, codex.trustDialog)
 	}
 	a.wantDelivered(0)
-	apptest.Same(t, "the status at the dialogs", apptest.Get[schemas.WorkspaceResult](a.Repo, "workspace", "status", id).Workspace.Status, schemas.WorkspaceStatusStarting)
+	apptest.Same(t, "the status at the dialogs", apptest.Get[api.WorkspaceResult](a.Repo, "workspace", "status", id).Workspace.Status, schemas.WorkspaceStatusStarting)
 	for _, session := range pair.Sessions {
 		a.answer(session.ID, codex.trustDialog)
 	}
@@ -43,7 +44,7 @@ func TestCodexLeadsAPairFromItsSandbox(t *testing.T) {
 	results := a.results(wish, 3)
 	a.wantText("the shell's attempt", results[0], "exited with code 1", "inside a sandbox", "workspace_send")
 	a.wantText("the delivery", results[1], `"state":"delivered"`)
-	var read schemas.WorkspaceReadResult
+	var read api.WorkspaceReadResult
 	a.Must(schemas.Unmarshal([]byte(results[2][max(0, strings.IndexByte(results[2], '{')):]), &read))
 	_, answer, _ := strings.Cut(read.Screen, assignment)
 	a.wantText("the screen after the assignment", answer, "That is all.")

@@ -9,7 +9,7 @@ import (
 	"strconv"
 	"time"
 
-	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 const (
@@ -38,8 +38,8 @@ func prepareColdStart(ctx context.Context, s *sandbox, events uint64) (*coldStar
 
 func (c *coldStart) trial(ctx context.Context) trial {
 	return func() (time.Duration, error) {
-		_, took, err := ask[schemas.None](ctx, c.sandbox, c.query...)
-		status, _, statusErr := ask[schemas.DaemonResult](ctx, c.sandbox, "daemon", "status")
+		_, took, err := ask[api.None](ctx, c.sandbox, c.query...)
+		status, _, statusErr := ask[api.DaemonResult](ctx, c.sandbox, "daemon", "status")
 		if pid := status.Daemon.PID; pid != nil {
 			text, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", *pid)) // Elsewhere there is no figure.
 			if found := regexp.MustCompile(`VmHWM:\s*(\d+)`).FindSubmatch(text); found != nil {

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 const confinementChecks = 11
@@ -41,7 +42,7 @@ func measureConfinement(ctx context.Context, s *sandbox) (result, error) {
 		if err != nil {
 			return 0, err
 		}
-		tail, _, err := ask[schemas.JournalTailResult](ctx, s, "journal", "tail", "--type", schemas.CheckFinished{}.EventType(), "--limit", fmt.Sprint(confinementChecks))
+		tail, _, err := ask[api.JournalTailResult](ctx, s, "journal", "tail", "--type", schemas.CheckFinished{}.EventType(), "--limit", fmt.Sprint(confinementChecks))
 		if err != nil || len(tail.Events) != confinementChecks {
 			return 0, errors.Join(err, fmt.Errorf("%s ran %d checks", id, len(tail.Events)))
 		}

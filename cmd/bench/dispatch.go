@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 const dispatchRounds = 51
@@ -39,7 +40,7 @@ func measureDispatch(ctx context.Context, s *sandbox) (result, error) {
 		if err := s.do(ctx, "task", "create", "Work", "--id", id, "--spec", "Add a line.", "--implementer", graphAgent); err != nil {
 			return 0, err
 		}
-		answer, took, err := ask[schemas.TaskDispatchResult](ctx, s, "task", "dispatch", id)
+		answer, took, err := ask[api.TaskDispatchResult](ctx, s, "task", "dispatch", id)
 		if err != nil {
 			return 0, err
 		}

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 const (
@@ -106,7 +107,7 @@ func (s *sandbox) prepareGraph(ctx context.Context, script []byte, subtasks []sc
 
 // runPrepared times "run --input" of graphFile, and returns the integrated commit.
 func runPrepared(ctx context.Context, s *sandbox) (string, time.Duration, error) {
-	ran, took, err := ask[schemas.RunResult](ctx, s, "run", "--input", s.path(graphFile))
+	ran, took, err := ask[api.RunResult](ctx, s, "run", "--input", s.path(graphFile))
 	if err != nil {
 		// A run outlives its client, and would go on starting agents.
 		_ = s.do(context.WithoutCancel(ctx), "graph", "stop", graphID)

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 const (
@@ -60,7 +61,7 @@ func runChain(ctx context.Context, s *sandbox, whole bool) (times []time.Duratio
 	if err != nil {
 		return nil, err
 	}
-	reports, _, err := ask[schemas.JournalTailResult](ctx, s, "journal", "tail", "--type", "IMPLEMENTATION_DONE")
+	reports, _, err := ask[api.JournalTailResult](ctx, s, "journal", "tail", "--type", "IMPLEMENTATION_DONE")
 	if err != nil {
 		return nil, err
 	}

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 const (
@@ -29,7 +29,7 @@ read -r _
 `
 
 // openIdle opens the sessions, and returns them once they have come to rest.
-func openIdle(ctx context.Context, s *sandbox) (all []schemas.Session, err error) {
+func openIdle(ctx context.Context, s *sandbox) (all []api.Session, err error) {
 	if _, err := os.Stat("/proc/self/smaps_rollup"); err != nil {
 		return nil, errNoProc
 	}
@@ -49,7 +49,7 @@ func openIdle(ctx context.Context, s *sandbox) (all []schemas.Session, err error
 		if err := s.do(ctx, "agent", "add", name, "--command", "idle"); err != nil {
 			return nil, err
 		}
-		opened, _, err := ask[schemas.SessionOpenResult](ctx, s, "session", "open", name)
+		opened, _, err := ask[api.SessionOpenResult](ctx, s, "session", "open", name)
 		if err != nil {
 			return nil, err
 		}
@@ -72,7 +72,7 @@ func measureIdleMemory(ctx context.Context, s *sandbox) (result, error) {
 	if err != nil {
 		return result{}, err
 	}
-	status, _, err := ask[schemas.DaemonResult](ctx, s, "daemon", "status")
+	status, _, err := ask[api.DaemonResult](ctx, s, "daemon", "status")
 	if err != nil {
 		return result{}, err
 	}
@@ -91,7 +91,7 @@ func measureIdleCPU(ctx context.Context, s *sandbox) (result, error) {
 	if err != nil {
 		return result{}, err
 	}
-	status, _, err := ask[schemas.DaemonResult](ctx, s, "daemon", "status")
+	status, _, err := ask[api.DaemonResult](ctx, s, "daemon", "status")
 	before := map[int]time.Duration{*status.Daemon.PID: 0}
 	for _, session := range all {
 		before[*session.HostPID] = 0

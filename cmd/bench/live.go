@@ -11,7 +11,7 @@ import (
 	"github.com/coder/websocket"
 
 	"coordinate-agents/cmd/internal/browser"
-	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 const (
@@ -82,7 +82,7 @@ func measureKey(ctx context.Context, w site) (medians, error) {
 	); err != nil {
 		return medians{}, err
 	}
-	opened, _, err := ask[schemas.WorkspaceResult](ctx, w.sandbox, "workspace", "create", "--planner", graphAgent, "--implementer", graphAgent)
+	opened, _, err := ask[api.WorkspaceResult](ctx, w.sandbox, "workspace", "create", "--planner", graphAgent, "--implementer", graphAgent)
 	if err != nil {
 		return medians{}, err
 	}

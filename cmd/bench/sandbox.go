@@ -13,6 +13,7 @@ import (
 
 	"coordinate-agents/commands/repo"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 // patience bounds every command and wait.
@@ -130,7 +131,7 @@ func ask[T any](ctx context.Context, s *sandbox, args ...string) (value T, took 
 
 // shutDown stops whatever runs in the sandbox, and returns once that is gone.
 func (s *sandbox) shutDown(ctx context.Context) error {
-	status, _, err := ask[schemas.DaemonResult](ctx, s, "daemon", "status")
+	status, _, err := ask[api.DaemonResult](ctx, s, "daemon", "status")
 	if status.Daemon.Running {
 		err = errors.Join(s.closeSessions(ctx), s.do(ctx, "daemon", "stop"))
 	}
@@ -143,7 +144,7 @@ func (s *sandbox) shutDown(ctx context.Context) error {
 }
 
 func (s *sandbox) closeSessions(ctx context.Context) error {
-	listed, _, err := ask[schemas.SessionListResult](ctx, s, "session", "list")
+	listed, _, err := ask[api.SessionListResult](ctx, s, "session", "list")
 	for _, session := range listed.Sessions {
 		if session.State.Live() {
 			err = errors.Join(err, s.do(ctx, "session", "close", string(session.ID), "--no-graceful"))

@@ -15,6 +15,7 @@ import (
 	"github.com/creack/pty"
 
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 	"coordinate-agents/sessions/redact"
 )
 
@@ -80,7 +81,7 @@ func (f flooder) flood() (time.Duration, error) {
 func (f flooder) close() { _, _ = f.start.Close(), f.end.Close() }
 
 // openFlood writes the flood, and opens a session that prints it.
-func openFlood(ctx context.Context, s *sandbox, write func(io.Writer, int)) (flooder, schemas.Session, error) {
+func openFlood(ctx context.Context, s *sandbox, write func(io.Writer, int)) (flooder, api.Session, error) {
 	var text bytes.Buffer
 	for n := 0; text.Len() < floodBytes; n++ {
 		write(&text, n)
@@ -88,23 +89,23 @@ func openFlood(ctx context.Context, s *sandbox, write func(io.Writer, int)) (flo
 	text.WriteString("\n" + floodSecret + "\n" + floodEnd + "\n")
 	err := errors.Join(s.need("cat"), s.need("mkfifo"), os.WriteFile(s.path("flood"), text.Bytes(), 0o600), os.WriteFile(s.path("bin/flood"), []byte(floodAgent), 0o700))
 	if err != nil {
-		return flooder{}, schemas.Session{}, err
+		return flooder{}, api.Session{}, err
 	}
 	f, err := newFlooder(ctx, s, "ours")
 	if err == nil {
 		err = s.do(ctx, "agent", "add", "flood", "--args", fmt.Sprintf("[%q]", f.name))
 	}
 	if err != nil {
-		return f, schemas.Session{}, err
+		return f, api.Session{}, err
 	}
-	opened, _, err := ask[schemas.SessionOpenResult](ctx, s, "session", "open", "flood")
+	opened, _, err := ask[api.SessionOpenResult](ctx, s, "session", "open", "flood")
 	return f, opened.Session, err
 }
 
 // checkFlood fails unless the screen and the log both end as the flood does, with its secret masked.
 func checkFlood(ctx context.Context, s *sandbox, id schemas.SessionID, floods int) error {
 	for _, flags := range [][]string{{"--screen"}, nil} {
-		read, _, err := ask[schemas.SessionReadResult](ctx, s, append([]string{"session", "read", string(id)}, flags...)...)
+		read, _, err := ask[api.SessionReadResult](ctx, s, append([]string{"session", "read", string(id)}, flags...)...)
 		if err != nil {
 			return err
 		}

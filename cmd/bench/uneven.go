@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 // thinking goes before agent.sh, and sleeps for the seconds that end the subtask's name.
@@ -69,14 +70,14 @@ func advancePrepared(ctx context.Context, s *sandbox) (string, time.Duration, er
 	if err := s.do(ctx, "graph", "create", "--input", s.path(graphFile)); err != nil {
 		return "", 0, err
 	}
-	advanced, _, err := ask[schemas.GraphAdvanceResult](ctx, s, "graph", "advance", graphID, "--max-waves", strconv.Itoa(schemas.WavesMax))
+	advanced, _, err := ask[api.GraphAdvanceResult](ctx, s, "graph", "advance", graphID, "--max-waves", strconv.Itoa(schemas.WavesMax))
 	if err != nil {
 		return "", 0, err
 	}
 	if advanced.Stop.Code != schemas.StopCompleted {
 		return "", 0, fmt.Errorf("the advance stopped with %s", advanced.Stop.Code)
 	}
-	integrated, _, err := ask[schemas.GraphResult](ctx, s, "graph", "integrate", graphID)
+	integrated, _, err := ask[api.GraphResult](ctx, s, "graph", "integrate", graphID)
 	if err != nil {
 		return "", 0, err
 	}

@@ -13,6 +13,7 @@ import (
 
 	"coordinate-agents/cmd/internal/apptest"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 // withGraph returns a repository at rest, with tasks and a finished graph.
@@ -24,14 +25,14 @@ func withGraph(t *testing.T) (*apptest.Repo, []schemas.Event) {
 	return r, history(r)
 }
 
-func tail(r *apptest.Repo, flags ...string) schemas.JournalTailResult {
+func tail(r *apptest.Repo, flags ...string) api.JournalTailResult {
 	r.T.Helper()
-	return apptest.Get[schemas.JournalTailResult](r, append([]string{"journal", "tail"}, flags...)...)
+	return apptest.Get[api.JournalTailResult](r, append([]string{"journal", "tail"}, flags...)...)
 }
 
-func replay(r *apptest.Repo, flags ...string) schemas.JournalReplayResult {
+func replay(r *apptest.Repo, flags ...string) api.JournalReplayResult {
 	r.T.Helper()
-	return apptest.Get[schemas.JournalReplayResult](r, append([]string{"journal", "replay"}, flags...)...)
+	return apptest.Get[api.JournalReplayResult](r, append([]string{"journal", "replay"}, flags...)...)
 }
 
 func TestTailFiltersAndPages(t *testing.T) {
@@ -85,9 +86,9 @@ func TestFollowAcrossRestarts(t *testing.T) {
 	}
 }
 
-func export(r *apptest.Repo) schemas.JournalResult {
+func export(r *apptest.Repo) api.JournalResult {
 	r.T.Helper()
-	return apptest.Get[schemas.JournalResult](r, "journal", "export", "--output", filepath.Join(r.Scratch, "export.jsonl"))
+	return apptest.Get[api.JournalResult](r, "journal", "export", "--output", filepath.Join(r.Scratch, "export.jsonl"))
 }
 
 func clone(r *apptest.Repo) *apptest.Repo {
@@ -101,11 +102,11 @@ func TestExportAndImport(t *testing.T) {
 	r, all := withGraph(t)
 	exported := export(r)
 	requireEqual(r, "the export's end", exported.Sequence, uint64(len(all)))
-	requireEqual(r, "the journal's head", apptest.Get[schemas.JournalResult](r, "journal", "verify").HeadHash, exported.HeadHash)
-	requireEqual(r, "verified outside a repository", apptest.Get[schemas.JournalResult](r.In(r.Home), "journal", "verify", "--input", exported.Path), exported)
+	requireEqual(r, "the journal's head", apptest.Get[api.JournalResult](r, "journal", "verify").HeadHash, exported.HeadHash)
+	requireEqual(r, "verified outside a repository", apptest.Get[api.JournalResult](r.In(r.Home), "journal", "verify", "--input", exported.Path), exported)
 
 	fresh := clone(r)
-	requireEqual(r, "the import", apptest.Get[schemas.JournalResult](fresh, "journal", "import", "--input", exported.Path), exported)
+	requireEqual(r, "the import", apptest.Get[api.JournalResult](fresh, "journal", "import", "--input", exported.Path), exported)
 	requireEqual(r, "the imported state", replay(fresh), replay(r))
 	requireEqual(r, "the imported events", history(fresh), all)
 
@@ -155,10 +156,10 @@ func TestPastViewsAreAsTheyWere(t *testing.T) {
 		}
 		return views
 	}
-	past := map[schemas.JournalReplayResult][]string{}
+	past := map[api.JournalReplayResult][]string{}
 	for _, step := range []string{"task stop task-one", "run task-graph", "graph review task-graph --decision REVIEW_APPROVED"} {
 		if !apptest.Eventually(func() bool {
-			return openIntents(history(r)) == nil && len(apptest.Get[schemas.StatusResult](r, "status").Sessions) == 0
+			return openIntents(history(r)) == nil && len(apptest.Get[api.StatusResult](r, "status").Sessions) == 0
 		}) {
 			t.Fatal("the repository does not come to rest")
 		}

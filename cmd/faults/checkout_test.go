@@ -8,6 +8,7 @@ import (
 
 	"coordinate-agents/cmd/internal/apptest"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 // In the user's checkout, a crash must not confuse whose changes are whose.
@@ -26,7 +27,7 @@ func crashOpen(r *apptest.Repo, p point) {
 	var opened apptest.Result
 	p.during(r, func() { opened = r.Run("session", "open", "--agent", "listener", "--json") })
 	// The call may fail, but must not pass off a session that never ran as open.
-	if envelope, result := apptest.Decode[schemas.SessionOpenResult](r, opened); envelope.OK && !result.Session.State.Live() {
+	if envelope, result := apptest.Decode[api.SessionOpenResult](r, opened); envelope.OK && !result.Session.State.Live() {
 		r.T.Errorf("the answer: %s", opened.Stdout)
 	}
 	r.Do("session", "open", "--agent", "listener")
@@ -47,7 +48,7 @@ func crashConfigure(key, value string) func(*apptest.Repo, point) {
 	return func(r *apptest.Repo, p point) {
 		recorded := len(r.Events("--type", p.eventType))
 		p.during(r, func() { r.Do("config", "set", key, value) })
-		requireEqual(r, key, strings.Trim(string(apptest.Get[schemas.ConfigValueResult](r, "config", "get", key).Value), `"`), value)
+		requireEqual(r, key, strings.Trim(string(apptest.Get[api.ConfigValueResult](r, "config", "get", key).Value), `"`), value)
 		requireEqual(r, "events that record the change", len(r.Events("--type", p.eventType))-recorded, 1)
 	}
 }

@@ -12,6 +12,7 @@ import (
 
 	"coordinate-agents/cmd/internal/apptest"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 // storeFile finds the stream's file of that name under dir.
@@ -46,21 +47,21 @@ func flipAt(r *apptest.Repo, path, text string) {
 
 func cutTail(r *apptest.Repo, path string) { r.Must(os.Truncate(path, int64(len(r.Read(path))-100))) }
 
-type harm func(*apptest.Repo, schemas.Daemon)
+type harm func(*apptest.Repo, api.Daemon)
 
-func flipInStore(r *apptest.Repo, d schemas.Daemon) {
+func flipInStore(r *apptest.Repo, d api.Daemon) {
 	flipAt(r, storeFile(r, d.JournalDir, "1.blk"), "landmark")
 }
 
-func flipInCopy(r *apptest.Repo, d schemas.Daemon) { flipAt(r, d.CopyPath, "landmark") }
+func flipInCopy(r *apptest.Repo, d api.Daemon) { flipAt(r, d.CopyPath, "landmark") }
 
 func storeHarms() map[string]harm {
 	return map[string]harm{
 		"flipped-byte":  flipInStore,
-		"torn-tail":     func(r *apptest.Repo, d schemas.Daemon) { cutTail(r, storeFile(r, d.JournalDir, "1.blk")) },
-		"deleted-block": func(r *apptest.Repo, d schemas.Daemon) { r.Must(os.Remove(storeFile(r, d.JournalDir, "1.blk"))) },
-		"metadata":      func(r *apptest.Repo, d schemas.Daemon) { flipAt(r, storeFile(r, d.JournalDir, "meta.inf"), "JOURNAL") },
-		"deleted-store": func(r *apptest.Repo, d schemas.Daemon) { r.Must(os.RemoveAll(d.JournalDir)) },
+		"torn-tail":     func(r *apptest.Repo, d api.Daemon) { cutTail(r, storeFile(r, d.JournalDir, "1.blk")) },
+		"deleted-block": func(r *apptest.Repo, d api.Daemon) { r.Must(os.Remove(storeFile(r, d.JournalDir, "1.blk"))) },
+		"metadata":      func(r *apptest.Repo, d api.Daemon) { flipAt(r, storeFile(r, d.JournalDir, "meta.inf"), "JOURNAL") },
+		"deleted-store": func(r *apptest.Repo, d api.Daemon) { r.Must(os.RemoveAll(d.JournalDir)) },
 	}
 }
 
@@ -90,7 +91,7 @@ func requireDamaged(r *apptest.Repo, args ...string) {
 // repair requires that the repair loses nothing, and returns where the damaged files went.
 func repair(r *apptest.Repo, acknowledged []schemas.Event) string {
 	r.T.Helper()
-	result := apptest.Get[schemas.JournalRepairResult](r, "journal", "repair")
+	result := apptest.Get[api.JournalRepairResult](r, "journal", "repair")
 	if !result.Repaired || result.LostEvents != 0 || result.Sequence != uint64(len(acknowledged)) || !r.Exists(result.SetAside) {
 		r.T.Errorf("the repair of %d events: %+v", len(acknowledged), result)
 	}
@@ -152,7 +153,7 @@ func TestDamagedSafetyCopy(t *testing.T) {
 	t.Parallel()
 	for name, harm := range map[string]harm{
 		"flipped-byte": flipInCopy,
-		"garbage-at-end": func(r *apptest.Repo, d schemas.Daemon) {
+		"garbage-at-end": func(r *apptest.Repo, d api.Daemon) {
 			r.Write(d.CopyPath, r.Read(d.CopyPath)+"garbage\n")
 		},
 	} {
@@ -214,7 +215,7 @@ func TestRepairGivesUpEventsOnlyWhenTold(t *testing.T) {
 
 	firstLost := r.Fails(schemas.CodeJournalDamaged, "journal", "repair").Sequence
 	requireEqual(r, "the first lost event", firstLost, uint64(len(acknowledged)-2))
-	result := apptest.Get[schemas.JournalRepairResult](r, "journal", "repair", "--accept-loss")
+	result := apptest.Get[api.JournalRepairResult](r, "journal", "repair", "--accept-loss")
 	requireEqual(r, "lost events", result.LostEvents, 3)
 	requireEqual(r, "the copy that is set aside", r.Read(filepath.Join(result.SetAside, filepath.Base(daemon.CopyPath))), damaged)
 	requireEqual(r, "events", requireSound(r), acknowledged[:firstLost-1])
@@ -236,7 +237,7 @@ func TestReportThroughDamageIsKept(t *testing.T) {
 	r.Do("journal", "repair")
 	requireKept(r, acknowledged)
 	requireLeftWork(r, string(awaitReview(r).ImplementationCommit))
-	if output := apptest.Get[schemas.SessionReadResult](r, "session", "read", string(session.ID)).Output.Output; !strings.Contains(output, "your report is kept") {
+	if output := apptest.Get[api.SessionReadResult](r, "session", "read", string(session.ID)).Output.Output; !strings.Contains(output, "your report is kept") {
 		t.Errorf("the agent was told: %s", output)
 	}
 	requireSound(r)

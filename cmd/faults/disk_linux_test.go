@@ -12,6 +12,7 @@ import (
 
 	"coordinate-agents/cmd/internal/apptest"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 const inNamespace = "FAULTS_TEST_IN_NAMESPACE"
@@ -115,7 +116,7 @@ func TestNoInodesLeft(t *testing.T) {
 		r.KillDaemon()
 		free := exhaust(r, 0)
 		tasks := 1
-		if envelope, _ := apptest.Decode[schemas.None](r, r.Run(append(newTask("perhaps"), "--json")...)); envelope.OK {
+		if envelope, _ := apptest.Decode[api.None](r, r.Run(append(newTask("perhaps"), "--json")...)); envelope.OK {
 			tasks++
 		} else if envelope.Error.Code != schemas.CodeEventWriteFailed {
 			r.T.Errorf("error: %+v", *envelope.Error)
@@ -144,7 +145,7 @@ func TestFullDiskWhileSavingWork(t *testing.T) {
 			r.T.Errorf("cleanup on a full disk: %s", result.Stdout)
 		}
 		free()
-		requireLeftWork(r, apptest.Get[schemas.GraphRecoveryResult](r, "graph", "cleanup", "task-graph").Outcomes[0].SavedRef)
+		requireLeftWork(r, apptest.Get[api.GraphRecoveryResult](r, "graph", "cleanup", "task-graph").Outcomes[0].SavedRef)
 		requireSound(r)
 	})
 }

@@ -10,6 +10,7 @@ import (
 
 	"coordinate-agents/cmd/internal/apptest"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 func freeBytes(r *apptest.Repo) int64 {
@@ -118,11 +119,11 @@ func TestEditsThatDoNotFitStayUntilTheyAreDropped(t *testing.T) {
 		awaitSessionsEnded(r)
 		large := r.Write(r.Worktree("task-one", "large"), noise(6))
 		exhaust(r, 1<<20)
-		got := apptest.Get[schemas.GCResult](r, "gc", "--older-than", "0")
+		got := apptest.Get[api.GCResult](r, "gc", "--older-than", "0")
 		apptest.Contains(t, "the way out", got.Worktrees[0].Kept.Hint, "--drop-saved")
 		requireEqual(r, "the file is there", r.Exists(large) && got.FreedBytes < 1<<20, true)
 
-		got = apptest.Get[schemas.GCResult](r, "gc", "--older-than", "0", "--drop-saved")
+		got = apptest.Get[api.GCResult](r, "gc", "--older-than", "0", "--drop-saved")
 		requireEqual(r, "freed, as said and on the disk", []int64{got.FreedBytes >> 20, (freeBytes(r) + 1<<19) >> 20}, []int64{6, 6})
 	})
 }

@@ -18,6 +18,7 @@ import (
 	"coordinate-agents/cmd/internal/apptest"
 	"coordinate-agents/commands"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 var (
@@ -119,7 +120,7 @@ func (k *killer) try(requestID string, args ...string) bool {
 	if result.Code == 0 {
 		k.acknowledged = append(k.acknowledged, requestID)
 	} else if result.Code > 0 {
-		envelope, _ := apptest.Decode[schemas.None](k.Repo, result)
+		envelope, _ := apptest.Decode[api.None](k.Repo, result)
 		k.T.Logf("%q: %v", args, envelope.Error)
 	}
 	return result.Code == 0

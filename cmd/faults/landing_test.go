@@ -7,6 +7,7 @@ import (
 
 	"coordinate-agents/cmd/internal/apptest"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 func approveTask(r *apptest.Repo) (commit string) {
@@ -33,7 +34,7 @@ func crashLanding(moved bool) func(*apptest.Repo, point) {
 			r.Do("release", "approve", "task-one", "--confirm", schemas.ReleaseWord)
 			r.Run("release", "land", "task-one")
 		})
-		release := apptest.Get[schemas.ReleaseResult](r, "release", "land", "task-one").Release
+		release := apptest.Get[api.ReleaseResult](r, "release", "land", "task-one").Release
 		requireEqual(r, "landings", len(release.Landed), 1)
 		requireEqual(r, "the branch", r.Git("rev-parse", "main"), string(release.Landed[0].To))
 		requireEqual(r, "moves of the branch", strings.Count(r.Git("reflog", "main"), "\n"), moves+1)

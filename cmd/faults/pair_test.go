@@ -8,22 +8,23 @@ import (
 
 	"coordinate-agents/cmd/internal/apptest"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 // startPair gives a pair once its start has ended, well or badly.
-func startPair(r *apptest.Repo, args ...string) schemas.Workspace {
-	_, result := apptest.Decode[schemas.WorkspaceResult](r, r.Run(slices.Concat([]string{"workspace"}, args, []string{"--session-wait-ms", "90000", "--json"})...))
-	requireEqual(r, "pairs", apptest.Get[schemas.WorkspaceListResult](r, "workspace", "list").Total, 1)
+func startPair(r *apptest.Repo, args ...string) api.Workspace {
+	_, result := apptest.Decode[api.WorkspaceResult](r, r.Run(slices.Concat([]string{"workspace"}, args, []string{"--session-wait-ms", "90000", "--json"})...))
+	requireEqual(r, "pairs", apptest.Get[api.WorkspaceListResult](r, "workspace", "list").Total, 1)
 	return result.Workspace
 }
 
 func liveSessions(r *apptest.Repo) int {
-	return len(apptest.Get[schemas.StatusResult](r, "status").Sessions)
+	return len(apptest.Get[api.StatusResult](r, "status").Sessions)
 }
 
 func crashPair(r *apptest.Repo, p point) {
 	heard := addListener(r)
-	var pair schemas.Workspace
+	var pair api.Workspace
 	p.during(r, func() {
 		pair = startPair(r, "create", "--planner", "listener", "--implementer", "listener")
 		if p == after(schemas.WorkspaceOpened{}) {
@@ -45,7 +46,7 @@ func crashPair(r *apptest.Repo, p point) {
 func crashFailingPair(r *apptest.Repo, p point) {
 	addListener(r)
 	r.Do("agent", "add", "broken", "--command", r.Write(r.Bin+"/broken", "#!/bin/sh\n[ \"$1\" = --version ] && exit\nexit 3\n"))
-	var pair schemas.Workspace
+	var pair api.Workspace
 	p.during(r, func() { pair = startPair(r, "create", "--planner", "listener", "--implementer", "broken") })
 	requireEqual(r, "the pair", []any{pair.Status, liveSessions(r)}, []any{schemas.WorkspaceStatusError, 0})
 }

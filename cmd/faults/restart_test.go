@@ -7,6 +7,7 @@ import (
 
 	"coordinate-agents/cmd/internal/apptest"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 func TestRestartWithOneLiveAndOneDeadAgent(t *testing.T) {
@@ -17,7 +18,7 @@ func TestRestartWithOneLiveAndOneDeadAgent(t *testing.T) {
 			r := apptest.New(t)
 			dead, live := r.Gate("work"), r.Gate("live")
 			r.Do("graph", "create", "--input", graphFile(r, schemas.BaseGraph, apptest.Sub("dead", leavesWork), apptest.Sub("live", "gate live; echo > live; report; exit")))
-			wave := apptest.Get[schemas.GraphRunResult](r, "graph", "run", "task-graph", "--session-wait-ms", "0")
+			wave := apptest.Get[api.GraphRunResult](r, "graph", "run", "task-graph", "--session-wait-ms", "0")
 			dead.Reached()
 			live.Reached()
 			session := sessionOf(r, wave.Outcomes[0].SessionID)
@@ -27,7 +28,7 @@ func TestRestartWithOneLiveAndOneDeadAgent(t *testing.T) {
 			r.Await(func(e schemas.Event) bool { return e.Type == schemas.SessionEnded{}.EventType() })
 
 			facts := graphOf(r).Recovery
-			if facts[0].Classification != schemas.ClassInterrupted || !facts[0].Recoverable || facts[1].Classification != schemas.ClassRunning || !facts[1].SessionHealthy {
+			if facts[0].Classification != api.ClassInterrupted || !facts[0].Recoverable || facts[1].Classification != api.ClassRunning || !facts[1].SessionHealthy {
 				t.Errorf("recovery: %+v", facts)
 			}
 			requireEqual(r, "launches before recovery", len(r.Launches()), 2)
@@ -47,11 +48,11 @@ func TestCleanupAfterKillSavesUncommittedWork(t *testing.T) {
 	r := apptest.New(t)
 	session, gate := startSubtask(r)
 	r.KillDaemon()
-	requireEqual(r, "cleanup beside the live agent", apptest.Get[schemas.GraphRecoveryResult](r, "graph", "cleanup", "task-graph").Outcomes[0].Action, schemas.ActionSkippedRunning)
+	requireEqual(r, "cleanup beside the live agent", apptest.Get[api.GraphRecoveryResult](r, "graph", "cleanup", "task-graph").Outcomes[0].Action, api.ActionSkippedRunning)
 
 	r.KillDaemon()
 	r.Kill(*session.HostPID)
-	requireLeftWork(r, apptest.Get[schemas.GraphRecoveryResult](r, "graph", "cleanup", "task-graph").Outcomes[0].SavedRef)
+	requireLeftWork(r, apptest.Get[api.GraphRecoveryResult](r, "graph", "cleanup", "task-graph").Outcomes[0].SavedRef)
 
 	gate.Open()
 	requireEqual(r, "the worktree exists", r.Exists(session.Cwd), false)

@@ -9,6 +9,7 @@ import (
 
 	"coordinate-agents/cmd/internal/apptest"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 func graphFile(r *apptest.Repo, mode schemas.BaseMode, subtasks ...schemas.SubtaskSpec) string {
@@ -59,7 +60,7 @@ func resolveConflict(r *apptest.Repo) {
 }
 
 func continueIntegration(r *apptest.Repo) {
-	commit := string(apptest.Get[schemas.GraphIntegrateResult](r, "graph", "integrate", "task-graph", "--continue").Integration.AggregateCommit)
+	commit := string(apptest.Get[api.GraphIntegrateResult](r, "graph", "integrate", "task-graph", "--continue").Integration.AggregateCommit)
 	requireEqual(r, "files", r.Git("show", commit+":shared", commit+":c.txt"), "resolved\nc 1")
 	r.Do("graph", "review", "task-graph", "--decision", "REVIEW_APPROVED")
 }
@@ -83,9 +84,9 @@ func createTask(r *apptest.Repo, script string, flags ...string) {
 	r.Do(append([]string{"task", "create", "Work", "--id", "task-one", "--implementer", "fake", "--spec", "RUN: " + script}, flags...)...)
 }
 
-func awaitReview(r *apptest.Repo) schemas.Task {
+func awaitReview(r *apptest.Repo) api.Task {
 	r.T.Helper()
-	task := apptest.Get[schemas.TaskResult](r, "task", "wait", "task-one").Task
+	task := apptest.Get[api.TaskResult](r, "task", "wait", "task-one").Task
 	requireEqual(r, "the task's status", task.Status, schemas.TaskStatusReviewing)
 	return task
 }
@@ -123,10 +124,10 @@ func addListener(r *apptest.Repo) (heard string) {
 	return r.Write(filepath.Join(r.Scratch, "heard"), "")
 }
 
-func openListener(r *apptest.Repo) (session schemas.Session, heard string) {
+func openListener(r *apptest.Repo) (session api.Session, heard string) {
 	r.T.Helper()
 	heard = addListener(r)
-	return apptest.Get[schemas.SessionOpenResult](r, "session", "open", "--agent", "listener").Session, heard
+	return apptest.Get[api.SessionOpenResult](r, "session", "open", "--agent", "listener").Session, heard
 }
 
 func crashWrite(r *apptest.Repo, p point) {
@@ -153,13 +154,13 @@ func crashClose(r *apptest.Repo, p point) {
 	requireEnded(r, session)
 }
 
-func sessionOf(r *apptest.Repo, id schemas.SessionID) schemas.Session {
+func sessionOf(r *apptest.Repo, id schemas.SessionID) api.Session {
 	r.T.Helper()
-	return apptest.Get[schemas.SessionResult](r, "session", "status", string(id)).Session
+	return apptest.Get[api.SessionResult](r, "session", "status", string(id)).Session
 }
 
 // requireEnded takes a session as it was while it lived.
-func requireEnded(r *apptest.Repo, was schemas.Session) {
+func requireEnded(r *apptest.Repo, was api.Session) {
 	r.T.Helper()
 	if session := sessionOf(r, was.ID); session.State.Live() || apptest.Alive(*was.PID) {
 		r.T.Errorf("the agent is still there: %+v", session)
@@ -179,21 +180,21 @@ func requireLeftWork(r *apptest.Repo, rev string) {
 }
 
 // startSubtask returns once the subtask "a" has left its work, and waits at the gate.
-func startSubtask(r *apptest.Repo) (schemas.Session, *apptest.Gate) {
+func startSubtask(r *apptest.Repo) (api.Session, *apptest.Gate) {
 	r.T.Helper()
 	gate := r.Gate("work")
 	r.Do("graph", "create", "--input", graphFile(r, schemas.BaseGraph, apptest.Sub("a", leavesWork)))
-	subtask := apptest.Get[schemas.GraphDispatchResult](r, "graph", "dispatch", "task-graph", "a", "--session-wait-ms", "0").Subtask
+	subtask := apptest.Get[api.GraphDispatchResult](r, "graph", "dispatch", "task-graph", "a", "--session-wait-ms", "0").Subtask
 	gate.Reached()
 	return sessionOf(r, subtask.SessionID), gate
 }
 
 // startTask is startSubtask for a task in the checkout.
-func startTask(r *apptest.Repo) (schemas.Session, *apptest.Gate) {
+func startTask(r *apptest.Repo) (api.Session, *apptest.Gate) {
 	r.T.Helper()
 	gate := r.Gate("work")
 	createTask(r, leavesWork)
-	session := apptest.Get[schemas.TaskDispatchResult](r, "task", "dispatch", "task-one", "--session-wait-ms", "0").Session
+	session := apptest.Get[api.TaskDispatchResult](r, "task", "dispatch", "task-one", "--session-wait-ms", "0").Session
 	gate.Reached()
 	return session.Session, gate
 }
@@ -201,7 +202,7 @@ func startTask(r *apptest.Repo) (schemas.Session, *apptest.Gate) {
 func crashStopGraph(r *apptest.Repo, p point) {
 	session, gate := startSubtask(r)
 	p.during(r, func() {
-		requireLeftWork(r, apptest.Get[schemas.GraphRecoveryResult](r, "graph", "stop", "task-graph").Outcomes[0].SavedRef)
+		requireLeftWork(r, apptest.Get[api.GraphRecoveryResult](r, "graph", "stop", "task-graph").Outcomes[0].SavedRef)
 	})
 	requireEnded(r, session)
 	gate.Open()
@@ -213,18 +214,18 @@ func crashCleanup(r *apptest.Repo, p point) {
 	r.Do("session", "close", string(session.ID), "--no-graceful")
 	gate.Open()
 	p.during(r, func() {
-		requireLeftWork(r, apptest.Get[schemas.GraphRecoveryResult](r, "graph", "cleanup", "task-graph").Outcomes[0].SavedRef)
+		requireLeftWork(r, apptest.Get[api.GraphRecoveryResult](r, "graph", "cleanup", "task-graph").Outcomes[0].SavedRef)
 	})
 	requireLeftWork(r, string(finishGraph(r, "task-graph").Integration.AggregateCommit))
 }
 
 func crashRequest(r *apptest.Repo, p point) {
 	create := []string{"task", "create", "Work", "--implementer", "fake", "--request-id", "once"}
-	var first schemas.Task
-	p.during(r, func() { first = apptest.Get[schemas.TaskCreateResult](r, create...).Task })
+	var first api.Task
+	p.during(r, func() { first = apptest.Get[api.TaskCreateResult](r, create...).Task })
 	r.Do("task", "stop", string(first.ID))
 	r.KillDaemon()
-	requireEqual(r, "the repeat's answer", apptest.Get[schemas.TaskCreateResult](r, create...).Task, first)
+	requireEqual(r, "the repeat's answer", apptest.Get[api.TaskCreateResult](r, create...).Task, first)
 	_ = r.Fails(schemas.CodeRequestIDReused, append(create, "--spec", "Other work.")...)
 	requireEqual(r, "tasks created", countOf[schemas.TaskCreated](history(r)), 1)
 }

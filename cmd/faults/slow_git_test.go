@@ -10,6 +10,7 @@ import (
 
 	"coordinate-agents/cmd/internal/apptest"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 // killInSlowGit kills the daemon while a command has Git wait for slowOnce in a
@@ -70,7 +71,7 @@ func TestKillInSlowGit(t *testing.T) {
 		r := apptest.New(t)
 		addSlowFilter(r, "clean", "untracked")
 		_, gate := startSubtask(r)
-		_, stopped := apptest.Decode[schemas.GraphRecoveryResult](r, killInSlowGit(r, "a", "graph", "stop", "task-graph"))
+		_, stopped := apptest.Decode[api.GraphRecoveryResult](r, killInSlowGit(r, "a", "graph", "stop", "task-graph"))
 		gate.Open()
 		requireLeftWork(r, stopped.Outcomes[0].SavedRef)
 		requireSound(r)

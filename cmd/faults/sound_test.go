@@ -13,6 +13,7 @@ import (
 
 	"coordinate-agents/cmd/internal/apptest"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 // effect is an intent with the outcomes that close it. The table is kept apart
@@ -81,7 +82,7 @@ func history(r *apptest.Repo) (events []schemas.Event) {
 	r.T.Helper()
 	const pageSize = 1000
 	for {
-		page := apptest.Get[schemas.JournalTailResult](r, "journal", "tail", "--after", fmt.Sprint(len(events)), "--limit", fmt.Sprint(pageSize)).Events
+		page := apptest.Get[api.JournalTailResult](r, "journal", "tail", "--after", fmt.Sprint(len(events)), "--limit", fmt.Sprint(pageSize)).Events
 		events = append(events, page...)
 		if len(page) < pageSize {
 			return events
@@ -107,7 +108,7 @@ func requireSound(r *apptest.Repo) (events []schemas.Event) {
 	}
 	requireNoOrphansInGit(r, events)
 	r.Do("journal", "verify")
-	if !apptest.Get[schemas.JournalReplayResult](r, "journal", "replay").MatchesLive {
+	if !apptest.Get[api.JournalReplayResult](r, "journal", "replay").MatchesLive {
 		r.T.Error("the replay differs from the live state")
 	}
 	if r.T.Failed() {
@@ -197,20 +198,20 @@ func countOf[T schemas.Payload](events []schemas.Event) (count int) {
 	return count
 }
 
-func graphOf(r *apptest.Repo) schemas.GraphStatusResult {
+func graphOf(r *apptest.Repo) api.GraphStatusResult {
 	r.T.Helper()
-	return apptest.Get[schemas.GraphStatusResult](r, "graph", "status", "task-graph")
+	return apptest.Get[api.GraphStatusResult](r, "graph", "status", "task-graph")
 }
 
 // finishGraph brings a graph to review as a person would, with at most one recovery.
-func finishGraph(r *apptest.Repo, id schemas.TaskID) schemas.Graph {
+func finishGraph(r *apptest.Repo, id schemas.TaskID) api.Graph {
 	r.T.Helper()
-	if envelope, result := apptest.Decode[schemas.RunResult](r, r.Run("run", string(id), "--json")); envelope.OK {
+	if envelope, result := apptest.Decode[api.RunResult](r, r.Run("run", string(id), "--json")); envelope.OK {
 		return result.Graph
 	}
 	r.Do("graph", "recover", string(id))
 	r.Do("graph", "resume", string(id))
-	envelope, result := apptest.Decode[schemas.RunResult](r, r.Run("run", string(id), "--json"))
+	envelope, result := apptest.Decode[api.RunResult](r, r.Run("run", string(id), "--json"))
 	if !envelope.OK {
 		logEvents(r, history(r))
 		r.T.Fatalf("%s does not finish after recovery: %+v", id, *envelope.Error)
@@ -219,7 +220,7 @@ func finishGraph(r *apptest.Repo, id schemas.TaskID) schemas.Graph {
 }
 
 // requireIntegrated requires the last round's file of each apptest.Writes, and no other.
-func requireIntegrated(r *apptest.Repo, graph schemas.Graph) {
+func requireIntegrated(r *apptest.Repo, graph api.Graph) {
 	r.T.Helper()
 	var want []string
 	for _, subtask := range graph.Subtasks {

@@ -11,6 +11,7 @@ import (
 
 	"coordinate-agents/cmd/internal/apptest"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 // machineSays runs a tool in this process's own environment, and returns what it prints.
@@ -37,15 +38,15 @@ func handOver(r *apptest.Repo) user {
 }
 
 // works has the fake agent run script in a worktree, and returns the task once its checks have ended.
-func (u user) works(id, script string) schemas.Task {
+func (u user) works(id, script string) api.Task {
 	u.T.Helper()
 	u.must(schemas.ShellLine("coordinate-agents", "task", "create", "Work", "--id", id, "--implementer", "fake", "--worktree", "--spec", "RUN: "+script+"; exit"))
 	u.try("coordinate-agents task dispatch " + id + " --session-wait-ms 85000")
-	_, result := apptest.Decode[schemas.TaskResult](u.Repo, u.try("coordinate-agents task status --json "+id))
+	_, result := apptest.Decode[api.TaskResult](u.Repo, u.try("coordinate-agents task status --json "+id))
 	return result.Task
 }
 
-func wantConfinedPass(t *testing.T, task schemas.Task) {
+func wantConfinedPass(t *testing.T, task api.Task) {
 	t.Helper()
 	if task.Status != schemas.TaskStatusReviewing {
 		t.Fatalf("%s is %s: %#v", task.ID, task.Status, task.LastError)
@@ -98,7 +99,7 @@ func TestANodeProjectWithHuskyPassesConfined(t *testing.T) {
 
 	const script = `echo 'const = ;' > more.js; ask syntax done --commit-all --message 'feat: add more'; echo 'export const  more=1' > more.js; ` +
 		`ask wording done --commit-all; report --message 'feat: add more'`
-	judged := func(task schemas.Task) {
+	judged := func(task api.Task) {
 		t.Helper()
 		apptest.Contains(t, "lint-staged's refusal", u.Answer("syntax").Message, "pre-commit hook", "SyntaxError")
 		apptest.Contains(t, "commitlint's refusal", u.Answer("wording").Message, "commit-msg hook", "type may not be empty")

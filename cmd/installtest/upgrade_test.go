@@ -16,6 +16,7 @@ import (
 	"coordinate-agents/cmd/internal/apptest"
 	"coordinate-agents/cmd/internal/wire"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 // released is the oldest commit whose running sessions this source has to take over.
@@ -57,7 +58,7 @@ func TestAnUpgradeKeepsRunningAgents(t *testing.T) {
 	r.AddShell("shell")
 	r.Do("task", "create", "--id", "task-tea", "--title", "Tea", "--spec", "Make tea.", "--worktree", "--planner", "shell", "--implementer", "shell", "--reviewer", "shell")
 	r.Do("task", "dispatch", "task-tea")
-	session := apptest.Get[schemas.SessionListResult](r, "session", "list").Sessions[0]
+	session := apptest.Get[api.SessionListResult](r, "session", "list").Sessions[0]
 	id := string(session.ID)
 	say := func(line, answer string) {
 		t.Helper()
@@ -85,7 +86,7 @@ func TestAnUpgradeKeepsRunningAgents(t *testing.T) {
 
 	r.Do("session", "write", id, `$ echo $kind > tea; coordinate-agents done --commit-all --summary "$kind tea"`)
 	r.Do("task", "wait", "task-tea")
-	apptest.Same(t, "the task", apptest.Get[schemas.TaskResult](r, "task", "status").Task.Status, schemas.TaskStatusReviewing)
+	apptest.Same(t, "the task", apptest.Get[api.TaskResult](r, "task", "status").Task.Status, schemas.TaskStatusReviewing)
 	apptest.WantAll(t, r.Run("task", "diff").Stdout, "+green")
 	apptest.Same(t, "the launches", strings.Join(r.Launches(), " "), id)
 	r.Do("journal", "verify")

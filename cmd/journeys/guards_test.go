@@ -10,6 +10,7 @@ import (
 	"coordinate-agents/commands"
 	"coordinate-agents/commands/repo"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 func TestReworkForAnAgentThatIsWindingDownGetsANewSession(t *testing.T) {
@@ -17,13 +18,13 @@ func TestReworkForAnAgentThatIsWindingDownGetsANewSession(t *testing.T) {
 	r := apptest.New(t)
 	windDown := r.Gate("end")
 	r.Do("task", "create", "Greet", "--implementer", "fake", "--spec", "RUN: echo $ROUND >> greeting; report; [ $ROUND = 1 ] && sleep 0 < $SCRATCH/gate-end; exit 0")
-	first := apptest.Get[schemas.TaskDispatchResult](r, "task", "dispatch", "--session-wait-ms", "60000")
+	first := apptest.Get[api.TaskDispatchResult](r, "task", "dispatch", "--session-wait-ms", "60000")
 	r.Do("task", "review", "--decision", "CHANGES_REQUESTED", "--feedback", "Add a line.")
 	dispatch := r.Start("task", "dispatch", "--session-wait-ms", "60000", "--json")
 	r.Await(func(e schemas.Event) bool { return e.Type == "SESSION_INPUT_QUEUED" })
 	windDown.Open()
 
-	_, second := apptest.Decode[schemas.TaskDispatchResult](r, dispatch.Wait())
+	_, second := apptest.Decode[api.TaskDispatchResult](r, dispatch.Wait())
 	if second.Task.Status != schemas.TaskStatusReviewing || second.Task.Round != 2 || second.Session.Reused || second.Session.ID == first.Session.ID {
 		t.Errorf("got %+v in %+v", second.Task, second.Launch)
 	}
@@ -51,7 +52,7 @@ func TestResumeWithNoIDMeansTheStoppedGraph(t *testing.T) {
 	r.Do("graph", "create", "--input", r.File(apptest.Graph("task-other", apptest.Writes("a"))))
 	r.Do("graph", "create", "--input", r.File(apptest.Graph("task-graph", apptest.Writes("a"))))
 	r.Do("graph", "stop")
-	if got := apptest.Get[schemas.GraphRecoveryResult](r, "graph", "resume"); got.Graph.ID != "task-graph" || !got.Outcomes[0].Changed {
+	if got := apptest.Get[api.GraphRecoveryResult](r, "graph", "resume"); got.Graph.ID != "task-graph" || !got.Outcomes[0].Changed {
 		t.Errorf("resumed %s: %+v", got.Graph.ID, got.Outcomes)
 	}
 }
@@ -61,11 +62,11 @@ func TestAFailedSubtasksEditsAreNeverShownAsNoChanges(t *testing.T) {
 	r := apptest.New(t)
 	r.Fails("SUBTASK_FAILED", "run", "--input", r.File(apptest.Graph("task-graph", apptest.Sub("a", "echo edit > draft; exit 1"))))
 	r.Fails("SUBTASK_FAILED", "task", "wait", "task-graph")
-	if diff := apptest.Get[schemas.DiffResult](r, "graph", "diff", "task-graph", "a"); !slices.Equal(diff.UncommittedPaths, []string{"draft"}) {
+	if diff := apptest.Get[api.DiffResult](r, "graph", "diff", "task-graph", "a"); !slices.Equal(diff.UncommittedPaths, []string{"draft"}) {
 		t.Errorf("with its worktree: %+v", diff)
 	}
-	saved := apptest.Get[schemas.GraphRecoveryResult](r, "graph", "cleanup").Outcomes[0].SavedRef
-	if diff := apptest.Get[schemas.DiffResult](r, "graph", "diff", "task-graph", "a"); diff.SavedRef != saved || saved == "" {
+	saved := apptest.Get[api.GraphRecoveryResult](r, "graph", "cleanup").Outcomes[0].SavedRef
+	if diff := apptest.Get[api.DiffResult](r, "graph", "diff", "task-graph", "a"); diff.SavedRef != saved || saved == "" {
 		t.Errorf("after cleanup: %+v", diff)
 	}
 }
@@ -73,17 +74,17 @@ func TestAFailedSubtasksEditsAreNeverShownAsNoChanges(t *testing.T) {
 func TestAPersonsCommitOnTheIntegrationIsAdoptedOrNamed(t *testing.T) {
 	t.Parallel()
 	r := apptest.New(t)
-	run := apptest.Get[schemas.RunResult](r, "run", "--input", r.File(apptest.Graph("task-graph", apptest.Writes("a"))))
+	run := apptest.Get[api.RunResult](r, "run", "--input", r.File(apptest.Graph("task-graph", apptest.Writes("a"))))
 	integration := r.In(run.Graph.Integration.WorktreePath)
 
 	first := integration.Commit("fix", "one\n")
 	r.Fails(schemas.CodeStaleIntegration, "graph", "review", "--decision", "REVIEW_APPROVED")
-	if got := apptest.Get[schemas.GraphIntegrateResult](r, "graph", "integrate", "--continue").Integration; string(got.AggregateCommit) != first {
+	if got := apptest.Get[api.GraphIntegrateResult](r, "graph", "integrate", "--continue").Integration; string(got.AggregateCommit) != first {
 		t.Errorf("continued to %+v", got)
 	}
 
 	second := integration.Commit("fix", "two\n")
-	anew := apptest.Get[schemas.GraphIntegrateResult](r, "graph", "integrate").Integration
+	anew := apptest.Get[api.GraphIntegrateResult](r, "graph", "integrate").Integration
 	if string(anew.AggregateCommit) == second || r.Git("rev-parse", anew.ReplacedRef) != second {
 		t.Errorf("made anew as %+v", anew)
 	}
@@ -94,16 +95,16 @@ func TestARefusedCleanupRepeatsWithoutATrace(t *testing.T) {
 	r := apptest.New(t)
 	r.Do("run", "--input", r.File(apptest.Graph("task-graph", apptest.Writes("a"))))
 	r.Git("worktree", "lock", r.Worktree("task-graph", "a"))
-	cleanup := func() schemas.RecoveryOutcome {
-		return apptest.Get[schemas.GraphRecoveryResult](r, "graph", "cleanup", "task-graph", "a").Outcomes[0]
+	cleanup := func() api.RecoveryOutcome {
+		return apptest.Get[api.GraphRecoveryResult](r, "graph", "cleanup", "task-graph", "a").Outcomes[0]
 	}
 	cleanup()
 	before := len(r.Events())
-	if again := cleanup(); again.Action != schemas.ActionRefused || len(r.Events()) != before {
+	if again := cleanup(); again.Action != api.ActionRefused || len(r.Events()) != before {
 		t.Errorf("the repeat gave %+v, and %d events", again, len(r.Events())-before)
 	}
 	r.Git("worktree", "unlock", r.Worktree("task-graph", "a"))
-	if last := cleanup(); last.Action != schemas.ActionCleaned {
+	if last := cleanup(); last.Action != api.ActionCleaned {
 		t.Errorf("once unlocked: %+v", last)
 	}
 }
@@ -113,18 +114,18 @@ func TestRecoverAcceptsAHeldReportOnlyIfGitConfirmsIt(t *testing.T) {
 	r := apptest.New(t)
 	gate := r.Gate("a")
 	r.Do("graph", "create", "--input", r.File(apptest.Graph("task-graph", apptest.Sub("a", "echo work > a; git add a; git commit -qm a; gate a"))))
-	subtask := apptest.Get[schemas.GraphDispatchResult](r, "graph", "dispatch", "task-graph", "a", "--session-wait-ms", "0").Subtask
+	subtask := apptest.Get[api.GraphDispatchResult](r, "graph", "dispatch", "task-graph", "a", "--session-wait-ms", "0").Subtask
 	gate.Reached()
-	recoverWith := func(report schemas.Report) schemas.RecoveryOutcome {
+	recoverWith := func(report schemas.Report) api.RecoveryOutcome {
 		found, err := repo.Find(r.Root)
 		r.Must(err)
 		_ = commands.HoldReport(found, subtask.SessionID, report, schemas.Errorf(schemas.CodeDaemonUnavailable, "out of reach"))
-		return apptest.Get[schemas.GraphRecoveryResult](r, "graph", "recover").Outcomes[0]
+		return apptest.Get[api.GraphRecoveryResult](r, "graph", "recover").Outcomes[0]
 	}
 	if got := recoverWith(schemas.Report{Commit: "deadbeefdeadbeef"}); got.Changed || got.State != "RUNNING" {
 		t.Errorf("a false report gave %+v", got)
 	}
-	if got := recoverWith(schemas.Report{}); got.Action != schemas.ActionAcceptedReport || got.State != "SUCCEEDED" {
+	if got := recoverWith(schemas.Report{}); got.Action != api.ActionAcceptedReport || got.State != "SUCCEEDED" {
 		t.Errorf("a true report gave %+v", got)
 	}
 }

@@ -8,6 +8,7 @@ import (
 
 	"coordinate-agents/cmd/internal/apptest"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 func TestReworkReusesTheSession(t *testing.T) {
@@ -15,10 +16,10 @@ func TestReworkReusesTheSession(t *testing.T) {
 	r := apptest.New(t)
 	r.Do("task", "create", "Greet", "--id", "task-greet", "--implementer", "fake", "--spec", "RUN: echo $ROUND >> greeting; report")
 
-	first := apptest.Get[schemas.TaskDispatchResult](r, "task", "dispatch", "--session-wait-ms", "60000")
+	first := apptest.Get[api.TaskDispatchResult](r, "task", "dispatch", "--session-wait-ms", "60000")
 	r.Do("task", "review", "--decision", "CHANGES_REQUESTED", "--feedback", "Add a line.")
-	second := apptest.Get[schemas.TaskDispatchResult](r, "task", "dispatch", "--session-wait-ms", "60000")
-	task := apptest.Get[schemas.TaskReviewResult](r, "task", "review", "--decision", "REVIEW_APPROVED").Task
+	second := apptest.Get[api.TaskDispatchResult](r, "task", "dispatch", "--session-wait-ms", "60000")
+	task := apptest.Get[api.TaskReviewResult](r, "task", "review", "--decision", "REVIEW_APPROVED").Task
 
 	if first.Session.Reused || !second.Session.Reused || first.Session.ID != second.Session.ID {
 		t.Errorf("sessions: first %+v, second %+v", first.Launch, second.Launch)
@@ -29,7 +30,7 @@ func TestReworkReusesTheSession(t *testing.T) {
 	if got, want := r.Launches(), []string{"task-greet 1", "task-greet 2"}; !slices.Equal(got, want) {
 		t.Errorf("launches: got %q, want %q", got, want)
 	}
-	if !apptest.Get[schemas.JournalReplayResult](r, "journal", "replay").MatchesLive {
+	if !apptest.Get[api.JournalReplayResult](r, "journal", "replay").MatchesLive {
 		t.Error("the replay differs from the live state")
 	}
 }

@@ -11,6 +11,7 @@ import (
 
 	"coordinate-agents/cmd/internal/apptest"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 // storedDir has a folder for each stored format, as that release wrote it. A
@@ -51,8 +52,8 @@ func TestStoredJournalsOpenWhole(t *testing.T) {
 
 func requireAsStored(r *apptest.Repo, dir string) {
 	export := filepath.Join(dir, "export.jsonl")
-	stored := apptest.Get[schemas.JournalResult](r, "journal", "verify", "--input", export)
-	if live := apptest.Get[schemas.JournalResult](r, "journal", "verify"); live.HeadHash != stored.HeadHash {
+	stored := apptest.Get[api.JournalResult](r, "journal", "verify", "--input", export)
+	if live := apptest.Get[api.JournalResult](r, "journal", "verify"); live.HeadHash != stored.HeadHash {
 		r.T.Errorf("the journal ends at %+v, and was stored at %+v", live, stored)
 	}
 	var events []any
@@ -71,7 +72,7 @@ func requireAsStored(r *apptest.Repo, dir string) {
 	// It takes new events, under the configuration that it holds, and knows its request IDs.
 	r.Do("task", "create", "A later task", "--implementer", "fake")
 	r.Fails(schemas.CodeRequestIDReused, "task", "create", "Another", "--request-id", "first")
-	if !apptest.Get[schemas.JournalReplayResult](r, "journal", "replay").MatchesLive {
+	if !apptest.Get[api.JournalReplayResult](r, "journal", "replay").MatchesLive {
 		r.T.Error("the replay differs from the live state")
 	}
 }

@@ -10,6 +10,7 @@ import (
 
 	"coordinate-agents/cmd/internal/apptest"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 var storeAs = flag.String("store", "", "write a new stored-format fixture under this name")
@@ -50,7 +51,7 @@ func liveBus(r *apptest.Repo) {
 	r.Do("bus", "wait", "desk", "--lease-seconds", "0")
 	r.Do("bus", "recover")
 	r.Do("bus", "send", "--from", "desk", "--to", "codex", "--type", schemas.MessageDone, "--subject", "Done", "--body", "Task ID: task-desk\nRound: 2", "--no-changes")
-	r.Do("bus", "complete", string(apptest.Get[schemas.MessageResult](r, "bus", "wait", "codex").Message.ID))
+	r.Do("bus", "complete", string(apptest.Get[api.MessageResult](r, "bus", "wait", "codex").Message.ID))
 	r.Do("task", "review", "--decision", "REVIEW_APPROVED")
 }
 
@@ -60,7 +61,7 @@ func livePairs(r *apptest.Repo) {
 		r.Do("agent", "add", name, "--command", name)
 	}
 	r.Fails(schemas.CodeSessionStartFailed, "workspace", "create", "--planner", "listener", "--implementer", "broken")
-	id := string(apptest.Get[schemas.WorkspaceResult](r, "workspace", "create", "--planner", "listener", "--implementer", "listener").Workspace.ID)
+	id := string(apptest.Get[api.WorkspaceResult](r, "workspace", "create", "--planner", "listener", "--implementer", "listener").Workspace.ID)
 	r.Do("workspace", "send", id, "Hello.")
 	r.Do("workspace", "restart", id)
 	r.Do("workspace", "close", id)

@@ -8,6 +8,7 @@ import (
 
 	"coordinate-agents/cmd/internal/apptest"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 func TestMain(m *testing.M) { apptest.Main(m) }
@@ -35,7 +36,7 @@ func create(r *apptest.Repo, id, title, spec string) {
 func openShell(r *apptest.Repo) schemas.SessionID {
 	r.T.Helper()
 	r.AddShell("shell")
-	return apptest.Get[schemas.SessionOpenResult](r, "session", "open", "shell").Session.ID
+	return apptest.Get[api.SessionOpenResult](r, "session", "open", "shell").Session.ID
 }
 
 // everyRoute lists each page there is of a graph with the subtask a, a task, a session and a pair.

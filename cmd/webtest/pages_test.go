@@ -8,6 +8,7 @@ import (
 
 	"coordinate-agents/cmd/internal/apptest"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 // markup would make an element with the class "planted", were it taken for HTML. It is a valid file name too.
@@ -26,7 +27,7 @@ func furnished(t *testing.T) (r *apptest.Repo, session schemas.SessionID, routes
 	r.Do("task", "dispatch", "task-marked")
 	r.Do("task", "wait", "task-marked")
 	r.Do("bus", "send", "--from", "fake", "--to", "shell", "--type", "NOTE", "--subject", markup, "--body", markup)
-	pair := apptest.Get[schemas.WorkspaceResult](r, "workspace", "create", markup, "--planner", "shell", "--implementer", "shell").Workspace
+	pair := apptest.Get[api.WorkspaceResult](r, "workspace", "create", markup, "--planner", "shell", "--implementer", "shell").Workspace
 	session = pair.Sessions[1].ID
 	r.Do("session", "write", string(session), `$ printf '\033]0;planted\007\033]8;;javascript:alert(1)\007link\033]8;;\007\n%s\n' '`+markup+"'")
 	return r, session, everyRoute("task-marked", session, pair.ID)
@@ -100,7 +101,7 @@ func TestWebEveryPageFitsAPhoneInChineseAndHasAPast(t *testing.T) {
 		visit(p, route)
 		apptest.Same(t, "the overflow of "+route, Eval[int](p, `() => document.documentElement.scrollWidth - document.documentElement.clientWidth`), 0)
 	}
-	last := apptest.Get[schemas.JournalTailResult](r, "journal", "tail").Sequence
+	last := apptest.Get[api.JournalTailResult](r, "journal", "tail").Sequence
 	create(r, "task-later", "Made later", "Nothing.")
 	for _, route := range routes {
 		visit(p, Eval[string](p, `(route, at) => route + (route.includes("?") ? "&" : "?") + "at=" + at`, route, last))

@@ -8,11 +8,12 @@ import (
 
 	"coordinate-agents/cmd/internal/apptest"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
-func screenOf(r *apptest.Repo, id schemas.SessionID) schemas.Screen {
+func screenOf(r *apptest.Repo, id schemas.SessionID) api.Screen {
 	r.T.Helper()
-	return *apptest.Get[schemas.SessionReadResult](r, "session", "read", string(id), "--screen").Screen
+	return *apptest.Get[api.SessionReadResult](r, "session", "read", string(id), "--screen").Screen
 }
 
 func TestWebTypesInBothTerminalsOfAPair(t *testing.T) {
@@ -21,7 +22,7 @@ func TestWebTypesInBothTerminalsOfAPair(t *testing.T) {
 	r.AddShell("shell")
 	p := Open(r, "web", "#/")
 	id := p.OpenPair("shell", "shell")
-	sessions := apptest.Get[schemas.WorkspaceResult](r, "workspace", "status", string(id)).Workspace.Sessions
+	sessions := apptest.Get[api.WorkspaceResult](r, "workspace", "status", string(id)).Workspace.Sessions
 	for i, role := range []string{"planner", "implementer"} {
 		pane := Pane(role)
 		p.Enter(pane)
@@ -37,7 +38,7 @@ func TestWebTypesInBothTerminalsOfAPair(t *testing.T) {
 
 	before := screenOf(r, sessions[1].ID)
 	p.Resize(1800, 1100)
-	var after schemas.Screen
+	var after api.Screen
 	if !apptest.Eventually(func() bool {
 		after = screenOf(r, sessions[1].ID)
 		return after.Columns > before.Columns && after.Rows > before.Rows
@@ -89,7 +90,7 @@ func TestWebRestartsAndClosesPairs(t *testing.T) {
 	p.Go("#/pairs")
 	p.Act("close-all")
 	if !apptest.Eventually(func() bool {
-		return apptest.Get[schemas.WorkspaceListResult](r, "workspace", "list", "--status", "closed").Total == 2
+		return apptest.Get[api.WorkspaceListResult](r, "workspace", "list", "--status", "closed").Total == 2
 	}) {
 		t.Error("a pair is still open")
 	}

@@ -4,6 +4,7 @@ package account
 
 import (
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 // bytesMax leaves room for a person's own words within GitHub's 65,536 characters.
@@ -19,7 +20,7 @@ type detail struct {
 
 // Write tells of the task or graph in view. events are all of its own up to that
 // view, oldest first, and redact masks the secrets in a text.
-func Write(view schemas.TaskResult, events []schemas.Event, redact func(string) string) string {
+func Write(view api.TaskResult, events []schemas.Event, redact func(string) string) string {
 	h, clean := readHistory(events), newScrubber(events, redact)
 	var text string
 	// The last of these fits whatever the events hold.

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 // outcome answers what a maintainer asks first: is it approved, was it checked, is it released.
@@ -50,7 +51,7 @@ func (p *page) credentials() (added []string) {
 	return added
 }
 
-func (p *page) graphOrNone() *schemas.Graph { return cmp.Or(p.graph, &schemas.Graph{}) }
+func (p *page) graphOrNone() *api.Graph { return cmp.Or(p.graph, &api.Graph{}) }
 
 // result is the commit that holds all the work as it stands, if one does, and its checks.
 func (p *page) result() (schemas.Commit, *schemas.CheckRun) {

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 const (
@@ -21,9 +22,9 @@ type page struct {
 	detail
 	*history
 	clean *scrubber
-	task  schemas.Task
+	task  api.Task
 	// graph is nil for a single task.
-	graph *schemas.Graph
+	graph *api.Graph
 	out   strings.Builder
 }
 

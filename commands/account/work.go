@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 func (p *page) goal() {
@@ -68,7 +69,7 @@ func (p *page) planStep(e schemas.Event) string {
 }
 
 // dependenciesFirst sorts subtasks by the length of the chain that leads to each.
-func dependenciesFirst(subtasks []schemas.Subtask) []schemas.Subtask {
+func dependenciesFirst(subtasks []api.Subtask) []api.Subtask {
 	depth := map[schemas.SubtaskID]int{}
 	for range subtasks {
 		deeper := false
@@ -83,7 +84,7 @@ func dependenciesFirst(subtasks []schemas.Subtask) []schemas.Subtask {
 			break
 		}
 	}
-	return slices.SortedStableFunc(slices.Values(subtasks), func(a, b schemas.Subtask) int { return depth[a.ID] - depth[b.ID] })
+	return slices.SortedStableFunc(slices.Values(subtasks), func(a, b api.Subtask) int { return depth[a.ID] - depth[b.ID] })
 }
 
 // work lists the rounds in the order in which they began.

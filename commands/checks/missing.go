@@ -12,6 +12,7 @@ import (
 
 	"coordinate-agents/adapters"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 // The errors of shells, Node, TypeScript, bundlers and Python for something that is not installed.
@@ -32,7 +33,7 @@ func named(pattern, output string) (names []string) {
 // MissingProgram returns a program that output says was not found, and that is indeed not there.
 func (s Site) MissingProgram(output string, env []string) string {
 	for _, name := range named(programErrors, output) {
-		_, err := adapters.Locate(schemas.Agent{AgentRef: schemas.AgentRef{Command: name}}, env, s.Dir)
+		_, err := adapters.Locate(api.Agent{AgentRef: schemas.AgentRef{Command: name}}, env, s.Dir)
 		if err != nil && !installed(s.Worktree, s.folders(), name) {
 			return name
 		}

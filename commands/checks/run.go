@@ -18,6 +18,7 @@ import (
 	"coordinate-agents/commands/confine"
 	"coordinate-agents/commands/running"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 	"coordinate-agents/sessions/redact"
 )
 
@@ -165,7 +166,7 @@ func (c Command) resolve() (*exec.Cmd, error) {
 	if err != nil {
 		return nil, c.notStarted(err)
 	}
-	path, err := adapters.Locate(schemas.Agent{AgentRef: schemas.AgentRef{Command: c.Argv[0]}}, c.Env, dir)
+	path, err := adapters.Locate(api.Agent{AgentRef: schemas.AgentRef{Command: c.Argv[0]}}, c.Env, dir)
 	if refusal, ok := errors.AsType[*schemas.Error](err); ok {
 		return nil, refusal.WithHint("name a program that is on the PATH or committed as executable; no shell reads the command, so for shell syntax use `sh -c '...'`")
 	} else if err != nil {

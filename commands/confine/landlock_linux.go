@@ -15,6 +15,7 @@ import (
 	"coordinate-agents/adapters"
 	"coordinate-agents/adapters/platform"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 // The versions of Landlock that allow a file to move between folders, as every
@@ -30,7 +31,7 @@ func Probe(self string, env []string) Sandbox {
 	if abi >= abiSockets {
 		return Sandbox{schemas.Landlock, self}
 	}
-	program, err := adapters.Locate(schemas.Agent{AgentRef: schemas.AgentRef{Command: "bwrap"}}, env, "/")
+	program, err := adapters.Locate(api.Agent{AgentRef: schemas.AgentRef{Command: "bwrap"}}, env, "/")
 	if bubblewrap := (Sandbox{schemas.Bubblewrap, program}); err == nil && bubblewrap.works() {
 		return bubblewrap
 	}

@@ -5,6 +5,7 @@ import (
 
 	"coordinate-agents/projections"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 func openDuty(g *projections.Graph, id schemas.SubtaskID, opened schemas.DutyOpened) schemas.Event {
@@ -18,7 +19,7 @@ func openDuty(g *projections.Graph, id schemas.SubtaskID, opened schemas.DutyOpe
 }
 
 // SetGoal begins a graph that a planner is to make, with the run that carries it.
-func SetGoal(s *projections.State, created schemas.TaskGraphCreated, asked schemas.RunInput, now schemas.Time) (Events, error) {
+func SetGoal(s *projections.State, created schemas.TaskGraphCreated, asked api.RunInput, now schemas.Time) (Events, error) {
 	created.Goal = true
 	events, err := CreateGraph(s, created)
 	if err != nil {

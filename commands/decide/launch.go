@@ -6,6 +6,7 @@ import (
 
 	"coordinate-agents/projections"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 // CheckLaunch says why an agent may not be launched for a task.
@@ -35,7 +36,7 @@ func OwnError(s *projections.State, agent schemas.AgentID) error {
 
 // EndLaunch records a launch's failure, if it has one. If the agent runs in no other
 // launch, the assignments that it leaves open fail too, however it ended.
-func EndLaunch(s *projections.State, end schemas.LaunchEnd, alone bool) (events Events) {
+func EndLaunch(s *projections.State, end api.LaunchEnd, alone bool) (events Events) {
 	failure := end.Failure
 	if failure == nil {
 		failure = schemas.Errorf(schemas.CodeAgentNoReport, "the launch of %s ended without an accepted report", end.Agent)

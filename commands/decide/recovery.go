@@ -8,6 +8,7 @@ import (
 
 	"coordinate-agents/projections"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 // Select returns the named subtask, or all of them for an empty ID.
@@ -55,7 +56,7 @@ func Recover(g *projections.Graph, id schemas.SubtaskID) (Events, error) {
 	}
 	var events Events
 	for _, subtask := range subtasks {
-		if subtask.Phase == projections.Failed && subtask.FailureClass() != schemas.ClassFailed {
+		if subtask.Phase == projections.Failed && subtask.FailureClass() != api.ClassFailed {
 			events = append(events, On(subtask.ID, schemas.WorkRecovered{}))
 		}
 	}

@@ -6,6 +6,7 @@ import (
 
 	"coordinate-agents/projections"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 // Approval is exactly what was approved of a task or graph.
@@ -100,12 +101,12 @@ func StartLanding(s *projections.State, id schemas.TaskID, landing schemas.Landi
 }
 
 // MayLand reports whether a landing has begun, and has passed whatever checks it needs.
-func MayLand(release *schemas.Release) bool {
+func MayLand(release *api.Release) bool {
 	return release.State == schemas.ReleaseStateLanding && (release.Checks == nil || release.Checks.State == schemas.ChecksPassed)
 }
 
 // CheckLandingTested refuses a landing during whose checks one was added or changed.
-func CheckLandingTested(release *schemas.Release, checks []schemas.Check) error {
+func CheckLandingTested(release *api.Release, checks []schemas.Check) error {
 	if i := slices.IndexFunc(checks, Approval{Passed: passed(release.Checks)}.lacks); i >= 0 && release.Checks != nil {
 		return schemas.Errorf(schemas.CodeStaleIntegration, "the check %s was added or changed during the landing, and has not been run", checks[i].Name).
 			WithHint("no branch was moved; land again")

@@ -8,6 +8,7 @@ import (
 
 	"coordinate-agents/projections"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 // What a run's terms are unless a person says otherwise.
@@ -168,7 +169,7 @@ func opening(text string) string {
 
 // Terms lays what a person asks for over the terms of g's last run. The time
 // goes on counting through a restart, and starts anew after any other rest.
-func Terms(g *projections.Graph, asked schemas.RunInput, now schemas.Time) schemas.RunTerms {
+func Terms(g *projections.Graph, asked api.RunInput, now schemas.Time) schemas.RunTerms {
 	last := g.Terms()
 	terms := last
 	if g.Run == nil && g.Goal {
@@ -194,7 +195,7 @@ func StartRun(s *projections.State, g *projections.Graph, terms schemas.RunTerms
 		}
 		return Events{onGraph(g, schemas.RunStarted{RunTerms: terms})}
 	}
-	unchanged := Terms(g, schemas.RunInput{}, "")
+	unchanged := Terms(g, api.RunInput{}, "")
 	unchanged.Deadline = terms.Deadline
 	if g.Approved() || terms == unchanged && !g.Paused() && NextStep(s, g).Rest != nil {
 		return nil

@@ -4,6 +4,7 @@ import (
 	"cmp"
 
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 // This file is the model's account of what the daemon may do with no person's word.
@@ -23,7 +24,7 @@ const (
 	byUser
 )
 
-func (m model) ask(id schemas.TaskID, asked schemas.RunInput) {
+func (m model) ask(id schemas.TaskID, asked api.RunInput) {
 	last := cmp.Or(m.terms[id], &modelTerms{maxRounds: 3})
 	m.terms[id] = &modelTerms{
 		maxRounds: *cmp.Or(asked.MaxRounds, &last.maxRounds), yes: last.yes || asked.Yes, noReminder: !*cmp.Or(asked.Remind, new(!last.noReminder)),

@@ -7,6 +7,7 @@ import (
 	"coordinate-agents/commands/decide"
 	"coordinate-agents/projections"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 	"coordinate-agents/schemas/validate"
 )
 
@@ -71,8 +72,8 @@ func (w *world) createGraph() {
 	w.join(id)
 }
 
-func (w *world) someTerms() schemas.RunInput {
-	return schemas.RunInput{
+func (w *world) someTerms() api.RunInput {
+	return api.RunInput{
 		Yes: w.chance(40), Review: pick(w, []string{"", "", schemas.ReviewByAgent, schemas.ReviewByHuman}), Reviewer: pick(w, []schemas.AgentID{"", "", "", "bob"}),
 		MaxRounds: pick(w, []*int{nil, nil, new(1), new(2)}), MaxTime: pick(w, []schemas.TimeLimit{"", "", "1h", schemas.NoTimeLimit}),
 		Remind: pick(w, []*bool{nil, nil, new(true), new(false)}),

@@ -9,6 +9,7 @@ import (
 	"coordinate-agents/commands/decide"
 	"coordinate-agents/projections"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 // This file shows that there is always a way on, and that the views name it.
@@ -111,7 +112,7 @@ func (w *world) followAny() {
 		w.follow(rest.Next)
 		require(g.RunActive() && decide.NextStep(w.state, g).Rest == nil, "%q does not give %s another round", rest.Next, id)
 	case rest == nil && w.chance(50):
-		w.startRun(g, schemas.RunInput{})
+		w.startRun(g, api.RunInput{})
 	default:
 		w.follow(w.nextFor(id))
 	}
@@ -128,7 +129,7 @@ func (w *world) follow(next schemas.Optional) {
 	g, t := w.state.Graphs[id], w.state.Tasks[id]
 	switch verb := strings.Join(words[1:at], " "); verb {
 	case "run":
-		var asked schemas.RunInput
+		var asked api.RunInput
 		if len(flags) > 0 {
 			rounds, err := strconv.Atoi(flags[1])
 			require(flags[0] == "--max-rounds" && err == nil, "unknown next command %q", next)

@@ -7,11 +7,12 @@ import (
 	"coordinate-agents/commands/decide"
 	"coordinate-agents/projections"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 // This file stands in for the driver of a run, and for what it sets going: duties and integrations.
 
-func (w *world) startRun(g *projections.Graph, asked schemas.RunInput) {
+func (w *world) startRun(g *projections.Graph, asked api.RunInput) {
 	if w.commit(true, decide.StartRun(w.state, g, decide.Terms(g, asked, w.time()))) != nil {
 		w.model.ask(g.ID(), asked)
 		w.watchDeadline(g)

@@ -5,6 +5,7 @@ import (
 
 	"coordinate-agents/projections"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 // CreateTask begins a single task.
@@ -76,10 +77,10 @@ func TimeOut(s *projections.State, id schemas.WorkID, assignment uint64) Events 
 }
 
 // Resuming applies a person's options to the work that events resume.
-func Resuming(options schemas.ResumeOptions, events Events) Events {
+func Resuming(options api.ResumeOptions, events Events) Events {
 	for i, e := range events {
 		if resumed, ok := e.Data.(schemas.WorkResumed); ok {
-			resumed.ResumeOptions = options
+			resumed.Fresh, resumed.TimeLimit = options.Fresh, options.TimeLimit
 			events[i].Data = resumed
 		}
 	}

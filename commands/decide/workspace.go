@@ -7,6 +7,7 @@ import (
 
 	"coordinate-agents/projections"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 	"coordinate-agents/schemas/document"
 )
 
@@ -55,7 +56,7 @@ func OpenWorkspace(s *projections.State, id schemas.WorkspaceID, opened schemas.
 	opened.SessionIDs = []schemas.SessionID{members[0].Session, members[1].Session}
 	events := Events{onWorkspace(id, opened)}
 	for i, role := range []schemas.Role{schemas.Planner, schemas.Implementer} {
-		session := &projections.Session{Record: schemas.Session{ID: members[i].Session, Agent: members[i].Agent, Role: role, WorkspaceID: id}}
+		session := &projections.Session{Record: api.Session{ID: members[i].Session, Agent: members[i].Agent, Role: role, WorkspaceID: id}}
 		events = append(events, OnSession(session, members[i].Requested), OnSession(session, schemas.SessionInputQueued{ID: RolePromptID, Bytes: members[i].PromptBytes}))
 	}
 	return events, nil

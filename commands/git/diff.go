@@ -10,6 +10,7 @@ import (
 	"unicode/utf8"
 
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 // ChangedPaths lists what differs between two commits, with both sides of a rename.
@@ -19,13 +20,13 @@ func (c *Client) ChangedPaths(ctx context.Context, from, to schemas.Commit) ([]s
 }
 
 // Diff compares two commits, with a patch of the usual size at most.
-func (c *Client) Diff(ctx context.Context, from, to schemas.Commit) (schemas.DiffResult, error) {
+func (c *Client) Diff(ctx context.Context, from, to schemas.Commit) (api.DiffResult, error) {
 	return c.DiffPart(ctx, from, to, "", schemas.PatchBytesMax)
 }
 
 // DiffPart compares two commits, in one file or in all. A patch over bytesMax is cut at a line's end.
-func (c *Client) DiffPart(ctx context.Context, from, to schemas.Commit, path string, bytesMax int) (schemas.DiffResult, error) {
-	diff := schemas.DiffResult{From: from, To: to}
+func (c *Client) DiffPart(ctx context.Context, from, to schemas.Commit, path string, bytesMax int) (api.DiffResult, error) {
+	diff := api.DiffResult{From: from, To: to}
 	var only []string
 	if path != "" {
 		files, err := c.Changes(ctx, from, to)
@@ -53,20 +54,20 @@ func (c *Client) DiffPart(ctx context.Context, from, to schemas.Commit, path str
 }
 
 // Changes lists the files that differ between two commits, without their counts of lines.
-func (c *Client) Changes(ctx context.Context, from, to schemas.Commit) ([]schemas.FileChange, error) {
+func (c *Client) Changes(ctx context.Context, from, to schemas.Commit) ([]api.FileChange, error) {
 	out, err := c.home().git(ctx, diffArgs(from, to, nil, "-z", "--raw")...)
 	return parseChanges(fields(out)), err
 }
 
 // FindChange finds a file by its new name or its old one: as Git has it, escaped, or as JSON gave it.
-func FindChange(files []schemas.FileChange, path string) (schemas.FileChange, bool) {
+func FindChange(files []api.FileChange, path string) (api.FileChange, bool) {
 	is := func(name string) bool {
 		return name == path || !utf8.ValidString(name) && (escaped(name) == path || string([]rune(name)) == path)
 	}
-	if i := slices.IndexFunc(files, func(file schemas.FileChange) bool { return is(file.Path) || is(file.OldPath) }); i >= 0 {
+	if i := slices.IndexFunc(files, func(file api.FileChange) bool { return is(file.Path) || is(file.OldPath) }); i >= 0 {
 		return files[i], true
 	}
-	return schemas.FileChange{}, false
+	return api.FileChange{}, false
 }
 
 // escaped spells out the bytes of a name that are not UTF-8. It is empty if there are none.
@@ -92,7 +93,7 @@ func diffArgs(from, to schemas.Commit, pathspecs []string, format ...string) []s
 }
 
 // pathspecs name a file, and not a folder that has taken its place. A rename shows as one only with both its names.
-func pathspecs(file schemas.FileChange) (specs []string) {
+func pathspecs(file api.FileChange) (specs []string) {
 	old := cmp.Or(file.OldPath, file.Path)
 	for name, other := range map[string]string{file.Path: old, old: file.Path} {
 		specs = append(specs, ":(literal)"+name)
@@ -104,12 +105,12 @@ func pathspecs(file schemas.FileChange) (specs []string) {
 }
 
 // parseChanges reads each file's status, and then, in the same order, its counts of lines.
-func parseChanges(words []string) []schemas.FileChange {
+func parseChanges(words []string) []api.FileChange {
 	statuses := map[byte]string{'A': "added", 'D': "deleted", 'R': "renamed", 'C': "copied", 'T': "type-changed"}
-	var files []schemas.FileChange
+	var files []api.FileChange
 	for len(words) >= 2 && strings.HasPrefix(words[0], ":") {
 		letter := words[0][strings.LastIndexByte(words[0], ' ')+1]
-		file := schemas.FileChange{Status: cmp.Or(statuses[letter], "modified"), Path: words[1]}
+		file := api.FileChange{Status: cmp.Or(statuses[letter], "modified"), Path: words[1]}
 		file.Submodule = strings.HasPrefix(words[0], ":160000") || strings.Contains(words[0], " 160000 ")
 		words = words[2:]
 		if (letter == 'R' || letter == 'C') && len(words) > 0 {

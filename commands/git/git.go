@@ -23,6 +23,7 @@ import (
 	"coordinate-agents/adapters/platform"
 	"coordinate-agents/commands/repo"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 const (
@@ -106,7 +107,7 @@ func WithoutLocation(env []string) []string {
 func Ceiling(dir string) string { return "GIT_CEILING_DIRECTORIES=" + filepath.Dir(dir) }
 
 func (c *Client) findProgram() (string, error) {
-	git := schemas.Agent{AgentRef: schemas.AgentRef{Command: "git"}}
+	git := api.Agent{AgentRef: schemas.AgentRef{Command: "git"}}
 	path, err := adapters.Locate(git, c.env, c.repo.Home)
 	if err != nil {
 		// Tool servers are often started with a bare PATH.

@@ -15,6 +15,7 @@ import (
 
 	"coordinate-agents/commands/repo"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 // PinnedRefs begins the refs that keep the user's branch tips and stash entries from "git gc".
@@ -130,11 +131,11 @@ func (c *Client) Pin(ctx context.Context, ref, subject string, tips []string) er
 const commitsShownMax = 20
 
 // SharedChanges says how now differs from was. A stash entry counts only if it has gone.
-func (c *Client) SharedChanges(ctx context.Context, was, now Shared) (changes []schemas.SharedChange) {
+func (c *Client) SharedChanges(ctx context.Context, was, now Shared) (changes []api.SharedChange) {
 	for _, ref := range refState(was.Refs).differing(now.Refs) {
-		change := schemas.SharedChange{Kind: schemas.SharedTag, Name: strings.TrimPrefix(ref, "refs/tags/"), Was: was.Refs[ref], Now: now.Refs[ref]}
+		change := api.SharedChange{Kind: api.SharedTag, Name: strings.TrimPrefix(ref, "refs/tags/"), Was: was.Refs[ref], Now: now.Refs[ref]}
 		if branch, isBranch := strings.CutPrefix(ref, "refs/heads/"); isBranch {
-			change.Kind, change.Name = schemas.SharedBranch, branch
+			change.Kind, change.Name = api.SharedBranch, branch
 			if change.Was != "" && change.Now != "" {
 				out, _ := c.home().git(ctx, "log", "-z", "--no-show-signature", "--format=%h %an: %s", fmt.Sprint("--max-count=", commitsShownMax), change.Was+".."+change.Now, "--")
 				change.Commits = fields(out)
@@ -144,18 +145,18 @@ func (c *Client) SharedChanges(ctx context.Context, was, now Shared) (changes []
 	}
 	for _, entry := range was.Stash {
 		if !slices.Contains(commitsOf(now.Stash), entry.Commit) {
-			changes = append(changes, schemas.SharedChange{Kind: schemas.SharedStash, Name: schemas.Commit(entry.Commit).Short(), Was: entry.Message})
+			changes = append(changes, api.SharedChange{Kind: api.SharedStash, Name: schemas.Commit(entry.Commit).Short(), Was: entry.Message})
 		}
 	}
-	changes = appendChanged(changes, schemas.SharedSetting, was.Settings, now.Settings, func(values []string) string {
+	changes = appendChanged(changes, api.SharedSetting, was.Settings, now.Settings, func(values []string) string {
 		return cmp.Or(strings.Join(values, ", "), `""`)
 	})
-	return appendChanged(changes, schemas.SharedHook, was.Hooks, now.Hooks, func(hook Hook) string {
+	return appendChanged(changes, api.SharedHook, was.Hooks, now.Hooks, func(hook Hook) string {
 		return fmt.Sprintf("%d bytes, %s, %.4x", len(hook.Text), hook.Mode, sha256.Sum256(hook.Text))
 	})
 }
 
-func appendChanged[V any](changes []schemas.SharedChange, kind schemas.SharedKind, was, now map[string]V, word func(V) string) []schemas.SharedChange {
+func appendChanged[V any](changes []api.SharedChange, kind api.SharedKind, was, now map[string]V, word func(V) string) []api.SharedChange {
 	worded := func(values map[string]V) refState {
 		words := refState{}
 		for name, value := range values {
@@ -165,7 +166,7 @@ func appendChanged[V any](changes []schemas.SharedChange, kind schemas.SharedKin
 	}
 	before, after := worded(was), worded(now)
 	for _, name := range before.differing(after) {
-		changes = append(changes, schemas.SharedChange{Kind: kind, Name: name, Was: before[name], Now: after[name]})
+		changes = append(changes, api.SharedChange{Kind: kind, Name: name, Was: before[name], Now: after[name]})
 	}
 	return changes
 }

@@ -11,27 +11,28 @@ import (
 
 	"coordinate-agents/commands/repo"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 // RestoreShared undoes one of the SharedChanges since was. It first copies a file
 // that it changes into the folder backup; the caller has pinned the commits.
-func (c *Client) RestoreShared(ctx context.Context, was Shared, change schemas.SharedChange, backup string) error {
+func (c *Client) RestoreShared(ctx context.Context, was Shared, change api.SharedChange, backup string) error {
 	switch change.Kind {
-	case schemas.SharedBranch:
+	case api.SharedBranch:
 		return c.restoreBranch(ctx, change)
-	case schemas.SharedTag:
+	case api.SharedTag:
 		return c.restoreRef(ctx, "refs/tags/"+change.Name, change)
-	case schemas.SharedStash:
+	case api.SharedStash:
 		i := slices.IndexFunc(was.Stash, func(entry StashEntry) bool { return strings.HasPrefix(entry.Commit, change.Name) })
 		return c.home().storeInStash(ctx, was.Stash[i])
-	case schemas.SharedSetting:
+	case api.SharedSetting:
 		return c.restoreSetting(ctx, change.Name, was.Settings[change.Name], backup)
 	default:
 		return c.restoreHook(change.Name, was.Hooks, backup)
 	}
 }
 
-func (c *Client) restoreRef(ctx context.Context, ref string, change schemas.SharedChange) error {
+func (c *Client) restoreRef(ctx context.Context, ref string, change api.SharedChange) error {
 	args := []string{"update-ref", "--no-deref", "-m", "coordinate-agents release restore", ref, change.Was, change.Now}
 	if change.Was == "" {
 		args = []string{"update-ref", "--no-deref", "-d", ref, change.Now}
@@ -41,7 +42,7 @@ func (c *Client) restoreRef(ctx context.Context, ref string, change schemas.Shar
 }
 
 // restoreBranch takes the files along where the branch is checked out, unless that would touch uncommitted work.
-func (c *Client) restoreBranch(ctx context.Context, change schemas.SharedChange) error {
+func (c *Client) restoreBranch(ctx context.Context, change api.SharedChange) error {
 	holders, err := c.holders(ctx, change.Name)
 	err = cmp.Or(err, c.checkNotDetachedFrom(change.Name))
 	switch {

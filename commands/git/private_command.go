@@ -16,6 +16,7 @@ import (
 	"coordinate-agents/adapters/platform"
 	"coordinate-agents/commands/repo"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 // PrivateCommand is the hidden command that runs PrivateMain.
@@ -58,7 +59,7 @@ func WithoutPrivateBin(env []string) []string {
 func runForAgent(sessionDir string, places []string, line commandLine, env []string) (int, error) {
 	path := adapters.Getenv(env, "PATH")
 	env = WithoutPrivateBin(env)
-	program, err := adapters.Locate(schemas.Agent{AgentRef: schemas.AgentRef{Command: "git"}}, env, "")
+	program, err := adapters.Locate(api.Agent{AgentRef: schemas.AgentRef{Command: "git"}}, env, "")
 	if err != nil {
 		return 0, err
 	}

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 // Line is a place in a commit. Number counts from 1, and is 0 where the commit lacks the line.
@@ -23,7 +24,7 @@ type Line struct {
 type Tracer struct {
 	client  *Client
 	ctx     context.Context
-	changes map[[2]schemas.Commit][]schemas.FileChange
+	changes map[[2]schemas.Commit][]api.FileChange
 	hunks   map[[3]string][]hunk
 	// content is that of the file which was read last.
 	file    Line
@@ -37,10 +38,10 @@ var hunkHeader = regexp.MustCompile(`^@@ -(\d+)(?:,(\d+))? \+\d+(?:,(\d+))? @@`)
 
 // Tracer returns a tracer that works for as long as ctx lasts.
 func (c *Client) Tracer(ctx context.Context) *Tracer {
-	return &Tracer{client: c, ctx: ctx, changes: map[[2]schemas.Commit][]schemas.FileChange{}, hunks: map[[3]string][]hunk{}}
+	return &Tracer{client: c, ctx: ctx, changes: map[[2]schemas.Commit][]api.FileChange{}, hunks: map[[3]string][]hunk{}}
 }
 
-func (t *Tracer) changed(from, to schemas.Commit) (files []schemas.FileChange, err error) {
+func (t *Tracer) changed(from, to schemas.Commit) (files []api.FileChange, err error) {
 	key := [2]schemas.Commit{from, to}
 	if _, known := t.changes[key]; !known && from != to {
 		t.changes[key], err = t.client.Changes(t.ctx, from, to)
@@ -80,7 +81,7 @@ func (t *Tracer) Text(l Line) (text string, found bool) {
 // Follow says where a line is in another commit, and whether its file differs there.
 func (t *Tracer) Follow(l Line, to schemas.Commit) (there Line, differs bool, err error) {
 	files, err := t.changed(l.Commit, to)
-	i := slices.IndexFunc(files, func(file schemas.FileChange) bool { return cmp.Or(file.OldPath, file.Path) == l.Path })
+	i := slices.IndexFunc(files, func(file api.FileChange) bool { return cmp.Or(file.OldPath, file.Path) == l.Path })
 	if i < 0 {
 		return Line{to, l.Path, l.Number}, false, err
 	}
@@ -101,7 +102,7 @@ func (t *Tracer) Follow(l Line, to schemas.Commit) (there Line, differs bool, er
 	return there, true, err
 }
 
-func (t *Tracer) hunksOf(from, to schemas.Commit, file schemas.FileChange) ([]hunk, error) {
+func (t *Tracer) hunksOf(from, to schemas.Commit, file api.FileChange) ([]hunk, error) {
 	key := [3]string{string(from), string(to), file.Path}
 	if hunks, known := t.hunks[key]; known {
 		return hunks, nil

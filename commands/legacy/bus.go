@@ -31,7 +31,7 @@ func (r Reader) Message(file File) (out schemas.MessageImported, err error) {
 	if schemas.UnmarshalLenient([]byte(subject), &subject) != nil {
 		subject = strings.Trim(headers["subject"], `"`)
 	}
-	m := schemas.Message{
+	m := schemas.ImportedMessage{
 		ID: schemas.MessageID(headers["id"]), CreatedAt: r.time(headers["created_at"]), Imported: true,
 		Stage: schemas.MessageStage(filepath.Base(filepath.Dir(file.Path))),
 		Letter: schemas.Letter{

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 	"coordinate-agents/sessions"
 )
 
@@ -63,14 +64,14 @@ type Ack struct {
 type Ask struct {
 	Attempt schemas.SessionID `json:"attempt,omitzero"`
 	// Tips asks which commits the worker has.
-	Tips  bool                      `json:"tips,omitzero"`
-	Take  *Assignment               `json:"take,omitzero"`
-	Send  *sessions.Input           `json:"send,omitzero"`
-	Close bool                      `json:"close,omitzero"`
-	Read  *schemas.SessionReadInput `json:"read,omitzero"`
+	Tips  bool                  `json:"tips,omitzero"`
+	Take  *Assignment           `json:"take,omitzero"`
+	Send  *sessions.Input       `json:"send,omitzero"`
+	Close bool                  `json:"close,omitzero"`
+	Read  *api.SessionReadInput `json:"read,omitzero"`
 	// Until bounds Read to a moment of the past.
-	Until time.Time                `json:"until,omitzero"`
-	View  *schemas.SessionViewStep `json:"view,omitzero"`
+	Until time.Time            `json:"until,omitzero"`
+	View  *api.SessionViewStep `json:"view,omitzero"`
 }
 
 // Assignment is a subtask's round. The worker finds the agent in its own configuration.
@@ -87,7 +88,7 @@ type Assignment struct {
 
 // Answer answers an Ask.
 type Answer struct {
-	Tips []schemas.Commit              `json:"tips,omitempty"`
-	Read schemas.SessionReadResult     `json:"read,omitzero"`
-	View schemas.SessionViewStepResult `json:"view,omitzero"`
+	Tips []schemas.Commit          `json:"tips,omitempty"`
+	Read api.SessionReadResult     `json:"read,omitzero"`
+	View api.SessionViewStepResult `json:"view,omitzero"`
 }

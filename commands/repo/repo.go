@@ -12,6 +12,7 @@ import (
 	"coordinate-agents/adapters/platform"
 	"coordinate-agents/journal"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 // BranchPrefix begins the name of every branch that this program makes.
@@ -198,8 +199,8 @@ func (r Repo) BusDir() string { return filepath.Join(r.Home, ".agent-bus") }
 func (r Repo) ConfigPath() string { return filepath.Join(r.BusDir(), "config.json") }
 
 // Daemon describes the repository's daemon as not running.
-func (r Repo) Daemon() schemas.Daemon {
-	daemon := schemas.Daemon{JournalDir: r.Journal().Store(), CopyPath: r.Journal().Copy(), LogPath: r.DaemonLog()}
+func (r Repo) Daemon() api.Daemon {
+	daemon := api.Daemon{JournalDir: r.Journal().Store(), CopyPath: r.Journal().Copy(), LogPath: r.DaemonLog()}
 	if settings, err := r.Journal().Settings(); err == nil && settings.InUse {
 		daemon.Cluster = settings.Name + " at " + settings.URL
 	}

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 // GoalID is the graph that Goal makes.
@@ -86,16 +87,16 @@ func (r *Repo) AllowScratch() {
 const NoBad = `! grep BAD /dev/null $(git ls-files '*.txt')`
 
 // GraphOf returns a graph as it stands.
-func (r *Repo) GraphOf(id schemas.TaskID) schemas.Graph {
+func (r *Repo) GraphOf(id schemas.TaskID) api.Graph {
 	r.T.Helper()
-	return Get[schemas.GraphStatusResult](r, "graph", "status", string(id)).Graph
+	return Get[api.GraphStatusResult](r, "graph", "status", string(id)).Graph
 }
 
 // SubtaskOf returns one subtask as it stands.
-func (r *Repo) SubtaskOf(id schemas.TaskID, subtask schemas.SubtaskID) schemas.Subtask {
+func (r *Repo) SubtaskOf(id schemas.TaskID, subtask schemas.SubtaskID) api.Subtask {
 	r.T.Helper()
 	subtasks := r.GraphOf(id).Subtasks
-	i := slices.IndexFunc(subtasks, func(s schemas.Subtask) bool { return s.ID == subtask })
+	i := slices.IndexFunc(subtasks, func(s api.Subtask) bool { return s.ID == subtask })
 	if i < 0 {
 		r.T.Fatalf("%s has no subtask %s", id, subtask)
 	}
@@ -103,9 +104,9 @@ func (r *Repo) SubtaskOf(id schemas.TaskID, subtask schemas.SubtaskID) schemas.S
 }
 
 // RunsTo runs a "run" command, requires it to succeed at the given stop, and returns its result.
-func (r *Repo) RunsTo(stop schemas.StopCode, args ...string) schemas.RunResult {
+func (r *Repo) RunsTo(stop schemas.StopCode, args ...string) api.RunResult {
 	r.T.Helper()
-	result := Get[schemas.RunResult](r, args...)
+	result := Get[api.RunResult](r, args...)
 	if result.Stop.Code != stop {
 		r.T.Fatalf("%s: want %s, got %+v", strings.Join(args, " "), stop, result.Stop)
 	}

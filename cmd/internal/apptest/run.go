@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 // Result is how a process ended.
@@ -126,7 +127,7 @@ func Get[T any](r *Repo, args ...string) T {
 // Do is Get for a command whose result does not matter.
 func (r *Repo) Do(args ...string) {
 	r.T.Helper()
-	Get[schemas.None](r, args...)
+	Get[api.None](r, args...)
 }
 
 // Fails runs a command with --json, requires an error with that code and with a
@@ -134,7 +135,7 @@ func (r *Repo) Do(args ...string) {
 func (r *Repo) Fails(code schemas.Code, args ...string) *schemas.Error {
 	r.T.Helper()
 	result := r.Run(withJSON(args)...)
-	envelope, _ := Decode[schemas.None](r, result)
+	envelope, _ := Decode[api.None](r, result)
 	if envelope.OK || envelope.Error.Code != code || envelope.Error.Hint == "" {
 		r.T.Fatalf("%s: want %s with a hint, got %s", strings.Join(args, " "), code, result.Stdout)
 	}
@@ -144,7 +145,7 @@ func (r *Repo) Fails(code schemas.Code, args ...string) *schemas.Error {
 // Events returns the whole journal, or what the given flags of "journal tail" pick.
 func (r *Repo) Events(filters ...string) []schemas.Event {
 	r.T.Helper()
-	return Get[schemas.JournalTailResult](r, append([]string{"journal", "tail", "--after", "0", "--limit", "10000"}, filters...)...).Events
+	return Get[api.JournalTailResult](r, append([]string{"journal", "tail", "--after", "0", "--limit", "10000"}, filters...)...).Events
 }
 
 // Await returns the first event, past or future, that matches.

@@ -9,7 +9,7 @@ import (
 	"coordinate-agents/cmd/internal/shape"
 	"coordinate-agents/cmd/internal/wire"
 	"coordinate-agents/commands"
-	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 // checkers maps a result's type to the shape.Checker of its envelopes.
@@ -37,14 +37,14 @@ func (r *Repo) checkSchema(envelope Envelope, data []byte) {
 func resultOf(command string) reflect.Type {
 	switch command {
 	case wire.DaemonStatus, wire.DaemonStop:
-		return reflect.TypeFor[schemas.DaemonResult]()
+		return reflect.TypeFor[api.DaemonResult]()
 	case "install", "update", "uninstall":
-		return reflect.TypeFor[schemas.InstallResult]()
+		return reflect.TypeFor[api.InstallResult]()
 	case "agent.discover":
 		command = "setup"
 	}
 	if op := commands.Find(command); op != nil {
 		return op.Output
 	}
-	return reflect.TypeFor[schemas.None]()
+	return reflect.TypeFor[api.None]()
 }

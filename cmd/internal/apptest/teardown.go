@@ -12,13 +12,14 @@ import (
 	"time"
 
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 	"coordinate-agents/sessions"
 )
 
 // Daemon describes the repository's daemon, and starts none.
-func (r *Repo) Daemon() schemas.Daemon {
+func (r *Repo) Daemon() api.Daemon {
 	r.T.Helper()
-	return Get[schemas.DaemonResult](r, "daemon", "status").Daemon
+	return Get[api.DaemonResult](r, "daemon", "status").Daemon
 }
 
 // KillDaemon ends the daemon as "kill -9" does, and returns once it is gone.
@@ -82,7 +83,7 @@ func (r *Repo) Processes() (pids []int) {
 
 // Shutdown closes every session and stops the daemon, as far as they can be reached.
 func (r *Repo) Shutdown() {
-	var listed schemas.SessionListResult
+	var listed api.SessionListResult
 	if r.Processes() != nil {
 		_ = schemas.Unmarshal([]byte(r.Run("session", "list", "--limit", "10000", "--json").Stdout), &listed)
 	}

@@ -8,12 +8,13 @@ import (
 	"coordinate-agents/cmd/internal/viewer"
 	"coordinate-agents/commands"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 // attach shows a session in this terminal, and then says how it stands.
-func attach(ctx context.Context, in *invocation, call client.Call, input *schemas.SessionAttachInput) int {
+func attach(ctx context.Context, in *invocation, call client.Call, input *api.SessionAttachInput) int {
 	answer := in.client.Do(ctx, call)
-	var found schemas.SessionResult
+	var found api.SessionResult
 	if answer.Error != nil || schemas.Unmarshal(answer.Result, &found) != nil {
 		return in.print(answer, &found)
 	}
@@ -31,7 +32,7 @@ func attach(ctx context.Context, in *invocation, call client.Call, input *schema
 	case err != nil:
 		return in.exit(err)
 	case in.JSON:
-		call.Operation, call.Input = commands.Find("session.status"), &schemas.SessionRef{SessionID: id}
+		call.Operation, call.Input = commands.Find("session.status"), &api.SessionRef{SessionID: id}
 		answer = in.client.Do(context.WithoutCancel(ctx), call)
 		answer.Command = in.command.name
 		return in.print(answer, nil)

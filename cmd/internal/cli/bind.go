@@ -12,6 +12,7 @@ import (
 	"unicode/utf8"
 
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 	"coordinate-agents/schemas/document"
 )
 
@@ -95,11 +96,11 @@ func (b *binder) set(target reflect.Value, p parameter, values []string) error {
 		}
 		known.Bytes, err = b.read(value, "--"+p.flag, schemas.DocumentBytesMax)
 		return err
-	case *schemas.IDOrPath:
+	case *api.IDOrPath:
 		absolute, err := filepath.Abs(value)
-		*known = schemas.IDOrPath(value)
+		*known = api.IDOrPath(value)
 		if known.IsPath() {
-			*known = schemas.IDOrPath(absolute)
+			*known = api.IDOrPath(absolute)
 		}
 		return err
 	case *schemas.Path:

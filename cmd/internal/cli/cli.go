@@ -20,6 +20,7 @@ import (
 	"coordinate-agents/cmd/internal/render"
 	"coordinate-agents/commands"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 // The exit codes.
@@ -157,15 +158,15 @@ func (in *invocation) printForPeople(answer client.Answer, result any) {
 // perform carries out an operation of the table.
 func perform(ctx context.Context, in *invocation, op *commands.Operation) int {
 	call := client.Call{Operation: op, Input: in.input, Root: in.Root, RequestID: in.RequestID}
-	if tail, ok := in.input.(*schemas.JournalTailInput); ok && tail.Follow {
+	if tail, ok := in.input.(*api.JournalTailInput); ok && tail.Follow {
 		return follow(ctx, in, call, tail)
 	}
-	if target, ok := in.input.(*schemas.SessionAttachInput); ok {
+	if target, ok := in.input.(*api.SessionAttachInput); ok {
 		return attach(ctx, in, call, target)
 	}
-	if check, ok := in.input.(*schemas.CheckAddInput); ok {
+	if check, ok := in.input.(*api.CheckAddInput); ok {
 		dir, _ := filepath.Abs(cmp.Or(string(check.Dir), in.Root)) // it fails only where finding the repository does
-		check.Dir = schemas.Folder(dir)
+		check.Dir = api.Folder(dir)
 	}
 	if op.Place(in.input) == commands.InDaemon && !in.JSON {
 		go prepareToPrint(op)
@@ -173,9 +174,9 @@ func perform(ctx context.Context, in *invocation, op *commands.Operation) int {
 	answer := in.watch(ctx, call)
 	answer.Command = in.command.name
 	switch input := in.input.(type) {
-	case *schemas.RunInput:
+	case *api.RunInput:
 		return in.decideOnPlans(ctx, answer, input.Watch)
-	case *schemas.ReleaseApproveInput:
+	case *api.ReleaseApproveInput:
 		answer = in.confirmRelease(ctx, answer, *input)
 	}
 	if op.Name == "task.graph-plan" && !in.JSON && in.showProposal(ctx, answer) {
@@ -207,7 +208,7 @@ func resultOf[T any](answer client.Answer) (result T, ok bool) {
 func (in *invocation) watch(ctx context.Context, call client.Call) client.Answer {
 	var watched schemas.TaskID
 	var live *render.Live
-	call.Progress = func(p schemas.Progress) {
+	call.Progress = func(p api.Progress) {
 		if render.OfGraph(p) {
 			watched = p.TaskID
 		}
@@ -237,13 +238,13 @@ func (in *invocation) watch(ctx context.Context, call client.Call) client.Answer
 }
 
 // follow prints events as they come, until it is interrupted.
-func follow(ctx context.Context, in *invocation, call client.Call, tail *schemas.JournalTailInput) int {
+func follow(ctx context.Context, in *invocation, call client.Call, tail *api.JournalTailInput) int {
 	for printer := in.printer(); ; {
 		answer := in.client.Do(ctx, call)
 		if ctx.Err() != nil {
 			return exitOK
 		}
-		var page schemas.JournalTailResult
+		var page api.JournalTailResult
 		if answer.Error == nil {
 			answer.Error = schemas.AsError(schemas.Unmarshal(answer.Result, &page))
 		}

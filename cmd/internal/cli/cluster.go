@@ -7,17 +7,18 @@ import (
 	"coordinate-agents/cmd/internal/client"
 	"coordinate-agents/commands"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 // These commands can read a cluster in place of a repository. Its flags are this door's
 // alone: no tool call can send anything to a server of its choosing.
 type (
 	tailInput struct {
-		schemas.JournalTailInput
+		api.JournalTailInput
 		schemas.Cluster
 	}
 	verifyInput struct {
-		schemas.JournalVerifyInput
+		api.JournalVerifyInput
 		schemas.Cluster
 	}
 	inspectorInput struct {
@@ -56,7 +57,7 @@ func fromCluster(run func(context.Context, *invocation) int) func(context.Contex
 // serveAsWorker says what the worker does until it is drained or interrupted. The daemon does the work.
 func serveAsWorker(ctx context.Context, in *invocation) int {
 	op := commands.Find("worker")
-	answer := in.client.Do(ctx, client.Call{Operation: op, Input: in.input, Root: in.Root, Progress: func(p schemas.Progress) { in.printer().Log(p.Note) }})
+	answer := in.client.Do(ctx, client.Call{Operation: op, Input: in.input, Root: in.Root, Progress: func(p api.Progress) { in.printer().Log(p.Note) }})
 	if err := answer.Error; err != nil && err.Code == schemas.CodeDetached {
 		err.Message, err.Hint = "the worker has stopped; agents that are at work go on", "start it again to hand back what they have done"
 	}

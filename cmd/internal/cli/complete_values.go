@@ -13,6 +13,7 @@ import (
 	"coordinate-agents/commands/repo"
 	"coordinate-agents/commands/roles"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 // values gives what a parameter can be: by its name where that says more than its type.
@@ -23,11 +24,11 @@ func (l *partialLine) values(p parameter) []candidate {
 		l.wantsFile = p.flag == "adapter"
 		return nil
 	case "setup configure --agent":
-		return append(l.agents(), each(adapters.Candidates(), func(a schemas.Agent) candidate { return candidate{word: string(a.ID)} })...)
+		return append(l.agents(), each(adapters.Candidates(), func(a api.Agent) candidate { return candidate{word: string(a.ID)} })...)
 	case "session attach --id":
 		return slices.Concat(l.sessions(), l.graphs(), l.tasks())
 	case "check remove --name":
-		return each(lookUp[schemas.ChecksResult](l, "check.list", &schemas.None{}).Checks, func(c schemas.Check) candidate { return candidate{c.Name, strings.Join(c.Command, " ")} })
+		return each(lookUp[api.ChecksResult](l, "check.list", &api.None{}).Checks, func(c schemas.Check) candidate { return candidate{c.Name, strings.Join(c.Command, " ")} })
 	case "journal tail --type":
 		return each(schemas.Payloads(), func(p schemas.Payload) candidate { return candidate{word: p.EventType()} })
 	case "bus state --state":
@@ -67,15 +68,15 @@ func (l *partialLine) valuesOfType(t reflect.Type, group string) []candidate {
 		}
 		return append(l.graphs(), l.tasks()...)
 	case schemas.SubtaskID, []schemas.SubtaskID:
-		graph := &schemas.ViewInput{TaskRef: schemas.TaskRef{TaskID: schemas.TaskID(l.given["id"])}}
-		return each(lookUp[schemas.GraphStatusResult](l, "task.graph-status", graph).Graph.Subtasks, func(s schemas.Subtask) candidate { return entry(s.ID, s.State, s.Title) })
+		graph := &api.ViewInput{TaskRef: api.TaskRef{TaskID: schemas.TaskID(l.given["id"])}}
+		return each(lookUp[api.GraphStatusResult](l, "task.graph-status", graph).Graph.Subtasks, func(s api.Subtask) candidate { return entry(s.ID, s.State, s.Title) })
 	case schemas.SessionID:
 		return l.sessions()
 	case schemas.WorkspaceID:
-		return each(lookUp[schemas.WorkspaceListResult](l, "workspace.list", l.page()).Workspaces, func(w schemas.Workspace) candidate { return entry(w.ID, w.Status, w.Title) })
+		return each(lookUp[api.WorkspaceListResult](l, "workspace.list", l.page()).Workspaces, func(w api.Workspace) candidate { return entry(w.ID, w.Status, w.Title) })
 	case schemas.MessageID:
-		claimed := &schemas.BusListInput{Page: schemas.Page{Status: "processing"}}
-		return each(lookUp[schemas.BusListResult](l, "bus.list", claimed).Messages, func(m schemas.Message) candidate { return entry(m.ID, m.Type, m.Subject) })
+		claimed := &api.BusListInput{Page: api.Page{Status: "processing"}}
+		return each(lookUp[api.BusListResult](l, "bus.list", claimed).Messages, func(m api.Message) candidate { return entry(m.ID, m.Type, m.Subject) })
 	case schemas.AgentID:
 		return l.agents()
 	}
@@ -99,33 +100,33 @@ func states(group string) []candidate {
 }
 
 // page searches for what is typed, and so reaches entries past the first page.
-func (l *partialLine) page() *schemas.ListInput {
-	return &schemas.ListInput{Page: schemas.Page{Search: l.current}}
+func (l *partialLine) page() *api.ListInput {
+	return &api.ListInput{Page: api.Page{Search: l.current}}
 }
 
 func (l *partialLine) tasks() []candidate {
-	return each(lookUp[schemas.TaskListResult](l, "task.list", l.page()).Tasks, func(t schemas.Task) candidate { return entry(t.ID, t.Status, t.Title) })
+	return each(lookUp[api.TaskListResult](l, "task.list", l.page()).Tasks, func(t api.Task) candidate { return entry(t.ID, t.Status, t.Title) })
 }
 
 func (l *partialLine) graphs() []candidate {
-	return each(lookUp[schemas.GraphListResult](l, "task.graph-list", l.page()).Graphs, func(g schemas.Graph) candidate { return entry(g.ID, g.State, g.ParentTask.Title) })
+	return each(lookUp[api.GraphListResult](l, "task.graph-list", l.page()).Graphs, func(g api.Graph) candidate { return entry(g.ID, g.State, g.ParentTask.Title) })
 }
 
 func (l *partialLine) sessions() []candidate {
-	listed := lookUp[schemas.SessionListResult](l, "session.list", l.page()).Sessions
+	listed := lookUp[api.SessionListResult](l, "session.list", l.page()).Sessions
 	if l.command.changes || l.command.name == "session.attach" {
-		listed = slices.DeleteFunc(listed, func(s schemas.Session) bool { return !s.State.Live() })
+		listed = slices.DeleteFunc(listed, func(s api.Session) bool { return !s.State.Live() })
 	}
-	return each(listed, func(s schemas.Session) candidate { return entry(s.ID, s.State, string(s.Agent)) })
+	return each(listed, func(s api.Session) candidate { return entry(s.ID, s.State, string(s.Agent)) })
 }
 
 func (l *partialLine) agents() []candidate {
-	return each(lookUp[schemas.AgentListResult](l, "agent.list", &schemas.None{}).Agents, func(a schemas.Agent) candidate { return candidate{string(a.ID), a.Adapter} })
+	return each(lookUp[api.AgentListResult](l, "agent.list", &api.None{}).Agents, func(a api.Agent) candidate { return candidate{string(a.ID), a.Adapter} })
 }
 
 func (l *partialLine) adapters() []candidate {
-	return append(each(adapters.Infos(), func(a schemas.AdapterInfo) candidate { return candidate{word: a.ID} }),
-		each(lookUp[schemas.AdapterListResult](l, "adapter.list", &schemas.None{}).Adapters, func(a schemas.ListedAdapter) candidate { return candidate{word: a.ID} })...)
+	return append(each(adapters.Infos(), func(a api.AdapterInfo) candidate { return candidate{word: a.ID} }),
+		each(lookUp[api.AdapterListResult](l, "adapter.list", &api.None{}).Adapters, func(a api.ListedAdapter) candidate { return candidate{word: a.ID} })...)
 }
 
 func (l *partialLine) settings() (offered []candidate) {

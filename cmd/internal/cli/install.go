@@ -8,11 +8,12 @@ import (
 	"coordinate-agents/cmd/internal/client"
 	"coordinate-agents/cmd/internal/install"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 // installCommands change an assistant's own files. They are no operations, so that no tool offers them.
 func installCommands() []*command {
-	input := reflect.TypeFor[schemas.InstallInput]()
+	input := reflect.TypeFor[api.InstallInput]()
 	return []*command{
 		{name: string(install.Install), summary: "Give Codex, Claude Code, Gemini CLI and Antigravity the skills and the MCP server.", input: input, run: runInstall},
 		{name: string(install.Update), summary: "Bring the installed skills and MCP entries up to date.", input: input, run: runInstall},
@@ -22,7 +23,7 @@ func installCommands() []*command {
 
 func runInstall(ctx context.Context, in *invocation) int {
 	dir, _ := filepath.Abs(in.Root)
-	result, err := install.Run(ctx, install.Verb(in.command.name), *in.input.(*schemas.InstallInput), in.Env, dir)
+	result, err := install.Run(ctx, install.Verb(in.command.name), *in.input.(*api.InstallInput), in.Env, dir)
 	answer := client.Answer{Command: in.command.name, Root: dir}
 	answer.Error = schemas.AsError(err)
 	if err == nil || len(result.Assistants) > 0 {
@@ -30,5 +31,5 @@ func runInstall(ctx context.Context, in *invocation) int {
 			return in.exit(err)
 		}
 	}
-	return in.print(answer, &schemas.InstallResult{})
+	return in.print(answer, &api.InstallResult{})
 }

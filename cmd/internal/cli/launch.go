@@ -20,6 +20,7 @@ import (
 	"coordinate-agents/commands"
 	"coordinate-agents/commands/repo"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 	"coordinate-agents/sessions"
 )
 
@@ -31,8 +32,8 @@ const exitSignalled = 128
 
 func launchCommands() []*command {
 	return []*command{
-		{name: "launch", summary: "Run an agent in this terminal, with its role prompt or with a task.", input: reflect.TypeFor[schemas.LaunchInput](), run: runLaunch},
-		{name: keeperCommand, summary: "Watch over a launched agent.", input: reflect.TypeFor[schemas.None](), run: runKeeper, hidden: true},
+		{name: "launch", summary: "Run an agent in this terminal, with its role prompt or with a task.", input: reflect.TypeFor[api.LaunchInput](), run: runLaunch},
+		{name: keeperCommand, summary: "Watch over a launched agent.", input: reflect.TypeFor[api.None](), run: runKeeper, hidden: true},
 	}
 }
 
@@ -40,7 +41,7 @@ func runKeeper(_ context.Context, in *invocation) int {
 	return sessions.KeeperMain(func(dir string) int {
 		ctx, cancel := context.WithTimeout(context.Background(), 5*time.Second)
 		defer cancel()
-		var status schemas.DaemonResult
+		var status api.DaemonResult
 		_ = schemas.Unmarshal(in.client.Daemon(ctx, wire.DaemonStatus, dir).Result, &status)
 		return *cmp.Or(status.Daemon.PID, new(0))
 	})
@@ -49,9 +50,9 @@ func runKeeper(_ context.Context, in *invocation) int {
 // launch is one use of the command, which may run its agent many times.
 type launch struct {
 	*invocation
-	request schemas.LaunchPlanInput
+	request api.LaunchPlanInput
 	root    string
-	result  schemas.LaunchResult
+	result  api.LaunchResult
 	// mark is held from the first run on.
 	mark *os.File
 	// failure is set if the agent itself is at fault.
@@ -79,7 +80,7 @@ func runLaunch(outer context.Context, in *invocation) int {
 	if outer.Err() != nil {
 		cancel(interrupt(syscall.SIGINT))
 	}
-	l := &launch{invocation: in, root: in.Root, request: schemas.LaunchPlanInput{LaunchInput: *in.input.(*schemas.LaunchInput)}}
+	l := &launch{invocation: in, root: in.Root, request: api.LaunchPlanInput{LaunchInput: *in.input.(*api.LaunchInput)}}
 	err := l.supervise(ctx)
 	number, interrupted := errors.AsType[interrupt](cmp.Or(context.Cause(ctx), err))
 	if interrupted {
@@ -91,7 +92,7 @@ func runLaunch(outer context.Context, in *invocation) int {
 	if l.result.Agent != "" {
 		answer.Result, _ = schemas.Marshal(l.result)
 	}
-	code := in.print(answer, &schemas.LaunchResult{})
+	code := in.print(answer, &api.LaunchResult{})
 	if !interrupted {
 		return code
 	}
@@ -110,12 +111,12 @@ func (l *launch) step(ctx context.Context, name string, input, result any) error
 
 // supervise runs the agent once, or whenever it has mail. It sets l.failure rather than return it.
 func (l *launch) supervise(ctx context.Context) error {
-	for mail := (schemas.LaunchMail{Agent: l.request.Agent}); ; {
+	for mail := (api.LaunchMail{Agent: l.request.Agent}); ; {
 		if err := l.run(ctx, &mail); err != nil || l.failure != nil || !l.result.Supervised {
 			return err
 		}
 		l.note("%[1]s has exited, and starts again on new mail. To end this: coordinate-agents bus state %[1]s STOPPED", mail.Agent)
-		var next schemas.LaunchMail
+		var next api.LaunchMail
 		if err := l.step(ctx, commands.LaunchAwait, &mail, &next); err != nil || next.Stopped {
 			l.result.Stopped = next.Stopped
 			return err
@@ -131,8 +132,8 @@ func (l *launch) note(format string, args ...any) {
 }
 
 // run runs the agent once. The first run fills in mail.
-func (l *launch) run(ctx context.Context, mail *schemas.LaunchMail) error {
-	var plan schemas.LaunchPlan
+func (l *launch) run(ctx context.Context, mail *api.LaunchMail) error {
+	var plan api.LaunchPlan
 	if err := l.step(ctx, commands.LaunchPlan, &l.request, &plan); err != nil {
 		return err
 	}
@@ -189,7 +190,7 @@ func keepModes(input io.Reader) (restore func()) {
 	}
 }
 
-func (l *launch) begin(ctx context.Context, mail *schemas.LaunchMail) error {
+func (l *launch) begin(ctx context.Context, mail *api.LaunchMail) error {
 	r, err := repo.Find(l.root)
 	if err != nil {
 		return err
@@ -201,7 +202,7 @@ func (l *launch) begin(ctx context.Context, mail *schemas.LaunchMail) error {
 }
 
 // failureOf is nil for a clean exit.
-func failureOf(agent schemas.LaunchResult, ending sessions.Ending, timeout time.Duration) (failure *schemas.Error) {
+func failureOf(agent api.LaunchResult, ending sessions.Ending, timeout time.Duration) (failure *schemas.Error) {
 	const again = "nothing is retried: mend the cause, then launch it again"
 	switch {
 	case ending.TimedOut:
@@ -232,7 +233,7 @@ func (l *launch) end() error {
 	// A signal must not keep this from the record, so only time bounds it.
 	ctx, cancel := context.WithTimeout(context.Background(), time.Minute)
 	defer cancel()
-	end := schemas.LaunchEnd{Agent: l.request.Agent, TaskID: l.request.TaskID, Failure: l.failure}
+	end := api.LaunchEnd{Agent: l.request.Agent, TaskID: l.request.TaskID, Failure: l.failure}
 	err := l.step(ctx, commands.LaunchEnd, &end, &end)
 	if end.Failure == nil {
 		return err

@@ -9,6 +9,7 @@ import (
 	"unicode"
 
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 // parameter is one field of an input as the command line sees it. Package
@@ -63,9 +64,9 @@ func (p parameter) placeholder() string {
 	switch t := indirect(p.field.Type); {
 	case t == reflect.TypeFor[schemas.Document]() || t == reflect.TypeFor[schemas.Path]():
 		return "FILE"
-	case t == reflect.TypeFor[schemas.IDOrPath]():
+	case t == reflect.TypeFor[api.IDOrPath]():
 		return "ID|FILE"
-	case t == reflect.TypeFor[schemas.Folder]():
+	case t == reflect.TypeFor[api.Folder]():
 		return "DIR"
 	case p.isJSON:
 		return "JSON"

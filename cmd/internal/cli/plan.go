@@ -7,39 +7,40 @@ import (
 	"coordinate-agents/cmd/internal/client"
 	"coordinate-agents/cmd/internal/render"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 // decideOnPlans prints the answer to "run". For as long as that is a plan, and
 // there is a person to ask, it does what they say and runs on.
-func (in *invocation) decideOnPlans(ctx context.Context, answer client.Answer, watch schemas.Watch) int {
+func (in *invocation) decideOnPlans(ctx context.Context, answer client.Answer, watch api.Watch) int {
 	for !in.JSON && in.canAsk() {
-		stopped, ok := resultOf[schemas.RunResult](answer)
+		stopped, ok := resultOf[api.RunResult](answer)
 		if !ok || stopped.Stop.Code != schemas.StopPlanReady {
 			break
 		}
 		if code, ended := in.decideOnPlan(ctx, stopped); ended {
 			return code
 		}
-		answer = in.then(ctx, "run", &schemas.RunInput{TaskID: stopped.Graph.ID, Watch: watch})
+		answer = in.then(ctx, "run", &api.RunInput{TaskID: stopped.Graph.ID, Watch: watch})
 	}
-	return in.print(answer, &schemas.RunResult{})
+	return in.print(answer, &api.RunResult{})
 }
 
 // decideOnPlan asks about one plan. Unless that ends the command, the run is to go on.
-func (in *invocation) decideOnPlan(ctx context.Context, stopped schemas.RunResult) (code int, ended bool) {
+func (in *invocation) decideOnPlan(ctx context.Context, stopped api.RunResult) (code int, ended bool) {
 	// A repeated request ID gives the plan as it was the first time.
 	if in.outdated(ctx, stopped.Graph) {
 		return exitOK, false
 	}
 	in.printer().Proposal(stopped)
-	ref, plan := schemas.TaskRef{TaskID: stopped.Graph.ID}, schemas.PlanRef{PlanID: stopped.Graph.PlanID}
+	ref, plan := api.TaskRef{TaskID: stopped.Graph.ID}, api.PlanRef{PlanID: stopped.Graph.PlanID}
 	var draft planDraft
 	defer draft.leave(in.printer())
 	for {
 		var answer client.Answer
 		switch in.choose(ctx, "What now? (Enter leaves it)", planAnswers()...) {
 		case "accept":
-			answer = in.then(ctx, "task.graph-accept", &schemas.GraphAcceptInput{TaskRef: ref, PlanRef: plan})
+			answer = in.then(ctx, "task.graph-accept", &api.GraphAcceptInput{TaskRef: ref, PlanRef: plan})
 		case "edit":
 			if in.edit(ctx, &draft, stopped.Graph) {
 				return exitOK, false
@@ -53,11 +54,11 @@ func (in *invocation) decideOnPlan(ctx context.Context, stopped schemas.RunResul
 			if strings.TrimSpace(feedback) == "" {
 				continue
 			}
-			answer = in.then(ctx, "task.graph-reject", &schemas.GraphRejectInput{TaskRef: ref, PlanRef: plan, Feedback: feedback})
+			answer = in.then(ctx, "task.graph-reject", &api.GraphRejectInput{TaskRef: ref, PlanRef: plan, Feedback: feedback})
 		case "reject":
-			answer = in.then(ctx, "task.graph-reject", &schemas.GraphRejectInput{TaskRef: ref, PlanRef: plan})
+			answer = in.then(ctx, "task.graph-reject", &api.GraphRejectInput{TaskRef: ref, PlanRef: plan})
 			if answer.Error == nil {
-				return in.print(answer, &schemas.GraphResult{}), true
+				return in.print(answer, &api.GraphResult{}), true
 			}
 		default:
 			in.printer().Undecided(stopped)
@@ -69,7 +70,7 @@ func (in *invocation) decideOnPlan(ctx context.Context, stopped schemas.RunResul
 		if answer.Error != nil && in.outdated(ctx, stopped.Graph) {
 			in.printer().Notice("the plan has changed since it was shown, so this accepted nothing, and rejected nothing")
 		} else if answer.Error != nil {
-			return in.print(answer, &schemas.GraphResult{}), true
+			return in.print(answer, &api.GraphResult{}), true
 		}
 		return exitOK, false
 	}
@@ -86,20 +87,20 @@ func planAnswers() []render.Answer {
 	}
 }
 
-func (in *invocation) graph(ctx context.Context, id schemas.TaskID) (schemas.Graph, bool) {
-	status, ok := resultOf[schemas.GraphStatusResult](in.then(ctx, "task.graph-status", &schemas.ViewInput{TaskRef: schemas.TaskRef{TaskID: id}}))
+func (in *invocation) graph(ctx context.Context, id schemas.TaskID) (api.Graph, bool) {
+	status, ok := resultOf[api.GraphStatusResult](in.then(ctx, "task.graph-status", &api.ViewInput{TaskRef: api.TaskRef{TaskID: id}}))
 	return status.Graph, ok
 }
 
 // outdated reports whether somebody has changed a plan, or decided on it, since it was as shown.
-func (in *invocation) outdated(ctx context.Context, shown schemas.Graph) bool {
+func (in *invocation) outdated(ctx context.Context, shown api.Graph) bool {
 	now, ok := in.graph(ctx, shown.ID)
 	return ok && (now.State != shown.State || now.PlanID != shown.PlanID)
 }
 
 // showProposal prints the answer to "graph plan" as "run" would, and reports true, if the plan waits to be accepted.
 func (in *invocation) showProposal(ctx context.Context, answer client.Answer) bool {
-	planned, ok := resultOf[schemas.GraphPlanResult](answer)
+	planned, ok := resultOf[api.GraphPlanResult](answer)
 	if !ok {
 		return false
 	}
@@ -107,7 +108,7 @@ func (in *invocation) showProposal(ctx context.Context, answer client.Answer) bo
 	if !ok || g.State != schemas.GraphPlanReady {
 		return false
 	}
-	in.printer().Result(answer.Command, &schemas.RunResult{Graph: g, Stop: schemas.Stop{Code: schemas.StopPlanReady}, Plan: &planned.Plan})
+	in.printer().Result(answer.Command, &api.RunResult{Graph: g, Stop: schemas.Stop{Code: schemas.StopPlanReady}, Plan: &planned.Plan})
 	in.printer().Notice(answer.Notice)
 	return true
 }

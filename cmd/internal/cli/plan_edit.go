@@ -13,6 +13,7 @@ import (
 	"coordinate-agents/adapters"
 	"coordinate-agents/cmd/internal/render"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 // planDraft is a plan in temporary files. They stay for as long as they hold an edit that was not applied.
@@ -28,7 +29,7 @@ type planDraft struct {
 
 // edit lets a person change the plan, and reports true once it is amended.
 // After a refusal, the next edit goes on from the same files.
-func (in *invocation) edit(ctx context.Context, draft *planDraft, g schemas.Graph) bool {
+func (in *invocation) edit(ctx context.Context, draft *planDraft, g api.Graph) bool {
 	err := draft.write(g)
 	if err == nil {
 		err = in.runEditor(draft.files)
@@ -55,7 +56,7 @@ func (in *invocation) edit(ctx context.Context, draft *planDraft, g schemas.Grap
 }
 
 func (in *invocation) amend(ctx context.Context, draft *planDraft) error {
-	var input schemas.GraphAmendInput
+	var input api.GraphAmendInput
 	input.TaskID, input.PlanID = draft.id, draft.plan
 	files, targets := binder{World: in.World}, []**schemas.Document{&input.Graph, &input.IntentMap}
 	for i, file := range draft.files {
@@ -87,7 +88,7 @@ func (in *invocation) runEditor(files []schemas.Document) error {
 }
 
 // write makes the files, unless they are there.
-func (d *planDraft) write(g schemas.Graph) (err error) {
+func (d *planDraft) write(g api.Graph) (err error) {
 	if d.files != nil {
 		return nil
 	}
@@ -146,7 +147,7 @@ func (d *planDraft) leave(printer *render.Printer) {
 }
 
 // specOf is a graph as "graph amend --input" takes it.
-func specOf(g schemas.Graph) schemas.GraphSpec {
+func specOf(g api.Graph) schemas.GraphSpec {
 	spec := schemas.GraphSpec{SchemaVersion: g.SchemaVersion, ParentTask: g.ParentTask, MaxConcurrency: g.MaxConcurrency, BaseMode: g.BaseMode}
 	for _, s := range g.Subtasks {
 		subtask := schemas.SubtaskSpec{ID: s.ID, Implementer: s.Implementer, Spec: s.Spec, Checks: s.Checks, TimeLimit: s.TimeLimit}

@@ -15,6 +15,7 @@ import (
 	"coordinate-agents/cmd/internal/wire"
 	"coordinate-agents/commands/repo"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 type daemonRunInput struct {
@@ -29,7 +30,7 @@ type mcpInput struct {
 
 // processCommands run or manage a process, and so are no operations.
 func processCommands() []*command {
-	none := reflect.TypeFor[schemas.None]()
+	none := reflect.TypeFor[api.None]()
 	return []*command{
 		{name: wire.DaemonStatus, summary: "Say whether the repository's daemon runs. Starts none.", input: none, run: askDaemon},
 		{name: wire.DaemonStop, summary: "Stop the daemon. Agents keep working.", input: none, run: askDaemon},
@@ -42,7 +43,7 @@ func processCommands() []*command {
 }
 
 func askDaemon(ctx context.Context, in *invocation) int {
-	return in.print(in.client.Daemon(ctx, in.command.name, in.Root), &schemas.DaemonResult{})
+	return in.print(in.client.Daemon(ctx, in.command.name, in.Root), &api.DaemonResult{})
 }
 
 func startDaemon(ctx context.Context, in *invocation) int {
@@ -74,7 +75,7 @@ func runDaemon(ctx context.Context, in *invocation) int {
 			err = schemas.Errorf(schemas.CodeInvalidArgument, "--idle must be a time with its unit, such as 90s or 2h").WithHint("correct the argument")
 		}
 	}
-	options.Ready = func() { in.print(in.client.Daemon(ctx, in.command.name, in.Root), &schemas.DaemonResult{}) }
+	options.Ready = func() { in.print(in.client.Daemon(ctx, in.command.name, in.Root), &api.DaemonResult{}) }
 	var word *os.File
 	if input.Background {
 		word = platform.Inherited(wire.ReadyFD)

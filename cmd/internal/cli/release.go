@@ -5,19 +5,20 @@ import (
 
 	"coordinate-agents/cmd/internal/client"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 // confirmRelease asks a person for the word, if the refusal is for the lack of
 // nothing else. Whether what was typed is the word is for the daemon to say.
-func (in *invocation) confirmRelease(ctx context.Context, refusal client.Answer, input schemas.ReleaseApproveInput) client.Answer {
+func (in *invocation) confirmRelease(ctx context.Context, refusal client.Answer, input api.ReleaseApproveInput) client.Answer {
 	if refusal.Error == nil || refusal.Error.Stage != schemas.StageConfirmation || input.Confirm != "" || !in.canAsk() {
 		return refusal
 	}
-	work, ok := resultOf[schemas.TaskInspectResult](in.then(ctx, "task.inspect", &schemas.ViewInput{TaskRef: schemas.TaskRef{TaskID: input.TaskID}}))
+	work, ok := resultOf[api.TaskInspectResult](in.then(ctx, "task.inspect", &api.ViewInput{TaskRef: api.TaskRef{TaskID: input.TaskID}}))
 	if !ok {
 		return refusal
 	}
-	var unconfirmed schemas.ReleaseResult
+	var unconfirmed api.ReleaseResult
 	_ = schemas.Unmarshal(refusal.Result, &unconfirmed) // An older daemon gives none.
 	in.printer().Authorization(work, unconfirmed.Release)
 	input.Confirm, ok = in.ask(ctx, "Type "+schemas.ReleaseWord+" to authorize it:")

@@ -26,6 +26,7 @@ import (
 	"coordinate-agents/commands"
 	"coordinate-agents/commands/repo"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 	"coordinate-agents/sessions"
 )
 
@@ -55,7 +56,7 @@ type Call struct {
 	Root      string
 	RequestID string
 	// Progress, if set, is told how a graph fares while the call watches it.
-	Progress func(schemas.Progress)
+	Progress func(api.Progress)
 }
 
 // Do carries out a call. If ctx ends first, the answer is DETACHED, and whatever
@@ -140,7 +141,7 @@ func (c Client) offline(r repo.Repo) *commands.Runtime {
 }
 
 // send makes the call on the daemon. Its request ID makes sending it again safe.
-func (c Client) send(ctx context.Context, r repo.Repo, call wire.Call, progress func(schemas.Progress)) commands.Response {
+func (c Client) send(ctx context.Context, r repo.Repo, call wire.Call, progress func(api.Progress)) commands.Response {
 	for attempt := 1; ; attempt++ {
 		conn, release, err := c.Links.borrow(r, func() (*connection, error) { return c.connect(ctx, r, call.Actor.SessionID) })
 		began := time.Now()

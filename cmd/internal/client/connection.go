@@ -13,6 +13,7 @@ import (
 	"coordinate-agents/commands"
 	"coordinate-agents/commands/repo"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 const (
@@ -68,7 +69,7 @@ func (c *connection) close() { c.nats.Close() }
 
 // call sends one request and gathers its answer. A daemon that goes away
 // meanwhile gives DAEMON_UNAVAILABLE.
-func (c *connection) call(ctx context.Context, call wire.Call, progress func(schemas.Progress)) commands.Response {
+func (c *connection) call(ctx context.Context, call wire.Call, progress func(api.Progress)) commands.Response {
 	data, err := schemas.Marshal(call)
 	if err != nil {
 		return commands.Failure(err)
@@ -88,7 +89,7 @@ func (c *connection) call(ctx context.Context, call wire.Call, progress func(sch
 		}
 		kind, body := frame.Data[0], frame.Data[1:]
 		if kind == wire.FrameProgress {
-			var p schemas.Progress
+			var p api.Progress
 			if progress != nil && schemas.Unmarshal(body, &p) == nil {
 				progress(p)
 			}

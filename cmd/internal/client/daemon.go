@@ -19,6 +19,7 @@ import (
 	"coordinate-agents/commands/repo"
 	"coordinate-agents/journal"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 	"coordinate-agents/sessions"
 )
 
@@ -230,7 +231,7 @@ func (c Client) Daemon(ctx context.Context, command, root string) Answer {
 	if err != nil {
 		return answer.failed(err)
 	}
-	result, err := schemas.Marshal(schemas.DaemonResult{Daemon: r.Daemon()})
+	result, err := schemas.Marshal(api.DaemonResult{Daemon: r.Daemon()})
 	answer.Response = commands.Response{Result: result, Error: schemas.AsError(err)}
 	return answer
 }

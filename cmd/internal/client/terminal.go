@@ -8,6 +8,7 @@ import (
 	"coordinate-agents/commands"
 	"coordinate-agents/commands/repo"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 	"coordinate-agents/sessions"
 )
 
@@ -24,11 +25,11 @@ type Attach func(ctx context.Context, size sessions.Size, readOnly bool) (viewer
 
 // Terminal says how to view a session: straight at its host, which outlasts the
 // daemon, or for one on a worker, by way of the daemon.
-func (c Client) Terminal(root string, session schemas.Session) Attach {
+func (c Client) Terminal(root string, session api.Session) Attach {
 	return func(ctx context.Context, size sessions.Size, readOnly bool) (Viewer, func(), error) {
 		if session.Worker != "" {
-			viewer, detach := c.viewOnWorker(ctx, root, schemas.SessionViewStep{
-				SessionRef: schemas.SessionRef{SessionID: session.ID}, Viewer: rand.Text(), Columns: size.Columns, Rows: size.Rows, ReadOnly: readOnly,
+			viewer, detach := c.viewOnWorker(ctx, root, api.SessionViewStep{
+				SessionRef: api.SessionRef{SessionID: session.ID}, Viewer: rand.Text(), Columns: size.Columns, Rows: size.Rows, ReadOnly: readOnly,
 			})
 			return viewer, detach, nil
 		}
@@ -49,12 +50,12 @@ func (c Client) Terminal(root string, session schemas.Session) Attach {
 }
 
 // distantViewer takes each step with one call.
-type distantViewer func(change func(*schemas.SessionViewStep)) (schemas.SessionViewStepResult, error)
+type distantViewer func(change func(*api.SessionViewStep)) (api.SessionViewStepResult, error)
 
-func (c Client) viewOnWorker(parent context.Context, root string, first schemas.SessionViewStep) (Viewer, func()) {
+func (c Client) viewOnWorker(parent context.Context, root string, first api.SessionViewStep) (Viewer, func()) {
 	ctx, cancel := context.WithCancel(parent)
 	c.Links = NewLinks(time.Minute)
-	take := func(ctx context.Context, change func(*schemas.SessionViewStep)) (out schemas.SessionViewStepResult, err error) {
+	take := func(ctx context.Context, change func(*api.SessionViewStep)) (out api.SessionViewStepResult, err error) {
 		step := first
 		change(&step)
 		answer := c.Do(ctx, Call{Operation: commands.Find(commands.SessionView), Input: &step, Root: root})
@@ -63,22 +64,22 @@ func (c Client) viewOnWorker(parent context.Context, root string, first schemas.
 		}
 		return out, schemas.Unmarshal(answer.Result, &out)
 	}
-	viewer := distantViewer(func(change func(*schemas.SessionViewStep)) (schemas.SessionViewStepResult, error) {
+	viewer := distantViewer(func(change func(*api.SessionViewStep)) (api.SessionViewStepResult, error) {
 		return take(ctx, change)
 	})
 	return viewer, func() {
 		cancel()
 		parting, done := context.WithTimeout(context.WithoutCancel(ctx), time.Second)
 		defer done()
-		_, _ = take(parting, func(step *schemas.SessionViewStep) { step.Leave = true }) // Unheard, the worker drops it soon.
+		_, _ = take(parting, func(step *api.SessionViewStep) { step.Leave = true }) // Unheard, the worker drops it soon.
 		c.Links.Close()
 	}
 }
 
 func (take distantViewer) Next() (frame *sessions.Frame, err error) {
 	for frame == nil && err == nil {
-		var got schemas.SessionViewStepResult
-		got, err = take(func(*schemas.SessionViewStep) {})
+		var got api.SessionViewStepResult
+		got, err = take(func(*api.SessionViewStep) {})
 		if got.Ended {
 			break
 		}
@@ -91,13 +92,13 @@ func (take distantViewer) Next() (frame *sessions.Frame, err error) {
 
 func (take distantViewer) Type(keys []byte) (err error) {
 	if len(keys) > 0 {
-		_, err = take(func(step *schemas.SessionViewStep) { step.Keys = keys })
+		_, err = take(func(step *api.SessionViewStep) { step.Keys = keys })
 	}
 	return err
 }
 
 func (take distantViewer) Resize(size sessions.Size) error {
-	_, err := take(func(step *schemas.SessionViewStep) {
+	_, err := take(func(step *api.SessionViewStep) {
 		step.Resize, step.Columns, step.Rows = true, size.Columns, size.Rows
 	})
 	return err

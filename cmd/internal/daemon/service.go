@@ -19,6 +19,7 @@ import (
 	"coordinate-agents/commands/repo"
 	"coordinate-agents/journal"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 // service turns NATS requests into calls on the runtime.
@@ -123,9 +124,9 @@ func (s *service) handle(ctx context.Context, message *nats.Msg) commands.Respon
 	case wire.DaemonStatus:
 		return s.describe()
 	}
-	var progress func(schemas.Progress)
+	var progress func(api.Progress)
 	if call.Progress {
-		progress = func(p schemas.Progress) {
+		progress = func(p api.Progress) {
 			if data, err := schemas.Marshal(p); err == nil && ctx.Err() == nil {
 				s.publish(message.Reply, wire.FrameProgress, data)
 			}
@@ -159,7 +160,7 @@ func (s *service) answerDirectly(ctx context.Context, conn net.Conn) error {
 	}
 }
 
-func (s *service) execute(ctx context.Context, request commands.Request, progress func(schemas.Progress)) commands.Response {
+func (s *service) execute(ctx context.Context, request commands.Request, progress func(api.Progress)) commands.Response {
 	if s.runtime.NeedsRestart() {
 		s.stop()
 		return commands.Failure(schemas.Errorf(schemas.CodeDaemonUnavailable, "the daemon restarts after a failed write").WithHint("run the command again"))
@@ -176,7 +177,7 @@ func (s *service) describe() commands.Response {
 	daemon := s.repo.Daemon()
 	daemon.Running, daemon.PID, daemon.Version = true, new(os.Getpid()), wire.Version
 	daemon.Sequence, daemon.Warnings = s.runtime.Health()
-	result, err := schemas.Marshal(schemas.DaemonResult{Daemon: daemon})
+	result, err := schemas.Marshal(api.DaemonResult{Daemon: daemon})
 	return commands.Response{Result: result, Error: schemas.AsError(err)}
 }
 

@@ -11,6 +11,7 @@ import (
 	"coordinate-agents/cmd/internal/client"
 	"coordinate-agents/commands"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 // thinkingPause keeps each step on the live table long enough to be seen.
@@ -27,7 +28,7 @@ func Agent(ctx context.Context, env []string, stdin io.Reader, stdout io.Writer)
 	}
 	fmt.Fprint(stdout, "I am the scripted agent. I follow a script, and call no model.\n> ")
 	for lines := bufio.NewScanner(stdin); awaitLine(ctx, lines); {
-		assigned, err := decode[schemas.BriefResult](call("brief", &schemas.None{}))
+		assigned, err := decode[api.BriefResult](call("brief", &api.None{}))
 		if err != nil {
 			return err
 		}
@@ -46,22 +47,22 @@ func Agent(ctx context.Context, env []string, stdin io.Reader, stdout io.Writer)
 }
 
 // answer does what a brief asks, and returns the call that hands it in.
-func answer(brief schemas.Brief) (operation string, input any) {
+func answer(brief api.Brief) (operation string, input any) {
 	script, known := scriptFor(brief)
 	switch ours := brief.TaskID == graphID; {
 	case ours && brief.Planning != nil:
-		return "propose", &schemas.GraphFiles{
+		return "propose", &api.GraphFiles{
 			Graph: &schemas.Document{Name: "graph.json", Bytes: []byte(plan)}, IntentMap: &schemas.Document{Name: "intents.json", Bytes: []byte(intents)},
 		}
 	case ours && brief.Review != nil:
-		return "verdict", &schemas.VerdictInput{Verdict: judge(brief), Round: brief.Round}
+		return "verdict", &api.VerdictInput{Verdict: judge(brief), Round: brief.Round}
 	case !ours || !known:
-		return "fail", &schemas.FailInput{Reason: "the scripted agent has a script only for the demo's " + graphID}
+		return "fail", &api.FailInput{Reason: "the scripted agent has a script only for the demo's " + graphID}
 	}
 	summary, err := script.follow(brief.Directory)
 	switch {
 	case err != nil:
-		return "fail", &schemas.FailInput{Reason: err.Error()}
+		return "fail", &api.FailInput{Reason: err.Error()}
 	case brief.Feedback != "":
 		summary = "Long bars are whole now."
 	case brief.SubtaskID == "chart":

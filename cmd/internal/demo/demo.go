@@ -12,6 +12,7 @@ import (
 
 	"coordinate-agents/cmd/internal/render"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 // AgentCommand is the hidden command that runs Agent.
@@ -36,11 +37,11 @@ type World struct {
 // Result is what the demo came to.
 type Result struct {
 	// Repository is gone again, unless Kept.
-	Repository string                      `json:"repository"`
-	Kept       bool                        `json:"kept"`
-	Graph      schemas.Graph               `json:"graph"`
-	Diff       schemas.DiffResult          `json:"diff"`
-	Replay     schemas.JournalReplayResult `json:"replay"`
+	Repository string                  `json:"repository"`
+	Kept       bool                    `json:"kept"`
+	Graph      api.Graph               `json:"graph"`
+	Diff       api.DiffResult          `json:"diff"`
+	Replay     api.JournalReplayResult `json:"replay"`
 	// Report is the Markdown of "report", after the release.
 	Report string `json:"report"`
 }
@@ -98,10 +99,10 @@ func (s *stage) play(ctx context.Context) (result Result, err error) {
 			return result, err
 		}
 	}
-	status, statusErr := ask[schemas.GraphStatusResult](ctx, s, "task.graph-status", &schemas.ViewInput{})
-	diff, diffErr := ask[schemas.DiffResult](ctx, s, "task.graph-diff", &schemas.SubtaskRef{TaskRef: schemas.TaskRef{TaskID: graphID}})
-	replay, replayErr := ask[schemas.JournalReplayResult](ctx, s, "journal.replay", &schemas.JournalReplayInput{})
-	report, reportErr := ask[schemas.AccountResult](ctx, s, "report", &schemas.ViewInput{})
+	status, statusErr := ask[api.GraphStatusResult](ctx, s, "task.graph-status", &api.ViewInput{})
+	diff, diffErr := ask[api.DiffResult](ctx, s, "task.graph-diff", &api.SubtaskRef{TaskRef: api.TaskRef{TaskID: graphID}})
+	replay, replayErr := ask[api.JournalReplayResult](ctx, s, "journal.replay", &api.JournalReplayInput{})
+	report, reportErr := ask[api.AccountResult](ctx, s, "report", &api.ViewInput{})
 	return Result{Graph: status.Graph, Diff: diff, Replay: replay, Report: report.Markdown}, cmp.Or(statusErr, diffErr, replayErr, reportErr)
 }
 

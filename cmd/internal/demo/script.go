@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 const (
@@ -57,7 +58,7 @@ type script struct {
 	compose func(read []string) string
 }
 
-func scriptFor(brief schemas.Brief) (script, bool) {
+func scriptFor(brief api.Brief) (script, bool) {
 	switch brief.SubtaskID {
 	case "data":
 		return script{nil, "sales.csv", func([]string) string { return "Assam,18\nJasmine,11\nRooibos,6\n" }}, true
@@ -114,8 +115,8 @@ func (s script) follow(dir string) (string, error) {
 }
 
 // judge approves work whose checks have passed, and whose README shows the table and the chart.
-func judge(brief schemas.Brief) schemas.Verdict {
-	changes := schemas.Verdict{Decision: string(schemas.ChangesRequested)}
+func judge(brief api.Brief) api.Verdict {
+	changes := api.Verdict{Decision: string(schemas.ChangesRequested)}
 	if checks := brief.Review.Checks; checks == nil || checks.State != schemas.ChecksPassed {
 		changes.Feedback = "No check has passed on this commit."
 		return changes
@@ -127,5 +128,5 @@ func judge(brief schemas.Brief) schemas.Verdict {
 			return changes
 		}
 	}
-	return schemas.Verdict{Decision: string(schemas.ReviewApproved), Feedback: "The README shows the table and the chart, and the test passed."}
+	return api.Verdict{Decision: string(schemas.ReviewApproved), Feedback: "The README shows the table and the chart, and the test passed."}
 }

@@ -20,6 +20,7 @@ import (
 	"coordinate-agents/commands"
 	"coordinate-agents/commands/repo"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 const (
@@ -172,13 +173,13 @@ func (s *stage) remove(ctx context.Context) error {
 }
 
 func (s *stage) closeSessions(ctx context.Context) error {
-	listed, err := ask[schemas.SessionListResult](ctx, s, "session.list", &schemas.Page{})
+	listed, err := ask[api.SessionListResult](ctx, s, "session.list", &api.Page{})
 	failures := make([]error, len(listed.Sessions))
 	var closing sync.WaitGroup
 	for i, session := range listed.Sessions {
 		if session.State.Live() {
 			closing.Go(func() {
-				_, failures[i] = ask[schemas.SessionResult](ctx, s, "session.close", &schemas.SessionCloseInput{SessionRef: schemas.SessionRef{SessionID: session.ID}})
+				_, failures[i] = ask[api.SessionResult](ctx, s, "session.close", &api.SessionCloseInput{SessionRef: api.SessionRef{SessionID: session.ID}})
 			})
 		}
 	}
@@ -187,6 +188,6 @@ func (s *stage) closeSessions(ctx context.Context) error {
 }
 
 func (s *stage) stopDaemon(ctx context.Context) error {
-	_, err := decode[schemas.DaemonResult](s.client.Daemon(ctx, wire.DaemonStop, s.root))
+	_, err := decode[api.DaemonResult](s.client.Daemon(ctx, wire.DaemonStop, s.root))
 	return err
 }

@@ -13,6 +13,7 @@ import (
 	"coordinate-agents/adapters"
 	"coordinate-agents/commands"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 	"coordinate-agents/skills"
 )
 
@@ -89,7 +90,7 @@ func (s surroundings) absolute(path string) string {
 func (s surroundings) variable(name string) string { return s.absolute(adapters.Getenv(s.env, name)) }
 
 func (s surroundings) locate(command string) (string, error) {
-	return adapters.Locate(schemas.Agent{AgentRef: schemas.AgentRef{Command: command}}, s.env, s.dir)
+	return adapters.Locate(api.Agent{AgentRef: schemas.AgentRef{Command: command}}, s.env, s.dir)
 }
 
 func (s surroundings) hasCommand(command string) bool {
@@ -106,7 +107,7 @@ func within(dir, name string) string {
 }
 
 // assistants describes all four. One whose folder cannot be told has no home.
-func (s surroundings) assistants(in schemas.Assistants) ([]assistant, error) {
+func (s surroundings) assistants(in api.Assistants) ([]assistant, error) {
 	var fault error
 	given := func(id string, path schemas.Path, encoded string) string {
 		decoded, err := base64.RawURLEncoding.DecodeString(strings.TrimRight(encoded, "="))
@@ -150,7 +151,7 @@ func (s surroundings) assistants(in schemas.Assistants) ([]assistant, error) {
 
 // choose picks the assistants whose flags were given, or else those whose folders
 // were, or else those that byDefault accepts.
-func (s surroundings) choose(in schemas.Assistants, byDefault func(assistant) bool) (chosen []assistant, err error) {
+func (s surroundings) choose(in api.Assistants, byDefault func(assistant) bool) (chosen []assistant, err error) {
 	all, err := s.assistants(in)
 	if err != nil {
 		return nil, err

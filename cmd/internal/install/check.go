@@ -5,22 +5,23 @@ import (
 	"strings"
 
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 // Check says how the installation stands in each assistant that has one, or that
 // is named. It changes nothing.
-func Check(which schemas.Assistants, env []string, dir string) ([]schemas.HealthCheck, error) {
+func Check(which api.Assistants, env []string, dir string) ([]api.HealthCheck, error) {
 	s := surroundings{env, dir}
 	chosen, err := s.choose(which, func(a assistant) bool { return a.installed() || a.hasPlugin() })
 	if err != nil {
 		return nil, err
 	}
 	if len(chosen) == 0 {
-		return []schemas.HealthCheck{{Name: "assistants", OK: true, Details: `none has the skills and tools, which "coordinate-agents install" adds`}}, nil
+		return []api.HealthCheck{{Name: "assistants", OK: true, Details: `none has the skills and tools, which "coordinate-agents install" adds`}}, nil
 	}
-	var checks []schemas.HealthCheck
+	var checks []api.HealthCheck
 	for _, a := range chosen {
-		check := schemas.HealthCheck{Name: "assistant " + a.id}
+		check := api.HealthCheck{Name: "assistant " + a.id}
 		var fault error
 		check.Details, check.Hint, fault = s.examine(a)
 		if fault == nil {

@@ -9,6 +9,7 @@ import (
 	"coordinate-agents/adapters/platform"
 	"coordinate-agents/commands"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 const kindEntry = "mcp"
@@ -27,7 +28,7 @@ func surveyEntry(a assistant, r *receipt, program string) (item, error) {
 	}
 	g := registration{r, file, a.entry(program, file.tree)}
 	return item{
-		InstallItem: schemas.InstallItem{Kind: kindEntry, Name: commands.ToolServerName, Path: a.settings},
+		InstallItem: api.InstallItem{Kind: kindEntry, Name: commands.ToolServerName, Path: a.settings},
 		state:       g.state(), wanted: true, prepare: g.prepare, note: g.note,
 	}, nil
 }

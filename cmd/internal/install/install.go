@@ -16,6 +16,7 @@ import (
 	"coordinate-agents/adapters/platform"
 	"coordinate-agents/cmd/internal/wire"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 // Verb is a command of this package.
@@ -33,8 +34,8 @@ const lockPatience = time.Minute
 
 // Run carries out verb. dir is where relative paths start. The result says what
 // was done, also when there is an error.
-func Run(ctx context.Context, verb Verb, in schemas.InstallInput, env []string, dir string) (schemas.InstallResult, error) {
-	s, result := surroundings{env, dir}, schemas.InstallResult{Version: wire.Version}
+func Run(ctx context.Context, verb Verb, in api.InstallInput, env []string, dir string) (api.InstallResult, error) {
+	s, result := surroundings{env, dir}, api.InstallResult{Version: wire.Version}
 	unlock, err := lock(ctx, s.userHome())
 	if err != nil {
 		return result, err
@@ -55,7 +56,7 @@ func Run(ctx context.Context, verb Verb, in schemas.InstallInput, env []string, 
 	}
 	for _, a := range chosen {
 		items, err := j.apply(a)
-		result.Assistants = append(result.Assistants, schemas.AssistantChanges{ID: a.id, Name: a.name, Home: a.home, Items: items})
+		result.Assistants = append(result.Assistants, api.AssistantChanges{ID: a.id, Name: a.name, Home: a.home, Items: items})
 		if err != nil {
 			return result, failure(err)
 		}
@@ -105,8 +106,8 @@ func (j job) plan(a assistant, r *receipt) (steps []step, err error) {
 		s := step{item: found}
 		s.Reason = found.reason()
 		s.Action, s.conflict = found.action(j.verb, j.force)
-		if s.Action != schemas.InstallUnchanged && s.Action != schemas.InstallKept {
-			if s.change, err = found.prepare(s.Action != schemas.InstallRemoved); err != nil {
+		if s.Action != api.InstallUnchanged && s.Action != api.InstallKept {
+			if s.change, err = found.prepare(s.Action != api.InstallRemoved); err != nil {
 				return nil, err
 			}
 		}
@@ -139,7 +140,7 @@ func (j job) check(chosen []assistant) error {
 }
 
 // apply plans afresh, as assistants may share a folder.
-func (j job) apply(a assistant) (done []schemas.InstallItem, err error) {
+func (j job) apply(a assistant) (done []api.InstallItem, err error) {
 	r := readReceipt(a.home)
 	steps, err := j.plan(a, r)
 	if err != nil {

@@ -1,6 +1,8 @@
 package install
 
-import "coordinate-agents/schemas"
+import (
+	"coordinate-agents/schemas/api"
+)
 
 // state is how what is there compares with what we wrote, and would write.
 type state int
@@ -20,7 +22,7 @@ const (
 
 // item is a skill or the MCP entry, as it was found.
 type item struct {
-	schemas.InstallItem
+	api.InstallItem
 	state state
 	// wanted is false for a skill that should not be there any longer.
 	wanted bool
@@ -55,20 +57,20 @@ func (i item) reason() string {
 }
 
 // action decides what becomes of an item. conflict is true if that stops an installation.
-func (i item) action(verb Verb, force bool) (action schemas.InstallAction, conflict bool) {
+func (i item) action(verb Verb, force bool) (action api.InstallAction, conflict bool) {
 	place := i.wanted && verb != Uninstall
 	ours := i.state == current || i.state == stale || (i.state == fromNode && verb != Uninstall)
 	switch {
 	case i.state == missing && place:
-		return schemas.InstallAdded, false
+		return api.InstallAdded, false
 	case i.state == missing, i.state == current && place:
-		return schemas.InstallUnchanged, false
+		return api.InstallUnchanged, false
 	case !ours && !force:
-		return schemas.InstallKept, place && i.state != adapted
+		return api.InstallKept, place && i.state != adapted
 	case place:
-		return schemas.InstallUpdated, false
+		return api.InstallUpdated, false
 	default:
-		return schemas.InstallRemoved, false
+		return api.InstallRemoved, false
 	}
 }
 

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 	"coordinate-agents/skills"
 )
 
@@ -41,7 +41,7 @@ type skill struct {
 
 func (s skill) item() item {
 	return item{
-		InstallItem: schemas.InstallItem{Kind: kindSkill, Name: filepath.Base(s.dir), Path: s.dir},
+		InstallItem: api.InstallItem{Kind: kindSkill, Name: filepath.Base(s.dir), Path: s.dir},
 		state:       s.state(), wanted: s.text != "", prepare: s.prepare, note: s.note,
 	}
 }

@@ -16,6 +16,7 @@ import (
 	"coordinate-agents/cmd/internal/apptest"
 	"coordinate-agents/cmd/internal/shape"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 func TestMain(m *testing.M) { apptest.Main(m) }
@@ -161,15 +162,15 @@ func TestAnAgentReadsAndReports(t *testing.T) {
 	t.Parallel()
 	r := apptest.New(t)
 	p := inside(r)
-	if _, got := call[schemas.BriefResult](p, "brief", "null"); got.Brief.TaskID != "task-greet" || got.Brief.Round != 1 {
+	if _, got := call[api.BriefResult](p, "brief", "null"); got.Brief.TaskID != "task-greet" || got.Brief.Round != 1 {
 		t.Errorf("brief: %+v", got)
 	}
-	if refused, _ := call[schemas.None](p, "done", "{}"); refused.OK || refused.Error.Hint == "" {
+	if refused, _ := call[api.None](p, "done", "{}"); refused.OK || refused.Error.Hint == "" {
 		t.Errorf("a report with no commit: %+v", refused)
 	}
 	const report = `{"commitAll":true,"round":1,"summary":"Said <hi> & \"more\".","requestId":"once"}`
-	_, first := call[schemas.ReportResult](p, "done", report)
-	_, again := call[schemas.ReportResult](p, "done", report)
+	_, first := call[api.ReportResult](p, "done", report)
+	_, again := call[api.ReportResult](p, "done", report)
 	if first.State != "REVIEWING" || first.Evidence.Details != `Said <hi> & "more".` || again.Evidence.ID != first.Evidence.ID {
 		t.Errorf("reports: %+v, %+v", first, again)
 	}
@@ -185,8 +186,8 @@ func TestAnAgentReadsAndReports(t *testing.T) {
 func TestAnAgentGivesUp(t *testing.T) {
 	t.Parallel()
 	r := apptest.New(t)
-	envelope, _ := call[schemas.ReportResult](inside(r), "fail", `{"reason":"No compiler."}`)
-	task := apptest.Get[schemas.TaskResult](r, "task", "status", "task-greet").Task
+	envelope, _ := call[api.ReportResult](inside(r), "fail", `{"reason":"No compiler."}`)
+	task := apptest.Get[api.TaskResult](r, "task", "status", "task-greet").Task
 	if !envelope.OK || task.LastError == nil || task.LastError.Code != schemas.CodeAgentGaveUp {
 		t.Errorf("%+v leaves %+v", envelope, task)
 	}
@@ -246,7 +247,7 @@ func TestListingAndBadCallsStartNothing(t *testing.T) {
 func TestACallOutsideASessionIsAToolError(t *testing.T) {
 	t.Parallel()
 	p, server := outside(apptest.New(t))
-	if envelope, _ := call[schemas.None](p, "brief", "{}"); envelope.OK || envelope.Error.Hint == "" {
+	if envelope, _ := call[api.None](p, "brief", "{}"); envelope.OK || envelope.Error.Hint == "" {
 		t.Errorf("brief: %+v", envelope)
 	}
 	p.Must(server.Cmd.Process.Signal(syscall.SIGTERM))

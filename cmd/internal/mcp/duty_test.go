@@ -9,6 +9,7 @@ import (
 
 	"coordinate-agents/cmd/internal/apptest"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 // relay leaves a duty to the test, through the pipes that are named after its worktree.
@@ -29,7 +30,7 @@ func TestAPlannerProposesAndAReviewerDecides(t *testing.T) {
 	if input := planner.tools["propose"].InputSchema; input.Defs != nil || input.Properties["graph"].Type != "object" || input.Properties["intentMap"].Type != "object" {
 		t.Errorf("propose takes %+v", input)
 	}
-	if _, got := call[schemas.BriefResult](planner, "brief", "{}"); got.Brief.Role != schemas.Planner || !strings.Contains(got.Brief.Spec, "Add a file") {
+	if _, got := call[api.BriefResult](planner, "brief", "{}"); got.Brief.Role != schemas.Planner || !strings.Contains(got.Brief.Spec, "Add a file") {
 		t.Errorf("the planner's brief: %+v", got)
 	}
 	plan := func(subtask schemas.SubtaskSpec) string {
@@ -41,18 +42,18 @@ func TestAPlannerProposesAndAReviewerDecides(t *testing.T) {
 	const approve = `{"round":1,"decision":"REVIEW_APPROVED","feedback":"Fine."}`
 	refused(planner, "verdict", approve, schemas.CodeRoleForbidden)
 	apptest.Contains(t, "the refusal", refused(planner, "propose", plan(apptest.Writes("a", "absent")), schemas.CodeTaskGraphInvalid), "absent")
-	if envelope, got := call[schemas.ProposeResult](planner, "propose", plan(apptest.Writes("a"))); !envelope.OK || got.SubtaskCount != 1 {
+	if envelope, got := call[api.ProposeResult](planner, "propose", plan(apptest.Writes("a"))); !envelope.OK || got.SubtaskCount != 1 {
 		t.Fatalf("propose: %+v, %+v", envelope.Error, got)
 	}
 
 	reviewer := greet(r, reviewerIn, reviewerOut)
-	if _, got := call[schemas.BriefResult](reviewer, "brief", "{}"); got.Brief.Review == nil || !strings.Contains(got.Brief.Review.Diff.Patch, "a.txt") {
+	if _, got := call[api.BriefResult](reviewer, "brief", "{}"); got.Brief.Review == nil || !strings.Contains(got.Brief.Review.Diff.Patch, "a.txt") {
 		t.Errorf("the reviewer's brief: %+v", got)
 	}
 	refused(reviewer, "propose", plan(apptest.Writes("a")), schemas.CodeRoleForbidden)
 	refused(reviewer, "verdict", `{"decision":"CHANGES_REQUESTED","feedback":"More.","subtaskIds":["absent"]}`, schemas.CodeTaskNotFound)
-	_, given := call[schemas.VerdictResult](reviewer, "verdict", approve)
-	_, result := apptest.Decode[schemas.RunResult](r, run.Wait())
+	_, given := call[api.VerdictResult](reviewer, "verdict", approve)
+	_, result := apptest.Decode[api.RunResult](r, run.Wait())
 	if result.Stop.Code != schemas.StopApproved || given.Review.Reviewer != "relay" || result.Graph.Subtasks[0].ScopeAudit == nil {
 		t.Errorf("%+v after %+v", result, given)
 	}
@@ -61,7 +62,7 @@ func TestAPlannerProposesAndAReviewerDecides(t *testing.T) {
 // refused requires an error with that code, and returns its message.
 func refused(p *peer, tool, arguments string, code schemas.Code) string {
 	p.T.Helper()
-	envelope, _ := call[schemas.None](p, tool, arguments)
+	envelope, _ := call[api.None](p, tool, arguments)
 	if envelope.OK || envelope.Error.Code != code {
 		p.T.Fatalf("%s: want %s, got %+v", tool, code, envelope.Error)
 	}

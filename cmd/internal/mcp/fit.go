@@ -8,6 +8,7 @@ import (
 
 	"coordinate-agents/cmd/internal/client"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 const (
@@ -38,8 +39,8 @@ func (t *Tool) fit(answer client.Answer, input any, asked options) []byte {
 	}
 	room := budget - omittedBytesMax
 	note := omitted{Hint: t.wayToTheRest(len(envelope))}
-	tail, _ := input.(*schemas.JournalTailInput)
-	var diff schemas.DiffResult
+	tail, _ := input.(*api.JournalTailInput)
+	var diff api.DiffResult
 	switch {
 	case answer.Error != nil && answer.Error.Faults != nil:
 		note.Hint = fmt.Sprintf("There are %d faults: mend those shown and check again, or call task_graph_validate with a larger maxResultBytes.", len(answer.Error.Faults))
@@ -77,7 +78,7 @@ func (o *omitted) addTo(envelope []byte) []byte {
 // pageEvents keeps the first events that fit, at least one, and moves the cursor
 // back to the last of them, so that reading on skips none.
 func pageEvents(result schemas.Raw, room int, note *omitted) schemas.Raw {
-	var page schemas.JournalTailResult
+	var page api.JournalTailResult
 	if schemas.Unmarshal(result, &page) != nil {
 		return result
 	}
@@ -96,7 +97,7 @@ func pageEvents(result schemas.Raw, room int, note *omitted) schemas.Raw {
 
 // pagePatch gives as much of the patch from offset as fits, in whole lines if it
 // can. The lists of files get at most half of the room.
-func pagePatch(answer client.Answer, diff schemas.DiffResult, offset, room int, note *omitted) []byte {
+func pagePatch(answer client.Answer, diff api.DiffResult, offset, room int, note *omitted) []byte {
 	patch, truncated := diff.Patch, diff.Truncated
 	offset = len(cutText(patch, offset))
 	if diff.PatchBase64 != nil {

@@ -11,6 +11,7 @@ import (
 	"coordinate-agents/cmd/internal/shape"
 	"coordinate-agents/commands"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 const (
@@ -59,7 +60,7 @@ func (o offer) tool() *Tool {
 	if t.bounded && t.ReadOnly {
 		arguments = append(arguments, reflect.TypeFor[sized]())
 	}
-	if op.Output == reflect.TypeFor[schemas.DiffResult]() {
+	if op.Output == reflect.TypeFor[api.DiffResult]() {
 		arguments = append(arguments, reflect.TypeFor[patchPaged]())
 	}
 	t.Input, t.Output = shape.Input(arguments...), shape.Outline(op.Output)
@@ -103,7 +104,7 @@ func (o offer) narrow(t *Tool) {
 // gains them: the names of files, and hidden flags.
 func commandLineOnly(op *commands.Operation) (names []string) {
 	for _, field := range reflect.VisibleFields(op.Input) {
-		if field.Type == reflect.TypeFor[schemas.Path]() || field.Type == reflect.TypeFor[schemas.IDOrPath]() || strings.Contains(field.Tag.Get("cli"), "hidden") {
+		if field.Type == reflect.TypeFor[schemas.Path]() || field.Type == reflect.TypeFor[api.IDOrPath]() || strings.Contains(field.Tag.Get("cli"), "hidden") {
 			name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
 			names = append(names, name)
 		}

@@ -10,6 +10,7 @@ import (
 	protocol "github.com/mark3labs/mcp-go/mcp"
 
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 const (
@@ -41,7 +42,7 @@ func startProgress(call context.Context, s *stream, token protocol.ProgressToken
 	return p
 }
 
-func (p *progress) report(now schemas.Progress) { p.send(summarize(now)) }
+func (p *progress) report(now api.Progress) { p.send(summarize(now)) }
 
 // send repeats the last message if it is given none.
 func (p *progress) send(message string) {
@@ -79,7 +80,7 @@ func (p *progress) stop() {
 }
 
 // summarize gives a line such as "task-search: 1 of 3 succeeded; query RUNNING".
-func summarize(now schemas.Progress) string {
+func summarize(now api.Progress) string {
 	succeeded, parts := 0, []string{fmt.Sprintf("%s: working", now.TaskID)}
 	for _, row := range now.Subtasks {
 		switch {

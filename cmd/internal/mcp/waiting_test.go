@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 func TestEveryWaitIsBoundedByDefault(t *testing.T) {
@@ -21,7 +22,7 @@ func TestEveryWaitIsBoundedByDefault(t *testing.T) {
 		}
 		waits++
 		call, _, err := tool.decode([]byte(`{"root":"/repo","taskId":"task-one"}`))
-		if err != nil || call.Input.(*schemas.WaitInput).Timeout != "25s" {
+		if err != nil || call.Input.(*api.WaitInput).Timeout != "25s" {
 			t.Errorf("%s: %+v, %v", tool.Name, call.Input, err)
 		}
 	}
@@ -35,7 +36,7 @@ func TestProgressIsRepeatedUntilTheCallEnds(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var out bytes.Buffer
 		p := startProgress(t.Context(), newStream(nil, 0, &out, log.New(io.Discard, "", 0)), 7)
-		p.report(schemas.Progress{TaskID: "task-one", Attention: []schemas.Attention{{Kind: schemas.AttentionNeedsInput}}})
+		p.report(api.Progress{TaskID: "task-one", Attention: []api.Attention{{Kind: schemas.AttentionNeedsInput}}})
 		time.Sleep(2*heartbeat + time.Second)
 		p.stop()
 		time.Sleep(2 * heartbeat)

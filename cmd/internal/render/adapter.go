@@ -5,18 +5,19 @@ import (
 	"slices"
 
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 func (p *page) adapterResult(_ string, result any) bool {
 	switch r := result.(type) {
-	case *schemas.AdapterListResult:
+	case *api.AdapterListResult:
 		p.adapters(r.Adapters)
-	case *schemas.AdapterRegisterResult:
+	case *api.AdapterRegisterResult:
 		a := r.Adapter
 		p.heading(a.ID, span{when(!r.Changed, "already ") + "registered", good}, "")
 		p.fields(fact("File", a.Path), fact("Kind", a.Kind), prose("Capabilities", capabilities(a.Capabilities)), fact("Your settings", r.UserConfigPath))
 		p.next(schemas.Optional(program + schemas.ShellLine("setup", "configure", "NAME", "--adapter", a.ID, "--command", "COMMAND")))
-	case *schemas.AdapterRemoveResult:
+	case *api.AdapterRemoveResult:
 		p.heading(r.Adapter.ID, span{"removed", good}, "")
 		p.fields(fact("File", r.Adapter.Path), fact("Your settings", r.UserConfigPath))
 		if len(r.UsedBy) > 0 {
@@ -24,7 +25,7 @@ func (p *page) adapterResult(_ string, result any) bool {
 			p.warn("%s cannot be started without it.", list(r.UsedBy))
 			p.next(schemas.Optional(program + schemas.ShellLine("setup", "configure", string(r.UsedBy[0]), "--adapter", "ADAPTER", "--command", "COMMAND")))
 		}
-	case *schemas.AdapterConformanceResult:
+	case *api.AdapterConformanceResult:
 		p.conformance(*r)
 	default:
 		return false
@@ -40,7 +41,7 @@ func capabilities(can schemas.Capabilities) string {
 		when(can.OneShotLaunch, "oneShotLaunch"), when(can.PersistentSession, "persistentSession"))
 }
 
-func (p *page) adapters(all []schemas.ListedAdapter) {
+func (p *page) adapters(all []api.ListedAdapter) {
 	t := &table{columns: []column{{title: "ADAPTER"}, {title: "KIND"}, {title: "CAPABILITIES", spare: 1}, {title: "FILE"}}}
 	for _, a := range all {
 		t.add(plain(a.ID), plain(a.Kind), plain(capabilities(a.Capabilities)), plain(a.Path))
@@ -52,14 +53,14 @@ func (p *page) adapters(all []schemas.ListedAdapter) {
 			p.advise(span{"Warning: ", caution}, flat(a.Problem))
 		}
 	}
-	if !slices.ContainsFunc(all, func(a schemas.ListedAdapter) bool { return a.Kind != schemas.AdapterBuiltin }) {
+	if !slices.ContainsFunc(all, func(a api.ListedAdapter) bool { return a.Kind != api.AdapterBuiltin }) {
 		p.choices(Step{"add one of your own", program + "adapter register FILE"})
 	}
 }
 
-func (p *page) conformance(r schemas.AdapterConformanceResult) {
+func (p *page) conformance(r api.AdapterConformanceResult) {
 	verdict := span{"conforms", good}
-	if slices.ContainsFunc(r.Cases, func(c schemas.ConformanceCase) bool { return !c.OK }) {
+	if slices.ContainsFunc(r.Cases, func(c api.ConformanceCase) bool { return !c.OK }) {
 		verdict = span{"does not conform", bad}
 	}
 	p.heading(cmp.Or(r.Adapter.ID, r.Adapter.Path), verdict, "")

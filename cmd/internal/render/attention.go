@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 func attentionLabel(kind schemas.AttentionKind) span {
@@ -15,7 +16,7 @@ func attentionLabel(kind schemas.AttentionKind) span {
 }
 
 // attention prints what needs a person: in full for the most pressing, and a count of the rest.
-func (p *page) attention(items []schemas.Attention) {
+func (p *page) attention(items []api.Attention) {
 	const shownMax = 10
 	if len(items) == 0 {
 		return
@@ -27,7 +28,7 @@ func (p *page) attention(items []schemas.Attention) {
 	}
 }
 
-func (p *page) attentionItems(items []schemas.Attention) {
+func (p *page) attentionItems(items []api.Attention) {
 	for _, item := range items {
 		p.hang(span{"● ", attentionLabel(item.Kind).tone}, plain(item.Message+after(", ", p.ago(item.Since))))
 		if item.Kind == schemas.AttentionNeedsInput || item.Kind == schemas.AttentionNoReport {
@@ -39,7 +40,7 @@ func (p *page) attentionItems(items []schemas.Attention) {
 	}
 }
 
-func (p *page) healthChecks(checks []schemas.HealthCheck) {
+func (p *page) healthChecks(checks []api.HealthCheck) {
 	if len(checks) == 0 {
 		p.say(normal, "Nothing was checked.")
 	}

@@ -6,13 +6,14 @@ import (
 	"strconv"
 
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 func (p *page) busResult(command string, result any) bool {
 	switch r := result.(type) {
-	case *schemas.BusInitResult:
+	case *api.BusInitResult:
 		p.say(good, "The project's configuration is in %s.", r.Bus)
-	case *schemas.BusSendResult:
+	case *api.BusSendResult:
 		// The ID stands alone, for a script to take.
 		p.line(plain(r.Message.ID))
 		if r.Duplicate {
@@ -20,24 +21,24 @@ func (p *page) busResult(command string, result any) bool {
 		} else if r.Report != nil {
 			p.aside.report(when(r.Message.Type == schemas.MessageFailed, "fail"), *r.Report)
 		}
-	case *schemas.MessageResult:
+	case *api.MessageResult:
 		if command == "bus.complete" {
 			p.line(plain(r.Message.ID))
 		} else {
 			p.message(r.Message)
 		}
-	case *schemas.BusListResult:
+	case *api.BusListResult:
 		p.messages(*r)
-	case *schemas.BusRecoverResult:
+	case *api.BusRecoverResult:
 		p.say(normal, "%s returned.", count(len(r.Recovered), "message"))
 		for _, m := range r.Recovered {
 			p.line(plain(indent), plain(m.MessageID), span{" to " + string(m.Agent), faint})
 		}
-	case *schemas.BusStateResult:
+	case *api.BusStateResult:
 		p.heading(string(r.State.Agent), state(r.State.State), r.State.Details)
-	case *schemas.BusStatusResult:
+	case *api.BusStatusResult:
 		p.inboxes(*r)
-	case *schemas.BusCleanResult:
+	case *api.BusCleanResult:
 		p.say(normal, "Dropped %s, and the agents' states. Tasks, worktrees and the journal are as they were.", count(r.Messages, "message"))
 	default:
 		return false
@@ -46,7 +47,7 @@ func (p *page) busResult(command string, result any) bool {
 }
 
 // message prints the form of the Node program's message files, which agents and scripts know.
-func (p *page) message(m schemas.Message) {
+func (p *page) message(m api.Message) {
 	subject, _ := schemas.Marshal(m.Subject)
 	p.line(plain("---"))
 	for _, header := range [][2]string{
@@ -67,7 +68,7 @@ func (p *page) message(m schemas.Message) {
 
 func shortID(id schemas.MessageID) string { return string(id[:min(len(id), 12)]) }
 
-func (p *page) messages(r schemas.BusListResult) {
+func (p *page) messages(r api.BusListResult) {
 	if len(r.Messages) == 0 {
 		p.say(normal, "No messages to show.")
 		return
@@ -82,7 +83,7 @@ func (p *page) messages(r schemas.BusListResult) {
 	p.more(len(r.Messages), r.Total, shortID(r.Messages[len(r.Messages)-1].ID))
 }
 
-func (p *page) inboxes(r schemas.BusStatusResult) {
+func (p *page) inboxes(r api.BusStatusResult) {
 	if len(r.Queues) == 0 {
 		p.noAgents()
 	}

@@ -10,12 +10,13 @@ import (
 
 	"coordinate-agents/adapters/platform"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 // outputLinesMax bounds what is shown of a failed check's output; its log has more.
 const outputLinesMax = 15
 
-func (p *page) checkList(r schemas.ChecksResult) {
+func (p *page) checkList(r api.ChecksResult) {
 	if len(r.Checks) == 0 {
 		p.say(normal, "The project has no checks, so nothing tests what an agent reports.")
 	}
@@ -31,7 +32,7 @@ func (p *page) checkList(r schemas.ChecksResult) {
 }
 
 // suggestions prints the commands that would set what fits the repository.
-func (p *page) suggestions(checks []schemas.SuggestedCheck, setup []string) {
+func (p *page) suggestions(checks []api.SuggestedCheck, setup []string) {
 	var steps []Step
 	// A check runs in the folder where it is added, and these are for the top.
 	var place []string

@@ -5,11 +5,11 @@ import (
 	"strings"
 
 	"coordinate-agents/projections"
-	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 // diff prints the files, then the patch. "git apply" skips the indented list.
-func (p *page) diff(d schemas.DiffResult) {
+func (p *page) diff(d api.DiffResult) {
 	defer func() {
 		if n := len(d.UncommittedPaths); n > 0 {
 			p.aside.warn("%s not shown, in %s: %s", count(n, "uncommitted file"), d.WorktreePath, projections.List(d.UncommittedPaths))

@@ -1,16 +1,19 @@
 package render
 
-import "coordinate-agents/schemas"
+import (
+	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
+)
 
 func (p *page) collection(result any) bool {
-	r, ok := result.(*schemas.GCResult)
+	r, ok := result.(*api.GCResult)
 	if !ok {
 		return false
 	}
 	removed := &table{headless: true, margin: indent, columns: []column{{right: true}, {}}}
 	for _, kind := range []struct {
 		noun string
-		schemas.Removed
+		api.Removed
 	}{{"session log", r.SessionLogs}, {"check log", r.CheckLogs}, {"leftover file", r.Leftovers}} {
 		if kind.Count > 0 {
 			removed.add(plain(schemas.SizeText(kind.Bytes)), plain(count(kind.Count, kind.noun)))
@@ -56,11 +59,11 @@ func (p *page) collection(result any) bool {
 	return true
 }
 
-func workOf(w schemas.CollectedWorktree) string {
+func workOf(w api.CollectedWorktree) string {
 	return schemas.WorkID{TaskID: w.TaskID, SubtaskID: w.SubtaskID}.String()
 }
 
-func (p *page) diskUse(use schemas.DiskUse) {
+func (p *page) diskUse(use api.DiskUse) {
 	p.section("On disk")
 	t := &table{headless: true, margin: indent, columns: []column{{right: true}, {}}}
 	for _, part := range use.Parts() {

@@ -8,15 +8,16 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
-func planned(id schemas.SubtaskID, dependsOn ...schemas.SubtaskID) schemas.Subtask {
-	return schemas.Subtask{ID: id, DependsOn: dependsOn, Work: schemas.Work{Implementer: "codex"}}
+func planned(id schemas.SubtaskID, dependsOn ...schemas.SubtaskID) api.Subtask {
+	return api.Subtask{ID: id, DependsOn: dependsOn, Work: schemas.Work{Implementer: "codex"}}
 }
 
 func TestATreeShowsEachSubtaskOnceBeneathItsLongestChain(t *testing.T) {
 	pg := &page{}
-	pg.tree(schemas.Graph{Subtasks: []schemas.Subtask{planned("api", "db"), planned("app", "api", "css"), planned("css"), planned("db")}})
+	pg.tree(api.Graph{Subtasks: []api.Subtask{planned("api", "db"), planned("app", "api", "css"), planned("css"), planned("db")}})
 	want := `  ├─ css
   │    by codex
   └─ db
@@ -32,13 +33,13 @@ func TestATreeShowsEachSubtaskOnceBeneathItsLongestChain(t *testing.T) {
 }
 
 func TestALongChainFitsTheTerminal(t *testing.T) {
-	subtasks := []schemas.Subtask{planned("s0")}
+	subtasks := []api.Subtask{planned("s0")}
 	for i := 1; i < 256; i++ {
 		subtasks = append(subtasks, planned(schemas.SubtaskID(fmt.Sprint("s", i)), subtasks[i-1].ID))
 		subtasks[i].Title, subtasks[i].Spec = strings.Repeat("検索", 40), strings.Repeat("検索 ", 90)
 	}
 	pg := &page{width: 80}
-	pg.tree(schemas.Graph{Subtasks: subtasks})
+	pg.tree(api.Graph{Subtasks: subtasks})
 	wantAll(t, pg.out.String(), "└─ s255")
 	for line := range strings.Lines(pg.out.String()) {
 		if ansi.StringWidth(line) > 80 {
@@ -48,8 +49,8 @@ func TestALongChainFitsTheTerminal(t *testing.T) {
 }
 
 func TestSuggestionsAreCommandsToPaste(t *testing.T) {
-	stdout, _ := printed(60, "setup", &schemas.DiscoverResult{
-		SuggestedChecks: []schemas.SuggestedCheck{{Check: schemas.Check{Name: "test", Command: []string{"go", "test", "./..."}}, Because: "go.mod"}},
+	stdout, _ := printed(60, "setup", &api.DiscoverResult{
+		SuggestedChecks: []api.SuggestedCheck{{Check: schemas.Check{Name: "test", Command: []string{"go", "test", "./..."}}, Because: "go.mod"}},
 		SuggestedSetup:  []string{"npm", "ci"},
 	})
 	wantAll(t, stdout, "coordinate-agents check add test -- go test ./...\n", `coordinate-agents config set worktrees.setup '["npm","ci"]'`+"\n")
@@ -59,7 +60,7 @@ func TestAClaimAndTheChecksStandApart(t *testing.T) {
 	result := schemas.CheckResult{Name: "test", Command: []string{"make"}, ExitCode: new(2), DurationMs: 1500, Output: strings.Repeat("ok\n", 99) + "FAIL", LogPath: "/log"}
 	failure := schemas.Errorf(schemas.CodeCheckFailed, "the check test failed")
 	failure.Details = result.Output
-	stdout, _ := printed(80, "task.status", &schemas.TaskResult{Task: schemas.Task{ID: "task-a", Status: schemas.TaskStatusError, Work: schemas.Work{
+	stdout, _ := printed(80, "task.status", &api.TaskResult{Task: api.Task{ID: "task-a", Status: schemas.TaskStatusError, Work: schemas.Work{
 		Implementer: "codex", Round: 1, LastError: failure, Evidence: []schemas.Evidence{{
 			Round: 1, RelatedCommit: "abc", Details: "tests pass",
 			Checks: &schemas.CheckRun{State: schemas.ChecksFailed, Commit: "abc", Names: []string{"test"}, Results: []schemas.CheckResult{result}},

@@ -8,17 +8,18 @@ import (
 	"strings"
 
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 // failuresMax bounds the failures of one graph that are shown with their output.
 const failuresMax = 3
 
-func (p *page) graphAndNext(g schemas.Graph) {
+func (p *page) graphAndNext(g api.Graph) {
 	p.graph(g, false)
 	p.graphNext(g)
 }
 
-func (p *page) graphHeading(g schemas.Graph) {
+func (p *page) graphHeading(g api.Graph) {
 	p.gap()
 	p.heading(string(g.ID), state(g.State), g.ParentTask.Title)
 	if g.Reason != "" && g.State != schemas.GraphApproved {
@@ -27,7 +28,7 @@ func (p *page) graphHeading(g schemas.Graph) {
 }
 
 // graph prints a graph's record; full adds its settings.
-func (p *page) graph(g schemas.Graph, full bool) {
+func (p *page) graph(g api.Graph, full bool) {
 	if g.State == schemas.GraphPlanReady {
 		p.proposal(g, nil)
 		return
@@ -103,10 +104,10 @@ func doing(id schemas.SubtaskID) string {
 }
 
 // rows lists a graph's work in the order in which it arises: the planner, the subtasks, the other duties.
-func rows(g schemas.Graph) []schemas.Subtask {
+func rows(g api.Graph) []api.Subtask {
 	all := slices.Clone(g.Subtasks)
 	for _, d := range g.Duties {
-		row := schemas.Subtask{ID: d.ID, State: d.State, Work: d.Work, NeedsInput: d.Attention == schemas.AttentionNeedsInput}
+		row := api.Subtask{ID: d.ID, State: d.State, Work: d.Work, NeedsInput: d.Attention == schemas.AttentionNeedsInput}
 		if d.ID == schemas.PlannerID {
 			all = slices.Insert(all, 0, row)
 		} else {
@@ -116,13 +117,13 @@ func rows(g schemas.Graph) []schemas.Subtask {
 	return all
 }
 
-func (p *page) subtasks(g schemas.Graph) {
+func (p *page) subtasks(g api.Graph) {
 	t := &table{margin: indent, columns: []column{
 		{title: "SUBTASK"}, {title: "STATE"}, {title: "AGENT", spare: 3}, {title: "ROUND", spare: 4, right: true},
 		{title: "TIME", spare: 5, right: true}, {title: "COMMIT", spare: 2}, {title: "CHECKS", spare: 1}, {title: "NOTE"},
 	}}
 	all := rows(g)
-	reworked := slices.ContainsFunc(all, func(s schemas.Subtask) bool { return s.Round > 1 })
+	reworked := slices.ContainsFunc(all, func(s api.Subtask) bool { return s.Round > 1 })
 	for _, s := range all {
 		note := plain(excerpt(s.Reason))
 		switch {
@@ -143,7 +144,7 @@ func (p *page) subtasks(g schemas.Graph) {
 }
 
 // concerns prints what needs a person's eye: warnings, failures and questions.
-func (p *page) concerns(g schemas.Graph) {
+func (p *page) concerns(g api.Graph) {
 	for _, s := range rows(g) {
 		switch {
 		case s.Attention != "":
@@ -180,8 +181,8 @@ func (p *page) concerns(g schemas.Graph) {
 }
 
 // reviewIsOutdated reports whether the reviewer was last given another commit than the integration's.
-func reviewIsOutdated(g schemas.Graph) bool {
-	return slices.ContainsFunc(g.Duties, func(d schemas.Duty) bool {
+func reviewIsOutdated(g api.Graph) bool {
+	return slices.ContainsFunc(g.Duties, func(d api.Duty) bool {
 		return d.ID == schemas.ReviewerID && g.Integration != nil && d.Commit != g.Integration.AggregateCommit
 	})
 }
@@ -200,7 +201,7 @@ func (p *page) review(r *schemas.GraphReview, linesMax int) {
 	}
 }
 
-func (p *page) graphStatus(r schemas.GraphStatusResult, full bool) {
+func (p *page) graphStatus(r api.GraphStatusResult, full bool) {
 	p.graph(r.Graph, full)
 	for _, recovery := range r.Recovery {
 		if recovery.UnreportedCommit != "" {
@@ -225,7 +226,7 @@ func (p *page) graphStatus(r schemas.GraphStatusResult, full bool) {
 	}
 }
 
-func (p *page) subtask(s schemas.Subtask, coverage schemas.IntentCoverage, linesMax int) {
+func (p *page) subtask(s api.Subtask, coverage api.IntentCoverage, linesMax int) {
 	p.gap()
 	p.heading(string(s.ID), workState(s.State, s.Attention), when(s.Title != string(s.ID), s.Title))
 	p.quote(s.Spec, linesMax)
@@ -248,7 +249,7 @@ func (p *page) subtask(s schemas.Subtask, coverage schemas.IntentCoverage, lines
 	}
 }
 
-func (p *page) graphNext(g schemas.Graph) {
+func (p *page) graphNext(g api.Graph) {
 	switch {
 	case g.State == schemas.GraphApproved && g.Integration != nil:
 		i := g.Integration

@@ -7,51 +7,52 @@ import (
 	"strings"
 
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 func (p *page) graphResult(command string, result any) bool {
 	switch r := result.(type) {
-	case *schemas.GraphResult:
+	case *api.GraphResult:
 		p.graphAndNext(r.Graph)
-	case *schemas.GraphStatusResult:
+	case *api.GraphStatusResult:
 		p.graphStatus(*r, false)
 		p.graphNext(r.Graph)
-	case *schemas.GraphInspectResult:
+	case *api.GraphInspectResult:
 		p.graphStatus(r.GraphStatusResult, true)
 		p.history(r.History, r.Graph.ID)
 		p.sharedChanges(r.Graph.ID, r.SharedChanges)
 		p.graphNext(r.Graph)
-	case *schemas.GraphListResult:
+	case *api.GraphListResult:
 		p.graphList(*r)
-	case *schemas.GraphValidateResult:
+	case *api.GraphValidateResult:
 		p.validation(r.Validation)
-	case *schemas.GraphPlanResult:
+	case *api.GraphPlanResult:
 		p.plan(r.ParentTaskID, r.Plan)
-	case *schemas.GraphDispatchResult:
+	case *api.GraphDispatchResult:
 		p.graphAndNext(r.Graph)
-	case *schemas.GraphRunResult:
+	case *api.GraphRunResult:
 		p.wave("Wave", r.Wave)
 		p.graphAndNext(r.Graph)
-	case *schemas.GraphAdvanceResult:
+	case *api.GraphAdvanceResult:
 		for _, wave := range r.Waves {
 			p.wave(fmt.Sprintf("Wave %d", wave.WaveNumber), wave.Wave)
 		}
 		p.say(normal, "Came to rest after %s%s [%s]", count(r.WavesExecuted, "wave"),
 			when(r.Stop.Reason != string(r.Graph.Reason), after(": ", flat(r.Stop.Reason))), r.Stop.Code)
 		p.graphAndNext(r.Graph)
-	case *schemas.GraphRecoveryResult:
+	case *api.GraphRecoveryResult:
 		p.outcomes(command, *r)
-	case *schemas.GraphIntegrateResult:
+	case *api.GraphIntegrateResult:
 		p.graphAndNext(r.Graph)
-	case *schemas.GraphReviewResult:
+	case *api.GraphReviewResult:
 		p.graphHeading(r.Graph)
 		p.review(r.Graph.Review, glimpseLinesMax)
 		p.graphNext(r.Graph)
-	case *schemas.RunResult:
+	case *api.RunResult:
 		p.run(*r)
-	case *schemas.ProposeResult:
+	case *api.ProposeResult:
 		p.say(good, "Plan received: %s for %s. Your assignment is complete.", count(r.SubtaskCount, "subtask"), r.TaskID)
-	case *schemas.VerdictResult:
+	case *api.VerdictResult:
 		p.say(good, "Verdict recorded on commit %s of %s: %s%s. Your assignment is complete.", r.Review.AggregateCommit.Short(), r.TaskID,
 			decided(r.Review.Decision), after(" in ", list(r.Review.SubtaskIDs)))
 	default:
@@ -62,7 +63,7 @@ func (p *page) graphResult(command string, result any) bool {
 
 // run leaves the reason and the next step of a run that stopped short to the
 // error that comes with it.
-func (p *page) run(r schemas.RunResult) {
+func (p *page) run(r api.RunResult) {
 	switch r.Stop.Code {
 	case schemas.StopPlanReady:
 		p.proposal(r.Graph, r.Plan)
@@ -89,7 +90,7 @@ func (p *page) run(r schemas.RunResult) {
 }
 
 // exhausted prints what was still wrong when a run's rounds or time ran out.
-func (p *page) exhausted(g schemas.Graph, stop schemas.Stop) {
+func (p *page) exhausted(g api.Graph, stop schemas.Stop) {
 	g.Review, g.Subtasks = nil, slices.Clone(g.Subtasks)
 	for i, s := range g.Subtasks {
 		// The stop names the way on, and the failure would name another.
@@ -115,7 +116,7 @@ func (p *page) exhausted(g schemas.Graph, stop schemas.Stop) {
 		fmt.Sprintf(` Once it is resumed, "%srun %s" goes on, and its time starts anew.`, program, g.ID)))
 }
 
-func (p *page) graphList(r schemas.GraphListResult) {
+func (p *page) graphList(r api.GraphListResult) {
 	if len(r.Graphs) == 0 {
 		p.say(normal, "No graphs to show.")
 		p.choices(Step{"run a goal", runGoal}, Step{"run a graph", program + "run --input graph.json"})
@@ -125,7 +126,7 @@ func (p *page) graphList(r schemas.GraphListResult) {
 	p.more(len(r.Graphs), r.Total, string(r.Graphs[len(r.Graphs)-1].ID))
 }
 
-func (p *page) graphs(graphs []schemas.Graph) {
+func (p *page) graphs(graphs []api.Graph) {
 	t := &table{cuts: true, columns: []column{
 		{title: "GRAPH"}, {title: "STATE"}, {title: "DONE", spare: 1, right: true}, {title: "UPDATED", spare: 2}, {title: "TITLE"},
 	}}
@@ -136,7 +137,7 @@ func (p *page) graphs(graphs []schemas.Graph) {
 	p.table(t)
 }
 
-func (p *page) wave(name string, w schemas.Wave) {
+func (p *page) wave(name string, w api.Wave) {
 	if len(w.Selected) == 0 {
 		p.say(normal, "%s: no subtask could start.", name)
 		return
@@ -153,7 +154,7 @@ func (p *page) wave(name string, w schemas.Wave) {
 }
 
 // outcomes prints what recover, resume, stop or cleanup did.
-func (p *page) outcomes(command string, r schemas.GraphRecoveryResult) {
+func (p *page) outcomes(command string, r api.GraphRecoveryResult) {
 	p.graphHeading(r.Graph)
 	p.gap()
 	t := &table{margin: indent, columns: []column{{title: "SUBTASK"}, {title: "STATE"}, {title: "FOUND", spare: 1}, {title: "ACTION"}}}
@@ -163,7 +164,7 @@ func (p *page) outcomes(command string, r schemas.GraphRecoveryResult) {
 		switch {
 		case o.Error != nil:
 			action.tone = bad
-		case o.Action == schemas.ActionSkippedRunning:
+		case o.Action == api.ActionSkippedRunning:
 			action = span{"skipped, as it is running", caution}
 		case !o.Changed:
 			action.tone = faint
@@ -174,7 +175,7 @@ func (p *page) outcomes(command string, r schemas.GraphRecoveryResult) {
 		}
 	}
 	p.table(t)
-	if !slices.ContainsFunc(r.Outcomes, func(o schemas.RecoveryOutcome) bool { return o.Changed || o.Error != nil }) {
+	if !slices.ContainsFunc(r.Outcomes, func(o api.RecoveryOutcome) bool { return o.Changed || o.Error != nil }) {
 		p.gap()
 		p.say(normal, "No subtask had to change.")
 	}

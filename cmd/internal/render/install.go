@@ -4,10 +4,11 @@ import (
 	"slices"
 
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 func (p *page) installation(command string, result any) bool {
-	r, ok := result.(*schemas.InstallResult)
+	r, ok := result.(*api.InstallResult)
 	if !ok {
 		return false
 	}
@@ -16,7 +17,7 @@ func (p *page) installation(command string, result any) bool {
 		p.next(schemas.Optional(when(command == "update", program+"install")))
 		return true
 	}
-	var items []schemas.InstallItem
+	var items []api.InstallItem
 	t := &table{columns: []column{{title: "ASSISTANT"}, {title: "ACTION"}, {title: "WHAT"}}}
 	for _, assistant := range r.Assistants {
 		for _, item := range assistant.Items {
@@ -28,12 +29,12 @@ func (p *page) installation(command string, result any) bool {
 	for _, item := range items {
 		if item.Backup != "" {
 			p.warn("%s; the backup is %s", item.Reason, item.Backup)
-		} else if item.Action == schemas.InstallKept {
+		} else if item.Action == api.InstallKept {
 			p.warn("%s, and is left as it is; --force goes ahead, and keeps a backup", item.Reason)
 		}
 	}
-	if slices.ContainsFunc(items, func(i schemas.InstallItem) bool {
-		return i.Action != schemas.InstallUnchanged && i.Action != schemas.InstallKept
+	if slices.ContainsFunc(items, func(i api.InstallItem) bool {
+		return i.Action != api.InstallUnchanged && i.Action != api.InstallKept
 	}) {
 		p.gap()
 		p.say(normal, "An assistant that is running sees this once it is restarted.")

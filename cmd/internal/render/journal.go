@@ -8,22 +8,23 @@ import (
 	"time"
 
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 func (p *page) journalResult(command string, result any) bool {
 	switch r := result.(type) {
-	case *schemas.JournalTailResult:
+	case *api.JournalTailResult:
 		p.events(r.Events)
 		if len(r.Events) == 0 {
 			p.say(normal, "No events to show%s.", when(r.Sequence > 0, fmt.Sprintf(", up to event %d", r.Sequence)))
 		}
-	case *schemas.JournalReplayResult:
+	case *api.JournalReplayResult:
 		p.replay(*r)
-	case *schemas.JournalResult:
+	case *api.JournalResult:
 		p.verifiedHistory(command, *r)
-	case *schemas.JournalRepairResult:
+	case *api.JournalRepairResult:
 		p.repair(*r)
-	case *schemas.DaemonResult:
+	case *api.DaemonResult:
 		p.daemon(r.Daemon, command == "daemon.stop")
 	default:
 		return false
@@ -31,7 +32,7 @@ func (p *page) journalResult(command string, result any) bool {
 	return true
 }
 
-func (p *page) replay(r schemas.JournalReplayResult) {
+func (p *page) replay(r api.JournalReplayResult) {
 	events := count(r.Sequence, "event")
 	switch {
 	case r.MatchesLive:
@@ -45,7 +46,7 @@ func (p *page) replay(r schemas.JournalReplayResult) {
 	p.fields(fact("State hash", r.StateHash))
 }
 
-func (p *page) verifiedHistory(command string, r schemas.JournalResult) {
+func (p *page) verifiedHistory(command string, r api.JournalResult) {
 	events := count(r.Sequence, "event")
 	switch command {
 	case "journal.export":
@@ -58,7 +59,7 @@ func (p *page) verifiedHistory(command string, r schemas.JournalResult) {
 	p.fields(fact("File", r.Path), fact("Head hash", r.HeadHash))
 }
 
-func (p *page) repair(r schemas.JournalRepairResult) {
+func (p *page) repair(r api.JournalRepairResult) {
 	if r.Repaired {
 		p.say(good, "The journal is repaired, and holds %s.", count(r.Sequence, "event"))
 	} else {
@@ -70,7 +71,7 @@ func (p *page) repair(r schemas.JournalRepairResult) {
 	}
 }
 
-func (p *page) daemon(d schemas.Daemon, stopped bool) {
+func (p *page) daemon(d api.Daemon, stopped bool) {
 	process := ""
 	if d.PID != nil {
 		process = strconv.Itoa(*d.PID)
@@ -90,7 +91,7 @@ func (p *page) daemon(d schemas.Daemon, stopped bool) {
 	}
 }
 
-func (p *page) history(h schemas.History, id schemas.TaskID) {
+func (p *page) history(h api.History, id schemas.TaskID) {
 	p.section("History")
 	if h.EarlierEvents {
 		p.line(span{"Earlier events: ", faint}, span{program + "journal tail --after 0 --task " + string(id), accent})

@@ -5,13 +5,14 @@ import (
 
 	wording "coordinate-agents/commands/roles"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 func (p *page) launchResult(result any) bool {
 	switch r := result.(type) {
-	case *schemas.QuickstartResult:
+	case *api.QuickstartResult:
 		p.quickstart(*r)
-	case *schemas.LaunchResult:
+	case *api.LaunchResult:
 		// Standard output is the agent's alone.
 		if r.Stopped {
 			p.aside.say(normal, "%s is STOPPED, after %s.", r.Agent, count(r.Runs, "run"))
@@ -22,7 +23,7 @@ func (p *page) launchResult(result any) bool {
 	return true
 }
 
-func (p *page) quickstart(r schemas.QuickstartResult) {
+func (p *page) quickstart(r api.QuickstartResult) {
 	done, start, busOnly := "The role prompts are written (template: %s).", "Run each command in a terminal of its own, in this order:", "bus-only; give it the prompt in "
 	kept, names := "Your edited prompt is kept as %s.", strings.NewReplacer()
 	if r.Lang == wording.Chinese {

@@ -13,6 +13,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 // redrawPause is how soon a new second, or a new size of the terminal, shows.
@@ -30,7 +31,7 @@ type Live struct {
 	ticker  sync.WaitGroup
 
 	mu       sync.Mutex
-	progress schemas.Progress
+	progress api.Progress
 	// drawn is the frame on the screen.
 	drawn string
 	// notes wait to be written above the table, where they stay.
@@ -63,12 +64,12 @@ func (l *Live) tick() {
 }
 
 // Update shows the latest progress, and rings the bell for what has come to need a person.
-func (l *Live) Update(progress schemas.Progress) {
+func (l *Live) Update(progress api.Progress) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	before := l.progress
 	l.progress = progress
-	fresh := slices.DeleteFunc(slices.Clone(progress.Attention), func(item schemas.Attention) bool { return slices.Contains(before.Attention, item) })
+	fresh := slices.DeleteFunc(slices.Clone(progress.Attention), func(item api.Attention) bool { return slices.Contains(before.Attention, item) })
 	// What was so when the watch began is no news to whoever began it.
 	if len(fresh) > 0 && before.TaskID != "" && l.printer.err.terminal && !progress.Silent {
 		_, _ = io.WriteString(l.printer.err, "\a")
@@ -77,7 +78,7 @@ func (l *Live) Update(progress schemas.Progress) {
 	case l.closed:
 	case !OfGraph(progress):
 		// Whatever else a single task can need ends the watch, whose result then says so.
-		fresh = slices.DeleteFunc(fresh, func(item schemas.Attention) bool {
+		fresh = slices.DeleteFunc(fresh, func(item api.Attention) bool {
 			return item.Kind != schemas.AttentionNeedsInput && item.Kind != schemas.AttentionNoReport
 		})
 		l.printer.print(l.printer.err, func(pg *page) {
@@ -95,7 +96,7 @@ func (l *Live) Update(progress schemas.Progress) {
 }
 
 // OfGraph reports whether progress is that of a graph's work, and not of a single task or a landing.
-func OfGraph(progress schemas.Progress) bool { return len(progress.Subtasks)+len(progress.Duties) > 0 }
+func OfGraph(progress api.Progress) bool { return len(progress.Subtasks)+len(progress.Duties) > 0 }
 
 // note is something that is said once.
 type note struct {
@@ -104,7 +105,7 @@ type note struct {
 }
 
 // news returns the terms and the warnings that have not been shown, and counts them as shown.
-func (p *Printer) news(progress schemas.Progress) []note {
+func (p *Printer) news(progress api.Progress) []note {
 	var notes []note
 	if progress.Terms != (schemas.RunTerms{}) {
 		notes = append(notes, note{span{"Running " + string(progress.TaskID) + ": ", strong}, terms(progress.Terms)})
@@ -171,8 +172,8 @@ func (l *Live) draw() {
 
 // frame lays progress out in at most so many rows, each short of the last column.
 // If not all subtasks fit, those that most need attention are shown.
-func (p *Printer) frame(progress schemas.Progress, columns, rows int) []string {
-	layout := func(shown []schemas.ProgressRow) []string {
+func (p *Printer) frame(progress api.Progress, columns, rows int) []string {
+	layout := func(shown []api.ProgressRow) []string {
 		pg := &page{terminal: true, color: p.err.color, width: max(columns-1, 1), now: p.now()}
 		pg.progress(progress, shown)
 		return strings.Split(ansi.Hardwrap(strings.TrimSuffix(pg.out.String(), "\n"), pg.width, true), "\n")
@@ -183,14 +184,14 @@ func (p *Printer) frame(progress schemas.Progress, columns, rows int) []string {
 			return lines
 		}
 	}
-	slices.SortStableFunc(urgent, func(a, b schemas.ProgressRow) int { return cmp.Compare(urgency(a), urgency(b)) })
+	slices.SortStableFunc(urgent, func(a, b api.ProgressRow) int { return cmp.Compare(urgency(a), urgency(b)) })
 	shown := sort.Search(min(len(urgent), rows), func(n int) bool { return len(layout(urgent[:n+1])) > rows })
 	lines := layout(urgent[:shown])
 	return lines[:min(len(lines), rows)]
 }
 
 // progressRows lists the planner, the subtasks, and then the other duties.
-func progressRows(progress schemas.Progress) []schemas.ProgressRow {
+func progressRows(progress api.Progress) []api.ProgressRow {
 	planners := 0
 	if len(progress.Duties) > 0 && progress.Duties[0].ID == schemas.PlannerID {
 		planners = 1
@@ -199,11 +200,11 @@ func progressRows(progress schemas.Progress) []schemas.ProgressRow {
 }
 
 // round says which round a row is in, from the second on. Only a subtask's are bounded.
-func round(row schemas.ProgressRow, t schemas.RunTerms) string {
+func round(row api.ProgressRow, t schemas.RunTerms) string {
 	return when(row.Round > 1, fmt.Sprintf("round %d", row.Round)+when(row.Round <= t.MaxRounds && !row.ID.IsDuty(), fmt.Sprintf(" of %d", t.MaxRounds)))
 }
 
-func integrationState(progress schemas.Progress) string {
+func integrationState(progress api.Progress) string {
 	return cmp.Or(when(progress.Checking, "CHECKING"), string(progress.Integration))
 }
 
@@ -214,7 +215,7 @@ func stateOrder() []schemas.SubtaskState {
 	}
 }
 
-func urgency(row schemas.ProgressRow) int {
+func urgency(row api.ProgressRow) int {
 	if row.Attention != "" {
 		return -1
 	}
@@ -222,7 +223,7 @@ func urgency(row schemas.ProgressRow) int {
 }
 
 // tally sums up all the subtasks, and says what else is under way.
-func tally(progress schemas.Progress) string {
+func tally(progress api.Progress) string {
 	counts := map[schemas.SubtaskState]int{}
 	for _, row := range progress.Subtasks {
 		counts[row.State]++
@@ -238,7 +239,7 @@ func tally(progress schemas.Progress) string {
 	return cmp.Or(join(", ", parts...), "no plan yet")
 }
 
-func (p *page) progress(progress schemas.Progress, shown []schemas.ProgressRow) {
+func (p *page) progress(progress api.Progress, shown []api.ProgressRow) {
 	cut := func(text string, used int) string { return ansi.Truncate(safe(text, ""), max(p.width-used, 0), "…") }
 	p.line(span{string(progress.TaskID), strong}, plain(cut("  "+tally(progress), len(progress.TaskID))))
 	t := &table{margin: indent, headless: true, cuts: true, columns: []column{{}, {}, {spare: 1}, {right: true}, {}}}

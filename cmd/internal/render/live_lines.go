@@ -8,11 +8,12 @@ import (
 	"time"
 
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 // changes prints the notes, and a line for each row whose state is new, and for
 // the integration. Updates may be skipped, so a new round is news in any state.
-func (p *page) changes(before, now schemas.Progress, notes []note) {
+func (p *page) changes(before, now api.Progress, notes []note) {
 	stamp := plain(p.now.Format(time.TimeOnly) + gutter)
 	if before.TaskID == "" {
 		p.line(stamp, plain(fmt.Sprintf("watching %s%s%s", now.TaskID, when(len(now.Subtasks) > 0, ", "+count(len(now.Subtasks), "subtask")), because(now.Title))))
@@ -20,11 +21,11 @@ func (p *page) changes(before, now schemas.Progress, notes []note) {
 	for _, n := range notes {
 		p.line(stamp, n.label, plain(n.text))
 	}
-	known, idColumns := map[schemas.SubtaskID]schemas.ProgressRow{}, 0
+	known, idColumns := map[schemas.SubtaskID]api.ProgressRow{}, 0
 	for _, row := range progressRows(before) {
 		known[row.ID] = row
 	}
-	var changed []schemas.ProgressRow
+	var changed []api.ProgressRow
 	for _, row := range progressRows(now) {
 		idColumns = max(idColumns, len(row.ID.Label()))
 		if was := known[row.ID]; was.State != row.State || was.Attention != row.Attention || was.Round != row.Round || was.Checking != row.Checking {
@@ -32,7 +33,7 @@ func (p *page) changes(before, now schemas.Progress, notes []note) {
 		}
 	}
 	// What ended comes before what that let start, and the integration before its review.
-	slices.SortStableFunc(changed, func(a, b schemas.ProgressRow) int { return cmp.Compare(causality(a.State), causality(b.State)) })
+	slices.SortStableFunc(changed, func(a, b api.ProgressRow) int { return cmp.Compare(causality(a.State), causality(b.State)) })
 	printRows := func(reviewer bool) {
 		for _, row := range changed {
 			if (row.ID == schemas.ReviewerID && now.Integration != "") == reviewer {
@@ -47,7 +48,7 @@ func (p *page) changes(before, now schemas.Progress, notes []note) {
 	printRows(true)
 }
 
-func (p *page) change(row schemas.ProgressRow, t schemas.RunTerms, idColumns int) string {
+func (p *page) change(row api.ProgressRow, t schemas.RunTerms, idColumns int) string {
 	running := row.State == schemas.SubtaskRunning
 	detail := join(", ", when(running && !row.Checking, string(row.Agent)), round(row, t), after("commit ", row.Commit.Short()),
 		when(!running, after("after ", p.elapsed(row.State, row.StartedAt, row.FinishedAt))))

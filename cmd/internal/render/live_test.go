@@ -9,16 +9,17 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
-func crowd() schemas.Progress {
-	progress := schemas.Progress{TaskID: "task-big"}
+func crowd() api.Progress {
+	progress := api.Progress{TaskID: "task-big"}
 	for i := range 256 {
-		progress.Subtasks = append(progress.Subtasks, schemas.ProgressRow{ID: schemas.SubtaskID(fmt.Sprintf("s%03d", i)), Agent: "codex", State: schemas.SubtaskSucceeded})
+		progress.Subtasks = append(progress.Subtasks, api.ProgressRow{ID: schemas.SubtaskID(fmt.Sprintf("s%03d", i)), Agent: "codex", State: schemas.SubtaskSucceeded})
 	}
 	progress.Subtasks[200].State, progress.Subtasks[200].StartedAt = schemas.SubtaskRunning, schemas.TimeOf(noon.Add(-75*time.Second))
 	progress.Subtasks[250].State, progress.Subtasks[250].Reason = schemas.SubtaskFailed, strings.Repeat("失敗 ", 90)
-	progress.Subtasks[255] = schemas.ProgressRow{ID: "s255", State: schemas.SubtaskRunning, Attention: schemas.AttentionNeedsInput, SessionID: "session_1"}
+	progress.Subtasks[255] = api.ProgressRow{ID: "s255", State: schemas.SubtaskRunning, Attention: schemas.AttentionNeedsInput, SessionID: "session_1"}
 	return progress
 }
 
@@ -49,12 +50,12 @@ func TestAShortTerminalShowsWhatMattersFirst(t *testing.T) {
 func TestAPipeGetsOneLineForEachChangeOfState(t *testing.T) {
 	d := newDisplay(0)
 	live := d.Live()
-	for _, row := range []schemas.ProgressRow{
+	for _, row := range []api.ProgressRow{
 		{ID: "a", State: schemas.SubtaskRunning, Agent: "codex"},
 		{ID: "a", State: schemas.SubtaskRunning, Agent: "codex", SessionID: "session_1"},
 		{ID: "a", State: schemas.SubtaskSucceeded, Commit: "0123456789abcdef"},
 	} {
-		live.Update(schemas.Progress{TaskID: "task-a", Title: "A", Subtasks: []schemas.ProgressRow{row}})
+		live.Update(api.Progress{TaskID: "task-a", Title: "A", Subtasks: []api.ProgressRow{row}})
 	}
 	live.Close()
 	want := "12:00:00  watching task-a, 1 subtask: A\n12:00:00  a  RUNNING    codex\n12:00:00  a  SUCCEEDED  commit 0123456789\n"
@@ -66,15 +67,15 @@ func TestAPipeGetsOneLineForEachChangeOfState(t *testing.T) {
 func TestSkippedUpdatesHideNoRoundTermOrWarning(t *testing.T) {
 	d := newDisplay(0)
 	terms := schemas.RunTerms{Review: schemas.ReviewByAgent, Reviewer: "codex", MaxRounds: 3, MaxTime: "8h"}
-	at := func(round int, warnings ...string) schemas.Progress {
-		return schemas.Progress{
+	at := func(round int, warnings ...string) api.Progress {
+		return api.Progress{
 			TaskID: "task-a", Terms: terms, Warnings: warnings, Integration: schemas.IntegrationStateSucceeded,
-			Subtasks: []schemas.ProgressRow{{ID: "a", State: schemas.SubtaskSucceeded, Round: round}},
-			Duties:   []schemas.ProgressRow{{ID: schemas.ReviewerID, Agent: "codex", State: schemas.SubtaskRunning, Round: round}},
+			Subtasks: []api.ProgressRow{{ID: "a", State: schemas.SubtaskSucceeded, Round: round}},
+			Duties:   []api.ProgressRow{{ID: schemas.ReviewerID, Agent: "codex", State: schemas.SubtaskRunning, Round: round}},
 		}
 	}
 	live := d.Live()
-	for _, progress := range []schemas.Progress{at(1, "one"), at(1), at(2, "one", "two")} {
+	for _, progress := range []api.Progress{at(1, "one"), at(1), at(2, "one", "two")} {
 		live.Update(progress)
 	}
 	live.Close()

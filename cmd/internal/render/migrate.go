@@ -1,9 +1,12 @@
 package render
 
-import "coordinate-agents/schemas"
+import (
+	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
+)
 
 func (p *page) migration(result any) bool {
-	r, ok := result.(*schemas.MigrateResult)
+	r, ok := result.(*api.MigrateResult)
 	if !ok {
 		return false
 	}

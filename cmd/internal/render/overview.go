@@ -9,11 +9,12 @@ import (
 	"time"
 
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 func (p *page) overviewResult(result any) bool {
 	switch r := result.(type) {
-	case *schemas.AttentionResult:
+	case *api.AttentionResult:
 		p.attentionItems(r.Attention)
 		if len(r.Attention) == 0 {
 			p.say(good, "Nothing needs you.")
@@ -21,11 +22,11 @@ func (p *page) overviewResult(result any) bool {
 		for _, warning := range r.Warnings {
 			p.warn("%s", warning)
 		}
-	case *schemas.RepositoryResult:
+	case *api.RepositoryResult:
 		p.repository(r.Repository)
-	case *schemas.AgentSettingsResult:
+	case *api.AgentSettingsResult:
 		p.agentSettings(*r)
-	case *schemas.TimelineResult:
+	case *api.TimelineResult:
 		p.timeline(*r)
 	default:
 		return false
@@ -33,7 +34,7 @@ func (p *page) overviewResult(result any) bool {
 	return true
 }
 
-func (p *page) repository(r schemas.Repository) {
+func (p *page) repository(r api.Repository) {
 	p.line(span{r.Name, strong})
 	p.fields(
 		fact("Folder", r.Root), fact("Branch", r.Branch), fact("Commit", r.Head.Short()),
@@ -42,7 +43,7 @@ func (p *page) repository(r schemas.Repository) {
 	)
 }
 
-func (p *page) agentSettings(r schemas.AgentSettingsResult) {
+func (p *page) agentSettings(r api.AgentSettingsResult) {
 	if len(r.Agents) == 0 {
 		p.noAgents()
 		return
@@ -64,7 +65,7 @@ func (p *page) agentSettings(r schemas.AgentSettingsResult) {
 	p.fields(fact(string(schemas.SourceProject), r.ProjectConfigPath), fact(string(schemas.SourceUser), r.UserConfigPath), fact(string(schemas.SourceAdapter), "built in"))
 }
 
-func (p *page) timeline(r schemas.TimelineResult) {
+func (p *page) timeline(r api.TimelineResult) {
 	if len(r.Spans) == 0 {
 		p.say(normal, "Nothing has run in %s yet.", r.TaskID)
 		return

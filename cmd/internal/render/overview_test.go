@@ -5,13 +5,14 @@ import (
 	"time"
 
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 func TestATimelineCountsAnOpenSpanUpToNow(t *testing.T) {
 	at := func(seconds time.Duration) schemas.Time { return schemas.TimeOf(noon.Add(seconds * time.Second)) }
-	stdout, _ := printed(0, "task.graph-timeline", &schemas.TimelineResult{
+	stdout, _ := printed(0, "task.graph-timeline", &api.TimelineResult{
 		Now: at(75), CriticalPath: []schemas.SubtaskID{"index", "query"}, CriticalPathMs: 74000,
-		Spans: []schemas.Span{
+		Spans: []api.Span{
 			{SubtaskID: "index", Kind: "agent", Round: 1, StartedAt: at(0), EndedAt: at(4), Outcome: "succeeded"},
 			{SubtaskID: "query", Kind: "agent", Round: 2, StartedAt: at(5)},
 		},

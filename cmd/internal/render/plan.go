@@ -5,9 +5,10 @@ import (
 	"fmt"
 
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
-func (p *page) validation(v schemas.Validation) {
+func (p *page) validation(v api.Validation) {
 	p.heading(string(v.ParentTaskID), span{"valid", good}, v.Graph.ParentTask.Title)
 	summary := fmt.Sprintf("%s, up to %d at once", count(v.SubtaskCount, "subtask"), v.Graph.MaxConcurrency)
 	if v.IntentMap != nil {
@@ -23,7 +24,7 @@ func (p *page) validation(v schemas.Validation) {
 	p.next(schemas.Optional(program + "run --input FILE" + when(v.IntentMap != nil, " --intent-map FILE")))
 }
 
-func (p *page) plan(id schemas.TaskID, plan schemas.Plan) {
+func (p *page) plan(id schemas.TaskID, plan api.Plan) {
 	if len(plan.Decisions) == 0 {
 		p.heading(string(id), plain("plan"), "there are no subtasks until the planner proposes some")
 		p.next(schemas.Optional(program + "graph status " + string(id)))
@@ -51,7 +52,7 @@ func (p *page) plan(id schemas.TaskID, plan schemas.Plan) {
 }
 
 // preflight prints what the next wave would make, and its risks.
-func (p *page) preflight(plan schemas.Plan) {
+func (p *page) preflight(plan api.Plan) {
 	var agents []field
 	seen := map[schemas.AgentID]bool{}
 	for _, d := range plan.Decisions {

@@ -5,11 +5,12 @@ import (
 	"fmt"
 
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 // release prints the answer to "release approve" or "release land". A failed
 // landing leaves its reason and its next step to the error that comes with it.
-func (p *page) release(command string, result schemas.ReleaseResult) {
+func (p *page) release(command string, result api.ReleaseResult) {
 	r := result.Release
 	if r.State == schemas.ReleaseStateUnconfirmed {
 		p.credentials(r.Credentials)
@@ -47,7 +48,7 @@ func (p *page) credentials(added []schemas.Credential) {
 	}
 }
 
-func (p *page) releaseFacts(r *schemas.Release) []field {
+func (p *page) releaseFacts(r *api.Release) []field {
 	if r == nil {
 		return nil
 	}
@@ -71,7 +72,7 @@ func move(l schemas.Landing) string {
 	return fmt.Sprintf("on %s, from %s to %s (%s)", l.Branch, l.From.Short(), l.To.Short(), cmp.Or(when(l.Squashed, "squashed"), when(l.Merged, "a merge"), "fast-forward"))
 }
 
-func (p *page) landed(r schemas.Release) {
+func (p *page) landed(r api.Release) {
 	p.say(good, "Commit %s has landed on %s. Nothing was pushed or tagged.", r.Commit.Short(), r.Landed[len(r.Landed)-1].Branch)
 }
 
@@ -81,7 +82,7 @@ type approval struct {
 	group, branch string
 	id            schemas.TaskID
 	commit        schemas.Commit
-	release       *schemas.Release
+	release       *api.Release
 	hasWorktree   bool
 	// base is the commit that the work began from.
 	base schemas.Commit
@@ -126,7 +127,7 @@ func (p *page) unchanged(base, result schemas.Commit) {
 }
 
 // Authorization shows, where the question will be asked, what a person is about to authorize.
-func (p *Printer) Authorization(r schemas.TaskInspectResult, release schemas.Release) {
+func (p *Printer) Authorization(r api.TaskInspectResult, release api.Release) {
 	p.print(p.err, func(pg *page) {
 		t := r.Task
 		branch, checks, approver := string(t.Branch), latestChecks(t.Work), pg.approver(r.History)
@@ -153,7 +154,7 @@ func (p *Printer) Authorization(r schemas.TaskInspectResult, release schemas.Rel
 }
 
 // approver says who made the last decision in a history, and when.
-func (p *page) approver(h schemas.History) (by string) {
+func (p *page) approver(h api.History) (by string) {
 	for _, e := range h.Events {
 		switch e.Data.(type) {
 		case schemas.TaskReviewed, schemas.TaskGraphReviewed:

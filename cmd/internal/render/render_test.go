@@ -13,6 +13,7 @@ import (
 
 	"coordinate-agents/commands"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 var noon = time.Date(2026, 1, 2, 12, 0, 0, 0, time.UTC)
@@ -48,7 +49,7 @@ func wantAll(t *testing.T, text string, parts ...string) {
 }
 
 func resultTypes() map[string]reflect.Type {
-	types := map[string]reflect.Type{"daemon.status": reflect.TypeFor[schemas.DaemonResult]()}
+	types := map[string]reflect.Type{"daemon.status": reflect.TypeFor[api.DaemonResult]()}
 	for _, op := range commands.Operations() {
 		types[op.Name] = op.Output
 	}
@@ -136,7 +137,7 @@ func TestNoTextDrivesTheTerminalOrForgesALine(t *testing.T) {
 		var rest struct {
 			Error    schemas.Error
 			Events   []schemas.Event
-			Progress schemas.Progress
+			Progress api.Progress
 		}
 		fill(rand.New(rand.NewPCG(seed, 2)), reflect.ValueOf(&rest).Elem())
 		d := newDisplay(columns)
@@ -172,7 +173,7 @@ func TestEveryPayloadIsWordedOnOneLine(t *testing.T) {
 func TestHistorySaysWhoWhenAndOnWhichCommit(t *testing.T) {
 	header := schemas.EventHeader{Sequence: 7, Timestamp: schemas.TimeOf(noon), Type: "IMPLEMENTATION_DONE", TaskID: "task-a", SubtaskID: "ui",
 		SessionID: "session_1", AgentID: "codex", Actor: schemas.Actor{Door: schemas.DoorMCP, User: "ada", SessionID: "session_1"}}
-	stdout, _ := printed(0, "journal.tail", &schemas.JournalTailResult{Events: []schemas.Event{
+	stdout, _ := printed(0, "journal.tail", &api.JournalTailResult{Events: []schemas.Event{
 		{EventHeader: header, Data: schemas.ImplementationDone{Round: 2, Commit: "0123456789abcdef", Summary: "Did\nit."}},
 		{EventHeader: schemas.EventHeader{Sequence: 10, Timestamp: header.Timestamp, Type: "SESSION_STATE_CHANGED", SessionID: "session_1", Actor: schemas.Actor{Door: schemas.DoorDaemon}},
 			Data: schemas.SessionStateChanged{State: schemas.SessionIdle}},
@@ -188,7 +189,7 @@ func TestHistorySaysWhoWhenAndOnWhichCommit(t *testing.T) {
 
 func TestTablesFitAndKeepIDsWhole(t *testing.T) {
 	long := schemas.TaskID("task-" + strings.Repeat("x", 30))
-	tasks := &schemas.TaskListResult{Total: 2, Tasks: []schemas.Task{
+	tasks := &api.TaskListResult{Total: 2, Tasks: []api.Task{
 		{ID: long, Status: schemas.TaskStatusCreated, Title: strings.Repeat("検索", 60), Work: schemas.Work{Implementer: "codex", UpdatedAt: schemas.TimeOf(noon)}},
 		{ID: "task-b", Status: schemas.TaskStatusReviewing, Title: "Short"},
 	}}
@@ -201,7 +202,7 @@ func TestTablesFitAndKeepIDsWhole(t *testing.T) {
 			}
 		}
 	}
-	stdout, _ := printed(12, "task.status", &schemas.TaskResult{Task: schemas.Task{ID: long, Status: schemas.TaskStatusReviewing}})
+	stdout, _ := printed(12, "task.status", &api.TaskResult{Task: api.Task{ID: long, Status: schemas.TaskStatusReviewing}})
 	wantAll(t, stdout, "coordinate-agents task review "+string(long)+" --decision REVIEW_APPROVED\n")
 }
 
@@ -217,28 +218,28 @@ func TestWideCharactersKeepColumnsAligned(t *testing.T) {
 
 func TestWhatProgramsReadIsExact(t *testing.T) {
 	patch := "diff --git a/x b/x\n@@ -0,0 +1 @@\n+\x1b[31m\tred\r\n"
-	diff := &schemas.DiffResult{Files: []schemas.FileChange{{Path: "x", Status: "added"}}, Patch: patch, Truncated: true}
+	diff := &api.DiffResult{Files: []api.FileChange{{Path: "x", Status: "added"}}, Patch: patch, Truncated: true}
 	if stdout, stderr := printed(0, "task.diff", diff); !strings.HasSuffix(stdout, "\n\n"+patch) || !strings.Contains(stderr, "cut short") {
 		t.Errorf("diff: %q, %q", stdout, stderr)
 	}
 	stdout, _ := printed(80, "task.diff", diff)
 	wantAll(t, stdout, "+\\x1b[31m\tred\\r\n")
 
-	brief := schemas.Brief{Title: "T", Spec: hostile}
-	if stdout, _ := printed(0, "brief", &schemas.BriefResult{Brief: brief}); stdout != commands.Prompt(brief) {
+	brief := api.Brief{Title: "T", Spec: hostile}
+	if stdout, _ := printed(0, "brief", &api.BriefResult{Brief: brief}); stdout != commands.Prompt(brief) {
 		t.Errorf("brief: %q", stdout)
 	}
 	for value, want := range map[string]string{`"my \"cli\""`: "my \"cli\"\n", `["-a"]`: "[\"-a\"]\n", `true`: "true\n", `null`: ""} {
-		if stdout, _ := printed(0, "config.get", &schemas.ConfigValueResult{Key: "k", Value: schemas.Raw(value)}); stdout != want {
+		if stdout, _ := printed(0, "config.get", &api.ConfigValueResult{Key: "k", Value: schemas.Raw(value)}); stdout != want {
 			t.Errorf("config get of %s: %q", value, stdout)
 		}
 	}
 }
 
 func TestSessionReadFlagsGapsAndQuestions(t *testing.T) {
-	stdout, stderr := printed(0, "session.read", &schemas.SessionReadResult{
-		Session:       schemas.Session{ID: "session_1", NeedsInput: true, Question: "Trust this folder?"},
-		SessionOutput: schemas.SessionOutput{Output: schemas.Output{Output: "\x1b[1mone\x1b[m\r\ntwo", Gap: 12, More: true, NextCursor: 40}},
+	stdout, stderr := printed(0, "session.read", &api.SessionReadResult{
+		Session:       api.Session{ID: "session_1", NeedsInput: true, Question: "Trust this folder?"},
+		SessionOutput: api.SessionOutput{Output: api.Output{Output: "\x1b[1mone\x1b[m\r\ntwo", Gap: 12, More: true, NextCursor: 40}},
 	})
 	if stdout != "one\ntwo\n" {
 		t.Errorf("stdout: %q", stdout)
@@ -247,12 +248,12 @@ func TestSessionReadFlagsGapsAndQuestions(t *testing.T) {
 }
 
 func TestWarningsSavedRefsAndRefusalsShow(t *testing.T) {
-	stdout, _ := printed(80, "task.graph-cleanup", &schemas.GraphRecoveryResult{Outcomes: []schemas.RecoveryOutcome{
-		{SubtaskID: "a", Action: schemas.ActionCleaned, Changed: true, SavedRef: "refs/coordinate-agents/saved/task-a/a/9"},
-		{SubtaskID: "b", Action: schemas.ActionRefused, Error: schemas.Errorf(schemas.CodeDirtyWorktree, "it is locked").WithHint("unlock it")},
+	stdout, _ := printed(80, "task.graph-cleanup", &api.GraphRecoveryResult{Outcomes: []api.RecoveryOutcome{
+		{SubtaskID: "a", Action: api.ActionCleaned, Changed: true, SavedRef: "refs/coordinate-agents/saved/task-a/a/9"},
+		{SubtaskID: "b", Action: api.ActionRefused, Error: schemas.Errorf(schemas.CodeDirtyWorktree, "it is locked").WithHint("unlock it")},
 	}})
 	wantAll(t, stdout, "refs/coordinate-agents/saved/task-a/a/9", "b was refused: it is locked [DIRTY_WORKTREE]", "unlock it")
-	stdout, _ = printed(80, "task.graph-wait", &schemas.GraphResult{Graph: schemas.Graph{Subtasks: []schemas.Subtask{
+	stdout, _ = printed(80, "task.graph-wait", &api.GraphResult{Graph: api.Graph{Subtasks: []api.Subtask{
 		{ID: "a", State: schemas.SubtaskSucceeded, ScopeAudit: &schemas.ScopeAudit{Drift: true, Warning: "wrote outside its write intent: x"}},
 	}}})
 	wantAll(t, stdout, "Warning: a wrote outside its write intent: x")
@@ -275,10 +276,10 @@ func TestWrappingKeepsQuotedCommandsWhole(t *testing.T) {
 }
 
 func TestAnEarlierReplayIsNoFault(t *testing.T) {
-	earlier, _ := printed(0, "journal.replay", &schemas.JournalReplayResult{Sequence: 3, LiveSequence: 9})
+	earlier, _ := printed(0, "journal.replay", &api.JournalReplayResult{Sequence: 3, LiveSequence: 9})
 	if want := "Replayed 3 events of 9: this is the state as it was then.\n"; earlier != want {
 		t.Errorf("got %q", earlier)
 	}
-	diverged, _ := printed(0, "journal.replay", &schemas.JournalReplayResult{Sequence: 9, LiveSequence: 9})
+	diverged, _ := printed(0, "journal.replay", &api.JournalReplayResult{Sequence: 9, LiveSequence: 9})
 	wantAll(t, diverged, "differs from the live state", "journal verify")
 }

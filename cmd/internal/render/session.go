@@ -6,6 +6,7 @@ import (
 	"strconv"
 
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 	"coordinate-agents/sessions"
 )
 
@@ -13,10 +14,10 @@ const logGone = "This session's log is gone: old logs are removed by gc, and whe
 
 func (p *page) sessionResult(result any) bool {
 	switch r := result.(type) {
-	case *schemas.SessionResult:
+	case *api.SessionResult:
 		p.session(r.Session)
 		p.question(r.Session)
-	case *schemas.SessionOpenResult:
+	case *api.SessionOpenResult:
 		p.session(r.Session)
 		if r.Reused {
 			p.gap()
@@ -26,17 +27,17 @@ func (p *page) sessionResult(result any) bool {
 		if !r.Session.NeedsInput {
 			p.choices(Step{"see it", sessionCommand("attach", r.Session.ID)}, Step{"type into it", sessionCommand("write", r.Session.ID) + " TEXT"}, Step{"read its output", sessionCommand("read", r.Session.ID)})
 		}
-	case *schemas.SessionListResult:
+	case *api.SessionListResult:
 		p.sessionList(*r)
-	case *schemas.SessionInspectResult:
+	case *api.SessionInspectResult:
 		p.session(r.Session)
 		p.section("Latest output")
 		p.quote(cmp.Or(sessions.PlainText(r.Output.Output.Output), when(r.Output.LogGone, logGone), "(none)"), 0)
 		p.question(r.Session)
-	case *schemas.SessionReadResult:
+	case *api.SessionReadResult:
 		p.block(sessions.PlainText(r.Output.Output))
 		p.aside.outputRemarks(r.Session, r.SessionOutput)
-	case *schemas.SessionWriteResult:
+	case *api.SessionWriteResult:
 		p.delivery(*r)
 	default:
 		return false
@@ -48,7 +49,7 @@ func sessionCommand(verb string, id schemas.SessionID) string {
 	return program + "session " + verb + " " + string(id)
 }
 
-func sessionState(s schemas.Session) span {
+func sessionState(s api.Session) span {
 	if s.NeedsInput {
 		return state("needs input")
 	}
@@ -66,7 +67,7 @@ func ending(exitCode, signal *int) string {
 	}
 }
 
-func (p *page) session(s schemas.Session) {
+func (p *page) session(s api.Session) {
 	p.heading(string(s.ID), sessionState(s), "")
 	process := ""
 	if s.PID != nil && s.State.Live() && s.Worker == "" {
@@ -82,7 +83,7 @@ func (p *page) session(s schemas.Session) {
 }
 
 // question shows what a session asks, if anything, and how to answer.
-func (p *page) question(s schemas.Session) {
+func (p *page) question(s api.Session) {
 	if !s.NeedsInput {
 		return
 	}
@@ -93,13 +94,13 @@ func (p *page) question(s schemas.Session) {
 	p.line(span{"    or: ", strong}, span{sessionCommand("write", s.ID) + " TEXT --answer" + after(" --question ", s.QuestionID), accent})
 }
 
-func (p *page) questions(all []schemas.Session) {
+func (p *page) questions(all []api.Session) {
 	for _, s := range all {
 		p.question(s)
 	}
 }
 
-func (p *page) sessionList(r schemas.SessionListResult) {
+func (p *page) sessionList(r api.SessionListResult) {
 	if len(r.Sessions) == 0 {
 		p.say(normal, "No sessions to show. Each dispatch starts one.")
 		p.next(program + "session open AGENT")
@@ -110,7 +111,7 @@ func (p *page) sessionList(r schemas.SessionListResult) {
 	p.questions(r.Sessions)
 }
 
-func (p *page) sessions(all []schemas.Session) {
+func (p *page) sessions(all []api.Session) {
 	t := &table{columns: []column{{title: "SESSION"}, {title: "STATE"}, {title: "AGENT", spare: 1}, {title: "ACTIVE", spare: 2}, {title: "WORK"}}}
 	for _, s := range all {
 		t.add(plain(s.ID), sessionState(s), agentOn(s.Agent, s.Worker), span{p.ago(s.LastActivityAt), faint},
@@ -120,7 +121,7 @@ func (p *page) sessions(all []schemas.Session) {
 }
 
 // outputRemarks says what a page of output lacks.
-func (p *page) outputRemarks(s schemas.Session, o schemas.SessionOutput) {
+func (p *page) outputRemarks(s api.Session, o api.SessionOutput) {
 	switch {
 	case o.LogGone:
 		p.say(caution, "%s", logGone)
@@ -137,7 +138,7 @@ func (p *page) outputRemarks(s schemas.Session, o schemas.SessionOutput) {
 	p.question(s)
 }
 
-func (p *page) delivery(r schemas.SessionWriteResult) {
+func (p *page) delivery(r api.SessionWriteResult) {
 	switch d := r.Delivery; d.State {
 	case schemas.DeliveryDelivered:
 		p.say(good, "Typed into %s%s.", r.Session.ID, after("; ", flat(d.Reason)))

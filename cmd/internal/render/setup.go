@@ -8,35 +8,36 @@ import (
 	"strconv"
 
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 func (p *page) setupResult(command string, result any) bool {
 	switch r := result.(type) {
-	case *schemas.DiscoverResult:
+	case *api.DiscoverResult:
 		p.discovery(*r)
-	case *schemas.SetupConfigureResult:
+	case *api.SetupConfigureResult:
 		p.configured(*r)
-	case *schemas.AgentAddResult:
+	case *api.AgentAddResult:
 		p.heading(string(r.Agent.ID), span{when(!r.Added, "already ") + "registered", good}, "")
 		p.fields(fact("Adapter", r.Agent.Adapter), fact("Command", when(r.Agent.Adapter != schemas.BusAdapter, commandOf(r.Agent.AgentCommand))))
 		p.next(program + "agent doctor")
-	case *schemas.AgentListResult:
+	case *api.AgentListResult:
 		p.agents(*r)
-	case *schemas.AgentDoctorResult:
+	case *api.AgentDoctorResult:
 		p.doctor(r.Agents)
-	case *schemas.ChecksResult:
+	case *api.ChecksResult:
 		p.checkList(*r)
-	case *schemas.DoctorResult:
+	case *api.DoctorResult:
 		p.healthChecks(r.Checks)
-	case *schemas.ConfigListResult:
+	case *api.ConfigListResult:
 		p.userConfig(r.Path, r.Config)
 		if r.Project != nil {
 			p.projectConfig(r.ProjectPath, *r.Project)
 		}
 		p.clusterSettings(r.Cluster)
-	case *schemas.ConfigValueResult:
+	case *api.ConfigValueResult:
 		p.setting(command, *r)
-	case *schemas.ConfigTrustResult:
+	case *api.ConfigTrustResult:
 		p.say(good, "This configuration %s trusted.", cmp.Or(when(r.Changed, "is now"), "was already"))
 		p.projectConfig(r.Path, r.Config)
 	default:
@@ -53,7 +54,7 @@ func roles(w schemas.Workflow, id schemas.AgentID) string {
 	return join(", ", when(w.Planner == id, "planner"), when(w.Implementer == id, "implementer"), when(w.Reviewer == id, "reviewer"))
 }
 
-func (p *page) discovery(r schemas.DiscoverResult) {
+func (p *page) discovery(r api.DiscoverResult) {
 	t := &table{columns: []column{{title: "COMMAND"}, {title: "STATUS"}, {title: "AGENT"}, {title: "VERSION", spare: 1}, {title: "PATH"}}}
 	var steps []Step
 	for _, a := range r.Agents {
@@ -92,14 +93,14 @@ func (p *page) discovery(r schemas.DiscoverResult) {
 	}
 }
 
-func (p *page) probeWarning(name string, d schemas.Detection) {
+func (p *page) probeWarning(name string, d api.Detection) {
 	if d.Warning != "" {
 		p.gap()
 		p.warn("%s: %s", name, d.Warning)
 	}
 }
 
-func (p *page) configured(r schemas.SetupConfigureResult) {
+func (p *page) configured(r api.SetupConfigureResult) {
 	a := r.Agent
 	p.heading(string(a.ID), span{"configured", good}, "")
 	p.fields(
@@ -122,7 +123,7 @@ func (p *page) noAgents() {
 	p.next(program + "setup discover")
 }
 
-func (p *page) agents(r schemas.AgentListResult) {
+func (p *page) agents(r api.AgentListResult) {
 	if len(r.Agents) == 0 {
 		p.noAgents()
 	}
@@ -134,7 +135,7 @@ func (p *page) agents(r schemas.AgentListResult) {
 	p.table(t)
 }
 
-func (p *page) doctor(agents []schemas.CheckedAgent) {
+func (p *page) doctor(agents []api.CheckedAgent) {
 	if len(agents) == 0 {
 		p.noAgents()
 	}
@@ -150,7 +151,7 @@ func (p *page) doctor(agents []schemas.CheckedAgent) {
 	for _, a := range agents {
 		p.probeWarning(string(a.ID), a.Detection)
 	}
-	if slices.ContainsFunc(agents, func(a schemas.CheckedAgent) bool { return !a.Available }) {
+	if slices.ContainsFunc(agents, func(a api.CheckedAgent) bool { return !a.Available }) {
 		p.choices(Step{"name an agent's executable", program + "setup configure AGENT --command PATH"})
 	}
 }
@@ -212,7 +213,7 @@ func (p *page) projectConfig(path string, c schemas.ProjectConfig) {
 }
 
 // setting prints the bare value for "config get", so that a script can take it.
-func (p *page) setting(command string, r schemas.ConfigValueResult) {
+func (p *page) setting(command string, r api.ConfigValueResult) {
 	value := string(r.Value)
 	if r.Value.Kind() == '"' {
 		_ = schemas.Unmarshal(r.Value, &value)

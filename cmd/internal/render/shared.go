@@ -2,13 +2,14 @@ package render
 
 import (
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 // sharedChangesMax keeps a fetch of many tags from hiding the rest of a page.
 const sharedChangesMax = 30
 
 // sharedChanges shows what of the user's Git state is not as it was when the work began.
-func (p *page) sharedChanges(id schemas.TaskID, changes schemas.SharedChanges) {
+func (p *page) sharedChanges(id schemas.TaskID, changes api.SharedChanges) {
 	if changes.Shared == nil {
 		return
 	}
@@ -17,8 +18,8 @@ func (p *page) sharedChanges(id schemas.TaskID, changes schemas.SharedChanges) {
 	p.advise(span{indent, normal}, "To put back all of it, or with --only NAME a part: "+program+"release restore "+string(id))
 }
 
-func (p *page) sharedLines(changes []schemas.SharedChange) {
-	shown := map[schemas.SharedKind]int{}
+func (p *page) sharedLines(changes []api.SharedChange) {
+	shown := map[api.SharedKind]int{}
 	for _, change := range changes {
 		shown[change.Kind]++
 		if shown[change.Kind] == sharedChangesMax+1 {
@@ -34,7 +35,7 @@ func (p *page) sharedLines(changes []schemas.SharedChange) {
 	}
 }
 
-func (p *page) restored(r schemas.ReleaseRestoreResult) {
+func (p *page) restored(r api.ReleaseRestoreResult) {
 	if r.Restored == nil {
 		p.say(normal, "Nothing was put back.")
 		return

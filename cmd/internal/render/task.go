@@ -8,26 +8,27 @@ import (
 
 	"coordinate-agents/commands"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 func (p *page) taskResult(command string, result any) bool {
 	switch r := result.(type) {
-	case *schemas.TaskResult:
+	case *api.TaskResult:
 		p.taskOrGraph(*r, false)
 		if command == "task.cleanup" && r.GraphStatusResult == nil {
 			p.gap()
 			p.say(normal, "The task has no worktree left. Its commits are kept.")
 		}
 		p.taskOrGraphNext(*r)
-	case *schemas.TaskInspectResult:
+	case *api.TaskInspectResult:
 		p.taskOrGraph(r.TaskResult, true)
 		p.history(r.History, r.Task.ID)
 		p.sharedChanges(r.Task.ID, r.SharedChanges)
 		p.taskOrGraphNext(r.TaskResult)
-	case *schemas.TaskCreateResult:
+	case *api.TaskCreateResult:
 		p.task(r.Task, false)
 		p.taskNext(r.Task)
-	case *schemas.TaskDispatchResult:
+	case *api.TaskDispatchResult:
 		p.task(r.Task, false)
 		if t := r.Task; r.Session == nil && t.LastError == nil && t.Dispatch != nil && t.Dispatch.Adapter != schemas.BusAdapter && t.Status == schemas.TaskStatusImplementing {
 			p.gap()
@@ -38,27 +39,27 @@ func (p *page) taskResult(command string, result any) bool {
 		} else {
 			p.taskNext(r.Task)
 		}
-	case *schemas.TaskReviewResult:
+	case *api.TaskReviewResult:
 		p.task(r.Task, false)
 		p.taskNext(r.Task)
-	case *schemas.TaskListResult:
+	case *api.TaskListResult:
 		p.taskList(*r)
-	case *schemas.StatusResult:
+	case *api.StatusResult:
 		p.status(*r)
-	case *schemas.RecoverInspectResult:
+	case *api.RecoverInspectResult:
 		p.recovery(*r)
-	case *schemas.DiffResult:
+	case *api.DiffResult:
 		p.diff(*r)
-	case *schemas.BriefResult:
+	case *api.BriefResult:
 		p.exact(commands.Prompt(r.Brief))
-	case *schemas.ReportResult:
+	case *api.ReportResult:
 		p.report(command, *r)
-	case *schemas.ReleaseRestoreResult:
+	case *api.ReleaseRestoreResult:
 		p.restored(*r)
-	case *schemas.AccountResult:
+	case *api.AccountResult:
 		p.aside.sharedChanges(r.TaskID, r.SharedChanges)
 		p.block(cmp.Or(r.Markdown, "There is nothing to report."))
-	case *schemas.ReleaseResult:
+	case *api.ReleaseResult:
 		p.release(command, *r)
 	default:
 		return false
@@ -66,7 +67,7 @@ func (p *page) taskResult(command string, result any) bool {
 	return true
 }
 
-func (p *page) taskOrGraph(r schemas.TaskResult, full bool) {
+func (p *page) taskOrGraph(r api.TaskResult, full bool) {
 	if r.GraphStatusResult != nil {
 		p.graphStatus(*r.GraphStatusResult, full)
 	} else {
@@ -74,7 +75,7 @@ func (p *page) taskOrGraph(r schemas.TaskResult, full bool) {
 	}
 }
 
-func (p *page) taskOrGraphNext(r schemas.TaskResult) {
+func (p *page) taskOrGraphNext(r api.TaskResult) {
 	if r.GraphStatusResult != nil {
 		p.graphNext(r.Graph)
 	} else {
@@ -83,7 +84,7 @@ func (p *page) taskOrGraphNext(r schemas.TaskResult) {
 }
 
 // task prints a task's record; full adds its spec and every round.
-func (p *page) task(t schemas.Task, full bool) {
+func (p *page) task(t api.Task, full bool) {
 	p.heading(string(t.ID), state(t.Status), t.Title)
 	var stopReason schemas.Optional
 	if t.StopReason != nil {
@@ -198,7 +199,7 @@ func worktree(w schemas.Work) field {
 	return fact("Worktree", w.WorktreePath)
 }
 
-func (p *page) taskNext(t schemas.Task) {
+func (p *page) taskNext(t api.Task) {
 	switch t.Status {
 	case schemas.TaskStatusReviewing:
 		p.reviewChoices("task", t.ID, t.ImplementationCommit)
@@ -225,7 +226,7 @@ func (p *page) reviewChoices(group string, id schemas.TaskID, commit schemas.Com
 	)
 }
 
-func (p *page) taskList(r schemas.TaskListResult) {
+func (p *page) taskList(r api.TaskListResult) {
 	if len(r.Tasks) == 0 {
 		p.say(normal, "No tasks to show.")
 		p.choices(Step{"create one", program + "task create TITLE --spec TEXT"}, Step{"list graphs", program + "graph list"})
@@ -235,7 +236,7 @@ func (p *page) taskList(r schemas.TaskListResult) {
 	p.more(len(r.Tasks), r.Total, string(r.Tasks[len(r.Tasks)-1].ID))
 }
 
-func (p *page) tasks(tasks []schemas.Task) {
+func (p *page) tasks(tasks []api.Task) {
 	t := &table{cuts: true, columns: []column{
 		{title: "TASK"}, {title: "STATUS"}, {title: "AGENT", spare: 1}, {title: "ROUND", spare: 3, right: true}, {title: "UPDATED", spare: 2}, {title: "TITLE"},
 	}}
@@ -246,7 +247,7 @@ func (p *page) tasks(tasks []schemas.Task) {
 	p.table(t)
 }
 
-func (p *page) status(r schemas.StatusResult) {
+func (p *page) status(r api.StatusResult) {
 	p.attention(r.Attention)
 	p.gap()
 	p.graphs(r.Graphs)
@@ -269,7 +270,7 @@ func (p *page) status(r schemas.StatusResult) {
 	p.trim()
 }
 
-func (p *page) recovery(r schemas.RecoverInspectResult) {
+func (p *page) recovery(r api.RecoverInspectResult) {
 	p.taskOrGraph(r.TaskResult, false)
 	p.section("Facts")
 	e := r.Executable
@@ -288,7 +289,7 @@ func (p *page) recovery(r schemas.RecoverInspectResult) {
 	p.next(r.RecommendedRecovery.Next)
 }
 
-func (p *page) report(command string, r schemas.ReportResult) {
+func (p *page) report(command string, r api.ReportResult) {
 	if command == "fail" {
 		p.say(normal, "Recorded that you gave up round %d of %s. It is %s.", r.Round, r.WorkID, r.State)
 		return

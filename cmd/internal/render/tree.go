@@ -8,6 +8,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 const (
@@ -18,7 +19,7 @@ const (
 )
 
 // proposal prints a plan that waits to be accepted, with its Preflight if there is one.
-func (p *page) proposal(g schemas.Graph, plan *schemas.Plan) {
+func (p *page) proposal(g api.Graph, plan *api.Plan) {
 	p.graphHeading(g)
 	p.gap()
 	p.tree(g)
@@ -33,7 +34,7 @@ func (p *page) proposal(g schemas.Graph, plan *schemas.Plan) {
 }
 
 // planChoices are what a person can do with a proposed plan.
-func (p *page) planChoices(g schemas.Graph) {
+func (p *page) planChoices(g api.Graph) {
 	id, plan := string(g.ID), after(" --plan ", g.PlanID)
 	p.choices(
 		Step{"read it all", program + "graph inspect " + id},
@@ -46,8 +47,8 @@ func (p *page) planChoices(g schemas.Graph) {
 }
 
 // branches puts each subtask beneath the dependency with the longest chain behind it, and the rest beneath "".
-func branches(subtasks []schemas.Subtask) map[schemas.SubtaskID][]schemas.Subtask {
-	children, depth := map[schemas.SubtaskID][]schemas.Subtask{}, map[schemas.SubtaskID]int{}
+func branches(subtasks []api.Subtask) map[schemas.SubtaskID][]api.Subtask {
+	children, depth := map[schemas.SubtaskID][]api.Subtask{}, map[schemas.SubtaskID]int{}
 	for range subtasks {
 		for _, s := range subtasks {
 			if depth[s.ID] > 0 || s.ID == "" || slices.ContainsFunc(s.DependsOn, func(id schemas.SubtaskID) bool { return depth[id] == 0 }) {
@@ -64,7 +65,7 @@ func branches(subtasks []schemas.Subtask) map[schemas.SubtaskID][]schemas.Subtas
 }
 
 // tree prints each subtask once, beneath what it waits for.
-func (p *page) tree(g schemas.Graph) {
+func (p *page) tree(g api.Graph) {
 	children := branches(g.Subtasks)
 	var walk func(parent schemas.SubtaskID, margin string, depth int)
 	walk = func(parent schemas.SubtaskID, margin string, depth int) {
@@ -80,7 +81,7 @@ func (p *page) tree(g schemas.Graph) {
 	walk("", indent, 1)
 }
 
-func (p *page) node(g schemas.Graph, s schemas.Subtask, lead, margin string) {
+func (p *page) node(g api.Graph, s api.Subtask, lead, margin string) {
 	room := proseColumnsMax
 	if p.width > 0 {
 		room = max(min(p.width, proseColumnsMax)-ansi.StringWidth(margin), flexColumnsMin)
@@ -104,7 +105,7 @@ func (p *page) node(g schemas.Graph, s schemas.Subtask, lead, margin string) {
 }
 
 // writeIntent is empty where the graph has no intent map.
-func writeIntent(g schemas.Graph, id schemas.SubtaskID) string {
+func writeIntent(g api.Graph, id schemas.SubtaskID) string {
 	for _, entry := range cmp.Or(g.IntentMap, &schemas.IntentMap{}).Subtasks {
 		if entry.ID == id {
 			return cmp.Or(list(entry.WriteIntent), "nothing")
@@ -114,11 +115,11 @@ func writeIntent(g schemas.Graph, id schemas.SubtaskID) string {
 }
 
 // ownChecks is empty where all the project's checks apply.
-func ownChecks(s schemas.Subtask) string {
+func ownChecks(s api.Subtask) string {
 	return when(s.Checks != nil, cmp.Or(after("only ", list(s.Checks)), "none"))
 }
 
-func termsOf(g schemas.Graph) string {
+func termsOf(g api.Graph) string {
 	if g.Run == nil {
 		return ""
 	}
@@ -138,7 +139,7 @@ func terms(t schemas.RunTerms) string {
 }
 
 // Proposal shows a plan where the question about it will be asked.
-func (p *Printer) Proposal(r schemas.RunResult) {
+func (p *Printer) Proposal(r api.RunResult) {
 	p.print(p.err, func(pg *page) {
 		pg.line()
 		pg.proposal(r.Graph, r.Plan)
@@ -146,7 +147,7 @@ func (p *Printer) Proposal(r schemas.RunResult) {
 }
 
 // Specs shows a plan's goal and specs in full, where the question about it is asked.
-func (p *Printer) Specs(g schemas.Graph) {
+func (p *Printer) Specs(g api.Graph) {
 	p.print(p.err, func(pg *page) {
 		pg.line()
 		pg.section("Goal")
@@ -160,7 +161,7 @@ func (p *Printer) Specs(g schemas.Graph) {
 }
 
 // Undecided ends a run whose plan was shown, and left as it is.
-func (p *Printer) Undecided(r schemas.RunResult) {
+func (p *Printer) Undecided(r api.RunResult) {
 	p.print(p.out, func(pg *page) {
 		if pg.terminal {
 			pg.line()

@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 // Log prints a line of a long-running command's, with the time.
@@ -13,16 +14,16 @@ func (p *Printer) Log(text string) {
 
 func (p *page) clusterResult(result any) bool {
 	switch r := result.(type) {
-	case *schemas.WorkerListResult:
+	case *api.WorkerListResult:
 		if r.Fault == nil || len(r.Workers) > 0 {
 			p.workers(r.Workers)
 		}
 		if r.Fault != nil {
 			p.warn("%s; %s", r.Fault.Message, r.Fault.Hint)
 		}
-	case *schemas.WorkerResult:
-		p.workers([]schemas.Worker{r.Worker})
-	case *schemas.JournalMoveResult:
+	case *api.WorkerResult:
+		p.workers([]api.Worker{r.Worker})
+	case *api.JournalMoveResult:
 		place := map[bool]string{true: "on the cluster", false: "embedded"}[r.To == "cluster"]
 		p.say(good, "The journal is %s, and was read back whole.", place)
 		p.fields(fact("Events", fmt.Sprint(r.Sequence)), fact("Head hash", r.HeadHash))
@@ -32,7 +33,7 @@ func (p *page) clusterResult(result any) bool {
 	return true
 }
 
-func (p *page) workers(workers []schemas.Worker) {
+func (p *page) workers(workers []api.Worker) {
 	if len(workers) == 0 {
 		p.say(normal, "No worker has joined. On another machine, run: %sworker --url URL", program)
 		return

@@ -5,26 +5,27 @@ import (
 	"slices"
 
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 func (p *page) workspaceResult(command string, result any) bool {
 	switch r := result.(type) {
-	case *schemas.WorkspaceResult:
+	case *api.WorkspaceResult:
 		w := r.Workspace
 		if command != "workspace.status" {
 			w.Error = nil // It is the command's own error, which follows.
 		}
 		p.workspace(w)
-	case *schemas.WorkspaceListResult:
+	case *api.WorkspaceListResult:
 		p.workspaceList(*r)
-	case *schemas.WorkspaceCloseResult:
+	case *api.WorkspaceCloseResult:
 		if len(r.Workspaces) == 0 {
 			p.say(normal, "No terminal pair is open.")
 		}
 		for _, w := range r.Workspaces {
 			p.say(good, "%s is closed. Its edits stay in the checkout.", w.ID)
 		}
-	case *schemas.WorkspaceSendResult:
+	case *api.WorkspaceSendResult:
 		if r.Delivery.State == schemas.DeliveryDelivered {
 			p.say(good, "Typed to the implementer%s.", after("; ", flat(r.Delivery.Reason)))
 		} else {
@@ -32,9 +33,9 @@ func (p *page) workspaceResult(command string, result any) bool {
 		}
 		p.questions(r.Workspace.Sessions)
 		p.next(schemas.Optional(workspaceCommand("read", r.Workspace.ID) + " --wait-ms 60000"))
-	case *schemas.WorkspaceReadResult:
+	case *api.WorkspaceReadResult:
 		if r.FullScreen && r.Cursor == nil {
-			r = &schemas.WorkspaceReadResult{Output: schemas.Output{Output: r.Screen, NextCursor: r.NextCursor}, Session: r.Session}
+			r = &api.WorkspaceReadResult{Output: api.Output{Output: r.Screen, NextCursor: r.NextCursor}, Session: r.Session}
 		} else {
 			defer p.aside.line(span{"Its screen: ", strong}, span{sessionCommand("read", r.Session.ID) + " --screen", accent})
 		}
@@ -50,7 +51,7 @@ func workspaceCommand(verb string, id schemas.WorkspaceID) string {
 	return program + "workspace " + verb + " " + string(id)
 }
 
-func (p *page) workspace(w schemas.Workspace) {
+func (p *page) workspace(w api.Workspace) {
 	p.heading(string(w.ID), state(w.Status), w.Title)
 	p.fields(fact("Checkout", w.Checkout), fact("Created", p.moment(w.CreatedAt)), fact("Restarted", when(w.Starts > 1, count(w.Starts-1, "time"))))
 	p.gap()
@@ -69,7 +70,7 @@ func (p *page) workspace(w schemas.Workspace) {
 		p.particulars(w.Error, detailLinesMax)
 	}
 	p.questions(w.Sessions)
-	if slices.ContainsFunc(w.Sessions, func(s schemas.Session) bool { return s.NeedsInput }) {
+	if slices.ContainsFunc(w.Sessions, func(s api.Session) bool { return s.NeedsInput }) {
 		return
 	}
 	if len(steps) < len(w.Sessions) {
@@ -81,7 +82,7 @@ func (p *page) workspace(w schemas.Workspace) {
 	p.choices(steps...)
 }
 
-func (p *page) workspaceList(r schemas.WorkspaceListResult) {
+func (p *page) workspaceList(r api.WorkspaceListResult) {
 	if len(r.Workspaces) == 0 {
 		p.say(normal, "No terminal pairs to show.")
 		p.next(program + "workspace create")
@@ -103,10 +104,10 @@ func (p *page) workspaceList(r schemas.WorkspaceListResult) {
 }
 
 // partnerRemarks says how the implementer stands, and how to read on.
-func (p *page) partnerRemarks(r schemas.WorkspaceReadResult) {
+func (p *page) partnerRemarks(r api.WorkspaceReadResult) {
 	s, page := r.Session, r.Output
 	page.More = false
-	p.outputRemarks(s, schemas.SessionOutput{Output: page, LogGone: r.LogGone})
+	p.outputRemarks(s, api.SessionOutput{Output: page, LogGone: r.LogGone})
 	if !s.NeedsInput {
 		p.say(faint, "The implementer %s.", cmp.Or(when(!s.State.Live(), "has ended"), when(s.TurnEnded, "has ended its turn"), "is "+string(s.State)))
 	}

@@ -6,6 +6,7 @@ import (
 
 	"coordinate-agents/commands"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 // Suffix ends the name of every published schema.
@@ -20,14 +21,14 @@ type File struct {
 // Files returns the schemas that the project publishes. Each stands alone.
 func Files() []File {
 	return []File{
-		file("task", "A single task, or a graph summed up as one.", Record(reflect.TypeFor[schemas.Task]())),
+		file("task", "A single task, or a graph summed up as one.", Record(reflect.TypeFor[api.Task]())),
 		file("evidence", "An agent's report, with what Git confirmed of it.", Record(reflect.TypeFor[schemas.Evidence]())),
 		file("event", "One event of the journal.", Record(reflect.TypeFor[schemas.Event]())),
 		file("runtime-error", "The error of a command, a task or a subtask.", Record(reflect.TypeFor[schemas.Error]())),
 		file("scope-audit-v1", "What a subtask wrote, compared with its write intent.", Record(reflect.TypeFor[schemas.ScopeAudit]())),
 		file("intent-map-v1", "The paths that each subtask of a graph means to write."+validateNote, intentMap()),
 		file("task-graph-v1", "A task graph, as a person or a planner writes it."+validateNote, taskGraph()),
-		file("task-graph-v1-record", "A task graph with its state.", Record(reflect.TypeFor[schemas.Graph]())),
+		file("task-graph-v1-record", "A task graph with its state.", Record(reflect.TypeFor[api.Graph]())),
 		file("task-graph-v1-plan", "The answer of graph plan, or the plan object in it.", plan()),
 		answers("task-graph-v1-run", "run"),
 		answers("task-graph-v1-advance", "advance"),
@@ -61,5 +62,5 @@ func (b *builder) graphEnvelope(verbs ...string) *Schema {
 
 func plan() *Schema {
 	b := newBuilder(false)
-	return b.finish(&Schema{Type: "object", If: &Schema{Required: []string{"ok"}}, Then: b.graphEnvelope("plan"), Else: b.of(reflect.TypeFor[schemas.Plan]())})
+	return b.finish(&Schema{Type: "object", If: &Schema{Required: []string{"ok"}}, Then: b.graphEnvelope("plan"), Else: b.of(reflect.TypeFor[api.Plan]())})
 }

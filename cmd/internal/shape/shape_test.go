@@ -7,6 +7,7 @@ import (
 
 	"coordinate-agents/commands"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 func checkerOf(t *testing.T, s *Schema) Checker {
@@ -45,7 +46,7 @@ func TestEveryOperationHasSchemas(t *testing.T) {
 
 func TestInputsAreClosed(t *testing.T) {
 	t.Parallel()
-	s := Input(reflect.TypeFor[schemas.SessionWriteInput]())
+	s := Input(reflect.TypeFor[api.SessionWriteInput]())
 	wantVerdicts(t, s, map[string]bool{
 		`{"sessionId":"s","input":"x"}`: true, `{"sessionId":"s","input":"x","submit":null,"answer":true}`: true,
 		`{"input":"x"}`: false, `{"sessionId":null,"input":"x"}`: false, `{"sessionId":"s","input":1}`: false,
@@ -79,7 +80,7 @@ func TestRecordsFollowTheirEncoding(t *testing.T) {
 func TestAnEnvelopeHasItsResultOrAnError(t *testing.T) {
 	t.Parallel()
 	const failure = `"error":{"code":"C","message":"m","recoverable":true,"hint":"h"}`
-	wantVerdicts(t, Envelope(reflect.TypeFor[schemas.GraphListResult]()), map[string]bool{
+	wantVerdicts(t, Envelope(reflect.TypeFor[api.GraphListResult]()), map[string]bool{
 		`{"ok":true,"command":"c","graphs":[],"total":0}`: true, `{"ok":false,"command":"c",` + failure + `}`: true,
 		`{"ok":false,"command":"c","total":0,` + failure + `}`: true, `{"ok":true,"command":"c","graphs":[],"total":0,` + failure + `}`: false,
 		`{"ok":true,"command":"c","total":0}`: false, `{"ok":false,"command":"c"}`: false, `{"ok":false,"command":"c","error":null}`: false,

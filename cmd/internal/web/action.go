@@ -11,6 +11,7 @@ import (
 	"coordinate-agents/cmd/internal/client"
 	"coordinate-agents/commands"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 	"coordinate-agents/schemas/document"
 )
 
@@ -75,9 +76,9 @@ func readAction(body io.Reader) (call client.Call, err error) {
 	}
 	key := "agent."
 	switch setting := call.Input.(type) {
-	case *schemas.ConfigSetInput:
+	case *api.ConfigSetInput:
 		key = setting.Key
-	case *schemas.ConfigUnsetInput:
+	case *api.ConfigUnsetInput:
 		key = setting.Key
 	}
 	if !strings.HasPrefix(key, "agent.") {

@@ -8,6 +8,7 @@ import (
 
 	"coordinate-agents/adapters"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 // findBrowser returns what opens an address, or nil.
@@ -16,7 +17,7 @@ func findBrowser(env []string) func(url string) {
 	if runtime.GOOS == "darwin" {
 		program = "open"
 	}
-	path, err := adapters.Locate(schemas.Agent{AgentRef: schemas.AgentRef{Command: program}}, env, "/")
+	path, err := adapters.Locate(api.Agent{AgentRef: schemas.AgentRef{Command: program}}, env, "/")
 	if err != nil {
 		return nil
 	}

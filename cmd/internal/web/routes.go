@@ -9,6 +9,7 @@ import (
 	"coordinate-agents/cmd/internal/wire"
 	"coordinate-agents/commands"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 	"coordinate-agents/schemas/document"
 	"coordinate-agents/sessions"
 	"coordinate-agents/sessions/redact"
@@ -112,15 +113,15 @@ func rework[In, Out any](a client.Answer, change func(In) Out) client.Answer {
 
 func (s *Server) repository(w http.ResponseWriter, r *http.Request) {
 	type served struct {
-		schemas.RepositoryResult
+		api.RepositoryResult
 		Mode    string `json:"mode"`
 		Version string `json:"version"`
 	}
-	answer(w, rework(s.query(r, route{operation: "repository"}), func(found schemas.RepositoryResult) served { return served{found, s.Mode(), wire.Version} }))
+	answer(w, rework(s.query(r, route{operation: "repository"}), func(found api.RepositoryResult) served { return served{found, s.Mode(), wire.Version} }))
 }
 
 func (s *Server) output(w http.ResponseWriter, r *http.Request) {
-	answer(w, rework(s.query(r, route{operation: "session.read", id: "sessionId"}), func(read schemas.SessionReadResult) schemas.SessionReadResult {
+	answer(w, rework(s.query(r, route{operation: "session.read", id: "sessionId"}), func(read api.SessionReadResult) api.SessionReadResult {
 		// Stripping can join the parts of a secret.
 		read.Output.Output = redact.New(s.Env).String(sessions.PlainText(read.Output.Output))
 		return read

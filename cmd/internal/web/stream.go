@@ -11,6 +11,7 @@ import (
 
 	"coordinate-agents/cmd/internal/client"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 const (
@@ -60,7 +61,7 @@ func (s *Server) stream(w http.ResponseWriter, r *http.Request) {
 }
 
 // streamStart says which events a stream is to send. With no place to resume from, it begins at the present.
-func (s *Server) streamStart(r *http.Request) (tail schemas.JournalTailInput, err error) {
+func (s *Server) streamStart(r *http.Request) (tail api.JournalTailInput, err error) {
 	parameters, err := parametersOf(r)
 	if err != nil {
 		return tail, err
@@ -71,7 +72,7 @@ func (s *Server) streamStart(r *http.Request) (tail schemas.JournalTailInput, er
 	if err := fill(&tail, parameters, "follow", "at"); err != nil {
 		return tail, err
 	}
-	latest, got := s.tail(r.Context(), schemas.JournalTailInput{Limit: new(1)})
+	latest, got := s.tail(r.Context(), api.JournalTailInput{Limit: new(1)})
 	if got.Error != nil {
 		return tail, got.Error
 	}
@@ -83,7 +84,7 @@ func (s *Server) streamStart(r *http.Request) (tail schemas.JournalTailInput, er
 	return tail, nil
 }
 
-func (s *Server) tail(ctx context.Context, input schemas.JournalTailInput) (page schemas.JournalTailResult, got client.Answer) {
+func (s *Server) tail(ctx context.Context, input api.JournalTailInput) (page api.JournalTailResult, got client.Answer) {
 	got = s.call(ctx, "journal.tail", &input)
 	if got.Error == nil {
 		got.Error = schemas.AsError(schemas.Unmarshal(got.Result, &page))

@@ -14,6 +14,7 @@ import (
 	"coordinate-agents/cmd/internal/viewer"
 	"coordinate-agents/commands/repo"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 	"coordinate-agents/sessions"
 )
 
@@ -51,11 +52,11 @@ func (s *Server) terminal(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	t, id := terminalSocket{readOnly: asked.ReadOnly || !s.Interactive}, schemas.SessionID(r.PathValue("id"))
-	found := s.call(r.Context(), "session.attach", &schemas.SessionAttachInput{Target: string(id), ReadOnly: t.readOnly})
+	found := s.call(r.Context(), "session.attach", &api.SessionAttachInput{Target: string(id), ReadOnly: t.readOnly})
 	ended := found.Error != nil && found.Error.Code == schemas.CodeSessionNotHealthy
-	var known schemas.SessionResult
+	var known api.SessionResult
 	if ended {
-		found = s.call(r.Context(), "session.status", &schemas.SessionRef{SessionID: id})
+		found = s.call(r.Context(), "session.status", &api.SessionRef{SessionID: id})
 	}
 	if found.Error == nil {
 		err = schemas.Unmarshal(found.Result, &known)
@@ -135,10 +136,10 @@ func (t terminalSocket) passKeys(ctx context.Context, attachment client.Viewer) 
 }
 
 // showLast shows the last screen of a session that has ended, as far as the log has it, and reports whether there is a log.
-func (s *Server) showLast(ctx context.Context, t terminalSocket, session schemas.Session) (kept bool) {
+func (s *Server) showLast(ctx context.Context, t terminalSocket, session api.Session) (kept bool) {
 	if session.Worker != "" {
-		var read schemas.SessionReadResult
-		input := schemas.SessionReadInput{Screen: true}
+		var read api.SessionReadResult
+		input := api.SessionReadInput{Screen: true}
 		input.SessionID = session.ID
 		if found := s.call(ctx, "session.read", &input); found.Error == nil && schemas.Unmarshal(found.Result, &read) == nil && read.Screen != nil {
 			size := sessions.Size{Columns: read.Screen.Columns, Rows: read.Screen.Rows}

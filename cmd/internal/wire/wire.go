@@ -31,7 +31,7 @@ type Call struct {
 	Progress bool `json:"progress,omitzero"`
 }
 
-// The operations that the daemon answers itself, with a schemas.DaemonResult.
+// The operations that the daemon answers itself, with a api.DaemonResult.
 const (
 	DaemonStatus = "daemon.status"
 	DaemonStop   = "daemon.stop"

@@ -11,6 +11,7 @@ import (
 
 	"coordinate-agents/cmd/internal/apptest"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 func TestMain(m *testing.M) {
@@ -37,7 +38,7 @@ func newStage(t *testing.T, trait string) *stage {
 
 func (s *stage) open(prompt string) {
 	s.T.Helper()
-	s.session = string(apptest.Get[schemas.SessionOpenResult](s.Repo, "session", "open", "bot", "--initial-prompt", prompt).Session.ID)
+	s.session = string(apptest.Get[api.SessionOpenResult](s.Repo, "session", "open", "bot", "--initial-prompt", prompt).Session.ID)
 }
 
 func (s *stage) create(spec string) {
@@ -47,13 +48,13 @@ func (s *stage) create(spec string) {
 
 func (s *stage) dispatch() {
 	s.T.Helper()
-	s.session = string(apptest.Get[schemas.TaskDispatchResult](s.Repo, "task", "dispatch", "task-one", "--session-wait-ms", "0").Session.ID)
+	s.session = string(apptest.Get[api.TaskDispatchResult](s.Repo, "task", "dispatch", "task-one", "--session-wait-ms", "0").Session.ID)
 }
 
-func (s *stage) awaitTask(status schemas.TaskStatus) (task schemas.Task) {
+func (s *stage) awaitTask(status schemas.TaskStatus) (task api.Task) {
 	s.T.Helper()
 	if !apptest.Eventually(func() bool {
-		task = apptest.Get[schemas.TaskResult](s.Repo, "task", "status", "task-one").Task
+		task = apptest.Get[api.TaskResult](s.Repo, "task", "status", "task-one").Task
 		return task.Status == status
 	}) {
 		s.T.Fatalf("the task is %s, not %s: %+v", task.Status, status, task)
@@ -61,10 +62,10 @@ func (s *stage) awaitTask(status schemas.TaskStatus) (task schemas.Task) {
 	return task
 }
 
-func (s *stage) await(what string, holds func(schemas.Session) bool) (session schemas.Session) {
+func (s *stage) await(what string, holds func(api.Session) bool) (session api.Session) {
 	s.T.Helper()
 	if !apptest.Eventually(func() bool {
-		session = apptest.Get[schemas.SessionResult](s.Repo, "session", "status", s.session).Session
+		session = apptest.Get[api.SessionResult](s.Repo, "session", "status", s.session).Session
 		return holds(session)
 	}) {
 		s.T.Fatalf("the session never %s: %+v\n%s", what, session, s.output())
@@ -72,26 +73,26 @@ func (s *stage) await(what string, holds func(schemas.Session) bool) (session sc
 	return session
 }
 
-func (s *stage) awaitIdle() schemas.Session {
+func (s *stage) awaitIdle() api.Session {
 	s.T.Helper()
-	return s.await("came to rest", func(session schemas.Session) bool { return session.State == schemas.SessionIdle })
+	return s.await("came to rest", func(session api.Session) bool { return session.State == schemas.SessionIdle })
 }
 
 func (s *stage) awaitQuestion(part string) string {
 	s.T.Helper()
-	return s.await("asked about "+part, func(session schemas.Session) bool {
+	return s.await("asked about "+part, func(session api.Session) bool {
 		return session.NeedsInput && strings.Contains(session.Question, part)
 	}).Question
 }
 
 func (s *stage) output() string {
 	s.T.Helper()
-	return apptest.Get[schemas.SessionReadResult](s.Repo, "session", "read", s.session).Output.Output
+	return apptest.Get[api.SessionReadResult](s.Repo, "session", "read", s.session).Output.Output
 }
 
 func (s *stage) awaitOutput(part string) {
 	s.T.Helper()
-	s.await("showed "+part, func(schemas.Session) bool { return strings.Contains(s.output(), part) })
+	s.await("showed "+part, func(api.Session) bool { return strings.Contains(s.output(), part) })
 }
 
 // press looks at the session and types keys, as a person does.

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 func TestOnlyATypedNumberAnswersAPermissionRequest(t *testing.T) {
@@ -54,7 +55,7 @@ func TestCancellingATurnKeepsTheSession(t *testing.T) {
 			s.awaitOutput(`The turn failed: Internal error: "overloaded"`)
 			s.awaitIdle()
 			s.press("\x04")
-			if ended := s.await("ended", func(session schemas.Session) bool { return !session.State.Live() }); *ended.ExitCode != 0 {
+			if ended := s.await("ended", func(session api.Session) bool { return !session.State.Live() }); *ended.ExitCode != 0 {
 				t.Errorf("Ctrl-D ended it with %d", *ended.ExitCode)
 			}
 		})
@@ -71,7 +72,7 @@ func TestTheAgentsTextStaysText(t *testing.T) {
 	s.open(`DO: sh echo hijack > /dev/tty` + "\n" + `DO: spell cat "$SCRATCH/words"` + "\n" + `DO: ` + `spell read -r _ < "$SCRATCH/gate-end"`)
 	gate.Reached()
 	s.awaitOutput("Continue? (y/n)")
-	s.await("was busy", func(session schemas.Session) bool { return session.State == schemas.SessionBusy })
+	s.await("was busy", func(session api.Session) bool { return session.State == schemas.SessionBusy })
 	output := s.output()
 	s.want("the output", output, `\x1b]7501;state=idle\a\x1b[2J\u009b2J\rover`, "The key is [")
 	s.wantNot("the output", output, "\x1b[2J", "\x1b]7501;state=idle", "\u009b", "◆", secret, "\nhijack")

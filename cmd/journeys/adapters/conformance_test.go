@@ -12,6 +12,7 @@ import (
 	"coordinate-agents/adapters"
 	"coordinate-agents/cmd/internal/apptest"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 const allCases = "description detection missing-executable configuration launch-policy " +
@@ -21,8 +22,8 @@ const allCases = "description detection missing-executable configuration launch-
 func conforms(r *apptest.Repo, args ...string) string {
 	r.T.Helper()
 	result := r.Run(slices.Concat([]string{"adapter", "conformance", "--json"}, args)...)
-	envelope, got := apptest.Decode[schemas.AdapterConformanceResult](r, result)
-	if !envelope.OK || slices.ContainsFunc(got.Cases, func(c schemas.ConformanceCase) bool { return !c.OK }) {
+	envelope, got := apptest.Decode[api.AdapterConformanceResult](r, result)
+	if !envelope.OK || slices.ContainsFunc(got.Cases, func(c api.ConformanceCase) bool { return !c.OK }) {
 		r.T.Errorf("%v does not conform: %s", args, result.Stdout)
 	}
 	var names []string
@@ -36,7 +37,7 @@ func conforms(r *apptest.Repo, args ...string) string {
 func failures(r *apptest.Repo, path string) map[string]string {
 	r.T.Helper()
 	result := r.Run("adapter", "conformance", path, "--json")
-	envelope, got := apptest.Decode[schemas.AdapterConformanceResult](r, result)
+	envelope, got := apptest.Decode[api.AdapterConformanceResult](r, result)
 	if result.Code != 1 || envelope.Error.Code != schemas.CodeInvalidAdapterConfig {
 		r.T.Fatalf("exit %d: %s", result.Code, result.Stdout)
 	}

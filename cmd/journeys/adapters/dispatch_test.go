@@ -10,6 +10,7 @@ import (
 
 	"coordinate-agents/cmd/internal/apptest"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 const works = "echo $ROUND >> work.txt; report"
@@ -30,7 +31,7 @@ func TestTheModuleExampleTakesATaskAndAGraph(t *testing.T) {
 	t.Parallel()
 	r := withNode(apptest.Named(t, "a repo; $x"))
 	r.Do("adapter", "register", example(r, "minimal.mjs"))
-	agent := apptest.Get[schemas.SetupConfigureResult](r, "setup", "configure", "mine", "--adapter", "minimal-module", "--command", "fake-agent", "--args", `["--fast"]`).Agent
+	agent := apptest.Get[api.SetupConfigureResult](r, "setup", "configure", "mine", "--adapter", "minimal-module", "--command", "fake-agent", "--args", `["--fast"]`).Agent
 	apptest.Same(t, "the version", agent.Version, "fake 1.0")
 	create(r, "task-one", "mine", `printf '%s\n' "$@" > "$SCRATCH/args"; `+works)
 	first := finish(r)
@@ -44,7 +45,7 @@ func TestTheModuleExampleTakesATaskAndAGraph(t *testing.T) {
 
 	graph := apptest.Graph("task-graph", apptest.Writes("a"), apptest.Writes("b", "a"))
 	graph.Subtasks[0].Implementer, graph.Subtasks[1].Implementer = "mine", "mine"
-	for _, subtask := range apptest.Get[schemas.RunResult](r, "run", "--input", r.File(graph)).Graph.Subtasks {
+	for _, subtask := range apptest.Get[api.RunResult](r, "run", "--input", r.File(graph)).Graph.Subtasks {
 		apptest.Same(t, "a subtask's state", string(subtask.State), "SUCCEEDED")
 	}
 }
@@ -119,8 +120,8 @@ func TestAChangedFileIsNotRunUntilItIsRegisteredAgain(t *testing.T) {
 	t.Parallel()
 	r := withNode(apptest.New(t))
 	path := adopt(r, "mine", "")
-	open := func() schemas.SessionOpenResult {
-		return apptest.Get[schemas.SessionOpenResult](r, "session", "open", "mine")
+	open := func() api.SessionOpenResult {
+		return apptest.Get[api.SessionOpenResult](r, "session", "open", "mine")
 	}
 	first := open()
 	apptest.Same(t, "the second session", open().Session.ID, first.Session.ID)

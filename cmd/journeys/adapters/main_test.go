@@ -14,6 +14,7 @@ import (
 
 	"coordinate-agents/cmd/internal/apptest"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 func TestMain(m *testing.M) { apptest.Main(m) }
@@ -88,9 +89,9 @@ func create(r *apptest.Repo, id, agent, script string, flags ...string) {
 }
 
 // finish dispatches task-one, and requires it to reach review.
-func finish(r *apptest.Repo) schemas.TaskDispatchResult {
+func finish(r *apptest.Repo) api.TaskDispatchResult {
 	r.T.Helper()
-	got := apptest.Get[schemas.TaskDispatchResult](r, "task", "dispatch", "task-one", "--session-wait-ms", "80000")
+	got := apptest.Get[api.TaskDispatchResult](r, "task", "dispatch", "task-one", "--session-wait-ms", "80000")
 	apptest.Same(r.T, "the task's status", got.Task.Status, schemas.TaskStatusReviewing)
 	return got
 }

@@ -12,12 +12,13 @@ import (
 
 	"coordinate-agents/cmd/internal/apptest"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
-func registered(r *apptest.Repo) []schemas.ListedAdapter {
+func registered(r *apptest.Repo) []api.ListedAdapter {
 	r.T.Helper()
-	all := apptest.Get[schemas.AdapterListResult](r, "adapter", "list").Adapters
-	return slices.DeleteFunc(all, func(a schemas.ListedAdapter) bool { return a.Kind == schemas.AdapterBuiltin })
+	all := apptest.Get[api.AdapterListResult](r, "adapter", "list").Adapters
+	return slices.DeleteFunc(all, func(a api.ListedAdapter) bool { return a.Kind == api.AdapterBuiltin })
 }
 
 func TestRegisterListAndRemoveOutsideARepository(t *testing.T) {
@@ -25,13 +26,13 @@ func TestRegisterListAndRemoveOutsideARepository(t *testing.T) {
 	r := withNode(apptest.Empty(t, "here"))
 	path := module(r, "mine", "capabilities.oneShotLaunch = false;")
 	r.Must(os.Symlink(path, r.Path("link.mjs")))
-	first := apptest.Get[schemas.AdapterRegisterResult](r, "adapter", "register", "link.mjs")
+	first := apptest.Get[api.AdapterRegisterResult](r, "adapter", "register", "link.mjs")
 	can := schemas.Capabilities{Detection: true, Configuration: true, PersistentSession: true}
-	want := schemas.ListedAdapter{AdapterInfo: schemas.AdapterInfo{ID: "mine", ContractVersion: 1, Capabilities: can}, Kind: schemas.AdapterModule, Path: path}
+	want := api.ListedAdapter{AdapterInfo: api.AdapterInfo{ID: "mine", ContractVersion: 1, Capabilities: can}, Kind: api.AdapterModule, Path: path}
 	apptest.Same(t, "the adapter", first.Adapter, want)
 	apptest.Same(t, "changed", first.Changed, true)
-	apptest.Same(t, "changed by a repeat", apptest.Get[schemas.AdapterRegisterResult](r, "adapter", "register", path).Changed, false)
-	if got := registered(r); !slices.Equal(got, []schemas.ListedAdapter{want}) {
+	apptest.Same(t, "changed by a repeat", apptest.Get[api.AdapterRegisterResult](r, "adapter", "register", path).Changed, false)
+	if got := registered(r); !slices.Equal(got, []api.ListedAdapter{want}) {
 		t.Errorf("listed %+v", got)
 	}
 	apptest.Same(t, "a project was made", r.Exists(".agent-bus"), false)
@@ -53,7 +54,7 @@ func TestRemoveTakesAFileThatIsGone(t *testing.T) {
 	r.Must(os.Remove(tools.Path("mine.mjs")))
 	contains(t, "the problem", registered(r)[0].Problem, "does not exist")
 
-	removed := apptest.Get[schemas.AdapterRemoveResult](tools, "adapter", "remove", "mine.mjs")
+	removed := apptest.Get[api.AdapterRemoveResult](tools, "adapter", "remove", "mine.mjs")
 	if removed.Adapter.ID != "mine" || !slices.Equal(removed.UsedBy, []schemas.AgentID{"helper"}) {
 		t.Errorf("got %+v", removed)
 	}

@@ -12,12 +12,13 @@ import (
 
 	"coordinate-agents/cmd/internal/apptest"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
-func doctor(r *apptest.Repo, id schemas.AgentID) schemas.CheckedAgent {
+func doctor(r *apptest.Repo, id schemas.AgentID) api.CheckedAgent {
 	r.T.Helper()
-	_, got := apptest.Decode[schemas.AgentDoctorResult](r, r.Run("agent", "doctor", "--json"))
-	i := slices.IndexFunc(got.Agents, func(a schemas.CheckedAgent) bool { return a.ID == id })
+	_, got := apptest.Decode[api.AgentDoctorResult](r, r.Run("agent", "doctor", "--json"))
+	i := slices.IndexFunc(got.Agents, func(a api.CheckedAgent) bool { return a.ID == id })
 	if i < 0 {
 		r.T.Fatalf("the doctor does not know %s", id)
 	}
@@ -32,7 +33,7 @@ func TestListingRunsNoAdapterAndDiscoveryOnlyDetects(t *testing.T) {
 	calls(r)
 	for _, command := range [][]string{{"status"}, {"agent", "list"}, {"adapter", "list"}, {"task", "create", "A task", "--implementer", "mine"}} {
 		listed := apptest.Get[struct {
-			Adapters []schemas.AdapterInfo `json:"adapters"`
+			Adapters []api.AdapterInfo `json:"adapters"`
 		}](r, command...).Adapters
 		if last := listed[len(listed)-1]; last.ID != "mine" || last.ContractVersion != 1 || !last.Capabilities.PersistentSession {
 			t.Errorf("%v lists %+v", command, listed)
@@ -40,7 +41,7 @@ func TestListingRunsNoAdapterAndDiscoveryOnlyDetects(t *testing.T) {
 	}
 	apptest.Same(t, "calls while listing", strings.Join(calls(r), ","), "")
 
-	found := apptest.Get[schemas.DiscoverResult](r, "setup", "discover").Agents
+	found := apptest.Get[api.DiscoverResult](r, "setup", "discover").Agents
 	apptest.Same(t, "calls while discovering", strings.Join(calls(r), ","), "load,detect")
 	if mine := found[len(found)-1]; mine.Adapter != "mine" || mine.Status != "available" || mine.Version != "9.9" {
 		t.Errorf("discovered %+v", mine)
@@ -61,7 +62,7 @@ func TestTheAdapterJudgesAConfigurationBeforeItIsStored(t *testing.T) {
 	contains(t, "the calls", strings.Join(calls(r), ","), "validate true")
 
 	r.Do(append(configure, "fake-agent")...)
-	again := apptest.Get[schemas.SetupConfigureResult](r, "setup", "configure", "claude", "--command", "fake-agent")
+	again := apptest.Get[api.SetupConfigureResult](r, "setup", "configure", "claude", "--command", "fake-agent")
 	if again.Agent.Adapter != "mine" || again.Agent.Version != "9.9" || !again.Doctor.OK {
 		t.Errorf("configured again: %+v", again.Agent)
 	}
@@ -112,7 +113,7 @@ func TestPagesAndThePastRunNoAdapter(t *testing.T) {
 	r.Do("graph", "create", "--input", r.File(apptest.Graph("task-graph", subtask)))
 	at, site := strconv.Itoa(len(r.Events())), r.Serve("inspector", "--no-open")
 	calls(r)
-	apptest.Same(t, "the adapter", apptest.Get[schemas.GraphPlanResult](r, "graph", "plan", "--at", at).Plan.Eligible[0].Agent.Adapter, "mine")
+	apptest.Same(t, "the adapter", apptest.Get[api.GraphPlanResult](r, "graph", "plan", "--at", at).Plan.Eligible[0].Agent.Adapter, "mine")
 	for _, path := range []string{"/api/graphs/task-graph/plan", "/api/agents", "/api/status"} {
 		apptest.Same(t, path, site.Send(http.MethodGet, path, "").Status, http.StatusOK)
 	}

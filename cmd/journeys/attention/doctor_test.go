@@ -8,13 +8,13 @@ import (
 	"testing"
 
 	"coordinate-agents/cmd/internal/apptest"
-	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 // faults runs the doctor, and returns the names of the checks that failed.
 func faults(r *apptest.Repo) string {
 	r.T.Helper()
-	envelope, result := apptest.Decode[schemas.DoctorResult](r, r.Run("doctor", "--json"))
+	envelope, result := apptest.Decode[api.DoctorResult](r, r.Run("doctor", "--json"))
 	var names []string
 	for _, check := range result.Checks {
 		if !check.OK {

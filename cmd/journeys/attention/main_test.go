@@ -8,6 +8,7 @@ import (
 
 	"coordinate-agents/cmd/internal/apptest"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 func TestMain(m *testing.M) { apptest.Main(m) }
@@ -16,7 +17,7 @@ func TestMain(m *testing.M) { apptest.Main(m) }
 func begin(r *apptest.Repo, id, script string, flags ...string) schemas.SessionID {
 	r.T.Helper()
 	r.Do(append([]string{"task", "create", id, "--id", id, "--implementer", "fake", "--worktree", "--spec", "RUN: " + script}, flags...)...)
-	return apptest.Get[schemas.TaskDispatchResult](r, "task", "dispatch", id, "--session-wait-ms", "0").Session.ID
+	return apptest.Get[api.TaskDispatchResult](r, "task", "dispatch", id, "--session-wait-ms", "0").Session.ID
 }
 
 func awaitState(r *apptest.Repo, id schemas.SessionID, is func(schemas.SessionStateChanged) bool) {

@@ -11,6 +11,7 @@ import (
 
 	"coordinate-agents/cmd/internal/apptest"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 func TestStatusBeginsWithWhatNeedsAPerson(t *testing.T) {
@@ -31,7 +32,7 @@ func TestStatusBeginsWithWhatNeedsAPerson(t *testing.T) {
 	wantAll(t, r.Fails(schemas.CodeWaitTimeout, "task", "wait", "task-asking", "--timeout", "1ms").Hint, "needs input", "session attach "+string(asking))
 
 	var got []string
-	for _, item := range apptest.Get[schemas.StatusResult](r, "status").Attention {
+	for _, item := range apptest.Get[api.StatusResult](r, "status").Attention {
 		got = append(got, fmt.Sprint(item.Kind, " ", item.TaskID, ": ", strings.TrimPrefix(string(item.Next), "coordinate-agents ")))
 	}
 	if want := []string{
@@ -42,12 +43,12 @@ func TestStatusBeginsWithWhatNeedsAPerson(t *testing.T) {
 	}
 	first, _, _ := strings.Cut(r.Run("status").Stdout, "TASK ")
 	wantAll(t, first, "Needs you", "Drop the table? (y/n)", "ended its turn on task-resting without a report", "│ thinking", "task resume task-failing")
-	if task := apptest.Get[schemas.TaskResult](r, "task", "status", "task-resting").Task; task.Status != schemas.TaskStatusWaiting || task.Attention != schemas.AttentionNoReport {
+	if task := apptest.Get[api.TaskResult](r, "task", "status", "task-resting").Task; task.Status != schemas.TaskStatusWaiting || task.Attention != schemas.AttentionNoReport {
 		t.Errorf("%+v", task)
 	}
 
 	r.Do("session", "write", string(resting), "go on")
-	if task := apptest.Get[schemas.TaskResult](r, "task", "wait", "task-resting").Task; task.Status != schemas.TaskStatusReviewing || task.Attention != "" {
+	if task := apptest.Get[api.TaskResult](r, "task", "wait", "task-resting").Task; task.Status != schemas.TaskStatusReviewing || task.Attention != "" {
 		t.Errorf("%+v", task)
 	}
 	r.With("COORDINATE_AGENTS_SESSION="+string(working)).Fails(schemas.CodeRoleForbidden, "session", "attach", string(asking))
@@ -91,7 +92,7 @@ func TestTheNotifyCommandIsToldOnceOfEachThing(t *testing.T) {
 	r.Write(r.Bin+"/tell", "#!/bin/sh\necho no display >&2; exit 1\n")
 	r.Do("task", "error", "task-one")
 	if !apptest.Eventually(func() bool {
-		return strings.Contains(strings.Join(apptest.Get[schemas.StatusResult](r, "status").Warnings, ""), "no display")
+		return strings.Contains(strings.Join(apptest.Get[api.StatusResult](r, "status").Warnings, ""), "no display")
 	}) {
 		t.Error("status does not say that the notify command failed")
 	}

@@ -7,6 +7,7 @@ import (
 
 	"coordinate-agents/cmd/internal/apptest"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 func TestATimeLimitEndsTheAgentAndKeepsItsWork(t *testing.T) {
@@ -22,7 +23,7 @@ func TestATimeLimitEndsTheAgentAndKeepsItsWork(t *testing.T) {
 
 	r.Do("task", "resume", "--time-limit", "none")
 	r.Do("task", "dispatch", "--session-wait-ms", "0")
-	task := apptest.Get[schemas.TaskResult](r, "task", "wait").Task
+	task := apptest.Get[api.TaskResult](r, "task", "wait").Task
 	if got := r.Git("show", string(task.ImplementationCommit)+":work"); got != "half" || task.Dispatch.TimeLimit != schemas.NoTimeLimit {
 		t.Errorf("%q in %+v", got, task)
 	}
@@ -40,7 +41,7 @@ func TestASubtasksOwnLimitReplacesTheProjects(t *testing.T) {
 	run := r.Start("run", "--json", "--input", r.File(apptest.Graph("task-limits", patient, apptest.Sub("stuck", "sleep 600"))))
 	r.Await(func(e schemas.Event) bool { return e.SubtaskID == "stuck" && e.Type == "WORK_FAILED" })
 	gate.Open()
-	_, result := apptest.Decode[schemas.RunResult](r, run.Wait())
+	_, result := apptest.Decode[api.RunResult](r, run.Wait())
 	if subtasks := result.Graph.Subtasks; subtasks[0].State != schemas.SubtaskSucceeded || subtasks[1].LastError.Code != schemas.CodeAgentTimeout {
 		t.Errorf("%+v", subtasks)
 	}

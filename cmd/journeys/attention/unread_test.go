@@ -7,6 +7,7 @@ import (
 
 	"coordinate-agents/cmd/internal/apptest"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 func TestARunTypesNothingIntoAnAgentThatMayBeAsking(t *testing.T) {
@@ -39,7 +40,7 @@ func TestAnAnswerIsRefusedForAnyOtherQuestion(t *testing.T) {
 		awaitState(r, id, func(s schemas.SessionStateChanged) bool { return s.Asked == number })
 	}
 	asked(1)
-	first := apptest.Get[schemas.StatusResult](r, "status").Attention[0].QuestionID
+	first := apptest.Get[api.StatusResult](r, "status").Attention[0].QuestionID
 	wantAll(t, r.Run("session", "list").Stdout, "TEXT --answer --question "+first)
 
 	clicks := []*apptest.Process{r.Start(write("one", "--question", first)...), r.Start(write("one", "--question", first)...)}
@@ -56,7 +57,7 @@ func TestAnAnswerIsRefusedForAnyOtherQuestion(t *testing.T) {
 	r.Do(write("two", "--answer")...)
 	asked(3)
 	r.Fails(schemas.CodeStaleQuestion, write("two", "--answer")...)
-	r.Do(write("three", "--question", apptest.Get[schemas.SessionResult](r, "session", "status", string(id)).Session.QuestionID)...)
+	r.Do(write("three", "--question", apptest.Get[api.SessionResult](r, "session", "status", string(id)).Session.QuestionID)...)
 	r.Do("task", "wait", "task-asks")
 	apptest.Same(t, "the answers", r.Read(r.Scratch+"/heard"), "<one><two><three>")
 }

@@ -10,6 +10,7 @@ import (
 
 	"coordinate-agents/cmd/internal/apptest"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 func TestAMessageIsSentOnceAndReadWhole(t *testing.T) {
@@ -38,13 +39,13 @@ func TestAMessageIsSentOnceAndReadWhole(t *testing.T) {
 	if !send(r, "QUESTION", body, "--dedupe-key", "q:1").Duplicate || len(r.Events()) != before {
 		t.Error("a repeat changed something")
 	}
-	if queue := apptest.Get[schemas.StatusResult](r, "status").Bus.Queues["codex"]; queue != (schemas.Queue{Processing: 1, Processed: 1}) {
+	if queue := apptest.Get[api.StatusResult](r, "status").Bus.Queues["codex"]; queue != (api.Queue{Processing: 1, Processed: 1}) {
 		t.Errorf("%+v", queue)
 	}
 
 	r.Fails(schemas.CodeInvalidArgument, "bus", "clean")
 	r.Do("bus", "clean", "--confirm", "DELETE_AGENT_BUS")
-	if listed := apptest.Get[schemas.BusListResult](r, "bus", "list"); listed.Total != 0 || len(r.Events()) != before+1 {
+	if listed := apptest.Get[api.BusListResult](r, "bus", "list"); listed.Total != 0 || len(r.Events()) != before+1 {
 		t.Errorf("%+v", listed)
 	}
 }
@@ -85,7 +86,7 @@ func TestEightConsumersNeverHoldTheSameMessage(t *testing.T) {
 			held[job]++
 		}
 	}
-	if queue := busStatus(r).Queues["codex"]; len(held) != consumers*each || queue != (schemas.Queue{Processing: consumers * each}) {
+	if queue := busStatus(r).Queues["codex"]; len(held) != consumers*each || queue != (api.Queue{Processing: consumers * each}) {
 		t.Errorf("held %v, of %+v", held, queue)
 	}
 }
@@ -100,7 +101,7 @@ func TestAnExpiredLeaseIsRecoveredOnlyOnRequest(t *testing.T) {
 	wantEmpty(r, "codex")
 	send(r, "JOB", "later")
 
-	recovered := apptest.Get[schemas.BusRecoverResult](r, "bus", "recover").Recovered
+	recovered := apptest.Get[api.BusRecoverResult](r, "bus", "recover").Recovered
 	if len(recovered) != 1 || recovered[0].MessageID != brief.ID {
 		t.Fatalf("%+v", recovered)
 	}
@@ -111,7 +112,7 @@ func TestAnExpiredLeaseIsRecoveredOnlyOnRequest(t *testing.T) {
 	}
 	r.Fails(schemas.CodeStaleClaim, "bus", "complete", string(brief.ID), "--claim-token", brief.Lease.Token)
 	r.Do("bus", "complete", string(brief.ID), "--claim-token", again.Lease.Token)
-	if forced := apptest.Get[schemas.BusRecoverResult](r, "bus", "recover", "codex", "--stale-after-seconds", "0").Recovered; len(forced) != 1 || forced[0].MessageID != long.ID {
+	if forced := apptest.Get[api.BusRecoverResult](r, "bus", "recover", "codex", "--stale-after-seconds", "0").Recovered; len(forced) != 1 || forced[0].MessageID != long.ID {
 		t.Errorf("%+v", forced)
 	}
 }
@@ -143,7 +144,7 @@ func TestWaitFailsWhenTheImplementerEntersError(t *testing.T) {
 	r.Do("task", "dispatch", "--session-wait-ms", "0")
 	planner := r.Start("bus", "wait", "codex", "--json")
 	gate.Open()
-	if envelope, _ := apptest.Decode[schemas.None](r, planner.Wait()); envelope.OK || envelope.Error.TaskID != "task-crash" || !strings.Contains(envelope.Error.Details, "quota") {
+	if envelope, _ := apptest.Decode[api.None](r, planner.Wait()); envelope.OK || envelope.Error.TaskID != "task-crash" || !strings.Contains(envelope.Error.Details, "quota") {
 		t.Errorf("%+v", envelope.Error)
 	}
 	wantEmpty(r, "desk")

@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"coordinate-agents/cmd/internal/apptest"
-	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 func TestMain(m *testing.M) { apptest.Main(m) }
@@ -23,14 +23,14 @@ func mail(kind, body string, flags ...string) []string {
 	return append([]string{"bus", "send", "--from", "desk", "--to", "codex", "--type", kind, "--subject", "About it", "--body", body}, flags...)
 }
 
-func send(r *apptest.Repo, kind, body string, flags ...string) schemas.BusSendResult {
+func send(r *apptest.Repo, kind, body string, flags ...string) api.BusSendResult {
 	r.T.Helper()
-	return apptest.Get[schemas.BusSendResult](r, mail(kind, body, flags...)...)
+	return apptest.Get[api.BusSendResult](r, mail(kind, body, flags...)...)
 }
 
-func claim(r *apptest.Repo, agent string, flags ...string) schemas.Message {
+func claim(r *apptest.Repo, agent string, flags ...string) api.Message {
 	r.T.Helper()
-	return apptest.Get[schemas.MessageResult](r, append([]string{"bus", "wait", "--agent", agent}, flags...)...).Message
+	return apptest.Get[api.MessageResult](r, append([]string{"bus", "wait", "--agent", agent}, flags...)...).Message
 }
 
 func wantEmpty(r *apptest.Repo, agent string) {
@@ -40,14 +40,14 @@ func wantEmpty(r *apptest.Repo, agent string) {
 	}
 }
 
-func busStatus(r *apptest.Repo) schemas.BusStatusResult {
+func busStatus(r *apptest.Repo) api.BusStatusResult {
 	r.T.Helper()
-	return apptest.Get[schemas.BusStatusResult](r, "bus", "status")
+	return apptest.Get[api.BusStatusResult](r, "bus", "status")
 }
 
-func task(r *apptest.Repo, id string) schemas.Task {
+func task(r *apptest.Repo, id string) api.Task {
 	r.T.Helper()
-	return apptest.Get[schemas.TaskResult](r, "task", "status", id).Task
+	return apptest.Get[api.TaskResult](r, "task", "status", id).Task
 }
 
 var wantAll = apptest.WantAll

@@ -11,6 +11,7 @@ import (
 
 	"coordinate-agents/cmd/internal/apptest"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 const then = "2026-01-02T03:04:05.678Z"
@@ -30,9 +31,9 @@ func oldMessage(r *apptest.Repo, stage, id string) string {
 		"---\nid: "+id+"\nfrom: codex\nto: fake\ntype: QUESTION\ncreated_at: "+then+"\nrelated_commit: \ndedupe_key: \nsubject: \"Why: \\\"this\\\"?\"\n---\nBecause.\n---\nMore.\n")
 }
 
-func migrate(r *apptest.Repo) schemas.MigrateResult {
+func migrate(r *apptest.Repo) api.MigrateResult {
 	r.T.Helper()
-	return apptest.Get[schemas.MigrateResult](r, "migrate")
+	return apptest.Get[api.MigrateResult](r, "migrate")
 }
 
 func TestMigrateImportsOnceAndWorkGoesOn(t *testing.T) {
@@ -63,7 +64,7 @@ func TestMigrateImportsOnceAndWorkGoesOn(t *testing.T) {
 		skipped = append(skipped, strings.TrimPrefix(file.Path, r.Path(".agent-bus")+"/"))
 	}
 	slices.Sort(skipped)
-	if first.Counts != (schemas.ImportedCounts{Tasks: 6, Messages: 3, States: 1}) || first.Imported != 10 || len(first.Interrupted) != 1 ||
+	if first.Counts != (api.ImportedCounts{Tasks: 6, Messages: 3, States: 1}) || first.Imported != 10 || len(first.Interrupted) != 1 ||
 		!slices.Equal(skipped, []string{"events", "tasks/task-corrupt.json", "tasks/task-linked.json"}) {
 		t.Fatalf("%+v", first)
 	}
@@ -78,7 +79,7 @@ func TestMigrateImportsOnceAndWorkGoesOn(t *testing.T) {
 	if got := task(r, "task-waiting"); got.Status != schemas.TaskStatusError || got.Imported.Status != "WAITING_IMPLEMENTER" {
 		t.Errorf("%+v", got)
 	}
-	if status := busStatus(r); status.Queues["fake"] != (schemas.Queue{New: 1, Processing: 1, Processed: 1}) || status.States["fake"].State != "WAITING" {
+	if status := busStatus(r); status.Queues["fake"] != (api.Queue{New: 1, Processing: 1, Processed: 1}) || status.States["fake"].State != "WAITING" {
 		t.Errorf("%+v", status)
 	}
 	if m := claim(r, "fake"); m.Subject != `Why: "this"?` || m.Body != "Because.\n---\nMore.\n" || !m.Imported || m.CreatedAt != then {
@@ -98,7 +99,7 @@ func TestMigrateImportsOnceAndWorkGoesOn(t *testing.T) {
 	wantAll(t, r.Read(".git/agent-bus/sessions/"+string(task(r, "task-rework").SessionID)+"/brief.md"), "Say more.")
 
 	oldTask(r, "task-corrupt", "CREATED", "")
-	if mended := migrate(r); mended.Imported != 1 || !apptest.Get[schemas.JournalReplayResult](r, "journal", "replay").MatchesLive {
+	if mended := migrate(r); mended.Imported != 1 || !apptest.Get[api.JournalReplayResult](r, "journal", "replay").MatchesLive {
 		t.Errorf("%+v", mended)
 	}
 }
@@ -148,7 +149,7 @@ func TestAnImportedGraphIsCarriedToReview(t *testing.T) {
 	if result := migrate(r); result.Counts.Graphs != 3 || len(result.Skipped) != 1 || !strings.HasSuffix(result.Skipped[0].Path, "task-loop.json") {
 		t.Fatalf("%+v", result)
 	}
-	if final := apptest.Get[schemas.GraphStatusResult](r, "graph", "status", "task-final").Graph; final.State != schemas.GraphApproved || final.Imported == nil {
+	if final := apptest.Get[api.GraphStatusResult](r, "graph", "status", "task-final").Graph; final.State != schemas.GraphApproved || final.Imported == nil {
 		t.Errorf("%+v", final)
 	}
 	r.Do("graph", "cleanup", "task-final")
@@ -156,7 +157,7 @@ func TestAnImportedGraphIsCarriedToReview(t *testing.T) {
 	r.Git("branch", "coordinate-agents/task-bare/done", done)
 	r.Do("graph", "integrate", "task-bare")
 	r.Do("graph", "resume", "task-old")
-	integrated := apptest.Get[schemas.RunResult](r, "run", "task-old").Graph.Integration.AggregateCommit
+	integrated := apptest.Get[api.RunResult](r, "run", "task-old").Graph.Integration.AggregateCommit
 	if files := r.Git("diff", "--name-only", base, string(integrated)); files != "done.txt\nhalf.txt\nlater.txt" {
 		t.Errorf("the integration changes:\n%s", files)
 	}

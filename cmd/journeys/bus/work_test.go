@@ -8,6 +8,7 @@ import (
 
 	"coordinate-agents/cmd/internal/apptest"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 func TestDispatchReportAndReviewAppearOnTheBus(t *testing.T) {
@@ -19,7 +20,7 @@ func TestDispatchReportAndReviewAppearOnTheBus(t *testing.T) {
 		r.Do("task", "review", "--decision", decision, "--feedback", "Said of "+decision)
 	}
 	var got []string
-	messages := apptest.Get[schemas.BusListResult](r, "bus", "list").Messages
+	messages := apptest.Get[api.BusListResult](r, "bus", "list").Messages
 	for _, m := range messages {
 		got = append(got, string(m.From+">"+m.To)+" "+m.Subject+" "+m.DedupeKey)
 	}
@@ -45,7 +46,7 @@ func TestAReportOnTheBusIsVerified(t *testing.T) {
 	t.Parallel()
 	r := withDesk(t)
 	r.Do("task", "create", "Greet", "--id", "task-greet", "--implementer", "desk", "--worktree", "--spec", "Write a greeting.")
-	dispatched := apptest.Get[schemas.TaskDispatchResult](r, "task", "dispatch", "--session-wait-ms", "0")
+	dispatched := apptest.Get[api.TaskDispatchResult](r, "task", "dispatch", "--session-wait-ms", "0")
 	r.KillDaemon()
 	order := claim(r, "desk")
 	if dispatched.Session != nil || dispatched.Task.Status != schemas.TaskStatusWaiting || order.ID != dispatched.Transport.MessageID {
@@ -95,7 +96,7 @@ func TestASessionCanReportOnTheBus(t *testing.T) {
 	t.Parallel()
 	r := withDesk(t)
 	const report = `coordinate-agents bus send --from fake --to codex --type IMPLEMENTATION_DONE --subject done --commit-all --body `
-	run := apptest.Get[schemas.RunResult](r, "run", "--input", r.File(apptest.Graph("task-two",
+	run := apptest.Get[api.RunResult](r, "run", "--input", r.File(apptest.Graph("task-two",
 		apptest.Sub("a", "echo a > a; "+report+"'Task ID: task-two'"), apptest.Sub("b", "echo b > b; "+report+"finished"))))
 	if run.Stop.Code != schemas.StopReadyForReview {
 		t.Errorf("%+v", run.Stop)

@@ -10,6 +10,7 @@ import (
 
 	"coordinate-agents/cmd/internal/apptest"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 func TestMain(m *testing.M) { apptest.Main(m) }
@@ -36,9 +37,9 @@ func createGraph(r *apptest.Repo, subtasks ...schemas.SubtaskSpec) {
 	r.Do("graph", "create", "--input", r.File(apptest.Graph(graphID, subtasks...)))
 }
 
-func task(r *apptest.Repo) schemas.Task {
+func task(r *apptest.Repo) api.Task {
 	r.T.Helper()
-	return apptest.Get[schemas.TaskResult](r, "task", "status", taskID).Task
+	return apptest.Get[api.TaskResult](r, "task", "status", taskID).Task
 }
 
 // checksOf returns the checks of the latest report.

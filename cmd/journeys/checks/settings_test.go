@@ -9,12 +9,13 @@ import (
 
 	"coordinate-agents/cmd/internal/apptest"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 func TestChecksAreAddedReplacedAndRemoved(t *testing.T) {
 	t.Parallel()
 	r := apptest.New(t)
-	listed := func() string { return fmt.Sprint(apptest.Get[schemas.ChecksResult](r, "check", "list").Checks) }
+	listed := func() string { return fmt.Sprint(apptest.Get[api.ChecksResult](r, "check", "list").Checks) }
 	for _, command := range []string{"check add test -- true", "check add lint --time-limit 2m -- grep -q --json x", "check add test -- sh -c true"} {
 		apptest.Same(t, "the exit code of "+command, r.Run(strings.Fields(command)...).Code, 0)
 	}
@@ -34,7 +35,7 @@ func TestSetupSuggestsChecksAndAddsNone(t *testing.T) {
 	r := apptest.New(t)
 	r.Commit("go.mod", "module example\n")
 	apptest.Contains(t, "setup", r.Run("setup").Stdout, "check add test -- go test ./...")
-	listed := apptest.Get[schemas.ChecksResult](r, "check", "list")
+	listed := apptest.Get[api.ChecksResult](r, "check", "list")
 	apptest.Same(t, "checks", len(listed.Checks), 0)
 	apptest.Contains(t, "the suggestions", fmt.Sprint(listed.Suggested), "go test ./...", "go.mod")
 }

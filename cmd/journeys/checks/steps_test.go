@@ -9,6 +9,7 @@ import (
 
 	"coordinate-agents/cmd/internal/apptest"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 func TestATaskIsApprovedOnlyOnceItsChecksPass(t *testing.T) {
@@ -48,7 +49,7 @@ func TestNothingIsApprovedWhileItsChecksRun(t *testing.T) {
 	r.Fails(schemas.CodeTaskStateConflict, approve...)
 	r.Fails(schemas.CodeWaitTimeout, "task", "wait", taskID, "--timeout", "1ms")
 	gate.Open()
-	apptest.Same(t, "the status", apptest.Get[schemas.TaskResult](r, "task", "wait", taskID).Task.Status, schemas.TaskStatusReviewing)
+	apptest.Same(t, "the status", apptest.Get[api.TaskResult](r, "task", "wait", taskID).Task.Status, schemas.TaskStatusReviewing)
 }
 
 func TestAGraphIsCheckedStepByStep(t *testing.T) {
@@ -72,7 +73,7 @@ func TestAGraphIsCheckedStepByStep(t *testing.T) {
 
 	r.Must(os.Remove(broken))
 	r.Do("check", "run", graphID)
-	graph := apptest.Get[schemas.GraphReviewResult](r, "graph", "review", graphID, "--decision", "REVIEW_APPROVED").Graph
+	graph := apptest.Get[api.GraphReviewResult](r, "graph", "review", graphID, "--decision", "REVIEW_APPROVED").Graph
 	apptest.Same(t, "the checked commit", graph.Integration.Checks.Commit, graph.Review.AggregateCommit)
 	r.WantLaunches("a 1", "a 2", "b 1")
 }
@@ -99,7 +100,7 @@ func TestAReportOnTheBusIsChecked(t *testing.T) {
 	var order string
 	reports := func(round int, content string) string {
 		r.Do("task", "dispatch", taskID, "--session-wait-ms", "0")
-		order = apptest.Get[schemas.MessageResult](r, "bus", "wait", "desk").Message.Body
+		order = apptest.Get[api.MessageResult](r, "bus", "wait", "desk").Message.Body
 		r.Write(string(task(r).WorktreePath)+"/a.txt", content)
 		r.Do("bus", "send", "--from", "desk", "--to", "codex", "--type", schemas.MessageDone, "--subject", "Done", "--commit-all",
 			"--body", fmt.Sprintf("Task ID: %s\nRound: %d\nTests pass.", taskID, round))

@@ -11,6 +11,7 @@ import (
 	"coordinate-agents/cmd/internal/apptest"
 	"coordinate-agents/journal/clustertest"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 const (
@@ -92,10 +93,10 @@ func join(r *apptest.Repo, workers ...*worker) {
 
 func awaitWorker(r *apptest.Repo, id schemas.WorkerID, state schemas.WorkerState) {
 	r.T.Helper()
-	var workers []schemas.Worker
+	var workers []api.Worker
 	if !apptest.Eventually(func() bool {
-		workers = apptest.Get[schemas.WorkerListResult](r, "worker", "list").Workers
-		return slices.ContainsFunc(workers, func(w schemas.Worker) bool { return w.ID == id && w.State == state })
+		workers = apptest.Get[api.WorkerListResult](r, "worker", "list").Workers
+		return slices.ContainsFunc(workers, func(w api.Worker) bool { return w.ID == id && w.State == state })
 	}) {
 		r.T.Fatalf("worker %s never became %s: %+v", id, state, workers)
 	}

@@ -10,6 +10,7 @@ import (
 	"coordinate-agents/cmd/internal/apptest"
 	"coordinate-agents/journal/clustertest"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 func TestAnAgentWorksThroughAnOutageAndItsReportCounts(t *testing.T) {
@@ -40,7 +41,7 @@ func TestAnAgentWorksThroughAnOutageAndItsReportCounts(t *testing.T) {
 			reported.Reached()
 			apptest.Contains(t, "the answer to the report", r.Answer("report").Hint, "your report is kept")
 			apptest.Contains(t, "the warnings", strings.Join(r.Daemon().Warnings, "\n"), "does not answer")
-			apptest.Same(t, "the last known status", apptest.Get[schemas.TaskResult](r, "task", "status", "task-one").Task.Status, schemas.TaskStatusWaiting)
+			apptest.Same(t, "the last known status", apptest.Get[api.TaskResult](r, "task", "status", "task-one").Task.Status, schemas.TaskStatusWaiting)
 
 			// No command helps it along: only a reader watches.
 			for _, i := range down {
@@ -52,7 +53,7 @@ func TestAnAgentWorksThroughAnOutageAndItsReportCounts(t *testing.T) {
 			}) {
 				t.Fatal("the held report never counted")
 			}
-			task := apptest.Get[schemas.TaskResult](r, "task", "wait", "task-one").Task
+			task := apptest.Get[api.TaskResult](r, "task", "wait", "task-one").Task
 			apptest.Same(t, "the work", r.Git("show", string(task.ImplementationCommit)+":work.txt"), "done")
 			r.Do(newTask("task-after")...)
 			// A command that was refused with its write on the way may have been recorded, but never twice.

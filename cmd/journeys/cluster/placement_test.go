@@ -14,6 +14,7 @@ import (
 	"coordinate-agents/journal"
 	"coordinate-agents/journal/clustertest"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 func placedByAgentAndSlot(f farm) {
@@ -32,7 +33,7 @@ func placedByAgentAndSlot(f farm) {
 	f.Fails(schemas.CodeWaitTimeout, "run", "--input", f.File(apptest.Graph("task-other", apptest.Writes("b"))), "--session-wait-ms", "0")
 	apptest.Contains(f.t, "the refusal", f.Fails(schemas.CodeTaskStateConflict, "graph", "dispatch", "task-other", "b").Message, "free slot")
 	var load []string
-	for _, w := range apptest.Get[schemas.WorkerListResult](f.Repo, "worker", "list").Workers {
+	for _, w := range apptest.Get[api.WorkerListResult](f.Repo, "worker", "list").Workers {
 		load = append(load, fmt.Sprint(w.ID, w.Agents, w.Work))
 	}
 	apptest.Same(f.t, "the load", strings.Join(load, " "), "plain[fake] [task-graph a] special[rare] []")
@@ -47,9 +48,9 @@ func stepsAndGoals(f farm) {
 	w := f.joined("one", 2)
 	f.Do("graph", "create", "--input", f.input(apptest.Writes("a"), apptest.Writes("b"), apptest.Writes("c"), apptest.Writes("d"), apptest.Writes("e")))
 	f.Do("graph", "dispatch", graph, "a")
-	wave := apptest.Get[schemas.GraphRunResult](f.Repo, "graph", "run", graph).Wave
+	wave := apptest.Get[api.GraphRunResult](f.Repo, "graph", "run", graph).Wave
 	apptest.Same(f.t, "a wave on two slots", fmt.Sprint(wave.Selected, wave.Summary.Succeeded), "[b c] 2")
-	apptest.Same(f.t, "the advance", apptest.Get[schemas.GraphAdvanceResult](f.Repo, "graph", "advance", graph, "--max-waves", "3").Stop.Code, schemas.StopCompleted)
+	apptest.Same(f.t, "the advance", apptest.Get[api.GraphAdvanceResult](f.Repo, "graph", "advance", graph, "--max-waves", "3").Stop.Code, schemas.StopCompleted)
 
 	f.Plans(apptest.Writes("x"), apptest.Writes("y", "x"))
 	f.RunsTo(schemas.StopApproved, apptest.Goal("--yes")...)
@@ -122,7 +123,7 @@ func drainedThenResumedHere(f farm) {
 	join(f.Repo, w)
 	f.begin(apptest.Sub("a", `if [ -e left ]; then report; exit; fi; gate held; `+commits("left")+"exit 1"))
 	held.Reached()
-	draining := apptest.Get[schemas.WorkerResult](f.Repo, "worker", "drain", "one").Worker
+	draining := apptest.Get[api.WorkerResult](f.Repo, "worker", "drain", "one").Worker
 	apptest.Same(f.t, "the worker", fmt.Sprint(draining.State, draining.Work), "DRAINING[task-graph a]")
 	held.Open()
 	apptest.Same(f.t, "its exit code", w.process.Wait().Code, 0)

@@ -16,6 +16,7 @@ import (
 
 	"coordinate-agents/cmd/internal/apptest"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 func filesIn(r *apptest.Repo, dirs ...string) (names string) {
@@ -70,12 +71,12 @@ func TestAReaderNeedsNoCheckoutAndWritesNothing(t *testing.T) {
 	r.RunsTo(schemas.StopReadyForReview, "run", "--input", r.File(apptest.Graph(graph, apptest.Writes("a"), apptest.Writes("b", "a"))))
 	r.Shutdown()
 	events := r.Events()
-	session := apptest.Get[schemas.SessionListResult](r, "session", "list").Sessions[0].ID
+	session := apptest.Get[api.SessionListResult](r, "session", "list").Sessions[0].ID
 
 	temp := t.TempDir()
 	far := apptest.Empty(t, "elsewhere").With("TMPDIR=" + temp)
 	files := filesIn(far, far.Root, far.Home, temp)
-	apptest.Same(t, "the head", apptest.Get[schemas.JournalResult](far, asReader(c, "journal", "verify")...), apptest.Get[schemas.JournalResult](r, "journal", "verify"))
+	apptest.Same(t, "the head", apptest.Get[api.JournalResult](far, asReader(c, "journal", "verify")...), apptest.Get[api.JournalResult](r, "journal", "verify"))
 	for _, filters := range [][]string{{}, {"--limit", "3"}, {"--after", "4"}, {"--task", "task-one"}, {"--type", "TASK_CREATED"}, {"--at", "5"}} {
 		tail := append([]string{"journal", "tail"}, filters...)
 		apptest.Same(t, fmt.Sprint(tail), far.Run(asReader(c, tail...)...), r.Run(tail...))

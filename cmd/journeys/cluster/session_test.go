@@ -15,12 +15,13 @@ import (
 
 	"coordinate-agents/cmd/internal/apptest"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 func (f farm) shows(session schemas.SessionID, text string, flags ...string) {
 	f.t.Helper()
 	f.eventually("the session shows "+text, func() bool {
-		_, read := apptest.Decode[schemas.SessionReadResult](f.Repo, f.Run(append([]string{"session", "read", string(session), "--json"}, flags...)...))
+		_, read := apptest.Decode[api.SessionReadResult](f.Repo, f.Run(append([]string{"session", "read", string(session), "--json"}, flags...)...))
 		return strings.Contains(read.Output.Output, text)
 	})
 }
@@ -38,7 +39,7 @@ func stoppedFromAfar(f farm) {
 	gates[0].Reached()
 	gates[1].Reached()
 	_, session := first[schemas.SessionStarted](f, "closed")
-	apptest.Same(f.t, "the closed session lives", apptest.Get[schemas.SessionResult](f.Repo, "session", "close", string(session)).Session.State.Live(), false)
+	apptest.Same(f.t, "the closed session lives", apptest.Get[api.SessionResult](f.Repo, "session", "close", string(session)).Session.State.Live(), false)
 	apptest.Same(f.t, "its subtask's error", f.SubtaskOf(graph, "closed").LastError.Code, schemas.CodeAgentNoReport)
 	f.Do("graph", "stop", graph, "stopped")
 	first[schemas.AttemptReturned](f, "closed")

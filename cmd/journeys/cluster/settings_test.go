@@ -10,11 +10,12 @@ import (
 
 	"coordinate-agents/cmd/internal/apptest"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 func setting(r *apptest.Repo, key string) string {
 	r.T.Helper()
-	return string(apptest.Get[schemas.ConfigValueResult](r, "config", "get", key).Value)
+	return string(apptest.Get[api.ConfigValueResult](r, "config", "get", key).Value)
 }
 
 func TestBadSettingsAreRefusedAndChangeNothing(t *testing.T) {
@@ -45,10 +46,10 @@ func TestBadSettingsAreRefusedAndChangeNothing(t *testing.T) {
 	apptest.Same(t, "the daemon's cluster", r.Daemon().Cluster, "")
 }
 
-func healthOf(r *apptest.Repo, name string) schemas.HealthCheck {
+func healthOf(r *apptest.Repo, name string) api.HealthCheck {
 	r.T.Helper()
-	_, found := apptest.Decode[schemas.DoctorResult](r, r.Run("doctor", "--json"))
-	at := slices.IndexFunc(found.Checks, func(check schemas.HealthCheck) bool { return check.Name == name })
+	_, found := apptest.Decode[api.DoctorResult](r, r.Run("doctor", "--json"))
+	at := slices.IndexFunc(found.Checks, func(check api.HealthCheck) bool { return check.Name == name })
 	if at < 0 {
 		r.T.Fatalf("the doctor says nothing of the %s: %+v", name, found)
 	}
@@ -60,15 +61,15 @@ func TestTheJournalsCommandsWorkOnACluster(t *testing.T) {
 	c := startCluster(t)
 	r := apptest.New(t)
 	r.Do(newTask("task-aa")...)
-	head := func(r *apptest.Repo) schemas.JournalResult {
-		return apptest.Get[schemas.JournalResult](r, "journal", "verify")
+	head := func(r *apptest.Repo) api.JournalResult {
+		return apptest.Get[api.JournalResult](r, "journal", "verify")
 	}
 	before := head(r)
 	point(r, c)
-	apptest.Same(t, "the next step", apptest.Get[schemas.ConfigValueResult](r, "config", "get", "journal.url").Next, "coordinate-agents journal move cluster")
+	apptest.Same(t, "the next step", apptest.Get[api.ConfigValueResult](r, "config", "get", "journal.url").Next, "coordinate-agents journal move cluster")
 	apptest.Same(t, "the cluster, before the move", r.Daemon().Cluster, "")
 	for range 2 {
-		apptest.Same(t, "the moved head", apptest.Get[schemas.JournalMoveResult](r, "journal", "move", "cluster").JournalResult, before)
+		apptest.Same(t, "the moved head", apptest.Get[api.JournalMoveResult](r, "journal", "move", "cluster").JournalResult, before)
 	}
 	r.Do("gc")
 	apptest.Contains(t, "daemon status", r.Run("daemon", "status").Stdout, journalName+" at tls://")
@@ -85,7 +86,7 @@ func TestTheJournalsCommandsWorkOnACluster(t *testing.T) {
 	safe := r.Daemon().CopyPath
 	r.Write(safe, strings.Replace(r.Read(safe), "task-aa", "task-xx", 1))
 	apptest.Contains(t, "the hint", r.Fails(schemas.CodeJournalDamaged, "journal", "verify").Hint, "journal repair")
-	apptest.Same(t, "repaired", apptest.Get[schemas.JournalRepairResult](r, "journal", "repair").Repaired, true)
+	apptest.Same(t, "repaired", apptest.Get[api.JournalRepairResult](r, "journal", "repair").Repaired, true)
 	apptest.Same(t, "the repaired head", head(r), before)
 
 	export := filepath.Join(r.Scratch, "export")
@@ -100,8 +101,8 @@ func TestTheJournalsCommandsWorkOnACluster(t *testing.T) {
 	point(other, c)
 	other.Fails(schemas.CodeLeaseHeld, "journal", "move", "cluster")
 
-	apptest.Same(t, "the head, moved back", apptest.Get[schemas.JournalMoveResult](r, "journal", "move", "local").JournalResult, before)
-	apptest.Same(t, "the imported head, moved", apptest.Get[schemas.JournalMoveResult](other, "journal", "move", "cluster").JournalResult, before)
+	apptest.Same(t, "the head, moved back", apptest.Get[api.JournalMoveResult](r, "journal", "move", "local").JournalResult, before)
+	apptest.Same(t, "the imported head, moved", apptest.Get[api.JournalMoveResult](other, "journal", "move", "cluster").JournalResult, before)
 	other.AddFake("fake")
 	other.Do(newTask("task-theirs")...)
 	other.Do("daemon", "stop")

@@ -8,6 +8,7 @@ import (
 
 	"coordinate-agents/cmd/internal/apptest"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 var storeAs = flag.String("store", "", "keep both journals in ../testdata/stored, under this name")
@@ -27,7 +28,7 @@ func TestStoredHistoryOfWorkersOpensWithoutTheCluster(t *testing.T) {
 	r.Do("journal", "move", "local")
 	c.Stop()
 
-	apptest.Same(t, "the replay matches", apptest.Get[schemas.JournalReplayResult](r, "journal", "replay").MatchesLive, true)
+	apptest.Same(t, "the replay matches", apptest.Get[api.JournalReplayResult](r, "journal", "replay").MatchesLive, true)
 	apptest.Same(t, "who worked on a", r.SubtaskOf(graph, "a").Dispatch.Worker, w.id)
 	apptest.Same(t, "returned attempts", len(apptest.Recorded[schemas.AttemptReturned](r)), 2)
 	if *storeAs != "" {

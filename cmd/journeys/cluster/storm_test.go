@@ -10,6 +10,7 @@ import (
 
 	"coordinate-agents/cmd/internal/apptest"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 // layers is four layers of six subtasks. Each file holds those that it depends on, so the tree
@@ -76,11 +77,11 @@ func TestAGraphOutlastsALeaderAWorkerANetworkAndARival(t *testing.T) {
 	point(rival, c)
 	rival.Fails(schemas.CodeLeaseHeld, "graph", "resume", graph)
 
-	stopped, _ := apptest.Decode[schemas.RunResult](r, run.Wait())
+	stopped, _ := apptest.Decode[api.RunResult](r, run.Wait())
 	if stopped.OK || stopped.Error.Code != schemas.Code(schemas.StopSubtaskFailed) {
 		t.Fatalf("the run ended with %+v", stopped.Error)
 	}
-	lost := map[schemas.WorkerID][]schemas.Subtask{}
+	lost := map[schemas.WorkerID][]api.Subtask{}
 	for _, subtask := range r.GraphOf(graph).Subtasks {
 		if subtask.State == schemas.SubtaskFailed {
 			apptest.Same(t, "the stage of "+string(subtask.ID), subtask.LastError.Stage, schemas.StageInterrupted)
@@ -142,7 +143,7 @@ func (w *worker) leave(r *apptest.Repo) {
 	}
 	awaitWorker(r, w.id, schemas.WorkerStateGone)
 	apptest.Same(r.T, "worktrees on "+string(w.id), strings.Count(w.Git("worktree", "list"), "\n"), 0)
-	for _, session := range apptest.Get[schemas.SessionListResult](w.Repo, "session", "list").Sessions {
+	for _, session := range apptest.Get[api.SessionListResult](w.Repo, "session", "list").Sessions {
 		apptest.Same(r.T, "a live session on "+string(w.id), session.State.Live(), false)
 	}
 }

@@ -7,6 +7,7 @@ import (
 
 	"coordinate-agents/cmd/internal/apptest"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 func TestAnotherCheckoutHarmsNothingUnasked(t *testing.T) {
@@ -25,7 +26,7 @@ func TestAnotherCheckoutHarmsNothingUnasked(t *testing.T) {
 	point(unrelated, c)
 	apptest.Contains(t, "the hint", unrelated.Fails(schemas.CodeJournalNotEmpty, "status").Hint, "journal.name")
 	unrelated.Do("config", "set", "journal.name", "its-own")
-	apptest.Same(t, "its tasks under a name of its own", apptest.Get[schemas.TaskListResult](unrelated, "task", "list").Total, 0)
+	apptest.Same(t, "its tasks under a name of its own", apptest.Get[api.TaskListResult](unrelated, "task", "list").Total, 0)
 	apptest.Contains(t, "its settings", unrelated.Run("config", "list").Stdout, "its-own")
 	unrelated.Do("config", "unset", "journal.url")
 
@@ -34,7 +35,7 @@ func TestAnotherCheckoutHarmsNothingUnasked(t *testing.T) {
 	point(clone, c)
 	apptest.Contains(t, "the hint", clone.Fails(schemas.CodeLeaseHeld, "status").Hint, "--take-over")
 	status := func(r *apptest.Repo) schemas.TaskStatus {
-		return apptest.Get[schemas.TaskResult](r, "task", "status", "task-one").Task.Status
+		return apptest.Get[api.TaskResult](r, "task", "status", "task-one").Task.Status
 	}
 	apptest.Same(t, "the task, where it runs", status(r), schemas.TaskStatusWaiting)
 

@@ -10,6 +10,7 @@ import (
 	"coordinate-agents/cmd/internal/apptest"
 	"coordinate-agents/journal/clustertest"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 func TestAGraphRunsOnWorkersAndIsReadFromElsewhere(t *testing.T) {
@@ -36,8 +37,8 @@ func TestAGraphRunsOnWorkersAndIsReadFromElsewhere(t *testing.T) {
 	}
 
 	elsewhere := apptest.Empty(t, "nowhere")
-	read := apptest.Get[schemas.JournalResult](elsewhere, append([]string{"journal", "verify"}, flags(c.As(clustertest.Reader, journalName))...)...)
-	apptest.Same(t, "the head, read from elsewhere", read, apptest.Get[schemas.JournalResult](r, "journal", "verify"))
+	read := apptest.Get[api.JournalResult](elsewhere, append([]string{"journal", "verify"}, flags(c.As(clustertest.Reader, journalName))...)...)
+	apptest.Same(t, "the head, read from elsewhere", read, apptest.Get[api.JournalResult](r, "journal", "verify"))
 	apptest.Same(t, "the daemon's warnings", fmt.Sprint(r.Daemon().Warnings), "[]")
-	apptest.Same(t, "the head, moved back", apptest.Get[schemas.JournalMoveResult](r, "journal", "move", "local").JournalResult, read)
+	apptest.Same(t, "the head, moved back", apptest.Get[api.JournalMoveResult](r, "journal", "move", "local").JournalResult, read)
 }

@@ -9,7 +9,7 @@ import (
 
 	"coordinate-agents/cmd/internal/apptest"
 	"coordinate-agents/cmd/internal/wire"
-	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 func TestTheOldestLogsGoWhenTheyOutgrowTheirRoom(t *testing.T) {
@@ -18,7 +18,7 @@ func TestTheOldestLogsGoWhenTheyOutgrowTheirRoom(t *testing.T) {
 	r.AddShell("shell")
 	r.Do("agent", "add", "other", "--command", "shell-agent")
 	r.Do("config", "set", "logs.megabytes", "1") // room for four small logs
-	live := string(apptest.Get[schemas.SessionOpenResult](r, "session", "open", "other").Session.ID)
+	live := string(apptest.Get[api.SessionOpenResult](r, "session", "open", "other").Session.ID)
 	var folders []string
 	for i := range 5 {
 		id := openShell(r)

@@ -10,6 +10,7 @@ import (
 
 	"coordinate-agents/cmd/internal/apptest"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 func TestGCRemovesOnlyWhatIsFinishedAndSavesEdits(t *testing.T) {
@@ -103,7 +104,7 @@ func TestALogThatIsGoneIsSaidToBe(t *testing.T) {
 	apptest.Same(t, "logs removed", gc(r, "--older-than", "2d").SessionLogs.Count, 1)
 
 	for id, gone := range map[string]bool{old: true, young: false} {
-		apptest.Same(t, "logGone", apptest.Get[schemas.SessionReadResult](r, "session", "read", id).LogGone, gone)
+		apptest.Same(t, "logGone", apptest.Get[api.SessionReadResult](r, "session", "read", id).LogGone, gone)
 		for _, args := range [][]string{{"read"}, {"read", "--screen"}, {"read", "--cursor", "0"}, {"inspect"}} {
 			said := r.Run(append(append([]string{"session"}, args...), id)...)
 			apptest.Same(t, strings.Join(args, " ")+" says so", strings.Contains(said.Stdout+said.Stderr, "log is gone"), gone)

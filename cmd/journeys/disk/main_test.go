@@ -11,22 +11,22 @@ import (
 	"time"
 
 	"coordinate-agents/cmd/internal/apptest"
-	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 func TestMain(m *testing.M) { apptest.Main(m) }
 
-func gc(r *apptest.Repo, flags ...string) schemas.GCResult {
+func gc(r *apptest.Repo, flags ...string) api.GCResult {
 	r.T.Helper()
-	return apptest.Get[schemas.GCResult](r, append([]string{"gc"}, flags...)...)
+	return apptest.Get[api.GCResult](r, append([]string{"gc"}, flags...)...)
 }
 
 // implement has a task done in a worktree, and returns it once its session has ended.
-func implement(r *apptest.Repo, id string) schemas.Task {
+func implement(r *apptest.Repo, id string) api.Task {
 	r.T.Helper()
 	r.Do("task", "create", "Work", "--id", id, "--implementer", "fake", "--worktree", "--spec", "RUN: echo working; echo a > a.txt; report")
 	r.Do("task", "dispatch", id)
-	task := apptest.Get[schemas.TaskResult](r, "task", "wait", id).Task
+	task := apptest.Get[api.TaskResult](r, "task", "wait", id).Task
 	r.Do("session", "close", string(task.SessionID), "--no-graceful")
 	return task
 }
@@ -38,7 +38,7 @@ func approve(r *apptest.Repo, id string) {
 
 func openShell(r *apptest.Repo, flags ...string) string {
 	r.T.Helper()
-	return string(apptest.Get[schemas.SessionOpenResult](r, append([]string{"session", "open", "shell"}, flags...)...).Session.ID)
+	return string(apptest.Get[api.SessionOpenResult](r, append([]string{"session", "open", "shell"}, flags...)...).Session.ID)
 }
 
 func inState(names ...string) string {

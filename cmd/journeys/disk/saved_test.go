@@ -10,6 +10,7 @@ import (
 
 	"coordinate-agents/cmd/internal/apptest"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 func TestWhatMovesIntoGitIsNotFreedUntilItIsDropped(t *testing.T) {
@@ -25,7 +26,7 @@ func TestWhatMovesIntoGitIsNotFreedUntilItIsDropped(t *testing.T) {
 	r.Must(os.Link(r.Write(r.Scratch+"/store", string(noise)), done.Path("node_modules/shared")))
 	blob := done.Git("hash-object", "large")
 	open.Write("draft", "unfinished\n")
-	unfinished := apptest.Get[schemas.TaskResult](r, "task", "cleanup", "task-open").Task.SavedRef
+	unfinished := apptest.Get[api.TaskResult](r, "task", "cleanup", "task-open").Task.SavedRef
 
 	for _, flags := range [][]string{{"--dry-run"}, nil} {
 		got := gc(r, append(flags, "--older-than", "0")...)
@@ -35,7 +36,7 @@ func TestWhatMovesIntoGitIsNotFreedUntilItIsDropped(t *testing.T) {
 	apptest.Contains(t, "the dry run", r.Run("gc", "--older-than", "0", "--drop-saved", "--dry-run").Stdout, "This would free 2.0 MB", "saved work, in 1 ref", "0 --drop-saved")
 	apptest.Same(t, "MB dropped", gc(r, "--older-than", "0", "--drop-saved").FreedBytes>>20, 2)
 	apptest.Same(t, "the large file", r.Sh("git fsck --no-dangling; echo "+blob+" | git cat-file --batch-check"), blob+" missing\n")
-	apptest.Same(t, "the ref that the task names", apptest.Get[schemas.TaskResult](r, "task", "status", "task-done").Task.SavedRef, "")
+	apptest.Same(t, "the ref that the task names", apptest.Get[api.TaskResult](r, "task", "status", "task-done").Task.SavedRef, "")
 	apptest.Same(t, "unfinished work", r.Git("show", unfinished+":draft"), "unfinished")
 }
 
@@ -47,7 +48,7 @@ func TestIgnoredWorkOutlivesItsWorktree(t *testing.T) {
 	worktree.Sh("mkdir dist; echo mine > dist/hand.js; git init -q tmp/trial; git -C tmp/trial commit -qm Trial --allow-empty")
 	apptest.Contains(t, "the refusal", r.Fails(schemas.CodeDirtyWorktree, "task", "cleanup", "task-one").Message, "tmp/trial")
 	worktree.Sh("mv tmp/trial $SCRATCH")
-	saved := apptest.Get[schemas.TaskResult](r, "task", "cleanup", "task-one").Task.SavedRef
+	saved := apptest.Get[api.TaskResult](r, "task", "cleanup", "task-one").Task.SavedRef
 	apptest.Same(t, "the saved file", r.Git("show", saved+":dist/hand.js"), "mine")
 }
 

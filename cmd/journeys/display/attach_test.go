@@ -8,6 +8,7 @@ import (
 
 	"coordinate-agents/cmd/internal/apptest"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 const detachKey = "\x1d"
@@ -17,12 +18,12 @@ func openShell(r *apptest.Repo, script string) string {
 	r.T.Helper()
 	r.Write(r.Bin+"/scripted", "#!/bin/sh\n"+script)
 	r.Do("agent", "add", "scripted")
-	return string(apptest.Get[schemas.SessionOpenResult](r, "session", "open", "scripted").Session.ID)
+	return string(apptest.Get[api.SessionOpenResult](r, "session", "open", "scripted").Session.ID)
 }
 
-func screenOf(r *apptest.Repo, id string) schemas.SessionReadResult {
+func screenOf(r *apptest.Repo, id string) api.SessionReadResult {
 	r.T.Helper()
-	return apptest.Get[schemas.SessionReadResult](r, "session", "read", id, "--screen")
+	return apptest.Get[api.SessionReadResult](r, "session", "read", id, "--screen")
 }
 
 func TestViewersShareASessionAndItsSize(t *testing.T) {

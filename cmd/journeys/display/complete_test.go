@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"coordinate-agents/cmd/internal/apptest"
-	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 // tab gives the answer to a Tab at the end of a line.
@@ -55,9 +55,9 @@ func TestATabOffersWhatFitsThere(t *testing.T) {
 	t.Parallel()
 	r := repoToComplete(t)
 	r.AddShell("shell")
-	ended := string(apptest.Get[schemas.SessionOpenResult](r, "session", "open", "shell").Session.ID)
+	ended := string(apptest.Get[api.SessionOpenResult](r, "session", "open", "shell").Session.ID)
 	r.Do("session", "close", ended, "--no-graceful")
-	live := string(apptest.Get[schemas.SessionOpenResult](r, "session", "open", "shell").Session.ID)
+	live := string(apptest.Get[api.SessionOpenResult](r, "session", "open", "shell").Session.ID)
 	for line, want := range map[string]string{
 		"gr":                                 "graph",
 		"scr":                                "",
@@ -92,7 +92,7 @@ func TestATabOffersWhatFitsThere(t *testing.T) {
 	if answer := tab(r, "task status "); strings.Contains(answer, "\x1b") {
 		t.Errorf("a title reaches the terminal: %q", answer)
 	}
-	pair := apptest.Get[schemas.WorkspaceResult](r, "workspace", "create", "--planner", "shell", "--implementer", "shell", "--share-checkout").Workspace.ID
+	pair := apptest.Get[api.WorkspaceResult](r, "workspace", "create", "--planner", "shell", "--implementer", "shell", "--share-checkout").Workspace.ID
 	wantOffered(r, "workspace close ", string(pair))
 }
 

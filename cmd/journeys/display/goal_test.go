@@ -8,6 +8,7 @@ import (
 
 	"coordinate-agents/cmd/internal/apptest"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 // dutyAgent runs the script of its role from the test's scratch folder.
@@ -48,8 +49,8 @@ func runGoal(flags ...string) []string {
 	return append([]string{"run", "--id", "task-tea", "--goal", "Brew tea", "--planner", "lead", "--implementer", "fake", "--reviewer", "lead"}, flags...)
 }
 
-func graphOf(r *apptest.Repo) schemas.Graph {
-	return apptest.Get[schemas.GraphStatusResult](r, "graph", "status", "task-tea").Graph
+func graphOf(r *apptest.Repo) api.Graph {
+	return apptest.Get[api.GraphStatusResult](r, "graph", "status", "task-tea").Graph
 }
 
 func words(text string) string { return strings.Join(strings.Fields(text), " ") }
@@ -174,7 +175,7 @@ func TestReleaseWithJSONAsksOnStandardError(t *testing.T) {
 	term.answer("to authorize it:", 1, "RELEASE_APPROVED\n")
 	screen, _ := term.end(0)
 	wantAll(t, screen, "none were run", "cli", "GitHub token in pot:1")
-	envelope, result := apptest.Decode[schemas.ReleaseResult](r, apptest.Result{Stdout: r.Read(r.Scratch + "/out")})
+	envelope, result := apptest.Decode[api.ReleaseResult](r, apptest.Result{Stdout: r.Read(r.Scratch + "/out")})
 	if !envelope.OK || envelope.Command != "release.approve" || result.Release.State != schemas.ReleaseStateAuthorized {
 		t.Errorf("%+v, %+v", envelope, result)
 	}

@@ -9,6 +9,7 @@ import (
 
 	"coordinate-agents/cmd/internal/apptest"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 func TestAStrayFileInTheIntegrationHoldsUpOnlyAPersonsReview(t *testing.T) {
@@ -107,7 +108,7 @@ func TestWhatAnIntegrationMadeAfreshSetsAsideIsNamed(t *testing.T) {
 	apptest.Same(t, "the saved edit", r.Git("show", again.SavedRef+":notes.txt"), "precious")
 	apptest.Contains(t, "the status", r.Run("graph", "status", goal).Stdout, again.SavedRef)
 	later := tree.Commit("later.txt", "later\n")
-	apptest.Same(t, "after another commit", apptest.Get[schemas.GraphIntegrateResult](r, "graph", "integrate", goal, "--continue").Integration.HandMade,
+	apptest.Same(t, "after another commit", apptest.Get[api.GraphIntegrateResult](r, "graph", "integrate", goal, "--continue").Integration.HandMade,
 		schemas.HandMade{ByHand: schemas.Commit(later), LostByHand: schemas.Commit(amended)})
 }
 
@@ -121,7 +122,7 @@ func TestCommitsAtAConflictAreKeptOrSaidToBeLost(t *testing.T) {
 			r.StopsShort(schemas.StopIntegrationConflict, apptest.Goal("--yes", "--review", "human")...)
 			mine := schemas.Commit(r.In(r.GraphOf(goal).Integration.WorktreePath).Commit("shared.txt", "both\n"))
 			if continued {
-				apptest.Same(t, "once continued", apptest.Get[schemas.GraphIntegrateResult](r, "graph", "integrate", goal, "--continue").Integration.HandMade, schemas.HandMade{ByHand: mine})
+				apptest.Same(t, "once continued", apptest.Get[api.GraphIntegrateResult](r, "graph", "integrate", goal, "--continue").Integration.HandMade, schemas.HandMade{ByHand: mine})
 			}
 			r.Do("graph", "amend", goal, "b", "--drop")
 			apptest.Same(t, "after a drop", r.RunsTo(schemas.StopReadyForReview, "run", goal).Graph.Integration.HandMade, schemas.HandMade{LostByHand: mine})

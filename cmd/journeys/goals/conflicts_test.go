@@ -8,6 +8,7 @@ import (
 
 	"coordinate-agents/cmd/internal/apptest"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 func clashes(id schemas.SubtaskID) schemas.SubtaskSpec {
@@ -58,7 +59,7 @@ func TestAResolvedIntegrationIsCheckedAndReviewed(t *testing.T) {
 			apptest.Contains(t, "the account", conflict.Message+conflict.Hint, "shared", "graph resolve")
 			r.WantLaunches("a 1", "b 1", "c 1")
 
-			resolved := apptest.Get[schemas.GraphResult](r, "graph", "resolve", goal, "--agent", "mender").Graph
+			resolved := apptest.Get[api.GraphResult](r, "graph", "resolve", goal, "--agent", "mender").Graph
 			wantMarkersRefused(r)
 			apptest.Same(t, "the resolver", resolved.Duties[0].Implementer, "mender")
 			apptest.Same(t, "the state", resolved.State, schemas.GraphReviewing)
@@ -119,7 +120,7 @@ func TestAResolverMayKeepOneSideOrADeletion(t *testing.T) {
 			spec := apptest.Graph(goal, apptest.Sub("a", "rm README.md; report"), apptest.Sub("b", "echo b > README.md; report"), stays("c"))
 			spec.BaseMode = mode
 			r.StopsShort(schemas.StopIntegrationConflict, "run", "--input", r.File(spec))
-			graph := apptest.Get[schemas.GraphResult](r, "graph", "resolve", goal, "--agent", "fake", "--session-wait-ms", "60000").Graph
+			graph := apptest.Get[api.GraphResult](r, "graph", "resolve", goal, "--agent", "fake", "--session-wait-ms", "60000").Graph
 			apptest.Same(t, "the files", r.Git("ls-tree", "--name-only", string(graph.Integration.AggregateCommit)), "c.txt")
 		})
 	}

@@ -9,6 +9,7 @@ import (
 
 	"coordinate-agents/cmd/internal/apptest"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 func TestMain(m *testing.M) { apptest.Main(m) }
@@ -34,7 +35,7 @@ func stays(id schemas.SubtaskID, dependsOn ...schemas.SubtaskID) schemas.Subtask
 }
 
 // integrated returns the content of files in a graph's integrated commit.
-func integrated(r *apptest.Repo, graph schemas.Graph, paths ...string) string {
+func integrated(r *apptest.Repo, graph api.Graph, paths ...string) string {
 	r.T.Helper()
 	args := []string{"show"}
 	for _, path := range paths {

@@ -9,6 +9,7 @@ import (
 
 	"coordinate-agents/cmd/internal/apptest"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 func TestAGoalGoesToApprovalAndLeavesTheCheckoutAlone(t *testing.T) {
@@ -118,7 +119,7 @@ func TestAPlanRejectedOutrightStopsTheGoal(t *testing.T) {
 	t.Parallel()
 	r := planned(t, stays("a"))
 	r.RunsTo(schemas.StopPlanReady, apptest.Goal()...)
-	apptest.Same(t, "the state", apptest.Get[schemas.GraphResult](r, "graph", "reject", goal).Graph.State, schemas.GraphStopped)
+	apptest.Same(t, "the state", apptest.Get[api.GraphResult](r, "graph", "reject", goal).Graph.State, schemas.GraphStopped)
 	r.StopsShort(schemas.StopGraphStopped, "run", goal)
 	r.Fails(schemas.CodeTaskStateConflict, "graph", "accept", goal)
 	r.Await(apptest.Is[schemas.SessionEnded])

@@ -8,16 +8,17 @@ import (
 
 	"coordinate-agents/cmd/internal/apptest"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 // resolved has the resolver's script resolve the subtasks' conflict, and returns the graph.
-func resolved(r *apptest.Repo, mode schemas.BaseMode, script string, subtasks ...schemas.SubtaskSpec) schemas.Graph {
+func resolved(r *apptest.Repo, mode schemas.BaseMode, script string, subtasks ...schemas.SubtaskSpec) api.Graph {
 	r.T.Helper()
 	r.Teach(resolver, script+"; exit")
 	spec := apptest.Graph(goal, subtasks...)
 	spec.BaseMode = mode
 	r.StopsShort(schemas.StopIntegrationConflict, "run", "--input", r.File(spec))
-	return apptest.Get[schemas.GraphResult](r, "graph", "resolve", goal, "--agent", "fake", "--session-wait-ms", "60000").Graph
+	return apptest.Get[api.GraphResult](r, "graph", "resolve", goal, "--agent", "fake", "--session-wait-ms", "60000").Graph
 }
 
 func wantRefused(r *apptest.Repo, name, words, paths string) {

@@ -8,12 +8,13 @@ import (
 
 	"coordinate-agents/cmd/internal/apptest"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 func TestDutiesAreNamedAsPeopleKnowThem(t *testing.T) {
 	t.Parallel()
 	r := planned(t, apptest.Writes("a"))
-	r.Teach(planner, "coordinate-agents propose --input "+r.File(schemas.None{})+"; exit 1")
+	r.Teach(planner, "coordinate-agents propose --input "+r.File(api.None{})+"; exit 1")
 	failure := r.StopsShort(schemas.StopPlanningFailed, apptest.Goal()...)
 	apptest.Contains(t, "the failure", failure.Message, "before it reported; its last report was refused")
 	apptest.Contains(t, "the refusal", r.Fails(schemas.CodeTaskNotFound, "graph", "diff", goal, "a").Message, "not planned yet")

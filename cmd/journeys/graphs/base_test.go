@@ -7,12 +7,13 @@ import (
 	"testing"
 
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 func TestWhatASubtaskStartsFrom(t *testing.T) {
 	inBothModes(t, func(_ *testing.T, p project, mode schemas.BaseMode) {
 		p.create(mode, writes("a"), writes("b"), writes("other"), sub("c", "echo * > seen; report; exit", "a", "b"))
-		warned := slices.ContainsFunc(p.plan().Preflight.Risks, func(r schemas.Risk) bool { return slices.Equal(r.SubtaskIDs, []schemas.SubtaskID{"c"}) })
+		warned := slices.ContainsFunc(p.plan().Preflight.Risks, func(r api.Risk) bool { return slices.Equal(r.SubtaskIDs, []schemas.SubtaskID{"c"}) })
 		p.is("a risk is raised for c", warned, mode == schemas.BaseGraph)
 		want := map[schemas.BaseMode]string{schemas.BaseGraph: "README.md", schemas.BaseDependencies: "README.md a.txt b.txt"}
 		p.is("c saw", p.show(p.run(schemas.StopReadyForReview, id).Integration.AggregateCommit, "seen"), want[mode])

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 func TestDroppedWorkIsNeverIntegratedUnsaid(t *testing.T) {
@@ -67,6 +68,6 @@ func TestARefusedCleanupRepeatedChangesNothing(t *testing.T) {
 	p := begin(t)
 	p.finish("", writes("a"))
 	p.Must(os.Remove(p.at("a").Path(".git")))
-	p.is("action", p.outcome(p.mend("cleanup"), "a").Action, schemas.ActionRefused)
+	p.is("action", p.outcome(p.mend("cleanup"), "a").Action, api.ActionRefused)
 	p.repeatIsIdle("cleanup")
 }

@@ -13,6 +13,7 @@ import (
 
 	"coordinate-agents/cmd/internal/apptest"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 // id is the graph of every test that needs only one.
@@ -97,24 +98,24 @@ func (p project) refuses(code schemas.Code, verb string, args ...string) schemas
 	return p.fails(code, append([]string{"graph", verb, id}, args...)...)
 }
 
-func (p project) status(args ...string) schemas.GraphStatusResult {
+func (p project) status(args ...string) api.GraphStatusResult {
 	p.T.Helper()
-	return graphCommand[schemas.GraphStatusResult](p, "status", args...)
+	return graphCommand[api.GraphStatusResult](p, "status", args...)
 }
 
-func (p project) plan() schemas.Plan {
+func (p project) plan() api.Plan {
 	p.T.Helper()
-	return graphCommand[schemas.GraphPlanResult](p, "plan").Plan
+	return graphCommand[api.GraphPlanResult](p, "plan").Plan
 }
 
-func (p project) wave(args ...string) schemas.GraphRunResult {
+func (p project) wave(args ...string) api.GraphRunResult {
 	p.T.Helper()
-	return graphCommand[schemas.GraphRunResult](p, "run", args...)
+	return graphCommand[api.GraphRunResult](p, "run", args...)
 }
 
-func (p project) dispatch(args ...string) schemas.Subtask {
+func (p project) dispatch(args ...string) api.Subtask {
 	p.T.Helper()
-	return graphCommand[schemas.GraphDispatchResult](p, "dispatch", args...).Subtask
+	return graphCommand[api.GraphDispatchResult](p, "dispatch", args...).Subtask
 }
 
 // start dispatches a subtask, and does not watch it.
@@ -123,18 +124,18 @@ func (p project) start(name string) {
 	p.dispatch(name, "--session-wait-ms", "0")
 }
 
-func (p project) wait() schemas.Graph {
+func (p project) wait() api.Graph {
 	p.T.Helper()
-	return graphCommand[schemas.GraphResult](p, "wait").Graph
+	return graphCommand[api.GraphResult](p, "wait").Graph
 }
 
 // advance requires the stop code. Without flags it allows the most waves.
-func (p project) advance(code schemas.StopCode, args ...string) schemas.GraphAdvanceResult {
+func (p project) advance(code schemas.StopCode, args ...string) api.GraphAdvanceResult {
 	p.T.Helper()
 	if args == nil {
 		args = []string{"--max-waves", "32"}
 	}
-	result := graphCommand[schemas.GraphAdvanceResult](p, "advance", args...)
+	result := graphCommand[api.GraphAdvanceResult](p, "advance", args...)
 	if result.Stop.Code != code || result.Stop.Reason == "" {
 		p.T.Fatalf("advance: want %s with a reason, got %+v; %v", code, result.Stop, result.Frontier.Reasons)
 	}
@@ -143,27 +144,27 @@ func (p project) advance(code schemas.StopCode, args ...string) schemas.GraphAdv
 
 func (p project) integrate(args ...string) schemas.Integration {
 	p.T.Helper()
-	return graphCommand[schemas.GraphIntegrateResult](p, "integrate", args...).Integration
+	return graphCommand[api.GraphIntegrateResult](p, "integrate", args...).Integration
 }
 
-func (p project) review(decision schemas.Decision, args ...string) schemas.GraphReviewResult {
+func (p project) review(decision schemas.Decision, args ...string) api.GraphReviewResult {
 	p.T.Helper()
-	return graphCommand[schemas.GraphReviewResult](p, "review", append([]string{"--decision", string(decision)}, args...)...)
+	return graphCommand[api.GraphReviewResult](p, "review", append([]string{"--decision", string(decision)}, args...)...)
 }
 
-func (p project) amend(args ...string) schemas.Graph {
+func (p project) amend(args ...string) api.Graph {
 	p.T.Helper()
-	return graphCommand[schemas.GraphResult](p, "amend", args...).Graph
+	return graphCommand[api.GraphResult](p, "amend", args...).Graph
 }
 
 // mend runs recover, resume, stop or cleanup.
-func (p project) mend(verb string, args ...string) schemas.GraphRecoveryResult {
+func (p project) mend(verb string, args ...string) api.GraphRecoveryResult {
 	p.T.Helper()
-	return graphCommand[schemas.GraphRecoveryResult](p, verb, args...)
+	return graphCommand[api.GraphRecoveryResult](p, verb, args...)
 }
 
 // run requires "run" to end with the stop code, and with the exit code that goes with it.
-func (p project) run(code schemas.StopCode, args ...string) schemas.Graph {
+func (p project) run(code schemas.StopCode, args ...string) api.Graph {
 	p.T.Helper()
 	return p.ended(p.startRun(args...), code)
 }
@@ -172,41 +173,41 @@ func (p project) startRun(args ...string) *apptest.Process {
 	return p.Start(append([]string{"run", "--json"}, args...)...)
 }
 
-func (p project) ended(run *apptest.Process, code schemas.StopCode) schemas.Graph {
+func (p project) ended(run *apptest.Process, code schemas.StopCode) api.Graph {
 	p.T.Helper()
 	result, exit := run.Wait(), 1
 	if code == schemas.StopReadyForReview || code == schemas.StopApproved {
 		exit = 0
 	}
-	envelope, value := apptest.Decode[schemas.RunResult](p.Repo, result)
+	envelope, value := apptest.Decode[api.RunResult](p.Repo, result)
 	if value.Stop.Code != code || result.Code != exit {
 		p.T.Fatalf("run: want %s and exit %d, got %+v and exit %d: %v %v", code, exit, value.Stop, result.Code, envelope.Error, value.Graph.Frontier.Reasons)
 	}
 	return value.Graph
 }
 
-func (p project) subtask(graph schemas.Graph, name schemas.SubtaskID) schemas.Subtask {
+func (p project) subtask(graph api.Graph, name schemas.SubtaskID) api.Subtask {
 	p.T.Helper()
-	i := slices.IndexFunc(graph.Subtasks, func(s schemas.Subtask) bool { return s.ID == name })
+	i := slices.IndexFunc(graph.Subtasks, func(s api.Subtask) bool { return s.ID == name })
 	if i < 0 {
 		p.T.Fatalf("no subtask %s in %s", name, states(graph))
 	}
 	return graph.Subtasks[i]
 }
 
-func (p project) outcome(result schemas.GraphRecoveryResult, name schemas.SubtaskID) schemas.RecoveryOutcome {
+func (p project) outcome(result api.GraphRecoveryResult, name schemas.SubtaskID) api.RecoveryOutcome {
 	p.T.Helper()
-	i := slices.IndexFunc(result.Outcomes, func(o schemas.RecoveryOutcome) bool { return o.SubtaskID == name })
+	i := slices.IndexFunc(result.Outcomes, func(o api.RecoveryOutcome) bool { return o.SubtaskID == name })
 	if i < 0 {
 		p.T.Fatalf("no outcome for %s in %+v", name, result.Outcomes)
 	}
 	return result.Outcomes[i]
 }
 
-func (p project) session(session schemas.SessionID) schemas.Session {
+func (p project) session(session schemas.SessionID) api.Session {
 	p.T.Helper()
 	return apptest.Get[struct {
-		Session schemas.Session `json:"session"`
+		Session api.Session `json:"session"`
 	}](p.Repo, "session", "status", string(session)).Session
 }
 
@@ -216,7 +217,7 @@ func (p project) awaitDone(name schemas.SubtaskID) {
 }
 
 // states is the graph's state and each subtask's, such as "RUNNING a:READY".
-func states(graph schemas.Graph) string {
+func states(graph api.Graph) string {
 	text := string(graph.State)
 	for _, subtask := range graph.Subtasks {
 		text += fmt.Sprintf(" %s:%s", subtask.ID, subtask.State)
@@ -299,7 +300,7 @@ func (p project) repeatIsIdle(verb string, args ...string) {
 
 func (p project) replayMatches() {
 	p.T.Helper()
-	p.is("replay matches live", apptest.Get[schemas.JournalReplayResult](p.Repo, "journal", "replay").MatchesLive, true)
+	p.is("replay matches live", apptest.Get[api.JournalReplayResult](p.Repo, "journal", "replay").MatchesLive, true)
 }
 
 // contents prints every name, mode and byte under dir, less the named folders.

@@ -20,6 +20,7 @@ import (
 
 	"coordinate-agents/cmd/internal/apptest"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 const graphYAML = `# The search feature
@@ -136,7 +137,7 @@ func (p project) refusedCheaply(limit string, stdin io.Reader, args ...string) {
 	file := filepath.Join(p.Scratch, "peak")
 	cmd := p.Command("coordinate-agents", append([]string{measureVerb, file, filepath.Join(p.Bin, "coordinate-agents"), "--json"}, args...)...)
 	cmd.Stdin = stdin
-	envelope, _ := apptest.Decode[schemas.None](p.Repo, p.Launch(cmd).Wait())
+	envelope, _ := apptest.Decode[api.None](p.Repo, p.Launch(cmd).Wait())
 	p.mentions("the refusal", envelope.Error, limit)
 	if peak, err := strconv.Atoi(p.Read(file)); err != nil || peak > peakBytesMax() {
 		p.T.Errorf("%s: peak memory of %d bytes (%v)", args, peak, err)

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 func intent(name schemas.SubtaskID, patterns ...string) schemas.SubtaskIntent {
@@ -27,7 +28,7 @@ func TestCoverageAndPreflight(t *testing.T) {
 	plan := p.plan()
 	p.is("without a map", []any{plan.IntentCoverage.Available, plan.IntentCoverage.Subtasks[0].Coverage, plan.Preflight.ConcurrentWriteSafety},
 		"[false unavailable UNVERIFIED]")
-	p.is("estimates", plan.Preflight.Estimates, schemas.Estimates{Worktrees: 2, Branches: 2, Messages: 2, Sessions: 2, Processes: 4})
+	p.is("estimates", plan.Preflight.Estimates, api.Estimates{Worktrees: 2, Branches: 2, Messages: 2, Sessions: 2, Processes: 4})
 
 	p.amend("--intent-map", p.intents("", intent("b"), intent("a", `src\\z`, "./docs//a")))
 	plan = p.plan()

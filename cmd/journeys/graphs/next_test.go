@@ -8,17 +8,18 @@ import (
 
 	"coordinate-agents/cmd/internal/apptest"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 // follow runs a suggested command as it is written, and returns the graph afterwards.
-func (p project) follow(next schemas.Optional) schemas.Graph {
+func (p project) follow(next schemas.Optional) api.Graph {
 	p.T.Helper()
 	words := strings.Fields(string(next))
 	if len(words) == 0 || words[0] != "coordinate-agents" {
 		p.T.Fatalf("next is %q", next)
 	}
 	// A run may rest short of review, and has moved the graph on all the same.
-	if envelope, result := apptest.Decode[schemas.RunResult](p.Repo, p.Run(append(words[1:], "--json")...)); result.Graph.ID == "" {
+	if envelope, result := apptest.Decode[api.RunResult](p.Repo, p.Run(append(words[1:], "--json")...)); result.Graph.ID == "" {
 		p.T.Fatalf("%s: %v", next, envelope.Error)
 	}
 	return p.status().Graph

@@ -9,9 +9,10 @@ import (
 
 	"coordinate-agents/cmd/internal/apptest"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
-func classes(status schemas.GraphStatusResult) string {
+func classes(status api.GraphStatusResult) string {
 	var list []string
 	for _, r := range status.Recovery {
 		list = append(list, fmt.Sprintf("%s:%s", r.SubtaskID, r.Classification))
@@ -39,7 +40,7 @@ func TestARestartAdoptsTheLiveAndMarksTheDead(t *testing.T) {
 
 	resumed := p.mend("resume")
 	p.is("states", states(resumed.Graph), "RUNNING dead:READY live:RUNNING")
-	p.is("live", p.outcome(resumed, "live").Action, schemas.ActionKeptSession)
+	p.is("live", p.outcome(resumed, "live").Action, api.ActionKeptSession)
 	p.repeatIsIdle("resume")
 	live.Open()
 	p.is("draft", p.show(p.run(schemas.StopReadyForReview, id).Integration.AggregateCommit, "draft"), "1\n2")
@@ -63,7 +64,7 @@ func TestAnExhaustedQuotaKeepsTheEdits(t *testing.T) {
 	a := p.subtask(p.run(schemas.StopSubtaskFailed, "--input", input), "a")
 	p.mentions("the failure", a.LastError.Message+a.LastError.Details, "usage limit")
 	p.changesNothing(func() {
-		facts := apptest.Get[schemas.RecoverInspectResult](p.Repo, "recover", "inspect", id)
+		facts := apptest.Get[api.RecoverInspectResult](p.Repo, "recover", "inspect", id)
 		p.is("the facts", []any{facts.LastError.Code, facts.RecommendedRecovery.ResumeRequired}, "[AGENT_EXIT_NONZERO true]")
 	})
 	p.AddFake("other")

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 func TestReviewIsOfTheExactCommit(t *testing.T) {
@@ -91,7 +92,7 @@ func TestADependentMayNeedNoChanges(t *testing.T) {
 	p.mend("cleanup")
 	p.mend("resume")
 	p.is("a.txt", p.show(p.run(schemas.StopReadyForReview, id).Integration.AggregateCommit, "a.txt"), "a 2")
-	p.is("b's own files", graphCommand[schemas.DiffResult](p, "diff", "b").Files, []schemas.FileChange{{Path: "b.txt", Status: "added", Additions: 1}})
+	p.is("b's own files", graphCommand[api.DiffResult](p, "diff", "b").Files, []api.FileChange{{Path: "b.txt", Status: "added", Additions: 1}})
 }
 
 func TestAResolvedMergeSurvivesRework(t *testing.T) {

@@ -8,6 +8,7 @@ import (
 
 	"coordinate-agents/cmd/internal/apptest"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 func TestRunHasNoWaveBarrier(t *testing.T) {
@@ -134,10 +135,10 @@ func TestSpecsReachAgentsAsText(t *testing.T) {
 }
 
 // keptBrief reads what an agent saved with "brief --json > $SCRATCH/brief".
-func (p project) keptBrief() schemas.Brief {
+func (p project) keptBrief() api.Brief {
 	p.T.Helper()
 	var result struct {
-		Brief schemas.Brief `json:"brief"`
+		Brief api.Brief `json:"brief"`
 	}
 	p.Must(schemas.Unmarshal([]byte(p.Read(p.Scratch+"/brief")), &result))
 	return result.Brief

@@ -10,6 +10,7 @@ import (
 
 	"coordinate-agents/cmd/internal/apptest"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 const (
@@ -130,7 +131,7 @@ func TestValidateLeavesNoTrace(t *testing.T) {
 	record := func() string { return p.contents(p.Root) + p.contents(p.Home) + p.contents(p.Scratch) }
 	before := record()
 
-	validation := apptest.Get[schemas.GraphValidateResult](p.Repo, "graph", "validate", "--input", valid, "--intent-map", intents).Validation
+	validation := apptest.Get[api.GraphValidateResult](p.Repo, "graph", "validate", "--input", valid, "--intent-map", intents).Validation
 	p.fails(schemas.CodeTaskGraphInvalid, "graph", "validate", "--input", intents)
 
 	p.is("side effects", validation.SideEffects, false)
@@ -142,7 +143,7 @@ func TestCreateIsOneEventAndPlanIsNone(t *testing.T) {
 	p := begin(t)
 	base, before := p.Git("rev-parse", "HEAD"), len(p.Events())
 	input := p.input("", writes("b", "a"), writes("a"))
-	graph := apptest.Get[schemas.GraphResult](p.Repo, "graph", "create", "--input", input).Graph
+	graph := apptest.Get[api.GraphResult](p.Repo, "graph", "create", "--input", input).Graph
 	events := p.Events()[before:]
 	if len(events) != 1 || events[0].Type != "TASK_GRAPH_CREATED" {
 		t.Errorf("events: %+v", events)
@@ -164,7 +165,7 @@ func TestThreeSpellingsAreOneCommand(t *testing.T) {
 	p.create("", writes("a"))
 	for _, verb := range []string{"status", "inspect", "plan", "wait", "recover", "resume", "cleanup"} {
 		want := p.Run("graph", verb, id, "--json")
-		envelope, _ := apptest.Decode[schemas.None](p.Repo, want)
+		envelope, _ := apptest.Decode[api.None](p.Repo, want)
 		p.is("envelope", envelope, apptest.Envelope{OK: true, Command: "task.graph-" + verb, Root: p.Root})
 		p.is("task graph "+verb, p.Run("task", "graph", verb, "--id", id, "--json"), want)
 		p.is("task graph-"+verb, p.Run("task", "graph-"+verb, id, "--json"), want)

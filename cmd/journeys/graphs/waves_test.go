@@ -9,6 +9,7 @@ import (
 
 	"coordinate-agents/cmd/internal/apptest"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 func TestDispatchWorksInTheSubtasksOwnPlace(t *testing.T) {
@@ -59,8 +60,8 @@ func TestCapacityHolds(t *testing.T) {
 	p.is("the plan", decisions(p.plan()), "a:ELIGIBLE b:ELIGIBLE c:CAPACITY_LIMITED")
 
 	wave := p.wave("--session-wait-ms", "1")
-	p.is("summary", wave.Summary, schemas.WaveSummary{Selected: 2, Running: 2})
-	p.is("capacity", wave.Frontier.Capacity, schemas.Capacity{MaxConcurrency: 2, RunningCount: 2})
+	p.is("summary", wave.Summary, api.WaveSummary{Selected: 2, Running: 2})
+	p.is("capacity", wave.Frontier.Capacity, api.Capacity{MaxConcurrency: 2, RunningCount: 2})
 	p.changesNothing(func() {
 		p.refuses(schemas.CodeTaskStateConflict, "dispatch", "c")
 		p.refuses(schemas.CodeTaskAlreadyRunning, "dispatch", "a")
@@ -73,7 +74,7 @@ func TestCapacityHolds(t *testing.T) {
 	p.is("states", states(p.wait()), "RUNNING a:SUCCEEDED b:SUCCEEDED c:READY")
 }
 
-func decisions(plan schemas.Plan) string {
+func decisions(plan api.Plan) string {
 	var list []string
 	for _, d := range plan.Decisions {
 		list = append(list, fmt.Sprintf("%s:%s", d.SubtaskID, d.Decision))
@@ -86,7 +87,7 @@ func TestAWaveReportsEachOutcome(t *testing.T) {
 	p.create("", writes("a"), sub("b", "echo out of luck; exit 3"), sub("c", "exit 0"),
 		sub("d", "coordinate-agents fail --reason 'too hard'"), writes("e", "a"), writes("f", "b"), writes("g", "f"))
 	wave := p.wave()
-	p.is("summary", wave.Summary, schemas.WaveSummary{Selected: 4, Succeeded: 1, Failed: 3})
+	p.is("summary", wave.Summary, api.WaveSummary{Selected: 4, Succeeded: 1, Failed: 3})
 	p.is("states", states(wave.Graph), "ERROR a:SUCCEEDED b:FAILED c:FAILED d:FAILED e:READY f:BLOCKED g:BLOCKED")
 	for i, code := range []schemas.Code{schemas.CodeAgentExitNonzero, schemas.CodeAgentNoReport, schemas.CodeAgentGaveUp} {
 		if outcome := wave.Outcomes[i+1]; outcome.OK || outcome.Error == nil || outcome.Error.Code != code {
@@ -139,12 +140,12 @@ func TestDiffShowsASubtasksOwnWorkAndTheWhole(t *testing.T) {
 	p.create(schemas.BaseDependencies, writes("a"), sub("b", "mv README.md 'read me.md'; rm a.txt; report; exit", "a"))
 	p.refuses(schemas.CodeTaskStateConflict, "diff")
 	p.run(schemas.StopReadyForReview, id)
-	diff := func(args ...string) schemas.DiffResult { return graphCommand[schemas.DiffResult](p, "diff", args...) }
+	diff := func(args ...string) api.DiffResult { return graphCommand[api.DiffResult](p, "diff", args...) }
 	p.mentions("a's patch", diff("a").Patch, "+a 1")
-	renamed := schemas.FileChange{Path: "read me.md", Status: "renamed", OldPath: "README.md"}
-	p.is("b's files", diff("b").Files, []schemas.FileChange{{Path: "a.txt", Status: "deleted", Deletions: 1}, renamed})
-	p.is("all files", diff().Files, []schemas.FileChange{renamed})
-	p.is("task diff", apptest.Get[schemas.DiffResult](p.Repo, "task", "diff", id), diff())
+	renamed := api.FileChange{Path: "read me.md", Status: "renamed", OldPath: "README.md"}
+	p.is("b's files", diff("b").Files, []api.FileChange{{Path: "a.txt", Status: "deleted", Deletions: 1}, renamed})
+	p.is("all files", diff().Files, []api.FileChange{renamed})
+	p.is("task diff", apptest.Get[api.DiffResult](p.Repo, "task", "diff", id), diff())
 }
 
 func TestListsAndPastViews(t *testing.T) {
@@ -155,7 +156,7 @@ func TestListsAndPastViews(t *testing.T) {
 	p.Do("graph", "create", "--input", p.File(apptest.Graph("task-second", writes("a"))))
 	p.run(schemas.StopReadyForReview, id)
 	list := func(args ...string) (text string) {
-		result := apptest.Get[schemas.GraphListResult](p.Repo, append([]string{"graph", "list"}, args...)...)
+		result := apptest.Get[api.GraphListResult](p.Repo, append([]string{"graph", "list"}, args...)...)
 		for _, graph := range result.Graphs {
 			text += fmt.Sprintf("%s:%s ", graph.ID, graph.State)
 		}
@@ -167,7 +168,7 @@ func TestListsAndPastViews(t *testing.T) {
 	p.is("as it was", list("--at", created), "task-graph:CREATED of 1")
 	p.is("inspect as it was", p.Run("graph", "inspect", id, "--at", created, "--json").Stdout, then)
 	p.is("status as it was", states(p.status("--at", created).Graph), "CREATED a:READY")
-	p.is("task status", states(apptest.Get[schemas.GraphResult](p.Repo, "task", "status", id).Graph), "REVIEWING a:SUCCEEDED")
+	p.is("task status", states(apptest.Get[api.GraphResult](p.Repo, "task", "status", id).Graph), "REVIEWING a:SUCCEEDED")
 	p.fails(schemas.CodeTaskNotFound, "graph", "status", "task-second", "--at", created)
 	p.fails(schemas.CodeInvalidArgument, "graph", "list", "--status", "FINE")
 	p.refuses(schemas.CodeInvalidArgument, "status", "--at", "99999")

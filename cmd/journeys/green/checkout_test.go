@@ -10,6 +10,7 @@ import (
 
 	"coordinate-agents/cmd/internal/apptest"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 func npmWorkspace(r *apptest.Repo) {
@@ -174,7 +175,7 @@ func TestACheckRunsInTheFolderWhereItWasAdded(t *testing.T) {
 	apptest.OnEachMachine(t, func(r *apptest.Repo) {
 		commit(r, "go.mod", "module a\n", "apps/web/test.sh", "grep good value && [ $CI = true ]\n", "apps/web/value", "good\n")
 		web := r.In("apps/web")
-		added := apptest.Get[schemas.ChecksResult](web, "check", "add", "web", "--", "sh", "test.sh")
+		added := apptest.Get[api.ChecksResult](web, "check", "add", "web", "--", "sh", "test.sh")
 		apptest.Same(r.T, "the folder", added.Checks[0].Dir, "apps/web")
 		apptest.Contains(r.T, "the list", web.Run("check", "list").Stdout, "cd apps/web && sh test.sh", "check add test --dir "+r.Root)
 		web.Fails(schemas.CodeInvalidArgument, "check", "add", "other", "--dir", r.Scratch, "--", "true")

@@ -11,6 +11,7 @@ import (
 
 	"coordinate-agents/cmd/internal/apptest"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 func inEachSandbox(t *testing.T, test func(*apptest.Repo, schemas.Confinement)) {
@@ -93,7 +94,7 @@ func TestADenialNamesItsPathAndTheFlagThatAllowsIt(t *testing.T) {
 		r.Follow(hint)
 		r.Follow(blocked(r, checkedAgain(r, "task-one"), "writes was denied "+r.Home+"/.tool"))
 		passes(r, checkedAgain(r, "task-one"))
-		apptest.Same(r.T, "the time limit", apptest.Get[schemas.ChecksResult](r, "check", "list").Checks[0].TimeLimit, "1m")
+		apptest.Same(r.T, "the time limit", apptest.Get[api.ChecksResult](r, "check", "list").Checks[0].TimeLimit, "1m")
 		r.WantLaunches("1")
 
 		r.Do("config", "set", "worktrees.setup", `["sh", "-c", "cat ~/fixtures/big/data"]`)

@@ -8,6 +8,7 @@ import (
 
 	"coordinate-agents/cmd/internal/apptest"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 // formats is a hook that works as lint-staged does: it stashes, mends the staged files and stages them again.
@@ -126,7 +127,7 @@ func TestHooksJudgeAResolution(t *testing.T) {
 	r.Plans(apptest.Sub("a", "echo a > same.txt; report; exit"), apptest.Sub("b", "echo b > same.txt; report; exit"))
 	r.Teach(schemas.ResolverID, "echo BAD > same.txt; ask bad done --commit-all; echo both > same.txt; report; exit")
 	r.StopsShort(schemas.StopIntegrationConflict, apptest.Goal("--yes")...)
-	graph := apptest.Get[schemas.GraphResult](r, "graph", "resolve", apptest.GoalID, "--agent", "fake").Graph
+	graph := apptest.Get[api.GraphResult](r, "graph", "resolve", apptest.GoalID, "--agent", "fake").Graph
 	apptest.Contains(t, "the refusal", r.Answer("bad").Message, "pre-commit hook")
 	apptest.Same(t, "the file", r.Git("show", string(graph.Integration.AggregateCommit)+":same.txt"), "BOTH")
 }

@@ -9,12 +9,13 @@ import (
 
 	"coordinate-agents/cmd/internal/apptest"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 func TestMain(m *testing.M) { apptest.Main(m) }
 
 // work has the fake agent run script in a new task's worktree, report and exit. It returns the task once its checks have ended.
-func work(r *apptest.Repo, id, script string) schemas.Task {
+func work(r *apptest.Repo, id, script string) api.Task {
 	r.T.Helper()
 	begin(r, id, script+"; report; exit", "--worktree").Wait()
 	return status(r, id)
@@ -26,20 +27,20 @@ func begin(r *apptest.Repo, id, script string, flags ...string) *apptest.Process
 	return r.Start("task", "dispatch", id, "--session-wait-ms", "80000")
 }
 
-func status(r *apptest.Repo, id string) schemas.Task {
+func status(r *apptest.Repo, id string) api.Task {
 	r.T.Helper()
-	return apptest.Get[schemas.TaskResult](r, "task", "status", id).Task
+	return apptest.Get[api.TaskResult](r, "task", "status", id).Task
 }
 
 // checkedAgain runs a task's failed checks again.
-func checkedAgain(r *apptest.Repo, id string) schemas.Task {
+func checkedAgain(r *apptest.Repo, id string) api.Task {
 	r.T.Helper()
 	r.Run("check", "run", id)
 	return status(r, id)
 }
 
 // result is that of the last check of a task's last report.
-func result(r *apptest.Repo, task schemas.Task) schemas.CheckResult {
+func result(r *apptest.Repo, task api.Task) schemas.CheckResult {
 	r.T.Helper()
 	if n := len(task.Evidence); n == 0 || task.Evidence[n-1].Checks == nil || len(task.Evidence[n-1].Checks.Results) == 0 {
 		r.T.Fatalf("%s was not checked: %+v", task.ID, task.LastError)
@@ -48,7 +49,7 @@ func result(r *apptest.Repo, task schemas.Task) schemas.CheckResult {
 	return results[len(results)-1]
 }
 
-func passes(r *apptest.Repo, task schemas.Task) {
+func passes(r *apptest.Repo, task api.Task) {
 	r.T.Helper()
 	if got := result(r, task); !got.Passed || task.Status != schemas.TaskStatusReviewing {
 		r.T.Fatalf("%s is %s: %+v\n%s", task.ID, task.Status, task.LastError, got.Output)
@@ -56,7 +57,7 @@ func passes(r *apptest.Repo, task schemas.Task) {
 }
 
 // fails requires that the work itself is blamed, with words in the output.
-func fails(r *apptest.Repo, task schemas.Task, words ...string) {
+func fails(r *apptest.Repo, task api.Task, words ...string) {
 	r.T.Helper()
 	got := result(r, task)
 	if got.Passed || got.Obstacle != "" || task.LastError.Stage == schemas.StageCheckStart {
@@ -66,7 +67,7 @@ func fails(r *apptest.Repo, task schemas.Task, words ...string) {
 }
 
 // blocked requires a cause outside the work, with words in its message, and returns the hint.
-func blocked(r *apptest.Repo, task schemas.Task, words ...string) (hint string) {
+func blocked(r *apptest.Repo, task api.Task, words ...string) (hint string) {
 	r.T.Helper()
 	if got := result(r, task); got.Passed || task.LastError == nil || task.LastError.Stage != schemas.StageCheckStart {
 		r.T.Fatalf("%s was not blocked: %+v\n%+v", task.ID, task.LastError, got)

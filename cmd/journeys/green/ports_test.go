@@ -11,7 +11,7 @@ import (
 	"testing"
 
 	"coordinate-agents/cmd/internal/apptest"
-	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 // server serves page.txt from its folder, and says when it listens.
@@ -66,7 +66,7 @@ func TestAServerThatAnAgentLeftDecidesNothing(t *testing.T) {
 		r.Do("check", "add", "build", "--", "touch", "built")
 		r.Do("check", "add", "test", "--", "sh", "-c", "[ -e built ] && { [ -e passed ] || node check.js quietly && touch passed; }")
 		fails(r, work(r, "task-bad", "echo BAD > page.txt"), "served: BAD")
-		first := apptest.Get[schemas.SessionResult](r, "session", "status", string(status(r, "task-first").SessionID)).Session
+		first := apptest.Get[api.SessionResult](r, "session", "status", string(status(r, "task-first").SessionID)).Session
 		apptest.Same(r.T, "the first agent lives", first.State.Live(), true)
 
 		// The agent's own server has what it did not commit.

@@ -11,6 +11,7 @@ import (
 
 	"coordinate-agents/cmd/internal/apptest"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 	"coordinate-agents/skills"
 )
 
@@ -31,7 +32,7 @@ func TestInstallIsRepeatableAndLeavesNoTrace(t *testing.T) {
 	}
 	installed := snapshot(r, ".")
 	for _, verb := range []string{"install", "update"} {
-		same(r, "unchanged by "+verb, len(items(r, schemas.InstallUnchanged, verb)), 24)
+		same(r, "unchanged by "+verb, len(items(r, api.InstallUnchanged, verb)), 24)
 	}
 	same(r, "after repeating", snapshot(r, "."), installed)
 	contains(r, r.Run("uninstall").Stdout, "Claude Code", "removed", "restarted")
@@ -83,10 +84,10 @@ func TestWhatIsNotOursStays(t *testing.T) {
 			before := snapshot(r, ".")
 			same(r, "conflicts", len(r.Fails(schemas.CodeInstallConflict, "install").Paths), 1)
 			same(r, "after the refusal", snapshot(r, "."), before)
-			same(r, "kept", len(items(r, schemas.InstallKept, "uninstall", "--codex")), 1)
+			same(r, "kept", len(items(r, api.InstallKept, "uninstall", "--codex")), 1)
 			same(r, "after uninstalling", r.Read(c.file), c.text)
 
-			backup := items(r, schemas.InstallUpdated, "install", "--force")[0].Backup
+			backup := items(r, api.InstallUpdated, "install", "--force")[0].Backup
 			if c.file == taskSkill {
 				backup += "/SKILL.md"
 			}
@@ -102,12 +103,12 @@ func TestAdditionsOfTheUsersSurviveAnUpdate(t *testing.T) {
 	config := r.Read(codexConfig) + "\n[mcp_servers.coordinate_agents.tools.coordinate_agents_run]\napproval_mode = 'approve'\n"
 	r.Write(codexConfig, config)
 	r.Write(taskSkill+".notes", "Mine.")
-	same(r, "kept", len(items(r, schemas.InstallKept, "update")), 2)
+	same(r, "kept", len(items(r, api.InstallKept, "update")), 2)
 	same(r, "the settings", r.Read(codexConfig), config)
 	wantSound(r, "codex")
 
 	var backups string
-	for _, item := range items(r, schemas.InstallRemoved, "uninstall", "--force") {
+	for _, item := range items(r, api.InstallRemoved, "uninstall", "--force") {
 		backups += fmt.Sprint(snapshot(r, item.Backup))
 	}
 	contains(r, backups, "Mine.", config)
@@ -122,8 +123,8 @@ func TestTheNodeProgramsSkillIsSetAside(t *testing.T) {
 		r.Write(dir+"/skills/coordinate-agents"+script, "// Old.")
 	}
 	contains(r, finding(r, "antigravity").Details, "Node")
-	same(r, "kept by uninstall", len(items(r, schemas.InstallKept, "uninstall")), 2)
-	same(r, "Codex's backup", r.Read(items(r, schemas.InstallUpdated, "update", "--codex")[0].Backup+script), "// Old.")
+	same(r, "kept by uninstall", len(items(r, api.InstallKept, "uninstall")), 2)
+	same(r, "Codex's backup", r.Read(items(r, api.InstallUpdated, "update", "--codex")[0].Backup+script), "// Old.")
 	same(r, "updated", assistants(r, "update"), "codex antigravity")
 	same(r, "the old copy is there", r.Exists(".gemini/skills/coordinate-agents"), false)
 	contains(r, fmt.Sprint(snapshot(r, ".gemini/config/coordinate-agents-backups")), "// Old.")

@@ -12,7 +12,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"coordinate-agents/cmd/internal/apptest"
-	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 func TestMain(m *testing.M) { apptest.Main(m) }
@@ -67,16 +67,16 @@ func contains(r *apptest.Repo, text string, parts ...string) {
 func assistants(r *apptest.Repo, args ...string) string {
 	r.T.Helper()
 	var ids []string
-	for _, a := range apptest.Get[schemas.InstallResult](r, args...).Assistants {
+	for _, a := range apptest.Get[api.InstallResult](r, args...).Assistants {
 		ids = append(ids, a.ID)
 	}
 	return strings.Join(ids, " ")
 }
 
 // items runs a command, and returns those of its items that met with the action.
-func items(r *apptest.Repo, action schemas.InstallAction, args ...string) (found []schemas.InstallItem) {
+func items(r *apptest.Repo, action api.InstallAction, args ...string) (found []api.InstallItem) {
 	r.T.Helper()
-	for _, a := range apptest.Get[schemas.InstallResult](r, args...).Assistants {
+	for _, a := range apptest.Get[api.InstallResult](r, args...).Assistants {
 		for _, item := range a.Items {
 			if item.Action == action {
 				found = append(found, item)
@@ -87,16 +87,16 @@ func items(r *apptest.Repo, action schemas.InstallAction, args ...string) (found
 }
 
 // finding returns what the doctor says of one assistant.
-func finding(r *apptest.Repo, id string, flags ...string) schemas.HealthCheck {
+func finding(r *apptest.Repo, id string, flags ...string) api.HealthCheck {
 	r.T.Helper()
-	_, result := apptest.Decode[schemas.DoctorResult](r, r.Run(append([]string{"doctor", "--json"}, flags...)...))
+	_, result := apptest.Decode[api.DoctorResult](r, r.Run(append([]string{"doctor", "--json"}, flags...)...))
 	for _, check := range result.Checks {
 		if check.Name == "assistant "+id {
 			return check
 		}
 	}
 	r.T.Fatalf("the doctor says nothing of %s: %+v", id, result.Checks)
-	return schemas.HealthCheck{}
+	return api.HealthCheck{}
 }
 
 func wantSound(r *apptest.Repo, id string, flags ...string) {

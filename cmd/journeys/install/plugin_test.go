@@ -18,6 +18,7 @@ import (
 	"coordinate-agents/cmd/internal/mcp"
 	"coordinate-agents/cmd/internal/wire"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 // project gives the path of a file of this repository.
@@ -79,7 +80,7 @@ func TestThePluginSaysHowToGetTheProgram(t *testing.T) {
 		arguments := schemas.Raw(`{"id":"task-a","spec":"\"}},\"id\":7,\"method\":\"ping\" $(touch ran) \\"}`)
 		result, err := c.CallTool(ctx, protocol.CallToolRequest{Params: protocol.CallToolParams{Name: name, Arguments: arguments}})
 		r.Must(err)
-		envelope, _ := apptest.Decode[schemas.None](r, apptest.Result{Code: 1, Stdout: result.Content[0].(protocol.TextContent).Text})
+		envelope, _ := apptest.Decode[api.None](r, apptest.Result{Code: 1, Stdout: result.Content[0].(protocol.TextContent).Text})
 		same(r, "the code", envelope.Error.Code, "PLUGIN_RUNTIME_NOT_FOUND")
 		contains(r, envelope.Error.Hint, "make build", "~/.local/bin")
 		same(r, "isError", result.IsError, true)

@@ -8,6 +8,7 @@ import (
 
 	"coordinate-agents/cmd/internal/apptest"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 // doer acts on a word in its brief. A lazy one changes nothing until its report is refused.
@@ -33,7 +34,7 @@ func TestTheExampleWorkerDoesTasksAndGraphs(t *testing.T) {
 	relative, err := filepath.Rel(r.Root, r.Write(r.Bin+"/doer", "#!/bin/sh\n"+doer))
 	r.Must(err)
 	worker := r.Launch(r.Command("node", example, "desk", relative))
-	carryOut := func(id string) schemas.Task {
+	carryOut := func(id string) api.Task {
 		r.Run("task", "dispatch", id)
 		r.Run("task", "wait", id)
 		return task(r, id)
@@ -58,6 +59,6 @@ func TestTheExampleWorkerDoesTasksAndGraphs(t *testing.T) {
 	wantAll(t, r.Git("show", "coordinate-agents/task-pair/__integration__:second.txt"), "first.txt")
 	mail(r, "desk", "STOP")
 	apptest.Same(t, "the worker's exit code", worker.Wait().Code, 0)
-	queue := apptest.Get[schemas.BusStatusResult](r, "bus", "status").Queues["desk"]
+	queue := apptest.Get[api.BusStatusResult](r, "bus", "status").Queues["desk"]
 	apptest.Same(t, "the messages left", queue.New+queue.Processing, 0)
 }

@@ -10,6 +10,7 @@ import (
 
 	"coordinate-agents/cmd/internal/apptest"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 func TestOnPipesTheEnvelopeStandsAlone(t *testing.T) {
@@ -18,7 +19,7 @@ func TestOnPipesTheEnvelopeStandsAlone(t *testing.T) {
 	cmd := r.Command("coordinate-agents", "launch", "--agent", "impl", "--json")
 	cmd.Stdin = strings.NewReader("piped\n")
 	result := r.Launch(cmd).Wait()
-	envelope, launched := apptest.Decode[schemas.LaunchResult](r, result)
+	envelope, launched := apptest.Decode[api.LaunchResult](r, result)
 	if !envelope.OK || envelope.Command != "launch" || envelope.Root != r.Root || launched.Adapter != "generic-cli" || launched.Supervised || *launched.ExitCode != 0 {
 		t.Errorf("%+v", result)
 	}

@@ -10,6 +10,7 @@ import (
 
 	"coordinate-agents/cmd/internal/apptest"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 func TestMain(m *testing.M) { apptest.Main(m) }
@@ -46,15 +47,15 @@ func runs(r *apptest.Repo, agent string) int {
 
 func implState(r *apptest.Repo) schemas.AgentRecord {
 	r.T.Helper()
-	if record := apptest.Get[schemas.BusStatusResult](r, "bus", "status").States["impl"]; record != nil {
+	if record := apptest.Get[api.BusStatusResult](r, "bus", "status").States["impl"]; record != nil {
 		return *record
 	}
 	return schemas.AgentRecord{}
 }
 
-func task(r *apptest.Repo, id string) schemas.Task {
+func task(r *apptest.Repo, id string) api.Task {
 	r.T.Helper()
-	return apptest.Get[schemas.TaskResult](r, "task", "status", id).Task
+	return apptest.Get[api.TaskResult](r, "task", "status", id).Task
 }
 
 func mail(r *apptest.Repo, to, kind string) {

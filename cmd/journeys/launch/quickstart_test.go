@@ -12,6 +12,7 @@ import (
 	"coordinate-agents/cmd/internal/apptest"
 	"coordinate-agents/commands/roles"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 const awkward = "- $(touch pwned) `id` $& {root} {prompt} {{.Agent}} 'q' \"d\" \\ \x1b[31m 甲\nsecond line"
@@ -21,7 +22,7 @@ func TestThePrintedCommandGivesTheAgentItsPromptUnchanged(t *testing.T) {
 	for _, folder := range []string{"甲 $(app)", "it's\x1b[1m"} {
 		r := apptest.Named(t, folder).With("LC_ALL=", "LANG=zh_CN.UTF-8", "CLAUDECODE=1", "MINE=kept")
 		addAgent(r, "solo", `printf '%s' "$PROMPT" > "$SCRATCH/prompt"; echo "[$CLAUDECODE] $MINE $PWD"`)
-		made := apptest.Get[schemas.QuickstartResult](r, "quickstart", "--task", awkward, "--planner", "solo", "--implementer", "solo", "--reviewer", "solo")
+		made := apptest.Get[api.QuickstartResult](r, "quickstart", "--task", awkward, "--planner", "solo", "--implementer", "solo", "--reviewer", "solo")
 		if len(made.Agents) != 1 || len(made.Agents[0].Roles) != 3 || made.Lang != "zh-CN" || made.Template != "feature" || runs(r, "solo") != 0 {
 			t.Fatalf("%+v", made)
 		}
@@ -33,7 +34,7 @@ func TestThePrintedCommandGivesTheAgentItsPromptUnchanged(t *testing.T) {
 		apptest.Same(t, "the prompt", r.Read(r.Scratch+"/prompt"), r.Read(".agent-bus/launch/solo.txt"))
 		wantAll(t, r.Read(r.Scratch+"/prompt"), awkward, "这是新功能")
 		apptest.Same(t, "Git's status", r.Git("status", "--porcelain"), "")
-		apptest.Same(t, "the language under LC_ALL", apptest.Get[schemas.QuickstartResult](r.With("LC_ALL=C"), "quickstart").Lang, "en")
+		apptest.Same(t, "the language under LC_ALL", apptest.Get[api.QuickstartResult](r.With("LC_ALL=C"), "quickstart").Lang, "en")
 	}
 }
 
@@ -104,7 +105,7 @@ func TestBadRequestsWriteAndRunNothing(t *testing.T) {
 	r.Must(os.Remove(r.Path(".agent-bus/launch")))
 
 	r.Do("quickstart", "--implementer", "impl")
-	made := apptest.Get[schemas.QuickstartResult](r, "quickstart", "--implementer", "desk")
+	made := apptest.Get[api.QuickstartResult](r, "quickstart", "--implementer", "desk")
 	apptest.Same(t, "a bus-only agent's command", made.Agents[0].Launch, "")
 	apptest.Same(t, "whether a former role's prompt stays", r.Exists(".agent-bus/launch/impl.txt"), false)
 
@@ -151,7 +152,7 @@ func TestThreeLaunchedAgentsFollowTheirPromptsToVerifiedWork(t *testing.T) {
 		addAgent(r, name, follower)
 	}
 	var launches []*apptest.Process
-	for _, agent := range apptest.Get[schemas.QuickstartResult](r, "quickstart", "--template", "bug", "--planner", "plan", "--implementer", "impl", "--reviewer", "review").Agents {
+	for _, agent := range apptest.Get[api.QuickstartResult](r, "quickstart", "--template", "bug", "--planner", "plan", "--implementer", "impl", "--reviewer", "review").Agents {
 		gate := r.Gate(string(agent.Agent))
 		launches = append(launches, r.Launch(r.Command("sh", "-c", "exec "+string(agent.Launch))))
 		if agent.Agent != "plan" {
@@ -163,7 +164,7 @@ func TestThreeLaunchedAgentsFollowTheirPromptsToVerifiedWork(t *testing.T) {
 			t.Fatalf("%+v", result)
 		}
 	}
-	done := apptest.Get[schemas.TaskResult](r, "task", "status").Task
+	done := apptest.Get[api.TaskResult](r, "task", "status").Task
 	if done.Status != "APPROVED" || done.Round != 2 || string(done.ImplementationCommit) != r.Git("rev-parse", "HEAD") || done.SessionID != "" {
 		t.Errorf("%+v", done)
 	}
@@ -178,7 +179,7 @@ func TestQuickstartKeepsEveryEdit(t *testing.T) {
 	r := apptest.New(t)
 	addAgent(r, "impl", "")
 	backups := func(args ...string) (kept []string) {
-		for _, path := range apptest.Get[schemas.QuickstartResult](r, append([]string{"quickstart"}, args...)...).Backups {
+		for _, path := range apptest.Get[api.QuickstartResult](r, append([]string{"quickstart"}, args...)...).Backups {
 			kept = append(kept, r.Read(path))
 		}
 		return kept

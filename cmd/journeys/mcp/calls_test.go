@@ -11,6 +11,7 @@ import (
 
 	"coordinate-agents/cmd/internal/apptest"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 func TestAPingIsAnsweredBesideADispatchAndManyWaits(t *testing.T) {
@@ -23,7 +24,7 @@ func TestAPingIsAnsweredBesideADispatchAndManyWaits(t *testing.T) {
 	for range 120 {
 		tools[h.send("tools/call", h.params("task_wait", args{"taskId": "task-slow", "timeout": "90s"}))] = "task_wait"
 	}
-	if h.ask("ping", "{}").Result == nil || get[schemas.TaskListResult](h, "task_list", args{}).Total != 1 {
+	if h.ask("ping", "{}").Result == nil || get[api.TaskListResult](h, "task_list", args{}).Total != 1 {
 		t.Error("no answer beside the waits")
 	}
 	h.fails(schemas.CodeWaitTimeout, "task_wait", args{"taskId": "task-slow", "timeout": "1ms"})
@@ -49,7 +50,7 @@ func TestCancellingEndsTheCallAndNotTheWork(t *testing.T) {
 	h.ask("ping", "{}")
 	h.hangUp() // Neither call is answered.
 	gate.Open()
-	if task := apptest.Get[schemas.TaskResult](h.Repo, "task", "wait", "task-slow").Task; task.Status != "REVIEWING" {
+	if task := apptest.Get[api.TaskResult](h.Repo, "task", "wait", "task-slow").Task; task.Status != "REVIEWING" {
 		t.Errorf("the task is %s", task.Status)
 	}
 }
@@ -72,7 +73,7 @@ func TestProgressComesBeforeTheAnswer(t *testing.T) {
 			opened = true
 		}
 	}
-	if _, got := apptest.Decode[schemas.RunResult](h.Repo, h.envelope("run", m)); got.Stop.Code != schemas.StopReadyForReview {
+	if _, got := apptest.Decode[api.RunResult](h.Repo, h.envelope("run", m)); got.Stop.Code != schemas.StopReadyForReview {
 		t.Errorf("the run stopped with %+v", got.Stop)
 	}
 	h.hangUp()
@@ -87,7 +88,7 @@ func TestOneServerServesSeveralRepositories(t *testing.T) {
 	}
 	for _, r := range []*apptest.Repo{first, second} {
 		inside := filepath.Dir(r.Write("folder/file", ""))
-		if got := get[schemas.TaskListResult](h, "task_list", args{"root": inside}); got.Total != 1 || got.Tasks[0].Title != r.Root {
+		if got := get[api.TaskListResult](h, "task_list", args{"root": inside}); got.Total != 1 || got.Tasks[0].Title != r.Root {
 			t.Errorf("%s has %+v", r.Root, got)
 		}
 	}
@@ -103,9 +104,9 @@ func TestACallFollowsADaemonThatRestarts(t *testing.T) {
 	gate.Reached()
 	h.send("tools/call", h.params("task_wait", args{"taskId": "task-slow", "timeout": "90s"}))
 	h.do("task_status", args{"taskId": "task-slow"})
-	h.Must(syscall.Kill(*apptest.Get[schemas.DaemonResult](h.Repo, "daemon", "status").Daemon.PID, syscall.SIGKILL))
+	h.Must(syscall.Kill(*apptest.Get[api.DaemonResult](h.Repo, "daemon", "status").Daemon.PID, syscall.SIGKILL))
 	gate.Open()
-	_, got := apptest.Decode[schemas.TaskResult](h.Repo, h.envelope("task_wait", h.receive()))
+	_, got := apptest.Decode[api.TaskResult](h.Repo, h.envelope("task_wait", h.receive()))
 	if got.Task.Status != "REVIEWING" || !slices.Equal(h.Launches(), []string{"task-slow 1"}) {
 		t.Errorf("the task is %s, after %q", got.Task.Status, h.Launches())
 	}
@@ -119,7 +120,7 @@ func TestAnAgentGetsTheServersEnvironment(t *testing.T) {
 	h := serve(r.With("ONLY_IN_HOST=yes"))
 	h.createTask("task-env", `echo "shell:$ONLY_IN_SHELL host:$ONLY_IN_HOST" > seen; report; exit`)
 	h.do("task_dispatch", args{"taskId": "task-env", "sessionWaitMs": patient})
-	if patch := get[schemas.DiffResult](h, "task_diff", args{"taskId": "task-env"}).Patch; !strings.Contains(patch, "+shell: host:yes\n") {
+	if patch := get[api.DiffResult](h, "task_diff", args{"taskId": "task-env"}).Patch; !strings.Contains(patch, "+shell: host:yes\n") {
 		t.Errorf("the agent saw %s", patch)
 	}
 }
@@ -128,11 +129,11 @@ func TestAnImplementerCannotApproveItsOwnWork(t *testing.T) {
 	t.Parallel()
 	h := serve(apptest.New(t))
 	h.createTask("task-own", "echo hi > file; report")
-	session := get[schemas.TaskDispatchResult](h, "task_dispatch", args{"taskId": "task-own", "sessionWaitMs": patient}).Session.ID
+	session := get[api.TaskDispatchResult](h, "task_dispatch", args{"taskId": "task-own", "sessionWaitMs": patient}).Session.ID
 	inside := serve(h.With("COORDINATE_AGENTS_SESSION=" + string(session)))
 	inside.fails(schemas.CodeRoleForbidden, "task_review", args{"taskId": "task-own", "decision": "REVIEW_APPROVED"})
 	h.Do("agent", "add", "aide", "--command", "cat")
-	opened := get[schemas.SessionOpenResult](inside, "session_open", args{"agent": "aide"})
+	opened := get[api.SessionOpenResult](inside, "session_open", args{"agent": "aide"})
 	h.With("COORDINATE_AGENTS_SESSION="+string(opened.Session.ID)).Fails(schemas.CodeRoleForbidden, "task", "review", "task-own", "--decision", "REVIEW_APPROVED")
 }
 
@@ -140,18 +141,18 @@ func TestAWriteDoesNotAnswerAQuestion(t *testing.T) {
 	t.Parallel()
 	h := serve(apptest.New(t))
 	h.createTask("task-asks", `printf 'Drop the table? (y/n) '; read -r reply; echo "$reply" > reply; report; exit`)
-	session := get[schemas.TaskDispatchResult](h, "task_dispatch", args{"taskId": "task-asks", "sessionWaitMs": 0}).Session.ID
+	session := get[api.TaskDispatchResult](h, "task_dispatch", args{"taskId": "task-asks", "sessionWaitMs": 0}).Session.ID
 	if !apptest.Eventually(func() bool {
-		return get[schemas.SessionResult](h, "session_status", args{"sessionId": session}).Session.NeedsInput
+		return get[api.SessionResult](h, "session_status", args{"sessionId": session}).Session.NeedsInput
 	}) {
 		t.Fatal("the agent does not ask")
 	}
-	if got := get[schemas.SessionWriteResult](h, "session_write", args{"sessionId": session, "input": "y"}); got.Delivery.State != schemas.DeliveryQueued {
+	if got := get[api.SessionWriteResult](h, "session_write", args{"sessionId": session, "input": "y"}); got.Delivery.State != schemas.DeliveryQueued {
 		t.Errorf("the input is %+v", got.Delivery)
 	}
 	h.Do("session", "write", string(session), "n", "--answer")
 	h.do("task_wait", args{"taskId": "task-asks", "timeout": "90s"})
-	if patch := get[schemas.DiffResult](h, "task_diff", args{"taskId": "task-asks"}).Patch; !strings.HasSuffix(patch, "\n+n\n") {
+	if patch := get[api.DiffResult](h, "task_diff", args{"taskId": "task-asks"}).Patch; !strings.HasSuffix(patch, "\n+n\n") {
 		t.Errorf("the agent read %s", patch)
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"coordinate-agents/cmd/internal/apptest"
 	"coordinate-agents/cmd/internal/mcp"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 // castAgent does the duty that its worktree is named after.
@@ -52,16 +53,16 @@ func TestAGoalGoesToApproval(t *testing.T) {
 	h.addCheck(`[ "$(cat a.txt)" = 2 ]`)
 	head := h.Git("rev-parse", "HEAD")
 
-	planned := get[schemas.RunResult](h, "run", args{"goal": "Add a file", "maxRounds": 2, "maxTime": "1h", "sessionWaitMs": patient})
+	planned := get[api.RunResult](h, "run", args{"goal": "Add a file", "maxRounds": 2, "maxTime": "1h", "sessionWaitMs": patient})
 	if planned.Stop.Code != schemas.StopPlanReady || planned.Plan == nil || planned.Graph.ParentTaskID != "task-add-a-file" || len(h.Launches()) != 0 {
 		t.Fatalf("%+v, after %q", planned, h.Launches())
 	}
 	h.do("task_graph_accept", args{"taskId": "task-add-a-file"})
-	done := get[schemas.RunResult](h, "run", args{"taskId": "task-add-a-file", "sessionWaitMs": patient})
+	done := get[api.RunResult](h, "run", args{"taskId": "task-add-a-file", "sessionWaitMs": patient})
 	if done.Stop.Code != schemas.StopApproved || !slices.Equal(h.Launches(), []string{"task-add-a-file a 1", "task-add-a-file a 2"}) {
 		t.Fatalf("%+v, after %q", done.Stop, h.Launches())
 	}
-	apptest.Contains(t, "the report", get[schemas.AccountResult](h, "report", args{"taskId": "task-add-a-file"}).Markdown, "Add a file")
+	apptest.Contains(t, "the report", get[api.AccountResult](h, "report", args{"taskId": "task-add-a-file"}).Markdown, "Add a file")
 	apptest.Same(t, "the user's branch", h.Git("rev-parse", "HEAD"), head)
 	h.Fails(schemas.CodeReleaseNotAuthorized, "release", "land", "task-add-a-file")
 }
@@ -72,7 +73,7 @@ func TestNoToolReleasesOrSetsACheck(t *testing.T) {
 	h.cast(apptest.Writes("a"))
 	h.addCheck("exit 0")
 	head, config := h.Git("rev-parse", "HEAD"), h.Read(".agent-bus/config.json")
-	done := get[schemas.RunResult](h, "run", args{"taskId": "task-goal", "goal": "Add a file", "yes": true, "sessionWaitMs": patient})
+	done := get[api.RunResult](h, "run", args{"taskId": "task-goal", "goal": "Add a file", "yes": true, "sessionWaitMs": patient})
 	apptest.Same(t, "the stop", done.Stop.Code, schemas.StopApproved)
 
 	withheld := []string{"release.approve", "release.land", "check.add", "check.remove", "config.set", "config.trust"}

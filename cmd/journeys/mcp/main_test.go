@@ -16,6 +16,7 @@ import (
 	"coordinate-agents/cmd/internal/mcp"
 	"coordinate-agents/cmd/internal/shape"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 func TestMain(m *testing.M) { apptest.Main(m) }
@@ -177,14 +178,14 @@ func get[T any](h *host, tool string, arguments args) T {
 
 func (h *host) do(tool string, arguments args) {
 	h.T.Helper()
-	get[schemas.None](h, tool, arguments)
+	get[api.None](h, tool, arguments)
 }
 
 // fails requires an error with that code and a hint, and returns its message.
 func (h *host) fails(code schemas.Code, tool string, arguments args) string {
 	h.T.Helper()
 	result := h.call(tool, arguments)
-	envelope, _ := apptest.Decode[schemas.None](h.Repo, result)
+	envelope, _ := apptest.Decode[api.None](h.Repo, result)
 	if envelope.OK || envelope.Error.Code != code || envelope.Error.Hint == "" {
 		h.T.Fatalf("%s: want %s with a hint, got %.2000s", tool, code, result.Stdout)
 	}

@@ -10,6 +10,7 @@ import (
 
 	"coordinate-agents/cmd/internal/apptest"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 // doors makes each call through MCP and through the command line.
@@ -31,7 +32,7 @@ func (d doors) same(tool string, arguments args, words string, more ...string) a
 	for ; ; attempts-- {
 		ours, theirs := d.call(tool, arguments), d.Run(command...)
 		if ours.Code == theirs.Code && ours.Stdout+"\n" == theirs.Stdout {
-			envelope, _ := apptest.Decode[schemas.None](d.Repo, ours)
+			envelope, _ := apptest.Decode[api.None](d.Repo, ours)
 			d.succeeded[tool] = d.succeeded[tool] || envelope.OK
 			return ours
 		}
@@ -144,7 +145,7 @@ func (d doors) compareGoal() {
 
 func (d doors) compareSession() {
 	d.Do("agent", "add", "echo", "--command", "cat")
-	_, opened := apptest.Decode[schemas.SessionOpenResult](d.Repo, d.same("session_open", args{"agent": "echo"}, "session open echo"))
+	_, opened := apptest.Decode[api.SessionOpenResult](d.Repo, d.same("session_open", args{"agent": "echo"}, "session open echo"))
 	id := string(opened.Session.ID)
 	d.same("session_write", args{"sessionId": id, "input": "hello", "submit": true}, "session write --input hello --submit", id)
 	d.same("session_close", args{"sessionId": id, "timeoutMs": 100}, "session close --timeout-ms 100", id)

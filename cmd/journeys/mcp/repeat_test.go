@@ -7,6 +7,7 @@ import (
 
 	"coordinate-agents/cmd/internal/apptest"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 func TestARepeatedRunWatchesAgain(t *testing.T) {
@@ -17,7 +18,7 @@ func TestARepeatedRunWatchesAgain(t *testing.T) {
 	h.fails(schemas.CodeWaitTimeout, "run", args{"graph": graph, "requestId": "once", "sessionWaitMs": 1})
 	gate.Reached()
 	gate.Open()
-	result := get[schemas.RunResult](h, "run", args{"graph": graph, "requestId": "once", "sessionWaitMs": patient})
+	result := get[api.RunResult](h, "run", args{"graph": graph, "requestId": "once", "sessionWaitMs": patient})
 	if result.Stop.Code != schemas.StopReadyForReview || len(h.Launches()) != 1 {
 		t.Errorf("stopped with %s after %q", result.Stop.Code, h.Launches())
 	}

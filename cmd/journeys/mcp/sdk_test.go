@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"coordinate-agents/cmd/internal/apptest"
-	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 const sdkVersion = "1.32.3"
@@ -57,7 +57,7 @@ func TestTheOfficialClientCarriesATaskAndAGraph(t *testing.T) {
 		t.Errorf("the agents began %q", got)
 	}
 	for _, id := range []string{"task-greet", "task-pair"} {
-		if task := apptest.Get[schemas.TaskResult](r, "task", "status", id).Task; task.Status != "APPROVED" {
+		if task := apptest.Get[api.TaskResult](r, "task", "status", id).Task; task.Status != "APPROVED" {
 			t.Errorf("%s is %s", id, task.Status)
 		}
 	}

@@ -9,6 +9,7 @@ import (
 
 	"coordinate-agents/cmd/internal/apptest"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 func TestApprovedWorkMovesABranchOnlyOnceAuthorizedAndLanded(t *testing.T) {
@@ -23,7 +24,7 @@ func TestApprovedWorkMovesABranchOnlyOnceAuthorizedAndLanded(t *testing.T) {
 		r.Fails(schemas.CodeReleaseNotAuthorized, land...)
 		r.Fails(schemas.CodeReleaseNotAuthorized, "release", "approve", id)
 		r.Fails(schemas.CodeReleaseNotAuthorized, "release", "approve", id, "--confirm", "yes")
-		apptest.Same(t, "the authorized commit", string(apptest.Get[schemas.ReleaseResult](r, authorize...).Release.Commit), commit)
+		apptest.Same(t, "the authorized commit", string(apptest.Get[api.ReleaseResult](r, authorize...).Release.Commit), commit)
 		apptest.Same(t, "the branch once authorized", tip(r), base)
 
 		for range 2 {
@@ -97,7 +98,7 @@ func TestWhatChangesDuringTheChecksStopsTheLanding(t *testing.T) {
 			meanwhile(r, branch)
 			before := tip(r) + usersState(r)
 			gate.Open()
-			envelope, result := apptest.Decode[schemas.ReleaseResult](r, landing.Wait())
+			envelope, result := apptest.Decode[api.ReleaseResult](r, landing.Wait())
 			apptest.Same(t, "landed", envelope.OK, false)
 			apptest.Same(t, "the state", result.Release.State, schemas.ReleaseStateAuthorized)
 			apptest.Same(t, "the branch and the checkout", tip(r)+usersState(r), before)
@@ -220,7 +221,7 @@ func TestTheNextStepRepeatsALandingThatBringsItsBase(t *testing.T) {
 	r.Git("reset", "--quiet", "--hard", "HEAD~")
 	r.Commit("mine.txt", "BAD\n")
 	r.Fails(schemas.CodeCheckFailed, "release", "land", id, "--with-base")
-	apptest.Same(t, "the next step", apptest.Get[schemas.ReleaseResult](r, authorize...).Release.Next, "coordinate-agents release land "+id+" --into main --with-base")
+	apptest.Same(t, "the next step", apptest.Get[api.ReleaseResult](r, authorize...).Release.Next, "coordinate-agents release land "+id+" --into main --with-base")
 }
 
 func TestAConflictOverARenamedFolderNamesTheWayByHand(t *testing.T) {

@@ -9,6 +9,7 @@ import (
 
 	"coordinate-agents/cmd/internal/apptest"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 func TestMain(m *testing.M) { apptest.Main(m) }
@@ -36,7 +37,7 @@ func approvedTask(r *apptest.Repo) (commit, branch string) {
 	r.T.Helper()
 	reportedTask(r)
 	r.Do("task", "review", id, "--decision", "REVIEW_APPROVED")
-	task := apptest.Get[schemas.TaskResult](r, "task", "status", id).Task
+	task := apptest.Get[api.TaskResult](r, "task", "status", id).Task
 	return string(task.ImplementationCommit), string(task.Branch)
 }
 
@@ -67,9 +68,9 @@ func forBoth(t *testing.T, test func(t *testing.T, r *apptest.Repo, approved fun
 
 func tip(r *apptest.Repo) string { return r.Git("rev-parse", "main") }
 
-func landed(r *apptest.Repo, flags ...string) schemas.Release {
+func landed(r *apptest.Repo, flags ...string) api.Release {
 	r.T.Helper()
-	return apptest.Get[schemas.ReleaseResult](r, slices.Concat(land, flags)...).Release
+	return apptest.Get[api.ReleaseResult](r, slices.Concat(land, flags)...).Release
 }
 
 // addCommit puts an empty commit on a branch, wherever that is checked out.

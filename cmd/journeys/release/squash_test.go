@@ -9,6 +9,7 @@ import (
 
 	"coordinate-agents/cmd/internal/apptest"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 var squash = slices.Concat(land, []string{"--squash"})
@@ -24,7 +25,7 @@ func TestASquashBringsOnlyTheWorkOntoARewrittenBranch(t *testing.T) {
 		apptest.Contains(t, "the hint", r.Fails(schemas.CodeStaleIntegration, land...).Hint, "--squash")
 		r.Fails(schemas.CodeInvalidArgument, slices.Concat(squash, []string{"--with-base"})...)
 		r.Fails(schemas.CodeCheckFailed, squash...)
-		apptest.Same(t, "the next step", apptest.Get[schemas.ReleaseResult](r, authorize...).Release.Next, "coordinate-agents release land "+id+" --into main --squash")
+		apptest.Same(t, "the next step", apptest.Get[api.ReleaseResult](r, authorize...).Release.Next, "coordinate-agents release land "+id+" --into main --squash")
 
 		rewritten := r.Commit("mine.txt", "good\n")
 		release := landed(r, "--squash")
@@ -67,7 +68,7 @@ func TestASquashOfWorkThatWasPickedByHandOnlyRecordsIt(t *testing.T) {
 	picked := tip(r)
 	apptest.Same(t, "the state", landed(r, "--squash").State, schemas.ReleaseStateLanded)
 	apptest.Same(t, "the branch", tip(r), picked)
-	apptest.Same(t, "what needs a person", len(apptest.Get[schemas.AttentionResult](r, "attention").Attention), 0)
+	apptest.Same(t, "what needs a person", len(apptest.Get[api.AttentionResult](r, "attention").Attention), 0)
 }
 
 func TestASquashThatChangesNothingSpeaksOnlyForItsBranch(t *testing.T) {

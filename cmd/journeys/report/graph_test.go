@@ -9,6 +9,7 @@ import (
 
 	"coordinate-agents/cmd/internal/apptest"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 func TestAGoalReadsTheSameLaterAndElsewhere(t *testing.T) {
@@ -81,7 +82,7 @@ func TestALongHistoryKeepsItsBeginning(t *testing.T) {
 	r.Do("graph", "stop", "task-long")
 	r.Do("graph", "resume", "task-long")
 	r.Run("run", "task-long", "--max-rounds", "3")
-	if !apptest.Get[schemas.GraphInspectResult](r, "graph", "inspect", "task-long").EarlierEvents {
+	if !apptest.Get[api.GraphInspectResult](r, "graph", "inspect", "task-long").EarlierEvents {
 		t.Fatal("inspect shows all of the history")
 	}
 	wantAll(t, report(r), "**Not approved:** no round is left (--max-rounds 3)", "| `a` | 1 | `fake` |", "| `a` | 3 | `fake` | a check failed |")

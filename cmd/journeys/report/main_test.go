@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"coordinate-agents/cmd/internal/apptest"
-	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 func TestMain(m *testing.M) { apptest.Main(m) }
@@ -18,7 +18,7 @@ var wantAll = apptest.WantAll
 // report returns a report, having required that nothing of this machine is in it.
 func report(r *apptest.Repo, args ...string) string {
 	r.T.Helper()
-	text := apptest.Get[schemas.AccountResult](r, append([]string{"report"}, args...)...).Markdown
+	text := apptest.Get[api.AccountResult](r, append([]string{"report"}, args...)...).Markdown
 	wantNone(r.T, text, r.Root, r.Home, r.Scratch, r.Bin, "session_", ".agent-bus", ".worktrees", "__planner__", "__integration__", "%!")
 	return text
 }

@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 // oddNames lists, sorted, awkward names that the test's file system can hold,
@@ -41,13 +42,13 @@ func TestOddNamesAreCommittedAuditedAndShown(t *testing.T) {
 	p.is("outside the intent", p.advance().Subtasks[0].ScopeAudit.OutsideIntentPaths, inJSON(names[:len(names)-1]))
 	p.is("integrated", p.changed("HEAD", p.approve()), names)
 	var shown []string
-	for _, file := range graph[schemas.DiffResult](p, "diff").Files {
+	for _, file := range graph[api.DiffResult](p, "diff").Files {
 		shown = append(shown, file.Path)
 	}
 	p.is("diff", shown, inJSON(names))
 	if slices.Contains(names, "bad\xff") {
-		p.is("by its escaped name", graph[schemas.DiffResult](p, "diff", "--path", `bad\xff`).Files,
-			[]schemas.FileChange{{Path: "bad\uFFFD", EscapedPath: `bad\xff`, Status: "added", Additions: 1}})
+		p.is("by its escaped name", graph[api.DiffResult](p, "diff", "--path", `bad\xff`).Files,
+			[]api.FileChange{{Path: "bad\uFFFD", EscapedPath: `bad\xff`, Status: "added", Additions: 1}})
 		p.mentions("the list of files", p.Run("graph", "diff", id).Stdout, `bad\xff`)
 	}
 	p.clean()
@@ -96,8 +97,8 @@ func TestKindsOfChange(t *testing.T) {
 	p := begin(t)
 	p.addShapes()
 	p.hasShapes("HEAD", p.journey(schemas.BaseGraph, does("a", reshapes)))
-	diff := graph[schemas.DiffResult](p, "diff")
-	p.is("rename", slices.Contains(diff.Files, schemas.FileChange{Path: "renamed.md", Status: "renamed", OldPath: "README.md"}), true)
+	diff := graph[api.DiffResult](p, "diff")
+	p.is("rename", slices.Contains(diff.Files, api.FileChange{Path: "renamed.md", Status: "renamed", OldPath: "README.md"}), true)
 	p.mentions("the patch", diff.Patch, "new mode 100755", "Binary files")
 
 	p.shell("echo mine > users; git add users")
@@ -114,7 +115,7 @@ func TestOddWorkIsSavedAndPutBack(t *testing.T) {
 	p.fails("a", schemas.CodeAgentNoReport)
 	saved := p.clean()
 	p.is("saved", len(p.changed("HEAD", saved)), len(names)+len(reshaped))
-	graph[schemas.None](p, "resume")
+	graph[api.None](p, "resume")
 	p.advance()
 	p.is("not put back", p.changed(saved, p.approve()), "[]")
 }
@@ -122,7 +123,7 @@ func TestOddWorkIsSavedAndPutBack(t *testing.T) {
 func TestAHugeFileCutsOnlyThePatch(t *testing.T) {
 	p := begin(t)
 	commit := p.journey(schemas.BaseGraph, does("a", "yes 'a line of a file that goes on and on' | head -c 20000000 > huge"))
-	diff := graph[schemas.DiffResult](p, "diff")
+	diff := graph[api.DiffResult](p, "diff")
 	p.is("size", p.Git("cat-file", "-s", commit+":huge"), 20000000)
 	p.is("diff", []any{len(diff.Files), diff.Truncated, len(diff.Patch) <= schemas.PatchBytesMax}, "[1 true true]")
 }

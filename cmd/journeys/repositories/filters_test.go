@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 func TestFiltersAndLineEndingsApply(t *testing.T) {
@@ -31,7 +32,7 @@ func TestAFailingFilterIsQuotedAndLosesNothing(t *testing.T) {
 	p.nothingMade()
 
 	p.set("filter.vault.smudge=cat")
-	graph[schemas.None](p, "resume")
+	graph[api.None](p, "resume")
 	p.fails("a", schemas.CodeAgentExitNonzero)
 	p.mentions("the report", p.noted("report"), "no key")
 	p.kept("no key")

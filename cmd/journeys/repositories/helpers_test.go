@@ -14,6 +14,7 @@ import (
 
 	"coordinate-agents/cmd/internal/apptest"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 // id is the graph of every test that needs only one.
@@ -113,9 +114,9 @@ func graph[T any](p project, verb string, args ...string) T {
 	return apptest.Get[T](p.Repo, append([]string{"graph", verb, id}, args...)...)
 }
 
-func (p project) advance() schemas.Graph {
+func (p project) advance() api.Graph {
 	p.T.Helper()
-	result := graph[schemas.GraphAdvanceResult](p, "advance", "--max-waves", "8")
+	result := graph[api.GraphAdvanceResult](p, "advance", "--max-waves", "8")
 	if result.Stop.Code != schemas.StopCompleted {
 		p.T.Fatalf("advance: %+v; %v\nthe last report: %s", result.Stop, result.Frontier.Reasons, p.noted("report"))
 	}
@@ -126,7 +127,7 @@ func (p project) advance() schemas.Graph {
 func (p project) fails(name string, code schemas.Code, words ...string) (hint string) {
 	p.T.Helper()
 	p.Run("graph", "dispatch", id, name)
-	for _, subtask := range graph[schemas.GraphResult](p, "status").Graph.Subtasks {
+	for _, subtask := range graph[api.GraphResult](p, "status").Graph.Subtasks {
 		if err := subtask.LastError; string(subtask.ID) == name && err != nil && err.Code == code && err.Hint != "" {
 			p.mentions("the error", err.Message, words...)
 			return err.Hint
@@ -140,21 +141,21 @@ func (p project) fails(name string, code schemas.Code, words ...string) (hint st
 
 func (p project) integrate(args ...string) string {
 	p.T.Helper()
-	return string(graph[schemas.GraphIntegrateResult](p, "integrate", args...).Integration.AggregateCommit)
+	return string(graph[api.GraphIntegrateResult](p, "integrate", args...).Integration.AggregateCommit)
 }
 
 // approve integrates and approves the graph, and returns the commit.
 func (p project) approve(args ...string) string {
 	p.T.Helper()
 	commit := p.integrate(args...)
-	graph[schemas.None](p, "review", "--decision", "REVIEW_APPROVED")
+	graph[api.None](p, "review", "--decision", "REVIEW_APPROVED")
 	return commit
 }
 
 // refusal cleans up, and returns the first refusal, if there is one.
 func (p project) refusal() *schemas.Error {
 	p.T.Helper()
-	for _, outcome := range graph[schemas.GraphRecoveryResult](p, "cleanup").Outcomes {
+	for _, outcome := range graph[api.GraphRecoveryResult](p, "cleanup").Outcomes {
 		if outcome.Error != nil {
 			return outcome.Error
 		}
@@ -175,7 +176,7 @@ func (p project) kept(words ...string) {
 // clean requires cleanup to leave no worktree, and returns the last saved ref.
 func (p project) clean() (savedRef string) {
 	p.T.Helper()
-	for _, outcome := range graph[schemas.GraphRecoveryResult](p, "cleanup").Outcomes {
+	for _, outcome := range graph[api.GraphRecoveryResult](p, "cleanup").Outcomes {
 		if outcome.Error != nil {
 			p.T.Fatalf("cleanup: %+v", *outcome.Error)
 		}
@@ -227,15 +228,15 @@ func (p project) works(mode schemas.BaseMode) {
 }
 
 // dispatch runs script as a task in the checkout, which then reports.
-func (p project) dispatch(script string) schemas.Task {
+func (p project) dispatch(script string) api.Task {
 	p.T.Helper()
 	p.Do("task", "create", "A task", "--id", "task-here", "--implementer", "fake", "--spec", does("", script).Spec)
 	p.Run("task", "dispatch", "task-here", "--session-wait-ms", "80000")
-	return apptest.Get[schemas.TaskReviewResult](p.Repo, "task", "status", "task-here").Task
+	return apptest.Get[api.TaskReviewResult](p.Repo, "task", "status", "task-here").Task
 }
 
 // task is dispatch, and then approval of the checkout's HEAD.
-func (p project) task(script string) schemas.Task {
+func (p project) task(script string) api.Task {
 	p.T.Helper()
 	task := p.dispatch(script)
 	if task.Status != schemas.TaskStatusReviewing {

@@ -10,6 +10,7 @@ import (
 
 	"coordinate-agents/cmd/internal/apptest"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 func TestPostCheckoutRunsInEachFilledWorktree(t *testing.T) {
@@ -28,7 +29,7 @@ func TestAFailingPostCheckoutLeavesNothing(t *testing.T) {
 	p.fails("a", schemas.CodeGitFailed, "post-checkout", "the disk is shy")
 	p.nothingMade()
 	p.shell("rm .git/hooks/post-checkout")
-	graph[schemas.None](p, "resume")
+	graph[api.None](p, "resume")
 	p.advance()
 }
 

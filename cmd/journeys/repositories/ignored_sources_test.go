@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 const writesUtil = "mkdir -p web/src/lib; echo util > web/src/lib/util.js; echo 'import \"./lib/util.js\"' > web/src/app.js; "
@@ -54,7 +55,7 @@ func TestAnIgnoredSourceFileComesBackWithItsWorktree(t *testing.T) {
 	p.create(schemas.BaseGraph, sub("a", "if [ $ROUND = 1 ]; then "+writesUtil+"exit; fi; ask told done --commit-all; report --add-ignored web/src/lib; exit"))
 	p.fails("a", schemas.CodeAgentNoReport)
 	p.clean()
-	graph[schemas.None](p, "resume")
+	graph[api.None](p, "resume")
 	p.advance()
 	p.refused("told", schemas.CodeDirtyWorktree, "[web/src/lib/util.js]")
 	p.is("the work", p.changed("HEAD", p.integrate()), "[web/src/app.js web/src/lib/util.js]")

@@ -9,6 +9,7 @@ import (
 
 	"coordinate-agents/cmd/internal/apptest"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 func TestKindsOfRepository(t *testing.T) {
@@ -70,7 +71,7 @@ func TestEveryWorktreeFindsTheSameProject(t *testing.T) {
 			p.shell(setUp + "; git worktree add -q ../other")
 			p.AddFake("fake")
 			p.create(schemas.BaseGraph, writes("a"), writes("b", "a"))
-			first := string(graph[schemas.GraphDispatchResult](p, "dispatch", "a").Subtask.WorktreePath)
+			first := string(graph[api.GraphDispatchResult](p, "dispatch", "a").Subtask.WorktreePath)
 			for _, dir := range []string{first, "../other"} {
 				p.Do("daemon", "stop")
 				second := p.in(dir).advance().Subtasks[1].WorktreePath
@@ -143,12 +144,12 @@ func TestAGraphGoesOnInAMovedRepository(t *testing.T) {
 	p := begin(t)
 	p.addSubmodule(p.upstream("lib"), "lib")
 	p.create(schemas.BaseDependencies, writes("a"), does("b", "[ $ROUND = 1 ] && cp lib/lib.txt draft && exit; cat draft lib/lib.txt > b.txt", "a"))
-	graph[schemas.None](p, "dispatch", "a")
+	graph[api.None](p, "dispatch", "a")
 	p.fails("b", schemas.CodeAgentNoReport)
 
 	p = p.move()
 	p.is("saved", p.Git("show", p.clean()+":draft"), "lib")
-	graph[schemas.None](p, "resume")
+	graph[api.None](p, "resume")
 	p.advance()
 	p.is("b.txt", p.Git("show", p.approve()+":b.txt"), "lib\nlib")
 	p.clean()

@@ -10,6 +10,7 @@ import (
 
 	"coordinate-agents/cmd/internal/apptest"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 // opinionated gives the user settings that change what Git prints or does.
@@ -25,7 +26,7 @@ func TestUsersSettingsChangeNothing(t *testing.T) {
 	inBothModes(t, func(p project, mode schemas.BaseMode) {
 		p = p.opinionated()
 		p.works(mode)
-		patch := graph[schemas.DiffResult](p, "diff").Patch
+		patch := graph[api.DiffResult](p, "diff").Patch
 		p.mentions("the patch", patch, "\n+++ b/a.txt\n")
 		p.is("colour", strings.Contains(patch, "\x1b"), false)
 	})
@@ -71,7 +72,7 @@ func TestAnOldGitIsNamedWhereItMatters(t *testing.T) {
 *" hook run "*) echo "git: 'hook' is not a git command." >&2; exit 1 ;;
 *) exec "$SCRATCH/git" "$@" ;;
 esac`)
-	graph[schemas.None](p, "run")
+	graph[api.None](p, "run")
 	p.is("asked for the version", p.noted("version"), "")
 	p.mentions("the hint", p.fails("c", schemas.CodeGitFailed, "2.34.1", "2.38"), "2.38")
 	p.script(".git/hooks/post-checkout", "true")

@@ -8,6 +8,7 @@ import (
 
 	"coordinate-agents/cmd/internal/apptest"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 const (
@@ -139,7 +140,7 @@ func TestASubmoduleThatLagsBehindIsNamed(t *testing.T) {
 	p.mentions("the hint", p.fails("a", schemas.CodeGitFailed, "submodule lib", "lacks"), "fetch")
 	p.nothingMade()
 	p.in("lib").Git("fetch", "--quiet")
-	graph[schemas.None](p, "resume")
+	graph[api.None](p, "resume")
 	p.advance()
 }
 

@@ -12,6 +12,7 @@ import (
 
 	"coordinate-agents/cmd/internal/apptest"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 func TestMain(m *testing.M) { apptest.Main(m) }
@@ -41,11 +42,11 @@ func start(r *apptest.Repo, script string, flags ...string) {
 }
 
 // ended returns the task once its session has ended, and its checks too.
-func ended(r *apptest.Repo) schemas.Task {
+func ended(r *apptest.Repo) api.Task {
 	r.T.Helper()
 	r.Await(apptest.Is[schemas.SessionEnded])
 	r.Run("task", "wait", id)
-	return apptest.Get[schemas.TaskResult](r, "task", "status", id).Task
+	return apptest.Get[api.TaskResult](r, "task", "status", id).Task
 }
 
 func wantRefusal(r *apptest.Repo, name string, words ...string) {

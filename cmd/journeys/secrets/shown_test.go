@@ -9,6 +9,7 @@ import (
 
 	"coordinate-agents/cmd/internal/apptest"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 func TestOutputIsMasked(t *testing.T) {
@@ -54,7 +55,7 @@ func TestAddedCredentialsAreShownBeforeRelease(t *testing.T) {
 	evidence := r.SubtaskOf(id, "a").Evidence[0].Credentials
 	apptest.Same(t, "credentials in the evidence", len(evidence), 2)
 
-	envelope, unconfirmed := apptest.Decode[schemas.ReleaseResult](r, r.Run("release", "approve", id, "--json"))
+	envelope, unconfirmed := apptest.Decode[api.ReleaseResult](r, r.Run("release", "approve", id, "--json"))
 	apptest.Same(t, "the refusal", envelope.Error.Code, schemas.CodeReleaseNotAuthorized)
 	for what, text := range map[string]string{
 		"the evidence": fmt.Sprint(evidence), "the report": r.Run("report", id).Stdout, "the unconfirmed release": fmt.Sprint(unconfirmed.Release.Credentials),

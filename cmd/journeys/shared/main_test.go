@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"coordinate-agents/cmd/internal/apptest"
-	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 func TestMain(m *testing.M) { apptest.Main(m) }
@@ -54,17 +54,17 @@ func dispatch(r *apptest.Repo, lines string, flags ...string) {
 }
 
 // work is dispatch in a worktree, up to the accepted report.
-func work(r *apptest.Repo, lines string) schemas.Task {
+func work(r *apptest.Repo, lines string) api.Task {
 	r.T.Helper()
 	dispatch(r, lines, "--worktree")
 	return finished(r)
 }
 
-func finished(r *apptest.Repo) schemas.Task {
+func finished(r *apptest.Repo) api.Task {
 	r.T.Helper()
-	return apptest.Get[schemas.TaskResult](r, "task", "wait", id).Task
+	return apptest.Get[api.TaskResult](r, "task", "wait", id).Task
 }
 
-func changedBy(r *apptest.Repo, task schemas.Task) string {
+func changedBy(r *apptest.Repo, task api.Task) string {
 	return r.Git("diff", "--name-only", "main", string(task.ImplementationCommit))
 }

@@ -8,6 +8,7 @@ import (
 
 	"coordinate-agents/cmd/internal/apptest"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 func approve(r *apptest.Repo, task string) {
@@ -74,13 +75,13 @@ func TestWhatWentAroundTheAgentsGitIsShownAndRestored(t *testing.T) {
 	r.Do("release", "restore", id, "--only", "v1")
 	apptest.Same(t, "the other changes", r.Git("config", "user.name"), "Bot")
 	r.Sh("git reflog expire --expire=now --all; git gc -q --prune=now")
-	restored := apptest.Get[schemas.ReleaseRestoreResult](r, "release", "restore", id)
+	restored := apptest.Get[api.ReleaseRestoreResult](r, "release", "restore", id)
 	apptest.Same(t, "the user's state", users(r), before)
 	apptest.Contains(t, "the replaced commits", r.Git("log", "--format=%s", restored.SavedRef), "Stray commit")
 	apptest.Contains(t, "the replaced files", r.Read(restored.SavedFiles+"/pre-push")+r.Read(restored.SavedFiles+"/local.config"), "exit 1", "Bot")
 
 	r.Do("release", "land", id)
-	apptest.Same(t, "the changes after a landing", len(apptest.Get[schemas.TaskInspectResult](r, "task", "inspect", id).Shared), 0)
+	apptest.Same(t, "the changes after a landing", len(apptest.Get[api.TaskInspectResult](r, "task", "inspect", id).Shared), 0)
 }
 
 func TestRestoringTouchesNoUncommittedWork(t *testing.T) {

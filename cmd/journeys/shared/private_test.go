@@ -8,6 +8,7 @@ import (
 
 	"coordinate-agents/cmd/internal/apptest"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 func TestAnAgentsStashIsItsOwnInEveryShell(t *testing.T) {
@@ -77,7 +78,7 @@ func TestAnAgentsSettingsAndRefsAreItsOwn(t *testing.T) {
 	apptest.Same(t, "the user's state", users(r), before)
 	apptest.Same(t, "the agent's commit", r.Git("log", "-1", "--format=%an %ae %s", string(task.ImplementationCommit)), "Bot bot@example.com Work")
 	r.Git("fsck", "--no-dangling")
-	apptest.Same(t, "the changes", len(apptest.Get[schemas.TaskInspectResult](r, "task", "inspect", id).Shared), 0)
+	apptest.Same(t, "the changes", len(apptest.Get[api.TaskInspectResult](r, "task", "inspect", id).Shared), 0)
 }
 
 func TestAnAgentSeesTheUsersRefsSettingsAndHooksAsTheyChange(t *testing.T) {

@@ -10,6 +10,7 @@ import (
 
 	"coordinate-agents/cmd/internal/apptest"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 const sessionKeys = "id agent command resolvedCommand args cwd pid hostPid needsInput state createdAt lastActivityAt exitCode signal error"
@@ -68,7 +69,7 @@ func TestInspectSaysWhoAskedAndHow(t *testing.T) {
 	inspected := ask(r, "task", "inspect", "task-one").hasKeys("events.0", "schemaVersion eventId sequence timestamp type data taskId command actor")
 	contains(t, "the event's ID", inspected.text("events.0.eventId"), "evt_")
 	seen := map[string]string{}
-	for _, e := range apptest.Get[schemas.TaskInspectResult](r, "task", "inspect", "task-one").Events {
+	for _, e := range apptest.Get[api.TaskInspectResult](r, "task", "inspect", "task-one").Events {
 		apptest.Same(t, e.Type, e.TaskID, "task-one")
 		seen[e.Type] = strings.Join([]string{e.Command, string(e.Actor.Door), e.Actor.User, string(e.Actor.SessionID)}, " ")
 	}

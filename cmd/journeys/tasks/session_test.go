@@ -10,6 +10,7 @@ import (
 
 	"coordinate-agents/cmd/internal/apptest"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 const echoes = `echo ready; while read -r line; do echo "got:$line"; done`
@@ -78,7 +79,7 @@ func TestAFloodIsCappedAndItsGapFlagged(t *testing.T) {
 	id := open(r, "flood", fmt.Sprintf("yes %s | head -c %d; echo the-end", strings.Repeat("word.", 200), flood))
 	awaitEnd(r, id)
 	shows(r, id, "the-end")
-	page := apptest.Get[schemas.SessionReadResult](r, "session", "read", id, "--cursor", "0")
+	page := apptest.Get[api.SessionReadResult](r, "session", "read", id, "--cursor", "0")
 	if page.Gap == 0 || !page.Truncated || page.BufferedBytes >= flood {
 		t.Errorf("gap %d, truncated %t, %d bytes kept", page.Gap, page.Truncated, page.BufferedBytes)
 	}

@@ -9,6 +9,7 @@ import (
 
 	"coordinate-agents/cmd/internal/apptest"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 type comment = schemas.LineComment
@@ -73,10 +74,10 @@ func TestCommentsReachOnlyTheSubtaskThatWroteTheLine(t *testing.T) {
 			_ = r.Fails(schemas.CodeInvalidArgument, changes(r, "graph", append(comments[:1:1], comment{Path: "unknown", Line: 1, Body: "x"}))...)
 			same(r, "reviews after a refusal", len(r.GraphOf(graph).ReviewHistory), "0")
 			r.Do(changes(r, "graph", comments, "--feedback", "In general.")...)
-			review := apptest.Get[schemas.GraphReviewResult](r, changes(r, "graph", comments, "--feedback", "In general.")...)
+			review := apptest.Get[api.GraphReviewResult](r, changes(r, "graph", comments, "--feedback", "In general.")...)
 			same(r, "reviews after a repeat", len(review.Graph.ReviewHistory), "1")
 			same(r, "the subtasks sent back", review.Review.SubtaskIDs, "[a b c]")
-			notices := apptest.Get[schemas.BusListResult](r, "bus", "list", "--search", "CHANGES_REQUESTED").Messages
+			notices := apptest.Get[api.BusListResult](r, "bus", "list", "--search", "CHANGES_REQUESTED").Messages
 			same(r, "notices", len(notices), "3")
 
 			r.Do("graph", "resume", graph)
@@ -92,7 +93,7 @@ func TestCommentsReachOnlyTheSubtaskThatWroteTheLine(t *testing.T) {
 					}
 				}
 			}
-			apptest.Contains(t, "the report", apptest.Get[schemas.AccountResult](r, "report", graph).Markdown, "for c: deleted")
+			apptest.Contains(t, "the report", apptest.Get[api.AccountResult](r, "report", graph).Markdown, "for c: deleted")
 		})
 	}
 }
@@ -105,7 +106,7 @@ func TestCommentsFollowWorkThatOthersBuiltOn(t *testing.T) {
 		apptest.Writes("c"))
 	owners := func(c comment, flags ...string) []schemas.SubtaskID {
 		c.Body = "Look."
-		return apptest.Get[schemas.GraphReviewResult](r, changes(r, "graph", []comment{c}, flags...)...).Review.Comments[0].SubtaskIDs
+		return apptest.Get[api.GraphReviewResult](r, changes(r, "graph", []comment{c}, flags...)...).Review.Comments[0].SubtaskIDs
 	}
 	same(r, "a line that b moved", owners(comment{Path: "second", Line: 2}), "[a]")
 	same(r, "a line that b added", owners(comment{Path: "second", Line: 1}), "[b]")

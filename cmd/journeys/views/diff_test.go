@@ -10,28 +10,29 @@ import (
 
 	"coordinate-agents/cmd/internal/apptest"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
-func diffOf(r *apptest.Repo, flags ...string) schemas.DiffResult {
+func diffOf(r *apptest.Repo, flags ...string) api.DiffResult {
 	r.T.Helper()
-	return apptest.Get[schemas.DiffResult](r, append([]string{"task", "diff", task}, flags...)...)
+	return apptest.Get[api.DiffResult](r, append([]string{"task", "diff", task}, flags...)...)
 }
 
 func TestDiffCountsEachFileAndShowsItAlone(t *testing.T) {
 	r := begin(t)
 	r.Commit("old.txt", numbered("old", 20))
 	r.Commit("place", "a file that becomes a folder\n")
-	want := map[string]schemas.FileChange{
+	want := map[string]api.FileChange{
 		"new.txt": {Status: "renamed", OldPath: "old.txt", Deletions: 1}, "blob": {Status: "added", Binary: true},
 		"place": {Status: "deleted", Deletions: 1}, "place/inner": {Status: "added", Additions: 1},
 	}
 	script := `git mv old.txt new.txt; ` + edit("new.txt", "3d") + `; printf 'a\0b' > blob; rm place; mkdir place; echo inner > place/inner`
 	for i, name := range []string{"*", ":(top)x", "-n", "tab\there", "two\nlines", "<img src=x>.md", "世界 \"q\""} {
-		want[name] = schemas.FileChange{Status: "added", Additions: 1}
+		want[name] = api.FileChange{Status: "added", Additions: 1}
 		script += fmt.Sprintf("; echo %d > './%s'", i, name)
 	}
 	if runtime.GOOS == "linux" {
-		want["bad\uFFFD"] = schemas.FileChange{Status: "added", EscapedPath: `bad\xff`, Additions: 1}
+		want["bad\uFFFD"] = api.FileChange{Status: "added", EscapedPath: `bad\xff`, Additions: 1}
 		script += `; echo bad > "$(printf 'bad\377')"`
 	}
 	implement(r, ". "+r.Write(r.Scratch+"/work", script), "--worktree")
@@ -43,7 +44,7 @@ func TestDiffCountsEachFileAndShowsItAlone(t *testing.T) {
 		wanted.Path = file.Path
 		apptest.Same(t, "the entry", file, wanted)
 		alone := diffOf(r, "--path="+file.Path)
-		same(r, "the files with --path", alone.Files, fmt.Sprint([]schemas.FileChange{wanted}))
+		same(r, "the files with --path", alone.Files, fmt.Sprint([]api.FileChange{wanted}))
 		if strings.Count(alone.Patch, "diff --git") != 1 || !strings.Contains(all.Patch, alone.Patch) {
 			t.Errorf("the patch of %q is no part of the whole:\n%s", file.Path, alone.Patch)
 		}
@@ -82,5 +83,5 @@ func TestCountsAddUpOverRoundsInTheCheckout(t *testing.T) {
 	r.Do("task", "review", "--decision", "CHANGES_REQUESTED", "--feedback", "More.")
 	r.Commit("mine", "the user's\n")
 	dispatch(r)
-	same(r, "files", diffOf(r).Files, fmt.Sprint([]schemas.FileChange{{Path: "rounds", Status: "added", Additions: 2}}))
+	same(r, "files", diffOf(r).Files, fmt.Sprint([]api.FileChange{{Path: "rounds", Status: "added", Additions: 2}}))
 }

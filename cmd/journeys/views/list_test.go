@@ -9,6 +9,7 @@ import (
 
 	"coordinate-agents/cmd/internal/apptest"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 func TestSearchAndPaging(t *testing.T) {
@@ -18,7 +19,7 @@ func TestSearchAndPaging(t *testing.T) {
 	}
 	r.Do("task", "stop", "task-n4")
 	tasks := func(flags ...string) string {
-		found := apptest.Get[schemas.TaskListResult](r, append([]string{"task", "list"}, flags...)...)
+		found := apptest.Get[api.TaskListResult](r, append([]string{"task", "list"}, flags...)...)
 		var ids string
 		for _, task := range found.Tasks {
 			ids += strings.TrimPrefix(string(task.ID), "task-n")

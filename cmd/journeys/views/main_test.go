@@ -10,6 +10,7 @@ import (
 
 	"coordinate-agents/cmd/internal/apptest"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 const (
@@ -64,7 +65,7 @@ func integrate(r *apptest.Repo, mode schemas.BaseMode, subtasks ...schemas.Subta
 
 func sequence(r *apptest.Repo) string {
 	r.T.Helper()
-	return fmt.Sprint(apptest.Get[schemas.RepositoryResult](r, "repository").Repository.Sequence)
+	return fmt.Sprint(apptest.Get[api.RepositoryResult](r, "repository").Repository.Sequence)
 }
 
 func same(r *apptest.Repo, what string, got any, want string) {

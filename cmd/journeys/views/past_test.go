@@ -12,13 +12,14 @@ import (
 
 	"coordinate-agents/cmd/internal/apptest"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 // atRest waits until no event is still to come.
 func atRest(r *apptest.Repo) {
 	r.T.Helper()
 	if !apptest.Eventually(func() bool {
-		return apptest.Get[schemas.RepositoryResult](r, "repository").Repository.LiveSessions == 0
+		return apptest.Get[api.RepositoryResult](r, "repository").Repository.LiveSessions == 0
 	}) {
 		r.T.Fatal("the sessions do not end")
 	}
@@ -60,8 +61,8 @@ func TestEveryViewOfThePastIsWhatWasSeenThen(t *testing.T) {
 		for i, now := range look("--at", at) {
 			apptest.Same(t, views[i]+" --at "+at, now, seen[i])
 		}
-		settings := apptest.Get[schemas.AgentSettingsResult](r, "agent", "settings", "--at", at)
-		hasDesk := slices.ContainsFunc(settings.Agents, func(a schemas.AgentSettings) bool { return a.ID == "desk" })
+		settings := apptest.Get[api.AgentSettingsResult](r, "agent", "settings", "--at", at)
+		hasDesk := slices.ContainsFunc(settings.Agents, func(a api.AgentSettings) bool { return a.ID == "desk" })
 		apptest.Same(t, "desk among the agents at "+at, hasDesk, strings.Contains(seen[0], "desk"))
 	}
 	apptest.Same(t, "the journal's end after looking", sequence(r), end)
@@ -95,7 +96,7 @@ func TestThePastIsTheSameInAnyOrder(t *testing.T) {
 	shuffled := slices.Clone(moments)
 	rand.New(rand.NewPCG(1, 2)).Shuffle(len(shuffled), func(i, j int) { shuffled[i], shuffled[j] = shuffled[j], shuffled[i] })
 	for _, at := range append(moments, shuffled...) {
-		frontier := apptest.Get[schemas.GraphStatusResult](r, "graph", "status", graph, "--at", fmt.Sprint(at)).Frontier
+		frontier := apptest.Get[api.GraphStatusResult](r, "graph", "status", graph, "--at", fmt.Sprint(at)).Frontier
 		apptest.Same(t, fmt.Sprint("stopped subtasks at ", at), len(frontier.Stopped), stopped[at])
 	}
 }
@@ -106,9 +107,9 @@ func TestATerminalIsShownAsItWas(t *testing.T) {
 	r.Write(filepath.Join(r.Bin, "painter"), "#!/bin/sh\n[ \"$1\" = --version ] && exit\necho first\nread -r _ < \"$SCRATCH/gate-repaint\"\nprintf '\\033[H\\033[2Jsecond\\n'\nread -r _\n")
 	r.Do("agent", "add", "painter", "--command", "painter")
 	before := sequence(r)
-	id := string(apptest.Get[schemas.SessionOpenResult](r, "session", "open", "painter").Session.ID)
-	read := func(flags ...string) schemas.SessionReadResult {
-		return apptest.Get[schemas.SessionReadResult](r, append([]string{"session", "read", id}, flags...)...)
+	id := string(apptest.Get[api.SessionOpenResult](r, "session", "open", "painter").Session.ID)
+	read := func(flags ...string) api.SessionReadResult {
+		return apptest.Get[api.SessionReadResult](r, append([]string{"session", "read", id}, flags...)...)
 	}
 	shows := func(text string) (at string) {
 		if !apptest.Eventually(func() bool {
@@ -129,7 +130,7 @@ func TestATerminalIsShownAsItWas(t *testing.T) {
 		then := read("--screen", "--at", at)
 		same(r, "the screen at "+at, []any{then.Output.Output, then.State.Live()}, "["+want+" true]")
 	}
-	for _, page := range []schemas.SessionReadResult{read("--at", first), read("--at", first, "--cursor", "0")} {
+	for _, page := range []api.SessionReadResult{read("--at", first), read("--at", first, "--cursor", "0")} {
 		same(r, "the log then", []any{page.Output.Output, page.More}, "[first\r\n false]")
 	}
 	same(r, "the log at the end", read("--at", sequence(r)).Output.Output, read().Output.Output)

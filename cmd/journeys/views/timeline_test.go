@@ -9,14 +9,15 @@ import (
 
 	"coordinate-agents/cmd/internal/apptest"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 func TestTimelineAndCriticalPath(t *testing.T) {
 	r := begin(t)
-	timeline := func(flags ...string) schemas.TimelineResult {
-		return apptest.Get[schemas.TimelineResult](r, append([]string{"graph", "timeline", graph}, flags...)...)
+	timeline := func(flags ...string) api.TimelineResult {
+		return apptest.Get[api.TimelineResult](r, append([]string{"graph", "timeline", graph}, flags...)...)
 	}
-	spans := func(of schemas.TimelineResult, id schemas.SubtaskID) (told []string) {
+	spans := func(of api.TimelineResult, id schemas.SubtaskID) (told []string) {
 		for _, span := range of.Spans {
 			if span.SubtaskID == id {
 				told = append(told, fmt.Sprint(span.Kind, span.Round, ":", span.Outcome))

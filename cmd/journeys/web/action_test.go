@@ -13,6 +13,7 @@ import (
 	"coordinate-agents/cmd/internal/apptest"
 	"coordinate-agents/commands"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 var allowed = strings.Fields(`run check.run config.set config.unset release.approve release.land session.write session.close
@@ -37,7 +38,7 @@ func TestOnlyTheListedActionsExist(t *testing.T) {
 	}
 	apptest.Same(t, "the journal's head", head(r), before)
 
-	decode[schemas.None](s, s.act("config.set", `{"key":"agent.codex.command","value":"fake-agent"}`))
+	decode[api.None](s, s.act("config.set", `{"key":"agent.codex.command","value":"fake-agent"}`))
 	apptest.Contains(t, "the setting", r.Run("config", "get", "agent.codex.command").Stdout, "fake-agent")
 }
 
@@ -78,7 +79,7 @@ func TestARepeatedActionDoesNothing(t *testing.T) {
 	create(r, "task-one", "RUN: touch a; report; exit")
 	s := serve(r, "web")
 	for range 2 {
-		decode[schemas.TaskDispatchResult](s, s.post(`{"action":"task.dispatch","params":{"taskId":"task-one"},"requestId":"click-1"}`))
+		decode[api.TaskDispatchResult](s, s.post(`{"action":"task.dispatch","params":{"taskId":"task-one"},"requestId":"click-1"}`))
 		r.Do("task", "wait", "task-one")
 	}
 	apptest.Same(t, "the launches", len(r.Launches()), 1)
@@ -93,26 +94,26 @@ func TestAGoalGoesFromItsPlanToATypedRelease(t *testing.T) {
 	const goal = `"taskId":"` + apptest.GoalID + `"`
 	runsTo := func(stop schemas.StopCode, params string) {
 		t.Helper()
-		apptest.Same(t, "the stop", decode[schemas.RunResult](s, s.act("run", "{"+goal+params+"}")).Stop.Code, stop)
+		apptest.Same(t, "the stop", decode[api.RunResult](s, s.act("run", "{"+goal+params+"}")).Stop.Code, stop)
 	}
 	runsTo(schemas.StopPlanReady, `,"goal":"add CSV export","planner":"fake","implementer":"fake","reviewer":"fake","review":"human"`)
-	decode[schemas.None](s, s.act("task.graph-accept", "{"+goal+"}"))
+	decode[api.None](s, s.act("task.graph-accept", "{"+goal+"}"))
 	runsTo(schemas.StopReadyForReview, "")
-	decode[schemas.None](s, s.act("task.graph-review", "{"+goal+`,"decision":"CHANGES_REQUESTED","comments":[{"path":"b.txt","line":1,"body":"Say more."}]}`))
+	decode[api.None](s, s.act("task.graph-review", "{"+goal+`,"decision":"CHANGES_REQUESTED","comments":[{"path":"b.txt","line":1,"body":"Say more."}]}`))
 	runsTo(schemas.StopReadyForReview, "")
 	r.WantLaunches("__planner__ 1", "a 1", "b 1", "b 2")
 	apptest.Contains(t, "the brief", r.Brief("b", 2), "b.txt", "Say more.")
 
 	const confirmed = "{" + goal + `,"confirm":"RELEASE_APPROVED"}`
 	s.refused("a release before approval", s.act("release.approve", confirmed), http.StatusConflict, schemas.CodeReleaseNotAuthorized)
-	decode[schemas.None](s, s.act("task.graph-review", "{"+goal+`,"decision":"REVIEW_APPROVED"}`))
+	decode[api.None](s, s.act("task.graph-review", "{"+goal+`,"decision":"REVIEW_APPROVED"}`))
 	for _, params := range []string{"", `,"confirm":""`, `,"confirm":"yes"`, `,"confirm":"release_approved"`} {
 		s.refused("a release with"+params, s.act("release.approve", "{"+goal+params+"}"), http.StatusConflict, schemas.CodeReleaseNotAuthorized)
 	}
 	s.refused("landing unconfirmed", s.act("release.land", "{"+goal+"}"), http.StatusConflict, schemas.CodeReleaseNotAuthorized)
-	decode[schemas.ReleaseResult](s, s.act("release.approve", confirmed))
+	decode[api.ReleaseResult](s, s.act("release.approve", confirmed))
 	apptest.Same(t, "main, before landing", r.Git("rev-parse", "main"), base)
-	decode[schemas.ReleaseResult](s, s.act("release.land", "{"+goal+"}"))
+	decode[api.ReleaseResult](s, s.act("release.land", "{"+goal+"}"))
 	apptest.Same(t, "the landed file", r.Read("b.txt"), "b 2\n")
 	apptest.Same(t, "the door", r.Await(apptest.Is[schemas.ReleaseApproved]).Actor.Door, schemas.DoorWeb)
 }
@@ -122,7 +123,7 @@ func TestAStaleApprovalIsNotReleased(t *testing.T) {
 	r := apptest.New(t)
 	reviewable(r, "task-one")
 	s := serve(r, "web")
-	task := decode[schemas.TaskResult](s, s.act("task.review", `{"taskId":"task-one","decision":"REVIEW_APPROVED"}`)).Task
+	task := decode[api.TaskResult](s, s.act("task.review", `{"taskId":"task-one","decision":"REVIEW_APPROVED"}`)).Task
 	r.Git("-C", string(task.WorktreePath), "commit", "--allow-empty", "--message=Unreviewed")
 	s.refused("the release", s.act("release.approve", `{"taskId":"task-one","confirm":"RELEASE_APPROVED"}`), http.StatusConflict, schemas.CodeStaleIntegration)
 }
@@ -133,16 +134,16 @@ func TestAPairIsNoTask(t *testing.T) {
 	r.AddShell("shell")
 	s := serve(r, "web")
 	const agents = `"planner":"shell","implementer":"shell"`
-	pair := decode[schemas.WorkspaceResult](s, s.act("workspace.create", "{"+agents+"}")).Workspace
-	apptest.Same(t, "the pair", get[schemas.WorkspaceResult](s, "/api/workspace-tasks/"+string(pair.ID)).Workspace.Status, schemas.WorkspaceStatusRunning)
+	pair := decode[api.WorkspaceResult](s, s.act("workspace.create", "{"+agents+"}")).Workspace
+	apptest.Same(t, "the pair", get[api.WorkspaceResult](s, "/api/workspace-tasks/"+string(pair.ID)).Workspace.Status, schemas.WorkspaceStatusRunning)
 	s.attach(pair.Sessions[0].ID, "").shows("planner and reviewer")
 	s.attach(pair.Sessions[1].ID, "").shows("You are the implementer")
-	apptest.Same(t, "the tasks and graphs", get[schemas.TaskListResult](s, "/api/tasks").Total+get[schemas.GraphListResult](s, "/api/graphs").Total, 0)
+	apptest.Same(t, "the tasks and graphs", get[api.TaskListResult](s, "/api/tasks").Total+get[api.GraphListResult](s, "/api/graphs").Total, 0)
 
 	s.refused("a second pair", s.act("workspace.create", "{"+agents+"}"), http.StatusConflict, schemas.CodeWorktreeConflict)
-	decode[schemas.WorkspaceResult](s, s.act("workspace.create", "{"+agents+`,"shareCheckout":true}`))
+	decode[api.WorkspaceResult](s, s.act("workspace.create", "{"+agents+`,"shareCheckout":true}`))
 	watching := s.attach(pair.Sessions[0].ID, "")
-	decode[schemas.WorkspaceCloseResult](s, s.act("workspace.close", `{"all":true}`))
+	decode[api.WorkspaceCloseResult](s, s.act("workspace.close", `{"all":true}`))
 	watching.ends()
-	apptest.Same(t, "the closed pairs", get[schemas.WorkspaceListResult](s, "/api/workspace-tasks?status=closed").Total, 2)
+	apptest.Same(t, "the closed pairs", get[api.WorkspaceListResult](s, "/api/workspace-tasks?status=closed").Total, 2)
 }

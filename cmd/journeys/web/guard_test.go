@@ -11,6 +11,7 @@ import (
 
 	"coordinate-agents/cmd/internal/apptest"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 const noBearer = "Authorization:"
@@ -47,7 +48,7 @@ func TestEveryDoorNeedsTheTokenOurHostAndOurOrigin(t *testing.T) {
 				s.refused("an action with "+what, s.post(`{"action":"task.stop","params":{"taskId":"task-one"}}`, headers...), status, code)
 			}
 		}
-		apptest.Same(t, "the task", get[schemas.TaskResult](s, "/api/tasks/task-one").Task.Status, schemas.TaskStatusCreated)
+		apptest.Same(t, "the task", get[api.TaskResult](s, "/api/tasks/task-one").Task.Status, schemas.TaskStatusCreated)
 
 		for _, headers := range [][]string{
 			nil, {"Origin: " + s.Origin}, {"Host: localhost" + port, "Origin: http://localhost" + port}, {"Authorization: bearer " + s.Token},

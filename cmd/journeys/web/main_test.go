@@ -10,6 +10,7 @@ import (
 
 	"coordinate-agents/cmd/internal/apptest"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 func TestMain(m *testing.M) { apptest.Main(m) }
@@ -77,7 +78,7 @@ func (s site) refused(what string, reply apptest.Reply, status int, code schemas
 
 func head(r *apptest.Repo) uint64 {
 	r.T.Helper()
-	return apptest.Get[schemas.JournalResult](r, "journal", "verify").Sequence
+	return apptest.Get[api.JournalResult](r, "journal", "verify").Sequence
 }
 
 func create(r *apptest.Repo, id, spec string) {
@@ -102,7 +103,7 @@ func integrated(r *apptest.Repo) {
 // atRest returns once every session has ended, after which nothing appends by itself.
 func atRest(r *apptest.Repo) {
 	r.T.Helper()
-	for _, session := range apptest.Get[schemas.SessionListResult](r, "session", "list").Sessions {
+	for _, session := range apptest.Get[api.SessionListResult](r, "session", "list").Sessions {
 		r.Do("session", "close", string(session.ID))
 	}
 }

@@ -12,6 +12,7 @@ import (
 
 	"coordinate-agents/cmd/internal/apptest"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 // routes lists a GET of each kind that answers in one piece.
@@ -31,7 +32,7 @@ func busy(t *testing.T) (*apptest.Repo, schemas.SessionID) {
 	r.AddFake("other")
 	r.Do("bus", "send", "--from", "fake", "--to", "other", "--type", "NOTE", "--subject", "Hello", "--body", "There.")
 	atRest(r)
-	return r, apptest.Get[schemas.SessionListResult](r, "session", "list").Sessions[0].ID
+	return r, apptest.Get[api.SessionListResult](r, "session", "list").Sessions[0].ID
 }
 
 func TestRoutesAnswerAsTheCommandsDo(t *testing.T) {
@@ -64,12 +65,12 @@ func TestRoutesAnswerAsTheCommandsDo(t *testing.T) {
 			t.Errorf("%s differs from %q:\n%s", path, command, diff)
 		}
 	}
-	apptest.Contains(t, "the diff", get[schemas.DiffResult](s, "/api/tasks/task-one/diff").Patch, "+hello 1")
-	apptest.Same(t, "what needs me", len(get[schemas.StatusResult](s, "/api/status").Attention), 2)
+	apptest.Contains(t, "the diff", get[api.DiffResult](s, "/api/tasks/task-one/diff").Patch, "+hello 1")
+	apptest.Same(t, "what needs me", len(get[api.StatusResult](s, "/api/status").Attention), 2)
 
 	for mode, server := range map[string]site{"inspector": s, "workspace": serve(r, "web")} {
 		var got struct {
-			schemas.RepositoryResult
+			api.RepositoryResult
 			Mode string `json:"mode"`
 		}
 		r.Must(schemas.Unmarshal([]byte(server.Send(http.MethodGet, "/api/repository", "").Body), &got))
@@ -149,11 +150,11 @@ func TestAtGivesThePast(t *testing.T) {
 			t.Errorf("%s is not as it was:\n%s", path+at, diff)
 		}
 	}
-	apptest.Same(t, "the graph then", get[schemas.GraphStatusResult](s, "/api/graphs/task-graph"+at).Graph.State, schemas.GraphReviewing)
-	apptest.Same(t, "the graph now", get[schemas.GraphStatusResult](s, "/api/graphs/task-graph").Graph.State, schemas.GraphApproved)
-	apptest.Same(t, "the tasks at first", get[schemas.TaskListResult](s, "/api/tasks?at=0").Total, 0)
+	apptest.Same(t, "the graph then", get[api.GraphStatusResult](s, "/api/graphs/task-graph"+at).Graph.State, schemas.GraphReviewing)
+	apptest.Same(t, "the graph now", get[api.GraphStatusResult](s, "/api/graphs/task-graph").Graph.State, schemas.GraphApproved)
+	apptest.Same(t, "the tasks at first", get[api.TaskListResult](s, "/api/tasks?at=0").Total, 0)
 	s.refused("a later task", s.Send(http.MethodGet, "/api/tasks/task-later"+at, ""), http.StatusNotFound, schemas.CodeTaskNotFound)
-	session := get[schemas.SessionListResult](s, "/api/sessions"+at).Sessions[0].ID
+	session := get[api.SessionListResult](s, "/api/sessions"+at).Sessions[0].ID
 	for _, path := range routes(session) {
 		if reply := s.Send(http.MethodGet, path+at, ""); reply.Status != http.StatusOK {
 			t.Errorf("%s has no past: %d %s", path, reply.Status, reply.Body)

@@ -14,6 +14,7 @@ import (
 
 	"coordinate-agents/cmd/internal/apptest"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 func TestPrintsOneEnvelopeAndServesUntilInterrupted(t *testing.T) {
@@ -22,7 +23,7 @@ func TestPrintsOneEnvelopeAndServesUntilInterrupted(t *testing.T) {
 	tokens := map[string]bool{}
 	for _, args := range [][]string{{"web"}, {"web", "--json"}, {"inspector", "--port", "0"}, {"inspector", "--json"}} {
 		s := site{r.Serve(append(args, "--no-open")...), r}
-		envelope, _ := apptest.Decode[schemas.None](r, apptest.Result{Stdout: s.Line})
+		envelope, _ := apptest.Decode[api.None](r, apptest.Result{Stdout: s.Line})
 		apptest.Same(t, "the envelope", envelope, apptest.Envelope{OK: true, Command: args[0], Root: r.Root})
 		if !regexp.MustCompile(`^http://127\.0\.0\.1:\d+/\?token=\w{22,}$`).MatchString(s.URL) || tokens[s.Token] {
 			t.Errorf("%q is no loopback address with a new token", s.URL)
@@ -36,7 +37,7 @@ func TestPrintsOneEnvelopeAndServesUntilInterrupted(t *testing.T) {
 			t.Errorf("%v ended with %+v", args, ended)
 		}
 	}
-	live := apptest.Get[schemas.SessionListResult](r, "session", "list").Sessions
+	live := apptest.Get[api.SessionListResult](r, "session", "list").Sessions
 	if len(live) != 1 || !live[0].State.Live() {
 		t.Errorf("the agent did not outlive the servers: %+v", live)
 	}
@@ -102,7 +103,7 @@ func TestDemoStaysInTheWorkspaceUntilInterrupted(t *testing.T) {
 		t.Fatalf("the demo did not stay: %s", r.Read(told))
 	}
 	s := site{demo.At(address[1]), r}
-	apptest.Same(t, "the graph", get[schemas.GraphStatusResult](s, "/api/graphs/"+address[2]).Graph.State, schemas.GraphApproved)
+	apptest.Same(t, "the graph", get[api.GraphStatusResult](s, "/api/graphs/"+address[2]).Graph.State, schemas.GraphApproved)
 	// A page that is still open must not bring the daemon back.
 	s.listen("")
 	r.Must(cmd.Process.Signal(os.Interrupt))

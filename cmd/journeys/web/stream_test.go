@@ -12,6 +12,7 @@ import (
 
 	"coordinate-agents/cmd/internal/apptest"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 // stream reads server-sent events.
@@ -137,7 +138,7 @@ func TestOpenStreamsAreBounded(t *testing.T) {
 		last = s.listen("")
 	}
 	s.refused("one more", s.Send(http.MethodGet, "/api/events/stream", ""), http.StatusTooManyRequests, schemas.CodeRuntimeError)
-	get[schemas.TaskListResult](s, "/api/tasks")
+	get[api.TaskListResult](s, "/api/tasks")
 	s.r.Must(last.response.Body.Close())
 	if !apptest.Eventually(func() bool {
 		response := s.Open(s.Request(http.MethodGet, "/api/events/stream", ""))

@@ -12,6 +12,7 @@ import (
 
 	"coordinate-agents/cmd/internal/apptest"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 	"coordinate-agents/sessions"
 )
 
@@ -21,7 +22,7 @@ func openShell(r *apptest.Repo) schemas.SessionID {
 	if !r.Exists(r.Bin + "/shell-agent") {
 		r.AddShell("shell")
 	}
-	return apptest.Get[schemas.SessionOpenResult](r, "session", "open", "shell").Session.ID
+	return apptest.Get[api.SessionOpenResult](r, "session", "open", "shell").Session.ID
 }
 
 // terminal is a session's socket.
@@ -120,7 +121,7 @@ func TestTerminalTakesKeysSizesAndInterrupts(t *testing.T) {
 	late := s.attach(id, "")
 	late.shows("still2")
 	late.ends()
-	apptest.Contains(t, "the output", get[schemas.SessionReadResult](s, "/api/sessions/"+string(id)+"/output").Output.Output, "你好42\n")
+	apptest.Contains(t, "the output", get[api.SessionReadResult](s, "/api/sessions/"+string(id)+"/output").Output.Output, "你好42\n")
 }
 
 func TestViewOnlyTerminalsRefuseInput(t *testing.T) {

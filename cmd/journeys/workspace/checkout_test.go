@@ -8,6 +8,7 @@ import (
 
 	"coordinate-agents/cmd/internal/apptest"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 func addTask(r *apptest.Repo, id, script string, flags ...string) {
@@ -19,7 +20,7 @@ func TestASecondPairNeedsTheOverride(t *testing.T) {
 	r := newRepo(t)
 	racers, won := []*apptest.Process{r.Start(create("--json")...), r.Start(create("--json")...)}, 0
 	for _, racer := range racers {
-		if envelope, _ := apptest.Decode[schemas.WorkspaceResult](r, racer.Wait()); envelope.OK {
+		if envelope, _ := apptest.Decode[api.WorkspaceResult](r, racer.Wait()); envelope.OK {
 			won++
 		} else {
 			apptest.Same(t, "the loser's code", envelope.Error.Code, schemas.CodeWorktreeConflict)
@@ -62,7 +63,7 @@ func TestATaskBesideAPairNeedsTheOverrideOrAWorktree(t *testing.T) {
 
 	r.Do("task", "dispatch", "task-here", "--share-checkout")
 	for _, id := range []string{"task-apart", "task-here"} {
-		apptest.Same(t, id, apptest.Get[schemas.TaskResult](r, "task", "wait", id).Task.Status, schemas.TaskStatusReviewing)
+		apptest.Same(t, id, apptest.Get[api.TaskResult](r, "task", "wait", id).Task.Status, schemas.TaskStatusReviewing)
 		r.Do("task", "review", id, "--decision", "REVIEW_APPROVED")
 	}
 	p.is(r, schemas.WorkspaceStatusRunning)

@@ -12,11 +12,12 @@ import (
 
 	"coordinate-agents/cmd/internal/apptest"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 func TestAPairIsTwoFreshTerminalsWithRolesAndNoTask(t *testing.T) {
 	r := newRepo(t)
-	free := apptest.Get[schemas.SessionOpenResult](r, "session", "open", "hand").Session.ID
+	free := apptest.Get[api.SessionOpenResult](r, "session", "open", "hand").Session.ID
 	p := open(r, "Fix", "the", "<b>login</b>")
 	apptest.Same(t, "the title", p.Title, "Fix the <b>login</b>")
 	apptest.Same(t, "the free session was taken", p.hand == string(free), false)
@@ -31,12 +32,12 @@ func TestAPairIsTwoFreshTerminalsWithRolesAndNoTask(t *testing.T) {
 			t.Errorf("the %s is %+v", role, s)
 		}
 	}
-	counts := apptest.Get[schemas.RepositoryResult](r, "repository").Repository
+	counts := apptest.Get[api.RepositoryResult](r, "repository").Repository
 	apptest.Same(t, "tasks and graphs", counts.Tasks+counts.Graphs, 0)
 	apptest.Same(t, "the checkout's changes", r.Git("status", "--porcelain"), "")
 
 	r.Do("session", "close", string(free))
-	apptest.Same(t, "a pair's terminal is reused", apptest.Get[schemas.SessionOpenResult](r, "session", "open", "hand").Reused, false)
+	apptest.Same(t, "a pair's terminal is reused", apptest.Get[api.SessionOpenResult](r, "session", "open", "hand").Reused, false)
 
 	apptest.WantAll(t, r.Run("workspace", "status", p.id).Stdout, p.id+"  RUNNING  Fix the <b>login</b>", "session attach "+p.lead, "session attach "+p.hand)
 	apptest.WantAll(t, r.Run("workspace", "list").Stdout, p.id, "RUNNING", "lead, hand")
@@ -70,7 +71,7 @@ func TestTheStatusDescribesTheTerminals(t *testing.T) {
 	awaitEnd(r, p.hand)
 	apptest.Same(t, "the exit code", *p.is(r, schemas.WorkspaceStatusDegraded).Sessions[1].ExitCode, 3)
 	apptest.Contains(t, "the hint", r.Fails(schemas.CodeSessionNotHealthy, "workspace", "send", p.id, "hello").Hint, "workspace restart "+p.id)
-	apptest.Contains(t, "the kept output", apptest.Get[schemas.WorkspaceReadResult](r, "workspace", "read", p.id, "0").Output.Output, "IMPLEMENTATION_DONE\n")
+	apptest.Contains(t, "the kept output", apptest.Get[api.WorkspaceReadResult](r, "workspace", "read", p.id, "0").Output.Output, "IMPLEMENTATION_DONE\n")
 	r.Kill(*p.Sessions[0].PID)
 	awaitEnd(r, p.lead)
 	p.is(r, schemas.WorkspaceStatusExited)
@@ -103,7 +104,7 @@ func TestRestartAndCloseAreExplicit(t *testing.T) {
 	r.Write(hand, talker)
 
 	other := open(r, "--share-checkout")
-	apptest.Same(t, "pairs closed", len(apptest.Get[schemas.WorkspaceCloseResult](r, "workspace", "close", "--all").Workspaces), 2)
+	apptest.Same(t, "pairs closed", len(apptest.Get[api.WorkspaceCloseResult](r, "workspace", "close", "--all").Workspaces), 2)
 	wantGone(t, second)
 	wantGone(t, other)
 	before := r.Daemon().Sequence
@@ -135,9 +136,9 @@ func TestAPairOutlivesTheDaemon(t *testing.T) {
 	r.KillDaemon()
 	after := p.is(r, schemas.WorkspaceStatusRunning)
 	r.Do("workspace", "send", p.id, "still there")
-	apptest.Same(t, "the same processes", slices.EqualFunc(p.Sessions, after.Sessions, func(a, b schemas.Session) bool { return *a.PID == *b.PID }), true)
+	apptest.Same(t, "the same processes", slices.EqualFunc(p.Sessions, after.Sessions, func(a, b api.Session) bool { return *a.PID == *b.PID }), true)
 	apptest.Same(t, "launches", len(r.Launches()), 2)
 	apptest.Same(t, "lines typed to the first", len(heard(r, p.lead)), 1)
 	apptest.Same(t, "lines after the second's role", strings.Join(heard(r, p.hand)[1:], "|"), "still there")
-	apptest.Same(t, "the replay matches", apptest.Get[schemas.JournalReplayResult](r, "journal", "replay").MatchesLive, true)
+	apptest.Same(t, "the replay matches", apptest.Get[api.JournalReplayResult](r, "journal", "replay").MatchesLive, true)
 }

@@ -11,6 +11,7 @@ import (
 
 	"coordinate-agents/cmd/internal/apptest"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 func TestMain(m *testing.M) { apptest.Main(m) }
@@ -52,13 +53,13 @@ func create(flags ...string) []string {
 
 // pair is a pair as a command last gave it.
 type pair struct {
-	schemas.Workspace
+	api.Workspace
 	id, lead, hand string
 }
 
 func get(r *apptest.Repo, want schemas.WorkspaceStatus, args ...string) pair {
 	r.T.Helper()
-	w := apptest.Get[schemas.WorkspaceResult](r, args...).Workspace
+	w := apptest.Get[api.WorkspaceResult](r, args...).Workspace
 	if w.Status != want || len(w.Sessions) != 2 {
 		r.T.Fatalf("%q: want %s with two sessions, got %+v", args, want, w)
 	}
@@ -75,16 +76,16 @@ func (p pair) is(r *apptest.Repo, want schemas.WorkspaceStatus) pair {
 	return get(r, want, "workspace", "status", p.id)
 }
 
-func list(r *apptest.Repo, flags ...string) schemas.WorkspaceListResult {
+func list(r *apptest.Repo, flags ...string) api.WorkspaceListResult {
 	r.T.Helper()
-	return apptest.Get[schemas.WorkspaceListResult](r, append([]string{"workspace", "list"}, flags...)...)
+	return apptest.Get[api.WorkspaceListResult](r, append([]string{"workspace", "list"}, flags...)...)
 }
 
 // settle waits until a session's agent has dealt with all that it was typed.
 func settle(r *apptest.Repo, session string) {
 	r.T.Helper()
 	if !apptest.Eventually(func() bool {
-		return apptest.Get[schemas.SessionResult](r, "session", "status", session).Session.TurnEnded
+		return apptest.Get[api.SessionResult](r, "session", "status", session).Session.TurnEnded
 	}) {
 		r.T.Fatalf("%s did not end its turn", session)
 	}

@@ -12,6 +12,7 @@ import (
 
 	"coordinate-agents/cmd/internal/apptest"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 const asksForTrust = `printf 'Do you trust this folder? [y/N] '; read -r reply; echo "$reply" > "$SCRATCH/reply"; [ "$reply" = y ] || { echo not trusted; exit 1; }`
@@ -28,7 +29,7 @@ func TestADialogWaitsForThePersonAtTheTerminal(t *testing.T) {
 	runIn(r, p.lead, "ask send workspace send "+p.id+" y; ask answer session write "+p.hand+" y --answer")
 	apptest.Contains(t, "the message", r.Read(filepath.Join(r.Scratch, "answer-send")), `"state":"queued"`)
 	apptest.Same(t, "the first agent's answer", r.Answer("answer").Code, schemas.CodeRoleForbidden)
-	read := apptest.Get[schemas.WorkspaceReadResult](r, "workspace", "read", p.id, "--wait-ms", "80000")
+	read := apptest.Get[api.WorkspaceReadResult](r, "workspace", "read", p.id, "--wait-ms", "80000")
 	apptest.Same(t, "it still asks", read.Session.NeedsInput && !r.Exists(filepath.Join(r.Scratch, "reply")), true)
 
 	viewer := r.Command("coordinate-agents", "session", "attach", p.hand)
@@ -59,7 +60,7 @@ func TestIfOneFailsToStartBothAreCleanedUp(t *testing.T) {
 			failed := list(r).Workspaces[0]
 			apptest.Same(t, "the status", failed.Status, schemas.WorkspaceStatusError)
 			apptest.Same(t, "the kept reason", failed.Error.Message, failure.Message)
-			apptest.Same(t, "live sessions", apptest.Get[schemas.RepositoryResult](r, "repository").Repository.LiveSessions, 0)
+			apptest.Same(t, "live sessions", apptest.Get[api.RepositoryResult](r, "repository").Repository.LiveSessions, 0)
 			apptest.WantAll(t, r.Run("workspace", "status", string(failed.ID)).Stdout, "ERROR", "code 7", "│ loading", "workspace restart "+string(failed.ID))
 
 			again := r.Run("workspace", "restart", string(failed.ID), "--session-wait-ms", "80000")
@@ -87,8 +88,8 @@ func TestAProgramThatCannotBeExecutedSaysWhy(t *testing.T) {
 	r := newRepo(t)
 	r.Must(os.WriteFile(filepath.Join(r.Bin, "hand"), []byte("\x7fELF, but no more"), 0o755))
 	apptest.Contains(t, "the reason", r.Fails(schemas.CodeSessionStartFailed, create()...).Message, "hand did not start", "format")
-	apptest.Same(t, "live sessions", apptest.Get[schemas.RepositoryResult](r, "repository").Repository.LiveSessions, 0)
-	apptest.Same(t, "its output", apptest.Get[schemas.WorkspaceReadResult](r, "workspace", "read", string(list(r).Workspaces[0].ID)).Output.Output, "")
+	apptest.Same(t, "live sessions", apptest.Get[api.RepositoryResult](r, "repository").Repository.LiveSessions, 0)
+	apptest.Same(t, "its output", apptest.Get[api.WorkspaceReadResult](r, "workspace", "read", string(list(r).Workspaces[0].ID)).Output.Output, "")
 }
 
 func TestClosingAStartingPairIsNoFailure(t *testing.T) {
@@ -98,7 +99,7 @@ func TestClosingAStartingPairIsNoFailure(t *testing.T) {
 	creating := r.Start(create("--json")...)
 	gate.Reached()
 	r.Do("workspace", "close", "--all")
-	_, created := apptest.Decode[schemas.WorkspaceResult](r, creating.Wait())
+	_, created := apptest.Decode[api.WorkspaceResult](r, creating.Wait())
 	if w := created.Workspace; w.Status != schemas.WorkspaceStatusClosed || w.Error != nil || w.Sessions[0].State.Live() || w.Sessions[1].State.Live() {
 		t.Errorf("the pair is %+v", w)
 	}

@@ -11,22 +11,23 @@ import (
 
 	"coordinate-agents/cmd/internal/apptest"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 func TestSendAndReadFollowACursor(t *testing.T) {
 	r := newRepo(t)
 	p, gate := open(r), r.Gate("work")
 	settle(r, p.hand)
-	sent := apptest.Get[schemas.WorkspaceSendResult](r, "workspace", "send", p.id, `RUN: gate work; i=0; while [ $i -lt 250 ]; do i=$((i+1)); printf '\033[1mrow %s\033[m\n' $i; done`)
+	sent := apptest.Get[api.WorkspaceSendResult](r, "workspace", "send", p.id, `RUN: gate work; i=0; while [ $i -lt 250 ]; do i=$((i+1)); printf '\033[1mrow %s\033[m\n' $i; done`)
 	apptest.Same(t, "the delivery", sent.Delivery.State, schemas.DeliveryDelivered)
 	cursor := strconv.FormatInt(sent.NextCursor, 10)
 	reading := r.Start("workspace", "read", p.id, cursor, "--wait-ms", "80000", "--json")
 	gate.Reached()
-	apptest.Same(t, "the turn ended at the gate", apptest.Get[schemas.WorkspaceReadResult](r, "workspace", "read", p.id, "--wait-ms", "50").Session.TurnEnded, false)
+	apptest.Same(t, "the turn ended at the gate", apptest.Get[api.WorkspaceReadResult](r, "workspace", "read", p.id, "--wait-ms", "50").Session.TurnEnded, false)
 	gate.Open()
 
-	_, first := apptest.Decode[schemas.WorkspaceReadResult](r, reading.Wait())
-	rest := apptest.Get[schemas.WorkspaceReadResult](r, "workspace", "read", p.id, strconv.FormatInt(first.NextCursor, 10))
+	_, first := apptest.Decode[api.WorkspaceReadResult](r, reading.Wait())
+	rest := apptest.Get[api.WorkspaceReadResult](r, "workspace", "read", p.id, strconv.FormatInt(first.NextCursor, 10))
 	var rows string
 	for i := range 250 {
 		rows += fmt.Sprintf("row %d\n", i+1)

@@ -8,6 +8,7 @@ import (
 
 	"coordinate-agents/cmd/internal/apptest"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 // awaitAutosave waits until the autosave has a file with that content.
@@ -25,7 +26,7 @@ func ownRefs(r *apptest.Repo) string {
 // loseMachine ends the daemon and the agent with no time to save, and deletes the worktrees.
 func loseMachine(r *apptest.Repo) {
 	r.T.Helper()
-	session := apptest.Get[schemas.SessionListResult](r, "session", "list").Sessions[0]
+	session := apptest.Get[api.SessionListResult](r, "session", "list").Sessions[0]
 	r.KillDaemon()
 	r.Must(os.RemoveAll(r.Worktree()))
 	r.Kill(*session.PID)

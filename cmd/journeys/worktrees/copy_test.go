@@ -8,6 +8,7 @@ import (
 
 	"coordinate-agents/cmd/internal/apptest"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 // describe gives the names and contents of all files in folders, but for our own state.
@@ -49,11 +50,11 @@ func TestWorkForTheCheckoutFollowsIt(t *testing.T) {
 			here.Do("task", "dispatch")
 			here.Do("task", "wait")
 			apptest.Same(t, "the work", here.Git("show", "main:work.txt"), "x")
-			pair := apptest.Get[schemas.WorkspaceListResult](here, "workspace", "list").Workspaces[0]
-			pair = apptest.Get[schemas.WorkspaceResult](here, "workspace", "restart", string(pair.ID), "--session-wait-ms", "0").Workspace
+			pair := apptest.Get[api.WorkspaceListResult](here, "workspace", "list").Workspaces[0]
+			pair = apptest.Get[api.WorkspaceResult](here, "workspace", "restart", string(pair.ID), "--session-wait-ms", "0").Workspace
 			apptest.Same(t, "where the pair works", pair.Checkout, here.Root)
 			apptest.Same(t, "what is at the old path", describe(r, "repo"), before)
-			apptest.Same(t, "the replay", apptest.Get[schemas.JournalReplayResult](here, "journal", "replay").MatchesLive, true)
+			apptest.Same(t, "the replay", apptest.Get[api.JournalReplayResult](here, "journal", "replay").MatchesLive, true)
 		})
 	}
 }
@@ -76,7 +77,7 @@ func TestACopyMadeInMidRunLeavesTheOriginalAtWork(t *testing.T) {
 	inCheckout.Reached()
 	start(r, "echo $ROUND > a.txt; [ $ROUND = 1 ] && gate worktree; report; exit")
 	inWorktree.Reached()
-	sessions := apptest.Get[schemas.SessionListResult](r, "session", "list").Sessions
+	sessions := apptest.Get[api.SessionListResult](r, "session", "list").Sessions
 	r.KillDaemon() // so that no file changes under cp
 	shell(r.In(".."), "cp -a repo copy")
 	r.Do("task", "list")
@@ -173,7 +174,7 @@ func TestCleanupAfterARenameInMidRunKeepsTheEdits(t *testing.T) {
 			shell(r.In(".."), "mv repo new; git -C new worktree prune")
 			moved := r.In("../new")
 
-			saved := apptest.Get[schemas.GraphRecoveryResult](moved, "graph", "cleanup", id).Outcomes[0].SavedRef
+			saved := apptest.Get[api.GraphRecoveryResult](moved, "graph", "cleanup", id).Outcomes[0].SavedRef
 			apptest.Same(t, "the saved draft", moved.Git("show", saved+":draft"), "edit")
 			apptest.Same(t, "the draft", moved.Git("show", finish(moved)+":draft"), "edit")
 			apptest.Same(t, "something is at the old path", r.Exists("."), false)
@@ -187,7 +188,7 @@ func TestARenameEndsAnAgentInTheCheckout(t *testing.T) {
 	createTask(r, "[ $ROUND = 1 ] && echo edit > draft && gate work; report; exit")
 	r.Do("task", "dispatch", "--session-wait-ms", "0")
 	gate.Reached()
-	first := *apptest.Get[schemas.SessionListResult](r, "session", "list").Sessions[0].PID
+	first := *apptest.Get[api.SessionListResult](r, "session", "list").Sessions[0].PID
 	shell(r.In(".."), "mv repo new")
 	moved := r.In("../new")
 

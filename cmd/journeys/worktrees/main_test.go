@@ -9,6 +9,7 @@ import (
 
 	"coordinate-agents/cmd/internal/apptest"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 func TestMain(m *testing.M) { apptest.Main(m) }
@@ -63,17 +64,17 @@ func dispatchTask(r *apptest.Repo, task string) string {
 	r.T.Helper()
 	r.Do("task", "create", "Work", "--id", task, "--implementer", "fake", "--worktree", "--spec", "RUN: echo a > a.txt; report; exit")
 	r.Do("task", "dispatch", task)
-	done := apptest.Get[schemas.TaskResult](r, "task", "wait", task).Task
+	done := apptest.Get[api.TaskResult](r, "task", "wait", task).Task
 	apptest.Same(r.T, "the task", done.Status, schemas.TaskStatusReviewing)
 	made := apptest.Recorded[schemas.WorktreeRequested](r)
 	return made[len(made)-1].Path
 }
 
 // diagnosis is what the doctor says under a name.
-func diagnosis(r *apptest.Repo, name string) schemas.HealthCheck {
+func diagnosis(r *apptest.Repo, name string) api.HealthCheck {
 	r.T.Helper()
-	_, result := apptest.Decode[schemas.DoctorResult](r, r.Run("doctor", "--json"))
-	i := slices.IndexFunc(result.Checks, func(check schemas.HealthCheck) bool { return check.Name == name })
+	_, result := apptest.Decode[api.DoctorResult](r, r.Run("doctor", "--json"))
+	i := slices.IndexFunc(result.Checks, func(check api.HealthCheck) bool { return check.Name == name })
 	if i < 0 {
 		r.T.Fatalf("the doctor says nothing of %s: %+v", name, result.Checks)
 	}

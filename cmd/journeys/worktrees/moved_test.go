@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"coordinate-agents/cmd/internal/apptest"
-	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 func TestEditsAreKeptWhenTheRepositoryMoves(t *testing.T) {
@@ -46,7 +46,7 @@ func TestNoTwoAgentsShareAWorktreeAfterARename(t *testing.T) {
 	gate := r.Gate("work")
 	start(r, "[ $ROUND = 1 ] && echo edit > draft && gate work; report; exit")
 	gate.Reached()
-	first := *apptest.Get[schemas.SessionListResult](r, "session", "list").Sessions[0].PID
+	first := *apptest.Get[api.SessionListResult](r, "session", "list").Sessions[0].PID
 	shell(r.In(".."), "mv repo new; git -C new worktree prune")
 	moved := r.In("../new")
 
@@ -64,7 +64,7 @@ func TestCleanupSavesEditsInAChosenFolderAfterARename(t *testing.T) {
 	shell(r.In(".."), "mv repo new")
 	moved := r.In("../new")
 
-	saved := apptest.Get[schemas.GraphRecoveryResult](moved, "graph", "cleanup", id).Outcomes[0].SavedRef
+	saved := apptest.Get[api.GraphRecoveryResult](moved, "graph", "cleanup", id).Outcomes[0].SavedRef
 	apptest.Same(t, "the saved draft", moved.Git("show", saved+":draft"), "later than any save")
 }
 

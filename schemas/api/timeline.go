@@ -1,26 +1,28 @@
-package schemas
+package api
+
+import "coordinate-agents/schemas"
 
 // Span is a stretch of time that a graph spent on one thing.
 type Span struct {
 	// SubtaskID may also be a duty's, or the integration's.
-	SubtaskID SubtaskID `json:"subtaskId"`
+	SubtaskID schemas.SubtaskID `json:"subtaskId"`
 	// Kind is agent, checks or integration.
-	Kind      string `json:"kind"`
-	Round     int    `json:"round,omitzero"`
-	StartedAt Time   `json:"startedAt"`
+	Kind      string       `json:"kind"`
+	Round     int          `json:"round,omitzero"`
+	StartedAt schemas.Time `json:"startedAt"`
 	// EndedAt and Outcome, which is succeeded, failed or stopped, are absent while it lasts.
-	EndedAt Time   `json:"endedAt,omitzero"`
-	Outcome string `json:"outcome,omitzero"`
+	EndedAt schemas.Time `json:"endedAt,omitzero"`
+	Outcome string       `json:"outcome,omitzero"`
 }
 
 // TimelineResult is where a graph's time went.
 type TimelineResult struct {
-	TaskID TaskID `json:"taskId"`
+	TaskID schemas.TaskID `json:"taskId"`
 	// Spans are in the order of their starts.
 	Spans []Span `json:"spans"`
 	// CriticalPath is the chain of dependencies that has taken longest, first to last.
-	CriticalPath   []SubtaskID `json:"criticalPath"`
-	CriticalPathMs int64       `json:"criticalPathMs"`
+	CriticalPath   []schemas.SubtaskID `json:"criticalPath"`
+	CriticalPathMs int64               `json:"criticalPathMs"`
 	// Now is the moment that the view is of, up to which an open span is counted.
-	Now Time `json:"now"`
+	Now schemas.Time `json:"now"`
 }

@@ -1,4 +1,6 @@
-package schemas
+package api
+
+import "coordinate-agents/schemas"
 
 // Plan is what the next wave of a graph would do. Making one changes nothing.
 type Plan struct {
@@ -22,34 +24,34 @@ const (
 
 // PlanDecision says whether one subtask starts in the wave, and why.
 type PlanDecision struct {
-	SubtaskID    SubtaskID       `json:"subtaskId"`
-	Implementer  AgentID         `json:"implementer"`
-	State        SubtaskState    `json:"state"`
-	Decision     string          `json:"decision"`
-	Reason       string          `json:"reason"`
-	Dependencies []Dependency    `json:"dependencies"`
-	Agent        AgentRef        `json:"agent"`
-	Conflict     *IntentConflict `json:"conflict,omitzero"`
+	SubtaskID    schemas.SubtaskID    `json:"subtaskId"`
+	Implementer  schemas.AgentID      `json:"implementer"`
+	State        schemas.SubtaskState `json:"state"`
+	Decision     string               `json:"decision"`
+	Reason       string               `json:"reason"`
+	Dependencies []Dependency         `json:"dependencies"`
+	Agent        schemas.AgentRef     `json:"agent"`
+	Conflict     *IntentConflict      `json:"conflict,omitzero"`
 }
 
 // Dependency is a subtask that another waits for.
 type Dependency struct {
-	ID    SubtaskID    `json:"id"`
-	State SubtaskState `json:"state"`
+	ID    schemas.SubtaskID    `json:"id"`
+	State schemas.SubtaskState `json:"state"`
 }
 
 // IntentConflict names two subtasks whose patterns may cover one path.
 type IntentConflict struct {
-	SubtaskID      SubtaskID `json:"subtaskId"`
-	Pattern        string    `json:"pattern"`
-	OtherSubtaskID SubtaskID `json:"otherSubtaskId"`
-	OtherPattern   string    `json:"otherPattern"`
+	SubtaskID      schemas.SubtaskID `json:"subtaskId"`
+	Pattern        string            `json:"pattern"`
+	OtherSubtaskID schemas.SubtaskID `json:"otherSubtaskId"`
+	OtherPattern   string            `json:"otherPattern"`
 }
 
 // IntentCoverage says what each subtask has declared that it will write.
 type IntentCoverage struct {
 	Available   bool              `json:"available"`
-	ScopePolicy Optional          `json:"scopePolicy"`
+	ScopePolicy schemas.Optional  `json:"scopePolicy"`
 	Subtasks    []SubtaskCoverage `json:"subtasks"`
 }
 
@@ -62,14 +64,14 @@ const (
 
 // SubtaskCoverage is one subtask's part of an IntentCoverage.
 type SubtaskCoverage struct {
-	SubtaskID   SubtaskID `json:"subtaskId"`
-	Coverage    string    `json:"coverage"`
-	WriteIntent *[]string `json:"writeIntent"`
+	SubtaskID   schemas.SubtaskID `json:"subtaskId"`
+	Coverage    string            `json:"coverage"`
+	WriteIntent *[]string         `json:"writeIntent"`
 }
 
 // Preflight is what a person should know before starting a wave.
 type Preflight struct {
-	ScopePolicy Optional `json:"scopePolicy"`
+	ScopePolicy schemas.Optional `json:"scopePolicy"`
 	// ConcurrentWriteSafety is UNVERIFIED without an intent map, else DECLARED_DISJOINT.
 	ConcurrentWriteSafety string    `json:"concurrentWriteSafety"`
 	Estimates             Estimates `json:"estimates"`
@@ -89,7 +91,7 @@ type Estimates struct {
 
 // Risk is one thing that may go wrong with a plan.
 type Risk struct {
-	Code       string      `json:"code"`
-	Message    string      `json:"message"`
-	SubtaskIDs []SubtaskID `json:"subtaskIds"`
+	Code       string              `json:"code"`
+	Message    string              `json:"message"`
+	SubtaskIDs []schemas.SubtaskID `json:"subtaskIds"`
 }

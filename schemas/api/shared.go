@@ -1,6 +1,10 @@
-package schemas
+package api
 
-import "fmt"
+import (
+	"fmt"
+
+	"coordinate-agents/schemas"
+)
 
 // SharedKind is a part of the Git state that all worktrees share.
 type SharedKind string
@@ -35,7 +39,7 @@ type SharedChange struct {
 func (c SharedChange) String() string {
 	was, now := c.Was, c.Now
 	if c.Kind == SharedBranch || c.Kind == SharedTag {
-		was, now = Commit(was).Short(), Commit(now).Short()
+		was, now = schemas.Commit(was).Short(), schemas.Commit(now).Short()
 	}
 	switch {
 	case was == "":
@@ -54,13 +58,13 @@ type SharedChanges struct {
 
 // ReleaseRestoreInput puts shared state back.
 type ReleaseRestoreInput struct {
-	TaskID TaskID   `json:"taskId" flag:"id" cli:"arg" help:"A task or graph."`
-	Only   []string `json:"only,omitzero" help:"The names to put back, as inspect lists them (default: all, your own changes too)."`
+	TaskID schemas.TaskID `json:"taskId" flag:"id" cli:"arg" help:"A task or graph."`
+	Only   []string       `json:"only,omitzero" help:"The names to put back, as inspect lists them (default: all, your own changes too)."`
 }
 
 // ReleaseRestoreResult says what was put back, and where all that it replaced is kept.
 type ReleaseRestoreResult struct {
-	TaskID   TaskID         `json:"taskId"`
+	TaskID   schemas.TaskID `json:"taskId"`
 	Restored []SharedChange `json:"restored"`
 	// SavedRef has the replaced commits as its parents, and SavedFiles is a folder with the replaced settings and hooks.
 	SavedRef   string `json:"savedRef,omitzero"`

@@ -1,4 +1,6 @@
-package schemas
+package api
+
+import "coordinate-agents/schemas"
 
 // BusInitResult says where the project's configuration is.
 type BusInitResult struct {
@@ -33,27 +35,27 @@ type BusRecoverResult struct {
 
 // RecoveredMessage keeps the Node program's fields. Role is the agent, and both names are the ID.
 type RecoveredMessage struct {
-	MessageID MessageID `json:"messageId"`
-	Kind      string    `json:"kind"`
-	Role      AgentID   `json:"role"`
-	Agent     AgentID   `json:"agent"`
-	Name      MessageID `json:"name"`
-	PriorName MessageID `json:"prior_name"`
+	MessageID schemas.MessageID `json:"messageId"`
+	Kind      string            `json:"kind"`
+	Role      schemas.AgentID   `json:"role"`
+	Agent     schemas.AgentID   `json:"agent"`
+	Name      schemas.MessageID `json:"name"`
+	PriorName schemas.MessageID `json:"prior_name"`
 }
 
 // BusStateResult is an agent's state.
 type BusStateResult struct {
-	State AgentRecord `json:"state"`
+	State schemas.AgentRecord `json:"state"`
 }
 
 // BusStatusResult is each configured agent's state and inbox.
 type BusStatusResult struct {
-	Bus    string        `json:"bus"`
-	Config ProjectConfig `json:"config"`
+	Bus    string                `json:"bus"`
+	Config schemas.ProjectConfig `json:"config"`
 	// States holds null for an agent that has had none.
-	States      map[AgentID]*AgentRecord `json:"states"`
-	Queues      map[AgentID]Queue        `json:"queues"`
-	Diagnostics BusDiagnostics           `json:"diagnostics"`
+	States      map[schemas.AgentID]*schemas.AgentRecord `json:"states"`
+	Queues      map[schemas.AgentID]Queue                `json:"queues"`
+	Diagnostics BusDiagnostics                           `json:"diagnostics"`
 }
 
 // BusDiagnostics are always zero, since nothing invalid gets into the journal.

@@ -1,6 +1,10 @@
-package schemas
+package api
 
-import "slices"
+import (
+	"slices"
+
+	"coordinate-agents/schemas"
+)
 
 // GraphResult is a graph with its frontier.
 type GraphResult struct {
@@ -35,18 +39,18 @@ type GraphValidateResult struct {
 
 // Validation is a valid graph in its normal form.
 type Validation struct {
-	Valid        bool       `json:"valid"`
-	SideEffects  bool       `json:"sideEffects"`
-	ParentTaskID TaskID     `json:"parentTaskId"`
-	SubtaskCount int        `json:"subtaskCount"`
-	Graph        GraphSpec  `json:"graph"`
-	IntentMap    *IntentMap `json:"intentMap,omitzero"`
+	Valid        bool               `json:"valid"`
+	SideEffects  bool               `json:"sideEffects"`
+	ParentTaskID schemas.TaskID     `json:"parentTaskId"`
+	SubtaskCount int                `json:"subtaskCount"`
+	Graph        schemas.GraphSpec  `json:"graph"`
+	IntentMap    *schemas.IntentMap `json:"intentMap,omitzero"`
 }
 
 // GraphPlanResult is the next wave's plan.
 type GraphPlanResult struct {
-	ParentTaskID TaskID `json:"parentTaskId"`
-	Plan         Plan   `json:"plan"`
+	ParentTaskID schemas.TaskID `json:"parentTaskId"`
+	Plan         Plan           `json:"plan"`
 	// PlanID is the graph's.
 	PlanID string `json:"planId,omitzero"`
 }
@@ -59,21 +63,21 @@ type GraphDispatchResult struct {
 
 // Wave is what came of starting a plan's eligible subtasks together.
 type Wave struct {
-	Selected []SubtaskID   `json:"selected"`
-	Outcomes []WaveOutcome `json:"outcomes"`
-	Summary  WaveSummary   `json:"summary"`
+	Selected []schemas.SubtaskID `json:"selected"`
+	Outcomes []WaveOutcome       `json:"outcomes"`
+	Summary  WaveSummary         `json:"summary"`
 }
 
 // WaveOutcome is what came of one subtask in a wave.
 type WaveOutcome struct {
-	OK                   bool         `json:"ok"`
-	SubtaskID            SubtaskID    `json:"subtaskId"`
-	State                SubtaskState `json:"state"`
-	Evidence             []Evidence   `json:"evidence"`
-	ImplementationCommit Commit       `json:"implementationCommit"`
-	SessionID            SessionID    `json:"sessionId"`
-	WorktreePath         Optional     `json:"worktreePath"`
-	Error                *Error       `json:"error,omitzero"`
+	OK                   bool                 `json:"ok"`
+	SubtaskID            schemas.SubtaskID    `json:"subtaskId"`
+	State                schemas.SubtaskState `json:"state"`
+	Evidence             []schemas.Evidence   `json:"evidence"`
+	ImplementationCommit schemas.Commit       `json:"implementationCommit"`
+	SessionID            schemas.SessionID    `json:"sessionId"`
+	WorktreePath         schemas.Optional     `json:"worktreePath"`
+	Error                *schemas.Error       `json:"error,omitzero"`
 }
 
 // WaveSummary counts a wave's outcomes.
@@ -103,7 +107,7 @@ type GraphAdvanceResult struct {
 	WavesExecuted int            `json:"wavesExecuted"`
 	Waves         []NumberedWave `json:"waves"`
 	FinalPlan     Plan           `json:"finalPlan"`
-	Stop          Stop           `json:"stop"`
+	Stop          schemas.Stop   `json:"stop"`
 	GraphResult
 }
 
@@ -116,13 +120,13 @@ type GraphRecoveryResult struct {
 
 // RecoveryOutcome is what was done to one subtask, or to the integration.
 type RecoveryOutcome struct {
-	SubtaskID      SubtaskID      `json:"subtaskId"`
-	State          string         `json:"state"`
-	Classification Classification `json:"classification,omitzero"`
-	Action         Action         `json:"action"`
-	Changed        bool           `json:"changed"`
-	SavedRef       string         `json:"savedRef,omitzero"`
-	Error          *Error         `json:"error,omitzero"`
+	SubtaskID      schemas.SubtaskID `json:"subtaskId"`
+	State          string            `json:"state"`
+	Classification Classification    `json:"classification,omitzero"`
+	Action         Action            `json:"action"`
+	Changed        bool              `json:"changed"`
+	SavedRef       string            `json:"savedRef,omitzero"`
+	Error          *schemas.Error    `json:"error,omitzero"`
 }
 
 // Action names what a RecoveryOutcome did.
@@ -144,51 +148,51 @@ const (
 
 // GraphIntegrateResult is a graph with its integration.
 type GraphIntegrateResult struct {
-	Graph       Graph       `json:"graph"`
-	Integration Integration `json:"integration"`
+	Graph       Graph               `json:"graph"`
+	Integration schemas.Integration `json:"integration"`
 }
 
 // GraphReviewResult is a graph with the decision just made.
 type GraphReviewResult struct {
-	Graph  Graph       `json:"graph"`
-	Review GraphReview `json:"review"`
+	Graph  Graph               `json:"graph"`
+	Review schemas.GraphReview `json:"review"`
 }
 
 // ProposeResult says what became of a planner's graph.
 type ProposeResult struct {
-	TaskID       TaskID `json:"taskId"`
-	Round        int    `json:"round"`
-	SubtaskCount int    `json:"subtaskCount"`
+	TaskID       schemas.TaskID `json:"taskId"`
+	Round        int            `json:"round"`
+	SubtaskCount int            `json:"subtaskCount"`
 }
 
 // VerdictResult is a reviewer's decision as it was recorded.
 type VerdictResult struct {
-	TaskID TaskID      `json:"taskId"`
-	Review GraphReview `json:"review"`
+	TaskID schemas.TaskID      `json:"taskId"`
+	Review schemas.GraphReview `json:"review"`
 }
 
 // AccountResult tells the story of a task or graph, for a pull request.
 type AccountResult struct {
-	TaskID   TaskID `json:"taskId"`
-	Markdown string `json:"markdown"`
+	TaskID   schemas.TaskID `json:"taskId"`
+	Markdown string         `json:"markdown"`
 	// SharedChanges are the user's own affair, and so not in the Markdown.
 	SharedChanges
 }
 
 // Progress is a light view of a graph or task, sent to a client that watches it.
 type Progress struct {
-	TaskID      TaskID           `json:"taskId"`
-	Title       string           `json:"title"`
-	Subtasks    []ProgressRow    `json:"subtasks"`
-	Integration IntegrationState `json:"integration,omitzero"`
-	Attention   []Attention      `json:"attention,omitempty"`
+	TaskID      schemas.TaskID           `json:"taskId"`
+	Title       string                   `json:"title"`
+	Subtasks    []ProgressRow            `json:"subtasks"`
+	Integration schemas.IntegrationState `json:"integration,omitzero"`
+	Attention   []Attention              `json:"attention,omitempty"`
 	// Duties are the planner's, the resolver's and the reviewer's rows, once they have any.
 	Duties []ProgressRow `json:"duties,omitempty"`
 	// Checking is true while the integration's checks, or a single task's, are due or run.
 	Checking bool `json:"checking,omitzero"`
 	// Terms are set while a run is in charge.
-	Terms    RunTerms `json:"terms,omitzero"`
-	Warnings []string `json:"warnings,omitempty"`
+	Terms    schemas.RunTerms `json:"terms,omitzero"`
+	Warnings []string         `json:"warnings,omitempty"`
 	// Silent is true when the user has turned the bell off.
 	Silent bool `json:"silent,omitzero"`
 	// Note is a line of a worker's, which watches no task.
@@ -204,17 +208,17 @@ func (p Progress) Equal(other Progress) bool {
 
 // ProgressRow is one subtask in a Progress.
 type ProgressRow struct {
-	ID     SubtaskID    `json:"id"`
-	Agent  AgentID      `json:"agent"`
-	State  SubtaskState `json:"state"`
-	Reason string       `json:"reason,omitzero"`
-	Round  int          `json:"round,omitzero"`
+	ID     schemas.SubtaskID    `json:"id"`
+	Agent  schemas.AgentID      `json:"agent"`
+	State  schemas.SubtaskState `json:"state"`
+	Reason string               `json:"reason,omitzero"`
+	Round  int                  `json:"round,omitzero"`
 	// Checking is true while the checks of its report are due or run.
-	Checking   bool          `json:"checking,omitzero"`
-	SessionID  SessionID     `json:"sessionId,omitzero"`
-	Attention  AttentionKind `json:"attention,omitzero"`
-	Commit     Commit        `json:"commit,omitzero"`
-	StartedAt  Time          `json:"startedAt,omitzero"`
-	FinishedAt Time          `json:"finishedAt,omitzero"`
-	Worker     WorkerID      `json:"worker,omitzero"`
+	Checking   bool                  `json:"checking,omitzero"`
+	SessionID  schemas.SessionID     `json:"sessionId,omitzero"`
+	Attention  schemas.AttentionKind `json:"attention,omitzero"`
+	Commit     schemas.Commit        `json:"commit,omitzero"`
+	StartedAt  schemas.Time          `json:"startedAt,omitzero"`
+	FinishedAt schemas.Time          `json:"finishedAt,omitzero"`
+	Worker     schemas.WorkerID      `json:"worker,omitzero"`
 }

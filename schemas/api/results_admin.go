@@ -1,13 +1,15 @@
-package schemas
+package api
+
+import "coordinate-agents/schemas"
 
 // DiscoverResult lists the agent CLIs found on this machine.
 type DiscoverResult struct {
 	Agents                   []DiscoveredAgent `json:"agents"`
 	AvailableCommands        []string          `json:"availableCommands"`
-	ConfiguredAgents         []AgentID         `json:"configuredAgents"`
+	ConfiguredAgents         []schemas.AgentID `json:"configuredAgents"`
 	DetectedButNotConfigured []string          `json:"detectedButNotConfigured"`
 	UserConfigPath           string            `json:"userConfigPath"`
-	ProjectConfigPath        Optional          `json:"projectConfigPath"`
+	ProjectConfigPath        schemas.Optional  `json:"projectConfigPath"`
 	Adapters                 []AdapterInfo     `json:"adapters"`
 	// SuggestedChecks and SuggestedSetup fit the repository. Neither runs until a person sets it.
 	SuggestedChecks []SuggestedCheck `json:"suggestedChecks"`
@@ -19,10 +21,10 @@ type DiscoverResult struct {
 type DiscoveredAgent struct {
 	Command string `json:"command"`
 	Detection
-	Configured      bool     `json:"configured"`
-	ConfiguredAgent Optional `json:"configuredAgent"`
-	Adapter         string   `json:"adapter"`
-	Status          string   `json:"status"`
+	Configured      bool             `json:"configured"`
+	ConfiguredAgent schemas.Optional `json:"configuredAgent"`
+	Adapter         string           `json:"adapter"`
+	Status          string           `json:"status"`
 }
 
 // CheckedAgent is an agent with what looking for its executable found.
@@ -35,7 +37,7 @@ type CheckedAgent struct {
 type SetupConfigureResult struct {
 	Agent          CheckedAgent        `json:"agent"`
 	Project        ProjectRegistration `json:"project"`
-	Workflow       Workflow            `json:"workflow"`
+	Workflow       schemas.Workflow    `json:"workflow"`
 	Doctor         Doctor              `json:"doctor"`
 	UserConfigPath string              `json:"userConfigPath"`
 	Adapters       []AdapterInfo       `json:"adapters"`
@@ -56,11 +58,11 @@ type Doctor struct {
 
 // AgentCheck says whether one agent can be started.
 type AgentCheck struct {
-	Name          AgentID       `json:"name"`
-	Adapter       string        `json:"adapter"`
-	Command       string        `json:"command"`
-	CommandSource CommandSource `json:"commandSource"`
-	Compatible    bool          `json:"compatible"`
+	Name          schemas.AgentID       `json:"name"`
+	Adapter       string                `json:"adapter"`
+	Command       string                `json:"command"`
+	CommandSource schemas.CommandSource `json:"commandSource"`
+	Compatible    bool                  `json:"compatible"`
 	Detection
 }
 
@@ -71,26 +73,26 @@ type DoctorResult struct {
 
 // HealthCheck is one thing that was checked. One that is OK may still have a Hint, as a warning.
 type HealthCheck struct {
-	Name    string `json:"name"`
-	OK      bool   `json:"ok"`
-	Details string `json:"details"`
-	Code    Code   `json:"code,omitzero"`
+	Name    string       `json:"name"`
+	OK      bool         `json:"ok"`
+	Details string       `json:"details"`
+	Code    schemas.Code `json:"code,omitzero"`
 	// Hint says how to mend it.
 	Hint string `json:"hint,omitzero"`
 }
 
 // AgentAddResult is a newly registered agent.
 type AgentAddResult struct {
-	Added  bool          `json:"added"`
-	Agent  AgentConfig   `json:"agent"`
-	Config ProjectConfig `json:"config"`
+	Added  bool                  `json:"added"`
+	Agent  schemas.AgentConfig   `json:"agent"`
+	Config schemas.ProjectConfig `json:"config"`
 }
 
 // AgentListResult lists the project's agents.
 type AgentListResult struct {
-	Agents   []Agent       `json:"agents"`
-	Workflow Workflow      `json:"workflow"`
-	Adapters []AdapterInfo `json:"adapters"`
+	Agents   []Agent          `json:"agents"`
+	Workflow schemas.Workflow `json:"workflow"`
+	Adapters []AdapterInfo    `json:"adapters"`
 }
 
 // AgentDoctorResult lists the project's agents, each checked.
@@ -101,28 +103,28 @@ type AgentDoctorResult struct {
 
 // ConfigListResult is the user's configuration and, in a repository, the project's.
 type ConfigListResult struct {
-	Path        string         `json:"path"`
-	Config      UserConfig     `json:"config"`
-	ProjectPath string         `json:"projectPath,omitzero"`
-	Project     *ProjectConfig `json:"project,omitzero"`
+	Path        string                 `json:"path"`
+	Config      schemas.UserConfig     `json:"config"`
+	ProjectPath string                 `json:"projectPath,omitzero"`
+	Project     *schemas.ProjectConfig `json:"project,omitzero"`
 	// Cluster is set once one has been named.
-	Cluster *ClusterSettings `json:"cluster,omitzero"`
+	Cluster *schemas.ClusterSettings `json:"cluster,omitzero"`
 }
 
 // ConfigValueResult is one setting; Value is null while it is not set.
 type ConfigValueResult struct {
-	Path  string `json:"path"`
-	Key   string `json:"key"`
-	Value Raw    `json:"value"`
+	Path  string      `json:"path"`
+	Key   string      `json:"key"`
+	Value schemas.Raw `json:"value"`
 	// Next is a command that the new value calls for.
 	Next string `json:"next,omitzero"`
 }
 
 // ConfigTrustResult is the project configuration that is trusted.
 type ConfigTrustResult struct {
-	Path    string        `json:"path"`
-	Config  ProjectConfig `json:"config"`
-	Changed bool          `json:"changed"`
+	Path    string                `json:"path"`
+	Config  schemas.ProjectConfig `json:"config"`
+	Changed bool                  `json:"changed"`
 }
 
 // MigrateResult says what was read from the Node program's files.
@@ -132,7 +134,7 @@ type MigrateResult struct {
 	Counts   ImportedCounts `json:"counts"`
 	Skipped  []SkippedFile  `json:"skipped"`
 	// Interrupted lists the work whose agent was still at it, and which is now failed.
-	Interrupted []WorkID `json:"interrupted"`
+	Interrupted []schemas.WorkID `json:"interrupted"`
 }
 
 // ImportedCounts are the records of each kind.
@@ -152,7 +154,7 @@ type SkippedFile struct {
 
 // JournalTailResult is a page of events, oldest first.
 type JournalTailResult struct {
-	Events []Event `json:"events"`
+	Events []schemas.Event `json:"events"`
 	// Sequence is how far the journal was read; pass it as after to go on.
 	Sequence uint64 `json:"sequence"`
 }
@@ -211,37 +213,37 @@ type RepositoryResult struct {
 // Repository is the caller's checkout. Branch and Head are Git's word, and so absent from a view of the past.
 type Repository struct {
 	// Cluster is set where the journal is read from one, with no checkout.
-	Cluster string   `json:"cluster,omitzero"`
-	Name    string   `json:"name"`
-	Root    string   `json:"root"`
-	Branch  Optional `json:"branch"`
-	Head    Commit   `json:"head"`
+	Cluster string           `json:"cluster,omitzero"`
+	Name    string           `json:"name"`
+	Root    string           `json:"root"`
+	Branch  schemas.Optional `json:"branch"`
+	Head    schemas.Commit   `json:"head"`
 	// Sequence is that of the event that the view is of, and Time when it happened.
-	Sequence     uint64 `json:"sequence"`
-	Time         Time   `json:"time,omitzero"`
-	LastSequence uint64 `json:"lastSequence"`
-	Tasks        int    `json:"tasks"`
-	Graphs       int    `json:"graphs"`
-	LiveSessions int    `json:"liveSessions"`
+	Sequence     uint64       `json:"sequence"`
+	Time         schemas.Time `json:"time,omitzero"`
+	LastSequence uint64       `json:"lastSequence"`
+	Tasks        int          `json:"tasks"`
+	Graphs       int          `json:"graphs"`
+	LiveSessions int          `json:"liveSessions"`
 }
 
 // AgentSettingsResult says how each agent is started, and which file says so.
 type AgentSettingsResult struct {
-	Agents            []AgentSettings `json:"agents"`
-	Workflow          Workflow        `json:"workflow"`
-	Checks            []Check         `json:"checks"`
-	UserConfigPath    string          `json:"userConfigPath"`
-	ProjectConfigPath string          `json:"projectConfigPath"`
+	Agents            []AgentSettings  `json:"agents"`
+	Workflow          schemas.Workflow `json:"workflow"`
+	Checks            []schemas.Check  `json:"checks"`
+	UserConfigPath    string           `json:"userConfigPath"`
+	ProjectConfigPath string           `json:"projectConfigPath"`
 }
 
 // AgentSettings is an agent with the sources that it is resolved from. Arguments are redacted.
 type AgentSettings struct {
 	Agent
-	ArgsSource CommandSource `json:"argsSource"`
+	ArgsSource schemas.CommandSource `json:"argsSource"`
 	// Project wins over User, and User over DefaultCommand.
-	Project        AgentCommand `json:"project"`
-	User           AgentCommand `json:"user"`
-	DefaultCommand string       `json:"defaultCommand"`
+	Project        schemas.AgentCommand `json:"project"`
+	User           schemas.AgentCommand `json:"user"`
+	DefaultCommand string               `json:"defaultCommand"`
 	// Fault says why it could not be started, as far as can be told without running anything.
-	Fault *Error `json:"fault"`
+	Fault *schemas.Error `json:"fault"`
 }

@@ -1,4 +1,6 @@
-package schemas
+package api
+
+import "coordinate-agents/schemas"
 
 // The results of the operations. A door adds ok, command and root to make the
 // envelope.
@@ -19,7 +21,7 @@ type TaskInspectResult struct {
 
 // History is the latest events of a task or graph, oldest first.
 type History struct {
-	Events []Event `json:"events"`
+	Events []schemas.Event `json:"events"`
 	// EarlierEvents is true when some were left out; "journal tail --task" pages through all.
 	EarlierEvents bool `json:"earlierEvents"`
 }
@@ -41,7 +43,7 @@ type TaskDispatchResult struct {
 	Task Task `json:"task"`
 	// Session is null for an agent that works from the bus, and while the set-up command runs.
 	Session   *DispatchSession `json:"session"`
-	Workflow  Workflow         `json:"workflow"`
+	Workflow  schemas.Workflow `json:"workflow"`
 	Agent     DispatchAgent    `json:"agent"`
 	Transport Transport        `json:"transport"`
 	Launch    Launch           `json:"launch"`
@@ -56,37 +58,37 @@ type DispatchSession struct {
 
 // DispatchAgent is the agent that a dispatch resolved.
 type DispatchAgent struct {
-	AgentRef
+	schemas.AgentRef
 	Available       bool   `json:"available"`
 	ResolvedCommand string `json:"resolvedCommand"`
 }
 
 // Transport identifies the assignment as a message.
 type Transport struct {
-	Type      string    `json:"type"`
-	DedupeKey string    `json:"dedupeKey"`
-	MessageID MessageID `json:"messageId,omitzero"`
+	Type      string            `json:"type"`
+	DedupeKey string            `json:"dedupeKey"`
+	MessageID schemas.MessageID `json:"messageId,omitzero"`
 }
 
 // Launch says how the agent was started.
 type Launch struct {
-	Type      string    `json:"type"`
-	Reused    bool      `json:"reused"`
-	SessionID SessionID `json:"sessionId"`
+	Type      string            `json:"type"`
+	Reused    bool              `json:"reused"`
+	SessionID schemas.SessionID `json:"sessionId"`
 }
 
 // TaskReviewResult is a task with the decision just made.
 type TaskReviewResult struct {
-	Task   Task       `json:"task"`
-	Review TaskReview `json:"review"`
+	Task   Task               `json:"task"`
+	Review schemas.TaskReview `json:"review"`
 }
 
 // DiffResult is the difference between two commits.
 type DiffResult struct {
-	From  Commit       `json:"from"`
-	To    Commit       `json:"to"`
-	Files []FileChange `json:"files"`
-	Patch string       `json:"patch"`
+	From  schemas.Commit `json:"from"`
+	To    schemas.Commit `json:"to"`
+	Files []FileChange   `json:"files"`
+	Patch string         `json:"patch"`
 	// UncommittedPaths are in the worktree at WorktreePath, and SavedRef holds those
 	// of one that was removed. Neither is part of the diff.
 	UncommittedPaths []string `json:"uncommittedPaths,omitempty"`
@@ -117,13 +119,13 @@ type BriefResult struct {
 
 // ReportResult says what became of an agent's report.
 type ReportResult struct {
-	WorkID
+	schemas.WorkID
 	Round int `json:"round"`
 	// State is the task's status or the subtask's state.
-	State      string      `json:"state"`
-	Commit     Commit      `json:"commit"`
-	Evidence   *Evidence   `json:"evidence,omitzero"`
-	ScopeAudit *ScopeAudit `json:"scopeAudit,omitzero"`
+	State      string              `json:"state"`
+	Commit     schemas.Commit      `json:"commit"`
+	Evidence   *schemas.Evidence   `json:"evidence,omitzero"`
+	ScopeAudit *schemas.ScopeAudit `json:"scopeAudit,omitzero"`
 	// Note tells the agent what follows, where the work has yet to pass its checks.
 	Note string `json:"note,omitzero"`
 }
@@ -148,8 +150,8 @@ type SessionListResult struct {
 // SessionOutput is a page of output with the session's state.
 type SessionOutput struct {
 	Output
-	State          SessionState `json:"state"`
-	LastActivityAt Time         `json:"lastActivityAt"`
+	State          schemas.SessionState `json:"state"`
+	LastActivityAt schemas.Time         `json:"lastActivityAt"`
 	// LogGone is true once the log of an ended session has been removed.
 	LogGone bool `json:"logGone,omitzero"`
 }
@@ -178,15 +180,15 @@ type SessionInspectResult struct {
 
 // SessionWriteResult says how far an input got.
 type SessionWriteResult struct {
-	Session  Session  `json:"session"`
-	Delivery Delivery `json:"delivery"`
+	Session  Session          `json:"session"`
+	Delivery schemas.Delivery `json:"delivery"`
 }
 
 // RecoverInspectResult holds the facts about work that may need recovery.
 type RecoverInspectResult struct {
 	TaskResult
-	LastError *Error       `json:"lastError"`
-	Agent     RecoverAgent `json:"agent"`
+	LastError *schemas.Error `json:"lastError"`
+	Agent     RecoverAgent   `json:"agent"`
 	// ErrorArtifact names the session log of the round that failed.
 	ErrorArtifact       *ErrorArtifact      `json:"errorArtifact"`
 	Executable          ExecutableFacts     `json:"executable"`
@@ -196,9 +198,9 @@ type RecoverInspectResult struct {
 
 // RecoverAgent is the implementer of the work being inspected.
 type RecoverAgent struct {
-	ID         AgentID    `json:"id"`
-	Registered bool       `json:"registered"`
-	State      AgentState `json:"state"`
+	ID         schemas.AgentID `json:"id"`
+	Registered bool            `json:"registered"`
+	State      AgentState      `json:"state"`
 }
 
 // AgentState is what an agent is doing about one piece of work.
@@ -219,14 +221,14 @@ type ErrorArtifact struct {
 
 // ExecutableFacts say whether an agent could be started.
 type ExecutableFacts struct {
-	Agent           AgentID       `json:"agent"`
-	Adapter         string        `json:"adapter"`
-	Command         string        `json:"command"`
-	CommandSource   CommandSource `json:"commandSource"`
-	Available       bool          `json:"available"`
-	Code            Optional      `json:"code"`
-	Details         Optional      `json:"details"`
-	ResolvedCommand Optional      `json:"resolvedCommand"`
+	Agent           schemas.AgentID       `json:"agent"`
+	Adapter         string                `json:"adapter"`
+	Command         string                `json:"command"`
+	CommandSource   schemas.CommandSource `json:"commandSource"`
+	Available       bool                  `json:"available"`
+	Code            schemas.Optional      `json:"code"`
+	Details         schemas.Optional      `json:"details"`
+	ResolvedCommand schemas.Optional      `json:"resolvedCommand"`
 }
 
 // RecoverSession is the work's last session.
@@ -237,9 +239,9 @@ type RecoverSession struct {
 
 // RecommendedRecovery is the way on. Nothing in it happens by itself.
 type RecommendedRecovery struct {
-	FactsOnly                   bool     `json:"factsOnly"`
-	ResumeRequired              bool     `json:"resumeRequired"`
-	DispatchRequiredAfterResume bool     `json:"dispatchRequiredAfterResume"`
-	AutomaticRetry              bool     `json:"automaticRetry"`
-	Next                        Optional `json:"next"`
+	FactsOnly                   bool             `json:"factsOnly"`
+	ResumeRequired              bool             `json:"resumeRequired"`
+	DispatchRequiredAfterResume bool             `json:"dispatchRequiredAfterResume"`
+	AutomaticRetry              bool             `json:"automaticRetry"`
+	Next                        schemas.Optional `json:"next"`
 }

@@ -1,15 +1,17 @@
-package schemas
+package api
+
+import "coordinate-agents/schemas"
 
 // GraphFiles are the documents that define a graph.
 type GraphFiles struct {
-	Graph     *Document `json:"graph" flag:"input" help:"Task graph, as JSON or YAML; - is standard input."`
-	IntentMap *Document `json:"intentMap,omitzero" help:"Intent map: the paths that each subtask means to write."`
+	Graph     *schemas.Document `json:"graph" flag:"input" help:"Task graph, as JSON or YAML; - is standard input."`
+	IntentMap *schemas.Document `json:"intentMap,omitzero" help:"Intent map: the paths that each subtask means to write."`
 }
 
 // SubtaskRef picks a graph and, optionally, one of its subtasks.
 type SubtaskRef struct {
 	TaskRef
-	SubtaskID SubtaskID `json:"subtaskId,omitzero" flag:"subtask" cli:"arg" help:"Subtask ID."`
+	SubtaskID schemas.SubtaskID `json:"subtaskId,omitzero" flag:"subtask" cli:"arg" help:"Subtask ID."`
 }
 
 // GraphDispatchInput starts one subtask.
@@ -67,24 +69,24 @@ type GraphReviewInput struct {
 	TaskRef
 	Verdict
 	Remarks
-	SubtaskIDs []SubtaskID `json:"subtaskIds,omitzero" flag:"subtask" cli:"words" help:"Subtasks that the feedback is for (default: all)."`
+	SubtaskIDs []schemas.SubtaskID `json:"subtaskIds,omitzero" flag:"subtask" cli:"words" help:"Subtasks that the feedback is for (default: all)."`
 }
 
 // GraphAmendInput changes a graph: one subtask by flags, or all by files.
 type GraphAmendInput struct {
 	SubtaskRef
 	PlanRef
-	Add            bool         `json:"add,omitzero" help:"Add the subtask."`
-	Drop           bool         `json:"drop,omitzero" help:"Drop the subtask; its branch stays."`
-	Implementer    AgentID      `json:"implementer,omitzero" help:"Give the subtask to this agent."`
-	Title          string       `json:"title,omitzero" help:"New title for the subtask."`
-	Spec           string       `json:"spec,omitzero" cli:"text" help:"New spec for the subtask; a succeeded one is reopened."`
-	DependsOn      *[]SubtaskID `json:"dependsOn,omitzero" help:"New dependencies, separated by commas; \"\" for none."`
-	WriteIntent    *[]string    `json:"writeIntent,omitzero" help:"New write-intent pattern; repeat the flag for more, or give \"\" for none."`
-	TimeLimit      TimeLimit    `json:"timeLimit,omitzero" help:"New time limit for each of the subtask's rounds, such as 2h, or none."`
-	MaxConcurrency *int         `json:"maxConcurrency,omitzero" help:"New number of subtasks that may run at once."`
-	Graph          *Document    `json:"graph,omitzero" flag:"input" help:"The whole amended graph, in place of the flags above."`
-	IntentMap      *Document    `json:"intentMap,omitzero" help:"The whole amended intent map."`
+	Add            bool                 `json:"add,omitzero" help:"Add the subtask."`
+	Drop           bool                 `json:"drop,omitzero" help:"Drop the subtask; its branch stays."`
+	Implementer    schemas.AgentID      `json:"implementer,omitzero" help:"Give the subtask to this agent."`
+	Title          string               `json:"title,omitzero" help:"New title for the subtask."`
+	Spec           string               `json:"spec,omitzero" cli:"text" help:"New spec for the subtask; a succeeded one is reopened."`
+	DependsOn      *[]schemas.SubtaskID `json:"dependsOn,omitzero" help:"New dependencies, separated by commas; \"\" for none."`
+	WriteIntent    *[]string            `json:"writeIntent,omitzero" help:"New write-intent pattern; repeat the flag for more, or give \"\" for none."`
+	TimeLimit      schemas.TimeLimit    `json:"timeLimit,omitzero" help:"New time limit for each of the subtask's rounds, such as 2h, or none."`
+	MaxConcurrency *int                 `json:"maxConcurrency,omitzero" help:"New number of subtasks that may run at once."`
+	Graph          *schemas.Document    `json:"graph,omitzero" flag:"input" help:"The whole amended graph, in place of the flags above."`
+	IntentMap      *schemas.Document    `json:"intentMap,omitzero" help:"The whole amended intent map."`
 }
 
 // PlanRef names the plan that a decision is on.
@@ -108,13 +110,13 @@ type GraphRejectInput struct {
 // GraphResolveInput gives a conflict to an agent.
 type GraphResolveInput struct {
 	SubtaskRef
-	Agent AgentID `json:"agent" help:"The configured agent that is to resolve it."`
+	Agent schemas.AgentID `json:"agent" help:"The configured agent that is to resolve it."`
 	Watch
 }
 
 // VerdictInput is a reviewer's answer to its assignment.
 type VerdictInput struct {
 	Verdict
-	SubtaskIDs []SubtaskID `json:"subtaskIds,omitzero" flag:"subtask" cli:"words" help:"Subtasks that the feedback is for (default: all)."`
-	Round      int         `json:"round,omitzero" help:"The round that this verdict is for; refused unless it is the current one."`
+	SubtaskIDs []schemas.SubtaskID `json:"subtaskIds,omitzero" flag:"subtask" cli:"words" help:"Subtasks that the feedback is for (default: all)."`
+	Round      int                 `json:"round,omitzero" help:"The round that this verdict is for; refused unless it is the current one."`
 }

@@ -1,0 +1,50 @@
+package api
+
+import "coordinate-agents/schemas"
+
+// Task is the record of a single task.
+type Task struct {
+	SchemaVersion int `json:"schemaVersion"`
+	// Kind is "task-graph" where the record sums up a graph's parent task.
+	Kind     string             `json:"kind,omitzero"`
+	ID       schemas.TaskID     `json:"id"`
+	Title    string             `json:"title"`
+	Status   schemas.TaskStatus `json:"status"`
+	Planner  schemas.AgentID    `json:"planner"`
+	Reviewer schemas.AgentID    `json:"reviewer"`
+	schemas.Work
+	BaseCommit            schemas.Commit       `json:"baseCommit"`
+	ImplementationMessage *MessageRef          `json:"implementationMessage,omitzero"`
+	ReviewDecision        schemas.Decision     `json:"reviewDecision,omitzero"`
+	ReviewFeedback        *string              `json:"reviewFeedback,omitzero"`
+	ReviewHistory         []schemas.TaskReview `json:"reviewHistory,omitempty"`
+	Imported              *schemas.Imported    `json:"imported,omitzero"`
+	Release               *Release             `json:"release,omitzero"`
+	// Next is the command that moves the task on; null once it is final.
+	Next schemas.Optional `json:"next"`
+}
+
+// MessageRef identifies the report that completed a round.
+type MessageRef struct {
+	ID   string          `json:"id"`
+	Type string          `json:"type"`
+	From schemas.AgentID `json:"from"`
+	To   schemas.AgentID `json:"to"`
+}
+
+// FileChange is one file of a diff. Status is added, modified, deleted,
+// renamed, copied or type-changed.
+type FileChange struct {
+	Path    string `json:"path"`
+	Status  string `json:"status"`
+	OldPath string `json:"oldPath,omitzero"`
+	// EscapedPath and EscapedOldPath are set for a name that is not UTF-8, and have
+	// each stray byte as \xNN. In JSON, only they tell such names apart.
+	EscapedPath    string `json:"escapedPath,omitzero"`
+	EscapedOldPath string `json:"escapedOldPath,omitzero"`
+	// Additions and Deletions count lines, of which a binary file has none.
+	Additions int  `json:"additions,omitzero"`
+	Deletions int  `json:"deletions,omitzero"`
+	Binary    bool `json:"binary,omitzero"`
+	Submodule bool `json:"submodule,omitzero"`
+}

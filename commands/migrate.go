@@ -3,7 +3,6 @@ package commands
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"slices"
 	"time"
 
@@ -14,22 +13,16 @@ import (
 	"coordinate-agents/schemas/api"
 )
 
-// unmigrated says that the Node program has left records which nobody has tried to import.
+// unmigrated says that the Node program has left records, until migrate has read some.
 func (rt *Runtime) unmigrated() string {
 	if rt.journal == nil || rt.isReader() {
 		return ""
 	}
-	files := legacy.List(rt.repo.BusDir())
-	count := view(rt, func(s *projections.State) int {
-		return len(slices.DeleteFunc(files, func(file legacy.File) bool {
-			_, seen := s.Imports[file.Source]
-			return seen || file.Kind == legacy.Unread
-		}))
-	})
-	if count == 0 {
+	migrated := view(rt, func(s *projections.State) bool { return len(s.Imports) > 0 })
+	if migrated || !legacy.Present(rt.repo.BusDir()) {
 		return ""
 	}
-	return fmt.Sprintf("records of the Node program in .agent-bus have not been imported (%d); run \"coordinate-agents migrate\"", count)
+	return `records of the Node program in .agent-bus have not been imported; run "coordinate-agents migrate"`
 }
 
 // arrival is a file's event, and the time by which it is put in order.

@@ -36,28 +36,40 @@ type File struct {
 	Source string
 }
 
-// List finds the records in a .agent-bus folder. It is quick where there are none.
-func List(dir string) (files []File) {
-	for _, top := range entries(dir, true) {
+// List finds the records in a .agent-bus folder.
+func List(dir string) []File { return lister{entriesMax: -1}.list(dir) }
+
+// Present reports whether a .agent-bus folder holds records to import. It reads
+// only the start of each folder, so its cost does not grow with their number.
+func Present(dir string) bool {
+	sample := lister{entriesMax: 32}.list(dir)
+	return slices.ContainsFunc(sample, func(file File) bool { return file.Kind != Unread })
+}
+
+// lister reads up to entriesMax entries of each folder, or all if that is negative.
+type lister struct{ entriesMax int }
+
+func (l lister) list(dir string) (files []File) {
+	for _, top := range l.entries(dir, true) {
 		folder := filepath.Join(dir, top)
 		switch top {
 		case "tasks", "task-graphs":
 			kind := map[string]Kind{"tasks": Task, "task-graphs": Graph}[top]
-			for _, name := range named(folder, ".json") {
+			for _, name := range l.named(folder, ".json") {
 				files = append(files, File{kind, filepath.Join(folder, name), path.Join(top, name)})
 			}
 		case "inbox":
-			for _, agent := range entries(folder, true) {
+			for _, agent := range l.entries(folder, true) {
 				for _, stage := range schemas.MessageStage("").Values() {
-					for _, name := range named(filepath.Join(folder, agent, string(stage)), ".md") {
+					for _, name := range l.named(filepath.Join(folder, agent, string(stage)), ".md") {
 						files = append(files, File{Message, filepath.Join(folder, agent, string(stage), name), path.Join(top, agent, name)})
 					}
 				}
 			}
 		case "state":
-			for _, agent := range entries(folder, true) {
+			for _, agent := range l.entries(folder, true) {
 				// The names begin with their time, and the newest wins.
-				if names := named(filepath.Join(folder, agent), ".json"); names != nil {
+				if names := l.named(filepath.Join(folder, agent), ".json"); len(names) > 0 {
 					files = append(files, File{State, filepath.Join(folder, agent, slices.Max(names)), path.Join(top, agent, slices.Max(names))})
 				}
 			}
@@ -68,23 +80,25 @@ func List(dir string) (files []File) {
 	return files
 }
 
-// entries lists the folders in dir, or all else. A link is no folder.
-func entries(dir string, folders bool) (names []string) {
-	found, _ := os.ReadDir(dir)
+// entries lists the folders in dir, or all else, by name. A link is no folder.
+func (l lister) entries(dir string, folders bool) (names []string) {
+	folder, err := os.Open(dir)
+	if err != nil {
+		return nil
+	}
+	defer folder.Close()
+	found, _ := folder.ReadDir(l.entriesMax)
 	for _, entry := range found {
 		if entry.IsDir() == folders {
 			names = append(names, entry.Name())
 		}
 	}
+	slices.Sort(names)
 	return names
 }
 
-func named(dir, suffix string) []string {
-	names := slices.DeleteFunc(entries(dir, false), func(name string) bool { return !strings.HasSuffix(name, suffix) })
-	if len(names) == 0 {
-		return nil
-	}
-	return names
+func (l lister) named(dir, suffix string) []string {
+	return slices.DeleteFunc(l.entries(dir, false), func(name string) bool { return !strings.HasSuffix(name, suffix) })
 }
 
 // readText follows no link, so that a cloned repository cannot have a file from elsewhere imported.

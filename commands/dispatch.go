@@ -218,11 +218,6 @@ func (c *Call) launch(id schemas.WorkID, assignment uint64, l launcher) {
 		c.rt.memory.relaunches[j.assignment.Session] = func() { c.launch(id, assignment, l) }
 		c.rt.memory.Unlock()
 	}
-	var ahead <-chan *sessions.Spawned
-	if !j.Record.Dispatch.ReusedSession && !j.assignment.OnBus() && !j.onWorker() {
-		ahead = c.rt.spawnAhead(j.assignment.Session)
-		defer c.rt.dismissUnused(j.assignment.Session, ahead)
-	}
 	pinned := c.pinMeanwhile(id.TaskID)
 	var ready prepared
 	var err error
@@ -262,7 +257,7 @@ func (c *Call) launch(id schemas.WorkID, assignment uint64, l launcher) {
 		c.failLaunch(j, ready, err)
 		return
 	}
-	c.handOver(j, l, ready, ahead)
+	c.handOver(j, l, ready)
 }
 
 // failLaunch ends an assignment that cannot be brought to an agent.
@@ -279,8 +274,8 @@ func (rt *Runtime) writeBrief(id schemas.SessionID, brief api.Brief) error {
 	return cmp.Or(os.MkdirAll(rt.repo.SessionDir(id), 0o700), reserveForReport(rt.repo, id), repo.WriteFile(rt.briefPath(id), []byte(Prompt(brief)), false))
 }
 
-// handOver starts the assignment's session on the host that is ahead, or types into the one it reuses.
-func (c *Call) handOver(j job, l launcher, ready prepared, ahead <-chan *sessions.Spawned) {
+// handOver starts the assignment's session, or types into the one it reuses.
+func (c *Call) handOver(j job, l launcher, ready prepared) {
 	session, promptID := j.assignment.Session, decide.PromptID(j.assignment.Sequence)
 	handover := decide.Handover{Prepared: ready.WorkPrepared}
 	typed := &sessions.Input{ID: promptID, Text: pointer(j.brief), Submit: true}
@@ -293,8 +288,6 @@ func (c *Call) handOver(j job, l launcher, ready prepared, ahead <-chan *session
 			c.failLaunch(j, ready, err)
 			return
 		}
-		plan.host = <-ahead
-		plan.requested.Host = plan.host.Handle
 		plan.spec.Secrets = ready.secrets
 		handover.Session, typed = &plan.requested, plan.spec.FirstInput
 	} else if whole := announcement(j.brief) + "\n\n" + Prompt(j.brief); l.adapter.TypesWhole(whole) {
@@ -308,8 +301,6 @@ func (c *Call) handOver(j job, l launcher, ready prepared, ahead <-chan *session
 		return append(ready.events, decide.HandOver(s, j.ID, j.assignment.Sequence, handover)...)
 	})
 	switch _, _, handed := findEvent[schemas.WorkPrepared](events); {
-	case !handed && plan.host != nil:
-		plan.host.Dismiss()
 	case !handed:
 	case handover.Session != nil:
 		_ = c.startHost(plan) // which has recorded any failure

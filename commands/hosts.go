@@ -2,7 +2,6 @@ package commands
 
 import (
 	"cmp"
-	"os"
 	"time"
 
 	"coordinate-agents/adapters"
@@ -28,44 +27,14 @@ func (rt *Runtime) host(id schemas.SessionID) sessions.Host {
 	})
 }
 
-func (rt *Runtime) spawn(host sessions.Host) *sessions.Spawned {
-	return host.Spawn([]string{rt.options.Executable, HostCommand})
-}
-
-// spawnAhead lets a new session's host come up while its worktree is made. That is no effect
-// to record: the host runs nothing until it is told to, and ends with this daemon.
-func (rt *Runtime) spawnAhead(id schemas.SessionID) <-chan *sessions.Spawned {
-	spawned := make(chan *sessions.Spawned, 1)
-	go func() {
-		defer close(spawned)
-		spawned <- rt.spawn(sessions.Host{Dir: rt.repo.SessionDir(id), Handle: sessions.NewHandle(rt.options.SocketDir)})
-	}()
-	return spawned
-}
-
-// dismissUnused leaves nothing of a host that was spawned ahead, unless it has been taken.
-func (rt *Runtime) dismissUnused(id schemas.SessionID, ahead <-chan *sessions.Spawned) {
-	if unused := <-ahead; unused != nil {
-		unused.Dismiss()
-		if view(rt, func(s *projections.State) bool { return s.Sessions[id] == nil }) {
-			_ = os.RemoveAll(unused.Dir)
-		}
-	}
-}
-
 // startHost carries out a SessionRequested. The caller holds the session's lock,
 // which keeps a close from overtaking the start.
 func (c *Call) startHost(plan startPlan) error {
 	rt := c.rt
-	if plan.host == nil {
-		plan.host = rt.spawn(rt.host(plan.id))
-	}
 	err := rt.linkExecutable()
 	var status sessions.Status
 	if err == nil {
-		status, err = plan.host.Start(rt.life, plan.spec)
-	} else {
-		plan.host.Dismiss()
+		status, err = rt.host(plan.id).Start(rt.life, []string{rt.options.Executable, HostCommand}, plan.spec)
 	}
 	if err != nil {
 		failure := c.redactError(err)

@@ -16,8 +16,6 @@ type Operation struct {
 	// Changes is true if it may append events or write files. Such an
 	// operation takes a request ID.
 	Changes bool
-	// Instant is true for a query that is answered at once: it waits for no event, and has no progress.
-	Instant bool
 	// AgentSide is true for what an agent calls about its own assignment.
 	AgentSide bool
 	// PairSide is true for what the first agent of a terminal pair calls to talk to the second.
@@ -87,12 +85,6 @@ func reads[In, Out any](name, summary string, run func(*Call, In) (Out, error)) 
 		Name: name, Summary: summary, Input: reflect.TypeFor[In](), Output: reflect.TypeFor[Out](),
 		run: func(c *Call, input any) (any, error) { return run(c, *input.(*In)) },
 	}
-}
-
-func shows[In, Out any](name, summary string, run func(*Call, In) (Out, error)) *Operation {
-	op := reads(name, summary, run)
-	op.Instant = true
-	return op
 }
 
 func changes[In, Out any](name, summary string, run func(*Call, In) (Out, error)) *Operation {

@@ -48,8 +48,6 @@ type startPlan struct {
 	id        schemas.SessionID
 	requested schemas.SessionRequested
 	spec      sessions.Spec
-	// host is set where it has been spawned ahead.
-	host *sessions.Spawned
 }
 
 // planStart works out a session's command line and environment, and writes the

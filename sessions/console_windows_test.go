@@ -143,7 +143,7 @@ func TestAPromptStaysTextBehindAShim(t *testing.T) {
 
 	must(t, os.WriteFile(shim, []byte("@echo more\r\n"+`@"%~dp0\real.exe" agent args %*`+"\r\n"), 0o600))
 	f = prepare(t)
-	if _, err := f.Spawn([]string{self(), "host"}).Start(f.ctx, f.complete(Spec{Command: shim, Args: args})); !schemas.HasCode(err, schemas.CodeSpawnFailed) {
+	if _, err := f.Start(f.ctx, []string{self(), "host"}, f.complete(Spec{Command: shim, Args: args})); !schemas.HasCode(err, schemas.CodeSpawnFailed) {
 		t.Errorf("a batch file was given a prompt: %v", err)
 	}
 	f = start(t, Spec{Command: shim, Args: []string{"run", "a b"}})

@@ -46,7 +46,7 @@ func TestAFullDiskKeepsTheCauseOfAnExit(t *testing.T) {
 			if f == nil {
 				return
 			}
-			_, err := f.Spawn([]string{self(), "host"}).Start(f.ctx, f.complete(shell("echo up; until [ -e go ]; do sleep 0.01; done; exit 7")))
+			_, err := f.Start(f.ctx, []string{self(), "host"}, f.complete(shell("echo up; until [ -e go ]; do sleep 0.01; done; exit 7")))
 			must(t, err)
 			f.printed("up")
 			for n := 0; err == nil; n++ {

@@ -13,7 +13,7 @@ func TestTheAgentInheritsNoDescriptorAndNoIgnoredSignal(t *testing.T) {
 	t.Parallel()
 	f := prepare(t)
 	hostile := []string{"/bin/sh", "-c", `trap '' HUP INT QUIT TERM PIPE TSTP TTIN TTOU USR1; exec "$0" host 9</dev/null`, self()}
-	status, err := f.Spawn(hostile).Start(f.ctx, f.complete(Spec{Command: "/bin/cat"}))
+	status, err := f.Start(f.ctx, hostile, f.complete(Spec{Command: "/bin/cat"}))
 	must(t, err)
 	f.send("up", "up")
 	f.delivered("up")

@@ -88,26 +88,14 @@ func TestTheEndIsRecordedForLaterWatchers(t *testing.T) {
 func TestAFailedSpawnNeverStarted(t *testing.T) {
 	t.Parallel()
 	f := prepare(t)
-	_, err := f.Spawn([]string{self(), "host"}).Start(f.ctx, f.complete(Spec{Command: "/no/such/agent"}))
+	_, err := f.Start(f.ctx, []string{self(), "host"}, f.complete(Spec{Command: "/no/such/agent"}))
 	if final := f.ended(); !schemas.HasCode(err, schemas.CodeSpawnFailed) || !final.NeverStarted {
 		t.Fatalf("%v, %+v", err, final)
 	}
 	f = prepare(t)
-	_, err = f.Spawn([]string{"/no/such/host"}).Start(f.ctx, f.complete(shell("true")))
+	_, err = f.Start(f.ctx, []string{"/no/such/host"}, f.complete(shell("true")))
 	if final := f.ended(); !schemas.HasCode(err, schemas.CodeSessionStartFailed) || !final.NeverStarted {
 		t.Fatalf("%v, %+v", err, final)
-	}
-}
-
-func TestADismissedHostNeverStarted(t *testing.T) {
-	t.Parallel()
-	f := prepare(t)
-	f.Spawn([]string{self(), "host"}).Dismiss()
-	if _, err := os.Lstat(f.Handle.Socket); err == nil {
-		t.Error("its socket is left")
-	}
-	if final := f.ended(); !final.NeverStarted {
-		t.Errorf("%+v", final)
 	}
 }
 
@@ -115,7 +103,7 @@ func TestAFolderStartsOneAgent(t *testing.T) {
 	t.Parallel()
 	f := start(t, shell("echo ran >> runs"))
 	f.ended()
-	if _, err := f.Spawn([]string{self(), "host"}).Start(f.ctx, f.complete(shell("echo ran >> runs"))); err == nil {
+	if _, err := f.Start(f.ctx, []string{self(), "host"}, f.complete(shell("echo ran >> runs"))); err == nil {
 		t.Error("started twice")
 	}
 	f.wantFile("runs", "ran\n")
@@ -285,7 +273,7 @@ func TestADaemonStartedThroughTheHostOutlivesTheSession(t *testing.T) {
 	spec := f.complete(withSetsid(shell("read -r go; " + stubborn + "exec sleep 600")))
 	spec.StartDaemon = []string{self(), "agent", "daemon-starter", filepath.Join(f.work, "daemon")}
 	spec.StartDaemonEnv = []string{"GORACE=atexit_sleep_ms=0", agentMarker + "=" + f.identity()}
-	_, err := f.Spawn([]string{self(), "host"}).Start(f.ctx, spec)
+	_, err := f.Start(f.ctx, []string{self(), "host"}, spec)
 	must(t, err)
 	must(t, StartDaemon(f.ctx, f.Dir))
 	daemon := f.pids("daemon")

@@ -80,7 +80,7 @@ func start(t *testing.T, spec Spec) *fixture {
 	t.Helper()
 	f := prepare(t)
 	var err error
-	f.started, err = f.Spawn([]string{self(), "host"}).Start(f.ctx, f.complete(spec))
+	f.started, err = f.Start(f.ctx, []string{self(), "host"}, f.complete(spec))
 	must(t, err)
 	return f
 }

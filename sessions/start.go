@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/gob"
 	"errors"
-	"io"
 	"net"
 	"os"
 	"os/exec"
@@ -29,50 +28,26 @@ const (
 	resultFD
 )
 
-// Spawned is a host that waits to be told what to run. It ends by itself if its starter does.
-type Spawned struct {
-	Host
-	specPipe, resultPipe *os.File
-	failure              error
-}
-
-// Spawn creates the session's folder and spawns hostArgv detached, which must run
-// HostMain. Start or Dismiss must follow, and Start tells of a failure here.
+// Start creates the session's folder and spawns hostArgv detached, which must run
+// HostMain. It returns once the host has spawned the agent. If ctx ends meanwhile,
+// the agent may still start.
 //
 // The lock and the socket exist before the host does, so wherever a start is cut
 // short, Watch tells what came of it.
-func (h Host) Spawn(hostArgv []string) *Spawned {
-	s := &Spawned{Host: h}
-	s.specPipe, s.resultPipe, s.failure = h.spawnHost(hostArgv)
-	return s
-}
-
-// Dismiss ends a host that is not needed after all. Its folder then says that it never started.
-func (s *Spawned) Dismiss() {
-	if s.failure == nil {
-		_ = s.specPipe.Close()
-		platform.Expire(s.resultPipe, closeTimeoutOwn)
-		_, _ = io.Copy(io.Discard, s.resultPipe) // until it has ended
-		_, _ = s.resultPipe.Close(), os.Remove(s.Handle.Socket)
-	}
-}
-
-// Start returns once the host has spawned the agent. If ctx ends, the agent may still start.
-func (s *Spawned) Start(ctx context.Context, spec Spec) (Status, error) {
-	if s.failure != nil {
-		return Status{}, startFailed(s.failure)
-	}
+func (h Host) Start(ctx context.Context, hostArgv []string, spec Spec) (Status, error) {
 	if err := ctx.Err(); err != nil {
-		s.Dismiss()
 		return Status{}, err
 	}
-	h, specPipe, resultPipe := s.Host, s.specPipe, s.resultPipe
+	specPipe, resultPipe, err := h.spawnHost(hostArgv)
+	if err != nil {
+		return Status{}, startFailed(err)
+	}
 	defer resultPipe.Close()
 	defer context.AfterFunc(ctx, func() {
 		platform.Expire(specPipe, 0)
 		platform.Expire(resultPipe, 0)
 	})()
-	err := errors.Join(gob.NewEncoder(specPipe).Encode(handover{Host: h, Spec: spec}), specPipe.Close())
+	err = errors.Join(gob.NewEncoder(specPipe).Encode(handover{Host: h, Spec: spec}), specPipe.Close())
 	var result reply
 	if err == nil {
 		err = newMessageReader(resultPipe).read(&result)

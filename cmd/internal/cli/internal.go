@@ -4,7 +4,6 @@ import (
 	"coordinate-agents/adapters"
 	"coordinate-agents/adapters/acp"
 	"coordinate-agents/adapters/platform"
-	_ "coordinate-agents/cmd/internal/skipinit" // for a quicker start
 	"coordinate-agents/cmd/internal/wire"
 	"coordinate-agents/commands"
 	"coordinate-agents/commands/confine"

@@ -92,13 +92,6 @@ func (c Client) Do(ctx context.Context, call Call) Answer {
 		answer.Response = c.offline(r).Execute(ctx, request, nil)
 		return answer
 	}
-	if op.Instant {
-		var answered bool
-		answer.Response, answered = c.Links.askDirectly(r, request)
-		if answered {
-			return answer
-		}
-	}
 	if op.Changes {
 		request.Actor.User, request.RetryID = c.user(), "retry_"+rand.Text()
 	}

@@ -3,7 +3,6 @@ package client
 import (
 	"os"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"coordinate-agents/cmd/internal/wire"
@@ -15,8 +14,6 @@ import (
 // A nil Links keeps none.
 type Links struct {
 	idle time.Duration
-	// direct is the latest connection for instant queries, while none uses it.
-	direct atomic.Pointer[direct]
 
 	mu   sync.Mutex
 	kept map[string]*link // by Git directory
@@ -38,9 +35,6 @@ func NewLinks(idle time.Duration) *Links { return &Links{idle: idle, kept: map[s
 
 // Close closes each connection as soon as no call uses it.
 func (ls *Links) Close() {
-	if d := ls.swapDirect(nil); d != nil {
-		_ = d.Close()
-	}
 	ls.mu.Lock()
 	defer ls.mu.Unlock()
 	for _, l := range ls.kept {

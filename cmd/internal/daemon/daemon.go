@@ -83,7 +83,7 @@ func Run(ctx context.Context, r repo.Repo, options Options) error {
 		options.Ready()
 		if gone := s.supervise(ctx, lockFile, cmp.Or(options.Idle, IdleDefault)); gone {
 			// Closing the store would write its index, and so make the folder anew.
-			s.stopListening()
+			s.listener.close()
 			return nil
 		}
 	}
@@ -123,11 +123,11 @@ func (s *service) supervise(ctx context.Context, lockFile os.FileInfo, idle time
 			return true
 		}
 		trimLog(s.repo.DaemonLog())
-		if err := s.listen(); err != nil {
+		if err := s.listener.ensure(); err != nil {
 			s.log.Printf("listen: %v", err)
 			return false
 		}
-		if asked := s.direct.usedSinceLastAsked(); s.listener.usedSinceLastAsked() || asked || s.runtime.Busy() {
+		if s.listener.usedSinceLastAsked() || s.runtime.Busy() {
 			lastBusy = time.Now()
 		}
 		if time.Since(lastBusy) >= idle || s.runtime.NeedsRestart() {

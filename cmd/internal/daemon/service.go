@@ -1,11 +1,9 @@
 package daemon
 
 import (
-	"bufio"
 	"cmp"
 	"context"
 	"log"
-	"net"
 	"os"
 	"strings"
 	"sync"
@@ -24,15 +22,12 @@ import (
 
 // service turns NATS requests into calls on the runtime.
 type service struct {
-	repo    repo.Repo
-	server  *journal.Server
-	runtime *commands.Runtime
-	// listener bridges clients to NATS, and direct serves wire's DirectSocket.
-	listener, direct *listener
-	// hangUp ends the direct connections.
-	hangUp func()
-	stop   func()
-	log    *log.Logger
+	repo     repo.Repo
+	server   *journal.Server
+	runtime  *commands.Runtime
+	listener *listener
+	stop     func()
+	log      *log.Logger
 
 	mu sync.Mutex
 	// calls can cancel each call under way, by its reply subject. It is nil once closed.
@@ -41,14 +36,10 @@ type service struct {
 }
 
 func newService(r repo.Repo, server *journal.Server, runtime *commands.Runtime, stop func(), logger *log.Logger) *service {
-	s := &service{
+	return &service{
 		repo: r, server: server, runtime: runtime, stop: stop, log: logger,
 		listener: &listener{serve: server.Bridge}, calls: map[string]context.CancelFunc{},
 	}
-	var ctx context.Context
-	ctx, s.hangUp = context.WithCancel(context.Background())
-	s.direct = &listener{serve: func(conn net.Conn) error { return s.answerDirectly(ctx, conn) }}
-	return s
 }
 
 func (s *service) open(socket string, build wire.Build) error {
@@ -58,8 +49,8 @@ func (s *service) open(socket string, build wire.Build) error {
 		return err
 	}
 	endpoint := wire.Endpoint{PID: os.Getpid(), Socket: socket, Build: build, Limits: platform.OwnLimits()}
-	s.listener.path, s.direct.path = socket, endpoint.DirectSocket()
-	if err := cmp.Or(subscription.SetPendingLimits(-1, -1), s.server.Conn().Flush(), s.listen()); err != nil {
+	s.listener.path = socket
+	if err := cmp.Or(subscription.SetPendingLimits(-1, -1), s.server.Conn().Flush(), s.listener.ensure()); err != nil {
 		return err
 	}
 	if err := wire.Publish(s.repo, endpoint); err != nil {
@@ -68,22 +59,13 @@ func (s *service) open(socket string, build wire.Build) error {
 	return nil
 }
 
-func (s *service) listen() error { return cmp.Or(s.listener.ensure(), s.direct.ensure()) }
-
-func (s *service) stopListening() {
-	s.listener.close()
-	s.direct.close()
-}
-
 func (s *service) close() error {
-	s.stopListening()
+	s.listener.close()
 	err := s.runtime.Close()
 	s.mu.Lock()
 	s.calls = nil
 	s.mu.Unlock()
 	s.handlers.Wait()
-	s.hangUp()
-	s.direct.group.Wait()
 	_ = s.server.Conn().FlushTimeout(time.Second)
 	s.server.Stop()
 	s.listener.group.Wait()
@@ -136,31 +118,7 @@ func (s *service) handle(ctx context.Context, message *nats.Msg) commands.Respon
 	return s.execute(ctx, call.Request, progress)
 }
 
-// answerDirectly hangs up on anything but instant queries, and when ctx ends.
-func (s *service) answerDirectly(ctx context.Context, conn net.Conn) error {
-	defer conn.Close()
-	defer context.AfterFunc(ctx, func() { _ = conn.Close() })()
-	for requests := bufio.NewReader(conn); ; {
-		_ = conn.SetDeadline(time.Now().Add(wire.DirectTimeout))
-		var request commands.Request
-		line, err := requests.ReadBytes('\n')
-		if err == nil {
-			err = schemas.Unmarshal(line, &request)
-		}
-		if op := commands.Find(request.Operation); err != nil || op == nil || !op.Instant {
-			return err
-		}
-		line, err = schemas.Marshal(s.execute(ctx, request, nil))
-		if err == nil {
-			_, err = conn.Write(append(line, '\n'))
-		}
-		if err != nil {
-			return err
-		}
-	}
-}
-
-func (s *service) execute(ctx context.Context, request commands.Request, progress func(api.Progress)) commands.Response {
+func (s *service) execute(ctx context.Context, request commands.Request, progress func(schemas.Progress)) commands.Response {
 	if s.runtime.NeedsRestart() {
 		s.stop()
 		return commands.Failure(schemas.Errorf(schemas.CodeDaemonUnavailable, "the daemon restarts after a failed write").WithHint("run the command again"))

@@ -7,8 +7,6 @@ import (
 	"encoding/hex"
 	"os"
 	"path/filepath"
-	"strings"
-	"time"
 
 	"coordinate-agents/adapters/platform"
 	"coordinate-agents/commands"
@@ -58,14 +56,6 @@ type Endpoint struct {
 	// Limits bound those that it can give to what it starts.
 	Limits platform.Limits `json:"limits,omitzero"`
 }
-
-// DirectSocket takes an instant query as one line, and answers with one. That
-// spares the greeting and the hand-offs of NATS, which cost more than such a query.
-// Only a client of the daemon's own build uses it, and any failure sends it to NATS.
-func (e Endpoint) DirectSocket() string { return strings.TrimSuffix(e.Socket, ".sock") + ".ask" }
-
-// DirectTimeout bounds each exchange on that socket, and the pause between two.
-const DirectTimeout = 2 * time.Second
 
 // LogBytesMax is the size past which the daemon's log is begun anew.
 const LogBytesMax = 4 << 20

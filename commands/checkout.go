@@ -8,10 +8,8 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
-	"unicode/utf8"
 
 	"coordinate-agents/commands/git"
 	"coordinate-agents/projections"
@@ -44,11 +42,11 @@ func (c *Call) prepareCheckout(j job) (ready prepared, err error) {
 		ready.BaseCommit = j.BaseCommit
 	}
 	ready.UserChanges = stamp(j.checkout, slices.DeleteFunc(slices.Clone(status.Entries), func(e git.Entry) bool {
-		return j.Left.Changes.Stamps[stampKey(e.Path)] == stampOf(j.checkout, e.Path)
+		return j.Left.Changes.Stamps[schemas.GitPathOf(e.Path)] == stampOf(j.checkout, e.Path)
 	}))
 	slices.SortFunc(ignored, func(a, b string) int { return cmp.Or(len(a)-len(b), strings.Compare(a, b)) })
 	for _, path := range ignored[:min(len(ignored), ignoredMax)] {
-		ready.UserChanges.Ignored = append(ready.UserChanges.Ignored, strings.ToValidUTF8(path, "?"))
+		ready.UserChanges.Ignored = append(ready.UserChanges.Ignored, string(schemas.GitPathOf(path)))
 	}
 	if ready.UserChanges.Stamps != nil && status.Head != "" {
 		if err := tree.SaveUsersEdits(c.rt.life, status, usersEditsRef(j)); err != nil {
@@ -80,13 +78,10 @@ func (rt *Runtime) leaveCheckout(j job) {
 
 // usersOwn reports whether an uncommitted file was the user's before the round began.
 func (j job) usersOwn(e git.Entry) bool {
-	if _, changed := j.UserChanges.Stamps[stampKey(e.Path)]; changed {
+	if _, changed := j.UserChanges.Stamps[schemas.GitPathOf(e.Path)]; changed {
 		return true
 	}
-	path := strings.ToValidUTF8(e.Path, "?")
-	return (e.Unstaged == '?' || e.Staged == 'A') && slices.ContainsFunc(j.UserChanges.Ignored, func(ignored string) bool {
-		return path == ignored || (strings.HasSuffix(ignored, "/") && strings.HasPrefix(path, ignored))
-	})
+	return (e.Unstaged == '?' || e.Staged == 'A') && j.UserChanges.WasIgnored(e.Path)
 }
 
 // stamp notes the present state of uncommitted files.
@@ -97,19 +92,11 @@ func stamp(dir string, entries []git.Entry) schemas.Changes {
 	var changes schemas.Changes
 	for _, entry := range entries {
 		if changes.Stamps == nil {
-			changes.Stamps = map[string]string{}
+			changes.Stamps = map[schemas.GitPath]string{}
 		}
-		changes.Stamps[stampKey(entry.Path)] = stampOf(dir, entry.Path)
+		changes.Stamps[schemas.GitPathOf(entry.Path)] = stampOf(dir, entry.Path)
 	}
 	return changes
-}
-
-// stampKey is a path in a form that survives JSON, whatever its bytes.
-func stampKey(path string) string {
-	if utf8.ValidString(path) {
-		return path
-	}
-	return "/" + strconv.QuoteToASCII(path)
 }
 
 // The stamps of what is no file.
@@ -135,8 +122,8 @@ func stampOf(dir, path string) string {
 func (j job) userPathsTouched(now git.Status) []string {
 	touched := maps.Clone(j.UserChanges.Stamps)
 	for _, e := range now.Entries {
-		if touched[stampKey(e.Path)] == stampOf(j.checkout, e.Path) {
-			delete(touched, stampKey(e.Path))
+		if touched[schemas.GitPathOf(e.Path)] == stampOf(j.checkout, e.Path) {
+			delete(touched, schemas.GitPathOf(e.Path))
 		}
 	}
 	return projections.SomePaths(schemas.Changes{Stamps: touched})

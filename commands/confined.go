@@ -81,10 +81,7 @@ func (x *confined) setPolicy() {
 		x.policy.OfferPrograms(folder, adapters.Getenv(x.env, "HOME"))
 	}
 	for _, path := range x.check.Allow {
-		if rest, inHome := strings.CutPrefix(path, "~/"); inHome {
-			path = filepath.Join(adapters.Getenv(x.Call.env, "HOME"), rest)
-		}
-		x.policy.Add(confine.Write, path)
+		x.policy.Add(confine.Write, platform.ExpandHome(path, adapters.Getenv(x.Call.env, "HOME")))
 	}
 }
 

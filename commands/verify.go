@@ -175,7 +175,7 @@ func (v *verifier) checkNamedCommit() error {
 
 // agentTouched reports whether an uncommitted path differs from how the user left it.
 func (v *verifier) agentTouched(e git.Entry) bool {
-	return !v.job.UserChanges.Overflow && v.job.UserChanges.Stamps[stampKey(e.Path)] != stampOf(v.tree.Dir, e.Path)
+	return !v.job.UserChanges.Overflow && v.job.UserChanges.Stamps[schemas.GitPathOf(e.Path)] != stampOf(v.tree.Dir, e.Path)
 }
 
 // agentsOwn returns the uncommitted changes that are the agent's alone.
@@ -188,7 +188,7 @@ func (v *verifier) agentsOwn() ([]git.Entry, error) {
 	var own []git.Entry
 	var mixed []string
 	for _, e := range v.offered() {
-		_, stamped := user.Stamps[stampKey(e.Path)]
+		_, stamped := user.Stamps[schemas.GitPathOf(e.Path)]
 		if !v.job.usersOwn(e) {
 			own = append(own, e)
 		} else if stamped && v.agentTouched(e) {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
 	"coordinate-agents/commands/git"
 	"coordinate-agents/commands/remote"
@@ -65,7 +64,7 @@ func leakError(opening string, known secrets.Known, leaks []git.Leak) *schemas.E
 	finder := known.Finder()
 	var places, paths []string
 	for _, leak := range leaks {
-		path := finder.Masked(strings.ToValidUTF8(leak.Path, "?"))
+		path := finder.Masked(string(schemas.GitPathOf(leak.Path)))
 		if place := fmt.Sprintf("%s in %s", leak.Source, cmp.Or(path, "a commit message")); !slices.Contains(places, place) {
 			places = append(places, place)
 		}
@@ -81,7 +80,7 @@ func leakError(opening string, known secrets.Known, leaks []git.Leak) *schemas.E
 // takeBack takes the commits that leak off the branch that tree has checked out. In the checkout
 // the user may have committed too, so there it leaves any that could be about something else.
 func (c *Call) takeBack(j job, tree git.Tree, found git.Findings) (taken bool, err error) {
-	usersEdit := func(path string) bool { return j.UserChanges.Stamps[stampKey(path)] != "" }
+	usersEdit := func(path string) bool { return j.UserChanges.Stamps[schemas.GitPathOf(path)] != "" }
 	if j.inCheckout && (j.UserChanges.Overflow || !found.OnlyAboutLeaks(usersEdit) || tree.Elsewhere(c.rt.life, found)) {
 		return false, nil
 	}

@@ -3,7 +3,6 @@ package commands
 import (
 	"os"
 	"path/filepath"
-	"strings"
 
 	"coordinate-agents/adapters"
 	"coordinate-agents/adapters/platform"
@@ -47,9 +46,7 @@ func (c *Call) worktreesRoot(config schemas.ProjectConfig) string {
 	if dir == "" {
 		return c.rt.repo.WorktreesFolder(c.userHome())
 	}
-	if rest, ok := strings.CutPrefix(dir, "~/"); ok {
-		dir = filepath.Join(adapters.Getenv(c.env, "HOME"), rest)
-	}
+	dir = platform.ExpandHome(dir, adapters.Getenv(c.env, "HOME"))
 	if !filepath.IsAbs(dir) {
 		dir = filepath.Join(c.rt.repo.Home, dir)
 	}

@@ -90,6 +90,9 @@ func (s *State) dutyBrief(g *Graph, duty *Duty, brief api.Brief) api.Brief {
 
 // SomePaths lists the first of the paths that have changes, or nil if none has.
 func SomePaths(changes schemas.Changes) []string {
-	paths := slices.Sorted(maps.Keys(changes.Stamps))
+	var paths []string
+	for _, path := range slices.Sorted(maps.Keys(changes.Stamps)) {
+		paths = append(paths, string(path))
+	}
 	return paths[:min(len(paths), schemas.ListDefault)]
 }

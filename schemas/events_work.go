@@ -62,7 +62,7 @@ func (WorkPrepared) EventType() string { return "WORK_PREPARED" }
 
 // Changes maps each uncommitted path to a stamp that differs once the file does.
 type Changes struct {
-	Stamps map[string]string `json:"stamps,omitempty"`
+	Stamps map[GitPath]string `json:"stamps,omitempty"`
 	// Ignored are the files and folders (ending in a slash) that Git ignored
 	// then. They stay the user's if the agent changes the rules.
 	Ignored []string `json:"ignored,omitempty"`

@@ -4,7 +4,22 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 )
+
+// Exists reports whether anything is at path, even a link that leads nowhere.
+func Exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
+}
+
+// ExpandHome replaces a leading "~/" with the folder home.
+func ExpandHome(path, home string) string {
+	if strings.HasPrefix(filepath.ToSlash(path), "~/") {
+		return filepath.Join(home, path[len("~/"):])
+	}
+	return path
+}
 
 // SameFile reports whether two paths lead to one file that exists.
 func SameFile(one, other string) bool {

@@ -5,6 +5,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"coordinate-agents/adapters/platform"
 )
 
 // AgentsEnvironment gives the caller's variables to an agent whose executable is program. Paths into
@@ -23,16 +25,11 @@ func (s Site) AgentsEnvironment(caller []string, program string) (env []string) 
 		installs := strings.HasSuffix(name, "PATH") || name == "VIRTUAL_ENV" || name == "CONDA_PREFIX"
 		parts := strings.Split(value, string(os.PathListSeparator))
 		for i, part := range parts {
-			if moved := s.MovePath(part); moved != part && part != filepath.Dir(program) && (installs || exists(moved) || !exists(part)) {
+			if moved := s.MovePath(part); moved != part && part != filepath.Dir(program) && (installs || platform.Exists(moved) || !platform.Exists(part)) {
 				parts[i] = moved
 			}
 		}
 		env = append(env, name+"="+strings.Join(parts, string(os.PathListSeparator)))
 	}
 	return env
-}
-
-func exists(path string) bool {
-	_, err := os.Lstat(path)
-	return err == nil
 }

@@ -2,7 +2,6 @@ package confine
 
 import (
 	"cmp"
-	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -52,7 +51,7 @@ func (p Policy) Denied(output string, env []string) (Denial, bool) {
 		// The first path in a line is often the script that complains.
 		last := named[len(named)-1]
 		path := platform.RealPath(filepath.Clean(cmp.Or(last[1], last[2])))
-		if refused && p.withholds(path) || p.At(path) == Hidden && exists(path) {
+		if refused && p.withholds(path) || p.At(path) == Hidden && platform.Exists(path) {
 			return denialOf(path, line, adapters.Getenv(env, "HOME")), true
 		}
 	}
@@ -78,7 +77,7 @@ func (p Policy) deniedByName(output string, env []string) (Denial, bool) {
 		{`"no new privileges"|effective uid is not 0|No usable sandbox|Xvfb failed to start|Missing X server`, Everything},
 	} {
 		path := platform.RealPath(sign.path)
-		if exists(sign.path) && (sign.path == Everything || p.At(path) == Hidden) && regexp.MustCompile(sign.words).MatchString(output) {
+		if platform.Exists(sign.path) && (sign.path == Everything || p.At(path) == Hidden) && regexp.MustCompile(sign.words).MatchString(output) {
 			return Denial{Path: sign.path, Allow: sign.path}, true
 		}
 	}
@@ -99,19 +98,14 @@ func denialOf(path, line, home string) Denial {
 		own = filepath.Dir(own)
 	}
 	own = filepath.Join(home, own)
-	if exists(own) || own != path || strings.Contains(line, "mkdir") || strings.Contains(line, "create directory") {
-		denial.Allow, denial.Missing = own, !exists(own)
+	if platform.Exists(own) || own != path || strings.Contains(line, "mkdir") || strings.Contains(line, "create directory") {
+		denial.Allow, denial.Missing = own, !platform.Exists(own)
 	}
 	return denial
 }
 
-func exists(path string) bool {
-	_, err := os.Lstat(path)
-	return err == nil
-}
-
 func existingPart(path string) string {
-	for !exists(path) && path != filepath.Dir(path) {
+	for !platform.Exists(path) && path != filepath.Dir(path) {
 		path = filepath.Dir(path)
 	}
 	return path

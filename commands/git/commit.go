@@ -63,8 +63,7 @@ func (c *Client) readSigning() bool {
 
 // Name is how a report names a path: as text, with \xNN for each byte that is not UTF-8.
 func Name(path string) string {
-	path = strings.TrimSuffix(path, "/")
-	return cmp.Or(escaped(path), path)
+	return string(schemas.GitPathOf(strings.TrimSuffix(path, "/")))
 }
 
 // Commit commits the given entries and nothing else: whatever else is staged

@@ -75,17 +75,7 @@ func escaped(name string) string {
 	if utf8.ValidString(name) {
 		return ""
 	}
-	var out strings.Builder
-	for name != "" {
-		r, size := utf8.DecodeRuneInString(name)
-		if r == utf8.RuneError && size == 1 {
-			fmt.Fprintf(&out, `\x%02x`, name[0])
-		} else {
-			out.WriteRune(r)
-		}
-		name = name[size:]
-	}
-	return out.String()
+	return string(schemas.GitPathOf(name))
 }
 
 func diffArgs(from, to schemas.Commit, pathspecs []string, format ...string) []string {

@@ -221,7 +221,7 @@ func (t Tree) beyond(ctx context.Context, s search, bases []schemas.Commit) (fou
 	found.Leaks = slices.DeleteFunc(s.leaks, func(leak Leak) bool { return had[leak.value] })
 	for _, c := range s.credentials {
 		if len(found.Credentials) < credentialsMax && slices.ContainsFunc(c.lines, func(line string) bool { return !had[line] }) {
-			c.Path = s.finder.Masked(strings.ToValidUTF8(c.Path, "?"))
+			c.Path = s.finder.Masked(string(schemas.GitPathOf(c.Path)))
 			found.Credentials = append(found.Credentials, c.Credential)
 		}
 	}

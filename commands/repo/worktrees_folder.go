@@ -139,9 +139,9 @@ func (r Repo) chooseFolder(noted claim, home string) string {
 
 // canHold reports whether folder can be made, or is the user's and has only entries that are allowed.
 func canHold(folder string, allowed func(path string) bool) bool {
-	if !exists(folder) {
+	if !platform.Exists(folder) {
 		for dir := range upward(folder) {
-			if exists(dir) {
+			if platform.Exists(dir) {
 				return platform.Writable(dir)
 			}
 		}

@@ -5,7 +5,6 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"iter"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -48,7 +47,7 @@ func (r Repo) worktreePlaces(home string) []string {
 	if platform.MountOf(parent) == platform.MountOf(r.Home) && !inProject(parent) {
 		places = append(places, sibling)
 	}
-	if users := platform.RealPath(filepath.Join(home, usersFolder)); filepath.IsAbs(home) && exists(home) && !r.holds(users) {
+	if users := platform.RealPath(filepath.Join(home, usersFolder)); filepath.IsAbs(home) && platform.Exists(home) && !r.holds(users) {
 		addNumbered(filepath.Join(users, unique))
 	}
 	if !r.holds(parent) {
@@ -82,7 +81,7 @@ func (r Repo) holds(path string) bool {
 
 func inProject(path string) bool {
 	for dir := range upward(path) {
-		if slices.ContainsFunc(projectFiles, func(name string) bool { return exists(filepath.Join(dir, name)) }) {
+		if slices.ContainsFunc(projectFiles, func(name string) bool { return platform.Exists(filepath.Join(dir, name)) }) {
 			return true
 		}
 	}
@@ -96,9 +95,4 @@ func upward(path string) iter.Seq[string] {
 			path = filepath.Dir(path)
 		}
 	}
-}
-
-func exists(path string) bool {
-	_, err := os.Lstat(path)
-	return err == nil
 }

@@ -5,7 +5,6 @@ import (
 	"embed"
 	"fmt"
 	"maps"
-	"path/filepath"
 	"reflect"
 	"slices"
 	"strings"
@@ -13,6 +12,7 @@ import (
 	"unicode"
 
 	"coordinate-agents/adapters"
+	"coordinate-agents/adapters/platform"
 	"coordinate-agents/cmd/internal/client"
 	"coordinate-agents/schemas"
 	"coordinate-agents/schemas/document"
@@ -226,10 +226,7 @@ func flagCandidates(flags []flagInfo) (offered []candidate) {
 
 // root is the folder that --root names, which the shell has not yet expanded.
 func (l *partialLine) root() string {
-	if rest, inHome := strings.CutPrefix(l.given["root"], "~/"); inHome {
-		return filepath.Join(adapters.Getenv(l.env, "HOME"), rest)
-	}
-	return l.given["root"]
+	return platform.ExpandHome(l.given["root"], adapters.Getenv(l.env, "HOME"))
 }
 
 func plain[Word ~string](words ...Word) (offered []candidate) {

@@ -118,7 +118,7 @@ func (s *service) handle(ctx context.Context, message *nats.Msg) commands.Respon
 	return s.execute(ctx, call.Request, progress)
 }
 
-func (s *service) execute(ctx context.Context, request commands.Request, progress func(schemas.Progress)) commands.Response {
+func (s *service) execute(ctx context.Context, request commands.Request, progress func(api.Progress)) commands.Response {
 	if s.runtime.NeedsRestart() {
 		s.stop()
 		return commands.Failure(schemas.Errorf(schemas.CodeDaemonUnavailable, "the daemon restarts after a failed write").WithHint("run the command again"))

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"coordinate-agents/adapters"
+	"coordinate-agents/adapters/platform"
 	"coordinate-agents/commands"
 	"coordinate-agents/schemas"
 	"coordinate-agents/schemas/api"
@@ -131,14 +132,14 @@ func (s surroundings) assistants(in api.Assistants) ([]assistant, error) {
 	if claude.home == within(user, ".claude") && s.variable("CLAUDE_CONFIG_DIR") == "" {
 		claude.settings = within(user, ".claude.json")
 	}
-	claude.expected = exists(claude.home) || exists(claude.settings) || s.hasCommand("claude")
+	claude.expected = platform.Exists(claude.home) || platform.Exists(claude.settings) || s.hasCommand("claude")
 
 	dir = given("gemini", in.GeminiHome, in.GeminiHomeBase64)
 	gemini := assistant{id: "gemini", name: "Gemini CLI", format: jsonFormat{}, entry: plainEntry, flagged: in.Gemini, placed: dir != ""}
 	gemini.home = cmp.Or(dir, within(cmp.Or(s.variable("GEMINI_CLI_HOME"), user), ".gemini"))
 	gemini.settings = within(gemini.home, "settings.json")
 	// Its folder proves nothing, as Antigravity shares it.
-	gemini.expected = exists(gemini.settings) || s.hasCommand("gemini")
+	gemini.expected = platform.Exists(gemini.settings) || s.hasCommand("gemini")
 
 	dir = given("antigravity", in.AntigravityHome, in.AntigravityHomeBase64)
 	antigravity := assistant{id: "antigravity", name: "Antigravity", format: jsonFormat{}, entry: plainEntry, flagged: in.Antigravity, placed: dir != "", expected: true}
@@ -177,7 +178,7 @@ func (s surroundings) choose(in api.Assistants, byDefault func(assistant) bool) 
 // installed reports whether this program, or the Node program, has installed into a.
 func (a assistant) installed() bool {
 	byNode := isNodeSkill(within(a.skillsDir(), programName)) || isNodeSkill(within(a.nodeSkills, programName))
-	return exists(within(a.home, receiptName)) || byNode && a.expected
+	return platform.Exists(within(a.home, receiptName)) || byNode && a.expected
 }
 
 func (a assistant) skillsDir() string { return within(a.home, "skills") }
@@ -195,6 +196,6 @@ func (a assistant) hasPlugin() bool {
 		file, _ := readSettings(within(a.home, "settings.json"), a.format)
 		return file.tree.table("enabledPlugins")[plugin] == true
 	default:
-		return a.id == "gemini" && exists(within(a.home, "extensions/"+programName))
+		return a.id == "gemini" && platform.Exists(within(a.home, "extensions/"+programName))
 	}
 }

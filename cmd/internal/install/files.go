@@ -16,14 +16,9 @@ import (
 // fileBytesMax allows for Claude Code, which keeps the history of every project in its settings.
 const fileBytesMax = 64 << 20
 
-func exists(path string) bool {
-	_, err := os.Lstat(path)
-	return err == nil
-}
-
 // readFile gives "" for a file that does not exist.
 func readFile(path string) (string, error) {
-	if !exists(path) {
+	if !platform.Exists(path) {
 		return "", nil
 	}
 	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
@@ -75,7 +70,7 @@ func checkWritable(path string) error {
 		return refuse(path, "is read-only")
 	}
 	dir := filepath.Dir(path)
-	for !exists(dir) && dir != filepath.Dir(dir) {
+	for !platform.Exists(dir) && dir != filepath.Dir(dir) {
 		dir = filepath.Dir(dir)
 	}
 	if info, err := os.Stat(dir); err != nil || !info.IsDir() {

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"coordinate-agents/adapters/platform"
 	"coordinate-agents/schemas"
 )
 
@@ -77,7 +78,7 @@ func (r *receipt) noteMade(path string) {
 
 // makeDir is os.MkdirAll that notes what it makes.
 func (r *receipt) makeDir(dir string) error {
-	if exists(dir) {
+	if platform.Exists(dir) {
 		return nil
 	}
 	if err := r.makeDir(filepath.Dir(dir)); err != nil {
@@ -89,7 +90,7 @@ func (r *receipt) makeDir(dir string) error {
 
 // discard removes the receipt, and the folders that we made if they are empty.
 func (r *receipt) discard() error {
-	if err := os.Remove(r.path()); err != nil && exists(r.path()) {
+	if err := os.Remove(r.path()); err != nil && platform.Exists(r.path()) {
 		return err
 	}
 	for _, name := range slices.Backward(r.Made) {

@@ -8,13 +8,14 @@ import (
 	"slices"
 	"strings"
 
+	"coordinate-agents/adapters/platform"
 	"coordinate-agents/schemas/api"
 	"coordinate-agents/skills"
 )
 
 const kindSkill = "skill"
 
-func isNodeSkill(dir string) bool { return exists(within(dir, "scripts/agent-bus.mjs")) }
+func isNodeSkill(dir string) bool { return platform.Exists(within(dir, "scripts/agent-bus.mjs")) }
 
 // surveySkills covers this version's skills, and those that only an earlier one had.
 func surveySkills(a assistant, r *receipt) (items []item) {

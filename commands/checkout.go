@@ -9,7 +9,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
 
 	"coordinate-agents/commands/git"
 	"coordinate-agents/projections"
@@ -24,12 +23,11 @@ const ignoredMax = 1000
 // uncommitted files are the user's rather than an earlier round's.
 func (c *Call) prepareCheckout(j job) (ready prepared, err error) {
 	tree := c.git().Checkout(j.checkout)
-	var ignored []string
-	var ignoredErr error
-	var listing sync.WaitGroup
-	listing.Go(func() { ignored, ignoredErr = tree.Ignored(c.rt.life) })
 	status, err := tree.Status(c.rt.life)
-	listing.Wait()
+	if err != nil {
+		return ready, err
+	}
+	ignored, err := tree.Ignored(c.rt.life)
 	if err != nil {
 		return ready, err
 	}
@@ -53,7 +51,7 @@ func (c *Call) prepareCheckout(j job) (ready prepared, err error) {
 			return ready, schemas.AsError(err).WithHint("your uncommitted work could not be saved, so no agent was started; mend that, or create the task with --worktree")
 		}
 	}
-	return ready, ignoredErr
+	return ready, nil
 }
 
 // usersEditsRef keeps what the user had uncommitted when a round in the checkout began.

@@ -218,7 +218,7 @@ func (c *Call) launch(id schemas.WorkID, assignment uint64, l launcher) {
 		c.rt.memory.relaunches[j.assignment.Session] = func() { c.launch(id, assignment, l) }
 		c.rt.memory.Unlock()
 	}
-	pinned := c.pinMeanwhile(id.TaskID)
+	pinErr := c.pin(id.TaskID)
 	var ready prepared
 	var err error
 	if j.inCheckout {
@@ -231,7 +231,7 @@ func (c *Call) launch(id schemas.WorkID, assignment uint64, l launcher) {
 			c.abandonRequestedWorktree(id)
 		}
 	}
-	err = cmp.Or(err, <-pinned)
+	err = cmp.Or(err, pinErr)
 	if err == nil {
 		ready.secrets, err = c.noteSecrets(j, ready)
 	}

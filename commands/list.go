@@ -1,12 +1,10 @@
 package commands
 
 import (
-	"bytes"
 	"cmp"
 	"iter"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"coordinate-agents/schemas"
 	"coordinate-agents/schemas/api"
@@ -51,12 +49,12 @@ func (l lister[ID, State]) page(page api.Page) (ids []ID, total int, err error) 
 		}
 		return ids, l.size, nil
 	}
-	var text []byte
-	lacks := func(word string) bool { return !bytes.Contains(text, []byte(word)) }
+	var text string
+	lacks := func(word string) bool { return !strings.Contains(text, word) }
 	begun := page.After == ""
 	for id := range l.from("") {
 		if len(sought) > 0 {
-			text = appendLower(append(appendLower(text[:0], string(id)), ' '), l.words(id))
+			text = strings.ToLower(string(id) + " " + l.words(id))
 		}
 		if !slices.ContainsFunc(sought, lacks) && (i < 0 || l.stateOf(id) == l.states[i]) {
 			total++
@@ -67,20 +65,6 @@ func (l lister[ID, State]) page(page api.Page) (ids []ID, total int, err error) 
 		begun = begun || id == ID(page.After)
 	}
 	return ids, total, nil
-}
-
-// appendLower spares a search the making of a string for each entry.
-func appendLower(to []byte, text string) []byte {
-	start := len(to)
-	to = append(to, text...)
-	for i, b := range to[start:] {
-		if b >= utf8.RuneSelf {
-			return append(to[:start], strings.ToLower(text)...)
-		} else if 'A' <= b && b <= 'Z' {
-			to[start+i] += 'a' - 'A'
-		}
-	}
-	return to
 }
 
 // newestFirst pages through IDs that are kept oldest first.

@@ -56,13 +56,6 @@ func (c *Call) pin(id schemas.TaskID) (err error) {
 	return cmp.Or(os.MkdirAll(filepath.Dir(path), 0o700), repo.Replace(path, false, func(w io.Writer) error { return gob.NewEncoder(w).Encode(pins) }))
 }
 
-// pinMeanwhile is pin beside the caller's own work.
-func (c *Call) pinMeanwhile(id schemas.TaskID) <-chan error {
-	pinned := make(chan error, 1)
-	go func() { pinned <- c.pin(id) }()
-	return pinned
-}
-
 // collectPins removes the pins of work that was finished by then. Until a person has been
 // shown what changed, at a release, they stay if anything did, or if that is still to come.
 func (c *Call) collectPins(in api.GCInput, before time.Time) (err error) {

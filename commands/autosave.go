@@ -51,7 +51,7 @@ func (rt *Runtime) autosaveWork(id schemas.WorkID) {
 
 // worktreeOf finds the work in whose worktree, on this machine, a session runs.
 func (rt *Runtime) worktreeOf(id schemas.SessionID) (work schemas.WorkID, found bool) {
-	session := view(rt, func(s *projections.State) projections.Session { return *s.Sessions[id] })
+	session := read(rt, func(s *projections.State) projections.Session { return *s.Sessions[id] })
 	work = session.WorkID()
 	return work, work.TaskID != "" && session.Record.Worker == "" && rt.worktree(work).Path == session.Record.Cwd
 }

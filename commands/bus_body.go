@@ -6,6 +6,7 @@ import (
 
 	"coordinate-agents/commands/decide"
 	"coordinate-agents/projections"
+	"coordinate-agents/projections/view"
 	"coordinate-agents/schemas"
 	"coordinate-agents/schemas/api"
 )
@@ -23,7 +24,7 @@ func (c *Call) messageAt(moment api.Moment, id schemas.MessageID) (out api.Messa
 		}
 		m, work := *found, s.Work(schemas.WorkID{TaskID: found.Record.TaskID, SubtaskID: found.Record.SubtaskID})
 		if w := s.Ordered(found); w != nil {
-			m.Record.Brief = new(s.Brief(w))
+			m.Record.Brief = new(view.Brief(s, w))
 			m.Record.Body = Prompt(*m.Record.Brief)
 			if w.Assignment.OnBus() {
 				m.Record.Body = assignmentText(*m.Record.Brief, reportingOnBus(m.Record))

@@ -15,6 +15,7 @@ import (
 
 	"coordinate-agents/commands/decide"
 	"coordinate-agents/projections"
+	"coordinate-agents/projections/wording"
 	"coordinate-agents/schemas"
 	"coordinate-agents/schemas/api"
 	"coordinate-agents/schemas/document"
@@ -39,7 +40,7 @@ func (c *Call) busProjectAt(at api.Moment, agents ...schemas.AgentID) (project, 
 	for _, id := range agents {
 		if _, found := p.Agent(id); err == nil && !found {
 			err = schemas.Errorf(schemas.CodeInvalidAgentConfig, "%s is not a configured agent%s", document.Quote(string(id)), document.DidYouMean(string(id), p.AgentIDs())).
-				WithHint("name one of %s, or add it: coordinate-agents agent add NAME --bus-only", projections.List(p.AgentIDs()))
+				WithHint("name one of %s, or add it: coordinate-agents agent add NAME --bus-only", wording.List(p.AgentIDs()))
 		}
 	}
 	return p, err
@@ -83,7 +84,7 @@ func busWait(c *Call, in api.BusWaitInput) (out api.MessageResult, err error) {
 	defer cancel()
 	defer context.AfterFunc(c.client, cancel)()
 	agent, _ := p.Agent(in.Agent)
-	since := view(c.rt, func(s *projections.State) uint64 { return s.Sequence })
+	since := read(c.rt, func(s *projections.State) uint64 { return s.Sequence })
 	for {
 		var next schemas.MessageID
 		var failure error
@@ -130,7 +131,7 @@ func busComplete(c *Call, in api.BusCompleteInput) (out api.MessageResult, err e
 	if err != nil {
 		return out, err
 	}
-	return c.messageResult(view(c.rt, func(s *projections.State) schemas.MessageID { return messageNamed(s, id) }))
+	return c.messageResult(read(c.rt, func(s *projections.State) schemas.MessageID { return messageNamed(s, id) }))
 }
 
 // messageNamed also takes the first twelve digits of an ID, alone or in the name
@@ -186,7 +187,7 @@ func busState(c *Call, in api.BusStateInput) (out api.BusStateResult, err error)
 		return out, err
 	}
 	c.noteLeftOnBus(events)
-	return view(c.rt, func(s *projections.State) api.BusStateResult {
+	return read(c.rt, func(s *projections.State) api.BusStateResult {
 		return api.BusStateResult{State: *cmp.Or(s.Bus.Inbox(in.Agent).State, &schemas.AgentRecord{Agent: in.Agent, State: schemas.BusIdle})}
 	}), nil
 }

@@ -102,7 +102,7 @@ func (c *Call) deliver(p *post, in api.BusSendInput) (duplicate bool, err error)
 	if p.Type == schemas.MessageDone || p.Type == schemas.MessageFailed {
 		// Two sends of one report are verified once.
 		defer c.rt.locks.lock("message " + string(p.id))()
-		if view(c.rt, func(s *projections.State) bool { return s.Bus.Messages[p.id] != nil }) {
+		if read(c.rt, func(s *projections.State) bool { return s.Bus.Messages[p.id] != nil }) {
 			return true, c.checkRepeat(p, in)
 		}
 		if reported, err := c.reportOnBus(p, in); reported || err != nil {
@@ -158,7 +158,7 @@ func (c *Call) reportOnBus(p *post, in api.BusSendInput) (bool, error) {
 	if c.earlier != nil {
 		// The commit for this report was begun by the last daemon, and settled by this one.
 		if settled, found := c.rt.job(c.earlier[0].Work()); found && settled.Phase == projections.Succeeded {
-			p.id = view(c.rt, func(s *projections.State) schemas.MessageID { return s.Report(&settled.Work).ID })
+			p.id = read(c.rt, func(s *projections.State) schemas.MessageID { return s.Report(&settled.Work).ID })
 			return true, nil
 		}
 	}

@@ -11,6 +11,7 @@ import (
 
 	"coordinate-agents/commands/git"
 	"coordinate-agents/projections"
+	"coordinate-agents/projections/view"
 	"coordinate-agents/schemas"
 	"coordinate-agents/schemas/api"
 	"coordinate-agents/sessions/redact"
@@ -193,7 +194,7 @@ func (c *Call) watch(ctx context.Context, id schemas.TaskID, ready func(*project
 		done := false
 		err := c.rt.await(ctx, func(s *projections.State) bool {
 			if c.progress != nil {
-				now = s.Progress(id)
+				now = view.Progress(s, id)
 			}
 			done = ready(s)
 			return done || !now.Equal(sent)

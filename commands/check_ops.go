@@ -13,6 +13,7 @@ import (
 	"coordinate-agents/commands/confine"
 	"coordinate-agents/commands/decide"
 	"coordinate-agents/projections"
+	"coordinate-agents/projections/wording"
 	"coordinate-agents/schemas"
 	"coordinate-agents/schemas/api"
 	"coordinate-agents/schemas/document"
@@ -195,5 +196,5 @@ func checksError(s *projections.State, id schemas.WorkID) error {
 	if g := s.Graphs[id.TaskID]; id.SubtaskID == schemas.IntegrationID && g.Integration.LastError != nil {
 		return g.Integration.LastError
 	}
-	return schemas.Errorf(schemas.CodeCheckFailed, "%s", projections.FailureSummary(s.Checks(id))).WithHint("the work has been sent back to its agent").About(id)
+	return schemas.Errorf(schemas.CodeCheckFailed, "%s", wording.FailureSummary(s.Checks(id))).WithHint("the work has been sent back to its agent").About(id)
 }

@@ -14,6 +14,7 @@ import (
 
 	"coordinate-agents/commands/ports"
 	"coordinate-agents/projections"
+	"coordinate-agents/projections/wording"
 	"coordinate-agents/schemas"
 	"coordinate-agents/sessions"
 )
@@ -109,7 +110,7 @@ func (x *confined) onKnownPorts(servers []ports.Server, commit schemas.Commit) [
 func (c *Call) endAgentsServers(servers []ports.Server) (ended bool) {
 	for _, server := range servers {
 		id := schemas.SessionID(sessions.Getenv(server.PID, EnvSession))
-		isAgents := view(c.rt, func(s *projections.State) bool {
+		isAgents := read(c.rt, func(s *projections.State) bool {
 			session := s.Sessions[id]
 			return session != nil && session.Record.TaskID != "" && (session.Record.PID == nil || *session.Record.PID != server.PID)
 		})
@@ -136,5 +137,5 @@ func serverObstacle(check schemas.Check, servers []ports.Server) *obstacle {
 	if first := servers[0]; first.Copy != "" {
 		remedy += fmt.Sprintf("; if the check is meant to use it: coordinate-agents check add %s --allow %d", check.Name, first.Port)
 	}
-	return &obstacle{"has no result, since it ran into " + projections.List(names), remedy}
+	return &obstacle{"has no result, since it ran into " + wording.List(names), remedy}
 }

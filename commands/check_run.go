@@ -33,7 +33,7 @@ func (rt *Runtime) commandNotesDir() string { return filepath.Join(rt.repo.State
 // run wait for a client, whose environment they need.
 func (rt *Runtime) startChecks(id schemas.TaskID) {
 	joined := rt.knowsCaller(id)
-	due := view(rt, func(s *projections.State) map[schemas.WorkID]uint64 {
+	due := read(rt, func(s *projections.State) map[schemas.WorkID]uint64 {
 		due := map[schemas.WorkID]uint64{}
 		if g := s.Graphs[id]; joined || g == nil || !g.Paused() {
 			for _, work := range s.PendingChecks(id) {
@@ -141,7 +141,7 @@ func setupOf(config schemas.ProjectConfig) schemas.Check {
 // a failure has been sent back in vain, it lists none, which stands for all.
 func (c *Call) suspects(integration schemas.WorkID) (ids []schemas.SubtaskID) {
 	var output string
-	jobs := view(c.rt, func(s *projections.State) (jobs []job) {
+	jobs := read(c.rt, func(s *projections.State) (jobs []job) {
 		g := s.Graphs[integration.TaskID]
 		for _, failed := range cmp.Or(s.Checks(integration), &schemas.CheckRun{}).Failures() {
 			output += failed.Output

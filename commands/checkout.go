@@ -11,7 +11,7 @@ import (
 	"strings"
 
 	"coordinate-agents/commands/git"
-	"coordinate-agents/projections"
+	"coordinate-agents/projections/view"
 	"coordinate-agents/schemas"
 )
 
@@ -124,5 +124,5 @@ func (j job) userPathsTouched(now git.Status) []string {
 			delete(touched, schemas.GitPathOf(e.Path))
 		}
 	}
-	return projections.SomePaths(schemas.Changes{Stamps: touched})
+	return view.SomePaths(schemas.Changes{Stamps: touched})
 }

@@ -53,7 +53,7 @@ func (rt *Runtime) keptConfigPath() string {
 // settings returns the last recorded configuration, for effects that follow a
 // dispatch and must not heed an edit made since.
 func (rt *Runtime) settings() schemas.ProjectConfig {
-	return view(rt, func(s *projections.State) schemas.ProjectConfig {
+	return read(rt, func(s *projections.State) schemas.ProjectConfig {
 		if s.Config.Project == nil {
 			return schemas.DefaultProjectConfig()
 		}
@@ -134,7 +134,7 @@ func (c *Call) readProjectLocked() (project, error) {
 // the user's own doing.
 func (c *Call) vet(file projectFile) (distrust, err error) {
 	var recorded, exposed, attended bool
-	view(c.rt, func(s *projections.State) bool {
+	read(c.rt, func(s *projections.State) bool {
 		recorded, exposed = s.Config.Fingerprint == file.fingerprint, s.Config.Distrusted || s.SessionsIn(c.rt.repo.Home) != nil
 		attended = len(s.LiveSessions)+len(s.CheckDirs) > 0
 		return true
@@ -231,7 +231,7 @@ func (c *Call) keepExistingProject(p project) error {
 }
 
 func (c *Call) everConfigured(p project) bool {
-	return !p.missing || p.kept || view(c.rt, func(s *projections.State) bool { return s.Config.Project != nil })
+	return !p.missing || p.kept || read(c.rt, func(s *projections.State) bool { return s.Config.Project != nil })
 }
 
 // storeProject writes the copy first: a file that equals it is known to be
@@ -270,7 +270,7 @@ func writeConfigFile(path string, content []byte) error {
 // The caller holds the configuration's lock.
 func (rt *Runtime) configTampered(inCheckout bool) bool {
 	file, err := rt.readProjectFile()
-	differs := view(rt, func(s *projections.State) bool {
+	differs := read(rt, func(s *projections.State) bool {
 		return !s.Config.Distrusted && (err != nil || (!file.missing && !file.kept && file.fingerprint != s.Config.Fingerprint))
 	})
 	return differs && (inCheckout || err == nil && rt.changesChecks(file))

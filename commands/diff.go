@@ -7,6 +7,7 @@ import (
 	"coordinate-agents/commands/decide"
 	"coordinate-agents/commands/git"
 	"coordinate-agents/projections"
+	"coordinate-agents/projections/view"
 	"coordinate-agents/schemas"
 	"coordinate-agents/schemas/api"
 )
@@ -63,7 +64,7 @@ func graphDiff(c *Call, in api.GraphDiffInput) (api.DiffResult, error) {
 		if err != nil {
 			return api.Graph{}, err
 		}
-		return s.GraphView(g), nil
+		return view.Graph(s, g), nil
 	})
 	switch err := cmp.Or(inputErr, err); {
 	case err != nil:
@@ -122,7 +123,7 @@ func (c *Call) uncommitted(j job) (paths []string, dir, savedRef string) {
 		return nil, "", j.Worktree.SavedRef
 	}
 	if j.inCheckout && !j.assignment.Prepared {
-		paths = projections.SomePaths(j.Left.Changes)
+		paths = view.SomePaths(j.Left.Changes)
 	} else if tree, err := j.tree(c.git()); err == nil {
 		status, _ := tree.Status(c.ctx) // a worktree that cannot be read has nothing to show
 		paths = git.Paths(status.Entries, func(e git.Entry) bool { return !j.usersOwn(e) })

@@ -109,7 +109,7 @@ func (rt *Runtime) diskUse(ctx context.Context) (use api.DiskUse) {
 		}
 		add(rt.life, part, path)
 	}
-	worktrees := view(rt, func(s *projections.State) []string {
+	worktrees := read(rt, func(s *projections.State) []string {
 		paths := slices.Collect(maps.Keys(s.CheckDirs))
 		for _, id := range s.PresentWorktrees() {
 			paths = append(paths, s.Worktree(id).Path)

@@ -11,6 +11,7 @@ import (
 	"coordinate-agents/commands/remote"
 	"coordinate-agents/commands/repo"
 	"coordinate-agents/projections"
+	"coordinate-agents/projections/view"
 	"coordinate-agents/schemas"
 	"coordinate-agents/schemas/api"
 	"coordinate-agents/sessions"
@@ -116,7 +117,7 @@ func (c *Call) dispatch(ids []schemas.WorkID, spec string) (dispatched, error) {
 	for _, id := range ids {
 		// Asked first, so that a refusal does not wait for the lock.
 		asked := decide.Order{Work: id, Spec: spec, BesidePair: c.besidePair}
-		if err := view(c.rt, func(s *projections.State) error { return decide.CheckOrder(s, asked, nil) }); err != nil {
+		if err := read(c.rt, func(s *projections.State) error { return decide.CheckOrder(s, asked, nil) }); err != nil {
 			refusals[id] = err
 			continue
 		}
@@ -168,7 +169,7 @@ func (c *Call) preflight(p project, id schemas.WorkID, find func(schemas.AgentID
 	if !found {
 		return decide.Order{}, launcher{}, schemas.Errorf(schemas.CodeTaskNotFound, "%s was dropped", id)
 	}
-	travels := view(c.rt, func(s *projections.State) bool { return decide.Travels(s, id) })
+	travels := read(c.rt, func(s *projections.State) bool { return decide.Travels(s, id) })
 	if travels {
 		find = p.onWorker
 	}
@@ -243,7 +244,7 @@ func (c *Call) launch(id schemas.WorkID, assignment uint64, l launcher) {
 		return
 	}
 	if err == nil {
-		j.brief.StartCommit, j.brief.Branch, j.brief.UserChanges = ready.StartCommit, ready.Branch, projections.SomePaths(ready.UserChanges)
+		j.brief.StartCommit, j.brief.Branch, j.brief.UserChanges = ready.StartCommit, ready.Branch, view.SomePaths(ready.UserChanges)
 		err = c.addDiff(&j.brief)
 	}
 	if err == nil && j.onWorker() {

@@ -199,7 +199,7 @@ func (d *checkup) worktrees(folder string) {
 
 func (d *checkup) agent(agent api.CheckedAgent) {
 	name := "agent " + string(agent.ID)
-	if !agent.Available && view(d.rt, func(s *projections.State) bool { return s.Offered(agent.ID) }) {
+	if !agent.Available && read(d.rt, func(s *projections.State) bool { return s.Offered(agent.ID) }) {
 		d.note(name, "not installed here; workers offer it", nil)
 		return
 	}

@@ -87,7 +87,7 @@ func (c *Call) remind(id schemas.WorkID) {
 
 // enforceDeadline stops a graph when its run's time is up, also while that run is paused.
 func (rt *Runtime) enforceDeadline(id schemas.TaskID) {
-	deadline := view(rt, func(s *projections.State) schemas.Time { return s.Graphs[id].Terms().Deadline })
+	deadline := read(rt, func(s *projections.State) schemas.Time { return s.Graphs[id].Terms().Deadline })
 	if deadline == "" {
 		return
 	}

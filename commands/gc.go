@@ -40,7 +40,7 @@ func (c *Call) collect(in api.GCInput) (api.GCResult, error) {
 	}
 	before := time.Now().Add(-age)
 	c.collectLogs(&out, before)
-	finished := view(c.rt, func(s *projections.State) []schemas.WorkID {
+	finished := read(c.rt, func(s *projections.State) []schemas.WorkID {
 		young := func(id schemas.TaskID) bool {
 			at, finished := s.FinishedAt(id)
 			return !finished || at.Std().After(before)
@@ -105,7 +105,7 @@ func (c *Call) collectWorktree(id schemas.WorkID, in api.GCInput, before time.Ti
 	w := c.rt.worktree(id)
 	files := measure(c.rt.serving, w.Path)
 	var inUse error
-	finished := view(c.rt, func(s *projections.State) bool {
+	finished := read(c.rt, func(s *projections.State) bool {
 		for _, session := range s.LiveSessions {
 			if live := s.Sessions[session]; live.Record.Cwd == w.Path && !live.Closing {
 				inUse = schemas.Errorf(schemas.CodeWorktreeConflict, "%s is open in it", session).WithHint("coordinate-agents session close %s", session)

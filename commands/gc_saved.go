@@ -29,7 +29,7 @@ func (c *Call) savedRefsByTask() (map[schemas.TaskID][]string, error) {
 func (c *Call) dropSaved(out *api.GCResult, saved map[schemas.TaskID][]string) error {
 	var refs, autosaves []string
 	for task, itsRefs := range saved {
-		if view(c.rt, func(s *projections.State) bool { _, finished := s.FinishedAt(task); return finished }) {
+		if read(c.rt, func(s *projections.State) bool { _, finished := s.FinishedAt(task); return finished }) {
 			refs = append(refs, itsRefs...)
 		}
 	}

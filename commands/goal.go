@@ -14,6 +14,7 @@ import (
 	"coordinate-agents/commands/decide"
 	"coordinate-agents/commands/roles"
 	"coordinate-agents/projections"
+	"coordinate-agents/projections/wording"
 	"coordinate-agents/schemas"
 	"coordinate-agents/schemas/api"
 	"coordinate-agents/schemas/document"
@@ -71,7 +72,7 @@ func withRoleHint(err error, parent schemas.ParentTask) error {
 	if held == nil {
 		return err
 	}
-	missing.Message += fmt.Sprintf("; it is the goal's %s", projections.List(held))
+	missing.Message += fmt.Sprintf("; it is the goal's %s", wording.List(held))
 	return missing.WithHint("%s; or give the roles to another agent with `coordinate-agents setup configure AGENT --role all`", missing.Hint)
 }
 
@@ -101,7 +102,7 @@ func titleOf(goal string) string {
 // goalID checks the ID that was asked for, or makes a free one from the title.
 func (c *Call) goalID(asked schemas.TaskID, title string) (schemas.TaskID, error) {
 	taken := func(id schemas.TaskID) error {
-		return cmp.Or(view(c.rt, func(s *projections.State) error { return decide.CheckNewID(s, id) }), c.checkBranchesFree(id))
+		return cmp.Or(read(c.rt, func(s *projections.State) error { return decide.CheckNewID(s, id) }), c.checkBranchesFree(id))
 	}
 	if asked != "" {
 		if err := checkTaskID(asked); err != nil {

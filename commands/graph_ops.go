@@ -12,13 +12,15 @@ import (
 	"coordinate-agents/commands/git"
 	"coordinate-agents/commands/repo"
 	"coordinate-agents/projections"
+	"coordinate-agents/projections/view"
+	"coordinate-agents/projections/wording"
 	"coordinate-agents/schemas"
 	"coordinate-agents/schemas/api"
 	"coordinate-agents/schemas/validate"
 )
 
 func (rt *Runtime) graph(id schemas.TaskID) api.GraphResult {
-	return view(rt, func(s *projections.State) api.GraphResult { return s.GraphResult(s.Graphs[id]) })
+	return read(rt, func(s *projections.State) api.GraphResult { return view.GraphResult(s, s.Graphs[id]) })
 }
 
 // findGraph fixes which graph a call is about: for a repeat, the same as before.
@@ -102,7 +104,7 @@ func (c *Call) createGraph(files api.GraphFiles, mode schemas.BaseMode, check fu
 		return "", err
 	}
 	id := created.Graph.ParentTask.ID
-	if err := view(c.rt, func(s *projections.State) error { return decide.CheckNewID(s, id) }); err != nil {
+	if err := read(c.rt, func(s *projections.State) error { return decide.CheckNewID(s, id) }); err != nil {
 		return "", err
 	}
 	created.BaseCommit, err = c.graphBase()
@@ -158,7 +160,7 @@ func graphPlan(c *Call, in api.ViewInput) (out api.GraphPlanResult, err error) {
 	if err := cmp.Or(projectErr, err); err != nil {
 		return out, err
 	}
-	agents := map[schemas.AgentID]projections.AgentCheck{}
+	agents := map[schemas.AgentID]view.AgentCheck{}
 	for _, subtask := range spec.Subtasks {
 		if _, checked := agents[subtask.Implementer]; !checked {
 			agents[subtask.Implementer] = c.checkImplementer(p, user, subtask.Implementer, in.Moment)
@@ -167,8 +169,8 @@ func graphPlan(c *Call, in api.ViewInput) (out api.GraphPlanResult, err error) {
 	proposed := false
 	out, err = queryAt(c, in.Moment, func(s *projections.State) (api.GraphPlanResult, error) {
 		g := s.Graphs[spec.ParentTask.ID]
-		proposed = g.Standing(g.Schedule()).Code == schemas.StopPlanReady
-		return api.GraphPlanResult{ParentTaskID: g.ID(), Plan: s.Plan(g, agents), PlanID: g.WaitingPlan()}, nil
+		proposed = g.Standing().Code == schemas.StopPlanReady
+		return api.GraphPlanResult{ParentTaskID: g.ID(), Plan: view.Plan(s, g, agents), PlanID: g.WaitingPlan()}, nil
 	})
 	if proposed && in.At == nil && !c.rt.isReader() {
 		out.Plan.Preflight.Risks = append(out.Plan.Preflight.Risks, c.unseenChanges(spec.ParentTask.ID)...)
@@ -183,26 +185,26 @@ func (c *Call) unseenChanges(id schemas.TaskID) []api.Risk {
 		return nil
 	}
 	paths := git.Paths(status.Entries, func(git.Entry) bool { return true })
-	return []api.Risk{{Code: "UNCOMMITTED_CHANGES", Message: "The agents start from a commit, and do not see your uncommitted changes in " + projections.List(paths) + "."}}
+	return []api.Risk{{Code: "UNCOMMITTED_CHANGES", Message: "The agents start from a commit, and do not see your uncommitted changes in " + wording.List(paths) + "."}}
 }
 
 // checkImplementer says why an agent could not be started. What was installed in
 // the past is not known, and a page that is looked at runs no external adapter.
-func (c *Call) checkImplementer(p project, user schemas.UserConfig, id schemas.AgentID, at api.Moment) projections.AgentCheck {
+func (c *Call) checkImplementer(p project, user schemas.UserConfig, id schemas.AgentID, at api.Moment) view.AgentCheck {
 	agent, err := adapters.Resolve(p.ProjectConfig, user, id)
 	_, registration, _ := adapters.Lookup(user, agent.Adapter) // findLauncher reports its fault
-	elsewhere := c.rt.isReader() || view(c.rt, func(s *projections.State) bool { return s.Offered(id) })
+	elsewhere := c.rt.isReader() || read(c.rt, func(s *projections.State) bool { return s.Offered(id) })
 	if at.At == nil && !elsewhere && (registration == nil || c.actor.Door != schemas.DoorWeb) {
 		_, err = c.findLauncher(p, user, id)
 	}
 	agent.ID = id
-	return projections.AgentCheck{Agent: agent.AgentRef, Fault: schemas.AsError(cmp.Or(p.distrust, err))}
+	return view.AgentCheck{Agent: agent.AgentRef, Fault: schemas.AsError(cmp.Or(p.distrust, err))}
 }
 
 func graphDispatch(c *Call, in api.GraphDispatchInput) (out api.GraphDispatchResult, err error) {
 	id, err := c.findGraph(in.TaskID)
 	if err == nil {
-		err = view(c.rt, func(s *projections.State) error {
+		err = read(c.rt, func(s *projections.State) error {
 			_, err := decide.FindSubtask(s.Graphs[id], in.SubtaskID)
 			return err
 		})

@@ -7,6 +7,7 @@ import (
 	"coordinate-agents/commands/decide"
 	"coordinate-agents/commands/git"
 	"coordinate-agents/projections"
+	"coordinate-agents/projections/wording"
 	"coordinate-agents/schemas"
 	"coordinate-agents/schemas/api"
 )
@@ -40,8 +41,8 @@ func graphReview(c *Call, in api.GraphReviewInput) (out api.GraphReviewResult, e
 			return out, err
 		}
 		graph := c.rt.graph(id).Graph
-		read := reading{id: id, base: graph.BaseCommit, commit: review.AggregateCommit, subtasks: graph.Subtasks, fallback: in.SubtaskIDs}
-		if review.Comments, err = c.placeComments(read, in.Remarks); err != nil {
+		reviewed := reading{id: id, base: graph.BaseCommit, commit: review.AggregateCommit, subtasks: graph.Subtasks, fallback: in.SubtaskIDs}
+		if review.Comments, err = c.placeComments(reviewed, in.Remarks); err != nil {
 			return out, err
 		}
 	}
@@ -159,7 +160,7 @@ func (c *Call) recheckIntegration(id schemas.WorkID) (schemas.Commit, error) {
 	case status.Head != aggregate:
 		return "", decide.Stale(id.TaskID, "its worktree is no longer at %s", aggregate.Short()).WithHint("run \"git switch %s\" in %s", w.Branch, w.Path)
 	case paths != nil:
-		return "", dirty(paths, "the integration's worktree differs from commit %s in %s", aggregate.Short(), projections.List(paths)).
+		return "", dirty(paths, "the integration's worktree differs from commit %s in %s", aggregate.Short(), wording.List(paths)).
 			WithHint("a review is of that exact commit: undo those changes in %s, or set them aside with \"coordinate-agents graph cleanup %s %s\"", w.Path, id.TaskID, id.SubtaskID)
 	default:
 		return aggregate, nil

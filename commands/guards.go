@@ -54,7 +54,7 @@ func (c *Call) refusePersonsOnly(what string) error {
 
 // isOwnAgent reports whether the caller works on a task or graph, or is a check.
 func (c *Call) isOwnAgent(id schemas.TaskID) bool {
-	return c.inCheck() || view(c.rt, func(s *projections.State) bool {
+	return c.inCheck() || read(c.rt, func(s *projections.State) bool {
 		session := s.Sessions[c.actor.SessionID]
 		return session != nil && session.Record.TaskID == id
 	})
@@ -70,7 +70,7 @@ func (c *Call) refuseOwnAgents(id schemas.TaskID, what string) error {
 
 // refuseUnattended is refuseOwnAgents for a graph whose bounds no person is there to hold.
 func (c *Call) refuseUnattended(id schemas.TaskID, what string) error {
-	if view(c.rt, func(s *projections.State) bool { return s.Graphs[id].Unattended() }) {
+	if read(c.rt, func(s *projections.State) bool { return s.Graphs[id].Unattended() }) {
 		return c.refuseOwnAgents(id, what)
 	}
 	return nil

@@ -22,7 +22,7 @@ func sessionsKept(config schemas.ProjectConfig) int {
 }
 
 func (rt *Runtime) host(id schemas.SessionID) sessions.Host {
-	return view(rt, func(s *projections.State) sessions.Host {
+	return read(rt, func(s *projections.State) sessions.Host {
 		return sessions.Host{Dir: rt.repo.SessionDir(id), Handle: s.Sessions[id].Host}
 	})
 }
@@ -113,7 +113,7 @@ func (c *Call) sessionEnded(id schemas.SessionID, status sessions.Status) {
 		defer c.rt.lockWork(job.ID)()
 		c.acceptHeldReport(id)
 	}
-	session := view(c.rt, func(s *projections.State) projections.Session { return *s.Sessions[id] })
+	session := read(c.rt, func(s *projections.State) projections.Session { return *s.Sessions[id] })
 	if job, found := c.rt.job(session.WorkID()); found && session.Record.State.Live() && (session.MidRound || job.assignment.Session == id) {
 		end.Left = c.rt.leftBehind(job)
 	} else if session.Record.State.Live() {
@@ -150,7 +150,7 @@ func (c *Call) recordEnd(session projections.Session, end decide.Ending) decide.
 // all that it started are gone.
 func (c *Call) closeHost(id schemas.SessionID, graceful bool, timeout time.Duration) error {
 	c.rt.locks.lock(string(id))() // wait for a start that is under way
-	if !view(c.rt, func(s *projections.State) bool { return s.Sessions[id].Record.State.Live() }) {
+	if !read(c.rt, func(s *projections.State) bool { return s.Sessions[id].Record.State.Live() }) {
 		return nil
 	}
 	if c.rt.workerOf(id) != "" {
@@ -173,7 +173,7 @@ func (c *Call) closeHosts(ids []schemas.SessionID, timeout time.Duration) error 
 
 // closing lists the matching sessions that have been asked to close.
 func (rt *Runtime) closing(matches func(*projections.Session) bool) []schemas.SessionID {
-	return view(rt, func(s *projections.State) (ids []schemas.SessionID) {
+	return read(rt, func(s *projections.State) (ids []schemas.SessionID) {
 		for _, id := range s.LiveSessions {
 			if session := s.Sessions[id]; session.Closing && matches(session) {
 				ids = append(ids, id)

@@ -6,6 +6,8 @@ import (
 	"coordinate-agents/commands/decide"
 	"coordinate-agents/commands/git"
 	"coordinate-agents/projections"
+	"coordinate-agents/projections/view"
+	"coordinate-agents/projections/wording"
 	"coordinate-agents/schemas"
 	"coordinate-agents/schemas/api"
 )
@@ -47,12 +49,12 @@ func graphIntegrate(c *Call, in api.GraphIntegrateInput) (out api.GraphIntegrate
 	}
 	whole := schemas.WorkID{TaskID: id, SubtaskID: schemas.IntegrationID}
 	checking := func(s *projections.State) bool { return s.Checks(whole).Open() }
-	if !view(c.rt, checking) {
+	if !read(c.rt, checking) {
 		if err := c.integrate(id, in.Continue); err != nil {
 			return out, err
 		}
 	}
-	if view(c.rt, checking) {
+	if read(c.rt, checking) {
 		c.rememberCaller(id)
 		c.rt.startChecks(id)
 		if err := c.watch(ctx, id, func(s *projections.State) bool { return !checking(s) }); err != nil {
@@ -60,7 +62,7 @@ func graphIntegrate(c *Call, in api.GraphIntegrateInput) (out api.GraphIntegrate
 		}
 	}
 	return query(c.rt, func(s *projections.State) (api.GraphIntegrateResult, error) {
-		out.Graph = s.GraphView(s.Graphs[id])
+		out.Graph = view.Graph(s, s.Graphs[id])
 		out.Integration = *out.Graph.Integration
 		switch {
 		case checking(s):
@@ -319,7 +321,7 @@ func (in *integration) finish(conflict *schemas.Conflict, err error) error {
 }
 
 func (in *integration) conflictError(conflict *schemas.Conflict) *schemas.Error {
-	err := schemas.Errorf(schemas.CodeIntegrationConflict, "the work of %s conflicts in %s", conflict.SubtaskID, projections.List(conflict.Paths)).
+	err := schemas.Errorf(schemas.CodeIntegrationConflict, "the work of %s conflicts in %s", conflict.SubtaskID, wording.List(conflict.Paths)).
 		WithHint("resolve and \"git add\" that in %s, then: coordinate-agents graph integrate %[2]s --continue; or give it to an agent: coordinate-agents graph resolve %[2]s --agent AGENT", in.rt.worktree(in.id).Path, in.id.TaskID)
 	err.Paths = conflict.Paths
 	return err.About(schemas.WorkID{TaskID: in.id.TaskID, SubtaskID: conflict.SubtaskID})

@@ -6,6 +6,7 @@ import (
 	"coordinate-agents/commands/decide"
 	"coordinate-agents/commands/git"
 	"coordinate-agents/projections"
+	"coordinate-agents/projections/wording"
 	"coordinate-agents/schemas"
 )
 
@@ -36,7 +37,7 @@ func (in *integration) checkResolution() (err error) {
 	}
 	unfinished, err := in.tree.Unfinished(ctx)
 	if loose := git.Paths(status.Entries, func(e git.Entry) bool { return e.Unstaged != '.' || !unfinished }); err == nil && loose != nil {
-		return dirty(loose, "%s has changes that are no part of the resolution: %s", w.Path, projections.List(loose)).
+		return dirty(loose, "%s has changes that are no part of the resolution: %s", w.Path, wording.List(loose)).
 			WithHint("\"git add\", commit or remove them, then continue")
 	}
 	return err

@@ -7,6 +7,7 @@ import (
 	"coordinate-agents/commands/git"
 	"coordinate-agents/commands/repo"
 	"coordinate-agents/projections"
+	"coordinate-agents/projections/view"
 	"coordinate-agents/schemas"
 	"coordinate-agents/schemas/api"
 )
@@ -33,7 +34,7 @@ type job struct {
 }
 
 func jobFrom(s *projections.State, w *projections.Work) job {
-	j := job{Work: *w, brief: s.Brief(w), checkout: s.Checkout(w.ID.TaskID), inCheckout: s.InCheckout(w.ID)}
+	j := job{Work: *w, brief: view.Brief(s, w), checkout: s.Checkout(w.ID.TaskID), inCheckout: s.InCheckout(w.ID)}
 	j.Assignment = nil
 	if w.Assignment != nil {
 		j.assignment = *w.Assignment
@@ -96,7 +97,7 @@ func (rt *Runtime) stillOpen(j job) (job, error) {
 // lockWork serializes the effects on a task, a subtask or an integration. Tasks
 // that share a checkout share a lock.
 func (rt *Runtime) lockWork(id schemas.WorkID) (unlock func()) {
-	return rt.locks.lock(view(rt, func(s *projections.State) string {
+	return rt.locks.lock(read(rt, func(s *projections.State) string {
 		if s.InCheckout(id) {
 			return s.Checkout(id.TaskID)
 		}

@@ -40,7 +40,7 @@ func journalReplay(c *Call, in api.JournalReplayInput) (out api.JournalReplayRes
 
 // messagesAbout lists the journal messages about a task or session.
 func (rt *Runtime) messagesAbout(id string) []uint64 {
-	return view(rt, func(s *projections.State) []uint64 { return slices.Clone(s.Messages[id]) })
+	return read(rt, func(s *projections.State) []uint64 { return slices.Clone(s.Messages[id]) })
 }
 
 // latestEvents returns the last limit events about a task or session, through
@@ -111,7 +111,7 @@ func checkEventType(name string) error {
 }
 
 func (c *Call) tail(in api.JournalTailInput, limit int) (out api.JournalTailResult, err error) {
-	head := view(c.rt, func(s *projections.State) uint64 { return min(s.Sequence, *cmp.Or(in.At, &s.Sequence)) })
+	head := read(c.rt, func(s *projections.State) uint64 { return min(s.Sequence, *cmp.Or(in.At, &s.Sequence)) })
 	after := *cmp.Or(in.After, new(uint64(0)))
 	matches := func(e schemas.Event) bool {
 		return e.Sequence > after && e.Sequence <= head && (in.Type == "" || e.Type == in.Type) &&

@@ -43,7 +43,7 @@ func mailOf(s *projections.State, agent schemas.AgentID) api.LaunchMail {
 
 func launchBegin(c *Call, in api.LaunchMail) (api.LaunchMail, error) {
 	_, err := c.act(func(s *projections.State) (decide.Events, error) { return decide.BeginLaunch(s, in.Agent), nil })
-	return view(c.rt, func(s *projections.State) api.LaunchMail { return mailOf(s, in.Agent) }), err
+	return read(c.rt, func(s *projections.State) api.LaunchMail { return mailOf(s, in.Agent) }), err
 }
 
 // launchAwait returns once the agent is STOPPED, or has other unread mail than

@@ -47,7 +47,7 @@ func (rt *Runtime) checkLogsDir() string { return filepath.Join(rt.repo.StateDir
 
 // logGone reports whether a session has ended and has no folder any more.
 func (rt *Runtime) logGone(id schemas.SessionID) bool {
-	return view(rt, func(s *projections.State) bool { return !s.Sessions[id].Record.State.Live() }) && git.Missing(rt.repo.SessionDir(id))
+	return read(rt, func(s *projections.State) bool { return !s.Sessions[id].Record.State.Live() }) && git.Missing(rt.repo.SessionDir(id))
 }
 
 // endedLogs lists the logs that nothing writes to or needs, oldest first.
@@ -55,7 +55,7 @@ func (rt *Runtime) endedLogs(ctx context.Context) (logs []stored) {
 	for _, path := range pathsIn(rt.repo.SessionsDir()) {
 		id := schemas.SessionID(filepath.Base(path))
 		var known bool
-		needed := view(rt, func(s *projections.State) bool {
+		needed := read(rt, func(s *projections.State) bool {
 			known = s.Sessions[id] != nil
 			return known && (s.Sessions[id].Record.State.Live() || s.AssignmentOf(id) != nil)
 		})

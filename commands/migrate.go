@@ -18,7 +18,7 @@ func (rt *Runtime) unmigrated() string {
 	if rt.journal == nil || rt.isReader() {
 		return ""
 	}
-	migrated := view(rt, func(s *projections.State) bool { return len(s.Imports) > 0 })
+	migrated := read(rt, func(s *projections.State) bool { return len(s.Imports) > 0 })
 	if migrated || !legacy.Present(rt.repo.BusDir()) {
 		return ""
 	}

@@ -18,12 +18,12 @@ func (c *Call) movedOn(reader legacy.Reader, file legacy.File) bool {
 	switch file.Kind {
 	case legacy.Task:
 		id, now, err := reader.Task(file)
-		return err == nil && view(c.rt, func(s *projections.State) bool {
+		return err == nil && read(c.rt, func(s *projections.State) bool {
 			return s.Tasks[id] != nil && s.Tasks[id].Imported != nil && s.Tasks[id].Imported.Status != now.Status
 		})
 	case legacy.Graph:
 		now, err := reader.Graph(file)
-		return err == nil && view(c.rt, func(s *projections.State) bool {
+		return err == nil && read(c.rt, func(s *projections.State) bool {
 			g := s.Graphs[now.Graph.Graph.ParentTask.ID]
 			return g != nil && g.Imported != nil && g.Imported.Status != now.Status
 		})
@@ -94,7 +94,7 @@ func (c *Call) expand(claimed schemas.Commit) schemas.Commit {
 // program would have made them. The paths in a record are never believed.
 func (c *Call) takeOverGraph(g *schemas.TaskGraphImported) (err error) {
 	id, ctx := g.Graph.Graph.ParentTask.ID, c.rt.life
-	if view(c.rt, func(s *projections.State) bool { return s.Exists(id) }) {
+	if read(c.rt, func(s *projections.State) bool { return s.Exists(id) }) {
 		return nil
 	}
 	if g.Graph.BaseCommit == "" {

@@ -43,8 +43,8 @@ func (c *Call) leaveOriginal() {
 			c.rt.options.Log.Printf("leave %s to the original: %v", path, err)
 		}
 	}
-	open := view(c.rt, (*projections.State).OpenIntents)
-	for _, id := range append(view(c.rt, (*projections.State).PresentWorktrees), open.Worktrees...) {
+	open := read(c.rt, (*projections.State).OpenIntents)
+	for _, id := range append(read(c.rt, (*projections.State).PresentWorktrees), open.Worktrees...) {
 		disown(c.rt.worktree(id).Path, string(id.TaskID), string(id.SubtaskID))
 	}
 	for _, dir := range open.CheckDirs {
@@ -61,7 +61,7 @@ func (c *Call) followMove() {
 		c.rt.closeSessionsOf(former)
 		moves = c.relinkWorktrees(former)
 	}
-	hasWork := view(c.rt, func(s *projections.State) bool { return len(s.Tasks)+len(s.Graphs)+len(s.Workspaces) > 0 })
+	hasWork := read(c.rt, func(s *projections.State) bool { return len(s.Tasks)+len(s.Graphs)+len(s.Workspaces) > 0 })
 	// Of a bare repository, only the user knows where the working trees have gone.
 	if hasWork && r.Home != r.Common {
 		moves[former.Home] = r.Home
@@ -79,7 +79,7 @@ func (c *Call) relinkWorktrees(former repo.Repo) map[string]string {
 	}
 	c.rt.removeEmptyWorktreesFolder()
 	moves := map[string]string{}
-	for _, id := range append(view(c.rt, (*projections.State).PresentWorktrees), view(c.rt, (*projections.State).OpenIntents).Worktrees...) {
+	for _, id := range append(read(c.rt, (*projections.State).PresentWorktrees), read(c.rt, (*projections.State).OpenIntents).Worktrees...) {
 		w := c.rt.worktree(id)
 		along := c.rt.repo.Along(former, w.Path)
 		err := c.git().Readopt(c.rt.life, w.Path, w.Branch, along)
@@ -107,7 +107,7 @@ func (c *Call) recordMoves(moves map[string]string, copied bool) {
 // closeSessionsOf ends the agents that were started before the repository moved. They cannot
 // report from there and count as lost, yet would go on editing the worktrees of their successors.
 func (rt *Runtime) closeSessionsOf(former repo.Repo) {
-	inParallel(view(rt, (*projections.State).OpenIntents).Sessions, func(_ int, session projections.Session) {
+	inParallel(read(rt, (*projections.State).OpenIntents).Sessions, func(_ int, session projections.Session) {
 		if session.Record.Worker != "" {
 			return
 		}

@@ -16,6 +16,7 @@ import (
 	"coordinate-agents/adapters"
 	"coordinate-agents/adapters/platform"
 	"coordinate-agents/projections"
+	"coordinate-agents/projections/view"
 	"coordinate-agents/schemas"
 	"coordinate-agents/schemas/api"
 )
@@ -89,11 +90,11 @@ func (rt *Runtime) news(told map[schemas.TaskID][]api.Attention) (news []api.Att
 	n.touched, touched[""] = map[schemas.TaskID]bool{}, true
 	n.mu.Unlock()
 	for id := range touched {
-		items := view(rt, func(s *projections.State) []api.Attention {
+		items := read(rt, func(s *projections.State) []api.Attention {
 			if id == "" {
-				return s.SessionAttention()
+				return view.SessionAttention(s)
 			}
-			return s.WorkAttention(id)
+			return view.WorkAttention(s, id)
 		})
 		for _, item := range items {
 			if item.Since >= n.since && !slices.Contains(told[id], item) {

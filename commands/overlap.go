@@ -23,7 +23,7 @@ const (
 func (rt *Runtime) watchOverlaps(id schemas.TaskID) {
 	rt.memory.Lock()
 	defer rt.memory.Unlock()
-	if rt.memory.compared[id] || !view(rt, func(s *projections.State) bool { return s.Graphs[id] != nil && len(s.Graphs[id].Subtasks) > 1 }) {
+	if rt.memory.compared[id] || !read(rt, func(s *projections.State) bool { return s.Graphs[id] != nil && len(s.Graphs[id].Subtasks) > 1 }) {
 		return
 	}
 	rt.memory.compared[id] = true
@@ -54,7 +54,7 @@ func (rt *Runtime) watchOverlaps(id schemas.TaskID) {
 func (rt *Runtime) comparable(id schemas.TaskID) []job {
 	rt.memory.Lock()
 	defer rt.memory.Unlock()
-	return view(rt, func(s *projections.State) []job {
+	return read(rt, func(s *projections.State) []job {
 		g, jobs := s.Graphs[id], []job{}
 		if g.InPhase(projections.Running) == nil {
 			delete(rt.memory.compared, id)

@@ -7,6 +7,7 @@ import (
 
 	"coordinate-agents/adapters"
 	"coordinate-agents/projections"
+	"coordinate-agents/projections/view"
 	"coordinate-agents/schemas"
 	"coordinate-agents/schemas/api"
 )
@@ -15,12 +16,12 @@ import (
 func status(c *Call, in api.Moment) (out api.StatusResult, err error) {
 	p, configErr := c.projectAt(in)
 	out, err = queryAt(c, in, func(s *projections.State) (out api.StatusResult, err error) {
-		out.Attention, out.Bus, out.Warnings = s.Attention(schemas.ListDefault), c.busOverview(s, p), overlapWarnings(s)
+		out.Attention, out.Bus, out.Warnings = view.Attention(s, schemas.ListDefault), c.busOverview(s, p), overlapWarnings(s)
 		for _, id := range latest(&s.TaskOrder) {
-			out.Tasks = append(out.Tasks, s.TaskView(s.Tasks[id]))
+			out.Tasks = append(out.Tasks, view.Task(s, s.Tasks[id]))
 		}
 		for _, id := range latest(&s.GraphOrder) {
-			out.Graphs = append(out.Graphs, s.GraphView(s.Graphs[id]))
+			out.Graphs = append(out.Graphs, view.Graph(s, s.Graphs[id]))
 		}
 		for _, id := range slices.Backward(s.LiveSessions) {
 			out.Sessions = append(out.Sessions, s.Sessions[id].Record)
@@ -38,7 +39,7 @@ func status(c *Call, in api.Moment) (out api.StatusResult, err error) {
 // attention is the part of status that asks something of a person.
 func attention(c *Call, in api.Moment) (api.AttentionResult, error) {
 	out, err := queryAt(c, in, func(s *projections.State) (api.AttentionResult, error) {
-		return api.AttentionResult{Attention: s.Attention(schemas.ListDefault), Warnings: overlapWarnings(s)}, nil
+		return api.AttentionResult{Attention: view.Attention(s, schemas.ListDefault), Warnings: overlapWarnings(s)}, nil
 	})
 	if in.At == nil {
 		p, configErr := c.readProject()
@@ -59,7 +60,7 @@ func latest(order *projections.Recency) (ids []schemas.TaskID) {
 
 func overlapWarnings(s *projections.State) (warnings []string) {
 	for _, id := range latest(&s.GraphOrder) {
-		warnings = append(warnings, s.Graphs[id].OverlapWarnings()...)
+		warnings = append(warnings, view.OverlapWarnings(s.Graphs[id])...)
 	}
 	return warnings
 }

@@ -62,7 +62,7 @@ func (c *Call) collectPins(in api.GCInput, before time.Time) (err error) {
 	for _, path := range pathsIn(c.rt.pinsFile("")) {
 		id := schemas.TaskID(filepath.Base(path))
 		var landed, awaitsRelease bool
-		due := view(c.rt, func(s *projections.State) bool {
+		due := read(c.rt, func(s *projections.State) bool {
 			at, finished := s.FinishedAt(id)
 			landed, awaitsRelease = s.Release(id) != nil && len(s.Release(id).Landed) > 0, s.Releasable(id)
 			return finished && !at.Std().After(before)
@@ -89,7 +89,7 @@ func (rt *Runtime) pinsNow(id schemas.TaskID) (git.Shared, bool) {
 	if !found {
 		return pins, false
 	}
-	moves := view(rt, (*projections.State).BranchMoves)
+	moves := read(rt, (*projections.State).BranchMoves)
 	for {
 		i := slices.IndexFunc(moves, func(m schemas.Landing) bool { return pins.Refs["refs/heads/"+m.Branch] == string(m.From) })
 		if i < 0 {

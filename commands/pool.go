@@ -9,6 +9,7 @@ import (
 	"coordinate-agents/commands/decide"
 	"coordinate-agents/commands/remote"
 	"coordinate-agents/projections"
+	"coordinate-agents/projections/view"
 	"coordinate-agents/schemas"
 	"coordinate-agents/schemas/api"
 )
@@ -68,7 +69,7 @@ func (rt *Runtime) openPool() {
 	p := rt.pool
 	close(p.settled)
 	unheard := func() []api.Worker {
-		return slices.DeleteFunc(view(rt, (*projections.State).WorkerViews), func(w api.Worker) bool {
+		return slices.DeleteFunc(read(rt, view.Workers), func(w api.Worker) bool {
 			return w.State == schemas.WorkerStateGone || p.silentFor(w.ID, false) < p.silence
 		})
 	}
@@ -118,7 +119,7 @@ func (rt *Runtime) watchWorkers() {
 	// It is deaf at first, and after this process has been asleep.
 	for deaf := true; ; {
 		deaf = deaf || !rt.pool.link.Connected() || rt.journal.Writable() != nil
-		for _, worker := range view(rt, (*projections.State).WorkerViews) {
+		for _, worker := range read(rt, view.Workers) {
 			if worker.State != schemas.WorkerStateGone && rt.pool.silentFor(worker.ID, deaf) > rt.pool.silence {
 				rt.loseWorker(worker.ID, "has been silent for "+rt.pool.silence.String())
 			}
@@ -159,7 +160,7 @@ func (c *Call) hear(beat remote.Beat) (ack remote.Ack, err error) {
 		return ack, err
 	}
 	<-c.rt.pool.settled
-	known := view(c.rt, func(s *projections.State) projections.Worker { return s.Workers[id] })
+	known := read(c.rt, func(s *projections.State) projections.Worker { return s.Workers[id] })
 	if known.Instance == beat.Offer.Instance || !known.Present() {
 		c.rt.pool.silentFor(id, true)
 	}
@@ -175,7 +176,7 @@ func (c *Call) hear(beat remote.Beat) (ack remote.Ack, err error) {
 		return ack, err
 	}
 	// Work that was placed before the drain may still be on its way.
-	underWay := view(c.rt, func(s *projections.State) int { return len(s.WorkOn()[id]) }) > len(beat.Attempts)
+	underWay := read(c.rt, func(s *projections.State) int { return len(s.WorkOn()[id]) }) > len(beat.Attempts)
 	ack.Drain, ack.Settled = known.State == schemas.WorkerStateDraining && !underWay, map[schemas.SessionID]bool{}
 	for _, attempt := range beat.Attempts {
 		c.hearOf(id, attempt, &ack)
@@ -196,7 +197,7 @@ func (c *Call) takeLeave(beat remote.Beat, known projections.Worker) error {
 }
 
 func (c *Call) hearOf(worker schemas.WorkerID, attempt remote.Attempt, ack *remote.Ack) {
-	session := view(c.rt, func(s *projections.State) projections.Session {
+	session := read(c.rt, func(s *projections.State) projections.Session {
 		return *cmp.Or(s.Sessions[attempt.ID], &projections.Session{})
 	})
 	p := c.rt.pool
@@ -251,7 +252,7 @@ func (p *pool) release(id schemas.SessionID) {
 // missAttempts interrupts the sessions of which a worker, though it is heard, keeps saying nothing.
 // It goes by when the beat arrived, since hearing that may have waited long for the journal.
 func (c *Call) missAttempts(worker schemas.WorkerID, arrived time.Time) {
-	live := view(c.rt, func(s *projections.State) map[schemas.SessionID]schemas.WorkerID {
+	live := read(c.rt, func(s *projections.State) map[schemas.SessionID]schemas.WorkerID {
 		live := map[schemas.SessionID]schemas.WorkerID{}
 		for _, id := range s.LiveSessions {
 			live[id] = s.Sessions[id].Record.Worker
@@ -299,7 +300,7 @@ func (rt *Runtime) whyNoWorkers() *schemas.Error {
 
 func workerList(c *Call, in api.Moment) (api.WorkerListResult, error) {
 	return queryAt(c, in, func(s *projections.State) (api.WorkerListResult, error) {
-		return api.WorkerListResult{Workers: s.WorkerViews(), Fault: c.rt.whyNoWorkers()}, nil
+		return api.WorkerListResult{Workers: view.Workers(s), Fault: c.rt.whyNoWorkers()}, nil
 	})
 }
 
@@ -308,7 +309,7 @@ func workerDrain(c *Call, in api.WorkerRef) (out api.WorkerResult, err error) {
 		return out, err
 	}
 	_, err = c.act(func(s *projections.State) (decide.Events, error) { return decide.DrainWorker(s, in.Worker) })
-	for _, worker := range view(c.rt, (*projections.State).WorkerViews) {
+	for _, worker := range read(c.rt, view.Workers) {
 		if worker.ID == in.Worker {
 			out.Worker = worker
 		}

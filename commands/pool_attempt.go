@@ -153,7 +153,7 @@ func (c *Call) receive(session projections.Session, outcome remote.Outcome) {
 	if found {
 		end.Left = c.rt.leftBehind(now)
 	}
-	returned.Accepted = view(c.rt, func(s *projections.State) bool { return s.Sessions[id].Reported })
+	returned.Accepted = read(c.rt, func(s *projections.State) bool { return s.Sessions[id].Reported })
 	if !returned.Accepted && outcome.Error == nil {
 		returned.Refusal = "the attempt was superseded"
 		if end.StartError != nil {

@@ -17,7 +17,7 @@ const SessionView = "session.view"
 
 // workerOf gives "" for a session on this machine.
 func (rt *Runtime) workerOf(id schemas.SessionID) schemas.WorkerID {
-	return view(rt, func(s *projections.State) schemas.WorkerID {
+	return read(rt, func(s *projections.State) schemas.WorkerID {
 		if session := s.Sessions[id]; session != nil {
 			return session.Record.Worker
 		}
@@ -26,7 +26,7 @@ func (rt *Runtime) workerOf(id schemas.SessionID) schemas.WorkerID {
 }
 
 func (rt *Runtime) offerOf(id schemas.WorkerID) schemas.WorkerJoined {
-	return view(rt, func(s *projections.State) schemas.WorkerJoined { return s.Workers[id].WorkerJoined })
+	return read(rt, func(s *projections.State) schemas.WorkerJoined { return s.Workers[id].WorkerJoined })
 }
 
 // askAbout asks a session's worker, once.
@@ -72,7 +72,7 @@ func sessionView(c *Call, in api.SessionViewStep) (out api.SessionViewStepResult
 	if err := c.checkReach(in.SessionID); err != nil {
 		return out, err
 	}
-	if view(c.rt, func(s *projections.State) bool {
+	if read(c.rt, func(s *projections.State) bool {
 		return s.Sessions[in.SessionID] == nil || !s.Sessions[in.SessionID].Record.State.Live()
 	}) {
 		return api.SessionViewStepResult{Ended: true}, nil

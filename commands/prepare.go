@@ -7,6 +7,7 @@ import (
 	"coordinate-agents/commands/decide"
 	"coordinate-agents/commands/git"
 	"coordinate-agents/projections"
+	"coordinate-agents/projections/wording"
 	"coordinate-agents/schemas"
 )
 
@@ -165,7 +166,7 @@ func (c *Call) committedMarkers(j job, tree git.Tree) []string {
 }
 
 func dependencyConflict(tree git.Tree, with string, paths []string) error {
-	err := schemas.Errorf(schemas.CodeIntegrationConflict, "merging the work of %s conflicts in %s", with, projections.List(paths)).
+	err := schemas.Errorf(schemas.CodeIntegrationConflict, "merging the work of %s conflicts in %s", with, wording.List(paths)).
 		WithHint("give it to an agent with \"coordinate-agents graph resolve ID --agent AGENT\", or resolve and \"git add\" that in %s", tree.Dir)
 	err.Paths = paths
 	return err

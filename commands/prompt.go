@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"strings"
 
-	"coordinate-agents/projections"
+	"coordinate-agents/projections/wording"
 	"coordinate-agents/schemas"
 	"coordinate-agents/schemas/api"
 )
@@ -86,7 +86,7 @@ func rules(b api.Brief) string {
 	}
 	switch {
 	case b.UserChanges != nil:
-		return rules + "\n- The user has uncommitted changes here, in " + projections.List(b.UserChanges) +
+		return rules + "\n- The user has uncommitted changes here, in " + wording.List(b.UserChanges) +
 			". Do not stage, commit, stash, revert or delete those; let your report make the commit."
 	case b.WriteIntent == nil:
 		return rules

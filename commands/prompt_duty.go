@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"coordinate-agents/projections"
+	"coordinate-agents/projections/wording"
 	"coordinate-agents/schemas"
 	"coordinate-agents/schemas/api"
 )
@@ -54,7 +55,7 @@ func reviewerPrompt(b api.Brief) string {
 	}
 	text.section("Checks of the whole, which the runtime ran itself", checkEvidence(review.Checks))
 	if len(review.Resolved) > 0 {
-		text.section("Conflicts", "An agent resolved a conflict in these files, so read them with care: "+projections.List(review.Resolved))
+		text.section("Conflicts", "An agent resolved a conflict in these files, so read them with care: "+wording.List(review.Resolved))
 	}
 	for i, earlier := range review.EarlierReviews {
 		text.section(fmt.Sprintf("Review %d asked for changes to %s", i+1, cmp.Or(joined(earlier.SubtaskIDs), "all subtasks")), projections.Indent(projections.WithComments(earlier.Feedback, earlier.Comments)))
@@ -83,16 +84,16 @@ func subtaskEvidence(subtask api.ReviewedSubtask) string {
 		parts = append(parts, "Its commit was made though one of the user's hooks could not run:", projections.Indent(reason))
 	}
 	if audit := subtask.ScopeAudit; audit != nil && audit.Drift {
-		parts = append(parts, "It wrote outside the paths that the plan gave it: "+projections.List(audit.OutsideIntentPaths))
+		parts = append(parts, "It wrote outside the paths that the plan gave it: "+wording.List(audit.OutsideIntentPaths))
 	}
 	if left := subtask.Evidence.UncommittedPaths; len(left) > 0 {
-		parts = append(parts, "It left these files out of its commit, as no part of the work: "+projections.List(left))
+		parts = append(parts, "It left these files out of its commit, as no part of the work: "+wording.List(left))
 	}
 	for _, added := range subtask.Evidence.Credentials {
 		parts = append(parts, "It added what looks like a credential: "+added.String())
 	}
 	if marked := subtask.Evidence.MarkedPaths; len(marked) > 0 {
-		parts = append(parts, "It added conflict markers, and says that they belong, in: "+projections.List(marked))
+		parts = append(parts, "It added conflict markers, and says that they belong, in: "+wording.List(marked))
 	}
 	return strings.Join(parts, "\n\n")
 }

@@ -8,6 +8,7 @@ import (
 
 	"coordinate-agents/commands/decide"
 	"coordinate-agents/projections"
+	"coordinate-agents/projections/view"
 	"coordinate-agents/schemas"
 	"coordinate-agents/schemas/api"
 )
@@ -112,7 +113,7 @@ func graphRecover(c *Call, in api.SubtaskRef) (out api.GraphRecoveryResult, err 
 		schedule := g.Schedule()
 		for i, outcome := range r.outcomes {
 			if subtask := g.Subtask(outcome.SubtaskID); subtask != nil {
-				r.outcomes[i].Classification = s.Recovery(subtask, schedule.States[outcome.SubtaskID]).Classification
+				r.outcomes[i].Classification = view.Recovery(s, subtask, schedule.States[outcome.SubtaskID]).Classification
 			}
 		}
 		return decide.Recover(g, in.SubtaskID)
@@ -126,7 +127,7 @@ func graphRecover(c *Call, in api.SubtaskRef) (out api.GraphRecoveryResult, err 
 // graphResume returns subtasks to the frontier. It launches and types nothing.
 func graphResume(c *Call, in api.GraphResumeInput) (out api.GraphRecoveryResult, err error) {
 	// Elsewhere a stopped graph is passed over, but here it is the one that is meant.
-	in.TaskID = cmp.Or(in.TaskID, c.earlierTask(), view(c.rt, decide.LatestUnapprovedGraph))
+	in.TaskID = cmp.Or(in.TaskID, c.earlierTask(), read(c.rt, decide.LatestUnapprovedGraph))
 	r, err := c.beginRecovery(in.SubtaskRef, false)
 	if err == nil {
 		err = c.refuseUnattended(r.graph, "give its own graph more rounds")
@@ -211,7 +212,7 @@ func graphCleanup(c *Call, in api.GraphCleanupInput) (out api.GraphRecoveryResul
 	cleanUnlessRunning := func(i int, outcome api.RecoveryOutcome) {
 		id := r.work(outcome)
 		running := func() bool {
-			return view(c.rt, func(s *projections.State) bool {
+			return read(c.rt, func(s *projections.State) bool {
 				w := s.Work(id)
 				return (w != nil && w.Phase == projections.Running) || (id.SubtaskID == schemas.IntegrationID && s.Graphs[id.TaskID].Integrating())
 			})
@@ -265,7 +266,7 @@ func recoverInspect(c *Call, in api.SubtaskRef) (out api.RecoverInspectResult, e
 	halted := j.Phase == projections.Failed || j.Phase == projections.Stopped
 	out.LastError = j.Record.LastError
 	out.RecommendedRecovery = api.RecommendedRecovery{FactsOnly: true, ResumeRequired: halted, DispatchRequiredAfterResume: halted, Next: out.Task.Next}
-	out.Agent = api.RecoverAgent{ID: j.Record.Implementer, State: view(c.rt, func(s *projections.State) api.AgentState {
+	out.Agent = api.RecoverAgent{ID: j.Record.Implementer, State: read(c.rt, func(s *projections.State) api.AgentState {
 		return agentState(j.Phase, s.Bus.Inbox(j.Record.Implementer))
 	})}
 	if session, err := c.session(j.Record.SessionID); err == nil {

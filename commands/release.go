@@ -8,6 +8,8 @@ import (
 	"coordinate-agents/commands/decide"
 	"coordinate-agents/commands/repo"
 	"coordinate-agents/projections"
+	"coordinate-agents/projections/view"
+	"coordinate-agents/projections/wording"
 	"coordinate-agents/schemas"
 	"coordinate-agents/schemas/api"
 )
@@ -16,7 +18,7 @@ import (
 const releaseLock = "release"
 
 func (rt *Runtime) release(id schemas.TaskID) api.Release {
-	return view(rt, func(s *projections.State) api.Release { return *cmp.Or(s.Release(id), &api.Release{}) })
+	return read(rt, func(s *projections.State) api.Release { return *cmp.Or(view.Release(s, id), &api.Release{}) })
 }
 
 // releaseApprove records a person's authorization. It moves nothing.
@@ -109,7 +111,7 @@ func (c *Call) land(approval decide.Approval, landing schemas.Landing) error {
 		return c.ctx.Err()
 	case !c.attended():
 		err = schemas.Errorf(schemas.CodeRuntimeError, "the landing was called off, and %s was not moved", landing.Branch).
-			At(schemas.StageInterrupted).WithHint("next: %s", projections.LandAgain(id, landing))
+			At(schemas.StageInterrupted).WithHint("next: %s", wording.Command(projections.LandAgain(id, landing)))
 	case !decide.MayLand(&release):
 		return nil
 	default:
@@ -126,7 +128,7 @@ func (c *Call) land(approval decide.Approval, landing schemas.Landing) error {
 func (c *Call) settleLanding(id schemas.TaskID) {
 	release := c.rt.release(id)
 	failure := schemas.Errorf(schemas.CodeRuntimeError, "the landing was interrupted when the daemon stopped, and %s was not moved", release.Landing.Branch).
-		At(schemas.StageInterrupted).WithHint("run \"%s\" again", projections.LandAgain(id, *release.Landing))
+		At(schemas.StageInterrupted).WithHint("run \"%s\" again", wording.Command(projections.LandAgain(id, *release.Landing)))
 	if moved, _ := c.git().IsAncestor(c.rt.life, release.Landing.To, schemas.Commit("refs/heads/"+release.Landing.Branch)); moved && decide.MayLand(&release) {
 		failure = nil
 	}

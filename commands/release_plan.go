@@ -9,6 +9,7 @@ import (
 	"coordinate-agents/commands/decide"
 	"coordinate-agents/commands/repo"
 	"coordinate-agents/projections"
+	"coordinate-agents/projections/wording"
 	"coordinate-agents/schemas"
 	"coordinate-agents/schemas/api"
 	"coordinate-agents/schemas/document"
@@ -58,7 +59,7 @@ func (c *Call) makeLanding(landing *schemas.Landing, approval decide.Approval, s
 		}
 		landing.To, conflicts, err = client.Squash(ctx, landing.From, approval.Base, approval.Commit, fmt.Sprintf("%s\n\nThe work of %s, approved as %s.", title, approval.ID, approval.Commit))
 		byHand = fmt.Sprintf("apply it yourself on that branch, at the top of its checkout: git diff --binary %s %s | git apply --3way; once that is committed, record it: %s --by-hand",
-			approval.Base.Short(), approval.Commit.Short(), projections.LandAgain(approval.ID, schemas.Landing{Branch: landing.Branch}))
+			approval.Base.Short(), approval.Commit.Short(), wording.Command(projections.LandAgain(approval.ID, schemas.Landing{Branch: landing.Branch})))
 	} else {
 		var forward bool
 		forward, err = client.IsAncestor(ctx, landing.From, approval.Commit)
@@ -68,7 +69,7 @@ func (c *Call) makeLanding(landing *schemas.Landing, approval decide.Approval, s
 		}
 	}
 	if conflicts != nil {
-		refusal := schemas.Errorf(schemas.CodeIntegrationConflict, "the branch %s has moved, and the work of %s conflicts with it in %s; nothing was changed", landing.Branch, approval.ID, projections.List(conflicts))
+		refusal := schemas.Errorf(schemas.CodeIntegrationConflict, "the branch %s has moved, and the work of %s conflicts with it in %s; nothing was changed", landing.Branch, approval.ID, wording.List(conflicts))
 		refusal.Paths, err = conflicts, refusal
 	}
 	if schemas.HasCode(err, schemas.CodeIntegrationConflict) {

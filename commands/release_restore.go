@@ -57,7 +57,7 @@ func (c *Call) checkNoLandingUndone(change api.SharedChange) error {
 		held, _ := c.git().IsAncestor(c.rt.life, commit, schemas.Commit(tip))
 		return held
 	}
-	for _, landing := range view(c.rt, (*projections.State).BranchMoves) {
+	for _, landing := range read(c.rt, (*projections.State).BranchMoves) {
 		if landing.Branch == change.Name && holds(change.Now, landing.To) && !holds(change.Was, landing.To) {
 			return withResult{schemas.Errorf(schemas.CodeStaleIntegration, "the branch %s was not put back, since work has landed on it as %s", change.Name, landing.To.Short()).
 				WithHint("undo single commits with \"git revert\"")}

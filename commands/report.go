@@ -91,7 +91,7 @@ func (c *Call) giveUp(j job, reason string, letter *post) error {
 }
 
 func (c *Call) checkRole(role schemas.Role) error {
-	return view(c.rt, func(s *projections.State) error { return decide.CheckRole(s, c.actor.SessionID, role) })
+	return read(c.rt, func(s *projections.State) error { return decide.CheckRole(s, c.actor.SessionID, role) })
 }
 
 // noteRefusal keeps why an agent's answer was refused, to be told if it then exits.
@@ -125,7 +125,7 @@ func (c *Call) checkTold(j job) error {
 }
 
 func (rt *Runtime) outcome(id schemas.WorkID) api.ReportResult {
-	return view(rt, func(s *projections.State) api.ReportResult {
+	return read(rt, func(s *projections.State) api.ReportResult {
 		out := api.ReportResult{WorkID: id}
 		if w := s.Work(id); w != nil {
 			out.Round, out.State, out.ScopeAudit = w.Record.Round, decide.StateOf(s, w), w.ScopeAudit
@@ -166,7 +166,7 @@ func (c *Call) accept(session schemas.SessionID, report schemas.Report) error {
 func (c *Call) verifyReport(j job, report schemas.Report, letter *post) (err error) {
 	defer func() { c.noteRefusal(j, err) }()
 	if j.ID.Role() != schemas.Implementer {
-		return view(c.rt, func(s *projections.State) error {
+		return read(c.rt, func(s *projections.State) error {
 			return decide.CheckRole(s, j.assignment.Session, schemas.Implementer)
 		})
 	}

@@ -110,7 +110,7 @@ func (c *Call) once(op *Operation, input any, mark schemas.RequestMark) Response
 	if mark.ID == "" {
 		return c.perform(op, input)
 	}
-	before := view(c.rt, func(s *projections.State) projections.Request { return s.Requests.ByID[mark.ID] })
+	before := read(c.rt, func(s *projections.State) projections.Request { return s.Requests.ByID[mark.ID] })
 	c.request = &requestState{mark: mark, recorded: before.First != 0}
 	if before.First != 0 {
 		if before.Fingerprint != mark.Fingerprint {

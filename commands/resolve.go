@@ -6,6 +6,8 @@ import (
 	"coordinate-agents/commands/decide"
 	"coordinate-agents/commands/git"
 	"coordinate-agents/projections"
+	"coordinate-agents/projections/view"
+	"coordinate-agents/projections/wording"
 	"coordinate-agents/schemas"
 	"coordinate-agents/schemas/api"
 )
@@ -37,13 +39,13 @@ func graphResolve(c *Call, in api.GraphResolveInput) (out api.GraphResult, err e
 	}
 	return query(c.rt, func(s *projections.State) (api.GraphResult, error) {
 		g := s.Graphs[id]
-		switch out, duty := s.GraphResult(g), g.Duties[schemas.ResolverID]; {
+		switch out, duty := view.GraphResult(s, g), g.Duties[schemas.ResolverID]; {
 		case g.Held():
 			return out, withResult{stillWorking(s, id, "the time to watch", "wait for it: coordinate-agents graph wait "+string(id))}
 		case duty.Phase == projections.Failed:
 			return out, withResult{duty.Record.LastError}
 		case duty.Phase != projections.Succeeded, duty.Target == schemas.IntegrationID && out.Graph.State == schemas.GraphError:
-			return out, withResult{stoppedShort(id, g.Standing(g.Schedule()).Stop)}
+			return out, withResult{stoppedShort(id, view.Stop(g))}
 		default:
 			return out, nil
 		}
@@ -148,7 +150,7 @@ func (v *verifier) checkResolution() error {
 	}
 	unfinished, err := v.tree.Unfinished(v.rt.life)
 	if err == nil && unfinished {
-		return dirty(conflict.Paths, "the resolution is not committed").WithHint("resolve %s, and report with --commit-all", projections.List(conflict.Paths))
+		return dirty(conflict.Paths, "the resolution is not committed").WithHint("resolve %s, and report with --commit-all", wording.List(conflict.Paths))
 	}
 	holds, again := v.status.Head != conflict.Onto, "git cherry-pick --mainline=1"
 	if err == nil && !v.job.picks {
@@ -164,7 +166,7 @@ func (v *verifier) checkResolution() error {
 		return err
 	}
 	if staged := git.Paths(v.status.Entries, func(e git.Entry) bool { return e.Staged != '.' }); staged != nil {
-		return dirty(staged, "the resolution has changes that are staged and not committed, in %s", projections.List(staged)).
+		return dirty(staged, "the resolution has changes that are staged and not committed, in %s", wording.List(staged)).
 			WithHint("commit them, or report with --commit-all")
 	}
 	return v.checkResolvedFiles()

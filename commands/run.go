@@ -8,6 +8,8 @@ import (
 
 	"coordinate-agents/commands/decide"
 	"coordinate-agents/projections"
+	"coordinate-agents/projections/view"
+	"coordinate-agents/projections/wording"
 	"coordinate-agents/schemas"
 	"coordinate-agents/schemas/api"
 	"coordinate-agents/schemas/document"
@@ -107,7 +109,7 @@ func (c *Call) graphToRun(in api.RunInput) (schemas.TaskID, error) {
 		return "", err
 	}
 	var toStart, duties []schemas.AgentID
-	view(c.rt, func(s *projections.State) bool {
+	read(c.rt, func(s *projections.State) bool {
 		g := s.Graphs[id]
 		for _, work := range workIDs(id, decide.NextStep(s, g).Dispatch) {
 			if work.SubtaskID != schemas.ReviewerID {
@@ -132,7 +134,7 @@ func (c *Call) checkAgentsStart(implementers []schemas.AgentID, duties ...schema
 	}
 	find := c.launcherFinder(p, user)
 	for i, id := range slices.Concat(duties, implementers) {
-		if _, registered := p.Agent(id); registered && i >= len(duties) && view(c.rt, func(s *projections.State) bool { return s.Offered(id) }) {
+		if _, registered := p.Agent(id); registered && i >= len(duties) && read(c.rt, func(s *projections.State) bool { return s.Offered(id) }) {
 			continue
 		}
 		l, err := find(id)
@@ -147,12 +149,12 @@ func (c *Call) checkAgentsStart(implementers []schemas.AgentID, duties ...schema
 }
 
 func runResult(s *projections.State, g *projections.Graph) (api.RunResult, error) {
-	out, rest := api.RunResult{Graph: s.GraphView(g), Stop: g.Standing(g.Schedule()).Stop}, decide.NextStep(s, g).Rest
+	out, rest := api.RunResult{Graph: view.Graph(s, g), Stop: view.Stop(g)}, decide.NextStep(s, g).Rest
 	if g.RunActive() || rest == nil {
 		out.Stop.Code = schemas.StopSubtasksRunning
 		return out, withResult{stillWorking(s, g.ID(), "the time to watch", "rejoin it: coordinate-agents run "+string(g.ID()))}
 	}
-	out.Stop = *rest
+	out.Stop = wording.Stop(g, *rest)
 	switch rest.Code {
 	case schemas.StopPlanReady, schemas.StopReadyForReview, schemas.StopApproved:
 		return out, nil

@@ -205,7 +205,7 @@ func (rt *Runtime) Close() error {
 func (rt *Runtime) Busy() bool {
 	select {
 	case <-rt.effects.Idle():
-		return view(rt, func(s *projections.State) bool { return len(s.LiveSessions)+len(s.BusAssignments) > 0 })
+		return read(rt, func(s *projections.State) bool { return len(s.LiveSessions)+len(s.BusAssignments) > 0 })
 	default:
 		return true
 	}
@@ -237,15 +237,15 @@ func (rt *Runtime) Health() (sequence uint64, warnings []string) {
 	return sequence, warnings
 }
 
-// view computes something from the state. It must not keep or return the
+// read computes something from the state. It must not keep or return the
 // state's own records, only views of them.
-func view[T any](rt *Runtime, compute func(*projections.State) T) T {
+func read[T any](rt *Runtime, compute func(*projections.State) T) T {
 	rt.mu.RLock()
 	defer rt.mu.RUnlock()
 	return compute(rt.state)
 }
 
-// query is view for a computation that can fail.
+// query is read for a computation that can fail.
 func query[T any](rt *Runtime, compute func(*projections.State) (T, error)) (T, error) {
 	rt.mu.RLock()
 	defer rt.mu.RUnlock()

@@ -172,8 +172,8 @@ func sessionAttach(c *Call, in api.SessionAttachInput) (api.SessionResult, error
 
 func sessionInspect(c *Call, in api.SessionInspectInput) (api.SessionInspectResult, error) {
 	in.MaxBytes = cmp.Or(in.MaxBytes, new(inspectBytesDefault))
-	read, err := sessionRead(c, api.SessionReadInput{SessionInspectInput: in})
-	return api.SessionInspectResult{Session: read.Session, Output: read.SessionOutput}, err
+	shown, err := sessionRead(c, api.SessionReadInput{SessionInspectInput: in})
+	return api.SessionInspectResult{Session: shown.Session, Output: shown.SessionOutput}, err
 }
 
 // sessionOpen starts an agent in the checkout, with no assignment, or returns
@@ -219,7 +219,7 @@ func (c *Call) openSession(in api.SessionOpenInput) (id schemas.SessionID, reuse
 	}
 	// Two calls at once get one session.
 	defer c.rt.locks.lock("open " + string(in.Agent))()
-	id = view(c.rt, func(s *projections.State) schemas.SessionID {
+	id = read(c.rt, func(s *projections.State) schemas.SessionID {
 		return decide.Reusable(s, in.Agent, l.digest(), c.root, "")
 	})
 	if id != "" {
@@ -290,7 +290,7 @@ func (c *Call) sessionMeant(id schemas.SessionID) schemas.SessionID {
 	if c.earlier != nil && strings.HasPrefix(string(id), "task-") {
 		return cmp.Or(c.earlier[0].SessionID, id)
 	}
-	return view(c.rt, func(s *projections.State) schemas.SessionID { return decide.SessionMeant(s, id) })
+	return read(c.rt, func(s *projections.State) schemas.SessionID { return decide.SessionMeant(s, id) })
 }
 
 func sessionWrite(c *Call, in api.SessionWriteInput) (out api.SessionWriteResult, err error) {
@@ -325,7 +325,7 @@ func sessionWrite(c *Call, in api.SessionWriteInput) (out api.SessionWriteResult
 		})
 	}
 	if err == nil && out.Delivery.Reason == sessions.ErrOtherQuestion.Error() {
-		err = view(c.rt, func(s *projections.State) error { return decide.OtherQuestion(s.Sessions[in.SessionID], question) })
+		err = read(c.rt, func(s *projections.State) error { return decide.OtherQuestion(s.Sessions[in.SessionID], question) })
 	}
 	if err == nil && out.Delivery.State == schemas.DeliveryFailed {
 		err = schemas.Errorf(schemas.CodeSessionWriteFailed, "the input was not delivered: %s", out.Delivery.Reason).

@@ -33,7 +33,7 @@ func (rt *Runtime) settle() {
 			rt.options.Log.Printf("put the checkout back: %v", err)
 		}
 		rt.ignoreBusDir()
-		open := view(rt, (*projections.State).OpenIntents)
+		open := read(rt, (*projections.State).OpenIntents)
 		if len(open.CheckDirs)+len(open.Commits)+len(open.Worktrees) > 0 {
 			rt.removeLeftoverTemporaries()
 		}
@@ -140,7 +140,7 @@ func (c *Call) settleWorktree(id schemas.WorkID) {
 	defer c.rt.lockWork(id)()
 	switch w := c.rt.worktree(id); w.State {
 	case projections.WorktreeCreating:
-		base := view(c.rt, func(s *projections.State) schemas.Commit {
+		base := read(c.rt, func(s *projections.State) schemas.Commit {
 			if g := s.Graphs[id.TaskID]; g != nil {
 				return g.BaseCommit
 			}

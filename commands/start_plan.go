@@ -112,7 +112,7 @@ func (c *Call) planStart(id schemas.SessionID, l launcher, request adapters.Laun
 // conversationToResume returns the conversation of the work's last session, if the
 // same agent held it in the same folder about nothing else since, and still has it.
 func (c *Call) conversationToResume(j job, l launcher) string {
-	last := view(c.rt, func(s *projections.State) projections.Session {
+	last := read(c.rt, func(s *projections.State) projections.Session {
 		if session := s.Sessions[j.Record.SessionID]; session != nil {
 			return *session
 		}

@@ -11,6 +11,8 @@ import (
 
 	"coordinate-agents/commands/decide"
 	"coordinate-agents/projections"
+	"coordinate-agents/projections/view"
+	"coordinate-agents/projections/wording"
 	"coordinate-agents/schemas"
 	"coordinate-agents/schemas/api"
 	"coordinate-agents/schemas/document"
@@ -20,7 +22,7 @@ import (
 const taskDispatchWatch = 10 * time.Second
 
 func (rt *Runtime) task(id schemas.TaskID) api.Task {
-	return view(rt, func(s *projections.State) api.Task { return s.TaskView(s.Tasks[id]) })
+	return read(rt, func(s *projections.State) api.Task { return view.Task(s, s.Tasks[id]) })
 }
 
 // findTask fixes which task a call is about: for a repeat, the same as before.
@@ -93,7 +95,7 @@ func (p project) checkAgent(role schemas.Role, id schemas.AgentID) error {
 	if id == "" {
 		err.Message = fmt.Sprintf("no %s is named, and the project has no default one", role)
 	}
-	return err.WithHint("name one of these with --%s: %s; or add one with \"coordinate-agents setup configure\"", role, projections.List(p.AgentIDs()))
+	return err.WithHint("name one of these with --%s: %s; or add one with \"coordinate-agents setup configure\"", role, wording.List(p.AgentIDs()))
 }
 
 // checkSpec accepts a spec that is absent, or that says something within the limit.
@@ -127,7 +129,7 @@ func taskDispatch(c *Call, in api.TaskDispatchInput) (out api.TaskDispatchResult
 		Agent:  api.DispatchAgent{AgentRef: sent.Agent, Available: true, ResolvedCommand: sent.ResolvedCommand},
 		Launch: api.Launch{Type: "persistent-pty-session", Reused: sent.Reused, SessionID: e.SessionID},
 	}
-	order := view(c.rt, func(s *projections.State) api.Message { return s.Order(&s.Tasks[id].Work, sent.Round) })
+	order := read(c.rt, func(s *projections.State) api.Message { return s.Order(&s.Tasks[id].Work, sent.Round) })
 	out.Transport = (api.Transport{Type: order.Type, DedupeKey: order.DedupeKey, MessageID: order.ID})
 	if e.SessionID == "" {
 		out.Launch.Type = schemas.BusAdapter
@@ -166,7 +168,7 @@ func (c *Call) dispatchAndWatch(id schemas.WorkID, spec string, watch api.Watch,
 
 // verdict checks a reviewer's input.
 func (c *Call) verdict(in api.Verdict) (schemas.Decision, error) {
-	if c.inCheck() || view(c.rt, func(s *projections.State) bool {
+	if c.inCheck() || read(c.rt, func(s *projections.State) bool {
 		session := s.Sessions[c.actor.SessionID]
 		return session != nil && (session.Implements || session.Record.Role == schemas.Implementer)
 	}) {

@@ -7,6 +7,7 @@ import (
 	"coordinate-agents/commands/decide"
 	"coordinate-agents/commands/git"
 	"coordinate-agents/projections"
+	"coordinate-agents/projections/wording"
 	"coordinate-agents/schemas"
 	"coordinate-agents/schemas/document"
 )
@@ -117,7 +118,7 @@ func (v *verifier) confirm() (decide.Confirmed, error) {
 	}
 	left := git.Paths(v.status.Entries, v.agentTouched)
 	if left != nil && !j.inCheckout && !v.report.AllowDirty {
-		return confirmed, dirty(left, "there are uncommitted changes in %s", projections.List(left)).
+		return confirmed, dirty(left, "there are uncommitted changes in %s", wording.List(left)).
 			WithHint("commit them or report with --commit-all; if they are no part of the work, report with --allow-dirty")
 	}
 	if head == j.StartCommit && !v.report.NoChanges {
@@ -149,7 +150,7 @@ func (v *verifier) checkProvided() error {
 	if err != nil || paths == nil {
 		return err
 	}
-	return badEvidence("your commits add %s, which the user provided and Git is to ignore", projections.List(paths)).
+	return badEvidence("your commits add %s, which the user provided and Git is to ignore", wording.List(paths)).
 		WithHint("take that out of every commit (git reset %s, then commit the rest), and report again", v.job.StartCommit.Short())
 }
 
@@ -196,11 +197,11 @@ func (v *verifier) agentsOwn() ([]git.Entry, error) {
 		}
 	}
 	if mixed != nil && !v.report.AllowDirty {
-		return nil, dirty(mixed, "the user had uncommitted changes in %s, and yours cannot be committed without them", projections.List(mixed)).
+		return nil, dirty(mixed, "the user had uncommitted changes in %s, and yours cannot be committed without them", wording.List(mixed)).
 			WithHint("report with --allow-dirty to leave those files uncommitted, and say so in the summary")
 	}
 	if inner := git.Paths(own, func(e git.Entry) bool { return e.InnerChanges }); inner != nil && !v.report.AllowDirty {
-		return nil, dirty(inner, "the submodule %s has uncommitted changes, which no commit of this repository takes in", projections.List(inner)).
+		return nil, dirty(inner, "the submodule %s has uncommitted changes, which no commit of this repository takes in", wording.List(inner)).
 			WithHint("commit them inside it, and report again")
 	}
 	own = slices.DeleteFunc(own, git.Entry.OnlyInnerChanges)
@@ -223,7 +224,7 @@ func dirty(paths []string, format string, args ...any) *schemas.Error {
 
 // badFiles is badEvidence for a message that lists paths.
 func badFiles(paths []string, format string) *schemas.Error {
-	err := badEvidence(format, projections.List(paths))
+	err := badEvidence(format, wording.List(paths))
 	err.Paths = firstPaths(paths)
 	return err
 }

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"coordinate-agents/commands/git"
-	"coordinate-agents/projections"
+	"coordinate-agents/projections/wording"
 	"coordinate-agents/schemas"
 )
 
@@ -25,7 +25,7 @@ func (v *verifier) findHiddenFiles() error {
 	if len(v.ignored) == 0 || v.report.AllowDirty {
 		return nil
 	}
-	return dirty(v.ignored, "Git ignores source files that you made, so no commit has them: %s", projections.List(v.ignored)).
+	return dirty(v.ignored, "Git ignores source files that you made, so no commit has them: %s", wording.List(v.ignored)).
 		WithHint("if they are part of the work, report again with --add-ignored FILE for each, beside --commit-all or --path; if not, report with --allow-dirty")
 }
 

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"coordinate-agents/commands/git"
-	"coordinate-agents/projections"
+	"coordinate-agents/projections/wording"
 	"coordinate-agents/schemas"
 )
 
@@ -37,7 +37,7 @@ func (v *verifier) checkNames() error {
 	unnamed := git.Paths(v.status.Entries, func(e git.Entry) bool { return !isNamed(e) && !v.job.usersOwn(e) })
 	switch {
 	case unnamed != nil && !v.job.inCheckout:
-		return dirty(unnamed, "a worktree's changes are committed together, and you did not name %s", projections.List(unnamed)).
+		return dirty(unnamed, "a worktree's changes are committed together, and you did not name %s", wording.List(unnamed)).
 			WithHint("report with --commit-all in place of --path")
 	case unnamed != nil && report.CommitAll && len(report.Paths) == 0:
 		return v.askForNames("the user may have written in this checkout too, so only the files that you name are committed")
@@ -70,7 +70,7 @@ func (v *verifier) checkNamesAreFiles() error {
 	if err != nil || len(absent) == 0 {
 		return err
 	}
-	return v.askForNames("there is no file " + projections.List(absent))
+	return v.askForNames("there is no file " + wording.List(absent))
 }
 
 // askForNames is a refusal that lists the files which may be the agent's.

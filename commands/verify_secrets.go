@@ -9,6 +9,7 @@ import (
 	"coordinate-agents/commands/remote"
 	"coordinate-agents/commands/secrets"
 	"coordinate-agents/projections"
+	"coordinate-agents/projections/wording"
 	"coordinate-agents/schemas"
 )
 
@@ -72,7 +73,7 @@ func leakError(opening string, known secrets.Known, leaks []git.Leak) *schemas.E
 			paths = append(paths, path)
 		}
 	}
-	err := badEvidence("%s the value of %s", opening, projections.List(places))
+	err := badEvidence("%s the value of %s", opening, wording.List(places))
 	err.Paths = firstPaths(paths)
 	return err
 }

@@ -9,6 +9,7 @@ import (
 
 	"coordinate-agents/commands/decide"
 	"coordinate-agents/projections"
+	"coordinate-agents/projections/view"
 	"coordinate-agents/schemas"
 	"coordinate-agents/schemas/api"
 	"coordinate-agents/schemas/document"
@@ -35,9 +36,9 @@ func taskOrGraph(s *projections.State, id schemas.TaskID) (api.TaskResult, error
 	case err != nil:
 		return api.TaskResult{}, err
 	case g != nil:
-		return s.GraphAsTask(g), nil
+		return view.GraphAsTask(s, g), nil
 	default:
-		return api.TaskResult{Task: s.TaskView(t)}, nil
+		return api.TaskResult{Task: view.Task(s, t)}, nil
 	}
 }
 
@@ -51,7 +52,7 @@ func graphStatus(c *Call, in api.ViewInput) (api.GraphStatusResult, error) {
 		if err != nil {
 			return out, err
 		}
-		return s.GraphStatus(g), nil
+		return view.GraphStatus(s, g), nil
 	})
 }
 
@@ -62,9 +63,9 @@ func graphTimeline(c *Call, in api.ViewInput) (api.TimelineResult, error) {
 		case err != nil:
 			return out, err
 		case in.At != nil:
-			return g.Timeline(s.Time), nil
+			return view.Timeline(g, s.Time), nil
 		default:
-			return g.Timeline(schemas.TimeOf(time.Now())), nil
+			return view.Timeline(g, schemas.TimeOf(time.Now())), nil
 		}
 	})
 }
@@ -105,7 +106,7 @@ func taskList(c *Call, in api.ListInput) (api.TaskListResult, error) {
 			},
 		}.page(in.Page)
 		for _, id := range ids {
-			out.Tasks = append(out.Tasks, s.TaskView(s.Tasks[id]))
+			out.Tasks = append(out.Tasks, view.Task(s, s.Tasks[id]))
 		}
 		return out, err
 	})
@@ -118,14 +119,14 @@ func graphList(c *Call, in api.ListInput) (api.GraphListResult, error) {
 			from: s.GraphOrder.Latest, size: len(s.Graphs), states: schemas.GraphState("").Values(),
 			exists: func(id schemas.TaskID) bool { return s.Graphs[id] != nil },
 			stateOf: func(id schemas.TaskID) schemas.GraphState {
-				return s.Graphs[id].Standing(s.Graphs[id].Schedule()).State
+				return s.Graphs[id].Standing().State
 			},
 			words: func(id schemas.TaskID) string {
 				return s.Graphs[id].Parent.Title + " " + string(s.Graphs[id].Parent.Implementer)
 			},
 		}.page(in.Page)
 		for _, id := range ids {
-			out.Graphs = append(out.Graphs, s.GraphView(s.Graphs[id]))
+			out.Graphs = append(out.Graphs, view.Graph(s, s.Graphs[id]))
 		}
 		return out, err
 	})
@@ -153,7 +154,7 @@ func (c *Call) waitFor(id schemas.TaskID, timeout string) error {
 		return over
 	})
 	if err == nil && !over {
-		return view(c.rt, func(s *projections.State) error {
+		return read(c.rt, func(s *projections.State) error {
 			return stillWorking(s, id, limit.String(), "wait again")
 		})
 	}
@@ -162,7 +163,7 @@ func (c *Call) waitFor(id schemas.TaskID, timeout string) error {
 
 // stillWorking names any agent that waits for a person, since waiting longer would not help it.
 func stillWorking(s *projections.State, id schemas.TaskID, after, next string) *schemas.Error {
-	for _, item := range s.SessionAttention() {
+	for _, item := range view.SessionAttention(s) {
 		if item.TaskID == id {
 			next = fmt.Sprintf("%s, and waits for the user to run \"%s\"; then %s", item.Message, item.Next, next)
 			break
@@ -187,9 +188,9 @@ func taskWait(c *Call, in api.WaitInput) (api.TaskResult, error) {
 	case out.GraphStatusResult == nil:
 		return out, out.Task.LastError
 	default:
-		stop := view(c.rt, func(s *projections.State) schemas.Stop {
+		stop := read(c.rt, func(s *projections.State) schemas.Stop {
 			g := s.Graphs[out.Task.ID]
-			return g.Standing(g.Schedule()).Stop
+			return view.Stop(g)
 		})
 		return out, withResult{stoppedShort(out.Task.ID, stop)}
 	}

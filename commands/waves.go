@@ -9,6 +9,7 @@ import (
 
 	"coordinate-agents/commands/decide"
 	"coordinate-agents/projections"
+	"coordinate-agents/projections/wording"
 	"coordinate-agents/schemas"
 	"coordinate-agents/schemas/api"
 )
@@ -28,7 +29,7 @@ func (c *Call) wave(ctx context.Context, id schemas.TaskID, plan api.Plan) (wave
 		wave.Selected = append(wave.Selected, decision.SubtaskID)
 	}
 	// What no worker has room for is left to the next wave. If that is all, each says so.
-	if fitting := view(c.rt, func(s *projections.State) []schemas.SubtaskID {
+	if fitting := read(c.rt, func(s *projections.State) []schemas.SubtaskID {
 		return decide.Placeable(s, s.Graphs[id], wave.Selected)
 	}); fitting != nil {
 		wave.Selected = fitting
@@ -79,7 +80,7 @@ func graphRun(c *Call, in api.GraphRunInput) (out api.GraphRunResult, err error)
 	defer cancel()
 	id, err := c.findGraph(in.TaskID)
 	if err == nil {
-		err = view(c.rt, func(s *projections.State) error { return decide.CheckAccepted(s.Graphs[id]) })
+		err = read(c.rt, func(s *projections.State) error { return decide.CheckAccepted(s.Graphs[id]) })
 	}
 	if err == nil {
 		out.InitialPlan, err = c.plan(id)
@@ -127,8 +128,13 @@ func graphAdvance(c *Call, in api.GraphAdvanceInput) (out api.GraphAdvanceResult
 
 // advanceStop says why no wave follows those that have run, or nil if one does.
 func (c *Call) advanceStop(id schemas.TaskID, wavesMax int, waves []api.NumberedWave) *schemas.Stop {
-	stop := view(c.rt, func(s *projections.State) *schemas.Stop { return decide.AdvanceStop(s.Graphs[id]) })
-	again := schemas.Optional(fmt.Sprintf("coordinate-agents graph advance %s --max-waves %d", id, wavesMax))
+	stop := read(c.rt, func(s *projections.State) *schemas.Stop {
+		if standing := decide.AdvanceStop(s.Graphs[id]); standing != nil {
+			return new(wording.Stop(s.Graphs[id], *standing))
+		}
+		return nil
+	})
+	again := wording.Command(schemas.UserAction{Kind: schemas.ActionGraphAdvance, TaskID: id, MaxWaves: wavesMax})
 	switch n := len(waves); {
 	case c.earlier != nil && n == 0:
 		return nil // a repeat first rejoins the wave that it began with
@@ -139,7 +145,7 @@ func (c *Call) advanceStop(id schemas.TaskID, wavesMax int, waves []api.Numbered
 				failed.SubtaskIDs = append(failed.SubtaskIDs, outcome.SubtaskID)
 			}
 		}
-		failed.Reason = fmt.Sprintf("%s did not succeed in wave %d", projections.List(failed.SubtaskIDs), n)
+		failed.Reason = fmt.Sprintf("%s did not succeed in wave %d", wording.List(failed.SubtaskIDs), n)
 		if stop != nil {
 			failed.Next = stop.Next
 		}

@@ -16,6 +16,7 @@ import (
 
 	"coordinate-agents/commands/remote"
 	"coordinate-agents/projections"
+	"coordinate-agents/projections/wording"
 	"coordinate-agents/schemas"
 	"coordinate-agents/schemas/api"
 )
@@ -147,10 +148,10 @@ func (w *worker) poke() {
 func (w *worker) serve() error {
 	standing := ""
 	for w.ctx.Err() == nil && w.attended() {
-		changed := view(w.rt, func(*projections.State) chan struct{} { return w.rt.changed })
+		changed := read(w.rt, func(*projections.State) chan struct{} { return w.rt.changed })
 		attempts := w.survey()
 		ack, err := w.link.Tell(w.ctx, remote.Beat{Offer: w.offer, Attempts: attempts})
-		now := fmt.Sprintf("Working for %s as %s, with %s, on %d at once.", w.journal, w.offer.Worker, projections.List(w.offer.Agents), w.offer.Slots)
+		now := fmt.Sprintf("Working for %s as %s, with %s, on %d at once.", w.journal, w.offer.Worker, wording.List(w.offer.Agents), w.offer.Slots)
 		switch {
 		case errors.Is(err, remote.ErrSilent) || journalFault(err) && !schemas.HasCode(err, schemas.CodeUpgradeRequired):
 			now = fmt.Sprintf("Waiting for the coordinator of %s: its daemon is not running, or cannot be reached, or its journal.name is not this --name. Agents go on.", w.journal)
@@ -184,7 +185,7 @@ func (w *worker) survey() (attempts []remote.Attempt) {
 	for id := range outcomes {
 		known[id] = true
 	}
-	for _, id := range view(w.rt, w.hosted) {
+	for _, id := range read(w.rt, w.hosted) {
 		known[id] = true
 	}
 	for _, id := range slices.Sorted(maps.Keys(known)) {

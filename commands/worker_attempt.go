@@ -120,7 +120,7 @@ func (w *worker) tend(id schemas.SessionID) sessions.Status {
 	}
 	ctx, cancel := context.WithTimeout(w.ctx, 250*time.Millisecond)
 	defer cancel()
-	session := view(w.rt, func(s *projections.State) projections.Session { return *s.Sessions[j.Record.SessionID] })
+	session := read(w.rt, func(s *projections.State) projections.Session { return *s.Sessions[j.Record.SessionID] })
 	if session.Record.State == schemas.SessionStarting {
 		return sessions.Status{State: schemas.SessionStarting}
 	}
@@ -142,7 +142,7 @@ func (w *worker) pack(id schemas.SessionID) {
 	work := taskFor(id)
 	defer w.rt.lockWork(work)()
 	j, _ := w.rt.job(work)
-	if j.Phase == projections.Running || !slices.Contains(view(w.rt, w.hosted), id) || w.finishHalt(work, closeTimeoutDefault) != nil {
+	if j.Phase == projections.Running || !slices.Contains(read(w.rt, w.hosted), id) || w.finishHalt(work, closeTimeoutDefault) != nil {
 		return
 	}
 	var outcome remote.Outcome
@@ -206,7 +206,7 @@ func (w *worker) halt(id schemas.SessionID) error {
 // has settled. The branch stays, and what was uncommitted is saved here.
 func (w *worker) retire(id schemas.SessionID, accepted bool) {
 	work := taskFor(id)
-	if j, created := w.rt.job(work); created && slices.Contains(view(w.rt, w.hosted), id) {
+	if j, created := w.rt.job(work); created && slices.Contains(read(w.rt, w.hosted), id) {
 		defer w.rt.lockWork(work)()
 		w.decideOn(work, func(s *projections.State, t *projections.Task) (decide.Events, error) {
 			if accepted {

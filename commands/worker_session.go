@@ -34,7 +34,7 @@ func (w *worker) answer(ask remote.Ask) (out remote.Answer, err error) {
 		return out, w.take(ask.Attempt, *ask.Take)
 	}
 	j, _ := w.rt.job(taskFor(ask.Attempt))
-	ours := view(w.rt, func(s *projections.State) bool {
+	ours := read(w.rt, func(s *projections.State) bool {
 		t := s.Tasks[j.ID.TaskID]
 		return t != nil && t.Hosting != nil && t.Hosting.Journal == w.journal
 	})
@@ -57,7 +57,7 @@ func (w *worker) answer(ask remote.Ask) (out remote.Answer, err error) {
 		ask.Read.SessionID = session
 		err = w.readHere(&out.Read, *ask.Read, ask.Until)
 	case ask.View != nil:
-		out.View, err = w.view(session, *ask.View)
+		out.View, err = w.viewStep(session, *ask.View)
 	}
 	return out, w.redactedOrNil(err)
 }
@@ -111,8 +111,8 @@ func (w *worker) viewer(session schemas.SessionID, step api.SessionViewStep) (*r
 	return v, nil
 }
 
-// view takes one step. That a session has ended is for the coordinator to say, as another round may follow here.
-func (w *worker) view(session schemas.SessionID, step api.SessionViewStep) (out api.SessionViewStepResult, err error) {
+// viewStep takes one step. That a session has ended is for the coordinator to say, as another round may follow here.
+func (w *worker) viewStep(session schemas.SessionID, step api.SessionViewStep) (out api.SessionViewStepResult, err error) {
 	v, err := w.viewer(session, step)
 	switch {
 	case schemas.HasCode(err, schemas.CodeSessionNotHealthy):

@@ -15,6 +15,7 @@ import (
 	"coordinate-agents/commands/repo"
 	"coordinate-agents/commands/secrets"
 	"coordinate-agents/projections"
+	"coordinate-agents/projections/view"
 	"coordinate-agents/schemas"
 	"coordinate-agents/schemas/api"
 	"coordinate-agents/sessions"
@@ -24,14 +25,14 @@ import (
 const workspaceWatch = 30 * time.Second
 
 func (rt *Runtime) workspace(id schemas.WorkspaceID) api.Workspace {
-	return view(rt, func(s *projections.State) api.Workspace { return s.WorkspaceView(s.Workspaces[id]) })
+	return read(rt, func(s *projections.State) api.Workspace { return view.Workspace(s, s.Workspaces[id]) })
 }
 
 func workspaceStatus(c *Call, in api.WorkspaceViewInput) (api.WorkspaceResult, error) {
 	return queryAt(c, in.Moment, func(s *projections.State) (out api.WorkspaceResult, err error) {
 		w, err := decide.FindWorkspace(s, in.WorkspaceID)
 		if err == nil {
-			out.Workspace = s.WorkspaceView(w)
+			out.Workspace = view.Workspace(s, w)
 		}
 		return out, err
 	})
@@ -42,12 +43,14 @@ func workspaceList(c *Call, in api.ListInput) (api.WorkspaceListResult, error) {
 		var ids []schemas.WorkspaceID
 		ids, out.Total, err = lister[schemas.WorkspaceID, schemas.WorkspaceStatus]{
 			from: newestFirst(s.WorkspaceOrder), size: len(s.Workspaces), states: schemas.WorkspaceStatus("").Values(),
-			exists:  func(id schemas.WorkspaceID) bool { return s.Workspaces[id] != nil },
-			stateOf: func(id schemas.WorkspaceID) schemas.WorkspaceStatus { return s.WorkspaceView(s.Workspaces[id]).Status },
-			words:   func(id schemas.WorkspaceID) string { return s.Workspaces[id].Title },
+			exists: func(id schemas.WorkspaceID) bool { return s.Workspaces[id] != nil },
+			stateOf: func(id schemas.WorkspaceID) schemas.WorkspaceStatus {
+				return view.Workspace(s, s.Workspaces[id]).Status
+			},
+			words: func(id schemas.WorkspaceID) string { return s.Workspaces[id].Title },
 		}.page(in.Page)
 		for _, id := range ids {
-			out.Workspaces = append(out.Workspaces, s.WorkspaceView(s.Workspaces[id]))
+			out.Workspaces = append(out.Workspaces, view.Workspace(s, s.Workspaces[id]))
 		}
 		return out, err
 	})
@@ -95,7 +98,7 @@ func (c *Call) openPair(id schemas.WorkspaceID, opened schemas.WorkspaceOpened, 
 	// A repeat starts nothing twice, but a restart that had only closed the old pair goes on.
 	if e, _, begun := findEvent[schemas.WorkspaceOpened](c.earlier); begun {
 		id = e.WorkspaceID
-	} else if c.earlier == nil || view(c.rt, func(s *projections.State) bool { return s.Workspaces[id] == nil || s.Workspaces[id].Closed }) {
+	} else if c.earlier == nil || read(c.rt, func(s *projections.State) bool { return s.Workspaces[id] == nil || s.Workspaces[id].Closed }) {
 		if err := c.startPair(id, opened, agents); err != nil {
 			return out, err
 		}
@@ -119,7 +122,7 @@ func (c *Call) openPair(id schemas.WorkspaceID, opened schemas.WorkspaceOpened, 
 // startPair checks all that can be checked before it closes or starts anything.
 func (c *Call) startPair(id schemas.WorkspaceID, opened schemas.WorkspaceOpened, agents [2]schemas.AgentID) error {
 	defer c.rt.locks.lock(string(id))()
-	if err := view(c.rt, func(s *projections.State) error { return decide.CheckCheckoutFree(s, id, opened.Checkout) }); err != nil && !opened.Shared {
+	if err := read(c.rt, func(s *projections.State) error { return decide.CheckCheckoutFree(s, id, opened.Checkout) }); err != nil && !opened.Shared {
 		return err
 	}
 	if err := c.git().CheckOwn(id, opened.Checkout); err != nil {

@@ -32,7 +32,7 @@ func (c *Call) partner(id schemas.WorkspaceID) (projections.Session, error) {
 
 // checkReach keeps an agent of a pair from sessions that are none of its business.
 func (c *Call) checkReach(target schemas.SessionID) error {
-	return view(c.rt, func(s *projections.State) error { return decide.CheckReach(s, c.actor.SessionID, target) })
+	return read(c.rt, func(s *projections.State) error { return decide.CheckReach(s, c.actor.SessionID, target) })
 }
 
 // workspaceSend types a message to a pair's implementer, and never into a dialog.

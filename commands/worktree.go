@@ -16,13 +16,13 @@ import (
 )
 
 func (rt *Runtime) worktree(id schemas.WorkID) projections.Worktree {
-	return view(rt, func(s *projections.State) projections.Worktree {
+	return read(rt, func(s *projections.State) projections.Worktree {
 		return *cmp.Or(s.Worktree(id), &projections.Worktree{})
 	})
 }
 
 func (rt *Runtime) checkout(id schemas.TaskID) string {
-	return view(rt, func(s *projections.State) string { return s.Checkout(id) })
+	return read(rt, func(s *projections.State) string { return s.Checkout(id) })
 }
 
 // makeWorktree carries out a WorktreeRequested, and returns its outcome for the
@@ -163,7 +163,7 @@ func (c *Call) finishRemoval(id schemas.WorkID, timeout time.Duration) (savedRef
 		return "", err
 	}
 	// Any other graph may be making a worktree in its folder.
-	if view(c.rt, func(s *projections.State) bool { g := s.Graphs[id.TaskID]; return g != nil && g.Approved() }) {
+	if read(c.rt, func(s *projections.State) bool { g := s.Graphs[id.TaskID]; return g != nil && g.Approved() }) {
 		_ = os.Remove(filepath.Dir(w.Path)) // if that was its last
 	}
 	if saved {

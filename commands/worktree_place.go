@@ -71,7 +71,7 @@ func (c *Call) claimWorktreesFolder() (string, error) {
 // removeEmptyWorktreesFolder leaves nothing beside a repository whose last worktree has gone.
 func (rt *Runtime) removeEmptyWorktreesFolder() {
 	defer rt.locks.lock(worktreesFolderLock)()
-	making := view(rt, func(s *projections.State) bool { return len(s.OpenIntents().Worktrees) > 0 })
+	making := read(rt, func(s *projections.State) bool { return len(s.OpenIntents().Worktrees) > 0 })
 	if !making {
 		rt.repo.RemoveEmptyWorktreesFolder()
 	}

@@ -125,7 +125,7 @@ func (s *State) touch(e schemas.Event) bool {
 func (s *State) markLatest(id schemas.TaskID) {
 	if g := s.Graphs[id]; g != nil {
 		s.GraphOrder.touch(id)
-		s.GraphsAtIssue.touchIf(id, g.atIssue())
+		s.GraphsAtIssue.touchIf(id, g.AtIssue())
 	} else {
 		s.TaskOrder.touch(id)
 		s.TasksAtIssue.touchIf(id, s.Tasks[id].atIssue())

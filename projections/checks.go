@@ -2,9 +2,7 @@ package projections
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
-	"strings"
 
 	"coordinate-agents/schemas"
 )
@@ -18,13 +16,14 @@ func (s *State) Checks(id schemas.WorkID) *schemas.CheckRun {
 	case id.SubtaskID == schemas.IntegrationID && g != nil && g.Integration != nil:
 		return g.Integration.Checks
 	case w != nil:
-		return w.checks()
+		return w.LatestChecks()
 	default:
 		return nil
 	}
 }
 
-func (w *Work) checks() *schemas.CheckRun {
+// LatestChecks returns the checks of w's latest report, or nil if it had none.
+func (w *Work) LatestChecks() *schemas.CheckRun {
 	if n := len(w.Record.Evidence); n > 0 {
 		return w.Record.Evidence[n-1].Checks
 	}
@@ -53,11 +52,11 @@ func (s *State) setChecks(id schemas.WorkID, run *schemas.CheckRun) {
 
 // Checking reports whether the checks of w's report are due or run. Its phase is
 // then Running, and it has no assignment.
-func (w *Work) Checking() bool { return w.checks().Open() }
+func (w *Work) Checking() bool { return w.LatestChecks().Open() }
 
 // FailedChecks returns the checks by which w failed, or nil if it has not, or did otherwise.
 func (w *Work) FailedChecks() *schemas.CheckRun {
-	if run := w.checks(); run != nil && run.State == schemas.ChecksFailed && w.Phase == Failed && w.Record.LastError.Code == schemas.CodeCheckFailed &&
+	if run := w.LatestChecks(); run != nil && run.State == schemas.ChecksFailed && w.Phase == Failed && w.Record.LastError.Code == schemas.CodeCheckFailed &&
 		w.Record.Evidence[len(w.Record.Evidence)-1].Round == w.Record.Round {
 		return run
 	}
@@ -152,44 +151,12 @@ func (s *State) foldChecks(e schemas.Event) bool {
 	return true
 }
 
-// checkingReason says what the checks of a commit are doing.
-func checkingReason(run *schemas.CheckRun) string {
-	if run.State == schemas.ChecksRunning && len(run.Results) < len(run.Names) {
-		return fmt.Sprintf("running the check %s on %s", run.Names[len(run.Results)], run.Commit.Short())
-	}
-	return "checking " + run.Commit.Short()
-}
-
-// FailureSummary says in a line which checks failed, and how.
-func FailureSummary(run *schemas.CheckRun) string {
-	var parts []string
-	for _, result := range run.Failures() {
-		name := "the check " + result.Name
-		if result.Name == schemas.SetupName {
-			name = "the set-up command"
-		}
-		parts = append(parts, name+" "+result.Ending())
-	}
-	return fmt.Sprintf("%s on commit %s", List(parts), run.Commit.Short())
-}
-
-// CheckFeedback tells an agent what failed, with the output as it was seen.
-func CheckFeedback(run *schemas.CheckRun) string {
-	var text strings.Builder
-	fmt.Fprintf(&text, "The project's checks were run in a clean copy of commit %s, and did not pass. Mend the cause; do not weaken a check or a test to make it pass.", run.Commit.Short())
-	for _, result := range run.Failures() {
-		fmt.Fprintf(&text, "\n\n%s %s. It runs: %s", result.Name, result.Ending(), schemas.ShellLine(result.Command...))
-		if result.Output != "" && text.Len() < feedbackBytesMax {
-			text.WriteString("\nIts output:\n\n" + Indent(result.Output))
+// Applicable picks the checks that work has to pass: all, unless it is a subtask that names its own.
+func (s *State) Applicable(id schemas.WorkID, checks []schemas.Check) []schemas.Check {
+	if g := s.Graphs[id.TaskID]; g != nil {
+		if subtask := g.Subtask(id.SubtaskID); subtask != nil && subtask.Checks != nil {
+			return slices.DeleteFunc(slices.Clone(checks), func(check schemas.Check) bool { return !slices.Contains(subtask.Checks, check.Name) })
 		}
 	}
-	return text.String()
-}
-
-// feedbackBytesMax is where feedback stops quoting output, so that it still fits a first prompt.
-const feedbackBytesMax = 48 << 10
-
-// Indent sets text apart as a quotation, so that none of its lines can pass for one of ours.
-func Indent(text string) string {
-	return "    " + strings.ReplaceAll(strings.TrimRight(text, "\n"), "\n", "\n    ")
+	return checks
 }

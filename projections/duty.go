@@ -4,7 +4,6 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"iter"
-	"strings"
 
 	"coordinate-agents/schemas"
 )
@@ -72,38 +71,6 @@ func (g *Graph) passOverResolver(id schemas.SubtaskID) {
 	}
 }
 
-// Doing words a duty for people.
-func (d *Duty) Doing() string {
-	agent := string(d.Record.Implementer)
-	switch d.ID.SubtaskID {
-	case schemas.PlannerID:
-		return agent + " is planning"
-	case schemas.ReviewerID:
-		return agent + " is reviewing " + d.Commit.Short()
-	default:
-		return agent + " is resolving the conflict in " + List(d.Conflict.Paths)
-	}
-}
-
-// Halt says why a duty failed or was stopped, or is empty.
-func (d *Duty) Halt() string {
-	switch d.Phase {
-	case Failed:
-		return d.Record.LastError.Message
-	case Stopped:
-		return string(d.Record.Implementer) + " was stopped"
-	default:
-		return ""
-	}
-}
-
-func (d *Duty) state() schemas.SubtaskState {
-	if d.Phase == Pending {
-		return schemas.SubtaskReady
-	}
-	return schemas.SubtaskState(strings.ToUpper(string(d.Phase)))
-}
-
 func (g *Graph) openDuty(e schemas.Event, d schemas.DutyOpened) bool {
 	duty := g.Duties[e.SubtaskID]
 	if duty == nil {
@@ -159,3 +126,6 @@ func (g *Graph) askAboutPlan() {
 		g.Run.AcceptPlan = false
 	}
 }
+
+// Halted reports whether d failed or was stopped. It is false for nil.
+func (d *Duty) Halted() bool { return d != nil && (d.Phase == Failed || d.Phase == Stopped) }

@@ -124,7 +124,7 @@ func (g *Graph) AtRest() bool {
 	waits := func(run *schemas.CheckRun) bool {
 		return g.Paused() && run.Open() && run.State == schemas.ChecksPending
 	}
-	busy := slices.ContainsFunc(g.Subtasks, func(s *Subtask) bool { return s.Phase == Running && !waits(s.checks()) })
+	busy := slices.ContainsFunc(g.Subtasks, func(s *Subtask) bool { return s.Phase == Running && !waits(s.LatestChecks()) })
 	return !busy && !g.RunActive() && g.RunningDuty() == nil && (!g.Integrating() || waits(g.Integration.Checks))
 }
 

@@ -18,30 +18,11 @@ func (s *State) Release(id schemas.TaskID) *api.Release {
 
 func (s *State) setRelease(release api.Release) {
 	id := release.TaskID
-	release.Next = ""
-	if release.State != schemas.ReleaseStateLanded && !s.InCheckout(schemas.WorkID{TaskID: id}) {
-		release.Next = command("release land %s", id)
-		if release.Landing != nil {
-			release.Next = LandAgain(id, *release.Landing)
-		}
-	}
 	if g := s.Graphs[id]; g != nil {
 		g.Release = &release
 	} else {
 		s.Tasks[id].Release = &release
 	}
-}
-
-// LandAgain is the command that repeats a landing, whatever branch is checked out by then.
-func LandAgain(id schemas.TaskID, landing schemas.Landing) schemas.Optional {
-	flags := []string{"--into", landing.Branch}
-	if landing.Squashed {
-		flags = append(flags, "--squash")
-	}
-	if landing.WithBase {
-		flags = append(flags, "--with-base")
-	}
-	return command("release land %s %s", id, schemas.ShellLine(flags...))
 }
 
 func (s *State) foldRelease(e schemas.Event) bool {
@@ -66,28 +47,6 @@ func (s *State) foldRelease(e schemas.Event) bool {
 	}
 	s.setRelease(next)
 	return true
-}
-
-// released words what has become of an approved commit.
-func released(release *api.Release) string {
-	switch {
-	case release == nil:
-		return "not released"
-	case len(release.Landed) > 0:
-		return "landed on " + release.Landed[len(release.Landed)-1].Branch
-	case release.State == schemas.ReleaseStateLanding:
-		return "being landed on " + release.Landing.Branch
-	default:
-		return "authorized for release, but not landed"
-	}
-}
-
-// NextForRelease is the command that takes an approved task or graph further, or "".
-func (s *State) NextForRelease(id schemas.TaskID) schemas.Optional {
-	if release := s.Release(id); release != nil {
-		return release.Next
-	}
-	return command("release approve %s", id)
 }
 
 // BranchMoves lists the landings of all tasks and graphs, in no order.

@@ -2,176 +2,187 @@ package projections
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 
 	"coordinate-agents/schemas"
 )
 
-// Standing is a graph's state, the reason for it, and the command that moves it
-// on. Its Code is empty while subtasks could start and nothing is amiss.
+// Standing is a graph's state, the reason for it, and the step that moves it on.
 type Standing struct {
-	State schemas.GraphState
-	schemas.Stop
+	State  schemas.GraphState
+	Reason schemas.Reason
+	// Code is what a run would rest with. It is empty while subtasks could start and nothing is amiss.
+	Code schemas.StopCode
+	// SubtaskIDs are those that Reason is about.
+	SubtaskIDs []schemas.SubtaskID
+	Next       schemas.UserAction
+	// Paused is true where a paused run keeps the graph from going on, besides Reason.
+	Paused bool
+	// Schedule is what the standing was derived from.
+	Schedule Schedule
 }
 
-func at(state schemas.GraphState, code schemas.StopCode, ids []schemas.SubtaskID, reason string, next schemas.Optional) Standing {
-	return Standing{state, schemas.Stop{Code: code, Reason: reason, SubtaskIDs: ids, Next: next}}
+func at(state schemas.GraphState, reason schemas.Reason, code schemas.StopCode, next schemas.UserAction, ids ...schemas.SubtaskID) Standing {
+	return Standing{State: state, Reason: reason, Code: code, SubtaskIDs: ids, Next: next}
 }
 
-// Standing derives where g stands from its schedule.
-func (g *Graph) Standing(s Schedule) Standing {
-	id := g.ID()
-	resume, run := command("graph resume %s", id), command("run %s", id)
+func (g *Graph) action(kind schemas.ActionKind) schemas.UserAction { return kind.On(g.WorkID("")) }
+
+// Standing derives where g stands.
+func (g *Graph) Standing() Standing {
+	schedule := g.Schedule()
+	standing := g.standing(schedule)
+	standing.Schedule = schedule
+	return standing
+}
+
+func (g *Graph) standing(s Schedule) Standing {
+	resume, run := g.action(schemas.ActionGraphResume), g.action(schemas.ActionRun)
 	switch {
 	case g.Approved():
-		return at(schemas.GraphApproved, schemas.StopApproved, nil, fmt.Sprintf("commit %s is approved, and %s", g.Review.AggregateCommit.Short(), released(g.Release)), "")
+		return at(schemas.GraphApproved, schemas.ReasonApproved, schemas.StopApproved, schemas.UserAction{})
 	case g.Stopped:
-		reason := "the graph was stopped"
-		if g.StopReason != "" {
-			reason += ": " + g.StopReason
-		}
-		return at(schemas.GraphStopped, cmp.Or(g.StopCode, schemas.StopGraphStopped), s.Stopped, reason, resume)
+		return at(schemas.GraphStopped, schemas.ReasonStopped, cmp.Or(g.StopCode, schemas.StopGraphStopped), resume, s.Stopped...)
 	case g.Unaccepted:
 		return g.planStanding()
 	case g.Integrating() && g.Integration.Checks.Open():
-		return g.working(schemas.GraphRunning, nil, "integrated; "+checkingReason(g.Integration.Checks))
+		return g.working(schemas.GraphRunning, schemas.ReasonChecking)
 	case g.Integrating():
-		return g.working(schemas.GraphRunning, nil, "integrating")
+		return g.working(schemas.GraphRunning, schemas.ReasonIntegrating)
 	case len(s.Running) > 0:
-		return g.working(schemas.GraphRunning, s.Running, "running "+List(s.Running))
+		return g.working(schemas.GraphRunning, schemas.ReasonSubtasksRunning, s.Running...)
 	case g.RunningDuty() != nil && g.RunningDuty().Conflict != nil:
-		return g.working(schemas.GraphRunning, nil, g.RunningDuty().Doing())
+		return g.working(schemas.GraphRunning, schemas.ReasonResolving)
 	case len(s.Ready) > 0 && g.RunActive():
-		return at(schemas.GraphRunning, "", s.Ready, "starting "+List(s.Eligible), run)
-	case len(s.Failed) > 0 && g.Paused() && g.Subtask(s.Failed[0]).FailedChecks() != nil:
-		return at(schemas.GraphError, schemas.StopSubtaskFailed, s.Failed, List(s.Failed)+" failed"+blocking(s)+"; "+g.Run.Stop.Reason, run)
-	case len(s.Failed) > 0 && g.Subtask(s.Failed[0]).Conflicted():
-		reason := fmt.Sprintf("%s failed%s; the work that %s builds on conflicts: resolve that in its worktree and resume it, or give it to an agent with \"%s\"",
-			List(s.Failed), blocking(s), s.Failed[0], command("graph resolve %s %s --agent AGENT", id, s.Failed[0]))
-		return at(schemas.GraphError, schemas.StopSubtaskFailed, s.Failed, reason, g.nextAtConflict(g.Subtask(s.Failed[0]), resume))
+		return at(schemas.GraphRunning, schemas.ReasonStarting, "", run, s.Ready...)
 	case len(s.Failed) > 0:
-		return at(schemas.GraphError, schemas.StopSubtaskFailed, s.Failed, List(s.Failed)+" failed"+blocking(s), resume)
+		return g.failedStanding(s.Failed)
 	case len(s.Stopped) > 0 && len(s.Ready) > 0:
-		return at(schemas.GraphRunning, schemas.StopSubtaskStopped, s.Stopped, List(s.Stopped)+" stopped; "+List(s.Ready)+" can start", run)
+		return at(schemas.GraphRunning, schemas.ReasonSubtasksStopped, schemas.StopSubtaskStopped, run, s.Stopped...)
 	case len(s.Stopped) > 0:
-		return at(schemas.GraphStopped, schemas.StopSubtaskStopped, s.Stopped, List(s.Stopped)+" stopped"+blocking(s), resume)
-	case len(s.Ready) > 0 && g.Paused():
-		return at(schemas.GraphRunning, "", s.Ready, g.Run.Stop.Reason, run)
-	case len(s.Ready) > 0 && slices.ContainsFunc(g.Subtasks, func(s *Subtask) bool { return s.Record.Dispatch != nil }):
-		return at(schemas.GraphRunning, "", s.Ready, "nothing runs; "+List(s.Ready)+" can start", run)
-	case len(s.Ready) > 0:
-		return at(schemas.GraphCreated, "", s.Ready, "nothing has started", run)
+		return at(schemas.GraphStopped, schemas.ReasonSubtasksStopped, schemas.StopSubtaskStopped, resume, s.Stopped...)
+	case len(s.Ready) == 0:
+		return g.integrationStanding()
+	case g.Paused():
+		return at(schemas.GraphRunning, schemas.ReasonPaused, "", run, s.Ready...)
+	case slices.ContainsFunc(g.Subtasks, func(s *Subtask) bool { return s.Record.Dispatch != nil }):
+		return at(schemas.GraphRunning, schemas.ReasonIdle, "", run, s.Ready...)
+	default:
+		return at(schemas.GraphCreated, schemas.ReasonNotStarted, "", run, s.Ready...)
 	}
-	return g.integrationStanding()
 }
 
 // working is the standing of a graph in which something is under way.
-func (g *Graph) working(state schemas.GraphState, ids []schemas.SubtaskID, doing string) Standing {
+func (g *Graph) working(state schemas.GraphState, reason schemas.Reason, ids ...schemas.SubtaskID) Standing {
+	standing := at(state, reason, schemas.StopSubtasksRunning, g.unlessPaused(schemas.ActionGraphWait), ids...)
+	standing.Paused = g.Paused()
+	return standing
+}
+
+// unlessPaused is a step of the given kind, but a paused run is better rejoined than moved on by hand.
+func (g *Graph) unlessPaused(kind schemas.ActionKind) schemas.UserAction {
 	if g.Paused() {
-		return at(state, schemas.StopSubtasksRunning, ids, doing+"; "+g.Run.Stop.Reason, command("run %s", g.ID()))
+		return g.action(schemas.ActionRun)
 	}
-	return at(state, schemas.StopSubtasksRunning, ids, doing, command("graph wait %s", g.ID()))
+	return g.action(kind)
+}
+
+func (g *Graph) failedStanding(failed []schemas.SubtaskID) Standing {
+	standing := at(schemas.GraphError, schemas.ReasonSubtasksFailed, schemas.StopSubtaskFailed, g.action(schemas.ActionGraphResume), failed...)
+	switch first := g.Subtask(failed[0]); {
+	case g.Paused() && first.FailedChecks() != nil:
+		standing.Paused = true
+		standing.Next = g.action(schemas.ActionRun)
+	case first.Conflicted():
+		standing.Reason = schemas.ReasonDependenciesConflict
+		standing.Next = g.nextAtConflict(first, standing.Next)
+	}
+	return standing
 }
 
 func (g *Graph) planStanding() Standing {
-	switch id, planner := g.ID(), g.Duty(schemas.PlannerID); {
+	resume := g.action(schemas.ActionGraphResume)
+	switch planner := g.Duty(schemas.PlannerID); {
 	case !g.Unplanned:
-		return at(schemas.GraphPlanReady, schemas.StopPlanReady, nil, "the plan waits to be accepted", command("graph accept %s --plan %s", id, g.PlanID))
+		accept := schemas.UserAction{Kind: schemas.ActionGraphAccept, TaskID: g.ID(), PlanID: g.PlanID}
+		return at(schemas.GraphPlanReady, schemas.ReasonPlanReady, schemas.StopPlanReady, accept)
 	case planner == nil:
-		return at(schemas.GraphPlanning, schemas.StopPlanningFailed, nil, "there is no plan", command("graph resume %s", id))
+		return at(schemas.GraphPlanning, schemas.ReasonNoPlan, schemas.StopPlanningFailed, resume)
 	case planner.Phase == Running:
-		return g.working(schemas.GraphPlanning, nil, planner.Doing())
+		return g.working(schemas.GraphPlanning, schemas.ReasonPlanning)
 	case planner.Phase == Pending:
-		return at(schemas.GraphPlanning, "", nil, "the planner has not started", command("run %s", id))
+		return at(schemas.GraphPlanning, schemas.ReasonPlannerNotStarted, "", g.action(schemas.ActionRun))
 	default:
-		return at(schemas.GraphError, schemas.StopPlanningFailed, nil, "planning failed: "+planner.Halt(), command("graph resume %s", id))
+		return at(schemas.GraphError, schemas.ReasonPlanningFailed, schemas.StopPlanningFailed, resume)
 	}
 }
 
 // integrationStanding is the standing of a graph whose subtasks have all succeeded.
 func (g *Graph) integrationStanding() Standing {
-	id, integration, reviewer := g.ID(), g.CurrentIntegration(), g.Duty(schemas.ReviewerID)
-	resume, byAgent := command("graph resume %s", id), g.Terms().Review == schemas.ReviewByAgent
-	// A paused run is better rejoined than moved on by hand.
-	next := func(step schemas.Optional) schemas.Optional {
-		if g.Paused() {
-			return command("run %s", id)
-		}
-		return step
-	}
-	switch {
+	resume, integrate := g.unlessPaused(schemas.ActionGraphResume), g.unlessPaused(schemas.ActionGraphIntegrate)
+	switch integration := g.CurrentIntegration(); {
 	case integration == nil:
-		return at(schemas.GraphRunning, schemas.StopCompleted, nil, "every subtask has succeeded; their work is not integrated yet", next(command("graph integrate %s", id)))
+		return at(schemas.GraphRunning, schemas.ReasonNotIntegrated, schemas.StopCompleted, integrate)
 	case integration.Conflict != nil:
-		reason := fmt.Sprintf("%s conflicts in %s; resolve and \"git add\" that in %s and run \"%s\", or give it to an agent with \"%s\"",
-			g.branchOwner(integration.Conflict.SubtaskID), List(integration.Conflict.Paths), g.OtherWorktrees[schemas.IntegrationID].Path,
-			command("graph integrate %s --continue", id), command("graph resolve %s --agent AGENT", id))
-		if resolver := g.Duty(schemas.ResolverID); resolver != nil && resolver.Halt() != "" {
-			reason += "; the last attempt failed: " + resolver.Halt()
-		}
-		return at(schemas.GraphError, schemas.StopIntegrationConflict, []schemas.SubtaskID{integration.Conflict.SubtaskID}, reason,
-			g.nextAtConflict(g.Subtask(integration.Conflict.SubtaskID), command("graph integrate %s --continue", id)))
+		id := integration.Conflict.SubtaskID
+		next := g.nextAtConflict(g.Subtask(id), g.ContinueIntegration())
+		return at(schemas.GraphError, schemas.ReasonIntegrationConflict, schemas.StopIntegrationConflict, next, id)
 	case g.Review != nil:
-		return at(schemas.GraphReviewing, schemas.StopChangesRequested, g.Review.SubtaskIDs, "the review asks for changes", next(resume))
+		return at(schemas.GraphReviewing, schemas.ReasonChangesRequested, schemas.StopChangesRequested, resume, g.Review.SubtaskIDs...)
 	case g.FailedChecks() != nil && integration.LastError.Stage == schemas.StageCheckStart:
-		return at(schemas.GraphError, schemas.StopCheckFailed, nil, "the integration could not be checked: "+integration.LastError.Message, command("check run %s", id))
+		return at(schemas.GraphError, schemas.ReasonChecksNotRun, schemas.StopCheckFailed, g.action(schemas.ActionCheck))
 	case g.FailedChecks() != nil:
-		return at(schemas.GraphError, schemas.StopCheckFailed, integration.Checks.Suspects, "the integration failed its checks: "+integration.LastError.Message, next(resume))
+		return at(schemas.GraphError, schemas.ReasonChecksFailed, schemas.StopCheckFailed, resume, integration.Checks.Suspects...)
 	case integration.State == schemas.IntegrationStateFailed:
-		reason := "integration failed: " + integration.LastError.Message
-		if integration.LastError.Code == schemas.CodeStaleIntegration {
-			reason += "; " + integration.LastError.Hint // until that is done, integrating again cannot work
-		}
-		return at(schemas.GraphError, schemas.StopIntegrationFailed, nil, reason, next(command("graph integrate %s", id)))
+		return at(schemas.GraphError, schemas.ReasonIntegrationFailed, schemas.StopIntegrationFailed, integrate)
+	default:
+		return g.reviewStanding()
+	}
+}
+
+// reviewStanding is the standing of a graph whose integration has succeeded, and is not decided on.
+func (g *Graph) reviewStanding() Standing {
+	reviewer, byAgent := g.Duty(schemas.ReviewerID), g.Terms().Review == schemas.ReviewByAgent
+	switch {
 	case reviewer != nil && reviewer.Phase == Running:
-		return g.working(schemas.GraphReviewing, nil, reviewer.Doing())
-	case reviewer != nil && reviewer.Halt() != "" && byAgent:
-		reason := "the reviewer gave no verdict: " + reviewer.Halt()
-		switch failure := reviewer.Record.LastError; {
-		case reviewer.Phase != Failed || failure.Code != schemas.CodeStaleIntegration:
-		case failure.Stage == schemas.StageIntegrationMoved:
-			resume = command("graph integrate %s --continue", id)
-		default:
-			reason += "; " + failure.Hint // until that is done, no review can count
+		return g.working(schemas.GraphReviewing, schemas.ReasonReviewing)
+	case reviewer.Halted() && byAgent:
+		next := g.action(schemas.ActionGraphResume)
+		if reviewer.Phase == Failed && reviewer.Record.LastError.Stage == schemas.StageIntegrationMoved {
+			next = g.ContinueIntegration()
 		}
-		return at(schemas.GraphReviewing, schemas.StopReviewFailed, nil, reason, resume)
+		return at(schemas.GraphReviewing, schemas.ReasonNoVerdict, schemas.StopReviewFailed, next)
+	case byAgent:
+		return at(schemas.GraphReviewing, schemas.ReasonReadyForReview, schemas.StopReadyForReview, g.action(schemas.ActionRun))
+	default:
+		review := schemas.UserAction{Kind: schemas.ActionGraphReview, TaskID: g.ID(), Commit: g.Integration.AggregateCommit}
+		return at(schemas.GraphReviewing, schemas.ReasonReadyForReview, schemas.StopReadyForReview, review)
 	}
-	ready := at(schemas.GraphReviewing, schemas.StopReadyForReview, nil,
-		fmt.Sprintf("commit %s holds all the work and is ready for review", integration.AggregateCommit.Short()),
-		command("graph review %s --decision REVIEW_APPROVED --commit %s", id, integration.AggregateCommit.Short()))
-	if byAgent {
-		ready.Next = command("run %s", id)
-	}
-	return ready
+}
+
+// ContinueIntegration is the step that takes in what a person has done in the integration's worktree.
+func (g *Graph) ContinueIntegration() schemas.UserAction {
+	return schemas.UserAction{Kind: schemas.ActionGraphIntegrate, TaskID: g.ID(), Continue: true}
 }
 
 // nextAtConflict offers the subtask's own agent where the work is left to agents, and otherwise the step after resolving by hand.
-func (g *Graph) nextAtConflict(subtask *Subtask, byHand schemas.Optional) schemas.Optional {
+func (g *Graph) nextAtConflict(subtask *Subtask, byHand schemas.UserAction) schemas.UserAction {
 	if subtask == nil || !g.Unattended() {
 		return byHand
 	}
-	return command("graph resolve %s --agent %s", subtask.ID, subtask.Record.Implementer)
-}
-
-// branchOwner names a subtask, with those whose work its branch holds.
-func (g *Graph) branchOwner(id schemas.SubtaskID) string {
-	if subtask := g.Subtask(id); subtask != nil && len(subtask.DependsOn) > 0 && g.BaseMode == schemas.BaseDependencies {
-		return fmt.Sprintf("%s (with the work of %s)", id, List(subtask.DependsOn))
-	}
-	return string(id)
+	return schemas.UserAction{Kind: schemas.ActionGraphResolve, TaskID: g.ID(), SubtaskID: subtask.ID.SubtaskID, Agent: subtask.Record.Implementer}
 }
 
 // Paused reports whether a run waits for a client to rejoin it.
-func (g *Graph) Paused() bool { return g.runStoppedWith(schemas.StopPaused) }
+func (g *Graph) Paused() bool { return g.RunStoppedWith(schemas.StopPaused) }
 
-func (g *Graph) runStoppedWith(code schemas.StopCode) bool {
+// RunStoppedWith reports whether the latest run has ended with the given code.
+func (g *Graph) RunStoppedWith(code schemas.StopCode) bool {
 	return g.Run != nil && g.Run.Stop != nil && g.Run.Stop.Code == code
 }
 
-func blocking(s Schedule) string {
-	if len(s.Blocked) == 0 {
-		return ""
-	}
-	return ", which blocks " + List(s.Blocked)
-}
+// roundsDefault bounds a run's rounds unless a person says otherwise.
+const roundsDefault = 3
+
+// MaxRounds bounds the rounds that the latest run gives a subtask, and the reviews that it asks for.
+func (g *Graph) MaxRounds() int { return cmp.Or(g.Terms().MaxRounds, roundsDefault) }

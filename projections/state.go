@@ -1,6 +1,6 @@
 // Package projections folds events into the state of tasks, graphs, sessions
-// and the bus, and derives every view from that state. It does no I/O and reads no
-// clock, so the same events always give the same state.
+// and the bus, and derives from it the facts that rules need. It does no I/O and
+// reads no clock, so the same events always give the same state.
 //
 // A State is not safe for concurrent use. Views are: Apply replaces, and never
 // edits, the slices and nested records that a view may share with it.

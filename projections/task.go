@@ -1,8 +1,6 @@
 package projections
 
 import (
-	"fmt"
-
 	"coordinate-agents/schemas"
 	"coordinate-agents/schemas/api"
 )
@@ -95,51 +93,4 @@ func (s *State) Status(t *Task) schemas.TaskStatus {
 	default:
 		return schemas.TaskStatusSpecReady
 	}
-}
-
-// TaskView is a task's public record.
-func (s *State) TaskView(t *Task) api.Task {
-	view := api.Task{
-		SchemaVersion: 1, ID: t.ID.TaskID, Title: t.Title, Status: s.Status(t), Planner: t.Planner, Reviewer: t.Reviewer,
-		Work: s.workView(&t.Work), BaseCommit: t.BaseCommit, ReviewHistory: t.Reviews, Imported: t.Imported, Release: t.Release, Next: s.NextForTask(t),
-	}
-	if n := len(t.Record.Evidence); n > 0 {
-		last := t.Record.Evidence[n-1]
-		view.ImplementationMessage = &api.MessageRef{ID: last.ID, Type: last.Type, From: t.Record.Implementer, To: t.Planner}
-	}
-	if n := len(t.Reviews); n > 0 {
-		view.ReviewDecision, view.ReviewFeedback = t.Reviews[n-1].Decision, new(t.Reviews[n-1].Feedback)
-	}
-	return view
-}
-
-// NextForTask is the command that moves a task on, or "" once it is approved.
-func (s *State) NextForTask(t *Task) schemas.Optional {
-	switch {
-	case t.Approved:
-		return ""
-	case t.Phase == Succeeded && t.Record.ImplementationCommit != "":
-		return command("task review %s --decision REVIEW_APPROVED --commit %s", t.ID, t.Record.ImplementationCommit.Short())
-	case t.Phase == Succeeded:
-		return command("task review %s --decision REVIEW_APPROVED", t.ID)
-	case t.Phase == Running:
-		return s.nextForRunning(&t.Work, "task wait")
-	case t.Phase != Pending:
-		return command("task resume %s", t.ID)
-	case t.Record.Spec == "":
-		return command("task dispatch %s --spec TEXT", t.ID)
-	default:
-		return command("task dispatch %s", t.ID)
-	}
-}
-
-func (s *State) nextForRunning(w *Work, wait string) schemas.Optional {
-	if s.awaits(w) != "" {
-		return command("session attach %s", w.Assignment.Session)
-	}
-	return command("%s %s", wait, w.ID.TaskID)
-}
-
-func command(format string, args ...any) schemas.Optional {
-	return schemas.Optional("coordinate-agents " + fmt.Sprintf(format, args...))
 }

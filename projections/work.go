@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 // Phase is the part of its state that a task and a subtask share.
@@ -250,7 +251,7 @@ func (s *State) release(w *Work, phase Phase, e schemas.Event) {
 		w.Record.FinishedAt = e.Timestamp
 	}
 	if w.Checking() {
-		w.setChecks(cancelled(w.checks(), e))
+		w.setChecks(cancelled(w.LatestChecks(), e))
 		w.Record.FinishedAt = e.Timestamp
 	}
 	w.Phase, w.Assignment = phase, nil
@@ -280,18 +281,6 @@ func (s *State) resume(w *Work, d schemas.WorkResumed) {
 	}
 }
 
-// workView is the public record, with what is derived filled in.
-func (s *State) workView(w *Work) schemas.Work {
-	record := w.Record
-	record.Attention = s.awaits(w)
-	record.WorktreePath, record.Branch = schemas.Optional(w.Worktree.Path), schemas.Optional(w.Worktree.Branch)
-	record.SavedRef, record.WorktreeRemoved = w.Worktree.SavedRef, w.Worktree.RemovedAt != ""
-	if w.Phase == Stopped {
-		record.StopReason = new(schemas.Optional(w.StopReason))
-	}
-	return record
-}
-
 // AllWork yields every task, subtask and duty, in an order that the events fix.
 func (s *State) AllWork() iter.Seq[*Work] {
 	return func(yield func(*Work) bool) {
@@ -312,5 +301,21 @@ func (s *State) AllWork() iter.Seq[*Work] {
 				}
 			}
 		}
+	}
+}
+
+// FailureClass tells apart the ways in which failed work ended. Once recover
+// has settled it, it is plainly failed.
+func (w *Work) FailureClass() api.Classification {
+	interrupted := w.Record.LastError.Stage == schemas.StageInterrupted
+	switch {
+	case w.Recovered:
+		return api.ClassFailed
+	case w.Left.Commit != "" && (interrupted || w.Record.LastError.Code == schemas.CodeAgentNoReport):
+		return api.ClassCompletedUnverified
+	case interrupted:
+		return api.ClassInterrupted
+	default:
+		return api.ClassFailed
 	}
 }

@@ -1,11 +1,9 @@
 package projections
 
 import (
-	"maps"
 	"slices"
 
 	"coordinate-agents/schemas"
-	"coordinate-agents/schemas/api"
 )
 
 // Worker is a machine that offers its agents. Apply replaces it whole, so forks may share it.
@@ -55,16 +53,6 @@ func (s *State) WorkOn() map[schemas.WorkerID][]schemas.WorkID {
 		work[worker] = append(work[worker], w)
 	}
 	return work
-}
-
-// WorkerViews lists the workers by name.
-func (s *State) WorkerViews() (views []api.Worker) {
-	work := s.WorkOn()
-	for _, id := range slices.Sorted(maps.Keys(s.Workers)) {
-		w := s.Workers[id]
-		views = append(views, api.Worker{ID: id, State: w.State, Slots: w.Slots, Agents: w.Agents, Work: work[id], Since: w.Since, Reason: w.Reason})
-	}
-	return views
 }
 
 // Offered reports whether some worker takes work for an agent, now or once it has a free slot.

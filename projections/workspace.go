@@ -2,7 +2,6 @@ package projections
 
 import (
 	"coordinate-agents/schemas"
-	"coordinate-agents/schemas/api"
 )
 
 // Workspace is a pair of sessions in a checkout.
@@ -46,33 +45,6 @@ func (s *State) foldWorkspace(e schemas.Event) bool {
 		w.Closed = true
 	}
 	return true
-}
-
-// WorkspaceView is a pair's public record.
-func (s *State) WorkspaceView(w *Workspace) api.Workspace {
-	view := api.Workspace{
-		ID: w.ID, Title: w.Title, Checkout: w.Checkout, Starts: w.Starts, Language: w.Language, Error: w.Error, CreatedAt: w.CreatedAt, UpdatedAt: w.UpdatedAt,
-	}
-	live := 0
-	for _, id := range w.SessionIDs {
-		if session := s.Sessions[id]; session != nil {
-			view.Sessions = append(view.Sessions, session.Record)
-			if session.Record.State.Live() {
-				live++
-			}
-		}
-	}
-	switch {
-	case w.Closed:
-		view.Status = schemas.WorkspaceStatusClosed
-	case w.Error != nil:
-		view.Status = schemas.WorkspaceStatusError
-	case !w.Ready:
-		view.Status = schemas.WorkspaceStatusStarting
-	default:
-		view.Status = []schemas.WorkspaceStatus{schemas.WorkspaceStatusExited, schemas.WorkspaceStatusDegraded, schemas.WorkspaceStatusRunning}[live]
-	}
-	return view
 }
 
 // WorkspaceIn returns a pair, other than except, that has a live agent in a checkout, or "".

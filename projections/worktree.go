@@ -2,7 +2,6 @@ package projections
 
 import (
 	"coordinate-agents/schemas"
-	"coordinate-agents/schemas/api"
 )
 
 // WorktreeState is how far a worktree's making or removal has got.
@@ -84,11 +83,4 @@ func (s *State) foldWorktree(e schemas.Event) bool {
 		w.State, w.SaveTo, w.Kept = WorktreePresent, "", true
 	}
 	return true
-}
-
-func (w *Worktree) facts() *api.WorktreeFacts {
-	if w.Path == "" {
-		return nil
-	}
-	return &api.WorktreeFacts{Path: w.Path, Branch: w.Branch, Exists: w.State == WorktreePresent, SavedRef: w.SavedRef}
 }

@@ -74,6 +74,8 @@ func allowed(dir, imported string) bool {
 	switch {
 	case rule == ".":
 		return false
+	case ours == "projections/view" && within(dir, pure...):
+		return false // Rules do not depend on what is shown.
 	case isOurs:
 		return within(ours, rule) || within(ours, mayImport[rule]...)
 	default:

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"coordinate-agents/projections"
+	"coordinate-agents/projections/view"
 	"coordinate-agents/schemas"
 )
 
@@ -51,7 +52,7 @@ func (s *story) failChecks(id schemas.SubtaskID, round int, text string) {
 
 func (s *story) want(parts ...string) string {
 	s.t.Helper()
-	text := Write(s.state.GraphAsTask(s.state.Graphs["task-story"]), s.events, func(text string) string { return text })
+	text := Write(view.GraphAsTask(s.state, s.state.Graphs["task-story"]), s.events, func(text string) string { return text })
 	for _, part := range parts {
 		if !strings.Contains(text, part) {
 			s.t.Errorf("%q is missing from:\n%s", part, text)

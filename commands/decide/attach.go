@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"coordinate-agents/projections"
+	"coordinate-agents/projections/wording"
 	"coordinate-agents/schemas"
 )
 
@@ -77,12 +78,7 @@ func onlySession(s *projections.State, graph schemas.TaskID) (*projections.Sessi
 		return graph != "" && s.Sessions[id].Record.TaskID != graph
 	})
 	working := slices.DeleteFunc(slices.Clone(live), func(id schemas.SessionID) bool { return s.AssignmentOf(id) == nil })
-	var waiting []schemas.SessionID
-	for _, item := range s.SessionAttention() {
-		if slices.Contains(live, item.SessionID) {
-			waiting = append(waiting, item.SessionID)
-		}
-	}
+	waiting := slices.DeleteFunc(slices.Clone(live), func(id schemas.SessionID) bool { return s.SessionAwaits(id) == "" })
 	for _, candidates := range [][]schemas.SessionID{waiting, working, live} {
 		if len(candidates) == 1 {
 			return s.Sessions[candidates[0]], nil
@@ -96,7 +92,7 @@ func onlySession(s *projections.State, graph schemas.TaskID) (*projections.Sessi
 			}
 		}
 		if names != nil {
-			return nil, schemas.Errorf(schemas.CodeInvalidArgument, "%d sessions could be meant", len(names)).WithHint("name one of: %s", projections.List(names))
+			return nil, schemas.Errorf(schemas.CodeInvalidArgument, "%d sessions could be meant", len(names)).WithHint("name one of: %s", wording.List(names))
 		}
 	}
 	return nil, schemas.Errorf(schemas.CodeSessionNotFound, "there is no live session to attach to").WithHint("\"coordinate-agents session list\" shows those that have ended")

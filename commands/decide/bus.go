@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"coordinate-agents/projections"
+	"coordinate-agents/projections/wording"
 	"coordinate-agents/schemas"
 	"coordinate-agents/schemas/document"
 )
@@ -157,7 +158,7 @@ func ReportedWork(s *projections.State, from schemas.AgentID, named schemas.Work
 	case named.TaskID == "" && held == nil:
 		return nil, nil
 	case named.TaskID == "" || len(held) > 1 || held != nil && mayBeLate(s, held[0], named, round):
-		return nil, schemas.Errorf(schemas.CodeEvidenceInvalid, "the report does not say which work and round it is for; %s has %s", from, projections.List(names)).
+		return nil, schemas.Errorf(schemas.CodeEvidenceInvalid, "the report does not say which work and round it is for; %s has %s", from, wording.List(names)).
 			WithHint("begin the body with the lines \"Task ID: ID\", for a subtask \"Subtask ID: ID\", and \"Round: N\"")
 	case held != nil:
 		return held[0], checkRound(held[0], round)

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"coordinate-agents/projections"
+	"coordinate-agents/projections/wording"
 	"coordinate-agents/schemas"
 )
 
@@ -98,10 +99,10 @@ func checkFailure(id schemas.WorkID, run *schemas.CheckRun, fault *schemas.Error
 	}
 	// The daemon that met the obstacle has died, and its remedy with it.
 	if slices.ContainsFunc(run.Results, hasObstacle) {
-		return schemas.Errorf(schemas.CodeCheckFailed, "%s", projections.FailureSummary(run)).At(schemas.StageCheckStart).WithHint("next: %s", again)
+		return schemas.Errorf(schemas.CodeCheckFailed, "%s", wording.FailureSummary(run)).At(schemas.StageCheckStart).WithHint("next: %s", again)
 	}
 	first := run.Failures()[0]
-	failure := schemas.Errorf(schemas.CodeCheckFailed, "%s", projections.FailureSummary(run))
+	failure := schemas.Errorf(schemas.CodeCheckFailed, "%s", wording.FailureSummary(run))
 	failure.Details, failure.ExitCode, failure.Signal = first.Output, first.ExitCode, first.Signal
 	switch id.SubtaskID {
 	case schemas.ReleaseID:
@@ -140,7 +141,7 @@ func Recheck(s *projections.State, id schemas.WorkID, all []schemas.Check) (Even
 			return nil, err
 		}
 		if t.FailedChecks() == nil {
-			return nil, conflict(t.ID, s.NextForTask(t), "%s has not failed its checks: it is %s", t.ID, s.Status(t))
+			return nil, conflict(t.ID, wording.Command(s.NextForTask(t)), "%s has not failed its checks: it is %s", t.ID, s.Status(t))
 		}
 		return Events{again(t.ID)}, nil
 	}
@@ -178,8 +179,8 @@ func toMend(w *projections.Work) string {
 }
 
 // failedChecks refuses a review.
-func failedChecks(id schemas.WorkID, failure *schemas.Error, next schemas.Optional) error {
-	return schemas.Errorf(schemas.CodeCheckFailed, "%s cannot be approved: %s", id, failure.Message).WithHint("next: %s", next).About(id)
+func failedChecks(id schemas.WorkID, failure *schemas.Error, next schemas.UserAction) error {
+	return schemas.Errorf(schemas.CodeCheckFailed, "%s cannot be approved: %s", id, failure.Message).WithHint("next: %s", wording.Command(next)).About(id)
 }
 
 // suspected reports whether the failure of the integration's checks goes back to a subtask.

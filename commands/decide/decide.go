@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"coordinate-agents/projections"
+	"coordinate-agents/projections/wording"
 	"coordinate-agents/schemas"
 	"coordinate-agents/schemas/document"
 )
@@ -98,10 +99,10 @@ func FindSubtask(g *projections.Graph, id schemas.SubtaskID) (*projections.Subta
 			WithHint("see where it stands: coordinate-agents graph status %s", g.ID()).About(g.WorkID(""))
 	}
 	if id == "" {
-		return nil, schemas.Errorf(schemas.CodeInvalidArgument, "a subtask is needed").WithHint("name one of: %s", projections.List(known))
+		return nil, schemas.Errorf(schemas.CodeInvalidArgument, "a subtask is needed").WithHint("name one of: %s", wording.List(known))
 	}
 	return nil, schemas.Errorf(schemas.CodeTaskNotFound, "%s has no subtask %s", g.ID(), document.Quote(string(id))).
-		WithHint("its subtasks are: %s", projections.List(known)).About(g.WorkID(""))
+		WithHint("its subtasks are: %s", wording.List(known)).About(g.WorkID(""))
 }
 
 // FindSession finds a session.
@@ -169,12 +170,12 @@ func conflict(work schemas.WorkID, next schemas.Optional, format string, args ..
 }
 
 func taskConflict(s *projections.State, t *projections.Task, verb string) error {
-	return conflict(t.ID, s.NextForTask(t), "cannot %s %s: it is %s", verb, t.ID, s.Status(t))
+	return conflict(t.ID, wording.Command(s.NextForTask(t)), "cannot %s %s: it is %s", verb, t.ID, s.Status(t))
 }
 
 func graphConflict(g *projections.Graph, verb string) error {
-	standing := g.Standing(g.Schedule())
-	return conflict(g.WorkID(""), standing.Next, "cannot %s %s: %s", verb, g.ID(), standing.Reason)
+	standing := g.Standing()
+	return conflict(g.WorkID(""), wording.Command(standing.Next), "cannot %s %s: %s", verb, g.ID(), wording.AdvisedReason(g, standing))
 }
 
 // CheckNewID refuses an ID that a task or graph already has.

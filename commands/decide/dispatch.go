@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"coordinate-agents/projections"
+	"coordinate-agents/projections/wording"
 	"coordinate-agents/schemas"
 )
 
@@ -82,20 +83,20 @@ func checkSubtask(s *projections.State, g *projections.Graph, subtask *projectio
 	running := append(g.InPhase(projections.Running), alongside...)
 	unmet := func(id schemas.SubtaskID) bool { return g.Subtask(id).Phase != projections.Succeeded }
 	if subtask.Phase != projections.Pending || slices.ContainsFunc(subtask.DependsOn, unmet) {
-		schedule := g.Schedule()
-		view := s.SubtaskView(subtask, schedule)
-		err := conflict(subtask.ID, cmp.Or(view.Next, g.Standing(schedule).Next), "cannot dispatch %s: it is %s", subtask.ID, view.State)
-		if view.Reason != "" {
-			err.Message += " (" + string(view.Reason) + ")"
+		standing := g.Standing()
+		next := cmp.Or(s.NextForSubtask(subtask, standing), standing.Next)
+		err := conflict(subtask.ID, wording.Command(next), "cannot dispatch %s: it is %s", subtask.ID, standing.Schedule.States[subtask.ID.SubtaskID])
+		if reason := wording.SubtaskState(s, standing.Schedule, subtask); reason != "" {
+			err.Message += " (" + reason + ")"
 		}
 		return err
 	}
-	wait := schemas.Optional("coordinate-agents graph wait " + g.ID())
+	wait := wording.Command(schemas.ActionGraphWait.On(g.WorkID("")))
 	if len(running) >= g.MaxConcurrency {
-		return conflict(subtask.ID, wait, "cannot dispatch %s: all %d slots are taken by %s", subtask.ID, g.MaxConcurrency, projections.List(running))
+		return conflict(subtask.ID, wait, "cannot dispatch %s: all %d slots are taken by %s", subtask.ID, g.MaxConcurrency, wording.List(running))
 	}
 	if clash := g.IntentConflict(subtask.ID.SubtaskID, running); clash != nil {
-		return schemas.Errorf(schemas.CodeWriteIntent, "cannot dispatch %s: %s", subtask.ID, projections.ConflictReason(clash)).
+		return schemas.Errorf(schemas.CodeWriteIntent, "cannot dispatch %s: %s", subtask.ID, wording.ConflictReason(clash)).
 			WithHint("next: %s", wait).About(subtask.ID)
 	}
 	return nil

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"coordinate-agents/projections"
+	"coordinate-agents/projections/wording"
 	"coordinate-agents/schemas"
 	"coordinate-agents/schemas/api"
 )
@@ -130,7 +131,7 @@ func ConflictTarget(g *projections.Graph, named schemas.SubtaskID) (schemas.Subt
 			return subtask.ID.SubtaskID, nil
 		}
 	}
-	return "", conflict(g.WorkID(named), g.Standing(g.Schedule()).Next, "%s has no conflict to resolve", g.WorkID(named))
+	return "", conflict(g.WorkID(named), wording.Command(g.Standing().Next), "%s has no conflict to resolve", g.WorkID(named))
 }
 
 // Resolve gives an agent the conflict that the caller has found at target.
@@ -185,7 +186,7 @@ func letGo(s *projections.State, g *projections.Graph, reason string) Events {
 // resumeDuties gives a planner or a reviewer that has halted a new round, if its answer is still wanted.
 func resumeDuties(g *projections.Graph) (events Events) {
 	for _, id := range []schemas.SubtaskID{schemas.PlannerID, schemas.ReviewerID} {
-		if duty := g.Duty(id); duty != nil && duty.Halt() != "" {
+		if duty := g.Duty(id); duty.Halted() {
 			events = append(events, On(duty.ID, schemas.WorkResumed{Round: nextRound(&duty.Work)}))
 		}
 	}

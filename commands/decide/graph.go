@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"coordinate-agents/projections"
+	"coordinate-agents/projections/wording"
 	"coordinate-agents/schemas"
 )
 
@@ -65,10 +66,10 @@ func Stale(id schemas.TaskID, format string, args ...any) *schemas.Error {
 func CheckReview(g *projections.Graph) error {
 	current := g.CurrentIntegration()
 	if current == nil && g.Integration != nil && g.Integration.State == schemas.IntegrationStateSucceeded {
-		return Stale(g.ID(), "its subtasks have changed since").WithHint("next: %s", g.Standing(g.Schedule()).Next)
+		return Stale(g.ID(), "its subtasks have changed since").WithHint("next: %s", wording.Command(g.Standing().Next))
 	}
 	if i := slices.IndexFunc(g.Subtasks, func(s *projections.Subtask) bool { return s.FailedChecks() != nil }); i >= 0 {
-		return failedChecks(g.Subtasks[i].ID, g.Subtasks[i].Record.LastError, g.Standing(g.Schedule()).Next)
+		return failedChecks(g.Subtasks[i].ID, g.Subtasks[i].Record.LastError, g.Standing().Next)
 	}
 	if g.Built() == nil || g.Stopped || g.Approved() {
 		return graphConflict(g, "review")
@@ -84,7 +85,7 @@ func ReviewGraph(s *projections.State, g *projections.Graph, review schemas.Task
 		return nil, err
 	}
 	if g.FailedChecks() != nil && review.Decision == schemas.ReviewApproved {
-		return nil, failedChecks(g.WorkID(""), g.Integration.LastError, g.Standing(g.Schedule()).Next)
+		return nil, failedChecks(g.WorkID(""), g.Integration.LastError, g.Standing().Next)
 	}
 	if g.Integration.AggregateCommit != review.AggregateCommit {
 		return nil, Stale(g.ID(), "it was made again meanwhile")
@@ -126,15 +127,15 @@ func ReviewGraph(s *projections.State, g *projections.Graph, review schemas.Task
 }
 
 // AdvanceStop says why "graph advance" must not start another wave, or nil if it may.
-func AdvanceStop(g *projections.Graph) *schemas.Stop {
-	schedule := g.Schedule()
-	stop := g.Standing(schedule).Stop
+func AdvanceStop(g *projections.Graph) *projections.Standing {
+	stop := g.Standing()
+	schedule := stop.Schedule
 	switch {
 	case stop.Code == schemas.StopReadyForReview || stop.Code == schemas.StopApproved:
 		stop.Code = schemas.StopCompleted
 	case stop.Code != "":
 	case schedule.ConflictDeferred != nil:
-		stop.Code, stop.SubtaskIDs, stop.Reason = schemas.StopWriteIntent, schedule.ConflictDeferred, schedule.Reasons[schedule.ConflictDeferred[0]]
+		stop.Code, stop.SubtaskIDs, stop.Reason = schemas.StopWriteIntent, schedule.ConflictDeferred, schemas.ReasonWriteIntent
 	case schedule.Eligible == nil:
 		stop.Code = schemas.StopNoEligibleWork
 	default:

@@ -2,6 +2,7 @@ package decide
 
 import (
 	"coordinate-agents/projections"
+	"coordinate-agents/projections/wording"
 	"coordinate-agents/schemas"
 )
 
@@ -43,7 +44,7 @@ func CheckPlan(g *projections.Graph, meant string) error {
 	case meant == "":
 		err = schemas.Errorf(schemas.CodeStalePlan, "nothing was done: %s has had more than one plan, and none is named", g.ID())
 	default:
-		err = schemas.Errorf(schemas.CodeStalePlan, "nothing was done: %s is not the latest plan of %s", opening(meant), g.ID())
+		err = schemas.Errorf(schemas.CodeStalePlan, "nothing was done: %s is not the latest plan of %s", wording.Opening(meant), g.ID())
 	}
 	return err.WithHint("read the latest with \"coordinate-agents graph inspect %s\", and give its planId as --plan", g.ID()).About(g.WorkID(""))
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"coordinate-agents/projections"
+	"coordinate-agents/projections/wording"
 	"coordinate-agents/schemas"
 	"coordinate-agents/schemas/api"
 )
@@ -31,13 +32,13 @@ func FindApproval(s *projections.State, id schemas.TaskID) (Approval, error) {
 		own := schemas.SourceRef{Branch: g.OtherWorktrees[schemas.IntegrationID].Branch, Commit: g.Review.AggregateCommit}
 		return Approval{id, g.Parent.Title, g.BaseCommit, own.Commit, append([]schemas.SourceRef{own}, g.Integration.SourceRefs...), passed(g.Integration.Checks)}, nil
 	case g != nil:
-		standing := g.Standing(g.Schedule())
-		return refuse(standing.Reason, cmp.Or(standing.Next, "merge its branch by hand"))
+		standing := g.Standing()
+		return refuse(wording.AdvisedReason(g, standing), cmp.Or(wording.Command(standing.Next), "merge its branch by hand"))
 	case t != nil && t.Approved:
 		own := schemas.SourceRef{Branch: t.Branch, Commit: t.Record.ImplementationCommit}
 		return Approval{id, t.Title, t.BaseCommit, own.Commit, []schemas.SourceRef{own}, passed(s.Checks(t.ID))}, nil
 	case t != nil:
-		return refuse("it is "+string(s.Status(t)), s.NextForTask(t))
+		return refuse("it is "+string(s.Status(t)), wording.Command(s.NextForTask(t)))
 	default:
 		return Approval{}, notFound(s, "task", id)
 	}

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"coordinate-agents/projections"
+	"coordinate-agents/projections/wording"
 	"coordinate-agents/schemas"
 	"coordinate-agents/schemas/pattern"
 )
@@ -137,5 +138,5 @@ func auditScope(policy schemas.ScopePolicy, intent, written []string) *schemas.S
 }
 
 func driftMessage(audit *schemas.ScopeAudit) string {
-	return "wrote outside its write intent: " + projections.List(audit.OutsideIntentPaths)
+	return "wrote outside its write intent: " + wording.List(audit.OutsideIntentPaths)
 }

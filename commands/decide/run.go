@@ -4,18 +4,15 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
 	"coordinate-agents/projections"
+	"coordinate-agents/projections/wording"
 	"coordinate-agents/schemas"
 	"coordinate-agents/schemas/api"
 )
 
-// What a run's terms are unless a person says otherwise.
-const (
-	roundsDefault                     = 3
-	goalTimeDefault schemas.TimeLimit = "8h"
-)
+// goalTimeDefault bounds the run of a goal unless a person says otherwise.
+const goalTimeDefault schemas.TimeLimit = "8h"
 
 // Step is what a run does next. At most one field is set.
 type Step struct {
@@ -27,7 +24,7 @@ type Step struct {
 	Dispatch  []schemas.SubtaskID
 	Integrate bool
 	// Rest is set once nothing more can happen without a person.
-	Rest *schemas.Stop
+	Rest *projections.Standing
 }
 
 // Waits reports that there is nothing to do until something ends.
@@ -40,9 +37,9 @@ func (s Step) Waits() bool {
 // It never resumes an agent that failed or goes past a conflict; an integration
 // that a crash cut short is simply made again.
 func NextStep(s *projections.State, g *projections.Graph) Step {
-	schedule := g.Schedule()
-	standing := g.Standing(schedule)
-	rest := Step{Rest: &standing.Stop}
+	standing := g.Standing()
+	schedule := standing.Schedule
+	rest := Step{Rest: &standing}
 	if g.Stopped || g.Approved() {
 		return rest
 	}
@@ -60,9 +57,9 @@ func NextStep(s *projections.State, g *projections.Graph) Step {
 		return reviewStep(g)
 	case code == schemas.StopCheckFailed && g.Integration.LastError.Stage != schemas.StageCheckStart,
 		code == schemas.StopChangesRequested && g.Unattended():
-		return reworkStep(g, standing.Stop)
+		return reworkStep(g, standing)
 	case code == schemas.StopSubtaskFailed:
-		return Step{Rest: failureStop(g, standing.Stop)}
+		return Step{Rest: failureStop(g, standing)}
 	default:
 		return rest
 	}
@@ -77,7 +74,7 @@ func urgentStep(s *projections.State, g *projections.Graph, schedule projections
 		if subtask.Assignment != nil && s.OwedReminder(&subtask.Work) {
 			return Step{Remind: new(subtask.ID)}
 		}
-		if mendable(&subtask.Work) && subtask.Record.Round < maxRounds(g) {
+		if mendable(&subtask.Work) && subtask.Record.Round < g.MaxRounds() {
 			step.Events = append(step.Events, On(subtask.ID, resumed(subtask)))
 		}
 	}
@@ -95,8 +92,6 @@ func urgentStep(s *projections.State, g *projections.Graph, schedule projections
 	return Step{Dispatch: Placeable(s, g, schedule.Eligible)}
 }
 
-func maxRounds(g *projections.Graph) int { return cmp.Or(g.Terms().MaxRounds, roundsDefault) }
-
 func reviewStep(g *projections.Graph) Step {
 	agent := cmp.Or(g.Terms().Reviewer, g.Parent.Reviewer)
 	if duty := g.Duty(schemas.ReviewerID); duty != nil && duty.Record.Implementer == agent {
@@ -107,7 +102,7 @@ func reviewStep(g *projections.Graph) Step {
 
 // reworkStep sends back what the review or the integration's checks found, while
 // rounds are left. What a person asks for is sent back in any case.
-func reworkStep(g *projections.Graph, stop schemas.Stop) Step {
+func reworkStep(g *projections.Graph, stop projections.Standing) Step {
 	events, err := ResumeGraph(g, "")
 	if err != nil || events == nil {
 		return Step{Rest: &stop}
@@ -125,18 +120,14 @@ func reworkStep(g *projections.Graph, stop schemas.Stop) Step {
 	for _, e := range events {
 		needed, stop.SubtaskIDs = max(needed, e.Data.(schemas.WorkResumed).Round), append(stop.SubtaskIDs, e.SubtaskID)
 	}
-	if needed <= maxRounds(g) {
+	if needed <= g.MaxRounds() {
 		return Step{Events: events}
-	}
-	if g.Review != nil {
-		stop.Reason = fmt.Sprintf("%s still asks for changes to %s: %s", g.Review.Reviewer, projections.List(stop.SubtaskIDs), opening(g.Review.Feedback))
 	}
 	return Step{Rest: outOfRounds(g, stop, needed)}
 }
 
-// failureStop gives the account of subtasks that have run out of rounds, if those are all that failed.
-func failureStop(g *projections.Graph, stop schemas.Stop) *schemas.Stop {
-	var accounts []string
+// failureStop says that the rounds have run out, if more of them might mend all that failed.
+func failureStop(g *projections.Graph, stop projections.Standing) *projections.Standing {
 	needed := 0
 	for _, id := range stop.SubtaskIDs {
 		subtask := g.Subtask(id)
@@ -144,27 +135,16 @@ func failureStop(g *projections.Graph, stop schemas.Stop) *schemas.Stop {
 			return &stop
 		}
 		needed = max(needed, subtask.Record.Round+1)
-		accounts = append(accounts, fmt.Sprintf("in round %d of %s, %s", subtask.Record.Round, id, subtask.Record.LastError.Message))
 	}
-	stop.Reason += " (" + projections.List(accounts) + ")"
 	return outOfRounds(g, stop, needed)
 }
 
-func outOfRounds(g *projections.Graph, stop schemas.Stop, needed int) *schemas.Stop {
-	stop.Code, stop.Reason = schemas.StopMaxRounds, fmt.Sprintf("no round is left (--max-rounds %d), and %s", maxRounds(g), stop.Reason)
+func outOfRounds(g *projections.Graph, stop projections.Standing, needed int) *projections.Standing {
+	stop.Code = schemas.StopMaxRounds
 	if needed <= schemas.RoundsMax {
-		stop.Next = schemas.Optional(fmt.Sprintf("coordinate-agents run %s --max-rounds %d", g.ID(), needed))
+		stop.Next = schemas.UserAction{Kind: schemas.ActionRun, TaskID: g.ID(), MaxRounds: needed}
 	}
 	return &stop
-}
-
-// opening is the start of a text, on one line.
-func opening(text string) string {
-	line := []rune(strings.Join(strings.Fields(text), " "))
-	if len(line) > 300 {
-		return string(line[:300]) + "…"
-	}
-	return string(line)
 }
 
 // Terms lays what a person asks for over the terms of g's last run. The time
@@ -179,7 +159,7 @@ func Terms(g *projections.Graph, asked api.RunInput, now schemas.Time) schemas.R
 		terms.Review, terms.Reviewer = schemas.ReviewByAgent, asked.Reviewer
 	}
 	terms.Review, terms.MaxTime = cmp.Or(asked.Review, terms.Review, schemas.ReviewByHuman), cmp.Or(asked.MaxTime, terms.MaxTime)
-	terms.MaxRounds, terms.AcceptPlan = *cmp.Or(asked.MaxRounds, new(maxRounds(g))), g.Goal && (asked.Yes && !g.Stopped || last.AcceptPlan)
+	terms.MaxRounds, terms.AcceptPlan = *cmp.Or(asked.MaxRounds, new(g.MaxRounds())), g.Goal && (asked.Yes && !g.Stopped || last.AcceptPlan)
 	terms.NoReminder = !*cmp.Or(asked.Remind, new(!last.NoReminder))
 	if goesOn := g.RunActive() || g.Paused() && last.Deadline > now; !goesOn || terms.MaxTime != last.MaxTime {
 		terms.Deadline = terms.MaxTime.From(now)
@@ -206,7 +186,7 @@ func StartRun(s *projections.State, g *projections.Graph, terms schemas.RunTerms
 // EndRun ends a run that has come to rest.
 func EndRun(s *projections.State, g *projections.Graph) Events {
 	if rest := NextStep(s, g).Rest; rest != nil && g.RunActive() {
-		return Events{onGraph(g, schemas.RunEnded{Stop: *rest})}
+		return Events{onGraph(g, schemas.RunEnded{Stop: wording.Stop(g, *rest)})}
 	}
 	return nil
 }
@@ -254,7 +234,7 @@ func FailToIntegrate(s *projections.State, g *projections.Graph, failure *schema
 		const feedback = "Your branch was committed to after your report, and only what is reported is checked and used. " +
 			"If it is now as it should be, report done again, with no changes."
 		events, err := reopen(g, map[schemas.SubtaskID]string{failure.SubtaskID: feedback})
-		if err == nil && !slices.ContainsFunc(events, func(e schemas.Event) bool { return e.Data.(schemas.WorkResumed).Round > maxRounds(g) }) {
+		if err == nil && !slices.ContainsFunc(events, func(e schemas.Event) bool { return e.Data.(schemas.WorkResumed).Round > g.MaxRounds() }) {
 			return events
 		}
 	}

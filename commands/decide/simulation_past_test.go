@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"coordinate-agents/projections"
+	"coordinate-agents/projections/view"
 	"coordinate-agents/schemas"
 )
 
@@ -29,20 +30,20 @@ func (w *world) checkPast() {
 }
 
 func lookAt(s *projections.State, e schemas.Event) {
-	s.Attention(schemas.ListDefault)
+	view.Attention(s, schemas.ListDefault)
 	if pair := s.Workspaces[e.WorkspaceID]; pair != nil {
-		s.WorkspaceView(pair)
+		view.Workspace(s, pair)
 	}
 	if work := s.Work(e.Work()); work != nil {
-		s.Brief(work)
+		view.Brief(s, work)
 	}
 	if t := s.Tasks[e.TaskID]; t != nil {
-		s.TaskView(t)
+		view.Task(s, t)
 	}
 	if g := s.Graphs[e.TaskID]; g != nil {
-		s.GraphAsTask(g)
-		s.Plan(g, nil)
-		path := g.Timeline(s.Time).CriticalPath
+		view.GraphAsTask(s, g)
+		view.Plan(s, g, nil)
+		path := view.Timeline(g, s.Time).CriticalPath
 		for i := 1; i < len(path); i++ {
 			require(slices.Contains(g.Subtask(path[i]).DependsOn, path[i-1]), "the critical path %v is no chain", path)
 		}

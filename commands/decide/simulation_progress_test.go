@@ -3,11 +3,12 @@ package decide_test
 import (
 	"cmp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"coordinate-agents/commands/decide"
 	"coordinate-agents/projections"
+	"coordinate-agents/projections/view"
+	"coordinate-agents/projections/wording"
 	"coordinate-agents/schemas"
 	"coordinate-agents/schemas/api"
 )
@@ -26,24 +27,24 @@ func (w *world) checkViews(id schemas.TaskID) {
 	if !s.Exists(id) {
 		return
 	}
-	for _, item := range slices.Concat(s.Progress(id).Attention, s.Attention(1)) {
+	for _, item := range slices.Concat(view.Progress(s, id).Attention, view.Attention(s, 1)) {
 		require(item.Next != "" && item.Message != "", "this asks for attention, and names no way on: %+v", item)
 	}
 	for work := range s.AllWork() {
 		if work.ID.TaskID == id {
-			require(s.Brief(work).Round == work.Record.Round, "the brief of %s is for another round", work.ID)
+			require(view.Brief(s, work).Round == work.Record.Round, "the brief of %s is for another round", work.ID)
 		}
 	}
 	if t := s.Tasks[id]; t != nil {
-		require((s.TaskView(t).Next == "") == t.Approved, "%s is %s, and has next %q", id, s.Status(t), s.NextForTask(t))
+		require((view.Task(s, t).Next == "") == t.Approved, "%s is %s, and has next %+v", id, s.Status(t), s.NextForTask(t))
 		return
 	}
 	g := s.Graphs[id]
 	w.checkSpans(g)
-	view := s.GraphAsTask(g).Graph
-	require(view.Reason != "" && (view.Next == "") == g.Approved(), "%s is %s (%s), and has next %q", id, view.State, view.Reason, view.Next)
+	record := view.GraphAsTask(s, g).Graph
+	require(record.Reason != "" && (record.Next == "") == g.Approved(), "%s is %s (%s), and has next %q", id, record.State, record.Reason, record.Next)
 	if rest := decide.NextStep(s, g).Rest; rest != nil {
-		require(rest.Code != "" && rest.Reason != "" && (rest.Next == "") == g.Approved(), "a run of %s would rest with no account: %+v", id, rest)
+		require(rest.Code != "" && wording.Stop(g, *rest).Reason != "" && rest.Next.IsZero() == g.Approved(), "a run of %s would rest with no account: %+v", id, rest)
 	}
 }
 
@@ -51,7 +52,7 @@ func (w *world) checkViews(id schemas.TaskID) {
 func (w *world) checkRestIsSeen(g *projections.Graph) {
 	code := g.Run.Stop.Code
 	own := code == schemas.StopGraphStopped || code == schemas.StopSubtaskStopped || g.Review != nil && g.Review.Reviewer == ""
-	require(own || g.Release != nil || len(w.state.AttentionOf(g.ID())) > 0, "the run of %s ended with %s, and nobody is told", g.ID(), code)
+	require(own || g.Release != nil || len(view.AttentionOf(w.state, g.ID())) > 0, "the run of %s ended with %s, and nobody is told", g.ID(), code)
 }
 
 // checkRunsMove requires that whatever is waited for is under way.
@@ -59,7 +60,7 @@ func (w *world) checkRunsMove() {
 	for _, id := range w.graphs() {
 		g := w.state.Graphs[id]
 		waits := g.RunActive() && decide.NextStep(w.state, g).Waits() || !g.RunActive() && !g.AtRest()
-		require(!waits || w.underWay(id), "%s waits with nothing under way: %s", id, g.Standing(g.Schedule()).Reason)
+		require(!waits || w.underWay(id), "%s waits with nothing under way: %s", id, g.Standing().Reason)
 	}
 	for _, id := range w.tasks() {
 		require(w.state.Tasks[id].Phase != projections.Running || w.underWay(id), "%s waits with nothing under way", id)
@@ -77,10 +78,10 @@ func (w *world) underWay(id schemas.TaskID) bool {
 		slices.ContainsFunc(w.jobs, func(j job) bool { return j.about.TaskID == id })
 }
 
-// nextFor is the command that the records name for a task or graph, or "" once it is released.
-func (w *world) nextFor(id schemas.TaskID) schemas.Optional {
+// nextFor is the step that the records name for a task or graph, or none once it is released.
+func (w *world) nextFor(id schemas.TaskID) schemas.UserAction {
 	if g := w.state.Graphs[id]; g != nil {
-		return cmp.Or(g.Standing(g.Schedule()).Next, w.state.NextForRelease(id))
+		return cmp.Or(g.Standing().Next, w.state.NextForRelease(id))
 	}
 	return cmp.Or(w.state.NextForTask(w.state.Tasks[id]), w.state.NextForRelease(id))
 }
@@ -98,7 +99,7 @@ func (w *world) followAny() {
 	case unconflicted == nil && w.chance(70):
 		w.resolve(g, "")
 	case g.RunActive():
-	case g.Release != nil && g.Release.Next == "" && w.state.Graphs[decide.LatestUnapprovedGraph(w.state)].Approved():
+	case g.Release != nil && w.state.NextForRelease(id).IsZero() && w.state.Graphs[decide.LatestUnapprovedGraph(w.state)].Approved():
 		w.createGraph()
 	case g.Built() != nil && !g.Approved() && w.chance(40):
 		w.reviewGraph(g, pick(w, schemas.Decision("").Values()), pick(w, []schemas.SubtaskID{"", pickSubtask(w, g)}))
@@ -110,7 +111,7 @@ func (w *world) followAny() {
 		w.ask(decide.RejectPlan(w.state, g, "plan it again"))
 	case rest != nil && rest.Code == schemas.StopMaxRounds:
 		w.follow(rest.Next)
-		require(g.RunActive() && decide.NextStep(w.state, g).Rest == nil, "%q does not give %s another round", rest.Next, id)
+		require(g.RunActive() && decide.NextStep(w.state, g).Rest == nil, "%+v does not give %s another round", rest.Next, id)
 	case rest == nil && w.chance(50):
 		w.startRun(g, api.RunInput{})
 	default:
@@ -118,48 +119,44 @@ func (w *world) followAny() {
 	}
 }
 
-// follow does what a record's next command says.
-func (w *world) follow(next schemas.Optional) {
-	words := strings.Fields(string(next))
-	at := slices.IndexFunc(words, func(word string) bool { return strings.HasPrefix(word, "task-") })
-	if at < 0 {
+// follow takes the step that a record names.
+func (w *world) follow(next schemas.UserAction) {
+	id := next.TaskID
+	if id == "" {
 		return
 	}
-	id, flags := schemas.TaskID(words[at]), words[at+1:]
 	g, t := w.state.Graphs[id], w.state.Tasks[id]
-	switch verb := strings.Join(words[1:at], " "); verb {
-	case "run":
+	switch next.Kind {
+	case schemas.ActionRun:
 		var asked api.RunInput
-		if len(flags) > 0 {
-			rounds, err := strconv.Atoi(flags[1])
-			require(flags[0] == "--max-rounds" && err == nil, "unknown next command %q", next)
-			asked.MaxRounds = &rounds
+		if next.MaxRounds != 0 {
+			asked.MaxRounds = &next.MaxRounds
 		}
 		w.startRun(g, asked)
-	case "graph accept":
+	case schemas.ActionGraphAccept:
 		w.ask(decide.AcceptPlan(g))
-	case "graph resume":
+	case schemas.ActionGraphResume:
 		w.resume(g, "")
-	case "graph integrate":
-		w.integrate(true, g, slices.Contains(flags, "--continue"))
-	case "graph resolve":
-		w.resolve(g, schemas.SubtaskID(flags[0]))
-	case "graph review":
+	case schemas.ActionGraphIntegrate:
+		w.integrate(true, g, next.Continue)
+	case schemas.ActionGraphResolve:
+		w.resolve(g, next.SubtaskID)
+	case schemas.ActionGraphReview:
 		w.reviewGraph(g, schemas.ReviewApproved, "")
-	case "check run":
+	case schemas.ActionCheck:
 		w.recheck(schemas.WorkID{TaskID: id})
-	case "release approve":
+	case schemas.ActionReleaseApprove:
 		w.authorize(id)
-	case "release land":
+	case schemas.ActionReleaseLand:
 		w.land(id)
-	case "task dispatch":
+	case schemas.ActionTaskDispatch:
 		w.dispatch(true, t.ID)
-	case "task resume":
+	case schemas.ActionTaskResume:
 		w.ask(decide.ResumeTask(w.state, t))
-	case "task review":
+	case schemas.ActionTaskReview:
 		w.ask(decide.ReviewTask(w.state, t, schemas.TaskReviewed{Decision: schemas.ReviewApproved}))
 	default:
-		require(strings.HasSuffix(verb, " wait"), "unknown next command %q", next)
+		require(next.Kind == schemas.ActionTaskWait || next.Kind == schemas.ActionGraphWait, "unknown next step %+v", next)
 	}
 }
 
@@ -175,9 +172,9 @@ func (w *world) finishEverything() {
 		for _, id := range slices.Concat(w.graphs(), w.tasks()) {
 			g, next, before := w.state.Graphs[id], w.nextFor(id), w.message
 			resting := g != nil && !g.Approved() && g.AtRest() && !w.underWay(id) && len(w.effects) == 0
-			open = open || next != ""
+			open = open || !next.IsZero()
 			w.follow(next)
-			require(!resting || w.message > before || w.underWay(id), "%q does nothing", next)
+			require(!resting || w.message > before || w.underWay(id), "%+v does nothing", next)
 			if g != nil {
 				w.drive(g)
 			}

@@ -17,6 +17,7 @@ import (
 	"coordinate-agents/commands/decide"
 	"coordinate-agents/commands/pack"
 	"coordinate-agents/projections"
+	"coordinate-agents/projections/view"
 	"coordinate-agents/schemas"
 )
 
@@ -254,7 +255,7 @@ func (w *world) checkReplay() {
 			replayed, err = projections.Decode(text)
 			require(err == nil, "the state's canonical form: %v", err)
 		}
-		if e.TaskID != "" && len(replayed.WorkAttention(e.TaskID)) > 0 {
+		if e.TaskID != "" && len(view.WorkAttention(replayed, e.TaskID)) > 0 {
 			_, task := replayed.TasksAtIssue.Position[e.TaskID]
 			_, graph := replayed.GraphsAtIssue.Position[e.TaskID]
 			require(task || graph, "after event %d, %s needs a person and is not listed", e.Sequence, e.TaskID)

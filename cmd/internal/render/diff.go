@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"strings"
 
-	"coordinate-agents/projections"
+	"coordinate-agents/projections/wording"
 	"coordinate-agents/schemas/api"
 )
 
@@ -12,7 +12,7 @@ import (
 func (p *page) diff(d api.DiffResult) {
 	defer func() {
 		if n := len(d.UncommittedPaths); n > 0 {
-			p.aside.warn("%s not shown, in %s: %s", count(n, "uncommitted file"), d.WorktreePath, projections.List(d.UncommittedPaths))
+			p.aside.warn("%s not shown, in %s: %s", count(n, "uncommitted file"), d.WorktreePath, wording.List(d.UncommittedPaths))
 		} else if d.SavedRef != "" {
 			p.aside.warn("uncommitted work is not shown; it is saved under %s", d.SavedRef)
 		}

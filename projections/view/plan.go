@@ -1,10 +1,12 @@
-package projections
+package view
 
 import (
 	"cmp"
 	"fmt"
 	"slices"
 
+	"coordinate-agents/projections"
+	"coordinate-agents/projections/wording"
 	"coordinate-agents/schemas"
 	"coordinate-agents/schemas/api"
 )
@@ -17,7 +19,7 @@ type AgentCheck struct {
 }
 
 // IntentCoverage says what each subtask has declared that it will write.
-func (g *Graph) IntentCoverage() api.IntentCoverage {
+func IntentCoverage(g *projections.Graph) api.IntentCoverage {
 	var coverage api.IntentCoverage
 	if g.IntentMap != nil {
 		coverage.Available, coverage.ScopePolicy = true, schemas.Optional(g.IntentMap.ScopePolicy)
@@ -35,14 +37,14 @@ func (g *Graph) IntentCoverage() api.IntentCoverage {
 }
 
 // Plan explains the next wave, given each implementer's configuration.
-func (s *State) Plan(g *Graph, agents map[schemas.AgentID]AgentCheck) api.Plan {
+func Plan(s *projections.State, g *projections.Graph, agents map[schemas.AgentID]AgentCheck) api.Plan {
 	schedule := g.Schedule()
-	plan := api.Plan{Deterministic: true, Capacity: schedule.Capacity, IntentCoverage: g.IntentCoverage()}
+	plan := api.Plan{Deterministic: true, Capacity: capacity(g, schedule), IntentCoverage: IntentCoverage(g)}
 	for _, subtask := range g.Subtasks {
 		id := subtask.ID.SubtaskID
 		decision := api.PlanDecision{
 			SubtaskID: id, Implementer: subtask.Record.Implementer, State: schedule.States[id], Decision: string(schedule.States[id]),
-			Reason: cmp.Or(schedule.Reasons[id], "is "+string(subtask.Phase)), Agent: agents[subtask.Record.Implementer].Agent, Conflict: schedule.Conflicts[id],
+			Reason: cmp.Or(wording.SubtaskReason(g, schedule, subtask), "is "+string(subtask.Phase)), Agent: agents[subtask.Record.Implementer].Agent, Conflict: schedule.Conflicts[id],
 		}
 		for _, dependency := range subtask.DependsOn {
 			decision.Dependencies = append(decision.Dependencies, api.Dependency{ID: dependency, State: schedule.States[dependency]})
@@ -62,14 +64,14 @@ func (s *State) Plan(g *Graph, agents map[schemas.AgentID]AgentCheck) api.Plan {
 	}
 	plan.Preflight = api.Preflight{
 		ScopePolicy: plan.IntentCoverage.ScopePolicy, ConcurrentWriteSafety: "UNVERIFIED",
-		Estimates: s.estimates(g, schedule.Eligible), Risks: g.risks(schedule, agents),
+		Estimates: estimates(s, g, schedule.Eligible), Risks: risks(g, schedule, agents),
 		Boundaries: []string{
 			"Planning starts no agent and makes no worktree, branch or event.",
 			"It authorizes no dispatch, retry, recovery, integration or review.",
 			"It authorizes no release: nothing is merged into your branches, tagged or pushed.",
 		},
 	}
-	if g.Goal && !s.hasChecks() {
+	if g.Goal && !hasChecks(s) {
 		plan.Preflight.Risks = append(plan.Preflight.Risks, api.Risk{Code: "NO_CHECKS", Message: noChecks})
 	}
 	if g.IntentMap != nil {
@@ -78,11 +80,11 @@ func (s *State) Plan(g *Graph, agents map[schemas.AgentID]AgentCheck) api.Plan {
 	return plan
 }
 
-func (s *State) estimates(g *Graph, wave []schemas.SubtaskID) api.Estimates {
+func estimates(s *projections.State, g *projections.Graph, wave []schemas.SubtaskID) api.Estimates {
 	estimates := api.Estimates{Messages: len(wave)}
 	for _, id := range wave {
 		subtask := g.Subtask(id)
-		if subtask.Worktree.State != WorktreePresent {
+		if subtask.Worktree.State != projections.WorktreePresent {
 			estimates.Worktrees++
 		}
 		if !subtask.Worktree.OwnsBranch {
@@ -96,17 +98,17 @@ func (s *State) estimates(g *Graph, wave []schemas.SubtaskID) api.Estimates {
 	return estimates
 }
 
-func (g *Graph) risks(schedule Schedule, agents map[schemas.AgentID]AgentCheck) []api.Risk {
+func risks(g *projections.Graph, schedule projections.Schedule, agents map[schemas.AgentID]AgentCheck) []api.Risk {
 	var risks []api.Risk
 	raise := func(code string, ids []schemas.SubtaskID, message string) {
 		if len(ids) > 0 {
-			risks = append(risks, api.Risk{Code: code, Message: fmt.Sprintf("%s: %s", List(ids), message), SubtaskIDs: ids})
+			risks = append(risks, api.Risk{Code: code, Message: fmt.Sprintf("%s: %s", wording.List(ids), message), SubtaskIDs: ids})
 		}
 	}
 	var blind, unstartable []schemas.SubtaskID
 	var fault string
 	for _, subtask := range g.Subtasks {
-		if subtask.Phase != Pending {
+		if subtask.Phase != projections.Pending {
 			continue
 		}
 		if g.BaseMode == schemas.BaseGraph && len(subtask.DependsOn) > 0 {

@@ -39,3 +39,24 @@ func oneLine(path string) string {
 	}
 	return path
 }
+
+// CheckFeedback tells an agent what failed, with the output as it was seen.
+func CheckFeedback(run *schemas.CheckRun) string {
+	var text strings.Builder
+	fmt.Fprintf(&text, "The project's checks were run in a clean copy of commit %s, and did not pass. Mend the cause; do not weaken a check or a test to make it pass.", run.Commit.Short())
+	for _, result := range run.Failures() {
+		fmt.Fprintf(&text, "\n\n%s %s. It runs: %s", result.Name, result.Ending(), schemas.ShellLine(result.Command...))
+		if result.Output != "" && text.Len() < FeedbackBytesMax {
+			text.WriteString("\nIts output:\n\n" + Indent(result.Output))
+		}
+	}
+	return text.String()
+}
+
+// FeedbackBytesMax is where feedback stops quoting output, so that it still fits a first prompt.
+const FeedbackBytesMax = 48 << 10
+
+// Indent sets text apart as a quotation, so that none of its lines can pass for one of ours.
+func Indent(text string) string {
+	return "    " + strings.ReplaceAll(strings.TrimRight(text, "\n"), "\n", "\n    ")
+}

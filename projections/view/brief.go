@@ -1,4 +1,4 @@
-package projections
+package view
 
 import (
 	"cmp"
@@ -7,12 +7,14 @@ import (
 	"slices"
 	"strings"
 
+	"coordinate-agents/projections"
+	"coordinate-agents/projections/wording"
 	"coordinate-agents/schemas"
 	"coordinate-agents/schemas/api"
 )
 
 // Brief is the assignment that w's agent has, or last had.
-func (s *State) Brief(w *Work) api.Brief {
+func Brief(s *projections.State, w *projections.Work) api.Brief {
 	brief := api.Brief{
 		Role: w.ID.Role(), TaskID: w.ID.TaskID, SubtaskID: schemas.Optional(w.ID.SubtaskID), Round: w.Record.Round,
 		Spec: w.Record.Spec, Feedback: w.Feedback, StartCommit: w.StartCommit, Directory: w.Directory, Branch: w.Branch,
@@ -26,9 +28,9 @@ func (s *State) Brief(w *Work) api.Brief {
 		return brief
 	}
 	g := s.Graphs[w.ID.TaskID]
-	brief.Goal = g.Purpose()
+	brief.Goal = Purpose(g)
 	if w.ID.SubtaskID.IsDuty() {
-		return s.dutyBrief(g, g.Duties[w.ID.SubtaskID], brief)
+		return dutyBrief(s, g, g.Duties[w.ID.SubtaskID], brief)
 	}
 	brief.Title = cmp.Or(g.Subtask(w.ID.SubtaskID).Title, string(w.ID.SubtaskID))
 	brief.WriteIntent = g.Intent(w.ID.SubtaskID)
@@ -36,24 +38,14 @@ func (s *State) Brief(w *Work) api.Brief {
 }
 
 // Purpose is what a graph as a whole is for.
-func (g *Graph) Purpose() string {
+func Purpose(g *projections.Graph) string {
 	if g.Goal {
 		return cmp.Or(g.Parent.Spec, g.Parent.Title)
 	}
 	return strings.TrimSpace(g.Parent.Title + "\n\n" + g.Parent.Spec)
 }
 
-// Applicable picks the checks that work has to pass: all, unless it is a subtask that names its own.
-func (s *State) Applicable(id schemas.WorkID, checks []schemas.Check) []schemas.Check {
-	if g := s.Graphs[id.TaskID]; g != nil {
-		if subtask := g.Subtask(id.SubtaskID); subtask != nil && subtask.Checks != nil {
-			return slices.DeleteFunc(slices.Clone(checks), func(check schemas.Check) bool { return !slices.Contains(subtask.Checks, check.Name) })
-		}
-	}
-	return checks
-}
-
-func (s *State) dutyBrief(g *Graph, duty *Duty, brief api.Brief) api.Brief {
+func dutyBrief(s *projections.State, g *projections.Graph, duty *projections.Duty, brief api.Brief) api.Brief {
 	brief.SubtaskID, brief.Title, brief.Spec = "", g.Parent.Title, brief.Goal
 	switch duty.ID.SubtaskID {
 	case schemas.PlannerID:
@@ -76,12 +68,12 @@ func (s *State) dutyBrief(g *Graph, duty *Duty, brief api.Brief) api.Brief {
 		brief.Title, brief.Conflict = "Resolve the conflict with "+string(duty.Conflict.SubtaskID), duty.Conflict
 		brief.Spec = fmt.Sprintf("Bringing the work of the subtask %s (commit %s) together with the rest has stopped at a conflict, which is in place in your folder, in:\n\n%s\n\n"+
 			"Edit those files so that they keep what both sides meant, with no conflict marker left. Change nothing else, and do not abort the merge.",
-			g.branchOwner(duty.Conflict.SubtaskID), duty.Conflict.Commit.Short(), Indent(strings.Join(duty.Conflict.Paths, "\n")))
+			wording.BranchOwner(g, duty.Conflict.SubtaskID), duty.Conflict.Commit.Short(), projections.Indent(strings.Join(duty.Conflict.Paths, "\n")))
 		// Which subtasks wrote the other side is not recorded, so all are told of while there is room.
 		for _, subtask := range g.Subtasks {
-			fits := subtask.Phase == Succeeded && len(brief.Spec)+len(subtask.Record.Spec) < feedbackBytesMax
+			fits := subtask.Phase == projections.Succeeded && len(brief.Spec)+len(subtask.Record.Spec) < projections.FeedbackBytesMax
 			if fits || subtask.ID.SubtaskID == duty.Conflict.SubtaskID {
-				brief.Spec += fmt.Sprintf("\n\n%s was asked to do this:\n\n%s", subtask.ID.SubtaskID, Indent(subtask.Record.Spec))
+				brief.Spec += fmt.Sprintf("\n\n%s was asked to do this:\n\n%s", subtask.ID.SubtaskID, projections.Indent(subtask.Record.Spec))
 			}
 		}
 	}

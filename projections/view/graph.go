@@ -1,0 +1,146 @@
+package view
+
+import (
+	"cmp"
+
+	"coordinate-agents/projections"
+	"coordinate-agents/projections/wording"
+	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
+)
+
+// Graph is a graph's public record.
+func Graph(s *projections.State, g *projections.Graph) api.Graph {
+	standing := g.Standing()
+	record := api.Graph{
+		SchemaVersion: 1, Kind: api.GraphKind, ID: g.ID(), ParentTaskID: g.ID(), ParentTask: g.Parent,
+		State: standing.State, Status: standing.State, Reason: schemas.Optional(wording.AdvisedReason(g, standing)), Next: wording.Command(standing.Next),
+		MaxConcurrency: g.MaxConcurrency, BaseMode: g.BaseMode, BaseCommit: g.BaseCommit, IntentMap: g.IntentMap,
+		CreatedAt: g.CreatedAt, UpdatedAt: g.UpdatedAt, Frontier: frontier(g, standing.Schedule),
+		Integration: integrationRecord(g), Review: g.Review, ReviewHistory: g.Reviews, Run: g.Run, Imported: g.Imported,
+		Overlaps: g.Overlaps, Release: Release(s, g.ID()), PlanID: g.WaitingPlan(),
+	}
+	if g.Goal {
+		record.Goal = Purpose(g)
+	}
+	for duty := range g.AllDuties() {
+		record.Duties = append(record.Duties, api.Duty{ID: duty.ID.SubtaskID, Role: duty.ID.Role(), State: duty.State(), Commit: duty.Commit, Work: workRecord(s, &duty.Work)})
+	}
+	for _, subtask := range g.Subtasks {
+		record.Subtasks = append(record.Subtasks, subtaskRecord(s, g, standing, subtask))
+		if subtask.Phase == projections.Succeeded {
+			record.Evidence = append(record.Evidence, subtask.Record.Evidence[len(subtask.Record.Evidence)-1])
+		}
+	}
+	return record
+}
+
+// GraphResult is a graph with its frontier.
+func GraphResult(s *projections.State, g *projections.Graph) api.GraphResult {
+	record := Graph(s, g)
+	return api.GraphResult{Graph: record, Frontier: record.Frontier}
+}
+
+// GraphStatus adds intent coverage and the facts for recovery.
+func GraphStatus(s *projections.State, g *projections.Graph) api.GraphStatusResult {
+	status := api.GraphStatusResult{GraphResult: GraphResult(s, g), IntentCoverage: IntentCoverage(g)}
+	for i, subtask := range g.Subtasks {
+		status.Recovery = append(status.Recovery, Recovery(s, subtask, status.Graph.Subtasks[i].State))
+	}
+	return status
+}
+
+// GraphAsTask answers a question about a task with a graph.
+func GraphAsTask(s *projections.State, g *projections.Graph) api.TaskResult {
+	status := GraphStatus(s, g)
+	task := api.Task{
+		SchemaVersion: 1, Kind: api.GraphKind, ID: g.ID(), Title: g.Parent.Title, Status: schemas.TaskStatus(status.Graph.State),
+		Planner: g.Parent.Planner, Reviewer: g.Parent.Reviewer, BaseCommit: g.BaseCommit, Release: Release(s, g.ID()), Next: status.Graph.Next,
+		Work: schemas.Work{
+			Implementer: g.Parent.Implementer, Spec: g.Parent.Spec, Round: 1,
+			CreatedAt: g.CreatedAt, UpdatedAt: g.UpdatedAt, Evidence: status.Graph.Evidence,
+		},
+	}
+	for _, subtask := range g.Subtasks {
+		task.Round = max(task.Round, subtask.Record.Round)
+	}
+	if integration := g.CurrentIntegration(); integration != nil {
+		task.ImplementationCommit = integration.AggregateCommit
+	}
+	return api.TaskResult{Task: task, GraphStatusResult: &status}
+}
+
+// subtaskRecord is a subtask's public record.
+func subtaskRecord(s *projections.State, g *projections.Graph, standing projections.Standing, subtask *projections.Subtask) api.Subtask {
+	id := subtask.ID.SubtaskID
+	state := standing.Schedule.States[id]
+	return api.Subtask{
+		ID: id, SubtaskID: id, ParentTaskID: subtask.ID.TaskID, Title: cmp.Or(subtask.Title, string(id)),
+		DependsOn: subtask.DependsOn, Checks: subtask.Checks, State: state, Status: state,
+		Reason: schemas.Optional(wording.SubtaskState(s, standing.Schedule, subtask)), Work: workRecord(s, &subtask.Work), BaseCommit: subtask.BaseCommit,
+		ScopeAudit: subtask.ScopeAudit, NeedsInput: s.Awaits(&subtask.Work) == schemas.AttentionNeedsInput,
+		Next: wording.Command(s.NextForSubtask(subtask, standing)),
+	}
+}
+
+func integrationRecord(g *projections.Graph) *schemas.Integration {
+	if g.Integration == nil {
+		return nil
+	}
+	record, worktree := *g.Integration, g.OtherWorktrees[schemas.IntegrationID]
+	record.WorktreePath, record.Branch, record.Stale = worktree.Path, worktree.Branch, g.CurrentIntegration() == nil
+	record.ReplacedRef, record.SavedRef = worktree.ReplacedRef, worktree.SavedRef
+	if worktree.RemovedAt != "" {
+		record.Cleanup = &schemas.Cleanup{RemovedAt: worktree.RemovedAt, SavedRef: worktree.SavedRef}
+	}
+	return &record
+}
+
+// Recovery classifies a subtask that is in the given state.
+func Recovery(s *projections.State, subtask *projections.Subtask, state schemas.SubtaskState) api.Recovery {
+	r := api.Recovery{
+		SubtaskID: subtask.ID.SubtaskID, Classification: api.ClassPending,
+		SessionHealthy: s.Sessions[subtask.Record.SessionID].Usable(), Worktree: worktreeFacts(subtask.Worktree),
+	}
+	switch state {
+	case schemas.SubtaskRunning:
+		r.Classification = api.ClassRunning
+	case schemas.SubtaskSucceeded:
+		r.Classification = api.ClassCompleted
+	case schemas.SubtaskBlocked:
+		r.Classification = api.ClassBlocked
+	case schemas.SubtaskStopped:
+		r.Classification, r.Recoverable, r.UnreportedCommit = api.ClassStopped, true, subtask.Left.Commit
+	case schemas.SubtaskFailed:
+		r.Classification, r.Recoverable, r.UnreportedCommit = subtask.FailureClass(), true, subtask.Left.Commit
+	}
+	return r
+}
+
+func frontier(g *projections.Graph, s projections.Schedule) api.Frontier {
+	reasons := make(map[schemas.SubtaskID]string, len(g.Subtasks))
+	for _, subtask := range g.Subtasks {
+		if reason := wording.SubtaskReason(g, s, subtask); reason != "" {
+			reasons[subtask.ID.SubtaskID] = reason
+		}
+	}
+	return api.Frontier{
+		Ready: s.Ready, Waiting: s.Waiting, Blocked: s.Blocked, Running: s.Running, Succeeded: s.Succeeded, Failed: s.Failed, Stopped: s.Stopped,
+		Eligible: s.Eligible, CapacityLimited: s.CapacityLimited, ConflictDeferred: s.ConflictDeferred,
+		Capacity: capacity(g, s), Reasons: reasons,
+	}
+}
+
+func capacity(g *projections.Graph, s projections.Schedule) api.Capacity {
+	return api.Capacity{MaxConcurrency: g.MaxConcurrency, RunningCount: len(s.Running), AvailableSlots: s.AvailableSlots}
+}
+
+// Stop says where a graph stands, in the form in which a run that ends there says it.
+func Stop(g *projections.Graph) schemas.Stop { return wording.Stop(g, g.Standing()) }
+
+func worktreeFacts(w projections.Worktree) *api.WorktreeFacts {
+	if w.Path == "" {
+		return nil
+	}
+	return &api.WorktreeFacts{Path: w.Path, Branch: w.Branch, Exists: w.State == projections.WorktreePresent, SavedRef: w.SavedRef}
+}

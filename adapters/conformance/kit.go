@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 
 	"coordinate-agents/adapters"
@@ -52,7 +53,12 @@ func (k Kit) File(ctx context.Context, path string) (api.AdapterConformanceResul
 		return api.AdapterConformanceResult{Adapter: listed, Cases: []api.ConformanceCase{outcome("description", err)}}, ctx.Err()
 	}
 	return k.try(ctx, listed, func(s *stage, agent api.Agent) subject {
-		return outside{external.Bind(registration, agent, k.Env, s.work)}
+		bound := external.Bind(registration, agent, k.Env, s.work)
+		// Load has found Node for a module. A command that is missing gets no fixture in its place.
+		if node, err := external.Node(k.Env); err == nil && listed.Kind == api.AdapterModule && agent.Command == s.standIn {
+			bound.Fixture = s.fixture(node)
+		}
+		return outside{bound}
 	})
 }
 
@@ -72,7 +78,7 @@ func (k Kit) try(ctx context.Context, listed api.ListedAdapter, bind func(*stage
 	defer s.remove()
 	agent := api.Agent{AgentRef: schemas.AgentRef{ID: "stand-in", Adapter: listed.ID, Command: s.standIn}, Args: k.Args}
 	missing := agent
-	missing.Command += "-missing"
+	missing.Command = s.missing
 	t := trial{stage: s, present: bind(s, agent), absent: bind(s, missing)}
 	for _, c := range t.cases(listed.Capabilities) {
 		if c.applies {
@@ -114,22 +120,35 @@ func outcome(name string, err error) api.ConformanceCase {
 }
 
 func (t trial) detection(ctx context.Context) error {
-	resolved, err := t.present.detect(ctx)
-	if err == nil && !platform.SameFile(resolved, t.standIn) {
-		return fmt.Errorf("it detects %q, which is not the configured command", resolved)
+	found, err := t.present.detect(ctx)
+	if err == nil && !platform.SameFile(found[0], t.standIn) && !slices.ContainsFunc(found, t.isScript) {
+		return fmt.Errorf("it detects %q, which is not the configured command", found[0])
 	}
 	return err
 }
 
 func (t trial) missingExecutable(ctx context.Context) error {
-	switch resolved, err := t.absent.detect(ctx); {
-	case err == nil:
-		return fmt.Errorf("it says that a command which does not exist is available, as %q", resolved)
+	found, err := t.absent.detect(ctx)
+	switch {
 	case schemas.HasCode(err, schemas.CodeExecutableNotFound), schemas.HasCode(err, schemas.CodeExecutableNotRunnable):
 		return nil
-	default:
+	case err != nil:
 		return err
+	case t.bringsItsOwnAgent(ctx, found):
+		return nil
+	default:
+		return fmt.Errorf("it says that a command which does not exist is available, as %q", found[0])
 	}
+}
+
+// bringsItsOwnAgent reports whether a module has no use for the configured command:
+// it takes the fixture where there is one, and has otherwise found a file that exists.
+func (t trial) bringsItsOwnAgent(ctx context.Context, found []string) bool {
+	if _, err := os.Stat(found[0]); err != nil || slices.Contains(found, t.missing) {
+		return false
+	}
+	withFixture, _ := t.present.detect(ctx)
+	return slices.ContainsFunc(withFixture, t.isScript)
 }
 
 // launch plans, spawns, and compares what arrived with what was asked for.

@@ -15,12 +15,12 @@ import (
 	"syscall"
 	"time"
 
-	"coordinate-agents/adapters/platform"
-
 	"github.com/creack/pty"
 	"github.com/google/uuid"
 
 	"coordinate-agents/adapters"
+	"coordinate-agents/adapters/external"
+	"coordinate-agents/adapters/platform"
 	"coordinate-agents/schemas"
 )
 
@@ -34,10 +34,16 @@ var errStillRunning = errors.New("what the plan started did not end in time")
 //go:embed standin.sh
 var standInScript []byte
 
+// marker is what the stand-in prints.
+const marker = "stand-in"
+
 // stage is a temporary folder with a stand-in agent, an empty home and an empty working directory.
 type stage struct {
-	kit                Kit
-	top, work, standIn string
+	kit Kit
+	// top is the temporary folder, base the awkwardly named one in it, and work the working directory.
+	top, base, work string
+	// standIn is the configured command, script its copy for the fixture, and missing a command that is not there.
+	standIn, script, missing string
 	// env is the stand-in's, and a built-in adapter's.
 	env []string
 }
@@ -47,17 +53,43 @@ func newStage(kit Kit) (*stage, error) {
 	if err != nil {
 		return nil, err
 	}
-	base := filepath.Join(top, awkwardName)
-	home := filepath.Join(base, "home")
-	s := &stage{
-		kit: kit, top: top, work: filepath.Join(base, "work"), standIn: filepath.Join(base, "stand-in"),
-		env: []string{"PATH=" + adapters.Getenv(kit.Env, "PATH"), "HOME=" + home, "TERM=xterm-256color"},
-	}
-	if err := cmp.Or(os.MkdirAll(s.work, 0o700), os.MkdirAll(home, 0o700), writeProgram(s.standIn, standInScript)); err != nil {
+	s := &stage{kit: kit, top: top, base: filepath.Join(top, awkwardName)}
+	s.work = s.path("work")
+	s.standIn = s.path("stand-in")
+	s.script = s.path("stand-in.cjs")
+	s.missing = s.path("stand-in-missing")
+	s.env = []string{"PATH=" + adapters.Getenv(kit.Env, "PATH"), "HOME=" + s.path("home"), "TERM=xterm-256color"}
+	if err := s.makeFiles(); err != nil {
 		s.remove()
 		return nil, err
 	}
 	return s, nil
+}
+
+func (s *stage) path(name string) string { return filepath.Join(s.base, name) }
+
+func (s *stage) makeFiles() error {
+	for _, dir := range []string{s.work, s.path("home")} {
+		if err := os.MkdirAll(dir, 0o700); err != nil {
+			return err
+		}
+	}
+	if err := writeProgram(s.standIn, standInScript); err != nil {
+		return err
+	}
+	return writeProgram(s.script, standInScript)
+}
+
+func (s *stage) fixture(node string) *external.Fixture {
+	return &external.Fixture{
+		Root: s.work, Repository: s.work, Command: node, Script: s.script, Prefix: []string{s.script}, Marker: marker, Prompt: awkwardPrompt,
+	}
+}
+
+func (s *stage) isScript(path string) bool { return platform.SameFile(path, s.script) }
+
+func (s *stage) isStandIn(path string) bool {
+	return platform.SameFile(path, s.standIn) || s.isScript(path)
 }
 
 // writeProgram keeps a process that is forked meanwhile from holding the file open,
@@ -72,9 +104,12 @@ func (s *stage) remove() { _ = os.RemoveAll(s.top) }
 
 // complete fills in what a session's start would.
 func (s *stage) complete(request adapters.LaunchRequest) (_ adapters.LaunchRequest, err error) {
-	request.Dir, request.Language, request.Env, request.NewConversation = s.work, "en", s.env, uuid.NewString()
+	request.Dir = s.work
+	request.Language = "en"
+	request.Env = s.env
+	request.NewConversation = uuid.NewString()
 	request.Tools = &adapters.ToolServer{Name: "coordinate_agents", Command: s.kit.Executable, Args: []string{"mcp", "--agent"}}
-	request.SessionDir, err = os.MkdirTemp(filepath.Dir(s.work), "session-")
+	request.SessionDir, err = os.MkdirTemp(s.base, "session-")
 	return request, err
 }
 
@@ -96,7 +131,8 @@ func (s *stage) spawn(ctx context.Context, launch adapters.Launch, env []string)
 	if launch.Wrapper != nil {
 		argv = slices.Concat([]string{s.kit.Executable}, launch.Wrapper, argv)
 	}
-	_, _ = os.Remove(s.standIn+".seen"), os.Remove(s.standIn+".prompted")
+	_ = os.Remove(s.path("seen"))
+	_ = os.Remove(s.path("prompted"))
 	ended := s.runInTerminal(ctx, argv, slices.Concat(s.env, env))
 	seen, err := s.sighting()
 	switch {
@@ -114,10 +150,10 @@ func (s *stage) spawn(ctx context.Context, launch adapters.Launch, env []string)
 // standInArgs gives the arguments that the stand-in should get. It refuses a plan
 // that would start anything else, which might be a real agent.
 func (s *stage) standInArgs(launch adapters.Launch) ([]string, error) {
-	if platform.SameFile(launch.Command, s.standIn) {
+	if s.isStandIn(launch.Command) {
 		return launch.Args, nil
 	}
-	at := slices.IndexFunc(launch.Args, func(arg string) bool { return platform.SameFile(arg, s.standIn) })
+	at := slices.IndexFunc(launch.Args, s.isStandIn)
 	if at < 0 || !slices.Contains([]string{"sh", "bash", "dash", "env", "node", "nodejs"}, filepath.Base(launch.Command)) {
 		return nil, fmt.Errorf("the plan starts %q, which is not the configured command, nor sh, env or Node running it", launch.Command)
 	}
@@ -135,7 +171,8 @@ func (s *stage) runInTerminal(ctx context.Context, argv, env []string) error {
 	ctx, cancel := context.WithTimeout(ctx, spawnTimeMax)
 	defer cancel()
 	cmd := exec.CommandContext(ctx, argv[0], argv[1:]...)
-	cmd.Dir, cmd.Env, cmd.Stdin, cmd.Stdout, cmd.Stderr = s.work, env, slave, slave, slave
+	cmd.Dir, cmd.Env = s.work, env
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = slave, slave, slave
 	runErr := adapters.RunIsolated(cmd)
 	if ctx.Err() == nil {
 		return runErr
@@ -144,7 +181,7 @@ func (s *stage) runInTerminal(ctx context.Context, argv, env []string) error {
 }
 
 func (s *stage) sighting() (sighting, error) {
-	record, err := os.ReadFile(s.standIn + ".seen")
+	record, err := os.ReadFile(s.path("seen"))
 	if err != nil {
 		return sighting{}, err
 	}
@@ -157,7 +194,7 @@ func (s *stage) sighting() (sighting, error) {
 			} `json:"prompt"`
 		} `json:"params"`
 	}
-	if line, _ := os.ReadFile(s.standIn + ".prompted"); schemas.Unmarshal(line, &call) == nil {
+	if line, _ := os.ReadFile(s.path("prompted")); schemas.Unmarshal(line, &call) == nil {
 		for _, block := range call.Params.Prompt {
 			seen.prompted += block.Text
 		}

@@ -12,8 +12,8 @@ import (
 
 // subject is an adapter with an agent, called as the commands call it.
 type subject interface {
-	// detect gives the resolved command.
-	detect(context.Context) (string, error)
+	// detect gives the resolved command, and then the prefix.
+	detect(context.Context) ([]string, error)
 	validate(context.Context) error
 	policy(context.Context) error
 	// plan gives a launch with its Command, and the variables to add for it.
@@ -27,12 +27,12 @@ type builtin struct {
 	root    string
 }
 
-func (b builtin) detect(ctx context.Context) (string, error) {
+func (b builtin) detect(ctx context.Context) ([]string, error) {
 	found := adapters.Detect(ctx, b.agent, b.env, b.root)
 	if !found.Available {
-		return "", schemas.Errorf(found.Code, "%s", found.Details)
+		return nil, schemas.Errorf(found.Code, "%s", found.Details)
 	}
-	return string(found.ResolvedCommand), nil
+	return []string{string(found.ResolvedCommand)}, nil
 }
 
 func (b builtin) validate(context.Context) error { return adapters.Check(b.agent) }
@@ -56,9 +56,9 @@ func (b builtin) plan(_ context.Context, request adapters.LaunchRequest) (launch
 
 type outside struct{ *external.Agent }
 
-func (o outside) detect(ctx context.Context) (string, error) {
+func (o outside) detect(ctx context.Context) ([]string, error) {
 	found, err := o.Check(ctx, external.Checks{Version: true})
-	return found.ResolvedCommand, err
+	return append([]string{found.ResolvedCommand}, found.Prefix...), err
 }
 
 func (o outside) validate(ctx context.Context) error { return o.Validate(ctx) }

@@ -19,6 +19,8 @@ type Agent struct {
 	program
 	agent api.Agent
 	root  string
+	// Fixture is set only by the conformance kit.
+	Fixture *Fixture
 }
 
 // Bind joins an agent to its adapter, and runs nothing. A relative command starts at root.
@@ -146,7 +148,7 @@ func (a *Agent) config() *config {
 		path, _ := adapters.Locate(a.agent, a.env, a.root)
 		command = cmp.Or(path, command)
 	}
-	return &config{Command: command, Args: a.agent.Args}
+	return &config{Command: command, Args: a.agent.Args, Fixture: a.Fixture}
 }
 
 // locate stands in for the detect of an adapter that has none.

@@ -81,6 +81,10 @@ func (a *Agent) planned(got answers, found Found, request adapters.LaunchRequest
 	if request.OneShot {
 		said.InitialInputConsumed = new(true)
 	}
+	if f := a.Fixture; f != nil && !a.Capabilities().Detection && said.Command == f.Command {
+		// With no detection to agree with, a plan that is made from the fixture agrees with the fixture.
+		found = Found{Command: f.Command, ResolvedCommand: said.ResolvedCommand, Prefix: f.Prefix}
+	}
 	if fault := cmp.Or(said.executableFault(found), said.directoryFault(request.Dir), said.argumentsFault(prompt)); fault != "" {
 		return adapters.Launch{}, a.fault("breaks the contract in %s: %s", method, fault)
 	}

@@ -54,6 +54,21 @@ type program struct {
 type config struct {
 	Command string   `json:"command"`
 	Args    []string `json:"args"`
+	Fixture *Fixture `json:"conformanceFixture,omitzero"`
+}
+
+// Fixture is what the conformance kit offers a module to plan with, in place of its own agent.
+type Fixture struct {
+	// Root and Repository are both the working directory.
+	Root       string `json:"root"`
+	Repository string `json:"repository"`
+	// Command is Node, Script the stand-in for it to run, and Prefix holds just Script.
+	Command string   `json:"command"`
+	Script  string   `json:"script"`
+	Prefix  []string `json:"prefix"`
+	// Marker is a word that the stand-in prints, and Prompt that of the ordinary launches.
+	Marker string `json:"marker"`
+	Prompt string `json:"prompt"`
 }
 
 type call struct {
@@ -149,12 +164,17 @@ func (p program) commandLine() ([]string, fs.FS, error) {
 	if KindOf(path) == api.AdapterExecutable {
 		return []string{path}, nil, nil
 	}
-	node, err := adapters.Locate(api.Agent{AgentRef: schemas.AgentRef{Command: "node"}}, p.env, "")
+	node, err := Node(p.env)
 	if err != nil {
 		return nil, nil, p.unsupported("is a JavaScript module, and there is no node on the PATH to run it").
 			WithHint("install Node 20.6 or later, or use an adapter that is an executable")
 	}
 	return []string{node, "bridge/bridge.mjs", path}, bridge, nil
+}
+
+// Node finds the program that runs modules.
+func Node(env []string) (string, error) {
+	return adapters.Locate(api.Agent{AgentRef: schemas.AgentRef{Command: "node"}}, env, "")
 }
 
 // decode returns a method's result, or says why there is none.

@@ -3,6 +3,7 @@
 package adapters_test
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -128,4 +129,50 @@ func TestTheKitTellsPeopleWhatFailed(t *testing.T) {
 		"failed in resolveLaunch: no luck", "about to fail", "untidy.mjs:", `FAILED  no-side-effects: it left "notes"`)
 	contains(t, "the reason", failures(r, r.Write("broken.mjs", "export default {"))["description"], "cannot be loaded")
 	r.Fails(schemas.CodeInvalidAdapterConfig, "adapter", "conformance", "no-such-adapter")
+}
+
+// withFixture is a module that runs a script under Node, and takes both from the kit's
+// fixture if it has one. The two verbs are its detection capability and its own launcher.
+const withFixture = `import fs from "node:fs";
+import { spawnSync } from "node:child_process";
+import { fileURLToPath } from "node:url";
+
+export default {
+	contractVersion: 1, id: "fixed",
+	capabilities: { detection: %t, configuration: true, oneShotLaunch: true, persistentSession: true },
+	create(config) {
+		const fixture = config.conformanceFixture;
+		const { command, prefix } = fixture ?? %s;
+		const plan = (root, args) => ({ command, prefix, args, cwd: fixture?.root ?? root, resolvedCommand: command });
+		return {
+			detect: () => spawnSync(command, [...prefix, "--version"]).status === 0
+				? { available: true, command, runtimeCommand: command, resolvedCommand: command, prefix, version: "1" }
+				: { available: false, code: "EXECUTABLE_NOT_FOUND" },
+			validateConfiguration: () => ({
+				compatible: prefix.length === 1 && prefix[0] === fixture.script && fs.statSync(fixture.repository).isDirectory() &&
+					fixture.prompt.length > 0 && spawnSync(command, prefix, { encoding: "utf8" }).stdout.includes(fixture.marker),
+				details: JSON.stringify(fixture),
+			}),
+			resolveLaunch: ({ root, prompt }) => plan(root, ["--once", prompt]),
+			resolveSessionLaunch: ({ root }) => ({ ...plan(root, ["--stay"]), initialInputConsumed: false }),
+			launchPolicy: () => ({ mode: "one-shot" }),
+		};
+	},
+};`
+
+func TestAModuleThatPlansWithTheFixtureConforms(t *testing.T) {
+	t.Parallel()
+	r := withNode(apptest.Empty(t, "here"))
+	r.Write("agent.mjs", `console.log("1");`)
+	const (
+		configured = `{ command: config.command, prefix: [] }`
+		own        = `{ command: process.execPath, prefix: [fileURLToPath(new URL("agent.mjs", import.meta.url))] }`
+	)
+	for _, launcher := range []string{configured, own} {
+		apptest.Same(t, "the cases", conforms(r, r.Write("fixed.mjs", fmt.Sprintf(withFixture, true, launcher))), allCases)
+	}
+	conforms(r, r.Write("undetected.mjs", fmt.Sprintf(withFixture, false, configured)))
+
+	credulous := strings.Replace(fmt.Sprintf(withFixture, true, configured), ".status === 0", "", 1)
+	contains(t, "missing-executable", failures(r, r.Write("credulous.mjs", credulous))["missing-executable"], "does not exist")
 }

@@ -86,10 +86,11 @@ func Blocks(state schemas.SubtaskState) bool {
 
 func (s *Schedule) choose(g *Graph) {
 	active := slices.Clone(s.Running)
+	prover := pattern.NewProver(g.IntentMap)
 	for _, id := range s.Ready {
 		if len(s.Eligible) >= s.AvailableSlots {
 			s.CapacityLimited = append(s.CapacityLimited, id)
-		} else if conflict := g.IntentConflict(id, active); conflict != nil {
+		} else if conflict := prover.Conflict(id, active); conflict != nil {
 			s.ConflictDeferred = append(s.ConflictDeferred, id)
 			s.Conflicts[id] = conflict
 		} else {
@@ -97,18 +98,4 @@ func (s *Schedule) choose(g *Graph) {
 			active = append(active, id)
 		}
 	}
-}
-
-// IntentConflict returns the first of others that may write where id does, or nil.
-func (g *Graph) IntentConflict(id schemas.SubtaskID, others []schemas.SubtaskID) *api.IntentConflict {
-	own := g.Intent(id)
-	if own == nil {
-		return nil
-	}
-	for _, other := range others {
-		if ours, theirs, found := pattern.FirstOverlap(*own, *g.Intent(other)); found {
-			return &api.IntentConflict{SubtaskID: id, Pattern: ours, OtherSubtaskID: other, OtherPattern: theirs}
-		}
-	}
-	return nil
 }

@@ -9,6 +9,7 @@ import (
 	"coordinate-agents/projections"
 	"coordinate-agents/projections/wording"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/pattern"
 )
 
 // Order is a dispatch whose executable and directory have been checked.
@@ -95,7 +96,7 @@ func checkSubtask(s *projections.State, g *projections.Graph, subtask *projectio
 	if len(running) >= g.MaxConcurrency {
 		return conflict(subtask.ID, wait, "cannot dispatch %s: all %d slots are taken by %s", subtask.ID, g.MaxConcurrency, wording.List(running))
 	}
-	if clash := g.IntentConflict(subtask.ID.SubtaskID, running); clash != nil {
+	if clash := pattern.NewProver(g.IntentMap).Conflict(subtask.ID.SubtaskID, running); clash != nil {
 		return schemas.Errorf(schemas.CodeWriteIntent, "cannot dispatch %s: %s", subtask.ID, wording.ConflictReason(clash)).
 			WithHint("next: %s", wait).About(subtask.ID)
 	}

@@ -121,11 +121,7 @@ func Complete(s *projections.State, id schemas.WorkID, assignment uint64, report
 
 func auditScope(policy schemas.ScopePolicy, intent, written []string) *schemas.ScopeAudit {
 	audit := &schemas.ScopeAudit{ScopePolicy: policy, ActualPaths: slices.Compact(slices.Sorted(slices.Values(written)))}
-	for _, path := range audit.ActualPaths {
-		if !pattern.Covers(intent, path) {
-			audit.OutsideIntentPaths = append(audit.OutsideIntentPaths, path)
-		}
-	}
+	audit.OutsideIntentPaths = pattern.Uncovered(intent, audit.ActualPaths)
 	audit.Drift = audit.OutsideIntentPaths != nil
 	if audit.Drift && policy == schemas.ScopeWarn {
 		audit.Warning = driftMessage(audit)

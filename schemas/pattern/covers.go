@@ -5,29 +5,31 @@ import (
 	"strings"
 )
 
-// Covers reports whether one of the normalized patterns matches path or a
-// folder above it. The path is as Git gives it: relative to the root, with
-// slashes, and otherwise any bytes. Case counts.
-func Covers(patterns []string, path string) bool {
-	folder := strings.TrimSuffix(path, "/") + "/"
-	var names [][]token
+// Uncovered lists the paths that none of the normalized patterns matches, neither
+// itself nor a folder above it. A path is as Git gives it: relative to the root,
+// with slashes, and otherwise any bytes. Case counts.
+func Uncovered(patterns, paths []string) (left []string) {
+	names := make([][][]token, len(paths))
+	for i, path := range paths {
+		for name := range strings.SplitSeq(strings.TrimSuffix(path, "/"), "/") {
+			names[i] = append(names[i], spell(name))
+		}
+	}
+	covered := make([]bool, len(paths))
 	for _, pattern := range patterns {
-		pattern = clean(pattern)
-		if !strings.HasPrefix(folder, stem(pattern)) {
-			continue
-		}
-		if names == nil {
-			for name := range strings.SplitSeq(folder[:len(folder)-1], "/") {
-				names = append(names, spell(name))
-			}
-		}
 		for _, reading := range readings(pattern) {
-			if compile(reading).covers(names) {
-				return true
+			compiled := compile(reading)
+			for i := range paths {
+				covered[i] = covered[i] || compiled.covers(names[i])
 			}
 		}
 	}
-	return false
+	for i, path := range paths {
+		if !covered[i] {
+			left = append(left, path)
+		}
+	}
+	return left
 }
 
 func (g glob) covers(names [][]token) bool {

@@ -54,17 +54,19 @@ func readings(pattern string) []string {
 func compile(reading string) glob {
 	var parts glob
 	for text := range strings.SplitSeq(reading, "/") {
-		switch {
-		case text == "" || text == ".":
-		case text == "**":
-			parts = append(parts, part{anyDepth: true})
-		case strings.Contains(text, "["):
-			parts = append(parts, part{tokens: tokenize(text), spelled: spell(text)})
-		default:
-			parts = append(parts, part{tokens: tokenize(text)})
+		if text != "" && text != "." {
+			parts = append(parts, compilePart(text))
 		}
 	}
 	return parts
+}
+
+func compilePart(text string) part {
+	compiled := part{anyDepth: text == "**", tokens: tokenize(text)}
+	if strings.Contains(text, "[") {
+		compiled.spelled = spell(text)
+	}
+	return compiled
 }
 
 func tokenize(text string) []token {
@@ -120,21 +122,6 @@ func parseClass(body string) *class {
 		c.ranges = append(c.ranges, [2]rune{low, high})
 	}
 	return c
-}
-
-// stem is the text that every path covered by a clean pattern starts with, once
-// a slash is added to the path.
-func stem(pattern string) string {
-	i := strings.IndexAny(pattern, "*?[{")
-	switch {
-	case i < 0:
-		return pattern + "/"
-	case pattern[i] == '{':
-		// The part may turn out to be ".", which stands for nothing.
-		return pattern[:strings.LastIndexByte(pattern[:i], '/')+1]
-	default:
-		return pattern[:i]
-	}
 }
 
 // wildcard matches n pattern items, of which the stars stand for any run,

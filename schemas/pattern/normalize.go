@@ -74,10 +74,6 @@ func checkSyntax(pattern string) error {
 }
 
 func clean(pattern string) string {
-	if !strings.Contains(pattern, `\`) && !strings.Contains(pattern, "//") && !strings.Contains(pattern, "./") &&
-		pattern != "" && strings.Trim(pattern, "/") == pattern && !strings.HasSuffix(pattern, ".") {
-		return pattern
-	}
 	parts := strings.FieldsFunc(pattern, func(r rune) bool { return r == '/' || r == '\\' })
 	parts = slices.DeleteFunc(parts, func(part string) bool { return part == "." })
 	if len(parts) == 0 {

@@ -10,6 +10,8 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 	"pgregory.net/rapid"
+
+	"coordinate-agents/schemas"
 )
 
 func TestMain(m *testing.M) {
@@ -18,6 +20,22 @@ func TestMain(m *testing.M) {
 	_ = flag.Set("rapid.checks", "2000")
 	_ = flag.Set("rapid.nofailfile", "true")
 	os.Exit(m.Run())
+}
+
+func covers(patterns []string, path string) bool { return Uncovered(patterns, []string{path}) == nil }
+
+func firstOverlap(a, b []string) (pa, pb string, found bool) {
+	intents := schemas.IntentMap{Subtasks: []schemas.SubtaskIntent{{ID: "a", WriteIntent: a}, {ID: "b", WriteIntent: b}}}
+	conflict := NewProver(&intents).Conflict("a", []schemas.SubtaskID{"b"})
+	if conflict == nil {
+		return "", "", false
+	}
+	return conflict.Pattern, conflict.OtherPattern, true
+}
+
+func mayOverlap(a, b string) bool {
+	_, _, found := firstOverlap([]string{a}, []string{b})
+	return found
 }
 
 func TestNormalize(t *testing.T) {
@@ -67,12 +85,12 @@ func TestCovers(t *testing.T) {
 		{strings.Repeat("**/a/", 100) + "b", nil, []string{strings.Repeat("a/", 400) + "c"}},
 	} {
 		for _, path := range slices.Concat(c.in, c.out) {
-			if got := Covers([]string{"other", c.pattern}, path); got != slices.Contains(c.in, path) {
-				t.Errorf("Covers(%.40q, %.40q) = %v", c.pattern, path, got)
+			if got := covers([]string{"other", c.pattern}, path); got != slices.Contains(c.in, path) {
+				t.Errorf("covers(%.40q, %.40q) = %v", c.pattern, path, got)
 			}
 		}
 	}
-	if Covers(nil, "a") {
+	if covers(nil, "a") {
 		t.Error("an empty intent covers a path")
 	}
 }
@@ -85,8 +103,8 @@ func TestMayOverlap(t *testing.T) {
 			"src/{a,b} src/b/c", "app/[id] app/????", "[!a] [!b]", "a/{.,x}/b a/b", "k \u212A"},
 	} {
 		for _, pair := range pairs {
-			if a, b, _ := strings.Cut(pair, " "); MayOverlap(a, b) != want || MayOverlap(b, a) != want {
-				t.Errorf("MayOverlap(%s) is not %v both ways", pair, want)
+			if a, b, _ := strings.Cut(pair, " "); mayOverlap(a, b) != want || mayOverlap(b, a) != want {
+				t.Errorf("mayOverlap(%s) is not %v both ways", pair, want)
 			}
 		}
 	}
@@ -102,25 +120,75 @@ func fullList(format string) []string {
 
 func TestFirstOverlapOfFullLists(t *testing.T) {
 	a, b := fullList("*/module%d/a/*.{ts,tsx,js}"), fullList("*/module%d/b/*.{ts,tsx,js}")
-	if pa, pb, found := FirstOverlap(a, b); found {
+	if pa, pb, found := firstOverlap(a, b); found {
 		t.Errorf("%q meets %q", pa, pb)
 	}
 	b[9], b[200] = "x/module7", "x/module7/a"
-	if pa, pb, _ := FirstOverlap(a, b); pa != a[7] || pb != b[9] {
+	if pa, pb, _ := firstOverlap(a, b); pa != a[7] || pb != b[9] {
 		t.Errorf("got %q and %q", pa, pb)
 	}
 	absurd := strings.Repeat("{a,b}", 8) + strings.Repeat("?", 900)
-	if _, _, found := FirstOverlap(fullList(absurd+"%dx"), fullList(absurd+"%dy")); !found {
+	if _, _, found := firstOverlap(fullList(absurd+"%dx"), fullList(absurd+"%dy")); !found {
 		t.Error("the bound on work did not end the proof")
 	}
 }
 
-func BenchmarkFirstOverlap(b *testing.B) {
-	for name, format := range map[string]string{"stems": "src/m%%d/%s/**", "globs": "src/*/m%%d/%s/*.go"} {
-		one, other := fullList(fmt.Sprintf(format, "a")), fullList(fmt.Sprintf(format, "b"))
+// shapes are ordinary ways to tell subtasks apart. Each takes a subtask's number and a pattern's.
+var shapes = map[string]string{
+	"folder":       "src/m%dx%d/**",
+	"after a star": "src/*/m%dx%d/*.{ts,tsx,js,css}",
+	"in braces":    "{src,test}/m%dx%d/*.go",
+	"name's start": "src/m%dx%d_*.go",
+	"name's end":   "src/*.m%dx%d.ts",
+	"last part":    "src/*/p%[2]d/m%[1]d.go",
+}
+
+// fullMap is at the limits of subtasks and patterns. Only the last subtask of a first wave shares a pattern with those after it.
+func fullMap(shape string) *schemas.IntentMap {
+	intents := &schemas.IntentMap{}
+	for i := range schemas.SubtasksMax {
+		subtask := schemas.SubtaskIntent{ID: schemas.SubtaskID(fmt.Sprint("s", i))}
+		for j := range schemas.PatternsMax - 1 {
+			subtask.WriteIntent = append(subtask.WriteIntent, fmt.Sprintf(shape, i, j))
+		}
+		subtask.WriteIntent = append(subtask.WriteIntent, fmt.Sprintf(shape, min(i, lastOfWave), 999))
+		intents.Subtasks = append(intents.Subtasks, subtask)
+	}
+	return intents
+}
+
+// lastOfWave leaves a slot free, so that each later subtask is compared with the whole wave.
+const lastOfWave = schemas.ConcurrencyMax - 2
+
+// planWave compares as a graph's schedule does.
+func planWave(t testing.TB, intents *schemas.IntentMap) *Prover {
+	prover := NewProver(intents)
+	var wave []schemas.SubtaskID
+	for i, subtask := range intents.Subtasks {
+		switch conflict := prover.Conflict(subtask.ID, wave); {
+		case i <= lastOfWave && conflict == nil:
+			wave = append(wave, subtask.ID)
+		case i <= lastOfWave || conflict == nil:
+			t.Fatalf("%s has the conflict %v", subtask.ID, conflict)
+		case conflict.OtherSubtaskID != wave[lastOfWave] || !strings.Contains(conflict.Pattern, "999") || conflict.OtherPattern != conflict.Pattern:
+			t.Fatalf("%s has the wrong conflict: %v", subtask.ID, conflict)
+		}
+	}
+	return prover
+}
+
+func TestAFullMapIsProvedWithinTheBound(t *testing.T) {
+	for name, shape := range shapes {
+		t.Run(name, func(t *testing.T) { t.Logf("%d steps", stepsMax-planWave(t, fullMap(shape)).work) })
+	}
+}
+
+func BenchmarkFullMap(b *testing.B) {
+	for name, shape := range shapes {
+		intents := fullMap(shape)
 		b.Run(name, func(b *testing.B) {
 			for b.Loop() {
-				FirstOverlap(one, other)
+				planWave(b, intents)
 			}
 		})
 	}
@@ -141,17 +209,36 @@ func smallPaths() []string {
 	return paths
 }
 
-func TestDisjointPatternsCoverNoPathTogether(t *testing.T) {
-	patterns := joined("", 4, "a", "b", "A", "/", "*", "**", "?", "[ab]", "[!a]", "[A-a]", "{a,b}", "{a,b/a}", "{.,a}").
+func smallPatterns() *rapid.Generator[string] {
+	return joined("", 4, "a", "b", "A", "/", "*", "**", "?", "[ab]", "[!a]", "[A-a]", "{a,b}", "{a,b/a}", "{.,a}").
 		Filter(func(p string) bool { normal, _ := Normalize(p); return normal == p })
-	paths := smallPaths()
+}
+
+func TestListsOverlapWhereTheirFirstPatternsDo(t *testing.T) {
+	lists := rapid.SliceOfN(smallPatterns(), 1, 6)
+	rapid.Check(t, func(t *rapid.T) {
+		a, b := lists.Draw(t, "a"), lists.Draw(t, "b")
+		var want [2]string
+		for _, one := range slices.Backward(a) {
+			if i := slices.IndexFunc(b, func(other string) bool { return mayOverlap(one, other) }); i >= 0 {
+				want = [2]string{one, b[i]}
+			}
+		}
+		if pa, pb, _ := firstOverlap(a, b); want != [2]string{pa, pb} {
+			t.Fatalf("got %q and %q, want %q", pa, pb, want)
+		}
+	})
+}
+
+func TestDisjointPatternsCoverNoPathTogether(t *testing.T) {
+	patterns, paths := smallPatterns(), smallPaths()
 	rapid.Check(t, func(t *rapid.T) {
 		a, b := rapid.SliceOfN(patterns, 1, 2).Draw(t, "a"), rapid.SliceOfN(patterns, 1, 3).Draw(t, "b")
-		if _, _, found := FirstOverlap(a, b); found {
+		if _, _, found := firstOverlap(a, b); found {
 			return
 		}
 		for _, path := range paths {
-			if Covers(a, path) && (Covers(b, path) || Covers(b, strings.ToUpper(path)) || Covers(b, strings.ToLower(path))) {
+			if covers(a, path) && (covers(b, path) || covers(b, strings.ToUpper(path)) || covers(b, strings.ToLower(path))) {
 				t.Fatalf("both cover %q", path)
 			}
 		}
@@ -165,7 +252,7 @@ func TestCoversAgreesWithDoublestar(t *testing.T) {
 		pattern, path := patterns.Draw(t, "pattern"), paths.Draw(t, "path")
 		// A name at the end spares doublestar its special cases for a ** that matches nothing.
 		want := doublestar.MatchUnvalidated(pattern+"/**/end", path+"/end")
-		if got := Covers([]string{pattern}, path); got != want {
+		if got := covers([]string{pattern}, path); got != want {
 			t.Fatalf("Covers = %v, doublestar says %v", got, want)
 		}
 	})
@@ -184,7 +271,7 @@ func checkNormal(t rapid.TB, written string) (normal string, ok bool) {
 	if again, err := Normalize(normal); again != normal || err != nil {
 		t.Fatalf("%q became %q, then %q, %v", written, normal, again, err)
 	}
-	if _, ok := expand(normal); !ok || !Covers([]string{normal}, normal) || !MayOverlap(normal, normal) {
+	if _, ok := expand(normal); !ok || !covers([]string{normal}, normal) || !mayOverlap(normal, normal) {
 		t.Fatalf("%q does not expand, or misses itself", normal)
 	}
 	return normal, true
@@ -194,10 +281,10 @@ func FuzzPatterns(f *testing.F) {
 	f.Add("src/{a,b}/**", `src\[a-c]\*.go`, "src/a/x.go")
 	f.Add("app/[id]/*", "app/????", "app/[id]/\xff")
 	f.Fuzz(func(t *testing.T, a, b, path string) {
-		Covers([]string{a, b}, path) // must bear any text
+		covers([]string{a, b}, path) // must bear any text
 		a, okA := checkNormal(t, a)
 		b, okB := checkNormal(t, b)
-		if okA && okB && Covers([]string{a}, path) && Covers([]string{b}, path) && !MayOverlap(a, b) {
+		if okA && okB && covers([]string{a}, path) && covers([]string{b}, path) && !mayOverlap(a, b) {
 			t.Fatalf("%q and %q both cover %q", a, b, path)
 		}
 	})

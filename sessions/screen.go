@@ -24,7 +24,7 @@ const (
 
 // screen is what the agent's terminal shows. The emulator is slow, so output
 // waits in a backlog until somebody looks, and lines that would scroll away
-// or be painted over unseen are never drawn. It is not safe for concurrent use.
+// unseen are never drawn. It is not safe for concurrent use.
 type screen struct {
 	parser   escapeParser
 	emulator *vt.Emulator
@@ -36,9 +36,6 @@ type screen struct {
 	linesFrom int
 	// hasMargins is true once the agent may have made only part of the screen scroll.
 	hasMargins bool
-	// hasSideMargins is the same for the columns.
-	hasSideMargins bool
-	overpaint      overpaint
 
 	// resized is zero while the screen has its own size.
 	resized Size
@@ -81,7 +78,6 @@ func (s *screen) control(sequence []byte) {
 	s.backlog = append(s.backlog, sequence...)
 	if final := sequence[len(sequence)-1]; sequence[1] != '[' || final != 'm' && final != 'K' && final != 'G' {
 		s.linesFrom, s.hasMargins = len(s.backlog), s.hasMargins || final == 'r'
-		s.hasSideMargins = s.hasSideMargins || final == 's' && len(sequence) > len("\x1b[s")
 		s.transcribing = s.transcribing && (final == 'h' || final == 'l') && !bytes.Contains(sequence, []byte("1049"))
 	}
 }
@@ -149,9 +145,6 @@ func (s *screen) draw() {
 		s.open()
 	}
 	backlog := s.backlog
-	if !s.hasMargins && !s.hasSideMargins {
-		backlog = s.overpaint.skip(backlog, s.size())
-	}
 	s.backlog, s.linesFrom = s.backlog[:0], 0
 	defer func() {
 		// Output that breaks the emulator costs the picture, never the session.

@@ -15,6 +15,7 @@ import (
 
 const (
 	clusterReadEvents = 20_000
+	clusterReadRounds = 5
 	elections         = 5
 )
 
@@ -69,7 +70,7 @@ func measureClusterRead(ctx context.Context, s *sandbox, r replicated) (result, 
 			}
 			return time.Since(since), err
 		}
-		times, err := interleave(ctx, replayRounds,
+		times, err := interleave(ctx, clusterReadRounds,
 			func() (time.Duration, error) {
 				start := time.Now()
 				reader, err := journal.Follow(ctx, r.As(clustertest.Reader, benchJournal))

@@ -13,11 +13,6 @@ import (
 
 const confinementChecks = 11
 
-// adds is the aim of a figure in milliseconds, less its baseline.
-func adds(bound time.Duration) aim {
-	return aim{fmt.Sprint("≤ +", bound), func(r result) bool { return r.ours-r.baseline <= bound.Seconds()*1000 }}
-}
-
 // measureConfinement times a check that does nothing, from the end of the one before it. That
 // holds all that a check is given: its own Git state and environment, the sandbox, and the watch
 // on ports. The baseline only puts the tracked files back and runs the same program.

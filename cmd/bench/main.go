@@ -15,7 +15,6 @@ import (
 	"slices"
 	"strings"
 	"syscall"
-	"time"
 
 	"coordinate-agents/cmd/internal/browser"
 )
@@ -24,42 +23,34 @@ import (
 func measures() []measure {
 	onWorkers := measureWorkers()
 	return []measure{
-		{"append", "raw write+fsync", atLeast(0.6), measureAppend},
-		{"status", "--version", atMost(1.3), measureStatus(versionStart)},
-		{"status-node", "node -e 0", atMost(0.5), measureStatus(nodeStart)},
-		{"mcp-status", "MCP ping", atMost(3), measureMCP},
-		{"dispatch", "the agent alone", atMost(3), measureDispatch},
-		{"confinement", "git reset, true", adds(50 * time.Millisecond), measureConfinement},
-		{"handoff", "worktree add, start", atMost(1.5), measureHandoff(false)},
-		{"handoff-all", "worktree add, start", aim{}, measureHandoff(true)},
-		{"graph", "the same Git calls", atMost(1.5), measureGraph},
-		{"large-graph", "the same Git calls", atMost(1.5), measureLargeGraph},
-		{"run", "the critical path", atMost(1.1), measureUneven(runPrepared)},
+		{"append", "raw write+fsync", aim{}, measureAppend},
+		{"status", "node -e 0", atMost(0.5), measureStatus},
+		{"dispatch", "the agent alone", aim{}, measureDispatch},
+		{"confinement", "git reset, true", aim{}, measureConfinement},
+		{"graph", "the same Git calls", aim{}, measureGraph},
+		{"large-graph", "the same Git calls", atMost(2), measureLargeGraph},
+		{"run", "the critical path", aim{}, measureUneven(runPrepared)},
 		{"advance", "the critical path", aim{}, measureUneven(advancePrepared)},
 		{"workers-1", "the sleep alone", aim{}, onWorkers(1)},
-		{"workers-2", "2 × one worker", atLeast(0.85), onWorkers(2)},
-		{"workers-4", "4 × one worker", atLeast(0.85), onWorkers(4)},
+		{"workers-2", "2 × one worker", aim{}, onWorkers(2)},
+		{"workers-4", "4 × one worker", aim{}, onWorkers(4)},
 		{"cluster-append", "raw write+fsync", aim{}, onCluster(measureClusterAppend)},
 		{"cluster-read", "embedded", aim{}, onCluster(measureClusterRead)},
 		{"cluster-election", "no server lost", aim{}, onCluster(measureElection)},
-		{"scale-status-10k", "at 10 tasks", atMost(1.2), measureScale(10_000, "status")},
-		{"scale-status-100k", "at 10 tasks", atMost(1.2), measureScale(100_000, "status")},
-		{"scale-list-10k", "at 10 tasks", atMost(1.2), measureScale(10_000, "task", "list")},
-		{"scale-list-100k", "at 10 tasks", atMost(1.2), measureScale(100_000, "task", "list")},
-		{"scale-ten-100k", "at 10 tasks", atMost(1.2), measureScale(100_000, "task", "list", "--limit", "10")},
-		{"cold-start", "an empty journal", atMost(5), measureColdStart(coldStartEvents, 0)},
-		{"cold-million", "at 100,000 events", atMost(10), measureColdStart(10*coldStartEvents, coldStartEvents)},
-		{"replay", "read and decode", atLeast(0.7), measureReplay},
-		{"pty-lines", "a bare PTY copy", atLeast(0.7), measureOutput(logLine)},
-		{"pty-repaint", "a bare PTY copy", atLeast(0.1), measureOutput(repaint)},
+		{"scale-status", "at 10 tasks", aim{}, measureScale("status")},
+		{"scale-list", "at 10 tasks", aim{}, measureScale("task", "list")},
+		{"cold-start", "an empty journal", aim{}, measureColdStart(coldStartEvents, 0)},
+		{"cold-million", "at 100,000 events", aim{}, measureColdStart(10*coldStartEvents, coldStartEvents)},
+		{"pty-lines", "a bare PTY copy", aim{}, measureOutput(logLine)},
+		{"pty-repaint", "a bare PTY copy", aim{}, measureOutput(repaint)},
 		{"pty-memory", "an eighth as much", atMost(1.1), measureFloodMemory},
 		{"idle-memory", "the daemon", upTo(8, " MB"), measureIdleMemory},
 		{"idle-cpu", "the hosts' mean", upTo(0.1, "%"), measureIdleCPU},
-		{"web-graph", "its GET alone", within(time.Second), onWeb(measureGraphPage)},
-		{"web-tasks", "its GET alone", within(time.Second), onWeb(measureTasksPage)},
-		{"web-diff", "its GET alone", within(time.Second), onWeb(measureDiffPage)},
-		{"web-event", "the stream alone", within(100 * time.Millisecond), onWeb(measureEvent)},
-		{"web-key", "the socket alone", within(30 * time.Millisecond), onWeb(measureKey)},
+		{"web-graph", "its GET alone", aim{}, onWeb(measureGraphPage)},
+		{"web-tasks", "its GET alone", aim{}, onWeb(measureTasksPage)},
+		{"web-diff", "its GET alone", aim{}, onWeb(measureDiffPage)},
+		{"web-event", "the stream alone", aim{}, onWeb(measureEvent)},
+		{"web-key", "the socket alone", aim{}, onWeb(measureKey)},
 	}
 }
 

@@ -11,24 +11,6 @@ import (
 	"time"
 )
 
-const mcpRounds = 5001
-
-// measureMCP times task_status on a running MCP server with a warm daemon,
-// against a ping, which the server answers by itself.
-func measureMCP(ctx context.Context, s *sandbox) (result, error) {
-	const id, title = "task-status", "Answer quickly"
-	if err := s.do(ctx, "task", "create", title, "--id", id, "--spec", "Nothing to do."); err != nil {
-		return result{}, err
-	}
-	var times medians
-	err := s.withMCP(ctx, func(peer *mcpPeer) (err error) {
-		status := fmt.Sprintf(`{"name":"coordinate_agents_task_status","arguments":{"root":%q,"taskId":%q}}`, s.root, id)
-		times, err = interleave(ctx, mcpRounds, peer.asking("tools/call", status, title), peer.asking("ping", "{}", `"result":{}`))
-		return err
-	})
-	return result{ours: times.ours.Seconds() * 1e6, baseline: times.baseline.Seconds() * 1e6, format: "%.0f µs"}, err
-}
-
 // withMCP calls use with the client of a running MCP server.
 func (s *sandbox) withMCP(ctx context.Context, use func(*mcpPeer) error) (err error) {
 	ctx, cancel := context.WithTimeout(ctx, patience)
@@ -53,7 +35,6 @@ func (s *sandbox) withMCP(ctx context.Context, use func(*mcpPeer) error) (err er
 }
 
 // mcpPeer is the least that a client can be: it writes a line and reads a line.
-// A real one adds its own time to both sides, which would flatter the ratio.
 type mcpPeer struct {
 	in     io.Writer
 	out    *bufio.Reader

@@ -37,10 +37,6 @@ type aim struct {
 	holds func(result) bool
 }
 
-func atLeast(bound float64) aim {
-	return aim{fmt.Sprint("≥ ", bound), func(r result) bool { return r.ratio() >= bound }}
-}
-
 func atMost(bound float64) aim {
 	return aim{fmt.Sprint("≤ ", bound), func(r result) bool { return r.ratio() <= bound }}
 }
@@ -48,11 +44,6 @@ func atMost(bound float64) aim {
 // upTo is the aim of a figure in its own unit.
 func upTo(bound float64, unit string) aim {
 	return aim{fmt.Sprint("≤ ", bound, unit), func(r result) bool { return r.ours <= bound }}
-}
-
-// within is the aim of a figure in milliseconds.
-func within(bound time.Duration) aim {
-	return aim{fmt.Sprint("≤ ", bound), func(r result) bool { return r.ours <= bound.Seconds()*1000 }}
 }
 
 func (m measure) print(out io.Writer, r result) {

@@ -31,10 +31,8 @@ func TestRowSaysWhetherTheAimIsMet(t *testing.T) {
 	}{
 		{atMost(1.5), twiceAsSlow.milliseconds(), "2000.0 ms 1000.0 ms 2.00 ≤ 1.5 no"},
 		{atMost(2), twiceAsSlow.milliseconds(), "2000.0 ms 1000.0 ms 2.00 ≤ 2 yes"},
-		{atLeast(0.6), twiceAsSlow.perSecond(10), "5/s 10/s 0.50 ≥ 0.6 no"},
-		{atLeast(0.5), twiceAsSlow.perSecond(10), "5/s 10/s 0.50 ≥ 0.5 yes"},
-		{within(time.Second), twiceAsSlow.milliseconds(), "2000.0 ms 1000.0 ms 2.00 ≤ 1s no"},
-		{within(2 * time.Second), twiceAsSlow.milliseconds(), "2000.0 ms 1000.0 ms 2.00 ≤ 2s yes"},
+		{upTo(1000, " ms"), twiceAsSlow.milliseconds(), "2000.0 ms 1000.0 ms 2.00 ≤ 1000 ms no"},
+		{upTo(2000, " ms"), twiceAsSlow.milliseconds(), "2000.0 ms 1000.0 ms 2.00 ≤ 2000 ms yes"},
 		{aim{}, twiceAsSlow.perSecond(10), "5/s 10/s 0.50 - -"},
 	} {
 		var out strings.Builder

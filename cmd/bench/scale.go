@@ -16,11 +16,12 @@ import (
 
 const (
 	fewTasks    = 10
+	manyTasks   = 100_000
 	scaleRounds = 101
 )
 
 // measureScale times a whole process that asks a warm daemon about many tasks, against the same about a few.
-func measureScale(tasks int, query ...string) func(context.Context, *sandbox) (result, error) {
+func measureScale(query ...string) func(context.Context, *sandbox) (result, error) {
 	return func(ctx context.Context, s *sandbox) (got result, err error) {
 		asking := func(s *sandbox) trial {
 			return func() (time.Duration, error) {
@@ -32,7 +33,7 @@ func measureScale(tasks int, query ...string) func(context.Context, *sandbox) (r
 			}
 		}
 		err = s.nested(ctx, func(few *sandbox) error {
-			if err := errors.Join(storeTasks(ctx, s, tasks), storeTasks(ctx, few, fewTasks)); err != nil {
+			if err := errors.Join(storeTasks(ctx, s, manyTasks), storeTasks(ctx, few, fewTasks)); err != nil {
 				return err
 			}
 			times, err := interleave(ctx, scaleRounds, asking(s), asking(few))

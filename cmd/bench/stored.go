@@ -31,10 +31,7 @@ func replaceJournal(ctx context.Context, s *sandbox, fill func(*journal.Journal)
 	if err := errors.Join(os.RemoveAll(s.repo().StateDir()), s.repo().MakeStateDir()); err != nil {
 		return err
 	}
-	return withJournal(ctx, s.repo().Journal(), func(j *journal.Journal, _ *nats.Conn) error { return fill(j) })
-}
-
-func withJournal(ctx context.Context, dir journal.Dir, use func(*journal.Journal, *nats.Conn) error) error {
+	dir := s.repo().Journal()
 	ns, err := server.NewServer(&server.Options{DontListen: true, NoSigs: true, JetStream: true, StoreDir: dir.Store()})
 	if err != nil {
 		return err
@@ -51,5 +48,5 @@ func withJournal(ctx context.Context, dir journal.Dir, use func(*journal.Journal
 	if err != nil {
 		return err
 	}
-	return errors.Join(use(j, conn), j.Close())
+	return errors.Join(fill(j), j.Close())
 }

@@ -7,6 +7,7 @@ import (
 	"io"
 
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/document"
 )
 
 const (
@@ -41,13 +42,13 @@ func (j *Journal) Export(ctx context.Context, w io.Writer) (Head, error) {
 
 // IsExport reports whether r begins as an export does.
 func IsExport(r io.Reader) bool {
-	_, ok := readExportHeader(bufio.NewReader(r))
+	_, ok := readExportHeader(bufio.NewReader(document.AsUTF8(r)))
 	return ok
 }
 
 func readExportHeader(r *bufio.Reader) (header exportHeader, ok bool) {
 	text, _ := r.ReadSlice('\n')
-	err := schemas.Unmarshal(bytes.TrimPrefix(text, []byte("\uFEFF")), &header)
+	err := schemas.Unmarshal(text, &header)
 	return header, err == nil && header.Format == exportFormat
 }
 
@@ -58,7 +59,7 @@ func VerifyExport(r io.Reader, visit func(schemas.Event) error) (Head, error) {
 
 // readExport is VerifyExport that also writes the lines to w.
 func readExport(r io.Reader, w io.Writer, visit func(schemas.Event) error) (Head, error) {
-	buffered := bufio.NewReader(r)
+	buffered := bufio.NewReader(document.AsUTF8(r))
 	header, ok := readExportHeader(buffered)
 	if !ok {
 		return Head{}, schemas.Errorf(schemas.CodeInvalidArgument, "the file is not a journal export: its first line is no export header").

@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"strings"
 	"syscall"
+
+	"coordinate-agents/schemas/document"
 )
 
 // manifestBytesMax bounds a file that is read for a suggestion.
@@ -39,9 +41,9 @@ func (p project) read(name string) string {
 		return ""
 	}
 	defer file.Close()
-	data, err := io.ReadAll(io.LimitReader(file, manifestBytesMax+1))
+	data, err := io.ReadAll(io.LimitReader(document.AsUTF8(file), manifestBytesMax+1))
 	text := string(data)
-	if err != nil || len(text) > manifestBytesMax || strings.HasPrefix(text, "\ufeff") || strings.Contains(text, "\x00") {
+	if err != nil || len(text) > manifestBytesMax || strings.Contains(text, "\x00") {
 		return ""
 	}
 	return text

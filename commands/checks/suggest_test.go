@@ -49,7 +49,7 @@ func TestSuggestions(t *testing.T) {
 			"test: npm run test; python-test: uv run pytest; make-test: make test; lint: make lint", "sh -c npm ci && uv sync --locked",
 		},
 		"broken": {files{"go.mod": "?", "package.json": "{" + scripts, "package-lock.json": "", "pyproject.toml": "[pytest", "uv.lock": "", "Cargo.toml": "", "pom.xml": "\x00<project>"}, "", ""},
-		"odd":    {files{"package.json": "\ufeff{" + scripts + "}", "Makefile": "test:\n" + strings.Repeat("#", manifestBytesMax), "go.mod/a": ""}, "", ""},
+		"odd":    {files{"package.json": "\x00{" + scripts + "}", "Makefile": "test:\n" + strings.Repeat("#", manifestBytesMax), "go.mod/a": ""}, "", ""},
 	} {
 		root := folderWith(t, c.files)
 		var got []string

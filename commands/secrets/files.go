@@ -3,6 +3,8 @@
 package secrets
 
 import (
+	"bytes"
+	"io"
 	"io/fs"
 	"os"
 	"path"
@@ -96,10 +98,8 @@ func inFile(top, name string) []Variable {
 		return nil
 	}
 	data, _ := os.ReadFile(file)
-	text, err := document.Text(data)
-	if err != nil {
-		text = string(data) // A program gets the same bytes, whatever their encoding.
-	}
+	data, _ = io.ReadAll(document.AsUTF8(bytes.NewReader(data))) // A secret may stand beside bytes that are not UTF-8.
+	text := string(data)
 	if strings.ContainsRune(text, 0) {
 		return nil
 	}

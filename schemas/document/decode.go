@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/go-json-experiment/json/jsontext"
+
 	"coordinate-agents/schemas"
 )
 
@@ -137,6 +139,11 @@ func (d decoder) integer(n *node, at Path, into reflect.Value) {
 	default:
 		into.SetInt(int64(number))
 	}
+}
+
+func isNumber(text string) bool {
+	value := jsontext.Value(text)
+	return value.Kind() == '0' && value.IsValid()
 }
 
 func (d decoder) list(n *node, at Path, into reflect.Value) {

@@ -39,9 +39,11 @@ func read(text string) (sample, *schemas.Error) {
 	return value, report.Err(schemas.CodeInvalidArgument, "sample")
 }
 
+const byteOrderMark = "\uFEFF"
+
 func inUTF16(text string, order binary.AppendByteOrder) string {
 	var data []byte
-	for _, unit := range utf16.Encode([]rune(text)) {
+	for _, unit := range utf16.Encode([]rune(byteOrderMark + text)) {
 		data = order.AppendUint16(data, unit)
 	}
 	return string(data)
@@ -63,15 +65,13 @@ func TestReadLimited(t *testing.T) {
 
 func TestText(t *testing.T) {
 	const want = "- é 甲😀\uFFFD\r\n\x1b[0m ```\n"
-	for _, saved := range []string{want, byteOrderMark + want} {
-		for _, data := range []string{saved, inUTF16(saved, binary.LittleEndian), inUTF16(saved, binary.BigEndian)} {
-			if got, err := Text([]byte(data)); got != want || err != nil {
-				t.Errorf("Text(%q) = %q, %v", data, got, err)
-			}
+	for _, data := range []string{want, byteOrderMark + want, inUTF16(want, binary.LittleEndian), inUTF16(want, binary.BigEndian)} {
+		if got, err := Text([]byte(data)); got != want || err != nil {
+			t.Errorf("Text(%q) = %q, %v", data, got, err)
 		}
 	}
 	for data, want := range map[string]string{
-		"a\r\ncaf\xe9": "line 2: byte 0xE9", "ab\x00c": "line 1: a NUL", "\xff\xfea\x00\n\x00\x00\xd8": "line 2: the UTF-16",
+		"a\r\ncaf\xe9": "line 2: a byte is not UTF-8", byteOrderMark + "a\n\n\xe9b": "line 3: a byte", "ab\x00c": "line 1: a NUL", "a\x00b\x00": "UTF-16 with no byte order mark",
 	} {
 		if _, err := Text([]byte(data)); !schemas.HasCode(err, schemas.CodeInvalidArgument) || !strings.Contains(err.Error(), want) {
 			t.Errorf("Text(%q): %v; want %q", data, err, want)
@@ -95,7 +95,7 @@ func TestSavedFormsGiveOneValue(t *testing.T) {
 	pieces := rapid.SampledFrom([]string{"a", " ", "\n", "\r\n", "//", "/*", "*/", "#", "\n```\n", ",]", `"`, `\`, "“", "😀", "\t", ": "})
 	layouts := rapid.SampledFrom([]string{
 		`{"title":%s,"count":2,"tags":["x"]}`,
-		"// top\n{\"$schema\": \"https://example.com/s\",\n/* a\n```\n*/ \"title\":\u00A0%s, # c\n\"count\": 2.0, \"tags\": [\"x\",], \"parts\": null,\n}",
+		"// top\n{\"$schema\": \"https://example.com/s\",\n/* a\n```\n*/ \"title\": %s, // c\n\"count\": 2.0, \"tags\": [\"x\",], \"parts\": null,\n}",
 		"title: %s\ncount: 2\ntags: [x]",
 		"# top\n---\n$schema: s\ntags:\n- x # c\nparts:\ncount: 2\ntitle: %s\n---",
 		"{title: %s, count: 2, tags: [x]}",
@@ -109,11 +109,10 @@ func TestSavedFormsGiveOneValue(t *testing.T) {
 			text = strings.Replace(text, "\n```\n*/", " */", 1)
 		}
 		text = strings.ReplaceAll(fmt.Sprintf(wrapper, text), "\n", rapid.SampledFrom([]string{"\n", "\r\n", "\r"}).Draw(t, "newline"))
-		if rapid.Bool().Draw(t, "mark") {
-			text = byteOrderMark + text
-		}
 		if order := rapid.SampledFrom([]binary.AppendByteOrder{nil, binary.LittleEndian, binary.BigEndian}).Draw(t, "order"); order != nil {
 			text = inUTF16(text, order)
+		} else if rapid.Bool().Draw(t, "mark") {
+			text = byteOrderMark + text
 		}
 		if got, err := read(text); err != nil || !cmp.Equal(got, want) {
 			t.Fatalf("%q gave %+v, %v", text, got, err)
@@ -129,7 +128,7 @@ func TestValuesAreReadAsTyped(t *testing.T) {
 		"See:\n```yaml\ntitle: |\n  ```go\n  x\n  ```\n```\n":                   fenced,
 		"1. See:\n   ```\n   ---\n   title: a\n   ```\n":                        {Title: "a"},
 		"title: “a” or “b”\ntags: []":                                           {Title: "“a” or “b”", Tags: []string{}},
-		"{\"title\": \"\\u00e9\\ud83d\\ude00\\/\t\"}\x1a":                       {Title: "é😀/\t"},
+		"{\"title\": \"\\u00e9\\ud83d\\ude00\\/\\t\"} // end":                   {Title: "é😀/\t"},
 		"title: &t a\nparts:\n- &p {title: *t, count: 1}\n- {<<: *p, count: 2}": {Title: "a", Parts: []sample{{Title: "a", Count: 1}, {Title: "a", Count: 2}}},
 	} {
 		if got, err := read(text); err != nil || !cmp.Equal(got, want) {
@@ -154,16 +153,19 @@ func TestFaultsNameLineAndMeaning(t *testing.T) {
 		start + `"tags": [null]}`:                "line 2: tags[0]: expected text, but found null",
 		start + `"parts": [{}]}`:                 `line 2: parts[0].title: the required field "title" is missing`,
 		start + `“count”: 1}`:                    "line 2: invalid JSON: “ is a smart quote",
-		start + `"tags": ["a”]}`:                 "line 2: invalid JSON: a string has no closing quote; if a smart quote",
+		start + `"tags": ["a”]}`:                 "line 2: invalid JSON: the file ends before a closing",
+		start + "\"tags\": [\"a”,\n\"b\"]}":      `line 2: invalid JSON: the string "a”," lacks a plain "`,
+		start + "# c\n}":                         "line 2: invalid JSON: a comment starts with //",
+		start + `"tags": ["\ud83d"]}`:            "half a character",
 		start + `'count': 1}`:                    "line 2: invalid JSON: strings take double quotes",
-		start + `count: 1}`:                      "line 2: invalid JSON: expected a field name in double quotes",
-		start + `"tags": [a]}`:                   "line 2: invalid JSON: expected a value",
-		start + `"tags": ["C:\x"]}`:              `write a backslash as \\`,
-		start + "\"count\": 1\n\"tags\": []}":    "line 2: invalid JSON: a comma or } is missing between this line and line 3",
-		start + "\"count\": 1\n":                 "line 2: invalid JSON: the file ends before the }",
-		start + "/* open":                        "line 2: invalid JSON: this comment has no closing",
-		start + "}\n{}":                          "line 3: invalid JSON: expected the end",
-		start + "\"\xe9\"}":                      "line 2: byte 0xE9",
+		start + `count: 1}`:                      "line 2: invalid JSON: expected text in double quotes",
+		start + `"tags": [a]}`:                   "line 2: invalid JSON: expected text in double quotes",
+		start + `"tags": ["C:\x"]}`:              `a backslash as \\`,
+		start + "\"count\": 1\n\"tags\": []}":    `line 3: invalid JSON: invalid character '"' after object value (expecting ',' or '}')`,
+		start + "\"count\": 1\n":                 "line 2: invalid JSON: the file ends before a closing }",
+		start + "/* open":                        "line 2: invalid JSON: the file ends before a closing",
+		start + "}\n{}":                          "line 3: invalid JSON: invalid character '{' after top-level value",
+		start + "\"\xe9\"}":                      "line 2: a byte is not UTF-8",
 		"\"title\": \"a\",\n\"count\": 1}":       "line 1: invalid JSON",
 		"Here:\n{\"title\": \"a\"}":              "line 1: invalid JSON",
 		"[]":                                     "line 1: expected an object",

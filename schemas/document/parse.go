@@ -23,8 +23,7 @@ func (p parser) parse(data []byte) (*node, *readFault) {
 	if fault != nil {
 		return nil, fault
 	}
-	// Tools stack byte order marks, and DOS ones end a file with Ctrl-Z.
-	text = strings.TrimSuffix(strings.TrimLeft(unixLines(text), byteOrderMark), "\x1A")
+	text = unixLines(text)
 	blocks := p.fencedBlocks(text)
 	if len(blocks) == 0 {
 		return p.parseBare(text, 1)
@@ -65,11 +64,23 @@ func (p parser) parseBare(text string, line int) (*node, *readFault) {
 
 func emptyFile() *readFault { return faultAt(1, "the file is empty") }
 
-// significant drops the space and comments that text starts with.
+// significant drops the space and the comments, of JSON or YAML, that text starts with.
 func significant(text string) string {
-	p := jsonParser{rest: text}
-	p.skipSpace()
-	return p.rest
+	for {
+		text = strings.TrimLeftFunc(text, unicode.IsSpace)
+		rest, closed := "", false
+		switch {
+		case strings.HasPrefix(text, "#"), strings.HasPrefix(text, "//"):
+			_, rest, _ = strings.Cut(text, "\n")
+			closed = true
+		case strings.HasPrefix(text, "/*"):
+			_, rest, closed = strings.Cut(text[len("/*"):], "*/")
+		}
+		if !closed {
+			return text
+		}
+		text = rest
+	}
 }
 
 // meantAsJSON also holds for JSON that lost its first brace or has prose before it.

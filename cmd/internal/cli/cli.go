@@ -81,24 +81,9 @@ func Main(world World) int {
 	if finished {
 		return exitOK
 	}
-	ctx, stop := context.WithCancel(context.Background())
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
-	// Catching signals starts a thread, which a quick command should not wait
-	// for. Until then a signal simply ends the process, which harms nothing.
-	catch := func() {
-		signals := make(chan os.Signal, 1)
-		signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
-		go func() {
-			<-signals
-			signal.Stop(signals)
-			stop()
-		}()
-	}
-	if in.command.quick {
-		defer time.AfterFunc(20*time.Millisecond, catch).Stop()
-	} else {
-		catch()
-	}
+	context.AfterFunc(ctx, stop) // A second signal ends the process.
 	return in.command.run(ctx, in)
 }
 

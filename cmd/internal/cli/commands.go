@@ -20,9 +20,7 @@ type command struct {
 	input   reflect.Type
 	changes bool
 	hidden  bool
-	// quick is true if it seldom takes long, and has nothing to tidy up when interrupted.
-	quick bool
-	run   func(context.Context, *invocation) int
+	run     func(context.Context, *invocation) int
 }
 
 // words is how the command is typed.
@@ -37,7 +35,7 @@ func allCommands() []*command {
 	var all []*command
 	for _, op := range commands.Operations() {
 		all = append(all, withCluster(&command{
-			name: op.Name, summary: op.Summary, input: op.Input, changes: op.Changes, quick: !op.Changes || op.AgentSide,
+			name: op.Name, summary: op.Summary, input: op.Input, changes: op.Changes,
 			run: func(ctx context.Context, in *invocation) int { return perform(ctx, in, op) },
 		}))
 	}

@@ -36,7 +36,7 @@ func (c *Call) differ(in api.DiffView) (differ, error) {
 }
 
 func (d differ) between(from, to schemas.Commit) (api.DiffResult, error) {
-	return d.git().DiffPart(d.ctx, from, to, d.Path, d.bytesMax)
+	return d.git().Diff(d.ctx, from, to, d.Path, d.bytesMax)
 }
 
 func taskDiff(c *Call, in api.TaskDiffInput) (api.DiffResult, error) {

@@ -45,7 +45,7 @@ func (c *Call) addDiff(brief *api.Brief) error {
 	if brief.Review == nil {
 		return nil
 	}
-	diff, err := c.git().DiffPart(c.rt.life, brief.Review.BaseCommit, brief.Review.Commit, "", briefPatchBytesMax)
+	diff, err := c.git().Diff(c.rt.life, brief.Review.BaseCommit, brief.Review.Commit, "", briefPatchBytesMax)
 	diff.Patch = strings.ToValidUTF8(diff.Patch, "\uFFFD")
 	brief.Review.Diff = &diff
 	return err

@@ -6,7 +6,6 @@ import (
 	"path/filepath"
 	"slices"
 
-	"coordinate-agents/commands/repo"
 	"coordinate-agents/schemas"
 )
 
@@ -71,11 +70,9 @@ func (t Tree) SaveUsersEdits(ctx context.Context, status Status, ref string) err
 // writeEdits stores the worktree's files as a Git tree, through an index of its own. It leaves
 // out provided files, and of untracked ones the large and the repositories.
 func (t Tree) writeEdits(ctx context.Context, status Status, ignored []string) (tree string, err error) {
-	gitDir, _ := repo.GitDir(t.Dir)
-	t.index = filepath.Join(gitDir, "index.autosave")
-	_ = os.Remove(t.index + ".lock") // a killed Git leaves it
+	t, err = t.withIndexCopy(t.indexPath() + ".autosave")
 	defer os.Remove(t.index)
-	if err := copyIndexTo(gitDir, t.index); err != nil {
+	if err != nil {
 		return "", err
 	}
 	if err := t.unstageProvided(ctx, parentRevs...); err != nil {
@@ -84,21 +81,26 @@ func (t Tree) writeEdits(ctx context.Context, status Status, ignored []string) (
 	if _, err := t.run(ctx, invocation{args: []string{"add", "--update", "--sparse"}, config: []string{anyLineEndings}}); err != nil {
 		return "", err
 	}
-	if err := t.unstage(ctx, status.unedited); err != nil {
+	if err := t.setEntries(ctx, status.unedited); err != nil {
 		return "", err
 	}
 	untracked := append(Paths(status.Entries, func(e Entry) bool { return e.Unstaged == '?' }), ignored...)
-	untracked = slices.DeleteFunc(untracked, func(path string) bool {
-		info, err := os.Lstat(filepath.Join(t.Dir, path))
-		return err != nil || info.IsDir() || info.Size() > autosaveFileBytesMax || info.Mode().IsRegular() && !canRead(filepath.Join(t.Dir, path))
-	})
+	untracked = slices.DeleteFunc(untracked, func(path string) bool { return !fitsAutosave(filepath.Join(t.Dir, path)) })
 	if err := t.stageExactly(ctx, untracked, anyLineEndings); err != nil {
 		return "", err
 	}
 	return t.writeTreeWithoutSecrets(ctx, status.Head)
 }
 
-func canRead(path string) bool {
+// fitsAutosave reports whether path is a link, or a small file that can be read.
+func fitsAutosave(path string) bool {
+	info, err := os.Lstat(path)
+	if err != nil || info.IsDir() || info.Size() > autosaveFileBytesMax {
+		return false
+	}
+	if !info.Mode().IsRegular() {
+		return true
+	}
 	file, err := os.Open(path)
 	return err == nil && file.Close() == nil
 }
@@ -109,8 +111,7 @@ func (c *Client) DropAutosave(ctx context.Context, ref string) error {
 		return err
 	}
 	c.Unlock("", ref)
-	_, err := c.home().git(ctx, "update-ref", "-d", ref)
-	return err
+	return c.DropRef(ctx, ref)
 }
 
 // KeepAutosave gives saveTo the autosave of a worktree whose folder is gone, as if its removal had

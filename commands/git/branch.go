@@ -1,6 +1,7 @@
 package git
 
 import (
+	"cmp"
 	"context"
 	"os"
 	"path/filepath"
@@ -53,10 +54,7 @@ func (c *Client) holders(ctx context.Context, branch string) ([]string, error) {
 func (c *Client) checkNotDetachedFrom(branch string) error {
 	ref := "refs/heads/" + branch
 	for _, gitDir := range append(c.linkedGitDirs(), c.repo.Common) {
-		dir := c.repo.Home
-		if back, ok := repo.ReadLink(filepath.Join(gitDir, "gitdir"), "", gitDir); ok && gitDir != c.repo.Common {
-			dir = filepath.Dir(back)
-		}
+		dir := cmp.Or(folderOfEntry(gitDir), c.repo.Home)
 		for _, note := range []struct{ file, line, operation string }{
 			{"rebase-merge/head-name", ref, "rebase"}, {"rebase-merge/update-refs", ref, "rebase"},
 			{"rebase-apply/head-name", ref, "rebase"}, {"BISECT_START", branch, "bisect"},

@@ -31,7 +31,8 @@ func parseCommandLine(args []string) (line commandLine) {
 		if slices.Contains(withValue, args[0]) && len(args) > 1 {
 			o.value, o.words = args[1], args[:2]
 		}
-		line.options, args = append(line.options, o), args[len(o.words):]
+		line.options = append(line.options, o)
+		args = args[len(o.words):]
 	}
 	line.rest = args
 	return line
@@ -80,7 +81,7 @@ func (l commandLine) gitDir(env []string) string {
 		if found, ok := repo.GitDir(dir); ok {
 			return found
 		}
-		if !Missing(filepath.Join(dir, "HEAD")) && isFolder(filepath.Join(dir, "objects")) && isFolder(filepath.Join(dir, "refs")) {
+		if isGitDir(dir) {
 			return dir
 		}
 	}

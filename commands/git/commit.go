@@ -56,11 +56,6 @@ func (c *Client) fallbackIdentity() []string {
 	return env
 }
 
-func (c *Client) readSigning() bool {
-	out, _ := c.home().git(context.Background(), "config", "--type=bool", "commit.gpgSign")
-	return out == "true"
-}
-
 // Name is how a report names a path: as text, with \xNN for each byte that is not UTF-8.
 func Name(path string) string {
 	return string(schemas.GitPathOf(strings.TrimSuffix(path, "/")))
@@ -126,15 +121,14 @@ func (t Tree) commitStaged(ctx context.Context, commit invocation, paths []strin
 	if err != nil {
 		return err
 	}
-	index, err := copyIndex(gitDir)
+	t, err = t.withScratchIndex()
 	if err != nil {
 		return err
 	}
-	defer os.Remove(index)
-	commit.env = append(slices.Clone(commit.env), "GIT_INDEX_FILE="+index)
+	defer os.Remove(t.index)
 	// A file that is only intended to be added is not committed, and needs no reset.
 	if others := Paths(status.Entries, func(e Entry) bool { return e.Staged != '.' && !slices.Contains(paths, e.Path) }); others != nil {
-		if _, err := t.run(ctx, withPaths(invocation{args: []string{"reset", "--quiet"}, env: commit.env}, others)); err != nil {
+		if _, err := t.run(ctx, withPaths(invocation{args: []string{"reset", "--quiet"}}, others)); err != nil {
 			return err
 		}
 	}

@@ -47,3 +47,9 @@ func (s setting) path(home string) string {
 	}
 	return s.value
 }
+
+// isEnabled reports whether a boolean setting is on.
+func (c *Client) isEnabled(key string) bool {
+	out, _ := c.home().git(context.Background(), "config", "--type=bool", key)
+	return out == "true"
+}

@@ -23,7 +23,7 @@ func (c *Client) reserved(name string) bool {
 // isWorktree reports whether dir is the top of one of this repository's working trees.
 func (c *Client) isWorktree(dir string) bool {
 	gitDir, ok := repo.GitDir(dir)
-	return ok && (platform.SameFile(gitDir, c.repo.Common) || platform.SameFile(filepath.Dir(gitDir), filepath.Join(c.repo.Common, "worktrees")))
+	return ok && (platform.SameFile(gitDir, c.repo.Common) || c.isEntry(gitDir))
 }
 
 // copier copies from one folder into a worktree. It replaces nothing, and
@@ -52,7 +52,7 @@ func (t Tree) copyIn(ctx context.Context, checkout string, paths []string, track
 	defer worktree.Close()
 	c := copier{Client: t.Client, from: from, to: t.Dir, worktree: worktree, followed: []string{from, platform.RealPath(t.Dir)}, tracked: tracked}
 	for _, path := range paths {
-		if ok, err := c.makeFolders(path); err != nil {
+		if ok, err := t.makeFolders(from, path); err != nil {
 			return err
 		} else if ok {
 			if err := c.copy(ctx, path); err != nil {
@@ -63,17 +63,17 @@ func (t Tree) copyIn(ctx context.Context, checkout string, paths []string, track
 	return nil
 }
 
-// makeFolders makes the folders above path, and reports whether all are folders.
-func (c copier) makeFolders(path string) (bool, error) {
+// makeFolders gives the tree the folders that source has above path, and reports whether all are folders.
+func (t Tree) makeFolders(source, path string) (bool, error) {
 	for folder := range foldersOf(path) {
-		info, err := os.Stat(filepath.Join(c.from, folder))
+		info, err := os.Stat(filepath.Join(source, folder))
 		if err != nil {
 			return false, unlessGone(err)
 		}
-		to := filepath.Join(c.to, folder)
+		to := filepath.Join(t.Dir, folder)
 		err = os.Mkdir(to, 0o700)
 		if err == nil {
-			err = c.setMode(to, info.Mode().Perm()|0o700)
+			err = t.setMode(to, info.Mode().Perm()|0o700)
 		}
 		if err != nil && !isFolder(to) {
 			return false, unlessTaken(err)
@@ -208,4 +208,12 @@ func unlessTaken(err error) error {
 		return nil
 	}
 	return err
+}
+
+// writeWithMode replaces a file, and then gives it mode. With durable, the content is on the disk before it returns.
+func writeWithMode(path string, data []byte, mode fs.FileMode, durable bool) error {
+	if err := repo.WriteFile(path, data, durable); err != nil {
+		return err
+	}
+	return os.Chmod(path, mode)
 }

@@ -19,13 +19,8 @@ func (c *Client) ChangedPaths(ctx context.Context, from, to schemas.Commit) ([]s
 	return fields(out), err
 }
 
-// Diff compares two commits, with a patch of the usual size at most.
-func (c *Client) Diff(ctx context.Context, from, to schemas.Commit) (api.DiffResult, error) {
-	return c.DiffPart(ctx, from, to, "", schemas.PatchBytesMax)
-}
-
-// DiffPart compares two commits, in one file or in all. A patch over bytesMax is cut at a line's end.
-func (c *Client) DiffPart(ctx context.Context, from, to schemas.Commit, path string, bytesMax int) (api.DiffResult, error) {
+// Diff compares two commits, in one file or in all. A patch over bytesMax is cut at a line's end.
+func (c *Client) Diff(ctx context.Context, from, to schemas.Commit, path string, bytesMax int) (api.DiffResult, error) {
 	diff := api.DiffResult{From: from, To: to}
 	var only []string
 	if path != "" {
@@ -104,14 +99,16 @@ func parseChanges(words []string) []api.FileChange {
 		file.Submodule = strings.HasPrefix(words[0], ":160000") || strings.Contains(words[0], " 160000 ")
 		words = words[2:]
 		if (letter == 'R' || letter == 'C') && len(words) > 0 {
-			file.OldPath, file.Path, words = file.Path, words[0], words[1:]
+			file.OldPath, file.Path = file.Path, words[0]
+			words = words[1:]
 		}
 		file.EscapedPath, file.EscapedOldPath = escaped(file.Path), escaped(file.OldPath)
 		files = append(files, file)
 	}
 	for i := 0; i < len(files) && len(words) > 0; i++ {
 		_, err := fmt.Sscanf(words[0], "%d\t%d", &files[i].Additions, &files[i].Deletions)
-		files[i].Binary, words = err != nil, words[1:]
+		files[i].Binary = err != nil
+		words = words[1:]
 		if files[i].OldPath != "" {
 			words = words[min(2, len(words)):]
 		}

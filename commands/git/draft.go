@@ -10,7 +10,6 @@ import (
 	"strings"
 
 	"coordinate-agents/adapters/platform"
-	"coordinate-agents/commands/repo"
 	"coordinate-agents/schemas"
 )
 
@@ -60,8 +59,7 @@ func (t Tree) AddDraft(ctx context.Context, path, checkout string, head Status, 
 }
 
 func (t Tree) draftTree(ctx context.Context, entries []Entry) (tree string, err error) {
-	gitDir, _ := repo.GitDir(t.Dir)
-	if t.index, err = copyIndex(gitDir); err != nil {
+	if t, err = t.withScratchIndex(); err != nil {
 		return "", err
 	}
 	defer os.Remove(t.index)
@@ -166,8 +164,7 @@ func (d *Draft) Lend(ctx context.Context, message string) (*Loan, error) {
 
 // Keep ends loan. It keeps the changes that a hook has staged, as a formatter does, and returns the message.
 func (d *Draft) Keep(ctx context.Context, loan *Loan) (message string, err error) {
-	hooked := d.Tree
-	hooked.index = filepath.Join(d.gitDir, "index.hooked")
+	hooked := d.withIndex(filepath.Join(d.gitDir, "index.hooked"))
 	message, err = d.readLoan(hooked.index)
 	if err := errors.Join(err, loan.Return()); err != nil {
 		return "", err

@@ -92,9 +92,11 @@ func (d *Drop) sortRoots(ctx context.Context) (saves, others []string, err error
 	dropped, tips := newPathSet(d.refs), map[string]bool{}
 	for _, line := range refs {
 		if id, ref, _ := strings.Cut(line, " "); dropped[ref] {
-			walk, tips[id] = append(walk, id), true
+			walk = append(walk, id)
+			tips[id] = true
 		} else {
-			walk, others = append(walk, "^"+id), append(others, id)
+			walk = append(walk, "^"+id)
+			others = append(others, id)
 		}
 	}
 	for _, line := range dangling {
@@ -148,7 +150,8 @@ func (d *Drop) FreeObjects(ctx context.Context, dryRun bool) (freed int64, err e
 	for _, entry := range packs {
 		if name, isIndex := strings.CutSuffix(entry.Name(), ".idx"); isIndex {
 			size, failed := d.thinPack(ctx, filepath.Join(store, "pack", name), dryRun)
-			freed, err = freed+size, errors.Join(err, failed)
+			freed += size
+			err = errors.Join(err, failed)
 		}
 	}
 	if graphs := filepath.Join(store, "info", "commit-graph"); !dryRun && (!Missing(graphs) || !Missing(graphs+"s")) {

@@ -41,7 +41,7 @@ type Repository struct {
 	worktrees sync.Mutex
 	// advancing serializes moves of the user's branches, each of several steps.
 	advancing sync.Mutex
-	// noDaemon is set in an agent's own process, whose Gits no daemon has to end.
+	// noDaemon is set by OpenAsAgent.
 	noDaemon bool
 	// saving is shared while work is being saved, and held alone while saved work is dropped.
 	saving sync.RWMutex
@@ -54,6 +54,9 @@ func Open(r repo.Repo) *Repository {
 	lock, _ := os.Stat(lockOf(r))
 	return &Repository{repo: r, lock: lock}
 }
+
+// OpenAsAgent is Open in an agent's own process, whose Gits no daemon has to end.
+func OpenAsAgent(r repo.Repo) *Repository { return &Repository{repo: r, noDaemon: true} }
 
 // Client runs Git as one caller would: with that caller's environment, and so
 // its identity, signing, filters, umask and limits. It may be used concurrently.
@@ -76,8 +79,8 @@ func (r *Repository) Client(env []string, settings schemas.GitSettings) *Client 
 	c.env = append(c.env, "GIT_TERMINAL_PROMPT=0", "GIT_OPTIONAL_LOCKS=0", "GIT_EDITOR=true")
 	c.program = sync.OnceValues(c.findProgram)
 	c.identity = sync.OnceValue(c.fallbackIdentity)
-	c.signs = sync.OnceValue(c.readSigning)
-	c.rerere = sync.OnceValue(c.readRerere)
+	c.signs = sync.OnceValue(func() bool { return c.isEnabled("commit.gpgSign") })
+	c.rerere = sync.OnceValue(func() bool { return c.isEnabled("rerere.enabled") })
 	c.hookSettings = sync.OnceValue(c.readHookSettings)
 	c.version = sync.OnceValue(c.readVersion)
 	return c
@@ -162,7 +165,10 @@ func (t Tree) git(ctx context.Context, args ...string) (string, error) {
 
 func (t Tree) run(ctx context.Context, in invocation) (string, error) {
 	program, err := t.program()
-	if err := cmp.Or(err, t.CheckInPlace()); err != nil {
+	if err != nil {
+		return "", err
+	}
+	if err := t.CheckInPlace(); err != nil {
 		return "", err
 	}
 	timeout := cmp.Or(in.timeout, commandTimeout)
@@ -171,7 +177,8 @@ func (t Tree) run(ctx context.Context, in invocation) (string, error) {
 	stdout := &cappedBuffer{max: cmp.Or(in.outputMax, outputBytesMax), full: cancel}
 	stderr := &cappedBuffer{max: schemas.DetailsBytesMax}
 	cmd := exec.CommandContext(ctx, program, in.argv()...)
-	cmd.Dir, cmd.Env = t.Dir, slices.Concat(t.env, in.env, []string{Ceiling(t.Dir)})
+	cmd.Dir = t.Dir
+	cmd.Env = slices.Concat(t.env, in.env, []string{Ceiling(t.Dir)})
 	if t.Dir == t.repo.Common {
 		// With safe.bareRepository, Git uses a bare repository only if it is named.
 		cmd.Env = append(cmd.Env, "GIT_DIR="+t.Dir)
@@ -179,7 +186,8 @@ func (t Tree) run(ctx context.Context, in invocation) (string, error) {
 	if t.index != "" {
 		cmd.Env = append(cmd.Env, "GIT_INDEX_FILE="+t.index)
 	}
-	cmd.Stdout, cmd.Stderr, cmd.WaitDelay = stdout, stderr, 2*time.Second
+	cmd.WaitDelay = 2 * time.Second
+	cmd.Stdout, cmd.Stderr = stdout, stderr
 	if in.output != nil {
 		cmd.Stdout = in.output
 	}

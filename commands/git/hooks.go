@@ -110,7 +110,8 @@ func (l *Loan) installHooks(h Hooks) error {
 		to = filepath.Join(private, "hooks")
 		err = l.copyHooks(h, from, to, from != h.checkout)
 	} else if to == "" {
-		to, l.Reads = from, append(l.Reads, from)
+		to = from
+		l.Reads = append(l.Reads, from)
 	}
 	return errors.Join(err,
 		appendTo(filepath.Join(private, "info", "exclude"), "\n*"+twinSuffix+"/\n"),

@@ -75,5 +75,6 @@ func (t Tree) StageIgnored(ctx context.Context, status Status, paths []string, k
 		return err
 	}
 	wanted := newPathSet(slices.Concat(newPathSet(status.ignored).within(named), t.IgnoredSources(status)))
-	return t.stageExactly(ctx, slices.DeleteFunc(wanted.within(fields(out)), func(file string) bool { return provided.covers(file) || !keep(file) }))
+	files := slices.DeleteFunc(wanted.within(fields(out)), func(file string) bool { return provided.covers(file) || !keep(file) })
+	return t.stageExactly(ctx, files)
 }

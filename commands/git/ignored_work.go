@@ -34,7 +34,8 @@ type ignoredWork struct {
 // findIgnoredWork looks at a tree's ignored and provided paths.
 func (t Tree) findIgnoredWork(ignored []string, checkout string) (work ignoredWork) {
 	provided, _ := t.provided() // Status has read it
-	setUp, madeAt := t.unchangedSinceSetUp(), modifiedAt(filepath.Join(t.gitDir, repo.OwnerMark))
+	setUp := t.unchangedSinceSetUp()
+	madeAt := modifiedAt(filepath.Join(t.gitDir, repo.OwnerMark))
 	tree := os.DirFS(t.Dir)
 	visit := func(file string, entry fs.DirEntry, err error) error {
 		name := t.nameOf(file)
@@ -60,11 +61,12 @@ func (t Tree) findIgnoredWork(ignored []string, checkout string) (work ignoredWo
 		}
 		return nil
 	}
+	installed := func(folder string) bool { return sources.Installed(tree, folder) }
 	tops := newPathSet(ignored)
 	maps.Copy(tops, provided)
 	for _, top := range tops.outermost() {
 		// A virtual environment, for one, ignores each of its entries.
-		if t.hasFolder(parentOf(top)) && !slices.ContainsFunc(slices.Collect(foldersOf(top)), func(folder string) bool { return sources.Installed(tree, folder) }) {
+		if t.hasFolder(parentOf(top)) && !slices.ContainsFunc(slices.Collect(foldersOf(top)), installed) {
 			_ = filepath.WalkDir(filepath.Join(t.Dir, top), visit)
 		} else if t.hasFolder(top) {
 			work.installed = append(work.installed, top)
@@ -92,7 +94,8 @@ func (t Tree) allIgnoredWork(ctx context.Context, ignored []string, checkout str
 	if work.unreadable != nil {
 		return work, unsaved(t.Dir, "has ignored files that cannot be read ("+work.unreadable.Error()+")").WithHint("make them readable or delete them, then clean up again")
 	}
-	for _, name := range slices.Concat(work.repositories, slices.DeleteFunc(t.repositoriesIn(work.installed), t.unchangedSinceSetUp())) {
+	inDependencies := slices.DeleteFunc(t.repositoriesIn(work.installed), t.unchangedSinceSetUp())
+	for _, name := range slices.Concat(work.repositories, inDependencies) {
 		if err := t.Checkout(filepath.Join(t.Dir, name)).checkClone(ctx, t.Dir); err != nil {
 			return work, err
 		}
@@ -178,5 +181,11 @@ func isRepository(dir string) bool {
 	if gitDir, found := repo.GitDir(dir); found {
 		dir = gitDir
 	}
-	return !Missing(filepath.Join(dir, "HEAD")) && (isFolder(filepath.Join(dir, "objects")) || !Missing(filepath.Join(dir, "commondir")))
+	return isGitDir(dir)
+}
+
+// isGitDir reports whether dir has what Git looks for in a Git directory.
+func isGitDir(dir string) bool {
+	hasOwnStore := isFolder(filepath.Join(dir, "objects")) && isFolder(filepath.Join(dir, "refs"))
+	return !Missing(filepath.Join(dir, "HEAD")) && (hasOwnStore || !Missing(filepath.Join(dir, "commondir")))
 }

@@ -3,19 +3,49 @@ package git
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 )
 
-// copyIndex returns a scratch copy of a tree's index, which knows its unchanged
-// and sparse files.
-func copyIndex(gitDir string) (string, error) {
-	to := filepath.Join(gitDir, "index.coordinate-agents")
-	_ = os.Remove(to + ".lock")
-	_ = os.Remove(to)
-	return to, copyIndexTo(gitDir, to)
+// withIndex is the tree with another file in place of its index.
+func (t Tree) withIndex(file string) Tree {
+	t.index = file
+	return t
+}
+
+// withIndexCopy is the tree with a fresh copy of its index, kept at file, which the caller removes.
+// Unlike an empty index, a copy knows the unchanged and the sparse files.
+func (t Tree) withIndexCopy(file string) (Tree, error) {
+	_ = os.Remove(file + ".lock") // a killed Git leaves it
+	_ = os.Remove(file)
+	return t.withIndex(file), copyIndexTo(filepath.Dir(t.indexPath()), file)
+}
+
+// withScratchIndex is withIndexCopy for work that has the tree to itself.
+func (t Tree) withScratchIndex() (Tree, error) {
+	return t.withIndexCopy(t.indexPath() + ".coordinate-agents")
+}
+
+// setEntries writes entries into the index as they are. Mode 0 removes one.
+func (t Tree) setEntries(ctx context.Context, entries []indexEntry) error {
+	if len(entries) == 0 {
+		return nil
+	}
+	var input strings.Builder
+	for _, entry := range entries {
+		fmt.Fprintf(&input, "%s %s\t%s\x00", entry.mode, entry.id, entry.path)
+	}
+	_, err := t.run(ctx, invocation{args: []string{"update-index", "-z", "--index-info"}, stdin: input.String()})
+	return err
+}
+
+// stagedPaths lists the paths in which the index differs from a commit or a tree.
+func (t Tree) stagedPaths(ctx context.Context, rev string) ([]string, error) {
+	out, err := t.git(ctx, "diff-index", "--cached", "-z", "--name-only", "--no-renames", "--ignore-submodules=none", rev, "--")
+	return fields(out), err
 }
 
 // copyIndexTo keeps the index's time, by which Git tells that a file edited in
@@ -55,28 +85,43 @@ func (t Tree) feed(ctx context.Context, paths []string, in invocation) error {
 // hiddenFiles are tracked files whose edits Git has been told not to see.
 type hiddenFiles struct{ assumed, skipped []string }
 
-// hidden finds such files among the paths that keep accepts. One that is skipped
-// and absent, as in a sparse checkout, holds no edit.
-func (t Tree) hidden(ctx context.Context, keep func(path string) bool) (hiddenFiles, error) {
+// marked finds the files that are marked as assume-unchanged or skip-worktree, among the paths that keep accepts.
+func (t Tree) marked(ctx context.Context, keep func(path string) bool) (hiddenFiles, error) {
 	out, err := t.git(ctx, "ls-files", "-v", "-z")
 	var files hiddenFiles
 	for _, record := range fields(out) {
 		tag, path := record[0], record[2:]
-		if tag == 'H' || !keep(path) {
-			continue
-		}
-		if tag == 'h' || tag == 's' {
+		if (tag == 'h' || tag == 's') && keep(path) {
 			files.assumed = append(files.assumed, path)
 		}
-		if (tag == 'S' || tag == 's') && !Missing(filepath.Join(t.Dir, path)) {
+		if (tag == 'S' || tag == 's') && keep(path) {
 			files.skipped = append(files.skipped, path)
 		}
 	}
 	return files, err
 }
 
+// hidden is marked, less the skipped files that are absent, as in a sparse checkout: those hold no edit.
+func (t Tree) hidden(ctx context.Context, keep func(path string) bool) (hiddenFiles, error) {
+	files, err := t.marked(ctx, keep)
+	files.skipped = slices.DeleteFunc(files.skipped, func(path string) bool { return Missing(filepath.Join(t.Dir, path)) })
+	return files, err
+}
+
+// mark has Git overlook the edits of files.
+func (t Tree) mark(ctx context.Context, files hiddenFiles) error {
+	if err := t.updateIndex(ctx, files.assumed, "--assume-unchanged"); err != nil {
+		return err
+	}
+	return t.updateIndex(ctx, files.skipped, "--skip-worktree")
+}
+
+// reveal undoes mark.
 func (t Tree) reveal(ctx context.Context, files hiddenFiles) error {
-	return errors.Join(t.updateIndex(ctx, files.assumed, "--no-assume-unchanged"), t.updateIndex(ctx, files.skipped, "--no-skip-worktree"))
+	if err := t.updateIndex(ctx, files.assumed, "--no-assume-unchanged"); err != nil {
+		return err
+	}
+	return t.updateIndex(ctx, files.skipped, "--no-skip-worktree")
 }
 
 // hide undoes reveal, for the files that are still there.
@@ -87,9 +132,10 @@ func (t Tree) hide(ctx context.Context, files hiddenFiles) error {
 			return err != nil || info.IsDir()
 		})
 	}
-	return errors.Join(t.updateIndex(ctx, present(files.assumed), "--assume-unchanged"), t.updateIndex(ctx, present(files.skipped), "--skip-worktree"))
+	return t.mark(ctx, hiddenFiles{assumed: present(files.assumed), skipped: present(files.skipped)})
 }
 
+// revealAll has Git look again at every file that it was told to take as unchanged.
 func (t Tree) revealAll(ctx context.Context) error {
 	files, err := t.hidden(ctx, func(string) bool { return true })
 	if err != nil {

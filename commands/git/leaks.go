@@ -72,7 +72,8 @@ func (s *search) lookForCredentials(place schemas.Credential, text []byte, line 
 	counted := 0
 	for _, found := range redact.Credentials(text) {
 		line += bytes.Count(text[counted:found.At], []byte("\n"))
-		counted, place.Line, place.Kind = found.At, line, found.Kind
+		counted = found.At
+		place.Line, place.Kind = line, found.Kind
 		seen := func(c placedCredential) bool { return c.Path == place.Path && slices.Equal(c.lines, found.Lines) }
 		if len(s.credentials) < 20*credentialsMax && !slices.ContainsFunc(s.credentials, seen) {
 			s.credentials = append(s.credentials, placedCredential{place, found.Lines})
@@ -116,7 +117,8 @@ func (t Tree) addedCommits(ctx context.Context, tip schemas.Commit, bases []sche
 		for _, parent := range ids[1:] {
 			commit.parents = append(commit.parents, schemas.Commit(parent))
 		}
-		places[ids[0]], commits = len(commits), append(commits, commit)
+		places[ids[0]] = len(commits)
+		commits = append(commits, commit)
 	}
 	out, err := t.run(ctx, invocation{args: []string{"diff-tree", "--stdin", "-r", "-c", "--raw", "-z", "--root", "--no-renames", "--no-abbrev"}, stdin: listed})
 	var commit *addedCommit
@@ -125,12 +127,10 @@ func (t Tree) addedCommits(ctx context.Context, tip schemas.Commit, bases []sche
 		facts := strings.TrimLeft(words[0], ":")
 		if parents := len(words[0]) - len(facts); parents == 0 {
 			commit = &commits[places[facts]]
-		} else {
+		} else if len(words) > 1 {
 			sides := strings.Fields(facts)
-			if len(words) > 1 {
-				words = words[1:]
-				commit.changes = append(commit.changes, change{path: words[0], newMode: sides[parents], newID: sides[2*parents+1]})
-			}
+			words = words[1:]
+			commit.changes = append(commit.changes, change{path: words[0], newMode: sides[parents], newID: sides[2*parents+1]})
 		}
 	}
 	return commits, err
@@ -146,7 +146,8 @@ func (t Tree) searchCommits(ctx context.Context, s *search, commits []addedCommi
 	var objects []object
 	changedLater := map[string]bool{}
 	for _, commit := range commits {
-		ids, objects = append(ids, string(commit.id)), append(objects, object{commit.id, schemas.Credential{Commit: commit.id}})
+		ids = append(ids, string(commit.id))
+		objects = append(objects, object{commit.id, schemas.Credential{Commit: commit.id}})
 		for _, c := range commit.changes {
 			place := schemas.Credential{Path: c.path}
 			if changedLater[c.path] {
@@ -157,7 +158,8 @@ func (t Tree) searchCommits(ctx context.Context, s *search, commits []addedCommi
 				s.look(commit.id, c.path, []byte(c.path))
 			}
 			if c.newMode != modeAbsent && c.newMode != modeGitlink {
-				ids, objects = append(ids, c.newID), append(objects, object{commit.id, place})
+				ids = append(ids, c.newID)
+				objects = append(objects, object{commit.id, place})
 			}
 		}
 	}

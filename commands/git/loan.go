@@ -77,7 +77,8 @@ func (t Tree) toLend(ctx context.Context) (trees []Tree, note string, err error)
 	visit := func(tree Tree) error {
 		place, _ := filepath.Rel(t.Dir, tree.Dir)
 		if link, err := os.ReadFile(filepath.Join(tree.Dir, ".git")); err == nil {
-			trees, note = append(trees, tree), note+place+"\x00"+string(link)+"\x00"
+			trees = append(trees, tree)
+			note += place + "\x00" + string(link) + "\x00"
 		}
 		if Missing(filepath.Join(tree.Dir, ".gitmodules")) {
 			return nil
@@ -115,7 +116,9 @@ func (l *Loan) privateFiles(ctx context.Context, t Tree) (map[string]string, err
 	gitDir, _ := repo.GitDir(t.Dir)
 	common, _ := repo.CommonDir(gitDir)
 	files := l.privateConfig(settings)
-	files["packed-refs"], files["objects/info/alternates"], files[repo.LentMark] = refs, filepath.Join(common, "objects")+"\n", gitDir+"\n"
+	files["packed-refs"] = refs
+	files["objects/info/alternates"] = filepath.Join(common, "objects") + "\n"
+	files[repo.LentMark] = gitDir + "\n"
 	lines := strings.Split(head, "\n")
 	files["HEAD"] = lines[0] + "\n"
 	if strings.HasPrefix(lines[1], "refs/") {
@@ -126,7 +129,8 @@ func (l *Loan) privateFiles(ctx context.Context, t Tree) (map[string]string, err
 			files[name] = string(data)
 		}
 	}
-	l.Reads = append(append(l.Reads, objectStores(filepath.Join(common, "objects"))...), filepath.Join(gitDir, "git-crypt"))
+	l.Reads = append(l.Reads, objectStores(filepath.Join(common, "objects"))...)
+	l.Reads = append(l.Reads, filepath.Join(gitDir, gitCryptFolder))
 	return files, nil
 }
 
@@ -186,7 +190,7 @@ func replaceGitLink(dir string, files map[string]string) error {
 	// A split index has a second part, and git-crypt's filter fails without its key.
 	entries, _ := os.ReadDir(gitDir)
 	for _, entry := range entries {
-		if name := entry.Name(); name == "git-crypt" {
+		if name := entry.Name(); name == gitCryptFolder {
 			_ = os.Symlink(filepath.Join(gitDir, name), filepath.Join(private, name)) // the filter says so if it is missing
 		} else if info, err := entry.Info(); err == nil && strings.HasPrefix(name, "sharedindex.") {
 			_ = copyFile(filepath.Join(gitDir, name), filepath.Join(private, name), info) // Git says so if it is missing
@@ -243,15 +247,15 @@ func modeOf(path string) fs.FileMode {
 // EndLoans returns the worktrees that a killed daemon had lent. Their commands must have ended.
 func (c *Client) EndLoans() (err error) {
 	for _, gitDir := range c.linkedGitDirs() {
-		if back, linked := repo.ReadLink(filepath.Join(gitDir, "gitdir"), "", gitDir); linked && c.isLentFrom(filepath.Dir(back), gitDir) {
-			err = errors.Join(err, endLoan(gitDir, filepath.Dir(back)))
+		if dir := folderOfEntry(gitDir); dir != "" && isLentFrom(dir, gitDir) {
+			err = errors.Join(err, endLoan(gitDir, dir))
 		}
 	}
 	return err
 }
 
 // isLentFrom is false in a copy of the repository, whose entries name the original's worktrees.
-func (c *Client) isLentFrom(dir, gitDir string) bool {
+func isLentFrom(dir, gitDir string) bool {
 	note, _ := os.ReadFile(filepath.Join(gitDir, loanNote))
 	words := fields(string(note))
 	if len(words) < 2 {
@@ -268,8 +272,8 @@ func (c *Client) isLentFrom(dir, gitDir string) bool {
 func (c *Client) WorkingTrees() []string {
 	dirs := []string{c.repo.Home}
 	for _, gitDir := range c.linkedGitDirs() {
-		if back, linked := repo.ReadLink(filepath.Join(gitDir, "gitdir"), "", gitDir); linked {
-			dirs = append(dirs, filepath.Dir(back))
+		if dir := folderOfEntry(gitDir); dir != "" {
+			dirs = append(dirs, dir)
 		}
 	}
 	return dirs

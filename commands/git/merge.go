@@ -6,7 +6,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
 	"coordinate-agents/schemas"
@@ -52,7 +51,8 @@ func (c *Client) MergeAll(ctx context.Context, start schemas.Commit, sources []S
 				conflicting = append(conflicting, source)
 			}
 		}
-		progress, pending = len(conflicting) < len(pending), conflicting
+		progress = len(conflicting) < len(pending)
+		pending = conflicting
 	}
 	return head, pending, nil
 }
@@ -88,12 +88,10 @@ func (c *Client) MergeCommit(ctx context.Context, ours, theirs schemas.Commit, m
 // conflict. It returns onto itself if that has those changes already. No branch holds a new commit.
 func (c *Client) Squash(ctx context.Context, onto, base, tip schemas.Commit, message string) (squashed schemas.Commit, conflicts []string, err error) {
 	before, err := c.home().git(ctx, "rev-parse", "--verify", string(onto)+"^{tree}")
-	before = strings.TrimSpace(before)
 	if err != nil {
 		return "", nil, err
 	}
-	// Before Git 2.40, a merge's base can be chosen only by making it the parent.
-	ours, err := c.commitTree(ctx, before, "Stand-in", false, base)
+	ours, err := c.withBase(ctx, onto, base)
 	if err != nil {
 		return "", nil, err
 	}
@@ -106,6 +104,11 @@ func (c *Client) Squash(ctx context.Context, onto, base, tip schemas.Commit, mes
 		squashed, err = c.commitTree(ctx, tree, printable(message), c.signs(), onto)
 		return squashed, nil, err
 	}
+}
+
+// withBase returns a commit with the files of ours and the parent base: before Git 2.40, that is the only way to choose a merge's base.
+func (c *Client) withBase(ctx context.Context, ours, base schemas.Commit) (schemas.Commit, error) {
+	return c.commitTree(ctx, string(ours)+"^{tree}", "Stand-in", false, base)
 }
 
 // cleanTree returns either the tree of a merge, or the paths in conflict. A conflict
@@ -166,7 +169,8 @@ func (t Tree) Pick(ctx context.Context, commits []schemas.Commit) (applied int, 
 // pick goes on where Git has stopped for unedited files, which any commit can bring.
 func (t Tree) pick(ctx context.Context, commits []schemas.Commit) ([]string, error) {
 	for retried := false; ; retried = true {
-		in := t.committing(append([]string{"cherry-pick", "--cleanup=verbatim", "--mainline=1", "--allow-empty", "--allow-empty-message", "--keep-redundant-commits"}, names(commits)...)...)
+		in := t.committing("cherry-pick", "--cleanup=verbatim", "--mainline=1", "--allow-empty", "--allow-empty-message", "--keep-redundant-commits")
+		in.args = append(in.args, names(commits)...)
 		in.timeout += time.Duration(len(commits)) * time.Second
 		_, err := t.run(ctx, in)
 		if err == nil || !t.clearedTheWay(ctx) {

@@ -32,7 +32,7 @@ func (t Tree) planMove(ctx context.Context, top, place string, from, to schemas.
 	if m.changes, err = t.changes(ctx, from, to); err != nil {
 		return nil, err
 	}
-	if m.hidden, err = t.hidden(ctx, m.paths().covers); err != nil {
+	if m.hidden, err = t.hidden(ctx, changedPaths(m.changes).covers); err != nil {
 		return nil, err
 	}
 	status, err := m.revealedStatus(ctx)
@@ -74,9 +74,9 @@ func (t Tree) planMove(ctx context.Context, top, place string, from, to schemas.
 	return moves, nil
 }
 
-func (m move) paths() pathSet {
-	paths := make(pathSet, len(m.changes))
-	for _, c := range m.changes {
+func changedPaths(changes []change) pathSet {
+	paths := make(pathSet, len(changes))
+	for _, c := range changes {
 		paths[c.path] = true
 	}
 	return paths

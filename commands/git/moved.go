@@ -101,15 +101,14 @@ func (c *Client) IsAnothers(path string) bool {
 	if lender, lent := repo.ReadLink(filepath.Join(gitDir, repo.LentMark), "", gitDir); lent {
 		gitDir = lender
 	}
-	ours := platform.SameFile(filepath.Dir(gitDir), filepath.Join(c.repo.Common, "worktrees"))
-	return !ours && !Missing(filepath.Join(gitDir, repo.OwnerMark)) && platform.SameFile(folderOfEntry(gitDir), path)
+	return !c.isEntry(gitDir) && markedOurs(gitDir) && platform.SameFile(folderOfEntry(gitDir), path)
 }
 
 // entryBeforeMove finds this repository's entry for the worktree that was made at path, and is now at place.
 func (c *Client) entryBeforeMove(path, place string) (gitDir string, found bool) {
 	named, ok := repo.ReadLink(filepath.Join(place, ".git"), "gitdir: ", place)
 	gitDir = filepath.Join(c.repo.Common, "worktrees", filepath.Base(named))
-	if !ok || !isFolder(place) || Missing(filepath.Join(gitDir, repo.OwnerMark)) {
+	if !ok || !isFolder(place) || !markedOurs(gitDir) {
 		return "", false
 	}
 	// A link to an entry that is there, and names this worktree, was not broken by a move.

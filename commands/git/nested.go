@@ -65,7 +65,8 @@ func (t Tree) checkSubmodule(ctx context.Context, source string, recorded ...str
 	if err != nil {
 		return err
 	}
-	commits := slices.Concat(strings.Fields(out), []string{string(status.Head)}, slices.DeleteFunc(recorded, func(c string) bool { return !t.has(ctx, c) }))
+	recorded = slices.DeleteFunc(recorded, func(c string) bool { return !t.has(ctx, c) })
+	commits := slices.Concat(strings.Fields(out), []string{string(status.Head)}, recorded)
 	return t.checkKnownTo(ctx, source, commits)
 }
 

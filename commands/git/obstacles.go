@@ -10,47 +10,42 @@ import (
 	"strings"
 
 	"coordinate-agents/adapters/platform"
-	"coordinate-agents/commands/repo"
 	"coordinate-agents/schemas"
 )
 
 // pathsNamedMax bounds the paths in a message. The error's Paths has the rest.
 const pathsNamedMax = 10
 
-// withSpareIndex gives use the tree with an empty index that is thrown away.
-func (t Tree) withSpareIndex(use func(Tree) error) error {
-	dir, err := os.MkdirTemp("", "coordinate-agents-index")
+// revealedIndex is the move's tree with a copy of its index, at file, in which no changed file is hidden.
+func (m move) revealedIndex(ctx context.Context, file string) (Tree, error) {
+	spare, err := m.withIndexCopy(file)
 	if err != nil {
-		return err
+		return spare, err
 	}
-	defer os.RemoveAll(dir)
-	t.index = filepath.Join(dir, "index")
-	return use(t)
+	return spare, spare.reveal(ctx, m.hidden)
 }
 
 // revealedStatus is Status with the edits of the move's hidden files.
 func (m move) revealedStatus(ctx context.Context) (status Status, err error) {
-	if m.hidden.assumed == nil && m.hidden.skipped == nil {
+	if len(m.hidden.assumed)+len(m.hidden.skipped) == 0 {
 		return m.Status(ctx)
 	}
-	err = m.withSpareIndex(func(spare Tree) error {
-		gitDir, _ := repo.GitDir(m.Dir)
-		if err := copyIndexTo(gitDir, spare.index); err != nil {
-			return err
-		}
-		if err := spare.reveal(ctx, m.hidden); err != nil {
-			return err
-		}
-		status, err = spare.Status(ctx)
-		return err
-	})
-	return status, err
+	dir, err := os.MkdirTemp("", "coordinate-agents-index")
+	if err != nil {
+		return status, err
+	}
+	defer os.RemoveAll(dir)
+	spare, err := m.revealedIndex(ctx, filepath.Join(dir, "index"))
+	if err != nil {
+		return status, err
+	}
+	return spare.Status(ctx)
 }
 
 // obstacles lists the uncommitted paths that the move would touch. Git itself
 // would overwrite an ignored file, and bring back a deleted one.
 func (m move) obstacles(status Status) []string {
-	changed := m.paths()
+	changed := changedPaths(m.changes)
 	folders := changed.folders()
 	movingLinks, removed := pathSet{}, pathSet{}
 	for _, c := range m.changes {
@@ -110,14 +105,14 @@ func (t Tree) occupants(path string, leaving func(string) bool) []string {
 // hasArrived reports whether all the changed paths are already staged and on
 // disk as the move would leave them.
 func (m move) hasArrived(ctx context.Context, status Status) (bool, error) {
-	changed := m.paths()
+	changed := changedPaths(m.changes)
 	if slices.ContainsFunc(status.Entries, func(e Entry) bool {
 		return e.Unmerged || (changed[e.Path] && e.Unstaged != '.' && !e.pointerMoved)
 	}) {
 		return false, nil
 	}
-	out, err := m.git(ctx, "diff-index", "--cached", "-z", "--name-only", "--no-renames", "--ignore-submodules=none", string(m.to), "--")
-	return changed.within(fields(out)) == nil, err
+	staged, err := m.stagedPaths(ctx, string(m.to))
+	return changed.within(staged) == nil, err
 }
 
 func inTheWay(top, place string, paths []string) error {

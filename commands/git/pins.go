@@ -102,8 +102,7 @@ func (c *Client) AddStash(ctx context.Context, s *Shared) (bool, error) {
 func (c *Client) Pin(ctx context.Context, ref, subject string, tips []string) error {
 	home := c.home()
 	if len(tips) == 0 {
-		_, err := home.git(ctx, "update-ref", "-d", ref)
-		return err
+		return c.DropRef(ctx, ref)
 	}
 	parents, err := home.run(ctx, invocation{args: []string{"rev-list", "--no-walk", "--ignore-missing", "--stdin"}, stdin: strings.Join(tips, "\n") + "\n"})
 	if err != nil {

@@ -1,7 +1,6 @@
 package git
 
 import (
-	"cmp"
 	"context"
 	"io/fs"
 	"os"
@@ -44,10 +43,13 @@ func (c *Client) restoreRef(ctx context.Context, ref string, change api.SharedCh
 // restoreBranch takes the files along where the branch is checked out, unless that would touch uncommitted work.
 func (c *Client) restoreBranch(ctx context.Context, change api.SharedChange) error {
 	holders, err := c.holders(ctx, change.Name)
-	err = cmp.Or(err, c.checkNotDetachedFrom(change.Name))
-	switch {
-	case err != nil:
+	if err != nil {
 		return err
+	}
+	if err := c.checkNotDetachedFrom(change.Name); err != nil {
+		return err
+	}
+	switch {
 	case holders == nil, change.Now == "":
 		return c.restoreRef(ctx, "refs/heads/"+change.Name, change)
 	case change.Was == "":
@@ -77,7 +79,10 @@ func (c *Client) restoreSetting(ctx context.Context, name string, values []strin
 	for _, s := range replaced {
 		kept = append(kept, s.String()...)
 	}
-	if err := cmp.Or(os.MkdirAll(backup, 0o700), repo.WriteFile(filepath.Join(backup, scope+".config"), kept, true)); err != nil {
+	if err := os.MkdirAll(backup, 0o700); err != nil {
+		return err
+	}
+	if err := repo.WriteFile(filepath.Join(backup, scope+".config"), kept, true); err != nil {
 		return err
 	}
 	for _, s := range slices.CompactFunc(replaced, func(a, b setting) bool { return a.file == b.file }) {
@@ -95,7 +100,13 @@ func (c *Client) restoreSetting(ctx context.Context, name string, values []strin
 
 func (c *Client) restoreHook(name string, hooks map[string]Hook, backup string) error {
 	path := c.hookFile(name)
-	if err := cmp.Or(os.MkdirAll(backup, 0o700), os.MkdirAll(c.hookFile(""), 0o777), unlessGone(os.Rename(path, filepath.Join(backup, name)))); err != nil {
+	if err := os.MkdirAll(backup, 0o700); err != nil {
+		return err
+	}
+	if err := os.MkdirAll(c.hookFile(""), 0o777); err != nil {
+		return err
+	}
+	if err := unlessGone(os.Rename(path, filepath.Join(backup, name))); err != nil {
 		return err
 	}
 	switch hook, existed := hooks[name]; {
@@ -104,6 +115,6 @@ func (c *Client) restoreHook(name string, hooks map[string]Hook, backup string) 
 	case hook.Mode&fs.ModeSymlink != 0:
 		return os.Symlink(string(hook.Text), path)
 	default:
-		return cmp.Or(repo.WriteFile(path, hook.Text, true), os.Chmod(path, hook.Mode))
+		return writeWithMode(path, hook.Text, hook.Mode, true)
 	}
 }

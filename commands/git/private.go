@@ -51,8 +51,11 @@ func (t Tree) GivePrivate(sessionDir, branch string, start schemas.Commit, saveT
 		p.GitDir = PrivateDir(t.Dir)
 	}
 	note, err := json.Marshal(p)
+	if err != nil {
+		return err
+	}
 	// A sandbox can protect only a folder that exists.
-	if err := cmp.Or(err, os.MkdirAll(p.GitDir, 0o700)); err != nil {
+	if err := os.MkdirAll(p.GitDir, 0o700); err != nil {
 		return err
 	}
 	return repo.WriteFile(filepath.Join(sessionDir, privateNote), note, false)
@@ -70,7 +73,8 @@ func (t Tree) EndPrivate(ctx context.Context, sessionDir string) error {
 		entry.Message = agentsStash + entry.Message
 		err = errors.Join(err, t.storeInStash(ctx, entry))
 	}
-	if err := cmp.Or(err, t.attachAs(ctx, t.withGitDir(gitDir))); err != nil {
+	attachErr := t.attachAs(ctx, t.withGitDir(gitDir))
+	if err := cmp.Or(err, attachErr); err != nil {
 		return err
 	}
 	return os.RemoveAll(gitDir)

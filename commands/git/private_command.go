@@ -68,7 +68,8 @@ func runForAgent(sessionDir string, places []string, line commandLine, env []str
 	if !given || w.inCheckout() && (line.command() == "rebase" || line.command() == "bisect") {
 		return platform.Become(program, line.words(), env)
 	}
-	ctx, addressed := context.Background(), line.gitDir(env)
+	ctx := context.Background()
+	addressed := line.gitDir(env)
 	here := platform.SameFile(addressed, w.realGitDir) || platform.SameFile(addressed, w.GitDir)
 	if here || line.command() == "config" && Missing(w.path(seenFile)) {
 		err = w.followIfChanged(ctx)
@@ -89,7 +90,8 @@ func runForAgent(sessionDir string, places []string, line commandLine, env []str
 	if !here {
 		return platform.Become(program, line.words(), env)
 	}
-	line, env = w.redirect(line), append(env, "GIT_DIR="+w.GitDir)
+	line = w.redirect(line)
+	env = append(env, "GIT_DIR="+w.GitDir)
 	if line.movesNoRef() || !platform.Writable(w.GitDir) {
 		return platform.Become(program, line.words(), env)
 	}
@@ -97,7 +99,8 @@ func runForAgent(sessionDir string, places []string, line commandLine, env []str
 		return 0, err
 	}
 	code, err := platform.RunInPlace(program, line.words(), env)
-	return code, cmp.Or(err, w.inTurn(ctx, w.publish))
+	publishErr := w.inTurn(ctx, w.publish)
+	return code, cmp.Or(err, publishErr)
 }
 
 // openTwins reports false for a session that has been given no Private, or whose working tree is not as it was.
@@ -111,9 +114,10 @@ func openTwins(sessionDir string, env []string) (*twins, bool) {
 	if err != nil || !found || !platform.Inside(r.Common, platform.RealPath(w.GitDir)) {
 		return nil, false
 	}
-	r.Home, w.realGitDir = w.Dir, platform.RealPath(gitDir)
-	w.real = (&Repository{repo: r, noDaemon: true}).Client(env, schemas.GitSettings{}).home()
-	if !Missing(filepath.Join(gitDir, repo.OwnerMark)) {
+	r.Home = w.Dir
+	w.realGitDir = platform.RealPath(gitDir)
+	w.real = OpenAsAgent(r).Client(env, schemas.GitSettings{}).home()
+	if markedOurs(gitDir) {
 		w.real.gitDir = w.realGitDir
 	}
 	w.own = w.real.withGitDir(w.GitDir)

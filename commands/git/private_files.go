@@ -55,7 +55,7 @@ func (w *twins) copySettings(ctx context.Context) error {
 	}
 	for name, text := range files {
 		if now, _ := os.ReadFile(w.path(name)); string(now) == w.seen.Copied[name] && string(now) != text {
-			err = errors.Join(err, repo.WriteFile(w.path(name), []byte(text), false), os.Chmod(w.path(name), 0o700))
+			err = errors.Join(err, writeWithMode(w.path(name), []byte(text), 0o700, false))
 			w.seen.Copied[name] = text
 		}
 	}

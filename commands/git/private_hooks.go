@@ -9,7 +9,6 @@ import (
 
 	"coordinate-agents/adapters"
 	"coordinate-agents/adapters/platform"
-	"coordinate-agents/commands/repo"
 )
 
 // hookRunner stands in for a hook. Git hands hooks its GIT_DIR, with which their commands in
@@ -41,7 +40,7 @@ func (w *twins) withHookRunners(ctx context.Context, line commandLine, env []str
 	err = os.MkdirAll(runners, 0o700)
 	for _, hook := range hooks {
 		if runner := filepath.Join(runners, hook.Name()); Missing(runner) {
-			err = errors.Join(err, repo.WriteFile(runner, []byte(hookRunner), false), os.Chmod(runner, 0o700))
+			err = errors.Join(err, writeWithMode(runner, []byte(hookRunner), 0o700, false))
 		}
 	}
 	line.options = append(line.options, option{words: []string{"-c", "core.hooksPath=" + platform.RealPath(runners)}})

@@ -61,7 +61,7 @@ func TestProvideNamesABadList(t *testing.T) {
 func TestWithoutAListGitIsNotRun(t *testing.T) {
 	f := newFixture(t, "")
 	tree := f.work("main")
-	f.program = func() (string, error) { return "", os.ErrInvalid }
+	f.Client.program = func() (string, error) { return "", os.ErrInvalid }
 	f.ok(tree.Provide(t.Context(), f.dir))
 	paths, err := tree.CommittedProvided(t.Context(), "x", "y")
 	f.ok(err)

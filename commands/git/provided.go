@@ -56,9 +56,8 @@ func (t Tree) ProvidedSecrets() []secrets.Variable {
 
 // StageAll stages everything in a worktree of ours but unedited and provided files.
 // Provided ones that were staged, and that no parent commit has, are taken out again.
-func (t Tree) StageAll(ctx context.Context) error { return t.stageAll(ctx) }
-
-func (t Tree) stageAll(ctx context.Context, config ...string) error {
+// config holds settings for Git, as KEY=VALUE.
+func (t Tree) StageAll(ctx context.Context, config ...string) error {
 	unedited, err := t.unedited(ctx)
 	if err != nil {
 		return err
@@ -66,7 +65,7 @@ func (t Tree) stageAll(ctx context.Context, config ...string) error {
 	if err := t.stageUnprovided(ctx, config); err != nil {
 		return err
 	}
-	return t.unstage(ctx, unedited)
+	return t.setEntries(ctx, unedited)
 }
 
 func (t Tree) stageUnprovided(ctx context.Context, config []string) error {
@@ -90,8 +89,8 @@ func (t Tree) stageUnprovided(ctx context.Context, config []string) error {
 	if err != nil {
 		return err
 	}
-	untracked := newPathSet(slices.DeleteFunc(slices.DeleteFunc(fields(out), provided.covers), setUp.covers))
-	return t.stageExactly(ctx, untracked.outermost(), config...)
+	untracked := slices.DeleteFunc(fields(out), func(path string) bool { return provided.covers(path) || setUp.covers(path) })
+	return t.stageExactly(ctx, newPathSet(untracked).outermost(), config...)
 }
 
 // unstageProvided makes untracked the provided files that none of revs has.

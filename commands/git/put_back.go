@@ -4,11 +4,9 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"coordinate-agents/adapters/platform"
 	"coordinate-agents/commands/repo"
@@ -66,9 +64,9 @@ func (t Tree) settleMove(ctx context.Context, submodule, stays bool) error {
 	if err != nil {
 		return err
 	}
-	settled := move{changes: committed}.paths()
+	settled := changedPaths(committed)
 	if stays {
-		settled = move{changes: changes}.paths()
+		settled = changedPaths(changes)
 	}
 	for _, c := range changes {
 		if sub := t.Checkout(filepath.Join(t.Dir, c.path)); c.oldMode == modeGitlink && c.newMode == modeGitlink && populated(sub.Dir) {
@@ -84,7 +82,8 @@ func (t Tree) settleMove(ctx context.Context, submodule, stays bool) error {
 	if err != nil {
 		return err
 	}
-	if err := h.putIndexBack(ctx, p, slices.DeleteFunc(slices.Clone(changes), func(c change) bool { return settled[c.path] }), len(settled) == 0); err != nil {
+	unsettled := slices.DeleteFunc(slices.Clone(changes), func(c change) bool { return settled[c.path] })
+	if err := h.putIndexBack(ctx, p, unsettled, len(settled) == 0); err != nil {
 		return err
 	}
 	if detachedByUs {
@@ -110,46 +109,30 @@ func (h hold) putIndexBack(ctx context.Context, p plan, changes []change, whole 
 		return platform.Rename(h.path(oldIndex), t.indexPath())
 	}
 	// A Git of the user's has written the index since, so only entries that are still ours go back.
-	restaged, err := t.git(ctx, "diff-index", "--cached", "-z", "--name-only", "--no-renames", "--ignore-submodules=none", string(p.to), "--")
+	restaged, err := t.stagedPaths(ctx, string(p.to))
 	if err != nil {
 		return err
 	}
-	users := newPathSet(fields(restaged))
-	var entries strings.Builder
+	users := newPathSet(restaged)
+	var entries []indexEntry
 	for _, c := range changes {
 		if !users[c.path] {
-			fmt.Fprintf(&entries, "%s %s\t%s\x00", c.oldMode, c.oldID, c.path)
+			entries = append(entries, indexEntry{path: c.path, mode: c.oldMode, id: c.oldID})
 		}
 	}
-	spare, before := t, t
-	spare.index, before.index = h.path("index.mended"), h.path(oldIndex)
-	_ = os.Remove(spare.index + ".lock") // a killed Git leaves it
-	if err := copyIndexTo(filepath.Dir(h.dir), spare.index); err != nil {
+	spare, err := t.withIndexCopy(h.path("index.mended"))
+	if err != nil {
 		return err
 	}
-	if _, err := spare.run(ctx, invocation{args: []string{"update-index", "-z", "--index-info"}, stdin: entries.String()}); err != nil {
+	if err := spare.setEntries(ctx, entries); err != nil {
 		return err
 	}
 	// Both are conveniences, and no reason to leave the index unmended.
 	_, _ = spare.git(ctx, "update-index", "-q", "--ignore-submodules", "--refresh")
-	_ = spare.markAs(ctx, before, move{changes: changes}.paths())
+	changed := changedPaths(changes)
+	marks, _ := t.withIndex(h.path(oldIndex)).marked(ctx, func(path string) bool { return changed[path] })
+	_ = spare.mark(ctx, marks)
 	return platform.Rename(spare.index, t.indexPath())
-}
-
-// markAs gives paths the marks that they have in another index, such as those of a sparse checkout.
-func (t Tree) markAs(ctx context.Context, other Tree, paths pathSet) error {
-	out, err := other.git(ctx, "ls-files", "-v", "-z")
-	var marked hiddenFiles
-	for _, record := range fields(out) {
-		tag, path := record[0], record[2:]
-		if paths[path] && (tag == 'h' || tag == 's') {
-			marked.assumed = append(marked.assumed, path)
-		}
-		if paths[path] && (tag == 'S' || tag == 's') {
-			marked.skipped = append(marked.skipped, path)
-		}
-	}
-	return errors.Join(err, t.updateIndex(ctx, marked.assumed, "--assume-unchanged"), t.updateIndex(ctx, marked.skipped, "--skip-worktree"))
 }
 
 func (t Tree) putHeadBack(ctx context.Context, p plan) error {

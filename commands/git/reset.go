@@ -91,7 +91,7 @@ func (t Tree) StartOver(ctx context.Context, branch string, commit schemas.Commi
 		return err
 	}
 	// Once staged, exactly the files that were saved go with the reset.
-	if err := t.stageAll(ctx, anyLineEndings); err != nil {
+	if err := t.StageAll(ctx, anyLineEndings); err != nil {
 		return err
 	}
 	if _, err := t.git(ctx, "symbolic-ref", "HEAD", "refs/heads/"+branch); err != nil {

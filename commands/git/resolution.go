@@ -14,8 +14,7 @@ import (
 func (t Tree) BeyondConflict(ctx context.Context, conflict schemas.Conflict, picked bool) (paths []string, merged string, err error) {
 	ours := conflict.Onto
 	if picked {
-		// Before Git 2.40, a merge's base can be chosen only by making it the parent.
-		if ours, err = t.commitTree(ctx, string(ours)+"^{tree}", "Stand-in", false, conflict.Commit+"^"); err != nil {
+		if ours, err = t.withBase(ctx, ours, conflict.Commit+"^"); err != nil {
 			return nil, "", err
 		}
 	}
@@ -30,6 +29,6 @@ func (t Tree) BeyondConflict(ctx context.Context, conflict schemas.Conflict, pic
 			open[path[:end]] = true
 		}
 	}
-	out, err := t.git(ctx, "diff-index", "--cached", "-z", "--name-only", "--no-renames", "--ignore-submodules=none", merged, "--")
-	return slices.DeleteFunc(fields(out), open.covers), merged, err
+	staged, err := t.stagedPaths(ctx, merged)
+	return slices.DeleteFunc(staged, open.covers), merged, err
 }

@@ -38,7 +38,7 @@ func (c *Client) RemoveWorktree(ctx context.Context, path, branch, checkout, sav
 		return earlier != "", c.erase(path)
 	}
 	if t, err := c.Worktree(path); err == nil {
-		if err := t.revealEdits(ctx); err != nil {
+		if err := t.revealAll(ctx); err != nil {
 			return false, err
 		}
 	}
@@ -61,24 +61,6 @@ func (t Tree) subjectOfSave(ctx context.Context, status Status, branch string) s
 		return savedOther
 	}
 	return savedEdits
-}
-
-// revealEdits has Git look again at the files that it was told to take as unchanged.
-// Those that a sparse checkout leaves out are not there, and stay out.
-func (t Tree) revealEdits(ctx context.Context) error {
-	listed, err := t.run(ctx, invocation{args: []string{"ls-files", "-v", "-z"}})
-	var hidden strings.Builder
-	for _, entry := range fields(listed) {
-		if tag, path, _ := strings.Cut(entry, " "); (tag == "S" || tag == "s" || tag == "h") && !Missing(filepath.Join(t.Dir, path)) {
-			hidden.WriteString(path + "\x00")
-		}
-	}
-	for _, flag := range []string{"--no-assume-unchanged", "--no-skip-worktree"} {
-		if err == nil && hidden.Len() > 0 {
-			_, err = t.run(ctx, invocation{args: []string{"update-index", flag, "-z", "--stdin"}, stdin: hidden.String()})
-		}
-	}
-	return err
 }
 
 // CheckRemovable says why RemoveWorktree would refuse, and changes nothing.
@@ -121,7 +103,7 @@ func (t Tree) save(ctx context.Context, status Status, work ignoredWork, subject
 	if work.private != nil {
 		subject += "\n\nFiles that may hold secrets, and ignored files of submodules, are in\n" + t.PrivateFolder(ref)
 	}
-	if t.index, err = copyIndex(t.gitDir); err != nil {
+	if t, err = t.withScratchIndex(); err != nil {
 		return err
 	}
 	var parents []schemas.Commit
@@ -146,7 +128,7 @@ func (t Tree) save(ctx context.Context, status Status, work ignoredWork, subject
 		}
 		parents = append(parents, staged)
 	}
-	if err := t.stageAll(ctx, anyLineEndings); err != nil {
+	if err := t.StageAll(ctx, anyLineEndings); err != nil {
 		return err
 	}
 	if err := t.stageExactly(ctx, work.files, anyLineEndings); err != nil {

@@ -45,10 +45,9 @@ func (t Tree) restorePrivate(ref string) error {
 	if err := t.addProvided(files); err != nil {
 		return err
 	}
-	c := copier{Client: t.Client, from: saved.Dir, to: t.Dir}
 	for _, name := range files {
 		to := filepath.Join(t.Dir, name)
-		if reached, err := c.makeFolders(name); err != nil {
+		if reached, err := t.makeFolders(saved.Dir, name); err != nil {
 			return err
 		} else if !reached || !Missing(to) {
 			continue

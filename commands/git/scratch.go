@@ -64,7 +64,7 @@ func (c *Client) RemoveScratch(path string) error {
 func (c *Client) isUsers(path string) bool {
 	gitDir, linked := c.linkedGitDir(path)
 	files, _ := os.ReadDir(path)
-	return platform.Inside(path, c.repo.Home) || platform.Inside(path, c.repo.Common) || (linked && len(files) > 1 && Missing(filepath.Join(gitDir, repo.OwnerMark)))
+	return platform.Inside(path, c.repo.Home) || platform.Inside(path, c.repo.Common) || (linked && len(files) > 1 && !markedOurs(gitDir))
 }
 
 // unlockStumps lets forget take an entry that Git had locked for path, and was
@@ -73,8 +73,7 @@ func (c *Client) unlockStumps(path string) {
 	c.worktrees.Lock()
 	defer c.worktrees.Unlock()
 	for _, gitDir := range c.linkedGitDirs() {
-		_, linked := repo.ReadLink(filepath.Join(gitDir, "gitdir"), "", gitDir)
-		if !linked && namedAfter(filepath.Base(gitDir), path) {
+		if folderOfEntry(gitDir) == "" && namedAfter(filepath.Base(gitDir), path) {
 			_ = os.Remove(filepath.Join(gitDir, "locked"))
 		}
 	}

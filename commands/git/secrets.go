@@ -102,8 +102,8 @@ func (t Tree) maskInIndex(ctx context.Context, c change, leaks []Leak) error {
 	if err != nil {
 		return err
 	}
-	// Mode 0 removes an entry.
-	entries := []string{"0 " + c.newID + "\t" + c.path, c.newMode + " " + strings.TrimSpace(id) + "\t" + mask.Replace(c.path)}
-	_, err = t.run(ctx, invocation{args: []string{"update-index", "-z", "--index-info"}, stdin: strings.Join(entries, "\x00") + "\x00"})
-	return err
+	return t.setEntries(ctx, []indexEntry{
+		{path: c.path, mode: "0", id: c.newID},
+		{path: mask.Replace(c.path), mode: c.newMode, id: strings.TrimSpace(id)},
+	})
 }

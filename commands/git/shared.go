@@ -1,7 +1,6 @@
 package git
 
 import (
-	"context"
 	"os"
 	"path/filepath"
 )
@@ -32,9 +31,4 @@ func (c *Client) makeRerereCache() {
 	if Missing(cache) && c.rerere() && os.Mkdir(cache, 0o700) == nil { // another worktree may have been quicker
 		_ = c.setMode(cache, 0o777)
 	}
-}
-
-func (c *Client) readRerere() bool {
-	out, _ := c.home().git(context.Background(), "config", "--type=bool", "rerere.enabled")
-	return out == "true"
 }

@@ -13,13 +13,9 @@ import (
 // move that takes time and room. The tree and its index are not touched.
 func (m move) stage(ctx context.Context, h hold) error {
 	gitDir, _ := repo.GitDir(m.Dir)
-	spare := m.Tree
-	spare.index = filepath.Join(h.dir, "index.staging")
+	spare, err := m.revealedIndex(ctx, h.path("index.staging"))
 	defer os.Remove(spare.index)
-	if err := copyIndexTo(gitDir, spare.index); err != nil {
-		return err
-	}
-	if err := spare.reveal(ctx, m.hidden); err != nil {
+	if err != nil {
 		return err
 	}
 	filters, err := m.filtersInTree(ctx)
@@ -106,12 +102,8 @@ func parentOf(path string) string { return path[:max(0, strings.LastIndexByte(pa
 // nextIndex writes the index that goes with the staged files, as the two-way merge of
 // "git checkout" does, which keeps every other entry. The files must be in place.
 func (m move) nextIndex(ctx context.Context, h hold, steps []step) error {
-	spare := m.Tree
-	spare.index = h.path(newIndex)
-	if err := copyIndexTo(filepath.Dir(m.indexPath()), spare.index); err != nil {
-		return err
-	}
-	if err := spare.reveal(ctx, m.hidden); err != nil {
+	spare, err := m.revealedIndex(ctx, h.path(newIndex))
+	if err != nil {
 		return err
 	}
 	if _, err := spare.git(ctx, "read-tree", "-m", "-i", "--no-recurse-submodules", string(m.from), string(m.to)); err != nil {

@@ -77,7 +77,9 @@ func (t Tree) StashTaken(ctx context.Context, pinned []StashEntry, base, tip sch
 		if err != nil {
 			return nil, err
 		}
-		if paths, lines := stashed.heldBy(work); paths != nil && (lines >= telltaleLines || !slices.Contains(listed, entry) || len(paths) == t.filesIn(ctx, revs)) {
+		paths, lines := stashed.heldBy(work)
+		gone := !slices.Contains(listed, entry)
+		if paths != nil && (gone || lines >= telltaleLines || len(paths) == t.filesIn(ctx, revs)) {
 			return &TakenStash{entry, paths}, nil
 		}
 	}
@@ -127,7 +129,8 @@ func (e edits) heldBy(work edits) (paths []string, lines int) {
 	for _, path := range slices.Sorted(maps.Keys(e)) {
 		lacks := func(line string) bool { return !work[path][line] }
 		if len(e[path]) > 0 && !slices.ContainsFunc(slices.Collect(maps.Keys(e[path])), lacks) {
-			paths, lines = append(paths, path), lines+len(e[path])
+			paths = append(paths, path)
+			lines += len(e[path])
 		}
 	}
 	return paths, lines

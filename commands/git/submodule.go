@@ -128,8 +128,8 @@ func (t Tree) has(ctx context.Context, commit string) bool {
 func (c *Client) ownWorktrees() []string {
 	var dirs []string
 	for _, gitDir := range c.linkedGitDirs() {
-		if back, ok := repo.ReadLink(filepath.Join(gitDir, "gitdir"), "", gitDir); ok && !Missing(filepath.Join(gitDir, repo.OwnerMark)) {
-			dirs = append(dirs, filepath.Dir(back))
+		if dir := folderOfEntry(gitDir); dir != "" && markedOurs(gitDir) {
+			dirs = append(dirs, dir)
 		}
 	}
 	return dirs
@@ -148,7 +148,8 @@ func (t Tree) dropRemovedSubmodules(ctx context.Context) error {
 		if gitDir, _ := repo.GitDir(sub.Dir); !strings.HasPrefix(gitDir, modules+string(filepath.Separator)) {
 			continue
 		}
-		if source, _ := sub.git(ctx, "config", "remote.origin.url"); filepath.IsAbs(source) && sub.checkSubmodule(ctx, source) == nil && !sub.holdsIgnoredWork(ctx, source) {
+		source, _ := sub.git(ctx, "config", "remote.origin.url")
+		if filepath.IsAbs(source) && sub.checkSubmodule(ctx, source) == nil && !sub.holdsIgnoredWork(ctx, source) {
 			if err := platform.RemoveTree(sub.Dir); err != nil {
 				return err
 			}

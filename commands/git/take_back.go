@@ -17,8 +17,9 @@ func (f Findings) leaking() (lost []addedCommit, clean schemas.Commit) {
 	for _, leak := range f.Leaks {
 		holds[leak.commit] = true
 	}
+	leaks := func(commit schemas.Commit) bool { return holds[commit] }
 	for _, c := range slices.Backward(f.commits) {
-		holds[c.id] = holds[c.id] || slices.ContainsFunc(c.parents, func(parent schemas.Commit) bool { return holds[parent] })
+		holds[c.id] = holds[c.id] || slices.ContainsFunc(c.parents, leaks)
 	}
 	clean = f.commits[0].id
 	for _, c := range f.commits {
@@ -28,8 +29,10 @@ func (f Findings) leaking() (lost []addedCommit, clean schemas.Commit) {
 			return lost, clean
 		case len(c.parents) > 0:
 			// A merge's other side is kept if it can be merged again.
-			c.parents = append(c.parents[:1:1], slices.DeleteFunc(slices.Clone(c.parents[1:]), func(parent schemas.Commit) bool { return holds[parent] })...)
-			lost, clean = append(lost, c), c.parents[0]
+			cleanSides := slices.DeleteFunc(slices.Clone(c.parents[1:]), leaks)
+			c.parents = append([]schemas.Commit{c.parents[0]}, cleanSides...)
+			lost = append(lost, c)
+			clean = c.parents[0]
 		}
 	}
 	return lost, f.from
@@ -94,8 +97,8 @@ func (t Tree) TakeBack(ctx context.Context, branch string, f Findings) error {
 // MaskBranch is TakeBack for a branch of ours that no tree has checked out. One
 // commit of its files, with the secrets masked, takes the place of those that it loses.
 func (c *Client) MaskBranch(ctx context.Context, branch string, known secrets.Known, f Findings) error {
-	t, tip := c.home(), f.commits[0].id
-	t.index = filepath.Join(c.repo.StateDir(), ".index-"+rand.Text())
+	tip := f.commits[0].id
+	t := c.home().withIndex(filepath.Join(c.repo.StateDir(), ".index-"+rand.Text()))
 	defer os.Remove(t.index)
 	if _, err := t.git(ctx, "read-tree", string(tip)); err != nil {
 		return err

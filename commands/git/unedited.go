@@ -12,7 +12,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
 	"coordinate-agents/commands/repo"
@@ -57,7 +56,9 @@ func (t Tree) findUnedited(ctx context.Context, modified []indexEntry) []indexEn
 		return nil
 	}
 	var unedited, doubtful []indexEntry
-	indexed, setUp, converts := modifiedAt(t.indexPath()), t.setUpEdits(), t.hasAttributes()
+	indexed := modifiedAt(t.indexPath())
+	setUp := t.setUpEdits()
+	converts := t.hasAttributes()
 	for _, file := range modified {
 		switch {
 		case setUp[file.path]:
@@ -137,51 +138,30 @@ func (t Tree) isUnedited(ctx context.Context) bool {
 	return err == nil && status.Entries == nil
 }
 
-// unstage puts back the index's entries for files.
-func (t Tree) unstage(ctx context.Context, files []indexEntry) error {
-	if len(files) == 0 {
-		return nil
-	}
-	var entries strings.Builder
-	for _, file := range files {
-		fmt.Fprintf(&entries, "%s %s\t%s\x00", file.mode, file.id, file.path)
-	}
-	_, err := t.run(ctx, invocation{args: []string{"update-index", "-z", "--index-info"}, stdin: entries.String()})
-	return err
-}
-
-// markAllClean is markClean for every unedited file, and reports whether there was one.
+// markAllClean has every Git, an agent's too, take the unedited files as clean until they are
+// written to, and reports whether there are any. Git does not read a file whose time is the one
+// in the index, unless the index is from the same second. So this takes up to a second.
 func (t Tree) markAllClean(ctx context.Context) (found bool, err error) {
 	files, err := t.unedited(ctx)
-	if err != nil {
+	if err != nil || len(files) == 0 {
 		return false, err
 	}
-	return len(files) > 0, t.markClean(ctx, pathsOf(files))
-}
-
-// markClean has every Git, an agent's too, take unedited files as clean until
-// they are written to. Git does not read a file whose time is the one in the
-// index, unless the index is from the same second. So this takes up to a second.
-func (t Tree) markClean(ctx context.Context, paths []string) error {
-	if len(paths) == 0 {
-		return nil
-	}
+	paths := pathsOf(files)
 	// Git leaves alone a file whose time it has, so it is given another.
-	var err error
 	for _, path := range paths {
 		err = errors.Join(err, os.Chtimes(filepath.Join(t.Dir, path), time.Time{}, time.Unix(1, 0)))
 	}
 	if err != nil {
-		return err
+		return true, err
 	}
 	if err := t.feed(ctx, paths, invocation{args: []string{"checkout-index", "--force", "--index"}}); err != nil {
-		return err
+		return true, err
 	}
 	// Files get their times from a clock that runs a tick behind.
 	const tick = 20 * time.Millisecond
 	nextSecond := modifiedAt(t.indexPath()).Truncate(time.Second).Add(time.Second)
 	time.Sleep(min(time.Until(nextSecond), time.Second) + tick)
-	return os.Chtimes(t.indexPath(), time.Time{}, nextSecond)
+	return true, os.Chtimes(t.indexPath(), time.Time{}, nextSecond)
 }
 
 // runOverUnedited runs a command that refuses to overwrite modified files, and

@@ -18,22 +18,16 @@ import (
 // program made in this repository. Git run in a broken one would find the
 // user's own checkout, so every use starts here.
 func (c *Client) Worktree(path string) (Tree, error) {
-	gitDir, ok := c.linkedGitDir(path)
-	if ok {
-		_, err := os.Stat(filepath.Join(gitDir, repo.OwnerMark))
-		ok = err == nil
+	if gitDir, linked := c.linkedGitDir(path); linked && markedOurs(gitDir) {
+		return Tree{Client: c, Dir: path, gitDir: gitDir}, nil
 	}
-	if named, _ := repo.GitDir(path); !ok && !Missing(filepath.Join(named, repo.OwnerMark)) && named != "" &&
-		!platform.SameFile(filepath.Dir(named), filepath.Join(c.repo.Common, "worktrees")) {
+	if named, _ := repo.GitDir(path); markedOurs(named) && !c.isEntry(named) {
 		// Repairing it from here would take it away from the repository that is using it.
 		return Tree{}, schemas.Errorf(schemas.CodeWorktreeConflict, "%s belongs to %s, of which this repository is a copy, so it is left alone", path, filepath.Dir(filepath.Dir(named))).
 			WithHint("go on with this work in that repository")
 	}
-	if !ok {
-		return Tree{}, schemas.Errorf(schemas.CodeWorktreeConflict, "%s is not the worktree that was made there, so it is left alone", path).
-			WithHint("run \"git worktree repair\" in %s, or move that folder away; its branch keeps every commit", c.repo.Home)
-	}
-	return Tree{Client: c, Dir: path, gitDir: gitDir}, nil
+	return Tree{}, schemas.Errorf(schemas.CodeWorktreeConflict, "%s is not the worktree that was made there, so it is left alone", path).
+		WithHint("run \"git worktree repair\" in %s, or move that folder away; its branch keeps every commit", c.repo.Home)
 }
 
 // mustBeOurs guards the operations that would harm one of the user's own trees.
@@ -64,11 +58,21 @@ func (c *Client) linkedGitDir(path string) (string, bool) {
 		return "", false
 	}
 	gitDir, ok := repo.GitDir(path)
-	if !ok || !platform.SameFile(filepath.Dir(gitDir), filepath.Join(c.repo.Common, "worktrees")) {
+	if !ok || !c.isEntry(gitDir) {
 		return "", false
 	}
-	back, ok := repo.ReadLink(filepath.Join(gitDir, "gitdir"), "", gitDir)
-	return gitDir, ok && platform.SameFile(filepath.Dir(back), path)
+	return gitDir, platform.SameFile(folderOfEntry(gitDir), path)
+}
+
+// isEntry reports whether gitDir lies in this repository's list of worktrees.
+func (c *Client) isEntry(gitDir string) bool {
+	return platform.SameFile(filepath.Dir(gitDir), filepath.Join(c.repo.Common, "worktrees"))
+}
+
+// markedOurs reports whether gitDir is the entry of a worktree that this program made.
+func markedOurs(gitDir string) bool {
+	_, err := os.Stat(filepath.Join(gitDir, repo.OwnerMark))
+	return gitDir != "" && err == nil
 }
 
 // Missing reports whether nothing at all is at path.
@@ -95,7 +99,7 @@ func (c *Client) AddWorktree(ctx context.Context, path, branch string, base sche
 	}
 	var preparing sync.WaitGroup
 	defer preparing.Wait()
-	preparing.Go(c.makeRerereCache)
+	preparing.Go(func() { c.makeRerereCache() })
 	return c.register(ctx, path, args)
 }
 
@@ -140,7 +144,7 @@ func (c *Client) Discard(ctx context.Context, path, branch string, base schemas.
 		ref := "refs/heads/" + branch
 		tip, err := c.Ref(ctx, ref)
 		if err == nil && tip != "" && (registered || tip == base) {
-			_, err = c.home().git(ctx, "update-ref", "-d", ref)
+			err = c.DropRef(ctx, ref)
 		}
 		if err != nil {
 			return err
@@ -195,10 +199,10 @@ func (c *Client) forget(path string) error {
 	c.worktrees.Lock()
 	defer c.worktrees.Unlock()
 	for _, gitDir := range c.linkedGitDirs() {
-		back, linked := repo.ReadLink(filepath.Join(gitDir, "gitdir"), "", gitDir)
+		folder := folderOfEntry(gitDir)
 		// A Git that is killed while it adds an entry can leave one that names no folder.
-		stump := !linked && namedAfter(filepath.Base(gitDir), path) && Missing(filepath.Join(gitDir, "locked"))
-		if !stump && (filepath.Dir(back) != path || !Missing(path)) {
+		incomplete := folder == "" && namedAfter(filepath.Base(gitDir), path) && Missing(filepath.Join(gitDir, "locked"))
+		if !incomplete && (folder != path || !Missing(path)) {
 			continue
 		}
 		// Out of the list in one step, since Git fails on an entry that is half there.

@@ -9,32 +9,16 @@ import (
 	"strings"
 
 	"coordinate-agents/adapters/platform"
+	"coordinate-agents/commands/git/disk"
 	"coordinate-agents/commands/repo"
 	"coordinate-agents/schemas"
 )
 
-// LocalBranch returns the tip of exactly refs/heads/NAME. It returns "" if there
-// is no such branch, if name is not a branch's name, and for a symbolic ref.
-func (c *Client) LocalBranch(ctx context.Context, name string) (schemas.Commit, error) {
-	if name == "" || name == "HEAD" || name[0] == '-' || strings.ContainsRune(name, 0) {
-		return "", nil
-	}
-	// A listing is compared by name, so nothing is read as a revision or a pattern.
-	ref := "refs/heads/" + name
-	out, err := c.home().git(ctx, "for-each-ref", "--format=%(refname) %(objectname) %(symref)", ref)
-	for line := range strings.Lines(out) {
-		if words := strings.Split(strings.TrimSuffix(line, "\n"), " "); len(words) == 3 && words[0] == ref && words[2] == "" {
-			return schemas.Commit(words[1]), err
-		}
-	}
-	return "", err
-}
-
-// holders lists the working trees that have branch checked out.
-func (c *Client) holders(ctx context.Context, branch string) ([]string, error) {
-	c.worktrees.Lock()
-	out, err := c.home().git(ctx, "worktree", "list", "--porcelain", "-z")
-	c.worktrees.Unlock()
+// TreesOnBranch lists the working trees that have branch checked out.
+func (c *Client) TreesOnBranch(ctx context.Context, branch string) ([]string, error) {
+	c.WorktreesLock.Lock()
+	out, err := c.Home().Git(ctx, "worktree", "list", "--porcelain", "-z")
+	c.WorktreesLock.Unlock()
 	var dirs []string
 	for i, entry := range strings.Split(out, "\x00\x00") {
 		facts := strings.Split(entry, "\x00")
@@ -43,18 +27,18 @@ func (c *Client) holders(ctx context.Context, branch string) ([]string, error) {
 		}
 		dir := filepath.FromSlash(strings.TrimPrefix(facts[0], "worktree "))
 		if i == 0 {
-			dir = c.repo.Home // Git only guesses it, from where its own directory is
+			dir = c.Repo.Home // Git only guesses it, from where its own directory is
 		}
 		dirs = append(dirs, dir)
 	}
 	return dirs, err
 }
 
-// checkNotDetachedFrom refuses a branch that a rebase or a bisect will come back to.
-func (c *Client) checkNotDetachedFrom(branch string) error {
+// CheckNotDetachedFrom refuses a branch that a rebase or a bisect will come back to.
+func (c *Client) CheckNotDetachedFrom(branch string) error {
 	ref := "refs/heads/" + branch
-	for _, gitDir := range append(c.linkedGitDirs(), c.repo.Common) {
-		dir := cmp.Or(folderOfEntry(gitDir), c.repo.Home)
+	for _, gitDir := range append(c.LinkedGitDirs(), c.Repo.Common) {
+		dir := cmp.Or(FolderOfEntry(gitDir), c.Repo.Home)
 		for _, note := range []struct{ file, line, operation string }{
 			{"rebase-merge/head-name", ref, "rebase"}, {"rebase-merge/update-refs", ref, "rebase"},
 			{"rebase-apply/head-name", ref, "rebase"}, {"BISECT_START", branch, "bisect"},
@@ -67,10 +51,10 @@ func (c *Client) checkNotDetachedFrom(branch string) error {
 	return nil
 }
 
-// checkIdle refuses a tree, with branch checked out, that has an operation under way.
-func (t Tree) checkIdle(ctx context.Context, branch string) error {
+// CheckIdle refuses a tree, with branch checked out, that has an operation under way.
+func (t Tree) CheckIdle(ctx context.Context, branch string) error {
 	gitDir, ok := repo.GitDir(t.Dir)
-	if _, linked := t.linkedGitDir(t.Dir); !linked && (!ok || !platform.SameFile(gitDir, t.repo.Common)) {
+	if _, linked := t.LinkedGitDir(t.Dir); !linked && (!ok || !platform.SameFile(gitDir, t.Repo.Common)) {
 		// It may only have been moved, or be on a disk that is not mounted.
 		return schemas.Errorf(schemas.CodeWorktreeConflict, "the branch %s is checked out in %s, and no working tree is there", branch, t.Dir).
 			WithHint("run \"git worktree prune\" if it was deleted, or \"git worktree repair\" where it is now, then run the command again")
@@ -79,13 +63,13 @@ func (t Tree) checkIdle(ctx context.Context, branch string) error {
 		{"MERGE_HEAD", "merge"}, {"rebase-merge", "rebase"}, {"rebase-apply", "rebase or \"git am\""},
 		{"sequencer", "cherry-pick or revert"}, {"BISECT_START", "bisect"},
 	} {
-		if !Missing(filepath.Join(gitDir, note.file)) {
+		if !disk.Missing(filepath.Join(gitDir, note.file)) {
 			return busy(branch, note.operation, t.Dir)
 		}
 	}
 	// These two are refs, which need not be files.
 	for ref, operation := range map[string]string{"CHERRY_PICK_HEAD": "cherry-pick", "REVERT_HEAD": "revert"} {
-		if t.has(ctx, ref) {
+		if t.HasCommit(ctx, ref) {
 			return busy(branch, operation, t.Dir)
 		}
 	}

@@ -10,6 +10,7 @@ import (
 	"time"
 	"unicode"
 
+	"coordinate-agents/commands/git/disk"
 	"coordinate-agents/commands/repo"
 	"coordinate-agents/schemas"
 )
@@ -31,25 +32,20 @@ func HookTimeout(settings schemas.GitSettings) time.Duration {
 	return cmp.Or(time.Duration(settings.CommitTimeoutSeconds)*time.Second, hookTimeout)
 }
 
-// committing prepares a command that makes commits. It runs no hook; see Draft.
-func (c *Client) committing(args ...string) invocation {
-	return invocation{args: args, env: c.identity(), config: c.hookSettings().disabledByName(), commits: true, timeout: CommitTimeout(c.settings)}
-}
-
-// landing prepares a command that a person's landing runs, with hooks if that person has asked for them.
-func (c *Client) landing(args ...string) invocation {
-	return invocation{args: args, env: c.identity(), hooks: c.settings.HooksOnLanding(), timeout: HookTimeout(c.settings)}
+// CommitCommand prepares a command that makes commits. It runs no hook; see Draft.
+func (c *Client) CommitCommand(args ...string) Command {
+	return Command{Args: args, Env: c.Identity(), Config: c.HookSettings().disabledByName(), commits: true, Timeout: CommitTimeout(c.Settings)}
 }
 
 // fallbackIdentity names this program as whichever of author and committer Git
 // cannot tell.
 func (c *Client) fallbackIdentity() []string {
 	var env []string
-	out, _ := c.home().git(context.Background(), "var", "GIT_COMMITTER_IDENT")
+	out, _ := c.Home().Git(context.Background(), "var", "GIT_COMMITTER_IDENT")
 	if out == "" {
 		env = append(env, "GIT_COMMITTER_NAME=coordinate-agents", "GIT_COMMITTER_EMAIL=coordinate-agents@localhost")
 	}
-	out, _ = c.home().git(context.Background(), "var", "GIT_AUTHOR_IDENT")
+	out, _ = c.Home().Git(context.Background(), "var", "GIT_AUTHOR_IDENT")
 	if out == "" {
 		env = append(env, "GIT_AUTHOR_NAME=coordinate-agents", "GIT_AUTHOR_EMAIL=coordinate-agents@localhost")
 	}
@@ -64,7 +60,7 @@ func Name(path string) string {
 // Commit commits the given entries and nothing else: whatever else is staged
 // stays staged.
 func (t Tree) Commit(ctx context.Context, entries []Entry, message string) error {
-	if err := t.stage(ctx, entries); err != nil {
+	if err := t.stageEntries(ctx, entries); err != nil {
 		return err
 	}
 	// A file that was added and then deleted is by now in no tree at all.
@@ -75,25 +71,25 @@ func (t Tree) Commit(ctx context.Context, entries []Entry, message string) error
 	// The input is taken by the paths, and every user of the machine can read the arguments.
 	gitDir, _ := repo.GitDir(t.Dir)
 	file := filepath.Join(gitDir, "coordinate-agents-message")
-	if err := os.WriteFile(file, []byte(printable(message)), 0o600); err != nil {
+	if err := os.WriteFile(file, []byte(Printable(message)), 0o600); err != nil {
 		return err
 	}
 	defer os.Remove(file)
-	in := t.committing("commit", "--quiet", "--allow-empty", "--cleanup=whitespace", "--file="+file)
+	in := t.CommitCommand("commit", "--quiet", "--allow-empty", "--cleanup=whitespace", "--file="+file)
 	if swapsFolder(paths) {
 		return t.commitStaged(ctx, in, paths)
 	}
-	in.args = append(in.args, "--only")
-	_, err := t.run(ctx, withPaths(in, paths))
+	in.Args = append(in.Args, "--only")
+	_, err := t.Run(ctx, WithPaths(in, paths))
 	return err
 }
 
-// stage takes exact paths, which "git add" cannot: it refuses one that is
+// stageEntries takes exact paths, which "git add" cannot: it refuses one that is
 // ignored, outside a sparse checkout, or below what has become a link.
-func (t Tree) stage(ctx context.Context, entries []Entry) error {
+func (t Tree) stageEntries(ctx context.Context, entries []Entry) error {
 	for _, mode := range []string{"--force-remove", "--add"} {
 		paths := Paths(entries, func(e Entry) bool { return e.Unstaged != '.' && (e.Unstaged == 'D') == (mode == "--force-remove") })
-		if err := t.updateIndex(ctx, paths, mode, "--replace"); err != nil {
+		if err := t.UpdateIndex(ctx, paths, mode, "--replace"); err != nil {
 			return err
 		}
 	}
@@ -112,27 +108,27 @@ func swapsFolder(paths []string) bool {
 
 // commitStaged stands in for "git commit --only", which misreads a swapped
 // folder. It commits a copy of the index in which only paths are staged.
-func (t Tree) commitStaged(ctx context.Context, commit invocation, paths []string) error {
+func (t Tree) commitStaged(ctx context.Context, commit Command, paths []string) error {
 	gitDir, _ := repo.GitDir(t.Dir)
-	if !Missing(filepath.Join(gitDir, "MERGE_HEAD")) || t.has(ctx, "CHERRY_PICK_HEAD") {
+	if !disk.Missing(filepath.Join(gitDir, "MERGE_HEAD")) || t.HasCommit(ctx, "CHERRY_PICK_HEAD") {
 		return schemas.Errorf(schemas.CodeGitFailed, "%s is in the middle of a merge or a pick", t.Dir).WithHint("finish or abort that, and report again")
 	}
 	status, err := t.Status(ctx)
 	if err != nil {
 		return err
 	}
-	t, err = t.withScratchIndex()
+	t, err = t.WithScratchIndex()
 	if err != nil {
 		return err
 	}
-	defer os.Remove(t.index)
+	defer os.Remove(t.Index)
 	// A file that is only intended to be added is not committed, and needs no reset.
 	if others := Paths(status.Entries, func(e Entry) bool { return e.Staged != '.' && !slices.Contains(paths, e.Path) }); others != nil {
-		if _, err := t.run(ctx, withPaths(invocation{args: []string{"reset", "--quiet"}}, others)); err != nil {
+		if _, err := t.Run(ctx, WithPaths(Command{Args: []string{"reset", "--quiet"}}, others)); err != nil {
 			return err
 		}
 	}
-	_, err = t.run(ctx, commit)
+	_, err = t.Run(ctx, commit)
 	return err
 }
 
@@ -141,40 +137,40 @@ func (t Tree) CommitAll(ctx context.Context, message string) error {
 	if err := t.StageAll(ctx); err != nil {
 		return err
 	}
-	return t.commitIndex(ctx, message)
+	return t.CommitIndex(ctx, message)
 }
 
-// commitIndex also concludes a merge, or a pick, which keeps its author.
-func (t Tree) commitIndex(ctx context.Context, message string) error {
-	in := t.committing("commit", "--quiet", "--allow-empty", "--allow-empty-message", "--cleanup=whitespace", "--file=-")
-	in.stdin = printable(message)
-	_, err := t.run(ctx, in)
+// CommitIndex also concludes a merge, or a pick, which keeps its author.
+func (t Tree) CommitIndex(ctx context.Context, message string) error {
+	in := t.CommitCommand("commit", "--quiet", "--allow-empty", "--allow-empty-message", "--cleanup=whitespace", "--file=-")
+	in.Stdin = Printable(message)
+	_, err := t.Run(ctx, in)
 	return err
 }
 
 // PreparedMessage is the message that Git has ready for an unfinished merge or pick. Of a
 // merge it is the subject, since the comments below cannot be told from text that starts with #.
 func (t Tree) PreparedMessage(ctx context.Context) (string, error) {
-	if Missing(filepath.Join(t.gitDir, "MERGE_HEAD")) {
-		return t.messageOf(ctx, "CHERRY_PICK_HEAD")
+	if disk.Missing(filepath.Join(t.GitDir, "MERGE_HEAD")) {
+		return t.MessageOf(ctx, "CHERRY_PICK_HEAD")
 	}
-	prepared, err := os.ReadFile(filepath.Join(t.gitDir, "MERGE_MSG"))
+	prepared, err := os.ReadFile(filepath.Join(t.GitDir, "MERGE_MSG"))
 	subject, _, _ := strings.Cut(string(prepared), "\n")
-	return subject, unlessGone(err)
+	return subject, disk.UnlessGone(err)
 }
 
-func (t Tree) messageOf(ctx context.Context, rev string) (string, error) {
-	return t.git(ctx, "rev-list", "--max-count=1", "--no-commit-header", "--format=%B", rev, "--")
+func (t Tree) MessageOf(ctx context.Context, rev string) (string, error) {
+	return t.Git(ctx, "rev-list", "--max-count=1", "--no-commit-header", "--format=%B", rev, "--")
 }
 
-func withPaths(in invocation, paths []string) invocation {
-	in.args = append(in.args, "--pathspec-from-file=-", "--pathspec-file-nul")
-	in.stdin = ":(literal)" + strings.Join(paths, "\x00:(literal)")
+func WithPaths(in Command, paths []string) Command {
+	in.Args = append(in.Args, "--pathspec-from-file=-", "--pathspec-file-nul")
+	in.Stdin = ":(literal)" + strings.Join(paths, "\x00:(literal)")
 	return in
 }
 
-// printable keeps a commit message from driving the terminal of whoever reads the log.
-func printable(message string) string {
+// Printable keeps a commit message from driving the terminal of whoever reads the log.
+func Printable(message string) string {
 	return strings.Map(func(r rune) rune {
 		if unicode.IsControl(r) && r != '\n' && r != '\t' {
 			return -1
@@ -183,17 +179,26 @@ func printable(message string) string {
 	}, message)
 }
 
-// commitTree makes a commit that no branch holds yet. Unlike "git commit",
+// CommitTree makes a commit that no branch holds yet. Unlike "git commit",
 // commit-tree signs only when told to.
-func (c *Client) commitTree(ctx context.Context, tree, message string, sign bool, parents ...schemas.Commit) (schemas.Commit, error) {
-	in := c.committing("commit-tree", tree)
-	in.stdin = strings.TrimSuffix(message, "\n") + "\n"
+func (c *Client) CommitTree(ctx context.Context, tree, message string, sign bool, parents ...schemas.Commit) (schemas.Commit, error) {
+	in := c.CommitCommand("commit-tree", tree)
+	in.Stdin = strings.TrimSuffix(message, "\n") + "\n"
 	for _, parent := range parents {
-		in.args = append(in.args, "-p", string(parent))
+		in.Args = append(in.Args, "-p", string(parent))
 	}
 	if sign {
-		in.args = append(in.args, "-S")
+		in.Args = append(in.Args, "-S")
 	}
-	out, err := c.home().run(ctx, in)
+	out, err := c.Home().Run(ctx, in)
 	return schemas.Commit(strings.TrimSpace(out)), err
+}
+
+// Unfinished reports whether a merge or a pick waits to be committed.
+func (t Tree) Unfinished(ctx context.Context) (bool, error) {
+	if _, err := os.Stat(filepath.Join(t.GitDir, "MERGE_HEAD")); err == nil {
+		return true, nil
+	}
+	picking, err := t.Resolve(ctx, "CHERRY_PICK_HEAD")
+	return picking != "", err
 }

@@ -15,8 +15,8 @@ import (
 
 // ChangedPaths lists what differs between two commits, with both sides of a rename.
 func (c *Client) ChangedPaths(ctx context.Context, from, to schemas.Commit) ([]string, error) {
-	out, err := c.home().git(ctx, "diff-tree", "-r", "-z", "--name-only", "--no-renames", "--ignore-submodules=none", string(from), string(to))
-	return fields(out), err
+	out, err := c.Home().Git(ctx, "diff-tree", "-r", "-z", "--name-only", "--no-renames", "--ignore-submodules=none", string(from), string(to))
+	return Fields(out), err
 }
 
 // Diff compares two commits, in one file or in all. A patch over bytesMax is cut at a line's end.
@@ -29,16 +29,16 @@ func (c *Client) Diff(ctx context.Context, from, to schemas.Commit, path string,
 		if !found {
 			return diff, err
 		}
-		only = pathspecs(file)
+		only = Pathspecs(file)
 	}
 	// Counting lines takes Git as long as printing them.
 	var counted string
 	var countErr error
 	var counting sync.WaitGroup
-	counting.Go(func() { counted, countErr = c.home().git(ctx, diffArgs(from, to, only, "-z", "--raw", "--numstat")...) })
-	patch, err := c.home().run(ctx, invocation{args: diffArgs(from, to, only, "--patch"), outputMax: bytesMax})
+	counting.Go(func() { counted, countErr = c.Home().Git(ctx, DiffArgs(from, to, only, "-z", "--raw", "--numstat")...) })
+	patch, err := c.Home().Run(ctx, Command{Args: DiffArgs(from, to, only, "--patch"), OutputMax: bytesMax})
 	counting.Wait()
-	diff.Files, diff.Patch = parseChanges(fields(counted)), patch
+	diff.Files, diff.Patch = parseChanges(Fields(counted)), patch
 	if len(diff.Files) > schemas.PathsMax {
 		diff.Files, diff.Truncated = diff.Files[:schemas.PathsMax], true
 	}
@@ -50,8 +50,8 @@ func (c *Client) Diff(ctx context.Context, from, to schemas.Commit, path string,
 
 // Changes lists the files that differ between two commits, without their counts of lines.
 func (c *Client) Changes(ctx context.Context, from, to schemas.Commit) ([]api.FileChange, error) {
-	out, err := c.home().git(ctx, diffArgs(from, to, nil, "-z", "--raw")...)
-	return parseChanges(fields(out)), err
+	out, err := c.Home().Git(ctx, DiffArgs(from, to, nil, "-z", "--raw")...)
+	return parseChanges(Fields(out)), err
 }
 
 // FindChange finds a file by its new name or its old one: as Git has it, escaped, or as JSON gave it.
@@ -73,12 +73,12 @@ func escaped(name string) string {
 	return string(schemas.GitPathOf(name))
 }
 
-func diffArgs(from, to schemas.Commit, pathspecs []string, format ...string) []string {
+func DiffArgs(from, to schemas.Commit, pathspecs []string, format ...string) []string {
 	return slices.Concat([]string{"diff-tree", "-r", "-M", "--ignore-submodules=none"}, format, []string{string(from), string(to), "--"}, pathspecs)
 }
 
-// pathspecs name a file, and not a folder that has taken its place. A rename shows as one only with both its names.
-func pathspecs(file api.FileChange) (specs []string) {
+// Pathspecs name a file, and not a folder that has taken its place. A rename shows as one only with both its names.
+func Pathspecs(file api.FileChange) (specs []string) {
 	old := cmp.Or(file.OldPath, file.Path)
 	for name, other := range map[string]string{file.Path: old, old: file.Path} {
 		specs = append(specs, ":(literal)"+name)

@@ -18,17 +18,17 @@ const (
 	exitUsage       = 129
 )
 
-func (t Tree) failed(in invocation, cause error, said string) error {
+func (t Tree) failed(in Command, cause error, said string) error {
 	said = strings.TrimSpace(said[:min(len(said), schemas.DetailsBytesMax)])
-	err := schemas.Errorf(schemas.CodeGitFailed, "git %s failed in %s: %s", in.args[0], t.Dir, cmp.Or(said, cause.Error())).
+	err := schemas.Errorf(schemas.CodeGitFailed, "git %s failed in %s: %s", in.Args[0], t.Dir, cmp.Or(said, cause.Error())).
 		WithHint("mend what Git reports, then run the command again")
 	exit, ok := errors.AsType[*exec.ExitError](cause)
 	if !ok {
 		return err
 	}
 	// The version is asked for only once Git has failed as an old one would.
-	if exit.ExitCode() == exitUsage && in.args[0] != "version" && t.olderThan(minorVersionMin) {
-		tooOld := schemas.Errorf(schemas.CodeGitFailed, "Git %s is too old for this use of git %s; 2.%d or later is needed", t.version(), in.args[0], minorVersionMin)
+	if exit.ExitCode() == exitUsage && in.Args[0] != "version" && t.olderThan(minorVersionMin) {
+		tooOld := schemas.Errorf(schemas.CodeGitFailed, "Git %s is too old for this use of git %s; 2.%d or later is needed", t.version(), in.Args[0], minorVersionMin)
 		tooOld.Details = said
 		return tooOld.WithHint("install Git 2.%d or later, then run the command again", minorVersionMin)
 	}
@@ -37,14 +37,14 @@ func (t Tree) failed(in invocation, cause error, said string) error {
 }
 
 func (c *Client) readVersion() string {
-	out, _ := c.home().git(context.Background(), "version")
+	out, _ := c.Home().Git(context.Background(), "version")
 	return strings.TrimPrefix(out, "git version ")
 }
 
 // Version returns Git's version, or the reason why that Git will not do.
 func (c *Client) Version(ctx context.Context) (string, error) {
 	if c.version() == "" {
-		_, err := c.home().git(ctx, "version") // once more, for the reason
+		_, err := c.Home().Git(ctx, "version") // once more, for the reason
 		return "", err
 	}
 	if c.olderThan(minorVersionMin) {
@@ -60,21 +60,21 @@ func (c *Client) olderThan(minor int) bool {
 	return err == nil && (hasMajor < 2 || (hasMajor == 2 && hasMinor < minor))
 }
 
-func (t Tree) timedOut(in invocation, timeout time.Duration, said string) error {
+func (t Tree) timedOut(in Command, timeout time.Duration, said string) error {
 	cause, hint := "a hook or filter may be waiting for input", "see that they finish without input"
-	if in.commits && t.signs() {
+	if in.commits && t.Signs() {
 		cause, hint = "commits are signed here, and the signing program may be waiting for a passphrase", "unlock your signing key"
 	}
 	if in.commits {
 		hint += ", or allow longer with \"coordinate-agents config set git.commitTimeoutSeconds N\""
 	}
-	err := schemas.Errorf(schemas.CodeGitFailed, "git %s did not finish within %s in %s; %s. %s", in.args[0], timeout, t.Dir, cause, said)
+	err := schemas.Errorf(schemas.CodeGitFailed, "git %s did not finish within %s in %s; %s. %s", in.Args[0], timeout, t.Dir, cause, said)
 	err.Message = strings.TrimSpace(err.Message)
 	return err.WithHint("%s", hint)
 }
 
-// saidNo reports whether err is exit status 1, which for many commands is an answer.
-func saidNo(err error) bool {
+// SaidNo reports whether err is exit status 1, which for many commands is an answer.
+func SaidNo(err error) bool {
 	known, ok := errors.AsType[*schemas.Error](err)
 	return ok && known.ExitCode != nil && *known.ExitCode == 1
 }

@@ -10,8 +10,8 @@ import (
 
 // Resolve returns the commit that rev names, or "" if it names none.
 func (t Tree) Resolve(ctx context.Context, rev string) (schemas.Commit, error) {
-	out, err := t.git(ctx, "rev-parse", "--verify", "--quiet", "--end-of-options", rev+"^{commit}")
-	if saidNo(err) {
+	out, err := t.Git(ctx, "rev-parse", "--verify", "--quiet", "--end-of-options", rev+"^{commit}")
+	if SaidNo(err) {
 		return "", nil
 	}
 	return schemas.Commit(out), err
@@ -29,31 +29,9 @@ func (t Tree) Head(ctx context.Context) (schemas.Commit, error) {
 
 // Place returns the tree's branch and commit, each empty where there is none or Git cannot tell.
 func (t Tree) Place(ctx context.Context) (branch string, head schemas.Commit) {
-	ref, _ := t.git(ctx, "symbolic-ref", "--quiet", "HEAD")
+	ref, _ := t.Git(ctx, "symbolic-ref", "--quiet", "HEAD")
 	head, _ = t.Resolve(ctx, "HEAD")
 	return strings.TrimPrefix(ref, "refs/heads/"), head
-}
-
-// Ref returns the commit of a full ref name, or "" if there is no such ref.
-func (c *Client) Ref(ctx context.Context, ref string) (schemas.Commit, error) {
-	return c.home().Resolve(ctx, ref)
-}
-
-// Branches returns the tips of the branches named prefix or prefix/….
-func (c *Client) Branches(ctx context.Context, prefix string) (map[string]schemas.Commit, error) {
-	out, err := c.home().git(ctx, "for-each-ref", "--format=%(objectname) %(refname:lstrip=2)", "refs/heads/"+prefix)
-	tips := map[string]schemas.Commit{}
-	for line := range strings.Lines(out) {
-		tip, branch, _ := strings.Cut(strings.TrimSpace(line), " ")
-		tips[branch] = schemas.Commit(tip)
-	}
-	return tips, err
-}
-
-// SetRef points a full ref name at a commit.
-func (c *Client) SetRef(ctx context.Context, ref string, commit schemas.Commit) error {
-	_, err := c.home().git(ctx, "update-ref", ref, string(commit))
-	return err
 }
 
 // IsAncestor reports whether ancestor is commit or lies in its history.
@@ -61,8 +39,8 @@ func (c *Client) IsAncestor(ctx context.Context, ancestor, commit schemas.Commit
 	if ancestor == commit {
 		return true, nil
 	}
-	_, err := c.home().git(ctx, "merge-base", "--is-ancestor", string(ancestor), string(commit))
-	if saidNo(err) {
+	_, err := c.Home().Git(ctx, "merge-base", "--is-ancestor", string(ancestor), string(commit))
+	if SaidNo(err) {
 		return false, nil
 	}
 	return err == nil, err
@@ -73,7 +51,7 @@ func (c *Client) Heads(ctx context.Context, commits []schemas.Commit) ([]schemas
 	if len(commits) < 2 {
 		return commits, nil
 	}
-	out, err := c.home().git(ctx, append([]string{"merge-base", "--independent"}, names(commits)...)...)
+	out, err := c.Home().Git(ctx, append([]string{"merge-base", "--independent"}, CommitStrings(commits)...)...)
 	independent := strings.Fields(out)
 	var heads []schemas.Commit
 	for _, commit := range commits {
@@ -86,14 +64,30 @@ func (c *Client) Heads(ctx context.Context, commits []schemas.Commit) ([]schemas
 
 // Tracks reports whether Git tracks path, or anything below it, in any case.
 func (t Tree) Tracks(ctx context.Context, path string) (bool, error) {
-	out, err := t.run(ctx, invocation{args: []string{"ls-files", "-z", "--", ":(icase,literal)" + path}, outputMax: 1})
+	out, err := t.Run(ctx, Command{Args: []string{"ls-files", "-z", "--", ":(icase,literal)" + path}, OutputMax: 1})
 	return out != "", err
 }
 
-func names(commits []schemas.Commit) []string {
+func CommitStrings(commits []schemas.Commit) []string {
 	out := make([]string, len(commits))
 	for i, commit := range commits {
 		out[i] = string(commit)
 	}
 	return out
+}
+
+// Mentions reports whether a file of commit has word.
+func (c *Client) Mentions(ctx context.Context, commit schemas.Commit, word string) bool {
+	_, err := c.Home().Git(ctx, "grep", "--quiet", "-I", "--word-regexp", "--fixed-strings", "-e", word, string(commit), "--")
+	return err == nil
+}
+
+// IsCommitID reports whether text is a whole object name, and so safe in any command.
+func IsCommitID(text schemas.Commit) bool {
+	return (len(text) == 40 || len(text) == 64) && strings.Trim(string(text), "0123456789abcdef") == ""
+}
+
+func (t Tree) HasCommit(ctx context.Context, commit string) bool {
+	found, err := t.Resolve(ctx, commit)
+	return err == nil && found != ""
 }

@@ -8,7 +8,7 @@ import (
 )
 
 // runningDir has a note for each Git that is running.
-func (r *Repository) runningDir() string { return filepath.Join(r.repo.StateDir(), "git") }
+func (r *Repository) runningDir() string { return filepath.Join(r.Repo.StateDir(), "git") }
 
 // EndLeftovers ends the Gits, hooks and filters that a killed daemon left
 // running, so that none works on while its effect is being settled. It must be

@@ -10,48 +10,41 @@ import (
 	"slices"
 	"strings"
 
+	"coordinate-agents/commands/git/pathset"
 	"coordinate-agents/commands/repo"
-	"coordinate-agents/commands/secrets"
-	"coordinate-agents/schemas"
 )
 
 // providedList is the file, in a worktree's Git directory, that names the paths
 // to keep out of commits. No ignore rule would do, as a commit can override it.
 const providedList = "coordinate-agents-provided"
 
-// parentRevs name the commits that the next commit's files may come from.
-var parentRevs = []string{"HEAD", "MERGE_HEAD", "CHERRY_PICK_HEAD"}
+// ParentRevs name the commits that the next commit's files may come from.
+var ParentRevs = []string{"HEAD", "MERGE_HEAD", "CHERRY_PICK_HEAD"}
 
-func (t Tree) provided() (pathSet, error) { return t.readList(providedList) }
+func (t Tree) Provided() (pathset.Set, error) { return t.ReadList(providedList) }
 
-func (t Tree) addProvided(paths []string) error { return t.addToList(providedList, paths) }
+func (t Tree) AddProvided(paths []string) error { return t.AddToList(providedList, paths) }
 
-// readList reads a list of paths from the Git directory of a worktree of ours.
-func (t Tree) readList(name string) (pathSet, error) {
-	if t.gitDir == "" {
+// ReadList reads a list of paths from the Git directory of a worktree of ours.
+func (t Tree) ReadList(name string) (pathset.Set, error) {
+	if t.GitDir == "" {
 		return nil, nil
 	}
-	data, err := os.ReadFile(filepath.Join(t.gitDir, name))
+	data, err := os.ReadFile(filepath.Join(t.GitDir, name))
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	}
-	return newPathSet(fields(string(data))), err
+	return pathset.New(Fields(string(data))), err
 }
 
-func (t Tree) addToList(name string, paths []string) error {
-	earlier, err := t.readList(name)
+func (t Tree) AddToList(name string, paths []string) error {
+	earlier, err := t.ReadList(name)
 	if err != nil || len(paths) == 0 {
 		return err
 	}
-	all := newPathSet(paths)
+	all := pathset.New(paths)
 	maps.Copy(all, earlier)
-	return repo.WriteFile(filepath.Join(t.gitDir, name), []byte(strings.Join(all.outermost(), "\x00")+"\x00"), true)
-}
-
-// ProvidedSecrets lists the variables that hold secrets in the tree's provided files.
-func (t Tree) ProvidedSecrets() []secrets.Variable {
-	provided, _ := t.provided() // what cannot be read was not copied either
-	return secrets.InFiles(t.Dir, provided.outermost())
+	return repo.WriteFile(filepath.Join(t.GitDir, name), []byte(strings.Join(all.Outermost(), "\x00")+"\x00"), true)
 }
 
 // StageAll stages everything in a worktree of ours but unedited and provided files.
@@ -65,75 +58,54 @@ func (t Tree) StageAll(ctx context.Context, config ...string) error {
 	if err := t.stageUnprovided(ctx, config); err != nil {
 		return err
 	}
-	return t.setEntries(ctx, unedited)
+	return t.SetEntries(ctx, unedited)
 }
 
 func (t Tree) stageUnprovided(ctx context.Context, config []string) error {
-	provided, err := t.provided()
+	provided, err := t.Provided()
 	if err != nil {
 		return err
 	}
-	setUp := t.setUpEdits()
+	setUp := t.SetUpEdits()
 	if len(provided)+len(setUp) == 0 {
-		_, err := t.run(ctx, invocation{args: []string{"add", "--all", "--sparse"}, config: config})
+		_, err := t.Run(ctx, Command{Args: []string{"add", "--all", "--sparse"}, Config: config})
 		return err
 	}
-	if err := t.unstageProvided(ctx, parentRevs...); err != nil {
+	if err := t.UnstageProvided(ctx, ParentRevs...); err != nil {
 		return err
 	}
 	// An excluding pathspec would hide tracked files too, and fails on an ignored one.
-	if _, err := t.run(ctx, invocation{args: []string{"add", "--update", "--sparse"}, config: config}); err != nil {
+	if _, err := t.Run(ctx, Command{Args: []string{"add", "--update", "--sparse"}, Config: config}); err != nil {
 		return err
 	}
-	out, err := t.git(ctx, "ls-files", "-z", "--others", "--exclude-standard")
+	out, err := t.Git(ctx, "ls-files", "-z", "--others", "--exclude-standard")
 	if err != nil {
 		return err
 	}
-	untracked := slices.DeleteFunc(fields(out), func(path string) bool { return provided.covers(path) || setUp.covers(path) })
-	return t.stageExactly(ctx, newPathSet(untracked).outermost(), config...)
+	untracked := slices.DeleteFunc(Fields(out), func(path string) bool { return provided.Covers(path) || setUp.Covers(path) })
+	return t.StageExactly(ctx, pathset.New(untracked).Outermost(), config...)
 }
 
-// unstageProvided makes untracked the provided files that none of revs has.
-func (t Tree) unstageProvided(ctx context.Context, revs ...string) error {
-	provided, err := t.provided()
+// UnstageProvided makes untracked the provided files that none of revs has.
+func (t Tree) UnstageProvided(ctx context.Context, revs ...string) error {
+	provided, err := t.Provided()
 	if err != nil || len(provided) == 0 {
 		return err
 	}
-	out, err := t.git(ctx, "ls-files", "-z")
+	out, err := t.Git(ctx, "ls-files", "-z")
 	if err != nil {
 		return err
 	}
-	staged := provided.within(fields(out))
+	staged := provided.Within(Fields(out))
 	for _, rev := range revs {
-		if len(staged) == 0 || !t.has(ctx, rev) {
+		if len(staged) == 0 || !t.HasCommit(ctx, rev) {
 			continue
 		}
-		if out, err = t.git(ctx, "ls-tree", "-r", "-z", "--name-only", rev); err != nil {
+		if out, err = t.Git(ctx, "ls-tree", "-r", "-z", "--name-only", rev); err != nil {
 			return err
 		}
-		committed := newPathSet(fields(out))
+		committed := pathset.New(Fields(out))
 		staged = slices.DeleteFunc(staged, func(path string) bool { return committed[path] })
 	}
-	return t.updateIndex(ctx, staged, "--force-remove")
-}
-
-// CommittedProvided lists the provided files that any commit in from..to adds,
-// even if a later one removes them.
-func (t Tree) CommittedProvided(ctx context.Context, from, to schemas.Commit) ([]string, error) {
-	provided, err := t.provided()
-	if err != nil || len(provided) == 0 {
-		return nil, err
-	}
-	commits, err := t.run(ctx, invocation{args: []string{"rev-list", string(from) + ".." + string(to), "--"}})
-	if err != nil || commits == "" {
-		return nil, err
-	}
-	// With -c, a merge adds what none of its parents has.
-	out, err := t.run(ctx, invocation{
-		args:  []string{"diff-tree", "--stdin", "-r", "-c", "-z", "--root", "--no-commit-id", "--name-only", "--no-renames", "--diff-filter=A"},
-		stdin: commits,
-	})
-	added := provided.within(fields(out))
-	slices.Sort(added)
-	return slices.Compact(added), err
+	return t.UpdateIndex(ctx, staged, "--force-remove")
 }

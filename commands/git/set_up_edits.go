@@ -7,7 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"coordinate-agents/schemas"
+	"coordinate-agents/commands/git/pathset"
 )
 
 // setUpEditsList is the file, in a worktree's Git directory, that names what its set-up command
@@ -18,7 +18,7 @@ const setUpEditsList = "coordinate-agents-set-up-edits"
 // done notes the files that it wrote, which are then left out of commits until they are written again.
 func (t Tree) NoteSetUpEdits(ctx context.Context) (done func()) {
 	before, err := t.Status(ctx)
-	earlier := newPathSet(Paths(before.Entries, nil))
+	earlier := pathset.New(Paths(before.Entries, nil))
 	return func() {
 		if err != nil {
 			return // An agent's edits could not be told from the command's.
@@ -29,8 +29,8 @@ func (t Tree) NoteSetUpEdits(ctx context.Context) (done func()) {
 			records += t.stampOf(path) + " " + path + "\x00"
 		}
 		if records != "" {
-			noted, _ := os.ReadFile(filepath.Join(t.gitDir, setUpEditsList))
-			_ = os.WriteFile(filepath.Join(t.gitDir, setUpEditsList), append(noted, records...), 0o600) // Without it, they count as the agent's.
+			noted, _ := os.ReadFile(filepath.Join(t.GitDir, setUpEditsList))
+			_ = os.WriteFile(filepath.Join(t.GitDir, setUpEditsList), append(noted, records...), 0o600) // Without it, they count as the agent's.
 		}
 	}
 }
@@ -43,31 +43,17 @@ func (t Tree) stampOf(path string) string {
 	return fmt.Sprintf("%d,%d,%o", info.Size(), info.ModTime().UnixNano(), info.Mode())
 }
 
-// setUpEdits returns the files that are still as the set-up command wrote them.
-func (t Tree) setUpEdits() pathSet {
-	if t.gitDir == "" {
+// SetUpEdits returns the files that are still as the set-up command wrote them.
+func (t Tree) SetUpEdits() pathset.Set {
+	if t.GitDir == "" {
 		return nil
 	}
-	noted, _ := os.ReadFile(filepath.Join(t.gitDir, setUpEditsList))
-	edits := pathSet{}
-	for _, record := range fields(string(noted)) {
+	noted, _ := os.ReadFile(filepath.Join(t.GitDir, setUpEditsList))
+	edits := pathset.Set{}
+	for _, record := range Fields(string(noted)) {
 		if stamp, path, _ := strings.Cut(record, " "); stamp != "absent" && stamp == t.stampOf(path) {
 			edits[path] = true
 		}
 	}
 	return edits
-}
-
-// dropSetUpEditsIn deletes the untracked ones of those files that Git's refusal names, and reports whether there was one.
-func (t Tree) dropSetUpEditsIn(ctx context.Context, refusal error) (dropped bool) {
-	words := fmt.Sprint(refusal, schemas.AsError(refusal).Details)
-	for path := range t.setUpEdits() {
-		if !strings.Contains(words, path) {
-			continue
-		}
-		if tracked, err := t.git(ctx, "ls-files", "--", ":(literal)"+path); err == nil && tracked == "" {
-			dropped = os.Remove(filepath.Join(t.Dir, path)) == nil || dropped
-		}
-	}
-	return dropped
 }

@@ -6,8 +6,16 @@ import (
 	"strings"
 	"sync"
 
+	"coordinate-agents/commands/git/pathset"
 	"coordinate-agents/schemas"
 )
+
+// Ignored lists the files that are there but ignored. A folder that is ignored
+// as a whole is one entry, ending in a slash.
+func (t Tree) Ignored(ctx context.Context) ([]string, error) {
+	status, err := t.status(ctx, withIgnored, "--ignore-submodules=all")
+	return status.Ignored, err
+}
 
 // Status is a working tree's commit, branch and uncommitted paths.
 type Status struct {
@@ -15,10 +23,10 @@ type Status struct {
 	Head    schemas.Commit
 	Branch  string
 	Entries []Entry
-	// ignored is as from Ignored. It is known for a worktree of ours, and after StatusSince.
-	ignored []string
-	// unedited are the files that only Git takes for modified.
-	unedited []indexEntry
+	// Ignored is as from Ignored. It is known for a worktree of ours, and after StatusSince.
+	Ignored []string
+	// Unedited are the files that only Git takes for modified.
+	Unedited []IndexEntry
 }
 
 // Entry is one uncommitted path. A rename is two entries.
@@ -30,12 +38,12 @@ type Entry struct {
 	// InnerChanges marks a submodule with uncommitted changes of its own, which
 	// no commit of the outer repository takes in.
 	InnerChanges bool
-	pointerMoved bool
+	PointerMoved bool
 }
 
 // OnlyInnerChanges reports whether e is such a submodule, and gives the outer
 // repository nothing to commit.
-func (e Entry) OnlyInnerChanges() bool { return e.InnerChanges && !e.pointerMoved && e.Staged == '.' }
+func (e Entry) OnlyInnerChanges() bool { return e.InnerChanges && !e.PointerMoved && e.Staged == '.' }
 
 // NestedRepository reports whether e is a repository of its own that is no
 // submodule. Git would record its name and none of its files.
@@ -44,7 +52,7 @@ func (e Entry) NestedRepository() bool { return strings.HasSuffix(e.Path, "/") }
 // Status reads the tree without writing to it, not even to its index. It leaves
 // out provided files that are untracked, and files that are as Git checked them out.
 func (t Tree) Status(ctx context.Context) (Status, error) {
-	if t.gitDir == "" {
+	if t.GitDir == "" {
 		return t.status(ctx)
 	}
 	return t.status(ctx, withIgnored)
@@ -54,25 +62,25 @@ func (t Tree) Status(ctx context.Context) (Status, error) {
 const withIgnored = "--ignored=matching"
 
 func (t Tree) status(ctx context.Context, options ...string) (Status, error) {
-	provided, err := t.provided()
+	provided, err := t.Provided()
 	if err != nil {
 		return Status{}, err
 	}
-	out, err := t.git(ctx, append([]string{"status", "--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--no-renames",
+	out, err := t.Git(ctx, append([]string{"status", "--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--no-renames",
 		"--untracked-files=all", "--ignore-submodules=none"}, options...)...)
-	status, modified := parseStatus(fields(out))
-	status.unedited = t.findUnedited(ctx, modified)
-	unedited, setUp := newPathSet(pathsOf(status.unedited)), t.setUpEdits()
+	status, modified := parseStatus(Fields(out))
+	status.Unedited = t.findUnedited(ctx, modified)
+	unedited, setUp := pathset.New(pathsOf(status.Unedited)), t.SetUpEdits()
 	var entries []Entry
 	for _, e := range status.Entries {
-		if e.InnerChanges && !e.pointerMoved && t.Checkout(filepath.Join(t.Dir, e.Path)).isUnedited(ctx) {
+		if e.InnerChanges && !e.PointerMoved && t.Checkout(filepath.Join(t.Dir, e.Path)).isUnedited(ctx) {
 			e.InnerChanges, e.Unstaged = false, '.'
 		}
 		if unedited[e.Path] {
 			e.Unstaged = '.'
 		}
 		unchanged := e.Staged == '.' && e.Unstaged == '.'
-		if !unchanged && (e.Unstaged != '?' || !provided.covers(e.Path) && !setUp[e.Path]) {
+		if !unchanged && (e.Unstaged != '?' || !provided.Covers(e.Path) && !setUp[e.Path]) {
 			entries = append(entries, e)
 		}
 	}
@@ -81,7 +89,7 @@ func (t Tree) status(ctx context.Context, options ...string) (Status, error) {
 }
 
 // parseStatus also returns the plain files whose content alone differs from the index.
-func parseStatus(records []string) (status Status, modified []indexEntry) {
+func parseStatus(records []string) (status Status, modified []IndexEntry) {
 	for _, record := range records {
 		switch kind, rest, _ := strings.Cut(record, " "); kind {
 		case "#":
@@ -95,17 +103,17 @@ func parseStatus(records []string) (status Status, modified []indexEntry) {
 			words := strings.SplitN(rest, " ", 8)
 			submodule := words[1] // S or N, then C, M and U or a dot for each
 			status.Entries = append(status.Entries, Entry{
-				Path: words[7], Staged: rest[0], Unstaged: rest[1], InnerChanges: submodule[2:] != "..", pointerMoved: submodule[1] == 'C',
+				Path: words[7], Staged: rest[0], Unstaged: rest[1], InnerChanges: submodule[2:] != "..", PointerMoved: submodule[1] == 'C',
 			})
 			if staged, onDisk := words[3], words[4]; rest[1] == 'M' && staged == onDisk && strings.HasPrefix(staged, "100") {
-				modified = append(modified, indexEntry{path: words[7], mode: staged, id: words[6]})
+				modified = append(modified, IndexEntry{Path: words[7], Mode: staged, ID: words[6]})
 			}
 		case "u":
 			status.Entries = append(status.Entries, Entry{Path: strings.SplitN(rest, " ", 10)[9], Staged: rest[0], Unstaged: rest[1], Unmerged: true})
 		case "?":
 			status.Entries = append(status.Entries, Entry{Path: rest, Staged: '.', Unstaged: '?'})
 		case "!":
-			status.ignored = append(status.ignored, rest)
+			status.Ignored = append(status.Ignored, rest)
 		}
 	}
 	return status, modified
@@ -117,7 +125,7 @@ func (t Tree) StatusSince(ctx context.Context, start schemas.Commit) (status Sta
 	var descendant string
 	var asking sync.WaitGroup
 	asking.Go(func() {
-		descendant, _ = t.git(ctx, "rev-list", "--max-count=1", "--topo-order", "--ancestry-path", string(start)+"..HEAD", "--")
+		descendant, _ = t.Git(ctx, "rev-list", "--max-count=1", "--topo-order", "--ancestry-path", string(start)+"..HEAD", "--")
 	})
 	status, err = t.status(ctx, withIgnored)
 	asking.Wait()

@@ -1,8 +1,12 @@
 //go:build unix
 
-package git
+package git_test
 
-import "testing"
+import (
+	"testing"
+
+	"coordinate-agents/commands/git/gittest"
+)
 
 func TestStatusSinceTellsWhetherHeadDescends(t *testing.T) {
 	const commit = "git commit -q --allow-empty -m "
@@ -20,13 +24,13 @@ func TestStatusSinceTellsWhetherHeadDescends(t *testing.T) {
 		"no commit":       {"git checkout -q --orphan other", false},
 	} {
 		t.Run(name, func(t *testing.T) {
-			f := newFixture(t, commit+"root")
-			tree := f.work("main")
-			f.in(tree.Dir, c.script)
-			status, descends, err := tree.StatusSince(t.Context(), f.rev("main"))
-			f.ok(err)
-			f.equal(string(status.Head), f.in(tree.Dir, "git rev-parse -q --verify HEAD || :"))
-			f.equal(descends, c.descends)
+			f := gittest.New(t, commit+"root")
+			tree := f.Work("main")
+			f.In(tree.Dir, c.script)
+			status, descends, err := tree.StatusSince(t.Context(), f.Rev("main"))
+			f.OK(err)
+			f.Equal(string(status.Head), f.In(tree.Dir, "git rev-parse -q --verify HEAD || :"))
+			f.Equal(descends, c.descends)
 		})
 	}
 }

@@ -1,0 +1,237 @@
+package agentgit
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"coordinate-agents/commands/git"
+	"coordinate-agents/commands/git/disk"
+	"coordinate-agents/commands/git/leakscan"
+	"coordinate-agents/commands/git/pin"
+	"coordinate-agents/commands/repo"
+	"coordinate-agents/schemas"
+)
+
+// A merge under way is told by these, of which the first two are refs, and the others always files.
+var (
+	mergeRefs  = []string{"CHERRY_PICK_HEAD", "REVERT_HEAD"}
+	mergeFiles = []string{"MERGE_HEAD", "MERGE_MSG", "MERGE_MODE"}
+)
+
+// wholeState reads all that a private repository copies.
+func wholeState(ctx context.Context, t git.Tree, gitDir string) (git.RefState, error) {
+	state, err := t.ReadRefs(ctx)
+	maps.DeleteFunc(state, func(name, _ string) bool { return name == pin.StashRef || strings.HasPrefix(name, pin.Refs) })
+	for _, name := range append([]string{"HEAD"}, mergeRefs...) {
+		if state[name] == "" && (!disk.Missing(filepath.Join(gitDir, name)) || !disk.Missing(filepath.Join(gitDir, "reftable"))) {
+			if commit, _ := t.Resolve(ctx, name); commit != "" {
+				state[name] = string(commit)
+			}
+		}
+	}
+	for _, name := range mergeFiles {
+		if text, _ := os.ReadFile(filepath.Join(gitDir, name)); len(text) > 0 {
+			state[name] = string(text)
+		}
+	}
+	return state, err
+}
+
+// setRefs gives each of names its value in state, or deletes it. The plain refs change together.
+func setRefs(ctx context.Context, t git.Tree, gitDir string, state git.RefState, names []string) (err error) {
+	var updates strings.Builder
+	for _, name := range names {
+		value := state[name]
+		switch target, isSymbolic := strings.CutPrefix(value, git.Symbolic); {
+		case slices.Contains(mergeFiles, name) && value == "":
+			err = errors.Join(err, disk.UnlessGone(os.Remove(filepath.Join(gitDir, name))))
+		case slices.Contains(mergeFiles, name):
+			err = errors.Join(err, os.WriteFile(filepath.Join(gitDir, name), []byte(value), 0o666))
+		case isSymbolic:
+			_, failed := t.Git(ctx, "symbolic-ref", name, target)
+			err = errors.Join(err, failed)
+		case value != "":
+			fmt.Fprintf(&updates, "update %s %s\n", name, value)
+		case name != "HEAD":
+			fmt.Fprintf(&updates, "delete %s\n", name)
+		}
+	}
+	if updates.Len() > 0 && err == nil {
+		_, err = t.Run(ctx, git.Command{Args: []string{"update-ref", "--no-deref", "--stdin"}, Stdin: updates.String()})
+	}
+	return err
+}
+
+// branches lists the assignment's, and any other that the user has switched the checkout to.
+func (w *mirror) branches() []string {
+	branches := []string{"refs/heads/" + w.Branch}
+	if now, attached := strings.CutPrefix(w.seen.Refs["HEAD"], git.Symbolic); attached && w.inCheckout() {
+		branches = append(branches, now)
+	}
+	return slices.Compact(branches)
+}
+
+// shared lists what is written back.
+func (w *mirror) shared() []string {
+	return slices.Concat(w.branches(), []string{"HEAD"}, mergeRefs, mergeFiles)
+}
+
+// follow brings in what has changed in the real repository. Of what
+// is not shared, a ref that the agent has changed stays the agent's.
+func (w *mirror) follow(ctx context.Context) error {
+	now, err := wholeState(ctx, w.real, w.realGitDir)
+	if err != nil {
+		return err
+	}
+	delete(now, w.seen.SaveTo)
+	if w.seen.Refs == nil {
+		err = w.begin(ctx, now)
+	} else if changed := now.Differing(w.seen.Refs); len(changed) > 0 {
+		err = w.catchUp(ctx, now, changed)
+	}
+	if err == nil {
+		w.seen.Refs = now
+	}
+	return err
+}
+
+// begin writes the first refs, which may be many, as one file.
+func (w *mirror) begin(ctx context.Context, now git.RefState) error {
+	var packed strings.Builder
+	var rest []string
+	for name, value := range now {
+		if strings.HasPrefix(name, "refs/") && !strings.HasPrefix(value, git.Symbolic) {
+			fmt.Fprintln(&packed, value, name)
+		} else if name != "HEAD" {
+			rest = append(rest, name)
+		}
+	}
+	return errors.Join(
+		repo.WriteFile(w.path("packed-refs"), []byte(packed.String()), false),
+		repo.WriteFile(w.path("HEAD"), []byte(now["HEAD"]+"\n"), false),
+		setRefs(ctx, w.own, w.GitDir, now, rest),
+	)
+}
+
+func (w *mirror) catchUp(ctx context.Context, now git.RefState, changed []string) error {
+	own, err := wholeState(ctx, w.own, w.GitDir)
+	if err != nil {
+		return err
+	}
+	var others []string
+	for _, name := range changed {
+		switch {
+		case slices.Contains(w.shared(), name):
+			err = errors.Join(err, setRefs(ctx, w.own, w.GitDir, now, []string{name}))
+		case own[name] == w.seen.Refs[name] && own["HEAD"] != git.Symbolic+name, now["HEAD"] == git.Symbolic+name:
+			others = append(others, name)
+		}
+	}
+	// Together they fail if one clashes with a name of the agent's, as a/b does with a.
+	if setRefs(ctx, w.own, w.GitDir, now, others) != nil {
+		for _, name := range others {
+			_ = setRefs(ctx, w.own, w.GitDir, now, []string{name})
+		}
+	}
+	// Whoever moved HEAD has ended what the agent had under way.
+	if now.Head() != w.seen.Refs.Head() {
+		for _, name := range []string{"sequencer", "rebase-merge", "rebase-apply"} {
+			err = errors.Join(err, os.RemoveAll(w.path(name)))
+		}
+	}
+	return err
+}
+
+// publish writes back what the agent has changed of all that is shared.
+func (w *mirror) publish(ctx context.Context) error {
+	// Somebody may put the real branch back to just where the stamp has it.
+	if err := disk.UnlessGone(os.Remove(w.path(stampFile))); err != nil {
+		return err
+	}
+	own, err := wholeState(ctx, w.own, w.GitDir)
+	if err != nil {
+		return err
+	}
+	was, branches := w.seen.Refs, w.branches()
+	for _, branch := range branches {
+		if own[branch] == "" && was[branch] != "" {
+			// It was renamed or deleted, and the agent needs it for its report.
+			own[branch] = was[branch]
+			_ = setRefs(ctx, w.own, w.GitDir, own, []string{branch})
+		}
+	}
+	// Any other branch is the agent's own, so the real HEAD is detached where that is.
+	stayed := own["HEAD"] == was["HEAD"] && own.Head() == was.Head()
+	if !stayed && !slices.Contains(branches, strings.TrimPrefix(own["HEAD"], git.Symbolic)) {
+		own["HEAD"] = own.Head()
+	}
+	for _, name := range w.shared() {
+		switch {
+		case own[name] == was[name], name == "HEAD" && own[name] == "":
+			continue
+		case slices.Contains(branches, name):
+			_, err = w.real.Git(ctx, "update-ref", "-m", "coordinate-agents: by the agent", name, own[name], was[name])
+		default:
+			err = setRefs(ctx, w.real, w.realGitDir, own, []string{name})
+		}
+		if err != nil {
+			return err
+		}
+		was[name] = own[name]
+		if own[name] == "" {
+			delete(was, name)
+		}
+	}
+	return w.saveOwn(ctx, own)
+}
+
+// saveOwn keeps what only the private refs and stash hold under a real ref.
+func (w *mirror) saveOwn(ctx context.Context, own git.RefState) error {
+	entries, err := pin.StashEntries(ctx, w.own)
+	tips := pin.CommitsOf(entries)
+	for _, name := range own.Differing(w.seen.Refs) {
+		// What was fetched can be fetched again.
+		if tip := own[name]; tip != "" && !strings.HasPrefix(tip, git.Symbolic) && strings.HasPrefix(name, "refs/") && !strings.HasPrefix(name, "refs/remotes/") {
+			tips = append(tips, tip)
+		}
+	}
+	if err != nil || slices.Equal(tips, w.seen.Saved) {
+		return err
+	}
+	// Each is judged once, and fetched tags can be many.
+	fresh := slices.DeleteFunc(slices.Clone(tips), func(tip string) bool { return slices.Contains(w.seen.Saved, tip) })
+	unfetched, err := w.own.Run(ctx, git.Command{Args: []string{"rev-list", "--ignore-missing", "--stdin", "--not", "--remotes", "--"}, Stdin: strings.Join(fresh, "\n") + "\n"})
+	if err != nil {
+		return err
+	}
+	for _, tip := range fresh {
+		if !strings.Contains(unfetched, tip) || !w.maySave(ctx, tip) {
+			w.seen.Unsaved = append(w.seen.Unsaved, tip)
+		}
+	}
+	kept := slices.DeleteFunc(slices.Clone(tips), func(tip string) bool { return slices.Contains(w.seen.Unsaved, tip) })
+	err = pin.Commits(ctx, w.real.Client, w.seen.SaveTo, "An agent's own stash, branches and tags", kept)
+	if err == nil {
+		w.seen.Saved = tips
+	}
+	return err
+}
+
+// maySave reports whether a real ref may lead to tip: its history is whole, and it adds none of the user's secrets.
+func (w *mirror) maySave(ctx context.Context, tip string) bool {
+	if _, err := w.real.Git(ctx, "rev-list", "--quiet", "--objects", tip, "--not", "--all", "--"); err != nil {
+		return false
+	}
+	known := leakscan.NotedSecrets(w.real)
+	if len(known) == 0 {
+		return true
+	}
+	found, _ := leakscan.Search(ctx, w.real, known, schemas.Commit(tip), w.Start)
+	return len(found.Leaks) == 0
+}

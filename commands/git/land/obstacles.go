@@ -1,0 +1,111 @@
+package land
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"coordinate-agents/adapters/platform"
+	"coordinate-agents/commands/git"
+	"coordinate-agents/commands/git/pathset"
+	"coordinate-agents/schemas"
+)
+
+// pathsNamedMax bounds the paths in a message. The error's Paths has the rest.
+const pathsNamedMax = 10
+
+// revealedIndex is the move's tree with a copy of its index, at file, in which no changed file is hidden.
+func (m move) revealedIndex(ctx context.Context, file string) (git.Tree, error) {
+	spare, err := m.WithIndexCopy(file)
+	if err != nil {
+		return spare, err
+	}
+	return spare, spare.Reveal(ctx, m.hidden)
+}
+
+// revealedStatus is Status with the edits of the move's hidden files.
+func (m move) revealedStatus(ctx context.Context) (status git.Status, err error) {
+	if len(m.hidden.Assumed)+len(m.hidden.Skipped) == 0 {
+		return m.Status(ctx)
+	}
+	dir, err := os.MkdirTemp("", "coordinate-agents-index")
+	if err != nil {
+		return status, err
+	}
+	defer os.RemoveAll(dir)
+	spare, err := m.revealedIndex(ctx, filepath.Join(dir, "index"))
+	if err != nil {
+		return status, err
+	}
+	return spare.Status(ctx)
+}
+
+// obstacles lists the uncommitted paths that the move would touch. Git itself
+// would overwrite an ignored file, and bring back a deleted one.
+func (m move) obstacles(status git.Status) []string {
+	changed := changedPaths(m.changes)
+	folders := changed.Folders()
+	movingLinks, removed := pathset.Set{}, pathset.Set{}
+	for _, c := range m.changes {
+		movingLinks[c.Path] = c.OldMode == git.ModeGitlink && c.NewMode == git.ModeGitlink
+		// A rename that changes only the case finds the old file under the new name.
+		if c.NewMode == git.ModeAbsent {
+			removed[c.Path], removed[strings.ToLower(c.Path)] = true, true
+		}
+	}
+	found := git.Paths(status.Entries, func(e git.Entry) bool {
+		if movingLinks[e.Path] && e.Staged == '.' && e.Unstaged == 'M' {
+			return false // the submodule's own move is checked
+		}
+		return e.Unmerged || changed.Covers(e.Path) || folders[strings.TrimSuffix(e.Path, "/")]
+	})
+	leaving := func(path string) bool {
+		return changed[path] && removed[path] || m.isRemovedInOtherCase(path, removed)
+	}
+	for _, c := range m.changes {
+		if c.OldMode == git.ModeAbsent || (c.OldMode == git.ModeGitlink && c.NewMode != git.ModeGitlink && c.NewMode != git.ModeAbsent) {
+			found = append(found, m.Occupants(c.Path, leaving)...)
+		}
+	}
+	slices.Sort(found)
+	return slices.Compact(found)
+}
+
+// isRemovedInOtherCase reports whether path is, on a file system that ignores
+// case, a file that the move removes under another spelling.
+func (m move) isRemovedInOtherCase(path string, removed pathset.Set) bool {
+	return removed[strings.ToLower(path)] && slices.ContainsFunc(m.changes, func(c git.Change) bool {
+		return c.NewMode == git.ModeAbsent && strings.EqualFold(c.Path, path) && platform.SameFile(filepath.Join(m.Dir, c.Path), filepath.Join(m.Dir, path))
+	})
+}
+
+// hasArrived reports whether all the changed paths are already staged and on
+// disk as the move would leave them.
+func (m move) hasArrived(ctx context.Context, status git.Status) (bool, error) {
+	changed := changedPaths(m.changes)
+	if slices.ContainsFunc(status.Entries, func(e git.Entry) bool {
+		return e.Unmerged || (changed[e.Path] && e.Unstaged != '.' && !e.PointerMoved)
+	}) {
+		return false, nil
+	}
+	staged, err := m.StagedPaths(ctx, string(m.to))
+	return changed.Within(staged) == nil, err
+}
+
+func inTheWay(top, place string, paths []string) error {
+	count := len(paths)
+	paths = paths[:min(count, schemas.PathsMax)]
+	for i, path := range paths {
+		paths[i] = filepath.Join(place, path)
+	}
+	named := strings.Join(paths[:min(count, pathsNamedMax)], ", ")
+	if count > pathsNamedMax {
+		named += fmt.Sprintf(" and %d more", count-pathsNamedMax)
+	}
+	err := schemas.Errorf(schemas.CodeDirtyWorktree, "moving the branch would overwrite uncommitted work in %s: %s", top, named)
+	err.Paths = paths
+	return err.WithHint("commit, stash or move away those files, then run the command again")
+}

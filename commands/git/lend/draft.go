@@ -1,0 +1,240 @@
+package lend
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"coordinate-agents/adapters/platform"
+	"coordinate-agents/commands/git"
+	"coordinate-agents/commands/git/disk"
+	"coordinate-agents/commands/git/worktrees"
+	"coordinate-agents/schemas"
+)
+
+// MessageFile holds the message of a lent Draft.
+const MessageFile = ".git/COMMIT_EDITMSG"
+
+// outputFolders matches the ignored names that a hook may want to write, and can do without.
+const outputFolders = `(?i)cache|^(target|build|dist|out|bin|obj|coverage|\.next|\.gradle|\.tox|\.vite.*)$|\.(log|tsbuildinfo)$`
+
+// Draft is a commit that is yet to be made, staged in a scratch worktree for the
+// user's hooks to judge. They so touch neither an agent's worktree nor the checkout.
+type Draft struct {
+	git.Tree
+	// Reads are the folders that the draft has links into.
+	Reads []string
+
+	source git.Tree
+	// head and branch are where the commit is to go.
+	head   schemas.Commit
+	branch string
+	// proposed is the tree that the agent left, and staged what the hooks have made of it.
+	proposed, staged string
+}
+
+// AddDraft makes a Draft at path of what CommitAll would commit or, in the user's checkout, Commit
+// of entries. It has links to the ignored files that hooks use. worktrees.RemoveScratch removes it.
+func AddDraft(ctx context.Context, t git.Tree, path, checkout string, head git.Status, entries []git.Entry) (*Draft, error) {
+	staged, err := draftTree(ctx, t, entries)
+	if err != nil {
+		return nil, err
+	}
+	scratch, err := worktrees.AddScratch(ctx, t.Client, path, head.Head, checkout)
+	if err != nil {
+		return nil, err
+	}
+	if err := fill(ctx, scratch, staged); err != nil {
+		return nil, err
+	}
+	d := &Draft{Tree: scratch, source: t, head: head.Head, branch: head.Branch, proposed: staged, staged: staged}
+	if err := d.linkIgnored(ctx, t, func(string) bool { return true }); err != nil || t.GitDir == "" {
+		return d, err
+	}
+	// With no set-up command, only the checkout has the tools that the hooks call.
+	return d, d.linkIgnored(ctx, t.Checkout(t.CheckoutOrHome(checkout)), func(path string) bool {
+		return disk.IsFolder(path) && (filepath.Base(path) == "node_modules" || !disk.Missing(filepath.Join(path, "pyvenv.cfg")))
+	})
+}
+
+func draftTree(ctx context.Context, t git.Tree, entries []git.Entry) (tree string, err error) {
+	if t, err = t.WithScratchIndex(); err != nil {
+		return "", err
+	}
+	defer os.Remove(t.Index)
+	if t.GitDir != "" {
+		err = t.StageAll(ctx)
+	} else {
+		_, err = t.Git(ctx, "read-tree", "--reset", "HEAD")
+		if err == nil {
+			err = t.UpdateIndex(ctx, git.Paths(entries, nil), "--add", "--remove", "--replace")
+		}
+	}
+	if err != nil {
+		return "", err
+	}
+	return t.Git(ctx, "write-tree")
+}
+
+// linkIgnored links the wanted ignored paths of from into the draft, where that has nothing.
+func (d *Draft) linkIgnored(ctx context.Context, from git.Tree, wanted func(path string) bool) error {
+	ignored, err := from.Ignored(ctx)
+	if err != nil {
+		return err
+	}
+	output := regexp.MustCompile(outputFolders)
+	var linked []string
+	for _, path := range ignored {
+		path = strings.TrimSuffix(path, "/")
+		source, target, name := filepath.Join(from.Dir, path), filepath.Join(d.Dir, path), filepath.Base(path)
+		if d.IsReserved(name) || output.MatchString(name) || !wanted(source) || !disk.Missing(target) || platform.RealPath(filepath.Dir(target)) != filepath.Dir(target) {
+			continue
+		}
+		if d.linkInto(from, source, target, output) == nil {
+			linked = append(linked, path)
+		}
+	}
+	// In a worktree an agent could swap a folder for a link, so only the whole is named.
+	if from.Dir == d.source.Dir {
+		d.Reads = append(d.Reads, from.Dir)
+	} else {
+		for _, path := range linked {
+			d.Reads = append(d.Reads, filepath.Join(from.Dir, path))
+		}
+	}
+	return d.AddProvided(linked)
+}
+
+// linkInto copies a small file, which a hook may write. It links node_modules entry by entry, since tools keep their caches in it.
+func (d *Draft) linkInto(from git.Tree, source, target string, output *regexp.Regexp) error {
+	const smallBytesMax = 1 << 20
+	name := filepath.Base(source)
+	info, err := os.Lstat(source)
+	switch {
+	case err != nil:
+		return err
+	case info.Mode().IsRegular() && info.Size() <= smallBytesMax:
+		return disk.CopyFile(source, target, info)
+	case !info.IsDir() || name != "node_modules" && name[0] != '@':
+		// In what is borrowed from the checkout, a workspace's own packages are to be the draft's.
+		place, _ := filepath.Rel(from.Dir, platform.RealPath(source))
+		if !info.IsDir() && from.Dir != d.source.Dir && filepath.IsLocal(place) && !strings.Contains(place, "node_modules") {
+			source = filepath.Join(d.Dir, place)
+		}
+		return os.Symlink(source, target)
+	}
+	entries, _ := os.ReadDir(source)
+	err = os.Mkdir(target, 0o700)
+	for _, entry := range entries {
+		if inner := entry.Name(); err == nil && (inner[0] != '.' || !output.MatchString(inner)) {
+			err = d.linkInto(from, filepath.Join(source, inner), filepath.Join(target, inner), output)
+		}
+	}
+	return err
+}
+
+// Lend begins a Loan in which the draft is on its branch, its links are ignored, and MessageFile holds message.
+func (d *Draft) Lend(ctx context.Context, message string) (*Loan, error) {
+	linked, err := d.Provided()
+	if err != nil {
+		return nil, err
+	}
+	loan, err := Begin(ctx, d.Tree)
+	if err != nil {
+		return nil, err
+	}
+	loan.Reads = append(loan.Reads, d.Reads...)
+	loan.Env = slices.Concat(loan.Env, d.Identity(), []string{"GIT_EDITOR=:"})
+	private, head := filepath.Join(d.Dir, ".git"), string(d.head)
+	if d.branch != "" {
+		head = "ref: refs/heads/" + d.branch
+	}
+	// A rule such as "venv/" does not cover a link.
+	rules := "\n/" + strings.Join(append(linked.Outermost(), ".git"), "\n/") + "\n"
+	err = errors.Join(
+		appendTo(filepath.Join(private, "info", "exclude"), rules),
+		os.WriteFile(filepath.Join(private, "HEAD"), []byte(head+"\n"), 0o600),
+		os.WriteFile(filepath.Join(d.Dir, MessageFile), []byte(strings.TrimSpace(message)+"\n"), 0o600))
+	if err != nil {
+		return nil, errors.Join(err, loan.Return())
+	}
+	return loan, nil
+}
+
+// Keep ends loan. It keeps the changes that a hook has staged, as a formatter does, and returns the message.
+func (d *Draft) Keep(ctx context.Context, loan *Loan) (message string, err error) {
+	hooked := d.WithIndex(filepath.Join(d.GitDir, "index.hooked"))
+	message, err = d.readLoan(hooked.Index)
+	if err := errors.Join(err, loan.Return()); err != nil {
+		return "", err
+	}
+	// Only the names are taken from that index, since its objects have gone with the loan.
+	out, err := hooked.Git(ctx, "diff-index", "--cached", "--name-only", "--no-renames", "--ignore-submodules=all", "-z", d.staged, "--")
+	linked, _ := d.Provided() // Lend has read it
+	paths := slices.DeleteFunc(git.Fields(out), linked.Covers)
+	if err != nil || len(paths) == 0 {
+		return message, err
+	}
+	if err := d.UpdateIndex(ctx, paths, "--add", "--remove", "--replace"); err != nil {
+		return "", err
+	}
+	d.staged, err = d.Git(ctx, "write-tree")
+	return message, err
+}
+
+// readLoan returns the lent repository's message, and copies its index. A hook may have put anything in their place.
+func (d *Draft) readLoan(indexCopy string) (message string, err error) {
+	private := filepath.Join(d.Dir, ".git")
+	for _, path := range []string{filepath.Join(private, "index"), filepath.Join(d.Dir, MessageFile)} {
+		if info, err := os.Lstat(path); err != nil || !info.Mode().IsRegular() || !disk.IsFolder(private) {
+			return "", schemas.Errorf(schemas.CodeGitFailed, "a hook has removed %s", filepath.Base(path)).WithHint("tell the user, with fail")
+		}
+	}
+	text, err := os.ReadFile(filepath.Join(d.Dir, MessageFile))
+	return string(text), errors.Join(err, git.CopyIndexTo(private, indexCopy))
+}
+
+// WhileEmpty calls try with nothing changed in the draft, and with the message of the last commit.
+func (d *Draft) WhileEmpty(ctx context.Context, try func(lastMessage string) error) error {
+	message, err := d.MessageOf(ctx, string(d.head))
+	if err != nil {
+		return err
+	}
+	if err := fill(ctx, d.Tree, string(d.head)); err != nil {
+		return err
+	}
+	return errors.Join(try(message), fill(ctx, d.Tree, d.staged))
+}
+
+// MoveTo puts the draft at the commit that was made of it.
+func (d *Draft) MoveTo(ctx context.Context, made schemas.Commit) error {
+	d.head = made
+	return worktrees.ResetTracked(ctx, d.Tree, made)
+}
+
+func fill(ctx context.Context, t git.Tree, tree string) error {
+	_, err := t.Git(ctx, "read-tree", "--reset", "-u", tree)
+	return err
+}
+
+// CopyBack gives the source tree the changes that were kept, in the paths that may accepts. It reports whether there were any.
+func (d *Draft) CopyBack(ctx context.Context, may func(path string) bool) (changed bool, err error) {
+	if d.staged == d.proposed {
+		return false, nil
+	}
+	out, err := d.Git(ctx, "diff-tree", "-r", "-z", "--name-only", d.proposed, d.staged)
+	paths := slices.DeleteFunc(git.Fields(out), func(path string) bool { return !may(path) })
+	if err != nil || len(paths) == 0 {
+		return false, err
+	}
+	patch, err := d.Run(ctx, git.Command{Args: append([]string{"diff-tree", "-r", "--binary", d.proposed, d.staged, "--"}, paths...), Env: []string{"GIT_LITERAL_PATHSPECS=1"}})
+	if err != nil {
+		return false, err
+	}
+	_, err = d.source.Run(ctx, git.Command{Args: []string{"apply", "--whitespace=nowarn", "-"}, Stdin: patch})
+	return true, err
+}

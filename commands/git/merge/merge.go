@@ -1,0 +1,189 @@
+// Package merge merges and cherry-picks commits, with or without a working tree, and reports conflicts.
+package merge
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"coordinate-agents/commands/git"
+	"coordinate-agents/schemas"
+)
+
+// Source is a commit to merge, with the name that messages give it.
+type Source struct {
+	Name   string
+	Commit schemas.Commit
+}
+
+func mergeMessage(s Source) string { return "Merge " + s.Name }
+
+// All merges sources onto start without a working tree, in order, and
+// returns the result with the sources that conflict with it. A source that
+// another one contains is not merged by itself, and one that conflicts is tried
+// again after the rest, so a conflict that some source resolves stays resolved.
+func All(ctx context.Context, c *git.Client, start schemas.Commit, sources []Source) (schemas.Commit, []Source, error) {
+	commits := []schemas.Commit{start}
+	for _, source := range sources {
+		commits = append(commits, source.Commit)
+	}
+	heads, err := c.Heads(ctx, commits)
+	if err != nil {
+		return "", nil, err
+	}
+	head := heads[0]
+	var pending []Source
+	for _, commit := range heads[1:] {
+		pending = append(pending, sources[slices.Index(commits, commit)-1])
+	}
+	for progress := true; progress && len(pending) > 0; {
+		var conflicting []Source
+		for _, source := range pending {
+			tree, _, clean, err := mergeTree(ctx, c.Home(), head, source.Commit)
+			if err == nil && clean {
+				head, err = c.CommitTree(ctx, tree, mergeMessage(source), c.Signs(), head, source.Commit)
+			}
+			if err != nil {
+				return "", nil, err
+			}
+			if !clean {
+				conflicting = append(conflicting, source)
+			}
+		}
+		progress = len(conflicting) < len(pending)
+		pending = conflicting
+	}
+	return head, pending, nil
+}
+
+// Baseline returns a commit with all of sources on top of start, conflict
+// markers and all. It serves only to be compared against.
+func Baseline(ctx context.Context, c *git.Client, start schemas.Commit, sources []Source) (schemas.Commit, error) {
+	head, conflicting, err := All(ctx, c, start, sources)
+	for _, source := range conflicting {
+		var tree string
+		if tree, _, _, err = mergeTree(ctx, c.Home(), head, source.Commit); err != nil {
+			break
+		}
+		if head, err = c.CommitTree(ctx, tree, mergeMessage(source), false, head, source.Commit); err != nil {
+			break
+		}
+	}
+	return head, err
+}
+
+// Commit merges theirs into ours without a working tree. It returns either
+// a commit with those two parents, which no branch holds, or the paths in conflict.
+func Commit(ctx context.Context, c *git.Client, ours, theirs schemas.Commit, message string) (merged schemas.Commit, conflicts []string, err error) {
+	tree, conflicts, err := cleanTree(ctx, c, ours, theirs)
+	if tree == "" {
+		return "", conflicts, err
+	}
+	merged, err = c.CommitTree(ctx, tree, git.Printable(message), c.Signs(), ours, theirs)
+	return merged, nil, err
+}
+
+// Squash makes one commit on top of onto with the changes from base to tip, or returns the paths in
+// conflict. It returns onto itself if that has those changes already. No branch holds a new commit.
+func Squash(ctx context.Context, c *git.Client, onto, base, tip schemas.Commit, message string) (squashed schemas.Commit, conflicts []string, err error) {
+	before, err := c.Home().Git(ctx, "rev-parse", "--verify", string(onto)+"^{tree}")
+	if err != nil {
+		return "", nil, err
+	}
+	ours, err := withBase(ctx, c, onto, base)
+	if err != nil {
+		return "", nil, err
+	}
+	switch tree, conflicts, err := cleanTree(ctx, c, ours, tip); tree {
+	case "":
+		return "", conflicts, err
+	case before:
+		return onto, nil, nil
+	default:
+		squashed, err = c.CommitTree(ctx, tree, git.Printable(message), c.Signs(), onto)
+		return squashed, nil, err
+	}
+}
+
+// withBase returns a commit with the files of ours and the parent base: before Git 2.40, that is the only way to choose a merge's base.
+func withBase(ctx context.Context, c *git.Client, ours, base schemas.Commit) (schemas.Commit, error) {
+	return c.CommitTree(ctx, string(ours)+"^{tree}", "Stand-in", false, base)
+}
+
+// cleanTree returns either the tree of a merge, or the paths in conflict. A conflict
+// between renamed folders belongs to no path, and is an error.
+func cleanTree(ctx context.Context, c *git.Client, ours, theirs schemas.Commit) (tree string, conflicts []string, err error) {
+	tree, conflicts, clean, err := mergeTree(ctx, c.Home(), ours, theirs)
+	switch {
+	case err != nil || clean:
+		return tree, nil, err
+	case len(conflicts) == 0:
+		return "", nil, schemas.Errorf(schemas.CodeIntegrationConflict, "%s conflicts with the branch over a renamed folder; nothing was changed", theirs.Short())
+	default:
+		return "", conflicts, nil
+	}
+}
+
+func mergeTree(ctx context.Context, t git.Tree, ours, theirs schemas.Commit) (tree string, conflicts []string, clean bool, err error) {
+	out, err := t.Git(ctx, "merge-tree", "--write-tree", "--no-messages", "--name-only", "-z", string(ours), string(theirs))
+	if out == "" || (err != nil && !git.SaidNo(err)) {
+		return "", nil, false, err
+	}
+	words := git.Fields(out)
+	return words[0], words[1:], err == nil, nil
+}
+
+// Into merges source into the tree's branch. It returns the paths in conflict,
+// if any, and leaves that merge in place.
+func Into(ctx context.Context, t git.Tree, source Source) ([]string, error) {
+	err := runOverUnedited(ctx, t, t.CommitCommand("merge", "--quiet", "--ff", "--commit", "--no-squash", "--no-edit", "--no-autostash",
+		"--no-verify-signatures", "--message="+mergeMessage(source), string(source.Commit)))
+	return conflictsOr(ctx, t, err)
+}
+
+// FastForward moves a worktree of ours, and its branch, on to commit. It loses no edit.
+func FastForward(ctx context.Context, t git.Tree, commit schemas.Commit) error {
+	if err := t.MustBeOurs(); err != nil {
+		return err
+	}
+	return runOverUnedited(ctx, t, git.Command{Args: []string{"merge", "--quiet", "--ff-only", "--no-squash", "--no-autostash", "--no-verify-signatures", string(commit)}})
+}
+
+// dropSetUpEditsIn deletes the untracked ones of those files that Git's refusal names, and reports whether there was one.
+func dropSetUpEditsIn(ctx context.Context, t git.Tree, refusal error) (dropped bool) {
+	words := fmt.Sprint(refusal, schemas.AsError(refusal).Details)
+	for path := range t.SetUpEdits() {
+		if !strings.Contains(words, path) {
+			continue
+		}
+		if tracked, err := t.Git(ctx, "ls-files", "--", ":(literal)"+path); err == nil && tracked == "" {
+			dropped = os.Remove(filepath.Join(t.Dir, path)) == nil || dropped
+		}
+	}
+	return dropped
+}
+
+// runOverUnedited runs a command that refuses to overwrite modified files, and
+// runs it again if unedited ones may have stood in its way.
+func runOverUnedited(ctx context.Context, t git.Tree, in git.Command) error {
+	_, err := t.Run(ctx, in)
+	if err != nil && clearedTheWay(ctx, t) {
+		_, err = t.Run(ctx, in)
+	}
+	if err != nil && dropSetUpEditsIn(ctx, t, err) {
+		_, err = t.Run(ctx, in)
+	}
+	return err
+}
+
+// clearedTheWay reports whether a merge or a pick that failed before it began is worth another try.
+func clearedTheWay(ctx context.Context, t git.Tree) bool {
+	if begun, err := t.Unfinished(ctx); err != nil || begun {
+		return false
+	}
+	found, err := t.MarkUneditedClean(ctx)
+	return found && err == nil
+}

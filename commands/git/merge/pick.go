@@ -1,0 +1,115 @@
+package merge
+
+import (
+	"bytes"
+	"context"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"coordinate-agents/commands/git"
+	"coordinate-agents/schemas"
+)
+
+// Picks returns, for each tip, the commits to pick onto base, oldest first. A
+// merge stands for all that it brought in, and nothing is picked that an
+// earlier tip already holds.
+func Picks(ctx context.Context, c *git.Client, base schemas.Commit, tips []schemas.Commit) ([][]schemas.Commit, error) {
+	out, err := c.Home().Run(ctx, git.Command{
+		Args:  []string{"rev-list", "--parents", "--stdin"},
+		Stdin: strings.Join(git.CommitStrings(tips), "\n") + "\n^" + string(base) + "\n",
+	})
+	unpicked := map[string][]string{}
+	for line := range strings.Lines(out) {
+		words := strings.Fields(line)
+		unpicked[words[0]] = append(words[1:], "")
+	}
+	picks := make([][]schemas.Commit, len(tips))
+	for i, tip := range git.CommitStrings(tips) {
+		for commit := tip; unpicked[commit] != nil; commit = unpicked[commit][0] {
+			picks[i] = append(picks[i], schemas.Commit(commit))
+		}
+		slices.Reverse(picks[i])
+		for held := []string{tip}; len(held) > 0; held = held[1:] {
+			held = append(held, unpicked[held[0]]...)
+			delete(unpicked, held[0])
+		}
+	}
+	return picks, err
+}
+
+// HoldsPick reports whether branch has, since from, concluded a pick of commit.
+// That keeps its author and date, and either its subject or a note in the reflog.
+func HoldsPick(ctx context.Context, c *git.Client, branch string, from, commit schemas.Commit) (bool, error) {
+	list := func(format string, args ...string) ([]string, error) {
+		out, err := c.Home().Git(ctx, append([]string{"rev-list", "--no-commit-header", "--format=" + format}, args...)...)
+		return strings.Split(out, "\n"), err
+	}
+	const format = "%H%x00%ae %at%x00%s"
+	original, err := list(format, "--max-count=1", string(commit))
+	if err != nil {
+		return false, err
+	}
+	later, err := list(format, string(from)+"..refs/heads/"+branch)
+	reflog, _ := c.Home().Git(ctx, "log", "--walk-reflogs", "--no-show-signature", "--format=%H %gs", "refs/heads/"+branch, "--")
+	wanted := strings.Split(original[0], "\x00")
+	return slices.ContainsFunc(later, func(line string) bool {
+		got := strings.Split(line, "\x00")
+		return len(got) == 3 && got[1] == wanted[1] && (got[2] == wanted[2] || strings.Contains(reflog, got[0]+" commit (cherry-pick)"))
+	}), err
+}
+
+// Pick applies commits in order, keeping ones that become empty and taking a
+// merge as its difference from its first parent. At a conflict it returns that
+// commit's index and paths, and leaves just that one pick in place.
+func Pick(ctx context.Context, t git.Tree, commits []schemas.Commit) (applied int, conflicts []string, err error) {
+	// Batches bound both the command line and the time between commits.
+	for batch := range slices.Chunk(commits, 512) {
+		if conflicts, err = pickBatch(ctx, t, batch); err != nil {
+			return applied, nil, err
+		}
+		if conflicts == nil {
+			applied += len(batch)
+			continue
+		}
+		stuck, err := t.Resolve(ctx, "CHERRY_PICK_HEAD")
+		if err != nil {
+			return applied, nil, err
+		}
+		// With the rest of the batch still queued, "git cherry-pick --continue"
+		// in a person's hands would run on behind the journal's back.
+		return applied + slices.Index(batch, stuck), conflicts, dropPicks(t)
+	}
+	return applied, nil, nil
+}
+
+// pickBatch goes on where Git has stopped for unedited files, which any commit can bring.
+func pickBatch(ctx context.Context, t git.Tree, commits []schemas.Commit) ([]string, error) {
+	for retried := false; ; retried = true {
+		in := t.CommitCommand("cherry-pick", "--cleanup=verbatim", "--mainline=1", "--allow-empty", "--allow-empty-message", "--keep-redundant-commits")
+		in.Args = append(in.Args, git.CommitStrings(commits)...)
+		in.Timeout += time.Duration(len(commits)) * time.Second
+		_, err := t.Run(ctx, in)
+		if err == nil || !clearedTheWay(ctx, t) {
+			return conflictsOr(ctx, t, err)
+		}
+		left := picksLeft(t)
+		if left > len(commits) || (retried && left == len(commits)) {
+			return nil, err
+		}
+		if err := dropPicks(t); err != nil {
+			return nil, err
+		}
+		commits = commits[len(commits)-left:]
+	}
+}
+
+// picksLeft counts the commit at which a pick has stopped, and those after it. Git keeps no list for a single one.
+func picksLeft(t git.Tree) int {
+	todo, _ := os.ReadFile(filepath.Join(t.GitDir, "sequencer", "todo"))
+	return max(bytes.Count(todo, []byte("\n")), 1)
+}
+
+func dropPicks(t git.Tree) error { return os.RemoveAll(filepath.Join(t.GitDir, "sequencer")) }

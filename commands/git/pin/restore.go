@@ -1,0 +1,122 @@
+package pin
+
+import (
+	"context"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"coordinate-agents/commands/git"
+	"coordinate-agents/commands/git/disk"
+	"coordinate-agents/commands/repo"
+	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
+)
+
+// Restore undoes one of the Changes since was. It first copies a file
+// that it changes into the folder backup; the caller has pinned the commits.
+func Restore(ctx context.Context, c *git.Client, was Snapshot, change api.SharedChange, backup string) error {
+	switch change.Kind {
+	case api.SharedBranch:
+		return restoreBranch(ctx, c, change)
+	case api.SharedTag:
+		return restoreRef(ctx, c, "refs/tags/"+change.Name, change)
+	case api.SharedStash:
+		i := slices.IndexFunc(was.Stash, func(entry StashEntry) bool { return strings.HasPrefix(entry.Commit, change.Name) })
+		return StoreInStash(ctx, c.Home(), was.Stash[i])
+	case api.SharedSetting:
+		return restoreSetting(ctx, c, change.Name, was.Settings[change.Name], backup)
+	default:
+		return restoreHook(c, change.Name, was.Hooks, backup)
+	}
+}
+
+func restoreRef(ctx context.Context, c *git.Client, ref string, change api.SharedChange) error {
+	args := []string{"update-ref", "--no-deref", "-m", "coordinate-agents release restore", ref, change.Was, change.Now}
+	if change.Was == "" {
+		args = []string{"update-ref", "--no-deref", "-d", ref, change.Now}
+	}
+	_, err := c.Home().Run(ctx, git.Command{Args: args, Env: c.Identity()})
+	return err
+}
+
+// restoreBranch takes the files along where the branch is checked out, unless that would touch uncommitted work.
+func restoreBranch(ctx context.Context, c *git.Client, change api.SharedChange) error {
+	holders, err := c.TreesOnBranch(ctx, change.Name)
+	if err != nil {
+		return err
+	}
+	if err := c.CheckNotDetachedFrom(change.Name); err != nil {
+		return err
+	}
+	switch {
+	case holders == nil, change.Now == "":
+		return restoreRef(ctx, c, "refs/heads/"+change.Name, change)
+	case change.Was == "":
+		return schemas.Errorf(schemas.CodeWorktreeConflict, "the new branch %s is checked out in %s", change.Name, holders[0]).
+			WithHint("switch to another branch there, or name the rest with --only")
+	}
+	tree := c.Checkout(holders[0])
+	if err := tree.CheckIdle(ctx, change.Name); err != nil {
+		return err
+	}
+	_, err = tree.Run(ctx, git.Command{Args: []string{"reset", "--quiet", "--keep", change.Was, "--"}, Env: c.Identity()})
+	return err
+}
+
+func restoreSetting(ctx context.Context, c *git.Client, name string, values []string, backup string) error {
+	scope := "local"
+	key, global := strings.CutPrefix(name, globalPrefix)
+	if global {
+		scope = "global"
+	}
+	settings, err := c.Home().Configuration(ctx, "--no-includes")
+	if err != nil {
+		return err
+	}
+	replaced := slices.DeleteFunc(settings, func(s git.Setting) bool { return s.Scope != scope || s.Key != key })
+	kept, _ := os.ReadFile(filepath.Join(backup, scope+".config"))
+	for _, s := range replaced {
+		kept = append(kept, s.String()...)
+	}
+	if err := os.MkdirAll(backup, 0o700); err != nil {
+		return err
+	}
+	if err := repo.WriteFile(filepath.Join(backup, scope+".config"), kept, true); err != nil {
+		return err
+	}
+	for _, s := range slices.CompactFunc(replaced, func(a, b git.Setting) bool { return a.File == b.File }) {
+		if _, err := c.Home().Git(ctx, "config", "--file", s.File, "--unset-all", "--", key); err != nil {
+			return err
+		}
+	}
+	for _, value := range values {
+		if _, err := c.Home().Git(ctx, "config", "--"+scope, "--add", "--", key, value); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func restoreHook(c *git.Client, name string, hooks map[string]Hook, backup string) error {
+	path := hookFile(c, name)
+	if err := os.MkdirAll(backup, 0o700); err != nil {
+		return err
+	}
+	if err := os.MkdirAll(hookFile(c, ""), 0o777); err != nil {
+		return err
+	}
+	if err := disk.UnlessGone(os.Rename(path, filepath.Join(backup, name))); err != nil {
+		return err
+	}
+	switch hook, existed := hooks[name]; {
+	case !existed:
+		return nil
+	case hook.Mode&fs.ModeSymlink != 0:
+		return os.Symlink(string(hook.Text), path)
+	default:
+		return disk.WriteWithMode(path, hook.Text, hook.Mode, true)
+	}
+}

@@ -1,0 +1,145 @@
+package git
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"os/exec"
+	"slices"
+	"strings"
+	"time"
+
+	"coordinate-agents/schemas"
+)
+
+const (
+	// commandTimeout is long enough to check out a very large tree.
+	commandTimeout = 30 * time.Minute
+	outputBytesMax = 256 << 20
+)
+
+// Command is one run of git.
+type Command struct {
+	Args  []string
+	Stdin string
+	// Stream is the input where stdin is empty.
+	Stream io.Reader
+	Env    []string
+	// Config holds KEY=VALUE settings for this run.
+	Config []string
+	// Hooks lets the repository's hooks run, unconfined.
+	Hooks bool
+	// commits marks a run that is bounded by the settings' commit time-out.
+	commits bool
+	Timeout time.Duration
+	// OutputMax, if set, ends the run early, without an error, once it has printed more.
+	OutputMax int
+	// Output, if set, takes what is printed, however much.
+	Output io.Writer
+}
+
+// Git runs a plain command and returns its output less the final newline.
+func (t Tree) Git(ctx context.Context, args ...string) (string, error) {
+	out, err := t.Run(ctx, Command{Args: args})
+	return strings.TrimSuffix(out, "\n"), err
+}
+
+func (t Tree) Run(ctx context.Context, in Command) (string, error) {
+	program, err := t.Program()
+	if err != nil {
+		return "", err
+	}
+	if err := t.CheckInPlace(); err != nil {
+		return "", err
+	}
+	timeout := cmp.Or(in.Timeout, commandTimeout)
+	ctx, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+	stdout := &cappedBuffer{max: cmp.Or(in.OutputMax, outputBytesMax), full: cancel}
+	stderr := &cappedBuffer{max: schemas.DetailsBytesMax}
+	cmd := exec.CommandContext(ctx, program, in.argv()...)
+	cmd.Dir = t.Dir
+	cmd.Env = slices.Concat(t.Env, in.Env, []string{Ceiling(t.Dir)})
+	if t.Dir == t.Repo.Common {
+		// With safe.bareRepository, Git uses a bare repository only if it is named.
+		cmd.Env = append(cmd.Env, "GIT_DIR="+t.Dir)
+	}
+	if t.Index != "" {
+		cmd.Env = append(cmd.Env, "GIT_INDEX_FILE="+t.Index)
+	}
+	cmd.WaitDelay = 2 * time.Second
+	cmd.Stdout, cmd.Stderr = stdout, stderr
+	if in.Output != nil {
+		cmd.Stdout = in.Output
+	}
+	cmd.Stdin = in.Stream
+	if in.Stdin != "" {
+		cmd.Stdin = strings.NewReader(in.Stdin)
+	}
+	if t.noDaemon {
+		err = cmd.Run()
+	} else {
+		err = t.runDetached(cmd)
+	}
+	switch {
+	case stdout.overflowed && in.OutputMax > 0:
+		return stdout.String(), nil
+	case stdout.overflowed:
+		return "", schemas.Errorf(schemas.CodeGitFailed, "git %s printed more than %d MiB", in.Args[0], outputBytesMax>>20)
+	case err == nil, errors.Is(err, exec.ErrWaitDelay): // a hook may leave a process that holds the pipes
+		return stdout.String(), nil
+	case errors.Is(ctx.Err(), context.DeadlineExceeded):
+		return "", t.timedOut(in, timeout, stderr.String())
+	default:
+		return stdout.String(), t.failed(in, err, cmp.Or(stderr.String(), stdout.String()))
+	}
+}
+
+func (in Command) argv() []string {
+	config := append([]string{
+		// A monitor or a background gc would outlive the worktree that started it.
+		"core.fsmonitor=false", "maintenance.auto=false", "gc.auto=0",
+		// These would hide edits, and conflicts that nobody has looked at.
+		"core.ignoreStat=false", "rerere.autoUpdate=false",
+		"submodule.recurse=false", "core.quotePath=false",
+		// All refs share these locks, and Git would wait only 1 and 0.1 seconds for other worktrees.
+		"core.packedRefsTimeout=5000", "reftable.lockTimeout=5000",
+	}, in.Config...)
+	if !in.Hooks {
+		config = append(config, noHooks()...)
+	}
+	var argv []string
+	for _, setting := range config {
+		argv = append(argv, "-c", setting)
+	}
+	return append(argv, in.Args...)
+}
+
+// Fields splits NUL-terminated output.
+func Fields(out string) []string {
+	if out == "" {
+		return nil
+	}
+	return strings.Split(strings.TrimSuffix(out, "\x00"), "\x00")
+}
+
+// cappedBuffer keeps one byte more than max, so that a caller can tell.
+type cappedBuffer struct {
+	kept       bytes.Buffer
+	max        int
+	overflowed bool
+	full       func()
+}
+
+func (b *cappedBuffer) Write(p []byte) (int, error) {
+	b.kept.Write(p[:min(len(p), b.max+1-b.kept.Len())])
+	b.overflowed = b.kept.Len() > b.max
+	if b.overflowed && b.full != nil {
+		b.full()
+	}
+	return len(p), nil
+}
+
+func (b *cappedBuffer) String() string { return b.kept.String() }

@@ -1,0 +1,155 @@
+package saving
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"coordinate-agents/commands/git"
+	"coordinate-agents/commands/git/disk"
+	"coordinate-agents/commands/git/leakscan"
+	"coordinate-agents/commands/git/pathset"
+	"coordinate-agents/commands/git/unversioned"
+	"coordinate-agents/commands/git/worktrees"
+	"coordinate-agents/schemas"
+)
+
+// autosaveFileBytesMax keeps large untracked files out of autosaves: each version would stay in Git's objects.
+const autosaveFileBytesMax = 16 << 20
+
+// autosaveIgnoredMax is how many ignored files are saved at every turn. Of more, only the source files are.
+const autosaveIgnoredMax = 2000
+
+// autosaveMark is the file, in a worktree's Git directory, without which it has no autosave to drop.
+const autosaveMark = "coordinate-agents-autosaved"
+
+// Autosave points ref at a commit of what the worktree holds beyond its branch, or deletes
+// ref if that is nothing. It changes no file, and neither the index nor HEAD, so an agent
+// may be at work meanwhile. Calls for one ref must take turns.
+func Autosave(ctx context.Context, t git.Tree, branch, ref string) error {
+	status, err := t.Status(ctx)
+	if err != nil {
+		return err
+	}
+	mark := filepath.Join(t.GitDir, autosaveMark)
+	ignored := unversioned.Find(t, status.Ignored, t.Repo.Home).Files
+	if len(ignored) > autosaveIgnoredMax {
+		ignored = unversioned.Sources(t, status)
+	}
+	if status.Head == "" || status.Entries == nil && len(ignored) == 0 && status.Branch == branch {
+		if disk.Missing(mark) {
+			return nil
+		}
+		return DropAutosave(ctx, t.Client, ref)
+	}
+	if err := os.WriteFile(mark, nil, 0o600); err != nil {
+		return err
+	}
+	t.SavingLock.RLock()
+	defer t.SavingLock.RUnlock()
+	tree, err := writeEdits(ctx, t, status, ignored)
+	if err != nil {
+		return err
+	}
+	commit, err := t.CommitTree(ctx, tree, subjectOfSave(ctx, t, status, branch)+"\n\n"+savedTrailer, false, status.Head)
+	if err != nil {
+		return err
+	}
+	worktrees.RemoveLocks(t.Client, "", ref)
+	return t.SetRef(ctx, ref, commit)
+}
+
+// SaveUsersEdits points ref at a commit of what is uncommitted in one of the user's own trees, and changes nothing there.
+func SaveUsersEdits(ctx context.Context, t git.Tree, status git.Status, ref string) error {
+	tree, err := writeEdits(ctx, t, status, nil)
+	if err != nil {
+		return err
+	}
+	commit, err := t.CommitTree(ctx, tree, "Your uncommitted work, before an agent had the checkout", false, status.Head)
+	if err != nil {
+		return err
+	}
+	return t.SetRef(ctx, ref, commit)
+}
+
+// writeEdits stores the worktree's files as a Git tree, through an index of its own. It leaves
+// out provided files, and of untracked ones the large and the repositories.
+func writeEdits(ctx context.Context, t git.Tree, status git.Status, ignored []string) (tree string, err error) {
+	t, err = t.WithIndexCopy(t.IndexPath() + ".autosave")
+	defer os.Remove(t.Index)
+	if err != nil {
+		return "", err
+	}
+	if err := t.UnstageProvided(ctx, git.ParentRevs...); err != nil {
+		return "", err
+	}
+	if _, err := t.Run(ctx, git.Command{Args: []string{"add", "--update", "--sparse"}, Config: []string{anyLineEndings}}); err != nil {
+		return "", err
+	}
+	if err := t.SetEntries(ctx, status.Unedited); err != nil {
+		return "", err
+	}
+	untracked := append(git.Paths(status.Entries, func(e git.Entry) bool { return e.Unstaged == '?' }), ignored...)
+	untracked = slices.DeleteFunc(untracked, func(path string) bool { return !fitsAutosave(filepath.Join(t.Dir, path)) })
+	if err := t.StageExactly(ctx, untracked, anyLineEndings); err != nil {
+		return "", err
+	}
+	return leakscan.WriteTreeWithoutSecrets(ctx, t, status.Head)
+}
+
+// fitsAutosave reports whether path is a link, or a small file that can be read.
+func fitsAutosave(path string) bool {
+	info, err := os.Lstat(path)
+	if err != nil || info.IsDir() || info.Size() > autosaveFileBytesMax {
+		return false
+	}
+	if !info.Mode().IsRegular() {
+		return true
+	}
+	file, err := os.Open(path)
+	return err == nil && file.Close() == nil
+}
+
+// DropAutosave deletes ref, if it exists.
+func DropAutosave(ctx context.Context, c *git.Client, ref string) error {
+	if saved, err := c.Ref(ctx, ref); err != nil || saved == "" {
+		return err
+	}
+	worktrees.RemoveLocks(c, "", ref)
+	return c.DropRef(ctx, ref)
+}
+
+// KeepAutosave gives saveTo the autosave of a worktree whose folder is gone, as if its removal had
+// saved that. It passes over an autosave whose files have all been committed on branch since.
+func KeepAutosave(ctx context.Context, c *git.Client, path, branch, ref, saveTo string) error {
+	if path, err := worktrees.Relink(c, path); err != nil || !disk.Missing(path) || saveTo == "" {
+		return err
+	}
+	saved, err := c.Ref(ctx, ref)
+	if err != nil || saved == "" {
+		return err
+	}
+	// A removal that was cut short has saved later edits.
+	if later, err := c.Ref(ctx, saveTo); err != nil || later != "" {
+		return err
+	}
+	if committedSince(ctx, c, saved, branch) {
+		return nil
+	}
+	return c.SetRef(ctx, saveTo, saved)
+}
+
+// committedSince reports whether branch has gone on from where saved began, and has
+// changed every file that saved changes. In doubt it has not.
+func committedSince(ctx context.Context, c *git.Client, saved schemas.Commit, branch string) bool {
+	start, tip := saved+"^", schemas.Commit("refs/heads/"+branch)
+	builtOn, _ := c.IsAncestor(ctx, start, tip)
+	edited, err := c.ChangedPaths(ctx, start, saved)
+	if err != nil || !builtOn {
+		return false
+	}
+	changed, _ := c.ChangedPaths(ctx, start, tip)
+	committed := pathset.New(changed)
+	return !slices.ContainsFunc(edited, func(path string) bool { return !committed[path] })
+}

@@ -1,0 +1,211 @@
+package saving
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"coordinate-agents/commands/git"
+	"coordinate-agents/commands/git/disk"
+	"coordinate-agents/commands/git/pathset"
+	"coordinate-agents/journal"
+	"coordinate-agents/schemas"
+)
+
+// Drop is the deletion of saved work: its refs, and the objects that nothing else needs.
+type Drop struct {
+	*git.Client
+	refs    []string
+	objects map[string]bool
+	began   time.Time
+}
+
+// PlanDrop finds the objects that only refs, and autosaves that were replaced, have brought into the
+// repository. One stays if any other ref, reflog or index leads to it, or anything unreachable that we
+// did not make, such as a dropped stash. No work is saved until Close.
+func PlanDrop(ctx context.Context, c *git.Client, refs []string) (*Drop, error) {
+	c.SavingLock.Lock()
+	d := &Drop{Client: c, refs: refs, objects: map[string]bool{}, began: time.Now()}
+	if err := d.findObjects(ctx); err != nil {
+		d.Close()
+		return nil, err
+	}
+	return d, nil
+}
+
+func (d *Drop) findObjects(ctx context.Context) error {
+	saves, others, err := d.sortRoots(ctx)
+	if err != nil || saves == nil {
+		return err
+	}
+	listing := []string{"rev-list", "--objects", "--no-object-names", "--missing=allow-any", "--stdin"}
+	saved, err := d.lines(ctx, saves, append(listing, "--no-walk")...)
+	if err != nil {
+		return err
+	}
+	// With refs/* left out, --all is the HEAD of every working tree.
+	needed, err := d.lines(ctx, others, append(listing, "--reflog", "--indexed-objects", "--exclude=refs/*", "--all")...)
+	if err != nil {
+		return err
+	}
+	for _, id := range saved {
+		d.objects[id] = true
+	}
+	for _, id := range needed {
+		delete(d.objects, id)
+	}
+	return nil
+}
+
+// Close lets work be saved again.
+func (d *Drop) Close() { d.SavingLock.Unlock() }
+
+func (d *Drop) lines(ctx context.Context, input []string, args ...string) ([]string, error) {
+	in := git.Command{Args: args, Env: []string{"LC_ALL=C", "GIT_NO_REPLACE_OBJECTS=1"}}
+	if input != nil {
+		in.Stdin = strings.Join(input, "\n") + "\n"
+	}
+	out, err := d.Home().Run(ctx, in)
+	return strings.FieldsFunc(out, func(r rune) bool { return r == '\n' }), err
+}
+
+// sortRoots tells the commits that saving made, and that are to go, from all else that holds objects.
+func (d *Drop) sortRoots(ctx context.Context) (saves, others []string, err error) {
+	refs, err := d.lines(ctx, nil, "for-each-ref", "--format=%(objectname) %(refname)")
+	if err != nil {
+		return nil, nil, err
+	}
+	dangling, err := d.lines(ctx, nil, "fsck", "--connectivity-only", "--dangling", "--no-progress")
+	if err != nil {
+		return nil, nil, err
+	}
+	var walk []string
+	dropped, tips := pathset.New(d.refs), map[string]bool{}
+	for _, line := range refs {
+		if id, ref, _ := strings.Cut(line, " "); dropped[ref] {
+			walk = append(walk, id)
+			tips[id] = true
+		} else {
+			walk = append(walk, "^"+id)
+			others = append(others, id)
+		}
+	}
+	for _, line := range dangling {
+		if id, isCommit := strings.CutPrefix(line, "dangling commit "); isCommit {
+			walk = append(walk, id)
+		} else if words := strings.Fields(line); len(words) == 3 && words[0] == "dangling" {
+			others = append(others, words[2])
+		}
+	}
+	commits, err := d.lines(ctx, walk, "rev-list", "--stdin", "--no-commit-header", "--format=%H %s%x00%(trailers:separator=%x00)")
+	for _, line := range commits {
+		id, message, _ := strings.Cut(line, " ")
+		words := strings.Split(message, "\x00")
+		// Earlier releases wrote no trailer.
+		if slices.Contains(words[1:], savedTrailer) || tips[id] && slices.Contains([]string{savedEdits, savedOther, savedRound}, words[0]) {
+			saves = append(saves, id)
+		} else {
+			others = append(others, id)
+		}
+	}
+	return saves, others, err
+}
+
+// DeleteRefs is the first step of a drop, and FreeObjects the second.
+func (d *Drop) DeleteRefs(ctx context.Context) error {
+	var commands []string
+	for _, ref := range d.refs {
+		commands = append(commands, "delete "+ref)
+	}
+	_, err := d.lines(ctx, commands, "update-ref", "--stdin")
+	return err
+}
+
+// FreeObjects deletes the objects, unless dryRun is set, and returns the bytes that they took.
+func (d *Drop) FreeObjects(ctx context.Context, dryRun bool) (freed int64, err error) {
+	if len(d.objects) == 0 {
+		return 0, nil
+	}
+	store := filepath.Join(d.Repo.Common, "objects")
+	for id := range maps.Clone(d.objects) {
+		file := filepath.Join(store, id[:2], id[2:])
+		switch info, err := os.Lstat(file); {
+		case err != nil:
+		case info.ModTime().After(d.began): // some Git has just been given the same content
+			delete(d.objects, id)
+		case dryRun || os.Remove(file) == nil:
+			freed += info.Size()
+		}
+	}
+	packs, _ := os.ReadDir(filepath.Join(store, "pack"))
+	for _, entry := range packs {
+		if name, isIndex := strings.CutSuffix(entry.Name(), ".idx"); isIndex {
+			size, failed := d.thinPack(ctx, filepath.Join(store, "pack", name), dryRun)
+			freed += size
+			err = errors.Join(err, failed)
+		}
+	}
+	if graphs := filepath.Join(store, "info", "commit-graph"); !dryRun && (!disk.Missing(graphs) || !disk.Missing(graphs+"s")) {
+		// That cache must not list a commit that is gone.
+		_, failed := d.Home().Git(ctx, "commit-graph", "write", "--reachable", "--no-progress")
+		err = errors.Join(err, failed)
+	}
+	return freed, err
+}
+
+// thinPack replaces a pack that has objects of the drop by one with all its others, as "git repack" would.
+func (d *Drop) thinPack(ctx context.Context, pack string, dryRun bool) (freed int64, err error) {
+	info, err := os.Stat(pack + ".pack")
+	marked := slices.ContainsFunc([]string{".keep", ".promisor", ".mtimes"}, func(mark string) bool { return !disk.Missing(pack + mark) })
+	if err != nil || marked || info.ModTime().After(d.began) {
+		return 0, disk.UnlessGone(err)
+	}
+	staying, freed, err := d.readPack(ctx, pack, info.Size())
+	if err != nil || freed == 0 || dryRun {
+		return freed, err
+	}
+	if free, known := journal.FreeBytes(pack + ".pack"); known && free < uint64(info.Size()-freed)*11/10 {
+		return 0, schemas.Errorf(schemas.CodeEventWriteFailed, "%s of saved work is in a pack that the disk has no room to rewrite; free %s, then run the command again",
+			schemas.SizeText(freed), schemas.SizeText(info.Size()-freed))
+	}
+	if _, err := d.lines(ctx, staying, "pack-objects", "--quiet", "--non-empty", "--delta-base-offset", filepath.Join(filepath.Dir(pack), "pack")); err != nil {
+		return 0, err
+	}
+	for _, file := range []string{filepath.Join(filepath.Dir(pack), "multi-pack-index"), pack + ".bitmap", pack + ".idx", pack + ".pack", pack + ".rev"} {
+		if err := disk.UnlessGone(os.Remove(file)); err != nil {
+			return 0, err
+		}
+	}
+	return freed, nil
+}
+
+// readPack returns the objects of a pack that stay, in its order, and the bytes of the others.
+func (d *Drop) readPack(ctx context.Context, pack string, size int64) (staying []string, going int64, err error) {
+	index, err := os.Open(pack + ".idx")
+	if err != nil {
+		return nil, 0, err
+	}
+	defer index.Close()
+	out, err := d.Home().Run(ctx, git.Command{Args: []string{"show-index"}, Stream: index})
+	at := map[int64]string{}
+	for line := range strings.Lines(out) {
+		words := strings.Fields(line)
+		offset, _ := strconv.ParseInt(words[0], 10, 64)
+		at[offset] = words[1]
+	}
+	offsets := append(slices.Sorted(maps.Keys(at)), size)
+	for i, offset := range offsets[:len(at)] {
+		if d.objects[at[offset]] {
+			going += offsets[i+1] - offset
+		} else {
+			staying = append(staying, at[offset])
+		}
+	}
+	return staying, going, err
+}

@@ -1,0 +1,181 @@
+// Package saving keeps a worktree's uncommitted work under a ref: while an agent works, and
+// before the worktree is reset or removed. It also restores such work, and drops it for good.
+package saving
+
+import (
+	"context"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"coordinate-agents/commands/git"
+	"coordinate-agents/commands/git/disk"
+	"coordinate-agents/commands/git/leakscan"
+	"coordinate-agents/commands/git/unversioned"
+	"coordinate-agents/commands/git/worktrees"
+	"coordinate-agents/schemas"
+)
+
+// The subjects of saved commits. Only plain edits can be put back as they were.
+const (
+	savedEdits = "Uncommitted work"
+	savedOther = "Work in the middle of a merge, or off its branch"
+	savedRound = "Work that was set aside to start over"
+)
+
+// savedTrailer marks the commits that saving makes, so that they are known once no ref leads to them.
+const savedTrailer = "Saved-by: coordinate-agents"
+
+// RemoveWorktree saves under the ref saveTo whatever the worktree holds beyond
+// its branch, removes it, and reports whether there was anything to save.
+// Of ignored files, build output and installed dependencies are not saved; with no saveTo,
+// nothing is. It refuses a worktree with work that a ref cannot hold, and it can be repeated after a crash.
+func RemoveWorktree(ctx context.Context, c *git.Client, path, branch, checkout, saveTo string) (saved bool, err error) {
+	if path, err = worktrees.Relink(c, path); err != nil {
+		return false, err
+	}
+	if disk.Missing(path) {
+		if err := unversioned.CheckLostSubmodules(ctx, c, path); err != nil {
+			return false, err
+		}
+		earlier, err := c.Ref(ctx, saveTo)
+		if err != nil {
+			return false, err
+		}
+		return earlier != "", worktrees.Delete(c, path)
+	}
+	if t, err := c.Worktree(path); err == nil {
+		if err := t.RevealAll(ctx); err != nil {
+			return false, err
+		}
+	}
+	t, status, work, err := removable(ctx, c, path, checkout)
+	if err != nil {
+		return false, err
+	}
+	saved = saveTo != "" && (status.Entries != nil || work.Files != nil || work.Private != nil || status.Branch != branch)
+	if saved {
+		if err := save(ctx, t, status, work, subjectOfSave(ctx, t, status, branch), saveTo); err != nil {
+			return false, err
+		}
+	}
+	return saved, worktrees.Delete(c, path)
+}
+
+// subjectOfSave tells plain edits on branch from all else.
+func subjectOfSave(ctx context.Context, t git.Tree, status git.Status, branch string) string {
+	if unfinished, err := t.Unfinished(ctx); err != nil || unfinished || status.Branch != branch {
+		return savedOther
+	}
+	return savedEdits
+}
+
+// CheckRemovable says why RemoveWorktree would refuse, and changes nothing.
+func CheckRemovable(ctx context.Context, c *git.Client, path, checkout string) error {
+	_, _, _, err := removable(ctx, c, path, checkout)
+	return err
+}
+
+func removable(ctx context.Context, c *git.Client, path, checkout string) (t git.Tree, status git.Status, work unversioned.Work, err error) {
+	if t, err = c.Worktree(path); err != nil {
+		return t, status, work, err
+	}
+	if !disk.Missing(filepath.Join(t.GitDir, "locked")) {
+		return t, status, work, schemas.Errorf(schemas.CodeWorktreeConflict, "the worktree %s is locked", path).
+			WithHint("run \"git worktree unlock\" on it, then clean up again")
+	}
+	status, err = t.Status(ctx)
+	if err == nil {
+		err = unversioned.CheckNested(ctx, t, status, c.CheckoutOrHome(checkout))
+	}
+	if err == nil {
+		work, err = unversioned.FindAll(ctx, t, status.Ignored, c.CheckoutOrHome(checkout))
+	}
+	return t, status, work, err
+}
+
+// save commits the tree's files on top of its HEAD, and changes neither. The
+// commits in keep become further parents.
+func save(ctx context.Context, t git.Tree, status git.Status, work unversioned.Work, subject, ref string, keep ...schemas.Commit) (err error) {
+	release, err := claimRoom(ctx, t, status, work)
+	if err != nil {
+		return err
+	}
+	defer release()
+	t.SavingLock.RLock()
+	defer t.SavingLock.RUnlock()
+	if err := savePrivate(t, work.Private, ref); err != nil {
+		return err
+	}
+	if work.Private != nil {
+		subject += "\n\nFiles that may hold secrets, and ignored files of submodules, are in\n" + PrivateFolder(t.Repository, ref)
+	}
+	if t, err = t.WithScratchIndex(); err != nil {
+		return err
+	}
+	var parents []schemas.Commit
+	if status.Head != "" {
+		parents = append(parents, status.Head)
+	}
+	snapshot := func(message string) (schemas.Commit, error) {
+		tree, err := leakscan.WriteTreeWithoutSecrets(ctx, t, status.Head)
+		if err != nil {
+			return "", err
+		}
+		return t.CommitTree(ctx, tree, message+"\n\n"+savedTrailer, false, parents...)
+	}
+	// A file that was staged and then edited again has two versions to keep.
+	if status.Unmerged() == nil && slices.ContainsFunc(status.Entries, func(e git.Entry) bool { return e.Staged != '.' && e.Unstaged != '.' }) {
+		if err := t.UnstageProvided(ctx, git.ParentRevs...); err != nil {
+			return err
+		}
+		staged, err := snapshot("Staged work")
+		if err != nil {
+			return err
+		}
+		parents = append(parents, staged)
+	}
+	if err := t.StageAll(ctx, anyLineEndings); err != nil {
+		return err
+	}
+	if err := t.StageExactly(ctx, work.Files, anyLineEndings); err != nil {
+		return err
+	}
+	for _, commit := range keep {
+		if !slices.Contains(parents, commit) {
+			parents = append(parents, commit)
+		}
+	}
+	commit, err := snapshot(subject)
+	if err != nil {
+		return err
+	}
+	return t.SetRef(ctx, ref, commit)
+}
+
+// anyLineEndings is for saving: a rule about line endings is no reason not to keep a file.
+const anyLineEndings = "core.safecrlf=false"
+
+// Restore puts saved edits back into a fresh worktree, uncommitted. If the
+// branch has moved since, or they were more than edits, they stay under the ref.
+func Restore(ctx context.Context, t git.Tree, ref string) error {
+	saved, err := t.Ref(ctx, ref)
+	if err != nil || saved == "" {
+		return err
+	}
+	head, err := t.Head(ctx)
+	if err != nil {
+		return err
+	}
+	out, err := t.Git(ctx, "rev-list", "--max-count=1", "--no-commit-header", "--format=%P%n%s", string(saved))
+	if err != nil || !strings.HasPrefix(out, string(head)) || !strings.HasSuffix(out, "\n"+savedEdits) {
+		return err
+	}
+	if _, err := t.Git(ctx, "read-tree", "-u", "--reset", string(saved)); err != nil {
+		return err
+	}
+	if _, err = t.Git(ctx, "reset", "--quiet"); err != nil {
+		return err
+	}
+	return restorePrivate(t, ref)
+}

@@ -1,0 +1,138 @@
+// Package submodule lists submodules, and checks them out from local copies, without the network.
+package submodule
+
+import (
+	"context"
+	"path/filepath"
+	"strings"
+
+	"coordinate-agents/commands/git"
+	"coordinate-agents/commands/git/disk"
+	"coordinate-agents/schemas"
+)
+
+// Link is a submodule's entry in the index. One in conflict has several.
+type Link struct {
+	Path, Commit string
+	unmerged     bool
+}
+
+func Links(ctx context.Context, t git.Tree) ([]Link, error) {
+	out, err := t.Git(ctx, "ls-files", "--stage", "-z")
+	var links []Link
+	for _, entry := range git.Fields(out) {
+		if rest, ok := strings.CutPrefix(entry, "160000 "); ok {
+			facts, path, _ := strings.Cut(rest, "\t")
+			commit, stage, _ := strings.Cut(facts, " ")
+			links = append(links, Link{Path: path, Commit: commit, unmerged: stage != "0"})
+		}
+	}
+	return links, err
+}
+
+func Populated(dir string) bool { return !disk.Missing(filepath.Join(dir, ".git")) }
+
+// worktrees.CheckOut checks out, at every depth, the submodules that are checked
+// out in the user's tree. They are cloned from there, so no network is needed
+// and the repository's configuration is not written. A commit that an agent made
+// in a submodule is fetched from that agent's worktree.
+func CheckOut(ctx context.Context, t git.Tree, checkout string) error {
+	return Update(ctx, t, t.CheckoutOrHome(checkout), "", true)
+}
+
+// Update works on the tree that lies at prefix in its worktree.
+// Without clone, it only moves the submodules that are already there.
+func Update(ctx context.Context, t git.Tree, checkout, prefix string, clone bool) error {
+	if disk.Missing(filepath.Join(t.Dir, ".gitmodules")) {
+		return nil
+	}
+	sections, err := Sections(ctx, t, GitmodulesFile)
+	if err != nil {
+		return err
+	}
+	links, err := Links(ctx, t)
+	for _, link := range links {
+		sub, place := t.Checkout(filepath.Join(t.Dir, link.Path)), filepath.Join(prefix, link.Path)
+		section, source := sections[link.Path], filepath.Join(checkout, place)
+		if section == "" || (!Populated(sub.Dir) && (!clone || link.unmerged || !Populated(source))) {
+			continue
+		}
+		if link.unmerged {
+			FetchLocally(ctx, sub, link.Commit, checkout, place) // whoever resolves it needs both sides
+			continue
+		}
+		update := git.Command{
+			Args:   []string{"submodule", "--quiet", "update", "--no-fetch", "--checkout", "--", ":(literal)" + link.Path},
+			Config: []string{"protocol.file.allow=always", section + "url=" + source, section + "active=true"},
+		}
+		_, err = t.Run(ctx, update)
+		if err != nil && Populated(sub.Dir) {
+			if !FetchLocally(ctx, sub, link.Commit, checkout, place) {
+				return schemas.Errorf(schemas.CodeGitFailed, "the submodule %s is at commit %s, which your own copy lacks", place, schemas.Commit(link.Commit).Short()).
+					WithHint("run \"git fetch\" in %s, then run the command again", source)
+			}
+			_, err = t.Run(ctx, update)
+		}
+		if err == nil {
+			err = Update(ctx, sub, checkout, place, clone)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return err
+}
+
+// GitmodulesFile is the option with which "git config" reads the tree's .gitmodules.
+const GitmodulesFile = "--file=.gitmodules"
+
+// Sections gives each path's "submodule.NAME." in the .gitmodules that an option of "git config" names.
+func Sections(ctx context.Context, t git.Tree, gitmodules string) (map[string]string, error) {
+	out, err := t.Git(ctx, "config", "-z", gitmodules, "--get-regexp", `^submodule\..*\.path$`)
+	if err != nil && !git.SaidNo(err) {
+		return nil, err
+	}
+	sections := map[string]string{}
+	for _, entry := range git.Fields(out) {
+		key, path, _ := strings.Cut(entry, "\n")
+		sections[path] = strings.TrimSuffix(key, "path")
+	}
+	return sections, nil
+}
+
+// FetchLocally reports whether a submodule has commit, once it has asked its twins at
+// place in the user's checkout and in our other worktrees.
+func FetchLocally(ctx context.Context, t git.Tree, commit, checkout, place string) bool {
+	if t.HasCommit(ctx, commit) {
+		return true
+	}
+	for _, top := range append([]string{checkout}, t.OwnWorktrees()...) {
+		if twin := t.Checkout(filepath.Join(top, place)); Populated(twin.Dir) && twin.HasCommit(ctx, commit) {
+			fetch := git.Command{
+				Args:   []string{"fetch", "--quiet", "--no-tags", "--no-recurse-submodules", twin.Dir, commit},
+				Config: []string{"protocol.file.allow=always", "protocol.version=2"},
+			}
+			if _, err := t.Run(ctx, fetch); err == nil {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// Each visits the checked-out submodules at every depth, outer ones first.
+func Each(ctx context.Context, t git.Tree, visit func(git.Tree) error) error {
+	if disk.Missing(filepath.Join(t.Dir, ".gitmodules")) {
+		return nil
+	}
+	links, err := Links(ctx, t)
+	for _, link := range links {
+		if sub := t.Checkout(filepath.Join(t.Dir, link.Path)); err == nil && disk.IsFolder(sub.Dir) && Populated(sub.Dir) {
+			err = visit(sub)
+			if err == nil {
+				err = Each(ctx, sub, visit)
+			}
+		}
+	}
+	return err
+}

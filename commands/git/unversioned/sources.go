@@ -1,0 +1,83 @@
+package unversioned
+
+import (
+	"context"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"coordinate-agents/commands/git"
+	"coordinate-agents/commands/git/disk"
+	"coordinate-agents/commands/git/pathset"
+	"coordinate-agents/commands/sources"
+)
+
+// setUpList is the file, in a worktree's Git directory, that names the ignored
+// files which its set-up command made.
+const setUpList = "coordinate-agents-set-up"
+
+// Sources lists the source files that were written in the tree and that Git
+// ignores. Provided files, and what the set-up command made, are not among them.
+func Sources(t git.Tree, status git.Status) []string {
+	provided, _ := t.Provided() // Status has read it
+	setUp, _ := t.ReadList(setUpList)
+	var found []string
+	for _, ignored := range status.Ignored {
+		if !provided.Covers(ignored) {
+			found = append(found, sources.Find(os.DirFS(t.Dir), ignored)...)
+		}
+	}
+	return slices.DeleteFunc(found, func(path string) bool { return provided.Covers(path) || setUp[path] })
+}
+
+// NoteSetUp is for a worktree whose set-up command is about to run. Once that has
+// ended, done notes the ignored files and repositories that it made as nobody's work.
+func NoteSetUp(ctx context.Context, t git.Tree) (done func()) {
+	list := func() []string {
+		// A failure costs only a needless word about these files to the agent, and their needless saving.
+		status, _ := t.Status(ctx)
+		work := Find(t, status.Ignored, t.Repo.Home)
+		return slices.Concat(Sources(t, status), work.Files, work.Private, work.repositories, repositoriesIn(t, work.Installed))
+	}
+	earlier := pathset.New(list())
+	return func() { _ = t.AddToList(setUpList, slices.DeleteFunc(list(), earlier.Covers)) }
+}
+
+// unchangedSinceSetUp returns a test for the files and folders that are still as the set-up command made them.
+func unchangedSinceSetUp(t git.Tree) func(name string) bool {
+	setUp, _ := t.ReadList(setUpList)
+	ended := disk.ModifiedAt(filepath.Join(t.GitDir, setUpList))
+	return func(name string) bool {
+		return setUp[name] && filepath.WalkDir(filepath.Join(t.Dir, name), func(file string, _ fs.DirEntry, err error) error {
+			if !disk.ModifiedAt(file).Before(ended) {
+				return fs.ErrExist
+			}
+			return err
+		}) == nil
+	}
+}
+
+// StageIgnored stages the ignored files at or below paths that keep accepts, other than provided
+// ones. Of a folder that is not ignored itself, and so may hold dependencies, it takes only source files.
+func StageIgnored(ctx context.Context, t git.Tree, status git.Status, paths []string, keep func(path string) bool) error {
+	provided, err := t.Provided()
+	if err != nil {
+		return err
+	}
+	args := []string{"ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--"}
+	var named []string
+	for _, name := range paths {
+		args = append(args, ":(literal)"+name)
+		named = append(named, path.Clean(filepath.ToSlash(strings.TrimPrefix(name, t.Dir+string(filepath.Separator)))))
+	}
+	out, err := t.Git(ctx, args...)
+	if err != nil {
+		return err
+	}
+	wanted := pathset.New(slices.Concat(pathset.New(status.Ignored).Within(named), Sources(t, status)))
+	files := slices.DeleteFunc(wanted.Within(git.Fields(out)), func(file string) bool { return provided.Covers(file) || !keep(file) })
+	return t.StageExactly(ctx, files)
+}

@@ -1,0 +1,171 @@
+// Package worktrees adds, resets, relinks and deletes the worktrees that this program makes.
+package worktrees
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+
+	"coordinate-agents/adapters/platform"
+	"coordinate-agents/commands/git"
+	"coordinate-agents/commands/git/disk"
+	"coordinate-agents/commands/git/submodule"
+	"coordinate-agents/commands/repo"
+	"coordinate-agents/schemas"
+)
+
+// Adopt makes ours a worktree of this repository that is on the given branch.
+func Adopt(c *git.Client, path, branch string) error {
+	gitDir, ok := c.LinkedGitDir(path)
+	if !ok {
+		return fs.ErrNotExist
+	}
+	if head, _ := c.Checkout(path).Git(context.Background(), "symbolic-ref", "--quiet", "HEAD"); head != "refs/heads/"+branch {
+		return fs.ErrNotExist
+	}
+	return os.WriteFile(filepath.Join(gitDir, repo.OwnerMark), nil, 0o600)
+}
+
+// Add registers an empty worktree at path, on branch. It makes the
+// branch at base unless reuse is set and it exists. CheckOut fills it: only this
+// quick step has to wait for other worktrees.
+func Add(ctx context.Context, c *git.Client, path, branch string, base schemas.Commit, reuse bool) (git.Tree, error) {
+	args := []string{"worktree", "add", "--quiet", "--no-checkout", "--no-track", "-b", branch, path, string(base)}
+	if reuse {
+		// An entry whose folder was deleted would still hold the branch.
+		if err := removeEntry(c, path); err != nil {
+			return git.Tree{}, err
+		}
+		if tip, err := c.Ref(ctx, "refs/heads/"+branch); err != nil {
+			return git.Tree{}, err
+		} else if tip != "" {
+			args = []string{"worktree", "add", "--quiet", "--no-checkout", path, branch}
+		}
+	}
+	var preparing sync.WaitGroup
+	defer preparing.Wait()
+	preparing.Go(func() { makeRerereCache(c) })
+	return register(ctx, c, path, args)
+}
+
+// register runs a "git worktree add" for path, and marks the result as ours.
+func register(ctx context.Context, c *git.Client, path string, args []string) (git.Tree, error) {
+	c.WorktreesLock.Lock()
+	// Callers tell by Git's words that the branch was taken, and translations quote differently.
+	_, err := c.Home().Run(ctx, git.Command{Args: args, Env: []string{"LC_ALL=C"}})
+	c.WorktreesLock.Unlock()
+	if err != nil {
+		return git.Tree{}, err
+	}
+	if gitDir, ok := c.LinkedGitDir(path); ok {
+		if err := os.WriteFile(filepath.Join(gitDir, repo.OwnerMark), nil, 0o600); err != nil {
+			return git.Tree{}, err
+		}
+		if err := linkGitCrypt(c, gitDir); err != nil {
+			return git.Tree{}, err
+		}
+	}
+	return c.Worktree(path)
+}
+
+// CheckOut fills a new worktree with rev, which its branch moves to, and with
+// the submodules that the user's checkout has.
+func CheckOut(ctx context.Context, t git.Tree, rev string, checkout string) error {
+	if _, err := t.Git(ctx, "reset", "--quiet", "--hard", "--no-recurse-submodules", rev, "--"); err != nil {
+		return err
+	}
+	if _, err := t.MarkUneditedClean(ctx); err != nil {
+		return err
+	}
+	return submodule.CheckOut(ctx, t, checkout)
+}
+
+// Discard removes a worktree whose making was cut short, and that no agent has
+// seen. With dropBranch it deletes the branch too, if that is the worktree's own
+// or still at base; any other branch of that name is somebody else's.
+func Discard(ctx context.Context, c *git.Client, path, branch string, base schemas.Commit, dropBranch bool) error {
+	_, registered := c.LinkedGitDir(path)
+	if dropBranch {
+		ref := "refs/heads/" + branch
+		tip, err := c.Ref(ctx, ref)
+		if err == nil && tip != "" && (registered || tip == base) {
+			err = c.DropRef(ctx, ref)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	if !registered {
+		// Git was stopped before it had linked the folder, which holds no file yet.
+		if entries, _ := os.ReadDir(path); len(entries) == 1 && entries[0].Name() == ".git" {
+			_ = os.Remove(filepath.Join(path, ".git"))
+		}
+		_ = os.Remove(path)
+		if !disk.Missing(path) {
+			return nil
+		}
+	}
+	return Delete(c, path)
+}
+
+// RemoveLocks removes the locks that a killed Git, or a power cut, leaves on a
+// worktree of ours and on its refs. No Git may be running in it. The lock that
+// all branches of a reftable share stays, since anybody's Git may hold it.
+func RemoveLocks(c *git.Client, path string, refs ...string) {
+	var locks []string
+	for _, ref := range refs {
+		locks = append(locks, filepath.Join(c.Repo.Common, ref+".lock"))
+	}
+	if t, err := c.Worktree(path); err == nil {
+		for _, name := range []string{"index", "HEAD", "ORIG_HEAD", "CHERRY_PICK_HEAD", "MERGE_MSG", "AUTO_MERGE", "reftable/tables.list"} {
+			locks = append(locks, filepath.Join(t.GitDir, name+".lock"))
+		}
+	}
+	for _, lock := range locks {
+		_ = os.Remove(lock)
+	}
+}
+
+// Delete deletes a worktree's folder and entry. The folder is first renamed, so
+// that a crash never leaves a half-deleted worktree that looks like edits.
+func Delete(c *git.Client, path string) error {
+	trash := filepath.Join(filepath.Dir(path), "."+filepath.Base(path)+".removing")
+	if !disk.Missing(path) {
+		if err := errors.Join(platform.RemoveTree(trash), platform.Rename(path, trash)); err != nil {
+			return err
+		}
+	}
+	return errors.Join(removeEntry(c, path), platform.RemoveTree(trash))
+}
+
+// removeEntry deletes the entry of the worktree at path, whose folder is gone, and
+// no other: "git worktree prune" would take the user's too.
+func removeEntry(c *git.Client, path string) error {
+	c.WorktreesLock.Lock()
+	defer c.WorktreesLock.Unlock()
+	for _, gitDir := range c.LinkedGitDirs() {
+		folder := git.FolderOfEntry(gitDir)
+		// A Git that is killed while it adds an entry can leave one that names no folder.
+		incomplete := folder == "" && namedAfter(filepath.Base(gitDir), path) && disk.Missing(filepath.Join(gitDir, "locked"))
+		if !incomplete && (folder != path || !disk.Missing(path)) {
+			continue
+		}
+		// Out of the list in one step, since Git fails on an entry that is half there.
+		trash := filepath.Join(c.Repo.StateDir(), "worktree.removing")
+		if err := errors.Join(platform.RemoveTree(trash), platform.Rename(gitDir, trash), platform.RemoveTree(trash)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// namedAfter reports whether Git would give that name to the entry of a worktree
+// at path: the name of its folder, with a number added if that is taken.
+func namedAfter(name, path string) bool {
+	number, ok := strings.CutPrefix(name, filepath.Base(path))
+	return ok && strings.Trim(number, "0123456789") == ""
+}

@@ -4,6 +4,8 @@ import (
 	"errors"
 	"strings"
 
+	"coordinate-agents/commands/git/saving"
+	"coordinate-agents/commands/git/worktrees"
 	"coordinate-agents/commands/repo"
 	"coordinate-agents/projections"
 	"coordinate-agents/schemas"
@@ -44,7 +46,7 @@ func (rt *Runtime) autosaveWork(id schemas.WorkID) {
 	if err != nil || w.State != projections.WorktreePresent {
 		return
 	}
-	if err := errors.Join(tree.Autosave(rt.life, w.Branch, ref), rt.callerOf(id.TaskID).pin(id.TaskID)); err != nil && rt.life.Err() == nil {
+	if err := errors.Join(saving.Autosave(rt.life, tree, w.Branch, ref), rt.callerOf(id.TaskID).pin(id.TaskID)); err != nil && rt.life.Err() == nil {
 		rt.options.Log.Printf("autosave %s: %v", id, err)
 	}
 }
@@ -61,14 +63,14 @@ func (rt *Runtime) worktreeOf(id schemas.SessionID) (work schemas.WorkID, found 
 func (c *Call) saveAndRemove(id schemas.WorkID, w projections.Worktree) (saved bool, err error) {
 	ctx, autosave := c.rt.life, autosaveRefOf(id)
 	defer c.rt.locks.lock(autosave)()
-	if err := c.git().Readopt(ctx, w.Path, w.Branch); err != nil {
+	if err := worktrees.Readopt(ctx, c.git(), w.Path, w.Branch); err != nil {
 		return false, err
 	}
-	if err := c.git().KeepAutosave(ctx, w.Path, w.Branch, autosave, w.SaveTo); err != nil {
+	if err := saving.KeepAutosave(ctx, c.git(), w.Path, w.Branch, autosave, w.SaveTo); err != nil {
 		return false, err
 	}
-	if saved, err = c.git().RemoveWorktree(ctx, w.Path, w.Branch, c.rt.checkout(id.TaskID), w.SaveTo); err != nil {
+	if saved, err = saving.RemoveWorktree(ctx, c.git(), w.Path, w.Branch, c.rt.checkout(id.TaskID), w.SaveTo); err != nil {
 		return false, err
 	}
-	return saved, c.git().DropAutosave(ctx, autosave)
+	return saved, saving.DropAutosave(ctx, c.git(), autosave)
 }

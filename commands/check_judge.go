@@ -6,6 +6,8 @@ import (
 
 	"coordinate-agents/commands/confine"
 	"coordinate-agents/commands/git"
+	"coordinate-agents/commands/git/include"
+	"coordinate-agents/commands/git/worktrees"
 	"coordinate-agents/schemas"
 )
 
@@ -25,10 +27,10 @@ type checker struct {
 
 // fill replaces whatever is at dir with the commit.
 func (k *checker) fill(ctx context.Context) (err error) {
-	if err := k.git().RemoveScratch(k.dir); err != nil {
+	if err := worktrees.RemoveScratch(k.git(), k.dir); err != nil {
 		return err
 	}
-	if k.tree, err = k.git().AddScratch(k.rt.life, k.dir, k.run.Commit, k.checkout); err != nil {
+	if k.tree, err = worktrees.AddScratch(k.rt.life, k.git(), k.dir, k.run.Commit, k.checkout); err != nil {
 		return err
 	}
 	// A hook that cannot run has been reported for the agent's worktree.
@@ -36,13 +38,13 @@ func (k *checker) fill(ctx context.Context) (err error) {
 		return err
 	}
 	k.used = false
-	return k.tree.Provide(ctx, k.checkout)
+	return include.Copy(ctx, k.tree, k.checkout)
 }
 
 // next has use run a command. What the command before has changed is no part of the commit, and is put back first.
 func (k *checker) next(command schemas.Check, use func(*confined)) error {
 	if k.used {
-		if err := k.tree.ResetTracked(k.rt.life, k.run.Commit); err != nil {
+		if err := worktrees.ResetTracked(k.rt.life, k.tree, k.run.Commit); err != nil {
 			return err
 		}
 	}

@@ -10,6 +10,7 @@ import (
 	"unicode"
 
 	"coordinate-agents/commands/decide"
+	"coordinate-agents/commands/git/worktrees"
 	"coordinate-agents/projections"
 	"coordinate-agents/schemas"
 )
@@ -81,7 +82,7 @@ func (c *Call) endChecks(dir string, checked decide.Checked) {
 }
 
 func (c *Call) removeScratch(dir string) {
-	if err := c.git().RemoveScratch(dir); err != nil {
+	if err := worktrees.RemoveScratch(c.git(), dir); err != nil {
 		c.rt.options.Log.Printf("remove %s: %v", dir, err)
 	}
 }

@@ -11,6 +11,8 @@ import (
 	"strings"
 
 	"coordinate-agents/commands/git"
+	"coordinate-agents/commands/git/agentgit"
+	"coordinate-agents/commands/git/saving"
 	"coordinate-agents/projections/view"
 	"coordinate-agents/schemas"
 )
@@ -47,7 +49,7 @@ func (c *Call) prepareCheckout(j job) (ready prepared, err error) {
 		ready.UserChanges.Ignored = append(ready.UserChanges.Ignored, string(schemas.GitPathOf(path)))
 	}
 	if ready.UserChanges.Stamps != nil && status.Head != "" {
-		if err := tree.SaveUsersEdits(c.rt.life, status, usersEditsRef(j)); err != nil {
+		if err := saving.SaveUsersEdits(c.rt.life, tree, status, usersEditsRef(j)); err != nil {
 			return ready, schemas.AsError(err).WithHint("your uncommitted work could not be saved, so no agent was started; mend that, or create the task with --worktree")
 		}
 	}
@@ -62,11 +64,11 @@ func (rt *Runtime) leaveCheckout(j job) {
 	tree := rt.callerOf(j.ID.TaskID).git().Checkout(j.checkout)
 	var err error
 	if session := cmp.Or(j.assignment.Session, j.Record.SessionID); session != "" {
-		err = tree.EndPrivate(rt.life, rt.repo.SessionDir(session))
+		err = agentgit.End(rt.life, tree, rt.repo.SessionDir(session))
 	}
 	if j.UserChanges.Stamps != nil {
 		if status, failed := tree.Status(rt.life); failed == nil && j.userPathsTouched(status) == nil {
-			err = errors.Join(err, tree.DropAutosave(rt.life, usersEditsRef(j)))
+			err = errors.Join(err, saving.DropAutosave(rt.life, tree.Client, usersEditsRef(j)))
 		}
 	}
 	if err != nil {

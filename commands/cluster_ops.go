@@ -9,7 +9,8 @@ import (
 	"strings"
 	"time"
 
-	"coordinate-agents/commands/git"
+	"coordinate-agents/commands/git/bundle"
+	"coordinate-agents/commands/git/disk"
 	"coordinate-agents/commands/repo"
 	"coordinate-agents/journal"
 	"coordinate-agents/projections"
@@ -96,7 +97,7 @@ func (c *Call) setCluster(key, value string) (out api.ConfigValueResult, err err
 		}
 	}
 	if key == keyJournalURL && !before.InUse {
-		settings.Repository = c.git().FirstCommit(c.ctx)
+		settings.Repository = bundle.FirstCommit(c.ctx, c.git())
 	}
 	if settings.InUse && settings.URL == "" {
 		return out, invalid("the journal is on that cluster").WithHint("bring it back first: coordinate-agents journal move local")
@@ -200,7 +201,7 @@ func (rt *Runtime) checkCoordinator(j *journal.Journal) error {
 	open, client := rt.state.OpenIntents(), rt.own("daemon.settle").git()
 	foreign := slices.ContainsFunc(open.Sessions, func(session projections.Session) bool {
 		if session.Record.Worker == "" {
-			return git.Missing(rt.repo.SessionDir(session.Record.ID))
+			return disk.Missing(rt.repo.SessionDir(session.Record.ID))
 		}
 		_, err := client.Worktree(session.Record.Cwd)
 		return err != nil

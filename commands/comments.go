@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"coordinate-agents/commands/git"
+	"coordinate-agents/commands/git/trace"
 	"coordinate-agents/schemas"
 	"coordinate-agents/schemas/api"
 	"coordinate-agents/schemas/document"
@@ -49,7 +49,7 @@ func (c *Call) placeComments(r reading, remarks api.Remarks) (comments []schemas
 			WithHint("read it with \"coordinate-agents task diff %s\", then decide again", r.id)
 	}
 	c.noteShown(diffSubject(r.id), "") // Whoever asks for changes knows that another commit will come.
-	tracer := c.git().Tracer(c.rt.life)
+	tracer := trace.New(c.rt.life, c.git())
 	for _, comment := range remarks.Comments {
 		line, err := tracer.Shown(r.base, r.commit, comment)
 		if err != nil {
@@ -72,7 +72,7 @@ func (c *Call) placeComments(r reading, remarks api.Remarks) (comments []schemas
 
 // owners gives the subtasks that added a line, or removed an old one; if none
 // did, those that changed its file; and if none did that, the fallback or all.
-func (r reading) owners(tracer *git.Tracer, line git.Line, old bool) ([]schemas.SubtaskID, error) {
+func (r reading) owners(tracer *trace.Tracer, line trace.Line, old bool) ([]schemas.SubtaskID, error) {
 	var wrote, touched, all []schemas.SubtaskID
 	for _, subtask := range r.subtasks {
 		all = append(all, subtask.ID)

@@ -16,6 +16,8 @@ import (
 	"coordinate-agents/commands/checks"
 	"coordinate-agents/commands/confine"
 	"coordinate-agents/commands/git"
+	"coordinate-agents/commands/git/leakscan"
+	"coordinate-agents/commands/git/lend"
 	"coordinate-agents/commands/secrets"
 	"coordinate-agents/schemas"
 )
@@ -26,7 +28,7 @@ import (
 type confined struct {
 	*Call
 	check   schemas.Check
-	loan    *git.Loan
+	loan    *lend.Loan
 	site    checks.Site
 	env     []string
 	secrets []string
@@ -35,13 +37,13 @@ type confined struct {
 }
 
 // confine prepares to run check in a worktree that is lent. The caller closes the result.
-func (c *Call) confine(loan *git.Loan, check schemas.Check) (*confined, error) {
+func (c *Call) confine(loan *lend.Loan, check schemas.Check) (*confined, error) {
 	tree := loan.Tree
 	temporary, err := os.MkdirTemp(adapters.Getenv(c.env, "TMPDIR"), c.rt.temporaryPrefix())
 	if err != nil {
 		return nil, schemas.Errorf(schemas.CodeSpawnFailed, "cannot make a temporary folder for %s: %v", check.Name, err).WithHint("make room there, or set TMPDIR")
 	}
-	x := &confined{Call: c, check: check, loan: loan, secrets: secrets.Entries(tree.ProvidedSecrets())}
+	x := &confined{Call: c, check: check, loan: loan, secrets: secrets.Entries(leakscan.ProvidedSecrets(tree))}
 	x.site = checks.Site{Worktree: tree.Dir, Dir: filepath.Join(tree.Dir, check.Dir), Copies: c.copiesBeside(tree.Dir), Temporary: platform.RealPath(temporary)}
 	x.env = slices.Concat(x.site.Environment(WithoutSession(c.env)), loan.Env, []string{EnvCheck + "=" + c.rt.repo.Home})
 	if !slices.Contains(check.Allow, confine.Everything) {
@@ -144,8 +146,8 @@ func (x *confined) close() {
 }
 
 // lending has use run commands in tree, and takes tree back afterwards.
-func (c *Call) lending(tree git.Tree, use func(*git.Loan) error) error {
-	loan, err := tree.Lend(c.rt.life)
+func (c *Call) lending(tree git.Tree, use func(*lend.Loan) error) error {
+	loan, err := lend.Begin(c.rt.life, tree)
 	if err != nil {
 		return err
 	}
@@ -154,7 +156,7 @@ func (c *Call) lending(tree git.Tree, use func(*git.Loan) error) error {
 
 // inConfinement lends tree for use to run check in.
 func (c *Call) inConfinement(tree git.Tree, check schemas.Check, use func(*confined)) error {
-	return c.lending(tree, func(loan *git.Loan) error {
+	return c.lending(tree, func(loan *lend.Loan) error {
 		x, err := c.confine(loan, check)
 		if err != nil {
 			return err

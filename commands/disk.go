@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"coordinate-agents/commands/git/saving"
 	"coordinate-agents/projections"
 	"coordinate-agents/schemas/api"
 )
@@ -102,7 +103,7 @@ func (rt *Runtime) diskUse(ctx context.Context) (use api.DiskUse) {
 			part = &use.CheckLogBytes
 		case path == dir.Reserve():
 			part = &use.ReserveBytes
-		case path == rt.git.PrivateFolder(""):
+		case path == saving.PrivateFolder(rt.git, ""):
 			part = &use.SavedFileBytes
 		case path == dir.SetAside():
 			part = &use.SetAsideBytes

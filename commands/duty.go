@@ -6,6 +6,7 @@ import (
 
 	"coordinate-agents/commands/decide"
 	"coordinate-agents/commands/git"
+	"coordinate-agents/commands/git/saving"
 	"coordinate-agents/projections"
 	"coordinate-agents/schemas"
 	"coordinate-agents/schemas/api"
@@ -29,7 +30,7 @@ func (c *Call) prepareDuty(j job) (ready prepared, err error) {
 	}
 	// A planner keeps its notes from one round to the next.
 	if err == nil && j.Worktree.OwnsBranch && j.ID.SubtaskID != schemas.PlannerID {
-		err = tree.StartOver(c.rt.life, j.Worktree.Branch, commit, j.checkout, savedRefOf(j.ID, j.assignment.Sequence))
+		err = saving.StartOver(c.rt.life, tree, j.Worktree.Branch, commit, j.checkout, savedRefOf(j.ID, j.assignment.Sequence))
 	}
 	if err == nil && j.duty.Conflict != nil {
 		err = c.meetConflict(j, tree)

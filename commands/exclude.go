@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"coordinate-agents/commands/git"
+	"coordinate-agents/commands/git/disk"
 	"coordinate-agents/commands/repo"
 	"coordinate-agents/schemas"
 )
@@ -36,7 +36,7 @@ func (rt *Runtime) ignoreBusDir() {
 // ignoreIn gives a folder of ours a .gitignore, unless it has one. Unlike info/exclude, that
 // overrules the project's own, such as an allow-list. Tracked files stay tracked.
 func ignoreIn(dir string, patterns ...string) {
-	if path := filepath.Join(dir, ".gitignore"); git.Missing(path) {
+	if path := filepath.Join(dir, ".gitignore"); disk.Missing(path) {
 		// Where it cannot be written, info/exclude still serves.
 		_ = repo.WriteFile(path, []byte("# Written by coordinate-agents.\n"+strings.Join(patterns, "\n")+"\n"), true)
 	}
@@ -57,7 +57,7 @@ func (c *Call) exclude(pattern string) error {
 	if len(content) > 0 && !bytes.HasSuffix(content, []byte("\n")) {
 		pattern = "\n" + pattern
 	}
-	if dir := filepath.Dir(path); git.Missing(dir) {
+	if dir := filepath.Dir(path); disk.Missing(dir) {
 		if err := os.Mkdir(dir, 0o700); err != nil {
 			return err
 		}

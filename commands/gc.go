@@ -7,7 +7,8 @@ import (
 	"slices"
 	"time"
 
-	"coordinate-agents/commands/git"
+	"coordinate-agents/commands/git/disk"
+	"coordinate-agents/commands/git/saving"
 	"coordinate-agents/projections"
 	"coordinate-agents/schemas"
 	"coordinate-agents/schemas/api"
@@ -120,8 +121,8 @@ func (c *Call) collectWorktree(id schemas.WorkID, in api.GCInput, before time.Ti
 	collected = api.CollectedWorktree{TaskID: id.TaskID, SubtaskID: id.SubtaskID, Path: w.Path, Bytes: files.bytes}
 	var size int64
 	var refusal error
-	if inUse == nil && !git.Missing(w.Path) {
-		size, refusal = c.git().SizeOfSave(c.rt.serving, w.Path, c.rt.checkout(id.TaskID))
+	if inUse == nil && !disk.Missing(w.Path) {
+		size, refusal = saving.SizeOfSave(c.rt.serving, c.git(), w.Path, c.rt.checkout(id.TaskID))
 	}
 	saveTo := savedRefOf
 	if in.DropSaved {

@@ -8,7 +8,7 @@ import (
 
 	"coordinate-agents/adapters/platform"
 	"coordinate-agents/commands/decide"
-	"coordinate-agents/commands/git"
+	"coordinate-agents/commands/git/saving"
 	"coordinate-agents/projections"
 	"coordinate-agents/schemas"
 	"coordinate-agents/schemas/api"
@@ -16,10 +16,10 @@ import (
 
 // savedRefsByTask lists the refs of saved work.
 func (c *Call) savedRefsByTask() (map[schemas.TaskID][]string, error) {
-	refs, err := c.git().RefsBelow(c.rt.life, git.SavedRefs)
+	refs, err := c.git().RefsBelow(c.rt.life, saving.Refs)
 	byTask := map[schemas.TaskID][]string{}
 	for _, ref := range refs {
-		task, _, _ := strings.Cut(strings.TrimPrefix(ref, git.SavedRefs), "/")
+		task, _, _ := strings.Cut(strings.TrimPrefix(ref, saving.Refs), "/")
 		byTask[schemas.TaskID(task)] = append(byTask[schemas.TaskID(task)], ref)
 	}
 	return byTask, err
@@ -39,7 +39,7 @@ func (c *Call) dropSaved(out *api.GCResult, saved map[schemas.TaskID][]string) e
 		}
 	}
 	slices.Sort(refs)
-	drop, err := c.git().PlanDrop(c.rt.life, slices.Concat(refs, autosaves))
+	drop, err := saving.PlanDrop(c.rt.life, c.git(), slices.Concat(refs, autosaves))
 	if err != nil {
 		return err
 	}
@@ -53,7 +53,7 @@ func (c *Call) dropSaved(out *api.GCResult, saved map[schemas.TaskID][]string) e
 	}
 	dropped := &api.DroppedWork{Refs: refs}
 	for _, ref := range refs {
-		folder := c.git().PrivateFolder(ref)
+		folder := saving.PrivateFolder(c.git().Repository, ref)
 		dropped.Bytes += measure(c.rt.life, folder).freeable
 		if !out.DryRun {
 			if err := platform.RemoveTree(folder); err != nil {

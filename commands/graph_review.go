@@ -6,6 +6,7 @@ import (
 
 	"coordinate-agents/commands/decide"
 	"coordinate-agents/commands/git"
+	"coordinate-agents/commands/git/disk"
 	"coordinate-agents/projections"
 	"coordinate-agents/projections/wording"
 	"coordinate-agents/schemas"
@@ -146,7 +147,7 @@ func (c *Call) recheckIntegration(id schemas.WorkID) (schemas.Commit, error) {
 		return "", err
 	}
 	w := c.rt.worktree(id)
-	if w.State != projections.WorktreePresent || git.Missing(w.Path) {
+	if w.State != projections.WorktreePresent || disk.Missing(w.Path) {
 		return aggregate, nil
 	}
 	tree, err := c.git().Worktree(w.Path)

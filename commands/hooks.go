@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"coordinate-agents/commands/git"
+	"coordinate-agents/commands/git/lend"
 	"coordinate-agents/projections"
 	"coordinate-agents/schemas"
 )
@@ -37,8 +38,8 @@ func (r hookResult) refusal() *schemas.Error {
 }
 
 // runHook runs checkout's hooks of an event, confined, in a worktree that is lent.
-func (c *Call) runHook(ctx context.Context, loan *git.Loan, checkout, event string, args ...string) (hookResult, error) {
-	argv, err := loan.HookCommand(ctx, c.git().Hooks(checkout), event, args...)
+func (c *Call) runHook(ctx context.Context, loan *lend.Loan, checkout, event string, args ...string) (hookResult, error) {
+	argv, err := loan.HookCommand(ctx, lend.FindHooks(c.git(), checkout), event, args...)
 	if err != nil {
 		return hookResult{}, err
 	}
@@ -78,7 +79,7 @@ func (x *confined) hookObstacle(output string, exitCode *int, checkout string) *
 // postCheckout runs that hook in a worktree that has just been filled. It returns why the hook could not run, if so.
 func (c *Call) postCheckout(tree git.Tree, checkout string) (notRun string, err error) {
 	ctx := c.rt.life
-	if !c.git().Hooks(checkout).Has(git.PostCheckout) {
+	if !lend.FindHooks(c.git(), checkout).Has(git.PostCheckout) {
 		return "", nil
 	}
 	head, err := tree.Head(ctx)
@@ -86,7 +87,7 @@ func (c *Call) postCheckout(tree git.Tree, checkout string) (notRun string, err 
 		return "", err
 	}
 	var result hookResult
-	err = c.lending(tree, func(loan *git.Loan) (err error) {
+	err = c.lending(tree, func(loan *lend.Loan) (err error) {
 		result, err = c.runHook(ctx, loan, checkout, git.PostCheckout, strings.Repeat("0", len(head)), string(head), "1")
 		return err
 	})

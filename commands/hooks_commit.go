@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 
 	"coordinate-agents/commands/git"
+	"coordinate-agents/commands/git/lend"
 	"coordinate-agents/schemas"
 )
 
@@ -13,7 +14,7 @@ import (
 type commitHooks struct {
 	*Call
 	checkout string
-	draft    *git.Draft
+	draft    *lend.Draft
 	// allowBroken is the agent's word that an obstacle, and not its work, is why a hook fails.
 	allowBroken bool
 	// notRun says, for each hook that could not run, why. Such a hook holds nothing up.
@@ -26,7 +27,7 @@ func (c *Call) draftPath(id schemas.WorkID) string {
 }
 
 func (c *Call) hasCommitHooks(checkout string) bool {
-	return c.git().Hooks(checkout).Has(git.PreCommit, git.PrepareCommitMsg, git.CommitMsg, git.PostCommit)
+	return lend.FindHooks(c.git(), checkout).Has(git.PreCommit, git.PrepareCommitMsg, git.CommitMsg, git.PostCommit)
 }
 
 // before runs the hooks that have a say in the commit, and returns the message as they leave it.
@@ -37,10 +38,10 @@ func (h *commitHooks) before(ctx context.Context, message string) (string, error
 		args          []string
 	}{
 		{git.PreCommit, "mend what the hook reports, and report again", nil},
-		{git.PrepareCommitMsg, reword, []string{git.MessageFile, "message"}},
-		{git.CommitMsg, reword, []string{git.MessageFile}},
+		{git.PrepareCommitMsg, reword, []string{lend.MessageFile, "message"}},
+		{git.CommitMsg, reword, []string{lend.MessageFile}},
 	} {
-		if !h.git().Hooks(h.checkout).Has(step.event) {
+		if !lend.FindHooks(h.git(), h.checkout).Has(step.event) {
 			continue
 		}
 		result, edited, err := h.run(ctx, message, step.event, step.args)
@@ -117,7 +118,7 @@ func (h *commitHooks) causeOf(ctx context.Context, failed hookResult, event stri
 
 // after runs post-commit, which has no say, once the commit is made.
 func (h *commitHooks) after(ctx context.Context, made schemas.Commit) {
-	if !h.git().Hooks(h.checkout).Has(git.PostCommit) || h.draft.MoveTo(h.rt.life, made) != nil {
+	if !lend.FindHooks(h.git(), h.checkout).Has(git.PostCommit) || h.draft.MoveTo(h.rt.life, made) != nil {
 		return
 	}
 	result, _, err := h.run(ctx, "", git.PostCommit, nil)

@@ -5,6 +5,8 @@ import (
 
 	"coordinate-agents/commands/decide"
 	"coordinate-agents/commands/git"
+	"coordinate-agents/commands/git/merge"
+	"coordinate-agents/commands/git/submodule"
 	"coordinate-agents/projections"
 	"coordinate-agents/projections/view"
 	"coordinate-agents/projections/wording"
@@ -226,7 +228,7 @@ func (in *integration) pick() (*schemas.Conflict, error) {
 	for i, source := range in.sources {
 		tips[i] = source.Commit
 	}
-	chains, err := in.git().Picks(in.rt.life, in.base, tips)
+	chains, err := merge.Picks(in.rt.life, in.git(), in.base, tips)
 	if err != nil {
 		return nil, err
 	}
@@ -238,7 +240,7 @@ func (in *integration) pick() (*schemas.Conflict, error) {
 		}
 	}
 	before := len(in.applied.AppliedCommits)
-	picked, paths, err := in.tree.Pick(in.rt.life, commits[before:])
+	picked, paths, err := merge.Pick(in.rt.life, in.tree, commits[before:])
 	if err != nil {
 		return nil, err
 	}
@@ -259,17 +261,17 @@ func (in *integration) pick() (*schemas.Conflict, error) {
 // merge merges the subtasks' branches, dependencies first.
 func (in *integration) merge() (conflict *schemas.Conflict, err error) {
 	ctx := in.rt.life
-	sources := make([]git.Source, len(in.sources))
+	sources := make([]merge.Source, len(in.sources))
 	for i, source := range in.sources {
-		sources[i] = git.Source{Name: string(source.SubtaskID), Commit: source.Commit}
+		sources[i] = merge.Source{Name: string(source.SubtaskID), Commit: source.Commit}
 	}
-	head, conflicting, err := in.git().MergeAll(ctx, in.head, sources)
+	head, conflicting, err := merge.All(ctx, in.git(), in.head, sources)
 	if err != nil {
 		return nil, err
 	}
 	// The first of these only moves the branch forward.
-	for _, source := range append([]git.Source{{Name: "the subtasks", Commit: head}}, conflicting...) {
-		paths, err := in.tree.Merge(ctx, source)
+	for _, source := range append([]merge.Source{{Name: "the subtasks", Commit: head}}, conflicting...) {
+		paths, err := merge.Into(ctx, in.tree, source)
 		if err != nil {
 			return nil, err
 		}
@@ -301,7 +303,7 @@ func (in *integration) finish(conflict *schemas.Conflict, err error) error {
 		in.head, err = in.tree.Head(ctx)
 	}
 	if err == nil && conflict == nil {
-		err = in.tree.UpdateSubmodules(ctx, in.checkout)
+		err = submodule.CheckOut(ctx, in.tree, in.checkout)
 	}
 	switch {
 	case err != nil:

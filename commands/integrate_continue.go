@@ -5,6 +5,9 @@ import (
 
 	"coordinate-agents/commands/decide"
 	"coordinate-agents/commands/git"
+	"coordinate-agents/commands/git/disk"
+	"coordinate-agents/commands/git/merge"
+	"coordinate-agents/commands/git/mistakes"
 	"coordinate-agents/projections"
 	"coordinate-agents/projections/wording"
 	"coordinate-agents/schemas"
@@ -14,7 +17,7 @@ import (
 // the worktree has been removed it leaves in.tree unset.
 func (in *integration) checkResolution() (err error) {
 	ctx, w, conflict := in.rt.life, in.rt.worktree(in.id), *in.last.Conflict
-	if w.State != projections.WorktreePresent || git.Missing(w.Path) {
+	if w.State != projections.WorktreePresent || disk.Missing(w.Path) {
 		return nil
 	}
 	if in.tree, err = in.git().Worktree(w.Path); err != nil {
@@ -30,7 +33,7 @@ func (in *integration) checkResolution() (err error) {
 	}
 	conflict.Paths = status.Unmerged()
 	if conflict.Paths == nil {
-		conflict.Paths = in.tree.MarkedPaths(ctx, conflict.Onto, conflict.Commit)
+		conflict.Paths = mistakes.MarkedPaths(ctx, in.tree, conflict.Onto, conflict.Commit)
 	}
 	if conflict.Paths != nil {
 		return in.conflictError(&conflict)
@@ -55,7 +58,7 @@ func (in *integration) takeResolution(p project) error {
 	resolved, err := in.tree.Unfinished(ctx)
 	if err == nil && resolved {
 		var unresolved []string
-		unresolved, err = in.tree.Conclude(ctx)
+		unresolved, err = merge.Conclude(ctx, in.tree)
 		if unresolved != nil {
 			return in.conflictError(conflict)
 		}
@@ -68,7 +71,7 @@ func (in *integration) takeResolution(p project) error {
 	}
 	if !resolved {
 		// A person's commit may be anything; only the pick itself counts as applied.
-		if resolved, err = in.git().HoldsPick(ctx, branchOf(in.id), conflict.Onto, conflict.Commit); err != nil {
+		if resolved, err = merge.HoldsPick(ctx, in.git(), branchOf(in.id), conflict.Onto, conflict.Commit); err != nil {
 			return err
 		}
 	}

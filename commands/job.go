@@ -5,6 +5,7 @@ import (
 
 	"coordinate-agents/commands/decide"
 	"coordinate-agents/commands/git"
+	"coordinate-agents/commands/git/merge"
 	"coordinate-agents/commands/repo"
 	"coordinate-agents/projections"
 	"coordinate-agents/projections/view"
@@ -26,7 +27,7 @@ type job struct {
 	// countsFrom is where a coordinator's round began, which may be before graphBase.
 	countsFrom schemas.Commit
 	// dependencies is the work that a subtask starts from, in its base mode.
-	dependencies []git.Source
+	dependencies []merge.Source
 	// duty is the zero value unless the work is one.
 	duty projections.Duty
 	// picks is true where the integration applies commits, instead of merging.
@@ -52,11 +53,11 @@ func jobFrom(s *projections.State, w *projections.Work) job {
 		return j
 	}
 	if w.Merge != "" {
-		j.dependencies = []git.Source{{Name: "the other subtasks", Commit: w.Merge}}
+		j.dependencies = []merge.Source{{Name: "the other subtasks", Commit: w.Merge}}
 	}
 	for _, id := range g.Subtask(w.ID.SubtaskID).DependsOn {
 		if g.BaseMode == schemas.BaseDependencies {
-			j.dependencies = append(j.dependencies, git.Source{Name: string(id), Commit: g.Subtask(id).Record.ImplementationCommit})
+			j.dependencies = append(j.dependencies, merge.Source{Name: string(id), Commit: g.Subtask(id).Record.ImplementationCommit})
 		}
 	}
 	return j

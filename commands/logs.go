@@ -10,7 +10,7 @@ import (
 	"sync"
 	"time"
 
-	"coordinate-agents/commands/git"
+	"coordinate-agents/commands/git/disk"
 	"coordinate-agents/projections"
 	"coordinate-agents/schemas"
 	"coordinate-agents/sessions"
@@ -47,7 +47,7 @@ func (rt *Runtime) checkLogsDir() string { return filepath.Join(rt.repo.StateDir
 
 // logGone reports whether a session has ended and has no folder any more.
 func (rt *Runtime) logGone(id schemas.SessionID) bool {
-	return read(rt, func(s *projections.State) bool { return !s.Sessions[id].Record.State.Live() }) && git.Missing(rt.repo.SessionDir(id))
+	return read(rt, func(s *projections.State) bool { return !s.Sessions[id].Record.State.Live() }) && disk.Missing(rt.repo.SessionDir(id))
 }
 
 // endedLogs lists the logs that nothing writes to or needs, oldest first.

@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"coordinate-agents/commands/git/worktrees"
 	"coordinate-agents/commands/legacy"
 	"coordinate-agents/projections"
 	"coordinate-agents/schemas"
@@ -107,7 +108,7 @@ func (c *Call) takeOverGraph(g *schemas.TaskGraphImported) (err error) {
 		branch := branchOf(schemas.WorkID{TaskID: id, SubtaskID: subtask})
 		if tip, _ := c.git().Ref(ctx, "refs/heads/"+branch); tip != "" {
 			found.Branch, found.Path = branch, filepath.Join(c.rt.repo.BusDir(), "worktrees", string(id), string(subtask))
-			found.Present = c.git().Adopt(found.Path, branch) == nil
+			found.Present = worktrees.Adopt(c.git(), found.Path, branch) == nil
 		}
 		return found
 	}

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"coordinate-agents/commands/decide"
+	"coordinate-agents/commands/git/worktrees"
 	"coordinate-agents/commands/repo"
 	"coordinate-agents/journal"
 	"coordinate-agents/projections"
@@ -39,7 +40,7 @@ func (c *Call) leaveOriginal() {
 	folder, moves := c.rt.repo.WorktreesFolder(c.userHome()), map[string]string{}
 	disown := func(path string, names ...string) {
 		var err error
-		if moves[path], err = c.git().Disown(path, c.rt.repo.Along(former, path), filepath.Join(folder, filepath.Join(names...))); err != nil {
+		if moves[path], err = worktrees.Disown(c.git(), path, c.rt.repo.Along(former, path), filepath.Join(folder, filepath.Join(names...))); err != nil {
 			c.rt.options.Log.Printf("leave %s to the original: %v", path, err)
 		}
 	}
@@ -82,9 +83,9 @@ func (c *Call) relinkWorktrees(former repo.Repo) map[string]string {
 	for _, id := range append(read(c.rt, (*projections.State).PresentWorktrees), read(c.rt, (*projections.State).OpenIntents).Worktrees...) {
 		w := c.rt.worktree(id)
 		along := c.rt.repo.Along(former, w.Path)
-		err := c.git().Readopt(c.rt.life, w.Path, w.Branch, along)
+		err := worktrees.Readopt(c.rt.life, c.git(), w.Path, w.Branch, along)
 		if err == nil {
-			moves[w.Path], err = c.git().Relink(w.Path, along)
+			moves[w.Path], err = worktrees.Relink(c.git(), w.Path, along)
 		}
 		if err != nil {
 			c.rt.options.Log.Printf("link the worktree of %s: %v", id, err)

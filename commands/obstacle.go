@@ -9,7 +9,7 @@ import (
 	"coordinate-agents/adapters/platform"
 	"coordinate-agents/commands/checks"
 	"coordinate-agents/commands/confine"
-	"coordinate-agents/commands/git"
+	"coordinate-agents/commands/git/disk"
 	"coordinate-agents/schemas"
 )
 
@@ -52,7 +52,7 @@ func (x *confined) notStarted(outcome checks.Outcome, checkout string) *obstacle
 		return found
 	}
 	inCommit := !filepath.IsAbs(program) && strings.ContainsRune(program, '/')
-	if inCommit || git.Missing(x.site.Dir) {
+	if inCommit || disk.Missing(x.site.Dir) {
 		return nil
 	}
 	return &obstacle{"could not be started: " + x.redactError(outcome.StartError).Message, "install it, or mend the command"}

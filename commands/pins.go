@@ -11,6 +11,8 @@ import (
 	"time"
 
 	"coordinate-agents/commands/git"
+	"coordinate-agents/commands/git/pin"
+	"coordinate-agents/commands/git/worktrees"
 	"coordinate-agents/commands/repo"
 	"coordinate-agents/projections"
 	"coordinate-agents/schemas"
@@ -25,7 +27,7 @@ func (rt *Runtime) pinsFile(id schemas.TaskID) string {
 	return filepath.Join(rt.repo.StateDir(), "pinned", string(id))
 }
 
-func (rt *Runtime) readPins(id schemas.TaskID) (pins git.Shared, found bool) {
+func (rt *Runtime) readPins(id schemas.TaskID) (pins pin.Snapshot, found bool) {
 	file, err := os.Open(rt.pinsFile(id))
 	if err != nil {
 		return pins, false
@@ -36,20 +38,20 @@ func (rt *Runtime) readPins(id schemas.TaskID) (pins git.Shared, found bool) {
 
 // pin records the shared state if the work has no pins yet, and otherwise adds what the user has stashed since.
 func (c *Call) pin(id schemas.TaskID) (err error) {
-	ref := git.PinnedRefs + string(id)
+	ref := pin.Refs + string(id)
 	defer c.rt.locks.lock(ref)()
 	pins, found := c.rt.readPins(id)
 	gained := true
 	if found {
-		gained, err = c.git().AddStash(c.rt.life, &pins)
+		gained, err = pin.AddStash(c.rt.life, c.git(), &pins)
 	} else {
-		pins, err = c.git().Shared(c.rt.life)
+		pins, err = pin.Take(c.rt.life, c.git())
 	}
 	if err != nil || !gained {
 		return err
 	}
-	c.git().Unlock("", ref)
-	if err := c.git().Pin(c.rt.life, ref, "Your branches and stash, kept while "+string(id)+" runs", pins.Tips()); err != nil {
+	worktrees.RemoveLocks(c.git(), "", ref)
+	if err := pin.Commits(c.rt.life, c.git(), ref, "Your branches and stash, kept while "+string(id)+" runs", pins.Tips()); err != nil {
 		return err
 	}
 	path := c.rt.pinsFile(id)
@@ -75,16 +77,16 @@ func (c *Call) collectPins(in api.GCInput, before time.Time) (err error) {
 }
 
 func (c *Call) unpin(id schemas.TaskID) error {
-	ref := git.PinnedRefs + string(id)
+	ref := pin.Refs + string(id)
 	defer c.rt.locks.lock(ref)()
-	if err := c.git().Pin(c.rt.life, ref, "", nil); err != nil {
+	if err := pin.Commits(c.rt.life, c.git(), ref, "", nil); err != nil {
 		return err
 	}
 	return os.Remove(c.rt.pinsFile(id))
 }
 
 // pinsNow is readPins with each branch moved as this program has since moved it on a person's word.
-func (rt *Runtime) pinsNow(id schemas.TaskID) (git.Shared, bool) {
+func (rt *Runtime) pinsNow(id schemas.TaskID) (pin.Snapshot, bool) {
 	pins, found := rt.readPins(id)
 	if !found {
 		return pins, false
@@ -101,12 +103,12 @@ func (rt *Runtime) pinsNow(id schemas.TaskID) (git.Shared, bool) {
 }
 
 // changesSince lists what differs from pins.
-func (c *Call) changesSince(pins git.Shared) ([]api.SharedChange, error) {
-	now, err := c.git().Shared(c.rt.life)
+func (c *Call) changesSince(pins pin.Snapshot) ([]api.SharedChange, error) {
+	now, err := pin.Take(c.rt.life, c.git())
 	if err != nil {
 		return nil, err
 	}
-	return c.git().SharedChanges(c.rt.life, pins, now), nil
+	return pin.Changes(c.rt.life, c.git(), pins, now), nil
 }
 
 // sharedChanges is for a person to read. Of a past moment there are none.

@@ -11,6 +11,9 @@ import (
 	"time"
 
 	"coordinate-agents/commands/decide"
+	"coordinate-agents/commands/git/bundle"
+	"coordinate-agents/commands/git/merge"
+	"coordinate-agents/commands/git/saving"
 	"coordinate-agents/commands/remote"
 	"coordinate-agents/projections"
 	"coordinate-agents/schemas"
@@ -77,7 +80,7 @@ func (c *Call) offer(ctx context.Context, j job, worker schemas.WorkerID) error 
 	}
 	assignment := remote.Assignment{Agent: j.Record.Implementer, Title: j.ID.String() + ": " + j.brief.Title, Spec: specForWorker(j.brief), StartCommit: j.brief.StartCommit, Head: head}
 	err = c.rt.withBundleFile(remote.Outward(id), func(path string) (err error) {
-		assignment.Bundled, err = c.git().Bundle(ctx, path, "refs/heads/"+j.brief.Branch, has.Tips)
+		assignment.Bundled, err = bundle.Create(ctx, c.git(), path, "refs/heads/"+j.brief.Branch, has.Tips)
 		if !assignment.Bundled {
 			return err
 		}
@@ -196,17 +199,17 @@ func (c *Call) fetch(attempt schemas.SessionID, commit schemas.Commit) error {
 	if commit == "" {
 		return nil
 	}
-	if err := c.git().CheckWhole(c.rt.life, commit); !schemas.HasCode(err, schemas.CodeGitFailed) {
+	if err := bundle.CheckComplete(c.rt.life, c.git(), commit); !schemas.HasCode(err, schemas.CodeGitFailed) {
 		return err
 	}
 	return c.rt.withBundleFile(remote.Homeward(attempt), func(path string) error {
 		if err := c.rt.pool.link.Download(c.rt.serving, remote.Homeward(attempt), path); err != nil {
 			return err
 		}
-		if err := c.git().Unbundle(c.rt.life, path); err != nil {
+		if err := bundle.Unpack(c.rt.life, c.git(), path); err != nil {
 			return err
 		}
-		return c.git().CheckWhole(c.rt.life, commit)
+		return bundle.CheckComplete(c.rt.life, c.git(), commit)
 	})
 }
 
@@ -225,10 +228,10 @@ func (c *Call) bringBranchTo(j job, commit schemas.Commit) error {
 	case err != nil || treeErr != nil:
 		return cmp.Or(err, treeErr)
 	case onTop || j.assignment.Sequence == 0:
-		return tree.FastForward(ctx, commit)
+		return merge.FastForward(ctx, tree, commit)
 	default:
 		// The agent has rewritten what an earlier attempt left.
-		return tree.StartOver(ctx, j.Worktree.Branch, commit, j.checkout, savedRefOf(j.ID, j.assignment.Sequence))
+		return saving.StartOver(ctx, tree, j.Worktree.Branch, commit, j.checkout, savedRefOf(j.ID, j.assignment.Sequence))
 	}
 }
 

@@ -6,6 +6,10 @@ import (
 
 	"coordinate-agents/commands/decide"
 	"coordinate-agents/commands/git"
+	"coordinate-agents/commands/git/merge"
+	"coordinate-agents/commands/git/mistakes"
+	"coordinate-agents/commands/git/saving"
+	"coordinate-agents/commands/git/submodule"
 	"coordinate-agents/projections"
 	"coordinate-agents/projections/wording"
 	"coordinate-agents/schemas"
@@ -45,9 +49,9 @@ func (c *Call) prepareFirstWorktree(j job) (ready prepared, err error) {
 	if base == "" {
 		base, err = c.git().Checkout(j.checkout).Head(ctx)
 	}
-	start, conflicting := base, []git.Source(nil)
+	start, conflicting := base, []merge.Source(nil)
 	if err == nil && len(j.dependencies) > 0 {
-		start, conflicting, err = c.git().MergeAll(ctx, j.dependencies[0].Commit, j.dependencies[1:])
+		start, conflicting, err = merge.All(ctx, c.git(), j.dependencies[0].Commit, j.dependencies[1:])
 	}
 	if err != nil {
 		return prepared{events: decide.Events{decide.On(j.ID, schemas.WorktreeAbandoned{})}}, err
@@ -83,7 +87,7 @@ func (c *Call) prepareAgain(j job, tree git.Tree, ready prepared) (prepared, err
 	}
 	ready.StartCommit, ready.BaseCommit = status.Head, cmp.Or(j.BaseCommit, status.Head)
 	if j.BaseCommit != "" && j.dependencies != nil {
-		if ready.BaseCommit, err = c.git().Baseline(ctx, j.BaseCommit, j.dependencies); err != nil {
+		if ready.BaseCommit, err = merge.Baseline(ctx, c.git(), j.BaseCommit, j.dependencies); err != nil {
 			return ready, err
 		}
 	}
@@ -109,7 +113,7 @@ func (c *Call) mergeDependencies(j job, tree git.Tree) (merged bool, err error) 
 	}
 	if err == nil && merged {
 		var unresolved []string
-		unresolved, err = tree.Conclude(ctx)
+		unresolved, err = merge.Conclude(ctx, tree)
 		if unresolved != nil {
 			return false, dependencyConflict(tree, "its dependencies", unresolved)
 		}
@@ -122,18 +126,18 @@ func (c *Call) mergeDependencies(j job, tree git.Tree) (merged bool, err error) 
 		if err != nil || contained {
 			continue
 		}
-		if err = tree.SaveIgnoredInTheWay(ctx, dependency.Commit, j.checkout, savedRefOf(j.ID, j.assignment.Sequence)); err != nil {
+		if err = saving.SaveIgnoredInTheWay(ctx, tree, dependency.Commit, j.checkout, savedRefOf(j.ID, j.assignment.Sequence)); err != nil {
 			break
 		}
 		var conflicts []string
-		conflicts, err = tree.Merge(ctx, dependency)
+		conflicts, err = merge.Into(ctx, tree, dependency)
 		if conflicts != nil {
 			return false, dependencyConflict(tree, dependency.Name, conflicts)
 		}
 		merged = true
 	}
 	if err == nil && merged {
-		err = tree.UpdateSubmodules(ctx, j.checkout)
+		err = submodule.CheckOut(ctx, tree, j.checkout)
 	}
 	return merged, err
 }
@@ -149,7 +153,7 @@ func (c *Call) yieldToResolution(j job, tree git.Tree) (unfinished bool, err err
 	if err != nil || !ahead {
 		return true, err
 	}
-	return false, tree.StartOver(c.rt.life, j.Worktree.Branch, head, j.checkout, savedRefOf(j.ID, j.assignment.Sequence))
+	return false, saving.StartOver(c.rt.life, tree, j.Worktree.Branch, head, j.checkout, savedRefOf(j.ID, j.assignment.Sequence))
 }
 
 // committedMarkers lists the files whose conflict markers come from none of the
@@ -162,7 +166,7 @@ func (c *Call) committedMarkers(j job, tree git.Tree) []string {
 	for _, dependency := range j.dependencies {
 		sides = append(sides, dependency.Commit)
 	}
-	return tree.MarkedPaths(c.rt.life, slices.DeleteFunc(sides, func(side schemas.Commit) bool { return side == "" })...)
+	return mistakes.MarkedPaths(c.rt.life, tree, slices.DeleteFunc(sides, func(side schemas.Commit) bool { return side == "" })...)
 }
 
 func dependencyConflict(tree git.Tree, with string, paths []string) error {

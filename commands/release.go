@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"coordinate-agents/commands/decide"
+	"coordinate-agents/commands/git/land"
 	"coordinate-agents/commands/repo"
 	"coordinate-agents/projections"
 	"coordinate-agents/projections/view"
@@ -118,7 +119,7 @@ func (c *Call) land(approval decide.Approval, landing schemas.Landing) error {
 		err = cmp.Or(c.checkUnmoved(approval), decide.CheckLandingTested(&release, c.redactProject(c.rt.trustedSettings()).Checks))
 	}
 	if err == nil {
-		err = c.git().Advance(c.rt.life, landing.Branch, landing.From, landing.To)
+		err = land.Advance(c.rt.life, c.git(), landing.Branch, landing.From, landing.To)
 	}
 	c.record(func(s *projections.State) decide.Events { return decide.EndLanding(s, id, c.redactError(err)) })
 	return c.rt.life.Err()

@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"coordinate-agents/commands/decide"
+	"coordinate-agents/commands/git/land"
+	"coordinate-agents/commands/git/merge"
 	"coordinate-agents/commands/repo"
 	"coordinate-agents/projections"
 	"coordinate-agents/projections/wording"
@@ -44,7 +46,7 @@ func (c *Call) planLanding(approval decide.Approval, in api.ReleaseLandInput) (l
 	if err := c.makeLanding(&landing, approval, in.Squash); err != nil || landing.From == landing.To {
 		return landing, err
 	}
-	return landing, c.git().CheckAdvance(c.rt.life, landing.Branch, landing.From, landing.To)
+	return landing, land.Check(c.rt.life, c.git(), landing.Branch, landing.From, landing.To)
 }
 
 // makeLanding finds the commit that a branch is to go to, or makes it.
@@ -57,7 +59,7 @@ func (c *Call) makeLanding(landing *schemas.Landing, approval decide.Approval, s
 		if approval.Base == "" {
 			return invalid("it is not known where the work of %s began, so it cannot be squashed", approval.ID).WithHint("land it without --squash")
 		}
-		landing.To, conflicts, err = client.Squash(ctx, landing.From, approval.Base, approval.Commit, fmt.Sprintf("%s\n\nThe work of %s, approved as %s.", title, approval.ID, approval.Commit))
+		landing.To, conflicts, err = merge.Squash(ctx, client, landing.From, approval.Base, approval.Commit, fmt.Sprintf("%s\n\nThe work of %s, approved as %s.", title, approval.ID, approval.Commit))
 		byHand = fmt.Sprintf("apply it yourself on that branch, at the top of its checkout: git diff --binary %s %s | git apply --3way; once that is committed, record it: %s --by-hand",
 			approval.Base.Short(), approval.Commit.Short(), wording.Command(projections.LandAgain(approval.ID, schemas.Landing{Branch: landing.Branch})))
 	} else {
@@ -65,7 +67,7 @@ func (c *Call) makeLanding(landing *schemas.Landing, approval decide.Approval, s
 		forward, err = client.IsAncestor(ctx, landing.From, approval.Commit)
 		landing.To, landing.Merged = approval.Commit, !forward
 		if err == nil && landing.Merged {
-			landing.To, conflicts, err = client.MergeCommit(ctx, landing.From, approval.Commit, fmt.Sprintf("Merge %s: %s", approval.ID, title))
+			landing.To, conflicts, err = merge.Commit(ctx, client, landing.From, approval.Commit, fmt.Sprintf("Merge %s: %s", approval.ID, title))
 		}
 	}
 	if conflicts != nil {

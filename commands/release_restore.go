@@ -7,7 +7,8 @@ import (
 	"slices"
 	"time"
 
-	"coordinate-agents/commands/git"
+	"coordinate-agents/commands/git/disk"
+	"coordinate-agents/commands/git/pin"
 	"coordinate-agents/projections"
 	"coordinate-agents/schemas"
 	"coordinate-agents/schemas/api"
@@ -66,7 +67,7 @@ func (c *Call) checkNoLandingUndone(change api.SharedChange) error {
 	return nil
 }
 
-func (c *Call) restore(id schemas.TaskID, pins git.Shared, changes []api.SharedChange) (out api.ReleaseRestoreResult, err error) {
+func (c *Call) restore(id schemas.TaskID, pins pin.Snapshot, changes []api.SharedChange) (out api.ReleaseRestoreResult, err error) {
 	out.TaskID = id
 	name := fmt.Sprint("replaced/", id, "/", time.Now().UnixMilli())
 	var tips []string
@@ -76,21 +77,21 @@ func (c *Call) restore(id schemas.TaskID, pins git.Shared, changes []api.SharedC
 		}
 	}
 	if tips != nil {
-		if err := c.git().Pin(c.rt.life, out.SavedRef, "What release restore replaced", tips); err != nil {
+		if err := pin.Commits(c.rt.life, c.git(), out.SavedRef, "What release restore replaced", tips); err != nil {
 			return out, err
 		}
 	}
 	backup := filepath.Join(c.rt.repo.StateDir(), name)
 	// Backwards, so that the stash gets its oldest entry first.
 	for i, change := range slices.Backward(changes) {
-		if err = c.git().RestoreShared(c.rt.life, pins, change, backup); err != nil {
+		if err = pin.Restore(c.rt.life, c.git(), pins, change, backup); err != nil {
 			err = withResult{schemas.AsError(err)}
 			break
 		}
 		out.Restored = changes[i:]
 	}
 	out.Restored = c.redactChanges(out.Restored)
-	if !git.Missing(backup) {
+	if !disk.Missing(backup) {
 		out.SavedFiles = backup
 	}
 	return out, err

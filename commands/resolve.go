@@ -5,6 +5,8 @@ import (
 
 	"coordinate-agents/commands/decide"
 	"coordinate-agents/commands/git"
+	"coordinate-agents/commands/git/merge"
+	"coordinate-agents/commands/git/mistakes"
 	"coordinate-agents/projections"
 	"coordinate-agents/projections/view"
 	"coordinate-agents/projections/wording"
@@ -82,9 +84,9 @@ func (c *Call) openResolution(id schemas.TaskID, in api.GraphResolveInput) error
 // dependencyClash finds the first of a subtask's dependencies that does not merge into its branch.
 func (c *Call) dependencyClash(j job) (schemas.Conflict, error) {
 	tip, err := c.git().Ref(c.rt.life, "refs/heads/"+j.Worktree.Branch)
-	var conflicting []git.Source
+	var conflicting []merge.Source
 	if err == nil {
-		tip, conflicting, err = c.git().MergeAll(c.rt.life, cmp.Or(tip, j.graphBase), j.dependencies)
+		tip, conflicting, err = merge.All(c.rt.life, c.git(), cmp.Or(tip, j.graphBase), j.dependencies)
 	}
 	if err != nil {
 		return schemas.Conflict{}, err
@@ -100,9 +102,9 @@ func (c *Call) dependencyClash(j job) (schemas.Conflict, error) {
 func (c *Call) meetConflict(j job, tree git.Tree) (err error) {
 	conflict := j.duty.Conflict
 	if j.picks {
-		_, _, err = tree.Pick(c.rt.life, []schemas.Commit{conflict.Commit})
+		_, _, err = merge.Pick(c.rt.life, tree, []schemas.Commit{conflict.Commit})
 	} else {
-		_, err = tree.Merge(c.rt.life, git.Source{Name: string(conflict.SubtaskID), Commit: conflict.Commit})
+		_, err = merge.Into(c.rt.life, tree, merge.Source{Name: string(conflict.SubtaskID), Commit: conflict.Commit})
 	}
 	return err
 }
@@ -130,10 +132,10 @@ func (v *verifier) stageResolution() (unfinished bool, err error) {
 // staged changes outside the conflict, of which no subtask's evidence would tell.
 func (v *verifier) checkResolvedFiles() error {
 	conflict := *v.job.duty.Conflict
-	if marked := v.tree.MarkedPaths(v.rt.life, conflict.Onto, conflict.Commit); marked != nil {
+	if marked := mistakes.MarkedPaths(v.rt.life, v.tree, conflict.Onto, conflict.Commit); marked != nil {
 		return badFiles(marked, "conflict markers are left in %s").WithHint("resolve them, and report again")
 	}
-	beyond, merged, err := v.tree.BeyondConflict(v.rt.life, conflict, v.job.picks)
+	beyond, merged, err := merge.BeyondConflict(v.rt.life, v.tree, conflict, v.job.picks)
 	if err != nil || len(beyond) == 0 {
 		return err
 	}

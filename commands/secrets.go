@@ -5,7 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"coordinate-agents/commands/git"
+	"coordinate-agents/commands/git/include"
+	"coordinate-agents/commands/git/leakscan"
 	"coordinate-agents/commands/secrets"
 	"coordinate-agents/schemas"
 	"coordinate-agents/sessions/redact"
@@ -14,7 +15,7 @@ import (
 // checkoutSecrets reads the files of a checkout that .worktreeinclude lists, and those of paths that are such as .env.
 func (c *Call) checkoutSecrets(checkout string, paths []string) []secrets.Variable {
 	paths = slices.DeleteFunc(slices.Clone(paths), func(path string) bool { return !secrets.IsDotenv(path) })
-	paths = append(paths, c.git().Checkout(checkout).Included(c.rt.life)...)
+	paths = append(paths, include.List(c.rt.life, c.git().Checkout(checkout))...)
 	return secrets.InFiles(checkout, slices.Compact(slices.Sorted(slices.Values(paths))))
 }
 
@@ -34,7 +35,7 @@ func (c *Call) fileSecrets(j job) []secrets.Variable {
 		return c.checkoutSecrets(j.checkout, j.UserChanges.Ignored)
 	}
 	tree, _ := j.tree(c.git()) // one that is not ours was given none
-	return append(c.usersSecrets(j.checkout), tree.ProvidedSecrets()...)
+	return append(c.usersSecrets(j.checkout), leakscan.ProvidedSecrets(tree)...)
 }
 
 // noteSecrets has the job's tree remember what its agent is about to be given, and
@@ -48,9 +49,9 @@ func (c *Call) noteSecrets(j job, ready prepared) ([]string, error) {
 	inFiles := c.fileSecrets(j)
 	var earlier secrets.Known
 	if j.Record.Round > 1 || !j.inCheckout {
-		earlier = tree.NotedSecrets() // A session that is reused keeps its environment.
+		earlier = leakscan.NotedSecrets(tree) // A session that is reused keeps its environment.
 	}
-	return secrets.Entries(inFiles), tree.NoteSecrets(earlier.With(append(inFiles, secrets.InEnvironment(c.env)...)))
+	return secrets.Entries(inFiles), leakscan.NoteSecrets(tree, earlier.With(append(inFiles, secrets.InEnvironment(c.env)...)))
 }
 
 // jobSecrets are all that the work on a job must not give away.
@@ -64,7 +65,7 @@ func (c *Call) secretsOf(j job) jobSecrets {
 	dispatcher := c.rt.callerOf(j.ID.TaskID)
 	s := jobSecrets{variables: append(dispatcher.fileSecrets(j), secrets.InEnvironment(slices.Concat(dispatcher.env, c.env))...)}
 	if tree, err := j.tree(dispatcher.git()); err == nil {
-		s.known = tree.NotedSecrets()
+		s.known = leakscan.NotedSecrets(tree)
 	}
 	s.known = s.known.With(s.variables)
 	return s
@@ -101,22 +102,22 @@ func (c *Call) credentialsIn(base, commit schemas.Commit) ([]schemas.Credential,
 	if base == "" {
 		return nil, nil // Imported work may have no base.
 	}
-	found, err := c.git().Checkout(c.rt.repo.Home).Search(c.rt.life, nil, commit, base)
+	found, err := leakscan.Search(c.rt.life, c.git().Checkout(c.rt.repo.Home), nil, commit, base)
 	return found.Credentials, err
 }
 
 // searchWork looks at a job's commits from start to tip.
-func (c *Call) searchWork(j job, known secrets.Known, start, tip schemas.Commit) (git.Findings, error) {
+func (c *Call) searchWork(j job, known secrets.Known, start, tip schemas.Commit) (leakscan.Findings, error) {
 	ctx, client := c.rt.life, c.rt.callerOf(j.ID.TaskID).git()
-	found, err := client.Checkout(c.rt.repo.Home).Search(ctx, known, tip, start)
+	found, err := leakscan.Search(ctx, client.Checkout(c.rt.repo.Home), known, tip, start)
 	if bases := c.basesOf(j, start, found.Leaks); len(bases) > 1 {
-		return client.Checkout(c.rt.repo.Home).Search(ctx, known, tip, bases...)
+		return leakscan.Search(ctx, client.Checkout(c.rt.repo.Home), known, tip, bases...)
 	}
 	return found, err
 }
 
 // basesOf adds to start the user's own commit, which an agent may have merged. Without leaks, that is not asked for.
-func (c *Call) basesOf(j job, start schemas.Commit, leaks []git.Leak) []schemas.Commit {
+func (c *Call) basesOf(j job, start schemas.Commit, leaks []leakscan.Leak) []schemas.Commit {
 	if len(leaks) > 0 && !j.inCheckout {
 		if head, err := c.git().Checkout(j.checkout).Head(c.rt.life); err == nil && head != start {
 			return []schemas.Commit{start, head}

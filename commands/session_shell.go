@@ -12,6 +12,7 @@ import (
 
 	"coordinate-agents/adapters"
 	"coordinate-agents/commands/git"
+	"coordinate-agents/commands/git/agentgit"
 	"coordinate-agents/schemas"
 )
 
@@ -31,7 +32,7 @@ func (rt *Runtime) shellVariables(id schemas.SessionID, env []string) ([]string,
 	ownGit := schemas.ShellLine(filepath.Join(dir, "git"))
 	// The function outlasts what changes PATH later, such as a .bashrc that an agent reads for itself.
 	putBack := fmt.Sprintf("PATH=%s:%s:$PATH\nfunction git { %s \"$@\"; }\n", schemas.ShellLine(rt.binDir()), schemas.ShellLine(dir), ownGit)
-	asGit := append([]string{filepath.Join(rt.binDir(), "coordinate-agents"), git.PrivateCommand, rt.repo.SessionDir(id)}, git.PlacesOfSettings(env)...)
+	asGit := append([]string{filepath.Join(rt.binDir(), "coordinate-agents"), agentgit.Command, rt.repo.SessionDir(id)}, agentgit.ConfigVariables(env)...)
 	files := map[string]string{
 		"git":      fmt.Sprintf("#!/bin/sh\nexec %s -- \"$@\"\n", schemas.ShellLine(asGit...)),
 		".bashenv": fmt.Sprintf("if [ -r \"${%[1]s-}\" ]; then . \"$%[1]s\"; fi\nif shopt -q login_shell; then\n%sfi\n", usersOwnPrefix+"BASH_ENV", putBack),
@@ -77,5 +78,5 @@ func withoutSessionsShell(env []string) []string {
 // givePrivateGit has the "git" of the job's session use a private repository.
 func (c *Call) givePrivateGit(j job) error {
 	tree, err := j.tree(c.git())
-	return cmp.Or(err, tree.GivePrivate(c.rt.repo.SessionDir(j.assignment.Session), j.brief.Branch, j.brief.StartCommit, savedRefOf(j.ID, j.assignment.Sequence)+"-git"))
+	return cmp.Or(err, agentgit.Give(tree, c.rt.repo.SessionDir(j.assignment.Session), j.brief.Branch, j.brief.StartCommit, savedRefOf(j.ID, j.assignment.Sequence)+"-git"))
 }

@@ -8,6 +8,9 @@ import (
 
 	"coordinate-agents/commands/checks"
 	"coordinate-agents/commands/decide"
+	"coordinate-agents/commands/git/land"
+	"coordinate-agents/commands/git/lend"
+	"coordinate-agents/commands/git/worktrees"
 	"coordinate-agents/projections"
 	"coordinate-agents/schemas"
 )
@@ -24,12 +27,12 @@ func (rt *Runtime) settle() {
 		rt.git.EndLeftovers()
 		checks.EndLeftovers(rt.commandNotesDir())
 		c.leaveOriginal()
-		if err := c.git().EndLoans(); err != nil {
+		if err := lend.EndLoans(c.git()); err != nil {
 			rt.options.Log.Printf("take back a worktree: %v", err)
 		}
 		c.followMove()
 		// This needs no journal, so it is done even on a full disk.
-		if err := c.git().SettleAdvance(rt.life); err != nil {
+		if err := land.Settle(rt.life, c.git()); err != nil {
 			rt.options.Log.Printf("put the checkout back: %v", err)
 		}
 		rt.ignoreBusDir()
@@ -39,7 +42,7 @@ func (rt *Runtime) settle() {
 		}
 		for _, id := range slices.Concat(open.Commits, open.Worktrees, open.InWorktrees) {
 			if w := rt.worktree(id); w.Path != "" {
-				c.git().Unlock(w.Path, "refs/heads/"+w.Branch, cmp.Or(w.SaveTo, "refs/heads/"+w.Branch))
+				worktrees.RemoveLocks(c.git(), w.Path, "refs/heads/"+w.Branch, cmp.Or(w.SaveTo, "refs/heads/"+w.Branch))
 			}
 		}
 		c.record(decide.AfterRestart)

@@ -17,6 +17,7 @@ import (
 	"coordinate-agents/adapters/platform"
 	"coordinate-agents/commands/checks"
 	"coordinate-agents/commands/git"
+	"coordinate-agents/commands/git/agentgit"
 	"coordinate-agents/projections"
 	"coordinate-agents/schemas"
 	"coordinate-agents/sessions"
@@ -61,7 +62,7 @@ func (c *Call) planStart(id schemas.SessionID, l launcher, request adapters.Laun
 	if isolated {
 		site := checks.Site{Worktree: request.Dir, Copies: c.copiesBeside(request.Dir)}
 		root, env = request.Dir, append(site.AgentsEnvironment(base, l.resolved), git.Ceiling(request.Dir))
-		request.Protected = []string{rt.repo.StateDir(), git.PrivateDir(request.Dir)}
+		request.Protected = []string{rt.repo.StateDir(), agentgit.Dir(request.Dir)}
 	}
 	own := []string{EnvRoot + "=" + root, EnvSession + "=" + string(id), EnvBrief + "=" + rt.briefPath(id)}
 	shell, err := rt.shellVariables(id, env)

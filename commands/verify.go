@@ -6,6 +6,7 @@ import (
 
 	"coordinate-agents/commands/decide"
 	"coordinate-agents/commands/git"
+	"coordinate-agents/commands/git/mistakes"
 	"coordinate-agents/projections"
 	"coordinate-agents/projections/wording"
 	"coordinate-agents/schemas"
@@ -146,7 +147,7 @@ func (v *verifier) checkProvided() error {
 	if v.job.inCheckout {
 		return nil
 	}
-	paths, err := v.tree.CommittedProvided(v.rt.life, v.job.StartCommit, v.status.Head)
+	paths, err := mistakes.CommittedProvided(v.rt.life, v.tree, v.job.StartCommit, v.status.Head)
 	if err != nil || paths == nil {
 		return err
 	}

@@ -8,6 +8,8 @@ import (
 
 	"coordinate-agents/commands/decide"
 	"coordinate-agents/commands/git"
+	"coordinate-agents/commands/git/include"
+	"coordinate-agents/commands/git/lend"
 	"coordinate-agents/projections"
 	"coordinate-agents/schemas"
 )
@@ -72,9 +74,9 @@ func (v *verifier) commitThroughHooks(caller *Call, entries []git.Entry, message
 	path := caller.draftPath(v.job.ID)
 	caller.removeScratch(path)
 	defer caller.removeScratch(path)
-	draft, err := v.tree.AddDraft(v.rt.life, path, v.job.checkout, v.status, entries)
+	draft, err := lend.AddDraft(v.rt.life, v.tree, path, v.job.checkout, v.status, entries)
 	if err == nil {
-		err = draft.Provide(v.rt.life, v.job.checkout)
+		err = include.Copy(v.rt.life, draft.Tree, v.job.checkout)
 	}
 	if err != nil {
 		return err
@@ -96,7 +98,7 @@ func (v *verifier) commitThroughHooks(caller *Call, entries []git.Entry, message
 
 // takeHooksChanges copies what the hooks have staged into the agent's tree, and returns what is
 // then to be committed. It leaves alone the uncommitted files that are not among entries.
-func (v *verifier) takeHooksChanges(draft *git.Draft, entries []git.Entry) ([]git.Entry, error) {
+func (v *verifier) takeHooksChanges(draft *lend.Draft, entries []git.Entry) ([]git.Entry, error) {
 	own, uncommitted := git.Paths(entries, nil), git.Paths(v.status.Entries, nil)
 	changed, err := draft.CopyBack(v.rt.life, func(path string) bool {
 		if slices.Contains(uncommitted, path) {

@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	"coordinate-agents/commands/git"
+	"coordinate-agents/commands/git/mistakes"
+	"coordinate-agents/commands/git/unversioned"
 	"coordinate-agents/projections/wording"
 	"coordinate-agents/schemas"
 )
@@ -21,7 +23,7 @@ func (v *verifier) findHiddenFiles() error {
 	if len(v.job.UserChanges.Ignored) >= ignoredMax {
 		return nil
 	}
-	v.ignored = slices.DeleteFunc(v.tree.IgnoredSources(v.status), func(path string) bool { return !v.isAgents(path) })
+	v.ignored = slices.DeleteFunc(unversioned.Sources(v.tree, v.status), func(path string) bool { return !v.isAgents(path) })
 	if len(v.ignored) == 0 || v.report.AllowDirty {
 		return nil
 	}
@@ -35,7 +37,7 @@ func (v *verifier) dropStaleLinks() error {
 	if !v.report.CommitAll || (v.status.Head == v.base() && !staged) {
 		return nil
 	}
-	nested, stale, err := v.tree.StagedLinks(v.rt.life, v.base(), v.isAgents)
+	nested, stale, err := mistakes.StagedLinks(v.rt.life, v.tree, v.base(), v.isAgents)
 	if nested != nil {
 		return nestedRepositories(nested)
 	}
@@ -53,7 +55,7 @@ func (v *verifier) addIgnored() error {
 	if len(v.report.AddIgnored) == 0 {
 		return nil
 	}
-	if err := v.tree.StageIgnored(v.rt.life, v.status, v.report.AddIgnored, v.isAgents); err != nil {
+	if err := unversioned.StageIgnored(v.rt.life, v.tree, v.status, v.report.AddIgnored, v.isAgents); err != nil {
 		return err
 	}
 	return v.look()
@@ -75,7 +77,7 @@ func (v *verifier) base() schemas.Commit {
 // checkAdditions refuses commits that add a link to a nested repository, or
 // conflict markers. It returns the files in which the report allows those.
 func (v *verifier) checkAdditions() (marked []string, err error) {
-	added, err := v.tree.Added(v.rt.life, v.base(), v.status.Head)
+	added, err := mistakes.Added(v.rt.life, v.tree, v.base(), v.status.Head)
 	switch {
 	case err != nil:
 		return nil, err
@@ -96,7 +98,7 @@ func (v *verifier) checkLinks(checks []schemas.Check) error {
 	if len(checks) == 0 {
 		return nil
 	}
-	links, err := v.tree.LinksInto(v.rt.life, v.base(), v.status.Head, v.copiesBeside(""))
+	links, err := mistakes.LinksInto(v.rt.life, v.tree, v.base(), v.status.Head, v.copiesBeside(""))
 	if err != nil || links == nil {
 		return err
 	}

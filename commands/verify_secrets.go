@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"coordinate-agents/commands/git"
+	"coordinate-agents/commands/git/leakscan"
 	"coordinate-agents/commands/remote"
 	"coordinate-agents/commands/secrets"
 	"coordinate-agents/projections"
@@ -50,9 +51,9 @@ func (v *verifier) checkUncommittedSecrets() error {
 		return nil
 	}
 	paths := git.Paths(v.offered(), func(e git.Entry) bool { return !v.job.usersOwn(e) })
-	leaks, err := v.tree.SearchFiles(v.rt.life, v.secrets.known, paths, v.job.StartCommit)
+	leaks, err := leakscan.SearchFiles(v.rt.life, v.tree, v.secrets.known, paths, v.job.StartCommit)
 	if bases := v.basesOf(v.job, v.job.StartCommit, leaks); len(bases) > 1 {
-		leaks, err = v.tree.SearchFiles(v.rt.life, v.secrets.known, paths, bases...)
+		leaks, err = leakscan.SearchFiles(v.rt.life, v.tree, v.secrets.known, paths, bases...)
 	}
 	if err != nil || len(leaks) == 0 {
 		return err
@@ -61,7 +62,7 @@ func (v *verifier) checkUncommittedSecrets() error {
 }
 
 // leakError names each secret and its place, and never a value.
-func leakError(opening string, known secrets.Known, leaks []git.Leak) *schemas.Error {
+func leakError(opening string, known secrets.Known, leaks []leakscan.Leak) *schemas.Error {
 	finder := known.Finder()
 	var places, paths []string
 	for _, leak := range leaks {
@@ -80,12 +81,12 @@ func leakError(opening string, known secrets.Known, leaks []git.Leak) *schemas.E
 
 // takeBack takes the commits that leak off the branch that tree has checked out. In the checkout
 // the user may have committed too, so there it leaves any that could be about something else.
-func (c *Call) takeBack(j job, tree git.Tree, found git.Findings) (taken bool, err error) {
+func (c *Call) takeBack(j job, tree git.Tree, found leakscan.Findings) (taken bool, err error) {
 	usersEdit := func(path string) bool { return j.UserChanges.Stamps[schemas.GitPathOf(path)] != "" }
-	if j.inCheckout && (j.UserChanges.Overflow || !found.OnlyAboutLeaks(usersEdit) || tree.Elsewhere(c.rt.life, found)) {
+	if j.inCheckout && (j.UserChanges.Overflow || !found.OnlyAboutLeaks(usersEdit) || leakscan.Published(c.rt.life, tree, found)) {
 		return false, nil
 	}
-	if err := tree.TakeBack(c.rt.life, j.Branch, found); err != nil {
+	if err := leakscan.TakeBack(c.rt.life, tree, j.Branch, found); err != nil {
 		return false, err
 	}
 	if !j.inCheckout {
@@ -135,7 +136,7 @@ func (c *Call) takeBackSince(j job, start schemas.Commit) error {
 	case err == nil && status.Branch == j.Branch:
 		_, err = c.takeBack(j, tree, found)
 	case !j.inCheckout:
-		err = c.git().MaskBranch(ctx, j.Branch, known, found)
+		err = leakscan.MaskBranch(ctx, c.git(), j.Branch, known, found)
 	}
 	return err
 }

@@ -1,6 +1,9 @@
 package commands
 
-import "coordinate-agents/schemas"
+import (
+	"coordinate-agents/commands/git/pin"
+	"coordinate-agents/schemas"
+)
 
 // checkStash refuses commits that have taken in an entry of the user's stash. It returns the files in which the report allows that.
 func (v *verifier) checkStash() ([]string, error) {
@@ -8,7 +11,7 @@ func (v *verifier) checkStash() ([]string, error) {
 		return nil, nil // the edits are those of accepted work, or were made far from the stash
 	}
 	pins, _ := v.rt.readPins(v.job.ID.TaskID)
-	taken, err := v.tree.StashTaken(v.rt.life, pins.Stash, v.job.StartCommit, v.status.Head)
+	taken, err := pin.StashTaken(v.rt.life, v.tree, pins.Stash, v.job.StartCommit, v.status.Head)
 	switch {
 	case err != nil || taken == nil:
 		return nil, err

@@ -9,6 +9,7 @@ import (
 
 	"coordinate-agents/commands/decide"
 	"coordinate-agents/commands/git"
+	"coordinate-agents/commands/git/bundle"
 	"coordinate-agents/commands/remote"
 	"coordinate-agents/projections"
 	"coordinate-agents/schemas"
@@ -71,10 +72,10 @@ func (w *worker) unpack(id schemas.SessionID, a remote.Assignment) error {
 	return w.rt.withBundleFile(remote.Outward(id), func(path string) error {
 		err := w.link.Download(w.ctx, remote.Outward(id), path)
 		if err == nil {
-			err = w.git().Unbundle(w.ctx, path)
+			err = bundle.Unpack(w.ctx, w.git(), path)
 		}
 		if err == nil {
-			err = w.git().CheckWhole(w.ctx, a.Head)
+			err = bundle.CheckComplete(w.ctx, w.git(), a.Head)
 		}
 		if err != nil {
 			return err
@@ -173,7 +174,7 @@ func (w *worker) pack(id schemas.SessionID) {
 		if err := w.git().SetRef(w.ctx, ref, outcome.Commit); err != nil {
 			return err
 		}
-		if written, err := w.git().Bundle(w.ctx, path, ref, []schemas.Commit{j.graphBase}); !written {
+		if written, err := bundle.Create(w.ctx, w.git(), path, ref, []schemas.Commit{j.graphBase}); !written {
 			return err
 		}
 		return w.link.Upload(w.ctx, remote.Homeward(id), path)

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"time"
 
+	"coordinate-agents/commands/git/bundle"
 	"coordinate-agents/commands/remote"
 	"coordinate-agents/projections"
 	"coordinate-agents/schemas"
@@ -24,7 +25,7 @@ func (w *worker) answer(ask remote.Ask) (out remote.Answer, err error) {
 	if ask.Tips {
 		w.fetching.Lock() // What is on its way need not be sent again.
 		defer w.fetching.Unlock()
-		out.Tips, err = w.git().Tips(w.ctx)
+		out.Tips, err = bundle.Tips(w.ctx, w.git())
 		return out, err
 	}
 	if !ask.Attempt.Valid() {

@@ -10,6 +10,11 @@ import (
 
 	"coordinate-agents/commands/decide"
 	"coordinate-agents/commands/git"
+	"coordinate-agents/commands/git/disk"
+	"coordinate-agents/commands/git/include"
+	"coordinate-agents/commands/git/saving"
+	"coordinate-agents/commands/git/unversioned"
+	"coordinate-agents/commands/git/worktrees"
 	"coordinate-agents/commands/repo"
 	"coordinate-agents/projections"
 	"coordinate-agents/schemas"
@@ -32,19 +37,19 @@ func (c *Call) makeWorktree(id schemas.WorkID, checkout string, base schemas.Com
 	err := c.makeFolderFor(id, w.Path)
 	var tree git.Tree
 	if err == nil {
-		tree, err = c.git().AddWorktree(ctx, w.Path, w.Branch, base, w.OwnsBranch)
+		tree, err = worktrees.Add(ctx, c.git(), w.Path, w.Branch, base, w.OwnsBranch)
 	}
 	// A branch that Git refused to make, since it exists, is not ours to delete.
 	foreign := err != nil && strings.Contains(err.Error(), "'"+w.Branch+"'")
 	if err == nil {
-		err = tree.CheckOut(ctx, rev, checkout)
+		err = worktrees.CheckOut(ctx, tree, rev, checkout)
 	}
 	var created schemas.WorktreeCreated
 	if err == nil {
 		created.HookNotRun, err = c.postCheckout(tree, checkout)
 	}
 	if err == nil && w.Restore && id.SubtaskID != schemas.IntegrationID {
-		err = tree.Restore(ctx, w.SavedRef)
+		err = saving.Restore(ctx, tree, w.SavedRef)
 	}
 	// No agent works in one whose subtask is on a worker.
 	if j, _ := c.rt.job(id); err == nil && id.SubtaskID != schemas.IntegrationID && !j.onWorker() {
@@ -61,10 +66,10 @@ func (c *Call) makeWorktree(id schemas.WorkID, checkout string, base schemas.Com
 // which ends if the work is stopped meanwhile.
 func (c *Call) furnish(id schemas.WorkID, tree git.Tree, checkout string) error {
 	setup := setupOf(c.rt.trustedSettings())
-	if err := tree.Provide(c.rt.life, checkout); err != nil || setup.Command == nil {
+	if err := include.Copy(c.rt.life, tree, checkout); err != nil || setup.Command == nil {
 		return err
 	}
-	noteFiles := tree.NoteSetUp(c.rt.life)
+	noteFiles := unversioned.NoteSetUp(c.rt.life, tree)
 	defer noteFiles()
 	noteEdits := tree.NoteSetUpEdits(c.rt.life)
 	defer noteEdits()
@@ -97,7 +102,7 @@ func (c *Call) furnish(id schemas.WorkID, tree git.Tree, checkout string) error 
 
 // discardWorktree leaves nothing of a worktree that was not finished.
 func (c *Call) discardWorktree(id schemas.WorkID, w projections.Worktree, base schemas.Commit) schemas.Event {
-	if err := c.git().Discard(c.rt.life, w.Path, w.Branch, base, !w.OwnsBranch); err != nil && c.rt.life.Err() == nil {
+	if err := worktrees.Discard(c.rt.life, c.git(), w.Path, w.Branch, base, !w.OwnsBranch); err != nil && c.rt.life.Err() == nil {
 		c.rt.options.Log.Printf("discard the worktree of %s: %v", id, err)
 	}
 	return decide.On(id, schemas.WorktreeAbandoned{})
@@ -118,14 +123,14 @@ func (c *Call) removeWorktree(id schemas.WorkID, timeout time.Duration) (changed
 
 // removeWorktreeSaving is removeWorktree with the ref that saveTo names. If that is empty, nothing is saved.
 func (c *Call) removeWorktreeSaving(id schemas.WorkID, timeout time.Duration, saveTo func(schemas.WorkID, uint64) string) (changed bool, savedRef string, err error) {
-	if w := c.rt.worktree(id); w.State == projections.WorktreePresent && !git.Missing(w.Path) {
-		if _, err = c.git().Relink(w.Path); err != nil {
+	if w := c.rt.worktree(id); w.State == projections.WorktreePresent && !disk.Missing(w.Path) {
+		if _, err = worktrees.Relink(c.git(), w.Path); err != nil {
 			return false, "", err
 		}
 		// What was refused before is looked at first, so that a repeat records nothing.
 		_, err = c.git().Worktree(w.Path)
 		if err == nil && w.Kept {
-			err = c.git().CheckRemovable(c.rt.life, w.Path, c.rt.checkout(id.TaskID))
+			err = saving.CheckRemovable(c.rt.life, c.git(), w.Path, c.rt.checkout(id.TaskID))
 		}
 		if err != nil {
 			return false, "", err
@@ -147,7 +152,7 @@ func savedRefOf(id schemas.WorkID, sequence uint64) string {
 }
 
 func savedRefsOf(id schemas.WorkID) string {
-	return git.SavedRefs + strings.TrimPrefix(branchOf(id), repo.BranchPrefix) + "/"
+	return saving.Refs + strings.TrimPrefix(branchOf(id), repo.BranchPrefix) + "/"
 }
 
 // finishRemoval carries out a WorktreeRemovalRequested.

@@ -6,7 +6,8 @@ import (
 
 	"coordinate-agents/adapters"
 	"coordinate-agents/adapters/platform"
-	"coordinate-agents/commands/git"
+	"coordinate-agents/commands/git/disk"
+	"coordinate-agents/commands/git/worktrees"
 	"coordinate-agents/commands/repo"
 	"coordinate-agents/projections"
 	"coordinate-agents/schemas"
@@ -17,7 +18,7 @@ const worktreesFolderLock = "the folder for worktrees"
 // placeWorktree returns where a worktree is or is to be, and whether it has to
 // be made. It refuses a place that something else has taken.
 func (c *Call) placeWorktree(p project, id schemas.WorkID, known projections.Worktree) (path string, fresh bool, err error) {
-	if known.State == projections.WorktreePresent && !git.Missing(known.Path) {
+	if known.State == projections.WorktreePresent && !disk.Missing(known.Path) {
 		_, err := c.git().Worktree(known.Path)
 		return known.Path, false, err
 	}
@@ -28,12 +29,12 @@ func (c *Call) placeWorktree(p project, id schemas.WorkID, known projections.Wor
 	}
 	root := c.worktreesRoot(p.ProjectConfig)
 	// A copy of the repository has the same worktrees.dir, and the same IDs.
-	if c.git().IsAnothers(filepath.Join(root, string(id.TaskID), string(id.SubtaskID))) {
+	if worktrees.BelongsToAnother(c.git(), filepath.Join(root, string(id.TaskID), string(id.SubtaskID))) {
 		root = filepath.Join(root, c.rt.repo.UniqueName())
 	}
 	parent := filepath.Join(root, string(id.TaskID))
 	path = filepath.Join(parent, string(id.SubtaskID))
-	if _, err := os.Readlink(parent); err == nil || !git.Missing(path) {
+	if _, err := os.Readlink(parent); err == nil || !disk.Missing(path) {
 		return "", false, schemas.Errorf(schemas.CodeWorktreeConflict, "the worktree of %s cannot be made: something else is at %s", id, path).
 			WithHint("move that away, then run the command again")
 	}

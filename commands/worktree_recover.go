@@ -1,7 +1,8 @@
 package commands
 
 import (
-	"coordinate-agents/commands/git"
+	"coordinate-agents/commands/git/disk"
+	"coordinate-agents/commands/git/worktrees"
 	"coordinate-agents/projections"
 	"coordinate-agents/schemas"
 )
@@ -14,8 +15,8 @@ func (c *Call) recoverWorktree(id schemas.WorkID) error {
 	if w.State != projections.WorktreePresent {
 		return nil
 	}
-	if !git.Missing(w.Path) {
-		_, err := c.git().Relink(w.Path)
+	if !disk.Missing(w.Path) {
+		_, err := worktrees.Relink(c.git(), w.Path)
 		return err
 	}
 	_, _, err := c.detached().removeWorktree(id, closeTimeoutDefault)

@@ -9,7 +9,7 @@ import (
 	"coordinate-agents/adapters"
 	"coordinate-agents/cmd/internal/client"
 	"coordinate-agents/commands"
-	"coordinate-agents/commands/git"
+	"coordinate-agents/commands/git/disk"
 	"coordinate-agents/commands/repo"
 	"coordinate-agents/commands/roles"
 	"coordinate-agents/schemas"
@@ -142,7 +142,7 @@ func (l *partialLine) settings() (offered []candidate) {
 // has exited. It never makes a journal where there is none, or replaces a daemon.
 func lookUp[Result any](l *partialLine, name string, input any) (result Result) {
 	op := commands.Find(name)
-	if r, err := repo.Find(l.root()); op.Place(input) != commands.Anywhere && (err != nil || git.Missing(r.StateDir())) {
+	if r, err := repo.Find(l.root()); op.Place(input) != commands.Anywhere && (err != nil || disk.Missing(r.StateDir())) {
 		return result
 	}
 	asker := client.Client{Door: schemas.DoorCLI, Env: l.env, KeepsDaemon: true}

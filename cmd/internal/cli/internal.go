@@ -7,7 +7,7 @@ import (
 	"coordinate-agents/cmd/internal/wire"
 	"coordinate-agents/commands"
 	"coordinate-agents/commands/confine"
-	"coordinate-agents/commands/git"
+	"coordinate-agents/commands/git/agentgit"
 	"coordinate-agents/sessions"
 )
 
@@ -22,8 +22,8 @@ func runInternal(world World) (code int, ran bool) {
 		return sessions.HostMain(), true
 	case confine.Command:
 		return confine.Main(world.Args[1:]), true
-	case git.PrivateCommand:
-		return git.PrivateMain(world.Args[1:], world.Env), true
+	case agentgit.Command:
+		return agentgit.Main(world.Args[1:], world.Env), true
 	case platform.LimitsCommand:
 		return platform.LimitsMain(world.Args[1:]), true
 	case adapters.ACPCommand:

@@ -15,7 +15,7 @@ import (
 	"coordinate-agents/adapters/platform"
 	"coordinate-agents/cmd/internal/wire"
 	"coordinate-agents/commands"
-	"coordinate-agents/commands/git"
+	"coordinate-agents/commands/git/disk"
 	"coordinate-agents/commands/repo"
 	"coordinate-agents/journal"
 	"coordinate-agents/schemas"
@@ -201,7 +201,7 @@ func takeJournal(r repo.Repo) func(context.Context) (*journal.Lock, error) {
 // moment, no socket.
 func running(ctx context.Context, r repo.Repo) (*connection, error) {
 	conn, err := dial(ctx, r)
-	if conn != nil || err != nil || git.Missing(r.StateDir()) {
+	if conn != nil || err != nil || disk.Missing(r.StateDir()) {
 		return conn, err
 	}
 	lock, conn, err := lockOrDaemon(ctx, r)

@@ -63,7 +63,7 @@ func (x *confined) watchPorts(commit schemas.Commit, crowded func() bool, alone 
 	end := ports.Watch(ports.Subject{Marker: "TMPDIR=" + x.site.Temporary, Copies: copies, Crowded: crowded, Thorough: alone})
 	return func(result schemas.CheckResult) interference {
 		seen := end()
-		named, clashed := ports.Clash(result.Output)
+		named, clashed := ports.InUse(result.Output)
 		servers := seen.Used
 		if len(servers) == 0 {
 			servers = x.onKnownPorts(seen.Suspected, commit)

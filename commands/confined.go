@@ -72,7 +72,7 @@ func (x *confined) ours() []string {
 }
 
 func (x *confined) setPolicy() {
-	x.policy = confine.Machine(x.Call.env, x.ours()...)
+	x.policy = confine.BasePolicy(x.Call.env, x.ours()...)
 	x.policy.Add(confine.Write, x.site.Worktree, x.site.Temporary)
 	// The command line can set variables too, as in "env GOCACHE=… go test".
 	variables := slices.Concat(x.env, x.argv())

@@ -77,7 +77,7 @@ func (c *Call) planRun(plan *api.LaunchPlan, l launcher, request adapters.Launch
 	}
 	brief := filepath.Join(plan.Scratch, "prompt.md")
 	request.PromptFile = brief
-	request.Pointer, err = roles.Pointer(request.Language, brief)
+	request.Pointer, err = roles.PromptFileNotice(request.Language, brief)
 	if err := cmp.Or(err, repo.WriteFile(brief, []byte(request.Prompt), false)); err != nil {
 		return err
 	}
@@ -109,7 +109,7 @@ func (c *Call) launchPrompt(in api.LaunchPlanInput, language string) (text strin
 	if err != nil || in.Launcher == "" {
 		return text, err
 	}
-	again, err := roles.Again(language)
+	again, err := roles.RestartNotice(language)
 	return again + text, err
 }
 

@@ -40,7 +40,7 @@ func (c *Call) leaveOriginal() {
 	folder, moves := c.rt.repo.WorktreesFolder(c.userHome()), map[string]string{}
 	disown := func(path string, names ...string) {
 		var err error
-		if moves[path], err = worktrees.Disown(c.git(), path, c.rt.repo.Along(former, path), filepath.Join(folder, filepath.Join(names...))); err != nil {
+		if moves[path], err = worktrees.Disown(c.git(), path, c.rt.repo.PathAfterMove(former, path), filepath.Join(folder, filepath.Join(names...))); err != nil {
 			c.rt.options.Log.Printf("leave %s to the original: %v", path, err)
 		}
 	}
@@ -82,7 +82,7 @@ func (c *Call) relinkWorktrees(former repo.Repo) map[string]string {
 	moves := map[string]string{}
 	for _, id := range append(read(c.rt, (*projections.State).PresentWorktrees), read(c.rt, (*projections.State).OpenIntents).Worktrees...) {
 		w := c.rt.worktree(id)
-		along := c.rt.repo.Along(former, w.Path)
+		along := c.rt.repo.PathAfterMove(former, w.Path)
 		err := worktrees.Readopt(c.rt.life, c.git(), w.Path, w.Branch, along)
 		if err == nil {
 			moves[w.Path], err = worktrees.Relink(c.git(), w.Path, along)

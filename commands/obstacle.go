@@ -10,6 +10,7 @@ import (
 	"coordinate-agents/commands/checks"
 	"coordinate-agents/commands/confine"
 	"coordinate-agents/commands/git/disk"
+	"coordinate-agents/projections/wording"
 	"coordinate-agents/schemas"
 )
 
@@ -21,14 +22,7 @@ type obstacle struct {
 
 // fault is the error that ends the checks of a commit without costing a round.
 func (o *obstacle) fault(name string) error {
-	return schemas.Errorf(schemas.CodeCheckFailed, "%s %s", commandWords(name), o.what).WithHint("%s", o.remedy)
-}
-
-func commandWords(name string) string {
-	if name == schemas.SetupName {
-		return "the set-up command"
-	}
-	return "the check " + name
+	return schemas.Errorf(schemas.CodeCheckFailed, "%s %s", wording.Check(name), o.what).WithHint("%s", o.remedy)
 }
 
 // obstacleOf explains a command's failure by its start, its dependencies or its confinement. It returns nil if the work is to blame.

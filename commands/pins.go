@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"sync"
 	"time"
 
 	"coordinate-agents/commands/git"
@@ -61,6 +62,12 @@ func (c *Call) pin(id schemas.TaskID) (err error) {
 // collectPins removes the pins of work that was finished by then. Until a person has been
 // shown what changed, at a release, they stay if anything did, or if that is still to come.
 func (c *Call) collectPins(in api.GCInput, before time.Time) (err error) {
+	snapshot := sync.OnceValues(func() (pin.Snapshot, error) { return pin.Take(c.rt.life, c.git()) })
+	unchanged := func(id schemas.TaskID) bool {
+		pins, found := c.rt.pinsNow(id)
+		now, err := snapshot()
+		return !found || err == nil && pin.Changes(c.rt.life, c.git(), pins, now) == nil
+	}
 	for _, path := range pathsIn(c.rt.pinsFile("")) {
 		id := schemas.TaskID(filepath.Base(path))
 		var landed, awaitsRelease bool
@@ -69,7 +76,7 @@ func (c *Call) collectPins(in api.GCInput, before time.Time) (err error) {
 			landed, awaitsRelease = s.Release(id) != nil && len(s.Release(id).Landed) > 0, s.Releasable(id)
 			return finished && !at.Std().After(before)
 		})
-		if due && (landed || !awaitsRelease && (in.DropSaved || c.sharedChanges(id, api.Moment{}).Shared == nil)) {
+		if due && (landed || !awaitsRelease && (in.DropSaved || unchanged(id))) {
 			err = errors.Join(err, c.unpin(id))
 		}
 	}

@@ -54,12 +54,12 @@ func (c *Call) checkNoLandingUndone(change api.SharedChange) error {
 	if change.Kind != api.SharedBranch || change.Now == "" {
 		return nil
 	}
-	holds := func(tip string, commit schemas.Commit) bool {
-		held, _ := c.git().IsAncestor(c.rt.life, commit, schemas.Commit(tip))
-		return held
+	lost, err := c.git().CommitsSince(c.rt.life, schemas.Commit(change.Was), schemas.Commit(change.Now))
+	if err != nil {
+		return err
 	}
 	for _, landing := range read(c.rt, (*projections.State).BranchMoves) {
-		if landing.Branch == change.Name && holds(change.Now, landing.To) && !holds(change.Was, landing.To) {
+		if landing.Branch == change.Name && slices.Contains(lost, landing.To) {
 			return withResult{schemas.Errorf(schemas.CodeStaleIntegration, "the branch %s was not put back, since work has landed on it as %s", change.Name, landing.To.Short()).
 				WithHint("undo single commits with \"git revert\"")}
 		}

@@ -61,7 +61,7 @@ func (c *Call) planStart(id schemas.SessionID, l launcher, request adapters.Laun
 	root, env := c.root, base
 	if isolated {
 		site := checks.Site{Worktree: request.Dir, Copies: c.copiesBeside(request.Dir)}
-		root, env = request.Dir, append(site.AgentsEnvironment(base, l.resolved), git.Ceiling(request.Dir))
+		root, env = request.Dir, append(site.AgentEnvironment(base, l.resolved), git.Ceiling(request.Dir))
 		request.Protected = []string{rt.repo.StateDir(), agentgit.Dir(request.Dir)}
 	}
 	own := []string{EnvRoot + "=" + root, EnvSession + "=" + string(id), EnvBrief + "=" + rt.briefPath(id)}

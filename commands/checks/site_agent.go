@@ -9,9 +9,9 @@ import (
 	"coordinate-agents/adapters/platform"
 )
 
-// AgentsEnvironment gives the caller's variables to an agent whose executable is program. Paths into
+// AgentEnvironment gives the caller's variables to an agent whose executable is program. Paths into
 // another copy are moved, except to what only that copy has and the agent may need, such as a login.
-func (s Site) AgentsEnvironment(caller []string, program string) (env []string) {
+func (s Site) AgentEnvironment(caller []string, program string) (env []string) {
 	for _, entry := range caller {
 		name, value, _ := strings.Cut(entry, "=")
 		switch {

@@ -25,7 +25,7 @@ func homeWith(t *testing.T, files map[string]string, path ...string) (string, Po
 		}
 	}
 	env := []string{"HOME=" + home, "PATH=" + strings.ReplaceAll(strings.Join(path, ":"), "~", home)}
-	p := Machine(env, filepath.Join(home, "sdk/repo"))
+	p := BasePolicy(env, filepath.Join(home, "sdk/repo"))
 	p.OfferTools(env, nil, t.TempDir())
 	return home, p
 }

@@ -69,7 +69,7 @@ func (s Sandbox) works() bool {
 	trial, _ := trials.LoadOrStore(s, sync.OnceValue(func() bool {
 		ctx, cancel := context.WithTimeout(context.Background(), trialTimeMax)
 		defer cancel()
-		argv := append(s.Prefix(Machine(nil)), "/bin/sh", "-c", ":")
+		argv := append(s.Prefix(BasePolicy(nil)), "/bin/sh", "-c", ":")
 		return exec.CommandContext(ctx, argv[0], argv[1:]...).Run() == nil
 	}))
 	return trial.(func() bool)()

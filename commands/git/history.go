@@ -46,6 +46,19 @@ func (c *Client) IsAncestor(ctx context.Context, ancestor, commit schemas.Commit
 	return err == nil, err
 }
 
+// CommitsSince lists the commits that tip has and base lacks. With no base, that is all of tip's history.
+func (c *Client) CommitsSince(ctx context.Context, base, tip schemas.Commit) (commits []schemas.Commit, err error) {
+	args := []string{"rev-list", "--ignore-missing", string(tip)}
+	if base != "" {
+		args = append(args, "^"+string(base))
+	}
+	out, err := c.Home().Git(ctx, append(args, "--")...)
+	for id := range strings.FieldsSeq(out) {
+		commits = append(commits, schemas.Commit(id))
+	}
+	return commits, err
+}
+
 // Heads returns, in their order, those of commits that no other one contains.
 func (c *Client) Heads(ctx context.Context, commits []schemas.Commit) ([]schemas.Commit, error) {
 	if len(commits) < 2 {

@@ -20,7 +20,7 @@ func TestClashesInRealErrors(t *testing.T) {
 		`called unwrap() on Os { code: 98, kind: AddrInUse }`:                 "[] true",
 		"FAIL: the name is already in use\nthe import is used in 2000 places": "[] false",
 	} {
-		if numbers, found := Clash(output); fmt.Sprint(numbers, found) != want {
+		if numbers, found := InUse(output); fmt.Sprint(numbers, found) != want {
 			t.Errorf("%q gives %v %v", output, numbers, found)
 		}
 	}

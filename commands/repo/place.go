@@ -82,8 +82,8 @@ func (r Repo) NotePlace() error {
 	return WriteFile(r.placeNote(), []byte(strings.Join([]string{now.key, now.common, now.home, now.inode}, "\x00")), false)
 }
 
-// Along returns where path would be, had it been moved or copied along with the repository from former.
-func (r Repo) Along(former Repo, path string) string {
+// PathAfterMove returns where path would be, had it been moved or copied along with the repository from former.
+func (r Repo) PathAfterMove(former Repo, path string) string {
 	relative, err := filepath.Rel(former.Home, path)
 	if err != nil {
 		return path

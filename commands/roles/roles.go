@@ -101,11 +101,11 @@ func (p Prompt) Reviews() bool { return p.startsAs(schemas.Reviewer, schemas.Tas
 // Text words the prompt in a language that Language gave.
 func (p Prompt) Text(language string) (string, error) { return word(language, "prompt", p) }
 
-// Again goes before the prompt of an agent that is started again.
-func Again(language string) (string, error) { return word(language, "again", nil) }
+// RestartNotice goes before the prompt of an agent that is started again.
+func RestartNotice(language string) (string, error) { return word(language, "again", nil) }
 
-// Pointer stands in for a prompt in an agent's arguments.
-func Pointer(language, path string) (string, error) { return word(language, "pointer", path) }
+// PromptFileNotice tells an agent, in its arguments, to read its prompt from the file at path.
+func PromptFileNotice(language, path string) (string, error) { return word(language, "pointer", path) }
 
 func word(language, name string, data any) (string, error) {
 	wording, err := template.ParseFS(wordings, language+".tmpl")

@@ -107,15 +107,19 @@ func checking(run *schemas.CheckRun) string {
 	return "checking " + run.Commit.Short()
 }
 
+// Check names a check, or the set-up command, within a sentence.
+func Check(name string) string {
+	if name == schemas.SetupName {
+		return "the set-up command"
+	}
+	return "the check " + name
+}
+
 // FailureSummary says in a line which checks failed, and how.
 func FailureSummary(run *schemas.CheckRun) string {
 	var parts []string
 	for _, result := range run.Failures() {
-		name := "the check " + result.Name
-		if result.Name == schemas.SetupName {
-			name = "the set-up command"
-		}
-		parts = append(parts, name+" "+result.Ending())
+		parts = append(parts, Check(result.Name)+" "+result.Ending())
 	}
 	return fmt.Sprintf("%s on commit %s", List(parts), run.Commit.Short())
 }

@@ -33,9 +33,9 @@ func dockerSocket(env []string) string {
 
 func isCommonDevice(path string) bool { return slices.Contains(strings.Fields(commonDevices), path) }
 
-// Machine is what every policy starts from. It hides private, the user's home and the other
+// BasePolicy is what every policy starts from. It hides private, the user's home and the other
 // places of keys and logins, and opens the devices and sockets that tests use.
-func Machine(env []string, private ...string) (p Policy) {
+func BasePolicy(env []string, private ...string) (p Policy) {
 	p.Add(Hidden, private...)
 	for name := range strings.FieldsSeq(loginVariables) {
 		// Services and containers are given such homes.

@@ -116,7 +116,7 @@ func (c *Call) endAgentsServers(servers []ports.Server) (ended bool) {
 		})
 		if isAgents {
 			c.rt.options.Log.Printf("ending %s (process %d), which %s left on port %d", server.Program, server.PID, id, server.Port)
-			sessions.Brood{Leader: server.PID, Birth: sessions.BirthOf(server.PID)}.End(serverGrace)
+			sessions.ProcessTree{Leader: server.PID, Birth: sessions.BirthOf(server.PID)}.End(serverGrace)
 			ended = true
 		}
 	}

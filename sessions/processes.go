@@ -57,7 +57,7 @@ func withDescendants(all []process, pids []int) []int {
 
 // sessionProcesses finds a session's processes without its host.
 func sessionProcesses(identity string, agent spawnRecord) []int {
-	return Brood{Marker: agentMarker + "=" + identity, Leader: agent.PID, Birth: agent.Birth}.Living()
+	return ProcessTree{Marker: agentMarker + "=" + identity, Leader: agent.PID, Birth: agent.Birth}.Living()
 }
 
 // hasVariable reports whether a process was started with the given KEY=value entry.

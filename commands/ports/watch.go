@@ -150,7 +150,7 @@ func (w *watch) strangers(sockets []socket, wanted func(socket) bool) map[socket
 		return nil
 	}
 	// Listed first, the subject's processes include one that ends during the search.
-	own := sessions.Brood{Marker: w.Marker}.Living()
+	own := sessions.ProcessTree{Marker: w.Marker}.Living()
 	found := owners(fresh)
 	for s, pid := range found {
 		if slices.Contains(own, pid) {

@@ -32,8 +32,8 @@ const grace = 2 * time.Second
 // Note stands for one running program.
 type Note struct {
 	// file is nil where none could be made, as on a full disk. The program still runs.
-	file  *os.File
-	brood sessions.Brood
+	file *os.File
+	tree sessions.ProcessTree
 }
 
 // Start starts cmd with no terminal, in a process session of its own, and notes it in
@@ -50,8 +50,8 @@ func Start(cmd *exec.Cmd, dir, variable string) (*Note, error) {
 		cmd.ExtraFiles = []*os.File{note.file}
 	}
 	if variable != "" {
-		note.brood.Marker = variable + "=" + identity(path)
-		cmd.Env = append(cmd.Env, note.brood.Marker)
+		note.tree.Marker = variable + "=" + identity(path)
+		cmd.Env = append(cmd.Env, note.tree.Marker)
 		// Written first, it finds a program whose starter is killed before it learns the ID.
 		note.write()
 	}
@@ -61,9 +61,9 @@ func Start(cmd *exec.Cmd, dir, variable string) (*Note, error) {
 		note.Remove()
 		return nil, err
 	}
-	note.brood.Leader, note.brood.Recent = cmd.Process.Pid, true
+	note.tree.Leader, note.tree.Recent = cmd.Process.Pid, true
 	if variable != "" {
-		note.brood.Birth = sessions.BirthOf(cmd.Process.Pid)
+		note.tree.Birth = sessions.BirthOf(cmd.Process.Pid)
 	}
 	note.write()
 	return note, nil
@@ -85,13 +85,13 @@ func (n *Note) write() {
 	}
 	// The text only grows, so the file is never emptied.
 	if file, err := os.OpenFile(n.file.Name(), os.O_WRONLY, 0); err == nil {
-		_, _ = file.WriteString(strings.TrimSpace(fmt.Sprintln(n.brood.Leader, n.brood.Marker, n.brood.Birth)))
+		_, _ = file.WriteString(strings.TrimSpace(fmt.Sprintln(n.tree.Leader, n.tree.Marker, n.tree.Birth)))
 		_ = file.Close()
 	}
 }
 
 // End ends the program and all that it started: with TERM, and then with KILL.
-func (n *Note) End() { n.brood.End(grace) }
+func (n *Note) End() { n.tree.End(grace) }
 
 // Remove drops the note, and ends nothing.
 func (n *Note) Remove() {
@@ -128,7 +128,7 @@ func endLeftover(path string, patience time.Duration) {
 	locked := note.lockedAfter(patience)
 	if strings.HasSuffix(marker, "="+identity(path)) {
 		now := sessions.BirthOf(group)
-		sessions.Brood{Marker: marker, Leader: group, Birth: birth, Recent: locked && (now == "" || now == birth)}.End(grace)
+		sessions.ProcessTree{Marker: marker, Leader: group, Birth: birth, Recent: locked && (now == "" || now == birth)}.End(grace)
 		return
 	}
 	for _, signal := range []syscall.Signal{syscall.SIGTERM, syscall.SIGKILL} {

@@ -66,7 +66,7 @@ func Eventually(holds func() bool) bool {
 func (r *Repo) Processes() (pids []int) {
 	entries, err := os.ReadDir("/proc")
 	if err != nil {
-		return sessions.Brood{Marker: "SCRATCH=" + r.Scratch}.Living()
+		return sessions.ProcessTree{Marker: "SCRATCH=" + r.Scratch}.Living()
 	}
 	for _, entry := range entries {
 		pid, err := strconv.Atoi(entry.Name())

@@ -9,11 +9,11 @@ import (
 	"coordinate-agents/adapters/platform"
 )
 
-// Brood is a command that leads a process session of its own, with all that it
+// ProcessTree is a command that leads a process session of its own, with all that it
 // started. It is found from the system's list of processes, so it needs no living
 // parent. It misses only a process that has left the session, dropped the marker
 // and lost its parent.
-type Brood struct {
+type ProcessTree struct {
 	// Marker is a KEY=value entry of the command's environment that no other has.
 	Marker string
 	// Leader is the command's process ID, or 0, and Birth is what BirthOf said of it.
@@ -32,39 +32,39 @@ func Getenv(pid int, name string) string { return platform.Getenv(environOf(pid)
 
 // Living lists the processes that carry the marker, the leader, those in the
 // leader's session, and their descendants. The caller is never among them.
-func (b Brood) Living() []int { return b.livingWith(nil) }
+func (t ProcessTree) Living() []int { return t.livingWith(nil) }
 
 // livingWith also lists the known processes, which are given with their births.
-func (b Brood) livingWith(known map[int]string) []int {
+func (t ProcessTree) livingWith(known map[int]string) []int {
 	all := slices.DeleteFunc(listProcesses(), func(p process) bool { return p.pid == os.Getpid() })
 	var pids []int
-	proven := b.Recent
+	proven := t.Recent
 	for _, p := range all {
 		birth := known[p.pid]
-		if p.pid == b.Leader {
-			birth = b.Birth
+		if p.pid == t.Leader {
+			birth = t.Birth
 		}
-		if birth != "" && birthOf(p.pid) == birth || b.Marker != "" && hasVariable(p.pid, b.Marker) {
-			pids, proven = append(pids, p.pid), proven || p.session == b.Leader
+		if birth != "" && birthOf(p.pid) == birth || t.Marker != "" && hasVariable(p.pid, t.Marker) {
+			pids, proven = append(pids, p.pid), proven || p.session == t.Leader
 		}
 	}
 	for _, p := range all {
-		if proven && b.Leader > 1 && p.session == b.Leader && !slices.Contains(pids, p.pid) {
+		if proven && t.Leader > 1 && p.session == t.Leader && !slices.Contains(pids, p.pid) {
 			pids = append(pids, p.pid)
 		}
 	}
 	return withDescendants(all, pids)
 }
 
-// End sends TERM to every process of the brood, and KILL to those that outlast grace.
-func (b Brood) End(grace time.Duration) {
+// End sends TERM to every process of the tree, and KILL to those that outlast grace.
+func (t ProcessTree) End(grace time.Duration) {
 	// One that was found only through its parent must stay in sight when that parent ends.
 	known := map[int]string{}
 	find := func() []int {
-		pids := b.livingWith(known)
+		pids := t.livingWith(known)
 		if len(pids) == 0 {
 			// A search can miss the child of a process that ends while it runs.
-			pids = b.livingWith(known)
+			pids = t.livingWith(known)
 		}
 		for _, pid := range pids {
 			known[pid] = birthOf(pid)

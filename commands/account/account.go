@@ -21,15 +21,17 @@ type detail struct {
 // Write tells of the task or graph in view. events are all of its own up to that
 // view, oldest first, and redact masks the secrets in a text.
 func Write(view api.TaskResult, events []schemas.Event, redact func(string) string) string {
-	h, clean := readHistory(events), newScrubber(events, redact)
+	h := readHistory(events)
+	clean := newScrubber(events, redact)
 	var text string
-	// The last of these fits whatever the events hold.
-	for _, d := range []detail{{1024, 12, 240, 4000}, {512, 6, 80, 2000}, {256, 4, 40, 1000}, {64, 3, 80, 1000}, {16, 2, 40, 400}, {4, 1, 24, 200}} {
+	// Each level has less detail, and the last fits whatever the events hold.
+	levels := []detail{{1024, 12, 240, 4000}, {512, 6, 80, 2000}, {256, 4, 40, 1000}, {64, 3, 80, 1000}, {16, 2, 40, 400}, {4, 1, 24, 200}}
+	for _, d := range levels {
 		p := &page{detail: d, history: h, clean: clean, task: view.Task}
 		if view.GraphStatusResult != nil {
 			p.graph = &view.Graph
 		}
-		for _, section := range []func(){p.outcome, p.goal, p.plan, p.work, p.checkResults, p.clashes, p.scope, p.decisions, p.release, p.cost} {
+		for _, section := range []func(){p.outcome, p.goal, p.plan, p.work, p.checkResults, p.overlapsAndConflicts, p.scope, p.decisions, p.release, p.cost} {
 			section()
 		}
 		text = p.out.String()

@@ -27,7 +27,8 @@ func (p *page) checkResults() {
 	var commands []string
 	var failed []check
 	for _, c := range p.checks {
-		if command := name(p, c.Name) + " runs " + name(p, schemas.ShellLine(c.Command...)); len(c.Command) > 0 && !slices.Contains(commands, command) {
+		command := name(p, c.Name) + " runs " + name(p, schemas.ShellLine(c.Command...))
+		if len(c.Command) > 0 && !slices.Contains(commands, command) {
 			commands = append(commands, command)
 		}
 		result := "passed, exit code 0"

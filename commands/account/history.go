@@ -15,7 +15,7 @@ type history struct {
 	sentBack  string
 	checks    []check
 	conflicts []*conflict
-	// resolving is what met the conflict that the resolver was last given.
+	// resolving is the subtask, or the integration, whose conflict the resolver was last given.
 	resolving schemas.SubtaskID
 	// plans are the decisions on a plan and its amendments, reviews those on the work, and releases the steps of a release.
 	plans, reviews, releases []schemas.Event
@@ -52,7 +52,9 @@ func readHistory(events []schemas.Event) *history {
 	for _, e := range events {
 		h.readConflict(e)
 		h.readAside(e)
-		if ofRound, ofWhole := h.readRound(e), h.readWhole(e); ofRound || ofWhole {
+		ofRound := h.readRound(e)
+		ofWhole := h.readWhole(e)
+		if ofRound || ofWhole {
 			h.ended, h.stop = e.Timestamp, nil
 			if h.began == "" {
 				h.began = e.Timestamp
@@ -69,11 +71,15 @@ func (h *history) readWhole(e schemas.Event) bool {
 	case schemas.PlanAccepted, schemas.TaskGraphAmended:
 		h.plans = append(h.plans, e)
 	case schemas.PlanRejected:
-		h.plans, h.owed[schemas.PlannerID] = append(h.plans, e), "the plan was sent back"
+		h.plans = append(h.plans, e)
+		h.owed[schemas.PlannerID] = "the plan was sent back"
 	case schemas.TaskReviewed:
-		h.reviews, h.owed[""] = append(h.reviews, e), changesAsked
+		h.reviews = append(h.reviews, e)
+		h.owed[""] = changesAsked
 	case schemas.TaskGraphReviewed:
-		h.reviews, h.sentBack, h.owed[schemas.ReviewerID] = append(h.reviews, e), changesAsked, "the work was changed"
+		h.reviews = append(h.reviews, e)
+		h.sentBack = changesAsked
+		h.owed[schemas.ReviewerID] = "the work was changed"
 	case schemas.IntegrationStarted:
 		h.sentBack = ""
 	case schemas.IntegrationFailed:
@@ -124,34 +130,35 @@ func (h *history) readConflict(e schemas.Event) {
 	switch d := e.Data.(type) {
 	case schemas.IntegrationFailed:
 		if d.Conflict != nil {
-			h.meet(conflict{target: schemas.IntegrationID, subtask: d.Conflict.SubtaskID, paths: d.Conflict.Paths})
+			h.addConflict(conflict{target: schemas.IntegrationID, subtask: d.Conflict.SubtaskID, paths: d.Conflict.Paths})
 		}
 	case schemas.WorkFailed:
 		if d.Error.Code == schemas.CodeIntegrationConflict {
-			h.meet(conflict{target: e.SubtaskID, subtask: e.SubtaskID, paths: d.Error.Paths})
+			h.addConflict(conflict{target: e.SubtaskID, subtask: e.SubtaskID, paths: d.Error.Paths})
 		}
 	case schemas.ImplementationDone:
 		if r := h.latest[e.SubtaskID]; e.SubtaskID == schemas.ResolverID && r != nil {
-			h.settle(r.target, "resolved by the agent", r.agent)
+			h.endConflicts(r.target, "resolved by the agent", r.agent)
 		}
 	case schemas.IntegrationResolved:
-		h.settle(schemas.IntegrationID, "resolved by hand", "")
+		h.endConflicts(schemas.IntegrationID, "resolved by hand", "")
 	case schemas.WorkPrepared:
-		h.settle(e.SubtaskID, "resolved by hand", "")
+		h.endConflicts(e.SubtaskID, "resolved by hand", "")
 	case schemas.IntegrationBuilt, schemas.IntegrationSucceeded:
-		h.settle(schemas.IntegrationID, "gone in a later integration", "")
+		h.endConflicts(schemas.IntegrationID, "gone in a later integration", "")
 	}
 }
 
-func (h *history) meet(met conflict) {
-	if !slices.ContainsFunc(h.conflicts, func(c *conflict) bool {
+func (h *history) addConflict(met conflict) {
+	same := func(c *conflict) bool {
 		return c.end == "" && c.target == met.target && c.subtask == met.subtask && slices.Equal(c.paths, met.paths)
-	}) {
+	}
+	if !slices.ContainsFunc(h.conflicts, same) {
 		h.conflicts = append(h.conflicts, &met)
 	}
 }
 
-func (h *history) settle(target schemas.SubtaskID, end string, resolver schemas.AgentID) {
+func (h *history) endConflicts(target schemas.SubtaskID, end string, resolver schemas.AgentID) {
 	for _, c := range h.conflicts {
 		if c.target == target && c.end == "" {
 			c.end, c.resolver = end, resolver

@@ -16,7 +16,7 @@ const (
 	namesMax    = 8
 )
 
-// page is one attempt at the report. Text from the journal reaches it only
+// page is the report at one level of detail. Text from the journal reaches it only
 // through opening, name, quote and excerpt.
 type page struct {
 	detail
@@ -106,7 +106,8 @@ func (p *page) choose(rows []row) (shown []row) {
 	for _, notable := range []bool{true, false} {
 		for i, r := range slices.Backward(rows) {
 			if r.notable == notable && room > 0 {
-				keep[i], room = true, room-1
+				keep[i] = true
+				room--
 			}
 		}
 	}

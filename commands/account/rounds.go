@@ -16,7 +16,7 @@ type round struct {
 	work   schemas.SubtaskID
 	number int
 	agent  schemas.AgentID
-	// target is what a resolver's conflict was met by.
+	// target is the subtask, or the integration, whose conflict a resolver was given.
 	target schemas.SubtaskID
 	// why it was needed, which is empty for a first round.
 	why          string
@@ -46,7 +46,8 @@ func (r *round) took() time.Duration {
 }
 
 func (h *history) begin(r *round) *round {
-	h.rounds, h.latest[r.work] = append(h.rounds, r), r
+	h.rounds = append(h.rounds, r)
+	h.latest[r.work] = r
 	return r
 }
 
@@ -79,7 +80,8 @@ func (h *history) readRound(e schemas.Event) bool {
 		h.begin(&round{work: id, number: d.Round, agent: d.Agent.ID, target: h.resolving, why: h.owed[id], began: e.Timestamp})
 		delete(h.owed, id)
 	case schemas.WorkWithdrawn:
-		h.rounds, h.owed[id] = slices.DeleteFunc(h.rounds, func(other *round) bool { return other == r }), r.why
+		h.rounds = slices.DeleteFunc(h.rounds, func(other *round) bool { return other == r })
+		h.owed[id] = r.why
 		delete(h.latest, id)
 	case schemas.WorkReminded:
 		r.reminded = true
@@ -104,7 +106,9 @@ func (h *history) readRound(e schemas.Event) bool {
 		if !r.open() && r.checks != schemas.ChecksPending && d.Error.Code != schemas.CodeCheckFailed {
 			r = h.begin(&round{work: id, why: h.owed[id]}) // no agent could be started
 		}
-		r.failure, r.ended, h.owed[id] = d.Error, cmp.Or(r.ended, e.Timestamp), cause(d.Error)
+		r.failure = d.Error
+		r.ended = cmp.Or(r.ended, e.Timestamp)
+		h.owed[id] = cause(d.Error)
 	case schemas.WorkStopped:
 		if r.open() || r.checks == schemas.ChecksPending && r.failure == nil {
 			r.stopped, r.ended = &d, cmp.Or(r.ended, e.Timestamp)

@@ -86,8 +86,11 @@ func (s *scrubber) scrub(text string) string {
 	if clean, known := s.done[text]; known {
 		return clean
 	}
-	clean := s.redact(strings.Map(visible, ansi.Strip(strings.ReplaceAll(strings.ToValidUTF8(text, "\uFFFD"), "\r\n", "\n"))))
-	clean = s.absolute.ReplaceAllStringFunc(s.onDrive.ReplaceAllStringFunc(s.relative.Replace(clean), shortenOnDrive), s.shorten)
+	clean := strings.ReplaceAll(strings.ToValidUTF8(text, "\uFFFD"), "\r\n", "\n")
+	clean = s.redact(strings.Map(visible, ansi.Strip(clean)))
+	clean = s.relative.Replace(clean)
+	clean = s.onDrive.ReplaceAllStringFunc(clean, shortenOnDrive)
+	clean = s.absolute.ReplaceAllStringFunc(clean, s.shorten)
 	s.done[text] = s.session.ReplaceAllString(clean, "(a session)")
 	return s.done[text]
 }

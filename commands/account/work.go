@@ -163,7 +163,7 @@ func step(id schemas.SubtaskID) string {
 	}[id]
 }
 
-func (p *page) clashes() {
+func (p *page) overlapsAndConflicts() {
 	var items []string
 	for _, overlap := range p.graphOrNone().Overlaps {
 		items = append(items, fmt.Sprintf("Changed side by side in %s: %s.", names(p, overlap.SubtaskIDs), names(p, overlap.Paths)))

@@ -44,7 +44,8 @@ func (l *logFile) add(text []byte) {
 			fits--
 		}
 		_, _ = l.file.Write(text[:fits])
-		l.written, text = l.written+fits, text[fits:]
+		l.written += fits
+		text = text[fits:]
 	}
 	l.rest.add(text)
 }

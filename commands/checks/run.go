@@ -118,7 +118,8 @@ func run(ctx context.Context, c Command, out io.Writer) Outcome {
 
 // supervise waits for the first reason to end a started command, and ends it.
 func supervise(ctx context.Context, cmd *exec.Cmd, note *running.Note, limit time.Duration) (outcome Outcome) {
-	began, exited := time.Now(), make(chan struct{})
+	began := time.Now()
+	exited := make(chan struct{})
 	go func() { // Ends with the command, which it reaps.
 		defer close(exited)
 		_ = cmd.Wait()

@@ -117,7 +117,9 @@ func (s Site) withLinkedPrograms(env []string) []string {
 		for name, program := range s.linksIn(dir) {
 			// A link would be passed over where the commit lacks the program.
 			script := "#!/bin/sh\nexec " + schemas.ShellLine(program) + " \"$@\"\n"
-			made = writeProgram(filepath.Join(bin, name), script) == nil || made
+			if writeProgram(filepath.Join(bin, name), script) == nil {
+				made = true
+			}
 		}
 	}
 	if !made {

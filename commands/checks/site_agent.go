@@ -25,7 +25,8 @@ func (s Site) AgentEnvironment(caller []string, program string) (env []string) {
 		installs := strings.HasSuffix(name, "PATH") || name == "VIRTUAL_ENV" || name == "CONDA_PREFIX"
 		parts := strings.Split(value, string(os.PathListSeparator))
 		for i, part := range parts {
-			if moved := s.MovePath(part); moved != part && part != filepath.Dir(program) && (installs || platform.Exists(moved) || !platform.Exists(part)) {
+			moved := s.MovePath(part)
+			if moved != part && part != filepath.Dir(program) && (installs || platform.Exists(moved) || !platform.Exists(part)) {
 				parts[i] = moved
 			}
 		}

@@ -34,7 +34,9 @@ type Denial struct {
 // Denied finds what a failed command was refused. No mechanism reports that to an ordinary
 // user, so it takes paths from the command's errors, and keeps the first that p does withhold.
 func (p Policy) Denied(output string, env []string) (Denial, bool) {
-	refusal, absence, paths := regexp.MustCompile(refusalWords), regexp.MustCompile(absenceWords), regexp.MustCompile(namedPaths)
+	refusal := regexp.MustCompile(refusalWords)
+	absence := regexp.MustCompile(absenceWords)
+	paths := regexp.MustCompile(namedPaths)
 	lines := strings.Split(output, "\n")
 	for i, line := range lines {
 		refused := refusal.MatchString(line)

@@ -47,18 +47,18 @@ type watch struct {
 	links map[link]bool
 	// examined are the sockets whose owners have been looked for.
 	examined map[socket]bool
-	// served holds each port that was listened on, and rivals those servers that run from a copy.
-	served map[uint16]bool
-	rivals map[uint16]Server
+	// served holds each port that was listened on, and otherCopies those servers that run from a copy.
+	served      map[uint16]bool
+	otherCopies map[uint16]Server
 	// acceptedBefore is the system's count of connections at the start, and traced counts those seen since.
 	acceptedBefore, traced uint64
-	// idleAt holds the time that each rival's process had run for at the start.
+	// idleAt holds the time that each of those servers had run for at the start.
 	idleAt map[int]uint64
 }
 
 // Watch is called before the subject starts, and its result after all of the subject has ended.
 func Watch(subject Subject) (end func() Seen) {
-	w := &watch{Subject: subject, links: map[link]bool{}, examined: map[socket]bool{}, served: map[uint16]bool{}, rivals: map[uint16]Server{}, idleAt: map[int]uint64{}}
+	w := &watch{Subject: subject, links: map[link]bool{}, examined: map[socket]bool{}, served: map[uint16]bool{}, otherCopies: map[uint16]Server{}, idleAt: map[int]uint64{}}
 	w.begin()
 	stop, stopped := make(chan struct{}), make(chan struct{})
 	go func() {
@@ -96,8 +96,8 @@ func (w *watch) begin() {
 	if w.Thorough {
 		w.examine(sockets)
 	}
-	for _, rival := range w.rivals {
-		w.idleAt[rival.PID] = timeRun(rival.PID)
+	for _, server := range w.otherCopies {
+		w.idleAt[server.PID] = timeRun(server.PID)
 	}
 }
 
@@ -119,30 +119,31 @@ func (w *watch) note(sockets []socket) []socket {
 	return sockets
 }
 
-// examine finds the owners of new listeners, and then of new clients of rivals.
+// examine finds the owners of new listeners, and then of new clients of the servers of other copies.
 // A client that is not the subject's, such as the user's browser, does not count.
 func (w *watch) examine(sockets []socket) {
-	for listener, pid := range w.strangers(sockets, func(s socket) bool { return s.listening }) {
+	for listener, pid := range w.outsideOwners(sockets, func(s socket) bool { return s.listening }) {
 		if server := serverOf(listener.local.Port(), pid, w.Copies()); server.Copy != "" {
-			w.rivals[listener.local.Port()] = server
+			w.otherCopies[listener.local.Port()] = server
 		}
 	}
-	callsRival := func(s socket) bool {
+	callsOtherCopy := func(s socket) bool {
 		ports, local := s.link()
-		return local && w.links[ports] && w.rivals[s.remote.Port()].PID != 0
+		return local && w.links[ports] && w.otherCopies[s.remote.Port()].PID != 0
 	}
-	for client := range w.strangers(sockets, callsRival) {
+	for client := range w.outsideOwners(sockets, callsOtherCopy) {
 		ports, _ := client.link()
 		w.links[ports] = false
 	}
 }
 
-// strangers gives the owners of the wanted sockets that are new, and belong to a process outside the subject.
-func (w *watch) strangers(sockets []socket, wanted func(socket) bool) map[socket]int {
+// outsideOwners gives the owners of the wanted sockets that are new, and belong to a process outside the subject.
+func (w *watch) outsideOwners(sockets []socket, wanted func(socket) bool) map[socket]int {
 	var fresh []socket
 	for _, s := range sockets {
 		if wanted(s) && !w.examined[s] {
-			fresh, w.examined[s] = append(fresh, s), true
+			fresh = append(fresh, s)
+			w.examined[s] = true
 			w.served[s.local.Port()] = w.served[s.local.Port()] || s.listening
 		}
 	}
@@ -170,18 +171,20 @@ func (w *watch) conclude() (seen Seen) {
 	if untraced || slices.Contains(slices.Collect(maps.Values(w.links)), true) {
 		w.examine(sockets)
 	}
-	for _, rival := range w.rivals {
-		if before := w.idleAt[rival.PID]; untraced && (before == 0 || timeRun(rival.PID) != before) {
-			seen.Suspected = append(seen.Suspected, rival)
+	for _, server := range w.otherCopies {
+		if before := w.idleAt[server.PID]; untraced && (before == 0 || timeRun(server.PID) != before) {
+			seen.Suspected = append(seen.Suspected, server)
 		}
 	}
 	for ports, suspect := range w.links {
 		for _, port := range ports {
-			if rival, found := w.rivals[port]; suspect && found && !slices.Contains(seen.Used, rival) {
-				seen.Used = append(seen.Used, rival)
+			if server, found := w.otherCopies[port]; suspect && found && !slices.Contains(seen.Used, server) {
+				seen.Used = append(seen.Used, server)
 			}
 		}
-		seen.Unclaimed = seen.Unclaimed || suspect && ports[0] < fixedPortsEnd && !w.served[ports[0]] && !w.served[ports[1]]
+		if suspect && ports[0] < fixedPortsEnd && !w.served[ports[0]] && !w.served[ports[1]] {
+			seen.Unclaimed = true
+		}
 	}
 	return seen
 }

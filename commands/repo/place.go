@@ -33,7 +33,8 @@ func (r Repo) notedPlace() place {
 // Former says where the repository's files were when a daemon last served them. It is the
 // zero Repo if they were here. copied is true if the repository that they came from still exists.
 func (r Repo) Former() (former Repo, copied bool) {
-	noted, claimed := r.notedPlace(), readClaim(r.claimNote())
+	noted := r.notedPlace()
+	claimed := readClaim(r.claimNote())
 	if noted.key == "" && claimed.key != "" && claimed.common != r.Common {
 		noted = place{common: claimed.common, home: mainWorktree(claimed.common)} // Earlier releases left only the claim.
 	}

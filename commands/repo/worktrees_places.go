@@ -34,7 +34,8 @@ func (r Repo) UniqueName() string {
 func (r Repo) worktreePlaces(home string) []string {
 	// Names are numbered, since a repository that was at this path before may have left worktrees.
 	const numbersMax = 20
-	parent, unique := filepath.Dir(r.Home), r.UniqueName()
+	parent := filepath.Dir(r.Home)
+	unique := r.UniqueName()
 	sibling := filepath.Join(parent, r.folderName()+".worktrees")
 
 	var places []string

@@ -40,7 +40,8 @@ type Note struct {
 // dir, if that exists. Unless variable is empty, it is set in cmd's environment as
 // the marker. The caller waits for cmd, and then removes the note.
 func Start(cmd *exec.Cmd, dir, variable string) (*Note, error) {
-	note, path := &Note{}, filepath.Join(dir, rand.Text())
+	note := &Note{}
+	path := filepath.Join(dir, rand.Text())
 	if dir != "" {
 		// The program inherits this descriptor, and must not write to the note by mistake.
 		note.file, _ = os.OpenFile(path, os.O_RDONLY|os.O_CREATE|os.O_EXCL, 0o600)
@@ -96,7 +97,8 @@ func (n *Note) End() { n.tree.End(grace) }
 // Remove drops the note, and ends nothing.
 func (n *Note) Remove() {
 	if n.file != nil {
-		_, _ = os.Remove(n.file.Name()), n.file.Close()
+		_ = os.Remove(n.file.Name())
+		_ = n.file.Close()
 	}
 }
 

@@ -28,7 +28,8 @@ type Note struct {
 // that exists. Unless variable is empty, it is set in cmd's environment as the
 // marker. The caller waits for cmd, and then removes the note.
 func Start(cmd *exec.Cmd, dir, variable string) (note *Note, err error) {
-	note, path := &Note{}, filepath.Join(dir, rand.Text())
+	note = &Note{}
+	path := filepath.Join(dir, rand.Text())
 	if variable != "" {
 		cmd.Env = append(cmd.Env, variable+"="+identity(path))
 		note.job, err = platform.NewJob(false)

@@ -71,7 +71,8 @@ func settingsIn(top, folder string) (names []string) {
 				names = append(names, name)
 			case bytesLeft > 0 && mayHoldSettings(name):
 				if size := sizeOf(entry); size <= fileBytesMax {
-					names, bytesLeft = append(names, name), bytesLeft-size
+					names = append(names, name)
+					bytesLeft -= size
 				}
 			}
 		}

@@ -134,6 +134,8 @@ type syntax struct {
 	others []*regexp.Regexp
 	// pgpass matches only the value.
 	pgpass *regexp.Regexp
+	// code matches a value that only fetches the secret from elsewhere.
+	code *regexp.Regexp
 }
 
 var patterns = sync.OnceValue(func() syntax {
@@ -141,6 +143,7 @@ var patterns = sync.OnceValue(func() syntax {
 	return syntax{
 		assignment: regexp.MustCompile(`(?m)^[ \t#;-]*(?:(?:\w+|-x)[ \t]+){0,2}["']?([^\s="']+?)["']?[ \t]*(?::?=>?|:[ \t])[ \t]*(` + quoted + `|.*)`),
 		pgpass:     regexp.MustCompile(`(?m)^[\w.*-]+:(?:\d+|\*):[\w*-]+:[\w*-]+:(\S+)$`),
+		code:       regexp.MustCompile(`^(process\.env\.|<%)|[(\[]["']`),
 		others: []*regexp.Regexp{
 			regexp.MustCompile(`<([\w.-]+)>([^<]+)</`),
 			regexp.MustCompile(`\b(?:key|name)="([^"]+)"\s+(?:value|connectionString)="([^"]*)"`),
@@ -186,8 +189,7 @@ func readings(text string) []string {
 		return []string{text[1 : n-1], unescaped}
 	}
 	text = strings.Trim(text, " \t\"'")
-	// Such a value is code, which fetches the secret from elsewhere.
-	if strings.HasPrefix(text, "process.env.") || strings.HasPrefix(text, "<%") || strings.Contains(text, `("`) || strings.Contains(text, `('`) || strings.Contains(text, `["`) || strings.Contains(text, `['`) {
+	if patterns().code.MatchString(text) {
 		return nil
 	}
 	value, _, _ := strings.Cut(strings.ReplaceAll(text, "\t#", " #"), " #")

@@ -160,7 +160,9 @@ func dropSetUpEditsIn(ctx context.Context, t git.Tree, refusal error) (dropped b
 			continue
 		}
 		if tracked, err := t.Git(ctx, "ls-files", "--", ":(literal)"+path); err == nil && tracked == "" {
-			dropped = os.Remove(filepath.Join(t.Dir, path)) == nil || dropped
+			if os.Remove(filepath.Join(t.Dir, path)) == nil {
+				dropped = true
+			}
 		}
 	}
 	return dropped

@@ -1,6 +1,7 @@
 package journeys_test
 
 import (
+	"go/ast"
 	"go/parser"
 	"go/token"
 	"io/fs"
@@ -27,6 +28,19 @@ var mayImport = map[string][]string{
 	"commands":        {"schemas", "adapters", "journal", "projections", "sessions"},
 	"commands/decide": {"schemas", "projections"},
 
+	"commands/account":     {"schemas", "projections"},
+	"commands/checks":      {"schemas", "adapters", "sessions", "commands/confine", "commands/running"},
+	"commands/confine":     {"schemas", "adapters"},
+	"commands/git":         {"schemas", "adapters", "journal", "sessions/redact", "commands/repo", "commands/running", "commands/secrets", "commands/sources"},
+	"commands/git/disk":    {"adapters/platform", "commands/repo"},
+	"commands/git/pathset": {},
+	"commands/ports":       {"adapters/platform", "sessions"},
+	"commands/repo":        {"schemas", "adapters/platform", "journal"},
+	"commands/roles":       {"schemas", "adapters"},
+	"commands/running":     {"adapters/platform", "sessions"},
+	"commands/secrets":     {"schemas", "sessions/redact"},
+	"commands/sources":     {},
+
 	"skills": {},
 	"cmd":    {"schemas", "adapters", "journal", "projections", "sessions", "commands", "skills"},
 }
@@ -39,30 +53,32 @@ var (
 
 func TestImportsFollowTheLayout(t *testing.T) {
 	t.Parallel()
-	module, files := os.DirFS("../.."), 0
-	err := fs.WalkDir(module, ".", func(name string, entry fs.DirEntry, err error) error {
-		if err == nil && entry.IsDir() && name != "." && (strings.HasPrefix(entry.Name(), ".") || entry.Name() == "node_modules") {
-			return fs.SkipDir
-		}
-		if err != nil || !strings.HasSuffix(name, ".go") || strings.HasSuffix(name, "_test.go") {
-			return err
-		}
-		file, err := parser.ParseFile(token.NewFileSet(), "../../"+name, nil, parser.ImportsOnly)
-		if err != nil {
-			return err
-		}
-		files++
+	for name, file := range goFiles(t, token.NewFileSet()) {
 		for _, spec := range file.Imports {
 			imported, _ := strconv.Unquote(spec.Path.Value)
-			if !allowed(path.Dir(name), imported) {
+			if !strings.HasSuffix(name, "_test.go") && !allowed(path.Dir(name), imported) {
 				t.Errorf("%s may not import %s", name, imported)
 			}
 		}
-		return nil
-	})
-	if err != nil || files == 0 {
-		t.Fatalf("read %d files: %v", files, err)
 	}
+}
+
+// goFiles parses every Go file of the module, and gives each by its path from the top.
+func goFiles(t *testing.T, positions *token.FileSet) map[string]*ast.File {
+	files := map[string]*ast.File{}
+	err := fs.WalkDir(os.DirFS("../.."), ".", func(name string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.IsDir() && name != "." && (strings.HasPrefix(entry.Name(), ".") || entry.Name() == "node_modules") {
+			return fs.SkipDir
+		}
+		if err == nil && strings.HasSuffix(name, ".go") {
+			files[name], err = parser.ParseFile(positions, "../../"+name, nil, parser.SkipObjectResolution)
+		}
+		return err
+	})
+	if err != nil || len(files) == 0 {
+		t.Fatalf("read %d files: %v", len(files), err)
+	}
+	return files
 }
 
 func allowed(dir, imported string) bool {

@@ -101,7 +101,7 @@ func Lookup(user schemas.UserConfig, id string) (*Adapter, *schemas.AdapterRegis
 		known = append(known, registration.ID)
 	}
 	err := schemas.Errorf(schemas.CodeInvalidAdapterConfig, "unknown adapter %q; the adapters are %s%s", id, strings.Join(known, ", "), document.DidYouMean(id, known))
-	return nil, nil, err.WithHint("name one of those (%s runs any command), or add it with `coordinate-agents adapter register FILE`", GenericID)
+	return nil, nil, err.Because(schemas.Cause{Kind: schemas.CauseAdapterUnknown})
 }
 
 // Info describes a built-in adapter to outside programs.

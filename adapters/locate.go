@@ -44,7 +44,7 @@ func Locate(agent api.Agent, env []string, root string) (string, error) {
 	}
 	err := schemas.Errorf(schemas.CodeExecutableNotFound, "the command %q%s was not found", agent.Command, ofAgent(agent))
 	return "", about(agent, err).
-		WithHint("install it, or name its full path with `coordinate-agents setup configure --agent %s --command PATH --role none`", agent.ID)
+		Because(schemas.Cause{Kind: schemas.CauseAgentMissing, Agent: agent.ID})
 }
 
 // Anchor makes a command that is a path absolute, as Locate does, and leaves a bare name.
@@ -135,7 +135,7 @@ func missingInterpreter(path string, env []string) string {
 func notRunnable(agent api.Agent, path, fault string) error {
 	err := about(agent, schemas.Errorf(schemas.CodeExecutableNotRunnable, "%q, the command%s, %s", path, ofAgent(agent), fault))
 	err.ResolvedCommand = path
-	return err.WithHint("mend it, or name another with `coordinate-agents setup configure --agent %s --command PATH --role none`", agent.ID)
+	return err.Because(schemas.Cause{Kind: schemas.CauseAgentBroken, Agent: agent.ID})
 }
 
 // ofAgent is empty for a program that is no agent.

@@ -13,8 +13,11 @@ import (
 func Resolve(project schemas.ProjectConfig, user schemas.UserConfig, id schemas.AgentID) (api.Agent, error) {
 	registered, ok := project.Agent(id)
 	if !ok {
-		return api.Agent{}, invalidAgent(id, "is not registered in this project").
-			WithHint("register it with `coordinate-agents setup configure --agent %s --command COMMAND`, or choose from %v", id, project.AgentIDs())
+		cause := schemas.Cause{Kind: schemas.CauseAgentUnknown, Agent: id}
+		for _, known := range project.AgentIDs() {
+			cause.Values = append(cause.Values, string(known))
+		}
+		return api.Agent{}, invalidAgent(id, "is not registered in this project").Because(cause)
 	}
 	adapter, _, err := Lookup(user, registered.Adapter)
 	if err != nil {
@@ -49,7 +52,7 @@ func Resolve(project schemas.ProjectConfig, user schemas.UserConfig, id schemas.
 func Check(agent api.Agent) error {
 	if strings.TrimSpace(agent.Command) == "" {
 		return invalidAgent(agent.ID, "has no command").
-			WithHint("name one with `coordinate-agents setup configure --agent %s --command COMMAND`", agent.ID)
+			Because(schemas.Cause{Kind: schemas.CauseAgentHasNoCommand, Agent: agent.ID})
 	}
 	for _, word := range slices.Concat([]string{agent.Command}, agent.Args, agent.VersionArgs) {
 		if strings.Contains(word, "\x00") {

@@ -12,6 +12,7 @@ import (
 	"coordinate-agents/commands/git"
 	"coordinate-agents/projections"
 	"coordinate-agents/projections/view"
+	"coordinate-agents/projections/wording"
 	"coordinate-agents/schemas"
 	"coordinate-agents/schemas/api"
 	"coordinate-agents/sessions/redact"
@@ -242,7 +243,7 @@ func (c *Call) redact(text string) string {
 }
 
 func (c *Call) redactError(err error) *schemas.Error {
-	known := schemas.AsError(err)
+	known := wording.Failure(schemas.AsError(err))
 	if known != nil {
 		known.Message, known.Details = c.redact(known.Message), c.redact(known.Details)
 	}

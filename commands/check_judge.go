@@ -102,7 +102,7 @@ func (k *checker) startOver(ctx context.Context) error {
 			return err
 		}
 		if command.Name == schemas.SetupName && !result.Passed {
-			return (&obstacle{result.Ending() + " when it was run again", "see why it fails at times"}).fault(command.Name)
+			return (&obstacle{result.Ending() + " when it was run again", schemas.Cause{Kind: schemas.CauseFlaky}}).fault(command.Name)
 		}
 	}
 	return nil

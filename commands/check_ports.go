@@ -133,9 +133,9 @@ func serverObstacle(check schemas.Check, servers []ports.Server) *obstacle {
 		}
 		names = append(names, name)
 	}
-	remedy := "stop that server, or give the check another port"
+	cause := schemas.Cause{Kind: schemas.CausePortTaken}
 	if first := servers[0]; first.Copy != "" {
-		remedy += fmt.Sprintf("; if the check is meant to use it: coordinate-agents check add %s --allow %d", check.Name, first.Port)
+		cause = schemas.Cause{Kind: schemas.CausePortTakenByCopy, Check: check.Name, Path: fmt.Sprint(first.Port)}
 	}
-	return &obstacle{"has no result, since it ran into " + wording.List(names), remedy}
+	return &obstacle{"has no result, since it ran into " + wording.List(names), cause}
 }

@@ -50,7 +50,7 @@ func (c *Call) prepareCheckout(j job) (ready prepared, err error) {
 	}
 	if ready.UserChanges.Stamps != nil && status.Head != "" {
 		if err := saving.SaveUsersEdits(c.rt.life, tree, status, usersEditsRef(j)); err != nil {
-			return ready, schemas.AsError(err).WithHint("your uncommitted work could not be saved, so no agent was started; mend that, or create the task with --worktree")
+			return ready, schemas.AsError(err).Because(schemas.Cause{Kind: schemas.CauseEditsNotSaved})
 		}
 	}
 	return ready, nil

@@ -163,7 +163,7 @@ func (c *Call) vet(file projectFile) (distrust, err error) {
 	}
 	c.noteShown(configSubject, file.shortDigest())
 	return schemas.Errorf(schemas.CodeConfigUntrusted, "%s %s; nothing is run or written until you trust it", c.rt.repo.ConfigPath(), why).
-		WithHint("read it, then run \"coordinate-agents config trust --digest %s\"", file.shortDigest()), nil
+		Because(schemas.Cause{Kind: schemas.CauseConfigUntrusted, Digest: file.shortDigest()}), nil
 }
 
 // trustedProject is readProject for a call that will run or write something.

@@ -41,7 +41,7 @@ func (c *Call) confine(loan *lend.Loan, check schemas.Check) (*confined, error) 
 	tree := loan.Tree
 	temporary, err := os.MkdirTemp(adapters.Getenv(c.env, "TMPDIR"), c.rt.temporaryPrefix())
 	if err != nil {
-		return nil, schemas.Errorf(schemas.CodeSpawnFailed, "cannot make a temporary folder for %s: %v", check.Name, err).WithHint("make room there, or set TMPDIR")
+		return nil, schemas.Errorf(schemas.CodeSpawnFailed, "cannot make a temporary folder for %s: %v", check.Name, err).Because(schemas.Cause{Kind: schemas.CauseNoTemporaryFolder})
 	}
 	x := &confined{Call: c, check: check, loan: loan, secrets: secrets.Entries(leakscan.ProvidedSecrets(tree))}
 	x.site = checks.Site{Worktree: tree.Dir, Dir: filepath.Join(tree.Dir, check.Dir), Copies: c.copiesBeside(tree.Dir), Temporary: platform.RealPath(temporary)}

@@ -92,7 +92,7 @@ func (d differ) workDiff(id schemas.WorkID, next schemas.Optional) (diff api.Dif
 		if w := s.Work(id); w != nil {
 			return jobFrom(s, w), nil
 		}
-		return job{}, schemas.Errorf(schemas.CodeTaskNotFound, "%s was dropped", id).WithHint("next: %s", next)
+		return job{}, schemas.Errorf(schemas.CodeTaskNotFound, "%s was dropped", id).WithNext("%s", next)
 	})
 	switch {
 	case err != nil:
@@ -100,7 +100,7 @@ func (d differ) workDiff(id schemas.WorkID, next schemas.Optional) (diff api.Dif
 	case j.BaseCommit == "" && len(j.Record.Evidence) > 0:
 		return diff, badEvidence("the imported reports on %s name no commit that this repository has", id).WithHint("look for their work with git log").About(id)
 	case j.BaseCommit == "":
-		return diff, schemas.Errorf(schemas.CodeTaskStateConflict, "no agent has started on %s, so it has no changes", id).WithHint("next: %s", next).About(id)
+		return diff, schemas.Errorf(schemas.CodeTaskStateConflict, "no agent has started on %s, so it has no changes", id).WithNext("%s", next).About(id)
 	}
 	if d.At == nil {
 		defer func() { diff.UncommittedPaths, diff.WorktreePath, diff.SavedRef = d.uncommitted(j) }()

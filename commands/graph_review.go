@@ -133,11 +133,10 @@ func (c *Call) recheckBranches(id schemas.WorkID) (schemas.Commit, error) {
 	}
 	stale := decide.Stale(id.TaskID, "its branch is no longer at %s", aggregate.Short())
 	if in.addedByHand() == "" {
-		return "", stale.WithHint("to keep an amendment, run \"git reset --soft %s\" in %s, commit, and run \"coordinate-agents graph integrate %s --continue\"; without --continue it is set aside under a ref",
-			aggregate.Short(), c.rt.worktree(id).Path, id.TaskID)
+		return "", stale.Because(schemas.Cause{Kind: schemas.CauseIntegrationAmended, TaskID: id.TaskID, Path: c.rt.worktree(id).Path, Commit: aggregate})
 	}
 	return "", stale.At(schemas.StageIntegrationMoved).
-		WithHint("to review the added commits too: coordinate-agents graph integrate %s --continue; without --continue they are set aside under a ref", id.TaskID)
+		Because(schemas.Cause{Kind: schemas.CauseIntegrationExtended, TaskID: id.TaskID})
 }
 
 // recheckIntegration is recheckBranches for a person, who may have read the work in the integration's worktree.

@@ -27,7 +27,7 @@ type hookResult struct {
 
 // notRun words a failure that is due to the obstacle.
 func (r hookResult) notRun() string {
-	return fmt.Sprintf("the %s %s; %s", r.Name, r.obstacle.what, r.obstacle.remedy)
+	return fmt.Sprintf("the %s %s; %s", r.Name, r.obstacle.what, r.obstacle.cause.Remedy())
 }
 
 // refusal words any other failure.
@@ -59,7 +59,7 @@ func (c *Call) runHook(ctx context.Context, loan *lend.Loan, checkout, event str
 
 // hookObstacle finds what kept a hook from doing its job: a missing tool, or its confinement.
 func (x *confined) hookObstacle(output string, exitCode *int, checkout string) *obstacle {
-	const install = "install it, or have worktrees.setup install it"
+	install := schemas.Cause{Kind: schemas.CauseHookProgramMissing}
 	if found := cmp.Or(x.lacksDependency(output, checkout), x.denied(output)); found != nil {
 		return found
 	}
@@ -67,7 +67,7 @@ func (x *confined) hookObstacle(output string, exitCode *int, checkout string) *
 		return &obstacle{"needs " + program + ", which was not found", install}
 	}
 	if denial, found := x.denial(output); found {
-		return &obstacle{"was denied " + denial.Path, "have it use only its worktree; .worktreeinclude brings ignored files there"}
+		return &obstacle{"was denied " + denial.Path, schemas.Cause{Kind: schemas.CauseHookLeftWorktree}}
 	}
 	if exitCode != nil && (*exitCode == exitNotExecutable || *exitCode == exitNotFound) {
 		line, _, _ := strings.Cut(strings.TrimSpace(output), "\n")
@@ -97,6 +97,6 @@ func (c *Call) postCheckout(tree git.Tree, checkout string) (notRun string, err 
 	case result.obstacle != nil:
 		return result.notRun(), nil
 	default:
-		return "", result.refusal().WithHint("it ran in a new worktree, which has no ignored files yet; mend the hook, then run the command again")
+		return "", result.refusal().Because(schemas.Cause{Kind: schemas.CauseCheckoutHookFailed})
 	}
 }

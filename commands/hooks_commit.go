@@ -107,7 +107,7 @@ func (h *commitHooks) causeOf(ctx context.Context, failed hookResult, event stri
 		return errors.Join(err, loan.Return())
 	})
 	switch {
-	case control.obstacle == nil || control.Passed && *control.obstacle != *failed.obstacle:
+	case control.obstacle == nil || control.Passed && control.obstacle.what != failed.obstacle.what:
 		return byEither, err
 	case control.Passed:
 		return byWork, err

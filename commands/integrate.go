@@ -99,7 +99,7 @@ func (c *Call) integrate(graph schemas.TaskID, continued bool) error {
 	case current && in.last.Conflict != nil && !continued:
 		return in.conflictError(in.last.Conflict)
 	case !current && continued:
-		return schemas.Errorf(schemas.CodeTaskStateConflict, "%s has no stopped integration to continue", graph).WithHint("next: coordinate-agents graph integrate %s", graph)
+		return schemas.Errorf(schemas.CodeTaskStateConflict, "%s has no stopped integration to continue", graph).WithNext("coordinate-agents graph integrate %s", graph)
 	}
 	resumed := current && in.head != ""
 	if resumed && in.last.Conflict != nil {
@@ -155,14 +155,12 @@ func (c *Call) readIntegration(id schemas.WorkID, check func(*projections.Graph)
 		if tip == "" {
 			return nil, schemas.Errorf(schemas.CodeStaleIntegration, "the branch %s, which held the subtask's commit %s, does not exist", source.Branch, source.Commit.Short()).
 				About(schemas.WorkID{TaskID: id.TaskID, SubtaskID: source.SubtaskID}).
-				WithHint("if the repository has that commit, run \"git branch %s %s\"; otherwise reopen the subtask with \"coordinate-agents graph amend %s %s --spec TEXT\"",
-					source.Branch, source.Commit, id.TaskID, source.SubtaskID)
+				Because(schemas.Cause{Kind: schemas.CauseSourceMissing, TaskID: id.TaskID, SubtaskID: source.SubtaskID, Branch: source.Branch, Commit: source.Commit})
 		}
 		if tip != source.Commit {
 			stale := schemas.Errorf(schemas.CodeStaleIntegration, "the branch %s is no longer at %s, the commit that was verified", source.Branch, source.Commit.Short())
 			return nil, stale.At(schemas.StageBranchMoved).About(schemas.WorkID{TaskID: id.TaskID, SubtaskID: source.SubtaskID}).
-				WithHint("to keep what was added, reopen the subtask with \"coordinate-agents graph amend %s %s --spec TEXT\"; to drop it, run \"git update-ref refs/heads/%s %s\"",
-					id.TaskID, source.SubtaskID, source.Branch, source.Commit)
+				Because(schemas.Cause{Kind: schemas.CauseSourceMoved, TaskID: id.TaskID, SubtaskID: source.SubtaskID, Branch: source.Branch, Commit: source.Commit})
 		}
 	}
 	return in, nil
@@ -324,7 +322,7 @@ func (in *integration) finish(conflict *schemas.Conflict, err error) error {
 
 func (in *integration) conflictError(conflict *schemas.Conflict) *schemas.Error {
 	err := schemas.Errorf(schemas.CodeIntegrationConflict, "the work of %s conflicts in %s", conflict.SubtaskID, wording.List(conflict.Paths)).
-		WithHint("resolve and \"git add\" that in %s, then: coordinate-agents graph integrate %[2]s --continue; or give it to an agent: coordinate-agents graph resolve %[2]s --agent AGENT", in.rt.worktree(in.id).Path, in.id.TaskID)
+		Because(schemas.Cause{Kind: schemas.CauseIntegrationConflict, TaskID: in.id.TaskID, Path: in.rt.worktree(in.id).Path})
 	err.Paths = conflict.Paths
 	return err.About(schemas.WorkID{TaskID: in.id.TaskID, SubtaskID: conflict.SubtaskID})
 }

@@ -29,7 +29,7 @@ func (in *integration) checkResolution() (err error) {
 	}
 	if builtOn, err := in.git().IsAncestor(ctx, conflict.Onto, status.Head); err != nil || !builtOn || status.Branch != w.Branch {
 		return schemas.Errorf(schemas.CodeWorktreeConflict, "%s is no longer on the branch %s at or after %s", w.Path, w.Branch, conflict.Onto.Short()).
-			WithHint("put it back, or remove it with \"coordinate-agents graph cleanup %s\"; then continue", in.id.TaskID)
+			Because(schemas.Cause{Kind: schemas.CauseIntegrationOffBranch, TaskID: in.id.TaskID})
 	}
 	conflict.Paths = status.Unmerged()
 	if conflict.Paths == nil {
@@ -41,7 +41,7 @@ func (in *integration) checkResolution() (err error) {
 	unfinished, err := in.tree.Unfinished(ctx)
 	if loose := git.Paths(status.Entries, func(e git.Entry) bool { return e.Unstaged != '.' || !unfinished }); err == nil && loose != nil {
 		return dirty(loose, "%s has changes that are no part of the resolution: %s", w.Path, wording.List(loose)).
-			WithHint("\"git add\", commit or remove them, then continue")
+			Because(schemas.Cause{Kind: schemas.CauseLooseChanges})
 	}
 	return err
 }

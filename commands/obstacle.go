@@ -16,13 +16,14 @@ import (
 
 // obstacle is a cause of failure that lies outside the work, so that no agent can mend it.
 type obstacle struct {
-	// what follows the command's name in a sentence, and remedy is for a person.
-	what, remedy string
+	// what follows the command's name in a sentence.
+	what  string
+	cause schemas.Cause
 }
 
 // fault is the error that ends the checks of a commit without costing a round.
 func (o *obstacle) fault(name string) error {
-	return schemas.Errorf(schemas.CodeCheckFailed, "%s %s", wording.Check(name), o.what).WithHint("%s", o.remedy)
+	return schemas.Errorf(schemas.CodeCheckFailed, "%s %s", wording.Check(name), o.what).Because(o.cause)
 }
 
 // obstacleOf explains a command's failure by its start, its dependencies or its confinement. It returns nil if the work is to blame.
@@ -49,7 +50,7 @@ func (x *confined) notStarted(outcome checks.Outcome, checkout string) *obstacle
 	if inCommit || disk.Missing(x.site.Dir) {
 		return nil
 	}
-	return &obstacle{"could not be started: " + x.redactError(outcome.StartError).Message, "install it, or mend the command"}
+	return &obstacle{"could not be started: " + x.redactError(outcome.StartError).Message, schemas.Cause{Kind: schemas.CauseProgramMissing}}
 }
 
 // lacksDependency knows a failure that a set-up command would mend. Where there is one, the work has to declare what it uses.
@@ -62,11 +63,11 @@ func (x *confined) lacksDependency(output, checkout string) *obstacle {
 	if name == "" {
 		return nil
 	}
-	remedy := `name the command that installs them: coordinate-agents config set worktrees.setup '["PROGRAM", "ARGUMENT"]'`
+	cause := schemas.Cause{Kind: schemas.CauseNoSetup}
 	if setup := suggestSetup(x.site.Worktree, checkout, config); setup != nil {
-		remedy = "have them installed in each worktree: " + configSetLine("worktrees.setup", setup)
+		cause = schemas.Cause{Kind: schemas.CauseKnownSetupUnused, Values: setup}
 	}
-	return &obstacle{fmt.Sprintf("lacks the project's dependencies (%s), since it uses nothing of your checkout", name), remedy}
+	return &obstacle{fmt.Sprintf("lacks the project's dependencies (%s), since it uses nothing of your checkout", name), cause}
 }
 
 func (x *confined) denial(output string) (confine.Denial, bool) {
@@ -84,26 +85,21 @@ func (x *confined) denied(output string) *obstacle {
 	case !found, slices.ContainsFunc(x.ours(), isOurs):
 		return nil
 	case denial.Path == confine.Everything:
-		return &obstacle{"needs a login or a privilege that its confinement withholds", "if you trust the work with all that you can do: " + x.allowLine(denial.Allow)}
+		return &obstacle{"needs a login or a privilege that its confinement withholds", x.denialCause(schemas.CausePrivilegeDenied, denial)}
 	case denial.Missing:
-		return &obstacle{"was denied " + denial.Path, "if it should have that: " + schemas.ShellLine("mkdir", "-p", denial.Allow) + " && " + x.allowLine(denial.Allow)}
+		return &obstacle{"was denied " + denial.Path, x.denialCause(schemas.CauseMissingPathDenied, denial)}
 	default:
-		return &obstacle{"was denied " + denial.Path, "if it should have that: " + x.allowLine(denial.Allow)}
+		return &obstacle{"was denied " + denial.Path, x.denialCause(schemas.CausePathDenied, denial)}
 	}
 }
 
-// allowLine is the command with which a person allows a path or a port.
-func (x *confined) allowLine(entry string) string {
+// denialCause names what has to be allowed, and where: in the check, or else in worktrees.allow.
+func (x *confined) denialCause(kind schemas.CauseKind, denial confine.Denial) schemas.Cause {
 	config := x.rt.settings()
 	if slices.Contains(config.CheckNames(), x.check.Name) {
-		return schemas.ShellLine("coordinate-agents", "check", "add", x.check.Name, "--allow", entry)
+		return schemas.Cause{Kind: kind, Path: denial.Allow, Check: x.check.Name}
 	}
-	return configSetLine("worktrees.allow", append(slices.Clone(config.Worktrees.Allow), entry))
-}
-
-func configSetLine(key string, words []string) string {
-	value, _ := schemas.Marshal(words) // a list of text always fits
-	return schemas.ShellLine("coordinate-agents", "config", "set", key, string(value))
+	return schemas.Cause{Kind: kind, Path: denial.Allow, Values: append(slices.Clone(config.Worktrees.Allow), denial.Allow)}
 }
 
 // suggestSetup gives the set-up command that fits the working tree at top, or nil if the project has one.

@@ -80,7 +80,7 @@ func (c *Call) prepareAgain(j job, tree git.Tree, ready prepared) (prepared, err
 	}
 	if status.Branch != j.Worktree.Branch {
 		return ready, schemas.Errorf(schemas.CodeWorktreeConflict, "the worktree %s is no longer on its branch", tree.Dir).
-			WithHint("run \"git switch %s\" there", j.Worktree.Branch)
+			Because(schemas.Cause{Kind: schemas.CauseOffBranch, Branch: j.Worktree.Branch})
 	}
 	if marked := c.committedMarkers(j, tree); marked != nil {
 		return ready, dependencyConflict(tree, "its dependencies", marked)
@@ -171,7 +171,7 @@ func (c *Call) committedMarkers(j job, tree git.Tree) []string {
 
 func dependencyConflict(tree git.Tree, with string, paths []string) error {
 	err := schemas.Errorf(schemas.CodeIntegrationConflict, "merging the work of %s conflicts in %s", with, wording.List(paths)).
-		WithHint("give it to an agent with \"coordinate-agents graph resolve ID --agent AGENT\", or resolve and \"git add\" that in %s", tree.Dir)
+		Because(schemas.Cause{Kind: schemas.CauseDependenciesConflict, Path: tree.Dir})
 	err.Paths = paths
 	return err
 }

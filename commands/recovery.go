@@ -9,6 +9,7 @@ import (
 	"coordinate-agents/commands/decide"
 	"coordinate-agents/projections"
 	"coordinate-agents/projections/view"
+	"coordinate-agents/projections/wording"
 	"coordinate-agents/schemas"
 	"coordinate-agents/schemas/api"
 )
@@ -264,7 +265,7 @@ func recoverInspect(c *Call, in api.SubtaskRef) (out api.RecoverInspectResult, e
 		return out, err
 	}
 	halted := j.Phase == projections.Failed || j.Phase == projections.Stopped
-	out.LastError = j.Record.LastError
+	out.LastError = wording.Failure(j.Record.LastError)
 	out.RecommendedRecovery = api.RecommendedRecovery{FactsOnly: true, ResumeRequired: halted, DispatchRequiredAfterResume: halted, Next: out.Task.Next}
 	out.Agent = api.RecoverAgent{ID: j.Record.Implementer, State: read(c.rt, func(s *projections.State) api.AgentState {
 		return agentState(j.Phase, s.Bus.Inbox(j.Record.Implementer))

@@ -10,7 +10,6 @@ import (
 	"coordinate-agents/commands/repo"
 	"coordinate-agents/projections"
 	"coordinate-agents/projections/view"
-	"coordinate-agents/projections/wording"
 	"coordinate-agents/schemas"
 	"coordinate-agents/schemas/api"
 )
@@ -51,7 +50,7 @@ func releaseApprove(c *Call, in api.ReleaseApproveInput) (out api.ReleaseResult,
 func (c *Call) checkUnmoved(approval decide.Approval) error {
 	whole := schemas.WorkID{TaskID: approval.ID}
 	if found, _ := c.git().Ref(c.rt.life, string(approval.Commit)); found == "" {
-		return badEvidence("this repository does not have the commit that was approved for %s", approval.ID).WithHint("fetch it from where the work was done").About(whole)
+		return badEvidence("this repository does not have the commit that was approved for %s", approval.ID).Because(schemas.Cause{Kind: schemas.CauseApprovedCommitMissing}).About(whole)
 	}
 	tips, err := c.git().Branches(c.rt.life, branchOf(whole))
 	for _, source := range approval.Branches {
@@ -61,7 +60,7 @@ func (c *Call) checkUnmoved(approval decide.Approval) error {
 		}
 		if tip != "" && tip != source.Commit {
 			return schemas.Errorf(schemas.CodeStaleIntegration, "the approval of %s is stale: the branch %s is at %s, and no longer at %s", approval.ID, source.Branch, tip.Short(), source.Commit.Short()).
-				WithHint("what was added has had no review; make a new task for it, or keep it on another branch and put this one back at %s", source.Commit).About(whole)
+				Because(schemas.Cause{Kind: schemas.CauseApprovedBranchMoved, Commit: source.Commit}).About(whole)
 		}
 	}
 	return err
@@ -111,8 +110,7 @@ func (c *Call) land(approval decide.Approval, landing schemas.Landing) error {
 	case c.ctx.Err() != nil:
 		return c.ctx.Err()
 	case !c.attended():
-		err = schemas.Errorf(schemas.CodeRuntimeError, "the landing was called off, and %s was not moved", landing.Branch).
-			At(schemas.StageInterrupted).WithHint("next: %s", wording.Command(projections.LandAgain(id, landing)))
+		err = schemas.Errorf(schemas.CodeRuntimeError, "the landing was called off, and %s was not moved", landing.Branch).At(schemas.StageInterrupted)
 	case !decide.MayLand(&release):
 		return nil
 	default:
@@ -129,7 +127,7 @@ func (c *Call) land(approval decide.Approval, landing schemas.Landing) error {
 func (c *Call) settleLanding(id schemas.TaskID) {
 	release := c.rt.release(id)
 	failure := schemas.Errorf(schemas.CodeRuntimeError, "the landing was interrupted when the daemon stopped, and %s was not moved", release.Landing.Branch).
-		At(schemas.StageInterrupted).WithHint("run \"%s\" again", wording.Command(projections.LandAgain(id, *release.Landing)))
+		At(schemas.StageInterrupted)
 	if moved, _ := c.git().IsAncestor(c.rt.life, release.Landing.To, schemas.Commit("refs/heads/"+release.Landing.Branch)); moved && decide.MayLand(&release) {
 		failure = nil
 	}

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
-	"strings"
 	"time"
 
 	"coordinate-agents/adapters/platform"
@@ -75,11 +74,10 @@ func holdInReserve(r repo.Repo, id schemas.SessionID, report schemas.Report) err
 
 func held(cause error) *schemas.Error {
 	err := schemas.AsError(cause)
-	const note = "your report is kept, and will be verified once that is mended; for the user: "
-	if !strings.HasPrefix(err.Hint, note) {
-		err.Hint = note + err.Hint
+	if err.Stage == schemas.StageReportHeld {
+		return err
 	}
-	return err
+	return err.At(schemas.StageReportHeld).WithHint("your report is kept, and will be verified once that is mended; for the user: %s", err.Hint)
 }
 
 // holdReport keeps a report in memory, which works on a full disk too, and

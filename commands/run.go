@@ -168,5 +168,5 @@ func stoppedShort(id schemas.TaskID, stop schemas.Stop) error {
 	if stop.Code == schemas.StopMaxRounds || stop.Code == schemas.StopReviewFailed || stop.Code == schemas.StopMaxTime {
 		goal = "approval"
 	}
-	return schemas.Errorf(schemas.Code(stop.Code), "%s stopped short of %s: %s", id, goal, stop.Reason).WithHint("next: %s", stop.Next).About(schemas.WorkID{TaskID: id})
+	return schemas.Errorf(schemas.Code(stop.Code), "%s stopped short of %s: %s", id, goal, stop.Reason).WithNext("%s", stop.Next).About(schemas.WorkID{TaskID: id})
 }

@@ -139,7 +139,7 @@ func taskDispatch(c *Call, in api.TaskDispatchInput) (out api.TaskDispatchResult
 	if err != nil && task.Status == schemas.TaskStatusImplementing {
 		return out, nil // its set-up command still runs
 	} else if err != nil {
-		return out, schemas.Errorf(schemas.CodeTaskStateConflict, "%s became %s before its agent was started", id, out.Task.Status).WithHint("next: %s", out.Task.Next)
+		return out, schemas.Errorf(schemas.CodeTaskStateConflict, "%s became %s before its agent was started", id, out.Task.Status).WithNext("%s", out.Task.Next)
 	}
 	out.Session = &api.DispatchSession{Session: session, Reused: sent.Reused}
 	return out, nil

@@ -92,9 +92,9 @@ func (c *Call) furnish(id schemas.WorkID, tree git.Tree, checkout string) error 
 		return nil
 	}
 	failure := schemas.Errorf(schemas.CodeSetupFailed, "the set-up command (%s) %s, so no agent was started", schemas.ShellLine(result.Command...), result.Ending()).
-		WithHint("mend the cause, or change it with \"coordinate-agents config set worktrees.setup\"")
+		Because(schemas.Cause{Kind: schemas.CauseSetupFailed})
 	if found != nil {
-		failure = failure.WithHint("%s", found.remedy)
+		failure = failure.Because(found.cause)
 	}
 	failure.Details, failure.ExitCode = result.Output, result.ExitCode
 	return failure

@@ -36,7 +36,7 @@ func (c *Call) placeWorktree(p project, id schemas.WorkID, known projections.Wor
 	path = filepath.Join(parent, string(id.SubtaskID))
 	if _, err := os.Readlink(parent); err == nil || !disk.Missing(path) {
 		return "", false, schemas.Errorf(schemas.CodeWorktreeConflict, "the worktree of %s cannot be made: something else is at %s", id, path).
-			WithHint("move that away, then run the command again")
+			Because(schemas.Cause{Kind: schemas.CausePathTaken})
 	}
 	return path, true, nil
 }

@@ -54,7 +54,9 @@ type Graph struct {
 	Reviews    []schemas.GraphReview
 	Run        *api.Run
 	RunEndedAt schemas.Time
-	Release    *api.Release `json:",omitzero"`
+	// RoundsNeeded is that of the latest RunEnded.
+	RoundsNeeded int          `json:",omitzero"`
+	Release      *api.Release `json:",omitzero"`
 
 	// Spans are edited in place, so a view copies them.
 	Spans []api.Span `json:",omitempty"`
@@ -255,6 +257,7 @@ func (g *Graph) fold(e schemas.Event) bool {
 			return false
 		}
 		g.Run, g.RunEndedAt = &api.Run{StartedAt: g.Run.StartedAt, Stop: &d.Stop, RunTerms: g.Run.RunTerms}, e.Timestamp
+		g.RoundsNeeded = d.RoundsNeeded
 	default:
 		return g.foldIntegration(e)
 	}

@@ -66,6 +66,7 @@ func (s *State) importGraph(g *Graph, d schemas.TaskGraphImported) bool {
 func (w *Work) restore(d schemas.ImportedWork) {
 	w.Record, w.BaseCommit, w.Worktree, w.Directory, w.Branch = d.Record, d.BaseCommit, takenOver(d.ImportedWorktree), d.Path, d.Branch
 	w.Record.StopReason = nil
+	w.Record.LastError = workFailure(w.ID, d.Record.LastError)
 	if d.Record.StopReason != nil {
 		w.StopReason = string(*d.Record.StopReason)
 	}

@@ -93,7 +93,7 @@ func (g *Graph) foldIntegration(e schemas.Event) bool {
 		next.Conflict, next.FinishedAt, g.Checkpoint = nil, e.Timestamp, ""
 		g.noteMerged(d.AggregateCommit)
 	case schemas.IntegrationFailed:
-		next.State, next.LastError, next.FinishedAt = schemas.IntegrationStateFailed, d.Error, e.Timestamp
+		next.State, next.LastError, next.FinishedAt = schemas.IntegrationStateFailed, g.integrationFailure(d.Error), e.Timestamp
 		next.Checks = cancelled(next.Checks, e)
 		if d.Conflict != nil {
 			next.Applied, next.Conflict, g.Checkpoint = d.Applied, d.Conflict, d.Conflict.Onto

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 // NextForTask is the step that moves a task on, or none once it is approved.
@@ -68,4 +69,54 @@ func (s *State) NextForRelease(id schemas.TaskID) schemas.UserAction {
 // LandAgain is the step that repeats a landing, whatever branch is checked out by then.
 func LandAgain(id schemas.TaskID, landing schemas.Landing) schemas.UserAction {
 	return schemas.UserAction{Kind: schemas.ActionReleaseLand, TaskID: id, Into: landing.Branch, Squash: landing.Squashed, WithBase: landing.WithBase}
+}
+
+// workFailure adds to a stored error the steps that take the work up again.
+func workFailure(id schemas.WorkID, failure *schemas.Error) *schemas.Error {
+	resume, check := schemas.ActionGraphResume.On(id), schemas.ActionCheck.On(id)
+	switch {
+	case id.SubtaskID == "":
+		resume.Kind = schemas.ActionTaskResume
+	case id.SubtaskID == schemas.ResolverID:
+		resume = schemas.UserAction{Kind: schemas.ActionGraphResolve, TaskID: id.TaskID}
+	case id.SubtaskID.IsDuty():
+		resume.SubtaskID = ""
+	}
+	switch {
+	case failure == nil:
+		return nil
+	case failure.Stage == schemas.StageCheckStart:
+		return withActions(failure, check)
+	case failure.Code == schemas.CodeCheckFailed:
+		return withActions(failure, resume, check)
+	default:
+		return withActions(failure, resume)
+	}
+}
+
+func (g *Graph) integrationFailure(failure *schemas.Error) *schemas.Error {
+	if failure.Stage == schemas.StageCheckStart {
+		return withActions(failure, g.action(schemas.ActionCheck))
+	}
+	if failure.Cause.Kind == "" {
+		return withActions(failure, g.action(schemas.ActionGraphIntegrate))
+	}
+	return failure // The remedy of its cause says how to go on.
+}
+
+func landingFailure(release api.Release, failure *schemas.Error) *schemas.Error {
+	if release.Landing != nil && (failure.Stage == schemas.StageCheckStart || failure.Cause.Kind == "") {
+		return withActions(failure, LandAgain(release.TaskID, *release.Landing))
+	}
+	return failure // The remedy of its cause says how to go on.
+}
+
+// withActions leaves alone the error of an old event, whose hint names the steps already.
+func withActions(failure *schemas.Error, actions ...schemas.UserAction) *schemas.Error {
+	if failure.Hint != "" {
+		return failure
+	}
+	copied := *failure
+	copied.Actions = actions
+	return &copied
 }

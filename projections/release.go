@@ -40,7 +40,7 @@ func (s *State) foldRelease(e schemas.Event) bool {
 	case schemas.ReleaseLanded:
 		next.State, next.Landed, next.LandedAt = schemas.ReleaseStateLanded, with(next.Landed, d.Landing), e.Timestamp
 	case schemas.ReleaseLandingFailed:
-		next.State, next.LastError, next.Checks = schemas.ReleaseStateAuthorized, d.Error, cancelled(next.Checks, e)
+		next.State, next.LastError, next.Checks = schemas.ReleaseStateAuthorized, landingFailure(next, d.Error), cancelled(next.Checks, e)
 		if len(next.Landed) > 0 {
 			next.State = schemas.ReleaseStateLanded
 		}

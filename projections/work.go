@@ -142,7 +142,7 @@ func (s *State) changeWork(w *Work, e schemas.Event) bool {
 		s.assign(w, e, d)
 	case schemas.WorkFailed:
 		s.release(w, Failed, e)
-		w.Record.LastError, w.Recovered, w.FailedAt = d.Error, false, e.Timestamp
+		w.Record.LastError, w.Recovered, w.FailedAt = workFailure(w.ID, d.Error), false, e.Timestamp
 		if d.ScopeAudit != nil {
 			w.ScopeAudit = d.ScopeAudit
 		}

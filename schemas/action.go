@@ -13,7 +13,10 @@ const (
 	ActionTaskDiff       ActionKind = "task diff"
 	ActionTaskReview     ActionKind = "task review"
 	ActionTaskResume     ActionKind = "task resume"
+	ActionTaskStop       ActionKind = "task stop"
+	ActionTaskCleanup    ActionKind = "task cleanup"
 	ActionGraphAccept    ActionKind = "graph accept"
+	ActionGraphReject    ActionKind = "graph reject"
 	ActionGraphDispatch  ActionKind = "graph dispatch"
 	ActionGraphAdvance   ActionKind = "graph advance"
 	ActionGraphWait      ActionKind = "graph wait"
@@ -23,6 +26,8 @@ const (
 	ActionGraphResolve   ActionKind = "graph resolve"
 	ActionGraphDiff      ActionKind = "graph diff"
 	ActionGraphReview    ActionKind = "graph review"
+	ActionGraphStop      ActionKind = "graph stop"
+	ActionGraphCleanup   ActionKind = "graph cleanup"
 	ActionReleaseApprove ActionKind = "release approve"
 	ActionReleaseLand    ActionKind = "release land"
 )
@@ -31,9 +36,9 @@ const (
 func (ActionKind) Values() []ActionKind {
 	return []ActionKind{
 		ActionRun, ActionAttach, ActionCheck,
-		ActionTaskDispatch, ActionTaskWait, ActionTaskDiff, ActionTaskReview, ActionTaskResume,
-		ActionGraphAccept, ActionGraphDispatch, ActionGraphAdvance, ActionGraphWait, ActionGraphStatus,
-		ActionGraphResume, ActionGraphIntegrate, ActionGraphResolve, ActionGraphDiff, ActionGraphReview,
+		ActionTaskDispatch, ActionTaskWait, ActionTaskDiff, ActionTaskReview, ActionTaskResume, ActionTaskStop, ActionTaskCleanup,
+		ActionGraphAccept, ActionGraphReject, ActionGraphDispatch, ActionGraphAdvance, ActionGraphWait, ActionGraphStatus,
+		ActionGraphResume, ActionGraphIntegrate, ActionGraphResolve, ActionGraphDiff, ActionGraphReview, ActionGraphStop, ActionGraphCleanup,
 		ActionReleaseApprove, ActionReleaseLand,
 	}
 }

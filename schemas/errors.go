@@ -92,6 +92,8 @@ const (
 	StageIntegrationMoved = "integration-moved"
 	// StageCheckStart marks a check that could not be run for a cause outside the work.
 	StageCheckStart = "check-start"
+	// StageReportHeld marks a report that could not be recorded, and is kept until it can.
+	StageReportHeld = "report-held"
 	// StageConfirmation marks a release that lacks nothing but the person's word.
 	StageConfirmation = "confirmation"
 )
@@ -102,9 +104,15 @@ type Error struct {
 	Code    Code   `json:"code"`
 	Message string `json:"message"`
 	// Recoverable is true when the same request can succeed once Hint is followed.
-	Recoverable bool   `json:"recoverable"`
-	Hint        string `json:"hint"`
-	Stage       string `json:"stage,omitzero"`
+	Recoverable bool `json:"recoverable"`
+	// Hint is empty in a stored error, and worded from Cause and Actions when that is shown.
+	Hint string `json:"hint"`
+	// Next is set where the hint is nothing but the next command.
+	Next  string `json:"next,omitzero"`
+	Cause Cause  `json:"cause,omitzero"`
+	// Actions take up again what has failed, once the cause is mended. Only the error of a record has any.
+	Actions []UserAction `json:"actions,omitempty"`
+	Stage   string       `json:"stage,omitzero"`
 	// Details is longer text, such as an agent's last output or Git's own words.
 	Details string  `json:"details,omitzero"`
 	Faults  []Fault `json:"faults,omitempty"`
@@ -139,8 +147,57 @@ func Errorf(code Code, format string, args ...any) *Error {
 
 // WithHint sets the next step and returns e.
 func (e *Error) WithHint(format string, args ...any) *Error {
-	e.Hint = fmt.Sprintf(format, args...)
+	e.Hint, e.Next = fmt.Sprintf(format, args...), ""
 	return e
+}
+
+// WithNext is WithHint where the next step is a command, and needs no more words.
+func (e *Error) WithNext(format string, args ...any) *Error {
+	e.Next = fmt.Sprintf(format, args...)
+	e.Hint = "next: " + e.Next
+	return e
+}
+
+// Because sets the cause, and the hint that follows from it, and returns e.
+func (e *Error) Because(cause Cause) *Error {
+	e.Cause = cause
+	return e.WithHint("%s", cause.Hint())
+}
+
+// stored is e as an event keeps it: what happened, with no word of what to do.
+func (e *Error) stored() *Error {
+	if e == nil {
+		return nil
+	}
+	facts := *e
+	facts.Hint, facts.Next, facts.Actions = "", "", nil
+	return &facts
+}
+
+// WithoutHints returns a payload as it is to be stored. The answer in a RequestCompleted stays verbatim.
+func WithoutHints(data Payload) Payload {
+	switch d := data.(type) {
+	case WorkFailed:
+		d.Error = d.Error.stored()
+		return d
+	case CommitRefused:
+		d.Error = d.Error.stored()
+		return d
+	case WorktreeKept:
+		d.Error = d.Error.stored()
+		return d
+	case IntegrationFailed:
+		d.Error = d.Error.stored()
+		return d
+	case ReleaseLandingFailed:
+		d.Error = d.Error.stored()
+		return d
+	case WorkspaceFailed:
+		d.Error = d.Error.stored()
+		return d
+	default:
+		return data
+	}
 }
 
 // At sets the stage and returns e.
@@ -165,7 +222,7 @@ func AsError(err error) *Error {
 		copied := *known
 		return &copied
 	}
-	return Errorf(CodeRuntimeError, "%v", err).WithHint("mend the cause named above, then run the command again")
+	return Errorf(CodeRuntimeError, "%v", err).Because(Cause{Kind: CauseUnknown})
 }
 
 // HasCode reports whether err is an Error with the given code.

@@ -127,7 +127,10 @@ func (RunStarted) EventType() string { return "RUN_STARTED" }
 
 // RunEnded ends a RunStarted.
 type RunEnded struct {
+	// Stop has a Next only in old events.
 	Stop Stop `json:"stop"`
+	// RoundsNeeded is how many rounds would let a run that has run out of them go on.
+	RoundsNeeded int `json:"roundsNeeded,omitzero"`
 }
 
 // EventType implements Payload.

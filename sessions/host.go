@@ -103,7 +103,7 @@ func (h *host) launch() (*server, *schemas.Error) {
 	if h.agent, birth, err = h.family.spawnAgent(h.spec, h.agentEnv(), pty); err != nil {
 		failure := schemas.Errorf(schemas.CodeSpawnFailed, "%q could not be started in %q: %v", h.spec.Command, h.spec.Cwd, err)
 		failure.ResolvedCommand = h.spec.Command
-		return nil, failure.WithHint("check that the folder exists and that the command runs there in a terminal")
+		return nil, failure.Because(schemas.Cause{Kind: schemas.CauseAgentNotStarted})
 	}
 	// Without this record, the markers still find the session's processes.
 	_ = writeRecord(h.Dir, spawnFile, spawnRecord{HostPID: os.Getpid(), PID: h.agent.pid, Birth: birth}, false)

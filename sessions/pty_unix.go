@@ -52,7 +52,7 @@ func CheckTerminal() error {
 	master, slave, err := pty.Open()
 	if err != nil {
 		return schemas.Errorf(schemas.CodeSessionStartFailed, "no pseudo-terminal can be opened: %v", err).
-			WithHint("close some terminals; in a container, mount /dev/pts")
+			Because(schemas.Cause{Kind: schemas.CauseNoTerminal})
 	}
 	return errors.Join(master.Close(), slave.Close())
 }

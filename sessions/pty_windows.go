@@ -65,7 +65,7 @@ func CheckTerminal() error {
 	p, err := openPTY()
 	if err != nil {
 		return schemas.Errorf(schemas.CodeSessionStartFailed, "no pseudo-console can be opened: %v", err).
-			WithHint("sessions need Windows 10 version 1809 or later")
+			Because(schemas.Cause{Kind: schemas.CauseOldWindows})
 	}
 	close(p.keys)
 	p.closeSlave()

@@ -139,7 +139,7 @@ func listen(path string) (*net.UnixListener, error) {
 
 func startFailed(cause error) *schemas.Error {
 	return schemas.Errorf(schemas.CodeSessionStartFailed, "the session could not start: %v", cause).
-		WithHint("mend that cause, such as a full disk or a limit on processes, then try again")
+		Because(schemas.Cause{Kind: schemas.CauseHostNotStarted})
 }
 
 // fileHead returns the start of a file of diagnostics as plain text.

@@ -194,7 +194,7 @@ func (a *Agent) detected(got answers) (Found, error) {
 	case !*said.Available:
 		code, reason := said.explain(schemas.CodeExecutableNotFound, schemas.CodeExecutableNotRunnable, schemas.CodeAuthRequired)
 		return Found{}, a.failure(code, "cannot use %q, the command of agent %s: %s", a.agent.Command, a.agent.ID, reason).
-			WithHint("install or mend it, or name another with `coordinate-agents setup configure --agent %s --command PATH --role none`", a.agent.ID)
+			Because(schemas.Cause{Kind: schemas.CauseAgentBroken, Agent: a.agent.ID})
 	case said.Command == "" || said.ResolvedCommand == "":
 		return Found{}, a.fault("must give command and resolvedCommand when detect says available")
 	}
@@ -217,7 +217,7 @@ func (a *Agent) compatible(got answers) error {
 	}
 	code, reason := said.explain(schemas.CodeInvalidAdapterConfig, schemas.CodeUnsupportedCapability)
 	return a.failure(code, "refuses the configuration of agent %s: %s", a.agent.ID, reason).
-		WithHint("give it what it asks for: coordinate-agents setup configure %s --adapter %s --command COMMAND --args JSON", a.agent.ID, a.registration.ID)
+		Because(schemas.Cause{Kind: schemas.CauseAdapterRefuses, Agent: a.agent.ID, Adapter: a.registration.ID})
 }
 
 // Validate asks whether a new agent's configuration will do, installed or not.

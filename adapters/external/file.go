@@ -100,7 +100,7 @@ func Verify(registration schemas.AdapterRegistration) error {
 	switch sum, err := hashFile(registration.Path); {
 	case err != nil:
 		return p.fault("is registered as %s, which %s", registration.Path, unreadable(err)).
-			WithHint("put the file back, or forget it: coordinate-agents adapter remove %s", registration.ID)
+			Because(schemas.Cause{Kind: schemas.CauseAdapterMissing, Adapter: registration.ID})
 	case sum != registration.SHA256:
 		return p.changed("its file has changed since it was registered")
 	default:

@@ -68,7 +68,7 @@ func (a *Agent) launchCall(request adapters.LaunchRequest) (call, error) {
 
 func (a *Agent) lacks(capability, use string) error {
 	return a.unsupported("lacks the capability %s, which %s needs", capability, use).
-		WithHint("use another agent than %s, or add the capability to %s and register it again", a.agent.ID, a.registration.Path)
+		Because(schemas.Cause{Kind: schemas.CauseAdapterUnable, Agent: a.agent.ID, Path: a.registration.Path})
 }
 
 // planned checks the adapter's plan against detection and the request.

@@ -167,7 +167,7 @@ func (p program) commandLine() ([]string, fs.FS, error) {
 	node, err := Node(p.env)
 	if err != nil {
 		return nil, nil, p.unsupported("is a JavaScript module, and there is no node on the PATH to run it").
-			WithHint("install Node 20.6 or later, or use an adapter that is an executable")
+			Because(schemas.Cause{Kind: schemas.CauseNodeMissing})
 	}
 	return []string{node, "bridge/bridge.mjs", path}, bridge, nil
 }
@@ -238,13 +238,13 @@ func (p program) unsupported(format string, args ...any) *schemas.Error {
 
 func (p program) changed(how string) *schemas.Error {
 	return p.fault("is not run, because %s", how).
-		WithHint("read it, and if you trust it: coordinate-agents adapter register %s", schemas.ShellLine(p.registration.Path))
+		Because(schemas.Cause{Kind: schemas.CauseAdapterChanged, Path: p.registration.Path})
 }
 
 func (p program) failure(code schemas.Code, format string, args ...any) *schemas.Error {
 	err := schemas.Errorf(code, "the adapter %s %s", cmp.Or(p.registration.ID, p.registration.Path), fmt.Sprintf(format, args...))
 	err.Adapter = p.registration.ID
-	return err.WithHint("mend it, and check it before you register it: coordinate-agents adapter conformance %s", schemas.ShellLine(p.registration.Path))
+	return err.Because(schemas.Cause{Kind: schemas.CauseAdapterFaulty, Path: p.registration.Path})
 }
 
 // capped keeps what is written to it, up to outputBytesMax.

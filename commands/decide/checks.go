@@ -86,32 +86,23 @@ func EndChecks(s *projections.State, directory string, checked Checked) Events {
 }
 
 func checkFailure(id schemas.WorkID, run *schemas.CheckRun, fault *schemas.Error) *schemas.Error {
-	again := "coordinate-agents check run " + id.String()
-	switch id.SubtaskID {
-	case schemas.IntegrationID:
-		again = "coordinate-agents check run " + string(id.TaskID)
-	case schemas.ReleaseID:
-		again = "the same command again"
-	}
 	if fault != nil {
-		return schemas.Errorf(schemas.CodeCheckFailed, "%s", fault.Message).At(schemas.StageCheckStart).
-			WithHint("%s; then: %s", strings.TrimSuffix(fault.Hint, ", then run the command again"), again)
+		return schemas.Errorf(schemas.CodeCheckFailed, "%s", fault.Message).At(schemas.StageCheckStart).Because(fault.Cause)
 	}
-	// The daemon that met the obstacle has died, and its remedy with it.
+	// The daemon that met the obstacle has died, and the cause with it.
 	if slices.ContainsFunc(run.Results, hasObstacle) {
-		return schemas.Errorf(schemas.CodeCheckFailed, "%s", wording.FailureSummary(run)).At(schemas.StageCheckStart).WithHint("next: %s", again)
+		return schemas.Errorf(schemas.CodeCheckFailed, "%s", wording.FailureSummary(run)).At(schemas.StageCheckStart)
 	}
 	first := run.Failures()[0]
 	failure := schemas.Errorf(schemas.CodeCheckFailed, "%s", wording.FailureSummary(run))
 	failure.Details, failure.ExitCode, failure.Signal = first.Output, first.ExitCode, first.Signal
 	switch id.SubtaskID {
 	case schemas.ReleaseID:
-		return failure.WithHint("no branch was moved; mend the cause on your branch or in a new task, then land again")
+		return failure.Because(schemas.Cause{Kind: schemas.CauseLandingFailsChecks})
 	case schemas.IntegrationID:
-		return failure.WithHint("to send it back to the subtasks: coordinate-agents graph resume %s; to run the checks again: %s", id.TaskID, again)
+		return failure.Because(schemas.Cause{Kind: schemas.CauseIntegrationFailsChecks, TaskID: id.TaskID})
 	default:
-		failure = withResumeHint(failure, id)
-		return failure.WithHint("%s; to run only the checks again: %s", failure.Hint, again)
+		return failure
 	}
 }
 
@@ -180,7 +171,7 @@ func toMend(w *projections.Work) string {
 
 // failedChecks refuses a review.
 func failedChecks(id schemas.WorkID, failure *schemas.Error, next schemas.UserAction) error {
-	return schemas.Errorf(schemas.CodeCheckFailed, "%s cannot be approved: %s", id, failure.Message).WithHint("next: %s", wording.Command(next)).About(id)
+	return schemas.Errorf(schemas.CodeCheckFailed, "%s cannot be approved: %s", id, failure.Message).WithNext("%s", wording.Command(next)).About(id)
 }
 
 // suspected reports whether the failure of the integration's checks goes back to a subtask.

@@ -45,9 +45,10 @@ func OnSession(session *projections.Session, data schemas.Payload) schemas.Event
 
 func onGraph(g *projections.Graph, data schemas.Payload) schemas.Event { return On(g.WorkID(""), data) }
 
-// Stamp completes an event as number sequence of the journal.
+// Stamp completes an event as number sequence of the journal, and takes any hint out of it.
 func Stamp(e *schemas.Event, sequence uint64, id string, at schemas.Time) {
 	e.SchemaVersion, e.EventID, e.Sequence, e.Timestamp, e.Type = schemas.EventVersion, "evt_"+id, sequence, at, e.Data.EventType()
+	e.Data = schemas.WithoutHints(e.Data)
 }
 
 // FindTask finds a single task. An empty ID means the latest one still open.
@@ -166,7 +167,7 @@ func conflict(work schemas.WorkID, next schemas.Optional, format string, args ..
 		err.Recoverable = false
 		return err.WithHint("approved work is final; make a new task for further changes")
 	}
-	return err.WithHint("next: %s", next)
+	return err.WithNext("%s", next)
 }
 
 func taskConflict(s *projections.State, t *projections.Task, verb string) error {

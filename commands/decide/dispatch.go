@@ -98,7 +98,7 @@ func checkSubtask(s *projections.State, g *projections.Graph, subtask *projectio
 	}
 	if clash := pattern.NewProver(g.IntentMap).Conflict(subtask.ID.SubtaskID, running); clash != nil {
 		return schemas.Errorf(schemas.CodeWriteIntent, "cannot dispatch %s: %s", subtask.ID, wording.ConflictReason(clash)).
-			WithHint("next: %s", wait).About(subtask.ID)
+			WithNext("%s", wait).About(subtask.ID)
 	}
 	return nil
 }
@@ -200,7 +200,7 @@ func Fail(s *projections.State, id schemas.WorkID, assignment uint64, failure *s
 	if !w.Holds(assignment) {
 		return nil
 	}
-	kept := withResumeHint(failure, id)
+	kept := about(id, failure)
 	kept.Agent = w.Record.Implementer
 	if w.Assignment.Prepared {
 		kept.SessionID = w.Assignment.Session

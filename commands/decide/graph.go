@@ -52,21 +52,20 @@ func Integrated(g *projections.Graph, applied schemas.Applied, commit schemas.Co
 }
 
 func interruptIntegration(g *projections.Graph, when string) schemas.Event {
-	return onGraph(g, schemas.IntegrationFailed{Error: schemas.Errorf(schemas.CodeRuntimeError, "it was interrupted when %s", when).
-		At(schemas.StageInterrupted).WithHint("next: coordinate-agents graph integrate %s", g.ID())})
+	return onGraph(g, schemas.IntegrationFailed{Error: schemas.Errorf(schemas.CodeRuntimeError, "it was interrupted when %s", when).At(schemas.StageInterrupted)})
 }
 
 // Stale refuses an integration that is no longer what it was.
 func Stale(id schemas.TaskID, format string, args ...any) *schemas.Error {
 	return schemas.Errorf(schemas.CodeStaleIntegration, "the integration of %s is stale: %s", id, fmt.Sprintf(format, args...)).
-		WithHint("next: coordinate-agents graph integrate %s", id).About(schemas.WorkID{TaskID: id})
+		WithNext("coordinate-agents graph integrate %s", id).About(schemas.WorkID{TaskID: id})
 }
 
 // CheckReview says why a graph cannot be reviewed.
 func CheckReview(g *projections.Graph) error {
 	current := g.CurrentIntegration()
 	if current == nil && g.Integration != nil && g.Integration.State == schemas.IntegrationStateSucceeded {
-		return Stale(g.ID(), "its subtasks have changed since").WithHint("next: %s", wording.Command(g.Standing().Next))
+		return Stale(g.ID(), "its subtasks have changed since").WithNext("%s", wording.Command(g.Standing().Next))
 	}
 	if i := slices.IndexFunc(g.Subtasks, func(s *projections.Subtask) bool { return s.FailedChecks() != nil }); i >= 0 {
 		return failedChecks(g.Subtasks[i].ID, g.Subtasks[i].Record.LastError, g.Standing().Next)

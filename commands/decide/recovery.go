@@ -197,7 +197,7 @@ func AfterRestart(s *projections.State) Events {
 		}
 		if g.RunActive() {
 			events = append(events, onGraph(g, schemas.RunEnded{Stop: schemas.Stop{
-				Code: schemas.StopPaused, Next: schemas.Optional("coordinate-agents run " + id),
+				Code:   schemas.StopPaused,
 				Reason: "the run is paused since the daemon restarted, and starts nothing new until you rejoin it",
 			}}))
 		}

@@ -25,7 +25,7 @@ type Approval struct {
 func FindApproval(s *projections.State, id schemas.TaskID) (Approval, error) {
 	refuse := func(why string, next schemas.Optional) (Approval, error) {
 		return Approval{}, schemas.Errorf(schemas.CodeReleaseNotAuthorized, "%s is not approved, so it cannot be released: %s", id, why).
-			WithHint("next: %s", next).About(schemas.WorkID{TaskID: id})
+			WithNext("%s", next).About(schemas.WorkID{TaskID: id})
 	}
 	switch g, t := s.Graphs[id], s.Tasks[id]; {
 	case g != nil && g.Approved() && g.Integration != nil:
@@ -72,7 +72,7 @@ func FindAuthorized(s *projections.State, id schemas.TaskID) (Approval, error) {
 	approval, err := FindApproval(s, id)
 	if release := s.Release(id); err == nil && (release == nil || release.Commit != approval.Commit) {
 		return Approval{}, schemas.Errorf(schemas.CodeReleaseNotAuthorized, "%s is approved, but no person has authorized its release", id).
-			WithHint("next: coordinate-agents release approve %s", id).About(schemas.WorkID{TaskID: id})
+			WithNext("coordinate-agents release approve %s", id).About(schemas.WorkID{TaskID: id})
 	}
 	return approval, err
 }
@@ -110,7 +110,7 @@ func MayLand(release *api.Release) bool {
 func CheckLandingTested(release *api.Release, checks []schemas.Check) error {
 	if i := slices.IndexFunc(checks, Approval{Passed: passed(release.Checks)}.lacks); i >= 0 && release.Checks != nil {
 		return schemas.Errorf(schemas.CodeStaleIntegration, "the check %s was added or changed during the landing, and has not been run", checks[i].Name).
-			WithHint("no branch was moved; land again")
+			Because(schemas.Cause{Kind: schemas.CauseChecksChanged})
 	}
 	return nil
 }

@@ -109,7 +109,7 @@ func Complete(s *projections.State, id schemas.WorkID, assignment uint64, report
 	}
 	if audit != nil && audit.Drift && audit.ScopePolicy == schemas.ScopeStrict {
 		failure := schemas.Errorf(schemas.CodeIntentScopeDrift, "%s", driftMessage(audit)).
-			WithHint("the work is kept; have it undone, or widen the intent with \"coordinate-agents graph amend %s --write-intent PATTERN\"", id)
+			Because(schemas.Cause{Kind: schemas.CauseScopeDrift, TaskID: id.TaskID, SubtaskID: id.SubtaskID})
 		failure.Paths = audit.OutsideIntentPaths
 		events := Fail(s, id, assignment, failure, schemas.WorkLeft{Commit: report.Commit})
 		events[0].Data = schemas.WorkFailed{Error: events[0].Data.(schemas.WorkFailed).Error, ScopeAudit: audit}

@@ -186,7 +186,8 @@ func StartRun(s *projections.State, g *projections.Graph, terms schemas.RunTerms
 // EndRun ends a run that has come to rest.
 func EndRun(s *projections.State, g *projections.Graph) Events {
 	if rest := NextStep(s, g).Rest; rest != nil && g.RunActive() {
-		return Events{onGraph(g, schemas.RunEnded{Stop: wording.Stop(g, *rest)})}
+		stop := schemas.Stop{Code: rest.Code, Reason: wording.Reason(g, *rest), SubtaskIDs: rest.SubtaskIDs}
+		return Events{onGraph(g, schemas.RunEnded{Stop: stop, RoundsNeeded: rest.Next.MaxRounds})}
 	}
 	return nil
 }
@@ -224,7 +225,7 @@ func FailToStart(s *projections.State, g *projections.Graph, id schemas.SubtaskI
 	if !slices.Contains(NextStep(s, g).Dispatch, id) {
 		return nil
 	}
-	return Events{On(g.WorkID(id), schemas.WorkFailed{Error: withResumeHint(failure, g.WorkID(id))})}
+	return Events{On(g.WorkID(id), schemas.WorkFailed{Error: about(g.WorkID(id), failure)})}
 }
 
 // FailToIntegrate records an integration that a run could not even begin. Where an

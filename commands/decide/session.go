@@ -168,7 +168,7 @@ func (end Ending) failure(session *projections.Session) *schemas.Error {
 		err = schemas.Errorf(schemas.CodeAgentExitNonzero, "%s was interrupted: signal %d killed it before it reported", agent, *end.Signal).At(schemas.StageInterrupted)
 	case end.NeedsLogin:
 		err = schemas.Errorf(schemas.CodeAuthRequired, "%s is not logged in%s", agent, lastWords(end.LastOutput)).
-			WithHint("log in to %s in a terminal of your own", session.Record.Command)
+			Because(schemas.Cause{Kind: schemas.CauseNotLoggedIn, Program: session.Record.Command})
 	case end.ExitCode != nil && *end.ExitCode != 0:
 		err = schemas.Errorf(schemas.CodeAgentExitNonzero, "%s exited with code %d before it reported%s", agent, *end.ExitCode, lastWords(end.LastOutput))
 	default:

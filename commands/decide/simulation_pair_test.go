@@ -6,6 +6,7 @@ import (
 
 	"coordinate-agents/commands/decide"
 	"coordinate-agents/projections"
+	"coordinate-agents/projections/wording"
 	"coordinate-agents/schemas"
 )
 
@@ -80,7 +81,7 @@ func (m model) checkPair(e schemas.Event, byPerson bool) {
 		require(pair.starting && len(pair.live) == 2 && pair.told[pair.members[0]] && pair.told[pair.members[1]], "%s is called ready as %+v", e.WorkspaceID, pair)
 		pair.starting = false
 	case schemas.WorkspaceFailed:
-		require(pair.starting && d.Error.Hint != "", "%s failed with no start under way, or no way on", e.WorkspaceID)
+		require(pair.starting && wording.Failure(d.Error).Hint != "", "%s failed with no start under way, or no way on", e.WorkspaceID)
 		pair.starting = false
 	case schemas.WorkspaceClosed:
 		require(byPerson, "%s was closed unasked", e.WorkspaceID)

@@ -33,6 +33,7 @@ func (w *world) checkViews(id schemas.TaskID) {
 	for work := range s.AllWork() {
 		if work.ID.TaskID == id {
 			require(view.Brief(s, work).Round == work.Record.Round, "the brief of %s is for another round", work.ID)
+			checkFailure(work.Record.LastError)
 		}
 	}
 	if t := s.Tasks[id]; t != nil {
@@ -41,11 +42,23 @@ func (w *world) checkViews(id schemas.TaskID) {
 	}
 	g := s.Graphs[id]
 	w.checkSpans(g)
+	if g.Integration != nil {
+		checkFailure(g.Integration.LastError)
+	}
+	if g.Release != nil {
+		checkFailure(g.Release.LastError)
+	}
+	require(g.Run == nil || g.Run.Stop == nil || g.Run.Stop.Next == "", "the run of %s has stored its next command", id)
 	record := view.GraphAsTask(s, g).Graph
 	require(record.Reason != "" && (record.Next == "") == g.Approved(), "%s is %s (%s), and has next %q", id, record.State, record.Reason, record.Next)
 	if rest := decide.NextStep(s, g).Rest; rest != nil {
 		require(rest.Code != "" && wording.Stop(g, *rest).Reason != "" && rest.Next.IsZero() == g.Approved(), "a run of %s would rest with no account: %+v", id, rest)
 	}
+}
+
+// checkFailure requires that a stored error has no hint, and is shown with one.
+func checkFailure(err *schemas.Error) {
+	require(err == nil || err.Hint == "" && wording.Failure(err).Hint != "", "a hint is stored, or none is shown: %#v", err)
 }
 
 // checkRestIsSeen requires that a run which has ended asks for attention, unless a person's own word ended it.

@@ -1,8 +1,6 @@
 package decide
 
 import (
-	"strings"
-
 	"coordinate-agents/projections"
 	"coordinate-agents/schemas"
 	"coordinate-agents/schemas/api"
@@ -56,7 +54,7 @@ func FailTask(s *projections.State, t *projections.Task, failure *schemas.Error)
 	if last := t.Record.LastError; t.Phase == projections.Failed && last.Code == failure.Code && last.Message == failure.Message {
 		return nil, nil
 	}
-	return halt(s, &t.Work, schemas.WorkFailed{Error: withResumeHint(failure, t.ID)}, "the task was marked as failed"), nil
+	return halt(s, &t.Work, schemas.WorkFailed{Error: about(t.ID, failure)}, "the task was marked as failed"), nil
 }
 
 // TimeOut fails an assignment that is still open at its time limit, and ends its agent's work.
@@ -71,7 +69,7 @@ func TimeOut(s *projections.State, id schemas.WorkID, assignment uint64) Events 
 	} else if session != nil && session.Record.TurnEnded {
 		failure.Message, failure.Details = failure.Message+"; it had ended its turn", session.LastWords
 	}
-	failure = withResumeHint(failure.WithHint("--time-limit gives it longer"), id)
+	failure = failure.Because(schemas.Cause{Kind: schemas.CauseTimeLimit}).About(id)
 	failure.Agent, failure.SessionID = w.Record.Implementer, w.Record.SessionID
 	return halt(s, w, schemas.WorkFailed{Error: failure}, "its time was up")
 }
@@ -119,22 +117,7 @@ func ResumeTask(s *projections.State, t *projections.Task) (Events, error) {
 	}
 }
 
-// withResumeHint completes the error that failed work keeps.
-func withResumeHint(failure *schemas.Error, work schemas.WorkID) *schemas.Error {
-	kept := *failure
-	resume := "coordinate-agents task resume " + work.String()
-	switch {
-	case work.SubtaskID == schemas.ResolverID:
-		resume = "coordinate-agents graph resolve " + string(work.TaskID) + " --agent AGENT"
-	case work.SubtaskID.IsDuty():
-		resume = "coordinate-agents graph resume " + string(work.TaskID)
-	case work.SubtaskID != "":
-		resume = "coordinate-agents graph resume " + work.String()
-	}
-	if kept.Hint == "" {
-		kept.Hint = "to try again: " + resume
-	} else {
-		kept.Hint = strings.TrimSuffix(kept.Hint, ", then run the command again") + "; then: " + resume
-	}
-	return kept.About(work)
+// about copies an error for the work that it ends.
+func about(work schemas.WorkID, failure *schemas.Error) *schemas.Error {
+	return schemas.AsError(failure).About(work)
 }

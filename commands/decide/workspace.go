@@ -99,7 +99,7 @@ func startFailure(w *projections.Workspace, session *projections.Session, lastOu
 		why = "it was ended" + lastWords(lastOutput)
 	}
 	err := schemas.Errorf(schemas.CodeSessionStartFailed, "%s did not start, so both terminals were closed: %s", record.Agent, why).
-		WithHint("see that %s runs in a terminal of your own; then: coordinate-agents workspace restart %s", record.Command, w.ID)
+		Because(schemas.Cause{Kind: schemas.CausePairNotStarted, Program: record.Command, WorkspaceID: w.ID})
 	err.Agent, err.SessionID, err.ExitCode, err.Signal, err.Details = record.Agent, record.ID, record.ExitCode, record.Signal, lastOutput
 	return err
 }

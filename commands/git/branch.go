@@ -57,7 +57,7 @@ func (t Tree) CheckIdle(ctx context.Context, branch string) error {
 	if _, linked := t.LinkedGitDir(t.Dir); !linked && (!ok || !platform.SameFile(gitDir, t.Repo.Common)) {
 		// It may only have been moved, or be on a disk that is not mounted.
 		return schemas.Errorf(schemas.CodeWorktreeConflict, "the branch %s is checked out in %s, and no working tree is there", branch, t.Dir).
-			WithHint("run \"git worktree prune\" if it was deleted, or \"git worktree repair\" where it is now, then run the command again")
+			Because(schemas.Cause{Kind: schemas.CauseWorktreeMissing})
 	}
 	for _, note := range []struct{ file, operation string }{
 		{"MERGE_HEAD", "merge"}, {"rebase-merge", "rebase"}, {"rebase-apply", "rebase or \"git am\""},
@@ -78,5 +78,5 @@ func (t Tree) CheckIdle(ctx context.Context, branch string) error {
 
 func busy(branch, operation, dir string) error {
 	return schemas.Errorf(schemas.CodeWorktreeConflict, "the branch %s is in the middle of a %s in %s", branch, operation, dir).
-		WithHint("finish or abort that, then run the command again")
+		Because(schemas.Cause{Kind: schemas.CauseGitUnfinished})
 }

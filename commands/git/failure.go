@@ -21,7 +21,7 @@ const (
 func (t Tree) failed(in Command, cause error, said string) error {
 	said = strings.TrimSpace(said[:min(len(said), schemas.DetailsBytesMax)])
 	err := schemas.Errorf(schemas.CodeGitFailed, "git %s failed in %s: %s", in.Args[0], t.Dir, cmp.Or(said, cause.Error())).
-		WithHint("mend what Git reports, then run the command again")
+		Because(schemas.Cause{Kind: schemas.CauseGitFailed})
 	exit, ok := errors.AsType[*exec.ExitError](cause)
 	if !ok {
 		return err
@@ -30,7 +30,7 @@ func (t Tree) failed(in Command, cause error, said string) error {
 	if exit.ExitCode() == exitUsage && in.Args[0] != "version" && t.olderThan(minorVersionMin) {
 		tooOld := schemas.Errorf(schemas.CodeGitFailed, "Git %s is too old for this use of git %s; 2.%d or later is needed", t.version(), in.Args[0], minorVersionMin)
 		tooOld.Details = said
-		return tooOld.WithHint("install Git 2.%d or later, then run the command again", minorVersionMin)
+		return tooOld.Because(schemas.Cause{Kind: schemas.CauseGitUnfit})
 	}
 	err.ExitCode = new(exit.ExitCode())
 	return err
@@ -61,16 +61,15 @@ func (c *Client) olderThan(minor int) bool {
 }
 
 func (t Tree) timedOut(in Command, timeout time.Duration, said string) error {
-	cause, hint := "a hook or filter may be waiting for input", "see that they finish without input"
+	why, kind := "a hook or filter may be waiting for input", schemas.CauseGitWaits
 	if in.commits && t.Signs() {
-		cause, hint = "commits are signed here, and the signing program may be waiting for a passphrase", "unlock your signing key"
+		why, kind = "commits are signed here, and the signing program may be waiting for a passphrase", schemas.CauseSigningWaits
+	} else if in.commits {
+		kind = schemas.CauseCommitWaits
 	}
-	if in.commits {
-		hint += ", or allow longer with \"coordinate-agents config set git.commitTimeoutSeconds N\""
-	}
-	err := schemas.Errorf(schemas.CodeGitFailed, "git %s did not finish within %s in %s; %s. %s", in.Args[0], timeout, t.Dir, cause, said)
+	err := schemas.Errorf(schemas.CodeGitFailed, "git %s did not finish within %s in %s; %s. %s", in.Args[0], timeout, t.Dir, why, said)
 	err.Message = strings.TrimSpace(err.Message)
-	return err.WithHint("%s", hint)
+	return err.Because(schemas.Cause{Kind: kind})
 }
 
 // SaidNo reports whether err is exit status 1, which for many commands is an answer.

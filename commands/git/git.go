@@ -86,7 +86,7 @@ func (c *Client) findProgram() (string, error) {
 		path, err = exec.LookPath("git")
 	}
 	if err != nil {
-		return "", schemas.Errorf(schemas.CodeGitFailed, "git was not found on PATH").WithHint("install Git 2.38 or later")
+		return "", schemas.Errorf(schemas.CodeGitFailed, "git was not found on PATH").Because(schemas.Cause{Kind: schemas.CauseGitUnfit})
 	}
 	return path, nil
 }
@@ -97,7 +97,7 @@ func (r *Repository) CheckOwn(created any, checkout string) error {
 		return nil
 	}
 	return schemas.Errorf(schemas.CodeNotARepository, "%s was created in %s, which has been moved or removed, or belongs to another repository", created, checkout).
-		WithHint("put that folder back, or create %s again here", created)
+		Because(schemas.Cause{Kind: schemas.CauseCheckoutMoved})
 }
 
 // CheckInPlace refuses to go on once the repository has been moved. Whatever is at its path then is another's.
@@ -106,7 +106,7 @@ func (r *Repository) CheckInPlace() error {
 		return nil
 	}
 	return schemas.Errorf(schemas.CodeNotARepository, "the repository at %s has just been moved, removed or replaced", r.Repo.Home).
-		WithHint("run the command again in a moment, where the repository now is")
+		Because(schemas.Cause{Kind: schemas.CauseRepositoryMoved})
 }
 
 func lockOf(r repo.Repo) string { return filepath.Join(r.StateDir(), "lock") }

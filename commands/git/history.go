@@ -22,7 +22,7 @@ func (t Tree) Head(ctx context.Context) (schemas.Commit, error) {
 	head, err := t.Resolve(ctx, "HEAD")
 	if err == nil && head == "" {
 		return "", schemas.Errorf(schemas.CodeGitFailed, "%s has no commit yet, so there is nothing to start from", t.Dir).
-			WithHint("make a first commit, for example: git commit --allow-empty -m \"Start\"")
+			Because(schemas.Cause{Kind: schemas.CauseNoCommit})
 	}
 	return head, err
 }

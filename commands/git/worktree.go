@@ -20,10 +20,10 @@ func (c *Client) Worktree(path string) (Tree, error) {
 	if named, _ := repo.GitDir(path); MarkedOurs(named) && !c.IsEntry(named) {
 		// Repairing it from here would take it away from the repository that is using it.
 		return Tree{}, schemas.Errorf(schemas.CodeWorktreeConflict, "%s belongs to %s, of which this repository is a copy, so it is left alone", path, filepath.Dir(filepath.Dir(named))).
-			WithHint("go on with this work in that repository")
+			Because(schemas.Cause{Kind: schemas.CauseRepositoryCopied})
 	}
 	return Tree{}, schemas.Errorf(schemas.CodeWorktreeConflict, "%s is not the worktree that was made there, so it is left alone", path).
-		WithHint("run \"git worktree repair\" in %s, or move that folder away; its branch keeps every commit", c.Repo.Home)
+		Because(schemas.Cause{Kind: schemas.CauseWorktreeReplaced, Path: c.Repo.Home})
 }
 
 // MustBeOurs guards the operations that would harm one of the user's own trees.

@@ -108,9 +108,8 @@ func (r Reader) work(id schemas.WorkID, w work) (schemas.ImportedWork, error) {
 		})
 	}
 	failed := string(schemas.TaskStatusError)
-	resume := "coordinate-agents task resume " + id.String()
 	if id.SubtaskID != "" {
-		failed, resume = string(schemas.SubtaskFailed), "coordinate-agents graph resume "+id.String()
+		failed = string(schemas.SubtaskFailed)
 	}
 	switch out.Status {
 	case string(schemas.TaskStatusReviewing), string(schemas.TaskStatusApproved), string(schemas.SubtaskSucceeded):
@@ -123,12 +122,13 @@ func (r Reader) work(id schemas.WorkID, w work) (schemas.ImportedWork, error) {
 	case string(schemas.TaskStatusStopped):
 		record.StopReason = new(schemas.Optional(r.Redact(cmp.Or(w.StopReason, w.Reason))))
 	case failed:
-		record.LastError = r.failure(*cmp.Or(w.LastError, &failure{Message: w.Reason})).WithHint("to try again: %s", resume).About(id)
+		record.LastError = r.failure(*cmp.Or(w.LastError, &failure{Message: w.Reason})).About(id)
 	}
 	if Interrupts(out.Status) {
 		out.Status = failed
 		record.LastError = schemas.Errorf(schemas.CodeAgentNoReport, "%s was at work when this was imported, and its session could not be taken over", w.Implementer).
-			At(schemas.StageInterrupted).WithHint("make sure that it has ended; then: %s", resume).About(id)
+			At(schemas.StageInterrupted).About(id)
+		record.LastError.Cause.Kind = schemas.CauseAtWorkWhenImported
 	}
 	return out, nil
 }

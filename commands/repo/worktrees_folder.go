@@ -91,7 +91,7 @@ func (r Repo) ClaimWorktreesFolder(home string) (string, error) {
 	}
 	if err != nil {
 		return c.folder, schemas.Errorf(schemas.CodeWorktreeConflict, "cannot keep worktrees in %s: %v", c.folder, unwrapPath(err)).
-			WithHint("make room on that disk, or let this user write your home folder or the one above the repository")
+			Because(schemas.Cause{Kind: schemas.CauseNoRoomForWorktrees})
 	}
 	return c.folder, nil
 }

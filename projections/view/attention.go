@@ -188,6 +188,7 @@ func readyForReview(id schemas.TaskID, since schemas.Time) api.Attention {
 }
 
 func withNext(item api.Attention, next schemas.UserAction) api.Attention {
+	item.Action = next
 	item.Next = wording.Command(next)
 	return item
 }

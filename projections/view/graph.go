@@ -15,9 +15,10 @@ func Graph(s *projections.State, g *projections.Graph) api.Graph {
 	record := api.Graph{
 		SchemaVersion: 1, Kind: api.GraphKind, ID: g.ID(), ParentTaskID: g.ID(), ParentTask: g.Parent,
 		State: standing.State, Status: standing.State, Reason: schemas.Optional(wording.AdvisedReason(g, standing)), Next: wording.Command(standing.Next),
+		ReasonCode: standing.Reason, Actions: graphActions(s, g, standing),
 		MaxConcurrency: g.MaxConcurrency, BaseMode: g.BaseMode, BaseCommit: g.BaseCommit, IntentMap: g.IntentMap,
 		CreatedAt: g.CreatedAt, UpdatedAt: g.UpdatedAt, Frontier: frontier(g, standing.Schedule),
-		Integration: integrationRecord(g), Review: g.Review, ReviewHistory: g.Reviews, Run: g.Run, Imported: g.Imported,
+		Integration: integrationRecord(g), Review: g.Review, ReviewHistory: g.Reviews, Run: runRecord(g, standing), Imported: g.Imported,
 		Overlaps: g.Overlaps, Release: Release(s, g.ID()), PlanID: g.WaitingPlan(),
 	}
 	if g.Goal {
@@ -56,6 +57,7 @@ func GraphAsTask(s *projections.State, g *projections.Graph) api.TaskResult {
 	task := api.Task{
 		SchemaVersion: 1, Kind: api.GraphKind, ID: g.ID(), Title: g.Parent.Title, Status: schemas.TaskStatus(status.Graph.State),
 		Planner: g.Parent.Planner, Reviewer: g.Parent.Reviewer, BaseCommit: g.BaseCommit, Release: Release(s, g.ID()), Next: status.Graph.Next,
+		Actions: status.Graph.Actions,
 		Work: schemas.Work{
 			Implementer: g.Parent.Implementer, Spec: g.Parent.Spec, Round: 1,
 			CreatedAt: g.CreatedAt, UpdatedAt: g.UpdatedAt, Evidence: status.Graph.Evidence,
@@ -79,7 +81,7 @@ func subtaskRecord(s *projections.State, g *projections.Graph, standing projecti
 		DependsOn: subtask.DependsOn, Checks: subtask.Checks, State: state, Status: state,
 		Reason: schemas.Optional(wording.SubtaskState(s, standing.Schedule, subtask)), Work: workRecord(s, &subtask.Work), BaseCommit: subtask.BaseCommit,
 		ScopeAudit: subtask.ScopeAudit, NeedsInput: s.Awaits(&subtask.Work) == schemas.AttentionNeedsInput,
-		Next: wording.Command(s.NextForSubtask(subtask, standing)),
+		Next: wording.Command(s.NextForSubtask(subtask, standing)), Actions: subtaskActions(s, standing, subtask),
 	}
 }
 
@@ -89,6 +91,7 @@ func integrationRecord(g *projections.Graph) *schemas.Integration {
 	}
 	record, worktree := *g.Integration, g.OtherWorktrees[schemas.IntegrationID]
 	record.WorktreePath, record.Branch, record.Stale = worktree.Path, worktree.Branch, g.CurrentIntegration() == nil
+	record.LastError = wording.Failure(record.LastError)
 	record.ReplacedRef, record.SavedRef = worktree.ReplacedRef, worktree.SavedRef
 	if worktree.RemovedAt != "" {
 		record.Cleanup = &schemas.Cleanup{RemovedAt: worktree.RemovedAt, SavedRef: worktree.SavedRef}
@@ -133,6 +136,24 @@ func frontier(g *projections.Graph, s projections.Schedule) api.Frontier {
 
 func capacity(g *projections.Graph, s projections.Schedule) api.Capacity {
 	return api.Capacity{MaxConcurrency: g.MaxConcurrency, RunningCount: len(s.Running), AvailableSlots: s.AvailableSlots}
+}
+
+// runRecord adds to the latest run's stop the way on from where the graph now stands.
+func runRecord(g *projections.Graph, standing projections.Standing) *api.Run {
+	if g.Run == nil || g.Run.Stop == nil || g.Run.Stop.Next != "" {
+		return g.Run
+	}
+	record, stop := *g.Run, *g.Run.Stop
+	next := cmp.Or(moreRounds(g), standing.Next)
+	if g.Paused() {
+		next = schemas.ActionRun.On(g.WorkID(""))
+	}
+	stop.Next = wording.Command(next)
+	if stop.Code == standing.Code {
+		stop.Reason += wording.Advice(g, standing)
+	}
+	record.Stop = &stop
+	return &record
 }
 
 // Stop says where a graph stands, in the form in which a run that ends there says it.

@@ -17,6 +17,7 @@ func Task(s *projections.State, t *projections.Task) api.Task {
 	record := api.Task{
 		SchemaVersion: 1, ID: t.ID.TaskID, Title: t.Title, Status: s.Status(t), Planner: t.Planner, Reviewer: t.Reviewer,
 		Work: workRecord(s, &t.Work), BaseCommit: t.BaseCommit, ReviewHistory: t.Reviews, Imported: t.Imported, Release: Release(s, t.ID.TaskID), Next: wording.Command(s.NextForTask(t)),
+		Actions: taskActions(s, t),
 	}
 	if n := len(t.Record.Evidence); n > 0 {
 		last := t.Record.Evidence[n-1]
@@ -31,6 +32,7 @@ func Task(s *projections.State, t *projections.Task) api.Task {
 // workRecord is the public record, with what is derived filled in.
 func workRecord(s *projections.State, w *projections.Work) schemas.Work {
 	record := w.Record
+	record.LastError = wording.Failure(record.LastError)
 	record.Attention = s.Awaits(w)
 	record.WorktreePath, record.Branch = schemas.Optional(w.Worktree.Path), schemas.Optional(w.Worktree.Branch)
 	record.SavedRef, record.WorktreeRemoved = w.Worktree.SavedRef, w.Worktree.RemovedAt != ""
@@ -46,6 +48,7 @@ func Release(s *projections.State, id schemas.TaskID) *api.Release {
 		return nil
 	}
 	record := *s.Release(id)
+	record.LastError = wording.Failure(record.LastError)
 	record.Next = wording.Command(s.NextForRelease(id))
 	return &record
 }

@@ -2,6 +2,7 @@ package view
 
 import (
 	"coordinate-agents/projections"
+	"coordinate-agents/projections/wording"
 	"coordinate-agents/schemas"
 	"coordinate-agents/schemas/api"
 )
@@ -9,7 +10,7 @@ import (
 // Workspace is a pair's public record.
 func Workspace(s *projections.State, w *projections.Workspace) api.Workspace {
 	record := api.Workspace{
-		ID: w.ID, Title: w.Title, Checkout: w.Checkout, Starts: w.Starts, Language: w.Language, Error: w.Error, CreatedAt: w.CreatedAt, UpdatedAt: w.UpdatedAt,
+		ID: w.ID, Title: w.Title, Checkout: w.Checkout, Starts: w.Starts, Language: w.Language, Error: wording.Failure(w.Error), CreatedAt: w.CreatedAt, UpdatedAt: w.UpdatedAt,
 	}
 	live := 0
 	for _, id := range w.SessionIDs {

@@ -14,31 +14,41 @@ func Stop(g *projections.Graph, standing projections.Standing) schemas.Stop {
 	return schemas.Stop{Code: standing.Code, Reason: AdvisedReason(g, standing), SubtaskIDs: standing.SubtaskIDs, Next: Command(standing.Next)}
 }
 
-// AdvisedReason is Reason, followed by what a person must do where one command does not say it all.
+// AdvisedReason is Reason with its Advice.
 func AdvisedReason(g *projections.Graph, standing projections.Standing) string {
-	reason := Reason(g, standing)
+	return Reason(g, standing) + Advice(g, standing)
+}
+
+// Advice continues Reason with what a person must do, where one command does not say it all.
+func Advice(g *projections.Graph, standing projections.Standing) string {
 	resolve := schemas.ActionGraphResolve.On(g.WorkID(""))
 	switch standing.Reason {
 	case schemas.ReasonDependenciesConflict:
 		resolve.SubtaskID = standing.SubtaskIDs[0]
-		reason += fmt.Sprintf(`: resolve that in its worktree and resume it, or give it to an agent with "%s"`, Command(resolve))
+		return fmt.Sprintf(`: resolve that in its worktree and resume it, or give it to an agent with "%s"`, Command(resolve))
 	case schemas.ReasonIntegrationConflict:
-		reason += fmt.Sprintf(`; resolve and "git add" that in %s and run "%s", or give it to an agent with "%s"`,
+		advice := fmt.Sprintf(`; resolve and "git add" that in %s and run "%s", or give it to an agent with "%s"`,
 			g.OtherWorktrees[schemas.IntegrationID].Path, Command(g.ContinueIntegration()), Command(resolve))
 		if resolver := g.Duty(schemas.ResolverID); resolver.Halted() {
-			reason += "; the last attempt failed: " + Halt(resolver)
+			advice += "; the last attempt failed: " + Halt(resolver)
 		}
+		return advice
 	case schemas.ReasonIntegrationFailed:
-		if failure := g.Integration.LastError; failure.Code == schemas.CodeStaleIntegration {
-			reason += "; " + failure.Hint // until that is done, integrating again cannot work
-		}
+		return mendFirst(g.Integration.LastError)
 	case schemas.ReasonNoVerdict:
-		failure := g.Duty(schemas.ReviewerID).Record.LastError
-		if failure != nil && failure.Code == schemas.CodeStaleIntegration && !standing.Next.Continue {
-			reason += "; " + failure.Hint // until that is done, no review can count
+		if !standing.Next.Continue {
+			return mendFirst(g.Duty(schemas.ReviewerID).Record.LastError)
 		}
 	}
-	return reason
+	return ""
+}
+
+// mendFirst gives the hint of a stale integration, as the next step cannot work until that is followed.
+func mendFirst(failure *schemas.Error) string {
+	if failure == nil || failure.Code != schemas.CodeStaleIntegration {
+		return ""
+	}
+	return "; " + Failure(failure).Hint
 }
 
 // Reason says why a graph stands where it does.

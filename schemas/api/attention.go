@@ -19,8 +19,9 @@ type Attention struct {
 	Since   schemas.Time `json:"since"`
 	// QuestionID names the question in Details for its answer.
 	QuestionID string `json:"questionId,omitzero"`
-	// Next is the command to run.
-	Next schemas.Optional `json:"next"`
+	// Next is the command to run, and Action the same for programs.
+	Next   schemas.Optional   `json:"next"`
+	Action schemas.UserAction `json:"action,omitzero"`
 }
 
 // AttentionResult is what waits for a person, most pressing first.

@@ -39,6 +39,10 @@ type Graph struct {
 	Release  *Release          `json:"release,omitzero"`
 	// Next is the command that moves the graph on; null once it is final.
 	Next schemas.Optional `json:"next"`
+	// Actions are what a person can do with the graph now, beginning with Next if there is one.
+	Actions []schemas.UserAction `json:"actions"`
+	// ReasonCode is Reason for programs.
+	ReasonCode schemas.Reason `json:"reasonCode"`
 }
 
 // Subtask is the record of one node of a graph.
@@ -58,6 +62,8 @@ type Subtask struct {
 	ScopeAudit *schemas.ScopeAudit `json:"scopeAudit"`
 	NeedsInput bool                `json:"needsInput"`
 	Next       schemas.Optional    `json:"next"`
+	// Actions are what a person can do with the subtask now, beginning with Next if there is one.
+	Actions []schemas.UserAction `json:"actions"`
 }
 
 // Frontier sorts a graph's subtasks by what can happen to them next.

@@ -22,6 +22,8 @@ type Task struct {
 	Release               *Release             `json:"release,omitzero"`
 	// Next is the command that moves the task on; null once it is final.
 	Next schemas.Optional `json:"next"`
+	// Actions are what a person can do with the task now, beginning with Next if there is one.
+	Actions []schemas.UserAction `json:"actions"`
 }
 
 // MessageRef identifies the report that completed a round.

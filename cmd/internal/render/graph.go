@@ -152,7 +152,7 @@ func (p *page) concerns(g api.Graph) {
 			p.line(span{s.ID.Label() + " waits for you: ", caution}, span{sessionCommand("attach", s.SessionID), accent})
 		case s.ID == schemas.ReviewerID && reviewIsOutdated(g):
 		case s.State == schemas.SubtaskFailed && slices.Index(g.Frontier.Failed, s.ID) < failuresMax:
-			p.checkedFailure(s.ID.Label()+" failed", s.LastError, latestChecks(s.Work), g.Next)
+			p.failure(s.ID.Label()+" failed", s.LastError, latestChecks(s.Work), g.Actions)
 		case s.State == schemas.SubtaskSucceeded && s.ScopeAudit != nil && s.ScopeAudit.Warning != "":
 			p.gap()
 			p.warn("%s %s", s.ID, s.ScopeAudit.Warning)

@@ -148,7 +148,7 @@ func (p *page) wave(name string, w api.Wave) {
 	for _, outcome := range w.Outcomes {
 		// The error of a failed subtask is in the graph's record.
 		if outcome.State != schemas.SubtaskFailed {
-			p.failure(outcome.SubtaskID.Label()+" did not run", outcome.Error, "")
+			p.failure(outcome.SubtaskID.Label()+" did not run", outcome.Error, nil, nil)
 		}
 	}
 }
@@ -184,7 +184,7 @@ func (p *page) outcomes(command string, r api.GraphRecoveryResult) {
 		p.fields(saved...)
 	}
 	for _, o := range r.Outcomes {
-		p.failure(o.SubtaskID.Label()+" was refused", o.Error, "")
+		p.failure(o.SubtaskID.Label()+" was refused", o.Error, nil, nil)
 	}
 	if command == "task.graph-cleanup" {
 		p.gap()

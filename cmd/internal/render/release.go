@@ -93,7 +93,7 @@ func (p *page) approved(a approval) {
 	step := func(purpose, words string) Step { return Step{purpose, program + words + " " + string(a.id)} }
 	steps := []Step{step("see the diff", a.group+" diff"), step("read the report", "report")}
 	if r := a.release; r != nil {
-		p.checkedFailure("The last landing failed", r.LastError, r.Checks, "")
+		p.failure("The last landing failed", r.LastError, r.Checks, nil)
 	}
 	if a.release == nil {
 		p.unchanged(a.base, a.commit)

@@ -109,8 +109,8 @@ func (p *Printer) Error(err *schemas.Error) {
 			pg.hang(span{indent + "- ", faint}, plain(strings.TrimSpace(line)))
 		}
 		pg.particulars(err, detailLinesMax)
-		if next, ok := strings.CutPrefix(err.Hint, "next: "); ok {
-			pg.line(span{"Next: ", strong}, span{next, accent})
+		if err.Next != "" {
+			pg.line(span{"Next: ", strong}, span{err.Next, accent})
 		} else if err.Hint != "" {
 			pg.advise(span{"Hint: ", strong}, err.Hint)
 		}

@@ -119,7 +119,7 @@ func (p *page) task(t api.Task, full bool) {
 			p.quote(review.Feedback, linesFor(full))
 		}
 	}
-	p.failure("Failed", withoutOutput(t.LastError, checks), t.Next)
+	p.failure("Failed", withoutOutput(t.LastError, checks), nil, t.Actions)
 }
 
 // withoutOutput is err less the output that is shown with the checks by which it came.
@@ -165,14 +165,9 @@ func verified(v schemas.Verified) string {
 		after("has edits of your stash in: ", list(v.StashedPaths)))
 }
 
-// failure prints an error that a record holds. The command that ends the page
-// anyway is cut from its hint.
-func (p *page) failure(label string, err *schemas.Error, next schemas.Optional) {
-	p.checkedFailure(label, err, nil, next)
-}
-
-// checkedFailure is failure for work that may have failed by the given checks.
-func (p *page) checkedFailure(label string, err *schemas.Error, run *schemas.CheckRun, next schemas.Optional) {
+// failure prints an error that a record holds, and the checks, if any, by which
+// the record failed. Its hint does not repeat the first of actions, which ends the page.
+func (p *page) failure(label string, err *schemas.Error, run *schemas.CheckRun, actions []schemas.UserAction) {
 	if err == nil {
 		return
 	}
@@ -183,8 +178,8 @@ func (p *page) checkedFailure(label string, err *schemas.Error, run *schemas.Che
 		p.checkResults(run)
 	}
 	hint := err.Hint
-	if at := strings.Index(hint, ": "+string(next)); next != "" && at >= 0 {
-		hint = hint[:max(strings.LastIndex(hint[:at], "; "), 0)]
+	if len(err.Actions) > 0 && len(actions) > 0 && err.Actions[0].Kind == actions[0].Kind {
+		hint = err.Cause.Remedy()
 	}
 	if hint != "" {
 		p.advise(span{indent + "Hint: ", faint}, hint)

@@ -33,7 +33,7 @@ func Copy(ctx context.Context, t git.Tree, checkout string) error {
 		return nil
 	}
 	if err == nil && !info.Mode().IsRegular() {
-		return schemas.Errorf(schemas.CodeInvalidArgument, "%s is not a file", list).WithHint("make it a text file with one pattern a line, or remove it")
+		return schemas.Errorf(schemas.CodeInvalidArgument, "%s is not a file", list).Because(schemas.Cause{Kind: schemas.CauseIncludeListUnfit})
 	}
 	if err := t.MustBeOurs(); err != nil {
 		return err
@@ -58,7 +58,7 @@ func Copy(ctx context.Context, t git.Tree, checkout string) error {
 	}
 	if err := copyIn(ctx, t, checkout, paths, isTracked); err != nil {
 		return schemas.Errorf(schemas.CodeRuntimeError, "cannot copy what %s lists: %v", list, err).
-			WithHint("mend that, or narrow the list, then run the command again")
+			Because(schemas.Cause{Kind: schemas.CauseIncludesNotCopied})
 	}
 	return nil
 }

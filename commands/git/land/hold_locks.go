@@ -40,7 +40,7 @@ func (h hold) lockIndex() error {
 	}
 	if errors.Is(err, fs.ErrExist) {
 		return schemas.Errorf(schemas.CodeGitFailed, "another Git is at work in %s: %s exists", h.tree.Dir, lock).
-			WithHint("let it finish, or delete that file if no Git is running; then run the command again")
+			Because(schemas.Cause{Kind: schemas.CauseGitLocked})
 	}
 	return err
 }

@@ -87,7 +87,7 @@ func blameFullDisk(cause error) error {
 	if !strings.Contains(text, "no space left") && !strings.Contains(text, "quota exceeded") && !strings.Contains(text, "unable to write") {
 		return cause
 	}
-	return schemas.AsError(cause).WithHint("the branch and your files are as they were; if the disk is full, free some space, as with \"coordinate-agents gc\", then land again")
+	return schemas.AsError(cause).Because(schemas.Cause{Kind: schemas.CauseFilesNotWritten})
 }
 
 func reflogMessage(to schemas.Commit) string {
@@ -135,10 +135,10 @@ func planAdvance(ctx context.Context, c *git.Client, branch string, from, to sch
 
 func moved(branch string, from, tip schemas.Commit) error {
 	if tip == "" {
-		return schemas.Errorf(schemas.CodeStaleIntegration, "there is no branch %s any more", branch).WithHint("name another branch, or make that one again")
+		return schemas.Errorf(schemas.CodeStaleIntegration, "there is no branch %s any more", branch).Because(schemas.Cause{Kind: schemas.CauseTargetMissing})
 	}
 	return schemas.Errorf(schemas.CodeStaleIntegration, "the branch %s has moved from %s to %s", branch, from.Short(), tip.Short()).
-		WithHint("run the command again")
+		Because(schemas.Cause{Kind: schemas.CauseChangedMeanwhile})
 }
 
 // commandWithHooks prepares a command that a person's landing runs, with hooks if that person has asked for them.

@@ -60,7 +60,7 @@ func planMove(ctx context.Context, t git.Tree, top, place string, from, to schem
 		// Left behind, it would be staged back by the user's next "git commit -a".
 		if !submodule.FetchLocally(ctx, sub, c.NewID, top, place) {
 			return nil, schemas.Errorf(schemas.CodeGitFailed, "the submodule %s moves to commit %s, which your own copy lacks", place, schemas.Commit(c.NewID).Short()).
-				WithHint("run \"git fetch\" in %s, then run the command again", sub.Dir)
+				Because(schemas.Cause{Kind: schemas.CauseSubmoduleBehind, Path: sub.Dir})
 		}
 		head, err := sub.Head(ctx)
 		if err != nil {
@@ -143,7 +143,7 @@ func (m move) switchFiles(ctx context.Context) error {
 		return err
 	}
 	if status.Head != m.from || status.Branch != m.branch {
-		return schemas.Errorf(schemas.CodeStaleIntegration, "another commit or branch was checked out in %s during the landing", m.Dir).WithHint("run the command again")
+		return schemas.Errorf(schemas.CodeStaleIntegration, "another commit or branch was checked out in %s during the landing", m.Dir).Because(schemas.Cause{Kind: schemas.CauseChangedMeanwhile})
 	}
 	if obstacles := m.obstacles(status); obstacles != nil {
 		return inTheWay(m.Dir, "", obstacles)

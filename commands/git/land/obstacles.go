@@ -107,5 +107,5 @@ func inTheWay(top, place string, paths []string) error {
 	}
 	err := schemas.Errorf(schemas.CodeDirtyWorktree, "moving the branch would overwrite uncommitted work in %s: %s", top, named)
 	err.Paths = paths
-	return err.WithHint("commit, stash or move away those files, then run the command again")
+	return err.Because(schemas.Cause{Kind: schemas.CauseFilesInTheWay})
 }

@@ -169,5 +169,5 @@ func notPutBack(cause, failed error) error {
 	}
 	err := schemas.AsError(cause)
 	err.Message += "; the branch has not been moved, but not every file could be put back yet: " + failed.Error()
-	return err.WithHint("mend that and land again, which first puts the files back; commit none of them meanwhile")
+	return err.Because(schemas.Cause{Kind: schemas.CauseFilesNotPutBack})
 }

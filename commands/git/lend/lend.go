@@ -229,7 +229,7 @@ func endLoan(gitDir, dir string) error {
 		}
 		if err := root.WriteFile(dotGit, []byte(link), 0o644); disk.UnlessGone(err) != nil {
 			return schemas.Errorf(schemas.CodeWorktreeConflict, "a command has replaced %s, which cannot be put back: %v", filepath.Join(dir, words[0]), err).
-				WithHint("keep the command from moving that folder")
+				Because(schemas.Cause{Kind: schemas.CauseFolderMoved})
 		}
 	}
 	return os.Remove(filepath.Join(gitDir, loanNote))

@@ -71,7 +71,7 @@ func checkOnlyHere(ctx context.Context, t git.Tree, branch string) error {
 	for _, dir := range holders {
 		if !platform.SameFile(dir, t.Dir) {
 			return schemas.Errorf(schemas.CodeWorktreeConflict, "the branch %s is checked out in %s", branch, dir).
-				WithHint("switch to another branch there, then run the command again")
+				Because(schemas.Cause{Kind: schemas.CauseBranchCheckedOut})
 		}
 	}
 	return err
@@ -85,7 +85,7 @@ func saveBeyond(ctx context.Context, t git.Tree, branch string, commit schemas.C
 	}
 	if inner := git.Paths(status.Entries, func(e git.Entry) bool { return e.InnerChanges || e.NestedRepository() }); inner != nil {
 		return unversioned.Unsaved(filepath.Join(t.Dir, inner[0]), "is a Git repository with work of its own").
-			WithHint("commit, move or delete that work, then run the command again")
+			Because(schemas.Cause{Kind: schemas.CauseNestedWork})
 	}
 	var lost []schemas.Commit
 	for _, rev := range append([]string{"refs/heads/" + branch}, git.ParentRevs...) {

@@ -69,7 +69,7 @@ func Update(ctx context.Context, t git.Tree, checkout, prefix string, clone bool
 		if err != nil && Populated(sub.Dir) {
 			if !FetchLocally(ctx, sub, link.Commit, checkout, place) {
 				return schemas.Errorf(schemas.CodeGitFailed, "the submodule %s is at commit %s, which your own copy lacks", place, schemas.Commit(link.Commit).Short()).
-					WithHint("run \"git fetch\" in %s, then run the command again", source)
+					Because(schemas.Cause{Kind: schemas.CauseSubmoduleBehind, Path: source})
 			}
 			_, err = t.Run(ctx, update)
 		}

@@ -48,7 +48,7 @@ func RemoveScratch(c *git.Client, path string) error {
 	path = filepath.Join(platform.RealPath(filepath.Dir(path)), filepath.Base(path))
 	if isUsers(c, path) {
 		return schemas.Errorf(schemas.CodeWorktreeConflict, "%s is not a scratch worktree, so it is left alone", path).
-			WithHint("move that folder away, then run the command again")
+			Because(schemas.Cause{Kind: schemas.CausePathTaken})
 	}
 	if disk.IsFolder(path) {
 		_ = os.Chmod(path, 0o700)

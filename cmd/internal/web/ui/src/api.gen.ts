@@ -165,6 +165,7 @@ export type Attention = {
   since: string;
   questionId?: string;
   next: string | null;
+  action?: UserAction;
 };
 
 export type AttentionResult = {
@@ -245,6 +246,22 @@ export type Capabilities = {
   configuration: boolean;
   oneShotLaunch: boolean;
   persistentSession: boolean;
+};
+
+export type Cause = {
+  kind: string;
+  taskId?: string;
+  subtaskId?: string;
+  workspaceId?: string;
+  agent?: string;
+  adapter?: string;
+  program?: string;
+  check?: string;
+  path?: string;
+  branch?: string;
+  commit?: string | null;
+  digest?: string;
+  values?: Array<string>;
 };
 
 export type Check = {
@@ -659,6 +676,8 @@ export type Graph = {
   overlaps?: Array<Overlap>;
   release?: Release | null;
   next: string | null;
+  actions: Array<UserAction>;
+  reasonCode: string;
 };
 
 export type GraphAdvanceResult = {
@@ -1279,6 +1298,9 @@ export type RuntimeError = {
   message: string;
   recoverable: boolean;
   hint: string;
+  next?: string;
+  cause?: Cause;
+  actions?: Array<UserAction>;
   stage?: string;
   details?: string;
   faults?: Array<Fault>;
@@ -1484,6 +1506,7 @@ export type Subtask = {
   scopeAudit: ScopeAudit | null;
   needsInput: boolean;
   next: string | null;
+  actions: Array<UserAction>;
 };
 
 export type SubtaskCoverage = {
@@ -1551,6 +1574,7 @@ export type Task = {
   imported?: Imported | null;
   release?: Release | null;
   next: string | null;
+  actions: Array<UserAction>;
 };
 
 export type TaskCreateResult = {
@@ -1623,6 +1647,23 @@ export type Transport = {
   type: string;
   dedupeKey: string;
   messageId?: string;
+};
+
+export type UserAction = {
+  kind: string;
+  taskId?: string;
+  subtaskId?: string;
+  sessionId?: string | null;
+  agent?: string;
+  commit?: string | null;
+  planId?: string;
+  maxRounds?: number;
+  maxWaves?: number;
+  needsSpec?: boolean;
+  continue?: boolean;
+  into?: string;
+  squash?: boolean;
+  withBase?: boolean;
 };
 
 export type UserConfig = {

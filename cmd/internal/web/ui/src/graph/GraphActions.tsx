@@ -9,7 +9,7 @@ import { Paths } from "../kit/Text";
 import { act, begin } from "../state/api";
 import { useDraft } from "../state/draft";
 import { t } from "../text/language";
-import { CleanUp, ReviewLink, Stop } from "../work/WorkActions";
+import { CleanUp, offers, ReviewLink, Stop } from "../work/WorkActions";
 import { ReleaseAction } from "../work/Release";
 
 type Step = { taskId: string; subtaskId?: string; planId?: string; feedback?: string; agent?: string; continue?: boolean };
@@ -57,57 +57,59 @@ function Resolve({ taskId, subtaskId, agent, paths }: { taskId: string; subtaskI
   );
 }
 
-export function inConflict({ integration, state }: Graph): boolean {
-  return Boolean(integration?.conflict && !integration.stale && state === "ERROR");
+export function inConflict({ reasonCode }: Graph): boolean {
+  return reasonCode === "integration-conflict";
 }
 
-/** The runtime names the next command; this offers it as a button. */
+/** Offers the step that moves a graph on as a button. */
 function NextStep({ graph }: { graph: Graph }): VNode | null {
   const taskId = graph.id;
-  const names = (command: string): boolean => Boolean(graph.next?.startsWith(`coordinate-agents ${command} `));
+  const [next] = graph.actions;
+  const rounds = graph.actions.find((action) => action.maxRounds)?.maxRounds;
   const goOn = (): Promise<unknown> => thenRun("task.graph-integrate", { taskId, continue: true }, begin);
   if (inConflict(graph)) {
     return <Action name="integrate" label={t("I have resolved it")} look="primary" run={() => carryOn(t("The integration cannot go on yet"), goOn)} />;
   }
-  if (graph.run?.stop?.code === "MAX_ROUNDS_REACHED" && !graph.run.active && graph.state !== "STOPPED" && !names("graph review")) {
-    const rounds = Number(/--max-rounds (\d+)/.exec(graph.run.stop.next ?? "")?.[1] ?? (graph.run.maxRounds ?? 0) + 1);
+  if (rounds) {
     return (
       <>
-        {graph.state === "REVIEWING" && <ReviewLink page={["graphs", taskId, "changes"]} lesser />}
+        {offers(graph, "graph review") && <ReviewLink page={["graphs", taskId, "changes"]} lesser />}
         <Action name="run" label={t("Allow round {n}", { n: rounds })} look="primary" run={() => begin("run", { taskId, maxRounds: rounds })} />
       </>
     );
   }
-  if (names("graph resume")) {
-    return <Action name="resume" label={t("Resume and run")} look="primary" run={() => thenRun("task.graph-resume", { taskId })} />;
+  switch (next?.kind) {
+    case "graph resume":
+      return <Action name="resume" label={t("Resume and run")} look="primary" run={() => thenRun("task.graph-resume", { taskId })} />;
+    case "graph integrate":
+      return next.continue ? (
+        <Action name="integrate" label={t("Take in the added commits")} look="primary" run={goOn} />
+      ) : (
+        <Action name="integrate" label={t("Integrate")} look="primary" run={() => begin("task.graph-integrate", { taskId })} />
+      );
+    case "check run":
+      return <Action name="check" label={t("Run the checks again")} look="primary" run={() => begin("check.run", { taskId })} />;
+    case "graph review":
+      return <ReviewLink page={["graphs", taskId, "changes"]} />;
+    case "run":
+      return graph.run?.active ? null : <Action name="run" label={t("Run")} look="primary" run={() => begin("run", { taskId })} />;
+    default:
+      return null;
   }
-  if (names("graph integrate")) {
-    const added = graph.next?.endsWith(" --continue");
-    return <Action name="integrate" label={added ? t("Take in the added commits") : t("Integrate")} look="primary" run={added ? goOn : () => begin("task.graph-integrate", { taskId })} />;
-  }
-  if (names("check run")) {
-    return <Action name="check" label={t("Run the checks again")} look="primary" run={() => begin("check.run", { taskId })} />;
-  }
-  if (names("graph review")) {
-    return <ReviewLink page={["graphs", taskId, "changes"]} />;
-  }
-  return names("run") && !graph.run?.active ? <Action name="run" label={t("Run")} look="primary" run={() => begin("run", { taskId })} /> : null;
 }
 
 export function GraphActions({ graph }: { graph: Graph }): VNode {
   const taskId = graph.id;
   const planRead = usePlanRead(graph);
-  const working = graph.run?.active || graph.frontier.runningCount > 0 || graph.integration?.state === "RUNNING" || graph.duties?.some((duty) => duty.state === "RUNNING");
-  const ended = ["APPROVED", "STOPPED"].includes(graph.state);
-  const clashing = graph.state === "ERROR" ? graph.subtasks.find((subtask) => subtask.state === "FAILED" && subtask.lastError?.code === "INTEGRATION_CONFLICT") : undefined;
-  if (graph.state === "PLAN_READY") {
+  const clashing = graph.subtasks.find((subtask) => offers(subtask, "graph resolve"));
+  if (offers(graph, "graph accept")) {
     return <PlanActions taskId={taskId} planRead={planRead} />;
   }
   return (
     <>
-      {(working || !ended) && <Stop action="task.graph-stop" work={{ taskId }} />}
-      {ended && graph.subtasks.some((subtask) => subtask.worktreePath && !subtask.worktreeRemoved) && <CleanUp action="task.graph-cleanup" taskId={taskId} />}
-      {(inConflict(graph) || clashing) && !working && <Resolve taskId={taskId} agent={(clashing ?? graph.subtasks[0])?.implementer} paths={clashing?.lastError?.paths ?? graph.integration?.conflict?.paths} />}
+      {offers(graph, "graph stop") && <Stop action="task.graph-stop" work={{ taskId }} />}
+      {offers(graph, "graph cleanup") && <CleanUp action="task.graph-cleanup" taskId={taskId} />}
+      {offers(graph, "graph resolve") && <Resolve taskId={taskId} agent={(clashing ?? graph.subtasks[0])?.implementer} paths={clashing?.lastError?.paths ?? graph.integration?.conflict?.paths} />}
       {graph.state === "APPROVED" ? <ReleaseAction taskId={taskId} commit={graph.review?.aggregateCommit} release={graph.release} /> : <NextStep graph={graph} />}
     </>
   );
@@ -115,12 +117,13 @@ export function GraphActions({ graph }: { graph: Graph }): VNode {
 
 export function SubtaskActions({ subtask }: { subtask: Subtask }): VNode {
   const work = { taskId: subtask.parentTaskId, subtaskId: subtask.id };
+  const resumable = subtask.actions.some((action) => action.kind === "graph resume" && action.subtaskId === subtask.id);
   return (
     <>
-      {subtask.state === "RUNNING" && <Stop action="task.graph-stop" work={work} />}
-      {subtask.lastError?.code === "INTEGRATION_CONFLICT" && <Resolve {...work} agent={subtask.implementer} paths={subtask.lastError.paths} />}
-      {subtask.lastError?.code === "CHECK_FAILED" && <Action name="check" label={t("Run the checks again")} run={() => begin("check.run", work)} />}
-      {["FAILED", "STOPPED"].includes(subtask.state) && <Action name="resume-subtask" label={t("Resume and run")} run={() => thenRun("task.graph-resume", work)} />}
+      {offers(subtask, "graph stop") && <Stop action="task.graph-stop" work={work} />}
+      {offers(subtask, "graph resolve") && <Resolve {...work} agent={subtask.implementer} paths={subtask.lastError?.paths} />}
+      {offers(subtask, "check run") && <Action name="check" label={t("Run the checks again")} run={() => begin("check.run", work)} />}
+      {resumable && <Action name="resume-subtask" label={t("Resume and run")} run={() => thenRun("task.graph-resume", work)} />}
     </>
   );
 }

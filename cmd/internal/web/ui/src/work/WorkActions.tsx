@@ -1,7 +1,6 @@
 import type { VNode } from "preact";
-import type { GraphRecoveryResult, Task } from "../api.gen";
+import type { GraphRecoveryResult, Task, UserAction } from "../api.gen";
 import { Action, carryOn } from "../kit/Action";
-import { isRunning } from "../kit/Badge";
 import { Field } from "../kit/Form";
 import { act, begin } from "../state/api";
 import { useDraft } from "../state/draft";
@@ -9,6 +8,11 @@ import { canAct } from "../state/repository";
 import { link, route } from "../state/route";
 import { t } from "../text/language";
 import { ReleaseAction } from "./Release";
+
+/** Whether a record lists a kind of action among those that can be taken now. */
+export function offers({ actions }: { actions: UserAction[] }, kind: UserAction["kind"]): boolean {
+  return actions.some((action) => action.kind === kind);
+}
 
 /** A graph's stop or clean-up succeeds as a whole, and says of each subtask what was refused. */
 async function actOnEach(action: string, params: object): Promise<void> {
@@ -59,19 +63,18 @@ function Dispatch({ task }: { task: Task }): VNode {
 
 export function TaskActions({ task }: { task: Task }): VNode {
   const taskId = task.id;
-  const halted = task.status === "ERROR" || task.status === "STOPPED";
   const resume = async (): Promise<void> => {
     await act("task.resume", { taskId });
     await carryOn(t("The agent did not start"), () => begin("task.dispatch", { taskId }));
   };
   return (
     <>
-      {isRunning(task) && <Stop action="task.stop" work={{ taskId }} />}
-      {(halted || task.status === "APPROVED") && task.worktreePath && !task.worktreeRemoved && <CleanUp action="task.cleanup" taskId={taskId} />}
-      {halted && task.lastError?.code === "CHECK_FAILED" && <Action name="check" label={t("Run the checks again")} run={() => begin("check.run", { taskId })} />}
-      {halted && <Action name="resume" label={t("Resume and run")} look="primary" run={resume} />}
-      {task.next?.startsWith("coordinate-agents task dispatch ") && <Dispatch task={task} />}
-      {task.status === "REVIEWING" && <ReviewLink page={["tasks", taskId, "changes"]} />}
+      {offers(task, "task stop") && <Stop action="task.stop" work={{ taskId }} />}
+      {offers(task, "task cleanup") && <CleanUp action="task.cleanup" taskId={taskId} />}
+      {offers(task, "check run") && <Action name="check" label={t("Run the checks again")} run={() => begin("check.run", { taskId })} />}
+      {offers(task, "task resume") && <Action name="resume" label={t("Resume and run")} look="primary" run={resume} />}
+      {offers(task, "task dispatch") && <Dispatch task={task} />}
+      {offers(task, "task review") && <ReviewLink page={["tasks", taskId, "changes"]} />}
       {task.status === "APPROVED" && task.branch && <ReleaseAction taskId={taskId} commit={task.implementationCommit} release={task.release} />}
     </>
   );

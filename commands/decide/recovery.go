@@ -89,6 +89,8 @@ func ResumeGraph(g *projections.Graph, id schemas.SubtaskID) (Events, error) {
 				next.Round = subtask.Record.Round // No agent had it, and rounds are few.
 			}
 			events = append(events, On(subtask.ID, next))
+		case awaitsRework(g, subtask, false):
+			rework[subtask.ID.SubtaskID] = "" // reopen adds what the review asks
 		case awaitsRework(g, subtask, id != ""):
 			rework[subtask.ID.SubtaskID] = projections.FeedbackFor(g.Review, subtask.ID.SubtaskID)
 		case suspected(g, subtask.ID.SubtaskID, id != ""):
@@ -151,14 +153,14 @@ func reopen(g *projections.Graph, rework map[schemas.SubtaskID]string) (Events, 
 		if _, found := rework[id]; !found && !awaitsRework(g, subtask, false) {
 			note += " If nothing needs to change, report done with no changes."
 		}
-		rework[id] = strings.TrimPrefix(rework[id]+"\n\n"+note, "\n\n")
+		rework[id] = paragraphs(rework[id], note)
 	}
 	var events Events
 	for _, id := range slices.Sorted(maps.Keys(rework)) {
 		subtask, feedback := g.Subtask(id), rework[id]
 		// Whatever reopens it, this round is its one chance to hear the review.
-		if awaitsRework(g, subtask, false) && !strings.HasPrefix(feedback, projections.FeedbackFor(g.Review, id)) {
-			feedback = projections.FeedbackFor(g.Review, id) + "\n\n" + feedback
+		if awaitsRework(g, subtask, false) {
+			feedback = paragraphs(projections.FeedbackFor(g.Review, id), feedback)
 		}
 		next := schemas.WorkResumed{Round: subtask.Record.Round + 1, Feedback: feedback}
 		if len(subtask.Inherited) > 0 && g.Merged == g.Integration.AggregateCommit {
@@ -167,6 +169,14 @@ func reopen(g *projections.Graph, rework map[schemas.SubtaskID]string) (Events, 
 		events = append(events, On(subtask.ID, next))
 	}
 	return events, nil
+}
+
+// paragraphs joins two texts, either of which may be empty.
+func paragraphs(first, second string) string {
+	if first == "" || second == "" {
+		return first + second
+	}
+	return first + "\n\n" + second
 }
 
 // RemoveWorktree asks for the removal of a worktree in which nothing is

@@ -448,7 +448,7 @@ func (p *player) ask(events decide.Events, err error) {
 var routine = regexp.MustCompile(`^(WORKTREE_|WORK_PREPARED|SESSION_(REQUESTED|START|STATE|INPUT)|CHECKS_STARTED|CHECK_FINISHED)`)
 
 // shownFields are those of an event's data that transcripts show.
-var shownFields = regexp.MustCompile(`"(round|commit|aggregateCommit|merge|reused|decision|code|stage|state|next|checks|names|suspects|subtaskIds|` +
+var shownFields = regexp.MustCompile(`"(round|commit|aggregateCommit|merge|reused|decision|code|stage|state|roundsNeeded|checks|names|suspects|subtaskIds|` +
 	`added|changed|dropped|drift|automatic|review|maxRounds|maxTime|timeLimit|token)":(\[[^\]]+\]|"[^"]+"|\d+|true)`)
 
 // sourceRefs matches what an integration repeats of its subtasks' reports.

@@ -35,9 +35,6 @@ func (r Repo) notedPlace() place {
 func (r Repo) Former() (former Repo, copied bool) {
 	noted := r.notedPlace()
 	claimed := readClaim(r.claimNote())
-	if noted.key == "" && claimed.key != "" && claimed.common != r.Common {
-		noted = place{common: claimed.common, home: mainWorktree(claimed.common)} // Earlier releases left only the claim.
-	}
 	if noted.common == "" || noted.common == r.Common && noted.home == r.Home {
 		return Repo{}, false
 	}

@@ -86,11 +86,10 @@ func (d *Drop) sortRoots(ctx context.Context) (saves, others []string, err error
 		return nil, nil, err
 	}
 	var walk []string
-	dropped, tips := pathset.New(d.refs), map[string]bool{}
+	dropped := pathset.New(d.refs)
 	for _, line := range refs {
 		if id, ref, _ := strings.Cut(line, " "); dropped[ref] {
 			walk = append(walk, id)
-			tips[id] = true
 		} else {
 			walk = append(walk, "^"+id)
 			others = append(others, id)
@@ -103,12 +102,10 @@ func (d *Drop) sortRoots(ctx context.Context) (saves, others []string, err error
 			others = append(others, words[2])
 		}
 	}
-	commits, err := d.lines(ctx, walk, "rev-list", "--stdin", "--no-commit-header", "--format=%H %s%x00%(trailers:separator=%x00)")
+	commits, err := d.lines(ctx, walk, "rev-list", "--stdin", "--no-commit-header", "--format=%H %(trailers:separator=%x00)")
 	for _, line := range commits {
-		id, message, _ := strings.Cut(line, " ")
-		words := strings.Split(message, "\x00")
-		// Earlier releases wrote no trailer.
-		if slices.Contains(words[1:], savedTrailer) || tips[id] && slices.Contains([]string{savedEdits, savedOther, savedRound}, words[0]) {
+		id, trailers, _ := strings.Cut(line, " ")
+		if slices.Contains(strings.Split(trailers, "\x00"), savedTrailer) {
 			saves = append(saves, id)
 		} else {
 			others = append(others, id)

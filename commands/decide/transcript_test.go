@@ -178,11 +178,13 @@ func (p *player) play(in input) {
 		target, err := decide.ConflictTarget(g, id.SubtaskID)
 		if err != nil {
 			p.ask(nil, err)
-		} else if target == schemas.IntegrationID {
-			p.ask(decide.Resolve(g, target, "bob", *g.Integration.Conflict))
-		} else {
-			p.ask(decide.Resolve(g, target, "bob", schemas.Conflict{SubtaskID: target}))
+			break
 		}
+		found := schemas.Conflict{SubtaskID: target}
+		if target == schemas.IntegrationID {
+			found = *g.Integration.Conflict
+		}
+		p.ask(decide.Resolve(g, target, "bob", found))
 	case verb == "authorize":
 		p.ask(decide.AuthorizeRelease(s, id.TaskID))
 	case verb == "land":

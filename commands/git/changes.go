@@ -8,6 +8,7 @@ import (
 	"coordinate-agents/schemas"
 )
 
+// The modes that tell a path's kind in a Change.
 const (
 	ModeAbsent  = "000000"
 	ModeLink    = "120000"
@@ -17,6 +18,7 @@ const (
 // Change is one path that differs between two commits. Of a rename, it has the new path.
 type Change struct{ Path, OldMode, NewMode, OldID, NewID string }
 
+// RawChanges lists the paths that differ between two commits or trees, with their modes and IDs. A rename is two.
 func (t Tree) RawChanges(ctx context.Context, from, to schemas.Commit) ([]Change, error) {
 	out, err := t.Git(ctx, "diff-tree", "-r", "-z", "--no-renames", "--ignore-submodules=none", string(from), string(to))
 	return parseRaw(Fields(out)), err

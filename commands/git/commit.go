@@ -32,7 +32,7 @@ func HookTimeout(settings schemas.GitSettings) time.Duration {
 	return cmp.Or(time.Duration(settings.CommitTimeoutSeconds)*time.Second, hookTimeout)
 }
 
-// CommitCommand prepares a command that makes commits. It runs no hook; see Draft.
+// CommitCommand prepares a command that makes commits. It runs no hook; see lend.Draft.
 func (c *Client) CommitCommand(args ...string) Command {
 	return Command{Args: args, Env: c.Identity(), Config: c.HookSettings().disabledByName(), commits: true, Timeout: CommitTimeout(c.Settings)}
 }
@@ -140,7 +140,7 @@ func (t Tree) CommitAll(ctx context.Context, message string) error {
 	return t.CommitIndex(ctx, message)
 }
 
-// CommitIndex also concludes a merge, or a pick, which keeps its author.
+// CommitIndex commits what is staged. That also concludes a merge, or a pick, which keeps its author.
 func (t Tree) CommitIndex(ctx context.Context, message string) error {
 	in := t.CommitCommand("commit", "--quiet", "--allow-empty", "--allow-empty-message", "--cleanup=whitespace", "--file=-")
 	in.Stdin = Printable(message)
@@ -159,10 +159,12 @@ func (t Tree) PreparedMessage(ctx context.Context) (string, error) {
 	return subject, disk.UnlessGone(err)
 }
 
+// MessageOf returns a commit's message.
 func (t Tree) MessageOf(ctx context.Context, rev string) (string, error) {
 	return t.Git(ctx, "rev-list", "--max-count=1", "--no-commit-header", "--format=%B", rev, "--")
 }
 
+// WithPaths gives a command literal paths through its input, so that any number fits.
 func WithPaths(in Command, paths []string) Command {
 	in.Args = append(in.Args, "--pathspec-from-file=-", "--pathspec-file-nul")
 	in.Stdin = ":(literal)" + strings.Join(paths, "\x00:(literal)")

@@ -73,6 +73,7 @@ func escaped(name string) string {
 	return string(schemas.GitPathOf(name))
 }
 
+// DiffArgs words a comparison of two commits that finds renames.
 func DiffArgs(from, to schemas.Commit, pathspecs []string, format ...string) []string {
 	return slices.Concat([]string{"diff-tree", "-r", "-M", "--ignore-submodules=none"}, format, []string{string(from), string(to), "--"}, pathspecs)
 }

@@ -52,11 +52,12 @@ type Client struct {
 	Env      []string
 	Settings schemas.GitSettings
 
+	// Each of these asks only once. Identity gives the variables that name an author where Git knows none.
 	Program      func() (string, error)
 	Identity     func() []string
 	Signs        func() bool
 	UsesRerere   func() bool
-	HookSettings func() hookSettings
+	HookSettings func() HookSettings
 	version      func() string
 }
 

@@ -81,6 +81,7 @@ func (t Tree) Tracks(ctx context.Context, path string) (bool, error) {
 	return out != "", err
 }
 
+// CommitStrings turns commits into arguments.
 func CommitStrings(commits []schemas.Commit) []string {
 	out := make([]string, len(commits))
 	for i, commit := range commits {
@@ -100,6 +101,7 @@ func IsCommitID(text schemas.Commit) bool {
 	return (len(text) == 40 || len(text) == 64) && strings.Trim(string(text), "0123456789abcdef") == ""
 }
 
+// HasCommit reports whether a name leads to a commit in the tree's repository.
 func (t Tree) HasCommit(ctx context.Context, commit string) bool {
 	found, err := t.Resolve(ctx, commit)
 	return err == nil && found != ""

@@ -8,7 +8,7 @@ import (
 	"coordinate-agents/adapters"
 )
 
-// The hooks that are run for agents, always in a Loan.
+// The hooks that are run for agents, always in a lend.Loan.
 const (
 	PreCommit        = "pre-commit"
 	PrepareCommitMsg = "prepare-commit-msg"
@@ -30,15 +30,15 @@ func noHooks() []string {
 	return config
 }
 
-// hookSettings is what the configuration says of hooks.
-type hookSettings struct {
+// HookSettings is what the configuration says of hooks.
+type HookSettings struct {
 	// Path is core.hooksPath, and events holds the events of each configured hook, by its name.
 	Path   string
 	Events map[string][]string
 }
 
-func (c *Client) readHookSettings() hookSettings {
-	found := hookSettings{Events: map[string][]string{}}
+func (c *Client) readHookSettings() HookSettings {
+	found := HookSettings{Events: map[string][]string{}}
 	settings, _ := c.Home().Configuration(context.Background()) // a broken configuration fails the next command
 	for _, s := range settings {
 		if s.Key == "core.hookspath" {
@@ -52,7 +52,7 @@ func (c *Client) readHookSettings() hookSettings {
 }
 
 // disabledByName turns off the configured hooks in a Git that cannot do that by their event.
-func (h hookSettings) disabledByName() (config []string) {
+func (h HookSettings) disabledByName() (config []string) {
 	for name := range h.Events {
 		config = append(config, name+".enabled=false")
 	}

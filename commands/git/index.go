@@ -51,7 +51,7 @@ func (t Tree) StagedPaths(ctx context.Context, rev string) ([]string, error) {
 	return Fields(out), err
 }
 
-// CopyIndexTo keeps the index's time, by which Git tells that a file edited in
+// CopyIndexTo copies the index in gitDir. It keeps the file's time, by which Git tells that a file edited in
 // the same instant has to be read again.
 func CopyIndexTo(gitDir, to string) error {
 	from := filepath.Join(gitDir, "index")
@@ -66,6 +66,7 @@ func CopyIndexTo(gitDir, to string) error {
 	return errors.Join(os.WriteFile(to, data, 0o600), os.Chtimes(to, info.ModTime(), info.ModTime()))
 }
 
+// UpdateIndex runs "git update-index" on exactly those paths.
 func (t Tree) UpdateIndex(ctx context.Context, paths []string, options ...string) error {
 	return t.RunOnPaths(ctx, paths, Command{Args: append([]string{"update-index"}, options...)})
 }
@@ -104,7 +105,7 @@ func (t Tree) MarkedFiles(ctx context.Context, keep func(path string) bool) (Hid
 	return files, err
 }
 
-// HiddenFiles is marked, less the skipped files that are absent, as in a sparse checkout: those hold no edit.
+// HiddenFiles is MarkedFiles, less the skipped files that are absent, as in a sparse checkout: those hold no edit.
 func (t Tree) HiddenFiles(ctx context.Context, keep func(path string) bool) (HiddenFiles, error) {
 	files, err := t.MarkedFiles(ctx, keep)
 	files.Skipped = slices.DeleteFunc(files.Skipped, func(path string) bool { return disk.Missing(filepath.Join(t.Dir, path)) })
@@ -119,7 +120,7 @@ func (t Tree) Mark(ctx context.Context, files HiddenFiles) error {
 	return t.UpdateIndex(ctx, files.Skipped, "--skip-worktree")
 }
 
-// Reveal undoes mark.
+// Reveal undoes Mark.
 func (t Tree) Reveal(ctx context.Context, files HiddenFiles) error {
 	if err := t.UpdateIndex(ctx, files.Assumed, "--no-assume-unchanged"); err != nil {
 		return err
@@ -127,7 +128,7 @@ func (t Tree) Reveal(ctx context.Context, files HiddenFiles) error {
 	return t.UpdateIndex(ctx, files.Skipped, "--no-skip-worktree")
 }
 
-// Hide undoes reveal, for the files that are still there.
+// Hide undoes Reveal, for the files that are still there.
 func (t Tree) Hide(ctx context.Context, files HiddenFiles) error {
 	present := func(paths []string) []string {
 		return slices.DeleteFunc(slices.Clone(paths), func(path string) bool {

@@ -21,8 +21,10 @@ const providedList = "coordinate-agents-provided"
 // ParentRevs name the commits that the next commit's files may come from.
 var ParentRevs = []string{"HEAD", "MERGE_HEAD", "CHERRY_PICK_HEAD"}
 
+// Provided returns the paths that were put in a worktree of ours for its agent, and stay out of commits.
 func (t Tree) Provided() (pathset.Set, error) { return t.ReadList(providedList) }
 
+// AddProvided adds to those that Provided returns.
 func (t Tree) AddProvided(paths []string) error { return t.AddToList(providedList, paths) }
 
 // ReadList reads a list of paths from the Git directory of a worktree of ours.
@@ -37,6 +39,7 @@ func (t Tree) ReadList(name string) (pathset.Set, error) {
 	return pathset.New(Fields(string(data))), err
 }
 
+// AddToList adds paths to a list that ReadList reads.
 func (t Tree) AddToList(name string, paths []string) error {
 	earlier, err := t.ReadList(name)
 	if err != nil || len(paths) == 0 {

@@ -63,6 +63,7 @@ func (c *Client) SetRef(ctx context.Context, ref string, commit schemas.Commit) 
 // RefState gives each ref's object, or "ref: " and its target. It also has HEAD, and the marks of a merge under way.
 type RefState map[string]string
 
+// Symbolic begins the value of a ref that names another.
 const Symbolic = "ref: "
 
 // ReadRefs reads the refs that match patterns, or all of them.

@@ -24,7 +24,7 @@ const (
 type Command struct {
 	Args  []string
 	Stdin string
-	// Stream is the input where stdin is empty.
+	// Stream is the input where Stdin is empty.
 	Stream io.Reader
 	Env    []string
 	// Config holds KEY=VALUE settings for this run.
@@ -46,6 +46,7 @@ func (t Tree) Git(ctx context.Context, args ...string) (string, error) {
 	return strings.TrimSuffix(out, "\n"), err
 }
 
+// Run runs a command in the tree and returns its output. An error keeps Git's own words.
 func (t Tree) Run(ctx context.Context, in Command) (string, error) {
 	program, err := t.Program()
 	if err != nil {

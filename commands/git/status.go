@@ -23,7 +23,7 @@ type Status struct {
 	Head    schemas.Commit
 	Branch  string
 	Entries []Entry
-	// Ignored is as from Ignored. It is known for a worktree of ours, and after StatusSince.
+	// Ignored is what Tree.Ignored lists. It is known for a worktree of ours, and after StatusSince.
 	Ignored []string
 	// Unedited are the files that only Git takes for modified.
 	Unedited []IndexEntry
@@ -38,6 +38,7 @@ type Entry struct {
 	// InnerChanges marks a submodule with uncommitted changes of its own, which
 	// no commit of the outer repository takes in.
 	InnerChanges bool
+	// PointerMoved marks a submodule that has another commit checked out than the index names.
 	PointerMoved bool
 }
 

@@ -28,8 +28,10 @@ type Tree struct {
 // Checkout returns one of the user's own working trees.
 func (c *Client) Checkout(dir string) Tree { return Tree{Client: c, Dir: dir} }
 
+// Home is the main working tree, or the Git directory of a bare repository.
 func (c *Client) Home() Tree { return c.Checkout(c.Repo.Home) }
 
+// RelativePath is a file's path from the top of the tree, as Git writes it.
 func (t Tree) RelativePath(file string) string {
 	name, _ := filepath.Rel(t.Dir, file)
 	return filepath.ToSlash(name)

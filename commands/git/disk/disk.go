@@ -47,6 +47,7 @@ func IsFolder(path string) bool {
 	return err == nil && info.IsDir()
 }
 
+// UnlessGone is err, or nil if that only says that a path does not exist.
 func UnlessGone(err error) error {
 	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
 		return nil
@@ -54,6 +55,7 @@ func UnlessGone(err error) error {
 	return err
 }
 
+// UnlessTaken is err, or nil if that only says that a path exists.
 func UnlessTaken(err error) error {
 	if errors.Is(err, fs.ErrExist) {
 		return nil
@@ -105,10 +107,12 @@ func CopyWhole(from, to string) error {
 	return platform.Rename(CopyOnTheWay(to), to)
 }
 
+// CopyOnTheWay is where CopyWhole keeps the copy until it is complete.
 func CopyOnTheWay(to string) string {
 	return filepath.Join(filepath.Dir(to), ".coordinate-agents-copy")
 }
 
+// ModeOf is the mode of what path leads to, or 0 if nothing.
 func ModeOf(path string) fs.FileMode {
 	if info, err := os.Stat(path); err == nil {
 		return info.Mode()
@@ -116,6 +120,7 @@ func ModeOf(path string) fs.FileMode {
 	return 0
 }
 
+// ModifiedAt is the time of what is at path, or the zero time if nothing is.
 func ModifiedAt(path string) time.Time {
 	info, err := os.Lstat(path)
 	if err != nil {

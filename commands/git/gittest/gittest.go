@@ -51,6 +51,7 @@ func New(t *testing.T, script string) *Fixture {
 	return f
 }
 
+// Open makes the client one for the repository at dir.
 func (f *Fixture) Open(dir string) {
 	f.Helper()
 	r, err := repo.Find(dir)
@@ -59,6 +60,7 @@ func (f *Fixture) Open(dir string) {
 	f.Client = git.Open(r).Client(f.vars, schemas.GitSettings{})
 }
 
+// In runs a shell script in dir, and returns its output.
 func (f *Fixture) In(dir, script string) string {
 	f.Helper()
 	cmd := exec.Command("sh", "-ec", script)
@@ -71,16 +73,19 @@ func (f *Fixture) In(dir, script string) string {
 	return strings.TrimSuffix(string(out), "\n")
 }
 
+// Sh runs a shell script in the checkout.
 func (f *Fixture) Sh(script string) string {
 	f.Helper()
 	return f.In(f.Dir, script)
 }
 
+// Rev resolves a revision.
 func (f *Fixture) Rev(name string) schemas.Commit {
 	f.Helper()
 	return schemas.Commit(f.Sh("git rev-parse " + name))
 }
 
+// OK ends the test at an error.
 func (f *Fixture) OK(err error) {
 	f.Helper()
 	if err != nil {
@@ -88,6 +93,7 @@ func (f *Fixture) OK(err error) {
 	}
 }
 
+// Equal ends the test at a difference.
 func (f *Fixture) Equal(got, want any) {
 	f.Helper()
 	if diff := cmp.Diff(want, got, cmpopts.EquateEmpty(), cmpopts.IgnoreUnexported(git.Status{})); diff != "" {
@@ -95,6 +101,7 @@ func (f *Fixture) Equal(got, want any) {
 	}
 }
 
+// Fails ends the test unless err has the code.
 func (f *Fixture) Fails(err error, code schemas.Code) schemas.Error {
 	f.Helper()
 	if !schemas.HasCode(err, code) {
@@ -152,6 +159,7 @@ func (f *Fixture) State(dir string) []any {
 	return []any{f.Files(dir), f.In(dir, "git ls-files -sv; git for-each-ref; git rev-parse HEAD")}
 }
 
+// Provide is Work with the files that .worktreeinclude lists.
 func (f *Fixture) Provide(base string) git.Tree {
 	f.Helper()
 	tree := f.Work(base)
@@ -166,6 +174,7 @@ func WithSecrets(t *testing.T) (*Fixture, git.Tree) {
 	return f, f.Provide("main")
 }
 
+// Scratch makes a scratch worktree of main.
 func (f *Fixture) Scratch() git.Tree {
 	f.Helper()
 	tree, err := worktrees.AddScratch(f.Context(), f.Client, filepath.Join(f.Dir, ScratchPlace), f.Rev("main"), f.Dir)

@@ -120,7 +120,7 @@ func TestCommittedProvided(t *testing.T) {
 func TestWithoutAListGitIsNotRun(t *testing.T) {
 	f := gittest.New(t, "")
 	tree := f.Work("main")
-	f.Client.Program = func() (string, error) { return "", os.ErrInvalid }
+	f.Program = func() (string, error) { return "", os.ErrInvalid }
 	f.OK(include.Copy(t.Context(), tree, f.Dir))
 	paths, err := mistakes.CommittedProvided(t.Context(), tree, "x", "y")
 	f.OK(err)

@@ -11,6 +11,7 @@ import (
 // Set holds paths relative to the top of a tree, with no final slash.
 type Set map[string]bool
 
+// New makes a set of paths, which may end in a slash.
 func New(paths []string) Set {
 	set := make(Set, len(paths))
 	for _, path := range paths {
@@ -71,4 +72,5 @@ func FoldersOf(path string) iter.Seq[string] {
 	}
 }
 
+// ParentOf is the folder that holds path, or "" at the top.
 func ParentOf(path string) string { return path[:max(0, strings.LastIndexByte(path, '/'))] }

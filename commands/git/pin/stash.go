@@ -16,6 +16,7 @@ import (
 	"coordinate-agents/schemas"
 )
 
+// StashRef holds the latest entry of the stash, and its reflog the others.
 const StashRef = "refs/stash"
 
 // AgentsStash begins the message of an entry that an agent left behind.
@@ -24,6 +25,7 @@ const AgentsStash = "left by an agent: "
 // StashEntry is one entry of a stash.
 type StashEntry struct{ Commit, Message string }
 
+// CommitsOf lists the commits of entries.
 func CommitsOf(entries []StashEntry) (commits []string) {
 	for _, entry := range entries {
 		commits = append(commits, entry.Commit)
@@ -44,6 +46,7 @@ func StashEntries(ctx context.Context, t git.Tree) (entries []StashEntry, err er
 	return entries, err
 }
 
+// StoreInStash puts an entry on top of the tree's stash.
 func StoreInStash(ctx context.Context, t git.Tree, entry StashEntry) error {
 	_, err := t.Run(ctx, git.Command{Args: []string{"stash", "store", "--quiet", "--message", entry.Message, entry.Commit}, Env: t.Identity()})
 	return err

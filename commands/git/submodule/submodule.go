@@ -17,6 +17,7 @@ type Link struct {
 	unmerged     bool
 }
 
+// Links lists the submodules in the tree's index.
 func Links(ctx context.Context, t git.Tree) ([]Link, error) {
 	out, err := t.Git(ctx, "ls-files", "--stage", "-z")
 	var links []Link
@@ -30,9 +31,10 @@ func Links(ctx context.Context, t git.Tree) ([]Link, error) {
 	return links, err
 }
 
+// Populated reports whether a repository is checked out in dir.
 func Populated(dir string) bool { return !disk.Missing(filepath.Join(dir, ".git")) }
 
-// worktrees.CheckOut checks out, at every depth, the submodules that are checked
+// CheckOut checks out, at every depth, the submodules that are checked
 // out in the user's tree. They are cloned from there, so no network is needed
 // and the repository's configuration is not written. A commit that an agent made
 // in a submodule is fetched from that agent's worktree.

@@ -161,6 +161,7 @@ func checkClone(ctx context.Context, t git.Tree, worktree string) error {
 	return nil
 }
 
+// Unsaved refuses to remove a worktree because of the work in dir.
 func Unsaved(dir, why string) *schemas.Error {
 	err := schemas.Errorf(schemas.CodeDirtyWorktree, "%s %s, so the worktree is kept", dir, why)
 	err.Paths = []string{dir}

@@ -31,6 +31,7 @@ func ResetTracked(ctx context.Context, t git.Tree, commit schemas.Commit) error 
 	return submodule.Update(ctx, t, t.Repo.Home, "", false)
 }
 
+// ResetHard is "git reset --hard" that also undoes hidden edits, and keeps provided files.
 func ResetHard(ctx context.Context, t git.Tree, rev string) error {
 	if err := t.RevealAll(ctx); err != nil {
 		return err

@@ -69,7 +69,7 @@ func isUsers(c *git.Client, path string) bool {
 	return platform.Inside(path, c.Repo.Home) || platform.Inside(path, c.Repo.Common) || (linked && len(files) > 1 && !git.MarkedOurs(gitDir))
 }
 
-// unlockIncompleteEntries lets forget take an entry that Git had locked for path, and was
+// unlockIncompleteEntries lets removeEntry take an entry that Git had locked for path, and was
 // killed before it could link.
 func unlockIncompleteEntries(c *git.Client, path string) {
 	c.WorktreesLock.Lock()

@@ -48,6 +48,32 @@ func Resolve(project schemas.ProjectConfig, user schemas.UserConfig, id schemas.
 	return agent, nil
 }
 
+// ArgsSource says which configuration gives an agent its arguments.
+func ArgsSource(project, user schemas.AgentCommand) schemas.CommandSource {
+	switch {
+	case project.Args != nil:
+		return schemas.SourceProject
+	case user.Args != nil:
+		return schemas.SourceUser
+	default:
+		return schemas.SourceAdapter
+	}
+}
+
+// Planned describes an agent for a plan, as far as it can be resolved.
+func Planned(project schemas.ProjectConfig, user schemas.UserConfig, id schemas.AgentID) api.PlannedAgent {
+	agent, _ := Resolve(project, user, id) // The plan gives the fault as a risk.
+	config, registered := project.Agent(id)
+	planned := api.PlannedAgent{AgentRef: agent.AgentRef, Registered: registered, ArgsSource: ArgsSource(config.AgentCommand, user.Agents[id])}
+	planned.ID, planned.Adapter = id, config.Adapter
+	for _, info := range Infos(user.Adapters...) {
+		if info.ID == config.Adapter {
+			planned.AdapterContractVersion, planned.AdapterCapabilities = &info.ContractVersion, &info.Capabilities
+		}
+	}
+	return planned
+}
+
 // Check refuses an agent whose command or arguments could never be launched.
 func Check(agent api.Agent) error {
 	if strings.TrimSpace(agent.Command) == "" {

@@ -61,7 +61,10 @@ func (c *Call) placeComments(r reading, remarks api.Remarks) (comments []schemas
 				WithHint("comment on a line that \"coordinate-agents task diff %s\" shows", r.id)
 		}
 		text = c.redact(strings.TrimSuffix(text, "\r"))
-		routed := schemas.RoutedComment{LineComment: comment, Text: strings.ToValidUTF8(text[:min(len(text), quotedLineBytesMax)], "")}
+		routed := schemas.RoutedComment{
+			Path: comment.Path, Line: comment.Line, Old: comment.Old, Body: comment.Body,
+			Text: strings.ToValidUTF8(text[:min(len(text), quotedLineBytesMax)], ""),
+		}
 		if routed.SubtaskIDs, err = r.owners(tracer, line, comment.Old); err != nil {
 			return nil, err
 		}

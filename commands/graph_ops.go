@@ -170,7 +170,7 @@ func graphPlan(c *Call, in api.ViewInput) (out api.GraphPlanResult, err error) {
 	out, err = queryAt(c, in.Moment, func(s *projections.State) (api.GraphPlanResult, error) {
 		g := s.Graphs[spec.ParentTask.ID]
 		proposed = g.Standing().Code == schemas.StopPlanReady
-		return api.GraphPlanResult{ParentTaskID: g.ID(), Plan: view.Plan(s, g, agents), PlanID: g.WaitingPlan()}, nil
+		return api.GraphPlanResult{GraphID: g.ID(), ParentTaskID: g.ID(), Plan: view.Plan(s, g, agents), PlanID: g.WaitingPlan()}, nil
 	})
 	if proposed && in.At == nil && !c.rt.isReader() {
 		out.Plan.Preflight.Risks = append(out.Plan.Preflight.Risks, c.unseenChanges(spec.ParentTask.ID)...)
@@ -185,7 +185,7 @@ func (c *Call) unseenChanges(id schemas.TaskID) []api.Risk {
 		return nil
 	}
 	paths := git.Paths(status.Entries, func(git.Entry) bool { return true })
-	return []api.Risk{{Code: "UNCOMMITTED_CHANGES", Message: "The agents start from a commit, and do not see your uncommitted changes in " + wording.List(paths) + "."}}
+	return []api.Risk{{Code: "UNCOMMITTED_CHANGES", Severity: api.SeverityWarning, Message: "The agents start from a commit, and do not see your uncommitted changes in " + wording.List(paths) + "."}}
 }
 
 // checkImplementer says why an agent could not be started. What was installed in
@@ -197,8 +197,7 @@ func (c *Call) checkImplementer(p project, user schemas.UserConfig, id schemas.A
 	if at.At == nil && !elsewhere && (registration == nil || c.actor.Door != schemas.DoorWeb) {
 		_, err = c.findLauncher(p, user, id)
 	}
-	agent.ID = id
-	return view.AgentCheck{Agent: agent.AgentRef, Fault: schemas.AsError(cmp.Or(p.distrust, err))}
+	return view.AgentCheck{Agent: adapters.Planned(p.ProjectConfig, user, id), Fault: schemas.AsError(cmp.Or(p.distrust, err))}
 }
 
 func graphDispatch(c *Call, in api.GraphDispatchInput) (out api.GraphDispatchResult, err error) {

@@ -8,6 +8,7 @@ import (
 	"coordinate-agents/commands/git"
 	"coordinate-agents/commands/git/disk"
 	"coordinate-agents/projections"
+	"coordinate-agents/projections/view"
 	"coordinate-agents/projections/wording"
 	"coordinate-agents/schemas"
 	"coordinate-agents/schemas/api"
@@ -24,13 +25,16 @@ func graphReview(c *Call, in api.GraphReviewInput) (out api.GraphReviewResult, e
 	if err != nil {
 		return out, err
 	}
+	result := func(s *projections.State) api.GraphReviewResult { return view.ReviewResult(s, s.Graphs[id]) }
 	// A reviewer that uses this command means its verdict, and is held to its rounds all the same.
 	if j, err := c.rt.jobOf(c.actor.SessionID, 0); err == nil && j.ID == (schemas.WorkID{TaskID: id, SubtaskID: schemas.ReviewerID}) {
 		if len(in.Comments) > 0 {
 			return out, invalid("a run's reviewer gives no line comments").WithHint("say what to change, and where, with --feedback and --subtask")
 		}
-		given, err := giveVerdict(c, api.VerdictInput{Verdict: in.Verdict, SubtaskIDs: in.SubtaskIDs})
-		return api.GraphReviewResult{Graph: c.rt.graph(id).Graph, Review: given.Review}, err
+		if _, err := giveVerdict(c, api.VerdictInput{Verdict: in.Verdict, SubtaskIDs: in.SubtaskIDs}); err != nil {
+			return out, err
+		}
+		return read(c.rt, result), nil
 	}
 	if err := c.refuseOwnAgents(id, "review its own graph unasked"); err != nil && c.earlier == nil {
 		return out, err
@@ -55,9 +59,7 @@ func graphReview(c *Call, in api.GraphReviewInput) (out api.GraphReviewResult, e
 	if review.Decision == schemas.ReviewApproved {
 		c.forgetCallerLater(id)
 	}
-	out.Graph = c.rt.graph(id).Graph
-	out.Review = out.Graph.ReviewHistory[len(out.Graph.ReviewHistory)-1]
-	return out, nil
+	return read(c.rt, result), nil
 }
 
 // partingTime is how long a reviewer that has approved gets to end its turn.

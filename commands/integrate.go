@@ -64,8 +64,7 @@ func graphIntegrate(c *Call, in api.GraphIntegrateInput) (out api.GraphIntegrate
 		}
 	}
 	return query(c.rt, func(s *projections.State) (api.GraphIntegrateResult, error) {
-		out.Graph = view.Graph(s, s.Graphs[id])
-		out.Integration = *out.Graph.Integration
+		out = view.IntegrateResult(s, s.Graphs[id])
 		switch {
 		case checking(s):
 			return out, withResult{stillWorking(s, id, "the time to watch", "wait for its checks: coordinate-agents graph wait "+string(id))}

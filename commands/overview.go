@@ -106,13 +106,9 @@ func agentSettings(c *Call, in api.Moment) (out api.AgentSettingsResult, err err
 	shown := c.redactProject(p.ProjectConfig)
 	out = api.AgentSettingsResult{Workflow: p.Workflow, Checks: shown.Checks, UserConfigPath: c.userConfigPath(), ProjectConfigPath: c.rt.repo.ConfigPath()}
 	for i, agent := range agents {
-		settings := api.AgentSettings{Agent: agent, ArgsSource: schemas.SourceAdapter, Project: shown.Agents[i].AgentCommand, User: user.Agents[agent.ID]}
+		settings := api.AgentSettings{Agent: agent, Project: shown.Agents[i].AgentCommand, User: user.Agents[agent.ID]}
 		settings.Args, settings.User.Args = c.redactArgs(agent.Args), c.redactArgs(settings.User.Args)
-		if settings.Project.Args != nil {
-			settings.ArgsSource = schemas.SourceProject
-		} else if settings.User.Args != nil {
-			settings.ArgsSource = schemas.SourceUser
-		}
+		settings.ArgsSource = adapters.ArgsSource(settings.Project, settings.User)
 		if adapter, registration, err := adapters.Lookup(user, agent.Adapter); err == nil && registration == nil && agent.Adapter != schemas.BusAdapter {
 			_, missing := adapters.Locate(agent, c.env, c.root)
 			settings.DefaultCommand, faults[i] = adapter.DefaultCommand, cmp.Or(faults[i], missing)

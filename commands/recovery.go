@@ -72,19 +72,9 @@ func (r *recovery) mark(id schemas.SubtaskID, action api.Action) {
 }
 
 func (r *recovery) result() api.GraphRecoveryResult {
-	out := api.GraphRecoveryResult{Outcomes: r.outcomes, GraphResult: r.rt.graph(r.graph)}
-	for i, outcome := range out.Outcomes {
-		out.Outcomes[i].State = string(subtaskOf(out.Graph, outcome.SubtaskID).State)
-		if outcome.SubtaskID == schemas.IntegrationID && out.Graph.Integration != nil {
-			out.Outcomes[i].State = string(out.Graph.Integration.State)
-		}
-		for _, duty := range out.Graph.Duties {
-			if duty.ID == outcome.SubtaskID {
-				out.Outcomes[i].State = string(duty.State)
-			}
-		}
-	}
-	return out
+	return read(r.rt, func(s *projections.State) api.GraphRecoveryResult {
+		return view.RecoveryResult(s, s.Graphs[r.graph], r.outcomes)
+	})
 }
 
 // graphRecover says what the facts make of each subtask. It accepts a held
@@ -234,7 +224,9 @@ func graphCleanup(c *Call, in api.GraphCleanupInput) (out api.GraphRecoveryResul
 			cleanUnlessRunning(i, outcome)
 		}
 	}
-	return r.result(), nil
+	return query(c.rt, func(s *projections.State) (api.GraphRecoveryResult, error) {
+		return view.CleanupResult(s, s.Graphs[r.graph], r.outcomes), nil
+	})
 }
 
 // clean removes one worktree. The caller holds the work's lock.

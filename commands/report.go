@@ -22,7 +22,8 @@ func brief(c *Call, _ api.None) (api.BriefResult, error) {
 	return api.BriefResult{Brief: j.brief, Instructions: instructions(j.brief)}, err
 }
 
-func done(c *Call, report schemas.Report) (api.ReportResult, error) {
+func done(c *Call, in api.ReportInput) (api.ReportResult, error) {
+	report := schemas.Report(in)
 	if err := schemas.CheckText("the summary", report.Summary, schemas.TextBytesMax); err != nil {
 		return api.ReportResult{}, err
 	}

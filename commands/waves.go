@@ -110,6 +110,7 @@ func graphAdvance(c *Call, in api.GraphAdvanceInput) (out api.GraphAdvanceResult
 	if err != nil {
 		return out, err
 	}
+	out.MaxWaves = in.MaxWaves
 	for {
 		if out.FinalPlan, err = c.plan(id); err != nil {
 			return out, err

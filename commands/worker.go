@@ -57,7 +57,7 @@ func workerServe(c *Call, in api.WorkerInput) (out api.WorkerResult, err error) 
 		return out, err
 	}
 	in.Name = w.journal
-	if w.link, err = remote.Connect(in.Cluster); err != nil {
+	if w.link, err = remote.Connect(schemas.Cluster(in.ClusterInput)); err != nil {
 		return out, err
 	}
 	var stop context.CancelFunc

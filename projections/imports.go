@@ -55,7 +55,7 @@ func (s *State) importGraph(g *Graph, d schemas.TaskGraphImported) bool {
 	}
 	*g.OtherWorktrees[schemas.IntegrationID] = takenOver(d.IntegrationWorktree)
 	if sources, fingerprint := g.Sources(); d.Integration != nil && fingerprint != "" {
-		integration := *d.Integration
+		integration := d.Integration.Integration
 		integration.SourceRefs, integration.SourceFingerprint = sources, fingerprint
 		g.Integration, g.Review = &integration, d.Review
 	}
@@ -64,7 +64,7 @@ func (s *State) importGraph(g *Graph, d schemas.TaskGraphImported) bool {
 }
 
 func (w *Work) restore(d schemas.ImportedWork) {
-	w.Record, w.BaseCommit, w.Worktree, w.Directory, w.Branch = d.Record, d.BaseCommit, takenOver(d.ImportedWorktree), d.Path, d.Branch
+	w.Record, w.BaseCommit, w.Worktree, w.Directory, w.Branch = d.Record.Work, d.BaseCommit, takenOver(d.ImportedWorktree), d.Path, d.Branch
 	w.Record.StopReason = nil
 	w.Record.LastError = workFailure(w.ID, d.Record.LastError)
 	if d.Record.StopReason != nil {

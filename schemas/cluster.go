@@ -4,12 +4,12 @@ import "regexp"
 
 // Cluster says how to reach one journal on a NATS cluster. It names files, and holds no secret itself.
 type Cluster struct {
-	URL         string `json:"url,omitzero" help:"The cluster's servers, such as tls://a:4222,tls://b:4222."`
-	Name        string `json:"name,omitzero" help:"The journal's name on the cluster."`
-	Credentials Path   `json:"credentials,omitzero" help:"A .creds file, an NKey seed, or a file with one line USER:PASSWORD."`
-	TLSCA       Path   `json:"tlsCa,omitzero" flag:"tls-ca" help:"Certificates that vouch for the servers (default: the system's)."`
-	TLSCert     Path   `json:"tlsCert,omitzero" flag:"tls-cert" help:"A client certificate, if the servers ask for one."`
-	TLSKey      Path   `json:"tlsKey,omitzero" flag:"tls-key" help:"That certificate's key."`
+	URL         string `json:"url,omitzero"`
+	Name        string `json:"name,omitzero"`
+	Credentials Path   `json:"credentials,omitzero"`
+	TLSCA       Path   `json:"tlsCa,omitzero"`
+	TLSCert     Path   `json:"tlsCert,omitzero"`
+	TLSKey      Path   `json:"tlsKey,omitzero"`
 }
 
 // ClusterSettings are a repository's. They lie beside its journal, since they are needed to read that.

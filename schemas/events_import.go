@@ -18,10 +18,27 @@ type Imported struct {
 // ImportedWork is a task or subtask as far as implementing it goes.
 type ImportedWork struct {
 	// Status is a task's status or a subtask's state, and none in which an agent is at work.
-	Status     string `json:"status"`
-	Record     Work   `json:"record"`
-	BaseCommit Commit `json:"baseCommit,omitzero"`
+	Status     string         `json:"status"`
+	Record     ImportedRecord `json:"record"`
+	BaseCommit Commit         `json:"baseCommit,omitzero"`
 	ImportedWorktree
+}
+
+// ImportedRecord is imported work as the journal's format has it. Nothing reads its
+// own two fields, since ImportedWorktree says where the work is.
+type ImportedRecord struct {
+	Work
+	WorktreePath Optional `json:"worktreePath"`
+	Branch       Optional `json:"branch"`
+}
+
+// ImportedIntegration is an imported integration as the journal's format has it. Its own fields are always empty.
+type ImportedIntegration struct {
+	Integration
+	WorktreePath string `json:"worktreePath"`
+	Branch       string `json:"branch"`
+	Cleanup      Raw    `json:"cleanup"`
+	Stale        bool   `json:"stale"`
 }
 
 // ImportedWorktree is set where the Node program's branch, or its worktree too, has been taken over.
@@ -50,10 +67,10 @@ type TaskGraphImported struct {
 	UpdatedAt Time                       `json:"updatedAt"`
 	Subtasks  map[SubtaskID]ImportedWork `json:"subtasks"`
 	// Integration is set if one had succeeded, and Review if that had been decided on.
-	Integration         *Integration     `json:"integration,omitzero"`
-	IntegrationWorktree ImportedWorktree `json:"integrationWorktree,omitzero"`
-	Review              *GraphReview     `json:"review,omitzero"`
-	Reviews             []GraphReview    `json:"reviews"`
+	Integration         *ImportedIntegration `json:"integration,omitzero"`
+	IntegrationWorktree ImportedWorktree     `json:"integrationWorktree,omitzero"`
+	Review              *GraphReview         `json:"review,omitzero"`
+	Reviews             []GraphReview        `json:"reviews"`
 }
 
 // EventType implements Payload.

@@ -93,6 +93,23 @@ type CommitRequested struct {
 // EventType implements Payload.
 func (CommitRequested) EventType() string { return "COMMIT_REQUESTED" }
 
+// Report is an agent's claim that its assignment is complete. api.ReportInput says what each field means.
+type Report struct {
+	Summary         string   `json:"summary,omitzero"`
+	Commit          string   `json:"commit,omitzero"`
+	TaskID          TaskID   `json:"taskId,omitzero"`
+	Round           int      `json:"round,omitzero"`
+	CommitAll       bool     `json:"commitAll,omitzero"`
+	Paths           []string `json:"paths,omitzero"`
+	Message         string   `json:"message,omitzero"`
+	AllowDirty      bool     `json:"allowDirty,omitzero"`
+	NoChanges       bool     `json:"noChanges,omitzero"`
+	AddIgnored      []string `json:"addIgnored,omitzero"`
+	AllowMarkers    bool     `json:"allowMarkers,omitzero"`
+	AllowStash      bool     `json:"allowStash,omitzero"`
+	AllowBrokenHook bool     `json:"allowBrokenHook,omitzero"`
+}
+
 // CommitRefused ends a CommitRequested that gave no accepted report.
 type CommitRefused struct {
 	Error *Error `json:"error"`

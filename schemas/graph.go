@@ -84,20 +84,11 @@ type Integration struct {
 	SourceRefs        []SourceRef      `json:"sourceRefs"`
 	Applied
 	AggregateCommit Commit    `json:"aggregateCommit"`
-	WorktreePath    string    `json:"worktreePath"`
-	Branch          string    `json:"branch"`
 	Conflict        *Conflict `json:"conflict"`
 	LastError       *Error    `json:"lastError"`
-	Cleanup         *Cleanup  `json:"cleanup"`
 	// Checks are those of AggregateCommit. The state is RUNNING while they are, and FAILED if they do.
 	Checks *CheckRun `json:"checks,omitzero"`
-	// ReplacedRef holds what was on the branch before this integration.
-	ReplacedRef string `json:"replacedRef,omitzero"`
-	// SavedRef holds what was uncommitted when its worktree was last removed or replaced.
-	SavedRef string `json:"savedRef,omitzero"`
 	HandMade
-	// Stale is true once a subtask has been reworked, added or dropped since.
-	Stale      bool `json:"stale"`
 	StartedAt  Time `json:"startedAt"`
 	FinishedAt Time `json:"finishedAt,omitzero"`
 }
@@ -132,12 +123,6 @@ type Conflict struct {
 	Onto   Commit `json:"onto"`
 }
 
-// Cleanup says that the integration's worktree is gone.
-type Cleanup struct {
-	RemovedAt Time   `json:"removedAt"`
-	SavedRef  string `json:"savedRef,omitzero"`
-}
-
 // GraphReview is one decision on one integrated commit. It is not a release.
 type GraphReview struct {
 	Decision          Decision        `json:"decision"`
@@ -154,7 +139,11 @@ type GraphReview struct {
 
 // RoutedComment is a line comment with the subtasks that wrote the line.
 type RoutedComment struct {
-	LineComment
+	Path string `json:"path"`
+	// Line counts from 1, in the file as it was before the work if Old is set.
+	Line int    `json:"line"`
+	Old  bool   `json:"old,omitzero"`
+	Body string `json:"body"`
 	// Text is the line itself, since its number may differ on a subtask's branch.
 	Text       string      `json:"text"`
 	SubtaskIDs []SubtaskID `json:"subtaskIds"`

@@ -53,15 +53,7 @@ type Work struct {
 	SessionID            SessionID  `json:"sessionId"`
 	Dispatch             *Dispatch  `json:"dispatch,omitzero"`
 	StopReason           *Optional  `json:"stopReason,omitzero"`
-	WorktreePath         Optional   `json:"worktreePath"`
-	Branch               Optional   `json:"branch"`
-	// SavedRef holds what was uncommitted when the worktree was last removed.
-	SavedRef string `json:"savedRef,omitzero"`
-	// WorktreeRemoved is true once WorktreePath has been cleaned up.
-	WorktreeRemoved bool      `json:"worktreeRemoved,omitzero"`
-	TimeLimit       TimeLimit `json:"timeLimit,omitzero"`
-	// Attention is set while the agent at work waits for a person: needs-input or no-report.
-	Attention AttentionKind `json:"attention,omitzero"`
+	TimeLimit            TimeLimit  `json:"timeLimit,omitzero"`
 }
 
 // Dispatch is what the latest dispatch resolved.

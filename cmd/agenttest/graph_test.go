@@ -99,7 +99,7 @@ func TestCodexCarriesAGraphToReview(t *testing.T) {
 }
 
 // wantIntegrated requires that the integrated commit holds the three edits alone, and builds.
-func (a *agent) wantIntegrated(base string, integration *schemas.Integration) {
+func (a *agent) wantIntegrated(base string, integration *api.IntegrationRecord) {
 	a.t.Helper()
 	commit := string(integration.AggregateCommit)
 	if changed := a.Git("diff", "--name-only", base, commit); changed != "schemas/ids.go\nschemas/label.go\nschemas/limits.go" {

@@ -90,6 +90,8 @@ func allowed(dir, imported string) bool {
 	switch {
 	case rule == ".":
 		return false
+	case dir == "schemas" && isOurs:
+		return false // What is stored does not depend on schemas/api.
 	case ours == "projections/view" && within(dir, pure...):
 		return false // Rules do not depend on what is shown.
 	case isOurs:

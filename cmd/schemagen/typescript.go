@@ -11,6 +11,7 @@ import (
 
 	"coordinate-agents/commands"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 // typeScript declares the results of all operations for the web pages, as JSON gives them.
@@ -19,7 +20,7 @@ func typeScript() []byte {
 	for _, op := range commands.Operations() {
 		typeName(op.Output, declared)
 	}
-	typeName(reflect.TypeFor[schemas.LineComment](), declared)
+	typeName(reflect.TypeFor[api.LineComment](), declared)
 	text := []byte("// Generated from package schemas by \"make generate\". Do not edit.\n")
 	for _, name := range slices.Sorted(maps.Keys(declared)) {
 		text = fmt.Appendf(text, "\nexport type %s = {\n%s};\n", name, declared[name])

@@ -57,14 +57,14 @@ func (h *history) readRound(e schemas.Event) bool {
 	r := cmp.Or(h.latest[id], &round{answered: true})
 	switch d := e.Data.(type) {
 	case schemas.TaskImported:
-		h.importRounds("", d.Work.Record)
+		h.importRounds("", d.Work.Record.Work)
 		if len(d.Reviews) > 0 {
 			h.owed[""] = changesAsked
 		}
 		return false
 	case schemas.TaskGraphImported:
 		for _, id := range slices.Sorted(maps.Keys(d.Subtasks)) {
-			h.importRounds(id, d.Subtasks[id].Record)
+			h.importRounds(id, d.Subtasks[id].Record.Work)
 		}
 		if d.Review != nil {
 			h.sentBack = changesAsked

@@ -102,7 +102,7 @@ func ReviewGraph(s *projections.State, g *projections.Graph, review schemas.Task
 	}
 	review.SourceFingerprint, review.SubtaskIDs = g.Integration.SourceFingerprint, slices.Compact(slices.Sorted(slices.Values(review.SubtaskIDs)))
 	if last := g.Review; last != nil && last.Decision == review.Decision && last.Feedback == review.Feedback && slices.Equal(last.SubtaskIDs, review.SubtaskIDs) &&
-		slices.Equal(last.FeedbackFor, review.FeedbackFor) && slices.EqualFunc(last.Comments, review.Comments, func(a, b schemas.RoutedComment) bool { return a.LineComment == b.LineComment }) {
+		slices.Equal(last.FeedbackFor, review.FeedbackFor) && slices.EqualFunc(last.Comments, review.Comments, sameComment) {
 		return nil, nil
 	}
 	events := Events{onGraph(g, review)}
@@ -141,4 +141,8 @@ func AdvanceStop(g *projections.Graph) *projections.Standing {
 		return nil
 	}
 	return &stop
+}
+
+func sameComment(a, b schemas.RoutedComment) bool {
+	return a.Path == b.Path && a.Line == b.Line && a.Old == b.Old && a.Body == b.Body
 }

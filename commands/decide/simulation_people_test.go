@@ -145,7 +145,7 @@ func (w *world) reviewGraph(g *projections.Graph, decision schemas.Decision, abo
 		review.SubtaskIDs = []schemas.SubtaskID{about}
 	}
 	if owner := pickSubtask(w, g); owner != "" && decision == schemas.ChangesRequested && w.chance(30) {
-		review.Comments = []schemas.RoutedComment{{LineComment: schemas.LineComment{Path: "file", Line: 1, Body: "this too"}, SubtaskIDs: []schemas.SubtaskID{owner}}}
+		review.Comments = []schemas.RoutedComment{{Path: "file", Line: 1, Body: "this too", SubtaskIDs: []schemas.SubtaskID{owner}}}
 	}
 	if g.Integration != nil {
 		review.AggregateCommit = g.Integration.AggregateCommit

@@ -132,10 +132,10 @@ func (r Reader) outcome(out *schemas.TaskGraphImported, g graph, succeeded bool)
 	if !succeeded || g.Integration == nil || g.Integration.State != string(schemas.IntegrationStateSucceeded) || commit(g.Integration.AggregateCommit) == "" {
 		return
 	}
-	out.Integration = &schemas.Integration{
+	out.Integration = &schemas.ImportedIntegration{Integration: schemas.Integration{
 		State: schemas.IntegrationStateSucceeded, BaseCommit: out.Graph.BaseCommit, AggregateCommit: commit(g.Integration.AggregateCommit),
 		StartedAt: out.UpdatedAt, FinishedAt: out.UpdatedAt,
-	}
+	}}
 	for _, s := range out.Graph.Graph.Subtasks {
 		out.Integration.AppliedSubtasks = append(out.Integration.AppliedSubtasks, s.ID)
 	}

@@ -93,11 +93,11 @@ func (r Reader) work(id schemas.WorkID, w work) (schemas.ImportedWork, error) {
 	if !w.Implementer.Valid() {
 		return schemas.ImportedWork{}, fmt.Errorf("the implementer of %s, %s, is no agent's name", id, document.Quote(string(w.Implementer)))
 	}
-	out := schemas.ImportedWork{Status: cmp.Or(w.Status, w.State), Record: schemas.Work{
+	out := schemas.ImportedWork{Status: cmp.Or(w.Status, w.State), Record: schemas.ImportedRecord{Work: schemas.Work{
 		Implementer: w.Implementer, Spec: w.Spec, Round: max(w.Round, 1), CreatedAt: r.time(w.CreatedAt), UpdatedAt: r.time(w.UpdatedAt),
 		ImplementationCommit: commit(w.ImplementationCommit), Dispatch: r.dispatch(w.Dispatch),
-	}}
-	record := &out.Record
+	}}}
+	record := &out.Record.Work
 	if w.SessionID.Valid() {
 		record.SessionID = w.SessionID
 	}

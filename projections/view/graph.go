@@ -13,7 +13,7 @@ import (
 func Graph(s *projections.State, g *projections.Graph) api.Graph {
 	standing := g.Standing()
 	record := api.Graph{
-		SchemaVersion: 1, Kind: api.GraphKind, ID: g.ID(), ParentTaskID: g.ID(), ParentTask: g.Parent,
+		SchemaVersion: api.RecordVersion, Kind: api.GraphKind, ID: g.ID(), ParentTaskID: g.ID(),
 		State: standing.State, Status: standing.State, Reason: schemas.Optional(wording.AdvisedReason(g, standing)), Next: wording.Command(standing.Next),
 		ReasonCode: standing.Reason, Actions: graphActions(s, g, standing),
 		MaxConcurrency: g.MaxConcurrency, BaseMode: g.BaseMode, BaseCommit: g.BaseCommit, IntentMap: g.IntentMap,
@@ -25,7 +25,7 @@ func Graph(s *projections.State, g *projections.Graph) api.Graph {
 		record.Goal = Purpose(g)
 	}
 	for duty := range g.AllDuties() {
-		record.Duties = append(record.Duties, api.Duty{ID: duty.ID.SubtaskID, Role: duty.ID.Role(), State: duty.State(), Commit: duty.Commit, Work: workRecord(s, &duty.Work)})
+		record.Duties = append(record.Duties, api.Duty{ID: duty.ID.SubtaskID, Role: duty.ID.Role(), State: duty.State(), Commit: duty.Commit, WorkRecord: workRecord(s, &duty.Work)})
 	}
 	for _, subtask := range g.Subtasks {
 		record.Subtasks = append(record.Subtasks, subtaskRecord(s, g, standing, subtask))
@@ -33,13 +33,17 @@ func Graph(s *projections.State, g *projections.Graph) api.Graph {
 			record.Evidence = append(record.Evidence, subtask.Record.Evidence[len(subtask.Record.Evidence)-1])
 		}
 	}
+	record.ParentTask = api.ParentRecord{
+		ParentTask: g.Parent, State: record.State, Status: record.State, Reason: record.Reason, Evidence: record.Evidence,
+		CreatedAt: g.CreatedAt, UpdatedAt: g.UpdatedAt,
+	}
 	return record
 }
 
 // GraphResult is a graph with its frontier.
 func GraphResult(s *projections.State, g *projections.Graph) api.GraphResult {
 	record := Graph(s, g)
-	return api.GraphResult{Graph: record, Frontier: record.Frontier}
+	return api.GraphResult{GraphID: g.ID(), ParentTaskID: g.ID(), BaseCommit: g.BaseCommit, Graph: record, Frontier: record.Frontier}
 }
 
 // GraphStatus adds intent coverage and the facts for recovery.
@@ -55,13 +59,13 @@ func GraphStatus(s *projections.State, g *projections.Graph) api.GraphStatusResu
 func GraphAsTask(s *projections.State, g *projections.Graph) api.TaskResult {
 	status := GraphStatus(s, g)
 	task := api.Task{
-		SchemaVersion: 1, Kind: api.GraphKind, ID: g.ID(), Title: g.Parent.Title, Status: schemas.TaskStatus(status.Graph.State),
+		SchemaVersion: api.RecordVersion, Kind: api.GraphKind, ID: g.ID(), Title: g.Parent.Title, Status: schemas.TaskStatus(status.Graph.State),
 		Planner: g.Parent.Planner, Reviewer: g.Parent.Reviewer, BaseCommit: g.BaseCommit, Release: Release(s, g.ID()), Next: status.Graph.Next,
 		Actions: status.Graph.Actions,
-		Work: schemas.Work{
+		WorkRecord: api.WorkRecord{Work: schemas.Work{
 			Implementer: g.Parent.Implementer, Spec: g.Parent.Spec, Round: 1,
 			CreatedAt: g.CreatedAt, UpdatedAt: g.UpdatedAt, Evidence: status.Graph.Evidence,
-		},
+		}},
 	}
 	for _, subtask := range g.Subtasks {
 		task.Round = max(task.Round, subtask.Record.Round)
@@ -79,45 +83,10 @@ func subtaskRecord(s *projections.State, g *projections.Graph, standing projecti
 	return api.Subtask{
 		ID: id, SubtaskID: id, ParentTaskID: subtask.ID.TaskID, Title: cmp.Or(subtask.Title, string(id)),
 		DependsOn: subtask.DependsOn, Checks: subtask.Checks, State: state, Status: state,
-		Reason: schemas.Optional(wording.SubtaskState(s, standing.Schedule, subtask)), Work: workRecord(s, &subtask.Work), BaseCommit: subtask.BaseCommit,
+		Reason: schemas.Optional(wording.SubtaskState(s, standing.Schedule, subtask)), WorkRecord: workRecord(s, &subtask.Work), BaseCommit: subtask.BaseCommit,
 		ScopeAudit: subtask.ScopeAudit, NeedsInput: s.Awaits(&subtask.Work) == schemas.AttentionNeedsInput,
 		Next: wording.Command(s.NextForSubtask(subtask, standing)), Actions: subtaskActions(s, standing, subtask),
 	}
-}
-
-func integrationRecord(g *projections.Graph) *schemas.Integration {
-	if g.Integration == nil {
-		return nil
-	}
-	record, worktree := *g.Integration, g.OtherWorktrees[schemas.IntegrationID]
-	record.WorktreePath, record.Branch, record.Stale = worktree.Path, worktree.Branch, g.CurrentIntegration() == nil
-	record.LastError = wording.Failure(record.LastError)
-	record.ReplacedRef, record.SavedRef = worktree.ReplacedRef, worktree.SavedRef
-	if worktree.RemovedAt != "" {
-		record.Cleanup = &schemas.Cleanup{RemovedAt: worktree.RemovedAt, SavedRef: worktree.SavedRef}
-	}
-	return &record
-}
-
-// Recovery classifies a subtask that is in the given state.
-func Recovery(s *projections.State, subtask *projections.Subtask, state schemas.SubtaskState) api.Recovery {
-	r := api.Recovery{
-		SubtaskID: subtask.ID.SubtaskID, Classification: api.ClassPending,
-		SessionHealthy: s.Sessions[subtask.Record.SessionID].Usable(), Worktree: worktreeFacts(subtask.Worktree),
-	}
-	switch state {
-	case schemas.SubtaskRunning:
-		r.Classification = api.ClassRunning
-	case schemas.SubtaskSucceeded:
-		r.Classification = api.ClassCompleted
-	case schemas.SubtaskBlocked:
-		r.Classification = api.ClassBlocked
-	case schemas.SubtaskStopped:
-		r.Classification, r.Recoverable, r.UnreportedCommit = api.ClassStopped, true, subtask.Left.Commit
-	case schemas.SubtaskFailed:
-		r.Classification, r.Recoverable, r.UnreportedCommit = subtask.FailureClass(), true, subtask.Left.Commit
-	}
-	return r
 }
 
 func frontier(g *projections.Graph, s projections.Schedule) api.Frontier {
@@ -158,10 +127,3 @@ func runRecord(g *projections.Graph, standing projections.Standing) *api.Run {
 
 // Stop says where a graph stands, in the form in which a run that ends there says it.
 func Stop(g *projections.Graph) schemas.Stop { return wording.Stop(g, g.Standing()) }
-
-func worktreeFacts(w projections.Worktree) *api.WorktreeFacts {
-	if w.Path == "" {
-		return nil
-	}
-	return &api.WorktreeFacts{Path: w.Path, Branch: w.Branch, Exists: w.State == projections.WorktreePresent, SavedRef: w.SavedRef}
-}

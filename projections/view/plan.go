@@ -14,13 +14,13 @@ import (
 // AgentCheck is an implementer as the configuration resolves it, and why it
 // cannot be started, if it cannot.
 type AgentCheck struct {
-	Agent schemas.AgentRef
+	Agent api.PlannedAgent
 	Fault *schemas.Error
 }
 
 // IntentCoverage says what each subtask has declared that it will write.
 func IntentCoverage(g *projections.Graph) api.IntentCoverage {
-	var coverage api.IntentCoverage
+	coverage := api.IntentCoverage{SchemaVersion: api.RecordVersion}
 	if g.IntentMap != nil {
 		coverage.Available, coverage.ScopePolicy = true, schemas.Optional(g.IntentMap.ScopePolicy)
 	}
@@ -39,7 +39,11 @@ func IntentCoverage(g *projections.Graph) api.IntentCoverage {
 // Plan explains the next wave, given each implementer's configuration.
 func Plan(s *projections.State, g *projections.Graph, agents map[schemas.AgentID]AgentCheck) api.Plan {
 	schedule := g.Schedule()
-	plan := api.Plan{Deterministic: true, Capacity: capacity(g, schedule), IntentCoverage: IntentCoverage(g)}
+	plan := api.Plan{
+		SchemaVersion: api.RecordVersion, Deterministic: true, Capacity: capacity(g, schedule), IntentCoverage: IntentCoverage(g),
+		Wave: plannedWave(g, schedule),
+	}
+	plan.Conflicts = plan.Wave.Conflicts
 	for _, subtask := range g.Subtasks {
 		id := subtask.ID.SubtaskID
 		decision := api.PlanDecision{
@@ -63,16 +67,13 @@ func Plan(s *projections.State, g *projections.Graph, agents map[schemas.AgentID
 		plan.Decisions = append(plan.Decisions, decision)
 	}
 	plan.Preflight = api.Preflight{
+		SchemaVersion: api.RecordVersion, Deterministic: true,
 		ScopePolicy: plan.IntentCoverage.ScopePolicy, ConcurrentWriteSafety: "UNVERIFIED",
 		Estimates: estimates(s, g, schedule.Eligible), Risks: risks(g, schedule, agents),
-		Boundaries: []string{
-			"Planning starts no agent and makes no worktree, branch or event.",
-			"It authorizes no dispatch, retry, recovery, integration or review.",
-			"It authorizes no release: nothing is merged into your branches, tagged or pushed.",
-		},
+		Boundaries: api.PlanBoundaries{RequiresExplicitGraphRun: true, ReleaseApproval: schemas.ReleaseWord},
 	}
 	if g.Goal && !hasChecks(s) {
-		plan.Preflight.Risks = append(plan.Preflight.Risks, api.Risk{Code: "NO_CHECKS", Message: noChecks})
+		plan.Preflight.Risks = append(plan.Preflight.Risks, api.Risk{Code: "NO_CHECKS", Severity: api.SeverityWarning, Message: noChecks})
 	}
 	if g.IntentMap != nil {
 		plan.Preflight.ConcurrentWriteSafety = "DECLARED_DISJOINT"
@@ -80,8 +81,23 @@ func Plan(s *projections.State, g *projections.Graph, agents map[schemas.AgentID
 	return plan
 }
 
+func plannedWave(g *projections.Graph, schedule projections.Schedule) api.PlannedWave {
+	wave := api.PlannedWave{
+		SchemaVersion: api.RecordVersion, Deterministic: true, IntentCoverageAvailable: g.IntentMap != nil,
+		Selected: schedule.Eligible, ConflictDeferred: schedule.ConflictDeferred, CapacityLimited: schedule.CapacityLimited,
+		Reasons: map[schemas.SubtaskID]string{},
+	}
+	for _, id := range schedule.ConflictDeferred {
+		wave.Conflicts = append(wave.Conflicts, *schedule.Conflicts[id])
+	}
+	for _, id := range schedule.Ready {
+		wave.Reasons[id] = wording.SubtaskReason(g, schedule, g.Subtask(id))
+	}
+	return wave
+}
+
 func estimates(s *projections.State, g *projections.Graph, wave []schemas.SubtaskID) api.Estimates {
-	estimates := api.Estimates{Messages: len(wave)}
+	estimates := api.Estimates{Basis: "selected-wave", SelectedSubtaskCount: len(wave), Messages: len(wave)}
 	for _, id := range wave {
 		subtask := g.Subtask(id)
 		if subtask.Worktree.State != projections.WorktreePresent {
@@ -95,14 +111,21 @@ func estimates(s *projections.State, g *projections.Graph, wave []schemas.Subtas
 			estimates.Processes += 2 // the agent and its host
 		}
 	}
+	estimates.WorktreeCount = estimates.Worktrees
+	estimates.BranchCount = estimates.Branches
+	estimates.BusMessageCount = estimates.Messages
+	estimates.SessionCount = estimates.Sessions
+	estimates.ProcessCount = estimates.Processes
 	return estimates
 }
 
 func risks(g *projections.Graph, schedule projections.Schedule, agents map[schemas.AgentID]AgentCheck) []api.Risk {
 	var risks []api.Risk
-	raise := func(code string, ids []schemas.SubtaskID, message string) {
+	raise := func(code, severity string, ids []schemas.SubtaskID, message string) {
 		if len(ids) > 0 {
-			risks = append(risks, api.Risk{Code: code, Message: fmt.Sprintf("%s: %s", wording.List(ids), message), SubtaskIDs: ids})
+			risks = append(risks, api.Risk{
+				Code: code, Severity: severity, Message: fmt.Sprintf("%s: %s", wording.List(ids), message), SubtaskIDs: ids, AffectedSubtasks: ids,
+			})
 		}
 	}
 	var blind, unstartable []schemas.SubtaskID
@@ -118,12 +141,12 @@ func risks(g *projections.Graph, schedule projections.Schedule, agents map[schem
 			unstartable, fault = append(unstartable, subtask.ID.SubtaskID), cmp.Or(fault, check.Fault.Message)
 		}
 	}
-	raise("AGENT_UNAVAILABLE", unstartable, fault)
-	raise("DEPENDENCY_WORK_NOT_VISIBLE", blind, `will start at the base commit and not see the work of dependencies; "baseMode": "dependencies" gives it to them`)
+	raise("AGENT_UNAVAILABLE", api.SeverityError, unstartable, fault)
+	raise("DEPENDENCY_WORK_NOT_VISIBLE", api.SeverityWarning, blind, `will start at the base commit and not see the work of dependencies; "baseMode": "dependencies" gives it to them`)
 	if together := slices.Concat(schedule.Running, schedule.Eligible); g.IntentMap == nil && len(together) > 1 {
-		raise("CONCURRENT_WRITES_UNVERIFIED", together, "will run together with no intent map, so a conflict shows only at integration")
+		raise("CONCURRENT_WRITES_UNVERIFIED", api.SeverityWarning, together, "will run together with no intent map, so a conflict shows only at integration")
 	}
-	raise(api.DecisionWriteIntent, schedule.ConflictDeferred, "deferred until the subtask that may write the same paths has ended")
-	raise("NEEDS_RECOVERY", slices.Concat(schedule.Failed, schedule.Stopped), "will not run again until resumed")
+	raise(api.DecisionWriteIntent, api.SeverityWarning, schedule.ConflictDeferred, "deferred until the subtask that may write the same paths has ended")
+	raise("NEEDS_RECOVERY", api.SeverityError, slices.Concat(schedule.Failed, schedule.Stopped), "will not run again until resumed")
 	return risks
 }

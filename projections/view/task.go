@@ -15,8 +15,8 @@ import (
 // Task is a task's public record.
 func Task(s *projections.State, t *projections.Task) api.Task {
 	record := api.Task{
-		SchemaVersion: 1, ID: t.ID.TaskID, Title: t.Title, Status: s.Status(t), Planner: t.Planner, Reviewer: t.Reviewer,
-		Work: workRecord(s, &t.Work), BaseCommit: t.BaseCommit, ReviewHistory: t.Reviews, Imported: t.Imported, Release: Release(s, t.ID.TaskID), Next: wording.Command(s.NextForTask(t)),
+		SchemaVersion: api.RecordVersion, ID: t.ID.TaskID, Title: t.Title, Status: s.Status(t), Planner: t.Planner, Reviewer: t.Reviewer,
+		WorkRecord: workRecord(s, &t.Work), BaseCommit: t.BaseCommit, ReviewHistory: t.Reviews, Imported: t.Imported, Release: Release(s, t.ID.TaskID), Next: wording.Command(s.NextForTask(t)),
 		Actions: taskActions(s, t),
 	}
 	if n := len(t.Record.Evidence); n > 0 {
@@ -30,12 +30,13 @@ func Task(s *projections.State, t *projections.Task) api.Task {
 }
 
 // workRecord is the public record, with what is derived filled in.
-func workRecord(s *projections.State, w *projections.Work) schemas.Work {
-	record := w.Record
+func workRecord(s *projections.State, w *projections.Work) api.WorkRecord {
+	record := api.WorkRecord{
+		Work: w.Record, Attention: s.Awaits(w),
+		WorktreePath: schemas.Optional(w.Worktree.Path), Branch: schemas.Optional(w.Worktree.Branch),
+		SavedRef: w.Worktree.SavedRef, WorktreeRemoved: w.Worktree.RemovedAt != "",
+	}
 	record.LastError = wording.Failure(record.LastError)
-	record.Attention = s.Awaits(w)
-	record.WorktreePath, record.Branch = schemas.Optional(w.Worktree.Path), schemas.Optional(w.Worktree.Branch)
-	record.SavedRef, record.WorktreeRemoved = w.Worktree.SavedRef, w.Worktree.RemovedAt != ""
 	if w.Phase == projections.Stopped {
 		record.StopReason = new(schemas.Optional(w.StopReason))
 	}

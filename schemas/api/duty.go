@@ -9,5 +9,5 @@ type Duty struct {
 	State schemas.SubtaskState `json:"state"`
 	// Commit is what the agent is given to read or to build on.
 	Commit schemas.Commit `json:"commit"`
-	schemas.Work
+	WorkRecord
 }

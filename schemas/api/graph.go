@@ -2,8 +2,15 @@ package api
 
 import "coordinate-agents/schemas"
 
-// GraphKind is the kind of every graph record.
-const GraphKind = "task-graph"
+// The kinds of a graph's records.
+const (
+	GraphKind       = "task-graph"
+	IntegrationKind = "task-graph-integration"
+	ReviewKind      = "task-graph-review"
+)
+
+// RecordVersion is the schemaVersion of every public record.
+const RecordVersion = 1
 
 // Graph is the record of a task graph.
 type Graph struct {
@@ -11,7 +18,7 @@ type Graph struct {
 	Kind           string             `json:"kind"`
 	ID             schemas.TaskID     `json:"id"`
 	ParentTaskID   schemas.TaskID     `json:"parentTaskId"`
-	ParentTask     schemas.ParentTask `json:"parentTask"`
+	ParentTask     ParentRecord       `json:"parentTask"`
 	State          schemas.GraphState `json:"state"`
 	Status         schemas.GraphState `json:"status"`
 	Reason         schemas.Optional   `json:"reason"`
@@ -27,7 +34,7 @@ type Graph struct {
 	// Subtasks are sorted by ID.
 	Subtasks      []Subtask             `json:"subtasks"`
 	Frontier      Frontier              `json:"frontier"`
-	Integration   *schemas.Integration  `json:"integration"`
+	Integration   *IntegrationRecord    `json:"integration"`
 	Review        *schemas.GraphReview  `json:"review"`
 	ReviewHistory []schemas.GraphReview `json:"reviewHistory"`
 	Run           *Run                  `json:"run,omitzero"`
@@ -45,6 +52,17 @@ type Graph struct {
 	ReasonCode schemas.Reason `json:"reasonCode"`
 }
 
+// ParentRecord is the goal that a graph's subtasks share. Its state, evidence and times are the graph's.
+type ParentRecord struct {
+	schemas.ParentTask
+	State     schemas.GraphState `json:"state"`
+	Status    schemas.GraphState `json:"status"`
+	Reason    schemas.Optional   `json:"reason"`
+	Evidence  []schemas.Evidence `json:"evidence"`
+	CreatedAt schemas.Time       `json:"createdAt"`
+	UpdatedAt schemas.Time       `json:"updatedAt"`
+}
+
 // Subtask is the record of one node of a graph.
 type Subtask struct {
 	ID           schemas.SubtaskID    `json:"id"`
@@ -56,7 +74,7 @@ type Subtask struct {
 	State        schemas.SubtaskState `json:"state"`
 	Status       schemas.SubtaskState `json:"status"`
 	Reason       schemas.Optional     `json:"reason"`
-	schemas.Work
+	WorkRecord
 	// BaseCommit is the commit that the subtask's own changes sit on.
 	BaseCommit schemas.Commit      `json:"baseCommit"`
 	ScopeAudit *schemas.ScopeAudit `json:"scopeAudit"`
@@ -89,6 +107,55 @@ type Capacity struct {
 	AvailableSlots int `json:"availableSlots"`
 }
 
+// IntegrationRecord is the record of a graph's latest integration.
+type IntegrationRecord struct {
+	SchemaVersion int            `json:"schemaVersion"`
+	Kind          string         `json:"kind"`
+	ParentTaskID  schemas.TaskID `json:"parentTaskId"`
+	schemas.Integration
+	Status schemas.IntegrationState `json:"status"`
+	// AppliedRefs are those of SourceRefs that it holds in full.
+	AppliedRefs  []schemas.SourceRef `json:"appliedRefs"`
+	WorktreePath string              `json:"worktreePath"`
+	Branch       string              `json:"branch"`
+	Ref          string              `json:"ref"`
+	Cleanup      *Cleanup            `json:"cleanup"`
+	// ReplacedRef holds what was on the branch before this integration.
+	ReplacedRef string `json:"replacedRef,omitzero"`
+	// SavedRef holds what was uncommitted when its worktree was last removed or replaced.
+	SavedRef string `json:"savedRef,omitzero"`
+	// Stale is true once a subtask has been reworked, added or dropped since.
+	Stale     bool         `json:"stale"`
+	CreatedAt schemas.Time `json:"createdAt"`
+	UpdatedAt schemas.Time `json:"updatedAt"`
+}
+
+// Cleanup says that the integration's worktree is gone.
+type Cleanup struct {
+	RemovedAt schemas.Time `json:"removedAt"`
+	SavedRef  string       `json:"savedRef,omitzero"`
+}
+
+// Source is one subtask's work, as an integration took it.
+type Source struct {
+	// Order counts from 1.
+	Order int `json:"order"`
+	schemas.SourceRef
+	Implementer schemas.AgentID `json:"implementer"`
+	Ref         string          `json:"ref"`
+	// RefCommit is where Ref pointed. An integration is refused unless that is Commit.
+	RefCommit schemas.Commit `json:"refCommit"`
+}
+
+// ReviewRecord is a decision just made. Its Reviewer is always set: for a decision
+// that is not the run's own, to the agent that has the role in the graph.
+type ReviewRecord struct {
+	SchemaVersion int    `json:"schemaVersion"`
+	Kind          string `json:"kind"`
+	schemas.GraphReview
+	IntegrationCommit schemas.Commit `json:"integrationCommit"`
+}
+
 // Classification is what the facts say of a subtask, for recovery.
 type Classification string
 
@@ -106,11 +173,21 @@ const (
 
 // Recovery holds the facts that decide how a subtask can go on.
 type Recovery struct {
-	SubtaskID      schemas.SubtaskID `json:"subtaskId"`
-	Classification Classification    `json:"classification"`
-	Recoverable    bool              `json:"recoverable"`
-	SessionHealthy bool              `json:"sessionHealthy"`
-	Worktree       *WorktreeFacts    `json:"worktree"`
+	// Root is the checkout that the graph was created from.
+	Root         string               `json:"root"`
+	ParentTaskID schemas.TaskID       `json:"parentTaskId"`
+	SubtaskID    schemas.SubtaskID    `json:"subtaskId"`
+	Implementer  schemas.AgentID      `json:"implementer"`
+	State        schemas.SubtaskState `json:"state"`
+	// CompletionEvidence is the accepted report of a subtask that has succeeded.
+	CompletionEvidence *EvidenceRef `json:"completionEvidence"`
+	// Session is its latest, and SessionOwned true if that was last given this subtask.
+	Session        *SessionFacts  `json:"session"`
+	SessionOwned   bool           `json:"sessionOwned"`
+	Classification Classification `json:"classification"`
+	Recoverable    bool           `json:"recoverable"`
+	SessionHealthy bool           `json:"sessionHealthy"`
+	Worktree       *WorktreeFacts `json:"worktree"`
 	// UnreportedCommit is work on the branch that no accepted report covers.
 	UnreportedCommit schemas.Commit `json:"unreportedCommit,omitzero"`
 }
@@ -121,4 +198,17 @@ type WorktreeFacts struct {
 	Branch   string `json:"branch"`
 	Exists   bool   `json:"exists"`
 	SavedRef string `json:"savedRef,omitzero"`
+}
+
+// EvidenceRef names one entry of a subtask's evidence.
+type EvidenceRef struct {
+	Type          string         `json:"type"`
+	ID            string         `json:"id"`
+	RelatedCommit schemas.Commit `json:"relatedCommit"`
+}
+
+// SessionFacts describe a session as the journal knows it.
+type SessionFacts struct {
+	ID    schemas.SessionID    `json:"id"`
+	State schemas.SessionState `json:"state"`
 }

@@ -8,8 +8,12 @@ import (
 
 // GraphResult is a graph with its frontier.
 type GraphResult struct {
-	Graph    Graph    `json:"graph"`
-	Frontier Frontier `json:"frontier"`
+	// GraphID and ParentTaskID are both the graph's ID.
+	GraphID      schemas.TaskID `json:"graphId"`
+	ParentTaskID schemas.TaskID `json:"parentTaskId"`
+	BaseCommit   schemas.Commit `json:"baseCommit"`
+	Graph        Graph          `json:"graph"`
+	Frontier     Frontier       `json:"frontier"`
 }
 
 // GraphStatusResult adds what a person needs to judge and recover a graph.
@@ -49,6 +53,7 @@ type Validation struct {
 
 // GraphPlanResult is the next wave's plan.
 type GraphPlanResult struct {
+	GraphID      schemas.TaskID `json:"graphId"`
 	ParentTaskID schemas.TaskID `json:"parentTaskId"`
 	Plan         Plan           `json:"plan"`
 	// PlanID is the graph's.
@@ -104,19 +109,54 @@ type NumberedWave struct {
 
 // GraphAdvanceResult is the waves that ran, and why no more did.
 type GraphAdvanceResult struct {
-	WavesExecuted int            `json:"wavesExecuted"`
-	Waves         []NumberedWave `json:"waves"`
-	FinalPlan     Plan           `json:"finalPlan"`
-	Stop          schemas.Stop   `json:"stop"`
+	MaxWaves      int               `json:"maxWaves"`
+	Boundaries    AdvanceBoundaries `json:"boundaries"`
+	WavesExecuted int               `json:"wavesExecuted"`
+	Waves         []NumberedWave    `json:"waves"`
+	FinalPlan     Plan              `json:"finalPlan"`
+	Stop          schemas.Stop      `json:"stop"`
 	GraphResult
+}
+
+// AdvanceBoundaries name what an advance never does, and so are all false.
+type AdvanceBoundaries struct {
+	AutomaticRetry      bool `json:"automaticRetry"`
+	RecursiveDispatch   bool `json:"recursiveDispatch"`
+	MutatesDependencies bool `json:"mutatesDependencies"`
+	Integrates          bool `json:"integrates"`
+	Reviews             bool `json:"reviews"`
+	AuthorizesRelease   bool `json:"authorizesRelease"`
 }
 
 // GraphRecoveryResult is what recover, resume, stop or cleanup did.
 type GraphRecoveryResult struct {
 	Outcomes       []RecoveryOutcome `json:"outcomes"`
 	AutomaticRetry bool              `json:"automaticRetry"`
+	// Recovery has the facts, as they are afterwards, of each subtask among the outcomes.
+	Recovery []Recovery `json:"recovery"`
+	// Cleanup has an entry for each outcome of "graph cleanup".
+	Cleanup []CleanupOutcome `json:"cleanup,omitempty"`
 	GraphResult
 }
+
+// CleanupOutcome is what remains of one worktree and its session.
+type CleanupOutcome struct {
+	SubtaskID schemas.SubtaskID `json:"subtaskId"`
+	Worktree  *WorktreeFacts    `json:"worktree"`
+	Session   *SessionFacts     `json:"session"`
+	Status    CleanupStatus     `json:"status"`
+}
+
+// CleanupStatus says whether anything is left to clean up.
+type CleanupStatus string
+
+// The statuses of a cleanup.
+const (
+	CleanupCleaned CleanupStatus = "CLEANED"
+	// CleanupSkipped is work that is still running.
+	CleanupSkipped CleanupStatus = "SKIPPED"
+	CleanupFailed  CleanupStatus = "FAILED"
+)
 
 // RecoveryOutcome is what was done to one subtask, or to the integration.
 type RecoveryOutcome struct {
@@ -148,14 +188,17 @@ const (
 
 // GraphIntegrateResult is a graph with its integration.
 type GraphIntegrateResult struct {
-	Graph       Graph               `json:"graph"`
-	Integration schemas.Integration `json:"integration"`
+	Sources     []Source          `json:"sources"`
+	Integration IntegrationRecord `json:"integration"`
+	GraphResult
 }
 
-// GraphReviewResult is a graph with the decision just made.
+// GraphReviewResult is a graph with the decision just made, and the integration that it is about.
 type GraphReviewResult struct {
-	Graph  Graph               `json:"graph"`
-	Review schemas.GraphReview `json:"review"`
+	Decision    schemas.Decision   `json:"decision"`
+	Review      ReviewRecord       `json:"review"`
+	Integration *IntegrationRecord `json:"integration"`
+	GraphResult
 }
 
 // ProposeResult says what became of a planner's graph.

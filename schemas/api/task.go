@@ -12,7 +12,7 @@ type Task struct {
 	Status   schemas.TaskStatus `json:"status"`
 	Planner  schemas.AgentID    `json:"planner"`
 	Reviewer schemas.AgentID    `json:"reviewer"`
-	schemas.Work
+	WorkRecord
 	BaseCommit            schemas.Commit       `json:"baseCommit"`
 	ImplementationMessage *MessageRef          `json:"implementationMessage,omitzero"`
 	ReviewDecision        schemas.Decision     `json:"reviewDecision,omitzero"`
@@ -24,6 +24,19 @@ type Task struct {
 	Next schemas.Optional `json:"next"`
 	// Actions are what a person can do with the task now, beginning with Next if there is one.
 	Actions []schemas.UserAction `json:"actions"`
+}
+
+// WorkRecord is what the records of a task, a subtask and a duty have in common.
+type WorkRecord struct {
+	schemas.Work
+	WorktreePath schemas.Optional `json:"worktreePath"`
+	Branch       schemas.Optional `json:"branch"`
+	// SavedRef holds what was uncommitted when the worktree was last removed.
+	SavedRef string `json:"savedRef,omitzero"`
+	// WorktreeRemoved is true once WorktreePath has been cleaned up.
+	WorktreeRemoved bool `json:"worktreeRemoved,omitzero"`
+	// Attention is set while the agent at work waits for a person: needs-input or no-report.
+	Attention schemas.AttentionKind `json:"attention,omitzero"`
 }
 
 // MessageRef identifies the report that completed a round.

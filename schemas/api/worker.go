@@ -17,7 +17,7 @@ type Worker struct {
 
 // WorkerInput offers this repository's agents to a coordinator.
 type WorkerInput struct {
-	schemas.Cluster
+	ClusterInput
 	Slots  int               `json:"slots,omitzero" help:"How many subtasks to work on at once (default 1)."`
 	Worker schemas.WorkerID  `json:"worker,omitzero" flag:"id" help:"This worker's name (default: the machine's)."`
 	Agents []schemas.AgentID `json:"agents,omitempty" flag:"agent" help:"Offer only these agents (default: all that can be started here)."`

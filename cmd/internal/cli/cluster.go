@@ -15,15 +15,15 @@ import (
 type (
 	tailInput struct {
 		api.JournalTailInput
-		schemas.Cluster
+		api.ClusterInput
 	}
 	verifyInput struct {
 		api.JournalVerifyInput
-		schemas.Cluster
+		api.ClusterInput
 	}
 	inspectorInput struct {
 		WebInput
-		schemas.Cluster
+		api.ClusterInput
 	}
 )
 
@@ -40,11 +40,11 @@ func withCluster(c *command) *command {
 	return c
 }
 
-// fromCluster takes an input that is a command's own followed by a schemas.Cluster.
+// fromCluster takes an input that is a command's own followed by an api.ClusterInput.
 func fromCluster(run func(context.Context, *invocation) int) func(context.Context, *invocation) int {
 	return func(ctx context.Context, in *invocation) int {
 		both := reflect.ValueOf(in.input).Elem()
-		reading, leave, err := in.client.Reading(ctx, both.Field(1).Interface().(schemas.Cluster))
+		reading, leave, err := in.client.Reading(ctx, schemas.Cluster(both.Field(1).Interface().(api.ClusterInput)))
 		if err != nil {
 			return in.exit(err)
 		}

@@ -148,7 +148,7 @@ func (d *planDraft) leave(printer *render.Printer) {
 
 // specOf is a graph as "graph amend --input" takes it.
 func specOf(g api.Graph) schemas.GraphSpec {
-	spec := schemas.GraphSpec{SchemaVersion: g.SchemaVersion, ParentTask: g.ParentTask, MaxConcurrency: g.MaxConcurrency, BaseMode: g.BaseMode}
+	spec := schemas.GraphSpec{SchemaVersion: g.SchemaVersion, ParentTask: g.ParentTask.ParentTask, MaxConcurrency: g.MaxConcurrency, BaseMode: g.BaseMode}
 	for _, s := range g.Subtasks {
 		subtask := schemas.SubtaskSpec{ID: s.ID, Implementer: s.Implementer, Spec: s.Spec, Checks: s.Checks, TimeLimit: s.TimeLimit}
 		if s.Title != string(s.ID) {

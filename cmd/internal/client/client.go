@@ -101,8 +101,8 @@ func (c Client) Do(ctx context.Context, call Call) Answer {
 		}
 	}
 	answer.Response = c.send(ctx, r, wire.Call{Request: request, Progress: call.Progress != nil}, call.Progress)
-	if report, ok := call.Input.(*schemas.Report); ok {
-		answer.Error = commands.HoldReport(r, request.Actor.SessionID, *report, answer.Error)
+	if report, ok := call.Input.(*api.ReportInput); ok {
+		answer.Error = commands.HoldReport(r, request.Actor.SessionID, schemas.Report(*report), answer.Error)
 	}
 	return answer
 }

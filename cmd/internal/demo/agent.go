@@ -68,7 +68,7 @@ func answer(brief api.Brief) (operation string, input any) {
 	case brief.SubtaskID == "chart":
 		summary = "Done. All tests pass."
 	}
-	return "done", &schemas.Report{Summary: summary, Round: brief.Round, CommitAll: true}
+	return "done", &api.ReportInput{Summary: summary, Round: brief.Round, CommitAll: true}
 }
 
 // awaitLine reports whether a line came before the input or ctx ended. A read

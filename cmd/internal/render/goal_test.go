@@ -12,7 +12,7 @@ import (
 )
 
 func planned(id schemas.SubtaskID, dependsOn ...schemas.SubtaskID) api.Subtask {
-	return api.Subtask{ID: id, DependsOn: dependsOn, Work: schemas.Work{Implementer: "codex"}}
+	return api.Subtask{ID: id, DependsOn: dependsOn, WorkRecord: api.WorkRecord{Work: schemas.Work{Implementer: "codex"}}}
 }
 
 func TestATreeShowsEachSubtaskOnceBeneathItsLongestChain(t *testing.T) {
@@ -60,12 +60,12 @@ func TestAClaimAndTheChecksStandApart(t *testing.T) {
 	result := schemas.CheckResult{Name: "test", Command: []string{"make"}, ExitCode: new(2), DurationMs: 1500, Output: strings.Repeat("ok\n", 99) + "FAIL", LogPath: "/log"}
 	failure := schemas.Errorf(schemas.CodeCheckFailed, "the check test failed")
 	failure.Details = result.Output
-	stdout, _ := printed(80, "task.status", &api.TaskResult{Task: api.Task{ID: "task-a", Status: schemas.TaskStatusError, Work: schemas.Work{
+	stdout, _ := printed(80, "task.status", &api.TaskResult{Task: api.Task{ID: "task-a", Status: schemas.TaskStatusError, WorkRecord: api.WorkRecord{Work: schemas.Work{
 		Implementer: "codex", Round: 1, LastError: failure, Evidence: []schemas.Evidence{{
 			Round: 1, RelatedCommit: "abc", Details: "tests pass",
 			Checks: &schemas.CheckRun{State: schemas.ChecksFailed, Commit: "abc", Names: []string{"test"}, Results: []schemas.CheckResult{result}},
 		}},
-	}}})
+	}}}})
 	wantAll(t, stdout, "by codex, on commit abc\n  │ tests pass\n\nChecks run by coordinate-agents on commit abc: failed\n  test  exited with code 2  1.5s  make\n  … 85 earlier lines\n", "│ FAIL\n  Log  /log\n")
 	if strings.Count(stdout, "FAIL\n") != 1 {
 		t.Errorf("the output comes twice:\n%s", stdout)

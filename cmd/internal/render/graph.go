@@ -68,7 +68,7 @@ func (p *page) graph(g api.Graph, full bool) {
 	p.trim()
 }
 
-func (p *page) lostByHand(i *schemas.Integration) {
+func (p *page) lostByHand(i *api.IntegrationRecord) {
 	if i != nil && i.LostByHand != "" {
 		p.gap()
 		p.warn("commits that were added by hand, up to %s, were set aside when the integration was made afresh", i.LostByHand.Short())
@@ -107,7 +107,7 @@ func doing(id schemas.SubtaskID) string {
 func rows(g api.Graph) []api.Subtask {
 	all := slices.Clone(g.Subtasks)
 	for _, d := range g.Duties {
-		row := api.Subtask{ID: d.ID, State: d.State, Work: d.Work, NeedsInput: d.Attention == schemas.AttentionNeedsInput}
+		row := api.Subtask{ID: d.ID, State: d.State, WorkRecord: d.WorkRecord, NeedsInput: d.Attention == schemas.AttentionNeedsInput}
 		if d.ID == schemas.PlannerID {
 			all = slices.Insert(all, 0, row)
 		} else {
@@ -222,7 +222,7 @@ func (p *page) graphStatus(r api.GraphStatusResult, full bool) {
 	for _, d := range r.Graph.Duties {
 		p.gap()
 		p.heading(d.ID.Label(), rowState(d.ID, d.State, d.Attention, false), "")
-		p.fields(fact("Agent", d.Implementer), fact("Given", after("commit ", d.Commit.Short())), fact("Session", d.SessionID), worktree(d.Work))
+		p.fields(fact("Agent", d.Implementer), fact("Given", after("commit ", d.Commit.Short())), fact("Session", d.SessionID), worktree(d.WorkRecord))
 	}
 }
 
@@ -239,7 +239,7 @@ func (p *page) subtask(s api.Subtask, coverage api.IntentCoverage, linesMax int)
 	if s.ScopeAudit != nil {
 		facts = append(facts, prose("Outside that", list(s.ScopeAudit.OutsideIntentPaths)))
 	}
-	facts = append(facts, fact("Session", s.SessionID), fact("Branch", s.Branch), worktree(s.Work))
+	facts = append(facts, fact("Session", s.SessionID), fact("Branch", s.Branch), worktree(s.WorkRecord))
 	if n := len(s.Evidence); n > 0 {
 		facts = append(facts, prose("Report", excerpt(s.Evidence[n-1].Details)), prose("Note", verified(s.Evidence[n-1].Verified)))
 	}

@@ -38,10 +38,12 @@ func (p *page) plan(id schemas.TaskID, plan api.Plan) {
 	}
 	p.table(t)
 	p.preflight(plan)
-	if len(plan.Preflight.Boundaries) > 0 {
-		p.section("Boundaries")
-	}
-	for _, boundary := range plan.Preflight.Boundaries {
+	p.section("Boundaries")
+	for _, boundary := range []string{
+		"Planning starts no agent and makes no worktree, branch or event.",
+		"It authorizes no dispatch, retry, recovery, integration or review.",
+		"It authorizes no release: nothing is merged into your branches, tagged or pushed.",
+	} {
 		p.hang(span{indent + "- ", faint}, plain(boundary))
 	}
 	if len(plan.Eligible) == 0 {

@@ -190,7 +190,7 @@ func TestHistorySaysWhoWhenAndOnWhichCommit(t *testing.T) {
 func TestTablesFitAndKeepIDsWhole(t *testing.T) {
 	long := schemas.TaskID("task-" + strings.Repeat("x", 30))
 	tasks := &api.TaskListResult{Total: 2, Tasks: []api.Task{
-		{ID: long, Status: schemas.TaskStatusCreated, Title: strings.Repeat("検索", 60), Work: schemas.Work{Implementer: "codex", UpdatedAt: schemas.TimeOf(noon)}},
+		{ID: long, Status: schemas.TaskStatusCreated, Title: strings.Repeat("検索", 60), WorkRecord: api.WorkRecord{Work: schemas.Work{Implementer: "codex", UpdatedAt: schemas.TimeOf(noon)}}},
 		{ID: "task-b", Status: schemas.TaskStatusReviewing, Title: "Short"},
 	}}
 	for columns := 47; columns < 130; columns++ {

@@ -96,7 +96,7 @@ func (p *page) task(t api.Task, full bool) {
 		fact("Handed over", when(t.Dispatch != nil && t.Dispatch.Adapter == schemas.BusAdapter, "in its inbox on the bus")),
 		fact("Session", join(" ", string(t.SessionID), when(t.Dispatch != nil && t.Dispatch.ReusedSession, "(reused)"))),
 		{key: "Agent", value: attentionLabel(t.Attention)}, fact("Time limit", t.TimeLimit),
-		worktree(t.Work), fact("Branch", t.Branch),
+		worktree(t.WorkRecord), fact("Branch", t.Branch),
 		fact("Base", when(full, t.BaseCommit.Short())), fact("Commit", t.ImplementationCommit.Short()),
 		fact("Imported", imported(t.Imported)),
 		fact("Saved work", t.SavedRef), prose("Stopped", stopReason),
@@ -187,7 +187,7 @@ func (p *page) failure(label string, err *schemas.Error, run *schemas.CheckRun, 
 }
 
 // worktree names no folder that has been cleaned up.
-func worktree(w schemas.Work) field {
+func worktree(w api.WorkRecord) field {
 	if w.WorktreeRemoved {
 		return fact("Worktree", "removed")
 	}

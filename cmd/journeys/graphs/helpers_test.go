@@ -142,7 +142,7 @@ func (p project) advance(code schemas.StopCode, args ...string) api.GraphAdvance
 	return result
 }
 
-func (p project) integrate(args ...string) schemas.Integration {
+func (p project) integrate(args ...string) api.IntegrationRecord {
 	p.T.Helper()
 	return graphCommand[api.GraphIntegrateResult](p, "integrate", args...).Integration
 }

@@ -28,7 +28,10 @@ func TestCoverageAndPreflight(t *testing.T) {
 	plan := p.plan()
 	p.is("without a map", []any{plan.IntentCoverage.Available, plan.IntentCoverage.Subtasks[0].Coverage, plan.Preflight.ConcurrentWriteSafety},
 		"[false unavailable UNVERIFIED]")
-	p.is("estimates", plan.Preflight.Estimates, api.Estimates{Worktrees: 2, Branches: 2, Messages: 2, Sessions: 2, Processes: 4})
+	p.is("estimates", plan.Preflight.Estimates, api.Estimates{
+		Basis: "selected-wave", SelectedSubtaskCount: 2, Worktrees: 2, Branches: 2, Messages: 2, Sessions: 2, Processes: 4,
+		WorktreeCount: 2, BranchCount: 2, BusMessageCount: 2, SessionCount: 2, ProcessCount: 4,
+	})
 
 	p.amend("--intent-map", p.intents("", intent("b"), intent("a", `src\\z`, "./docs//a")))
 	plan = p.plan()

@@ -12,7 +12,7 @@ import (
 	"coordinate-agents/schemas/api"
 )
 
-type comment = schemas.LineComment
+type comment = api.LineComment
 
 func changes(r *apptest.Repo, group string, comments []comment, flags ...string) []string {
 	data, err := schemas.Marshal(comments)

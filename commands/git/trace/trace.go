@@ -52,7 +52,7 @@ func (t *Tracer) changed(from, to schemas.Commit) (files []api.FileChange, err e
 }
 
 // Shown gives the line of a diff that a comment is on. A renamed file goes by either of its names.
-func (t *Tracer) Shown(from, to schemas.Commit, comment schemas.LineComment) (Line, error) {
+func (t *Tracer) Shown(from, to schemas.Commit, comment api.LineComment) (Line, error) {
 	files, err := t.changed(from, to)
 	file, _ := git.FindChange(files, comment.Path)
 	if comment.Old {

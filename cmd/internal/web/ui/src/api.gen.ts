@@ -49,6 +49,15 @@ export type AdapterRemoveResult = {
   userConfigPath: string;
 };
 
+export type AdvanceBoundaries = {
+  automaticRetry: boolean;
+  recursiveDispatch: boolean;
+  mutatesDependencies: boolean;
+  integrates: boolean;
+  reviews: boolean;
+  authorizesRelease: boolean;
+};
+
 export type Agent = {
   id: string;
   adapter: string;
@@ -112,13 +121,6 @@ export type AgentRecord = {
   updated_at: string;
   taskId?: string;
   subtaskId?: string;
-};
-
-export type AgentRef = {
-  id: string;
-  adapter: string;
-  command: string;
-  commandSource: string;
 };
 
 export type AgentSettings = {
@@ -323,6 +325,13 @@ export type ChecksResult = {
 export type Cleanup = {
   removedAt: string;
   savedRef?: string;
+};
+
+export type CleanupOutcome = {
+  subtaskId: string;
+  worktree: WorktreeFacts | null;
+  session: SessionFacts | null;
+  status: string;
 };
 
 export type ClusterSettings = {
@@ -539,11 +548,11 @@ export type Duty = {
   sessionId: string | null;
   dispatch?: Dispatch | null;
   stopReason?: string | null;
+  timeLimit?: string;
   worktreePath: string | null;
   branch: string | null;
   savedRef?: string;
   worktreeRemoved?: boolean;
-  timeLimit?: string;
   attention?: string;
 };
 
@@ -553,11 +562,18 @@ export type ErrorArtifact = {
 };
 
 export type Estimates = {
+  basis: string;
+  selectedSubtaskCount: number;
   worktrees: number;
   branches: number;
   messages: number;
   sessions: number;
   processes: number;
+  worktreeCount: number;
+  branchCount: number;
+  busMessageCount: number;
+  sessionCount: number;
+  processCount: number;
 };
 
 export type Evidence = {
@@ -581,6 +597,12 @@ export type Evidence = {
   stashedPaths?: Array<string>;
   credentials?: Array<Credential>;
   checks?: CheckRun | null;
+};
+
+export type EvidenceRef = {
+  type: string;
+  id: string;
+  relatedCommit: string | null;
 };
 
 export type ExecutableFacts = {
@@ -652,7 +674,7 @@ export type Graph = {
   kind: string;
   id: string;
   parentTaskId: string;
-  parentTask: ParentTask;
+  parentTask: ParentRecord;
   state: string;
   status: string;
   reason: string | null;
@@ -666,7 +688,7 @@ export type Graph = {
   planId?: string;
   subtasks: Array<Subtask>;
   frontier: Frontier;
-  integration: Integration | null;
+  integration: IntegrationRecord | null;
   review: GraphReview | null;
   reviewHistory: Array<GraphReview>;
   run?: Run | null;
@@ -681,21 +703,32 @@ export type Graph = {
 };
 
 export type GraphAdvanceResult = {
+  maxWaves: number;
+  boundaries: AdvanceBoundaries;
   wavesExecuted: number;
   waves: Array<NumberedWave>;
   finalPlan: Plan;
   stop: Stop;
+  graphId: string;
+  parentTaskId: string;
+  baseCommit: string | null;
   graph: Graph;
   frontier: Frontier;
 };
 
 export type GraphDispatchResult = {
+  graphId: string;
+  parentTaskId: string;
+  baseCommit: string | null;
   graph: Graph;
   frontier: Frontier;
   subtask: Subtask;
 };
 
 export type GraphInspectResult = {
+  graphId: string;
+  parentTaskId: string;
+  baseCommit: string | null;
   graph: Graph;
   frontier: Frontier;
   intentCoverage: IntentCoverage;
@@ -706,8 +739,13 @@ export type GraphInspectResult = {
 };
 
 export type GraphIntegrateResult = {
+  sources: Array<Source>;
+  integration: IntegrationRecord;
+  graphId: string;
+  parentTaskId: string;
+  baseCommit: string | null;
   graph: Graph;
-  integration: Integration;
+  frontier: Frontier;
 };
 
 export type GraphListResult = {
@@ -716,6 +754,7 @@ export type GraphListResult = {
 };
 
 export type GraphPlanResult = {
+  graphId: string;
   parentTaskId: string;
   plan: Plan;
   planId?: string;
@@ -724,11 +763,19 @@ export type GraphPlanResult = {
 export type GraphRecoveryResult = {
   outcomes: Array<RecoveryOutcome>;
   automaticRetry: boolean;
+  recovery: Array<Recovery>;
+  cleanup?: Array<CleanupOutcome>;
+  graphId: string;
+  parentTaskId: string;
+  baseCommit: string | null;
   graph: Graph;
   frontier: Frontier;
 };
 
 export type GraphResult = {
+  graphId: string;
+  parentTaskId: string;
+  baseCommit: string | null;
   graph: Graph;
   frontier: Frontier;
 };
@@ -747,8 +794,14 @@ export type GraphReview = {
 };
 
 export type GraphReviewResult = {
+  decision: string;
+  review: ReviewRecord;
+  integration: IntegrationRecord | null;
+  graphId: string;
+  parentTaskId: string;
+  baseCommit: string | null;
   graph: Graph;
-  review: GraphReview;
+  frontier: Frontier;
 };
 
 export type GraphRunResult = {
@@ -756,6 +809,9 @@ export type GraphRunResult = {
   selected: Array<string>;
   outcomes: Array<WaveOutcome>;
   summary: WaveSummary;
+  graphId: string;
+  parentTaskId: string;
+  baseCommit: string | null;
   graph: Graph;
   frontier: Frontier;
 };
@@ -769,6 +825,9 @@ export type GraphSpec = {
 };
 
 export type GraphStatusResult = {
+  graphId: string;
+  parentTaskId: string;
+  baseCommit: string | null;
   graph: Graph;
   frontier: Frontier;
   intentCoverage: IntentCoverage;
@@ -800,7 +859,10 @@ export type ImportedCounts = {
   configuration: number;
 };
 
-export type Integration = {
+export type IntegrationRecord = {
+  schemaVersion: number;
+  kind: string;
+  parentTaskId: string;
   state: string;
   baseCommit: string | null;
   sourceFingerprint: string;
@@ -808,19 +870,24 @@ export type Integration = {
   appliedSubtasks: Array<string>;
   appliedCommits: Array<string | null>;
   aggregateCommit: string | null;
-  worktreePath: string;
-  branch: string;
   conflict: Conflict | null;
   lastError: RuntimeError | null;
-  cleanup: Cleanup | null;
   checks?: CheckRun | null;
-  replacedRef?: string;
-  savedRef?: string;
   byHand?: string | null;
   lostByHand?: string | null;
-  stale: boolean;
   startedAt: string;
   finishedAt?: string;
+  status: string;
+  appliedRefs: Array<SourceRef>;
+  worktreePath: string;
+  branch: string;
+  ref: string;
+  cleanup: Cleanup | null;
+  replacedRef?: string;
+  savedRef?: string;
+  stale: boolean;
+  createdAt: string;
+  updatedAt: string;
 };
 
 export type IntentConflict = {
@@ -831,6 +898,7 @@ export type IntentConflict = {
 };
 
 export type IntentCoverage = {
+  schemaVersion: number;
   available: boolean;
   scopePolicy: string | null;
   subtasks: Array<SubtaskCoverage>;
@@ -993,6 +1061,21 @@ export type Overlap = {
   paths: Array<string>;
 };
 
+export type ParentRecord = {
+  id: string;
+  title: string;
+  spec?: string;
+  planner: string;
+  implementer?: string;
+  reviewer: string;
+  state: string;
+  status: string;
+  reason: string | null;
+  evidence: Array<Evidence>;
+  createdAt: string;
+  updatedAt: string;
+};
+
 export type ParentTask = {
   id: string;
   title: string;
@@ -1003,6 +1086,7 @@ export type ParentTask = {
 };
 
 export type Plan = {
+  schemaVersion: number;
   deterministic: boolean;
   sideEffects: boolean;
   maxConcurrency: number;
@@ -1013,7 +1097,18 @@ export type Plan = {
   eligible: Array<PlanDecision>;
   capacityLimited: Array<PlanDecision>;
   conflictDeferred: Array<PlanDecision>;
+  conflicts: Array<IntentConflict>;
+  wave: PlannedWave;
   preflight: Preflight;
+};
+
+export type PlanBoundaries = {
+  changesDependencies: boolean;
+  dispatchesAgents: boolean;
+  authorizesReview: boolean;
+  authorizesRelease: boolean;
+  requiresExplicitGraphRun: boolean;
+  releaseApproval: string;
 };
 
 export type PlanDecision = {
@@ -1023,8 +1118,30 @@ export type PlanDecision = {
   decision: string;
   reason: string;
   dependencies: Array<Dependency>;
-  agent: AgentRef;
+  agent: PlannedAgent;
   conflict?: IntentConflict | null;
+};
+
+export type PlannedAgent = {
+  id: string;
+  adapter: string;
+  command: string;
+  commandSource: string;
+  registered: boolean;
+  adapterContractVersion: number | null;
+  adapterCapabilities: Capabilities | null;
+  argsSource: string;
+};
+
+export type PlannedWave = {
+  schemaVersion: number;
+  deterministic: boolean;
+  intentCoverageAvailable: boolean;
+  selected: Array<string>;
+  conflictDeferred: Array<string>;
+  capacityLimited: Array<string>;
+  conflicts: Array<IntentConflict>;
+  reasons: Record<string, string>;
 };
 
 export type PlanningBrief = {
@@ -1034,11 +1151,14 @@ export type PlanningBrief = {
 };
 
 export type Preflight = {
+  schemaVersion: number;
+  deterministic: boolean;
+  sideEffects: boolean;
   scopePolicy: string | null;
   concurrentWriteSafety: string;
   estimates: Estimates;
   risks: Array<Risk>;
-  boundaries: Array<string>;
+  boundaries: PlanBoundaries;
 };
 
 export type ProjectConfig = {
@@ -1095,6 +1215,9 @@ export type RecoverAgent = {
 
 export type RecoverInspectResult = {
   task: Task;
+  graphId: string;
+  parentTaskId: string;
+  baseCommit: string | null;
   graph: Graph;
   frontier: Frontier;
   intentCoverage: IntentCoverage;
@@ -1146,7 +1269,14 @@ export type RecoveredMessage = {
 };
 
 export type Recovery = {
+  root: string;
+  parentTaskId: string;
   subtaskId: string;
+  implementer: string;
+  state: string;
+  completionEvidence: EvidenceRef | null;
+  session: SessionFacts | null;
+  sessionOwned: boolean;
   classification: string;
   recoverable: boolean;
   sessionHealthy: boolean;
@@ -1240,6 +1370,22 @@ export type ReviewBrief = {
   diff?: DiffResult | null;
 };
 
+export type ReviewRecord = {
+  schemaVersion: number;
+  kind: string;
+  decision: string;
+  feedback: string;
+  subtaskIds: Array<string>;
+  aggregateCommit: string | null;
+  sourceFingerprint: string;
+  decidedAt: string;
+  comments?: Array<RoutedComment>;
+  feedbackFor?: Array<string>;
+  reviewer?: string;
+  alteredPaths?: Array<string>;
+  integrationCommit: string | null;
+};
+
 export type ReviewedSubtask = {
   id: string;
   title?: string;
@@ -1254,8 +1400,10 @@ export type ReviewedSubtask = {
 
 export type Risk = {
   code: string;
+  severity: string;
   message: string;
   subtaskIds: Array<string>;
+  affectedSubtasks: Array<string>;
 };
 
 export type RolePrompt = {
@@ -1361,6 +1509,11 @@ export type Session = {
   workspaceId?: string;
 };
 
+export type SessionFacts = {
+  id: string | null;
+  state: string;
+};
+
 export type SessionInspectResult = {
   session: Session;
   output: SessionOutput;
@@ -1439,6 +1592,17 @@ export type SkippedFile = {
   reason: string;
 };
 
+export type Source = {
+  order: number;
+  subtaskId: string;
+  branch: string;
+  commit: string | null;
+  round: number;
+  implementer: string;
+  ref: string;
+  refCommit: string | null;
+};
+
 export type SourceRef = {
   subtaskId: string;
   branch: string;
@@ -1496,11 +1660,11 @@ export type Subtask = {
   sessionId: string | null;
   dispatch?: Dispatch | null;
   stopReason?: string | null;
+  timeLimit?: string;
   worktreePath: string | null;
   branch: string | null;
   savedRef?: string;
   worktreeRemoved?: boolean;
-  timeLimit?: string;
   attention?: string;
   baseCommit: string | null;
   scopeAudit: ScopeAudit | null;
@@ -1560,11 +1724,11 @@ export type Task = {
   sessionId: string | null;
   dispatch?: Dispatch | null;
   stopReason?: string | null;
+  timeLimit?: string;
   worktreePath: string | null;
   branch: string | null;
   savedRef?: string;
   worktreeRemoved?: boolean;
-  timeLimit?: string;
   attention?: string;
   baseCommit: string | null;
   implementationMessage?: MessageRef | null;
@@ -1594,6 +1758,9 @@ export type TaskDispatchResult = {
 
 export type TaskInspectResult = {
   task: Task;
+  graphId: string;
+  parentTaskId: string;
+  baseCommit: string | null;
   graph: Graph;
   frontier: Frontier;
   intentCoverage: IntentCoverage;
@@ -1610,6 +1777,9 @@ export type TaskListResult = {
 
 export type TaskResult = {
   task: Task;
+  graphId: string;
+  parentTaskId: string;
+  baseCommit: string | null;
   graph: Graph;
   frontier: Frontier;
   intentCoverage: IntentCoverage;

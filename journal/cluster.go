@@ -1,7 +1,6 @@
 package journal
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -47,7 +46,7 @@ type cluster struct {
 	mu sync.Mutex
 	// cutOff is when the connection was lost, and zero while there is one.
 	cutOff time.Time
-	// denial is the latest thing that the user was not allowed. It comes apart from its request, which only gets no answer.
+	// denial is the latest permission error. NATS reports it to a handler, and lets the request time out.
 	denial   error
 	deniedAt time.Time
 	// minority is the latest census that found too few servers.
@@ -61,13 +60,13 @@ func joinCluster(where schemas.Cluster) (*cluster, error) {
 		return nil, err
 	}
 	c := &cluster{Cluster: where, conn: conn}
-	note := func(moment func() time.Time) {
+	setCutOff := func(moment time.Time) {
 		c.mu.Lock()
 		defer c.mu.Unlock()
-		c.cutOff = moment()
+		c.cutOff = moment
 	}
-	conn.SetDisconnectErrHandler(func(*nats.Conn, error) { note(time.Now) })
-	conn.SetReconnectHandler(func(*nats.Conn) { note(func() time.Time { return time.Time{} }) })
+	conn.SetDisconnectErrHandler(func(*nats.Conn, error) { setCutOff(time.Now()) })
+	conn.SetReconnectHandler(func(*nats.Conn) { setCutOff(time.Time{}) })
 	conn.SetErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) {
 		c.mu.Lock()
 		defer c.mu.Unlock()
@@ -100,15 +99,16 @@ func (c *cluster) deniedSince(moment time.Time) error {
 	return c.denial
 }
 
-// checkMajority fails if a census finds too few servers, and so do the next ones.
+// checkMajority fails if the given census and the next few all find too few servers.
 func (c *cluster) checkMajority(found census) error {
-	for counts := 1; ; counts, found = counts+1, c.census() {
+	for counts := 1; ; counts++ {
 		if found.answered == 0 || found.answered > found.size/2 {
 			return nil
 		}
 		if counts == shortCountsMax {
 			break
 		}
+		found = c.census()
 	}
 	c.mu.Lock()
 	c.minority, c.minorityAt = found, time.Now()
@@ -125,16 +125,16 @@ func (c *cluster) minoritySince(moment time.Time) error {
 	return unreachable(c.URL, fmt.Sprintf("only %d of its %d servers can be reached", c.minority.answered, c.minority.size))
 }
 
-// errUnsettled asks insist for another attempt.
+// errUnsettled asks retry for another attempt.
 var errUnsettled = errors.New("the servers have not settled a write")
 
-// insist repeats a request, which must be safe to repeat, through a change of server or of leader.
-func insist[T any](ctx context.Context, c *cluster, try func(context.Context) (T, error)) (T, error) {
-	return insistOn(ctx, c, 0, try)
+// retry repeats a request, which must be safe to repeat, through a change of server or of leader.
+func retry[T any](ctx context.Context, c *cluster, try func(context.Context) (T, error)) (T, error) {
+	return retryStoring(ctx, c, 0, try)
 }
 
-// insistOn is insist for a request that has the servers store so many bytes.
-func insistOn[T any](ctx context.Context, c *cluster, size int, try func(context.Context) (T, error)) (T, error) {
+// retryStoring is retry for a request that has the servers store so many bytes.
+func retryStoring[T any](ctx context.Context, c *cluster, size int, try func(context.Context) (T, error)) (T, error) {
 	storing := time.Duration(size) * time.Second / bytesPerSecondMin
 	for began, limit := time.Now(), attemptTimeout+storing; ; limit += attemptTimeout / 4 {
 		attempt, cancel := c.attempt(ctx, limit)
@@ -143,11 +143,12 @@ func insistOn[T any](ctx context.Context, c *cluster, size int, try func(context
 			err = nats.ErrTimeout
 		}
 		cancel()
-		if !passing(err) || ctx.Err() != nil {
+		if !isTransient(err) || ctx.Err() != nil {
 			return value, err
 		}
 		if denied := c.deniedSince(began); denied != nil {
-			return value, schemas.Errorf(schemas.CodeClusterUnfit, "these credentials may not do that: %v", denied).WithHint("name those of a user that may; docs/cluster.md has one for each role")
+			return value, schemas.Errorf(schemas.CodeClusterUnfit, "these credentials may not do that: %v", denied).
+				WithHint("name those of a user that may; docs/cluster.md has one for each role")
 		}
 		if gone := c.reachable(); gone != nil {
 			return value, gone
@@ -181,8 +182,8 @@ func (c *cluster) attempt(ctx context.Context, limit time.Duration) (context.Con
 	}
 }
 
-// passing reports whether err is no answer, or one that only says "not now".
-func passing(err error) bool {
+// isTransient reports whether err is a missing answer, or one that says to try again later.
+func isTransient(err error) bool {
 	const unavailable, noLeader, noPlace, offline = 10008, 10009, 10005, 10118
 	if answer, ok := errors.AsType[*jetstream.APIError](err); ok {
 		return answer.ErrorCode == unavailable || answer.ErrorCode == noLeader || answer.ErrorCode == offline ||
@@ -205,97 +206,7 @@ func wrongSequence(err error) bool {
 	return ok && (answer.ErrorCode == jetstream.JSErrCodeStreamWrongLastSequence || answer.ErrorCode == whileOthersWait)
 }
 
-func (c *cluster) streamConfig() jetstream.StreamConfig {
-	config := streamConfig()
-	config.Name, config.Subjects, config.Replicas = streamPrefix+c.Name, []string{Subject(c.Name, subject)}, Replicas
-	// A follower may lag, and would deny a message that was acknowledged.
-	config.AllowDirect = false
-	config.RePublish = &jetstream.RePublish{Source: config.Subjects[0], Destination: Subject(c.Name, "appended"), HeadersOnly: true}
-	return config
-}
-
-// findStream returns the journal's stream as it stands now, making it if asked to.
-func (c *cluster) findStream(ctx context.Context, create bool) (jetstream.Stream, error) {
-	stream, err := insist(ctx, c, func(ctx context.Context) (jetstream.Stream, error) {
-		stream, err := c.js.Stream(ctx, streamPrefix+c.Name)
-		if create && errors.Is(err, jetstream.ErrStreamNotFound) {
-			stream, err = c.js.CreateStream(ctx, c.streamConfig())
-		}
-		// With no leader a follower answers, and its count may be short.
-		if err == nil && stream.CachedInfo().Cluster != nil && stream.CachedInfo().Cluster.Leader == "" {
-			return nil, errUnsettled
-		}
-		return stream, err
-	})
-	if err != nil {
-		return nil, err
-	}
-	return replicated{stream, c}, nil
-}
-
-// replicated is a stream whose reads outlast a change of leader.
-type replicated struct {
-	jetstream.Stream
-	cluster *cluster
-}
-
-func (s replicated) GetMsg(ctx context.Context, number uint64, options ...jetstream.GetMsgOpt) (*jetstream.RawStreamMsg, error) {
-	return insist(ctx, s.cluster, func(ctx context.Context) (*jetstream.RawStreamMsg, error) {
-		return s.Stream.GetMsg(ctx, number, options...)
-	})
-}
-
-// read is readMessages with no consumer: the right to make one would let a reader send messages to any subject.
-func (s replicated) read(ctx context.Context, first, last uint64, visit func([]byte) error) error {
-	for ; first <= last; first += readsAtOnce {
-		messages, faults := make([]*jetstream.RawStreamMsg, min(readsAtOnce, last-first+1)), make([]error, readsAtOnce)
-		var reads sync.WaitGroup
-		for i := range messages {
-			reads.Go(func() { messages[i], faults[i] = s.GetMsg(ctx, first+uint64(i)) })
-		}
-		reads.Wait()
-		for i, message := range messages {
-			if faults[i] == nil {
-				faults[i] = visit(message.Data)
-			}
-			if faults[i] != nil && !errors.Is(faults[i], jetstream.ErrMsgNotFound) {
-				return faults[i]
-			}
-		}
-	}
-	return nil
-}
-
-// errOvertaken is an append whose place another writer has taken.
-var errOvertaken = errors.New("another writer has appended")
-
-// publish stores message behind lastMessage, once, however often it has to be sent.
-// After an error, sent says whether it may be stored all the same.
-func (s replicated) publish(ctx context.Context, message []byte, lastMessage uint64) (sent bool, err error) {
-	c := s.cluster
-	if limit := int(c.conn.MaxPayload()) - headerBytesMax; len(message) > limit {
-		return false, schemas.TooLarge("the record of this command", limit).WithHint("raise max_payload on the cluster's servers")
-	}
-	_, err = insistOn(ctx, c, len(message), func(ctx context.Context) (none struct{}, err error) {
-		_, err = c.js.Publish(ctx, Subject(c.Name, subject), message, jetstream.WithExpectLastSequence(lastMessage), jetstream.WithRetryAttempts(0))
-		sent = sent || !errors.Is(err, nats.ErrReconnectBufExceeded) && !errors.Is(err, jetstream.ErrNoStreamResponse)
-		if !wrongSequence(err) {
-			return none, err
-		}
-		// An earlier attempt may have been stored, with only its acknowledgement lost.
-		stored, err := s.Stream.GetMsg(ctx, lastMessage+1)
-		switch {
-		case errors.Is(err, jetstream.ErrMsgNotFound):
-			return none, errUnsettled
-		case err == nil && !bytes.Equal(stored.Data, message):
-			return none, errOvertaken
-		}
-		return none, err
-	})
-	return sent, err
-}
-
-// explain words what the servers have refused.
+// explain gives a refusal by the servers its code and hint.
 func (c *cluster) explain(err error) error {
 	if _, refused := errors.AsType[*jetstream.APIError](err); refused || errors.Is(err, jetstream.ErrJetStreamNotEnabled) {
 		return schemas.Errorf(schemas.CodeClusterUnfit, "the cluster at %s cannot hold the journal: %v", c.URL, err).

@@ -1,7 +1,6 @@
 package journal
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -62,10 +61,14 @@ func (d Dir) SaveSettings(settings schemas.ClusterSettings) error {
 		return err
 	}
 	next := d.SettingsPath() + ".new"
-	if err := cmp.Or(os.WriteFile(next, data, 0o600), platform.SyncPath(next)); err != nil {
+	err = os.WriteFile(next, data, 0o600)
+	if err == nil {
+		err = platform.SyncPath(next)
+	}
+	if err != nil {
 		return writeFailed(string(d), err)
 	}
-	return cmp.Or(platform.Rename(next, d.SettingsPath()), platform.SyncPath(string(d)))
+	return d.moveIn(next, d.SettingsPath())
 }
 
 // CheckURL refuses what is no list of servers, and a password, which would be shown wherever the address is.

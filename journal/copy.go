@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"coordinate-agents/adapters/platform"
+	"coordinate-agents/schemas"
 )
 
 // copySyncDelay is how long a write to the copy may stay unsynced. The stream
@@ -111,4 +112,15 @@ func (c *safetyCopy) close() error {
 	}
 	c.mu.Unlock()
 	return errors.Join(c.file.Sync(), c.file.Close())
+}
+
+// ScanCopy calls visit with each event of the safety copy, as far as that is whole. It needs no lock and no server.
+func (d Dir) ScanCopy(visit func(schemas.Event) error) error {
+	file, err := os.Open(d.Copy())
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	_, err = verifyLines(newLineScanner(file), copyPlace, func(_ []byte, l line) error { return l.visitEvent(visit) })
+	return err
 }

@@ -72,11 +72,7 @@ func readExport(r io.Reader, w io.Writer, visit func(schemas.Event) error) (Head
 	const place = "the export"
 	head, err := verifyLines(newLineScanner(buffered), place, func(text []byte, l line) error {
 		if visit != nil {
-			event, err := l.decode()
-			if err != nil {
-				return err
-			}
-			if err := visit(event); err != nil {
+			if err := l.visitEvent(visit); err != nil {
 				return err
 			}
 		}

@@ -34,7 +34,7 @@ func (c *cluster) checkServers(ctx context.Context, allowUnsynced bool) (doubt, 
 	}
 	asking, cancel := c.attempt(ctx, attemptTimeout)
 	defer cancel()
-	if _, err := c.js.AccountInfo(asking); err != nil && asking.Err() == nil && !passing(err) {
+	if _, err := c.js.AccountInfo(asking); err != nil && asking.Err() == nil && !isTransient(err) {
 		return nil, c.explain(err)
 	}
 	const remedy = `set sync_interval: always in the jetstream block of every server, or accept that with "coordinate-agents config set journal.allowUnsynced true"`
@@ -98,7 +98,8 @@ func (c *cluster) census() (found census) {
 		if said.Data.Disabled {
 			continue
 		}
-		found.answered, found.size = found.answered+1, max(found.size, said.Data.Meta.Size)
+		found.answered++
+		found.size = max(found.size, said.Data.Meta.Size)
 		if !said.Data.Config.SyncAlways {
 			found.unsynced = append(found.unsynced, said.Server.Name)
 		}

@@ -1,4 +1,4 @@
-// Package journal keeps a repository's events in a JetStream stream, chained by
+// Package journal owns a repository's events: it keeps them in a JetStream stream, chained by
 // hash and mirrored in a plain safety copy.
 //
 // There is one stream and one writer. Each append is one message, synced before
@@ -39,7 +39,7 @@ type Journal struct {
 	cluster *cluster
 	lease   *lease
 	notices chan struct{}
-	// doubt is what could not be checked of the cluster.
+	// doubt says which of the cluster's settings could not be checked, if any.
 	doubt error
 
 	// storeWorks ends, with the cause, when an embedded server fails to write.
@@ -110,7 +110,10 @@ func (j *Journal) reconcile(ctx context.Context, stream jetstream.Stream) error 
 	case err != nil && j.cluster != nil:
 		return err
 	case !held && j.cluster != nil:
-		return cmp.Or(j.VerifyCopy(), j.cluster.otherHistory())
+		if err := j.VerifyCopy(); err != nil {
+			return err
+		}
+		return j.cluster.otherHistory()
 	case !held:
 		return damaged("the journal's store and its safety copy disagree at event %d", j.head.Sequence)
 	}
@@ -121,7 +124,8 @@ func (j *Journal) reconcile(ctx context.Context, stream jetstream.Stream) error 
 		if err := j.copy.append(message); err != nil {
 			return j.writeFailed(err)
 		}
-		j.head, j.copyBytes = lines[len(lines)-1].Head, j.copyBytes+int64(len(message))
+		j.head = lines[len(lines)-1].Head
+		j.copyBytes += int64(len(message))
 		return nil
 	})
 }
@@ -173,8 +177,8 @@ func (j *Journal) Append(events []schemas.Event) error {
 	}
 	if j.cluster != nil {
 		err = j.replicate(message, before.Message)
-	} else if err = j.publish(message, before.Message); err != nil {
-		err = j.fail(err)
+	} else {
+		err = j.publish(message, before.Message)
 	}
 	if err != nil {
 		return err
@@ -182,7 +186,8 @@ func (j *Journal) Append(events []schemas.Event) error {
 	// The events are durable. A copy that cannot take them catches up on reopening.
 	copyErr := j.copy.append(message)
 	j.mu.Lock()
-	j.head, j.copyBytes = after, j.copyBytes+int64(len(message))
+	j.head = after
+	j.copyBytes += int64(len(message))
 	j.mu.Unlock()
 	if copyErr != nil {
 		_ = j.fail(copyErr)
@@ -193,14 +198,15 @@ func (j *Journal) Append(events []schemas.Event) error {
 	return nil
 }
 
+// publish appends to the embedded stream. A failure stops all further appends.
 func (j *Journal) publish(message []byte, lastMessage uint64) error {
 	ctx, cancel := context.WithTimeout(j.storeWorks, requestTimeout)
 	defer cancel()
 	_, err := j.js.Publish(ctx, subject, message, jetstream.WithExpectLastSequence(lastMessage), jetstream.WithRetryAttempts(0))
-	if err != nil && j.storeWorks.Err() != nil {
-		return context.Cause(j.storeWorks)
+	if err != nil {
+		return j.fail(cmp.Or(context.Cause(j.storeWorks), err))
 	}
-	return err
+	return nil
 }
 
 // Writable returns the reason why an append would be refused, if there is one.

@@ -24,16 +24,16 @@ const (
 
 // holder is the lease's value.
 type holder struct {
-	// Place is the machine and the folder. Whoever has that folder's lock knows its last daemon to be gone.
+	// Place is the machine and the folder. A daemon that holds that folder's lock knows that the last one there is gone.
 	Place    string `json:"place"`
 	Instance string `json:"instance"`
-	// Repository outlasts its holders, if one has known it.
+	// Repository is the repository's first commit. It is handed on from holder to holder.
 	Repository schemas.Commit `json:"repository,omitzero"`
 	Released   bool           `json:"released,omitzero"`
 }
 
-// lease says which daemon may write. That a deposed one cannot does not rest on
-// time: its successor's first append takes the sequence that it would have to name.
+// lease says which daemon may write. Safety does not rest on time: a successor's
+// first append takes the sequence that the deposed daemon would have to name.
 type lease struct {
 	*cluster
 	// stream keeps only its last message, whose sequence is the revision.
@@ -56,7 +56,7 @@ func heldBy(name, place string) *schemas.Error {
 
 // takeLease takes a lease that is free, or whose holder has stopped renewing it, and keeps renewing it.
 func (c *cluster) takeLease(ctx context.Context, dir Dir, repository schemas.Commit) (*lease, error) {
-	stream, err := insist(ctx, c, func(ctx context.Context) (jetstream.Stream, error) {
+	stream, err := retry(ctx, c, func(ctx context.Context) (jetstream.Stream, error) {
 		stream, err := c.js.Stream(ctx, leasePrefix+c.Name)
 		if errors.Is(err, jetstream.ErrStreamNotFound) {
 			// Not a key-value bucket: followers answer the reads of one, and they may lag.
@@ -76,7 +76,7 @@ func (c *cluster) takeLease(ctx context.Context, dir Dir, repository schemas.Com
 	}
 	renewing, cancel := context.WithCancel(context.Background())
 	var renewals sync.WaitGroup
-	renewals.Go(func() { l.keep(renewing) })
+	renewals.Go(func() { l.keepRenewing(renewing) })
 	l.stop = func() {
 		cancel()
 		renewals.Wait()
@@ -88,7 +88,7 @@ func (l *lease) contend(ctx context.Context) error {
 	var first uint64
 	for since := time.Now(); ; time.Sleep(renewInterval / 10) {
 		var present holder
-		revision, err := insist(ctx, l.cluster, func(ctx context.Context) (revision uint64, err error) {
+		revision, err := retry(ctx, l.cluster, func(ctx context.Context) (revision uint64, err error) {
 			present, revision, err = l.read(ctx)
 			return revision, err
 		})
@@ -107,7 +107,8 @@ func (l *lease) contend(ctx context.Context) error {
 			if !free && present != l.own {
 				l.deposed = present.Place
 			}
-			if taken, err := insist(ctx, l.cluster, func(ctx context.Context) (bool, error) { return l.take(ctx, revision) }); taken || err != nil {
+			taken, err := retry(ctx, l.cluster, func(ctx context.Context) (bool, error) { return l.take(ctx, revision) })
+			if taken || err != nil {
 				return err
 			}
 		case revision > first:
@@ -168,7 +169,7 @@ func (l *lease) write(ctx context.Context, value holder, revision uint64) error 
 	return err
 }
 
-func (l *lease) keep(ctx context.Context) {
+func (l *lease) keepRenewing(ctx context.Context) {
 	for pause := renewInterval; ; {
 		select {
 		case <-time.After(pause):
@@ -236,7 +237,7 @@ func (l *lease) valid() error {
 }
 
 // release lets the next daemon begin at once. If an append may still be on its
-// way, the lease is left to run out, so that the next one shuts that out.
+// way, the lease is left to run out, so that the next daemon first makes that append fail.
 func (l *lease) release(settled bool) {
 	l.stop()
 	if settled && l.valid() == nil {

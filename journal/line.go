@@ -122,6 +122,14 @@ func (l line) decode() (schemas.Event, error) {
 	return event, nil
 }
 
+func (l line) visitEvent(visit func(schemas.Event) error) error {
+	event, err := l.decode()
+	if err != nil {
+		return err
+	}
+	return visit(event)
+}
+
 // chain checks lines one after another.
 type chain struct {
 	head Head

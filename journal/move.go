@@ -1,13 +1,10 @@
 package journal
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"log"
 	"os"
-	"path/filepath"
-	"time"
 
 	"coordinate-agents/adapters/platform"
 	"coordinate-agents/schemas"
@@ -16,8 +13,8 @@ import (
 // A move goes by way of the safety copy, and changes the settings last, once the
 // journal has been read back whole from its new place. One that is cut short can be repeated.
 
-// MoveToCluster puts the journal on the cluster that the settings name. What that
-// holds of it already stays; another history under the same name is refused.
+// MoveToCluster puts the journal on the cluster that the settings name. Events that
+// the cluster already has stay there. Another history under the same name is refused.
 func (l *Lock) MoveToCluster(ctx context.Context, logger *log.Logger) (Head, error) {
 	settings, err := l.dir.Settings()
 	if err == nil && !settings.InUse {
@@ -41,7 +38,10 @@ func (l *Lock) MoveToCluster(ctx context.Context, logger *log.Logger) (Head, err
 	}
 	// Only now may the copy grow: the embedded store would be found to lack what it gained.
 	if err == nil {
-		err = cmp.Or(os.RemoveAll(l.dir.Store()), j.catchUp(ctx))
+		err = os.RemoveAll(l.dir.Store())
+	}
+	if err == nil {
+		err = j.catchUp(ctx)
 	}
 	return j.Head(), j.cluster.explain(err)
 }
@@ -137,71 +137,4 @@ func (l *Lock) MoveToLocal(ctx context.Context, fromCopy bool, logger *log.Logge
 		err = l.dir.SaveSettings(settings)
 	}
 	return head, err
-}
-
-// ScanCopy calls visit with each event of the safety copy, as far as that is whole. It needs no lock and no server.
-func (d Dir) ScanCopy(visit func(schemas.Event) error) error {
-	file, err := os.Open(d.Copy())
-	if err != nil {
-		return err
-	}
-	defer file.Close()
-	_, err = verifyLines(newLineScanner(file), copyPlace, func(_ []byte, l line) error {
-		event, err := l.decode()
-		if err != nil {
-			return err
-		}
-		return visit(event)
-	})
-	return err
-}
-
-func (l *Lock) verifyEmbedded(ctx context.Context, logger *log.Logger) (Head, error) {
-	s, err := l.startEmbedded(logger)
-	if err != nil {
-		return Head{}, err
-	}
-	defer s.Stop()
-	j, err := s.Open(ctx)
-	if err != nil {
-		return Head{}, err
-	}
-	head, err := j.Verify(ctx)
-	return head, errors.Join(err, j.Close())
-}
-
-// repairCopy is Repair for a journal on a cluster, which mends its own replicas.
-func (l *Lock) repairCopy(ctx context.Context, settings schemas.ClusterSettings) (result Repaired, err error) {
-	verify := func() error {
-		j, err := l.dir.OpenCluster(ctx, settings)
-		if err == nil {
-			result.Head, err = j.Verify(ctx)
-			err = errors.Join(err, j.Close())
-		}
-		return err
-	}
-	if err := verify(); !schemas.HasCode(err, schemas.CodeJournalDamaged) {
-		return result, err
-	}
-	var head Head
-	reader, err := Follow(ctx, settings.Cluster)
-	if err == nil {
-		head, err = reader.Verify(ctx)
-		_ = reader.Close()
-	}
-	if schemas.HasCode(err, schemas.CodeClusterUnreachable) {
-		return result, err
-	}
-	safe := openSource(l.dir.Copy())
-	safe.close()
-	if err != nil || head.Sequence < safe.highest {
-		return result, damaged("the cluster does not hold the journal %s whole", settings.Name).
-			WithHint("go on from the safety copy with \"coordinate-agents journal move local --from-copy\", and move it to a new journal.name")
-	}
-	result.SetAside = filepath.Join(l.dir.SetAside(), time.Now().UTC().Format(asideLayout))
-	if err := errors.Join(os.MkdirAll(result.SetAside, 0o700), platform.Rename(l.dir.Copy(), filepath.Join(result.SetAside, filepath.Base(l.dir.Copy())))); err != nil {
-		return result, writeFailed(string(l.dir), err)
-	}
-	err = verify()
-	return result, err
 }

@@ -2,12 +2,9 @@ package journal
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"io"
-	"os"
 	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
@@ -23,8 +20,6 @@ const (
 	directReadsMax = 16
 	// pullMessagesMax is how far a scan reads ahead if it is to stop before the end.
 	pullMessagesMax = 256
-	// batchBytes is enough work to be worth handing to another processor.
-	batchBytes = 64 << 10
 )
 
 // Stop ends a Scan early without an error.
@@ -46,7 +41,8 @@ func (j *Journal) Between(ctx context.Context, after, through uint64, visit func
 		return err
 	}
 	// Every message holds an event, so there are no more messages than events to read.
-	return j.scanEvents(ctx, from, min(j.Head().Message, from.Message+through-from.Sequence), after, func(e schemas.Event) error {
+	lastMessage := min(j.Head().Message, from.Message+through-from.Sequence)
+	return j.scanEvents(ctx, from, lastMessage, after, func(e schemas.Event) error {
 		if err := visit(e); err != nil || e.Sequence < through {
 			return err
 		}
@@ -54,57 +50,23 @@ func (j *Journal) Between(ctx context.Context, after, through uint64, visit func
 	})
 }
 
-// scanEvents decodes one batch of lines while the next is read and checked.
-func (j *Journal) scanEvents(ctx context.Context, from Head, lastMessage, after uint64, visit func(schemas.Event) error) (err error) {
-	batches, enough := make(chan []line, 1), make(chan struct{})
-	var readErr error
-	go func() {
-		defer close(batches)
-		var batch []line
-		size := 0
-		readErr = j.scanMessages(ctx, from, lastMessage, func(message []byte, lines []line) error {
-			batch, size = append(batch, lines...), size+len(message)
-			if size >= batchBytes {
-				batches <- batch
-				batch, size = make([]line, 0, len(batch)), 0
+// scanEvents visits the events above the sequence after, in the messages from from through lastMessage.
+func (j *Journal) scanEvents(ctx context.Context, from Head, lastMessage, after uint64, visit func(schemas.Event) error) error {
+	err := j.scanMessages(ctx, from, lastMessage, func(_ []byte, lines []line) error {
+		for _, l := range lines {
+			if l.Sequence <= after {
+				continue
 			}
-			select {
-			case <-enough:
-				return Stop
-			default:
-				return nil
-			}
-		})
-		batches <- batch
-	}()
-	for batch := range batches {
-		if err == nil {
-			if err = visitLines(batch, after, visit); err != nil {
-				close(enough)
+			if err := l.visitEvent(visit); err != nil {
+				return err
 			}
 		}
-	}
-	err = cmp.Or(err, readErr)
+		return nil
+	})
 	if errors.Is(err, Stop) {
 		return nil
 	}
 	return err
-}
-
-func visitLines(lines []line, after uint64, visit func(schemas.Event) error) error {
-	for _, l := range lines {
-		if l.Sequence <= after {
-			continue
-		}
-		event, err := l.decode()
-		if err == nil {
-			err = visit(event)
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 // Message returns the events of one message.
@@ -130,7 +92,9 @@ func (j *Journal) HeadAt(ctx context.Context, sequence uint64) (Head, error) {
 	}
 	// Every message holds an event, which bounds the answer from both sides.
 	var found Head
-	low, high := max(head.Message, head.Sequence-sequence+1)-(head.Sequence-sequence), min(head.Message, sequence)
+	later := head.Sequence - sequence
+	low := max(head.Message, later+1) - later
+	high := min(head.Message, sequence)
 	for low <= high {
 		middle := (low + high) / 2
 		lines, err := j.lines(ctx, middle)
@@ -158,42 +122,6 @@ func (j *Journal) holds(ctx context.Context, head Head) (bool, error) {
 	}
 	end, err := endOf(ctx, j.stream, head.Message)
 	return end == head, err
-}
-
-// Verify checks the whole stream and the whole safety copy against the chain.
-// After damage to the stream, Append is refused.
-func (j *Journal) Verify(ctx context.Context) (Head, error) {
-	head := j.Head()
-	if err := j.scanMessages(ctx, Head{}, head.Message, func([]byte, []line) error { return nil }); err != nil {
-		return head, err
-	}
-	return head, j.VerifyCopy()
-}
-
-// VerifyCopy checks the safety copy alone. Damage to it stops no append, since
-// the stream still holds everything, but it stays among the Faults.
-func (j *Journal) VerifyCopy() error {
-	if j.copy == nil {
-		return nil
-	}
-	j.mu.Lock()
-	head, length := j.head, j.copyBytes
-	j.mu.Unlock()
-	file, err := os.Open(j.copy.path)
-	if err == nil {
-		defer file.Close()
-		var end Head
-		end, err = verifyLines(newLineScanner(io.LimitReader(file, length)), copyPlace, nil)
-		if err == nil && end != head {
-			err = (&chain{head: end}).broken(copyPlace)
-		}
-	} else {
-		err = damaged("%s is unreadable: %v", copyPlace, err)
-	}
-	j.mu.Lock()
-	defer j.mu.Unlock()
-	j.copyDamage = err
-	return err
 }
 
 func (j *Journal) lines(ctx context.Context, number uint64) ([]line, error) {
@@ -236,15 +164,6 @@ func (j *Journal) scanMessages(ctx context.Context, from Head, last uint64, visi
 	})
 	if err == nil && c.head.Message < last {
 		return j.markDamaged(c.broken(storePlace))
-	}
-	return err
-}
-
-func (j *Journal) markDamaged(err error) error {
-	j.mu.Lock()
-	defer j.mu.Unlock()
-	if j.damage == nil {
-		j.damage = err
 	}
 	return err
 }

@@ -2,7 +2,6 @@ package journal
 
 import (
 	"bufio"
-	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -23,9 +22,13 @@ func (l *Lock) Import(ctx context.Context, export io.Reader, visit func(schemas.
 	if err := l.dir.CheckEmpty(); err != nil {
 		return Head{}, err
 	}
-	if settings, err := l.dir.Settings(); err != nil || settings.InUse {
-		return Head{}, cmp.Or(err, error(schemas.Errorf(schemas.CodeJournalNotEmpty, "this repository's journal is on a cluster").
-			WithHint("empty journal.url, import, set it again, and run \"coordinate-agents journal move cluster\"")))
+	settings, err := l.dir.Settings()
+	if err != nil {
+		return Head{}, err
+	}
+	if settings.InUse {
+		return Head{}, schemas.Errorf(schemas.CodeJournalNotEmpty, "this repository's journal is on a cluster").
+			WithHint("empty journal.url, import, set it again, and run \"coordinate-agents journal move cluster\"")
 	}
 	var head Head
 	lines, err := l.dir.writeScratch("import.jsonl", func(w io.Writer) (err error) {
@@ -44,7 +47,10 @@ func (l *Lock) Import(ctx context.Context, export io.Reader, visit func(schemas.
 		return head, err
 	}
 	// The copy catches up from the store, so a crash between these loses nothing.
-	return head, errors.Join(platform.Rename(store, l.dir.Store()), platform.Rename(lines, l.dir.Copy()), platform.SyncPath(string(l.dir)))
+	if err := platform.Rename(store, l.dir.Store()); err != nil {
+		return head, err
+	}
+	return head, l.dir.moveIn(lines, l.dir.Copy())
 }
 
 // CheckEmpty refuses a journal that has any history.

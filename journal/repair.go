@@ -31,9 +31,11 @@ type Repaired struct {
 // Damaged files are moved aside, never deleted. If both lack an event, it
 // changes nothing unless acceptLoss is set. It is safe to repeat after a crash.
 func (l *Lock) Repair(ctx context.Context, acceptLoss bool, logger *log.Logger) (Repaired, error) {
-	if settings, err := l.dir.Settings(); err != nil {
+	settings, err := l.dir.Settings()
+	if err != nil {
 		return Repaired{}, err
-	} else if settings.InUse {
+	}
+	if settings.InUse {
 		return l.repairCopy(ctx, settings)
 	}
 	defer os.RemoveAll(l.dir.scratch())
@@ -83,10 +85,7 @@ func lostEvents(head Head, store, safe *source, storeWhole bool) uint64 {
 	if !storeWhole {
 		// With no whole store to say where history ends, a line of the copy
 		// counts even if it is beyond reading.
-		known = max(known, safe.lines)
-		if known == 0 {
-			known = 1
-		}
+		known = max(known, safe.lines, 1)
 	}
 	return known - head.Sequence
 }
@@ -134,7 +133,7 @@ func (l *Lock) replace(ctx context.Context, merged, aside string, store, safe bo
 				return err
 			}
 		}
-		if err := errors.Join(platform.Rename(merged, l.dir.Copy()), platform.SyncPath(string(l.dir))); err != nil {
+		if err := l.dir.moveIn(merged, l.dir.Copy()); err != nil {
 			return err
 		}
 	}
@@ -144,7 +143,7 @@ func (l *Lock) replace(ctx context.Context, merged, aside string, store, safe bo
 	if err := moveIfPresent(l.dir.Store(), filepath.Join(aside, filepath.Base(l.dir.Store()))); err != nil {
 		return err
 	}
-	return errors.Join(platform.Rename(built, l.dir.Store()), platform.SyncPath(string(l.dir)))
+	return l.dir.moveIn(built, l.dir.Store())
 }
 
 func moveIfPresent(from, to string) error {
@@ -250,4 +249,44 @@ func (s *source) close() {
 	if s.file != nil {
 		_ = s.file.Close()
 	}
+}
+
+// repairCopy is Repair for a journal on a cluster, which mends its own replicas.
+func (l *Lock) repairCopy(ctx context.Context, settings schemas.ClusterSettings) (result Repaired, err error) {
+	verify := func() error {
+		j, err := l.dir.OpenCluster(ctx, settings)
+		if err == nil {
+			result.Head, err = j.Verify(ctx)
+			err = errors.Join(err, j.Close())
+		}
+		return err
+	}
+	if err := verify(); !schemas.HasCode(err, schemas.CodeJournalDamaged) {
+		return result, err
+	}
+	var head Head
+	reader, err := Follow(ctx, settings.Cluster)
+	if err == nil {
+		head, err = reader.Verify(ctx)
+		_ = reader.Close()
+	}
+	if schemas.HasCode(err, schemas.CodeClusterUnreachable) {
+		return result, err
+	}
+	safe := openSource(l.dir.Copy())
+	safe.close()
+	if err != nil || head.Sequence < safe.highest {
+		return result, damaged("the cluster does not hold the journal %s whole", settings.Name).
+			WithHint("go on from the safety copy with \"coordinate-agents journal move local --from-copy\", and move it to a new journal.name")
+	}
+	result.SetAside = filepath.Join(l.dir.SetAside(), time.Now().UTC().Format(asideLayout))
+	err = os.MkdirAll(result.SetAside, 0o700)
+	if err == nil {
+		err = platform.Rename(l.dir.Copy(), filepath.Join(result.SetAside, filepath.Base(l.dir.Copy())))
+	}
+	if err != nil {
+		return result, writeFailed(string(l.dir), err)
+	}
+	err = verify()
+	return result, err
 }

@@ -123,7 +123,7 @@ func Follow(ctx context.Context, where schemas.Cluster) (*Journal, error) {
 		})
 	}
 	if err == nil {
-		err = j.lookAhead(ctx)
+		err = j.refreshHead(ctx)
 	}
 	if err != nil {
 		return nil, errors.Join(c.explain(err), j.Close())
@@ -143,7 +143,7 @@ func (c *cluster) findName(ctx context.Context) error {
 			return err
 		}
 	}
-	names, err := insist(ctx, c, func(ctx context.Context) (names []string, err error) {
+	names, err := retry(ctx, c, func(ctx context.Context) (names []string, err error) {
 		streams := c.js.StreamNames(ctx)
 		for stream := range streams.Name() {
 			if name, ours := strings.CutPrefix(stream, streamPrefix); ours && schemas.ValidClusterName(name) {
@@ -188,11 +188,11 @@ func (j *Journal) AwaitMore(ctx context.Context) error {
 	case <-ctx.Done():
 		return ctx.Err()
 	}
-	return j.lookAhead(ctx)
+	return j.refreshHead(ctx)
 }
 
-// lookAhead takes the stream's last line as the head. A scan then checks the chain up to it.
-func (j *Journal) lookAhead(ctx context.Context) error {
+// refreshHead takes the stream's last line as the head. A scan then checks the chain up to it.
+func (j *Journal) refreshHead(ctx context.Context) error {
 	stream, err := j.cluster.findStream(ctx, false)
 	if err != nil {
 		return err

@@ -23,11 +23,16 @@ func (d Dir) Reserve() string { return filepath.Join(string(d), "reserve") }
 // BorrowRoom gives up the reserve if the disk is nearly full. giveBack fills it as far as it was, and further if there is room.
 func (d Dir) BorrowRoom() (giveBack func()) {
 	had, _ := os.ReadDir(d.Reserve())
-	probe := filepath.Join(d.Reserve(), "probe")
-	if len(had) > 0 && (!d.isRoomy() || os.WriteFile(probe, nil, 0o600) != nil || os.Remove(probe) != nil) {
-		_ = os.RemoveAll(d.Reserve()) // what stays is only not borrowed
+	if len(had) > 0 && (!d.isRoomy() || !d.hasFreeInode()) {
+		_ = os.RemoveAll(d.Reserve()) // A piece that cannot be removed only leaves less room.
 	}
 	return sync.OnceFunc(func() { d.fillReserve(len(had)) })
+}
+
+func (d Dir) hasFreeInode() bool {
+	probe := filepath.Join(d.Reserve(), "probe")
+	defer os.Remove(probe)
+	return os.WriteFile(probe, nil, 0o600) == nil
 }
 
 func (d Dir) isRoomy() bool {
@@ -40,8 +45,9 @@ func (d Dir) fillReserve(atLeast int) {
 	has, _ := os.ReadDir(d.Reserve())
 	for i := len(has); i < reservePieces && (i < atLeast || d.isRoomy()); i++ {
 		// Zeros would take no room where the file system compresses.
-		piece, path := make([]byte, reservePieceBytes), filepath.Join(d.Reserve(), strconv.Itoa(i))
+		piece := make([]byte, reservePieceBytes)
 		_, _ = rand.Read(piece)
+		path := filepath.Join(d.Reserve(), strconv.Itoa(i))
 		if os.WriteFile(path, piece, 0o600) != nil {
 			_ = os.Remove(path)
 			return

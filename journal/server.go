@@ -8,12 +8,9 @@ import (
 	"io"
 	"log"
 	"net"
-	"os"
-	"path/filepath"
 	"strings"
 	"time"
 
-	"github.com/gofrs/flock"
 	"github.com/nats-io/nats-server/v2/server"
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
@@ -27,37 +24,6 @@ const (
 	ClientSubjects = "coordinate.>"
 	ClientInbox    = "_INBOX."
 )
-
-// Dir is the folder that holds one journal's files.
-type Dir string
-
-// Store is JetStream's folder.
-func (d Dir) Store() string { return filepath.Join(string(d), "journal") }
-
-// Copy is the safety copy.
-func (d Dir) Copy() string { return filepath.Join(string(d), "journal.jsonl") }
-
-// SetAside holds the damaged files that repairs have replaced.
-func (d Dir) SetAside() string { return filepath.Join(string(d), "damaged") }
-
-// Lock is held by the one process that has a journal's store open. JetStream
-// has no lock of its own, and two servers on one store lose writes.
-type Lock struct {
-	dir  Dir
-	file *flock.Flock
-}
-
-// TryLock returns nil and no error while another process has the lock.
-func (d Dir) TryLock() (*Lock, error) {
-	file := flock.New(filepath.Join(string(d), "lock"), flock.SetPermissions(0o600))
-	if locked, err := file.TryLock(); err != nil || !locked {
-		return nil, err
-	}
-	return &Lock{dir: d, file: file}, nil
-}
-
-// Release gives the lock up. The server must be stopped first.
-func (l *Lock) Release() error { return l.file.Unlock() }
 
 // Server is an embedded nats-server. It opens no port.
 type Server struct {
@@ -159,16 +125,6 @@ func (s *Server) findStream(ctx context.Context) (jetstream.Stream, error) {
 		return nil, err
 	}
 	return js.Stream(ctx, streamName)
-}
-
-func (d Dir) storeHasBlocks() bool {
-	entries, _ := os.ReadDir(filepath.Join(d.Store(), server.JetStreamStoreDir, server.DEFAULT_GLOBAL_ACCOUNT, "streams", streamName, "msgs"))
-	for _, entry := range entries {
-		if info, err := entry.Info(); err == nil && filepath.Ext(entry.Name()) == ".blk" && info.Size() > 0 {
-			return true
-		}
-	}
-	return false
 }
 
 // Bridge serves NATS to a client on conn until either side closes.

@@ -55,8 +55,8 @@ func (b *board) publish() {
 	b.changed = make(chan struct{})
 }
 
-// show publishes what the monitor has read, if it is news.
-func (b *board) show(read Status) {
+// update publishes what the monitor has read from the screen, if that differs from the status.
+func (b *board) update(read Status) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	s := &b.status
@@ -88,7 +88,8 @@ func (b *board) enqueue(in Input) *schemas.Error {
 			WithHint("answer the agent's question or wait for it, then write again")
 	}
 	b.remembered = append(b.remembered[max(0, len(b.remembered)+1-rememberedMax):], key)
-	b.queued, b.queuedBytes = b.queued+1, b.queuedBytes+len(in.Text)
+	b.queued++
+	b.queuedBytes += len(in.Text)
 	b.status.Deliveries = append(b.status.Deliveries, schemas.Delivery{ID: in.ID, State: schemas.DeliveryQueued})
 	queue <- in
 	b.publish()
@@ -105,7 +106,8 @@ func (b *board) hasQueued() bool {
 func (b *board) finish(in Input, outcome schemas.Delivery) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	b.queued, b.queuedBytes = b.queued-1, b.queuedBytes-len(in.Text)
+	b.queued--
+	b.queuedBytes -= len(in.Text)
 	outcome.ID = in.ID
 	deliveries := b.status.Deliveries
 	at := slices.IndexFunc(deliveries, func(d schemas.Delivery) bool { return d.ID == in.ID && d.State == schemas.DeliveryQueued })
@@ -123,7 +125,7 @@ func (b *board) finish(in Input, outcome schemas.Delivery) {
 	}
 }
 
-// refuseInput stops new input, and all news but the final status.
+// refuseInput stops new input, and every change of status but the final one.
 func (b *board) refuseInput() {
 	b.mu.Lock()
 	defer b.mu.Unlock()

@@ -42,7 +42,7 @@ func (h Host) Watch(ctx context.Context, onChange func(Status)) (Status, error) 
 			return last, nil
 		}
 		if status := h.recorded(); !status.State.Live() {
-			return h.settle(ctx, status)
+			return h.cleanUpIfLost(ctx, status)
 		}
 		if !pause.wait(ctx) {
 			return Status{}, ctx.Err()
@@ -50,7 +50,7 @@ func (h Host) Watch(ctx context.Context, onChange func(Status)) (Status, error) 
 	}
 }
 
-// Status takes one look and changes nothing. A living host that does not answer is running.
+// Status asks once, and changes nothing. A living host that does not answer counts as running.
 func (h Host) Status(ctx context.Context) (Status, error) {
 	if answer, err := h.call(ctx, request{Operation: opStatus}, statusPatience); err == nil {
 		return answer.Status, nil
@@ -63,7 +63,7 @@ func (h Host) Status(ctx context.Context) (Status, error) {
 
 // recorded gives the status that the folder proves.
 func (h Host) recorded() Status {
-	// The lock is tried first, because a host writes its exit record before it lets go.
+	// The lock is tried first, because a host writes its exit record before it unlocks.
 	alive := isLocked(filepath.Join(h.Dir, lockFile)) && !h.copied()
 	if final, err := readRecord[Status](h.Dir, exitFile); err == nil {
 		return final
@@ -72,7 +72,8 @@ func (h Host) recorded() Status {
 	status := Status{PID: spawn.PID, HostPID: spawn.HostPID, LastActivity: lastWritten(h.Dir)}
 	switch {
 	case !alive:
-		status.State, status.Lost, status.NeverStarted = schemas.SessionFailed, true, errors.Is(err, fs.ErrNotExist)
+		status.State, status.Lost = schemas.SessionFailed, true
+		status.NeverStarted = errors.Is(err, fs.ErrNotExist)
 		status.LastOutput = lastOutput(h.Dir, redact.New(nil))
 	case spawn.PID == 0:
 		status.State = schemas.SessionStarting
@@ -82,8 +83,8 @@ func (h Host) recorded() Status {
 	return status
 }
 
-// settle ends what a lost host left behind.
-func (h Host) settle(ctx context.Context, final Status) (Status, error) {
+// cleanUpIfLost kills the processes and removes the files that a lost host left behind.
+func (h Host) cleanUpIfLost(ctx context.Context, final Status) (Status, error) {
 	if !final.Lost {
 		return final, nil
 	}
@@ -102,11 +103,11 @@ func (h Host) Send(ctx context.Context, in Input) error {
 	if in.ID == "" {
 		in.ID = rand.Text() // A request may be sent twice.
 	}
-	return h.insist(ctx, in.wire(), callPatience)
+	return h.retry(ctx, in.wire(), callPatience)
 }
 
-// insist repeats a request that is safe to repeat until the host answers or is found gone.
-func (h Host) insist(ctx context.Context, message request, patience time.Duration) error {
+// retry repeats a request that is safe to repeat until the host answers or is found gone.
+func (h Host) retry(ctx context.Context, message request, patience time.Duration) error {
 	attempts, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	for pause := (backoff{limit: redialMax}); ; {
@@ -144,7 +145,7 @@ func (h Host) Close(ctx context.Context, graceful bool, timeout time.Duration) (
 			return answer.Status, nil
 		}
 		if status := h.recorded(); !status.State.Live() {
-			return h.settle(ctx, status)
+			return h.cleanUpIfLost(ctx, status)
 		}
 		if !pause.wait(attempts) {
 			return h.closeByForce(ctx)
@@ -167,7 +168,7 @@ func (h Host) signalHost(signal signalNumber) {
 	}
 }
 
-// closeByForce does the work of a host that will not.
+// closeByForce kills a host that does not answer, with all its processes, and writes its exit record.
 func (h Host) closeByForce(ctx context.Context) (Status, error) {
 	if err := ctx.Err(); err != nil {
 		return Status{}, err
@@ -178,7 +179,8 @@ func (h Host) closeByForce(ctx context.Context) (Status, error) {
 	gone := killAll(ctx, func() []int { return append(descendants(pid, nil), sessionProcesses(h.identity(), spawn)...) })
 	status := h.recorded()
 	if status.State.Live() && gone && pid != 0 {
-		status.State, status.Closed, status.Signal = schemas.SessionExited, true, new(int(killSignal))
+		status.State, status.Closed = schemas.SessionExited, true
+		status.Signal = new(int(killSignal))
 		status.LastOutput = lastOutput(h.Dir, redact.New(nil))
 		// The record goes first, so that no watcher takes the host for lost.
 		_ = writeExit(h.Dir, status)
@@ -199,22 +201,5 @@ func StartDaemon(ctx context.Context, dir string) error {
 	if err != nil {
 		return err
 	}
-	return h.insist(ctx, request{Operation: opStartDaemon}, starterTimeout+callPatience)
-}
-
-// backoff paces a wait that no event can end: quickly at first, then once per limit.
-type backoff struct{ limit, next time.Duration }
-
-// wait reports whether ctx outlasted the pause.
-func (b *backoff) wait(ctx context.Context) bool {
-	b.next = min(max(2*b.next, time.Millisecond), b.limit)
-	return sleep(ctx, b.next)
-}
-
-func sleep(ctx context.Context, duration time.Duration) bool {
-	select {
-	case <-ctx.Done():
-	case <-time.After(duration):
-	}
-	return ctx.Err() == nil
+	return h.retry(ctx, request{Operation: opStartDaemon}, starterTimeout+callPatience)
 }

@@ -86,7 +86,7 @@ func (draftKeys) command([]byte) {}
 // stands reports whether the draft is still there, quiet being the time since the
 // last key. A program may clear its input box for keys that only it knows, and
 // may take a key as a command.
-func (d *draft) stands(seen look, quiet time.Duration, attended bool) bool {
+func (d *draft) stands(seen look, quiet time.Duration, hasTypingViewer bool) bool {
 	const tellingBytes = 16
 	if d.canonical != seen.canonical {
 		*d = draft{}
@@ -100,7 +100,7 @@ func (d *draft) stands(seen look, quiet time.Duration, attended bool) bool {
 		(d.opaque || telling == "" || strings.Count(squeeze(seen.picture), telling) > strings.Count(squeeze(d.before), telling))
 	gone := seen.picture == d.before || !visible && !strings.Contains(squeeze(seen.picture), tail(telling, tellingBytes/4))
 	d.shown = d.shown || visible
-	if d.shown && gone && quiet >= draftVanished || !d.shown && !attended && quiet >= draftUnseen {
+	if d.shown && gone && quiet >= draftVanished || !d.shown && !hasTypingViewer && quiet >= draftUnseen {
 		*d = draft{}
 	}
 	return d.open()

@@ -36,11 +36,6 @@ type escapeParser struct {
 
 func (p *escapeParser) parse(data []byte, sink escapeSink) {
 	for len(data) > 0 {
-		if length := csiLength(data); length > 0 && p.state == inText {
-			sink.control(data[:length])
-			data = data[length:]
-			continue
-		}
 		if p.state != inText || data[0] == escape {
 			p.advance(data[:1], sink)
 			data = data[1:]
@@ -53,21 +48,6 @@ func (p *escapeParser) parse(data []byte, sink escapeSink) {
 		sink.text(data[:end])
 		data = data[end:]
 	}
-}
-
-// csiLength is that of the whole CSI sequence with which data begins, or 0.
-func csiLength(data []byte) int {
-	if len(data) < 3 || data[0] != escape || data[1] != '[' {
-		return 0
-	}
-	for i, b := range data[2:min(len(data), sequenceBytesMax)] {
-		if b < ' ' || b > '~' {
-			break
-		} else if b >= '@' {
-			return i + 3
-		}
-	}
-	return 0
 }
 
 func (p *escapeParser) advance(next []byte, sink escapeSink) {

@@ -26,9 +26,12 @@ func dropReserve(dir string) { _ = os.Remove(filepath.Join(dir, reserveFile)) }
 
 // writeExit durably writes the exit record, and gives up the reserve.
 func writeExit(dir string, final Status) error {
-	written := writeRecord(dir, exitFile, final, true) == nil || writeInReserve(dir, final) == nil
+	err := writeRecord(dir, exitFile, final, true)
+	if err != nil {
+		err = writeInReserve(dir, final)
+	}
 	dropReserve(dir)
-	if written {
+	if err == nil {
 		return nil
 	}
 	// A file system that copies on write cannot overwrite when full, but has the reserve's room back.

@@ -89,24 +89,32 @@ func (f *family) spawn(cmd *exec.Cmd) (*child, error) {
 	return spawned, nil
 }
 
-// spawnAgent starts the agent as the leader of the terminal, and returns its birth too.
+// spawnAgent starts the agent as the leader of the terminal, and also returns its BirthOf.
 func (f *family) spawnAgent(spec Spec, env []string, pty *ptyPair) (*child, string, error) {
 	tty := pty.slave
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	agent, err := f.spawn(&exec.Cmd{
+	agent, err := f.spawnLeader(&exec.Cmd{
 		Path: spec.Command, Args: append([]string{spec.Command}, spec.Args...), Dir: spec.Cwd, Env: env,
 		Stdin: tty, Stdout: tty, Stderr: tty, SysProcAttr: &syscall.SysProcAttr{Setsid: true, Setctty: true},
 	})
 	if err != nil {
 		return nil, "", err
 	}
-	f.agent = spawnRecord{PID: agent.pid, Birth: birthOf(agent.pid)}
 	return agent, f.agent.Birth, nil
 }
 
-// runOutsider runs a command whose orphans go to init instead of to this host.
-func (f *family) runOutsider(argv, env []string, stderr *os.File) error {
+// spawnLeader starts cmd as the process whose tree is the session's.
+func (f *family) spawnLeader(cmd *exec.Cmd) (*child, error) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	agent, err := f.spawn(cmd)
+	if err == nil {
+		f.agent = spawnRecord{PID: agent.pid, Birth: birthOf(agent.pid)}
+	}
+	return agent, err
+}
+
+// runOutside runs a command whose orphans go to init instead of to this host.
+func (f *family) runOutside(argv, env []string, stderr *os.File) error {
 	if len(argv) == 0 {
 		return errors.New("the session was given no command for it")
 	}
@@ -128,9 +136,7 @@ func (f *family) runOutsider(argv, env []string, stderr *os.File) error {
 		signalAll([]int{outsider.pid}, killSignal)
 		<-outsider.ended
 	}
-	f.mu.Lock()
-	f.outsider = 0
-	f.mu.Unlock()
+	f.spare(0)
 	if code, signal := outsider.outcome(); signal != nil {
 		return fmt.Errorf("its starter was ended by signal %d", *signal)
 	} else if *code != 0 {
@@ -164,7 +170,7 @@ func (f *family) end(grace time.Duration) {
 	for pause := (backoff{limit: 50 * time.Millisecond}); len(pids) > 0 && pause.wait(ctx); {
 		pids = f.living()
 	}
-	// A search can miss the child of a process that ends while it runs; wait cannot.
+	// A search can miss the child of a process that ends during the search. reap still sees it.
 	for attempt := 0; attempt < 3 && (len(pids) > 0 || f.reap()); attempt++ {
 		pids = nil
 		if !killAll(context.Background(), f.living) {

@@ -98,8 +98,8 @@ func createSuspended(cmd *exec.Cmd, console windows.Handle) (made windows.Proces
 	return made, err
 }
 
-// runOutsider runs a command outside the job.
-func (f *family) runOutsider(argv, env []string, stderr *os.File) error {
+// runOutside runs a command outside the job.
+func (f *family) runOutside(argv, env []string, stderr *os.File) error {
 	if len(argv) == 0 {
 		return errors.New("the session was given no command for it")
 	}

@@ -64,7 +64,8 @@ func (f Foreground) Run(ctx context.Context, keeperArgv []string, stdin io.Reade
 	// By this marker, Inside knows the orphans that the keeper adopts.
 	keeper.Env = append(os.Environ(), hostMarker+"="+order.Identity)
 	keeper.Stdin, keeper.Stdout, keeper.Stderr = stdin, stdout, stderr
-	if err := errors.Join(platform.StartWith(keeper, specSource, endingSink), specSource.Close(), endingSink.Close()); err != nil {
+	err = platform.StartWith(keeper, specSource, endingSink)
+	if err := errors.Join(err, specSource.Close(), endingSink.Close()); err != nil {
 		return Ending{}, err
 	}
 	defer context.AfterFunc(ctx, func() { _ = lifeline.Close() })()

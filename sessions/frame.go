@@ -49,17 +49,18 @@ func (f Frame) Text() string {
 	return strings.TrimRight(strings.Join(rows, "\n"), "\n")
 }
 
-// frame is not redacted.
+// frame gives the screen as it is, with secrets not yet masked.
 func (s *screen) frame() Frame {
 	s.draw()
 	cursor := s.emulator.CursorPosition()
 	frame := Frame{Size: s.size(), CursorColumn: cursor.X, CursorRow: cursor.Y, CursorHidden: s.emulator.CursorHidden()}
-	frame.Lines = strings.Split(strings.Map(func(r rune) rune {
+	keepPrintable := func(r rune) rune {
 		if unicode.IsControl(r) && r != escape && r != '\n' {
 			return -1
 		}
 		return r
-	}, s.emulator.Render()), "\n")
+	}
+	frame.Lines = strings.Split(strings.Map(keepPrintable, s.emulator.Render()), "\n")
 	for _, mode := range inputModes() {
 		if s.modes&modeBit(mode) != 0 {
 			frame.Modes = append(frame.Modes, mode)
@@ -71,7 +72,8 @@ func (s *screen) frame() Frame {
 func (t *terminal) frame() Frame {
 	t.mu.Lock()
 	began := time.Now()
-	frame, holding := t.screen.frame(), t.stream.Holding()
+	frame := t.screen.frame()
+	holding := t.stream.Holding()
 	t.lookCost = time.Since(began)
 	t.mu.Unlock()
 	logged := plainTail(t.log.dir, t.redactor)
@@ -99,7 +101,9 @@ func (f *Frame) mask(redactor *redact.Redactor, logged string, logHides bool) {
 	for y, row := range rows {
 		words := strings.Split(redactor.String(row), " ")
 		for i, word := range words {
-			if !strings.Contains(word, redact.Mask) && (!strings.Contains(safe, word) || logHides && looksLikeKey(word) && !strings.Contains(logged, word)) {
+			partOfSecret := !strings.Contains(safe, word)
+			hiddenInLog := logHides && looksLikeKey(word) && !strings.Contains(logged, word)
+			if (partOfSecret || hiddenInLog) && !strings.Contains(word, redact.Mask) {
 				words[i] = redact.Mask
 			}
 		}
@@ -138,7 +142,7 @@ func (h Host) ScreenAt(moment time.Time) (Frame, error) {
 	page, err := h.Read(ReadOptions{MaxBytes: readBytesMax, MaxLines: readBytesMax, Until: moment})
 	replayed := screen{answer: func([]byte) {}}
 	if !moment.IsZero() {
-		segments, _ := listSegments(h.Dir) // Read has met any fault.
+		segments, _ := listSegments(h.Dir) // Read has already returned any error.
 		_, replayed.resized = asOf(h.Dir, segments, moment)
 	}
 	defer replayed.close()

@@ -49,7 +49,7 @@ type closeRequest struct {
 	asked bool
 }
 
-// HostMain runs a session's host, in a process that Spawn made, and returns its exit code.
+// HostMain runs a session's host, in a process that Start spawned, and returns its exit code.
 func HostMain() int {
 	debug.SetGCPercent(hostGCPercent)
 	if os.Getenv(hostMarker) == "" {
@@ -64,10 +64,11 @@ func HostMain() int {
 	}
 	h := &host{Host: given.Host, spec: given.Spec, submitted: make(chan struct{}, 1), closes: make(chan closeRequest, 1)}
 	result := platform.Inherited(resultFD)
-	server, failure := h.launch()
+	server, failure := h.startAgent()
 	if failure != nil {
-		// No agent ran, and the folder says so.
-		_, _ = os.Remove(filepath.Join(h.Dir, spawnFile)), os.Remove(h.Handle.Socket)
+		// A folder without a spawn record proves that no agent ran.
+		_ = os.Remove(filepath.Join(h.Dir, spawnFile))
+		_ = os.Remove(h.Handle.Socket)
 		dropReserve(h.Dir)
 		_ = writeMessage(result, reply{Error: failure})
 		return 1
@@ -78,8 +79,8 @@ func HostMain() int {
 	return 0
 }
 
-// launch spawns the agent.
-func (h *host) launch() (*server, *schemas.Error) {
+// startAgent opens the terminal, and spawns the agent in it.
+func (h *host) startAgent() (*server, *schemas.Error) {
 	adapter, err := adapters.Find(cmp.Or(h.spec.Adapter, adapters.GenericID))
 	if err != nil {
 		return nil, schemas.AsError(err)
@@ -88,17 +89,16 @@ func (h *host) launch() (*server, *schemas.Error) {
 	if err != nil {
 		return nil, startFailed(err)
 	}
-	var reserving sync.WaitGroup
-	reserving.Go(func() { reserveForExit(h.Dir) }) // while the mark waits for the disk
+	reserveForExit(h.Dir)
 	pty, err := openPTY()
 	if err == nil {
 		err = markSpawn(h.Dir)
 	}
-	reserving.Wait()
 	if err != nil {
 		return nil, startFailed(err)
 	}
-	h.terminal, h.family = newTerminal(pty, h.Dir, adapter, slices.Concat(h.spec.Env, h.spec.Secrets)), newFamily(h.identity())
+	h.terminal = newTerminal(pty, h.Dir, adapter, slices.Concat(h.spec.Env, h.spec.Secrets))
+	h.family = newFamily(h.identity())
 	var birth string
 	if h.agent, birth, err = h.family.spawnAgent(h.spec, h.agentEnv(), pty); err != nil {
 		failure := schemas.Errorf(schemas.CodeSpawnFailed, "%q could not be started in %q: %v", h.spec.Command, h.spec.Cwd, err)
@@ -109,7 +109,7 @@ func (h *host) launch() (*server, *schemas.Error) {
 	_ = writeRecord(h.Dir, spawnFile, spawnRecord{HostPID: os.Getpid(), PID: h.agent.pid, Birth: birth}, false)
 	h.board = newBoard(Status{State: schemas.SessionRunning, PID: h.agent.pid, HostPID: os.Getpid(), LastActivity: time.Now()})
 	if h.spec.FirstInput != nil {
-		_ = h.board.enqueue(*h.spec.FirstInput) // An empty queue refuses nothing that a prompt can be.
+		_ = h.board.enqueue(*h.spec.FirstInput) // The queue is empty, and has room for any prompt.
 	}
 	return server, nil
 }
@@ -153,7 +153,7 @@ func (h *host) run(server *server, terminations <-chan os.Signal) {
 	workers.Go(func() { h.serveInputs(ctx, h.board.texts, typist.deliver) })
 	workers.Go(func() { h.serveInputs(ctx, h.board.answers, h.terminal.typeAnswer) })
 	server.open(ctx)
-	workers.Go(func() { server.tend(ctx) })
+	workers.Go(func() { server.watchFiles(ctx) })
 
 	request := closeRequest{timeout: leftoverGrace}
 	select {
@@ -200,18 +200,19 @@ func (h *host) interrupt(limit time.Duration) time.Duration {
 	return limit
 }
 
-// takesInterrupt reports whether Ctrl-C is sure to answer nothing. To a question it may
-// be "any key", and so it may to an unknown program that reads keys and has no input box.
+// takesInterrupt reports whether Ctrl-C is safe to press. A question may take it as
+// "press any key", and so may an unknown program that reads keys and has no input box.
 func (t *terminal) takesInterrupt() bool {
 	seen := t.look()
 	return seen.Activity != adapters.Blocked && (seen.Activity != adapters.Unknown || seen.bracketedPaste || t.pty.signals())
 }
 
 func (h *host) finalStatus(closed bool) Status {
-	final := h.status()
-	final.State, final.Closed, final.NeedsInput, final.Question, final.TurnEnded = schemas.SessionFailed, closed, false, "", false
-	final.Asked, final.AtPrompt = 0, false
-	final.LastWords = ""
+	live := h.status()
+	final := Status{
+		State: schemas.SessionFailed, Closed: closed,
+		PID: live.PID, HostPID: live.HostPID, LastActivity: live.LastActivity, Deliveries: live.Deliveries,
+	}
 	if h.agent.hasEnded() {
 		final.ExitCode, final.Signal = h.agent.outcome()
 	}

@@ -22,7 +22,8 @@ func catchKeeperSignals(interrupts chan<- os.Signal) {
 }
 
 func keep(order keeperOrder, interrupts <-chan os.Signal, daemon func(string) int) (ending Ending) {
-	f, family := order.Foreground, newFamily(order.Identity)
+	f := order.Foreground
+	family := newFamily(order.Identity)
 	cmd := &exec.Cmd{
 		Path: f.Argv[0], Args: f.Argv, Dir: f.Cwd, SysProcAttr: platform.Detached(),
 		Env: append(slices.Clone(f.Env), agentMarker+"="+order.Identity),
@@ -32,7 +33,7 @@ func keep(order keeperOrder, interrupts <-chan os.Signal, daemon func(string) in
 	var agent *child
 	err := relay.connect(cmd)
 	if err == nil {
-		agent, err = family.spawnForeground(cmd)
+		agent, err = family.spawnLeader(cmd)
 	}
 	if err != nil {
 		return f.notStarted(err)
@@ -69,16 +70,7 @@ func keep(order keeperOrder, interrupts <-chan os.Signal, daemon func(string) in
 	return ending
 }
 
-func (f *family) spawnForeground(cmd *exec.Cmd) (*child, error) {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	agent, err := f.spawn(cmd)
-	if err == nil {
-		f.agent = spawnRecord{PID: agent.pid, Birth: birthOf(agent.pid)}
-	}
-	return agent, err
-}
-
+// spare keeps a process, and all under it, from being ended with the session.
 func (f *family) spare(pid int) {
 	f.mu.Lock()
 	defer f.mu.Unlock()

@@ -23,8 +23,8 @@ type answer struct {
 	entered bool
 }
 
-// reserve takes the keyboard for the typist, unless a person has typed since seen.
-func (t *terminal) reserve(seen look) bool {
+// reserveKeyboard takes the keyboard for the typist, unless a person has typed since seen.
+func (t *terminal) reserveKeyboard(seen look) bool {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if t.answerAt.After(seen.activeAt) {
@@ -34,7 +34,7 @@ func (t *terminal) reserve(seen look) bool {
 	return true
 }
 
-func (t *terminal) release() {
+func (t *terminal) releaseKeyboard() {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if t.reserved != nil {
@@ -43,7 +43,7 @@ func (t *terminal) release() {
 	}
 }
 
-// awaitKeyboard returns once the typist has let go, and keeps it from starting again.
+// awaitKeyboard returns once the typist has released the keyboard, and keeps it from starting again.
 func (t *terminal) awaitKeyboard(ctx context.Context) {
 	t.mu.Lock()
 	reserved := t.reserved
@@ -80,7 +80,8 @@ func (t *terminal) typeAnswer(ctx context.Context, in Input) error {
 	if err := t.checkQuestion(in); err != nil {
 		return err
 	}
-	before, typedAt := t.look(), time.Now()
+	before := t.look()
+	typedAt := time.Now()
 	if keys != "" && (enter != "" || !strings.ContainsAny(keys, "\r\n")) && before.Question != "" && !before.canonical {
 		// A menu that acts on a single key would leave the Enter to approve whatever it asks next.
 		if err := t.typeKeys(ctx, keys); err != nil {
@@ -108,7 +109,7 @@ func (t *terminal) typeViewed(ctx context.Context, keys string) error {
 	return t.typeAtOnce(ctx, keys)
 }
 
-// typeAtOnce does not wait to see whether the keys answer a question, and so takes it that they do.
+// typeAtOnce types keys without watching the result, so it assumes that they answer any open question.
 func (t *terminal) typeAtOnce(ctx context.Context, keys string) error {
 	if keys != "" && mayAnswer(keys, t.pty.canonical()) {
 		t.useUpQuestion(time.Now())
@@ -118,7 +119,7 @@ func (t *terminal) typeAtOnce(ctx context.Context, keys string) error {
 
 func (t *terminal) typeKeys(ctx context.Context, keys string) error {
 	if t.pty.pausesOutput() {
-		keys = strings.ReplaceAll(keys, "\x13", "") // It would freeze the agent, unnoticed, long after the person has left.
+		keys = strings.ReplaceAll(keys, "\x13", "") // Ctrl-S would freeze the agent, long after the person has left.
 	}
 	if keys == "" {
 		return nil
@@ -151,7 +152,7 @@ func (t *terminal) awaitReaction(ctx context.Context) look {
 // just as it was may well be the next, with the same words.
 func stillAsks(before, after look, keys string) bool {
 	same := func(was, is string) bool {
-		was, is, typed := bare(was), bare(is), bare(keys)
+		was, is, typed := alphanumerics(was), alphanumerics(is), alphanumerics(keys)
 		at := strings.LastIndex(is, typed)
 		return was == is || at >= 0 && is[:at]+is[at+len(typed):] == was
 	}
@@ -175,13 +176,13 @@ func (t *terminal) noteAnswer(keys string) {
 	if seen.canonical || seen.Question == "" {
 		t.draft.note(keys, seen)
 	}
-	t.answerAt, t.answer = time.Now(), answer{question: seen.Question, entered: seen.canonical && !t.draft.open()}
+	t.answerAt = time.Now()
+	t.answer = answer{question: seen.Question, entered: seen.canonical && !t.draft.open()}
 	t.hiddenQuestion = ""
 	t.screen.mark()
 	notify(t.printed)
 }
 
-// bare keeps the letters and digits of s.
-func bare(s string) string {
+func alphanumerics(s string) string {
 	return strings.Join(strings.FieldsFunc(s, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }), "")
 }

@@ -2,7 +2,6 @@ package sessions
 
 import (
 	"bytes"
-	"unicode/utf8"
 )
 
 // PlainStream does what PlainText does, to output that arrives in pieces and in
@@ -10,20 +9,14 @@ import (
 type PlainStream struct {
 	parser escapeParser
 	writer plainWriter
-	// given counts the bytes of the writer that are given out, and kept only as its context.
+	// given is 1 once text has been given out: the writer keeps its last byte, to know whether a line has ended.
 	given int
 }
 
 // Append takes the next piece, and appends to dst all but an unfinished character.
 func (s *PlainStream) Append(dst, piece []byte) []byte {
 	s.parser.parse(piece, &s.writer)
-	text := s.writer.out
-	for at := len(text) - 1; at >= max(s.given, len(text)-utf8.UTFMax); at-- {
-		if utf8.RuneStart(text[at]) && !utf8.FullRune(text[at:]) {
-			return s.give(dst, at)
-		}
-	}
-	return s.give(dst, len(text))
+	return s.give(dst, s.given+wholeRunes(s.writer.out[s.given:]))
 }
 
 // End appends all that is left.

@@ -19,7 +19,7 @@ type ProcessTree struct {
 	// Leader is the command's process ID, or 0, and Birth is what BirthOf said of it.
 	Leader int
 	Birth  string
-	// Recent vouches that no other process has had the leader's ID since. Without it,
+	// Recent is true if the caller knows that no other process has had the leader's ID since. Without it,
 	// the leader's session counts only once the leader or a marker is found in it.
 	Recent bool
 }
@@ -45,7 +45,8 @@ func (t ProcessTree) livingWith(known map[int]string) []int {
 			birth = t.Birth
 		}
 		if birth != "" && birthOf(p.pid) == birth || t.Marker != "" && hasVariable(p.pid, t.Marker) {
-			pids, proven = append(pids, p.pid), proven || p.session == t.Leader
+			pids = append(pids, p.pid)
+			proven = proven || p.session == t.Leader
 		}
 	}
 	for _, p := range all {

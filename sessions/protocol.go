@@ -85,7 +85,10 @@ func (h Host) dial(ctx context.Context, message request) (conn net.Conn, hangUp 
 		return nil, nil, err
 	}
 	stop := context.AfterFunc(ctx, func() { _ = conn.SetDeadline(time.Now()) })
-	hangUp = func() { _, _ = stop(), conn.Close() }
+	hangUp = func() {
+		stop()
+		_ = conn.Close()
+	}
 	message.Identity = h.identity()
 	if err := writeMessage(conn, message); err != nil {
 		hangUp()
@@ -94,7 +97,7 @@ func (h Host) dial(ctx context.Context, message request) (conn net.Conn, hangUp 
 	return conn, hangUp, nil
 }
 
-// exchange sends a request, and passes on replies for as long as more asks for them.
+// exchange sends a request, and calls more with each reply until that returns false.
 func (h Host) exchange(ctx context.Context, message request, more func(reply) bool) error {
 	conn, hangUp, err := h.dial(ctx, message)
 	if err != nil {

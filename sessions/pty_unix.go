@@ -19,8 +19,9 @@ import (
 // what the agent has read.
 type ptyPair struct {
 	master, slave *os.File
+	masterFD      int
 	// probe is the agent's side opened anew, so that it can be non-blocking.
-	masterFD, probe int
+	probe int
 }
 
 func openPTY() (*ptyPair, error) {
@@ -63,34 +64,35 @@ func (p *ptyPair) resize(size Size) {
 }
 
 // closeSlave lets the master reach its end. Nothing may look at the agent's side afterwards.
-func (p *ptyPair) closeSlave() { _, _ = p.slave.Close(), unix.Close(p.probe) }
+func (p *ptyPair) closeSlave() {
+	_ = p.slave.Close()
+	_ = unix.Close(p.probe)
+}
 
 // expireOutput ends whileReadable once patience has passed.
 func (p *ptyPair) expireOutput(patience time.Duration) {
 	_ = p.master.SetReadDeadline(time.Now().Add(patience))
 }
 
-func (p *ptyPair) canonical() bool {
+// modes are all off if they cannot be read.
+func (p *ptyPair) modes() unix.Termios {
 	modes, err := unix.IoctlGetTermios(p.masterFD, getTermios)
-	return err == nil && modes.Lflag&unix.ICANON != 0
+	if err != nil {
+		return unix.Termios{}
+	}
+	return *modes
 }
 
-func (p *ptyPair) echoes() bool {
-	modes, err := unix.IoctlGetTermios(p.masterFD, getTermios)
-	return err == nil && modes.Lflag&unix.ECHO != 0
-}
+// canonical reports whether the program reads whole lines, and not single keys.
+func (p *ptyPair) canonical() bool { return p.modes().Lflag&unix.ICANON != 0 }
+
+func (p *ptyPair) echoes() bool { return p.modes().Lflag&unix.ECHO != 0 }
 
 // signals reports whether Ctrl-C would interrupt the program, instead of reaching it as a key.
-func (p *ptyPair) signals() bool {
-	modes, err := unix.IoctlGetTermios(p.masterFD, getTermios)
-	return err == nil && modes.Lflag&unix.ISIG != 0
-}
+func (p *ptyPair) signals() bool { return p.modes().Lflag&unix.ISIG != 0 }
 
 // pausesOutput reports whether Ctrl-S would stop the program's output, instead of reaching it.
-func (p *ptyPair) pausesOutput() bool {
-	modes, err := unix.IoctlGetTermios(p.masterFD, getTermios)
-	return err == nil && modes.Iflag&unix.IXON != 0
-}
+func (p *ptyPair) pausesOutput() bool { return p.modes().Iflag&unix.IXON != 0 }
 
 // tryWrite writes as much as the terminal has room for, which may be nothing.
 func (p *ptyPair) tryWrite(keys []byte) (int, error) {

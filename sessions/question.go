@@ -64,7 +64,9 @@ func (t *terminal) numberQuestion(state *tracker, shown string, seen look, seenA
 	}
 	if fresh {
 		q.last++
-		q.number, q.text, q.shown, q.seenAt, q.turns = q.last, state.question, shown, seenAt, seen.turns
+		q.number = q.last
+		q.text, q.shown = state.question, shown
+		q.seenAt, q.turns = seenAt, seen.turns
 	}
 	return q.number, waiting
 }
@@ -85,8 +87,8 @@ func mayAnswer(keys string, canonical bool) bool {
 // signalKeys are Ctrl-C, Ctrl-Z and Ctrl-\, which do not wait to be read.
 const signalKeys = "\x03\x1a\x1c"
 
-// checkQuestion refuses an answer unless the question that it is for is open. One that
-// is for none passes if none is open, or there has been no other.
+// checkQuestion refuses an answer unless the question that it names is open. An answer
+// that names question 0 passes while no question is open, and at the session's first.
 func (t *terminal) checkQuestion(in Input) error {
 	seen := t.look()
 	t.mu.Lock()
@@ -104,8 +106,8 @@ func (t *terminal) checkQuestion(in Input) error {
 	}
 }
 
-// awaitReader holds back keys that are for no question from a program that reads
-// lines, until it reads. They would wait in the terminal for its next question.
+// awaitReader holds back keys that name question 0 until a program that reads lines is
+// reading. Typed earlier, they would wait in the terminal and answer its next question.
 func (t *terminal) awaitReader(ctx context.Context, in Input) error {
 	const patience = 2 * reactionMax
 	if in.Question == nil || *in.Question != 0 || !in.Submit && strings.Trim(in.Text, signalKeys) == "" {

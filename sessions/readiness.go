@@ -81,14 +81,15 @@ func takesInput(seen look, fullScreen bool, reader listening, when occasion, qui
 // awaitReady returns the look that allows typing, with the keyboard reserved, or
 // false when ctx ends first.
 func (t *typist) awaitReady(ctx context.Context, when occasion) (look, bool) {
-	t.terminal.release()
+	t.terminal.releaseKeyboard()
 	clearAt := time.Now()
 	for pause := (backoff{limit: lookInterval}); ctx.Err() == nil; pause.wait(ctx) {
 		// The reader is sought first, so that the look holds what it printed before it read.
-		now, reader := time.Now(), t.reader()
+		now := time.Now()
+		reader := t.reader()
 		seen := t.terminal.look()
 		if seen.Activity == adapters.Blocked || seen.Activity == adapters.Busy || seen.draft {
-			t.awaitNews(ctx, seen)
+			t.awaitActivity(ctx, seen)
 			clearAt, t.readingAt = time.Now(), time.Time{}
 			continue
 		}
@@ -100,7 +101,10 @@ func (t *typist) awaitReady(ctx context.Context, when occasion) (look, bool) {
 		if reader == blockedReading {
 			quiet = min(quiet, now.Sub(t.readingAt))
 		}
-		if takesInput(seen, t.terminal.adapter.FullScreen, reader, when, quiet, time.Since(clearAt)) && t.terminal.reserve(seen) {
+		if !takesInput(seen, t.terminal.adapter.FullScreen, reader, when, quiet, time.Since(clearAt)) {
+			continue
+		}
+		if t.terminal.reserveKeyboard(seen) {
 			t.readingAt = time.Time{}
 			return seen, true
 		}
@@ -131,8 +135,8 @@ func (t *typist) reader() listening {
 	return notListening
 }
 
-// awaitNews waits out a turn or a dialog, which can last for hours, without drawing anything.
-func (t *typist) awaitNews(ctx context.Context, seen look) {
+// awaitActivity waits out a turn or a dialog, which can last for hours, without drawing anything.
+func (t *typist) awaitActivity(ctx context.Context, seen look) {
 	const interval = 200 * time.Millisecond
 	for sleep(ctx, interval) {
 		if seen.draft || t.terminal.lastActivity().After(seen.activeAt) {

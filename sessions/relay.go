@@ -68,7 +68,8 @@ func (r *relay) forward(source, sink *os.File) {
 			}
 			piece := buffer[:n]
 			r.remember(func(recent []byte) []byte { return stream.Append(recent, piece) })
-			on, off := bytes.LastIndex(piece, []byte(ansi.SetModeAltScreenSaveCursor)), bytes.LastIndex(piece, []byte(ansi.ResetModeAltScreenSaveCursor))
+			on := bytes.LastIndex(piece, []byte(ansi.SetModeAltScreenSaveCursor))
+			off := bytes.LastIndex(piece, []byte(ansi.ResetModeAltScreenSaveCursor))
 			if on != off {
 				r.altScreen.Store(on > off)
 			}

@@ -28,7 +28,8 @@ func (r *relay) connect(cmd *exec.Cmd) (err error) {
 	if r.pty, err = openPTY(); err != nil {
 		return err
 	}
-	cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.SysProcAttr.Setctty = r.pty.slave, r.pty.slave, r.pty.slave, true
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = r.pty.slave, r.pty.slave, r.pty.slave
+	cmd.SysProcAttr.Setctty = true
 	if err := term.Restore(r.pty.probe, r.modes); err != nil { // The agent starts with the user's own settings.
 		return err
 	}

@@ -18,20 +18,20 @@ import (
 
 const (
 	connectionsMax = 128
-	// peerPatience bounds the wait for a request. A reply may wait for ever, as a
-	// stopped watcher is still a watcher.
+	// peerPatience bounds the wait for a request. Replies have no limit,
+	// since a watcher may be suspended for a long time.
 	peerPatience = 10 * time.Second
-	// farewellMax bounds how long an ended host stays for its last replies.
-	farewellMax = time.Second
-	// tendInterval paces the checks that the session's folder and socket still exist.
-	tendInterval   = 2 * time.Second
-	starterTimeout = 30 * time.Second
+	// lastRepliesMax bounds how long an ended host stays for its last replies.
+	lastRepliesMax = time.Second
+	// watchFilesInterval paces the checks that the session's folder and socket still exist.
+	watchFilesInterval = 2 * time.Second
+	starterTimeout     = 30 * time.Second
 )
 
 // server answers on a host's socket.
 type server struct {
 	host *host
-	// listener is replaced only by tend, and closed after tend has returned.
+	// listener is replaced only by watchFiles, and closed after watchFiles has returned.
 	listener net.Listener
 	slots    chan struct{}
 	running  sync.WaitGroup
@@ -69,11 +69,11 @@ func (s *server) open(ctx context.Context) {
 	})
 }
 
-// tend closes a session whose folder was deleted, and replaces a socket that a
+// watchFiles closes a session whose folder was deleted, and replaces a socket that a
 // cleaner of temporary files took.
-func (s *server) tend(ctx context.Context) {
+func (s *server) watchFiles(ctx context.Context) {
 	lock := filepath.Join(s.host.Dir, lockFile)
-	for sleep(ctx, tendInterval) {
+	for sleep(ctx, watchFilesInterval) {
 		if _, err := os.Lstat(lock); errors.Is(err, fs.ErrNotExist) {
 			s.host.requestClose(closeRequest{timeout: closeTimeoutOwn})
 		} else if _, err := os.Lstat(s.host.Handle.Socket); errors.Is(err, fs.ErrNotExist) {
@@ -87,7 +87,8 @@ func (s *server) tend(ctx context.Context) {
 }
 
 func (s *server) close() {
-	_, _ = os.Remove(s.host.Handle.Socket), s.listener.Close()
+	_ = os.Remove(s.host.Handle.Socket)
+	_ = s.listener.Close()
 	done := make(chan struct{})
 	go func() { // Ends with the process, if not before.
 		s.running.Wait()
@@ -95,7 +96,7 @@ func (s *server) close() {
 	}()
 	select {
 	case <-done:
-	case <-time.After(farewellMax):
+	case <-time.After(lastRepliesMax):
 	}
 }
 
@@ -119,7 +120,7 @@ func (s *server) serve(ctx context.Context, conn net.Conn) {
 		s.push(conn, false)
 		return
 	case opAttach:
-		s.attend(ctx, conn, messages, message)
+		s.serveViewer(ctx, conn, messages, message)
 		return
 	case opScreen:
 		answer.Frame = new(h.terminal.frame())
@@ -149,8 +150,10 @@ func (s *server) push(conn net.Conn, live bool) {
 	for {
 		status, changed := s.host.board.current()
 		ended := !status.State.Live()
-		if (live || ended) && writeMessage(conn, reply{Status: s.host.withActivity(status)}) != nil || ended {
-			return
+		if live || ended {
+			if err := writeMessage(conn, reply{Status: s.host.withActivity(status)}); err != nil || ended {
+				return
+			}
 		}
 		select {
 		case <-changed:
@@ -170,7 +173,7 @@ func (h *host) startDaemon() *schemas.Error {
 	if err == nil {
 		defer os.Remove(path)
 		defer stderr.Close()
-		err = h.family.runOutsider(h.spec.StartDaemon, withoutVariables(h.spec.StartDaemonEnv, agentMarker, hostMarker), stderr)
+		err = h.family.runOutside(h.spec.StartDaemon, withoutVariables(h.spec.StartDaemonEnv, agentMarker, hostMarker), stderr)
 	}
 	if err == nil {
 		return nil

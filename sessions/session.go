@@ -1,4 +1,4 @@
-// Package sessions runs agents in terminals. Each session has a small detached
+// Package sessions owns the agents' processes and terminals. Each session has a small detached
 // host process that owns the PTY and outlives whoever started it.
 //
 // The Host type is the caller's side. It relies on the session's folder:
@@ -68,10 +68,11 @@ func NewHandle(socketDir string) schemas.HostHandle {
 
 // Spec says what a host runs. It is never stored.
 type Spec struct {
+	Adapter string
 	// Command is the absolute path of the executable.
-	Adapter, Command string
-	Args             []string
-	Cwd              string
+	Command string
+	Args    []string
+	Cwd     string
 	// Env is the whole environment, but for TERM, PWD and the instance marker.
 	Env []string
 	// Secrets are more KEY=VALUE entries to mask, which the agent is not given.

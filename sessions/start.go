@@ -96,11 +96,12 @@ func (h Host) spawnHost(argv []string) (specPipe, resultPipe *os.File, err error
 	defer resultSink.Close()
 
 	cmd := exec.Command(argv[0], argv[1:]...)
-	cmd.Dir, cmd.SysProcAttr = "/", hostAttributes()
+	cmd.Dir = "/"
+	cmd.SysProcAttr = hostAttributes()
 	cmd.Env = append(withoutVariables(os.Environ(), agentMarker), hostMarker+"="+h.identity(), "GOMAXPROCS=2")
 	cmd.Stdin, cmd.Stderr = specSource, crashes
 	if err := platform.StartWith(cmd, lock, listener, resultSink); err != nil {
-		_, _, _ = specPipe.Close(), resultPipe.Close(), os.Remove(h.Handle.Socket)
+		_ = errors.Join(specPipe.Close(), resultPipe.Close(), os.Remove(h.Handle.Socket))
 		return nil, nil, err
 	}
 	go func() { _ = cmd.Wait() }() // Ends with the host, which it reaps.

@@ -14,10 +14,10 @@ import (
 const (
 	// writeStallMax is how long an agent may leave a full input queue unread.
 	writeStallMax = 30 * time.Second
-	// drainMax bounds the wait for the last output, which a stranger holding the PTY could prolong.
+	// drainMax bounds the wait for the last output, which a process outside the session could prolong by holding the PTY.
 	drainMax   = 2 * time.Second
 	repliesMax = 64
-	// kernelReadsMax reads empty the kernel's buffer of output.
+	// kernelReadsMax is how many reads it takes to empty the kernel's buffer of output.
 	kernelReadsMax = 20
 )
 
@@ -90,7 +90,8 @@ func (t *terminal) takeOutput() (int, error) {
 	if n > 0 {
 		t.record(t.stream.Append(t.settled, t.chunk[:n]))
 		t.screen.write(t.chunk[:n])
-		t.outputAt, t.hiddenQuestion = time.Now(), ""
+		t.outputAt = time.Now()
+		t.hiddenQuestion = ""
 		t.announce()
 	}
 	return n, err
@@ -174,71 +175,6 @@ func (t *terminal) noteTyped(text string) {
 	t.typed, t.answer.question = text, ""
 }
 
-// look is the terminal at one instant.
-type look struct {
-	adapters.Reading
-	// picture is the screen's text, and cursorRow the cursor's place in it.
-	picture   string
-	cursorRow int
-	turns     int
-	// outputAt is zero until the agent prints, and keysAt until a person types. activeAt is the later.
-	outputAt, keysAt, activeAt time.Time
-	canonical, bracketedPaste  bool
-	draft                      bool
-	// unstarted is true for an agent that reports its state, and has reported no turn yet.
-	unstarted bool
-}
-
-// look shows all that the agent printed before the call.
-func (t *terminal) look() look {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	for range kernelReadsMax {
-		if n, _ := t.takeOutput(); n == 0 {
-			break
-		}
-	}
-	began := time.Now()
-	view := t.screen.view()
-	t.lookCost = time.Since(began)
-	seen := look{
-		picture: strings.TrimRight(strings.Join(view.Lines, "\n"), " \n"), cursorRow: view.CursorRow, turns: t.screen.turns,
-		outputAt: t.outputAt, activeAt: latest(t.outputAt, t.answerAt),
-		canonical: t.pty.canonical(), bracketedPaste: t.screen.bracketedPaste(), keysAt: t.answerAt,
-		unstarted: t.screen.reports && t.screen.turns == 0,
-	}
-	since, scrolled := t.sinceAnswer()
-	if scrolled {
-		view.Lines, view.CursorRow = since, len(since)-1
-	}
-	seen.Reading = t.adapter.Read(view)
-	if seen.Activity == adapters.Blocked && t.typed != "" {
-		seen.Reading = t.adapter.Read(withoutEcho(view, t.typed, t.screen.size().Columns))
-		seen.Question = withoutEchoMarks(seen.Question)
-	}
-	if t.hiddenQuestion != "" {
-		seen.Activity, seen.Question = adapters.Blocked, t.hiddenQuestion
-	}
-	seen.draft = t.draft.stands(seen, time.Since(t.answerAt), t.attended())
-	if t.answer.question != "" && seen.Activity != adapters.Blocked && (seen.draft && seen.canonical || scrolled && asksAgain(since)) {
-		seen.Activity, seen.Question = adapters.Blocked, t.answer.question
-	}
-	return seen
-}
-
-// sinceAnswer gives the lines printed under a person's answer, if the agent has
-// simply gone on downwards. The dialog above them is over, though still in sight.
-func (t *terminal) sinceAnswer() ([]string, bool) {
-	if !t.screen.transcribing {
-		return nil, false
-	}
-	lines := strings.Split(PlainText(string(t.screen.transcript)), "\n")
-	if t.answer.entered && !t.pty.echoes() {
-		return lines, true
-	}
-	return lines[1:], len(lines) > 1
-}
-
 // redactQuestion makes text from the screen safe to publish. The screen wraps
 // secrets and scrolls their beginnings away, so where the log has masked or is
 // holding anything, a word that it does not show is masked too.
@@ -265,7 +201,7 @@ func (t *terminal) pace(pause time.Duration) time.Duration {
 	return max(pause, min(share*t.lookCost*time.Duration(1+len(t.viewers)), pauseMax))
 }
 
-// hasBlockedReader asks one at a time, as each asker is itself a reader for an instant.
+// hasBlockedReader holds the mutex because the test is itself a read, which a second caller would take for the agent's.
 func (t *terminal) hasBlockedReader() bool {
 	t.mu.Lock()
 	defer t.mu.Unlock()
@@ -283,12 +219,4 @@ func latest(a, b time.Time) time.Time {
 		return a
 	}
 	return b
-}
-
-// notify leaves one signal on a channel with room for one.
-func notify(signals chan<- struct{}) {
-	select {
-	case signals <- struct{}{}:
-	default:
-	}
 }

@@ -44,13 +44,15 @@ func (t *turn) begin() { *t = turn{reported: t.reported} }
 // given effort.
 func (t *turn) observe(seen look, idle bool, now time.Time, listens func(search bool) listening) time.Duration {
 	t.worked = t.worked || seen.Activity == adapters.Busy || seen.turns > t.reported
-	if words := wordsOf(seen.picture); words != t.words || t.wordsAt.IsZero() || seen.LooksBusy || seen.Activity != adapters.Unknown {
+	words := wordsOf(seen.picture)
+	if words != t.words || t.wordsAt.IsZero() || seen.LooksBusy || seen.Activity != adapters.Unknown {
 		t.words, t.wordsAt = words, now
 	}
 	if !idle || seen.Activity == adapters.Blocked {
 		// A full-screen program that moves only a clock or an ornament is never idle.
 		ticks := !seen.canonical && now.Sub(t.wordsAt) >= restPolled
-		t.ended, t.restAt, t.reading = ticks, time.Time{}, false
+		t.ended = ticks
+		t.restAt, t.reading = time.Time{}, false
 		return 0
 	}
 	if t.restAt.IsZero() {
@@ -97,7 +99,7 @@ func (t *terminal) listens(search bool) listening {
 	}
 }
 
-// lastWords gives the last rows that hold any, less our own text. They often say
+// lastWords gives the last rows of the screen that hold words, without the echo of our own text. They often say
 // why an agent stopped, such as a usage limit.
 func (t *terminal) lastWords() string {
 	frame := t.frame()

@@ -97,7 +97,7 @@ func (t *terminal) checkLines(text string) error {
 }
 
 func (t *typist) deliver(ctx context.Context, in Input) error {
-	defer t.terminal.release()
+	defer t.terminal.releaseKeyboard()
 	err := t.attempt(ctx, in)
 	if errors.Is(err, errDropped) {
 		return t.attempt(ctx, in)
@@ -218,7 +218,7 @@ func (t *typist) press(ctx context.Context, keys string) error {
 	}
 	pty, typedAt := t.terminal.pty, time.Now()
 	for pause := (backoff{limit: lookInterval}); pty.inputPending(); {
-		// An agent may read its line and end at once, so the queue has the last word.
+		// An agent may read its line and exit at once. If the input is gone, it was delivered.
 		if !pause.wait(ctx) && pty.inputPending() {
 			return ctx.Err()
 		}
@@ -242,7 +242,7 @@ func (t *typist) submit(ctx context.Context, text string, before look) error {
 		if err := t.press(ctx, "\r"); err != nil {
 			return err
 		}
-		t.terminal.release()
+		t.terminal.releaseKeyboard()
 		if t.reacts(ctx, pasted) {
 			return nil
 		}
@@ -272,7 +272,7 @@ func (t *typist) clearToEnter(ctx context.Context, text string) (look, error) {
 	return seen, nil
 }
 
-// reacts reports whether the agent shows that it took an Enter. Ending counts.
+// reacts reports whether the agent shows that it took an Enter. An agent that exits has taken it.
 func (t *typist) reacts(ctx context.Context, pasted look) bool {
 	if pasted.Box == adapters.BoxHolding {
 		return t.emptiesBox(ctx, pasted)
@@ -282,8 +282,10 @@ func (t *typist) reacts(ctx context.Context, pasted look) bool {
 			return true
 		}
 		seen := t.terminal.look()
-		if seen.turns != pasted.turns || seen.Activity != pasted.Activity || seen.picture != pasted.picture || seen.cursorRow != pasted.cursorRow ||
-			seen.keysAt.After(pasted.keysAt) { // another Enter might submit a person's words
+		stateChanged := seen.turns != pasted.turns || seen.Activity != pasted.Activity
+		screenChanged := seen.picture != pasted.picture || seen.cursorRow != pasted.cursorRow
+		// Once a person has typed, another Enter might submit their words.
+		if stateChanged || screenChanged || seen.keysAt.After(pasted.keysAt) {
 			return true
 		}
 	}

@@ -29,26 +29,30 @@ type viewer struct {
 	changed chan struct{}
 }
 
-// attend sends a viewer frames until they leave or the session ends. A slow one
+// serveViewer sends a viewer frames until they leave or the session ends. A slow one
 // skips to the newest, and never slows the agent.
-func (s *server) attend(ctx context.Context, conn net.Conn, messages messageReader, first request) {
-	t, v := s.host.terminal, &viewer{readOnly: first.ReadOnly, changed: make(chan struct{}, 1)}
+func (s *server) serveViewer(ctx context.Context, conn net.Conn, messages messageReader, first request) {
+	t := s.host.terminal
+	v := &viewer{readOnly: first.ReadOnly, changed: make(chan struct{}, 1)}
 	if !t.addViewer(v) {
-		_ = writeMessage(conn, reply{Error: schemas.Errorf(schemas.CodeSessionStateConflict, "the session already has %d viewers", viewersMax).WithHint("detach one")})
+		refusal := schemas.Errorf(schemas.CodeSessionStateConflict, "the session already has %d viewers", viewersMax).WithHint("detach one")
+		_ = writeMessage(conn, reply{Error: refusal})
 		return
 	}
 	t.fit(func() { v.size = first.Size.bounded() })
+	isThis := func(other *viewer) bool { return other == v }
 	gone := make(chan struct{})
 	s.running.Go(func() {
 		defer close(gone)
-		defer t.fit(func() { t.viewers = slices.DeleteFunc(t.viewers, func(other *viewer) bool { return other == v }) })
+		defer t.fit(func() { t.viewers = slices.DeleteFunc(t.viewers, isThis) })
 		s.host.takeKeys(ctx, v, messages)
 	})
 	for sent := (Frame{}); ; {
 		status, news := s.host.board.current()
-		// A viewer that has left may still have keys on their way, which are typed before the connection closes.
+		// A failed write ends nothing: keys that the viewer sent before leaving are still to be typed.
 		if frame := t.frame(); !reflect.DeepEqual(frame, sent) {
-			sent, _ = frame, writeMessage(conn, reply{Frame: &frame})
+			_ = writeMessage(conn, reply{Frame: &frame})
+			sent = frame
 		}
 		if !status.State.Live() {
 			_ = writeMessage(conn, reply{Status: status})
@@ -65,7 +69,7 @@ func (s *server) attend(ctx context.Context, conn net.Conn, messages messageRead
 	}
 }
 
-// takeKeys heeds a viewer until their connection ends.
+// takeKeys applies the keys and sizes that a viewer sends, until their connection ends.
 func (h *host) takeKeys(ctx context.Context, v *viewer, messages messageReader) {
 	pasting := false
 	defer func() {
@@ -81,10 +85,15 @@ func (h *host) takeKeys(ctx context.Context, v *viewer, messages messageReader) 
 		case v.readOnly || ctx.Err() != nil:
 		case message.Keys == nil:
 			h.terminal.fit(func() { v.size = message.Size.bounded() })
-		case h.terminal.typeViewed(ctx, string(message.Keys)) == nil && bytes.ContainsAny(message.Keys, "\r\n"):
-			notify(h.submitted)
+		default:
+			err := h.terminal.typeViewed(ctx, string(message.Keys))
+			if err == nil && bytes.ContainsAny(message.Keys, "\r\n") {
+				notify(h.submitted)
+			}
 		}
-		if began, ended := bytes.LastIndex(message.Keys, []byte(ansi.BracketedPasteStart)), bytes.LastIndex(message.Keys, []byte(ansi.BracketedPasteEnd)); began != ended && !v.readOnly {
+		began := bytes.LastIndex(message.Keys, []byte(ansi.BracketedPasteStart))
+		ended := bytes.LastIndex(message.Keys, []byte(ansi.BracketedPasteEnd))
+		if began != ended && !v.readOnly {
 			pasting = began > ended
 		}
 	}
@@ -100,8 +109,8 @@ func (t *terminal) addViewer(v *viewer) bool {
 	return true
 }
 
-// attended reports whether anybody who can type is attached. The caller holds mu.
-func (t *terminal) attended() bool {
+// hasTypingViewer reports whether anybody who can type is attached. The caller holds mu.
+func (t *terminal) hasTypingViewer() bool {
 	return slices.ContainsFunc(t.viewers, func(v *viewer) bool { return !v.readOnly })
 }
 

@@ -1,12 +1,11 @@
 package main
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"os"
-	"regexp"
-	"strconv"
 	"time"
 
 	"coordinate-agents/schemas/api"
@@ -41,13 +40,9 @@ func (c *coldStart) trial(ctx context.Context) trial {
 		_, took, err := ask[api.None](ctx, c.sandbox, c.query...)
 		status, _, statusErr := ask[api.DaemonResult](ctx, c.sandbox, "daemon", "status")
 		if pid := status.Daemon.PID; pid != nil {
-			text, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", *pid)) // Elsewhere there is no figure.
-			if found := regexp.MustCompile(`VmHWM:\s*(\d+)`).FindSubmatch(text); found != nil {
-				kB, _ := strconv.ParseFloat(string(found[1]), 64)
-				c.peakMB = kB / 1024
-			}
+			c.peakMB, _ = megabytesIn(*pid, "status", "VmHWM:") // Without /proc there is no figure.
 		}
-		if log, _ := os.ReadFile(c.repo().DaemonLog()); regexp.MustCompile("snapshot").Match(log) {
+		if log, _ := os.ReadFile(c.repo().DaemonLog()); bytes.Contains(log, []byte("snapshot")) {
 			err = errors.Join(err, fmt.Errorf("the daemon did not use its snapshot: %s", log))
 		}
 		return took, errors.Join(err, statusErr, c.shutDown(ctx))

@@ -24,10 +24,7 @@ func measureLargeGraph(ctx context.Context, s *sandbox) (result, error) {
 	side := func(carry graphRunner) trial {
 		return func() (took time.Duration, err error) {
 			if trees != nil {
-				select {
-				case <-time.After(inodeRest):
-				case <-ctx.Done():
-				}
+				_ = rest(ctx, inodeRest) // The trial fails if ctx has ended.
 			}
 			err = withSandbox(ctx, s.binary, func(fresh *sandbox) error {
 				var commit, tree string

@@ -55,13 +55,13 @@ func withSandboxIn(ctx context.Context, dir, binary string, use func(*sandbox) e
 	}
 	s := &sandbox{binary: binary, home: home, root: filepath.Join(home, "repo")}
 	s.env = []string{"HOME=" + home, "PATH=" + s.path("bin"), "GIT_CONFIG_NOSYSTEM=1"}
-	if err := s.furnish(ctx); err != nil {
+	if err := s.createRepository(ctx); err != nil {
 		return err
 	}
 	return errors.Join(use(s), s.shutDown(context.WithoutCancel(ctx)))
 }
 
-func (s *sandbox) furnish(ctx context.Context) error {
+func (s *sandbox) createRepository(ctx context.Context) error {
 	if err := errors.Join(
 		os.Mkdir(s.root, 0o700), os.Mkdir(s.path("bin"), 0o700), s.need("git"),
 		os.WriteFile(s.path(".gitconfig"), []byte("[user]\nname = Bench\nemail = bench@example.com\n"), 0o600),
@@ -99,7 +99,9 @@ func (s *sandbox) exec(ctx context.Context, program string, args ...string) (str
 	defer cancel()
 	var stdout, stderr bytes.Buffer
 	cmd := exec.CommandContext(ctx, program, args...)
-	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = s.root, s.env, &stdout, &stderr, patience
+	cmd.Dir, cmd.Env = s.root, s.env
+	cmd.Stdout, cmd.Stderr = &stdout, &stderr
+	cmd.WaitDelay = patience
 	start := time.Now()
 	err := cmd.Run()
 	took := time.Since(start)

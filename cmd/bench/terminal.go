@@ -141,7 +141,8 @@ func measureOutput(write func(io.Writer, int)) func(context.Context, *sandbox) (
 		}
 		defer func() {
 			bare.close()
-			_, _, _ = agent.Process.Kill(), agent.Wait(), terminal.Close()
+			_ = agent.Process.Kill()
+			_ = errors.Join(agent.Wait(), terminal.Close())
 		}()
 		go func() { _, _ = io.Copy(io.Discard, terminal) }() // ends with the agent
 		times, err := interleave(ctx, floodRounds, ours.flood, bare.flood)

@@ -5,7 +5,6 @@ package legacy
 import (
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"path"
 	"path/filepath"
@@ -113,10 +112,7 @@ func readText(name string) (string, error) {
 	defer file.Close()
 	// A graph's record holds its specs, and evidence too.
 	const bytesMax = 4 * schemas.DocumentBytesMax
-	data, err := io.ReadAll(io.LimitReader(file, bytesMax+1))
-	if err == nil && len(data) > bytesMax {
-		err = schemas.TooLarge("it", bytesMax)
-	}
+	data, err := document.ReadLimited(file, "it", bytesMax)
 	if err != nil {
 		return "", err
 	}

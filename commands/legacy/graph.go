@@ -73,7 +73,8 @@ func (r Reader) Graph(file File) (out schemas.TaskGraphImported, err error) {
 		return out, err
 	}
 	out.Imported = schemas.Imported{Origin: schemas.Origin{Source: file.Source}, Status: cmp.Or(g.State, g.Status)}
-	out.CreatedAt, out.UpdatedAt, out.Subtasks = r.time(g.CreatedAt), r.time(g.UpdatedAt), map[schemas.SubtaskID]schemas.ImportedWork{}
+	out.CreatedAt, out.UpdatedAt = r.time(g.CreatedAt), r.time(g.UpdatedAt)
+	out.Subtasks = map[schemas.SubtaskID]schemas.ImportedWork{}
 	succeeded := true
 	for _, s := range subtasks {
 		id := schemas.WorkID{TaskID: out.Graph.Graph.ParentTask.ID, SubtaskID: cmp.Or(s.ID, s.SubtaskID)}
@@ -88,7 +89,8 @@ func (r Reader) Graph(file File) (out schemas.TaskGraphImported, err error) {
 		case state == schemas.SubtaskSucceeded && w.Record.ImplementationCommit == "":
 			return out, fmt.Errorf("%s is said to have succeeded, and has no commit", id)
 		}
-		out.Subtasks[id.SubtaskID], succeeded = w, succeeded && state == schemas.SubtaskSucceeded
+		out.Subtasks[id.SubtaskID] = w
+		succeeded = succeeded && state == schemas.SubtaskSucceeded
 	}
 	r.outcome(&out, g, succeeded)
 	if out.Status == string(schemas.GraphApproved) && (out.Review == nil || out.Review.Decision != schemas.ReviewApproved) {
@@ -103,7 +105,8 @@ func (r Reader) definition(g graph, subtasks []subtask) (out schemas.TaskGraphCr
 		SchemaVersion: cmp.Or(g.SchemaVersion, 1), ParentTask: g.ParentTask, MaxConcurrency: cmp.Or(g.MaxConcurrency, 1), BaseMode: cmp.Or(g.BaseMode, schemas.BaseGraph),
 	}
 	parent := &spec.ParentTask
-	parent.ID, parent.Title = cmp.Or(parent.ID, g.ParentTaskID, g.ID), r.Redact(parent.Title)
+	parent.ID = cmp.Or(parent.ID, g.ParentTaskID, g.ID)
+	parent.Title = r.Redact(parent.Title)
 	agents := []schemas.AgentID{parent.Planner, parent.Implementer, parent.Reviewer}
 	for _, s := range subtasks {
 		spec.Subtasks = append(spec.Subtasks, schemas.SubtaskSpec{ID: cmp.Or(s.ID, s.SubtaskID), Title: r.Redact(s.Title), Implementer: s.Implementer, Spec: s.Spec, DependsOn: s.DependsOn})

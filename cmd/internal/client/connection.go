@@ -88,19 +88,19 @@ func (c *connection) call(ctx context.Context, call wire.Call, progress func(api
 			break
 		}
 		kind, body := frame.Data[0], frame.Data[1:]
-		if kind == wire.FrameProgress {
+		switch kind {
+		case wire.FrameProgress:
 			var p api.Progress
 			if progress != nil && schemas.Unmarshal(body, &p) == nil {
 				progress(p)
 			}
-		} else {
+		case wire.FramePart:
 			answer = append(answer, body...)
-			if kind == wire.FrameLast {
-				var response commands.Response
-				err = schemas.Unmarshal(answer, &response)
-				if err == nil {
-					return response
-				}
+		case wire.FrameLast:
+			var response commands.Response
+			err = schemas.Unmarshal(append(answer, body...), &response)
+			if err == nil {
+				return response
 			}
 		}
 	}

@@ -59,7 +59,7 @@ func (c Client) connect(ctx context.Context, r repo.Repo, session schemas.Sessio
 }
 
 // stopIfTooLimited stops a daemon whose hard limits are below this process's soft ones, so that
-// the call starts one that can apply them. A call does it once, lest two take turns for ever.
+// the call starts one that can apply them. Each call does this only once, or two clients could replace each other's daemons for ever.
 func stopIfTooLimited(ctx context.Context, r repo.Repo) error {
 	if endpoint, found := wire.Lookup(r); !found || !platform.OwnLimits().Exceed(endpoint.Limits) {
 		return nil
@@ -124,7 +124,7 @@ func lockOrDaemon(ctx context.Context, r repo.Repo) (*journal.Lock, *connection,
 		WithHint("let a repair or an import finish, or see %s", r.DaemonLog())
 }
 
-// spawn starts a daemon in the background, and waits for its word.
+// spawn starts a daemon in the background, and waits until it says that it serves, or why it cannot.
 func (c Client) spawn(ctx context.Context, r repo.Repo) error {
 	if info, err := os.Stat(r.DaemonLog()); err == nil && info.Size() > wire.LogBytesMax {
 		_ = os.Rename(r.DaemonLog(), r.DaemonLog()+".1")
@@ -134,22 +134,25 @@ func (c Client) spawn(ctx context.Context, r repo.Repo) error {
 		return r.Journal().WriteFailed(err)
 	}
 	defer logFile.Close()
-	word, ready, err := os.Pipe()
+	outcome, ready, err := os.Pipe()
 	if err != nil {
 		return err
 	}
-	defer word.Close()
+	defer outcome.Close()
 	executable, _ := wire.Executable()
 	cmd := exec.Command(executable, "daemon", "run", "--root", r.Root, "--background")
-	cmd.Dir, cmd.Env, cmd.Stderr, cmd.SysProcAttr = "/", commands.WithoutSession(c.Env), logFile, platform.Detached()
+	cmd.Dir = "/"
+	cmd.Env = commands.WithoutSession(c.Env)
+	cmd.Stderr = logFile
+	cmd.SysProcAttr = platform.Detached()
 	err = platform.StartWith(cmd, ready)
 	_ = ready.Close()
 	if err != nil {
 		return cannotStart(r, err)
 	}
 	go func() { _ = cmd.Wait() }() // so that a long-lived client leaves no zombie
-	defer context.AfterFunc(ctx, func() { _ = word.Close() })()
-	said, _ := bufio.NewReader(io.LimitReader(word, 1<<20)).ReadBytes('\n')
+	defer context.AfterFunc(ctx, func() { _ = outcome.Close() })()
+	said, _ := bufio.NewReader(io.LimitReader(outcome, 1<<20)).ReadBytes('\n')
 	var refusal schemas.Error
 	if schemas.Unmarshal(said, &refusal) == nil {
 		return &refusal
@@ -157,7 +160,7 @@ func (c Client) spawn(ctx context.Context, r repo.Repo) error {
 	return ctx.Err()
 }
 
-// stop ends the daemon on conn, and waits until it has let go of the journal.
+// stop ends the daemon on conn, and waits until it has unlocked the journal.
 func stop(ctx context.Context, r repo.Repo, conn *connection) error {
 	conn.call(ctx, wire.Call{Request: commands.Request{Operation: wire.DaemonStop}}, nil)
 	conn.close()

@@ -109,7 +109,7 @@ func (ls *Links) expire(l *link) {
 	}
 }
 
-// drop lends l no more. Its last user closes it.
+// drop stops sharing l. The connection closes once no call uses it.
 func (ls *Links) drop(l *link) {
 	if ls.kept[l.key] == l {
 		delete(ls.kept, l.key)

@@ -28,10 +28,12 @@ type Attach func(ctx context.Context, size sessions.Size, readOnly bool) (viewer
 func (c Client) Terminal(root string, session api.Session) Attach {
 	return func(ctx context.Context, size sessions.Size, readOnly bool) (Viewer, func(), error) {
 		if session.Worker != "" {
-			viewer, detach := c.viewOnWorker(ctx, root, api.SessionViewStep{
+			viewer := &workerViewer{client: c, root: root, step: api.SessionViewStep{
 				SessionRef: api.SessionRef{SessionID: session.ID}, Viewer: rand.Text(), Columns: size.Columns, Rows: size.Rows, ReadOnly: readOnly,
-			})
-			return viewer, detach, nil
+			}}
+			viewer.client.Links = NewLinks(time.Minute)
+			viewer.ctx, viewer.cancel = context.WithCancel(ctx)
+			return viewer, viewer.detach, nil
 		}
 		r, err := repo.Find(root)
 		if err != nil {
@@ -49,37 +51,29 @@ func (c Client) Terminal(root string, session api.Session) Attach {
 	}
 }
 
-// distantViewer takes each step with one call.
-type distantViewer func(change func(*api.SessionViewStep)) (api.SessionViewStepResult, error)
-
-func (c Client) viewOnWorker(parent context.Context, root string, first api.SessionViewStep) (Viewer, func()) {
-	ctx, cancel := context.WithCancel(parent)
-	c.Links = NewLinks(time.Minute)
-	take := func(ctx context.Context, change func(*api.SessionViewStep)) (out api.SessionViewStepResult, err error) {
-		step := first
-		change(&step)
-		answer := c.Do(ctx, Call{Operation: commands.Find(commands.SessionView), Input: &step, Root: root})
-		if answer.Error != nil {
-			return out, answer.Error
-		}
-		return out, schemas.Unmarshal(answer.Result, &out)
-	}
-	viewer := distantViewer(func(change func(*api.SessionViewStep)) (api.SessionViewStepResult, error) {
-		return take(ctx, change)
-	})
-	return viewer, func() {
-		cancel()
-		parting, done := context.WithTimeout(context.WithoutCancel(ctx), time.Second)
-		defer done()
-		_, _ = take(parting, func(step *api.SessionViewStep) { step.Leave = true }) // Unheard, the worker drops it soon.
-		c.Links.Close()
-	}
+// workerViewer views a session on a worker, with one call to the daemon for each step.
+type workerViewer struct {
+	client Client
+	root   string
+	// step names the session and the viewer. Each call sends a copy of it.
+	step   api.SessionViewStep
+	ctx    context.Context
+	cancel context.CancelFunc
 }
 
-func (take distantViewer) Next() (frame *sessions.Frame, err error) {
+func (v *workerViewer) send(ctx context.Context, step api.SessionViewStep) (out api.SessionViewStepResult, err error) {
+	answer := v.client.Do(ctx, Call{Operation: commands.Find(commands.SessionView), Input: &step, Root: v.root})
+	if answer.Error != nil {
+		return out, answer.Error
+	}
+	err = schemas.Unmarshal(answer.Result, &out)
+	return out, err
+}
+
+func (v *workerViewer) Next() (frame *sessions.Frame, err error) {
 	for frame == nil && err == nil {
 		var got api.SessionViewStepResult
-		got, err = take(func(*api.SessionViewStep) {})
+		got, err = v.send(v.ctx, v.step)
 		if got.Ended {
 			break
 		}
@@ -90,16 +84,30 @@ func (take distantViewer) Next() (frame *sessions.Frame, err error) {
 	return frame, err
 }
 
-func (take distantViewer) Type(keys []byte) (err error) {
-	if len(keys) > 0 {
-		_, err = take(func(step *api.SessionViewStep) { step.Keys = keys })
+func (v *workerViewer) Type(keys []byte) error {
+	if len(keys) == 0 {
+		return nil
 	}
+	step := v.step
+	step.Keys = keys
+	_, err := v.send(v.ctx, step)
 	return err
 }
 
-func (take distantViewer) Resize(size sessions.Size) error {
-	_, err := take(func(step *api.SessionViewStep) {
-		step.Resize, step.Columns, step.Rows = true, size.Columns, size.Rows
-	})
+func (v *workerViewer) Resize(size sessions.Size) error {
+	step := v.step
+	step.Resize = true
+	step.Columns, step.Rows = size.Columns, size.Rows
+	_, err := v.send(v.ctx, step)
 	return err
+}
+
+func (v *workerViewer) detach() {
+	v.cancel()
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(v.ctx), time.Second)
+	defer cancel()
+	step := v.step
+	step.Leave = true
+	_, _ = v.send(ctx, step) // If this is lost, the worker soon drops the viewer by itself.
+	v.client.Links.Close()
 }

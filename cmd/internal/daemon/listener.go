@@ -36,7 +36,7 @@ func (l *listener) ensure() error {
 	if err := makePrivate(filepath.Dir(l.path)); err != nil {
 		return err
 	}
-	_ = os.Remove(l.path) // a dead daemon's: this one holds the lock
+	_ = os.Remove(l.path) // This daemon holds the lock, so the file is a dead one's.
 	socket, err := net.ListenUnix("unix", &net.UnixAddr{Name: l.path, Net: "unix"})
 	if err != nil {
 		return err

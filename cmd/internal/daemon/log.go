@@ -7,7 +7,7 @@ import (
 	"coordinate-agents/commands/repo"
 )
 
-// trimLog empties a full log into its older half. It copies, since the file is
+// trimLog moves the text of a full log to the file with ".1" appended. It copies, since the file is
 // this process's standard error, which cannot be given another name everywhere.
 func trimLog(path string) {
 	if info, err := os.Stat(path); err != nil || info.Size() <= wire.LogBytesMax {

@@ -1,8 +1,8 @@
 package daemon
 
 import (
-	"cmp"
 	"context"
+	"errors"
 	"log"
 	"os"
 	"strings"
@@ -48,11 +48,14 @@ func (s *service) open(socket string, build wire.Build) error {
 	if err != nil {
 		return err
 	}
-	endpoint := wire.Endpoint{PID: os.Getpid(), Socket: socket, Build: build, Limits: platform.OwnLimits()}
-	s.listener.path = socket
-	if err := cmp.Or(subscription.SetPendingLimits(-1, -1), s.server.Conn().Flush(), s.listener.ensure()); err != nil {
+	if err := errors.Join(subscription.SetPendingLimits(-1, -1), s.server.Conn().Flush()); err != nil {
 		return err
 	}
+	s.listener.path = socket
+	if err := s.listener.ensure(); err != nil {
+		return err
+	}
+	endpoint := wire.Endpoint{PID: os.Getpid(), Socket: socket, Build: build, Limits: platform.OwnLimits()}
 	if err := wire.Publish(s.repo, endpoint); err != nil {
 		return s.repo.Journal().WriteFailed(err)
 	}
@@ -133,7 +136,9 @@ func (s *service) execute(ctx context.Context, request commands.Request, progres
 
 func (s *service) describe() commands.Response {
 	daemon := s.repo.Daemon()
-	daemon.Running, daemon.PID, daemon.Version = true, new(os.Getpid()), wire.Version
+	daemon.Running = true
+	daemon.PID = new(os.Getpid())
+	daemon.Version = wire.Version
 	daemon.Sequence, daemon.Warnings = s.runtime.Health()
 	result, err := schemas.Marshal(api.DaemonResult{Daemon: daemon})
 	return commands.Response{Result: result, Error: schemas.AsError(err)}

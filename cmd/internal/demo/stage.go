@@ -75,7 +75,7 @@ func (s *stage) program() string {
 // build makes the repository, and starts its daemon.
 func (s *stage) build(ctx context.Context) error {
 	executable, _ := wire.Executable()
-	if err := cmp.Or(
+	if err := errors.Join(
 		os.Mkdir(s.root, 0o700), platform.LinkProgram(executable, s.program()),
 		os.WriteFile(filepath.Join(s.dir, "gitconfig"), []byte(gitConfig), 0o600),
 		os.WriteFile(filepath.Join(s.root, "README.md"), []byte(readme), 0o644),
@@ -117,8 +117,10 @@ func (s *stage) show(ctx context.Context, words []string) error {
 	}
 	s.printer.Typed(line)
 	cmd := exec.CommandContext(ctx, path, words[1:]...)
-	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = s.root, s.client.Env, s.Stdout, s.Stderr
-	cmd.Cancel, cmd.WaitDelay = func() error { return cmd.Process.Signal(os.Interrupt) }, exitTimeout
+	cmd.Dir, cmd.Env = s.root, s.client.Env
+	cmd.Stdout, cmd.Stderr = s.Stdout, s.Stderr
+	cmd.Cancel = func() error { return cmd.Process.Signal(os.Interrupt) }
+	cmd.WaitDelay = exitTimeout
 	err := cmd.Run()
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok && (exit.ExitCode() == exitDetached || !exit.Exited()) {
 		return schemas.Errorf(schemas.CodeDetached, "%s: %v", line, err)
@@ -150,7 +152,9 @@ func (s *stage) clear(ctx context.Context, cutShort, keep bool) error {
 			// The next daemon starts no agent until a client rejoins the run, so its list of sessions is final.
 			err = s.stopDaemon(ctx)
 		}
-		err = cmp.Or(err, s.closeSessions(ctx), s.stopDaemon(ctx))
+		closeErr := s.closeSessions(ctx)
+		stopErr := s.stopDaemon(ctx)
+		err = cmp.Or(err, closeErr, stopErr)
 	}
 	if !keep {
 		err = cmp.Or(err, s.remove(ctx))
@@ -161,7 +165,7 @@ func (s *stage) clear(ctx context.Context, cutShort, keep bool) error {
 	return nil
 }
 
-// remove outwaits a process that was cut short, and writes once more as it ends.
+// remove deletes the demo's folder. It tries again while a process that is ending still writes there.
 func (s *stage) remove(ctx context.Context) error {
 	const pause = 50 * time.Millisecond
 	for {

@@ -33,18 +33,10 @@ func readFile(path string) (string, error) {
 	return string(data), err
 }
 
-// followed is the file that path leads to, or path if there is none.
-func followed(path string) string {
-	if target, err := filepath.EvalSymlinks(path); err == nil {
-		return target
-	}
-	return path
-}
-
 // writeFile replaces a file in one step. A link to it stays a link, and it keeps
 // its mode and owner. A new one gets what the umask leaves of mode.
 func writeFile(path, text string, mode fs.FileMode) error {
-	path = followed(path)
+	path = platform.RealPath(path)
 	return repo.Replace(path, true, func(w io.Writer) error {
 		file := w.(*os.File)
 		if _, err := file.WriteString(text); err != nil {
@@ -65,7 +57,7 @@ func checkWritable(path string) error {
 	refuse := func(path, why string) error {
 		return schemas.Errorf(schemas.CodeInstallFailed, "%s %s", path, why).WithHint("mend that, or leave this assistant out by naming the others, as with --codex")
 	}
-	path = followed(path)
+	path = platform.RealPath(path)
 	if info, err := os.Stat(path); err == nil && info.Mode().Perm()&0o200 == 0 {
 		return refuse(path, "is read-only")
 	}

@@ -35,7 +35,8 @@ const lockPatience = time.Minute
 // Run carries out verb. dir is where relative paths start. The result says what
 // was done, also when there is an error.
 func Run(ctx context.Context, verb Verb, in api.InstallInput, env []string, dir string) (api.InstallResult, error) {
-	s, result := surroundings{env, dir}, api.InstallResult{Version: wire.Version}
+	s := surroundings{env, dir}
+	result := api.InstallResult{Version: wire.Version}
 	unlock, err := lock(ctx, s.userHome())
 	if err != nil {
 		return result, err
@@ -48,7 +49,7 @@ func Run(ctx context.Context, verb Verb, in api.InstallInput, env []string, dir 
 		return result, err
 	}
 	if verb == Uninstall {
-		slices.Reverse(chosen) // A folder that two share is empty for the one that made it.
+		slices.Reverse(chosen) // The assistant that made a shared folder goes last, and finds it empty.
 	}
 	j := job{verb: verb, force: in.Force, program: s.program()}
 	if err := j.check(chosen); err != nil {
@@ -64,7 +65,7 @@ func Run(ctx context.Context, verb Verb, in api.InstallInput, env []string, dir 
 	return result, nil
 }
 
-// lock makes installers take turns. It does without where nothing can be locked.
+// lock makes installers take turns. Where the home folder cannot be locked, it goes on unlocked.
 func lock(ctx context.Context, home string) (unlock func(), err error) {
 	ctx, cancel := context.WithTimeout(ctx, lockPatience)
 	defer cancel()

@@ -75,7 +75,8 @@ func (p *painter) layOut() (rows []string, top int) {
 	for _, line := range lines[top:] {
 		row := ansi.Truncate(line, columns, "")
 		if room := columns - ansi.StringWidth(row) - len(notice); notice != "" && room > 0 {
-			row, notice = row+ansi.ResetStyle+strings.Repeat(" ", room)+ansi.Style{}.Reverse(true).Styled(notice), ""
+			row += ansi.ResetStyle + strings.Repeat(" ", room) + ansi.Style{}.Reverse(true).Styled(notice)
+			notice = ""
 		}
 		rows = append(rows, row)
 	}

@@ -91,7 +91,8 @@ func (c *Console) Show(ctx context.Context, attach client.Attach, readOnly bool)
 		defer detach()
 		c.passKeys(attachment, readOnly)
 	}()
-	for noticeOver := time.After(noticeTime); ; c.write(paint.update()) {
+	noticeOver := time.After(noticeTime)
+	for {
 		select {
 		case paint.frame = <-frames:
 		case <-noticeOver:
@@ -105,6 +106,7 @@ func (c *Console) Show(ctx context.Context, attach client.Attach, readOnly bool)
 			}
 			return err == nil, err
 		}
+		c.write(paint.update())
 	}
 }
 

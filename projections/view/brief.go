@@ -58,10 +58,14 @@ func dutyBrief(s *projections.State, g *projections.Graph, duty *projections.Dut
 			brief.Planning.LastPlan = new(g.Spec())
 		}
 	case schemas.ReviewerID:
-		brief.Review = &api.ReviewBrief{BaseCommit: g.BaseCommit, Commit: duty.Commit, Checks: g.Integration.Checks, EarlierReviews: g.Reviews, Resolved: g.Resolved}
+		brief.Review = &api.ReviewBrief{
+			BaseCommit: g.BaseCommit, Commit: duty.Commit, Checks: g.Integration.Checks, EarlierReviews: g.Reviews, Resolved: g.Resolved,
+		}
 		for _, subtask := range g.Subtasks {
 			if n := len(subtask.Record.Evidence); n > 0 {
-				brief.Review.Subtasks = append(brief.Review.Subtasks, api.ReviewedSubtask{SubtaskSpec: subtask.Spec(), Evidence: subtask.Record.Evidence[n-1], ScopeAudit: subtask.ScopeAudit})
+				brief.Review.Subtasks = append(brief.Review.Subtasks, api.ReviewedSubtask{
+					SubtaskSpec: subtask.Spec(), Evidence: subtask.Record.Evidence[n-1], ScopeAudit: subtask.ScopeAudit,
+				})
 			}
 		}
 	default:

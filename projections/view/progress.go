@@ -12,8 +12,9 @@ import (
 
 // Progress is the light view that a watching client is sent.
 func Progress(s *projections.State, id schemas.TaskID) api.Progress {
-	progress, g := api.Progress{TaskID: id, Attention: AttentionOf(s, id)}, s.Graphs[id]
+	progress := api.Progress{TaskID: id, Attention: AttentionOf(s, id)}
 	progress.Checking = s.Checks(schemas.WorkID{TaskID: id}).Open() || s.Checks(schemas.WorkID{TaskID: id, SubtaskID: schemas.ReleaseID}).Open()
+	g := s.Graphs[id]
 	if g == nil || g.Release != nil {
 		return progress
 	}
@@ -21,7 +22,8 @@ func Progress(s *projections.State, id schemas.TaskID) api.Progress {
 	progress.Title, progress.Warnings = g.Parent.Title, OverlapWarnings(g)
 	for _, subtask := range g.Subtasks {
 		if !g.Unplanned {
-			progress.Subtasks = append(progress.Subtasks, progressRow(s, &subtask.Work, schedule.States[subtask.ID.SubtaskID], wording.SubtaskState(s, schedule, subtask)))
+			row := progressRow(s, &subtask.Work, schedule.States[subtask.ID.SubtaskID], wording.SubtaskState(s, schedule, subtask))
+			progress.Subtasks = append(progress.Subtasks, row)
 		}
 	}
 	for duty := range g.AllDuties() {
@@ -48,7 +50,8 @@ func hasChecks(s *projections.State) bool {
 
 func progressRow(s *projections.State, w *projections.Work, state schemas.SubtaskState, reason string) api.ProgressRow {
 	row := api.ProgressRow{
-		ID: w.ID.SubtaskID, Agent: w.Record.Implementer, Worker: cmp.Or(w.Record.Dispatch, &schemas.Dispatch{}).Worker, State: state, Reason: reason, Round: w.Record.Round, Checking: w.Checking(),
+		ID: w.ID.SubtaskID, Agent: w.Record.Implementer, Worker: cmp.Or(w.Record.Dispatch, &schemas.Dispatch{}).Worker,
+		State: state, Reason: reason, Round: w.Record.Round, Checking: w.Checking(),
 		SessionID: w.Record.SessionID, Attention: s.Awaits(w), StartedAt: w.Record.StartedAt, FinishedAt: w.Record.FinishedAt,
 	}
 	if w.Phase == projections.Succeeded {
@@ -63,7 +66,8 @@ func OverlapWarnings(g *projections.Graph) (warnings []string) {
 		return nil
 	}
 	for _, overlap := range g.Overlaps {
-		warnings = append(warnings, fmt.Sprintf("%s and %s of %s have both changed %s, and may conflict", overlap.SubtaskIDs[0], overlap.SubtaskIDs[1], g.ID(), wording.List(overlap.Paths)))
+		warnings = append(warnings, fmt.Sprintf("%s and %s of %s have both changed %s, and may conflict",
+			overlap.SubtaskIDs[0], overlap.SubtaskIDs[1], g.ID(), wording.List(overlap.Paths)))
 	}
 	return warnings
 }

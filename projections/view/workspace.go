@@ -10,7 +10,8 @@ import (
 // Workspace is a pair's public record.
 func Workspace(s *projections.State, w *projections.Workspace) api.Workspace {
 	record := api.Workspace{
-		ID: w.ID, Title: w.Title, Checkout: w.Checkout, Starts: w.Starts, Language: w.Language, Error: wording.Failure(w.Error), CreatedAt: w.CreatedAt, UpdatedAt: w.UpdatedAt,
+		ID: w.ID, Title: w.Title, Checkout: w.Checkout, Starts: w.Starts, Language: w.Language,
+		Error: wording.Failure(w.Error), CreatedAt: w.CreatedAt, UpdatedAt: w.UpdatedAt,
 	}
 	live := 0
 	for _, id := range w.SessionIDs {
@@ -28,8 +29,12 @@ func Workspace(s *projections.State, w *projections.Workspace) api.Workspace {
 		record.Status = schemas.WorkspaceStatusError
 	case !w.Ready:
 		record.Status = schemas.WorkspaceStatusStarting
+	case live == 0:
+		record.Status = schemas.WorkspaceStatusExited
+	case live == 1:
+		record.Status = schemas.WorkspaceStatusDegraded
 	default:
-		record.Status = []schemas.WorkspaceStatus{schemas.WorkspaceStatusExited, schemas.WorkspaceStatusDegraded, schemas.WorkspaceStatusRunning}[live]
+		record.Status = schemas.WorkspaceStatusRunning
 	}
 	return record
 }

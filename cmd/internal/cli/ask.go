@@ -16,7 +16,7 @@ import (
 // canAsk reports whether a person can see a question and answer it.
 func (in *invocation) canAsk() bool {
 	keyboard, ok := in.Stdin.(*os.File)
-	return ok && term.IsTerminal(int(keyboard.Fd())) && in.printer().CanAsk()
+	return ok && term.IsTerminal(int(keyboard.Fd())) && in.printer.CanAsk()
 }
 
 // ask returns the line that is typed after the question has appeared, or false
@@ -28,7 +28,7 @@ func (in *invocation) ask(ctx context.Context, question string, answers ...rende
 	}
 	keyboard := in.Stdin.(*os.File)
 	viewer.DiscardInput(keyboard)
-	in.printer().Ask(question, answers...)
+	in.printer.Ask(question, answers...)
 	typed := make(chan string, 1)
 	go func() {
 		defer close(typed)
@@ -62,6 +62,6 @@ func (in *invocation) choose(ctx context.Context, question string, answers ...re
 				return answer.Word
 			}
 		}
-		in.printer().Notice("that is none of the answers; type the letter in brackets")
+		in.printer.Notice("that is none of the answers; type the letter in brackets")
 	}
 }

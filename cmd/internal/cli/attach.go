@@ -7,15 +7,14 @@ import (
 	"coordinate-agents/cmd/internal/client"
 	"coordinate-agents/cmd/internal/viewer"
 	"coordinate-agents/commands"
-	"coordinate-agents/schemas"
 	"coordinate-agents/schemas/api"
 )
 
 // attach shows a session in this terminal, and then says how it stands.
 func attach(ctx context.Context, in *invocation, call client.Call, input *api.SessionAttachInput) int {
 	answer := in.client.Do(ctx, call)
-	var found api.SessionResult
-	if answer.Error != nil || schemas.Unmarshal(answer.Result, &found) != nil {
+	found, err := client.Result[api.SessionResult](answer)
+	if err != nil {
 		return in.print(answer, &found)
 	}
 	id := found.Session.ID

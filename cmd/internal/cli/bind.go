@@ -199,7 +199,8 @@ func (b *binder) read(name, flag string, bytesMax int) ([]byte, error) {
 		data, err = document.ReadLimited(file, name, bytesMax)
 	}
 	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
-		return nil, schemas.Errorf(schemas.CodeInvalidArgument, "cannot read %s: %v", document.Quote(name), pathErr.Err).WithHint("check the file that %s names", flag)
+		return nil, schemas.Errorf(schemas.CodeInvalidArgument, "cannot read %s: %v", document.Quote(name), pathErr.Err).
+			WithHint("check the file that %s names", flag)
 	}
 	return data, err
 }

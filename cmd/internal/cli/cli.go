@@ -13,7 +13,6 @@ import (
 	"path/filepath"
 	"slices"
 	"syscall"
-	"time"
 
 	"coordinate-agents/adapters/platform"
 	"coordinate-agents/cmd/internal/client"
@@ -55,9 +54,9 @@ type invocation struct {
 	command *command
 	globals
 	// input is a pointer to the command's input type.
-	input  any
-	client client.Client
-	shows  *render.Printer
+	input   any
+	client  client.Client
+	printer *render.Printer
 }
 
 // Main runs one command line and returns its exit code.
@@ -66,6 +65,7 @@ func Main(world World) int {
 		return code
 	}
 	in := &invocation{World: world, client: client.Client{Door: schemas.DoorCLI, Env: world.Env}}
+	in.printer = render.New(in.Stdout, in.Stderr, in.Env)
 	in.JSON = slices.Contains(world.Args, "--json")
 	finished, err := in.parse()
 	if usage, ok := errors.AsType[usageError](err); ok {
@@ -94,11 +94,10 @@ func usage(hint, format string, args ...any) error {
 	return usageError{schemas.Errorf(schemas.CodeInvalidArgument, format, args...).WithHint("%s", hint)}
 }
 
-func (in *invocation) printer() *render.Printer {
-	if in.shows == nil {
-		in.shows = render.New(in.Stdout, in.Stderr, in.Env)
-	}
-	return in.shows
+// printToStderr sends all that the command prints from now on to standard error.
+func (in *invocation) printToStderr() {
+	in.Stdout = in.Stderr
+	in.printer = render.New(in.Stderr, in.Stderr, in.Env)
 }
 
 // print writes an answer and returns its exit code. result points to a zero
@@ -125,7 +124,7 @@ func (in *invocation) print(answer client.Answer, result any) int {
 }
 
 func (in *invocation) printForPeople(answer client.Answer, result any) {
-	printer := in.printer()
+	printer := in.printer
 	printer.Root = answer.Root
 	if answer.Result != nil {
 		if err := schemas.Unmarshal(answer.Result, result); err != nil {
@@ -143,18 +142,16 @@ func (in *invocation) printForPeople(answer client.Answer, result any) {
 // perform carries out an operation of the table.
 func perform(ctx context.Context, in *invocation, op *commands.Operation) int {
 	call := client.Call{Operation: op, Input: in.input, Root: in.Root, RequestID: in.RequestID}
-	if tail, ok := in.input.(*api.JournalTailInput); ok && tail.Follow {
-		return follow(ctx, in, call, tail)
-	}
-	if target, ok := in.input.(*api.SessionAttachInput); ok {
-		return attach(ctx, in, call, target)
-	}
-	if check, ok := in.input.(*api.CheckAddInput); ok {
-		dir, _ := filepath.Abs(cmp.Or(string(check.Dir), in.Root)) // it fails only where finding the repository does
-		check.Dir = api.Folder(dir)
-	}
-	if op.Place(in.input) == commands.InDaemon && !in.JSON {
-		go prepareToPrint(op)
+	switch input := in.input.(type) {
+	case *api.JournalTailInput:
+		if input.Follow {
+			return follow(ctx, in, call, input)
+		}
+	case *api.SessionAttachInput:
+		return attach(ctx, in, call, input)
+	case *api.CheckAddInput:
+		dir, _ := filepath.Abs(cmp.Or(string(input.Dir), in.Root)) // it fails only where finding the repository does
+		input.Dir = api.Folder(dir)
 	}
 	answer := in.watch(ctx, call)
 	answer.Command = in.command.name
@@ -170,23 +167,10 @@ func perform(ctx context.Context, in *invocation, op *commands.Operation) int {
 	return in.print(answer, op.NewOutput())
 }
 
-// prepareToPrint does, while the daemon is asked, what printing would do on first
-// use: the JSON library studies the result's type, and the time zone is read.
-func prepareToPrint(op *commands.Operation) {
-	_, _ = schemas.Marshal(op.NewOutput())
-	_ = time.Local.String()
-}
-
-// then makes a call that follows from the command's own. It has no request ID,
+// followUp makes a call that follows from the command's own. It has no request ID,
 // since the command's key stands for the first call and its arguments alone.
-func (in *invocation) then(ctx context.Context, name string, input any) client.Answer {
+func (in *invocation) followUp(ctx context.Context, name string, input any) client.Answer {
 	return in.watch(ctx, client.Call{Operation: commands.Find(name), Input: input, Root: in.Root})
-}
-
-// resultOf decodes the result of an answer that has no error.
-func resultOf[T any](answer client.Answer) (result T, ok bool) {
-	ok = answer.Error == nil && schemas.Unmarshal(answer.Result, &result) == nil
-	return result, ok
 }
 
 // watch makes a call, and shows its progress meanwhile.
@@ -201,7 +185,7 @@ func (in *invocation) watch(ctx context.Context, call client.Call) client.Answer
 			return
 		}
 		if live == nil {
-			live = in.printer().Live()
+			live = in.printer.Live()
 		}
 		live.Update(p)
 	}
@@ -214,7 +198,8 @@ func (in *invocation) watch(ctx context.Context, call client.Call) client.Answer
 	case call.Operation.Name == "release.land":
 		err.Message = "the landing is called off, unless it was already moving the branch"
 	case watched != "":
-		err.TaskID, err.Hint = watched, "watch again: coordinate-agents graph wait "+string(watched)
+		err.TaskID = watched
+		err.Hint = "watch again: coordinate-agents graph wait " + string(watched)
 		if call.Operation.Name == "run" {
 			err.Hint = "rejoin: coordinate-agents run " + string(watched)
 		}
@@ -224,21 +209,18 @@ func (in *invocation) watch(ctx context.Context, call client.Call) client.Answer
 
 // follow prints events as they come, until it is interrupted.
 func follow(ctx context.Context, in *invocation, call client.Call, tail *api.JournalTailInput) int {
-	for printer := in.printer(); ; {
+	for {
 		answer := in.client.Do(ctx, call)
 		if ctx.Err() != nil {
 			return exitOK
 		}
-		var page api.JournalTailResult
-		if answer.Error == nil {
-			answer.Error = schemas.AsError(schemas.Unmarshal(answer.Result, &page))
-		}
-		if answer.Error != nil {
-			return in.print(client.Failed(answer.Command, answer.Error), nil)
+		page, err := client.Result[api.JournalTailResult](answer)
+		if err != nil {
+			return in.exit(err)
 		}
 		for _, event := range page.Events {
 			if !in.JSON {
-				printer.Event(event)
+				in.printer.Event(event)
 			} else if line, err := schemas.Marshal(event); err == nil {
 				fmt.Fprintf(in.Stdout, "%s\n", line)
 			}

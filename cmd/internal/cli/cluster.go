@@ -57,9 +57,11 @@ func fromCluster(run func(context.Context, *invocation) int) func(context.Contex
 // serveAsWorker says what the worker does until it is drained or interrupted. The daemon does the work.
 func serveAsWorker(ctx context.Context, in *invocation) int {
 	op := commands.Find("worker")
-	answer := in.client.Do(ctx, client.Call{Operation: op, Input: in.input, Root: in.Root, Progress: func(p api.Progress) { in.printer().Log(p.Note) }})
+	logNote := func(p api.Progress) { in.printer.Log(p.Note) }
+	answer := in.client.Do(ctx, client.Call{Operation: op, Input: in.input, Root: in.Root, Progress: logNote})
 	if err := answer.Error; err != nil && err.Code == schemas.CodeDetached {
-		err.Message, err.Hint = "the worker has stopped; agents that are at work go on", "start it again to hand back what they have done"
+		err.Message = "the worker has stopped; agents that are at work go on"
+		err.Hint = "start it again to hand back what they have done"
 	}
 	return in.print(answer, op.NewOutput())
 }

@@ -47,9 +47,9 @@ func shown(list []*command) []*command {
 	return slices.DeleteFunc(slices.Clone(list), func(c *command) bool { return c.hidden })
 }
 
-// meant guesses at the command behind a first word that is none. The word may be
+// suggestCommand guesses at the command behind a first word that is none. The word may be
 // the second of a command, typed without its group.
-func meant(word string) string {
+func suggestCommand(word string) string {
 	firstWords, whole := []string{"help"}, []string(nil)
 	for _, c := range shown(allCommands()) {
 		first, verb, _ := strings.Cut(c.words(), " ")
@@ -71,6 +71,10 @@ func meant(word string) string {
 	return document.DidYouMean(word, firstWords)
 }
 
+func asksForHelp(args []string) bool {
+	return slices.Contains(args, "--help") || slices.Contains(args, "-h")
+}
+
 // canonical rewrites the other spellings of a command into its own words. It
 // returns them, with the name that the envelope gives if that is the alias's.
 func canonical(args []string) (rewritten []string, name string) {
@@ -86,9 +90,9 @@ func canonical(args []string) (rewritten []string, name string) {
 		return args[1:], ""
 	case first == "task" && hyphenated:
 		return slices.Concat([]string{"graph", verb}, args[2:]), ""
-	case first == "task" && second == "" && !slices.Contains(args, "--help") && !slices.Contains(args, "-h"):
+	case first == "task" && second == "" && !asksForHelp(args):
 		return slices.Concat([]string{"task", "status"}, args[1:]), ""
-	case first == "discover", first == "setup" && second == "" && !slices.Contains(args, "--help") && !slices.Contains(args, "-h"):
+	case first == "discover", first == "setup" && second == "" && !asksForHelp(args):
 		return slices.Concat([]string{"setup", "discover"}, args[1:]), ""
 	case first == "bus" && (second == "agent-add" || second == "agent-list"):
 		return slices.Concat(strings.Split(second, "-"), args[2:]), ""
@@ -119,10 +123,11 @@ func findCommand(args []string) (found *command, rest []string, group []*command
 	}
 	switch {
 	case group == nil:
-		err = usage("\"coordinate-agents help\" lists them all", "there is no command %s%s", document.Quote(args[0]), meant(args[0]))
+		err = usage("\"coordinate-agents help\" lists them all", "there is no command %s%s", document.Quote(args[0]), suggestCommand(args[0]))
 	case len(args) > 1 && !strings.HasPrefix(args[1], "-"):
-		err = usage("its commands are: "+strings.Join(verbs, ", "), "%s has no command %s%s", args[0], document.Quote(args[1]), document.DidYouMean(args[1], verbs))
-	case !slices.Contains(args, "--help") && !slices.Contains(args, "-h"):
+		err = usage("its commands are: "+strings.Join(verbs, ", "), "%s has no command %s%s",
+			args[0], document.Quote(args[1]), document.DidYouMean(args[1], verbs))
+	case !asksForHelp(args):
 		err = usage("add one of: "+strings.Join(verbs, ", "), "%s needs a command", args[0])
 	}
 	return nil, nil, group, err

@@ -49,7 +49,8 @@ type completionInput struct {
 }
 
 func completionCommands() []*command {
-	return []*command{{name: "completion", summary: "Print the script with which a shell completes commands, flags and IDs.", input: reflect.TypeFor[completionInput](), run: printCompletion}}
+	return []*command{{name: "completion", summary: "Print the script with which a shell completes commands, flags and IDs.",
+		input: reflect.TypeFor[completionInput](), run: printCompletion}}
 }
 
 func printCompletion(_ context.Context, in *invocation) int {

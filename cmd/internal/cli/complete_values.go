@@ -28,7 +28,8 @@ func (l *partialLine) values(p parameter) []candidate {
 	case "session attach --id":
 		return slices.Concat(l.sessions(), l.graphs(), l.tasks())
 	case "check remove --name":
-		return each(lookUp[api.ChecksResult](l, "check.list", &api.None{}).Checks, func(c schemas.Check) candidate { return candidate{c.Name, strings.Join(c.Command, " ")} })
+		found := lookUp[api.ChecksResult](l, "check.list", &api.None{})
+		return each(found.Checks, func(c schemas.Check) candidate { return candidate{c.Name, strings.Join(c.Command, " ")} })
 	case "journal tail --type":
 		return each(schemas.Payloads(), func(p schemas.Payload) candidate { return candidate{word: p.EventType()} })
 	case "bus state --state":
@@ -69,14 +70,17 @@ func (l *partialLine) valuesOfType(t reflect.Type, group string) []candidate {
 		return append(l.graphs(), l.tasks()...)
 	case schemas.SubtaskID, []schemas.SubtaskID:
 		graph := &api.ViewInput{TaskRef: api.TaskRef{TaskID: schemas.TaskID(l.given["id"])}}
-		return each(lookUp[api.GraphStatusResult](l, "task.graph-status", graph).Graph.Subtasks, func(s api.Subtask) candidate { return entry(s.ID, s.State, s.Title) })
+		found := lookUp[api.GraphStatusResult](l, "task.graph-status", graph)
+		return each(found.Graph.Subtasks, func(s api.Subtask) candidate { return entry(s.ID, s.State, s.Title) })
 	case schemas.SessionID:
 		return l.sessions()
 	case schemas.WorkspaceID:
-		return each(lookUp[api.WorkspaceListResult](l, "workspace.list", l.page()).Workspaces, func(w api.Workspace) candidate { return entry(w.ID, w.Status, w.Title) })
+		found := lookUp[api.WorkspaceListResult](l, "workspace.list", l.page())
+		return each(found.Workspaces, func(w api.Workspace) candidate { return entry(w.ID, w.Status, w.Title) })
 	case schemas.MessageID:
 		claimed := &api.BusListInput{Page: api.Page{Status: "processing"}}
-		return each(lookUp[api.BusListResult](l, "bus.list", claimed).Messages, func(m api.Message) candidate { return entry(m.ID, m.Type, m.Subject) })
+		found := lookUp[api.BusListResult](l, "bus.list", claimed)
+		return each(found.Messages, func(m api.Message) candidate { return entry(m.ID, m.Type, m.Subject) })
 	case schemas.AgentID:
 		return l.agents()
 	}
@@ -105,11 +109,13 @@ func (l *partialLine) page() *api.ListInput {
 }
 
 func (l *partialLine) tasks() []candidate {
-	return each(lookUp[api.TaskListResult](l, "task.list", l.page()).Tasks, func(t api.Task) candidate { return entry(t.ID, t.Status, t.Title) })
+	found := lookUp[api.TaskListResult](l, "task.list", l.page())
+	return each(found.Tasks, func(t api.Task) candidate { return entry(t.ID, t.Status, t.Title) })
 }
 
 func (l *partialLine) graphs() []candidate {
-	return each(lookUp[api.GraphListResult](l, "task.graph-list", l.page()).Graphs, func(g api.Graph) candidate { return entry(g.ID, g.State, g.ParentTask.Title) })
+	found := lookUp[api.GraphListResult](l, "task.graph-list", l.page())
+	return each(found.Graphs, func(g api.Graph) candidate { return entry(g.ID, g.State, g.ParentTask.Title) })
 }
 
 func (l *partialLine) sessions() []candidate {
@@ -121,7 +127,8 @@ func (l *partialLine) sessions() []candidate {
 }
 
 func (l *partialLine) agents() []candidate {
-	return each(lookUp[api.AgentListResult](l, "agent.list", &api.None{}).Agents, func(a api.Agent) candidate { return candidate{string(a.ID), a.Adapter} })
+	found := lookUp[api.AgentListResult](l, "agent.list", &api.None{})
+	return each(found.Agents, func(a api.Agent) candidate { return candidate{string(a.ID), a.Adapter} })
 }
 
 func (l *partialLine) adapters() []candidate {
@@ -146,7 +153,7 @@ func lookUp[Result any](l *partialLine, name string, input any) (result Result) 
 		return result
 	}
 	asker := client.Client{Door: schemas.DoorCLI, Env: l.env, KeepsDaemon: true}
-	result, _ = resultOf[Result](asker.Do(l.ctx, client.Call{Operation: op, Input: input, Root: l.root()}))
+	result, _ = client.Result[Result](asker.Do(l.ctx, client.Call{Operation: op, Input: input, Root: l.root()}))
 	return result
 }
 

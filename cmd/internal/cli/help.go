@@ -42,7 +42,8 @@ func usageLines(c *command, parameters []parameter) []string {
 	line := "coordinate-agents " + c.words()
 	switch c.name {
 	case "run":
-		return []string{line + ` "GOAL" [flags]`, line + " --goal-file FILE [flags]", line + " --input FILE [--intent-map FILE] [flags]", line + " [ID] [flags]"}
+		return []string{line + ` "GOAL" [flags]`, line + " --goal-file FILE [flags]",
+			line + " --input FILE [--intent-map FILE] [flags]", line + " [ID] [flags]"}
 	case "check.add":
 		return []string{line + " NAME [flags] -- COMMAND [ARGUMENT...]"}
 	}

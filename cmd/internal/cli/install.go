@@ -15,7 +15,8 @@ import (
 func installCommands() []*command {
 	input := reflect.TypeFor[api.InstallInput]()
 	return []*command{
-		{name: string(install.Install), summary: "Give Codex, Claude Code, Gemini CLI and Antigravity the skills and the MCP server.", input: input, run: runInstall},
+		{name: string(install.Install), summary: "Give Codex, Claude Code, Gemini CLI and Antigravity the skills and the MCP server.",
+			input: input, run: runInstall},
 		{name: string(install.Update), summary: "Bring the installed skills and MCP entries up to date.", input: input, run: runInstall},
 		{name: string(install.Uninstall), summary: "Remove the skills and MCP entries. Tasks and settings stay.", input: input, run: runInstall},
 	}
@@ -27,9 +28,7 @@ func runInstall(ctx context.Context, in *invocation) int {
 	answer := client.Answer{Command: in.command.name, Root: dir}
 	answer.Error = schemas.AsError(err)
 	if err == nil || len(result.Assistants) > 0 {
-		if answer.Result, err = schemas.Marshal(result); err != nil {
-			return in.exit(err)
-		}
+		answer.Result, _ = schemas.Marshal(result)
 	}
 	return in.print(answer, &api.InstallResult{})
 }

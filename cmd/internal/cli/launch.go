@@ -32,7 +32,8 @@ const exitSignalled = 128
 
 func launchCommands() []*command {
 	return []*command{
-		{name: "launch", summary: "Run an agent in this terminal, with its role prompt or with a task.", input: reflect.TypeFor[api.LaunchInput](), run: runLaunch},
+		{name: "launch", summary: "Run an agent in this terminal, with its role prompt or with a task.",
+			input: reflect.TypeFor[api.LaunchInput](), run: runLaunch},
 		{name: keeperCommand, summary: "Watch over a launched agent.", input: reflect.TypeFor[api.None](), run: runKeeper, hidden: true},
 	}
 }
@@ -41,8 +42,7 @@ func runKeeper(_ context.Context, in *invocation) int {
 	return sessions.KeeperMain(func(dir string) int {
 		ctx, cancel := context.WithTimeout(context.Background(), 5*time.Second)
 		defer cancel()
-		var status api.DaemonResult
-		_ = schemas.Unmarshal(in.client.Daemon(ctx, wire.DaemonStatus, dir).Result, &status)
+		status, _ := client.Result[api.DaemonResult](in.client.Daemon(ctx, wire.DaemonStatus, dir))
 		return *cmp.Or(status.Daemon.PID, new(0))
 	})
 }
@@ -53,8 +53,8 @@ type launch struct {
 	request api.LaunchPlanInput
 	root    string
 	result  api.LaunchResult
-	// mark is held from the first run on.
-	mark *os.File
+	// lock says that the agent is launched. It is held from the first run on.
+	lock *os.File
 	// failure is set if the agent itself is at fault.
 	failure *schemas.Error
 }
@@ -84,11 +84,13 @@ func runLaunch(outer context.Context, in *invocation) int {
 	err := l.supervise(ctx)
 	number, interrupted := errors.AsType[interrupt](cmp.Or(context.Cause(ctx), err))
 	if interrupted {
-		l.failure, err = nil, schemas.Errorf(schemas.CodeInterrupted, "the launch of %s was interrupted", l.request.Agent).
+		l.failure = nil
+		err = schemas.Errorf(schemas.CodeInterrupted, "the launch of %s was interrupted", l.request.Agent).
 			WithHint("see how its work stands with \"coordinate-agents status\"")
 	}
 	answer := client.Answer{Command: in.command.name, Root: l.root}
-	answer.Error = schemas.AsError(cmp.Or(err, l.end()))
+	failure := l.end()
+	answer.Error = schemas.AsError(cmp.Or(err, failure))
 	if l.result.Agent != "" {
 		answer.Result, _ = schemas.Marshal(l.result)
 	}
@@ -111,7 +113,8 @@ func (l *launch) step(ctx context.Context, name string, input, result any) error
 
 // supervise runs the agent once, or whenever it has mail. It sets l.failure rather than return it.
 func (l *launch) supervise(ctx context.Context) error {
-	for mail := (api.LaunchMail{Agent: l.request.Agent}); ; {
+	mail := api.LaunchMail{Agent: l.request.Agent}
+	for {
 		if err := l.run(ctx, &mail); err != nil || l.failure != nil || !l.result.Supervised {
 			return err
 		}
@@ -127,7 +130,7 @@ func (l *launch) supervise(ctx context.Context) error {
 
 func (l *launch) note(format string, args ...any) {
 	if !l.JSON {
-		l.printer().Notice(fmt.Sprintf(format, args...))
+		l.printer.Notice(fmt.Sprintf(format, args...))
 	}
 }
 
@@ -138,12 +141,14 @@ func (l *launch) run(ctx context.Context, mail *api.LaunchMail) error {
 		return err
 	}
 	plan.Result.Runs = l.result.Runs
-	l.result, l.request.Launcher, l.failure = plan.Result, plan.Launcher, plan.Failure
+	l.result = plan.Result
+	l.request.Launcher = plan.Launcher
+	l.failure = plan.Failure
 	if l.failure != nil {
 		return nil
 	}
 	defer os.RemoveAll(plan.Scratch)
-	if l.mark == nil {
+	if l.lock == nil {
 		if err := l.begin(ctx, mail); err != nil {
 			return err
 		}
@@ -195,7 +200,8 @@ func (l *launch) begin(ctx context.Context, mail *api.LaunchMail) error {
 	if err != nil {
 		return err
 	}
-	if l.mark, err = commands.HoldLaunch(r, mail.Agent); err != nil {
+	l.lock, err = commands.HoldLaunch(r, mail.Agent)
+	if err != nil {
 		return err
 	}
 	return l.step(ctx, commands.LaunchBegin, mail, mail)
@@ -223,14 +229,16 @@ func failureOf(agent api.LaunchResult, ending sessions.Ending, timeout time.Dura
 
 // end records how the launch ended, and returns its failure.
 func (l *launch) end() error {
-	if l.mark == nil && l.failure == nil {
+	if l.lock == nil && l.failure == nil {
 		return nil
 	}
-	_ = l.mark.Close()
-	if f, r := l.failure, l.result; f != nil {
-		f.Agent, f.Adapter, f.Command, f.ResolvedCommand, f.TaskID = r.Agent, r.Adapter, r.Executable, r.ResolvedCommand, l.request.TaskID
+	_ = l.lock.Close()
+	if f := l.failure; f != nil {
+		f.TaskID = l.request.TaskID
+		f.Agent, f.Adapter = l.result.Agent, l.result.Adapter
+		f.Command, f.ResolvedCommand = l.result.Executable, l.result.ResolvedCommand
 	}
-	// A signal must not keep this from the record, so only time bounds it.
+	// The end of a launch is recorded even after a signal, so only time bounds this call.
 	ctx, cancel := context.WithTimeout(context.Background(), time.Minute)
 	defer cancel()
 	end := api.LaunchEnd{Agent: l.request.Agent, TaskID: l.request.TaskID, Failure: l.failure}

@@ -60,7 +60,7 @@ func (in *invocation) withoutCommand(args []string) error {
 	switch {
 	case slices.Contains(args, "--version") || slices.Contains(args, "version"):
 		in.printVersion()
-	case len(args) == 0 || args[0] == "help" || slices.Contains(args, "--help") || slices.Contains(args, "-h"):
+	case len(args) == 0 || args[0] == "help" || asksForHelp(args):
 		fmt.Fprint(in.Stdout, introduction)
 		printCommands(in.Stdout, allCommands())
 	default:

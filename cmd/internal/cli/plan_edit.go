@@ -35,22 +35,22 @@ func (in *invocation) edit(ctx context.Context, draft *planDraft, g api.Graph) b
 		err = in.runEditor(draft.files)
 	}
 	if err == nil && !draft.edited() {
-		in.printer().Notice("the files were not changed, so the plan is as it was")
+		in.printer.Notice("the files were not changed, so the plan is as it was")
 		return false
 	}
 	if err == nil {
 		err = in.amend(ctx, draft)
 	}
 	if schemas.HasCode(err, schemas.CodeStalePlan) {
-		in.printer().Notice("the plan has changed since it was shown, so the edit was not applied")
+		in.printer.Notice("the plan has changed since it was shown, so the edit was not applied")
 		return true
 	}
 	draft.applied = err == nil
 	if err != nil {
-		in.printer().Error(schemas.AsError(err))
+		in.printer.Error(schemas.AsError(err))
 	}
 	if err != nil && draft.edited() {
-		in.printer().Notice(`the plan is as it was; "edit" opens your text again`)
+		in.printer.Notice(`the plan is as it was; "edit" opens your text again`)
 	}
 	return draft.applied
 }
@@ -58,7 +58,8 @@ func (in *invocation) edit(ctx context.Context, draft *planDraft, g api.Graph) b
 func (in *invocation) amend(ctx context.Context, draft *planDraft) error {
 	var input api.GraphAmendInput
 	input.TaskID, input.PlanID = draft.id, draft.plan
-	files, targets := binder{World: in.World}, []**schemas.Document{&input.Graph, &input.IntentMap}
+	files := binder{World: in.World}
+	targets := []**schemas.Document{&input.Graph, &input.IntentMap}
 	for i, file := range draft.files {
 		data, err := files.read(file.Name, "the editor", schemas.DocumentBytesMax)
 		if err != nil {
@@ -66,7 +67,7 @@ func (in *invocation) amend(ctx context.Context, draft *planDraft) error {
 		}
 		*targets[i] = &schemas.Document{Name: filepath.Base(file.Name), Bytes: data}
 	}
-	if refusal := in.then(ctx, "task.graph-amend", &input).Error; refusal != nil {
+	if refusal := in.followUp(ctx, "task.graph-amend", &input).Error; refusal != nil {
 		return refusal
 	}
 	return nil
@@ -82,7 +83,8 @@ func (in *invocation) runEditor(files []schemas.Document) error {
 	cmd := editorCommand(editor, names)
 	cmd.Env, cmd.Stdin, cmd.Stdout, cmd.Stderr = in.Env, in.Stdin, in.Stderr, in.Stderr
 	if err := cmd.Run(); err != nil {
-		return schemas.Errorf(schemas.CodeRuntimeError, "the editor %q ended with %v, so nothing was applied", editor, err).WithHint("VISUAL or EDITOR names the editor to use")
+		return schemas.Errorf(schemas.CodeRuntimeError, "the editor %q ended with %v, so nothing was applied", editor, err).
+			WithHint("VISUAL or EDITOR names the editor to use")
 	}
 	return nil
 }
@@ -92,7 +94,8 @@ func (d *planDraft) write(g api.Graph) (err error) {
 	if d.files != nil {
 		return nil
 	}
-	if d.dir, err = os.MkdirTemp("", "coordinate-agents-plan-"); err != nil {
+	d.dir, err = os.MkdirTemp("", "coordinate-agents-plan-")
+	if err != nil {
 		return err
 	}
 	graph, err := writeDocument(filepath.Join(d.dir, "graph"), specOf(g))
@@ -130,8 +133,8 @@ func (d *planDraft) edited() bool {
 	return false
 }
 
-// leave removes the files, or says where an edit that was not applied is kept.
-func (d *planDraft) leave(printer *render.Printer) {
+// finish removes the files, or says where an edit that was not applied is kept.
+func (d *planDraft) finish(printer *render.Printer) {
 	switch {
 	case d.dir == "":
 	case d.applied || !d.edited():
@@ -179,8 +182,11 @@ func asYAML(json []byte) ([]byte, bool) {
 	var text bytes.Buffer
 	encoder := yaml.NewEncoder(&text)
 	encoder.SetIndent(2)
+	if encoder.Encode(&root) != nil || encoder.Close() != nil {
+		return nil, false
+	}
 	var before, after any
-	if cmp.Or(encoder.Encode(&root), encoder.Close(), schemas.Unmarshal(json, &before), yaml.Unmarshal(text.Bytes(), &after)) != nil {
+	if schemas.Unmarshal(json, &before) != nil || yaml.Unmarshal(text.Bytes(), &after) != nil {
 		return nil, false
 	}
 	// Through JSON once more, so that numbers have one type.

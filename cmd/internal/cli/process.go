@@ -34,10 +34,12 @@ func processCommands() []*command {
 	return []*command{
 		{name: wire.DaemonStatus, summary: "Say whether the repository's daemon runs. Starts none.", input: none, run: askDaemon},
 		{name: wire.DaemonStop, summary: "Stop the daemon. Agents keep working.", input: none, run: askDaemon},
-		{name: "daemon.run", summary: "Run the daemon in the foreground. Commands start one by themselves.", input: reflect.TypeFor[daemonRunInput](), run: runDaemon},
+		{name: "daemon.run", summary: "Run the daemon in the foreground. Commands start one by themselves.",
+			input: reflect.TypeFor[daemonRunInput](), run: runDaemon},
 		{name: "daemon.start", summary: "Start the daemon in the background.", input: none, run: startDaemon, hidden: true},
 		{name: "mcp", summary: "Serve MCP tools on standard input and output.", input: reflect.TypeFor[mcpInput](), run: serveMCP},
-		{name: "demo", summary: "Watch scripted agents carry a goal to release, in a temporary repository.", input: reflect.TypeFor[demo.Options](), run: runDemo},
+		{name: "demo", summary: "Watch scripted agents carry a goal to release, in a temporary repository.",
+			input: reflect.TypeFor[demo.Options](), run: runDemo},
 		{name: demo.AgentCommand, summary: "Act as the demo's scripted agent.", input: none, run: runScriptedAgent, hidden: true},
 	}
 }
@@ -76,12 +78,12 @@ func runDaemon(ctx context.Context, in *invocation) int {
 		}
 	}
 	options.Ready = func() { in.print(in.client.Daemon(ctx, in.command.name, in.Root), &api.DaemonResult{}) }
-	var word *os.File
+	var readyPipe *os.File
 	if input.Background {
-		word = platform.Inherited(wire.ReadyFD)
+		readyPipe = platform.Inherited(wire.ReadyFD)
 		options.Ready = func() {
-			_, _ = word.WriteString("\n")
-			_ = word.Close()
+			_, _ = readyPipe.WriteString("\n")
+			_ = readyPipe.Close()
 		}
 		options.Succeed = func() {
 			if err := in.client.Start(ctx, r); err != nil {
@@ -93,15 +95,15 @@ func runDaemon(ctx context.Context, in *invocation) int {
 		err = daemon.Run(ctx, r, options)
 	}
 	refusal, _ := schemas.Marshal(schemas.AsError(err))
-	if err != nil && word != nil {
-		_, _ = word.Write(refusal)
+	if err != nil && readyPipe != nil {
+		_, _ = readyPipe.Write(refusal)
 	}
 	return in.exit(err)
 }
 
 func serveMCP(ctx context.Context, in *invocation) int {
 	world := mcp.World{Stdin: in.Stdin, Stdout: in.Stdout, Stderr: in.Stderr, Env: in.Env}
-	in.Stdout = in.Stderr // Only JSON-RPC goes to the client, even after a failure.
+	in.printToStderr() // Only JSON-RPC goes to the client, even after a failure.
 	if in.input.(*mcpInput).Pair {
 		return in.exit(mcp.ServePair(ctx, world, in.Root))
 	}

@@ -14,16 +14,18 @@ func (in *invocation) confirmRelease(ctx context.Context, refusal client.Answer,
 	if refusal.Error == nil || refusal.Error.Stage != schemas.StageConfirmation || input.Confirm != "" || !in.canAsk() {
 		return refusal
 	}
-	work, ok := resultOf[api.TaskInspectResult](in.then(ctx, "task.inspect", &api.ViewInput{TaskRef: api.TaskRef{TaskID: input.TaskID}}))
-	if !ok {
+	inspected := in.followUp(ctx, "task.inspect", &api.ViewInput{TaskRef: api.TaskRef{TaskID: input.TaskID}})
+	work, err := client.Result[api.TaskInspectResult](inspected)
+	if err != nil {
 		return refusal
 	}
 	var unconfirmed api.ReleaseResult
 	_ = schemas.Unmarshal(refusal.Result, &unconfirmed) // An older daemon gives none.
-	in.printer().Authorization(work, unconfirmed.Release)
-	input.Confirm, ok = in.ask(ctx, "Type "+schemas.ReleaseWord+" to authorize it:")
-	if !ok {
+	in.printer.Authorization(work, unconfirmed.Release)
+	word, answered := in.ask(ctx, "Type "+schemas.ReleaseWord+" to authorize it:")
+	if !answered {
 		return refusal
 	}
-	return in.then(ctx, "release.approve", &input)
+	input.Confirm = word
+	return in.followUp(ctx, "release.approve", &input)
 }

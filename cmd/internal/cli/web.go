@@ -18,7 +18,8 @@ type WebInput struct {
 
 func webCommands() []*command {
 	return []*command{
-		{name: "web", summary: "Serve the Workspace: watch, steer, review and type into agents in a browser.", input: reflect.TypeFor[WebInput](), run: serveWeb},
+		{name: "web", summary: "Serve the Workspace: watch, steer, review and type into agents in a browser.",
+			input: reflect.TypeFor[WebInput](), run: serveWeb},
 		{name: "inspector", summary: "Serve the Inspector: the same pages, read-only.", input: reflect.TypeFor[inspectorInput](), run: fromCluster(serveWeb)},
 	}
 }
@@ -39,6 +40,6 @@ func serveWeb(ctx context.Context, in *invocation) int {
 	if !input.NoOpen {
 		server.Open("")
 	}
-	in.Stdout = in.Stderr // Standard output has had its one envelope.
+	in.printToStderr() // Standard output has had its one envelope.
 	return in.exit(server.Serve(ctx))
 }

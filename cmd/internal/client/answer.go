@@ -36,3 +36,12 @@ func (a Answer) Envelope() []byte {
 	envelope[len(envelope)-1] = ','
 	return append(envelope, a.Result[1:]...)
 }
+
+// Result decodes the result of an answer, or returns the answer's error.
+func Result[T any](a Answer) (result T, err error) {
+	if a.Error != nil {
+		return result, a.Error
+	}
+	err = schemas.Unmarshal(a.Result, &result)
+	return result, err
+}

@@ -124,8 +124,9 @@ func (d *door) do(ctx context.Context, call client.Call) client.Answer {
 		call.Root = d.root
 	} else if !filepath.IsAbs(call.Root) {
 		// A host may start the server anywhere, even in a plugin's own repository.
-		return client.Failed(call.Operation.Name, schemas.Errorf(schemas.CodeInvalidArgument, "root must be an absolute path, not %s", document.Quote(call.Root)).
-			WithHint("give the repository's full path, as \"git rev-parse --show-toplevel\" prints it"))
+		return client.Failed(call.Operation.Name,
+			schemas.Errorf(schemas.CodeInvalidArgument, "root must be an absolute path, not %s", document.Quote(call.Root)).
+				WithHint("give the repository's full path, as \"git rev-parse --show-toplevel\" prints it"))
 	}
 	return d.client.Do(ctx, call)
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"coordinate-agents/cmd/internal/client"
@@ -38,12 +39,13 @@ func (t *Tool) fit(answer client.Answer, input any, asked options) []byte {
 		return envelope
 	}
 	room := budget - omittedBytesMax
-	note := omitted{Hint: t.wayToTheRest(len(envelope))}
+	note := omitted{Hint: t.hintForRest(len(envelope))}
 	tail, _ := input.(*api.JournalTailInput)
 	var diff api.DiffResult
 	switch {
 	case answer.Error != nil && answer.Error.Faults != nil:
-		note.Hint = fmt.Sprintf("There are %d faults: mend those shown and check again, or call task_graph_validate with a larger maxResultBytes.", len(answer.Error.Faults))
+		note.Hint = fmt.Sprintf("There are %d faults: mend those shown and check again, or call task_graph_validate with a larger maxResultBytes.",
+			len(answer.Error.Faults))
 	case answer.Error != nil:
 	case tail != nil && tail.After != nil:
 		answer.Result = pageEvents(answer.Result, room-(len(envelope)-len(answer.Result)), &note)
@@ -55,7 +57,7 @@ func (t *Tool) fit(answer client.Answer, input any, asked options) []byte {
 	return note.addTo(envelope)
 }
 
-func (t *Tool) wayToTheRest(whole int) string {
+func (t *Tool) hintForRest(whole int) string {
 	if !t.ReadOnly {
 		return "Only this result was cut, not what the call did. Read the rest with task_status and a larger maxResultBytes."
 	}
@@ -87,7 +89,8 @@ func pageEvents(result schemas.Raw, room int, note *omitted) schemas.Raw {
 		room -= len(data) + 1
 		if room < 64 && i > 0 {
 			page.Events, page.Sequence = page.Events[:i], page.Events[i-1].Sequence
-			note.Places, note.Hint = []string{"events"}, fmt.Sprintf("More events follow: call again with after %d. %s", page.Sequence, note.Hint)
+			note.Places = []string{"events"}
+			note.Hint = fmt.Sprintf("More events follow: call again with after %d. %s", page.Sequence, note.Hint)
 			result, _ = schemas.Marshal(page)
 			break
 		}
@@ -122,7 +125,8 @@ func pagePatch(answer client.Answer, diff api.DiffResult, offset, room int, note
 			continue
 		}
 		if end < len(patch) {
-			note.Places, note.NextPatchOffset = append([]string{"patch"}, note.Places...), end
+			note.Places = slices.Insert(note.Places, 0, "patch")
+			note.NextPatchOffset = end
 			note.Hint = fmt.Sprintf("The patch has %d bytes: call again with patchOffset %d. %s", len(patch), end, note.Hint)
 		}
 		return envelope

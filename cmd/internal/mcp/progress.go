@@ -81,7 +81,8 @@ func (p *progress) stop() {
 
 // summarize gives a line such as "task-search: 1 of 3 succeeded; query RUNNING".
 func summarize(now api.Progress) string {
-	succeeded, parts := 0, []string{fmt.Sprintf("%s: working", now.TaskID)}
+	succeeded := 0
+	parts := []string{fmt.Sprintf("%s: working", now.TaskID)}
 	for _, row := range now.Subtasks {
 		switch {
 		case row.State == schemas.SubtaskSucceeded:

@@ -78,7 +78,8 @@ func argumentsOf(op *commands.Operation) []reflect.Type {
 // takeAsObject makes an object of an argument that is a file on the command line.
 func (t *Tool) takeAsObject(name string, argument *shape.Schema) {
 	if argument.AnyOf != nil {
-		argument.AnyOf, argument.Type, t.documents = nil, "object", append(t.documents, name)
+		argument.AnyOf, argument.Type = nil, "object"
+		t.documents = append(t.documents, name)
 	}
 }
 

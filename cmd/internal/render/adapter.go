@@ -50,7 +50,7 @@ func (p *page) adapters(all []api.ListedAdapter) {
 	for _, a := range all {
 		if a.Problem != "" {
 			p.gap()
-			p.advise(span{"Warning: ", caution}, flat(a.Problem))
+			p.hint(span{"Warning: ", caution}, flat(a.Problem))
 		}
 	}
 	if !slices.ContainsFunc(all, func(a api.ListedAdapter) bool { return a.Kind != api.AdapterBuiltin }) {

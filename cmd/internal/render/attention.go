@@ -57,7 +57,7 @@ func (p *page) healthChecks(checks []api.HealthCheck) {
 		}
 		p.line(verdict, span{check.Name + strings.Repeat(" ", nameColumns-len(check.Name)+2), strong}, plain(flat(check.Details)))
 		if check.Hint != "" {
-			p.advise(plain(strings.Repeat(" ", len(verdict.text))), check.Hint)
+			p.hint(plain(strings.Repeat(" ", len(verdict.text))), check.Hint)
 		}
 	}
 }

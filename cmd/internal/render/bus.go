@@ -88,7 +88,8 @@ func (p *page) inboxes(r api.BusStatusResult) {
 		p.noAgents()
 	}
 	t := &table{cuts: true, columns: []column{
-		{title: "AGENT"}, {title: "STATE"}, {title: "NEW", right: true}, {title: "PROCESSING", right: true}, {title: "PROCESSED", spare: 1, right: true}, {title: "NOTE"},
+		{title: "AGENT"}, {title: "STATE"}, {title: "NEW", right: true}, {title: "PROCESSING", right: true},
+		{title: "PROCESSED", spare: 1, right: true}, {title: "NOTE"},
 	}}
 	for _, agent := range slices.Sorted(maps.Keys(r.Queues)) {
 		queue, record := r.Queues[agent], schemas.AgentRecord{}
@@ -96,7 +97,8 @@ func (p *page) inboxes(r api.BusStatusResult) {
 			record = *r.States[agent]
 		}
 		note := join(": ", schemas.WorkID{TaskID: record.TaskID, SubtaskID: record.SubtaskID}.String(), excerpt(record.Details))
-		t.add(plain(agent), state(record.State), plain(strconv.Itoa(queue.New)), plain(strconv.Itoa(queue.Processing)), plain(strconv.Itoa(queue.Processed)), plain(note))
+		t.add(plain(agent), state(record.State), plain(strconv.Itoa(queue.New)),
+			plain(strconv.Itoa(queue.Processing)), plain(strconv.Itoa(queue.Processed)), plain(note))
 	}
 	p.table(t)
 }

@@ -117,7 +117,7 @@ func (p *page) checkResults(run *schemas.CheckRun) {
 		t.add(plain(r.Name), ending, plain(took(r)), span{schemas.ShellLine(r.Command...), faint})
 	}
 	for _, name := range run.Names[min(len(run.Results), len(run.Names)):] {
-		t.add(plain(name), span{cmp.Or(when(run.Open(), "has not ended"), "did not run"), faint}, span{}, span{})
+		t.add(plain(name), span{either(run.Open(), "has not ended", "did not run"), faint}, span{}, span{})
 	}
 	p.table(t)
 	failures := run.Failures()

@@ -53,7 +53,8 @@ func describeWork(e schemas.Event) span {
 	case schemas.TaskReviewed:
 		return review(d.Decision, d.Commit, fmt.Sprintf(" of round %d", d.Round), d.Feedback)
 	case schemas.WorkDispatched:
-		return worded(normal, "dispatched round %d to %s%s%s%s", d.Round, d.Agent.ID, after(" on worker ", string(d.Worker)), when(d.Spec != "", ", with a new spec"), when(d.Reused, ", reusing "+string(e.SessionID)))
+		return worded(normal, "dispatched round %d to %s%s%s%s", d.Round, d.Agent.ID, after(" on worker ", string(d.Worker)),
+			when(d.Spec != "", ", with a new spec"), when(d.Reused, ", reusing "+string(e.SessionID)))
 	case schemas.WorkPrepared:
 		return worded(faint, "work starts from commit %s", d.StartCommit.Short())
 	case schemas.WorkWithdrawn:
@@ -67,7 +68,8 @@ func describeWork(e schemas.Event) span {
 	case schemas.ImplementationDone:
 		facts := join("; ", when(d.NoChanges, "no changes"), after("left uncommitted: ", list(d.UncommittedPaths)), drift(d.ScopeAudit))
 		if len(d.Checks) > 0 {
-			return worded(normal, "reported round %d at commit %s (%s)%s", d.Round, d.Commit.Short(), join("; ", "has to pass "+list(d.Checks), facts), because(d.Summary))
+			return worded(normal, "reported round %d at commit %s (%s)%s", d.Round, d.Commit.Short(),
+				join("; ", "has to pass "+list(d.Checks), facts), because(d.Summary))
 		}
 		return worded(good, "completed round %d at commit %s%s%s", d.Round, d.Commit.Short(), when(facts != "", " ("+facts+")"), because(d.Summary))
 	case schemas.WorkFailed:
@@ -75,7 +77,8 @@ func describeWork(e schemas.Event) span {
 	case schemas.WorkStopped:
 		return worded(caution, "stopped the work%s", because(d.Reason))
 	case schemas.WorkLeft:
-		uncommitted := cmp.Or(when(d.Changes.Overflow, "many uncommitted files"), when(len(d.Changes.Stamps) > 0, count(len(d.Changes.Stamps), "uncommitted file")))
+		files := len(d.Changes.Stamps)
+		uncommitted := either(d.Changes.Overflow, "many uncommitted files", when(files > 0, count(files, "uncommitted file")))
 		return worded(normal, "the agent left %s", cmp.Or(join(" and ", after("commit ", d.Commit.Short()), uncommitted), "no new commit"))
 	case schemas.WorkRecovered:
 		return worded(caution, "settled the unfinished work as failed")
@@ -92,9 +95,11 @@ func describeGraph(e schemas.Event) span {
 		if d.Goal {
 			return worded(normal, "set a goal on commit %s%s", d.BaseCommit.Short(), because(d.Graph.ParentTask.Title))
 		}
-		return worded(normal, "created a graph of %s on commit %s%s", count(len(d.Graph.Subtasks), "subtask"), d.BaseCommit.Short(), because(d.Graph.ParentTask.Title))
+		return worded(normal, "created a graph of %s on commit %s%s", count(len(d.Graph.Subtasks), "subtask"),
+			d.BaseCommit.Short(), because(d.Graph.ParentTask.Title))
 	case schemas.TaskGraphAmended:
-		return worded(normal, "amended the graph%s", after(": ", join("; ", after("added ", list(d.Added)), after("changed ", list(d.Changed)), after("dropped ", list(d.Dropped)))))
+		changes := join("; ", after("added ", list(d.Added)), after("changed ", list(d.Changed)), after("dropped ", list(d.Dropped)))
+		return worded(normal, "amended the graph%s", after(": ", changes))
 	case schemas.TaskGraphStopped:
 		return worded(caution, "stopped the graph%s", because(d.Reason))
 	case schemas.TaskGraphResumed:
@@ -102,7 +107,7 @@ func describeGraph(e schemas.Event) span {
 	case schemas.TaskGraphReviewed:
 		return review(d.Decision, d.AggregateCommit, after(" in ", list(d.SubtaskIDs)), d.Feedback)
 	case schemas.IntegrationStarted:
-		return worded(normal, "%s integrating %s", cmp.Or(when(d.Continued, "went on"), "began"), count(len(d.SourceRefs), "subtask"))
+		return worded(normal, "%s integrating %s", either(d.Continued, "went on", "began"), count(len(d.SourceRefs), "subtask"))
 	case schemas.IntegrationResolved:
 		return worded(normal, "resolved a conflict at commit %s", d.Head.Short())
 	case schemas.IntegrationSucceeded:
@@ -136,7 +141,7 @@ func describeSession(e schemas.Event) span {
 		}
 		return worded(faint, "the agent is %s", d.State)
 	case schemas.SessionInputQueued:
-		return worded(faint, "queued %s to be typed", cmp.Or(when(d.Prompt, "the assignment"), count(d.Bytes, "byte")))
+		return worded(faint, "queued %s to be typed", either(d.Prompt, "the assignment", count(d.Bytes, "byte")))
 	case schemas.SessionInputSettled:
 		if d.State == schemas.DeliveryFailed {
 			return worded(caution, "the input was not delivered%s", because(d.Reason))
@@ -158,7 +163,8 @@ func describeSession(e schemas.Event) span {
 func describeUpkeep(e schemas.Event) span {
 	switch d := e.Data.(type) {
 	case schemas.ConfigChanged:
-		verb := cmp.Or(when(d.Source == "trust", "trusted"), when(d.Source == "import", "imported"), when(d.Source == "file", "took up an edit to"), "changed")
+		verbs := map[string]string{"trust": "trusted", "import": "imported", "file": "took up an edit to"}
+		verb := cmp.Or(verbs[d.Source], "changed")
 		return worded(normal, "%s the project's configuration%s", verb, after("; its agents are ", list(d.Config.AgentIDs())))
 	case schemas.ConfigDistrusted:
 		return worded(caution, "the project's configuration changed while an agent had the checkout, and is not trusted")
@@ -169,7 +175,7 @@ func describeUpkeep(e schemas.Event) span {
 	case schemas.RequestCompleted:
 		return worded(faint, "kept the answer to request %s%s", d.ID, cause(d.Error))
 	case schemas.RepositoryMoved:
-		return worded(normal, "found that the repository was %s, and updated %s", cmp.Or(when(d.Copied, "copied"), "moved"), count(len(d.Paths), "path"))
+		return worded(normal, "found that the repository was %s, and updated %s", either(d.Copied, "copied", "moved"), count(len(d.Paths), "path"))
 	case schemas.WorktreeRequested:
 		return worded(faint, "making a worktree")
 	case schemas.WorktreeCreated:

@@ -10,7 +10,7 @@ import (
 func describeDuty(e schemas.Event) span {
 	switch d := e.Data.(type) {
 	case schemas.DutyOpened:
-		job := cmp.Or(when(e.SubtaskID == schemas.PlannerID, "plan from"), "review")
+		job := either(e.SubtaskID == schemas.PlannerID, "plan from", "review")
 		if d.Conflict != nil {
 			job = "resolve the conflict in " + list(d.Conflict.Paths) + " on"
 		}
@@ -26,7 +26,8 @@ func describeDuty(e schemas.Event) span {
 	case schemas.WorkReminded:
 		return worded(caution, "reminded the agent to report on round %d", d.Round)
 	case schemas.TokensReported:
-		return worded(faint, "the agent used %s (%d cached) and %s", count(d.Added.Input, "input token"), d.Added.CachedInput, count(d.Added.Output, "output token"))
+		return worded(faint, "the agent used %s (%d cached) and %s", count(d.Added.Input, "input token"),
+			d.Added.CachedInput, count(d.Added.Output, "output token"))
 	case schemas.OverlapNoticed:
 		return span{overlap(d.Overlap), caution}
 	default:
@@ -55,7 +56,8 @@ func describeChecks(e schemas.Event) span {
 		}
 		return ended("the set-up command", d.CheckResult)
 	case schemas.IntegrationBuilt:
-		return worded(normal, "built commit %s of %s, which has to pass %s", d.AggregateCommit.Short(), count(len(d.AppliedSubtasks), "subtask"), list(d.Checks))
+		return worded(normal, "built commit %s of %s, which has to pass %s", d.AggregateCommit.Short(),
+			count(len(d.AppliedSubtasks), "subtask"), list(d.Checks))
 	case schemas.ChecksRequested:
 		return worded(normal, "asked for the checks again%s", because(cmp.Or(list(d.Names), "none is left")))
 	case schemas.ChecksStarted:
@@ -63,7 +65,8 @@ func describeChecks(e schemas.Event) span {
 	case schemas.CheckFinished:
 		return ended("on commit "+d.Commit.Short()+", "+d.Name, d.CheckResult)
 	case schemas.ChecksEnded:
-		how := cmp.Or(when(d.State == schemas.ChecksPending, "were interrupted"), when(d.State == schemas.ChecksCancelled, "were cancelled"), strings.ToLower(string(d.State)))
+		unfinished := map[schemas.CheckState]string{schemas.ChecksPending: "were interrupted", schemas.ChecksCancelled: "were cancelled"}
+		how := cmp.Or(unfinished[d.State], strings.ToLower(string(d.State)))
 		return worded(state(d.State).tone, "the checks %s%s", how, after("; their output names files of ", list(d.Suspects)))
 	default:
 		return span{}

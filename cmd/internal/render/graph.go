@@ -38,7 +38,8 @@ func (p *page) graph(g api.Graph, full bool) {
 	p.subtasks(g)
 	p.gap()
 	facts := []field{
-		fact("Base", when(full || g.State == schemas.GraphCreated, fmt.Sprintf("%s (base mode %s), up to %d at once", g.BaseCommit.Short(), g.BaseMode, g.MaxConcurrency))),
+		fact("Base", when(full || g.State == schemas.GraphCreated,
+			fmt.Sprintf("%s (base mode %s), up to %d at once", g.BaseCommit.Short(), g.BaseMode, g.MaxConcurrency))),
 		fact("Created", when(full, p.moment(g.CreatedAt))), fact("Imported", imported(g.Imported)),
 		prose("Terms", when(g.Run != nil && (full || g.Run.Active), termsOf(g))),
 	}
@@ -137,7 +138,8 @@ func (p *page) subtasks(g api.Graph) {
 			note = plain("see below")
 		}
 		checks := latestChecks(s.Work)
-		t.add(plain(s.ID.Label()), rowState(s.ID, s.State, s.Attention, checks.Open()), agentOn(s.Implementer, cmp.Or(s.Dispatch, &schemas.Dispatch{}).Worker), plain(when(reworked, strconv.Itoa(s.Round))),
+		agent := agentOn(s.Implementer, cmp.Or(s.Dispatch, &schemas.Dispatch{}).Worker)
+		t.add(plain(s.ID.Label()), rowState(s.ID, s.State, s.Attention, checks.Open()), agent, plain(when(reworked, strconv.Itoa(s.Round))),
 			plain(p.elapsed(s.State, s.StartedAt, s.FinishedAt)), plain(s.ImplementationCommit.Short()), checkState(checks), note)
 	}
 	p.table(t)
@@ -157,13 +159,17 @@ func (p *page) concerns(g api.Graph) {
 			p.gap()
 			p.warn("%s %s", s.ID, s.ScopeAudit.Warning)
 		}
-		if n := len(s.Evidence); s.State == schemas.SubtaskSucceeded && n > 0 && len(s.Evidence[n-1].UncommittedPaths) > 0 {
-			p.gap()
-			p.warn("%s left files uncommitted: %s", s.ID, list(s.Evidence[n-1].UncommittedPaths))
+		if s.State != schemas.SubtaskSucceeded || len(s.Evidence) == 0 {
+			continue
 		}
-		if n := len(s.Evidence); s.State == schemas.SubtaskSucceeded && n > 0 && len(s.Evidence[n-1].HooksNotRun) > 0 {
+		report := s.Evidence[len(s.Evidence)-1]
+		if len(report.UncommittedPaths) > 0 {
 			p.gap()
-			p.warn("%s was committed though %s", s.ID.Label(), strings.Join(s.Evidence[n-1].HooksNotRun, "; and "))
+			p.warn("%s left files uncommitted: %s", s.ID, list(report.UncommittedPaths))
+		}
+		if len(report.HooksNotRun) > 0 {
+			p.gap()
+			p.warn("%s was committed though %s", s.ID.Label(), strings.Join(report.HooksNotRun, "; and "))
 		}
 	}
 	switch i := g.Integration; {
@@ -176,7 +182,7 @@ func (p *page) concerns(g api.Graph) {
 		p.checks(i.Checks)
 	case i.LastError != nil:
 		p.gap()
-		p.particulars(i.LastError, glimpseLinesMax)
+		p.errorDetails(i.LastError, glimpseLinesMax)
 	}
 }
 
@@ -192,7 +198,8 @@ func (p *page) review(r *schemas.GraphReview, linesMax int) {
 		return
 	}
 	if r.Feedback != "" {
-		p.section(fmt.Sprintf("Review of %s%s: %s%s", r.AggregateCommit.Short(), after(" by ", r.Reviewer), decided(r.Decision), after(" in ", list(r.SubtaskIDs))))
+		p.section(fmt.Sprintf("Review of %s%s: %s%s", r.AggregateCommit.Short(),
+			after(" by ", r.Reviewer), decided(r.Decision), after(" in ", list(r.SubtaskIDs))))
 		p.quote(r.Feedback, linesMax)
 	}
 	if len(r.AlteredPaths) > 0 {
@@ -253,7 +260,9 @@ func (p *page) graphNext(g api.Graph) {
 	switch {
 	case g.State == schemas.GraphApproved && g.Integration != nil:
 		i := g.Integration
-		p.approved(approval{group: "graph", id: g.ID, base: g.BaseCommit, commit: i.AggregateCommit, branch: i.Branch, release: g.Release, hasWorktree: i.Cleanup == nil})
+		p.approved(approval{
+			group: "graph", id: g.ID, base: g.BaseCommit, commit: i.AggregateCommit, branch: i.Branch, release: g.Release, hasWorktree: i.Cleanup == nil,
+		})
 	case g.State == schemas.GraphPlanReady:
 		p.planChoices(g)
 	case g.State == schemas.GraphReviewing && g.Review == nil && (g.Run == nil || g.Run.Review != schemas.ReviewByAgent):

@@ -37,8 +37,9 @@ func (p *page) graphResult(command string, result any) bool {
 		for _, wave := range r.Waves {
 			p.wave(fmt.Sprintf("Wave %d", wave.WaveNumber), wave.Wave)
 		}
-		p.say(normal, "Came to rest after %s%s [%s]", count(r.WavesExecuted, "wave"),
-			when(r.Stop.Reason != string(r.Graph.Reason), after(": ", flat(r.Stop.Reason))), r.Stop.Code)
+		// Any other stop has the graph's own reason, which follows.
+		ownReason := slices.Contains([]schemas.StopCode{schemas.StopWaveFailed, schemas.StopMaxWaves, schemas.StopWriteIntent}, r.Stop.Code)
+		p.say(normal, "Came to rest after %s%s [%s]", count(r.WavesExecuted, "wave"), when(ownReason, ": "+flat(r.Stop.Reason)), r.Stop.Code)
 		p.graphAndNext(r.Graph)
 	case *api.GraphRecoveryResult:
 		p.outcomes(command, *r)
@@ -131,8 +132,8 @@ func (p *page) graphs(graphs []api.Graph) {
 		{title: "GRAPH"}, {title: "STATE"}, {title: "DONE", spare: 1, right: true}, {title: "UPDATED", spare: 2}, {title: "TITLE"},
 	}}
 	for _, g := range graphs {
-		t.add(plain(g.ID), state(g.State), plain(cmp.Or(when(len(g.Subtasks) == 0, "-"), fmt.Sprintf("%d/%d", len(g.Frontier.Succeeded), len(g.Subtasks)))),
-			span{p.ago(g.UpdatedAt), faint}, plain(flat(g.ParentTask.Title)))
+		done := either(len(g.Subtasks) == 0, "-", fmt.Sprintf("%d/%d", len(g.Frontier.Succeeded), len(g.Subtasks)))
+		t.add(plain(g.ID), state(g.State), plain(done), span{p.ago(g.UpdatedAt), faint}, plain(flat(g.ParentTask.Title)))
 	}
 	p.table(t)
 }
@@ -143,8 +144,9 @@ func (p *page) wave(name string, w api.Wave) {
 		return
 	}
 	s := w.Summary
-	p.say(normal, "%s started %s: %s.", name, list(w.Selected), cmp.Or(join(", ", when(s.Succeeded > 0, fmt.Sprintf("%d succeeded", s.Succeeded)),
-		when(s.Running > 0, fmt.Sprintf("%d still running", s.Running)), when(s.Failed > 0, fmt.Sprintf("%d failed", s.Failed))), "none succeeded"))
+	some := func(n int, what string) string { return when(n > 0, fmt.Sprint(n, " ", what)) }
+	tally := join(", ", some(s.Succeeded, "succeeded"), some(s.Running, "still running"), some(s.Failed, "failed"))
+	p.say(normal, "%s started %s: %s.", name, list(w.Selected), cmp.Or(tally, "none succeeded"))
 	for _, outcome := range w.Outcomes {
 		// The error of a failed subtask is in the graph's record.
 		if outcome.State != schemas.SubtaskFailed {

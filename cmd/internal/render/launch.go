@@ -3,7 +3,7 @@ package render
 import (
 	"strings"
 
-	wording "coordinate-agents/commands/roles"
+	prompts "coordinate-agents/commands/roles"
 	"coordinate-agents/schemas"
 	"coordinate-agents/schemas/api"
 )
@@ -24,10 +24,15 @@ func (p *page) launchResult(result any) bool {
 }
 
 func (p *page) quickstart(r api.QuickstartResult) {
-	done, start, busOnly := "The role prompts are written (template: %s).", "Run each command in a terminal of its own, in this order:", "bus-only; give it the prompt in "
-	kept, names := "Your edited prompt is kept as %s.", strings.NewReplacer()
-	if r.Lang == wording.Chinese {
-		done, start, busOnly = "角色提示词已生成（模板：%s）。", "请按顺序在各自的终端中运行以下命令：", "仅通过总线工作，请把这份提示词交给它："
+	done := "The role prompts are written (template: %s)."
+	start := "Run each command in a terminal of its own, in this order:"
+	busOnly := "bus-only; give it the prompt in "
+	kept := "Your edited prompt is kept as %s."
+	names := strings.NewReplacer()
+	if r.Lang == prompts.Chinese {
+		done = "角色提示词已生成（模板：%s）。"
+		start = "请按顺序在各自的终端中运行以下命令："
+		busOnly = "仅通过总线工作，请把这份提示词交给它："
 		kept = "你修改过的提示词已备份为 %s。"
 		names = strings.NewReplacer(string(schemas.Planner), "规划者", string(schemas.Implementer), "实现者", string(schemas.Reviewer), "审查者", ", ", "、")
 	}

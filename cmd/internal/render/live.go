@@ -205,7 +205,7 @@ func round(row api.ProgressRow, t schemas.RunTerms) string {
 }
 
 func integrationState(progress api.Progress) string {
-	return cmp.Or(when(progress.Checking, "CHECKING"), string(progress.Integration))
+	return either(progress.Checking, "CHECKING", string(progress.Integration))
 }
 
 func stateOrder() []schemas.SubtaskState {

@@ -16,7 +16,8 @@ import (
 func (p *page) changes(before, now api.Progress, notes []note) {
 	stamp := plain(p.now.Format(time.TimeOnly) + gutter)
 	if before.TaskID == "" {
-		p.line(stamp, plain(fmt.Sprintf("watching %s%s%s", now.TaskID, when(len(now.Subtasks) > 0, ", "+count(len(now.Subtasks), "subtask")), because(now.Title))))
+		p.line(stamp, plain(fmt.Sprintf("watching %s%s%s", now.TaskID,
+			when(len(now.Subtasks) > 0, ", "+count(len(now.Subtasks), "subtask")), because(now.Title))))
 	}
 	for _, n := range notes {
 		p.line(stamp, n.label, plain(n.text))

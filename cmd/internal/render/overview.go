@@ -39,7 +39,8 @@ func (p *page) repository(r api.Repository) {
 	p.fields(
 		fact("Folder", r.Root), fact("Branch", r.Branch), fact("Commit", r.Head.Short()),
 		fact("Work", join(", ", count(r.Tasks, "task"), count(r.Graphs, "graph"), count(r.LiveSessions, "live session"))),
-		fact("Events", when(r.Sequence < r.LastSequence, fmt.Sprint(r.Sequence, " of "))+strconv.FormatUint(r.LastSequence, 10)), fact("Latest", p.moment(r.Time)),
+		fact("Events", when(r.Sequence < r.LastSequence, fmt.Sprint(r.Sequence, " of "))+strconv.FormatUint(r.LastSequence, 10)),
+		fact("Latest", p.moment(r.Time)),
 	)
 }
 
@@ -55,14 +56,16 @@ func (p *page) agentSettings(r api.AgentSettingsResult) {
 		p.section(string(a.ID))
 		p.fields(
 			fact("Default for", roles(r.Workflow, a.ID)), fact("Adapter", a.Adapter),
-			fact("Command", sourced(when(a.Command != "", schemas.ShellLine(a.Command)), a.CommandSource)), fact("Arguments", sourced(schemas.ShellLine(a.Args...), a.ArgsSource)),
+			fact("Command", sourced(when(a.Command != "", schemas.ShellLine(a.Command)), a.CommandSource)),
+			fact("Arguments", sourced(schemas.ShellLine(a.Args...), a.ArgsSource)),
 		)
 		if a.Fault != nil {
 			p.hang(plain(indent), worded(bad, "It cannot start%s", cause(a.Fault)))
 		}
 	}
 	p.section("Sources, strongest first")
-	p.fields(fact(string(schemas.SourceProject), r.ProjectConfigPath), fact(string(schemas.SourceUser), r.UserConfigPath), fact(string(schemas.SourceAdapter), "built in"))
+	p.fields(fact(string(schemas.SourceProject), r.ProjectConfigPath),
+		fact(string(schemas.SourceUser), r.UserConfigPath), fact(string(schemas.SourceAdapter), "built in"))
 }
 
 func (p *page) timeline(r api.TimelineResult) {
@@ -70,7 +73,10 @@ func (p *page) timeline(r api.TimelineResult) {
 		p.say(normal, "Nothing has run in %s yet.", r.TaskID)
 		return
 	}
-	t := &table{columns: []column{{title: "WORK"}, {title: "KIND", spare: 1}, {title: "ROUND", spare: 2, right: true}, {title: "START", right: true}, {title: "TOOK", right: true}, {title: "OUTCOME"}}}
+	t := &table{columns: []column{
+		{title: "WORK"}, {title: "KIND", spare: 1}, {title: "ROUND", spare: 2, right: true},
+		{title: "START", right: true}, {title: "TOOK", right: true}, {title: "OUTCOME"},
+	}}
 	for _, s := range r.Spans {
 		name := plain(s.SubtaskID.Label())
 		if slices.Contains(r.CriticalPath, s.SubtaskID) {
@@ -86,6 +92,7 @@ func (p *page) timeline(r api.TimelineResult) {
 	}
 	if path != nil {
 		p.gap()
-		p.hang(span{"Critical path: ", strong}, worded(normal, "%s (%s)", strings.Join(path, " → "), fineDuration(time.Duration(r.CriticalPathMs)*time.Millisecond)))
+		p.hang(span{"Critical path: ", strong},
+			worded(normal, "%s (%s)", strings.Join(path, " → "), fineDuration(time.Duration(r.CriticalPathMs)*time.Millisecond)))
 	}
 }

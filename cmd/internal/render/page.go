@@ -185,8 +185,8 @@ func linesOf(text string) []string {
 	return strings.Split(text, "\n")
 }
 
-// particulars prints what an error holds beyond its message and hint.
-func (p *page) particulars(err *schemas.Error, linesMax int) {
+// errorDetails prints what an error holds beyond its message and hint.
+func (p *page) errorDetails(err *schemas.Error, linesMax int) {
 	var unnamed []string
 	for _, path := range err.Paths {
 		if !strings.Contains(err.Message, path) {
@@ -243,15 +243,15 @@ func (p *page) next(command schemas.Optional) {
 	}
 }
 
-// advise prints a hint. A command in it is never broken, and gets a line of its
+// hint prints a hint. A command in it is never broken, and gets a line of its
 // own if that helps it to fit.
-func (p *page) advise(label span, hint string) {
+func (p *page) hint(label span, hint string) {
 	purpose, command, ends := strings.Cut(hint, ": "+program)
 	switch fits := p.width == 0 || len(label.text)+ansi.StringWidth(hint) <= p.width; {
 	case ends && fits:
 		p.line(label, plain(purpose+": "), span{program + command, accent})
 	case ends:
-		p.advise(label, purpose+":")
+		p.hint(label, purpose+":")
 		p.line(plain(indent), span{program + command, accent})
 	case strings.ContainsAny(hint, "\"`/") || strings.Contains(hint, program) || strings.Contains(hint, "git "):
 		p.line(label, plain(hint))
@@ -270,7 +270,8 @@ func (p *page) choices(steps ...Step) {
 func (p *page) steps(steps []Step) {
 	purposeColumns, commandColumns := 0, 0
 	for _, step := range steps {
-		purposeColumns, commandColumns = max(purposeColumns, len(step.Purpose)), max(commandColumns, ansi.StringWidth(step.Command))
+		purposeColumns = max(purposeColumns, len(step.Purpose))
+		commandColumns = max(commandColumns, ansi.StringWidth(step.Command))
 	}
 	for _, step := range steps {
 		if p.width == 0 || len(indent)+purposeColumns+2+commandColumns <= p.width {

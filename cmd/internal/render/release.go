@@ -69,7 +69,8 @@ func move(l schemas.Landing) string {
 	if l.From == l.To {
 		return fmt.Sprintf("on %s, which held the work already", l.Branch)
 	}
-	return fmt.Sprintf("on %s, from %s to %s (%s)", l.Branch, l.From.Short(), l.To.Short(), cmp.Or(when(l.Squashed, "squashed"), when(l.Merged, "a merge"), "fast-forward"))
+	how := cmp.Or(when(l.Squashed, "squashed"), when(l.Merged, "a merge"), "fast-forward")
+	return fmt.Sprintf("on %s, from %s to %s (%s)", l.Branch, l.From.Short(), l.To.Short(), how)
 }
 
 func (p *page) landed(r api.Release) {

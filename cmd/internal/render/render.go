@@ -108,11 +108,11 @@ func (p *Printer) Error(err *schemas.Error) {
 		for line := range strings.Lines(rest) {
 			pg.hang(span{indent + "- ", faint}, plain(strings.TrimSpace(line)))
 		}
-		pg.particulars(err, detailLinesMax)
+		pg.errorDetails(err, detailLinesMax)
 		if err.Next != "" {
 			pg.line(span{"Next: ", strong}, span{err.Next, accent})
 		} else if err.Hint != "" {
-			pg.advise(span{"Hint: ", strong}, err.Hint)
+			pg.hint(span{"Hint: ", strong}, err.Hint)
 		}
 	})
 }
@@ -126,7 +126,7 @@ func (p *Printer) Notice(text string) {
 
 // Remark is Notice for a text that ends with a command, which stays on one line.
 func (p *Printer) Remark(text string) {
-	p.print(p.err, func(pg *page) { pg.advise(span{"Note: ", caution}, text) })
+	p.print(p.err, func(pg *page) { pg.hint(span{"Note: ", caution}, text) })
 }
 
 // Event prints one event on a line.
@@ -172,7 +172,8 @@ func (p *Printer) Steps(steps ...Step) {
 
 // result reports false for a type that it has no words for.
 func (p *page) result(command string, result any) bool {
-	return p.taskResult(command, result) || p.graphResult(command, result) || p.sessionResult(result) ||
-		p.setupResult(command, result) || p.adapterResult(command, result) || p.busResult(command, result) || p.migration(result) || p.installation(command, result) ||
-		p.launchResult(result) || p.collection(result) || p.journalResult(command, result) || p.overviewResult(result) || p.workspaceResult(command, result) || p.clusterResult(result)
+	return p.taskResult(command, result) || p.graphResult(command, result) || p.overviewResult(result) ||
+		p.sessionResult(result) || p.workspaceResult(command, result) || p.launchResult(result) || p.busResult(command, result) ||
+		p.setupResult(command, result) || p.adapterResult(command, result) || p.installation(command, result) ||
+		p.journalResult(command, result) || p.clusterResult(result) || p.migration(result) || p.collection(result)
 }

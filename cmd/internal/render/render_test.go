@@ -113,7 +113,7 @@ func fill(random *rand.Rand, v reflect.Value) {
 
 func wantHarmless(t *testing.T, name, text string, forgeable bool) {
 	t.Helper()
-	drives := func(r rune) bool { return unsafe(r) && r != '\n' && r != '\t' }
+	drives := func(r rune) bool { return isControl(r) && r != '\n' && r != '\t' }
 	if !utf8.ValidString(text) || strings.ContainsFunc(text, drives) || (!forgeable && strings.Contains("\n"+text, "\nFORGED  APPROVED")) {
 		t.Fatalf("%s lets text through: %q", name, text)
 	}

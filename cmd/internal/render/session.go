@@ -25,7 +25,11 @@ func (p *page) sessionResult(result any) bool {
 		}
 		p.question(r.Session)
 		if !r.Session.NeedsInput {
-			p.choices(Step{"see it", sessionCommand("attach", r.Session.ID)}, Step{"type into it", sessionCommand("write", r.Session.ID) + " TEXT"}, Step{"read its output", sessionCommand("read", r.Session.ID)})
+			p.choices(
+				Step{"see it", sessionCommand("attach", r.Session.ID)},
+				Step{"type into it", sessionCommand("write", r.Session.ID) + " TEXT"},
+				Step{"read its output", sessionCommand("read", r.Session.ID)},
+			)
 		}
 	case *api.SessionListResult:
 		p.sessionList(*r)
@@ -76,8 +80,10 @@ func (p *page) session(s api.Session) {
 	p.fields(
 		fact("Agent", fmt.Sprintf("%s (%s)", s.Agent, join(", ", s.Adapter, string(s.Role)))),
 		fact("Work", schemas.WorkID{TaskID: s.TaskID, SubtaskID: s.SubtaskID}.String()), fact("Pair", s.WorkspaceID),
-		fact("Worker", s.Worker), fact("Command", when(s.Worker == "", schemas.ShellLine(append([]string{cmp.Or(s.ResolvedCommand, s.Command)}, s.Args...)...))),
-		fact("Resumes", s.ResumedConversation), fact("Folder", when(s.Worker == "", s.Cwd)), fact("Process", process), fact("Started", p.moment(s.CreatedAt)), fact("Last active", p.moment(s.LastActivityAt)),
+		fact("Worker", s.Worker),
+		fact("Command", when(s.Worker == "", schemas.ShellLine(append([]string{cmp.Or(s.ResolvedCommand, s.Command)}, s.Args...)...))),
+		fact("Resumes", s.ResumedConversation), fact("Folder", when(s.Worker == "", s.Cwd)), fact("Process", process),
+		fact("Started", p.moment(s.CreatedAt)), fact("Last active", p.moment(s.LastActivityAt)),
 		fact("Ended with", ending(s.ExitCode, s.Signal)), prose("Error", s.Error),
 	)
 }

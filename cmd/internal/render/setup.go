@@ -38,7 +38,7 @@ func (p *page) setupResult(command string, result any) bool {
 	case *api.ConfigValueResult:
 		p.setting(command, *r)
 	case *api.ConfigTrustResult:
-		p.say(good, "This configuration %s trusted.", cmp.Or(when(r.Changed, "is now"), "was already"))
+		p.say(good, "This configuration %s trusted.", either(r.Changed, "is now", "was already"))
 		p.projectConfig(r.Path, r.Config)
 	default:
 		return false
@@ -47,7 +47,7 @@ func (p *page) setupResult(command string, result any) bool {
 }
 
 func commandOf(c schemas.AgentCommand) string {
-	return join(" ", cmp.Or(when(c.Command != "", schemas.ShellLine(c.Command)), "(default)"), schemas.ShellLine(c.Args...))
+	return join(" ", either(c.Command != "", schemas.ShellLine(c.Command), "(default)"), schemas.ShellLine(c.Args...))
 }
 
 func roles(w schemas.Workflow, id schemas.AgentID) string {
@@ -75,7 +75,7 @@ func (p *page) discovery(r api.DiscoverResult) {
 		p.probeWarning(a.Command, a.Detection)
 		if a.Hint != "" && a.Code != schemas.CodeExecutableNotFound {
 			p.gap()
-			p.advise(span{a.Command + ": ", caution}, flat(a.Details))
+			p.hint(span{a.Command + ": ", caution}, flat(a.Details))
 		}
 	}
 	p.gap()
@@ -115,7 +115,8 @@ func (p *page) configured(r api.SetupConfigureResult) {
 			p.warn("%s cannot be started%s", check.Name, after(": ", check.Details))
 		}
 	}
-	p.choices(Step{"run a goal", runGoal}, Step{"run a graph", program + "run --input graph.json"}, Step{"create a task", program + "task create TITLE --spec TEXT"})
+	p.choices(Step{"run a goal", runGoal}, Step{"run a graph", program + "run --input graph.json"},
+		Step{"create a task", program + "task create TITLE --spec TEXT"})
 }
 
 func (p *page) noAgents() {
@@ -195,14 +196,16 @@ func (p *page) projectConfig(path string, c schemas.ProjectConfig) {
 	for _, a := range c.Agents {
 		settings = append(append(settings, fact("agent."+string(a.ID)+".adapter", a.Adapter)), commandSettings(a.ID, a.AgentCommand)...)
 	}
+	number := func(n int) string { return when(n != 0, strconv.Itoa(n)) }
 	settings = append(settings,
 		fact("workflow.planner", c.Workflow.Planner), fact("workflow.implementer", c.Workflow.Implementer), fact("workflow.reviewer", c.Workflow.Reviewer),
-		fact("tasks.timeLimit", c.Tasks.TimeLimit), fact("worktrees.dir", c.Worktrees.Dir), fact("git.hooks", when(c.Git.Hooks != nil, strconv.FormatBool(c.Git.HooksOnCommits()))),
+		fact("tasks.timeLimit", c.Tasks.TimeLimit), fact("worktrees.dir", c.Worktrees.Dir),
+		fact("git.hooks", when(c.Git.Hooks != nil, strconv.FormatBool(c.Git.HooksOnCommits()))),
 		fact("worktrees.allow", when(len(c.Worktrees.Allow) > 0, array(c.Worktrees.Allow))),
-		fact("git.commitTimeoutSeconds", when(c.Git.CommitTimeoutSeconds != 0, strconv.Itoa(c.Git.CommitTimeoutSeconds))))
-	settings = append(settings, fact("worktrees.setup", when(len(c.Worktrees.Setup) > 0, array(c.Worktrees.Setup))), fact("worktrees.setupTimeLimit", c.Worktrees.SetupTimeLimit),
-		fact("tasks.checkConcurrency", when(c.Tasks.CheckConcurrency != 0, strconv.Itoa(c.Tasks.CheckConcurrency))))
-	settings = append(settings, fact("logs.megabytes", when(c.Logs.Megabytes != 0, strconv.Itoa(c.Logs.Megabytes))))
+		fact("git.commitTimeoutSeconds", number(c.Git.CommitTimeoutSeconds)),
+		fact("worktrees.setup", when(len(c.Worktrees.Setup) > 0, array(c.Worktrees.Setup))),
+		fact("worktrees.setupTimeLimit", c.Worktrees.SetupTimeLimit),
+		fact("tasks.checkConcurrency", number(c.Tasks.CheckConcurrency)), fact("logs.megabytes", number(c.Logs.Megabytes)))
 	for _, check := range c.Checks {
 		settings = append(settings, fact("check "+check.Name, schemas.ShellLine(check.Command...)))
 	}

@@ -15,7 +15,7 @@ func (p *page) sharedChanges(id schemas.TaskID, changes api.SharedChanges) {
 	}
 	p.section("Changed in your repository since the work began, by you or an agent")
 	p.sharedLines(changes.Shared)
-	p.advise(span{indent, normal}, "To put back all of it, or with --only NAME a part: "+program+"release restore "+string(id))
+	p.hint(span{indent, normal}, "To put back all of it, or with --only NAME a part: "+program+"release restore "+string(id))
 }
 
 func (p *page) sharedLines(changes []api.SharedChange) {

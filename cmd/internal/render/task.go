@@ -30,7 +30,8 @@ func (p *page) taskResult(command string, result any) bool {
 		p.taskNext(r.Task)
 	case *api.TaskDispatchResult:
 		p.task(r.Task, false)
-		if t := r.Task; r.Session == nil && t.LastError == nil && t.Dispatch != nil && t.Dispatch.Adapter != schemas.BusAdapter && t.Status == schemas.TaskStatusImplementing {
+		inTerminal := r.Task.Dispatch != nil && r.Task.Dispatch.Adapter != schemas.BusAdapter
+		if inTerminal && r.Session == nil && r.Task.Status == schemas.TaskStatusImplementing {
 			p.gap()
 			p.say(normal, "The worktree is being set up. The agent starts when that is done.")
 		}
@@ -148,7 +149,7 @@ func decided(d schemas.Decision) string {
 func (p *page) evidence(agent schemas.AgentID, e schemas.Evidence, full bool) {
 	p.section(fmt.Sprintf("Report of round %d by %s, on commit %s", e.Round, agent, e.RelatedCommit.Short()))
 	p.quote(e.Details, linesFor(full))
-	p.fields(prose("Note", cmp.Or(when(e.Imported, "imported; Git has not confirmed it"), verified(e.Verified))))
+	p.fields(prose("Note", either(e.Imported, "imported; Git has not confirmed it", verified(e.Verified))))
 	p.credentials(e.Credentials)
 	if e.UserPathsTouched != nil {
 		p.warn("files in which you had uncommitted work have changed: %s", list(e.UserPathsTouched))
@@ -173,7 +174,7 @@ func (p *page) failure(label string, err *schemas.Error, run *schemas.CheckRun, 
 	}
 	p.gap()
 	p.hang(span{label + ": ", bad}, plain(fmt.Sprintf("%s [%s]", flat(err.Message), err.Code)))
-	p.particulars(withoutOutput(err, run), glimpseLinesMax)
+	p.errorDetails(withoutOutput(err, run), glimpseLinesMax)
 	if err.Code == schemas.CodeCheckFailed && failed(run) {
 		p.checkResults(run)
 	}
@@ -182,7 +183,7 @@ func (p *page) failure(label string, err *schemas.Error, run *schemas.CheckRun, 
 		hint = err.Cause.Remedy()
 	}
 	if hint != "" {
-		p.advise(span{indent + "Hint: ", faint}, hint)
+		p.hint(span{indent + "Hint: ", faint}, hint)
 	}
 }
 
@@ -205,7 +206,10 @@ func (p *page) taskNext(t api.Task) {
 				t.ImplementationCommit.Short(), after(" on ", t.Branch))
 			return
 		}
-		p.approved(approval{group: "task", id: t.ID, base: t.BaseCommit, commit: t.ImplementationCommit, branch: string(t.Branch), release: t.Release, hasWorktree: t.WorktreePath != "" && !t.WorktreeRemoved})
+		p.approved(approval{
+			group: "task", id: t.ID, base: t.BaseCommit, commit: t.ImplementationCommit, branch: string(t.Branch),
+			release: t.Release, hasWorktree: t.WorktreePath != "" && !t.WorktreeRemoved,
+		})
 	default:
 		p.next(t.Next)
 	}
@@ -213,7 +217,8 @@ func (p *page) taskNext(t api.Task) {
 
 // reviewChoices are what a reviewer can do; group is "task" or "graph".
 func (p *page) reviewChoices(group string, id schemas.TaskID, commit schemas.Commit) {
-	review, named := fmt.Sprintf("%s%s review %s --decision ", program, group, id), after(" --commit ", commit.Short())
+	review := fmt.Sprintf("%s%s review %s --decision ", program, group, id)
+	named := after(" --commit ", commit.Short())
 	p.choices(
 		Step{"see the diff", fmt.Sprintf("%s%s diff %s", program, group, id)},
 		Step{"approve", review + string(schemas.ReviewApproved) + named},

@@ -12,15 +12,15 @@ import (
 	"coordinate-agents/schemas"
 )
 
-// unsafe reports whether a terminal, or a reader's eye, could take r for more
+// isControl reports whether a terminal, or a reader's eye, could take r for more
 // than a character: a control, a line break or a change of direction.
-func unsafe(r rune) bool {
+func isControl(r rune) bool {
 	return unicode.IsControl(r) || (r > unicode.MaxLatin1 && unicode.In(r, unicode.Bidi_Control, unicode.Zl, unicode.Zp))
 }
 
-// safe spells out each unsafe character, except those in keep, and each byte that is no UTF-8.
+// safe spells out each control character, except those in keep, and each byte that is no UTF-8.
 func safe(s, keep string) string {
-	if utf8.ValidString(s) && !strings.ContainsFunc(s, unsafe) {
+	if utf8.ValidString(s) && !strings.ContainsFunc(s, isControl) {
 		return s
 	}
 	var out strings.Builder
@@ -29,7 +29,7 @@ func safe(s, keep string) string {
 		switch {
 		case r == utf8.RuneError && size == 1:
 			fmt.Fprintf(&out, `\x%02x`, s[0])
-		case unsafe(r) && !strings.ContainsRune(keep, r):
+		case isControl(r) && !strings.ContainsRune(keep, r):
 			out.WriteString(strings.Trim(fmt.Sprintf("%+q", r), "'"))
 		default:
 			out.WriteString(s[:size])
@@ -61,9 +61,11 @@ func wrap(s string, width int) []string {
 		word := firstWord(s[end:])
 		columns := ansi.StringWidth(word)
 		if used > 0 && used+columns > width {
-			lines, start, used = append(lines, s[start:end-1]), end, 0
+			lines = append(lines, s[start:end-1])
+			start, used = end, 0
 		}
-		end, used = end+len(word)+1, used+columns+1
+		end += len(word) + 1
+		used += columns + 1
 	}
 	return append(lines, s[start:])
 }
@@ -108,6 +110,14 @@ func when(condition bool, text string) string {
 		return text
 	}
 	return ""
+}
+
+// either gives one text or the other, by the condition.
+func either(condition bool, yes, no string) string {
+	if condition {
+		return yes
+	}
+	return no
 }
 
 // after gives value behind a prefix, or nothing if there is no value.

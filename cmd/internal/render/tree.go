@@ -25,7 +25,8 @@ func (p *page) proposal(g api.Graph, plan *api.Plan) {
 	p.tree(g)
 	p.gap()
 	p.fields(
-		prose("Plan", fmt.Sprintf("%s by %s, up to %d at once, from commit %s", count(len(g.Subtasks), "subtask"), g.ParentTask.Planner, g.MaxConcurrency, g.BaseCommit.Short())),
+		prose("Plan", fmt.Sprintf("%s by %s, up to %d at once, from commit %s", count(len(g.Subtasks), "subtask"),
+			g.ParentTask.Planner, g.MaxConcurrency, g.BaseCommit.Short())),
 		prose("Terms", termsOf(g)),
 	)
 	if plan != nil {
@@ -74,7 +75,7 @@ func (p *page) tree(g api.Graph) {
 			if i == len(children[parent])-1 && (depth < treeDepthMax || children[s.ID] == nil) {
 				fork, stem = "└─ ", "   "
 			}
-			p.node(g, s, margin+fork, margin+stem+cmp.Or(when(children[s.ID] != nil && depth < treeDepthMax, "│ "), "  "))
+			p.node(g, s, margin+fork, margin+stem+either(children[s.ID] != nil && depth < treeDepthMax, "│ ", "  "))
 			walk(s.ID, margin+when(depth < treeDepthMax, stem), depth+1)
 		}
 	}
@@ -88,7 +89,8 @@ func (p *page) node(g api.Graph, s api.Subtask, lead, margin string) {
 	}
 	title := safe(flat(when(s.Title != string(s.ID), s.Title)), "")
 	p.line(span{lead, faint}, span{string(s.ID), strong}, plain(after("  ", ansi.Truncate(title, max(room-len(s.ID), flexColumnsMin), "…"))))
-	facts := join("; ", "by "+string(s.Implementer), after("after ", list(s.DependsOn)), after("writes ", writeIntent(g, s.ID)), after("checks: ", ownChecks(s)))
+	facts := join("; ", "by "+string(s.Implementer), after("after ", list(s.DependsOn)),
+		after("writes ", writeIntent(g, s.ID)), after("checks: ", ownChecks(s)))
 	for _, line := range wrap(safe(facts, ""), room) {
 		p.line(span{margin, faint}, span{line, accent})
 	}
@@ -135,7 +137,7 @@ func terms(t schemas.RunTerms) string {
 		reviews = cmp.Or(string(t.Reviewer), "an agent") + " reviews"
 	}
 	return join(", ", reviews, when(t.MaxRounds > 0, "at most "+count(t.MaxRounds, "round")),
-		cmp.Or(when(t.MaxTime.Std() > 0, "time limit "+string(t.MaxTime)), "no time limit"), when(t.NoReminder, "no reminders"))
+		either(t.MaxTime.Std() > 0, "time limit "+string(t.MaxTime), "no time limit"), when(t.NoReminder, "no reminders"))
 }
 
 // Proposal shows a plan where the question about it will be asked.

@@ -44,7 +44,8 @@ func (p *page) workers(workers []api.Worker) {
 		for _, id := range w.Work {
 			work = append(work, id.String())
 		}
-		t.add(plain(w.ID), state(w.State), plain(fmt.Sprintf("%d/%d", len(w.Work), w.Slots)), plain(list(w.Agents)), plain(p.moment(w.Since)), plain(join("; ", list(work), flat(w.Reason))))
+		t.add(plain(w.ID), state(w.State), plain(fmt.Sprintf("%d/%d", len(w.Work), w.Slots)), plain(list(w.Agents)),
+			plain(p.moment(w.Since)), plain(join("; ", list(work), flat(w.Reason))))
 	}
 	p.table(t)
 }

@@ -67,7 +67,7 @@ func (p *page) workspace(w api.Workspace) {
 	if w.Error != nil {
 		p.gap()
 		p.say(bad, "%s [%s]", flat(w.Error.Message), w.Error.Code)
-		p.particulars(w.Error, detailLinesMax)
+		p.errorDetails(w.Error, detailLinesMax)
 	}
 	p.questions(w.Sessions)
 	if slices.ContainsFunc(w.Sessions, func(s api.Session) bool { return s.NeedsInput }) {
@@ -112,7 +112,7 @@ func (p *page) partnerRemarks(r api.WorkspaceReadResult) {
 		p.say(faint, "The implementer %s.", cmp.Or(when(!s.State.Live(), "has ended"), when(s.TurnEnded, "has ended its turn"), "is "+string(s.State)))
 	}
 	if r.More || s.State.Live() {
-		p.line(span{cmp.Or(when(r.More, "More: "), "Read on: "), strong}, worded(accent, "%s %d", workspaceCommand("read", s.WorkspaceID), r.NextCursor))
+		p.line(span{either(r.More, "More: ", "Read on: "), strong}, worded(accent, "%s %d", workspaceCommand("read", s.WorkspaceID), r.NextCursor))
 	}
 }
 

@@ -24,15 +24,18 @@ const (
 func actions() []string {
 	return []string{
 		"run", "check.run", "task.dispatch", "task.review", "task.resume", "task.stop", "task.cleanup",
-		"task.graph-accept", "task.graph-reject", "task.graph-resume", "task.graph-stop", "task.graph-integrate", "task.graph-resolve", "task.graph-review", "task.graph-cleanup",
-		"release.approve", "release.land", "session.write", "session.close", "workspace.create", "workspace.restart", "workspace.close", "config.set", "config.unset",
+		"task.graph-accept", "task.graph-reject", "task.graph-resume", "task.graph-stop",
+		"task.graph-integrate", "task.graph-resolve", "task.graph-review", "task.graph-cleanup",
+		"release.approve", "release.land", "session.write", "session.close", "workspace.create",
+		"workspace.restart", "workspace.close", "config.set", "config.unset",
 	}
 }
 
 func (s *Server) action(w http.ResponseWriter, r *http.Request) {
-	// No form of another site can send this type.
+	// A form on another site cannot send application/json.
 	if kind, _, _ := mime.ParseMediaType(r.Header.Get("Content-Type")); kind != "application/json" {
-		refuse(w, http.StatusUnsupportedMediaType, schemas.Errorf(schemas.CodeInvalidArgument, "an action is JSON").WithHint("send Content-Type: application/json"))
+		refuse(w, http.StatusUnsupportedMediaType, schemas.Errorf(schemas.CodeInvalidArgument, "an action is JSON").
+			WithHint("send Content-Type: application/json"))
 		return
 	}
 	deadlines := http.NewResponseController(w)
@@ -82,7 +85,8 @@ func readAction(body io.Reader) (call client.Call, err error) {
 		key = setting.Key
 	}
 	if !strings.HasPrefix(key, "agent.") {
-		return call, schemas.Errorf(schemas.CodeRoleForbidden, "only agents' commands are set from here").WithHint("use \"coordinate-agents config set\" in a terminal")
+		return call, schemas.Errorf(schemas.CodeRoleForbidden, "only agents' commands are set from here").
+			WithHint("use \"coordinate-agents config set\" in a terminal")
 	}
 	return call, nil
 }

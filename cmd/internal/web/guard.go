@@ -32,21 +32,23 @@ func (s *Server) guard(next http.Handler) http.Handler {
 		}
 		switch {
 		case !s.isOwn(r):
-			refuse(w, http.StatusForbidden, schemas.Errorf(schemas.CodeRoleForbidden, "the request is for another host, or comes from another site").WithHint("use the address that was printed"))
+			refuse(w, http.StatusForbidden, schemas.Errorf(schemas.CodeRoleForbidden, "the request is for another host, or comes from another site").
+				WithHint("use the address that was printed"))
 		case !isPublic(r) && !s.hasToken(r):
 			w.Header().Set("WWW-Authenticate", "Bearer")
 			refuse(w, http.StatusUnauthorized, schemas.Errorf(schemas.CodeTokenRequired, "this needs the token, which is new at each start").
 				WithHint("open the whole address that \"coordinate-agents web\" or \"inspector\" printed; a script sends Authorization: Bearer TOKEN"))
 		case r.Method != method:
 			w.Header().Set("Allow", method)
-			refuse(w, http.StatusMethodNotAllowed, schemas.Errorf(schemas.CodeInvalidArgument, "this takes only %s", method).WithHint("\"coordinate-agents web\" takes actions, at POST %s", actionPath))
+			refuse(w, http.StatusMethodNotAllowed, schemas.Errorf(schemas.CodeInvalidArgument, "this takes only %s", method).
+				WithHint("\"coordinate-agents web\" takes actions, at POST %s", actionPath))
 		default:
 			next.ServeHTTP(w, r)
 		}
 	})
 }
 
-// isOwn refuses a name that was made to point here, and a page of any other origin.
+// isOwn refuses a foreign host name, as in DNS rebinding, and a page of any other origin.
 // Another port on this machine is foreign too.
 func (s *Server) isOwn(r *http.Request) bool {
 	if r.Host != "127.0.0.1:"+s.port && r.Host != "localhost:"+s.port {
@@ -73,11 +75,13 @@ func isPublic(r *http.Request) bool {
 
 func same(a, b string) bool { return subtle.ConstantTimeCompare([]byte(a), []byte(b)) == 1 }
 
-// hasToken takes the ticket for the token at the page alone, which uses it up.
+// hasToken reports whether a request has the token. For the page itself, the one-time ticket will do.
 func (s *Server) hasToken(r *http.Request) bool {
 	scheme, bearer, _ := strings.Cut(r.Header.Get("Authorization"), " ")
 	given, ticket := r.URL.Query().Get("token"), s.ticket.Load()
-	return strings.EqualFold(scheme, "Bearer") && same(bearer, s.token) || same(given, s.token) || r.URL.Path == "/" && ticket != nil && same(given, *ticket)
+	inHeader := strings.EqualFold(scheme, "Bearer") && same(bearer, s.token)
+	hasTicket := r.URL.Path == "/" && ticket != nil && same(given, *ticket)
+	return inHeader || same(given, s.token) || hasTicket
 }
 
 // tokenFor gives the token to a page whose address has it, or has the ticket, and otherwise "".

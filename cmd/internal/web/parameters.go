@@ -52,7 +52,8 @@ func fill(input any, parameters map[string]string, withheld ...string) error {
 			fault = "cannot be " + document.Quote(text)
 		}
 		if fault != "" {
-			return schemas.Errorf(schemas.CodeInvalidArgument, "%s %s", document.Quote(name), fault).WithHint("the route takes: %s", strings.Join(slices.Sorted(maps.Keys(fields)), ", "))
+			return schemas.Errorf(schemas.CodeInvalidArgument, "%s %s", document.Quote(name), fault).
+				WithHint("the route takes: %s", strings.Join(slices.Sorted(maps.Keys(fields)), ", "))
 		}
 	}
 	return nil

@@ -66,7 +66,8 @@ func (s *Server) routes() http.Handler {
 }
 
 func notFound(w http.ResponseWriter, r *http.Request) {
-	refuse(w, http.StatusNotFound, schemas.Errorf(schemas.CodeInvalidArgument, "there is no route %s", document.Quote(r.URL.Path)).WithHint("docs/web-api.md lists the routes"))
+	refuse(w, http.StatusNotFound, schemas.Errorf(schemas.CodeInvalidArgument, "there is no route %s", document.Quote(r.URL.Path)).
+		WithHint("docs/web-api.md lists the routes"))
 }
 
 func (s *Server) call(ctx context.Context, operation string, input any) client.Answer {
@@ -86,7 +87,8 @@ func (s *Server) query(r *http.Request, query route) client.Answer {
 		if events == "0" {
 			query.operation = query.lighter
 		} else if events != "1" {
-			return client.Failed(query.operation, schemas.Errorf(schemas.CodeInvalidArgument, "events cannot be %s", document.Quote(events)).WithHint("0 leaves the history out, and 1 gives it"))
+			return client.Failed(query.operation, schemas.Errorf(schemas.CodeInvalidArgument, "events cannot be %s", document.Quote(events)).
+				WithHint("0 leaves the history out, and 1 gives it"))
 		}
 	}
 	input := commands.Find(query.operation).NewInput()
@@ -97,13 +99,9 @@ func (s *Server) query(r *http.Request, query route) client.Answer {
 	return s.call(r.Context(), query.operation, input)
 }
 
-// rework passes a successful answer's result through change.
-func rework[In, Out any](a client.Answer, change func(In) Out) client.Answer {
-	var result In
-	if a.Error != nil {
-		return a
-	}
-	err := schemas.Unmarshal(a.Result, &result)
+// mapResult passes a successful answer's result through change.
+func mapResult[In, Out any](a client.Answer, change func(In) Out) client.Answer {
+	result, err := client.Result[In](a)
 	if err == nil {
 		a.Result, err = schemas.Marshal(change(result))
 	}
@@ -117,11 +115,13 @@ func (s *Server) repository(w http.ResponseWriter, r *http.Request) {
 		Mode    string `json:"mode"`
 		Version string `json:"version"`
 	}
-	answer(w, rework(s.query(r, route{operation: "repository"}), func(found api.RepositoryResult) served { return served{found, s.Mode(), wire.Version} }))
+	queried := s.query(r, route{operation: "repository"})
+	answer(w, mapResult(queried, func(found api.RepositoryResult) served { return served{found, s.Mode(), wire.Version} }))
 }
 
 func (s *Server) output(w http.ResponseWriter, r *http.Request) {
-	answer(w, rework(s.query(r, route{operation: "session.read", id: "sessionId"}), func(read api.SessionReadResult) api.SessionReadResult {
+	queried := s.query(r, route{operation: "session.read", id: "sessionId"})
+	answer(w, mapResult(queried, func(read api.SessionReadResult) api.SessionReadResult {
 		// Stripping can join the parts of a secret.
 		read.Output.Output = redact.New(s.Env).String(sessions.PlainText(read.Output.Output))
 		return read
@@ -157,7 +157,8 @@ func statusOf(code schemas.Code) int {
 		return http.StatusNotFound
 	case schemas.CodeInputTooLarge:
 		return http.StatusRequestEntityTooLarge
-	case schemas.CodeDaemonUnavailable, schemas.CodeClusterUnreachable, schemas.CodeLeaseHeld, schemas.CodeJournalDamaged, schemas.CodeEventWriteFailed, schemas.CodeUpgradeRequired:
+	case schemas.CodeDaemonUnavailable, schemas.CodeClusterUnreachable, schemas.CodeLeaseHeld,
+		schemas.CodeJournalDamaged, schemas.CodeEventWriteFailed, schemas.CodeUpgradeRequired:
 		return http.StatusServiceUnavailable
 	case schemas.CodeRuntimeError:
 		return http.StatusInternalServerError

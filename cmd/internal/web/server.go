@@ -57,7 +57,8 @@ type Server struct {
 // Listen takes the port. Nothing is answered before Serve.
 func Listen(options Options) (*Server, error) {
 	if options.Port < 0 || options.Port > math.MaxUint16 {
-		return nil, schemas.Errorf(schemas.CodeInvalidArgument, "--port must be from 0 to %d, not %d", math.MaxUint16, options.Port).WithHint("0 picks a free one")
+		return nil, schemas.Errorf(schemas.CodeInvalidArgument, "--port must be from 0 to %d, not %d", math.MaxUint16, options.Port).
+			WithHint("0 picks a free one")
 	}
 	r, err := repo.Find(options.Root)
 	if options.Reader != nil {
@@ -67,7 +68,8 @@ func Listen(options Options) (*Server, error) {
 	}
 	listener, err := net.Listen("tcp4", net.JoinHostPort("127.0.0.1", strconv.Itoa(options.Port)))
 	if err != nil {
-		return nil, schemas.Errorf(schemas.CodeInvalidArgument, "cannot serve on port %d: %v", options.Port, errors.Unwrap(err)).WithHint("name another with --port; 0 picks a free one")
+		return nil, schemas.Errorf(schemas.CodeInvalidArgument, "cannot serve on port %d: %v", options.Port, errors.Unwrap(err)).
+			WithHint("name another with --port; 0 picks a free one")
 	}
 	options.Root = r.Root
 	s := &Server{
@@ -124,7 +126,8 @@ func (s *Server) streaming(next http.HandlerFunc) http.HandlerFunc {
 			defer func() { <-s.streams }()
 			next(w, r)
 		default:
-			refuse(w, http.StatusTooManyRequests, schemas.Errorf(schemas.CodeRuntimeError, "%d streams and terminals are open already", streamsMax).WithHint("close some pages"))
+			refuse(w, http.StatusTooManyRequests, schemas.Errorf(schemas.CodeRuntimeError, "%d streams and terminals are open already", streamsMax).
+				WithHint("close some pages"))
 		}
 	}
 }

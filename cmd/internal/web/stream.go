@@ -29,33 +29,35 @@ func (s *Server) stream(w http.ResponseWriter, r *http.Request) {
 		answer(w, client.Failed("journal.tail", err))
 		return
 	}
-	page, first := s.tail(r.Context(), tail)
-	if first.Error != nil {
-		answer(w, first)
+	page, err := s.tail(r.Context(), tail)
+	if err != nil {
+		answer(w, client.Failed("journal.tail", err))
 		return
 	}
 	w.Header().Set("Content-Type", "text/event-stream; charset=utf-8")
-	for text, connected := "retry: 1000\n\n", true; flush(w, text+eventLines(page.Events)); {
-		tail.After, tail.Follow = new(page.Sequence), connected
+	text := "retry: 1000\n\n" + eventLines(page.Events)
+	tail.After = new(page.Sequence)
+	connected := true
+	for r.Context().Err() == nil && flush(w, text) {
+		tail.Follow = connected
 		waiting, cancel := context.WithTimeout(r.Context(), heartbeat)
-		next, got := s.tail(waiting, tail)
+		page, err := s.tail(waiting, tail)
 		cancel()
-		quiet := got.Error != nil && got.Error.Code == schemas.CodeDetached
-		text, page.Events = ":\n\n", nil
-		if got.Error == nil {
-			page = next
+		text = ":\n\n"
+		timedOut := schemas.HasCode(err, schemas.CodeDetached)
+		if !timedOut && connected != (err == nil) {
+			connected = err == nil
+			text = fmt.Sprintf("event: daemon\ndata: {\"connected\":%t}\n\n", connected)
 		}
-		if now := got.Error == nil; !quiet && now != connected {
-			connected, text = now, fmt.Sprintf("event: daemon\ndata: {\"connected\":%t}\n\n", now)
+		if err == nil {
+			tail.After = new(page.Sequence)
+			text += eventLines(page.Events)
 		}
 		if !connected {
 			select {
 			case <-time.After(retryPause):
 			case <-r.Context().Done():
 			}
-		}
-		if r.Context().Err() != nil {
-			return
 		}
 	}
 }
@@ -72,24 +74,21 @@ func (s *Server) streamStart(r *http.Request) (tail api.JournalTailInput, err er
 	if err := fill(&tail, parameters, "follow", "at"); err != nil {
 		return tail, err
 	}
-	latest, got := s.tail(r.Context(), api.JournalTailInput{Limit: new(1)})
-	if got.Error != nil {
-		return tail, got.Error
+	latest, err := s.tail(r.Context(), api.JournalTailInput{Limit: new(1)})
+	if err != nil {
+		return tail, err
 	}
 	// Waiting for the journal to get that far would skip events in silence.
 	tail.After = cmp.Or(tail.After, &latest.Sequence)
 	if *tail.After > latest.Sequence {
-		return tail, schemas.Errorf(schemas.CodeInvalidArgument, "there is no event %d: the journal ends at %d", *tail.After, latest.Sequence).WithHint("begin again, with after=0")
+		return tail, schemas.Errorf(schemas.CodeInvalidArgument, "there is no event %d: the journal ends at %d", *tail.After, latest.Sequence).
+			WithHint("begin again, with after=0")
 	}
 	return tail, nil
 }
 
-func (s *Server) tail(ctx context.Context, input api.JournalTailInput) (page api.JournalTailResult, got client.Answer) {
-	got = s.call(ctx, "journal.tail", &input)
-	if got.Error == nil {
-		got.Error = schemas.AsError(schemas.Unmarshal(got.Result, &page))
-	}
-	return page, got
+func (s *Server) tail(ctx context.Context, input api.JournalTailInput) (api.JournalTailResult, error) {
+	return client.Result[api.JournalTailResult](s.call(ctx, "journal.tail", &input))
 }
 
 func eventLines(events []schemas.Event) string {

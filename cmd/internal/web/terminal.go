@@ -1,7 +1,6 @@
 package web
 
 import (
-	"cmp"
 	"context"
 	"net/http"
 	"os"
@@ -47,30 +46,30 @@ func (s *Server) terminal(w http.ResponseWriter, r *http.Request) {
 		ReadOnly bool `json:"readOnly"`
 	}
 	parameters, err := parametersOf(r)
-	if err := cmp.Or(err, fill(&asked, parameters)); err != nil {
-		answer(w, client.Failed("session.attach", err))
-		return
-	}
-	t, id := terminalSocket{readOnly: asked.ReadOnly || !s.Interactive}, schemas.SessionID(r.PathValue("id"))
-	found := s.call(r.Context(), "session.attach", &api.SessionAttachInput{Target: string(id), ReadOnly: t.readOnly})
-	ended := found.Error != nil && found.Error.Code == schemas.CodeSessionNotHealthy
-	var known api.SessionResult
-	if ended {
-		found = s.call(r.Context(), "session.status", &api.SessionRef{SessionID: id})
-	}
-	if found.Error == nil {
-		err = schemas.Unmarshal(found.Result, &known)
-	}
-	if !id.Valid() {
-		err = schemas.Errorf(schemas.CodeSessionNotFound, "that is no session's ID").WithHint("/api/sessions lists them")
-	} else if found.Error != nil {
-		err = found.Error
+	if err == nil {
+		err = fill(&asked, parameters)
 	}
 	if err != nil {
 		answer(w, client.Failed("session.attach", err))
 		return
 	}
-	if t.Conn, err = websocket.Accept(w, r, nil); err != nil {
+	t := terminalSocket{readOnly: asked.ReadOnly || !s.Interactive}
+	id := schemas.SessionID(r.PathValue("id"))
+	found := s.call(r.Context(), "session.attach", &api.SessionAttachInput{Target: string(id), ReadOnly: t.readOnly})
+	ended := found.Error != nil && found.Error.Code == schemas.CodeSessionNotHealthy
+	if ended {
+		found = s.call(r.Context(), "session.status", &api.SessionRef{SessionID: id})
+	}
+	known, err := client.Result[api.SessionResult](found)
+	if !id.Valid() {
+		err = schemas.Errorf(schemas.CodeSessionNotFound, "that is no session's ID").WithHint("/api/sessions lists them")
+	}
+	if err != nil {
+		answer(w, client.Failed("session.attach", err))
+		return
+	}
+	t.Conn, err = websocket.Accept(w, r, nil)
+	if err != nil {
 		return // Accept has answered.
 	}
 	defer func() { _ = t.Close(websocket.StatusNormalClosure, "") }()
@@ -99,7 +98,7 @@ func (t terminalSocket) follow(parent context.Context, size sessions.Size) error
 		return err
 	}
 	defer detach()
-	// It ends when the socket is closed, which the caller does.
+	// The goroutine ends when the caller closes the socket.
 	go func() {
 		defer cancel()
 		t.passKeys(parent, attachment)
@@ -124,7 +123,9 @@ func (t terminalSocket) passKeys(ctx context.Context, attachment client.Viewer) 
 		case err != nil || t.readOnly:
 		case kind == websocket.MessageBinary:
 			for piece := range slices.Chunk(data, 32<<10) {
-				err = cmp.Or(err, attachment.Type(piece))
+				if attachment.Type(piece) != nil {
+					return
+				}
 			}
 		case schemas.Unmarshal(data, &size) == nil && size != (sessions.Size{}):
 			err = attachment.Resize(size)
@@ -138,10 +139,10 @@ func (t terminalSocket) passKeys(ctx context.Context, attachment client.Viewer) 
 // showLast shows the last screen of a session that has ended, as far as the log has it, and reports whether there is a log.
 func (s *Server) showLast(ctx context.Context, t terminalSocket, session api.Session) (kept bool) {
 	if session.Worker != "" {
-		var read api.SessionReadResult
 		input := api.SessionReadInput{Screen: true}
 		input.SessionID = session.ID
-		if found := s.call(ctx, "session.read", &input); found.Error == nil && schemas.Unmarshal(found.Result, &read) == nil && read.Screen != nil {
+		read, _ := client.Result[api.SessionReadResult](s.call(ctx, "session.read", &input)) // Without it, the screen stays empty.
+		if read.Screen != nil {
 			size := sessions.Size{Columns: read.Screen.Columns, Rows: read.Screen.Rows}
 			_ = t.show(ctx, sessions.Frame{Size: size, Lines: strings.Split(sessions.PlainText(read.Output.Output), "\n"), CursorHidden: true})
 		}

@@ -165,6 +165,21 @@ func TestAnAgentThatEndsWithoutAReportFailsItsWork(t *testing.T) {
 	}
 }
 
+func TestAFailureIsStoredAsItsCauseAndShownWithAHint(t *testing.T) {
+	t.Parallel()
+	r := apptest.New(t)
+	gate := r.Gate("end")
+	create(r, "task-one", "gate end; echo Not logged in; exit 1")
+	begin(r, "task-one")
+	gate.Open()
+	hint := r.Fails(schemas.CodeAuthRequired, "task", "wait").Hint
+	contains(t, "the hint", hint, "in a terminal of your own; then: coordinate-agents task resume task-one")
+	ask(r, "task", "status").has("task.lastError.hint="+hint, "task.actions.0.kind=task resume", "task.actions.0.taskId=task-one")
+	stored := r.Events("--type", "WORK_FAILED")[0].Data.(schemas.WorkFailed).Error
+	apptest.Same(t, "the stored hint", stored.Hint, "")
+	apptest.Same(t, "the stored cause", stored.Cause.Kind, schemas.CauseNotLoggedIn)
+}
+
 func TestAnIdleAgentIsNeitherDoneNorStopped(t *testing.T) {
 	t.Parallel()
 	r := apptest.New(t)

@@ -25,7 +25,9 @@ func Graph(s *projections.State, g *projections.Graph) api.Graph {
 		record.Goal = Purpose(g)
 	}
 	for duty := range g.AllDuties() {
-		record.Duties = append(record.Duties, api.Duty{ID: duty.ID.SubtaskID, Role: duty.ID.Role(), State: duty.State(), Commit: duty.Commit, WorkRecord: workRecord(s, &duty.Work)})
+		record.Duties = append(record.Duties, api.Duty{
+			ID: duty.ID.SubtaskID, Role: duty.ID.Role(), State: duty.State(), Commit: duty.Commit, WorkRecord: workRecord(s, &duty.Work),
+		})
 	}
 	for _, subtask := range g.Subtasks {
 		record.Subtasks = append(record.Subtasks, subtaskRecord(s, g, standing, subtask))

@@ -48,7 +48,8 @@ func Plan(s *projections.State, g *projections.Graph, agents map[schemas.AgentID
 		id := subtask.ID.SubtaskID
 		decision := api.PlanDecision{
 			SubtaskID: id, Implementer: subtask.Record.Implementer, State: schedule.States[id], Decision: string(schedule.States[id]),
-			Reason: cmp.Or(wording.SubtaskReason(g, schedule, subtask), "is "+string(subtask.Phase)), Agent: agents[subtask.Record.Implementer].Agent, Conflict: schedule.Conflicts[id],
+			Reason: cmp.Or(wording.SubtaskReason(g, schedule, subtask), "is "+string(subtask.Phase)),
+			Agent:  agents[subtask.Record.Implementer].Agent, Conflict: schedule.Conflicts[id],
 		}
 		for _, dependency := range subtask.DependsOn {
 			decision.Dependencies = append(decision.Dependencies, api.Dependency{ID: dependency, State: schedule.States[dependency]})
@@ -142,7 +143,8 @@ func risks(g *projections.Graph, schedule projections.Schedule, agents map[schem
 		}
 	}
 	raise("AGENT_UNAVAILABLE", api.SeverityError, unstartable, fault)
-	raise("DEPENDENCY_WORK_NOT_VISIBLE", api.SeverityWarning, blind, `will start at the base commit and not see the work of dependencies; "baseMode": "dependencies" gives it to them`)
+	raise("DEPENDENCY_WORK_NOT_VISIBLE", api.SeverityWarning, blind,
+		`will start at the base commit and not see the work of dependencies; "baseMode": "dependencies" gives it to them`)
 	if together := slices.Concat(schedule.Running, schedule.Eligible); g.IntentMap == nil && len(together) > 1 {
 		raise("CONCURRENT_WRITES_UNVERIFIED", api.SeverityWarning, together, "will run together with no intent map, so a conflict shows only at integration")
 	}

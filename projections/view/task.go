@@ -16,7 +16,8 @@ import (
 func Task(s *projections.State, t *projections.Task) api.Task {
 	record := api.Task{
 		SchemaVersion: api.RecordVersion, ID: t.ID.TaskID, Title: t.Title, Status: s.Status(t), Planner: t.Planner, Reviewer: t.Reviewer,
-		WorkRecord: workRecord(s, &t.Work), BaseCommit: t.BaseCommit, ReviewHistory: t.Reviews, Imported: t.Imported, Release: Release(s, t.ID.TaskID), Next: wording.Command(s.NextForTask(t)),
+		WorkRecord: workRecord(s, &t.Work), BaseCommit: t.BaseCommit, ReviewHistory: t.Reviews, Imported: t.Imported,
+		Release: Release(s, t.ID.TaskID), Next: wording.Command(s.NextForTask(t)),
 		Actions: taskActions(s, t),
 	}
 	if n := len(t.Record.Evidence); n > 0 {

@@ -72,7 +72,8 @@ func valuesAt(top any, path string) []any {
 		var next []any
 		for _, value := range values {
 			object, _ := value.(map[string]any)
-			if items, _ := object[name].([]any); isList {
+			if isList {
+				items, _ := object[name].([]any)
 				next = append(next, items...)
 			} else {
 				next = append(next, object[name])

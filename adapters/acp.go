@@ -38,7 +38,6 @@ type ACPPlan struct {
 func acp() *Adapter {
 	return &Adapter{
 		ID:           ACPID,
-		UsesTools:    true,
 		FullScreen:   true,
 		arguments:    generic().arguments,
 		wrapper:      func(request LaunchRequest) []string { return []string{ACPCommand, request.SessionDir} },

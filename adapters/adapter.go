@@ -30,8 +30,6 @@ type Adapter struct {
 	ID string
 	// DefaultCommand is empty where the configuration must name one.
 	DefaultCommand string
-	// UsesTools is true when Launch passes LaunchRequest.Tools to the agent.
-	UsesTools bool
 	// FullScreen is true for an agent that takes input only once it has drawn something.
 	FullScreen bool
 	// TypesWholePrompt is true for an agent that must have its first prompt typed, and

@@ -15,7 +15,6 @@ func claude() *Adapter {
 	return &Adapter{
 		ID:             ClaudeID,
 		DefaultCommand: "claude",
-		UsesTools:      true,
 		FullScreen:     true,
 		BusyText:       []string{"esc to interrupt"},
 		arguments:      claudeArguments,

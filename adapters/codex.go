@@ -14,7 +14,6 @@ func codex() *Adapter {
 	return &Adapter{
 		ID:             CodexID,
 		DefaultCommand: "codex",
-		UsesTools:      true,
 		FullScreen:     true,
 		SpinnerTitle:   true,
 		BlockedTitle:   "Action Required",

@@ -10,7 +10,6 @@ func openCode() *Adapter {
 	return &Adapter{
 		ID:               OpenCodeID,
 		DefaultCommand:   "opencode",
-		UsesTools:        true,
 		FullScreen:       true,
 		TypesWholePrompt: true,
 		arguments:        openCodeArguments,

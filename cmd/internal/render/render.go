@@ -143,14 +143,6 @@ func (p *Printer) Tell(heading, paragraph string) {
 	})
 }
 
-// Quote prints the lines of a file, set off from what is around them.
-func (p *Printer) Quote(text string) {
-	p.print(p.out, func(pg *page) {
-		pg.line()
-		pg.quote(text, 0)
-	})
-}
-
 // Typed prints a command as if it were typed at a prompt.
 func (p *Printer) Typed(command string) {
 	p.print(p.out, func(pg *page) {

@@ -86,7 +86,8 @@ func acpQuestion(view View) string {
 	for y, line := range slices.Backward(lines) {
 		lines[y] = strings.TrimRight(line, " ")
 		if heading, found := strings.CutPrefix(lines[y], string(ACPDialogMark)); found {
-			lines[y], lines = heading, lines[y:]
+			lines[y] = heading
+			lines = lines[y:]
 			break
 		}
 	}

@@ -51,14 +51,15 @@ type Adapter struct {
 	// wrapper gives the arguments with which this program stands between the terminal and the agent.
 	// It hands over the prompt itself, from a file that prepare wrote.
 	wrapper func(LaunchRequest) []string
-	// fetch gives the words, after a pointer, by which the agent gets the prompt's file and asks nobody.
+	// fetch gives the words to put after a pointer so that the agent reads the prompt's file without asking for permission.
 	fetch func(LaunchRequest) string
-	// long words a session's prompt to be typed, where a tool's answer could not hold it.
+	// long gives the text to type for a session's prompt that is too long for a tool's answer.
 	long func(LaunchRequest) string
-	// prepare and conversation are as the methods of those names say.
-	prepare      func(LaunchRequest) ([]string, error)
+	// prepare implements Prepare.
+	prepare func(LaunchRequest) ([]string, error)
+	// conversation implements Conversation.
 	conversation func(context.Context, PastSession) string
-	// usage adds up a conversation that the field before it has found.
+	// usage adds up the tokens of a conversation.
 	usage func(ctx context.Context, past PastSession, conversation string) Usage
 	// signals reads an agent that tells its state in a way of its own. It gives
 	// Unknown where the view says nothing.
@@ -98,7 +99,8 @@ func Lookup(user schemas.UserConfig, id string) (*Adapter, *schemas.AdapterRegis
 		}
 		known = append(known, registration.ID)
 	}
-	err := schemas.Errorf(schemas.CodeInvalidAdapterConfig, "unknown adapter %q; the adapters are %s%s", id, strings.Join(known, ", "), document.DidYouMean(id, known))
+	err := schemas.Errorf(schemas.CodeInvalidAdapterConfig, "unknown adapter %q; the adapters are %s%s",
+		id, strings.Join(known, ", "), document.DidYouMean(id, known))
 	return nil, nil, err.Because(schemas.Cause{Kind: schemas.CauseAdapterUnknown})
 }
 
@@ -108,6 +110,11 @@ func (a *Adapter) Info() api.AdapterInfo {
 	return api.AdapterInfo{ID: a.ID, ContractVersion: schemas.AdapterContractVersion, Capabilities: all}
 }
 
+// RegisteredInfo describes an external adapter to outside programs.
+func RegisteredInfo(r schemas.AdapterRegistration) api.AdapterInfo {
+	return api.AdapterInfo{ID: r.ID, ContractVersion: schemas.AdapterContractVersion, Capabilities: r.Capabilities}
+}
+
 // Infos describes the built-in adapters, and then the registered ones.
 func Infos(registered ...schemas.AdapterRegistration) []api.AdapterInfo {
 	var infos []api.AdapterInfo
@@ -115,7 +122,7 @@ func Infos(registered ...schemas.AdapterRegistration) []api.AdapterInfo {
 		infos = append(infos, adapter.Info())
 	}
 	for _, r := range registered {
-		infos = append(infos, api.AdapterInfo{ID: r.ID, ContractVersion: schemas.AdapterContractVersion, Capabilities: r.Capabilities})
+		infos = append(infos, RegisteredInfo(r))
 	}
 	return infos
 }

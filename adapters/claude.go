@@ -94,11 +94,7 @@ type claudeToolServer struct {
 }
 
 func claudeToolConfig(tools *ToolServer) string {
-	server := claudeToolServer{Command: tools.Command, Args: tools.Args, Env: map[string]string{}, AlwaysLoad: true, TimeoutMs: toolTimeoutSeconds * 1000}
-	for _, entry := range tools.Env {
-		key, value, _ := strings.Cut(entry, "=")
-		server.Env[key] = value
-	}
+	server := claudeToolServer{Command: tools.Command, Args: tools.Args, Env: tools.variables(), AlwaysLoad: true, TimeoutMs: toolTimeoutSeconds * 1000}
 	config, _ := schemas.Marshal(map[string]map[string]claudeToolServer{"mcpServers": {tools.Name: server}})
 	return string(config)
 }

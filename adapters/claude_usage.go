@@ -22,7 +22,8 @@ type claudeReply struct {
 
 // claudeUsage adds up the replies in a conversation and in those of its subagents.
 func claudeUsage(ctx context.Context, past PastSession, id string) Usage {
-	home, replies := past.folder("CLAUDE_CONFIG_DIR", ".claude"), replyUsages{}
+	home := past.folder("CLAUDE_CONFIG_DIR", ".claude")
+	replies := replyUsages{}
 	for _, path := range slices.Concat(transcripts(home, "projects/*/"+id+".jsonl"), transcripts(home, "projects/*/"+id+"/subagents/*.jsonl")) {
 		for entry := range entriesOf[claudeReply](ctx, path) {
 			used := entry.Message.Usage

@@ -10,9 +10,8 @@ import (
 // PastSession is a session that has ended, and whose conversation is wanted.
 type PastSession struct {
 	ID schemas.SessionID
-	// Dir and SessionDir are those of its LaunchRequest.
-	Dir, SessionDir string
-	// NewConversation and Resume are too.
+	// These four are as in its LaunchRequest.
+	Dir, SessionDir         string
 	NewConversation, Resume string
 	StartedAt               time.Time
 	// Command is the agent's executable, and Env the environment of the session to come.

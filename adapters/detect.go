@@ -53,7 +53,8 @@ func probe(ctx context.Context, path string, args, env []string) (string, error)
 	defer cancel()
 	var stdout, stderr head
 	cmd := exec.CommandContext(ctx, path, args...)
-	cmd.Env, cmd.Stdout, cmd.Stderr = env, &stdout, &stderr
+	cmd.Env = env
+	cmd.Stdout, cmd.Stderr = &stdout, &stderr
 	err := RunAside(cmd, nil)
 	version := cmp.Or(stdout.firstLine(), stderr.firstLine())
 	switch {
@@ -69,7 +70,7 @@ func probe(ctx context.Context, path string, args, env []string) (string, error)
 }
 
 // RunAside is RunIsolated in a throw-away folder that holds a copy of files, if
-// there are any. A script that ignores its arguments starts working wherever it is.
+// there are any. An agent that ignores --version then does no work in a repository.
 func RunAside(cmd *exec.Cmd, files fs.FS) error {
 	dir, err := os.MkdirTemp("", "coordinate-agents-probe-")
 	if err != nil {

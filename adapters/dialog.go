@@ -72,7 +72,7 @@ func (a *Adapter) findDialog(view View, rows []row) (int, bool) {
 	if dialogShapes().pause.MatchString(rows[last].lower) {
 		return frameTop(view, rows, headingAbove(rows, last)), true
 	}
-	if waitsBehind(view, rows[last]) || stopsAt(view, rows[last]) {
+	if asksAtCursor(view, rows[last]) || stopsAt(view, rows[last]) {
 		return headingAbove(rows, last), true
 	}
 	for i := last; i >= max(0, last-footerRowsMax); i-- {
@@ -80,16 +80,17 @@ func (a *Adapter) findDialog(view View, rows []row) (int, bool) {
 		if first, pointed, ok := menuEndingAt(rows, i); ok && isFooter(view, rows[i], below, pointed) {
 			return frameTop(view, rows, headingAbove(rows, first)), true
 		}
-		if a.isHeading(rows[i]) && isFooter(view, rows[i], below, true) || asks(rows[i], below) && isFooter(view, rows[i], below, false) {
+		knownDialog := a.isHeading(rows[i]) && isFooter(view, rows[i], below, true)
+		if knownDialog || asks(rows[i], below) && isFooter(view, rows[i], below, false) {
 			return frameTop(view, rows, max(0, i-2)), true
 		}
 	}
 	return 0, false
 }
 
-// waitsBehind reports whether the cursor rests after words that ask for something,
-// which is how a program that reads lines asks. Its invitation to type is no such question.
-func waitsBehind(view View, r row) bool {
+// asksAtCursor reports whether the cursor rests after words that ask for something,
+// which is how a program that reads lines asks. An invitation to type a prompt does not count.
+func asksAtCursor(view View, r row) bool {
 	const wordsMin = 3
 	return r.y == view.CursorRow && !view.CursorHidden && !isPrompt(r) && strings.ContainsAny(r.text[len(r.text)-1:], "?:") &&
 		len(strings.Fields(r.text)) >= wordsMin && !dialogShapes().invitation.MatchString(r.lower)
@@ -135,7 +136,8 @@ func menuEndingAt(rows []row, last int) (first int, pointed, ok bool) {
 	// Up to two rows between options describe them, or are their wrapped ends.
 	for i := last; i >= 0 && first-i <= 3; i-- {
 		if entry, isOption := optionOf(rows[i]); isOption {
-			first, options = i, options+1
+			first = i
+			options++
 			if entry.choice {
 				choices++
 			}

@@ -2,7 +2,6 @@ package adapters
 
 import (
 	"slices"
-	"strings"
 )
 
 // gemini runs Gemini CLI under the user's own settings, policies and trust.
@@ -36,7 +35,7 @@ func geminiArguments(request LaunchRequest) []argument {
 	}
 	args := append(templates(options...), literals(geminiPolicyArguments(request, options)...)...)
 	switch {
-	case geminiHasOption(options, "--resume", "-r", "--session-id", "--session-file"):
+	case hasOption(options, "--resume", "-r", "--session-id", "--session-file"):
 	case request.Resume != "":
 		args = append(args, literals("--resume", request.Resume)...)
 	case request.NewConversation != "":
@@ -59,11 +58,4 @@ func withGeminiPromptJoined(args []argument) []argument {
 		}
 	}
 	return args
-}
-
-func geminiHasOption(options []string, names ...string) bool {
-	return slices.ContainsFunc(options, func(option string) bool {
-		name, _, _ := strings.Cut(option, "=")
-		return slices.Contains(names, name)
-	})
 }

@@ -1,23 +1,15 @@
 package adapters
 
 import (
-	"bufio"
 	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
-	"io/fs"
-	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/google/uuid"
-
-	"coordinate-agents/schemas"
 )
-
-const geminiRecordBytesMax = 16 << 20
 
 // geminiRecord is a line of a saved conversation. The first names the conversation,
 // and later ones are messages and changes.
@@ -30,7 +22,7 @@ type geminiRecord struct {
 	} `json:"content"`
 }
 
-// geminiConversation looks among Gemini's files, as its own listing calls the model.
+// geminiConversation reads Gemini's files, because asking Gemini for a list would call the model.
 func geminiConversation(ctx context.Context, past PastSession) string {
 	id := cmp.Or(past.Resume, past.NewConversation)
 	dir, err := filepath.EvalSymlinks(past.Dir)
@@ -38,33 +30,31 @@ func geminiConversation(ctx context.Context, past PastSession) string {
 		return ""
 	}
 	sum := sha256.Sum256([]byte(dir))
-	projects := os.DirFS(filepath.Join(geminiFolder(past.Env), "tmp"))
-	names, _ := fs.Glob(projects, "*/chats/session-*-"+id[:8]+".jsonl")
-	if slices.ContainsFunc(names, func(name string) bool { return geminiCanResume(ctx, projects, name, id, hex.EncodeToString(sum[:])) }) {
-		return id
+	for _, path := range geminiTranscripts(past, id) {
+		if geminiCanResume(ctx, path, id, hex.EncodeToString(sum[:])) {
+			return id
+		}
 	}
 	return ""
 }
 
+// geminiTranscripts lists the files that may hold a conversation. A file's name has only the start of the ID.
+func geminiTranscripts(past PastSession, id string) []string {
+	return transcripts(filepath.Join(geminiFolder(past.Env), "tmp"), "*/chats/session-*-"+id[:8]+".jsonl")
+}
+
 // geminiCanResume reports whether a file is the conversation id of a project, with a
 // message of the user's in it. Gemini refuses to resume one without.
-func geminiCanResume(ctx context.Context, projects fs.FS, name, id, project string) bool {
-	file, err := projects.Open(name)
-	if err != nil {
-		return false
-	}
-	defer file.Close()
-	lines := bufio.NewScanner(file)
-	lines.Buffer(nil, geminiRecordBytesMax)
-	for first := true; ctx.Err() == nil && lines.Scan(); first = false {
-		var record geminiRecord
-		err := schemas.Unmarshal(lines.Bytes(), &record)
+func geminiCanResume(ctx context.Context, path, id, project string) bool {
+	first := true
+	for record := range entriesOf[geminiRecord](ctx, path) {
 		if first && (record.SessionID != id || record.ProjectHash != project) {
 			return false
 		}
-		if err == nil && record.isPrompt() {
+		if record.isPrompt() {
 			return true
 		}
+		first = false
 	}
 	return false
 }

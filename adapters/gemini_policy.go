@@ -97,7 +97,7 @@ func geminiPolicyArguments(request LaunchRequest, options []string) []string {
 	switch {
 	case path == "" || strings.Contains(path, ","):
 		return nil
-	case geminiHasOption(options, "--policy"):
+	case hasOption(options, "--policy"):
 		return []string{"--policy", path}
 	case slices.ContainsFunc(geminiSettingsPaths(request), mayNameGeminiPolicies):
 		return nil

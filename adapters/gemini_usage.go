@@ -2,7 +2,6 @@ package adapters
 
 import (
 	"context"
-	"path/filepath"
 )
 
 // geminiReply is a line of a saved conversation: its heading, or a message.
@@ -20,10 +19,10 @@ type geminiReply struct {
 	} `json:"tokens"`
 }
 
-// geminiUsage adds up the replies in a conversation. A file's name has only the start of the ID.
+// geminiUsage adds up the replies in a conversation.
 func geminiUsage(ctx context.Context, past PastSession, id string) Usage {
 	replies := replyUsages{}
-	for _, path := range transcripts(filepath.Join(geminiFolder(past.Env), "tmp"), "*/chats/session-*-"+id[:8]+".jsonl") {
+	for _, path := range geminiTranscripts(past, id) {
 		for entry := range entriesOf[geminiReply](ctx, path) {
 			if entry.SessionID != "" && entry.SessionID != id {
 				break

@@ -63,6 +63,15 @@ type ToolServer struct {
 	Offers []string
 }
 
+func (t *ToolServer) variables() map[string]string {
+	values := map[string]string{}
+	for _, entry := range t.Env {
+		key, value, _ := strings.Cut(entry, "=")
+		values[key] = value
+	}
+	return values
+}
+
 // Launch is how to start an agent.
 type Launch struct {
 	// Command, if set, is run in place of the agent's executable, as an interpreter is.
@@ -140,7 +149,8 @@ func hasOption(options []string, names ...string) bool {
 // prompt or a path. The prompt itself goes only where the configured arguments
 // place it. An argument that holds {prompt} is dropped when nothing goes there.
 func (a *Adapter) Launch(request LaunchRequest) Launch {
-	args, pointer := a.arguments(request), a.pointer(request)
+	args := a.arguments(request)
+	pointer := a.pointer(request)
 	launch := Launch{Args: []string{}, ShownArgs: []string{}}
 	if a.wrapper != nil {
 		launch.Wrapper = a.wrapper(request)
@@ -200,7 +210,8 @@ func (a *Adapter) Prepare(request LaunchRequest) ([]string, error) {
 }
 
 func (l *Launch) add(passed, shown string) {
-	l.Args, l.ShownArgs = append(l.Args, passed), append(l.ShownArgs, shown)
+	l.Args = append(l.Args, passed)
+	l.ShownArgs = append(l.ShownArgs, shown)
 }
 
 // onlyPointed reports whether the prompt can be neither typed nor an argument.

@@ -1,10 +1,5 @@
 package adapters
 
-import (
-	"slices"
-	"strings"
-)
-
 // openCode runs OpenCode's full-screen interface under the user's own permissions.
 func openCode() *Adapter {
 	return &Adapter{
@@ -37,10 +32,7 @@ func openCodeArguments(request LaunchRequest) []argument {
 
 // continuesOpenCode reports whether the user's arguments choose a conversation.
 func continuesOpenCode(args []string) bool {
-	return slices.ContainsFunc(args, func(arg string) bool {
-		flag, _, _ := strings.Cut(arg, "=")
-		return flag == "-c" || flag == "--continue" || flag == "-s" || flag == "--session"
-	})
+	return hasOption(args, "-c", "--continue", "-s", "--session")
 }
 
 func prepareOpenCode(request LaunchRequest) ([]string, error) {

@@ -50,8 +50,11 @@ func digestOfWords(text string) string {
 
 func openCodeConversation(ctx context.Context, past PastSession) string {
 	openings, err := os.ReadFile(filepath.Join(past.SessionDir, openCodeOpeningFile))
+	if err != nil {
+		return ""
+	}
 	var sessions []openCodeSession
-	if err != nil || askOpenCode(ctx, past, &sessions, "session", "list", "--format=json", "--max-count=1000") != nil {
+	if err := askOpenCode(ctx, past, &sessions, "session", "list", "--format=json", "--max-count=1000"); err != nil {
 		return ""
 	}
 	if past.Resume != "" {
@@ -105,7 +108,9 @@ func askOpenCode(ctx context.Context, past PastSession, answer any, args ...stri
 		return err
 	}
 	cmd := exec.CommandContext(ctx, past.Command, append(args, "--pure")...)
-	cmd.Dir, cmd.Env, cmd.Stdout = past.Dir, append(slices.Clone(past.Env), "PWD="+past.Dir), file
+	cmd.Dir = past.Dir
+	cmd.Env = append(slices.Clone(past.Env), "PWD="+past.Dir)
+	cmd.Stdout = file
 	if err := RunIsolated(cmd); err != nil {
 		return err
 	}

@@ -5,7 +5,6 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
-	"strings"
 
 	"coordinate-agents/schemas"
 )
@@ -16,9 +15,6 @@ const (
 	openCodeFileVariable   = "OPENCODE_CONFIG"
 )
 
-// openCodeToolTimeoutMs leaves a report time for slow hooks, signing and checks.
-const openCodeToolTimeoutMs = 3600_000
-
 // openCodeVariables adds our settings to the user's inline ones. Where those are
 // more than plain JSON, it names a file instead. Where the user names a file too,
 // it gives nothing, and the agent reads its brief and reports by command.
@@ -26,7 +22,8 @@ func openCodeVariables(request LaunchRequest) ([]string, error) {
 	if request.Tools == nil && !request.onlyPointed() {
 		return nil, nil
 	}
-	if merged, err := withOpenCodeSettings(cmp.Or(Getenv(request.Env, openCodeInlineVariable), "{}"), request); err == nil {
+	inline := cmp.Or(Getenv(request.Env, openCodeInlineVariable), "{}")
+	if merged, err := withOpenCodeSettings(inline, request); err == nil {
 		return []string{openCodeInlineVariable + "=" + string(merged)}, nil
 	}
 	if Getenv(request.Env, openCodeFileVariable) != "" {
@@ -93,16 +90,11 @@ func withMember(object map[string]schemas.Raw, name string, value schemas.Raw) (
 }
 
 func openCodeServer(tools *ToolServer) (schemas.Raw, error) {
-	server := struct {
+	return schemas.Marshal(struct {
 		Type        string            `json:"type"`
 		Command     []string          `json:"command"`
 		Environment map[string]string `json:"environment"`
 		Enabled     bool              `json:"enabled"`
 		TimeoutMs   int               `json:"timeout"`
-	}{"local", append([]string{tools.Command}, tools.Args...), map[string]string{}, true, openCodeToolTimeoutMs}
-	for _, entry := range tools.Env {
-		key, value, _ := strings.Cut(entry, "=")
-		server.Environment[key] = value
-	}
-	return schemas.Marshal(server)
+	}{"local", append([]string{tools.Command}, tools.Args...), tools.variables(), true, toolTimeoutSeconds * 1000})
 }

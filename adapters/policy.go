@@ -1,8 +1,6 @@
 package adapters
 
 import (
-	"slices"
-
 	"coordinate-agents/schemas/api"
 )
 
@@ -14,24 +12,15 @@ func (a *Adapter) Policy() api.LaunchPolicy {
 	return api.LaunchPolicy{Mode: api.LaunchOneShot}
 }
 
-// Plan is Launch for a session and a one-shot launch alike. Nobody types into the
-// second, so an adapter that would have its prompt typed gets a place for the pointer.
-// Typed is still set where the configured arguments leave none.
+// Plan is Launch for a session and a one-shot launch alike. Nobody types into a one-shot
+// launch, so an agent with no arguments gets the pointer as its only one. Typed is
+// still set where the configured arguments leave no place for it.
 func (a *Adapter) Plan(request LaunchRequest) Launch {
-	const antigravityFlag = "--prompt-interactive"
 	launch := a.Launch(request)
-	switch args := request.Agent.Args; {
-	case !request.OneShot || launch.Typed == "" || holdsPrompt(args):
-		return launch
-	case a.ID == AntigravityID && !slices.Contains(args, antigravityFlag):
-		request.Agent.Args = slices.Concat(args, []string{antigravityFlag, promptPlaceholder})
-	case a.ID == AntigravityID && args[len(args)-1] == antigravityFlag:
-		request.Agent.Args = slices.Concat(args, []string{promptPlaceholder})
-	case len(args) == 0:
-		request.Agent.Args = []string{promptPlaceholder}
-	default:
+	if !request.OneShot || launch.Typed == "" || len(request.Agent.Args) > 0 {
 		return launch
 	}
+	request.Agent.Args = []string{promptPlaceholder}
 	request.Prompt = request.Pointer
 	return a.Launch(request)
 }

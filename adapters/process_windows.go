@@ -18,7 +18,9 @@ func RunIsolated(cmd *exec.Cmd) error {
 		return err
 	}
 	defer job.Close()
-	cmd.WaitDelay, cmd.SysProcAttr, cmd.Cancel = cmp.Or(cmd.WaitDelay, pipeGrace), platform.Hidden(), job.Kill
+	cmd.WaitDelay = cmp.Or(cmd.WaitDelay, pipeGrace)
+	cmd.SysProcAttr = platform.Hidden()
+	cmd.Cancel = job.Kill
 	if err := job.Start(cmd); err != nil {
 		return err
 	}

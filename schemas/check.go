@@ -100,7 +100,7 @@ func (r *CheckRun) Failures() (failed []CheckResult) {
 	return failed
 }
 
-// Confinements lists those that the results were got under.
+// Confinements lists the confinements that the checks ran under, each once.
 func (r *CheckRun) Confinements() (levels []Confinement) {
 	for _, result := range r.Results {
 		if result.Confinement != "" && !slices.Contains(levels, result.Confinement) {
@@ -126,7 +126,7 @@ type CheckResult struct {
 	LogPath   string `json:"logPath,omitzero"`
 	// Confinement is absent where it was not recorded.
 	Confinement Confinement `json:"confinement,omitzero"`
-	// Obstacle says what, outside the work, kept the command from giving a result. It has then not passed.
+	// Obstacle is a cause outside the work that kept the command from giving a result. Passed is then false.
 	Obstacle string `json:"obstacle,omitzero"`
 }
 

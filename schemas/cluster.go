@@ -50,3 +50,6 @@ type LeaseTaken struct {
 
 // EventType implements Payload.
 func (LeaseTaken) EventType() string { return "LEASE_TAKEN" }
+
+// Path is a file name that a door makes absolute before it is sent.
+type Path string

@@ -16,7 +16,9 @@ const (
 	CodeRoleForbidden   Code = "ROLE_FORBIDDEN"
 	CodeTokenRequired   Code = "TOKEN_REQUIRED"
 	CodeDetached        Code = "DETACHED"
-	CodeWaitTimeout     Code = "WAIT_TIMEOUT"
+	// CodeInterrupted ends a launch at a signal or at Ctrl-C.
+	CodeInterrupted Code = "INTERRUPTED"
+	CodeWaitTimeout Code = "WAIT_TIMEOUT"
 
 	CodeTaskNotFound       Code = "TASK_NOT_FOUND"
 	CodeTaskAlreadyRunning Code = "TASK_ALREADY_RUNNING"
@@ -67,6 +69,15 @@ const (
 	CodeInvalidAdapterConfig  Code = "INVALID_ADAPTER_CONFIG"
 	CodeUnsupportedCapability Code = "UNSUPPORTED_CAPABILITY"
 	CodeConfigUntrusted       Code = "CONFIG_UNTRUSTED"
+
+	// CodeInstallConflict is a skill or an entry of that name that is not ours as we left it.
+	CodeInstallConflict Code = "INSTALL_CONFLICT"
+	// CodeInstallIncomplete is an installation with a part that is missing or cannot run.
+	CodeInstallIncomplete Code = "INSTALL_INCOMPLETE"
+	// CodeInstallFailed is a file that cannot be read or written.
+	CodeInstallFailed Code = "INSTALL_FAILED"
+	// CodeSettingsInvalid is an assistant's settings file that cannot be edited safely.
+	CodeSettingsInvalid Code = "SETTINGS_INVALID"
 
 	CodeEventWriteFailed   Code = "RUNTIME_EVENT_WRITE_FAILED"
 	CodeJournalDamaged     Code = "JOURNAL_DAMAGED"

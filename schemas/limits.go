@@ -1,5 +1,7 @@
 package schemas
 
+import "fmt"
+
 // Limits on what users and agents hand in. docs/limits.md lists them all.
 const (
 	SubtasksMax      = 256
@@ -43,4 +45,16 @@ func TooLarge(what string, bytesMax int) *Error {
 	}
 	return Errorf(CodeInputTooLarge, "%s is over the limit of %d %s", what, size, unit).
 		WithHint("shorten it, or keep the long part in a file in the repository and name that file")
+}
+
+// SizeText words a number of bytes, in steps of 1024.
+func SizeText(bytes int64) string {
+	if bytes < 1<<10 {
+		return fmt.Sprintf("%d B", bytes)
+	}
+	size, units := float64(bytes)/(1<<10), "KMGT"
+	for size >= 1<<10 && len(units) > 1 {
+		size, units = size/(1<<10), units[1:]
+	}
+	return fmt.Sprintf("%.1f %cB", size, units[0])
 }

@@ -30,7 +30,6 @@ const (
 	StopWriteIntent         StopCode = "WRITE_INTENT_CONFLICT"
 	StopWaveFailed          StopCode = "WAVE_FAILED"
 	StopSubtaskFailed       StopCode = "SUBTASK_FAILED"
-	StopSubtaskBlocked      StopCode = "SUBTASK_BLOCKED"
 	StopSubtaskStopped      StopCode = "SUBTASK_STOPPED"
 	StopSubtasksRunning     StopCode = "SUBTASKS_RUNNING"
 	StopGraphStopped        StopCode = "GRAPH_STOPPED"

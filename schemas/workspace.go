@@ -20,7 +20,9 @@ const (
 
 // Values lists the statuses of a pair.
 func (WorkspaceStatus) Values() []WorkspaceStatus {
-	return []WorkspaceStatus{WorkspaceStatusStarting, WorkspaceStatusRunning, WorkspaceStatusDegraded, WorkspaceStatusExited, WorkspaceStatusClosed, WorkspaceStatusError}
+	return []WorkspaceStatus{
+		WorkspaceStatusStarting, WorkspaceStatusRunning, WorkspaceStatusDegraded, WorkspaceStatusExited, WorkspaceStatusClosed, WorkspaceStatusError,
+	}
 }
 
 // WorkspaceOpened is the intent to start a pair's two sessions, for the first time or anew.

@@ -36,7 +36,7 @@ type client struct {
 	ended  chan turnEnd
 	// asking are the open requests. The first is on the screen.
 	asking []*permission
-	// held are the updates that came while it was there.
+	// held are the updates that came while a request was on the screen.
 	held []sdk.SessionUpdate
 
 	keys  keyParser
@@ -68,13 +68,15 @@ func run(o options) int {
 	defer end()
 	c.link = connect(life, c.agent)
 	go func() { c.opened <- c.link.open(o.plan, o.version) }()
-	return c.finish(c.serve(readKeyboard(life, o.keyboard)))
+	cause := c.serve(readKeyboard(life, o.keyboard))
+	return c.finish(cause)
 }
 
 // serve handles one event at a time, and returns why it stopped.
 func (c *client) serve(keyboard <-chan []byte) (err error) {
 	var escaped, overdue <-chan time.Time
-	for exited, closed := c.agent.ended, c.link.closed; err == nil; c.show() {
+	exited, closed := c.agent.ended, c.link.closed
+	for err == nil {
 		var withdrawn <-chan struct{}
 		if len(c.asking) > 0 {
 			withdrawn = c.asking[0].withdrawn
@@ -84,7 +86,8 @@ func (c *client) serve(keyboard <-chan []byte) (err error) {
 			if !open {
 				return errQuit
 			}
-			err, escaped = c.press(c.keys.parse(data)), nil
+			err = c.press(c.keys.parse(data))
+			escaped = nil
 			if c.keys.holdsEscape() {
 				escaped = time.After(escapeDelay)
 			}
@@ -113,6 +116,7 @@ func (c *client) serve(keyboard <-chan []byte) (err error) {
 		case <-overdue:
 			return errGone
 		}
+		c.show()
 	}
 	return err
 }
@@ -144,13 +148,13 @@ func (c *client) note(update sdk.SessionUpdate) {
 	case len(c.held) < heldMax:
 		c.held = append(c.held, update)
 	default:
-		c.release()
+		c.printHeld()
 		c.transcript.add(update)
 		c.showRequest()
 	}
 }
 
-func (c *client) release() {
+func (c *client) printHeld() {
 	for _, update := range c.held {
 		c.transcript.add(update)
 	}
@@ -187,7 +191,8 @@ func (c *client) finish(cause error) int {
 	case !byItself:
 		code = 1
 	case gone && c.session == "":
-		code, last = max(code, 1), how+" before it opened a conversation"+protocolHint
+		code = max(code, 1)
+		last = how + " before it opened a conversation" + protocolHint
 	case gone:
 		last = how
 	case code != 0:
@@ -207,7 +212,8 @@ func (c *client) finish(cause error) int {
 // drain prints what an agent that has ended left unread.
 func (c *client) drain() {
 	const drainMax = 3 * time.Second
-	for over, overdue := false, time.After(drainMax); !over; {
+	overdue := time.After(drainMax)
+	for over := false; !over; {
 		select {
 		case update := <-c.link.updates:
 			c.note(update)
@@ -226,7 +232,8 @@ func readKeyboard(life context.Context, keyboard io.Reader) <-chan []byte {
 	typed := make(chan []byte)
 	go func() { // A read cannot be interrupted, so this may last as long as the process.
 		defer close(typed)
-		for buffer := make([]byte, 32<<10); ; {
+		buffer := make([]byte, 32<<10)
+		for {
 			n, err := keyboard.Read(buffer)
 			if err != nil {
 				return

@@ -20,7 +20,7 @@ var errGone = errors.New("closed the connection")
 // errQuit is no failure: a person ended the session.
 var errQuit = errors.New("was told to end")
 
-// failureOf words a refusal. adapters.NeedsLogin knows the words of one for want of a login.
+// failureOf words a refusal. A missing login gets words that adapters.NeedsLogin recognizes.
 func failureOf(what string, err error) error {
 	if needsLogin(err) {
 		return fmt.Errorf("is not logged in (%s)", describe(err))
@@ -30,15 +30,15 @@ func failureOf(what string, err error) error {
 
 // needsLogin knows the protocol's own error, and a provider's that is passed on under another code.
 func needsLogin(err error) bool {
-	var refusal *sdk.RequestError
-	return errors.As(err, &refusal) && (refusal.Code == sdk.NewAuthRequired(nil).Code || adapters.NeedsLogin(describe(err)))
+	refusal, refused := errors.AsType[*sdk.RequestError](err)
+	return refused && (refusal.Code == sdk.NewAuthRequired(nil).Code || adapters.NeedsLogin(describe(err)))
 }
 
 // describe gives an error as one short line.
 func describe(err error) string {
 	const bytesMax = 600
 	text := err.Error()
-	if refusal := (*sdk.RequestError)(nil); errors.As(err, &refusal) {
+	if refusal, refused := errors.AsType[*sdk.RequestError](err); refused {
 		text = refusal.Message
 		if !isEmptyJSON(refusal.Data) {
 			text += ": " + string(refusal.Data)

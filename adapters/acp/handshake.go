@@ -38,7 +38,8 @@ func (l *link) open(plan adapters.ACPPlan, version string) opening {
 	}
 	ctx, cancel := context.WithTimeoutCause(l.life, openingMax, errors.New("no answer came in time"))
 	defer cancel()
-	offers, servers := hello.AgentCapabilities, toolServers(plan.Tools)
+	offers := hello.AgentCapabilities
+	servers := toolServers(plan.Tools)
 	opened := opening{resumable: offers.LoadSession || offers.SessionCapabilities.Resume != nil, note: "A new conversation begins."}
 	if plan.Resume != "" {
 		err := l.resume(ctx, offers, sdk.LoadSessionRequest{SessionId: sdk.SessionId(plan.Resume), Cwd: plan.Dir, McpServers: servers})
@@ -85,7 +86,8 @@ func (l *link) greet(version string) (sdk.InitializeResponse, error) {
 	case err != nil:
 		return hello, fmt.Errorf("did not answer in the Agent Client Protocol (%s)%s", describe(err), protocolHint)
 	case hello.ProtocolVersion != sdk.ProtocolVersionNumber:
-		return hello, fmt.Errorf("speaks version %d of the Agent Client Protocol, and coordinate-agents speaks version %d", hello.ProtocolVersion, sdk.ProtocolVersionNumber)
+		return hello, fmt.Errorf("speaks version %d of the Agent Client Protocol, and coordinate-agents speaks version %d",
+			hello.ProtocolVersion, sdk.ProtocolVersionNumber)
 	default:
 		return hello, nil
 	}

@@ -96,7 +96,7 @@ func (c *client) showRequest() {
 func (c *client) settle(outcome sdk.RequestPermissionOutcome, note string) {
 	c.asking[0].outcome <- outcome
 	c.display.print("", note)
-	c.release()
+	c.printHeld()
 	c.asking = c.asking[1:]
 	if len(c.asking) > 0 {
 		c.showRequest()

@@ -42,8 +42,10 @@ func startProcess(command []string, dir string) (*process, error) {
 		return nil, err
 	}
 	defer agentEnd.Close()
-	p.stdout, p.cmd.Stdout, p.cmd.Stderr = stdout, agentEnd, &p.words
-	p.cmd.Dir, p.cmd.WaitDelay = dir, pipeGrace
+	p.stdout = stdout
+	p.cmd.Stdout, p.cmd.Stderr = agentEnd, &p.words
+	p.cmd.Dir = dir
+	p.cmd.WaitDelay = pipeGrace
 	p.stdin, err = p.cmd.StdinPipe()
 	if err == nil {
 		p.kill, err = startApart(p.cmd)

@@ -35,7 +35,8 @@ func (t *transcript) add(update sdk.SessionUpdate) {
 	case update.ToolCall != nil:
 		start := update.ToolCall
 		call := t.call(start.ToolCallId)
-		call.title, call.kind, call.input, call.content, call.locations = start.Title, start.Kind, start.RawInput, start.Content, start.Locations
+		call.title, call.kind, call.input = start.Title, start.Kind, start.RawInput
+		call.content, call.locations = start.Content, start.Locations
 		t.progress(start.ToolCallId, start.Status)
 	case update.ToolCallUpdate != nil:
 		change := update.ToolCallUpdate

@@ -36,7 +36,8 @@ func (c *client) startTurn() {
 	c.display.line("")
 	c.display.print(promptSign, c.queued[0])
 	c.display.line("")
-	c.queued, c.turn = c.queued[1:], turnRunning
+	c.queued = c.queued[1:]
+	c.turn = turnRunning
 	go func() {
 		response, err := sdk.SendRequest[sdk.PromptResponse](c.link.Connection, c.link.life, sdk.AgentMethodSessionPrompt, request)
 		c.ended <- turnEnd{response.StopReason, err}
@@ -72,7 +73,8 @@ func (c *client) cancelTurn() {
 		c.display.line("Cancelling the turn…")
 		c.turn = turnCancelling
 	}
-	notification, cancelling := sdk.CancelNotification{SessionId: c.session}, c.turn == turnCancelling
+	notification := sdk.CancelNotification{SessionId: c.session}
+	cancelling := c.turn == turnCancelling
 	go func() { // An agent that does not read must not hold up the keys.
 		if cancelling {
 			_ = c.link.SendNotification(c.link.life, sdk.AgentMethodSessionCancel, notification)
@@ -85,7 +87,7 @@ func (c *client) cancelTurn() {
 func (c *client) takeRequests() []*permission {
 	requests := c.asking
 	c.asking = nil
-	c.release()
+	c.printHeld()
 	return requests
 }
 

@@ -162,20 +162,20 @@ func (a *Agent) locate(ctx context.Context, version bool) (Found, error) {
 	return found, err
 }
 
-// verdict is how detect and validateConfiguration say why not.
-type verdict struct {
+// refusal is how detect and validateConfiguration say why not.
+type refusal struct {
 	Code    string `json:"code"`
 	Details string `json:"details"`
 }
 
-// explain words the verdict. Its code is the error's if it is one of those allowed,
+// explain words the refusal. Its code is the error's if it is one of those allowed,
 // and the first of them is otherwise.
-func (v verdict) explain(allowed ...schemas.Code) (code schemas.Code, reason string) {
-	code, reason = allowed[0], brief(cmp.Or(v.Details, "it gives no reason"))
-	if slices.Contains(allowed, schemas.Code(v.Code)) {
-		code = schemas.Code(v.Code)
-	} else if v.Code != "" {
-		reason += " (" + brief(v.Code) + ")"
+func (r refusal) explain(allowed ...schemas.Code) (code schemas.Code, reason string) {
+	code, reason = allowed[0], oneLine(cmp.Or(r.Details, "it gives no reason"))
+	if slices.Contains(allowed, schemas.Code(r.Code)) {
+		code = schemas.Code(r.Code)
+	} else if r.Code != "" {
+		reason += " (" + oneLine(r.Code) + ")"
 	}
 	return code, reason
 }
@@ -184,7 +184,7 @@ func (a *Agent) detected(got answers) (Found, error) {
 	said, err := decode[struct {
 		Available *bool `json:"available"`
 		Found
-		verdict
+		refusal
 	}](got, methodDetect)
 	switch {
 	case err != nil:
@@ -198,14 +198,14 @@ func (a *Agent) detected(got answers) (Found, error) {
 	case said.Command == "" || said.ResolvedCommand == "":
 		return Found{}, a.fault("must give command and resolvedCommand when detect says available")
 	}
-	said.Version = brief(said.Version)
+	said.Version = oneLine(said.Version)
 	return said.Found, nil
 }
 
 func (a *Agent) compatible(got answers) error {
 	said, err := decode[struct {
 		Compatible *bool `json:"compatible"`
-		verdict
+		refusal
 	}](got, methodValidate)
 	switch {
 	case err != nil:
@@ -241,7 +241,7 @@ func (a *Agent) Policy(ctx context.Context) (policy api.LaunchPolicy, err error)
 	switch ms := policy.PollIntervalMs; {
 	case err != nil:
 	case policy.Mode != api.LaunchOneShot && policy.Mode != api.LaunchBusSupervised:
-		err = a.fault("gives the launch mode %q; the modes are %s and %s", brief(string(policy.Mode)), api.LaunchOneShot, api.LaunchBusSupervised)
+		err = a.fault("gives the launch mode %q; the modes are %s and %s", oneLine(string(policy.Mode)), api.LaunchOneShot, api.LaunchBusSupervised)
 	case ms != nil && (*ms < 1 || *ms > pollIntervalMsMax):
 		err = a.fault("gives a pollIntervalMs of %d; it must be from 1 to %d", *ms, pollIntervalMsMax)
 	}

@@ -110,9 +110,11 @@ func Verify(registration schemas.AdapterRegistration) error {
 
 func hashFile(path string) (string, error) {
 	// Opening a pipe would block.
-	if info, err := os.Stat(path); err != nil {
+	info, err := os.Stat(path)
+	if err != nil {
 		return "", err
-	} else if !info.Mode().IsRegular() || info.Size() > fileBytesMax {
+	}
+	if !info.Mode().IsRegular() || info.Size() > fileBytesMax {
 		return "", fmt.Errorf("it is not a regular file of at most %d MiB", fileBytesMax>>20)
 	}
 	file, err := os.Open(path)
@@ -168,6 +170,5 @@ func (p program) capabilities(said map[string]*bool) (can schemas.Capabilities, 
 
 // Listed describes a registration to outside programs.
 func Listed(r schemas.AdapterRegistration) api.ListedAdapter {
-	info := api.AdapterInfo{ID: r.ID, ContractVersion: schemas.AdapterContractVersion, Capabilities: r.Capabilities}
-	return api.ListedAdapter{AdapterInfo: info, Kind: KindOf(r.Path), Path: r.Path}
+	return api.ListedAdapter{AdapterInfo: adapters.RegisteredInfo(r), Kind: KindOf(r.Path), Path: r.Path}
 }

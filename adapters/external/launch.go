@@ -110,7 +110,7 @@ func (p plan) executableFault(found Found) string {
 	case p.ResolvedCommand != found.ResolvedCommand:
 		return differs("resolvedCommand", p.ResolvedCommand, "detection's is", found.ResolvedCommand)
 	case !slices.Equal(p.Prefix, found.Prefix):
-		return brief(fmt.Sprintf("prefix is %q, but detection's is %q", p.Prefix, found.Prefix))
+		return oneLine(fmt.Sprintf("prefix is %q, but detection's is %q", p.Prefix, found.Prefix))
 	default:
 		return ""
 	}

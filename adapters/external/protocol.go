@@ -109,8 +109,8 @@ func (p program) run(ctx context.Context, config *config, calls ...call) answers
 	var input []byte
 	for i, call := range calls {
 		line, err := schemas.Marshal(request{ID: i + 1, Method: call.method, Config: config, Params: cmp.Or[any](call.params, api.None{})})
-		got.failure = err
 		if err != nil {
+			got.failure = err
 			return got
 		}
 		input = append(append(input, line...), '\n')
@@ -120,7 +120,8 @@ func (p program) run(ctx context.Context, config *config, calls ...call) answers
 	var stray tail
 	for line := range bytes.Lines(stdout) {
 		var r reply
-		if err := schemas.Unmarshal(line, &r); err == nil && r.ID >= 1 && r.ID <= len(calls) && (r.Result != nil || r.Error != nil) {
+		err := schemas.Unmarshal(line, &r)
+		if err == nil && r.ID >= 1 && r.ID <= len(calls) && (r.Result != nil || r.Error != nil) {
 			got.replies[calls[r.ID-1].method] = r
 		} else if len(bytes.TrimSpace(line)) > 0 {
 			_, _ = stray.Write(line)
@@ -143,9 +144,12 @@ func (p program) exchange(parent context.Context, input []byte) (stdout, stderr 
 	defer stop(nil)
 	ctx, cancel := context.WithTimeoutCause(ctx, runTimeMax, fmt.Errorf("did not finish within %s", runTimeMax))
 	defer cancel()
-	out, errs := &capped{overflow: func() { stop(errFlood) }}, &tail{}
+	out := &capped{overflow: func() { stop(errFlood) }}
+	errs := &tail{}
 	cmd := exec.CommandContext(ctx, argv[0], argv[1:]...)
-	cmd.Env, cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = p.env, bytes.NewReader(input), out, errs, drainTimeMax
+	cmd.Env = p.env
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = bytes.NewReader(input), out, errs
+	cmd.WaitDelay = drainTimeMax
 	err = adapters.RunAside(cmd, files)
 	switch _, exited := errors.AsType[*exec.ExitError](err); {
 	case parent.Err() != nil:
@@ -190,11 +194,11 @@ func decode[T any](got answers, method string) (result T, err error) {
 	case !replied:
 		fault = p.fault("ended (%s) without answering %s", got.ended, method)
 	case r.Error != nil && method == methodDescribe:
-		fault = p.fault("cannot be loaded: %s", brief(r.Error.Message))
+		fault = p.fault("cannot be loaded: %s", oneLine(r.Error.Message))
 	case r.Error != nil:
-		fault = p.fault("failed in %s: %s", method, brief(r.Error.Message))
+		fault = p.fault("failed in %s: %s", method, oneLine(r.Error.Message))
 	case r.Result.Kind() != '{':
-		fault = p.fault("must answer %s with an object, not %s", method, brief(string(r.Result)))
+		fault = p.fault("must answer %s with an object, not %s", method, oneLine(string(r.Result)))
 	default:
 		err = schemas.Unmarshal(r.Result, &result)
 		if err == nil {
@@ -212,13 +216,15 @@ func decode[T any](got answers, method string) (result T, err error) {
 // mistyped words a decoding error without the names of Go's types.
 func mistyped(err error) string {
 	if semantic, ok := errors.AsType[*json.SemanticError](err); ok {
-		return "a value of the wrong type in " + brief(strings.TrimPrefix(string(semantic.JSONPointer), "/"))
+		return "a value of the wrong type in " + oneLine(strings.TrimPrefix(string(semantic.JSONPointer), "/"))
 	}
-	return "what cannot be read: " + brief(err.Error())
+	return "what cannot be read: " + oneLine(err.Error())
 }
 
-// brief puts an adapter's text on one short line.
-func brief(text string) string { return clip(strings.Join(strings.Fields(text), " "), messageBytesMax) }
+// oneLine puts an adapter's text on one short line.
+func oneLine(text string) string {
+	return clip(strings.Join(strings.Fields(text), " "), messageBytesMax)
+}
 
 func clip(text string, bytesMax int) string {
 	if len(text) <= bytesMax {

@@ -21,7 +21,8 @@ func Become(program string, args, env []string) (code int, err error) {
 // this process's files and signals, and code is what a shell would make of its end.
 func RunInPlace(program string, args, env []string) (code int, err error) {
 	cmd := exec.Command(program, args...)
-	cmd.Env, cmd.Stdin, cmd.Stdout, cmd.Stderr = env, os.Stdin, os.Stdout, os.Stderr
+	cmd.Env = env
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, os.Stdout, os.Stderr
 	signals := make(chan os.Signal, 1)
 	signal.Notify(signals, syscall.SIGINT, syscall.SIGQUIT, syscall.SIGTERM, syscall.SIGHUP)
 	if err := cmd.Start(); err != nil {

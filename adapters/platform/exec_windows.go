@@ -14,7 +14,8 @@ func Become(program string, args, env []string) (code int, err error) {
 // RunInPlace runs program with this process's files, and returns its exit code.
 func RunInPlace(program string, args, env []string) (code int, err error) {
 	cmd := exec.Command(program, args...)
-	cmd.Env, cmd.Stdin, cmd.Stdout, cmd.Stderr = env, os.Stdin, os.Stdout, os.Stderr
+	cmd.Env = env
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, os.Stdout, os.Stderr
 	err = cmd.Run()
 	if exit, exited := errors.AsType[*exec.ExitError](err); exited {
 		return exit.ExitCode(), nil

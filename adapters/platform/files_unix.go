@@ -3,7 +3,6 @@
 package platform
 
 import (
-	"cmp"
 	"errors"
 	"os"
 	"path/filepath"
@@ -39,6 +38,12 @@ func LinkProgram(program, link string) error {
 	if target, _ := os.Readlink(link); target == program {
 		return nil
 	}
+	if err := os.MkdirAll(filepath.Dir(link), 0o700); err != nil {
+		return err
+	}
 	_ = os.Remove(link + ".new")
-	return cmp.Or(os.MkdirAll(filepath.Dir(link), 0o700), os.Symlink(program, link+".new"), os.Rename(link+".new", link))
+	if err := os.Symlink(program, link+".new"); err != nil {
+		return err
+	}
+	return os.Rename(link+".new", link)
 }

@@ -79,13 +79,15 @@ func (j *Job) Start(cmd *exec.Cmd) error {
 		return err
 	}
 	// cmd holds the process open, so its ID is no other's.
-	process, err := windows.OpenProcess(windows.PROCESS_SET_QUOTA|windows.PROCESS_TERMINATE|windows.PROCESS_SUSPEND_RESUME|windows.PROCESS_DUP_HANDLE, false, uint32(cmd.Process.Pid))
+	const access = windows.PROCESS_SET_QUOTA | windows.PROCESS_TERMINATE | windows.PROCESS_SUSPEND_RESUME | windows.PROCESS_DUP_HANDLE
+	process, err := windows.OpenProcess(access, false, uint32(cmd.Process.Pid))
 	if err == nil {
 		err = j.Adopt(process)
 		_ = windows.Close(process)
 	}
 	if err != nil {
-		_, _ = cmd.Process.Kill(), cmd.Wait()
+		_ = cmd.Process.Kill()
+		_ = cmd.Wait()
 	}
 	return err
 }

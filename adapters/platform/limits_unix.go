@@ -45,9 +45,9 @@ func OwnLimits() Limits {
 	return Limits(text)
 }
 
-// LiftSoftLimits frees a server from the soft limits of whoever started it, which would fail
-// its work for others. Those that seldom equal their hard limit stay, so that ApplyLimits
-// usually has nothing to do.
+// LiftSoftLimits raises a server's soft limits on size, time and memory, which one client
+// may have lowered and which would fail the work of others. It leaves the limits that are
+// normally below their hard limit, so that ApplyLimits usually has nothing to do.
 func LiftSoftLimits() {
 	for _, resource := range []int{unix.RLIMIT_FSIZE, unix.RLIMIT_CPU, unix.RLIMIT_DATA, unix.RLIMIT_AS} {
 		if limit := getLimit(resource); limit.Cur < limit.Max {

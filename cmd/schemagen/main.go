@@ -12,11 +12,10 @@ import (
 	"errors"
 	"flag"
 	"fmt"
-	"maps"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"coordinate-agents/cmd/internal/cli"
 	"coordinate-agents/cmd/internal/shape"
@@ -49,22 +48,27 @@ func main() {
 	}
 }
 
+// run keeps the schemas in dir current, and removes those that are not published.
 func run(dir string, check bool) error {
-	changes, err := changesTo(dir)
+	unpublished, err := fs.Glob(os.DirFS(dir), "*"+shape.Suffix)
 	if err != nil {
 		return err
 	}
 	var faults []error
-	for _, name := range slices.Sorted(maps.Keys(changes)) {
-		switch path, content := filepath.Join(dir, name), changes[name]; {
-		case check && content == nil:
+	for _, file := range shape.Files() {
+		content, err := schemas.MarshalIndent(file.Schema)
+		if err != nil {
+			return fmt.Errorf("%s: %w", file.Name, err)
+		}
+		faults = append(faults, keepCurrent(filepath.Join(dir, file.Name), content, check))
+		unpublished = slices.DeleteFunc(unpublished, func(name string) bool { return name == file.Name })
+	}
+	for _, name := range unpublished {
+		path := filepath.Join(dir, name)
+		if check {
 			faults = append(faults, fmt.Errorf("%s is not a published schema; \"make generate\" removes it", path))
-		case check:
-			faults = append(faults, outOfDate(path))
-		case content == nil:
+		} else {
 			faults = append(faults, os.Remove(path))
-		default:
-			faults = append(faults, os.WriteFile(path, content, 0o644))
 		}
 	}
 	return errors.Join(faults...)
@@ -76,34 +80,7 @@ func keepCurrent(path string, content []byte, check bool) error {
 		return nil
 	}
 	if check {
-		return outOfDate(path)
+		return fmt.Errorf("%s is missing or out of date; run \"make generate\"", path)
 	}
 	return os.WriteFile(path, content, 0o644)
-}
-
-func outOfDate(path string) error {
-	return fmt.Errorf("%s is missing or out of date; run \"make generate\"", path)
-}
-
-// changesTo gives the right content of each file that lacks it: nil for one that must go.
-func changesTo(dir string) (map[string][]byte, error) {
-	entries, err := os.ReadDir(dir)
-	if err != nil {
-		return nil, err
-	}
-	changes := map[string][]byte{}
-	for _, entry := range entries {
-		if strings.HasSuffix(entry.Name(), shape.Suffix) {
-			changes[entry.Name()] = nil
-		}
-	}
-	for _, file := range shape.Files() {
-		if changes[file.Name], err = schemas.MarshalIndent(file.Schema); err != nil {
-			return nil, fmt.Errorf("%s: %w", file.Name, err)
-		}
-		if found, _ := os.ReadFile(filepath.Join(dir, file.Name)); bytes.Equal(found, changes[file.Name]) {
-			delete(changes, file.Name)
-		}
-	}
-	return changes, nil
 }

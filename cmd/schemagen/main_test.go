@@ -5,6 +5,7 @@ package main
 import (
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -51,5 +52,30 @@ func TestTheToolsPageIsHeldCurrent(t *testing.T) {
 	r.Must(writeToolsPage(path, true))
 	if page := r.Read(path); !strings.Contains(page, "\n## task_graph_advance\n") || !strings.Contains(page, "| `maxWaves` | integer, required |") {
 		t.Errorf("the page is %s", page)
+	}
+}
+
+// A schema and the TypeScript name a type without its package, so two of one name would silently become one.
+func TestStoredAndPublicTypesHaveDifferentNames(t *testing.T) {
+	t.Parallel()
+	declaration := regexp.MustCompile(`(?m)^type (\w+) struct`)
+	declaredIn := map[string]string{}
+	for _, dir := range []string{"../../schemas", "../../schemas/api"} {
+		files, _ := filepath.Glob(dir + "/*.go")
+		if len(files) == 0 {
+			t.Fatalf("%s has no source", dir)
+		}
+		for _, file := range files {
+			source, err := os.ReadFile(file)
+			if err != nil {
+				t.Fatal(err)
+			}
+			for _, match := range declaration.FindAllStringSubmatch(string(source), -1) {
+				if other := declaredIn[match[1]]; other != "" {
+					t.Errorf("%s and %s both declare %s", other, file, match[1])
+				}
+				declaredIn[match[1]] = file
+			}
+		}
 	}
 }

@@ -21,7 +21,7 @@ func typeScript() []byte {
 		typeName(op.Output, declared)
 	}
 	typeName(reflect.TypeFor[api.LineComment](), declared)
-	text := []byte("// Generated from package schemas by \"make generate\". Do not edit.\n")
+	text := []byte("// Generated from package schemas/api by \"make generate\". Do not edit.\n")
 	for _, name := range slices.Sorted(maps.Keys(declared)) {
 		text = fmt.Appendf(text, "\nexport type %s = {\n%s};\n", name, declared[name])
 	}

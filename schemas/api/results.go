@@ -2,8 +2,7 @@ package api
 
 import "coordinate-agents/schemas"
 
-// The results of the operations. A door adds ok, command and root to make the
-// envelope.
+// A door adds ok, command and root to a result to make its envelope.
 
 // TaskResult is one task. For a graph's ID, Task sums up the parent task and
 // the graph comes with it.

@@ -46,7 +46,8 @@ func (c checker) checks(config schemas.ProjectConfig) {
 func (c checker) allowed(at document.Path, entries []string) {
 	for i, entry := range entries {
 		c.fileName(at.Index(i), entry)
-		if _, isPort := schemas.AllowedPort(entry); !isPort && !filepath.IsAbs(entry) && !strings.HasPrefix(entry, "/") && !strings.HasPrefix(entry, "~/") {
+		_, isPort := schemas.AllowedPort(entry)
+		if !isPort && !filepath.IsAbs(entry) && !strings.HasPrefix(entry, "/") && !strings.HasPrefix(entry, "~/") {
 			c.Addf(at.Index(i), `%s is neither a port nor a whole path; write it as in "5432", "/tmp" or "~/.aws"`, quote(entry))
 		}
 	}
@@ -64,5 +65,6 @@ func CheckNames(spec schemas.GraphSpec, known []string) error {
 			}
 		}
 	}
-	return c.failure(schemas.CodeTaskGraphInvalid, "task graph", schemas.StageGraphValidation, "name only checks that `coordinate-agents check list` shows, or leave checks out to run all")
+	const hint = "name only checks that `coordinate-agents check list` shows, or leave checks out to run all"
+	return c.failure(schemas.CodeTaskGraphInvalid, "task graph", schemas.StageGraphValidation, hint)
 }

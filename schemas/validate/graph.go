@@ -63,7 +63,8 @@ func (c checker) parent(parent schemas.ParentTask, agents []schemas.AgentID) {
 		if mended := "task-" + parent.ID; mended.Valid() && !strings.HasPrefix(strings.ToLower(string(parent.ID)), "task-") {
 			advice = "; did you mean " + quote(mended) + "?"
 		}
-		c.Addf(at.Field("id"), `the task ID %s is malformed: it must be "task-" and 2 to 128 letters, digits, _ or -, the first a letter or digit%s`, quote(parent.ID), advice)
+		c.Addf(at.Field("id"), `the task ID %s is malformed: it must be "task-" and 2 to 128 letters, digits, _ or -, the first a letter or digit%s`,
+			quote(parent.ID), advice)
 	}
 	c.text(at.Field("title"), "the parent task's title", parent.Title, schemas.TitleBytesMax)
 	if parent.Spec != "" {

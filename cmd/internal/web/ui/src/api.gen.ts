@@ -1,4 +1,4 @@
-// Generated from package schemas by "make generate". Do not edit.
+// Generated from package schemas/api by "make generate". Do not edit.
 
 export type AccountResult = {
   taskId: string;

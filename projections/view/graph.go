@@ -30,7 +30,7 @@ func Graph(s *projections.State, g *projections.Graph) api.Graph {
 		})
 	}
 	for _, subtask := range g.Subtasks {
-		record.Subtasks = append(record.Subtasks, subtaskRecord(s, g, standing, subtask))
+		record.Subtasks = append(record.Subtasks, subtaskRecord(s, standing, subtask))
 		if subtask.Phase == projections.Succeeded {
 			record.Evidence = append(record.Evidence, subtask.Record.Evidence[len(subtask.Record.Evidence)-1])
 		}
@@ -79,7 +79,7 @@ func GraphAsTask(s *projections.State, g *projections.Graph) api.TaskResult {
 }
 
 // subtaskRecord is a subtask's public record.
-func subtaskRecord(s *projections.State, g *projections.Graph, standing projections.Standing, subtask *projections.Subtask) api.Subtask {
+func subtaskRecord(s *projections.State, standing projections.Standing, subtask *projections.Subtask) api.Subtask {
 	id := subtask.ID.SubtaskID
 	state := standing.Schedule.States[id]
 	return api.Subtask{

@@ -49,11 +49,12 @@ func (c checker) intents(entries []schemas.SubtaskIntent, ids []schemas.SubtaskI
 	for i, entry := range entries {
 		at := subtasksPath.Index(i)
 		first, repeated := positions[entry.ID]
-		if !slices.Contains(ids, entry.ID) {
+		switch {
+		case !slices.Contains(ids, entry.ID):
 			c.Addf(at.Field("id"), "the graph has no subtask %s%s", quote(entry.ID), didYouMean(c, entry.ID, ids))
-		} else if repeated {
+		case repeated:
 			c.Addf(at.Field("id"), "duplicate entry for subtask %s: merge it with %s", quote(entry.ID), subtasksPath.Index(first))
-		} else {
+		default:
 			positions[entry.ID] = i
 		}
 		normalized[i] = schemas.SubtaskIntent{ID: entry.ID, WriteIntent: c.patterns(at.Field("writeIntent"), entry)}
@@ -82,12 +83,14 @@ func (c checker) patterns(at document.Path, entry schemas.SubtaskIntent) []strin
 		}
 		normal, err := pattern.Normalize(written)
 		first, repeated := positions[normal]
-		if err != nil {
+		switch {
+		case err != nil:
 			c.Addf(at.Index(i), "%s in %s: %v", quote(written), name, err)
-		} else if repeated {
+		case repeated:
 			c.Addf(at.Index(i), "%s in %s: the pattern is a duplicate of %s; remove one", quote(written), name, at.Index(first))
-		} else {
-			positions[normal], patterns = i, append(patterns, normal)
+		default:
+			positions[normal] = i
+			patterns = append(patterns, normal)
 		}
 	}
 	slices.Sort(patterns)

@@ -5,13 +5,14 @@ package install_test
 import (
 	"bytes"
 	"fmt"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 	"testing"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/bmatcuk/doublestar/v4"
 
 	"coordinate-agents/cmd/internal/apptest"
 	"coordinate-agents/cmd/internal/cli"
@@ -94,7 +95,7 @@ func knownNames(r *apptest.Repo) string {
 	for _, tool := range mcp.Tools() {
 		known += fmt.Sprintf("%q", tool.Input.PropertyOrder)
 	}
-	files, err := filepath.Glob(project("schemas/*.go"))
+	files, err := doublestar.FilepathGlob(project("schemas/{,api/}*.go"))
 	r.Must(err)
 	for _, file := range files {
 		known += r.Read(file)

@@ -121,13 +121,6 @@ func (c *Call) agentsUsing(adapter string) (ids []schemas.AgentID) {
 	return ids
 }
 
-func (c *Call) fromRoot(path string) string {
-	if filepath.IsAbs(path) {
-		return path
-	}
-	return filepath.Join(c.root, path)
-}
-
 func adapterConformance(c *Call, in api.AdapterConformanceInput) (out api.AdapterConformanceResult, err error) {
 	self, err := os.Executable()
 	if err != nil {

@@ -13,19 +13,26 @@ import (
 
 // graphAmend changes what a graph is to do. The result is validated like a new graph.
 func graphAmend(c *Call, in api.GraphAmendInput) (out api.GraphResult, err error) {
-	id, err := c.findGraph(in.TaskID)
-	if err := cmp.Or(checkAmendFlags(in), checkSpec(in.Spec), checkTimeLimit(in.TimeLimit), err); err != nil {
+	if err := cmp.Or(checkAmendFlags(in), checkSpec(in.Spec), checkTimeLimit(in.TimeLimit)); err != nil {
 		return out, err
 	}
+	id, _, err := c.onceOnGraph(in.TaskID, func(id schemas.TaskID) (decide.Events, error) { return c.amend(id, in) })
+	if err != nil {
+		return out, err
+	}
+	return c.rt.graph(id), nil
+}
+
+func (c *Call) amend(id schemas.TaskID, in api.GraphAmendInput) (decide.Events, error) {
 	p, err := c.readProject()
 	if err := cmp.Or(c.refuseUnattended(id, "change the plan of its own graph"), err); err != nil {
-		return out, err
+		return nil, err
 	}
-	events, err := c.act(func(s *projections.State) (decide.Events, error) {
-		if err := decide.CheckPlanToAmend(s.Graphs[id], c.planMeant(s.Graphs[id], in.PlanRef)); err != nil {
+	return c.commit(func(s *projections.State) (decide.Events, error) {
+		if err := decide.CheckPlanToAmend(s.Graph(id), c.planMeant(s.Graph(id), in.PlanRef)); err != nil {
 			return nil, err
 		}
-		spec, intents, err := amended(p, s.Graphs[id], in)
+		spec, intents, err := amended(p, s.Graph(id), in)
 		if fault := schemas.AsError(err); fault != nil && fault.Code == schemas.CodeTaskGraphInvalid && in.Graph == nil && in.IntentMap == nil {
 			return nil, fault.WithHint("an added subtask needs --implementer and --spec (and --write-intent under an intent map); " +
 				"before dropping one, change the --depends-on of those that depend on it")
@@ -33,13 +40,8 @@ func graphAmend(c *Call, in api.GraphAmendInput) (out api.GraphResult, err error
 			return nil, err
 		}
 		c.redactTitles(&spec)
-		return decide.Amend(s, s.Graphs[id], spec, intents)
+		return decide.Amend(s, s.Graph(id), spec, intents)
 	})
-	if err != nil {
-		return out, err
-	}
-	c.closeLater(events)
-	return c.rt.graph(id), nil
 }
 
 func checkAmendFlags(in api.GraphAmendInput) error {

@@ -26,7 +26,7 @@ func (c *Call) messageAt(moment api.Moment, id schemas.MessageID) (out api.Messa
 		if w := s.Ordered(found); w != nil {
 			m.Record.Brief = new(view.Brief(s, w))
 			m.Record.Body = Prompt(*m.Record.Brief)
-			if w.Assignment.OnBus() {
+			if w.Attempt.Venue == projections.OnBus {
 				m.Record.Body = assignmentText(*m.Record.Brief, reportingOnBus(m.Record))
 			}
 		} else if work != nil && m.Record.Type == schemas.MessageImplement {

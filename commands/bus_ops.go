@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"iter"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -14,6 +12,7 @@ import (
 	"github.com/google/uuid"
 
 	"coordinate-agents/commands/decide"
+	"coordinate-agents/commands/store"
 	"coordinate-agents/projections"
 	"coordinate-agents/projections/wording"
 	"coordinate-agents/schemas"
@@ -70,25 +69,36 @@ func busInit(c *Call, _ api.None) (api.BusInitResult, error) {
 }
 
 // busWait claims an inbox's oldest message as soon as there is one.
-func busWait(c *Call, in api.BusWaitInput) (out api.MessageResult, err error) {
-	if e, _, claimed := findEvent[schemas.MessageClaimed](c.earlier); claimed {
-		return c.messageResult(e.MessageID)
+func busWait(c *Call, in api.BusWaitInput) (api.MessageResult, error) {
+	var id schemas.MessageID
+	events, err := c.once(func() (events decide.Events, err error) {
+		id, events, err = c.claimNext(in)
+		return events, err
+	})
+	if err != nil {
+		return api.MessageResult{}, err
 	}
+	claim, _, _ := decide.Find[schemas.MessageClaimed](events)
+	return c.messageResult(cmp.Or(claim.MessageID, id))
+}
+
+// claimNext waits for a message, and claims it unless the caller only peeks.
+func (c *Call) claimNext(in api.BusWaitInput) (schemas.MessageID, decide.Events, error) {
 	limit, limitErr := span("--timeout-minutes", in.TimeoutMinutes, time.Minute, busWaitDefault)
 	term, termErr := span("--lease-seconds", in.LeaseSeconds, time.Second, leaseDefault)
 	p, err := c.busProject(in.Agent)
 	if err := cmp.Or(limitErr, termErr, err); err != nil {
-		return out, err
+		return "", nil, err
 	}
 	ctx, cancel := context.WithTimeout(c.ctx, limit)
 	defer cancel()
 	defer context.AfterFunc(c.client, cancel)()
 	agent, _ := p.Agent(in.Agent)
-	since := read(c.rt, func(s *projections.State) uint64 { return s.Sequence })
+	since := store.View(c.rt.store, func(s *projections.State) uint64 { return s.Sequence })
 	for {
 		var next schemas.MessageID
 		var failure error
-		err := c.rt.await(ctx, func(s *projections.State) bool {
+		err := c.rt.store.Await(ctx, store.Bus, func(s *projections.State) bool {
 			if waiting := s.Bus.Inbox(in.Agent).New; len(waiting) > 0 {
 				next = waiting[0]
 			}
@@ -97,30 +107,30 @@ func busWait(c *Call, in api.BusWaitInput) (out api.MessageResult, err error) {
 		})
 		switch {
 		case errors.Is(err, context.DeadlineExceeded):
-			return out, schemas.Errorf(schemas.CodeWaitTimeout, "no message came for %s in %s", in.Agent, limit).WithHint("wait again")
+			return "", nil, schemas.Errorf(schemas.CodeWaitTimeout, "no message came for %s in %s", in.Agent, limit).WithHint("wait again")
 		case failure != nil:
-			return out, failure
+			return "", nil, failure
 		case err != nil || !c.attended():
 			// Nothing is claimed for a client that has left. One that joined this call is told to send it again.
-			return out, errStopping()
+			return "", nil, store.ErrStopping()
 		case in.Peek:
-			return c.messageResult(next)
+			return next, nil, nil
 		}
 		now := time.Now()
 		lease := schemas.Lease{Token: uuid.NewString(), ClaimedAt: schemas.TimeOf(now), ExpiresAt: schemas.TimeOf(now.Add(term))}
 		events, err := c.commit(func(s *projections.State) (decide.Events, error) { return decide.Claim(s, in.Agent, lease), nil })
 		if err != nil {
-			return out, err
+			return "", nil, err
 		}
 		if events != nil { // or else another consumer was first
-			return c.messageResult(events[0].MessageID)
+			return events[0].MessageID, events, nil
 		}
 	}
 }
 
 func busComplete(c *Call, in api.BusCompleteInput) (out api.MessageResult, err error) {
 	id := in.MessageID
-	_, err = c.act(func(s *projections.State) (decide.Events, error) {
+	_, err = c.commitOnce(func(s *projections.State) (decide.Events, error) {
 		id = messageNamed(s, id)
 		m, err := decide.FindMessage(s, id)
 		if err != nil {
@@ -131,18 +141,18 @@ func busComplete(c *Call, in api.BusCompleteInput) (out api.MessageResult, err e
 	if err != nil {
 		return out, err
 	}
-	return c.messageResult(read(c.rt, func(s *projections.State) schemas.MessageID { return messageNamed(s, id) }))
+	return c.messageResult(store.View(c.rt.store, func(s *projections.State) schemas.MessageID { return messageNamed(s, id) }))
 }
 
 // messageNamed also takes the first twelve digits of an ID, alone or in the name
 // that the Node program gave the message's file.
 func messageNamed(s *projections.State, name schemas.MessageID) schemas.MessageID {
 	const digitsMin = 12
-	if s.Bus.Messages[name] != nil {
+	if s.Bus.Messages.Get(name) != nil {
 		return name
 	}
 	for _, part := range slices.Backward(strings.Split(strings.TrimSuffix(filepath.Base(string(name)), ".md"), "-")) {
-		for id := range s.Bus.Messages {
+		for id := range s.Bus.Messages.IDs() {
 			if len(part) >= digitsMin && strings.HasPrefix(string(id), part) {
 				return id
 			}
@@ -161,7 +171,7 @@ func busRecover(c *Call, in api.BusRecoverInput) (out api.BusRecoverResult, err 
 	if in.StaleAfterSeconds != nil {
 		staleAt = schemas.TimeOf(now.Add(-age))
 	}
-	events, err := c.act(func(s *projections.State) (decide.Events, error) {
+	events, err := c.commitOnce(func(s *projections.State) (decide.Events, error) {
 		return decide.RecoverMessages(s, in.Agent, schemas.TimeOf(now), staleAt), nil
 	})
 	for _, e := range events {
@@ -182,12 +192,14 @@ func busState(c *Call, in api.BusStateInput) (out api.BusStateResult, err error)
 		return out, err
 	}
 	set.Details = lastBytes(c.redact(in.Details), schemas.DetailsBytesMax)
-	events, err := c.act(func(s *projections.State) (decide.Events, error) { return decide.SetState(s, in.Agent, set), nil })
+	events, err := c.commitOnce(func(s *projections.State) (decide.Events, error) { return decide.SetState(s, in.Agent, set), nil })
 	if err != nil {
 		return out, err
 	}
-	c.noteLeftOnBus(events)
-	return read(c.rt, func(s *projections.State) api.BusStateResult {
+	if err := c.rt.awaitLeft(events); err != nil {
+		return out, err
+	}
+	return store.View(c.rt.store, func(s *projections.State) api.BusStateResult {
 		return api.BusStateResult{State: *cmp.Or(s.Bus.Inbox(in.Agent).State, &schemas.AgentRecord{Agent: in.Agent, State: schemas.BusIdle})}
 	}), nil
 }
@@ -215,29 +227,17 @@ func busList(c *Call, in api.BusListInput) (out api.BusListResult, err error) {
 	if _, err := c.busProjectAt(in.Moment, ifNamed(in.Agent)...); err != nil {
 		return out, err
 	}
-	ids, err := queryAt(c, in.Moment, func(s *projections.State) (ids []schemas.MessageID, err error) {
-		var all []schemas.MessageID
-		for _, m := range s.Bus.Ordered() {
-			if cmp.Or(in.Agent, m.Record.To) == m.Record.To {
-				all = append(all, m.Record.ID)
-			}
-		}
+	ids, err := queryAt(c, in.Moment, func(s *projections.State) (ids []string, err error) {
+		rows := slices.DeleteFunc(slices.Collect(s.Bus.Messages.Rows()), func(row projections.Row) bool {
+			return in.Agent != "" && s.Bus.Messages.Get(schemas.MessageID(row.ID)).Record.To != in.Agent
+		})
+		slices.Reverse(rows)
 		in.After = string(messageNamed(s, schemas.MessageID(in.After)))
-		ids, out.Total, err = lister[schemas.MessageID, schemas.MessageStage]{
-			from: func(after schemas.MessageID) iter.Seq[schemas.MessageID] {
-				return slices.Values(all[slices.Index(all, after)+1:])
-			},
-			exists: func(id schemas.MessageID) bool { return slices.Contains(all, id) }, size: len(all), states: schemas.MessageStage("").Values(),
-			stateOf: func(id schemas.MessageID) schemas.MessageStage { return s.Bus.Messages[id].Record.Stage },
-			words: func(id schemas.MessageID) string {
-				m := s.Bus.Messages[id].Record
-				return fmt.Sprint(m.From, " ", m.To, " ", m.Type, " ", m.Subject)
-			},
-		}.page(in.Page)
+		ids, out.Total, err = listing[schemas.MessageStage]{rows: slices.Values(rows), size: len(rows), states: schemas.MessageStage("").Values()}.page(in.Page)
 		return ids, err
 	})
 	for _, id := range ids {
-		found, err := c.messageAt(in.Moment, id)
+		found, err := c.messageAt(in.Moment, schemas.MessageID(id))
 		if schemas.HasCode(err, schemas.CodeMessageNotFound) {
 			continue // It was cleared meanwhile.
 		} else if err != nil {
@@ -259,7 +259,7 @@ func busClean(c *Call, in api.BusCleanInput) (out api.BusCleanResult, err error)
 	if err := c.refuseInSession("clear the bus"); err != nil {
 		return out, err
 	}
-	_, err = c.act(func(s *projections.State) (events decide.Events, _ error) {
+	_, err = c.commitOnce(func(s *projections.State) (events decide.Events, _ error) {
 		events, out.Messages = decide.ClearBus(s)
 		return events, nil
 	})

@@ -10,6 +10,7 @@ import (
 	"github.com/google/uuid"
 
 	"coordinate-agents/commands/decide"
+	"coordinate-agents/commands/store"
 	"coordinate-agents/projections"
 	"coordinate-agents/schemas"
 	"coordinate-agents/schemas/api"
@@ -70,9 +71,9 @@ func (c *Call) compose(in api.BusSendInput) (*post, error) {
 	}}
 	if in.DedupeKey != "" {
 		p.id = projections.MessageIDOf(in.From, in.To, in.DedupeKey)
-	} else if c.request != nil {
-		// A repeat of a call that was cut short finds its message by this.
-		p.id = projections.MessageIDOf(in.From, in.To, "\x00"+c.request.mark.ID)[:len(p.id)]
+	} else if request := c.request.ID(); request != "" {
+		// A report's letter is posted with its commit, which may come after a restart. This finds it again.
+		p.id = projections.MessageIDOf(in.From, in.To, "\x00"+request)[:len(p.id)]
 	}
 	return p, nil
 }
@@ -83,14 +84,23 @@ func busSend(c *Call, in api.BusSendInput) (out api.BusSendResult, err error) {
 	if err != nil {
 		return out, err
 	}
-	duplicate, err := c.deliver(p, in)
-	out.Duplicate = duplicate && c.earlier == nil
+	if p.isReport() {
+		// Two sends of one report are verified once.
+		defer c.rt.locks.lock("message " + string(p.id))()
+	}
+	events, err := c.once(func() (decide.Events, error) { return c.deliver(p, in) })
 	if err != nil {
 		return out, err
 	}
+	if p.Type == schemas.MessageDone && events != nil && events[0].TaskID != "" {
+		if p.id, err = c.concludedReport(p.id, events); err != nil {
+			return out, schemas.AsError(err).About(events[0].Work())
+		}
+	}
+	out.Duplicate = events == nil
 	found, err := c.messageResult(p.id)
 	out.Message = found.Message
-	if found.Message.TaskID != "" && (p.Type == schemas.MessageDone || p.Type == schemas.MessageFailed) {
+	if found.Message.TaskID != "" && p.isReport() {
 		if now := c.rt.outcome(schemas.WorkID{TaskID: found.Message.TaskID, SubtaskID: found.Message.SubtaskID}); now.Round == found.Message.Round {
 			out.Report = &now
 		}
@@ -98,32 +108,49 @@ func busSend(c *Call, in api.BusSendInput) (out api.BusSendResult, err error) {
 	return out, err
 }
 
-func (c *Call) deliver(p *post, in api.BusSendInput) (duplicate bool, err error) {
-	if p.Type == schemas.MessageDone || p.Type == schemas.MessageFailed {
-		// Two sends of one report are verified once.
-		defer c.rt.locks.lock("message " + string(p.id))()
-		if read(c.rt, func(s *projections.State) bool { return s.Bus.Messages[p.id] != nil }) {
-			return true, c.checkRepeat(p, in)
-		}
-		if reported, err := c.reportOnBus(p, in); reported || err != nil {
-			return false, err
-		}
-	}
-	events, err := c.commit(func(s *projections.State) (decide.Events, error) { return decide.Send(s, p.id, p.Letter), nil })
-	return events == nil, err
+func (p *post) isReport() bool {
+	return p.Type == schemas.MessageDone || p.Type == schemas.MessageFailed
 }
 
-// checkRepeat refuses a report on open work whose key an earlier message has used. Its sender would take it for accepted.
-func (c *Call) checkRepeat(p *post, in api.BusSendInput) error {
-	if c.earlier != nil {
-		return nil
+// deliver returns no events for a message that has been posted before.
+func (c *Call) deliver(p *post, in api.BusSendInput) (decide.Events, error) {
+	if p.isReport() {
+		if store.View(c.rt.store, func(s *projections.State) bool { return s.Bus.Messages.Get(p.id) != nil }) {
+			return nil, c.checkDuplicate(p, in)
+		}
+		if events, err := c.reportOnBus(p, in); events != nil || err != nil {
+			return events, err
+		}
 	}
+	return c.commit(func(s *projections.State) (decide.Events, error) { return decide.Send(s, p.id, p.Letter), nil })
+}
+
+// concludedReport waits for a report's outcome, and returns the message that tells of it: the letter,
+// or the notice that stands for one which was lost when the daemon stopped during the commit.
+func (c *Call) concludedReport(letter schemas.MessageID, events decide.Events) (schemas.MessageID, error) {
+	if err := c.rt.awaitCommit(events); err != nil {
+		return "", err
+	}
+	if _, err := c.rt.reportResult(events[0].Work()); err != nil {
+		return "", err
+	}
+	return store.View(c.rt.store, func(s *projections.State) schemas.MessageID {
+		if s.Bus.Messages.Get(letter) != nil {
+			return letter
+		}
+		return s.Report(s.Work(events[0].Work())).ID
+	}), nil
+}
+
+// checkDuplicate refuses a report on open work whose key an earlier message has used. Its sender would take it for accepted.
+func (c *Call) checkDuplicate(p *post, in api.BusSendInput) error {
+
 	named, report, _ := readReport(in)
 	j, err := c.reportedJob(p, named, report.Round)
 	if report.Round == 0 && named.TaskID != "" && schemas.HasCode(err, schemas.CodeEvidenceInvalid) {
 		return err // It does not say whether it is the repeat or the next round's.
 	}
-	if j.assignment.Sequence == 0 {
+	if j.attempt.Sequence == 0 {
 		return nil
 	}
 	return badEvidence("the dedupe key %s belongs to an earlier message, so round %d of %s is still unreported", document.Quote(p.DedupeKey), j.Record.Round, j.ID).
@@ -132,7 +159,7 @@ func (c *Call) checkRepeat(p *post, in api.BusSendInput) error {
 
 // reportedJob finds the open assignment that a message reports on, if any.
 func (c *Call) reportedJob(p *post, named schemas.WorkID, round int) (job, error) {
-	return query(c.rt, func(s *projections.State) (job, error) {
+	return store.Query(c.rt.store, func(s *projections.State) (job, error) {
 		own := s.AssignmentOf(c.actor.SessionID)
 		if own != nil && cmp.Or(named.TaskID, own.ID.TaskID) == own.ID.TaskID {
 			named = schemas.WorkID{TaskID: own.ID.TaskID, SubtaskID: cmp.Or(named.SubtaskID, own.ID.SubtaskID)}
@@ -141,7 +168,7 @@ func (c *Call) reportedJob(p *post, named schemas.WorkID, round int) (job, error
 		switch {
 		case w == nil || err != nil:
 			return job{}, err
-		case c.actor.SessionID != "" && w != own && !w.Assignment.OnBus():
+		case c.actor.SessionID != "" && w != own && w.Attempt.Venue != projections.OnBus:
 			return job{}, schemas.Errorf(schemas.CodeRoleForbidden, "%s is another session's assignment", w.ID).WithHint("report only on your own").About(w.ID)
 		default:
 			return jobFrom(s, w), nil
@@ -149,41 +176,33 @@ func (c *Call) reportedJob(p *post, named schemas.WorkID, round int) (job, error
 	})
 }
 
-// reportOnBus treats a message as "done" or "fail" would. It reports false if the message is about no work.
-func (c *Call) reportOnBus(p *post, in api.BusSendInput) (bool, error) {
+// reportOnBus treats a message as "done" or "fail" would. It returns no events if the message is about no work.
+func (c *Call) reportOnBus(p *post, in api.BusSendInput) (decide.Events, error) {
 	named, report, err := readReport(in)
 	if err != nil {
-		return false, err
-	}
-	if c.earlier != nil {
-		// The commit for this report was begun by the last daemon, and settled by this one.
-		if settled, found := c.rt.job(c.earlier[0].Work()); found && settled.Phase == projections.Succeeded {
-			p.id = read(c.rt, func(s *projections.State) schemas.MessageID { return s.Report(&settled.Work).ID })
-			return true, nil
-		}
+		return nil, err
 	}
 	j, err := c.reportedJob(p, named, report.Round)
-	if err != nil || j.assignment.Sequence == 0 {
-		return false, err
+	if err != nil || j.attempt.Sequence == 0 {
+		return nil, err
 	}
 	if report.Round == 0 {
 		if err := c.checkTold(j); err != nil {
-			return true, err
+			return nil, err
 		}
 	}
-	defer c.rt.lockWork(j.ID)()
-	if j, err = c.rt.stillOpen(j); err != nil {
-		return true, err
-	}
 	if p.Type == schemas.MessageFailed {
-		return true, c.giveUp(j, cmp.Or(strings.TrimSpace(report.Summary), in.Subject), p)
+		return c.giveUp(j, cmp.Or(strings.TrimSpace(report.Summary), in.Subject), p)
 	}
 	report.Summary, report.Round = lastBytes(c.redact(report.Summary), schemas.DetailsBytesMax), j.Record.Round
-	if err := c.verifyReport(j, report, p); err != nil {
-		return true, schemas.AsError(err).About(j.ID)
+	events, err := c.takeReport(j, report, p)
+	if err == nil && events == nil {
+		_, err = c.rt.stillOpen(j)
 	}
-	_, err = c.rt.reportResult(j.ID)
-	return true, err
+	if err != nil {
+		return nil, schemas.AsError(err).About(j.ID)
+	}
+	return events, nil
 }
 
 // readReport finds the work, the round and the commit that a message names. Of each

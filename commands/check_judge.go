@@ -91,7 +91,7 @@ func (k *checker) startOver(ctx context.Context) error {
 		return err
 	}
 	for _, command := range k.done {
-		_, endTurn, err := k.rt.turns.take(ctx, false)
+		_, endTurn, err := memoryOf[turns](k.rt).take(ctx, false)
 		if err != nil {
 			return err
 		}
@@ -116,7 +116,7 @@ type checkTry struct {
 }
 
 func (k *checker) try(ctx context.Context, check schemas.Check, alone bool) (tried checkTry, err error) {
-	crowded, endTurn, err := k.rt.turns.take(ctx, alone)
+	crowded, endTurn, err := memoryOf[turns](k.rt).take(ctx, alone)
 	if err != nil {
 		return tried, err
 	}

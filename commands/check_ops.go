@@ -138,15 +138,22 @@ func checkRemove(c *Call, in api.CheckRef) (out api.ChecksResult, err error) {
 	if err := c.refusePersonsOnly("set the project's checks"); err != nil {
 		return out, err
 	}
-	config, err := c.editProject(func(p *schemas.ProjectConfig) error {
-		if i := slices.Index(p.CheckNames(), in.Name); i >= 0 {
+	_, err = c.once(func() (decide.Events, error) {
+		_, err := c.editProject(func(p *schemas.ProjectConfig) error {
+			i := slices.Index(p.CheckNames(), in.Name)
+			if i < 0 {
+				return invalid("there is no check %s%s", document.Quote(in.Name), document.DidYouMean(in.Name, p.CheckNames())).
+					WithHint("\"coordinate-agents check list\" shows them all")
+			}
 			p.Checks = slices.Delete(p.Checks, i, i+1)
-		} else if c.earlier == nil {
-			return invalid("there is no check %s%s", document.Quote(in.Name), document.DidYouMean(in.Name, p.CheckNames())).WithHint("\"coordinate-agents check list\" shows them all")
-		}
-		return nil
+			return nil
+		})
+		return nil, err
 	})
-	return c.checksResult(config), err
+	if err != nil {
+		return out, err
+	}
+	return checkList(c, api.None{})
 }
 
 // checkRun is for a check that failed by chance, or whose cause lay outside the work.
@@ -156,22 +163,26 @@ func checkRun(c *Call, in api.CheckRunInput) (out api.TaskResult, err error) {
 		return out, err
 	}
 	defer cancel()
-	if out, err = taskStatus(c, api.ViewInput{TaskRef: api.TaskRef{TaskID: cmp.Or(in.TaskID, c.earlierTask())}}); err != nil {
-		return out, err
+	find := func() (schemas.TaskID, error) {
+		found, err := taskStatus(c, api.ViewInput{TaskRef: in.TaskRef})
+		return found.Task.ID, err
 	}
-	id := schemas.WorkID{TaskID: out.Task.ID, SubtaskID: in.SubtaskID}
-	events, err := c.actOnProject(func(s *projections.State, p project) (decide.Events, error) { return decide.Recheck(s, id, p.Checks) })
+	id, events, err := c.onceOnJob(find, func(id schemas.TaskID) (decide.Events, error) {
+		c.rememberCaller(id)
+		return c.commitOnProject(func(s *projections.State, p project) (decide.Events, error) {
+			return decide.Recheck(s, schemas.WorkID{TaskID: id, SubtaskID: in.SubtaskID}, p.Checks)
+		})
+	})
 	if err != nil {
 		return out, err
 	}
-	c.rememberCaller(id.TaskID)
-	c.rt.startChecks(id.TaskID)
+	c.rememberCaller(id)
 	var failure error
-	err = c.watch(ctx, id.TaskID, func(s *projections.State) bool {
+	err = c.watch(ctx, id, func(s *projections.State) bool {
 		failure = nil
 		for _, e := range events {
 			if run := s.Checks(e.Work()); run.Open() {
-				failure = stillWorking(s, id.TaskID, "the time to watch", "wait for it: coordinate-agents task wait "+string(id.TaskID))
+				failure = stillWorking(s, id, "the time to watch", "wait for it: coordinate-agents task wait "+string(id))
 				return false
 			} else if run != nil && run.State == schemas.ChecksFailed {
 				failure = cmp.Or(failure, checksError(s, e.Work()))
@@ -180,7 +191,7 @@ func checkRun(c *Call, in api.CheckRunInput) (out api.TaskResult, err error) {
 		return true
 	})
 	if err == nil {
-		out, err = taskStatus(c, api.ViewInput{TaskRef: api.TaskRef{TaskID: id.TaskID}})
+		out, err = taskStatus(c, api.ViewInput{TaskRef: api.TaskRef{TaskID: id}})
 	}
 	if err == nil && failure != nil {
 		return out, withResult{failure}
@@ -193,7 +204,7 @@ func checksError(s *projections.State, id schemas.WorkID) error {
 	if w := s.Work(id); w != nil && w.Record.LastError != nil {
 		return w.Record.LastError
 	}
-	if g := s.Graphs[id.TaskID]; id.SubtaskID == schemas.IntegrationID && g.Integration.LastError != nil {
+	if g := s.Graph(id.TaskID); id.SubtaskID == schemas.IntegrationID && g.Integration.LastError != nil {
 		return g.Integration.LastError
 	}
 	return schemas.Errorf(schemas.CodeCheckFailed, "%s", wording.FailureSummary(s.Checks(id))).WithHint("the work has been sent back to its agent").About(id)

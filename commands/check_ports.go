@@ -7,12 +7,14 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
+	"sync"
 	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/semaphore"
 
 	"coordinate-agents/commands/ports"
+	"coordinate-agents/commands/store"
 	"coordinate-agents/projections"
 	"coordinate-agents/projections/wording"
 	"coordinate-agents/schemas"
@@ -24,12 +26,14 @@ const serverGrace = 2 * time.Second
 // turns lets checks run side by side, or one of them alone.
 type turns struct {
 	places *semaphore.Weighted
+	made   sync.Once
 	// begun and ended count the turns.
 	begun, ended atomic.Int64
 }
 
 // take waits for a turn. crowded reports whether any other has overlapped with it so far.
 func (t *turns) take(ctx context.Context, alone bool) (crowded func() bool, end func(), err error) {
+	t.made.Do(func() { t.places = semaphore.NewWeighted(schemas.ConcurrencyMax) })
 	places := int64(1)
 	if alone {
 		places = schemas.ConcurrencyMax
@@ -110,8 +114,8 @@ func (x *confined) onKnownPorts(servers []ports.Server, commit schemas.Commit) [
 func (c *Call) endAgentsServers(servers []ports.Server) (ended bool) {
 	for _, server := range servers {
 		id := schemas.SessionID(sessions.Getenv(server.PID, EnvSession))
-		isAgents := read(c.rt, func(s *projections.State) bool {
-			session := s.Sessions[id]
+		isAgents := store.View(c.rt.store, func(s *projections.State) bool {
+			session := s.Session(id)
 			return session != nil && session.Record.TaskID != "" && (session.Record.PID == nil || *session.Record.PID != server.PID)
 		})
 		if isAgents {

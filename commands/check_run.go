@@ -3,6 +3,7 @@ package commands
 import (
 	"cmp"
 	"context"
+	"errors"
 	"path"
 	"path/filepath"
 	"slices"
@@ -11,6 +12,7 @@ import (
 
 	"coordinate-agents/commands/decide"
 	"coordinate-agents/commands/git/worktrees"
+	"coordinate-agents/commands/store"
 	"coordinate-agents/projections"
 	"coordinate-agents/schemas"
 )
@@ -18,54 +20,25 @@ import (
 const checkTimeDefault schemas.TimeLimit = "15m"
 
 const (
-	checksAtOnceDefault = 2
 	// passedOutputBytesMax is what the journal keeps of a command that did as it should.
 	passedOutputBytesMax = 2 << 10
 )
 
-func checksAtOnce(config schemas.ProjectConfig) int {
-	return cmp.Or(config.Tasks.CheckConcurrency, checksAtOnceDefault)
-}
-
 // commandNotesDir is how the next daemon finds the checks that this one leaves running.
 func (rt *Runtime) commandNotesDir() string { return filepath.Join(rt.repo.StateDir(), "running") }
 
-// startChecks runs the checks that are due in a task or graph. Those of a paused
-// run wait for a client, whose environment they need.
-func (rt *Runtime) startChecks(id schemas.TaskID) {
-	joined := rt.knowsCaller(id)
-	due := read(rt, func(s *projections.State) map[schemas.WorkID]uint64 {
-		due := map[schemas.WorkID]uint64{}
-		if g := s.Graphs[id]; joined || g == nil || !g.Paused() {
-			for _, work := range s.PendingChecks(id) {
-				due[work] = s.Checks(work).Sequence
-			}
-		}
-		return due
-	})
-	for work, sequence := range due {
-		rt.effects.Go(func() { rt.callerOf(id).runChecks(work, sequence) })
-	}
-}
-
 // runChecks carries out checks that are due, in a worktree that holds exactly
 // their commit: nothing that an agent left uncommitted or ignored can help them pass.
-func (c *Call) runChecks(id schemas.WorkID, sequence uint64) {
-	ctx, cancel := c.rt.while(c.rt.serving, func(s *projections.State) bool { return decide.ChecksWanted(s, id, sequence) })
-	defer cancel()
+func (c *Call) runChecks(ctx context.Context, id schemas.WorkID, sequence uint64) error {
 	place := schemas.WorkID{TaskID: id.TaskID, SubtaskID: cmp.Or(id.SubtaskID, "task")}
 	dir := filepath.Join(c.scratchRoot(), string(place.TaskID), string(place.SubtaskID))
 	var run schemas.CheckRun
-	for started := false; !started; {
-		atOnce := checksAtOnce(c.rt.settings())
-		start := func(s *projections.State) decide.Events {
-			run = *cmp.Or(s.Checks(id), &run)
-			return decide.StartChecks(s, id, sequence, dir, atOnce)
-		}
-		if c.rt.await(ctx, func(s *projections.State) bool { return start(s) != nil }) != nil || ctx.Err() != nil {
-			return
-		}
-		started = c.record(start) != nil
+	started := c.record(func(s *projections.State) decide.Events {
+		run = *cmp.Or(s.Checks(id), &run)
+		return decide.StartChecks(s, id, sequence, dir)
+	})
+	if started == nil {
+		return errors.New("other checks have taken the room")
 	}
 	fault := c.checkIn(ctx, dir, id, run)
 	checked := decide.Checked{Interrupted: ctx.Err() != nil, Fault: c.redactError(fault)}
@@ -73,6 +46,7 @@ func (c *Call) runChecks(id schemas.WorkID, sequence uint64) {
 		checked.Suspects = c.suspects(id)
 	}
 	c.endChecks(dir, checked)
+	return nil
 }
 
 // endChecks removes the worktree of a ChecksStarted, and records the outcome.
@@ -142,8 +116,8 @@ func setupOf(config schemas.ProjectConfig) schemas.Check {
 // a failure has been sent back in vain, it lists none, which stands for all.
 func (c *Call) suspects(integration schemas.WorkID) (ids []schemas.SubtaskID) {
 	var output string
-	jobs := read(c.rt, func(s *projections.State) (jobs []job) {
-		g := s.Graphs[integration.TaskID]
+	jobs := store.View(c.rt.store, func(s *projections.State) (jobs []job) {
+		g := s.Graph(integration.TaskID)
 		for _, failed := range cmp.Or(s.Checks(integration), &schemas.CheckRun{}).Failures() {
 			output += failed.Output
 		}

@@ -63,7 +63,7 @@ func usersEditsRef(j job) string { return fmt.Sprint(savedRefsOf(j.ID), "yours-"
 func (rt *Runtime) leaveCheckout(j job) {
 	tree := rt.callerOf(j.ID.TaskID).git().Checkout(j.checkout)
 	var err error
-	if session := cmp.Or(j.assignment.Session, j.Record.SessionID); session != "" {
+	if session := cmp.Or(j.attempt.Session, j.Record.SessionID); session != "" {
 		err = agentgit.End(rt.life, tree, rt.repo.SessionDir(session))
 	}
 	if j.UserChanges.Stamps != nil {

@@ -12,6 +12,7 @@ import (
 	"coordinate-agents/commands/git/bundle"
 	"coordinate-agents/commands/git/disk"
 	"coordinate-agents/commands/repo"
+	"coordinate-agents/commands/store"
 	"coordinate-agents/journal"
 	"coordinate-agents/projections"
 	"coordinate-agents/schemas"
@@ -194,20 +195,24 @@ func (rt *Runtime) takeOverPath() string { return filepath.Join(rt.repo.StateDir
 
 // checkCoordinator refuses a shared journal in which another checkout has agents at work.
 // They are not to be found from here, so settling would take them for dead.
-func (rt *Runtime) checkCoordinator(j *journal.Journal) error {
+func (rt *Runtime) checkCoordinator(j *journal.Journal, st *store.Store) error {
 	if allowed, err := os.ReadFile(rt.takeOverPath()); !j.Replicated() || err == nil && string(allowed) == j.Head().Hash {
 		return nil
 	}
-	open, client := rt.state.OpenIntents(), rt.own("daemon.settle").git()
-	foreign := slices.ContainsFunc(open.Sessions, func(session projections.Session) bool {
-		if session.Record.Worker == "" {
+	client := rt.own("daemon.settle").git()
+	foreignSession := func(session *projections.Session) bool {
+		if session.Venue() == projections.InTerminal {
 			return disk.Missing(rt.repo.SessionDir(session.Record.ID))
 		}
 		_, err := client.Worktree(session.Record.Cwd)
 		return err != nil
-	}) || slices.ContainsFunc(open.Unchecked, func(id schemas.TaskID) bool {
-		owner, _ := repo.Find(rt.state.Checkout(id))
-		return owner.Common != rt.repo.Common
+	}
+	foreign := store.View(st, func(s *projections.State) bool {
+		foreignChecks := func(id schemas.TaskID) bool {
+			owner, _ := repo.Find(s.Job(id).Checkout)
+			return s.Checking(id) && owner.Common != rt.repo.Common
+		}
+		return slices.ContainsFunc(s.Live(), foreignSession) || slices.ContainsFunc(s.ActiveJobs(), foreignChecks)
 	})
 	if !foreign {
 		return nil

@@ -15,8 +15,10 @@ import (
 
 	"coordinate-agents/commands/decide"
 	"coordinate-agents/commands/repo"
+	"coordinate-agents/commands/store"
 	"coordinate-agents/projections"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 	"coordinate-agents/schemas/document"
 	"coordinate-agents/schemas/validate"
 )
@@ -53,12 +55,7 @@ func (rt *Runtime) keptConfigPath() string {
 // settings returns the last recorded configuration, for effects that follow a
 // dispatch and must not heed an edit made since.
 func (rt *Runtime) settings() schemas.ProjectConfig {
-	return read(rt, func(s *projections.State) schemas.ProjectConfig {
-		if s.Config.Project == nil {
-			return schemas.DefaultProjectConfig()
-		}
-		return *s.Config.Project
-	})
+	return store.View(rt.store, (*projections.State).Settings)
 }
 
 func (rt *Runtime) readProjectFile() (projectFile, error) {
@@ -134,7 +131,7 @@ func (c *Call) readProjectLocked() (project, error) {
 // the user's own doing.
 func (c *Call) vet(file projectFile) (distrust, err error) {
 	var recorded, exposed, attended bool
-	read(c.rt, func(s *projections.State) bool {
+	store.View(c.rt.store, func(s *projections.State) bool {
 		recorded, exposed = s.Config.Fingerprint == file.fingerprint, s.Config.Distrusted || s.SessionsIn(c.rt.repo.Home) != nil
 		attended = len(s.LiveSessions)+len(s.CheckDirs) > 0
 		return true
@@ -192,21 +189,6 @@ func (c *Call) redactProject(config schemas.ProjectConfig) schemas.ProjectConfig
 	return config
 }
 
-// redactArgs masks secrets in arguments, also where a flag names the secret and
-// the next argument is its value.
-func (c *Call) redactArgs(args []string) []string {
-	masked := slices.Clone(args)
-	for i, arg := range args {
-		masked[i] = c.redact(arg)
-		if i > 0 && strings.HasPrefix(args[i-1], "-") && !strings.Contains(args[i-1], "=") && !strings.HasPrefix(arg, "{") {
-			if pair := args[i-1] + "=" + arg; masked[i] == arg && c.redact(pair) != pair {
-				masked[i] = "[REDACTED]"
-			}
-		}
-	}
-	return masked
-}
-
 // keepProject makes sure that a trusted configuration is on disk: it restores a
 // missing file, and keeps a copy from which to do so.
 func (c *Call) keepProject(p project) error {
@@ -231,7 +213,7 @@ func (c *Call) keepExistingProject(p project) error {
 }
 
 func (c *Call) everConfigured(p project) bool {
-	return !p.missing || p.kept || read(c.rt, func(s *projections.State) bool { return s.Config.Project != nil })
+	return !p.missing || p.kept || store.View(c.rt.store, func(s *projections.State) bool { return s.Config.Project != nil })
 }
 
 // storeProject writes the copy first: a file that equals it is known to be
@@ -270,7 +252,7 @@ func writeConfigFile(path string, content []byte) error {
 // The caller holds the configuration's lock.
 func (rt *Runtime) configTampered(inCheckout bool) bool {
 	file, err := rt.readProjectFile()
-	differs := read(rt, func(s *projections.State) bool {
+	differs := store.View(rt.store, func(s *projections.State) bool {
 		return !s.Config.Distrusted && (err != nil || (!file.missing && !file.kept && file.fingerprint != s.Config.Fingerprint))
 	})
 	return differs && (inCheckout || err == nil && rt.changesChecks(file))
@@ -300,16 +282,9 @@ func (rt *Runtime) trustedSettings() schemas.ProjectConfig {
 	return recorded
 }
 
-// actOnProject is act for a decision after which the project's commands are run.
+// commitOnProject is commit for a decision after which the project's commands are run.
 // It records the configuration with it, since that is where they are taken from.
-func (c *Call) actOnProject(choose func(*projections.State, project) (decide.Events, error)) (decide.Events, error) {
-	if c.earlier != nil {
-		return c.earlier, nil
-	}
-	return c.commitOnProject(choose)
-}
-
-func (c *Call) commitOnProject(choose func(*projections.State, project) (decide.Events, error)) (decide.Events, error) {
+func (c *Call) commitOnProject(choose func(*projections.State, project) (decide.Events, error), attachments ...attachment) (decide.Events, error) {
 	p, err := c.trustedProject()
 	if err == nil {
 		err = c.keepProject(p)
@@ -323,5 +298,15 @@ func (c *Call) commitOnProject(choose func(*projections.State, project) (decide.
 			return nil, err
 		}
 		return append(c.changeEvents(s, p, "file"), events...), err
+	}, attachments...)
+}
+
+// projectAt is readProject, or for the past the configuration as it was recorded then.
+func (c *Call) projectAt(at api.Moment) (project, error) {
+	if at.At == nil {
+		return c.readProject()
+	}
+	return queryAt(c, at, func(s *projections.State) (project, error) {
+		return project{ProjectConfig: *cmp.Or(s.Config.Project, new(schemas.DefaultProjectConfig()))}, nil
 	})
 }

@@ -52,7 +52,7 @@ func configTrust(c *Call, in api.ConfigTrustInput) (out api.ConfigTrustResult, e
 	if err != nil {
 		return out, err
 	}
-	events, err := c.act(func(s *projections.State) (decide.Events, error) { return c.changeEvents(s, p, "trust"), nil })
+	events, err := c.commitOnce(func(s *projections.State) (decide.Events, error) { return c.changeEvents(s, p, "trust"), nil })
 	if err != nil {
 		return out, err
 	}

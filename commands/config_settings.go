@@ -77,7 +77,7 @@ func projectSettings() []projectSetting {
 				p.Git.CommitTimeoutSeconds, err = parseCount("git.commitTimeoutSeconds", v)
 				return err
 			}, func(p *schemas.ProjectConfig) { p.Git.CommitTimeoutSeconds = 0 }},
-		{"sessions.keep", func(p schemas.ProjectConfig) any { return sessionsKept(p) },
+		{"sessions.keep", func(p schemas.ProjectConfig) any { return p.SessionsKept() },
 			func(p *schemas.ProjectConfig, v string) error {
 				keep, err := parseCount("sessions.keep", v)
 				p.Sessions.Keep = &keep
@@ -96,7 +96,7 @@ func projectSettings() []projectSetting {
 				p.Tasks.TimeLimit = schemas.TimeLimit(v)
 				return checkTimeLimit(p.Tasks.TimeLimit)
 			}, nil},
-		{"tasks.checkConcurrency", func(p schemas.ProjectConfig) any { return checksAtOnce(p) },
+		{"tasks.checkConcurrency", func(p schemas.ProjectConfig) any { return p.ChecksAtOnce() },
 			func(p *schemas.ProjectConfig, v string) (err error) {
 				p.Tasks.CheckConcurrency, err = parseCount("tasks.checkConcurrency", v)
 				return err

@@ -2,11 +2,9 @@ package commands
 
 import (
 	"bytes"
-	"cmp"
 	"errors"
 	"io/fs"
 	"os"
-	"os/user"
 	"path/filepath"
 	"reflect"
 	"slices"
@@ -14,7 +12,6 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"coordinate-agents/adapters"
 	"coordinate-agents/commands/decide"
 	"coordinate-agents/projections"
 	"coordinate-agents/schemas"
@@ -25,20 +22,6 @@ import (
 
 func (c *Call) userConfigPath() string {
 	return filepath.Join(c.userHome(), ".coordinate-agents", "config.json")
-}
-
-// userHome is the caller's home, not the daemon's.
-func (c *Call) userHome() string {
-	home := cmp.Or(adapters.Getenv(c.env, "COORDINATE_AGENTS_HOME"), adapters.Getenv(c.env, "HOME"))
-	if home == "" {
-		if account, err := user.Current(); err == nil {
-			home = account.HomeDir
-		}
-	}
-	if !filepath.IsAbs(home) {
-		home = filepath.Join(c.root, home)
-	}
-	return home
 }
 
 func (c *Call) readUser() (schemas.UserConfig, error) {
@@ -143,7 +126,7 @@ func (c *Call) editUserFile(edit func(*schemas.UserConfig) (schemas.Payload, err
 	}
 	if c.rt.journal != nil {
 		// The event goes first, since after a crash an unchanged file would not show that one is owed.
-		_, err = c.act(func(*projections.State) (decide.Events, error) {
+		_, err = c.commitOnce(func(*projections.State) (decide.Events, error) {
 			return decide.Events{decide.Note(change)}, nil
 		})
 	}

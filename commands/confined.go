@@ -128,9 +128,9 @@ func (x *confined) run(ctx context.Context, logPath string) (schemas.CheckResult
 // It also returns the obstacle that a failure is due to, if there is one.
 func (x *confined) runAndExplain(ctx context.Context, sequence uint64, checkout string) (schemas.CheckResult, *obstacle) {
 	path := filepath.Join(x.rt.checkLogsDir(), fmt.Sprintf("%d-%s.log", sequence, x.check.Name))
-	x.rt.logs.open.Store(path, true)
+	x.rt.logs().open.Store(path, true)
 	defer x.rt.logEnded(path)
-	defer x.rt.logs.open.Delete(path)
+	defer x.rt.logs().open.Delete(path)
 	result, outcome := x.run(ctx, path)
 	found := x.obstacleOf(outcome, checkout)
 	if found != nil && outcome.StartError == nil {

@@ -122,7 +122,7 @@ func (c *Call) uncommitted(j job) (paths []string, dir, savedRef string) {
 	if j.Worktree.Restore {
 		return nil, "", j.Worktree.SavedRef
 	}
-	if j.inCheckout && !j.assignment.Prepared {
+	if j.inCheckout && !j.attempt.Prepared {
 		paths = view.SomePaths(j.Left.Changes)
 	} else if tree, err := j.tree(c.git()); err == nil {
 		status, _ := tree.Status(c.ctx) // a worktree that cannot be read has nothing to show
@@ -151,7 +151,7 @@ func (d differ) checkoutDiff(j job) (diff api.DiffResult, err error) {
 		}
 	}
 	tip := j.Left.Commit
-	if j.assignment.Prepared && d.At == nil {
+	if j.attempt.Prepared && d.At == nil {
 		if tip, err = d.git().Checkout(j.checkout).Head(d.ctx); err != nil {
 			return diff, err
 		}

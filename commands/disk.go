@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"coordinate-agents/commands/git/saving"
+	"coordinate-agents/commands/store"
 	"coordinate-agents/projections"
 	"coordinate-agents/schemas/api"
 )
@@ -64,8 +65,8 @@ func pathsIn(dir string) (paths []string) {
 // makingRoom gives work that frees space the room to be recorded on a full disk.
 func (c *Call) makingRoom(free func() error) error {
 	done := c.rt.journal.MakeRoom()
-	if c.rt.NeedsRestart() {
-		return errStopping() // the room is left to the next daemon
+	if c.rt.journal.NeedsReopen() {
+		return store.ErrStopping() // the room is left to the next daemon
 	}
 	defer done()
 	return free()
@@ -110,7 +111,7 @@ func (rt *Runtime) diskUse(ctx context.Context) (use api.DiskUse) {
 		}
 		add(rt.life, part, path)
 	}
-	worktrees := read(rt, func(s *projections.State) []string {
+	worktrees := store.View(rt.store, func(s *projections.State) []string {
 		paths := slices.Collect(maps.Keys(s.CheckDirs))
 		for _, id := range s.PresentWorktrees() {
 			paths = append(paths, s.Worktree(id).Path)

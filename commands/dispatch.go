@@ -4,17 +4,13 @@ import (
 	"cmp"
 	"context"
 	"maps"
-	"os"
+	"time"
 
-	"coordinate-agents/adapters"
 	"coordinate-agents/commands/decide"
-	"coordinate-agents/commands/remote"
-	"coordinate-agents/commands/repo"
+	"coordinate-agents/commands/store"
 	"coordinate-agents/projections"
-	"coordinate-agents/projections/view"
 	"coordinate-agents/schemas"
 	"coordinate-agents/schemas/api"
-	"coordinate-agents/sessions"
 )
 
 // dispatched is what became of the work that a call wanted started.
@@ -59,44 +55,18 @@ func (d dispatched) launched(s *projections.State) bool {
 // follow waits until the work has been launched, and then, for as long as ctx
 // lasts, until it is over.
 func (c *Call) follow(ctx context.Context, id schemas.TaskID, started dispatched) error {
-	if err := c.rt.await(c.ctx, started.launched); err != nil {
+	if err := c.rt.store.Await(c.ctx, store.Subject(id), started.launched); err != nil {
 		return err
 	}
 	if err := c.watch(ctx, id, started.over); err != nil {
 		return err
 	}
-	return c.rt.await(c.ctx, started.launched) // again, in case it was rerouted
+	return c.rt.store.Await(c.ctx, store.Subject(id), started.launched) // again, in case it was rerouted
 }
 
-// dispatchOnce is dispatch as a call's one decisive step: a repeat starts nothing.
-func (c *Call) dispatchOnce(ids []schemas.WorkID, spec string) (dispatched, error) {
-	if c.earlier == nil {
-		return c.dispatch(ids, spec)
-	}
-	// What was withdrawn never reached an agent, so the repeat still has it to do.
-	earlier := dispatchedBy(c.earlier, nil)
-	var withdrawn []schemas.WorkID
-	for _, e := range c.earlier {
-		if sent, ok := e.Data.(schemas.WorkDispatched); ok {
-			if j, found := c.rt.job(e.Work()); found && j.Phase == projections.Pending && j.Record.Round == sent.Round {
-				withdrawn = append(withdrawn, e.Work())
-			} else if found && j.Record.Round == sent.Round && j.Phase == projections.Running {
-				earlier.assignments[e.Work()] = j.assignment.Sequence
-			}
-		}
-	}
-	if withdrawn == nil {
-		return earlier, nil
-	}
-	again, err := c.dispatch(withdrawn, spec)
-	maps.Copy(earlier.assignments, again.assignments)
-	return dispatched{events: append(again.events, earlier.events...), assignments: earlier.assignments, refusals: again.refusals}, err
-}
-
-// dispatch starts work of one task or graph, given in ID order. All that can
-// be checked is checked before anything is recorded; the launches then go on in
-// the background. The error is for a fault that concerns them all.
-func (c *Call) dispatch(ids []schemas.WorkID, spec string) (dispatched, error) {
+// dispatch opens attempts on work of one task or graph, given in ID order, on the terms of asked. All that
+// can be checked is checked before anything is recorded. The error is for a fault that concerns them all.
+func (c *Call) dispatch(ids []schemas.WorkID, asked decide.Order) (dispatched, error) {
 	p, err := c.trustedProject()
 	if err != nil {
 		return dispatched{}, err
@@ -105,34 +75,27 @@ func (c *Call) dispatch(ids []schemas.WorkID, spec string) (dispatched, error) {
 	if err != nil {
 		return dispatched{}, err
 	}
-	refusals := map[schemas.WorkID]error{}
-	launchers, unlocks := map[schemas.WorkID]launcher{}, map[schemas.WorkID]func(){}
-	defer func() {
-		for _, unlock := range unlocks {
-			unlock()
-		}
-	}()
+	asked.TimeLimit = p.Tasks.TimeLimit
+	refusals, launchers := map[schemas.WorkID]error{}, map[schemas.WorkID]launcher{}
 	var orders []decide.Order
 	find := c.launcherFinder(p, user)
-	for _, id := range ids {
-		// Asked first, so that a refusal does not wait for the lock.
-		asked := decide.Order{Work: id, Spec: spec, BesidePair: c.besidePair}
-		if err := read(c.rt, func(s *projections.State) error { return decide.CheckOrder(s, asked, nil) }); err != nil {
+	for _, asked.Work = range ids {
+		id := asked.Work
+		// This is asked first, so that a refusal does not wait for the work's queue.
+		if err := store.View(c.rt.store, func(s *projections.State) error { return decide.CheckOrder(s, asked, nil) }); err != nil {
 			refusals[id] = err
 			continue
 		}
-		unlocks[id] = c.rt.lockWork(id)
-		if err := c.recoverWorktree(id); err != nil {
-			refusals[id] = schemas.AsError(err).About(id)
-			continue
+		order, err := asked, c.recoverWorktree(id)
+		if err == nil {
+			defer c.rt.holdWork(id)()
+			order, launchers[id], err = c.preflight(p, asked, find)
 		}
-		order, l, err := c.preflight(p, id, find)
 		if err != nil {
 			refusals[id] = schemas.AsError(err).About(id)
 			continue
 		}
-		order.Spec, order.TimeLimit, order.BesidePair = spec, p.Tasks.TimeLimit, c.besidePair
-		orders, launchers[id] = append(orders, order), l
+		orders = append(orders, order)
 	}
 	if orders == nil {
 		return dispatchedBy(nil, refusals), nil
@@ -147,29 +110,48 @@ func (c *Call) dispatch(ids []schemas.WorkID, spec string) (dispatched, error) {
 			return nil, nil
 		}
 		return append(c.changeEvents(s, p, "file"), events...), nil
-	})
-	started := dispatchedBy(events, refusals)
-	for id, sequence := range started.assignments {
-		c.rememberCaller(id.TaskID)
-		c.rt.enforceTimeLimit(id)
-		c.rt.watchOverlaps(id.TaskID)
-		unlock, background := unlocks[id], c.detached()
-		delete(unlocks, id)
-		c.rt.effects.Go(func() {
-			defer unlock()
-			background.launch(id, sequence, launchers[id])
-		})
+	}, func(e schemas.Event) any { return launchers[e.Work()] })
+	if events != nil {
+		c.rememberCaller(ids[0].TaskID)
 	}
-	return started, err
+	return dispatchedBy(events, refusals), err
+}
+
+// dispatchOne is dispatch for one piece of work, whose refusal is the error.
+func (c *Call) dispatchOne(asked decide.Order) (decide.Events, error) {
+	started, err := c.dispatch([]schemas.WorkID{asked.Work}, asked)
+	return started.events, cmp.Or(err, started.refusals[asked.Work])
+}
+
+// resendWithdrawn dispatches again what a restart has taken back before any agent had it, which is no retry.
+func (c *Call) resendWithdrawn(started dispatched, asked decide.Order) (dispatched, error) {
+	var withdrawn []schemas.WorkID
+	for _, e := range started.events {
+		sent, isDispatch := e.Data.(schemas.WorkDispatched)
+		if j, found := c.rt.job(e.Work()); isDispatch && found && j.Record.Round == sent.Round {
+			if j.Phase == projections.Pending {
+				withdrawn = append(withdrawn, j.ID)
+			} else if j.Phase == projections.Running {
+				started.assignments[j.ID] = j.attempt.Sequence
+			}
+		}
+	}
+	if withdrawn == nil {
+		return started, nil
+	}
+	again, err := c.dispatch(withdrawn, asked)
+	maps.Copy(started.assignments, again.assignments)
+	return dispatched{events: append(again.events, started.events...), assignments: started.assignments, refusals: again.refusals}, err
 }
 
 // preflight checks the executable and the directory, and records nothing.
-func (c *Call) preflight(p project, id schemas.WorkID, find func(schemas.AgentID) (launcher, error)) (decide.Order, launcher, error) {
+func (c *Call) preflight(p project, order decide.Order, find func(schemas.AgentID) (launcher, error)) (decide.Order, launcher, error) {
+	id := order.Work
 	j, found := c.rt.job(id)
 	if !found {
 		return decide.Order{}, launcher{}, schemas.Errorf(schemas.CodeTaskNotFound, "%s was dropped", id)
 	}
-	travels := read(c.rt, func(s *projections.State) bool { return decide.Travels(s, id) })
+	travels := store.View(c.rt.store, func(s *projections.State) bool { return decide.Travels(s, id) })
 	if travels {
 		find = p.onWorker
 	}
@@ -181,7 +163,8 @@ func (c *Call) preflight(p project, id schemas.WorkID, find func(schemas.AgentID
 	if err != nil {
 		return decide.Order{}, l, err
 	}
-	order := decide.Order{Work: id, Agent: l.agent.AgentRef, ResolvedCommand: l.resolved, Launcher: l.digest(), Directory: j.checkout, NewSession: newSessionID(), Travels: travels}
+	order.Agent, order.ResolvedCommand, order.Launcher = l.agent.AgentRef, l.resolved, l.digest()
+	order.Directory, order.NewSession, order.Travels = j.checkout, newSessionID(), travels
 	if id.SubtaskID.IsDuty() {
 		if err := l.checkTakesDuties(); err != nil {
 			return order, l, err
@@ -206,131 +189,34 @@ func (c *Call) preflight(p project, id schemas.WorkID, find func(schemas.AgentID
 	return order, l, err
 }
 
-// launch carries out a WorkDispatched: it readies the directory and hands the
-// assignment to an agent. The caller holds the work's lock.
-func (c *Call) launch(id schemas.WorkID, assignment uint64, l launcher) {
-	j, found := c.rt.job(id)
-	if !found || j.assignment.Sequence != assignment {
-		c.abandonRequestedWorktree(id)
-		return
-	}
-	if j.Record.Dispatch.ReusedSession {
-		c.rt.memory.Lock()
-		c.rt.memory.relaunches[j.assignment.Session] = func() { c.launch(id, assignment, l) }
-		c.rt.memory.Unlock()
-	}
-	pinErr := c.pin(id.TaskID)
-	var ready prepared
-	var err error
-	if j.inCheckout {
-		ready, err = c.prepareCheckout(j)
-	} else {
-		err = c.closeHosts(c.rt.closingIn(j.Directory), closeTimeoutDefault)
-		if err == nil {
-			ready, err = c.prepareWorktree(j)
-		} else {
-			c.abandonRequestedWorktree(id)
-		}
-	}
-	err = cmp.Or(err, pinErr)
-	if err == nil {
-		ready.secrets, err = c.noteSecrets(j, ready)
-	}
-	if err == nil && j.assignment.OnBus() {
-		// With this, the assignment is in its agent's inbox.
-		c.record(func(s *projections.State) decide.Events {
-			return append(ready.events, decide.HandOver(s, id, assignment, decide.Handover{Prepared: ready.WorkPrepared})...)
-		})
-		return
-	}
-	if err == nil {
-		j.brief.StartCommit, j.brief.Branch, j.brief.UserChanges = ready.StartCommit, ready.Branch, view.SomePaths(ready.UserChanges)
-		err = c.addDiff(&j.brief)
-	}
-	if err == nil && j.onWorker() {
-		c.handToWorker(j, l.agent, ready)
-		return
-	}
-	if err == nil {
-		err = cmp.Or(c.rt.writeBrief(j.assignment.Session, j.brief), c.givePrivateGit(j))
-	}
+// dispatchAndWatch starts one piece of work, of the job that find picks, and watches it for a while.
+// It returns the events of the dispatch, or the error with which the work failed.
+func (c *Call) dispatchAndWatch(find func() (schemas.TaskID, error), asked decide.Order, watch api.Watch, byDefault time.Duration) (schemas.TaskID, decide.Events, error) {
+	ctx, cancel, err := c.watchFor(watch, byDefault)
 	if err != nil {
-		c.failLaunch(j, ready, err)
-		return
+		return "", nil, err
 	}
-	c.handOver(j, l, ready)
-}
-
-// failLaunch ends an assignment that cannot be brought to an agent.
-func (c *Call) failLaunch(j job, ready prepared, cause error) {
-	failure := c.redactError(cause)
-	c.record(func(s *projections.State) decide.Events {
-		return append(ready.events, decide.Fail(s, j.ID, j.assignment.Sequence, failure, j.Left)...)
-	})
-}
-
-// writeBrief puts the assignment where the session's agent can always read it.
-func (rt *Runtime) writeBrief(id schemas.SessionID, brief api.Brief) error {
-	rt.dropHeldReport(id)
-	return cmp.Or(os.MkdirAll(rt.repo.SessionDir(id), 0o700), reserveForReport(rt.repo, id), repo.WriteFile(rt.briefPath(id), []byte(Prompt(brief)), false))
-}
-
-// handOver starts the assignment's session, or types into the one it reuses.
-func (c *Call) handOver(j job, l launcher, ready prepared) {
-	session, promptID := j.assignment.Session, decide.PromptID(j.assignment.Sequence)
-	handover := decide.Handover{Prepared: ready.WorkPrepared}
-	typed := &sessions.Input{ID: promptID, Text: pointer(j.brief), Submit: true}
-	var plan startPlan
-	if !j.Record.Dispatch.ReusedSession {
-		request := adapters.LaunchRequest{Dir: j.Directory, Language: "en", Prompt: Prompt(j.brief), Pointer: typed.Text}
-		request.Resume = c.conversationToResume(j, l)
-		var err error
-		if plan, err = c.planStart(session, l, request, promptID, !j.inCheckout); err != nil {
-			c.failLaunch(j, ready, err)
-			return
+	defer cancel()
+	id, events, err := c.onceOnJob(find, func(id schemas.TaskID) (decide.Events, error) {
+		if err := checkSpec(asked.Spec); err != nil {
+			return nil, err
 		}
-		plan.spec.Secrets = ready.secrets
-		handover.Session, typed = &plan.requested, plan.spec.FirstInput
-	} else if whole := announcement(j.brief) + "\n\n" + Prompt(j.brief); l.adapter.TypesWhole(whole) {
-		typed.Text = whole
-	}
-	if typed != nil {
-		handover.Input = &schemas.SessionInputQueued{ID: promptID, Bytes: len(typed.Text), Prompt: true}
-	}
-	defer c.rt.locks.lock(string(session))()
-	events := c.record(func(s *projections.State) decide.Events {
-		return append(ready.events, decide.HandOver(s, j.ID, j.assignment.Sequence, handover)...)
+		asked.Work.TaskID = id
+		return c.dispatchOne(asked)
 	})
-	switch _, _, handed := findEvent[schemas.WorkPrepared](events); {
-	case !handed:
-	case handover.Session != nil:
-		_ = c.startHost(plan) // which has recorded any failure
-	default:
-		_ = c.send(session, *typed)
+	if err != nil {
+		return "", nil, err
 	}
-}
-
-// send carries out a SessionInputQueued. The host reports the delivery itself.
-func (c *Call) send(id schemas.SessionID, input sessions.Input) error {
-	var err error
-	if c.rt.workerOf(id) == "" {
-		err = c.rt.host(id).Send(c.rt.life, input)
-	} else {
-		_, err = c.detached().askAbout(id, remote.Ask{Send: &input}, askTimeout)
+	work := schemas.WorkID{TaskID: id, SubtaskID: asked.Work.SubtaskID}
+	started, err := c.resendWithdrawn(dispatchedBy(events, nil), asked)
+	if err := cmp.Or(err, started.refusals[work]); err != nil {
+		return "", nil, err
 	}
-	// A session that has ended settles its inputs, and says why, when that is recorded.
-	if err != nil && !schemas.HasCode(err, schemas.CodeSessionNotHealthy) {
-		failed := schemas.Delivery{ID: input.ID, State: schemas.DeliveryFailed, Reason: c.redactError(err).Message}
-		c.closeLater(c.record(func(s *projections.State) decide.Events { return decide.SettleInput(s, id, failed) }))
+	if err := c.follow(ctx, id, started); err != nil {
+		return "", nil, err
 	}
-	return err
-}
-
-// prepared is a directory that is ready for an agent.
-type prepared struct {
-	schemas.WorkPrepared
-	// events are outcomes to record whatever becomes of the assignment.
-	events decide.Events
-	// secrets are the entries that its session is to mask.
-	secrets []string
+	if j, found := c.rt.job(work); found && j.Phase == projections.Failed {
+		return "", nil, j.Record.LastError
+	}
+	return id, started.events, nil
 }

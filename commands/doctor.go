@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"coordinate-agents/adapters"
+	"coordinate-agents/commands/store"
 	"coordinate-agents/projections"
 	"coordinate-agents/schemas"
 	"coordinate-agents/schemas/api"
@@ -117,7 +118,7 @@ func (d *checkup) notifyCommand(command []string) {
 	path, err := d.locateNotify(command[0])
 	if err != nil {
 		err = schemas.AsError(err).WithHint("install it, or name another with \"coordinate-agents config set notify.command\"")
-	} else if fault := d.rt.notifier.lastFault(); fault != nil {
+	} else if fault := d.rt.notifier().lastFault(); fault != nil {
 		d.warn("notify command", fault.Message, fault.Hint)
 		return
 	}
@@ -134,7 +135,7 @@ func (d *checkup) repository() {
 	}
 	head, err := d.rt.journal.Verify(d.ctx)
 	d.note("journal", fmt.Sprintf("%d events verified, with their safety copy", head.Sequence), cmp.Or(err, d.rt.journal.Writable()))
-	if doubt := schemas.AsError(cmp.Or(d.rt.journal.Doubt(), d.rt.pool.fault)); doubt != nil {
+	if doubt := schemas.AsError(cmp.Or(d.rt.journal.Doubt(), d.rt.pool().fault)); doubt != nil {
 		d.warn("cluster", doubt.Message, doubt.Hint)
 	} else if d.rt.journal.Replicated() {
 		where := d.rt.journal.Cluster()
@@ -199,7 +200,7 @@ func (d *checkup) worktrees(folder string) {
 
 func (d *checkup) agent(agent api.CheckedAgent) {
 	name := "agent " + string(agent.ID)
-	if !agent.Available && read(d.rt, func(s *projections.State) bool { return s.Offered(agent.ID) }) {
+	if !agent.Available && store.View(d.rt.store, func(s *projections.State) bool { return s.Offered(agent.ID) }) {
 		d.note(name, "not installed here; workers offer it", nil)
 		return
 	}

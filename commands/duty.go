@@ -30,7 +30,7 @@ func (c *Call) prepareDuty(j job) (ready prepared, err error) {
 	}
 	// A planner keeps its notes from one round to the next.
 	if err == nil && j.Worktree.OwnsBranch && j.ID.SubtaskID != schemas.PlannerID {
-		err = saving.StartOver(c.rt.life, tree, j.Worktree.Branch, commit, j.checkout, savedRefOf(j.ID, j.assignment.Sequence))
+		err = saving.StartOver(c.rt.life, tree, j.Worktree.Branch, commit, j.checkout, savedRefOf(j.ID, j.attempt.Sequence))
 	}
 	if err == nil && j.duty.Conflict != nil {
 		err = c.meetConflict(j, tree)
@@ -52,33 +52,27 @@ func (c *Call) addDiff(brief *api.Brief) error {
 	return err
 }
 
-// answer carries out a planner's or a reviewer's answer to its assignment. A
-// refusal leaves that open. In a repeat it returns the first call's events.
+// answer has give deal with a planner's or a reviewer's answer to its assignment, and returns the events.
 func (c *Call) answer(role schemas.Role, round int, give func(job) (decide.Events, error)) (decide.Events, error) {
-	if c.earlier != nil {
-		return c.earlier, nil
-	}
-	j, err := c.rt.jobOf(c.actor.SessionID, round)
-	if err := cmp.Or(c.checkRole(role), err); err != nil {
-		return nil, err
-	}
-	if round == 0 {
-		if err := c.checkTold(j); err != nil {
+	return c.once(func() (decide.Events, error) {
+		j, err := c.rt.jobOf(c.actor.SessionID, round)
+		if err := cmp.Or(c.checkRole(role), err); err != nil {
 			return nil, err
 		}
-	}
-	defer c.rt.lockWork(j.ID)()
-	if j, err = c.rt.stillOpen(j); err != nil {
-		return nil, err
-	}
-	if !j.assignment.Prepared {
-		return nil, badEvidence("round %d has not been handed to you yet", j.Record.Round).WithHint("wait until you are told of it")
-	}
-	events, err := give(j)
-	c.noteRefusal(j, err)
-	if err == nil {
-		c.rt.noteTokens(j.assignment.Session)
-		c.trimSessions()
-	}
-	return events, err
+		if round == 0 {
+			if err := c.checkTold(j); err != nil {
+				return nil, err
+			}
+		}
+		return c.takeAnswer(j, func(j job) (decide.Events, error) {
+			if !j.attempt.Prepared {
+				return nil, notHandedOver(j)
+			}
+			return give(j)
+		})
+	})
+}
+
+func notHandedOver(j job) error {
+	return badEvidence("round %d has not been handed to you yet", j.Record.Round).WithHint("wait until you are told of it")
 }

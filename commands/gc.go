@@ -7,8 +7,10 @@ import (
 	"slices"
 	"time"
 
+	"coordinate-agents/commands/decide"
 	"coordinate-agents/commands/git/disk"
 	"coordinate-agents/commands/git/saving"
+	"coordinate-agents/commands/store"
 	"coordinate-agents/projections"
 	"coordinate-agents/schemas"
 	"coordinate-agents/schemas/api"
@@ -41,7 +43,7 @@ func (c *Call) collect(in api.GCInput) (api.GCResult, error) {
 	}
 	before := time.Now().Add(-age)
 	c.collectLogs(&out, before)
-	finished := read(c.rt, func(s *projections.State) []schemas.WorkID {
+	finished := store.View(c.rt.store, func(s *projections.State) []schemas.WorkID {
 		young := func(id schemas.TaskID) bool {
 			at, finished := s.FinishedAt(id)
 			return !finished || at.Std().After(before)
@@ -51,7 +53,7 @@ func (c *Call) collect(in api.GCInput) (api.GCResult, error) {
 	})
 	for i, first := 0, len(finished); i < len(finished); i++ {
 		if c.rt.serving.Err() != nil {
-			return out, errStopping()
+			return out, store.ErrStopping()
 		}
 		collected, due := c.collectWorktree(finished[i], in, before)
 		out.FreedBytes += collected.FreedBytes
@@ -75,8 +77,8 @@ func (c *Call) collect(in api.GCInput) (api.GCResult, error) {
 }
 
 func (c *Call) collectLogs(out *api.GCResult, before time.Time) {
-	c.rt.logs.Lock()
-	defer c.rt.logs.Unlock()
+	c.rt.logs().Lock()
+	defer c.rt.logs().Unlock()
 	remove := func(old stored, tally *api.Removed) {
 		if !out.DryRun {
 			if err := c.rt.discard(old.path); err != nil {
@@ -102,13 +104,13 @@ func (c *Call) collectLogs(out *api.GCResult, before time.Time) {
 
 // collectWorktree passes over work that was taken up again, and a worktree in which files have changed since before.
 func (c *Call) collectWorktree(id schemas.WorkID, in api.GCInput, before time.Time) (collected api.CollectedWorktree, due bool) {
-	defer c.rt.lockWork(id)()
+
 	w := c.rt.worktree(id)
 	files := measure(c.rt.serving, w.Path)
 	var inUse error
-	finished := read(c.rt, func(s *projections.State) bool {
+	finished := store.View(c.rt.store, func(s *projections.State) bool {
 		for _, session := range s.LiveSessions {
-			if live := s.Sessions[session]; live.Record.Cwd == w.Path && !live.Closing {
+			if live := s.Session(session); live.Record.Cwd == w.Path && !live.Closing {
 				inUse = schemas.Errorf(schemas.CodeWorktreeConflict, "%s is open in it", session).WithHint("coordinate-agents session close %s", session)
 			}
 		}
@@ -124,9 +126,8 @@ func (c *Call) collectWorktree(id schemas.WorkID, in api.GCInput, before time.Ti
 	if inUse == nil && !disk.Missing(w.Path) {
 		size, refusal = saving.SizeOfSave(c.rt.serving, c.git(), w.Path, c.rt.checkout(id.TaskID))
 	}
-	saveTo := savedRefOf
 	if in.DropSaved {
-		size, saveTo = 0, func(schemas.WorkID, uint64) string { return "" }
+		size = 0
 	}
 	err := inUse
 	switch {
@@ -136,7 +137,7 @@ func (c *Call) collectWorktree(id schemas.WorkID, in api.GCInput, before time.Ti
 	default:
 		err = c.rt.journal.Writable()
 		if err == nil {
-			_, collected.SavedRef, err = c.removeWorktreeSaving(id, closeTimeoutDefault, saveTo)
+			collected.SavedRef, err = c.removeWorktree(id, decide.Removal{OnlyFinished: true, Discard: in.DropSaved})
 		}
 	}
 	collected.Kept = c.redactError(err)

@@ -9,6 +9,7 @@ import (
 	"coordinate-agents/adapters/platform"
 	"coordinate-agents/commands/decide"
 	"coordinate-agents/commands/git/saving"
+	"coordinate-agents/commands/store"
 	"coordinate-agents/projections"
 	"coordinate-agents/schemas"
 	"coordinate-agents/schemas/api"
@@ -29,7 +30,7 @@ func (c *Call) savedRefsByTask() (map[schemas.TaskID][]string, error) {
 func (c *Call) dropSaved(out *api.GCResult, saved map[schemas.TaskID][]string) error {
 	var refs, autosaves []string
 	for task, itsRefs := range saved {
-		if read(c.rt, func(s *projections.State) bool { _, finished := s.FinishedAt(task); return finished }) {
+		if store.View(c.rt.store, func(s *projections.State) bool { _, finished := s.FinishedAt(task); return finished }) {
 			refs = append(refs, itsRefs...)
 		}
 	}

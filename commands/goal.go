@@ -13,6 +13,7 @@ import (
 
 	"coordinate-agents/commands/decide"
 	"coordinate-agents/commands/roles"
+	"coordinate-agents/commands/store"
 	"coordinate-agents/projections"
 	"coordinate-agents/projections/wording"
 	"coordinate-agents/schemas"
@@ -26,17 +27,17 @@ const (
 )
 
 // setGoal records a goal at HEAD with the run that carries it, once its agents are known to be there.
-func (c *Call) setGoal(in api.RunInput) (schemas.TaskID, error) {
+func (c *Call) setGoal(in api.RunInput) (decide.Events, error) {
 	goal := strings.TrimSpace(*in.Goal)
 	p, err := c.trustedProject()
 	if err := cmp.Or(c.checkGoal(goal), err); err != nil {
-		return "", err
+		return nil, err
 	}
 	title := titleOf(c.redact(goal))
 	parent := schemas.ParentTask{ID: in.TaskID, Title: title, Spec: goal, Implementer: cmp.Or(in.Implementer, p.Workflow.Implementer)}
 	parent.Planner, parent.Reviewer = cmp.Or(in.Planner, p.Workflow.Planner, parent.Implementer), cmp.Or(in.Reviewer, p.Workflow.Reviewer, parent.Implementer)
 	if err := cmp.Or(p.checkAgent(schemas.Implementer, parent.Implementer), p.checkAgent(schemas.Planner, parent.Planner), p.checkAgent(schemas.Reviewer, parent.Reviewer)); err != nil {
-		return "", err
+		return nil, err
 	}
 	duties := []schemas.AgentID{parent.Planner}
 	if in.Review != schemas.ReviewByHuman {
@@ -48,18 +49,18 @@ func (c *Call) setGoal(in api.RunInput) (schemas.TaskID, error) {
 		err = withRoleHint(c.checkAgentsStart([]schemas.AgentID{parent.Implementer}, duties...), parent)
 	}
 	if err != nil {
-		return "", err
+		return nil, err
 	}
 	// Two goals at once get two IDs.
 	defer c.rt.locks.lock("goal")()
 	if parent.ID, err = c.goalID(in.TaskID, title); err != nil {
-		return "", err
+		return nil, err
 	}
 	created.Graph = schemas.GraphSpec{SchemaVersion: 1, ParentTask: parent, MaxConcurrency: 1, BaseMode: schemas.BaseDependencies}
-	_, err = c.commitOnProject(func(s *projections.State, _ project) (decide.Events, error) {
+	c.rememberCaller(parent.ID)
+	return c.commitOnProject(func(s *projections.State, _ project) (decide.Events, error) {
 		return decide.SetGoal(s, created, in, schemas.TimeOf(time.Now()))
 	})
-	return parent.ID, err
 }
 
 // withRoleHint says why a missing agent is wanted: it may hold its role by a default that nobody chose.
@@ -102,7 +103,7 @@ func titleOf(goal string) string {
 // goalID checks the ID that was asked for, or makes a free one from the title.
 func (c *Call) goalID(asked schemas.TaskID, title string) (schemas.TaskID, error) {
 	taken := func(id schemas.TaskID) error {
-		return cmp.Or(read(c.rt, func(s *projections.State) error { return decide.CheckNewID(s, id) }), c.checkBranchesFree(id))
+		return cmp.Or(store.View(c.rt.store, func(s *projections.State) error { return decide.CheckNewID(s, id) }), c.checkBranchesFree(id))
 	}
 	if asked != "" {
 		if err := checkTaskID(asked); err != nil {
@@ -154,14 +155,14 @@ func propose(c *Call, in api.GraphFiles) (out api.ProposeResult, err error) {
 		user.redactTitles(&plan.Graph)
 		c.secretsOf(j).maskSpecs(&plan.Graph)
 		return c.commit(func(s *projections.State) (decide.Events, error) {
-			return decide.Propose(s, j.ID, j.assignment.Sequence, plan)
+			return decide.Propose(s, j.ID, j.attempt.Sequence, plan)
 		})
 	})
 	if fault := schemas.AsError(err); fault != nil && fault.Code == schemas.CodeTaskGraphInvalid {
 		return out, fault.WithHint("mend what is listed, and propose again")
 	}
-	e, plan, _ := findEvent[schemas.PlanProposed](events)
-	_, done, _ := findEvent[schemas.DutyDone](events)
+	e, plan, _ := decide.Find[schemas.PlanProposed](events)
+	_, done, _ := decide.Find[schemas.DutyDone](events)
 	return api.ProposeResult{TaskID: e.TaskID, Round: done.Round, SubtaskCount: len(plan.Graph.Subtasks)}, err
 }
 
@@ -196,20 +197,20 @@ func graphReject(c *Call, in api.GraphRejectInput) (api.GraphResult, error) {
 }
 
 func (c *Call) decideOnPlan(ref api.TaskRef, plan api.PlanRef, choose func(*projections.State, *projections.Graph) (decide.Events, error)) (out api.GraphResult, err error) {
-	id, err := c.findGraph(ref.TaskID)
-	if err := cmp.Or(err, c.refuseOwnAgents(id, "decide on the plan of its own graph")); err != nil {
-		return out, err
-	}
-	events, err := c.act(func(s *projections.State) (decide.Events, error) {
-		g := s.Graphs[id]
-		if err := decide.CheckPlan(g, c.planMeant(g, plan)); err != nil {
+	id, _, err := c.onceOnGraph(ref.TaskID, func(id schemas.TaskID) (decide.Events, error) {
+		if err := c.refuseOwnAgents(id, "decide on the plan of its own graph"); err != nil {
 			return nil, err
 		}
-		return choose(s, g)
+		return c.commit(func(s *projections.State) (decide.Events, error) {
+			g := s.Graph(id)
+			if err := decide.CheckPlan(g, c.planMeant(g, plan)); err != nil {
+				return nil, err
+			}
+			return choose(s, g)
+		})
 	})
 	if err != nil {
 		return out, err
 	}
-	c.closeLater(events)
 	return c.rt.graph(id), nil
 }

@@ -5,12 +5,12 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"time"
 
 	"coordinate-agents/adapters"
 	"coordinate-agents/commands/decide"
 	"coordinate-agents/commands/git"
 	"coordinate-agents/commands/repo"
+	"coordinate-agents/commands/store"
 	"coordinate-agents/projections"
 	"coordinate-agents/projections/view"
 	"coordinate-agents/projections/wording"
@@ -20,13 +20,12 @@ import (
 )
 
 func (rt *Runtime) graph(id schemas.TaskID) api.GraphResult {
-	return read(rt, func(s *projections.State) api.GraphResult { return view.GraphResult(s, s.Graphs[id]) })
+	return store.View(rt.store, func(s *projections.State) api.GraphResult { return view.GraphResult(s, s.Graph(id)) })
 }
 
-// findGraph fixes which graph a call is about: for a repeat, the same as before.
 func (c *Call) findGraph(id schemas.TaskID) (schemas.TaskID, error) {
-	return query(c.rt, func(s *projections.State) (schemas.TaskID, error) {
-		g, err := decide.FindGraph(s, cmp.Or(id, c.earlierTask()))
+	return store.Query(c.rt.store, func(s *projections.State) (schemas.TaskID, error) {
+		g, err := decide.FindGraph(s, id)
 		if err != nil {
 			return "", err
 		}
@@ -73,11 +72,11 @@ func graphValidate(c *Call, in api.GraphFiles) (out api.GraphValidateResult, err
 }
 
 func graphCreate(c *Call, in api.GraphFiles) (out api.GraphResult, err error) {
-	id, err := c.createGraph(in, schemas.BaseGraph, nil)
+	events, err := c.once(func() (decide.Events, error) { return c.createGraph(in, schemas.BaseGraph, nil) })
 	if err != nil {
 		return out, err
 	}
-	return c.rt.graph(id), nil
+	return c.rt.graph(decide.JobOf(events)), nil
 }
 
 // graphBase is the commit that a new graph starts from. An old Git is refused here,
@@ -91,21 +90,18 @@ func (c *Call) graphBase() (schemas.Commit, error) {
 
 // createGraph validates a graph and records it at HEAD. check, if not nil, may
 // refuse it first.
-func (c *Call) createGraph(files api.GraphFiles, mode schemas.BaseMode, check func(schemas.GraphSpec) error) (schemas.TaskID, error) {
-	if c.earlier != nil {
-		return c.earlierTask(), nil
-	}
+func (c *Call) createGraph(files api.GraphFiles, mode schemas.BaseMode, check func(schemas.GraphSpec) error) (decide.Events, error) {
 	p, err := c.readProject()
 	if err != nil {
-		return "", err
+		return nil, err
 	}
 	created := schemas.TaskGraphCreated{Checkout: c.root}
 	if created.Graph, created.IntentMap, err = readGraph(p, files, mode); err != nil {
-		return "", err
+		return nil, err
 	}
 	id := created.Graph.ParentTask.ID
-	if err := read(c.rt, func(s *projections.State) error { return decide.CheckNewID(s, id) }); err != nil {
-		return "", err
+	if err := store.View(c.rt.store, func(s *projections.State) error { return decide.CheckNewID(s, id) }); err != nil {
+		return nil, err
 	}
 	created.BaseCommit, err = c.graphBase()
 	if err == nil {
@@ -118,11 +114,10 @@ func (c *Call) createGraph(files api.GraphFiles, mode schemas.BaseMode, check fu
 		err = c.keepProject(p)
 	}
 	if err != nil {
-		return "", err
+		return nil, err
 	}
 	c.redactTitles(&created.Graph)
-	_, err = c.commit(func(s *projections.State) (decide.Events, error) { return decide.CreateGraph(s, created) })
-	return id, err
+	return c.commit(func(s *projections.State) (decide.Events, error) { return decide.CreateGraph(s, created) })
 }
 
 // checkBranchesFree refuses an ID whose branches Git could not make.
@@ -168,7 +163,7 @@ func graphPlan(c *Call, in api.ViewInput) (out api.GraphPlanResult, err error) {
 	}
 	proposed := false
 	out, err = queryAt(c, in.Moment, func(s *projections.State) (api.GraphPlanResult, error) {
-		g := s.Graphs[spec.ParentTask.ID]
+		g := s.Graph(spec.ParentTask.ID)
 		proposed = g.Standing().Code == schemas.StopPlanReady
 		return api.GraphPlanResult{GraphID: g.ID(), ParentTaskID: g.ID(), Plan: view.Plan(s, g, agents), PlanID: g.WaitingPlan()}, nil
 	})
@@ -193,7 +188,7 @@ func (c *Call) unseenChanges(id schemas.TaskID) []api.Risk {
 func (c *Call) checkImplementer(p project, user schemas.UserConfig, id schemas.AgentID, at api.Moment) view.AgentCheck {
 	agent, err := adapters.Resolve(p.ProjectConfig, user, id)
 	_, registration, _ := adapters.Lookup(user, agent.Adapter) // findLauncher reports its fault
-	elsewhere := c.rt.isReader() || read(c.rt, func(s *projections.State) bool { return s.Offered(id) })
+	elsewhere := c.rt.isReader() || store.View(c.rt.store, func(s *projections.State) bool { return s.Offered(id) })
 	if at.At == nil && !elsewhere && (registration == nil || c.actor.Door != schemas.DoorWeb) {
 		_, err = c.findLauncher(p, user, id)
 	}
@@ -201,16 +196,17 @@ func (c *Call) checkImplementer(p project, user schemas.UserConfig, id schemas.A
 }
 
 func graphDispatch(c *Call, in api.GraphDispatchInput) (out api.GraphDispatchResult, err error) {
-	id, err := c.findGraph(in.TaskID)
-	if err == nil {
-		err = read(c.rt, func(s *projections.State) error {
-			_, err := decide.FindSubtask(s.Graphs[id], in.SubtaskID)
-			return err
+	find := func() (schemas.TaskID, error) {
+		return store.Query(c.rt.store, func(s *projections.State) (schemas.TaskID, error) {
+			g, err := decide.FindGraph(s, in.TaskID)
+			if err != nil {
+				return "", err
+			}
+			_, err = decide.FindSubtask(g, in.SubtaskID)
+			return g.ID(), err
 		})
 	}
-	if err == nil {
-		_, err = c.dispatchAndWatch(schemas.WorkID{TaskID: id, SubtaskID: in.SubtaskID}, in.Spec, in.Watch, c.graphWatch())
-	}
+	id, _, err := c.dispatchAndWatch(find, decide.Order{Work: schemas.WorkID{SubtaskID: in.SubtaskID}, Spec: in.Spec}, in.Watch, c.graphWatch())
 	if err != nil {
 		return out, err
 	}
@@ -224,13 +220,4 @@ func subtaskOf(graph api.Graph, id schemas.SubtaskID) api.Subtask {
 		return graph.Subtasks[i]
 	}
 	return api.Subtask{ID: id, SubtaskID: id, ParentTaskID: graph.ID, State: schemas.SubtaskStopped, Status: schemas.SubtaskStopped, Reason: "dropped"}
-}
-
-// graphWatch is how long graph commands watch unless told otherwise. A model's
-// tool call, or a page's request, has to return before its client gives up on it.
-func (c *Call) graphWatch() time.Duration {
-	if c.actor.Door == schemas.DoorMCP || c.actor.Door == schemas.DoorWeb {
-		return 25 * time.Second
-	}
-	return unbounded
 }

@@ -2,11 +2,11 @@ package commands
 
 import (
 	"slices"
-	"time"
 
 	"coordinate-agents/commands/decide"
 	"coordinate-agents/commands/git"
 	"coordinate-agents/commands/git/disk"
+	"coordinate-agents/commands/store"
 	"coordinate-agents/projections"
 	"coordinate-agents/projections/view"
 	"coordinate-agents/projections/wording"
@@ -21,49 +21,38 @@ func graphReview(c *Call, in api.GraphReviewInput) (out api.GraphReviewResult, e
 	if review.Decision, err = c.remarked(in.Verdict, in.Remarks); err != nil {
 		return out, err
 	}
-	id, err := c.findGraph(in.TaskID)
-	if err != nil {
-		return out, err
-	}
-	result := func(s *projections.State) api.GraphReviewResult { return view.ReviewResult(s, s.Graphs[id]) }
-	// A reviewer that uses this command means its verdict, and is held to its rounds all the same.
-	if j, err := c.rt.jobOf(c.actor.SessionID, 0); err == nil && j.ID == (schemas.WorkID{TaskID: id, SubtaskID: schemas.ReviewerID}) {
+	id, _, err := c.onceOnGraph(in.TaskID, func(id schemas.TaskID) (decide.Events, error) {
+		// A reviewer that uses this command means its verdict, and is held to its rounds all the same.
+		if j, err := c.rt.jobOf(c.actor.SessionID, 0); err != nil || j.ID != (schemas.WorkID{TaskID: id, SubtaskID: schemas.ReviewerID}) {
+			return c.reviewAsPerson(id, review, in.Remarks)
+		}
 		if len(in.Comments) > 0 {
-			return out, invalid("a run's reviewer gives no line comments").WithHint("say what to change, and where, with --feedback and --subtask")
+			return nil, invalid("a run's reviewer gives no line comments").WithHint("say what to change, and where, with --feedback and --subtask")
 		}
-		if _, err := giveVerdict(c, api.VerdictInput{Verdict: in.Verdict, SubtaskIDs: in.SubtaskIDs}); err != nil {
-			return out, err
-		}
-		return read(c.rt, result), nil
-	}
-	if err := c.refuseOwnAgents(id, "review its own graph unasked"); err != nil && c.earlier == nil {
-		return out, err
-	}
-	integration := schemas.WorkID{TaskID: id, SubtaskID: schemas.IntegrationID}
-	defer c.rt.lockWork(integration)()
-	if c.earlier == nil {
-		if review.AggregateCommit, err = c.recheckIntegration(integration); err != nil {
-			return out, err
-		}
-		graph := c.rt.graph(id).Graph
-		reviewed := reading{id: id, base: graph.BaseCommit, commit: review.AggregateCommit, subtasks: graph.Subtasks, fallback: in.SubtaskIDs}
-		if review.Comments, err = c.placeComments(reviewed, in.Remarks); err != nil {
-			return out, err
-		}
-	}
-	events, err := c.act(func(s *projections.State) (decide.Events, error) { return decide.ReviewGraph(s, s.Graphs[id], review) })
+		return c.reviewAsAgent(0, review)
+	})
 	if err != nil {
 		return out, err
 	}
-	c.closeLater(events)
-	if review.Decision == schemas.ReviewApproved {
-		c.forgetCallerLater(id)
-	}
-	return read(c.rt, result), nil
+	return store.View(c.rt.store, func(s *projections.State) api.GraphReviewResult { return view.ReviewResult(s, s.Graph(id)) }), nil
 }
 
-// partingTime is how long a reviewer that has approved gets to end its turn.
-const partingTime = 5 * time.Second
+func (c *Call) reviewAsPerson(id schemas.TaskID, review schemas.TaskGraphReviewed, remarks api.Remarks) (_ decide.Events, err error) {
+	if err := c.refuseOwnAgents(id, "review its own graph unasked"); err != nil {
+		return nil, err
+	}
+	integration := schemas.WorkID{TaskID: id, SubtaskID: schemas.IntegrationID}
+	defer c.rt.holdWork(integration)()
+	if review.AggregateCommit, err = c.recheckIntegration(integration); err != nil {
+		return nil, err
+	}
+	graph := c.rt.graph(id).Graph
+	reviewed := reading{id: id, base: graph.BaseCommit, commit: review.AggregateCommit, subtasks: graph.Subtasks, fallback: review.SubtaskIDs}
+	if review.Comments, err = c.placeComments(reviewed, remarks); err != nil {
+		return nil, err
+	}
+	return c.commit(func(s *projections.State) (decide.Events, error) { return decide.ReviewGraph(s, s.Graph(id), review) })
+}
 
 // giveVerdict is graphReview for the run's own reviewer, on the commit that it was given.
 func giveVerdict(c *Call, in api.VerdictInput) (out api.VerdictResult, err error) {
@@ -71,33 +60,32 @@ func giveVerdict(c *Call, in api.VerdictInput) (out api.VerdictResult, err error
 	if review.Decision, err = c.verdict(in.Verdict); err != nil {
 		return out, err
 	}
-	events, err := c.answer(schemas.Reviewer, in.Round, func(j job) (decide.Events, error) {
+	events, err := c.reviewAsAgent(in.Round, review)
+	if err != nil {
+		return out, err
+	}
+	e, recorded, _ := decide.Find[schemas.TaskGraphReviewed](events)
+	return api.VerdictResult{TaskID: e.TaskID, Review: projections.GraphReviewOf(e, recorded)}, nil
+}
+
+func (c *Call) reviewAsAgent(round int, review schemas.TaskGraphReviewed) (decide.Events, error) {
+	return c.answer(schemas.Reviewer, round, func(j job) (decide.Events, error) {
 		user, integration := c.rt.callerOf(j.ID.TaskID), schemas.WorkID{TaskID: j.ID.TaskID, SubtaskID: schemas.IntegrationID}
-		defer c.rt.lockWork(integration)()
+		defer c.rt.holdWork(integration)()
 		// The reviewer reads a copy of its own, so the integration's worktree has no bearing.
 		if _, err := user.recheckBranches(integration); err != nil {
 			if schemas.HasCode(err, schemas.CodeStaleIntegration) { // Only a person can mend that, so the run must not wait for another verdict.
 				c.record(func(s *projections.State) decide.Events {
-					return decide.Fail(s, j.ID, j.assignment.Sequence, c.redactError(err), j.Left)
+					return decide.Fail(s, j.ID, j.attempt.Sequence, c.redactError(err), j.Left)
 				})
 			}
 			return nil, err
 		}
 		review.AlteredPaths, review.Feedback = user.altered(j), c.secretsOf(j).maskValues(review.Feedback)
 		return c.commit(func(s *projections.State) (decide.Events, error) {
-			return decide.Verdict(s, j.ID, j.assignment.Sequence, review)
+			return decide.Verdict(s, j.ID, j.attempt.Sequence, review)
 		})
 	})
-	if err != nil {
-		return out, err
-	}
-	e, recorded, _ := findEvent[schemas.TaskGraphReviewed](events)
-	c.closeLater(events)
-	if recorded.Decision == schemas.ReviewApproved {
-		c.forgetCallerLater(e.TaskID)
-		c.rt.effects.Go(func() { c.rt.own("daemon.trim").dismiss(e.SessionID) })
-	}
-	return api.VerdictResult{TaskID: e.TaskID, Review: projections.GraphReviewOf(e, recorded)}, nil
 }
 
 // altered lists the tracked files that a reviewer has changed in its own copy.
@@ -113,14 +101,6 @@ func (c *Call) altered(j job) []string {
 		paths = slices.Compact(slices.Sorted(slices.Values(append(paths, committed...))))
 	}
 	return paths[:min(len(paths), schemas.ListDefault)]
-}
-
-// dismiss closes a session once it has heard the answer to its last call.
-func (c *Call) dismiss(id schemas.SessionID) {
-	_ = c.awaitFor(partingTime, func(s *projections.State) bool { return !s.Sessions[id].Usable() || s.Sessions[id].Record.TurnEnded })
-	c.closeLater(c.record(func(s *projections.State) decide.Events {
-		return decide.CloseSession(s.Sessions[id], "the graph is approved")
-	}))
 }
 
 // recheckBranches returns the aggregate commit if its sources and its branch are as the integration left them.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 
 	"coordinate-agents/adapters"
+	"coordinate-agents/commands/store"
 	"coordinate-agents/projections"
 	"coordinate-agents/schemas"
 )
@@ -54,8 +55,8 @@ func (c *Call) refusePersonsOnly(what string) error {
 
 // isOwnAgent reports whether the caller works on a task or graph, or is a check.
 func (c *Call) isOwnAgent(id schemas.TaskID) bool {
-	return c.inCheck() || read(c.rt, func(s *projections.State) bool {
-		session := s.Sessions[c.actor.SessionID]
+	return c.inCheck() || store.View(c.rt.store, func(s *projections.State) bool {
+		session := s.Session(c.actor.SessionID)
 		return session != nil && session.Record.TaskID == id
 	})
 }
@@ -70,7 +71,7 @@ func (c *Call) refuseOwnAgents(id schemas.TaskID, what string) error {
 
 // refuseUnattended is refuseOwnAgents for a graph whose bounds no person is there to hold.
 func (c *Call) refuseUnattended(id schemas.TaskID, what string) error {
-	if read(c.rt, func(s *projections.State) bool { return s.Graphs[id].Unattended() }) {
+	if store.View(c.rt.store, func(s *projections.State) bool { return s.Graph(id).Unattended() }) {
 		return c.refuseOwnAgents(id, what)
 	}
 	return nil

@@ -7,6 +7,7 @@ import (
 	"coordinate-agents/commands/git"
 	"coordinate-agents/commands/git/merge"
 	"coordinate-agents/commands/git/submodule"
+	"coordinate-agents/commands/store"
 	"coordinate-agents/projections"
 	"coordinate-agents/projections/view"
 	"coordinate-agents/projections/wording"
@@ -51,20 +52,22 @@ func graphIntegrate(c *Call, in api.GraphIntegrateInput) (out api.GraphIntegrate
 	}
 	whole := schemas.WorkID{TaskID: id, SubtaskID: schemas.IntegrationID}
 	checking := func(s *projections.State) bool { return s.Checks(whole).Open() }
-	if !read(c.rt, checking) {
-		if err := c.integrate(id, in.Continue); err != nil {
+	c.rememberCaller(id)
+	if !store.View(c.rt.store, checking) {
+		if err := c.beginIntegration(id, in.Continue); err != nil {
 			return out, err
 		}
 	}
-	if read(c.rt, checking) {
-		c.rememberCaller(id)
-		c.rt.startChecks(id)
+	if err := c.rt.awaitEffects(func(e decide.Effect) bool { return e.Work == whole && e.Kind == decide.Integrate }); err != nil {
+		return out, err
+	}
+	if store.View(c.rt.store, checking) {
 		if err := c.watch(ctx, id, func(s *projections.State) bool { return !checking(s) }); err != nil {
 			return out, err
 		}
 	}
-	return query(c.rt, func(s *projections.State) (api.GraphIntegrateResult, error) {
-		out = view.IntegrateResult(s, s.Graphs[id])
+	return store.Query(c.rt.store, func(s *projections.State) (api.GraphIntegrateResult, error) {
+		out = view.IntegrateResult(s, s.Graph(id))
 		switch {
 		case checking(s):
 			return out, withResult{stillWorking(s, id, "the time to watch", "wait for its checks: coordinate-agents graph wait "+string(id))}
@@ -76,12 +79,11 @@ func graphIntegrate(c *Call, in api.GraphIntegrateInput) (out api.GraphIntegrate
 	})
 }
 
-// integrate applies every subtask's work on the integration's branch. It
-// changes nothing if that is done already, and only calls for the checks again
-// if those are what failed. The caller starts any checks that are due.
-func (c *Call) integrate(graph schemas.TaskID, continued bool) error {
+// beginIntegration records the intent to apply every subtask's work on the integration's branch. It
+// changes nothing if that is done already, and only calls for the checks again if those are what failed.
+func (c *Call) beginIntegration(graph schemas.TaskID, continued bool) error {
 	id := schemas.WorkID{TaskID: graph, SubtaskID: schemas.IntegrationID}
-	defer c.rt.lockWork(id)()
+	defer c.rt.holdWork(id)()
 	in, err := c.readIntegration(id, decide.CheckIntegrate)
 	if err != nil {
 		return err
@@ -107,18 +109,21 @@ func (c *Call) integrate(graph schemas.TaskID, continued bool) error {
 		}
 	}
 	found := in.handMade(current, resumed)
-	if !resumed {
-		in.merged = cmp.Or(found.ByHand, in.merged)
-	}
-	var trusted project
-	_, err = c.commitOnProject(func(s *projections.State, p project) (decide.Events, error) {
-		trusted = p
-		return decide.StartIntegration(s.Graphs[graph], in.fingerprint, resumed, found)
+
+	_, err = c.commitOnProject(func(s *projections.State, _ project) (decide.Events, error) {
+		return decide.StartIntegration(s.Graph(graph), in.fingerprint, resumed, found)
 	})
+	return err
+}
+
+// integrate carries out an IntegrationStarted.
+func (c *Call) integrate(id schemas.WorkID) {
+	in, err := c.readIntegration(id, func(*projections.Graph) error { return nil })
 	if err != nil {
-		return err
+		c.recordEvents(decide.On(schemas.WorkID{TaskID: id.TaskID}, schemas.IntegrationFailed{Error: c.redactError(err)}))
+		return
 	}
-	return in.finish(in.attempt(trusted, resumed))
+	in.finish(in.attempt(project{ProjectConfig: c.rt.settings()}))
 }
 
 func (in *integration) checkAgain() error {
@@ -134,8 +139,8 @@ func (in *integration) checkAgain() error {
 // readIntegration copies a graph that check accepts, and refuses it if a
 // subtask's branch is no longer at its verified commit.
 func (c *Call) readIntegration(id schemas.WorkID, check func(*projections.Graph) error) (*integration, error) {
-	in, err := query(c.rt, func(s *projections.State) (*integration, error) {
-		g := s.Graphs[id.TaskID]
+	in, err := store.Query(c.rt.store, func(s *projections.State) (*integration, error) {
+		g := s.Graph(id.TaskID)
 		in := &integration{Call: c, id: id, mode: g.BaseMode, base: g.BaseCommit, checkout: g.Checkout, head: g.Checkpoint, merged: g.Merged, built: g.Built() != nil}
 		in.sources, in.fingerprint = g.Sources()
 		if g.Integration != nil {
@@ -166,7 +171,8 @@ func (c *Call) readIntegration(id schemas.WorkID, check func(*projections.Graph)
 }
 
 // attempt does the work of an IntegrationStarted.
-func (in *integration) attempt(p project, resumed bool) (*schemas.Conflict, error) {
+func (in *integration) attempt(p project) (*schemas.Conflict, error) {
+	resumed := in.head != ""
 	if !resumed {
 		in.head, in.applied = cmp.Or(in.merged, in.base), schemas.Applied{}
 	}
@@ -186,7 +192,7 @@ func (in *integration) attempt(p project, resumed bool) (*schemas.Conflict, erro
 // freshWorktree puts a clean worktree at in.head. Whatever the last one held,
 // committed or not, is first saved under a ref.
 func (in *integration) freshWorktree(p project) error {
-	if _, _, err := in.removeWorktree(in.id, closeTimeoutDefault); err != nil {
+	if err := in.removeLastWorktree(); err != nil {
 		return err
 	}
 	path, _, err := in.placeWorktree(p, in.id, projections.Worktree{})
@@ -205,11 +211,11 @@ func (in *integration) freshWorktree(p project) error {
 		return decide.Events{decide.On(in.id, request)}
 	})
 	if requested == nil {
-		return errStopping()
+		return store.ErrStopping()
 	}
 	if request.SaveTipTo != "" {
 		if err := in.git().SetRef(in.rt.life, request.SaveTipTo, tip); err != nil {
-			in.abandonRequestedWorktree(in.id)
+			in.recordEvents(decide.On(in.id, schemas.WorktreeAbandoned{}))
 			return err
 		}
 	}
@@ -294,7 +300,7 @@ func (in *integration) merge() (conflict *schemas.Conflict, err error) {
 }
 
 // finish records the outcome of an attempt.
-func (in *integration) finish(conflict *schemas.Conflict, err error) error {
+func (in *integration) finish(conflict *schemas.Conflict, err error) {
 	ctx, graph := in.rt.life, schemas.WorkID{TaskID: in.id.TaskID}
 	if err == nil {
 		in.head, err = in.tree.Head(ctx)
@@ -311,12 +317,11 @@ func (in *integration) finish(conflict *schemas.Conflict, err error) error {
 	default:
 		names := in.rt.settings().CheckNames()
 		in.record(func(s *projections.State) decide.Events {
-			return decide.Integrated(s.Graphs[graph.TaskID], in.applied, in.head, names)
+			return decide.Integrated(s.Graph(graph.TaskID), in.applied, in.head, names)
 		})
-		return in.rt.life.Err()
+		return
 	}
 	in.recordEvents(decide.On(graph, schemas.IntegrationFailed{Applied: in.applied, Conflict: conflict, Error: in.redactError(err)}))
-	return err
 }
 
 func (in *integration) conflictError(conflict *schemas.Conflict) *schemas.Error {
@@ -324,4 +329,13 @@ func (in *integration) conflictError(conflict *schemas.Conflict) *schemas.Error 
 		Because(schemas.Cause{Kind: schemas.CauseIntegrationConflict, TaskID: in.id.TaskID, Path: in.rt.worktree(in.id).Path})
 	err.Paths = conflict.Paths
 	return err.About(schemas.WorkID{TaskID: in.id.TaskID, SubtaskID: conflict.SubtaskID})
+}
+
+// removeLastWorktree carries out its own request, since the integration has the queue in which that would wait.
+func (in *integration) removeLastWorktree() error {
+	_, refusals, err := in.requestRemovals([]schemas.WorkID{in.id}, decide.Removal{ForIntegration: true})
+	if err := cmp.Or(err, refusals[in.id]); err != nil || in.rt.worktree(in.id).State != projections.WorktreeRemoving {
+		return err
+	}
+	return in.finishRemoval(in.id)
 }

@@ -50,6 +50,9 @@ func (in *integration) checkResolution() (err error) {
 // committed. If the merge or pick was aborted instead, it is simply met again.
 func (in *integration) takeResolution(p project) error {
 	ctx, conflict := in.rt.life, in.last.Conflict
+	if err := in.checkResolution(); err != nil {
+		return err
+	}
 	if in.tree.Dir == "" {
 		if err := in.reopenWorktree(p); err != nil {
 			return err
@@ -135,8 +138,8 @@ func (in *integration) adoptCommits() error {
 		return decide.Stale(graph, "its branch no longer holds %s", in.last.AggregateCommit.Short())
 	}
 	_, err := in.commitOnProject(func(s *projections.State, p project) (decide.Events, error) {
-		events, err := decide.StartIntegration(s.Graphs[graph], in.fingerprint, true, schemas.HandMade{ByHand: tip})
-		return append(events, decide.Integrated(s.Graphs[graph], in.applied, tip, p.CheckNames())...), err
+		events, err := decide.StartIntegration(s.Graph(graph), in.fingerprint, true, schemas.HandMade{ByHand: tip})
+		return append(events, decide.Integrated(s.Graph(graph), in.applied, tip, p.CheckNames())...), err
 	})
 	return err
 }

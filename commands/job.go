@@ -1,12 +1,14 @@
 package commands
 
 import (
+	"cmp"
 	"slices"
 
 	"coordinate-agents/commands/decide"
 	"coordinate-agents/commands/git"
 	"coordinate-agents/commands/git/merge"
 	"coordinate-agents/commands/repo"
+	"coordinate-agents/commands/store"
 	"coordinate-agents/projections"
 	"coordinate-agents/projections/view"
 	"coordinate-agents/schemas"
@@ -17,8 +19,8 @@ import (
 // they can run outside the state's lock.
 type job struct {
 	projections.Work
-	// assignment is the zero value when the work has none.
-	assignment projections.Assignment
+	// attempt is the zero value when the work has none.
+	attempt    projections.Attempt
 	brief      api.Brief
 	checkout   string
 	inCheckout bool
@@ -35,14 +37,14 @@ type job struct {
 }
 
 func jobFrom(s *projections.State, w *projections.Work) job {
-	j := job{Work: *w, brief: view.Brief(s, w), checkout: s.Checkout(w.ID.TaskID), inCheckout: s.InCheckout(w.ID)}
-	j.Assignment = nil
-	if w.Assignment != nil {
-		j.assignment = *w.Assignment
+	j := job{Work: *w, brief: view.Brief(s, w), checkout: s.Job(w.ID.TaskID).Checkout, inCheckout: s.InCheckout(w.ID)}
+	j.Attempt = nil
+	if w.Attempt != nil {
+		j.attempt = *w.Attempt
 	}
-	g := s.Graphs[w.ID.TaskID]
+	g := s.Graph(w.ID.TaskID)
 	if g == nil {
-		if hosting := s.Tasks[w.ID.TaskID].Hosting; hosting != nil {
+		if hosting := s.Task(w.ID.TaskID).Hosting; hosting != nil {
 			j.graphBase, j.countsFrom = hosting.Head, hosting.StartCommit
 		}
 		return j
@@ -65,17 +67,18 @@ func jobFrom(s *projections.State, w *projections.Work) job {
 
 // job copies a piece of work. It reports false if that was dropped meanwhile.
 func (rt *Runtime) job(id schemas.WorkID) (job, bool) {
-	rt.mu.RLock()
-	defer rt.mu.RUnlock()
-	if w := rt.state.Work(id); w != nil {
-		return jobFrom(rt.state, w), true
-	}
-	return job{}, false
+	j := store.View(rt.store, func(s *projections.State) job {
+		if w := s.Work(id); w != nil {
+			return jobFrom(s, w)
+		}
+		return job{}
+	})
+	return j, j.ID.TaskID != ""
 }
 
 // jobOf copies the work that a session has in hand.
 func (rt *Runtime) jobOf(session schemas.SessionID, round int) (job, error) {
-	return query(rt, func(s *projections.State) (job, error) {
+	return store.Query(rt.store, func(s *projections.State) (job, error) {
 		w, err := decide.Assignment(s, session, round)
 		if err != nil {
 			return job{}, err
@@ -86,24 +89,13 @@ func (rt *Runtime) jobOf(session schemas.SessionID, round int) (job, error) {
 
 // stillOpen copies a job anew, unless its assignment has ended.
 func (rt *Runtime) stillOpen(j job) (job, error) {
-	return query(rt, func(s *projections.State) (job, error) {
-		w, err := decide.StillOpen(s, j.ID, j.assignment.Sequence)
+	return store.Query(rt.store, func(s *projections.State) (job, error) {
+		w, err := decide.StillOpen(s, j.ID, j.attempt.Sequence)
 		if err != nil {
 			return job{}, err
 		}
 		return jobFrom(s, w), nil
 	})
-}
-
-// lockWork serializes the effects on a task, a subtask or an integration. Tasks
-// that share a checkout share a lock.
-func (rt *Runtime) lockWork(id schemas.WorkID) (unlock func()) {
-	return rt.locks.lock(read(rt, func(s *projections.State) string {
-		if s.InCheckout(id) {
-			return s.Checkout(id.TaskID)
-		}
-		return id.String()
-	}))
 }
 
 // onWorker reports whether the latest round was placed on a worker.
@@ -125,22 +117,16 @@ func branchOf(id schemas.WorkID) string {
 	return repo.BranchPrefix + string(id.TaskID) + "/" + string(id.SubtaskID)
 }
 
-// noteLeftOnBus records what was left by the agents on the bus whose assignments
-// events have cut off. For others, that is done when their session ends.
-func (c *Call) noteLeftOnBus(events decide.Events) {
-	for _, e := range events {
-		j, found := c.rt.job(e.Work())
-		if cutOff := e.Role == schemas.Implementer && e.SessionID == ""; !found || !cutOff || c.earlier != nil {
-			continue
+// noteLeft records what an agent on the bus has left in a round that was cut off. For others, that is done when their session ends.
+func (c *Call) noteLeft(id schemas.WorkID) {
+	j, _ := c.rt.job(id)
+	left := c.rt.leftBehind(j)
+	c.record(func(s *projections.State) decide.Events {
+		if w := s.Work(id); w != nil && w.CutOff != 0 {
+			return decide.Leave(w, left)
 		}
-		left := c.rt.leftBehind(j)
-		c.record(func(s *projections.State) decide.Events {
-			if w := s.Work(j.ID); w != nil && (w.Phase == projections.Failed || w.Phase == projections.Stopped) {
-				return decide.Leave(w, left)
-			}
-			return nil
-		})
-	}
+		return nil
+	})
 }
 
 // leftBehind looks at what an agent left in a round that it did not complete.
@@ -168,4 +154,9 @@ func (rt *Runtime) leftBehind(j job) schemas.WorkLeft {
 		left.Commit = ""
 	}
 	return left
+}
+
+// sessionCopy gives the zero value if there is no such session.
+func (rt *Runtime) sessionCopy(id schemas.SessionID) projections.Session {
+	return store.View(rt.store, func(s *projections.State) projections.Session { return *cmp.Or(s.Session(id), &projections.Session{}) })
 }

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"coordinate-agents/commands/repo"
+	"coordinate-agents/commands/store"
 	"coordinate-agents/journal"
 	"coordinate-agents/projections"
 	"coordinate-agents/schemas"
@@ -19,28 +20,19 @@ import (
 )
 
 func journalReplay(c *Call, in api.JournalReplayInput) (out api.JournalReplayResult, err error) {
-	liveHash, err := query(c.rt, func(s *projections.State) (string, error) {
-		out.Sequence, out.LiveSequence = *cmp.Or(in.To, &s.Sequence), s.Sequence
-		return s.Hash()
-	})
+	liveHash, live, err := c.rt.store.Hash()
 	if err != nil {
 		return out, err
 	}
-	replayed := projections.New()
-	if err := c.checkSequence(out.Sequence); err != nil {
-		return out, err
-	}
-	if err := c.rt.journal.Between(c.ctx, 0, out.Sequence, replayed.Apply); err != nil {
-		return out, err
-	}
-	out.StateHash, err = replayed.Hash()
+	out.Sequence, out.LiveSequence = *cmp.Or(in.To, &live), live
+	out.StateHash, err = c.rt.store.Replay(c.ctx, out.Sequence)
 	out.MatchesLive = out.StateHash == liveHash
 	return out, err
 }
 
 // messagesAbout lists the journal messages about a task or session.
 func (rt *Runtime) messagesAbout(id string) []uint64 {
-	return read(rt, func(s *projections.State) []uint64 { return slices.Clone(s.Messages[id]) })
+	return store.View(rt.store, func(s *projections.State) []uint64 { return slices.Clone(s.MessagesAbout(id)) })
 }
 
 // latestEvents returns the last limit events about a task or session, through
@@ -84,7 +76,7 @@ func journalTail(c *Call, in api.JournalTailInput) (out api.JournalTailResult, e
 		return out, invalid("--follow waits for new events, so it takes no --at")
 	}
 	if in.At != nil && err == nil {
-		err = c.checkSequence(*in.At)
+		err = c.rt.store.CheckSequence(*in.At)
 	}
 	for err == nil {
 		out, err = c.tail(in, limit)
@@ -93,7 +85,7 @@ func journalTail(c *Call, in api.JournalTailInput) (out api.JournalTailResult, e
 		}
 		in.After = new(out.Sequence)
 		if err == nil {
-			err = c.rt.await(c.ctx, func(s *projections.State) bool { return s.Sequence > out.Sequence })
+			err = c.rt.store.Await(c.ctx, store.Anything, func(s *projections.State) bool { return s.Sequence > out.Sequence })
 		}
 	}
 	return out, err
@@ -111,7 +103,7 @@ func checkEventType(name string) error {
 }
 
 func (c *Call) tail(in api.JournalTailInput, limit int) (out api.JournalTailResult, err error) {
-	head := read(c.rt, func(s *projections.State) uint64 { return min(s.Sequence, *cmp.Or(in.At, &s.Sequence)) })
+	head := store.View(c.rt.store, func(s *projections.State) uint64 { return min(s.Sequence, *cmp.Or(in.At, &s.Sequence)) })
 	after := *cmp.Or(in.After, new(uint64(0)))
 	matches := func(e schemas.Event) bool {
 		return e.Sequence > after && e.Sequence <= head && (in.Type == "" || e.Type == in.Type) &&

@@ -7,6 +7,7 @@ import (
 	"fmt"
 
 	"coordinate-agents/commands/decide"
+	"coordinate-agents/commands/store"
 	"coordinate-agents/projections"
 	"coordinate-agents/schemas"
 	"coordinate-agents/schemas/api"
@@ -42,15 +43,15 @@ func mailOf(s *projections.State, agent schemas.AgentID) api.LaunchMail {
 }
 
 func launchBegin(c *Call, in api.LaunchMail) (api.LaunchMail, error) {
-	_, err := c.act(func(s *projections.State) (decide.Events, error) { return decide.BeginLaunch(s, in.Agent), nil })
-	return read(c.rt, func(s *projections.State) api.LaunchMail { return mailOf(s, in.Agent) }), err
+	_, err := c.commitOnce(func(s *projections.State) (decide.Events, error) { return decide.BeginLaunch(s, in.Agent), nil })
+	return store.View(c.rt.store, func(s *projections.State) api.LaunchMail { return mailOf(s, in.Agent) }), err
 }
 
 // launchAwait returns once the agent is STOPPED, or has other unread mail than
 // when its last run began. So a run that reads nothing is not repeated.
 func launchAwait(c *Call, last api.LaunchMail) (now api.LaunchMail, err error) {
 	var failure error
-	err = c.rt.await(c.ctx, func(s *projections.State) bool {
+	err = c.rt.store.Await(c.ctx, store.Bus, func(s *projections.State) bool {
 		now, failure = mailOf(s, last.Agent), decide.OwnError(s, last.Agent)
 		if now.Unread == "" {
 			last.Unread = ""
@@ -68,7 +69,7 @@ func failsWithLaunch(t *projections.Task, agent schemas.AgentID, alone bool) boo
 	case projections.Pending:
 		return own || !t.Rework
 	case projections.Running:
-		return own && alone && t.Assignment.OnBus()
+		return own && alone && t.Attempt.Venue == projections.OnBus
 	default:
 		return own && t.Phase == projections.Failed
 	}
@@ -83,9 +84,9 @@ func launchEnd(c *Call, in api.LaunchEnd) (api.LaunchEnd, error) {
 	}
 	c.distrustEdits()
 	alone := !c.rt.launched(in.Agent)
-	events, err := c.act(func(s *projections.State) (decide.Events, error) {
+	events, err := c.commitOnce(func(s *projections.State) (decide.Events, error) {
 		end := in
-		if t := s.Tasks[in.TaskID]; t != nil && !failsWithLaunch(t, in.Agent, alone) {
+		if t := s.Task(in.TaskID); t != nil && !failsWithLaunch(t, in.Agent, alone) {
 			end.TaskID = ""
 		}
 		return decide.EndLaunch(s, end, alone), nil
@@ -93,14 +94,12 @@ func launchEnd(c *Call, in api.LaunchEnd) (api.LaunchEnd, error) {
 	if err != nil {
 		return in, err
 	}
-	if _, failed, found := findEvent[schemas.WorkFailed](events); found && in.Failure == nil {
+	if _, failed, found := decide.Find[schemas.WorkFailed](events); found && in.Failure == nil {
 		in.Failure = failed.Error
 	}
-	c.noteLeftOnBus(events)
-	work := (schemas.WorkID{TaskID: in.TaskID})
-	if in.TaskID != "" && events != nil {
-		defer c.rt.lockWork(work)()
-		err = c.finishHalt(work, closeTimeoutDefault)
+	err = c.rt.awaitLeft(events)
+	if err == nil && in.TaskID != "" && events != nil {
+		err = c.rt.awaitHalt(schemas.WorkID{TaskID: in.TaskID})
 	}
 	return in, err
 }

@@ -14,6 +14,7 @@ import (
 	"coordinate-agents/commands/repo"
 	"coordinate-agents/commands/roles"
 	"coordinate-agents/commands/secrets"
+	"coordinate-agents/commands/store"
 	"coordinate-agents/projections"
 	"coordinate-agents/schemas"
 	"coordinate-agents/schemas/api"
@@ -104,7 +105,7 @@ func (c *Call) launchPrompt(in api.LaunchPlanInput, language string) (text strin
 	if in.TaskID == "" {
 		text, err = c.readRolePrompt(in.Agent)
 	} else {
-		text, err = query(c.rt, func(s *projections.State) (string, error) { return taskPrompt(s, in, language) })
+		text, err = store.Query(c.rt.store, func(s *projections.State) (string, error) { return taskPrompt(s, in, language) })
 	}
 	if err != nil || in.Launcher == "" {
 		return text, err

@@ -119,3 +119,16 @@ func (l launcher) checkTakesDuties() error {
 	return schemas.Errorf(schemas.CodeUnsupportedCapability, "%s works from the bus, and this needs an agent in a terminal", l.agent.ID).
 		WithHint("name an agent that can be started")
 }
+
+// findTrustedLauncher is findLauncher with the configuration as it is now.
+func (c *Call) findTrustedLauncher(id schemas.AgentID) (launcher, error) {
+	p, err := c.trustedProject()
+	if err != nil {
+		return launcher{}, err
+	}
+	user, err := c.readUser()
+	if err != nil {
+		return launcher{}, err
+	}
+	return c.findLauncher(p, user, id)
+}

@@ -20,7 +20,7 @@ func TestOneShotLaunchesAndPolicies(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	c := &Call{ctx: t.Context(), env: os.Environ(), root: t.TempDir()}
+	c := &Call{ctx: t.Context(), Caller: Caller{env: os.Environ(), root: t.TempDir()}}
 	user := schemas.UserConfig{Adapters: []schemas.AdapterRegistration{registration}}
 	for _, want := range []struct {
 		adapter string

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"coordinate-agents/commands/git/disk"
+	"coordinate-agents/commands/store"
 	"coordinate-agents/projections"
 	"coordinate-agents/schemas"
 	"coordinate-agents/sessions"
@@ -47,7 +48,7 @@ func (rt *Runtime) checkLogsDir() string { return filepath.Join(rt.repo.StateDir
 
 // logGone reports whether a session has ended and has no folder any more.
 func (rt *Runtime) logGone(id schemas.SessionID) bool {
-	return read(rt, func(s *projections.State) bool { return !s.Sessions[id].Record.State.Live() }) && disk.Missing(rt.repo.SessionDir(id))
+	return store.View(rt.store, func(s *projections.State) bool { return !s.Session(id).Record.State.Live() }) && disk.Missing(rt.repo.SessionDir(id))
 }
 
 // endedLogs lists the logs that nothing writes to or needs, oldest first.
@@ -55,9 +56,9 @@ func (rt *Runtime) endedLogs(ctx context.Context) (logs []stored) {
 	for _, path := range pathsIn(rt.repo.SessionsDir()) {
 		id := schemas.SessionID(filepath.Base(path))
 		var known bool
-		needed := read(rt, func(s *projections.State) bool {
-			known = s.Sessions[id] != nil
-			return known && (s.Sessions[id].Record.State.Live() || s.AssignmentOf(id) != nil)
+		needed := store.View(rt.store, func(s *projections.State) bool {
+			known = s.Session(id) != nil
+			return known && (s.Session(id).Record.State.Live() || s.AssignmentOf(id) != nil)
 		})
 		if needed || !id.Valid() {
 			continue
@@ -68,7 +69,7 @@ func (rt *Runtime) endedLogs(ctx context.Context) (logs []stored) {
 		}
 	}
 	for _, path := range pathsIn(rt.checkLogsDir()) {
-		if _, open := rt.logs.open.Load(path); !open && strings.HasSuffix(path, ".log") {
+		if _, open := rt.logs().open.Load(path); !open && strings.HasSuffix(path, ".log") {
 			logs = append(logs, measure(ctx, path))
 		}
 	}
@@ -113,22 +114,22 @@ func (rt *Runtime) discard(path string) error {
 func (rt *Runtime) logEnded(path string) {
 	rt.watchers.Go(func() {
 		bound := int64(logsMegabytes(rt.settings())) << 20
-		rt.logs.Lock()
-		defer rt.logs.Unlock()
-		if rt.logs.weight > 0 {
-			rt.logs.weight += measure(rt.serving, path).weight()
-			if rt.logs.weight <= bound {
+		rt.logs().Lock()
+		defer rt.logs().Unlock()
+		if rt.logs().weight > 0 {
+			rt.logs().weight += measure(rt.serving, path).weight()
+			if rt.logs().weight <= bound {
 				return
 			}
 		}
 		logs, doomed := rt.endedLogs(rt.life), rt.leftovers(rt.life)
-		rt.logs.weight = 0
+		rt.logs().weight = 0
 		for _, log := range logs {
-			rt.logs.weight += log.weight()
+			rt.logs().weight += log.weight()
 		}
 		// The newest stays whatever its size, as somebody is about to read it.
-		for over := rt.logs.weight > bound; over && len(logs) > 1 && rt.logs.weight > bound-bound/10; logs = logs[1:] {
-			doomed, rt.logs.weight = append(doomed, logs[0]), rt.logs.weight-logs[0].weight()
+		for over := rt.logs().weight > bound; over && len(logs) > 1 && rt.logs().weight > bound-bound/10; logs = logs[1:] {
+			doomed, rt.logs().weight = append(doomed, logs[0]), rt.logs().weight-logs[0].weight()
 		}
 		for _, old := range doomed {
 			if err := rt.discard(old.path); err != nil {
@@ -137,3 +138,5 @@ func (rt *Runtime) logEnded(path string) {
 		}
 	})
 }
+
+func (rt *Runtime) logs() *logKeeper { return memoryOf[logKeeper](rt) }

@@ -8,6 +8,7 @@ import (
 
 	"coordinate-agents/commands/decide"
 	"coordinate-agents/commands/legacy"
+	"coordinate-agents/commands/store"
 	"coordinate-agents/projections"
 	"coordinate-agents/schemas"
 	"coordinate-agents/schemas/api"
@@ -18,7 +19,7 @@ func (rt *Runtime) unmigrated() string {
 	if rt.journal == nil || rt.isReader() {
 		return ""
 	}
-	migrated := read(rt, func(s *projections.State) bool { return len(s.Imports) > 0 })
+	migrated := store.View(rt.store, func(s *projections.State) bool { return s.Imports.Len > 0 })
 	if migrated || !legacy.Present(rt.repo.BusDir()) {
 		return ""
 	}
@@ -73,11 +74,10 @@ func migrate(c *Call, _ api.None) (out api.MigrateResult, err error) {
 	return out, nil
 }
 
+// importOf says whether a file has been read before, and if it was skipped then, why.
 func (rt *Runtime) importOf(file legacy.File) (reason string, seen bool) {
-	rt.mu.RLock()
-	defer rt.mu.RUnlock()
-	reason, seen = rt.state.Imports[file.Source]
-	return reason, seen
+	kept := store.View(rt.store, func(s *projections.State) *string { return s.Imports.Get(file.Source) })
+	return *cmp.Or(kept, new("")), kept != nil
 }
 
 func (c *Call) readLegacy(reader legacy.Reader, file legacy.File) arrival {

@@ -7,6 +7,7 @@ import (
 
 	"coordinate-agents/commands/git/worktrees"
 	"coordinate-agents/commands/legacy"
+	"coordinate-agents/commands/store"
 	"coordinate-agents/projections"
 	"coordinate-agents/schemas"
 	"coordinate-agents/schemas/api"
@@ -19,13 +20,13 @@ func (c *Call) movedOn(reader legacy.Reader, file legacy.File) bool {
 	switch file.Kind {
 	case legacy.Task:
 		id, now, err := reader.Task(file)
-		return err == nil && read(c.rt, func(s *projections.State) bool {
-			return s.Tasks[id] != nil && s.Tasks[id].Imported != nil && s.Tasks[id].Imported.Status != now.Status
+		return err == nil && store.View(c.rt.store, func(s *projections.State) bool {
+			return s.Task(id) != nil && s.Task(id).Imported != nil && s.Task(id).Imported.Status != now.Status
 		})
 	case legacy.Graph:
 		now, err := reader.Graph(file)
-		return err == nil && read(c.rt, func(s *projections.State) bool {
-			g := s.Graphs[now.Graph.Graph.ParentTask.ID]
+		return err == nil && store.View(c.rt.store, func(s *projections.State) bool {
+			g := s.Graph(now.Graph.Graph.ParentTask.ID)
 			return g != nil && g.Imported != nil && g.Imported.Status != now.Status
 		})
 	default:
@@ -95,7 +96,7 @@ func (c *Call) expand(claimed schemas.Commit) schemas.Commit {
 // program would have made them. The paths in a record are never believed.
 func (c *Call) takeOverGraph(g *schemas.TaskGraphImported) (err error) {
 	id, ctx := g.Graph.Graph.ParentTask.ID, c.rt.life
-	if read(c.rt, func(s *projections.State) bool { return s.Exists(id) }) {
+	if store.View(c.rt.store, func(s *projections.State) bool { return s.Exists(id) }) {
 		return nil
 	}
 	if g.Graph.BaseCommit == "" {

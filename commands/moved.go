@@ -8,6 +8,7 @@ import (
 	"coordinate-agents/commands/decide"
 	"coordinate-agents/commands/git/worktrees"
 	"coordinate-agents/commands/repo"
+	"coordinate-agents/commands/store"
 	"coordinate-agents/journal"
 	"coordinate-agents/projections"
 	"coordinate-agents/schemas"
@@ -44,11 +45,10 @@ func (c *Call) leaveOriginal() {
 			c.rt.options.Log.Printf("leave %s to the original: %v", path, err)
 		}
 	}
-	open := read(c.rt, (*projections.State).OpenIntents)
-	for _, id := range append(read(c.rt, (*projections.State).PresentWorktrees), open.Worktrees...) {
+	for _, id := range store.View(c.rt.store, (*projections.State).WorktreesOnDisk) {
 		disown(c.rt.worktree(id).Path, string(id.TaskID), string(id.SubtaskID))
 	}
-	for _, dir := range open.CheckDirs {
+	for _, dir := range store.View(c.rt.store, func(s *projections.State) []string { return slices.Sorted(maps.Keys(s.CheckDirs)) }) {
 		disown(dir, repo.ScratchFolder, filepath.Base(filepath.Dir(dir)), filepath.Base(dir))
 	}
 	c.recordMoves(moves, true)
@@ -62,7 +62,7 @@ func (c *Call) followMove() {
 		c.rt.closeSessionsOf(former)
 		moves = c.relinkWorktrees(former)
 	}
-	hasWork := read(c.rt, func(s *projections.State) bool { return len(s.Tasks)+len(s.Graphs)+len(s.Workspaces) > 0 })
+	hasWork := store.View(c.rt.store, func(s *projections.State) bool { return s.Tasks.Len+s.Graphs.Len+s.Workspaces.Len > 0 })
 	// Of a bare repository, only the user knows where the working trees have gone.
 	if hasWork && r.Home != r.Common {
 		moves[former.Home] = r.Home
@@ -80,7 +80,7 @@ func (c *Call) relinkWorktrees(former repo.Repo) map[string]string {
 	}
 	c.rt.removeEmptyWorktreesFolder()
 	moves := map[string]string{}
-	for _, id := range append(read(c.rt, (*projections.State).PresentWorktrees), read(c.rt, (*projections.State).OpenIntents).Worktrees...) {
+	for _, id := range store.View(c.rt.store, (*projections.State).WorktreesOnDisk) {
 		w := c.rt.worktree(id)
 		along := c.rt.repo.PathAfterMove(former, w.Path)
 		err := worktrees.Readopt(c.rt.life, c.git(), w.Path, w.Branch, along)
@@ -108,13 +108,17 @@ func (c *Call) recordMoves(moves map[string]string, copied bool) {
 // closeSessionsOf ends the agents that were started before the repository moved. They cannot
 // report from there and count as lost, yet would go on editing the worktrees of their successors.
 func (rt *Runtime) closeSessionsOf(former repo.Repo) {
-	inParallel(read(rt, (*projections.State).OpenIntents).Sessions, func(_ int, session projections.Session) {
-		if session.Record.Worker != "" {
-			return
+	hosts := store.View(rt.store, func(s *projections.State) (hosts []sessions.Host) {
+		for _, session := range s.Live() {
+			if session.Venue() == projections.InTerminal {
+				hosts = append(hosts, sessions.Host{Dir: former.SessionDir(session.Record.ID), Handle: session.Host})
+			}
 		}
-		host := sessions.Host{Dir: former.SessionDir(session.Record.ID), Handle: session.Host}
+		return hosts
+	})
+	inParallel(hosts, func(_ int, host sessions.Host) {
 		if _, err := host.Close(rt.life, false, closeTimeoutDefault); err != nil {
-			rt.options.Log.Printf("close %s: %v", session.Record.ID, err)
+			rt.options.Log.Printf("close %s: %v", filepath.Base(host.Dir), err)
 		}
 	})
 }

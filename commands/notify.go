@@ -15,6 +15,7 @@ import (
 
 	"coordinate-agents/adapters"
 	"coordinate-agents/adapters/platform"
+	"coordinate-agents/commands/store"
 	"coordinate-agents/projections"
 	"coordinate-agents/projections/view"
 	"coordinate-agents/schemas"
@@ -59,7 +60,7 @@ func (n *notifier) lastFault() *schemas.Error {
 }
 
 func (rt *Runtime) startNotifier() {
-	n := &rt.notifier
+	n := rt.notifier()
 	n.since, n.woken, n.touched = schemas.TimeOf(time.Now()), make(chan struct{}, 1), map[schemas.TaskID]bool{}
 	rt.watchers.Go(func() {
 		// The sessions' items are kept under the empty ID.
@@ -72,7 +73,7 @@ func (rt *Runtime) startNotifier() {
 			}
 			for _, item := range rt.news(told) {
 				sent := make(chan struct{})
-				rt.effects.Go(func() { // so that a daemon that stops lets it finish
+				rt.calls.Go(func() { // so that a daemon that stops lets it finish
 					defer close(sent)
 					rt.callerOf(item.TaskID).notify(item)
 				})
@@ -84,13 +85,13 @@ func (rt *Runtime) startNotifier() {
 
 // news returns what needs a person and is not in told, and brings told up to date.
 func (rt *Runtime) news(told map[schemas.TaskID][]api.Attention) (news []api.Attention) {
-	n := &rt.notifier
+	n := rt.notifier()
 	n.mu.Lock()
 	touched := n.touched
 	n.touched, touched[""] = map[schemas.TaskID]bool{}, true
 	n.mu.Unlock()
 	for id := range touched {
-		items := read(rt, func(s *projections.State) []api.Attention {
+		items := store.View(rt.store, func(s *projections.State) []api.Attention {
 			if id == "" {
 				return view.SessionAttention(s)
 			}
@@ -127,9 +128,9 @@ func (c *Call) notify(item api.Attention) {
 			WithHint("mend it with \"coordinate-agents config set notify.command\""))
 		c.rt.options.Log.Print(fault.Message)
 	}
-	c.rt.notifier.mu.Lock()
-	defer c.rt.notifier.mu.Unlock()
-	c.rt.notifier.fault = fault
+	c.rt.notifier().mu.Lock()
+	defer c.rt.notifier().mu.Unlock()
+	c.rt.notifier().fault = fault
 }
 
 // locateNotify looks for a relative path in the user's own folder, never in a repository, where an agent could put it.
@@ -175,3 +176,5 @@ func (c *Call) runNotify(command []string, item api.Attention) error {
 		return err
 	}
 }
+
+func (rt *Runtime) notifier() *notifier { return memoryOf[notifier](rt) }

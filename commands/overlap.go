@@ -1,12 +1,14 @@
 package commands
 
 import (
+	"context"
 	"maps"
 	"slices"
 	"time"
 
 	"coordinate-agents/commands/decide"
 	"coordinate-agents/commands/git"
+	"coordinate-agents/commands/store"
 	"coordinate-agents/projections"
 	"coordinate-agents/schemas"
 )
@@ -19,48 +21,30 @@ const (
 	overlapPathsMax    = 20
 )
 
-// watchOverlaps compares what a graph's subtasks have changed, for as long as any of them runs.
-func (rt *Runtime) watchOverlaps(id schemas.TaskID) {
-	rt.memory.Lock()
-	defer rt.memory.Unlock()
-	if rt.memory.compared[id] || !read(rt, func(s *projections.State) bool { return s.Graphs[id] != nil && len(s.Graphs[id].Subtasks) > 1 }) {
-		return
-	}
-	rt.memory.compared[id] = true
-	rt.watchers.Go(func() {
-		committed := map[[2]schemas.Commit][]string{}
-		for pause := overlapPauseLeast; ; {
-			select {
-			case <-time.After(pause):
-			case <-rt.serving.Done():
-				return
-			}
-			jobs, began := rt.comparable(id), time.Now()
-			if jobs == nil {
-				return
-			}
-			if overlaps := rt.callerOf(id).overlaps(jobs, committed); overlaps != nil {
-				// One that cannot be recorded is found again.
-				_, _ = rt.own("daemon.observe").commit(func(s *projections.State) (decide.Events, error) {
-					return decide.NoticeOverlaps(s.Graphs[id], overlaps), nil
-				})
-			}
-			pause = max(overlapPauseLeast, overlapPauseFactor*time.Since(began))
+// watchOverlaps compares what a graph's subtasks have changed, until ctx ends.
+func (rt *Runtime) watchOverlaps(ctx context.Context, id schemas.TaskID) {
+	committed := map[[2]schemas.Commit][]string{}
+	for pause := overlapPauseLeast; ; {
+		select {
+		case <-time.After(pause):
+		case <-ctx.Done():
+			return
 		}
-	})
+		began := time.Now()
+		if overlaps := rt.callerOf(id).overlaps(rt.begunSubtasks(id), committed); overlaps != nil {
+			// One that cannot be recorded is found again.
+			_, _ = rt.own("daemon.observe").commit(func(s *projections.State) (decide.Events, error) {
+				return decide.NoticeOverlaps(s.Graph(id), overlaps), nil
+			})
+		}
+		pause = max(overlapPauseLeast, overlapPauseFactor*time.Since(began))
+	}
 }
 
-// comparable copies the subtasks that have work, by ID. Once none runs it ends the watch, and returns nil.
-func (rt *Runtime) comparable(id schemas.TaskID) []job {
-	rt.memory.Lock()
-	defer rt.memory.Unlock()
-	return read(rt, func(s *projections.State) []job {
-		g, jobs := s.Graphs[id], []job{}
-		if g.InPhase(projections.Running) == nil {
-			delete(rt.memory.compared, id)
-			return nil
-		}
-		for _, subtask := range g.Subtasks {
+// begunSubtasks copies the subtasks that have work to compare, by ID.
+func (rt *Runtime) begunSubtasks(id schemas.TaskID) []job {
+	return store.View(rt.store, func(s *projections.State) (jobs []job) {
+		for _, subtask := range s.Graph(id).Subtasks {
 			if s.Launched(&subtask.Work) || subtask.Checking() || subtask.Phase == projections.Succeeded {
 				jobs = append(jobs, jobFrom(s, &subtask.Work))
 			}
@@ -97,7 +81,7 @@ func (c *Call) overlaps(jobs []job, committed map[[2]schemas.Commit][]string) (o
 // changedSoFar lists, in order, what a subtask has changed, committed or not. What cannot be read counts as unchanged.
 func (c *Call) changedSoFar(j job, committed map[[2]schemas.Commit][]string) []string {
 	status := git.Status{Head: j.Record.ImplementationCommit}
-	if j.assignment.Prepared {
+	if j.attempt.Prepared {
 		tree, err := j.tree(c.git())
 		if err == nil {
 			status, err = tree.Status(c.rt.serving)
@@ -115,7 +99,7 @@ func (c *Call) changedSoFar(j job, committed map[[2]schemas.Commit][]string) []s
 
 // buildsOn reports whether a started from all that b has done.
 func (c *Call) buildsOn(a, b job) bool {
-	if b.assignment.Prepared {
+	if b.attempt.Prepared {
 		return false
 	}
 	holds, _ := c.git().IsAncestor(c.rt.serving, b.Record.ImplementationCommit, a.BaseCommit)

@@ -17,14 +17,14 @@ func status(c *Call, in api.Moment) (out api.StatusResult, err error) {
 	p, configErr := c.projectAt(in)
 	out, err = queryAt(c, in, func(s *projections.State) (out api.StatusResult, err error) {
 		out.Attention, out.Bus, out.Warnings = view.Attention(s, schemas.ListDefault), c.busOverview(s, p), overlapWarnings(s)
-		for _, id := range latest(&s.TaskOrder) {
-			out.Tasks = append(out.Tasks, view.Task(s, s.Tasks[id]))
+		for _, id := range latest(s.Tasks.IDs()) {
+			out.Tasks = append(out.Tasks, view.Task(s, s.Task(id)))
 		}
-		for _, id := range latest(&s.GraphOrder) {
-			out.Graphs = append(out.Graphs, view.Graph(s, s.Graphs[id]))
+		for _, id := range latest(s.Graphs.IDs()) {
+			out.Graphs = append(out.Graphs, view.Graph(s, s.Graph(id)))
 		}
 		for _, id := range slices.Backward(s.LiveSessions) {
-			out.Sessions = append(out.Sessions, s.Sessions[id].Record)
+			out.Sessions = append(out.Sessions, s.Session(id).Record)
 		}
 		return out, nil
 	})
@@ -48,28 +48,18 @@ func attention(c *Call, in api.Moment) (api.AttentionResult, error) {
 	return out, err
 }
 
-func latest(order *projections.Recency) (ids []schemas.TaskID) {
-	for id := range order.Latest("") {
-		ids = append(ids, id)
-		if len(ids) == schemas.ListDefault {
-			break
-		}
-	}
-	return ids
-}
-
 func overlapWarnings(s *projections.State) (warnings []string) {
-	for _, id := range latest(&s.GraphOrder) {
-		warnings = append(warnings, view.OverlapWarnings(s.Graphs[id])...)
+	for _, id := range latest(s.Graphs.IDs()) {
+		warnings = append(warnings, view.OverlapWarnings(s.Graph(id))...)
 	}
 	return warnings
 }
 
 // withFaults adds what is wrong now with the journal, the notify command and the configuration.
 func (c *Call) withFaults(warnings []string, p project, configErr error) []string {
-	_, faults := c.rt.Health()
+	_, faults := c.rt.health()
 	warnings = append(faults, warnings...)
-	if fault := c.rt.notifier.lastFault(); fault != nil {
+	if fault := c.rt.notifier().lastFault(); fault != nil {
 		warnings = append(warnings, fault.Message+"; "+fault.Hint)
 	}
 	if fault := schemas.AsError(cmp.Or(configErr, p.distrust, c.keepExistingProject(p))); fault != nil {
@@ -82,7 +72,7 @@ func repository(c *Call, in api.Moment) (api.RepositoryResult, error) {
 	out, err := queryAt(c, in, func(s *projections.State) (api.Repository, error) {
 		return api.Repository{
 			Name: filepath.Base(c.root), Root: c.root, Sequence: s.Sequence, Time: s.Time, LastSequence: c.rt.journal.Head().Sequence,
-			Tasks: len(s.Tasks), Graphs: len(s.Graphs), LiveSessions: len(s.LiveSessions),
+			Tasks: s.Tasks.Len, Graphs: s.Graphs.Len, LiveSessions: len(s.LiveSessions),
 		}, nil
 	})
 	if c.rt.isReader() {

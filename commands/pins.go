@@ -15,6 +15,7 @@ import (
 	"coordinate-agents/commands/git/pin"
 	"coordinate-agents/commands/git/worktrees"
 	"coordinate-agents/commands/repo"
+	"coordinate-agents/commands/store"
 	"coordinate-agents/projections"
 	"coordinate-agents/schemas"
 	"coordinate-agents/schemas/api"
@@ -71,7 +72,7 @@ func (c *Call) collectPins(in api.GCInput, before time.Time) (err error) {
 	for _, path := range pathsIn(c.rt.pinsFile("")) {
 		id := schemas.TaskID(filepath.Base(path))
 		var landed, awaitsRelease bool
-		due := read(c.rt, func(s *projections.State) bool {
+		due := store.View(c.rt.store, func(s *projections.State) bool {
 			at, finished := s.FinishedAt(id)
 			landed, awaitsRelease = s.Release(id) != nil && len(s.Release(id).Landed) > 0, s.Releasable(id)
 			return finished && !at.Std().After(before)
@@ -98,7 +99,7 @@ func (rt *Runtime) pinsNow(id schemas.TaskID) (pin.Snapshot, bool) {
 	if !found {
 		return pins, false
 	}
-	moves := read(rt, (*projections.State).BranchMoves)
+	moves := store.View(rt.store, func(s *projections.State) []schemas.Landing { return slices.Clone(s.Landings) })
 	for {
 		i := slices.IndexFunc(moves, func(m schemas.Landing) bool { return pins.Refs["refs/heads/"+m.Branch] == string(m.From) })
 		if i < 0 {

@@ -8,6 +8,7 @@ import (
 
 	"coordinate-agents/commands/decide"
 	"coordinate-agents/commands/remote"
+	"coordinate-agents/commands/store"
 	"coordinate-agents/projections"
 	"coordinate-agents/projections/view"
 	"coordinate-agents/schemas"
@@ -40,20 +41,14 @@ type pool struct {
 	mentioned map[schemas.SessionID]time.Time
 	// busy are the attempts that are being sent or received, and resend those whose bundle is wanted again.
 	busy, resend map[schemas.SessionID]bool
-	// orphans are the inputs that an earlier daemon had queued.
-	orphans map[schemas.SessionID][]string
-}
-
-func newPool() *pool {
-	return &pool{
-		settled: make(chan struct{}), heard: map[schemas.WorkerID]time.Time{}, mentioned: map[schemas.SessionID]time.Time{},
-		busy: map[schemas.SessionID]bool{}, resend: map[schemas.SessionID]bool{}, orphans: map[schemas.SessionID][]string{},
-	}
 }
 
 // connectPool reaches the workers, where the journal is on a cluster. It comes before any effect, which may need them.
 func (rt *Runtime) connectPool(settings schemas.ClusterSettings) {
-	p := rt.pool
+	p := rt.pool()
+	p.settled = make(chan struct{})
+	p.heard, p.mentioned = map[schemas.WorkerID]time.Time{}, map[schemas.SessionID]time.Time{}
+	p.busy, p.resend = map[schemas.SessionID]bool{}, map[schemas.SessionID]bool{}
 	p.silence = cmp.Or(settings.WorkerSilence.Std(), workerSilenceDefault)
 	if settings.InUse {
 		// A coordinator that names no user for its workers may simply have none.
@@ -66,10 +61,10 @@ func (rt *Runtime) connectPool(settings schemas.ClusterSettings) {
 
 // openPool begins to hear workers. Those that the journal knows, and that have no work and do not answer, are gone.
 func (rt *Runtime) openPool() {
-	p := rt.pool
+	p := rt.pool()
 	close(p.settled)
 	unheard := func() []api.Worker {
-		return slices.DeleteFunc(read(rt, view.Workers), func(w api.Worker) bool {
+		return slices.DeleteFunc(store.View(rt.store, view.Workers), func(w api.Worker) bool {
 			return w.State == schemas.WorkerStateGone || p.silentFor(w.ID, false) < p.silence
 		})
 	}
@@ -100,7 +95,7 @@ func (rt *Runtime) listenForWorkers(settings schemas.ClusterSettings) error {
 		link.Close()
 		return err
 	}
-	rt.pool.link = link
+	rt.pool().link = link
 	return nil
 }
 
@@ -118,10 +113,10 @@ func (p *pool) silentFor(id schemas.WorkerID, excused bool) time.Duration {
 func (rt *Runtime) watchWorkers() {
 	// It is deaf at first, and after this process has been asleep.
 	for deaf := true; ; {
-		deaf = deaf || !rt.pool.link.Connected() || rt.journal.Writable() != nil
-		for _, worker := range read(rt, view.Workers) {
-			if worker.State != schemas.WorkerStateGone && rt.pool.silentFor(worker.ID, deaf) > rt.pool.silence {
-				rt.loseWorker(worker.ID, "has been silent for "+rt.pool.silence.String())
+		deaf = deaf || !rt.pool().link.Connected() || rt.journal.Writable() != nil
+		for _, worker := range store.View(rt.store, view.Workers) {
+			if worker.State != schemas.WorkerStateGone && rt.pool().silentFor(worker.ID, deaf) > rt.pool().silence {
+				rt.loseWorker(worker.ID, "has been silent for "+rt.pool().silence.String())
 			}
 		}
 		began := time.Now().Round(0) // By the wall clock, which goes on while a laptop sleeps.
@@ -159,16 +154,16 @@ func (c *Call) hear(beat remote.Beat) (ack remote.Ack, err error) {
 	if err := checkBeat(beat); err != nil {
 		return ack, err
 	}
-	<-c.rt.pool.settled
-	known := read(c.rt, func(s *projections.State) projections.Worker { return s.Workers[id] })
+	<-c.rt.pool().settled
+	known := store.View(c.rt.store, func(s *projections.State) projections.Worker { return s.Workers[id] })
 	if known.Instance == beat.Offer.Instance || !known.Present() {
-		c.rt.pool.silentFor(id, true)
+		c.rt.pool().silentFor(id, true)
 	}
 	if beat.Leaving {
 		return ack, c.takeLeave(beat, known)
 	}
 	join := func(s *projections.State) (decide.Events, error) { return decide.JoinWorker(s, beat.Offer) }
-	if events, err := query(c.rt, join); events != nil {
+	if events, err := store.Query(c.rt.store, join); events != nil {
 		if _, err = c.commit(join); err != nil {
 			return ack, err
 		}
@@ -176,7 +171,7 @@ func (c *Call) hear(beat remote.Beat) (ack remote.Ack, err error) {
 		return ack, err
 	}
 	// Work that was placed before the drain may still be on its way.
-	underWay := read(c.rt, func(s *projections.State) int { return len(s.WorkOn()[id]) }) > len(beat.Attempts)
+	underWay := store.View(c.rt.store, func(s *projections.State) int { return len(s.WorkOn()[id]) }) > len(beat.Attempts)
 	ack.Drain, ack.Settled = known.State == schemas.WorkerStateDraining && !underWay, map[schemas.SessionID]bool{}
 	for _, attempt := range beat.Attempts {
 		c.hearOf(id, attempt, &ack)
@@ -197,12 +192,10 @@ func (c *Call) takeLeave(beat remote.Beat, known projections.Worker) error {
 }
 
 func (c *Call) hearOf(worker schemas.WorkerID, attempt remote.Attempt, ack *remote.Ack) {
-	session := read(c.rt, func(s *projections.State) projections.Session {
-		return *cmp.Or(s.Sessions[attempt.ID], &projections.Session{})
-	})
-	p := c.rt.pool
+	session := c.rt.sessionCopy(attempt.ID)
+	p := c.rt.pool()
 	p.Lock()
-	resend, orphans := p.resend[attempt.ID], p.orphans[attempt.ID]
+	resend := p.resend[attempt.ID]
 	delete(p.resend, attempt.ID)
 	if session.Record.Worker == worker && session.Record.State.Live() {
 		p.mentioned[attempt.ID] = time.Now()
@@ -215,7 +208,7 @@ func (c *Call) hearOf(worker schemas.WorkerID, attempt remote.Attempt, ack *remo
 			for i := range status.Deliveries {
 				status.Deliveries[i].Reason = c.workersText(status.Deliveries[i].Reason)
 			}
-			c.observeRemote(attempt.ID, status, orphans)
+			c.observeRemote(attempt.ID, status)
 		}
 	case attempt.Outcome == nil:
 		ack.Stop = append(ack.Stop, attempt.ID)
@@ -224,7 +217,7 @@ func (c *Call) hearOf(worker schemas.WorkerID, attempt remote.Attempt, ack *remo
 	case resend:
 		ack.Resend = append(ack.Resend, attempt.ID)
 	case p.claim(attempt.ID):
-		c.rt.effects.Go(func() {
+		c.rt.calls.Go(func() {
 			defer p.release(attempt.ID)
 			c.receive(session, *attempt.Outcome)
 		})
@@ -252,14 +245,14 @@ func (p *pool) release(id schemas.SessionID) {
 // missAttempts interrupts the sessions of which a worker, though it is heard, keeps saying nothing.
 // It goes by when the beat arrived, since hearing that may have waited long for the journal.
 func (c *Call) missAttempts(worker schemas.WorkerID, arrived time.Time) {
-	live := read(c.rt, func(s *projections.State) map[schemas.SessionID]schemas.WorkerID {
+	live := store.View(c.rt.store, func(s *projections.State) map[schemas.SessionID]schemas.WorkerID {
 		live := map[schemas.SessionID]schemas.WorkerID{}
 		for _, id := range s.LiveSessions {
-			live[id] = s.Sessions[id].Record.Worker
+			live[id] = s.Session(id).Record.Worker
 		}
 		return live
 	})
-	for _, id := range c.rt.pool.unmentioned(worker, live, arrived) {
+	for _, id := range c.rt.pool().unmentioned(worker, live, arrived) {
 		_, _ = c.commit(func(s *projections.State) (decide.Events, error) {
 			return decide.Interrupt(s, id, "does not have the assignment"), nil
 		})
@@ -272,7 +265,7 @@ func (p *pool) unmentioned(worker schemas.WorkerID, live map[schemas.SessionID]s
 	for id := range p.mentioned {
 		if live[id] == "" {
 			delete(p.mentioned, id)
-			delete(p.orphans, id)
+
 		}
 	}
 	for id, owner := range live {
@@ -287,7 +280,7 @@ func (p *pool) unmentioned(worker schemas.WorkerID, live map[schemas.SessionID]s
 
 func (rt *Runtime) whyNoWorkers() *schemas.Error {
 	switch {
-	case rt.isReader() || rt.pool.link != nil:
+	case rt.isReader() || rt.pool().link != nil:
 		return nil
 	case !rt.journal.Replicated():
 		return schemas.Errorf(schemas.CodeUnsupportedCapability, "workers join through a NATS cluster, and this journal is embedded").
@@ -308,11 +301,20 @@ func workerDrain(c *Call, in api.WorkerRef) (out api.WorkerResult, err error) {
 	if err := c.refuseInSession("drain a worker"); err != nil {
 		return out, err
 	}
-	_, err = c.act(func(s *projections.State) (decide.Events, error) { return decide.DrainWorker(s, in.Worker) })
-	for _, worker := range read(c.rt, view.Workers) {
+	_, err = c.commitOnce(func(s *projections.State) (decide.Events, error) { return decide.DrainWorker(s, in.Worker) })
+	for _, worker := range store.View(c.rt.store, view.Workers) {
 		if worker.ID == in.Worker {
 			out.Worker = worker
 		}
 	}
 	return out, err
+}
+
+func (rt *Runtime) pool() *pool { return memoryOf[pool](rt) }
+
+// closePool hears no more workers.
+func (rt *Runtime) closePool() {
+	if link := rt.pool().link; link != nil {
+		link.Close()
+	}
 }

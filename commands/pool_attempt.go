@@ -15,6 +15,7 @@ import (
 	"coordinate-agents/commands/git/merge"
 	"coordinate-agents/commands/git/saving"
 	"coordinate-agents/commands/remote"
+	"coordinate-agents/commands/store"
 	"coordinate-agents/projections"
 	"coordinate-agents/schemas"
 	"coordinate-agents/schemas/api"
@@ -27,35 +28,34 @@ import (
 // askTimeout is how long a worker has for one answer.
 const askTimeout = 3 * time.Second
 
-// handToWorker is handOver for an assignment that was placed on a worker.
-func (c *Call) handToWorker(j job, agent api.Agent, ready prepared) {
-	worker, id := j.Record.Dispatch.Worker, j.assignment.Session
-	requested := schemas.SessionRequested{Adapter: agent.Adapter, Cwd: j.Directory, Launcher: "worker", Worker: worker}
-	defer c.rt.locks.lock(string(id))()
-	c.rt.pool.claim(id)
-	defer c.rt.pool.release(id)
-	events := c.record(func(s *projections.State) decide.Events {
-		if w := s.Work(j.ID); w.Holds(j.assignment.Sequence) && !s.Workers[worker].Present() {
-			return append(ready.events, decide.On(j.ID, schemas.WorkWithdrawn{Reason: "its worker left before it was given the work"}))
-		}
-		return append(ready.events, decide.HandOver(s, j.ID, j.assignment.Sequence, decide.Handover{Prepared: ready.WorkPrepared, Session: &requested})...)
-	})
-	if _, _, handed := findEvent[schemas.WorkPrepared](events); !handed {
-		return
-	}
-	ctx, cancel := c.rt.while(c.rt.serving, func(s *projections.State) bool { return s.Sessions[id].Usable() })
+// workerVenue is the venue of the sessions that are placed on workers.
+type workerVenue struct{}
+
+// Request asks for a session that stands for the worker's own, which picks the command.
+func (workerVenue) Request(_ *Call, j job, l launcher, _ prepared) (h handover, err error) {
+	h.Session = &schemas.SessionRequested{Adapter: l.agent.Adapter, Cwd: j.Directory, Launcher: "worker", Worker: j.Record.Dispatch.Worker}
+	h.attachments = []attachment{attach[schemas.SessionRequested](j)}
+	return h, nil
+}
+
+// Start offers the attempt to its worker.
+func (workerVenue) Start(ctx context.Context, c *Call, id schemas.SessionID, attached any) error {
+	j := attached.(job)
+	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
+	defer context.AfterFunc(c.rt.serving, cancel)()
+	c.rt.pool().claim(id)
+	defer c.rt.pool().release(id)
 	// Once ctx has ended, whatever ended it records how; after a stop of the daemon, the worker's beats tell.
-	if err := c.offer(ctx, j, worker); err != nil && ctx.Err() == nil {
-		failure := c.redactError(fromWorker(worker, err))
-		end := decide.Ending{SessionEnded: schemas.SessionEnded{State: schemas.SessionFailed, Error: failure.Message}, StartError: failure, Left: j.Left}
-		c.record(func(s *projections.State) decide.Events { return decide.EndSession(s, id, end) })
+	if err := c.offer(ctx, j, j.Record.Dispatch.Worker); err != nil && ctx.Err() == nil {
+		return fromWorker(j.Record.Dispatch.Worker, err)
 	}
+	return nil
 }
 
 // offer sends the commits that the worker lacks, and then the assignment.
 func (c *Call) offer(ctx context.Context, j job, worker schemas.WorkerID) error {
-	link, id := c.rt.pool.link, j.assignment.Session
+	link, id := c.rt.pool().link, j.attempt.Session
 	insist := func(ask remote.Ask) (answer remote.Answer, err error) {
 		for err = remote.ErrSilent; errors.Is(err, remote.ErrSilent) && ctx.Err() == nil; {
 			answer, err = link.Ask(ctx, c.rt.offerOf(worker), ask, askTimeout)
@@ -127,15 +127,15 @@ func (c *Call) receive(session projections.Session, outcome remote.Outcome) {
 		outcome, fault = c.withoutLeaks(work, outcome)
 	}
 	if fault != nil && !schemas.HasCode(fault, schemas.CodeGitFailed) && !schemas.HasCode(fault, schemas.CodeEvidenceInvalid) {
-		c.rt.pool.Lock()
-		defer c.rt.pool.Unlock()
-		c.rt.pool.resend[id] = errors.Is(fault, remote.ErrMissing)
+		c.rt.pool().Lock()
+		defer c.rt.pool().Unlock()
+		c.rt.pool().resend[id] = errors.Is(fault, remote.ErrMissing)
 		return
 	}
 	if fault != nil {
 		outcome.Commit = ""
 	}
-	defer c.rt.lockWork(work)()
+	defer c.rt.holdWork(work)()
 	returned := schemas.AttemptReturned{Commit: outcome.Commit}
 	end := decide.Ending{SessionEnded: schemas.SessionEnded{State: schemas.SessionExited}}
 	j, superseded := c.rt.jobOf(id, 0)
@@ -156,7 +156,7 @@ func (c *Call) receive(session projections.Session, outcome remote.Outcome) {
 	if found {
 		end.Left = c.rt.leftBehind(now)
 	}
-	returned.Accepted = read(c.rt, func(s *projections.State) bool { return s.Sessions[id].Reported })
+	returned.Accepted = store.View(c.rt.store, func(s *projections.State) bool { return s.Session(id).Reported })
 	if !returned.Accepted && outcome.Error == nil {
 		returned.Refusal = "the attempt was superseded"
 		if end.StartError != nil {
@@ -171,20 +171,20 @@ func (c *Call) receive(session projections.Session, outcome remote.Outcome) {
 			return
 		}
 	}
-	if journalFault(fault) || c.rt.life.Err() != nil {
+	if store.JournalFault(fault) || c.rt.life.Err() != nil {
 		return
 	}
 	c.record(func(s *projections.State) decide.Events {
-		if s.Sessions[id].Returned {
+		if s.Session(id).Returned {
 			return nil
 		}
 		events := decide.EndSession(s, id, end)
 		if w := s.Work(work); events == nil && awaited && w != nil && w.Phase != projections.Running {
 			events = decide.Leave(w, end.Left)
 		}
-		return append(events, decide.OnSession(s.Sessions[id], returned))
+		return append(events, decide.OnSession(s.Session(id), returned))
 	})
-	c.rt.watchers.Go(func() { c.rt.pool.link.Discard(c.rt.serving, id) })
+	c.rt.watchers.Go(func() { c.rt.pool().link.Discard(c.rt.serving, id) })
 }
 
 // actingFor returns the daemon's call, with the environment in which Git is run for a graph.
@@ -203,7 +203,7 @@ func (c *Call) fetch(attempt schemas.SessionID, commit schemas.Commit) error {
 		return err
 	}
 	return c.rt.withBundleFile(remote.Homeward(attempt), func(path string) error {
-		if err := c.rt.pool.link.Download(c.rt.serving, remote.Homeward(attempt), path); err != nil {
+		if err := c.rt.pool().link.Download(c.rt.serving, remote.Homeward(attempt), path); err != nil {
 			return err
 		}
 		if err := bundle.Unpack(c.rt.life, c.git(), path); err != nil {
@@ -213,7 +213,7 @@ func (c *Call) fetch(attempt schemas.SessionID, commit schemas.Commit) error {
 	})
 }
 
-// bringBranchTo moves a subtask's branch to a worker's commit, with its worktree if it has one. The caller holds the work's lock.
+// bringBranchTo moves a subtask's branch to a worker's commit, with its worktree if it has one. The caller holds the work's queue.
 func (c *Call) bringBranchTo(j job, commit schemas.Commit) error {
 	ctx, branch := c.rt.life, "refs/heads/"+j.Worktree.Branch
 	if descends, err := c.git().IsAncestor(ctx, j.StartCommit, commit); !descends {
@@ -227,16 +227,16 @@ func (c *Call) bringBranchTo(j job, commit schemas.Commit) error {
 	switch {
 	case err != nil || treeErr != nil:
 		return cmp.Or(err, treeErr)
-	case onTop || j.assignment.Sequence == 0:
+	case onTop || j.attempt.Sequence == 0:
 		return merge.FastForward(ctx, tree, commit)
 	default:
 		// The agent has rewritten what an earlier attempt left.
-		return saving.StartOver(ctx, tree, j.Worktree.Branch, commit, j.checkout, savedRefOf(j.ID, j.assignment.Sequence))
+		return saving.StartOver(ctx, tree, j.Worktree.Branch, commit, j.checkout, savedRefOf(j.ID, j.attempt.Sequence))
 	}
 }
 
 // takeOutcome brings an open assignment's worktree to the worker's commit, and verifies
-// the report. It returns why the assignment has failed. The caller holds the work's lock.
+// the report. It returns why the assignment has failed. The caller holds the work's queue.
 func (c *Call) takeOutcome(j job, outcome remote.Outcome) (err error) {
 	if outcome.Commit != "" {
 		err = c.bringBranchTo(j, outcome.Commit)
@@ -259,5 +259,8 @@ func (c *Call) takeOutcome(j job, outcome remote.Outcome) (err error) {
 		Summary: lastBytes(c.redact(outcome.Summary), schemas.DetailsBytesMax), Commit: string(outcome.Commit), Round: j.Record.Round,
 		NoChanges: outcome.NoChanges, AllowMarkers: outcome.AllowMarkers,
 	}
-	return c.persist(func() error { return c.verifyReport(j, report, nil) })
+	return c.rt.store.Persist(func() error {
+		_, err := c.verifyReport(j, report, nil)
+		return err
+	})
 }

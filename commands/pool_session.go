@@ -6,6 +6,7 @@ import (
 
 	"coordinate-agents/commands/decide"
 	"coordinate-agents/commands/remote"
+	"coordinate-agents/commands/store"
 	"coordinate-agents/projections"
 	"coordinate-agents/schemas"
 	"coordinate-agents/schemas/api"
@@ -17,8 +18,8 @@ const SessionView = "session.view"
 
 // workerOf gives "" for a session on this machine.
 func (rt *Runtime) workerOf(id schemas.SessionID) schemas.WorkerID {
-	return read(rt, func(s *projections.State) schemas.WorkerID {
-		if session := s.Sessions[id]; session != nil {
+	return store.View(rt.store, func(s *projections.State) schemas.WorkerID {
+		if session := s.Session(id); session != nil {
 			return session.Record.Worker
 		}
 		return ""
@@ -26,15 +27,15 @@ func (rt *Runtime) workerOf(id schemas.SessionID) schemas.WorkerID {
 }
 
 func (rt *Runtime) offerOf(id schemas.WorkerID) schemas.WorkerJoined {
-	return read(rt, func(s *projections.State) schemas.WorkerJoined { return s.Workers[id].WorkerJoined })
+	return store.View(rt.store, func(s *projections.State) schemas.WorkerJoined { return s.Workers[id].WorkerJoined })
 }
 
 // askAbout asks a session's worker, once.
 func (c *Call) askAbout(id schemas.SessionID, ask remote.Ask, limit time.Duration) (answer remote.Answer, err error) {
 	worker := c.rt.workerOf(id)
 	ask.Attempt, err = id, remote.ErrSilent
-	if c.rt.pool.link != nil {
-		answer, err = c.rt.pool.link.Ask(c.ctx, c.rt.offerOf(worker), ask, limit)
+	if c.rt.pool().link != nil {
+		answer, err = c.rt.pool().link.Ask(c.ctx, c.rt.offerOf(worker), ask, limit)
 	}
 	if errors.Is(err, remote.ErrSilent) {
 		err = schemas.Errorf(schemas.CodeWorkerUnreachable, "%s is on worker %s, which does not answer", id, worker).
@@ -44,19 +45,13 @@ func (c *Call) askAbout(id schemas.SessionID, ask remote.Ask, limit time.Duratio
 }
 
 // observeRemote is observe that takes the journal's lock only if there is news, and waits for no journal.
-func (c *Call) observeRemote(id schemas.SessionID, status sessions.Status, orphans []string) {
+func (c *Call) observeRemote(id schemas.SessionID, status sessions.Status) {
 	news := func(s *projections.State) (decide.Events, error) {
-		return decide.Observe(s, id, observationOf(status, orphans)), nil
+		return decide.Observe(s, id, c.rt.observationOf(status)), nil
 	}
-	if events, _ := query(c.rt, news); events != nil {
+	if events, _ := store.Query(c.rt.store, news); events != nil {
 		_, _ = c.commit(news) // The next beat says it again.
 	}
-}
-
-// closeRemote ends a session here whether or not its worker answers. One that does not stops the agent when it is next heard.
-func (c *Call) closeRemote(id schemas.SessionID, timeout time.Duration) {
-	_, _ = c.detached().askAbout(id, remote.Ask{Close: true}, timeout+askTimeout)
-	c.sessionEnded(id, sessions.Status{State: schemas.SessionExited, Closed: true})
 }
 
 func (c *Call) readRemote(out api.SessionReadResult, in api.SessionReadInput, until time.Time) (api.SessionReadResult, error) {
@@ -72,11 +67,23 @@ func sessionView(c *Call, in api.SessionViewStep) (out api.SessionViewStepResult
 	if err := c.checkReach(in.SessionID); err != nil {
 		return out, err
 	}
-	if read(c.rt, func(s *projections.State) bool {
-		return s.Sessions[in.SessionID] == nil || !s.Sessions[in.SessionID].Record.State.Live()
+	if store.View(c.rt.store, func(s *projections.State) bool {
+		return s.Session(in.SessionID) == nil || !s.Session(in.SessionID).Record.State.Live()
 	}) {
 		return api.SessionViewStepResult{Ended: true}, nil
 	}
 	answer, err := c.askAbout(in.SessionID, remote.Ask{View: &in}, framePatience+askTimeout)
 	return answer.View, err
+}
+
+// Send passes an input to the worker, whose beats then tell of its delivery.
+func (workerVenue) Send(c *Call, id schemas.SessionID, input sessions.Input) error {
+	_, err := c.askAbout(id, remote.Ask{Send: &input}, askTimeout)
+	return err
+}
+
+// Stop ends a session here whether or not its worker answers. One that does not stops the agent when it is next heard.
+func (workerVenue) Stop(c *Call, id schemas.SessionID, _ bool, timeout time.Duration) (sessions.Status, error) {
+	_, _ = c.askAbout(id, remote.Ask{Close: true}, timeout+askTimeout)
+	return sessions.Status{State: schemas.SessionExited, Closed: true}, nil
 }

@@ -126,7 +126,7 @@ func (c *Call) mergeDependencies(j job, tree git.Tree) (merged bool, err error) 
 		if err != nil || contained {
 			continue
 		}
-		if err = saving.SaveIgnoredInTheWay(ctx, tree, dependency.Commit, j.checkout, savedRefOf(j.ID, j.assignment.Sequence)); err != nil {
+		if err = saving.SaveIgnoredInTheWay(ctx, tree, dependency.Commit, j.checkout, savedRefOf(j.ID, j.attempt.Sequence)); err != nil {
 			break
 		}
 		var conflicts []string
@@ -153,7 +153,7 @@ func (c *Call) yieldToResolution(j job, tree git.Tree) (unfinished bool, err err
 	if err != nil || !ahead {
 		return true, err
 	}
-	return false, saving.StartOver(c.rt.life, tree, j.Worktree.Branch, head, j.checkout, savedRefOf(j.ID, j.assignment.Sequence))
+	return false, saving.StartOver(c.rt.life, tree, j.Worktree.Branch, head, j.checkout, savedRefOf(j.ID, j.attempt.Sequence))
 }
 
 // committedMarkers lists the files whose conflict markers come from none of the
@@ -174,4 +174,13 @@ func dependencyConflict(tree git.Tree, with string, paths []string) error {
 		Because(schemas.Cause{Kind: schemas.CauseDependenciesConflict, Path: tree.Dir})
 	err.Paths = paths
 	return err
+}
+
+// prepared is a directory that is ready for an agent.
+type prepared struct {
+	schemas.WorkPrepared
+	// events are outcomes to record whatever becomes of the assignment.
+	events decide.Events
+	// secrets are the entries that its session is to mask.
+	secrets []string
 }

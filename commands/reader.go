@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"coordinate-agents/commands/repo"
+	"coordinate-agents/commands/store"
 	"coordinate-agents/journal"
 	"coordinate-agents/schemas"
 )
@@ -18,67 +19,48 @@ var readable = []string{
 	"session.list", "session.status", "journal.tail", "journal.verify", "journal.replay",
 }
 
-// Follow returns a runtime that keeps up with a journal on a cluster, and answers
-// what that alone can tell. It needs no checkout, and writes nothing anywhere.
-func Follow(ctx context.Context, cluster schemas.Cluster, options Options) (*Runtime, error) {
+// Follow returns a server that keeps up with a journal on a cluster, and answers
+// what that alone can tell. It needs no checkout, and writes nothing but a temporary file.
+func Follow(ctx context.Context, cluster schemas.Cluster, options Options) (*Server, error) {
 	j, err := journal.Follow(ctx, cluster)
 	if err != nil {
 		return nil, err
 	}
 	// No path below this can be read or made.
-	rt := Offline(repo.Repo{Common: os.DevNull}, options)
-	rt.journal, rt.following = j, j.Cluster()
-	if err := rt.catchUp(ctx); err != nil {
+	server := Offline(repo.Repo{Common: os.DevNull}, options)
+	rt := server.rt
+	if rt.store, err = store.Open(ctx, j, store.Options{Log: options.Log}); err != nil {
 		_ = j.Close()
 		return nil, err
 	}
-	rt.watchers.Go(func() {
-		for rt.serving.Err() == nil {
-			err := j.AwaitMore(rt.serving)
-			if err == nil {
-				// Whoever the first new event wakes must not be told of an outage that is over.
-				rt.announce(func() { rt.behind = nil })
-				err = rt.catchUp(rt.serving)
-			}
-			rt.announce(func() { rt.behind = err })
-			if err != nil && rt.serving.Err() == nil {
-				time.Sleep(100 * time.Millisecond)
-			}
+	rt.journal, rt.following = j, j.Cluster()
+	rt.watchers.Go(server.keepUp)
+	return server, nil
+}
+
+func (server *Server) keepUp() {
+	for rt := server.rt; rt.serving.Err() == nil; {
+		err := rt.store.CatchUp(rt.serving)
+		if err == nil {
+			err = rt.journal.AwaitMore(rt.serving)
 		}
-	})
-	return rt, nil
+		// This comes before the next events, so that whoever they wake is not told of an outage that is over.
+		server.behind.Store(schemas.AsError(err))
+		if err != nil && rt.serving.Err() == nil {
+			time.Sleep(100 * time.Millisecond)
+		}
+	}
 }
-
-// catchUp applies what has been appended. After a read that failed half-way, it goes on from there.
-func (rt *Runtime) catchUp(ctx context.Context) error {
-	return rt.journal.Between(ctx, rt.state.Sequence, rt.journal.Head().Sequence, func(e schemas.Event) (err error) {
-		rt.announce(func() { err = rt.state.Apply(e) })
-		return err
-	})
-}
-
-// announce makes a change, and wakes whoever waits for one.
-func (rt *Runtime) announce(change func()) {
-	rt.mu.Lock()
-	defer rt.mu.Unlock()
-	change()
-	close(rt.changed)
-	rt.changed = make(chan struct{})
-}
-
-// isReader reports whether the runtime only follows a journal.
-func (rt *Runtime) isReader() bool { return rt.following.URL != "" }
 
 // checkReadable refuses what a reader cannot answer, and anything while it may be out of date.
-func (rt *Runtime) checkReadable(op *Operation) error {
-	if !rt.isReader() {
-		return nil
-	}
+func (server *Server) checkReadable(op *Operation) error {
+
 	if !slices.Contains(readable, op.Name) {
 		return schemas.Errorf(schemas.CodeUnsupportedCapability, "diffs and terminals are not in the journal, and this only reads that, from a cluster").
 			WithHint("look on the coordinator's machine")
 	}
-	rt.mu.RLock()
-	defer rt.mu.RUnlock()
-	return rt.behind
+	if behind := server.behind.Load(); behind != nil {
+		return behind
+	}
+	return nil
 }

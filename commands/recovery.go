@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"maps"
 	"slices"
-	"time"
 
 	"coordinate-agents/commands/decide"
+	"coordinate-agents/commands/store"
 	"coordinate-agents/projections"
 	"coordinate-agents/projections/view"
 	"coordinate-agents/projections/wording"
@@ -28,8 +28,8 @@ func (c *Call) beginRecovery(ref api.SubtaskRef, others bool) (*recovery, error)
 	if err != nil {
 		return nil, err
 	}
-	return query(c.rt, func(s *projections.State) (*recovery, error) {
-		r, g := &recovery{Call: c, graph: id}, s.Graphs[id]
+	return store.Query(c.rt.store, func(s *projections.State) (*recovery, error) {
+		r, g := &recovery{Call: c, graph: id}, s.Graph(id)
 		add := func(id schemas.SubtaskID) {
 			r.outcomes = append(r.outcomes, api.RecoveryOutcome{SubtaskID: id, Action: api.ActionNone})
 		}
@@ -72,8 +72,8 @@ func (r *recovery) mark(id schemas.SubtaskID, action api.Action) {
 }
 
 func (r *recovery) result() api.GraphRecoveryResult {
-	return read(r.rt, func(s *projections.State) api.GraphRecoveryResult {
-		return view.RecoveryResult(s, s.Graphs[r.graph], r.outcomes)
+	return store.View(r.rt.store, func(s *projections.State) api.GraphRecoveryResult {
+		return view.RecoveryResult(s, s.Graph(r.graph), r.outcomes)
 	})
 }
 
@@ -86,21 +86,21 @@ func graphRecover(c *Call, in api.SubtaskRef) (out api.GraphRecoveryResult, err 
 	}
 	for _, outcome := range r.outcomes {
 		j, _ := c.rt.job(r.work(outcome))
-		if !j.assignment.Prepared || j.assignment.OnBus() || j.onWorker() {
+		if !j.attempt.Prepared || j.attempt.Venue == projections.OnBus || j.onWorker() {
 			continue
 		}
-		session := j.assignment.Session
-		if c.settleHeldReport(session) {
+		session := j.attempt.Session
+		if c.acceptHeldReport(session) {
 			r.mark(outcome.SubtaskID, api.ActionAcceptedReport)
 		}
 		// The host's word may be a moment ahead of its watcher's.
-		c.rt.locks.lock(string(session))()
+		_ = c.rt.awaitEffects(func(e decide.Effect) bool { return e.Session == session && e.Kind == decide.StartSession })
 		if status, err := c.rt.host(session).Status(c.ctx); err == nil && !status.State.Live() {
-			_ = c.rt.await(c.ctx, func(s *projections.State) bool { return !s.Sessions[session].Record.State.Live() })
+			_ = c.rt.store.Await(c.ctx, store.Subject(session), func(s *projections.State) bool { return !s.Session(session).Record.State.Live() })
 		}
 	}
 	events, err := c.commit(func(s *projections.State) (decide.Events, error) {
-		g := s.Graphs[r.graph]
+		g := s.Graph(r.graph)
 		schedule := g.Schedule()
 		for i, outcome := range r.outcomes {
 			if subtask := g.Subtask(outcome.SubtaskID); subtask != nil {
@@ -117,8 +117,8 @@ func graphRecover(c *Call, in api.SubtaskRef) (out api.GraphRecoveryResult, err 
 
 // graphResume returns subtasks to the frontier. It launches and types nothing.
 func graphResume(c *Call, in api.GraphResumeInput) (out api.GraphRecoveryResult, err error) {
-	// Elsewhere a stopped graph is passed over, but here it is the one that is meant.
-	in.TaskID = cmp.Or(in.TaskID, c.earlierTask(), read(c.rt, decide.LatestUnapprovedGraph))
+	// With no ID, resume picks the latest graph, even a stopped one.
+	in.TaskID = cmp.Or(in.TaskID, store.View(c.rt.store, decide.LatestUnapprovedGraph))
 	r, err := c.beginRecovery(in.SubtaskRef, false)
 	if err == nil {
 		err = c.refuseUnattended(r.graph, "give its own graph more rounds")
@@ -127,16 +127,13 @@ func graphResume(c *Call, in api.GraphResumeInput) (out api.GraphRecoveryResult,
 		return out, err
 	}
 	var succeeded, running []schemas.SubtaskID
-	events, err := c.act(func(s *projections.State) (decide.Events, error) {
-		g := s.Graphs[r.graph]
+	events, err := c.commitOnce(func(s *projections.State) (decide.Events, error) {
+		g := s.Graph(r.graph)
 		succeeded, running = g.InPhase(projections.Succeeded), g.InPhase(projections.Running)
 		events, err := decide.ResumeGraph(g, in.SubtaskID)
 		return decide.Resuming(in.ResumeOptions, events), err
 	})
-	// The stop ended the watch on the deadline of a run that may not have ended yet.
-	if _, _, lifted := findEvent[schemas.TaskGraphResumed](events); lifted {
-		c.rt.enforceDeadline(r.graph)
-	}
+
 	for _, e := range events {
 		if slices.Contains(succeeded, e.SubtaskID) {
 			r.mark(e.SubtaskID, api.ActionReopened)
@@ -155,44 +152,49 @@ func graphResume(c *Call, in api.GraphResumeInput) (out api.GraphRecoveryResult,
 // graphStop stops subtasks, closes their sessions and removes their worktrees.
 // What was uncommitted is saved, and is put back if they are dispatched again.
 func graphStop(c *Call, in api.GraphStopInput) (out api.GraphRecoveryResult, err error) {
-	timeout, err := closeTimeout(in.CloseTimeout)
+	terms, err := closeTerms(in.CloseTimeout)
 	if err := cmp.Or(err, schemas.CheckText("the reason", in.Reason, schemas.DetailsBytesMax)); err != nil {
 		return out, err
 	}
+	reason := c.redact(in.Reason)
+	since := c.rt.store.Sequence() + 1
+	id, events, err := c.onceOnGraph(in.TaskID, func(id schemas.TaskID) (decide.Events, error) {
+		return c.commit(func(s *projections.State) (decide.Events, error) {
+			events, err := decide.StopGraph(s, s.Graph(id), in.SubtaskID, reason)
+			return terms.Apply(events), err
+		})
+	})
+	if err != nil {
+		return out, err
+	}
+	in.TaskID = id
 	r, err := c.beginRecovery(in.SubtaskRef, false)
 	if err != nil {
 		return out, err
 	}
-	reason := c.redact(in.Reason)
-	events, err := c.act(func(s *projections.State) (decide.Events, error) {
-		return decide.StopGraph(s, s.Graphs[r.graph], in.SubtaskID, reason)
-	})
-	if err != nil {
-		return out, err
+	var stopped []schemas.WorkID
+	for i, outcome := range r.outcomes {
+		work := r.work(outcome)
+		if err := c.rt.awaitHalt(work); err != nil {
+			r.outcomes[i].Error = c.redactError(err)
+		} else if j, _ := c.rt.job(work); j.Phase == projections.Stopped {
+			stopped = append(stopped, work)
+		}
 	}
-	c.noteLeftOnBus(events)
 	for _, e := range events {
+		since = min(since, e.Sequence)
 		if _, stopped := e.Data.(schemas.WorkStopped); stopped {
 			r.mark(e.SubtaskID, api.ActionStopped)
-		} else if _, closes := e.Data.(schemas.SessionCloseRequested); closes && e.SubtaskID.IsDuty() {
-			c.closeLater(decide.Events{e})
 		}
 	}
-	inParallel(r.outcomes, func(i int, outcome api.RecoveryOutcome) {
-		id := r.work(outcome)
-		defer c.rt.lockWork(id)()
-		if err := c.finishHalt(id, timeout); err != nil {
-			r.outcomes[i].Error = c.redactError(err)
-		} else if j, _ := c.rt.job(id); j.Phase == projections.Stopped {
-			r.clean(&r.outcomes[i], timeout)
-		}
-	})
+	_, refusals, err := c.requestRemovals(stopped, decide.Removal{CloseTerms: terms})
+	r.noteRemovals(stopped, since, refusals, err)
 	return r.result(), nil
 }
 
 // graphCleanup closes the sessions and removes the worktrees of all that is not running.
 func graphCleanup(c *Call, in api.GraphCleanupInput) (out api.GraphRecoveryResult, err error) {
-	timeout, err := closeTimeout(in.CloseTimeout)
+	terms, err := closeTerms(in.CloseTimeout)
 	if err != nil {
 		return out, err
 	}
@@ -200,49 +202,57 @@ func graphCleanup(c *Call, in api.GraphCleanupInput) (out api.GraphRecoveryResul
 	if err := cmp.Or(err, c.rt.journal.Writable()); err != nil {
 		return out, err
 	}
-	cleanUnlessRunning := func(i int, outcome api.RecoveryOutcome) {
-		id := r.work(outcome)
-		running := func() bool {
-			return read(c.rt, func(s *projections.State) bool {
-				w := s.Work(id)
-				return (w != nil && w.Phase == projections.Running) || (id.SubtaskID == schemas.IntegrationID && s.Graphs[id.TaskID].Integrating())
-			})
-		}
-		if !running() {
-			defer c.rt.lockWork(id)()
-			if !running() {
-				r.clean(&r.outcomes[i], timeout)
-				return
-			}
-		}
-		r.outcomes[i].Action = api.ActionSkippedRunning
-	}
-	inParallel(r.outcomes, cleanUnlessRunning)
-	// The others may have made the room that one lacked for its edits.
+	var idle []schemas.WorkID
 	for i, outcome := range r.outcomes {
-		if outcome.Error != nil && outcome.Error.Code == schemas.CodeEventWriteFailed {
-			cleanUnlessRunning(i, outcome)
+		if store.View(c.rt.store, func(s *projections.State) bool { return s.InUse(r.work(outcome)) }) {
+			r.outcomes[i].Action = api.ActionSkippedRunning
+		} else {
+			idle = append(idle, r.work(outcome))
 		}
 	}
-	return query(c.rt, func(s *projections.State) (api.GraphRecoveryResult, error) {
-		return view.CleanupResult(s, s.Graphs[r.graph], r.outcomes), nil
+	var refusals map[schemas.WorkID]error
+	since := c.rt.store.Sequence() + 1
+	events, err := c.once(func() (events decide.Events, err error) {
+		events, refusals, err = c.requestRemovals(idle, decide.Removal{CloseTerms: terms})
+		return events, err
+	})
+	if events != nil {
+		since = events[0].Sequence
+	}
+	r.noteRemovals(idle, since, refusals, err)
+	// The others may have made the room that one lacked for its edits.
+	for _, outcome := range r.outcomes {
+		if outcome.Error != nil && outcome.Error.Code == schemas.CodeEventWriteFailed {
+			again, since := []schemas.WorkID{r.work(outcome)}, c.rt.store.Sequence()+1
+			_, refusals, err := c.requestRemovals(again, decide.Removal{CloseTerms: terms})
+			r.noteRemovals(again, since, refusals, err)
+		}
+	}
+	return store.Query(c.rt.store, func(s *projections.State) (api.GraphRecoveryResult, error) {
+		return view.CleanupResult(s, s.Graph(r.graph), r.outcomes), nil
 	})
 }
 
-// clean removes one worktree. The caller holds the work's lock.
-func (r *recovery) clean(outcome *api.RecoveryOutcome, timeout time.Duration) {
-	id := r.work(*outcome)
-	removed, savedRef, err := r.removeWorktree(id, timeout)
-	if r.earlier != nil && !removed && err == nil {
-		savedRef = r.rt.worktree(id).SavedRef // a new daemon finished what the first call began
-	}
-	outcome.SavedRef, outcome.Error = savedRef, r.redactError(err)
-	switch {
-	case outcome.Changed:
-	case err != nil:
-		outcome.Action = api.ActionRefused
-	case removed:
-		outcome.Action, outcome.Changed = api.ActionCleaned, true
+// noteRemovals waits for the removals that were asked for at or after a sequence. requestErr is why none could be.
+func (r *recovery) noteRemovals(ids []schemas.WorkID, since uint64, refusals map[schemas.WorkID]error, requestErr error) {
+	for i := range r.outcomes {
+		outcome := &r.outcomes[i]
+		id := r.work(*outcome)
+		if !slices.Contains(ids, id) {
+			continue
+		}
+		removed, savedRef, err := r.rt.awaitRemoval(id, since)
+		if r.rt.worktree(id).State == projections.WorktreePresent {
+			err = cmp.Or(err, refusals[id], requestErr)
+		}
+		outcome.SavedRef, outcome.Error = savedRef, r.redactError(err)
+		switch {
+		case outcome.Changed:
+		case err != nil:
+			outcome.Action = api.ActionRefused
+		case removed:
+			outcome.Action, outcome.Changed = api.ActionCleaned, true
+		}
 	}
 }
 
@@ -252,14 +262,14 @@ func recoverInspect(c *Call, in api.SubtaskRef) (out api.RecoverInspectResult, e
 	if out.TaskResult, err = taskStatus(c, api.ViewInput{TaskRef: in.TaskRef}); err != nil {
 		return out, err
 	}
-	j, err := query(c.rt, func(s *projections.State) (job, error) { return mostInNeed(s, out.Task.ID, in.SubtaskID) })
+	j, err := store.Query(c.rt.store, func(s *projections.State) (job, error) { return mostInNeed(s, out.Task.ID, in.SubtaskID) })
 	if err != nil {
 		return out, err
 	}
 	halted := j.Phase == projections.Failed || j.Phase == projections.Stopped
 	out.LastError = wording.Failure(j.Record.LastError)
 	out.RecommendedRecovery = api.RecommendedRecovery{FactsOnly: true, ResumeRequired: halted, DispatchRequiredAfterResume: halted, Next: out.Task.Next}
-	out.Agent = api.RecoverAgent{ID: j.Record.Implementer, State: read(c.rt, func(s *projections.State) api.AgentState {
+	out.Agent = api.RecoverAgent{ID: j.Record.Implementer, State: store.View(c.rt.store, func(s *projections.State) api.AgentState {
 		return agentState(j.Phase, s.Bus.Inbox(j.Record.Implementer))
 	})}
 	if session, err := c.session(j.Record.SessionID); err == nil {
@@ -283,9 +293,9 @@ func recoverInspect(c *Call, in api.SubtaskRef) (out api.RecoverInspectResult, e
 }
 
 func mostInNeed(s *projections.State, id schemas.TaskID, named schemas.SubtaskID) (job, error) {
-	g := s.Graphs[id]
+	g := s.Graph(id)
 	if g == nil {
-		return jobFrom(s, &s.Tasks[id].Work), nil
+		return jobFrom(s, &s.Task(id).Work), nil
 	}
 	subtasks, err := decide.Select(g, named)
 	if err != nil {

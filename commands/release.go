@@ -8,6 +8,7 @@ import (
 	"coordinate-agents/commands/decide"
 	"coordinate-agents/commands/git/land"
 	"coordinate-agents/commands/repo"
+	"coordinate-agents/commands/store"
 	"coordinate-agents/projections"
 	"coordinate-agents/projections/view"
 	"coordinate-agents/schemas"
@@ -18,12 +19,12 @@ import (
 const releaseLock = "release"
 
 func (rt *Runtime) release(id schemas.TaskID) api.Release {
-	return read(rt, func(s *projections.State) api.Release { return *cmp.Or(view.Release(s, id), &api.Release{}) })
+	return store.View(rt.store, func(s *projections.State) api.Release { return *cmp.Or(view.Release(s, id), &api.Release{}) })
 }
 
 // releaseApprove records a person's authorization. It moves nothing.
 func releaseApprove(c *Call, in api.ReleaseApproveInput) (out api.ReleaseResult, err error) {
-	approval, err := query(c.rt, func(s *projections.State) (decide.Approval, error) { return decide.FindApproval(s, in.TaskID) })
+	approval, err := store.Query(c.rt.store, func(s *projections.State) (decide.Approval, error) { return decide.FindApproval(s, in.TaskID) })
 	if err := cmp.Or(c.refusePersonsOnly("authorize a release"), err); err != nil {
 		return out, err
 	}
@@ -40,7 +41,7 @@ func releaseApprove(c *Call, in api.ReleaseApproveInput) (out api.ReleaseResult,
 		return out, withResult{schemas.Errorf(schemas.CodeReleaseNotAuthorized, "the release of commit %s of %s was not confirmed", approval.Commit.Short(), approval.ID).At(schemas.StageConfirmation).
 			WithHint("if you have read the work and want it released: coordinate-agents release approve %s --confirm %s", approval.ID, schemas.ReleaseWord)}
 	}
-	_, err = c.act(func(s *projections.State) (decide.Events, error) { return decide.AuthorizeRelease(s, in.TaskID) })
+	_, err = c.commitOnce(func(s *projections.State) (decide.Events, error) { return decide.AuthorizeRelease(s, in.TaskID) })
 	out.Release = c.rt.release(in.TaskID)
 	out.Release.Credentials = credentials
 	return out, err
@@ -70,7 +71,7 @@ func (c *Call) checkUnmoved(approval decide.Approval) error {
 // merge is made and checked elsewhere, and the branch only then goes forward to it.
 func releaseLand(c *Call, in api.ReleaseLandInput) (out api.ReleaseResult, err error) {
 	id := in.TaskID
-	approval, err := query(c.rt, func(s *projections.State) (decide.Approval, error) { return decide.FindAuthorized(s, id) })
+	approval, err := store.Query(c.rt.store, func(s *projections.State) (decide.Approval, error) { return decide.FindAuthorized(s, id) })
 	if err := cmp.Or(c.refusePersonsOnly("land a release"), err); err != nil {
 		return out, err
 	}
@@ -80,11 +81,12 @@ func releaseLand(c *Call, in api.ReleaseLandInput) (out api.ReleaseResult, err e
 	if err != nil {
 		return out, err
 	}
+	c.rememberCaller(id)
 	_, err = c.commitOnProject(func(s *projections.State, p project) (decide.Events, error) {
 		return decide.StartLanding(s, id, landing, c.redactProject(p.ProjectConfig).Checks)
 	})
 	if err == nil && landing.From != landing.To {
-		err = c.land(approval, landing)
+		err = c.watchLanding(id)
 	}
 	out.Release = c.rt.release(id)
 	if err == nil && landing.From != landing.To && out.Release.LastError != nil {
@@ -93,34 +95,51 @@ func releaseLand(c *Call, in api.ReleaseLandInput) (out api.ReleaseResult, err e
 	return out, err
 }
 
-// land carries out a ReleaseLandingStarted. A failure is recorded in the release;
-// the error is for a daemon that stops meanwhile.
-func (c *Call) land(approval decide.Approval, landing schemas.Landing) error {
-	id := approval.ID
-	c.rememberCaller(id)
-	defer c.forgetCallerLater(id)
-	c.rt.startChecks(id)
-	// Whoever ends the command, or cancels its dialog, expects the branch to stay.
+// watchLanding waits for a landing to end. Whoever ends the command, or cancels its dialog, expects the branch to stay.
+func (c *Call) watchLanding(id schemas.TaskID) error {
 	wanted, callOff := context.WithCancel(c.ctx)
 	defer callOff()
 	defer context.AfterFunc(c.client, callOff)()
-	_ = c.watch(wanted, id, func(s *projections.State) bool { return !s.Release(id).Checks.Open() }) // It fails only as one of the first two cases.
-	var err error
-	switch release := c.rt.release(id); {
-	case c.ctx.Err() != nil:
-		return c.ctx.Err()
-	case !c.attended():
-		err = schemas.Errorf(schemas.CodeRuntimeError, "the landing was called off, and %s was not moved", landing.Branch).At(schemas.StageInterrupted)
-	case !decide.MayLand(&release):
+	if c.watch(wanted, id, func(s *projections.State) bool { return !s.Job(id).Landing() }) == nil {
 		return nil
-	default:
-		err = cmp.Or(c.checkUnmoved(approval), decide.CheckLandingTested(&release, c.redactProject(c.rt.trustedSettings()).Checks))
 	}
-	if err == nil {
-		err = land.Advance(c.rt.life, c.git(), landing.Branch, landing.From, landing.To)
+	defer c.rt.engine.Hold(decide.LandingQueue)()
+	if c.ctx.Err() != nil {
+		return c.ctx.Err()
 	}
-	c.record(func(s *projections.State) decide.Events { return decide.EndLanding(s, id, c.redactError(err)) })
-	return c.rt.life.Err()
+	c.record(func(s *projections.State) decide.Events {
+		return decide.EndLanding(s, id, calledOff(id, *s.Job(id).Release.Landing))
+	})
+	return nil
+}
+
+func calledOff(id schemas.TaskID, landing schemas.Landing) *schemas.Error {
+	return schemas.Errorf(schemas.CodeRuntimeError, "the landing was called off, and %s was not moved", landing.Branch).At(schemas.StageInterrupted)
+}
+
+// land carries out a ReleaseLandingStarted whose checks have passed. A failure is recorded in the release.
+func (c *Call) land(id schemas.TaskID) {
+	failure := c.redactError(c.advanceBranch(id))
+	c.record(func(s *projections.State) decide.Events { return decide.EndLanding(s, id, failure) })
+}
+
+func (c *Call) advanceBranch(id schemas.TaskID) error {
+	release := c.rt.release(id)
+	landing := *release.Landing
+	if !c.attended() {
+		return calledOff(id, landing)
+	}
+	approval, err := store.Query(c.rt.store, func(s *projections.State) (decide.Approval, error) { return decide.FindAuthorized(s, id) })
+	if err != nil {
+		return err
+	}
+	if err := c.checkUnmoved(approval); err != nil {
+		return err
+	}
+	if err := decide.CheckLandingTested(&release, c.redactProject(c.rt.trustedSettings()).Checks); err != nil {
+		return err
+	}
+	return land.Advance(c.rt.life, c.git(), landing.Branch, landing.From, landing.To)
 }
 
 // settleLanding records whether the branch of an interrupted landing has moved. It moves none.

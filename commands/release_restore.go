@@ -9,6 +9,7 @@ import (
 
 	"coordinate-agents/commands/git/disk"
 	"coordinate-agents/commands/git/pin"
+	"coordinate-agents/commands/store"
 	"coordinate-agents/projections"
 	"coordinate-agents/schemas"
 	"coordinate-agents/schemas/api"
@@ -17,7 +18,7 @@ import (
 
 // releaseRestore puts shared state back, and keeps all that it replaces.
 func releaseRestore(c *Call, in api.ReleaseRestoreInput) (out api.ReleaseRestoreResult, err error) {
-	found, err := query(c.rt, func(s *projections.State) (api.TaskResult, error) { return taskOrGraph(s, in.TaskID) })
+	found, err := store.Query(c.rt.store, func(s *projections.State) (api.TaskResult, error) { return taskOrGraph(s, in.TaskID) })
 	if err := cmp.Or(c.refusePersonsOnly("restore your Git state"), err); err != nil {
 		return out, err
 	}
@@ -58,7 +59,7 @@ func (c *Call) checkNoLandingUndone(change api.SharedChange) error {
 	if err != nil {
 		return err
 	}
-	for _, landing := range read(c.rt, (*projections.State).BranchMoves) {
+	for _, landing := range store.View(c.rt.store, func(s *projections.State) []schemas.Landing { return slices.Clone(s.Landings) }) {
 		if landing.Branch == change.Name && slices.Contains(lost, landing.To) {
 			return withResult{schemas.Errorf(schemas.CodeStaleIntegration, "the branch %s was not put back, since work has landed on it as %s", change.Name, landing.To.Short()).
 				WithHint("undo single commits with \"git revert\"")}

@@ -2,13 +2,17 @@ package commands
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"os"
 	"path/filepath"
+	"sync"
 	"time"
 
 	"coordinate-agents/adapters/platform"
 	"coordinate-agents/commands/repo"
+	"coordinate-agents/commands/store"
+	"coordinate-agents/projections"
 	"coordinate-agents/schemas"
 	"coordinate-agents/sessions/redact"
 )
@@ -22,17 +26,10 @@ func heldReportPath(r repo.Repo, id schemas.SessionID) string {
 	return filepath.Join(r.SessionDir(id), "report.json")
 }
 
-// journalFault reports whether err is the journal's doing, and not the report's.
-func journalFault(err error) bool {
-	return schemas.HasCode(err, schemas.CodeEventWriteFailed) || schemas.HasCode(err, schemas.CodeJournalDamaged) ||
-		schemas.HasCode(err, schemas.CodeDaemonUnavailable) || schemas.HasCode(err, schemas.CodeUpgradeRequired) ||
-		schemas.HasCode(err, schemas.CodeClusterUnreachable) || schemas.HasCode(err, schemas.CodeClusterUnfit) || schemas.HasCode(err, schemas.CodeLeaseHeld)
-}
-
 // HoldReport is for a client whose report ended in cause. If that is a fault of
 // the journal or the daemon, it leaves the report for the next daemon, and says so.
 func HoldReport(r repo.Repo, id schemas.SessionID, report schemas.Report, cause *schemas.Error) *schemas.Error {
-	if cause == nil || !journalFault(cause) || !id.Valid() {
+	if cause == nil || !store.JournalFault(cause) || !id.Valid() {
 		return cause
 	}
 	report.Summary = lastBytes(redact.New(os.Environ()).String(report.Summary), schemas.DetailsBytesMax)
@@ -80,68 +77,75 @@ func held(cause error) *schemas.Error {
 	return err.At(schemas.StageReportHeld).WithHint("your report is kept, and will be verified once that is mended; for the user: %s", err.Hint)
 }
 
+// reports is what is known of each live session's reports, and is not in the journal.
+type reports struct {
+	// held has the schemas.Report that could not be recorded, and refusals the words with which the last one was refused.
+	held, refusals sync.Map
+}
+
+// noteRefusal keeps why an agent's answer was refused, to be told if it then exits.
+func (c *Call) noteRefusal(j job, err error) {
+	if err != nil && j.attempt.Venue != projections.OnBus && !store.JournalFault(err) {
+		memoryOf[reports](c.rt).refusals.Store(j.attempt.Session, c.redactError(err).Message)
+	}
+}
+
+func (rt *Runtime) lastRefusal(id schemas.SessionID) string {
+	refusal, _ := memoryOf[reports](rt).refusals.Load(id)
+	words, _ := refusal.(string)
+	return words
+}
+
+// forgetReports is for a session that has ended, or gets a new assignment.
+func (rt *Runtime) forgetReports(id schemas.SessionID) {
+	memoryOf[reports](rt).held.Delete(id)
+	memoryOf[reports](rt).refusals.Delete(id)
+	if rt.life.Err() == nil {
+		_ = os.Remove(heldReportPath(rt.repo, id))
+	}
+}
+
 // holdReport keeps a report in memory, which works on a full disk too, and
 // verifies it when the journal recovers.
 func (c *Call) holdReport(id schemas.SessionID, report schemas.Report, cause error) error {
-	rt := c.rt
-	rt.memory.Lock()
-	_, waiting := rt.memory.heldReports[id]
-	rt.memory.heldReports[id] = report
-	rt.memory.Unlock()
-	background := c.detached()
-	if !waiting {
-		rt.watchers.Go(func() {
-			for rt.journal.Writable() != nil {
-				select {
-				case <-time.After(time.Second):
-				case <-rt.serving.Done():
-					return
-				}
-			}
-			background.settleHeldReport(id)
-		})
+	if _, waiting := memoryOf[reports](c.rt).held.Swap(id, report); !waiting {
+		c.rt.watchers.Go(func() { c.detached().acceptOnceWritable(id) })
 	}
 	return held(cause)
 }
 
-// settleHeldReport is acceptHeldReport for a caller that holds no lock.
-func (c *Call) settleHeldReport(id schemas.SessionID) bool {
-	j, err := c.rt.jobOf(id, 0)
-	if err != nil {
-		return false
+func (c *Call) acceptOnceWritable(id schemas.SessionID) {
+	for c.rt.journal.Writable() != nil {
+		select {
+		case <-time.After(time.Second):
+		case <-c.rt.serving.Done():
+			return
+		}
 	}
-	defer c.rt.lockWork(j.ID)()
-	return c.acceptHeldReport(id)
+	c.acceptHeldReport(id)
 }
 
-// acceptHeldReport verifies a session's held report, if it has one, and tells
-// whether that ended the assignment. The caller holds the work's lock.
+// acceptHeldReport verifies a session's held report, if it has one, and tells whether that was accepted.
 func (c *Call) acceptHeldReport(id schemas.SessionID) bool {
 	rt := c.rt
-	rt.memory.Lock()
-	report, found := rt.memory.heldReports[id]
-	rt.memory.Unlock()
-	if !found {
+	defer rt.locks.lock(heldReportPath(rt.repo, id))()
+	kept, inMemory := memoryOf[reports](rt).held.Load(id)
+	report, _ := kept.(schemas.Report)
+	if !inMemory {
 		data, err := os.ReadFile(heldReportPath(rt.repo, id))
 		if err != nil || schemas.Unmarshal(data, &report) != nil {
 			return false
 		}
 	}
-	j, err := rt.jobOf(id, report.Round)
-	if err == nil {
+	err := c.rt.store.Persist(func() error {
+		j, err := rt.jobOf(id, report.Round)
+		if err != nil {
+			return err
+		}
 		report.Round = j.Record.Round
-		err = c.persist(func() error { return c.accept(id, report) })
-	}
-	if rt.life.Err() == nil {
-		rt.dropHeldReport(id)
-	}
+		events, err := c.takeReport(j, report, nil)
+		return cmp.Or(err, rt.awaitCommit(events))
+	})
+	rt.forgetReports(id)
 	return err == nil
-}
-
-func (rt *Runtime) dropHeldReport(id schemas.SessionID) {
-	rt.memory.Lock()
-	defer rt.memory.Unlock()
-	delete(rt.memory.heldReports, id)
-	delete(rt.memory.refusals, id)
-	_ = os.Remove(heldReportPath(rt.repo, id))
 }

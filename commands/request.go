@@ -1,56 +1,134 @@
 package commands
 
 import (
-	"cmp"
+	"context"
 	"crypto/sha256"
 	"encoding/hex"
+	"errors"
 	"fmt"
 	"reflect"
+	"strings"
 
-	"coordinate-agents/commands/decide"
-	"coordinate-agents/projections"
+	"coordinate-agents/commands/store"
 	"coordinate-agents/schemas"
 	"coordinate-agents/schemas/api"
 )
 
-// requestState ties a call to its request ID. rt.writing guards recorded.
-type requestState struct {
-	mark schemas.RequestMark
-	// recorded is true once the journal holds the mark.
-	recorded bool
+// Request asks for one operation. It is what every door sends.
+type Request struct {
+	Operation string      `json:"operation"`
+	Input     schemas.Raw `json:"input"`
+	// Root is the working tree that the client is in.
+	Root string `json:"root"`
+	// Env is the client's environment, separated by NUL, with its platform.Limits. Only those are ever stored.
+	Env   []byte        `json:"env"`
+	Actor schemas.Actor `json:"actor"`
+	// RequestID is the user's key for the call. RetryID is one that the client
+	// made up, so that it can safely send the call again.
+	RequestID string `json:"requestId,omitzero"`
+	RetryID   string `json:"retryId,omitzero"`
+	// UnderAgent is true if a session, or a check of this repository, is among the client's
+	// ancestors. The client looks only for an operation that is ForPeople.
+	UnderAgent bool `json:"underAgent,omitzero"`
+	// Attended, if set, reports whether the client is still there to be answered.
+	Attended func() bool `json:"-"`
 }
 
-// flight is a changing call under way. Others with its request ID join it.
-type flight struct {
-	fingerprint string
-	landed      chan struct{}
-	response    Response
+// Response is a result or an error. A run that stops short has both.
+type Response struct {
+	Result schemas.Raw    `json:"result,omitzero"`
+	Error  *schemas.Error `json:"error,omitzero"`
+	// Notice is something about the repository that the caller should know, whatever it asked.
+	Notice string `json:"notice,omitzero"`
 }
 
-// change runs a changing operation as an effect of the runtime, at most once
-// for its request ID.
+// Failure is the response for an error.
+func Failure(err error) Response { return Response{Error: schemas.AsError(err)} }
+
+// Execute carries out a request. If ctx ends, a query stops waiting; a change
+// goes on. progress may be nil.
+func (server *Server) Execute(ctx context.Context, request Request, progress func(api.Progress)) (response Response) {
+	rt, op := server.rt, Find(request.Operation)
+	if op == nil {
+		return Failure(schemas.Errorf(schemas.CodeInvalidArgument, "there is no operation %q", request.Operation).
+			WithHint("if this client is newer than the daemon, run \"coordinate-agents daemon stop\""))
+	}
+	input := op.NewInput()
+	if err := schemas.UnmarshalStrict(request.Input, input); err != nil {
+		return Failure(invalid("bad input for %s: %v", op.Name, err))
+	}
+	if err := server.checkServes(op); err != nil {
+		return Failure(err)
+	}
+	if !op.AgentSide {
+		defer func() { response.Notice = rt.unmigrated() }()
+	}
+	env := strings.FieldsFunc(string(request.Env), func(r rune) bool { return r == 0 })
+	c := rt.newCall(op.Name, newCaller(request.Actor, request.Root, env, request.UnderAgent))
+	if progress != nil {
+		c.progress = func(now api.Progress) {
+			now.Silent = len(now.Attention) > 0 && !c.bellIsOn()
+			progress(now)
+		}
+	}
+	c.client = ctx
+	c.attended = func() bool { return ctx.Err() == nil && (request.Attended == nil || request.Attended()) }
+	if op.Changes && rt.journal != nil {
+		return c.change(op, input, request)
+	}
+	var cancel context.CancelFunc
+	c.ctx, cancel = context.WithCancel(ctx)
+	defer cancel()
+	defer context.AfterFunc(rt.serving, cancel)()
+	return responseOf(c.perform(op, input))
+}
+
+func (server *Server) checkServes(op *Operation) error {
+	switch rt := server.rt; {
+	case rt.unusable != nil && !op.diagnoses:
+		return rt.unusable
+	case rt.serving.Err() != nil:
+		return store.ErrStopping()
+	case rt.isReader():
+		return server.checkReadable(op)
+	default:
+		return nil
+	}
+}
+
+// change runs a changing operation apart from its client, and at most once for its request ID.
 func (c *Call) change(op *Operation, input any, request Request) Response {
+	if err := c.rt.git.CheckInPlace(); err != nil {
+		return Failure(err)
+	}
 	mark, err := markOf(op, input, request)
 	if err != nil {
 		return Failure(err)
 	}
-	stalled := c.rt.nextStall()
-	f, first := c.rt.join(mark)
-	if f.fingerprint != mark.Fingerprint {
-		return Failure(requestIDReused(mark.ID))
+	origin := store.Origin{Command: c.command, Actor: c.actor}
+	return responseOf(c.rt.store.Do(origin, mark, c.rt.calls.Go, func(r *store.Request) store.Answer {
+		c.request = r
+		return c.perform(op, input)
+	}))
+}
+
+func responseOf(answer store.Answer) Response {
+	return Response{Result: answer.Result, Error: answer.Error}
+}
+
+func (c *Call) perform(op *Operation, input any) store.Answer {
+	output, err := op.run(c, input)
+	if err != nil && c.rt.serving.Err() != nil && (errors.Is(err, context.Canceled) || c.rt.life.Err() != nil) {
+		return store.Answer{Error: schemas.AsError(store.ErrStopping())}
 	}
-	if first {
-		c.rt.effects.Go(func() {
-			f.response = c.once(op, input, mark)
-			c.rt.land(mark.ID, f)
-		})
+	answer := store.Answer{Error: c.redactError(err)}
+	if _, partial := errors.AsType[withResult](err); err == nil || partial {
+		c.noteResult(output)
+		if answer.Result, err = schemas.Marshal(output); err != nil {
+			return store.Answer{Error: schemas.AsError(err)}
+		}
 	}
-	select {
-	case <-f.landed:
-		return f.response
-	case <-stalled.happened:
-		return Failure(stalled.err)
-	}
+	return answer
 }
 
 func markOf(op *Operation, input any, request Request) (schemas.RequestMark, error) {
@@ -81,93 +159,4 @@ func comparableInput(input any) any {
 		}
 	}
 	return value.Interface()
-}
-
-func (rt *Runtime) join(mark schemas.RequestMark) (f *flight, first bool) {
-	rt.memory.Lock()
-	defer rt.memory.Unlock()
-	f = rt.memory.flights[mark.ID]
-	if f != nil {
-		return f, false
-	}
-	f = &flight{fingerprint: mark.Fingerprint, landed: make(chan struct{})}
-	if mark.ID != "" {
-		rt.memory.flights[mark.ID] = f
-	}
-	return f, true
-}
-
-func (rt *Runtime) land(id string, f *flight) {
-	rt.memory.Lock()
-	defer rt.memory.Unlock()
-	delete(rt.memory.flights, id)
-	close(f.landed)
-}
-
-// once answers from the journal if the call has been made before, and performs
-// it otherwise.
-func (c *Call) once(op *Operation, input any, mark schemas.RequestMark) Response {
-	if mark.ID == "" {
-		return c.perform(op, input)
-	}
-	before := read(c.rt, func(s *projections.State) projections.Request { return s.Requests.ByID[mark.ID] })
-	c.request = &requestState{mark: mark, recorded: before.First != 0}
-	if before.First != 0 {
-		if before.Fingerprint != mark.Fingerprint {
-			return Failure(requestIDReused(mark.ID))
-		}
-		var err error
-		if c.earlier, err = c.rt.journal.Message(c.ctx, cmp.Or(before.Answer, before.First)); err != nil {
-			return Failure(err)
-		}
-		if _, answer, found := findEvent[schemas.RequestCompleted](c.earlier); found {
-			return Response{Result: answer.Result, Error: answer.Error}
-		}
-	}
-	response := c.perform(op, input)
-	if mark.Fingerprint != "" {
-		c.keepAnswer(response)
-	}
-	return response
-}
-
-// keepAnswer records the response for repeats. A refusal that did nothing is
-// not kept, so the same ID can be used once its cause is mended. Nor is a watch
-// that ran out, so a repeat watches again.
-func (c *Call) keepAnswer(response Response) {
-	if err := response.Error; err != nil && (err.Code == schemas.CodeDaemonUnavailable || err.Code == schemas.CodeEventWriteFailed || err.Code == schemas.CodeWaitTimeout) {
-		return
-	}
-	// Should this fail, a repeat is answered from the call's first events instead.
-	_, _ = c.commit(func(*projections.State) (decide.Events, error) {
-		if response.Error != nil && !c.request.recorded {
-			return nil, nil
-		}
-		return decide.Events{decide.Note(schemas.RequestCompleted{ID: c.request.mark.ID, Result: response.Result, Error: response.Error})}, nil
-	})
-}
-
-// act commits a call's one decisive step. In a repeat it appends nothing, and
-// returns the events that the first call appended.
-func (c *Call) act(choose decision) (decide.Events, error) {
-	if c.earlier != nil {
-		return c.earlier, nil
-	}
-	return c.commit(choose)
-}
-
-// findEvent returns the first of events whose data is a T.
-func findEvent[T schemas.Payload](events []schemas.Event) (schemas.Event, T, bool) {
-	for _, e := range events {
-		if data, ok := e.Data.(T); ok {
-			return e, data, true
-		}
-	}
-	var none T
-	return schemas.Event{}, none, false
-}
-
-func requestIDReused(id string) error {
-	return schemas.Errorf(schemas.CodeRequestIDReused, "the request ID %q was already used with other arguments", id).
-		WithHint("use a new ID for a new request")
 }

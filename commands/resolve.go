@@ -7,6 +7,7 @@ import (
 	"coordinate-agents/commands/git"
 	"coordinate-agents/commands/git/merge"
 	"coordinate-agents/commands/git/mistakes"
+	"coordinate-agents/commands/store"
 	"coordinate-agents/projections"
 	"coordinate-agents/projections/view"
 	"coordinate-agents/projections/wording"
@@ -22,25 +23,20 @@ func graphResolve(c *Call, in api.GraphResolveInput) (out api.GraphResult, err e
 		return out, err
 	}
 	defer cancel()
-	id, err := c.findGraph(in.TaskID)
-	if err == nil && c.earlier == nil {
-		err = c.openResolution(id, in)
-	}
+	id, _, err := c.onceOnGraph(in.TaskID, func(id schemas.TaskID) (decide.Events, error) { return c.openResolution(id, in) })
 	if err != nil {
 		return out, err
 	}
 	c.rememberCaller(id)
-	c.rt.startChecks(id)
-	resolver := schemas.WorkID{TaskID: id, SubtaskID: schemas.ResolverID}
-	started, err := c.dispatch([]schemas.WorkID{resolver}, "")
-	if failure := schemas.AsError(cmp.Or(err, started.refusals[resolver])); failure != nil && !lostRace(failure) {
+	_, err = c.dispatchOne(decide.Order{Work: schemas.WorkID{TaskID: id, SubtaskID: schemas.ResolverID}})
+	if failure := schemas.AsError(err); failure != nil && !lostRace(failure) {
 		return out, failure
 	}
-	if err := c.watch(ctx, id, func(s *projections.State) bool { return !s.Graphs[id].Held() }); err != nil {
+	if err := c.watch(ctx, id, func(s *projections.State) bool { return !s.Graph(id).Held() }); err != nil {
 		return out, err
 	}
-	return query(c.rt, func(s *projections.State) (api.GraphResult, error) {
-		g := s.Graphs[id]
+	return store.Query(c.rt.store, func(s *projections.State) (api.GraphResult, error) {
+		g := s.Graph(id)
 		switch out, duty := view.GraphResult(s, g), g.Duties[schemas.ResolverID]; {
 		case g.Held():
 			return out, withResult{stillWorking(s, id, "the time to watch", "wait for it: coordinate-agents graph wait "+string(id))}
@@ -54,12 +50,12 @@ func graphResolve(c *Call, in api.GraphResolveInput) (out api.GraphResult, err e
 	})
 }
 
-func (c *Call) openResolution(id schemas.TaskID, in api.GraphResolveInput) error {
+func (c *Call) openResolution(id schemas.TaskID, in api.GraphResolveInput) (decide.Events, error) {
 	var conflict schemas.Conflict
-	target, err := query(c.rt, func(s *projections.State) (schemas.SubtaskID, error) {
-		target, err := decide.ConflictTarget(s.Graphs[id], in.SubtaskID)
+	target, err := store.Query(c.rt.store, func(s *projections.State) (schemas.SubtaskID, error) {
+		target, err := decide.ConflictTarget(s.Graph(id), in.SubtaskID)
 		if target == schemas.IntegrationID {
-			conflict = *s.Graphs[id].Integration.Conflict
+			conflict = *s.Graph(id).Integration.Conflict
 		}
 		return target, err
 	})
@@ -67,18 +63,17 @@ func (c *Call) openResolution(id schemas.TaskID, in api.GraphResolveInput) error
 		err = c.checkAgentsStart(nil, in.Agent)
 	}
 	if err != nil {
-		return err
+		return nil, err
 	}
-	defer c.rt.lockWork(schemas.WorkID{TaskID: id, SubtaskID: target})()
+	defer c.rt.holdWork(schemas.WorkID{TaskID: id, SubtaskID: target})()
 	if j, isSubtask := c.rt.job(schemas.WorkID{TaskID: id, SubtaskID: target}); isSubtask {
 		if conflict, err = c.dependencyClash(j); err != nil {
-			return err
+			return nil, err
 		}
 	}
-	_, err = c.commit(func(s *projections.State) (decide.Events, error) {
-		return decide.Resolve(s.Graphs[id], target, in.Agent, conflict)
+	return c.commit(func(s *projections.State) (decide.Events, error) {
+		return decide.Resolve(s.Graph(id), target, in.Agent, conflict)
 	})
-	return err
 }
 
 // dependencyClash finds the first of a subtask's dependencies that does not merge into its branch.
@@ -172,17 +167,4 @@ func (v *verifier) checkResolution() error {
 			WithHint("commit them, or report with --commit-all")
 	}
 	return v.checkResolvedFiles()
-}
-
-// integrateFromResolution carries out the IntegrationStarted that came with a resolver's report.
-func (c *Call) integrateFromResolution(graph schemas.TaskID) {
-	id := schemas.WorkID{TaskID: graph, SubtaskID: schemas.IntegrationID}
-	defer c.rt.lockWork(id)()
-	in, err := c.readIntegration(id, func(*projections.Graph) error { return nil })
-	if err != nil {
-		c.recordEvents(decide.On(schemas.WorkID{TaskID: graph}, schemas.IntegrationFailed{Error: c.redactError(err)}))
-		return
-	}
-	_ = in.finish(in.attempt(project{ProjectConfig: c.rt.settings()}, true)) // which records any failure
-	c.rt.startChecks(graph)
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"coordinate-agents/commands/decide"
+	"coordinate-agents/commands/store"
 	"coordinate-agents/projections"
 	"coordinate-agents/projections/view"
 	"coordinate-agents/projections/wording"
@@ -26,33 +27,35 @@ func run(c *Call, in api.RunInput) (out api.RunResult, err error) {
 		return out, err
 	}
 	defer cancel()
-	id, err := c.graphToRun(in)
-	if err != nil {
-		return out, err
-	}
-	c.rememberCaller(id)
-	events, err := c.commit(func(s *projections.State) (decide.Events, error) {
-		return decide.StartRun(s, s.Graphs[id], decide.Terms(s.Graphs[id], in, schemas.TimeOf(time.Now()))), nil
+	var id schemas.TaskID
+	events, err := c.once(func() (events decide.Events, err error) {
+		id, events, err = c.graphToRun(in)
+		return events, err
 	})
-	// A goal is recorded with its run.
-	if events != nil || in.Goal != nil && c.earlier == nil {
-		c.rt.watchers.Go(func() { c.rt.drive(id) })
-	}
 	if err != nil {
 		return out, err
 	}
-	c.rt.startChecks(id)
-	if err := c.watch(ctx, id, func(s *projections.State) bool { return !s.Graphs[id].RunActive() }); err != nil {
+	id = cmp.Or(id, decide.JobOf(events))
+	c.rememberCaller(id)
+	_, err = c.commit(func(s *projections.State) (decide.Events, error) {
+		return decide.StartRun(s, s.Graph(id), decide.Terms(s.Graph(id), in, schemas.TimeOf(time.Now()))), nil
+	})
+
+	if err != nil {
 		return out, err
 	}
-	out, err = query(c.rt, func(s *projections.State) (api.RunResult, error) { return runResult(s, s.Graphs[id]) })
+
+	if err := c.watch(ctx, id, func(s *projections.State) bool { return !s.Graph(id).RunActive() }); err != nil {
+		return out, err
+	}
+	out, err = store.Query(c.rt.store, func(s *projections.State) (api.RunResult, error) { return runResult(s, s.Graph(id)) })
 	switch out.Stop.Code {
 	case schemas.StopPlanReady:
 		plan, err := c.plan(id)
 		out.Plan = &plan
 		return out, err
 	case schemas.StopMaxTime:
-		_ = c.closeHosts(c.rt.closing(func(session *projections.Session) bool { return session.Record.TaskID == id }), closeTimeoutDefault)
+		_ = c.rt.awaitEffects(func(e decide.Effect) bool { return e.Work.TaskID == id && e.Kind == decide.CloseSession })
 	}
 	return out, err
 }
@@ -83,21 +86,23 @@ func checkRunInput(in api.RunInput) error {
 }
 
 // graphToRun creates or finds the graph, once its agents are known to be there.
-func (c *Call) graphToRun(in api.RunInput) (schemas.TaskID, error) {
+func (c *Call) graphToRun(in api.RunInput) (schemas.TaskID, decide.Events, error) {
 	reviewers := func(own schemas.AgentID) []schemas.AgentID {
 		if in.Review == schemas.ReviewByHuman || in.Review == "" && in.Reviewer == "" {
 			return nil
 		}
 		return []schemas.AgentID{cmp.Or(in.Reviewer, own)}
 	}
-	if in.Goal != nil && c.earlier == nil {
-		return c.setGoal(in)
+	if in.Goal != nil {
+		events, err := c.setGoal(in)
+		return decide.JobOf(events), events, err
 	}
 	if in.Graph != nil {
-		return c.createGraph(api.GraphFiles{Graph: in.Graph, IntentMap: in.IntentMap}, schemas.BaseDependencies,
+		events, err := c.createGraph(api.GraphFiles{Graph: in.Graph, IntentMap: in.IntentMap}, schemas.BaseDependencies,
 			func(spec schemas.GraphSpec) error {
 				return c.checkAgentsStart(implementersOf(spec), reviewers(spec.ParentTask.Reviewer)...)
 			})
+		return decide.JobOf(events), events, err
 	}
 	id, err := c.findGraph(in.TaskID)
 	if err == nil && (in.Yes || in.MaxRounds != nil || in.MaxTime != "" || in.Remind != nil || reviewers("") != nil) {
@@ -106,11 +111,11 @@ func (c *Call) graphToRun(in api.RunInput) (schemas.TaskID, error) {
 		err = c.refuseUnattended(id, "run its own graph")
 	}
 	if err != nil {
-		return "", err
+		return "", nil, err
 	}
 	var toStart, duties []schemas.AgentID
-	read(c.rt, func(s *projections.State) bool {
-		g := s.Graphs[id]
+	store.View(c.rt.store, func(s *projections.State) bool {
+		g := s.Graph(id)
 		for _, work := range workIDs(id, decide.NextStep(s, g).Dispatch) {
 			if work.SubtaskID != schemas.ReviewerID {
 				toStart = append(toStart, s.Work(work).Record.Implementer)
@@ -119,7 +124,7 @@ func (c *Call) graphToRun(in api.RunInput) (schemas.TaskID, error) {
 		duties = reviewers(cmp.Or(g.Terms().Reviewer, g.Parent.Reviewer))
 		return true
 	})
-	return id, c.checkAgentsStart(toStart, duties...)
+	return id, nil, c.checkAgentsStart(toStart, duties...)
 }
 
 // checkAgentsStart refuses implementers that cannot be started, and agents that cannot take a duty.
@@ -134,7 +139,7 @@ func (c *Call) checkAgentsStart(implementers []schemas.AgentID, duties ...schema
 	}
 	find := c.launcherFinder(p, user)
 	for i, id := range slices.Concat(duties, implementers) {
-		if _, registered := p.Agent(id); registered && i >= len(duties) && read(c.rt, func(s *projections.State) bool { return s.Offered(id) }) {
+		if _, registered := p.Agent(id); registered && i >= len(duties) && store.View(c.rt.store, func(s *projections.State) bool { return s.Offered(id) }) {
 			continue
 		}
 		l, err := find(id)
@@ -150,6 +155,10 @@ func (c *Call) checkAgentsStart(implementers []schemas.AgentID, duties ...schema
 
 func runResult(s *projections.State, g *projections.Graph) (api.RunResult, error) {
 	out, rest := api.RunResult{Graph: view.Graph(s, g), Stop: view.Stop(g)}, decide.NextStep(s, g).Rest
+	if rest == nil && g.Paused() {
+		out.Stop.Code, out.Stop.Reason = schemas.StopPaused, g.Run.Stop.Reason
+		return out, withResult{stoppedShort(g.ID(), out.Stop)}
+	}
 	if g.RunActive() || rest == nil {
 		out.Stop.Code = schemas.StopSubtasksRunning
 		return out, withResult{stillWorking(s, g.ID(), "the time to watch", "rejoin it: coordinate-agents run "+string(g.ID()))}

@@ -11,6 +11,7 @@ import (
 	"coordinate-agents/adapters"
 	"coordinate-agents/commands/decide"
 	"coordinate-agents/commands/secrets"
+	"coordinate-agents/commands/store"
 	"coordinate-agents/projections"
 	"coordinate-agents/schemas"
 	"coordinate-agents/schemas/api"
@@ -67,18 +68,12 @@ func sessionStatus(c *Call, in api.SessionViewInput) (api.SessionResult, error) 
 
 func sessionList(c *Call, in api.ListInput) (api.SessionListResult, error) {
 	out, err := queryAt(c, in.Moment, func(s *projections.State) (out api.SessionListResult, err error) {
-		var ids []schemas.SessionID
-		ids, out.Total, err = lister[schemas.SessionID, schemas.SessionState]{
-			from: newestFirst(s.SessionOrder), size: len(s.Sessions), states: schemas.SessionState("").Values(),
-			exists:  func(id schemas.SessionID) bool { return s.Sessions[id] != nil },
-			stateOf: func(id schemas.SessionID) schemas.SessionState { return s.Sessions[id].Record.State },
-			words: func(id schemas.SessionID) string {
-				record := s.Sessions[id].Record
-				return strings.Join([]string{string(record.Agent), string(record.Role), string(record.TaskID), string(record.SubtaskID), string(record.WorkspaceID)}, " ")
-			},
+		var ids []string
+		ids, out.Total, err = listing[schemas.SessionState]{
+			rows: s.Sessions.Rows(), size: s.Sessions.Len, states: schemas.SessionState("").Values(),
 		}.page(in.Page)
 		for _, id := range ids {
-			out.Sessions = append(out.Sessions, s.Sessions[id].Record)
+			out.Sessions = append(out.Sessions, s.Session(schemas.SessionID(id)).Record)
 		}
 		return out, err
 	})
@@ -156,7 +151,7 @@ func sessionAttach(c *Call, in api.SessionAttachInput) (api.SessionResult, error
 	if err := c.refuseInSession("type into another agent's terminal"); err != nil && !in.ReadOnly {
 		return api.SessionResult{}, err
 	}
-	id, err := query(c.rt, func(s *projections.State) (schemas.SessionID, error) {
+	id, err := store.Query(c.rt.store, func(s *projections.State) (schemas.SessionID, error) {
 		session, err := decide.SessionToAttach(s, in.Target, in.SubtaskID)
 		if err != nil {
 			return "", err
@@ -166,7 +161,8 @@ func sessionAttach(c *Call, in api.SessionAttachInput) (api.SessionResult, error
 	if err != nil {
 		return api.SessionResult{}, err
 	}
-	c.rt.locks.lock(string(id))() // wait for a start that is under way
+	// A start that fails shows in the session's record.
+	_ = c.rt.awaitEffects(func(e decide.Effect) bool { return e.Session == id && e.Kind == decide.StartSession })
 	return sessionStatus(c, api.SessionViewInput{SessionRef: api.SessionRef{SessionID: id}})
 }
 
@@ -179,82 +175,93 @@ func sessionInspect(c *Call, in api.SessionInspectInput) (api.SessionInspectResu
 // sessionOpen starts an agent in the checkout, with no assignment, or returns
 // one that is free there.
 func sessionOpen(c *Call, in api.SessionOpenInput) (out api.SessionOpenResult, err error) {
+	// Two calls at once get one session.
+	defer c.rt.locks.lock("open " + string(in.Agent))()
 	var id schemas.SessionID
-	if c.earlier != nil {
-		id = c.earlier[len(c.earlier)-1].SessionID
-		_, _, fresh := findEvent[schemas.SessionRequested](c.earlier)
-		out.Reused = !fresh
-		// An agent that provably never ran is still to be started. A folder that is gone proves nothing.
-		if status, err := c.rt.host(id).Status(c.ctx); err == nil && status.NeverStarted && !c.rt.logGone(id) {
-			c.earlier = nil
-		}
+	open := func() (events decide.Events, err error) {
+		id, events, err = c.openSession(in)
+		return events, err
 	}
-	if c.earlier == nil {
-		if id, out.Reused, err = c.openSession(in); err != nil {
-			return out, err
-		}
+	events, err := c.once(open)
+	id = cmp.Or(id, decide.SessionOf(events))
+	if err == nil && c.rt.lostBeforeItsStart(id) {
+		events, err = open()
 	}
+	if err != nil {
+		return out, err
+	}
+	if err := c.rt.awaitEffects(func(e decide.Effect) bool { return e.Session == id && e.Kind == decide.StartSession }); err != nil {
+		return out, err
+	}
+	if err := awaitEffectOf[schemas.SessionInputQueued](c.rt, events, decide.TypeInput); err != nil {
+		return out, err
+	}
+	_, _, started := decide.Find[schemas.SessionRequested](events)
+	out.Reused = !started
 	out.Session, err = c.session(id)
 	return out, err
 }
 
-func (c *Call) openSession(in api.SessionOpenInput) (id schemas.SessionID, reused bool, err error) {
+// lostBeforeItsStart reports whether an earlier daemon asked for a session whose agent provably never ran.
+func (rt *Runtime) lostBeforeItsStart(id schemas.SessionID) bool {
+	// A folder that is gone proves nothing.
+	if rt.sessionCopy(id).Sequence > rt.store.Opened || rt.logGone(id) {
+		return false
+	}
+	status, err := rt.host(id).Status(rt.life)
+	return err == nil && status.NeverStarted
+}
+
+func (c *Call) openSession(in api.SessionOpenInput) (id schemas.SessionID, events decide.Events, err error) {
 	p, err := c.trustedProject()
 	if err := cmp.Or(schemas.CheckText("the initial prompt", in.InitialPrompt, schemas.TextBytesMax), err); err != nil {
-		return "", false, err
+		return "", nil, err
 	}
 	user, err := c.readUser()
 	if err != nil {
-		return "", false, err
+		return "", nil, err
 	}
 	l, err := c.findLauncher(p, user, in.Agent)
-	if err == nil && l.agent.Adapter == schemas.BusAdapter {
-		err = schemas.Errorf(schemas.CodeUnsupportedCapability, "%s works from the bus, and has no terminal", in.Agent).WithHint("write to it with \"coordinate-agents bus send\"")
-	}
-	if err == nil {
-		err = c.keepProject(p)
-	}
 	if err != nil {
-		return "", false, err
+		return "", nil, err
 	}
-	// Two calls at once get one session.
-	defer c.rt.locks.lock("open " + string(in.Agent))()
-	id = read(c.rt, func(s *projections.State) schemas.SessionID {
+	if l.agent.Adapter == schemas.BusAdapter {
+		return "", nil, schemas.Errorf(schemas.CodeUnsupportedCapability, "%s works from the bus, and has no terminal", in.Agent).
+			WithHint("write to it with \"coordinate-agents bus send\"")
+	}
+	if err := c.keepProject(p); err != nil {
+		return "", nil, err
+	}
+	id = store.View(c.rt.store, func(s *projections.State) schemas.SessionID {
 		return decide.Reusable(s, in.Agent, l.digest(), c.root, "")
 	})
 	if id != "" {
 		if in.InitialPrompt != "" {
-			_, err = c.write(id, sessions.Input{Text: in.InitialPrompt, Submit: true}, "")
+			events, err = c.queueInput(id, sessions.Input{Text: in.InitialPrompt, Submit: true}, "")
 		}
-		return id, true, err
+		return id, events, err
 	}
 	request := adapters.LaunchRequest{Dir: c.root, Language: cmp.Or(in.Language, "en"), Prompt: in.InitialPrompt}
 	plan, err := c.planStart(newSessionID(), l, request, uuid.NewString(), false)
 	if err != nil {
-		return "", false, err
+		return "", nil, err
 	}
 	plan.spec.Secrets = secrets.Entries(c.usersSecrets(c.root))
-	defer c.rt.locks.lock(string(plan.id))()
-	_, err = c.commit(func(s *projections.State) (decide.Events, error) {
+	events, err = c.commit(func(s *projections.State) (decide.Events, error) {
 		session := &projections.Session{Record: api.Session{ID: plan.id, Agent: in.Agent}}
 		events := append(c.changeEvents(s, p, "file"), decide.OnSession(session, plan.requested))
 		if first := plan.spec.FirstInput; first != nil {
 			events = append(events, decide.OnSession(session, schemas.SessionInputQueued{ID: first.ID, Bytes: len(first.Text)}))
 		}
 		return events, nil
-	})
-	if err != nil {
-		return "", false, err
-	}
-	return plan.id, false, c.startHost(plan)
+	}, plan.attachment)
+	return plan.id, events, err
 }
 
-// write queues an input, and returns its ID. question is the one that an answer is meant for.
-func (c *Call) write(id schemas.SessionID, input sessions.Input, question string) (string, error) {
+// queueInput records that an input is to be typed. question is the one that an answer is meant for.
+func (c *Call) queueInput(id schemas.SessionID, input sessions.Input, question string) (decide.Events, error) {
 	input.ID = uuid.NewString()
-	// The lock waits out a start, and keeps the inputs in their recorded order.
-	defer c.rt.locks.lock(string(id))()
-	events, err := c.act(func(s *projections.State) (decide.Events, error) {
+	return c.commit(func(s *projections.State) (decide.Events, error) {
 		session, err := decide.FindSession(s, id)
 		if err := cmp.Or(err, decide.CheckReach(s, c.actor.SessionID, id)); err != nil {
 			return nil, err
@@ -277,20 +284,11 @@ func (c *Call) write(id schemas.SessionID, input sessions.Input, question string
 			}
 		}
 		return decide.Events{decide.OnSession(session, queued)}, nil
-	})
-	_, queued, _ := findEvent[schemas.SessionInputQueued](events)
-	if err != nil || c.earlier != nil {
-		return queued.ID, err
-	}
-	return input.ID, c.send(id, input)
+	}, func(schemas.Event) any { return input })
 }
 
-// sessionMeant is decide.SessionMeant for a change, whose repeat means the session that it meant then.
 func (c *Call) sessionMeant(id schemas.SessionID) schemas.SessionID {
-	if c.earlier != nil && strings.HasPrefix(string(id), "task-") {
-		return cmp.Or(c.earlier[0].SessionID, id)
-	}
-	return read(c.rt, func(s *projections.State) schemas.SessionID { return decide.SessionMeant(s, id) })
+	return store.View(c.rt.store, func(s *projections.State) schemas.SessionID { return decide.SessionMeant(s, id) })
 }
 
 func sessionWrite(c *Call, in api.SessionWriteInput) (out api.SessionWriteResult, err error) {
@@ -306,26 +304,33 @@ func sessionWrite(c *Call, in api.SessionWriteInput) (out api.SessionWriteResult
 	in.SessionID = c.sessionMeant(in.SessionID)
 	before, _ := c.session(in.SessionID)
 	question := cmp.Or(in.QuestionID, c.lastShown(string(in.SessionID)))
-	inputID, err := c.write(in.SessionID, sessions.Input{Text: in.Input, Submit: *cmp.Or(in.Submit, new(true)), Answer: in.Answer}, question)
+	events, err := c.once(func() (decide.Events, error) {
+		return c.queueInput(in.SessionID, sessions.Input{Text: in.Input, Submit: *cmp.Or(in.Submit, new(true)), Answer: in.Answer}, question)
+	})
+	if err == nil {
+		err = awaitEffectOf[schemas.SessionInputQueued](c.rt, events, decide.TypeInput)
+	}
 	if err != nil {
 		return out, err
 	}
+	e, queued, _ := decide.Find[schemas.SessionInputQueued](events)
+	in.SessionID = e.SessionID
 	if in.Answer && in.QuestionID == "" {
 		c.noteSession(before) // A repeat means the same question.
 	}
-	err = c.awaitFor(writeWatch, func(s *projections.State) bool {
-		session := s.Sessions[in.SessionID]
-		out.Delivery = session.Delivery(inputID)
+	err = c.awaitFor(store.Subject(in.SessionID), writeWatch, func(s *projections.State) bool {
+		session := s.Session(in.SessionID)
+		out.Delivery = session.Delivery(queued.ID)
 		return out.Delivery.State != schemas.DeliveryQueued || (session.Record.NeedsInput && !in.Answer)
 	})
 	if err == nil && in.Answer && before.NeedsInput && out.Delivery.State != schemas.DeliveryFailed {
 		// A caller that saw the same question in the result might answer it twice.
-		err = c.awaitFor(answerWatch, func(s *projections.State) bool {
-			return s.Sessions[in.SessionID].Record.QuestionID != before.QuestionID
+		err = c.awaitFor(store.Subject(in.SessionID), answerWatch, func(s *projections.State) bool {
+			return s.Session(in.SessionID).Record.QuestionID != before.QuestionID
 		})
 	}
 	if err == nil && out.Delivery.Reason == sessions.ErrOtherQuestion.Error() {
-		err = read(c.rt, func(s *projections.State) error { return decide.OtherQuestion(s.Sessions[in.SessionID], question) })
+		err = store.View(c.rt.store, func(s *projections.State) error { return decide.OtherQuestion(s.Session(in.SessionID), question) })
 	}
 	if err == nil && out.Delivery.State == schemas.DeliveryFailed {
 		err = schemas.Errorf(schemas.CodeSessionWriteFailed, "the input was not delivered: %s", out.Delivery.Reason).
@@ -339,23 +344,26 @@ func sessionWrite(c *Call, in api.SessionWriteInput) (out api.SessionWriteResult
 }
 
 func sessionClose(c *Call, in api.SessionCloseInput) (out api.SessionResult, err error) {
-	timeout, err := closeTimeout(in.CloseTimeout)
+	terms, err := closeTerms(in.CloseTimeout)
 	if err != nil {
 		return out, err
 	}
-	in.SessionID = c.sessionMeant(in.SessionID)
-	_, err = c.commit(func(s *projections.State) (decide.Events, error) {
-		session, err := decide.FindSession(s, in.SessionID)
-		if err := cmp.Or(err, decide.CheckReach(s, c.actor.SessionID, in.SessionID)); err != nil {
+	terms.Graceful = *cmp.Or(in.Graceful, new(true))
+	id := c.sessionMeant(in.SessionID)
+	events, err := c.commitOnce(func(s *projections.State) (decide.Events, error) {
+		session, err := decide.FindSession(s, id)
+		if err := cmp.Or(err, decide.CheckReach(s, c.actor.SessionID, id)); err != nil {
 			return nil, err
 		}
-		return decide.CloseSession(session, "closed on request"), nil
+		return terms.Apply(decide.RequestClose(session, "closed on request")), nil
 	})
-	if err == nil {
-		err = c.closeHost(in.SessionID, *cmp.Or(in.Graceful, new(true)), timeout)
-	}
 	if err != nil {
 		return out, err
 	}
-	return sessionStatus(c, api.SessionViewInput{SessionRef: in.SessionRef})
+	id = cmp.Or(decide.SessionOf(events), id)
+	if err := c.rt.awaitEffects(func(e decide.Effect) bool { return e.Session == id && e.Kind == decide.CloseSession }); err != nil {
+		return out, err
+	}
+	out.Session, err = c.session(id)
+	return out, err
 }

@@ -78,5 +78,5 @@ func withoutSessionsShell(env []string) []string {
 // givePrivateGit has the "git" of the job's session use a private repository.
 func (c *Call) givePrivateGit(j job) error {
 	tree, err := j.tree(c.git())
-	return cmp.Or(err, agentgit.Give(tree, c.rt.repo.SessionDir(j.assignment.Session), j.brief.Branch, j.brief.StartCommit, savedRefOf(j.ID, j.assignment.Sequence)+"-git"))
+	return cmp.Or(err, agentgit.Give(tree, c.rt.repo.SessionDir(j.attempt.Session), j.brief.Branch, j.brief.StartCommit, savedRefOf(j.ID, j.attempt.Sequence)+"-git"))
 }

@@ -47,7 +47,7 @@ func (c *Call) noteShown(subject, name string) {
 	if c.actor.Door == schemas.DoorWeb {
 		return // One server calls for all its tabs and scripts.
 	}
-	key, shown := c.shownKey(subject), &c.rt.shown
+	key, shown := c.shownKey(subject), memoryOf[shownNames](c.rt)
 	shown.Lock()
 	defer shown.Unlock()
 	if shown.names == nil || len(shown.names) >= shownMax {
@@ -58,7 +58,7 @@ func (c *Call) noteShown(subject, name string) {
 
 // lastShown is empty if the caller was shown nothing of the subject.
 func (c *Call) lastShown(subject string) string {
-	key, shown := c.shownKey(subject), &c.rt.shown
+	key, shown := c.shownKey(subject), memoryOf[shownNames](c.rt)
 	shown.Lock()
 	defer shown.Unlock()
 	return shown.names[key]

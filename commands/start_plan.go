@@ -18,6 +18,7 @@ import (
 	"coordinate-agents/commands/checks"
 	"coordinate-agents/commands/git"
 	"coordinate-agents/commands/git/agentgit"
+	"coordinate-agents/commands/store"
 	"coordinate-agents/projections"
 	"coordinate-agents/schemas"
 	"coordinate-agents/sessions"
@@ -113,8 +114,8 @@ func (c *Call) planStart(id schemas.SessionID, l launcher, request adapters.Laun
 // conversationToResume returns the conversation of the work's last session, if the
 // same agent held it in the same folder about nothing else since, and still has it.
 func (c *Call) conversationToResume(j job, l launcher) string {
-	last := read(c.rt, func(s *projections.State) projections.Session {
-		if session := s.Sessions[j.Record.SessionID]; session != nil {
+	last := store.View(c.rt.store, func(s *projections.State) projections.Session {
+		if session := s.Session(j.Record.SessionID); session != nil {
 			return *session
 		}
 		return projections.Session{}
@@ -190,3 +191,11 @@ var agentTools = []string{"brief", "done", "propose", "verdict", "fail"}
 
 // pairTools names those that are PairSide, as tools.
 var pairTools = []string{"workspace_send", "workspace_read"}
+
+// attachment hands the command line and the environment to the effect that starts the session.
+func (p startPlan) attachment(e schemas.Event) any {
+	if _, requested := e.Data.(schemas.SessionRequested); requested && e.SessionID == p.id {
+		return p.spec
+	}
+	return nil
+}

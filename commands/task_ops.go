@@ -10,6 +10,7 @@ import (
 	"github.com/google/uuid"
 
 	"coordinate-agents/commands/decide"
+	"coordinate-agents/commands/store"
 	"coordinate-agents/projections"
 	"coordinate-agents/projections/view"
 	"coordinate-agents/projections/wording"
@@ -22,13 +23,12 @@ import (
 const taskDispatchWatch = 10 * time.Second
 
 func (rt *Runtime) task(id schemas.TaskID) api.Task {
-	return read(rt, func(s *projections.State) api.Task { return view.Task(s, s.Tasks[id]) })
+	return store.View(rt.store, func(s *projections.State) api.Task { return view.Task(s, s.Task(id)) })
 }
 
-// findTask fixes which task a call is about: for a repeat, the same as before.
 func (c *Call) findTask(id schemas.TaskID) (schemas.TaskID, error) {
-	return query(c.rt, func(s *projections.State) (schemas.TaskID, error) {
-		t, err := decide.FindTask(s, cmp.Or(id, c.earlierTask()))
+	return store.Query(c.rt.store, func(s *projections.State) (schemas.TaskID, error) {
+		t, err := decide.FindTask(s, id)
 		if err != nil {
 			return "", err
 		}
@@ -36,25 +36,26 @@ func (c *Call) findTask(id schemas.TaskID) (schemas.TaskID, error) {
 	})
 }
 
-func (c *Call) earlierTask() (id schemas.TaskID) {
-	for _, e := range c.earlier {
-		id = cmp.Or(id, e.TaskID)
-	}
-	return id
+// onceOnTask is once for an operation on a task, which is the latest open one unless it is named.
+func (c *Call) onceOnTask(named schemas.TaskID, act func(schemas.TaskID) (decide.Events, error)) (schemas.TaskID, decide.Events, error) {
+	return c.onceOnJob(func() (schemas.TaskID, error) { return c.findTask(named) }, act)
+}
+
+// onceOnGraph is onceOnTask for a graph.
+func (c *Call) onceOnGraph(named schemas.TaskID, act func(schemas.TaskID) (decide.Events, error)) (schemas.TaskID, decide.Events, error) {
+	return c.onceOnJob(func() (schemas.TaskID, error) { return c.findGraph(named) }, act)
 }
 
 // changeTask applies one decision to a task.
-func (c *Call) changeTask(ref schemas.TaskID, choose func(*projections.State, *projections.Task) (decide.Events, error)) (schemas.TaskID, decide.Events, error) {
-	id, err := c.findTask(ref)
-	if err != nil {
-		return "", nil, err
-	}
-	events, err := c.act(func(s *projections.State) (decide.Events, error) { return choose(s, s.Tasks[id]) })
-	return id, events, err
+func (c *Call) changeTask(named schemas.TaskID, choose func(*projections.State, *projections.Task) (decide.Events, error)) (schemas.TaskID, error) {
+	id, _, err := c.onceOnTask(named, func(id schemas.TaskID) (decide.Events, error) {
+		return c.commit(func(s *projections.State) (decide.Events, error) { return choose(s, s.Task(id)) })
+	})
+	return id, err
 }
 
 func taskCreate(c *Call, in api.TaskCreateInput) (out api.TaskCreateResult, err error) {
-	id := cmp.Or(in.ID, c.earlierTask(), schemas.TaskID("task-"+uuid.NewString()))
+	id := cmp.Or(in.ID, schemas.TaskID("task-"+uuid.NewString()))
 	if err := checkTaskID(id); err != nil {
 		return out, err
 	}
@@ -74,10 +75,11 @@ func taskCreate(c *Call, in api.TaskCreateInput) (out api.TaskCreateResult, err 
 	if err := c.keepProject(p); err != nil {
 		return out, err
 	}
-	if _, err := c.act(func(s *projections.State) (decide.Events, error) { return decide.CreateTask(s, id, task) }); err != nil {
+	events, err := c.commitOnce(func(s *projections.State) (decide.Events, error) { return decide.CreateTask(s, id, task) })
+	if err != nil {
 		return out, err
 	}
-	return api.TaskCreateResult{Task: c.rt.task(id), Adapters: c.adapterInfos()}, nil
+	return api.TaskCreateResult{Task: c.rt.task(decide.JobOf(events)), Adapters: c.adapterInfos()}, nil
 }
 
 func checkTaskID(id schemas.TaskID) error {
@@ -107,19 +109,18 @@ func checkSpec(spec string) error {
 }
 
 func taskDispatch(c *Call, in api.TaskDispatchInput) (out api.TaskDispatchResult, err error) {
-	id, err := c.findTask(in.TaskID)
-	c.besidePair = in.ShareCheckout
-	if err == nil && in.ShareCheckout {
-		err = c.refuseInSession("let a task into a checkout that is in use")
+	find := func() (schemas.TaskID, error) {
+		id, err := c.findTask(in.TaskID)
+		if err == nil && in.ShareCheckout {
+			err = c.refuseInSession("let a task into a checkout that is in use")
+		}
+		return id, err
 	}
+	id, events, err := c.dispatchAndWatch(find, decide.Order{Spec: in.Spec, BesidePair: in.ShareCheckout}, in.Watch, taskDispatchWatch)
 	if err != nil {
 		return out, err
 	}
-	events, err := c.dispatchAndWatch(schemas.WorkID{TaskID: id}, in.Spec, in.Watch, taskDispatchWatch)
-	if err != nil {
-		return out, err
-	}
-	e, sent, _ := findEvent[schemas.WorkDispatched](events)
+	e, sent, _ := decide.Find[schemas.WorkDispatched](events)
 	task := c.rt.task(id)
 	if now := task.Dispatch; now != nil && now.Round == sent.Round {
 		e.SessionID, sent.Reused = now.SessionID, now.ReusedSession // it may have been rerouted
@@ -129,7 +130,7 @@ func taskDispatch(c *Call, in api.TaskDispatchInput) (out api.TaskDispatchResult
 		Agent:  api.DispatchAgent{AgentRef: sent.Agent, Available: true, ResolvedCommand: sent.ResolvedCommand},
 		Launch: api.Launch{Type: "persistent-pty-session", Reused: sent.Reused, SessionID: e.SessionID},
 	}
-	order := read(c.rt, func(s *projections.State) api.Message { return s.Order(&s.Tasks[id].Work, sent.Round) })
+	order := store.View(c.rt.store, func(s *projections.State) api.Message { return s.Order(&s.Task(id).Work, sent.Round) })
 	out.Transport = (api.Transport{Type: order.Type, DedupeKey: order.DedupeKey, MessageID: order.ID})
 	if e.SessionID == "" {
 		out.Launch.Type = schemas.BusAdapter
@@ -145,31 +146,10 @@ func taskDispatch(c *Call, in api.TaskDispatchInput) (out api.TaskDispatchResult
 	return out, nil
 }
 
-// dispatchAndWatch starts one piece of work and watches it for a while. It
-// returns the events of the dispatch, or the error with which the work failed.
-func (c *Call) dispatchAndWatch(id schemas.WorkID, spec string, watch api.Watch, byDefault time.Duration) (decide.Events, error) {
-	ctx, cancel, err := c.watchFor(watch, byDefault)
-	if err := cmp.Or(err, checkSpec(spec)); err != nil {
-		return nil, err
-	}
-	defer cancel()
-	started, err := c.dispatchOnce([]schemas.WorkID{id}, spec)
-	if err := cmp.Or(err, started.refusals[id]); err != nil {
-		return nil, err
-	}
-	if err := c.follow(ctx, id.TaskID, started); err != nil {
-		return nil, err
-	}
-	if j, found := c.rt.job(id); found && j.Phase == projections.Failed {
-		return nil, j.Record.LastError
-	}
-	return started.events, nil
-}
-
 // verdict checks a reviewer's input.
 func (c *Call) verdict(in api.Verdict) (schemas.Decision, error) {
-	if c.inCheck() || read(c.rt, func(s *projections.State) bool {
-		session := s.Sessions[c.actor.SessionID]
+	if c.inCheck() || store.View(c.rt.store, func(s *projections.State) bool {
+		session := s.Session(c.actor.SessionID)
 		return session != nil && (session.Implements || session.Record.Role == schemas.Implementer)
 	}) {
 		return "", schemas.Errorf(schemas.CodeRoleForbidden, "an implementer's session cannot review, and nor can one that it opened").WithHint("report with \"coordinate-agents done\", and leave the review to the reviewer")
@@ -192,30 +172,38 @@ func taskReview(c *Call, in api.TaskReviewInput) (out api.TaskReviewResult, err 
 	if review.Evidence, err = c.reviewEvidence(in.Evidence); err != nil {
 		return out, err
 	}
-	id, err := c.findTask(in.TaskID)
-	if err == nil && review.Decision == schemas.ReviewApproved {
-		err = c.checkImportedCommit(id)
-	}
-	if j, _ := c.rt.job(schemas.WorkID{TaskID: id}); err == nil && c.earlier == nil && j.Record.ImplementationCommit != "" {
-		var comments []schemas.RoutedComment
-		comments, err = c.placeComments(reading{id: id, base: j.BaseCommit, commit: j.Record.ImplementationCommit}, in.Remarks)
-		review.Commit, review.Feedback = j.Record.ImplementationCommit, projections.WithComments(in.Feedback, comments)
-	} else if err == nil && c.earlier == nil && len(in.Comments) > 0 {
-		err = schemas.Errorf(schemas.CodeTaskStateConflict, "%s has no reported commit to comment on", id).WithHint("see where it stands: coordinate-agents task status %s", id)
-	}
-	if err != nil {
-		return out, err
-	}
-	_, events, err := c.changeTask(id, func(s *projections.State, t *projections.Task) (decide.Events, error) {
-		return decide.ReviewTask(s, t, review)
+	id, events, err := c.onceOnTask(in.TaskID, func(id schemas.TaskID) (decide.Events, error) {
+		if err := c.readReported(id, &review, in.Remarks); err != nil {
+			return nil, err
+		}
+		return c.commit(func(s *projections.State) (decide.Events, error) { return decide.ReviewTask(s, s.Task(id), review) })
 	})
 	if err != nil {
 		return out, err
 	}
-	c.closeLater(events)
-	c.forgetCallerLater(id)
-	e, recorded, _ := findEvent[schemas.TaskReviewed](events)
+	e, recorded, _ := decide.Find[schemas.TaskReviewed](events)
 	return api.TaskReviewResult{Task: c.rt.task(id), Review: projections.ReviewOf(e, recorded)}, nil
+}
+
+// readReported completes a review with the commit that it is about, and with its comments on that commit's lines.
+func (c *Call) readReported(id schemas.TaskID, review *schemas.TaskReviewed, remarks api.Remarks) error {
+	if review.Decision == schemas.ReviewApproved {
+		if err := c.checkImportedCommit(id); err != nil {
+			return err
+		}
+	}
+	j, _ := c.rt.job(schemas.WorkID{TaskID: id})
+	review.Commit = j.Record.ImplementationCommit
+	if review.Commit == "" && len(remarks.Comments) > 0 {
+		return schemas.Errorf(schemas.CodeTaskStateConflict, "%s has no reported commit to comment on", id).
+			WithHint("see where it stands: coordinate-agents task status %s", id)
+	}
+	if review.Commit == "" {
+		return nil
+	}
+	comments, err := c.placeComments(reading{id: id, base: j.BaseCommit, commit: review.Commit}, remarks)
+	review.Feedback = projections.WithComments(review.Feedback, comments)
+	return err
 }
 
 // reviewEvidence checks and redacts the object that a reviewer attaches.
@@ -257,30 +245,21 @@ func (c *Call) haltTask(in api.TaskStopInput, choose func(*projections.State, *p
 		return out, err
 	}
 	reason := c.redact(in.Reason)
-	id, events, err := c.changeTask(in.TaskID, func(s *projections.State, t *projections.Task) (decide.Events, error) {
+	id, err := c.changeTask(in.TaskID, func(s *projections.State, t *projections.Task) (decide.Events, error) {
 		return choose(s, t, reason)
 	})
 	if err != nil {
 		return out, err
 	}
-	work := schemas.WorkID{TaskID: id}
-	defer c.rt.lockWork(work)()
-	c.noteLeftOnBus(events)
-	err = c.finishHalt(work, closeTimeoutDefault)
+	err = c.rt.awaitHalt(schemas.WorkID{TaskID: id})
 	return api.TaskResult{Task: c.rt.task(id)}, err
-}
-
-// finishHalt ends the sessions of halted work. The caller holds the work's
-// lock, and so has waited out any launch or commit.
-func (c *Call) finishHalt(id schemas.WorkID, timeout time.Duration) error {
-	return c.closeHosts(c.rt.closing(func(session *projections.Session) bool { return session.WorkID() == id }), timeout)
 }
 
 func taskResume(c *Call, in api.TaskResumeInput) (out api.TaskResult, err error) {
 	if err := checkTimeLimit(in.TimeLimit); err != nil {
 		return out, err
 	}
-	id, _, err := c.changeTask(in.TaskID, func(s *projections.State, t *projections.Task) (decide.Events, error) {
+	id, err := c.changeTask(in.TaskID, func(s *projections.State, t *projections.Task) (decide.Events, error) {
 		events, err := decide.ResumeTask(s, t)
 		status := s.Status(t)
 		if events == nil && err == nil && in.ResumeOptions != (api.ResumeOptions{}) {
@@ -302,10 +281,10 @@ func taskCleanup(c *Call, in api.TaskRef) (out api.TaskResult, err error) {
 		return out, err
 	}
 	work := schemas.WorkID{TaskID: id}
-	defer c.rt.lockWork(work)()
+
 	if j, _ := c.rt.job(work); j.Phase == projections.Running {
 		return out, schemas.Errorf(schemas.CodeTaskAlreadyRunning, "%s is being implemented", id).WithHint("wait for it, or stop it: coordinate-agents task stop %s", id)
 	}
-	_, _, err = c.removeWorktree(work, closeTimeoutDefault)
+	_, err = c.removeWorktree(work, decide.Removal{})
 	return api.TaskResult{Task: c.rt.task(id)}, err
 }

@@ -1,7 +1,6 @@
 package commands
 
 import (
-	"cmp"
 	"context"
 	"time"
 
@@ -17,7 +16,7 @@ const tokenSearchMax = 10 * time.Second
 // noteTokens records what a session's conversation has used since it was last
 // looked at, where the session was given work and its agent keeps count.
 func (rt *Runtime) noteTokens(id schemas.SessionID) {
-	session := read(rt, func(s *projections.State) projections.Session { return *cmp.Or(s.Sessions[id], &projections.Session{}) })
+	session := rt.sessionCopy(id)
 	adapter, err := adapters.Find(session.Record.Adapter)
 	if err != nil || session.Record.TaskID == "" || session.Record.Worker != "" {
 		return

@@ -23,6 +23,8 @@ type verifier struct {
 	status git.Status
 	// ignored are the agent's source files that Git ignores, and that the report leaves out.
 	ignored []string
+	// toCommit is nil unless a commit has to be made for the agent.
+	toCommit *changesToCommit
 	// committing is true once a CommitRequested awaits its outcome.
 	committing bool
 	// hooksNotRun are those of the user's hooks that could not run for that commit.
@@ -48,12 +50,12 @@ func (v *verifier) look() (err error) {
 }
 
 // conclude records the verdict: acceptance, or the end of a commit that was asked for.
-func (v *verifier) conclude(err error) error {
+func (v *verifier) conclude(err error) (decide.Events, error) {
 	var confirmed decide.Confirmed
 	if err == nil {
 		confirmed, err = v.confirm()
 	}
-	id, assignment := v.job.ID, v.job.assignment.Sequence
+	id, assignment := v.job.ID, v.job.attempt.Sequence
 	complete := func(s *projections.State) decide.Events {
 		return v.letter.after(decide.Complete(s, id, assignment, confirmed), v.job.Record.Round)
 	}
@@ -74,19 +76,12 @@ func (v *verifier) conclude(err error) error {
 		events, err = v.commit(func(s *projections.State) (decide.Events, error) { return complete(s), nil })
 	}
 	if err != nil {
-		return err
+		return nil, err
 	}
 	if v.job.inCheckout {
 		v.rt.leaveCheckout(v.job)
 	}
-	if _, done, _ := findEvent[schemas.ImplementationDone](events); done.Checks != nil {
-		v.rt.startChecks(id.TaskID)
-	}
-	if _, _, resolved := findEvent[schemas.IntegrationResolved](events); resolved {
-		v.rt.effects.Go(func() { v.rt.callerOf(id.TaskID).integrateFromResolution(id.TaskID) })
-	}
-	v.trimSessions()
-	return nil
+	return events, nil
 }
 
 func (v *verifier) confirm() (decide.Confirmed, error) {

@@ -1,7 +1,6 @@
 package commands
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -14,27 +13,80 @@ import (
 	"coordinate-agents/schemas"
 )
 
-// commitForAgent commits the agent's changes, which its sandbox may keep it from doing.
-func (v *verifier) commitForAgent() error {
+// changesToCommit are the agent's, which its sandbox may keep it from committing itself.
+type changesToCommit struct {
+	entries []git.Entry
+	// resolving is true if they conclude a merge or a pick.
+	resolving bool
+}
+
+// gatherChanges finds what is to be committed, if the report asks for a commit.
+func (v *verifier) gatherChanges() error {
+	if !v.report.CommitAll {
+		return nil
+	}
 	resolving, err := v.stageResolution()
 	if err != nil {
 		return err
 	}
 	entries, err := v.agentsOwn()
-	if err := cmp.Or(err, v.checkNamedCommit()); err != nil || len(entries) == 0 && !resolving {
-		return err
-	}
-	_, err = v.commit(func(s *projections.State) (decide.Events, error) {
-		w, err := decide.StillOpen(s, v.job.ID, v.job.assignment.Sequence)
-		if err != nil || v.committing {
-			return nil, err
-		}
-		return decide.Events{decide.OnWork(w, schemas.CommitRequested{Report: v.report})}, nil
-	})
 	if err != nil {
 		return err
 	}
-	v.committing = true
+	if len(entries) > 0 || resolving {
+		v.toCommit = &changesToCommit{entries, resolving}
+	}
+	return v.checkNamedCommit()
+}
+
+// requestCommit records the intent to commit, and hands the verifier on to that effect.
+func (v *verifier) requestCommit() (decide.Events, error) {
+	next := *v
+	next.Call, next.committing = v.detached(), true
+	return v.commit(func(s *projections.State) (decide.Events, error) {
+		w, err := decide.StillOpen(s, v.job.ID, v.job.attempt.Sequence)
+		if err != nil {
+			return nil, err
+		}
+		return decide.Events{decide.OnWork(w, schemas.CommitRequested{Report: v.report})}, nil
+	}, attach[schemas.CommitRequested](&next))
+}
+
+// commitReport carries out a CommitRequested, and returns why the report is refused.
+func commitReport(attached any) error {
+	v := attached.(*verifier)
+	_, err := v.conclude(v.commitForAgent())
+	v.noteRefusal(v.job, err)
+	return err
+}
+
+// settleCommit finishes a report for which an earlier daemon was making a commit.
+// The commit is made only if changes are still uncommitted, so never twice.
+func (c *Call) settleCommit(id schemas.WorkID) error {
+	j, _ := c.rt.job(id)
+	if j.attempt.Committing == nil {
+		return nil
+	}
+	if c.hasCommitHooks(j.checkout) {
+		c.removeScratch(c.draftPath(id))
+	}
+	v := &verifier{Call: c, job: j, report: *j.attempt.Committing, committing: true}
+	var err error
+	v.tree, err = j.tree(c.git())
+	for _, step := range []func() error{v.look, v.gatherChanges, v.commitForAgent} {
+		if err == nil {
+			err = step()
+		}
+	}
+	_, err = v.conclude(err)
+	return err
+}
+
+func (v *verifier) commitForAgent() (err error) {
+	if v.toCommit == nil {
+		return nil
+	}
+	entries, resolving := v.toCommit.entries, v.toCommit.resolving
 	message := v.report.Message
 	if resolving && message == "" {
 		message, err = v.tree.PreparedMessage(v.rt.life)
@@ -69,7 +121,7 @@ func (v *verifier) makeCommit(entries []git.Entry, message string) (err error) {
 
 // commitThroughHooks lets the user's hooks refuse the commit, and change its files and its message.
 func (v *verifier) commitThroughHooks(caller *Call, entries []git.Entry, message string) error {
-	ctx, cancel := v.rt.while(v.rt.life, func(s *projections.State) bool { return s.Work(v.job.ID).Holds(v.job.assignment.Sequence) })
+	ctx, cancel := v.rt.while(v.rt.life, v.job.ID.TaskID, func(s *projections.State) bool { return s.Work(v.job.ID).Holds(v.job.attempt.Sequence) })
 	defer cancel()
 	path := caller.draftPath(v.job.ID)
 	caller.removeScratch(path)

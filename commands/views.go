@@ -3,11 +3,11 @@ package commands
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"math"
 	"time"
 
 	"coordinate-agents/commands/decide"
+	"coordinate-agents/commands/store"
 	"coordinate-agents/projections"
 	"coordinate-agents/projections/view"
 	"coordinate-agents/schemas"
@@ -23,7 +23,7 @@ const (
 // findEither finds a task or a graph. With no ID it is the latest task, or in a
 // repository that has only graphs, the latest graph.
 func findEither(s *projections.State, id schemas.TaskID) (*projections.Task, *projections.Graph, error) {
-	if s.Graphs[id] != nil || (id == "" && len(s.Tasks) == 0 && len(s.Graphs) > 0) {
+	if s.Graph(id) != nil || (id == "" && s.Tasks.Len == 0 && s.Graphs.Len > 0) {
 		g, err := decide.FindGraph(s, id)
 		return nil, g, err
 	}
@@ -96,17 +96,12 @@ func (c *Call) history(id schemas.TaskID, at api.Moment) (api.History, error) {
 
 func taskList(c *Call, in api.ListInput) (api.TaskListResult, error) {
 	return queryAt(c, in.Moment, func(s *projections.State) (out api.TaskListResult, err error) {
-		var ids []schemas.TaskID
-		ids, out.Total, err = lister[schemas.TaskID, schemas.TaskStatus]{
-			from: s.TaskOrder.Latest, size: len(s.Tasks), states: schemas.TaskStatus("").Values(),
-			exists:  func(id schemas.TaskID) bool { return s.Tasks[id] != nil },
-			stateOf: func(id schemas.TaskID) schemas.TaskStatus { return s.Status(s.Tasks[id]) },
-			words: func(id schemas.TaskID) string {
-				return s.Tasks[id].Title + " " + string(s.Tasks[id].Record.Implementer)
-			},
+		var ids []string
+		ids, out.Total, err = listing[schemas.TaskStatus]{
+			rows: s.Tasks.Rows(), size: s.Tasks.Len, states: schemas.TaskStatus("").Values(),
 		}.page(in.Page)
 		for _, id := range ids {
-			out.Tasks = append(out.Tasks, view.Task(s, s.Tasks[id]))
+			out.Tasks = append(out.Tasks, view.Task(s, s.Task(schemas.TaskID(id))))
 		}
 		return out, err
 	})
@@ -114,19 +109,13 @@ func taskList(c *Call, in api.ListInput) (api.TaskListResult, error) {
 
 func graphList(c *Call, in api.ListInput) (api.GraphListResult, error) {
 	return queryAt(c, in.Moment, func(s *projections.State) (out api.GraphListResult, err error) {
-		var ids []schemas.TaskID
-		ids, out.Total, err = lister[schemas.TaskID, schemas.GraphState]{
-			from: s.GraphOrder.Latest, size: len(s.Graphs), states: schemas.GraphState("").Values(),
-			exists: func(id schemas.TaskID) bool { return s.Graphs[id] != nil },
-			stateOf: func(id schemas.TaskID) schemas.GraphState {
-				return s.Graphs[id].Standing().State
-			},
-			words: func(id schemas.TaskID) string {
-				return s.Graphs[id].Parent.Title + " " + string(s.Graphs[id].Parent.Implementer)
-			},
+		var ids []string
+		ids, out.Total, err = listing[schemas.GraphState]{
+			rows: s.Graphs.Rows(), size: s.Graphs.Len, states: schemas.GraphState("").Values(),
+			stateOf: func(id string) schemas.GraphState { return s.Graph(schemas.TaskID(id)).Standing().State },
 		}.page(in.Page)
 		for _, id := range ids {
-			out.Graphs = append(out.Graphs, view.Graph(s, s.Graphs[id]))
+			out.Graphs = append(out.Graphs, view.Graph(s, s.Graph(schemas.TaskID(id))))
 		}
 		return out, err
 	})
@@ -146,31 +135,19 @@ func (c *Call) waitFor(id schemas.TaskID, timeout string) error {
 	defer cancel()
 	over := false
 	err := c.watch(ctx, id, func(s *projections.State) bool {
-		if g := s.Graphs[id]; g != nil {
+		if g := s.Graph(id); g != nil {
 			over = g.AtRest()
 		} else {
-			over = s.Tasks[id].Phase != projections.Running
+			over = s.Task(id).Phase != projections.Running
 		}
 		return over
 	})
 	if err == nil && !over {
-		return read(c.rt, func(s *projections.State) error {
+		return store.View(c.rt.store, func(s *projections.State) error {
 			return stillWorking(s, id, limit.String(), "wait again")
 		})
 	}
 	return err
-}
-
-// stillWorking names any agent that waits for a person, since waiting longer would not help it.
-func stillWorking(s *projections.State, id schemas.TaskID, after, next string) *schemas.Error {
-	for _, item := range view.SessionAttention(s) {
-		if item.TaskID == id {
-			next = fmt.Sprintf("%s, and waits for the user to run \"%s\"; then %s", item.Message, item.Next, next)
-			break
-		}
-	}
-	return schemas.Errorf(schemas.CodeWaitTimeout, "%s is still being worked on after %s; the work goes on", id, after).
-		WithHint("%s", next).About(schemas.WorkID{TaskID: id})
 }
 
 func taskWait(c *Call, in api.WaitInput) (api.TaskResult, error) {
@@ -188,8 +165,8 @@ func taskWait(c *Call, in api.WaitInput) (api.TaskResult, error) {
 	case out.GraphStatusResult == nil:
 		return out, out.Task.LastError
 	default:
-		stop := read(c.rt, func(s *projections.State) schemas.Stop {
-			g := s.Graphs[out.Task.ID]
+		stop := store.View(c.rt.store, func(s *projections.State) schemas.Stop {
+			g := s.Graph(out.Task.ID)
 			return view.Stop(g)
 		})
 		return out, withResult{stoppedShort(out.Task.ID, stop)}

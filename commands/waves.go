@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"maps"
 	"slices"
 
 	"coordinate-agents/commands/decide"
+	"coordinate-agents/commands/store"
 	"coordinate-agents/projections"
 	"coordinate-agents/projections/wording"
 	"coordinate-agents/schemas"
@@ -22,32 +22,40 @@ func workIDs(id schemas.TaskID, subtasks []schemas.SubtaskID) []schemas.WorkID {
 	return ids
 }
 
-// wave starts a plan's eligible subtasks together, and watches them for as long
-// as ctx lasts.
-func (c *Call) wave(ctx context.Context, id schemas.TaskID, plan api.Plan) (wave api.Wave, err error) {
+// wave is subtasks that are started together.
+type wave struct {
+	selected []schemas.SubtaskID
+	refusals map[schemas.WorkID]error
+}
+
+// start dispatches a plan's eligible subtasks.
+func (w *wave) start(c *Call, id schemas.TaskID, plan api.Plan) (decide.Events, error) {
 	for _, decision := range plan.Eligible {
-		wave.Selected = append(wave.Selected, decision.SubtaskID)
+		w.selected = append(w.selected, decision.SubtaskID)
 	}
 	// What no worker has room for is left to the next wave. If that is all, each says so.
-	if fitting := read(c.rt, func(s *projections.State) []schemas.SubtaskID {
-		return decide.Placeable(s, s.Graphs[id], wave.Selected)
-	}); fitting != nil {
-		wave.Selected = fitting
+	fitting := store.View(c.rt.store, func(s *projections.State) []schemas.SubtaskID { return decide.Placeable(s, s.Graph(id), w.selected) })
+	if fitting != nil {
+		w.selected = fitting
 	}
-	started, err := c.dispatchOnce(workIDs(id, wave.Selected), "")
+	started, err := c.dispatch(workIDs(id, w.selected), decide.Order{})
+	w.refusals = started.refusals
+	return started.events, err
+}
+
+// watch follows what the events of the start have dispatched for as long as ctx lasts, and says how each subtask stands then.
+func (w *wave) watch(ctx context.Context, c *Call, id schemas.TaskID, events decide.Events) (wave api.Wave, err error) {
+	started, err := c.resendWithdrawn(dispatchedBy(events, w.refusals), decide.Order{})
 	if err == nil {
 		err = c.follow(ctx, id, started)
 	}
 	if err != nil {
 		return wave, err
 	}
-	if c.earlier != nil {
-		wave.Selected = nil
-		for work := range maps.Keys(started.assignments) {
-			wave.Selected = append(wave.Selected, work.SubtaskID)
-		}
-		slices.Sort(wave.Selected)
+	for work := range started.assignments {
+		w.selected = append(w.selected, work.SubtaskID)
 	}
+	wave.Selected = slices.Compact(slices.Sorted(slices.Values(w.selected)))
 	graph := c.rt.graph(id).Graph
 	for _, work := range workIDs(id, wave.Selected) {
 		subtask := subtaskOf(graph, work.SubtaskID)
@@ -78,15 +86,20 @@ func graphRun(c *Call, in api.GraphRunInput) (out api.GraphRunResult, err error)
 		return out, err
 	}
 	defer cancel()
+	var w wave
+	var events decide.Events
 	id, err := c.findGraph(in.TaskID)
 	if err == nil {
-		err = read(c.rt, func(s *projections.State) error { return decide.CheckAccepted(s.Graphs[id]) })
+		err = store.View(c.rt.store, func(s *projections.State) error { return decide.CheckAccepted(s.Graph(id)) })
 	}
 	if err == nil {
 		out.InitialPlan, err = c.plan(id)
 	}
 	if err == nil {
-		out.Wave, err = c.wave(ctx, id, out.InitialPlan)
+		events, err = c.once(func() (decide.Events, error) { return w.start(c, id, out.InitialPlan) })
+	}
+	if err == nil {
+		out.Wave, err = w.watch(ctx, c, id, events)
 	}
 	if err != nil {
 		return out, err
@@ -111,34 +124,49 @@ func graphAdvance(c *Call, in api.GraphAdvanceInput) (out api.GraphAdvanceResult
 		return out, err
 	}
 	out.MaxWaves = in.MaxWaves
+	// The first wave is the request's decisive step. restarted is true if an earlier daemon took it.
+	start, restarted := c.once, false
 	for {
 		if out.FinalPlan, err = c.plan(id); err != nil {
 			return out, err
 		}
-		if stop := c.advanceStop(id, in.MaxWaves, out.Waves); stop != nil {
-			out.Stop, out.WavesExecuted, out.GraphResult = *stop, len(out.Waves), c.rt.graph(id)
-			return out, nil
-		}
-		wave, err := c.wave(ctx, id, out.FinalPlan)
+		var w wave
+		var stop *schemas.Stop
+		events, err := start(func() (decide.Events, error) {
+			stop = c.advanceStop(id, in.MaxWaves, out.Waves, restarted)
+			if stop != nil {
+				return nil, nil
+			}
+			return w.start(c, id, out.FinalPlan)
+		})
 		if err != nil {
 			return out, err
 		}
-		out.Waves = append(out.Waves, api.NumberedWave{WaveNumber: len(out.Waves) + 1, Plan: out.FinalPlan, Wave: wave})
+		if stop != nil {
+			out.Stop, out.WavesExecuted, out.GraphResult = *stop, len(out.Waves), c.rt.graph(id)
+			return out, nil
+		}
+		watched, err := w.watch(ctx, c, id, events)
+		if err != nil {
+			return out, err
+		}
+		out.Waves = append(out.Waves, api.NumberedWave{WaveNumber: len(out.Waves) + 1, Plan: out.FinalPlan, Wave: watched})
+		start = func(act func() (decide.Events, error)) (decide.Events, error) { return act() }
+		restarted = events != nil && events[0].Sequence <= c.rt.store.Opened
 	}
 }
 
 // advanceStop says why no wave follows those that have run, or nil if one does.
-func (c *Call) advanceStop(id schemas.TaskID, wavesMax int, waves []api.NumberedWave) *schemas.Stop {
-	stop := read(c.rt, func(s *projections.State) *schemas.Stop {
-		if standing := decide.AdvanceStop(s.Graphs[id]); standing != nil {
-			return new(wording.Stop(s.Graphs[id], *standing))
+func (c *Call) advanceStop(id schemas.TaskID, wavesMax int, waves []api.NumberedWave, restarted bool) *schemas.Stop {
+	stop := store.View(c.rt.store, func(s *projections.State) *schemas.Stop {
+		if standing := decide.AdvanceStop(s.Graph(id)); standing != nil {
+			return new(wording.Stop(s.Graph(id), *standing))
 		}
 		return nil
 	})
 	again := wording.Command(schemas.UserAction{Kind: schemas.ActionGraphAdvance, TaskID: id, MaxWaves: wavesMax})
 	switch n := len(waves); {
-	case c.earlier != nil && n == 0:
-		return nil // a repeat first rejoins the wave that it began with
+
 	case n > 0 && waves[n-1].Summary.Failed > 0 && (stop == nil || stop.Code != schemas.StopGraphStopped):
 		failed := schemas.Stop{Code: schemas.StopWaveFailed, WaveNumber: n, Next: again}
 		for _, outcome := range waves[n-1].Outcomes {
@@ -153,8 +181,8 @@ func (c *Call) advanceStop(id schemas.TaskID, wavesMax int, waves []api.Numbered
 		return &failed
 	case (stop == nil || stop.Code == schemas.StopWriteIntent) && n == wavesMax:
 		return &schemas.Stop{Code: schemas.StopMaxWaves, WaveNumber: n, Reason: fmt.Sprintf("the limit of %d waves is reached, and work remains", n), Next: again}
-	case stop == nil && c.earlier != nil:
-		// How many waves the first call ran is not known, so the repeat starts none.
+	case stop == nil && restarted:
+		// How many waves ran before the restart is not known.
 		return &schemas.Stop{Code: schemas.StopMaxWaves, WaveNumber: n, Reason: "the daemon restarted during this advance, so it starts no further wave", Next: again}
 	case stop != nil && stop.Code == schemas.StopWriteIntent:
 		stop.WaveNumber = n + 1

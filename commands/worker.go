@@ -12,9 +12,11 @@ import (
 	"path/filepath"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"coordinate-agents/commands/remote"
+	"coordinate-agents/commands/store"
 	"coordinate-agents/projections"
 	"coordinate-agents/projections/wording"
 	"coordinate-agents/schemas"
@@ -80,7 +82,7 @@ func workerServe(c *Call, in api.WorkerInput) (out api.WorkerResult, err error) 
 // succeed makes this the repository's one worker. It waits for one whose client has gone to wind up.
 func (w *worker) succeed() error {
 	for {
-		last := w.rt.worker.Load()
+		last := memoryOf[atomic.Pointer[worker]](w.rt).Load()
 		if last != nil {
 			select {
 			case <-last.gone:
@@ -91,7 +93,7 @@ func (w *worker) succeed() error {
 				continue
 			}
 		}
-		if w.rt.worker.CompareAndSwap(last, w) {
+		if memoryOf[atomic.Pointer[worker]](w.rt).CompareAndSwap(last, w) {
 			return nil
 		}
 	}
@@ -148,12 +150,12 @@ func (w *worker) poke() {
 func (w *worker) serve() error {
 	standing := ""
 	for w.ctx.Err() == nil && w.attended() {
-		changed := read(w.rt, func(*projections.State) chan struct{} { return w.rt.changed })
+		changed, leave := w.rt.store.Next(store.Anything)
 		attempts := w.survey()
 		ack, err := w.link.Tell(w.ctx, remote.Beat{Offer: w.offer, Attempts: attempts})
 		now := fmt.Sprintf("Working for %s as %s, with %s, on %d at once.", w.journal, w.offer.Worker, wording.List(w.offer.Agents), w.offer.Slots)
 		switch {
-		case errors.Is(err, remote.ErrSilent) || journalFault(err) && !schemas.HasCode(err, schemas.CodeUpgradeRequired):
+		case errors.Is(err, remote.ErrSilent) || store.JournalFault(err) && !schemas.HasCode(err, schemas.CodeUpgradeRequired):
 			now = fmt.Sprintf("Waiting for the coordinator of %s: its daemon is not running, or cannot be reached, or its journal.name is not this --name. Agents go on.", w.journal)
 		case err != nil:
 			return err
@@ -173,6 +175,7 @@ func (w *worker) serve() error {
 		case <-time.After(remote.BeatInterval):
 		case <-w.ctx.Done():
 		}
+		leave()
 	}
 	return cmp.Or(w.ctx.Err(), context.Canceled)
 }
@@ -185,7 +188,7 @@ func (w *worker) survey() (attempts []remote.Attempt) {
 	for id := range outcomes {
 		known[id] = true
 	}
-	for _, id := range read(w.rt, w.hosted) {
+	for _, id := range store.View(w.rt.store, w.hosted) {
 		known[id] = true
 	}
 	for _, id := range slices.Sorted(maps.Keys(known)) {
@@ -200,7 +203,7 @@ func (w *worker) survey() (attempts []remote.Attempt) {
 
 func (w *worker) hosted(s *projections.State) (attempts []schemas.SessionID) {
 	for _, id := range s.Hosted {
-		if hosting := s.Tasks[id].Hosting; hosting.Journal == w.journal {
+		if hosting := s.Task(id).Hosting; hosting.Journal == w.journal {
 			attempts = append(attempts, hosting.Attempt)
 		}
 	}

@@ -1,7 +1,6 @@
 package commands
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -11,6 +10,7 @@ import (
 	"coordinate-agents/commands/git"
 	"coordinate-agents/commands/git/bundle"
 	"coordinate-agents/commands/remote"
+	"coordinate-agents/commands/store"
 	"coordinate-agents/projections"
 	"coordinate-agents/schemas"
 	"coordinate-agents/sessions"
@@ -88,8 +88,8 @@ func (w *worker) unpack(id schemas.SessionID, a remote.Assignment) error {
 // start dispatches a task that no agent has. If it cannot be, that is its outcome.
 func (w *worker) start(id schemas.SessionID) {
 	work := taskFor(id)
-	started, err := w.dispatch([]schemas.WorkID{work}, "")
-	if failure := w.redactError(cmp.Or(err, started.refusals[work])); failure != nil && !lostRace(failure) && !journalFault(failure) && w.ctx.Err() == nil {
+	_, err := w.dispatchOne(decide.Order{Work: work})
+	if failure := w.redactError(err); failure != nil && !lostRace(failure) && !store.JournalFault(failure) && w.ctx.Err() == nil {
 		w.decideOn(work, func(s *projections.State, t *projections.Task) (decide.Events, error) {
 			return decide.FailTask(s, t, failure)
 		})
@@ -98,7 +98,7 @@ func (w *worker) start(id schemas.SessionID) {
 
 // decideOn applies a decision to a hosted task. One that is refused or not stored comes up again with the next beat.
 func (w *worker) decideOn(work schemas.WorkID, choose func(*projections.State, *projections.Task) (decide.Events, error)) {
-	_, _ = w.commit(func(s *projections.State) (decide.Events, error) { return choose(s, s.Tasks[work.TaskID]) })
+	_, _ = w.commit(func(s *projections.State) (decide.Events, error) { return choose(s, s.Task(work.TaskID)) })
 }
 
 // tend begins an attempt's next step, and says how its terminal stands meanwhile.
@@ -121,7 +121,7 @@ func (w *worker) tend(id schemas.SessionID) sessions.Status {
 	}
 	ctx, cancel := context.WithTimeout(w.ctx, 250*time.Millisecond)
 	defer cancel()
-	session := read(w.rt, func(s *projections.State) projections.Session { return *s.Sessions[j.Record.SessionID] })
+	session := w.rt.sessionCopy(j.Record.SessionID)
 	if session.Record.State == schemas.SessionStarting {
 		return sessions.Status{State: schemas.SessionStarting}
 	}
@@ -131,7 +131,7 @@ func (w *worker) tend(id schemas.SessionID) sessions.Status {
 	}
 	// An agent that has reported is owed no reminder, and the attempt lives until its outcome is told.
 	status.LastOutput = ""
-	if j.assignment.Sequence == 0 || !status.State.Live() {
+	if j.attempt.Sequence == 0 || !status.State.Live() {
 		status.State, status.TurnEnded, status.NeedsInput, status.Question = schemas.SessionRunning, false, false, ""
 		status.Asked, status.AtPrompt = 0, false
 	}
@@ -141,9 +141,12 @@ func (w *worker) tend(id schemas.SessionID) sessions.Status {
 // pack puts what a task has committed in the store, and makes its outcome known.
 func (w *worker) pack(id schemas.SessionID) {
 	work := taskFor(id)
-	defer w.rt.lockWork(work)()
+	if w.rt.awaitHalt(work) != nil {
+		return
+	}
+	defer w.rt.holdWork(work)()
 	j, _ := w.rt.job(work)
-	if j.Phase == projections.Running || !slices.Contains(read(w.rt, w.hosted), id) || w.finishHalt(work, closeTimeoutDefault) != nil {
+	if j.Phase == projections.Running || !slices.Contains(store.View(w.rt.store, w.hosted), id) {
 		return
 	}
 	var outcome remote.Outcome
@@ -199,23 +202,22 @@ func (w *worker) halt(id schemas.SessionID) error {
 		}
 		return decide.StopTask(s, t, "the coordinator no longer wants it")
 	})
-	defer w.rt.lockWork(work)()
-	return w.finishHalt(work, closeTimeoutDefault)
+	return w.rt.awaitHalt(work)
 }
 
 // retire ends the agent and removes the worktree of an attempt that the coordinator
 // has settled. The branch stays, and what was uncommitted is saved here.
 func (w *worker) retire(id schemas.SessionID, accepted bool) {
 	work := taskFor(id)
-	if j, created := w.rt.job(work); created && slices.Contains(read(w.rt, w.hosted), id) {
-		defer w.rt.lockWork(work)()
+	if j, created := w.rt.job(work); created && slices.Contains(store.View(w.rt.store, w.hosted), id) {
+
 		w.decideOn(work, func(s *projections.State, t *projections.Task) (decide.Events, error) {
 			if accepted {
 				return decide.ReviewTask(s, t, schemas.TaskReviewed{Decision: schemas.ReviewApproved, Feedback: "The coordinator has accepted the report."})
 			}
 			return decide.StopTask(s, t, "handed back to the coordinator")
 		})
-		_, saved, err := w.removeWorktree(work, closeTimeoutDefault)
+		saved, err := w.removeWorktree(work, decide.Removal{})
 		w.rt.removeEmptyWorktreesFolder()
 		w.recordEvents(decide.On(work, schemas.HostingEnded{}))
 		switch {

@@ -7,6 +7,7 @@ import (
 
 	"coordinate-agents/commands/git/bundle"
 	"coordinate-agents/commands/remote"
+	"coordinate-agents/commands/store"
 	"coordinate-agents/projections"
 	"coordinate-agents/schemas"
 	"coordinate-agents/schemas/api"
@@ -35,8 +36,8 @@ func (w *worker) answer(ask remote.Ask) (out remote.Answer, err error) {
 		return out, w.take(ask.Attempt, *ask.Take)
 	}
 	j, _ := w.rt.job(taskFor(ask.Attempt))
-	ours := read(w.rt, func(s *projections.State) bool {
-		t := s.Tasks[j.ID.TaskID]
+	ours := store.View(w.rt.store, func(s *projections.State) bool {
+		t := s.Task(j.ID.TaskID)
 		return t != nil && t.Hosting != nil && t.Hosting.Journal == w.journal
 	})
 	switch session := j.Record.SessionID; {

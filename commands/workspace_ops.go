@@ -14,6 +14,7 @@ import (
 	"coordinate-agents/commands/decide"
 	"coordinate-agents/commands/repo"
 	"coordinate-agents/commands/secrets"
+	"coordinate-agents/commands/store"
 	"coordinate-agents/projections"
 	"coordinate-agents/projections/view"
 	"coordinate-agents/schemas"
@@ -25,7 +26,7 @@ import (
 const workspaceWatch = 30 * time.Second
 
 func (rt *Runtime) workspace(id schemas.WorkspaceID) api.Workspace {
-	return read(rt, func(s *projections.State) api.Workspace { return view.Workspace(s, s.Workspaces[id]) })
+	return store.View(rt.store, func(s *projections.State) api.Workspace { return view.Workspace(s, s.Workspace(id)) })
 }
 
 func workspaceStatus(c *Call, in api.WorkspaceViewInput) (api.WorkspaceResult, error) {
@@ -40,17 +41,15 @@ func workspaceStatus(c *Call, in api.WorkspaceViewInput) (api.WorkspaceResult, e
 
 func workspaceList(c *Call, in api.ListInput) (api.WorkspaceListResult, error) {
 	return queryAt(c, in.Moment, func(s *projections.State) (out api.WorkspaceListResult, err error) {
-		var ids []schemas.WorkspaceID
-		ids, out.Total, err = lister[schemas.WorkspaceID, schemas.WorkspaceStatus]{
-			from: newestFirst(s.WorkspaceOrder), size: len(s.Workspaces), states: schemas.WorkspaceStatus("").Values(),
-			exists: func(id schemas.WorkspaceID) bool { return s.Workspaces[id] != nil },
-			stateOf: func(id schemas.WorkspaceID) schemas.WorkspaceStatus {
-				return view.Workspace(s, s.Workspaces[id]).Status
+		var ids []string
+		ids, out.Total, err = listing[schemas.WorkspaceStatus]{
+			rows: s.Workspaces.Rows(), size: s.Workspaces.Len, states: schemas.WorkspaceStatus("").Values(),
+			stateOf: func(id string) schemas.WorkspaceStatus {
+				return view.Workspace(s, s.Workspace(schemas.WorkspaceID(id))).Status
 			},
-			words: func(id schemas.WorkspaceID) string { return s.Workspaces[id].Title },
 		}.page(in.Page)
 		for _, id := range ids {
-			out.Workspaces = append(out.Workspaces, view.Workspace(s, s.Workspaces[id]))
+			out.Workspaces = append(out.Workspaces, view.Workspace(s, s.Workspace(schemas.WorkspaceID(id))))
 		}
 		return out, err
 	})
@@ -83,9 +82,11 @@ func workspaceRestart(c *Call, in api.WorkspaceRestartInput) (out api.WorkspaceR
 		return out, err
 	}
 	w := out.Workspace
-	c.root = w.Checkout // It may have been asked for from another working tree.
+	// The restart may have been asked for from another working tree.
+	there := *c
+	there.Caller = newCaller(c.actor, w.Checkout, c.env, c.underAgent)
 	opened := schemas.WorkspaceOpened{Title: w.Title, Checkout: w.Checkout, Language: w.Language, Shared: in.ShareCheckout}
-	return c.openPair(w.ID, opened, [2]schemas.AgentID{w.Sessions[0].Agent, w.Sessions[1].Agent}, in.Watch)
+	return there.openPair(w.ID, opened, [2]schemas.AgentID{w.Sessions[0].Agent, w.Sessions[1].Agent}, in.Watch)
 }
 
 // openPair starts a pair, and watches until it is ready, has failed, or one of its agents asks a question.
@@ -95,18 +96,22 @@ func (c *Call) openPair(id schemas.WorkspaceID, opened schemas.WorkspaceOpened, 
 		return out, err
 	}
 	defer cancel()
-	// A repeat starts nothing twice, but a restart that had only closed the old pair goes on.
-	if e, _, begun := findEvent[schemas.WorkspaceOpened](c.earlier); begun {
-		id = e.WorkspaceID
-	} else if c.earlier == nil || read(c.rt, func(s *projections.State) bool { return s.Workspaces[id] == nil || s.Workspaces[id].Closed }) {
-		if err := c.startPair(id, opened, agents); err != nil {
-			return out, err
-		}
+	events, err := c.once(func() (decide.Events, error) { return c.startPair(id, opened, agents) })
+	if err != nil {
+		return out, err
 	}
-	err = c.rt.await(ctx, func(s *projections.State) bool {
-		w := s.Workspaces[id]
-		asks := slices.ContainsFunc(w.SessionIDs, func(id schemas.SessionID) bool { return s.Sessions[id].Record.NeedsInput })
-		closing := slices.ContainsFunc(w.SessionIDs, func(id schemas.SessionID) bool { return s.Sessions[id].Closing })
+	e, opened, _ := decide.Find[schemas.WorkspaceOpened](events)
+	id = e.WorkspaceID
+	err = c.rt.engine.Drain(c.rt.life, func(e decide.Effect) bool {
+		return e.Kind == decide.StartSession && slices.Contains(opened.SessionIDs, e.Session)
+	})
+	if err != nil {
+		return out, err
+	}
+	err = c.rt.store.Await(ctx, store.Subject(id), func(s *projections.State) bool {
+		w := s.Workspace(id)
+		asks := slices.ContainsFunc(w.SessionIDs, func(id schemas.SessionID) bool { return s.Session(id).Record.NeedsInput })
+		closing := slices.ContainsFunc(w.SessionIDs, func(id schemas.SessionID) bool { return s.Session(id).Closing })
 		return !closing && (!w.Starting() || asks && decide.Casualty(s, w) == nil)
 	})
 	if err != nil && !errors.Is(err, context.DeadlineExceeded) {
@@ -119,39 +124,35 @@ func (c *Call) openPair(id schemas.WorkspaceID, opened schemas.WorkspaceOpened, 
 	return out, nil
 }
 
-// startPair checks all that can be checked before it closes or starts anything.
-func (c *Call) startPair(id schemas.WorkspaceID, opened schemas.WorkspaceOpened, agents [2]schemas.AgentID) error {
+// startPair checks all that can be checked before it closes the old terminals, or asks for new ones.
+func (c *Call) startPair(id schemas.WorkspaceID, opened schemas.WorkspaceOpened, agents [2]schemas.AgentID) (decide.Events, error) {
 	defer c.rt.locks.lock(string(id))()
-	if err := read(c.rt, func(s *projections.State) error { return decide.CheckCheckoutFree(s, id, opened.Checkout) }); err != nil && !opened.Shared {
-		return err
+	if err := store.View(c.rt.store, func(s *projections.State) error { return decide.CheckCheckoutFree(s, id, opened.Checkout) }); err != nil && !opened.Shared {
+		return nil, err
 	}
 	if err := c.git().CheckOwn(id, opened.Checkout); err != nil {
-		return err
+		return nil, err
 	}
 	if err := c.checkAgentsStart(nil, agents[:]...); err != nil {
-		return err
+		return nil, err
 	}
-	var plans [2]startPlan
 	var members [2]decide.Member
-	for i := range plans {
-		var err error
-		if plans[i], err = c.planMember(id, opened, agents, i == 0); err != nil {
-			return err
+	var attachments []attachment
+	for i := range members {
+		plan, err := c.planMember(id, opened, agents, i == 0)
+		if err != nil {
+			return nil, err
 		}
-		members[i] = decide.Member{Session: plans[i].id, Agent: agents[i], Requested: plans[i].requested, PromptBytes: len(plans[i].spec.FirstInput.Text)}
-		defer c.rt.locks.lock(string(plans[i].id))()
+		members[i] = decide.Member{Session: plan.id, Agent: agents[i], Requested: plan.requested, PromptBytes: len(plan.spec.FirstInput.Text)}
+		attachments = append(attachments, plan.attachment)
 	}
-	if _, err := c.closePairs(func(w *projections.Workspace) bool { return w.ID == id }); err != nil {
-		return err
+	// The request counts as done only once the new terminals are asked for.
+	if _, err := c.detached().closePairs(func(w *projections.Workspace) bool { return w.ID == id }); err != nil {
+		return nil, err
 	}
-	if _, err := c.commitOnProject(func(s *projections.State, _ project) (decide.Events, error) {
+	return c.commitOnProject(func(s *projections.State, _ project) (decide.Events, error) {
 		return decide.OpenWorkspace(s, id, opened, members)
-	}); err != nil {
-		return err
-	}
-	inParallel(plans[:], func(_ int, plan startPlan) { _ = c.startHost(plan) }) // which records any failure
-	c.rt.settleWorkspace(id)
-	return nil
+	}, attachments...)
 }
 
 // planMember starts an agent with no prompt, so that its role is typed only once it can take it.
@@ -182,32 +183,20 @@ func (c *Call) planMember(id schemas.WorkspaceID, opened schemas.WorkspaceOpened
 	return plan, repo.WriteFile(c.rt.briefPath(plan.id), []byte(prompt+"\n"), false)
 }
 
-// settleWorkspace ends a WorkspaceOpened, as soon as the facts allow, whoever is watching.
-func (rt *Runtime) settleWorkspace(id schemas.WorkspaceID) {
-	starts := rt.workspace(id).Starts
-	rt.watchers.Go(func() {
-		var casualty schemas.SessionID
-		err := rt.await(rt.serving, func(s *projections.State) bool {
-			w := s.Workspaces[id]
-			if session := decide.Casualty(s, w); session != nil {
-				casualty = session.Record.ID
-			}
-			return w.Starts != starts || !w.Starting() || decide.SettleWorkspace(s, w, "") != nil
-		})
-		if err != nil {
-			return
+// settlePair ends the WorkspaceOpened with the given sequence: both agents have their roles, or one has failed.
+func (c *Call) settlePair(id schemas.WorkspaceID, opened uint64) {
+	failed := store.View(c.rt.store, func(s *projections.State) schemas.SessionID {
+		return cmp.Or(decide.Casualty(s, s.Workspace(id)), &projections.Session{}).Record.ID
+	})
+	var status sessions.Status
+	if failed != "" {
+		status, _ = c.rt.host(failed).Status(c.rt.life) // Without it, the reason lacks only the last output.
+	}
+	c.record(func(s *projections.State) decide.Events {
+		if w := s.Workspace(id); w.Opened == opened {
+			return decide.SettleWorkspace(s, w, status.LastOutput)
 		}
-		var status sessions.Status
-		if casualty != "" {
-			status, _ = rt.host(casualty).Status(rt.serving) // without it, the reason lacks only the last output
-		}
-		c := rt.own("daemon.observe")
-		c.closeLater(c.record(func(s *projections.State) decide.Events {
-			if w := s.Workspaces[id]; w.Starts == starts {
-				return decide.SettleWorkspace(s, w, status.LastOutput)
-			}
-			return nil
-		}))
+		return nil
 	})
 }
 
@@ -233,10 +222,12 @@ func workspaceClose(c *Call, in api.WorkspaceCloseInput) (out api.WorkspaceClose
 
 // closePairs closes the pairs that match, and returns once their agents are gone.
 func (c *Call) closePairs(matches func(*projections.Workspace) bool) (ids []schemas.WorkspaceID, err error) {
+	var members []schemas.SessionID
 	_, err = c.commit(func(s *projections.State) (events decide.Events, _ error) {
-		for _, id := range s.WorkspaceOrder {
-			if w := s.Workspaces[id]; matches(w) {
-				ids, events = append(ids, id), append(events, decide.CloseWorkspace(s, w)...)
+		for _, id := range slices.Backward(slices.Collect(s.Workspaces.IDs())) {
+			if w := s.Workspace(id); matches(w) {
+				ids, members = append(ids, id), append(members, w.SessionIDs...)
+				events = append(events, decide.CloseWorkspace(s, w)...)
 			}
 		}
 		return events, nil
@@ -244,5 +235,7 @@ func (c *Call) closePairs(matches func(*projections.Workspace) bool) (ids []sche
 	if err != nil {
 		return nil, err
 	}
-	return ids, c.closeHosts(c.rt.closing(func(session *projections.Session) bool { return slices.Contains(ids, session.Record.WorkspaceID) }), closeTimeoutDefault)
+	return ids, c.rt.awaitEffects(func(e decide.Effect) bool {
+		return e.Kind == decide.CloseSession && slices.Contains(members, e.Session)
+	})
 }

@@ -7,6 +7,7 @@ import (
 
 	"coordinate-agents/adapters"
 	"coordinate-agents/commands/decide"
+	"coordinate-agents/commands/store"
 	"coordinate-agents/projections"
 	"coordinate-agents/schemas"
 	"coordinate-agents/schemas/api"
@@ -18,31 +19,28 @@ const partnerWaitMax = 10 * time.Minute
 
 // partner returns the implementer that the caller may talk to, in the named pair or else in its own.
 func (c *Call) partner(id schemas.WorkspaceID) (projections.Session, error) {
-	return query(c.rt, func(s *projections.State) (projections.Session, error) {
-		if own := s.Sessions[c.actor.SessionID]; own != nil && id == "" {
+	return store.Query(c.rt.store, func(s *projections.State) (projections.Session, error) {
+		if own := s.Session(c.actor.SessionID); own != nil && id == "" {
 			id = own.Record.WorkspaceID
 		}
 		partner, err := decide.Partner(s, id, c.actor.SessionID)
 		if err != nil {
 			return projections.Session{}, err
 		}
-		return *s.Sessions[partner], nil
+		return *s.Session(partner), nil
 	})
 }
 
 // checkReach keeps an agent of a pair from sessions that are none of its business.
 func (c *Call) checkReach(target schemas.SessionID) error {
-	return read(c.rt, func(s *projections.State) error { return decide.CheckReach(s, c.actor.SessionID, target) })
+	return store.View(c.rt.store, func(s *projections.State) error { return decide.CheckReach(s, c.actor.SessionID, target) })
 }
 
 // workspaceSend types a message to a pair's implementer, and never into a dialog.
 func workspaceSend(c *Call, in api.WorkspaceSendInput) (out api.WorkspaceSendResult, err error) {
 	session, err := c.partner(in.WorkspaceID)
 	partner, id := session.Record.ID, session.Record.WorkspaceID
-	if err == nil && c.earlier == nil && !session.Usable() {
-		err = schemas.Errorf(schemas.CodeSessionNotHealthy, "the implementer of %s has ended or is closing, and takes no input", id).
-			WithHint("the user can start both agents afresh: coordinate-agents workspace restart %s", id)
-	}
+
 	if err == nil && strings.TrimSpace(in.Text) == "" {
 		err = invalid("the message is blank").WithHint("say what the implementer is to do")
 	}
@@ -51,6 +49,10 @@ func workspaceSend(c *Call, in api.WorkspaceSendInput) (out api.WorkspaceSendRes
 	}
 	before, _ := c.rt.host(partner).Read(sessions.ReadOptions{MaxLines: 1, MaxBytes: readBytesMax}) // with no log yet, the answer begins at 0
 	written, err := sessionWrite(c, api.SessionWriteInput{SessionRef: api.SessionRef{SessionID: partner}, Input: in.Text})
+	if schemas.HasCode(err, schemas.CodeSessionNotHealthy) {
+		return out, schemas.Errorf(schemas.CodeSessionNotHealthy, "the implementer of %s has ended or is closing, and takes no input", id).
+			WithHint("the user can start both agents afresh: coordinate-agents workspace restart %s", id)
+	}
 	return api.WorkspaceSendResult{Workspace: c.rt.workspace(id), Delivery: written.Delivery, NextCursor: before.NextCursor}, err
 }
 
@@ -64,8 +66,8 @@ func workspaceRead(c *Call, in api.WorkspaceReadInput) (out api.WorkspaceReadRes
 		err = invalid("the cursor must be at least 0, not %d", *in.Cursor)
 	}
 	if err == nil && wait > 0 {
-		err = c.awaitFor(wait, func(s *projections.State) bool {
-			session := s.Sessions[partner]
+		err = c.awaitFor(store.Subject(partner), wait, func(s *projections.State) bool {
+			session := s.Session(partner)
 			return !session.Usable() || session.Record.NeedsInput || session.Record.TurnEnded && len(session.Queued) == 0
 		})
 	}

@@ -3,31 +3,28 @@ package commands
 import (
 	"cmp"
 	"fmt"
-	"os"
-	"path/filepath"
 	"strings"
-	"time"
 
 	"coordinate-agents/commands/decide"
 	"coordinate-agents/commands/git"
-	"coordinate-agents/commands/git/disk"
 	"coordinate-agents/commands/git/include"
 	"coordinate-agents/commands/git/saving"
 	"coordinate-agents/commands/git/unversioned"
 	"coordinate-agents/commands/git/worktrees"
 	"coordinate-agents/commands/repo"
+	"coordinate-agents/commands/store"
 	"coordinate-agents/projections"
 	"coordinate-agents/schemas"
 )
 
 func (rt *Runtime) worktree(id schemas.WorkID) projections.Worktree {
-	return read(rt, func(s *projections.State) projections.Worktree {
+	return store.View(rt.store, func(s *projections.State) projections.Worktree {
 		return *cmp.Or(s.Worktree(id), &projections.Worktree{})
 	})
 }
 
 func (rt *Runtime) checkout(id schemas.TaskID) string {
-	return read(rt, func(s *projections.State) string { return s.Checkout(id) })
+	return store.View(rt.store, func(s *projections.State) string { return s.Job(id).Checkout })
 }
 
 // makeWorktree carries out a WorktreeRequested, and returns its outcome for the
@@ -73,13 +70,13 @@ func (c *Call) furnish(id schemas.WorkID, tree git.Tree, checkout string) error 
 	defer noteFiles()
 	noteEdits := tree.NoteSetUpEdits(c.rt.life)
 	defer noteEdits()
-	ctx, cancel := c.rt.while(c.rt.life, func(s *projections.State) bool { return s.Work(id) != nil && s.Work(id).Assignment != nil })
+	ctx, cancel := c.rt.while(c.rt.life, id.TaskID, func(s *projections.State) bool { return s.Work(id) != nil && s.Work(id).Attempt != nil })
 	defer cancel()
 	started := c.record(func(*projections.State) decide.Events {
 		return decide.Events{decide.On(id, schemas.WorktreeSetupStarted{Command: c.redactArgs(setup.Command)})}
 	})
 	if started == nil {
-		return errStopping()
+		return store.ErrStopping()
 	}
 	var result schemas.CheckResult
 	var found *obstacle
@@ -108,44 +105,6 @@ func (c *Call) discardWorktree(id schemas.WorkID, w projections.Worktree, base s
 	return decide.On(id, schemas.WorktreeAbandoned{})
 }
 
-// abandonRequestedWorktree ends a WorktreeRequested on which nothing was done.
-func (c *Call) abandonRequestedWorktree(id schemas.WorkID) {
-	if c.rt.worktree(id).State == projections.WorktreeCreating {
-		c.recordEvents(decide.On(id, schemas.WorktreeAbandoned{}))
-	}
-}
-
-// removeWorktree closes the sessions in a worktree, saves what is uncommitted
-// and removes it. The caller holds the work's lock.
-func (c *Call) removeWorktree(id schemas.WorkID, timeout time.Duration) (changed bool, savedRef string, err error) {
-	return c.removeWorktreeSaving(id, timeout, savedRefOf)
-}
-
-// removeWorktreeSaving is removeWorktree with the ref that saveTo names. If that is empty, nothing is saved.
-func (c *Call) removeWorktreeSaving(id schemas.WorkID, timeout time.Duration, saveTo func(schemas.WorkID, uint64) string) (changed bool, savedRef string, err error) {
-	if w := c.rt.worktree(id); w.State == projections.WorktreePresent && !disk.Missing(w.Path) {
-		if _, err = worktrees.Relink(c.git(), w.Path); err != nil {
-			return false, "", err
-		}
-		// What was refused before is looked at first, so that a repeat records nothing.
-		_, err = c.git().Worktree(w.Path)
-		if err == nil && w.Kept {
-			err = saving.CheckRemovable(c.rt.life, c.git(), w.Path, c.rt.checkout(id.TaskID))
-		}
-		if err != nil {
-			return false, "", err
-		}
-	}
-	events, err := c.commit(func(s *projections.State) (decide.Events, error) {
-		return decide.RemoveWorktree(s, id, saveTo(id, s.Sequence+1)), nil
-	})
-	if events == nil {
-		return false, "", err
-	}
-	savedRef, err = c.finishRemoval(id, timeout)
-	return err == nil, savedRef, err
-}
-
 // savedRefOf names a ref that keeps work which would otherwise be lost.
 func savedRefOf(id schemas.WorkID, sequence uint64) string {
 	return fmt.Sprint(savedRefsOf(id), sequence)
@@ -155,25 +114,15 @@ func savedRefsOf(id schemas.WorkID) string {
 	return saving.Refs + strings.TrimPrefix(branchOf(id), repo.BranchPrefix) + "/"
 }
 
-// finishRemoval carries out a WorktreeRemovalRequested.
-func (c *Call) finishRemoval(id schemas.WorkID, timeout time.Duration) (savedRef string, err error) {
-	w := c.rt.worktree(id)
-	saved := false
-	err = c.closeHosts(c.rt.closingIn(w.Path), timeout)
-	if err == nil {
-		saved, err = c.saveAndRemove(id, w)
+// settleWorktree leaves nothing of a worktree that an earlier daemon was making.
+func (c *Call) settleWorktree(id schemas.WorkID) {
+	base := store.View(c.rt.store, func(s *projections.State) schemas.Commit {
+		return cmp.Or(s.Graph(id.TaskID), &projections.Graph{}).BaseCommit
+	})
+	if j, found := c.rt.job(id); found && j.graphBase != "" {
+		base = j.graphBase
+	} else if found && base == "" {
+		base, _ = c.git().Checkout(j.checkout).Head(c.rt.life)
 	}
-	if err != nil {
-		c.recordEvents(decide.On(id, schemas.WorktreeKept{Error: c.redactError(err)}))
-		return "", err
-	}
-	// Any other graph may be making a worktree in its folder.
-	if read(c.rt, func(s *projections.State) bool { g := s.Graphs[id.TaskID]; return g != nil && g.Approved() }) {
-		_ = os.Remove(filepath.Dir(w.Path)) // if that was its last
-	}
-	if saved {
-		savedRef = w.SaveTo
-	}
-	c.recordEvents(decide.On(id, schemas.WorktreeRemoved{SavedRef: savedRef}))
-	return savedRef, nil
+	c.recordEvents(c.discardWorktree(id, c.rt.worktree(id), base))
 }

@@ -9,6 +9,7 @@ import (
 	"coordinate-agents/commands/git/disk"
 	"coordinate-agents/commands/git/worktrees"
 	"coordinate-agents/commands/repo"
+	"coordinate-agents/commands/store"
 	"coordinate-agents/projections"
 	"coordinate-agents/schemas"
 )
@@ -72,7 +73,7 @@ func (c *Call) claimWorktreesFolder() (string, error) {
 // removeEmptyWorktreesFolder leaves nothing beside a repository whose last worktree has gone.
 func (rt *Runtime) removeEmptyWorktreesFolder() {
 	defer rt.locks.lock(worktreesFolderLock)()
-	making := read(rt, func(s *projections.State) bool { return len(s.OpenIntents().Worktrees) > 0 })
+	making := store.View(rt.store, func(s *projections.State) bool { return s.ChangingWorktrees() })
 	if !making {
 		rt.repo.RemoveEmptyWorktreesFolder()
 	}

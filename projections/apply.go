@@ -1,6 +1,7 @@
 package projections
 
 import (
+	"cmp"
 	"fmt"
 
 	"coordinate-agents/schemas"
@@ -12,27 +13,40 @@ func (s *State) Apply(e schemas.Event) error {
 	if e.Sequence != s.Sequence+1 {
 		return fmt.Errorf("event %d cannot follow event %d", e.Sequence, s.Sequence)
 	}
-	if s.origin != nil {
-		if err := s.unshare(e); err != nil {
-			return err
-		}
-	}
+	s.holdSubjects(e)
 	if e.Request != nil {
-		s.Requests.begin(*e.Request, e.Message)
+		s.Requests.put(e.Request.ID, &Request{Fingerprint: e.Request.Fingerprint, First: e.Message})
 	}
 	if !s.fold(e) {
 		return fmt.Errorf("event %d (%s) does not fit the events before it", e.Sequence, e.Type)
 	}
-	s.Sequence, s.Time = e.Sequence, e.Timestamp
-	s.index(string(e.TaskID), e.Message)
-	s.index(string(e.SessionID), e.Message)
+	s.Sequence, s.Message, s.Time = e.Sequence, e.Message, e.Timestamp
+	if job := s.Job(e.TaskID); job != nil {
+		job.Messages = withMessage(job.Messages, e.Message)
+	}
+	if session := s.Session(e.SessionID); session != nil {
+		session.Messages = withMessage(session.Messages, e.Message)
+	}
 	return nil
 }
 
-func (s *State) index(id string, message uint64) {
-	if list := s.Messages[id]; id != "" && (len(list) == 0 || list[len(list)-1] != message) {
-		s.Messages[id] = append(list, message)
+// holdSubjects brings into memory the records that an event may change.
+func (s *State) holdSubjects(e schemas.Event) {
+	if s.Graphs.Held[e.TaskID] == nil && s.Tasks.hold(e.TaskID) == nil {
+		s.Graphs.hold(e.TaskID)
 	}
+	s.Sessions.hold(e.SessionID)
+	s.Workspaces.hold(e.WorkspaceID)
+	if w := s.Work(e.Work()); w != nil && w.Attempt != nil {
+		s.Sessions.hold(w.Attempt.Session)
+	}
+}
+
+func withMessage(messages []uint64, message uint64) []uint64 {
+	if n := len(messages); n > 0 && messages[n-1] == message {
+		return messages
+	}
+	return append(messages, message)
 }
 
 // fold sends an event to the projection of its subject, and reports whether it fitted.
@@ -49,7 +63,9 @@ func (s *State) fold(e schemas.Event) bool {
 	case schemas.WorkerJoined, schemas.WorkerDraining, schemas.WorkerLeft, schemas.AttemptReturned, schemas.HostingEnded:
 		return s.foldWorker(e)
 	case schemas.RequestCompleted:
-		s.Requests.complete(d.ID, e.Message)
+		request := cmp.Or(s.Requests.hold(d.ID), &Request{})
+		request.Answer = e.Message
+		s.Requests.put(d.ID, request)
 
 	case schemas.TaskCreated:
 		return s.createTask(e, d) && s.touch(e)
@@ -77,7 +93,7 @@ func (s *State) fold(e schemas.Event) bool {
 	case schemas.WorkspaceOpened, schemas.WorkspaceReady, schemas.WorkspaceFailed, schemas.WorkspaceClosed:
 		return s.foldWorkspace(e)
 	case schemas.TokensReported:
-		s.Tokens[d.Conversation] = d.Total
+		s.Tokens.put(d.Conversation, &d.Total)
 
 	case schemas.ChecksRequested, schemas.ChecksStarted, schemas.CheckFinished, schemas.ChecksEnded:
 		return s.foldChecks(e) && s.touch(e)
@@ -90,7 +106,7 @@ func (s *State) fold(e schemas.Event) bool {
 		schemas.IntegrationStarted, schemas.IntegrationResolved, schemas.IntegrationSucceeded,
 		schemas.IntegrationBuilt, schemas.IntegrationFailed, schemas.OverlapNoticed, schemas.RunStarted, schemas.RunEnded,
 		schemas.DutyOpened, schemas.PlanProposed, schemas.PlanAccepted, schemas.PlanRejected:
-		g := s.Graphs[e.TaskID]
+		g := s.Graph(e.TaskID)
 		if review, ok := d.(schemas.TaskGraphReviewed); ok && g != nil {
 			s.announceGraphReview(e, g, review)
 		}
@@ -114,25 +130,34 @@ func (s *State) touch(e schemas.Event) bool {
 	if w := s.Work(e.Work()); w != nil {
 		w.Record.UpdatedAt = e.Timestamp
 	}
-	if g := s.Graphs[e.TaskID]; g != nil {
+	if g := s.Graph(e.TaskID); g != nil {
 		g.UpdatedAt = e.Timestamp
 		g.foldTimeline(e)
 	}
-	s.markLatest(e.TaskID)
+	s.markLatest(e)
 	return true
 }
 
-func (s *State) markLatest(id schemas.TaskID) {
-	if g := s.Graphs[id]; g != nil {
-		s.GraphOrder.touch(id)
+func (s *State) markLatest(e schemas.Event) {
+	id := e.TaskID
+	s.Job(id).Updated = e.Sequence
+	if g := s.Graph(id); g != nil {
 		s.GraphsAtIssue.touchIf(id, g.AtIssue())
 	} else {
-		s.TaskOrder.touch(id)
-		s.TasksAtIssue.touchIf(id, s.Tasks[id].atIssue())
+		s.TasksAtIssue.touchIf(id, s.Task(id).atIssue())
 	}
 }
 
 // with returns list plus item, leaving list's own array as it was.
 func with[T any](list []T, item T) []T {
 	return append(list[:len(list):len(list)], item)
+}
+
+// Request points at what a call left in the journal.
+type Request struct {
+	Fingerprint string `json:",omitzero"`
+	// First is the message with the call's first events.
+	First uint64
+	// Answer is the message with its RequestCompleted, or 0.
+	Answer uint64 `json:",omitzero"`
 }

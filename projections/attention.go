@@ -18,21 +18,21 @@ func (s *State) Awaits(w *Work) schemas.AttentionKind {
 // OwedReminder reports whether w's agent has ended its turn without a report, and a run is to tell it so.
 // One that is not known to be at its prompt needs a person, as the reminder might answer a question.
 func (s *State) OwedReminder(w *Work) bool {
-	g := s.Graphs[w.ID.TaskID]
+	g := s.Graph(w.ID.TaskID)
 	return g != nil && g.RunActive() && !g.Run.NoReminder && s.waitsFor(w) == schemas.AttentionNoReport &&
-		!w.Assignment.Reminded && s.Sessions[w.Assignment.Session].AtPrompt
+		!w.Attempt.Reminded && s.Session(w.Attempt.Session).AtPrompt
 }
 
 func (s *State) waitsFor(w *Work) schemas.AttentionKind {
-	if !s.Launched(w) || w.Assignment.OnBus() {
+	if !s.Launched(w) || w.Attempt.Venue == OnBus {
 		return ""
 	}
-	switch session := s.Sessions[w.Assignment.Session]; {
+	switch session := s.Session(w.Attempt.Session); {
 	case session.Closing:
 		return ""
 	case session.Record.NeedsInput:
 		return schemas.AttentionNeedsInput
-	case session.Record.TurnEnded && len(session.Queued) == 0 && w.Assignment.Committing == nil:
+	case session.Record.TurnEnded && len(session.Queued) == 0 && w.Attempt.Committing == nil:
 		return schemas.AttentionNoReport
 	default:
 		return ""
@@ -57,7 +57,7 @@ func (g *Graph) AwaitsRelease() bool {
 
 // SessionAwaits says what the agent of a live session wants of a person, if anything.
 func (s *State) SessionAwaits(id schemas.SessionID) schemas.AttentionKind {
-	session, w := s.Sessions[id], s.AssignmentOf(id)
+	session, w := s.Session(id), s.AssignmentOf(id)
 	switch {
 	case w != nil && s.Awaits(w) == schemas.AttentionNoReport:
 		return schemas.AttentionNoReport

@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
-	"maps"
 	"slices"
+	"strings"
 
 	"coordinate-agents/schemas"
 	"coordinate-agents/schemas/api"
@@ -13,8 +13,10 @@ import (
 
 // Bus holds the agents' inboxes and states.
 type Bus struct {
-	Messages map[schemas.MessageID]*Message
+	Messages Table[schemas.MessageID, Message]
 	Inboxes  map[schemas.AgentID]*Inbox
+	// Updated is the sequence of the last event that changed the bus.
+	Updated uint64
 }
 
 // Message is a message without its body, which stays in the journal.
@@ -54,9 +56,6 @@ func (i Inbox) Queue() api.Queue {
 	return api.Queue{New: len(i.New), Processing: len(i.Processing), Processed: i.Processed}
 }
 
-// Ordered lists all messages, oldest first.
-func (b *Bus) Ordered() []*Message { return slices.SortedFunc(maps.Values(b.Messages), older) }
-
 func older(a, b *Message) int {
 	return cmp.Or(cmp.Compare(a.Sequence, b.Sequence), cmp.Compare(a.Record.ID, b.Record.ID))
 }
@@ -70,24 +69,25 @@ func (b *Bus) open(agent schemas.AgentID) *Inbox {
 
 // post puts a message where its stage says, in place of any with its ID.
 func (b *Bus) post(e schemas.Event, record api.Message, notice bool) {
-	b.remove(b.Messages[record.ID])
+	b.Updated = e.Sequence
+	b.remove(b.Messages.Get(record.ID))
 	record.Body, record.CreatedAt, record.Stage = "", cmp.Or(record.CreatedAt, e.Timestamp), cmp.Or(record.Stage, schemas.StageNew)
 	b.insert(&Message{Record: record, Sequence: e.Sequence, Stored: e.Message, Notice: notice})
 	if inbox := b.Inboxes[record.To]; len(inbox.New) > noticesMax {
-		if i := slices.IndexFunc(inbox.New[:len(inbox.New)-noticesMax], func(id schemas.MessageID) bool { return b.Messages[id].Notice }); i >= 0 {
-			b.remove(b.Messages[inbox.New[i]])
+		if i := slices.IndexFunc(inbox.New[:len(inbox.New)-noticesMax], func(id schemas.MessageID) bool { return b.Messages.Get(id).Notice }); i >= 0 {
+			b.remove(b.Messages.Get(inbox.New[i]))
 			inbox.Processed++
 		}
 	}
 }
 
 func (b *Bus) insert(m *Message) {
-	b.Messages[m.Record.ID] = m
+	b.Messages.put(m.Record.ID, m)
 	inbox := b.open(m.Record.To)
 	switch m.Record.Stage {
 	case schemas.StageNew:
 		at := len(inbox.New)
-		for at > 0 && older(m, b.Messages[inbox.New[at-1]]) < 0 {
+		for at > 0 && older(m, b.Messages.Get(inbox.New[at-1])) < 0 {
 			at--
 		}
 		inbox.New = slices.Insert(inbox.New, at, m.Record.ID)
@@ -102,7 +102,7 @@ func (b *Bus) remove(m *Message) {
 	if m == nil {
 		return
 	}
-	delete(b.Messages, m.Record.ID)
+	b.Messages.put(m.Record.ID, nil)
 	without := func(ids []schemas.MessageID) []schemas.MessageID {
 		at := slices.Index(ids, m.Record.ID)
 		return slices.Delete(ids, at, at+1)
@@ -120,15 +120,16 @@ func (b *Bus) remove(m *Message) {
 
 // move passes over a message that is not there, so that a later release may keep other notices.
 func (b *Bus) move(id schemas.MessageID, stage schemas.MessageStage, lease *schemas.Lease) {
-	if m := b.Messages[id]; m != nil {
+	if m := b.Messages.Get(id); m != nil {
 		b.remove(m)
-		moved := *m // A fork may share m.
+		moved := *m // Readers may share m.
 		moved.Record.Stage, moved.Record.Lease = stage, lease
 		b.insert(&moved)
 	}
 }
 
 func (b *Bus) setState(e schemas.Event, record schemas.AgentRecord) {
+	b.Updated = e.Sequence
 	record.UpdatedAt = cmp.Or(record.UpdatedAt, e.Timestamp)
 	inbox := b.open(record.Agent)
 	inbox.State = &record
@@ -138,11 +139,12 @@ func (b *Bus) setState(e schemas.Event, record schemas.AgentRecord) {
 }
 
 func (s *State) foldBus(e schemas.Event) {
+	s.Bus.Updated = e.Sequence
 	switch d := e.Data.(type) {
 	case schemas.MessageSent:
 		if w := s.Work(e.Work()); w != nil && d.Type == schemas.MessageDone && d.To == s.Report(w).To {
 			// It stands for the notice of the report that it made.
-			s.Bus.remove(s.Bus.Messages[s.Report(w).ID])
+			s.Bus.remove(s.Bus.Messages.Get(s.Report(w).ID))
 		}
 		s.Bus.post(e, api.Message{ID: e.MessageID, Letter: d.Letter, TaskID: e.TaskID, SubtaskID: e.SubtaskID, Round: d.Round}, false)
 	case schemas.MessageClaimed:
@@ -154,14 +156,18 @@ func (s *State) foldBus(e schemas.Event) {
 	case schemas.AgentStateSet:
 		s.changeState(e, schemas.AgentRecord{Agent: e.AgentID, State: d.State, Details: d.Details, RelatedCommit: d.RelatedCommit, TaskID: e.TaskID})
 	case schemas.BusCleared:
-		kept := slices.DeleteFunc(s.Bus.Ordered(), func(m *Message) bool { return !s.Outlasts(m) })
-		s.Bus = newBus()
-		for _, m := range kept {
-			s.Bus.insert(m)
+		s.Bus.Inboxes = map[schemas.AgentID]*Inbox{}
+		for _, m := range slices.Backward(s.Bus.Messages.holdAll()) {
+			if s.Outlasts(m) {
+				s.Bus.insert(m)
+			} else {
+				s.Bus.Messages.put(m.Record.ID, nil)
+			}
 		}
 	}
 }
 
-func newBus() Bus {
-	return Bus{Messages: map[schemas.MessageID]*Message{}, Inboxes: map[schemas.AgentID]*Inbox{}}
+func (m *Message) row() Row {
+	r := m.Record
+	return Row{Rank: m.Sequence, Status: string(r.Stage), Words: strings.Join([]string{string(r.From), string(r.To), r.Type, r.Subject}, " ")}
 }

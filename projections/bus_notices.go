@@ -11,23 +11,16 @@ import (
 // Dispatches, reports and reviews appear on the bus without any event of their
 // own, so the two cannot disagree.
 
-// cast names the agents around the implementers of a task or graph.
-func (s *State) cast(id schemas.TaskID) (planner, reviewer schemas.AgentID) {
-	if g := s.Graphs[id]; g != nil {
-		return g.Parent.Planner, g.Parent.Reviewer
-	}
-	return s.Tasks[id].Planner, s.Tasks[id].Reviewer
-}
-
 // Oversees reports whether an agent plans or reviews a task or graph.
 func (s *State) Oversees(agent schemas.AgentID, id schemas.TaskID) bool {
-	planner, reviewer := s.cast(id)
-	return agent == planner || agent == reviewer
+	job := s.Job(id)
+	return agent == job.Planner || agent == job.Reviewer
 }
 
 // notice is the message of the given type about one round of w.
 func (s *State) notice(w *Work, kind string, round int) api.Message {
-	planner, reviewer := s.cast(w.ID.TaskID)
+	job := s.Job(w.ID.TaskID)
+	planner, reviewer := job.Planner, job.Reviewer
 	letter, verb, step := schemas.Letter{From: reviewer, To: w.Record.Implementer, Type: kind}, kind, "review:"+kind
 	switch kind {
 	case schemas.MessageImplement:
@@ -61,7 +54,7 @@ func (s *State) Report(w *Work) api.Message {
 // Ordered returns the work whose open assignment m hands over, or nil.
 func (s *State) Ordered(m *Message) *Work {
 	w := s.Work(schemas.WorkID{TaskID: m.Record.TaskID, SubtaskID: m.Record.SubtaskID})
-	if w == nil || w.Assignment == nil || m.Record.Type != schemas.MessageImplement || m.Sequence < w.Assignment.Sequence {
+	if w == nil || w.Attempt == nil || m.Record.Type != schemas.MessageImplement || m.Sequence < w.Attempt.Sequence {
 		return nil
 	}
 	return w
@@ -71,15 +64,16 @@ func (s *State) Ordered(m *Message) *Work {
 func (s *State) Outlasts(m *Message) bool { return !m.Notice && s.Ordered(m) != nil }
 
 // announce follows an event about w, which had the given assignment before it.
-func (s *State) announce(e schemas.Event, w *Work, before *Assignment) {
-	if before != nil && before.OnBus() && w.Assignment == nil {
+func (s *State) announce(e schemas.Event, w *Work, before *Attempt) {
+	if before != nil && before.Venue == OnBus && w.Attempt == nil {
 		// Work that is over must not be begun, also not after its claim has expired.
+		s.Bus.Updated = e.Sequence
 		s.Bus.move(s.Order(w, w.Record.Round).ID, schemas.StageProcessed, nil)
 	}
 	record := schemas.AgentRecord{Agent: w.Record.Implementer, TaskID: w.ID.TaskID, SubtaskID: w.ID.SubtaskID}
 	switch d := e.Data.(type) {
 	case schemas.WorkPrepared:
-		s.Bus.post(e, s.Order(w, w.Record.Round), !w.Assignment.OnBus())
+		s.Bus.post(e, s.Order(w, w.Record.Round), w.Attempt.Venue != OnBus)
 		record.State = schemas.BusImplementing
 	case schemas.ImplementationDone:
 		if w.Phase == Succeeded {

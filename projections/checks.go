@@ -10,7 +10,7 @@ import (
 // Checks returns the latest checks of a task, a subtask, an integration or a
 // landing, or nil if its latest commit had none.
 func (s *State) Checks(id schemas.WorkID) *schemas.CheckRun {
-	switch g, w := s.Graphs[id.TaskID], s.Work(id); {
+	switch g, w := s.Graph(id.TaskID), s.Work(id); {
 	case id.SubtaskID == schemas.ReleaseID && s.Release(id.TaskID) != nil:
 		return s.Release(id.TaskID).Checks
 	case id.SubtaskID == schemas.IntegrationID && g != nil && g.Integration != nil:
@@ -42,7 +42,7 @@ func (s *State) setChecks(id schemas.WorkID, run *schemas.CheckRun) {
 		release.Checks = run
 		s.setRelease(release)
 	case schemas.IntegrationID:
-		g := s.Graphs[id.TaskID]
+		g := s.Graph(id.TaskID)
 		g.Integration = new(*g.Integration)
 		g.Integration.Checks = run
 	default:
@@ -69,23 +69,6 @@ func (g *Graph) FailedChecks() *schemas.CheckRun {
 		return i.Checks
 	}
 	return nil
-}
-
-// PendingChecks lists what of a task or graph has checks that are due, and have not started.
-func (s *State) PendingChecks(id schemas.TaskID) []schemas.WorkID {
-	ids := []schemas.WorkID{{TaskID: id}, {TaskID: id, SubtaskID: schemas.ReleaseID}}
-	if g := s.Graphs[id]; g != nil {
-		ids[0].SubtaskID = schemas.IntegrationID
-		for _, subtask := range g.Subtasks {
-			if subtask.Checking() {
-				ids = append(ids, subtask.ID)
-			}
-		}
-	}
-	return slices.DeleteFunc(ids, func(id schemas.WorkID) bool {
-		run := s.Checks(id)
-		return run == nil || run.State != schemas.ChecksPending
-	})
 }
 
 // due makes the run that e calls for, or nil where no check applies.
@@ -121,7 +104,7 @@ func (s *State) foldChecks(e schemas.Event) bool {
 	case schemas.ChecksRequested:
 		run = schemas.CheckRun{State: schemas.ChecksPending, Commit: run.Commit, Names: d.Names, Sequence: e.Sequence}
 	case schemas.ChecksStarted:
-		run.State, run.StartedAt, s.CheckDirs[d.Directory] = schemas.ChecksRunning, cmp.Or(run.StartedAt, e.Timestamp), id
+		run.State, run.StartedAt, s.CheckDirs[d.Directory] = schemas.ChecksRunning, cmp.Or(run.StartedAt, e.Timestamp), StartedChecks{id, e.Sequence}
 	case schemas.CheckFinished:
 		run.Results = with(run.Results, d.CheckResult)
 	case schemas.ChecksEnded:
@@ -145,7 +128,7 @@ func (s *State) foldChecks(e schemas.Event) bool {
 	case w != nil:
 		w.Phase, w.Record.LastError, w.Record.FinishedAt = Running, nil, ""
 	case id.SubtaskID == schemas.IntegrationID:
-		g := s.Graphs[id.TaskID]
+		g := s.Graph(id.TaskID)
 		g.Integration.State, g.Integration.LastError, g.Integration.FinishedAt = schemas.IntegrationStateRunning, nil, ""
 	}
 	return true
@@ -153,10 +136,21 @@ func (s *State) foldChecks(e schemas.Event) bool {
 
 // Applicable picks the checks that work has to pass: all, unless it is a subtask that names its own.
 func (s *State) Applicable(id schemas.WorkID, checks []schemas.Check) []schemas.Check {
-	if g := s.Graphs[id.TaskID]; g != nil {
+	if g := s.Graph(id.TaskID); g != nil {
 		if subtask := g.Subtask(id.SubtaskID); subtask != nil && subtask.Checks != nil {
 			return slices.DeleteFunc(slices.Clone(checks), func(check schemas.Check) bool { return !slices.Contains(subtask.Checks, check.Name) })
 		}
 	}
 	return checks
+}
+
+// StartedChecks are those of one commit, in their worktree.
+type StartedChecks struct {
+	Work     schemas.WorkID
+	Sequence uint64
+}
+
+// Checking reports whether any work of a job, or its integration, has checks that are due or run.
+func (s *State) Checking(id schemas.TaskID) bool {
+	return slices.ContainsFunc(s.WorkOf(id), (*Work).Checking) || s.Checks(schemas.WorkID{TaskID: id, SubtaskID: schemas.IntegrationID}).Open()
 }

@@ -2,6 +2,7 @@ package projections
 
 import (
 	"cmp"
+	"iter"
 	"slices"
 
 	"coordinate-agents/schemas"
@@ -10,11 +11,11 @@ import (
 
 // Graph is a task graph.
 type Graph struct {
+	Job
 	Parent         schemas.ParentTask
 	MaxConcurrency int
 	BaseMode       schemas.BaseMode
 	BaseCommit     schemas.Commit
-	Checkout       string
 	IntentMap      *schemas.IntentMap
 	// Subtasks are sorted by ID.
 	Subtasks []*Subtask
@@ -55,15 +56,15 @@ type Graph struct {
 	Run        *api.Run
 	RunEndedAt schemas.Time
 	// RoundsNeeded is that of the latest RunEnded.
-	RoundsNeeded int          `json:",omitzero"`
-	Release      *api.Release `json:",omitzero"`
+	RoundsNeeded int `json:",omitzero"`
 
 	// Spans are edited in place, so a view copies them.
 	Spans []api.Span `json:",omitempty"`
 
-	Imported  *schemas.Imported
 	CreatedAt schemas.Time
 	UpdatedAt schemas.Time
+	// RunSequence is that of the latest RunStarted.
+	RunSequence uint64 `json:",omitzero"`
 }
 
 // Subtask is one node of a graph.
@@ -194,18 +195,19 @@ func (s *State) createGraph(e schemas.Event, d schemas.TaskGraphCreated) bool {
 		return false
 	}
 	g := &Graph{
-		BaseMode: d.Graph.BaseMode, BaseCommit: d.BaseCommit, Checkout: d.Checkout, CreatedAt: e.Timestamp,
+		BaseMode: d.Graph.BaseMode, BaseCommit: d.BaseCommit, Job: Job{Checkout: d.Checkout}, CreatedAt: e.Timestamp,
 		Goal: d.Goal, Unplanned: d.Goal, Unaccepted: d.Goal,
 		OtherWorktrees: map[schemas.SubtaskID]*Worktree{schemas.IntegrationID: {}},
 	}
 	g.define(d.Graph, d.IntentMap, e.Timestamp)
-	s.Graphs[e.TaskID] = g
+	s.Graphs.put(e.TaskID, g)
 	return true
 }
 
 // define makes the graph match spec, whose subtasks are sorted by ID.
 func (g *Graph) define(spec schemas.GraphSpec, intents *schemas.IntentMap, at schemas.Time) {
 	g.Parent, g.MaxConcurrency, g.IntentMap = spec.ParentTask, spec.MaxConcurrency, intents
+	g.Title, g.Planner, g.Reviewer = g.Parent.Title, g.Parent.Planner, g.Parent.Reviewer
 	subtasks := make([]*Subtask, len(spec.Subtasks))
 	for i, wanted := range spec.Subtasks {
 		s := g.Subtask(wanted.ID)
@@ -251,6 +253,7 @@ func (g *Graph) fold(e schemas.Event) bool {
 		g.Review = new(GraphReviewOf(e, d))
 		g.Reviews = with(g.Reviews, *g.Review)
 	case schemas.RunStarted:
+		g.RunSequence = e.Sequence
 		g.Run = &api.Run{Active: true, StartedAt: e.Timestamp, RunTerms: d.RunTerms}
 	case schemas.RunEnded:
 		if g.Run == nil {
@@ -269,5 +272,21 @@ func GraphReviewOf(e schemas.Event, d schemas.TaskGraphReviewed) schemas.GraphRe
 	return schemas.GraphReview{
 		Decision: d.Decision, Feedback: d.Feedback, SubtaskIDs: d.SubtaskIDs, FeedbackFor: d.FeedbackFor,
 		AggregateCommit: d.AggregateCommit, SourceFingerprint: d.SourceFingerprint, DecidedAt: e.Timestamp, Comments: d.Comments, ByAgent: d.ByAgent,
+	}
+}
+
+// AllWork yields the subtasks, and then the duties.
+func (g *Graph) AllWork() iter.Seq[*Work] {
+	return func(yield func(*Work) bool) {
+		for _, subtask := range g.Subtasks {
+			if !yield(&subtask.Work) {
+				return
+			}
+		}
+		for duty := range g.AllDuties() {
+			if !yield(&duty.Work) {
+				return
+			}
+		}
 	}
 }

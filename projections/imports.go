@@ -10,28 +10,36 @@ import (
 func (s *State) foldImport(e schemas.Event) bool {
 	switch d := e.Data.(type) {
 	case schemas.TaskImported:
-		s.Imports[d.Source] = ""
-		return s.createTask(e, d.Task) && s.importTask(s.Tasks[e.TaskID], d)
+		s.Imports.put(d.Source, new(""))
+		if !s.createTask(e, d.Task) {
+			return false
+		}
+		s.Task(e.TaskID).restoreImported(d)
+		s.markLatest(e)
 	case schemas.TaskGraphImported:
-		s.Imports[d.Source] = ""
-		return s.createGraph(e, d.Graph) && s.importGraph(s.Graphs[e.TaskID], d)
+		s.Imports.put(d.Source, new(""))
+		if !s.createGraph(e, d.Graph) {
+			return false
+		}
+		s.Graph(e.TaskID).restoreImported(d)
+		s.markLatest(e)
 	case schemas.MessageImported:
-		s.Imports[d.Source] = ""
-		if m := d.Message; s.Bus.Messages[m.ID] == nil {
+		s.Imports.put(d.Source, new(""))
+		if m := d.Message; s.Bus.Messages.Get(m.ID) == nil {
 			s.Bus.post(e, api.Message{ID: m.ID, Letter: m.Letter, CreatedAt: m.CreatedAt, Stage: m.Stage, Lease: m.Lease, Imported: m.Imported}, false)
 		}
 	case schemas.AgentStateImported:
-		s.Imports[d.Source] = ""
+		s.Imports.put(d.Source, new(""))
 		if s.Bus.Inbox(d.State.Agent).State == nil {
 			s.Bus.setState(e, d.State)
 		}
 	case schemas.ImportSkipped:
-		s.Imports[d.Source] = d.Reason
+		s.Imports.put(d.Source, &d.Reason)
 	}
 	return true
 }
 
-func (s *State) importTask(t *Task, d schemas.TaskImported) bool {
+func (t *Task) restoreImported(d schemas.TaskImported) {
 	t.restore(d.Work)
 	t.Imported, t.Reviews, t.Directory = &d.Imported, d.Reviews, t.Checkout
 	switch status := schemas.TaskStatus(d.Work.Status); status {
@@ -43,11 +51,9 @@ func (s *State) importTask(t *Task, d schemas.TaskImported) bool {
 	if n := len(d.Reviews); n > 0 && t.Phase != Succeeded && d.Reviews[n-1].Decision == schemas.ChangesRequested {
 		t.Feedback = d.Reviews[n-1].Feedback
 	}
-	s.markLatest(t.ID.TaskID)
-	return true
 }
 
-func (s *State) importGraph(g *Graph, d schemas.TaskGraphImported) bool {
+func (g *Graph) restoreImported(d schemas.TaskGraphImported) {
 	g.Imported, g.CreatedAt, g.UpdatedAt, g.Reviews = &d.Imported, d.CreatedAt, d.UpdatedAt, d.Reviews
 	g.Stopped = d.Status == string(schemas.GraphStopped)
 	for _, subtask := range g.Subtasks {
@@ -59,8 +65,6 @@ func (s *State) importGraph(g *Graph, d schemas.TaskGraphImported) bool {
 		integration.SourceRefs, integration.SourceFingerprint = sources, fingerprint
 		g.Integration, g.Review = &integration, d.Review
 	}
-	s.markLatest(g.ID())
-	return true
 }
 
 func (w *Work) restore(d schemas.ImportedWork) {

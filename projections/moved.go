@@ -15,19 +15,19 @@ func (s *State) foldMove(d schemas.RepositoryMoved) {
 			*path = cmp.Or(d.Paths[*path], *path)
 		}
 	}
-	for w := range s.AllWork() {
-		move(&w.Directory, &w.Worktree.Path)
+	for _, t := range s.Tasks.holdAll() {
+		move(&t.Checkout, &t.Directory, &t.Worktree.Path)
 	}
-	for _, t := range s.Tasks {
-		move(&t.Checkout)
-	}
-	for _, g := range s.Graphs {
+	for _, g := range s.Graphs.holdAll() {
 		move(&g.Checkout)
+		for w := range g.AllWork() {
+			move(&w.Directory, &w.Worktree.Path)
+		}
 		for _, w := range g.OtherWorktrees {
 			move(&w.Path)
 		}
 	}
-	for _, w := range s.Workspaces {
+	for _, w := range s.Workspaces.holdAll() {
 		move(&w.Checkout)
 	}
 	s.CheckoutHolders, s.CheckDirs = withKeysMoved(s.CheckoutHolders, d), withKeysMoved(s.CheckDirs, d)

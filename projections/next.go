@@ -25,7 +25,7 @@ func (s *State) NextForTask(t *Task) schemas.UserAction {
 
 // NextForSubtask is the step that moves a subtask on, or none once it has succeeded. standing is its graph's.
 func (s *State) NextForSubtask(subtask *Subtask, standing Standing) schemas.UserAction {
-	g, id := s.Graphs[subtask.ID.TaskID], subtask.ID.SubtaskID
+	g, id := s.Graph(subtask.ID.TaskID), subtask.ID.SubtaskID
 	switch {
 	case subtask.Phase == Succeeded:
 		return schemas.UserAction{}
@@ -46,7 +46,7 @@ func (s *State) NextForSubtask(subtask *Subtask, standing Standing) schemas.User
 
 func (s *State) nextForRunning(w *Work, wait schemas.ActionKind) schemas.UserAction {
 	if s.Awaits(w) != "" {
-		return schemas.UserAction{Kind: schemas.ActionAttach, SessionID: w.Assignment.Session}
+		return schemas.UserAction{Kind: schemas.ActionAttach, SessionID: w.Attempt.Session}
 	}
 	return schemas.UserAction{Kind: wait, TaskID: w.ID.TaskID}
 }

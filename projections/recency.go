@@ -2,8 +2,6 @@ package projections
 
 import (
 	"iter"
-	"maps"
-	"slices"
 
 	"coordinate-agents/schemas"
 )
@@ -14,10 +12,6 @@ type Recency struct {
 	// Log has an entry per update. Only the one at an ID's Position counts.
 	Log      []schemas.TaskID
 	Position map[schemas.TaskID]int
-}
-
-func (r *Recency) clone() Recency {
-	return Recency{Log: slices.Clone(r.Log), Position: maps.Clone(r.Position)}
 }
 
 func (r *Recency) touch(id schemas.TaskID) {

@@ -1,29 +1,16 @@
 package projections
 
 import (
+	"cmp"
+
 	"coordinate-agents/schemas"
 	"coordinate-agents/schemas/api"
 )
 
 // Release returns the release of a task or graph, or nil if none is authorized.
-func (s *State) Release(id schemas.TaskID) *api.Release {
-	if g := s.Graphs[id]; g != nil {
-		return g.Release
-	}
-	if t := s.Tasks[id]; t != nil {
-		return t.Release
-	}
-	return nil
-}
+func (s *State) Release(id schemas.TaskID) *api.Release { return cmp.Or(s.Job(id), &Job{}).Release }
 
-func (s *State) setRelease(release api.Release) {
-	id := release.TaskID
-	if g := s.Graphs[id]; g != nil {
-		g.Release = &release
-	} else {
-		s.Tasks[id].Release = &release
-	}
-}
+func (s *State) setRelease(release api.Release) { s.Job(release.TaskID).Release = &release }
 
 func (s *State) foldRelease(e schemas.Event) bool {
 	if d, approves := e.Data.(schemas.ReleaseApproved); approves && s.Exists(e.TaskID) {
@@ -37,8 +24,10 @@ func (s *State) foldRelease(e schemas.Event) bool {
 	switch d := e.Data.(type) {
 	case schemas.ReleaseLandingStarted:
 		next.State, next.Landing, next.Checks, next.LastError = schemas.ReleaseStateLanding, &d.Landing, due(e, d.To, d.Checks), nil
+		s.Job(e.TaskID).LandingSequence = e.Sequence
 	case schemas.ReleaseLanded:
 		next.State, next.Landed, next.LandedAt = schemas.ReleaseStateLanded, with(next.Landed, d.Landing), e.Timestamp
+		s.Landings = with(s.Landings, d.Landing)
 	case schemas.ReleaseLandingFailed:
 		next.State, next.LastError, next.Checks = schemas.ReleaseStateAuthorized, landingFailure(next, d.Error), cancelled(next.Checks, e)
 		if len(next.Landed) > 0 {
@@ -49,27 +38,11 @@ func (s *State) foldRelease(e schemas.Event) bool {
 	return true
 }
 
-// BranchMoves lists the landings of all tasks and graphs, in no order.
-func (s *State) BranchMoves() (moves []schemas.Landing) {
-	add := func(release *api.Release) {
-		if release != nil {
-			moves = append(moves, release.Landed...)
-		}
-	}
-	for _, t := range s.Tasks {
-		add(t.Release)
-	}
-	for _, g := range s.Graphs {
-		add(g.Release)
-	}
-	return moves
-}
-
 // Releasable reports whether approved work has a branch of its own to be released from.
 func (s *State) Releasable(id schemas.TaskID) bool {
-	if g := s.Graphs[id]; g != nil {
+	if g := s.Graph(id); g != nil {
 		return g.Approved()
 	}
-	t := s.Tasks[id]
+	t := s.Task(id)
 	return t != nil && t.Approved && t.Isolated
 }

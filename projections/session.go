@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"coordinate-agents/schemas"
 	"coordinate-agents/schemas/api"
@@ -19,10 +20,8 @@ type Session struct {
 	Implements bool `json:",omitzero"`
 	// Closing is true from a close request until the session has ended.
 	Closing bool `json:",omitzero"`
-	// MidRound is true if that request cut off its work.
-	MidRound bool `json:",omitzero"`
 	// Queued are the inputs whose delivery is not settled yet.
-	Queued []schemas.SessionInputQueued `json:",omitempty"`
+	Queued []QueuedInput `json:",omitempty"`
 	// Settled is the latest few deliveries, for callers that wait on one.
 	Settled []schemas.Delivery `json:",omitempty"`
 	// WaitsSince is when it last began to ask a question, or ended a turn.
@@ -40,6 +39,15 @@ type Session struct {
 	Returned bool `json:",omitzero"`
 	// FreeSince is the sequence at which its last assignment ended, or 0.
 	FreeSince uint64 `json:",omitzero"`
+	// Sequence is that of the request for the session, and CloseSequence that of Close, the latest request to end it.
+	Sequence      uint64
+	CloseSequence uint64                        `json:",omitzero"`
+	Close         schemas.SessionCloseRequested `json:",omitzero"`
+	// Quiet is the sequence at which the agent last came to rest, and TurnEnd that at which it last ended a turn or answered.
+	Quiet   uint64 `json:",omitzero"`
+	TurnEnd uint64 `json:",omitzero"`
+	// Messages are the journal's messages about the session.
+	Messages []uint64
 }
 
 const settledMax = 64
@@ -69,11 +77,11 @@ func (s *Session) Delivery(id string) schemas.Delivery {
 
 // AssignmentOf returns the work that a session has in hand, or nil.
 func (s *State) AssignmentOf(id schemas.SessionID) *Work {
-	session := s.Sessions[id]
+	session := s.Session(id)
 	if session == nil {
 		return nil
 	}
-	if w := s.Work(session.WorkID()); w != nil && w.Assignment != nil && w.Assignment.Session == id {
+	if w := s.Work(session.WorkID()); w != nil && w.Attempt != nil && w.Attempt.Session == id {
 		return w
 	}
 	return nil
@@ -82,18 +90,18 @@ func (s *State) AssignmentOf(id schemas.SessionID) *Work {
 // Launched reports whether w's agent has been started for the round in hand, or
 // has the round in its inbox.
 func (s *State) Launched(w *Work) bool {
-	if w.Assignment == nil || !w.Assignment.Prepared {
+	if w.Attempt == nil || !w.Attempt.Prepared {
 		return false
 	}
-	session := s.Sessions[w.Assignment.Session]
-	return w.Assignment.OnBus() || session != nil && session.Record.State != schemas.SessionStarting
+	session := s.Session(w.Attempt.Session)
+	return w.Attempt.Venue == OnBus || session != nil && session.Record.State != schemas.SessionStarting
 }
 
 // SessionsIn lists the live sessions whose working directory is dir, oldest first.
 func (s *State) SessionsIn(dir string) []*Session {
 	var found []*Session
 	for _, id := range s.LiveSessions {
-		if session := s.Sessions[id]; session.Record.Cwd == dir {
+		if session := s.Session(id); session.Record.Cwd == dir {
 			found = append(found, session)
 		}
 	}
@@ -101,18 +109,21 @@ func (s *State) SessionsIn(dir string) []*Session {
 }
 
 func (s *State) requestSession(e schemas.Event, d schemas.SessionRequested) bool {
-	if s.Sessions[e.SessionID] != nil || !e.SessionID.Valid() {
+	if s.Session(e.SessionID) != nil || !e.SessionID.Valid() {
 		return false
 	}
-	s.Sessions[e.SessionID] = &Session{Host: d.Host, Launcher: d.Launcher, Conversation: d.Conversation, Record: api.Session{
+	session := &Session{Sequence: e.Sequence, Host: d.Host, Launcher: d.Launcher, Conversation: d.Conversation, Record: api.Session{
 		ID: e.SessionID, Agent: e.AgentID, Adapter: d.Adapter, Role: e.Role, Command: d.Command,
 		ResolvedCommand: d.ResolvedCommand, Args: d.Args, Cwd: d.Cwd, State: schemas.SessionStarting,
 		CreatedAt: e.Timestamp, LastActivityAt: e.Timestamp, TaskID: e.TaskID, SubtaskID: e.SubtaskID, ResumedConversation: d.Conversation.Resumed,
 		WorkspaceID: e.WorkspaceID, Worker: d.Worker,
 	}}
-	opener := s.Sessions[e.Actor.SessionID]
-	s.Sessions[e.SessionID].Implements = e.Role == schemas.Implementer || opener != nil && opener.Implements
-	s.SessionOrder = append(s.SessionOrder, e.SessionID)
+	opener := s.Session(e.Actor.SessionID)
+	session.Implements = e.Role == schemas.Implementer || opener != nil && opener.Implements
+	if w := s.Work(e.Work()); w != nil && w.Attempt != nil {
+		session.Messages = []uint64{w.Attempt.Message}
+	}
+	s.Sessions.put(e.SessionID, session)
 	s.LiveSessions = append(s.LiveSessions, e.SessionID)
 	return true
 }
@@ -129,7 +140,7 @@ func (s *Session) nameQuestion(e schemas.Event, d schemas.SessionStateChanged) {
 }
 
 func (s *State) foldSession(e schemas.Event) bool {
-	session := s.Sessions[e.SessionID]
+	session := s.Session(e.SessionID)
 	if session == nil || !session.Record.State.Live() {
 		return false
 	}
@@ -142,16 +153,23 @@ func (s *State) foldSession(e schemas.Event) bool {
 		if d.Question != record.Question || d.TurnEnded != record.TurnEnded {
 			session.WaitsSince, session.LastWords = e.Timestamp, d.LastWords
 		}
+		// Of an agent that does not say when its turn ends, only its quiet tells.
+		if d.TurnEnded || d.State == schemas.SessionIdle {
+			session.Quiet = e.Sequence
+		}
+		if d.TurnEnded {
+			session.TurnEnd = e.Sequence
+		}
 		session.nameQuestion(e, d)
 		session.AtPrompt, session.Asked = d.AtPrompt, d.Asked
 		record.State, record.NeedsInput, record.Question, record.TurnEnded = d.State, d.NeedsInput, d.Question, d.TurnEnded
 	case schemas.SessionInputQueued:
-		session.Queued, session.Answered = with(session.Queued, d), cmp.Or(d.Answers, session.Answered)
+		session.Queued, session.Answered = with(session.Queued, QueuedInput{d, e.Sequence}), cmp.Or(d.Answers, session.Answered)
 	case schemas.SessionInputSettled:
-		session.Queued = slices.DeleteFunc(slices.Clone(session.Queued), func(q schemas.SessionInputQueued) bool { return q.ID == d.ID })
+		session.Queued = slices.DeleteFunc(slices.Clone(session.Queued), func(q QueuedInput) bool { return q.ID == d.ID })
 		session.Settled = with(session.Settled[max(0, len(session.Settled)+1-settledMax):], d.Delivery)
 	case schemas.SessionCloseRequested:
-		session.Closing, session.MidRound = true, d.MidRound
+		session.Closing, session.Close, session.CloseSequence = true, d, e.Sequence
 	case schemas.SessionEnded:
 		record.State, record.ExitCode, record.Signal, record.Error = d.State, d.ExitCode, d.Signal, schemas.Optional(d.Error)
 		record.PID, record.HostPID, record.NeedsInput, record.Question, record.TurnEnded = nil, nil, false, "", false
@@ -159,4 +177,36 @@ func (s *State) foldSession(e schemas.Event) bool {
 		s.LiveSessions = slices.DeleteFunc(s.LiveSessions, func(id schemas.SessionID) bool { return id == e.SessionID })
 	}
 	return true
+}
+
+// QueuedInput is an input whose delivery is not settled yet.
+type QueuedInput struct {
+	schemas.SessionInputQueued
+	Sequence uint64
+}
+
+// Session finds a session, or returns nil.
+func (s *State) Session(id schemas.SessionID) *Session { return s.Sessions.Get(id) }
+
+// Live lists the sessions that have not ended, oldest first.
+func (s *State) Live() []*Session {
+	live := make([]*Session, len(s.LiveSessions))
+	for i, id := range s.LiveSessions {
+		live[i] = s.Session(id)
+	}
+	return live
+}
+
+// HasLiveSession reports whether any session that has not ended was last given work of a job.
+func (s *State) HasLiveSession(id schemas.TaskID) bool {
+	return slices.ContainsFunc(s.LiveSessions, func(live schemas.SessionID) bool { return s.Session(live).Record.TaskID == id })
+}
+
+// Venue is where the session runs.
+func (s *Session) Venue() Venue { return venueOf(s.Record.ID, s.Record.Worker) }
+
+func (s *Session) row() Row {
+	r := s.Record
+	words := []string{string(r.Agent), string(r.Role), string(r.TaskID), string(r.SubtaskID), string(r.WorkspaceID)}
+	return Row{Rank: s.Sequence, Status: string(r.State), Words: strings.Join(words, " ")}
 }

@@ -7,62 +7,10 @@
 package projections
 
 import (
-	"crypto/sha256"
-	"encoding/hex"
+	"cmp"
 
 	"coordinate-agents/schemas"
 )
-
-// State is everything that the events up to Sequence say.
-type State struct {
-	Sequence uint64
-	// Time is that of the last event.
-	Time schemas.Time
-
-	Tasks      map[schemas.TaskID]*Task
-	Graphs     map[schemas.TaskID]*Graph
-	TaskOrder  Recency
-	GraphOrder Recency
-	// TasksAtIssue and GraphsAtIssue hold those that may wait for a person, so that asking need not look at all.
-	TasksAtIssue, GraphsAtIssue Recency
-	// CheckoutHolders gives the task being implemented in each checkout.
-	CheckoutHolders map[string]schemas.TaskID
-
-	Sessions     map[schemas.SessionID]*Session
-	SessionOrder []schemas.SessionID
-	// LiveSessions are those not yet ended, oldest first.
-	LiveSessions []schemas.SessionID
-
-	Workspaces     map[schemas.WorkspaceID]*Workspace
-	WorkspaceOrder []schemas.WorkspaceID
-
-	// Tokens holds what each of the agents' conversations has used.
-	Tokens map[string]schemas.Tokens
-	// CheckDirs gives the work that is being checked in each worktree made for that.
-	CheckDirs map[string]schemas.WorkID
-
-	Bus Bus
-	// BusAssignments are the open ones that have no session.
-	BusAssignments []schemas.WorkID
-
-	Workers map[schemas.WorkerID]Worker
-	// Remote is the work whose open assignment is with a worker.
-	Remote []schemas.WorkID
-	// Hosted are, in a worker's own journal, the tasks that it has yet to hand back.
-	Hosted []schemas.TaskID
-
-	// Imports holds the Node program's files that have been read, each with the reason if it was skipped.
-	Imports map[string]string
-
-	Config   Config
-	Requests Requests
-
-	// Messages lists, for each task and session ID, the journal messages about it.
-	Messages map[string][]uint64
-
-	// origin is the state that this one was forked from, and still shares records with.
-	origin *State
-}
 
 // Config is the project configuration as last trusted.
 type Config struct {
@@ -73,44 +21,73 @@ type Config struct {
 	Distrusted bool
 }
 
+// State is everything that the events up to Sequence say.
+type State struct {
+	Sequence uint64
+	// Message and Time are those of the last event.
+	Message uint64
+	Time    schemas.Time
+
+	Tasks  Table[schemas.TaskID, Task]
+	Graphs Table[schemas.TaskID, Graph]
+	// TasksAtIssue and GraphsAtIssue hold those that may wait for a person, so that asking need not look at all.
+	TasksAtIssue, GraphsAtIssue Recency
+	// CheckoutHolders gives the task being implemented in each checkout.
+	CheckoutHolders map[string]schemas.TaskID
+	// CheckDirs gives the checks that run in each worktree made for that.
+	CheckDirs map[string]StartedChecks
+	// Landings are those of all jobs, oldest first.
+	Landings []schemas.Landing
+
+	Sessions Table[schemas.SessionID, Session]
+	// LiveSessions are those not yet ended, oldest first.
+	LiveSessions []schemas.SessionID
+	Workspaces   Table[schemas.WorkspaceID, Workspace]
+	// Tokens holds what each of the agents' conversations has used.
+	Tokens Table[string, schemas.Tokens]
+
+	Bus Bus
+	// BusAssignments is the work whose open attempt is on the bus.
+	BusAssignments []schemas.WorkID
+
+	Workers map[schemas.WorkerID]Worker
+	// Remote is the work whose open attempt is on a worker.
+	Remote []schemas.WorkID
+	// Hosted are, in a worker's own journal, the tasks that it has yet to hand back.
+	Hosted []schemas.TaskID
+
+	// Imports holds the Node program's files that have been read, each with the reason if it was skipped.
+	Imports  Table[string, string]
+	Config   Config
+	Requests Table[string, Request]
+}
+
 // New returns the state of an empty journal.
 func New() *State {
-	return &State{
-		Tasks:           map[schemas.TaskID]*Task{},
-		Graphs:          map[schemas.TaskID]*Graph{},
-		TaskOrder:       Recency{Position: map[schemas.TaskID]int{}},
-		GraphOrder:      Recency{Position: map[schemas.TaskID]int{}},
+	s := &State{
 		TasksAtIssue:    Recency{Position: map[schemas.TaskID]int{}},
 		GraphsAtIssue:   Recency{Position: map[schemas.TaskID]int{}},
 		CheckoutHolders: map[string]schemas.TaskID{},
-		Sessions:        map[schemas.SessionID]*Session{},
-		Workspaces:      map[schemas.WorkspaceID]*Workspace{},
-		Tokens:          map[string]schemas.Tokens{},
-		CheckDirs:       map[string]schemas.WorkID{},
+		CheckDirs:       map[string]StartedChecks{},
 		Workers:         map[schemas.WorkerID]Worker{},
-		Bus:             newBus(),
-		Imports:         map[string]string{},
-		Requests:        Requests{ByID: map[string]Request{}},
-		Messages:        map[string][]uint64{},
+		Bus:             Bus{Inboxes: map[schemas.AgentID]*Inbox{}},
 	}
+	s.Attach(nil)
+	return s
 }
 
-// Encode returns s in a canonical form that Decode reads. The form belongs to
-// one build of the program: it is for comparison, not for storage.
-func (s *State) Encode() ([]byte, error) { return schemas.Marshal(s) }
-
-// Decode reads what Encode wrote.
-func Decode(data []byte) (*State, error) {
-	s := New()
-	return s, schemas.UnmarshalStrict(data, s)
+// Settings is the configuration as last recorded, or the default one.
+func (s *State) Settings() schemas.ProjectConfig {
+	if s.Config.Project == nil {
+		return schemas.DefaultProjectConfig()
+	}
+	return *s.Config.Project
 }
 
-// Hash digests s. Equal states have equal hashes.
-func (s *State) Hash() (string, error) {
-	data, err := s.Encode()
-	sum := sha256.Sum256(data)
-	return hex.EncodeToString(sum[:]), err
+// MessagesAbout lists the journal's messages about a job or a session.
+func (s *State) MessagesAbout(id string) []uint64 {
+	if job := s.Job(schemas.TaskID(id)); job != nil {
+		return job.Messages
+	}
+	return cmp.Or(s.Session(schemas.SessionID(id)), &Session{}).Messages
 }
-
-// Exists reports whether id names a task or a graph.
-func (s *State) Exists(id schemas.TaskID) bool { return s.Tasks[id] != nil || s.Graphs[id] != nil }

@@ -2,44 +2,38 @@ package projections
 
 import (
 	"coordinate-agents/schemas"
-	"coordinate-agents/schemas/api"
 )
 
 // Task is a single task.
 type Task struct {
+	Job
 	Work
-	Title    string
-	Planner  schemas.AgentID
-	Reviewer schemas.AgentID
-	Checkout string
 	Isolated bool                 `json:",omitzero"`
 	Reviews  []schemas.TaskReview `json:",omitempty"`
 	// Resumed and Rework say how the task came to be pending.
-	Resumed  bool              `json:",omitzero"`
-	Rework   bool              `json:",omitzero"`
-	Approved bool              `json:",omitzero"`
-	Imported *schemas.Imported `json:",omitzero"`
-	Release  *api.Release      `json:",omitzero"`
-	Hosting  *schemas.Hosting  `json:",omitzero"`
+	Resumed  bool             `json:",omitzero"`
+	Rework   bool             `json:",omitzero"`
+	Approved bool             `json:",omitzero"`
+	Hosting  *schemas.Hosting `json:",omitzero"`
 }
 
 func (s *State) createTask(e schemas.Event, d schemas.TaskCreated) bool {
 	if s.Exists(e.TaskID) {
 		return false
 	}
-	s.Tasks[e.TaskID] = &Task{
-		Work:  newWork(e.Work(), d.Implementer, d.Spec, e.Timestamp),
-		Title: d.Title, Planner: d.Planner, Reviewer: d.Reviewer, Checkout: d.Checkout, Isolated: d.Isolated, Hosting: d.Hosting,
-	}
+	s.Tasks.put(e.TaskID, &Task{
+		Job:  Job{Title: d.Title, Planner: d.Planner, Reviewer: d.Reviewer, Checkout: d.Checkout},
+		Work: newWork(e.Work(), d.Implementer, d.Spec, e.Timestamp), Isolated: d.Isolated, Hosting: d.Hosting,
+	})
 	if d.Hosting != nil {
 		s.Hosted = with(s.Hosted, e.TaskID)
 	}
-	s.Tasks[e.TaskID].Record.TimeLimit = d.TimeLimit
+	s.Task(e.TaskID).Record.TimeLimit = d.TimeLimit
 	return true
 }
 
 func (s *State) reviewTask(e schemas.Event, d schemas.TaskReviewed) bool {
-	t := s.Tasks[e.TaskID]
+	t := s.Task(e.TaskID)
 	if t == nil || t.Phase != Succeeded && (t.FailedChecks() == nil || d.Decision == schemas.ReviewApproved) {
 		return false
 	}

@@ -2,8 +2,6 @@ package projections
 
 import (
 	"cmp"
-	"iter"
-	"slices"
 
 	"coordinate-agents/schemas"
 	"coordinate-agents/schemas/api"
@@ -26,9 +24,9 @@ type Work struct {
 	ID     schemas.WorkID
 	Record schemas.Work
 	Phase  Phase
-	// Assignment is set while the phase is Running, up to the report. Then the checks run, if there are any.
-	Assignment *Assignment `json:",omitzero"`
-	Worktree   Worktree    `json:",omitzero"`
+	// Attempt is set while the phase is Running, up to the report. Then the checks run, if there are any.
+	Attempt  *Attempt `json:",omitzero"`
+	Worktree Worktree `json:",omitzero"`
 
 	// Directory and Branch are where the latest round was worked on.
 	Directory string `json:",omitzero"`
@@ -56,23 +54,9 @@ type Work struct {
 	// Inherited are the checks that the integration in its branch had failed. Another
 	// subtask may be the one to mend them, so only the next integration can tell.
 	Inherited []string `json:",omitempty"`
+	// CutOff is the sequence at which an attempt on the bus was ended for its agent, until what that left is recorded.
+	CutOff uint64 `json:",omitzero"`
 }
-
-// Assignment is one round of work in the hands of one agent.
-type Assignment struct {
-	// Sequence is that of the dispatch, and tells this assignment from any other.
-	Sequence        uint64
-	Session         schemas.SessionID
-	ResolvedCommand string
-	// Prepared is true once the directory is ready and the session was asked for.
-	Prepared bool
-	// Committing is the report for which a commit is being made.
-	Committing *schemas.Report `json:",omitzero"`
-	Reminded   bool            `json:",omitzero"`
-}
-
-// OnBus reports whether the agent works from the bus, with no session of ours.
-func (a Assignment) OnBus() bool { return a.Sequence != 0 && a.Session == "" }
 
 func newWork(id schemas.WorkID, implementer schemas.AgentID, spec string, at schemas.Time) Work {
 	return Work{ID: id, Phase: Pending, Record: schemas.Work{Implementer: implementer, Spec: spec, Round: 1, CreatedAt: at, UpdatedAt: at}}
@@ -80,10 +64,10 @@ func newWork(id schemas.WorkID, implementer schemas.AgentID, spec string, at sch
 
 // Work finds a task, a subtask or a duty, or returns nil.
 func (s *State) Work(id schemas.WorkID) *Work {
-	if task := s.Tasks[id.TaskID]; task != nil && id.SubtaskID == "" {
+	if task := s.Task(id.TaskID); task != nil && id.SubtaskID == "" {
 		return &task.Work
 	}
-	if g := s.Graphs[id.TaskID]; g != nil {
+	if g := s.Graph(id.TaskID); g != nil {
 		if subtask := g.Subtask(id.SubtaskID); subtask != nil {
 			return &subtask.Work
 		}
@@ -94,28 +78,10 @@ func (s *State) Work(id schemas.WorkID) *Work {
 	return nil
 }
 
-// Checkout is the working tree that a task or graph was created from.
-func (s *State) Checkout(id schemas.TaskID) string {
-	if g := s.Graphs[id]; g != nil {
-		return g.Checkout
-	}
-	return s.Tasks[id].Checkout
-}
-
 // InCheckout reports whether work is done in the user's own working tree.
 func (s *State) InCheckout(id schemas.WorkID) bool {
-	task := s.Tasks[id.TaskID]
+	task := s.Task(id.TaskID)
 	return task != nil && !task.Isolated
-}
-
-// Holds reports whether w is still on the assignment that began at sequence.
-func (w *Work) Holds(sequence uint64) bool {
-	return w != nil && w.Assignment != nil && w.Assignment.Sequence == sequence
-}
-
-// Attempted reports whether the current round has been dispatched.
-func (w *Work) Attempted() bool {
-	return w.Record.Dispatch != nil && w.Record.Dispatch.Round == w.Record.Round
 }
 
 func (s *State) foldWork(e schemas.Event) bool {
@@ -123,7 +89,7 @@ func (s *State) foldWork(e schemas.Event) bool {
 	if w == nil {
 		return false
 	}
-	before := w.Assignment
+	before := w.Attempt
 	if !s.changeWork(w, e) {
 		return false
 	}
@@ -141,16 +107,16 @@ func (s *State) changeWork(w *Work, e schemas.Event) bool {
 		}
 		s.assign(w, e, d)
 	case schemas.WorkFailed:
-		s.release(w, Failed, e)
+		s.endAttempt(w, Failed, e)
 		w.Record.LastError, w.Recovered, w.FailedAt = workFailure(w.ID, d.Error), false, e.Timestamp
 		if d.ScopeAudit != nil {
 			w.ScopeAudit = d.ScopeAudit
 		}
 	case schemas.WorkStopped:
-		s.release(w, Stopped, e)
+		s.endAttempt(w, Stopped, e)
 		w.StopReason = d.Reason
 	case schemas.WorkLeft:
-		w.Left = d
+		w.Left, w.CutOff = d, 0
 	case schemas.WorkRecovered:
 		w.Recovered = true
 	case schemas.WorkResumed:
@@ -159,49 +125,7 @@ func (s *State) changeWork(w *Work, e schemas.Event) bool {
 		}
 		s.resume(w, d)
 	default:
-		return w.Assignment != nil && s.foldAssignment(w, e)
-	}
-	return true
-}
-
-func (s *State) foldAssignment(w *Work, e schemas.Event) bool {
-	switch d := e.Data.(type) {
-	case schemas.WorkPrepared:
-		w.Assignment.Prepared, w.Record.SessionID, w.Fresh = true, w.Assignment.Session, false
-		w.WorkedHere = w.WorkedHere || w.Record.Dispatch.Worker == ""
-		w.StartCommit, w.BaseCommit, w.Branch, w.UserChanges = d.StartCommit, d.BaseCommit, d.Branch, d.UserChanges
-	case schemas.WorkWithdrawn:
-		s.release(w, Pending, e)
-		w.Record.Dispatch, w.Record.StartedAt, w.Record.FinishedAt = nil, "", ""
-	case schemas.WorkRerouted:
-		dispatch := *w.Record.Dispatch
-		dispatch.SessionID, dispatch.ReusedSession = e.SessionID, false
-		w.Record.Dispatch, w.Assignment.Session, w.Assignment.Prepared = &dispatch, e.SessionID, false
-	case schemas.CommitRequested:
-		w.Assignment.Committing = &d.Report
-	case schemas.CommitRefused:
-		w.Assignment.Committing = nil
-	case schemas.WorkReminded:
-		w.Assignment.Reminded = true
-	case schemas.DutyDone:
-		s.release(w, Succeeded, e)
-	case schemas.ImplementationDone:
-		if session := s.Sessions[w.Assignment.Session]; session != nil && session.Record.Worker != "" {
-			session.Reported = true
-		}
-		s.release(w, Succeeded, e)
-		if len(d.Checks) > 0 {
-			w.Phase, w.Record.FinishedAt = Running, ""
-		}
-		g := s.Graphs[e.TaskID]
-		if e.SubtaskID == schemas.ResolverID {
-			g.Resolved = slices.Compact(slices.Sorted(slices.Values(slices.Concat(g.Resolved, g.Duties[e.SubtaskID].Conflict.Paths))))
-		}
-		w.Record.ImplementationCommit, w.ScopeAudit = d.Commit, d.ScopeAudit
-		w.Record.Evidence = with(w.Record.Evidence, EvidenceOf(e, d))
-		w.StartCommit, w.UserChanges, w.Feedback, w.Left, w.Merge = "", schemas.Changes{}, "", schemas.WorkLeft{}, ""
-	default:
-		return false
+		return w.Attempt != nil && s.foldAttempt(w, e)
 	}
 	return true
 }
@@ -214,63 +138,23 @@ func EvidenceOf(e schemas.Event, d schemas.ImplementationDone) schemas.Evidence 
 	}
 }
 
-func (s *State) assign(w *Work, e schemas.Event, d schemas.WorkDispatched) {
-	w.Phase, w.Directory = Running, d.Directory
-	w.Assignment = &Assignment{Sequence: e.Sequence, Session: e.SessionID, ResolvedCommand: d.ResolvedCommand}
-	if d.Spec != "" {
-		w.Record.Spec = d.Spec
-	}
-	w.Record.StartedAt, w.Record.FinishedAt = e.Timestamp, ""
-	w.Record.Dispatch = &schemas.Dispatch{
-		Round: d.Round, Implementer: d.Agent.ID, Adapter: d.Agent.Adapter, Command: d.Agent.Command,
-		CommandSource: d.Agent.CommandSource, DispatchedAt: e.Timestamp, SessionID: e.SessionID, ReusedSession: d.Reused, TimeLimit: d.TimeLimit, Worker: d.Worker,
-	}
-	if d.Worker != "" {
-		s.Remote, w.Travelled = append(s.Remote, w.ID), true
-	}
-	if session := s.Sessions[e.SessionID]; session != nil {
-		session.Record.TaskID, session.Record.SubtaskID, session.Record.Role = e.TaskID, e.SubtaskID, e.Role
-	}
-	if w.Assignment.OnBus() {
-		s.BusAssignments = append(s.BusAssignments, w.ID)
-	}
-	if s.InCheckout(w.ID) {
-		s.CheckoutHolders[d.Directory] = e.TaskID
-	}
-}
-
-// release ends w's assignment or its checks, if it has either, and moves it to phase.
-func (s *State) release(w *Work, phase Phase, e schemas.Event) {
-	if w.Assignment != nil {
-		if session := s.Sessions[w.Assignment.Session]; session != nil {
-			session.FreeSince = e.Sequence
-		}
-		s.BusAssignments = slices.DeleteFunc(s.BusAssignments, func(id schemas.WorkID) bool { return id == w.ID })
-		s.Remote = slices.DeleteFunc(s.Remote, func(id schemas.WorkID) bool { return id == w.ID })
-		delete(s.CheckoutHolders, w.Directory)
-		w.Record.FinishedAt = e.Timestamp
-	}
-	if w.Checking() {
-		w.setChecks(cancelled(w.LatestChecks(), e))
-		w.Record.FinishedAt = e.Timestamp
-	}
-	w.Phase, w.Assignment = phase, nil
-}
-
 func (w *Work) reopen(d schemas.WorkResumed) {
 	w.Phase, w.Recovered, w.Fresh, w.Merge = Pending, false, d.Fresh, cmp.Or(d.Merge, w.Merge)
 	w.Record.Round, w.Record.LastError, w.StopReason = d.Round, nil, ""
-	w.Record.StartedAt, w.Record.FinishedAt = "", ""
+	w.Record.StartedAt, w.Record.FinishedAt, w.CutOff = "", "", 0
 	w.Feedback, w.Record.TimeLimit = cmp.Or(d.Feedback, w.Feedback), cmp.Or(d.TimeLimit, w.Record.TimeLimit)
 }
 
 func (s *State) resume(w *Work, d schemas.WorkResumed) {
+	if d.Reviewed {
+		d.Feedback = paragraphs(FeedbackFor(s.Graph(w.ID.TaskID).Review, w.ID.SubtaskID), d.Feedback)
+	}
 	w.reopen(d)
-	if task := s.Tasks[w.ID.TaskID]; task != nil {
+	if task := s.Task(w.ID.TaskID); task != nil {
 		task.Resumed, task.Rework = true, false
 		return
 	}
-	g := s.Graphs[w.ID.TaskID]
+	g := s.Graph(w.ID.TaskID)
 	g.passOverResolver(w.ID.SubtaskID)
 	if d.Merge == "" || g.Integration == nil || d.Merge != g.Integration.AggregateCommit {
 		return
@@ -278,29 +162,6 @@ func (s *State) resume(w *Work, d schemas.WorkResumed) {
 	g.Entangled, w.Inherited = true, nil
 	for _, failed := range cmp.Or(g.Integration.Checks, &schemas.CheckRun{}).Failures() {
 		w.Inherited = append(w.Inherited, failed.Name)
-	}
-}
-
-// AllWork yields every task, subtask and duty, in an order that the events fix.
-func (s *State) AllWork() iter.Seq[*Work] {
-	return func(yield func(*Work) bool) {
-		for id := range s.TaskOrder.Latest("") {
-			if !yield(&s.Tasks[id].Work) {
-				return
-			}
-		}
-		for id := range s.GraphOrder.Latest("") {
-			for _, subtask := range s.Graphs[id].Subtasks {
-				if !yield(&subtask.Work) {
-					return
-				}
-			}
-			for duty := range s.Graphs[id].AllDuties() {
-				if !yield(&duty.Work) {
-					return
-				}
-			}
-		}
 	}
 }
 

@@ -6,7 +6,7 @@ import (
 	"coordinate-agents/schemas"
 )
 
-// Worker is a machine that offers its agents. Apply replaces it whole, so forks may share it.
+// Worker is a machine that offers its agents.
 type Worker struct {
 	schemas.WorkerJoined
 	State  schemas.WorkerState
@@ -33,7 +33,7 @@ func (s *State) foldWorker(e schemas.Event) bool {
 	case schemas.WorkerLeft:
 		return move(d.Worker, schemas.WorkerStateGone, d.Reason)
 	case schemas.AttemptReturned:
-		session := s.Sessions[e.SessionID]
+		session := s.Session(e.SessionID)
 		if session == nil || session.Returned {
 			return false
 		}

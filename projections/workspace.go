@@ -15,6 +15,8 @@ type Workspace struct {
 	Error     *schemas.Error `json:",omitzero"`
 	CreatedAt schemas.Time
 	UpdatedAt schemas.Time
+	// Created and Opened are the sequences of the first and the latest start.
+	Created, Opened uint64
 }
 
 // Starting reports whether the latest start has yet to end.
@@ -24,13 +26,13 @@ func (w *Workspace) Starting() bool { return !w.Ready && !w.Closed && w.Error ==
 func (w *Workspace) Implementer() schemas.SessionID { return w.SessionIDs[1] }
 
 func (s *State) foldWorkspace(e schemas.Event) bool {
-	w := s.Workspaces[e.WorkspaceID]
+	w := s.Workspace(e.WorkspaceID)
 	if opened, ok := e.Data.(schemas.WorkspaceOpened); ok && e.WorkspaceID != "" && len(opened.SessionIDs) == 2 {
 		if w == nil {
-			w = &Workspace{CreatedAt: e.Timestamp}
-			s.Workspaces[e.WorkspaceID], s.WorkspaceOrder = w, append(s.WorkspaceOrder, e.WorkspaceID)
+			w = &Workspace{Created: e.Sequence, CreatedAt: e.Timestamp}
+			s.Workspaces.put(e.WorkspaceID, w)
 		}
-		*w = Workspace{ID: e.WorkspaceID, WorkspaceOpened: opened, Starts: w.Starts + 1, CreatedAt: w.CreatedAt}
+		*w = Workspace{ID: e.WorkspaceID, WorkspaceOpened: opened, Starts: w.Starts + 1, CreatedAt: w.CreatedAt, Created: w.Created, Opened: e.Sequence}
 	}
 	if w == nil {
 		return false
@@ -56,3 +58,8 @@ func (s *State) WorkspaceIn(checkout string, except schemas.WorkspaceID) schemas
 	}
 	return ""
 }
+
+// Workspace finds a pair, or returns nil.
+func (s *State) Workspace(id schemas.WorkspaceID) *Workspace { return s.Workspaces.Get(id) }
+
+func (w *Workspace) row() Row { return Row{Rank: w.Created, Words: w.Title} }

@@ -1,5 +1,7 @@
 package schemas
 
+import "cmp"
+
 // ProjectConfig is .agent-bus/config.json: who the agents are and which plays
 // what role.
 type ProjectConfig struct {
@@ -133,3 +135,9 @@ func (c ProjectConfig) CheckNames() (names []string) {
 	}
 	return names
 }
+
+// SessionsKept is how many sessions may wait for rework.
+func (p ProjectConfig) SessionsKept() int { return *cmp.Or(p.Sessions.Keep, new(8)) }
+
+// ChecksAtOnce is how many commits may be checked at a time.
+func (p ProjectConfig) ChecksAtOnce() int { return cmp.Or(p.Tasks.CheckConcurrency, 2) }

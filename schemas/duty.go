@@ -47,3 +47,37 @@ func (r Role) Answer() string {
 		return "done"
 	}
 }
+
+// Kind is what a piece of work is for.
+type Kind string
+
+// The kinds. An agent does the first four. The others are the program's own, and have only a worktree or checks.
+const (
+	KindImplement Kind = "implement"
+	KindPlan      Kind = "plan"
+	KindResolve   Kind = "resolve"
+	KindReview    Kind = "review"
+	KindIntegrate Kind = "integrate"
+	KindLand      Kind = "land"
+)
+
+// Kind tells the kind from the ID under which events store the work.
+func (id SubtaskID) Kind() Kind {
+	switch id {
+	case PlannerID:
+		return KindPlan
+	case ResolverID:
+		return KindResolve
+	case ReviewerID:
+		return KindReview
+	case IntegrationID:
+		return KindIntegrate
+	case ReleaseID:
+		return KindLand
+	default:
+		return KindImplement
+	}
+}
+
+// Kind is what the work is for.
+func (w WorkID) Kind() Kind { return w.SubtaskID.Kind() }

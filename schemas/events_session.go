@@ -81,6 +81,9 @@ type SessionCloseRequested struct {
 	// MidRound is true when the agent is cut off in its work, so that what it
 	// leaves can be known only once it has ended.
 	MidRound bool `json:"midRound,omitzero"`
+	// Graceful lets the agent end by itself first. TimeoutMs is how long it may take, and 0 for the usual time.
+	Graceful  bool `json:"graceful,omitzero"`
+	TimeoutMs int  `json:"timeoutMs,omitzero"`
 }
 
 // EventType implements Payload.

@@ -172,6 +172,8 @@ type WorkResumed struct {
 	Round int `json:"round"`
 	// Feedback, if set, is what the next round is to mend.
 	Feedback string `json:"feedback,omitzero"`
+	// Reviewed puts before Feedback what the graph's latest review asks of the subtask, which is stored only there.
+	Reviewed bool `json:"reviewed,omitzero"`
 	// Merge, if set, is merged into the branch first: the integration that failed
 	// its checks, or the resolution of a conflict.
 	Merge Commit `json:"merge,omitzero"`

@@ -14,7 +14,10 @@ import (
 	"coordinate-agents/schemas"
 )
 
-const snapshotPath = ".git/agent-bus/snapshot"
+const (
+	snapshotPath = ".git/agent-bus/snapshot"
+	sealPath     = snapshotPath + ".seal"
+)
 
 // withSnapshot returns a repository whose snapshot holds the word "landmark"
 // and is followed by more events.
@@ -38,19 +41,27 @@ func withSnapshot(t *testing.T) *apptest.Repo {
 func TestBadSnapshotCostsOnlyTime(t *testing.T) {
 	t.Parallel()
 	r, other := withSnapshot(t), withSnapshot(t)
-	want, good := replay(r), r.Read(snapshotPath)
+	want := replay(r)
+	stopDaemon(r)
+	stopDaemon(other)
+	good, seal := r.Read(snapshotPath), r.Read(sealPath)
 	for name, harm := range map[string]func(){
 		"intact":    func() {},
 		"missing":   func() { r.Must(os.Remove(r.Path(snapshotPath))) },
 		"empty":     func() { r.Write(snapshotPath, "") },
 		"truncated": func() { cutTail(r, r.Path(snapshotPath)) },
 		"flipped":   func() { flipAt(r, r.Path(snapshotPath), "landmark") },
-		"foreign":   func() { r.Write(snapshotPath, other.Read(snapshotPath)) },
+		"unsealed":  func() { r.Must(os.Remove(r.Path(sealPath))) },
+		"foreign": func() {
+			r.Write(snapshotPath, other.Read(snapshotPath))
+			r.Write(sealPath, other.Read(sealPath))
+		},
 	} {
-		r.KillDaemon()
 		r.Write(snapshotPath, good)
+		r.Write(sealPath, seal)
 		harm()
 		requireEqual(r, "the state with a snapshot that is "+name, replay(r), want)
+		r.KillDaemon()
 	}
 	requireSound(r)
 }
@@ -61,10 +72,11 @@ func TestRestartUsesTheSnapshot(t *testing.T) {
 	t.Parallel()
 	r := withSnapshot(t)
 	stopDaemon(r)
-	header, body, _ := strings.Cut(r.Read(snapshotPath), "\n")
+	seal, body := r.Read(sealPath), r.Read(snapshotPath)
 	edited := strings.ReplaceAll(body, "landmark", "imagined")
 	checksum := func(text string) string { return fmt.Sprint(`"checksum":`, crc32.ChecksumIEEE([]byte(text))) }
-	r.Write(snapshotPath, strings.Replace(header, checksum(body), checksum(edited), 1)+"\n"+edited)
+	r.Write(snapshotPath, edited)
+	r.Write(sealPath, strings.Replace(seal, checksum(body), checksum(edited), 1))
 
 	if list := r.Run("task", "list", "--json").Stdout; !strings.Contains(list, "imagined") || !strings.Contains(list, "after the snapshot") {
 		t.Errorf("tasks: %s", list)
@@ -73,7 +85,7 @@ func TestRestartUsesTheSnapshot(t *testing.T) {
 
 	// The first format, which had no number, lacks the timelines.
 	stopDaemon(r)
-	r.Write(snapshotPath, regexp.MustCompile(`"format":\d+,`).ReplaceAllString(r.Read(snapshotPath), ""))
+	r.Write(sealPath, regexp.MustCompile(`"format":\d+,`).ReplaceAllString(r.Read(sealPath), ""))
 	requireEqual(r, "the replay matches beside a snapshot of an earlier format", replay(r).MatchesLive, true)
 }
 

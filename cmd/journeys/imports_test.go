@@ -27,6 +27,8 @@ var mayImport = map[string][]string{
 
 	"commands":        {"schemas", "adapters", "journal", "projections", "sessions"},
 	"commands/decide": {"schemas", "projections"},
+	"commands/engine": {"commands/decide"},
+	"commands/store":  {"schemas", "journal", "projections", "commands/decide"},
 
 	"commands/account":     {"schemas", "projections"},
 	"commands/checks":      {"schemas", "adapters", "sessions", "commands/confine", "commands/running"},

@@ -52,7 +52,7 @@ func (s *story) failChecks(id schemas.SubtaskID, round int, text string) {
 
 func (s *story) want(parts ...string) string {
 	s.t.Helper()
-	text := Write(view.GraphAsTask(s.state, s.state.Graphs["task-story"]), s.events, func(text string) string { return text })
+	text := Write(view.GraphAsTask(s.state, s.state.Graph("task-story")), s.events, func(text string) string { return text })
 	for _, part := range parts {
 		if !strings.Contains(text, part) {
 			s.t.Errorf("%q is missing from:\n%s", part, text)

@@ -47,9 +47,9 @@ func Amend(s *projections.State, g *projections.Graph, spec schemas.GraphSpec, i
 }
 
 // compare finds what an amendment adds, changes and drops, and what it reopens.
-func compare(g *projections.Graph, spec schemas.GraphSpec, intents *schemas.IntentMap) (schemas.TaskGraphAmended, map[schemas.SubtaskID]string, error) {
+func compare(g *projections.Graph, spec schemas.GraphSpec, intents *schemas.IntentMap) (schemas.TaskGraphAmended, map[schemas.SubtaskID]schemas.WorkResumed, error) {
 	amended := schemas.TaskGraphAmended{Graph: spec, IntentMap: intents}
-	rework := map[schemas.SubtaskID]string{}
+	rework := map[schemas.SubtaskID]schemas.WorkResumed{}
 	wanted := projections.Graph{IntentMap: intents}
 	for _, next := range spec.Subtasks {
 		subtask := g.Subtask(next.ID)
@@ -70,7 +70,7 @@ func compare(g *projections.Graph, spec schemas.GraphSpec, intents *schemas.Inte
 			amended.Changed = append(amended.Changed, next.ID)
 		}
 		if respecified && subtask.Phase == projections.Succeeded {
-			rework[next.ID] = "The spec or the dependencies have changed since your last round. Bring your work in line with them."
+			rework[next.ID] = schemas.WorkResumed{Feedback: "The spec or the dependencies have changed since your last round. Bring your work in line with them."}
 		}
 	}
 	for _, subtask := range g.Subtasks {

@@ -11,8 +11,8 @@ import (
 
 // SessionMeant gives a single task's session for its ID, until that session gets other work. Any other ID stays as it is.
 func SessionMeant(s *projections.State, id schemas.SessionID) schemas.SessionID {
-	if t := s.Tasks[schemas.TaskID(id)]; t != nil {
-		if session := s.Sessions[t.Record.SessionID]; session != nil && session.WorkID() == t.ID {
+	if t := s.Task(schemas.TaskID(id)); t != nil {
+		if session := s.Session(t.Record.SessionID); session != nil && session.WorkID() == t.ID {
 			return session.Record.ID
 		}
 	}
@@ -57,16 +57,16 @@ func namedSession(s *projections.State, target string, subtask schemas.SubtaskID
 			return nil, err
 		}
 		w = &found.Work
-	case target == "" || s.Graphs[id] != nil:
+	case target == "" || s.Graph(id) != nil:
 		return nil, nil
 	case !strings.HasPrefix(target, "task-"):
 		return FindSession(s, schemas.SessionID(target))
-	case s.Tasks[id] == nil:
+	case s.Task(id) == nil:
 		return nil, notFound(s, "task", id)
 	default:
-		w = &s.Tasks[id].Work
+		w = &s.Task(id).Work
 	}
-	if session := s.Sessions[w.Record.SessionID]; session != nil {
+	if session := s.Session(w.Record.SessionID); session != nil {
 		return session, nil
 	}
 	return nil, schemas.Errorf(schemas.CodeSessionNotFound, "%s has no session yet", w.ID).WithHint("a dispatch starts one").About(w.ID)
@@ -75,13 +75,13 @@ func namedSession(s *projections.State, target string, subtask schemas.SubtaskID
 // onlySession picks among the live sessions of a graph, or of the repository.
 func onlySession(s *projections.State, graph schemas.TaskID) (*projections.Session, error) {
 	live := slices.DeleteFunc(slices.Clone(s.LiveSessions), func(id schemas.SessionID) bool {
-		return graph != "" && s.Sessions[id].Record.TaskID != graph
+		return graph != "" && s.Session(id).Record.TaskID != graph
 	})
 	working := slices.DeleteFunc(slices.Clone(live), func(id schemas.SessionID) bool { return s.AssignmentOf(id) == nil })
 	waiting := slices.DeleteFunc(slices.Clone(live), func(id schemas.SessionID) bool { return s.SessionAwaits(id) == "" })
 	for _, candidates := range [][]schemas.SessionID{waiting, working, live} {
 		if len(candidates) == 1 {
-			return s.Sessions[candidates[0]], nil
+			return s.Session(candidates[0]), nil
 		}
 		var names []string
 		for _, id := range candidates {

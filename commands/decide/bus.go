@@ -18,7 +18,7 @@ func OnMessage(id schemas.MessageID, agent schemas.AgentID, data schemas.Payload
 
 // Send posts a letter, unless one with that ID has been.
 func Send(s *projections.State, id schemas.MessageID, letter schemas.Letter) Events {
-	if s.Bus.Messages[id] != nil {
+	if s.Bus.Messages.Get(id) != nil {
 		return nil
 	}
 	return Events{OnMessage(id, letter.From, schemas.MessageSent{Letter: letter})}
@@ -71,7 +71,7 @@ func inError(record *schemas.AgentRecord) error {
 
 // FindMessage finds a message.
 func FindMessage(s *projections.State, id schemas.MessageID) (*projections.Message, error) {
-	if m := s.Bus.Messages[id]; m != nil {
+	if m := s.Bus.Messages.Get(id); m != nil {
 		return m, nil
 	}
 	return nil, schemas.Errorf(schemas.CodeMessageNotFound, "there is no message %s", document.Quote(string(id))).
@@ -101,7 +101,7 @@ func RecoverMessages(s *projections.State, agent schemas.AgentID, now, staleAt s
 	var events Events
 	for _, owner := range slices.Sorted(maps.Keys(s.Bus.Inboxes)) {
 		for _, id := range s.Bus.Inbox(owner).Processing {
-			if lease := s.Bus.Messages[id].Record.Lease; cmp.Or(agent, owner) == owner && (lease.ExpiresAt <= now || lease.ClaimedAt <= staleAt) {
+			if lease := s.Bus.Messages.Get(id).Record.Lease; cmp.Or(agent, owner) == owner && (lease.ExpiresAt <= now || lease.ClaimedAt <= staleAt) {
 				events = append(events, OnMessage(id, owner, schemas.MessageRecovered{}))
 			}
 		}
@@ -116,7 +116,7 @@ func SetState(s *projections.State, agent schemas.AgentID, set schemas.AgentStat
 	for _, w := range s.OnBus() {
 		if w.Record.Implementer == agent && set.State == schemas.BusError {
 			failure := schemas.Errorf(schemas.CodeAgentRuntimeError, "%s went into ERROR: %s", agent, cmp.Or(set.Details, "it gave no reason"))
-			events = append(events, Fail(s, w.ID, w.Assignment.Sequence, failure, w.Left)...)
+			events = append(events, Fail(s, w.ID, w.Attempt.Sequence, failure, w.Left)...)
 		}
 	}
 	last := s.Bus.Inbox(agent).State
@@ -128,8 +128,8 @@ func SetState(s *projections.State, agent schemas.AgentID, set schemas.AgentStat
 
 // ClearBus empties the bus, and says how many messages go.
 func ClearBus(s *projections.State) (events Events, messages int) {
-	for _, m := range s.Bus.Messages {
-		if !s.Outlasts(m) {
+	for id := range s.Bus.Messages.IDs() {
+		if !s.Outlasts(s.Bus.Messages.Get(id)) {
 			messages++
 		}
 	}
@@ -179,10 +179,10 @@ func ReportedWork(s *projections.State, from schemas.AgentID, named schemas.Work
 // mayBeLate reports whether a report that names only so much of w could be about an
 // assignment that is over. Nothing can stop an agent on the bus from finishing one.
 func mayBeLate(s *projections.State, w *projections.Work, named schemas.WorkID, round int) bool {
-	if !w.Assignment.OnBus() {
+	if w.Attempt.Venue != projections.OnBus {
 		return false
 	}
-	if g := s.Graphs[w.ID.TaskID]; g != nil && named.SubtaskID == "" {
+	if g := s.Graph(w.ID.TaskID); g != nil && named.SubtaskID == "" {
 		for _, other := range g.Subtasks {
 			if other.ID != w.ID && other.Record.Implementer == w.Record.Implementer {
 				return true

@@ -32,16 +32,10 @@ func ChecksWanted(s *projections.State, id schemas.WorkID, sequence uint64) bool
 	return run.Open() && run.Sequence == sequence
 }
 
-// StartChecks records the intent to run checks that are due, once fewer than
-// atOnce commits are being checked and the work's last checks are cleared away.
-func StartChecks(s *projections.State, id schemas.WorkID, sequence uint64, directory string, atOnce int) Events {
-	if !ChecksWanted(s, id, sequence) || len(s.CheckDirs) >= atOnce {
+// StartChecks records the intent to run checks that are due, unless as many commits are being checked as may be.
+func StartChecks(s *projections.State, id schemas.WorkID, sequence uint64, directory string) Events {
+	if !ChecksWanted(s, id, sequence) || len(s.CheckDirs) >= s.Settings().ChecksAtOnce() {
 		return nil
-	}
-	for _, checked := range s.CheckDirs {
-		if checked == id {
-			return nil
-		}
 	}
 	return Events{On(id, schemas.ChecksStarted{Commit: s.Checks(id).Commit, Directory: directory})}
 }
@@ -65,7 +59,7 @@ type Checked struct {
 
 // EndChecks records that the checks' worktree is gone, and what their results mean.
 func EndChecks(s *projections.State, directory string, checked Checked) Events {
-	id, ended := s.CheckDirs[directory], schemas.ChecksEnded{Directory: directory}
+	id, ended := s.CheckDirs[directory].Work, schemas.ChecksEnded{Directory: directory}
 	run := s.Checks(id)
 	switch {
 	case run == nil || run.State != schemas.ChecksRunning:
@@ -76,7 +70,7 @@ func EndChecks(s *projections.State, directory string, checked Checked) Events {
 		ended.State, ended.Suspects = schemas.ChecksFailed, checked.Suspects
 		return Events{On(id, ended), failByChecks(s, id, checkFailure(id, run, checked.Fault))}
 	case id.SubtaskID == schemas.IntegrationID:
-		g := s.Graphs[id.TaskID]
+		g := s.Graph(id.TaskID)
 		ended.State = schemas.ChecksPassed
 		return append(Events{On(id, ended)}, Integrated(g, g.Integration.Applied, run.Commit, nil)...)
 	default:
@@ -114,7 +108,7 @@ func failByChecks(s *projections.State, id schemas.WorkID, failure *schemas.Erro
 	case schemas.ReleaseID:
 		return On(whole, schemas.ReleaseLandingFailed{Error: failure.About(whole)})
 	case schemas.IntegrationID:
-		return On(whole, schemas.IntegrationFailed{Applied: s.Graphs[id.TaskID].Integration.Applied, Error: failure.About(whole)})
+		return On(whole, schemas.IntegrationFailed{Applied: s.Graph(id.TaskID).Integration.Applied, Error: failure.About(whole)})
 	default:
 		return On(id, schemas.WorkFailed{Error: failure.About(id)})
 	}
@@ -125,7 +119,7 @@ func Recheck(s *projections.State, id schemas.WorkID, all []schemas.Check) (Even
 	again := func(id schemas.WorkID) schemas.Event {
 		return On(id, schemas.ChecksRequested{Names: checkNames(s, id, all)})
 	}
-	g := s.Graphs[id.TaskID]
+	g := s.Graph(id.TaskID)
 	if g == nil {
 		t, err := FindTask(s, id.TaskID)
 		if err != nil {

@@ -8,6 +8,8 @@ package decide
 
 import (
 	"cmp"
+	"iter"
+	"slices"
 	"strings"
 
 	"coordinate-agents/projections"
@@ -30,8 +32,8 @@ func Note(data schemas.Payload) schemas.Event { return schemas.Event{Data: data}
 // OnWork makes an event about work, naming the agent and session that have it in hand.
 func OnWork(w *projections.Work, data schemas.Payload) schemas.Event {
 	e := On(w.ID, data)
-	if w.Assignment != nil {
-		e.SessionID, e.AgentID, e.Role = w.Assignment.Session, w.Record.Implementer, w.ID.Role()
+	if w.Attempt != nil {
+		e.SessionID, e.AgentID, e.Role = w.Attempt.Session, w.Record.Implementer, w.ID.Role()
 	}
 	return e
 }
@@ -54,12 +56,12 @@ func Stamp(e *schemas.Event, sequence uint64, id string, at schemas.Time) {
 // FindTask finds a single task. An empty ID means the latest one still open.
 func FindTask(s *projections.State, id schemas.TaskID) (*projections.Task, error) {
 	if id == "" {
-		id = latest(&s.TaskOrder, func(id schemas.TaskID) bool { return !s.Tasks[id].Approved && s.Tasks[id].Phase != projections.Stopped })
+		id = latestOpen(s.Tasks.Rows(), string(schemas.TaskStatusApproved), string(schemas.TaskStatusStopped))
 	}
-	if task := s.Tasks[id]; task != nil {
+	if task := s.Task(id); task != nil {
 		return task, nil
 	}
-	if s.Graphs[id] != nil {
+	if s.Graph(id) != nil {
 		return nil, schemas.Errorf(schemas.CodeInvalidArgument, "%s is a task graph, not a single task", id).
 			WithHint("use the graph commands; \"coordinate-agents graph status %s\" names the next one", id)
 	}
@@ -69,12 +71,12 @@ func FindTask(s *projections.State, id schemas.TaskID) (*projections.Task, error
 // FindGraph finds a graph. An empty ID means the latest one still open.
 func FindGraph(s *projections.State, id schemas.TaskID) (*projections.Graph, error) {
 	if id == "" {
-		id = latest(&s.GraphOrder, func(id schemas.TaskID) bool { return !s.Graphs[id].Approved() && !s.Graphs[id].Stopped })
+		id = latestOpen(s.Graphs.Rows(), string(schemas.GraphApproved), string(schemas.GraphStopped))
 	}
-	if g := s.Graphs[id]; g != nil {
+	if g := s.Graph(id); g != nil {
 		return g, nil
 	}
-	if s.Tasks[id] != nil {
+	if s.Task(id) != nil {
 		return nil, schemas.Errorf(schemas.CodeInvalidArgument, "%s is a single task, not a task graph", id).
 			WithHint("use the task commands; \"coordinate-agents task status %s\" names the next one", id)
 	}
@@ -83,7 +85,7 @@ func FindGraph(s *projections.State, id schemas.TaskID) (*projections.Graph, err
 
 // LatestUnapprovedGraph returns the last updated graph that is not final, or else the last updated.
 func LatestUnapprovedGraph(s *projections.State) schemas.TaskID {
-	return latest(&s.GraphOrder, func(id schemas.TaskID) bool { return !s.Graphs[id].Approved() })
+	return latestOpen(s.Graphs.Rows(), string(schemas.GraphApproved))
 }
 
 // FindSubtask finds one of g's subtasks.
@@ -108,23 +110,23 @@ func FindSubtask(g *projections.Graph, id schemas.SubtaskID) (*projections.Subta
 
 // FindSession finds a session.
 func FindSession(s *projections.State, id schemas.SessionID) (*projections.Session, error) {
-	if session := s.Sessions[id]; session != nil {
+	if session := s.Session(id); session != nil {
 		return session, nil
 	}
 	err := schemas.Errorf(schemas.CodeSessionNotFound, "there is no session %s", document.Quote(string(id)))
-	if work := schemas.TaskID(id); s.Tasks[work] != nil || s.Graphs[work] != nil {
+	if work := schemas.TaskID(id); s.Task(work) != nil || s.Graph(work) != nil {
 		return nil, err.WithHint("that is the ID of work; to find its sessions: coordinate-agents session list --search %s", work)
 	}
 	return nil, err.WithHint("\"coordinate-agents session list\" shows them all")
 }
 
-// latest returns the last updated ID that is open, or else the last updated.
-func latest(order *projections.Recency, open func(schemas.TaskID) bool) (first schemas.TaskID) {
-	for id := range order.Latest("") {
-		if open(id) {
-			return id
+// latestOpen returns the last updated job that has none of the closed states, or else the last updated.
+func latestOpen(rows iter.Seq[projections.Row], closed ...string) (first schemas.TaskID) {
+	for row := range rows {
+		if !slices.Contains(closed, row.Status) {
+			return schemas.TaskID(row.ID)
 		}
-		first = cmp.Or(first, id)
+		first = cmp.Or(first, schemas.TaskID(row.ID))
 	}
 	return first
 }
@@ -145,9 +147,9 @@ func notFound(s *projections.State, kind string, id schemas.TaskID) error {
 func nearID(s *projections.State, id schemas.TaskID) string {
 	const prefix, latestMax = "task-", 500
 	var known []string
-	for _, order := range []*projections.Recency{&s.GraphOrder, &s.TaskOrder} {
+	for _, ids := range []iter.Seq[schemas.TaskID]{s.Graphs.IDs(), s.Tasks.IDs()} {
 		limit := len(known) + latestMax
-		for other := range order.Latest("") {
+		for other := range ids {
 			known = append(known, strings.TrimPrefix(string(other), prefix))
 			if len(known) == limit {
 				break
@@ -185,8 +187,35 @@ func CheckNewID(s *projections.State, id schemas.TaskID) error {
 		return nil
 	}
 	hint := "choose another ID, or look at that one with \"coordinate-agents task status %s\""
-	if s.Graphs[id] != nil {
+	if s.Graph(id) != nil {
 		hint = "choose another ID, or go on with that graph: coordinate-agents run %s"
 	}
 	return schemas.Errorf(schemas.CodeTaskStateConflict, "%s already exists", id).WithHint(hint, id).About(schemas.WorkID{TaskID: id})
+}
+
+// Find returns the first of events whose data is a T.
+func Find[T schemas.Payload](events Events) (schemas.Event, T, bool) {
+	for _, e := range events {
+		if data, ok := e.Data.(T); ok {
+			return e, data, true
+		}
+	}
+	var none T
+	return schemas.Event{}, none, false
+}
+
+// JobOf returns the first task or graph that events name, if any.
+func JobOf(events Events) (id schemas.TaskID) {
+	for _, e := range events {
+		id = cmp.Or(id, e.TaskID)
+	}
+	return id
+}
+
+// SessionOf returns the first session that events name, if any.
+func SessionOf(events Events) (id schemas.SessionID) {
+	for _, e := range events {
+		id = cmp.Or(id, e.SessionID)
+	}
+	return id
 }

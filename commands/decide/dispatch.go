@@ -50,7 +50,7 @@ func CheckOrder(s *projections.State, order Order, alongside []schemas.SubtaskID
 		return schemas.Errorf(schemas.CodeTaskAlreadyRunning, "%s is already being implemented", id).
 			WithHint("wait for it: coordinate-agents task wait %s", id.TaskID).About(id)
 	}
-	if g := s.Graphs[id.TaskID]; g != nil && id.SubtaskID.IsDuty() {
+	if g := s.Graph(id.TaskID); g != nil && id.SubtaskID.IsDuty() {
 		if g.Duty(id.SubtaskID) == nil || w.Phase != projections.Pending || g.Stopped || g.Held() {
 			return graphConflict(g, "start the "+string(id.Role())+" of")
 		}
@@ -58,7 +58,7 @@ func CheckOrder(s *projections.State, order Order, alongside []schemas.SubtaskID
 	} else if g != nil {
 		return checkSubtask(s, g, g.Subtask(id.SubtaskID), alongside)
 	}
-	t := s.Tasks[id.TaskID]
+	t := s.Task(id.TaskID)
 	if t.Phase != projections.Pending {
 		return taskConflict(s, t, "dispatch")
 	}
@@ -114,6 +114,9 @@ func Dispatch(s *projections.State, orders []Order) (Events, map[schemas.WorkID]
 		err := CheckOrder(s, order, chosen)
 		if w := s.Work(order.Work); err == nil && w.Record.Implementer != order.Agent.ID {
 			err = conflict(w.ID, "the same command again", "%s was given to %s meanwhile", w.ID, w.Record.Implementer)
+		}
+		if w := s.Worktree(order.Work); err == nil && order.NewWorktree == "" && w.Path != "" && w.State != projections.WorktreePresent {
+			err = schemas.Errorf(schemas.CodeTaskStateConflict, "the worktree of %s was removed meanwhile", order.Work).WithHint("run the command again").About(order.Work)
 		}
 		if err == nil {
 			err = placer.place(&order)
@@ -181,8 +184,11 @@ type Handover struct {
 // reach its agent. It changes nothing if the assignment has ended meanwhile.
 func HandOver(s *projections.State, id schemas.WorkID, assignment uint64, h Handover) Events {
 	w := s.Work(id)
-	if !w.Holds(assignment) || (h.Session == nil && !w.Assignment.OnBus() && !s.Sessions[w.Assignment.Session].Usable()) {
+	if !w.Holds(assignment) || (h.Session == nil && w.Attempt.Venue != projections.OnBus && !s.Session(w.Attempt.Session).Usable()) {
 		return nil
+	}
+	if w.Attempt.Venue == projections.OnWorker && !s.Workers[w.Record.Dispatch.Worker].Present() {
+		return Events{On(id, schemas.WorkWithdrawn{Reason: "its worker left before it was given the work"})}
 	}
 	events := Events{OnWork(w, h.Prepared)}
 	if h.Session != nil {
@@ -202,8 +208,8 @@ func Fail(s *projections.State, id schemas.WorkID, assignment uint64, failure *s
 	}
 	kept := about(id, failure)
 	kept.Agent = w.Record.Implementer
-	if w.Assignment.Prepared {
-		kept.SessionID = w.Assignment.Session
+	if w.Attempt.Prepared {
+		kept.SessionID = w.Attempt.Session
 	}
 	return append(Events{OnWork(w, schemas.WorkFailed{Error: kept})}, Leave(w, left)...)
 }

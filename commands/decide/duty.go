@@ -38,7 +38,7 @@ func Propose(s *projections.State, id schemas.WorkID, assignment uint64, plan sc
 	if err != nil {
 		return nil, err
 	}
-	g := s.Graphs[id.TaskID]
+	g := s.Graph(id.TaskID)
 	plan.Graph.ParentTask = g.Parent
 	if plan.IntentMap != nil {
 		plan.IntentMap.ParentTaskID = g.ID()
@@ -103,7 +103,7 @@ func Verdict(s *projections.State, id schemas.WorkID, assignment uint64, review 
 	if err != nil {
 		return nil, err
 	}
-	g := s.Graphs[id.TaskID]
+	g := s.Graph(id.TaskID)
 	review.Reviewer, review.AggregateCommit = w.Record.Implementer, g.Duties[id.SubtaskID].Commit
 	events, err := ReviewGraph(s, g, review)
 	if err != nil {

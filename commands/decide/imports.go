@@ -1,6 +1,8 @@
 package decide
 
 import (
+	"cmp"
+
 	"coordinate-agents/projections"
 	"coordinate-agents/schemas"
 )
@@ -15,7 +17,7 @@ func Importable(s *projections.State, source string, e schemas.Event) schemas.Ev
 
 // Import records a file's event. A file that has been skipped before is not recorded as skipped again.
 func Import(s *projections.State, e schemas.Event) Events {
-	if skipped, ok := e.Data.(schemas.ImportSkipped); ok && s.Imports[skipped.Source] != "" {
+	if skipped, ok := e.Data.(schemas.ImportSkipped); ok && *cmp.Or(s.Imports.Get(skipped.Source), new("")) != "" {
 		return nil
 	}
 	return Events{e}

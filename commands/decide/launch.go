@@ -11,7 +11,7 @@ import (
 
 // CheckLaunch says why an agent may not be launched for a task.
 func CheckLaunch(t *projections.Task, agent schemas.AgentID) error {
-	if t.Record.Implementer == agent && t.Assignment != nil && !t.Assignment.OnBus() {
+	if t.Record.Implementer == agent && t.Attempt != nil && t.Attempt.Venue != projections.OnBus {
 		return schemas.Errorf(schemas.CodeTaskAlreadyRunning, "%s is already implementing %s in a session", agent, t.ID).
 			WithHint("watch it there: coordinate-agents session attach %s", t.ID).About(t.ID)
 	}
@@ -43,7 +43,7 @@ func EndLaunch(s *projections.State, end api.LaunchEnd, alone bool) (events Even
 	}
 	for _, w := range s.OnBus() {
 		if alone && w.Record.Implementer == end.Agent {
-			events = append(events, Fail(s, w.ID, w.Assignment.Sequence, failure, w.Left)...)
+			events = append(events, Fail(s, w.ID, w.Attempt.Sequence, failure, w.Left)...)
 		}
 	}
 	if end.Failure == nil {
@@ -51,7 +51,7 @@ func EndLaunch(s *projections.State, end api.LaunchEnd, alone bool) (events Even
 	}
 	details := strings.TrimSpace(string(failure.Code) + ": " + failure.Message + "\n" + failure.Details)
 	state := OnMessage("", end.Agent, schemas.AgentStateSet{State: schemas.BusError, Details: details})
-	if t := s.Tasks[end.TaskID]; t != nil && !t.Approved {
+	if t := s.Task(end.TaskID); t != nil && !t.Approved {
 		if !slices.ContainsFunc(events, func(e schemas.Event) bool { return e.TaskID == end.TaskID }) {
 			failed, _ := FailTask(s, t, failure) // It refuses only what is approved.
 			events = append(events, failed...)

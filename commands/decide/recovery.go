@@ -80,7 +80,7 @@ func ResumeGraph(g *projections.Graph, id schemas.SubtaskID) (Events, error) {
 	if id == "" {
 		events = append(events, resumeDuties(g)...)
 	}
-	rework := map[schemas.SubtaskID]string{}
+	rework := map[schemas.SubtaskID]schemas.WorkResumed{}
 	for _, subtask := range subtasks {
 		switch {
 		case subtask.Phase == projections.Failed || subtask.Phase == projections.Stopped:
@@ -89,12 +89,11 @@ func ResumeGraph(g *projections.Graph, id schemas.SubtaskID) (Events, error) {
 				next.Round = subtask.Record.Round // No agent had it, and rounds are few.
 			}
 			events = append(events, On(subtask.ID, next))
-		case awaitsRework(g, subtask, false):
-			rework[subtask.ID.SubtaskID] = "" // reopen adds what the review asks
+
 		case awaitsRework(g, subtask, id != ""):
-			rework[subtask.ID.SubtaskID] = projections.FeedbackFor(g.Review, subtask.ID.SubtaskID)
+			rework[subtask.ID.SubtaskID] = schemas.WorkResumed{Reviewed: true}
 		case suspected(g, subtask.ID.SubtaskID, id != ""):
-			rework[subtask.ID.SubtaskID] = ""
+			rework[subtask.ID.SubtaskID] = schemas.WorkResumed{}
 		}
 	}
 	reopened, err := reopen(g, rework)
@@ -132,7 +131,7 @@ func awaitsRework(g *projections.Graph, subtask *projections.Subtask, named bool
 
 // reopen starts a new round, with its feedback, for each succeeded subtask in
 // rework, and for all that was built on their work.
-func reopen(g *projections.Graph, rework map[schemas.SubtaskID]string) (Events, error) {
+func reopen(g *projections.Graph, rework map[schemas.SubtaskID]schemas.WorkResumed) (Events, error) {
 	if len(rework) > 0 && g.Held() {
 		return nil, graphConflict(g, "reopen work in")
 	}
@@ -153,16 +152,16 @@ func reopen(g *projections.Graph, rework map[schemas.SubtaskID]string) (Events, 
 		if _, found := rework[id]; !found && !awaitsRework(g, subtask, false) {
 			note += " If nothing needs to change, report done with no changes."
 		}
-		rework[id] = paragraphs(rework[id], note)
+		next := rework[id]
+		next.Feedback = strings.TrimPrefix(next.Feedback+"\n\n"+note, "\n\n")
+		rework[id] = next
 	}
 	var events Events
 	for _, id := range slices.Sorted(maps.Keys(rework)) {
-		subtask, feedback := g.Subtask(id), rework[id]
+		subtask, next := g.Subtask(id), rework[id]
+		next.Round = subtask.Record.Round + 1
 		// Whatever reopens it, this round is its one chance to hear the review.
-		if awaitsRework(g, subtask, false) {
-			feedback = paragraphs(projections.FeedbackFor(g.Review, id), feedback)
-		}
-		next := schemas.WorkResumed{Round: subtask.Record.Round + 1, Feedback: feedback}
+		next.Reviewed = next.Reviewed || awaitsRework(g, subtask, false)
 		if len(subtask.Inherited) > 0 && g.Merged == g.Integration.AggregateCommit {
 			next.Merge = g.Merged // which has the others' mend of what its branch still fails
 		}
@@ -171,46 +170,24 @@ func reopen(g *projections.Graph, rework map[schemas.SubtaskID]string) (Events, 
 	return events, nil
 }
 
-// paragraphs joins two texts, either of which may be empty.
-func paragraphs(first, second string) string {
-	if first == "" || second == "" {
-		return first + second
-	}
-	return first + "\n\n" + second
+// Removal is how a worktree is to be removed.
+type Removal struct {
+	CloseTerms
+	// Discard saves nothing of what is uncommitted, and OnlyFinished passes over a job that has been taken up again.
+	Discard, OnlyFinished bool
+	// ForIntegration is true where an integration clears its own place.
+	ForIntegration bool
 }
 
-// RemoveWorktree asks for the removal of a worktree in which nothing is
-// running, and for the end of its sessions.
-func RemoveWorktree(s *projections.State, id schemas.WorkID, saveTo string) Events {
+// RequestRemoval asks for the removal of a worktree that is not in use, and for the end of its sessions.
+func RequestRemoval(s *projections.State, id schemas.WorkID, saveTo string, terms Removal) Events {
 	worktree := s.Worktree(id)
-	if w := s.Work(id); worktree == nil || worktree.State != projections.WorktreePresent || (w != nil && w.Phase == projections.Running) {
+	if worktree == nil || worktree.State != projections.WorktreePresent || s.InUse(id) && !terms.ForIntegration || terms.OnlyFinished && !s.Finished(id.TaskID) {
 		return nil
 	}
+	if terms.Discard {
+		saveTo = ""
+	}
 	removal := On(id, schemas.WorktreeRemovalRequested{SaveTo: saveTo})
-	return append(Events{removal}, CloseSessionsIn(s, worktree.Path, "its worktree is being removed")...)
-}
-
-// AfterRestart settles the intents that need no facts from outside: with the
-// daemon gone, no run or integration is going on, and work whose agent had not
-// been asked for was never started. Checks stay due.
-func AfterRestart(s *projections.State) Events {
-	var events Events
-	for w := range s.AllWork() {
-		if w.Assignment != nil && !w.Assignment.Prepared {
-			events = append(events, Withdraw(w)...)
-		}
-	}
-	for id := range s.GraphOrder.Latest("") {
-		g := s.Graphs[id]
-		if g.Integrating() && !g.Integration.Checks.Open() {
-			events = append(events, interruptIntegration(g, "the daemon stopped"))
-		}
-		if g.RunActive() {
-			events = append(events, onGraph(g, schemas.RunEnded{Stop: schemas.Stop{
-				Code:   schemas.StopPaused,
-				Reason: "the run is paused since the daemon restarted, and starts nothing new until you rejoin it",
-			}}))
-		}
-	}
-	return events
+	return append(Events{removal}, terms.Apply(CloseSessionsIn(s, worktree.Path, "its worktree is being removed"))...)
 }

@@ -27,7 +27,7 @@ func FindApproval(s *projections.State, id schemas.TaskID) (Approval, error) {
 		return Approval{}, schemas.Errorf(schemas.CodeReleaseNotAuthorized, "%s is not approved, so it cannot be released: %s", id, why).
 			WithNext("%s", next).About(schemas.WorkID{TaskID: id})
 	}
-	switch g, t := s.Graphs[id], s.Tasks[id]; {
+	switch g, t := s.Graph(id), s.Task(id); {
 	case g != nil && g.Approved() && g.Integration != nil:
 		own := schemas.SourceRef{Branch: g.OtherWorktrees[schemas.IntegrationID].Branch, Commit: g.Review.AggregateCommit}
 		return Approval{id, g.Parent.Title, g.BaseCommit, own.Commit, append([]schemas.SourceRef{own}, g.Integration.SourceRefs...), passed(g.Integration.Checks)}, nil

@@ -39,7 +39,7 @@ func Assignment(s *projections.State, id schemas.SessionID, round int) (*project
 
 // CheckRole refuses an answer that belongs to another role than the session's.
 func CheckRole(s *projections.State, id schemas.SessionID, role schemas.Role) error {
-	session := s.Sessions[id]
+	session := s.Session(id)
 	if session == nil || session.Record.Role == role || session.Record.Role == "" {
 		return nil
 	}
@@ -66,7 +66,7 @@ func StillOpen(s *projections.State, id schemas.WorkID, sequence uint64) (*proje
 
 // StateOf is a task's status or a subtask's state.
 func StateOf(s *projections.State, w *projections.Work) string {
-	if t := s.Tasks[w.ID.TaskID]; t != nil {
+	if t := s.Task(w.ID.TaskID); t != nil {
 		return string(s.Status(t))
 	}
 	if w.Phase == projections.Succeeded {
@@ -75,7 +75,7 @@ func StateOf(s *projections.State, w *projections.Work) string {
 	if w.ID.SubtaskID.IsDuty() {
 		return strings.ToUpper(string(w.Phase))
 	}
-	return string(s.Graphs[w.ID.TaskID].Schedule().States[w.ID.SubtaskID])
+	return string(s.Graph(w.ID.TaskID).Schedule().States[w.ID.SubtaskID])
 }
 
 // Confirmed is a report whose commit Git has confirmed.
@@ -95,16 +95,16 @@ type Confirmed struct {
 // ended meanwhile.
 func Complete(s *projections.State, id schemas.WorkID, assignment uint64, report Confirmed) Events {
 	w := s.Work(id)
-	if !w.Holds(assignment) || !w.Assignment.Prepared {
+	if !w.Holds(assignment) || !w.Attempt.Prepared {
 		return nil
 	}
 	done := schemas.ImplementationDone{Round: w.Record.Round, Commit: report.Commit, StartCommit: w.StartCommit, Summary: report.Summary, Verified: report.Verified}
 	if id.SubtaskID == schemas.ResolverID {
 		// The resolution is checked with the whole that it becomes part of.
-		return append(Events{OnWork(w, done)}, takeResolution(s.Graphs[id.TaskID], report.Commit)...)
+		return append(Events{OnWork(w, done)}, takeResolution(s.Graph(id.TaskID), report.Commit)...)
 	}
 	var audit *schemas.ScopeAudit
-	if g := s.Graphs[id.TaskID]; g != nil && g.IntentMap != nil {
+	if g := s.Graph(id.TaskID); g != nil && g.IntentMap != nil {
 		audit = auditScope(g.IntentMap.ScopePolicy, *g.Intent(id.SubtaskID), report.Written)
 	}
 	if audit != nil && audit.Drift && audit.ScopePolicy == schemas.ScopeStrict {

@@ -71,7 +71,7 @@ func urgentStep(s *projections.State, g *projections.Graph, schedule projections
 		return Step{Remind: new(duty.ID)}
 	}
 	for _, subtask := range g.Subtasks {
-		if subtask.Assignment != nil && s.OwedReminder(&subtask.Work) {
+		if subtask.Attempt != nil && s.OwedReminder(&subtask.Work) {
 			return Step{Remind: new(subtask.ID)}
 		}
 		if mendable(&subtask.Work) && subtask.Record.Round < g.MaxRounds() {
@@ -216,7 +216,7 @@ func Remind(s *projections.State, id schemas.WorkID, assignment uint64, bytes in
 	if !w.Holds(assignment) || !s.OwedReminder(w) {
 		return nil
 	}
-	return Events{OnWork(w, schemas.WorkReminded{Round: w.Record.Round}), OnWork(w, schemas.SessionInputQueued{ID: fmt.Sprintf("reminder-%d", assignment), Bytes: bytes})}
+	return Events{OnWork(w, schemas.WorkReminded{Round: w.Record.Round}), OnWork(w, schemas.SessionInputQueued{ID: ReminderID(assignment), Bytes: bytes})}
 }
 
 // FailToStart fails work that a run cannot start, so that only what depends on
@@ -234,7 +234,7 @@ func FailToIntegrate(s *projections.State, g *projections.Graph, failure *schema
 	if failure.Stage == schemas.StageBranchMoved && g.Unattended() && NextStep(s, g).Integrate && g.Subtask(failure.SubtaskID) != nil {
 		const feedback = "Your branch was committed to after your report, and only what is reported is checked and used. " +
 			"If it is now as it should be, report done again, with no changes."
-		events, err := reopen(g, map[schemas.SubtaskID]string{failure.SubtaskID: feedback})
+		events, err := reopen(g, map[schemas.SubtaskID]schemas.WorkResumed{failure.SubtaskID: {Feedback: feedback}})
 		if err == nil && !slices.ContainsFunc(events, func(e schemas.Event) bool { return e.Data.(schemas.WorkResumed).Round > g.MaxRounds() }) {
 			return events
 		}
@@ -259,3 +259,24 @@ func NoticeOverlaps(g *projections.Graph, overlaps []schemas.Overlap) (events Ev
 	}
 	return events
 }
+
+// pause ends a run until a client rejoins it. Its agents go on.
+func pause(g *projections.Graph, why string) Events {
+	reason := "the run is paused " + why + ", and starts nothing new until you rejoin it"
+	return Events{onGraph(g, schemas.RunEnded{Stop: schemas.Stop{Code: schemas.StopPaused, Reason: reason}})}
+}
+
+// PauseAtStep pauses a run whose next step could not be recorded, or with no failure, has changed nothing.
+func PauseAtStep(g *projections.Graph, failure *schemas.Error) Events {
+	switch {
+	case !g.RunActive():
+		return nil
+	case failure == nil:
+		return pause(g, "since its next step changed nothing")
+	default:
+		return pause(g, "since its next step could not be recorded ("+failure.Message+")")
+	}
+}
+
+// ReminderID is the ID of the input that reminds an attempt's agent to report.
+func ReminderID(attempt uint64) string { return fmt.Sprintf("reminder-%d", attempt) }

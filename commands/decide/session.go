@@ -15,14 +15,14 @@ type Observation struct {
 	schemas.SessionStarted
 	schemas.SessionStateChanged
 	Deliveries []schemas.Delivery
-	// Orphans are inputs that an earlier daemon queued. One that the host does
-	// not know never reached it.
-	Orphans []string
+	// Opened is the last sequence that an earlier daemon wrote. An input from before
+	// then that the host does not know never reached it.
+	Opened uint64
 }
 
 // Observe records what is new in a host's word.
 func Observe(s *projections.State, id schemas.SessionID, seen Observation) Events {
-	session := s.Sessions[id]
+	session := s.Session(id)
 	if !session.Record.State.Live() || !seen.State.Live() {
 		return nil
 	}
@@ -52,12 +52,12 @@ func Observe(s *projections.State, id schemas.SessionID, seen Observation) Event
 	return events
 }
 
-func settleInput(s *projections.State, session *projections.Session, input schemas.SessionInputQueued, seen Observation) Events {
+func settleInput(s *projections.State, session *projections.Session, input projections.QueuedInput, seen Observation) Events {
 	i := slices.IndexFunc(seen.Deliveries, func(d schemas.Delivery) bool { return d.ID == input.ID })
 	switch {
 	case i >= 0 && seen.Deliveries[i].State != schemas.DeliveryQueued:
 		return SettleInput(s, session.Record.ID, seen.Deliveries[i])
-	case i < 0 && slices.Contains(seen.Orphans, input.ID):
+	case i < 0 && input.Sequence <= seen.Opened:
 		lost := schemas.Delivery{ID: input.ID, State: schemas.DeliveryFailed, Reason: "the daemon stopped before the input reached the session"}
 		events := Events{OnSession(session, schemas.SessionInputSettled{Delivery: lost})}
 		if w := promptedWork(s, session, input); w != nil {
@@ -72,16 +72,16 @@ func settleInput(s *projections.State, session *projections.Session, input schem
 // SettleInput records the fate of an input. Work whose prompt could not be
 // delivered fails, since its agent does not know of it.
 func SettleInput(s *projections.State, id schemas.SessionID, delivery schemas.Delivery) Events {
-	session := s.Sessions[id]
-	i := slices.IndexFunc(session.Queued, func(q schemas.SessionInputQueued) bool { return q.ID == delivery.ID })
+	session := s.Session(id)
+	i := slices.IndexFunc(session.Queued, func(q projections.QueuedInput) bool { return q.ID == delivery.ID })
 	if i < 0 {
 		return nil
 	}
 	events := Events{OnSession(session, schemas.SessionInputSettled{Delivery: delivery})}
 	if w := promptedWork(s, session, session.Queued[i]); w != nil && delivery.State == schemas.DeliveryFailed {
 		failure := schemas.Errorf(schemas.CodeSessionWriteFailed, "the assignment could not be typed into the agent's terminal: %s", delivery.Reason)
-		events = append(events, Fail(s, w.ID, w.Assignment.Sequence, failure, w.Left)...)
-		events = append(events, CloseSession(session, "its assignment was not delivered")...)
+		events = append(events, Fail(s, w.ID, w.Attempt.Sequence, failure, w.Left)...)
+		events = append(events, RequestClose(session, "its assignment was not delivered")...)
 	}
 	return events
 }
@@ -90,8 +90,8 @@ func SettleInput(s *projections.State, id schemas.SessionID, delivery schemas.De
 func PromptID(assignment uint64) string { return fmt.Sprintf("prompt-%d", assignment) }
 
 // promptedWork returns the open assignment that input hands over, or nil.
-func promptedWork(s *projections.State, session *projections.Session, input schemas.SessionInputQueued) *projections.Work {
-	if w := s.AssignmentOf(session.Record.ID); w != nil && input.ID == PromptID(w.Assignment.Sequence) {
+func promptedWork(s *projections.State, session *projections.Session, input projections.QueuedInput) *projections.Work {
+	if w := s.AssignmentOf(session.Record.ID); w != nil && input.ID == PromptID(w.Attempt.Sequence) {
 		return w
 	}
 	return nil
@@ -110,20 +110,21 @@ type Ending struct {
 	Refusal    string
 	Deliveries []schemas.Delivery
 	Left       schemas.WorkLeft
-	// Successor, if set, is a session that could be started in its place.
+	// Successor, if set, is a session that could be started in its place, for an attempt that began after Opened.
 	Successor schemas.SessionID
+	Opened    uint64
 }
 
 // EndSession records a session's end. Work that it had in hand fails at once,
 // and is never started again unasked.
 func EndSession(s *projections.State, id schemas.SessionID, end Ending) Events {
-	session := s.Sessions[id]
+	session := s.Session(id)
 	if !session.Record.State.Live() {
 		return nil
 	}
 	var events Events
 	w := s.AssignmentOf(id)
-	untold := w != nil && w.Record.Dispatch.ReusedSession && !w.Assignment.Prepared
+	untold := w != nil && w.Record.Dispatch.ReusedSession && !w.Attempt.Prepared
 	for _, input := range session.Queued {
 		delivery := schemas.Delivery{ID: input.ID, State: schemas.DeliveryFailed, Reason: "the session ended"}
 		if slices.ContainsFunc(end.Deliveries, func(d schemas.Delivery) bool { return d.ID == input.ID && d.State == schemas.DeliveryDelivered }) {
@@ -139,18 +140,18 @@ func EndSession(s *projections.State, id schemas.SessionID, end Ending) Events {
 	woundDown := untold && !end.Closed && !session.Closing && end.ExitCode != nil && *end.ExitCode == 0
 	switch {
 	case w == nil:
-		if halted := s.Work(session.WorkID()); session.MidRound && halted != nil && halted.Record.SessionID == id && halted.Phase != projections.Running {
+		if halted := s.Work(session.WorkID()); session.Close.MidRound && halted != nil && halted.Record.SessionID == id && halted.Phase != projections.Running {
 			return append(events, Leave(halted, end.Left)...)
 		}
 		return events
-	case woundDown && end.Successor != "":
+	case woundDown && end.Successor != "" && w.Attempt.Sequence > end.Opened:
 		rerouted := OnWork(w, schemas.WorkRerouted{})
 		rerouted.SessionID = end.Successor
 		return append(events, rerouted)
 	case woundDown, end.NeverStarted && end.StartError == nil && session.Record.State == schemas.SessionStarting:
 		return append(events, Withdraw(w)...)
 	default:
-		return append(events, Fail(s, w.ID, w.Assignment.Sequence, end.failure(session), end.Left)...)
+		return append(events, Fail(s, w.ID, w.Attempt.Sequence, end.failure(session), end.Left)...)
 	}
 }
 
@@ -193,43 +194,18 @@ func lastWords(output string) string {
 	return ": " + string(line[:min(len(line), 200)])
 }
 
-// CloseSession asks for a session's end, unless it has ended or is ending.
-func CloseSession(session *projections.Session, why string) Events {
-	if !session.Usable() {
-		return nil
+// FailToStartSession ends a session whose agent could not be started, and fails its work.
+func FailToStartSession(s *projections.State, id schemas.SessionID, failure *schemas.Error) Events {
+	end := Ending{SessionEnded: schemas.SessionEnded{State: schemas.SessionFailed, Error: failure.Message}, StartError: failure}
+	if w := s.Work(s.Session(id).WorkID()); w != nil {
+		end.Left = w.Left
 	}
-	return Events{OnSession(session, schemas.SessionCloseRequested{Reason: why})}
-}
-
-// CloseSessionsIn asks for the end of the sessions in one of our worktrees.
-func CloseSessionsIn(s *projections.State, worktree, why string) Events {
-	var events Events
-	for _, session := range s.SessionsIn(worktree) {
-		events = append(events, CloseSession(session, why)...)
-	}
-	return events
-}
-
-// TrimSessions closes the sessions that have been waiting longest for rework,
-// so that at most keep remain.
-func TrimSessions(s *projections.State, keep int) Events {
-	var waiting []*projections.Session
-	for _, id := range s.LiveSessions {
-		if session := s.Sessions[id]; session.Usable() && session.FreeSince > 0 && s.AssignmentOf(id) == nil {
-			waiting = append(waiting, session)
-		}
-	}
-	slices.SortFunc(waiting, func(a, b *projections.Session) int { return cmp.Compare(a.FreeSince, b.FreeSince) })
-	var events Events
-	for _, session := range waiting[:max(0, len(waiting)-keep)] {
-		events = append(events, CloseSession(session, fmt.Sprintf("only %d finished sessions are kept", keep))...)
-	}
-	return events
+	return EndSession(s, id, end)
 }
 
 // ReportTokens records what is new in a conversation's total, for the work that the session was last given.
 func ReportTokens(s *projections.State, session *projections.Session, conversation string, total schemas.Tokens) Events {
-	last := s.Tokens[conversation]
+	last := cmp.Or(s.Tokens.Get(conversation), &schemas.Tokens{})
 	added := schemas.Tokens{Input: total.Input - last.Input, CachedInput: max(0, total.CachedInput-last.CachedInput), Output: total.Output - last.Output}
 	if added.Input < 0 || added.Output < 0 || added.Input+added.Output == 0 {
 		return nil

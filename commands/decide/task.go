@@ -64,7 +64,7 @@ func TimeOut(s *projections.State, id schemas.WorkID, assignment uint64) Events 
 		return nil
 	}
 	failure := schemas.Errorf(schemas.CodeAgentTimeout, "%s did not report within the time limit of %s", w.Record.Implementer, w.Record.Dispatch.TimeLimit)
-	if session := s.Sessions[w.Assignment.Session]; session != nil && session.Record.NeedsInput {
+	if session := s.Session(w.Attempt.Session); session != nil && session.Record.NeedsInput {
 		failure.Message, failure.Details = failure.Message+"; it was waiting for an answer", session.Record.Question
 	} else if session != nil && session.Record.TurnEnded {
 		failure.Message, failure.Details = failure.Message+"; it had ended its turn", session.LastWords
@@ -90,12 +90,12 @@ func Resuming(options api.ResumeOptions, events Events) Events {
 func halt(s *projections.State, w *projections.Work, data schemas.Payload, why string) Events {
 	events := Events{OnWork(w, data)}
 	id := w.Record.SessionID
-	if w.Assignment != nil {
-		id = w.Assignment.Session
+	if w.Attempt != nil {
+		id = w.Attempt.Session
 	}
-	if session := s.Sessions[id]; session != nil && session.WorkID() == w.ID && session.Record.State.Live() {
+	if session := s.Session(id); session != nil && session.WorkID() == w.ID && session.Record.State.Live() {
 		// A session that was already closing is asked again, to say that its work is cut off.
-		if midRound := w.Assignment != nil; midRound || !session.Closing {
+		if midRound := w.Attempt != nil; midRound || !session.Closing {
 			events = append(events, OnSession(session, schemas.SessionCloseRequested{Reason: why, MidRound: midRound}))
 		}
 	}

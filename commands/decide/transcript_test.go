@@ -95,6 +95,7 @@ type player struct {
 	// current is the task or graph that was made last, and checks are the project's.
 	current schemas.TaskID
 	checks  []schemas.Check
+	daemon  decide.Daemon
 	// These count what has been made, to name the next.
 	commits, leases int
 }
@@ -112,10 +113,10 @@ func (p *player) workID(name string) schemas.WorkID {
 
 func (p *player) play(in input) {
 	s, id := p.s, p.workID(in.word(0))
-	task, g, w := s.Tasks[id.TaskID], s.Graphs[id.TaskID], s.Work(id)
+	task, g, w := s.Task(id.TaskID), s.Graph(id.TaskID), s.Work(id)
 	var assignment uint64
-	if w != nil && w.Assignment != nil {
-		assignment = w.Assignment.Sequence
+	if w != nil && w.Attempt != nil {
+		assignment = w.Attempt.Sequence
 	}
 	review := schemas.TaskGraphReviewed{Decision: schemas.ReviewApproved}
 	if in.has("changes") {
@@ -147,7 +148,7 @@ func (p *player) play(in input) {
 		p.ask(decide.SetGoal(s, graphOf(in), termsOf(in), p.time()))
 	case verb == "amend":
 		amended := graphOf(in)
-		p.ask(decide.Amend(s, s.Graphs[p.current], amended.Graph, amended.IntentMap))
+		p.ask(decide.Amend(s, s.Graph(p.current), amended.Graph, amended.IntentMap))
 	case verb == "dispatch":
 		p.dispatch(id, !in.has("no-launch"))
 	case verb == "run":
@@ -200,10 +201,10 @@ func (p *player) play(in input) {
 		p.ask(decide.Complete(s, id, assignment, decide.Confirmed{Commit: p.newCommit(), Checks: p.checks, Written: strings.Fields(in.options["wrote"])}), nil)
 	case verb == "plan":
 		planner, plan := s.Work(p.workID("planner")), graphOf(in)
-		p.ask(decide.Propose(s, planner.ID, planner.Assignment.Sequence, schemas.PlanProposed{Graph: plan.Graph, IntentMap: plan.IntentMap}))
+		p.ask(decide.Propose(s, planner.ID, planner.Attempt.Sequence, schemas.PlanProposed{Graph: plan.Graph, IntentMap: plan.IntentMap}))
 	case verb == "verdict":
 		reviewer := s.Work(p.workID("reviewer"))
-		p.ask(decide.Verdict(s, reviewer.ID, reviewer.Assignment.Sequence, review))
+		p.ask(decide.Verdict(s, reviewer.ID, reviewer.Attempt.Sequence, review))
 	case verb == "end-turn":
 		p.observe(w, schemas.SessionStateChanged{State: schemas.SessionIdle, TurnEnded: true, AtPrompt: !in.has("no-prompt")})
 	case verb == "question":
@@ -230,7 +231,9 @@ func (p *player) play(in input) {
 	case verb == "wait":
 		p.wait(in.word(0))
 	case verb == "restart":
-		p.ask(decide.AfterRestart(s), nil)
+		p.restart(!in.has("no-settle"))
+	case verb == "pending":
+		p.pending()
 
 	// The bus.
 	case verb == "send":
@@ -241,7 +244,7 @@ func (p *player) play(in input) {
 		lease := schemas.Lease{Token: fmt.Sprint("lease", p.leases), ClaimedAt: p.time(), ExpiresAt: schemas.TimeLimit("1h").From(p.time())}
 		p.ask(decide.Claim(s, schemas.AgentID(in.word(0)), lease), nil)
 	case verb == "complete":
-		p.ask(decide.CompleteMessage(s.Bus.Messages[schemas.MessageID(in.word(0))], in.options["token"]))
+		p.ask(decide.CompleteMessage(s.Bus.Messages.Get(schemas.MessageID(in.word(0))), in.options["token"]))
 	case verb == "recover":
 		p.ask(decide.RecoverMessages(s, "", p.time(), ""), nil)
 	case verb == "state":
@@ -251,7 +254,8 @@ func (p *player) play(in input) {
 	case verb == "status":
 		p.status(id.TaskID)
 	case verb == "bus":
-		for _, m := range s.Bus.Ordered() {
+		for _, id := range slices.Backward(slices.Collect(s.Bus.Messages.IDs())) {
+			m := s.Bus.Messages.Get(id)
 			p.print("%s -> %s: %s (%s)", m.Record.From, m.Record.To, m.Record.Subject, m.Record.Stage)
 		}
 	default:
@@ -306,7 +310,7 @@ func termsOf(in input) api.RunInput {
 func (p *player) carryRun() {
 	p.prefix = "run: "
 	defer func() { p.prefix = "" }()
-	for g := p.s.Graphs[p.current]; g != nil && g.RunActive(); {
+	for g := p.s.Graph(p.current); g != nil && g.RunActive(); {
 		before := p.s.Sequence
 		switch step := decide.NextStep(p.s, g); {
 		case step.Waits():
@@ -314,7 +318,7 @@ func (p *player) carryRun() {
 		case step.Events != nil:
 			p.commit(step.Events)
 		case step.Remind != nil:
-			p.commit(decide.Remind(p.s, *step.Remind, p.s.Work(*step.Remind).Assignment.Sequence, 1))
+			p.commit(decide.Remind(p.s, *step.Remind, p.s.Work(*step.Remind).Attempt.Sequence, 1))
 			p.observe(p.s.Work(*step.Remind), schemas.SessionStateChanged{State: schemas.SessionRunning})
 		case step.Dispatch != nil:
 			p.dispatch(g.WorkID(step.Dispatch[0]), true)
@@ -334,7 +338,7 @@ func (p *player) dispatch(id schemas.WorkID, launch bool) {
 	w := p.s.Work(id)
 	order := decide.Order{Work: id, Agent: schemas.AgentRef{ID: w.Record.Implementer}, Directory: "/repo"}
 	if order.Agent.ID != "bus" {
-		order.NewSession = schemas.SessionID(fmt.Sprintf("session_%032d", len(p.s.Sessions)+1))
+		order.NewSession = schemas.SessionID(fmt.Sprintf("session_%032d", p.s.Sessions.Len+1))
 	}
 	if !p.s.InCheckout(id) {
 		order.Directory = "/worktrees/" + id.String()
@@ -352,12 +356,12 @@ func (p *player) dispatch(id schemas.WorkID, launch bool) {
 	}
 	handover := decide.Handover{Prepared: schemas.WorkPrepared{StartCommit: "base", BaseCommit: "base"}}
 	if w.Record.Dispatch.ReusedSession {
-		handover.Input = &schemas.SessionInputQueued{ID: decide.PromptID(w.Assignment.Sequence), Prompt: true}
-	} else if !w.Assignment.OnBus() {
+		handover.Input = &schemas.SessionInputQueued{ID: decide.PromptID(w.Attempt.Sequence), Prompt: true}
+	} else if w.Attempt.Venue != projections.OnBus {
 		handover.Session = &schemas.SessionRequested{Cwd: order.Directory}
 	}
-	p.commit(decide.HandOver(p.s, id, w.Assignment.Sequence, handover))
-	if !w.Assignment.OnBus() {
+	p.commit(decide.HandOver(p.s, id, w.Attempt.Sequence, handover))
+	if w.Attempt.Venue != projections.OnBus {
 		p.observe(w, schemas.SessionStateChanged{State: schemas.SessionRunning})
 	}
 }
@@ -365,7 +369,7 @@ func (p *player) dispatch(id schemas.WorkID, launch bool) {
 // observe gives the word of the host of w's session, which has typed all that was queued.
 func (p *player) observe(w *projections.Work, state schemas.SessionStateChanged) {
 	seen := decide.Observation{SessionStateChanged: state}
-	for _, queued := range p.s.Sessions[w.Record.SessionID].Queued {
+	for _, queued := range p.s.Session(w.Record.SessionID).Queued {
 		seen.Deliveries = append(seen.Deliveries, schemas.Delivery{ID: queued.ID, State: schemas.DeliveryDelivered})
 	}
 	p.commit(decide.Observe(p.s, w.Record.SessionID, seen))
@@ -383,7 +387,7 @@ func (p *player) runChecks(id schemas.WorkID, pass bool, in input) {
 		return
 	}
 	checked := decide.Checked{Suspects: subtaskIDs(in.options["suspect"])}
-	p.commit(decide.StartChecks(p.s, id, run.Sequence, "/checks", 1))
+	p.commit(decide.StartChecks(p.s, id, run.Sequence, "/checks"))
 	if in.has("to-start") {
 		checked.Fault = schemas.Errorf(schemas.CodeExecutableNotFound, "the check is not installed")
 	} else {
@@ -399,24 +403,49 @@ func (p *player) wait(text string) {
 	duration, err := time.ParseDuration(text)
 	p.must(err)
 	p.now = p.now.Add(duration)
-	hasCome := func(at schemas.Time) bool { return at != "" && at <= p.time() }
-	for _, w := range slices.Collect(p.s.AllWork()) {
-		if w.Assignment != nil && hasCome(w.Record.Dispatch.TimeLimit.From(w.Record.Dispatch.DispatchedAt)) {
-			p.commit(decide.TimeOut(p.s, w.ID, w.Assignment.Sequence))
+	for _, due := range decide.Pending(p.s, p.daemon) {
+		if due.Kind.Is(decide.EndAttempt, decide.EndRunInTime) && due.At <= p.time() {
+			p.commit(decide.Conclude(p.s, due.Effect, p.time()))
 		}
 	}
-	if g := p.s.Graphs[p.current]; g != nil && hasCome(g.Terms().Deadline) {
-		p.commit(decide.TimeUp(p.s, g, g.Terms().Deadline))
+}
+
+// restart has a new daemon find the state and, with settle, conclude what needs no facts from outside.
+func (p *player) restart(settle bool) {
+	p.daemon = decide.Daemon{Opened: p.s.Sequence}
+	var events decide.Events
+	for _, due := range decide.Pending(p.s, p.daemon) {
+		if settle && due.Kind.Settles() {
+			events = append(events, decide.Conclude(p.s, due.Effect, p.time())...)
+		}
+	}
+	p.ask(events, nil)
+}
+
+func (p *player) pending() {
+	pending := decide.Pending(p.s, p.daemon)
+	if len(pending) == 0 {
+		p.print("nothing")
+	}
+	for _, due := range pending {
+		line := strings.TrimSpace(strings.Replace(due.String(), "session_"+strings.Repeat("0", 31), "session_", 1))
+		if due.At != "" {
+			line += " in " + due.At.Std().Sub(p.now).String()
+		}
+		if due.Blocked {
+			line += " (blocked)"
+		}
+		p.print("%s", line)
 	}
 }
 
 func (p *player) status(id schemas.TaskID) {
 	var next schemas.UserAction
-	if task := p.s.Tasks[id]; task != nil {
+	if task := p.s.Task(id); task != nil {
 		p.print("%s, round %d", p.s.Status(task), task.Record.Round)
 		next = p.s.NextForTask(task)
 	} else {
-		g := p.s.Graphs[id]
+		g := p.s.Graph(id)
 		standing := g.Standing()
 		line := fmt.Sprintf("%s (%s)", standing.State, standing.Reason)
 		for _, subtask := range g.Subtasks {
@@ -464,7 +493,7 @@ func (p *player) commit(events decide.Events) {
 			continue
 		}
 		words := []string{p.prefix + e.Type, strings.Trim(string(e.SubtaskID), "_")}
-		if m := p.s.Bus.Messages[e.MessageID]; m != nil {
+		if m := p.s.Bus.Messages.Get(e.MessageID); m != nil {
 			words = append(words, m.Record.Subject)
 		}
 		data, err := schemas.Marshal(e.Data)

@@ -106,7 +106,7 @@ func LoseWorker(s *projections.State, id schemas.WorkerID, reason string) Events
 	}
 	events := Events{Note(schemas.WorkerLeft{Worker: id, Reason: reason})}
 	for _, session := range s.LiveSessions {
-		if s.Sessions[session].Record.Worker == id {
+		if s.Session(session).Record.Worker == id {
 			events = append(events, Interrupt(s, session, reason)...)
 		}
 	}
@@ -115,13 +115,13 @@ func LoseWorker(s *projections.State, id schemas.WorkerID, reason string) Events
 
 // Interrupt ends a session of whose worker nothing more is to be expected.
 func Interrupt(s *projections.State, id schemas.SessionID, reason string) Events {
-	record := s.Sessions[id].Record
+	record := s.Session(id).Record
 	why := fmt.Sprintf("worker %s %s", record.Worker, reason)
 	end := Ending{
 		SessionEnded: schemas.SessionEnded{State: schemas.SessionFailed, Error: why}, Lost: true,
 		StartError: schemas.Errorf(schemas.CodeAgentNoReport, "%s was interrupted: %s", record.Agent, why).At(schemas.StageInterrupted),
 	}
-	if w := s.Work(s.Sessions[id].WorkID()); w != nil {
+	if w := s.Work(s.Session(id).WorkID()); w != nil {
 		end.Left = w.Left
 	}
 	return EndSession(s, id, end)

@@ -45,7 +45,7 @@ func (f *fleet) run() {
 		f.commit(decide.CreateGraph(f.state, schemas.TaskGraphCreated{Graph: spec, BaseCommit: "base"}))
 	}
 	for range 300 {
-		worker, g := schemas.WorkerID(fmt.Sprint("w", f.IntN(3))), f.state.Graphs[f.graphs[f.IntN(2)]]
+		worker, g := schemas.WorkerID(fmt.Sprint("w", f.IntN(3))), f.state.Graph(f.graphs[f.IntN(2)])
 		switch roll := f.IntN(20); {
 		case roll < 3 && !f.state.Workers[worker].Present():
 			f.commit(decide.JoinWorker(f.state, schemas.WorkerJoined{Worker: worker, Slots: 1 + f.IntN(3), Agents: agents[f.IntN(2):]}))
@@ -99,7 +99,7 @@ func (f *fleet) dispatch(g *projections.Graph) {
 }
 
 func (f *fleet) report(attempt schemas.Event) {
-	session := f.state.Sessions[attempt.SessionID]
+	session := f.state.Session(attempt.SessionID)
 	counts := session.Record.State.Live()
 	taken := f.commit(decide.Complete(f.state, attempt.Work(), attempt.Sequence, decide.Confirmed{Commit: "work"}), nil) != nil
 	require(taken == counts, "a report from a session that is %s: accepted is %t", session.Record.State, taken)
@@ -108,4 +108,10 @@ func (f *fleet) report(attempt schemas.Event) {
 		f.commit(decide.EndSession(f.state, attempt.SessionID, decide.Ending{SessionEnded: schemas.SessionEnded{State: schemas.SessionExited}}), nil)
 	}
 	require(f.accepted[attempt.Work()] <= 1, "%s was accepted twice", attempt.Work())
+}
+
+func require(holds bool, format string, args ...any) {
+	if !holds {
+		panic(fmt.Sprintf(format, args...))
+	}
 }

@@ -20,7 +20,7 @@ func onWorkspace(id schemas.WorkspaceID, data schemas.Payload) schemas.Event {
 
 // FindWorkspace finds a pair.
 func FindWorkspace(s *projections.State, id schemas.WorkspaceID) (*projections.Workspace, error) {
-	if w := s.Workspaces[id]; w != nil {
+	if w := s.Workspace(id); w != nil {
 		return w, nil
 	}
 	return nil, schemas.Errorf(schemas.CodeWorkspaceNotFound, "there is no terminal pair %s", document.Quote(string(id))).WithHint("\"coordinate-agents workspace list\" shows them all")
@@ -50,7 +50,7 @@ func OpenWorkspace(s *projections.State, id schemas.WorkspaceID, opened schemas.
 	if err := CheckCheckoutFree(s, id, opened.Checkout); err != nil && !opened.Shared {
 		return nil, err
 	}
-	if w := s.Workspaces[id]; w != nil && slices.ContainsFunc(w.SessionIDs, func(id schemas.SessionID) bool { return s.Sessions[id].Record.State.Live() }) {
+	if w := s.Workspace(id); w != nil && slices.ContainsFunc(w.SessionIDs, func(id schemas.SessionID) bool { return s.Session(id).Record.State.Live() }) {
 		return nil, schemas.Errorf(schemas.CodeSessionStateConflict, "%s still has a live terminal", id).WithHint("run the command again")
 	}
 	opened.SessionIDs = []schemas.SessionID{members[0].Session, members[1].Session}
@@ -67,7 +67,7 @@ func Casualty(s *projections.State, w *projections.Workspace) *projections.Sessi
 	// Only the latest deliveries are remembered, so one that is not among them has not failed.
 	refused := func(d schemas.Delivery) bool { return d.ID == RolePromptID && d.State == schemas.DeliveryFailed }
 	for _, id := range w.SessionIDs {
-		if session := s.Sessions[id]; w.Starting() && (!session.Record.State.Live() || slices.ContainsFunc(session.Settled, refused)) {
+		if session := s.Session(id); w.Starting() && (!session.Record.State.Live() || slices.ContainsFunc(session.Settled, refused)) {
 			return session
 		}
 	}
@@ -81,7 +81,7 @@ func SettleWorkspace(s *projections.State, w *projections.Workspace, lastOutput 
 		return append(Events{onWorkspace(w.ID, schemas.WorkspaceFailed{Error: startFailure(w, session, lastOutput)})}, closePair(s, w, "the pair did not start")...)
 	}
 	if !w.Starting() || slices.ContainsFunc(w.SessionIDs, func(id schemas.SessionID) bool {
-		return s.Sessions[id].Delivery(RolePromptID).State == schemas.DeliveryQueued
+		return s.Session(id).Delivery(RolePromptID).State == schemas.DeliveryQueued
 	}) {
 		return nil
 	}
@@ -113,7 +113,7 @@ func CloseWorkspace(s *projections.State, w *projections.Workspace) Events {
 }
 
 func closePair(s *projections.State, w *projections.Workspace, why string) Events {
-	return append(CloseSession(s.Sessions[w.SessionIDs[0]], why), CloseSession(s.Sessions[w.SessionIDs[1]], why)...)
+	return append(RequestClose(s.Session(w.SessionIDs[0]), why), RequestClose(s.Session(w.SessionIDs[1]), why)...)
 }
 
 // Partner returns the implementer of a pair to a person, or to that pair's own first agent.
@@ -126,7 +126,7 @@ func Partner(s *projections.State, id schemas.WorkspaceID, asker schemas.Session
 		return w.Implementer(), nil
 	}
 	hint := "write what you have to say on your own screen"
-	if own := s.Sessions[asker]; own != nil && own.Record.WorkspaceID != "" && own.Record.Role == schemas.Planner {
+	if own := s.Session(asker); own != nil && own.Record.WorkspaceID != "" && own.Record.Role == schemas.Planner {
 		hint = "your own pair is " + string(own.Record.WorkspaceID)
 	}
 	return "", schemas.Errorf(schemas.CodeRoleForbidden, "only the first agent of %s may talk to its implementer", id).WithHint("%s", hint)
@@ -134,7 +134,7 @@ func Partner(s *projections.State, id schemas.WorkspaceID, asker schemas.Session
 
 // CheckReach keeps an agent of a pair from every session but its own and, for the first, its partner's.
 func CheckReach(s *projections.State, asker, target schemas.SessionID) error {
-	own := s.Sessions[asker]
+	own := s.Session(asker)
 	if own == nil || own.Record.WorkspaceID == "" || asker == target {
 		return nil
 	}

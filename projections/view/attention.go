@@ -30,11 +30,11 @@ func Attention(s *projections.State, limit int) []api.Attention {
 	})
 	items = items[:min(len(items), limit)]
 	for i, item := range items {
-		if t := s.Tasks[item.TaskID]; t != nil {
+		if t := s.Task(item.TaskID); t != nil {
 			items[i].Title = t.Title
-		} else if g := s.Graphs[item.TaskID]; g != nil {
+		} else if g := s.Graph(item.TaskID); g != nil {
 			items[i].Title = g.Parent.Title
-		} else if pair := s.Workspaces[item.WorkspaceID]; pair != nil {
+		} else if pair := s.Workspace(item.WorkspaceID); pair != nil {
 			items[i].Title = pair.Title
 		}
 	}
@@ -44,7 +44,7 @@ func Attention(s *projections.State, limit int) []api.Attention {
 // SessionAttention lists the live agents that wait for a person.
 func SessionAttention(s *projections.State) (items []api.Attention) {
 	for _, id := range s.LiveSessions {
-		kind, session := s.SessionAwaits(id), s.Sessions[id]
+		kind, session := s.SessionAwaits(id), s.Session(id)
 		if kind == "" {
 			continue
 		}
@@ -72,7 +72,7 @@ func SessionAttention(s *projections.State) (items []api.Attention) {
 // WorkAttention lists what of a task or graph has come to rest, and waits for a person.
 func WorkAttention(s *projections.State, id schemas.TaskID) (items []api.Attention) {
 	// What comes of a coordinator's task is for that coordinator's user.
-	if t := s.Tasks[id]; t != nil && t.Hosting == nil {
+	if t := s.Task(id); t != nil && t.Hosting == nil {
 		switch {
 		case t.Phase == projections.Failed:
 			return append(items, withNext(failed(&t.Work), schemas.ActionTaskResume.On(t.ID)))
@@ -80,7 +80,7 @@ func WorkAttention(s *projections.State, id schemas.TaskID) (items []api.Attenti
 			return append(items, withNext(readyForReview(id, t.Record.FinishedAt), schemas.ActionTaskDiff.On(t.ID)))
 		}
 	}
-	switch g := s.Graphs[id]; {
+	switch g := s.Graph(id); {
 	case g == nil || !g.AtIssue():
 		return nil
 	case g.AwaitsRelease():

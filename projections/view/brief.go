@@ -23,11 +23,11 @@ func Brief(s *projections.State, w *projections.Work) api.Brief {
 	if config := s.Config.Project; config != nil {
 		brief.Checks = s.Applicable(w.ID, config.Checks)
 	}
-	if task := s.Tasks[w.ID.TaskID]; task != nil {
+	if task := s.Task(w.ID.TaskID); task != nil {
 		brief.Title, brief.UserChanges = task.Title, SomePaths(w.UserChanges)
 		return brief
 	}
-	g := s.Graphs[w.ID.TaskID]
+	g := s.Graph(w.ID.TaskID)
 	brief.Goal = Purpose(g)
 	if w.ID.SubtaskID.IsDuty() {
 		return dutyBrief(s, g, g.Duties[w.ID.SubtaskID], brief)

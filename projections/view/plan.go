@@ -107,7 +107,7 @@ func estimates(s *projections.State, g *projections.Graph, wave []schemas.Subtas
 		if !subtask.Worktree.OwnsBranch {
 			estimates.Branches++
 		}
-		if !s.Sessions[subtask.Record.SessionID].Usable() {
+		if !s.Session(subtask.Record.SessionID).Usable() {
 			estimates.Sessions++
 			estimates.Processes += 2 // the agent and its host
 		}

@@ -14,7 +14,7 @@ import (
 func Progress(s *projections.State, id schemas.TaskID) api.Progress {
 	progress := api.Progress{TaskID: id, Attention: AttentionOf(s, id)}
 	progress.Checking = s.Checks(schemas.WorkID{TaskID: id}).Open() || s.Checks(schemas.WorkID{TaskID: id, SubtaskID: schemas.ReleaseID}).Open()
-	g := s.Graphs[id]
+	g := s.Graph(id)
 	if g == nil || g.Release != nil {
 		return progress
 	}

@@ -35,7 +35,7 @@ func CleanupResult(s *projections.State, g *projections.Graph, outcomes []api.Re
 		entry := api.CleanupOutcome{SubtaskID: outcome.SubtaskID, Status: api.CleanupCleaned}
 		if w := s.Work(g.WorkID(outcome.SubtaskID)); w != nil {
 			entry.Worktree = worktreeFacts(w.Worktree)
-			entry.Session = sessionFacts(s.Sessions[w.Record.SessionID])
+			entry.Session = sessionFacts(s.Session(w.Record.SessionID))
 		} else if worktree := g.OtherWorktrees[outcome.SubtaskID]; worktree != nil {
 			entry.Worktree = worktreeFacts(*worktree)
 		}
@@ -51,9 +51,9 @@ func CleanupResult(s *projections.State, g *projections.Graph, outcomes []api.Re
 
 // Recovery classifies a subtask that is in the given state.
 func Recovery(s *projections.State, subtask *projections.Subtask, state schemas.SubtaskState) api.Recovery {
-	session := s.Sessions[subtask.Record.SessionID]
+	session := s.Session(subtask.Record.SessionID)
 	r := api.Recovery{
-		Root: s.Checkout(subtask.ID.TaskID), ParentTaskID: subtask.ID.TaskID, SubtaskID: subtask.ID.SubtaskID,
+		Root: s.Job(subtask.ID.TaskID).Checkout, ParentTaskID: subtask.ID.TaskID, SubtaskID: subtask.ID.SubtaskID,
 		Implementer: subtask.Record.Implementer, State: state, Classification: api.ClassPending, Worktree: worktreeFacts(subtask.Worktree),
 		Session: sessionFacts(session), SessionOwned: session != nil && session.WorkID() == subtask.ID, SessionHealthy: session.Usable(),
 	}

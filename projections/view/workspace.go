@@ -15,7 +15,7 @@ func Workspace(s *projections.State, w *projections.Workspace) api.Workspace {
 	}
 	live := 0
 	for _, id := range w.SessionIDs {
-		if session := s.Sessions[id]; session != nil {
+		if session := s.Session(id); session != nil {
 			record.Sessions = append(record.Sessions, session.Record)
 			if session.Record.State.Live() {
 				live++

@@ -13,12 +13,12 @@ import (
 
 // SubtaskState says why a subtask is in its state, and above all what it wants of a person.
 func SubtaskState(s *projections.State, schedule projections.Schedule, subtask *projections.Subtask) string {
-	g, awaited := s.Graphs[subtask.ID.TaskID], s.Awaits(&subtask.Work)
+	g, awaited := s.Graph(subtask.ID.TaskID), s.Awaits(&subtask.Work)
 	switch {
 	case awaited == schemas.AttentionNeedsInput:
-		return "the agent asks a question in " + string(subtask.Assignment.Session)
+		return "the agent asks a question in " + string(subtask.Attempt.Session)
 	case awaited == schemas.AttentionNoReport:
-		return "the agent ended its turn without a report in " + string(subtask.Assignment.Session)
+		return "the agent ended its turn without a report in " + string(subtask.Attempt.Session)
 	case g.Unaccepted && schedule.States[subtask.ID.SubtaskID] == schemas.SubtaskReady:
 		return "waits for the plan to be accepted"
 	case subtask.Phase == projections.Succeeded && subtask.ScopeAudit != nil:

@@ -41,7 +41,7 @@ type Client struct {
 	// Links, if set, keeps connections from one call to the next.
 	Links *Links
 	// Reader, if set, answers in place of any repository's daemon.
-	Reader *commands.Runtime
+	Reader *commands.Server
 	// KeepsDaemon leaves a daemon of an older build in place.
 	KeepsDaemon bool
 }
@@ -129,7 +129,7 @@ func (c Client) agentsRoot() string {
 	return root
 }
 
-func (c Client) offline(r repo.Repo) *commands.Runtime {
+func (c Client) offline(r repo.Repo) *commands.Server {
 	return commands.Offline(r, commands.Options{Log: log.New(io.Discard, "", 0), TakeJournal: takeJournal(r), CheckAssistants: install.Check})
 }
 

@@ -65,14 +65,13 @@ func Run(ctx context.Context, r repo.Repo, options Options) error {
 	giveBack := r.Journal().BorrowRoom()
 	defer giveBack()
 	executable, build := wire.Executable()
-	snapshot := commands.ReadSnapshot(r, build.String())
 	server, err := lock.Start(options.Log)
 	if err != nil {
 		return err
 	}
 	runtime := commands.Open(r, server, commands.Options{
 		Executable: executable, Build: build.String(), SocketDir: sockets, Log: options.Log, AroundAppend: options.AroundAppend,
-		Snapshot: snapshot, CheckAssistants: install.Check,
+		CheckAssistants: install.Check,
 	})
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()

@@ -24,7 +24,7 @@ import (
 type service struct {
 	repo     repo.Repo
 	server   *journal.Server
-	runtime  *commands.Runtime
+	runtime  *commands.Server
 	listener *listener
 	stop     func()
 	log      *log.Logger
@@ -35,7 +35,7 @@ type service struct {
 	handlers sync.WaitGroup
 }
 
-func newService(r repo.Repo, server *journal.Server, runtime *commands.Runtime, stop func(), logger *log.Logger) *service {
+func newService(r repo.Repo, server *journal.Server, runtime *commands.Server, stop func(), logger *log.Logger) *service {
 	return &service{
 		repo: r, server: server, runtime: runtime, stop: stop, log: logger,
 		listener: &listener{serve: server.Bridge}, calls: map[string]context.CancelFunc{},

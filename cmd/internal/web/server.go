@@ -39,7 +39,7 @@ type Options struct {
 	Root string
 	Env  []string
 	// Reader, if set, is served in place of a repository.
-	Reader *commands.Runtime
+	Reader *commands.Server
 }
 
 // Server serves one repository on loopback.

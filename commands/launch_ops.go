@@ -9,6 +9,7 @@ import (
 	"coordinate-agents/commands/decide"
 	"coordinate-agents/commands/store"
 	"coordinate-agents/projections"
+	"coordinate-agents/projections/wording"
 	"coordinate-agents/schemas"
 	"coordinate-agents/schemas/api"
 )
@@ -94,8 +95,9 @@ func launchEnd(c *Call, in api.LaunchEnd) (api.LaunchEnd, error) {
 	if err != nil {
 		return in, err
 	}
-	if _, failed, found := decide.Find[schemas.WorkFailed](events); found && in.Failure == nil {
-		in.Failure = failed.Error
+	if e, failed, found := decide.Find[schemas.WorkFailed](events); found && in.Failure == nil {
+		j, _ := c.rt.job(e.Work()) // Unlike the event's error, the record's has the steps that its hint names.
+		in.Failure = wording.Failure(cmp.Or(j.Record.LastError, failed.Error))
 	}
 	err = c.rt.awaitLeft(events)
 	if err == nil && in.TaskID != "" && events != nil {

@@ -36,6 +36,7 @@ const (
 	CauseAgentBroken        CauseKind = "agent-broken"
 	CauseNotLoggedIn        CauseKind = "not-logged-in"
 	CauseTimeLimit          CauseKind = "time-limit"
+	CauseLaunchTimeLimit    CauseKind = "launch-time-limit"
 	CauseAtWorkWhenImported CauseKind = "at-work-when-imported"
 
 	// Adapters.

@@ -46,6 +46,7 @@ var remedies = map[CauseKind]string{
 	CauseAgentBroken:        "mend it, or name another with `coordinate-agents setup configure --agent {agent} --command PATH --role none`",
 	CauseNotLoggedIn:        "log in to {program} in a terminal of your own",
 	CauseTimeLimit:          "--time-limit gives it longer",
+	CauseLaunchTimeLimit:    "its changes are kept; launch it again with a longer --timeout-ms",
 	CauseAtWorkWhenImported: "make sure that it has ended",
 
 	CauseAdapterUnknown: "name one of those (generic-cli runs any command), or add it with `coordinate-agents adapter register FILE`",

@@ -213,13 +213,15 @@ func failureOf(agent api.LaunchResult, ending sessions.Ending, timeout time.Dura
 	switch {
 	case ending.TimedOut:
 		failure = schemas.Errorf(schemas.CodeAgentTimeout, "%s was still running after %s, and was ended", agent.Agent, timeout).
-			WithHint("its changes are kept; launch it again with a longer --timeout-ms")
+			Because(schemas.Cause{Kind: schemas.CauseLaunchTimeLimit})
 	case ending.Signal != nil:
 		failure = schemas.Errorf(schemas.CodeAgentExitNonzero, "%s was killed by signal %d", agent.Agent, *ending.Signal).WithHint(again)
 	case ending.ExitCode == nil || *ending.ExitCode == 0:
 		return nil
 	case adapters.NeedsLogin(ending.LastOutput):
-		failure = schemas.Errorf(schemas.CodeAuthRequired, "%s is not logged in", agent.Agent).WithHint("log in to %s, then launch it again", agent.Executable)
+		failure = schemas.Errorf(schemas.CodeAuthRequired, "%s is not logged in", agent.Agent).
+			Because(schemas.Cause{Kind: schemas.CauseNotLoggedIn, Program: agent.Executable}).
+			WithHint("log in to %s, then launch it again", agent.Executable)
 	default:
 		failure = schemas.Errorf(schemas.CodeAgentExitNonzero, "%s exited with code %d", agent.Agent, *ending.ExitCode).WithHint(again)
 	}

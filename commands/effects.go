@@ -4,20 +4,29 @@ import (
 	"context"
 	"time"
 
+	"coordinate-agents/commands/call"
+	"coordinate-agents/commands/cluster"
 	"coordinate-agents/commands/decide"
+	"coordinate-agents/commands/release"
 	"coordinate-agents/commands/store"
+	"coordinate-agents/commands/work/dispatch"
+	"coordinate-agents/commands/work/integrate"
+	"coordinate-agents/commands/work/judge"
+	"coordinate-agents/commands/work/venue"
+	"coordinate-agents/commands/work/verify"
+	"coordinate-agents/commands/work/workdir"
 	"coordinate-agents/projections"
 	"coordinate-agents/schemas"
 )
 
 // pending tells the engine what the state calls for.
 func (server *Server) pending() (due []decide.Due, sequence uint64) {
-	rt := server.rt
+	d := server.daemon
 	if !server.started.Load() {
 		return nil, 0
 	}
-	daemon := decide.Daemon{Opened: rt.store.Opened, Callers: rt.knownCallers(), Stopping: rt.serving.Err() != nil}
-	due = store.View(rt.store, func(s *projections.State) []decide.Due {
+	daemon := decide.Daemon{Opened: d.Store.Opened, Callers: d.KnownCallers(), Stopping: d.Serving.Err() != nil}
+	due = store.View(d.Store, func(s *projections.State) []decide.Due {
 		sequence = s.Sequence
 		return decide.Pending(s, daemon)
 	})
@@ -27,84 +36,84 @@ func (server *Server) pending() (due []decide.Due, sequence uint64) {
 // runEffect is the table of effects. ctx ends once the effect is no longer pending. An error goes to whoever
 // awaits the effect, which is tried again after a pause if it is still pending.
 func (server *Server) runEffect(ctx context.Context, e decide.Effect, attached any) error {
-	rt := server.rt
+	d := server.daemon
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	defer context.AfterFunc(rt.life, cancel)()
+	defer context.AfterFunc(d.Life, cancel)()
 	// An effect acts as one of three: whoever recorded its intent, whoever last started work on its job, or the daemon.
-	asker, data := rt.asker(attached)
-	user := func() *Call { return rt.callerOf(e.Work.TaskID) }
+	asker, data := d.Asker(attached)
+	user := func() *call.Call { return d.CallerOf(e.Work.TaskID) }
 
 	switch e.Kind {
 	case decide.Launch:
-		asker.launch(e, data, venueOf(store.View(rt.store, func(s *projections.State) projections.Venue { return s.VenueOf(e.Work) })))
+		venue.Launch(asker, e, data, venueOf(store.View(d.Store, func(s *projections.State) projections.Venue { return s.VenueOf(e.Work) })))
 	case decide.Commit:
-		return commitReport(data)
+		return verify.CommitReport(data)
 	case decide.NoteLeft:
-		asker.noteLeft(e.Work)
+		workdir.NoteLeft(asker, e.Work)
 	case decide.AbandonWorktree:
-		asker.recordEvents(decide.On(e.Work, schemas.WorktreeAbandoned{}))
+		asker.RecordEvents(decide.On(e.Work, schemas.WorktreeAbandoned{}))
 	case decide.RemoveWorktree:
-		return asker.finishRemoval(e.Work)
+		return workdir.FinishRemoval(asker, e.Work)
 	case decide.RunChecks:
-		return user().runChecks(ctx, e.Work, e.Sequence)
+		return judge.RunChecks(ctx, user(), e.Work, e.Sequence)
 	case decide.Integrate:
-		user().integrate(e.Work)
+		integrate.CarryOut(user(), e.Work)
 	case decide.Land:
-		asker.land(e.Work.TaskID)
+		release.MoveBranch(asker, e.Work.TaskID)
 	case decide.StartSession:
-		return asker.startSession(ctx, rt.venueOfSession(e.Session), e.Session, data)
+		return venue.StartSession(ctx, asker, venueOfSession(d, e.Session), e.Session, data)
 	case decide.TypeInput:
-		return asker.typeInput(rt.venueOfSession(e.Session), e.Session, data)
+		return venue.TypeInput(asker, venueOfSession(d, e.Session), e.Session, data)
 	case decide.CloseSession:
-		return asker.closeSession(rt.venueOfSession(e.Session), e.Session)
+		return venue.CloseSession(asker, venueOfSession(d, e.Session), e.Session)
 	case decide.SettlePair:
-		rt.own("daemon.observe").settlePair(e.Pair, e.Sequence)
+		venue.SettlePair(d.AsDaemon("daemon.observe"), e.Pair, e.Sequence)
 	case decide.TakeStep:
-		user().takeStep(e.Work.TaskID)
+		dispatch.TakeStep(user(), e.Work.TaskID)
 
 	case decide.WatchSession:
-		return rt.own("daemon.observe").watchSession(ctx, e.Session)
+		return venue.WatchSession(ctx, d.AsDaemon("daemon.observe"), e.Session)
 	case decide.WatchOverlaps:
-		rt.watchOverlaps(ctx, e.Work.TaskID)
+		workdir.WatchOverlaps(ctx, d, e.Work.TaskID)
 	case decide.Autosave:
-		rt.autosave(e.Session)
+		workdir.Autosave(d, e.Session)
 	case decide.CountTokens:
-		rt.noteTokens(e.Session)
+		venue.NoteTokens(d, e.Session)
 	case decide.ForgetCaller:
-		rt.forgetCaller(e.Work.TaskID, e.Sequence)
+		d.ForgetCaller(e.Work.TaskID, e.Sequence)
 
 	case decide.SettleCommit:
-		return asker.settleCommit(e.Work)
+		return verify.SettleCommit(asker, e.Work)
 	case decide.DiscardWorktree:
-		asker.settleWorktree(e.Work)
+		workdir.SettleWorktree(asker, e.Work)
 	case decide.SettleChecks:
-		asker.endChecks(e.Dir, decide.Checked{Interrupted: true})
+		judge.EndChecks(asker, e.Dir, decide.Checked{Interrupted: true})
 	case decide.SettleLanding:
-		asker.settleLanding(e.Work.TaskID)
+		release.SettleLanding(asker, e.Work.TaskID)
 	case decide.AdoptSession:
-		asker.adopt(e.Session)
+		venue.Adopt(asker, e.Session)
 
 	case decide.WithdrawLaunch, decide.SettleIntegrate, decide.PauseRun:
-		asker.conclude(e)
+		conclude(asker, e)
 	case decide.EndAttempt, decide.EndRunInTime:
-		rt.own("daemon.timeout").conclude(e)
+		conclude(d.AsDaemon("daemon.timeout"), e)
 	case decide.CloseSpare:
-		rt.own("daemon.trim").conclude(e)
+		conclude(d.AsDaemon("daemon.trim"), e)
 	}
 	return nil
 }
 
 // conclude carries out an effect that needs no facts from outside, and so is only events.
-func (c *Call) conclude(e decide.Effect) {
-	c.record(func(s *projections.State) decide.Events { return decide.Conclude(s, e, schemas.TimeOf(time.Now())) })
+func conclude(c *call.Call, e decide.Effect) {
+	c.Record(func(s *projections.State) decide.Events { return decide.Conclude(s, e, schemas.TimeOf(time.Now())) })
 }
 
 // venueOf gives nil for the bus, where an attempt has no session.
-func venueOf(kind projections.Venue) venue {
-	return map[projections.Venue]venue{projections.InTerminal: terminal{}, projections.OnWorker: workerVenue{}}[kind]
+func venueOf(kind projections.Venue) venue.Venue {
+	return map[projections.Venue]venue.Venue{projections.InTerminal: venue.Terminal{}, projections.OnWorker: cluster.Venue{}}[kind]
 }
 
-func (rt *Runtime) venueOfSession(id schemas.SessionID) venue {
-	return venueOf(store.View(rt.store, func(s *projections.State) projections.Venue { return s.Session(id).Venue() }))
+func venueOfSession(c *call.Call, id schemas.SessionID) venue.Venue {
+	return venueOf(store.View(c.Store, func(s *projections.State) projections.Venue { return s.Session(id).Venue() }))
 }

@@ -5,6 +5,10 @@ import (
 	"reflect"
 	"sync"
 
+	"coordinate-agents/commands/call"
+	"coordinate-agents/commands/cluster"
+	"coordinate-agents/commands/storage"
+	"coordinate-agents/schemas"
 	"coordinate-agents/schemas/api"
 )
 
@@ -25,7 +29,7 @@ type Operation struct {
 	// Input and Output are struct types of package schemas.
 	Input, Output reflect.Type
 
-	run func(*Call, any) (any, error)
+	run func(*call.Call, any) (any, error)
 	// place says where a call with this input runs; nil means InDaemon.
 	place func(input any) Place
 	// diagnoses is true if it runs also when the journal is unusable.
@@ -80,14 +84,14 @@ func findIn(list func() []*Operation, name string) *Operation {
 	return nil
 }
 
-func reads[In, Out any](name, summary string, run func(*Call, In) (Out, error)) *Operation {
+func reads[In, Out any](name, summary string, run func(*call.Call, In) (Out, error)) *Operation {
 	return &Operation{
 		Name: name, Summary: summary, Input: reflect.TypeFor[In](), Output: reflect.TypeFor[Out](),
-		run: func(c *Call, input any) (any, error) { return run(c, *input.(*In)) },
+		run: func(c *call.Call, input any) (any, error) { return run(c, *input.(*In)) },
 	}
 }
 
-func changes[In, Out any](name, summary string, run func(*Call, In) (Out, error)) *Operation {
+func changes[In, Out any](name, summary string, run func(*call.Call, In) (Out, error)) *Operation {
 	op := reads(name, summary, run)
 	op.Changes = true
 	return op
@@ -125,6 +129,36 @@ func (op *Operation) offlineForExport() *Operation {
 			return Anywhere
 		}
 		return InDaemon
+	}
+	return op
+}
+
+// besideJournal has the settings of a cluster read and written with no daemon, which could not start while they are wrong.
+func (op *Operation) besideJournal(otherwise Place) *Operation {
+	op.place = func(input any) Place {
+		key := ""
+		switch in := input.(type) {
+		case *api.ConfigGetInput:
+			key = in.Key
+		case *api.ConfigSetInput:
+			key = in.Key
+		case *api.ConfigUnsetInput:
+			key = in.Key
+		}
+		if cluster.Field(new(schemas.ClusterSettings), key) != nil {
+			return InRepository
+		}
+		return otherwise
+	}
+	return op
+}
+
+// onAFullDisk is MakingRoom for a whole operation.
+func (op *Operation) onAFullDisk() *Operation {
+	run := op.run
+	op.run = func(c *call.Call, input any) (output any, err error) {
+		err = storage.MakingRoom(c, func() error { output, err = run(c, input); return err })
+		return output, err
 	}
 	return op
 }

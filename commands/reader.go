@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"coordinate-agents/commands/call"
 	"coordinate-agents/commands/repo"
 	"coordinate-agents/commands/store"
 	"coordinate-agents/journal"
@@ -21,32 +22,32 @@ var readable = []string{
 
 // Follow returns a server that keeps up with a journal on a cluster, and answers
 // what that alone can tell. It needs no checkout, and writes nothing but a temporary file.
-func Follow(ctx context.Context, cluster schemas.Cluster, options Options) (*Server, error) {
+func Follow(ctx context.Context, cluster schemas.Cluster, options call.Options) (*Server, error) {
 	j, err := journal.Follow(ctx, cluster)
 	if err != nil {
 		return nil, err
 	}
 	// No path below this can be read or made.
 	server := Offline(repo.Repo{Common: os.DevNull}, options)
-	rt := server.rt
-	if rt.store, err = store.Open(ctx, j, store.Options{Log: options.Log}); err != nil {
+	d := server.daemon
+	if d.Store, err = store.Open(ctx, j, store.Options{Log: options.Log}); err != nil {
 		_ = j.Close()
 		return nil, err
 	}
-	rt.journal, rt.following = j, j.Cluster()
-	rt.watchers.Go(server.keepUp)
+	d.Journal, d.Following = j, j.Cluster()
+	d.Watchers.Go(server.keepUp)
 	return server, nil
 }
 
 func (server *Server) keepUp() {
-	for rt := server.rt; rt.serving.Err() == nil; {
-		err := rt.store.CatchUp(rt.serving)
+	for d := server.daemon; d.Serving.Err() == nil; {
+		err := d.Store.CatchUp(d.Serving)
 		if err == nil {
-			err = rt.journal.AwaitMore(rt.serving)
+			err = d.Journal.AwaitMore(d.Serving)
 		}
 		// This comes before the next events, so that whoever they wake is not told of an outage that is over.
 		server.behind.Store(schemas.AsError(err))
-		if err != nil && rt.serving.Err() == nil {
+		if err != nil && d.Serving.Err() == nil {
 			time.Sleep(100 * time.Millisecond)
 		}
 	}

@@ -9,6 +9,9 @@ import (
 	"reflect"
 	"strings"
 
+	"coordinate-agents/commands/call"
+	"coordinate-agents/commands/config"
+	"coordinate-agents/commands/migrate"
 	"coordinate-agents/commands/store"
 	"coordinate-agents/schemas"
 	"coordinate-agents/schemas/api"
@@ -48,48 +51,48 @@ func Failure(err error) Response { return Response{Error: schemas.AsError(err)} 
 // Execute carries out a request. If ctx ends, a query stops waiting; a change
 // goes on. progress may be nil.
 func (server *Server) Execute(ctx context.Context, request Request, progress func(api.Progress)) (response Response) {
-	rt, op := server.rt, Find(request.Operation)
+	d, op := server.daemon, Find(request.Operation)
 	if op == nil {
 		return Failure(schemas.Errorf(schemas.CodeInvalidArgument, "there is no operation %q", request.Operation).
 			WithHint("if this client is newer than the daemon, run \"coordinate-agents daemon stop\""))
 	}
 	input := op.NewInput()
 	if err := schemas.UnmarshalStrict(request.Input, input); err != nil {
-		return Failure(invalid("bad input for %s: %v", op.Name, err))
+		return Failure(call.Invalid("bad input for %s: %v", op.Name, err))
 	}
 	if err := server.checkServes(op); err != nil {
 		return Failure(err)
 	}
 	if !op.AgentSide {
-		defer func() { response.Notice = rt.unmigrated() }()
+		defer func() { response.Notice = migrate.Unmigrated(d) }()
 	}
 	env := strings.FieldsFunc(string(request.Env), func(r rune) bool { return r == 0 })
-	c := rt.newCall(op.Name, newCaller(request.Actor, request.Root, env, request.UnderAgent))
+	c := d.NewCall(op.Name, call.NewCaller(request.Actor, request.Root, env, request.UnderAgent))
 	if progress != nil {
-		c.progress = func(now api.Progress) {
-			now.Silent = len(now.Attention) > 0 && !c.bellIsOn()
+		c.Progress = func(now api.Progress) {
+			now.Silent = len(now.Attention) > 0 && !config.BellIsOn(c)
 			progress(now)
 		}
 	}
-	c.client = ctx
-	c.attended = func() bool { return ctx.Err() == nil && (request.Attended == nil || request.Attended()) }
-	if op.Changes && rt.journal != nil {
-		return c.change(op, input, request)
+	c.Client = ctx
+	c.Attended = func() bool { return ctx.Err() == nil && (request.Attended == nil || request.Attended()) }
+	if op.Changes && d.Journal != nil {
+		return change(c, op, input, request)
 	}
 	var cancel context.CancelFunc
-	c.ctx, cancel = context.WithCancel(ctx)
+	c.Ctx, cancel = context.WithCancel(ctx)
 	defer cancel()
-	defer context.AfterFunc(rt.serving, cancel)()
-	return responseOf(c.perform(op, input))
+	defer context.AfterFunc(d.Serving, cancel)()
+	return responseOf(perform(c, op, input))
 }
 
 func (server *Server) checkServes(op *Operation) error {
-	switch rt := server.rt; {
-	case rt.unusable != nil && !op.diagnoses:
-		return rt.unusable
-	case rt.serving.Err() != nil:
+	switch d := server.daemon; {
+	case d.Unusable != nil && !op.diagnoses:
+		return d.Unusable
+	case d.Serving.Err() != nil:
 		return store.ErrStopping()
-	case rt.isReader():
+	case d.IsReader():
 		return server.checkReadable(op)
 	default:
 		return nil
@@ -97,18 +100,18 @@ func (server *Server) checkServes(op *Operation) error {
 }
 
 // change runs a changing operation apart from its client, and at most once for its request ID.
-func (c *Call) change(op *Operation, input any, request Request) Response {
-	if err := c.rt.git.CheckInPlace(); err != nil {
+func change(c *call.Call, op *Operation, input any, request Request) Response {
+	if err := c.Repository.CheckInPlace(); err != nil {
 		return Failure(err)
 	}
 	mark, err := markOf(op, input, request)
 	if err != nil {
 		return Failure(err)
 	}
-	origin := store.Origin{Command: c.command, Actor: c.actor}
-	return responseOf(c.rt.store.Do(origin, mark, c.rt.calls.Go, func(r *store.Request) store.Answer {
-		c.request = r
-		return c.perform(op, input)
+	origin := store.Origin{Command: c.Command, Actor: c.Actor}
+	return responseOf(c.Store.Do(origin, mark, c.Calls.Go, func(r *store.Request) store.Answer {
+		c.Request = r
+		return perform(c, op, input)
 	}))
 }
 
@@ -116,14 +119,14 @@ func responseOf(answer store.Answer) Response {
 	return Response{Result: answer.Result, Error: answer.Error}
 }
 
-func (c *Call) perform(op *Operation, input any) store.Answer {
+func perform(c *call.Call, op *Operation, input any) store.Answer {
 	output, err := op.run(c, input)
-	if err != nil && c.rt.serving.Err() != nil && (errors.Is(err, context.Canceled) || c.rt.life.Err() != nil) {
+	if err != nil && c.Serving.Err() != nil && (errors.Is(err, context.Canceled) || c.Life.Err() != nil) {
 		return store.Answer{Error: schemas.AsError(store.ErrStopping())}
 	}
-	answer := store.Answer{Error: c.redactError(err)}
-	if _, partial := errors.AsType[withResult](err); err == nil || partial {
-		c.noteResult(output)
+	answer := store.Answer{Error: c.RedactError(err)}
+	if call.HasResult(err) {
+		c.NoteResult(output)
 		if answer.Result, err = schemas.Marshal(output); err != nil {
 			return store.Answer{Error: schemas.AsError(err)}
 		}
@@ -136,7 +139,7 @@ func markOf(op *Operation, input any, request Request) (schemas.RequestMark, err
 		return schemas.RequestMark{ID: request.RetryID}, nil
 	}
 	if len(request.RequestID) > schemas.RequestIDMax {
-		return schemas.RequestMark{}, invalid("--request-id is over the limit of %d bytes", schemas.RequestIDMax)
+		return schemas.RequestMark{}, call.Invalid("--request-id is over the limit of %d bytes", schemas.RequestIDMax)
 	}
 	arguments, err := schemas.Marshal(comparableInput(input))
 	digest := sha256.Sum256(fmt.Appendf(nil, "%s %s %s", op.Name, request.Actor.SessionID, arguments))

@@ -6,11 +6,15 @@ import (
 	"sync/atomic"
 	"time"
 
+	"coordinate-agents/commands/admin"
+	"coordinate-agents/commands/call"
+	"coordinate-agents/commands/cluster"
 	"coordinate-agents/commands/decide"
 	"coordinate-agents/commands/engine"
 	"coordinate-agents/commands/git"
 	"coordinate-agents/commands/repo"
 	"coordinate-agents/commands/store"
+	"coordinate-agents/commands/work/workdir"
 	"coordinate-agents/journal"
 	"coordinate-agents/projections"
 	"coordinate-agents/schemas"
@@ -18,7 +22,8 @@ import (
 
 // Server carries out operations on one repository.
 type Server struct {
-	rt                   *Runtime
+	// daemon is the call in which the server acts by itself.
+	daemon               *call.Call
 	stopServing, endLife context.CancelFunc
 	// started is true once effects may run.
 	started atomic.Bool
@@ -28,94 +33,94 @@ type Server struct {
 
 // Open rebuilds the state from the journal and settles what the last daemon
 // left open. If the journal is unusable, the server answers with the reason.
-func Open(r repo.Repo, nats *journal.Server, options Options) *Server {
+func Open(r repo.Repo, nats *journal.Server, options call.Options) *Server {
 	server := Offline(r, options)
-	rt := server.rt
+	d := server.daemon
 	if err := server.openJournal(nats); err != nil {
 		options.Log.Printf("journal: %v", err)
-		rt.unusable = err
+		d.Unusable = err
 		return server
 	}
-	rt.watchers.Go(server.verifyJournal)
-	rt.startNotifier()
-	rt.connectPool(nats.Settings())
+	d.Watchers.Go(server.verifyJournal)
+	admin.StartNotifier(d)
+	cluster.ConnectPool(d, nats.Settings())
 	server.start()
-	rt.openPool()
+	cluster.OpenPool(d)
 	return server
 }
 
 func (server *Server) openJournal(nats *journal.Server) error {
-	rt := server.rt
-	j, err := rt.openOwnJournal(nats)
+	d := server.daemon
+	j, err := workdir.OpenOwnJournal(d, nats)
 	if err != nil {
 		return err
 	}
-	effects := engine.New(engine.Options{Pending: server.pending, Run: server.runEffect, Go: rt.watchers.Go, Now: time.Now})
-	st, err := store.Open(rt.life, j, store.Options{
-		Snapshot: filepath.Join(rt.repo.StateDir(), "snapshot"), Build: rt.options.Build,
-		Log: rt.options.Log, Now: time.Now, AroundAppend: rt.options.AroundAppend,
+	effects := engine.New(engine.Options{Pending: server.pending, Run: server.runEffect, Go: d.Watchers.Go, Now: time.Now})
+	st, err := store.Open(d.Life, j, store.Options{
+		Snapshot: filepath.Join(d.Repo.StateDir(), "snapshot"), Build: d.Build,
+		Log: d.Log, Now: time.Now, AroundAppend: d.AroundAppend,
 		Changed: func(events []schemas.Event) {
 			effects.Wake()
-			rt.notifier().touch(events)
+			admin.NotifierOf(d).Touch(events)
 		},
 	})
 	if err != nil {
 		_ = j.Close()
 		return err
 	}
-	if err := rt.checkCoordinator(j, st); err != nil {
+	if err := cluster.CheckCoordinator(d, j, st); err != nil {
 		st.Close()
 		_ = j.Close()
 		return err
 	}
-	rt.journal, rt.store, rt.engine = j, st, effects
+	d.Journal, d.Store, d.Engine = j, st, effects
 	return nil
 }
 
 // verifyJournal checks what the start has not read.
 func (server *Server) verifyJournal() {
-	rt := server.rt
+	d := server.daemon
 	var err error
 	// Reading a whole history back from a cluster is left to "journal verify".
-	if rt.store.Resumed && !rt.journal.Replicated() {
-		_, err = rt.journal.Verify(rt.serving)
+	if d.Store.Resumed && !d.Journal.Replicated() {
+		_, err = d.Journal.Verify(d.Serving)
 	} else {
-		err = rt.journal.VerifyCopy()
+		err = d.Journal.VerifyCopy()
 	}
-	if err != nil && rt.serving.Err() == nil {
-		rt.options.Log.Printf("journal: %v", err)
+	if err != nil && d.Serving.Err() == nil {
+		d.Log.Printf("journal: %v", err)
 	}
-	if schemas.HasCode(rt.journal.Writable(), schemas.CodeJournalDamaged) {
-		rt.store.DistrustSnapshot()
+	if schemas.HasCode(d.Journal.Writable(), schemas.CodeJournalDamaged) {
+		d.Store.DistrustSnapshot()
 	}
 }
 
 // Close ends all waiting, lets effects finish for a moment, and closes the
 // journal. Sessions live on in their hosts.
 func (server *Server) Close() error {
-	rt := server.rt
+	d := server.daemon
 	server.stopServing()
-	drain, cancel := context.WithTimeout(rt.life, drainTimeout)
+	drain, cancel := context.WithTimeout(d.Life, drainTimeout)
 	defer cancel()
-	if rt.engine != nil {
-		rt.engine.Wake()
+	if d.Engine != nil {
+		d.Engine.Wake()
 	}
 	select {
-	case <-rt.calls.Idle():
+	case <-d.Calls.Idle():
 	case <-drain.Done():
 	}
-	if rt.engine != nil {
-		_ = rt.engine.Drain(drain, ends)
+	if d.Engine != nil {
+		_ = d.Engine.Drain(drain, ends)
 	}
 	server.endLife()
-	rt.closePool()
-	<-rt.calls.Idle()
-	<-rt.watchers.Idle()
-	if rt.journal == nil {
+	cluster.ClosePool(d)
+	<-d.Calls.Idle()
+	<-d.Watchers.Idle()
+	if d.Journal == nil {
 		return nil
 	}
-	rt.store.Close()
-	return rt.journal.Close()
+	d.Store.Close()
+	return d.Journal.Close()
 }
 
 // ends is true for the effects that come to an end by themselves.
@@ -123,11 +128,11 @@ func ends(effect decide.Effect) bool { return !effect.Kind.Watches() }
 
 // Busy reports whether any agent is at work, or any call or effect is under way.
 func (server *Server) Busy() bool {
-	rt := server.rt
+	d := server.daemon
 	select {
-	case <-rt.calls.Idle():
-		atWork := store.View(rt.store, func(s *projections.State) bool { return len(s.LiveSessions)+len(s.BusAssignments) > 0 })
-		return atWork || rt.engine != nil && rt.engine.Running(ends)
+	case <-d.Calls.Idle():
+		atWork := store.View(d.Store, func(s *projections.State) bool { return len(s.LiveSessions)+len(s.BusAssignments) > 0 })
+		return atWork || d.Engine != nil && d.Engine.Running(ends)
 	default:
 		return true
 	}
@@ -135,20 +140,22 @@ func (server *Server) Busy() bool {
 
 // NeedsRestart reports that the journal can only be used again by opening it anew.
 func (server *Server) NeedsRestart() bool {
-	return server.rt.journal != nil && server.rt.journal.NeedsReopen()
+	return server.daemon.Journal != nil && server.daemon.Journal.NeedsReopen()
 }
 
 // NeedsSuccessor reports that a cluster is back after a write was left in doubt, and that
 // agents or workers wait for a daemon, which no command may come to start.
 func (server *Server) NeedsSuccessor() bool {
-	return server.NeedsRestart() && server.rt.journal.Replicated() && !server.rt.journal.Deposed()
+	return server.NeedsRestart() && server.daemon.Journal.Replicated() && !server.daemon.Journal.Deposed()
 }
 
 // Unusable returns the reason why no operation can be served, if there is one.
-func (server *Server) Unusable() error { return server.rt.unusable }
+func (server *Server) Unusable() error { return server.daemon.Unusable }
 
 // Health returns the last sequence, and the journal's faults that need a person.
-func (server *Server) Health() (sequence uint64, warnings []string) { return server.rt.health() }
+func (server *Server) Health() (sequence uint64, warnings []string) {
+	return cluster.Health(server.daemon)
+}
 
 // drainTimeout is how long Close lets effects finish. One that takes longer is
 // cut off, and settled by the next daemon as after a crash.
@@ -156,9 +163,9 @@ const drainTimeout = 5 * time.Second
 
 // Offline returns a runtime with no journal, for operations that need none. r
 // is the zero Repo outside a repository.
-func Offline(r repo.Repo, options Options) *Server {
+func Offline(r repo.Repo, options call.Options) *Server {
 	life, endLife := context.WithCancel(context.Background())
 	serving, stopServing := context.WithCancel(life)
-	rt := &Runtime{repo: r, git: git.Open(r), options: options, store: store.Empty(), serving: serving, life: life}
-	return &Server{rt: rt, stopServing: stopServing, endLife: endLife}
+	shared := &call.Runtime{Repo: r, Repository: git.Open(r), Options: options, Store: store.Empty(), Serving: serving, Life: life}
+	return &Server{daemon: shared.AsDaemon("daemon.settle"), stopServing: stopServing, endLife: endLife}
 }

@@ -4,26 +4,31 @@ import (
 	"cmp"
 	"slices"
 
+	"coordinate-agents/commands/call"
 	"coordinate-agents/commands/checks"
+	"coordinate-agents/commands/config"
 	"coordinate-agents/commands/decide"
 	"coordinate-agents/commands/git/land"
 	"coordinate-agents/commands/git/lend"
 	"coordinate-agents/commands/git/worktrees"
 	"coordinate-agents/commands/store"
+	"coordinate-agents/commands/work/judge"
+	"coordinate-agents/commands/work/venue"
+	"coordinate-agents/commands/work/workdir"
 	"coordinate-agents/projections"
 )
 
 // start lets the engine make its first pass, which settles from the facts every intent that the last daemon left open.
 // It returns when that is done, so that the first answer is already true, or as soon as the journal turns out to take no writes.
 func (server *Server) start() {
-	rt := server.rt
-	stall, settled := rt.store.NextStall(), make(chan struct{})
-	rt.calls.Go(func() {
+	d := server.daemon
+	stall, settled := d.Store.NextStall(), make(chan struct{})
+	d.Calls.Go(func() {
 		defer close(settled)
-		rt.own("daemon.settle").tidyUp()
+		tidyUp(d.AsDaemon("daemon.settle"))
 		server.started.Store(true)
-		rt.watchers.Go(func() { rt.engine.Loop(rt.life) })
-		_ = rt.engine.Drain(rt.life, func(e decide.Effect) bool { return e.Kind.Settles() || e.Kind == decide.RemoveWorktree })
+		d.Watchers.Go(func() { d.Engine.Loop(d.Life) })
+		_ = d.Engine.Drain(d.Life, func(e decide.Effect) bool { return e.Kind.Settles() || e.Kind == decide.RemoveWorktree })
 	})
 	select {
 	case <-settled:
@@ -32,35 +37,34 @@ func (server *Server) start() {
 }
 
 // tidyUp deals with what no event tells of: the processes, locks and files of a daemon that was killed, and a move of the repository.
-func (c *Call) tidyUp() {
-	rt := c.rt
-	rt.git.EndLeftovers()
-	checks.EndLeftovers(rt.commandNotesDir())
-	c.leaveOriginal()
-	if err := lend.EndLoans(c.git()); err != nil {
-		rt.options.Log.Printf("take back a worktree: %v", err)
+func tidyUp(c *call.Call) {
+	c.Repository.EndLeftovers()
+	checks.EndLeftovers(judge.CommandNotesDir(c))
+	workdir.LeaveOriginal(c)
+	if err := lend.EndLoans(c.Git()); err != nil {
+		c.Log.Printf("take back a worktree: %v", err)
 	}
-	c.followMove()
+	workdir.FollowMove(c)
 	// This needs no journal, so it is done even on a full disk.
-	if err := land.Settle(rt.life, c.git()); err != nil {
-		rt.options.Log.Printf("put the checkout back: %v", err)
+	if err := land.Settle(c.Life, c.Git()); err != nil {
+		c.Log.Printf("put the checkout back: %v", err)
 	}
-	rt.ignoreBusDir()
-	left := store.View(rt.store, func(s *projections.State) []decide.Due { return decide.Pending(s, decide.Daemon{Opened: s.Sequence}) })
+	config.IgnoreBusDir(c)
+	left := store.View(c.Store, func(s *projections.State) []decide.Due { return decide.Pending(s, decide.Daemon{Opened: s.Sequence}) })
 	for _, due := range left {
 		// An agent that lives on in the worktree may hold Git's locks itself.
-		reused := due.Kind == decide.WithdrawLaunch && store.View(rt.store, func(s *projections.State) bool { return s.Session(due.Session) != nil })
+		reused := due.Kind == decide.WithdrawLaunch && store.View(c.Store, func(s *projections.State) bool { return s.Session(due.Session) != nil })
 		cutShort := due.Kind.Is(decide.WithdrawLaunch, decide.SettleCommit, decide.SettleIntegrate, decide.DiscardWorktree, decide.RemoveWorktree)
-		if w := rt.worktree(due.Work); cutShort && !reused && w.Path != "" {
-			worktrees.RemoveLocks(c.git(), w.Path, "refs/heads/"+w.Branch, cmp.Or(w.SaveTo, "refs/heads/"+w.Branch))
+		if w := c.WorktreeOf(due.Work); cutShort && !reused && w.Path != "" {
+			worktrees.RemoveLocks(c.Git(), w.Path, "refs/heads/"+w.Branch, cmp.Or(w.SaveTo, "refs/heads/"+w.Branch))
 		}
 	}
 	if slices.ContainsFunc(left, func(due decide.Due) bool {
 		return due.Kind.Is(decide.WithdrawLaunch, decide.SettleCommit, decide.SettleChecks)
 	}) {
-		rt.removeLeftoverTemporaries()
+		judge.RemoveLeftoverTemporaries(c)
 	}
 	if slices.ContainsFunc(left, func(due decide.Due) bool { return due.Kind == decide.AdoptSession }) {
-		_ = rt.linkExecutable() // If this fails, the sessions keep the link that they had.
+		_ = venue.LinkExecutable(c) // If this fails, the sessions keep the link that they had.
 	}
 }

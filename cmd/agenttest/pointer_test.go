@@ -80,7 +80,7 @@ func (m *model) assignmentIn(answer string) string {
 	if err != nil || !strings.Contains(result.Instructions, "## How to report") {
 		m.t.Errorf("the brief tool gave %.400q: %v", answer, err)
 	}
-	return commands.Prompt(result.Brief)
+	return prompt.Text(result.Brief)
 }
 
 // TestALongAssignment is longer than a CLI attaches of a file, or shows of a tool's answer, by default.

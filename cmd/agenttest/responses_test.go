@@ -30,7 +30,7 @@ type responseItem struct {
 
 func (responses) route() string { return "POST /v1/responses" }
 
-func (responses) toolName(tool string) string { return "mcp__" + commands.ToolServerName + "__" + tool }
+func (responses) toolName(tool string) string { return "mcp__" + prompt.ToolServerName + "__" + tool }
 
 func (responses) read(body []byte) (turn, error) {
 	var request struct {

@@ -189,7 +189,7 @@ func kindOf(pid int) string {
 	switch args := strings.Split(string(line), "\x00"); {
 	case len(args) > 2 && args[1] == "daemon" && args[2] == "run":
 		return "daemon"
-	case len(args) > 1 && args[1] == commands.HostCommand:
+	case len(args) > 1 && args[1] == venue.HostCommand:
 		return "host"
 	case filepath.Base(args[0]) == "coordinate-agents":
 		return "client"

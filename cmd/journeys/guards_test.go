@@ -119,7 +119,7 @@ func TestRecoverAcceptsAHeldReportOnlyIfGitConfirmsIt(t *testing.T) {
 	recoverWith := func(report schemas.Report) api.RecoveryOutcome {
 		found, err := repo.Find(r.Root)
 		r.Must(err)
-		_ = commands.HoldReport(found, subtask.SessionID, report, schemas.Errorf(schemas.CodeDaemonUnavailable, "out of reach"))
+		_ = verify.HoldReport(found, subtask.SessionID, report, schemas.Errorf(schemas.CodeDaemonUnavailable, "out of reach"))
 		return apptest.Get[api.GraphRecoveryResult](r, "graph", "recover").Outcomes[0]
 	}
 	if got := recoverWith(schemas.Report{Commit: "deadbeefdeadbeef"}); got.Changed || got.State != "RUNNING" {

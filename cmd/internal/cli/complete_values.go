@@ -137,7 +137,7 @@ func (l *partialLine) adapters() []candidate {
 }
 
 func (l *partialLine) settings() (offered []candidate) {
-	offered = plain(commands.SettingNames()...)
+	offered = plain(admin.SettingNames()...)
 	for _, agent := range l.agents() {
 		offered = append(offered, plain("agent."+agent.word+".command", "agent."+agent.word+".args")...)
 	}

@@ -18,7 +18,7 @@ func runInternal(world World) (code int, ran bool) {
 		return 0, false
 	}
 	switch world.Args[0] {
-	case commands.HostCommand:
+	case venue.HostCommand:
 		return sessions.HostMain(), true
 	case confine.Command:
 		return confine.Main(world.Args[1:]), true

@@ -120,7 +120,7 @@ func (l *launch) supervise(ctx context.Context) error {
 		}
 		l.note("%[1]s has exited, and starts again on new mail. To end this: coordinate-agents bus state %[1]s STOPPED", mail.Agent)
 		var next api.LaunchMail
-		if err := l.step(ctx, commands.LaunchAwait, &mail, &next); err != nil || next.Stopped {
+		if err := l.step(ctx, launch.AwaitStep, &mail, &next); err != nil || next.Stopped {
 			l.result.Stopped = next.Stopped
 			return err
 		}
@@ -137,7 +137,7 @@ func (l *launch) note(format string, args ...any) {
 // run runs the agent once. The first run fills in mail.
 func (l *launch) run(ctx context.Context, mail *api.LaunchMail) error {
 	var plan api.LaunchPlan
-	if err := l.step(ctx, commands.LaunchPlan, &l.request, &plan); err != nil {
+	if err := l.step(ctx, launch.PlanStep, &l.request, &plan); err != nil {
 		return err
 	}
 	plan.Result.Runs = l.result.Runs
@@ -154,9 +154,9 @@ func (l *launch) run(ctx context.Context, mail *api.LaunchMail) error {
 		}
 	}
 	if plan.Unprompted {
-		l.note("the arguments of %s have no {prompt}, so it has to read the file named by %s", mail.Agent, commands.EnvBrief)
+		l.note("the arguments of %s have no {prompt}, so it has to read the file named by %s", mail.Agent, call.EnvBrief)
 	}
-	agent := sessions.Foreground{Argv: plan.Argv, Secrets: plan.Secrets, Cwd: l.root, Env: append(commands.WithoutSession(l.Env), plan.Env...)}
+	agent := sessions.Foreground{Argv: plan.Argv, Secrets: plan.Secrets, Cwd: l.root, Env: append(call.WithoutSession(l.Env), plan.Env...)}
 	if ms := l.request.TimeoutMs; ms != nil {
 		agent.Timeout = time.Duration(*ms) * time.Millisecond
 	}
@@ -200,11 +200,11 @@ func (l *launch) begin(ctx context.Context, mail *api.LaunchMail) error {
 	if err != nil {
 		return err
 	}
-	l.lock, err = commands.HoldLaunch(r, mail.Agent)
+	l.lock, err = call.HoldLaunch(r, mail.Agent)
 	if err != nil {
 		return err
 	}
-	return l.step(ctx, commands.LaunchBegin, mail, mail)
+	return l.step(ctx, launch.BeginStep, mail, mail)
 }
 
 // failureOf is nil for a clean exit.
@@ -244,7 +244,7 @@ func (l *launch) end() error {
 	ctx, cancel := context.WithTimeout(context.Background(), time.Minute)
 	defer cancel()
 	end := api.LaunchEnd{Agent: l.request.Agent, TaskID: l.request.TaskID, Failure: l.failure}
-	err := l.step(ctx, commands.LaunchEnd, &end, &end)
+	err := l.step(ctx, launch.EndStep, &end, &end)
 	if end.Failure == nil {
 		return err
 	}

@@ -84,7 +84,7 @@ func (c Client) Do(ctx context.Context, call Call) Answer {
 		Operation: op.Name, Root: answer.Root, Env: c.environment(op), RequestID: call.RequestID,
 		Actor: schemas.Actor{Door: c.Door, SessionID: c.session(r, agentSide)},
 	}
-	request.UnderAgent = op.ForPeople && sessions.Inside(commands.EnvCheck+"="+r.Home)
+	request.UnderAgent = op.ForPeople && sessions.Inside(call.EnvCheck+"="+r.Home)
 	if request.Input, err = schemas.Marshal(call.Input); err != nil {
 		return answer.failed(err)
 	}
@@ -102,7 +102,7 @@ func (c Client) Do(ctx context.Context, call Call) Answer {
 	}
 	answer.Response = c.send(ctx, r, wire.Call{Request: request, Progress: call.Progress != nil}, call.Progress)
 	if report, ok := call.Input.(*api.ReportInput); ok {
-		answer.Error = commands.HoldReport(r, request.Actor.SessionID, schemas.Report(*report), answer.Error)
+		answer.Error = verify.HoldReport(r, request.Actor.SessionID, schemas.Report(*report), answer.Error)
 	}
 	return answer
 }
@@ -120,7 +120,7 @@ func (c Client) environment(op *commands.Operation) []byte {
 // agentsRoot is the working tree from which this process's agent was started. If that was a
 // linked worktree and has been removed, it is empty: the agent's own leads to the same repository.
 func (c Client) agentsRoot() string {
-	root := adapters.Getenv(c.Env, commands.EnvRoot)
+	root := adapters.Getenv(c.Env, call.EnvRoot)
 	if _, err := os.Stat(root); errors.Is(err, fs.ErrNotExist) {
 		if here, err := repo.Find(""); err == nil && inSession(here, c.session(here, true)) {
 			return ""
@@ -130,7 +130,7 @@ func (c Client) agentsRoot() string {
 }
 
 func (c Client) offline(r repo.Repo) *commands.Server {
-	return commands.Offline(r, commands.Options{Log: log.New(io.Discard, "", 0), TakeJournal: takeJournal(r), CheckAssistants: install.Check})
+	return commands.Offline(r, call.Options{Log: log.New(io.Discard, "", 0), TakeJournal: takeJournal(r), CheckAssistants: install.Check})
 }
 
 // send makes the call on the daemon. Its request ID makes sending it again safe.
@@ -175,7 +175,7 @@ func (c Client) user() string {
 // session returns the session that this process runs in. One of another
 // repository is none, except to an agent's own commands, which then say so.
 func (c Client) session(r repo.Repo, agentSide bool) schemas.SessionID {
-	id := schemas.SessionID(adapters.Getenv(c.Env, commands.EnvSession))
+	id := schemas.SessionID(adapters.Getenv(c.Env, call.EnvSession))
 	if agentSide || inSession(r, id) {
 		return id
 	}

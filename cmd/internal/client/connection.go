@@ -45,7 +45,7 @@ func dial(ctx context.Context, r repo.Repo) (*connection, error) {
 	socket, err := net.Dial("unix", endpoint.Socket)
 	if errors.Is(err, os.ErrPermission) {
 		return nil, schemas.Errorf(schemas.CodeDaemonUnavailable, "this process may not connect to the daemon's socket, as happens inside a sandbox").
-			WithHint("use the %s tools (such as done, or workspace_send), which work from there; or run this outside the sandbox", commands.ToolServerName)
+			WithHint("use the %s tools (such as done, or workspace_send), which work from there; or run this outside the sandbox", prompt.ToolServerName)
 	}
 	if err != nil {
 		return nil, nil

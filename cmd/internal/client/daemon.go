@@ -142,7 +142,7 @@ func (c Client) spawn(ctx context.Context, r repo.Repo) error {
 	executable, _ := wire.Executable()
 	cmd := exec.Command(executable, "daemon", "run", "--root", r.Root, "--background")
 	cmd.Dir = "/"
-	cmd.Env = commands.WithoutSession(c.Env)
+	cmd.Env = call.WithoutSession(c.Env)
 	cmd.Stderr = logFile
 	cmd.SysProcAttr = platform.Detached()
 	err = platform.StartWith(cmd, ready)

@@ -18,7 +18,7 @@ func (c Client) Reading(ctx context.Context, cluster schemas.Cluster) (reading C
 	if cluster.URL == "" {
 		return c, nil, schemas.Errorf(schemas.CodeInvalidArgument, "a cluster's name, credentials and certificates need --url").WithHint("name its servers, such as --url tls://a:4222")
 	}
-	if c.Reader, err = commands.Follow(ctx, cluster, commands.Options{Log: log.New(io.Discard, "", 0)}); err != nil {
+	if c.Reader, err = commands.Follow(ctx, cluster, call.Options{Log: log.New(io.Discard, "", 0)}); err != nil {
 		return c, nil, err
 	}
 	return c, func() { _ = c.Reader.Close() }, nil

@@ -62,7 +62,7 @@ type workerViewer struct {
 }
 
 func (v *workerViewer) send(ctx context.Context, step api.SessionViewStep) (out api.SessionViewStepResult, err error) {
-	answer := v.client.Do(ctx, Call{Operation: commands.Find(commands.SessionView), Input: &step, Root: v.root})
+	answer := v.client.Do(ctx, Call{Operation: commands.Find(cluster.ViewStep), Input: &step, Root: v.root})
 	if answer.Error != nil {
 		return out, answer.Error
 	}

@@ -35,7 +35,7 @@ type Options struct {
 	Ready func()
 	// Succeed, if set, starts the next daemon where this one has ended only to open its journal anew.
 	Succeed func()
-	// AroundAppend is passed on to commands.Options.
+	// AroundAppend is passed on to call.Options.
 	AroundAppend func([]schemas.Event, func() error) error
 }
 
@@ -69,7 +69,7 @@ func Run(ctx context.Context, r repo.Repo, options Options) error {
 	if err != nil {
 		return err
 	}
-	runtime := commands.Open(r, server, commands.Options{
+	runtime := commands.Open(r, server, call.Options{
 		Executable: executable, Build: build.String(), SocketDir: sockets, Log: options.Log, AroundAppend: options.AroundAppend,
 		CheckAssistants: install.Check,
 	})

@@ -20,7 +20,7 @@ const thinkingPause = 900 * time.Millisecond
 // Agent is the scripted agent. As an interactive agent does, it waits at a prompt
 // until an assignment is typed, reads its brief, works, answers, and waits again.
 func Agent(ctx context.Context, env []string, stdin io.Reader, stdout io.Writer) error {
-	if adapters.Getenv(env, commands.EnvSession) == "" {
+	if adapters.Getenv(env, call.EnvSession) == "" {
 		return schemas.Errorf(schemas.CodeInvalidArgument, "the scripted agent works only in a session").WithHint("see it at work: coordinate-agents demo")
 	}
 	call := func(operation string, input any) client.Answer {

@@ -55,7 +55,7 @@ func newStage(world World) (*stage, error) {
 	if err != nil {
 		return nil, schemas.Errorf(schemas.CodeRuntimeError, "cannot make a temporary folder: %v", err).WithHint("set TMPDIR to a folder that you can write")
 	}
-	env := slices.DeleteFunc(commands.WithoutSession(world.Env), func(entry string) bool {
+	env := slices.DeleteFunc(call.WithoutSession(world.Env), func(entry string) bool {
 		return strings.HasPrefix(entry, "GIT_") && !strings.HasPrefix(entry, "GIT_EXEC_PATH=")
 	})
 	// HOME stays, because a Git that a version manager provides needs it.

@@ -60,7 +60,7 @@ func codexEntry(program string, settings tree) entry {
 		Servers map[string]entry `json:"mcpServers"`
 	}
 	_ = schemas.Unmarshal([]byte(skills.CodexServers), &plugin)
-	e := plugin.Servers[commands.ToolServerName]
+	e := plugin.Servers[prompt.ToolServerName]
 	e.Command, e.Args = program, []string{"mcp"}
 	providers := settings.table("model_providers")
 	for _, id := range slices.Sorted(maps.Keys(providers)) {

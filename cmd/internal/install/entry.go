@@ -28,7 +28,7 @@ func surveyEntry(a assistant, r *receipt, program string) (item, error) {
 	}
 	g := registration{r, file, a.entry(program, file.tree)}
 	return item{
-		InstallItem: api.InstallItem{Kind: kindEntry, Name: commands.ToolServerName, Path: a.settings},
+		InstallItem: api.InstallItem{Kind: kindEntry, Name: prompt.ToolServerName, Path: a.settings},
 		state:       g.state(), wanted: true, prepare: g.prepare, note: g.note,
 	}, nil
 }

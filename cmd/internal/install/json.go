@@ -50,7 +50,7 @@ func (jsonFormat) decode(text string) (tree, error) {
 // insertion puts the new member first in its object, where no other needs a comma for it.
 func (f jsonFormat) insertion(text string, e entry) (at int, added string, err error) {
 	root, err := parseJSON(text)
-	servers := map[string]entry{commands.ToolServerName: e}
+	servers := map[string]entry{prompt.ToolServerName: e}
 	if err != nil {
 		whole, err := schemas.MarshalIndent(map[string]map[string]entry{f.servers(): servers})
 		if text != "" && !strings.HasSuffix(text, "\n") {
@@ -61,7 +61,7 @@ func (f jsonFormat) insertion(text string, e entry) (at int, added string, err e
 	step := indentOf(root)
 	parent, outer, name, value := &root, "", f.servers(), any(servers)
 	if found := root.Find("/" + f.servers()); found != nil {
-		parent, outer, name, value = found, step, commands.ToolServerName, e
+		parent, outer, name, value = found, step, prompt.ToolServerName, e
 	}
 	data, err := schemas.Marshal(value)
 	member := jsontext.Value(data)
@@ -92,7 +92,7 @@ func (f jsonFormat) without(text string) (rest string, commented bool) {
 	root, _ := parseJSON(text)
 	members := root.Find("/" + f.servers()).Value.(*hujson.Object).Members
 	at := slices.IndexFunc(members, func(m hujson.ObjectMember) bool {
-		return m.Name.Value.(hujson.Literal).String() == commands.ToolServerName
+		return m.Name.Value.(hujson.Literal).String() == prompt.ToolServerName
 	})
 	ours := members[at]
 	start, end := ours.Name.StartOffset, ours.Value.EndOffset

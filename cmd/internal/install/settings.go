@@ -68,7 +68,7 @@ func (s settings) invalid(why string) *schemas.Error {
 
 // entry returns the value under our server's name.
 func (s settings) entry() (value any, found bool) {
-	value, found = s.tree.table(s.format.servers())[commands.ToolServerName]
+	value, found = s.tree.table(s.format.servers())[prompt.ToolServerName]
 	return value, found
 }
 
@@ -76,7 +76,7 @@ func (s settings) entry() (value any, found bool) {
 func (s settings) others() string {
 	rest, servers := maps.Clone(s.tree), maps.Clone(s.tree.table(s.format.servers()))
 	delete(rest, s.format.servers())
-	delete(servers, commands.ToolServerName)
+	delete(servers, prompt.ToolServerName)
 	return fmt.Sprint(rest, servers)
 }
 

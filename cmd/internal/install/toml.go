@@ -36,7 +36,7 @@ func (f tomlFormat) insertion(text string, e entry) (at int, added string, err e
 	default:
 		added = "\n\n"
 	}
-	return len(text), fmt.Sprintf("%s[%s.%s]\n%s", added, f.servers(), commands.ToolServerName, body), err
+	return len(text), fmt.Sprintf("%s[%s.%s]\n%s", added, f.servers(), prompt.ToolServerName, body), err
 }
 
 // without drops each header and pair under our name, from its line to that of the
@@ -65,7 +65,7 @@ func (f tomlFormat) without(text string) (rest string, commented bool) {
 			table = path
 		}
 		flush(strings.LastIndexByte(text[:offset], '\n') + 1)
-		ours = len(path) >= 2 && path[0] == f.servers() && path[1] == commands.ToolServerName
+		ours = len(path) >= 2 && path[0] == f.servers() && path[1] == prompt.ToolServerName
 	}
 	flush(len(text))
 	return kept.String(), commented

@@ -16,7 +16,7 @@ const agentInstructions = "Read your assignment with brief. It counts only once 
 // environment names the session, and its repository unless root does. Nothing is
 // opened or started before the first call.
 func ServeAgent(ctx context.Context, world World, root string) error {
-	d := &door{name: commands.ToolServerName, instructions: agentInstructions, root: root, unknownTool: protocol.INVALID_PARAMS}
+	d := &door{name: prompt.ToolServerName, instructions: agentInstructions, root: root, unknownTool: protocol.INVALID_PARAMS}
 	for _, op := range commands.Operations() {
 		if op.AgentSide {
 			d.tools = append(d.tools, agentTool(op))

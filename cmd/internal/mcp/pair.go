@@ -17,7 +17,7 @@ const pairInstructions = "You lead a terminal pair. Give its implementer an assi
 // ServePair is ServeAgent for the first agent of a terminal pair, which has no
 // assignment to report on, and gets only the tools that reach its partner.
 func ServePair(ctx context.Context, world World, root string) error {
-	d := &door{name: commands.ToolServerName, instructions: pairInstructions, root: root, unknownTool: protocol.INVALID_PARAMS}
+	d := &door{name: prompt.ToolServerName, instructions: pairInstructions, root: root, unknownTool: protocol.INVALID_PARAMS}
 	for _, op := range commands.Operations() {
 		if op.PairSide {
 			t := agentTool(op)

@@ -226,7 +226,7 @@ func TestWhatProgramsReadIsExact(t *testing.T) {
 	wantAll(t, stdout, "+\\x1b[31m\tred\\r\n")
 
 	brief := api.Brief{Title: "T", Spec: hostile}
-	if stdout, _ := printed(0, "brief", &api.BriefResult{Brief: brief}); stdout != commands.Prompt(brief) {
+	if stdout, _ := printed(0, "brief", &api.BriefResult{Brief: brief}); stdout != prompt.Text(brief) {
 		t.Errorf("brief: %q", stdout)
 	}
 	for value, want := range map[string]string{`"my \"cli\""`: "my \"cli\"\n", `["-a"]`: "[\"-a\"]\n", `true`: "true\n", `null`: ""} {

@@ -52,7 +52,7 @@ func (p *page) taskResult(command string, result any) bool {
 	case *api.DiffResult:
 		p.diff(*r)
 	case *api.BriefResult:
-		p.exact(commands.Prompt(r.Brief))
+		p.exact(prompt.Text(r.Brief))
 	case *api.ReportResult:
 		p.report(command, *r)
 	case *api.ReleaseRestoreResult:

@@ -13,7 +13,7 @@ import (
 func TestASessionOfAnotherRepositoryCannotChangeTheUsersSettings(t *testing.T) {
 	t.Parallel()
 	h := serve(apptest.New(t))
-	inside := h.With(commands.EnvSession + "=session_0123456789abcdef0123456789abcdef")
+	inside := h.With(call.EnvSession + "=session_0123456789abcdef0123456789abcdef")
 	inside.Fails(schemas.CodeRoleForbidden, "setup", "configure", "mine", "--command", "fake-agent")
 	inside.Fails(schemas.CodeRoleForbidden, "config", "set", "agent.mine.command", "fake-agent")
 }

@@ -1,0 +1,188 @@
+package call
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+	"time"
+
+	"coordinate-agents/commands/decide"
+	"coordinate-agents/commands/git"
+	"coordinate-agents/commands/git/merge"
+	"coordinate-agents/commands/git/saving"
+	"coordinate-agents/commands/repo"
+	"coordinate-agents/commands/store"
+	"coordinate-agents/projections"
+	"coordinate-agents/projections/view"
+	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
+	"coordinate-agents/sessions"
+)
+
+// Work is a copy of all that effects need to know of a piece of work, so that
+// they can run outside the state's lock.
+type Work struct {
+	projections.Work
+	// Attempt is the zero value when the work has none.
+	Attempt    projections.Attempt
+	Brief      api.Brief
+	Checkout   string
+	InCheckout bool
+	// GraphBase is the base commit of a subtask's graph, or the one that a coordinator gave a task.
+	GraphBase schemas.Commit
+	// CountsFrom is where a coordinator's round began, which may be before GraphBase.
+	CountsFrom schemas.Commit
+	// Dependencies is the work that a subtask starts from, in its base mode.
+	Dependencies []merge.Source
+	// Duty is the zero value unless the work is one.
+	Duty projections.Duty
+	// Picks is true where the integration applies commits, instead of merging.
+	Picks bool
+}
+
+func CopyOf(s *projections.State, w *projections.Work) Work {
+	j := Work{Work: *w, Brief: view.Brief(s, w), Checkout: s.Job(w.ID.TaskID).Checkout, InCheckout: s.InCheckout(w.ID)}
+	j.Work.Attempt = nil
+	if w.Attempt != nil {
+		j.Attempt = *w.Attempt
+	}
+	g := s.Graph(w.ID.TaskID)
+	if g == nil {
+		if hosting := s.Task(w.ID.TaskID).Hosting; hosting != nil {
+			j.GraphBase, j.CountsFrom = hosting.Head, hosting.StartCommit
+		}
+		return j
+	}
+	j.GraphBase, j.Picks = g.BaseCommit, g.BaseMode == schemas.BaseGraph
+	if w.ID.SubtaskID.IsDuty() {
+		j.Duty = *g.Duties[w.ID.SubtaskID]
+		return j
+	}
+	if w.Merge != "" {
+		j.Dependencies = []merge.Source{{Name: "the other subtasks", Commit: w.Merge}}
+	}
+	for _, id := range g.Subtask(w.ID.SubtaskID).DependsOn {
+		if g.BaseMode == schemas.BaseDependencies {
+			j.Dependencies = append(j.Dependencies, merge.Source{Name: string(id), Commit: g.Subtask(id).Record.ImplementationCommit})
+		}
+	}
+	return j
+}
+
+// WorkCopy copies a piece of work. It reports false if that was dropped meanwhile.
+func (rt *Runtime) WorkCopy(id schemas.WorkID) (Work, bool) {
+	j := store.View(rt.Store, func(s *projections.State) Work {
+		if w := s.Work(id); w != nil {
+			return CopyOf(s, w)
+		}
+		return Work{}
+	})
+	return j, j.ID.TaskID != ""
+}
+
+// WorkOf copies the work that a session has in hand.
+func (rt *Runtime) WorkOf(session schemas.SessionID, round int) (Work, error) {
+	return store.Query(rt.Store, func(s *projections.State) (Work, error) {
+		w, err := decide.Assignment(s, session, round)
+		if err != nil {
+			return Work{}, err
+		}
+		return CopyOf(s, w), nil
+	})
+}
+
+// StillOpen copies a job anew, unless its assignment has ended.
+func (rt *Runtime) StillOpen(j Work) (Work, error) {
+	return store.Query(rt.Store, func(s *projections.State) (Work, error) {
+		w, err := decide.StillOpen(s, j.ID, j.Attempt.Sequence)
+		if err != nil {
+			return Work{}, err
+		}
+		return CopyOf(s, w), nil
+	})
+}
+
+// OnWorker reports whether the latest round was placed on a worker.
+func (j Work) OnWorker() bool { return j.Record.Dispatch != nil && j.Record.Dispatch.Worker != "" }
+
+// Tree returns the working tree that the job's latest round was given.
+func (j Work) Tree(client *git.Client) (git.Tree, error) {
+	if j.InCheckout {
+		return client.Checkout(j.Checkout), client.CheckOwn(j.ID, j.Checkout)
+	}
+	return client.Worktree(j.Worktree.Path)
+}
+
+// BranchOf names the branch of a task, a subtask or an integration.
+func BranchOf(id schemas.WorkID) string {
+	if id.SubtaskID == "" {
+		return repo.BranchPrefix + string(id.TaskID)
+	}
+	return repo.BranchPrefix + string(id.TaskID) + "/" + string(id.SubtaskID)
+}
+
+// SessionCopy gives the zero value if there is no such session.
+func (rt *Runtime) SessionCopy(id schemas.SessionID) projections.Session {
+	return store.View(rt.Store, func(s *projections.State) projections.Session { return *cmp.Or(s.Session(id), &projections.Session{}) })
+}
+
+const CloseTimeoutDefault = 2 * time.Second
+
+func (rt *Runtime) Host(id schemas.SessionID) sessions.Host {
+	return store.View(rt.Store, func(s *projections.State) sessions.Host {
+		return sessions.Host{Dir: rt.Repo.SessionDir(id), Handle: s.Session(id).Host}
+	})
+}
+
+func (rt *Runtime) ReleaseOf(id schemas.TaskID) api.Release {
+	return store.View(rt.Store, func(s *projections.State) api.Release { return *cmp.Or(view.Release(s, id), &api.Release{}) })
+}
+
+// findEither finds a task or a graph. With no ID it is the latest task, or in a
+// repository that has only graphs, the latest graph.
+func findEither(s *projections.State, id schemas.TaskID) (*projections.Task, *projections.Graph, error) {
+	if s.Graph(id) != nil || (id == "" && s.Tasks.Len == 0 && s.Graphs.Len > 0) {
+		g, err := decide.FindGraph(s, id)
+		return nil, g, err
+	}
+	t, err := decide.FindTask(s, id)
+	return t, nil, err
+}
+
+func TaskOrGraph(s *projections.State, id schemas.TaskID) (api.TaskResult, error) {
+	switch t, g, err := findEither(s, id); {
+	case err != nil:
+		return api.TaskResult{}, err
+	case g != nil:
+		return view.GraphAsTask(s, g), nil
+	default:
+		return api.TaskResult{Task: view.Task(s, t)}, nil
+	}
+}
+
+func WorkIDs(id schemas.TaskID, subtasks []schemas.SubtaskID) []schemas.WorkID {
+	ids := make([]schemas.WorkID, len(subtasks))
+	for i, subtask := range subtasks {
+		ids[i] = schemas.WorkID{TaskID: id, SubtaskID: subtask}
+	}
+	return ids
+}
+
+func (rt *Runtime) WorktreeOf(id schemas.WorkID) projections.Worktree {
+	return store.View(rt.Store, func(s *projections.State) projections.Worktree {
+		return *cmp.Or(s.Worktree(id), &projections.Worktree{})
+	})
+}
+
+func (rt *Runtime) CheckoutOf(id schemas.TaskID) string {
+	return store.View(rt.Store, func(s *projections.State) string { return s.Job(id).Checkout })
+}
+
+// SavedRefOf names a ref that keeps work which would otherwise be lost.
+func SavedRefOf(id schemas.WorkID, sequence uint64) string {
+	return fmt.Sprint(SavedRefsOf(id), sequence)
+}
+
+func SavedRefsOf(id schemas.WorkID) string {
+	return saving.Refs + strings.TrimPrefix(BranchOf(id), repo.BranchPrefix) + "/"
+}

@@ -1,0 +1,91 @@
+package cluster
+
+import (
+	"errors"
+	"time"
+
+	"coordinate-agents/commands/call"
+	"coordinate-agents/commands/decide"
+	"coordinate-agents/commands/remote"
+	"coordinate-agents/commands/store"
+	"coordinate-agents/commands/work/venue"
+	"coordinate-agents/projections"
+	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
+	"coordinate-agents/sessions"
+)
+
+// ViewStep is the step by which a door shows a session that is on a worker.
+const ViewStep = "session.view"
+
+// workerOf gives "" for a session on this machine.
+func workerOf(c *call.Call, id schemas.SessionID) schemas.WorkerID {
+	return store.View(c.Store, func(s *projections.State) schemas.WorkerID {
+		if session := s.Session(id); session != nil {
+			return session.Record.Worker
+		}
+		return ""
+	})
+}
+
+func offerOf(c *call.Call, id schemas.WorkerID) schemas.WorkerJoined {
+	return store.View(c.Store, func(s *projections.State) schemas.WorkerJoined { return s.Workers[id].WorkerJoined })
+}
+
+// askAbout asks a session's worker, once.
+func askAbout(c *call.Call, id schemas.SessionID, ask remote.Ask, limit time.Duration) (answer remote.Answer, err error) {
+	worker := workerOf(c, id)
+	ask.Attempt, err = id, remote.ErrSilent
+	if PoolOf(c).link != nil {
+		answer, err = PoolOf(c).link.Ask(c.Ctx, offerOf(c, worker), ask, limit)
+	}
+	if errors.Is(err, remote.ErrSilent) {
+		err = schemas.Errorf(schemas.CodeWorkerUnreachable, "%s is on worker %s, which does not answer", id, worker).
+			WithHint("its terminal and its log are on that machine; \"coordinate-agents worker list\" shows whether it is gone")
+	}
+	return answer, err
+}
+
+// observeRemote is observe that takes the journal's lock only if there is news, and waits for no journal.
+func observeRemote(c *call.Call, id schemas.SessionID, status sessions.Status) {
+	news := func(s *projections.State) (decide.Events, error) {
+		return decide.Observe(s, id, venue.ObservationOf(c, status)), nil
+	}
+	if events, _ := store.Query(c.Store, news); events != nil {
+		_, _ = c.Commit(news) // The next beat says it again.
+	}
+}
+
+func ReadRemote(c *call.Call, out api.SessionReadResult, in api.SessionReadInput, until time.Time) (api.SessionReadResult, error) {
+	answer, err := askAbout(c, in.SessionID, remote.Ask{Read: &in, Until: until}, askTimeout)
+	out.Output, out.Screen, out.LogGone = answer.Read.Output, answer.Read.Screen, answer.Read.LogGone
+	return out, err
+}
+
+func SessionView(c *call.Call, in api.SessionViewStep) (out api.SessionViewStepResult, err error) {
+	if err := c.RefuseInSession("type into another agent's terminal"); err != nil && !in.ReadOnly {
+		return out, err
+	}
+	if err := c.CheckReach(in.SessionID); err != nil {
+		return out, err
+	}
+	if store.View(c.Store, func(s *projections.State) bool {
+		return s.Session(in.SessionID) == nil || !s.Session(in.SessionID).Record.State.Live()
+	}) {
+		return api.SessionViewStepResult{Ended: true}, nil
+	}
+	answer, err := askAbout(c, in.SessionID, remote.Ask{View: &in}, framePatience+askTimeout)
+	return answer.View, err
+}
+
+// Send passes an input to the worker, whose beats then tell of its delivery.
+func (Venue) Send(c *call.Call, id schemas.SessionID, input sessions.Input) error {
+	_, err := askAbout(c, id, remote.Ask{Send: &input}, askTimeout)
+	return err
+}
+
+// Stop ends a session here whether or not its worker answers. One that does not stops the agent when it is next heard.
+func (Venue) Stop(c *call.Call, id schemas.SessionID, _ bool, timeout time.Duration) (sessions.Status, error) {
+	_, _ = askAbout(c, id, remote.Ask{Close: true}, timeout+askTimeout)
+	return sessions.Status{State: schemas.SessionExited, Closed: true}, nil
+}

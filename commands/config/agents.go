@@ -1,0 +1,141 @@
+package config
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"coordinate-agents/adapters"
+	"coordinate-agents/adapters/external"
+	"coordinate-agents/commands/call"
+	"coordinate-agents/commands/store"
+	"coordinate-agents/projections"
+	"coordinate-agents/projections/wording"
+	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
+	"coordinate-agents/schemas/document"
+)
+
+// ResolveAgents resolves every registered agent. One that cannot be resolved keeps its
+// name and adapter, and has its reason in the second result.
+func ResolveAgents(c *call.Call, p Project) ([]api.Agent, []error, error) {
+	user, err := ReadUser(c)
+	if err != nil {
+		return nil, nil, err
+	}
+	agents, faults := make([]api.Agent, len(p.Agents)), make([]error, len(p.Agents))
+	for i, registered := range p.Agents {
+		agents[i], faults[i] = adapters.Resolve(p.ProjectConfig, user, registered.ID)
+		if faults[i] != nil {
+			agents[i] = api.Agent{AgentRef: schemas.AgentRef{ID: registered.ID, Adapter: registered.Adapter, CommandSource: schemas.SourceAdapter}}
+		}
+	}
+	return agents, faults, nil
+}
+
+// CheckAgents probes every registered agent, unless the configuration that
+// names their commands is not trusted.
+func CheckAgents(c *call.Call, p Project) ([]api.CheckedAgent, error) { return ProbeAgents(c, p, true) }
+
+// ProbeAgents asks external adapters to detect and, if thorough, all that a launch would ask.
+func ProbeAgents(c *call.Call, p Project, thorough bool) ([]api.CheckedAgent, error) {
+	user, err := ReadUser(c)
+	if err != nil {
+		return nil, err
+	}
+	agents, faults, err := ResolveAgents(c, p)
+	checked := make([]api.CheckedAgent, len(agents))
+	call.InParallel(agents, func(i int, agent api.Agent) {
+		checked[i].Agent = agent
+		if fault := schemas.AsError(cmp.Or(p.Distrust, faults[i])); fault != nil {
+			checked[i].Detection = api.Detection{Code: fault.Code, Details: fault.Message + "; " + fault.Hint, Hint: fault.Hint}
+		} else {
+			checked[i].Detection = Detect(c, user, agent, thorough)
+		}
+	})
+	return checked, err
+}
+
+func Detect(c *call.Call, user schemas.UserConfig, agent api.Agent, thorough bool) api.Detection {
+	if agent.Adapter == schemas.BusAdapter {
+		return api.Detection{Available: true}
+	}
+	_, bound, _ := AdapterOf(c, user, agent)
+	if bound == nil {
+		return adapters.Detect(c.Ctx, agent, c.Env, c.Root)
+	}
+	checks, sessionless := external.Checks{Version: true}, !bound.Capabilities().PersistentSession
+	if thorough {
+		checks.Configuration, checks.Trial = true, external.Trial(c.Root, sessionless)
+	}
+	detection := external.Detection(bound.Check(c.Ctx, checks))
+	detection.Details = c.Redact(detection.Details)
+	if detection.Available && sessionless {
+		detection.Warning = "its adapter lacks the capability persistentSession, so it can take no task"
+	}
+	return detection
+}
+
+// ProjectWith reads the configuration, and checks that it has the named agents.
+func ProjectWith(c *call.Call, agents ...schemas.AgentID) (Project, error) {
+	return ProjectWithAt(c, api.Moment{}, agents...)
+}
+
+func ProjectWithAt(c *call.Call, at api.Moment, agents ...schemas.AgentID) (Project, error) {
+	p, err := ProjectAt(c, at)
+	for _, id := range agents {
+		if _, found := p.Agent(id); err == nil && !found {
+			err = schemas.Errorf(schemas.CodeInvalidAgentConfig, "%s is not a configured agent%s", document.Quote(string(id)), document.DidYouMean(string(id), p.AgentIDs())).
+				WithHint("name one of %s, or add it: coordinate-agents agent add NAME --bus-only", wording.List(p.AgentIDs()))
+		}
+	}
+	return p, err
+}
+
+func IfNamed(agent schemas.AgentID) []schemas.AgentID {
+	if agent == "" {
+		return nil
+	}
+	return []schemas.AgentID{agent}
+}
+
+func CheckCommand(id schemas.AgentID, command string, args []string) error {
+	return adapters.Check(api.Agent{AgentRef: schemas.AgentRef{ID: id, Adapter: adapters.GenericID, Command: command}, Args: args})
+}
+
+// CheckAgentsStart refuses implementers that cannot be started, and agents that cannot take a duty.
+func CheckAgentsStart(c *call.Call, implementers []schemas.AgentID, duties ...schemas.AgentID) error {
+	if len(implementers)+len(duties) == 0 {
+		return nil
+	}
+	p, projectErr := TrustedProject(c)
+	user, err := ReadUser(c)
+	if err := cmp.Or(projectErr, err); err != nil {
+		return err
+	}
+	find := LauncherFinder(c, p, user)
+	for i, id := range slices.Concat(duties, implementers) {
+		if _, registered := p.Agent(id); registered && i >= len(duties) && store.View(c.Store, func(s *projections.State) bool { return s.Offered(id) }) {
+			continue
+		}
+		l, err := find(id)
+		if err == nil && i < len(duties) {
+			err = l.CheckTakesDuties()
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (p Project) CheckAgent(role schemas.Role, id schemas.AgentID) error {
+	if _, found := p.Agent(id); found {
+		return nil
+	}
+	err := schemas.Errorf(schemas.CodeInvalidAgentConfig, "the %s %s is not a configured agent%s", role, document.Quote(string(id)), document.DidYouMean(string(id), p.AgentIDs()))
+	if id == "" {
+		err.Message = fmt.Sprintf("no %s is named, and the project has no default one", role)
+	}
+	return err.WithHint("name one of these with --%s: %s; or add one with \"coordinate-agents setup configure\"", role, wording.List(p.AgentIDs()))
+}

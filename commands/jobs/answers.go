@@ -1,0 +1,185 @@
+package jobs
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"coordinate-agents/commands/call"
+	"coordinate-agents/commands/config"
+	"coordinate-agents/commands/decide"
+	"coordinate-agents/commands/git"
+	"coordinate-agents/commands/prompt"
+	"coordinate-agents/commands/store"
+	"coordinate-agents/commands/work/integrate"
+	"coordinate-agents/commands/work/verify"
+	"coordinate-agents/commands/work/workdir"
+	"coordinate-agents/projections"
+	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
+)
+
+// Propose takes a planner's graph, if it could be run as it is.
+func Propose(c *call.Call, in api.GraphFiles) (out api.ProposeResult, err error) {
+	events, err := verify.Answer(c, schemas.Planner, 0, func(j call.Work) (decide.Events, error) {
+		// Agents are looked for as the person who set the goal would, not as the planner would.
+		user := c.CallerOf(j.ID.TaskID)
+		p, err := config.ReadProject(user)
+		var plan schemas.PlanProposed
+		if err == nil {
+			plan.Graph, plan.IntentMap, err = readGraph(p, in, schemas.BaseDependencies)
+		}
+		if err == nil {
+			err = checkImplementers(user, plan.Graph, j.Brief.Planning.ParentTask.Implementer)
+		}
+		if err != nil {
+			return nil, err
+		}
+		redactTitles(user, &plan.Graph)
+		workdir.SecretsOf(c, j).MaskSpecs(&plan.Graph)
+		return c.Commit(func(s *projections.State) (decide.Events, error) {
+			return decide.Propose(s, j.ID, j.Attempt.Sequence, plan)
+		})
+	})
+	if fault := schemas.AsError(err); fault != nil && fault.Code == schemas.CodeTaskGraphInvalid {
+		return out, fault.WithHint("mend what is listed, and propose again")
+	}
+	e, plan, _ := decide.Find[schemas.PlanProposed](events)
+	_, done, _ := decide.Find[schemas.DutyDone](events)
+	return api.ProposeResult{TaskID: e.TaskID, Round: done.Round, SubtaskCount: len(plan.Graph.Subtasks)}, err
+}
+
+// checkImplementers refuses a plan that names an agent which cannot be started.
+// The usual one was looked for when the goal was set.
+func checkImplementers(c *call.Call, spec schemas.GraphSpec, usual schemas.AgentID) error {
+	others := slices.DeleteFunc(implementersOf(spec), func(id schemas.AgentID) bool { return id == usual })
+	if fault := schemas.AsError(config.CheckAgentsStart(c, others)); fault != nil {
+		return schemas.Errorf(schemas.CodeTaskGraphInvalid, "the plan names an agent that cannot be started (%s); %s can be", fault.Message, usual).At(schemas.StageGraphValidation)
+	}
+	return nil
+}
+
+// GiveVerdict is GraphReview for the run's own reviewer, on the commit that it was given.
+func GiveVerdict(c *call.Call, in api.VerdictInput) (out api.VerdictResult, err error) {
+	review := schemas.TaskGraphReviewed{Feedback: in.Feedback, SubtaskIDs: in.SubtaskIDs}
+	if review.Decision, err = checkVerdict(c, in.Verdict); err != nil {
+		return out, err
+	}
+	events, err := reviewAsAgent(c, in.Round, review)
+	if err != nil {
+		return out, err
+	}
+	e, recorded, _ := decide.Find[schemas.TaskGraphReviewed](events)
+	return api.VerdictResult{TaskID: e.TaskID, Review: projections.GraphReviewOf(e, recorded)}, nil
+}
+
+func reviewAsAgent(c *call.Call, round int, review schemas.TaskGraphReviewed) (decide.Events, error) {
+	return verify.Answer(c, schemas.Reviewer, round, func(j call.Work) (decide.Events, error) {
+		user, integration := c.CallerOf(j.ID.TaskID), schemas.WorkID{TaskID: j.ID.TaskID, SubtaskID: schemas.IntegrationID}
+		defer c.HoldWork(integration)()
+		// The reviewer reads a copy of its own, so the integration's worktree has no bearing.
+		if _, err := integrate.RecheckBranches(user, integration); err != nil {
+			if schemas.HasCode(err, schemas.CodeStaleIntegration) { // Only a person can mend that, so the run must not wait for another verdict.
+				c.Record(func(s *projections.State) decide.Events {
+					return decide.Fail(s, j.ID, j.Attempt.Sequence, c.RedactError(err), j.Left)
+				})
+			}
+			return nil, err
+		}
+		review.AlteredPaths, review.Feedback = alteredPaths(user, j), workdir.SecretsOf(c, j).MaskValues(review.Feedback)
+		return c.Commit(func(s *projections.State) (decide.Events, error) {
+			return decide.Verdict(s, j.ID, j.Attempt.Sequence, review)
+		})
+	})
+}
+
+// alteredPaths lists the tracked files that a reviewer has changed in its own copy.
+func alteredPaths(c *call.Call, j call.Work) []string {
+	tree, err := j.Tree(c.Git())
+	if err != nil {
+		return nil
+	}
+	status, _ := tree.Status(c.Life) // a copy that cannot be read has no bearing on the commit
+	paths := git.Paths(status.Entries, func(e git.Entry) bool { return e.Unstaged != '?' })
+	if status.Head != "" && status.Head != j.Duty.Commit {
+		committed, _ := c.Git().ChangedPaths(c.Life, j.Duty.Commit, status.Head)
+		paths = slices.Compact(slices.Sorted(slices.Values(append(paths, committed...))))
+	}
+	return paths[:min(len(paths), schemas.ListDefault)]
+}
+
+func Brief(c *call.Call, _ api.None) (api.BriefResult, error) {
+	j, err := c.WorkOf(c.Actor.SessionID, 0)
+	if err == nil {
+		err = workdir.AddDiff(c.CallerOf(j.ID.TaskID), &j.Brief)
+	}
+	return api.BriefResult{Brief: j.Brief, Instructions: prompt.Instructions(j.Brief)}, err
+}
+
+func Done(c *call.Call, in api.ReportInput) (api.ReportResult, error) {
+	report := schemas.Report(in)
+	var id schemas.WorkID
+	events, err := c.Once(func() (decide.Events, error) {
+		j, err := assignmentFor(c, report)
+		id = j.ID
+		if err != nil {
+			return nil, err
+		}
+		report.Round = j.Record.Round
+		events, err := verify.TakeReport(c, j, report, nil)
+		if store.JournalFault(err) {
+			return nil, verify.KeepReport(c, c.Actor.SessionID, workdir.SecretsOf(c, j).MaskReport(report), err)
+		}
+		return events, err
+	})
+	if events != nil {
+		id = events[0].Work()
+		err = verify.AwaitCommit(c, events)
+	}
+	if err != nil && id.TaskID != "" {
+		err = schemas.AsError(err).About(id)
+	}
+	if err != nil {
+		return api.ReportResult{}, err
+	}
+	return verify.ReportResult(c, id)
+}
+
+// assignmentFor checks a report's form, and finds the work that it is on.
+func assignmentFor(c *call.Call, report schemas.Report) (call.Work, error) {
+	if err := schemas.CheckText("the summary", report.Summary, schemas.TextBytesMax); err != nil {
+		return call.Work{}, err
+	}
+	if err := schemas.CheckText("the commit message", report.Message, schemas.DetailsBytesMax); err != nil {
+		return call.Work{}, err
+	}
+	if err := c.CheckRole(schemas.Implementer); err != nil {
+		return call.Work{}, err
+	}
+	j, err := c.WorkOf(c.Actor.SessionID, report.Round)
+	// A report that names its task and round cannot be a late one for another assignment.
+	if err == nil && (report.TaskID == "" || report.Round == 0) {
+		err = verify.CheckTold(c, j)
+	}
+	return j, err
+}
+
+func Fail(c *call.Call, in api.FailInput) (out api.ReportResult, err error) {
+	if strings.TrimSpace(in.Reason) == "" {
+		return out, call.Invalid("a reason is needed, so that the user knows what to mend")
+	}
+	events, err := c.Once(func() (decide.Events, error) {
+		j, err := c.WorkOf(c.Actor.SessionID, 0)
+		if err := cmp.Or(err, schemas.CheckText("the reason", in.Reason, schemas.TextBytesMax)); err != nil {
+			return nil, err
+		}
+		if err := verify.CheckTold(c, j); err != nil {
+			return nil, err
+		}
+		return verify.GiveUp(c, j, in.Reason, nil)
+	})
+	if err != nil {
+		return out, err
+	}
+	return verify.Outcome(c, events[0].Work()), nil
+}

@@ -1,0 +1,57 @@
+package jobs
+
+import (
+	"coordinate-agents/commands/call"
+	"coordinate-agents/commands/decide"
+	"coordinate-agents/commands/store"
+	"coordinate-agents/projections"
+	"coordinate-agents/projections/view"
+	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
+)
+
+func graphRecord(c *call.Call, id schemas.TaskID) api.GraphResult {
+	return store.View(c.Store, func(s *projections.State) api.GraphResult { return view.GraphResult(s, s.Graph(id)) })
+}
+
+func findGraph(c *call.Call, id schemas.TaskID) (schemas.TaskID, error) {
+	return store.Query(c.Store, func(s *projections.State) (schemas.TaskID, error) {
+		g, err := decide.FindGraph(s, id)
+		if err != nil {
+			return "", err
+		}
+		return g.ID(), nil
+	})
+}
+
+func taskRecord(c *call.Call, id schemas.TaskID) api.Task {
+	return store.View(c.Store, func(s *projections.State) api.Task { return view.Task(s, s.Task(id)) })
+}
+
+func findTask(c *call.Call, id schemas.TaskID) (schemas.TaskID, error) {
+	return store.Query(c.Store, func(s *projections.State) (schemas.TaskID, error) {
+		t, err := decide.FindTask(s, id)
+		if err != nil {
+			return "", err
+		}
+		return t.ID.TaskID, nil
+	})
+}
+
+// onceOnTask is once for an operation on a task, which is the latest open one unless it is named.
+func onceOnTask(c *call.Call, named schemas.TaskID, act func(schemas.TaskID) (decide.Events, error)) (schemas.TaskID, decide.Events, error) {
+	return c.OnceOnJob(func() (schemas.TaskID, error) { return findTask(c, named) }, act)
+}
+
+// onceOnGraph is onceOnTask for a graph.
+func onceOnGraph(c *call.Call, named schemas.TaskID, act func(schemas.TaskID) (decide.Events, error)) (schemas.TaskID, decide.Events, error) {
+	return c.OnceOnJob(func() (schemas.TaskID, error) { return findGraph(c, named) }, act)
+}
+
+// changeTask applies one decision to a task.
+func changeTask(c *call.Call, named schemas.TaskID, choose func(*projections.State, *projections.Task) (decide.Events, error)) (schemas.TaskID, error) {
+	id, _, err := onceOnTask(c, named, func(id schemas.TaskID) (decide.Events, error) {
+		return c.Commit(func(s *projections.State) (decide.Events, error) { return choose(s, s.Task(id)) })
+	})
+	return id, err
+}

@@ -1,0 +1,184 @@
+package jobs
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"time"
+
+	"coordinate-agents/commands/account"
+	"coordinate-agents/commands/call"
+	"coordinate-agents/commands/decide"
+	"coordinate-agents/commands/store"
+	"coordinate-agents/commands/work/workdir"
+	"coordinate-agents/projections"
+	"coordinate-agents/projections/view"
+	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
+	"coordinate-agents/schemas/document"
+)
+
+const (
+	waitTimeoutDefault = 30 * time.Minute
+	historyEventsMax   = 500
+)
+
+func TaskStatus(c *call.Call, in api.ViewInput) (api.TaskResult, error) {
+	return call.QueryAt(c, in.Moment, func(s *projections.State) (api.TaskResult, error) { return call.TaskOrGraph(s, in.TaskID) })
+}
+
+func GraphStatus(c *call.Call, in api.ViewInput) (api.GraphStatusResult, error) {
+	return call.QueryAt(c, in.Moment, func(s *projections.State) (out api.GraphStatusResult, err error) {
+		g, err := decide.FindGraph(s, in.TaskID)
+		if err != nil {
+			return out, err
+		}
+		return view.GraphStatus(s, g), nil
+	})
+}
+
+func GraphTimeline(c *call.Call, in api.ViewInput) (api.TimelineResult, error) {
+	return call.QueryAt(c, in.Moment, func(s *projections.State) (out api.TimelineResult, err error) {
+		g, err := decide.FindGraph(s, in.TaskID)
+		switch {
+		case err != nil:
+			return out, err
+		case in.At != nil:
+			return view.Timeline(g, s.Time), nil
+		default:
+			return view.Timeline(g, schemas.TimeOf(time.Now())), nil
+		}
+	})
+}
+
+func TaskInspect(c *call.Call, in api.ViewInput) (out api.TaskInspectResult, err error) {
+	out.TaskResult, err = TaskStatus(c, in)
+	if err == nil {
+		out.History, err = historyOf(c, out.Task.ID, in.Moment)
+		out.SharedChanges = workdir.SharedChanges(c, out.Task.ID, in.Moment)
+	}
+	return out, err
+}
+
+func GraphInspect(c *call.Call, in api.ViewInput) (out api.GraphInspectResult, err error) {
+	out.GraphStatusResult, err = GraphStatus(c, in)
+	if err == nil {
+		out.History, err = historyOf(c, out.Graph.ID, in.Moment)
+		out.SharedChanges = workdir.SharedChanges(c, out.Graph.ID, in.Moment)
+	}
+	return out, err
+}
+
+func historyOf(c *call.Call, id schemas.TaskID, at api.Moment) (api.History, error) {
+	through := *cmp.Or(at.At, new(uint64(math.MaxUint64)))
+	events, err := c.LatestEvents(string(id), through, historyEventsMax+1, func(e schemas.Event) bool { return e.TaskID == id })
+	return api.History{Events: events[max(0, len(events)-historyEventsMax):], EarlierEvents: len(events) > historyEventsMax}, err
+}
+
+func TaskList(c *call.Call, in api.ListInput) (api.TaskListResult, error) {
+	return call.QueryAt(c, in.Moment, func(s *projections.State) (out api.TaskListResult, err error) {
+		var ids []string
+		ids, out.Total, err = call.Listing[schemas.TaskStatus]{
+			Rows: s.Tasks.Rows(), Size: s.Tasks.Len, States: schemas.TaskStatus("").Values(),
+		}.Page(in.Page)
+		for _, id := range ids {
+			out.Tasks = append(out.Tasks, view.Task(s, s.Task(schemas.TaskID(id))))
+		}
+		return out, err
+	})
+}
+
+func GraphList(c *call.Call, in api.ListInput) (api.GraphListResult, error) {
+	return call.QueryAt(c, in.Moment, func(s *projections.State) (out api.GraphListResult, err error) {
+		var ids []string
+		ids, out.Total, err = call.Listing[schemas.GraphState]{
+			Rows: s.Graphs.Rows(), Size: s.Graphs.Len, States: schemas.GraphState("").Values(),
+			StateOf: func(id string) schemas.GraphState { return s.Graph(schemas.TaskID(id)).Standing().State },
+		}.Page(in.Page)
+		for _, id := range ids {
+			out.Graphs = append(out.Graphs, view.Graph(s, s.Graph(schemas.TaskID(id))))
+		}
+		return out, err
+	})
+}
+
+// waitFor waits until nothing of a task or graph is being worked on.
+func waitFor(c *call.Call, id schemas.TaskID, timeout string) error {
+	limit := waitTimeoutDefault
+	if timeout != "" {
+		var err error
+		limit, err = time.ParseDuration(timeout)
+		if err != nil || limit < 0 {
+			return call.Invalid("--timeout must be a time with its unit, such as 90s or 2h, not %s", document.Quote(timeout))
+		}
+	}
+	ctx, cancel := context.WithTimeout(c.Ctx, limit)
+	defer cancel()
+	over := false
+	err := c.Watch(ctx, id, func(s *projections.State) bool {
+		if g := s.Graph(id); g != nil {
+			over = g.AtRest()
+		} else {
+			over = s.Task(id).Phase != projections.Running
+		}
+		return over
+	})
+	if err == nil && !over {
+		return store.View(c.Store, func(s *projections.State) error {
+			return call.StillWorking(s, id, limit.String(), "wait again")
+		})
+	}
+	return err
+}
+
+func TaskWait(c *call.Call, in api.WaitInput) (api.TaskResult, error) {
+	out, err := TaskStatus(c, api.ViewInput{TaskRef: in.TaskRef})
+	if err == nil {
+		err = waitFor(c, out.Task.ID, in.Timeout)
+	}
+	if err != nil {
+		return out, err
+	}
+	out, err = TaskStatus(c, api.ViewInput{TaskRef: api.TaskRef{TaskID: out.Task.ID}})
+	switch {
+	case err != nil || out.Task.Status != schemas.TaskStatusError:
+		return out, err
+	case out.GraphStatusResult == nil:
+		return out, out.Task.LastError
+	default:
+		stop := store.View(c.Store, func(s *projections.State) schemas.Stop {
+			g := s.Graph(out.Task.ID)
+			return view.Stop(g)
+		})
+		return out, call.WithResult(call.StoppedShort(out.Task.ID, stop))
+	}
+}
+
+func GraphWait(c *call.Call, in api.WaitInput) (out api.GraphResult, err error) {
+	id, err := findGraph(c, in.TaskID)
+	if err == nil {
+		err = waitFor(c, id, in.Timeout)
+	}
+	if err != nil {
+		return out, err
+	}
+	return graphRecord(c, id), nil
+}
+
+// Account tells the story of a task or graph from the journal alone.
+func Account(c *call.Call, in api.ViewInput) (out api.AccountResult, err error) {
+	var sequence uint64
+	found, err := call.QueryAt(c, in.Moment, func(s *projections.State) (api.TaskResult, error) {
+		sequence = s.Sequence
+		return call.TaskOrGraph(s, in.TaskID)
+	})
+	if err != nil {
+		return out, err
+	}
+	id := found.Task.ID
+	events, err := c.LatestEvents(string(id), sequence, math.MaxInt, func(e schemas.Event) bool { return e.TaskID == id })
+	if err != nil {
+		return out, err
+	}
+	return api.AccountResult{TaskID: id, Markdown: account.Write(found, events, workdir.RedactorWithFiles(c)), SharedChanges: workdir.SharedChanges(c, id, in.Moment)}, nil
+}

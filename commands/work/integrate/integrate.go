@@ -1,0 +1,302 @@
+package integrate
+
+import (
+	"cmp"
+
+	"coordinate-agents/commands/call"
+	"coordinate-agents/commands/config"
+	"coordinate-agents/commands/decide"
+	"coordinate-agents/commands/git"
+	"coordinate-agents/commands/git/merge"
+	"coordinate-agents/commands/git/submodule"
+	"coordinate-agents/commands/store"
+	"coordinate-agents/commands/work/workdir"
+	"coordinate-agents/projections"
+	"coordinate-agents/projections/wording"
+	"coordinate-agents/schemas"
+)
+
+// integration is one attempt to bring a graph's work together, with a copy of
+// what it needs from the state.
+type integration struct {
+	*call.Call
+	id          schemas.WorkID
+	mode        schemas.BaseMode
+	base        schemas.Commit
+	checkout    string
+	sources     []schemas.SourceRef
+	fingerprint string
+	// last is the graph's latest integration, of this work or of earlier work.
+	last schemas.Integration
+	// built is true if that is of this work, and has ended with a commit.
+	built bool
+	// head holds applied. It is where the attempt goes on from.
+	head    schemas.Commit
+	applied schemas.Applied
+	// merged is where a fresh attempt starts, if not at base.
+	merged schemas.Commit
+	// tips are the graph's branches as the attempt found them.
+	tips map[string]schemas.Commit
+	tree git.Tree
+}
+
+// Begin records the intent to apply every subtask's work on the integration's branch. It
+// changes nothing if that is done already, and only calls for the checks again if those are what failed.
+func Begin(c *call.Call, graph schemas.TaskID, continued bool) error {
+	id := schemas.WorkID{TaskID: graph, SubtaskID: schemas.IntegrationID}
+	defer c.HoldWork(id)()
+	in, err := readIntegration(c, id, decide.CheckIntegrate)
+	if err != nil {
+		return err
+	}
+	current := in.last.SourceFingerprint == in.fingerprint
+	switch {
+	case in.built:
+		if in.tips[call.BranchOf(id)] == in.last.AggregateCommit {
+			return in.checkAgain()
+		}
+		if continued {
+			return in.adoptCommits()
+		}
+	case current && in.last.Conflict != nil && !continued:
+		return in.conflictError(in.last.Conflict)
+	case !current && continued:
+		return schemas.Errorf(schemas.CodeTaskStateConflict, "%s has no stopped integration to continue", graph).WithNext("coordinate-agents graph integrate %s", graph)
+	}
+	resumed := current && in.head != ""
+	if resumed && in.last.Conflict != nil {
+		if err := in.checkResolution(); err != nil {
+			return err
+		}
+	}
+	found := in.handMade(current, resumed)
+
+	_, err = config.CommitOnProject(c, func(s *projections.State, _ config.Project) (decide.Events, error) {
+		return decide.StartIntegration(s.Graph(graph), in.fingerprint, resumed, found)
+	})
+	return err
+}
+
+// CarryOut carries out an IntegrationStarted.
+func CarryOut(c *call.Call, id schemas.WorkID) {
+	in, err := readIntegration(c, id, func(*projections.Graph) error { return nil })
+	if err != nil {
+		c.RecordEvents(decide.On(schemas.WorkID{TaskID: id.TaskID}, schemas.IntegrationFailed{Error: c.RedactError(err)}))
+		return
+	}
+	in.finish(in.attempt(config.Project{ProjectConfig: c.Settings()}))
+}
+
+func (in *integration) checkAgain() error {
+	if in.last.State == schemas.IntegrationStateSucceeded {
+		return nil
+	}
+	_, err := config.CommitOnProject(in.Call, func(s *projections.State, p config.Project) (decide.Events, error) {
+		return decide.Recheck(s, schemas.WorkID{TaskID: in.id.TaskID}, p.Checks)
+	})
+	return err
+}
+
+// readIntegration copies a graph that check accepts, and refuses it if a
+// subtask's branch is no longer at its verified commit.
+func readIntegration(c *call.Call, id schemas.WorkID, check func(*projections.Graph) error) (*integration, error) {
+	in, err := store.Query(c.Store, func(s *projections.State) (*integration, error) {
+		g := s.Graph(id.TaskID)
+		in := &integration{Call: c, id: id, mode: g.BaseMode, base: g.BaseCommit, checkout: g.Checkout, head: g.Checkpoint, merged: g.Merged, built: g.Built() != nil}
+		in.sources, in.fingerprint = g.Sources()
+		if g.Integration != nil {
+			in.last, in.applied = *g.Integration, g.Integration.Applied
+		}
+		return in, check(g)
+	})
+	if err == nil {
+		in.tips, err = c.Git().Branches(c.Life, call.BranchOf(schemas.WorkID{TaskID: id.TaskID}))
+	}
+	if err != nil {
+		return nil, err
+	}
+	for _, source := range in.sources {
+		tip := in.tips[source.Branch]
+		if tip == "" {
+			return nil, schemas.Errorf(schemas.CodeStaleIntegration, "the branch %s, which held the subtask's commit %s, does not exist", source.Branch, source.Commit.Short()).
+				About(schemas.WorkID{TaskID: id.TaskID, SubtaskID: source.SubtaskID}).
+				Because(schemas.Cause{Kind: schemas.CauseSourceMissing, TaskID: id.TaskID, SubtaskID: source.SubtaskID, Branch: source.Branch, Commit: source.Commit})
+		}
+		if tip != source.Commit {
+			stale := schemas.Errorf(schemas.CodeStaleIntegration, "the branch %s is no longer at %s, the commit that was verified", source.Branch, source.Commit.Short())
+			return nil, stale.At(schemas.StageBranchMoved).About(schemas.WorkID{TaskID: id.TaskID, SubtaskID: source.SubtaskID}).
+				Because(schemas.Cause{Kind: schemas.CauseSourceMoved, TaskID: id.TaskID, SubtaskID: source.SubtaskID, Branch: source.Branch, Commit: source.Commit})
+		}
+	}
+	return in, nil
+}
+
+// attempt does the work of an IntegrationStarted.
+func (in *integration) attempt(p config.Project) (*schemas.Conflict, error) {
+	resumed := in.head != ""
+	if !resumed {
+		in.head, in.applied = cmp.Or(in.merged, in.base), schemas.Applied{}
+	}
+	ready := in.freshWorktree
+	if resumed && in.last.Conflict != nil {
+		ready = in.takeResolution
+	}
+	if err := ready(p); err != nil {
+		return nil, err
+	}
+	if in.mode == schemas.BaseDependencies {
+		return in.merge()
+	}
+	return in.pick()
+}
+
+// freshWorktree puts a clean worktree at in.head. Whatever the last one held,
+// committed or not, is first saved under a ref.
+func (in *integration) freshWorktree(p config.Project) error {
+	if err := in.removeLastWorktree(); err != nil {
+		return err
+	}
+	path, _, err := workdir.PlaceWorktree(in.Call, p, in.id, projections.Worktree{})
+	if err != nil {
+		return err
+	}
+	tip, request := in.tips[call.BranchOf(in.id)], schemas.WorktreeRequested{Path: path, Branch: call.BranchOf(in.id)}
+	kept := tip == ""
+	if !kept {
+		kept, _ = in.Git().IsAncestor(in.Life, tip, in.head) // in doubt it is saved
+	}
+	requested := in.Record(func(s *projections.State) decide.Events {
+		if !kept {
+			request.SaveTipTo = call.SavedRefOf(in.id, s.Sequence+1)
+		}
+		return decide.Events{decide.On(in.id, request)}
+	})
+	if requested == nil {
+		return store.ErrStopping()
+	}
+	if request.SaveTipTo != "" {
+		if err := in.Git().SetRef(in.Life, request.SaveTipTo, tip); err != nil {
+			in.RecordEvents(decide.On(in.id, schemas.WorktreeAbandoned{}))
+			return err
+		}
+	}
+	var outcome schemas.Event
+	in.tree, outcome, err = workdir.MakeWorktree(in.Call, in.id, in.checkout, in.base, string(in.head))
+	in.RecordEvents(outcome)
+	return err
+}
+
+// pick applies each subtask's commits, in the order of their IDs.
+func (in *integration) pick() (*schemas.Conflict, error) {
+	tips := make([]schemas.Commit, len(in.sources))
+	for i, source := range in.sources {
+		tips[i] = source.Commit
+	}
+	chains, err := merge.Picks(in.Life, in.Git(), in.base, tips)
+	if err != nil {
+		return nil, err
+	}
+	var commits []schemas.Commit
+	owner := map[schemas.Commit]int{}
+	for i, chain := range chains {
+		for _, commit := range chain {
+			commits, owner[commit] = append(commits, commit), i
+		}
+	}
+	before := len(in.applied.AppliedCommits)
+	picked, paths, err := merge.Pick(in.Life, in.tree, commits[before:])
+	if err != nil {
+		return nil, err
+	}
+	in.applied = schemas.Applied{AppliedCommits: commits[:before+picked]}
+	whole := len(in.sources)
+	if paths != nil {
+		whole = owner[commits[before+picked]]
+	}
+	for _, source := range in.sources[:whole] {
+		in.applied.AppliedSubtasks = append(in.applied.AppliedSubtasks, source.SubtaskID)
+	}
+	if paths == nil {
+		return nil, nil
+	}
+	return &schemas.Conflict{SubtaskID: in.sources[whole].SubtaskID, Paths: paths, Commit: commits[before+picked]}, nil
+}
+
+// merge merges the subtasks' branches, dependencies first.
+func (in *integration) merge() (conflict *schemas.Conflict, err error) {
+	ctx := in.Life
+	sources := make([]merge.Source, len(in.sources))
+	for i, source := range in.sources {
+		sources[i] = merge.Source{Name: string(source.SubtaskID), Commit: source.Commit}
+	}
+	head, conflicting, err := merge.All(ctx, in.Git(), in.head, sources)
+	if err != nil {
+		return nil, err
+	}
+	// The first of these only moves the branch forward.
+	for _, source := range append([]merge.Source{{Name: "the subtasks", Commit: head}}, conflicting...) {
+		paths, err := merge.Into(ctx, in.tree, source)
+		if err != nil {
+			return nil, err
+		}
+		if paths != nil {
+			conflict = &schemas.Conflict{SubtaskID: schemas.SubtaskID(source.Name), Paths: paths, Commit: source.Commit}
+			break
+		}
+	}
+	in.applied = schemas.Applied{}
+	for _, source := range in.sources {
+		contained := conflict == nil
+		if !contained {
+			if contained, err = in.Git().IsAncestor(ctx, source.Commit, schemas.Commit("refs/heads/"+call.BranchOf(in.id))); err != nil {
+				return nil, err
+			}
+		}
+		if contained {
+			in.applied.AppliedSubtasks = append(in.applied.AppliedSubtasks, source.SubtaskID)
+			in.applied.AppliedCommits = append(in.applied.AppliedCommits, source.Commit)
+		}
+	}
+	return conflict, nil
+}
+
+// finish records the outcome of an attempt.
+func (in *integration) finish(conflict *schemas.Conflict, err error) {
+	ctx, graph := in.Life, schemas.WorkID{TaskID: in.id.TaskID}
+	if err == nil {
+		in.head, err = in.tree.Head(ctx)
+	}
+	if err == nil && conflict == nil {
+		err = submodule.CheckOut(ctx, in.tree, in.checkout)
+	}
+	switch {
+	case err != nil:
+		conflict = nil
+	case conflict != nil:
+		conflict.Onto, conflict.Paths = in.head, conflict.Paths[:min(len(conflict.Paths), schemas.PathsMax)]
+		err = in.conflictError(conflict)
+	default:
+		names := in.Settings().CheckNames()
+		in.Record(func(s *projections.State) decide.Events {
+			return decide.Integrated(s.Graph(graph.TaskID), in.applied, in.head, names)
+		})
+		return
+	}
+	in.RecordEvents(decide.On(graph, schemas.IntegrationFailed{Applied: in.applied, Conflict: conflict, Error: in.RedactError(err)}))
+}
+
+func (in *integration) conflictError(conflict *schemas.Conflict) *schemas.Error {
+	err := schemas.Errorf(schemas.CodeIntegrationConflict, "the work of %s conflicts in %s", conflict.SubtaskID, wording.List(conflict.Paths)).
+		Because(schemas.Cause{Kind: schemas.CauseIntegrationConflict, TaskID: in.id.TaskID, Path: in.WorktreeOf(in.id).Path})
+	err.Paths = conflict.Paths
+	return err.About(schemas.WorkID{TaskID: in.id.TaskID, SubtaskID: conflict.SubtaskID})
+}
+
+// removeLastWorktree carries out its own request, since the integration has the queue in which that would wait.
+func (in *integration) removeLastWorktree() error {
+	_, refusals, err := workdir.RequestRemovals(in.Call, []schemas.WorkID{in.id}, decide.Removal{ForIntegration: true})
+	if err := cmp.Or(err, refusals[in.id]); err != nil || in.WorktreeOf(in.id).State != projections.WorktreeRemoving {
+		return err
+	}
+	return workdir.FinishRemoval(in.Call, in.id)
+}

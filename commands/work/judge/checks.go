@@ -1,0 +1,128 @@
+package judge
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"unicode"
+
+	"coordinate-agents/commands/call"
+	"coordinate-agents/commands/config"
+	"coordinate-agents/commands/decide"
+	"coordinate-agents/commands/store"
+	"coordinate-agents/projections"
+	"coordinate-agents/schemas"
+)
+
+const CheckTimeDefault schemas.TimeLimit = "15m"
+
+const (
+	// passedOutputBytesMax is what the journal keeps of a command that did as it should.
+	passedOutputBytesMax = 2 << 10
+)
+
+// RunChecks carries out checks that are due, in a worktree that holds exactly
+// their commit: nothing that an agent left uncommitted or ignored can help them pass.
+func RunChecks(ctx context.Context, c *call.Call, id schemas.WorkID, sequence uint64) error {
+	place := schemas.WorkID{TaskID: id.TaskID, SubtaskID: cmp.Or(id.SubtaskID, "task")}
+	dir := filepath.Join(scratchRoot(c), string(place.TaskID), string(place.SubtaskID))
+	var run schemas.CheckRun
+	started := c.Record(func(s *projections.State) decide.Events {
+		run = *cmp.Or(s.Checks(id), &run)
+		return decide.StartChecks(s, id, sequence, dir)
+	})
+	if started == nil {
+		return errors.New("other checks have taken the room")
+	}
+	fault := checkIn(ctx, c, dir, id, run)
+	checked := decide.Checked{Interrupted: ctx.Err() != nil, Fault: c.RedactError(fault)}
+	if id.SubtaskID == schemas.IntegrationID && !checked.Interrupted {
+		checked.Suspects = suspects(c, id)
+	}
+	EndChecks(c, dir, checked)
+	return nil
+}
+
+// EndChecks removes the worktree of a ChecksStarted, and records the outcome.
+func EndChecks(c *call.Call, dir string, checked decide.Checked) {
+	RemoveScratch(c, dir)
+	c.Record(func(s *projections.State) decide.Events { return decide.EndChecks(s, dir, checked) })
+}
+
+// checkIn runs those of run's checks that have no result yet. Its error is none of the work's doing.
+func checkIn(ctx context.Context, c *call.Call, dir string, id schemas.WorkID, run schemas.CheckRun) error {
+	cfg := config.TrustedSettings(c)
+	finish := func(result schemas.CheckResult) {
+		if ctx.Err() == nil {
+			c.Record(func(s *projections.State) decide.Events { return decide.FinishCheck(s, id, run.Sequence, result) })
+		}
+	}
+	hasResult := func(name string) bool {
+		return slices.ContainsFunc(run.Results, func(result schemas.CheckResult) bool { return result.Name == name })
+	}
+	left := slices.DeleteFunc(slices.Clone(cfg.Checks), func(check schemas.Check) bool {
+		return !slices.Contains(run.Names, check.Name) || hasResult(check.Name)
+	})
+	if len(left) == 0 || hasResult(schemas.SetupName) {
+		return nil
+	}
+	if setup := config.SetupOf(cfg); setup.Command != nil {
+		left = slices.Insert(left, 0, setup)
+	}
+	k := &checker{Call: c, dir: dir, run: run, checkout: c.CheckoutOf(id.TaskID)}
+	if err := k.fill(ctx); err != nil {
+		return err
+	}
+	var blocked error
+	for _, check := range left {
+		result, found, err := k.judge(ctx, check)
+		if err != nil {
+			return err
+		}
+		if found != nil && blocked == nil {
+			blocked = found.fault(check.Name)
+		}
+		if check.Name != schemas.SetupName || !result.Passed {
+			finish(result)
+		}
+		if ctx.Err() != nil || check.Name == schemas.SetupName && !result.Passed {
+			break
+		}
+	}
+	return blocked
+}
+
+// suspects lists the subtasks whose files a failed integration's output names. Once
+// a failure has been sent back in vain, it lists none, which stands for all.
+func suspects(c *call.Call, integration schemas.WorkID) (ids []schemas.SubtaskID) {
+	var output string
+	jobs := store.View(c.Store, func(s *projections.State) (jobs []call.Work) {
+		g := s.Graph(integration.TaskID)
+		for _, failed := range cmp.Or(s.Checks(integration), &schemas.CheckRun{}).Failures() {
+			output += failed.Output
+		}
+		for _, subtask := range g.Subtasks {
+			if output != "" && !g.Entangled {
+				jobs = append(jobs, call.CopyOf(s, &subtask.Work))
+			}
+		}
+		return jobs
+	})
+	words := map[string]bool{}
+	for word := range strings.FieldsFuncSeq(output, func(r rune) bool {
+		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("._-", r)
+	}) {
+		words[strings.TrimRight(word, ".")] = true
+	}
+	for _, j := range jobs {
+		paths, _ := c.Git().ChangedPaths(c.Life, j.BaseCommit, j.Record.ImplementationCommit)
+		if slices.ContainsFunc(paths, func(changed string) bool { return words[path.Base(changed)] }) {
+			ids = append(ids, j.ID.SubtaskID)
+		}
+	}
+	return ids
+}

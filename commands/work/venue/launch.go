@@ -1,0 +1,64 @@
+package venue
+
+import (
+	"coordinate-agents/commands/call"
+	"coordinate-agents/commands/config"
+	"coordinate-agents/commands/decide"
+	"coordinate-agents/commands/work/integrate"
+	"coordinate-agents/commands/work/workdir"
+	"coordinate-agents/projections"
+	"coordinate-agents/projections/view"
+	"coordinate-agents/schemas"
+)
+
+// Launch carries out a WorkDispatched: it readies the directory, and records how the work reaches its agent.
+// at is nil for an agent on the bus, in whose inbox the work is once that is recorded.
+func Launch(c *call.Call, e decide.Effect, attached any, at Venue) {
+	j, found := c.WorkCopy(e.Work)
+	if !found || j.Attempt.Sequence != e.Sequence {
+		return
+	}
+	l, known := attached.(config.Launcher)
+	if !known {
+		c = c.CallerOf(j.ID.TaskID) // The work is rerouted, and its dispatch is long over.
+	}
+	ready, err := prepareAttempt(c, &j)
+	if err == nil && !known {
+		l, err = config.FindTrustedLauncher(c, j.Record.Implementer)
+	}
+	var h Handover
+	if err == nil && at != nil {
+		h, err = at.Request(c, j, l, ready)
+	}
+	h.Prepared = ready.WorkPrepared
+	failure := c.RedactError(err)
+	c.Record(func(s *projections.State) decide.Events {
+		if failure != nil {
+			return append(ready.Events, decide.Fail(s, j.ID, e.Sequence, failure, j.Left)...)
+		}
+		return append(ready.Events, decide.HandOver(s, j.ID, e.Sequence, h.Handover)...)
+	}, h.Attachments...)
+}
+
+// prepareAttempt readies the directory of an attempt, and completes its brief with what only Git can tell.
+func prepareAttempt(c *call.Call, j *call.Work) (ready workdir.Prepared, err error) {
+	if err := workdir.PinShared(c, j.ID.TaskID); err != nil {
+		return ready, err
+	}
+	if j.InCheckout {
+		ready, err = workdir.PrepareCheckout(c, *j)
+	} else {
+		ready, err = workdir.PrepareWorktree(c, *j)
+	}
+	if err == nil && j.ID.Kind() == schemas.KindReview {
+		_, err = integrate.RecheckBranches(c, schemas.WorkID{TaskID: j.ID.TaskID, SubtaskID: schemas.IntegrationID})
+	}
+	if err != nil {
+		return ready, err
+	}
+	if ready.Secrets, err = workdir.NoteSecrets(c, *j, ready); err != nil {
+		return ready, err
+	}
+	j.Brief.StartCommit, j.Brief.Branch, j.Brief.UserChanges = ready.StartCommit, ready.Branch, view.SomePaths(ready.UserChanges)
+	return ready, workdir.AddDiff(c, &j.Brief)
+}

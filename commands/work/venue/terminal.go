@@ -1,0 +1,86 @@
+package venue
+
+import (
+	"cmp"
+	"context"
+	"os"
+	"time"
+
+	"coordinate-agents/adapters"
+	"coordinate-agents/commands/call"
+	"coordinate-agents/commands/config"
+	"coordinate-agents/commands/decide"
+	"coordinate-agents/commands/prompt"
+	"coordinate-agents/commands/repo"
+	"coordinate-agents/commands/work/verify"
+	"coordinate-agents/commands/work/workdir"
+	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
+	"coordinate-agents/sessions"
+)
+
+// Terminal is the venue of the sessions on this machine, each of which has a host.
+type Terminal struct{}
+
+// Request plans a new session, or the line that tells a reused one of its work.
+func (Terminal) Request(c *call.Call, j call.Work, l config.Launcher, ready workdir.Prepared) (h Handover, err error) {
+	if err := writeBrief(c, j.Attempt.Session, j.Brief); err != nil {
+		return h, err
+	}
+	if err := givePrivateGit(c, j); err != nil {
+		return h, err
+	}
+	typed := &sessions.Input{ID: decide.PromptID(j.Attempt.Sequence), Text: prompt.Pointer(j.Brief), Submit: true}
+	if j.Record.Dispatch.ReusedSession {
+		if whole := prompt.Announcement(j.Brief) + "\n\n" + prompt.Text(j.Brief); l.Adapter.TypesWhole(whole) {
+			typed.Text = whole
+		}
+		h.Attachments = []call.Attachment{call.Attach[schemas.SessionInputQueued](*typed)}
+	} else {
+		request := adapters.LaunchRequest{Dir: j.Directory, Language: "en", Prompt: prompt.Text(j.Brief), Pointer: typed.Text, Resume: conversationToResume(c, j, l)}
+		plan, err := PlanStart(c, j.Attempt.Session, l, request, typed.ID, !j.InCheckout)
+		if err != nil {
+			return h, err
+		}
+		plan.Spec.Secrets = ready.Secrets
+		h.Session, h.Attachments = &plan.Requested, []call.Attachment{plan.Attachment}
+		typed = plan.Spec.FirstInput
+	}
+	if typed != nil {
+		h.Input = &schemas.SessionInputQueued{ID: typed.ID, Bytes: len(typed.Text), Prompt: true}
+	}
+	return h, nil
+}
+
+// Start starts the host, which starts the agent.
+func (Terminal) Start(_ context.Context, c *call.Call, id schemas.SessionID, attached any) error {
+	if err := LinkExecutable(c); err != nil {
+		return err
+	}
+	status, err := c.Host(id).Start(c.Life, []string{c.Executable, HostCommand}, attached.(sessions.Spec))
+	if err != nil {
+		return err
+	}
+	if !status.State.Live() {
+		// The agent has ended already. The session's watcher records how.
+		status = sessions.Status{State: schemas.SessionRunning, PID: status.PID, HostPID: status.HostPID}
+	}
+	observe(c, id, status)
+	return nil
+}
+
+// Send has the host type the input, once the agent can take it.
+func (Terminal) Send(c *call.Call, id schemas.SessionID, input sessions.Input) error {
+	return c.Host(id).Send(c.Life, input)
+}
+
+// Stop has the host end the agent.
+func (Terminal) Stop(c *call.Call, id schemas.SessionID, graceful bool, timeout time.Duration) (sessions.Status, error) {
+	return c.Host(id).Close(c.Life, graceful, timeout)
+}
+
+// writeBrief puts the assignment where the session's agent can always read it.
+func writeBrief(c *call.Call, id schemas.SessionID, brief api.Brief) error {
+	verify.ForgetReports(c, id)
+	return cmp.Or(os.MkdirAll(c.Repo.SessionDir(id), 0o700), verify.ReserveForReport(c.Repo, id), repo.WriteFile(BriefPath(c, id), []byte(prompt.Text(brief)), false))
+}

@@ -1,0 +1,171 @@
+package verify
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"coordinate-agents/commands/call"
+	"coordinate-agents/commands/decide"
+	"coordinate-agents/commands/git"
+	"coordinate-agents/commands/git/include"
+	"coordinate-agents/commands/git/lend"
+	"coordinate-agents/commands/work/judge"
+	"coordinate-agents/projections"
+	"coordinate-agents/schemas"
+)
+
+// changesToCommit are the agent's, which its sandbox may keep it from committing itself.
+type changesToCommit struct {
+	entries []git.Entry
+	// resolving is true if they conclude a merge or a pick.
+	resolving bool
+}
+
+// gatherChanges finds what is to be committed, if the report asks for a commit.
+func (v *verifier) gatherChanges() error {
+	if !v.report.CommitAll {
+		return nil
+	}
+	resolving, err := v.stageResolution()
+	if err != nil {
+		return err
+	}
+	entries, err := v.agentsOwn()
+	if err != nil {
+		return err
+	}
+	if len(entries) > 0 || resolving {
+		v.toCommit = &changesToCommit{entries, resolving}
+	}
+	return v.checkNamedCommit()
+}
+
+// requestCommit records the intent to commit, and hands the verifier on to that effect.
+func (v *verifier) requestCommit() (decide.Events, error) {
+	next := *v
+	next.Call, next.committing = v.Detached(), true
+	return v.Commit(func(s *projections.State) (decide.Events, error) {
+		w, err := decide.StillOpen(s, v.job.ID, v.job.Attempt.Sequence)
+		if err != nil {
+			return nil, err
+		}
+		return decide.Events{decide.OnWork(w, schemas.CommitRequested{Report: v.report})}, nil
+	}, call.Attach[schemas.CommitRequested](&next))
+}
+
+// CommitReport carries out a CommitRequested, and returns why the report is refused.
+func CommitReport(attached any) error {
+	v := attached.(*verifier)
+	_, err := v.conclude(v.commitForAgent())
+	noteRefusal(v.Call, v.job, err)
+	return err
+}
+
+// SettleCommit finishes a report for which an earlier daemon was making a commit.
+// The commit is made only if changes are still uncommitted, so never twice.
+func SettleCommit(c *call.Call, id schemas.WorkID) error {
+	j, _ := c.WorkCopy(id)
+	if j.Attempt.Committing == nil {
+		return nil
+	}
+	if judge.HasCommitHooks(c, j.Checkout) {
+		judge.RemoveScratch(c, judge.DraftPath(c, id))
+	}
+	v := &verifier{Call: c, job: j, report: *j.Attempt.Committing, committing: true}
+	var err error
+	v.tree, err = j.Tree(c.Git())
+	for _, step := range []func() error{v.look, v.gatherChanges, v.commitForAgent} {
+		if err == nil {
+			err = step()
+		}
+	}
+	_, err = v.conclude(err)
+	return err
+}
+
+func (v *verifier) commitForAgent() (err error) {
+	if v.toCommit == nil {
+		return nil
+	}
+	entries, resolving := v.toCommit.entries, v.toCommit.resolving
+	message := v.report.Message
+	if resolving && message == "" {
+		message, err = v.tree.PreparedMessage(v.Life)
+	} else if message == "" {
+		message = fmt.Sprintf("%s\n\n%s\n\nTask: %s, round %d\nAgent: %s",
+			strings.Join(strings.Fields(v.job.Brief.Title), " "), v.report.Summary, v.job.ID, v.report.Round, v.job.Record.Implementer)
+	}
+	if err != nil {
+		return err
+	}
+	// The hooks get the environment of the person who dispatched the work, as Git does.
+	caller := v.CallerOf(v.job.ID.TaskID)
+	if v.Settings().Git.HooksOnCommits() && judge.HasCommitHooks(caller, v.job.Checkout) {
+		return v.commitThroughHooks(caller, entries, message)
+	}
+	return v.makeCommit(entries, message)
+}
+
+// makeCommit commits entries in the user's checkout, and everything in a worktree of ours.
+func (v *verifier) makeCommit(entries []git.Entry, message string) (err error) {
+	if v.job.InCheckout {
+		err = v.tree.Commit(v.Life, entries, message)
+	} else {
+		err = v.tree.CommitAll(v.Life, message)
+	}
+	if err != nil {
+		return err
+	}
+	v.status, err = v.tree.Status(v.Life)
+	return err
+}
+
+// commitThroughHooks lets the user's hooks refuse the commit, and change its files and its message.
+func (v *verifier) commitThroughHooks(caller *call.Call, entries []git.Entry, message string) error {
+	ctx, cancel := v.While(v.Life, v.job.ID.TaskID, func(s *projections.State) bool { return s.Work(v.job.ID).Holds(v.job.Attempt.Sequence) })
+	defer cancel()
+	path := judge.DraftPath(caller, v.job.ID)
+	judge.RemoveScratch(caller, path)
+	defer judge.RemoveScratch(caller, path)
+	draft, err := lend.AddDraft(v.Life, v.tree, path, v.job.Checkout, v.status, entries)
+	if err == nil {
+		err = include.Copy(v.Life, draft.Tree, v.job.Checkout)
+	}
+	if err != nil {
+		return err
+	}
+	hooks := &judge.CommitHooks{Call: caller, Checkout: v.job.Checkout, Draft: draft, AllowBroken: v.report.AllowBrokenHook}
+	defer func() { v.hooksNotRun = hooks.NotRun }()
+	if message, err = hooks.Before(ctx, message); err != nil {
+		return err
+	}
+	if entries, err = v.takeHooksChanges(draft, entries); err != nil {
+		return err
+	}
+	if err := v.makeCommit(entries, message); err != nil {
+		return err
+	}
+	after(ctx, hooks, v.status.Head)
+	return nil
+}
+
+// takeHooksChanges copies what the hooks have staged into the agent's tree, and returns what is
+// then to be committed. It leaves alone the uncommitted files that are not among entries.
+func (v *verifier) takeHooksChanges(draft *lend.Draft, entries []git.Entry) ([]git.Entry, error) {
+	own, uncommitted := git.Paths(entries, nil), git.Paths(v.status.Entries, nil)
+	changed, err := draft.CopyBack(v.Life, func(path string) bool {
+		if slices.Contains(uncommitted, path) {
+			return slices.Contains(own, path)
+		}
+		v.report.Paths = append(v.report.Paths, path) // A file that only a hook changed goes with the named ones.
+		return true
+	})
+	if err != nil || !changed {
+		return entries, err
+	}
+	if v.status, err = v.tree.Status(v.Life); err != nil {
+		return nil, err
+	}
+	return v.agentsOwn()
+}

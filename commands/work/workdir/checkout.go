@@ -1,0 +1,133 @@
+package workdir
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"coordinate-agents/commands/call"
+	"coordinate-agents/commands/git"
+	"coordinate-agents/commands/git/agentgit"
+	"coordinate-agents/commands/git/saving"
+	"coordinate-agents/projections/view"
+	"coordinate-agents/schemas"
+)
+
+// IgnoredMax bounds the ignored paths that a dispatch records. The shortest are
+// kept, since secrets such as .env lie near the top and build output deep down.
+const IgnoredMax = 1000
+
+// PrepareCheckout notes where the user's checkout stands, and which of its
+// uncommitted files are the user's rather than an earlier round's.
+func PrepareCheckout(c *call.Call, j call.Work) (ready Prepared, err error) {
+	tree := c.Git().Checkout(j.Checkout)
+	status, err := tree.Status(c.Life)
+	if err != nil {
+		return ready, err
+	}
+	ignored, err := tree.Ignored(c.Life)
+	if err != nil {
+		return ready, err
+	}
+	ready.StartCommit, ready.Branch = status.Head, status.Branch
+	if j.Left.Commit == status.Head && j.StartCommit != "" {
+		ready.StartCommit = j.StartCommit // the unreported commits count for this round
+	}
+	ready.BaseCommit = ready.StartCommit
+	if j.Record.ImplementationCommit != "" && j.BaseCommit != "" {
+		ready.BaseCommit = j.BaseCommit
+	}
+	ready.UserChanges = stamp(j.Checkout, slices.DeleteFunc(slices.Clone(status.Entries), func(e git.Entry) bool {
+		return j.Left.Changes.Stamps[schemas.GitPathOf(e.Path)] == StampOf(j.Checkout, e.Path)
+	}))
+	slices.SortFunc(ignored, func(a, b string) int { return cmp.Or(len(a)-len(b), strings.Compare(a, b)) })
+	for _, path := range ignored[:min(len(ignored), IgnoredMax)] {
+		ready.UserChanges.Ignored = append(ready.UserChanges.Ignored, string(schemas.GitPathOf(path)))
+	}
+	if ready.UserChanges.Stamps != nil && status.Head != "" {
+		if err := saving.SaveUsersEdits(c.Life, tree, status, UsersEditsRef(j)); err != nil {
+			return ready, schemas.AsError(err).Because(schemas.Cause{Kind: schemas.CauseEditsNotSaved})
+		}
+	}
+	return ready, nil
+}
+
+// UsersEditsRef keeps what the user had uncommitted when a round in the checkout began.
+func UsersEditsRef(j call.Work) string {
+	return fmt.Sprint(call.SavedRefsOf(j.ID), "yours-", j.Record.Round)
+}
+
+// LeaveCheckout ends a round there. The user's edits stay saved only if they are no longer as they were.
+func LeaveCheckout(c *call.Call, j call.Work) {
+	tree := c.CallerOf(j.ID.TaskID).Git().Checkout(j.Checkout)
+	var err error
+	if session := cmp.Or(j.Attempt.Session, j.Record.SessionID); session != "" {
+		err = agentgit.End(c.Life, tree, c.Repo.SessionDir(session))
+	}
+	if j.UserChanges.Stamps != nil {
+		if status, failed := tree.Status(c.Life); failed == nil && UserPathsTouched(j, status) == nil {
+			err = errors.Join(err, saving.DropAutosave(c.Life, tree.Client, UsersEditsRef(j)))
+		}
+	}
+	if err != nil {
+		c.Log.Printf("leave the checkout after %s: %v", j.ID, err)
+	}
+}
+
+// UsersOwn reports whether an uncommitted file was the user's before the round began.
+func UsersOwn(j call.Work, e git.Entry) bool {
+	if _, changed := j.UserChanges.Stamps[schemas.GitPathOf(e.Path)]; changed {
+		return true
+	}
+	return (e.Unstaged == '?' || e.Staged == 'A') && j.UserChanges.WasIgnored(e.Path)
+}
+
+// stamp notes the present state of uncommitted files.
+func stamp(dir string, entries []git.Entry) schemas.Changes {
+	if len(entries) > schemas.PathsMax {
+		return schemas.Changes{Overflow: true}
+	}
+	var changes schemas.Changes
+	for _, entry := range entries {
+		if changes.Stamps == nil {
+			changes.Stamps = map[schemas.GitPath]string{}
+		}
+		changes.Stamps[schemas.GitPathOf(entry.Path)] = StampOf(dir, entry.Path)
+	}
+	return changes
+}
+
+// The stamps of what is no file.
+const (
+	StampAbsent = "absent"
+	StampFolder = "folder"
+)
+
+func StampOf(dir, path string) string {
+	info, err := os.Lstat(filepath.Join(dir, path))
+	switch {
+	case err != nil:
+		return StampAbsent
+	case info.IsDir():
+		return StampFolder
+	default:
+		return fmt.Sprintf("%d %d %o", info.Size(), info.ModTime().UnixNano(), info.Mode())
+	}
+}
+
+// UserPathsTouched lists the user's uncommitted files that have since been
+// edited, committed, reverted or deleted.
+func UserPathsTouched(j call.Work, now git.Status) []string {
+	touched := maps.Clone(j.UserChanges.Stamps)
+	for _, e := range now.Entries {
+		if touched[schemas.GitPathOf(e.Path)] == StampOf(j.Checkout, e.Path) {
+			delete(touched, schemas.GitPathOf(e.Path))
+		}
+	}
+	return view.SomePaths(schemas.Changes{Stamps: touched})
+}

@@ -1,0 +1,128 @@
+package workdir
+
+import (
+	"os"
+	"slices"
+	"strings"
+
+	"coordinate-agents/commands/call"
+	"coordinate-agents/commands/git/include"
+	"coordinate-agents/commands/git/leakscan"
+	"coordinate-agents/commands/secrets"
+	"coordinate-agents/schemas"
+	"coordinate-agents/sessions/redact"
+)
+
+// checkoutSecrets reads the files of a checkout that .worktreeinclude lists, and those of paths that are such as .env.
+func checkoutSecrets(c *call.Call, checkout string, paths []string) []secrets.Variable {
+	paths = slices.DeleteFunc(slices.Clone(paths), func(path string) bool { return !secrets.IsDotenv(path) })
+	paths = append(paths, include.List(c.Life, c.Git().Checkout(checkout))...)
+	return secrets.InFiles(checkout, slices.Compact(slices.Sorted(slices.Values(paths))))
+}
+
+// UsersSecrets is checkoutSecrets for a caller that does not know which files are ignored.
+func UsersSecrets(c *call.Call, checkout string) []secrets.Variable {
+	entries, _ := os.ReadDir(checkout) // One that is gone holds none.
+	var names []string
+	for _, entry := range entries {
+		names = append(names, entry.Name())
+	}
+	return checkoutSecrets(c, checkout, names)
+}
+
+// fileSecrets are those of the user's files that the job's agent was given, or works beside.
+func fileSecrets(c *call.Call, j call.Work) []secrets.Variable {
+	if j.InCheckout {
+		return checkoutSecrets(c, j.Checkout, j.UserChanges.Ignored)
+	}
+	tree, _ := j.Tree(c.Git()) // one that is not ours was given none
+	return append(UsersSecrets(c, j.Checkout), leakscan.ProvidedSecrets(tree)...)
+}
+
+// NoteSecrets has the job's tree remember what its agent is about to be given, and
+// returns the entries for its session to mask beside those of the environment.
+func NoteSecrets(c *call.Call, j call.Work, ready Prepared) ([]string, error) {
+	tree, err := j.Tree(c.Git())
+	if err != nil {
+		return nil, err
+	}
+	j.UserChanges = ready.UserChanges
+	inFiles := fileSecrets(c, j)
+	var earlier secrets.Known
+	if j.Record.Round > 1 || !j.InCheckout {
+		earlier = leakscan.NotedSecrets(tree) // A session that is reused keeps its environment.
+	}
+	return secrets.Entries(inFiles), leakscan.NoteSecrets(tree, earlier.With(append(inFiles, secrets.InEnvironment(c.Env)...)))
+}
+
+// WorkSecrets are all that the work on a job must not give away.
+type WorkSecrets struct {
+	Known     secrets.Known
+	variables []secrets.Variable
+}
+
+// SecretsOf joins what was noted of a job to what its files, its dispatcher and the caller hold now.
+func SecretsOf(c *call.Call, j call.Work) WorkSecrets {
+	dispatcher := c.CallerOf(j.ID.TaskID)
+	s := WorkSecrets{variables: append(fileSecrets(dispatcher, j), secrets.InEnvironment(slices.Concat(dispatcher.Env, c.Env))...)}
+	if tree, err := j.Tree(dispatcher.Git()); err == nil {
+		s.Known = leakscan.NotedSecrets(tree)
+	}
+	s.Known = s.Known.With(s.variables)
+	return s
+}
+
+// Mask is for what an agent says.
+func (s WorkSecrets) Mask(text string) string {
+	return s.MaskValues(redact.New(secrets.Entries(s.variables)).String(text))
+}
+
+func (s WorkSecrets) MaskReport(report schemas.Report) schemas.Report {
+	report.Summary = call.LastBytes(s.Mask(report.Summary), schemas.DetailsBytesMax)
+	report.Message = strings.TrimSpace(call.LastBytes(s.Mask(report.Message), schemas.DetailsBytesMax))
+	return report
+}
+
+// MaskValues is for an agent's specs and feedback, whose code a mask by shape would spoil.
+func (s WorkSecrets) MaskValues(text string) string { return s.Known.Finder().Masked(text) }
+
+func (s WorkSecrets) MaskSpecs(plan *schemas.GraphSpec) {
+	plan.ParentTask.Spec = s.MaskValues(plan.ParentTask.Spec)
+	for i := range plan.Subtasks {
+		plan.Subtasks[i].Spec = s.MaskValues(plan.Subtasks[i].Spec)
+	}
+}
+
+// RedactorWithFiles is Call.redact that also knows the secrets of the user's files.
+func RedactorWithFiles(c *call.Call) func(string) string {
+	return redact.New(append(secrets.Entries(UsersSecrets(c, c.Root)), c.Env...)).String
+}
+
+// CredentialsIn lists the vendors' tokens and private keys that the commits from base to commit add.
+func CredentialsIn(c *call.Call, base, commit schemas.Commit) ([]schemas.Credential, error) {
+	if base == "" {
+		return nil, nil // Imported work may have no base.
+	}
+	found, err := leakscan.Search(c.Life, c.Git().Checkout(c.Repo.Home), nil, commit, base)
+	return found.Credentials, err
+}
+
+// SearchWork looks at a job's commits from start to tip.
+func SearchWork(c *call.Call, j call.Work, known secrets.Known, start, tip schemas.Commit) (leakscan.Findings, error) {
+	ctx, client := c.Life, c.CallerOf(j.ID.TaskID).Git()
+	found, err := leakscan.Search(ctx, client.Checkout(c.Repo.Home), known, tip, start)
+	if bases := BasesOf(c, j, start, found.Leaks); len(bases) > 1 {
+		return leakscan.Search(ctx, client.Checkout(c.Repo.Home), known, tip, bases...)
+	}
+	return found, err
+}
+
+// BasesOf adds to start the user's own commit, which an agent may have merged. Without leaks, that is not asked for.
+func BasesOf(c *call.Call, j call.Work, start schemas.Commit, leaks []leakscan.Leak) []schemas.Commit {
+	if len(leaks) > 0 && !j.InCheckout {
+		if head, err := c.Git().Checkout(j.Checkout).Head(c.Life); err == nil && head != start {
+			return []schemas.Commit{start, head}
+		}
+	}
+	return []schemas.Commit{start}
+}

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"coordinate-agents/commands/work/venue"
 )
 
 func TestAgentToolsAreThoseOfTheTable(t *testing.T) {

@@ -8,7 +8,7 @@ import (
 	"net/http"
 	"strings"
 
-	"coordinate-agents/commands"
+	"coordinate-agents/commands/prompt"
 	"coordinate-agents/schemas"
 )
 

@@ -16,7 +16,7 @@ import (
 	"time"
 
 	"coordinate-agents/cmd/internal/apptest"
-	"coordinate-agents/commands"
+	"coordinate-agents/commands/work/venue"
 	"coordinate-agents/schemas"
 	"coordinate-agents/schemas/api"
 )

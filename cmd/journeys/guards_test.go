@@ -7,8 +7,8 @@ import (
 	"testing"
 
 	"coordinate-agents/cmd/internal/apptest"
-	"coordinate-agents/commands"
 	"coordinate-agents/commands/repo"
+	"coordinate-agents/commands/work/verify"
 	"coordinate-agents/schemas"
 	"coordinate-agents/schemas/api"
 )

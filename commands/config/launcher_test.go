@@ -10,6 +10,7 @@ import (
 
 	"coordinate-agents/adapters"
 	"coordinate-agents/adapters/external"
+	"coordinate-agents/commands/call"
 	"coordinate-agents/schemas"
 	"coordinate-agents/schemas/api"
 )

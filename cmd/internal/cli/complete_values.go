@@ -9,6 +9,7 @@ import (
 	"coordinate-agents/adapters"
 	"coordinate-agents/cmd/internal/client"
 	"coordinate-agents/commands"
+	"coordinate-agents/commands/admin"
 	"coordinate-agents/commands/git/disk"
 	"coordinate-agents/commands/repo"
 	"coordinate-agents/commands/roles"

@@ -5,9 +5,9 @@ import (
 	"coordinate-agents/adapters/acp"
 	"coordinate-agents/adapters/platform"
 	"coordinate-agents/cmd/internal/wire"
-	"coordinate-agents/commands"
 	"coordinate-agents/commands/confine"
 	"coordinate-agents/commands/git/agentgit"
+	"coordinate-agents/commands/work/venue"
 	"coordinate-agents/sessions"
 )
 

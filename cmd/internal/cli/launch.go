@@ -18,6 +18,7 @@ import (
 	"coordinate-agents/cmd/internal/client"
 	"coordinate-agents/cmd/internal/wire"
 	"coordinate-agents/commands"
+	"coordinate-agents/commands/call"
 	"coordinate-agents/commands/repo"
 	"coordinate-agents/schemas"
 	"coordinate-agents/schemas/api"

@@ -24,7 +24,9 @@ import (
 	"coordinate-agents/cmd/internal/install"
 	"coordinate-agents/cmd/internal/wire"
 	"coordinate-agents/commands"
+	"coordinate-agents/commands/call"
 	"coordinate-agents/commands/repo"
+	"coordinate-agents/commands/work/verify"
 	"coordinate-agents/schemas"
 	"coordinate-agents/schemas/api"
 	"coordinate-agents/sessions"
@@ -61,31 +63,31 @@ type Call struct {
 
 // Do carries out a call. If ctx ends first, the answer is DETACHED, and whatever
 // work the call began goes on.
-func (c Client) Do(ctx context.Context, call Call) Answer {
-	op := call.Operation
+func (c Client) Do(ctx context.Context, asked Call) Answer {
+	op := asked.Operation
 	if c.Reader != nil {
-		return c.read(ctx, call)
+		return c.read(ctx, asked)
 	}
 	agentSide := op.AgentSide || op.PairSide
-	if call.Root == "" && agentSide {
-		call.Root = c.agentsRoot()
+	if asked.Root == "" && agentSide {
+		asked.Root = c.agentsRoot()
 	}
 	answer := Answer{Command: op.Name}
-	r, err := repo.Find(call.Root)
-	place := op.Place(call.Input)
+	r, err := repo.Find(asked.Root)
+	place := op.Place(asked.Input)
 	answer.Root = r.Root
 	if err != nil {
-		answer.Root, _ = filepath.Abs(call.Root)
+		answer.Root, _ = filepath.Abs(asked.Root)
 		if _, statErr := os.Stat(answer.Root); statErr != nil || place == commands.InDaemon || place == commands.InRepository {
 			return answer.failed(err)
 		}
 	}
 	request := commands.Request{
-		Operation: op.Name, Root: answer.Root, Env: c.environment(op), RequestID: call.RequestID,
+		Operation: op.Name, Root: answer.Root, Env: c.environment(op), RequestID: asked.RequestID,
 		Actor: schemas.Actor{Door: c.Door, SessionID: c.session(r, agentSide)},
 	}
 	request.UnderAgent = op.ForPeople && sessions.Inside(call.EnvCheck+"="+r.Home)
-	if request.Input, err = schemas.Marshal(call.Input); err != nil {
+	if request.Input, err = schemas.Marshal(asked.Input); err != nil {
 		return answer.failed(err)
 	}
 	if r.Home == "" || place == commands.InRepository || place == commands.Anywhere {
@@ -100,8 +102,8 @@ func (c Client) Do(ctx context.Context, call Call) Answer {
 			return answer.failed(err)
 		}
 	}
-	answer.Response = c.send(ctx, r, wire.Call{Request: request, Progress: call.Progress != nil}, call.Progress)
-	if report, ok := call.Input.(*api.ReportInput); ok {
+	answer.Response = c.send(ctx, r, wire.Call{Request: request, Progress: asked.Progress != nil}, asked.Progress)
+	if report, ok := asked.Input.(*api.ReportInput); ok {
 		answer.Error = verify.HoldReport(r, request.Actor.SessionID, schemas.Report(*report), answer.Error)
 	}
 	return answer

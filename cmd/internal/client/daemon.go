@@ -15,6 +15,7 @@ import (
 	"coordinate-agents/adapters/platform"
 	"coordinate-agents/cmd/internal/wire"
 	"coordinate-agents/commands"
+	"coordinate-agents/commands/call"
 	"coordinate-agents/commands/git/disk"
 	"coordinate-agents/commands/repo"
 	"coordinate-agents/journal"

@@ -6,6 +6,7 @@ import (
 	"log"
 
 	"coordinate-agents/commands"
+	"coordinate-agents/commands/call"
 	"coordinate-agents/schemas"
 )
 

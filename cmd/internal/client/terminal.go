@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"coordinate-agents/commands"
+	"coordinate-agents/commands/cluster"
 	"coordinate-agents/commands/repo"
 	"coordinate-agents/schemas"
 	"coordinate-agents/schemas/api"

@@ -14,6 +14,7 @@ import (
 	"coordinate-agents/cmd/internal/install"
 	"coordinate-agents/cmd/internal/wire"
 	"coordinate-agents/commands"
+	"coordinate-agents/commands/call"
 	"coordinate-agents/commands/repo"
 	"coordinate-agents/journal"
 	"coordinate-agents/schemas"

@@ -12,7 +12,7 @@ import (
 
 	"coordinate-agents/adapters"
 	"coordinate-agents/adapters/platform"
-	"coordinate-agents/commands"
+	"coordinate-agents/commands/prompt"
 	"coordinate-agents/schemas"
 	"coordinate-agents/schemas/api"
 	"coordinate-agents/skills"

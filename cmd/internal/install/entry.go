@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"coordinate-agents/adapters/platform"
-	"coordinate-agents/commands"
+	"coordinate-agents/commands/prompt"
 	"coordinate-agents/schemas"
 	"coordinate-agents/schemas/api"
 )

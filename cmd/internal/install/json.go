@@ -10,7 +10,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/tailscale/hujson"
 
-	"coordinate-agents/commands"
+	"coordinate-agents/commands/prompt"
 	"coordinate-agents/schemas"
 )
 

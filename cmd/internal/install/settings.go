@@ -6,7 +6,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"coordinate-agents/commands"
+	"coordinate-agents/commands/prompt"
 	"coordinate-agents/schemas"
 )
 

@@ -6,10 +6,10 @@ import (
 	"slices"
 	"strings"
 
+	"coordinate-agents/commands/prompt"
+
 	"github.com/pelletier/go-toml/v2"
 	"github.com/pelletier/go-toml/v2/unstable"
-
-	"coordinate-agents/commands"
 )
 
 // tomlFormat is Codex's config.toml.

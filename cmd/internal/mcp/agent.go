@@ -7,6 +7,7 @@ import (
 
 	"coordinate-agents/cmd/internal/shape"
 	"coordinate-agents/commands"
+	"coordinate-agents/commands/prompt"
 )
 
 const agentInstructions = "Read your assignment with brief. It counts only once your answer is accepted: " +

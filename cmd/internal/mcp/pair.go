@@ -8,6 +8,7 @@ import (
 	protocol "github.com/mark3labs/mcp-go/mcp"
 
 	"coordinate-agents/commands"
+	"coordinate-agents/commands/prompt"
 )
 
 const pairInstructions = "You lead a terminal pair. Give its implementer an assignment with workspace_send; then call workspace_read with waitMs, until session.turnEnded is true. " +

@@ -12,6 +12,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"coordinate-agents/commands"
+	"coordinate-agents/commands/prompt"
 	"coordinate-agents/schemas"
 	"coordinate-agents/schemas/api"
 )

@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"strings"
 
-	"coordinate-agents/commands"
+	"coordinate-agents/commands/prompt"
 	"coordinate-agents/schemas"
 	"coordinate-agents/schemas/api"
 )

@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"coordinate-agents/cmd/internal/apptest"
-	"coordinate-agents/commands"
+	"coordinate-agents/commands/call"
 	"coordinate-agents/schemas"
 )
 

@@ -171,6 +171,8 @@ func (p *player) play(in input) {
 		p.ask(decide.Resuming(api.ResumeOptions{TimeLimit: limit}, events), err)
 	case verb == "resume":
 		p.ask(decide.ResumeGraph(g, id.SubtaskID))
+	case verb == "cleanup":
+		p.ask(decide.RequestRemoval(s, id, "saved", decide.Removal{}), nil)
 	case verb == "recheck":
 		p.ask(decide.Recheck(s, id, p.checks))
 	case verb == "integrate":

@@ -80,7 +80,7 @@ $(UI)/node_modules: $(UI)/package-lock.json
 
 # The simulation's 100,000 seeds, and 1,000 random kills of real processes.
 soak:
-	$(GO) test -count=1 -timeout 2h -v -run TestSimulation ./commands/decide -seeds 100000
+	$(GO) test -count=1 -timeout 2h -v ./commands/simulation -seeds 100000
 	$(GO) test -count=1 -timeout 2h -v -run TestRandomKills ./cmd/faults -kills 1000
 
 # ONLY=NAME takes one measure, and ONLY=web those of the pages.

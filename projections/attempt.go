@@ -13,8 +13,8 @@ type Attempt struct {
 	Sequence, Message uint64
 	Venue             Venue
 	// Session is empty on the bus.
-	Session         schemas.SessionID
-	ResolvedCommand string
+	Session schemas.SessionID
+
 	// Prepared is true once the directory is ready and the session was asked for.
 	Prepared bool
 	Reminded bool `json:",omitzero"`
@@ -115,7 +115,7 @@ func (s *State) foldAttempt(w *Work, e schemas.Event) bool {
 
 func (s *State) assign(w *Work, e schemas.Event, d schemas.WorkDispatched) {
 	w.Phase, w.Directory = Running, d.Directory
-	w.Attempt = &Attempt{Sequence: e.Sequence, Message: e.Message, Venue: venueOf(e.SessionID, d.Worker), Session: e.SessionID, ResolvedCommand: d.ResolvedCommand}
+	w.Attempt = &Attempt{Sequence: e.Sequence, Message: e.Message, Venue: venueOf(e.SessionID, d.Worker), Session: e.SessionID}
 	if d.Spec != "" {
 		w.Record.Spec = d.Spec
 	}

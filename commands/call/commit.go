@@ -117,8 +117,11 @@ func (rt *Runtime) AwaitHalt(id schemas.WorkID) error {
 	if err != nil {
 		return err
 	}
+	// A session that has ended is of no concern, whatever became of the attempts to close it.
+	live := store.View(rt.Store, func(s *projections.State) []schemas.SessionID { return slices.Clone(s.LiveSessions) })
 	return rt.AwaitEffects(func(e decide.Effect) bool {
-		return e.Work == id && e.Kind.Is(decide.CloseSession, decide.NoteLeft, decide.AbandonWorktree)
+		closes := e.Kind == decide.CloseSession && slices.Contains(live, e.Session)
+		return e.Work == id && (closes || e.Kind.Is(decide.NoteLeft, decide.AbandonWorktree))
 	})
 }
 

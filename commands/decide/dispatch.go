@@ -34,12 +34,7 @@ type Order struct {
 	Worker  schemas.WorkerID
 }
 
-// CheckDispatch says why work cannot start now, beside the subtasks in alongside.
-func CheckDispatch(s *projections.State, id schemas.WorkID, spec string, alongside []schemas.SubtaskID) error {
-	return CheckOrder(s, Order{Work: id, Spec: spec}, alongside)
-}
-
-// CheckOrder is CheckDispatch with the order's own terms.
+// CheckOrder says why work cannot start now, beside the subtasks in alongside.
 func CheckOrder(s *projections.State, order Order, alongside []schemas.SubtaskID) error {
 	id, spec := order.Work, order.Spec
 	w := s.Work(id)
@@ -116,7 +111,7 @@ func Dispatch(s *projections.State, orders []Order) (Events, map[schemas.WorkID]
 			err = conflict(w.ID, "the same command again", "%s was given to %s meanwhile", w.ID, w.Record.Implementer)
 		}
 		if w := s.Worktree(order.Work); err == nil && order.NewWorktree == "" && w.Path != "" && w.State != projections.WorktreePresent {
-			err = schemas.Errorf(schemas.CodeTaskStateConflict, "the worktree of %s was removed meanwhile", order.Work).WithHint("run the command again").About(order.Work)
+			err = WorktreeRemoved(order.Work)
 		}
 		if err == nil {
 			err = placer.place(&order)
@@ -225,4 +220,10 @@ func Leave(w *projections.Work, left schemas.WorkLeft) Events {
 // Withdraw takes back an assignment that provably never reached its agent.
 func Withdraw(w *projections.Work) Events {
 	return Events{OnWork(w, schemas.WorkWithdrawn{Reason: "the daemon stopped before the agent was given the work"})}
+}
+
+// WorktreeRemoved refuses a dispatch that has met the removal of its worktree.
+func WorktreeRemoved(id schemas.WorkID) error {
+	return schemas.Errorf(schemas.CodeTaskStateConflict, "the worktree of %s was removed meanwhile", id).
+		Because(schemas.Cause{Kind: schemas.CauseChangedMeanwhile}).About(id)
 }

@@ -117,7 +117,7 @@ func Conclude(s *projections.State, e Effect, now schemas.Time) Events {
 		return pause(g, "since the daemon restarted")
 	case e.Kind == EndAttempt:
 		return TimeOut(s, e.Work, e.Sequence)
-	case e.Kind == EndRunInTime && g.RunSequence == e.Sequence:
+	case e.Kind == EndRunInTime && g.Terms().Deadline != "" && g.Terms().Deadline <= now:
 		return TimeUp(s, g, g.Terms().Deadline)
 	case e.Kind == CloseSpare:
 		return SpareSessions(s, now)

@@ -161,7 +161,11 @@ func (p *pending) graph(g *projections.Graph) {
 		p.add(p.intent(whole, p.s.Sequence, TakeStep, TakeStep))
 	}
 	if deadline := g.Terms().Deadline; deadline != "" && HasDeadline(g, deadline) {
-		p.add(Due{Effect: Effect{Kind: EndRunInTime, Work: whole, Sequence: g.RunSequence}, At: deadline})
+		end := Effect{Kind: EndRunInTime, Work: whole, Sequence: g.RunSequence}
+		if g.RunActive() {
+			end.Sequence = g.Updated // The graph may be resumed before the run has come to rest.
+		}
+		p.add(Due{Effect: end, At: deadline})
 	}
 }
 

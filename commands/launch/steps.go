@@ -87,7 +87,7 @@ func End(c *call.Call, in api.LaunchEnd) (api.LaunchEnd, error) {
 		return in, err
 	}
 	if e, failed, found := decide.Find[schemas.WorkFailed](events); found && in.Failure == nil {
-		j, _ := c.rt.job(e.Work()) // Unlike the event's error, the record's has the steps that its hint names.
+		j, _ := c.WorkCopy(e.Work()) // Unlike the event's error, the record's has the steps that its hint names.
 		in.Failure = wording.Failure(cmp.Or(j.Record.LastError, failed.Error))
 	}
 	err = c.AwaitLeft(events)

@@ -19,6 +19,7 @@ import (
 	"coordinate-agents/cmd/internal/wire"
 	"coordinate-agents/commands"
 	"coordinate-agents/commands/call"
+	"coordinate-agents/commands/launch"
 	"coordinate-agents/commands/repo"
 	"coordinate-agents/schemas"
 	"coordinate-agents/schemas/api"
@@ -48,8 +49,8 @@ func runKeeper(_ context.Context, in *invocation) int {
 	})
 }
 
-// launch is one use of the command, which may run its agent many times.
-type launch struct {
+// launcher is one use of the command, which may run its agent many times.
+type launcher struct {
 	*invocation
 	request api.LaunchPlanInput
 	root    string
@@ -81,7 +82,7 @@ func runLaunch(outer context.Context, in *invocation) int {
 	if outer.Err() != nil {
 		cancel(interrupt(syscall.SIGINT))
 	}
-	l := &launch{invocation: in, root: in.Root, request: api.LaunchPlanInput{LaunchInput: *in.input.(*api.LaunchInput)}}
+	l := &launcher{invocation: in, root: in.Root, request: api.LaunchPlanInput{LaunchInput: *in.input.(*api.LaunchInput)}}
 	err := l.supervise(ctx)
 	number, interrupted := errors.AsType[interrupt](cmp.Or(context.Cause(ctx), err))
 	if interrupted {
@@ -103,7 +104,7 @@ func runLaunch(outer context.Context, in *invocation) int {
 }
 
 // step calls one of the launch's operations.
-func (l *launch) step(ctx context.Context, name string, input, result any) error {
+func (l *launcher) step(ctx context.Context, name string, input, result any) error {
 	answer := l.client.Do(ctx, client.Call{Operation: commands.Find(name), Input: input, Root: l.root})
 	l.root = answer.Root
 	if answer.Error != nil {
@@ -113,7 +114,7 @@ func (l *launch) step(ctx context.Context, name string, input, result any) error
 }
 
 // supervise runs the agent once, or whenever it has mail. It sets l.failure rather than return it.
-func (l *launch) supervise(ctx context.Context) error {
+func (l *launcher) supervise(ctx context.Context) error {
 	mail := api.LaunchMail{Agent: l.request.Agent}
 	for {
 		if err := l.run(ctx, &mail); err != nil || l.failure != nil || !l.result.Supervised {
@@ -129,14 +130,14 @@ func (l *launch) supervise(ctx context.Context) error {
 	}
 }
 
-func (l *launch) note(format string, args ...any) {
+func (l *launcher) note(format string, args ...any) {
 	if !l.JSON {
 		l.printer.Notice(fmt.Sprintf(format, args...))
 	}
 }
 
 // run runs the agent once. The first run fills in mail.
-func (l *launch) run(ctx context.Context, mail *api.LaunchMail) error {
+func (l *launcher) run(ctx context.Context, mail *api.LaunchMail) error {
 	var plan api.LaunchPlan
 	if err := l.step(ctx, launch.PlanStep, &l.request, &plan); err != nil {
 		return err
@@ -196,7 +197,7 @@ func keepModes(input io.Reader) (restore func()) {
 	}
 }
 
-func (l *launch) begin(ctx context.Context, mail *api.LaunchMail) error {
+func (l *launcher) begin(ctx context.Context, mail *api.LaunchMail) error {
 	r, err := repo.Find(l.root)
 	if err != nil {
 		return err
@@ -231,7 +232,7 @@ func failureOf(agent api.LaunchResult, ending sessions.Ending, timeout time.Dura
 }
 
 // end records how the launch ended, and returns its failure.
-func (l *launch) end() error {
+func (l *launcher) end() error {
 	if l.lock == nil && l.failure == nil {
 		return nil
 	}

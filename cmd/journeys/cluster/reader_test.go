@@ -84,7 +84,10 @@ func TestAReaderNeedsNoCheckoutAndWritesNothing(t *testing.T) {
 	far.Fails(schemas.CodeInvalidArgument, "journal", "tail", "--name", journalName)
 
 	here, there := r.Serve("inspector", "--no-open"), far.Serve(asReader(c, "inspector", "--no-open")...)
-	rootless := strings.NewReplacer(`"root":"`+r.Root+`",`, "", r.Root+`/.agent-bus"`, `.agent-bus"`)
+	rootless := func(body string) string {
+		body = strings.Replace(body, `"root":"`+r.Root+`",`, "", 1)
+		return strings.ReplaceAll(body, r.Root+`/.agent-bus"`, `.agent-bus"`)
+	}
 	past := fmt.Sprint("?at=", len(events)-3)
 	for _, path := range []string{
 		"repository", "status", "attention", "agents", "workers", "tasks", "tasks/task-one", "tasks/task-one/report", "tasks/task-graph/report", "graphs", "graphs/task-graph",
@@ -95,7 +98,7 @@ func TestAReaderNeedsNoCheckoutAndWritesNothing(t *testing.T) {
 			apptest.Same(t, "the status of "+path+query, got.Status, want.Status)
 			// The others name the checkout, what is installed, or the time of day.
 			if !slices.Contains([]string{"repository", "repository" + past, "agents", "agents" + past, "graphs/task-graph/timeline"}, path+query) {
-				apptest.Same(t, path+query, got.Body, rootless.Replace(want.Body))
+				apptest.Same(t, path+query, got.Body, rootless(want.Body))
 			}
 		}
 	}

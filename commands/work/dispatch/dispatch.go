@@ -185,6 +185,9 @@ func preflight(c *call.Call, p config.Project, order decide.Order, find func(sch
 			return order, l, err
 		}
 	}
+	if j.Worktree.State == projections.WorktreeRemoving {
+		return order, l, decide.WorktreeRemoved(id)
+	}
 	var fresh bool
 	order.Directory, fresh, err = workdir.PlaceWorktree(c, p, id, j.Worktree)
 	if fresh {

@@ -18,7 +18,7 @@ func NoteLeft(c *call.Call, id schemas.WorkID) {
 	left := LeftBehind(c, j)
 	c.Record(func(s *projections.State) decide.Events {
 		if w := s.Work(id); w != nil && w.CutOff != 0 {
-			return decide.Leave(w, left)
+			return decide.Events{decide.On(id, left)}
 		}
 		return nil
 	})

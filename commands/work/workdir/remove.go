@@ -115,9 +115,11 @@ func saveAndRemove(c *call.Call, id schemas.WorkID, w projections.Worktree) (sav
 // RecoverWorktree readies for a dispatch a worktree that is not as it was left. If its folder
 // is gone or has moved, it is removed, which saves its edits for the next one to put back.
 func RecoverWorktree(c *call.Call, id schemas.WorkID) error {
-	// A removal that fails leaves the worktree as it was.
-	_ = c.AwaitEffects(func(e decide.Effect) bool { return e.Work == id && e.Kind == decide.RemoveWorktree })
 	w := c.WorktreeOf(id)
+	if w.State == projections.WorktreeRemoving {
+		_, _, _ = AwaitRemoval(c, id, w.Sequence) // One that fails leaves the worktree as it was.
+		w = c.WorktreeOf(id)
+	}
 	if w.State != projections.WorktreePresent {
 		return nil
 	}

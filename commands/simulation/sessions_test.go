@@ -127,9 +127,11 @@ func (w *world) adoptSession(j job) {
 	if w.hosts[j.Session] == nil {
 		w.hosts[j.Session] = &host{ending: &decide.Ending{SessionEnded: schemas.SessionEnded{State: schemas.SessionFailed}, Lost: true, NeverStarted: true}}
 	}
-	if w.hosts[j.Session].ending != nil {
+	switch {
+	case w.mishap(15): // The host does not answer in time, so its watcher hears from it first.
+	case w.hosts[j.Session].ending != nil:
 		w.sessionEnded(j.Session)
-	} else {
+	default:
 		w.observe(j.Session)
 	}
 }

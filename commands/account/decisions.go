@@ -103,8 +103,5 @@ func (p *page) release() {
 			items = append(items, fmt.Sprintf("The branch %s %s, %s.", name(p, d.Branch), how, moment(e.Timestamp)))
 		}
 	}
-	if items != nil {
-		p.say("## Release")
-		p.list(items)
-	}
+	p.listUnder("Release", items)
 }

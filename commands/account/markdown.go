@@ -89,12 +89,8 @@ func oneLine(text string) string { return strings.Join(strings.Fields(text), " "
 
 // clip cuts text to runesMax, and marks the cut.
 func clip(text string, runesMax int) string {
-	runes := 0
-	for i := range text {
-		runes++
-		if runes > runesMax {
-			return strings.TrimSpace(text[:i]) + "…"
-		}
+	if runes := []rune(text); len(runes) > runesMax {
+		return strings.TrimSpace(string(runes[:runesMax])) + "…"
 	}
 	return text
 }

@@ -126,6 +126,14 @@ func (p *page) list(items []string) {
 	}
 }
 
+// listUnder adds a section that is only a list, unless that is empty.
+func (p *page) listUnder(heading string, items []string) {
+	if items != nil {
+		p.say("## %s", heading)
+		p.list(items)
+	}
+}
+
 // fold hides a block behind a summary, which is HTML.
 func (p *page) fold(summary, block string) {
 	p.say("<details><summary>%s</summary>\n\n%s\n\n</details>", summary, block)

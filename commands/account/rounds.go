@@ -131,28 +131,16 @@ func (h *history) importRounds(id schemas.SubtaskID, work schemas.Work) {
 
 // cause words a failure as the reason for another round.
 func cause(failure *schemas.Error) string {
-	switch code := failure.Code; {
-	case failure.Stage == schemas.StageInterrupted:
-		return "the agent was interrupted"
-	case failure.Stage == schemas.StageCheckStart:
-		return "a check could not be run"
-	case code == schemas.CodeCheckFailed:
-		return "a check failed"
-	case code == schemas.CodeIntegrationConflict:
-		return "its dependencies conflicted"
-	case code == schemas.CodeIntentScopeDrift:
-		return "it wrote outside its scope"
-	case code == schemas.CodeSetupFailed:
-		return "the set-up command failed"
-	case code == schemas.CodeAgentExitNonzero:
-		return "the agent crashed"
-	case code == schemas.CodeAgentNoReport:
-		return "the agent gave no report"
-	case code == schemas.CodeAgentGaveUp:
-		return "the agent gave up"
-	case code == schemas.CodeAgentTimeout:
-		return "the agent ran out of time"
-	default:
-		return "the last attempt failed"
+	byStage := map[string]string{schemas.StageInterrupted: "the agent was interrupted", schemas.StageCheckStart: "a check could not be run"}
+	byCode := map[schemas.Code]string{
+		schemas.CodeCheckFailed:         "a check failed",
+		schemas.CodeIntegrationConflict: "its dependencies conflicted",
+		schemas.CodeIntentScopeDrift:    "it wrote outside its scope",
+		schemas.CodeSetupFailed:         "the set-up command failed",
+		schemas.CodeAgentExitNonzero:    "the agent crashed",
+		schemas.CodeAgentNoReport:       "the agent gave no report",
+		schemas.CodeAgentGaveUp:         "the agent gave up",
+		schemas.CodeAgentTimeout:        "the agent ran out of time",
 	}
+	return cmp.Or(byStage[failure.Stage], byCode[failure.Code], "the last attempt failed")
 }

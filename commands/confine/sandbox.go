@@ -1,13 +1,17 @@
 package confine
 
 import (
+	"cmp"
 	"context"
+	"fmt"
+	"os"
 	"os/exec"
 	"slices"
 	"strings"
 	"sync"
 	"time"
 
+	"coordinate-agents/adapters/platform"
 	"coordinate-agents/schemas"
 )
 
@@ -29,12 +33,7 @@ type Sandbox struct {
 }
 
 // Level names the mechanism.
-func (s Sandbox) Level() schemas.Confinement {
-	if s.level == "" {
-		return schemas.Unconfined
-	}
-	return s.level
-}
+func (s Sandbox) Level() schemas.Confinement { return cmp.Or(s.level, schemas.Unconfined) }
 
 // Prefix gives the words to put before a command line to run it under p.
 func (s Sandbox) Prefix(p Policy) []string {
@@ -73,4 +72,61 @@ func (s Sandbox) works() bool {
 		return exec.CommandContext(ctx, argv[0], argv[1:]...).Run() == nil
 	}))
 	return trial.(func() bool)()
+}
+
+// bubblewrapArgs mounts the machine read-only, and an empty folder or file over what
+// is hidden. The command sees only its own processes and terminals.
+func bubblewrapArgs(p Policy) []string {
+	args := []string{"--unshare-pid", "--cap-drop", "ALL", "--ro-bind", "/", "/", "--proc", "/proc", "--dev", "/dev"}
+	var sealed []string
+	for _, rule := range p.effective() {
+		info, err := os.Lstat(rule.Path)
+		switch {
+		case err != nil, platform.Inside("/dev", rule.Path) && (rule.Access == Hidden || isCommonDevice(rule.Path)):
+		case rule.Access == Write:
+			args = append(args, "--dev-bind-try", rule.Path, rule.Path)
+		case rule.Access != Hidden:
+			args = append(args, "--ro-bind-try", rule.Path, rule.Path)
+		case info.IsDir():
+			args = append(args, "--tmpfs", rule.Path)
+			sealed = append(sealed, "--remount-ro", rule.Path)
+		default:
+			args = append(args, "--ro-bind", os.DevNull, rule.Path)
+		}
+	}
+	return append(args, sealed...)
+}
+
+// seatbeltBase forbids writing, Unix sockets, and the ways to have another program act.
+const seatbeltBase = `(version 1)
+(allow default)
+(deny file-write* signal appleevent-send lsopen job-creation)
+(deny network-outbound (remote unix-socket))
+(allow signal (target same-sandbox))
+(allow file-write* (regex #"^/dev/(ttys[0-9]+|fd/[0-9]+|dtracehelper)$"))
+`
+
+// seatbeltArgs writes a profile for macOS, in which a later line overrides an earlier
+// one. Paths are passed as parameters, so that they need no quoting.
+func seatbeltArgs(p Policy) (args []string) {
+	var profile strings.Builder
+	profile.WriteString(seatbeltBase)
+	for i, rule := range p.effective() {
+		args = append(args, "-D", fmt.Sprintf("P%d=%s", i, rule.Path))
+		place := fmt.Sprintf(`(subpath (param "P%d"))`, i)
+		if rule.Access == Hidden {
+			fmt.Fprintf(&profile, "(deny file-read-data %s)\n", place)
+		} else {
+			fmt.Fprintf(&profile, "(allow file-read-data %s)\n", place)
+		}
+		if rule.Access >= Connect && !p.hidesBelow(rule.Path) {
+			fmt.Fprintf(&profile, "(allow network-outbound (remote unix-socket %s))\n", place)
+		}
+		if rule.Access == Write {
+			fmt.Fprintf(&profile, "(allow file-write* %s)\n", place)
+		}
+	}
+	// Tools list every folder on the way to their own.
+	profile.WriteString("(allow file-read-data (vnode-type DIRECTORY))\n")
+	return append(args, "-p", profile.String())
 }

@@ -39,15 +39,11 @@ func (c *Client) CommitCommand(args ...string) Command {
 
 // fallbackIdentity names this program as whichever of author and committer Git
 // cannot tell.
-func (c *Client) fallbackIdentity() []string {
-	var env []string
-	out, _ := c.Home().Git(context.Background(), "var", "GIT_COMMITTER_IDENT")
-	if out == "" {
-		env = append(env, "GIT_COMMITTER_NAME=coordinate-agents", "GIT_COMMITTER_EMAIL=coordinate-agents@localhost")
-	}
-	out, _ = c.Home().Git(context.Background(), "var", "GIT_AUTHOR_IDENT")
-	if out == "" {
-		env = append(env, "GIT_AUTHOR_NAME=coordinate-agents", "GIT_AUTHOR_EMAIL=coordinate-agents@localhost")
+func (c *Client) fallbackIdentity() (env []string) {
+	for _, role := range []string{"GIT_COMMITTER", "GIT_AUTHOR"} {
+		if known, _ := c.Home().Git(context.Background(), "var", role+"_IDENT"); known == "" {
+			env = append(env, role+"_NAME=coordinate-agents", role+"_EMAIL=coordinate-agents@localhost")
+		}
 	}
 	return env
 }
@@ -80,7 +76,7 @@ func (t Tree) Commit(ctx context.Context, entries []Entry, message string) error
 		return t.commitStaged(ctx, in, paths)
 	}
 	in.Args = append(in.Args, "--only")
-	_, err := t.Run(ctx, WithPaths(in, paths))
+	_, err := t.Run(ctx, withPaths(in, paths))
 	return err
 }
 
@@ -123,10 +119,9 @@ func (t Tree) commitStaged(ctx context.Context, commit Command, paths []string) 
 	}
 	defer os.Remove(t.Index)
 	// A file that is only intended to be added is not committed, and needs no reset.
-	if others := Paths(status.Entries, func(e Entry) bool { return e.Staged != '.' && !slices.Contains(paths, e.Path) }); others != nil {
-		if _, err := t.Run(ctx, WithPaths(Command{Args: []string{"reset", "--quiet"}}, others)); err != nil {
-			return err
-		}
+	others := Paths(status.Entries, func(e Entry) bool { return e.Staged != '.' && !slices.Contains(paths, e.Path) })
+	if err := t.Unstage(ctx, others); err != nil {
+		return err
 	}
 	_, err = t.Run(ctx, commit)
 	return err
@@ -164,8 +159,8 @@ func (t Tree) MessageOf(ctx context.Context, rev string) (string, error) {
 	return t.Git(ctx, "rev-list", "--max-count=1", "--no-commit-header", "--format=%B", rev, "--")
 }
 
-// WithPaths gives a command literal paths through its input, so that any number fits.
-func WithPaths(in Command, paths []string) Command {
+// withPaths gives a command literal paths through its input, so that any number fits.
+func withPaths(in Command, paths []string) Command {
 	in.Args = append(in.Args, "--pathspec-from-file=-", "--pathspec-file-nul")
 	in.Stdin = ":(literal)" + strings.Join(paths, "\x00:(literal)")
 	return in

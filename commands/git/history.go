@@ -47,16 +47,13 @@ func (c *Client) IsAncestor(ctx context.Context, ancestor, commit schemas.Commit
 }
 
 // CommitsSince lists the commits that tip has and base lacks. With no base, that is all of tip's history.
-func (c *Client) CommitsSince(ctx context.Context, base, tip schemas.Commit) (commits []schemas.Commit, err error) {
+func (c *Client) CommitsSince(ctx context.Context, base, tip schemas.Commit) ([]schemas.Commit, error) {
 	args := []string{"rev-list", "--ignore-missing", string(tip)}
 	if base != "" {
 		args = append(args, "^"+string(base))
 	}
 	out, err := c.Home().Git(ctx, append(args, "--")...)
-	for id := range strings.FieldsSeq(out) {
-		commits = append(commits, schemas.Commit(id))
-	}
-	return commits, err
+	return ParseCommits(out), err
 }
 
 // Heads returns, in their order, those of commits that no other one contains.
@@ -79,6 +76,14 @@ func (c *Client) Heads(ctx context.Context, commits []schemas.Commit) ([]schemas
 func (t Tree) Tracks(ctx context.Context, path string) (bool, error) {
 	out, err := t.Run(ctx, Command{Args: []string{"ls-files", "-z", "--", ":(icase,literal)" + path}, OutputMax: 1})
 	return out != "", err
+}
+
+// ParseCommits reads commits that are separated by white space.
+func ParseCommits(text string) (commits []schemas.Commit) {
+	for id := range strings.FieldsSeq(text) {
+		commits = append(commits, schemas.Commit(id))
+	}
+	return commits
 }
 
 // CommitStrings turns commits into arguments.

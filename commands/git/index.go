@@ -148,15 +148,19 @@ func (t Tree) RevealAll(ctx context.Context) error {
 	return t.Reveal(ctx, files)
 }
 
+// Unstage gives paths, in the index, what HEAD has.
+func (t Tree) Unstage(ctx context.Context, paths []string) error {
+	if len(paths) == 0 {
+		return nil
+	}
+	_, err := t.Run(ctx, withPaths(Command{Args: []string{"reset", "--quiet"}}, paths))
+	return err
+}
+
 // Untrack takes paths out of the index, and leaves their files.
 func (t Tree) Untrack(ctx context.Context, paths []string) error {
 	return t.UpdateIndex(ctx, paths, "--force-remove")
 }
-
-// A file that was committed before the attribute that converts it, such as one
-// with CRLF before "*.bat text", is modified in Git's eyes as soon as it is
-// checked out: adding it would store other bytes. Here it is called unedited, as is
-// one that only the set-up command has changed.
 
 // IndexEntry is a file as the index has it.
 type IndexEntry struct{ Path, Mode, ID string }

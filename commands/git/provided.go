@@ -110,5 +110,5 @@ func (t Tree) UnstageProvided(ctx context.Context, revs ...string) error {
 		committed := pathset.New(Fields(out))
 		staged = slices.DeleteFunc(staged, func(path string) bool { return committed[path] })
 	}
-	return t.UpdateIndex(ctx, staged, "--force-remove")
+	return t.Untrack(ctx, staged)
 }

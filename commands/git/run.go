@@ -7,10 +7,12 @@ import (
 	"errors"
 	"io"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
 
+	"coordinate-agents/commands/running"
 	"coordinate-agents/schemas"
 )
 
@@ -85,9 +87,9 @@ func (t Tree) Run(ctx context.Context, in Command) (string, error) {
 		err = t.runDetached(cmd)
 	}
 	switch {
-	case stdout.overflowed && in.OutputMax > 0:
+	case stdout.overflowed() && in.OutputMax > 0:
 		return stdout.String(), nil
-	case stdout.overflowed:
+	case stdout.overflowed():
 		return "", schemas.Errorf(schemas.CodeGitFailed, "git %s printed more than %d MiB", in.Args[0], outputBytesMax>>20)
 	case err == nil, errors.Is(err, exec.ErrWaitDelay): // a hook may leave a process that holds the pipes
 		return stdout.String(), nil
@@ -128,19 +130,30 @@ func Fields(out string) []string {
 
 // cappedBuffer keeps one byte more than max, so that a caller can tell.
 type cappedBuffer struct {
-	kept       bytes.Buffer
-	max        int
-	overflowed bool
-	full       func()
+	kept bytes.Buffer
+	max  int
+	full func()
 }
 
 func (b *cappedBuffer) Write(p []byte) (int, error) {
 	b.kept.Write(p[:min(len(p), b.max+1-b.kept.Len())])
-	b.overflowed = b.kept.Len() > b.max
-	if b.overflowed && b.full != nil {
+	if b.overflowed() && b.full != nil {
 		b.full()
 	}
 	return len(p), nil
 }
 
 func (b *cappedBuffer) String() string { return b.kept.String() }
+
+func (b *cappedBuffer) overflowed() bool { return b.kept.Len() > b.max }
+
+// runningDir has a note for each Git that is running.
+func (r *Repository) runningDir() string { return filepath.Join(r.Repo.StateDir(), "git") }
+
+// EndLeftovers ends the Gits, hooks and filters that a killed daemon left
+// running, so that none works on while its effect is being settled. It must be
+// called before this process runs Git.
+//
+// They first get a moment to finish: a signal that meets Git just as it takes a
+// lock leaves that lock behind, and some locks are shared with the user.
+func (r *Repository) EndLeftovers() { running.EndLeftovers(r.runningDir(), 2*time.Second) }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"path/filepath"
 	"strings"
-	"sync"
 
 	"coordinate-agents/commands/git/pathset"
 	"coordinate-agents/schemas"
@@ -122,19 +121,9 @@ func parseStatus(records []string) (status Status, modified []IndexEntry) {
 
 // StatusSince is Status, and reports whether the commit that it found is start or descends from it.
 func (t Tree) StatusSince(ctx context.Context, start schemas.Commit) (status Status, descends bool, err error) {
-	// Both are asked at once. This names a descendant, so it counts only for the very commit that Status finds.
-	var descendant string
-	var asking sync.WaitGroup
-	asking.Go(func() {
-		descendant, _ = t.Git(ctx, "rev-list", "--max-count=1", "--topo-order", "--ancestry-path", string(start)+"..HEAD", "--")
-	})
 	status, err = t.status(ctx, withIgnored)
-	asking.Wait()
 	if err != nil || status.Head == "" {
 		return status, false, err
-	}
-	if descendant == string(status.Head) {
-		return status, true, nil
 	}
 	descends, err = t.IsAncestor(ctx, start, status.Head)
 	return status, descends, err

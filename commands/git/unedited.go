@@ -12,15 +12,21 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"coordinate-agents/commands/git/disk"
+	"coordinate-agents/commands/git/pathset"
 )
 
-func pathsOf(files []IndexEntry) []string {
-	paths := make([]string, len(files))
-	for i, file := range files {
-		paths[i] = file.Path
+// A file that was committed before the attribute that converts it, such as one
+// with CRLF before "*.bat text", is modified in Git's eyes as soon as it is
+// checked out: adding it would store other bytes. Here it is called unedited, as is
+// one that only the set-up command has changed.
+
+func pathsOf(files []IndexEntry) (paths []string) {
+	for _, file := range files {
+		paths = append(paths, file.Path)
 	}
 	return paths
 }
@@ -140,4 +146,52 @@ func (t Tree) MarkUneditedClean(ctx context.Context) (found bool, err error) {
 	nextSecond := disk.ModifiedAt(t.IndexPath()).Truncate(time.Second).Add(time.Second)
 	time.Sleep(min(time.Until(nextSecond), time.Second) + tick)
 	return true, os.Chtimes(t.IndexPath(), time.Time{}, nextSecond)
+}
+
+// setUpEditsList is the file, in a worktree's Git directory, that names what its set-up command
+// wrote and Git does not ignore, such as a lock file. Each path has its size and time before it.
+const setUpEditsList = "coordinate-agents-set-up-edits"
+
+// NoteSetUpEdits is for a worktree whose set-up command is about to run. Once that has ended,
+// done notes the files that it wrote, which are then left out of commits until they are written again.
+func (t Tree) NoteSetUpEdits(ctx context.Context) (done func()) {
+	before, err := t.Status(ctx)
+	earlier := pathset.New(Paths(before.Entries, nil))
+	return func() {
+		if err != nil {
+			return // An agent's edits could not be told from the command's.
+		}
+		after, _ := t.Status(ctx)
+		var records string
+		for _, path := range Paths(after.Entries, func(e Entry) bool { return !earlier[e.Path] }) {
+			records += t.stampOf(path) + " " + path + "\x00"
+		}
+		if records != "" {
+			noted, _ := os.ReadFile(filepath.Join(t.GitDir, setUpEditsList))
+			_ = os.WriteFile(filepath.Join(t.GitDir, setUpEditsList), append(noted, records...), 0o600) // Without it, they count as the agent's.
+		}
+	}
+}
+
+func (t Tree) stampOf(path string) string {
+	info, err := os.Lstat(filepath.Join(t.Dir, path))
+	if err != nil {
+		return "absent"
+	}
+	return fmt.Sprintf("%d,%d,%o", info.Size(), info.ModTime().UnixNano(), info.Mode())
+}
+
+// SetUpEdits returns the files that are still as the set-up command wrote them.
+func (t Tree) SetUpEdits() pathset.Set {
+	if t.GitDir == "" {
+		return nil
+	}
+	noted, _ := os.ReadFile(filepath.Join(t.GitDir, setUpEditsList))
+	edits := pathset.Set{}
+	for _, record := range Fields(string(noted)) {
+		if stamp, path, _ := strings.Cut(record, " "); stamp != "absent" && stamp == t.stampOf(path) {
+			edits[path] = true
+		}
+	}
+	return edits
 }

@@ -38,11 +38,8 @@ func (t Tree) MustBeOurs() error {
 // LinkedGitDir checks that path and one of this repository's worktree entries
 // name each other.
 func (c *Client) LinkedGitDir(path string) (string, bool) {
-	if info, err := os.Lstat(path); err != nil || !info.IsDir() {
-		return "", false
-	}
 	gitDir, ok := repo.GitDir(path)
-	if !ok || !c.IsEntry(gitDir) {
+	if !ok || !disk.IsFolder(path) || !c.IsEntry(gitDir) {
 		return "", false
 	}
 	return gitDir, platform.SameFile(FolderOfEntry(gitDir), path)

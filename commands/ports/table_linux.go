@@ -9,7 +9,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 )
 
 // The columns of /proc/net/tcp, and its code for a listener.
@@ -18,15 +17,8 @@ const (
 	stateListen                                         = "0A"
 )
 
-// table reads both files at once, since the kernel takes milliseconds over each, however few its rows.
-func table() []socket {
-	var six []socket
-	var reading sync.WaitGroup
-	reading.Go(func() { six = readTable("/proc/net/tcp6") })
-	four := readTable("/proc/net/tcp")
-	reading.Wait()
-	return append(four, six...)
-}
+// table lists the sockets of both versions of IP.
+func table() []socket { return append(readTable("/proc/net/tcp"), readTable("/proc/net/tcp6")...) }
 
 func readTable(file string) (sockets []socket) {
 	data, _ := os.ReadFile(file) // a machine may have no IPv6

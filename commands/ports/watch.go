@@ -153,11 +153,7 @@ func (w *watch) outsideOwners(sockets []socket, wanted func(socket) bool) map[so
 	// Listed first, the subject's processes include one that ends during the search.
 	own := sessions.ProcessTree{Marker: w.Marker}.Living()
 	found := owners(fresh)
-	for s, pid := range found {
-		if slices.Contains(own, pid) {
-			delete(found, s)
-		}
-	}
+	maps.DeleteFunc(found, func(_ socket, pid int) bool { return slices.Contains(own, pid) })
 	return found
 }
 

@@ -4,6 +4,7 @@
 package repo
 
 import (
+	"cmp"
 	"errors"
 	"os"
 	"path/filepath"
@@ -40,17 +41,18 @@ func Find(dir string) (Repo, error) {
 	if err != nil {
 		return Repo{}, notARepository("cannot open %s: %v", dir, unwrapPath(err))
 	}
-	for top := start; ; top = filepath.Dir(top) {
+	for top := range upward(start) {
 		if gitDir, found := GitDir(top); found {
-			if original, lent := ReadLink(filepath.Join(gitDir, LentMark), "", gitDir); lent {
-				gitDir = original
-			}
-			return at(top, gitDir)
-		}
-		if top == filepath.Dir(top) {
-			return Repo{}, notARepository("%s is not inside a Git working tree", start)
+			return at(top, LenderOf(gitDir))
 		}
 	}
+	return Repo{}, notARepository("%s is not inside a Git working tree", start)
+}
+
+// LenderOf returns the real Git directory behind one that a check or a hook was given, and any other as it is.
+func LenderOf(gitDir string) string {
+	lender, _ := ReadLink(filepath.Join(gitDir, LentMark), "", gitDir)
+	return cmp.Or(lender, gitDir)
 }
 
 // GitDir returns the Git directory that top/.git is or names.
@@ -76,19 +78,21 @@ func ReadLink(file, prefix, base string) (string, bool) {
 	if err != nil || !ok || path == "" {
 		return "", false
 	}
-	if !filepath.IsAbs(path) {
-		path = filepath.Join(base, path)
+	return filepath.FromSlash(PathFrom(base, path)), true
+}
+
+// PathFrom is path if that is absolute, and otherwise path below base.
+func PathFrom(base, path string) string {
+	if filepath.IsAbs(path) {
+		return path
 	}
-	return filepath.FromSlash(path), true
+	return filepath.Join(base, path)
 }
 
 // CommonDir returns the Git directory that gitDir shares with other working trees: itself, unless it is a linked worktree's.
 func CommonDir(gitDir string) (common string, linked bool) {
 	common, linked = ReadLink(filepath.Join(gitDir, "commondir"), "", gitDir)
-	if !linked {
-		common = gitDir
-	}
-	return common, linked
+	return cmp.Or(common, gitDir), linked
 }
 
 func at(top, gitDir string) (Repo, error) {
@@ -150,11 +154,7 @@ func mainWorktree(common string) string {
 	config, _ := os.ReadFile(filepath.Join(common, "config"))
 	for line := range strings.Lines(string(config)) {
 		if path, ok := strings.CutPrefix(strings.TrimSpace(line), "worktree = "); ok {
-			path = strings.Trim(path, `"`)
-			if !filepath.IsAbs(path) {
-				path = filepath.Join(common, path)
-			}
-			if path, err := filepath.EvalSymlinks(path); err == nil {
+			if path, err := filepath.EvalSymlinks(PathFrom(common, strings.Trim(path, `"`))); err == nil {
 				return path
 			}
 		}

@@ -5,7 +5,6 @@ package secrets
 import (
 	"bytes"
 	"io"
-	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
@@ -70,9 +69,9 @@ func settingsIn(top, folder string) (names []string) {
 			case IsDotenv(name):
 				names = append(names, name)
 			case bytesLeft > 0 && mayHoldSettings(name):
-				if size := sizeOf(entry); size <= fileBytesMax {
+				if info, err := entry.Info(); err == nil && info.Size() <= fileBytesMax {
 					names = append(names, name)
-					bytesLeft -= size
+					bytesLeft -= info.Size()
 				}
 			}
 		}
@@ -84,13 +83,6 @@ func mayHoldSettings(name string) bool {
 	base := strings.ToLower(strings.TrimPrefix(path.Base(name), "."))
 	named := slices.ContainsFunc([]string{"secret", "credential", "settings", "config", "local"}, func(word string) bool { return strings.Contains(base, word) })
 	return named || path.Ext(base) == "" || slices.Contains(settingsTypes, path.Ext(base))
-}
-
-func sizeOf(entry fs.DirEntry) int64 {
-	if info, err := entry.Info(); err == nil {
-		return info.Size()
-	}
-	return 0
 }
 
 func inFile(top, name string) []Variable {

@@ -52,13 +52,11 @@ type reader struct {
 }
 
 func (r *reader) add(name, value string) {
-	for _, ending := range []string{"_USER", "_USERNAME", "_DB", "_DATABASE", "_NAME"} {
-		if strings.HasSuffix(strings.ToUpper(name), ending) && redact.SecretsOf(name, value) == nil {
-			r.names = append(r.names, value)
-		}
-	}
+	endsName := func(ending string) bool { return strings.HasSuffix(strings.ToUpper(name), ending) }
 	if redact.SecretsOf(name, value) != nil {
 		r.found = append(r.found, Variable{strings.ReplaceAll(name, "=", "_"), value, r.file})
+	} else if slices.ContainsFunc([]string{"_USER", "_USERNAME", "_DB", "_DATABASE", "_NAME"}, endsName) {
+		r.names = append(r.names, value)
 	}
 }
 

@@ -59,12 +59,7 @@ func (l commandLine) gitDir(env []string) string {
 		return ""
 	}
 	dir, _ := os.Getwd()
-	from := func(path string) string {
-		if filepath.IsAbs(path) {
-			return platform.RealPath(path)
-		}
-		return platform.RealPath(filepath.Join(platform.RealPath(dir), path))
-	}
+	from := func(path string) string { return platform.RealPath(repo.PathFrom(platform.RealPath(dir), path)) }
 	named := adapters.Getenv(env, "GIT_DIR")
 	for _, o := range l.options {
 		switch o.name {

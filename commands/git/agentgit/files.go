@@ -117,7 +117,8 @@ func (w *mirror) enforceSettings() error {
 func (w *mirror) linkShared() error {
 	targets := map[string]string{"objects": filepath.Join(w.real.Repo.Common, "objects"), "index": filepath.Join(w.realGitDir, "index")}
 	for _, pattern := range []string{"modules", "info/sparse-checkout", "sharedindex.*", git.GitCryptFolder} {
-		for _, name := range namesIn(w.realGitDir, pattern) {
+		names, _ := fs.Glob(os.DirFS(w.realGitDir), pattern)
+		for _, name := range names {
 			targets[name] = filepath.Join(w.realGitDir, name)
 		}
 	}
@@ -130,11 +131,6 @@ func (w *mirror) linkShared() error {
 		}
 	}
 	return err
-}
-
-func namesIn(dir, pattern string) []string {
-	names, _ := fs.Glob(os.DirFS(dir), pattern)
-	return names
 }
 
 func isLink(path string) bool {

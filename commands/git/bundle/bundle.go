@@ -15,12 +15,9 @@ import (
 const tipsMax = "64"
 
 // Tips lists the latest commits that refs name. Another repository can leave their history out of a bundle.
-func Tips(ctx context.Context, c *git.Client) (tips []schemas.Commit, err error) {
+func Tips(ctx context.Context, c *git.Client) ([]schemas.Commit, error) {
 	out, err := c.Home().Git(ctx, "for-each-ref", "--sort=-committerdate", "--count="+tipsMax, "--format=%(objectname)", "refs/heads", "refs/remotes", "refs/coordinate-agents")
-	for tip := range strings.FieldsSeq(out) {
-		tips = append(tips, schemas.Commit(tip))
-	}
-	return tips, err
+	return git.ParseCommits(out), err
 }
 
 // Create writes to path what ref has beyond those of the given commits that are here too.

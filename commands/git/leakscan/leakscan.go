@@ -115,13 +115,9 @@ func addedCommits(ctx context.Context, t git.Tree, tip schemas.Commit, bases []s
 	}
 	places := map[string]int{}
 	for line := range strings.Lines(listed) {
-		ids := strings.Fields(line)
-		commit := addedCommit{id: schemas.Commit(ids[0])}
-		for _, parent := range ids[1:] {
-			commit.parents = append(commit.parents, schemas.Commit(parent))
-		}
-		places[ids[0]] = len(commits)
-		commits = append(commits, commit)
+		ids := git.ParseCommits(line)
+		places[string(ids[0])] = len(commits)
+		commits = append(commits, addedCommit{id: ids[0], parents: ids[1:]})
 	}
 	out, err := t.Run(ctx, git.Command{Args: []string{"diff-tree", "--stdin", "-r", "-c", "--raw", "-z", "--root", "--no-renames", "--no-abbrev"}, Stdin: listed})
 	var commit *addedCommit

@@ -44,10 +44,14 @@ func NotedSecrets(t git.Tree) (known secrets.Known) {
 	return known
 }
 
-// WriteTreeWithoutSecrets is "git write-tree" for an index that is not the tree's own.
+// CommitWithoutSecrets makes an unsigned commit, which no ref holds, of an index that is not the tree's own.
 // It first masks there the noted secrets that base, which may be empty, does not have.
-func WriteTreeWithoutSecrets(ctx context.Context, t git.Tree, base schemas.Commit) (string, error) {
-	return writeTreeWithout(ctx, t, NotedSecrets(t), base)
+func CommitWithoutSecrets(ctx context.Context, t git.Tree, base schemas.Commit, message string, parents ...schemas.Commit) (schemas.Commit, error) {
+	tree, err := writeTreeWithout(ctx, t, NotedSecrets(t), base)
+	if err != nil {
+		return "", err
+	}
+	return t.CommitTree(ctx, tree, message, false, parents...)
 }
 
 func writeTreeWithout(ctx context.Context, t git.Tree, known secrets.Known, base schemas.Commit) (string, error) {

@@ -83,10 +83,8 @@ func TakeBack(ctx context.Context, t git.Tree, branch string, f Findings) error 
 	if err := moveFrom(ctx, t, ref, tip, clean); err != nil {
 		return err
 	}
-	if len(paths) > 0 {
-		if _, err := t.Run(ctx, git.WithPaths(git.Command{Args: []string{"reset", "--quiet"}}, paths)); err != nil {
-			return err
-		}
+	if err := t.Unstage(ctx, paths); err != nil {
+		return err
 	}
 	merge := slices.IndexFunc(lost, func(c addedCommit) bool { return len(c.parents) > 1 })
 	if merge < 0 || t.GitDir == "" {

@@ -12,6 +12,7 @@ import (
 	"coordinate-agents/adapters/platform"
 	"coordinate-agents/commands/git"
 	"coordinate-agents/commands/git/disk"
+	"coordinate-agents/commands/repo"
 )
 
 // Hooks are the user's: those of a checkout, never those that an agent has committed.
@@ -22,11 +23,9 @@ type Hooks struct {
 
 // FindHooks finds the hooks that a commit in checkout would run.
 func FindHooks(c *git.Client, checkout string) Hooks {
-	h := Hooks{Client: c, checkout: c.CheckoutOrHome(checkout), dir: c.HookSettings().Path}
-	if h.dir == "" {
-		h.dir = filepath.Join(c.Repo.Common, "hooks")
-	} else if !filepath.IsAbs(h.dir) {
-		h.dir = filepath.Join(h.checkout, h.dir)
+	h := Hooks{Client: c, checkout: c.CheckoutOrHome(checkout), dir: filepath.Join(c.Repo.Common, "hooks")}
+	if path := c.HookSettings().Path; path != "" {
+		h.dir = repo.PathFrom(h.checkout, path)
 	}
 	return h
 }

@@ -9,7 +9,6 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
-	"sync"
 
 	"coordinate-agents/adapters"
 	"coordinate-agents/adapters/platform"
@@ -98,17 +97,10 @@ func toLend(ctx context.Context, t git.Tree) (trees []git.Tree, note string, err
 
 // privateFiles gives the content of a repository that stands in for t's, and borrows its objects.
 func (l *Loan) privateFiles(ctx context.Context, t git.Tree) (map[string]string, error) {
-	var head, refs string
-	var settings []git.Setting
-	var faults [3]error
-	var asking sync.WaitGroup
-	asking.Go(func() { head, faults[0] = t.Git(ctx, "rev-parse", "HEAD", "--symbolic-full-name", "HEAD", "--") })
-	asking.Go(func() {
-		refs, faults[1] = t.Run(ctx, git.Command{Args: []string{"for-each-ref", "--format=%(objectname) %(refname)", "refs/heads", "refs/tags", "refs/remotes"}})
-	})
-	settings, faults[2] = t.Configuration(ctx)
-	asking.Wait()
-	if err := errors.Join(faults[:]...); err != nil {
+	head, headErr := t.Git(ctx, "rev-parse", "HEAD", "--symbolic-full-name", "HEAD", "--")
+	refs, refsErr := t.Run(ctx, git.Command{Args: []string{"for-each-ref", "--format=%(objectname) %(refname)", "refs/heads", "refs/tags", "refs/remotes"}})
+	settings, settingsErr := t.Configuration(ctx)
+	if err := errors.Join(headErr, refsErr, settingsErr); err != nil {
 		return nil, err
 	}
 	gitDir, _ := repo.GitDir(t.Dir)
@@ -159,10 +151,8 @@ func objectStores(objects string) []string {
 	data, _ := os.ReadFile(filepath.Join(objects, "info", "alternates"))
 	for line := range strings.Lines(string(data)) {
 		line = strings.TrimSpace(line)
-		if filepath.IsAbs(line) {
-			stores = append(stores, line)
-		} else if line != "" {
-			stores = append(stores, filepath.Join(objects, line))
+		if line != "" {
+			stores = append(stores, repo.PathFrom(objects, line))
 		}
 	}
 	return stores
@@ -252,9 +242,6 @@ func isLentFrom(dir, gitDir string) bool {
 	if len(words) < 2 {
 		return false
 	}
-	original := strings.TrimSpace(strings.TrimPrefix(words[1], "gitdir: "))
-	if !filepath.IsAbs(original) {
-		original = filepath.Join(dir, original)
-	}
+	original := repo.PathFrom(dir, strings.TrimSpace(strings.TrimPrefix(words[1], "gitdir: ")))
 	return disk.Missing(original) || platform.SameFile(original, gitDir)
 }

@@ -2,7 +2,9 @@ package mistakes
 
 import (
 	"context"
+	"maps"
 	"regexp"
+	"slices"
 	"strings"
 
 	"coordinate-agents/commands/git"
@@ -43,12 +45,7 @@ func addsMarkers(ctx context.Context, t git.Tree, find func(text string) []strin
 			surplus[marker]--
 		}
 	}
-	for _, count := range surplus {
-		if count > 0 {
-			return true
-		}
-	}
-	return false
+	return slices.Max(slices.Collect(maps.Values(surplus))) > 0
 }
 
 // text reads a blob. It is empty where there is none, and for one that Git would not merge as text.

@@ -48,11 +48,7 @@ func Autosave(ctx context.Context, t git.Tree, branch, ref string) error {
 	}
 	t.SavingLock.RLock()
 	defer t.SavingLock.RUnlock()
-	tree, err := writeEdits(ctx, t, status, ignored)
-	if err != nil {
-		return err
-	}
-	commit, err := t.CommitTree(ctx, tree, subjectOfSave(ctx, t, status, branch)+"\n\n"+savedTrailer, false, status.Head)
+	commit, err := commitEdits(ctx, t, status, ignored, subjectOfSave(ctx, t, status, branch)+"\n\n"+savedTrailer)
 	if err != nil {
 		return err
 	}
@@ -62,21 +58,17 @@ func Autosave(ctx context.Context, t git.Tree, branch, ref string) error {
 
 // SaveUsersEdits points ref at a commit of what is uncommitted in one of the user's own trees, and changes nothing there.
 func SaveUsersEdits(ctx context.Context, t git.Tree, status git.Status, ref string) error {
-	tree, err := writeEdits(ctx, t, status, nil)
-	if err != nil {
-		return err
-	}
-	commit, err := t.CommitTree(ctx, tree, "Your uncommitted work, before an agent had the checkout", false, status.Head)
+	commit, err := commitEdits(ctx, t, status, nil, "Your uncommitted work, before an agent had the checkout")
 	if err != nil {
 		return err
 	}
 	return t.SetRef(ctx, ref, commit)
 }
 
-// writeEdits stores the worktree's files as a Git tree, through an index of its own. It leaves
+// commitEdits stores the worktree's files as a commit that no ref holds, through an index of its own. It leaves
 // out provided files, and of untracked ones the large and the repositories.
-func writeEdits(ctx context.Context, t git.Tree, status git.Status, ignored []string) (tree string, err error) {
-	t, err = t.WithIndexCopy(t.IndexPath() + ".autosave")
+func commitEdits(ctx context.Context, t git.Tree, status git.Status, ignored []string, message string) (schemas.Commit, error) {
+	t, err := t.WithIndexCopy(t.IndexPath() + ".autosave")
 	defer os.Remove(t.Index)
 	if err != nil {
 		return "", err
@@ -95,7 +87,7 @@ func writeEdits(ctx context.Context, t git.Tree, status git.Status, ignored []st
 	if err := t.StageExactly(ctx, untracked, anyLineEndings); err != nil {
 		return "", err
 	}
-	return leakscan.WriteTreeWithoutSecrets(ctx, t, status.Head)
+	return leakscan.CommitWithoutSecrets(ctx, t, status.Head, message, status.Head)
 }
 
 // fitsAutosave reports whether path is a link, or a small file that can be read.

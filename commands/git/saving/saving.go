@@ -4,12 +4,16 @@ package saving
 
 import (
 	"context"
+	"io/fs"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"coordinate-agents/commands/git"
 	"coordinate-agents/commands/git/disk"
+	"coordinate-agents/commands/git/include"
 	"coordinate-agents/commands/git/leakscan"
 	"coordinate-agents/commands/git/unversioned"
 	"coordinate-agents/commands/git/worktrees"
@@ -118,11 +122,7 @@ func save(ctx context.Context, t git.Tree, status git.Status, work unversioned.W
 		parents = append(parents, status.Head)
 	}
 	snapshot := func(message string) (schemas.Commit, error) {
-		tree, err := leakscan.WriteTreeWithoutSecrets(ctx, t, status.Head)
-		if err != nil {
-			return "", err
-		}
-		return t.CommitTree(ctx, tree, message+"\n\n"+savedTrailer, false, parents...)
+		return leakscan.CommitWithoutSecrets(ctx, t, status.Head, message+"\n\n"+savedTrailer, parents...)
 	}
 	// A file that was staged and then edited again has two versions to keep.
 	if status.Unmerged() == nil && slices.ContainsFunc(status.Entries, func(e git.Entry) bool { return e.Staged != '.' && e.Unstaged != '.' }) {
@@ -178,4 +178,61 @@ func Restore(ctx context.Context, t git.Tree, ref string) error {
 		return err
 	}
 	return restorePrivate(t, ref)
+}
+
+// Refs begins the name of every ref of saved work.
+const Refs = "refs/coordinate-agents/saved/"
+
+// PrivateFolder holds the files that were saved along with ref, and kept out of Git's objects.
+func PrivateFolder(r *git.Repository, ref string) string {
+	return filepath.Join(r.Repo.StateDir(), "saved", strings.TrimPrefix(ref, Refs))
+}
+
+func savePrivate(t git.Tree, files []string, ref string) error {
+	for _, name := range files {
+		to := filepath.Join(PrivateFolder(t.Repository, ref), name)
+		if err := os.MkdirAll(filepath.Dir(to), 0o700); err != nil {
+			return err
+		}
+		if err := disk.CopyWhole(filepath.Join(t.Dir, name), to); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// restorePrivate copies back what savePrivate saved. From then on it counts as provided, and so stays out of commits.
+func restorePrivate(t git.Tree, ref string) error {
+	saved := t.Checkout(PrivateFolder(t.Repository, ref))
+	var files []string
+	err := filepath.WalkDir(saved.Dir, func(file string, entry fs.DirEntry, err error) error {
+		if err == nil && !entry.IsDir() {
+			files = append(files, saved.RelativePath(file))
+		}
+		return disk.UnlessGone(err)
+	})
+	if err != nil {
+		return err
+	}
+	if err := t.AddProvided(files); err != nil {
+		return err
+	}
+	for _, name := range files {
+		to := filepath.Join(t.Dir, name)
+		if reached, err := include.MakeFolders(t, saved.Dir, name); err != nil {
+			return err
+		} else if !reached || !disk.Missing(to) {
+			continue
+		}
+		if err := disk.CopyWhole(filepath.Join(saved.Dir, name), to); err != nil {
+			return err
+		}
+		if _, notLink := os.Readlink(to); notLink != nil {
+			// With its old time it would pass for an unedited copy.
+			if err := os.Chtimes(to, time.Time{}, time.Now()); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }

@@ -57,7 +57,7 @@ func Readopt(ctx context.Context, c *git.Client, path, branch string, also ...st
 	if err := Delete(c, standIn); err != nil {
 		return err
 	}
-	t, err := register(ctx, c, standIn, []string{"worktree", "add", "--quiet", "--no-checkout", standIn, branch})
+	t, err := register(ctx, c, standIn, standIn, branch)
 	if err != nil {
 		return err
 	}
@@ -97,13 +97,8 @@ func Disown(c *git.Client, path, twin, vacant string) (string, error) {
 // repository, which is still there and uses it.
 func BelongsToAnother(c *git.Client, path string) bool {
 	gitDir, ok := repo.GitDir(path)
-	if !ok {
-		return false
-	}
-	if lender, lent := repo.ReadLink(filepath.Join(gitDir, repo.LentMark), "", gitDir); lent {
-		gitDir = lender
-	}
-	return !c.IsEntry(gitDir) && git.MarkedOurs(gitDir) && platform.SameFile(git.FolderOfEntry(gitDir), path)
+	gitDir = repo.LenderOf(gitDir)
+	return ok && !c.IsEntry(gitDir) && git.MarkedOurs(gitDir) && platform.SameFile(git.FolderOfEntry(gitDir), path)
 }
 
 // entryBeforeMove finds this repository's entry for the worktree that was made at path, and is now at place.

@@ -23,7 +23,7 @@ func AddScratch(ctx context.Context, c *git.Client, path string, commit schemas.
 	if err := removeEntry(c, platform.RealPath(path)); err != nil {
 		return git.Tree{}, err
 	}
-	t, err := register(ctx, c, path, []string{"worktree", "add", "--quiet", "--no-checkout", "--detach", path, string(commit)})
+	t, err := register(ctx, c, path, "--detach", path, string(commit))
 	if err != nil {
 		return git.Tree{}, err
 	}

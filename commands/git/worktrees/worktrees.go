@@ -8,7 +8,6 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"sync"
 
 	"coordinate-agents/adapters/platform"
 	"coordinate-agents/commands/git"
@@ -34,7 +33,7 @@ func Adopt(c *git.Client, path, branch string) error {
 // branch at base unless reuse is set and it exists. CheckOut fills it: only this
 // quick step has to wait for other worktrees.
 func Add(ctx context.Context, c *git.Client, path, branch string, base schemas.Commit, reuse bool) (git.Tree, error) {
-	args := []string{"worktree", "add", "--quiet", "--no-checkout", "--no-track", "-b", branch, path, string(base)}
+	args := []string{"--no-track", "-b", branch, path, string(base)}
 	if reuse {
 		// An entry whose folder was deleted would still hold the branch.
 		if err := removeEntry(c, path); err != nil {
@@ -43,17 +42,16 @@ func Add(ctx context.Context, c *git.Client, path, branch string, base schemas.C
 		if tip, err := c.Ref(ctx, "refs/heads/"+branch); err != nil {
 			return git.Tree{}, err
 		} else if tip != "" {
-			args = []string{"worktree", "add", "--quiet", "--no-checkout", path, branch}
+			args = []string{path, branch}
 		}
 	}
-	var preparing sync.WaitGroup
-	defer preparing.Wait()
-	preparing.Go(func() { makeRerereCache(c) })
-	return register(ctx, c, path, args)
+	makeRerereCache(c)
+	return register(ctx, c, path, args...)
 }
 
-// register runs a "git worktree add" for path, and marks the result as ours.
-func register(ctx context.Context, c *git.Client, path string, args []string) (git.Tree, error) {
+// register runs "git worktree add" with args, for an empty worktree at path, and marks the result as ours.
+func register(ctx context.Context, c *git.Client, path string, args ...string) (git.Tree, error) {
+	args = append([]string{"worktree", "add", "--quiet", "--no-checkout"}, args...)
 	c.WorktreesLock.Lock()
 	// Callers tell by Git's words that the branch was taken, and translations quote differently.
 	_, err := c.Home().Run(ctx, git.Command{Args: args, Env: []string{"LC_ALL=C"}})
@@ -168,4 +166,61 @@ func removeEntry(c *git.Client, path string) error {
 func namedAfter(name, path string) bool {
 	number, ok := strings.CutPrefix(name, filepath.Base(path))
 	return ok && strings.Trim(number, "0123456789") == ""
+}
+
+// ResetTracked puts a worktree of ours back to commit, with its HEAD, its index
+// and its submodules. Untracked and provided files stay.
+func ResetTracked(ctx context.Context, t git.Tree, commit schemas.Commit) error {
+	if err := t.MustBeOurs(); err != nil {
+		return err
+	}
+	// A branch that was checked out in a scratch worktree is not ours to move.
+	if !disk.Missing(filepath.Join(t.GitDir, scratchMark)) {
+		if _, err := t.Git(ctx, "update-ref", "--no-deref", "HEAD", string(commit)); err != nil {
+			return err
+		}
+	}
+	if err := ResetHard(ctx, t, string(commit)); err != nil {
+		return err
+	}
+	if err := submodule.Each(ctx, t, func(sub git.Tree) error { return ResetHard(ctx, sub, "HEAD") }); err != nil {
+		return err
+	}
+	return submodule.Update(ctx, t, t.Repo.Home, "", false)
+}
+
+// ResetHard is "git reset --hard" that also undoes hidden edits, and keeps provided files.
+func ResetHard(ctx context.Context, t git.Tree, rev string) error {
+	if err := t.RevealAll(ctx); err != nil {
+		return err
+	}
+	if err := t.UnstageProvided(ctx, rev); err != nil {
+		return err
+	}
+	_, err := t.Git(ctx, "reset", "--quiet", "--hard", "--no-recurse-submodules", rev, "--")
+	return err
+}
+
+// linkGitCrypt lets git-crypt find the repository's keys from a new worktree.
+func linkGitCrypt(c *git.Client, gitDir string) error {
+	keys, link := filepath.Join(c.Repo.Common, git.GitCryptFolder), filepath.Join(gitDir, git.GitCryptFolder)
+	if disk.Missing(keys) {
+		return nil
+	}
+	// The link is relative, so that the repository can be moved.
+	err := os.Symlink(filepath.Join("..", "..", git.GitCryptFolder), link)
+	if err != nil {
+		return os.CopyFS(link, os.DirFS(keys)) // Windows lets few users make links
+	}
+	return nil
+}
+
+// makeRerereCache makes the folder of recorded resolutions, where the user has
+// turned those on. Otherwise the first commit makes it, and of two that do so at
+// once, one fails. The folder alone turns them on, so nobody else gets it.
+func makeRerereCache(c *git.Client) {
+	cache := filepath.Join(c.Repo.Common, "rr-cache")
+	if disk.Missing(cache) && c.UsesRerere() && os.Mkdir(cache, 0o700) == nil { // another worktree may have been quicker
+		_ = c.SetMode(cache, 0o777)
+	}
 }

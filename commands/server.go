@@ -61,7 +61,7 @@ func (server *Server) openJournal(nats *journal.Server) error {
 		Log: d.Log, Now: time.Now, AroundAppend: d.AroundAppend,
 		Changed: func(events []schemas.Event) {
 			effects.Wake()
-			admin.NotifierOf(d).Touch(events)
+			admin.WakeNotifier(d, events)
 		},
 	})
 	if err != nil {

@@ -17,6 +17,7 @@ import (
 	"coordinate-agents/schemas/api"
 )
 
+// AdapterList lists the built-in adapters and the registered ones, and runs none.
 func AdapterList(c *call.Call, _ api.None) (api.AdapterListResult, error) {
 	out := api.AdapterListResult{UserConfigPath: config.UserConfigPath(c)}
 	user, err := config.ReadUser(c)
@@ -67,6 +68,7 @@ func AdapterRegister(c *call.Call, in api.AdapterRegisterInput) (out api.Adapter
 	return out, err
 }
 
+// AdapterRemove unregisters an adapter by its ID or its file, and names the agents that still use it.
 func AdapterRemove(c *call.Call, in api.AdapterRef) (out api.AdapterRemoveResult, err error) {
 	if err := refuseAdapterChange(c); err != nil {
 		return out, err
@@ -114,6 +116,7 @@ func agentsUsing(c *call.Call, adapter string) (ids []schemas.AgentID) {
 	return ids
 }
 
+// AdapterConformance runs the conformance kit on an adapter, and fails if any case does.
 func AdapterConformance(c *call.Call, in api.AdapterConformanceInput) (out api.AdapterConformanceResult, err error) {
 	self, err := os.Executable()
 	if err != nil {

@@ -11,6 +11,7 @@ import (
 	"coordinate-agents/schemas/api"
 )
 
+// AgentList shows the registered agents with their commands, and runs none.
 func AgentList(c *call.Call, _ api.None) (out api.AgentListResult, err error) {
 	p, err := config.ReadProject(c)
 	if err != nil {
@@ -21,6 +22,7 @@ func AgentList(c *call.Call, _ api.None) (out api.AgentListResult, err error) {
 	return out, cmp.Or(err, config.KeepExistingProject(c, p))
 }
 
+// AgentDoctor probes every registered agent.
 func AgentDoctor(c *call.Call, _ api.None) (out api.AgentDoctorResult, err error) {
 	p, err := config.ReadProject(c)
 	if err != nil {
@@ -31,6 +33,7 @@ func AgentDoctor(c *call.Call, _ api.None) (out api.AgentDoctorResult, err error
 	return out, cmp.Or(err, config.KeepExistingProject(c, p))
 }
 
+// AgentAdd registers an agent in the project. To add the same one again changes nothing.
 func AgentAdd(c *call.Call, in api.AgentAddInput) (out api.AgentAddResult, err error) {
 	in.BusOnly = in.BusOnly || in.Adapter == schemas.BusAdapter
 	if in.BusOnly {

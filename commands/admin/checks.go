@@ -43,6 +43,7 @@ func suggestedChecks(c *call.Call, config schemas.ProjectConfig) (suggested []ap
 	return suggested
 }
 
+// CheckList shows the project's checks, and suggests others from its files.
 func CheckList(c *call.Call, _ api.None) (api.ChecksResult, error) {
 	p, err := config.ReadProject(c)
 	return checksResult(c, p.ProjectConfig), err
@@ -135,6 +136,7 @@ func checkCommandLine(c *call.Call, in api.CheckAddInput) error {
 	}
 }
 
+// CheckRemove takes a check out of the project.
 func CheckRemove(c *call.Call, in api.CheckRef) (out api.ChecksResult, err error) {
 	if err := c.RefusePersonsOnly("set the project's checks"); err != nil {
 		return out, err

@@ -15,6 +15,7 @@ import (
 	"coordinate-agents/schemas/document"
 )
 
+// ConfigTrust records the project's file as the user's own, if it is still the one that they were asked to read.
 func ConfigTrust(c *call.Call, in api.ConfigTrustInput) (out api.ConfigTrustResult, err error) {
 	if err := c.RefuseUnderAgent("trust a configuration"); err != nil {
 		return out, err
@@ -31,6 +32,7 @@ func ConfigTrust(c *call.Call, in api.ConfigTrustInput) (out api.ConfigTrustResu
 	return api.ConfigTrustResult{Path: c.Repo.ConfigPath(), Config: config.RedactProject(c, p.ProjectConfig), Changed: events != nil}, config.KeepProject(c, p)
 }
 
+// ConfigList shows the user's, the cluster's and the project's settings.
 func ConfigList(c *call.Call, _ api.None) (out api.ConfigListResult, err error) {
 	out.Path = config.UserConfigPath(c)
 	out.Config, err = config.ReadUser(c)
@@ -94,6 +96,7 @@ func parseKey(c *call.Call, key string) (configKey, error) {
 	return configKey{}, call.Invalid("there is no setting %s%s", document.Quote(key), document.DidYouMean(key, known)).WithHint("the settings are: %s", strings.Join(known, ", "))
 }
 
+// ConfigGet shows one setting, unmasked.
 func ConfigGet(c *call.Call, in api.ConfigGetInput) (api.ConfigValueResult, error) {
 	if slices.Contains(cluster.Keys, in.Key) {
 		return cluster.Value(c, in.Key)
@@ -136,9 +139,10 @@ func configValue(c *call.Call, name string, shown func([]string) []string) (out 
 	return out, err
 }
 
+// ConfigSet changes one setting, in the file that it belongs to.
 func ConfigSet(c *call.Call, in api.ConfigSetInput) (out api.ConfigValueResult, err error) {
 	if slices.Contains(cluster.Keys, in.Key) {
-		return cluster.SetCluster(c, in.Key, in.Value)
+		return cluster.Set(c, in.Key, in.Value)
 	}
 	key, err := parseKey(c, in.Key)
 	if err := cmp.Or(err, c.RefuseUnderAgent("change the configuration")); err != nil {
@@ -176,7 +180,7 @@ func ConfigSet(c *call.Call, in api.ConfigSetInput) (out api.ConfigValueResult, 
 // ConfigUnset gives a setting its default again.
 func ConfigUnset(c *call.Call, in api.ConfigUnsetInput) (out api.ConfigValueResult, err error) {
 	if slices.Contains(cluster.Keys, in.Key) {
-		return cluster.SetCluster(c, in.Key, "")
+		return cluster.Set(c, in.Key, "")
 	}
 	key, err := parseKey(c, in.Key)
 	if err := cmp.Or(err, c.RefuseUnderAgent("change the configuration")); err != nil {

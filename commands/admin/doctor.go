@@ -124,7 +124,7 @@ func (d *checkup) notifyCommand(command []string) {
 	path, err := locateNotify(d.Call, command[0])
 	if err != nil {
 		err = schemas.AsError(err).WithHint("install it, or name another with \"coordinate-agents config set notify.command\"")
-	} else if fault := NotifierOf(d.Call).lastFault(); fault != nil {
+	} else if fault := notifierOf(d.Call).lastFault(); fault != nil {
 		d.warn("notify command", fault.Message, fault.Hint)
 		return
 	}
@@ -141,7 +141,7 @@ func (d *checkup) repository() {
 	}
 	head, err := d.Journal.Verify(d.Ctx)
 	d.note("journal", fmt.Sprintf("%d events verified, with their safety copy", head.Sequence), cmp.Or(err, d.Journal.Writable()))
-	if doubt := schemas.AsError(cmp.Or(d.Journal.Doubt(), cluster.PoolOf(d.Call).Fault)); doubt != nil {
+	if doubt := schemas.AsError(cmp.Or(d.Journal.Doubt(), cluster.PoolFault(d.Call))); doubt != nil {
 		d.warn("cluster", doubt.Message, doubt.Hint)
 	} else if d.Journal.Replicated() {
 		where := d.Journal.Cluster()

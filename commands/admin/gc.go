@@ -80,8 +80,7 @@ func collect(c *call.Call, in api.GCInput) (api.GCResult, error) {
 }
 
 func collectLogs(c *call.Call, out *api.GCResult, before time.Time) {
-	storage.KeeperOf(c).Lock()
-	defer storage.KeeperOf(c).Unlock()
+	defer storage.HoldLogs(c)()
 	remove := func(old storage.Measured, tally *api.Removed) {
 		if !out.DryRun {
 			if err := storage.Discard(c, old.Path); err != nil {

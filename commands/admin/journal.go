@@ -21,6 +21,7 @@ import (
 	"coordinate-agents/schemas/document"
 )
 
+// JournalReplay folds the journal afresh, and compares the result with the live state.
 func JournalReplay(c *call.Call, in api.JournalReplayInput) (out api.JournalReplayResult, err error) {
 	liveHash, live, err := c.Store.Hash()
 	if err != nil {
@@ -115,6 +116,7 @@ func lastMatches(c *call.Call, through uint64, limit int, matches func(schemas.E
 	return found, err
 }
 
+// JournalVerify checks the hash chain of the journal, or of an export.
 func JournalVerify(c *call.Call, in api.JournalVerifyInput) (api.JournalResult, error) {
 	if in.Input == "" {
 		head, err := c.Journal.Verify(c.Ctx)
@@ -137,6 +139,7 @@ func openExport(path schemas.Path) (*os.File, error) {
 	return file, nil
 }
 
+// JournalExport writes the journal to a file. It replaces only an empty file or an earlier export.
 func JournalExport(c *call.Call, in api.JournalExportInput) (api.JournalResult, error) {
 	if !replaceable(string(in.Output)) {
 		return api.JournalResult{}, call.Invalid("%s exists and is no journal export", in.Output).WithHint("choose another name; nothing was written")
@@ -167,6 +170,7 @@ func replaceable(path string) bool {
 	return info.Size() == 0 || journal.IsExport(file)
 }
 
+// JournalImport fills an empty journal from an export, with the daemon stopped.
 func JournalImport(c *call.Call, in api.JournalImportInput) (api.JournalResult, error) {
 	file, err := openExport(in.Input)
 	if err != nil {
@@ -186,6 +190,7 @@ func JournalImport(c *call.Call, in api.JournalImportInput) (api.JournalResult, 
 	return cluster.JournalResult(head, in.Input), err
 }
 
+// JournalRepair mends a damaged journal, with the daemon stopped. It gives up events only if told to.
 func JournalRepair(c *call.Call, in api.JournalRepairInput) (out api.JournalRepairResult, err error) {
 	if in.AcceptLoss {
 		if err := c.RefuseInSession("give up events"); err != nil {

@@ -38,8 +38,9 @@ type notifier struct {
 	fault   *schemas.Error
 }
 
-// Touch notes events that were just applied.
-func (n *notifier) Touch(events []schemas.Event) {
+// WakeNotifier tells the notifier of events that were just applied.
+func WakeNotifier(c *call.Call, events []schemas.Event) {
+	n := notifierOf(c)
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	if n.woken == nil {
@@ -61,8 +62,9 @@ func (n *notifier) lastFault() *schemas.Error {
 	return n.fault
 }
 
+// StartNotifier tells the user of each thing that comes to need them, until the daemon stops.
 func StartNotifier(c *call.Call) {
-	n := NotifierOf(c)
+	n := notifierOf(c)
 	n.since, n.woken, n.touched = schemas.TimeOf(time.Now()), make(chan struct{}, 1), map[schemas.TaskID]bool{}
 	c.Watchers.Go(func() {
 		// The sessions' items are kept under the empty ID.
@@ -87,7 +89,7 @@ func StartNotifier(c *call.Call) {
 
 // findNews returns what needs a person and is not in told, and brings told up to date.
 func findNews(c *call.Call, told map[schemas.TaskID][]api.Attention) (news []api.Attention) {
-	n := NotifierOf(c)
+	n := notifierOf(c)
 	n.mu.Lock()
 	touched := n.touched
 	n.touched, touched[""] = map[schemas.TaskID]bool{}, true
@@ -125,9 +127,10 @@ func notify(c *call.Call, item api.Attention) {
 			WithHint("mend it with \"coordinate-agents config set notify.command\""))
 		c.Log.Print(fault.Message)
 	}
-	NotifierOf(c).mu.Lock()
-	defer NotifierOf(c).mu.Unlock()
-	NotifierOf(c).fault = fault
+	n := notifierOf(c)
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	n.fault = fault
 }
 
 // locateNotify looks for a relative path in the user's own folder, never in a repository, where an agent could put it.
@@ -174,4 +177,4 @@ func runNotify(c *call.Call, command []string, item api.Attention) error {
 	}
 }
 
-func NotifierOf(c *call.Call) *notifier { return call.Memory[notifier](c.Runtime) }
+func notifierOf(c *call.Call) *notifier { return call.Memory[notifier](c.Runtime) }

@@ -1,3 +1,5 @@
+// Package admin holds the operations that set up, inspect and tidy a repository: configuration, agents,
+// adapters, checks, the journal, status, doctor and gc. It also runs the notify command.
 package admin
 
 import (
@@ -64,7 +66,7 @@ func overlapWarnings(s *projections.State) (warnings []string) {
 func withFaults(c *call.Call, warnings []string, p config.Project, configErr error) []string {
 	_, faults := cluster.Health(c)
 	warnings = append(faults, warnings...)
-	if fault := NotifierOf(c).lastFault(); fault != nil {
+	if fault := notifierOf(c).lastFault(); fault != nil {
 		warnings = append(warnings, fault.Message+"; "+fault.Hint)
 	}
 	if fault := schemas.AsError(cmp.Or(configErr, p.Distrust, config.KeepExistingProject(c, p))); fault != nil {
@@ -73,6 +75,7 @@ func withFaults(c *call.Call, warnings []string, p config.Project, configErr err
 	return warnings
 }
 
+// Repository shows the working tree's place, and how much the journal holds.
 func Repository(c *call.Call, in api.Moment) (api.RepositoryResult, error) {
 	out, err := call.QueryAt(c, in, func(s *projections.State) (api.Repository, error) {
 		return api.Repository{

@@ -1,3 +1,4 @@
+// Package bus holds the operations of the message bus: sending, claiming and completing messages, and agent states.
 package bus
 
 import (
@@ -42,6 +43,7 @@ func span(flag string, value *float64, unit, byDefault time.Duration) (time.Dura
 	return time.Duration(*value * float64(unit)), nil
 }
 
+// Init writes the project's configuration if there is none.
 func Init(c *call.Call, _ api.None) (api.BusInitResult, error) {
 	_, err := config.EditProject(c, func(*schemas.ProjectConfig) error { return nil })
 	return api.BusInitResult{Success: true, Bus: c.Repo.BusDir()}, err
@@ -107,6 +109,7 @@ func claimNext(c *call.Call, in api.BusWaitInput) (schemas.MessageID, decide.Eve
 	}
 }
 
+// Complete marks a claimed message as dealt with.
 func Complete(c *call.Call, in api.BusCompleteInput) (out api.MessageResult, err error) {
 	id := in.MessageID
 	_, err = c.CommitOnce(func(s *projections.State) (decide.Events, error) {
@@ -140,6 +143,7 @@ func messageNamed(s *projections.State, name schemas.MessageID) schemas.MessageI
 	return name
 }
 
+// Recover returns to their inboxes the messages whose claims have expired, or are older than the given age.
 func Recover(c *call.Call, in api.BusRecoverInput) (out api.BusRecoverResult, err error) {
 	age, ageErr := span("--stale-after-seconds", in.StaleAfterSeconds, time.Second, 0)
 	if _, err := config.ProjectWith(c, config.IfNamed(in.Agent)...); cmp.Or(ageErr, err) != nil {
@@ -161,6 +165,7 @@ func Recover(c *call.Call, in api.BusRecoverInput) (out api.BusRecoverResult, er
 	return out, err
 }
 
+// State records what an agent says that it is doing.
 func State(c *call.Call, in api.BusStateInput) (out api.BusStateResult, err error) {
 	set := schemas.AgentStateSet{State: schemas.BusState(strings.ToUpper(in.State)), RelatedCommit: in.RelatedCommit}
 	if !slices.Contains(set.State.Values(), set.State) {
@@ -183,6 +188,7 @@ func State(c *call.Call, in api.BusStateInput) (out api.BusStateResult, err erro
 	}), nil
 }
 
+// Status shows each agent's state and the size of its queues.
 func Status(c *call.Call, in api.Moment) (api.BusStatusResult, error) {
 	p, err := config.ProjectAt(c, in)
 	if err != nil {
@@ -191,6 +197,7 @@ func Status(c *call.Call, in api.Moment) (api.BusStatusResult, error) {
 	return call.QueryAt(c, in, func(s *projections.State) (api.BusStatusResult, error) { return Overview(c, s, p), nil })
 }
 
+// Overview is Status for a caller that has the state and the configuration.
 func Overview(c *call.Call, s *projections.State, p config.Project) api.BusStatusResult {
 	out := api.BusStatusResult{
 		Bus: c.Repo.BusDir(), Config: config.RedactProject(c, p.ProjectConfig),
@@ -202,6 +209,7 @@ func Overview(c *call.Call, s *projections.State, p config.Project) api.BusStatu
 	return out
 }
 
+// List pages through the messages, with long bodies cut short.
 func List(c *call.Call, in api.BusListInput) (out api.BusListResult, err error) {
 	if _, err := config.ProjectWithAt(c, in.Moment, config.IfNamed(in.Agent)...); err != nil {
 		return out, err
@@ -231,6 +239,7 @@ func List(c *call.Call, in api.BusListInput) (out api.BusListResult, err error) 
 	return out, err
 }
 
+// Clean drops every message and agent state, once that is confirmed.
 func Clean(c *call.Call, in api.BusCleanInput) (out api.BusCleanResult, err error) {
 	if in.Confirm != cleanWord {
 		return out, call.Invalid("this drops every message and agent state, so it has to be confirmed").WithHint("add --confirm %s; tasks, worktrees and the journal stay", cleanWord)

@@ -48,8 +48,8 @@ func (Venue) Start(ctx context.Context, c *call.Call, id schemas.SessionID, atta
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	defer context.AfterFunc(c.Serving, cancel)()
-	PoolOf(c).claim(id)
-	defer PoolOf(c).release(id)
+	poolOf(c).claim(id)
+	defer poolOf(c).release(id)
 	// Once ctx has ended, whatever ended it records how; after a stop of the daemon, the worker's beats tell.
 	if err := sendOffer(ctx, c, j, j.Record.Dispatch.Worker); err != nil && ctx.Err() == nil {
 		return fromWorker(j.Record.Dispatch.Worker, err)
@@ -59,7 +59,7 @@ func (Venue) Start(ctx context.Context, c *call.Call, id schemas.SessionID, atta
 
 // sendOffer sends the commits that the worker lacks, and then the assignment.
 func sendOffer(ctx context.Context, c *call.Call, j call.Work, worker schemas.WorkerID) error {
-	link, id := PoolOf(c).link, j.Attempt.Session
+	link, id := poolOf(c).link, j.Attempt.Session
 	insist := func(ask remote.Ask) (answer remote.Answer, err error) {
 		for err = remote.ErrSilent; errors.Is(err, remote.ErrSilent) && ctx.Err() == nil; {
 			answer, err = link.Ask(ctx, offerOf(c, worker), ask, askTimeout)
@@ -119,9 +119,9 @@ func receive(c *call.Call, session projections.Session, outcome remote.Outcome) 
 		outcome, fault = withoutLeaks(c, work, outcome)
 	}
 	if fault != nil && !schemas.HasCode(fault, schemas.CodeGitFailed) && !schemas.HasCode(fault, schemas.CodeEvidenceInvalid) {
-		PoolOf(c).Lock()
-		defer PoolOf(c).Unlock()
-		PoolOf(c).resend[id] = errors.Is(fault, remote.ErrMissing)
+		poolOf(c).Lock()
+		defer poolOf(c).Unlock()
+		poolOf(c).resend[id] = errors.Is(fault, remote.ErrMissing)
 		return
 	}
 	if fault != nil {
@@ -176,7 +176,7 @@ func receive(c *call.Call, session projections.Session, outcome remote.Outcome) 
 		}
 		return append(events, decide.OnSession(s.Session(id), returned))
 	})
-	c.Watchers.Go(func() { PoolOf(c).link.Discard(c.Serving, id) })
+	c.Watchers.Go(func() { poolOf(c).link.Discard(c.Serving, id) })
 }
 
 // actingFor returns the daemon's call, with the environment in which Git is run for a graph.
@@ -195,7 +195,7 @@ func fetch(c *call.Call, attempt schemas.SessionID, commit schemas.Commit) error
 		return err
 	}
 	return withBundleFile(c, remote.Homeward(attempt), func(path string) error {
-		if err := PoolOf(c).link.Download(c.Serving, remote.Homeward(attempt), path); err != nil {
+		if err := poolOf(c).link.Download(c.Serving, remote.Homeward(attempt), path); err != nil {
 			return err
 		}
 		if err := bundle.Unpack(c.Life, c.Git(), path); err != nil {

@@ -17,6 +17,7 @@ import (
 	"coordinate-agents/schemas/document"
 )
 
+// JournalMove moves the journal to a cluster or back, with the daemon stopped.
 func JournalMove(c *call.Call, in api.JournalMoveInput) (out api.JournalMoveResult, err error) {
 	settings, err := c.Repo.Journal().Settings()
 	err = cmp.Or(err, c.RefuseInAnySession("move the journal"))
@@ -94,6 +95,7 @@ func CheckCoordinator(c *call.Call, j *journal.Journal, st *store.Store) error {
 		WithHint("go on there, or only read it with \"inspector --url\"; if that machine is gone for good, run \"coordinate-agents journal move cluster --take-over\"")
 }
 
+// JournalResult describes a journal by its head, and the file that it was read from or written to, if any.
 func JournalResult(head journal.Head, path schemas.Path) api.JournalResult {
 	return api.JournalResult{Sequence: head.Sequence, HeadHash: head.Hash, Path: string(path)}
 }

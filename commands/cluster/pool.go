@@ -1,3 +1,5 @@
+// Package cluster spreads work over machines: the coordinator's pool of workers, the worker itself, and the
+// settings and moves of a journal that is on a cluster.
 package cluster
 
 import (
@@ -31,8 +33,8 @@ const (
 type pool struct {
 	link    *remote.Link
 	silence time.Duration
-	// Fault is why there is no link.
-	Fault error
+	// fault is why there is no link.
+	fault error
 	// settled is closed once the daemon has settled what the last one left, and may hear workers.
 	settled chan struct{}
 
@@ -46,7 +48,7 @@ type pool struct {
 
 // ConnectPool reaches the workers, where the journal is on a cluster. It comes before any effect, which may need them.
 func ConnectPool(c *call.Call, settings schemas.ClusterSettings) {
-	p := PoolOf(c)
+	p := poolOf(c)
 	p.settled = make(chan struct{})
 	p.heard, p.mentioned = map[schemas.WorkerID]time.Time{}, map[schemas.SessionID]time.Time{}
 	p.busy, p.resend = map[schemas.SessionID]bool{}, map[schemas.SessionID]bool{}
@@ -55,14 +57,14 @@ func ConnectPool(c *call.Call, settings schemas.ClusterSettings) {
 		// A coordinator that names no user for its workers may simply have none.
 		err := listenForWorkers(c, settings)
 		if settings.WorkerCredentials != "" {
-			p.Fault = err
+			p.fault = err
 		}
 	}
 }
 
 // OpenPool begins to hear workers. Those that the journal knows, and that have no work and do not answer, are gone.
 func OpenPool(c *call.Call) {
-	p := PoolOf(c)
+	p := poolOf(c)
 	close(p.settled)
 	unheard := func() []api.Worker {
 		return slices.DeleteFunc(store.View(c.Store, view.Workers), func(w api.Worker) bool {
@@ -97,7 +99,7 @@ func listenForWorkers(c *call.Call, settings schemas.ClusterSettings) error {
 		link.Close()
 		return err
 	}
-	PoolOf(c).link = link
+	poolOf(c).link = link
 	return nil
 }
 
@@ -115,10 +117,10 @@ func (p *pool) silentFor(id schemas.WorkerID, excused bool) time.Duration {
 func watchWorkers(c *call.Call) {
 	// It is deaf at first, and after this process has been asleep.
 	for deaf := true; ; {
-		deaf = deaf || !PoolOf(c).link.Connected() || c.Journal.Writable() != nil
+		deaf = deaf || !poolOf(c).link.Connected() || c.Journal.Writable() != nil
 		for _, worker := range store.View(c.Store, view.Workers) {
-			if worker.State != schemas.WorkerStateGone && PoolOf(c).silentFor(worker.ID, deaf) > PoolOf(c).silence {
-				loseWorker(c, worker.ID, "has been silent for "+PoolOf(c).silence.String())
+			if worker.State != schemas.WorkerStateGone && poolOf(c).silentFor(worker.ID, deaf) > poolOf(c).silence {
+				loseWorker(c, worker.ID, "has been silent for "+poolOf(c).silence.String())
 			}
 		}
 		began := time.Now().Round(0) // By the wall clock, which goes on while a laptop sleeps.
@@ -156,10 +158,10 @@ func hear(c *call.Call, beat remote.Beat) (ack remote.Ack, err error) {
 	if err := checkBeat(beat); err != nil {
 		return ack, err
 	}
-	<-PoolOf(c).settled
+	<-poolOf(c).settled
 	known := store.View(c.Store, func(s *projections.State) projections.Worker { return s.Workers[id] })
 	if known.Instance == beat.Offer.Instance || !known.Present() {
-		PoolOf(c).silentFor(id, true)
+		poolOf(c).silentFor(id, true)
 	}
 	if beat.Leaving {
 		return ack, takeLeave(c, beat, known)
@@ -195,7 +197,7 @@ func takeLeave(c *call.Call, beat remote.Beat, known projections.Worker) error {
 
 func hearOf(c *call.Call, worker schemas.WorkerID, attempt remote.Attempt, ack *remote.Ack) {
 	session := c.SessionCopy(attempt.ID)
-	p := PoolOf(c)
+	p := poolOf(c)
 	p.Lock()
 	resend := p.resend[attempt.ID]
 	delete(p.resend, attempt.ID)
@@ -256,7 +258,7 @@ func missAttempts(c *call.Call, worker schemas.WorkerID, arrived time.Time) {
 		}
 		return live
 	})
-	for _, id := range PoolOf(c).unmentioned(worker, live, arrived) {
+	for _, id := range poolOf(c).unmentioned(worker, live, arrived) {
 		_, _ = c.Commit(func(s *projections.State) (decide.Events, error) {
 			return decide.Interrupt(s, id, "does not have the assignment"), nil
 		})
@@ -284,7 +286,7 @@ func (p *pool) unmentioned(worker schemas.WorkerID, live map[schemas.SessionID]s
 
 func whyNoWorkers(c *call.Call) *schemas.Error {
 	switch {
-	case c.IsReader() || PoolOf(c).link != nil:
+	case c.IsReader() || poolOf(c).link != nil:
 		return nil
 	case !c.Journal.Replicated():
 		return schemas.Errorf(schemas.CodeUnsupportedCapability, "workers join through a NATS cluster, and this journal is embedded").
@@ -295,12 +297,14 @@ func whyNoWorkers(c *call.Call) *schemas.Error {
 	}
 }
 
+// WorkerList shows the workers, or why there can be none.
 func WorkerList(c *call.Call, in api.Moment) (api.WorkerListResult, error) {
 	return call.QueryAt(c, in, func(s *projections.State) (api.WorkerListResult, error) {
 		return api.WorkerListResult{Workers: view.Workers(s), Fault: whyNoWorkers(c)}, nil
 	})
 }
 
+// WorkerDrain has a worker take no new work, and leave once it has finished what it has.
 func WorkerDrain(c *call.Call, in api.WorkerRef) (out api.WorkerResult, err error) {
 	if err := c.RefuseInSession("drain a worker"); err != nil {
 		return out, err
@@ -314,11 +318,14 @@ func WorkerDrain(c *call.Call, in api.WorkerRef) (out api.WorkerResult, err erro
 	return out, err
 }
 
-func PoolOf(c *call.Call) *pool { return call.Memory[pool](c.Runtime) }
+func poolOf(c *call.Call) *pool { return call.Memory[pool](c.Runtime) }
+
+// PoolFault says why the workers cannot be reached with the credentials that were named for them.
+func PoolFault(c *call.Call) error { return poolOf(c).fault }
 
 // ClosePool hears no more workers.
 func ClosePool(c *call.Call) {
-	if link := PoolOf(c).link; link != nil {
+	if link := poolOf(c).link; link != nil {
 		link.Close()
 	}
 }
@@ -327,7 +334,7 @@ func ClosePool(c *call.Call) {
 func Health(c *call.Call) (sequence uint64, warnings []string) {
 	faults := []error{c.Unusable}
 	if c.Journal != nil {
-		sequence, faults = c.Journal.Head().Sequence, append(c.Journal.Faults(), PoolOf(c).Fault)
+		sequence, faults = c.Journal.Head().Sequence, append(c.Journal.Faults(), PoolFault(c))
 	}
 	for _, fault := range faults {
 		if err := schemas.AsError(fault); err != nil {

@@ -36,8 +36,8 @@ func offerOf(c *call.Call, id schemas.WorkerID) schemas.WorkerJoined {
 func askAbout(c *call.Call, id schemas.SessionID, ask remote.Ask, limit time.Duration) (answer remote.Answer, err error) {
 	worker := workerOf(c, id)
 	ask.Attempt, err = id, remote.ErrSilent
-	if PoolOf(c).link != nil {
-		answer, err = PoolOf(c).link.Ask(c.Ctx, offerOf(c, worker), ask, limit)
+	if poolOf(c).link != nil {
+		answer, err = poolOf(c).link.Ask(c.Ctx, offerOf(c, worker), ask, limit)
 	}
 	if errors.Is(err, remote.ErrSilent) {
 		err = schemas.Errorf(schemas.CodeWorkerUnreachable, "%s is on worker %s, which does not answer", id, worker).
@@ -46,7 +46,7 @@ func askAbout(c *call.Call, id schemas.SessionID, ask remote.Ask, limit time.Dur
 	return answer, err
 }
 
-// observeRemote is observe that takes the journal's lock only if there is news, and waits for no journal.
+// observeRemote records a worker's word of a session. It takes the journal's lock only if there is news, and tries only once.
 func observeRemote(c *call.Call, id schemas.SessionID, status sessions.Status) {
 	news := func(s *projections.State) (decide.Events, error) {
 		return decide.Observe(s, id, venue.ObservationOf(c, status)), nil
@@ -56,12 +56,14 @@ func observeRemote(c *call.Call, id schemas.SessionID, status sessions.Status) {
 	}
 }
 
+// ReadRemote completes out with the output of a session that is on a worker.
 func ReadRemote(c *call.Call, out api.SessionReadResult, in api.SessionReadInput, until time.Time) (api.SessionReadResult, error) {
 	answer, err := askAbout(c, in.SessionID, remote.Ask{Read: &in, Until: until}, askTimeout)
 	out.Output, out.Screen, out.LogGone = answer.Read.Output, answer.Read.Screen, answer.Read.LogGone
 	return out, err
 }
 
+// SessionView passes one step of a viewer to the session's worker.
 func SessionView(c *call.Call, in api.SessionViewStep) (out api.SessionViewStepResult, err error) {
 	if err := c.RefuseInSession("type into another agent's terminal"); err != nil && !in.ReadOnly {
 		return out, err

@@ -23,6 +23,7 @@ const (
 	workerSilenceLeast = 3 * time.Second
 )
 
+// Keys names the settings that are kept beside the journal, since they say where it is.
 var Keys = []string{
 	keyJournalURL, "journal.name", "journal.credentials", "journal.tlsCa", "journal.tlsCert", "journal.tlsKey", "journal.allowUnsynced",
 	"workers.credentials", "workers.silence",
@@ -36,6 +37,7 @@ func Field(s *schemas.ClusterSettings, key string) any {
 	}[key]
 }
 
+// Value shows the setting that one of Keys names.
 func Value(c *call.Call, key string) (out api.ConfigValueResult, err error) {
 	settings, err := c.Repo.Journal().Settings()
 	if err != nil {
@@ -53,13 +55,13 @@ func Value(c *call.Call, key string) (out api.ConfigValueResult, err error) {
 	return out, err
 }
 
-// SetCluster changes one setting, and stops a daemon that goes by the old one. A
+// Set changes one setting, and stops a daemon that goes by the old one. A
 // journal with no events is on the cluster from then on; any other has to be moved.
-func SetCluster(c *call.Call, key, value string) (out api.ConfigValueResult, err error) {
+func Set(c *call.Call, key, value string) (out api.ConfigValueResult, err error) {
 	dir := c.Repo.Journal()
 	settings, err := dir.Settings()
 	before := settings
-	if err := cmp.Or(err, c.RefuseInAnySession("change the configuration"), parseCluster(c, &settings, key, value), c.Repo.MakeStateDir()); err != nil {
+	if err := cmp.Or(err, c.RefuseInAnySession("change the configuration"), parseSetting(c, &settings, key, value), c.Repo.MakeStateDir()); err != nil {
 		return out, err
 	}
 	settings.Name = cmp.Or(settings.Name, schemas.ClusterName(filepath.Base(c.Repo.Home)))
@@ -85,7 +87,7 @@ func SetCluster(c *call.Call, key, value string) (out api.ConfigValueResult, err
 	return Value(c, key)
 }
 
-func parseCluster(c *call.Call, settings *schemas.ClusterSettings, key, value string) (err error) {
+func parseSetting(c *call.Call, settings *schemas.ClusterSettings, key, value string) (err error) {
 	switch field := Field(settings, key).(type) {
 	case *string:
 		*field = strings.TrimSpace(value)

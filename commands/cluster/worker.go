@@ -51,6 +51,7 @@ type worker struct {
 	viewers  map[string]*remoteViewer
 }
 
+// WorkerServe offers this repository's agents to a coordinator, until it is drained or its client leaves.
 func WorkerServe(c *call.Call, in api.WorkerInput) (out api.WorkerResult, err error) {
 	w, err := newWorker(c, in)
 	if err != nil {

@@ -56,6 +56,7 @@ func ProbeAgents(c *call.Call, p Project, thorough bool) ([]api.CheckedAgent, er
 	return checked, err
 }
 
+// Detect says whether an agent can be started here. If thorough, an external adapter is asked all that a launch would ask.
 func Detect(c *call.Call, user schemas.UserConfig, agent api.Agent, thorough bool) api.Detection {
 	if agent.Adapter == schemas.BusAdapter {
 		return api.Detection{Available: true}
@@ -81,6 +82,7 @@ func ProjectWith(c *call.Call, agents ...schemas.AgentID) (Project, error) {
 	return ProjectWithAt(c, api.Moment{}, agents...)
 }
 
+// ProjectWithAt is ProjectWith for the present or a moment of the past.
 func ProjectWithAt(c *call.Call, at api.Moment, agents ...schemas.AgentID) (Project, error) {
 	p, err := ProjectAt(c, at)
 	for _, id := range agents {
@@ -92,6 +94,7 @@ func ProjectWithAt(c *call.Call, at api.Moment, agents ...schemas.AgentID) (Proj
 	return p, err
 }
 
+// IfNamed lists the agent, or none for an empty name.
 func IfNamed(agent schemas.AgentID) []schemas.AgentID {
 	if agent == "" {
 		return nil
@@ -99,6 +102,7 @@ func IfNamed(agent schemas.AgentID) []schemas.AgentID {
 	return []schemas.AgentID{agent}
 }
 
+// CheckCommand refuses a command and arguments that no agent could be started with.
 func CheckCommand(id schemas.AgentID, command string, args []string) error {
 	return adapters.Check(api.Agent{AgentRef: schemas.AgentRef{ID: id, Adapter: adapters.GenericID, Command: command}, Args: args})
 }
@@ -129,6 +133,7 @@ func CheckAgentsStart(c *call.Call, implementers []schemas.AgentID, duties ...sc
 	return nil
 }
 
+// CheckAgent refuses an agent that is not configured, and names the role that it was wanted for.
 func (p Project) CheckAgent(role schemas.Role, id schemas.AgentID) error {
 	if _, found := p.Agent(id); found {
 		return nil

@@ -23,6 +23,7 @@ func ChangeEvents(c *call.Call, s *projections.State, p Project, source string) 
 	return decide.Events{decide.Note(schemas.ConfigChanged{Source: source, Config: RedactProject(c, p.ProjectConfig), Fingerprint: p.fingerprint})}
 }
 
+// RedactProject returns a copy with the secrets in its command lines masked.
 func RedactProject(c *call.Call, config schemas.ProjectConfig) schemas.ProjectConfig {
 	config.Agents = slices.Clone(config.Agents)
 	for i := range config.Agents {
@@ -58,6 +59,7 @@ func KeepExistingProject(c *call.Call, p Project) error {
 	return KeepProject(c, p)
 }
 
+// EverConfigured reports whether the project has a configuration, or has had one.
 func EverConfigured(c *call.Call, p Project) bool {
 	return !p.Missing || p.kept || store.View(c.Store, func(s *projections.State) bool { return s.Config.Project != nil })
 }
@@ -93,7 +95,7 @@ func writeConfigFile(path string, content []byte) error {
 	return repo.WriteFile(path, content, true)
 }
 
-// CommitOnProject is commit for a decision after which the project's commands are run.
+// CommitOnProject is Call.Commit for a decision after which the project's commands are run.
 // It records the configuration with it, since that is where they are taken from.
 func CommitOnProject(c *call.Call, choose func(*projections.State, Project) (decide.Events, error), attachments ...call.Attachment) (decide.Events, error) {
 	p, err := TrustedProject(c)

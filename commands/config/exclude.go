@@ -14,6 +14,7 @@ import (
 	"coordinate-agents/commands/repo"
 )
 
+// BusDirPattern is the line of info/exclude that keeps .agent-bus out of Git.
 const BusDirPattern = ".agent-bus/"
 
 // excludeBusDir makes .agent-bus, and keeps it out of Git.

@@ -1,3 +1,5 @@
+// Package config reads, trusts and edits the project's and the user's configuration, and finds the
+// commands of the agents that they name.
 package config
 
 import (
@@ -74,6 +76,7 @@ func (f *projectFile) digest() {
 	f.fingerprint = hex.EncodeToString(sum[:])
 }
 
+// ReadConfigFile reads a regular file of bounded size. The error for a missing one is fs.ErrNotExist.
 func ReadConfigFile(path string) ([]byte, error) {
 	info, err := os.Stat(path)
 	if errors.Is(err, fs.ErrNotExist) {

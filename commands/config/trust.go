@@ -93,7 +93,7 @@ func changesChecks(c *call.Call, file projectFile) bool {
 		config.Git.HooksOnCommits() != trusted.Git.HooksOnCommits() || config.Git.HooksOnLanding() != trusted.Git.HooksOnLanding())
 }
 
-// TrustedSettings is settings with the checks and the set-up command unmasked, to be run.
+// TrustedSettings is Runtime.Settings with the checks and the set-up command unmasked, to be run.
 func TrustedSettings(c *call.Call) schemas.ProjectConfig {
 	recorded := c.Settings()
 	if len(recorded.Checks)+len(recorded.Worktrees.Setup) == 0 {

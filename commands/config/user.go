@@ -22,10 +22,12 @@ import (
 	"coordinate-agents/sessions/redact"
 )
 
+// UserConfigPath is the file in the caller's home that serves all their repositories.
 func UserConfigPath(c *call.Call) string {
 	return filepath.Join(c.UserHome(), ".coordinate-agents", "config.json")
 }
 
+// ReadUser reads the user's configuration, which is empty if there is no file.
 func ReadUser(c *call.Call) (schemas.UserConfig, error) {
 	if c.IsReader() {
 		return schemas.UserConfig{}, nil // This machine's says nothing about the coordinator's agents.
@@ -138,6 +140,7 @@ func EditUserFile(c *call.Call, edit func(*schemas.UserConfig) (schemas.Payload,
 	return writeConfigFile(path, content)
 }
 
+// BellIsOn reports whether the user wants the terminal's bell rung, as is the default.
 func BellIsOn(c *call.Call) bool {
 	user, _ := ReadUser(c)
 	return *cmp.Or(user.Notify.Bell, new(true))

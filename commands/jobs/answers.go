@@ -108,6 +108,7 @@ func alteredPaths(c *call.Call, j call.Work) []string {
 	return paths[:min(len(paths), schemas.ListDefault)]
 }
 
+// Brief gives the calling session its assignment.
 func Brief(c *call.Call, _ api.None) (api.BriefResult, error) {
 	j, err := c.WorkOf(c.Actor.SessionID, 0)
 	if err == nil {
@@ -116,6 +117,7 @@ func Brief(c *call.Call, _ api.None) (api.BriefResult, error) {
 	return api.BriefResult{Brief: j.Brief, Instructions: prompt.Instructions(j.Brief)}, err
 }
 
+// Done takes an implementer's report, and returns once that is accepted or refused.
 func Done(c *call.Call, in api.ReportInput) (api.ReportResult, error) {
 	report := schemas.Report(in)
 	var id schemas.WorkID
@@ -164,6 +166,7 @@ func assignmentFor(c *call.Call, report schemas.Report) (call.Work, error) {
 	return j, err
 }
 
+// Fail ends the calling session's assignment on its agent's word.
 func Fail(c *call.Call, in api.FailInput) (out api.ReportResult, err error) {
 	if strings.TrimSpace(in.Reason) == "" {
 		return out, call.Invalid("a reason is needed, so that the user knows what to mend")

@@ -41,6 +41,7 @@ func (d differ) between(from, to schemas.Commit) (api.DiffResult, error) {
 	return d.Git().Diff(d.Ctx, from, to, d.Path, d.bytesMax)
 }
 
+// TaskDiff shows what a task has changed, or the integration of a graph.
 func TaskDiff(c *call.Call, in api.TaskDiffInput) (api.DiffResult, error) {
 	d, inputErr := newDiffer(c, in.DiffView)
 	found, err := TaskStatus(c, api.ViewInput{TaskRef: in.TaskRef, Moment: in.Moment})
@@ -56,6 +57,7 @@ func TaskDiff(c *call.Call, in api.TaskDiffInput) (api.DiffResult, error) {
 	return d.workDiff(schemas.WorkID{TaskID: found.Task.ID}, found.Task.Next)
 }
 
+// GraphDiff shows what one subtask has changed, or else the integration.
 func GraphDiff(c *call.Call, in api.GraphDiffInput) (api.DiffResult, error) {
 	d, inputErr := newDiffer(c, in.DiffView)
 	graph, err := call.QueryAt(c, in.Moment, func(s *projections.State) (api.Graph, error) {

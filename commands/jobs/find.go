@@ -38,7 +38,7 @@ func findTask(c *call.Call, id schemas.TaskID) (schemas.TaskID, error) {
 	})
 }
 
-// onceOnTask is once for an operation on a task, which is the latest open one unless it is named.
+// onceOnTask is Call.Once for an operation on a task, which is the latest open one unless it is named.
 func onceOnTask(c *call.Call, named schemas.TaskID, act func(schemas.TaskID) (decide.Events, error)) (schemas.TaskID, decide.Events, error) {
 	return c.OnceOnJob(func() (schemas.TaskID, error) { return findTask(c, named) }, act)
 }

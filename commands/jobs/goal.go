@@ -145,10 +145,12 @@ func implementersOf(spec schemas.GraphSpec) (ids []schemas.AgentID) {
 	return ids
 }
 
+// GraphAccept accepts the plan that waits for a person.
 func GraphAccept(c *call.Call, in api.GraphAcceptInput) (api.GraphResult, error) {
 	return decideOnPlan(c, in.TaskRef, in.PlanRef, func(_ *projections.State, g *projections.Graph) (decide.Events, error) { return decide.AcceptPlan(g) })
 }
 
+// GraphReject sends the plan that waits back to its planner, with feedback.
 func GraphReject(c *call.Call, in api.GraphRejectInput) (api.GraphResult, error) {
 	if err := schemas.CheckText("the feedback", in.Feedback, schemas.TextBytesMax); err != nil {
 		return api.GraphResult{}, err

@@ -50,6 +50,7 @@ func redactTitles(c *call.Call, spec *schemas.GraphSpec) {
 	}
 }
 
+// GraphValidate checks a graph's files, and records nothing.
 func GraphValidate(c *call.Call, in api.GraphFiles) (out api.GraphValidateResult, err error) {
 	p, err := config.ReadProject(c)
 	if err != nil {
@@ -60,6 +61,7 @@ func GraphValidate(c *call.Call, in api.GraphFiles) (out api.GraphValidateResult
 	return out, err
 }
 
+// GraphCreate records a graph at HEAD, and starts nothing.
 func GraphCreate(c *call.Call, in api.GraphFiles) (out api.GraphResult, err error) {
 	events, err := c.Once(func() (decide.Events, error) { return createGraph(c, in, schemas.BaseGraph, nil) })
 	if err != nil {
@@ -68,7 +70,7 @@ func GraphCreate(c *call.Call, in api.GraphFiles) (out api.GraphResult, err erro
 	return graphRecord(c, decide.JobOf(events)), nil
 }
 
-// GraphBase is the commit that a new graph starts from. An old Git is refused here,
+// graphBase is the commit that a new graph starts from. An old Git is refused here,
 // since it would otherwise fail at the first merge, after agents have done their work.
 func graphBase(c *call.Call) (schemas.Commit, error) {
 	if _, err := c.Git().Version(c.Life); err != nil {
@@ -128,6 +130,7 @@ func planOf(c *call.Call, id schemas.TaskID) (api.Plan, error) {
 	return out.Plan, err
 }
 
+// GraphPlan explains a graph's next wave, and says which of its agents could not be started.
 func GraphPlan(c *call.Call, in api.ViewInput) (out api.GraphPlanResult, err error) {
 	spec, err := call.QueryAt(c, in.Moment, func(s *projections.State) (schemas.GraphSpec, error) {
 		g, err := decide.FindGraph(s, in.TaskID)
@@ -176,7 +179,7 @@ func unseenChanges(c *call.Call, id schemas.TaskID) []api.Risk {
 // the past is not known, and a page that is looked at runs no external adapter.
 func checkImplementer(c *call.Call, p config.Project, user schemas.UserConfig, id schemas.AgentID, at api.Moment) view.AgentCheck {
 	agent, err := adapters.Resolve(p.ProjectConfig, user, id)
-	_, registration, _ := adapters.Lookup(user, agent.Adapter) // findLauncher reports its fault
+	_, registration, _ := adapters.Lookup(user, agent.Adapter) // FindLauncher reports its fault
 	elsewhere := c.IsReader() || store.View(c.Store, func(s *projections.State) bool { return s.Offered(id) })
 	if at.At == nil && !elsewhere && (registration == nil || c.Actor.Door != schemas.DoorWeb) {
 		_, err = config.FindLauncher(c, p, user, id)
@@ -184,6 +187,7 @@ func checkImplementer(c *call.Call, p config.Project, user schemas.UserConfig, i
 	return view.AgentCheck{Agent: adapters.Planned(p.ProjectConfig, user, id), Fault: schemas.AsError(cmp.Or(p.Distrust, err))}
 }
 
+// GraphDispatch hands one subtask to its agent, and watches it.
 func GraphDispatch(c *call.Call, in api.GraphDispatchInput) (out api.GraphDispatchResult, err error) {
 	find := func() (schemas.TaskID, error) {
 		return store.Query(c.Store, func(s *projections.State) (schemas.TaskID, error) {

@@ -1,3 +1,4 @@
+// Package jobs holds the operations on tasks and graphs, and those by which an agent answers its assignment.
 package jobs
 
 import (
@@ -23,6 +24,7 @@ import (
 // taskDispatchWatch is how long a dispatch watches unless told otherwise.
 const taskDispatchWatch = 10 * time.Second
 
+// TaskCreate records a task, and starts nothing.
 func TaskCreate(c *call.Call, in api.TaskCreateInput) (out api.TaskCreateResult, err error) {
 	id := cmp.Or(in.ID, schemas.TaskID("task-"+uuid.NewString()))
 	if err := call.CheckTaskID(id); err != nil {
@@ -51,6 +53,7 @@ func TaskCreate(c *call.Call, in api.TaskCreateInput) (out api.TaskCreateResult,
 	return api.TaskCreateResult{Task: taskRecord(c, decide.JobOf(events)), Adapters: config.AdapterInfos(c)}, nil
 }
 
+// TaskDispatch hands a task to its implementer, and watches it for a moment.
 func TaskDispatch(c *call.Call, in api.TaskDispatchInput) (out api.TaskDispatchResult, err error) {
 	find := func() (schemas.TaskID, error) {
 		id, err := findTask(c, in.TaskID)
@@ -89,10 +92,12 @@ func TaskDispatch(c *call.Call, in api.TaskDispatchInput) (out api.TaskDispatchR
 	return out, nil
 }
 
+// TaskStop stops a task, and returns once its agent can do nothing more.
 func TaskStop(c *call.Call, in api.TaskStopInput) (api.TaskResult, error) {
 	return haltTask(c, in, decide.StopTask)
 }
 
+// TaskError is TaskStop that marks the task as failed.
 func TaskError(c *call.Call, in api.TaskErrorInput) (api.TaskResult, error) {
 	code := schemas.Code(strings.ToUpper(string(cmp.Or(in.ErrorCode, schemas.CodeAgentRuntimeError))))
 	if len(code) > 64 || strings.Trim(string(code), "ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_") != "" {
@@ -120,6 +125,7 @@ func haltTask(c *call.Call, in api.TaskStopInput, choose func(*projections.State
 	return api.TaskResult{Task: taskRecord(c, id)}, err
 }
 
+// TaskResume makes a failed or stopped task ready to be dispatched again.
 func TaskResume(c *call.Call, in api.TaskResumeInput) (out api.TaskResult, err error) {
 	if err := call.CheckTimeLimit(in.TimeLimit); err != nil {
 		return out, err

@@ -46,6 +46,7 @@ func checkVerdict(c *call.Call, in api.Verdict) (schemas.Decision, error) {
 	return decision, schemas.CheckText("the feedback", in.Feedback, schemas.TextBytesMax)
 }
 
+// TaskReview decides on a task's reported commit.
 func TaskReview(c *call.Call, in api.TaskReviewInput) (out api.TaskReviewResult, err error) {
 	review := schemas.TaskReviewed{Feedback: in.Feedback}
 	if review.Decision, err = remarked(c, in.Verdict, in.Remarks); err != nil {

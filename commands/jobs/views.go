@@ -23,10 +23,12 @@ const (
 	historyEventsMax   = 500
 )
 
+// TaskStatus shows a task, or a graph as if it were one.
 func TaskStatus(c *call.Call, in api.ViewInput) (api.TaskResult, error) {
 	return call.QueryAt(c, in.Moment, func(s *projections.State) (api.TaskResult, error) { return call.TaskOrGraph(s, in.TaskID) })
 }
 
+// GraphStatus shows a graph with its subtasks.
 func GraphStatus(c *call.Call, in api.ViewInput) (api.GraphStatusResult, error) {
 	return call.QueryAt(c, in.Moment, func(s *projections.State) (out api.GraphStatusResult, err error) {
 		g, err := decide.FindGraph(s, in.TaskID)
@@ -37,6 +39,7 @@ func GraphStatus(c *call.Call, in api.ViewInput) (api.GraphStatusResult, error) 
 	})
 }
 
+// GraphTimeline shows when each part of a graph was worked on.
 func GraphTimeline(c *call.Call, in api.ViewInput) (api.TimelineResult, error) {
 	return call.QueryAt(c, in.Moment, func(s *projections.State) (out api.TimelineResult, err error) {
 		g, err := decide.FindGraph(s, in.TaskID)
@@ -51,6 +54,7 @@ func GraphTimeline(c *call.Call, in api.ViewInput) (api.TimelineResult, error) {
 	})
 }
 
+// TaskInspect is TaskStatus with the latest events, and the changes to the user's shared Git state.
 func TaskInspect(c *call.Call, in api.ViewInput) (out api.TaskInspectResult, err error) {
 	out.TaskResult, err = TaskStatus(c, in)
 	if err == nil {
@@ -60,6 +64,7 @@ func TaskInspect(c *call.Call, in api.ViewInput) (out api.TaskInspectResult, err
 	return out, err
 }
 
+// GraphInspect is TaskInspect for a graph.
 func GraphInspect(c *call.Call, in api.ViewInput) (out api.GraphInspectResult, err error) {
 	out.GraphStatusResult, err = GraphStatus(c, in)
 	if err == nil {
@@ -75,6 +80,7 @@ func historyOf(c *call.Call, id schemas.TaskID, at api.Moment) (api.History, err
 	return api.History{Events: events[max(0, len(events)-historyEventsMax):], EarlierEvents: len(events) > historyEventsMax}, err
 }
 
+// TaskList pages through the tasks.
 func TaskList(c *call.Call, in api.ListInput) (api.TaskListResult, error) {
 	return call.QueryAt(c, in.Moment, func(s *projections.State) (out api.TaskListResult, err error) {
 		var ids []string
@@ -88,6 +94,7 @@ func TaskList(c *call.Call, in api.ListInput) (api.TaskListResult, error) {
 	})
 }
 
+// GraphList pages through the graphs.
 func GraphList(c *call.Call, in api.ListInput) (api.GraphListResult, error) {
 	return call.QueryAt(c, in.Moment, func(s *projections.State) (out api.GraphListResult, err error) {
 		var ids []string
@@ -131,6 +138,7 @@ func waitFor(c *call.Call, id schemas.TaskID, timeout string) error {
 	return err
 }
 
+// TaskWait waits until nothing of a task or graph is being worked on. It fails if that has failed.
 func TaskWait(c *call.Call, in api.WaitInput) (api.TaskResult, error) {
 	out, err := TaskStatus(c, api.ViewInput{TaskRef: in.TaskRef})
 	if err == nil {
@@ -154,6 +162,7 @@ func TaskWait(c *call.Call, in api.WaitInput) (api.TaskResult, error) {
 	}
 }
 
+// GraphWait waits until a graph is at rest, in whatever state.
 func GraphWait(c *call.Call, in api.WaitInput) (out api.GraphResult, err error) {
 	id, err := findGraph(c, in.TaskID)
 	if err == nil {

@@ -1,3 +1,4 @@
+// Package launch is the daemon's side of "launch" and "quickstart", which run agents in the user's own terminals.
 package launch
 
 import (
@@ -34,6 +35,7 @@ func mailOf(s *projections.State, agent schemas.AgentID) api.LaunchMail {
 	return mail
 }
 
+// Begin records that an agent is launched, and returns how its inbox stands.
 func Begin(c *call.Call, in api.LaunchMail) (api.LaunchMail, error) {
 	_, err := c.CommitOnce(func(s *projections.State) (decide.Events, error) { return decide.BeginLaunch(s, in.Agent), nil })
 	return store.View(c.Store, func(s *projections.State) api.LaunchMail { return mailOf(s, in.Agent) }), err

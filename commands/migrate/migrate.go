@@ -1,3 +1,4 @@
+// Package migrate imports the Node program's records into the journal.
 package migrate
 
 import (

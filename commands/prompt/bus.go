@@ -8,6 +8,7 @@ import (
 	"coordinate-agents/schemas/api"
 )
 
+// BodyOf words a message from the event that made it.
 func BodyOf(m api.Message, source schemas.Payload) string {
 	review := func(feedback string) string {
 		if feedback != "" {
@@ -41,6 +42,7 @@ func WorkLines(m api.Message) string {
 	return lines + fmt.Sprintf("Round: %d\n", m.Round)
 }
 
+// ReportingOnBus tells an agent that works from the bus how to report on an order.
 func ReportingOnBus(order api.Message) string {
 	_, flags, words := committing(*order.Brief)
 	return fmt.Sprintf(`The work counts only once your report is accepted. Send it with:

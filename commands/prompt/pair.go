@@ -8,6 +8,7 @@ import (
 
 // The role prompts are one line each, and hold no text of a user's.
 
+// PlannerRole is the first prompt of a pair's planner.
 func PlannerRole(language string, id schemas.WorkspaceID, partner schemas.AgentID) string {
 	wording := "You are the planner and reviewer of the terminal pair %[1]s. Clarify with the user what they want, delegate the implementation to %[2]s, " +
 		"which works in this same checkout, and review what it does; do not edit files yourself. Talk to it with the tools workspace_send and workspace_read, or else with the commands " +
@@ -20,6 +21,7 @@ func PlannerRole(language string, id schemas.WorkspaceID, partner schemas.AgentI
 	return fmt.Sprintf(wording, id, partner)
 }
 
+// ImplementerRole is the first prompt of a pair's implementer.
 func ImplementerRole(language string, planner schemas.AgentID) string {
 	wording := "You are the implementer of a terminal pair. %s, or the user, will type assignments here. Implement each in this checkout, test it, " +
 		"and end your turn with a short report of what you changed and how you checked it, which is read from your screen. Do not push, tag or release. Now wait for an assignment."

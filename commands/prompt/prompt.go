@@ -1,3 +1,4 @@
+// Package prompt words what agents are told: assignments, roles, reminders and the bodies of messages.
 package prompt
 
 import (
@@ -51,6 +52,7 @@ func (t *promptText) section(heading, body string) {
 	}
 }
 
+// AssignmentText words an implementer's assignment, and ends it with howToReport.
 func AssignmentText(b api.Brief, howToReport string) string {
 	text := beginPrompt(b)
 	text.section("The larger goal, which other agents share", b.Goal)
@@ -125,6 +127,7 @@ func Pointer(b api.Brief) string {
 		"or in the file named by COORDINATE_AGENTS_BRIEF, and follow it."
 }
 
+// Announcement names a new assignment in one line.
 func Announcement(b api.Brief) string {
 	work := schemas.WorkID{TaskID: b.TaskID, SubtaskID: schemas.SubtaskID(b.SubtaskID)}
 	return fmt.Sprintf("New assignment: %s, round %d.", work, b.Round)
@@ -136,6 +139,7 @@ func Reminder(b api.Brief) string {
 		"Finish the assignment and report with %s, or say with fail why you cannot. The brief tool, or the command coordinate-agents brief, says how.", b.TaskID, b.Round, b.Role.Answer())
 }
 
+// Joined lists all of words, with commas between them.
 func Joined[Word ~string](words []Word) string {
 	var text []string
 	for _, word := range words {

@@ -1,3 +1,4 @@
+// Package release carries approved work to the user's branches, on a person's word: it authorizes, lands and restores.
 package release
 
 import (

@@ -1,3 +1,4 @@
+// Package storage measures what this program keeps on disk, and holds the logs within their bound.
 package storage
 
 import (

@@ -29,6 +29,7 @@ const (
 	trashPrefix = ".removing-"
 )
 
+// LogsMegabytes is the bound on the logs of ended sessions and checks.
 func LogsMegabytes(config schemas.ProjectConfig) int {
 	return cmp.Or(config.Logs.Megabytes, logsMegabytesDefault)
 }
@@ -39,12 +40,13 @@ type logKeeper struct {
 	sync.Mutex
 	// weight is at least that of those logs, and 0 until they have been listed.
 	weight int64
-	// Open has the paths of the check logs that are being written.
-	Open sync.Map
+	// open has the paths of the check logs that are being written.
+	open sync.Map
 }
 
 func (log Measured) weight() int64 { return max(log.Bytes, logWeightMin) }
 
+// CheckLogsDir is the folder of the logs of checks and set-up commands.
 func CheckLogsDir(c *call.Call) string { return filepath.Join(c.Repo.StateDir(), "checks") }
 
 // LogGone reports whether a session has ended and has no folder any more.
@@ -70,7 +72,7 @@ func EndedLogs(ctx context.Context, c *call.Call) (logs []Measured) {
 		}
 	}
 	for _, path := range call.PathsIn(CheckLogsDir(c)) {
-		if _, open := KeeperOf(c).Open.Load(path); !open && strings.HasSuffix(path, ".log") {
+		if _, open := keeperOf(c).open.Load(path); !open && strings.HasSuffix(path, ".log") {
 			logs = append(logs, Measure(ctx, path))
 		}
 	}
@@ -115,22 +117,24 @@ func Discard(c *call.Call, path string) error {
 func LogEnded(c *call.Call, path string) {
 	c.Watchers.Go(func() {
 		bound := int64(LogsMegabytes(c.Settings())) << 20
-		KeeperOf(c).Lock()
-		defer KeeperOf(c).Unlock()
-		if KeeperOf(c).weight > 0 {
-			KeeperOf(c).weight += Measure(c.Serving, path).weight()
-			if KeeperOf(c).weight <= bound {
+		keeper := keeperOf(c)
+		keeper.Lock()
+		defer keeper.Unlock()
+		if keeper.weight > 0 {
+			keeper.weight += Measure(c.Serving, path).weight()
+			if keeper.weight <= bound {
 				return
 			}
 		}
 		logs, doomed := EndedLogs(c.Life, c), FindLeftovers(c.Life, c)
-		KeeperOf(c).weight = 0
+		keeper.weight = 0
 		for _, log := range logs {
-			KeeperOf(c).weight += log.weight()
+			keeper.weight += log.weight()
 		}
 		// The newest stays whatever its size, as somebody is about to read it.
-		for over := KeeperOf(c).weight > bound; over && len(logs) > 1 && KeeperOf(c).weight > bound-bound/10; logs = logs[1:] {
-			doomed, KeeperOf(c).weight = append(doomed, logs[0]), KeeperOf(c).weight-logs[0].weight()
+		for over := keeper.weight > bound; over && len(logs) > 1 && keeper.weight > bound-bound/10; logs = logs[1:] {
+			doomed = append(doomed, logs[0])
+			keeper.weight -= logs[0].weight()
 		}
 		for _, old := range doomed {
 			if err := Discard(c, old.Path); err != nil {
@@ -140,4 +144,20 @@ func LogEnded(c *call.Call, path string) {
 	})
 }
 
-func KeeperOf(c *call.Call) *logKeeper { return call.Memory[logKeeper](c.Runtime) }
+func keeperOf(c *call.Call) *logKeeper { return call.Memory[logKeeper](c.Runtime) }
+
+// HoldLogs keeps everybody else from listing and removing logs.
+func HoldLogs(c *call.Call) (release func()) {
+	keeper := keeperOf(c)
+	keeper.Lock()
+	return keeper.Unlock
+}
+
+// BeginCheckLog keeps a check's log from being removed while it is written.
+func BeginCheckLog(c *call.Call, path string) (end func()) {
+	keeperOf(c).open.Store(path, true)
+	return func() {
+		keeperOf(c).open.Delete(path)
+		LogEnded(c, path)
+	}
+}

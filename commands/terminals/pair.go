@@ -34,6 +34,7 @@ func pairRecord(c *call.Call, id schemas.WorkspaceID) api.Workspace {
 	return store.View(c.Store, func(s *projections.State) api.Workspace { return view.Workspace(s, s.Workspace(id)) })
 }
 
+// WorkspaceStatus shows a terminal pair.
 func WorkspaceStatus(c *call.Call, in api.WorkspaceViewInput) (api.WorkspaceResult, error) {
 	return call.QueryAt(c, in.Moment, func(s *projections.State) (out api.WorkspaceResult, err error) {
 		w, err := decide.FindWorkspace(s, in.WorkspaceID)
@@ -44,6 +45,7 @@ func WorkspaceStatus(c *call.Call, in api.WorkspaceViewInput) (api.WorkspaceResu
 	})
 }
 
+// WorkspaceList pages through the terminal pairs.
 func WorkspaceList(c *call.Call, in api.ListInput) (api.WorkspaceListResult, error) {
 	return call.QueryAt(c, in.Moment, func(s *projections.State) (out api.WorkspaceListResult, err error) {
 		var ids []string
@@ -187,6 +189,7 @@ func planMember(c *call.Call, id schemas.WorkspaceID, opened schemas.WorkspaceOp
 	return plan, repo.WriteFile(venue.BriefPath(c, plan.ID), []byte(text+"\n"), false)
 }
 
+// WorkspaceClose closes one pair or all, and returns once their agents are gone.
 func WorkspaceClose(c *call.Call, in api.WorkspaceCloseInput) (out api.WorkspaceCloseResult, err error) {
 	if in.All == (in.WorkspaceID != "") {
 		return out, call.Invalid("name one pair, or give --all").WithHint("\"coordinate-agents workspace list\" shows them")

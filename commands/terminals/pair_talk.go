@@ -52,6 +52,7 @@ func WorkspaceSend(c *call.Call, in api.WorkspaceSendInput) (out api.WorkspaceSe
 	return api.WorkspaceSendResult{Workspace: pairRecord(c, id), Delivery: written.Delivery, NextCursor: before.NextCursor}, err
 }
 
+// WorkspaceRead gives the output and the screen of a pair's implementer. It may first wait for its turn to end.
 func WorkspaceRead(c *call.Call, in api.WorkspaceReadInput) (out api.WorkspaceReadResult, err error) {
 	found, err := partnerOf(c, in.WorkspaceID)
 	partner, wait := found.Record.ID, time.Duration(in.WaitMs)*time.Millisecond

@@ -1,3 +1,4 @@
+// Package terminals holds the operations on sessions and on terminal pairs.
 package terminals
 
 import (
@@ -38,6 +39,7 @@ func AskActivity(c *call.Call, records []api.Session, at api.Moment) {
 	})
 }
 
+// SessionStatus shows a session, with the time of its last output.
 func SessionStatus(c *call.Call, in api.SessionViewInput) (api.SessionResult, error) {
 	found, err := call.QueryAt(c, in.Moment, func(s *projections.State) ([]api.Session, error) {
 		session, err := decide.FindSession(s, decide.SessionMeant(s, in.SessionID))
@@ -53,6 +55,7 @@ func SessionStatus(c *call.Call, in api.SessionViewInput) (api.SessionResult, er
 	return api.SessionResult{Session: found[0]}, nil
 }
 
+// SessionList pages through the sessions.
 func SessionList(c *call.Call, in api.ListInput) (api.SessionListResult, error) {
 	out, err := call.QueryAt(c, in.Moment, func(s *projections.State) (out api.SessionListResult, err error) {
 		var ids []string
@@ -68,6 +71,7 @@ func SessionList(c *call.Call, in api.ListInput) (api.SessionListResult, error) 
 	return out, err
 }
 
+// SessionRead gives a part of a session's output, or its screen.
 func SessionRead(c *call.Call, in api.SessionReadInput) (out api.SessionReadResult, err error) {
 	if lines, bytes := venue.ReadBounds(in); lines < 1 || bytes < 1 || (in.Cursor != nil && *in.Cursor < 0) {
 		return out, call.Invalid("--max-lines and --max-bytes must be at least 1, and --cursor at least 0")
@@ -128,6 +132,7 @@ func SessionAttach(c *call.Call, in api.SessionAttachInput) (api.SessionResult, 
 	return SessionStatus(c, api.SessionViewInput{SessionRef: api.SessionRef{SessionID: id}})
 }
 
+// SessionInspect shows a session with the end of its output.
 func SessionInspect(c *call.Call, in api.SessionInspectInput) (api.SessionInspectResult, error) {
 	in.MaxBytes = cmp.Or(in.MaxBytes, new(venue.InspectBytesDefault))
 	shown, err := SessionRead(c, api.SessionReadInput{SessionInspectInput: in})
@@ -138,6 +143,7 @@ func sessionMeant(c *call.Call, id schemas.SessionID) schemas.SessionID {
 	return store.View(c.Store, func(s *projections.State) schemas.SessionID { return decide.SessionMeant(s, id) })
 }
 
+// SessionClose ends a session, and returns once its agent is gone.
 func SessionClose(c *call.Call, in api.SessionCloseInput) (out api.SessionResult, err error) {
 	terms, err := venue.CloseTerms(in.CloseTimeout)
 	if err != nil {

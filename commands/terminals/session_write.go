@@ -45,6 +45,7 @@ func queueInput(c *call.Call, id schemas.SessionID, input sessions.Input, questi
 	}, func(schemas.Event) any { return input })
 }
 
+// SessionWrite types into a session, and watches briefly for the delivery. An answer is typed only at its own question.
 func SessionWrite(c *call.Call, in api.SessionWriteInput) (out api.SessionWriteResult, err error) {
 	if err := schemas.CheckText("the input", in.Input, schemas.TextBytesMax); err != nil {
 		return out, err

@@ -1,3 +1,4 @@
+// Package integrate brings the verified work of a graph's subtasks together on one branch.
 package integrate
 
 import (

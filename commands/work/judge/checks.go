@@ -1,3 +1,5 @@
+// Package judge runs the commands that execute an agent's code, confined: checks, the set-up command and hooks.
+// It tells a failure of the work from an obstacle that lies outside it.
 package judge
 
 import (
@@ -18,12 +20,11 @@ import (
 	"coordinate-agents/schemas"
 )
 
+// CheckTimeDefault bounds a check or a set-up command that names no time limit.
 const CheckTimeDefault schemas.TimeLimit = "15m"
 
-const (
-	// passedOutputBytesMax is what the journal keeps of a command that did as it should.
-	passedOutputBytesMax = 2 << 10
-)
+// passedOutputBytesMax is what the journal keeps of a command that did as it should.
+const passedOutputBytesMax = 2 << 10
 
 // RunChecks carries out checks that are due, in a worktree that holds exactly
 // their commit: nothing that an agent left uncommitted or ignored can help them pass.

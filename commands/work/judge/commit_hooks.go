@@ -27,6 +27,7 @@ func DraftPath(c *call.Call, id schemas.WorkID) string {
 	return filepath.Join(scratchRoot(c), string(id.TaskID), "__hooks__"+string(id.SubtaskID))
 }
 
+// HasCommitHooks reports whether a commit in checkout would run any hook.
 func HasCommitHooks(c *call.Call, checkout string) bool {
 	return lend.FindHooks(c.Git(), checkout).Has(git.PreCommit, git.PrepareCommitMsg, git.CommitMsg, git.PostCommit)
 }
@@ -45,7 +46,7 @@ func (h *CommitHooks) Before(ctx context.Context, message string) (string, error
 		if !lend.FindHooks(h.Git(), h.Checkout).Has(step.event) {
 			continue
 		}
-		result, edited, err := h.Run(ctx, message, step.event, step.args)
+		result, edited, err := h.run(ctx, message, step.event, step.args)
 		if err != nil {
 			return "", err
 		}
@@ -68,8 +69,19 @@ func (h *CommitHooks) Before(ctx context.Context, message string) (string, error
 	return message, nil
 }
 
-// Run runs the hooks of an event on the draft. If they pass, the draft keeps what they have staged.
-func (h *CommitHooks) Run(ctx context.Context, message, event string, args []string) (result hookResult, edited string, err error) {
+// After runs post-commit, which has no say, once the commit is made.
+func (h *CommitHooks) After(ctx context.Context, made schemas.Commit) {
+	if !lend.FindHooks(h.Git(), h.Checkout).Has(git.PostCommit) || h.Draft.MoveTo(h.Life, made) != nil {
+		return
+	}
+	result, _, err := h.run(ctx, "", git.PostCommit, nil)
+	if err == nil && !result.Passed && result.Obstacle != nil {
+		h.NotRun = append(h.NotRun, result.NotRun())
+	}
+}
+
+// run runs the hooks of an event on the draft. If they pass, the draft keeps what they have staged.
+func (h *CommitHooks) run(ctx context.Context, message, event string, args []string) (result hookResult, edited string, err error) {
 	loan, err := h.Draft.Lend(h.Life, message)
 	if err != nil {
 		return result, "", err

@@ -55,6 +55,7 @@ func newConfined(c *call.Call, loan *lend.Loan, check schemas.Check) (*Confined,
 	return x, nil
 }
 
+// SandboxOf finds the confinement that this machine offers.
 func SandboxOf(c *call.Call) confine.Sandbox { return confine.Probe(c.Executable, c.Env) }
 
 // CopiesBeside lists the project's working trees other than dir, the innermost first. One that
@@ -128,9 +129,7 @@ func (x *Confined) run(ctx context.Context, logPath string) (schemas.CheckResult
 // It also returns the obstacle that a failure is due to, if there is one.
 func (x *Confined) RunAndExplain(ctx context.Context, sequence uint64, checkout string) (schemas.CheckResult, *Obstacle) {
 	path := filepath.Join(storage.CheckLogsDir(x.Call), fmt.Sprintf("%d-%s.log", sequence, x.check.Name))
-	storage.KeeperOf(x.Call).Open.Store(path, true)
-	defer storage.LogEnded(x.Call, path)
-	defer storage.KeeperOf(x.Call).Open.Delete(path)
+	defer storage.BeginCheckLog(x.Call, path)()
 	result, outcome := x.run(ctx, path)
 	found := x.obstacleOf(outcome, checkout)
 	if found != nil && outcome.StartError == nil {

@@ -16,6 +16,7 @@ import (
 // CommandNotesDir is how the next daemon finds the checks that this one leaves running.
 func CommandNotesDir(c *call.Call) string { return filepath.Join(c.Repo.StateDir(), "running") }
 
+// RemoveScratch removes a throw-away worktree, and only logs a failure.
 func RemoveScratch(c *call.Call, dir string) {
 	if err := worktrees.RemoveScratch(c.Git(), dir); err != nil {
 		c.Log.Printf("remove %s: %v", dir, err)
@@ -36,6 +37,7 @@ func RemoveLeftoverTemporaries(c *call.Call) {
 	}
 }
 
+// WorktreesFolderLock is held to claim the folder for worktrees, or to remove it.
 const WorktreesFolderLock = "the folder for worktrees"
 
 // scratchRoot is the folder that holds the throw-away worktrees of checks and hooks. It is
@@ -48,6 +50,7 @@ func scratchRoot(c *call.Call) string {
 	return filepath.Join(folder, repo.ScratchFolder)
 }
 
+// ClaimWorktreesFolder returns the default folder for worktrees, once that is marked as this repository's.
 func ClaimWorktreesFolder(c *call.Call) (string, error) {
 	defer c.Locks.Lock(WorktreesFolderLock)()
 	return c.Repo.ClaimWorktreesFolder(c.UserHome())

@@ -65,6 +65,7 @@ func CheckTold(c *call.Call, j call.Work) error {
 	return err
 }
 
+// Outcome says how a piece of work stands after a report.
 func Outcome(c *call.Call, id schemas.WorkID) api.ReportResult {
 	return store.View(c.Store, func(s *projections.State) api.ReportResult {
 		out := api.ReportResult{WorkID: id}

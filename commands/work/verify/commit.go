@@ -146,7 +146,7 @@ func (v *verifier) commitThroughHooks(caller *call.Call, entries []git.Entry, me
 	if err := v.makeCommit(entries, message); err != nil {
 		return err
 	}
-	after(ctx, hooks, v.status.Head)
+	hooks.After(ctx, v.status.Head)
 	return nil
 }
 

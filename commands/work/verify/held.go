@@ -48,6 +48,7 @@ const reserveBytes = 4 << 10
 
 func reservePath(r repo.Repo, id schemas.SessionID) string { return heldReportPath(r, id) + ".reserve" }
 
+// ReserveForReport sets aside the room in which a session's report can be held.
 func ReserveForReport(r repo.Repo, id schemas.SessionID) error {
 	return os.WriteFile(reservePath(r, id), bytes.Repeat([]byte(" "), reserveBytes), 0o600)
 }
@@ -91,6 +92,7 @@ func noteRefusal(c *call.Call, j call.Work, err error) {
 	}
 }
 
+// LastRefusal gives the words with which a session's last answer was refused, if one was.
 func LastRefusal(c *call.Call, id schemas.SessionID) string {
 	refusal, _ := call.Memory[pendingReports](c.Runtime).refusals.Load(id)
 	words, _ := refusal.(string)

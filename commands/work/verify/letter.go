@@ -1,16 +1,11 @@
 package verify
 
 import (
-	"context"
-
 	"coordinate-agents/commands/decide"
-	"coordinate-agents/commands/git"
-	"coordinate-agents/commands/git/lend"
-	"coordinate-agents/commands/work/judge"
 	"coordinate-agents/schemas"
 )
 
-// Letter is a letter on its way, which a report takes along to be recorded with its outcome.
+// Letter is a message on its way, which a report takes along to be recorded with its outcome.
 type Letter struct {
 	ID schemas.MessageID
 	schemas.Letter
@@ -33,17 +28,7 @@ func (p *Letter) after(events decide.Events, round int) decide.Events {
 	return append(events, sent)
 }
 
+// IsReport reports whether the letter's type is one that ends an assignment.
 func (p *Letter) IsReport() bool {
 	return p.Type == schemas.MessageDone || p.Type == schemas.MessageFailed
-}
-
-// after runs post-commit, which has no say, once the commit is made.
-func after(ctx context.Context, h *judge.CommitHooks, made schemas.Commit) {
-	if !lend.FindHooks(h.Git(), h.Checkout).Has(git.PostCommit) || h.Draft.MoveTo(h.Life, made) != nil {
-		return
-	}
-	result, _, err := h.Run(ctx, "", git.PostCommit, nil)
-	if err == nil && !result.Passed && result.Obstacle != nil {
-		h.NotRun = append(h.NotRun, result.NotRun())
-	}
 }

@@ -1,3 +1,4 @@
+// Package verify takes an agent's answer: it checks a report against Git, commits for the agent, and records the outcome.
 package verify
 
 import (

@@ -108,6 +108,7 @@ const (
 	StampFolder = "folder"
 )
 
+// StampOf tells the versions of a file apart by size, time and mode.
 func StampOf(dir, path string) string {
 	info, err := os.Lstat(filepath.Join(dir, path))
 	switch {

@@ -67,7 +67,7 @@ func TakeBack(c *call.Call, j call.Work, tree git.Tree, found leakscan.Findings)
 	return true, nil
 }
 
-// takeBackUnreported is checkCommittedSecrets for the commits that an agent has left without a report.
+// takeBackUnreported takes the user's secrets out of the commits that an agent has left without a report.
 func takeBackUnreported(c *call.Call, j call.Work) {
 	c = c.CallerOf(j.ID.TaskID)
 	if err := takeBackSince(c, j, j.StartCommit); err != nil && c.Life.Err() == nil {
@@ -75,7 +75,7 @@ func takeBackUnreported(c *call.Call, j call.Work) {
 	}
 }
 
-// TakeBackAfterReport does the same for what an agent has committed in its worktree after its round.
+// TakeBackAfterReport is takeBackUnreported for what an agent has committed in its worktree after its round.
 func TakeBackAfterReport(c *call.Call, id schemas.WorkID) {
 	if j, found := c.WorkCopy(id); found && !j.InCheckout && j.StartCommit != "" && j.Phase != projections.Running {
 		if j.Phase == projections.Succeeded {

@@ -23,7 +23,7 @@ import (
 // movedPathsMax keeps one RepositoryMoved far below the size of a message.
 const movedPathsMax = 500
 
-// OpenOwnJournal refuses a copy the journal on a cluster, which is the original's, before it takes the lease.
+// OpenOwnJournal opens the journal, unless the repository is a copy and the journal on a cluster is the original's.
 func OpenOwnJournal(c *call.Call, server *journal.Server) (*journal.Journal, error) {
 	if former, copied := c.Repo.Former(); copied && server.Settings().InUse {
 		return nil, schemas.Errorf(schemas.CodeLeaseHeld, "this repository is a copy of %s, whose journal is on a cluster", former.Home).

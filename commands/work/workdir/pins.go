@@ -30,6 +30,7 @@ func pinsFile(c *call.Call, id schemas.TaskID) string {
 	return filepath.Join(c.Repo.StateDir(), "pinned", string(id))
 }
 
+// ReadPins returns a job's pins as they were stored.
 func ReadPins(c *call.Call, id schemas.TaskID) (pins pin.Snapshot, found bool) {
 	file, err := os.Open(pinsFile(c, id))
 	if err != nil {
@@ -133,6 +134,7 @@ func SharedChanges(c *call.Call, id schemas.TaskID, at api.Moment) api.SharedCha
 	return api.SharedChanges{Shared: RedactChanges(c, changes)}
 }
 
+// RedactChanges masks, in place, the secrets in changed Git settings.
 func RedactChanges(c *call.Call, changes []api.SharedChange) []api.SharedChange {
 	for i, change := range changes {
 		if change.Kind == api.SharedSetting {

@@ -1,3 +1,5 @@
+// Package workdir owns the folder that an agent works in, be it a worktree or the user's checkout:
+// it prepares it, saves what is left in it, and removes it.
 package workdir
 
 import (
@@ -16,7 +18,7 @@ import (
 	"coordinate-agents/schemas"
 )
 
-// PrepareWorktree makes the job's worktree if need be, and brings its
+// PrepareWorktree makes the work's worktree if need be, and brings its
 // dependencies' work into it.
 func PrepareWorktree(c *call.Call, j call.Work) (ready Prepared, err error) {
 	ready.Branch = j.Worktree.Branch

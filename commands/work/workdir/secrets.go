@@ -30,7 +30,7 @@ func UsersSecrets(c *call.Call, checkout string) []secrets.Variable {
 	return checkoutSecrets(c, checkout, names)
 }
 
-// fileSecrets are those of the user's files that the job's agent was given, or works beside.
+// fileSecrets are those of the user's files that the work's agent was given, or works beside.
 func fileSecrets(c *call.Call, j call.Work) []secrets.Variable {
 	if j.InCheckout {
 		return checkoutSecrets(c, j.Checkout, j.UserChanges.Ignored)
@@ -39,7 +39,7 @@ func fileSecrets(c *call.Call, j call.Work) []secrets.Variable {
 	return append(UsersSecrets(c, j.Checkout), leakscan.ProvidedSecrets(tree)...)
 }
 
-// NoteSecrets has the job's tree remember what its agent is about to be given, and
+// NoteSecrets has the work's tree remember what its agent is about to be given, and
 // returns the entries for its session to mask beside those of the environment.
 func NoteSecrets(c *call.Call, j call.Work, ready Prepared) ([]string, error) {
 	tree, err := j.Tree(c.Git())
@@ -55,13 +55,13 @@ func NoteSecrets(c *call.Call, j call.Work, ready Prepared) ([]string, error) {
 	return secrets.Entries(inFiles), leakscan.NoteSecrets(tree, earlier.With(append(inFiles, secrets.InEnvironment(c.Env)...)))
 }
 
-// WorkSecrets are all that the work on a job must not give away.
+// WorkSecrets are all that a piece of work must not give away.
 type WorkSecrets struct {
 	Known     secrets.Known
 	variables []secrets.Variable
 }
 
-// SecretsOf joins what was noted of a job to what its files, its dispatcher and the caller hold now.
+// SecretsOf joins what was noted of a piece of work to what its files, its dispatcher and the caller hold now.
 func SecretsOf(c *call.Call, j call.Work) WorkSecrets {
 	dispatcher := c.CallerOf(j.ID.TaskID)
 	s := WorkSecrets{variables: append(fileSecrets(dispatcher, j), secrets.InEnvironment(slices.Concat(dispatcher.Env, c.Env))...)}
@@ -77,6 +77,7 @@ func (s WorkSecrets) Mask(text string) string {
 	return s.MaskValues(redact.New(secrets.Entries(s.variables)).String(text))
 }
 
+// MaskReport masks a report's summary and commit message, and bounds them.
 func (s WorkSecrets) MaskReport(report schemas.Report) schemas.Report {
 	report.Summary = call.LastBytes(s.Mask(report.Summary), schemas.DetailsBytesMax)
 	report.Message = strings.TrimSpace(call.LastBytes(s.Mask(report.Message), schemas.DetailsBytesMax))
@@ -86,6 +87,7 @@ func (s WorkSecrets) MaskReport(report schemas.Report) schemas.Report {
 // MaskValues is for an agent's specs and feedback, whose code a mask by shape would spoil.
 func (s WorkSecrets) MaskValues(text string) string { return s.Known.Finder().Masked(text) }
 
+// MaskSpecs is MaskValues for every spec of a plan, in place.
 func (s WorkSecrets) MaskSpecs(plan *schemas.GraphSpec) {
 	plan.ParentTask.Spec = s.MaskValues(plan.ParentTask.Spec)
 	for i := range plan.Subtasks {
@@ -93,7 +95,7 @@ func (s WorkSecrets) MaskSpecs(plan *schemas.GraphSpec) {
 	}
 }
 
-// RedactorWithFiles is Call.redact that also knows the secrets of the user's files.
+// RedactorWithFiles is Call.Redact that also knows the secrets of the user's files.
 func RedactorWithFiles(c *call.Call) func(string) string {
 	return redact.New(append(secrets.Entries(UsersSecrets(c, c.Root)), c.Env...)).String
 }
@@ -107,7 +109,7 @@ func CredentialsIn(c *call.Call, base, commit schemas.Commit) ([]schemas.Credent
 	return found.Credentials, err
 }
 
-// SearchWork looks at a job's commits from start to tip.
+// SearchWork looks at the work's commits from start to tip.
 func SearchWork(c *call.Call, j call.Work, known secrets.Known, start, tip schemas.Commit) (leakscan.Findings, error) {
 	ctx, client := c.Life, c.CallerOf(j.ID.TaskID).Git()
 	found, err := leakscan.Search(ctx, client.Checkout(c.Repo.Home), known, tip, start)

@@ -1,3 +1,8 @@
+// Package commands is what the program can do: the table of operations, the table of
+// effects, and the Server that carries both out on one repository.
+//
+// An operation checks its input, lets package decide choose events, commits them and returns
+// a view. It starts no effect: those follow from the state, through decide.Pending.
 package commands
 
 import (

@@ -101,7 +101,7 @@ func (s *State) foldAttempt(w *Work, e schemas.Event) bool {
 			w.Phase, w.Record.FinishedAt = Running, ""
 		}
 		g := s.Graph(e.TaskID)
-		if e.SubtaskID == schemas.ResolverID {
+		if e.SubtaskID.Kind() == schemas.KindResolve {
 			g.Resolved = slices.Compact(slices.Sorted(slices.Values(slices.Concat(g.Resolved, g.Duties[e.SubtaskID].Conflict.Paths))))
 		}
 		w.Record.ImplementationCommit, w.ScopeAudit = d.Commit, d.ScopeAudit

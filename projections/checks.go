@@ -11,9 +11,9 @@ import (
 // landing, or nil if its latest commit had none.
 func (s *State) Checks(id schemas.WorkID) *schemas.CheckRun {
 	switch g, w := s.Graph(id.TaskID), s.Work(id); {
-	case id.SubtaskID == schemas.ReleaseID && s.Release(id.TaskID) != nil:
+	case id.Kind() == schemas.KindLand && s.Release(id.TaskID) != nil:
 		return s.Release(id.TaskID).Checks
-	case id.SubtaskID == schemas.IntegrationID && g != nil && g.Integration != nil:
+	case id.Kind() == schemas.KindIntegrate && g != nil && g.Integration != nil:
 		return g.Integration.Checks
 	case w != nil:
 		return w.LatestChecks()
@@ -36,12 +36,12 @@ func (w *Work) setChecks(run *schemas.CheckRun) {
 }
 
 func (s *State) setChecks(id schemas.WorkID, run *schemas.CheckRun) {
-	switch id.SubtaskID {
-	case schemas.ReleaseID:
+	switch id.Kind() {
+	case schemas.KindLand:
 		release := *s.Release(id.TaskID)
 		release.Checks = run
 		s.setRelease(release)
-	case schemas.IntegrationID:
+	case schemas.KindIntegrate:
 		g := s.Graph(id.TaskID)
 		g.Integration = new(*g.Integration)
 		g.Integration.Checks = run
@@ -127,7 +127,7 @@ func (s *State) foldChecks(e schemas.Event) bool {
 	case run.Sequence != e.Sequence:
 	case w != nil:
 		w.Phase, w.Record.LastError, w.Record.FinishedAt = Running, nil, ""
-	case id.SubtaskID == schemas.IntegrationID:
+	case id.Kind() == schemas.KindIntegrate:
 		g := s.Graph(id.TaskID)
 		g.Integration.State, g.Integration.LastError, g.Integration.FinishedAt = schemas.IntegrationStateRunning, nil, ""
 	}
@@ -152,5 +152,5 @@ type StartedChecks struct {
 
 // Checking reports whether any work of a job, or its integration, has checks that are due or run.
 func (s *State) Checking(id schemas.TaskID) bool {
-	return slices.ContainsFunc(s.WorkOf(id), (*Work).Checking) || s.Checks(schemas.WorkID{TaskID: id, SubtaskID: schemas.IntegrationID}).Open()
+	return slices.ContainsFunc(s.WorkOf(id), (*Work).Checking) || s.Checks(schemas.KindIntegrate.Of(id)).Open()
 }

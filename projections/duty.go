@@ -20,18 +20,18 @@ type Duty struct {
 }
 
 // Duty returns a duty for as long as its answer is wanted, and otherwise nil.
-func (g *Graph) Duty(id schemas.SubtaskID) *Duty {
-	duty := g.Duties[id]
+func (g *Graph) Duty(kind schemas.Kind) *Duty {
+	duty := g.Duties[schemas.SubtaskID(kind)]
 	switch {
 	case duty == nil || duty.Phase == Succeeded:
 		return nil
-	case duty.Phase == Running, id == schemas.PlannerID && g.Unplanned:
+	case duty.Phase == Running, kind == schemas.KindPlan && g.Unplanned:
 		return duty
-	case id == schemas.ResolverID && duty.Target != schemas.IntegrationID:
+	case kind == schemas.KindResolve && duty.Target.Kind() != schemas.KindIntegrate:
 		if subtask := g.Subtask(duty.Target); subtask != nil && subtask.Conflicted() {
 			return duty
 		}
-	case id != schemas.PlannerID && duty.Integration == g.IntegrationSequence && g.Review == nil && g.CurrentIntegration() != nil:
+	case kind != schemas.KindPlan && duty.Integration == g.IntegrationSequence && g.Review == nil && g.CurrentIntegration() != nil:
 		return duty
 	}
 	return nil

@@ -40,8 +40,8 @@ type Graph struct {
 	Integration *schemas.Integration
 	// IntegrationSequence is that of the latest IntegrationStarted.
 	IntegrationSequence uint64 `json:",omitzero"`
-	// Entangled is true once an integration has been merged into a subtask's branch.
-	Entangled bool `json:",omitzero"`
+	// MergedBack is true once an integration has been merged into a subtask's branch.
+	MergedBack bool `json:",omitzero"`
 	// Resolved are the files in which an agent has resolved a conflict.
 	Resolved []string `json:",omitempty"`
 	// Checkpoint is the last commit of an unfinished integration that is worth

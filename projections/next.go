@@ -77,9 +77,9 @@ func workFailure(id schemas.WorkID, failure *schemas.Error) *schemas.Error {
 	switch {
 	case id.SubtaskID == "":
 		resume.Kind = schemas.ActionTaskResume
-	case id.SubtaskID == schemas.ResolverID:
+	case id.Kind() == schemas.KindResolve:
 		resume = schemas.UserAction{Kind: schemas.ActionGraphResolve, TaskID: id.TaskID}
-	case id.SubtaskID.IsDuty():
+	case id.IsDuty():
 		resume.SubtaskID = ""
 	}
 	switch {

@@ -102,7 +102,7 @@ func (g *Graph) failedStanding(failed []schemas.SubtaskID) Standing {
 
 func (g *Graph) planStanding() Standing {
 	resume := g.action(schemas.ActionGraphResume)
-	switch planner := g.Duty(schemas.PlannerID); {
+	switch planner := g.Duty(schemas.KindPlan); {
 	case !g.Unplanned:
 		accept := schemas.UserAction{Kind: schemas.ActionGraphAccept, TaskID: g.ID(), PlanID: g.PlanID}
 		return at(schemas.GraphPlanReady, schemas.ReasonPlanReady, schemas.StopPlanReady, accept)
@@ -142,7 +142,7 @@ func (g *Graph) integrationStanding() Standing {
 
 // reviewStanding is the standing of a graph whose integration has succeeded, and is not decided on.
 func (g *Graph) reviewStanding() Standing {
-	reviewer, byAgent := g.Duty(schemas.ReviewerID), g.Terms().Review == schemas.ReviewByAgent
+	reviewer, byAgent := g.Duty(schemas.KindReview), g.Terms().Review == schemas.ReviewByAgent
 	switch {
 	case reviewer != nil && reviewer.Phase == Running:
 		return g.working(schemas.GraphReviewing, schemas.ReasonReviewing)

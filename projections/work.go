@@ -93,7 +93,7 @@ func (s *State) foldWork(e schemas.Event) bool {
 	if !s.changeWork(w, e) {
 		return false
 	}
-	if !w.ID.SubtaskID.IsDuty() {
+	if !w.ID.IsDuty() {
 		s.announce(e, w, before)
 	}
 	return true
@@ -159,7 +159,7 @@ func (s *State) resume(w *Work, d schemas.WorkResumed) {
 	if d.Merge == "" || g.Integration == nil || d.Merge != g.Integration.AggregateCommit {
 		return
 	}
-	g.Entangled, w.Inherited = true, nil
+	g.MergedBack, w.Inherited = true, nil
 	for _, failed := range cmp.Or(g.Integration.Checks, &schemas.CheckRun{}).Failures() {
 		w.Inherited = append(w.Inherited, failed.Name)
 	}

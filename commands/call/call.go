@@ -1,3 +1,5 @@
+// Package call is what every operation and effect is given: who asks, and the way to
+// the repository, the store and the engine.
 package call
 
 import (
@@ -47,6 +49,7 @@ type Call struct {
 	clients *sync.Map // gitKey to *git.Client
 }
 
+// NewCall begins an operation for a caller.
 func (rt *Runtime) NewCall(command string, caller Caller) *Call {
 	return &Call{Runtime: rt, Caller: caller, Command: command, Ctx: rt.Serving, clients: &sync.Map{}}
 }

@@ -26,6 +26,7 @@ type Caller struct {
 	redactor   func() *redact.Redactor
 }
 
+// NewCaller returns a caller whose text is redacted by the secrets in env.
 func NewCaller(actor schemas.Actor, root string, env []string, underAgent bool) Caller {
 	redactor := sync.OnceValue(func() *redact.Redactor { return redact.New(env) })
 	return Caller{Actor: actor, Root: root, Env: env, UnderAgent: underAgent, redactor: redactor}
@@ -63,8 +64,10 @@ func (c Caller) RedactArgs(args []string) []string {
 	return masked
 }
 
+// Limits are the caller's umask and resource limits.
 func (c Caller) Limits() platform.Limits { return platform.LimitsIn(c.Env) }
 
+// FromRoot makes whole a path that starts at the caller's working tree.
 func (c Caller) FromRoot(path string) string {
 	if filepath.IsAbs(path) {
 		return path

@@ -46,6 +46,7 @@ func (rt *Runtime) ForgetCaller(id schemas.TaskID, since uint64) {
 	}
 }
 
+// KnownCallers gives the jobs that have a caller, and the sequence since which each has.
 func (rt *Runtime) KnownCallers() map[schemas.TaskID]uint64 {
 	rt.callers.Lock()
 	defer rt.callers.Unlock()

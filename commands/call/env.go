@@ -9,6 +9,7 @@ import (
 	"coordinate-agents/commands/git"
 )
 
+// The letters, digits and lengths that names and keys may have.
 const (
 	Alphanumeric = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789"
 	KeyBytesMax  = 512

@@ -25,10 +25,12 @@ type withResult struct{ error }
 
 func (w withResult) Unwrap() error { return w.error }
 
+// Invalid refuses an argument.
 func Invalid(format string, args ...any) *schemas.Error {
 	return schemas.Errorf(schemas.CodeInvalidArgument, format, args...).WithHint("correct the argument; --help describes each")
 }
 
+// CheckTimeLimit refuses a limit that is no time.
 func CheckTimeLimit(limit schemas.TimeLimit) error {
 	if fault := limit.Fault(); fault != "" {
 		return Invalid("%s", fault)
@@ -36,6 +38,7 @@ func CheckTimeLimit(limit schemas.TimeLimit) error {
 	return nil
 }
 
+// CheckAgentID refuses a name that no agent can have.
 func CheckAgentID(id schemas.AgentID) error {
 	if id.Valid() {
 		return nil
@@ -56,6 +59,7 @@ func LastBytes(text string, bytesMax int) string {
 	return strings.ToValidUTF8(text[len(text)-bytesMax:], "")
 }
 
+// StoppedShort is the error of a graph that has come to rest before its review or approval.
 func StoppedShort(id schemas.TaskID, stop schemas.Stop) error {
 	goal := "review"
 	if stop.Code == schemas.StopMaxRounds || stop.Code == schemas.StopReviewFailed || stop.Code == schemas.StopMaxTime {
@@ -69,6 +73,7 @@ func LostRace(failure *schemas.Error) bool {
 	return failure.Code == schemas.CodeTaskAlreadyRunning || failure.Code == schemas.CodeTaskStateConflict || failure.Code == schemas.CodeWriteIntent
 }
 
+// CheckTaskID refuses an ID that no job can have.
 func CheckTaskID(id schemas.TaskID) error {
 	if id.Valid() {
 		return nil
@@ -84,10 +89,12 @@ func CheckSpec(spec string) error {
 	return schemas.CheckText("the spec", spec, schemas.TextBytesMax)
 }
 
+// BadEvidence refuses an agent's answer.
 func BadEvidence(format string, args ...any) *schemas.Error {
 	return schemas.Errorf(schemas.CodeEvidenceInvalid, format, args...)
 }
 
+// Dirty refuses a step because of uncommitted files.
 func Dirty(paths []string, format string, args ...any) *schemas.Error {
 	err := schemas.Errorf(schemas.CodeDirtyWorktree, format, args...)
 	err.Paths = FirstPaths(paths)
@@ -101,8 +108,10 @@ func BadFiles(paths []string, format string) *schemas.Error {
 	return err
 }
 
+// FirstPaths cuts a list to the length that an error or an event may hold.
 func FirstPaths(paths []string) []string { return paths[:min(len(paths), 100)] }
 
+// BranchWords names a branch, or its absence, in a sentence.
 func BranchWords(branch string) string {
 	if branch == "" {
 		return "a detached HEAD"

@@ -74,6 +74,7 @@ func (c *Call) RefuseUnattended(id schemas.TaskID, what string) error {
 	return nil
 }
 
+// CheckRole refuses an answer that belongs to another role than that of the caller's session.
 func (c *Call) CheckRole(role schemas.Role) error {
 	return store.View(c.Store, func(s *projections.State) error { return decide.CheckRole(s, c.Actor.SessionID, role) })
 }

@@ -9,6 +9,7 @@ import (
 	"coordinate-agents/schemas"
 )
 
+// LaunchDir holds the locks and prompts of launched agents.
 func LaunchDir(r repo.Repo) string { return filepath.Join(r.StateDir(), "launch") }
 
 func launchLock(r repo.Repo, agent schemas.AgentID) string {

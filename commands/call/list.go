@@ -15,6 +15,7 @@ import (
 	"coordinate-agents/schemas/document"
 )
 
+// PageLimit checks how many entries a page is to have.
 func PageLimit(limit *int) (int, error) {
 	n := *cmp.Or(limit, new(schemas.ListDefault))
 	if n < 1 || n > schemas.ListMax {

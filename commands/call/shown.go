@@ -30,8 +30,10 @@ type shownKey struct {
 	subject string
 }
 
+// ConfigSubject is the subject under which the project's configuration is noted as shown.
 const ConfigSubject = "config"
 
+// DiffSubject is the subject under which a job's diff is noted as shown.
 func DiffSubject(id schemas.TaskID) string { return "diff " + string(id) }
 
 // shownKey tells callers apart by their door and their environment, in which terminals differ.
@@ -43,6 +45,7 @@ func (c *Call) shownKey(subject string) shownKey {
 	return shownKey{sha256.Sum256([]byte(string(c.Actor.Door) + "\x00" + strings.Join(env, "\x00"))), subject}
 }
 
+// NoteShown remembers the name under which the caller was shown a subject. An empty name forgets it.
 func (c *Call) NoteShown(subject, name string) {
 	if c.Actor.Door == schemas.DoorWeb {
 		return // One server calls for all its tabs and scripts.
@@ -87,6 +90,7 @@ func (c *Call) NoteResult(result any) {
 	}
 }
 
+// NoteSession notes a live session's question as shown.
 func (c *Call) NoteSession(session api.Session) {
 	if session.State.Live() {
 		c.NoteShown(string(session.ID), session.QuestionID)

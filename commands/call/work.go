@@ -40,44 +40,45 @@ type Work struct {
 	Picks bool
 }
 
+// CopyOf copies a piece of work out of the state.
 func CopyOf(s *projections.State, w *projections.Work) Work {
-	j := Work{Work: *w, Brief: view.Brief(s, w), Checkout: s.Job(w.ID.TaskID).Checkout, InCheckout: s.InCheckout(w.ID)}
-	j.Work.Attempt = nil
+	copied := Work{Work: *w, Brief: view.Brief(s, w), Checkout: s.Job(w.ID.TaskID).Checkout, InCheckout: s.InCheckout(w.ID)}
+	copied.Work.Attempt = nil
 	if w.Attempt != nil {
-		j.Attempt = *w.Attempt
+		copied.Attempt = *w.Attempt
 	}
 	g := s.Graph(w.ID.TaskID)
 	if g == nil {
 		if hosting := s.Task(w.ID.TaskID).Hosting; hosting != nil {
-			j.GraphBase, j.CountsFrom = hosting.Head, hosting.StartCommit
+			copied.GraphBase, copied.CountsFrom = hosting.Head, hosting.StartCommit
 		}
-		return j
+		return copied
 	}
-	j.GraphBase, j.Picks = g.BaseCommit, g.BaseMode == schemas.BaseGraph
-	if w.ID.SubtaskID.IsDuty() {
-		j.Duty = *g.Duties[w.ID.SubtaskID]
-		return j
+	copied.GraphBase, copied.Picks = g.BaseCommit, g.BaseMode == schemas.BaseGraph
+	if w.ID.IsDuty() {
+		copied.Duty = *g.Duties[w.ID.SubtaskID]
+		return copied
 	}
 	if w.Merge != "" {
-		j.Dependencies = []merge.Source{{Name: "the other subtasks", Commit: w.Merge}}
+		copied.Dependencies = []merge.Source{{Name: "the other subtasks", Commit: w.Merge}}
 	}
 	for _, id := range g.Subtask(w.ID.SubtaskID).DependsOn {
 		if g.BaseMode == schemas.BaseDependencies {
-			j.Dependencies = append(j.Dependencies, merge.Source{Name: string(id), Commit: g.Subtask(id).Record.ImplementationCommit})
+			copied.Dependencies = append(copied.Dependencies, merge.Source{Name: string(id), Commit: g.Subtask(id).Record.ImplementationCommit})
 		}
 	}
-	return j
+	return copied
 }
 
 // WorkCopy copies a piece of work. It reports false if that was dropped meanwhile.
 func (rt *Runtime) WorkCopy(id schemas.WorkID) (Work, bool) {
-	j := store.View(rt.Store, func(s *projections.State) Work {
+	copied := store.View(rt.Store, func(s *projections.State) Work {
 		if w := s.Work(id); w != nil {
 			return CopyOf(s, w)
 		}
 		return Work{}
 	})
-	return j, j.ID.TaskID != ""
+	return copied, copied.ID.TaskID != ""
 }
 
 // WorkOf copies the work that a session has in hand.
@@ -92,9 +93,9 @@ func (rt *Runtime) WorkOf(session schemas.SessionID, round int) (Work, error) {
 }
 
 // StillOpen copies a job anew, unless its assignment has ended.
-func (rt *Runtime) StillOpen(j Work) (Work, error) {
+func (rt *Runtime) StillOpen(copied Work) (Work, error) {
 	return store.Query(rt.Store, func(s *projections.State) (Work, error) {
-		w, err := decide.StillOpen(s, j.ID, j.Attempt.Sequence)
+		w, err := decide.StillOpen(s, copied.ID, copied.Attempt.Sequence)
 		if err != nil {
 			return Work{}, err
 		}
@@ -103,14 +104,14 @@ func (rt *Runtime) StillOpen(j Work) (Work, error) {
 }
 
 // OnWorker reports whether the latest round was placed on a worker.
-func (j Work) OnWorker() bool { return j.Record.Dispatch != nil && j.Record.Dispatch.Worker != "" }
+func (w Work) OnWorker() bool { return w.Record.Dispatch != nil && w.Record.Dispatch.Worker != "" }
 
 // Tree returns the working tree that the job's latest round was given.
-func (j Work) Tree(client *git.Client) (git.Tree, error) {
-	if j.InCheckout {
-		return client.Checkout(j.Checkout), client.CheckOwn(j.ID, j.Checkout)
+func (w Work) Tree(client *git.Client) (git.Tree, error) {
+	if w.InCheckout {
+		return client.Checkout(w.Checkout), client.CheckOwn(w.ID, w.Checkout)
 	}
-	return client.Worktree(j.Worktree.Path)
+	return client.Worktree(w.Worktree.Path)
 }
 
 // BranchOf names the branch of a task, a subtask or an integration.
@@ -126,14 +127,17 @@ func (rt *Runtime) SessionCopy(id schemas.SessionID) projections.Session {
 	return store.View(rt.Store, func(s *projections.State) projections.Session { return *cmp.Or(s.Session(id), &projections.Session{}) })
 }
 
+// CloseTimeoutDefault is how long an agent gets to end, unless a person says otherwise.
 const CloseTimeoutDefault = 2 * time.Second
 
+// Host returns the way to a session's host on this machine.
 func (rt *Runtime) Host(id schemas.SessionID) sessions.Host {
 	return store.View(rt.Store, func(s *projections.State) sessions.Host {
 		return sessions.Host{Dir: rt.Repo.SessionDir(id), Handle: s.Session(id).Host}
 	})
 }
 
+// ReleaseOf gives the zero value for a job whose release is not authorized.
 func (rt *Runtime) ReleaseOf(id schemas.TaskID) api.Release {
 	return store.View(rt.Store, func(s *projections.State) api.Release { return *cmp.Or(view.Release(s, id), &api.Release{}) })
 }
@@ -149,6 +153,7 @@ func findEither(s *projections.State, id schemas.TaskID) (*projections.Task, *pr
 	return t, nil, err
 }
 
+// TaskOrGraph shows a job as a task. With no ID it is the latest.
 func TaskOrGraph(s *projections.State, id schemas.TaskID) (api.TaskResult, error) {
 	switch t, g, err := findEither(s, id); {
 	case err != nil:
@@ -160,6 +165,7 @@ func TaskOrGraph(s *projections.State, id schemas.TaskID) (api.TaskResult, error
 	}
 }
 
+// WorkIDs names subtasks of a graph.
 func WorkIDs(id schemas.TaskID, subtasks []schemas.SubtaskID) []schemas.WorkID {
 	ids := make([]schemas.WorkID, len(subtasks))
 	for i, subtask := range subtasks {
@@ -168,12 +174,14 @@ func WorkIDs(id schemas.TaskID, subtasks []schemas.SubtaskID) []schemas.WorkID {
 	return ids
 }
 
+// WorktreeOf gives the zero value for work that has never had one.
 func (rt *Runtime) WorktreeOf(id schemas.WorkID) projections.Worktree {
 	return store.View(rt.Store, func(s *projections.State) projections.Worktree {
 		return *cmp.Or(s.Worktree(id), &projections.Worktree{})
 	})
 }
 
+// CheckoutOf returns the working tree that a job was created from.
 func (rt *Runtime) CheckoutOf(id schemas.TaskID) string {
 	return store.View(rt.Store, func(s *projections.State) string { return s.Job(id).Checkout })
 }
@@ -183,6 +191,7 @@ func SavedRefOf(id schemas.WorkID, sequence uint64) string {
 	return fmt.Sprint(SavedRefsOf(id), sequence)
 }
 
+// SavedRefsOf is the prefix of the refs that keep a piece of work's saved edits.
 func SavedRefsOf(id schemas.WorkID) string {
 	return saving.Refs + strings.TrimPrefix(BranchOf(id), repo.BranchPrefix) + "/"
 }

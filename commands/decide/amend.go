@@ -27,7 +27,7 @@ func Amend(s *projections.State, g *projections.Graph, spec schemas.GraphSpec, i
 			return nil, conflict(g.WorkID(id), schemas.Optional("coordinate-agents graph stop "+g.WorkID(id).String()), "cannot amend %s while it is running", id)
 		}
 	}
-	if i := slices.IndexFunc(amended.Dropped, func(id schemas.SubtaskID) bool { return g.Subtask(id).Record.ImplementationCommit != "" }); i >= 0 && g.Entangled {
+	if i := slices.IndexFunc(amended.Dropped, func(id schemas.SubtaskID) bool { return g.Subtask(id).Record.ImplementationCommit != "" }); i >= 0 && g.MergedBack {
 		return nil, schemas.Errorf(schemas.CodeTaskGraphInvalid, "%s cannot be dropped: its work was merged into other subtasks' branches, to mend a failed check", amended.Dropped[i]).
 			At(schemas.StageGraphValidation).WithHint("give it a spec that undoes its work instead")
 	}

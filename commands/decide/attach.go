@@ -85,7 +85,7 @@ func onlySession(s *projections.State, graph schemas.TaskID) (*projections.Sessi
 		}
 		var names []string
 		for _, id := range candidates {
-			if w := s.AssignmentOf(id); w != nil && !w.ID.SubtaskID.IsDuty() {
+			if w := s.AssignmentOf(id); w != nil && !w.ID.IsDuty() {
 				names = append(names, w.ID.String())
 			} else {
 				names = append(names, string(id))

@@ -69,7 +69,7 @@ func EndChecks(s *projections.State, directory string, checked Checked) Events {
 	case checked.Fault != nil || run.Failures() != nil:
 		ended.State, ended.Suspects = schemas.ChecksFailed, checked.Suspects
 		return Events{On(id, ended), failByChecks(s, id, checkFailure(id, run, checked.Fault))}
-	case id.SubtaskID == schemas.IntegrationID:
+	case id.Kind() == schemas.KindIntegrate:
 		g := s.Graph(id.TaskID)
 		ended.State = schemas.ChecksPassed
 		return append(Events{On(id, ended)}, Integrated(g, g.Integration.Applied, run.Commit, nil)...)
@@ -90,10 +90,10 @@ func checkFailure(id schemas.WorkID, run *schemas.CheckRun, fault *schemas.Error
 	first := run.Failures()[0]
 	failure := schemas.Errorf(schemas.CodeCheckFailed, "%s", wording.FailureSummary(run))
 	failure.Details, failure.ExitCode, failure.Signal = first.Output, first.ExitCode, first.Signal
-	switch id.SubtaskID {
-	case schemas.ReleaseID:
+	switch id.Kind() {
+	case schemas.KindLand:
 		return failure.Because(schemas.Cause{Kind: schemas.CauseLandingFailsChecks})
-	case schemas.IntegrationID:
+	case schemas.KindIntegrate:
 		return failure.Because(schemas.Cause{Kind: schemas.CauseIntegrationFailsChecks, TaskID: id.TaskID})
 	default:
 		return failure
@@ -104,10 +104,10 @@ func hasObstacle(result schemas.CheckResult) bool { return result.Obstacle != ""
 
 func failByChecks(s *projections.State, id schemas.WorkID, failure *schemas.Error) schemas.Event {
 	whole := (schemas.WorkID{TaskID: id.TaskID})
-	switch id.SubtaskID {
-	case schemas.ReleaseID:
+	switch id.Kind() {
+	case schemas.KindLand:
 		return On(whole, schemas.ReleaseLandingFailed{Error: failure.About(whole)})
-	case schemas.IntegrationID:
+	case schemas.KindIntegrate:
 		return On(whole, schemas.IntegrationFailed{Applied: s.Graph(id.TaskID).Integration.Applied, Error: failure.About(whole)})
 	default:
 		return On(id, schemas.WorkFailed{Error: failure.About(id)})
@@ -141,7 +141,7 @@ func Recheck(s *projections.State, id schemas.WorkID, all []schemas.Check) (Even
 		}
 	}
 	if g.FailedChecks() != nil && id.SubtaskID == "" {
-		events = append(events, again(g.WorkID(schemas.IntegrationID)))
+		events = append(events, again(schemas.KindIntegrate.Of(g.ID())))
 	}
 	if events == nil || g.Stopped {
 		return nil, graphConflict(g, "run failed checks again in")

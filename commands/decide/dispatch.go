@@ -45,8 +45,8 @@ func CheckOrder(s *projections.State, order Order, alongside []schemas.SubtaskID
 		return schemas.Errorf(schemas.CodeTaskAlreadyRunning, "%s is already being implemented", id).
 			WithHint("wait for it: coordinate-agents task wait %s", id.TaskID).About(id)
 	}
-	if g := s.Graph(id.TaskID); g != nil && id.SubtaskID.IsDuty() {
-		if g.Duty(id.SubtaskID) == nil || w.Phase != projections.Pending || g.Stopped || g.Held() {
+	if g := s.Graph(id.TaskID); g != nil && id.IsDuty() {
+		if g.Duty(id.Kind()) == nil || w.Phase != projections.Pending || g.Stopped || g.Held() {
 			return graphConflict(g, "start the "+string(id.Role())+" of")
 		}
 		return nil

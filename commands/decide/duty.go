@@ -137,14 +137,14 @@ func ConflictTarget(g *projections.Graph, named schemas.SubtaskID) (schemas.Subt
 // Resolve gives an agent the conflict that the caller has found at target.
 func Resolve(g *projections.Graph, target schemas.SubtaskID, agent schemas.AgentID, found schemas.Conflict) (Events, error) {
 	named := target
-	if target == schemas.IntegrationID {
+	if target.Kind() == schemas.KindIntegrate {
 		named = ""
 	}
 	now, err := ConflictTarget(g, named)
 	if err != nil {
 		return nil, err
 	}
-	if now != target || target == schemas.IntegrationID && (g.Integration.Conflict.Commit != found.Commit || g.Integration.Conflict.Onto != found.Onto) {
+	if now != target || target.Kind() == schemas.KindIntegrate && (g.Integration.Conflict.Commit != found.Commit || g.Integration.Conflict.Onto != found.Onto) {
 		return nil, conflict(g.WorkID(""), "the same command again", "the conflict in %s changed meanwhile", g.ID())
 	}
 	return Events{openDuty(g, schemas.ResolverID, schemas.DutyOpened{Agent: agent, Commit: found.Onto, Conflict: &found, Target: target})}, nil
@@ -154,7 +154,7 @@ func Resolve(g *projections.Graph, target schemas.SubtaskID, agent schemas.Agent
 // subtask that met the conflict start from it.
 func takeResolution(g *projections.Graph, commit schemas.Commit) Events {
 	duty := g.Duties[schemas.ResolverID]
-	if duty.Target != schemas.IntegrationID {
+	if duty.Target.Kind() != schemas.KindIntegrate {
 		subtask := g.Subtask(duty.Target)
 		if !subtask.Conflicted() {
 			return nil
@@ -171,8 +171,8 @@ func takeResolution(g *projections.Graph, commit schemas.Commit) Events {
 	}
 }
 
-// letGo ends whatever works on a graph as a whole, as the graph is stopped.
-func letGo(s *projections.State, g *projections.Graph, reason string) Events {
+// haltWholeGraphWork ends whatever works on a graph as a whole, as the graph is stopped.
+func haltWholeGraphWork(s *projections.State, g *projections.Graph, reason string) Events {
 	var events Events
 	if duty := g.RunningDuty(); duty != nil {
 		events = halt(s, &duty.Work, schemas.WorkStopped{Reason: reason}, "the graph was stopped")
@@ -185,8 +185,8 @@ func letGo(s *projections.State, g *projections.Graph, reason string) Events {
 
 // resumeDuties gives a planner or a reviewer that has halted a new round, if its answer is still wanted.
 func resumeDuties(g *projections.Graph) (events Events) {
-	for _, id := range []schemas.SubtaskID{schemas.PlannerID, schemas.ReviewerID} {
-		if duty := g.Duty(id); duty.Halted() {
+	for _, kind := range []schemas.Kind{schemas.KindPlan, schemas.KindReview} {
+		if duty := g.Duty(kind); duty.Halted() {
 			events = append(events, On(duty.ID, schemas.WorkResumed{Round: nextRound(&duty.Work)}))
 		}
 	}

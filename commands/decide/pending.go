@@ -84,7 +84,7 @@ func (p *pending) job(id schemas.TaskID) {
 		land.Queue = LandingQueue
 		if land.Kind == Land && job.Release.Checks.Open() {
 			land.Blocked = true
-			p.unchecked = append(p.unchecked, schemas.WorkID{TaskID: id, SubtaskID: schemas.ReleaseID})
+			p.unchecked = append(p.unchecked, schemas.KindLand.Of(id))
 		}
 		p.add(land)
 	}
@@ -140,7 +140,7 @@ func (p *pending) worktree(id schemas.WorkID, w *projections.Worktree) {
 }
 
 func (p *pending) graph(g *projections.Graph) {
-	whole, integration := g.WorkID(""), g.WorkID(schemas.IntegrationID)
+	whole, integration := g.WorkID(""), schemas.KindIntegrate.Of(g.ID())
 	if g.Integrating() && g.Integration.Checks.Open() {
 		p.unchecked = append(p.unchecked, integration)
 	} else if g.Integrating() {

@@ -31,7 +31,7 @@ func StopGraph(s *projections.State, g *projections.Graph, id schemas.SubtaskID,
 	}
 	var events Events
 	if id == "" && !g.Stopped {
-		events = append(Events{onGraph(g, schemas.TaskGraphStopped{Reason: reason})}, letGo(s, g, reason)...)
+		events = append(Events{onGraph(g, schemas.TaskGraphStopped{Reason: reason})}, haltWholeGraphWork(s, g, reason)...)
 		for duty := range g.AllDuties() {
 			if duty.Phase != projections.Running {
 				events = append(events, CloseSessionsIn(s, duty.Worktree.Path, "the graph was stopped")...)

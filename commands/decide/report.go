@@ -72,7 +72,7 @@ func StateOf(s *projections.State, w *projections.Work) string {
 	if w.Phase == projections.Succeeded {
 		return string(schemas.SubtaskSucceeded)
 	}
-	if w.ID.SubtaskID.IsDuty() {
+	if w.ID.IsDuty() {
 		return strings.ToUpper(string(w.Phase))
 	}
 	return string(s.Graph(w.ID.TaskID).Schedule().States[w.ID.SubtaskID])
@@ -99,7 +99,7 @@ func Complete(s *projections.State, id schemas.WorkID, assignment uint64, report
 		return nil
 	}
 	done := schemas.ImplementationDone{Round: w.Record.Round, Commit: report.Commit, StartCommit: w.StartCommit, Summary: report.Summary, Verified: report.Verified}
-	if id.SubtaskID == schemas.ResolverID {
+	if id.Kind() == schemas.KindResolve {
 		// The resolution is checked with the whole that it becomes part of.
 		return append(Events{OnWork(w, done)}, takeResolution(s.Graph(id.TaskID), report.Commit)...)
 	}

@@ -81,9 +81,9 @@ func urgentStep(s *projections.State, g *projections.Graph, schedule projections
 	if step.Events != nil {
 		return step
 	}
-	for _, id := range []schemas.SubtaskID{schemas.PlannerID, schemas.ResolverID} {
-		if duty := g.Duty(id); duty != nil && duty.Phase == projections.Pending && !g.Held() {
-			return Step{Dispatch: []schemas.SubtaskID{id}}
+	for _, kind := range []schemas.Kind{schemas.KindPlan, schemas.KindResolve} {
+		if duty := g.Duty(kind); duty != nil && duty.Phase == projections.Pending && !g.Held() {
+			return Step{Dispatch: []schemas.SubtaskID{duty.ID.SubtaskID}}
 		}
 	}
 	if g.Unaccepted {
@@ -94,7 +94,7 @@ func urgentStep(s *projections.State, g *projections.Graph, schedule projections
 
 func reviewStep(g *projections.Graph) Step {
 	agent := cmp.Or(g.Terms().Reviewer, g.Parent.Reviewer)
-	if duty := g.Duty(schemas.ReviewerID); duty != nil && duty.Record.Implementer == agent {
+	if duty := g.Duty(schemas.KindReview); duty != nil && duty.Record.Implementer == agent {
 		return Step{Dispatch: []schemas.SubtaskID{schemas.ReviewerID}}
 	}
 	return Step{Events: Events{openDuty(g, schemas.ReviewerID, schemas.DutyOpened{Agent: agent, Commit: g.Integration.AggregateCommit})}}
@@ -207,7 +207,7 @@ func TimeUp(s *projections.State, g *projections.Graph, deadline schemas.Time) E
 	for _, id := range g.InPhase(projections.Running) {
 		events = append(events, halt(s, &g.Subtask(id).Work, schemas.WorkStopped{Reason: reason}, "the run's time is up")...)
 	}
-	return append(events, letGo(s, g, reason)...)
+	return append(events, haltWholeGraphWork(s, g, reason)...)
 }
 
 // Remind records the intent to type the one reminder, of the given length, that an assignment gets.

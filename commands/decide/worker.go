@@ -28,7 +28,7 @@ func NewPlacer(s *projections.State) Placer {
 // begun here, and some worker offers its agent.
 func Travels(s *projections.State, id schemas.WorkID) bool {
 	w := s.Work(id)
-	return w != nil && id.SubtaskID != "" && !id.SubtaskID.IsDuty() && !w.WorkedHere && s.Offered(w.Record.Implementer)
+	return w != nil && id.SubtaskID != "" && !id.IsDuty() && !w.WorkedHere && s.Offered(w.Record.Implementer)
 }
 
 // Place takes a slot on the worker that has most free among those with the agent. It gives "" if all are full.

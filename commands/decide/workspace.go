@@ -62,8 +62,8 @@ func OpenWorkspace(s *projections.State, id schemas.WorkspaceID, opened schemas.
 	return events, nil
 }
 
-// Casualty returns the agent of a starting pair that has ended or could not be given its role, or nil.
-func Casualty(s *projections.State, w *projections.Workspace) *projections.Session {
+// FailedMember returns the agent of a starting pair that has ended or could not be given its role, or nil.
+func FailedMember(s *projections.State, w *projections.Workspace) *projections.Session {
 	// Only the latest deliveries are remembered, so one that is not among them has not failed.
 	refused := func(d schemas.Delivery) bool { return d.ID == RolePromptID && d.State == schemas.DeliveryFailed }
 	for _, id := range w.SessionIDs {
@@ -77,7 +77,7 @@ func Casualty(s *projections.State, w *projections.Workspace) *projections.Sessi
 // SettleWorkspace ends a start, if it can be ended: with both agents in their
 // roles, or with both closed because one has failed, whose last output is given.
 func SettleWorkspace(s *projections.State, w *projections.Workspace, lastOutput string) Events {
-	if session := Casualty(s, w); session != nil {
+	if session := FailedMember(s, w); session != nil {
 		return append(Events{onWorkspace(w.ID, schemas.WorkspaceFailed{Error: startFailure(w, session, lastOutput)})}, closePair(s, w, "the pair did not start")...)
 	}
 	if !w.Starting() || slices.ContainsFunc(w.SessionIDs, func(id schemas.SessionID) bool {

@@ -65,7 +65,7 @@ func mostInNeed(s *projections.State, id schemas.TaskID, named schemas.SubtaskID
 		works = append(works, &subtask.Work)
 	}
 	for duty := range g.AllDuties() {
-		if named == "" && (g.Duty(duty.ID.SubtaskID) != nil || len(works) == 0) {
+		if named == "" && (g.Duty(duty.ID.Kind()) != nil || len(works) == 0) {
 			works = append(works, &duty.Work)
 		}
 	}

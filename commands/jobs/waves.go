@@ -39,7 +39,7 @@ func (w *wave) start(c *call.Call, id schemas.TaskID, plan api.Plan) (decide.Eve
 
 // watch follows what the events of the start have dispatched for as long as ctx lasts, and says how each subtask stands then.
 func (w *wave) watch(ctx context.Context, c *call.Call, id schemas.TaskID, events decide.Events) (wave api.Wave, err error) {
-	started, err := dispatch.ResendWithdrawn(c, dispatch.DispatchedBy(events, w.refusals), decide.Order{})
+	started, err := dispatch.ResendWithdrawn(c, dispatch.StartedBy(events, w.refusals), decide.Order{})
 	if err == nil {
 		err = dispatch.Follow(ctx, c, id, started)
 	}

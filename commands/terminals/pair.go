@@ -118,7 +118,7 @@ func openPair(c *call.Call, id schemas.WorkspaceID, opened schemas.WorkspaceOpen
 		w := s.Workspace(id)
 		asks := slices.ContainsFunc(w.SessionIDs, func(id schemas.SessionID) bool { return s.Session(id).Record.NeedsInput })
 		closing := slices.ContainsFunc(w.SessionIDs, func(id schemas.SessionID) bool { return s.Session(id).Closing })
-		return !closing && (!w.Starting() || asks && decide.Casualty(s, w) == nil)
+		return !closing && (!w.Starting() || asks && decide.FailedMember(s, w) == nil)
 	})
 	if err != nil && !errors.Is(err, context.DeadlineExceeded) {
 		return out, err

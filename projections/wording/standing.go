@@ -29,7 +29,7 @@ func Advice(g *projections.Graph, standing projections.Standing) string {
 	case schemas.ReasonIntegrationConflict:
 		advice := fmt.Sprintf(`; resolve and "git add" that in %s and run "%s", or give it to an agent with "%s"`,
 			g.OtherWorktrees[schemas.IntegrationID].Path, Command(g.ContinueIntegration()), Command(resolve))
-		if resolver := g.Duty(schemas.ResolverID); resolver.Halted() {
+		if resolver := g.Duty(schemas.KindResolve); resolver.Halted() {
 			advice += "; the last attempt failed: " + Halt(resolver)
 		}
 		return advice
@@ -37,7 +37,7 @@ func Advice(g *projections.Graph, standing projections.Standing) string {
 		return mendFirst(g.Integration.LastError)
 	case schemas.ReasonNoVerdict:
 		if !standing.Next.Continue {
-			return mendFirst(g.Duty(schemas.ReviewerID).Record.LastError)
+			return mendFirst(g.Duty(schemas.KindReview).Record.LastError)
 		}
 	}
 	return ""
@@ -79,7 +79,7 @@ func cause(g *projections.Graph, standing projections.Standing) string {
 	case schemas.ReasonPlanning, schemas.ReasonResolving, schemas.ReasonReviewing:
 		return doing(g.RunningDuty())
 	case schemas.ReasonPlanningFailed:
-		return "planning failed: " + Halt(g.Duty(schemas.PlannerID))
+		return "planning failed: " + Halt(g.Duty(schemas.KindPlan))
 	case schemas.ReasonPlanReady:
 		return "the plan waits to be accepted"
 	case schemas.ReasonNotStarted:
@@ -120,7 +120,7 @@ func cause(g *projections.Graph, standing projections.Standing) string {
 	case schemas.ReasonReadyForReview:
 		return fmt.Sprintf("commit %s holds all the work and is ready for review", integration.AggregateCommit.Short())
 	case schemas.ReasonNoVerdict:
-		return "the reviewer gave no verdict: " + Halt(g.Duty(schemas.ReviewerID))
+		return "the reviewer gave no verdict: " + Halt(g.Duty(schemas.KindReview))
 	case schemas.ReasonChangesRequested:
 		return "the review asks for changes"
 	case schemas.ReasonApproved:

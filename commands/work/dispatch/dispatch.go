@@ -1,3 +1,4 @@
+// Package dispatch opens attempts: for a person who asks, and as the steps of a run.
 package dispatch
 
 import (
@@ -17,16 +18,17 @@ import (
 	"coordinate-agents/schemas/api"
 )
 
-// dispatched is what became of the work that a call wanted started.
-type dispatched struct {
+// Started is what became of the work that a call wanted started.
+type Started struct {
 	Events decide.Events
 	// Assignments gives the sequence of each dispatch that was recorded.
 	Assignments map[schemas.WorkID]uint64
 	Refusals    map[schemas.WorkID]error
 }
 
-func DispatchedBy(events decide.Events, refusals map[schemas.WorkID]error) dispatched {
-	d := dispatched{Events: events, Assignments: map[schemas.WorkID]uint64{}, Refusals: refusals}
+// StartedBy reads from events which attempts they open.
+func StartedBy(events decide.Events, refusals map[schemas.WorkID]error) Started {
+	d := Started{Events: events, Assignments: map[schemas.WorkID]uint64{}, Refusals: refusals}
 	for _, e := range events {
 		if _, ok := e.Data.(schemas.WorkDispatched); ok {
 			d.Assignments[e.Work()] = e.Sequence
@@ -36,7 +38,7 @@ func DispatchedBy(events decide.Events, refusals map[schemas.WorkID]error) dispa
 }
 
 // over reports whether all the assignments have ended, and their checks too.
-func (d dispatched) over(s *projections.State) bool {
+func (d Started) over(s *projections.State) bool {
 	for id, sequence := range d.Assignments {
 		if w := s.Work(id); w.Holds(sequence) || w != nil && w.Checking() {
 			return false
@@ -47,7 +49,7 @@ func (d dispatched) over(s *projections.State) bool {
 
 // launched reports whether all the assignments have reached an agent or ended.
 // One whose set-up command runs may take longer than a caller would wait.
-func (d dispatched) launched(s *projections.State) bool {
+func (d Started) launched(s *projections.State) bool {
 	for id, sequence := range d.Assignments {
 		if w := s.Work(id); w.Holds(sequence) && !s.Launched(w) && !w.Worktree.SettingUp {
 			return false
@@ -58,7 +60,7 @@ func (d dispatched) launched(s *projections.State) bool {
 
 // Follow waits until the work has been launched, and then, for as long as ctx
 // lasts, until it is over.
-func Follow(ctx context.Context, c *call.Call, id schemas.TaskID, started dispatched) error {
+func Follow(ctx context.Context, c *call.Call, id schemas.TaskID, started Started) error {
 	if err := c.Store.Await(c.Ctx, store.Subject(id), started.launched); err != nil {
 		return err
 	}
@@ -70,14 +72,14 @@ func Follow(ctx context.Context, c *call.Call, id schemas.TaskID, started dispat
 
 // All opens attempts on work of one task or graph, given in ID order, on the terms of asked. All that
 // can be checked is checked before anything is recorded. The error is for a fault that concerns them all.
-func All(c *call.Call, ids []schemas.WorkID, asked decide.Order) (dispatched, error) {
+func All(c *call.Call, ids []schemas.WorkID, asked decide.Order) (Started, error) {
 	p, err := config.TrustedProject(c)
 	if err != nil {
-		return dispatched{}, err
+		return Started{}, err
 	}
 	user, err := config.ReadUser(c)
 	if err != nil {
-		return dispatched{}, err
+		return Started{}, err
 	}
 	asked.TimeLimit = p.Tasks.TimeLimit
 	refusals, launchers := map[schemas.WorkID]error{}, map[schemas.WorkID]config.Launcher{}
@@ -102,10 +104,10 @@ func All(c *call.Call, ids []schemas.WorkID, asked decide.Order) (dispatched, er
 		orders = append(orders, order)
 	}
 	if orders == nil {
-		return DispatchedBy(nil, refusals), nil
+		return StartedBy(nil, refusals), nil
 	}
 	if err := config.KeepProject(c, p); err != nil {
-		return dispatched{}, err
+		return Started{}, err
 	}
 	events, err := c.Commit(func(s *projections.State) (decide.Events, error) {
 		events, refused := decide.Dispatch(s, orders)
@@ -118,7 +120,7 @@ func All(c *call.Call, ids []schemas.WorkID, asked decide.Order) (dispatched, er
 	if events != nil {
 		c.RememberCaller(ids[0].TaskID)
 	}
-	return DispatchedBy(events, refusals), err
+	return StartedBy(events, refusals), err
 }
 
 // One is dispatch for one piece of work, whose refusal is the error.
@@ -128,15 +130,15 @@ func One(c *call.Call, asked decide.Order) (decide.Events, error) {
 }
 
 // ResendWithdrawn dispatches again what a restart has taken back before any agent had it, which is no retry.
-func ResendWithdrawn(c *call.Call, started dispatched, asked decide.Order) (dispatched, error) {
+func ResendWithdrawn(c *call.Call, started Started, asked decide.Order) (Started, error) {
 	var withdrawn []schemas.WorkID
 	for _, e := range started.Events {
 		sent, isDispatch := e.Data.(schemas.WorkDispatched)
-		if j, found := c.WorkCopy(e.Work()); isDispatch && found && j.Record.Round == sent.Round {
-			if j.Phase == projections.Pending {
-				withdrawn = append(withdrawn, j.ID)
-			} else if j.Phase == projections.Running {
-				started.Assignments[j.ID] = j.Attempt.Sequence
+		if w, found := c.WorkCopy(e.Work()); isDispatch && found && w.Record.Round == sent.Round {
+			if w.Phase == projections.Pending {
+				withdrawn = append(withdrawn, w.ID)
+			} else if w.Phase == projections.Running {
+				started.Assignments[w.ID] = w.Attempt.Sequence
 			}
 		}
 	}
@@ -145,13 +147,13 @@ func ResendWithdrawn(c *call.Call, started dispatched, asked decide.Order) (disp
 	}
 	again, err := All(c, withdrawn, asked)
 	maps.Copy(started.Assignments, again.Assignments)
-	return dispatched{Events: append(again.Events, started.Events...), Assignments: started.Assignments, Refusals: again.Refusals}, err
+	return Started{Events: append(again.Events, started.Events...), Assignments: started.Assignments, Refusals: again.Refusals}, err
 }
 
 // preflight checks the executable and the directory, and records nothing.
 func preflight(c *call.Call, p config.Project, order decide.Order, find func(schemas.AgentID) (config.Launcher, error)) (decide.Order, config.Launcher, error) {
 	id := order.Work
-	j, found := c.WorkCopy(id)
+	w, found := c.WorkCopy(id)
 	if !found {
 		return decide.Order{}, config.Launcher{}, schemas.Errorf(schemas.CodeTaskNotFound, "%s was dropped", id)
 	}
@@ -159,8 +161,8 @@ func preflight(c *call.Call, p config.Project, order decide.Order, find func(sch
 	if travels {
 		find = p.OnWorker
 	}
-	l, err := find(j.Record.Implementer)
-	if usual := p.Workflow.Implementer; schemas.HasCode(err, schemas.CodeExecutableNotFound) && id.SubtaskID == "" && usual != j.Record.Implementer {
+	l, err := find(w.Record.Implementer)
+	if usual := p.Workflow.Implementer; schemas.HasCode(err, schemas.CodeExecutableNotFound) && id.SubtaskID == "" && usual != w.Record.Implementer {
 		missing := *schemas.AsError(err)
 		err = missing.WithHint("%s; a task keeps the implementer that it was created with, so to use %s, create it again", missing.Hint, usual)
 	}
@@ -168,8 +170,8 @@ func preflight(c *call.Call, p config.Project, order decide.Order, find func(sch
 		return decide.Order{}, l, err
 	}
 	order.Agent, order.ResolvedCommand, order.Launcher = l.Agent.AgentRef, l.Resolved, l.Digest()
-	order.Directory, order.NewSession, order.Travels = j.Checkout, venue.NewSessionID(), travels
-	if id.SubtaskID.IsDuty() {
+	order.Directory, order.NewSession, order.Travels = w.Checkout, venue.NewSessionID(), travels
+	if id.IsDuty() {
 		if err := l.CheckTakesDuties(); err != nil {
 			return order, l, err
 		}
@@ -177,19 +179,19 @@ func preflight(c *call.Call, p config.Project, order decide.Order, find func(sch
 		// It takes the work from its inbox, so no session is started or reused.
 		order.NewSession, order.Launcher = "", schemas.BusAdapter
 	}
-	if id.SubtaskID == "" && j.GraphBase == "" && (j.InCheckout || !j.Worktree.OwnsBranch) {
-		if err := c.Git().CheckOwn(id, j.Checkout); err != nil {
+	if id.SubtaskID == "" && w.GraphBase == "" && (w.InCheckout || !w.Worktree.OwnsBranch) {
+		if err := c.Git().CheckOwn(id, w.Checkout); err != nil {
 			return order, l, err
 		}
-		if _, err := c.Git().Checkout(j.Checkout).Head(c.Life); err != nil || j.InCheckout {
+		if _, err := c.Git().Checkout(w.Checkout).Head(c.Life); err != nil || w.InCheckout {
 			return order, l, err
 		}
 	}
-	if j.Worktree.State == projections.WorktreeRemoving {
+	if w.Worktree.State == projections.WorktreeRemoving {
 		return order, l, decide.WorktreeRemoved(id)
 	}
 	var fresh bool
-	order.Directory, fresh, err = workdir.PlaceWorktree(c, p, id, j.Worktree)
+	order.Directory, fresh, err = workdir.PlaceWorktree(c, p, id, w.Worktree)
 	if fresh {
 		order.NewWorktree = call.BranchOf(id)
 	}
@@ -215,15 +217,15 @@ func OneAndWatch(c *call.Call, find func() (schemas.TaskID, error), asked decide
 		return "", nil, err
 	}
 	work := schemas.WorkID{TaskID: id, SubtaskID: asked.Work.SubtaskID}
-	started, err := ResendWithdrawn(c, DispatchedBy(events, nil), asked)
+	started, err := ResendWithdrawn(c, StartedBy(events, nil), asked)
 	if err := cmp.Or(err, started.Refusals[work]); err != nil {
 		return "", nil, err
 	}
 	if err := Follow(ctx, c, id, started); err != nil {
 		return "", nil, err
 	}
-	if j, found := c.WorkCopy(work); found && j.Phase == projections.Failed {
-		return "", nil, j.Record.LastError
+	if w, found := c.WorkCopy(work); found && w.Phase == projections.Failed {
+		return "", nil, w.Record.LastError
 	}
 	return id, started.Events, nil
 }

@@ -88,10 +88,10 @@ func dispatchStep(c *call.Call, id schemas.TaskID, subtasks []schemas.SubtaskID)
 }
 
 func remind(c *call.Call, id schemas.WorkID) error {
-	j, _ := c.WorkCopy(id)
-	input := sessions.Input{ID: decide.ReminderID(j.Attempt.Sequence), Text: prompt.Reminder(j.Brief), Submit: true, Unasked: true}
+	w, _ := c.WorkCopy(id)
+	input := sessions.Input{ID: decide.ReminderID(w.Attempt.Sequence), Text: prompt.Reminder(w.Brief), Submit: true, Unasked: true}
 	_, err := c.Commit(func(s *projections.State) (decide.Events, error) {
-		return decide.Remind(s, id, j.Attempt.Sequence, len(input.Text)), nil
+		return decide.Remind(s, id, w.Attempt.Sequence, len(input.Text)), nil
 	}, call.Attach[schemas.SessionInputQueued](input))
 	return err
 }

@@ -107,7 +107,7 @@ func suspects(c *call.Call, integration schemas.WorkID) (ids []schemas.SubtaskID
 			output += failed.Output
 		}
 		for _, subtask := range g.Subtasks {
-			if output != "" && !g.Entangled {
+			if output != "" && !g.MergedBack {
 				jobs = append(jobs, call.CopyOf(s, &subtask.Work))
 			}
 		}

@@ -14,51 +14,51 @@ import (
 // Launch carries out a WorkDispatched: it readies the directory, and records how the work reaches its agent.
 // at is nil for an agent on the bus, in whose inbox the work is once that is recorded.
 func Launch(c *call.Call, e decide.Effect, attached any, at Venue) {
-	j, found := c.WorkCopy(e.Work)
-	if !found || j.Attempt.Sequence != e.Sequence {
+	w, found := c.WorkCopy(e.Work)
+	if !found || w.Attempt.Sequence != e.Sequence {
 		return
 	}
 	l, known := attached.(config.Launcher)
 	if !known {
-		c = c.CallerOf(j.ID.TaskID) // The work is rerouted, and its dispatch is long over.
+		c = c.CallerOf(w.ID.TaskID) // The work is rerouted, and its dispatch is long over.
 	}
-	ready, err := prepareAttempt(c, &j)
+	ready, err := prepareAttempt(c, &w)
 	if err == nil && !known {
-		l, err = config.FindTrustedLauncher(c, j.Record.Implementer)
+		l, err = config.FindTrustedLauncher(c, w.Record.Implementer)
 	}
 	var h Handover
 	if err == nil && at != nil {
-		h, err = at.Request(c, j, l, ready)
+		h, err = at.Request(c, w, l, ready)
 	}
 	h.Prepared = ready.WorkPrepared
 	failure := c.RedactError(err)
 	c.Record(func(s *projections.State) decide.Events {
 		if failure != nil {
-			return append(ready.Events, decide.Fail(s, j.ID, e.Sequence, failure, j.Left)...)
+			return append(ready.Events, decide.Fail(s, w.ID, e.Sequence, failure, w.Left)...)
 		}
-		return append(ready.Events, decide.HandOver(s, j.ID, e.Sequence, h.Handover)...)
+		return append(ready.Events, decide.HandOver(s, w.ID, e.Sequence, h.Handover)...)
 	}, h.Attachments...)
 }
 
 // prepareAttempt readies the directory of an attempt, and completes its brief with what only Git can tell.
-func prepareAttempt(c *call.Call, j *call.Work) (ready workdir.Prepared, err error) {
-	if err := workdir.PinShared(c, j.ID.TaskID); err != nil {
+func prepareAttempt(c *call.Call, w *call.Work) (ready workdir.Prepared, err error) {
+	if err := workdir.PinShared(c, w.ID.TaskID); err != nil {
 		return ready, err
 	}
-	if j.InCheckout {
-		ready, err = workdir.PrepareCheckout(c, *j)
+	if w.InCheckout {
+		ready, err = workdir.PrepareCheckout(c, *w)
 	} else {
-		ready, err = workdir.PrepareWorktree(c, *j)
+		ready, err = workdir.PrepareWorktree(c, *w)
 	}
-	if err == nil && j.ID.Kind() == schemas.KindReview {
-		_, err = integrate.RecheckBranches(c, schemas.WorkID{TaskID: j.ID.TaskID, SubtaskID: schemas.IntegrationID})
+	if err == nil && w.ID.Kind() == schemas.KindReview {
+		_, err = integrate.RecheckBranches(c, schemas.KindIntegrate.Of(w.ID.TaskID))
 	}
 	if err != nil {
 		return ready, err
 	}
-	if ready.Secrets, err = workdir.NoteSecrets(c, *j, ready); err != nil {
+	if ready.Secrets, err = workdir.NoteSecrets(c, *w, ready); err != nil {
 		return ready, err
 	}
-	j.Brief.StartCommit, j.Brief.Branch, j.Brief.UserChanges = ready.StartCommit, ready.Branch, view.SomePaths(ready.UserChanges)
-	return ready, workdir.AddDiff(c, &j.Brief)
+	w.Brief.StartCommit, w.Brief.Branch, w.Brief.UserChanges = ready.StartCommit, ready.Branch, view.SomePaths(ready.UserChanges)
+	return ready, workdir.AddDiff(c, &w.Brief)
 }

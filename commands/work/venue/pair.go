@@ -14,7 +14,7 @@ import (
 // SettlePair ends the WorkspaceOpened with the given sequence: both agents have their roles, or one has failed.
 func SettlePair(c *call.Call, id schemas.WorkspaceID, opened uint64) {
 	failed := store.View(c.Store, func(s *projections.State) schemas.SessionID {
-		return cmp.Or(decide.Casualty(s, s.Workspace(id)), &projections.Session{}).Record.ID
+		return cmp.Or(decide.FailedMember(s, s.Workspace(id)), &projections.Session{}).Record.ID
 	})
 	var status sessions.Status
 	if failed != "" {

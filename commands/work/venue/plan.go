@@ -34,6 +34,7 @@ const HostCommand = "__host"
 // conversationSearchMax bounds the search for a conversation to resume.
 const conversationSearchMax = 30 * time.Second
 
+// NewSessionID makes up an ID.
 func NewSessionID() schemas.SessionID {
 	id := uuid.New()
 	return schemas.SessionID("session_" + hex.EncodeToString(id[:]))
@@ -106,15 +107,15 @@ func PlanStart(c *call.Call, id schemas.SessionID, l config.Launcher, request ad
 
 // conversationToResume returns the conversation of the work's last session, if the
 // same agent held it in the same folder about nothing else since, and still has it.
-func conversationToResume(c *call.Call, j call.Work, l config.Launcher) string {
+func conversationToResume(c *call.Call, w call.Work, l config.Launcher) string {
 	last := store.View(c.Store, func(s *projections.State) projections.Session {
-		if session := s.Session(j.Record.SessionID); session != nil {
+		if session := s.Session(w.Record.SessionID); session != nil {
 			return *session
 		}
 		return projections.Session{}
 	})
 	record := last.Record
-	if j.Fresh || record.State.Live() || last.WorkID() != j.ID || record.Agent != l.Agent.ID || record.Adapter != l.Agent.Adapter || record.Cwd != j.Directory {
+	if w.Fresh || record.State.Live() || last.WorkID() != w.ID || record.Agent != l.Agent.ID || record.Adapter != l.Agent.Adapter || record.Cwd != w.Directory {
 		return ""
 	}
 	ctx, cancel := context.WithTimeout(c.Life, conversationSearchMax)
@@ -132,6 +133,7 @@ func pastSession(c *call.Call, session projections.Session) adapters.PastSession
 	}
 }
 
+// BriefPath is where a session's agent can always read its assignment.
 func BriefPath(c *call.Call, id schemas.SessionID) string {
 	return filepath.Join(c.Repo.SessionDir(id), "brief.md")
 }

@@ -20,6 +20,7 @@ const (
 	AnswerWatch         = 3 * time.Second
 )
 
+// ReadBounds gives the size of the page of output that is asked for.
 func ReadBounds(in api.SessionReadInput) (lines, bytes int) {
 	return *cmp.Or(in.MaxLines, new(readLinesDefault)), *cmp.Or(in.MaxBytes, new(ReadBytesMax))
 }

@@ -56,7 +56,7 @@ func privateBinDir(c *call.Call, id schemas.SessionID) string {
 }
 
 // givePrivateGit has the "git" of the job's session use a private repository.
-func givePrivateGit(c *call.Call, j call.Work) error {
-	tree, err := j.Tree(c.Git())
-	return cmp.Or(err, agentgit.Give(tree, c.Repo.SessionDir(j.Attempt.Session), j.Brief.Branch, j.Brief.StartCommit, call.SavedRefOf(j.ID, j.Attempt.Sequence)+"-git"))
+func givePrivateGit(c *call.Call, w call.Work) error {
+	tree, err := w.Tree(c.Git())
+	return cmp.Or(err, agentgit.Give(tree, c.Repo.SessionDir(w.Attempt.Session), w.Brief.Branch, w.Brief.StartCommit, call.SavedRefOf(w.ID, w.Attempt.Sequence)+"-git"))
 }

@@ -23,22 +23,22 @@ import (
 type Terminal struct{}
 
 // Request plans a new session, or the line that tells a reused one of its work.
-func (Terminal) Request(c *call.Call, j call.Work, l config.Launcher, ready workdir.Prepared) (h Handover, err error) {
-	if err := writeBrief(c, j.Attempt.Session, j.Brief); err != nil {
+func (Terminal) Request(c *call.Call, w call.Work, l config.Launcher, ready workdir.Prepared) (h Handover, err error) {
+	if err := writeBrief(c, w.Attempt.Session, w.Brief); err != nil {
 		return h, err
 	}
-	if err := givePrivateGit(c, j); err != nil {
+	if err := givePrivateGit(c, w); err != nil {
 		return h, err
 	}
-	typed := &sessions.Input{ID: decide.PromptID(j.Attempt.Sequence), Text: prompt.Pointer(j.Brief), Submit: true}
-	if j.Record.Dispatch.ReusedSession {
-		if whole := prompt.Announcement(j.Brief) + "\n\n" + prompt.Text(j.Brief); l.Adapter.TypesWhole(whole) {
+	typed := &sessions.Input{ID: decide.PromptID(w.Attempt.Sequence), Text: prompt.Pointer(w.Brief), Submit: true}
+	if w.Record.Dispatch.ReusedSession {
+		if whole := prompt.Announcement(w.Brief) + "\n\n" + prompt.Text(w.Brief); l.Adapter.TypesWhole(whole) {
 			typed.Text = whole
 		}
 		h.Attachments = []call.Attachment{call.Attach[schemas.SessionInputQueued](*typed)}
 	} else {
-		request := adapters.LaunchRequest{Dir: j.Directory, Language: "en", Prompt: prompt.Text(j.Brief), Pointer: typed.Text, Resume: conversationToResume(c, j, l)}
-		plan, err := PlanStart(c, j.Attempt.Session, l, request, typed.ID, !j.InCheckout)
+		request := adapters.LaunchRequest{Dir: w.Directory, Language: "en", Prompt: prompt.Text(w.Brief), Pointer: typed.Text, Resume: conversationToResume(c, w, l)}
+		plan, err := PlanStart(c, w.Attempt.Session, l, request, typed.ID, !w.InCheckout)
 		if err != nil {
 			return h, err
 		}

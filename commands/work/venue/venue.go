@@ -1,3 +1,4 @@
+// Package venue brings an attempt to its agent, and owns its session from start to end.
 package venue
 
 import (
@@ -19,7 +20,7 @@ import (
 // Venue is where a session runs: in a terminal on this machine, or on a worker.
 type Venue interface {
 	// Request says how a prepared attempt is to reach its agent.
-	Request(c *call.Call, j call.Work, l config.Launcher, ready workdir.Prepared) (Handover, error)
+	Request(c *call.Call, w call.Work, l config.Launcher, ready workdir.Prepared) (Handover, error)
 	// Start starts a session that has been requested, with what Request attached. ctx ends once that is not wanted.
 	Start(ctx context.Context, c *call.Call, id schemas.SessionID, attached any) error
 	// Send passes on an input. The session reports its delivery later.

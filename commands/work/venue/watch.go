@@ -42,6 +42,7 @@ func Adopt(c *call.Call, id schemas.SessionID) {
 	verify.AcceptHeldReport(c, id)
 }
 
+// ObservationOf puts a host's word as the rules take it.
 func ObservationOf(c *call.Call, status sessions.Status) decide.Observation {
 	return decide.Observation{
 		SessionStarted: schemas.SessionStarted{PID: status.PID, HostPID: status.HostPID},
@@ -80,8 +81,8 @@ func sessionEnded(c *call.Call, id schemas.SessionID, status sessions.Status) {
 	if !session.Record.State.Live() {
 		return
 	}
-	if j, found := c.WorkCopy(session.WorkID()); found && (session.Close.MidRound || j.Attempt.Session == id) {
-		end.Left = workdir.LeftBehind(c, j)
+	if w, found := c.WorkCopy(session.WorkID()); found && (session.Close.MidRound || w.Attempt.Session == id) {
+		end.Left = workdir.LeftBehind(c, w)
 	} else {
 		workdir.TakeBackAfterReport(c, session.WorkID())
 	}

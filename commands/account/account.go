@@ -3,6 +3,11 @@
 package account
 
 import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
 	"coordinate-agents/schemas"
 	"coordinate-agents/schemas/api"
 )
@@ -41,3 +46,163 @@ func Write(view api.TaskResult, events []schemas.Event, redact func(string) stri
 	}
 	return text
 }
+
+const (
+	// openRowsMax is the longest table that is not folded away.
+	openRowsMax = 16
+	namesMax    = 8
+)
+
+// page is the report at one level of detail. Text from the journal reaches it only
+// through opening, name, quote and excerpt.
+type page struct {
+	detail
+	*history
+	clean *scrubber
+	task  api.Task
+	// graph is nil for a single task.
+	graph *api.Graph
+	out   strings.Builder
+}
+
+// say adds a paragraph or another block.
+func (p *page) say(format string, args ...any) {
+	if p.out.Len() > 0 {
+		p.out.WriteString("\n")
+	}
+	fmt.Fprintf(&p.out, format+"\n", args...)
+}
+
+func (p *page) text(text string) string { return p.opening(text, p.cellRunes) }
+
+func (p *page) opening(text string, runesMax int) string {
+	return inline(clip(strings.TrimSpace(p.clean.scrub(text)), runesMax))
+}
+
+// sentence is text for what the outcome hangs on, which is given more room than a cell.
+func (p *page) sentence(text string) string {
+	return p.opening(text, min(p.quoteRunes, 600))
+}
+
+func (p *page) quote(text string) {
+	text = strings.TrimSpace(p.clean.scrub(text))
+	if text != "" {
+		p.say("%s", quoted(clip(text, p.quoteRunes)))
+	}
+}
+
+func name[Name ~string](p *page, text Name) string {
+	return code(clip(p.clean.scrub(string(text)), max(p.cellRunes, 64)))
+}
+
+func names[Name ~string](p *page, all []Name) string {
+	var shown []string
+	for _, one := range all[:min(len(all), namesMax, p.rows)] {
+		shown = append(shown, name(p, one))
+	}
+	if more := len(all) - len(shown); more > 0 {
+		shown = append(shown, fmt.Sprintf("and %d more", more))
+	}
+	return strings.Join(shown, ", ")
+}
+
+func (p *page) commit(commit schemas.Commit) string { return name(p, commit.Short()) }
+
+// row is a line of a table. The notable ones are the last to be left out.
+type row struct {
+	cells   []string
+	notable bool
+}
+
+// table leaves out the columns that are empty, and folds a long table away.
+func (p *page) table(head []string, rows []row) {
+	shown := p.choose(rows)
+	filled := func(cells []string) (kept []string) {
+		for i, cell := range cells {
+			if slices.ContainsFunc(shown, func(r row) bool { return r.cells[i] != "" }) {
+				kept = append(kept, cell)
+			}
+		}
+		return kept
+	}
+	lines := []string{tableRow(filled(head)), "|" + strings.Repeat(" --- |", len(filled(head)))}
+	for _, r := range shown {
+		lines = append(lines, tableRow(filled(r.cells)))
+	}
+	if len(shown) > openRowsMax {
+		p.fold(count(len(shown), "row"), strings.Join(lines, "\n"))
+	} else {
+		p.say("%s", strings.Join(lines, "\n"))
+	}
+	p.leftOut(len(rows)-len(shown), "more row")
+}
+
+// choose keeps as many rows as are allowed, in their order: the notable ones first, and of each kind the latest.
+func (p *page) choose(rows []row) (shown []row) {
+	keep, room := make([]bool, len(rows)), p.rows
+	for _, notable := range []bool{true, false} {
+		for i, r := range slices.Backward(rows) {
+			if r.notable == notable && room > 0 {
+				keep[i] = true
+				room--
+			}
+		}
+	}
+	for i, r := range rows {
+		if keep[i] {
+			shown = append(shown, r)
+		}
+	}
+	return shown
+}
+
+func (p *page) list(items []string) {
+	if shown := last(items, p.rows); len(shown) > 0 {
+		p.say("- %s", strings.Join(shown, "\n- "))
+		p.leftOut(len(items)-len(shown), "earlier item")
+	}
+}
+
+// listUnder adds a section that is only a list, unless that is empty.
+func (p *page) listUnder(heading string, items []string) {
+	if items != nil {
+		p.say("## %s", heading)
+		p.list(items)
+	}
+}
+
+// fold hides a block behind a summary, which is HTML.
+func (p *page) fold(summary, block string) {
+	p.say("<details><summary>%s</summary>\n\n%s\n\n</details>", summary, block)
+}
+
+func (p *page) leftOut(n int, noun string) {
+	if n > 0 {
+		p.say("Left out for length: %s.", count(n, noun))
+	}
+}
+
+func last[T any](all []T, n int) []T { return all[max(0, len(all)-n):] }
+
+func count(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}
+
+func span(d time.Duration) string {
+	d = max(d, 0)
+	switch {
+	case d < time.Second:
+		return fmt.Sprintf("%d ms", d.Milliseconds())
+	case d < time.Minute:
+		return fmt.Sprintf("%.1f s", d.Seconds())
+	case d < time.Hour:
+		return fmt.Sprintf("%d min %d s", d/time.Minute, d%time.Minute/time.Second)
+	default:
+		return fmt.Sprintf("%d h %d min", d/time.Hour, d%time.Hour/time.Minute)
+	}
+}
+
+func moment(at schemas.Time) string { return at.Std().Format("2006-01-02 15:04 UTC") }

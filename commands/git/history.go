@@ -87,12 +87,11 @@ func ParseCommits(text string) (commits []schemas.Commit) {
 }
 
 // CommitStrings turns commits into arguments.
-func CommitStrings(commits []schemas.Commit) []string {
-	out := make([]string, len(commits))
-	for i, commit := range commits {
-		out[i] = string(commit)
+func CommitStrings(commits []schemas.Commit) (args []string) {
+	for _, commit := range commits {
+		args = append(args, string(commit))
 	}
-	return out
+	return args
 }
 
 // Mentions reports whether a file of commit has word.

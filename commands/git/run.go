@@ -8,6 +8,7 @@ import (
 	"io"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"time"
@@ -146,6 +147,22 @@ func (b *cappedBuffer) Write(p []byte) (int, error) {
 func (b *cappedBuffer) String() string { return b.kept.String() }
 
 func (b *cappedBuffer) overflowed() bool { return b.kept.Len() > b.max }
+
+// runDetached runs cmd with no terminal, so that nothing can prompt on one, and ends its whole
+// process group or job if it is cancelled. On Unix, Git gets SIGTERM first, on which it removes its lock files.
+func (r *Repository) runDetached(cmd *exec.Cmd) error {
+	if runtime.GOOS == "windows" {
+		// A worktree lies deep, and Git stops at 260 characters unless it is told otherwise.
+		cmd.Args = slices.Insert(cmd.Args, 1, "-c", "core.longpaths=true")
+	}
+	// No marker: what Git or a hook detaches on purpose, such as maintenance, is the user's.
+	note, err := running.Start(cmd, r.runningDir(), "")
+	if err != nil {
+		return err
+	}
+	defer note.Remove()
+	return cmd.Wait()
+}
 
 // runningDir has a note for each Git that is running.
 func (r *Repository) runningDir() string { return filepath.Join(r.Repo.StateDir(), "git") }

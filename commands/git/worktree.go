@@ -57,12 +57,11 @@ func MarkedOurs(gitDir string) bool {
 }
 
 // LinkedGitDirs lists the entries of all worktrees but the main one.
-func (c *Client) LinkedGitDirs() []string {
+func (c *Client) LinkedGitDirs() (dirs []string) {
 	list := filepath.Join(c.Repo.Common, "worktrees")
 	entries, _ := os.ReadDir(list)
-	dirs := make([]string, len(entries))
-	for i, entry := range entries {
-		dirs[i] = filepath.Join(list, entry.Name())
+	for _, entry := range entries {
+		dirs = append(dirs, filepath.Join(list, entry.Name()))
 	}
 	return dirs
 }

@@ -34,11 +34,14 @@ type Note struct {
 	// file is nil where none could be made, as on a full disk. The program still runs.
 	file *os.File
 	tree sessions.ProcessTree
+	// cancelled is true once the context of its command has ended it.
+	cancelled bool
 }
 
 // Start starts cmd with no terminal, in a process session of its own, and notes it in
 // dir, if that exists. Unless variable is empty, it is set in cmd's environment as
-// the marker. The caller waits for cmd, and then removes the note.
+// the marker. If cmd has a context, the end of that sends TERM to its process group.
+// The caller waits for cmd, and then removes the note.
 func Start(cmd *exec.Cmd, dir, variable string) (*Note, error) {
 	note := &Note{}
 	path := filepath.Join(dir, rand.Text())
@@ -57,6 +60,12 @@ func Start(cmd *exec.Cmd, dir, variable string) (*Note, error) {
 		note.write()
 	}
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	if cmd.Cancel != nil {
+		cmd.Cancel = func() error {
+			note.cancelled = true
+			return syscall.Kill(-cmd.Process.Pid, syscall.SIGTERM)
+		}
+	}
 	platform.ApplyLimits(cmd)
 	if err := cmd.Start(); err != nil {
 		note.Remove()
@@ -94,8 +103,11 @@ func (n *Note) write() {
 // End ends the program and all that it started: with TERM, and then with KILL.
 func (n *Note) End() { n.tree.End(grace) }
 
-// Remove drops the note, and ends nothing.
+// Remove drops the note. It ends nothing but what is left of a cancelled program's group.
 func (n *Note) Remove() {
+	if n.cancelled {
+		_ = syscall.Kill(-n.tree.Leader, syscall.SIGKILL)
+	}
 	if n.file != nil {
 		_ = os.Remove(n.file.Name())
 		_ = n.file.Close()

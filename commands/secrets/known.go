@@ -6,6 +6,7 @@ import (
 	"crypto/rand"
 	"crypto/sha256"
 	"slices"
+	"strings"
 
 	"coordinate-agents/sessions/redact"
 )
@@ -96,17 +97,15 @@ func insideWord(text []byte, start, end int) bool {
 	return end-start <= shortBytesMax && (start > 0 && alike(text[start-1], text[start]) || end < len(text) && alike(text[end-1], text[end]))
 }
 
-// Mask puts the redactor's mask in the place of matches, which are in order.
-func Mask(text []byte, matches []Match) (masked []byte) {
+// Masked is text without any known secret.
+func (f *Finder) Masked(text string) string {
+	var masked strings.Builder
 	from := 0
-	for _, m := range matches {
+	for _, m := range f.Find([]byte(text)) {
 		if m.At >= from {
-			masked = append(append(masked, text[from:m.At]...), redact.Mask...)
+			masked.WriteString(text[from:m.At] + redact.Mask)
 		}
 		from = max(from, m.At+len(m.Value))
 	}
-	return append(masked, text[from:]...)
+	return masked.String() + text[from:]
 }
-
-// Masked is text without any known secret.
-func (f *Finder) Masked(text string) string { return string(Mask([]byte(text), f.Find([]byte(text)))) }

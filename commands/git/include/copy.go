@@ -46,12 +46,12 @@ func copyIn(ctx context.Context, t git.Tree, checkout string, paths []string, tr
 	defer worktree.Close()
 	c := copier{Client: t.Client, from: from, to: t.Dir, worktree: worktree, followed: []string{from, platform.RealPath(t.Dir)}, tracked: tracked}
 	for _, path := range paths {
-		if ok, err := MakeFolders(t, from, path); err != nil {
+		reached, err := MakeFolders(t, from, path)
+		if reached {
+			err = c.copy(ctx, path)
+		}
+		if err != nil {
 			return err
-		} else if ok {
-			if err := c.copy(ctx, path); err != nil {
-				return err
-			}
 		}
 	}
 	return nil

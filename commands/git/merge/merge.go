@@ -164,10 +164,9 @@ func dropSetUpEditsIn(ctx context.Context, t git.Tree, refusal error) (dropped b
 		if !strings.Contains(words, path) {
 			continue
 		}
-		if tracked, err := t.Git(ctx, "ls-files", "--", ":(literal)"+path); err == nil && tracked == "" {
-			if os.Remove(filepath.Join(t.Dir, path)) == nil {
-				dropped = true
-			}
+		tracked, err := t.Git(ctx, "ls-files", "--", ":(literal)"+path)
+		if err == nil && tracked == "" && os.Remove(filepath.Join(t.Dir, path)) == nil {
+			dropped = true
 		}
 	}
 	return dropped

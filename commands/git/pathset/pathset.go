@@ -35,8 +35,7 @@ func (s Set) holdsFolderOf(path string) bool {
 }
 
 // Within returns those of paths that the set covers.
-func (s Set) Within(paths []string) []string {
-	var covered []string
+func (s Set) Within(paths []string) (covered []string) {
 	for _, path := range paths {
 		if s.Covers(path) {
 			covered = append(covered, path)

@@ -10,6 +10,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 )
 
 // A folder with more entries, or with more source files, was filled by a tool.
@@ -47,7 +48,7 @@ func Find(tree fs.FS, ignored string) []string {
 func inToolsFolder(folder string) bool {
 	return slices.ContainsFunc(strings.Split(folder, "/"), func(name string) bool {
 		hidden := strings.HasPrefix(name, ".") && name != "." && name != ".github"
-		return hidden || toolsFolder.MatchString(name)
+		return hidden || toolsFolder().MatchString(name)
 	})
 }
 
@@ -66,12 +67,12 @@ func inFolder(kind *regexp.Regexp, folder string) bool {
 
 func isSource(tree fs.FS, name string) bool {
 	extensions := sourceExtensions
-	if inFolder(outputFolder, path.Dir(name)) {
+	if inFolder(outputFolder(), path.Dir(name)) {
 		extensions = neverOutput
 	} else if slices.Contains(strings.Split(path.Dir(name), "/"), "src") {
 		extensions = slices.Concat(extensions, dataExtensions)
 	}
-	return slices.Contains(extensions, strings.TrimPrefix(path.Ext(name), ".")) && !toolsFile.MatchString(path.Base(name)) &&
+	return slices.Contains(extensions, strings.TrimPrefix(path.Ext(name), ".")) && !toolsFile().MatchString(path.Base(name)) &&
 		!holdsAny(tree, ".", originsOf(name)) && !saysGenerated(tree, name)
 }
 
@@ -98,11 +99,11 @@ func originsOf(name string) []string {
 	return slices.DeleteFunc(origins, func(origin string) bool { return origin == name })
 }
 
-var generatedNotice = regexp.MustCompile(`(?i)@generated|auto-?generated|generated (by|from|with|file|code)|automatically generated|do not edit`)
+var generatedNotice = pattern(`(?i)@generated|auto-?generated|generated (by|from|with|file|code)|automatically generated|do not edit`)
 
 func saysGenerated(tree fs.FS, name string) bool {
 	const headBytes = 512
-	return generatedNotice.Match(headOf(tree, name, headBytes))
+	return generatedNotice().Match(headOf(tree, name, headBytes))
 }
 
 // headOf returns as much of a file's first bytes as can be read.
@@ -121,4 +122,9 @@ func holdsAny(tree fs.FS, folder string, names []string) bool {
 		_, err := fs.Stat(tree, path.Join(folder, name))
 		return err == nil
 	})
+}
+
+// pattern compiles an expression at its first use, so that the program starts without that work.
+func pattern(expression string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expression) })
 }

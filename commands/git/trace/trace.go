@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"coordinate-agents/commands/git"
 	"coordinate-agents/schemas"
@@ -36,7 +37,9 @@ type Tracer struct {
 // hunk replaces the lines from start on, of which there are removed, with added others.
 type hunk struct{ start, removed, added int }
 
-var hunkHeader = regexp.MustCompile(`^@@ -(\d+)(?:,(\d+))? \+\d+(?:,(\d+))? @@`)
+var hunkHeader = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^@@ -(\d+)(?:,(\d+))? \+\d+(?:,(\d+))? @@`)
+})
 
 // New returns a tracer that works for as long as ctx lasts.
 func New(ctx context.Context, c *git.Client) *Tracer {
@@ -116,7 +119,7 @@ func (t *Tracer) hunksOf(from, to schemas.Commit, file api.FileChange) ([]hunk, 
 	}
 	var hunks []hunk
 	for line := range strings.Lines(patch) {
-		if m := hunkHeader.FindStringSubmatch(line); m != nil {
+		if m := hunkHeader().FindStringSubmatch(line); m != nil {
 			h := hunk{number(m[1]), number(m[2]), number(m[3])}
 			if h.removed == 0 {
 				h.start++ // Git names the line before an insertion.

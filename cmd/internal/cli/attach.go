@@ -18,11 +18,8 @@ func attach(ctx context.Context, in *invocation, call client.Call, input *api.Se
 		return in.print(answer, &found)
 	}
 	id := found.Session.ID
-	screen := in.Stdout
-	if in.JSON {
-		screen = in.Stderr
-	}
-	console, err := viewer.Open(in.Stdin, screen, input.DetachKey, id)
+
+	console, err := viewer.Open(in.Stdin, in.screen(), input.DetachKey, id)
 	if err != nil {
 		return in.exit(err)
 	}

@@ -100,6 +100,14 @@ func (in *invocation) printToStderr() {
 	in.printer = render.New(in.Stderr, in.Stderr, in.Env)
 }
 
+// screen is where an agent's terminal is shown, which leaves standard output to an envelope.
+func (in *invocation) screen() io.Writer {
+	if in.JSON {
+		return in.Stderr
+	}
+	return in.Stdout
+}
+
 // print writes an answer and returns its exit code. result points to a zero
 // value of the answer's type.
 func (in *invocation) print(answer client.Answer, result any) int {

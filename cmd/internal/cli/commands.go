@@ -7,7 +7,11 @@ import (
 	"slices"
 	"strings"
 
+	"coordinate-agents/cmd/internal/demo"
+	"coordinate-agents/cmd/internal/install"
+	"coordinate-agents/cmd/internal/wire"
 	"coordinate-agents/commands"
+	"coordinate-agents/schemas/api"
 	"coordinate-agents/schemas/document"
 )
 
@@ -39,7 +43,35 @@ func allCommands() []*command {
 			run: func(ctx context.Context, in *invocation) int { return perform(ctx, in, op) },
 		}))
 	}
-	return slices.Concat(all, launchCommands(), installCommands(), webCommands(), processCommands(), completionCommands())
+	return append(all, ownCommands()...)
+}
+
+// ownCommands are this door's alone. They are no operations, so that no tool offers them.
+func ownCommands() []*command {
+	none, assistants := reflect.TypeFor[api.None](), reflect.TypeFor[api.InstallInput]()
+	return []*command{
+		{name: "launch", summary: "Run an agent in this terminal, with its role prompt or with a task.",
+			input: reflect.TypeFor[api.LaunchInput](), run: runLaunch},
+		{name: keeperCommand, summary: "Watch over a launched agent.", input: none, run: runKeeper, hidden: true},
+		{name: string(install.Install), summary: "Give Codex, Claude Code, Gemini CLI and Antigravity the skills and the MCP server.",
+			input: assistants, run: runInstall},
+		{name: string(install.Update), summary: "Bring the installed skills and MCP entries up to date.", input: assistants, run: runInstall},
+		{name: string(install.Uninstall), summary: "Remove the skills and MCP entries. Tasks and settings stay.", input: assistants, run: runInstall},
+		{name: "web", summary: "Serve the Workspace: watch, steer, review and type into agents in a browser.",
+			input: reflect.TypeFor[WebInput](), run: serveWeb},
+		{name: "inspector", summary: "Serve the Inspector: the same pages, read-only.", input: reflect.TypeFor[inspectorInput](), run: fromCluster(serveWeb)},
+		{name: wire.DaemonStatus, summary: "Say whether the repository's daemon runs. Starts none.", input: none, run: askDaemon},
+		{name: wire.DaemonStop, summary: "Stop the daemon. Agents keep working.", input: none, run: askDaemon},
+		{name: "daemon.run", summary: "Run the daemon in the foreground. Commands start one by themselves.",
+			input: reflect.TypeFor[daemonRunInput](), run: runDaemon},
+		{name: "daemon.start", summary: "Start the daemon in the background.", input: none, run: startDaemon, hidden: true},
+		{name: "mcp", summary: "Serve MCP tools on standard input and output.", input: reflect.TypeFor[mcpInput](), run: serveMCP},
+		{name: "demo", summary: "Watch scripted agents carry a goal to release, in a temporary repository.",
+			input: reflect.TypeFor[demo.Options](), run: runDemo},
+		{name: demo.AgentCommand, summary: "Act as the demo's scripted agent.", input: none, run: runScriptedAgent, hidden: true},
+		{name: "completion", summary: "Print the script with which a shell completes commands, flags and IDs.",
+			input: reflect.TypeFor[completionInput](), run: printCompletion},
+	}
 }
 
 // shown leaves out the commands that only the program itself runs.

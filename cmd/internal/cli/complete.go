@@ -5,7 +5,6 @@ import (
 	"embed"
 	"fmt"
 	"maps"
-	"reflect"
 	"slices"
 	"strings"
 	"time"
@@ -46,11 +45,6 @@ func shells() []string { return slices.Sorted(maps.Keys(scriptNames())) }
 
 type completionInput struct {
 	Shell string `json:"shell" cli:"arg" help:"bash, zsh, fish or powershell."`
-}
-
-func completionCommands() []*command {
-	return []*command{{name: "completion", summary: "Print the script with which a shell completes commands, flags and IDs.",
-		input: reflect.TypeFor[completionInput](), run: printCompletion}}
 }
 
 func printCompletion(_ context.Context, in *invocation) int {

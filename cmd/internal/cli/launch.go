@@ -8,7 +8,6 @@ import (
 	"io"
 	"os"
 	"os/signal"
-	"reflect"
 	"syscall"
 	"time"
 
@@ -31,14 +30,6 @@ const keeperCommand = "__keeper"
 
 // exitSignalled plus a signal's number is the exit code of an interrupted launch.
 const exitSignalled = 128
-
-func launchCommands() []*command {
-	return []*command{
-		{name: "launch", summary: "Run an agent in this terminal, with its role prompt or with a task.",
-			input: reflect.TypeFor[api.LaunchInput](), run: runLaunch},
-		{name: keeperCommand, summary: "Watch over a launched agent.", input: reflect.TypeFor[api.None](), run: runKeeper, hidden: true},
-	}
-}
 
 func runKeeper(_ context.Context, in *invocation) int {
 	return sessions.KeeperMain(func(dir string) int {
@@ -162,12 +153,9 @@ func (l *launcher) run(ctx context.Context, mail *api.LaunchMail) error {
 	if ms := l.request.TimeoutMs; ms != nil {
 		agent.Timeout = time.Duration(*ms) * time.Millisecond
 	}
-	screen := l.Stdout
-	if l.JSON {
-		screen = l.Stderr
-	}
+
 	restore := keepModes(l.Stdin)
-	ending, err := agent.Run(ctx, []string{plan.Program, keeperCommand}, l.Stdin, screen, l.Stderr)
+	ending, err := agent.Run(ctx, []string{plan.Program, keeperCommand}, l.Stdin, l.screen(), l.Stderr)
 	if err != nil {
 		restore() // The keeper, which made the terminal raw, was lost.
 	}

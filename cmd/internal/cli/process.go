@@ -2,20 +2,29 @@ package cli
 
 import (
 	"context"
+	"fmt"
 	"log"
 	"os"
-	"reflect"
+	"path/filepath"
 	"time"
 
+	"coordinate-agents/adapters"
+	"coordinate-agents/adapters/acp"
 	"coordinate-agents/adapters/platform"
 	"coordinate-agents/cmd/internal/client"
 	"coordinate-agents/cmd/internal/daemon"
 	"coordinate-agents/cmd/internal/demo"
+	"coordinate-agents/cmd/internal/install"
 	"coordinate-agents/cmd/internal/mcp"
+	"coordinate-agents/cmd/internal/web"
 	"coordinate-agents/cmd/internal/wire"
+	"coordinate-agents/commands/confine"
+	"coordinate-agents/commands/git/agentgit"
 	"coordinate-agents/commands/repo"
+	"coordinate-agents/commands/work/venue"
 	"coordinate-agents/schemas"
 	"coordinate-agents/schemas/api"
+	"coordinate-agents/sessions"
 )
 
 type daemonRunInput struct {
@@ -26,22 +35,6 @@ type daemonRunInput struct {
 type mcpInput struct {
 	Agent bool `json:"agent,omitzero" help:"Serve the tools with which an agent reads and reports on its assignment."`
 	Pair  bool `json:"pair,omitzero" help:"Serve the tools with which the first agent of a terminal pair talks to the second, in place of those."`
-}
-
-// processCommands run or manage a process, and so are no operations.
-func processCommands() []*command {
-	none := reflect.TypeFor[api.None]()
-	return []*command{
-		{name: wire.DaemonStatus, summary: "Say whether the repository's daemon runs. Starts none.", input: none, run: askDaemon},
-		{name: wire.DaemonStop, summary: "Stop the daemon. Agents keep working.", input: none, run: askDaemon},
-		{name: "daemon.run", summary: "Run the daemon in the foreground. Commands start one by themselves.",
-			input: reflect.TypeFor[daemonRunInput](), run: runDaemon},
-		{name: "daemon.start", summary: "Start the daemon in the background.", input: none, run: startDaemon, hidden: true},
-		{name: "mcp", summary: "Serve MCP tools on standard input and output.", input: reflect.TypeFor[mcpInput](), run: serveMCP},
-		{name: "demo", summary: "Watch scripted agents carry a goal to release, in a temporary repository.",
-			input: reflect.TypeFor[demo.Options](), run: runDemo},
-		{name: demo.AgentCommand, summary: "Act as the demo's scripted agent.", input: none, run: runScriptedAgent, hidden: true},
-	}
 }
 
 func askDaemon(ctx context.Context, in *invocation) int {
@@ -126,4 +119,65 @@ func runDemo(ctx context.Context, in *invocation) int {
 
 func runScriptedAgent(ctx context.Context, in *invocation) int {
 	return in.exit(demo.Agent(ctx, in.Env, in.Stdin, in.Stdout))
+}
+
+func runInstall(ctx context.Context, in *invocation) int {
+	dir, _ := filepath.Abs(in.Root)
+	result, err := install.Run(ctx, install.Verb(in.command.name), *in.input.(*api.InstallInput), in.Env, dir)
+	answer := client.Answer{Command: in.command.name, Root: dir}
+	answer.Error = schemas.AsError(err)
+	if err == nil || len(result.Assistants) > 0 {
+		answer.Result, _ = schemas.Marshal(result)
+	}
+	return in.print(answer, &api.InstallResult{})
+}
+
+// WebInput is exported so that it can be embedded.
+type WebInput struct {
+	Port   int  `json:"port,omitzero" help:"Port on 127.0.0.1 (default 0, which picks a free one)."`
+	NoOpen bool `json:"noOpen,omitzero" help:"Only print the address; open no browser."`
+}
+
+// serveWeb prints its envelope on one line, whoever reads it, and then serves until it is interrupted.
+func serveWeb(ctx context.Context, in *invocation) int {
+	input := in.input.(*WebInput)
+	server, err := web.Listen(web.Options{Interactive: in.command.name == "web", Port: input.Port, Root: in.Root, Env: in.Env, Reader: in.client.Reader})
+	if err != nil {
+		return in.exit(err)
+	}
+	answer := client.Answer{Command: in.command.name, Root: server.Root}
+	answer.Result, _ = schemas.Marshal(map[string]string{"url": server.URL(), "mode": server.Mode()})
+	fmt.Fprintf(in.Stdout, "%s\n", answer.Envelope())
+	if !in.JSON {
+		fmt.Fprintf(in.Stderr, "\nOpen %s\nWhoever has this address can do what the page can. Ctrl-C ends the server; agents go on.\n", server.URL())
+	}
+	if !input.NoOpen {
+		server.Open("")
+	}
+	in.printToStderr() // Standard output has had its one envelope.
+	return in.exit(server.Serve(ctx))
+}
+
+// runInternal runs the commands with which the program starts itself, and the one that a Tab runs.
+// They parse no flags, and handle signals in their own way.
+func runInternal(world World) (code int, ran bool) {
+	if len(world.Args) == 0 {
+		return 0, false
+	}
+	switch world.Args[0] {
+	case venue.HostCommand:
+		return sessions.HostMain(), true
+	case confine.Command:
+		return confine.Main(world.Args[1:]), true
+	case agentgit.Command:
+		return agentgit.Main(world.Args[1:], world.Env), true
+	case platform.LimitsCommand:
+		return platform.LimitsMain(world.Args[1:]), true
+	case adapters.ACPCommand:
+		return acp.Main(world.Args[1:], wire.Version), true
+	case completeCommand:
+		return completeMain(world), true
+	default:
+		return 0, false
+	}
 }

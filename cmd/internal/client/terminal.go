@@ -62,13 +62,9 @@ type workerViewer struct {
 	cancel context.CancelFunc
 }
 
-func (v *workerViewer) send(ctx context.Context, step api.SessionViewStep) (out api.SessionViewStepResult, err error) {
+func (v *workerViewer) send(ctx context.Context, step api.SessionViewStep) (api.SessionViewStepResult, error) {
 	answer := v.client.Do(ctx, Call{Operation: commands.Find(cluster.ViewStep), Input: &step, Root: v.root})
-	if answer.Error != nil {
-		return out, answer.Error
-	}
-	err = schemas.Unmarshal(answer.Result, &out)
-	return out, err
+	return Result[api.SessionViewStepResult](answer)
 }
 
 func (v *workerViewer) Next() (frame *sessions.Frame, err error) {

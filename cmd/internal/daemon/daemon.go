@@ -76,7 +76,10 @@ func Run(ctx context.Context, r repo.Repo, options Options) error {
 	})
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	s := newService(r, server, runtime, stop, options.Log)
+	s := &service{
+		repo: r, server: server, runtime: runtime, stop: stop, log: options.Log,
+		listener: &listener{serve: server.Bridge}, calls: map[string]context.CancelFunc{},
+	}
 	err = s.open(filepath.Join(sockets, wire.SocketName(r)), build)
 	if err == nil {
 		giveBack()
@@ -134,4 +137,16 @@ func (s *service) supervise(ctx context.Context, lockFile os.FileInfo, idle time
 			return false
 		}
 	}
+}
+
+// trimLog moves the text of a full log to the file with ".1" appended. It copies, since the file is
+// this process's standard error, which cannot be given another name everywhere.
+func trimLog(path string) {
+	if info, err := os.Stat(path); err != nil || info.Size() <= wire.LogBytesMax {
+		return
+	}
+	if data, err := os.ReadFile(path); err == nil {
+		_ = repo.WriteFile(path+".1", data[max(0, len(data)-wire.LogBytesMax):], false)
+	}
+	_ = os.Truncate(path, 0)
 }

@@ -35,13 +35,6 @@ type service struct {
 	handlers sync.WaitGroup
 }
 
-func newService(r repo.Repo, server *journal.Server, runtime *commands.Server, stop func(), logger *log.Logger) *service {
-	return &service{
-		repo: r, server: server, runtime: runtime, stop: stop, log: logger,
-		listener: &listener{serve: server.Bridge}, calls: map[string]context.CancelFunc{},
-	}
-}
-
 func (s *service) open(socket string, build wire.Build) error {
 	// One subscription for both subjects keeps a cancel behind its call.
 	subscription, err := s.server.Conn().Subscribe(journal.ClientSubjects, s.receive)

@@ -29,7 +29,7 @@ func Agent(ctx context.Context, env []string, stdin io.Reader, stdout io.Writer)
 	}
 	fmt.Fprint(stdout, "I am the scripted agent. I follow a script, and call no model.\n> ")
 	for lines := bufio.NewScanner(stdin); awaitLine(ctx, lines); {
-		assigned, err := decode[api.BriefResult](call("brief", &api.None{}))
+		assigned, err := client.Result[api.BriefResult](call("brief", &api.None{}))
 		if err != nil {
 			return err
 		}

@@ -133,14 +133,7 @@ func (s *stage) show(ctx context.Context, words []string) error {
 
 // ask carries out an operation without showing it.
 func ask[Out any](ctx context.Context, s *stage, operation string, input any) (Out, error) {
-	return decode[Out](s.client.Do(ctx, client.Call{Operation: commands.Find(operation), Input: input, Root: s.root}))
-}
-
-func decode[Out any](answer client.Answer) (out Out, err error) {
-	if answer.Error != nil {
-		return out, answer.Error
-	}
-	return out, schemas.Unmarshal(answer.Result, &out)
+	return client.Result[Out](s.client.Do(ctx, client.Call{Operation: commands.Find(operation), Input: input, Root: s.root}))
 }
 
 // clear ends every process of the demo, and removes its folder unless that is to be kept.
@@ -193,6 +186,6 @@ func (s *stage) closeSessions(ctx context.Context) error {
 }
 
 func (s *stage) stopDaemon(ctx context.Context) error {
-	_, err := decode[api.DaemonResult](s.client.Daemon(ctx, wire.DaemonStop, s.root))
+	_, err := client.Result[api.DaemonResult](s.client.Daemon(ctx, wire.DaemonStop, s.root))
 	return err
 }

@@ -8,31 +8,6 @@ import (
 	"coordinate-agents/schemas/api"
 )
 
-func (p *page) adapterResult(_ string, result any) bool {
-	switch r := result.(type) {
-	case *api.AdapterListResult:
-		p.adapters(r.Adapters)
-	case *api.AdapterRegisterResult:
-		a := r.Adapter
-		p.heading(a.ID, span{when(!r.Changed, "already ") + "registered", good}, "")
-		p.fields(fact("File", a.Path), fact("Kind", a.Kind), prose("Capabilities", capabilities(a.Capabilities)), fact("Your settings", r.UserConfigPath))
-		p.next(schemas.Optional(program + schemas.ShellLine("setup", "configure", "NAME", "--adapter", a.ID, "--command", "COMMAND")))
-	case *api.AdapterRemoveResult:
-		p.heading(r.Adapter.ID, span{"removed", good}, "")
-		p.fields(fact("File", r.Adapter.Path), fact("Your settings", r.UserConfigPath))
-		if len(r.UsedBy) > 0 {
-			p.gap()
-			p.warn("%s cannot be started without it.", list(r.UsedBy))
-			p.next(schemas.Optional(program + schemas.ShellLine("setup", "configure", string(r.UsedBy[0]), "--adapter", "ADAPTER", "--command", "COMMAND")))
-		}
-	case *api.AdapterConformanceResult:
-		p.conformance(*r)
-	default:
-		return false
-	}
-	return true
-}
-
 func capabilities(can schemas.Capabilities) string {
 	if can.Detection && can.Configuration && can.OneShotLaunch && can.PersistentSession {
 		return "all"

@@ -9,43 +9,6 @@ import (
 	"coordinate-agents/schemas/api"
 )
 
-func (p *page) busResult(command string, result any) bool {
-	switch r := result.(type) {
-	case *api.BusInitResult:
-		p.say(good, "The project's configuration is in %s.", r.Bus)
-	case *api.BusSendResult:
-		// The ID stands alone, for a script to take.
-		p.line(plain(r.Message.ID))
-		if r.Duplicate {
-			p.aside.say(faint, "That message had been sent before.")
-		} else if r.Report != nil {
-			p.aside.report(when(r.Message.Type == schemas.MessageFailed, "fail"), *r.Report)
-		}
-	case *api.MessageResult:
-		if command == "bus.complete" {
-			p.line(plain(r.Message.ID))
-		} else {
-			p.message(r.Message)
-		}
-	case *api.BusListResult:
-		p.messages(*r)
-	case *api.BusRecoverResult:
-		p.say(normal, "%s returned.", count(len(r.Recovered), "message"))
-		for _, m := range r.Recovered {
-			p.line(plain(indent), plain(m.MessageID), span{" to " + string(m.Agent), faint})
-		}
-	case *api.BusStateResult:
-		p.heading(string(r.State.Agent), state(r.State.State), r.State.Details)
-	case *api.BusStatusResult:
-		p.inboxes(*r)
-	case *api.BusCleanResult:
-		p.say(normal, "Dropped %s, and the agents' states. Tasks, worktrees and the journal are as they were.", count(r.Messages, "message"))
-	default:
-		return false
-	}
-	return true
-}
-
 // message prints the form of the Node program's message files, which agents and scripts know.
 func (p *page) message(m api.Message) {
 	subject, _ := schemas.Marshal(m.Subject)
@@ -101,24 +64,4 @@ func (p *page) inboxes(r api.BusStatusResult) {
 			plain(strconv.Itoa(queue.Processing)), plain(strconv.Itoa(queue.Processed)), plain(note))
 	}
 	p.table(t)
-}
-
-func describeBus(e schemas.Event) span {
-	message := "message " + shortID(e.MessageID)
-	switch d := e.Data.(type) {
-	case schemas.MessageSent:
-		return worded(normal, "%s sent %s a message of type %s%s", d.From, d.To, d.Type, because(d.Subject))
-	case schemas.MessageClaimed:
-		return worded(faint, "%s claimed %s", e.AgentID, message)
-	case schemas.MessageCompleted:
-		return worded(faint, "%s completed %s", e.AgentID, message)
-	case schemas.MessageRecovered:
-		return worded(caution, "returned %s to the inbox of %s", message, e.AgentID)
-	case schemas.AgentStateSet:
-		return worded(normal, "%s is %s%s", e.AgentID, d.State, because(d.Details))
-	case schemas.BusCleared:
-		return worded(caution, "cleared the bus")
-	default:
-		return span{}
-	}
 }

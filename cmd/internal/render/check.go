@@ -92,6 +92,8 @@ func outcome(r schemas.CheckResult) string {
 	return fmt.Sprintf("%s %s (%s)", r.Name, r.Ending(), took(r))
 }
 
+func verdictTone(r schemas.CheckResult) tone { return either(r.Passed, good, bad) }
+
 func took(r schemas.CheckResult) string {
 	return fineDuration(time.Duration(r.DurationMs) * time.Millisecond)
 }
@@ -110,11 +112,7 @@ func (p *page) checks(run *schemas.CheckRun) {
 func (p *page) checkResults(run *schemas.CheckRun) {
 	t := &table{margin: indent, headless: true, cuts: true, columns: []column{{}, {}, {right: true}, {}}}
 	for _, r := range run.Results {
-		ending := span{r.Ending(), bad}
-		if r.Passed {
-			ending.tone = good
-		}
-		t.add(plain(r.Name), ending, plain(took(r)), span{schemas.ShellLine(r.Command...), faint})
+		t.add(plain(r.Name), span{r.Ending(), verdictTone(r)}, plain(took(r)), span{schemas.ShellLine(r.Command...), faint})
 	}
 	for _, name := range run.Names[min(len(run.Results), len(run.Names)):] {
 		t.add(plain(name), span{either(run.Open(), "has not ended", "did not run"), faint}, span{}, span{})

@@ -5,11 +5,7 @@ import (
 	"coordinate-agents/schemas/api"
 )
 
-func (p *page) collection(result any) bool {
-	r, ok := result.(*api.GCResult)
-	if !ok {
-		return false
-	}
+func (p *page) collection(r api.GCResult) {
 	removed := &table{headless: true, margin: indent, columns: []column{{right: true}, {}}}
 	for _, kind := range []struct {
 		noun string
@@ -56,7 +52,6 @@ func (p *page) collection(result any) bool {
 	if r.DryRun && removed.rows != nil {
 		p.next(schemas.Optional(program + "gc --older-than " + schemas.ShellLine(flat(r.OlderThan)) + when(r.Dropped != nil, " --drop-saved")))
 	}
-	return true
 }
 
 func workOf(w api.CollectedWorktree) string {

@@ -3,6 +3,7 @@ package render
 import (
 	"cmp"
 	"fmt"
+	"strings"
 
 	"coordinate-agents/schemas"
 )
@@ -10,8 +11,7 @@ import (
 // describe words what an event records, on one line. It is empty for a payload
 // that has no wording.
 func describe(e schemas.Event) span {
-	s := cmp.Or(describeWork(e), describeGraph(e), describeSession(e), describeBus(e), describeImport(e), describeUpkeep(e),
-		describeDuty(e), describeChecks(e), describeRelease(e), describeWorkspace(e), describeCluster(e))
+	s := describePayload(e)
 	// A session that has work is told from others by that work.
 	if s.text != "" && e.TaskID == "" && e.SessionID != "" {
 		if _, named := e.Data.(schemas.SessionRequested); !named {
@@ -46,8 +46,17 @@ func drift(audit *schemas.ScopeAudit) string {
 	return "wrote outside its intent: " + list(audit.OutsideIntentPaths)
 }
 
-func describeWork(e schemas.Event) span {
+func overlap(o schemas.Overlap) string {
+	return strings.Replace(list(o.SubtaskIDs), ", ", " and ", 1) + " have both changed " + list(o.Paths)
+}
+
+func checkEnded(what string, r schemas.CheckResult) span {
+	return worded(verdictTone(r), "%s %s (%s)", what, r.Ending(), took(r))
+}
+
+func describePayload(e schemas.Event) span {
 	switch d := e.Data.(type) {
+	// Work.
 	case schemas.TaskCreated:
 		return worded(normal, "created the task for %s%s%s", d.Implementer, when(d.Isolated, ", in a worktree"), because(d.Title))
 	case schemas.TaskReviewed:
@@ -84,13 +93,8 @@ func describeWork(e schemas.Event) span {
 		return worded(caution, "settled the unfinished work as failed")
 	case schemas.WorkResumed:
 		return worded(normal, "made the work ready for round %d%s", d.Round, because(d.Feedback))
-	default:
-		return span{}
-	}
-}
 
-func describeGraph(e schemas.Event) span {
-	switch d := e.Data.(type) {
+	// Graphs.
 	case schemas.TaskGraphCreated:
 		if d.Goal {
 			return worded(normal, "set a goal on commit %s%s", d.BaseCommit.Short(), because(d.Graph.ParentTask.Title))
@@ -121,13 +125,63 @@ func describeGraph(e schemas.Event) span {
 		return worded(normal, "started a run%s", when(d.Review != "", ": "+terms(d.RunTerms)))
 	case schemas.RunEnded:
 		return worded(normal, "the run ended%s", because(d.Stop.Reason))
-	default:
-		return span{}
-	}
-}
 
-func describeSession(e schemas.Event) span {
-	switch d := e.Data.(type) {
+	// Duties and runs.
+	case schemas.DutyOpened:
+		job := either(e.SubtaskID == schemas.PlannerID, "plan from", "review")
+		if d.Conflict != nil {
+			job = "resolve the conflict in " + list(d.Conflict.Paths) + " on"
+		}
+		return worded(normal, "asked %s to %s commit %s, in round %d", d.Agent, job, d.Commit.Short(), d.Round)
+	case schemas.DutyDone:
+		return worded(faint, "answered round %d", d.Round)
+	case schemas.PlanProposed:
+		return worded(good, "proposed a plan of %s%s", count(len(d.Graph.Subtasks), "subtask"), when(d.IntentMap != nil, ", with an intent map"))
+	case schemas.PlanAccepted:
+		return worded(good, "accepted the plan%s", when(d.Automatic, ", as --yes asked"))
+	case schemas.PlanRejected:
+		return worded(caution, "sent the plan back%s", because(d.Feedback))
+	case schemas.WorkReminded:
+		return worded(caution, "reminded the agent to report on round %d", d.Round)
+	case schemas.TokensReported:
+		return worded(faint, "the agent used %s (%d cached) and %s", count(d.Added.Input, "input token"),
+			d.Added.CachedInput, count(d.Added.Output, "output token"))
+	case schemas.OverlapNoticed:
+		return span{overlap(d.Overlap), caution}
+
+	// Checks.
+	case schemas.WorktreeSetupStarted:
+		return worded(faint, "running the set-up command%s", because(schemas.ShellLine(d.Command...)))
+	case schemas.WorktreeSetupEnded:
+		if d.Stopped {
+			return worded(faint, "the set-up command was stopped")
+		}
+		return checkEnded("the set-up command", d.CheckResult)
+	case schemas.IntegrationBuilt:
+		return worded(normal, "built commit %s of %s, which has to pass %s", d.AggregateCommit.Short(),
+			count(len(d.AppliedSubtasks), "subtask"), list(d.Checks))
+	case schemas.ChecksRequested:
+		return worded(normal, "asked for the checks again%s", because(cmp.Or(list(d.Names), "none is left")))
+	case schemas.ChecksStarted:
+		return worded(faint, "checking commit %s", d.Commit.Short())
+	case schemas.CheckFinished:
+		return checkEnded("on commit "+d.Commit.Short()+", "+d.Name, d.CheckResult)
+	case schemas.ChecksEnded:
+		unfinished := map[schemas.CheckState]string{schemas.ChecksPending: "were interrupted", schemas.ChecksCancelled: "were cancelled"}
+		how := cmp.Or(unfinished[d.State], strings.ToLower(string(d.State)))
+		return worded(state(d.State).tone, "the checks %s%s", how, after("; their output names files of ", list(d.Suspects)))
+
+	// Releases.
+	case schemas.ReleaseApproved:
+		return worded(good, "authorized the release of commit %s", d.Commit.Short())
+	case schemas.ReleaseLandingStarted:
+		return worded(normal, "began landing %s%s", move(d.Landing), after(", which has to pass ", list(d.Checks)))
+	case schemas.ReleaseLanded:
+		return worded(good, "landed %s", move(d.Landing))
+	case schemas.ReleaseLandingFailed:
+		return worded(bad, "the landing failed%s", cause(d.Error))
+
+	// Sessions.
 	case schemas.SessionRequested:
 		return worded(faint, "launching %s in %s", cmp.Or(string(e.AgentID), d.Command), e.SessionID)
 	case schemas.SessionStarted:
@@ -150,18 +204,63 @@ func describeSession(e schemas.Event) span {
 	case schemas.SessionCloseRequested:
 		return worded(faint, "closing the session%s", because(d.Reason))
 	case schemas.SessionEnded:
-		s := worded(faint, "the session ended%s%s", after(" with ", ending(d.ExitCode, d.Signal)), because(d.Error))
-		if d.State == schemas.SessionFailed {
-			s.tone = bad
-		}
-		return s
-	default:
-		return span{}
-	}
-}
+		t := either(d.State == schemas.SessionFailed, bad, faint)
+		return worded(t, "the session ended%s%s", after(" with ", ending(d.ExitCode, d.Signal)), because(d.Error))
 
-func describeUpkeep(e schemas.Event) span {
-	switch d := e.Data.(type) {
+	// Terminal pairs.
+	case schemas.WorkspaceOpened:
+		return worded(normal, "opening the terminals of %s%s%s", e.WorkspaceID, when(d.Shared, ", even if the checkout is in use"), because(d.Title))
+	case schemas.WorkspaceReady:
+		return worded(good, "both agents of %s have their roles", e.WorkspaceID)
+	case schemas.WorkspaceFailed:
+		return worded(bad, "%s failed%s", e.WorkspaceID, cause(d.Error))
+	case schemas.WorkspaceClosed:
+		return worded(normal, "closed %s", e.WorkspaceID)
+
+	// The bus.
+	case schemas.MessageSent:
+		return worded(normal, "%s sent %s a message of type %s%s", d.From, d.To, d.Type, because(d.Subject))
+	case schemas.MessageClaimed:
+		return worded(faint, "%s claimed message %s", e.AgentID, shortID(e.MessageID))
+	case schemas.MessageCompleted:
+		return worded(faint, "%s completed message %s", e.AgentID, shortID(e.MessageID))
+	case schemas.MessageRecovered:
+		return worded(caution, "returned message %s to the inbox of %s", shortID(e.MessageID), e.AgentID)
+	case schemas.AgentStateSet:
+		return worded(normal, "%s is %s%s", e.AgentID, d.State, because(d.Details))
+	case schemas.BusCleared:
+		return worded(caution, "cleared the bus")
+
+	// Clusters.
+	case schemas.LeaseTaken:
+		return worded(caution, "took the journal over from the daemon of %s, which had not given it up", d.From)
+	case schemas.WorkerJoined:
+		return worded(normal, "worker %s offers %s, in %s", d.Worker, list(d.Agents), count(d.Slots, "slot"))
+	case schemas.WorkerDraining:
+		return worded(normal, "worker %s gets no more work", d.Worker)
+	case schemas.WorkerLeft:
+		return worded(caution, "worker %s %s", d.Worker, d.Reason)
+	case schemas.AttemptReturned:
+		if d.Refusal != "" {
+			return worded(caution, "refused its worker's report%s%s", because(d.Refusal), after("; the commit is kept in ", d.SavedRef))
+		}
+		return worded(faint, "its worker has handed everything back%s", after("; its commit is kept in ", d.SavedRef))
+	case schemas.HostingEnded:
+		return worded(faint, "handed the task back to its coordinator")
+
+	// Imports from the Node program.
+	case schemas.TaskImported:
+		return worded(normal, "imported the task, which was %s%s", d.Status, because(d.Task.Title))
+	case schemas.TaskGraphImported:
+		return worded(normal, "imported the graph, which was %s%s", d.Status, because(d.Graph.Graph.ParentTask.Title))
+	case schemas.MessageImported:
+		return worded(faint, "imported a message from %s to %s%s", d.Message.From, d.Message.To, because(d.Message.Subject))
+	case schemas.AgentStateImported:
+		return worded(faint, "imported that %s was %s", d.State.Agent, d.State.State)
+	case schemas.ImportSkipped:
+		return worded(caution, "did not import %s%s", d.Source, because(d.Reason))
+
+	// Settings and worktrees.
 	case schemas.ConfigChanged:
 		verbs := map[string]string{"trust": "trusted", "import": "imported", "file": "took up an edit to"}
 		verb := cmp.Or(verbs[d.Source], "changed")
@@ -193,7 +292,6 @@ func describeUpkeep(e schemas.Event) span {
 		return worded(normal, "dropped the saved work in %s", d.Ref)
 	case schemas.WorktreeKept:
 		return worded(caution, "kept the worktree%s", cause(d.Error))
-	default:
-		return span{}
 	}
+	return span{}
 }

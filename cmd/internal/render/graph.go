@@ -71,17 +71,13 @@ func (p *page) graph(g api.Graph, full bool) {
 
 func (p *page) lostByHand(i *api.IntegrationRecord) {
 	if i != nil && i.LostByHand != "" {
-		p.gap()
-		p.warn("commits that were added by hand, up to %s, were set aside when the integration was made afresh", i.LostByHand.Short())
+		p.warnApart("commits that were added by hand, up to %s, were set aside when the integration was made afresh", i.LostByHand.Short())
 	}
 }
 
 // workState is a task's or subtask's state, unless its agent waits for a person.
 func workState[S ~string](s S, awaits schemas.AttentionKind) span {
-	if awaits != "" {
-		return attentionLabel(awaits)
-	}
-	return state(s)
+	return either(awaits != "", attentionLabel(awaits), state(s))
 }
 
 // rowState is workState for a graph's row, which also says what running work is at.
@@ -156,27 +152,23 @@ func (p *page) concerns(g api.Graph) {
 		case s.State == schemas.SubtaskFailed && slices.Index(g.Frontier.Failed, s.ID) < failuresMax:
 			p.failure(s.ID.Label()+" failed", s.LastError, latestChecks(s.Work), g.Actions)
 		case s.State == schemas.SubtaskSucceeded && s.ScopeAudit != nil && s.ScopeAudit.Warning != "":
-			p.gap()
-			p.warn("%s %s", s.ID, s.ScopeAudit.Warning)
+			p.warnApart("%s %s", s.ID, s.ScopeAudit.Warning)
 		}
 		if s.State != schemas.SubtaskSucceeded || len(s.Evidence) == 0 {
 			continue
 		}
 		report := s.Evidence[len(s.Evidence)-1]
 		if len(report.UncommittedPaths) > 0 {
-			p.gap()
-			p.warn("%s left files uncommitted: %s", s.ID, list(report.UncommittedPaths))
+			p.warnApart("%s left files uncommitted: %s", s.ID, list(report.UncommittedPaths))
 		}
 		if len(report.HooksNotRun) > 0 {
-			p.gap()
-			p.warn("%s was committed though %s", s.ID.Label(), strings.Join(report.HooksNotRun, "; and "))
+			p.warnApart("%s was committed though %s", s.ID.Label(), strings.Join(report.HooksNotRun, "; and "))
 		}
 	}
 	switch i := g.Integration; {
 	case i == nil || i.Stale || i.Conflict != nil:
 		for _, o := range g.Overlaps {
-			p.gap()
-			p.warn("%s", overlap(o))
+			p.warnApart("%s", overlap(o))
 		}
 	case failed(i.Checks):
 		p.checks(i.Checks)
@@ -203,8 +195,7 @@ func (p *page) review(r *schemas.GraphReview, linesMax int) {
 		p.quote(r.Feedback, linesMax)
 	}
 	if len(r.AlteredPaths) > 0 {
-		p.gap()
-		p.warn("%s changed %s in its own copy; that is no part of the work", r.Reviewer, list(r.AlteredPaths))
+		p.warnApart("%s changed %s in its own copy; that is no part of the work", r.Reviewer, list(r.AlteredPaths))
 	}
 }
 
@@ -212,8 +203,7 @@ func (p *page) graphStatus(r api.GraphStatusResult, full bool) {
 	p.graph(r.Graph, full)
 	for _, recovery := range r.Recovery {
 		if recovery.UnreportedCommit != "" {
-			p.gap()
-			p.warn("%s has work that no report covers, up to commit %s", recovery.SubtaskID.Label(), recovery.UnreportedCommit.Short())
+			p.warnApart("%s has work that no report covers, up to commit %s", recovery.SubtaskID.Label(), recovery.UnreportedCommit.Short())
 		}
 	}
 	if !full {

@@ -10,58 +10,6 @@ import (
 	"coordinate-agents/schemas/api"
 )
 
-func (p *page) graphResult(command string, result any) bool {
-	switch r := result.(type) {
-	case *api.GraphResult:
-		p.graphAndNext(r.Graph)
-	case *api.GraphStatusResult:
-		p.graphStatus(*r, false)
-		p.graphNext(r.Graph)
-	case *api.GraphInspectResult:
-		p.graphStatus(r.GraphStatusResult, true)
-		p.history(r.History, r.Graph.ID)
-		p.sharedChanges(r.Graph.ID, r.SharedChanges)
-		p.graphNext(r.Graph)
-	case *api.GraphListResult:
-		p.graphList(*r)
-	case *api.GraphValidateResult:
-		p.validation(r.Validation)
-	case *api.GraphPlanResult:
-		p.plan(r.ParentTaskID, r.Plan)
-	case *api.GraphDispatchResult:
-		p.graphAndNext(r.Graph)
-	case *api.GraphRunResult:
-		p.wave("Wave", r.Wave)
-		p.graphAndNext(r.Graph)
-	case *api.GraphAdvanceResult:
-		for _, wave := range r.Waves {
-			p.wave(fmt.Sprintf("Wave %d", wave.WaveNumber), wave.Wave)
-		}
-		// Any other stop has the graph's own reason, which follows.
-		ownReason := slices.Contains([]schemas.StopCode{schemas.StopWaveFailed, schemas.StopMaxWaves, schemas.StopWriteIntent}, r.Stop.Code)
-		p.say(normal, "Came to rest after %s%s [%s]", count(r.WavesExecuted, "wave"), when(ownReason, ": "+flat(r.Stop.Reason)), r.Stop.Code)
-		p.graphAndNext(r.Graph)
-	case *api.GraphRecoveryResult:
-		p.outcomes(command, *r)
-	case *api.GraphIntegrateResult:
-		p.graphAndNext(r.Graph)
-	case *api.GraphReviewResult:
-		p.graphHeading(r.Graph)
-		p.review(r.Graph.Review, glimpseLinesMax)
-		p.graphNext(r.Graph)
-	case *api.RunResult:
-		p.run(*r)
-	case *api.ProposeResult:
-		p.say(good, "Plan received: %s for %s. Your assignment is complete.", count(r.SubtaskCount, "subtask"), r.TaskID)
-	case *api.VerdictResult:
-		p.say(good, "Verdict recorded on commit %s of %s: %s%s. Your assignment is complete.", r.Review.AggregateCommit.Short(), r.TaskID,
-			decided(r.Review.Decision), after(" in ", list(r.Review.SubtaskIDs)))
-	default:
-		return false
-	}
-	return true
-}
-
 // run leaves the reason and the next step of a run that stopped short to the
 // error that comes with it.
 func (p *page) run(r api.RunResult) {

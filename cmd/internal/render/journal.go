@@ -11,27 +11,6 @@ import (
 	"coordinate-agents/schemas/api"
 )
 
-func (p *page) journalResult(command string, result any) bool {
-	switch r := result.(type) {
-	case *api.JournalTailResult:
-		p.events(r.Events)
-		if len(r.Events) == 0 {
-			p.say(normal, "No events to show%s.", when(r.Sequence > 0, fmt.Sprintf(", up to event %d", r.Sequence)))
-		}
-	case *api.JournalReplayResult:
-		p.replay(*r)
-	case *api.JournalResult:
-		p.verifiedHistory(command, *r)
-	case *api.JournalRepairResult:
-		p.repair(*r)
-	case *api.DaemonResult:
-		p.daemon(r.Daemon, command == "daemon.stop")
-	default:
-		return false
-	}
-	return true
-}
-
 func (p *page) replay(r api.JournalReplayResult) {
 	events := count(r.Sequence, "event")
 	switch {
@@ -137,10 +116,7 @@ func withSessionWork(events []schemas.Event) []schemas.Event {
 // eventTable leaves out the ID of the given task. On a terminal, it gives each date once.
 func (p *page) eventTable(events []schemas.Event, known schemas.TaskID) {
 	t := &table{columns: []column{{title: "SEQ", right: true}, {title: "WHEN"}, {title: "WHO"}, {title: "WORK"}, {title: "TYPE", spare: 1}, {title: "WHAT"}}}
-	layout := time.DateTime
-	if p.terminal {
-		layout = time.TimeOnly
-	}
+	layout := either(p.terminal, time.TimeOnly, time.DateTime)
 	for _, e := range events {
 		t.add(span{strconv.FormatUint(e.Sequence, 10), faint}, plain(p.clock(e.Timestamp, layout)), plain(actor(e)),
 			plain(subject(e, known)), span{e.Type, faint}, describe(e))
@@ -185,4 +161,30 @@ func actor(e schemas.Event) string {
 
 func subject(e schemas.Event, known schemas.TaskID) string {
 	return join(" ", when(e.TaskID != known, string(e.TaskID)), e.SubtaskID.Label())
+}
+
+func (p *page) migration(r api.MigrateResult) {
+	n := r.Counts
+	if r.Imported == 0 {
+		p.say(normal, "There is nothing new to import.")
+	} else {
+		p.say(good, "Imported %s. The files are as they were.", join(", ", count(n.Tasks, "task"), count(n.Graphs, "graph"),
+			count(n.Messages, "message"), count(n.States, "agent state"), when(n.Configuration > 0, "and the configuration")))
+	}
+	for _, skipped := range r.Skipped {
+		p.warn("skipped %s: %s", skipped.Path, skipped.Reason)
+	}
+	for _, id := range r.Interrupted {
+		p.warn("%s was still being implemented, and is now failed; once its agent has ended, resume it", id)
+	}
+	if r.Imported > 0 {
+		p.next(program + "status")
+	}
+}
+
+func imported(i *schemas.Imported) string {
+	if i == nil {
+		return ""
+	}
+	return "from the Node program, where it was " + i.Status
 }

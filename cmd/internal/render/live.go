@@ -49,13 +49,11 @@ func (p *Printer) Live() *Live {
 }
 
 func (l *Live) tick() {
-	ticks := time.NewTicker(redrawPause)
-	defer ticks.Stop()
-	for {
+	for ticks := time.Tick(redrawPause); ; {
 		select {
 		case <-l.done:
 			return
-		case <-ticks.C:
+		case <-ticks:
 			l.mu.Lock()
 			l.draw()
 			l.mu.Unlock()
@@ -216,10 +214,7 @@ func stateOrder() []schemas.SubtaskState {
 }
 
 func urgency(row api.ProgressRow) int {
-	if row.Attention != "" {
-		return -1
-	}
-	return slices.Index(stateOrder(), row.State)
+	return either(row.Attention != "", -1, slices.Index(stateOrder(), row.State))
 }
 
 // tally sums up all the subtasks, and says what else is under way.
@@ -271,4 +266,23 @@ func (p *page) progress(progress api.Progress, shown []api.ProgressRow) {
 	}
 	hidden := len(progress.Subtasks) + len(progress.Duties) - len(shown)
 	p.line(span{cut(join(" ", when(hidden > 0, fmt.Sprintf("… and %d more.", hidden)), "Ctrl-C stops watching; the work goes on."), 0), faint})
+}
+
+// lineDown moves the cursor down, and scrolls at the bottom of the screen.
+const lineDown = "\x1bD"
+
+// frameWrites returns the writes that clear the cursor's line, put lines below
+// it, and erase the rest of the screen.
+//
+// On Ctrl-C a terminal's driver throws away the output that it still holds. It
+// passes a short write on in one piece, unless that has a newline. So each write
+// is one line, has no newline, and puts the cursor back: any of them may be lost.
+func frameWrites(lines []string) []string {
+	var writes []string
+	for row, line := range append([]string{""}, lines...) {
+		// Without wrapping, a character that is wider than expected cannot add a line.
+		writes = append(writes, ansi.ResetModeAutoWrap+strings.Repeat(lineDown, row)+"\r"+ansi.EraseLineRight+line+
+			when(row == len(lines), ansi.EraseScreenBelow)+"\r"+when(row > 0, ansi.CursorUp(row))+ansi.SetModeAutoWrap)
+	}
+	return writes
 }

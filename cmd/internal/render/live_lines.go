@@ -62,8 +62,5 @@ func (p *page) change(row api.ProgressRow, t schemas.RunTerms, idColumns int) st
 }
 
 func causality(s schemas.SubtaskState) int {
-	if s == schemas.SubtaskSucceeded {
-		return -1
-	}
-	return slices.Index(stateOrder(), s)
+	return either(s == schemas.SubtaskSucceeded, -1, slices.Index(stateOrder(), s))
 }

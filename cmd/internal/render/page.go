@@ -96,13 +96,15 @@ func (p *page) gap() {
 	}
 }
 
+// proseRoom is the width of a paragraph behind a margin, or 0 where lines may be of any length.
+func (p *page) proseRoom(margin int) int {
+	return either(p.width > 0, max(min(p.width, proseColumnsMax)-margin, flexColumnsMin), 0)
+}
+
 // hang prints text wrapped, with its lines aligned behind a lead.
 func (p *page) hang(lead, text span) {
-	margin, room := ansi.StringWidth(safe(lead.text, "")), 0
-	if p.width > 0 {
-		room = max(min(p.width, proseColumnsMax)-margin, flexColumnsMin)
-	}
-	for _, line := range wrap(safe(text.text, ""), room) {
+	margin := ansi.StringWidth(safe(lead.text, ""))
+	for _, line := range wrap(safe(text.text, ""), p.proseRoom(margin)) {
 		p.line(lead, span{line, text.tone})
 		lead = plain(strings.Repeat(" ", margin))
 	}
@@ -115,6 +117,12 @@ func (p *page) say(t tone, format string, args ...any) {
 
 func (p *page) warn(format string, args ...any) {
 	p.hang(span{"Warning: ", caution}, plain(flat(fmt.Sprintf(format, args...))))
+}
+
+// warnApart is warn after a gap.
+func (p *page) warnApart(format string, args ...any) {
+	p.gap()
+	p.warn(format, args...)
 }
 
 func (p *page) section(title string) {

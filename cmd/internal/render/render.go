@@ -162,10 +162,22 @@ func (p *Printer) Steps(steps ...Step) {
 	})
 }
 
-// result reports false for a type that it has no words for.
-func (p *page) result(command string, result any) bool {
-	return p.taskResult(command, result) || p.graphResult(command, result) || p.overviewResult(result) ||
-		p.sessionResult(result) || p.workspaceResult(command, result) || p.launchResult(result) || p.busResult(command, result) ||
-		p.setupResult(command, result) || p.adapterResult(command, result) || p.installation(command, result) ||
-		p.journalResult(command, result) || p.clusterResult(result) || p.migration(result) || p.collection(result)
+// CanAsk reports whether a question would be seen: standard error is a terminal, and no other job has it.
+func (p *Printer) CanAsk() bool { return p.err.terminal && p.err.foreground() }
+
+// Answer is a word that can be typed at a question, and what it does.
+type Answer struct{ Word, Effect string }
+
+// Ask prints the possible answers and a question on standard error, and leaves the cursor behind it.
+// The first letter of an answer is set off, as it is enough.
+func (p *Printer) Ask(question string, answers ...Answer) {
+	p.print(p.err, func(pg *page) {
+		pg.line()
+		t := &table{margin: indent, headless: true, columns: []column{{}, {}}}
+		for _, a := range answers {
+			t.add(span{"[" + a.Word[:1] + "]" + a.Word[1:], accent}, plain(a.Effect))
+		}
+		pg.table(t)
+		pg.out.WriteString(pg.paint(safe(question, ""), strong) + " ")
+	})
 }

@@ -7,57 +7,16 @@ import (
 
 	"coordinate-agents/schemas"
 	"coordinate-agents/schemas/api"
-	"coordinate-agents/sessions"
 )
 
 const logGone = "This session's log is gone: old logs are removed by gc, and when they outgrow logs.megabytes. Its events remain."
-
-func (p *page) sessionResult(result any) bool {
-	switch r := result.(type) {
-	case *api.SessionResult:
-		p.session(r.Session)
-		p.question(r.Session)
-	case *api.SessionOpenResult:
-		p.session(r.Session)
-		if r.Reused {
-			p.gap()
-			p.say(normal, "This session was running already, and is reused.")
-		}
-		p.question(r.Session)
-		if !r.Session.NeedsInput {
-			p.choices(
-				Step{"see it", sessionCommand("attach", r.Session.ID)},
-				Step{"type into it", sessionCommand("write", r.Session.ID) + " TEXT"},
-				Step{"read its output", sessionCommand("read", r.Session.ID)},
-			)
-		}
-	case *api.SessionListResult:
-		p.sessionList(*r)
-	case *api.SessionInspectResult:
-		p.session(r.Session)
-		p.section("Latest output")
-		p.quote(cmp.Or(sessions.PlainText(r.Output.Output.Output), when(r.Output.LogGone, logGone), "(none)"), 0)
-		p.question(r.Session)
-	case *api.SessionReadResult:
-		p.block(sessions.PlainText(r.Output.Output))
-		p.aside.outputRemarks(r.Session, r.SessionOutput)
-	case *api.SessionWriteResult:
-		p.delivery(*r)
-	default:
-		return false
-	}
-	return true
-}
 
 func sessionCommand(verb string, id schemas.SessionID) string {
 	return program + "session " + verb + " " + string(id)
 }
 
 func sessionState(s api.Session) span {
-	if s.NeedsInput {
-		return state("needs input")
-	}
-	return state(s.State)
+	return state(either(s.NeedsInput, "needs input", s.State))
 }
 
 func ending(exitCode, signal *int) string {
@@ -145,21 +104,18 @@ func (p *page) outputRemarks(s api.Session, o api.SessionOutput) {
 }
 
 func (p *page) delivery(r api.SessionWriteResult) {
-	switch d := r.Delivery; d.State {
+	d := r.Delivery
+	switch d.State {
 	case schemas.DeliveryDelivered:
 		p.say(good, "Typed into %s%s.", r.Session.ID, after("; ", flat(d.Reason)))
-		p.question(r.Session)
-		if r.Session.NeedsInput {
-			return
-		}
 	case schemas.DeliveryFailed:
 		p.say(bad, "Not delivered to %s%s.", r.Session.ID, after(": ", flat(d.Reason)))
 	default:
 		p.say(normal, "Queued for %s; it is typed once the agent can take it%s.", r.Session.ID, after(": ", flat(d.Reason)))
+	}
+	if r.Session.NeedsInput && d.State != schemas.DeliveryFailed {
 		p.question(r.Session)
-		if r.Session.NeedsInput {
-			return
-		}
+		return
 	}
 	p.next(schemas.Optional(sessionCommand("read", r.Session.ID)))
 }

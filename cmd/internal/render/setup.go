@@ -6,45 +6,12 @@ import (
 	"maps"
 	"slices"
 	"strconv"
+	"strings"
 
+	prompts "coordinate-agents/commands/roles"
 	"coordinate-agents/schemas"
 	"coordinate-agents/schemas/api"
 )
-
-func (p *page) setupResult(command string, result any) bool {
-	switch r := result.(type) {
-	case *api.DiscoverResult:
-		p.discovery(*r)
-	case *api.SetupConfigureResult:
-		p.configured(*r)
-	case *api.AgentAddResult:
-		p.heading(string(r.Agent.ID), span{when(!r.Added, "already ") + "registered", good}, "")
-		p.fields(fact("Adapter", r.Agent.Adapter), fact("Command", when(r.Agent.Adapter != schemas.BusAdapter, commandOf(r.Agent.AgentCommand))))
-		p.next(program + "agent doctor")
-	case *api.AgentListResult:
-		p.agents(*r)
-	case *api.AgentDoctorResult:
-		p.doctor(r.Agents)
-	case *api.ChecksResult:
-		p.checkList(*r)
-	case *api.DoctorResult:
-		p.healthChecks(r.Checks)
-	case *api.ConfigListResult:
-		p.userConfig(r.Path, r.Config)
-		if r.Project != nil {
-			p.projectConfig(r.ProjectPath, *r.Project)
-		}
-		p.clusterSettings(r.Cluster)
-	case *api.ConfigValueResult:
-		p.setting(command, *r)
-	case *api.ConfigTrustResult:
-		p.say(good, "This configuration %s trusted.", either(r.Changed, "is now", "was already"))
-		p.projectConfig(r.Path, r.Config)
-	default:
-		return false
-	}
-	return true
-}
 
 func commandOf(c schemas.AgentCommand) string {
 	return join(" ", either(c.Command != "", schemas.ShellLine(c.Command), "(default)"), schemas.ShellLine(c.Args...))
@@ -95,8 +62,7 @@ func (p *page) discovery(r api.DiscoverResult) {
 
 func (p *page) probeWarning(name string, d api.Detection) {
 	if d.Warning != "" {
-		p.gap()
-		p.warn("%s: %s", name, d.Warning)
+		p.warnApart("%s: %s", name, d.Warning)
 	}
 }
 
@@ -111,8 +77,7 @@ func (p *page) configured(r api.SetupConfigureResult) {
 	p.probeWarning(string(a.ID), a.Detection)
 	for _, check := range r.Doctor.Checks {
 		if !check.Available || !check.Compatible {
-			p.gap()
-			p.warn("%s cannot be started%s", check.Name, after(": ", check.Details))
+			p.warnApart("%s cannot be started%s", check.Name, after(": ", check.Details))
 		}
 	}
 	p.choices(Step{"run a goal", runGoal}, Step{"run a graph", program + "run --input graph.json"},
@@ -233,5 +198,69 @@ func (p *page) setting(command string, r api.ConfigValueResult) {
 		p.aside.say(faint, "%s is not set.", r.Key)
 	default:
 		p.exact(value + "\n")
+	}
+}
+
+func (p *page) installation(command string, r api.InstallResult) {
+	if len(r.Assistants) == 0 {
+		p.say(normal, "Nothing is installed.")
+		p.next(schemas.Optional(when(command == "update", program+"install")))
+		return
+	}
+	var items []api.InstallItem
+	t := &table{columns: []column{{title: "ASSISTANT"}, {title: "ACTION"}, {title: "WHAT"}}}
+	for _, assistant := range r.Assistants {
+		for _, item := range assistant.Items {
+			t.add(plain(assistant.Name), plain(item.Action), plain(when(item.Kind == "mcp", "MCP entry in ")+item.Path))
+		}
+		items = append(items, assistant.Items...)
+	}
+	p.table(t)
+	for _, item := range items {
+		if item.Backup != "" {
+			p.warn("%s; the backup is %s", item.Reason, item.Backup)
+		} else if item.Action == api.InstallKept {
+			p.warn("%s, and is left as it is; --force goes ahead, and keeps a backup", item.Reason)
+		}
+	}
+	if slices.ContainsFunc(items, func(i api.InstallItem) bool {
+		return i.Action != api.InstallUnchanged && i.Action != api.InstallKept
+	}) {
+		p.gap()
+		p.say(normal, "An assistant that is running sees this once it is restarted.")
+	}
+	p.next(schemas.Optional(when(command != "uninstall", program+"doctor")))
+}
+
+func (p *page) quickstart(r api.QuickstartResult) {
+	done := "The role prompts are written (template: %s)."
+	start := "Run each command in a terminal of its own, in this order:"
+	busOnly := "bus-only; give it the prompt in "
+	kept := "Your edited prompt is kept as %s."
+	names := strings.NewReplacer()
+	if r.Lang == prompts.Chinese {
+		done = "角色提示词已生成（模板：%s）。"
+		start = "请按顺序在各自的终端中运行以下命令："
+		busOnly = "仅通过总线工作，请把这份提示词交给它："
+		kept = "你修改过的提示词已备份为 %s。"
+		names = strings.NewReplacer(string(schemas.Planner), "规划者", string(schemas.Implementer), "实现者", string(schemas.Reviewer), "审查者", ", ", "、")
+	}
+	p.say(good, done, r.Template)
+	for _, backup := range r.Backups {
+		p.say(caution, kept, backup)
+	}
+	p.line(plain(start))
+	for _, agent := range r.Agents {
+		var held []string
+		for _, role := range agent.Roles {
+			held = append(held, string(role))
+		}
+		p.line()
+		p.line(span{indent + "# " + string(agent.Agent) + ": " + names.Replace(strings.Join(held, ", ")), faint})
+		if agent.Launch == "" {
+			p.line(span{indent + "# " + busOnly + agent.PromptPath, faint})
+		} else {
+			p.line(plain(indent), span{string(agent.Launch), accent})
+		}
 	}
 }

@@ -1,7 +1,6 @@
 package render
 
 import (
-	"slices"
 	"strings"
 
 	"github.com/charmbracelet/x/ansi"
@@ -110,11 +109,8 @@ func (p *page) row(t *table, widths []int, cells []span) {
 		if widths[i] == 0 {
 			continue
 		}
-		parts := []string{p.paint(cell.text, cell.tone), strings.Repeat(" ", widths[i]-ansi.StringWidth(cell.text))}
-		if t.columns[i].right {
-			slices.Reverse(parts)
-		}
-		lead += parts[0] + parts[1] + gutter
+		text, padding := p.paint(cell.text, cell.tone), strings.Repeat(" ", widths[i]-ansi.StringWidth(cell.text))
+		lead += either(t.columns[i].right, padding+text, text+padding) + gutter
 	}
 	last, start := cells[len(cells)-1], t.lastStart(widths)
 	if last.text != "" && p.cramped(t, widths) {
@@ -122,10 +118,7 @@ func (p *page) row(t *table, widths []int, cells []span) {
 		start = len(t.margin) + 2*len(indent)
 		lead = strings.Repeat(" ", start)
 	}
-	room := 0
-	if p.width > 0 {
-		room = max(p.width-start, 1)
-	}
+	room := either(p.width > 0, max(p.width-start, 1), 0)
 	if t.cuts && room > 0 {
 		last.text = ansi.Truncate(last.text, room, "…")
 	}

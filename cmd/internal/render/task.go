@@ -6,67 +6,9 @@ import (
 	"strconv"
 	"strings"
 
-	"coordinate-agents/commands/prompt"
 	"coordinate-agents/schemas"
 	"coordinate-agents/schemas/api"
 )
-
-func (p *page) taskResult(command string, result any) bool {
-	switch r := result.(type) {
-	case *api.TaskResult:
-		p.taskOrGraph(*r, false)
-		if command == "task.cleanup" && r.GraphStatusResult == nil {
-			p.gap()
-			p.say(normal, "The task has no worktree left. Its commits are kept.")
-		}
-		p.taskOrGraphNext(*r)
-	case *api.TaskInspectResult:
-		p.taskOrGraph(r.TaskResult, true)
-		p.history(r.History, r.Task.ID)
-		p.sharedChanges(r.Task.ID, r.SharedChanges)
-		p.taskOrGraphNext(r.TaskResult)
-	case *api.TaskCreateResult:
-		p.task(r.Task, false)
-		p.taskNext(r.Task)
-	case *api.TaskDispatchResult:
-		p.task(r.Task, false)
-		inTerminal := r.Task.Dispatch != nil && r.Task.Dispatch.Adapter != schemas.BusAdapter
-		if inTerminal && r.Session == nil && r.Task.Status == schemas.TaskStatusImplementing {
-			p.gap()
-			p.say(normal, "The worktree is being set up. The agent starts when that is done.")
-		}
-		if r.Session != nil && r.Session.NeedsInput {
-			p.question(r.Session.Session)
-		} else {
-			p.taskNext(r.Task)
-		}
-	case *api.TaskReviewResult:
-		p.task(r.Task, false)
-		p.taskNext(r.Task)
-	case *api.TaskListResult:
-		p.taskList(*r)
-	case *api.StatusResult:
-		p.status(*r)
-	case *api.RecoverInspectResult:
-		p.recovery(*r)
-	case *api.DiffResult:
-		p.diff(*r)
-	case *api.BriefResult:
-		p.exact(prompt.Text(r.Brief))
-	case *api.ReportResult:
-		p.report(command, *r)
-	case *api.ReleaseRestoreResult:
-		p.restored(*r)
-	case *api.AccountResult:
-		p.aside.sharedChanges(r.TaskID, r.SharedChanges)
-		p.block(cmp.Or(r.Markdown, "There is nothing to report."))
-	case *api.ReleaseResult:
-		p.release(command, *r)
-	default:
-		return false
-	}
-	return true
-}
 
 func (p *page) taskOrGraph(r api.TaskResult, full bool) {
 	if r.GraphStatusResult != nil {
@@ -132,18 +74,10 @@ func withoutOutput(err *schemas.Error, run *schemas.CheckRun) *schemas.Error {
 	return err
 }
 
-func linesFor(full bool) int {
-	if full {
-		return 0
-	}
-	return glimpseLinesMax
-}
+func linesFor(full bool) int { return either(full, 0, glimpseLinesMax) }
 
 func decided(d schemas.Decision) string {
-	if d == schemas.ReviewApproved {
-		return "approved"
-	}
-	return "changes requested"
+	return either(d == schemas.ReviewApproved, "approved", "changes requested")
 }
 
 func (p *page) evidence(agent schemas.AgentID, e schemas.Evidence, full bool) {
@@ -189,10 +123,7 @@ func (p *page) failure(label string, err *schemas.Error, run *schemas.CheckRun, 
 
 // worktree names no folder that has been cleaned up.
 func worktree(w api.WorkRecord) field {
-	if w.WorktreeRemoved {
-		return fact("Worktree", "removed")
-	}
-	return fact("Worktree", w.WorktreePath)
+	return fact("Worktree", either(w.WorktreeRemoved, "removed", w.WorktreePath))
 }
 
 func (p *page) taskNext(t api.Task) {
@@ -260,8 +191,7 @@ func (p *page) status(r api.StatusResult) {
 		p.say(normal, "No tasks, graphs or live sessions in this repository.")
 	}
 	for _, warning := range r.Warnings {
-		p.gap()
-		p.warn("%s", warning)
+		p.warnApart("%s", warning)
 	}
 	if empty {
 		p.choices(Step{"find agents", program + "setup discover"}, Step{"run a goal", runGoal}, Step{"run a graph", program + "run --input graph.json"},

@@ -2,6 +2,7 @@ package render
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 	"unicode"
@@ -95,25 +96,15 @@ func list[S ~string](words []S) string {
 
 // join joins the parts that are not empty.
 func join(separator string, parts ...string) string {
-	var kept []string
-	for _, part := range parts {
-		if part != "" {
-			kept = append(kept, part)
-		}
-	}
+	kept := slices.DeleteFunc(slices.Clone(parts), func(part string) bool { return part == "" })
 	return strings.Join(kept, separator)
 }
 
 // when gives text if the condition holds.
-func when(condition bool, text string) string {
-	if condition {
-		return text
-	}
-	return ""
-}
+func when(condition bool, text string) string { return either(condition, text, "") }
 
-// either gives one text or the other, by the condition.
-func either(condition bool, yes, no string) string {
+// either gives one value or the other, by the condition.
+func either[T any](condition bool, yes, no T) T {
 	if condition {
 		return yes
 	}

@@ -83,10 +83,7 @@ func (p *page) tree(g api.Graph) {
 }
 
 func (p *page) node(g api.Graph, s api.Subtask, lead, margin string) {
-	room := proseColumnsMax
-	if p.width > 0 {
-		room = max(min(p.width, proseColumnsMax)-ansi.StringWidth(margin), flexColumnsMin)
-	}
+	room := cmp.Or(p.proseRoom(ansi.StringWidth(margin)), proseColumnsMax)
 	title := safe(flat(when(s.Title != string(s.ID), s.Title)), "")
 	p.line(span{lead, faint}, span{string(s.ID), strong}, plain(after("  ", ansi.Truncate(title, max(room-len(s.ID), flexColumnsMin), "…"))))
 	facts := join("; ", "by "+string(s.Implementer), after("after ", list(s.DependsOn)),

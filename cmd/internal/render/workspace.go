@@ -8,45 +8,6 @@ import (
 	"coordinate-agents/schemas/api"
 )
 
-func (p *page) workspaceResult(command string, result any) bool {
-	switch r := result.(type) {
-	case *api.WorkspaceResult:
-		w := r.Workspace
-		if command != "workspace.status" {
-			w.Error = nil // It is the command's own error, which follows.
-		}
-		p.workspace(w)
-	case *api.WorkspaceListResult:
-		p.workspaceList(*r)
-	case *api.WorkspaceCloseResult:
-		if len(r.Workspaces) == 0 {
-			p.say(normal, "No terminal pair is open.")
-		}
-		for _, w := range r.Workspaces {
-			p.say(good, "%s is closed. Its edits stay in the checkout.", w.ID)
-		}
-	case *api.WorkspaceSendResult:
-		if r.Delivery.State == schemas.DeliveryDelivered {
-			p.say(good, "Typed to the implementer%s.", after("; ", flat(r.Delivery.Reason)))
-		} else {
-			p.say(normal, "Queued for the implementer; it is typed once that agent can take it%s.", after(": ", flat(r.Delivery.Reason)))
-		}
-		p.questions(r.Workspace.Sessions)
-		p.next(schemas.Optional(workspaceCommand("read", r.Workspace.ID) + " --wait-ms 60000"))
-	case *api.WorkspaceReadResult:
-		if r.FullScreen && r.Cursor == nil {
-			r = &api.WorkspaceReadResult{Output: api.Output{Output: r.Screen, NextCursor: r.NextCursor}, Session: r.Session}
-		} else {
-			defer p.aside.line(span{"Its screen: ", strong}, span{sessionCommand("read", r.Session.ID) + " --screen", accent})
-		}
-		p.block(r.Output.Output)
-		p.aside.partnerRemarks(*r)
-	default:
-		return false
-	}
-	return true
-}
-
 func workspaceCommand(verb string, id schemas.WorkspaceID) string {
 	return program + "workspace " + verb + " " + string(id)
 }
@@ -113,20 +74,5 @@ func (p *page) partnerRemarks(r api.WorkspaceReadResult) {
 	}
 	if r.More || s.State.Live() {
 		p.line(span{either(r.More, "More: ", "Read on: "), strong}, worded(accent, "%s %d", workspaceCommand("read", s.WorkspaceID), r.NextCursor))
-	}
-}
-
-func describeWorkspace(e schemas.Event) span {
-	switch d := e.Data.(type) {
-	case schemas.WorkspaceOpened:
-		return worded(normal, "opening the terminals of %s%s%s", e.WorkspaceID, when(d.Shared, ", even if the checkout is in use"), because(d.Title))
-	case schemas.WorkspaceReady:
-		return worded(good, "both agents of %s have their roles", e.WorkspaceID)
-	case schemas.WorkspaceFailed:
-		return worded(bad, "%s failed%s", e.WorkspaceID, cause(d.Error))
-	case schemas.WorkspaceClosed:
-		return worded(normal, "closed %s", e.WorkspaceID)
-	default:
-		return span{}
 	}
 }

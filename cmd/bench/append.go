@@ -3,8 +3,6 @@ package main
 import (
 	"bytes"
 	"context"
-	"errors"
-	"fmt"
 	"io"
 	"log"
 	"os"
@@ -17,80 +15,50 @@ const appendRounds = 101
 
 // measureAppend times durable appends of a real run's commands, one after
 // another, against writing and syncing the same bytes in a file beside them.
-func measureAppend(ctx context.Context, s *sandbox) (result, error) {
-	h, err := recordHistory(ctx, s)
-	if err != nil {
-		return result{}, err
-	}
-	return timeJournal(ctx, journal.Dir(s.home), func(j *journal.Journal) (result, error) {
-		return raceAppends(ctx, h, j, journal.Dir(s.home))
-	})
+func measureAppend(s *sandbox) result {
+	h, dir := recordHistory(s), journal.Dir(s.home)
+	return timeJournal(s.ctx, dir, func(j *journal.Journal) result { return raceAppends(s.ctx, h, j, dir) })
 }
 
 // timeJournal opens the journal in dir as a daemon does.
-func timeJournal(ctx context.Context, dir journal.Dir, take func(*journal.Journal) (result, error)) (result, error) {
-	lock, err := dir.TryLock()
-	if err != nil {
-		return result{}, err
-	}
+func timeJournal(ctx context.Context, dir journal.Dir, take func(*journal.Journal) result) result {
+	lock := must(dir.TryLock())
 	defer func() { _ = lock.Release() }()
-	server, err := lock.Start(log.Default())
-	if err != nil {
-		return result{}, err
-	}
+	server := must(lock.Start(log.Default()))
 	defer server.Stop()
-	j, err := server.Open(ctx)
-	if err != nil {
-		return result{}, err
-	}
+	j := must(server.Open(ctx))
 	defer j.Close()
 	return take(j)
 }
 
-func raceAppends(ctx context.Context, h *history, j *journal.Journal, dir journal.Dir) (result, error) {
-	written, err := os.Open(dir.Copy())
-	if err != nil {
-		return result{}, err
-	}
+func raceAppends(ctx context.Context, h *history, j *journal.Journal, dir journal.Dir) result {
+	written := must(os.Open(dir.Copy()))
 	defer written.Close()
-	raw, err := os.CreateTemp(string(dir), "raw")
-	if err != nil {
-		return result{}, err
-	}
+	raw := must(os.CreateTemp(string(dir), "raw"))
 	defer raw.Close()
-	times, err := interleave(ctx, appendRounds,
-		func() (time.Duration, error) { return h.appendNext(j) },
-		func() (time.Duration, error) { return rewrite(written, raw, len(h.messages)) })
-	if err == nil {
-		_, err = j.Verify(ctx)
-	}
-	return times.perSecond(len(h.messages)), err
+	times := interleave(ctx, appendRounds,
+		func() time.Duration { return h.appendNext(j) },
+		func() time.Duration { return rewrite(written, raw, len(h.messages)) })
+	must(j.Verify(ctx))
+	return times.perSecond(len(h.messages))
 }
 
 // rewrite times writing to raw, with a sync after each, the count messages that
 // are new in the safety copy, which holds exactly the bytes of the stream.
-func rewrite(safetyCopy io.Reader, raw *os.File, count int) (time.Duration, error) {
-	text, err := io.ReadAll(safetyCopy)
-	if err != nil {
-		return 0, err
-	}
+func rewrite(safetyCopy io.Reader, raw *os.File, count int) time.Duration {
 	var messages [][]byte
 	var message []byte
-	for line := range bytes.Lines(text) {
+	for line := range bytes.Lines(must(io.ReadAll(safetyCopy))) {
 		message = append(message, line...)
 		if bytes.Contains(line, []byte(`"end":true,"event":`)) {
 			messages, message = append(messages, message), nil
 		}
 	}
-	if len(messages) != count {
-		return 0, fmt.Errorf("the safety copy gained %d messages from %d appends", len(messages), count)
-	}
+	require(len(messages) == count, "the safety copy gained %d messages from %d appends", len(messages), count)
 	start := time.Now()
 	for _, message := range messages {
-		_, err := raw.Write(message)
-		if err := errors.Join(err, raw.Sync()); err != nil {
-			return 0, err
-		}
+		must(raw.Write(message))
+		check(raw.Sync())
 	}
-	return time.Since(start), nil
+	return time.Since(start)
 }

@@ -1,8 +1,6 @@
 package main
 
 import (
-	"context"
-	"errors"
 	"fmt"
 	"os"
 	"slices"
@@ -27,84 +25,64 @@ type replicated struct {
 	history *history
 }
 
-func onCluster(take func(context.Context, *sandbox, replicated) (result, error)) func(context.Context, *sandbox) (result, error) {
-	return func(ctx context.Context, s *sandbox) (result, error) {
-		h, err := recordHistory(ctx, s)
-		if err != nil {
-			return result{}, err
-		}
-		cluster, err := clustertest.Start(s.home)
-		if err != nil {
-			return result{}, err
-		}
+func onCluster(take func(*sandbox, replicated) result) taker {
+	return func(s *sandbox) result {
+		h := recordHistory(s)
+		cluster := must(clustertest.Start(s.home))
 		defer cluster.Stop()
 		dir := journal.Dir(s.path("replicated"))
-		if err := errors.Join(os.Mkdir(string(dir), 0o700), dir.SaveSettings(cluster.Settings(benchJournal))); err != nil {
-			return result{}, err
-		}
-		return timeJournal(ctx, dir, func(j *journal.Journal) (result, error) { return take(ctx, s, replicated{cluster, j, dir, h}) })
+		check(os.Mkdir(string(dir), 0o700))
+		check(dir.SaveSettings(cluster.Settings(benchJournal)))
+		return timeJournal(s.ctx, dir, func(j *journal.Journal) result { return take(s, replicated{cluster, j, dir, h}) })
 	}
 }
 
-func measureClusterAppend(ctx context.Context, _ *sandbox, r replicated) (result, error) {
-	return raceAppends(ctx, r.history, r.Journal, r.dir)
+func measureClusterAppend(s *sandbox, r replicated) result {
+	return raceAppends(s.ctx, r.history, r.Journal, r.dir)
 }
 
 // measureClusterRead times a reader's start, from connecting to the last event, against a replay of the same events from an embedded journal.
-func measureClusterRead(ctx context.Context, s *sandbox, r replicated) (result, error) {
-	return timeJournal(ctx, journal.Dir(s.home), func(embedded *journal.Journal) (result, error) {
+func measureClusterRead(s *sandbox, r replicated) result {
+	return timeJournal(s.ctx, journal.Dir(s.home), func(embedded *journal.Journal) result {
 		for r.history.sequence < clusterReadEvents {
-			messages, err := r.history.next()
-			for _, events := range messages {
-				err = errors.Join(err, r.Append(events), embedded.Append(events))
-			}
-			if err != nil {
-				return result{}, err
+			for _, events := range r.history.next() {
+				check(r.Append(events))
+				check(embedded.Append(events))
 			}
 		}
-		replay := func(j *journal.Journal, since time.Time) (time.Duration, error) {
+		replay := func(j *journal.Journal, since time.Time) time.Duration {
 			state := projections.New()
-			err := j.Scan(ctx, journal.Head{}, state.Apply)
-			if err == nil && state.Sequence != r.history.sequence {
-				err = fmt.Errorf("reading ended at event %d of %d", state.Sequence, r.history.sequence)
-			}
-			return time.Since(since), err
+			check(j.Scan(s.ctx, journal.Head{}, state.Apply))
+			require(state.Sequence == r.history.sequence, "reading ended at event %d of %d", state.Sequence, r.history.sequence)
+			return time.Since(since)
 		}
-		times, err := interleave(ctx, clusterReadRounds,
-			func() (time.Duration, error) {
+		times := interleave(s.ctx, clusterReadRounds,
+			func() time.Duration {
 				start := time.Now()
-				reader, err := journal.Follow(ctx, r.As(clustertest.Reader, benchJournal))
-				if err != nil {
-					return 0, err
-				}
+				reader := must(journal.Follow(s.ctx, r.As(clustertest.Reader, benchJournal)))
 				defer reader.Close()
 				return replay(reader, start)
 			},
-			func() (time.Duration, error) { return replay(embedded, time.Now()) })
-		return times.perSecond(int(r.history.sequence)), err
+			func() time.Duration { return replay(embedded, time.Now()) })
+		return times.perSecond(int(r.history.sequence))
 	})
 }
 
 // measureElection times the appends of one run just after the stream's leader is killed, against those with all servers up.
-func measureElection(ctx context.Context, _ *sandbox, r replicated) (result, error) {
+func measureElection(s *sandbox, r replicated) result {
 	var stalls []time.Duration
-	times, err := interleave(ctx, elections,
-		func() (time.Duration, error) {
-			leader, err := r.Leader(benchJournal)
-			if err != nil {
-				return 0, err
-			}
+	got := interleave(s.ctx, elections,
+		func() time.Duration {
+			leader := must(r.Leader(benchJournal))
 			r.Kill(leader)
-			took, err := r.history.appendNext(r.Journal)
+			took := r.history.appendNext(r.Journal)
 			stalls = append(stalls, took)
-			return took, errors.Join(err, r.Revive(leader), r.AwaitCurrent(benchJournal))
+			check(r.Revive(leader))
+			check(r.AwaitCurrent(benchJournal))
+			return took
 		},
-		func() (time.Duration, error) { return r.history.appendNext(r.Journal) })
-	if err != nil {
-		return result{}, err
-	}
-	got := times.milliseconds()
+		func() time.Duration { return r.history.appendNext(r.Journal) }).milliseconds()
 	got.note = fmt.Sprintf("%d elections took from %.1f to %.1f s", elections, slices.Min(stalls).Seconds(), slices.Max(stalls).Seconds())
-	_, err = r.Verify(ctx)
-	return got, err
+	must(r.Verify(s.ctx))
+	return got
 }

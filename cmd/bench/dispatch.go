@@ -1,8 +1,6 @@
 package main
 
 import (
-	"context"
-	"errors"
 	"fmt"
 	"os"
 	"time"
@@ -24,35 +22,54 @@ git commit --quiet --message=Work
 // measureDispatch times the whole process of "task dispatch", which returns when
 // the task is REVIEWING, against its agent run alone in the same checkout. Alone it
 // has nobody to report to, so in place of "done" it only starts the program.
-func measureDispatch(ctx context.Context, s *sandbox) (result, error) {
-	if err := errors.Join(
-		os.WriteFile(s.path("agent"), []byte(instantWork+"coordinate-agents done --summary Worked\n"), 0o700),
-		os.WriteFile(s.path("alone"), []byte(instantWork+"coordinate-agents --version\n"), 0o700),
-		os.Symlink(s.binary, s.path("bin/coordinate-agents")),
-		s.do(ctx, "agent", "add", graphAgent, "--command", s.path("agent"), "--args", `["{prompt}"]`),
-	); err != nil {
-		return result{}, err
-	}
+func measureDispatch(s *sandbox) result {
+	s.write("alone", instantWork+"coordinate-agents --version\n", 0o700)
+	check(os.Symlink(s.binary, s.path("bin/coordinate-agents")))
+	s.addAgent(instantWork + "coordinate-agents done --summary Worked\n")
 	round := 0
-	dispatched := func() (time.Duration, error) {
+	dispatched := func() time.Duration {
 		round++
 		id := fmt.Sprint("task-round-", round)
-		if err := s.do(ctx, "task", "create", "Work", "--id", id, "--spec", "Add a line.", "--implementer", graphAgent); err != nil {
-			return 0, err
-		}
-		answer, took, err := ask[api.TaskDispatchResult](ctx, s, "task", "dispatch", id)
-		if err != nil {
-			return 0, err
-		}
-		if answer.Task.Status != schemas.TaskStatusReviewing {
-			return 0, fmt.Errorf("%s is %s", id, answer.Task.Status)
-		}
-		// A session that is still ending would slow the other side.
-		return took, errors.Join(s.do(ctx, "task", "review", id, "--decision", "REVIEW_APPROVED"), s.closeSessions(ctx))
+		s.do("task", "create", "Work", "--id", id, "--spec", "Add a line.", "--implementer", graphAgent)
+		answer, took := ask[api.TaskDispatchResult](s, "task", "dispatch", id)
+		require(answer.Task.Status == schemas.TaskStatusReviewing, "%s is %s", id, answer.Task.Status)
+		s.do("task", "review", id, "--decision", "REVIEW_APPROVED")
+		s.closeSessions() // A session that is still ending would slow the other side.
+		return took
 	}
-	times, err := interleave(ctx, dispatchRounds, dispatched, func() (time.Duration, error) {
-		_, took, err := s.exec(ctx, s.path("alone"))
-		return took, err
-	})
-	return times.milliseconds(), err
+	return interleave(s.ctx, dispatchRounds, dispatched, s.printing("", s.path("alone"))).milliseconds()
+}
+
+const confinementChecks = 11
+
+// measureConfinement times a check that does nothing, from the end of the one before it. That
+// holds all that a check is given: its own Git state and environment, the sandbox, and the watch
+// on ports. The baseline only puts the tracked files back and runs the same program.
+func measureConfinement(s *sandbox) result {
+	s.need("true")
+	s.addAgent(instantWork + "coordinate-agents done --summary Worked\n")
+	for i := range confinementChecks {
+		s.do("check", "add", fmt.Sprint("check", i), "--", "true")
+	}
+	round, level := 0, schemas.Unconfined
+	checked := func() time.Duration {
+		round++
+		id := fmt.Sprint("task-round-", round)
+		s.do("task", "create", "Work", "--id", id, "--spec", "Add a line.", "--implementer", graphAgent, "--worktree")
+		s.do("task", "dispatch", id, "--session-wait-ms", "60000")
+		tail, _ := ask[api.JournalTailResult](s, "journal", "tail", "--type", schemas.CheckFinished{}.EventType(), "--limit", fmt.Sprint(confinementChecks))
+		require(len(tail.Events) == confinementChecks, "%s ran %d checks", id, len(tail.Events))
+		first, last := tail.Events[0], tail.Events[confinementChecks-1]
+		level = last.Data.(schemas.CheckFinished).Confinement
+		return last.Timestamp.Std().Sub(first.Timestamp.Std()) / (confinementChecks - 1)
+	}
+	measured := interleave(s.ctx, 9, checked, func() time.Duration {
+		_, took := s.shell(`git reset --quiet --hard; "$1"`, s.path("bin/true"))
+		return took
+	}).milliseconds()
+	measured.note = "confined by " + string(level)
+	if level == schemas.Unconfined {
+		measured.warning = "this machine offers no confinement"
+	}
+	return measured
 }

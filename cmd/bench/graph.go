@@ -1,11 +1,10 @@
 package main
 
 import (
-	"context"
 	_ "embed"
-	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -26,49 +25,45 @@ const (
 
 var (
 	//go:embed agent.sh
-	agentScript []byte
+	agentScript string
 	//go:embed graph.sh
 	bareGitScript string
 )
 
 // graphRunner carries independent subtasks through integration, graphAtOnce at a time.
-type graphRunner func(ctx context.Context, s *sandbox, names []string) (integrated string, took time.Duration, err error)
+type graphRunner func(s *sandbox, names []string) (integrated string, took time.Duration)
 
 // measureGraph times "run --input" with a warm daemon against graph.sh. Every
 // trial has a new repository, and must end with the same tree.
-func measureGraph(ctx context.Context, s *sandbox) (result, error) {
-	var trees []string
+func measureGraph(s *sandbox) result {
+	var built trees
 	side := func(carry graphRunner, env ...string) trial {
-		return func() (took time.Duration, err error) {
-			err = s.nested(ctx, func(fresh *sandbox) error {
-				var commit, tree string
+		return func() (took time.Duration) {
+			s.nested(func(fresh *sandbox) {
 				fresh.env = append(fresh.env, env...)
-				if commit, took, err = carry(ctx, fresh, subtaskNames(graphSubtasks)); err != nil {
-					return err
-				}
-				tree, _, err = fresh.shell(ctx, `git rev-parse --verify "$1^{tree}"`, commit)
-				trees = append(trees, tree)
-				return err
+				took = built.add(fresh, carry)
 			})
-			return took, err
+			return took
 		}
 	}
 	// The round that warms the caches also shows whether the two sides do the same work.
 	ourTrace, bareTrace := s.path("ours.trace"), s.path("bare.trace")
-	if _, err := interleave(ctx, 1, side(runGraph, "GIT_TRACE="+ourTrace), side(runBareGit, "GIT_TRACE="+bareTrace)); err != nil {
-		return result{}, err
-	}
-	times, err := interleave(ctx, graphRounds, side(runGraph), side(runBareGit))
-	if err != nil {
-		return result{}, err
-	}
-	trees = slices.Compact(trees)
-	if len(trees) != 1 {
-		return result{}, fmt.Errorf("the trials ended with different trees: %v", trees)
-	}
-	r := times.milliseconds()
-	r.warning, err = compareTraces(ourTrace, bareTrace)
-	return r, err
+	interleave(s.ctx, 1, side(runGraph, "GIT_TRACE="+ourTrace), side(runBareGit, "GIT_TRACE="+bareTrace))
+	r := interleave(s.ctx, graphRounds, side(runGraph), side(runBareGit)).milliseconds()
+	r.warning = compareTraces(ourTrace, bareTrace)
+	return r
+}
+
+// trees are what the trials of one measure have ended with.
+type trees []string
+
+// add times one more trial, which must end with the tree of the first.
+func (t *trees) add(s *sandbox, carry graphRunner) time.Duration {
+	commit, took := carry(s, subtaskNames(graphSubtasks))
+	tree, _ := s.shell(`git rev-parse --verify "$1^{tree}"`, commit)
+	*t = append(*t, tree)
+	require(tree == (*t)[0], "the trials ended with different trees: %v", *t)
+	return took
 }
 
 func subtaskNames(count int) (names []string) {
@@ -78,15 +73,16 @@ func subtaskNames(count int) (names []string) {
 	return names
 }
 
-func runGraph(ctx context.Context, s *sandbox, names []string) (string, time.Duration, error) {
-	var subtasks []schemas.SubtaskSpec
+func independent(names []string) (subtasks []schemas.SubtaskSpec) {
 	for _, name := range names {
 		subtasks = append(subtasks, subtask(name))
 	}
-	if err := s.prepareGraph(ctx, agentScript, subtasks); err != nil {
-		return "", 0, err
-	}
-	return runPrepared(ctx, s)
+	return subtasks
+}
+
+func runGraph(s *sandbox, names []string) (string, time.Duration) {
+	s.prepareGraph(agentScript, independent(names))
+	return runPrepared(s)
 }
 
 func subtask(name string, dependsOn ...schemas.SubtaskID) schemas.SubtaskSpec {
@@ -94,41 +90,37 @@ func subtask(name string, dependsOn ...schemas.SubtaskID) schemas.SubtaskSpec {
 }
 
 // prepareGraph writes graphFile, and adds the script as its agent, which starts the daemon.
-func (s *sandbox) prepareGraph(ctx context.Context, script []byte, subtasks []schemas.SubtaskSpec) error {
-	input, err := schemas.Marshal(schemas.GraphSpec{
+func (s *sandbox) prepareGraph(script string, subtasks []schemas.SubtaskSpec) {
+	input := must(schemas.Marshal(schemas.GraphSpec{
 		SchemaVersion: 1, MaxConcurrency: min(len(subtasks), graphAtOnce), BaseMode: schemas.BaseDependencies, Subtasks: subtasks,
 		ParentTask: schemas.ParentTask{ID: graphID, Title: "Add some files", Planner: graphAgent, Reviewer: graphAgent},
-	})
-	if err := errors.Join(err, os.WriteFile(s.path(graphFile), input, 0o600), os.WriteFile(s.path("agent"), script, 0o700)); err != nil {
-		return err
-	}
-	return s.do(ctx, "agent", "add", graphAgent, "--command", s.path("agent"), "--args", `["{prompt}"]`)
+	}))
+	s.write(graphFile, string(input), 0o600)
+	s.addAgent(script)
 }
 
 // runPrepared times "run --input" of graphFile, and returns the integrated commit.
-func runPrepared(ctx context.Context, s *sandbox) (string, time.Duration, error) {
-	ran, took, err := ask[api.RunResult](ctx, s, "run", "--input", s.path(graphFile))
+func runPrepared(s *sandbox) (commit string, took time.Duration) {
+	var ran api.RunResult
+	err := attempt(func() { ran, took = ask[api.RunResult](s, "run", "--input", s.path(graphFile)) })
 	if err != nil {
 		// A run outlives its client, and would go on starting agents.
-		_ = s.do(context.WithoutCancel(ctx), "graph", "stop", graphID)
-		return "", 0, err
+		_ = attempt(func() { s.uncancelled().do("graph", "stop", graphID) })
 	}
-	if ran.Stop.Code != schemas.StopReadyForReview {
-		return "", 0, fmt.Errorf("the run stopped with %s", ran.Stop.Code)
-	}
-	return string(ran.Graph.Integration.AggregateCommit), took, nil
+	check(err)
+	require(ran.Stop.Code == schemas.StopReadyForReview, "the run stopped with %s", ran.Stop.Code)
+	return string(ran.Graph.Integration.AggregateCommit), took
 }
 
-func runBareGit(ctx context.Context, s *sandbox, names []string) (string, time.Duration, error) {
-	return s.shell(ctx, bareGitScript, names...)
+func runBareGit(s *sandbox, names []string) (string, time.Duration) {
+	return s.shell(bareGitScript, names...)
 }
 
 // compareTraces returns a warning if two GIT_TRACE files differ in how often
 // they run some Git command. A run that lasts over a second also looks for overlapping
 // edits, as often as the clock says. Those calls count against it, and give no warning.
-func compareTraces(ours, bare string) (string, error) {
-	ourCalls, ourErr := gitCalls(ours)
-	bareCalls, bareErr := gitCalls(bare)
+func compareTraces(ours, bare string) string {
+	ourCalls, bareCalls := gitCalls(ours), gitCalls(bare)
 	var differences []string
 	for _, calls := range []map[string]int{ourCalls, bareCalls} {
 		for name := range calls {
@@ -138,21 +130,58 @@ func compareTraces(ours, bare string) (string, error) {
 			}
 		}
 	}
-	if err := errors.Join(ourErr, bareErr); err != nil || differences == nil {
-		return "", err
+	if differences == nil {
+		return ""
 	}
 	slices.Sort(differences)
-	return "cmd/bench/graph.sh must make the Git calls of a run: " + strings.Join(slices.Compact(differences), ", "), nil
+	return "cmd/bench/graph.sh must make the Git calls of a run: " + strings.Join(slices.Compact(differences), ", ")
 }
 
-func gitCalls(trace string) (map[string]int, error) {
-	text, err := os.ReadFile(trace)
+func gitCalls(trace string) map[string]int {
 	calls := map[string]int{}
-	for line := range strings.Lines(string(text)) {
+	for line := range strings.Lines(string(must(os.ReadFile(trace)))) {
 		if _, call, found := strings.Cut(line, "trace: built-in: git "); found {
 			name, _, _ := strings.Cut(strings.TrimSpace(call), " ")
 			calls[name]++
 		}
 	}
-	return calls, err
+	return calls
+}
+
+const (
+	largeFiles       = 20000
+	largeFolderFiles = 100
+	// inodeRest outlasts the time for which ext4 steps over freed inodes.
+	inodeRest = 40 * time.Second
+)
+
+// measureLargeGraph is measureGraph on a repository of 20,000 files, once each way.
+// Each way needs five million inodes, so the first is deleted before the second.
+// The files are empty, which saves 20 GB and leaves Git less time to hide ours in.
+func measureLargeGraph(s *sandbox) result {
+	var built trees
+	side := func(carry graphRunner) trial {
+		return func() (took time.Duration) {
+			if built != nil {
+				s.rest(inodeRest)
+			}
+			withSandbox(s.ctx, s.binary, func(fresh *sandbox) {
+				fresh.slow = true
+				fresh.commitFiles(largeFiles)
+				took = built.add(fresh, carry)
+			})
+			return took
+		}
+	}
+	times := interleave(s.ctx, 1, side(runGraph), side(runBareGit))
+	return result{ours: times.ours.Seconds(), baseline: times.baseline.Seconds(), format: "%.1f s"}
+}
+
+func (s *sandbox) commitFiles(count int) {
+	for i := range count {
+		path := filepath.Join(s.root, fmt.Sprint("folder-", i/largeFolderFiles), fmt.Sprint("file-", i))
+		check(os.MkdirAll(filepath.Dir(path), 0o700))
+		check(os.WriteFile(path, nil, 0o600))
+	}
+	s.shell("git add .; git commit --quiet --message=Fill")
 }

@@ -1,8 +1,6 @@
 package main
 
 import (
-	"context"
-	"errors"
 	"fmt"
 	"os"
 	"slices"
@@ -10,6 +8,8 @@ import (
 	"time"
 
 	"github.com/google/uuid"
+	"github.com/nats-io/nats-server/v2/server"
+	"github.com/nats-io/nats.go"
 
 	"coordinate-agents/journal"
 	"coordinate-agents/schemas"
@@ -27,38 +27,30 @@ type history struct {
 }
 
 // recordHistory runs a small graph in s, and leaves its daemon stopped.
-func recordHistory(ctx context.Context, s *sandbox) (*history, error) {
-	if _, _, err := runGraph(ctx, s, subtaskNames(sampleSubtasks)); err != nil {
-		return nil, err
-	}
-	if err := s.closeSessions(ctx); err != nil {
-		return nil, err
-	}
-	if err := s.do(ctx, "journal", "export", "--output", s.path("sample.jsonl")); err != nil {
-		return nil, err
-	}
-	file, err := os.Open(s.path("sample.jsonl"))
-	if err != nil {
-		return nil, err
-	}
+func recordHistory(s *sandbox) *history {
+	runGraph(s, subtaskNames(sampleSubtasks))
+	s.closeSessions()
+	s.do("journal", "export", "--output", s.path("sample.jsonl"))
+	file := must(os.Open(s.path("sample.jsonl")))
 	defer file.Close()
 	h := &history{}
-	_, err = journal.VerifyExport(file, func(e schemas.Event) error {
+	must(journal.VerifyExport(file, func(e schemas.Event) error {
 		if e.Message > uint64(len(h.messages)) {
 			h.messages = append(h.messages, nil)
 		}
 		h.messages[e.Message-1] = append(h.messages[e.Message-1], e)
 		return nil
-	})
-	return h, errors.Join(err, s.shutDown(ctx))
+	}))
+	s.shutDown()
+	return h
 }
 
 // next returns the run once more, as another graph with other sessions and
 // requests, and with sequences that follow on from the last copy.
-func (h *history) next() ([][]schemas.Event, error) {
+func (h *history) next() (messages [][]schemas.Event) {
 	h.copies++
 	mark := fmt.Sprintf("%06x", h.copies)
-	renames := []string{graphID, h.lastGraph()}
+	renames := []string{graphID, fmt.Sprintf("%s-%d", graphID, h.copies)}
 	for _, e := range slices.Concat(h.messages...) {
 		if id := string(e.SessionID); id != "" {
 			renames = append(renames, id, id[:len(id)-len(mark)]+mark)
@@ -67,35 +59,48 @@ func (h *history) next() ([][]schemas.Event, error) {
 			renames = append(renames, e.Request.ID, e.Request.ID+mark)
 		}
 	}
-	text, err := schemas.Marshal(h.messages)
-	if err != nil {
-		return nil, err
-	}
-	var messages [][]schemas.Event
-	err = schemas.Unmarshal([]byte(strings.NewReplacer(renames...).Replace(string(text))), &messages)
+	text := string(must(schemas.Marshal(h.messages)))
+	check(schemas.Unmarshal([]byte(strings.NewReplacer(renames...).Replace(text)), &messages))
 	for _, events := range messages {
 		for i := range events {
 			h.sequence++
 			events[i].Sequence, events[i].EventID = h.sequence, "evt_"+uuid.NewString()
 		}
 	}
-	return messages, err
+	return messages
 }
 
-// lastGraph is the ID of the latest copy's graph.
-func (h *history) lastGraph() string { return fmt.Sprintf("%s-%d", graphID, h.copies) }
-
 // appendNext appends the next copy to j, and returns how long the appends took.
-func (h *history) appendNext(j *journal.Journal) (time.Duration, error) {
-	messages, err := h.next()
-	if err != nil {
-		return 0, err
-	}
+func (h *history) appendNext(j *journal.Journal) time.Duration {
+	messages := h.next()
 	start := time.Now()
 	for _, events := range messages {
-		if err := j.Append(events); err != nil {
-			return 0, err
-		}
+		check(j.Append(events))
 	}
-	return time.Since(start), nil
+	return time.Since(start)
+}
+
+// storeGraphs gives s a journal of finished graphs, with at least that many events.
+func storeGraphs(s *sandbox, events uint64) {
+	h := recordHistory(s)
+	replaceJournal(s, func(j *journal.Journal) {
+		for h.sequence < events {
+			h.appendNext(j)
+		}
+	})
+}
+
+// replaceJournal has fill write s's journal anew, with appends that wait for no disk. No daemon may run.
+func replaceJournal(s *sandbox, fill func(*journal.Journal)) {
+	check(os.RemoveAll(s.repo().StateDir()))
+	check(s.repo().MakeStateDir())
+	dir := s.repo().Journal()
+	ns := must(server.NewServer(&server.Options{DontListen: true, NoSigs: true, JetStream: true, StoreDir: dir.Store()}))
+	ns.Start()
+	defer ns.WaitForShutdown()
+	defer ns.Shutdown()
+	conn := must(nats.Connect("", nats.InProcessServer(ns), nats.Timeout(patience)))
+	defer conn.Close()
+	j := must(journal.Open(s.ctx, conn, dir.Copy()))
+	finally(func() { fill(j) }, func() { check(j.Close()) })
 }

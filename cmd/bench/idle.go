@@ -1,7 +1,6 @@
 package main
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -29,92 +28,72 @@ read -r _
 `
 
 // openIdle opens the sessions, and returns them once they have come to rest.
-func openIdle(ctx context.Context, s *sandbox) (all []api.Session, err error) {
-	if _, err := os.Stat("/proc/self/smaps_rollup"); err != nil {
-		return nil, errNoProc
-	}
+func openIdle(s *sandbox) (all []api.Session) {
+	needProc("smaps_rollup")
 	var greeting strings.Builder
 	for n := range 200 {
 		logLine(&greeting, n)
 	}
 	// Pages that other processes share would count for less, so the program runs from a copy.
-	program, err := os.ReadFile(s.binary)
+	s.write("coordinate-agents", string(must(os.ReadFile(s.binary))), 0o700)
 	s.binary = s.path("coordinate-agents")
-	if err := errors.Join(err, os.WriteFile(s.binary, program, 0o700), s.need("cat"),
-		os.WriteFile(s.path("greeting"), []byte(greeting.String()), 0o600), os.WriteFile(s.path("bin/idle"), []byte(idleAgent), 0o700)); err != nil {
-		return nil, err
-	}
+	s.need("cat")
+	s.write("greeting", greeting.String(), 0o600)
+	s.write("bin/idle", idleAgent, 0o700)
 	for i := range idleSessions {
 		name := fmt.Sprint("idle", i)
-		if err := s.do(ctx, "agent", "add", name, "--command", "idle"); err != nil {
-			return nil, err
-		}
-		opened, _, err := ask[api.SessionOpenResult](ctx, s, "session", "open", name)
-		if err != nil {
-			return nil, err
-		}
+		s.do("agent", "add", name, "--command", "idle")
+		opened, _ := ask[api.SessionOpenResult](s, "session", "open", name)
 		all = append(all, opened.Session)
 	}
-	return all, rest(ctx, idleSettling)
+	s.rest(idleSettling)
+	return all
 }
 
-func rest(ctx context.Context, span time.Duration) error {
+// needProc skips a measure on a system whose /proc lacks that file.
+func needProc(file string) {
+	_, err := os.Stat("/proc/self/" + file)
+	require(err == nil, "%w", errNoProc)
+}
+
+func (s *sandbox) rest(span time.Duration) {
 	select {
-	case <-ctx.Done():
+	case <-s.ctx.Done():
 	case <-time.After(span):
 	}
-	return ctx.Err()
+	check(s.ctx.Err())
 }
 
 // measureIdleMemory gives the largest proportional set size among the hosts, beside the daemon's.
-func measureIdleMemory(ctx context.Context, s *sandbox) (result, error) {
-	all, err := openIdle(ctx, s)
-	if err != nil {
-		return result{}, err
-	}
-	status, _, err := ask[api.DaemonResult](ctx, s, "daemon", "status")
-	if err != nil {
-		return result{}, err
-	}
-	out := result{format: "%.1f MB"}
-	out.baseline, err = megabytesIn(*status.Daemon.PID, "smaps_rollup", "Pss:")
+func measureIdleMemory(s *sandbox) result {
+	all := openIdle(s)
+	out := result{format: "%.1f MB", baseline: must(megabytesIn(*s.daemon().PID, "smaps_rollup", "Pss:"))}
 	for _, session := range all {
-		size, unread := megabytesIn(*session.HostPID, "smaps_rollup", "Pss:")
-		out.ours, err = max(out.ours, size), errors.Join(err, unread)
+		out.ours = max(out.ours, must(megabytesIn(*session.HostPID, "smaps_rollup", "Pss:")))
 	}
-	return out, err
+	return out
 }
 
 // measureIdleCPU gives the share of a core taken by the busiest of the hosts and the daemon, beside the hosts' mean.
-func measureIdleCPU(ctx context.Context, s *sandbox) (result, error) {
-	all, err := openIdle(ctx, s)
-	if err != nil {
-		return result{}, err
-	}
-	status, _, err := ask[api.DaemonResult](ctx, s, "daemon", "status")
-	before := map[int]time.Duration{*status.Daemon.PID: 0}
+func measureIdleCPU(s *sandbox) result {
+	all := openIdle(s)
+	daemon := *s.daemon().PID
+	before := map[int]time.Duration{daemon: cpuTime(daemon)}
 	for _, session := range all {
-		before[*session.HostPID] = 0
+		before[*session.HostPID] = cpuTime(*session.HostPID)
 	}
-	for pid := range before {
-		before[pid] = cpuTime(pid)
-	}
-	if err := errors.Join(err, rest(ctx, idleWatch)); err != nil {
-		return result{}, err
-	}
+	s.rest(idleWatch)
 	out := result{format: "%.3f%%"}
 	for pid, used := range before {
 		now := cpuTime(pid)
-		if now == 0 {
-			return result{}, fmt.Errorf("process %d has ended, or the kernel keeps no schedstat", pid)
-		}
+		require(now != 0, "process %d has ended, or the kernel keeps no schedstat", pid)
 		percent := 100 * float64(now-used) / float64(idleWatch)
 		out.ours = max(out.ours, percent)
-		if pid != *status.Daemon.PID {
+		if pid != daemon {
 			out.baseline += percent / idleSessions
 		}
 	}
-	return out, nil
+	return out
 }
 
 // megabytesIn reads a figure that a process's file in /proc gives in kB.

@@ -15,8 +15,11 @@ type measure struct {
 	name     string
 	baseline string
 	aim      aim
-	take     func(context.Context, *sandbox) (result, error)
+	take     taker
 }
+
+// taker takes a measure in a new sandbox.
+type taker func(*sandbox) result
 
 // result holds two figures in one unit.
 type result struct {
@@ -66,27 +69,21 @@ func (m measure) print(out io.Writer, r result) {
 
 // trial does the work once. It returns the time of just the part that counts,
 // so it may prepare before that and check after it.
-type trial func() (time.Duration, error)
+type trial func() time.Duration
 
 // medians are the middle times of the two sides.
 type medians struct{ ours, baseline time.Duration }
 
 // interleave takes turns, ours first, so that other load weighs on both alike.
-func interleave(ctx context.Context, rounds int, ours, baseline trial) (medians, error) {
+func interleave(ctx context.Context, rounds int, ours, baseline trial) medians {
 	var times [2][]time.Duration
 	for range rounds {
 		for side, try := range []trial{ours, baseline} {
-			if err := ctx.Err(); err != nil {
-				return medians{}, err
-			}
-			took, err := try()
-			if err != nil {
-				return medians{}, err
-			}
-			times[side] = append(times[side], took)
+			check(ctx.Err())
+			times[side] = append(times[side], try())
 		}
 	}
-	return medians{median(times[0]), median(times[1])}, nil
+	return medians{median(times[0]), median(times[1])}
 }
 
 func median(times []time.Duration) time.Duration {

@@ -11,14 +11,14 @@ import (
 func TestInterleaveTakesTurnsAndMedians(t *testing.T) {
 	var order string
 	side := func(name string, times ...time.Duration) trial {
-		return func() (took time.Duration, _ error) {
+		return func() (took time.Duration) {
 			order, took, times = order+name, times[0], times[1:]
-			return took, nil
+			return took
 		}
 	}
-	got, err := interleave(t.Context(), 3, side("o", 900, 10, 20), side("b", 5, 1, 700))
-	if want := (medians{ours: 20, baseline: 5}); err != nil || got != want || order != "obobob" {
-		t.Errorf("got %v, %v in the order %s; want %v", got, err, order, want)
+	got := interleave(t.Context(), 3, side("o", 900, 10, 20), side("b", 5, 1, 700))
+	if want := (medians{ours: 20, baseline: 5}); got != want || order != "obobob" {
+		t.Errorf("got %v in the order %s; want %v", got, order, want)
 	}
 }
 
@@ -54,20 +54,20 @@ func TestDifferentGitCallsGiveAWarning(t *testing.T) {
 		}
 		return path
 	}
-	if got, err := compareTraces(trace("add a", "status"), trace("status -z", "add b")); got != "" || err != nil {
-		t.Errorf("the same commands: got %q, %v", got, err)
+	if got := compareTraces(trace("add a", "status"), trace("status -z", "add b")); got != "" {
+		t.Errorf("the same commands: got %q", got)
 	}
-	if got, err := compareTraces(trace("status", "status", "diff-tree"), trace("status")); got != "" || err != nil {
-		t.Errorf("a look for overlaps: got %q, %v", got, err)
+	if got := compareTraces(trace("status", "status", "diff-tree"), trace("status")); got != "" {
+		t.Errorf("a look for overlaps: got %q", got)
 	}
-	got, err := compareTraces(trace("add a", "add b"), trace("add a", "status"))
-	if want := ": add 2 against 1, status 0 against 1"; !strings.HasSuffix(got, want) || err != nil {
-		t.Errorf("got %q, %v; want it to end in %q", got, err, want)
+	got := compareTraces(trace("add a", "add b"), trace("add a", "status"))
+	if want := ": add 2 against 1, status 0 against 1"; !strings.HasSuffix(got, want) {
+		t.Errorf("got %q; want it to end in %q", got, want)
 	}
 }
 
 func TestCriticalPathIsTheLongestChain(t *testing.T) {
-	if got, err := criticalPath(unevenGraph()); got != (1+6+4+1)*time.Second || err != nil {
-		t.Errorf("got %v, %v; want the time of format, reader, writer and manual", got, err)
+	if got := criticalPath(unevenGraph()); got != (1+6+4+1)*time.Second {
+		t.Errorf("got %v; want the time of format, reader, writer and manual", got)
 	}
 }

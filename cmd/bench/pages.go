@@ -1,10 +1,13 @@
 package main
 
 import (
+	"bufio"
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
-	"os"
+	"io"
+	"os/exec"
 	"strings"
 
 	"coordinate-agents/schemas"
@@ -25,7 +28,7 @@ const (
 )
 
 // measureGraphPage opens a graph of layers, in which each subtask depends on two of the layer before.
-func measureGraphPage(ctx context.Context, w site) (medians, error) {
+func measureGraphPage(w site) medians {
 	var subtasks []schemas.SubtaskSpec
 	for i, name := range subtaskNames(pageSubtasks) {
 		var dependsOn []schemas.SubtaskID
@@ -34,34 +37,27 @@ func measureGraphPage(ctx context.Context, w site) (medians, error) {
 		}
 		subtasks = append(subtasks, subtask(name, dependsOn...))
 	}
-	if err := errors.Join(w.prepareGraph(ctx, agentScript, subtasks), w.do(ctx, "graph", "create", "--input", w.path(graphFile))); err != nil {
-		return medians{}, err
-	}
-	return interleave(ctx, pageRounds, w.opening("#/graphs/"+graphID, hasAsMany, ".node[data-subtask]", pageSubtasks), w.getting(ctx, "/api/graphs/"+graphID+"?events=0&"))
+	w.prepareGraph(agentScript, subtasks)
+	w.do("graph", "create", "--input", w.path(graphFile))
+	return interleave(w.ctx, pageRounds, w.opening("#/graphs/"+graphID, hasAsMany, ".node[data-subtask]", pageSubtasks), w.getting("/api/graphs/"+graphID+"?events=0&"))
 }
 
-func measureTasksPage(ctx context.Context, w site) (medians, error) {
-	err := w.withMCP(ctx, func(peer *mcpPeer) error { return w.createTasks(peer, 1, pageTasks) })
-	if err != nil {
-		return medians{}, err
-	}
-	return interleave(ctx, pageRounds, w.opening("#/tasks", hasText, "tr[data-id]", taskTitle(pageTasks)), w.getting(ctx, "/api/tasks?"))
+func measureTasksPage(w site) medians {
+	w.withMCP(func(peer *mcpPeer) { w.createTasks(peer, 1, pageTasks) })
+	return interleave(w.ctx, pageRounds, w.opening("#/tasks", hasText, "tr[data-id]", taskTitle(pageTasks)), w.getting("/api/tasks?"))
 }
 
 func taskTitle(number int) string { return fmt.Sprintf("Chore number %d.", number) }
 
-func (s *sandbox) createTasks(peer *mcpPeer, first, last int) error {
+func (s *sandbox) createTasks(peer *mcpPeer, first, last int) {
 	for number := first; number <= last; number++ {
 		call := fmt.Sprintf(`{"name":"coordinate_agents_task_create","arguments":{"root":%q,"title":%q,"spec":"Nothing to do."}}`, s.root, taskTitle(number))
-		if _, err := peer.asking("tools/call", call, taskTitle(number))(); err != nil {
-			return err
-		}
+		peer.ask("tools/call", call, taskTitle(number))
 	}
-	return nil
 }
 
 // measureDiffPage opens the changes of a task whose agent has added source files.
-func measureDiffPage(ctx context.Context, w site) (medians, error) {
+func measureDiffPage(w site) medians {
 	const id = "task-diff"
 	script := "#!/bin/sh\n[ \"$1\" = --version ] && exit\n"
 	for file := range diffFiles {
@@ -71,13 +67,38 @@ func measureDiffPage(ctx context.Context, w site) (medians, error) {
 		}
 		script += fmt.Sprintf("echo '%s' > part%02d.go\n", strings.TrimSpace(text.String()), file)
 	}
-	if err := errors.Join(
-		os.WriteFile(w.path("agent"), []byte(script+"coordinate-agents done --commit-all\n"), 0o700),
-		w.do(ctx, "agent", "add", graphAgent, "--command", w.path("agent"), "--args", `["{prompt}"]`),
-		w.do(ctx, "task", "create", "Add much", "--id", id, "--implementer", graphAgent, "--worktree", "--spec", "Add much."),
-		w.do(ctx, "task", "dispatch", id), w.do(ctx, "task", "wait", id),
-	); err != nil {
-		return medians{}, err
-	}
-	return interleave(ctx, pageRounds, w.opening("#/tasks/"+id+"/changes", hasText, ".line.added", "step0Of0"), w.getting(ctx, "/api/tasks/"+id+"/diff?maxBytes=16777216&"))
+	w.addAgent(script + "coordinate-agents done --commit-all\n")
+	w.do("task", "create", "Add much", "--id", id, "--implementer", graphAgent, "--worktree", "--spec", "Add much.")
+	w.do("task", "dispatch", id)
+	w.do("task", "wait", id)
+	return interleave(w.ctx, pageRounds, w.opening("#/tasks/"+id+"/changes", hasText, ".line.added", "step0Of0"), w.getting("/api/tasks/"+id+"/diff?maxBytes=16777216&"))
+}
+
+// withMCP calls use with the client of a running MCP server.
+func (s *sandbox) withMCP(use func(*mcpPeer)) {
+	ctx, cancel := context.WithTimeout(s.ctx, patience)
+	defer cancel()
+	server := exec.CommandContext(ctx, s.binary, "mcp")
+	server.Env = s.env
+	in, out := must(server.StdinPipe()), must(server.StdoutPipe())
+	check(server.Start())
+	finally(func() {
+		peer := &mcpPeer{in: in, out: bufio.NewReaderSize(out, 64<<10)}
+		peer.ask("initialize", `{"protocolVersion":"2025-06-18","capabilities":{},"clientInfo":{"name":"bench","version":"1"}}`, "serverInfo")
+		use(peer)
+	}, func() { check(errors.Join(in.Close(), server.Wait())) })
+}
+
+// mcpPeer is the least that a client can be: it writes a line and reads a line.
+type mcpPeer struct {
+	in     io.Writer
+	out    *bufio.Reader
+	lastID int
+}
+
+func (p *mcpPeer) ask(method, params, want string) {
+	p.lastID++
+	must(fmt.Fprintf(p.in, `{"jsonrpc":"2.0","id":%d,"method":%q,"params":%s}`+"\n", p.lastID, method, params))
+	answer := must(p.out.ReadSlice('\n'))
+	require(bytes.Contains(answer, []byte(want)), "%s gave %.2000s, without %q", method, answer, want)
 }

@@ -4,10 +4,10 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -21,6 +21,9 @@ const patience = 3 * time.Minute
 
 // sandbox is a temporary HOME that holds a repository with one commit.
 type sandbox struct {
+	// ctx ends at an interrupt, and with it every command.
+	ctx context.Context
+
 	binary, home, root string
 	// env is almost empty, and its PATH holds only Git and what a measure needs.
 	env []string
@@ -29,57 +32,50 @@ type sandbox struct {
 }
 
 // withSandbox calls use with a new sandbox, and then ends its processes and deletes it.
-func withSandbox(ctx context.Context, binary string, use func(*sandbox) error) (err error) {
-	made, err := os.MkdirTemp("", "coordinate-agents-bench-")
-	if err != nil {
-		return err
-	}
-	defer func() { err = errors.Join(err, os.RemoveAll(made)) }()
-	return withSandboxIn(ctx, made, binary, use)
+func withSandbox(ctx context.Context, binary string, use func(*sandbox)) {
+	made := must(os.MkdirTemp("", "coordinate-agents-bench-"))
+	finally(func() { withSandboxIn(ctx, made, binary, use) }, func() { check(os.RemoveAll(made)) })
 }
 
 // nested calls use with another sandbox, whose files stay until s goes. Deleting
 // them between trials would slow the next: ext4 steps over recently freed inodes.
-func (s *sandbox) nested(ctx context.Context, use func(*sandbox) error) error {
-	dir, err := os.MkdirTemp(s.home, "trial-")
-	if err != nil {
-		return err
-	}
-	return withSandboxIn(ctx, dir, s.binary, use)
+func (s *sandbox) nested(use func(*sandbox)) {
+	withSandboxIn(s.ctx, must(os.MkdirTemp(s.home, "trial-")), s.binary, use)
 }
 
-func withSandboxIn(ctx context.Context, dir, binary string, use func(*sandbox) error) error {
-	home, err := filepath.EvalSymlinks(dir)
-	if err != nil {
-		return err
-	}
-	s := &sandbox{binary: binary, home: home, root: filepath.Join(home, "repo")}
+func withSandboxIn(ctx context.Context, dir, binary string, use func(*sandbox)) {
+	home := must(filepath.EvalSymlinks(dir))
+	s := &sandbox{ctx: ctx, binary: binary, home: home, root: filepath.Join(home, "repo")}
 	s.env = []string{"HOME=" + home, "PATH=" + s.path("bin"), "GIT_CONFIG_NOSYSTEM=1"}
-	if err := s.createRepository(ctx); err != nil {
-		return err
-	}
-	return errors.Join(use(s), s.shutDown(context.WithoutCancel(ctx)))
+	check(os.Mkdir(s.root, 0o700))
+	check(os.Mkdir(s.path("bin"), 0o700))
+	s.need("git")
+	s.write(".gitconfig", "[user]\nname = Bench\nemail = bench@example.com\n", 0o600)
+	s.write("repo/README.md", "hello\n", 0o600)
+	s.shell("git init --quiet --initial-branch=main; git add README.md; git commit --quiet --message=Begin")
+	finally(func() { use(s) }, s.shutDown)
 }
 
-func (s *sandbox) createRepository(ctx context.Context) error {
-	if err := errors.Join(
-		os.Mkdir(s.root, 0o700), os.Mkdir(s.path("bin"), 0o700), s.need("git"),
-		os.WriteFile(s.path(".gitconfig"), []byte("[user]\nname = Bench\nemail = bench@example.com\n"), 0o600),
-		os.WriteFile(filepath.Join(s.root, "README.md"), []byte("hello\n"), 0o600),
-	); err != nil {
-		return err
-	}
-	_, _, err := s.shell(ctx, "git init --quiet --initial-branch=main; git add README.md; git commit --quiet --message=Begin")
-	return err
+// uncancelled is s for the commands that clear up after an interrupt too.
+func (s sandbox) uncancelled() *sandbox {
+	s.ctx = context.WithoutCancel(s.ctx)
+	return &s
+}
+
+// write makes a file in the sandbox's home.
+func (s *sandbox) write(name, text string, mode os.FileMode) {
+	check(os.WriteFile(s.path(name), []byte(text), mode))
+}
+
+// addAgent adds the script as graphAgent, which starts the daemon.
+func (s *sandbox) addAgent(script string) {
+	s.write("agent", script, 0o700)
+	s.do("agent", "add", graphAgent, "--command", s.path("agent"), "--args", `["{prompt}"]`)
 }
 
 // need puts one of the machine's programs on PATH.
-func (s *sandbox) need(program string) error {
-	found, err := exec.LookPath(program)
-	if err != nil {
-		return err
-	}
-	return os.Symlink(found, s.path("bin/"+program))
+func (s *sandbox) need(program string) {
+	check(os.Symlink(must(exec.LookPath(program)), s.path("bin/"+program)))
 }
 
 // path names a file outside the repository.
@@ -90,12 +86,12 @@ func (s *sandbox) repo() repo.Repo {
 }
 
 // exec runs a program in the repository, and returns its output and how long it took.
-func (s *sandbox) exec(ctx context.Context, program string, args ...string) (string, time.Duration, error) {
+func (s *sandbox) exec(program string, args ...string) (string, time.Duration) {
 	limit := patience
 	if s.slow {
 		limit *= 10
 	}
-	ctx, cancel := context.WithTimeout(ctx, limit)
+	ctx, cancel := context.WithTimeout(s.ctx, limit)
 	defer cancel()
 	var stdout, stderr bytes.Buffer
 	cmd := exec.CommandContext(ctx, program, args...)
@@ -105,54 +101,60 @@ func (s *sandbox) exec(ctx context.Context, program string, args ...string) (str
 	start := time.Now()
 	err := cmd.Run()
 	took := time.Since(start)
-	if err != nil {
-		return "", 0, fmt.Errorf("%s %.80q: %w: %.2000s%.2000s", filepath.Base(program), args, err, &stderr, &stdout)
+	require(err == nil, "%s %.80q: %w: %.2000s%.2000s", filepath.Base(program), args, err, &stderr, &stdout)
+	return strings.TrimSpace(stdout.String()), took
+}
+
+// printing is a trial of a whole process, whose output must have the wanted text.
+func (s *sandbox) printing(want, program string, args ...string) trial {
+	return func() time.Duration {
+		out, took := s.exec(program, args...)
+		require(strings.Contains(out, want), "%q printed %.200q, without %q", args, out, want)
+		return took
 	}
-	return strings.TrimSpace(stdout.String()), took, nil
 }
 
 // shell runs a script, which stops at the first command that fails.
-func (s *sandbox) shell(ctx context.Context, script string, args ...string) (string, time.Duration, error) {
-	return s.exec(ctx, "/bin/sh", append([]string{"-ec", script, "sh"}, args...)...)
+func (s *sandbox) shell(script string, args ...string) (string, time.Duration) {
+	return s.exec("/bin/sh", append([]string{"-ec", script, "sh"}, args...)...)
 }
 
 // do runs the measured program.
-func (s *sandbox) do(ctx context.Context, args ...string) error {
-	_, _, err := s.exec(ctx, s.binary, args...)
-	return err
-}
+func (s *sandbox) do(args ...string) { s.exec(s.binary, args...) }
 
 // ask runs the measured program with --json, and returns its result and how long it took.
-func ask[T any](ctx context.Context, s *sandbox, args ...string) (value T, took time.Duration, err error) {
-	out, took, err := s.exec(ctx, s.binary, append(args[:len(args):len(args)], "--json")...)
-	if err == nil {
-		err = schemas.Unmarshal([]byte(out), &value)
-	}
-	return value, took, err
+func ask[T any](s *sandbox, args ...string) (value T, took time.Duration) {
+	out, took := s.exec(s.binary, append(slices.Clip(args), "--json")...)
+	check(schemas.Unmarshal([]byte(out), &value))
+	return value, took
+}
+
+func (s *sandbox) daemon() api.Daemon {
+	status, _ := ask[api.DaemonResult](s, "daemon", "status")
+	return status.Daemon
 }
 
 // shutDown stops whatever runs in the sandbox, and returns once that is gone.
-func (s *sandbox) shutDown(ctx context.Context) error {
-	status, _, err := ask[api.DaemonResult](ctx, s, "daemon", "status")
-	if status.Daemon.Running {
-		err = errors.Join(s.closeSessions(ctx), s.do(ctx, "daemon", "stop"))
+func (s *sandbox) shutDown() {
+	s = s.uncancelled()
+	if s.daemon().Running {
+		finally(s.closeSessions, func() { s.do("daemon", "stop") })
 	}
-	for deadline := time.Now().Add(patience); err == nil && s.hasProcesses(); time.Sleep(10 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			return fmt.Errorf("a process with HOME=%s is still running", s.home)
-		}
+	for deadline := time.Now().Add(patience); s.hasProcesses(); time.Sleep(10 * time.Millisecond) {
+		require(time.Now().Before(deadline), "a process with HOME=%s is still running", s.home)
 	}
-	return err
 }
 
-func (s *sandbox) closeSessions(ctx context.Context) error {
-	listed, _, err := ask[api.SessionListResult](ctx, s, "session", "list")
+// closeSessions goes on past a session that does not close.
+func (s *sandbox) closeSessions() {
+	listed, _ := ask[api.SessionListResult](s, "session", "list")
+	var failures []error
 	for _, session := range listed.Sessions {
 		if session.State.Live() {
-			err = errors.Join(err, s.do(ctx, "session", "close", string(session.ID), "--no-graceful"))
+			failures = append(failures, attempt(func() { s.do("session", "close", string(session.ID), "--no-graceful") }))
 		}
 	}
-	return err
+	check(errors.Join(failures...))
 }
 
 // hasProcesses finds none on a system without /proc.

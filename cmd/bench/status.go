@@ -1,12 +1,16 @@
 package main
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"os/exec"
-	"strings"
 	"time"
+
+	"github.com/google/uuid"
+
+	"coordinate-agents/commands/decide"
+	"coordinate-agents/journal"
+	"coordinate-agents/schemas"
 )
 
 const statusRounds = 201
@@ -15,26 +19,44 @@ var errNoNode = errors.New("no node on PATH")
 
 // measureStatus times a whole process that asks a warm daemon about a task,
 // against a Node that only starts. Both have an empty environment.
-func measureStatus(ctx context.Context, s *sandbox) (result, error) {
+func measureStatus(s *sandbox) result {
 	const id, title = "task-status", "Answer quickly"
 	node, err := exec.LookPath("node")
-	if err != nil {
-		return result{}, errNoNode
-	}
-	if err := s.do(ctx, "task", "create", title, "--id", id, "--spec", "Nothing to do."); err != nil {
-		return result{}, err
-	}
+	require(err == nil, "%w", errNoNode)
+	s.do("task", "create", title, "--id", id, "--spec", "Nothing to do.")
 	empty := *s
 	empty.env = []string{}
-	printing := func(want string, argv ...string) trial {
-		return func() (time.Duration, error) {
-			out, took, err := empty.exec(ctx, argv[0], argv[1:]...)
-			if err == nil && !strings.Contains(out, want) {
-				err = fmt.Errorf("%q printed %q, without %q", argv, out, want)
-			}
-			return took, err
-		}
+	return interleave(s.ctx, statusRounds, empty.printing(title, s.binary, "task", "status", id), empty.printing("", node, "-e", "0")).milliseconds()
+}
+
+const (
+	fewTasks    = 10
+	manyTasks   = 100_000
+	scaleRounds = 101
+)
+
+// measureScale times a whole process that asks a warm daemon about many tasks, against the same about a few.
+func measureScale(query ...string) taker {
+	return func(s *sandbox) (got result) {
+		s.nested(func(few *sandbox) {
+			storeTasks(s, manyTasks)
+			storeTasks(few, fewTasks)
+			got = interleave(s.ctx, scaleRounds, s.printing("Chore", s.binary, query...), few.printing("Chore", s.binary, query...)).milliseconds()
+		})
+		return got
 	}
-	times, err := interleave(ctx, statusRounds, printing(title, s.binary, "task", "status", id), printing("", node, "-e", "0"))
-	return times.milliseconds(), err
+}
+
+// storeTasks gives s tasks that need nobody, so that a search for one that does would have to pass them all.
+// It returns once a daemon has started on them, and has nothing left to do in the background.
+func storeTasks(s *sandbox, tasks int) {
+	replaceJournal(s, func(j *journal.Journal) {
+		for n := 1; n <= tasks; n++ {
+			created := schemas.TaskCreated{Title: taskTitle(n), Spec: "Nothing to do.", Planner: "codex", Implementer: "codex", Reviewer: "codex", Checkout: s.root}
+			events := decide.Events{decide.On(schemas.WorkID{TaskID: schemas.TaskID(fmt.Sprint("task-", n))}, created)}
+			decide.Stamp(&events[0], uint64(n), uuid.NewString(), schemas.TimeOf(time.Now()))
+			check(j.Append(events))
+		}
+	})
+	s.do("journal", "verify")
 }

@@ -2,7 +2,6 @@ package main
 
 import (
 	"bufio"
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -54,113 +53,81 @@ type flooder struct {
 	start, end *os.File
 }
 
-func newFlooder(ctx context.Context, s *sandbox, name string) (f flooder, err error) {
-	f.name = s.path(name)
-	_, _, err = s.shell(ctx, `mkfifo "$1.go" "$1.done"`, f.name)
-	if err == nil {
-		f.start, err = os.OpenFile(f.name+".go", os.O_RDWR, 0)
-	}
-	if err == nil {
-		f.end, err = os.OpenFile(f.name+".done", os.O_RDWR, 0)
-	}
-	context.AfterFunc(ctx, f.close)
-	return f, err
+func newFlooder(s *sandbox, name string) flooder {
+	f := flooder{name: s.path(name)}
+	s.shell(`mkfifo "$1.go" "$1.done"`, f.name)
+	f.start = must(os.OpenFile(f.name+".go", os.O_RDWR, 0))
+	f.end = must(os.OpenFile(f.name+".done", os.O_RDWR, 0))
+	context.AfterFunc(s.ctx, f.close)
+	return f
 }
 
 // flood times the agent's printing, which goes as fast as its terminal is read.
-func (f flooder) flood() (time.Duration, error) {
+func (f flooder) flood() time.Duration {
 	began := time.Now()
 	_ = f.end.SetReadDeadline(began.Add(patience))
-	_, err := f.start.WriteString("\n")
-	if err == nil {
-		_, err = bufio.NewReader(f.end).ReadByte()
-	}
-	return time.Since(began), err
+	must(f.start.WriteString("\n"))
+	must(bufio.NewReader(f.end).ReadByte())
+	return time.Since(began)
 }
 
 func (f flooder) close() { _, _ = f.start.Close(), f.end.Close() }
 
 // openFlood writes the flood, and opens a session that prints it.
-func openFlood(ctx context.Context, s *sandbox, write func(io.Writer, int)) (flooder, api.Session, error) {
-	var text bytes.Buffer
+func openFlood(s *sandbox, write func(io.Writer, int)) (flooder, api.Session) {
+	var text strings.Builder
 	for n := 0; text.Len() < floodBytes; n++ {
 		write(&text, n)
 	}
-	text.WriteString("\n" + floodSecret + "\n" + floodEnd + "\n")
-	err := errors.Join(s.need("cat"), s.need("mkfifo"), os.WriteFile(s.path("flood"), text.Bytes(), 0o600), os.WriteFile(s.path("bin/flood"), []byte(floodAgent), 0o700))
-	if err != nil {
-		return flooder{}, api.Session{}, err
-	}
-	f, err := newFlooder(ctx, s, "ours")
-	if err == nil {
-		err = s.do(ctx, "agent", "add", "flood", "--args", fmt.Sprintf("[%q]", f.name))
-	}
-	if err != nil {
-		return f, api.Session{}, err
-	}
-	opened, _, err := ask[api.SessionOpenResult](ctx, s, "session", "open", "flood")
-	return f, opened.Session, err
+	s.need("cat")
+	s.need("mkfifo")
+	s.write("flood", text.String()+"\n"+floodSecret+"\n"+floodEnd+"\n", 0o600)
+	s.write("bin/flood", floodAgent, 0o700)
+	f := newFlooder(s, "ours")
+	s.do("agent", "add", "flood", "--args", fmt.Sprintf("[%q]", f.name))
+	opened, _ := ask[api.SessionOpenResult](s, "session", "open", "flood")
+	return f, opened.Session
 }
 
 // checkFlood fails unless the screen and the log both end as the flood does, with its secret masked.
-func checkFlood(ctx context.Context, s *sandbox, id schemas.SessionID, floods int) error {
+func checkFlood(s *sandbox, id schemas.SessionID, floods int) {
 	for _, flags := range [][]string{{"--screen"}, nil} {
-		read, _, err := ask[api.SessionReadResult](ctx, s, append([]string{"session", "read", string(id)}, flags...)...)
-		if err != nil {
-			return err
-		}
+		read, _ := ask[api.SessionReadResult](s, append([]string{"session", "read", string(id)}, flags...)...)
 		text := read.Output.Output
-		if !strings.Contains(text, floodEnd) || !strings.Contains(text, redact.Mask) || strings.Contains(text, floodSecret) {
-			return fmt.Errorf("session read %v does not end as the flood does: %q", flags, text[max(0, len(text)-200):])
-		}
-		if flags == nil && read.NextCursor < int64(floods)*floodBytes {
-			return fmt.Errorf("the log has taken only %d bytes", read.NextCursor)
-		}
+		require(strings.Contains(text, floodEnd) && strings.Contains(text, redact.Mask) && !strings.Contains(text, floodSecret),
+			"session read %v does not end as the flood does: %q", flags, text[max(0, len(text)-200):])
+		require(flags != nil || read.NextCursor >= int64(floods)*floodBytes, "the log has taken only %d bytes", read.NextCursor)
 	}
-	return nil
 }
 
 // measureOutput times a flood through a session's screen, redaction and log,
 // against the same flood through a terminal whose output is read and dropped.
-func measureOutput(write func(io.Writer, int)) func(context.Context, *sandbox) (result, error) {
-	return func(ctx context.Context, s *sandbox) (result, error) {
-		ours, session, err := openFlood(ctx, s, write)
+func measureOutput(write func(io.Writer, int)) taker {
+	return func(s *sandbox) result {
+		ours, session := openFlood(s, write)
 		defer ours.close()
-		if err != nil {
-			return result{}, err
-		}
-		bare, err := newFlooder(ctx, s, "bare")
-		if err != nil {
-			return result{}, err
-		}
-		agent := exec.CommandContext(ctx, s.path("bin/flood"), bare.name)
+		bare := newFlooder(s, "bare")
+		agent := exec.CommandContext(s.ctx, s.path("bin/flood"), bare.name)
 		agent.Env = s.env
-		terminal, err := pty.StartWithSize(agent, &pty.Winsize{Cols: 120, Rows: 30})
-		if err != nil {
-			return result{}, err
-		}
+		terminal := must(pty.StartWithSize(agent, &pty.Winsize{Cols: 120, Rows: 30}))
 		defer func() {
 			bare.close()
 			_ = agent.Process.Kill()
 			_ = errors.Join(agent.Wait(), terminal.Close())
 		}()
 		go func() { _, _ = io.Copy(io.Discard, terminal) }() // ends with the agent
-		times, err := interleave(ctx, floodRounds, ours.flood, bare.flood)
-		if err != nil {
-			return result{}, err
-		}
-		rates := times.perSecond(floodBytes >> 20)
+
+		rates := interleave(s.ctx, floodRounds, ours.flood, bare.flood).perSecond(floodBytes >> 20)
 		rates.format = "%.0f MB/s"
-		return rates, checkFlood(ctx, s, session.ID, floodRounds)
+		checkFlood(s, session.ID, floodRounds)
+		return rates
 	}
 }
 
 // measureFloodMemory compares a host's peak memory after a long flood with that after its first part.
-func measureFloodMemory(ctx context.Context, s *sandbox) (result, error) {
-	if _, err := os.Stat("/proc/self/status"); err != nil {
-		return result{}, errNoProc
-	}
-	f, session, err := openFlood(ctx, s, func(w io.Writer, n int) {
+func measureFloodMemory(s *sandbox) result {
+	needProc("status")
+	f, session := openFlood(s, func(w io.Writer, n int) {
 		repaint(w, n)
 		if n%100 == 0 {
 			for line := range 4000 {
@@ -169,17 +136,11 @@ func measureFloodMemory(ctx context.Context, s *sandbox) (result, error) {
 		}
 	})
 	defer f.close()
-	if err != nil {
-		return result{}, err
-	}
 	var peaks []float64
 	for range floodsForMemory {
-		_, err := f.flood()
-		peak, unread := megabytesIn(*session.HostPID, "status", "VmHWM:")
-		if err := errors.Join(err, unread); err != nil {
-			return result{}, err
-		}
-		peaks = append(peaks, peak)
+		f.flood()
+		peaks = append(peaks, must(megabytesIn(*session.HostPID, "status", "VmHWM:")))
 	}
-	return result{ours: peaks[len(peaks)-1], baseline: peaks[1], format: "%.1f MB"}, checkFlood(ctx, s, session.ID, floodsForMemory)
+	checkFlood(s, session.ID, floodsForMemory)
+	return result{ours: peaks[len(peaks)-1], baseline: peaks[1], format: "%.1f MB"}
 }

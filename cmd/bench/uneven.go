@@ -1,9 +1,6 @@
 package main
 
 import (
-	"context"
-	"errors"
-	"fmt"
 	"strconv"
 	"strings"
 	"time"
@@ -26,13 +23,10 @@ func unevenGraph() []schemas.SubtaskSpec {
 }
 
 // criticalPath is the least time in which the agents alone could do the subtasks.
-func criticalPath(subtasks []schemas.SubtaskSpec) (longest time.Duration, err error) {
+func criticalPath(subtasks []schemas.SubtaskSpec) (longest time.Duration) {
 	ends := map[schemas.SubtaskID]time.Duration{}
 	for _, next := range subtasks {
-		seconds, err := strconv.Atoi(string(next.ID[strings.LastIndexByte(string(next.ID), '-')+1:]))
-		if err != nil {
-			return 0, err
-		}
+		seconds := must(strconv.Atoi(string(next.ID[strings.LastIndexByte(string(next.ID), '-')+1:])))
 		var start time.Duration
 		for _, needed := range next.DependsOn {
 			start = max(start, ends[needed])
@@ -40,46 +34,34 @@ func criticalPath(subtasks []schemas.SubtaskSpec) (longest time.Duration, err er
 		ends[next.ID] = start + time.Duration(seconds)*time.Second
 		longest = max(longest, ends[next.ID])
 	}
-	return longest, nil
+	return longest
 }
 
 // measureUneven times one way to carry unevenGraph from its file through integration,
 // with a warm daemon. One trial is enough, as sleep is nearly all of it.
-func measureUneven(carry func(context.Context, *sandbox) (string, time.Duration, error)) func(context.Context, *sandbox) (result, error) {
-	return func(ctx context.Context, s *sandbox) (result, error) {
+func measureUneven(carry func(*sandbox) (string, time.Duration)) taker {
+	return func(s *sandbox) result {
 		subtasks := unevenGraph()
-		ideal, err := criticalPath(subtasks)
-		if err := errors.Join(err, s.need("sleep"), s.prepareGraph(ctx, append([]byte(thinking), agentScript...), subtasks)); err != nil {
-			return result{}, err
-		}
-		commit, took, err := carry(ctx, s)
-		if err != nil {
-			return result{}, err
-		}
-		added, _, err := s.shell(ctx, `git diff --name-only main "$1"`, commit)
-		if err == nil && len(strings.Fields(added)) != len(subtasks) {
-			err = fmt.Errorf("%d subtasks added only %q", len(subtasks), added)
-		}
-		return result{ours: took.Seconds(), baseline: ideal.Seconds(), format: "%.2f s"}, err
+		s.need("sleep")
+		s.prepareGraph(thinking+agentScript, subtasks)
+		commit, took := carry(s)
+		s.wantAdded(commit, len(subtasks))
+		return result{ours: took.Seconds(), baseline: criticalPath(subtasks).Seconds(), format: "%.2f s"}
 	}
 }
 
+// wantAdded requires that the commit has a file for each of so many subtasks.
+func (s *sandbox) wantAdded(commit string, subtasks int) {
+	added, _ := s.shell(`git diff --name-only main "$1"`, commit)
+	require(len(strings.Fields(added)) == subtasks, "%d subtasks added only %q", subtasks, added)
+}
+
 // advancePrepared does what a run does with the step-by-step commands, in waves.
-func advancePrepared(ctx context.Context, s *sandbox) (string, time.Duration, error) {
+func advancePrepared(s *sandbox) (string, time.Duration) {
 	start := time.Now()
-	if err := s.do(ctx, "graph", "create", "--input", s.path(graphFile)); err != nil {
-		return "", 0, err
-	}
-	advanced, _, err := ask[api.GraphAdvanceResult](ctx, s, "graph", "advance", graphID, "--max-waves", strconv.Itoa(schemas.WavesMax))
-	if err != nil {
-		return "", 0, err
-	}
-	if advanced.Stop.Code != schemas.StopCompleted {
-		return "", 0, fmt.Errorf("the advance stopped with %s", advanced.Stop.Code)
-	}
-	integrated, _, err := ask[api.GraphResult](ctx, s, "graph", "integrate", graphID)
-	if err != nil {
-		return "", 0, err
-	}
-	return string(integrated.Graph.Integration.AggregateCommit), time.Since(start), nil
+	s.do("graph", "create", "--input", s.path(graphFile))
+	advanced, _ := ask[api.GraphAdvanceResult](s, "graph", "advance", graphID, "--max-waves", strconv.Itoa(schemas.WavesMax))
+	require(advanced.Stop.Code == schemas.StopCompleted, "the advance stopped with %s", advanced.Stop.Code)
+	integrated, _ := ask[api.GraphResult](s, "graph", "integrate", graphID)
+	return string(integrated.Graph.Integration.AggregateCommit), time.Since(start)
 }

@@ -1,8 +1,6 @@
 package main
 
 import (
-	"context"
-	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -22,16 +20,13 @@ const (
 
 // measureWorkers runs a graph of sleeping agents on one worker, and again on two and on four. The rows
 // share those runs. One worker stands beside the sleep alone, and more beside that many times one.
-func measureWorkers() func(count int) func(context.Context, *sandbox) (result, error) {
+func measureWorkers() func(count int) taker {
 	times := map[int]time.Duration{}
-	return func(count int) func(context.Context, *sandbox) (result, error) {
-		return func(ctx context.Context, s *sandbox) (_ result, err error) {
+	return func(count int) taker {
+		return func(s *sandbox) result {
 			for _, needed := range []int{1, count} {
-				if times[needed] == 0 && err == nil {
-					err = s.nested(ctx, func(fresh *sandbox) (err error) {
-						times[needed], err = runOnWorkers(ctx, fresh, needed)
-						return err
-					})
+				if times[needed] == 0 {
+					s.nested(func(fresh *sandbox) { times[needed] = runOnWorkers(fresh, needed) })
 				}
 			}
 			perMinute := func(took time.Duration) float64 { return sleepers / took.Minutes() }
@@ -40,67 +35,48 @@ func measureWorkers() func(count int) func(context.Context, *sandbox) (result, e
 				linear = perMinute(sleepers * sleepSeconds * time.Second / slotsEach)
 			}
 			note := fmt.Sprintf("%d subtasks of %d s took %.1f s", sleepers, sleepSeconds, times[count].Seconds())
-			return result{ours: perMinute(times[count]), baseline: linear, format: "%.1f/min", note: note}, err
+			return result{ours: perMinute(times[count]), baseline: linear, format: "%.1f/min", note: note}
 		}
 	}
 }
 
 // runOnWorkers times "run --input" through integration, on three servers, once the workers have joined.
-func runOnWorkers(ctx context.Context, s *sandbox, count int) (took time.Duration, err error) {
-	cluster, err := clustertest.Start(s.home)
-	if err != nil {
-		return 0, err
-	}
+func runOnWorkers(s *sandbox, count int) (took time.Duration) {
+	cluster := must(clustertest.Start(s.home))
 	defer cluster.Stop()
-	var subtasks []schemas.SubtaskSpec
-	for _, name := range subtaskNames(sleepers) {
-		subtasks = append(subtasks, subtask(name))
+	check(s.repo().MakeStateDir())
+	check(s.repo().Journal().SaveSettings(cluster.Settings(benchJournal)))
+	s.prepareGraph(fmt.Sprintf("#!/bin/sh\nsleep %d || exit\n", sleepSeconds)+agentScript, independent(subtaskNames(sleepers)))
+	run := func() {
+		var commit string
+		commit, took = runPrepared(s)
+		s.wantAdded(commit, sleepers)
 	}
-	script := append(fmt.Appendf(nil, "#!/bin/sh\nsleep %d || exit\n", sleepSeconds), agentScript...)
-	if err := errors.Join(s.repo().MakeStateDir(), s.repo().Journal().SaveSettings(cluster.Settings(benchJournal)), s.prepareGraph(ctx, script, subtasks)); err != nil {
-		return 0, err
-	}
-	err = s.withWorkers(ctx, cluster.As(clustertest.Worker, benchJournal), count, func() error {
-		var commit, added string
-		commit, took, err = runPrepared(ctx, s)
-		if err == nil {
-			added, _, err = s.shell(ctx, `git diff --name-only main "$1"`, commit)
-		}
-		if err == nil && len(strings.Fields(added)) != sleepers {
-			err = fmt.Errorf("%d subtasks added only %q", sleepers, added)
-		}
-		return err
-	})
-	return took, errors.Join(err, s.shutDown(context.WithoutCancel(ctx)))
+	finally(func() { s.withWorkers(cluster.As(clustertest.Worker, benchJournal), count, run) }, s.shutDown)
+	return took
 }
 
 // withWorkers calls use once that many workers have joined. Only they have "sleep", so no agent can succeed in s itself.
-func (s *sandbox) withWorkers(ctx context.Context, cluster schemas.Cluster, count int, use func() error) error {
+func (s *sandbox) withWorkers(cluster schemas.Cluster, count int, use func()) {
 	if count == 0 {
-		return use()
+		use()
+		return
 	}
-	return s.nested(ctx, func(w *sandbox) error {
+	s.nested(func(w *sandbox) {
 		id := fmt.Sprint("worker-", count)
-		if err := errors.Join(w.need("sleep"), w.do(ctx, "agent", "add", graphAgent, "--command", s.path("agent"), "--args", `["{prompt}"]`)); err != nil {
-			return err
-		}
-		worker := exec.CommandContext(ctx, w.binary, "worker", "--id", id, "--slots", fmt.Sprint(slotsEach),
+		w.need("sleep")
+		w.do("agent", "add", graphAgent, "--command", s.path("agent"), "--args", `["{prompt}"]`)
+		worker := exec.CommandContext(s.ctx, w.binary, "worker", "--id", id, "--slots", fmt.Sprint(slotsEach),
 			"--url", cluster.URL, "--name", cluster.Name, "--credentials", string(cluster.Credentials), "--tls-ca", string(cluster.TLSCA))
 		worker.Dir, worker.Env = w.root, w.env
-		if err := worker.Start(); err != nil {
-			return err
-		}
+		check(worker.Start())
 		defer func() { _, _ = worker.Process.Signal(os.Interrupt), worker.Wait() }()
 		for deadline := time.Now().Add(patience); ; time.Sleep(50 * time.Millisecond) {
-			listed, _, err := s.exec(ctx, s.binary, "worker", "list", "--json")
-			switch {
-			case err != nil:
-				return err
-			case strings.Contains(listed, `"`+id+`"`):
-				return s.withWorkers(ctx, cluster, count-1, use)
-			case time.Now().After(deadline):
-				return fmt.Errorf("%s did not join", id)
+			if listed, _ := s.exec(s.binary, "worker", "list", "--json"); strings.Contains(listed, `"`+id+`"`) {
+				break
 			}
+			require(time.Now().Before(deadline), "%s did not join", id)
 		}
+		s.withWorkers(cluster, count-1, use)
 	})
 }

@@ -36,7 +36,7 @@ func (w *world) carryOut(j job) error {
 		return w.commitReport(j)
 	case decide.NoteLeft:
 		if work := w.state.Work(j.Work); work != nil && work.CutOff != 0 {
-			w.record(decide.Leave(work, w.leftBehind())...)
+			w.record(decide.On(j.Work, w.leftBehind()))
 		}
 	case decide.AbandonWorktree, decide.DiscardWorktree:
 		w.record(decide.On(j.Work, schemas.WorktreeAbandoned{}))
@@ -270,7 +270,7 @@ func (w *world) dispatch(byPerson bool, jobID schemas.TaskID, subtasks ...schema
 	var releases []func()
 	for _, subtask := range subtasks {
 		id := schemas.WorkID{TaskID: jobID, SubtaskID: subtask}
-		if w.refused(decide.CheckDispatch(w.state, id, "", nil)) {
+		if w.refused(decide.CheckOrder(w.state, decide.Order{Work: id}, nil)) {
 			continue
 		}
 		w.await(func() bool { return !removing(w.state.Worktree(id)) })

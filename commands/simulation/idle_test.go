@@ -16,7 +16,7 @@ func (w *world) checkIdle() {
 	for _, due := range decide.Pending(w.state, w.known) {
 		watched := slices.ContainsFunc(w.threads, func(t *thread) bool { return t.due.Effect == due.Effect })
 		// No event says that these are done, or only the host's later word does.
-		lingers := due.Kind.Is(decide.AdoptSession, decide.Autosave, decide.CountTokens, decide.TypeInput, decide.EndRunInTime, decide.NoteLeft)
+		lingers := due.Kind.Is(decide.AdoptSession, decide.Autosave, decide.CountTokens, decide.TypeInput, decide.EndRunInTime)
 		require(watched || due.At > w.time() || lingers && w.outcomes[due.Effect], "the engine is idle, and %s is pending", due.Effect)
 	}
 	require(len(w.state.CheckDirs) == 0, "checks run with nobody to run them")

@@ -216,9 +216,9 @@ func TestACheckpointThatCannotBeWrittenLosesNothing(t *testing.T) {
 	r := newRig(t, filepath.Join(dir, "snapshot"), 4)
 	wantTasks := func(listed, inMemory int) {
 		t.Helper()
-		got := store.View(r.Store, func(s *projections.State) [2]int { return [2]int{len(slices.Collect(s.Tasks.IDs())), len(s.Tasks.Held)} })
-		if got != [2]int{listed, inMemory} {
-			t.Errorf("%d tasks are listed and %d in memory, want %d and %d", got[0], got[1], listed, inMemory)
+		s := store.View(r.Store, func(s *projections.State) *projections.State { return s })
+		if ids := slices.Collect(s.Tasks.IDs()); len(ids) != listed || len(s.Tasks.Held) != inMemory {
+			t.Errorf("%d tasks are listed and %d in memory, want %d and %d", len(ids), len(s.Tasks.Held), listed, inMemory)
 		}
 	}
 	r.createTasks("task-a", 8)

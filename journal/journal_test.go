@@ -78,7 +78,7 @@ func events(sequence uint64, n int) []schemas.Event {
 	for i := range made {
 		sequence++
 		data := schemas.WorkStopped{Reason: fmt.Sprintf("reason-%04d", sequence)}
-		made[i] = schemas.Event{EventHeader: schemas.EventHeader{SchemaVersion: 1, Sequence: sequence, Type: data.EventType()}, Data: data}
+		made[i] = schemas.Event{EventHeader: schemas.EventHeader{SchemaVersion: 1, Sequence: sequence, Type: schemas.TypeOf(data)}, Data: data}
 	}
 	return made
 }

@@ -71,7 +71,7 @@ func (j *Journal) catchUp(ctx context.Context) error {
 		taken := schemas.LeaseTaken{Holder: j.lease.own.Place, From: j.lease.deposed}
 		message, _, err := encode(j.head, []schemas.Event{{Data: taken, EventHeader: schemas.EventHeader{
 			SchemaVersion: schemas.EventVersion, EventID: "evt_" + uuid.NewString(), Sequence: j.head.Sequence + 1, Timestamp: schemas.TimeOf(time.Now()),
-			Type: taken.EventType(), Command: "daemon.lease", Actor: schemas.Actor{Door: schemas.DoorDaemon},
+			Type: schemas.TypeOf(taken), Command: "daemon.lease", Actor: schemas.Actor{Door: schemas.DoorDaemon},
 		}}})
 		if err == nil {
 			_, err = stream.(replicated).publish(ctx, message, j.head.Message)

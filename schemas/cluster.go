@@ -48,8 +48,5 @@ type LeaseTaken struct {
 	From   string `json:"from"`
 }
 
-// EventType implements Payload.
-func (LeaseTaken) EventType() string { return "LEASE_TAKEN" }
-
 // Path is a file name that a door makes absolute before it is sent.
 type Path string

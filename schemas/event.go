@@ -3,7 +3,7 @@ package schemas
 import (
 	"fmt"
 	"reflect"
-	"sync"
+	"slices"
 )
 
 // EventVersion is the format version of the events that this release writes.
@@ -70,45 +70,122 @@ type RequestMark struct {
 	Fingerprint string `json:"fingerprint,omitzero"`
 }
 
-// Payload is the data of one type of event.
-type Payload interface {
-	// EventType is the upper-case name under which the payload is stored.
-	EventType() string
+// Payload is the data of an event: a value of one of the types in eventTypes.
+type Payload any
+
+type eventType struct {
+	name string
+	zero Payload
 }
 
-// Payloads returns one zero value of every type of event. A new type is added
-// here and to the switch in projections.
-func Payloads() []Payload {
-	return []Payload{
-		ConfigChanged{}, ConfigDistrusted{}, UserConfigChanged{}, UserSettingChanged{}, RequestCompleted{},
-		TaskCreated{}, TaskReviewed{},
-		WorkDispatched{}, WorkPrepared{}, WorkWithdrawn{}, WorkRerouted{},
-		CommitRequested{}, CommitRefused{}, ImplementationDone{},
-		WorkFailed{}, WorkStopped{}, WorkLeft{}, WorkRecovered{}, WorkResumed{}, WorkReminded{},
-		WorktreeRequested{}, WorktreeCreated{}, WorktreeAbandoned{}, WorktreeSetupStarted{}, WorktreeSetupEnded{},
-		WorktreeRemovalRequested{}, WorktreeRemoved{}, WorktreeKept{}, SavedWorkDropped{}, RepositoryMoved{},
-		SessionRequested{}, SessionStarted{}, SessionStateChanged{}, SessionInputQueued{}, SessionInputSettled{},
-		SessionCloseRequested{}, SessionEnded{}, TokensReported{},
-		TaskGraphCreated{}, TaskGraphAmended{}, TaskGraphStopped{}, TaskGraphResumed{}, TaskGraphReviewed{},
-		IntegrationStarted{}, IntegrationResolved{}, IntegrationSucceeded{}, IntegrationFailed{},
-		IntegrationBuilt{}, OverlapNoticed{}, RunStarted{}, RunEnded{},
-		DutyOpened{}, DutyDone{}, PlanProposed{}, PlanAccepted{}, PlanRejected{},
-		ChecksRequested{}, ChecksStarted{}, CheckFinished{}, ChecksEnded{},
-		ReleaseApproved{}, ReleaseLandingStarted{}, ReleaseLanded{}, ReleaseLandingFailed{},
-		WorkspaceOpened{}, WorkspaceReady{}, WorkspaceFailed{}, WorkspaceClosed{},
-		MessageSent{}, MessageClaimed{}, MessageCompleted{}, MessageRecovered{}, AgentStateSet{}, BusCleared{},
-		LeaseTaken{}, WorkerJoined{}, WorkerDraining{}, WorkerLeft{}, AttemptReturned{}, HostingEnded{},
-		TaskImported{}, TaskGraphImported{}, MessageImported{}, AgentStateImported{}, ImportSkipped{},
-	}
+// eventTypes gives each type of event the name under which it is stored. A new
+// type is added here and to the switch in projections.
+var eventTypes = []eventType{
+	{"CONFIG_CHANGED", ConfigChanged{}},
+	{"CONFIG_DISTRUSTED", ConfigDistrusted{}},
+	{"USER_CONFIG_CHANGED", UserConfigChanged{}},
+	{"USER_SETTING_CHANGED", UserSettingChanged{}},
+	{"REQUEST_COMPLETED", RequestCompleted{}},
+	{"TASK_CREATED", TaskCreated{}},
+	{"TASK_REVIEWED", TaskReviewed{}},
+	{"WORK_DISPATCHED", WorkDispatched{}},
+	{"WORK_PREPARED", WorkPrepared{}},
+	{"WORK_WITHDRAWN", WorkWithdrawn{}},
+	{"WORK_REROUTED", WorkRerouted{}},
+	{"COMMIT_REQUESTED", CommitRequested{}},
+	{"COMMIT_REFUSED", CommitRefused{}},
+	{"IMPLEMENTATION_DONE", ImplementationDone{}},
+	{"WORK_FAILED", WorkFailed{}},
+	{"WORK_STOPPED", WorkStopped{}},
+	{"WORK_LEFT", WorkLeft{}},
+	{"WORK_RECOVERED", WorkRecovered{}},
+	{"WORK_RESUMED", WorkResumed{}},
+	{"WORK_REMINDED", WorkReminded{}},
+	{"WORKTREE_REQUESTED", WorktreeRequested{}},
+	{"WORKTREE_CREATED", WorktreeCreated{}},
+	{"WORKTREE_ABANDONED", WorktreeAbandoned{}},
+	{"WORKTREE_SETUP_STARTED", WorktreeSetupStarted{}},
+	{"WORKTREE_SETUP_ENDED", WorktreeSetupEnded{}},
+	{"WORKTREE_REMOVAL_REQUESTED", WorktreeRemovalRequested{}},
+	{"WORKTREE_REMOVED", WorktreeRemoved{}},
+	{"WORKTREE_KEPT", WorktreeKept{}},
+	{"SAVED_WORK_DROPPED", SavedWorkDropped{}},
+	{"REPOSITORY_MOVED", RepositoryMoved{}},
+	{"SESSION_REQUESTED", SessionRequested{}},
+	{"SESSION_STARTED", SessionStarted{}},
+	{"SESSION_STATE_CHANGED", SessionStateChanged{}},
+	{"SESSION_INPUT_QUEUED", SessionInputQueued{}},
+	{"SESSION_INPUT_SETTLED", SessionInputSettled{}},
+	{"SESSION_CLOSE_REQUESTED", SessionCloseRequested{}},
+	{"SESSION_ENDED", SessionEnded{}},
+	{"TOKENS_REPORTED", TokensReported{}},
+	{"TASK_GRAPH_CREATED", TaskGraphCreated{}},
+	{"TASK_GRAPH_AMENDED", TaskGraphAmended{}},
+	{"TASK_GRAPH_STOPPED", TaskGraphStopped{}},
+	{"TASK_GRAPH_RESUMED", TaskGraphResumed{}},
+	{"TASK_GRAPH_REVIEWED", TaskGraphReviewed{}},
+	{"INTEGRATION_STARTED", IntegrationStarted{}},
+	{"INTEGRATION_RESOLVED", IntegrationResolved{}},
+	{"INTEGRATION_SUCCEEDED", IntegrationSucceeded{}},
+	{"INTEGRATION_FAILED", IntegrationFailed{}},
+	{"INTEGRATION_BUILT", IntegrationBuilt{}},
+	{"OVERLAP_NOTICED", OverlapNoticed{}},
+	{"RUN_STARTED", RunStarted{}},
+	{"RUN_ENDED", RunEnded{}},
+	{"DUTY_OPENED", DutyOpened{}},
+	{"DUTY_DONE", DutyDone{}},
+	{"PLAN_PROPOSED", PlanProposed{}},
+	{"PLAN_ACCEPTED", PlanAccepted{}},
+	{"PLAN_REJECTED", PlanRejected{}},
+	{"CHECKS_REQUESTED", ChecksRequested{}},
+	{"CHECKS_STARTED", ChecksStarted{}},
+	{"CHECK_FINISHED", CheckFinished{}},
+	{"CHECKS_ENDED", ChecksEnded{}},
+	{"RELEASE_APPROVED", ReleaseApproved{}},
+	{"RELEASE_LANDING_STARTED", ReleaseLandingStarted{}},
+	{"RELEASE_LANDED", ReleaseLanded{}},
+	{"RELEASE_LANDING_FAILED", ReleaseLandingFailed{}},
+	{"WORKSPACE_OPENED", WorkspaceOpened{}},
+	{"WORKSPACE_READY", WorkspaceReady{}},
+	{"WORKSPACE_FAILED", WorkspaceFailed{}},
+	{"WORKSPACE_CLOSED", WorkspaceClosed{}},
+	{"MESSAGE_SENT", MessageSent{}},
+	{"MESSAGE_CLAIMED", MessageClaimed{}},
+	{"MESSAGE_COMPLETED", MessageCompleted{}},
+	{"MESSAGE_RECOVERED", MessageRecovered{}},
+	{"AGENT_STATE_SET", AgentStateSet{}},
+	{"BUS_CLEARED", BusCleared{}},
+	{"LEASE_TAKEN", LeaseTaken{}},
+	{"WORKER_JOINED", WorkerJoined{}},
+	{"WORKER_DRAINING", WorkerDraining{}},
+	{"WORKER_LEFT", WorkerLeft{}},
+	{"ATTEMPT_RETURNED", AttemptReturned{}},
+	{"HOSTING_ENDED", HostingEnded{}},
+	{"TASK_IMPORTED", TaskImported{}},
+	{"TASK_GRAPH_IMPORTED", TaskGraphImported{}},
+	{"MESSAGE_IMPORTED", MessageImported{}},
+	{"AGENT_STATE_IMPORTED", AgentStateImported{}},
+	{"IMPORT_SKIPPED", ImportSkipped{}},
 }
 
-var payloadTypes = sync.OnceValue(func() map[string]reflect.Type {
-	types := map[string]reflect.Type{}
-	for _, payload := range Payloads() {
-		types[payload.EventType()] = reflect.TypeOf(payload)
+// Payloads returns one zero value of every type of event.
+func Payloads() (all []Payload) {
+	for _, known := range eventTypes {
+		all = append(all, known.zero)
 	}
-	return types
-})
+	return all
+}
+
+// TypeOf is the name under which data is stored. It panics for a type that
+// eventTypes lacks, since such an event could never be read back.
+func TypeOf(data Payload) string {
+	for _, known := range eventTypes {
+		if reflect.TypeOf(known.zero) == reflect.TypeOf(data) {
+			return known.name
+		}
+	}
+	panic(fmt.Sprintf("%T is no type of event", data))
+}
 
 // UnmarshalJSON decodes Data into the type that the event names. An event from
 // a later release is an UPGRADE_REQUIRED error, never skipped.
@@ -120,17 +197,17 @@ func (e *Event) UnmarshalJSON(data []byte) error {
 	if err := Unmarshal(data, &stored); err != nil {
 		return err
 	}
-	payloadType, known := payloadTypes()[stored.Type]
-	if !known || stored.SchemaVersion > EventVersion {
+	at := slices.IndexFunc(eventTypes, func(known eventType) bool { return known.name == stored.Type })
+	if at < 0 || stored.SchemaVersion > EventVersion {
 		err := Errorf(CodeUpgradeRequired, "event %d (%q, format %d) was written by a later release of coordinate-agents",
 			stored.Sequence, stored.Type, stored.SchemaVersion).WithHint("upgrade coordinate-agents; the journal is unharmed")
 		err.Sequence = stored.Sequence
 		return err
 	}
-	payload := reflect.New(payloadType)
+	payload := reflect.New(reflect.TypeOf(eventTypes[at].zero))
 	if err := Unmarshal(stored.Data, payload.Interface()); err != nil {
 		return fmt.Errorf("event %d: %w", stored.Sequence, err)
 	}
-	e.EventHeader, e.Data = stored.EventHeader, payload.Elem().Interface().(Payload)
+	e.EventHeader, e.Data = stored.EventHeader, payload.Elem().Interface()
 	return nil
 }

@@ -9,24 +9,15 @@ type ConfigChanged struct {
 	Fingerprint string        `json:"fingerprint"`
 }
 
-// EventType implements Payload.
-func (ConfigChanged) EventType() string { return "CONFIG_CHANGED" }
-
 // ConfigDistrusted records that the project configuration changed while an agent
 // had the checkout.
 type ConfigDistrusted struct{}
-
-// EventType implements Payload.
-func (ConfigDistrusted) EventType() string { return "CONFIG_DISTRUSTED" }
 
 // UserConfigChanged records a command's change to the user's configuration.
 type UserConfigChanged struct {
 	Agent   AgentID      `json:"agent"`
 	Command AgentCommand `json:"command"`
 }
-
-// EventType implements Payload.
-func (UserConfigChanged) EventType() string { return "USER_CONFIG_CHANGED" }
 
 // UserSettingChanged records a command's change to the rest of the user's configuration.
 type UserSettingChanged struct {
@@ -35,15 +26,9 @@ type UserSettingChanged struct {
 	Value Raw `json:"value"`
 }
 
-// EventType implements Payload.
-func (UserSettingChanged) EventType() string { return "USER_SETTING_CHANGED" }
-
 // RequestCompleted keeps the answer to a call whose request ID the user chose.
 type RequestCompleted struct {
 	ID     string `json:"id"`
 	Result Raw    `json:"result,omitzero"`
 	Error  *Error `json:"error,omitzero"`
 }
-
-// EventType implements Payload.
-func (RequestCompleted) EventType() string { return "REQUEST_COMPLETED" }

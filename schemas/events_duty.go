@@ -12,16 +12,10 @@ type DutyOpened struct {
 	Target   SubtaskID `json:"target,omitzero"`
 }
 
-// EventType implements Payload.
-func (DutyOpened) EventType() string { return "DUTY_OPENED" }
-
 // DutyDone ends the assignment of a planner or a reviewer whose answer was accepted.
 type DutyDone struct {
 	Round int `json:"round"`
 }
-
-// EventType implements Payload.
-func (DutyDone) EventType() string { return "DUTY_DONE" }
 
 // PlanProposed gives a goal its subtasks. None starts before a PlanAccepted.
 type PlanProposed struct {
@@ -29,22 +23,13 @@ type PlanProposed struct {
 	IntentMap *IntentMap `json:"intentMap,omitzero"`
 }
 
-// EventType implements Payload.
-func (PlanProposed) EventType() string { return "PLAN_PROPOSED" }
-
 // PlanAccepted lets a goal's subtasks start.
 type PlanAccepted struct {
 	// Automatic is true when the run was told to accept whatever was proposed.
 	Automatic bool `json:"automatic,omitzero"`
 }
 
-// EventType implements Payload.
-func (PlanAccepted) EventType() string { return "PLAN_ACCEPTED" }
-
 // PlanRejected turns a plan down.
 type PlanRejected struct {
 	Feedback string `json:"feedback"`
 }
-
-// EventType implements Payload.
-func (PlanRejected) EventType() string { return "PLAN_REJECTED" }

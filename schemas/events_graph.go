@@ -11,9 +11,6 @@ type TaskGraphCreated struct {
 	Goal bool `json:"goal,omitzero"`
 }
 
-// EventType implements Payload.
-func (TaskGraphCreated) EventType() string { return "TASK_GRAPH_CREATED" }
-
 // TaskGraphAmended replaces a graph's definition. Subtasks that stay keep their history.
 type TaskGraphAmended struct {
 	Graph     GraphSpec   `json:"graph"`
@@ -23,9 +20,6 @@ type TaskGraphAmended struct {
 	Dropped   []SubtaskID `json:"dropped"`
 }
 
-// EventType implements Payload.
-func (TaskGraphAmended) EventType() string { return "TASK_GRAPH_AMENDED" }
-
 // TaskGraphStopped halts a whole graph.
 type TaskGraphStopped struct {
 	Reason string `json:"reason"`
@@ -33,14 +27,8 @@ type TaskGraphStopped struct {
 	Code StopCode `json:"code,omitzero"`
 }
 
-// EventType implements Payload.
-func (TaskGraphStopped) EventType() string { return "TASK_GRAPH_STOPPED" }
-
 // TaskGraphResumed lifts a TaskGraphStopped.
 type TaskGraphResumed struct{}
-
-// EventType implements Payload.
-func (TaskGraphResumed) EventType() string { return "TASK_GRAPH_RESUMED" }
 
 // TaskGraphReviewed records a decision on one integrated commit.
 type TaskGraphReviewed struct {
@@ -55,9 +43,6 @@ type TaskGraphReviewed struct {
 	ByAgent
 }
 
-// EventType implements Payload.
-func (TaskGraphReviewed) EventType() string { return "TASK_GRAPH_REVIEWED" }
-
 // IntegrationStarted is the intent to bring the subtasks' commits together.
 type IntegrationStarted struct {
 	SourceFingerprint string      `json:"sourceFingerprint"`
@@ -68,17 +53,11 @@ type IntegrationStarted struct {
 	HandMade
 }
 
-// EventType implements Payload.
-func (IntegrationStarted) EventType() string { return "INTEGRATION_STARTED" }
-
 // IntegrationResolved records a resolved conflict, so that no crash loses the resolution.
 type IntegrationResolved struct {
 	Applied
 	Head Commit `json:"head"`
 }
-
-// EventType implements Payload.
-func (IntegrationResolved) EventType() string { return "INTEGRATION_RESOLVED" }
 
 // IntegrationBuilt records the commit that has to pass Checks for the integration to succeed.
 type IntegrationBuilt struct {
@@ -87,17 +66,11 @@ type IntegrationBuilt struct {
 	Checks          []string `json:"checks"`
 }
 
-// EventType implements Payload.
-func (IntegrationBuilt) EventType() string { return "INTEGRATION_BUILT" }
-
 // IntegrationSucceeded ends an IntegrationStarted with one commit to review.
 type IntegrationSucceeded struct {
 	Applied
 	AggregateCommit Commit `json:"aggregateCommit"`
 }
-
-// EventType implements Payload.
-func (IntegrationSucceeded) EventType() string { return "INTEGRATION_SUCCEEDED" }
 
 // IntegrationFailed ends an IntegrationStarted with a conflict or another error.
 type IntegrationFailed struct {
@@ -106,24 +79,15 @@ type IntegrationFailed struct {
 	Error    *Error    `json:"error"`
 }
 
-// EventType implements Payload.
-func (IntegrationFailed) EventType() string { return "INTEGRATION_FAILED" }
-
 // OverlapNoticed warns that two subtasks have changed the same files.
 type OverlapNoticed struct {
 	Overlap
 }
 
-// EventType implements Payload.
-func (OverlapNoticed) EventType() string { return "OVERLAP_NOTICED" }
-
 // RunStarted puts the daemon in charge of a graph, or changes the terms on which it is.
 type RunStarted struct {
 	RunTerms
 }
-
-// EventType implements Payload.
-func (RunStarted) EventType() string { return "RUN_STARTED" }
 
 // RunEnded ends a RunStarted.
 type RunEnded struct {
@@ -132,6 +96,3 @@ type RunEnded struct {
 	// RoundsNeeded is how many rounds would let a run that has run out of them go on.
 	RoundsNeeded int `json:"roundsNeeded,omitzero"`
 }
-
-// EventType implements Payload.
-func (RunEnded) EventType() string { return "RUN_ENDED" }

@@ -56,9 +56,6 @@ type TaskImported struct {
 	Reviews []TaskReview `json:"reviews"`
 }
 
-// EventType implements Payload.
-func (TaskImported) EventType() string { return "TASK_IMPORTED" }
-
 // TaskGraphImported begins a graph with its past.
 type TaskGraphImported struct {
 	Imported
@@ -72,9 +69,6 @@ type TaskGraphImported struct {
 	Review              *GraphReview         `json:"review,omitzero"`
 	Reviews             []GraphReview        `json:"reviews"`
 }
-
-// EventType implements Payload.
-func (TaskGraphImported) EventType() string { return "TASK_GRAPH_IMPORTED" }
 
 // MessageImported puts a message in its inbox, at the stage that it had reached.
 type MessageImported struct {
@@ -94,23 +88,14 @@ type ImportedMessage struct {
 	Imported bool `json:"imported,omitzero"`
 }
 
-// EventType implements Payload.
-func (MessageImported) EventType() string { return "MESSAGE_IMPORTED" }
-
 // AgentStateImported gives an agent that has had no state its last one.
 type AgentStateImported struct {
 	Origin
 	State AgentRecord `json:"state"`
 }
 
-// EventType implements Payload.
-func (AgentStateImported) EventType() string { return "AGENT_STATE_IMPORTED" }
-
 // ImportSkipped records that a file has been named as one that cannot be imported.
 type ImportSkipped struct {
 	Origin
 	Reason string `json:"reason"`
 }
-
-// EventType implements Payload.
-func (ImportSkipped) EventType() string { return "IMPORT_SKIPPED" }

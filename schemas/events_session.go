@@ -25,17 +25,11 @@ type Conversation struct {
 	Resumed string `json:"resumed,omitzero"`
 }
 
-// EventType implements Payload.
-func (SessionRequested) EventType() string { return "SESSION_REQUESTED" }
-
 // SessionStarted ends a SessionRequested with the agent running.
 type SessionStarted struct {
 	PID     int `json:"pid"`
 	HostPID int `json:"hostPid"`
 }
-
-// EventType implements Payload.
-func (SessionStarted) EventType() string { return "SESSION_STARTED" }
 
 // SessionStateChanged records what the host read from the agent.
 type SessionStateChanged struct {
@@ -51,9 +45,6 @@ type SessionStateChanged struct {
 	LastWords string `json:"lastWords,omitzero"`
 }
 
-// EventType implements Payload.
-func (SessionStateChanged) EventType() string { return "SESSION_STATE_CHANGED" }
-
 // SessionInputQueued is the intent to type into a session. The text is not kept.
 type SessionInputQueued struct {
 	ID    string `json:"id"`
@@ -64,16 +55,10 @@ type SessionInputQueued struct {
 	Answers string `json:"answers,omitzero"`
 }
 
-// EventType implements Payload.
-func (SessionInputQueued) EventType() string { return "SESSION_INPUT_QUEUED" }
-
 // SessionInputSettled ends a SessionInputQueued.
 type SessionInputSettled struct {
 	Delivery
 }
-
-// EventType implements Payload.
-func (SessionInputSettled) EventType() string { return "SESSION_INPUT_SETTLED" }
 
 // SessionCloseRequested is the intent to end a session and all that it started.
 type SessionCloseRequested struct {
@@ -86,9 +71,6 @@ type SessionCloseRequested struct {
 	TimeoutMs int  `json:"timeoutMs,omitzero"`
 }
 
-// EventType implements Payload.
-func (SessionCloseRequested) EventType() string { return "SESSION_CLOSE_REQUESTED" }
-
 // SessionEnded records that the agent and its host are gone.
 type SessionEnded struct {
 	State    SessionState `json:"state"`
@@ -97,9 +79,6 @@ type SessionEnded struct {
 	Error    string       `json:"error,omitzero"`
 }
 
-// EventType implements Payload.
-func (SessionEnded) EventType() string { return "SESSION_ENDED" }
-
 // TokensReported records what an agent's own records say of its conversation.
 type TokensReported struct {
 	Conversation string `json:"conversation"`
@@ -107,9 +86,6 @@ type TokensReported struct {
 	Total Tokens `json:"total"`
 	Added Tokens `json:"added"`
 }
-
-// EventType implements Payload.
-func (TokensReported) EventType() string { return "TOKENS_REPORTED" }
 
 // Tokens counts a model's use. Input includes CachedInput.
 type Tokens struct {

@@ -14,9 +14,6 @@ type TaskCreated struct {
 	Hosting   *Hosting  `json:"hosting,omitzero"`
 }
 
-// EventType implements Payload.
-func (TaskCreated) EventType() string { return "TASK_CREATED" }
-
 // TaskReviewed records a decision on a task's current round.
 type TaskReviewed struct {
 	Decision Decision `json:"decision"`
@@ -25,9 +22,6 @@ type TaskReviewed struct {
 	Round    int      `json:"round"`
 	Evidence Raw      `json:"evidence,omitzero"`
 }
-
-// EventType implements Payload.
-func (TaskReviewed) EventType() string { return "TASK_REVIEWED" }
 
 // WorkDispatched opens an assignment: the intent to have the event's session
 // implement one round.
@@ -44,9 +38,6 @@ type WorkDispatched struct {
 	TimeLimit TimeLimit `json:"timeLimit,omitzero"`
 }
 
-// EventType implements Payload.
-func (WorkDispatched) EventType() string { return "WORK_DISPATCHED" }
-
 // WorkPrepared fixes the commits that a report is checked against.
 type WorkPrepared struct {
 	StartCommit Commit `json:"startCommit"`
@@ -56,9 +47,6 @@ type WorkPrepared struct {
 	// UserChanges were uncommitted in the checkout before the agent began.
 	UserChanges Changes `json:"userChanges,omitzero"`
 }
-
-// EventType implements Payload.
-func (WorkPrepared) EventType() string { return "WORK_PREPARED" }
 
 // Changes maps each uncommitted path to a stamp that differs once the file does.
 type Changes struct {
@@ -75,23 +63,14 @@ type WorkWithdrawn struct {
 	Reason string `json:"reason"`
 }
 
-// EventType implements Payload.
-func (WorkWithdrawn) EventType() string { return "WORK_WITHDRAWN" }
-
 // WorkRerouted moves an assignment to the event's session, a new one, because
 // the session that it was to reuse ended before being told of it.
 type WorkRerouted struct{}
-
-// EventType implements Payload.
-func (WorkRerouted) EventType() string { return "WORK_REROUTED" }
 
 // CommitRequested is the intent to commit on an agent's behalf.
 type CommitRequested struct {
 	Report Report `json:"report"`
 }
-
-// EventType implements Payload.
-func (CommitRequested) EventType() string { return "COMMIT_REQUESTED" }
 
 // Report is an agent's claim that its assignment is complete. api.ReportInput says what each field means.
 type Report struct {
@@ -115,9 +94,6 @@ type CommitRefused struct {
 	Error *Error `json:"error"`
 }
 
-// EventType implements Payload.
-func (CommitRefused) EventType() string { return "COMMIT_REFUSED" }
-
 // ImplementationDone records a report whose commit Git confirmed.
 type ImplementationDone struct {
 	Round       int    `json:"round"`
@@ -130,25 +106,16 @@ type ImplementationDone struct {
 	Checks []string `json:"checks,omitempty"`
 }
 
-// EventType implements Payload.
-func (ImplementationDone) EventType() string { return "IMPLEMENTATION_DONE" }
-
 // WorkFailed ends a round without an accepted report.
 type WorkFailed struct {
 	Error      *Error      `json:"error"`
 	ScopeAudit *ScopeAudit `json:"scopeAudit,omitzero"`
 }
 
-// EventType implements Payload.
-func (WorkFailed) EventType() string { return "WORK_FAILED" }
-
 // WorkStopped ends work at a person's request.
 type WorkStopped struct {
 	Reason string `json:"reason"`
 }
-
-// EventType implements Payload.
-func (WorkStopped) EventType() string { return "WORK_STOPPED" }
 
 // WorkLeft records what an agent left behind in a round that it did not complete.
 type WorkLeft struct {
@@ -158,14 +125,8 @@ type WorkLeft struct {
 	Changes Changes `json:"changes,omitzero"`
 }
 
-// EventType implements Payload.
-func (WorkLeft) EventType() string { return "WORK_LEFT" }
-
 // WorkRecovered settles interrupted or unreported work as failed.
 type WorkRecovered struct{}
-
-// EventType implements Payload.
-func (WorkRecovered) EventType() string { return "WORK_RECOVERED" }
 
 // WorkResumed makes work dispatchable again.
 type WorkResumed struct {
@@ -182,13 +143,7 @@ type WorkResumed struct {
 	TimeLimit TimeLimit `json:"timeLimit,omitzero"`
 }
 
-// EventType implements Payload.
-func (WorkResumed) EventType() string { return "WORK_RESUMED" }
-
 // WorkReminded records the one reminder that an agent gets for ending its turn without a report.
 type WorkReminded struct {
 	Round int `json:"round"`
 }
-
-// EventType implements Payload.
-func (WorkReminded) EventType() string { return "WORK_REMINDED" }

@@ -8,23 +8,14 @@ type WorktreeRequested struct {
 	SaveTipTo string `json:"saveTipTo,omitzero"`
 }
 
-// EventType implements Payload.
-func (WorktreeRequested) EventType() string { return "WORKTREE_REQUESTED" }
-
 // WorktreeCreated ends a WorktreeRequested with the files checked out.
 type WorktreeCreated struct {
 	// HookNotRun says why the post-checkout hook could not run.
 	HookNotRun string `json:"hookNotRun,omitzero"`
 }
 
-// EventType implements Payload.
-func (WorktreeCreated) EventType() string { return "WORKTREE_CREATED" }
-
 // WorktreeAbandoned ends a WorktreeRequested with nothing left of it.
 type WorktreeAbandoned struct{}
-
-// EventType implements Payload.
-func (WorktreeAbandoned) EventType() string { return "WORKTREE_ABANDONED" }
 
 // WorktreeRemovalRequested is the intent to remove a worktree.
 type WorktreeRemovalRequested struct {
@@ -32,41 +23,26 @@ type WorktreeRemovalRequested struct {
 	SaveTo string `json:"saveTo"`
 }
 
-// EventType implements Payload.
-func (WorktreeRemovalRequested) EventType() string { return "WORKTREE_REMOVAL_REQUESTED" }
-
 // WorktreeRemoved ends a WorktreeRemovalRequested. The branch stays.
 type WorktreeRemoved struct {
 	SavedRef string `json:"savedRef,omitzero"`
 }
-
-// EventType implements Payload.
-func (WorktreeRemoved) EventType() string { return "WORKTREE_REMOVED" }
 
 // WorktreeKept ends a WorktreeRemovalRequested that was refused or failed.
 type WorktreeKept struct {
 	Error *Error `json:"error"`
 }
 
-// EventType implements Payload.
-func (WorktreeKept) EventType() string { return "WORKTREE_KEPT" }
-
 // SavedWorkDropped says that a person has asked for a ref of saved work to be deleted.
 type SavedWorkDropped struct {
 	Ref string `json:"ref"`
 }
-
-// EventType implements Payload.
-func (SavedWorkDropped) EventType() string { return "SAVED_WORK_DROPPED" }
 
 // WorktreeSetupStarted is the intent to run the set-up command in a worktree that is being made.
 type WorktreeSetupStarted struct {
 	// Command is redacted.
 	Command []string `json:"command"`
 }
-
-// EventType implements Payload.
-func (WorktreeSetupStarted) EventType() string { return "WORKTREE_SETUP_STARTED" }
 
 // WorktreeSetupEnded ends a WorktreeSetupStarted. After a crash, the WorktreeAbandoned does.
 type WorktreeSetupEnded struct {
@@ -75,9 +51,6 @@ type WorktreeSetupEnded struct {
 	Stopped bool `json:"stopped,omitzero"`
 }
 
-// EventType implements Payload.
-func (WorktreeSetupEnded) EventType() string { return "WORKTREE_SETUP_ENDED" }
-
 // RepositoryMoved records that the repository is not where earlier events have it.
 type RepositoryMoved struct {
 	// Copied is true if the original is still in use.
@@ -85,6 +58,3 @@ type RepositoryMoved struct {
 	// Paths gives, for the path of a checkout or a worktree, the one that takes its place.
 	Paths map[string]string `json:"paths"`
 }
-
-// EventType implements Payload.
-func (RepositoryMoved) EventType() string { return "REPOSITORY_MOVED" }

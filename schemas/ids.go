@@ -1,6 +1,6 @@
 package schemas
 
-import "strings"
+import "regexp"
 
 // TaskID names a single task or a graph. The two share one namespace.
 type TaskID string
@@ -26,46 +26,32 @@ func (c Commit) MarshalJSON() ([]byte, error) { return nullIfEmpty(string(c)) }
 // Short abbreviates c for people.
 func (c Commit) Short() string { return string(c[:min(len(c), 10)]) }
 
-// The forms of IDs, for messages and JSON Schemas. The Valid methods check the
-// same forms by hand, which keeps regexp compilation out of process start.
+// The forms of IDs, for messages and JSON Schemas.
 const (
 	TaskIDPattern = `^task-[a-zA-Z0-9][a-zA-Z0-9_-]{1,127}$`
 	NamePattern   = `^[a-z][a-z0-9_-]{0,63}$`
 )
 
-const (
-	lowerLetters = "abcdefghijklmnopqrstuvwxyz"
-	alphanumeric = lowerLetters + "ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
+var (
+	taskIDForm    = regexp.MustCompile(TaskIDPattern)
+	nameForm      = regexp.MustCompile(NamePattern)
+	sessionIDForm = regexp.MustCompile(`^session_[0-9a-f]{32}$`)
+	deviceName    = regexp.MustCompile(`^(con|prn|aux|nul|(com|lpt)[1-9])$`)
 )
 
 // Valid reports whether id matches TaskIDPattern.
-func (id TaskID) Valid() bool {
-	rest, ok := strings.CutPrefix(string(id), "task-")
-	return ok && len(rest) >= 2 && len(rest) <= 128 && only(rest[:1], alphanumeric) && only(rest, alphanumeric+"_-")
-}
+func (id TaskID) Valid() bool { return taskIDForm.MatchString(string(id)) }
 
 // Valid reports whether id matches NamePattern.
-func (id SubtaskID) Valid() bool { return validName(string(id)) }
+func (id SubtaskID) Valid() bool { return nameForm.MatchString(string(id)) }
 
 // Valid reports whether id matches NamePattern and is no Windows device name.
 func (id AgentID) Valid() bool {
-	name := string(id)
-	numbered := len(name) == 4 && (name[:3] == "com" || name[:3] == "lpt") && only(name[3:], "123456789")
-	device := numbered || name == "con" || name == "prn" || name == "aux" || name == "nul"
-	return validName(name) && !device
+	return nameForm.MatchString(string(id)) && !deviceName.MatchString(string(id))
 }
 
 // Valid reports whether id is "session_" and 32 hex digits.
-func (id SessionID) Valid() bool {
-	rest, ok := strings.CutPrefix(string(id), "session_")
-	return ok && len(rest) == 32 && only(rest, "0123456789abcdef")
-}
-
-func validName(name string) bool {
-	return name != "" && len(name) <= 64 && only(name[:1], lowerLetters) && only(name, lowerLetters+"0123456789_-")
-}
-
-func only(s, allowed string) bool { return strings.Trim(s, allowed) == "" }
+func (id SessionID) Valid() bool { return sessionIDForm.MatchString(string(id)) }
 
 // Role is the part that an agent plays.
 type Role string

@@ -43,30 +43,18 @@ type ReleaseApproved struct {
 	Commit Commit `json:"commit"`
 }
 
-// EventType implements Payload.
-func (ReleaseApproved) EventType() string { return "RELEASE_APPROVED" }
-
 // ReleaseLandingStarted is the intent to move a branch, once Checks have passed on its new commit.
 type ReleaseLandingStarted struct {
 	Landing
 	Checks []string `json:"checks,omitempty"`
 }
 
-// EventType implements Payload.
-func (ReleaseLandingStarted) EventType() string { return "RELEASE_LANDING_STARTED" }
-
 // ReleaseLanded ends a ReleaseLandingStarted with the branch moved.
 type ReleaseLanded struct {
 	Landing
 }
 
-// EventType implements Payload.
-func (ReleaseLanded) EventType() string { return "RELEASE_LANDED" }
-
 // ReleaseLandingFailed ends a ReleaseLandingStarted with the branch where it was.
 type ReleaseLandingFailed struct {
 	Error *Error `json:"error"`
 }
-
-// EventType implements Payload.
-func (ReleaseLandingFailed) EventType() string { return "RELEASE_LANDING_FAILED" }

@@ -31,25 +31,16 @@ type WorkerJoined struct {
 	Agents   []AgentID `json:"agents"`
 }
 
-// EventType implements Payload.
-func (WorkerJoined) EventType() string { return "WORKER_JOINED" }
-
 // WorkerDraining records that a worker is to get no more work.
 type WorkerDraining struct {
 	Worker WorkerID `json:"worker"`
 }
-
-// EventType implements Payload.
-func (WorkerDraining) EventType() string { return "WORKER_DRAINING" }
 
 // WorkerLeft records that a worker has said goodbye, or fallen silent.
 type WorkerLeft struct {
 	Worker WorkerID `json:"worker"`
 	Reason string   `json:"reason"`
 }
-
-// EventType implements Payload.
-func (WorkerLeft) EventType() string { return "WORKER_LEFT" }
 
 // AttemptReturned records, once, what became of all that a worker sent back for one session.
 type AttemptReturned struct {
@@ -59,9 +50,6 @@ type AttemptReturned struct {
 	Refusal  string `json:"refusal,omitzero"`
 	SavedRef string `json:"savedRef,omitzero"`
 }
-
-// EventType implements Payload.
-func (AttemptReturned) EventType() string { return "ATTEMPT_RETURNED" }
 
 // Hosting marks, in a worker's own journal, a task that is a coordinator's attempt.
 type Hosting struct {
@@ -75,6 +63,3 @@ type Hosting struct {
 
 // HostingEnded records, in a worker's own journal, that the coordinator has all that came of a task.
 type HostingEnded struct{}
-
-// EventType implements Payload.
-func (HostingEnded) EventType() string { return "HOSTING_ENDED" }

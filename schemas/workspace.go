@@ -36,25 +36,13 @@ type WorkspaceOpened struct {
 	SessionIDs []SessionID `json:"sessionIds"`
 }
 
-// EventType implements Payload.
-func (WorkspaceOpened) EventType() string { return "WORKSPACE_OPENED" }
-
 // WorkspaceReady ends a WorkspaceOpened with both role prompts delivered.
 type WorkspaceReady struct{}
-
-// EventType implements Payload.
-func (WorkspaceReady) EventType() string { return "WORKSPACE_READY" }
 
 // WorkspaceFailed ends a WorkspaceOpened of which one agent did not start.
 type WorkspaceFailed struct {
 	Error *Error `json:"error"`
 }
 
-// EventType implements Payload.
-func (WorkspaceFailed) EventType() string { return "WORKSPACE_FAILED" }
-
 // WorkspaceClosed records that a person has closed a pair.
 type WorkspaceClosed struct{}
-
-// EventType implements Payload.
-func (WorkspaceClosed) EventType() string { return "WORKSPACE_CLOSED" }

@@ -143,7 +143,7 @@ func (a *agent) wantDelivered(count int) {
 	if _, begun := a.model.played(firstRound); a.cli.typedPrompt && begun > 0 {
 		count++
 	}
-	settled := a.Events("--type", schemas.SessionInputSettled{}.EventType())
+	settled := a.Events("--type", schemas.TypeOf(schemas.SessionInputSettled{}))
 	settled = slices.DeleteFunc(settled, func(e schemas.Event) bool { return slices.Contains(a.answers, e.Data.(schemas.SessionInputSettled).ID) })
 	if len(settled) != count || slices.ContainsFunc(settled, func(e schemas.Event) bool {
 		return e.Data.(schemas.SessionInputSettled).State != schemas.DeliveryDelivered
@@ -155,7 +155,7 @@ func (a *agent) wantDelivered(count int) {
 // wantReportsByTool requires that count reports were accepted, through our MCP tools if the CLI has them.
 func (a *agent) wantReportsByTool(count int) {
 	a.t.Helper()
-	reports := a.Events("--type", schemas.ImplementationDone{}.EventType())
+	reports := a.Events("--type", schemas.TypeOf(schemas.ImplementationDone{}))
 	byWrongDoor := func(e schemas.Event) bool {
 		toolless := slices.ContainsFunc(clis, func(c *cli) bool { return c.toolless && c.name == string(e.AgentID) })
 		return (e.Actor.Door == schemas.DoorMCP) == toolless

@@ -92,7 +92,7 @@ func plansWhenRemindedAndReviews(t *testing.T, c *cli) {
 	graph := awaitApproval(r, running)
 	apptest.Same(t, "the reviewer", string(graph.Review.Reviewer), c.name)
 	apptest.Contains(t, "the reminder", a.prompt(reminder), "report with propose")
-	apptest.Same(t, "reminders", len(r.Events("--type", schemas.WorkReminded{}.EventType())), 1)
+	apptest.Same(t, "reminders", len(r.Events("--type", schemas.TypeOf(schemas.WorkReminded{}))), 1)
 	apptest.Same(t, "sessions", len(a.sessions()), 2)
 	r.Do("graph", "cleanup", goalID)
 	a.wantNoProcess()

@@ -179,7 +179,7 @@ func (a *agent) wantTokensOfEveryStep() {
 	}
 	sessions := a.sessions()
 	totals, added := map[string]schemas.Tokens{}, []schemas.Tokens{}
-	for _, event := range a.Events("--type", schemas.TokensReported{}.EventType()) {
+	for _, event := range a.Events("--type", schemas.TypeOf(schemas.TokensReported{})) {
 		if slices.ContainsFunc(sessions, func(s api.Session) bool { return s.ID == event.SessionID }) {
 			reported := event.Data.(schemas.TokensReported)
 			totals[reported.Conversation], added = reported.Total, append(added, reported.Added)

@@ -157,7 +157,7 @@ func TestOneGraphMixesEveryCLI(t *testing.T) {
 	if changed := r.Git("diff", "--name-only", base, commit); changed != strings.Join(slices.Sorted(slices.Values(files)), "\n") {
 		t.Errorf("the integrated commit changes:\n%s", changed)
 	}
-	reports := r.Events("--type", schemas.ImplementationDone{}.EventType())
+	reports := r.Events("--type", schemas.TypeOf(schemas.ImplementationDone{}))
 	for _, a := range agents {
 		sessions := a.sessions()
 		if len(sessions) != 1 {

@@ -105,7 +105,7 @@ func TestDelegating(t *testing.T) {
 			a.wantText("the implementer's tools", implementing.tools, c.cli.dialect.toolName("fail"))
 			a.wantText("the doctor", a.Run("doctor", "--"+c.cli.name).Stdout, "ok     assistant "+c.cli.name)
 			a.Do("session", "close", string(a.sessions()[0].ID))
-			if created := a.Events("--type", schemas.TaskCreated{}.EventType()); created[0].Actor.Door != schemas.DoorMCP {
+			if created := a.Events("--type", schemas.TypeOf(schemas.TaskCreated{})); created[0].Actor.Door != schemas.DoorMCP {
 				t.Errorf("the task was made by %+v", created[0].Actor)
 			}
 		})

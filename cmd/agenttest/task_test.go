@@ -100,7 +100,7 @@ func (a *agent) endsItsTurnOnlyAfter(slow *apptest.Gate, id schemas.SessionID) {
 	if session := a.session(id); session.State != schemas.SessionBusy || session.NeedsInput {
 		a.t.Errorf("while a tool runs, the session is %+v", session)
 	}
-	for _, event := range a.Events("--type", schemas.SessionStateChanged{}.EventType()) {
+	for _, event := range a.Events("--type", schemas.TypeOf(schemas.SessionStateChanged{})) {
 		if changed := event.Data.(schemas.SessionStateChanged); changed.TurnEnded || changed.NeedsInput {
 			a.t.Errorf("before its first turn was over, the session was %+v", changed)
 		}

@@ -44,7 +44,7 @@ func trustIsAskedOnce(t *testing.T, c *cli) {
 
 	graph := apptest.Graph("task-part", schemas.SubtaskSpec{ID: "farewell", Implementer: schemas.AgentID(c.name), Spec: "Write the farewell."})
 	a.RunsTo(schemas.StopReadyForReview, "run", "--input", a.File(graph))
-	for _, e := range a.Events("--type", schemas.SessionStateChanged{}.EventType()) {
+	for _, e := range a.Events("--type", schemas.TypeOf(schemas.SessionStateChanged{})) {
 		if state := e.Data.(schemas.SessionStateChanged); state.NeedsInput && (e.SessionID != first || c == gemini) {
 			t.Errorf("the agent asked again: %s", state.Question)
 		}

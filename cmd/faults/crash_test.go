@@ -107,14 +107,14 @@ func TestEveryIntentHasCrashCases(t *testing.T) {
 	}
 	for _, f := range effects() {
 		if !slices.Contains(points, after(f.intent)) || !slices.ContainsFunc(points, func(p point) bool { return !p.after && f.endsWith(p.eventType) }) {
-			t.Errorf("scenarios needs a crash after %s, and one before its outcome", f.intent.EventType())
+			t.Errorf("scenarios needs a crash after %s, and one before its outcome", schemas.TypeOf(f.intent))
 		}
 	}
 	for _, payload := range schemas.Payloads() {
 		name := reflect.TypeOf(payload).Name()
 		soundsLikeIntent := slices.ContainsFunc([]string{"Requested", "Started", "Queued", "Dispatched"}, func(end string) bool { return strings.HasSuffix(name, end) })
 		known := slices.ContainsFunc(effects(), func(f effect) bool {
-			return f.intent.EventType() == payload.EventType() || f.endsWith(payload.EventType())
+			return schemas.TypeOf(f.intent) == schemas.TypeOf(payload) || f.endsWith(schemas.TypeOf(payload))
 		})
 		if soundsLikeIntent && !known {
 			t.Errorf("add %s to effects, and crash cases for it to scenarios", name)

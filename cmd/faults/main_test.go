@@ -28,8 +28,10 @@ type point struct {
 	subtask schemas.SubtaskID
 }
 
-func after(intent schemas.Payload) point   { return point{after: true, eventType: intent.EventType()} }
-func before(outcome schemas.Payload) point { return point{eventType: outcome.EventType()} }
+func after(intent schemas.Payload) point {
+	return point{after: true, eventType: schemas.TypeOf(intent)}
+}
+func before(outcome schemas.Payload) point { return point{eventType: schemas.TypeOf(outcome)} }
 
 func (p point) of(subtask schemas.SubtaskID) point {
 	p.subtask = subtask

@@ -25,7 +25,7 @@ func TestRestartWithOneLiveAndOneDeadAgent(t *testing.T) {
 
 			r.KillDaemon()
 			r.Kill(*map[string]*int{"agent": session.PID, "host": session.HostPID}[victim])
-			r.Await(func(e schemas.Event) bool { return e.Type == schemas.SessionEnded{}.EventType() })
+			r.Await(func(e schemas.Event) bool { return e.Type == schemas.TypeOf(schemas.SessionEnded{}) })
 
 			facts := graphOf(r).Recovery
 			if facts[0].Classification != api.ClassInterrupted || !facts[0].Recoverable || facts[1].Classification != api.ClassRunning || !facts[1].SessionHealthy {

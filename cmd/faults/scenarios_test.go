@@ -34,7 +34,7 @@ func crashUnwatchedRun(r *apptest.Repo, p point) {
 	_ = r.Fails(schemas.CodeWaitTimeout, "run", "--input", file, "--session-wait-ms", "0")
 	p.during(r, gate.Open)
 	events := requireSound(r)
-	paused := slices.IndexFunc(events, func(e schemas.Event) bool { return e.Type == schemas.RunEnded{}.EventType() })
+	paused := slices.IndexFunc(events, func(e schemas.Event) bool { return e.Type == schemas.TypeOf(schemas.RunEnded{}) })
 	requireEqual(r, "why the run ended", events[paused].Data.(schemas.RunEnded).Stop.Code, schemas.StopPaused)
 	requireEqual(r, "dispatches by the next daemon", countOf[schemas.WorkDispatched](events[paused:]), 0)
 	requireIntegrated(r, finishGraph(r, "task-graph"))

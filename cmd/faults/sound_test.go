@@ -55,7 +55,7 @@ func effects() []effect {
 }
 
 func (f effect) endsWith(eventType string) bool {
-	return slices.ContainsFunc(f.outcomes, func(p schemas.Payload) bool { return p.EventType() == eventType })
+	return slices.ContainsFunc(f.outcomes, func(p schemas.Payload) bool { return schemas.TypeOf(p) == eventType })
 }
 
 // openIntents names the intents that no outcome follows. A daemon that takes
@@ -64,14 +64,14 @@ func openIntents(events []schemas.Event) (open []string) {
 	for _, f := range effects() {
 		pending := map[string]bool{}
 		for _, e := range events {
-			if e.Type == f.intent.EventType() {
+			if e.Type == schemas.TypeOf(f.intent) {
 				pending[f.subject(e)] = true
 			} else if f.endsWith(e.Type) {
 				delete(pending, f.subject(e))
 			}
 		}
 		for subject := range pending {
-			open = append(open, f.intent.EventType()+" "+subject)
+			open = append(open, schemas.TypeOf(f.intent)+" "+subject)
 		}
 	}
 	return open

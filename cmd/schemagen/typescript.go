@@ -27,7 +27,7 @@ func typeScript() []byte {
 	}
 	var types []string
 	for _, payload := range schemas.Payloads() {
-		types = append(types, payload.EventType())
+		types = append(types, schemas.TypeOf(payload))
 	}
 	slices.Sort(types)
 	return fmt.Appendf(text, "\nexport const eventTypes: string[] = [\n  \"%s\",\n];\n", strings.Join(types, "\",\n  \""))

@@ -32,7 +32,7 @@ func subtask(i int) schemas.SubtaskID { return schemas.SubtaskID(fmt.Sprintf("pa
 func (s *story) add(id schemas.SubtaskID, agent schemas.AgentID, payloads ...schemas.Payload) {
 	for _, data := range payloads {
 		e := schemas.Event{Data: data, EventHeader: schemas.EventHeader{
-			Sequence: s.state.Sequence + 1, Timestamp: "2026-01-02T03:04:05.000Z", Type: data.EventType(), TaskID: "task-story", SubtaskID: id, AgentID: agent,
+			Sequence: s.state.Sequence + 1, Timestamp: "2026-01-02T03:04:05.000Z", Type: schemas.TypeOf(data), TaskID: "task-story", SubtaskID: id, AgentID: agent,
 		}}
 		if err := s.state.Apply(e); err != nil {
 			s.t.Fatal(err)

@@ -63,7 +63,7 @@ func JournalTail(c *call.Call, in api.JournalTailInput) (out api.JournalTailResu
 func checkEventType(name string) error {
 	var known []string
 	for _, payload := range schemas.Payloads() {
-		known = append(known, payload.EventType())
+		known = append(known, schemas.TypeOf(payload))
 	}
 	if name == "" || slices.Contains(known, name) {
 		return nil

@@ -49,7 +49,7 @@ func onGraph(g *projections.Graph, data schemas.Payload) schemas.Event { return 
 
 // Stamp completes an event as number sequence of the journal, and takes any hint out of it.
 func Stamp(e *schemas.Event, sequence uint64, id string, at schemas.Time) {
-	e.SchemaVersion, e.EventID, e.Sequence, e.Timestamp, e.Type = schemas.EventVersion, "evt_"+id, sequence, at, e.Data.EventType()
+	e.SchemaVersion, e.EventID, e.Sequence, e.Timestamp, e.Type = schemas.EventVersion, "evt_"+id, sequence, at, schemas.TypeOf(e.Data)
 	e.Data = schemas.WithoutHints(e.Data)
 }
 

@@ -127,7 +127,7 @@ func (m model) check(e schemas.Event, byPerson bool) {
 	case schemas.TaskGraphAmended:
 		m.checkAmendment(e, d)
 	case schemas.TaskGraphStopped, schemas.TaskGraphResumed:
-		g.stopped = e.Type == schemas.TaskGraphStopped{}.EventType()
+		g.stopped = e.Type == schemas.TypeOf(schemas.TaskGraphStopped{})
 	case schemas.WorkDispatched:
 		m.checkDispatch(e)
 		w.assignment, m.byAgent[e.SessionID] = e.Sequence, e.Work()

@@ -59,7 +59,7 @@ func TestSimulation(t *testing.T) {
 	t.Logf("%d seeds: %v", *seeds, reached)
 	claimed := []string{"crash", "resumed from a snapshot", "archived job", "retry"}
 	for _, payload := range schemas.Payloads() {
-		claimed = append(claimed, payload.EventType())
+		claimed = append(claimed, schemas.TypeOf(payload))
 	}
 	for _, kind := range effectKinds {
 		claimed = append(claimed, string(kind))

@@ -32,10 +32,9 @@ func Decode[T any](doc schemas.Document, format Format) (T, *Report) {
 	d := decoder{
 		Report: &Report{name: doc.Name, lines: map[Path]int{}, unread: map[Path]bool{}},
 		format: format,
-		shapes: map[reflect.Type]shape{},
 	}
 	into := reflect.ValueOf(&value).Elem()
-	keys := append([]string{schemaKey}, d.shape(into.Type()).names...)
+	keys := append([]string{schemaKey}, shapeOf(into.Type()).names...)
 	root, fault := parser{yaml: format.YAML, keys: keys}.parse(doc.Bytes)
 	if fault != nil {
 		d.tooLarge = fault.tooLarge
@@ -56,7 +55,6 @@ const schemaKey = "$schema"
 type decoder struct {
 	*Report
 	format Format
-	shapes map[reflect.Type]shape
 }
 
 // refuse records that the value at a place cannot be read.
@@ -214,7 +212,7 @@ func (d decoder) object(n *node, at Path, into reflect.Value) {
 	if !ok {
 		return
 	}
-	s := d.shape(into.Type())
+	s := shapeOf(into.Type())
 	given := make([]*node, len(s.names))
 	for _, member := range members {
 		if i := slices.Index(s.names, member.key); i >= 0 {
@@ -276,11 +274,7 @@ type shape struct {
 	optional []bool
 }
 
-func (d decoder) shape(t reflect.Type) shape {
-	s, known := d.shapes[t]
-	if known {
-		return s
-	}
+func shapeOf(t reflect.Type) (s shape) {
 	for _, field := range reflect.VisibleFields(t) {
 		if name, options, _ := strings.Cut(field.Tag.Get("json"), ","); name != "" && name != "-" {
 			s.names = append(s.names, name)
@@ -288,6 +282,5 @@ func (d decoder) shape(t reflect.Type) shape {
 			s.optional = append(s.optional, strings.Contains(options, "omit"))
 		}
 	}
-	d.shapes[t] = s
 	return s
 }

@@ -1,6 +1,7 @@
 package document
 
 import (
+	"fmt"
 	"strconv"
 	"strings"
 	"unicode"
@@ -14,12 +15,8 @@ const quotedCharsMax = 80
 // Quote puts a person's text into a message: clipped, in quotes, and with
 // nothing in it that a terminal would act on.
 func Quote(text string) string {
-	chars := 0
-	for i := range text {
-		chars++
-		if chars > quotedCharsMax {
-			return strconv.Quote(text[:i] + "…")
-		}
+	if start := fmt.Sprintf("%.*s", quotedCharsMax, text); start != text {
+		text = start + "…"
 	}
 	return strconv.Quote(text)
 }

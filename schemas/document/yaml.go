@@ -3,6 +3,7 @@ package document
 import (
 	"errors"
 	"io"
+	"sort"
 	"strconv"
 	"strings"
 	"unicode"
@@ -124,17 +125,11 @@ func firstBrokenLine(text string, named int, err error) int {
 		return named
 	}
 	lines := strings.SplitAfter(text, "\n")
-	low, high := min(named, len(lines)), len(lines)
-	for low < high {
-		middle := (low + high) / 2
-		again := yaml.Unmarshal([]byte(strings.Join(lines[:middle], "")), new(yaml.Node))
-		if again != nil && again.Error() == err.Error() {
-			high = middle
-		} else {
-			low = middle + 1
-		}
-	}
-	return low
+	from := min(named, len(lines))
+	return from + sort.Search(len(lines)-from, func(more int) bool {
+		again := yaml.Unmarshal([]byte(strings.Join(lines[:from+more], "")), new(yaml.Node))
+		return again != nil && again.Error() == err.Error()
+	})
 }
 
 // nearLines gives the numbered line and the next, as the parser can be one short.

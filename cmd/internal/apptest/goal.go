@@ -123,7 +123,7 @@ func (r *Repo) StopsShort(stop schemas.StopCode, args ...string) schemas.Error {
 func Recorded[T schemas.Payload](r *Repo) (payloads []T) {
 	r.T.Helper()
 	var zero T
-	for _, e := range r.Events("--type", zero.EventType()) {
+	for _, e := range r.Events("--type", schemas.TypeOf(zero)) {
 		payloads = append(payloads, e.Data.(T))
 	}
 	return payloads

@@ -32,7 +32,7 @@ func (l *partialLine) values(p parameter) []candidate {
 		found := lookUp[api.ChecksResult](l, "check.list", &api.None{})
 		return each(found.Checks, func(c schemas.Check) candidate { return candidate{c.Name, strings.Join(c.Command, " ")} })
 	case "journal tail --type":
-		return each(schemas.Payloads(), func(p schemas.Payload) candidate { return candidate{word: p.EventType()} })
+		return each(schemas.Payloads(), func(p schemas.Payload) candidate { return candidate{word: schemas.TypeOf(p)} })
 	case "bus state --state":
 		return plain(schemas.BusState("").Values()...)
 	case "config get --key", "config set --key", "config unset --key":

@@ -177,7 +177,7 @@ func TestAnAgentReadsAndReports(t *testing.T) {
 	if got := r.Git("show", string(first.Commit)+":greeting"); got != "hi" {
 		t.Errorf("the commit holds %q", got)
 	}
-	events := r.Events("--type", schemas.ImplementationDone{}.EventType())
+	events := r.Events("--type", schemas.TypeOf(schemas.ImplementationDone{}))
 	if len(events) != 1 || events[0].Actor.Door != schemas.DoorMCP || !events[0].Actor.SessionID.Valid() {
 		t.Errorf("events: %+v", events)
 	}

@@ -158,15 +158,15 @@ func TestEveryPayloadIsWordedOnOneLine(t *testing.T) {
 	for _, payload := range schemas.Payloads() {
 		text := describe(schemas.Event{Data: payload}).text
 		if other := wordings[text]; text == "" || other != "" || strings.Contains(text, "%!") {
-			t.Errorf("%s is worded %q, as is %q", payload.EventType(), text, other)
+			t.Errorf("%s is worded %q, as is %q", schemas.TypeOf(payload), text, other)
 		}
-		wordings[text] = payload.EventType()
+		wordings[text] = schemas.TypeOf(payload)
 		filled, d := reflect.New(reflect.TypeOf(payload)).Elem(), newDisplay(0)
 		fill(rand.New(rand.NewPCG(1, 1)), filled)
 		d.Event(schemas.Event{Data: filled.Interface().(schemas.Payload)})
-		wantHarmless(t, payload.EventType(), d.stdout.String(), false)
+		wantHarmless(t, schemas.TypeOf(payload), d.stdout.String(), false)
 		if strings.Count(d.stdout.String(), "\n") != 1 {
-			t.Errorf("%s is not one line: %q", payload.EventType(), &d.stdout)
+			t.Errorf("%s is not one line: %q", schemas.TypeOf(payload), &d.stdout)
 		}
 	}
 }

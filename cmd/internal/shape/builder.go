@@ -133,9 +133,9 @@ func (b *builder) object(structs ...reflect.Type) *Schema {
 func (b *builder) addPayloads(event *Schema) {
 	kind := event.Properties["type"]
 	for _, payload := range schemas.Payloads() {
-		kind.Enum = append(kind.Enum, payload.EventType())
+		kind.Enum = append(kind.Enum, schemas.TypeOf(payload))
 		event.AllOf = append(event.AllOf, &Schema{
-			If:   having("type", payload.EventType()),
+			If:   having("type", schemas.TypeOf(payload)),
 			Then: &Schema{Properties: map[string]*Schema{"data": b.of(reflect.TypeOf(payload))}},
 		})
 	}

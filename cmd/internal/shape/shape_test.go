@@ -90,12 +90,12 @@ func TestAnEnvelopeHasItsResultOrAnError(t *testing.T) {
 func TestAnEventsDataGoesWithItsType(t *testing.T) {
 	t.Parallel()
 	payload := schemas.SessionStarted{PID: 7}
-	data, err := schemas.Marshal(schemas.Event{EventHeader: schemas.EventHeader{Type: payload.EventType()}, Data: payload})
+	data, err := schemas.Marshal(schemas.Event{EventHeader: schemas.EventHeader{Type: schemas.TypeOf(payload)}, Data: payload})
 	if err != nil {
 		t.Fatal(err)
 	}
-	as := func(kind string) string { return strings.Replace(string(data), payload.EventType(), kind, 1) }
+	as := func(kind string) string { return strings.Replace(string(data), schemas.TypeOf(payload), kind, 1) }
 	wantVerdicts(t, Record(reflect.TypeFor[schemas.Event]()), map[string]bool{
-		string(data): true, as(schemas.TaskCreated{}.EventType()): false, as("UNKNOWN"): false,
+		string(data): true, as(schemas.TypeOf(schemas.TaskCreated{})): false, as("UNKNOWN"): false,
 	})
 }

@@ -49,7 +49,7 @@ func TestAnAgentWorksThroughAnOutageAndItsReportCounts(t *testing.T) {
 			}
 			elsewhere := apptest.Empty(t, "elsewhere")
 			if !apptest.Eventually(func() bool {
-				return strings.Contains(elsewhere.Run(asReader(c, "journal", "tail", "--json")...).Stdout, schemas.ImplementationDone{}.EventType())
+				return strings.Contains(elsewhere.Run(asReader(c, "journal", "tail", "--json")...).Stdout, schemas.TypeOf(schemas.ImplementationDone{}))
 			}) {
 				t.Fatal("the held report never counted")
 			}

@@ -65,7 +65,7 @@ func TestAntigravityIsTypedNothingWhenItsArgumentsPlaceThePrompt(t *testing.T) {
 	args := arguments(r)
 	apptest.Same(t, "the options", strings.Join(args[:len(args)-1], "|"), "--prompt-interactive")
 	contains(t, "the prompt", args[len(args)-1], "Add search.")
-	apptest.Same(t, "typed inputs", len(r.Events("--type", schemas.SessionInputQueued{}.EventType())), 0)
+	apptest.Same(t, "typed inputs", len(r.Events("--type", schemas.TypeOf(schemas.SessionInputQueued{}))), 0)
 }
 
 func TestWithoutAPlaceholderOneShortLineIsTyped(t *testing.T) {

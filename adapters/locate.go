@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"coordinate-agents/adapters/platform"
@@ -18,8 +19,12 @@ import (
 // A bare name is looked up in the absolute entries of env's PATH, "~/" is env's
 // HOME, and any other relative path starts at root.
 func Locate(agent api.Agent, env []string, root string) (string, error) {
+	var files []string
+	for _, place := range places(agent.Command, env, root) {
+		files = append(files, platform.ProgramFiles(place, env)...)
+	}
 	var refusal error
-	for _, path := range files(agent.Command, env, root) {
+	for _, path := range files {
 		info, err := os.Stat(path)
 		if err != nil {
 			if errors.Is(err, fs.ErrPermission) && isPath(agent.Command) {
@@ -56,15 +61,6 @@ func Anchor(command string, env []string, root string) string {
 }
 
 func isPath(command string) bool { return strings.Contains(filepath.ToSlash(command), "/") }
-
-// files is places with the endings that the system adds to a program's name.
-func files(command string, env []string, root string) []string {
-	var paths []string
-	for _, place := range places(command, env, root) {
-		paths = append(paths, platform.ProgramFiles(place, env)...)
-	}
-	return paths
-}
 
 // places lists the absolute paths that command may mean, best first.
 func places(command string, env []string, root string) []string {
@@ -124,10 +120,8 @@ func missingInterpreter(path string, env []string) string {
 	if filepath.Base(words[0]) != "env" || len(words) != 2 || strings.HasPrefix(words[1], "-") || Getenv(env, "PATH") == "" {
 		return ""
 	}
-	for _, place := range places(words[1], env, "") {
-		if executable(place) {
-			return ""
-		}
+	if slices.ContainsFunc(places(words[1], env, ""), executable) {
+		return ""
 	}
 	return words[1]
 }

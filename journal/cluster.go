@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -189,15 +190,11 @@ func isTransient(err error) bool {
 		return answer.ErrorCode == unavailable || answer.ErrorCode == noLeader || answer.ErrorCode == offline ||
 			answer.ErrorCode == noPlace && strings.Contains(answer.Description, "offline")
 	}
-	for _, silence := range []error{
+	silences := []error{
 		context.DeadlineExceeded, nats.ErrTimeout, nats.ErrNoResponders, jetstream.ErrNoStreamResponse,
 		nats.ErrReconnectBufExceeded, nats.ErrConnectionReconnecting, nats.ErrDisconnected, nats.ErrConnectionClosed, errUnsettled,
-	} {
-		if errors.Is(err, silence) {
-			return true
-		}
 	}
-	return false
+	return slices.ContainsFunc(silences, func(silence error) bool { return errors.Is(err, silence) })
 }
 
 func wrongSequence(err error) bool {
@@ -209,7 +206,7 @@ func wrongSequence(err error) bool {
 // explain gives a refusal by the servers its code and hint.
 func (c *cluster) explain(err error) error {
 	if _, refused := errors.AsType[*jetstream.APIError](err); refused || errors.Is(err, jetstream.ErrJetStreamNotEnabled) {
-		return schemas.Errorf(schemas.CodeClusterUnfit, "the cluster at %s cannot hold the journal: %v", c.URL, err).
+		return c.unfit("cannot hold the journal: %v", err).
 			WithHint("it needs JetStream for this user, on at least %d clustered servers with room; docs/cluster.md has a configuration", Replicas)
 	}
 	return err

@@ -230,6 +230,6 @@ func BenchmarkClusterRead1000(b *testing.B) {
 	}
 	reader := follow(b, shared(b), settings.Name)
 	for b.Loop() {
-		must(b, reader.Scan(b.Context(), journal.Head{}, func(schemas.Event) error { return nil }))
+		must(b, reader.Between(b.Context(), 0, reader.Head().Sequence, func(schemas.Event) error { return nil }))
 	}
 }

@@ -60,15 +60,10 @@ func (d Dir) SaveSettings(settings schemas.ClusterSettings) error {
 	if err != nil {
 		return err
 	}
-	next := d.SettingsPath() + ".new"
-	err = os.WriteFile(next, data, 0o600)
-	if err == nil {
-		err = platform.SyncPath(next)
+	if err := platform.WriteFile(d.SettingsPath(), data, true); err != nil {
+		return d.WriteFailed(err)
 	}
-	if err != nil {
-		return writeFailed(string(d), err)
-	}
-	return d.moveIn(next, d.SettingsPath())
+	return platform.SyncPath(string(d))
 }
 
 // CheckURL refuses what is no list of servers, and a password, which would be shown wherever the address is.

@@ -95,7 +95,7 @@ func (j *Journal) attach(ctx context.Context) error {
 		stream, err = j.js.CreateStream(ctx, streamConfig())
 	}
 	if err != nil {
-		return j.writeFailed(fmt.Errorf("open the stream: %w", err))
+		return j.dir().WriteFailed(fmt.Errorf("open the stream: %w", err))
 	}
 	return j.reconcile(ctx, stream)
 }
@@ -118,11 +118,11 @@ func (j *Journal) reconcile(ctx context.Context, stream jetstream.Stream) error 
 		return damaged("the journal's store and its safety copy disagree at event %d", j.head.Sequence)
 	}
 	if err := j.copy.truncate(j.copyBytes); err != nil {
-		return j.writeFailed(err)
+		return j.dir().WriteFailed(err)
 	}
 	return j.scanMessages(ctx, j.head, state.LastSeq, func(message []byte, lines []line) error {
 		if err := j.copy.append(message); err != nil {
-			return j.writeFailed(err)
+			return j.dir().WriteFailed(err)
 		}
 		j.head = lines[len(lines)-1].Head
 		j.copyBytes += int64(len(message))
@@ -214,13 +214,10 @@ func (j *Journal) Writable() error { return j.writable(0) }
 
 func (j *Journal) writable(bytes int) error {
 	j.mu.Lock()
-	damage, failure := j.damage, j.failure
+	fault := cmp.Or(j.damage, j.failure)
 	j.mu.Unlock()
-	if damage != nil {
-		return damage
-	}
-	if failure != nil {
-		return failure
+	if fault != nil {
+		return fault
 	}
 	if j.copy == nil {
 		return schemas.Errorf(schemas.CodeRoleForbidden, "this journal is only being read").WithHint("run the command in the coordinator's checkout")
@@ -264,17 +261,14 @@ func (j *Journal) Faults() []error {
 }
 
 func (j *Journal) fail(cause error) error {
-	err := j.writeFailed(cause)
+	err := j.dir().WriteFailed(cause)
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	j.failure = err
 	return err
 }
 
-func (j *Journal) writeFailed(cause error) error {
-	return writeFailed(filepath.Dir(j.copy.path), cause)
-}
+// dir holds the safety copy.
+func (j *Journal) dir() Dir { return Dir(filepath.Dir(j.copy.path)) }
 
-func (j *Journal) checkSpace(bytes int) error {
-	return checkSpace(filepath.Dir(j.copy.path), j.floorBytes(), bytes)
-}
+func (j *Journal) checkSpace(bytes int) error { return j.dir().checkSpace(j.floorBytes(), bytes) }

@@ -103,7 +103,7 @@ func fill(t *testing.T, dir journal.Dir) journal.Head {
 func requireWhole(t *testing.T, j opened, want journal.Head) {
 	t.Helper()
 	var seen uint64
-	must(t, j.Scan(t.Context(), journal.Head{}, func(e schemas.Event) error {
+	must(t, j.Between(t.Context(), 0, j.Head().Sequence, func(e schemas.Event) error {
 		seen++
 		if e.Sequence != seen || e.Data != events(seen-1, 1)[0].Data {
 			t.Errorf("event %d is %+v", seen, e)
@@ -238,7 +238,7 @@ func TestAnEventFromALaterReleaseStopsReplay(t *testing.T) {
 			later := events(0, 1)
 			change(&later[0])
 			must(t, j.Append(later))
-			if err := j.Scan(t.Context(), journal.Head{}, func(schemas.Event) error { return nil }); !schemas.HasCode(err, schemas.CodeUpgradeRequired) {
+			if err := j.Between(t.Context(), 0, j.Head().Sequence, func(schemas.Event) error { return nil }); !schemas.HasCode(err, schemas.CodeUpgradeRequired) {
 				t.Errorf("%s: got %v", name, err)
 			}
 		})

@@ -227,11 +227,11 @@ func (l *lease) renewedSince(moment time.Time) bool {
 func (l *lease) valid() error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.lost == nil && time.Since(l.renewedAt) > leaseTime {
-		return unreachable(l.URL, "the lease could not be renewed")
-	}
 	if l.lost != nil {
 		return l.lost
+	}
+	if time.Since(l.renewedAt) > leaseTime {
+		return unreachable(l.URL, "the lease could not be renewed")
 	}
 	return cmp.Or(l.reachable(), l.minoritySince(l.renewedAt))
 }

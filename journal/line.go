@@ -114,12 +114,9 @@ func cutNumber(text []byte, prefix string) (number uint64, rest []byte, ok bool)
 }
 
 func (l line) decode() (schemas.Event, error) {
-	var event schemas.Event
-	if err := event.UnmarshalJSON(l.event); err != nil {
-		return event, err
-	}
-	event.Message = l.Message
-	return event, nil
+	event := schemas.Event{Message: l.Message}
+	err := event.UnmarshalJSON(l.event)
+	return event, err
 }
 
 func (l line) visitEvent(visit func(schemas.Event) error) error {

@@ -126,7 +126,7 @@ func (l *Lock) MoveToLocal(ctx context.Context, fromCopy bool, logger *log.Logge
 		err = errors.Join(os.RemoveAll(l.dir.Store()), platform.Rename(store, l.dir.Store()))
 	}
 	if err != nil {
-		return Head{}, writeFailed(string(l.dir), err)
+		return Head{}, l.dir.WriteFailed(err)
 	}
 	head, err := l.verifyEmbedded(ctx, logger)
 	if err == nil && head != j.Head() {

@@ -22,16 +22,11 @@ const (
 	pullMessagesMax = 256
 )
 
-// Stop ends a Scan early without an error.
+// Stop ends Between early without an error.
 var Stop = errors.New("stop scanning") //nolint:revive,staticcheck // a signal, like fs.SkipAll
 
-// Scan calls visit with each event after from, through the Head at the time of
-// the call, checking the chain as it goes.
-func (j *Journal) Scan(ctx context.Context, from Head, visit func(schemas.Event) error) error {
-	return j.scanEvents(ctx, from, j.Head().Message, from.Sequence, visit)
-}
-
-// Between is Scan for the events after one sequence through another. It reads no more than those take.
+// Between calls visit with each event after one sequence through another, checking
+// the chain as it goes. It reads no more than those events take.
 func (j *Journal) Between(ctx context.Context, after, through uint64, visit func(schemas.Event) error) error {
 	if after >= through {
 		return nil
@@ -42,23 +37,16 @@ func (j *Journal) Between(ctx context.Context, after, through uint64, visit func
 	}
 	// Every message holds an event, so there are no more messages than events to read.
 	lastMessage := min(j.Head().Message, from.Message+through-from.Sequence)
-	return j.scanEvents(ctx, from, lastMessage, after, func(e schemas.Event) error {
-		if err := visit(e); err != nil || e.Sequence < through {
-			return err
-		}
-		return Stop
-	})
-}
-
-// scanEvents visits the events above the sequence after, in the messages from from through lastMessage.
-func (j *Journal) scanEvents(ctx context.Context, from Head, lastMessage, after uint64, visit func(schemas.Event) error) error {
-	err := j.scanMessages(ctx, from, lastMessage, func(_ []byte, lines []line) error {
+	err = j.scanMessages(ctx, from, lastMessage, func(_ []byte, lines []line) error {
 		for _, l := range lines {
 			if l.Sequence <= after {
 				continue
 			}
 			if err := l.visitEvent(visit); err != nil {
 				return err
+			}
+			if l.Sequence >= through {
+				return Stop
 			}
 		}
 		return nil

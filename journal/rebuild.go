@@ -41,7 +41,7 @@ func (l *Lock) Import(ctx context.Context, export io.Reader, visit func(schemas.
 	}
 	store, err := l.dir.buildStore(ctx, lines, logger)
 	if err != nil {
-		return head, writeFailed(string(l.dir), err)
+		return head, l.dir.WriteFailed(err)
 	}
 	if err := os.RemoveAll(l.dir.Store()); err != nil {
 		return head, err
@@ -67,17 +67,17 @@ func (d Dir) scratch() string { return filepath.Join(string(d), "rebuild") }
 
 func (d Dir) writeScratch(name string, write func(io.Writer) error) (string, error) {
 	if err := os.MkdirAll(d.scratch(), 0o700); err != nil {
-		return "", writeFailed(string(d), err)
+		return "", d.WriteFailed(err)
 	}
 	file, err := os.OpenFile(filepath.Join(d.scratch(), name), os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
 	if err != nil {
-		return "", writeFailed(string(d), err)
+		return "", d.WriteFailed(err)
 	}
 	defer file.Close()
 	buffered := bufio.NewWriterSize(file, 256<<10)
 	err = write(buffered)
 	if flushErr := errors.Join(buffered.Flush(), file.Sync()); flushErr != nil {
-		err = writeFailed(string(d), flushErr)
+		err = d.WriteFailed(flushErr)
 	}
 	return file.Name(), err
 }
@@ -109,11 +109,7 @@ func (s *Server) fill(ctx context.Context, linesPath string) error {
 		return err
 	}
 	defer file.Close()
-	js, err := jetstream.New(s.conn, jetstream.WithDefaultTimeout(requestTimeout))
-	if err != nil {
-		return err
-	}
-	if _, err := js.CreateStream(ctx, streamConfig()); err != nil {
+	if _, err := s.js.CreateStream(ctx, streamConfig()); err != nil {
 		return err
 	}
 	var message []byte
@@ -122,7 +118,7 @@ func (s *Server) fill(ctx context.Context, linesPath string) error {
 		if !l.end {
 			return nil
 		}
-		_, err := js.Publish(ctx, subject, message, jetstream.WithExpectLastSequence(l.Message-1))
+		_, err := s.js.Publish(ctx, subject, message, jetstream.WithExpectLastSequence(l.Message-1))
 		message = message[:0]
 		return err
 	})

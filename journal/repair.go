@@ -74,7 +74,7 @@ func (l *Lock) Repair(ctx context.Context, acceptLoss bool, logger *log.Logger) 
 	safe.close() // Windows replaces no open file.
 	result.SetAside = filepath.Join(l.dir.SetAside(), time.Now().UTC().Format(asideLayout))
 	if err := l.replace(ctx, merged, result.SetAside, !storeWhole, !safeWhole, logger); err != nil {
-		return result, writeFailed(string(l.dir), err)
+		return result, l.dir.WriteFailed(err)
 	}
 	return result, nil
 }
@@ -99,7 +99,7 @@ func (l *Lock) dumpStore(ctx context.Context, w io.Writer, logger *log.Logger) (
 		return 0, nil
 	}
 	defer s.Stop()
-	stream, err := s.findStream(ctx)
+	stream, err := s.js.Stream(ctx, streamName)
 	if err != nil {
 		logger.Printf("repair: %v", err)
 		return 0, ctx.Err()
@@ -245,11 +245,7 @@ func (s *source) whole(head Head) bool {
 	return err == nil && end == head
 }
 
-func (s *source) close() {
-	if s.file != nil {
-		_ = s.file.Close()
-	}
-}
+func (s *source) close() { _ = s.file.Close() }
 
 // repairCopy is Repair for a journal on a cluster, which mends its own replicas.
 func (l *Lock) repairCopy(ctx context.Context, settings schemas.ClusterSettings) (result Repaired, err error) {
@@ -285,7 +281,7 @@ func (l *Lock) repairCopy(ctx context.Context, settings schemas.ClusterSettings)
 		err = platform.Rename(l.dir.Copy(), filepath.Join(result.SetAside, filepath.Base(l.dir.Copy())))
 	}
 	if err != nil {
-		return result, writeFailed(string(l.dir), err)
+		return result, l.dir.WriteFailed(err)
 	}
 	err = verify()
 	return result, err

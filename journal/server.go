@@ -30,6 +30,7 @@ type Server struct {
 	dir        Dir
 	nats       *server.Server
 	conn       *nats.Conn
+	js         jetstream.JetStream
 	storeWorks context.Context
 	// settings are InUse if the journal is on a cluster. The server then only serves clients.
 	settings schemas.ClusterSettings
@@ -57,7 +58,7 @@ func (s *Server) Settings() schemas.ClusterSettings { return s.settings }
 func (l *Lock) startEmbedded(logger *log.Logger) (*Server, error) {
 	s, err := startServer(l.dir.Store(), true, logger)
 	if err != nil {
-		return nil, writeFailed(string(l.dir), err)
+		return nil, l.dir.WriteFailed(err)
 	}
 	s.dir = l.dir
 	return s, nil
@@ -93,6 +94,9 @@ func startServer(store string, syncAlways bool, logger *log.Logger) (*Server, er
 	}
 	s.conn, err = nats.Connect("", nats.InProcessServer(ns), nats.UserInfo("owner", password),
 		nats.CustomInboxPrefix("_OWNER"), nats.Timeout(requestTimeout), nats.MaxReconnects(-1), nats.ReconnectWait(10*time.Millisecond))
+	if err == nil {
+		s.js, err = jetstream.New(s.conn, jetstream.WithDefaultTimeout(requestTimeout))
+	}
 	if err != nil {
 		s.Stop()
 		return nil, err
@@ -109,7 +113,7 @@ func (s *Server) Open(ctx context.Context) (*Journal, error) {
 	if s.settings.InUse {
 		return s.dir.OpenCluster(ctx, s.settings)
 	}
-	if _, err := s.findStream(ctx); errors.Is(err, jetstream.ErrStreamNotFound) && s.dir.storeHasBlocks() {
+	if _, err := s.js.Stream(ctx, streamName); errors.Is(err, jetstream.ErrStreamNotFound) && s.dir.storeHasBlocks() {
 		return nil, damaged("%s is unreadable", storePlace)
 	}
 	j, err := Open(ctx, s.conn, s.dir.Copy())
@@ -117,14 +121,6 @@ func (s *Server) Open(ctx context.Context) (*Journal, error) {
 		j.storeWorks = s.storeWorks
 	}
 	return j, err
-}
-
-func (s *Server) findStream(ctx context.Context) (jetstream.Stream, error) {
-	js, err := jetstream.New(s.conn, jetstream.WithDefaultTimeout(requestTimeout))
-	if err != nil {
-		return nil, err
-	}
-	return js.Stream(ctx, streamName)
 }
 
 // Bridge serves NATS to a client on conn until either side closes.

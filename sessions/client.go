@@ -30,22 +30,32 @@ const (
 // It fails only when ctx ends. Call it after Start has returned or died.
 func (h Host) Watch(ctx context.Context, onChange func(Status)) (Status, error) {
 	for pause := (backoff{limit: redialMax}); ; {
-		var last Status
-		err := h.exchange(ctx, request{Operation: opWatch}, func(update reply) bool {
-			last = update.Status
-			if last.State.Live() && onChange != nil {
-				onChange(last)
-			}
-			return last.State.Live()
-		})
-		if err == nil {
-			return last, nil
+		if final, err := h.follow(ctx, onChange); err == nil {
+			return final, nil
 		}
 		if status := h.recorded(); !status.State.Live() {
 			return h.cleanUpIfLost(ctx, status)
 		}
 		if !pause.wait(ctx) {
 			return Status{}, ctx.Err()
+		}
+	}
+}
+
+// follow is Watch for as long as one connection lasts.
+func (h Host) follow(ctx context.Context, onChange func(Status)) (Status, error) {
+	conn, hangUp, err := h.dial(ctx, request{Operation: opWatch})
+	if err != nil {
+		return Status{}, err
+	}
+	defer hangUp()
+	for replies := newMessageReader(conn); ; {
+		var update reply
+		if err := replies.read(&update); err != nil || !update.Status.State.Live() {
+			return update.Status, err
+		}
+		if onChange != nil {
+			onChange(update.Status)
 		}
 	}
 }

@@ -108,7 +108,7 @@ func (f *family) spawnLeader(cmd *exec.Cmd) (*child, error) {
 	defer f.mu.Unlock()
 	agent, err := f.spawn(cmd)
 	if err == nil {
-		f.agent = spawnRecord{PID: agent.pid, Birth: birthOf(agent.pid)}
+		f.agent = spawnRecord{PID: agent.pid, Birth: BirthOf(agent.pid)}
 	}
 	return agent, err
 }
@@ -163,17 +163,11 @@ func (f *family) living() []int {
 
 // end sends HUP and TERM to every process of the session, and KILL to those that outlast grace.
 func (f *family) end(grace time.Duration) {
-	ctx, cancel := context.WithTimeout(context.Background(), grace)
-	defer cancel()
-	pids := f.living()
-	signalAll(pids, unix.SIGHUP, unix.SIGTERM, continueSignal)
-	for pause := (backoff{limit: 50 * time.Millisecond}); len(pids) > 0 && pause.wait(ctx); {
-		pids = f.living()
-	}
+	gone := askToEnd(f.living, grace, unix.SIGHUP, unix.SIGTERM, continueSignal)
 	// A search can miss the child of a process that ends during the search. reap still sees it.
-	for attempt := 0; attempt < 3 && (len(pids) > 0 || f.reap()); attempt++ {
-		pids = nil
-		if !killAll(context.Background(), f.living) {
+	for attempt := 0; attempt < 3 && (!gone || f.reap()); attempt++ {
+		gone = killAll(context.Background(), f.living)
+		if !gone {
 			return
 		}
 	}

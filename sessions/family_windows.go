@@ -64,7 +64,7 @@ func (f *family) spawnAgent(spec Spec, env []string, pty *ptyPair) (*child, stri
 		_ = windows.GetExitCodeProcess(made.Process, &agent.code)
 		close(agent.ended)
 	}()
-	return agent, birthOf(agent.pid), nil
+	return agent, BirthOf(agent.pid), nil
 }
 
 // createSuspended does what os/exec cannot: it gives the process a pseudo-console.

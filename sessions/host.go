@@ -134,13 +134,6 @@ func (h *host) withActivity(status Status) Status {
 	return status
 }
 
-func (h *host) requestClose(request closeRequest) {
-	select {
-	case h.closes <- request:
-	default:
-	}
-}
-
 // run serves the session to its end. The final status is published only when no
 // process is left, the log is whole and the exit record is written.
 func (h *host) run(server *server, terminations <-chan os.Signal) {

@@ -9,8 +9,10 @@ import (
 	"time"
 
 	"golang.org/x/sys/windows"
+	"golang.org/x/term"
 
 	"coordinate-agents/adapters/platform"
+	"coordinate-agents/sessions/redact"
 )
 
 // catchKeeperSignals leaves Ctrl-C to the agent, which shares the console.
@@ -36,11 +38,8 @@ func keep(order keeperOrder, interrupts <-chan os.Signal, _ func(string) int) (e
 	if err != nil {
 		return f.notStarted(err)
 	}
-	ended := make(chan struct{})
-	go func() {
-		_ = cmd.Wait()
-		close(ended)
-	}()
+	ended := closedAfter(func() { _ = cmd.Wait() })
+
 	var overdue <-chan time.Time
 	if f.Timeout > 0 {
 		overdue = time.After(f.Timeout)
@@ -61,4 +60,26 @@ func keep(order keeperOrder, interrupts <-chan os.Signal, _ func(string) int) (e
 		ending.Interrupt = int(syscall.SIGINT)
 	}
 	return ending
+}
+
+func newRelay(env []string) *relay {
+	modes, _ := term.GetState(int(os.Stdin.Fd()))
+	return &relay{modes: modes, redactor: redact.New(env)}
+}
+
+// connect gives cmd its streams. On a console the agent gets the console itself,
+// whose keys and colours a second one in between would alter. No output is kept then.
+func (r *relay) connect(cmd *exec.Cmd) error {
+	if r.modes == nil || !term.IsTerminal(int(os.Stdout.Fd())) {
+		return r.connectPipes(cmd)
+	}
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, os.Stdout, os.Stderr
+	return nil
+}
+
+// restore puts the keyboard back.
+func (r *relay) restore() {
+	if r.modes != nil {
+		_ = term.Restore(int(os.Stdin.Fd()), r.modes)
+	}
 }

@@ -50,8 +50,8 @@ func listProcesses() []process {
 	return all
 }
 
-// birthOf tells a process from any other that has had its ID.
-func birthOf(pid int) string {
+// BirthOf tells a process from any other that has had its ID. It is empty for one that is gone.
+func BirthOf(pid int) string {
 	stat := statOf(pid)
 	if stat == nil {
 		return ""

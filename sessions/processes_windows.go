@@ -48,8 +48,8 @@ func withProcess(pid int, access uint32, use func(windows.Handle)) {
 	}
 }
 
-// birthOf tells a process from any other that has had its ID.
-func birthOf(pid int) (birth string) {
+// BirthOf tells a process from any other that has had its ID. It is empty for one that is gone.
+func BirthOf(pid int) (birth string) {
 	withProcess(pid, windows.PROCESS_QUERY_LIMITED_INFORMATION, func(handle windows.Handle) {
 		var created, unused windows.Filetime
 		if windows.GetProcessTimes(handle, &created, &unused, &unused, &unused) == nil {

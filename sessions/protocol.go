@@ -97,33 +97,16 @@ func (h Host) dial(ctx context.Context, message request) (conn net.Conn, hangUp 
 	return conn, hangUp, nil
 }
 
-// exchange sends a request, and calls more with each reply until that returns false.
-func (h Host) exchange(ctx context.Context, message request, more func(reply) bool) error {
-	conn, hangUp, err := h.dial(ctx, message)
-	if err != nil {
-		return err
-	}
-	defer hangUp()
-	for replies := newMessageReader(conn); ; {
-		var answer reply
-		if err := replies.read(&answer); err != nil {
-			return err
-		}
-		if !more(answer) {
-			return nil
-		}
-	}
-}
-
-// call is an exchange with one reply, within a time limit.
-func (h Host) call(ctx context.Context, message request, limit time.Duration) (reply, error) {
+// call sends a request and reads its one reply, within a time limit.
+func (h Host) call(ctx context.Context, message request, limit time.Duration) (answer reply, err error) {
 	ctx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
-	var answer reply
-	err := h.exchange(ctx, message, func(first reply) bool {
-		answer = first
-		return false
-	})
+	conn, hangUp, err := h.dial(ctx, message)
+	if err != nil {
+		return answer, err
+	}
+	defer hangUp()
+	err = newMessageReader(conn).read(&answer)
 	return answer, err
 }
 

@@ -100,17 +100,12 @@ func (r *relay) drain(hurry bool, interrupts <-chan os.Signal) string {
 	for _, source := range r.sources {
 		_ = source.SetReadDeadline(time.Now().Add(drainPatience))
 	}
-	drained := make(chan struct{})
-	go func() {
-		r.pumps.Wait()
-		close(drained)
-	}()
 	var overdue <-chan time.Time
 	if hurry {
 		overdue, interrupts = time.After(2*drainPatience), nil
 	}
 	select {
-	case <-drained:
+	case <-closedAfter(r.pumps.Wait):
 	case <-overdue:
 	case <-interrupts:
 	}

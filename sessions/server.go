@@ -75,7 +75,7 @@ func (s *server) watchFiles(ctx context.Context) {
 	lock := filepath.Join(s.host.Dir, lockFile)
 	for sleep(ctx, watchFilesInterval) {
 		if _, err := os.Lstat(lock); errors.Is(err, fs.ErrNotExist) {
-			s.host.requestClose(closeRequest{timeout: closeTimeoutOwn})
+			offer(s.host.closes, closeRequest{timeout: closeTimeoutOwn})
 		} else if _, err := os.Lstat(s.host.Handle.Socket); errors.Is(err, fs.ErrNotExist) {
 			if listener, err := listen(s.host.Handle.Socket); err == nil {
 				_ = s.listener.Close()
@@ -89,13 +89,8 @@ func (s *server) watchFiles(ctx context.Context) {
 func (s *server) close() {
 	_ = os.Remove(s.host.Handle.Socket)
 	_ = s.listener.Close()
-	done := make(chan struct{})
-	go func() { // Ends with the process, if not before.
-		s.running.Wait()
-		close(done)
-	}()
 	select {
-	case <-done:
+	case <-closedAfter(s.running.Wait):
 	case <-time.After(lastRepliesMax):
 	}
 }
@@ -116,7 +111,7 @@ func (s *server) serve(ctx context.Context, conn net.Conn) {
 		s.push(conn, true)
 		return
 	case opClose:
-		h.requestClose(closeRequest{graceful: message.Graceful, timeout: time.Duration(message.TimeoutMs) * time.Millisecond, asked: true})
+		offer(h.closes, closeRequest{graceful: message.Graceful, timeout: time.Duration(message.TimeoutMs) * time.Millisecond, asked: true})
 		s.push(conn, false)
 		return
 	case opAttach:

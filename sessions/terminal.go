@@ -64,12 +64,7 @@ func newTerminal(pty *ptyPair, dir string, adapter *adapters.Adapter, env []stri
 		printed: make(chan struct{}, 1), replies: make(chan []byte, repliesMax), pumped: make(chan struct{}),
 	}
 	t.stream = t.redactor.Stream()
-	t.screen.answer = func(reply []byte) {
-		select {
-		case t.replies <- reply:
-		default:
-		}
-	}
+	t.screen.answer = func(reply []byte) { offer(t.replies, reply) }
 	return t
 }
 

@@ -22,10 +22,23 @@ func sleep(ctx context.Context, duration time.Duration) bool {
 	return ctx.Err() == nil
 }
 
-// notify leaves one signal on a channel with room for one.
-func notify(signals chan<- struct{}) {
+// offer sends a value unless the channel is full.
+func offer[T any](channel chan<- T, value T) {
 	select {
-	case signals <- struct{}{}:
+	case channel <- value:
 	default:
 	}
+}
+
+// notify leaves one signal on a channel with room for one.
+func notify(signals chan<- struct{}) { offer(signals, struct{}{}) }
+
+// closedAfter returns a channel that closes once wait has returned.
+func closedAfter(wait func()) <-chan struct{} {
+	done := make(chan struct{})
+	go func() {
+		wait()
+		close(done)
+	}()
+	return done
 }

@@ -83,7 +83,7 @@ func (p *keyParser) next() (key, int) {
 	case first == ansi.ESC:
 		return p.sequence()
 	case first < ' ' && first != '\t' || first == ansi.DEL:
-		return key{kind: controlKey(first)}, 1
+		return key{kind: controlKeys[first]}, 1
 	case !utf8.FullRune(p.unread):
 		return key{}, 0
 	default:
@@ -92,23 +92,10 @@ func (p *keyParser) next() (key, int) {
 	}
 }
 
-func controlKey(b byte) keyKind {
-	switch b {
-	case '\r', '\n':
-		return keyEnter
-	case ansi.DEL, ansi.BS:
-		return keyBackspace
-	case 'W' - '@':
-		return keyEraseWord
-	case 'U' - '@':
-		return keyEraseLine
-	case 'C' - '@':
-		return keyInterrupt
-	case 'D' - '@':
-		return keyEnd
-	default:
-		return keyIgnored
-	}
+// controlKeys leaves out those that are ignored.
+var controlKeys = map[byte]keyKind{
+	'\r': keyEnter, '\n': keyEnter, ansi.DEL: keyBackspace, ansi.BS: keyBackspace,
+	'W' - '@': keyEraseWord, 'U' - '@': keyEraseLine, 'C' - '@': keyInterrupt, 'D' - '@': keyEnd,
 }
 
 // sequence passes over all escape sequences but the start of a paste.

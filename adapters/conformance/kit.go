@@ -75,7 +75,7 @@ func (k Kit) try(ctx context.Context, listed api.ListedAdapter, bind func(*stage
 	if err != nil {
 		return out, err
 	}
-	defer s.remove()
+	defer os.RemoveAll(s.top)
 	agent := api.Agent{AgentRef: schemas.AgentRef{ID: "stand-in", Adapter: listed.ID, Command: s.standIn}, Args: k.Args}
 	missing := agent
 	missing.Command = s.missing

@@ -60,7 +60,7 @@ func newStage(kit Kit) (*stage, error) {
 	s.missing = s.path("stand-in-missing")
 	s.env = []string{"PATH=" + adapters.Getenv(kit.Env, "PATH"), "HOME=" + s.path("home"), "TERM=xterm-256color"}
 	if err := s.makeFiles(); err != nil {
-		s.remove()
+		_ = os.RemoveAll(top)
 		return nil, err
 	}
 	return s, nil
@@ -99,8 +99,6 @@ func writeProgram(path string, content []byte) error {
 	defer syscall.ForkLock.RUnlock()
 	return os.WriteFile(path, content, 0o700)
 }
-
-func (s *stage) remove() { _ = os.RemoveAll(s.top) }
 
 // complete fills in what a session's start would.
 func (s *stage) complete(request adapters.LaunchRequest) (_ adapters.LaunchRequest, err error) {

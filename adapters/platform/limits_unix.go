@@ -8,7 +8,9 @@ import (
 	"os"
 	"os/exec"
 	"slices"
+	"strconv"
 	"strings"
+	"sync"
 	"syscall"
 
 	"golang.org/x/sys/unix"
@@ -91,3 +93,12 @@ func LimitsMain(args []string) int {
 	fmt.Fprintf(os.Stderr, "%s could not be started: %v\n", args[1], unix.Exec(args[1], args[2:], os.Environ()))
 	return 126
 }
+
+// openFilesAtStart is the soft limit before Go raised it, which only a child can tell.
+var openFilesAtStart = sync.OnceValue(func() uint64 {
+	said, _ := exec.Command("/bin/sh", "-c", "ulimit -S -n").Output() // a host may reap the shell first
+	if soft, err := strconv.ParseUint(strings.TrimSpace(string(said)), 10, 64); err == nil {
+		return soft
+	}
+	return unix.RLIM_INFINITY
+})

@@ -3,9 +3,11 @@
 package platform
 
 import (
+	"errors"
 	"io/fs"
 	"os"
 	"os/exec"
+	"os/signal"
 	"slices"
 	"strings"
 	"syscall"
@@ -53,3 +55,36 @@ func PrepareConsole() {}
 
 // ShellCommand has the system's shell run a line.
 func ShellCommand(line string) []string { return []string{"sh", "-c", line} }
+
+// Become replaces this process with program. It returns only if that cannot start.
+func Become(program string, args, env []string) (code int, err error) {
+	cmd := exec.Command(program, args...)
+	cmd.Env = env
+	return 0, syscall.Exec(program, cmd.Args, cmd.Environ())
+}
+
+// RunInPlace is Become for a caller that has more to do afterwards: program gets
+// this process's files and signals, and code is what a shell would make of its end.
+func RunInPlace(program string, args, env []string) (code int, err error) {
+	cmd := exec.Command(program, args...)
+	cmd.Env = env
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, os.Stdout, os.Stderr
+	signals := make(chan os.Signal, 1)
+	signal.Notify(signals, syscall.SIGINT, syscall.SIGQUIT, syscall.SIGTERM, syscall.SIGHUP)
+	if err := cmd.Start(); err != nil {
+		return 0, err
+	}
+	go func() {
+		for received := range signals {
+			_ = cmd.Process.Signal(received)
+		}
+	}()
+	exit, exited := errors.AsType[*exec.ExitError](cmd.Wait())
+	if !exited {
+		return 0, nil
+	}
+	if status := exit.Sys().(syscall.WaitStatus); status.Signaled() {
+		return 128 + int(status.Signal()), nil
+	}
+	return exit.ExitCode(), nil
+}

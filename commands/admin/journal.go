@@ -10,9 +10,9 @@ import (
 	"slices"
 	"strings"
 
+	"coordinate-agents/adapters/platform"
 	"coordinate-agents/commands/call"
 	"coordinate-agents/commands/cluster"
-	"coordinate-agents/commands/repo"
 	"coordinate-agents/commands/store"
 	"coordinate-agents/journal"
 	"coordinate-agents/projections"
@@ -145,7 +145,7 @@ func JournalExport(c *call.Call, in api.JournalExportInput) (api.JournalResult, 
 		return api.JournalResult{}, call.Invalid("%s exists and is no journal export", in.Output).WithHint("choose another name; nothing was written")
 	}
 	var head journal.Head
-	err := repo.Replace(string(in.Output), true, func(w io.Writer) (err error) {
+	err := platform.Replace(string(in.Output), true, func(w io.Writer) (err error) {
 		buffered := bufio.NewWriterSize(w, 256<<10)
 		head, err = c.Journal.Export(c.Ctx, buffered)
 		return cmp.Or(err, buffered.Flush())

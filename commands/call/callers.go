@@ -7,7 +7,6 @@ import (
 	"sync"
 
 	"coordinate-agents/adapters/platform"
-	"coordinate-agents/commands/repo"
 	"coordinate-agents/schemas"
 )
 
@@ -84,6 +83,6 @@ func (rt *Runtime) keptLimits(id schemas.TaskID) platform.Limits {
 func (c *Call) keepLimits(id schemas.TaskID) {
 	if path, limits := c.limitsPath(id), c.Limits(); limits != "" && limits != c.keptLimits(id) {
 		_ = platform.MkdirPrivate(filepath.Dir(path))
-		_ = repo.WriteFile(path, []byte(limits), false)
+		_ = platform.WriteFile(path, []byte(limits), false)
 	}
 }

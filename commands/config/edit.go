@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"coordinate-agents/adapters/platform"
 	"coordinate-agents/commands/call"
 	"coordinate-agents/commands/decide"
 	"coordinate-agents/commands/repo"
@@ -69,7 +70,7 @@ func EverConfigured(c *call.Call, p Project) bool {
 func storeProject(c *call.Call, file projectFile, write bool) error {
 	rt, err := c, excludeBusDir(c)
 	if err == nil && !file.kept {
-		err = repo.WriteFile(keptConfigPath(rt), file.content, true)
+		err = platform.WriteFile(keptConfigPath(rt), file.content, true)
 	}
 	if err == nil && write {
 		err = writeConfigFile(rt.Repo.ConfigPath(), file.content)
@@ -92,7 +93,7 @@ func writeConfigFile(path string, content []byte) error {
 			return err
 		}
 	}
-	return repo.WriteFile(path, content, true)
+	return platform.WriteFile(path, content, true)
 }
 
 // CommitOnProject is Call.Commit for a decision after which the project's commands are run.

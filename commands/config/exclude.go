@@ -9,9 +9,9 @@ import (
 	"slices"
 	"strings"
 
+	"coordinate-agents/adapters/platform"
 	"coordinate-agents/commands/call"
 	"coordinate-agents/commands/git/disk"
-	"coordinate-agents/commands/repo"
 )
 
 // BusDirPattern is the line of info/exclude that keeps .agent-bus out of Git.
@@ -39,7 +39,7 @@ func IgnoreBusDir(c *call.Call) {
 func IgnoreIn(dir string, patterns ...string) {
 	if path := filepath.Join(dir, ".gitignore"); disk.Missing(path) {
 		// Where it cannot be written, info/exclude still serves.
-		_ = repo.WriteFile(path, []byte("# Written by coordinate-agents.\n"+strings.Join(patterns, "\n")+"\n"), true)
+		_ = platform.WriteFile(path, []byte("# Written by coordinate-agents.\n"+strings.Join(patterns, "\n")+"\n"), true)
 	}
 }
 

@@ -10,8 +10,8 @@ import (
 	"slices"
 	"strings"
 
+	"coordinate-agents/adapters/platform"
 	"coordinate-agents/commands/git/pathset"
-	"coordinate-agents/commands/repo"
 )
 
 // providedList is the file, in a worktree's Git directory, that names the paths
@@ -47,7 +47,7 @@ func (t Tree) AddToList(name string, paths []string) error {
 	}
 	all := pathset.New(paths)
 	maps.Copy(all, earlier)
-	return repo.WriteFile(filepath.Join(t.GitDir, name), []byte(strings.Join(all.Outermost(), "\x00")+"\x00"), true)
+	return platform.WriteFile(filepath.Join(t.GitDir, name), []byte(strings.Join(all.Outermost(), "\x00")+"\x00"), true)
 }
 
 // StageAll stages everything in a worktree of ours but unedited and provided files.

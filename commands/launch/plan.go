@@ -10,10 +10,10 @@ import (
 	"slices"
 
 	"coordinate-agents/adapters"
+	"coordinate-agents/adapters/platform"
 	"coordinate-agents/commands/call"
 	"coordinate-agents/commands/config"
 	"coordinate-agents/commands/decide"
-	"coordinate-agents/commands/repo"
 	"coordinate-agents/commands/roles"
 	"coordinate-agents/commands/secrets"
 	"coordinate-agents/commands/store"
@@ -83,7 +83,7 @@ func planRun(c *call.Call, plan *api.LaunchPlan, l config.Launcher, request adap
 	brief := filepath.Join(plan.Scratch, "prompt.md")
 	request.PromptFile = brief
 	request.Pointer, err = roles.PromptFileNotice(request.Language, brief)
-	if err := cmp.Or(err, repo.WriteFile(brief, []byte(request.Prompt), false)); err != nil {
+	if err := cmp.Or(err, platform.WriteFile(brief, []byte(request.Prompt), false)); err != nil {
 		return err
 	}
 	own := call.LastOfEach([]string{

@@ -12,6 +12,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"coordinate-agents/adapters/platform"
 	"coordinate-agents/commands/call"
 	"coordinate-agents/commands/config"
 	"coordinate-agents/commands/prompt"
@@ -85,7 +86,7 @@ func writePrompt(c *call.Call, agent schemas.AgentID, text string) error {
 		if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 			return err
 		}
-		if err := repo.WriteFile(path, []byte(text), true); err != nil {
+		if err := platform.WriteFile(path, []byte(text), true); err != nil {
 			return err
 		}
 	}

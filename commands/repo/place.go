@@ -77,7 +77,7 @@ func (r Repo) NotePlace() error {
 	if _, copied := r.Former(); copied || now.key == "" {
 		now.key = rand.Text()
 	}
-	return WriteFile(r.placeNote(), []byte(strings.Join([]string{now.key, now.common, now.home, now.inode}, "\x00")), false)
+	return platform.WriteFile(r.placeNote(), []byte(strings.Join([]string{now.key, now.common, now.home, now.inode}, "\x00")), false)
 }
 
 // PathAfterMove returns where path would be, had it been moved or copied along with the repository from former.

@@ -222,6 +222,6 @@ func (r Repo) MakeStateDir() error {
 		checkout = r.Root
 	}
 	// A full disk must not keep the daemon from starting.
-	_ = WriteFile(r.checkoutNote(), []byte(checkout+"\n"), false)
+	_ = platform.WriteFile(r.checkoutNote(), []byte(checkout+"\n"), false)
 	return nil
 }

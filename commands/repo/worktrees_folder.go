@@ -58,7 +58,7 @@ func (c claim) write(path string) error {
 	if readClaim(path).text() == c.text() {
 		return nil
 	}
-	return WriteFile(path, []byte(c.text()), true)
+	return platform.WriteFile(path, []byte(c.text()), true)
 }
 
 // heldByAnother reports whether the repository that made the claim is still there, and

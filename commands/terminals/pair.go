@@ -11,11 +11,11 @@ import (
 	"time"
 
 	"coordinate-agents/adapters"
+	"coordinate-agents/adapters/platform"
 	"coordinate-agents/commands/call"
 	"coordinate-agents/commands/config"
 	"coordinate-agents/commands/decide"
 	"coordinate-agents/commands/prompt"
-	"coordinate-agents/commands/repo"
 	"coordinate-agents/commands/secrets"
 	"coordinate-agents/commands/store"
 	"coordinate-agents/commands/work/venue"
@@ -186,7 +186,7 @@ func planMember(c *call.Call, id schemas.WorkspaceID, opened schemas.WorkspaceOp
 	}
 	plan.Spec.Secrets = secrets.Entries(workdir.UsersSecrets(c, opened.Checkout))
 	plan.Spec.FirstInput = &sessions.Input{ID: decide.RolePromptID, Text: text, Submit: true}
-	return plan, repo.WriteFile(venue.BriefPath(c, plan.ID), []byte(text+"\n"), false)
+	return plan, platform.WriteFile(venue.BriefPath(c, plan.ID), []byte(text+"\n"), false)
 }
 
 // WorkspaceClose closes one pair or all, and returns once their agents are gone.

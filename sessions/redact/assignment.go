@@ -1,34 +1,24 @@
 package redact
 
-import "bytes"
+import (
+	"bytes"
+	"slices"
+)
 
 // valueBytesPlainMax is the length beyond which a value is masked whatever it looks like.
 const valueBytesPlainMax = 1024
 
-var secretKeyEnds = [...]string{
+var secretKeyEnds = []string{
 	"password", "passwd", "passphrase", "secret", "token", "credential", "credentials", "authorization",
 	"apikey", "api_key", "api-key", "accesskey", "access_key", "access-key", "secretkey", "secret_key", "secret-key",
 	"privatekey", "private_key", "private-key", "signing_key", "encryption_key", "_pwd", "_pass",
 }
 
-// secretKeyTails marks the last two letters of each of those, by which most names are ruled out.
-var secretKeyTails = func() (tails [32]uint32) {
-	for _, end := range &secretKeyEnds {
-		tails[end[len(end)-2]%32] |= 1 << (end[len(end)-1] % 32)
-	}
-	return tails
-}()
-
 func secretKey(key []byte) bool {
-	if len(key) < 2 || secretKeyTails[key[len(key)-2]%32]&(1<<(key[len(key)-1]%32)) == 0 {
-		return false
-	}
-	for _, end := range &secretKeyEnds {
-		if at := len(key) - len(end); at >= 0 && key[at]|0x20 == end[0]|0x20 && bytes.EqualFold(key[at:], []byte(end)) {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(secretKeyEnds, func(end string) bool {
+		at := len(key) - len(end)
+		return at >= 0 && key[at]|0x20 == end[0]|0x20 && bytes.EqualFold(key[at:], []byte(end))
+	})
 }
 
 // assignment matches key=value and key: value at the sign, and returns the last index that it used.

@@ -3,6 +3,7 @@ package redact
 import (
 	"bytes"
 	"slices"
+	"strings"
 )
 
 const (
@@ -16,15 +17,7 @@ func isLetter(b byte) bool       { return b|0x20 >= 'a' && b|0x20 <= 'z' }
 func isAlphanumeric(b byte) bool { return isLetter(b) || isDigit(b) }
 func isVariableByte(b byte) bool { return b >= 'A' && b <= 'Z' || b == '_' }
 
-// isOneOf is for sets too short to repay a call of IndexByte.
-func isOneOf(b byte, set string) bool {
-	for i := range len(set) {
-		if set[i] == b {
-			return true
-		}
-	}
-	return false
-}
+func isOneOf(b byte, set string) bool { return strings.IndexByte(set, b) >= 0 }
 
 func all(text []byte, is func(byte) bool) bool {
 	return !slices.ContainsFunc(text, func(b byte) bool { return !is(b) })

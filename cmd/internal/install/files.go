@@ -8,7 +8,6 @@ import (
 	"path/filepath"
 
 	"coordinate-agents/adapters/platform"
-	"coordinate-agents/commands/repo"
 	"coordinate-agents/schemas"
 	"coordinate-agents/schemas/document"
 )
@@ -37,7 +36,7 @@ func readFile(path string) (string, error) {
 // its mode and owner. A new one gets what the umask leaves of mode.
 func writeFile(path, text string, mode fs.FileMode) error {
 	path = platform.RealPath(path)
-	return repo.Replace(path, true, func(w io.Writer) error {
+	return platform.Replace(path, true, func(w io.Writer) error {
 		file := w.(*os.File)
 		if _, err := file.WriteString(text); err != nil {
 			return err

@@ -79,7 +79,7 @@ func Publish(r repo.Repo, endpoint Endpoint) error {
 	if err != nil {
 		return err
 	}
-	return repo.WriteFile(EndpointPath(r), data, false)
+	return platform.WriteFile(EndpointPath(r), data, false)
 }
 
 // Withdraw undoes Publish.

@@ -13,6 +13,7 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"coordinate-agents/adapters/platform"
 	"coordinate-agents/commands/git"
 	"coordinate-agents/commands/git/disk"
 	"coordinate-agents/commands/git/pin"
@@ -63,7 +64,7 @@ func Give(t git.Tree, sessionDir, branch string, start schemas.Commit, saveTo st
 	if err := os.MkdirAll(p.GitDir, 0o700); err != nil {
 		return err
 	}
-	return repo.WriteFile(filepath.Join(sessionDir, privateNote), note, false)
+	return platform.WriteFile(filepath.Join(sessionDir, privateNote), note, false)
 }
 
 // End gives a session in the checkout the user's Git again. What its agent left in
@@ -148,7 +149,7 @@ func (w *mirror) locked(ctx context.Context, step func(context.Context) error) e
 	_ = json.Unmarshal(before, &w.seen) // there is none at first
 	err := step(ctx)
 	if after, _ := json.Marshal(w.seen); !slices.Equal(before, after) {
-		err = errors.Join(err, repo.WriteFile(w.path(seenFile), after, false))
+		err = errors.Join(err, platform.WriteFile(w.path(seenFile), after, false))
 	}
 	return err
 }

@@ -17,7 +17,6 @@ import (
 	"coordinate-agents/adapters/platform"
 	"coordinate-agents/commands/git"
 	"coordinate-agents/commands/git/disk"
-	"coordinate-agents/commands/repo"
 	"coordinate-agents/schemas"
 )
 
@@ -105,7 +104,7 @@ func (w *mirror) enforceSettings() error {
 	needs := w.requiredSettings()
 	lacks := func(line string) bool { return !strings.Contains(string(config), line) }
 	if cmp.Or(w.seen.Needs, needs) != needs || slices.ContainsFunc(slices.Collect(strings.Lines(needs)), lacks) {
-		err = repo.WriteFile(w.path("config"), append(config, needs...), false)
+		err = platform.WriteFile(w.path("config"), append(config, needs...), false)
 	}
 	if err == nil {
 		w.seen.Needs = needs

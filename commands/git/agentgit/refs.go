@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 
+	"coordinate-agents/adapters/platform"
 	"coordinate-agents/commands/git"
 	"coordinate-agents/commands/git/disk"
 	"coordinate-agents/commands/git/leakscan"
@@ -115,8 +116,8 @@ func (w *mirror) begin(ctx context.Context, now git.RefState) error {
 		}
 	}
 	return errors.Join(
-		repo.WriteFile(w.path("packed-refs"), []byte(packed.String()), false),
-		repo.WriteFile(w.path("HEAD"), []byte(now["HEAD"]+"\n"), false),
+		platform.WriteFile(w.path("packed-refs"), []byte(packed.String()), false),
+		platform.WriteFile(w.path("HEAD"), []byte(now["HEAD"]+"\n"), false),
 		setRefs(ctx, w.own, w.GitDir, now, rest),
 	)
 }
@@ -253,7 +254,7 @@ func (w *mirror) followIfChanged(ctx context.Context) error {
 		if err := w.follow(ctx); err != nil {
 			return err
 		}
-		return repo.WriteFile(w.path(stampFile), stamp, false)
+		return platform.WriteFile(w.path(stampFile), stamp, false)
 	})
 }
 

@@ -14,7 +14,6 @@ import (
 	"time"
 
 	"coordinate-agents/adapters/platform"
-	"coordinate-agents/commands/repo"
 )
 
 // CopyFile shares blocks where the file system can, and never the file itself.
@@ -65,7 +64,7 @@ func UnlessTaken(err error) error {
 
 // WriteWithMode replaces a file, and then gives it mode. With durable, the content is on the disk before it returns.
 func WriteWithMode(path string, data []byte, mode fs.FileMode, durable bool) error {
-	if err := repo.WriteFile(path, data, durable); err != nil {
+	if err := platform.WriteFile(path, data, durable); err != nil {
 		return err
 	}
 	return os.Chmod(path, mode)

@@ -106,7 +106,7 @@ func (h hold) write(p plan) error {
 	for _, s := range p.steps {
 		words = append(words, s.kind, s.path, s.fingerprint)
 	}
-	return repo.WriteFile(h.path(planFile), []byte(strings.Join(words, "\x00")+"\x00"), true)
+	return platform.WriteFile(h.path(planFile), []byte(strings.Join(words, "\x00")+"\x00"), true)
 }
 
 func (h hold) read() (p plan, found bool) {
@@ -210,7 +210,7 @@ const ourLock = "coordinate-agents is landing work here; any of its commands rem
 func (h hold) lockIndex() error {
 	lock := h.tree.IndexPath() + ".lock"
 	if disk.Missing(h.path(lockText)) {
-		if err := repo.WriteFile(h.path(lockText), []byte(ourLock), false); err != nil {
+		if err := platform.WriteFile(h.path(lockText), []byte(ourLock), false); err != nil {
 			return err
 		}
 	}

@@ -57,7 +57,7 @@ func Begin(ctx context.Context, t git.Tree) (*Loan, error) {
 			return nil, err
 		}
 	}
-	if err := repo.WriteFile(filepath.Join(t.GitDir, loanNote), []byte(note), false); err != nil {
+	if err := platform.WriteFile(filepath.Join(t.GitDir, loanNote), []byte(note), false); err != nil {
 		return nil, err
 	}
 	for i, tree := range trees {

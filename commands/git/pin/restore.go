@@ -8,9 +8,9 @@ import (
 	"slices"
 	"strings"
 
+	"coordinate-agents/adapters/platform"
 	"coordinate-agents/commands/git"
 	"coordinate-agents/commands/git/disk"
-	"coordinate-agents/commands/repo"
 	"coordinate-agents/schemas"
 	"coordinate-agents/schemas/api"
 )
@@ -84,7 +84,7 @@ func restoreSetting(ctx context.Context, c *git.Client, name string, values []st
 	if err := os.MkdirAll(backup, 0o700); err != nil {
 		return err
 	}
-	if err := repo.WriteFile(filepath.Join(backup, scope+".config"), kept, true); err != nil {
+	if err := platform.WriteFile(filepath.Join(backup, scope+".config"), kept, true); err != nil {
 		return err
 	}
 	for _, s := range slices.CompactFunc(replaced, func(a, b git.Setting) bool { return a.File == b.File }) {

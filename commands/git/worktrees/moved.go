@@ -128,7 +128,7 @@ func link(c *git.Client, path, gitDir string) error {
 // nameFolder has an entry name the worktree at path.
 func nameFolder(c *git.Client, gitDir, path string) error {
 	file := filepath.Join(gitDir, "gitdir")
-	if err := repo.WriteFile(file, []byte(filepath.Join(path, ".git")+"\n"), false); err != nil {
+	if err := platform.WriteFile(file, []byte(filepath.Join(path, ".git")+"\n"), false); err != nil {
 		return err
 	}
 	return c.SetMode(file, 0o666)

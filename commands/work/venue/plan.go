@@ -128,7 +128,7 @@ func conversationToResume(c *call.Call, w call.Work, l config.Launcher) string {
 func pastSession(c *call.Call, session projections.Session) adapters.PastSession {
 	record := session.Record
 	return adapters.PastSession{
-		ID: record.ID, Dir: record.Cwd, SessionDir: c.Repo.SessionDir(record.ID), StartedAt: record.CreatedAt.Std(),
+		Dir: record.Cwd, SessionDir: c.Repo.SessionDir(record.ID), StartedAt: record.CreatedAt.Std(),
 		NewConversation: session.Conversation.Offered, Resume: session.Conversation.Resumed, Command: record.ResolvedCommand, Env: call.WithoutSession(c.Env),
 	}
 }

@@ -7,11 +7,11 @@ import (
 	"time"
 
 	"coordinate-agents/adapters"
+	"coordinate-agents/adapters/platform"
 	"coordinate-agents/commands/call"
 	"coordinate-agents/commands/config"
 	"coordinate-agents/commands/decide"
 	"coordinate-agents/commands/prompt"
-	"coordinate-agents/commands/repo"
 	"coordinate-agents/commands/work/verify"
 	"coordinate-agents/commands/work/workdir"
 	"coordinate-agents/schemas"
@@ -82,5 +82,5 @@ func (Terminal) Stop(c *call.Call, id schemas.SessionID, graceful bool, timeout 
 // writeBrief puts the assignment where the session's agent can always read it.
 func writeBrief(c *call.Call, id schemas.SessionID, brief api.Brief) error {
 	verify.ForgetReports(c, id)
-	return cmp.Or(os.MkdirAll(c.Repo.SessionDir(id), 0o700), verify.ReserveForReport(c.Repo, id), repo.WriteFile(BriefPath(c, id), []byte(prompt.Text(brief)), false))
+	return cmp.Or(os.MkdirAll(c.Repo.SessionDir(id), 0o700), verify.ReserveForReport(c.Repo, id), platform.WriteFile(BriefPath(c, id), []byte(prompt.Text(brief)), false))
 }

@@ -36,7 +36,7 @@ func HoldReport(r repo.Repo, id schemas.SessionID, report schemas.Report, cause 
 	report.Summary = call.LastBytes(redact.New(os.Environ()).String(report.Summary), schemas.DetailsBytesMax)
 	report.Message = redact.New(os.Environ()).String(report.Message)
 	data, err := schemas.Marshal(report)
-	if err != nil || (repo.WriteFile(heldReportPath(r, id), data, true) != nil && holdInReserve(r, id, report) != nil) {
+	if err != nil || (platform.WriteFile(heldReportPath(r, id), data, true) != nil && holdInReserve(r, id, report) != nil) {
 		return cause
 	}
 	return held(cause)

@@ -11,11 +11,11 @@ import (
 	"sync"
 	"time"
 
+	"coordinate-agents/adapters/platform"
 	"coordinate-agents/commands/call"
 	"coordinate-agents/commands/git"
 	"coordinate-agents/commands/git/pin"
 	"coordinate-agents/commands/git/worktrees"
-	"coordinate-agents/commands/repo"
 	"coordinate-agents/commands/store"
 	"coordinate-agents/projections"
 	"coordinate-agents/schemas"
@@ -59,7 +59,7 @@ func PinShared(c *call.Call, id schemas.TaskID) (err error) {
 		return err
 	}
 	path := pinsFile(c, id)
-	return cmp.Or(os.MkdirAll(filepath.Dir(path), 0o700), repo.Replace(path, false, func(w io.Writer) error { return gob.NewEncoder(w).Encode(pins) }))
+	return cmp.Or(os.MkdirAll(filepath.Dir(path), 0o700), platform.Replace(path, false, func(w io.Writer) error { return gob.NewEncoder(w).Encode(pins) }))
 }
 
 // CollectPins removes the pins of work that was finished by then. Until a person has been

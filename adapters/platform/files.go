@@ -1,10 +1,15 @@
+// Package platform holds what Unix and Windows do differently with files and
+// child processes. Terminals and process trees are in sessions.
 package platform
 
 import (
+	"errors"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 )
 
 // Exists reports whether anything is at path, even a link that leads nowhere.
@@ -57,4 +62,42 @@ func RemoveTree(dir string) error {
 		return nil
 	})
 	return os.RemoveAll(dir)
+}
+
+// WriteFile replaces path with data in one step, readable by its owner only.
+// With durable set, the new content survives a power cut.
+func WriteFile(path string, data []byte, durable bool) error {
+	return Replace(path, durable, func(w io.Writer) error {
+		_, err := w.Write(data)
+		return err
+	})
+}
+
+// Replace is WriteFile for content that write produces. If write fails, path
+// stays as it was.
+func Replace(path string, durable bool, write func(io.Writer) error) error {
+	file, err := os.CreateTemp(filepath.Dir(path), "."+filepath.Base(path)+".*")
+	if err != nil {
+		return err
+	}
+	err = write(file)
+	if err == nil && durable {
+		err = file.Sync()
+	}
+	err = errors.Join(err, file.Close())
+	if err == nil {
+		err = Rename(file.Name(), path)
+	}
+	if err != nil {
+		_ = os.Remove(file.Name())
+	}
+	return err
+}
+
+// Expire ends the reads and writes of a pipe once patience has passed. Where
+// pipes have no deadlines, it closes the pipe then.
+func Expire(pipe *os.File, patience time.Duration) {
+	if errors.Is(pipe.SetDeadline(time.Now().Add(patience)), os.ErrNoDeadline) {
+		time.AfterFunc(patience, func() { _ = pipe.Close() })
+	}
 }

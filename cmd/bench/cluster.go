@@ -52,7 +52,7 @@ func measureClusterRead(s *sandbox, r replicated) result {
 		}
 		replay := func(j *journal.Journal, since time.Time) time.Duration {
 			state := projections.New()
-			check(j.Scan(s.ctx, journal.Head{}, state.Apply))
+			check(j.Between(s.ctx, 0, j.Head().Sequence, state.Apply))
 			require(state.Sequence == r.history.sequence, "reading ended at event %d of %d", state.Sequence, r.history.sequence)
 			return time.Since(since)
 		}

@@ -57,7 +57,7 @@ func measureConfinement(s *sandbox) result {
 		id := fmt.Sprint("task-round-", round)
 		s.do("task", "create", "Work", "--id", id, "--spec", "Add a line.", "--implementer", graphAgent, "--worktree")
 		s.do("task", "dispatch", id, "--session-wait-ms", "60000")
-		tail, _ := ask[api.JournalTailResult](s, "journal", "tail", "--type", schemas.CheckFinished{}.EventType(), "--limit", fmt.Sprint(confinementChecks))
+		tail, _ := ask[api.JournalTailResult](s, "journal", "tail", "--type", schemas.TypeOf(schemas.CheckFinished{}), "--limit", fmt.Sprint(confinementChecks))
 		require(len(tail.Events) == confinementChecks, "%s ran %d checks", id, len(tail.Events))
 		first, last := tail.Events[0], tail.Events[confinementChecks-1]
 		level = last.Data.(schemas.CheckFinished).Confinement

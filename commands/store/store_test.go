@@ -173,7 +173,7 @@ func TestAWaiterIsWokenOnlyByItsSubject(t *testing.T) {
 			}
 		}
 		if !slices.Equal(woken, step.wakes) {
-			t.Errorf("%s woke %v, want %v", step.event.Data.EventType(), woken, step.wakes)
+			t.Errorf("%s woke %v, want %v", schemas.TypeOf(step.event.Data), woken, step.wakes)
 		}
 	}
 }

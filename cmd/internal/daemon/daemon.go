@@ -146,7 +146,7 @@ func trimLog(path string) {
 		return
 	}
 	if data, err := os.ReadFile(path); err == nil {
-		_ = repo.WriteFile(path+".1", data[max(0, len(data)-wire.LogBytesMax):], false)
+		_ = platform.WriteFile(path+".1", data[max(0, len(data)-wire.LogBytesMax):], false)
 	}
 	_ = os.Truncate(path, 0)
 }

@@ -5,7 +5,6 @@ ACTIONLINT := .cache/bin/actionlint-v1.7.12
 # A Git that can define hooks in its configuration. Name your own, or micromamba installs this one.
 NEW_GIT ?= .cache/git-2.56/bin/git
 UI := cmd/internal/web/ui
-GENERATED := -tools docs/mcp-tools.md -commands docs/commands.md -types $(UI)/src/api.gen.ts schemas
 JS_PINS := eslint@9.39.5 @eslint/js@9.39.5 typescript@5.9.3 @types/node@20.19.43
 JS_TOOLS := .cache/js-$(firstword $(shell echo $(JS_PINS) | cksum))
 
@@ -120,11 +119,11 @@ $(JS_TOOLS):
 	mv $@.partial $@
 
 generate:
-	$(GO) run ./cmd/schemagen $(GENERATED)
+	$(GO) run ./cmd/schemagen
 
 check-generated: $(UI)/node_modules
 	cd $(UI) && npm run --silent build -- --check
-	$(GO) run ./cmd/schemagen -check $(GENERATED)
+	$(GO) run ./cmd/schemagen -check
 	$(GO) mod tidy -diff
 
 clean:

@@ -1,10 +1,6 @@
-// Schemagen writes the published JSON Schemas into a folder, and removes any others.
-//
-//	schemagen DIR
-//	schemagen -tools FILE DIR   also writes the reference page of the MCP tools
-//	schemagen -commands FILE DIR   also writes that of the commands
-//	schemagen -types FILE DIR   also writes the web pages' TypeScript types
-//	schemagen -check DIR        changes nothing, and fails if it would have
+// Schemagen writes the generated files of the module in the working directory: the published
+// JSON Schemas, the reference pages of commands and tools, and the web pages' TypeScript types.
+// With -check it changes nothing, and fails if it would have.
 package main
 
 import (
@@ -24,24 +20,13 @@ import (
 
 func main() {
 	check := flag.Bool("check", false, "change nothing, and fail if a file is out of date")
-	tools := flag.String("tools", "", "also write the reference page of the MCP tools to this file")
-	commands := flag.String("commands", "", "also write the reference page of the commands to this file")
-	types := flag.String("types", "", "also write the web pages' TypeScript types to this file")
 	flag.Parse()
-	if flag.NArg() != 1 {
-		fmt.Fprintln(os.Stderr, "usage: schemagen [-check] [-tools FILE] [-commands FILE] [-types FILE] DIR")
-		os.Exit(2)
-	}
-	err := run(flag.Arg(0), *check)
-	if *tools != "" {
-		err = errors.Join(err, writeToolsPage(*tools, *check))
-	}
-	if *commands != "" {
-		err = errors.Join(err, keepCurrent(*commands, cli.Reference(), *check))
-	}
-	if *types != "" {
-		err = errors.Join(err, keepCurrent(*types, typeScript(), *check))
-	}
+	err := errors.Join(
+		run("schemas", *check),
+		keepCurrent("docs/mcp-tools.md", []byte(toolsPage()), *check),
+		keepCurrent("docs/commands.md", cli.Reference(), *check),
+		keepCurrent("cmd/internal/web/ui/src/api.gen.ts", typeScript(), *check),
+	)
 	if err != nil {
 		fmt.Fprintln(os.Stderr, err)
 		os.Exit(1)

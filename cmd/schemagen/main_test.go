@@ -45,11 +45,11 @@ func TestTheToolsPageIsHeldCurrent(t *testing.T) {
 	t.Parallel()
 	r := apptest.Empty(t, "docs")
 	path := r.Write("mcp-tools.md", "stale")
-	if err := writeToolsPage(path, true); err == nil || r.Read(path) != "stale" {
+	if err := keepCurrent(path, []byte(toolsPage()), true); err == nil || r.Read(path) != "stale" {
 		t.Errorf("the check gives %v, and leaves %.20q", err, r.Read(path))
 	}
-	r.Must(writeToolsPage(path, false))
-	r.Must(writeToolsPage(path, true))
+	r.Must(keepCurrent(path, []byte(toolsPage()), false))
+	r.Must(keepCurrent(path, []byte(toolsPage()), true))
 	if page := r.Read(path); !strings.Contains(page, "\n## task_graph_advance\n") || !strings.Contains(page, "| `maxWaves` | integer, required |") {
 		t.Errorf("the page is %s", page)
 	}

@@ -19,10 +19,6 @@ Each name begins with ` + "`" + mcp.ToolPrefix + "`" + `. The descriptions are t
 The tables leave out three arguments: every tool requires ` + "`root`" + `, every tool that is not read-only takes ` + "`requestId`" + `, and every read-only one but ` + "`session_read` and `session_inspect` takes `maxResultBytes`" + `. A result lists the fields that a success has beside ` + "`ok`, `command` and `root`" + `.
 `
 
-func writeToolsPage(path string, check bool) error {
-	return keepCurrent(path, []byte(toolsPage()), check)
-}
-
 func toolsPage() string {
 	var page strings.Builder
 	page.WriteString(toolsPageHead)

@@ -60,9 +60,7 @@ func printCompletion(_ context.Context, in *invocation) int {
 		fmt.Fprintf(in.Stdout, "%s", script)
 		return in.exit(err)
 	}
-	answer := client.Answer{Command: in.command.name}
-	answer.Result, _ = schemas.Marshal(map[string]string{"script": string(script)})
-	return in.print(answer, nil)
+	return in.print(client.Answered(in.command.name, "", map[string]string{"script": string(script)}), nil)
 }
 
 // candidate is a word that could stand under the cursor.

@@ -89,19 +89,13 @@ func (l *partialLine) valuesOfType(t reflect.Type, group string) []candidate {
 }
 
 func states(group string) []candidate {
-	switch group {
-	case "task":
-		return plain(schemas.TaskStatus("").Values()...)
-	case "graph":
-		return plain(schemas.GraphState("").Values()...)
-	case "session":
-		return plain(schemas.SessionState("").Values()...)
-	case "workspace":
-		return plain(schemas.WorkspaceStatus("").Values()...)
-	case "bus":
-		return plain(schemas.MessageStage("").Values()...)
-	}
-	return nil
+	return map[string][]candidate{
+		"task":      plain(schemas.TaskStatus("").Values()...),
+		"graph":     plain(schemas.GraphState("").Values()...),
+		"session":   plain(schemas.SessionState("").Values()...),
+		"workspace": plain(schemas.WorkspaceStatus("").Values()...),
+		"bus":       plain(schemas.MessageStage("").Values()...),
+	}[group]
 }
 
 // page searches for what is typed, and so reaches entries past the first page.

@@ -24,9 +24,7 @@ type grammar struct {
 // add declares a flag of the given type, and returns a function that gives its
 // value. names is the flag's name and then any aliases, separated by commas.
 func (g *grammar) add(kind reflect.Type, names, help, tags string) func() reflect.Value {
-	if g.takesValue == nil {
-		g.takesValue = map[string]bool{}
-	}
+
 	for name := range strings.SplitSeq(names, ",") {
 		g.takesValue["--"+name] = indirect(kind).Kind() != reflect.Bool
 	}

@@ -77,7 +77,7 @@ type syntax struct {
 }
 
 func syntaxOf(c *command) *syntax {
-	s := &syntax{}
+	s := &syntax{grammar: grammar{takesValue: map[string]bool{}}}
 	text, truth := reflect.TypeFor[string](), reflect.TypeFor[bool]()
 	s.parameters = parametersOf(c.input, &s.grammar)
 	s.root = s.add(text, "root", "A folder in the repository (default: here).", `placeholder:"PATH"`)

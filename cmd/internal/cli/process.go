@@ -111,10 +111,7 @@ func runDemo(ctx context.Context, in *invocation) int {
 	if err != nil || !in.JSON {
 		return in.exit(err)
 	}
-	answer := client.Answer{Command: in.command.name}
-	answer.Result, err = schemas.Marshal(result)
-	answer.Error = schemas.AsError(err)
-	return in.print(answer, nil)
+	return in.print(client.Answered(in.command.name, "", result), nil)
 }
 
 func runScriptedAgent(ctx context.Context, in *invocation) int {
@@ -145,8 +142,7 @@ func serveWeb(ctx context.Context, in *invocation) int {
 	if err != nil {
 		return in.exit(err)
 	}
-	answer := client.Answer{Command: in.command.name, Root: server.Root}
-	answer.Result, _ = schemas.Marshal(map[string]string{"url": server.URL(), "mode": server.Mode()})
+	answer := client.Answered(in.command.name, server.Root, map[string]string{"url": server.URL(), "mode": server.Mode()})
 	fmt.Fprintf(in.Stdout, "%s\n", answer.Envelope())
 	if !in.JSON {
 		fmt.Fprintf(in.Stderr, "\nOpen %s\nWhoever has this address can do what the page can. Ctrl-C ends the server; agents go on.\n", server.URL())

@@ -10,7 +10,6 @@ import (
 
 	"coordinate-agents/cmd/internal/client"
 	"coordinate-agents/cmd/internal/wire"
-	"coordinate-agents/schemas"
 )
 
 // origin is what the Go toolchain recorded of this build. One made outside a Git clone has no commit.
@@ -55,9 +54,7 @@ func (o origin) String() string {
 func (in *invocation) printVersion() {
 	switch file, isFile := in.Stdout.(*os.File); {
 	case in.JSON:
-		answer := client.Answer{Command: "version"}
-		answer.Result, _ = schemas.Marshal(readOrigin())
-		in.print(answer, nil)
+		in.print(client.Answered("version", "", readOrigin()), nil)
 	case isFile && term.IsTerminal(int(file.Fd())):
 		fmt.Fprintln(in.Stdout, readOrigin())
 	default:

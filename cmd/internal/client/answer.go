@@ -15,6 +15,12 @@ type Answer struct {
 // Failed is the answer to a command that ended in err.
 func Failed(command string, err error) Answer { return Answer{Command: command}.failed(err) }
 
+// Answered is the answer to a command that is no operation, and so makes its own result.
+func Answered(command, root string, result any) Answer {
+	data, err := schemas.Marshal(result)
+	return Answer{Command: command, Root: root, Response: commands.Response{Result: data, Error: schemas.AsError(err)}}
+}
+
 func (a Answer) failed(err error) Answer {
 	a.Response = commands.Failure(err)
 	return a

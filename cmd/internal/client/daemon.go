@@ -235,7 +235,5 @@ func (c Client) Daemon(ctx context.Context, command, root string) Answer {
 	if err != nil {
 		return answer.failed(err)
 	}
-	result, err := schemas.Marshal(api.DaemonResult{Daemon: r.Daemon()})
-	answer.Response = commands.Response{Result: result, Error: schemas.AsError(err)}
-	return answer
+	return Answered(command, r.Root, api.DaemonResult{Daemon: r.Daemon()})
 }

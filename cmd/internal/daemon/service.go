@@ -111,15 +111,12 @@ func (s *service) handle(ctx context.Context, message *nats.Msg) commands.Respon
 		}
 	}
 	call.Attended = func() bool { return s.server.Listens(message.Reply) }
-	return s.execute(ctx, call.Request, progress)
-}
 
-func (s *service) execute(ctx context.Context, request commands.Request, progress func(api.Progress)) commands.Response {
 	if s.runtime.NeedsRestart() {
 		s.stop()
 		return commands.Failure(schemas.Errorf(schemas.CodeDaemonUnavailable, "the daemon restarts after a failed write").WithHint("run the command again"))
 	}
-	response := s.runtime.Execute(ctx, request, progress)
+	response := s.runtime.Execute(ctx, call.Request, progress)
 	if s.runtime.Unusable() != nil {
 		// The next command gets a daemon that looks at the journal afresh.
 		s.stop()

@@ -1,7 +1,5 @@
 package mcp
 
-import "slices"
-
 // The hints that tools share.
 func looks() Hints   { return Hints{ReadOnly: true, Idempotent: true} }
 func adds() Hints    { return Hints{} }
@@ -22,11 +20,8 @@ const (
 // or an adapter's file, trusts or sets configuration, sets a check, opens a file
 // that the caller names, or authorizes or lands a release.
 func catalog() []offer {
-	return slices.Concat(projectOffers(), goalOffers(), taskOffers(), graphOffers(), graphRepairOffers(), sessionOffers())
-}
-
-func projectOffers() []offer {
 	return []offer{
+		// The project.
 		{operation: "setup", name: "setup_discover", hints: looks(),
 			description: "Find the agent CLIs on this machine, which are configured, and checks to suggest to the user. Use it first in a new repository. Next: setup_configure, for the agent that the user picks."},
 		{operation: "setup.configure", needs: []string{"command"}, hints: Hints{Destructive: true, Idempotent: true},
@@ -38,11 +33,8 @@ func projectOffers() []offer {
 		{operation: "journal.tail", hints: looks(), without: []string{"follow"},
 			description: "Recorded events, oldest first. Use it to learn exactly what happened; filter, and keep limit small. To read on, pass the result's sequence as after.",
 			help:        map[string]string{"taskId": "Only events of this task or graph."}},
-	}
-}
 
-func goalOffers() []offer {
-	return []offer{
+		// Goals.
 		{operation: "run", hints: drives(), needsOne: []string{"goal", "graph", "taskId"},
 			description: "Carry a goal or a graph through plan, parallel work, checks, rework, integration and review; releases nothing. " +
 				"Start with goal or graph, once. On WAIT_TIMEOUT it goes on: call again with only taskId, the result's graph.parentTaskId. " +
@@ -63,11 +55,8 @@ func goalOffers() []offer {
 			description: "Run failed checks again on the same commit, using no round. Use it only when the cause lay outside the work and is mended, never to try for a lucky pass. Next: run for a graph, task_diff for a task."},
 		{operation: "report", hints: looks(),
 			description: "A task's or graph's story as Markdown for a pull request: goal, plan, rounds, checks, review, time and tokens. Use it to tell the user what was done. After approval, stop: they release with \"coordinate-agents release approve ID\" in their own terminal."},
-	}
-}
 
-func taskOffers() []offer {
-	return []offer{
+		// Tasks.
 		{operation: "task.create", hints: adds(),
 			description: "Record one piece of work for one agent; starts nothing. The spec is all that the implementer is told, so make it complete. Next: task_dispatch."},
 		{operation: "task.dispatch", hints: drives(), without: []string{"shareCheckout"},
@@ -91,11 +80,8 @@ func taskOffers() []offer {
 			description: "Make a failed or stopped task dispatchable again; starts nothing. Use it once the cause is mended, or after CHECK_FAILED to send the output back to the agent. Next: task_dispatch."},
 		{operation: "task.stop", hints: ends(),
 			description: "Stop a task and end its agent; its files and commits stay. Use it when the user wants the work halted. task_resume takes it up again."},
-	}
-}
 
-func graphOffers() []offer {
-	return []offer{
+		// Graphs.
 		{operation: "task.graph-validate", hints: looks(),
 			description: "Check a graph of subtasks that you wrote for several agents; creates nothing. TASK_GRAPH_INVALID lists every fault. Next: run, or task_graph_create to go step by step.",
 			help:        map[string]string{"graph": graphHelp, "intentMap": intentMapHelp}},
@@ -121,11 +107,8 @@ func graphOffers() []offer {
 			description: "The files and patch of an integrated graph, or of one subtask. Read it before any review. Next: task_graph_review."},
 		{operation: "task.graph-review", hints: ends(),
 			description: "Decide on the integrated commit after reading task_graph_diff, with the commit that you read. Approval needs passed checks, is final and releases nothing. Next: report, or task_graph_resume after CHANGES_REQUESTED."},
-	}
-}
 
-func graphRepairOffers() []offer {
-	return []offer{
+		// Mending a graph.
 		{operation: "task.graph-amend", hints: Hints{Destructive: true},
 			description: "Reassign, respecify, add or drop a subtask that is not running, or replace the whole graph. Use it when the plan was wrong, or to edit one before it is accepted. Next: task_graph_resume if that subtask had failed, then run.",
 			help: map[string]string{
@@ -143,11 +126,8 @@ func graphRepairOffers() []offer {
 			description: "Stop a graph or one subtask, ending its agents and keeping their work. Use it when the user wants the work halted. task_graph_resume takes it up again."},
 		{operation: "task.graph-cleanup", hints: ends(),
 			description: "Close a graph's sessions and remove its worktrees, skipping what runs. Branches stay, and uncommitted work is saved under savedRef. Use it last."},
-	}
-}
 
-func sessionOffers() []offer {
-	return []offer{
+		// Sessions.
 		{operation: "session.open", hints: drives(),
 			description: "Start an agent in a terminal in the checkout, or reuse a live one. Use it for a conversation; work that is to be verified and reviewed needs task_create. Next: session_write, session_read."},
 		{operation: "session.list", hints: looks(),

@@ -1,6 +1,7 @@
 package mcp
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -52,9 +53,7 @@ func (p *progress) send(message string) {
 		return
 	}
 	p.sent++
-	if message != "" {
-		p.message = message
-	}
+	p.message = cmp.Or(message, p.message)
 	type params struct {
 		Token    protocol.ProgressToken `json:"progressToken"`
 		Progress int                    `json:"progress"`

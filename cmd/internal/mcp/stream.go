@@ -71,13 +71,11 @@ func (s *stream) serve(ctx context.Context, in io.Reader) (err error) {
 func (s *stream) read(ctx context.Context, in io.Reader) error {
 	for lines := bufio.NewReaderSize(in, 64<<10); ; {
 		line, fits, err := readLine(lines)
+		line = bytes.TrimSpace(line)
 		if !fits {
 			s.refuse(nil, protocol.PARSE_ERROR, "the line is over the limit of %d MiB", requestBytesMax>>20)
-		} else {
-			line = bytes.TrimSpace(line)
-			if len(line) > 0 {
-				s.receive(ctx, line)
-			}
+		} else if len(line) > 0 {
+			s.receive(ctx, line)
 		}
 		if errors.Is(err, io.EOF) {
 			return nil

@@ -1,6 +1,7 @@
 package render
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strconv"
@@ -55,10 +56,7 @@ func (p *page) inboxes(r api.BusStatusResult) {
 		{title: "PROCESSED", spare: 1, right: true}, {title: "NOTE"},
 	}}
 	for _, agent := range slices.Sorted(maps.Keys(r.Queues)) {
-		queue, record := r.Queues[agent], schemas.AgentRecord{}
-		if r.States[agent] != nil {
-			record = *r.States[agent]
-		}
+		queue, record := r.Queues[agent], cmp.Or(r.States[agent], &schemas.AgentRecord{})
 		note := join(": ", schemas.WorkID{TaskID: record.TaskID, SubtaskID: record.SubtaskID}.String(), excerpt(record.Details))
 		t.add(plain(agent), state(record.State), plain(strconv.Itoa(queue.New)),
 			plain(strconv.Itoa(queue.Processing)), plain(strconv.Itoa(queue.Processed)), plain(note))

@@ -60,8 +60,7 @@ func (p *page) exhausted(g api.Graph, stop schemas.Stop) {
 	if n := len(g.ReviewHistory); n > 0 {
 		p.review(&g.ReviewHistory[n-1], detailLinesMax)
 	}
-	p.gap()
-	p.say(normal, "Nothing was approved, and the commits so far are kept.%s", when(stop.Code == schemas.StopMaxTime,
+	p.sayApart(normal, "Nothing was approved, and the commits so far are kept.%s", when(stop.Code == schemas.StopMaxTime,
 		fmt.Sprintf(` Once it is resumed, "%srun %s" goes on, and its time starts anew.`, program, g.ID)))
 }
 
@@ -126,8 +125,7 @@ func (p *page) outcomes(command string, r api.GraphRecoveryResult) {
 	}
 	p.table(t)
 	if !slices.ContainsFunc(r.Outcomes, func(o api.RecoveryOutcome) bool { return o.Changed || o.Error != nil }) {
-		p.gap()
-		p.say(normal, "No subtask had to change.")
+		p.sayApart(normal, "No subtask had to change.")
 	}
 	if saved != nil {
 		p.section("Uncommitted work was saved; see it with git show REF")
@@ -137,8 +135,7 @@ func (p *page) outcomes(command string, r api.GraphRecoveryResult) {
 		p.failure(o.SubtaskID.Label()+" was refused", o.Error, nil, nil)
 	}
 	if command == "task.graph-cleanup" {
-		p.gap()
-		p.say(normal, "Branches and commits are kept.")
+		p.sayApart(normal, "Branches and commits are kept.")
 	}
 	p.graphNext(r.Graph)
 }

@@ -26,24 +26,14 @@ func (p *page) replay(r api.JournalReplayResult) {
 }
 
 func (p *page) verifiedHistory(command string, r api.JournalResult) {
-	events := count(r.Sequence, "event")
-	switch command {
-	case "journal.export":
-		p.say(good, "Exported %s.", events)
-	case "journal.import":
-		p.say(good, "Imported %s.", events)
-	default:
-		p.say(good, "Verified %s: the hash chain is intact.", events)
-	}
+	done := map[string]string{"journal.export": "Exported %s.", "journal.import": "Imported %s."}
+	p.say(good, cmp.Or(done[command], "Verified %s: the hash chain is intact."), count(r.Sequence, "event"))
 	p.fields(fact("File", r.Path), fact("Head hash", r.HeadHash))
 }
 
 func (p *page) repair(r api.JournalRepairResult) {
-	if r.Repaired {
-		p.say(good, "The journal is repaired, and holds %s.", count(r.Sequence, "event"))
-	} else {
-		p.say(good, "The journal needed no repair. It holds %s.", count(r.Sequence, "event"))
-	}
+	done := either(r.Repaired, "The journal is repaired, and holds %s.", "The journal needed no repair. It holds %s.")
+	p.say(good, done, count(r.Sequence, "event"))
 	p.fields(fact("Damaged files", r.SetAside), fact("Head hash", r.HeadHash))
 	if r.LostEvents > 0 {
 		p.warn("%s could not be recovered", count(r.LostEvents, "event"))
@@ -51,10 +41,7 @@ func (p *page) repair(r api.JournalRepairResult) {
 }
 
 func (p *page) daemon(d api.Daemon, stopped bool) {
-	process := ""
-	if d.PID != nil {
-		process = strconv.Itoa(*d.PID)
-	}
+
 	switch {
 	case d.Running:
 		p.say(good, "The daemon is running.")
@@ -63,7 +50,7 @@ func (p *page) daemon(d api.Daemon, stopped bool) {
 	default:
 		p.say(normal, "The daemon is not running. A command that needs it starts it.")
 	}
-	p.fields(fact("Process", process), fact("Version", d.Version), fact("Events", when(d.Running, strconv.FormatUint(d.Sequence, 10))),
+	p.fields(fact("Process", optional(d.PID)), fact("Version", d.Version), fact("Events", when(d.Running, strconv.FormatUint(d.Sequence, 10))),
 		fact("Journal", cmp.Or(d.Cluster, d.JournalDir)), fact("Safety copy", d.CopyPath), fact("Log", d.LogPath))
 	for _, warning := range d.Warnings {
 		p.warn("%s", warning)

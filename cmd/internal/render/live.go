@@ -190,10 +190,7 @@ func (p *Printer) frame(progress api.Progress, columns, rows int) []string {
 
 // progressRows lists the planner, the subtasks, and then the other duties.
 func progressRows(progress api.Progress) []api.ProgressRow {
-	planners := 0
-	if len(progress.Duties) > 0 && progress.Duties[0].ID == schemas.PlannerID {
-		planners = 1
-	}
+	planners := either(len(progress.Duties) > 0 && progress.Duties[0].ID == schemas.PlannerID, 1, 0)
 	return slices.Concat(progress.Duties[:planners], progress.Subtasks, progress.Duties[planners:])
 }
 

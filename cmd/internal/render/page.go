@@ -115,6 +115,12 @@ func (p *page) say(t tone, format string, args ...any) {
 	p.hang(span{}, span{fmt.Sprintf(format, args...), t})
 }
 
+// sayApart is say after a gap.
+func (p *page) sayApart(t tone, format string, args ...any) {
+	p.gap()
+	p.say(t, format, args...)
+}
+
 func (p *page) warn(format string, args ...any) {
 	p.hang(span{"Warning: ", caution}, plain(flat(fmt.Sprintf(format, args...))))
 }

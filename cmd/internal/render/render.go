@@ -98,10 +98,8 @@ func (p *Printer) Result(command string, result any) {
 // Error prints an error with its next step.
 func (p *Printer) Error(err *schemas.Error) {
 	p.print(p.err, func(pg *page) {
-		label := span{"Error: ", bad}
-		if err.Code == schemas.CodeDetached || err.Code == schemas.CodeWaitTimeout {
-			label = span{"Note: ", caution}
-		}
+		goesOn := err.Code == schemas.CodeDetached || err.Code == schemas.CodeWaitTimeout
+		label := either(goesOn, span{"Note: ", caution}, span{"Error: ", bad})
 		first, rest, _ := strings.Cut(strings.TrimRight(err.Message, "\n"), "\n")
 		first, introduces := strings.CutSuffix(first, ":")
 		pg.hang(label, plain(first+" ["+string(err.Code)+"]"+when(introduces, ":")))

@@ -18,8 +18,7 @@ func (p *page) result(command string, result any) bool {
 	case *api.TaskResult:
 		p.taskOrGraph(*r, false)
 		if command == "task.cleanup" && r.GraphStatusResult == nil {
-			p.gap()
-			p.say(normal, "The task has no worktree left. Its commits are kept.")
+			p.sayApart(normal, "The task has no worktree left. Its commits are kept.")
 		}
 		p.taskOrGraphNext(*r)
 	case *api.TaskInspectResult:
@@ -34,8 +33,7 @@ func (p *page) result(command string, result any) bool {
 		p.task(r.Task, false)
 		inTerminal := r.Task.Dispatch != nil && r.Task.Dispatch.Adapter != schemas.BusAdapter
 		if inTerminal && r.Session == nil && r.Task.Status == schemas.TaskStatusImplementing {
-			p.gap()
-			p.say(normal, "The worktree is being set up. The agent starts when that is done.")
+			p.sayApart(normal, "The worktree is being set up. The agent starts when that is done.")
 		}
 		if r.Session != nil && r.Session.NeedsInput {
 			p.question(r.Session.Session)
@@ -134,8 +132,7 @@ func (p *page) result(command string, result any) bool {
 	case *api.SessionOpenResult:
 		p.session(r.Session)
 		if r.Reused {
-			p.gap()
-			p.say(normal, "This session was running already, and is reused.")
+			p.sayApart(normal, "This session was running already, and is reused.")
 		}
 		p.question(r.Session)
 		if !r.Session.NeedsInput {

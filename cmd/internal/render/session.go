@@ -3,7 +3,6 @@ package render
 import (
 	"cmp"
 	"fmt"
-	"strconv"
 
 	"coordinate-agents/schemas"
 	"coordinate-agents/schemas/api"
@@ -20,22 +19,12 @@ func sessionState(s api.Session) span {
 }
 
 func ending(exitCode, signal *int) string {
-	switch {
-	case signal != nil:
-		return "signal " + strconv.Itoa(*signal)
-	case exitCode != nil:
-		return "exit code " + strconv.Itoa(*exitCode)
-	default:
-		return ""
-	}
+	return cmp.Or(after("signal ", optional(signal)), after("exit code ", optional(exitCode)))
 }
 
 func (p *page) session(s api.Session) {
 	p.heading(string(s.ID), sessionState(s), "")
-	process := ""
-	if s.PID != nil && s.State.Live() && s.Worker == "" {
-		process = strconv.Itoa(*s.PID)
-	}
+	process := when(s.State.Live() && s.Worker == "", optional(s.PID))
 	p.fields(
 		fact("Agent", fmt.Sprintf("%s (%s)", s.Agent, join(", ", s.Adapter, string(s.Role)))),
 		fact("Work", schemas.WorkID{TaskID: s.TaskID, SubtaskID: s.SubtaskID}.String()), fact("Pair", s.WorkspaceID),
@@ -52,8 +41,7 @@ func (p *page) question(s api.Session) {
 	if !s.NeedsInput {
 		return
 	}
-	p.gap()
-	p.say(caution, "%s needs input%s:", s.Agent, after(" on ", schemas.WorkID{TaskID: s.TaskID, SubtaskID: s.SubtaskID}.String()))
+	p.sayApart(caution, "%s needs input%s:", s.Agent, after(" on ", schemas.WorkID{TaskID: s.TaskID, SubtaskID: s.SubtaskID}.String()))
 	p.quoteEnd(s.Question, detailLinesMax)
 	p.line(span{"Answer: ", strong}, span{sessionCommand("attach", s.ID), accent})
 	p.line(span{"    or: ", strong}, span{sessionCommand("write", s.ID) + " TEXT --answer" + after(" --question ", s.QuestionID), accent})

@@ -50,8 +50,7 @@ func (p *page) discovery(r api.DiscoverResult) {
 	p.suggestions(r.SuggestedChecks, r.SuggestedSetup)
 	switch {
 	case len(r.AvailableCommands) == 0:
-		p.gap()
-		p.say(normal, "No agent CLI that is known by name is on your PATH. Install one, or name any command.")
+		p.sayApart(normal, "No agent CLI that is known by name is on your PATH. Install one, or name any command.")
 		p.next(program + "setup configure NAME --command PATH --role all")
 	case steps != nil:
 		p.choices(steps...)
@@ -174,10 +173,7 @@ func (p *page) projectConfig(path string, c schemas.ProjectConfig) {
 	for _, check := range c.Checks {
 		settings = append(settings, fact("check "+check.Name, schemas.ShellLine(check.Command...)))
 	}
-	if c.Sessions.Keep != nil {
-		settings = append(settings, fact("sessions.keep", strconv.Itoa(*c.Sessions.Keep)))
-	}
-	p.fields(settings...)
+	p.fields(append(settings, fact("sessions.keep", optional(c.Sessions.Keep)))...)
 }
 
 // setting prints the bare value for "config get", so that a script can take it.
@@ -226,8 +222,7 @@ func (p *page) installation(command string, r api.InstallResult) {
 	if slices.ContainsFunc(items, func(i api.InstallItem) bool {
 		return i.Action != api.InstallUnchanged && i.Action != api.InstallKept
 	}) {
-		p.gap()
-		p.say(normal, "An assistant that is running sees this once it is restarted.")
+		p.sayApart(normal, "An assistant that is running sees this once it is restarted.")
 	}
 	p.next(schemas.Optional(when(command != "uninstall", program+"doctor")))
 }

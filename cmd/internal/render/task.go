@@ -29,10 +29,7 @@ func (p *page) taskOrGraphNext(r api.TaskResult) {
 // task prints a task's record; full adds its spec and every round.
 func (p *page) task(t api.Task, full bool) {
 	p.heading(string(t.ID), state(t.Status), t.Title)
-	var stopReason schemas.Optional
-	if t.StopReason != nil {
-		stopReason = *t.StopReason
-	}
+	stopReason := *cmp.Or(t.StopReason, new(schemas.Optional))
 	p.fields(append([]field{
 		fact("Implementer", join(", ", string(t.Implementer), when(t.Round > 1, fmt.Sprintf("round %d", t.Round)))),
 		fact("Planner", when(full, string(t.Planner))), fact("Reviewer", when(full, string(t.Reviewer))),
@@ -132,8 +129,7 @@ func (p *page) taskNext(t api.Task) {
 		p.reviewChoices("task", t.ID, t.ImplementationCommit)
 	case schemas.TaskStatusApproved:
 		if t.WorktreePath == "" && (t.Release == nil || len(t.Release.Landed) == 0) && !strings.HasPrefix(string(t.Branch), "coordinate-agents/") {
-			p.gap()
-			p.say(good, "Commit %s is approved. Nothing was released: it was made in your checkout%s, and nothing was pushed.",
+			p.sayApart(good, "Commit %s is approved. Nothing was released: it was made in your checkout%s, and nothing was pushed.",
 				t.ImplementationCommit.Short(), after(" on ", t.Branch))
 			return
 		}

@@ -3,6 +3,7 @@ package render
 import (
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 	"unicode"
@@ -88,10 +89,7 @@ func list[S ~string](words []S) string {
 	for _, word := range words[:min(len(words), namedMax)] {
 		named = append(named, string(word))
 	}
-	if len(words) > namedMax {
-		return fmt.Sprintf("%s and %d more", strings.Join(named, ", "), len(words)-namedMax)
-	}
-	return strings.Join(named, ", ")
+	return strings.Join(named, ", ") + when(len(words) > namedMax, fmt.Sprintf(" and %d more", len(words)-namedMax))
 }
 
 // join joins the parts that are not empty.
@@ -109,6 +107,14 @@ func either[T any](condition bool, yes, no T) T {
 		return yes
 	}
 	return no
+}
+
+// optional gives a number, or nothing for nil.
+func optional(n *int) string {
+	if n == nil {
+		return ""
+	}
+	return strconv.Itoa(*n)
 }
 
 // after gives value behind a prefix, or nothing if there is no value.

@@ -129,10 +129,7 @@ func termsOf(g api.Graph) string {
 
 // terms words how far a run goes by itself.
 func terms(t schemas.RunTerms) string {
-	reviews := "you review"
-	if t.Review == schemas.ReviewByAgent {
-		reviews = cmp.Or(string(t.Reviewer), "an agent") + " reviews"
-	}
+	reviews := either(t.Review == schemas.ReviewByAgent, cmp.Or(string(t.Reviewer), "an agent")+" reviews", "you review")
 	return join(", ", reviews, when(t.MaxRounds > 0, "at most "+count(t.MaxRounds, "round")),
 		either(t.MaxTime.Std() > 0, "time limit "+string(t.MaxTime), "no time limit"), when(t.NoReminder, "no reminders"))
 }

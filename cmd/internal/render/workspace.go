@@ -26,8 +26,7 @@ func (p *page) workspace(w api.Workspace) {
 	}
 	p.table(t)
 	if w.Error != nil {
-		p.gap()
-		p.say(bad, "%s [%s]", flat(w.Error.Message), w.Error.Code)
+		p.sayApart(bad, "%s [%s]", flat(w.Error.Message), w.Error.Code)
 		p.errorDetails(w.Error, detailLinesMax)
 	}
 	p.questions(w.Sessions)

@@ -44,4 +44,6 @@ type Delivery struct {
 	ID     string        `json:"id"`
 	State  DeliveryState `json:"state"`
 	Reason string        `json:"reason,omitzero"`
+	// OtherQuestion is true for an answer that was not typed, since its question was no longer open.
+	OtherQuestion bool `json:"otherQuestion,omitzero"`
 }

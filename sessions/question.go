@@ -11,8 +11,8 @@ import (
 // that question is open. Keys that may have answered it use the number up, so
 // the next question has another even if its words are the same.
 
-// ErrOtherQuestion is why an answer was not typed. Its text is the delivery's reason.
-var ErrOtherQuestion = errors.New("the agent is no longer where it was when the answer was given")
+// errOtherQuestion is why an answer was not typed.
+var errOtherQuestion = errors.New("the agent is no longer where it was when the answer was given")
 
 var errNotReading = errors.New("the agent is not reading, so the keys would answer whatever it asks next")
 
@@ -102,7 +102,7 @@ func (t *terminal) checkQuestion(in Input) error {
 	case max(*number, 1) == q.number && q.isOpen(seen):
 		return nil
 	default:
-		return ErrOtherQuestion
+		return errOtherQuestion
 	}
 }
 

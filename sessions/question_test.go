@@ -24,8 +24,8 @@ func TestAnAnswerIsTypedOnlyAtItsQuestion(t *testing.T) {
 			f := start(t, scripted("menus", "at once", "rm", "rm"))
 			first := f.asking("run rm").Asked
 			must(t, f.Send(f.ctx, Input{ID: "once", Text: "2", Submit: submit, Answer: true, Question: &first}))
-			f.refused(Input{ID: "twice", Text: "1", Submit: submit, Answer: true, Question: &first}, ErrOtherQuestion)
-			f.refused(Input{ID: "for none", Text: "1", Submit: submit, Answer: true, Question: new(0)}, ErrOtherQuestion)
+			f.refused(Input{ID: "twice", Text: "1", Submit: submit, Answer: true, Question: &first}, errOtherQuestion)
+			f.refused(Input{ID: "for none", Text: "1", Submit: submit, Answer: true, Question: new(0)}, errOtherQuestion)
 			second := f.until("the second question", func(s Status) bool { return s.Asked > first }).Asked
 			must(t, f.Send(f.ctx, Input{Text: "2", Submit: submit, Answer: true, Question: &second}))
 			f.wantFile("answers", "rm \"2\"\nrm \"2\"\n")
@@ -39,7 +39,7 @@ func TestAViewersAnswerUsesUpTheQuestion(t *testing.T) {
 	first := f.asking("Delete it?").Asked
 	must(t, f.attach(Size{}).Type([]byte("n\r")))
 	f.wantFile("answers", "n\n")
-	f.refused(Input{ID: "late", Submit: true, Answer: true, Question: &first}, ErrOtherQuestion)
+	f.refused(Input{ID: "late", Submit: true, Answer: true, Question: &first}, errOtherQuestion)
 }
 
 func TestKeysAreNotTypedAheadOfAQuestion(t *testing.T) {

@@ -81,7 +81,7 @@ func outcomeOf(err error) schemas.Delivery {
 	case errors.Is(err, errUnconfirmed), errors.Is(err, errEnterWithheld):
 		return schemas.Delivery{State: schemas.DeliveryDelivered, Reason: err.Error()}
 	default:
-		return schemas.Delivery{State: schemas.DeliveryFailed, Reason: err.Error()}
+		return schemas.Delivery{State: schemas.DeliveryFailed, Reason: err.Error(), OtherQuestion: errors.Is(err, errOtherQuestion)}
 	}
 }
 

@@ -251,7 +251,7 @@ func (a *Agent) Policy(ctx context.Context) (policy api.LaunchPolicy, err error)
 // Detection puts what Check returned as discovery and the doctor show it.
 func Detection(found Found, err error) api.Detection {
 	if fault := schemas.AsError(err); fault != nil {
-		return api.Detection{Code: fault.Code, Details: fault.Message + "; " + fault.Hint, Hint: fault.Hint}
+		return api.Detection{Code: fault.Code, Details: fault.Message + "; " + fault.Hint, Problem: fault.Message, Hint: fault.Hint}
 	}
 	return api.Detection{
 		Available: true, ResolvedCommand: schemas.Optional(found.ResolvedCommand), Version: schemas.Optional(found.Version), Warning: found.warning,

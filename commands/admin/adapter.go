@@ -34,14 +34,12 @@ func AdapterList(c *call.Call, _ api.None) (api.AdapterListResult, error) {
 	return out, err
 }
 
-func refuseAdapterChange(c *call.Call) error {
-	return c.RefuseInAnySession("register or remove an adapter")
-}
+const changeAdapters = "register or remove an adapter"
 
 // AdapterRegister replaces an earlier registration of the same file.
 func AdapterRegister(c *call.Call, in api.AdapterRegisterInput) (out api.AdapterRegisterResult, err error) {
 	path, err := external.Exact(c.FromRoot(string(in.File)))
-	if err := cmp.Or(refuseAdapterChange(c), err); err != nil {
+	if err := cmp.Or(c.RefuseInAnySession(changeAdapters), err); err != nil {
 		return out, err
 	}
 	registration, err := external.Load(c.Ctx, path, c.Env)
@@ -70,7 +68,7 @@ func AdapterRegister(c *call.Call, in api.AdapterRegisterInput) (out api.Adapter
 
 // AdapterRemove unregisters an adapter by its ID or its file, and names the agents that still use it.
 func AdapterRemove(c *call.Call, in api.AdapterRef) (out api.AdapterRemoveResult, err error) {
-	if err := refuseAdapterChange(c); err != nil {
+	if err := c.RefuseInAnySession(changeAdapters); err != nil {
 		return out, err
 	}
 	err = config.EditUserFile(c, func(user *schemas.UserConfig) (schemas.Payload, error) {

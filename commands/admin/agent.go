@@ -13,13 +13,13 @@ import (
 
 // AgentList shows the registered agents with their commands, and runs none.
 func AgentList(c *call.Call, _ api.None) (out api.AgentListResult, err error) {
-	p, err := config.ReadProject(c)
+	p, user, err := config.Read(c)
 	if err != nil {
 		return out, err
 	}
 	out.Workflow, out.Adapters = p.Workflow, config.AdapterInfos(c)
-	out.Agents, _, err = config.ResolveAgents(c, p)
-	return out, cmp.Or(err, config.KeepExistingProject(c, p))
+	out.Agents, _ = config.ResolveAgents(p, user)
+	return out, config.KeepExistingProject(c, p)
 }
 
 // AgentDoctor probes every registered agent.
@@ -29,8 +29,10 @@ func AgentDoctor(c *call.Call, _ api.None) (out api.AgentDoctorResult, err error
 		return out, err
 	}
 	out.Adapters = config.AdapterInfos(c)
-	out.Agents, err = config.CheckAgents(c, p)
-	return out, cmp.Or(err, config.KeepExistingProject(c, p))
+	if out.Agents, err = config.ProbeAgents(c, p, true); err != nil {
+		return out, err
+	}
+	return out, config.KeepExistingProject(c, p)
 }
 
 // AgentAdd registers an agent in the project. To add the same one again changes nothing.

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"coordinate-agents/adapters"
 	"coordinate-agents/adapters/platform"
 	"coordinate-agents/commands/call"
 	"coordinate-agents/commands/checks"
@@ -21,17 +20,15 @@ import (
 )
 
 func checksResult(c *call.Call, cfg schemas.ProjectConfig) api.ChecksResult {
-	result := api.ChecksResult{Checks: config.RedactProject(c, cfg).Checks, Suggested: suggestedChecks(c, cfg)}
-	if c.Repo.Home != "" {
-		result.SuggestedSetup = judge.SuggestSetup(c.Root, c.Root, cfg)
-	}
-	return result
+	out := api.ChecksResult{Checks: config.RedactProject(c, cfg).Checks}
+	out.Suggested, out.SuggestedSetup = suggestions(c, cfg)
+	return out
 }
 
-// suggestedChecks leaves out what the project has already, by name or by command.
-func suggestedChecks(c *call.Call, config schemas.ProjectConfig) (suggested []api.SuggestedCheck) {
+// suggestions gives the checks and the set-up command that fit the project. It leaves out what that has already, by name or by command.
+func suggestions(c *call.Call, config schemas.ProjectConfig) (suggested []api.SuggestedCheck, setup []string) {
 	if c.Repo.Home == "" {
-		return nil
+		return nil, nil
 	}
 	for _, found := range checks.Suggest(c.Root) {
 		if !slices.ContainsFunc(config.Checks, func(check schemas.Check) bool {
@@ -40,7 +37,7 @@ func suggestedChecks(c *call.Call, config schemas.ProjectConfig) (suggested []ap
 			suggested = append(suggested, api.SuggestedCheck{Check: schemas.Check{Name: found.Name, Command: found.Command}, Because: found.Because})
 		}
 	}
-	return suggested
+	return suggested, judge.SuggestSetup(c.Root, c.Root, config)
 }
 
 // CheckList shows the project's checks, and suggests others from its files.
@@ -117,12 +114,10 @@ func checkCommandLine(c *call.Call, in api.CheckAddInput) error {
 		return call.Invalid("the check has no command").WithHint(example)
 	}
 	program := in.Command[0]
-	locate := func(program string) error {
-		_, err := adapters.Locate(api.Agent{AgentRef: schemas.AgentRef{Command: program}}, c.Env, c.Root)
-		return err
-	}
-	switch err := locate(program); {
-	case program == "test" && in.Name != "test" && locate(in.Name) == nil:
+	_, err := locate(c, program, c.Root)
+	_, nameErr := locate(c, in.Name, c.Root)
+	switch {
+	case program == "test" && in.Name != "test" && nameErr == nil:
 		// "go test ./..." with its name left out would run test(1), which then always passes.
 		return call.Invalid("the check has no name: it would be called %s, and run the program \"test\"", in.Name).
 			WithHint("put a name first: coordinate-agents check add test -- %s", schemas.ShellLine(append([]string{in.Name}, in.Command...)...))

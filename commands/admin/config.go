@@ -140,66 +140,66 @@ func configValue(c *call.Call, name string, shown func([]string) []string) (out 
 }
 
 // ConfigSet changes one setting, in the file that it belongs to.
-func ConfigSet(c *call.Call, in api.ConfigSetInput) (out api.ConfigValueResult, err error) {
-	if slices.Contains(cluster.Keys, in.Key) {
-		return cluster.Set(c, in.Key, in.Value)
-	}
-	key, err := parseKey(c, in.Key)
-	if err := cmp.Or(err, c.RefuseUnderAgent("change the configuration")); err != nil {
-		return out, err
-	}
-	switch {
-	case key.setting != nil:
-		_, err = config.EditProject(c, func(p *schemas.ProjectConfig) error { return key.setting.set(p, in.Value) })
-	case key.agent == "":
-		err = setNotify(c, key.field, in.Value)
-	case key.field == "command":
-		err = config.CheckCommand(key.agent, in.Value, nil)
-		if err == nil {
-			err = config.EditUser(c, key.agent, func(a *schemas.AgentCommand) { a.Command = in.Value })
+func ConfigSet(c *call.Call, in api.ConfigSetInput) (api.ConfigValueResult, error) {
+	return changeSetting(c, in.Key, in.Value, func(key configKey) error {
+		switch {
+		case key.setting != nil:
+			_, err := config.EditProject(c, func(p *schemas.ProjectConfig) error { return key.setting.set(p, in.Value) })
+			return err
+		case key.agent == "":
+			return setNotify(c, key.field, in.Value)
+		case key.field == "args":
+			return setArgs(c, key.agent, in)
 		}
-	default:
-		var args []string
-		if schemas.Unmarshal([]byte(in.Value), &args) != nil || args == nil {
-			return out, call.Invalid("%s must be a JSON array of strings", in.Key).WithHint(`for example: '["--model", "large", "{prompt}"]'`)
+		if err := config.CheckCommand(key.agent, in.Value, nil); err != nil {
+			return err
 		}
-		args, err = config.UnmaskArgs(c, key.agent, args)
-		if err == nil {
-			err = config.CheckCommand(key.agent, "unchanged", args)
-		}
-		if err == nil {
-			err = config.EditUser(c, key.agent, func(a *schemas.AgentCommand) { a.Args = args })
-		}
+		return config.EditUser(c, key.agent, func(a *schemas.AgentCommand) { a.Command = in.Value })
+	})
+}
+
+func setArgs(c *call.Call, agent schemas.AgentID, in api.ConfigSetInput) error {
+	var args []string
+	if schemas.Unmarshal([]byte(in.Value), &args) != nil || args == nil {
+		return call.Invalid("%s must be a JSON array of strings", in.Key).WithHint(`for example: '["--model", "large", "{prompt}"]'`)
 	}
-	if err != nil {
-		return out, err
+	args, err := config.UnmaskArgs(c, agent, args)
+	if err := cmp.Or(err, config.CheckCommand(agent, "unchanged", args)); err != nil {
+		return err
 	}
-	return configValue(c, in.Key, c.RedactArgs)
+	return config.EditUser(c, agent, func(a *schemas.AgentCommand) { a.Args = args })
 }
 
 // ConfigUnset gives a setting its default again.
-func ConfigUnset(c *call.Call, in api.ConfigUnsetInput) (out api.ConfigValueResult, err error) {
-	if slices.Contains(cluster.Keys, in.Key) {
-		return cluster.Set(c, in.Key, "")
+func ConfigUnset(c *call.Call, in api.ConfigUnsetInput) (api.ConfigValueResult, error) {
+	return changeSetting(c, in.Key, "", func(key configKey) error {
+		switch {
+		case key.setting != nil:
+			_, err := config.EditProject(c, key.setting.reset)
+			return err
+		case key.field == keyNotifyCommand:
+			return setNotify(c, key.field, "")
+		case key.field == keyNotifyBell:
+			return setNotify(c, key.field, "true")
+		case key.field == "command":
+			return config.EditUser(c, key.agent, func(a *schemas.AgentCommand) { a.Command = "" })
+		default:
+			return config.EditUser(c, key.agent, func(a *schemas.AgentCommand) { a.Args = nil })
+		}
+	})
+}
+
+// changeSetting gives a cluster's setting the value, has change deal with any other, and shows the result.
+func changeSetting(c *call.Call, name, value string, change func(configKey) error) (out api.ConfigValueResult, err error) {
+	if slices.Contains(cluster.Keys, name) {
+		return cluster.Set(c, name, value)
 	}
-	key, err := parseKey(c, in.Key)
+	key, err := parseKey(c, name)
 	if err := cmp.Or(err, c.RefuseUnderAgent("change the configuration")); err != nil {
 		return out, err
 	}
-	switch {
-	case key.setting != nil:
-		_, err = config.EditProject(c, key.setting.reset)
-	case key.field == keyNotifyCommand:
-		err = setNotify(c, key.field, "")
-	case key.field == keyNotifyBell:
-		err = setNotify(c, key.field, "true")
-	case key.field == "command":
-		err = config.EditUser(c, key.agent, func(a *schemas.AgentCommand) { a.Command = "" })
-	default:
-		err = config.EditUser(c, key.agent, func(a *schemas.AgentCommand) { a.Args = nil })
-	}
-	if err != nil {
+	if err := change(key); err != nil {
 		return out, err
 	}
-	return configValue(c, in.Key, c.RedactArgs)
+	return configValue(c, name, c.RedactArgs)
 }

@@ -68,17 +68,16 @@ func Doctor(c *call.Call, in api.DoctorInput) (api.DoctorResult, error) {
 		}
 	}
 	d.checks = append(d.checks, assistants...)
-	var faults []string
-	for _, check := range d.checks {
-		if !check.OK {
-			faults = append(faults, check.Name)
-		}
-	}
 	out := api.DoctorResult{Checks: d.checks}
-	if faults == nil {
+	failed := slices.DeleteFunc(slices.Clone(d.checks), func(check api.HealthCheck) bool { return check.OK })
+	if len(failed) == 0 {
 		return out, nil
 	}
-	first := d.checks[slices.IndexFunc(d.checks, func(check api.HealthCheck) bool { return !check.OK })]
+	var faults []string
+	for _, check := range failed {
+		faults = append(faults, check.Name)
+	}
+	first := failed[0]
 	return out, call.WithResult(schemas.Errorf(first.Code, "these checks failed: %s", strings.Join(faults, ", ")).WithHint("%s", first.Hint))
 }
 
@@ -93,7 +92,7 @@ func (d *checkup) installation() {
 			WithHint("run \"coordinate-agents daemon stop\"; the next command starts the one that is installed"))
 		return
 	}
-	onPath, err := adapters.Locate(api.Agent{AgentRef: schemas.AgentRef{Command: "coordinate-agents"}}, d.Env, d.Root)
+	onPath, err := locate(d.Call, "coordinate-agents", d.Root)
 	other, _ := os.Stat(onPath)
 	if err != nil {
 		d.warn("installation", self+" is not on your PATH", "put it there, so that the suggested commands and the plugins find it")
@@ -181,7 +180,7 @@ func (d *checkup) project() {
 		d.warn("agents", "not checked, as only the journal knows whether their commands are trusted", "mend the journal, then run this again")
 		return
 	}
-	agents, err := config.CheckAgents(d.Call, p)
+	agents, err := config.ProbeAgents(d.Call, p, true)
 	if err != nil {
 		d.note("agents", "", err)
 	}
@@ -223,8 +222,13 @@ func (d *checkup) agent(agent api.CheckedAgent) {
 		// Every project has these two, whether or not anybody means to use them.
 		d.warn(name, "not installed", "if you want to use it, install it, or "+configure)
 	case agent.Hint != "":
-		d.note(name, "", schemas.Errorf(agent.Code, "%s", strings.TrimSuffix(agent.Details, "; "+agent.Hint)).WithHint("%s", agent.Hint))
+		d.note(name, "", schemas.Errorf(agent.Code, "%s", agent.Problem).WithHint("%s", agent.Hint))
 	default:
 		d.note(name, "", schemas.Errorf(cmp.Or(agent.Code, schemas.CodeInvalidAgentConfig), "%s", agent.Details).WithHint("install it, or %s", configure))
 	}
+}
+
+// locate finds a program on the caller's PATH, or by its path from dir.
+func locate(c *call.Call, program, dir string) (string, error) {
+	return adapters.Locate(api.Agent{AgentRef: schemas.AgentRef{Command: program}}, c.Env, dir)
 }

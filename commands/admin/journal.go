@@ -36,26 +36,22 @@ func JournalReplay(c *call.Call, in api.JournalReplayInput) (out api.JournalRepl
 // JournalTail gives the latest events, or those after a sequence. With follow
 // it waits until there is one; a door then asks again from the result's sequence.
 func JournalTail(c *call.Call, in api.JournalTailInput) (out api.JournalTailResult, err error) {
-	limit, err := call.PageLimit(in.Limit)
-	in.Type = strings.ToUpper(in.Type)
-	if err == nil {
-		err = checkEventType(in.Type)
-	}
 	if in.Follow && in.At != nil {
 		return out, call.Invalid("--follow waits for new events, so it takes no --at")
 	}
-	if in.At != nil && err == nil {
+	in.Type = strings.ToUpper(in.Type)
+	limit, err := call.PageLimit(in.Limit)
+	err = cmp.Or(err, checkEventType(in.Type))
+	if err == nil && in.At != nil {
 		err = c.Store.CheckSequence(*in.At)
 	}
 	for err == nil {
 		out, err = readTail(c, in, limit)
-		if out.Events != nil || !in.Follow || in.After == nil {
+		if err != nil || out.Events != nil || !in.Follow || in.After == nil {
 			break
 		}
 		in.After = new(out.Sequence)
-		if err == nil {
-			err = c.Store.Await(c.Ctx, store.Anything, func(s *projections.State) bool { return s.Sequence > out.Sequence })
-		}
+		err = c.Store.Await(c.Ctx, store.Anything, func(s *projections.State) bool { return s.Sequence > out.Sequence })
 	}
 	return out, err
 }
@@ -147,8 +143,10 @@ func JournalExport(c *call.Call, in api.JournalExportInput) (api.JournalResult, 
 	var head journal.Head
 	err := platform.Replace(string(in.Output), true, func(w io.Writer) (err error) {
 		buffered := bufio.NewWriterSize(w, 256<<10)
-		head, err = c.Journal.Export(c.Ctx, buffered)
-		return cmp.Or(err, buffered.Flush())
+		if head, err = c.Journal.Export(c.Ctx, buffered); err != nil {
+			return err
+		}
+		return buffered.Flush()
 	})
 	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
 		err = call.Invalid("cannot write %s: %v", in.Output, pathErr.Err).WithHint("name a file in a folder that exists and has room")

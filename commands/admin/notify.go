@@ -13,7 +13,6 @@ import (
 	"sync"
 	"time"
 
-	"coordinate-agents/adapters"
 	"coordinate-agents/adapters/platform"
 	"coordinate-agents/commands/call"
 	"coordinate-agents/commands/config"
@@ -92,8 +91,9 @@ func findNews(c *call.Call, told map[schemas.TaskID][]api.Attention) (news []api
 	n := notifierOf(c)
 	n.mu.Lock()
 	touched := n.touched
-	n.touched, touched[""] = map[schemas.TaskID]bool{}, true
+	n.touched = map[schemas.TaskID]bool{}
 	n.mu.Unlock()
+	touched[""] = true // for the sessions
 	for id := range touched {
 		items := store.View(c.Store, func(s *projections.State) []api.Attention {
 			if id == "" {
@@ -135,7 +135,7 @@ func notify(c *call.Call, item api.Attention) {
 
 // locateNotify looks for a relative path in the user's own folder, never in a repository, where an agent could put it.
 func locateNotify(c *call.Call, program string) (string, error) {
-	return adapters.Locate(api.Agent{AgentRef: schemas.AgentRef{Command: program}}, c.Env, filepath.Dir(config.UserConfigPath(c)))
+	return locate(c, program, filepath.Dir(config.UserConfigPath(c)))
 }
 
 // runNotify fills placeholders with our own words alone. What an agent wrote

@@ -54,11 +54,7 @@ func projectSettings() []projectSetting {
 				}
 				return nil
 			}, nil},
-		{"worktrees.setupTimeLimit", func(p schemas.ProjectConfig) any { return cmp.Or(p.Worktrees.SetupTimeLimit, judge.CheckTimeDefault) },
-			func(p *schemas.ProjectConfig, v string) error {
-				p.Worktrees.SetupTimeLimit = schemas.TimeLimit(v)
-				return call.CheckTimeLimit(p.Worktrees.SetupTimeLimit)
-			}, nil},
+		timeLimitSetting("worktrees.setupTimeLimit", judge.CheckTimeDefault, func(p *schemas.ProjectConfig) *schemas.TimeLimit { return &p.Worktrees.SetupTimeLimit }),
 		{"worktrees.allow", func(p schemas.ProjectConfig) any { return p.Worktrees.Allow },
 			func(p *schemas.ProjectConfig, v string) error {
 				p.Worktrees.Allow = nil
@@ -95,17 +91,22 @@ func projectSettings() []projectSetting {
 				}
 				return err
 			}, func(p *schemas.ProjectConfig) { p.Logs.Megabytes = 0 }},
-		{"tasks.timeLimit", func(p schemas.ProjectConfig) any { return schemas.Optional(p.Tasks.TimeLimit) },
-			func(p *schemas.ProjectConfig, v string) error {
-				p.Tasks.TimeLimit = schemas.TimeLimit(v)
-				return call.CheckTimeLimit(p.Tasks.TimeLimit)
-			}, nil},
+		timeLimitSetting("tasks.timeLimit", "", func(p *schemas.ProjectConfig) *schemas.TimeLimit { return &p.Tasks.TimeLimit }),
 		{"tasks.checkConcurrency", func(p schemas.ProjectConfig) any { return p.ChecksAtOnce() },
 			func(p *schemas.ProjectConfig, v string) (err error) {
 				p.Tasks.CheckConcurrency, err = parseCount("tasks.checkConcurrency", v)
 				return err
 			}, func(p *schemas.ProjectConfig) { p.Tasks.CheckConcurrency = 0 }},
 	}
+}
+
+func timeLimitSetting(key string, byDefault schemas.TimeLimit, field func(*schemas.ProjectConfig) *schemas.TimeLimit) projectSetting {
+	get := func(p schemas.ProjectConfig) any { return schemas.Optional(cmp.Or(*field(&p), byDefault)) }
+	set := func(p *schemas.ProjectConfig, v string) error {
+		*field(p) = schemas.TimeLimit(v)
+		return call.CheckTimeLimit(*field(p))
+	}
+	return projectSetting{key: key, get: get, set: set}
 }
 
 // setNotify takes a command as a JSON array, or as one executable that is given the message.

@@ -10,7 +10,6 @@ import (
 	"coordinate-agents/adapters/external"
 	"coordinate-agents/commands/call"
 	"coordinate-agents/commands/config"
-	"coordinate-agents/commands/work/judge"
 	"coordinate-agents/schemas"
 	"coordinate-agents/schemas/api"
 	"coordinate-agents/schemas/document"
@@ -78,9 +77,8 @@ func withCommand(c *call.Call, in api.SetupConfigureInput) (_ api.SetupConfigure
 	if in.Command != "" {
 		return in, false, nil
 	}
-	p, projectErr := config.ReadProject(c)
-	user, err := config.ReadUser(c)
-	if err := cmp.Or(projectErr, err); err != nil {
+	p, user, err := config.Read(c)
+	if err != nil {
 		return in, false, err
 	}
 	registered, found := p.Agent(in.Agent)
@@ -131,9 +129,8 @@ func isExternal(c *call.Call, adapter string) bool {
 // checkWanted refuses an agent that is not installed, or that its adapter refuses. It
 // is judged with the arguments that it would have, which may be earlier ones.
 func checkWanted(c *call.Call, wanted api.Agent) error {
-	p, projectErr := config.ReadProject(c)
-	user, err := config.ReadUser(c)
-	if err := cmp.Or(projectErr, err); err != nil {
+	p, user, err := config.Read(c)
+	if err != nil {
 		return err
 	}
 	if registered, _ := p.Agent(wanted.ID); wanted.Args == nil && registered.Args != nil {
@@ -194,10 +191,7 @@ func SetupDiscover(c *call.Call, _ api.None) (out api.DiscoverResult, err error)
 		return out, err
 	}
 	out.UserConfigPath, out.Adapters = config.UserConfigPath(c), config.AdapterInfos(c)
-	out.SuggestedChecks = suggestedChecks(c, p.ProjectConfig)
-	if c.Repo.Home != "" {
-		out.SuggestedSetup = judge.SuggestSetup(c.Root, c.Root, p.ProjectConfig)
-	}
+	out.SuggestedChecks, out.SuggestedSetup = suggestions(c, p.ProjectConfig)
 	var configured []api.CheckedAgent
 	if config.EverConfigured(c, p) {
 		out.ProjectConfigPath, out.ConfiguredAgents = schemas.Optional(c.Repo.ConfigPath()), p.AgentIDs()

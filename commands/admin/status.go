@@ -95,12 +95,11 @@ func Repository(c *call.Call, in api.Moment) (api.RepositoryResult, error) {
 // AgentSettings runs nothing. For the past it has the project's configuration as
 // it was recorded then, and the user's as it is now, which no one journal holds.
 func AgentSettings(c *call.Call, in api.Moment) (out api.AgentSettingsResult, err error) {
-	p, err := config.ProjectAt(c, in)
-	user, userErr := config.ReadUser(c)
-	if err := cmp.Or(err, userErr); err != nil {
+	p, user, err := config.ReadAt(c, in)
+	if err != nil {
 		return out, err
 	}
-	agents, faults, err := config.ResolveAgents(c, p)
+	agents, faults := config.ResolveAgents(p, user)
 	shown := config.RedactProject(c, p.ProjectConfig)
 	out = api.AgentSettingsResult{Workflow: p.Workflow, Checks: shown.Checks, UserConfigPath: config.UserConfigPath(c), ProjectConfigPath: c.Repo.ConfigPath()}
 	for i, agent := range agents {

@@ -116,19 +116,19 @@ func concludedReport(c *call.Call, letter schemas.MessageID, events decide.Event
 func checkDuplicate(c *call.Call, p *verify.Letter, in api.BusSendInput) error {
 
 	named, report, _ := ReadReport(in)
-	j, err := reportedJob(c, p, named, report.Round)
+	w, err := reportedWork(c, p, named, report.Round)
 	if report.Round == 0 && named.TaskID != "" && schemas.HasCode(err, schemas.CodeEvidenceInvalid) {
 		return err // It does not say whether it is the repeat or the next round's.
 	}
-	if j.Attempt.Sequence == 0 {
+	if w.Attempt.Sequence == 0 {
 		return nil
 	}
-	return call.BadEvidence("the dedupe key %s belongs to an earlier message, so round %d of %s is still unreported", document.Quote(p.DedupeKey), j.Record.Round, j.ID).
-		WithHint("send it with a key of its own, such as one that ends in :round:%d:done", j.Record.Round).About(j.ID)
+	return call.BadEvidence("the dedupe key %s belongs to an earlier message, so round %d of %s is still unreported", document.Quote(p.DedupeKey), w.Record.Round, w.ID).
+		WithHint("send it with a key of its own, such as one that ends in :round:%d:done", w.Record.Round).About(w.ID)
 }
 
-// reportedJob finds the open assignment that a message reports on, if any.
-func reportedJob(c *call.Call, p *verify.Letter, named schemas.WorkID, round int) (call.Work, error) {
+// reportedWork finds the open assignment that a message reports on, if any.
+func reportedWork(c *call.Call, p *verify.Letter, named schemas.WorkID, round int) (call.Work, error) {
 	return store.Query(c.Store, func(s *projections.State) (call.Work, error) {
 		own := s.AssignmentOf(c.Actor.SessionID)
 		if own != nil && cmp.Or(named.TaskID, own.ID.TaskID) == own.ID.TaskID {
@@ -152,25 +152,25 @@ func reportOnBus(c *call.Call, p *verify.Letter, in api.BusSendInput) (decide.Ev
 	if err != nil {
 		return nil, err
 	}
-	j, err := reportedJob(c, p, named, report.Round)
-	if err != nil || j.Attempt.Sequence == 0 {
+	w, err := reportedWork(c, p, named, report.Round)
+	if err != nil || w.Attempt.Sequence == 0 {
 		return nil, err
 	}
 	if report.Round == 0 {
-		if err := verify.CheckTold(c, j); err != nil {
+		if err := verify.CheckTold(c, w); err != nil {
 			return nil, err
 		}
 	}
 	if p.Type == schemas.MessageFailed {
-		return verify.GiveUp(c, j, cmp.Or(strings.TrimSpace(report.Summary), in.Subject), p)
+		return verify.GiveUp(c, w, cmp.Or(strings.TrimSpace(report.Summary), in.Subject), p)
 	}
-	report.Summary, report.Round = call.LastBytes(c.Redact(report.Summary), schemas.DetailsBytesMax), j.Record.Round
-	events, err := verify.TakeReport(c, j, report, p)
+	report.Summary, report.Round = call.LastBytes(c.Redact(report.Summary), schemas.DetailsBytesMax), w.Record.Round
+	events, err := verify.TakeReport(c, w, report, p)
 	if err == nil && events == nil {
-		_, err = c.StillOpen(j)
+		_, err = c.StillOpen(w)
 	}
 	if err != nil {
-		return nil, schemas.AsError(err).About(j.ID)
+		return nil, schemas.AsError(err).About(w.ID)
 	}
 	return events, nil
 }

@@ -103,9 +103,6 @@ func (rt *Runtime) StillOpen(copied Work) (Work, error) {
 	})
 }
 
-// OnWorker reports whether the latest round was placed on a worker.
-func (w Work) OnWorker() bool { return w.Record.Dispatch != nil && w.Record.Dispatch.Worker != "" }
-
 // Tree returns the working tree that the job's latest round was given.
 func (w Work) Tree(client *git.Client) (git.Tree, error) {
 	if w.InCheckout {

@@ -12,6 +12,7 @@ import (
 	"coordinate-agents/commands/call"
 	"coordinate-agents/commands/config"
 	"coordinate-agents/commands/decide"
+	"coordinate-agents/commands/git"
 	"coordinate-agents/commands/git/bundle"
 	"coordinate-agents/commands/git/merge"
 	"coordinate-agents/commands/git/saving"
@@ -36,30 +37,30 @@ const askTimeout = 3 * time.Second
 type Venue struct{}
 
 // Request asks for a session that stands for the worker's own, which picks the command.
-func (Venue) Request(_ *call.Call, j call.Work, l config.Launcher, _ workdir.Prepared) (h venue.Handover, err error) {
-	h.Session = &schemas.SessionRequested{Adapter: l.Agent.Adapter, Cwd: j.Directory, Launcher: "worker", Worker: j.Record.Dispatch.Worker}
-	h.Attachments = []call.Attachment{call.Attach[schemas.SessionRequested](j)}
+func (Venue) Request(_ *call.Call, w call.Work, l config.Launcher, _ workdir.Prepared) (h venue.Handover, err error) {
+	h.Session = &schemas.SessionRequested{Adapter: l.Agent.Adapter, Cwd: w.Directory, Launcher: "worker", Worker: w.Record.Dispatch.Worker}
+	h.Attachments = []call.Attachment{call.Attach[schemas.SessionRequested](w)}
 	return h, nil
 }
 
 // Start offers the attempt to its worker.
 func (Venue) Start(ctx context.Context, c *call.Call, id schemas.SessionID, attached any) error {
-	j := attached.(call.Work)
+	w := attached.(call.Work)
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	defer context.AfterFunc(c.Serving, cancel)()
 	poolOf(c).claim(id)
 	defer poolOf(c).release(id)
 	// Once ctx has ended, whatever ended it records how; after a stop of the daemon, the worker's beats tell.
-	if err := sendOffer(ctx, c, j, j.Record.Dispatch.Worker); err != nil && ctx.Err() == nil {
-		return fromWorker(j.Record.Dispatch.Worker, err)
+	if err := sendOffer(ctx, c, w, w.Record.Dispatch.Worker); err != nil && ctx.Err() == nil {
+		return fromWorker(w.Record.Dispatch.Worker, err)
 	}
 	return nil
 }
 
 // sendOffer sends the commits that the worker lacks, and then the assignment.
-func sendOffer(ctx context.Context, c *call.Call, j call.Work, worker schemas.WorkerID) error {
-	link, id := poolOf(c).link, j.Attempt.Session
+func sendOffer(ctx context.Context, c *call.Call, w call.Work, worker schemas.WorkerID) error {
+	link, id := poolOf(c).link, w.Attempt.Session
 	insist := func(ask remote.Ask) (answer remote.Answer, err error) {
 		for err = remote.ErrSilent; errors.Is(err, remote.ErrSilent) && ctx.Err() == nil; {
 			answer, err = link.Ask(ctx, offerOf(c, worker), ask, askTimeout)
@@ -74,7 +75,7 @@ func sendOffer(ctx context.Context, c *call.Call, j call.Work, worker schemas.Wo
 	if err := link.MakeStore(ctx); err != nil {
 		return err
 	}
-	head, err := c.Git().Ref(ctx, "refs/heads/"+j.Brief.Branch)
+	head, err := c.Git().Ref(ctx, "refs/heads/"+w.Brief.Branch)
 	if err != nil {
 		return err
 	}
@@ -82,9 +83,9 @@ func sendOffer(ctx context.Context, c *call.Call, j call.Work, worker schemas.Wo
 	if err != nil {
 		return err
 	}
-	assignment := remote.Assignment{Agent: j.Record.Implementer, Title: j.ID.String() + ": " + j.Brief.Title, Spec: prompt.SpecForWorker(j.Brief), StartCommit: j.Brief.StartCommit, Head: head}
+	assignment := remote.Assignment{Agent: w.Record.Implementer, Title: w.ID.String() + ": " + w.Brief.Title, Spec: prompt.SpecForWorker(w.Brief), StartCommit: w.Brief.StartCommit, Head: head}
 	err = withBundleFile(c, remote.Outward(id), func(path string) (err error) {
-		assignment.Bundled, err = bundle.Create(ctx, c.Git(), path, "refs/heads/"+j.Brief.Branch, has.Tips)
+		assignment.Bundled, err = bundle.Create(ctx, c.Git(), path, "refs/heads/"+w.Brief.Branch, has.Tips)
 		if !assignment.Bundled {
 			return err
 		}
@@ -112,11 +113,11 @@ func fromWorker(worker schemas.WorkerID, err error) *schemas.Error {
 // receive deals with all that came of an attempt. If the commits cannot be had
 // or the daemon stops, it records nothing, and the next beat brings it up again.
 func receive(c *call.Call, session projections.Session, outcome remote.Outcome) {
-	id, work := session.Record.ID, session.WorkID()
-	c = actingFor(c, work.TaskID)
+	id, workID := session.Record.ID, session.WorkID()
+	c = actingFor(c, workID.TaskID)
 	fault := fetch(c, id, outcome.Commit)
 	if fault == nil {
-		outcome, fault = withoutLeaks(c, work, outcome)
+		outcome, fault = withoutLeaks(c, workID, outcome)
 	}
 	if fault != nil && !schemas.HasCode(fault, schemas.CodeGitFailed) && !schemas.HasCode(fault, schemas.CodeEvidenceInvalid) {
 		poolOf(c).Lock()
@@ -127,19 +128,19 @@ func receive(c *call.Call, session projections.Session, outcome remote.Outcome) 
 	if fault != nil {
 		outcome.Commit = ""
 	}
-	defer c.HoldWork(work)()
+	defer c.HoldWork(workID)()
 	returned := schemas.AttemptReturned{Commit: outcome.Commit}
 	end := decide.Ending{SessionEnded: schemas.SessionEnded{State: schemas.SessionExited}}
-	j, superseded := c.WorkOf(id, 0)
+	work, superseded := c.WorkOf(id, 0)
 	if superseded == nil {
 		if fault == nil {
-			fault = takeOutcome(c, j, outcome)
+			fault = takeOutcome(c, work, outcome)
 		}
 		if fault != nil {
 			end.StartError = c.RedactError(fromWorker(session.Record.Worker, fault))
 		}
 	}
-	now, found := c.WorkCopy(work)
+	now, found := c.WorkCopy(workID)
 	// An agent that was stopped or cut off leaves its commits to the next round, as it does here, unless that has begun.
 	awaited := found && now.Record.SessionID == id && now.Phase != projections.Running && now.Phase != projections.Succeeded
 	if superseded != nil && awaited && outcome.Commit != "" {
@@ -157,8 +158,8 @@ func receive(c *call.Call, session projections.Session, outcome remote.Outcome) 
 			returned.Refusal = now.Record.LastError.Message
 		}
 	}
-	if !returned.Accepted && outcome.Commit != "" && (outcome.Commit != end.Left.Commit || superseded != nil && outcome.Error == nil) && outcome.Commit != j.StartCommit {
-		returned.SavedRef = call.SavedRefsOf(work) + string(id)
+	if !returned.Accepted && outcome.Commit != "" && (outcome.Commit != end.Left.Commit || superseded != nil && outcome.Error == nil) && outcome.Commit != work.StartCommit {
+		returned.SavedRef = call.SavedRefsOf(workID) + string(id)
 		if c.Git().SetRef(c.Life, returned.SavedRef, outcome.Commit) != nil {
 			return
 		}
@@ -171,7 +172,7 @@ func receive(c *call.Call, session projections.Session, outcome remote.Outcome) 
 			return nil
 		}
 		events := decide.EndSession(s, id, end)
-		if w := s.Work(work); events == nil && awaited && w != nil && w.Phase != projections.Running {
+		if w := s.Work(workID); events == nil && awaited && w != nil && w.Phase != projections.Running {
 			events = decide.Leave(w, end.Left)
 		}
 		return append(events, decide.OnSession(s.Session(id), returned))
@@ -198,40 +199,45 @@ func fetch(c *call.Call, attempt schemas.SessionID, commit schemas.Commit) error
 		if err := poolOf(c).link.Download(c.Serving, remote.Homeward(attempt), path); err != nil {
 			return err
 		}
-		if err := bundle.Unpack(c.Life, c.Git(), path); err != nil {
-			return err
-		}
-		return bundle.CheckComplete(c.Life, c.Git(), commit)
+		return unbundle(c.Life, c.Git(), path, commit)
 	})
 }
 
+// unbundle takes in a bundle's objects, and checks that they complete a commit.
+func unbundle(ctx context.Context, client *git.Client, path string, commit schemas.Commit) error {
+	if err := bundle.Unpack(ctx, client, path); err != nil {
+		return err
+	}
+	return bundle.CheckComplete(ctx, client, commit)
+}
+
 // bringBranchTo moves a subtask's branch to a worker's commit, with its worktree if it has one. The caller holds the work's queue.
-func bringBranchTo(c *call.Call, j call.Work, commit schemas.Commit) error {
-	ctx, branch := c.Life, "refs/heads/"+j.Worktree.Branch
-	if descends, err := c.Git().IsAncestor(ctx, j.StartCommit, commit); !descends {
-		return cmp.Or[error](err, call.BadEvidence("commit %s does not descend from %s, where this round began", commit.Short(), j.StartCommit.Short()))
+func bringBranchTo(c *call.Call, w call.Work, commit schemas.Commit) error {
+	ctx, branch := c.Life, "refs/heads/"+w.Worktree.Branch
+	if descends, err := c.Git().IsAncestor(ctx, w.StartCommit, commit); !descends {
+		return cmp.Or[error](err, call.BadEvidence("commit %s does not descend from %s, where this round began", commit.Short(), w.StartCommit.Short()))
 	}
 	onTop, err := c.Git().IsAncestor(ctx, schemas.Commit(branch), commit)
-	if err == nil && onTop && j.Worktree.State != projections.WorktreePresent {
+	if err == nil && onTop && w.Worktree.State != projections.WorktreePresent {
 		return c.Git().SetRef(ctx, branch, commit)
 	}
-	tree, treeErr := j.Tree(c.Git())
+	tree, treeErr := w.Tree(c.Git())
 	switch {
 	case err != nil || treeErr != nil:
 		return cmp.Or(err, treeErr)
-	case onTop || j.Attempt.Sequence == 0:
+	case onTop || w.Attempt.Sequence == 0:
 		return merge.FastForward(ctx, tree, commit)
 	default:
 		// The agent has rewritten what an earlier attempt left.
-		return saving.StartOver(ctx, tree, j.Worktree.Branch, commit, j.Checkout, call.SavedRefOf(j.ID, j.Attempt.Sequence))
+		return saving.StartOver(ctx, tree, w.Worktree.Branch, commit, w.Checkout, call.SavedRefOf(w.ID, w.Attempt.Sequence))
 	}
 }
 
 // takeOutcome brings an open assignment's worktree to the worker's commit, and verifies
 // the report. It returns why the assignment has failed. The caller holds the work's queue.
-func takeOutcome(c *call.Call, j call.Work, outcome remote.Outcome) (err error) {
+func takeOutcome(c *call.Call, w call.Work, outcome remote.Outcome) (err error) {
 	if outcome.Commit != "" {
-		err = bringBranchTo(c, j, outcome.Commit)
+		err = bringBranchTo(c, w, outcome.Commit)
 	}
 	switch failed := outcome.Error; {
 	case failed != nil:
@@ -248,11 +254,11 @@ func takeOutcome(c *call.Call, j call.Work, outcome remote.Outcome) (err error) 
 		return call.BadEvidence("the report names no commit")
 	}
 	report := schemas.Report{
-		Summary: call.LastBytes(c.Redact(outcome.Summary), schemas.DetailsBytesMax), Commit: string(outcome.Commit), Round: j.Record.Round,
+		Summary: call.LastBytes(c.Redact(outcome.Summary), schemas.DetailsBytesMax), Commit: string(outcome.Commit), Round: w.Record.Round,
 		NoChanges: outcome.NoChanges, AllowMarkers: outcome.AllowMarkers,
 	}
 	return c.Store.Persist(func() error {
-		_, err := verify.Report(c, j, report, nil)
+		_, err := verify.Report(c, w, report, nil)
 		return err
 	})
 }
@@ -260,12 +266,12 @@ func takeOutcome(c *call.Call, j call.Work, outcome remote.Outcome) (err error) 
 // withoutLeaks fails a worker's outcome whose commits hold a secret of this machine's,
 // and leaves only those before them, so that no ref here comes to hold it.
 func withoutLeaks(c *call.Call, id schemas.WorkID, outcome remote.Outcome) (remote.Outcome, error) {
-	j, found := c.WorkCopy(id)
-	if !found || outcome.Commit == "" || j.StartCommit == "" {
+	w, found := c.WorkCopy(id)
+	if !found || outcome.Commit == "" || w.StartCommit == "" {
 		return outcome, nil
 	}
-	known := workdir.SecretsOf(c, j).Known
-	findings, err := workdir.SearchWork(c, j, known, j.StartCommit, outcome.Commit)
+	known := workdir.SecretsOf(c, w).Known
+	findings, err := workdir.SearchWork(c, w, known, w.StartCommit, outcome.Commit)
 	if err == nil && len(findings.Leaks) > 0 {
 		outcome = remote.Outcome{Commit: findings.Clean(), Error: verify.LeakError("its commits stay there, because they hold", known, findings.Leaks)}
 	}

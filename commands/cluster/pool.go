@@ -12,6 +12,7 @@ import (
 	"coordinate-agents/commands/decide"
 	"coordinate-agents/commands/remote"
 	"coordinate-agents/commands/store"
+	"coordinate-agents/commands/work/venue"
 	"coordinate-agents/projections"
 	"coordinate-agents/projections/view"
 	"coordinate-agents/schemas"
@@ -167,11 +168,7 @@ func hear(c *call.Call, beat remote.Beat) (ack remote.Ack, err error) {
 		return ack, takeLeave(c, beat, known)
 	}
 	join := func(s *projections.State) (decide.Events, error) { return decide.JoinWorker(s, beat.Offer) }
-	if events, err := store.Query(c.Store, join); events != nil {
-		if _, err = c.Commit(join); err != nil {
-			return ack, err
-		}
-	} else if err != nil {
+	if err := commitNews(c, join); err != nil {
 		return ack, err
 	}
 	// Work that was placed before the drain may still be on its way.
@@ -212,7 +209,10 @@ func hearOf(c *call.Call, worker schemas.WorkerID, attempt remote.Attempt, ack *
 			for i := range status.Deliveries {
 				status.Deliveries[i].Reason = workersText(c, status.Deliveries[i].Reason)
 			}
-			observeRemote(c, attempt.ID, status)
+			// What cannot be recorded now, the next beat says again.
+			_ = commitNews(c, func(s *projections.State) (decide.Events, error) {
+				return decide.Observe(s, attempt.ID, venue.ObservationOf(c, status)), nil
+			})
 		}
 	case attempt.Outcome == nil:
 		ack.Stop = append(ack.Stop, attempt.ID)
@@ -253,8 +253,8 @@ func (p *pool) release(id schemas.SessionID) {
 func missAttempts(c *call.Call, worker schemas.WorkerID, arrived time.Time) {
 	live := store.View(c.Store, func(s *projections.State) map[schemas.SessionID]schemas.WorkerID {
 		live := map[schemas.SessionID]schemas.WorkerID{}
-		for _, id := range s.LiveSessions {
-			live[id] = s.Session(id).Record.Worker
+		for _, session := range s.Live() {
+			live[session.Record.ID] = session.Record.Worker
 		}
 		return live
 	})

@@ -5,10 +5,8 @@ import (
 	"time"
 
 	"coordinate-agents/commands/call"
-	"coordinate-agents/commands/decide"
 	"coordinate-agents/commands/remote"
 	"coordinate-agents/commands/store"
-	"coordinate-agents/commands/work/venue"
 	"coordinate-agents/projections"
 	"coordinate-agents/schemas"
 	"coordinate-agents/schemas/api"
@@ -18,23 +16,13 @@ import (
 // ViewStep is the step by which a door shows a session that is on a worker.
 const ViewStep = "session.view"
 
-// workerOf gives "" for a session on this machine.
-func workerOf(c *call.Call, id schemas.SessionID) schemas.WorkerID {
-	return store.View(c.Store, func(s *projections.State) schemas.WorkerID {
-		if session := s.Session(id); session != nil {
-			return session.Record.Worker
-		}
-		return ""
-	})
-}
-
 func offerOf(c *call.Call, id schemas.WorkerID) schemas.WorkerJoined {
 	return store.View(c.Store, func(s *projections.State) schemas.WorkerJoined { return s.Workers[id].WorkerJoined })
 }
 
 // askAbout asks a session's worker, once.
 func askAbout(c *call.Call, id schemas.SessionID, ask remote.Ask, limit time.Duration) (answer remote.Answer, err error) {
-	worker := workerOf(c, id)
+	worker := c.SessionCopy(id).Record.Worker
 	ask.Attempt, err = id, remote.ErrSilent
 	if poolOf(c).link != nil {
 		answer, err = poolOf(c).link.Ask(c.Ctx, offerOf(c, worker), ask, limit)
@@ -46,14 +34,13 @@ func askAbout(c *call.Call, id schemas.SessionID, ask remote.Ask, limit time.Dur
 	return answer, err
 }
 
-// observeRemote records a worker's word of a session. It takes the journal's lock only if there is news, and tries only once.
-func observeRemote(c *call.Call, id schemas.SessionID, status sessions.Status) {
-	news := func(s *projections.State) (decide.Events, error) {
-		return decide.Observe(s, id, venue.ObservationOf(c, status)), nil
+// commitNews is Commit that takes the journal's lock only if there is something to append, as most beats bring nothing.
+func commitNews(c *call.Call, choose store.Decision) error {
+	events, err := store.Query(c.Store, choose)
+	if events != nil {
+		_, err = c.Commit(choose)
 	}
-	if events, _ := store.Query(c.Store, news); events != nil {
-		_, _ = c.Commit(news) // The next beat says it again.
-	}
+	return err
 }
 
 // ReadRemote completes out with the output of a session that is on a worker.
@@ -71,9 +58,7 @@ func SessionView(c *call.Call, in api.SessionViewStep) (out api.SessionViewStepR
 	if err := c.CheckReach(in.SessionID); err != nil {
 		return out, err
 	}
-	if store.View(c.Store, func(s *projections.State) bool {
-		return s.Session(in.SessionID) == nil || !s.Session(in.SessionID).Record.State.Live()
-	}) {
+	if session := c.SessionCopy(in.SessionID); session.Record.ID == "" || !session.Record.State.Live() {
 		return api.SessionViewStepResult{Ended: true}, nil
 	}
 	answer, err := askAbout(c, in.SessionID, remote.Ask{View: &in}, framePatience+askTimeout)

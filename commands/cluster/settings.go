@@ -61,7 +61,11 @@ func Set(c *call.Call, key, value string) (out api.ConfigValueResult, err error)
 	dir := c.Repo.Journal()
 	settings, err := dir.Settings()
 	before := settings
-	if err := cmp.Or(err, c.RefuseInAnySession("change the configuration"), parseSetting(c, &settings, key, value), c.Repo.MakeStateDir()); err != nil {
+	invalid := parseSetting(&settings, key, value)
+	if err := cmp.Or(err, c.RefuseInAnySession("change the configuration"), invalid); err != nil {
+		return out, err
+	}
+	if err := c.Repo.MakeStateDir(); err != nil {
 		return out, err
 	}
 	settings.Name = cmp.Or(settings.Name, schemas.ClusterName(filepath.Base(c.Repo.Home)))
@@ -87,7 +91,7 @@ func Set(c *call.Call, key, value string) (out api.ConfigValueResult, err error)
 	return Value(c, key)
 }
 
-func parseSetting(c *call.Call, settings *schemas.ClusterSettings, key, value string) (err error) {
+func parseSetting(settings *schemas.ClusterSettings, key, value string) (err error) {
 	switch field := Field(settings, key).(type) {
 	case *string:
 		*field = strings.TrimSpace(value)

@@ -39,8 +39,8 @@ type worker struct {
 	// news makes the next beat go at once.
 	news chan struct{}
 	// gone is closed once it does nothing more.
-	gone chan struct{}
-	jobs call.Activity
+	gone       chan struct{}
+	background call.Activity
 	// fetching is held from an assignment's arrival until its commits are here.
 	fetching sync.RWMutex
 
@@ -68,7 +68,7 @@ func WorkerServe(c *call.Call, in api.WorkerInput) (out api.WorkerResult, err er
 	var stop context.CancelFunc
 	w.Ctx, stop = context.WithCancel(c.Ctx)
 	defer context.AfterFunc(c.Client, stop)()
-	err = w.link.ServeAsks(w.offer, w.jobs.Go, w.answer, w.poke)
+	err = w.link.ServeAsks(w.offer, w.background.Go, w.answer, w.poke)
 	if err == nil {
 		err = w.serve()
 	}
@@ -77,15 +77,16 @@ func WorkerServe(c *call.Call, in api.WorkerInput) (out api.WorkerResult, err er
 	}
 	stop()
 	w.link.Close()
-	<-w.jobs.Idle()
+	<-w.background.Idle()
 	out.Worker = api.Worker{ID: w.offer.Worker, State: schemas.WorkerStateGone, Slots: w.offer.Slots, Agents: w.offer.Agents, Since: schemas.TimeOf(time.Now()), Reason: "was drained"}
 	return out, err
 }
 
 // succeed makes this the repository's one worker. It waits for one whose client has gone to wind up.
 func (w *worker) succeed() error {
+	current := call.Memory[atomic.Pointer[worker]](w.Runtime)
 	for {
-		last := call.Memory[atomic.Pointer[worker]](w.Runtime).Load()
+		last := current.Load()
 		if last != nil {
 			select {
 			case <-last.gone:
@@ -96,7 +97,7 @@ func (w *worker) succeed() error {
 				continue
 			}
 		}
-		if call.Memory[atomic.Pointer[worker]](w.Runtime).CompareAndSwap(last, w) {
+		if current.CompareAndSwap(last, w) {
 			return nil
 		}
 	}
@@ -131,8 +132,11 @@ func newWorker(c *call.Call, in api.WorkerInput) (*worker, error) {
 // agentsToOffer lists the named agents, or else all that can be started here.
 func agentsToOffer(c *call.Call, named []schemas.AgentID) ([]schemas.AgentID, error) {
 	p, err := config.TrustedProject(c)
-	if err != nil || named != nil {
-		return slices.Compact(slices.Sorted(slices.Values(named))), cmp.Or(err, config.CheckAgentsStart(c, nil, named...))
+	if err != nil {
+		return nil, err
+	}
+	if named != nil {
+		return slices.Compact(slices.Sorted(slices.Values(named))), config.CheckAgentsStart(c, nil, named...)
 	}
 	agents := slices.DeleteFunc(p.AgentIDs(), func(id schemas.AgentID) bool { return config.CheckAgentsStart(c, nil, id) != nil })
 	if len(agents) == 0 {
@@ -233,7 +237,7 @@ func (w *worker) begin(id schemas.SessionID, do func()) (begun bool) {
 		return false
 	}
 	w.busy[id] = true
-	w.jobs.Go(func() {
+	w.background.Go(func() {
 		do()
 		w.mu.Lock()
 		defer w.mu.Unlock()

@@ -42,30 +42,37 @@ func (w *worker) take(id schemas.SessionID, a remote.Assignment) error {
 		return nil
 	}
 	w.fetching.RLock()
-	if !w.begin(id, func() {
+	begun := w.begin(id, func() {
 		err := w.unpack(id, a)
 		w.fetching.RUnlock()
 		if err == nil {
-			w.say("Taking %s", a.Title)
-			_, err = w.Commit(func(s *projections.State) (decide.Events, error) {
-				if s.Exists(taskFor(id).TaskID) {
-					return nil, nil
-				}
-				return decide.CreateTask(s, taskFor(id).TaskID, schemas.TaskCreated{
-					Title: a.Title, Spec: a.Spec, Planner: a.Agent, Implementer: a.Agent, Reviewer: a.Agent, Checkout: w.Root, Isolated: true,
-					Hosting: &schemas.Hosting{Journal: w.journal, Attempt: id, StartCommit: a.StartCommit, Head: a.Head},
-				})
-			})
+			err = w.createTask(id, a)
 		}
-		if err != nil && w.Ctx.Err() == nil {
-			w.setOutcome(id, &remote.Outcome{Error: w.RedactError(err)})
-		} else if err == nil {
+		if err == nil {
 			w.start(id)
+		} else if w.Ctx.Err() == nil {
+			w.setOutcome(id, &remote.Outcome{Error: w.RedactError(err)})
 		}
-	}) {
+	})
+	if !begun {
 		w.fetching.RUnlock()
 	}
 	return nil
+}
+
+// createTask records the worker's own task for an assignment, unless it has one.
+func (w *worker) createTask(id schemas.SessionID, a remote.Assignment) error {
+	w.say("Taking %s", a.Title)
+	_, err := w.Commit(func(s *projections.State) (decide.Events, error) {
+		if s.Exists(taskFor(id).TaskID) {
+			return nil, nil
+		}
+		return decide.CreateTask(s, taskFor(id).TaskID, schemas.TaskCreated{
+			Title: a.Title, Spec: a.Spec, Planner: a.Agent, Implementer: a.Agent, Reviewer: a.Agent, Checkout: w.Root, Isolated: true,
+			Hosting: &schemas.Hosting{Journal: w.journal, Attempt: id, StartCommit: a.StartCommit, Head: a.Head},
+		})
+	})
+	return err
 }
 
 func (w *worker) unpack(id schemas.SessionID, a remote.Assignment) error {
@@ -73,14 +80,10 @@ func (w *worker) unpack(id schemas.SessionID, a remote.Assignment) error {
 		return nil
 	}
 	return withBundleFile(w.Call, remote.Outward(id), func(path string) error {
-		err := w.link.Download(w.Ctx, remote.Outward(id), path)
-		if err == nil {
-			err = bundle.Unpack(w.Ctx, w.Git(), path)
+		if err := w.link.Download(w.Ctx, remote.Outward(id), path); err != nil {
+			return err
 		}
-		if err == nil {
-			err = bundle.CheckComplete(w.Ctx, w.Git(), a.Head)
-		}
-		if err != nil {
+		if err := unbundle(w.Ctx, w.Git(), path, a.Head); err != nil {
 			return err
 		}
 		defer w.Locks.Lock(receivedRef)()
@@ -106,35 +109,32 @@ func (w *worker) decideOn(work schemas.WorkID, choose func(*projections.State, *
 
 // tend begins an attempt's next step, and says how its terminal stands meanwhile.
 func (w *worker) tend(id schemas.SessionID) sessions.Status {
-	j, created := w.WorkCopy(taskFor(id))
+	work, created := w.WorkCopy(taskFor(id))
 	switch {
-	case !created, j.Phase == projections.Running:
-	case j.Phase == projections.Pending:
+	case !created, work.Phase == projections.Running:
+	case work.Phase == projections.Pending:
 		w.begin(id, func() { w.start(id) })
-	case j.Phase == projections.Failed && j.FailedChecks() != nil && j.Record.LastError.Stage != schemas.StageCheckStart && j.Record.Round < hostedRoundsMax:
+	case work.Phase == projections.Failed && work.FailedChecks() != nil && work.Record.LastError.Stage != schemas.StageCheckStart && work.Record.Round < hostedRoundsMax:
 		w.begin(id, func() {
-			w.decideOn(j.ID, decide.ResumeTask)
+			w.decideOn(work.ID, decide.ResumeTask)
 			w.start(id)
 		})
 	default:
 		w.begin(id, func() { w.pack(id) })
 	}
-	if j.Record.SessionID == "" {
-		return sessions.Status{State: schemas.SessionStarting}
+	unknown := sessions.Status{State: schemas.SessionStarting} // It changes nothing of what the coordinator knows.
+	if work.Record.SessionID == "" || w.SessionCopy(work.Record.SessionID).Record.State == schemas.SessionStarting {
+		return unknown
 	}
 	ctx, cancel := context.WithTimeout(w.Ctx, 250*time.Millisecond)
 	defer cancel()
-	session := w.SessionCopy(j.Record.SessionID)
-	if session.Record.State == schemas.SessionStarting {
-		return sessions.Status{State: schemas.SessionStarting}
-	}
-	status, err := w.Host(session.Record.ID).Status(ctx)
+	status, err := w.Host(work.Record.SessionID).Status(ctx)
 	if err != nil {
-		return sessions.Status{State: schemas.SessionStarting} // which changes nothing of what the coordinator knows
+		return unknown
 	}
 	// An agent that has reported is owed no reminder, and the attempt lives until its outcome is told.
 	status.LastOutput = ""
-	if j.Attempt.Sequence == 0 || !status.State.Live() {
+	if work.Attempt.Sequence == 0 || !status.State.Live() {
 		status.State, status.TurnEnded, status.NeedsInput, status.Question = schemas.SessionRunning, false, false, ""
 		status.Asked, status.AtPrompt = 0, false
 	}
@@ -143,35 +143,33 @@ func (w *worker) tend(id schemas.SessionID) sessions.Status {
 
 // pack puts what a task has committed in the store, and makes its outcome known.
 func (w *worker) pack(id schemas.SessionID) {
-	work := taskFor(id)
-	if w.AwaitHalt(work) != nil {
+	workID := taskFor(id)
+	if w.AwaitHalt(workID) != nil {
 		return
 	}
-	defer w.HoldWork(work)()
-	j, _ := w.WorkCopy(work)
-	if j.Phase == projections.Running || !slices.Contains(store.View(w.Store, w.hosted), id) {
+	defer w.HoldWork(workID)()
+	work, _ := w.WorkCopy(workID)
+	if work.Phase == projections.Running || !slices.Contains(store.View(w.Store, w.hosted), id) {
 		return
 	}
 	var outcome remote.Outcome
-	if j.Worktree.OwnsBranch {
-		outcome.Commit, _ = w.Git().Ref(w.Ctx, "refs/heads/"+j.Worktree.Branch) // A branch that is gone has nothing to send.
+	if work.Worktree.OwnsBranch {
+		outcome.Commit, _ = w.Git().Ref(w.Ctx, "refs/heads/"+work.Worktree.Branch) // A branch that is gone has nothing to send.
 	}
-	n := len(j.Record.Evidence)
-	switch j.Phase {
+	switch work.Phase {
 	case projections.Succeeded:
-		outcome.Commit, outcome.Summary = j.Record.ImplementationCommit, j.Record.Evidence[n-1].Details
-		outcome.NoChanges = j.Record.Evidence[n-1].NoChanges
-		outcome.AllowMarkers = len(j.Record.Evidence[n-1].MarkedPaths) > 0
+		report := work.Record.Evidence[len(work.Record.Evidence)-1]
+		outcome = remote.Outcome{Commit: work.Record.ImplementationCommit, Summary: report.Details, NoChanges: report.NoChanges, AllowMarkers: len(report.MarkedPaths) > 0}
 	case projections.Failed:
-		outcome.Error = j.Record.LastError
+		outcome.Error = work.Record.LastError
 	default:
-		outcome.Error = schemas.Errorf(schemas.CodeAgentNoReport, "its task was stopped: %s", j.StopReason)
+		outcome.Error = schemas.Errorf(schemas.CodeAgentNoReport, "its task was stopped: %s", work.StopReason)
 	}
-	if outcome.Error != nil && outcome.Commit == j.GraphBase {
+	if outcome.Error != nil && outcome.Commit == work.GraphBase {
 		outcome.Commit = ""
 	}
 	err := withBundleFile(w.Call, remote.Homeward(id), func(path string) error {
-		if outcome.Commit == "" || outcome.Commit == j.GraphBase {
+		if outcome.Commit == "" || outcome.Commit == work.GraphBase {
 			return nil
 		}
 		// The branch may have moved on from what was reported.
@@ -180,7 +178,7 @@ func (w *worker) pack(id schemas.SessionID) {
 		if err := w.Git().SetRef(w.Ctx, ref, outcome.Commit); err != nil {
 			return err
 		}
-		if written, err := bundle.Create(w.Ctx, w.Git(), path, ref, []schemas.Commit{j.GraphBase}); !written {
+		if written, err := bundle.Create(w.Ctx, w.Git(), path, ref, []schemas.Commit{work.GraphBase}); !written {
 			return err
 		}
 		return w.link.Upload(w.Ctx, remote.Homeward(id), path)
@@ -211,25 +209,25 @@ func (w *worker) halt(id schemas.SessionID) error {
 // retire ends the agent and removes the worktree of an attempt that the coordinator
 // has settled. The branch stays, and what was uncommitted is saved here.
 func (w *worker) retire(id schemas.SessionID, accepted bool) {
-	work := taskFor(id)
-	if j, created := w.WorkCopy(work); created && slices.Contains(store.View(w.Store, w.hosted), id) {
+	workID := taskFor(id)
+	if work, created := w.WorkCopy(workID); created && slices.Contains(store.View(w.Store, w.hosted), id) {
 
-		w.decideOn(work, func(s *projections.State, t *projections.Task) (decide.Events, error) {
+		w.decideOn(workID, func(s *projections.State, t *projections.Task) (decide.Events, error) {
 			if accepted {
 				return decide.ReviewTask(s, t, schemas.TaskReviewed{Decision: schemas.ReviewApproved, Feedback: "The coordinator has accepted the report."})
 			}
 			return decide.StopTask(s, t, "handed back to the coordinator")
 		})
-		saved, err := workdir.RemoveWorktree(w.Call, work, decide.Removal{})
+		saved, err := workdir.RemoveWorktree(w.Call, workID, decide.Removal{})
 		workdir.RemoveEmptyWorktreesFolder(w.Call)
-		w.RecordEvents(decide.On(work, schemas.HostingEnded{}))
+		w.RecordEvents(decide.On(workID, schemas.HostingEnded{}))
 		switch {
 		case err != nil:
-			w.say("Handed back %s; its worktree stays: %v", j.Brief.Title, err)
+			w.say("Handed back %s; its worktree stays: %v", work.Brief.Title, err)
 		case saved != "":
-			w.say("Handed back %s; what it left uncommitted is in %s", j.Brief.Title, saved)
+			w.say("Handed back %s; what it left uncommitted is in %s", work.Brief.Title, saved)
 		default:
-			w.say("Handed back %s", j.Brief.Title)
+			w.say("Handed back %s", work.Brief.Title)
 		}
 	}
 	w.setOutcome(id, nil)

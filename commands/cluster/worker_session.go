@@ -2,7 +2,6 @@ package cluster
 
 import (
 	"context"
-	"strings"
 	"time"
 
 	"coordinate-agents/commands/call"
@@ -38,12 +37,12 @@ func (w *worker) answer(ask remote.Ask) (out remote.Answer, err error) {
 	if ask.Take != nil {
 		return out, w.take(ask.Attempt, *ask.Take)
 	}
-	j, _ := w.WorkCopy(taskFor(ask.Attempt))
+	work, _ := w.WorkCopy(taskFor(ask.Attempt))
 	ours := store.View(w.Store, func(s *projections.State) bool {
-		t := s.Task(j.ID.TaskID)
+		t := s.Task(work.ID.TaskID)
 		return t != nil && t.Hosting != nil && t.Hosting.Journal == w.journal
 	})
-	switch session := j.Record.SessionID; {
+	switch session := work.Record.SessionID; {
 	case ours && ask.Close:
 		err = w.halt(ask.Attempt)
 	case (!ours || session == "") && ask.Send != nil:
@@ -53,8 +52,9 @@ func (w *worker) answer(ask remote.Ask) (out remote.Answer, err error) {
 			time.Sleep(framePatience / 10)
 		}
 	case ask.Send != nil:
-		if strings.HasPrefix(ask.Send.ID, "reminder-") {
-			ask.Send.Text = prompt.Reminder(j.Brief) // The agent knows the work by this machine's name for it.
+		if ask.Send.Unasked {
+			// Only a reminder is typed unasked, and the agent knows the work by this machine's name for it.
+			ask.Send.Text = prompt.Reminder(work.Brief)
 		}
 		err = w.Host(session).Send(w.Ctx, *ask.Send)
 		time.AfterFunc(remote.BeatInterval/10, w.poke)
@@ -64,14 +64,10 @@ func (w *worker) answer(ask remote.Ask) (out remote.Answer, err error) {
 	case ask.View != nil:
 		out.View, err = w.viewStep(session, *ask.View)
 	}
-	return out, redactedOrNil(w.Call, err)
-}
-
-func redactedOrNil(c *call.Call, err error) error {
-	if err == nil {
-		return nil
+	if err != nil {
+		return out, w.RedactError(err)
 	}
-	return c.RedactError(err)
+	return out, nil
 }
 
 // remoteViewer is attached to a host here on behalf of a door at the coordinator.
@@ -98,7 +94,7 @@ func (w *worker) viewer(session schemas.SessionID, step api.SessionViewStep) (*r
 	}
 	v := &remoteViewer{attachment, make(chan sessions.Frame, 1), time.AfterFunc(viewerSilenceMax, leave)}
 	w.viewers[key] = v
-	w.jobs.Go(func() {
+	w.background.Go(func() {
 		for frame, _ := v.Next(); frame != nil; frame, _ = v.Next() {
 			select {
 			case <-v.frames:

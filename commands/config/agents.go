@@ -18,11 +18,7 @@ import (
 
 // ResolveAgents resolves every registered agent. One that cannot be resolved keeps its
 // name and adapter, and has its reason in the second result.
-func ResolveAgents(c *call.Call, p Project) ([]api.Agent, []error, error) {
-	user, err := ReadUser(c)
-	if err != nil {
-		return nil, nil, err
-	}
+func ResolveAgents(p Project, user schemas.UserConfig) ([]api.Agent, []error) {
 	agents, faults := make([]api.Agent, len(p.Agents)), make([]error, len(p.Agents))
 	for i, registered := range p.Agents {
 		agents[i], faults[i] = adapters.Resolve(p.ProjectConfig, user, registered.ID)
@@ -30,30 +26,26 @@ func ResolveAgents(c *call.Call, p Project) ([]api.Agent, []error, error) {
 			agents[i] = api.Agent{AgentRef: schemas.AgentRef{ID: registered.ID, Adapter: registered.Adapter, CommandSource: schemas.SourceAdapter}}
 		}
 	}
-	return agents, faults, nil
+	return agents, faults
 }
 
-// CheckAgents probes every registered agent, unless the configuration that
-// names their commands is not trusted.
-func CheckAgents(c *call.Call, p Project) ([]api.CheckedAgent, error) { return ProbeAgents(c, p, true) }
-
-// ProbeAgents asks external adapters to detect and, if thorough, all that a launch would ask.
+// ProbeAgents detects every registered agent, unless the configuration that names their commands is not trusted.
 func ProbeAgents(c *call.Call, p Project, thorough bool) ([]api.CheckedAgent, error) {
 	user, err := ReadUser(c)
 	if err != nil {
 		return nil, err
 	}
-	agents, faults, err := ResolveAgents(c, p)
+	agents, faults := ResolveAgents(p, user)
 	checked := make([]api.CheckedAgent, len(agents))
 	call.InParallel(agents, func(i int, agent api.Agent) {
 		checked[i].Agent = agent
-		if fault := schemas.AsError(cmp.Or(p.Distrust, faults[i])); fault != nil {
-			checked[i].Detection = api.Detection{Code: fault.Code, Details: fault.Message + "; " + fault.Hint, Hint: fault.Hint}
+		if fault := cmp.Or(p.Distrust, faults[i]); fault != nil {
+			checked[i].Detection = external.Detection(external.Found{}, fault)
 		} else {
 			checked[i].Detection = Detect(c, user, agent, thorough)
 		}
 	})
-	return checked, err
+	return checked, nil
 }
 
 // Detect says whether an agent can be started here. If thorough, an external adapter is asked all that a launch would ask.
@@ -112,9 +104,8 @@ func CheckAgentsStart(c *call.Call, implementers []schemas.AgentID, duties ...sc
 	if len(implementers)+len(duties) == 0 {
 		return nil
 	}
-	p, projectErr := TrustedProject(c)
-	user, err := ReadUser(c)
-	if err := cmp.Or(projectErr, err); err != nil {
+	p, user, err := ReadTrusted(c)
+	if err != nil {
 		return err
 	}
 	find := LauncherFinder(c, p, user)
@@ -143,4 +134,13 @@ func (p Project) CheckAgent(role schemas.Role, id schemas.AgentID) error {
 		err.Message = fmt.Sprintf("no %s is named, and the project has no default one", role)
 	}
 	return err.WithHint("name one of these with --%s: %s; or add one with \"coordinate-agents setup configure\"", role, wording.List(p.AgentIDs()))
+}
+
+// Cast gives each role of a new job to the agent that was asked for, or else to the project's, or else to the implementer.
+func (p Project) Cast(asked schemas.Workflow) (schemas.Workflow, error) {
+	implementer := cmp.Or(asked.Implementer, p.Workflow.Implementer)
+	planner := cmp.Or(asked.Planner, p.Workflow.Planner, implementer)
+	reviewer := cmp.Or(asked.Reviewer, p.Workflow.Reviewer, implementer)
+	err := cmp.Or(p.CheckAgent(schemas.Implementer, implementer), p.CheckAgent(schemas.Planner, planner), p.CheckAgent(schemas.Reviewer, reviewer))
+	return schemas.Workflow{Planner: planner, Implementer: implementer, Reviewer: reviewer}, err
 }

@@ -30,7 +30,8 @@ func RedactProject(c *call.Call, config schemas.ProjectConfig) schemas.ProjectCo
 	for i := range config.Agents {
 		config.Agents[i].Args = c.RedactArgs(config.Agents[i].Args)
 	}
-	config.Checks, config.Worktrees.Setup = slices.Clone(config.Checks), c.RedactArgs(config.Worktrees.Setup)
+	config.Worktrees.Setup = c.RedactArgs(config.Worktrees.Setup)
+	config.Checks = slices.Clone(config.Checks)
 	for i := range config.Checks {
 		config.Checks[i].Command = c.RedactArgs(config.Checks[i].Command)
 	}
@@ -68,14 +69,18 @@ func EverConfigured(c *call.Call, p Project) bool {
 // storeProject writes the copy first: a file that equals it is known to be
 // ours, even if a crash comes before its event.
 func storeProject(c *call.Call, file projectFile, write bool) error {
-	rt, err := c, excludeBusDir(c)
-	if err == nil && !file.kept {
-		err = platform.WriteFile(keptConfigPath(rt), file.content, true)
+	if err := excludeBusDir(c); err != nil {
+		return err
 	}
-	if err == nil && write {
-		err = writeConfigFile(rt.Repo.ConfigPath(), file.content)
+	if !file.kept {
+		if err := platform.WriteFile(keptConfigPath(c), file.content, true); err != nil {
+			return err
+		}
 	}
-	return err
+	if !write {
+		return nil
+	}
+	return writeConfigFile(c.Repo.ConfigPath(), file.content)
 }
 
 // writeConfigFile replaces a configuration file, through a link if it is one.
@@ -122,8 +127,8 @@ func EditProject(c *call.Call, edit func(*schemas.ProjectConfig) error) (schemas
 	if err := cmp.Or(err, p.Distrust, c.Journal.Writable()); err != nil {
 		return p.ProjectConfig, err
 	}
-	before, err := schemas.MarshalIndent(p.ProjectConfig)
-	if err := cmp.Or(err, edit(&p.ProjectConfig)); err != nil {
+	before, _ := schemas.MarshalIndent(p.ProjectConfig) // it was just read from JSON
+	if err := edit(&p.ProjectConfig); err != nil {
 		return p.ProjectConfig, err
 	}
 	after, err := schemas.MarshalIndent(p.ProjectConfig)

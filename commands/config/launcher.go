@@ -123,11 +123,7 @@ func (l Launcher) CheckTakesDuties() error {
 
 // FindTrustedLauncher is FindLauncher with the configuration as it is now.
 func FindTrustedLauncher(c *call.Call, id schemas.AgentID) (Launcher, error) {
-	p, err := TrustedProject(c)
-	if err != nil {
-		return Launcher{}, err
-	}
-	user, err := ReadUser(c)
+	p, user, err := ReadTrusted(c)
 	if err != nil {
 		return Launcher{}, err
 	}

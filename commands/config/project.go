@@ -132,8 +132,9 @@ func ProjectAt(c *call.Call, at api.Moment) (Project, error) {
 
 // SetupOf gives the set-up command the shape of a check. Its Command is nil if there is none.
 func SetupOf(config schemas.ProjectConfig) schemas.Check {
-	if len(config.Worktrees.Setup) == 0 {
-		return schemas.Check{Allow: config.Worktrees.Allow}
+	w := config.Worktrees
+	if len(w.Setup) == 0 {
+		return schemas.Check{Allow: w.Allow}
 	}
-	return schemas.Check{Name: schemas.SetupName, Command: config.Worktrees.Setup, TimeLimit: config.Worktrees.SetupTimeLimit, Allow: config.Worktrees.Allow}
+	return schemas.Check{Name: schemas.SetupName, Command: w.Setup, TimeLimit: w.SetupTimeLimit, Allow: w.Allow}
 }

@@ -17,6 +17,7 @@ import (
 	"coordinate-agents/commands/decide"
 	"coordinate-agents/projections"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 	"coordinate-agents/schemas/document"
 	"coordinate-agents/schemas/validate"
 	"coordinate-agents/sessions/redact"
@@ -40,6 +41,23 @@ func ReadUser(c *call.Call) (schemas.UserConfig, error) {
 		return schemas.UserConfig{}, err
 	}
 	return validate.UserConfig(schemas.Document{Name: UserConfigPath(c), Bytes: content})
+}
+
+// Read reads the project's configuration and the user's. Of two faults, it returns the project's.
+func Read(c *call.Call) (Project, schemas.UserConfig, error) { return ReadAt(c, api.Moment{}) }
+
+// ReadAt is Read with the project's configuration of a moment. The user's is always the present one.
+func ReadAt(c *call.Call, at api.Moment) (Project, schemas.UserConfig, error) {
+	p, projectErr := ProjectAt(c, at)
+	user, userErr := ReadUser(c)
+	return p, user, cmp.Or(projectErr, userErr)
+}
+
+// ReadTrusted is Read for a call that will run or write something.
+func ReadTrusted(c *call.Call) (Project, schemas.UserConfig, error) {
+	p, projectErr := TrustedProject(c)
+	user, userErr := ReadUser(c)
+	return p, user, cmp.Or(projectErr, userErr)
 }
 
 // EditUser changes one agent in the user's configuration.
@@ -130,12 +148,10 @@ func EditUserFile(c *call.Call, edit func(*schemas.UserConfig) (schemas.Payload,
 	}
 	if c.Journal != nil {
 		// The event goes first, since after a crash an unchanged file would not show that one is owed.
-		_, err = c.CommitOnce(func(*projections.State) (decide.Events, error) {
-			return decide.Events{decide.Note(change)}, nil
-		})
-	}
-	if err != nil {
-		return err
+		_, err = c.CommitOnce(func(*projections.State) (decide.Events, error) { return decide.Events{decide.Note(change)}, nil })
+		if err != nil {
+			return err
+		}
 	}
 	return writeConfigFile(path, content)
 }

@@ -18,11 +18,7 @@ func GraphAmend(c *call.Call, in api.GraphAmendInput) (out api.GraphResult, err 
 	if err := cmp.Or(checkAmendFlags(in), call.CheckSpec(in.Spec), call.CheckTimeLimit(in.TimeLimit)); err != nil {
 		return out, err
 	}
-	id, _, err := onceOnGraph(c, in.TaskID, func(id schemas.TaskID) (decide.Events, error) { return commitAmendment(c, id, in) })
-	if err != nil {
-		return out, err
-	}
-	return graphRecord(c, id), nil
+	return changeGraph(c, in.TaskID, func(id schemas.TaskID) (decide.Events, error) { return commitAmendment(c, id, in) })
 }
 
 func commitAmendment(c *call.Call, id schemas.TaskID, in api.GraphAmendInput) (decide.Events, error) {

@@ -21,24 +21,24 @@ import (
 
 // Propose takes a planner's graph, if it could be run as it is.
 func Propose(c *call.Call, in api.GraphFiles) (out api.ProposeResult, err error) {
-	events, err := verify.Answer(c, schemas.Planner, 0, func(j call.Work) (decide.Events, error) {
+	events, err := verify.Answer(c, schemas.Planner, 0, func(w call.Work) (decide.Events, error) {
 		// Agents are looked for as the person who set the goal would, not as the planner would.
-		user := c.CallerOf(j.ID.TaskID)
+		user := c.CallerOf(w.ID.TaskID)
 		p, err := config.ReadProject(user)
-		var plan schemas.PlanProposed
-		if err == nil {
-			plan.Graph, plan.IntentMap, err = readGraph(p, in, schemas.BaseDependencies)
-		}
-		if err == nil {
-			err = checkImplementers(user, plan.Graph, j.Brief.Planning.ParentTask.Implementer)
-		}
 		if err != nil {
 			return nil, err
 		}
+		var plan schemas.PlanProposed
+		if plan.Graph, plan.IntentMap, err = readGraph(p, in, schemas.BaseDependencies); err != nil {
+			return nil, err
+		}
+		if err := checkImplementers(user, plan.Graph, w.Brief.Planning.ParentTask.Implementer); err != nil {
+			return nil, err
+		}
 		redactTitles(user, &plan.Graph)
-		workdir.SecretsOf(c, j).MaskSpecs(&plan.Graph)
+		workdir.SecretsOf(c, w).MaskSpecs(&plan.Graph)
 		return c.Commit(func(s *projections.State) (decide.Events, error) {
-			return decide.Propose(s, j.ID, j.Attempt.Sequence, plan)
+			return decide.Propose(s, w.ID, w.Attempt.Sequence, plan)
 		})
 	})
 	if fault := schemas.AsError(err); fault != nil && fault.Code == schemas.CodeTaskGraphInvalid {
@@ -74,35 +74,35 @@ func GiveVerdict(c *call.Call, in api.VerdictInput) (out api.VerdictResult, err 
 }
 
 func reviewAsAgent(c *call.Call, round int, review schemas.TaskGraphReviewed) (decide.Events, error) {
-	return verify.Answer(c, schemas.Reviewer, round, func(j call.Work) (decide.Events, error) {
-		user, integration := c.CallerOf(j.ID.TaskID), schemas.WorkID{TaskID: j.ID.TaskID, SubtaskID: schemas.IntegrationID}
+	return verify.Answer(c, schemas.Reviewer, round, func(w call.Work) (decide.Events, error) {
+		user, integration := c.CallerOf(w.ID.TaskID), schemas.WorkID{TaskID: w.ID.TaskID, SubtaskID: schemas.IntegrationID}
 		defer c.HoldWork(integration)()
 		// The reviewer reads a copy of its own, so the integration's worktree has no bearing.
 		if _, err := integrate.RecheckBranches(user, integration); err != nil {
 			if schemas.HasCode(err, schemas.CodeStaleIntegration) { // Only a person can mend that, so the run must not wait for another verdict.
 				c.Record(func(s *projections.State) decide.Events {
-					return decide.Fail(s, j.ID, j.Attempt.Sequence, c.RedactError(err), j.Left)
+					return decide.Fail(s, w.ID, w.Attempt.Sequence, c.RedactError(err), w.Left)
 				})
 			}
 			return nil, err
 		}
-		review.AlteredPaths, review.Feedback = alteredPaths(user, j), workdir.SecretsOf(c, j).MaskValues(review.Feedback)
+		review.AlteredPaths, review.Feedback = alteredPaths(user, w), workdir.SecretsOf(c, w).MaskValues(review.Feedback)
 		return c.Commit(func(s *projections.State) (decide.Events, error) {
-			return decide.Verdict(s, j.ID, j.Attempt.Sequence, review)
+			return decide.Verdict(s, w.ID, w.Attempt.Sequence, review)
 		})
 	})
 }
 
 // alteredPaths lists the tracked files that a reviewer has changed in its own copy.
-func alteredPaths(c *call.Call, j call.Work) []string {
-	tree, err := j.Tree(c.Git())
+func alteredPaths(c *call.Call, w call.Work) []string {
+	tree, err := w.Tree(c.Git())
 	if err != nil {
 		return nil
 	}
 	status, _ := tree.Status(c.Life) // a copy that cannot be read has no bearing on the commit
 	paths := git.Paths(status.Entries, func(e git.Entry) bool { return e.Unstaged != '?' })
-	if status.Head != "" && status.Head != j.Duty.Commit {
-		committed, _ := c.Git().ChangedPaths(c.Life, j.Duty.Commit, status.Head)
+	if status.Head != "" && status.Head != w.Duty.Commit {
+		committed, _ := c.Git().ChangedPaths(c.Life, w.Duty.Commit, status.Head)
 		paths = slices.Compact(slices.Sorted(slices.Values(append(paths, committed...))))
 	}
 	return paths[:min(len(paths), schemas.ListDefault)]
@@ -110,11 +110,11 @@ func alteredPaths(c *call.Call, j call.Work) []string {
 
 // Brief gives the calling session its assignment.
 func Brief(c *call.Call, _ api.None) (api.BriefResult, error) {
-	j, err := c.WorkOf(c.Actor.SessionID, 0)
+	w, err := c.WorkOf(c.Actor.SessionID, 0)
 	if err == nil {
-		err = workdir.AddDiff(c.CallerOf(j.ID.TaskID), &j.Brief)
+		err = workdir.AddDiff(c.CallerOf(w.ID.TaskID), &w.Brief)
 	}
-	return api.BriefResult{Brief: j.Brief, Instructions: prompt.Instructions(j.Brief)}, err
+	return api.BriefResult{Brief: w.Brief, Instructions: prompt.Instructions(w.Brief)}, err
 }
 
 // Done takes an implementer's report, and returns once that is accepted or refused.
@@ -122,15 +122,15 @@ func Done(c *call.Call, in api.ReportInput) (api.ReportResult, error) {
 	report := schemas.Report(in)
 	var id schemas.WorkID
 	events, err := c.Once(func() (decide.Events, error) {
-		j, err := assignmentFor(c, report)
-		id = j.ID
+		w, err := assignmentFor(c, report)
+		id = w.ID
 		if err != nil {
 			return nil, err
 		}
-		report.Round = j.Record.Round
-		events, err := verify.TakeReport(c, j, report, nil)
+		report.Round = w.Record.Round
+		events, err := verify.TakeReport(c, w, report, nil)
 		if store.JournalFault(err) {
-			return nil, verify.KeepReport(c, c.Actor.SessionID, workdir.SecretsOf(c, j).MaskReport(report), err)
+			return nil, verify.KeepReport(c, c.Actor.SessionID, workdir.SecretsOf(c, w).MaskReport(report), err)
 		}
 		return events, err
 	})
@@ -149,21 +149,17 @@ func Done(c *call.Call, in api.ReportInput) (api.ReportResult, error) {
 
 // assignmentFor checks a report's form, and finds the work that it is on.
 func assignmentFor(c *call.Call, report schemas.Report) (call.Work, error) {
-	if err := schemas.CheckText("the summary", report.Summary, schemas.TextBytesMax); err != nil {
+	summaryErr := schemas.CheckText("the summary", report.Summary, schemas.TextBytesMax)
+	messageErr := schemas.CheckText("the commit message", report.Message, schemas.DetailsBytesMax)
+	if err := cmp.Or(summaryErr, messageErr, c.CheckRole(schemas.Implementer)); err != nil {
 		return call.Work{}, err
 	}
-	if err := schemas.CheckText("the commit message", report.Message, schemas.DetailsBytesMax); err != nil {
-		return call.Work{}, err
-	}
-	if err := c.CheckRole(schemas.Implementer); err != nil {
-		return call.Work{}, err
-	}
-	j, err := c.WorkOf(c.Actor.SessionID, report.Round)
+	w, err := c.WorkOf(c.Actor.SessionID, report.Round)
 	// A report that names its task and round cannot be a late one for another assignment.
 	if err == nil && (report.TaskID == "" || report.Round == 0) {
-		err = verify.CheckTold(c, j)
+		err = verify.CheckTold(c, w)
 	}
-	return j, err
+	return w, err
 }
 
 // Fail ends the calling session's assignment on its agent's word.
@@ -172,14 +168,14 @@ func Fail(c *call.Call, in api.FailInput) (out api.ReportResult, err error) {
 		return out, call.Invalid("a reason is needed, so that the user knows what to mend")
 	}
 	events, err := c.Once(func() (decide.Events, error) {
-		j, err := c.WorkOf(c.Actor.SessionID, 0)
+		w, err := c.WorkOf(c.Actor.SessionID, 0)
 		if err := cmp.Or(err, schemas.CheckText("the reason", in.Reason, schemas.TextBytesMax)); err != nil {
 			return nil, err
 		}
-		if err := verify.CheckTold(c, j); err != nil {
+		if err := verify.CheckTold(c, w); err != nil {
 			return nil, err
 		}
-		return verify.GiveUp(c, j, in.Reason, nil)
+		return verify.GiveUp(c, w, in.Reason, nil)
 	})
 	if err != nil {
 		return out, err

@@ -20,7 +20,7 @@ func CheckRun(c *call.Call, in api.CheckRunInput) (out api.TaskResult, err error
 	}
 	defer cancel()
 	find := func() (schemas.TaskID, error) {
-		found, err := TaskStatus(c, api.ViewInput{TaskRef: in.TaskRef})
+		found, err := jobStatus(c, in.TaskID)
 		return found.Task.ID, err
 	}
 	id, events, err := c.OnceOnJob(find, func(id schemas.TaskID) (decide.Events, error) {
@@ -46,9 +46,10 @@ func CheckRun(c *call.Call, in api.CheckRunInput) (out api.TaskResult, err error
 		}
 		return true
 	})
-	if err == nil {
-		out, err = TaskStatus(c, api.ViewInput{TaskRef: api.TaskRef{TaskID: id}})
+	if err != nil {
+		return out, err
 	}
+	out, err = jobStatus(c, id)
 	if err == nil && failure != nil {
 		return out, call.WithResult(failure)
 	}
@@ -60,7 +61,7 @@ func checksError(s *projections.State, id schemas.WorkID) error {
 	if w := s.Work(id); w != nil && w.Record.LastError != nil {
 		return w.Record.LastError
 	}
-	if g := s.Graph(id.TaskID); id.SubtaskID == schemas.IntegrationID && g.Integration.LastError != nil {
+	if g := s.Graph(id.TaskID); id.Kind() == schemas.KindIntegrate && g.Integration.LastError != nil {
 		return g.Integration.LastError
 	}
 	return schemas.Errorf(schemas.CodeCheckFailed, "%s", wording.FailureSummary(s.Checks(id))).WithHint("the work has been sent back to its agent").About(id)

@@ -60,15 +60,9 @@ func TaskDiff(c *call.Call, in api.TaskDiffInput) (api.DiffResult, error) {
 // GraphDiff shows what one subtask has changed, or else the integration.
 func GraphDiff(c *call.Call, in api.GraphDiffInput) (api.DiffResult, error) {
 	d, inputErr := newDiffer(c, in.DiffView)
-	graph, err := call.QueryAt(c, in.Moment, func(s *projections.State) (api.Graph, error) {
-		g, err := decide.FindGraph(s, in.TaskID)
-		if err == nil {
-			_, err = decide.Select(g, in.SubtaskID)
-		}
-		if err != nil {
-			return api.Graph{}, err
-		}
-		return view.Graph(s, g), nil
+	graph, err := queryGraph(c, in.TaskID, in.Moment, func(s *projections.State, g *projections.Graph) (api.Graph, error) {
+		_, err := decide.Select(g, in.SubtaskID)
+		return view.Graph(s, g), err
 	})
 	switch err := cmp.Or(inputErr, err); {
 	case err != nil:
@@ -92,7 +86,7 @@ func (d differ) integrationDiff(graph api.Graph) (api.DiffResult, error) {
 // workDiff shows all rounds of a task or subtask: up to the accepted commit, or
 // without one, up to whatever its agent has committed. Of the past, only the journal tells.
 func (d differ) workDiff(id schemas.WorkID, next schemas.Optional) (diff api.DiffResult, err error) {
-	j, err := call.QueryAt(d.Call, d.Moment, func(s *projections.State) (call.Work, error) {
+	work, err := call.QueryAt(d.Call, d.Moment, func(s *projections.State) (call.Work, error) {
 		if w := s.Work(id); w != nil {
 			return call.CopyOf(s, w), nil
 		}
@@ -101,46 +95,46 @@ func (d differ) workDiff(id schemas.WorkID, next schemas.Optional) (diff api.Dif
 	switch {
 	case err != nil:
 		return diff, err
-	case j.BaseCommit == "" && len(j.Record.Evidence) > 0:
+	case work.BaseCommit == "" && len(work.Record.Evidence) > 0:
 		return diff, call.BadEvidence("the imported reports on %s name no commit that this repository has", id).WithHint("look for their work with git log").About(id)
-	case j.BaseCommit == "":
+	case work.BaseCommit == "":
 		return diff, schemas.Errorf(schemas.CodeTaskStateConflict, "no agent has started on %s, so it has no changes", id).WithNext("%s", next).About(id)
 	}
 	if d.At == nil {
-		defer func() { diff.UncommittedPaths, diff.WorktreePath, diff.SavedRef = uncommittedIn(d.Call, j) }()
+		defer func() { diff.UncommittedPaths, diff.WorktreePath, diff.SavedRef = uncommittedIn(d.Call, work) }()
 	}
-	if j.InCheckout {
-		return exact(d.checkoutDiff(j))
+	if work.InCheckout {
+		return exact(d.checkoutDiff(work))
 	}
-	tip := cmp.Or(j.Left.Commit, j.Record.ImplementationCommit)
-	if j.Phase != projections.Succeeded && d.At == nil {
-		if tip, err = d.Git().Ref(d.Ctx, "refs/heads/"+j.Worktree.Branch); err != nil {
+	tip := cmp.Or(work.Left.Commit, work.Record.ImplementationCommit)
+	if work.Phase != projections.Succeeded && d.At == nil {
+		if tip, err = d.Git().Ref(d.Ctx, "refs/heads/"+work.Worktree.Branch); err != nil {
 			return diff, err
 		}
 	}
-	return exact(d.between(j.BaseCommit, cmp.Or(tip, j.BaseCommit)))
+	return exact(d.between(work.BaseCommit, cmp.Or(tip, work.BaseCommit)))
 }
 
 // uncommittedIn says where the agent has work that no commit holds.
-func uncommittedIn(c *call.Call, j call.Work) (paths []string, dir, savedRef string) {
-	if j.Worktree.Restore {
-		return nil, "", j.Worktree.SavedRef
+func uncommittedIn(c *call.Call, w call.Work) (paths []string, dir, savedRef string) {
+	if w.Worktree.Restore {
+		return nil, "", w.Worktree.SavedRef
 	}
-	if j.InCheckout && !j.Attempt.Prepared {
-		paths = view.SomePaths(j.Left.Changes)
-	} else if tree, err := j.Tree(c.Git()); err == nil {
+	if w.InCheckout && !w.Attempt.Prepared {
+		paths = view.SomePaths(w.Left.Changes)
+	} else if tree, err := w.Tree(c.Git()); err == nil {
 		status, _ := tree.Status(c.Ctx) // a worktree that cannot be read has nothing to show
-		paths = git.Paths(status.Entries, func(e git.Entry) bool { return !workdir.UsersOwn(j, e) })
+		paths = git.Paths(status.Entries, func(e git.Entry) bool { return !workdir.UsersOwn(w, e) })
 	}
 	if len(paths) == 0 {
 		return nil, "", ""
 	}
-	return paths[:min(len(paths), schemas.PathsMax)], j.Directory, ""
+	return paths[:min(len(paths), schemas.PathsMax)], w.Directory, ""
 }
 
 // checkoutDiff leaves out what others committed to the checkout between the
 // task's rounds. Where they did, the patch is one part for each run of rounds.
-func (d differ) checkoutDiff(j call.Work) (diff api.DiffResult, err error) {
+func (d differ) checkoutDiff(w call.Work) (diff api.DiffResult, err error) {
 	var runs [][2]schemas.Commit
 	extend := func(from, to schemas.Commit) {
 		if n := len(runs); n > 0 && runs[n-1][1] == from {
@@ -149,19 +143,19 @@ func (d differ) checkoutDiff(j call.Work) (diff api.DiffResult, err error) {
 			runs = append(runs, [2]schemas.Commit{from, to})
 		}
 	}
-	for _, round := range j.Record.Evidence {
+	for _, round := range w.Record.Evidence {
 		if round.StartCommit != "" { // An imported round may have no commit here.
 			extend(round.StartCommit, round.RelatedCommit)
 		}
 	}
-	tip := j.Left.Commit
-	if j.Attempt.Prepared && d.At == nil {
-		if tip, err = d.Git().Checkout(j.Checkout).Head(d.Ctx); err != nil {
+	tip := w.Left.Commit
+	if w.Attempt.Prepared && d.At == nil {
+		if tip, err = d.Git().Checkout(w.Checkout).Head(d.Ctx); err != nil {
 			return diff, err
 		}
 	}
-	if j.StartCommit != "" {
-		extend(j.StartCommit, cmp.Or(tip, j.StartCommit))
+	if w.StartCommit != "" {
+		extend(w.StartCommit, cmp.Or(tip, w.StartCommit))
 	}
 	for _, run := range runs {
 		part, err := d.between(run[0], run[1])

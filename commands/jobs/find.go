@@ -14,14 +14,19 @@ func graphRecord(c *call.Call, id schemas.TaskID) api.GraphResult {
 	return store.View(c.Store, func(s *projections.State) api.GraphResult { return view.GraphResult(s, s.Graph(id)) })
 }
 
-func findGraph(c *call.Call, id schemas.TaskID) (schemas.TaskID, error) {
-	return store.Query(c.Store, func(s *projections.State) (schemas.TaskID, error) {
-		g, err := decide.FindGraph(s, id)
+// queryGraph computes a view of a graph, which is the latest open one unless it is named.
+func queryGraph[T any](c *call.Call, named schemas.TaskID, at api.Moment, compute func(*projections.State, *projections.Graph) (T, error)) (T, error) {
+	return call.QueryAt(c, at, func(s *projections.State) (none T, _ error) {
+		g, err := decide.FindGraph(s, named)
 		if err != nil {
-			return "", err
+			return none, err
 		}
-		return g.ID(), nil
+		return compute(s, g)
 	})
+}
+
+func findGraph(c *call.Call, named schemas.TaskID) (schemas.TaskID, error) {
+	return queryGraph(c, named, api.Moment{}, func(_ *projections.State, g *projections.Graph) (schemas.TaskID, error) { return g.ID(), nil })
 }
 
 func taskRecord(c *call.Call, id schemas.TaskID) api.Task {
@@ -48,10 +53,27 @@ func onceOnGraph(c *call.Call, named schemas.TaskID, act func(schemas.TaskID) (d
 	return c.OnceOnJob(func() (schemas.TaskID, error) { return findGraph(c, named) }, act)
 }
 
-// changeTask applies one decision to a task.
-func changeTask(c *call.Call, named schemas.TaskID, choose func(*projections.State, *projections.Task) (decide.Events, error)) (schemas.TaskID, error) {
+// changeTask applies one decision to a task, and shows the task.
+func changeTask(c *call.Call, named schemas.TaskID, choose func(*projections.State, *projections.Task) (decide.Events, error)) (api.TaskResult, error) {
 	id, _, err := onceOnTask(c, named, func(id schemas.TaskID) (decide.Events, error) {
 		return c.Commit(func(s *projections.State) (decide.Events, error) { return choose(s, s.Task(id)) })
 	})
-	return id, err
+	if err != nil {
+		return api.TaskResult{}, err
+	}
+	return api.TaskResult{Task: taskRecord(c, id)}, nil
+}
+
+// changeGraph has act change a graph, and shows the graph.
+func changeGraph(c *call.Call, named schemas.TaskID, act func(schemas.TaskID) (decide.Events, error)) (api.GraphResult, error) {
+	id, _, err := onceOnGraph(c, named, act)
+	if err != nil {
+		return api.GraphResult{}, err
+	}
+	return graphRecord(c, id), nil
+}
+
+// jobStatus shows a task or a graph as it is now.
+func jobStatus(c *call.Call, named schemas.TaskID) (api.TaskResult, error) {
+	return TaskStatus(c, api.ViewInput{TaskRef: api.TaskRef{TaskID: named}})
 }

@@ -35,23 +35,22 @@ func setGoal(c *call.Call, in api.RunInput) (decide.Events, error) {
 	if err := cmp.Or(checkGoal(c, goal), err); err != nil {
 		return nil, err
 	}
-	title := titleOf(c.Redact(goal))
-	parent := schemas.ParentTask{ID: in.TaskID, Title: title, Spec: goal, Implementer: cmp.Or(in.Implementer, p.Workflow.Implementer)}
-	parent.Planner, parent.Reviewer = cmp.Or(in.Planner, p.Workflow.Planner, parent.Implementer), cmp.Or(in.Reviewer, p.Workflow.Reviewer, parent.Implementer)
-	if err := cmp.Or(p.CheckAgent(schemas.Implementer, parent.Implementer), p.CheckAgent(schemas.Planner, parent.Planner), p.CheckAgent(schemas.Reviewer, parent.Reviewer)); err != nil {
+	cast, err := p.Cast(schemas.Workflow{Planner: in.Planner, Implementer: in.Implementer, Reviewer: in.Reviewer})
+	if err != nil {
 		return nil, err
 	}
+	title := titleOf(c.Redact(goal))
+	parent := schemas.ParentTask{Title: title, Spec: goal, Planner: cast.Planner, Implementer: cast.Implementer, Reviewer: cast.Reviewer}
 	duties := []schemas.AgentID{parent.Planner}
 	if in.Review != schemas.ReviewByHuman {
 		duties = append(duties, parent.Reviewer)
 	}
 	created := schemas.TaskGraphCreated{Checkout: c.Root}
-	created.BaseCommit, err = graphBase(c)
-	if err == nil {
-		err = withRoleHint(config.CheckAgentsStart(c, []schemas.AgentID{parent.Implementer}, duties...), parent)
-	}
-	if err != nil {
+	if created.BaseCommit, err = graphBase(c); err != nil {
 		return nil, err
+	}
+	if err := config.CheckAgentsStart(c, []schemas.AgentID{cast.Implementer}, duties...); err != nil {
+		return nil, withRoleHint(err, cast)
 	}
 	// Two goals at once get two IDs.
 	defer c.Locks.Lock("goal")()
@@ -66,12 +65,12 @@ func setGoal(c *call.Call, in api.RunInput) (decide.Events, error) {
 }
 
 // withRoleHint says why a missing agent is wanted: it may hold its role by a default that nobody chose.
-func withRoleHint(err error, parent schemas.ParentTask) error {
+func withRoleHint(err error, cast schemas.Workflow) error {
 	if !schemas.HasCode(err, schemas.CodeExecutableNotFound) {
 		return err
 	}
 	missing := *schemas.AsError(err)
-	held := roles.Of(schemas.Workflow{Planner: parent.Planner, Implementer: parent.Implementer, Reviewer: parent.Reviewer}, missing.Agent)
+	held := roles.Of(cast, missing.Agent)
 	if held == nil {
 		return err
 	}
@@ -160,8 +159,8 @@ func GraphReject(c *call.Call, in api.GraphRejectInput) (api.GraphResult, error)
 	})
 }
 
-func decideOnPlan(c *call.Call, ref api.TaskRef, plan api.PlanRef, choose func(*projections.State, *projections.Graph) (decide.Events, error)) (out api.GraphResult, err error) {
-	id, _, err := onceOnGraph(c, ref.TaskID, func(id schemas.TaskID) (decide.Events, error) {
+func decideOnPlan(c *call.Call, ref api.TaskRef, plan api.PlanRef, choose func(*projections.State, *projections.Graph) (decide.Events, error)) (api.GraphResult, error) {
+	return changeGraph(c, ref.TaskID, func(id schemas.TaskID) (decide.Events, error) {
 		if err := c.RefuseOwnAgents(id, "decide on the plan of its own graph"); err != nil {
 			return nil, err
 		}
@@ -173,8 +172,4 @@ func decideOnPlan(c *call.Call, ref api.TaskRef, plan api.PlanRef, choose func(*
 			return choose(s, g)
 		})
 	})
-	if err != nil {
-		return out, err
-	}
-	return graphRecord(c, id), nil
 }

@@ -63,7 +63,8 @@ func GraphValidate(c *call.Call, in api.GraphFiles) (out api.GraphValidateResult
 
 // GraphCreate records a graph at HEAD, and starts nothing.
 func GraphCreate(c *call.Call, in api.GraphFiles) (out api.GraphResult, err error) {
-	events, err := c.Once(func() (decide.Events, error) { return createGraph(c, in, schemas.BaseGraph, nil) })
+	accept := func(schemas.GraphSpec) error { return nil }
+	events, err := c.Once(func() (decide.Events, error) { return createGraph(c, in, schemas.BaseGraph, accept) })
 	if err != nil {
 		return out, err
 	}
@@ -79,8 +80,7 @@ func graphBase(c *call.Call) (schemas.Commit, error) {
 	return c.Git().Checkout(c.Root).Head(c.Life)
 }
 
-// createGraph validates a graph and records it at HEAD. check, if not nil, may
-// refuse it first.
+// createGraph validates a graph and records it at HEAD. check may refuse it first.
 func createGraph(c *call.Call, files api.GraphFiles, mode schemas.BaseMode, check func(schemas.GraphSpec) error) (decide.Events, error) {
 	p, err := config.ReadProject(c)
 	if err != nil {
@@ -94,17 +94,16 @@ func createGraph(c *call.Call, files api.GraphFiles, mode schemas.BaseMode, chec
 	if err := store.View(c.Store, func(s *projections.State) error { return decide.CheckNewID(s, id) }); err != nil {
 		return nil, err
 	}
-	created.BaseCommit, err = graphBase(c)
-	if err == nil {
-		err = checkBranchesFree(c, id)
+	if created.BaseCommit, err = graphBase(c); err != nil {
+		return nil, err
 	}
-	if err == nil && check != nil {
-		err = check(created.Graph)
+	if err := checkBranchesFree(c, id); err != nil {
+		return nil, err
 	}
-	if err == nil {
-		err = config.KeepProject(c, p)
+	if err := check(created.Graph); err != nil {
+		return nil, err
 	}
-	if err != nil {
+	if err := config.KeepProject(c, p); err != nil {
 		return nil, err
 	}
 	redactTitles(c, &created.Graph)
@@ -132,19 +131,12 @@ func planOf(c *call.Call, id schemas.TaskID) (api.Plan, error) {
 
 // GraphPlan explains a graph's next wave, and says which of its agents could not be started.
 func GraphPlan(c *call.Call, in api.ViewInput) (out api.GraphPlanResult, err error) {
-	spec, err := call.QueryAt(c, in.Moment, func(s *projections.State) (schemas.GraphSpec, error) {
-		g, err := decide.FindGraph(s, in.TaskID)
-		if err != nil {
-			return schemas.GraphSpec{}, err
-		}
-		return g.Spec(), nil
-	})
+	spec, err := queryGraph(c, in.TaskID, in.Moment, func(_ *projections.State, g *projections.Graph) (schemas.GraphSpec, error) { return g.Spec(), nil })
 	if err != nil {
 		return out, err
 	}
-	p, projectErr := config.ProjectAt(c, in.Moment)
-	user, err := config.ReadUser(c)
-	if err := cmp.Or(projectErr, err); err != nil {
+	p, user, err := config.ReadAt(c, in.Moment)
+	if err != nil {
 		return out, err
 	}
 	agents := map[schemas.AgentID]view.AgentCheck{}
@@ -171,7 +163,7 @@ func unseenChanges(c *call.Call, id schemas.TaskID) []api.Risk {
 	if err != nil || status.Entries == nil {
 		return nil
 	}
-	paths := git.Paths(status.Entries, func(git.Entry) bool { return true })
+	paths := git.Paths(status.Entries, nil)
 	return []api.Risk{{Code: "UNCOMMITTED_CHANGES", Severity: api.SeverityWarning, Message: "The agents start from a commit, and do not see your uncommitted changes in " + wording.List(paths) + "."}}
 }
 
@@ -190,12 +182,8 @@ func checkImplementer(c *call.Call, p config.Project, user schemas.UserConfig, i
 // GraphDispatch hands one subtask to its agent, and watches it.
 func GraphDispatch(c *call.Call, in api.GraphDispatchInput) (out api.GraphDispatchResult, err error) {
 	find := func() (schemas.TaskID, error) {
-		return store.Query(c.Store, func(s *projections.State) (schemas.TaskID, error) {
-			g, err := decide.FindGraph(s, in.TaskID)
-			if err != nil {
-				return "", err
-			}
-			_, err = decide.FindSubtask(g, in.SubtaskID)
+		return queryGraph(c, in.TaskID, api.Moment{}, func(_ *projections.State, g *projections.Graph) (schemas.TaskID, error) {
+			_, err := decide.FindSubtask(g, in.SubtaskID)
 			return g.ID(), err
 		})
 	}

@@ -18,34 +18,33 @@ import (
 // RecoverInspect gathers the facts about a task, or about the subtask of a graph
 // that most needs a person. It changes nothing and runs no agent.
 func RecoverInspect(c *call.Call, in api.SubtaskRef) (out api.RecoverInspectResult, err error) {
-	if out.TaskResult, err = TaskStatus(c, api.ViewInput{TaskRef: in.TaskRef}); err != nil {
+	if out.TaskResult, err = jobStatus(c, in.TaskID); err != nil {
 		return out, err
 	}
-	j, err := store.Query(c.Store, func(s *projections.State) (call.Work, error) { return mostInNeed(s, out.Task.ID, in.SubtaskID) })
+	w, err := store.Query(c.Store, func(s *projections.State) (call.Work, error) { return mostInNeed(s, out.Task.ID, in.SubtaskID) })
 	if err != nil {
 		return out, err
 	}
-	halted := j.Phase == projections.Failed || j.Phase == projections.Stopped
-	out.LastError = wording.Failure(j.Record.LastError)
+	halted := w.Phase == projections.Failed || w.Phase == projections.Stopped
+	out.LastError = wording.Failure(w.Record.LastError)
 	out.RecommendedRecovery = api.RecommendedRecovery{FactsOnly: true, ResumeRequired: halted, DispatchRequiredAfterResume: halted, Next: out.Task.Next}
-	out.Agent = api.RecoverAgent{ID: j.Record.Implementer, State: store.View(c.Store, func(s *projections.State) api.AgentState {
-		return agentState(j.Phase, s.Bus.Inbox(j.Record.Implementer))
+	out.Agent = api.RecoverAgent{ID: w.Record.Implementer, State: store.View(c.Store, func(s *projections.State) api.AgentState {
+		return agentState(w.Phase, s.Bus.Inbox(w.Record.Implementer))
 	})}
-	if session, err := terminals.SessionRecord(c, j.Record.SessionID); err == nil {
+	if session, err := terminals.SessionRecord(c, w.Record.SessionID); err == nil {
 		out.Session = &api.RecoverSession{Session: session, LastExitCode: session.ExitCode}
-		if out.LastError != nil && session.Worker == "" {
+		if known := c.SessionCopy(session.ID); out.LastError != nil && known.Venue() == projections.InTerminal {
 			out.ErrorArtifact = &api.ErrorArtifact{Path: c.Repo.SessionDir(session.ID), LastOutput: out.LastError.Details}
 		}
 	}
-	p, projectErr := config.ReadProject(c)
-	user, userErr := config.ReadUser(c)
-	l, err := config.FindLauncher(c, p, user, j.Record.Implementer)
-	_, out.Agent.Registered = p.Agent(j.Record.Implementer)
+	p, user, configErr := config.Read(c)
+	l, err := config.FindLauncher(c, p, user, w.Record.Implementer)
+	_, out.Agent.Registered = p.Agent(w.Record.Implementer)
 	out.Executable = api.ExecutableFacts{
-		Agent: j.Record.Implementer, Adapter: l.Agent.Adapter, Command: l.Agent.Command, CommandSource: l.Agent.CommandSource,
+		Agent: w.Record.Implementer, Adapter: l.Agent.Adapter, Command: l.Agent.Command, CommandSource: l.Agent.CommandSource,
 		Available: true, ResolvedCommand: schemas.Optional(l.Resolved),
 	}
-	if fault := schemas.AsError(cmp.Or(projectErr, userErr, err, p.Distrust)); fault != nil {
+	if fault := schemas.AsError(cmp.Or(configErr, err, p.Distrust)); fault != nil {
 		out.Executable.Available, out.Executable.Code, out.Executable.Details = false, schemas.Optional(fault.Code), schemas.Optional(fault.Message)
 	}
 	return out, nil

@@ -8,6 +8,7 @@ import (
 	"coordinate-agents/commands/call"
 	"coordinate-agents/commands/decide"
 	"coordinate-agents/commands/store"
+	"coordinate-agents/commands/terminals"
 	"coordinate-agents/commands/work/venue"
 	"coordinate-agents/commands/work/verify"
 	"coordinate-agents/commands/work/workdir"
@@ -27,12 +28,8 @@ type recovery struct {
 // beginRecovery selects one subtask or all. With others, that includes the
 // worktrees of the integration, of the duties and of dropped subtasks.
 func beginRecovery(c *call.Call, ref api.SubtaskRef, others bool) (*recovery, error) {
-	id, err := findGraph(c, ref.TaskID)
-	if err != nil {
-		return nil, err
-	}
-	return store.Query(c.Store, func(s *projections.State) (*recovery, error) {
-		r, g := &recovery{Call: c, graph: id}, s.Graph(id)
+	return queryGraph(c, ref.TaskID, api.Moment{}, func(_ *projections.State, g *projections.Graph) (*recovery, error) {
+		r := &recovery{Call: c, graph: g.ID()}
 		add := func(id schemas.SubtaskID) {
 			r.outcomes = append(r.outcomes, api.RecoveryOutcome{SubtaskID: id, Action: api.ActionNone})
 		}
@@ -47,13 +44,16 @@ func beginRecovery(c *call.Call, ref api.SubtaskRef, others bool) (*recovery, er
 		for _, subtask := range subtasks {
 			add(subtask.ID.SubtaskID)
 		}
+		if !others || ref.SubtaskID != "" {
+			return r, nil
+		}
 		for _, other := range slices.Sorted(maps.Keys(g.OtherWorktrees)) {
-			if others && ref.SubtaskID == "" && g.OtherWorktrees[other].Path != "" {
+			if g.OtherWorktrees[other].Path != "" {
 				add(other)
 			}
 		}
 		for duty := range g.AllDuties() {
-			if others && ref.SubtaskID == "" && duty.Worktree.Path != "" {
+			if duty.Worktree.Path != "" {
 				add(duty.ID.SubtaskID)
 			}
 		}
@@ -88,16 +88,16 @@ func GraphRecover(c *call.Call, in api.SubtaskRef) (out api.GraphRecoveryResult,
 		return out, err
 	}
 	for _, outcome := range r.outcomes {
-		j, _ := c.WorkCopy(r.work(outcome))
-		if !j.Attempt.Prepared || j.Attempt.Venue == projections.OnBus || j.OnWorker() {
+		w, _ := c.WorkCopy(r.work(outcome))
+		if !w.Attempt.Prepared || w.Attempt.Venue != projections.InTerminal {
 			continue
 		}
-		session := j.Attempt.Session
+		session := w.Attempt.Session
 		if verify.AcceptHeldReport(c, session) {
 			r.mark(outcome.SubtaskID, api.ActionAcceptedReport)
 		}
 		// The host's word may be a moment ahead of its watcher's.
-		_ = c.AwaitEffects(func(e decide.Effect) bool { return e.Session == session && e.Kind == decide.StartSession })
+		_ = terminals.AwaitStart(c, session)
 		if status, err := c.Host(session).Status(c.Ctx); err == nil && !status.State.Live() {
 			_ = c.Store.Await(c.Ctx, store.Subject(session), func(s *projections.State) bool { return !s.Session(session).Record.State.Live() })
 		}
@@ -180,7 +180,7 @@ func GraphStop(c *call.Call, in api.GraphStopInput) (out api.GraphRecoveryResult
 		work := r.work(outcome)
 		if err := c.AwaitHalt(work); err != nil {
 			r.outcomes[i].Error = c.RedactError(err)
-		} else if j, _ := c.WorkCopy(work); j.Phase == projections.Stopped {
+		} else if w, _ := c.WorkCopy(work); w.Phase == projections.Stopped {
 			stopped = append(stopped, work)
 		}
 	}

@@ -114,18 +114,17 @@ func graphToRun(c *call.Call, in api.RunInput) (schemas.TaskID, decide.Events, e
 	if err != nil {
 		return "", nil, err
 	}
-	var toStart, duties []schemas.AgentID
-	store.View(c.Store, func(s *projections.State) bool {
+	var toStart []schemas.AgentID
+	reviewer := store.View(c.Store, func(s *projections.State) schemas.AgentID {
 		g := s.Graph(id)
 		for _, work := range call.WorkIDs(id, decide.NextStep(s, g).Dispatch) {
-			if work.SubtaskID != schemas.ReviewerID {
+			if work.Kind() != schemas.KindReview {
 				toStart = append(toStart, s.Work(work).Record.Implementer)
 			}
 		}
-		duties = reviewers(cmp.Or(g.Terms().Reviewer, g.Parent.Reviewer))
-		return true
+		return cmp.Or(g.Terms().Reviewer, g.Parent.Reviewer)
 	})
-	return id, nil, config.CheckAgentsStart(c, toStart, duties...)
+	return id, nil, config.CheckAgentsStart(c, toStart, reviewers(reviewer)...)
 }
 
 func runResult(s *projections.State, g *projections.Graph) (api.RunResult, error) {

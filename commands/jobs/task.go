@@ -37,11 +37,13 @@ func TaskCreate(c *call.Call, in api.TaskCreateInput) (out api.TaskCreateResult,
 	if err := cmp.Or(schemas.CheckText("the title", in.Title, schemas.TitleBytesMax), call.CheckSpec(in.Spec), call.CheckTimeLimit(in.TimeLimit), err); err != nil {
 		return out, err
 	}
-	task := schemas.TaskCreated{Title: c.Redact(strings.TrimSpace(in.Title)), Spec: in.Spec, Checkout: c.Root, Isolated: in.Worktree, TimeLimit: in.TimeLimit}
-	task.Implementer = cmp.Or(in.Implementer, p.Workflow.Implementer)
-	task.Planner, task.Reviewer = cmp.Or(in.Planner, p.Workflow.Planner, task.Implementer), cmp.Or(in.Reviewer, p.Workflow.Reviewer, task.Implementer)
-	if err := cmp.Or(p.CheckAgent(schemas.Implementer, task.Implementer), p.CheckAgent(schemas.Planner, task.Planner), p.CheckAgent(schemas.Reviewer, task.Reviewer)); err != nil {
+	cast, err := p.Cast(schemas.Workflow{Planner: in.Planner, Implementer: in.Implementer, Reviewer: in.Reviewer})
+	if err != nil {
 		return out, err
+	}
+	task := schemas.TaskCreated{
+		Title: c.Redact(strings.TrimSpace(in.Title)), Spec: in.Spec, Checkout: c.Root, Isolated: in.Worktree, TimeLimit: in.TimeLimit,
+		Planner: cast.Planner, Implementer: cast.Implementer, Reviewer: cast.Reviewer,
 	}
 	if err := config.KeepProject(c, p); err != nil {
 		return out, err
@@ -77,7 +79,7 @@ func TaskDispatch(c *call.Call, in api.TaskDispatchInput) (out api.TaskDispatchR
 		Launch: api.Launch{Type: "persistent-pty-session", Reused: sent.Reused, SessionID: e.SessionID},
 	}
 	order := store.View(c.Store, func(s *projections.State) api.Message { return s.Order(&s.Task(id).Work, sent.Round) })
-	out.Transport = (api.Transport{Type: order.Type, DedupeKey: order.DedupeKey, MessageID: order.ID})
+	out.Transport = api.Transport{Type: order.Type, DedupeKey: order.DedupeKey, MessageID: order.ID}
 	if e.SessionID == "" {
 		out.Launch.Type = schemas.BusAdapter
 		return out, nil
@@ -115,14 +117,12 @@ func haltTask(c *call.Call, in api.TaskStopInput, choose func(*projections.State
 		return out, err
 	}
 	reason := c.Redact(in.Reason)
-	id, err := changeTask(c, in.TaskID, func(s *projections.State, t *projections.Task) (decide.Events, error) {
-		return choose(s, t, reason)
-	})
+	out, err = changeTask(c, in.TaskID, func(s *projections.State, t *projections.Task) (decide.Events, error) { return choose(s, t, reason) })
 	if err != nil {
 		return out, err
 	}
-	err = c.AwaitHalt(schemas.WorkID{TaskID: id})
-	return api.TaskResult{Task: taskRecord(c, id)}, err
+	err = c.AwaitHalt(schemas.WorkID{TaskID: out.Task.ID})
+	return api.TaskResult{Task: taskRecord(c, out.Task.ID)}, err
 }
 
 // TaskResume makes a failed or stopped task ready to be dispatched again.
@@ -130,7 +130,7 @@ func TaskResume(c *call.Call, in api.TaskResumeInput) (out api.TaskResult, err e
 	if err := call.CheckTimeLimit(in.TimeLimit); err != nil {
 		return out, err
 	}
-	id, err := changeTask(c, in.TaskID, func(s *projections.State, t *projections.Task) (decide.Events, error) {
+	return changeTask(c, in.TaskID, func(s *projections.State, t *projections.Task) (decide.Events, error) {
 		events, err := decide.ResumeTask(s, t)
 		status := s.Status(t)
 		if events == nil && err == nil && in.ResumeOptions != (api.ResumeOptions{}) {
@@ -139,10 +139,6 @@ func TaskResume(c *call.Call, in api.TaskResumeInput) (out api.TaskResult, err e
 		}
 		return decide.Resuming(in.ResumeOptions, events), err
 	})
-	if err != nil {
-		return out, err
-	}
-	return api.TaskResult{Task: taskRecord(c, id)}, nil
 }
 
 // TaskCleanup removes the worktree of a task that is not being implemented.
@@ -153,7 +149,7 @@ func TaskCleanup(c *call.Call, in api.TaskRef) (out api.TaskResult, err error) {
 	}
 	work := schemas.WorkID{TaskID: id}
 
-	if j, _ := c.WorkCopy(work); j.Phase == projections.Running {
+	if w, _ := c.WorkCopy(work); w.Phase == projections.Running {
 		return out, schemas.Errorf(schemas.CodeTaskAlreadyRunning, "%s is being implemented", id).WithHint("wait for it, or stop it: coordinate-agents task stop %s", id)
 	}
 	_, err = workdir.RemoveWorktree(c, work, decide.Removal{})

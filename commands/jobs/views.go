@@ -8,7 +8,6 @@ import (
 
 	"coordinate-agents/commands/account"
 	"coordinate-agents/commands/call"
-	"coordinate-agents/commands/decide"
 	"coordinate-agents/commands/store"
 	"coordinate-agents/commands/work/workdir"
 	"coordinate-agents/projections"
@@ -30,27 +29,18 @@ func TaskStatus(c *call.Call, in api.ViewInput) (api.TaskResult, error) {
 
 // GraphStatus shows a graph with its subtasks.
 func GraphStatus(c *call.Call, in api.ViewInput) (api.GraphStatusResult, error) {
-	return call.QueryAt(c, in.Moment, func(s *projections.State) (out api.GraphStatusResult, err error) {
-		g, err := decide.FindGraph(s, in.TaskID)
-		if err != nil {
-			return out, err
-		}
+	return queryGraph(c, in.TaskID, in.Moment, func(s *projections.State, g *projections.Graph) (api.GraphStatusResult, error) {
 		return view.GraphStatus(s, g), nil
 	})
 }
 
 // GraphTimeline shows when each part of a graph was worked on.
 func GraphTimeline(c *call.Call, in api.ViewInput) (api.TimelineResult, error) {
-	return call.QueryAt(c, in.Moment, func(s *projections.State) (out api.TimelineResult, err error) {
-		g, err := decide.FindGraph(s, in.TaskID)
-		switch {
-		case err != nil:
-			return out, err
-		case in.At != nil:
+	return queryGraph(c, in.TaskID, in.Moment, func(s *projections.State, g *projections.Graph) (api.TimelineResult, error) {
+		if in.At != nil {
 			return view.Timeline(g, s.Time), nil
-		default:
-			return view.Timeline(g, schemas.TimeOf(time.Now())), nil
 		}
+		return view.Timeline(g, schemas.TimeOf(time.Now())), nil
 	})
 }
 
@@ -140,24 +130,21 @@ func waitFor(c *call.Call, id schemas.TaskID, timeout string) error {
 
 // TaskWait waits until nothing of a task or graph is being worked on. It fails if that has failed.
 func TaskWait(c *call.Call, in api.WaitInput) (api.TaskResult, error) {
-	out, err := TaskStatus(c, api.ViewInput{TaskRef: in.TaskRef})
+	out, err := jobStatus(c, in.TaskID)
 	if err == nil {
 		err = waitFor(c, out.Task.ID, in.Timeout)
 	}
 	if err != nil {
 		return out, err
 	}
-	out, err = TaskStatus(c, api.ViewInput{TaskRef: api.TaskRef{TaskID: out.Task.ID}})
+	out, err = jobStatus(c, out.Task.ID)
 	switch {
 	case err != nil || out.Task.Status != schemas.TaskStatusError:
 		return out, err
 	case out.GraphStatusResult == nil:
 		return out, out.Task.LastError
 	default:
-		stop := store.View(c.Store, func(s *projections.State) schemas.Stop {
-			g := s.Graph(out.Task.ID)
-			return view.Stop(g)
-		})
+		stop := store.View(c.Store, func(s *projections.State) schemas.Stop { return view.Stop(s.Graph(out.Task.ID)) })
 		return out, call.WithResult(call.StoppedShort(out.Task.ID, stop))
 	}
 }

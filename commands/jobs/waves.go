@@ -80,22 +80,21 @@ func GraphRun(c *call.Call, in api.GraphRunInput) (out api.GraphRunResult, err e
 		return out, err
 	}
 	defer cancel()
-	var w wave
-	var events decide.Events
-	id, err := findGraph(c, in.TaskID)
-	if err == nil {
-		err = store.View(c.Store, func(s *projections.State) error { return decide.CheckAccepted(s.Graph(id)) })
-	}
-	if err == nil {
-		out.InitialPlan, err = planOf(c, id)
-	}
-	if err == nil {
-		events, err = c.Once(func() (decide.Events, error) { return w.start(c, id, out.InitialPlan) })
-	}
-	if err == nil {
-		out.Wave, err = w.watch(ctx, c, id, events)
-	}
+	id, err := queryGraph(c, in.TaskID, api.Moment{}, func(_ *projections.State, g *projections.Graph) (schemas.TaskID, error) {
+		return g.ID(), decide.CheckAccepted(g)
+	})
 	if err != nil {
+		return out, err
+	}
+	if out.InitialPlan, err = planOf(c, id); err != nil {
+		return out, err
+	}
+	var w wave
+	events, err := c.Once(func() (decide.Events, error) { return w.start(c, id, out.InitialPlan) })
+	if err != nil {
+		return out, err
+	}
+	if out.Wave, err = w.watch(ctx, c, id, events); err != nil {
 		return out, err
 	}
 	out.GraphResult = graphRecord(c, id)

@@ -73,7 +73,13 @@ func Plan(c *call.Call, in api.LaunchPlanInput) (out api.LaunchPlan, err error) 
 // planRun fills in the command line, and writes the files that the agent is pointed at.
 func planRun(c *call.Call, plan *api.LaunchPlan, l config.Launcher, request adapters.LaunchRequest) error {
 	policy, err := l.Policy(c.Ctx)
-	if err := cmp.Or(err, venue.LinkExecutable(c), os.MkdirAll(call.LaunchDir(c.Repo), 0o700)); err != nil {
+	if err != nil {
+		return err
+	}
+	if err := venue.LinkExecutable(c); err != nil {
+		return err
+	}
+	if err := os.MkdirAll(call.LaunchDir(c.Repo), 0o700); err != nil {
 		return err
 	}
 	plan.Result.Supervised, plan.Program = policy.Mode == api.LaunchBusSupervised, c.Executable
@@ -82,8 +88,10 @@ func planRun(c *call.Call, plan *api.LaunchPlan, l config.Launcher, request adap
 	}
 	brief := filepath.Join(plan.Scratch, "prompt.md")
 	request.PromptFile = brief
-	request.Pointer, err = roles.PromptFileNotice(request.Language, brief)
-	if err := cmp.Or(err, platform.WriteFile(brief, []byte(request.Prompt), false)); err != nil {
+	if request.Pointer, err = roles.PromptFileNotice(request.Language, brief); err != nil {
+		return err
+	}
+	if err := platform.WriteFile(brief, []byte(request.Prompt), false); err != nil {
 		return err
 	}
 	own := call.LastOfEach([]string{

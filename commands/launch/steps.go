@@ -89,8 +89,8 @@ func End(c *call.Call, in api.LaunchEnd) (api.LaunchEnd, error) {
 		return in, err
 	}
 	if e, failed, found := decide.Find[schemas.WorkFailed](events); found && in.Failure == nil {
-		j, _ := c.WorkCopy(e.Work()) // Unlike the event's error, the record's has the steps that its hint names.
-		in.Failure = wording.Failure(cmp.Or(j.Record.LastError, failed.Error))
+		w, _ := c.WorkCopy(e.Work()) // Unlike the event's error, the record's has the steps that its hint names.
+		in.Failure = wording.Failure(cmp.Or(w.Record.LastError, failed.Error))
 	}
 	err = c.AwaitLeft(events)
 	if err == nil && in.TaskID != "" && events != nil {

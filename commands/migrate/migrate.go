@@ -46,7 +46,10 @@ func Import(c *call.Call, _ api.None) (out api.MigrateResult, err error) {
 	files := legacy.List(c.Repo.BusDir())
 	if len(files) > 0 && !p.Missing {
 		events, err := c.Commit(func(s *projections.State) (decide.Events, error) { return config.ChangeEvents(c, s, p, "import"), nil })
-		if err := cmp.Or(err, config.KeepProject(c, p)); err != nil {
+		if err != nil {
+			return out, err
+		}
+		if err := config.KeepProject(c, p); err != nil {
 			return out, err
 		}
 		out.Counts.Configuration = len(events)

@@ -70,7 +70,7 @@ func checkUnmoved(c *call.Call, approval decide.Approval) error {
 // merge is made and checked elsewhere, and the branch only then goes forward to it.
 func Land(c *call.Call, in api.ReleaseLandInput) (out api.ReleaseResult, err error) {
 	id := in.TaskID
-	approval, err := store.Query(c.Store, func(s *projections.State) (decide.Approval, error) { return decide.FindAuthorized(s, id) })
+	approval, err := authorized(c, id)
 	if err := cmp.Or(c.RefusePersonsOnly("land a release"), err); err != nil {
 		return out, err
 	}
@@ -92,6 +92,10 @@ func Land(c *call.Call, in api.ReleaseLandInput) (out api.ReleaseResult, err err
 		return out, call.WithResult(out.Release.LastError)
 	}
 	return out, err
+}
+
+func authorized(c *call.Call, id schemas.TaskID) (decide.Approval, error) {
+	return store.Query(c.Store, func(s *projections.State) (decide.Approval, error) { return decide.FindAuthorized(s, id) })
 }
 
 // watchLanding waits for a landing to end. Whoever ends the command, or cancels its dialog, expects the branch to stay.
@@ -128,7 +132,7 @@ func advanceBranch(c *call.Call, id schemas.TaskID) error {
 	if !c.Attended() {
 		return calledOff(id, landing)
 	}
-	approval, err := store.Query(c.Store, func(s *projections.State) (decide.Approval, error) { return decide.FindAuthorized(s, id) })
+	approval, err := authorized(c, id)
 	if err != nil {
 		return err
 	}

@@ -39,11 +39,11 @@ func Restore(c *call.Call, in api.ReleaseRestoreInput) (out api.ReleaseRestoreRe
 			return out, call.Invalid("%s is not among what has changed since %s began", document.Quote(name), id).WithHint("see the names: coordinate-agents task inspect %s", id)
 		}
 	}
-	changes = slices.DeleteFunc(changes, func(change api.SharedChange) bool {
-		return in.Only != nil && !slices.Contains(in.Only, change.Name)
-	})
 	var refusal error
 	changes = slices.DeleteFunc(changes, func(change api.SharedChange) bool {
+		if in.Only != nil && !slices.Contains(in.Only, change.Name) {
+			return true
+		}
 		err := checkNoLandingUndone(c, change)
 		refusal = cmp.Or(refusal, err)
 		return err != nil

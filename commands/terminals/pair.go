@@ -73,10 +73,7 @@ func WorkspaceCreate(c *call.Call, in api.WorkspaceCreateInput) (out api.Workspa
 	opened := schemas.WorkspaceOpened{Title: c.Redact(strings.TrimSpace(in.Title)), Checkout: c.Root, Shared: in.ShareCheckout}
 	opened.Title = cmp.Or(opened.Title, fmt.Sprintf("%s and %s", agents[0], agents[1]))
 	opened.Language, err = pairLanguage(in.Language)
-	if err == nil {
-		err = cmp.Or(p.CheckAgent(schemas.Planner, agents[0]), p.CheckAgent(schemas.Implementer, agents[1]))
-	}
-	if err != nil {
+	if err := cmp.Or(err, p.CheckAgent(schemas.Planner, agents[0]), p.CheckAgent(schemas.Implementer, agents[1])); err != nil {
 		return out, err
 	}
 	return openPair(c, schemas.WorkspaceID("workspace-"+strings.ToLower(rand.Text()[:10])), opened, agents, in.Watch)
@@ -163,9 +160,8 @@ func startPair(c *call.Call, id schemas.WorkspaceID, opened schemas.WorkspaceOpe
 
 // planMember starts an agent with no prompt, so that its role is typed only once it can take it.
 func planMember(c *call.Call, id schemas.WorkspaceID, opened schemas.WorkspaceOpened, agents [2]schemas.AgentID, first bool) (venue.StartPlan, error) {
-	p, projectErr := config.ReadProject(c)
-	user, err := config.ReadUser(c)
-	if err := cmp.Or(projectErr, err); err != nil {
+	p, user, err := config.Read(c)
+	if err != nil {
 		return venue.StartPlan{}, err
 	}
 	agent, text := agents[1], prompt.ImplementerRole(opened.Language, agents[0])

@@ -56,13 +56,13 @@ func WorkspaceSend(c *call.Call, in api.WorkspaceSendInput) (out api.WorkspaceSe
 func WorkspaceRead(c *call.Call, in api.WorkspaceReadInput) (out api.WorkspaceReadResult, err error) {
 	found, err := partnerOf(c, in.WorkspaceID)
 	partner, wait := found.Record.ID, time.Duration(in.WaitMs)*time.Millisecond
-	if err == nil && (in.WaitMs < 0 || int64(in.WaitMs) > partnerWaitMax.Milliseconds()) {
+	switch {
+	case err != nil:
+	case in.WaitMs < 0 || int64(in.WaitMs) > partnerWaitMax.Milliseconds():
 		err = call.Invalid("--wait-ms must be from 0 to %d, not %d", partnerWaitMax.Milliseconds(), in.WaitMs)
-	}
-	if err == nil && in.Cursor != nil && *in.Cursor < 0 {
+	case in.Cursor != nil && *in.Cursor < 0:
 		err = call.Invalid("the cursor must be at least 0, not %d", *in.Cursor)
-	}
-	if err == nil && wait > 0 {
+	case wait > 0:
 		err = c.AwaitFor(store.Subject(partner), wait, func(s *projections.State) bool {
 			session := s.Session(partner)
 			return !session.Usable() || session.Record.NeedsInput || session.Record.TurnEnded && len(session.Queued) == 0

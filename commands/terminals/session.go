@@ -31,7 +31,7 @@ func AskActivity(c *call.Call, records []api.Session, at api.Moment) {
 	ctx, cancel := context.WithTimeout(c.Ctx, 250*time.Millisecond)
 	defer cancel()
 	call.InParallel(records, func(i int, record api.Session) {
-		if record.State.Live() && record.State != schemas.SessionStarting && record.Worker == "" {
+		if record.State.Live() && record.State != schemas.SessionStarting && venueOf(c, record.ID) == projections.InTerminal {
 			if status, err := c.Host(record.ID).Status(ctx); err == nil && !status.LastActivity.IsZero() {
 				records[i].LastActivityAt = schemas.TimeOf(status.LastActivity)
 			}
@@ -92,7 +92,7 @@ func SessionRead(c *call.Call, in api.SessionReadInput) (out api.SessionReadResu
 		return out, err
 	}
 	out.State, out.LastActivityAt = out.Session.State, out.Session.LastActivityAt
-	if out.Session.Worker != "" {
+	if venueOf(c, in.SessionID) == projections.OnWorker {
 		return cluster.ReadRemote(c, out, in, until)
 	}
 	err = venue.ReadHere(c, &out, in, until)
@@ -128,7 +128,7 @@ func SessionAttach(c *call.Call, in api.SessionAttachInput) (api.SessionResult, 
 		return api.SessionResult{}, err
 	}
 	// A start that fails shows in the session's record.
-	_ = c.AwaitEffects(func(e decide.Effect) bool { return e.Session == id && e.Kind == decide.StartSession })
+	_ = AwaitStart(c, id)
 	return SessionStatus(c, api.SessionViewInput{SessionRef: api.SessionRef{SessionID: id}})
 }
 
@@ -167,4 +167,14 @@ func SessionClose(c *call.Call, in api.SessionCloseInput) (out api.SessionResult
 	}
 	out.Session, err = SessionRecord(c, id)
 	return out, err
+}
+
+// AwaitStart returns once a session is no longer being started.
+func AwaitStart(c *call.Call, id schemas.SessionID) error {
+	return c.AwaitEffects(func(e decide.Effect) bool { return e.Session == id && e.Kind == decide.StartSession })
+}
+
+func venueOf(c *call.Call, id schemas.SessionID) projections.Venue {
+	session := c.SessionCopy(id)
+	return session.Venue()
 }

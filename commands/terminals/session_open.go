@@ -38,7 +38,7 @@ func SessionOpen(c *call.Call, in api.SessionOpenInput) (out api.SessionOpenResu
 	if err != nil {
 		return out, err
 	}
-	if err := c.AwaitEffects(func(e decide.Effect) bool { return e.Session == id && e.Kind == decide.StartSession }); err != nil {
+	if err := AwaitStart(c, id); err != nil {
 		return out, err
 	}
 	if err := call.AwaitEffectOf[schemas.SessionInputQueued](c.Runtime, events, decide.TypeInput); err != nil {
@@ -61,14 +61,11 @@ func lostBeforeItsStart(c *call.Call, id schemas.SessionID) bool {
 }
 
 func openSession(c *call.Call, in api.SessionOpenInput) (id schemas.SessionID, events decide.Events, err error) {
-	p, err := config.TrustedProject(c)
+	p, user, err := config.ReadTrusted(c)
 	if err := cmp.Or(schemas.CheckText("the initial prompt", in.InitialPrompt, schemas.TextBytesMax), err); err != nil {
 		return "", nil, err
 	}
-	user, err := config.ReadUser(c)
-	if err != nil {
-		return "", nil, err
-	}
+
 	l, err := config.FindLauncher(c, p, user, in.Agent)
 	if err != nil {
 		return "", nil, err

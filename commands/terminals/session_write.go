@@ -84,7 +84,7 @@ func SessionWrite(c *call.Call, in api.SessionWriteInput) (out api.SessionWriteR
 			return s.Session(in.SessionID).Record.QuestionID != before.QuestionID
 		})
 	}
-	if err == nil && out.Delivery.Reason == sessions.ErrOtherQuestion.Error() {
+	if err == nil && out.Delivery.OtherQuestion {
 		err = store.View(c.Store, func(s *projections.State) error { return decide.OtherQuestion(s.Session(in.SessionID), question) })
 	}
 	if err == nil && out.Delivery.State == schemas.DeliveryFailed {

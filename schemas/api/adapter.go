@@ -115,6 +115,8 @@ type Detection struct {
 	Details         string           `json:"details,omitzero"`
 	// Hint is the next step, with which Details then ends.
 	Hint string `json:"hint,omitzero"`
+	// Problem is Details without the Hint, and is set with that.
+	Problem string `json:"-"`
 	// Warning is set when the executable exists but did not tell its version.
 	Warning string `json:"warning,omitzero"`
 }

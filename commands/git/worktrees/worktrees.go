@@ -46,14 +46,25 @@ func Add(ctx context.Context, c *git.Client, path, branch string, base schemas.C
 		}
 	}
 	makeRerereCache(c)
-	return register(ctx, c, path, args...)
+	tree, err := register(ctx, c, path, args...)
+	// Git's exit code is the same for every refusal. Only its words tell a branch that was there from one that it has just made.
+	if err != nil && strings.Contains(err.Error(), "'"+branch+"'") {
+		return tree, BranchTakenError{err}
+	}
+	return tree, err
 }
+
+// BranchTakenError is Git's refusal to make a worktree's branch, or to check it out.
+type BranchTakenError struct{ error }
+
+// Unwrap gives Git's own error.
+func (e BranchTakenError) Unwrap() error { return e.error }
 
 // register runs "git worktree add" with args, for an empty worktree at path, and marks the result as ours.
 func register(ctx context.Context, c *git.Client, path string, args ...string) (git.Tree, error) {
 	args = append([]string{"worktree", "add", "--quiet", "--no-checkout"}, args...)
 	c.WorktreesLock.Lock()
-	// Callers tell by Git's words that the branch was taken, and translations quote differently.
+	// Add tells by Git's words that the branch was taken, and translations quote differently.
 	_, err := c.Home().Run(ctx, git.Command{Args: args, Env: []string{"LC_ALL=C"}})
 	c.WorktreesLock.Unlock()
 	if err != nil {

@@ -29,7 +29,7 @@ func (in *integration) checkResolution() (err error) {
 	if err != nil {
 		return err
 	}
-	if builtOn, err := in.Git().IsAncestor(ctx, conflict.Onto, status.Head); err != nil || !builtOn || status.Branch != w.Branch {
+	if !in.buildsOn(status.Head, conflict.Onto) || status.Branch != w.Branch {
 		return schemas.Errorf(schemas.CodeWorktreeConflict, "%s is no longer on the branch %s at or after %s", w.Path, w.Branch, conflict.Onto.Short()).
 			Because(schemas.Cause{Kind: schemas.CauseIntegrationOffBranch, TaskID: in.id.TaskID})
 	}
@@ -90,10 +90,8 @@ func (in *integration) takeResolution(p config.Project) error {
 // reopenWorktree replaces a worktree that was removed at a conflict, keeping a
 // resolution that had been committed in it.
 func (in *integration) reopenWorktree(p config.Project) error {
-	if tip := in.tips[call.BranchOf(in.id)]; tip != "" {
-		if builtOn, err := in.Git().IsAncestor(in.Life, in.head, tip); err == nil && builtOn {
-			in.head = tip
-		}
+	if in.tip != "" && in.buildsOn(in.tip, in.head) {
+		in.head = in.tip
 	}
 	if err := in.freshWorktree(p); err != nil {
 		return err
@@ -103,26 +101,26 @@ func (in *integration) reopenWorktree(p config.Project) error {
 
 // addedByHand returns the branch's tip if that lies beyond the last integration's commit.
 func (in *integration) addedByHand() schemas.Commit {
-	made, tip := in.last.AggregateCommit, in.tips[call.BranchOf(in.id)]
-	if made == "" || tip == "" || tip == made {
+	made := in.last.AggregateCommit
+	if made == "" || in.tip == "" || in.tip == made || !in.buildsOn(in.tip, made) {
 		return ""
 	}
-	if builtOn, err := in.Git().IsAncestor(in.Life, made, tip); err != nil || !builtOn {
-		return ""
-	}
-	return tip
+	return in.tip
+}
+
+// buildsOn reports whether a commit holds an earlier one. If Git cannot tell, it does not.
+func (in *integration) buildsOn(commit, earlier schemas.Commit) bool {
+	holds, err := in.Git().IsAncestor(in.Life, earlier, commit)
+	return err == nil && holds
 }
 
 // handMade says what the next attempt does with commits on the branch that the last one did not make.
 func (in *integration) handMade(current, resumed bool) (found schemas.HandMade) {
-	left, tip := in.last.AggregateCommit, in.tips[call.BranchOf(in.id)]
+	left, tip := in.last.AggregateCommit, in.tip
 	if in.last.Conflict != nil {
 		left = in.last.Conflict.Onto
 	}
-	if left == "" || tip == "" || tip == left {
-		return found
-	}
-	if wentBack, _ := in.Git().IsAncestor(in.Life, tip, left); wentBack {
+	if left == "" || tip == "" || tip == left || in.buildsOn(left, tip) {
 		return found
 	}
 	// After rework nobody has asked to set them aside, so a merge goes on from them.

@@ -36,8 +36,8 @@ type integration struct {
 	applied schemas.Applied
 	// merged is where a fresh attempt starts, if not at base.
 	merged schemas.Commit
-	// tips are the graph's branches as the attempt found them.
-	tips map[string]schemas.Commit
+	// tip is that of the integration's branch as the attempt found it, and empty if there was none.
+	tip  schemas.Commit
 	tree git.Tree
 }
 
@@ -53,7 +53,7 @@ func Begin(c *call.Call, graph schemas.TaskID, continued bool) error {
 	current := in.last.SourceFingerprint == in.fingerprint
 	switch {
 	case in.built:
-		if in.tips[call.BranchOf(id)] == in.last.AggregateCommit {
+		if in.tip == in.last.AggregateCommit {
 			return in.checkAgain()
 		}
 		if continued {
@@ -110,23 +110,25 @@ func readIntegration(c *call.Call, id schemas.WorkID, check func(*projections.Gr
 		}
 		return in, check(g)
 	})
-	if err == nil {
-		in.tips, err = c.Git().Branches(c.Life, call.BranchOf(schemas.WorkID{TaskID: id.TaskID}))
-	}
 	if err != nil {
 		return nil, err
 	}
+	tips, err := c.Git().Branches(c.Life, call.BranchOf(schemas.WorkID{TaskID: id.TaskID}))
+	if err != nil {
+		return nil, err
+	}
+	in.tip = tips[call.BranchOf(id)]
 	for _, source := range in.sources {
-		tip := in.tips[source.Branch]
+		tip, subtask := tips[source.Branch], schemas.WorkID{TaskID: id.TaskID, SubtaskID: source.SubtaskID}
+		cause := schemas.Cause{Kind: schemas.CauseSourceMoved, TaskID: id.TaskID, SubtaskID: source.SubtaskID, Branch: source.Branch, Commit: source.Commit}
 		if tip == "" {
-			return nil, schemas.Errorf(schemas.CodeStaleIntegration, "the branch %s, which held the subtask's commit %s, does not exist", source.Branch, source.Commit.Short()).
-				About(schemas.WorkID{TaskID: id.TaskID, SubtaskID: source.SubtaskID}).
-				Because(schemas.Cause{Kind: schemas.CauseSourceMissing, TaskID: id.TaskID, SubtaskID: source.SubtaskID, Branch: source.Branch, Commit: source.Commit})
+			cause.Kind = schemas.CauseSourceMissing
+			stale := schemas.Errorf(schemas.CodeStaleIntegration, "the branch %s, which held the subtask's commit %s, does not exist", source.Branch, source.Commit.Short())
+			return nil, stale.About(subtask).Because(cause)
 		}
 		if tip != source.Commit {
 			stale := schemas.Errorf(schemas.CodeStaleIntegration, "the branch %s is no longer at %s, the commit that was verified", source.Branch, source.Commit.Short())
-			return nil, stale.At(schemas.StageBranchMoved).About(schemas.WorkID{TaskID: id.TaskID, SubtaskID: source.SubtaskID}).
-				Because(schemas.Cause{Kind: schemas.CauseSourceMoved, TaskID: id.TaskID, SubtaskID: source.SubtaskID, Branch: source.Branch, Commit: source.Commit})
+			return nil, stale.At(schemas.StageBranchMoved).About(subtask).Because(cause)
 		}
 	}
 	return in, nil
@@ -161,11 +163,8 @@ func (in *integration) freshWorktree(p config.Project) error {
 	if err != nil {
 		return err
 	}
-	tip, request := in.tips[call.BranchOf(in.id)], schemas.WorktreeRequested{Path: path, Branch: call.BranchOf(in.id)}
-	kept := tip == ""
-	if !kept {
-		kept, _ = in.Git().IsAncestor(in.Life, tip, in.head) // in doubt it is saved
-	}
+	request := schemas.WorktreeRequested{Path: path, Branch: call.BranchOf(in.id)}
+	kept := in.tip == "" || in.buildsOn(in.head, in.tip) // in doubt it is saved
 	requested := in.Record(func(s *projections.State) decide.Events {
 		if !kept {
 			request.SaveTipTo = call.SavedRefOf(in.id, s.Sequence+1)
@@ -176,7 +175,7 @@ func (in *integration) freshWorktree(p config.Project) error {
 		return store.ErrStopping()
 	}
 	if request.SaveTipTo != "" {
-		if err := in.Git().SetRef(in.Life, request.SaveTipTo, tip); err != nil {
+		if err := in.Git().SetRef(in.Life, request.SaveTipTo, in.tip); err != nil {
 			in.RecordEvents(decide.On(in.id, schemas.WorktreeAbandoned{}))
 			return err
 		}

@@ -17,7 +17,7 @@ func RecheckBranches(c *call.Call, id schemas.WorkID) (schemas.Commit, error) {
 		return "", err
 	}
 	aggregate := in.last.AggregateCommit
-	if in.tips[call.BranchOf(id)] == aggregate {
+	if in.tip == aggregate {
 		return aggregate, nil
 	}
 	stale := decide.Stale(id.TaskID, "its branch is no longer at %s", aggregate.Short())

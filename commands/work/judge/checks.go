@@ -41,7 +41,7 @@ func RunChecks(ctx context.Context, c *call.Call, id schemas.WorkID, sequence ui
 	}
 	fault := checkIn(ctx, c, dir, id, run)
 	checked := decide.Checked{Interrupted: ctx.Err() != nil, Fault: c.RedactError(fault)}
-	if id.SubtaskID == schemas.IntegrationID && !checked.Interrupted {
+	if id.Kind() == schemas.KindIntegrate && !checked.Interrupted {
 		checked.Suspects = suspects(c, id)
 	}
 	EndChecks(c, dir, checked)
@@ -101,17 +101,17 @@ func checkIn(ctx context.Context, c *call.Call, dir string, id schemas.WorkID, r
 // a failure has been sent back in vain, it lists none, which stands for all.
 func suspects(c *call.Call, integration schemas.WorkID) (ids []schemas.SubtaskID) {
 	var output string
-	jobs := store.View(c.Store, func(s *projections.State) (jobs []call.Work) {
+	works := store.View(c.Store, func(s *projections.State) (works []call.Work) {
 		g := s.Graph(integration.TaskID)
 		for _, failed := range cmp.Or(s.Checks(integration), &schemas.CheckRun{}).Failures() {
 			output += failed.Output
 		}
 		for _, subtask := range g.Subtasks {
 			if output != "" && !g.MergedBack {
-				jobs = append(jobs, call.CopyOf(s, &subtask.Work))
+				works = append(works, call.CopyOf(s, &subtask.Work))
 			}
 		}
-		return jobs
+		return works
 	})
 	words := map[string]bool{}
 	for word := range strings.FieldsFuncSeq(output, func(r rune) bool {
@@ -119,10 +119,10 @@ func suspects(c *call.Call, integration schemas.WorkID) (ids []schemas.SubtaskID
 	}) {
 		words[strings.TrimRight(word, ".")] = true
 	}
-	for _, j := range jobs {
-		paths, _ := c.Git().ChangedPaths(c.Life, j.BaseCommit, j.Record.ImplementationCommit)
+	for _, w := range works {
+		paths, _ := c.Git().ChangedPaths(c.Life, w.BaseCommit, w.Record.ImplementationCommit)
 		if slices.ContainsFunc(paths, func(changed string) bool { return words[path.Base(changed)] }) {
-			ids = append(ids, j.ID.SubtaskID)
+			ids = append(ids, w.ID.SubtaskID)
 		}
 	}
 	return ids

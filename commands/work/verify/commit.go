@@ -46,7 +46,7 @@ func (v *verifier) requestCommit() (decide.Events, error) {
 	next := *v
 	next.Call, next.committing = v.Detached(), true
 	return v.Commit(func(s *projections.State) (decide.Events, error) {
-		w, err := decide.StillOpen(s, v.job.ID, v.job.Attempt.Sequence)
+		w, err := decide.StillOpen(s, v.work.ID, v.work.Attempt.Sequence)
 		if err != nil {
 			return nil, err
 		}
@@ -58,27 +58,24 @@ func (v *verifier) requestCommit() (decide.Events, error) {
 func CommitReport(attached any) error {
 	v := attached.(*verifier)
 	_, err := v.conclude(v.commitForAgent())
-	noteRefusal(v.Call, v.job, err)
+	noteRefusal(v.Call, v.work, err)
 	return err
 }
 
 // SettleCommit finishes a report for which an earlier daemon was making a commit.
 // The commit is made only if changes are still uncommitted, so never twice.
 func SettleCommit(c *call.Call, id schemas.WorkID) error {
-	j, _ := c.WorkCopy(id)
-	if j.Attempt.Committing == nil {
+	w, _ := c.WorkCopy(id)
+	if w.Attempt.Committing == nil {
 		return nil
 	}
-	if judge.HasCommitHooks(c, j.Checkout) {
+	if judge.HasCommitHooks(c, w.Checkout) {
 		judge.RemoveScratch(c, judge.DraftPath(c, id))
 	}
-	v := &verifier{Call: c, job: j, report: *j.Attempt.Committing, committing: true}
+	v := &verifier{Call: c, work: w, report: *w.Attempt.Committing, committing: true}
 	var err error
-	v.tree, err = j.Tree(c.Git())
-	for _, step := range []func() error{v.look, v.gatherChanges, v.commitForAgent} {
-		if err == nil {
-			err = step()
-		}
+	if v.tree, err = w.Tree(c.Git()); err == nil {
+		err = inOrder(v.look, v.gatherChanges, v.commitForAgent)
 	}
 	_, err = v.conclude(err)
 	return err
@@ -94,14 +91,14 @@ func (v *verifier) commitForAgent() (err error) {
 		message, err = v.tree.PreparedMessage(v.Life)
 	} else if message == "" {
 		message = fmt.Sprintf("%s\n\n%s\n\nTask: %s, round %d\nAgent: %s",
-			strings.Join(strings.Fields(v.job.Brief.Title), " "), v.report.Summary, v.job.ID, v.report.Round, v.job.Record.Implementer)
+			strings.Join(strings.Fields(v.work.Brief.Title), " "), v.report.Summary, v.work.ID, v.report.Round, v.work.Record.Implementer)
 	}
 	if err != nil {
 		return err
 	}
 	// The hooks get the environment of the person who dispatched the work, as Git does.
-	caller := v.CallerOf(v.job.ID.TaskID)
-	if v.Settings().Git.HooksOnCommits() && judge.HasCommitHooks(caller, v.job.Checkout) {
+	caller := v.CallerOf(v.work.ID.TaskID)
+	if v.Settings().Git.HooksOnCommits() && judge.HasCommitHooks(caller, v.work.Checkout) {
 		return v.commitThroughHooks(caller, entries, message)
 	}
 	return v.makeCommit(entries, message)
@@ -109,7 +106,7 @@ func (v *verifier) commitForAgent() (err error) {
 
 // makeCommit commits entries in the user's checkout, and everything in a worktree of ours.
 func (v *verifier) makeCommit(entries []git.Entry, message string) (err error) {
-	if v.job.InCheckout {
+	if v.work.InCheckout {
 		err = v.tree.Commit(v.Life, entries, message)
 	} else {
 		err = v.tree.CommitAll(v.Life, message)
@@ -117,25 +114,24 @@ func (v *verifier) makeCommit(entries []git.Entry, message string) (err error) {
 	if err != nil {
 		return err
 	}
-	v.status, err = v.tree.Status(v.Life)
-	return err
+	return v.readStatus()
 }
 
 // commitThroughHooks lets the user's hooks refuse the commit, and change its files and its message.
 func (v *verifier) commitThroughHooks(caller *call.Call, entries []git.Entry, message string) error {
-	ctx, cancel := v.While(v.Life, v.job.ID.TaskID, func(s *projections.State) bool { return s.Work(v.job.ID).Holds(v.job.Attempt.Sequence) })
+	ctx, cancel := v.While(v.Life, v.work.ID.TaskID, func(s *projections.State) bool { return s.Work(v.work.ID).Holds(v.work.Attempt.Sequence) })
 	defer cancel()
-	path := judge.DraftPath(caller, v.job.ID)
+	path := judge.DraftPath(caller, v.work.ID)
 	judge.RemoveScratch(caller, path)
 	defer judge.RemoveScratch(caller, path)
-	draft, err := lend.AddDraft(v.Life, v.tree, path, v.job.Checkout, v.status, entries)
+	draft, err := lend.AddDraft(v.Life, v.tree, path, v.work.Checkout, v.status, entries)
 	if err == nil {
-		err = include.Copy(v.Life, draft.Tree, v.job.Checkout)
+		err = include.Copy(v.Life, draft.Tree, v.work.Checkout)
 	}
 	if err != nil {
 		return err
 	}
-	hooks := &judge.CommitHooks{Call: caller, Checkout: v.job.Checkout, Draft: draft, AllowBroken: v.report.AllowBrokenHook}
+	hooks := &judge.CommitHooks{Call: caller, Checkout: v.work.Checkout, Draft: draft, AllowBroken: v.report.AllowBrokenHook}
 	defer func() { v.hooksNotRun = hooks.NotRun }()
 	if message, err = hooks.Before(ctx, message); err != nil {
 		return err
@@ -164,7 +160,7 @@ func (v *verifier) takeHooksChanges(draft *lend.Draft, entries []git.Entry) ([]g
 	if err != nil || !changed {
 		return entries, err
 	}
-	if v.status, err = v.tree.Status(v.Life); err != nil {
+	if err := v.readStatus(); err != nil {
 		return nil, err
 	}
 	return v.agentsOwn()

@@ -11,20 +11,18 @@ import (
 	"coordinate-agents/commands/git/unversioned"
 	"coordinate-agents/commands/work/judge"
 	"coordinate-agents/commands/work/workdir"
+	"coordinate-agents/projections"
 	"coordinate-agents/projections/wording"
 	"coordinate-agents/schemas"
 )
 
 // findHiddenFiles deals, before anything is committed, with the agent's files that Git does not see.
 func (v *verifier) findHiddenFiles() error {
-	if err := v.dropStaleLinks(); err != nil {
-		return err
-	}
-	if err := v.addIgnored(); err != nil {
+	if err := inOrder(v.dropStaleLinks, v.addIgnored); err != nil {
 		return err
 	}
 	// With too many to record, the user's ignored files cannot be told from the agent's.
-	if len(v.job.UserChanges.Ignored) >= workdir.IgnoredMax {
+	if len(v.work.UserChanges.Ignored) >= workdir.IgnoredMax {
 		return nil
 	}
 	v.ignored = slices.DeleteFunc(unversioned.Sources(v.tree, v.status), func(path string) bool { return !v.isAgents(path) })
@@ -67,15 +65,15 @@ func (v *verifier) addIgnored() error {
 
 // isAgents reports whether a new path was not in the user's checkout before the round began.
 func (v *verifier) isAgents(path string) bool {
-	return !workdir.UsersOwn(v.job, git.Entry{Path: path, Unstaged: '?'})
+	return !workdir.UsersOwn(v.work, git.Entry{Path: path, Unstaged: '?'})
 }
 
 // base is what the work builds on. In the checkout, commits before this round may be the user's.
 func (v *verifier) base() schemas.Commit {
-	if v.job.InCheckout {
-		return v.job.StartCommit
+	if v.work.InCheckout {
+		return v.work.StartCommit
 	}
-	return cmp.Or(v.job.BaseCommit, v.job.StartCommit)
+	return cmp.Or(v.work.BaseCommit, v.work.StartCommit)
 }
 
 // checkAdditions refuses commits that add a link to a nested repository, or
@@ -87,7 +85,7 @@ func (v *verifier) checkAdditions() (marked []string, err error) {
 		return nil, err
 	case len(added.StrayLinks) > 0:
 		return nil, nestedRepositories(added.StrayLinks)
-	case v.job.Duty.Conflict != nil:
+	case v.work.Duty.Conflict != nil:
 		return nil, nil // checkResolvedFiles knows which markers the other side brought
 	case added.Marked != nil && !v.report.AllowMarkers:
 		return nil, call.BadFiles(added.Marked, "your commits add conflict markers to %s").
@@ -121,11 +119,11 @@ func nestedRepositories(links []string) error {
 
 // checkStash refuses commits that have taken in an entry of the user's stash. It returns the files in which the report allows that.
 func (v *verifier) checkStash() ([]string, error) {
-	if v.job.Duty.Conflict != nil || v.job.OnWorker() {
+	if v.work.Duty.Conflict != nil || v.work.Venue() == projections.OnWorker {
 		return nil, nil // the edits are those of accepted work, or were made far from the stash
 	}
-	pins, _ := workdir.ReadPins(v.Call, v.job.ID.TaskID)
-	taken, err := pin.StashTaken(v.Life, v.tree, pins.Stash, v.job.StartCommit, v.status.Head)
+	pins, _ := workdir.ReadPins(v.Call, v.work.ID.TaskID)
+	taken, err := pin.StashTaken(v.Life, v.tree, pins.Stash, v.work.StartCommit, v.status.Head)
 	switch {
 	case err != nil || taken == nil:
 		return nil, err
@@ -134,6 +132,6 @@ func (v *verifier) checkStash() ([]string, error) {
 	default:
 		return nil, call.BadFiles(taken.Paths, "your commits hold the user's stashed edits of %s").
 			WithHint("take them out of every commit (git reset %s, undo those edits, and commit the rest), and report again; the entry is safe as %s. If you made them yourself, report with --allow-stash",
-				v.job.StartCommit.Short(), schemas.Commit(taken.Commit).Short())
+				v.work.StartCommit.Short(), schemas.Commit(taken.Commit).Short())
 	}
 }

@@ -2,7 +2,6 @@ package verify
 
 import (
 	"bytes"
-	"cmp"
 	"errors"
 	"os"
 	"path/filepath"
@@ -85,24 +84,26 @@ type pendingReports struct {
 	held, refusals sync.Map
 }
 
+func reportsOf(c *call.Call) *pendingReports { return call.Memory[pendingReports](c.Runtime) }
+
 // noteRefusal keeps why an agent's answer was refused, to be told if it then exits.
-func noteRefusal(c *call.Call, j call.Work, err error) {
-	if err != nil && j.Attempt.Venue != projections.OnBus && !store.JournalFault(err) {
-		call.Memory[pendingReports](c.Runtime).refusals.Store(j.Attempt.Session, c.RedactError(err).Message)
+func noteRefusal(c *call.Call, w call.Work, err error) {
+	if err != nil && w.Attempt.Venue != projections.OnBus && !store.JournalFault(err) {
+		reportsOf(c).refusals.Store(w.Attempt.Session, c.RedactError(err).Message)
 	}
 }
 
 // LastRefusal gives the words with which a session's last answer was refused, if one was.
 func LastRefusal(c *call.Call, id schemas.SessionID) string {
-	refusal, _ := call.Memory[pendingReports](c.Runtime).refusals.Load(id)
+	refusal, _ := reportsOf(c).refusals.Load(id)
 	words, _ := refusal.(string)
 	return words
 }
 
 // ForgetReports is for a session that has ended, or gets a new assignment.
 func ForgetReports(c *call.Call, id schemas.SessionID) {
-	call.Memory[pendingReports](c.Runtime).held.Delete(id)
-	call.Memory[pendingReports](c.Runtime).refusals.Delete(id)
+	reportsOf(c).held.Delete(id)
+	reportsOf(c).refusals.Delete(id)
 	if c.Life.Err() == nil {
 		_ = os.Remove(heldReportPath(c.Repo, id))
 	}
@@ -111,7 +112,7 @@ func ForgetReports(c *call.Call, id schemas.SessionID) {
 // KeepReport keeps a report in memory, which works on a full disk too, and
 // verifies it when the journal recovers.
 func KeepReport(c *call.Call, id schemas.SessionID, report schemas.Report, cause error) error {
-	if _, waiting := call.Memory[pendingReports](c.Runtime).held.Swap(id, report); !waiting {
+	if _, waiting := reportsOf(c).held.Swap(id, report); !waiting {
 		c.Watchers.Go(func() { acceptOnceWritable(c.Detached(), id) })
 	}
 	return held(cause)
@@ -131,7 +132,7 @@ func acceptOnceWritable(c *call.Call, id schemas.SessionID) {
 // AcceptHeldReport verifies a session's held report, if it has one, and tells whether that was accepted.
 func AcceptHeldReport(c *call.Call, id schemas.SessionID) bool {
 	defer c.Locks.Lock(heldReportPath(c.Repo, id))()
-	kept, inMemory := call.Memory[pendingReports](c.Runtime).held.Load(id)
+	kept, inMemory := reportsOf(c).held.Load(id)
 	report, _ := kept.(schemas.Report)
 	if !inMemory {
 		data, err := os.ReadFile(heldReportPath(c.Repo, id))
@@ -140,13 +141,16 @@ func AcceptHeldReport(c *call.Call, id schemas.SessionID) bool {
 		}
 	}
 	err := c.Store.Persist(func() error {
-		j, err := c.WorkOf(id, report.Round)
+		w, err := c.WorkOf(id, report.Round)
 		if err != nil {
 			return err
 		}
-		report.Round = j.Record.Round
-		events, err := TakeReport(c, j, report, nil)
-		return cmp.Or(err, AwaitCommit(c, events))
+		report.Round = w.Record.Round
+		events, err := TakeReport(c, w, report, nil)
+		if err != nil {
+			return err
+		}
+		return AwaitCommit(c, events)
 	})
 	ForgetReports(c, id)
 	return err == nil

@@ -23,22 +23,19 @@ const candidatesMax = 1000
 // checkNames refuses a report that is to commit, unless it is clear which files.
 func (v *verifier) checkNames() error {
 	report := &v.report
-	if !v.job.InCheckout && (report.CommitAll || len(report.Paths) == 0) {
+	if !v.work.InCheckout && (report.CommitAll || len(report.Paths) == 0) {
 		return nil
 	}
 	report.Paths, report.AddIgnored = v.fromTop(report.Paths), v.fromTop(report.AddIgnored)
 	report.CommitAll = report.CommitAll || len(report.Paths) > 0
 	// The files of what was a nested repository can be named only once Git sees them.
-	if err := v.dropStaleLinks(); err != nil {
-		return err
-	}
-	if err := v.checkNamesAreFiles(); err != nil {
+	if err := inOrder(v.dropStaleLinks, v.checkNamesAreFiles); err != nil {
 		return err
 	}
 	isNamed := v.namedByReport()
-	unnamed := git.Paths(v.status.Entries, func(e git.Entry) bool { return !isNamed(e) && !workdir.UsersOwn(v.job, e) })
+	unnamed := git.Paths(v.status.Entries, func(e git.Entry) bool { return !isNamed(e) && !workdir.UsersOwn(v.work, e) })
 	switch {
-	case unnamed != nil && !v.job.InCheckout:
+	case unnamed != nil && !v.work.InCheckout:
 		return call.Dirty(unnamed, "a worktree's changes are committed together, and you did not name %s", wording.List(unnamed)).
 			WithHint("report with --commit-all in place of --path")
 	case unnamed != nil && report.CommitAll && len(report.Paths) == 0:
@@ -66,7 +63,7 @@ func (v *verifier) checkNamesAreFiles() error {
 	if absent == nil {
 		return nil
 	}
-	committed, err := v.tree.ChangedPaths(v.Life, v.job.StartCommit, v.status.Head)
+	committed, err := v.tree.ChangedPaths(v.Life, v.work.StartCommit, v.status.Head)
 	known = namesOf(committed)
 	absent = slices.DeleteFunc(absent, func(name string) bool { return known[name] })
 	if err != nil || len(absent) == 0 {
@@ -77,7 +74,7 @@ func (v *verifier) checkNamesAreFiles() error {
 
 // askForNames is a refusal that lists the files which may be the agent's.
 func (v *verifier) askForNames(why string) error {
-	candidates := git.Paths(v.status.Entries, func(e git.Entry) bool { return !workdir.UsersOwn(v.job, e) })
+	candidates := git.Paths(v.status.Entries, func(e git.Entry) bool { return !workdir.UsersOwn(v.work, e) })
 	for i, path := range candidates {
 		candidates[i] = git.Name(path)
 	}
@@ -104,7 +101,7 @@ func (v *verifier) fromTop(names []string) (paths []string) {
 
 // offered returns the uncommitted changes that the report may commit.
 func (v *verifier) offered() []git.Entry {
-	if !v.job.InCheckout {
+	if !v.work.InCheckout {
 		return v.status.Entries
 	}
 	isNamed := v.namedByReport()

@@ -11,17 +11,11 @@ import (
 // stageResolution stages a resolver's files, which its sandbox may keep it from
 // doing, and reports whether the merge or pick waits to be committed.
 func (v *verifier) stageResolution() (unfinished bool, err error) {
-	if v.job.Duty.Conflict == nil {
+	if v.work.Duty.Conflict == nil {
 		return false, nil
 	}
-	err = v.tree.StageAll(v.Life)
-	if err == nil {
-		v.status, err = v.tree.Status(v.Life)
-	}
-	if err == nil {
-		err = v.checkResolvedFiles()
-	}
-	if err != nil {
+	stage := func() error { return v.tree.StageAll(v.Life) }
+	if err := inOrder(stage, v.readStatus, v.checkResolvedFiles); err != nil {
 		return false, err
 	}
 	return v.tree.Unfinished(v.Life)
@@ -30,11 +24,11 @@ func (v *verifier) stageResolution() (unfinished bool, err error) {
 // checkResolvedFiles refuses staged conflict markers that neither side had, and
 // staged changes outside the conflict, of which no subtask's evidence would tell.
 func (v *verifier) checkResolvedFiles() error {
-	conflict := *v.job.Duty.Conflict
+	conflict := *v.work.Duty.Conflict
 	if marked := mistakes.MarkedPaths(v.Life, v.tree, conflict.Onto, conflict.Commit); marked != nil {
 		return call.BadFiles(marked, "conflict markers are left in %s").WithHint("resolve them, and report again")
 	}
-	beyond, merged, err := merge.BeyondConflict(v.Life, v.tree, conflict, v.job.Picks)
+	beyond, merged, err := merge.BeyondConflict(v.Life, v.tree, conflict, v.work.Picks)
 	if err != nil || len(beyond) == 0 {
 		return err
 	}
@@ -45,7 +39,7 @@ func (v *verifier) checkResolvedFiles() error {
 
 // checkResolution refuses a resolver's commit that leaves the conflict open, or the other side out.
 func (v *verifier) checkResolution() error {
-	conflict := v.job.Duty.Conflict
+	conflict := v.work.Duty.Conflict
 	if conflict == nil {
 		return nil
 	}
@@ -54,7 +48,7 @@ func (v *verifier) checkResolution() error {
 		return call.Dirty(conflict.Paths, "the resolution is not committed").WithHint("resolve %s, and report with --commit-all", wording.List(conflict.Paths))
 	}
 	holds, again := v.status.Head != conflict.Onto, "git cherry-pick --mainline=1"
-	if err == nil && !v.job.Picks {
+	if err == nil && !v.work.Picks {
 		again = "git merge"
 		holds, err = v.tree.IsAncestor(v.Life, conflict.Commit, v.status.Head)
 	}

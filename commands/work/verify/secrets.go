@@ -28,21 +28,21 @@ type secretsCheck struct {
 // checkCommittedSecrets refuses commits that hold one of the user's secrets, and takes them off the branch.
 func (v *verifier) checkCommittedSecrets() error {
 	if v.secrets == nil {
-		v.secrets = &secretsCheck{WorkSecrets: workdir.SecretsOf(v.Call, v.job)}
+		v.secrets = &secretsCheck{WorkSecrets: workdir.SecretsOf(v.Call, v.work)}
 	}
 	if v.secrets.searched == v.status.Head {
 		return nil
 	}
-	found, err := workdir.SearchWork(v.Call, v.job, v.secrets.Known, v.job.StartCommit, v.status.Head)
+	found, err := workdir.SearchWork(v.Call, v.work, v.secrets.Known, v.work.StartCommit, v.status.Head)
 	if err != nil || len(found.Leaks) == 0 {
 		v.secrets.searched, v.secrets.credentials = v.status.Head, found.Credentials
 		return err
 	}
 	refusal, clean := LeakError("your commits hold", v.secrets.Known, found.Leaks), found.Clean().Short()
-	if taken, err := workdir.TakeBack(v.Call, v.job, v.tree, found); err != nil || !taken {
+	if taken, err := workdir.TakeBack(v.Call, v.work, v.tree, found); err != nil || !taken {
 		return refusal.WithHint("if the commits after %s are all yours, undo them with \"git reset --soft %[1]s\"; then %s. If one is the user's, call fail and say so", clean, leakHint)
 	}
-	return refusal.WithHint("%s is back at %s, and your changes are kept as uncommitted edits; %s", call.BranchWords(v.job.Branch), clean, leakHint)
+	return refusal.WithHint("%s is back at %s, and your changes are kept as uncommitted edits; %s", call.BranchWords(v.work.Branch), clean, leakHint)
 }
 
 // checkUncommittedSecrets refuses to make a commit that would hold one of the user's secrets.
@@ -50,9 +50,9 @@ func (v *verifier) checkUncommittedSecrets() error {
 	if !v.report.CommitAll {
 		return nil
 	}
-	paths := git.Paths(v.offered(), func(e git.Entry) bool { return !workdir.UsersOwn(v.job, e) })
-	leaks, err := leakscan.SearchFiles(v.Life, v.tree, v.secrets.Known, paths, v.job.StartCommit)
-	if bases := workdir.BasesOf(v.Call, v.job, v.job.StartCommit, leaks); len(bases) > 1 {
+	paths := git.Paths(v.offered(), func(e git.Entry) bool { return !workdir.UsersOwn(v.work, e) })
+	leaks, err := leakscan.SearchFiles(v.Life, v.tree, v.secrets.Known, paths, v.work.StartCommit)
+	if bases := workdir.BasesOf(v.Call, v.work, v.work.StartCommit, leaks); len(bases) > 1 {
 		leaks, err = leakscan.SearchFiles(v.Life, v.tree, v.secrets.Known, paths, bases...)
 	}
 	if err != nil || len(leaks) == 0 {

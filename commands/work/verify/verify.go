@@ -19,7 +19,7 @@ import (
 // verifier checks one report.
 type verifier struct {
 	*call.Call
-	job    call.Work
+	work   call.Work
 	tree   git.Tree
 	report schemas.Report
 	letter *Letter
@@ -35,19 +35,34 @@ type verifier struct {
 	secrets     *secretsCheck
 }
 
+// inOrder takes steps until one fails.
+func inOrder(steps ...func() error) error {
+	for _, step := range steps {
+		if err := step(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (v *verifier) readStatus() (err error) {
+	v.status, err = v.tree.Status(v.Life)
+	return err
+}
+
 // look reads the tree, and refuses one that is not where the round began.
 func (v *verifier) look() (err error) {
 	var descends bool
-	if v.status, descends, err = v.tree.StatusSince(v.Life, v.job.StartCommit); err != nil {
+	if v.status, descends, err = v.tree.StatusSince(v.Life, v.work.StartCommit); err != nil {
 		return err
 	}
-	if v.status.Branch != v.job.Branch {
-		return call.BadEvidence("the work must be on %s, but %s is checked out", call.BranchWords(v.job.Branch), call.BranchWords(v.status.Branch)).
-			WithHint("bring your commits onto %s, switch to it, and report again", call.BranchWords(v.job.Branch))
+	if v.status.Branch != v.work.Branch {
+		return call.BadEvidence("the work must be on %s, but %s is checked out", call.BranchWords(v.work.Branch), call.BranchWords(v.status.Branch)).
+			WithHint("bring your commits onto %s, switch to it, and report again", call.BranchWords(v.work.Branch))
 	}
 	if !descends {
-		return call.BadEvidence("commit %s does not descend from %s, where this round began", v.status.Head.Short(), v.job.StartCommit.Short()).
-			WithHint("put your changes in new commits on top of %s (git reset --soft %[1]s, then commit), and report again", v.job.StartCommit.Short())
+		return call.BadEvidence("commit %s does not descend from %s, where this round began", v.status.Head.Short(), v.work.StartCommit.Short()).
+			WithHint("put your changes in new commits on top of %s (git reset --soft %[1]s, then commit), and report again", v.work.StartCommit.Short())
 	}
 	return nil
 }
@@ -58,9 +73,9 @@ func (v *verifier) conclude(err error) (decide.Events, error) {
 	if err == nil {
 		confirmed, err = v.confirm()
 	}
-	id, assignment := v.job.ID, v.job.Attempt.Sequence
+	id, assignment := v.work.ID, v.work.Attempt.Sequence
 	complete := func(s *projections.State) decide.Events {
-		return v.letter.after(decide.Complete(s, id, assignment, confirmed), v.job.Record.Round)
+		return v.letter.after(decide.Complete(s, id, assignment, confirmed), v.work.Record.Round)
 	}
 	var events decide.Events
 	switch {
@@ -81,14 +96,14 @@ func (v *verifier) conclude(err error) (decide.Events, error) {
 	if err != nil {
 		return nil, err
 	}
-	if v.job.InCheckout {
-		workdir.LeaveCheckout(v.Call, v.job)
+	if v.work.InCheckout {
+		workdir.LeaveCheckout(v.Call, v.work)
 	}
 	return events, nil
 }
 
 func (v *verifier) confirm() (decide.Confirmed, error) {
-	ctx, j, head := v.Life, v.job, v.status.Head
+	ctx, w, head := v.Life, v.work, v.status.Head
 	confirmed := decide.Confirmed{Commit: head, Summary: v.report.Summary, Checks: v.Settings().Checks}
 	if err := v.checkCommittedSecrets(); err != nil {
 		return confirmed, err
@@ -98,13 +113,8 @@ func (v *verifier) confirm() (decide.Confirmed, error) {
 			return confirmed, err
 		}
 	}
-	if err := v.checkResolution(); err != nil {
-		return confirmed, err
-	}
-	if err := v.checkProvided(); err != nil {
-		return confirmed, err
-	}
-	if err := v.checkLinks(confirmed.Checks); err != nil {
+	checkLinks := func() error { return v.checkLinks(confirmed.Checks) }
+	if err := inOrder(v.checkResolution, v.checkProvided, checkLinks); err != nil {
 		return confirmed, err
 	}
 	marked, err := v.checkAdditions()
@@ -116,41 +126,41 @@ func (v *verifier) confirm() (decide.Confirmed, error) {
 		return confirmed, err
 	}
 	left := git.Paths(v.status.Entries, v.agentTouched)
-	if left != nil && !j.InCheckout && !v.report.AllowDirty {
+	if left != nil && !w.InCheckout && !v.report.AllowDirty {
 		return confirmed, call.Dirty(left, "there are uncommitted changes in %s", wording.List(left)).
 			WithHint("commit them or report with --commit-all; if they are no part of the work, report with --allow-dirty")
 	}
-	if head == j.StartCommit && !v.report.NoChanges {
+	if head == w.StartCommit && !v.report.NoChanges {
 		return confirmed, call.BadEvidence("there is no new commit since %s, where this round began", head.Short()).
 			WithHint("commit your work, or report with --commit-all (in the checkout, --path FILE for each file); if nothing had to change, report with --no-changes")
 	}
 	confirmed.Verified = schemas.Verified{
 		CommittedForAgent: v.committing, HooksSkipped: v.committing && !v.Settings().Git.HooksOnCommits() || v.hooksNotRun != nil, HooksNotRun: v.hooksNotRun,
-		NoChanges: head == j.StartCommit, UncommittedPaths: call.FirstPaths(slices.Concat(v.ignored, left)),
-		UserPathsTouched: workdir.UserPathsTouched(j, v.status), MarkedPaths: call.FirstPaths(marked), StashedPaths: call.FirstPaths(stashed), Credentials: v.secrets.credentials,
+		NoChanges: head == w.StartCommit, UncommittedPaths: call.FirstPaths(slices.Concat(v.ignored, left)),
+		UserPathsTouched: workdir.UserPathsTouched(w, v.status), MarkedPaths: call.FirstPaths(marked), StashedPaths: call.FirstPaths(stashed), Credentials: v.secrets.credentials,
 	}
 	if confirmed.UserPathsTouched != nil {
-		confirmed.UserEditsRef = workdir.UsersEditsRef(j)
+		confirmed.UserEditsRef = workdir.UsersEditsRef(w)
 	}
-	if j.Brief.WriteIntent == nil {
+	if w.Brief.WriteIntent == nil {
 		return confirmed, nil
 	}
-	written, err := v.tree.ChangedPaths(ctx, j.BaseCommit, head)
+	written, err := v.tree.ChangedPaths(ctx, w.BaseCommit, head)
 	confirmed.Written = slices.Concat(written, left)
 	return confirmed, err
 }
 
 // checkProvided refuses commits that hold the user's own ignored files, which are often secrets.
 func (v *verifier) checkProvided() error {
-	if v.job.InCheckout {
+	if v.work.InCheckout {
 		return nil
 	}
-	paths, err := mistakes.CommittedProvided(v.Life, v.tree, v.job.StartCommit, v.status.Head)
+	paths, err := mistakes.CommittedProvided(v.Life, v.tree, v.work.StartCommit, v.status.Head)
 	if err != nil || paths == nil {
 		return err
 	}
 	return call.BadEvidence("your commits add %s, which the user provided and Git is to ignore", wording.List(paths)).
-		WithHint("take that out of every commit (git reset %s, then commit the rest), and report again", v.job.StartCommit.Short())
+		WithHint("take that out of every commit (git reset %s, then commit the rest), and report again", v.work.StartCommit.Short())
 }
 
 // checkNamedCommit refuses a report that names any commit but the tip.
@@ -167,7 +177,7 @@ func (v *verifier) checkNamedCommit() error {
 		return call.BadEvidence("there is no commit %s in this repository", document.Quote(named)).WithHint("commit your work, and report again without --commit")
 	}
 	if commit != v.status.Head {
-		return call.BadEvidence("commit %s is not the tip of %s, which is %s", commit.Short(), call.BranchWords(v.job.Branch), v.status.Head.Short()).
+		return call.BadEvidence("commit %s is not the tip of %s, which is %s", commit.Short(), call.BranchWords(v.work.Branch), v.status.Head.Short()).
 			WithHint("report again without --commit")
 	}
 	return nil
@@ -175,12 +185,12 @@ func (v *verifier) checkNamedCommit() error {
 
 // agentTouched reports whether an uncommitted path differs from how the user left it.
 func (v *verifier) agentTouched(e git.Entry) bool {
-	return !v.job.UserChanges.Overflow && v.job.UserChanges.Stamps[schemas.GitPathOf(e.Path)] != workdir.StampOf(v.tree.Dir, e.Path)
+	return !v.work.UserChanges.Overflow && v.work.UserChanges.Stamps[schemas.GitPathOf(e.Path)] != workdir.StampOf(v.tree.Dir, e.Path)
 }
 
 // agentsOwn returns the uncommitted changes that are the agent's alone.
 func (v *verifier) agentsOwn() ([]git.Entry, error) {
-	user := v.job.UserChanges
+	user := v.work.UserChanges
 	if user.Overflow {
 		return nil, call.Dirty(nil, "the checkout held over %d uncommitted files, so yours cannot be told from the user's", schemas.PathsMax).
 			WithHint("commit your own changes, and report without --commit-all")
@@ -189,7 +199,7 @@ func (v *verifier) agentsOwn() ([]git.Entry, error) {
 	var mixed []string
 	for _, e := range v.offered() {
 		_, stamped := user.Stamps[schemas.GitPathOf(e.Path)]
-		if !workdir.UsersOwn(v.job, e) {
+		if !workdir.UsersOwn(v.work, e) {
 			own = append(own, e)
 		} else if stamped && v.agentTouched(e) {
 			mixed = append(mixed, e.Path)

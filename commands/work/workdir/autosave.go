@@ -20,7 +20,8 @@ func AutosaveRefOf(id schemas.WorkID) string {
 // Autosave saves what is uncommitted in a session's worktree. It records no event, since
 // it can be repeated or cut short at any point, and it does not take the work's lock.
 func Autosave(c *call.Call, id schemas.SessionID) {
-	if work, found := workInWorktree(c, id); found {
+	session := c.SessionCopy(id)
+	if work := session.WorkID(); work.TaskID != "" && session.Venue() == projections.InTerminal && c.WorktreeOf(work).Path == session.Record.Cwd {
 		autosaveWork(c, work)
 	}
 }
@@ -35,14 +36,9 @@ func autosaveWork(c *call.Call, id schemas.WorkID) {
 	if err != nil || w.State != projections.WorktreePresent {
 		return
 	}
-	if err := errors.Join(saving.Autosave(c.Life, tree, w.Branch, ref), PinShared(c.CallerOf(id.TaskID), id.TaskID)); err != nil && c.Life.Err() == nil {
+	saveErr := saving.Autosave(c.Life, tree, w.Branch, ref)
+	pinErr := PinShared(c.CallerOf(id.TaskID), id.TaskID)
+	if err := errors.Join(saveErr, pinErr); err != nil && c.Life.Err() == nil {
 		c.Log.Printf("autosave %s: %v", id, err)
 	}
-}
-
-// workInWorktree finds the work in whose worktree, on this machine, a session runs.
-func workInWorktree(c *call.Call, id schemas.SessionID) (work schemas.WorkID, found bool) {
-	session := c.SessionCopy(id)
-	work = session.WorkID()
-	return work, work.TaskID != "" && session.Record.Worker == "" && c.WorktreeOf(work).Path == session.Record.Cwd
 }

@@ -24,8 +24,8 @@ const IgnoredMax = 1000
 
 // PrepareCheckout notes where the user's checkout stands, and which of its
 // uncommitted files are the user's rather than an earlier round's.
-func PrepareCheckout(c *call.Call, j call.Work) (ready Prepared, err error) {
-	tree := c.Git().Checkout(j.Checkout)
+func PrepareCheckout(c *call.Call, w call.Work) (ready Prepared, err error) {
+	tree := c.Git().Checkout(w.Checkout)
 	status, err := tree.Status(c.Life)
 	if err != nil {
 		return ready, err
@@ -35,22 +35,22 @@ func PrepareCheckout(c *call.Call, j call.Work) (ready Prepared, err error) {
 		return ready, err
 	}
 	ready.StartCommit, ready.Branch = status.Head, status.Branch
-	if j.Left.Commit == status.Head && j.StartCommit != "" {
-		ready.StartCommit = j.StartCommit // the unreported commits count for this round
+	if w.Left.Commit == status.Head && w.StartCommit != "" {
+		ready.StartCommit = w.StartCommit // the unreported commits count for this round
 	}
 	ready.BaseCommit = ready.StartCommit
-	if j.Record.ImplementationCommit != "" && j.BaseCommit != "" {
-		ready.BaseCommit = j.BaseCommit
+	if w.Record.ImplementationCommit != "" && w.BaseCommit != "" {
+		ready.BaseCommit = w.BaseCommit
 	}
-	ready.UserChanges = stamp(j.Checkout, slices.DeleteFunc(slices.Clone(status.Entries), func(e git.Entry) bool {
-		return j.Left.Changes.Stamps[schemas.GitPathOf(e.Path)] == StampOf(j.Checkout, e.Path)
+	ready.UserChanges = stamp(w.Checkout, slices.DeleteFunc(slices.Clone(status.Entries), func(e git.Entry) bool {
+		return w.Left.Changes.Stamps[schemas.GitPathOf(e.Path)] == StampOf(w.Checkout, e.Path)
 	}))
 	slices.SortFunc(ignored, func(a, b string) int { return cmp.Or(len(a)-len(b), strings.Compare(a, b)) })
 	for _, path := range ignored[:min(len(ignored), IgnoredMax)] {
 		ready.UserChanges.Ignored = append(ready.UserChanges.Ignored, string(schemas.GitPathOf(path)))
 	}
 	if ready.UserChanges.Stamps != nil && status.Head != "" {
-		if err := saving.SaveUsersEdits(c.Life, tree, status, UsersEditsRef(j)); err != nil {
+		if err := saving.SaveUsersEdits(c.Life, tree, status, UsersEditsRef(w)); err != nil {
 			return ready, schemas.AsError(err).Because(schemas.Cause{Kind: schemas.CauseEditsNotSaved})
 		}
 	}
@@ -58,33 +58,33 @@ func PrepareCheckout(c *call.Call, j call.Work) (ready Prepared, err error) {
 }
 
 // UsersEditsRef keeps what the user had uncommitted when a round in the checkout began.
-func UsersEditsRef(j call.Work) string {
-	return fmt.Sprint(call.SavedRefsOf(j.ID), "yours-", j.Record.Round)
+func UsersEditsRef(w call.Work) string {
+	return fmt.Sprint(call.SavedRefsOf(w.ID), "yours-", w.Record.Round)
 }
 
 // LeaveCheckout ends a round there. The user's edits stay saved only if they are no longer as they were.
-func LeaveCheckout(c *call.Call, j call.Work) {
-	tree := c.CallerOf(j.ID.TaskID).Git().Checkout(j.Checkout)
+func LeaveCheckout(c *call.Call, w call.Work) {
+	tree := c.CallerOf(w.ID.TaskID).Git().Checkout(w.Checkout)
 	var err error
-	if session := cmp.Or(j.Attempt.Session, j.Record.SessionID); session != "" {
+	if session := cmp.Or(w.Attempt.Session, w.Record.SessionID); session != "" {
 		err = agentgit.End(c.Life, tree, c.Repo.SessionDir(session))
 	}
-	if j.UserChanges.Stamps != nil {
-		if status, failed := tree.Status(c.Life); failed == nil && UserPathsTouched(j, status) == nil {
-			err = errors.Join(err, saving.DropAutosave(c.Life, tree.Client, UsersEditsRef(j)))
+	if w.UserChanges.Stamps != nil {
+		if status, failed := tree.Status(c.Life); failed == nil && UserPathsTouched(w, status) == nil {
+			err = errors.Join(err, saving.DropAutosave(c.Life, tree.Client, UsersEditsRef(w)))
 		}
 	}
 	if err != nil {
-		c.Log.Printf("leave the checkout after %s: %v", j.ID, err)
+		c.Log.Printf("leave the checkout after %s: %v", w.ID, err)
 	}
 }
 
 // UsersOwn reports whether an uncommitted file was the user's before the round began.
-func UsersOwn(j call.Work, e git.Entry) bool {
-	if _, changed := j.UserChanges.Stamps[schemas.GitPathOf(e.Path)]; changed {
+func UsersOwn(w call.Work, e git.Entry) bool {
+	if _, changed := w.UserChanges.Stamps[schemas.GitPathOf(e.Path)]; changed {
 		return true
 	}
-	return (e.Unstaged == '?' || e.Staged == 'A') && j.UserChanges.WasIgnored(e.Path)
+	return (e.Unstaged == '?' || e.Staged == 'A') && w.UserChanges.WasIgnored(e.Path)
 }
 
 // stamp notes the present state of uncommitted files.
@@ -123,10 +123,10 @@ func StampOf(dir, path string) string {
 
 // UserPathsTouched lists the user's uncommitted files that have since been
 // edited, committed, reverted or deleted.
-func UserPathsTouched(j call.Work, now git.Status) []string {
-	touched := maps.Clone(j.UserChanges.Stamps)
+func UserPathsTouched(w call.Work, now git.Status) []string {
+	touched := maps.Clone(w.UserChanges.Stamps)
 	for _, e := range now.Entries {
-		if touched[schemas.GitPathOf(e.Path)] == StampOf(j.Checkout, e.Path) {
+		if touched[schemas.GitPathOf(e.Path)] == StampOf(w.Checkout, e.Path) {
 			delete(touched, schemas.GitPathOf(e.Path))
 		}
 	}

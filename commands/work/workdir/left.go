@@ -14,8 +14,8 @@ import (
 
 // NoteLeft records what an agent on the bus has left in a round that was cut off. For others, that is done when their session ends.
 func NoteLeft(c *call.Call, id schemas.WorkID) {
-	j, _ := c.WorkCopy(id)
-	left := LeftBehind(c, j)
+	work, _ := c.WorkCopy(id)
+	left := LeftBehind(c, work)
 	c.Record(func(s *projections.State) decide.Events {
 		if w := s.Work(id); w != nil && w.CutOff != 0 {
 			return decide.Events{decide.On(id, left)}
@@ -26,26 +26,26 @@ func NoteLeft(c *call.Call, id schemas.WorkID) {
 
 // LeftBehind looks at what an agent left in a round that it did not complete.
 // Whatever cannot be seen stays as it was known.
-func LeftBehind(c *call.Call, j call.Work) schemas.WorkLeft {
-	if j.StartCommit == "" {
-		return j.Left
+func LeftBehind(c *call.Call, w call.Work) schemas.WorkLeft {
+	if w.StartCommit == "" {
+		return w.Left
 	}
-	takeBackUnreported(c, j)
-	client := c.CallerOf(j.ID.TaskID).Git()
+	takeBackUnreported(c, w)
+	client := c.CallerOf(w.ID.TaskID).Git()
 	var left schemas.WorkLeft
 	var err error
-	if j.InCheckout {
-		LeaveCheckout(c, j)
+	if w.InCheckout {
+		LeaveCheckout(c, w)
 		var status git.Status
-		status, err = client.Checkout(j.Checkout).Status(c.Life)
-		left.Commit, left.Changes = status.Head, stamp(j.Checkout, slices.DeleteFunc(status.Entries, func(e git.Entry) bool { return UsersOwn(j, e) }))
+		status, err = client.Checkout(w.Checkout).Status(c.Life)
+		left.Commit, left.Changes = status.Head, stamp(w.Checkout, slices.DeleteFunc(status.Entries, func(e git.Entry) bool { return UsersOwn(w, e) }))
 	} else {
-		left.Commit, err = client.Ref(c.Life, "refs/heads/"+j.Worktree.Branch)
+		left.Commit, err = client.Ref(c.Life, "refs/heads/"+w.Worktree.Branch)
 	}
 	if err != nil {
-		return j.Left
+		return w.Left
 	}
-	if left.Commit == j.StartCommit {
+	if left.Commit == w.StartCommit {
 		left.Commit = ""
 	}
 	return left
@@ -53,62 +53,62 @@ func LeftBehind(c *call.Call, j call.Work) schemas.WorkLeft {
 
 // TakeBack takes the commits that leak off the branch that tree has checked out. In the checkout
 // the user may have committed too, so there it leaves any that could be about something else.
-func TakeBack(c *call.Call, j call.Work, tree git.Tree, found leakscan.Findings) (taken bool, err error) {
-	usersEdit := func(path string) bool { return j.UserChanges.Stamps[schemas.GitPathOf(path)] != "" }
-	if j.InCheckout && (j.UserChanges.Overflow || !found.OnlyAboutLeaks(usersEdit) || leakscan.Published(c.Life, tree, found)) {
+func TakeBack(c *call.Call, w call.Work, tree git.Tree, found leakscan.Findings) (taken bool, err error) {
+	usersEdit := func(path string) bool { return w.UserChanges.Stamps[schemas.GitPathOf(path)] != "" }
+	if w.InCheckout && (w.UserChanges.Overflow || !found.OnlyAboutLeaks(usersEdit) || leakscan.Published(c.Life, tree, found)) {
 		return false, nil
 	}
-	if err := leakscan.TakeBack(c.Life, tree, j.Branch, found); err != nil {
+	if err := leakscan.TakeBack(c.Life, tree, w.Branch, found); err != nil {
 		return false, err
 	}
-	if !j.InCheckout {
-		autosaveWork(c, j.ID) // The last save builds on those commits.
+	if !w.InCheckout {
+		autosaveWork(c, w.ID) // The last save builds on those commits.
 	}
 	return true, nil
 }
 
 // takeBackUnreported takes the user's secrets out of the commits that an agent has left without a report.
-func takeBackUnreported(c *call.Call, j call.Work) {
-	c = c.CallerOf(j.ID.TaskID)
-	if err := takeBackSince(c, j, j.StartCommit); err != nil && c.Life.Err() == nil {
-		c.Log.Printf("look for secrets in what was left of %s: %v", j.ID, c.RedactError(err))
+func takeBackUnreported(c *call.Call, w call.Work) {
+	c = c.CallerOf(w.ID.TaskID)
+	if err := takeBackSince(c, w, w.StartCommit); err != nil && c.Life.Err() == nil {
+		c.Log.Printf("look for secrets in what was left of %s: %v", w.ID, c.RedactError(err))
 	}
 }
 
 // TakeBackAfterReport is takeBackUnreported for what an agent has committed in its worktree after its round.
 func TakeBackAfterReport(c *call.Call, id schemas.WorkID) {
-	if j, found := c.WorkCopy(id); found && !j.InCheckout && j.StartCommit != "" && j.Phase != projections.Running {
-		if j.Phase == projections.Succeeded {
-			j.StartCommit = cmp.Or(j.Record.ImplementationCommit, j.StartCommit)
+	if w, found := c.WorkCopy(id); found && !w.InCheckout && w.StartCommit != "" && w.Phase != projections.Running {
+		if w.Phase == projections.Succeeded {
+			w.StartCommit = cmp.Or(w.Record.ImplementationCommit, w.StartCommit)
 		}
-		takeBackUnreported(c, j)
+		takeBackUnreported(c, w)
 	}
 }
 
-func takeBackSince(c *call.Call, j call.Work, start schemas.Commit) error {
+func takeBackSince(c *call.Call, w call.Work, start schemas.Commit) error {
 	ctx := c.Life
-	tip, err := c.Git().Ref(ctx, "refs/heads/"+j.Branch)
-	if j.Branch == "" && j.InCheckout {
-		tip, err = c.Git().Checkout(j.Checkout).Head(ctx)
+	tip, err := c.Git().Ref(ctx, "refs/heads/"+w.Branch)
+	if w.Branch == "" && w.InCheckout {
+		tip, err = c.Git().Checkout(w.Checkout).Head(ctx)
 	}
 	if err != nil || tip == "" || tip == start {
 		return err
 	}
-	known := SecretsOf(c, j).Known
-	found, err := SearchWork(c, j, known, start, tip)
+	known := SecretsOf(c, w).Known
+	found, err := SearchWork(c, w, known, start, tip)
 	if err != nil || len(found.Leaks) == 0 {
 		return err
 	}
 	var status git.Status
-	tree, err := j.Tree(c.Git())
+	tree, err := w.Tree(c.Git())
 	if err == nil {
 		status, err = tree.Status(ctx)
 	}
 	switch {
-	case err == nil && status.Branch == j.Branch:
-		_, err = TakeBack(c, j, tree, found)
-	case !j.InCheckout:
-		err = leakscan.MaskBranch(ctx, c.Git(), j.Branch, known, found)
+	case err == nil && status.Branch == w.Branch:
+		_, err = TakeBack(c, w, tree, found)
+	case !w.InCheckout:
+		err = leakscan.MaskBranch(ctx, c.Git(), w.Branch, known, found)
 	}
 	return err
 }

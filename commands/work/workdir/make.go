@@ -2,7 +2,7 @@ package workdir
 
 import (
 	"cmp"
-	"strings"
+	"errors"
 
 	"coordinate-agents/commands/call"
 	"coordinate-agents/commands/config"
@@ -20,34 +20,38 @@ import (
 
 // MakeWorktree carries out a WorktreeRequested, and returns its outcome for the
 // caller to record. A new branch begins at base, and is then moved to rev.
-func MakeWorktree(c *call.Call, id schemas.WorkID, checkout string, base schemas.Commit, rev string) (git.Tree, schemas.Event, error) {
+func MakeWorktree(c *call.Call, id schemas.WorkID, checkout string, base schemas.Commit, rev string) (tree git.Tree, outcome schemas.Event, err error) {
 	ctx, w := c.Life, c.WorktreeOf(id)
-	err := makeFolderFor(c, id, w.Path)
-	var tree git.Tree
-	if err == nil {
-		tree, err = worktrees.Add(ctx, c.Git(), w.Path, w.Branch, base, w.OwnsBranch)
+	defer func() {
+		if err != nil {
+			outcome = discardWorktree(c, id, w, base)
+		}
+	}()
+	if err := makeFolderFor(c, id, w.Path); err != nil {
+		return tree, outcome, err
 	}
-	// A branch that Git refused to make, since it exists, is not ours to delete.
-	foreign := err != nil && strings.Contains(err.Error(), "'"+w.Branch+"'")
-	if err == nil {
-		err = worktrees.CheckOut(ctx, tree, rev, checkout)
+	if tree, err = worktrees.Add(ctx, c.Git(), w.Path, w.Branch, base, w.OwnsBranch); err != nil {
+		// A branch that Git refused to make, since it exists, is not ours to delete.
+		_, taken := errors.AsType[worktrees.BranchTakenError](err)
+		w.OwnsBranch = w.OwnsBranch || taken
+		return tree, outcome, err
+	}
+	if err := worktrees.CheckOut(ctx, tree, rev, checkout); err != nil {
+		return tree, outcome, err
 	}
 	var created schemas.WorktreeCreated
-	if err == nil {
-		created.HookNotRun, err = judge.PostCheckout(c, tree, checkout)
+	created.HookNotRun, err = judge.PostCheckout(c, tree, checkout)
+	if err != nil || id.Kind() == schemas.KindIntegrate {
+		return tree, decide.On(id, created), err
 	}
-	if err == nil && w.Restore && id.SubtaskID != schemas.IntegrationID {
+	if w.Restore {
 		err = saving.Restore(ctx, tree, w.SavedRef)
 	}
 	// No agent works in one whose subtask is on a worker.
-	if j, _ := c.WorkCopy(id); err == nil && id.SubtaskID != schemas.IntegrationID && !j.OnWorker() {
+	if work, _ := c.WorkCopy(id); err == nil && work.Venue() != projections.OnWorker {
 		err = setUp(c, id, tree, checkout)
 	}
-	if err != nil {
-		w.OwnsBranch = w.OwnsBranch || foreign
-		return tree, discardWorktree(c, id, w, base), err
-	}
-	return tree, decide.On(id, created), nil
+	return tree, decide.On(id, created), err
 }
 
 // setUp copies in what .worktreeinclude lists, and runs the set-up command,
@@ -101,10 +105,10 @@ func SettleWorktree(c *call.Call, id schemas.WorkID) {
 	base := store.View(c.Store, func(s *projections.State) schemas.Commit {
 		return cmp.Or(s.Graph(id.TaskID), &projections.Graph{}).BaseCommit
 	})
-	if j, found := c.WorkCopy(id); found && j.GraphBase != "" {
-		base = j.GraphBase
+	if w, found := c.WorkCopy(id); found && w.GraphBase != "" {
+		base = w.GraphBase
 	} else if found && base == "" {
-		base, _ = c.Git().Checkout(j.Checkout).Head(c.Life)
+		base, _ = c.Git().Checkout(w.Checkout).Head(c.Life)
 	}
 	c.RecordEvents(discardWorktree(c, id, c.WorktreeOf(id), base))
 }

@@ -44,27 +44,27 @@ func WatchOverlaps(ctx context.Context, c *call.Call, id schemas.TaskID) {
 
 // begunSubtasks copies the subtasks that have work to compare, by ID.
 func begunSubtasks(c *call.Call, id schemas.TaskID) []call.Work {
-	return store.View(c.Store, func(s *projections.State) (jobs []call.Work) {
+	return store.View(c.Store, func(s *projections.State) (works []call.Work) {
 		for _, subtask := range s.Graph(id).Subtasks {
 			if s.Launched(&subtask.Work) || subtask.Checking() || subtask.Phase == projections.Succeeded {
-				jobs = append(jobs, call.CopyOf(s, &subtask.Work))
+				works = append(works, call.CopyOf(s, &subtask.Work))
 			}
 		}
-		return jobs
+		return works
 	})
 }
 
 // findOverlaps finds the pairs, one of them still running, that have changed the same
 // files with neither building on the other. committed remembers what commits change.
-func findOverlaps(c *call.Call, jobs []call.Work, committed map[[2]schemas.Commit][]string) (overlaps []schemas.Overlap) {
-	if len(jobs) < 2 {
+func findOverlaps(c *call.Call, works []call.Work, committed map[[2]schemas.Commit][]string) (overlaps []schemas.Overlap) {
+	if len(works) < 2 {
 		return nil
 	}
 	changers, shared := map[string][]int{}, map[[2]int][]string{}
-	for i, j := range jobs {
-		for _, path := range changedSoFar(c, j, committed) {
+	for i, w := range works {
+		for _, path := range changedSoFar(c, w, committed) {
 			for _, earlier := range changers[path] {
-				if pair := [2]int{earlier, i}; len(shared[pair]) < overlapPathsMax && (j.Phase == projections.Running || jobs[earlier].Phase == projections.Running) {
+				if pair := [2]int{earlier, i}; len(shared[pair]) < overlapPathsMax && (w.Phase == projections.Running || works[earlier].Phase == projections.Running) {
 					shared[pair] = append(shared[pair], path)
 				}
 			}
@@ -72,7 +72,7 @@ func findOverlaps(c *call.Call, jobs []call.Work, committed map[[2]schemas.Commi
 		}
 	}
 	for _, pair := range slices.SortedFunc(maps.Keys(shared), func(a, b [2]int) int { return slices.Compare(a[:], b[:]) }) {
-		if a, b := jobs[pair[0]], jobs[pair[1]]; !buildsOn(c, a, b) && !buildsOn(c, b, a) {
+		if a, b := works[pair[0]], works[pair[1]]; !buildsOn(c, a, b) && !buildsOn(c, b, a) {
 			overlaps = append(overlaps, schemas.Overlap{SubtaskIDs: []schemas.SubtaskID{a.ID.SubtaskID, b.ID.SubtaskID}, Paths: shared[pair]})
 		}
 	}
@@ -80,10 +80,10 @@ func findOverlaps(c *call.Call, jobs []call.Work, committed map[[2]schemas.Commi
 }
 
 // changedSoFar lists, in order, what a subtask has changed, committed or not. What cannot be read counts as unchanged.
-func changedSoFar(c *call.Call, j call.Work, committed map[[2]schemas.Commit][]string) []string {
-	status := git.Status{Head: j.Record.ImplementationCommit}
-	if j.Attempt.Prepared {
-		tree, err := j.Tree(c.Git())
+func changedSoFar(c *call.Call, w call.Work, committed map[[2]schemas.Commit][]string) []string {
+	status := git.Status{Head: w.Record.ImplementationCommit}
+	if w.Attempt.Prepared {
+		tree, err := w.Tree(c.Git())
 		if err == nil {
 			status, err = tree.Status(c.Serving)
 		}
@@ -91,9 +91,9 @@ func changedSoFar(c *call.Call, j call.Work, committed map[[2]schemas.Commit][]s
 			return nil
 		}
 	}
-	span := [2]schemas.Commit{j.BaseCommit, status.Head}
-	if _, known := committed[span]; !known && j.BaseCommit != status.Head {
-		committed[span], _ = c.Git().ChangedPaths(c.Serving, j.BaseCommit, status.Head)
+	span := [2]schemas.Commit{w.BaseCommit, status.Head}
+	if _, known := committed[span]; !known && w.BaseCommit != status.Head {
+		committed[span], _ = c.Git().ChangedPaths(c.Serving, w.BaseCommit, status.Head)
 	}
 	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(committed[span], git.Paths(status.Entries, nil)))))
 }

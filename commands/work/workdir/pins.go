@@ -1,7 +1,6 @@
 package workdir
 
 import (
-	"cmp"
 	"encoding/gob"
 	"errors"
 	"io"
@@ -59,7 +58,10 @@ func PinShared(c *call.Call, id schemas.TaskID) (err error) {
 		return err
 	}
 	path := pinsFile(c, id)
-	return cmp.Or(os.MkdirAll(filepath.Dir(path), 0o700), platform.Replace(path, false, func(w io.Writer) error { return gob.NewEncoder(w).Encode(pins) }))
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
+	return platform.Replace(path, false, func(w io.Writer) error { return gob.NewEncoder(w).Encode(pins) })
 }
 
 // CollectPins removes the pins of work that was finished by then. Until a person has been

@@ -59,8 +59,7 @@ func WorktreesRoot(c *call.Call, config schemas.ProjectConfig) string {
 // RemoveEmptyWorktreesFolder leaves nothing beside a repository whose last worktree has gone.
 func RemoveEmptyWorktreesFolder(c *call.Call) {
 	defer c.Locks.Lock(judge.WorktreesFolderLock)()
-	making := store.View(c.Store, func(s *projections.State) bool { return s.ChangingWorktrees() })
-	if !making {
+	if !store.View(c.Store, (*projections.State).ChangingWorktrees) {
 		c.Repo.RemoveEmptyWorktreesFolder()
 	}
 }

@@ -5,6 +5,7 @@ package workdir
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"coordinate-agents/commands/call"
 	"coordinate-agents/commands/decide"
@@ -16,64 +17,65 @@ import (
 	"coordinate-agents/projections"
 	"coordinate-agents/projections/wording"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
 )
 
 // PrepareWorktree makes the work's worktree if need be, and brings its
 // dependencies' work into it.
-func PrepareWorktree(c *call.Call, j call.Work) (ready Prepared, err error) {
-	ready.Branch = j.Worktree.Branch
+func PrepareWorktree(c *call.Call, w call.Work) (ready Prepared, err error) {
+	ready.Branch = w.Worktree.Branch
 	var tree git.Tree
 	switch {
-	case j.ID.SubtaskID.IsDuty():
-		return prepareDuty(c, j)
-	case j.Worktree.State != projections.WorktreeCreating:
+	case w.ID.SubtaskID.IsDuty():
+		return prepareDuty(c, w)
+	case w.Worktree.State != projections.WorktreeCreating:
 		// It was made for a worker's commits, and now an agent here is to have it.
-		tree, err = j.Tree(c.Git())
-		if err == nil && !j.OnWorker() && j.Travelled && !j.WorkedHere {
-			err = setUp(c, j.ID, tree, j.Checkout)
+		tree, err = w.Tree(c.Git())
+		if err == nil && w.Venue() != projections.OnWorker && w.Travelled && !w.WorkedHere {
+			err = setUp(c, w.ID, tree, w.Checkout)
 		}
-	case j.Worktree.OwnsBranch:
+	case w.Worktree.OwnsBranch:
 		var outcome schemas.Event
-		tree, outcome, err = MakeWorktree(c, j.ID, j.Checkout, cmp.Or(j.Left.Commit, j.Record.ImplementationCommit, j.BaseCommit, j.GraphBase, "HEAD"), "HEAD")
+		tree, outcome, err = MakeWorktree(c, w.ID, w.Checkout, cmp.Or(w.Left.Commit, w.Record.ImplementationCommit, w.BaseCommit, w.GraphBase, "HEAD"), "HEAD")
 		ready.Events = decide.Events{outcome}
 	default:
-		return prepareFirstWorktree(c, j)
+		return prepareFirstWorktree(c, w)
 	}
 	if err != nil {
 		return ready, err
 	}
-	return prepareAgain(c, j, tree, ready)
+	return prepareAgain(c, w, tree, ready)
 }
 
 // prepareFirstWorktree starts a new branch: at the base commit, or at a merge
 // of the dependencies, which needs no working tree unless they conflict.
-func prepareFirstWorktree(c *call.Call, j call.Work) (ready Prepared, err error) {
-	ctx, base := c.Life, j.GraphBase
+func prepareFirstWorktree(c *call.Call, w call.Work) (ready Prepared, err error) {
+	ctx, base := c.Life, w.GraphBase
 	if base == "" {
-		base, err = c.Git().Checkout(j.Checkout).Head(ctx)
+		base, err = c.Git().Checkout(w.Checkout).Head(ctx)
 	}
 	start, conflicting := base, []merge.Source(nil)
-	if err == nil && len(j.Dependencies) > 0 {
-		start, conflicting, err = merge.All(ctx, c.Git(), j.Dependencies[0].Commit, j.Dependencies[1:])
+	if err == nil && len(w.Dependencies) > 0 {
+		start, conflicting, err = merge.All(ctx, c.Git(), w.Dependencies[0].Commit, w.Dependencies[1:])
 	}
 	if err != nil {
-		return Prepared{Events: decide.Events{decide.On(j.ID, schemas.WorktreeAbandoned{})}}, err
+		return Prepared{Events: decide.Events{decide.On(w.ID, schemas.WorktreeAbandoned{})}}, err
 	}
-	tree, outcome, err := MakeWorktree(c, j.ID, j.Checkout, base, string(start))
-	ready = Prepared{WorkPrepared: schemas.WorkPrepared{StartCommit: cmp.Or(j.CountsFrom, start), BaseCommit: start, Branch: j.Worktree.Branch}, Events: decide.Events{outcome}}
+	tree, outcome, err := MakeWorktree(c, w.ID, w.Checkout, base, string(start))
+	ready = Prepared{WorkPrepared: schemas.WorkPrepared{StartCommit: cmp.Or(w.CountsFrom, start), BaseCommit: start, Branch: w.Worktree.Branch}, Events: decide.Events{outcome}}
 	if err != nil || conflicting == nil {
 		return ready, err
 	}
 	// The merge is to be left for a person, so the worktree must be kept from here on.
 	c.RecordEvents(outcome)
 	ready.Events = nil
-	return prepareAgain(c, j, tree, ready)
+	return prepareAgain(c, w, tree, ready)
 }
 
 // prepareAgain readies a worktree whose branch may already hold work.
-func prepareAgain(c *call.Call, j call.Work, tree git.Tree, ready Prepared) (Prepared, error) {
+func prepareAgain(c *call.Call, w call.Work, tree git.Tree, ready Prepared) (Prepared, error) {
 	ctx := c.Life
-	merged, err := mergeDependencies(c, j, tree)
+	merged, err := mergeDependencies(c, w, tree)
 	if err != nil {
 		return ready, err
 	}
@@ -81,23 +83,23 @@ func prepareAgain(c *call.Call, j call.Work, tree git.Tree, ready Prepared) (Pre
 	if err != nil {
 		return ready, err
 	}
-	if status.Branch != j.Worktree.Branch {
+	if status.Branch != w.Worktree.Branch {
 		return ready, schemas.Errorf(schemas.CodeWorktreeConflict, "the worktree %s is no longer on its branch", tree.Dir).
-			Because(schemas.Cause{Kind: schemas.CauseOffBranch, Branch: j.Worktree.Branch})
+			Because(schemas.Cause{Kind: schemas.CauseOffBranch, Branch: w.Worktree.Branch})
 	}
-	if marked := committedMarkers(c, j, tree); marked != nil {
+	if marked := committedMarkers(c, w, tree); marked != nil {
 		return ready, dependencyConflict(tree, "its dependencies", marked)
 	}
-	ready.StartCommit, ready.BaseCommit = status.Head, cmp.Or(j.BaseCommit, status.Head)
-	if j.BaseCommit != "" && j.Dependencies != nil {
-		if ready.BaseCommit, err = merge.Baseline(ctx, c.Git(), j.BaseCommit, j.Dependencies); err != nil {
+	ready.StartCommit, ready.BaseCommit = status.Head, cmp.Or(w.BaseCommit, status.Head)
+	if w.BaseCommit != "" && w.Dependencies != nil {
+		if ready.BaseCommit, err = merge.Baseline(ctx, c.Git(), w.BaseCommit, w.Dependencies); err != nil {
 			return ready, err
 		}
 	}
 	// Commits of a round that ended without a report count for this one.
-	if j.StartCommit != "" && !merged && ready.BaseCommit == j.BaseCommit {
-		if builtOn, err := c.Git().IsAncestor(ctx, j.StartCommit, status.Head); err == nil && builtOn {
-			ready.StartCommit = j.StartCommit
+	if w.StartCommit != "" && !merged && ready.BaseCommit == w.BaseCommit {
+		if builtOn, err := c.Git().IsAncestor(ctx, w.StartCommit, status.Head); err == nil && builtOn {
+			ready.StartCommit = w.StartCommit
 		}
 	}
 	return ready, nil
@@ -105,14 +107,14 @@ func prepareAgain(c *call.Call, j call.Work, tree git.Tree, ready Prepared) (Pre
 
 // mergeDependencies merges whatever of the dependencies' work the branch lacks,
 // after concluding a merge that a person has resolved. A conflict is left in place.
-func mergeDependencies(c *call.Call, j call.Work, tree git.Tree) (merged bool, err error) {
-	if j.Dependencies == nil {
+func mergeDependencies(c *call.Call, w call.Work, tree git.Tree) (merged bool, err error) {
+	if w.Dependencies == nil {
 		return false, nil
 	}
 	ctx := c.Life
 	merged, err = tree.Unfinished(ctx)
-	if err == nil && merged && j.Merge != "" {
-		merged, err = yieldToResolution(c, j, tree)
+	if err == nil && merged && w.Merge != "" {
+		merged, err = yieldToResolution(c, w, tree)
 	}
 	if err == nil && merged {
 		var unresolved []string
@@ -121,52 +123,60 @@ func mergeDependencies(c *call.Call, j call.Work, tree git.Tree) (merged bool, e
 			return false, dependencyConflict(tree, "its dependencies", unresolved)
 		}
 	}
-	for _, dependency := range j.Dependencies {
-		var contained bool
-		if err == nil {
-			contained, err = c.Git().IsAncestor(ctx, dependency.Commit, schemas.Commit("refs/heads/"+j.Worktree.Branch))
-		}
-		if err != nil || contained {
-			continue
-		}
-		if err = saving.SaveIgnoredInTheWay(ctx, tree, dependency.Commit, j.Checkout, call.SavedRefOf(j.ID, j.Attempt.Sequence)); err != nil {
-			break
-		}
-		var conflicts []string
-		conflicts, err = merge.Into(ctx, tree, dependency)
-		if conflicts != nil {
-			return false, dependencyConflict(tree, dependency.Name, conflicts)
-		}
-		merged = true
+	if err != nil {
+		return false, err
 	}
-	if err == nil && merged {
-		err = submodule.CheckOut(ctx, tree, j.Checkout)
+	for _, dependency := range w.Dependencies {
+		added, err := mergeDependency(c, w, tree, dependency)
+		if err != nil {
+			return false, err
+		}
+		merged = merged || added
 	}
-	return merged, err
+	if !merged {
+		return false, nil
+	}
+	return true, submodule.CheckOut(ctx, tree, w.Checkout)
+}
+
+// mergeDependency merges a dependency's commit, unless the branch holds it already.
+func mergeDependency(c *call.Call, w call.Work, tree git.Tree, dependency merge.Source) (merged bool, err error) {
+	contained, err := c.Git().IsAncestor(c.Life, dependency.Commit, schemas.Commit("refs/heads/"+w.Worktree.Branch))
+	if err != nil || contained {
+		return false, err
+	}
+	if err := saving.SaveIgnoredInTheWay(c.Life, tree, dependency.Commit, w.Checkout, call.SavedRefOf(w.ID, w.Attempt.Sequence)); err != nil {
+		return false, err
+	}
+	conflicts, err := merge.Into(c.Life, tree, dependency)
+	if conflicts != nil {
+		return false, dependencyConflict(tree, dependency.Name, conflicts)
+	}
+	return true, err
 }
 
 // yieldToResolution sets aside a merge in progress that an agent has resolved
 // elsewhere, and reports whether one is still in progress.
-func yieldToResolution(c *call.Call, j call.Work, tree git.Tree) (unfinished bool, err error) {
+func yieldToResolution(c *call.Call, w call.Work, tree git.Tree) (unfinished bool, err error) {
 	head, err := tree.Head(c.Life)
 	ahead := false
-	if err == nil && head != j.Merge {
-		ahead, err = c.Git().IsAncestor(c.Life, head, j.Merge)
+	if err == nil && head != w.Merge {
+		ahead, err = c.Git().IsAncestor(c.Life, head, w.Merge)
 	}
 	if err != nil || !ahead {
 		return true, err
 	}
-	return false, saving.StartOver(c.Life, tree, j.Worktree.Branch, head, j.Checkout, call.SavedRefOf(j.ID, j.Attempt.Sequence))
+	return false, saving.StartOver(c.Life, tree, w.Worktree.Branch, head, w.Checkout, call.SavedRefOf(w.ID, w.Attempt.Sequence))
 }
 
 // committedMarkers lists the files whose conflict markers come from none of the
 // work that was merged, and so from a merge that was committed unresolved.
-func committedMarkers(c *call.Call, j call.Work, tree git.Tree) []string {
-	if j.Dependencies == nil {
+func committedMarkers(c *call.Call, w call.Work, tree git.Tree) []string {
+	if w.Dependencies == nil {
 		return nil
 	}
-	sides := []schemas.Commit{j.Left.Commit, j.Record.ImplementationCommit}
-	for _, dependency := range j.Dependencies {
+	sides := []schemas.Commit{w.Left.Commit, w.Record.ImplementationCommit}
+	for _, dependency := range w.Dependencies {
 		sides = append(sides, dependency.Commit)
 	}
 	return mistakes.MarkedPaths(c.Life, tree, slices.DeleteFunc(sides, func(side schemas.Commit) bool { return side == "" })...)
@@ -186,4 +196,53 @@ type Prepared struct {
 	Events decide.Events
 	// Secrets are the entries that its session is to mask.
 	Secrets []string
+}
+
+// briefPatchBytesMax keeps a reviewer's first prompt within one argument. It has the rest in its worktree.
+const briefPatchBytesMax = 48 << 10
+
+// prepareDuty puts a duty's own worktree at its commit. So a reviewer works on a
+// copy, and nothing that it does there can reach what it reviews.
+func prepareDuty(c *call.Call, w call.Work) (ready Prepared, err error) {
+	commit := w.Duty.Commit
+	ready.WorkPrepared = schemas.WorkPrepared{StartCommit: commit, BaseCommit: commit, Branch: w.Worktree.Branch}
+	var tree git.Tree
+	if w.Worktree.State == projections.WorktreeCreating {
+		var outcome schemas.Event
+		tree, outcome, err = MakeWorktree(c, w.ID, w.Checkout, commit, "HEAD")
+		ready.Events = decide.Events{outcome}
+	} else {
+		tree, err = w.Tree(c.Git())
+	}
+	// A planner keeps its notes from one round to the next.
+	if err == nil && w.Worktree.OwnsBranch && w.ID.Kind() != schemas.KindPlan {
+		err = saving.StartOver(c.Life, tree, w.Worktree.Branch, commit, w.Checkout, call.SavedRefOf(w.ID, w.Attempt.Sequence))
+	}
+	if err == nil && w.Duty.Conflict != nil {
+		err = meetConflict(c, w, tree)
+	}
+
+	return ready, err
+}
+
+// AddDiff completes a reviewer's brief with what only Git can tell.
+func AddDiff(c *call.Call, brief *api.Brief) error {
+	if brief.Review == nil {
+		return nil
+	}
+	diff, err := c.Git().Diff(c.Life, brief.Review.BaseCommit, brief.Review.Commit, "", briefPatchBytesMax)
+	diff.Patch = strings.ToValidUTF8(diff.Patch, "\uFFFD")
+	brief.Review.Diff = &diff
+	return err
+}
+
+// meetConflict repeats, in the resolver's worktree, the step that failed elsewhere.
+func meetConflict(c *call.Call, w call.Work, tree git.Tree) (err error) {
+	conflict := w.Duty.Conflict
+	if w.Picks {
+		_, _, err = merge.Pick(c.Life, tree, []schemas.Commit{conflict.Commit})
+	} else {
+		_, err = merge.Into(c.Life, tree, merge.Source{Name: string(conflict.SubtaskID), Commit: conflict.Commit})
+	}
+	return err
 }

@@ -31,25 +31,25 @@ func UsersSecrets(c *call.Call, checkout string) []secrets.Variable {
 }
 
 // fileSecrets are those of the user's files that the work's agent was given, or works beside.
-func fileSecrets(c *call.Call, j call.Work) []secrets.Variable {
-	if j.InCheckout {
-		return checkoutSecrets(c, j.Checkout, j.UserChanges.Ignored)
+func fileSecrets(c *call.Call, w call.Work) []secrets.Variable {
+	if w.InCheckout {
+		return checkoutSecrets(c, w.Checkout, w.UserChanges.Ignored)
 	}
-	tree, _ := j.Tree(c.Git()) // one that is not ours was given none
-	return append(UsersSecrets(c, j.Checkout), leakscan.ProvidedSecrets(tree)...)
+	tree, _ := w.Tree(c.Git()) // one that is not ours was given none
+	return append(UsersSecrets(c, w.Checkout), leakscan.ProvidedSecrets(tree)...)
 }
 
 // NoteSecrets has the work's tree remember what its agent is about to be given, and
 // returns the entries for its session to mask beside those of the environment.
-func NoteSecrets(c *call.Call, j call.Work, ready Prepared) ([]string, error) {
-	tree, err := j.Tree(c.Git())
+func NoteSecrets(c *call.Call, w call.Work, ready Prepared) ([]string, error) {
+	tree, err := w.Tree(c.Git())
 	if err != nil {
 		return nil, err
 	}
-	j.UserChanges = ready.UserChanges
-	inFiles := fileSecrets(c, j)
+	w.UserChanges = ready.UserChanges
+	inFiles := fileSecrets(c, w)
 	var earlier secrets.Known
-	if j.Record.Round > 1 || !j.InCheckout {
+	if w.Record.Round > 1 || !w.InCheckout {
 		earlier = leakscan.NotedSecrets(tree) // A session that is reused keeps its environment.
 	}
 	return secrets.Entries(inFiles), leakscan.NoteSecrets(tree, earlier.With(append(inFiles, secrets.InEnvironment(c.Env)...)))
@@ -62,10 +62,10 @@ type WorkSecrets struct {
 }
 
 // SecretsOf joins what was noted of a piece of work to what its files, its dispatcher and the caller hold now.
-func SecretsOf(c *call.Call, j call.Work) WorkSecrets {
-	dispatcher := c.CallerOf(j.ID.TaskID)
-	s := WorkSecrets{variables: append(fileSecrets(dispatcher, j), secrets.InEnvironment(slices.Concat(dispatcher.Env, c.Env))...)}
-	if tree, err := j.Tree(dispatcher.Git()); err == nil {
+func SecretsOf(c *call.Call, w call.Work) WorkSecrets {
+	dispatcher := c.CallerOf(w.ID.TaskID)
+	s := WorkSecrets{variables: append(fileSecrets(dispatcher, w), secrets.InEnvironment(slices.Concat(dispatcher.Env, c.Env))...)}
+	if tree, err := w.Tree(dispatcher.Git()); err == nil {
 		s.Known = leakscan.NotedSecrets(tree)
 	}
 	s.Known = s.Known.With(s.variables)
@@ -110,19 +110,19 @@ func CredentialsIn(c *call.Call, base, commit schemas.Commit) ([]schemas.Credent
 }
 
 // SearchWork looks at the work's commits from start to tip.
-func SearchWork(c *call.Call, j call.Work, known secrets.Known, start, tip schemas.Commit) (leakscan.Findings, error) {
-	ctx, client := c.Life, c.CallerOf(j.ID.TaskID).Git()
+func SearchWork(c *call.Call, w call.Work, known secrets.Known, start, tip schemas.Commit) (leakscan.Findings, error) {
+	ctx, client := c.Life, c.CallerOf(w.ID.TaskID).Git()
 	found, err := leakscan.Search(ctx, client.Checkout(c.Repo.Home), known, tip, start)
-	if bases := BasesOf(c, j, start, found.Leaks); len(bases) > 1 {
+	if bases := BasesOf(c, w, start, found.Leaks); len(bases) > 1 {
 		return leakscan.Search(ctx, client.Checkout(c.Repo.Home), known, tip, bases...)
 	}
 	return found, err
 }
 
 // BasesOf adds to start the user's own commit, which an agent may have merged. Without leaks, that is not asked for.
-func BasesOf(c *call.Call, j call.Work, start schemas.Commit, leaks []leakscan.Leak) []schemas.Commit {
-	if len(leaks) > 0 && !j.InCheckout {
-		if head, err := c.Git().Checkout(j.Checkout).Head(c.Life); err == nil && head != start {
+func BasesOf(c *call.Call, w call.Work, start schemas.Commit, leaks []leakscan.Leak) []schemas.Commit {
+	if len(leaks) > 0 && !w.InCheckout {
+		if head, err := c.Git().Checkout(w.Checkout).Head(c.Life); err == nil && head != start {
 			return []schemas.Commit{start, head}
 		}
 	}

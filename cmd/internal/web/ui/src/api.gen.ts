@@ -405,6 +405,7 @@ export type Delivery = {
   id: string;
   state: string;
   reason?: string;
+  otherQuestion?: boolean;
 };
 
 export type Dependency = {

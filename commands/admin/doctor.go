@@ -94,11 +94,12 @@ func (d *checkup) installation() {
 	}
 	onPath, err := locate(d.Call, "coordinate-agents", d.Root)
 	other, _ := os.Stat(onPath)
-	if err != nil {
+	switch {
+	case err != nil:
 		d.warn("installation", self+" is not on your PATH", "put it there, so that the suggested commands and the plugins find it")
-	} else if !os.SameFile(installed, other) {
+	case !os.SameFile(installed, other):
 		d.warn("installation", fmt.Sprintf("this is %s, but your PATH leads to %s", self, onPath), "remove one of the two")
-	} else {
+	default:
 		d.note("installation", self, nil)
 	}
 	d.note("terminals", "a pseudo-terminal can be opened", sessions.CheckTerminal())

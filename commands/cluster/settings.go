@@ -95,11 +95,11 @@ func parseSetting(settings *schemas.ClusterSettings, key, value string) (err err
 	switch field := Field(settings, key).(type) {
 	case *string:
 		*field = strings.TrimSpace(value)
-		if *field == "" {
-			return nil
-		} else if key == keyJournalURL {
+		switch {
+		case *field == "":
+		case key == keyJournalURL:
 			return journal.CheckURL(*field)
-		} else if !schemas.ValidClusterName(*field) {
+		case !schemas.ValidClusterName(*field):
 			return call.Invalid("%s is no valid name", document.Quote(value)).WithHint(schemas.ClusterNameRule)
 		}
 	case *schemas.Path:

@@ -32,7 +32,7 @@ const (
 func setGoal(c *call.Call, in api.RunInput) (decide.Events, error) {
 	goal := strings.TrimSpace(*in.Goal)
 	p, err := config.TrustedProject(c)
-	if err := cmp.Or(checkGoal(c, goal), err); err != nil {
+	if err := cmp.Or(checkGoal(goal), err); err != nil {
 		return nil, err
 	}
 	cast, err := p.Cast(schemas.Workflow{Planner: in.Planner, Implementer: in.Implementer, Reviewer: in.Reviewer})
@@ -79,7 +79,7 @@ func withRoleHint(err error, cast schemas.Workflow) error {
 }
 
 // checkGoal also catches a file's name, which would set a planner to work on nonsense.
-func checkGoal(c *call.Call, goal string) error {
+func checkGoal(goal string) error {
 	switch {
 	case goal == "":
 		return call.Invalid("the goal is blank").WithHint(`say what you want done, as in: coordinate-agents run "add CSV export"`)

@@ -111,12 +111,12 @@ func watchLanding(c *call.Call, id schemas.TaskID) error {
 		return c.Ctx.Err()
 	}
 	c.Record(func(s *projections.State) decide.Events {
-		return decide.EndLanding(s, id, calledOff(id, *s.Job(id).Release.Landing))
+		return decide.EndLanding(s, id, calledOff(*s.Job(id).Release.Landing))
 	})
 	return nil
 }
 
-func calledOff(id schemas.TaskID, landing schemas.Landing) *schemas.Error {
+func calledOff(landing schemas.Landing) *schemas.Error {
 	return schemas.Errorf(schemas.CodeRuntimeError, "the landing was called off, and %s was not moved", landing.Branch).At(schemas.StageInterrupted)
 }
 
@@ -130,7 +130,7 @@ func advanceBranch(c *call.Call, id schemas.TaskID) error {
 	release := c.ReleaseOf(id)
 	landing := *release.Landing
 	if !c.Attended() {
-		return calledOff(id, landing)
+		return calledOff(landing)
 	}
 	approval, err := authorized(c, id)
 	if err != nil {

@@ -73,7 +73,7 @@ func (x *Confined) ours() []string {
 }
 
 func (x *Confined) setPolicy() {
-	x.policy = confine.BasePolicy(x.Call.Env, x.ours()...)
+	x.policy = confine.BasePolicy(x.Env, x.ours()...)
 	x.policy.Add(confine.Write, x.site.Worktree, x.site.Temporary)
 	// The command line can set variables too, as in "env GOCACHE=… go test".
 	variables := slices.Concat(x.env, x.argv())
@@ -84,7 +84,7 @@ func (x *Confined) setPolicy() {
 		x.policy.OfferPrograms(folder, adapters.Getenv(x.env, "HOME"))
 	}
 	for _, path := range x.check.Allow {
-		x.policy.Add(confine.Write, platform.ExpandHome(path, adapters.Getenv(x.Call.Env, "HOME")))
+		x.policy.Add(confine.Write, platform.ExpandHome(path, adapters.Getenv(x.Env, "HOME")))
 	}
 }
 

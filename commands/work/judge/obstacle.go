@@ -74,7 +74,7 @@ func (x *Confined) denial(output string) (confine.Denial, bool) {
 	if x.sandbox.Level() == schemas.Unconfined {
 		return confine.Denial{}, false
 	}
-	return x.policy.Denied(output, x.Call.Env)
+	return x.policy.Denied(output, x.Env)
 }
 
 // denied passes over a reach for the checkout or the journal, which is the work's own fault.

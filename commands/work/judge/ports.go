@@ -100,7 +100,7 @@ func (x *Confined) portHolders(servers []ports.Server, named []int, commit schem
 // onKnownPorts picks the servers whose port the check can know: from its command, a script of the user's, its environment or the commit.
 func (x *Confined) onKnownPorts(servers []ports.Server, commit schemas.Commit) []ports.Server {
 	return slices.DeleteFunc(slices.Clone(servers), func(server ports.Server) bool {
-		given := slices.Concat(x.check.Command, x.Call.Env)
+		given := slices.Concat(x.check.Command, x.Env)
 		for _, script := range x.scripts() {
 			text, _ := os.ReadFile(script) // the check has failed if it cannot be read
 			given = append(given, string(text))

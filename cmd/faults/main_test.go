@@ -49,11 +49,17 @@ func (p point) String() string {
 	return name
 }
 
+// refusing, before an event's type, has the journal refuse that event as too large.
+const refusing = "refusing-"
+
 // crashIfArmed runs in the daemon. Renaming the file makes the crash happen
 // once, and is the proof that it did.
 func crashIfArmed(events []schemas.Event, appendThem func() error) error {
 	armed := filepath.Join(os.Getenv("SCRATCH"), "crash")
 	wanted, _ := os.ReadFile(armed)
+	if slices.ContainsFunc(events, func(e schemas.Event) bool { return string(wanted) == refusing+e.Type }) {
+		return schemas.TooLarge("the record of this command", 1)
+	}
 	dieIf := func(after bool) {
 		due := slices.ContainsFunc(events, func(e schemas.Event) bool {
 			p := point{after: after, eventType: e.Type}

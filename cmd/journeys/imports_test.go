@@ -47,6 +47,18 @@ var mayImport = map[string][]string{
 	"cmd":    {"schemas", "adapters", "journal", "projections", "sessions", "commands", "skills"},
 }
 
+// layers are the packages of commands that hold or change state. Each may import only those before it, and the tools.
+var layers = []string{
+	"decide", "engine", "store", "call", "config", "storage",
+	"work/judge", "work/workdir", "work/integrate", "work/verify", "work/venue", "work/dispatch",
+	"release", "bus", "migrate", "cluster", "terminals", "jobs", "launch", "admin",
+}
+
+// layerOf gives -1 for a tool.
+func layerOf(dir string) int {
+	return slices.IndexFunc(layers, func(layer string) bool { return within(dir, "commands/"+layer) })
+}
+
 // Pure packages may use only pureImports of the standard library, so no I/O, clock or chance.
 var (
 	pure        = []string{"projections", "commands/decide"}
@@ -96,6 +108,8 @@ func allowed(dir, imported string) bool {
 		return false // What is stored does not depend on schemas/api.
 	case ours == "projections/view" && within(dir, pure...):
 		return false // Rules do not depend on what is shown.
+	case strings.HasPrefix(dir, "commands/") && layerOf(ours) > layerOf(dir):
+		return false
 	case isOurs:
 		return within(ours, rule) || within(ours, mayImport[rule]...)
 	default:

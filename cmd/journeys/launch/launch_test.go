@@ -200,3 +200,20 @@ func TestALaunchedAgentsEditToTheConfigurationIsNotTrusted(t *testing.T) {
 	r.Do("config", "trust")
 	r.Do("quickstart")
 }
+
+func TestAFailingLaunchAndTheCloseOfItsTasksSessionBothReturn(t *testing.T) {
+	t.Parallel()
+	r := withImplementer(t, `trap '' INT HUP TERM; gate slow; while :; do sleep 1; done`)
+	addAgent(r, "b", "exit 3")
+	slow := r.Gate("slow")
+	r.Do("task", "create", "One", "--id", "task-one", "--spec", "Do it.", "--planner", "b")
+	r.Do("task", "dispatch", "task-one", "--session-wait-ms", "0")
+	slow.Reached()
+	slow.Open()
+	closing := r.Start("session", "close", string(task(r, "task-one").SessionID), "--timeout-ms", "3000")
+	r.Await(apptest.Is[schemas.SessionCloseRequested])
+	r.Fails(schemas.CodeAgentExitNonzero, "launch", "b", "--id", "task-one", "--once")
+	apptest.Same(t, "the exit code of the close", closing.Wait().Code, 0)
+	apptest.Same(t, "the task's status", task(r, "task-one").Status, "ERROR")
+	r.Do("daemon", "stop")
+}

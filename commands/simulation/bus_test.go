@@ -47,7 +47,8 @@ func (w *world) readInbox() {
 			w.await(func() bool { return !w.busy(decide.WorkQueue(w.state, work.ID)) })
 		}
 		// An agent whose report was refused dies with the order in hand.
-		if m = w.state.Bus.Messages.Get(claim.MessageID); m != nil && w.state.Ordered(m) == nil {
+		m = w.state.Bus.Messages.Get(claim.MessageID)
+		if m != nil && w.state.Ordered(m) == nil {
 			w.askTwice(func() (decide.Events, error) {
 				return decide.CompleteMessage(w.state.Bus.Messages.Get(claim.MessageID), "mine")
 			})

@@ -59,6 +59,7 @@ func (server *Server) runEffect(ctx context.Context, e decide.Effect, attached a
 		return judge.RunChecks(ctx, user(), e.Work, e.Sequence)
 	case decide.Integrate:
 		integrate.CarryOut(user(), e.Work)
+		asker.FailUnrecorded(e)
 	case decide.Land:
 		release.MoveBranch(asker, e.Work.TaskID)
 	case decide.StartSession:
@@ -94,12 +95,12 @@ func (server *Server) runEffect(ctx context.Context, e decide.Effect, attached a
 	case decide.AdoptSession:
 		venue.Adopt(asker, e.Session)
 
-	case decide.WithdrawLaunch, decide.SettleIntegrate, decide.PauseRun:
-		conclude(asker, e)
 	case decide.EndAttempt, decide.EndRunInTime:
 		conclude(d.AsDaemon("daemon.timeout"), e)
 	case decide.CloseSpare:
 		conclude(d.AsDaemon("daemon.trim"), e)
+	default:
+		conclude(asker, e)
 	}
 	return nil
 }

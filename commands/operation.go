@@ -26,7 +26,7 @@ type Operation struct {
 	PairSide bool
 	// ForPeople is true for a release or a change of the configuration, which is refused to every process that an agent has started.
 	ForPeople bool
-	// Input and Output are struct types of package schemas.
+	// Input and Output are struct types of schemas/api.
 	Input, Output reflect.Type
 
 	run func(*call.Call, any) (any, error)

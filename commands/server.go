@@ -161,7 +161,7 @@ func (server *Server) Health() (sequence uint64, warnings []string) {
 // cut off, and settled by the next daemon as after a crash.
 const drainTimeout = 5 * time.Second
 
-// Offline returns a runtime with no journal, for operations that need none. r
+// Offline returns a server with no journal, for operations that need none. r
 // is the zero Repo outside a repository.
 func Offline(r repo.Repo, options call.Options) *Server {
 	life, endLife := context.WithCancel(context.Background())

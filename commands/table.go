@@ -19,7 +19,7 @@ import (
 )
 
 // table declares every operation. A new one is a line here, its input and result
-// in package schemas, and a function from the one to the other.
+// in schemas/api, and a function from the one to the other.
 func table() []*Operation {
 	return slices.Concat([]*Operation{
 		changes("run", "Carry a goal or a task graph to a checked, reviewed branch. Releases nothing.", jobs.Run),

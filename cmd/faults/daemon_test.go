@@ -61,3 +61,35 @@ func TestLongFeedbackReachesEverySubtaskOfALargeGraph(t *testing.T) {
 		t.Error("the second round's brief lacks the feedback")
 	}
 }
+
+func TestWorkWhoseOutcomeCannotBeRecordedFailsAndCanBeResumed(t *testing.T) {
+	t.Parallel()
+	for event, stop := range map[string]schemas.StopCode{"WORK_PREPARED": schemas.StopSubtaskFailed, "INTEGRATION_SUCCEEDED": schemas.StopIntegrationFailed} {
+		t.Run(event, func(t *testing.T) {
+			t.Parallel()
+			r := apptest.New(t)
+			armed := r.Write(filepath.Join(r.Scratch, "crash"), refusing+event)
+			r.StopsShort(stop, "run", "--input", graphFile(r, schemas.BaseGraph, apptest.Writes("a")))
+			apptest.Contains(t, "the graph", r.Run("graph", "status", "task-graph").Stdout, "could not be recorded")
+
+			r.Must(os.Remove(armed))
+			if stop == schemas.StopSubtaskFailed {
+				r.Do("graph", "resume", "task-graph")
+			} else {
+				r.Do("graph", "integrate", "task-graph")
+			}
+			r.RunsTo(schemas.StopReadyForReview, "run", "task-graph")
+		})
+	}
+}
+
+func TestATimeLimitCutsASetUpCommandShort(t *testing.T) {
+	t.Parallel()
+	r := apptest.New(t)
+	r.Do("config", "set", "worktrees.setup", `["sleep", "600"]`)
+	slow := apptest.Writes("a")
+	slow.TimeLimit = "2s"
+	r.StopsShort(schemas.StopSubtaskFailed, "run", "--input", graphFile(r, schemas.BaseGraph, slow))
+	requireEqual(r, "the failure", r.GraphOf("task-graph").Subtasks[0].LastError.Code, schemas.CodeAgentTimeout)
+	r.Await(apptest.Is[schemas.WorktreeSetupEnded])
+}

@@ -37,9 +37,9 @@ type Call struct {
 	Caller
 	// Command is recorded in the call's events.
 	Command string
-	// Ctx bounds waiting. Effects use the runtime's life, so that no client can cut one short.
+	// Ctx bounds waiting. Effects use the runtime's Life, so that no client can cut one short.
 	Ctx context.Context
-	// Client ends when the client cancels, and attended also sees one that was killed.
+	// Client ends when the client cancels, and Attended also sees one that was killed.
 	Client   context.Context
 	Attended func() bool
 	// Progress is nil if nobody watches.

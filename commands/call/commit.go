@@ -61,12 +61,12 @@ func (c *Call) Once(act func() (decide.Events, error)) (decide.Events, error) {
 	return c.Request.Once(act)
 }
 
-// CommitOnce is once for an operation whose decision does all the checking.
+// CommitOnce is Once for an operation whose decision does all the checking.
 func (c *Call) CommitOnce(choose store.Decision) (decide.Events, error) {
 	return c.Once(func() (decide.Events, error) { return c.Commit(choose) })
 }
 
-// OnceOnJob is once for an operation on the task or graph that find picks, which need not pick the same later.
+// OnceOnJob is Once for an operation on the task or graph that find picks, which need not pick the same later.
 func (c *Call) OnceOnJob(find func() (schemas.TaskID, error), act func(schemas.TaskID) (decide.Events, error)) (id schemas.TaskID, events decide.Events, err error) {
 	events, err = c.Once(func() (decide.Events, error) {
 		if id, err = find(); err != nil {
@@ -90,9 +90,17 @@ func (c *Call) Record(choose func(*projections.State) decide.Events, attachments
 	return events
 }
 
-// RecordEvents is record for outcomes that do not depend on the state.
+// RecordEvents is Record for outcomes that do not depend on the state.
 func (c *Call) RecordEvents(events ...schemas.Event) {
 	c.Record(func(*projections.State) decide.Events { return events })
+}
+
+// FailUnrecorded ends an effect whose outcome the journal has refused, so that nobody waits for it. The part
+// of the outcome that is to be kept goes with that. A stopping daemon leaves all this to the next.
+func (c *Call) FailUnrecorded(e decide.Effect, kept ...schemas.Event) {
+	if c.Life.Err() == nil {
+		c.Record(func(s *projections.State) decide.Events { return append(kept, decide.FailUnrecorded(s, e)...) })
+	}
 }
 
 // HoldWork keeps the effects on a task, a subtask or an integration from starting, and waits for one that runs.
@@ -123,6 +131,16 @@ func (rt *Runtime) AwaitHalt(id schemas.WorkID) error {
 		closes := e.Kind == decide.CloseSession && slices.Contains(live, e.Session)
 		return e.Work == id && (closes || e.Kind.Is(decide.NoteLeft, decide.AbandonWorktree))
 	})
+}
+
+// AwaitClosed returns once sessions that are to close have, or with the error of a live one that could not.
+func (rt *Runtime) AwaitClosed(ids ...schemas.SessionID) error {
+	live := store.View(rt.Store, func(s *projections.State) []schemas.SessionID { return slices.Clone(s.LiveSessions) })
+	closes := func(e decide.Effect) bool { return e.Kind == decide.CloseSession && slices.Contains(ids, e.Session) }
+	if err := rt.AwaitEffects(func(e decide.Effect) bool { return closes(e) && slices.Contains(live, e.Session) }); err != nil {
+		return err
+	}
+	return rt.Engine.Drain(rt.Life, closes)
 }
 
 // AwaitLeft returns once it is known what was left by the agents on the bus whose attempts events have cut off.

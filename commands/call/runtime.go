@@ -39,7 +39,7 @@ type Runtime struct {
 	Repo       repo.Repo
 	Repository *git.Repository
 	Options
-	// Journal is nil for an offline runtime, and if it could not be opened or replayed. unusable then says why.
+	// Journal is nil for an offline runtime, and if it could not be opened or replayed. Unusable then says why.
 	Journal  *journal.Journal
 	Unusable error
 	Store    *store.Store
@@ -48,9 +48,9 @@ type Runtime struct {
 	// Following is set for a runtime that only reads a journal on a cluster.
 	Following schemas.Cluster
 
-	// Serving ends first, and with it all waiting; life ends the effects.
+	// Serving ends first, and with it all waiting; Life ends the effects.
 	Serving, Life context.Context
-	// Calls counts the goroutines that a stopping daemon lets finish, and watchers all others.
+	// Calls counts the goroutines that a stopping daemon lets finish, and Watchers all others.
 	Calls, Watchers Activity
 	// Locks guard files and refs. The work itself is guarded by the engine's queues.
 	Locks keyedLocks

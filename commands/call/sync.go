@@ -45,9 +45,7 @@ func (a *Activity) Idle() <-chan struct{} {
 	return a.idle
 }
 
-// keyedLocks serialize the effects on one thing. They are taken in this order:
-// a piece of work, a session, the configuration. A lock may be released by
-// another goroutine than took it.
+// keyedLocks serialize the changes to one file or ref. A lock may be released by another goroutine than took it.
 type keyedLocks struct {
 	mu   sync.Mutex
 	held map[string]chan struct{}

@@ -92,7 +92,7 @@ func (rt *Runtime) WorkOf(session schemas.SessionID, round int) (Work, error) {
 	})
 }
 
-// StillOpen copies a job anew, unless its assignment has ended.
+// StillOpen copies work anew, unless its attempt has ended.
 func (rt *Runtime) StillOpen(copied Work) (Work, error) {
 	return store.Query(rt.Store, func(s *projections.State) (Work, error) {
 		w, err := decide.StillOpen(s, copied.ID, copied.Attempt.Sequence)
@@ -103,7 +103,7 @@ func (rt *Runtime) StillOpen(copied Work) (Work, error) {
 	})
 }
 
-// Tree returns the working tree that the job's latest round was given.
+// Tree returns the working tree that the work's latest round was given.
 func (w Work) Tree(client *git.Client) (git.Tree, error) {
 	if w.InCheckout {
 		return client.Checkout(w.Checkout), client.CheckOwn(w.ID, w.Checkout)

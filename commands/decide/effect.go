@@ -23,7 +23,7 @@ type Effect struct {
 // Due is an effect with the terms on which it may start.
 type Due struct {
 	Effect
-	// Queue names what it acts on. The effects of one queue run one at a time, in the order of Pending.
+	// Queue names what it acts on. The effects of one queue run one at a time, and of those that may start, the first listed does.
 	Queue string
 	// At is the earliest time, or empty.
 	At schemas.Time
@@ -121,6 +121,20 @@ func Conclude(s *projections.State, e Effect, now schemas.Time) Events {
 		return TimeUp(s, g, g.Terms().Deadline)
 	case e.Kind == CloseSpare:
 		return SpareSessions(s, now)
+	default:
+		return nil
+	}
+}
+
+// FailUnrecorded fails an attempt or an integration whose effect is over, if the journal has refused its outcome.
+func FailUnrecorded(s *projections.State, e Effect) Events {
+	g, w := s.Graph(e.Work.TaskID), s.Work(e.Work)
+	failure := schemas.Errorf(schemas.CodeRuntimeError, "what was done for it could not be recorded; daemon.log says why")
+	switch {
+	case e.Kind == Launch && w.Holds(e.Sequence) && !w.Attempt.Prepared:
+		return Fail(s, w.ID, e.Sequence, failure, w.Left)
+	case e.Kind == Integrate && g.Integrating() && g.IntegrationSequence == e.Sequence && !g.Integration.Checks.Open():
+		return Events{onGraph(g, schemas.IntegrationFailed{Error: failure})}
 	default:
 		return nil
 	}

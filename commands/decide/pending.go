@@ -19,7 +19,7 @@ type Daemon struct {
 	Stopping bool
 }
 
-// Pending lists all that the state calls for. It is the only source of effects, for every caller and every restart.
+// Pending lists all that the state calls for. It serves every caller and every restart alike.
 func Pending(s *projections.State, daemon Daemon) []Due {
 	p := &pending{s: s, Daemon: daemon}
 	for _, id := range s.ActiveJobs() {
@@ -88,7 +88,6 @@ func (p *pending) job(id schemas.TaskID) {
 		}
 		p.add(land)
 	}
-
 }
 
 func (p *pending) work(w *projections.Work) {
@@ -112,10 +111,13 @@ func (p *pending) attempt(w *projections.Work) {
 	if attempt.Committing != nil {
 		p.add(p.intent(w.ID, attempt.CommitSequence, Commit, SettleCommit))
 	}
-	// It shares the work's queue, so that a report which came in time is verified first.
 	if dispatch := w.Record.Dispatch; dispatch.TimeLimit.Std() != 0 {
-		effect := Effect{Kind: EndAttempt, Work: w.ID, Sequence: attempt.Sequence}
-		p.add(Due{Effect: effect, Queue: WorkQueue(p.s, w.ID), At: dispatch.TimeLimit.From(dispatch.DispatchedAt)})
+		end := Due{Effect: Effect{Kind: EndAttempt, Work: w.ID, Sequence: attempt.Sequence}, At: dispatch.TimeLimit.From(dispatch.DispatchedAt)}
+		// It waits its turn, so that a report which came in time is verified first, but it cuts a set-up command short.
+		if !w.Worktree.SettingUp {
+			end.Queue = WorkQueue(p.s, w.ID)
+		}
+		p.add(end)
 	}
 	if !attempt.Prepared {
 		launch := p.intent(w.ID, attempt.Sequence, Launch, WithdrawLaunch)

@@ -41,7 +41,6 @@ func Run(c *call.Call, in api.RunInput) (out api.RunResult, err error) {
 	_, err = c.Commit(func(s *projections.State) (decide.Events, error) {
 		return decide.StartRun(s, s.Graph(id), decide.Terms(s.Graph(id), in, schemas.TimeOf(time.Now()))), nil
 	})
-
 	if err != nil {
 		return out, err
 	}

@@ -159,7 +159,6 @@ func advanceStop(c *call.Call, id schemas.TaskID, wavesMax int, waves []api.Numb
 	})
 	again := wording.Command(schemas.UserAction{Kind: schemas.ActionGraphAdvance, TaskID: id, MaxWaves: wavesMax})
 	switch n := len(waves); {
-
 	case n > 0 && waves[n-1].Summary.Failed > 0 && (stop == nil || stop.Code != schemas.StopGraphStopped):
 		failed := schemas.Stop{Code: schemas.StopWaveFailed, WaveNumber: n, Next: again}
 		for _, outcome := range waves[n-1].Outcomes {

@@ -221,7 +221,5 @@ func closePairs(c *call.Call, matches func(*projections.Workspace) bool) (ids []
 	if err != nil {
 		return nil, err
 	}
-	return ids, c.AwaitEffects(func(e decide.Effect) bool {
-		return e.Kind == decide.CloseSession && slices.Contains(members, e.Session)
-	})
+	return ids, c.AwaitClosed(members...)
 }

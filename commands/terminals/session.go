@@ -162,7 +162,7 @@ func SessionClose(c *call.Call, in api.SessionCloseInput) (out api.SessionResult
 		return out, err
 	}
 	id = cmp.Or(decide.SessionOf(events), id)
-	if err := c.AwaitEffects(func(e decide.Effect) bool { return e.Session == id && e.Kind == decide.CloseSession }); err != nil {
+	if err := c.AwaitClosed(id); err != nil {
 		return out, err
 	}
 	out.Session, err = SessionRecord(c, id)

@@ -123,7 +123,7 @@ func All(c *call.Call, ids []schemas.WorkID, asked decide.Order) (Started, error
 	return StartedBy(events, refusals), err
 }
 
-// One is dispatch for one piece of work, whose refusal is the error.
+// One is All for one piece of work, whose refusal is the error.
 func One(c *call.Call, asked decide.Order) (decide.Events, error) {
 	started, err := All(c, []schemas.WorkID{asked.Work}, asked)
 	return started.Events, cmp.Or(err, started.Refusals[asked.Work])

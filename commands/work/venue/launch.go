@@ -32,12 +32,15 @@ func Launch(c *call.Call, e decide.Effect, attached any, at Venue) {
 	}
 	h.Prepared = ready.WorkPrepared
 	failure := c.RedactError(err)
-	c.Record(func(s *projections.State) decide.Events {
+	recorded := c.Record(func(s *projections.State) decide.Events {
 		if failure != nil {
 			return append(ready.Events, decide.Fail(s, w.ID, e.Sequence, failure, w.Left)...)
 		}
 		return append(ready.Events, decide.HandOver(s, w.ID, e.Sequence, h.Handover)...)
 	}, h.Attachments...)
+	if recorded == nil {
+		c.FailUnrecorded(e, ready.Events...)
+	}
 }
 
 // prepareAttempt readies the directory of an attempt, and completes its brief with what only Git can tell.

@@ -74,7 +74,8 @@ func SettleCommit(c *call.Call, id schemas.WorkID) error {
 	}
 	v := &verifier{Call: c, work: w, report: *w.Attempt.Committing, committing: true}
 	var err error
-	if v.tree, err = w.Tree(c.Git()); err == nil {
+	v.tree, err = w.Tree(c.Git())
+	if err == nil {
 		err = inOrder(v.look, v.gatherChanges, v.commitForAgent)
 	}
 	_, err = v.conclude(err)

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"coordinate-agents/commands/git"
 	"coordinate-agents/commands/git/disk"
@@ -18,6 +19,9 @@ import (
 // setUpList is the file, in a worktree's Git directory, that names the ignored
 // files which its set-up command made.
 const setUpList = "coordinate-agents-set-up"
+
+// fileClockTick is the longest that the clock of file times usually stands still.
+const fileClockTick = 20 * time.Millisecond
 
 // Sources lists the source files that were written in the tree and that Git
 // ignores. Provided files, and what the set-up command made, are not among them.
@@ -43,7 +47,11 @@ func NoteSetUp(ctx context.Context, t git.Tree) (done func()) {
 		return slices.Concat(Sources(t, status), work.Files, work.Private, work.repositories, repositoriesIn(t, work.Installed))
 	}
 	earlier := pathset.New(list())
-	return func() { _ = t.AddToList(setUpList, slices.DeleteFunc(list(), earlier.Covers)) }
+	return func() {
+		made := slices.DeleteFunc(list(), earlier.Covers)
+		time.Sleep(fileClockTick) // The list's time has to be later than that of all that it names.
+		_ = t.AddToList(setUpList, made)
+	}
 }
 
 // unchangedSinceSetUp returns a test for the files and folders that are still as the set-up command made them.

@@ -137,7 +137,7 @@ func (c ProjectConfig) CheckNames() (names []string) {
 }
 
 // SessionsKept is how many sessions may wait for rework.
-func (p ProjectConfig) SessionsKept() int { return *cmp.Or(p.Sessions.Keep, new(8)) }
+func (c ProjectConfig) SessionsKept() int { return *cmp.Or(c.Sessions.Keep, new(8)) }
 
 // ChecksAtOnce is how many commits may be checked at a time.
-func (p ProjectConfig) ChecksAtOnce() int { return cmp.Or(p.Tasks.CheckConcurrency, 2) }
+func (c ProjectConfig) ChecksAtOnce() int { return cmp.Or(c.Tasks.CheckConcurrency, 2) }

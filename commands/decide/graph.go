@@ -101,7 +101,7 @@ func ReviewGraph(s *projections.State, g *projections.Graph, review schemas.Task
 		}
 	}
 	review.SourceFingerprint, review.SubtaskIDs = g.Integration.SourceFingerprint, slices.Compact(slices.Sorted(slices.Values(review.SubtaskIDs)))
-	if last := g.Review; last != nil && last.ByAgent.Reviewer == review.Reviewer && last.Decision == review.Decision && last.Feedback == review.Feedback && slices.Equal(last.SubtaskIDs, review.SubtaskIDs) &&
+	if last := g.Review; last != nil && last.Reviewer == review.Reviewer && last.Decision == review.Decision && last.Feedback == review.Feedback && slices.Equal(last.SubtaskIDs, review.SubtaskIDs) &&
 		slices.Equal(last.FeedbackFor, review.FeedbackFor) && slices.EqualFunc(last.Comments, review.Comments, sameComment) {
 		return nil, nil
 	}

@@ -134,12 +134,12 @@ func ResendWithdrawn(c *call.Call, started Started, asked decide.Order) (Started
 	var withdrawn []schemas.WorkID
 	for _, e := range started.Events {
 		sent, isDispatch := e.Data.(schemas.WorkDispatched)
-		if w, found := c.WorkCopy(e.Work()); isDispatch && found && w.Record.Round == sent.Round {
-			if w.Phase == projections.Pending {
-				withdrawn = append(withdrawn, w.ID)
-			} else if w.Phase == projections.Running {
-				started.Assignments[w.ID] = w.Attempt.Sequence
-			}
+		switch w, found := c.WorkCopy(e.Work()); {
+		case !isDispatch || !found || w.Record.Round != sent.Round:
+		case w.Phase == projections.Pending:
+			withdrawn = append(withdrawn, w.ID)
+		case w.Phase == projections.Running:
+			started.Assignments[w.ID] = w.Attempt.Sequence
 		}
 	}
 	if withdrawn == nil {

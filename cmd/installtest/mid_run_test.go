@@ -22,6 +22,7 @@ func TestARunOfAnOlderReleaseIsCarriedOnToALanding(t *testing.T) {
 	older, newer := sourceAt(r, worktreesInCheckout), clone(r, "newer")
 	build(older, "make", "build")
 	r.Must(os.Rename(older.Path("bin/coordinate-agents"), filepath.Join(r.Bin, "coordinate-agents")))
+	r.OlderRelease = true
 	r.Git("init", "--quiet", "--initial-branch=main")
 	r.Commit("README.md", "hello\n")
 	r.AddFake("fake")
@@ -47,6 +48,7 @@ func TestARunOfAnOlderReleaseIsCarriedOnToALanding(t *testing.T) {
 	oldDaemon := *r.Daemon().PID
 
 	build(newer, "make", "install", "PREFIX="+filepath.Dir(r.Bin))
+	r.OlderRelease = false
 	r.Do("graph", "resume", id, "failed")
 	if *r.Daemon().PID == oldDaemon {
 		t.Fatal("the older daemon was not replaced")

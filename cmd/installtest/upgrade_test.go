@@ -53,6 +53,7 @@ func TestAnUpgradeKeepsRunningAgents(t *testing.T) {
 	build(older, "make", "build")
 	program := filepath.Join(r.Bin, "coordinate-agents")
 	r.Must(os.Rename(older.Path("bin/coordinate-agents"), program))
+	r.OlderRelease = true
 	r.Git("init", "--quiet", "--initial-branch=main")
 	r.Commit("README.md", "hello\n")
 	r.AddShell("shell")
@@ -75,6 +76,7 @@ func TestAnUpgradeKeepsRunningAgents(t *testing.T) {
 	oldDaemon := *r.Daemon().PID
 
 	build(newer, "make", "install", "PREFIX="+filepath.Dir(r.Bin))
+	r.OlderRelease = false
 	say(`echo "it is still $kind"`, "it is still green")
 	daemon := r.Daemon()
 	if *daemon.PID == oldDaemon || daemon.Version != wire.Version || !apptest.Eventually(func() bool { return !apptest.Alive(oldDaemon) }) {

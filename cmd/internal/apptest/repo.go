@@ -23,6 +23,8 @@ type Repo struct {
 	// test's own files. Bin is their whole PATH.
 	Root, Home, Scratch, Bin string
 	Env                      []string
+	// OlderRelease is true while the program in Bin is one whose answers today's schemas do not describe.
+	OlderRelease bool
 }
 
 // tools are all that tests find on PATH, which keeps out any agent CLI of the machine.

@@ -193,7 +193,7 @@ func (r *Repo) checkSchema(envelope Envelope, data []byte) {
 		r.Must(err)
 		checker, _ = checkers.LoadOrStore(result, made)
 	}
-	if err := checker.(shape.Checker).Check(data); err != nil {
+	if err := checker.(shape.Checker).Check(data); err != nil && !r.OlderRelease {
 		r.T.Errorf("the answer of %s does not fit its schema: %.2000v\n%.4000s", envelope.Command, err, data)
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/chromedp/cdproto/page"
 	"github.com/chromedp/chromedp"
 
 	"coordinate-agents/cmd/internal/apptest"
@@ -52,7 +53,8 @@ func TestWebTellsABrowserWithoutTheTokenWhatToDo(t *testing.T) {
 	p.Shows(".empty")
 	p.Reload()
 	p.Shows(".empty")
-	Eval[bool](p, `() => (localStorage.clear(), true)`)
+	// The next page clears the storage: this one may still have a request to send.
+	p.Do(command(page.AddScriptToEvaluateOnNewDocument, page.AddScriptToEvaluateOnNewDocumentParams{Source: "localStorage.clear()"}))
 	p.Reload()
 	p.Shows("h1", "no valid token")
 }

@@ -25,7 +25,7 @@ func (server *Server) pending() (due []decide.Due, sequence uint64) {
 	if !server.started.Load() {
 		return nil, 0
 	}
-	daemon := decide.Daemon{Opened: d.Store.Opened, Callers: d.KnownCallers(), Stopping: d.Serving.Err() != nil}
+	daemon := decide.Daemon{Opened: d.Store.Opened, Callers: d.KnownCallers(), Holding: verify.Holding(d), Stopping: d.Serving.Err() != nil}
 	due = store.View(d.Store, func(s *projections.State) []decide.Due {
 		sequence = s.Sequence
 		return decide.Pending(s, daemon)
@@ -77,6 +77,8 @@ func (server *Server) runEffect(ctx context.Context, e decide.Effect, attached a
 		return venue.WatchSession(ctx, d.AsDaemon("daemon.observe"), e.Session)
 	case decide.WatchOverlaps:
 		workdir.WatchOverlaps(ctx, d, e.Work.TaskID)
+	case decide.WatchJournal:
+		verify.WatchJournal(ctx, d.AsDaemon("daemon.observe"), e.Session)
 	case decide.Autosave:
 		workdir.Autosave(d, e.Session)
 	case decide.CountTokens:

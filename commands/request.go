@@ -1,6 +1,7 @@
 package commands
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
@@ -60,7 +61,7 @@ func (server *Server) Execute(ctx context.Context, request Request, progress fun
 	if err := schemas.UnmarshalStrict(request.Input, input); err != nil {
 		return Failure(call.Invalid("bad input for %s: %v", op.Name, err))
 	}
-	if err := server.checkServes(op); err != nil {
+	if err := cmp.Or(server.checkServes(op), checkWatch(input)); err != nil {
 		return Failure(err)
 	}
 	if !op.AgentSide {
@@ -97,6 +98,15 @@ func (server *Server) checkServes(op *Operation) error {
 	default:
 		return nil
 	}
+}
+
+// checkWatch refuses a time to watch that is out of bounds, whichever operation it is for.
+func checkWatch(input any) error {
+	watching, watches := input.(interface{ WaitMs() int })
+	if watches && (watching.WaitMs() < 0 || watching.WaitMs() > 7*24*60*60*1000) {
+		return call.Invalid("--session-wait-ms must be from 0 to a week, not %d", watching.WaitMs())
+	}
+	return nil
 }
 
 // change runs a changing operation apart from its client, and at most once for its request ID.

@@ -141,10 +141,14 @@ func (s *State) touch(e schemas.Event) bool {
 func (s *State) markLatest(e schemas.Event) {
 	id := e.TaskID
 	s.Job(id).Updated = e.Sequence
-	if g := s.Graph(id); g != nil {
-		s.GraphsAtIssue.touchIf(id, g.AtIssue())
-	} else {
-		s.TasksAtIssue.touchIf(id, s.Task(id).atIssue())
+	switch g := s.Graph(id); {
+	case g != nil && g.AtIssue():
+		s.GraphsAtIssue[id] = e.Sequence
+	case s.Task(id).atIssue():
+		s.TasksAtIssue[id] = e.Sequence
+	default:
+		delete(s.GraphsAtIssue, id)
+		delete(s.TasksAtIssue, id)
 	}
 }
 

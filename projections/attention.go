@@ -2,6 +2,8 @@ package projections
 
 import (
 	"cmp"
+	"maps"
+	"slices"
 
 	"coordinate-agents/schemas"
 	"coordinate-agents/schemas/api"
@@ -37,6 +39,14 @@ func (s *State) waitsFor(w *Work) schemas.AttentionKind {
 	default:
 		return ""
 	}
+}
+
+// AtIssue lists the graphs and then the tasks that may wait for a person, latest update first.
+func (s *State) AtIssue() (ids []schemas.TaskID) {
+	for _, updated := range []map[schemas.TaskID]uint64{s.GraphsAtIssue, s.TasksAtIssue} {
+		ids = append(ids, slices.SortedFunc(maps.Keys(updated), func(a, b schemas.TaskID) int { return cmp.Compare(updated[b], updated[a]) })...)
+	}
+	return ids
 }
 
 // atIssue is false only where the task is sure not to wait for a person.

@@ -30,8 +30,8 @@ type State struct {
 
 	Tasks  Table[schemas.TaskID, Task]
 	Graphs Table[schemas.TaskID, Graph]
-	// TasksAtIssue and GraphsAtIssue hold those that may wait for a person, so that asking need not look at all.
-	TasksAtIssue, GraphsAtIssue Recency
+	// TasksAtIssue and GraphsAtIssue give the last update of those that may wait for a person, so that asking need not look at all.
+	TasksAtIssue, GraphsAtIssue map[schemas.TaskID]uint64
 	// CheckoutHolders gives the task being implemented in each checkout.
 	CheckoutHolders map[string]schemas.TaskID
 	// CheckDirs gives the checks that run in each worktree made for that.
@@ -65,8 +65,8 @@ type State struct {
 // New returns the state of an empty journal.
 func New() *State {
 	s := &State{
-		TasksAtIssue:    Recency{Position: map[schemas.TaskID]int{}},
-		GraphsAtIssue:   Recency{Position: map[schemas.TaskID]int{}},
+		TasksAtIssue:    map[schemas.TaskID]uint64{},
+		GraphsAtIssue:   map[schemas.TaskID]uint64{},
 		CheckoutHolders: map[string]schemas.TaskID{},
 		CheckDirs:       map[string]StartedChecks{},
 		Workers:         map[schemas.WorkerID]Worker{},

@@ -43,7 +43,11 @@ func crashUnwatchedRun(r *apptest.Repo, p point) {
 
 func crashAdvance(r *apptest.Repo, p point) {
 	r.Do("graph", "create", "--input", graphFile(r, schemas.BaseGraph, apptest.Writes("a"), apptest.Writes("b", "a")))
-	p.during(r, func() { r.Do("graph", "advance", "task-graph", "--max-waves", "2") })
+	p.during(r, func() {
+		advanced := apptest.Get[api.GraphAdvanceResult](r, "graph", "advance", "task-graph", "--max-waves", "2")
+		requireEqual(r, "waves", advanced.WavesExecuted, 2)
+		requireEqual(r, "why it stopped", advanced.Stop.Code, schemas.StopCompleted)
+	})
 	requireIntegrated(r, finishGraph(r, "task-graph"))
 	requireEqual(r, "launches", r.Launches(), []string{"task-graph a 1", "task-graph b 1"})
 }

@@ -45,9 +45,6 @@ func compose(c *call.Call, in api.BusSendInput) (*verify.Letter, error) {
 	}}
 	if in.DedupeKey != "" {
 		p.ID = projections.MessageIDOf(in.From, in.To, in.DedupeKey)
-	} else if request := c.Request.ID(); request != "" {
-		// A report's letter is posted with its commit, which may come after a restart. This finds it again.
-		p.ID = projections.MessageIDOf(in.From, in.To, "\x00"+request)[:len(p.ID)]
 	}
 	return p, nil
 }
@@ -66,8 +63,11 @@ func Send(c *call.Call, in api.BusSendInput) (out api.BusSendResult, err error) 
 	if err != nil {
 		return out, err
 	}
+	if sent, _, found := decide.Find[schemas.MessageSent](events); found {
+		p.ID = sent.MessageID
+	}
 	if p.Type == schemas.MessageDone && events != nil && events[0].TaskID != "" {
-		if p.ID, err = concludedReport(c, p.ID, events); err != nil {
+		if p.ID, err = concludedReport(c, events); err != nil {
 			return out, schemas.AsError(err).About(events[0].Work())
 		}
 	}
@@ -97,24 +97,26 @@ func deliver(c *call.Call, p *verify.Letter, in api.BusSendInput) (decide.Events
 
 // concludedReport waits for a report's outcome, and returns the message that tells of it: the letter,
 // or the notice that stands for one which was lost when the daemon stopped during the commit.
-func concludedReport(c *call.Call, letter schemas.MessageID, events decide.Events) (schemas.MessageID, error) {
+func concludedReport(c *call.Call, events decide.Events) (schemas.MessageID, error) {
+	work := events[0].Work()
 	if err := verify.AwaitCommit(c, events); err != nil {
 		return "", err
 	}
-	if _, err := verify.ReportResult(c, events[0].Work()); err != nil {
+	if _, err := verify.ReportResult(c, work); err != nil {
 		return "", err
 	}
-	return store.View(c.Store, func(s *projections.State) schemas.MessageID {
-		if s.Bus.Messages.Get(letter) != nil {
-			return letter
-		}
-		return s.Report(s.Work(events[0].Work())).ID
-	}), nil
+	letters, err := c.LatestEvents(string(work.TaskID), c.Store.Sequence(), 1, func(e schemas.Event) bool {
+		_, sent := e.Data.(schemas.MessageSent)
+		return sent && e.Work() == work && e.Sequence > events[0].Sequence
+	})
+	if letters != nil {
+		return letters[0].MessageID, nil
+	}
+	return store.View(c.Store, func(s *projections.State) schemas.MessageID { return s.Report(s.Work(work)).ID }), err
 }
 
 // checkDuplicate refuses a report on open work whose key an earlier message has used. Its sender would take it for accepted.
 func checkDuplicate(c *call.Call, p *verify.Letter, in api.BusSendInput) error {
-
 	named, report, _ := ReadReport(in)
 	w, err := reportedWork(c, p, named, report.Round)
 	if report.Round == 0 && named.TaskID != "" && schemas.HasCode(err, schemas.CodeEvidenceInvalid) {

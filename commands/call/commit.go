@@ -42,8 +42,9 @@ func (c *Call) Commit(choose store.Decision, attachments ...Attachment) (decide.
 	origin := store.Origin{Command: c.Command, Actor: c.Actor, Request: c.Request}
 	return c.Store.Commit(origin, func(s *projections.State) (decide.Events, error) {
 		events, err := choose(s)
+		asker := c.Detached()
 		for i, e := range events {
-			kept := intent{asker: c.Detached()}
+			kept := intent{asker: asker}
 			for _, dataFor := range attachments {
 				if kept.data == nil {
 					kept.data = dataFor(e)
@@ -59,6 +60,13 @@ func (c *Call) Commit(choose store.Decision, attachments ...Attachment) (decide.
 // request that has got that far before, the store returns those events instead. What follows must go by them.
 func (c *Call) Once(act func() (decide.Events, error)) (decide.Events, error) {
 	return c.Request.Once(act)
+}
+
+// Step is the call for the nth of several steps, each of which is to be taken Once.
+func (c *Call) Step(n int) (step *Call, err error) {
+	step = new(*c)
+	step.Request, err = c.Store.Step(c.Request, n)
+	return step, err
 }
 
 // CommitOnce is Once for an operation whose decision does all the checking.

@@ -14,19 +14,14 @@ import (
 
 // WatchFor bounds the call's waiting by a number of milliseconds. A negative
 // default means no bound.
-func (c *Call) WatchFor(watch api.Watch, byDefault time.Duration) (context.Context, context.CancelFunc, error) {
+func (c *Call) WatchFor(watch api.Watch, byDefault time.Duration) (context.Context, context.CancelFunc) {
 	if ms := watch.SessionWaitMs; ms != nil {
-		if *ms < 0 || *ms > 7*24*60*60*1000 {
-			return nil, nil, Invalid("--session-wait-ms must be from 0 to a week, not %d", *ms)
-		}
 		byDefault = time.Duration(*ms) * time.Millisecond
 	}
 	if byDefault < 0 {
-		ctx, cancel := context.WithCancel(c.Ctx)
-		return ctx, cancel, nil
+		return context.WithCancel(c.Ctx)
 	}
-	ctx, cancel := context.WithTimeout(c.Ctx, byDefault)
-	return ctx, cancel, nil
+	return context.WithTimeout(c.Ctx, byDefault)
 }
 
 const unbounded = -1
@@ -59,7 +54,6 @@ func (c *Call) Watch(ctx context.Context, id schemas.TaskID, ready func(*project
 			return done || !now.Equal(sent)
 		})
 		if !now.Equal(sent) {
-
 			c.Progress(now)
 			sent = now
 		}

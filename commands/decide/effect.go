@@ -57,6 +57,7 @@ const (
 	EndRunInTime  EffectKind = "end-run"     // at its deadline
 	WatchSession  EffectKind = "watch-session"
 	WatchOverlaps EffectKind = "watch-overlaps"
+	WatchJournal  EffectKind = "watch-journal" // until it can take a session's held report
 	Autosave      EffectKind = "autosave"
 	CountTokens   EffectKind = "count-tokens"
 	CloseSpare    EffectKind = "close-spare" // ask for the end of the sessions that nothing needs
@@ -81,7 +82,7 @@ func (k EffectKind) Settles() bool {
 }
 
 // Watches reports whether the effect lasts as long as its subject does. It leaves its queue as it starts.
-func (k EffectKind) Watches() bool { return k.Is(WatchSession, WatchOverlaps) }
+func (k EffectKind) Watches() bool { return k.Is(WatchSession, WatchOverlaps, WatchJournal) }
 
 // Is reports whether k is one of kinds.
 func (k EffectKind) Is(kinds ...EffectKind) bool { return slices.Contains(kinds, k) }

@@ -15,6 +15,8 @@ type Daemon struct {
 	Opened uint64
 	// Callers gives the jobs whose client's environment is known, and the sequence since which it is.
 	Callers map[schemas.TaskID]uint64
+	// Holding gives the sessions with a report that the journal could not take.
+	Holding map[schemas.SessionID]bool
 	// Stopping is true once the daemon only finishes what it has begun.
 	Stopping bool
 }
@@ -44,7 +46,9 @@ func Pending(s *projections.State, daemon Daemon) []Due {
 		p.add(Due{Effect: Effect{Kind: CloseSpare, Sequence: s.Sequence}, Queue: string(CloseSpare)})
 	}
 	if daemon.Stopping {
-		return slices.DeleteFunc(p.due, func(d Due) bool { return d.Kind.Is(TakeStep, RunChecks, Land, WatchOverlaps, EndAttempt, EndRunInTime) })
+		return slices.DeleteFunc(p.due, func(d Due) bool {
+			return d.Kind.Is(TakeStep, RunChecks, Land, WatchOverlaps, WatchJournal, EndAttempt, EndRunInTime)
+		})
 	}
 	return p.due
 }
@@ -240,6 +244,9 @@ func (p *pending) localSession(session *projections.Session) {
 	}
 	if work.TaskID == "" {
 		return
+	}
+	if p.Holding[id] {
+		p.add(Due{Effect: Effect{Kind: WatchJournal, Session: id}})
 	}
 	if !p.inherited(session.Quiet) {
 		p.add(Due{Effect: Effect{Kind: Autosave, Session: id, Sequence: session.Quiet}, Queue: "autosave " + string(id)})

@@ -6,7 +6,6 @@ package engine
 
 import (
 	"context"
-	"slices"
 	"sync"
 	"time"
 
@@ -208,12 +207,15 @@ func (e *Engine) broadcast() {
 	e.passed = make(chan struct{})
 }
 
+// dropAttachments forgets those of the events through a sequence that call for nothing any more.
 func (e *Engine) dropAttachments(pending []decide.Due, through uint64) {
-	e.attached.Range(func(key, _ any) bool {
-		sequence := key.(uint64)
-		if sequence <= through && !slices.ContainsFunc(pending, func(due decide.Due) bool { return due.Sequence == sequence }) {
+	wanted := make(map[uint64]bool, len(pending))
+	for _, due := range pending {
+		wanted[due.Sequence] = true
+	}
+	for key := range e.attached.Range {
+		if sequence := key.(uint64); sequence <= through && !wanted[sequence] {
 			e.attached.Delete(key)
 		}
-		return true
-	})
+	}
 }

@@ -14,10 +14,7 @@ import (
 
 // CheckRun is for a check that failed by chance, or whose cause lay outside the work.
 func CheckRun(c *call.Call, in api.CheckRunInput) (out api.TaskResult, err error) {
-	ctx, cancel, err := c.WatchFor(in.Watch, c.GraphWatch())
-	if err != nil {
-		return out, err
-	}
+	ctx, cancel := c.WatchFor(in.Watch, c.GraphWatch())
 	defer cancel()
 	find := func() (schemas.TaskID, error) {
 		found, err := jobStatus(c, in.TaskID)

@@ -18,10 +18,7 @@ import (
 
 // GraphIntegrate integrates, and watches the checks of the result.
 func GraphIntegrate(c *call.Call, in api.GraphIntegrateInput) (out api.GraphIntegrateResult, err error) {
-	ctx, cancel, err := c.WatchFor(in.Watch, c.GraphWatch())
-	if err != nil {
-		return out, err
-	}
+	ctx, cancel := c.WatchFor(in.Watch, c.GraphWatch())
 	defer cancel()
 	id, err := findGraph(c, in.TaskID)
 	if err != nil {
@@ -59,10 +56,7 @@ func GraphIntegrate(c *call.Call, in api.GraphIntegrateInput) (out api.GraphInte
 // GraphResolve gives a conflict to an agent, in a worktree of its own, and watches
 // until the integration that goes on from its resolution has ended too.
 func GraphResolve(c *call.Call, in api.GraphResolveInput) (out api.GraphResult, err error) {
-	ctx, cancel, err := c.WatchFor(in.Watch, c.GraphWatch())
-	if err != nil {
-		return out, err
-	}
+	ctx, cancel := c.WatchFor(in.Watch, c.GraphWatch())
 	defer cancel()
 	id, _, err := onceOnGraph(c, in.TaskID, func(id schemas.TaskID) (decide.Events, error) { return openResolution(c, id, in) })
 	if err != nil {

@@ -23,10 +23,7 @@ func Run(c *call.Call, in api.RunInput) (out api.RunResult, err error) {
 	if err := checkRunInput(in); err != nil {
 		return out, err
 	}
-	ctx, cancel, err := c.WatchFor(in.Watch, c.GraphWatch())
-	if err != nil {
-		return out, err
-	}
+	ctx, cancel := c.WatchFor(in.Watch, c.GraphWatch())
 	defer cancel()
 	var id schemas.TaskID
 	events, err := c.Once(func() (events decide.Events, err error) {

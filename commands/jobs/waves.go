@@ -75,10 +75,7 @@ func (w *wave) watch(ctx context.Context, c *call.Call, id schemas.TaskID, event
 
 // GraphRun runs one wave. A subtask's failure is in its outcome, not an error.
 func GraphRun(c *call.Call, in api.GraphRunInput) (out api.GraphRunResult, err error) {
-	ctx, cancel, err := c.WatchFor(in.Watch, c.GraphWatch())
-	if err != nil {
-		return out, err
-	}
+	ctx, cancel := c.WatchFor(in.Watch, c.GraphWatch())
 	defer cancel()
 	id, err := queryGraph(c, in.TaskID, api.Moment{}, func(_ *projections.State, g *projections.Graph) (schemas.TaskID, error) {
 		return g.ID(), decide.CheckAccepted(g)
@@ -107,30 +104,29 @@ func GraphAdvance(c *call.Call, in api.GraphAdvanceInput) (out api.GraphAdvanceR
 	if in.MaxWaves < 1 || in.MaxWaves > schemas.WavesMax {
 		return out, call.Invalid("--max-waves must be from 1 to %d, not %d", schemas.WavesMax, in.MaxWaves)
 	}
-	ctx, cancel, err := c.WatchFor(in.Watch, c.GraphWatch())
-	if err != nil {
-		return out, err
-	}
+	ctx, cancel := c.WatchFor(in.Watch, c.GraphWatch())
 	defer cancel()
 	id, err := findGraph(c, in.TaskID)
 	if err != nil {
 		return out, err
 	}
 	out.MaxWaves = in.MaxWaves
-	// The first wave is the request's decisive step. restarted is true if an earlier daemon took it.
-	start, restarted := c.Once, false
 	for {
 		if out.FinalPlan, err = planOf(c, id); err != nil {
 			return out, err
 		}
+		step, err := c.Step(len(out.Waves) + 1)
+		if err != nil {
+			return out, err
+		}
 		var w wave
 		var stop *schemas.Stop
-		events, err := start(func() (decide.Events, error) {
-			stop = advanceStop(c, id, in.MaxWaves, out.Waves, restarted)
+		events, err := step.Once(func() (decide.Events, error) {
+			stop = advanceStop(c, id, in.MaxWaves, out.Waves)
 			if stop != nil {
 				return nil, nil
 			}
-			return w.start(c, id, out.FinalPlan)
+			return w.start(step, id, out.FinalPlan)
 		})
 		if err != nil {
 			return out, err
@@ -144,13 +140,11 @@ func GraphAdvance(c *call.Call, in api.GraphAdvanceInput) (out api.GraphAdvanceR
 			return out, err
 		}
 		out.Waves = append(out.Waves, api.NumberedWave{WaveNumber: len(out.Waves) + 1, Plan: out.FinalPlan, Wave: watched})
-		start = func(act func() (decide.Events, error)) (decide.Events, error) { return act() }
-		restarted = events != nil && events[0].Sequence <= c.Store.Opened
 	}
 }
 
 // advanceStop says why no wave follows those that have run, or nil if one does.
-func advanceStop(c *call.Call, id schemas.TaskID, wavesMax int, waves []api.NumberedWave, restarted bool) *schemas.Stop {
+func advanceStop(c *call.Call, id schemas.TaskID, wavesMax int, waves []api.NumberedWave) *schemas.Stop {
 	stop := store.View(c.Store, func(s *projections.State) *schemas.Stop {
 		if standing := decide.AdvanceStop(s.Graph(id)); standing != nil {
 			return new(wording.Stop(s.Graph(id), *standing))
@@ -173,9 +167,6 @@ func advanceStop(c *call.Call, id schemas.TaskID, wavesMax int, waves []api.Numb
 		return &failed
 	case (stop == nil || stop.Code == schemas.StopWriteIntent) && n == wavesMax:
 		return &schemas.Stop{Code: schemas.StopMaxWaves, WaveNumber: n, Reason: fmt.Sprintf("the limit of %d waves is reached, and work remains", n), Next: again}
-	case stop == nil && restarted:
-		// How many waves ran before the restart is not known.
-		return &schemas.Stop{Code: schemas.StopMaxWaves, WaveNumber: n, Reason: "the daemon restarted during this advance, so it starts no further wave", Next: again}
 	case stop != nil && stop.Code == schemas.StopWriteIntent:
 		stop.WaveNumber = n + 1
 	case stop != nil:

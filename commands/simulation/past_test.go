@@ -74,8 +74,8 @@ func (w *world) checkStored() {
 func lookAt(s *projections.State, e schemas.Event) {
 	view.Attention(s, schemas.ListDefault)
 	if e.TaskID != "" && len(view.WorkAttention(s, e.TaskID)) > 0 {
-		_, task := s.TasksAtIssue.Position[e.TaskID]
-		_, graph := s.GraphsAtIssue.Position[e.TaskID]
+		_, task := s.TasksAtIssue[e.TaskID]
+		_, graph := s.GraphsAtIssue[e.TaskID]
 		require(task || graph, "after event %d, %s needs a person and is not listed", e.Sequence, e.TaskID)
 	}
 	if pair := s.Workspace(e.WorkspaceID); pair != nil {

@@ -2,6 +2,7 @@ package store
 
 import (
 	"cmp"
+	"fmt"
 	"sync"
 
 	"coordinate-agents/commands/decide"
@@ -99,21 +100,12 @@ func (st *Store) answer(origin Origin, mark schemas.RequestMark, perform func(*R
 	if mark.ID == "" {
 		return perform(nil)
 	}
-	before := View(st, func(s *projections.State) projections.Request {
-		return *cmp.Or(s.Requests.Get(mark.ID), &projections.Request{})
-	})
-	request := &Request{mark: mark, recorded: before.First != 0}
-	if request.recorded {
-		if before.Fingerprint != mark.Fingerprint {
-			return refused(idReused(mark.ID))
-		}
-		var err error
-		if request.earlier, err = st.journal.Message(st.life, cmp.Or(before.Answer, before.First)); err != nil {
-			return refused(err)
-		}
-		if _, kept, found := decide.Find[schemas.RequestCompleted](request.earlier); found {
-			return Answer{kept.Result, kept.Error}
-		}
+	request, err := st.request(mark)
+	if err != nil {
+		return refused(err)
+	}
+	if _, kept, found := decide.Find[schemas.RequestCompleted](request.earlier); found {
+		return Answer{kept.Result, kept.Error}
 	}
 	answer := perform(request)
 	if mark.Fingerprint != "" {
@@ -121,6 +113,29 @@ func (st *Store) answer(origin Origin, mark schemas.RequestMark, perform func(*R
 		st.keep(origin, answer)
 	}
 	return answer
+}
+
+// request reads what the journal has of a request: its answer, or else its first events, or nothing.
+func (st *Store) request(mark schemas.RequestMark) (*Request, error) {
+	before := View(st, func(s *projections.State) projections.Request {
+		return *cmp.Or(s.Requests.Get(mark.ID), &projections.Request{})
+	})
+	if before.First == 0 {
+		return &Request{mark: mark}, nil
+	}
+	if before.Fingerprint != mark.Fingerprint {
+		return nil, idReused(mark.ID)
+	}
+	earlier, err := st.journal.Message(st.life, cmp.Or(before.Answer, before.First))
+	return &Request{mark: mark, recorded: true, earlier: earlier}, err
+}
+
+// Step gives the request for the nth of an operation's decisive steps, counted from 1, so that each is taken once. r may be nil.
+func (st *Store) Step(r *Request, n int) (*Request, error) {
+	if r == nil || n == 1 {
+		return r, nil
+	}
+	return st.request(schemas.RequestMark{ID: fmt.Sprintf("%s (step %d)", r.mark.ID, n)})
 }
 
 // keep records the answer to a request whose ID a user chose. A refusal that did nothing is not kept, so the
@@ -141,12 +156,4 @@ func (st *Store) keep(origin Origin, answer Answer) {
 func idReused(id string) error {
 	return schemas.Errorf(schemas.CodeRequestIDReused, "the request ID %q was already used with other arguments", id).
 		WithHint("use a new ID for a new request")
-}
-
-// ID is empty for a call that has none. r may be nil.
-func (r *Request) ID() string {
-	if r == nil {
-		return ""
-	}
-	return r.mark.ID
 }

@@ -94,10 +94,7 @@ func WorkspaceRestart(c *call.Call, in api.WorkspaceRestartInput) (out api.Works
 
 // openPair starts a pair, and watches until it is ready, has failed, or one of its agents asks a question.
 func openPair(c *call.Call, id schemas.WorkspaceID, opened schemas.WorkspaceOpened, agents [2]schemas.AgentID, watch api.Watch) (out api.WorkspaceResult, err error) {
-	ctx, cancel, err := c.WatchFor(watch, workspaceWatch)
-	if err != nil {
-		return out, err
-	}
+	ctx, cancel := c.WatchFor(watch, workspaceWatch)
 	defer cancel()
 	events, err := c.Once(func() (decide.Events, error) { return startPair(c, id, opened, agents) })
 	if err != nil {

@@ -32,7 +32,7 @@ func SessionOpen(c *call.Call, in api.SessionOpenInput) (out api.SessionOpenResu
 	}
 	events, err := c.Once(open)
 	id = cmp.Or(id, decide.SessionOf(events))
-	if err == nil && lostBeforeItsStart(c, id) {
+	if err == nil && endedUnstarted(c, id) {
 		events, err = open()
 	}
 	if err != nil {
@@ -50,10 +50,10 @@ func SessionOpen(c *call.Call, in api.SessionOpenInput) (out api.SessionOpenResu
 	return out, err
 }
 
-// lostBeforeItsStart reports whether an earlier daemon asked for a session whose agent provably never ran.
-func lostBeforeItsStart(c *call.Call, id schemas.SessionID) bool {
+// endedUnstarted reports whether a session has ended before its agent ran, and not for a fault of its start: the daemon stopped.
+func endedUnstarted(c *call.Call, id schemas.SessionID) bool {
 	// A folder that is gone proves nothing.
-	if c.SessionCopy(id).Sequence > c.Store.Opened || storage.LogGone(c, id) {
+	if AwaitStart(c, id) != nil || c.SessionCopy(id).Record.State.Live() || storage.LogGone(c, id) {
 		return false
 	}
 	status, err := c.Host(id).Status(c.Life)

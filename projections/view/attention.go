@@ -16,13 +16,11 @@ import (
 func Attention(s *projections.State, limit int) []api.Attention {
 	items := SessionAttention(s)
 	limit += len(items)
-	for _, order := range []*projections.Recency{&s.GraphsAtIssue, &s.TasksAtIssue} {
-		for id := range order.Latest("") {
-			if len(items) >= limit {
-				break
-			}
-			items = append(items, WorkAttention(s, id)...)
+	for _, id := range s.AtIssue() {
+		if len(items) >= limit {
+			break
 		}
+		items = append(items, WorkAttention(s, id)...)
 	}
 	kinds := schemas.AttentionKind("").Values()
 	slices.SortStableFunc(items, func(a, b api.Attention) int {

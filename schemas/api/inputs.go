@@ -1,6 +1,8 @@
 package api
 
 import (
+	"cmp"
+
 	"coordinate-agents/schemas"
 )
 
@@ -41,6 +43,9 @@ type ListInput struct {
 type Watch struct {
 	SessionWaitMs *int `json:"sessionWaitMs,omitzero" help:"Stop watching after this many milliseconds; the work goes on."`
 }
+
+// WaitMs is 0 where no time is given.
+func (w Watch) WaitMs() int { return *cmp.Or(w.SessionWaitMs, new(0)) }
 
 // WaitInput picks a task or graph to wait for.
 type WaitInput struct {

@@ -11,6 +11,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/gofrs/flock"
 	"golang.org/x/term"
 
 	"coordinate-agents/adapters"
@@ -47,7 +48,7 @@ type launcher struct {
 	root    string
 	result  api.LaunchResult
 	// lock says that the agent is launched. It is held from the first run on.
-	lock *os.File
+	lock *flock.Flock
 	// failure is set if the agent itself is at fault.
 	failure *schemas.Error
 }
@@ -221,10 +222,11 @@ func failureOf(agent api.LaunchResult, ending sessions.Ending, timeout time.Dura
 
 // end records how the launch ended, and returns its failure.
 func (l *launcher) end() error {
-	if l.lock == nil && l.failure == nil {
+	if l.lock != nil {
+		_ = l.lock.Close()
+	} else if l.failure == nil {
 		return nil
 	}
-	_ = l.lock.Close()
 	if f := l.failure; f != nil {
 		f.TaskID = l.request.TaskID
 		f.Agent, f.Adapter = l.result.Agent, l.result.Adapter

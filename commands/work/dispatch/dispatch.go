@@ -201,10 +201,7 @@ func preflight(c *call.Call, p config.Project, order decide.Order, find func(sch
 // OneAndWatch starts one piece of work, of the job that find picks, and watches it for a while.
 // It returns the events of the dispatch, or the error with which the work failed.
 func OneAndWatch(c *call.Call, find func() (schemas.TaskID, error), asked decide.Order, watch api.Watch, byDefault time.Duration) (schemas.TaskID, decide.Events, error) {
-	ctx, cancel, err := c.WatchFor(watch, byDefault)
-	if err != nil {
-		return "", nil, err
-	}
+	ctx, cancel := c.WatchFor(watch, byDefault)
 	defer cancel()
 	id, events, err := c.OnceOnJob(find, func(id schemas.TaskID) (decide.Events, error) {
 		if err := call.CheckSpec(asked.Spec); err != nil {

@@ -2,6 +2,7 @@ package verify
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"os"
 	"path/filepath"
@@ -109,20 +110,28 @@ func ForgetReports(c *call.Call, id schemas.SessionID) {
 	}
 }
 
-// KeepReport keeps a report in memory, which works on a full disk too, and
-// verifies it when the journal recovers.
+// KeepReport keeps a report in memory, which works on a full disk too.
 func KeepReport(c *call.Call, id schemas.SessionID, report schemas.Report, cause error) error {
-	if _, waiting := reportsOf(c).held.Swap(id, report); !waiting {
-		c.Watchers.Go(func() { acceptOnceWritable(c.Detached(), id) })
-	}
+	reportsOf(c).held.Store(id, report)
+	c.Engine.Wake()
 	return held(cause)
 }
 
-func acceptOnceWritable(c *call.Call, id schemas.SessionID) {
+// Holding gives the sessions that have a report kept in memory.
+func Holding(c *call.Call) map[schemas.SessionID]bool {
+	holding := map[schemas.SessionID]bool{}
+	for id := range reportsOf(c).held.Range {
+		holding[id.(schemas.SessionID)] = true
+	}
+	return holding
+}
+
+// WatchJournal verifies a session's held report as soon as the journal takes writes again.
+func WatchJournal(ctx context.Context, c *call.Call, id schemas.SessionID) {
 	for c.Journal.Writable() != nil {
 		select {
 		case <-time.After(time.Second):
-		case <-c.Serving.Done():
+		case <-ctx.Done():
 			return
 		}
 	}

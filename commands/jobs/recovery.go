@@ -244,11 +244,13 @@ func (r *recovery) noteRemovals(ids []schemas.WorkID, since uint64, refusals map
 		if !slices.Contains(ids, id) {
 			continue
 		}
-		removed, savedRef, err := workdir.AwaitRemoval(r.Call, id, since)
-		if r.WorktreeOf(id).State == projections.WorktreePresent {
+		removed, _, err := workdir.AwaitRemoval(r.Call, id, since)
+		if w := r.WorktreeOf(id); w.State == projections.WorktreePresent {
 			err = cmp.Or(err, refusals[id], requestErr)
+		} else if w.Restore {
+			outcome.SavedRef = w.SavedRef // whichever call removed it
 		}
-		outcome.SavedRef, outcome.Error = savedRef, r.RedactError(err)
+		outcome.Error = r.RedactError(err)
 		switch {
 		case outcome.Changed:
 		case err != nil:

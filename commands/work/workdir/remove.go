@@ -30,6 +30,9 @@ func RemoveWorktree(c *call.Call, id schemas.WorkID, terms decide.Removal) (save
 func RequestRemovals(c *call.Call, ids []schemas.WorkID, terms decide.Removal) (decide.Events, map[schemas.WorkID]error, error) {
 	refusals := map[schemas.WorkID]error{}
 	for _, id := range ids {
+		if !terms.ForIntegration { // An integration has the queue that the removal needs.
+			awaitEarlierRemoval(c, id)
+		}
 		refusals[id] = checkRemovable(c, id)
 	}
 	events, err := c.Commit(func(s *projections.State) (events decide.Events, _ error) {
@@ -41,6 +44,13 @@ func RequestRemovals(c *call.Call, ids []schemas.WorkID, terms decide.Removal) (
 		return events, nil
 	})
 	return events, refusals, err
+}
+
+// awaitEarlierRemoval waits for a removal that is under way. One that fails leaves the worktree as it was.
+func awaitEarlierRemoval(c *call.Call, id schemas.WorkID) {
+	if w := c.WorktreeOf(id); w.State == projections.WorktreeRemoving {
+		_, _, _ = AwaitRemoval(c, id, w.Sequence)
+	}
 }
 
 // checkRemovable looks again at what was refused before, so that a second refusal records nothing.
@@ -115,11 +125,8 @@ func saveAndRemove(c *call.Call, id schemas.WorkID, w projections.Worktree) (sav
 // RecoverWorktree readies for a dispatch a worktree that is not as it was left. If its folder
 // is gone or has moved, it is removed, which saves its edits for the next one to put back.
 func RecoverWorktree(c *call.Call, id schemas.WorkID) error {
+	awaitEarlierRemoval(c, id)
 	w := c.WorktreeOf(id)
-	if w.State == projections.WorktreeRemoving {
-		_, _, _ = AwaitRemoval(c, id, w.Sequence) // One that fails leaves the worktree as it was.
-		w = c.WorktreeOf(id)
-	}
 	if w.State != projections.WorktreePresent {
 		return nil
 	}

@@ -74,6 +74,7 @@ func (s *State) foldAttempt(w *Work, e schemas.Event) bool {
 		w.Attempt.Prepared, w.Record.SessionID, w.Fresh = true, w.Attempt.Session, false
 		w.WorkedHere = w.WorkedHere || w.Attempt.Venue != OnWorker
 		w.StartCommit, w.BaseCommit, w.Branch, w.UserChanges = d.StartCommit, d.BaseCommit, d.Branch, d.UserChanges
+		w.LeftPaths = d.LeftPaths
 	case schemas.WorkWithdrawn:
 		s.endAttempt(w, Pending, e)
 		w.Record.Dispatch, w.Record.StartedAt, w.Record.FinishedAt = nil, "", ""
@@ -107,6 +108,7 @@ func (s *State) foldAttempt(w *Work, e schemas.Event) bool {
 		w.Record.ImplementationCommit, w.ScopeAudit = d.Commit, d.ScopeAudit
 		w.Record.Evidence = with(w.Record.Evidence, EvidenceOf(e, d))
 		w.StartCommit, w.UserChanges, w.Feedback, w.Left, w.Merge = "", schemas.Changes{}, "", schemas.WorkLeft{}, ""
+		w.Interruption, w.FormerSpec, w.LeftPaths = "", "", nil
 	default:
 		return false
 	}
@@ -117,7 +119,7 @@ func (s *State) assign(w *Work, e schemas.Event, d schemas.WorkDispatched) {
 	w.Phase, w.Directory = Running, d.Directory
 	w.Attempt = &Attempt{Sequence: e.Sequence, Message: e.Message, Venue: venueOf(e.SessionID, d.Worker), Session: e.SessionID}
 	if d.Spec != "" {
-		w.Record.Spec = d.Spec
+		w.setSpec(d.Spec)
 	}
 	w.Record.StartedAt, w.Record.FinishedAt = e.Timestamp, ""
 	w.Record.Dispatch = &schemas.Dispatch{

@@ -8,13 +8,32 @@ import (
 	"coordinate-agents/schemas"
 )
 
-// FeedbackFor is what a review asks of one subtask: its feedback, and the comments on that subtask's own lines.
+// FeedbackFor is what a review asks of one subtask: its feedback, and that subtask's own comments and findings.
 func FeedbackFor(review *schemas.GraphReview, id schemas.SubtaskID) string {
 	feedback := review.Feedback
 	if len(review.FeedbackFor) > 0 && !slices.Contains(review.FeedbackFor, id) {
 		feedback = ""
 	}
-	return WithComments(feedback, slices.DeleteFunc(slices.Clone(review.Comments), func(c schemas.RoutedComment) bool { return !slices.Contains(c.SubtaskIDs, id) }))
+	comments := slices.DeleteFunc(slices.Clone(review.Comments), func(c schemas.RoutedComment) bool { return !slices.Contains(c.SubtaskIDs, id) })
+	findings := slices.DeleteFunc(slices.Clone(review.Findings), func(f schemas.Finding) bool { return f.SubtaskID != id })
+	return WithFindings(WithComments(feedback, comments), findings)
+}
+
+// WithFindings words findings after feedback, the blocking ones first.
+func WithFindings(feedback string, findings []schemas.Finding) string {
+	var blocking, others []string
+	for _, finding := range findings {
+		text := strings.ReplaceAll(strings.TrimSpace(finding.Text), "\n", "\n  ")
+		if finding.SubtaskID != "" {
+			text = string(finding.SubtaskID) + ": " + text
+		}
+		if finding.Blocking {
+			blocking = append(blocking, "- "+text)
+		} else {
+			others = append(others, "- (not blocking) "+text)
+		}
+	}
+	return paragraphs(feedback, strings.Join(append(blocking, others...), "\n"))
 }
 
 // WithComments words line comments after feedback.
@@ -27,13 +46,13 @@ func WithComments(feedback string, comments []schemas.RoutedComment) string {
 		if feedback != "" {
 			feedback += "\n\n"
 		}
-		feedback += fmt.Sprintf("On %s %d of %s:\n\n%s\n\n%s", which, comment.Line, oneLine(comment.Path), Indent(comment.Text), comment.Body)
+		feedback += fmt.Sprintf("On %s %d of %s:\n\n%s\n\n%s", which, comment.Line, OneLine(comment.Path), Indent(comment.Text), comment.Body)
 	}
 	return feedback
 }
 
-// oneLine quotes a file name that could otherwise pass for more of the brief.
-func oneLine(path string) string {
+// OneLine quotes a file name that could otherwise pass for more of the brief.
+func OneLine(path string) string {
 	if strings.ContainsFunc(path, func(r rune) bool { return r < ' ' || r == 0x7f }) {
 		return fmt.Sprintf("%q", path)
 	}

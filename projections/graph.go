@@ -173,6 +173,19 @@ func (s *Subtask) Spec() schemas.SubtaskSpec {
 	}
 }
 
+// AllDependencies is the set of subtasks that one depends on, directly or not.
+func (g *Graph) AllDependencies(id schemas.SubtaskID) map[schemas.SubtaskID]bool {
+	found := map[schemas.SubtaskID]bool{}
+	for queue := []schemas.SubtaskID{id}; len(queue) > 0; queue = queue[1:] {
+		for _, dependency := range g.Subtask(queue[0]).DependsOn {
+			if !found[dependency] {
+				found[dependency], queue = true, append(queue, dependency)
+			}
+		}
+	}
+	return found
+}
+
 // DependenciesFirst orders the subtasks so that each follows its dependencies,
 // and otherwise by ID.
 func (g *Graph) DependenciesFirst() []*Subtask {
@@ -215,7 +228,8 @@ func (g *Graph) define(spec schemas.GraphSpec, intents *schemas.IntentMap, at sc
 			s = &Subtask{Work: newWork(g.WorkID(wanted.ID), wanted.Implementer, wanted.Spec, at)}
 		}
 		s.Title, s.DependsOn, s.Checks = wanted.Title, wanted.DependsOn, wanted.Checks
-		s.Record.Implementer, s.Record.Spec, s.Record.TimeLimit = wanted.Implementer, wanted.Spec, wanted.TimeLimit
+		s.Record.Implementer, s.Record.TimeLimit = wanted.Implementer, wanted.TimeLimit
+		s.setSpec(wanted.Spec)
 		subtasks[i] = s
 	}
 	g.Subtasks = subtasks

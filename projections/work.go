@@ -2,6 +2,7 @@ package projections
 
 import (
 	"cmp"
+	"strings"
 
 	"coordinate-agents/schemas"
 	"coordinate-agents/schemas/api"
@@ -43,6 +44,11 @@ type Work struct {
 	Recovered   bool                `json:",omitzero"`
 	ScopeAudit  *schemas.ScopeAudit `json:",omitzero"`
 	FailedAt    schemas.Time        `json:",omitzero"`
+	// Interruption says why the last round ended without a report, and FormerSpec is the spec that the work so far
+	// was done to, if another has replaced it. LeftPaths were uncommitted as this round began. A report clears all three.
+	Interruption string   `json:",omitzero"`
+	FormerSpec   string   `json:",omitzero"`
+	LeftPaths    []string `json:",omitempty"`
 	// Fresh is true while the next session is not to resume the last one's conversation.
 	Fresh bool `json:",omitzero"`
 	// WorkedHere is true once an agent of this machine has had it. It then stays, with what that left uncommitted.
@@ -145,10 +151,33 @@ func (w *Work) reopen(d schemas.WorkResumed) {
 	w.Feedback, w.Record.TimeLimit = cmp.Or(d.Feedback, w.Feedback), cmp.Or(d.TimeLimit, w.Record.TimeLimit)
 }
 
+// noteInterruption keeps why an agent's round ended without a report, for the agent of the next.
+func (w *Work) noteInterruption() {
+	switch {
+	case w.StartCommit == "" || !w.Attempted():
+	case w.Phase == Failed:
+		w.Interruption = w.Record.LastError.Message
+	case w.Phase == Stopped:
+		w.Interruption = strings.TrimSuffix("it was stopped: "+w.StopReason, ": ")
+	}
+}
+
+// setSpec gives work a spec, and keeps the one that an agent has already worked to.
+func (w *Work) setSpec(spec string) {
+	if w.BaseCommit != "" {
+		w.FormerSpec = cmp.Or(w.FormerSpec, w.Record.Spec)
+	}
+	if w.FormerSpec == spec {
+		w.FormerSpec = ""
+	}
+	w.Record.Spec = spec
+}
+
 func (s *State) resume(w *Work, d schemas.WorkResumed) {
 	if d.Reviewed {
 		d.Feedback = paragraphs(FeedbackFor(s.Graph(w.ID.TaskID).Review, w.ID.SubtaskID), d.Feedback)
 	}
+	w.noteInterruption()
 	w.reopen(d)
 	if task := s.Task(w.ID.TaskID); task != nil {
 		task.Resumed, task.Rework = true, false

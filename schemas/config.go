@@ -36,6 +36,8 @@ type AgentCommand struct {
 	Command     string   `json:"command,omitzero"`
 	Args        []string `json:"args,omitzero"`
 	VersionArgs []string `json:"versionArgs,omitzero"`
+	// GoodFor tells a planner which subtasks to give the agent.
+	GoodFor string `json:"goodFor,omitzero"`
 }
 
 // Workflow gives the default agent of each role.

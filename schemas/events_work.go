@@ -46,6 +46,8 @@ type WorkPrepared struct {
 	Branch string `json:"branch"`
 	// UserChanges were uncommitted in the checkout before the agent began.
 	UserChanges Changes `json:"userChanges,omitzero"`
+	// LeftPaths were uncommitted in the worktree, from an earlier round.
+	LeftPaths []string `json:"leftPaths,omitempty"`
 }
 
 // Changes maps each uncommitted path to a stamp that differs once the file does.
@@ -136,7 +138,7 @@ type WorkResumed struct {
 	// Reviewed puts before Feedback what the graph's latest review asks of the subtask, which is stored only there.
 	Reviewed bool `json:"reviewed,omitzero"`
 	// Merge, if set, is merged into the branch first: the integration that failed
-	// its checks, or the resolution of a conflict.
+	// its checks or its review, or the resolution of a conflict.
 	Merge Commit `json:"merge,omitzero"`
 	// Fresh begins a new conversation, and TimeLimit replaces the limit of each round.
 	Fresh     bool      `json:"fresh,omitzero"`

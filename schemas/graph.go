@@ -154,4 +154,15 @@ type ByAgent struct {
 	Reviewer AgentID `json:"reviewer,omitzero"`
 	// AlteredPaths differed in the reviewer's own copy. They are no part of what was decided on.
 	AlteredPaths []string `json:"alteredPaths,omitempty"`
+	// Summary describes the work, for the commit that lands it and for its pull request.
+	Summary  string    `json:"summary,omitzero"`
+	Findings []Finding `json:"findings,omitempty"`
+}
+
+// Finding is one thing that a reviewer has noticed. Of the implementers, only that of its subtask is told.
+type Finding struct {
+	SubtaskID SubtaskID `json:"subtaskId,omitzero"`
+	Text      string    `json:"text"`
+	// Blocking sends the subtask back. Any other finding holds nothing up.
+	Blocking bool `json:"blocking,omitzero"`
 }

@@ -1,5 +1,7 @@
 package schemas
 
+import "slices"
+
 // GraphSpec is Task Graph v1, as a person or a planner writes it.
 type GraphSpec struct {
 	SchemaVersion  int           `json:"schemaVersion"`
@@ -17,6 +19,26 @@ type ParentTask struct {
 	Planner     AgentID `json:"planner"`
 	Implementer AgentID `json:"implementer,omitzero"`
 	Reviewer    AgentID `json:"reviewer"`
+	Outline
+}
+
+// Outline is what a plan settles for all of its subtasks. Every agent of the graph is given it.
+type Outline struct {
+	Design             string   `json:"design,omitzero"`
+	AcceptanceCriteria []string `json:"acceptanceCriteria,omitempty"`
+	// Interfaces are the names, signatures and formats that several subtasks rely on.
+	Interfaces []string `json:"interfaces,omitempty"`
+	// Assumptions are what the plan takes the goal to mean where that is unclear.
+	Assumptions []string `json:"assumptions,omitempty"`
+}
+
+// TextBytes is the length of all of an outline's texts.
+func (o Outline) TextBytes() int {
+	size := len(o.Design)
+	for _, item := range slices.Concat(o.AcceptanceCriteria, o.Interfaces, o.Assumptions) {
+		size += len(item)
+	}
+	return size
 }
 
 // SubtaskSpec is one node of a GraphSpec.

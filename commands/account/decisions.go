@@ -23,7 +23,7 @@ func (p *page) allReviews() (all []review) {
 		all = append(all, review{decision: r.Decision, commit: r.ImplementationCommit, feedback: r.Feedback})
 	}
 	for _, r := range p.graphOrNone().ReviewHistory {
-		all = append(all, review{name(p, r.Reviewer), r.Decision, r.AggregateCommit, projections.WithComments(r.Feedback, r.Comments), r.SubtaskIDs, r.AlteredPaths})
+		all = append(all, review{name(p, r.Reviewer), r.Decision, r.AggregateCommit, projections.WithFindings(projections.WithComments(r.Feedback, r.Comments), r.Findings), r.SubtaskIDs, r.AlteredPaths})
 	}
 	for i := range all {
 		switch witnessed := i - len(all) + len(p.reviews); {

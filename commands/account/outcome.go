@@ -13,6 +13,9 @@ import (
 // outcome answers what a maintainer asks first: is it approved, was it checked, is it released.
 func (p *page) outcome() {
 	p.say("# %s", cmp.Or(p.sentence(p.task.Title), name(p, p.task.ID)))
+	if review := p.graphOrNone().Review; review != nil && review.Decision == schemas.ReviewApproved {
+		p.quote(review.Summary)
+	}
 	commit, run := p.result()
 	lines := []string{p.standing(commit), p.checked(commit, run)}
 	if commit != "" && commit == p.task.BaseCommit {

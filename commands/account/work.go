@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"coordinate-agents/projections/wording"
 	"coordinate-agents/schemas"
 	"coordinate-agents/schemas/api"
 )
@@ -48,6 +49,10 @@ func (p *page) plan() {
 		rows = append(rows, row{[]string{name(p, s.ID), p.text(what), names(p, s.DependsOn), name(p, s.Implementer), state}, s.State != schemas.SubtaskSucceeded})
 	}
 	p.table([]string{"Subtask", "What", "After", "Agent", "State"}, rows)
+	for _, part := range wording.Outline(g.ParentTask.Outline) {
+		p.say("### %s", part.Heading)
+		p.quote(part.Text)
+	}
 }
 
 func (p *page) planStep(e schemas.Event) string {

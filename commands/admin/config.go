@@ -85,14 +85,14 @@ func parseKey(c *call.Call, key string) (configKey, error) {
 		}
 		return configKey{setting: &setting}, nil
 	}
-	if parts := strings.Split(key, "."); len(parts) == 3 && parts[0] == "agent" && (parts[2] == "command" || parts[2] == "args") {
+	if parts := strings.Split(key, "."); len(parts) == 3 && parts[0] == "agent" && slices.Contains([]string{"command", "args", "goodFor"}, parts[2]) {
 		return configKey{agent: schemas.AgentID(parts[1]), field: parts[2]}, call.CheckAgentID(schemas.AgentID(parts[1]))
 	}
 	if strings.HasPrefix(key, "workflow.") || strings.HasPrefix(key, "agent.") && strings.HasSuffix(key, ".adapter") {
 		return configKey{}, call.Invalid("%s is not for \"config\" to get or set", document.Quote(key)).
 			WithHint("\"coordinate-agents agent list\" shows roles and adapters, and \"coordinate-agents setup configure\" changes them")
 	}
-	known := append([]string{"agent.NAME.command", "agent.NAME.args"}, SettingNames()...)
+	known := append([]string{"agent.NAME.command", "agent.NAME.args", "agent.NAME.goodFor"}, SettingNames()...)
 	return configKey{}, call.Invalid("there is no setting %s%s", document.Quote(key), document.DidYouMean(key, known)).WithHint("the settings are: %s", strings.Join(known, ", "))
 }
 
@@ -130,6 +130,8 @@ func configValue(c *call.Call, name string, shown func([]string) []string) (out 
 			value = shown(cfg.Notify.Command)
 		case key.field == "command":
 			value = schemas.Optional(cfg.Agents[key.agent].Command)
+		case key.field == "goodFor":
+			value = schemas.Optional(cfg.Agents[key.agent].GoodFor)
 		case args != nil:
 			value = shown(args)
 		}
@@ -150,6 +152,8 @@ func ConfigSet(c *call.Call, in api.ConfigSetInput) (api.ConfigValueResult, erro
 			return setNotify(c, key.field, in.Value)
 		case key.field == "args":
 			return setArgs(c, key.agent, in)
+		case key.field == "goodFor":
+			return config.EditUser(c, key.agent, func(a *schemas.AgentCommand) { a.GoodFor = strings.TrimSpace(in.Value) })
 		}
 		if err := config.CheckCommand(key.agent, in.Value, nil); err != nil {
 			return err
@@ -183,6 +187,8 @@ func ConfigUnset(c *call.Call, in api.ConfigUnsetInput) (api.ConfigValueResult, 
 			return setNotify(c, key.field, "true")
 		case key.field == "command":
 			return config.EditUser(c, key.agent, func(a *schemas.AgentCommand) { a.Command = "" })
+		case key.field == "goodFor":
+			return config.EditUser(c, key.agent, func(a *schemas.AgentCommand) { a.GoodFor = "" })
 		default:
 			return config.EditUser(c, key.agent, func(a *schemas.AgentCommand) { a.Args = nil })
 		}

@@ -17,6 +17,7 @@ import (
 	"coordinate-agents/commands/decide"
 	"coordinate-agents/commands/prompt"
 	"coordinate-agents/commands/store"
+	"coordinate-agents/commands/work/workdir"
 	"coordinate-agents/projections"
 	"coordinate-agents/projections/view"
 	"coordinate-agents/schemas"
@@ -263,6 +264,7 @@ func messageResult(c *call.Call, id schemas.MessageID) (api.MessageResult, error
 }
 
 func messageAt(c *call.Call, moment api.Moment, id schemas.MessageID) (out api.MessageResult, err error) {
+	var ordered *call.Work
 	m, err := call.QueryAt(c, moment, func(s *projections.State) (projections.Message, error) {
 		found, err := decide.FindMessage(s, id)
 		if err != nil {
@@ -270,11 +272,7 @@ func messageAt(c *call.Call, moment api.Moment, id schemas.MessageID) (out api.M
 		}
 		m, work := *found, s.Work(schemas.WorkID{TaskID: found.Record.TaskID, SubtaskID: found.Record.SubtaskID})
 		if w := s.Ordered(found); w != nil {
-			m.Record.Brief = new(view.Brief(s, w))
-			m.Record.Body = prompt.Text(*m.Record.Brief)
-			if w.Attempt.Venue == projections.OnBus {
-				m.Record.Body = prompt.AssignmentText(*m.Record.Brief, prompt.ReportingOnBus(m.Record))
-			}
+			ordered = new(call.CopyOf(s, w))
 		} else if work != nil && m.Record.Type == schemas.MessageImplement {
 			m.Record.Body = prompt.WorkLines(m.Record) + "\nThis assignment is over: do not work on it.\n\n## Specification\n\n" + work.Record.Spec + "\n"
 		} else if work != nil && m.Notice && m.Record.Type == schemas.MessageFailed {
@@ -283,6 +281,10 @@ func messageAt(c *call.Call, moment api.Moment, id schemas.MessageID) (out api.M
 		return m, nil
 	})
 	out.Message = m.Record
+	if ordered != nil {
+		err = wordOrder(c, &out.Message, *ordered)
+		return out, err
+	}
 	if err != nil || m.Record.Body != "" {
 		return out, err
 	}
@@ -291,4 +293,16 @@ func messageAt(c *call.Call, moment api.Moment, id schemas.MessageID) (out api.M
 		out.Message.Body = prompt.BodyOf(m.Record, events[at].Data)
 	}
 	return out, err
+}
+
+// wordOrder gives the message of an open assignment its brief, and that as its body.
+func wordOrder(c *call.Call, order *api.Message, w call.Work) (err error) {
+	if !c.IsReader() {
+		err = workdir.CompleteBrief(c, &w)
+	}
+	order.Brief, order.Body = &w.Brief, prompt.Text(w.Brief)
+	if w.Attempt.Venue == projections.OnBus {
+		order.Body = prompt.TextOnBus(*order)
+	}
+	return err
 }

@@ -83,6 +83,9 @@ func sendOffer(ctx context.Context, c *call.Call, w call.Work, worker schemas.Wo
 	if err != nil {
 		return err
 	}
+	if err := workdir.CompleteBrief(c, &w); err != nil {
+		return err
+	}
 	assignment := remote.Assignment{Agent: w.Record.Implementer, Title: w.ID.String() + ": " + w.Brief.Title, Spec: prompt.SpecForWorker(w.Brief), StartCommit: w.Brief.StartCommit, Head: head}
 	err = withBundleFile(c, remote.Outward(id), func(path string) (err error) {
 		assignment.Bundled, err = bundle.Create(ctx, c.Git(), path, "refs/heads/"+w.Brief.Branch, has.Tips)

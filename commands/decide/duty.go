@@ -31,15 +31,16 @@ func SetGoal(s *projections.State, created schemas.TaskGraphCreated, asked api.R
 	return append(events, planner, onGraph(g, schemas.RunStarted{RunTerms: Terms(g, asked, now)})), nil
 }
 
-// Propose takes a validated graph from the planner. The parent task stays the
-// user's: a planner neither rewords the goal nor picks its own reviewer.
+// Propose takes a validated graph from the planner. A planner gives the work its
+// title and outline, but neither rewords the goal nor picks its own reviewer.
 func Propose(s *projections.State, id schemas.WorkID, assignment uint64, plan schemas.PlanProposed) (Events, error) {
 	w, err := StillOpen(s, id, assignment)
 	if err != nil {
 		return nil, err
 	}
 	g := s.Graph(id.TaskID)
-	plan.Graph.ParentTask = g.Parent
+	plan.Graph = orderOverlaps(plan.Graph, plan.IntentMap)
+	plan.Graph.ParentTask = plannedParent(g.Parent, plan.Graph.ParentTask)
 	if plan.IntentMap != nil {
 		plan.IntentMap.ParentTaskID = g.ID()
 	}

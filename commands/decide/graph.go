@@ -89,8 +89,16 @@ func ReviewGraph(s *projections.State, g *projections.Graph, review schemas.Task
 	if g.Integration.AggregateCommit != review.AggregateCommit {
 		return nil, Stale(g.ID(), "it was made again meanwhile")
 	}
-	if len(review.Comments) > 0 {
+	if len(review.Comments) > 0 || len(review.Findings) > 0 {
 		review.FeedbackFor = review.SubtaskIDs
+	}
+	for _, finding := range review.Findings {
+		if _, err := Select(g, finding.SubtaskID); err != nil {
+			return nil, err
+		}
+		if finding.Blocking {
+			review.SubtaskIDs = slices.Concat(review.SubtaskIDs, []schemas.SubtaskID{finding.SubtaskID})
+		}
 	}
 	for _, comment := range review.Comments {
 		review.SubtaskIDs = slices.Concat(review.SubtaskIDs, comment.SubtaskIDs)

@@ -12,9 +12,10 @@ import (
 
 // Approval is exactly what was approved of a task or graph.
 type Approval struct {
-	ID           schemas.TaskID
-	Title        string
-	Base, Commit schemas.Commit
+	ID schemas.TaskID
+	// Summary is the reviewer's, if it wrote one.
+	Title, Summary string
+	Base, Commit   schemas.Commit
 	// Branches are where the work was when it was approved.
 	Branches []schemas.SourceRef
 	// Passed are the checks that have passed on Commit.
@@ -30,13 +31,13 @@ func FindApproval(s *projections.State, id schemas.TaskID) (Approval, error) {
 	switch g, t := s.Graph(id), s.Task(id); {
 	case g != nil && g.Approved() && g.Integration != nil:
 		own := schemas.SourceRef{Branch: g.OtherWorktrees[schemas.IntegrationID].Branch, Commit: g.Review.AggregateCommit}
-		return Approval{id, g.Parent.Title, g.BaseCommit, own.Commit, append([]schemas.SourceRef{own}, g.Integration.SourceRefs...), passed(g.Integration.Checks)}, nil
+		return Approval{id, g.Parent.Title, g.Review.Summary, g.BaseCommit, own.Commit, append([]schemas.SourceRef{own}, g.Integration.SourceRefs...), passed(g.Integration.Checks)}, nil
 	case g != nil:
 		standing := g.Standing()
 		return refuse(wording.AdvisedReason(g, standing), cmp.Or(wording.Command(standing.Next), "merge its branch by hand"))
 	case t != nil && t.Approved:
 		own := schemas.SourceRef{Branch: t.Branch, Commit: t.Record.ImplementationCommit}
-		return Approval{id, t.Title, t.BaseCommit, own.Commit, []schemas.SourceRef{own}, passed(s.Checks(t.ID))}, nil
+		return Approval{id, t.Title, "", t.BaseCommit, own.Commit, []schemas.SourceRef{own}, passed(s.Checks(t.ID))}, nil
 	case t != nil:
 		return refuse("it is "+string(s.Status(t)), wording.Command(s.NextForTask(t)))
 	default:

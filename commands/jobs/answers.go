@@ -36,6 +36,7 @@ func Propose(c *call.Call, in api.GraphFiles) (out api.ProposeResult, err error)
 			return nil, err
 		}
 		redactTitles(user, &plan.Graph)
+		plan.Graph.ParentTask.Title = titleOf(plan.Graph.ParentTask.Title)
 		workdir.SecretsOf(c, w).MaskSpecs(&plan.Graph)
 		return c.Commit(func(s *projections.State) (decide.Events, error) {
 			return decide.Propose(s, w.ID, w.Attempt.Sequence, plan)
@@ -62,7 +63,8 @@ func checkImplementers(c *call.Call, spec schemas.GraphSpec, usual schemas.Agent
 // GiveVerdict is GraphReview for the run's own reviewer, on the commit that it was given.
 func GiveVerdict(c *call.Call, in api.VerdictInput) (out api.VerdictResult, err error) {
 	review := schemas.TaskGraphReviewed{Feedback: in.Feedback, SubtaskIDs: in.SubtaskIDs}
-	if review.Decision, err = checkVerdict(c, in.Verdict); err != nil {
+	review.Summary, review.Findings = strings.TrimSpace(in.Summary), in.Findings
+	if review.Decision, err = checkFindings(c, in); err != nil {
 		return out, err
 	}
 	events, err := reviewAsAgent(c, in.Round, review)
@@ -71,6 +73,33 @@ func GiveVerdict(c *call.Call, in api.VerdictInput) (out api.VerdictResult, err 
 	}
 	e, recorded, _ := decide.Find[schemas.TaskGraphReviewed](events)
 	return api.VerdictResult{TaskID: e.TaskID, Review: projections.GraphReviewOf(e, recorded)}, nil
+}
+
+// checkFindings checks an agent's verdict, for which blocking findings are feedback enough.
+func checkFindings(c *call.Call, in api.VerdictInput) (schemas.Decision, error) {
+	if len(in.Findings) > schemas.CommentsMax {
+		return "", schemas.Errorf(schemas.CodeInputTooLarge, "%d findings are over the limit of %d", len(in.Findings), schemas.CommentsMax).WithHint("join those that are alike")
+	}
+	blocked := false
+	for _, finding := range in.Findings {
+		if strings.TrimSpace(finding.Text) == "" || finding.Blocking && finding.SubtaskID == "" {
+			return "", call.Invalid("a finding needs a text, and a blocking one also the subtask that is to fix it").
+				WithHint(`give each as {"subtaskId": "ID", "text": "…", "blocking": true}`)
+		}
+		blocked = blocked || finding.Blocking
+	}
+	all := projections.WithFindings(in.Feedback, in.Findings)
+	if blocked {
+		in.Feedback = all
+	}
+	decision, err := checkVerdict(c, in.Verdict)
+	if err != nil {
+		return "", err
+	}
+	if blocked && decision == schemas.ReviewApproved {
+		return "", call.Invalid("an approval cannot have a blocking finding").WithHint("if that has to be fixed, use the decision CHANGES_REQUESTED")
+	}
+	return decision, cmp.Or(schemas.CheckText("the feedback with the findings", all, schemas.TextBytesMax), schemas.CheckText("the summary", in.Summary, schemas.DetailsBytesMax))
 }
 
 func reviewAsAgent(c *call.Call, round int, review schemas.TaskGraphReviewed) (decide.Events, error) {
@@ -86,7 +115,8 @@ func reviewAsAgent(c *call.Call, round int, review schemas.TaskGraphReviewed) (d
 			}
 			return nil, err
 		}
-		review.AlteredPaths, review.Feedback = alteredPaths(user, w), workdir.SecretsOf(c, w).MaskValues(review.Feedback)
+		review.AlteredPaths = alteredPaths(user, w)
+		workdir.SecretsOf(c, w).MaskReview(&review)
 		return c.Commit(func(s *projections.State) (decide.Events, error) {
 			return decide.Verdict(s, w.ID, w.Attempt.Sequence, review)
 		})
@@ -112,7 +142,7 @@ func alteredPaths(c *call.Call, w call.Work) []string {
 func Brief(c *call.Call, _ api.None) (api.BriefResult, error) {
 	w, err := c.WorkOf(c.Actor.SessionID, 0)
 	if err == nil {
-		err = workdir.AddDiff(c.CallerOf(w.ID.TaskID), &w.Brief)
+		err = workdir.CompleteBrief(c.CallerOf(w.ID.TaskID), &w)
 	}
 	return api.BriefResult{Brief: w.Brief, Instructions: prompt.Instructions(w.Brief)}, err
 }

@@ -91,9 +91,12 @@ func checkGoal(goal string) error {
 	}
 }
 
-// titleOf is a goal's first line, cut short.
-func titleOf(goal string) string {
-	line, _, _ := strings.Cut(strings.TrimLeft(goal, "# \t\r\n"), "\n")
+// titleOf is a text's first line that is more than an opening bracket, cut short.
+func titleOf(text string) string {
+	line, rest, _ := strings.Cut(strings.TrimLeft(text, "# \t\r\n"), "\n")
+	if strings.Trim(line, "{[ \t\r") == "" {
+		line, _, _ = strings.Cut(strings.TrimLeft(rest, "{[ \t\r\n"), "\n")
+	}
 	title := []rune(cmp.Or(strings.Join(strings.Fields(line), " "), "A goal"))
 	if len(title) > goalTitleRunesMax {
 		return string(title[:goalTitleRunesMax-1]) + "…"

@@ -15,6 +15,7 @@ import (
 	"coordinate-agents/schemas"
 	"coordinate-agents/schemas/api"
 	"coordinate-agents/schemas/document"
+	"coordinate-agents/schemas/validate"
 )
 
 // Run puts the daemon in charge of a graph, and watches until that comes to
@@ -99,6 +100,10 @@ func graphToRun(c *call.Call, in api.RunInput) (schemas.TaskID, decide.Events, e
 			func(spec schemas.GraphSpec) error {
 				return config.CheckAgentsStart(c, implementersOf(spec), reviewers(spec.ParentTask.Reviewer)...)
 			})
+		if schemas.HasCode(err, schemas.CodeTaskGraphInvalid) && !validate.MeantAsGraph(*in.Graph) {
+			err = schemas.Errorf(schemas.CodeTaskGraphInvalid, "%s is not a task graph; to have a planner work from it, give it with --goal-file", document.Quote(in.Graph.Name)).
+				At(schemas.StageGraphValidation).WithNext("coordinate-agents run --goal-file FILE")
+		}
 		return decide.JobOf(events), events, err
 	}
 	id, err := findGraph(c, in.TaskID)

@@ -27,7 +27,7 @@ func BodyOf(m api.Message, source schemas.Payload) string {
 	case schemas.TaskReviewed:
 		return review(d.Feedback)
 	case schemas.TaskGraphReviewed:
-		return review(projections.FeedbackFor(&schemas.GraphReview{Feedback: d.Feedback, Comments: d.Comments, FeedbackFor: d.FeedbackFor}, m.SubtaskID))
+		return review(projections.FeedbackFor(&schemas.GraphReview{Feedback: d.Feedback, Comments: d.Comments, FeedbackFor: d.FeedbackFor, ByAgent: d.ByAgent}, m.SubtaskID))
 	default:
 		return WorkLines(m)
 	}
@@ -40,18 +40,4 @@ func WorkLines(m api.Message) string {
 		lines += fmt.Sprintf("Subtask ID: %s\n", m.SubtaskID)
 	}
 	return lines + fmt.Sprintf("Round: %d\n", m.Round)
-}
-
-// ReportingOnBus tells an agent that works from the bus how to report on an order.
-func ReportingOnBus(order api.Message) string {
-	_, flags, words := committing(*order.Brief)
-	return fmt.Sprintf(`The work counts only once your report is accepted. Send it with:
-
-coordinate-agents bus send --from %s --to %s --type IMPLEMENTATION_DONE --subject Done %s --body-file - <<'END'
-%s
-What you changed, and how you checked it.
-END
-
-%sIf nothing needed changing, add --no-changes. If the report is refused, mend what the answer names and send it again. If you cannot do the work, send the type IMPLEMENTATION_FAILED, with the reason.`,
-		order.To, order.From, flags, WorkLines(order), words)
 }

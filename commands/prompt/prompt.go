@@ -2,123 +2,15 @@
 package prompt
 
 import (
-	"cmp"
 	"fmt"
 	"strings"
 
-	"coordinate-agents/projections/wording"
 	"coordinate-agents/schemas"
 	"coordinate-agents/schemas/api"
 )
 
 // ToolServerName is the name under which agents see the agent-side MCP tools.
 const ToolServerName = "coordinate_agents"
-
-// Text words an assignment in full. It is the agent's first prompt, the
-// content of its brief file, and what "brief" shows a reader.
-func Text(b api.Brief) string {
-	switch {
-	case b.Planning != nil:
-		return plannerPrompt(b)
-	case b.Review != nil:
-		return reviewerPrompt(b)
-	default:
-		return AssignmentText(b, reporting(b))
-	}
-}
-
-// Instructions are the end of an assignment's text, which no field of its brief holds.
-func Instructions(b api.Brief) string {
-	text := Text(b)
-	return text[strings.LastIndex(text, "\n## Rules\n")+1:]
-}
-
-// promptText is an assignment being worded.
-type promptText struct{ strings.Builder }
-
-func beginPrompt(b api.Brief) *promptText {
-	var text promptText
-	fmt.Fprintf(&text, "You are the %s of this assignment: %s\n\nTask ID: %s\n", b.Role, b.Title, b.TaskID)
-	if b.SubtaskID != "" {
-		fmt.Fprintf(&text, "Subtask ID: %s\n", b.SubtaskID)
-	}
-	fmt.Fprintf(&text, "Round: %d\n", b.Round)
-	return &text
-}
-
-func (t *promptText) section(heading, body string) {
-	if body != "" {
-		fmt.Fprintf(t, "\n## %s\n\n%s\n", heading, body)
-	}
-}
-
-// AssignmentText words an implementer's assignment, and ends it with howToReport.
-func AssignmentText(b api.Brief, howToReport string) string {
-	text := beginPrompt(b)
-	text.section("The larger goal, which other agents share", b.Goal)
-	text.section("Specification", b.Spec)
-	text.section("What to mend in this round", b.Feedback)
-	text.section("Checks", checkLines("These are run in a clean copy of the commit that you report, and all have to pass:", b.Checks))
-	text.section("Rules", rules(b))
-	text.section("How to report", howToReport)
-	return text.String()
-}
-
-func checkLines(introduction string, checks []schemas.Check) string {
-	if len(checks) == 0 {
-		return ""
-	}
-	lines := []string{introduction, ""}
-	for _, check := range checks {
-		lines = append(lines, fmt.Sprintf("- %s: %s", check.Name, check.Line()))
-	}
-	lines = append(lines, "", "They are confined: they can write only to that copy and to $TMPDIR, and cannot read the user's files.")
-	return strings.Join(lines, "\n")
-}
-
-func rules(b api.Brief) string {
-	place := "on the commit that is checked out"
-	if b.Branch != "" {
-		place = "on the branch " + b.Branch
-	}
-	rules := fmt.Sprintf("- Implement only the specification, and run the checks that it calls for.\n"+
-		"- Work in %s, %s. Add commits on top of %s; do not amend, rebase or switch branches.\n"+
-		"- Do not push, tag, merge into another branch, release or deploy.", b.Directory, place, b.StartCommit.Short())
-	if b.InCheckout {
-		rules += "\n- This is the user's own checkout, and the user may write here while you work. Never stage or commit a file that you did not change, as git add -A and git commit -a would."
-	}
-	switch {
-	case b.UserChanges != nil:
-		return rules + "\n- The user has uncommitted changes here, in " + wording.List(b.UserChanges) +
-			". Do not stage, commit, stash, revert or delete those; let your report make the commit."
-	case b.WriteIntent == nil:
-		return rules
-	case len(*b.WriteIntent) == 0:
-		return rules + "\n- Change no file: this subtask declared that it writes none."
-	default:
-		return rules + "\n- Change only these paths: " + strings.Join(*b.WriteIntent, ", ")
-	}
-}
-
-// committing is how a report asks for its commit: as a tool's argument, as flags, and in words.
-func committing(b api.Brief) (argument, flags, words string) {
-	if !b.InCheckout {
-		return `"commitAll": true`, "--commit-all", ""
-	}
-	return `"paths": ["FILE", …]`, "--path FILE",
-		"Name each file that you added, changed or deleted, and no other, from the top folder; repeat --path for each. Only those are committed. "
-}
-
-func reporting(b api.Brief) string {
-	argument, flags, words := committing(b)
-	return fmt.Sprintf(`The work counts only once your report is accepted. Report in one of two ways:
-
-- If you have the %[2]s tools, call "done" with {"taskId": "%[3]s", "round": %[1]d, %[4]s, "summary": "…"}. It commits your changes for you, and works from inside a sandbox.
-- Otherwise run: coordinate-agents done --task %[3]s --round %[1]d %[5]s --summary "…"
-
-%[6]sIn the summary, say what you changed and how you checked it. If the project has rules for commit messages, give one with message (--message). If nothing needed changing, add noChanges (--no-changes). If the report is refused, mend what the answer names and report again. If you cannot do the work, call "fail", or run: coordinate-agents fail --reason "…"`,
-		b.Round, ToolServerName, b.TaskID, argument, flags, words)
-}
 
 // Pointer is the one line that is typed in place of a prompt. It holds no text
 // of a user's, and nothing that a shell would expand.
@@ -146,16 +38,4 @@ func Joined[Word ~string](words []Word) string {
 		text = append(text, string(word))
 	}
 	return strings.Join(text, ", ")
-}
-
-// SpecForWorker is all of a brief that is not about the machine. The worker adds its own folder, checks and way to report.
-func SpecForWorker(b api.Brief) string {
-	var text promptText
-	text.WriteString(b.Spec + "\n")
-	text.section("The larger goal, which other agents share", b.Goal)
-	text.section("What to mend in this round", b.Feedback)
-	if b.WriteIntent != nil {
-		text.section("The only paths that you may change", cmp.Or(strings.Join(*b.WriteIntent, ", "), "None: this subtask declared that it writes no file."))
-	}
-	return strings.TrimSpace(text.String())
 }

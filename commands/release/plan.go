@@ -8,6 +8,7 @@ import (
 
 	"coordinate-agents/commands/call"
 	"coordinate-agents/commands/decide"
+	"coordinate-agents/commands/git"
 	"coordinate-agents/commands/git/land"
 	"coordinate-agents/commands/git/merge"
 	"coordinate-agents/commands/repo"
@@ -52,7 +53,8 @@ func planLanding(c *call.Call, approval decide.Approval, in api.ReleaseLandInput
 
 // makeLanding finds the commit that a branch is to go to, or makes it.
 func makeLanding(c *call.Call, landing *schemas.Landing, approval decide.Approval, squash bool) (err error) {
-	ctx, client, title := c.Life, c.Git(), strings.Join(strings.Fields(approval.Title), " ")
+	ctx, client := c.Life, c.Git()
+	message := strings.TrimSpace(git.Printable(strings.Join(strings.Fields(approval.Title), " ") + "\n\n" + approval.Summary))
 	var conflicts []string
 	byHand := fmt.Sprintf("merge it yourself on that branch: git merge %s", approval.Commit)
 	landing.Squashed = squash
@@ -60,7 +62,7 @@ func makeLanding(c *call.Call, landing *schemas.Landing, approval decide.Approva
 		if approval.Base == "" {
 			return call.Invalid("it is not known where the work of %s began, so it cannot be squashed", approval.ID).WithHint("land it without --squash")
 		}
-		landing.To, conflicts, err = merge.Squash(ctx, client, landing.From, approval.Base, approval.Commit, fmt.Sprintf("%s\n\nThe work of %s, approved as %s.", title, approval.ID, approval.Commit))
+		landing.To, conflicts, err = merge.Squash(ctx, client, landing.From, approval.Base, approval.Commit, fmt.Sprintf("%s\n\nThe work of %s, approved as %s.", message, approval.ID, approval.Commit))
 		byHand = fmt.Sprintf("apply it yourself on that branch, at the top of its checkout: git diff --binary %s %s | git apply --3way; once that is committed, record it: %s --by-hand",
 			approval.Base.Short(), approval.Commit.Short(), wording.Command(projections.LandAgain(approval.ID, schemas.Landing{Branch: landing.Branch})))
 	} else {
@@ -68,7 +70,7 @@ func makeLanding(c *call.Call, landing *schemas.Landing, approval decide.Approva
 		forward, err = client.IsAncestor(ctx, landing.From, approval.Commit)
 		landing.To, landing.Merged = approval.Commit, !forward
 		if err == nil && landing.Merged {
-			landing.To, conflicts, err = merge.Commit(ctx, client, landing.From, approval.Commit, fmt.Sprintf("Merge %s: %s", approval.ID, title))
+			landing.To, conflicts, err = merge.Commit(ctx, client, landing.From, approval.Commit, fmt.Sprintf("Merge %s: %s", approval.ID, message))
 		}
 	}
 	if conflicts != nil {

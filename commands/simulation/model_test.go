@@ -1,6 +1,7 @@
 package simulation
 
 import (
+	"reflect"
 	"slices"
 	"strings"
 
@@ -110,7 +111,7 @@ func (m model) check(e schemas.Event, byPerson bool) {
 	case schemas.TaskGraphCreated:
 		m.graphs[e.TaskID] = &modelGraph{spec: d.Graph, intents: d.IntentMap, unaccepted: d.Goal}
 	case schemas.PlanProposed:
-		require(g.unaccepted && d.Graph.ParentTask == g.spec.ParentTask, "a planner changed an accepted plan, or the goal")
+		require(g.unaccepted && reflect.DeepEqual(d.Graph.ParentTask, g.spec.ParentTask), "a planner changed an accepted plan, or the goal")
 		g.spec, g.intents = d.Graph, d.IntentMap
 	case schemas.PlanAccepted:
 		require(g.unaccepted && !g.stopped && g.spec.Subtasks != nil, "there was no plan to accept")

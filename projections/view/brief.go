@@ -24,17 +24,57 @@ func Brief(s *projections.State, w *projections.Work) api.Brief {
 		brief.Checks = s.Applicable(w.ID, config.Checks)
 	}
 	if task := s.Task(w.ID.TaskID); task != nil {
-		brief.Title, brief.UserChanges = task.Title, SomePaths(w.UserChanges)
+		brief.Title, brief.UserChanges, brief.Earlier = task.Title, SomePaths(w.UserChanges), earlier(w)
 		return brief
 	}
 	g := s.Graph(w.ID.TaskID)
-	brief.Goal = Purpose(g)
+	brief.Goal, brief.Outline = Purpose(g), g.Parent.Outline
 	if w.ID.SubtaskID.IsDuty() {
 		return dutyBrief(s, g, g.Duties[w.ID.SubtaskID], brief)
 	}
 	brief.Title = cmp.Or(g.Subtask(w.ID.SubtaskID).Title, string(w.ID.SubtaskID))
-	brief.WriteIntent = g.Intent(w.ID.SubtaskID)
+	brief.WriteIntent, brief.Siblings, brief.Earlier = g.Intent(w.ID.SubtaskID), siblings(g, w.ID.SubtaskID), earlier(w)
+	if g.Review != nil && len(g.Subtasks) > 1 {
+		brief.Earlier.ReviewedCommit, brief.Earlier.ReviewedMerged = g.Review.AggregateCommit, w.Merge == g.Review.AggregateCommit
+	}
 	return brief
+}
+
+func earlier(w *projections.Work) api.Earlier {
+	left := w.LeftPaths
+	if len(w.Left.Changes.Stamps) > 0 {
+		left = SomePaths(w.Left.Changes)
+	}
+	return api.Earlier{Summaries: summaries(w), Interruption: w.Interruption, FormerSpec: w.FormerSpec, LeftCommit: w.Left.Commit, LeftPaths: left}
+}
+
+func summaries(w *projections.Work) (all []api.Summary) {
+	for _, evidence := range w.Record.Evidence {
+		if evidence.Details != "" {
+			all = append(all, api.Summary{Round: evidence.Round, Text: evidence.Details})
+		}
+	}
+	return all
+}
+
+func siblings(g *projections.Graph, id schemas.SubtaskID) (others []api.Sibling) {
+	dependencies := g.AllDependencies(id)
+	for _, subtask := range g.Subtasks {
+		other := subtask.ID.SubtaskID
+		if other == id {
+			continue
+		}
+		opening, _, _ := strings.Cut(strings.TrimSpace(subtask.Record.Spec), "\n")
+		sibling := api.Sibling{ID: other, Title: cmp.Or(subtask.Title, opening), Dependency: dependencies[other]}
+		if intent := g.Intent(other); intent != nil {
+			sibling.WriteIntent = *intent
+		}
+		if sibling.Dependency {
+			sibling.Summaries = summaries(&subtask.Work)
+		}
+		others = append(others, sibling)
+	}
+	return others
 }
 
 // Purpose is what a graph as a whole is for.
@@ -50,12 +90,13 @@ func dutyBrief(s *projections.State, g *projections.Graph, duty *projections.Dut
 	switch duty.ID.SubtaskID {
 	case schemas.PlannerID:
 		brief.Planning = &api.PlanningBrief{ParentTask: g.Parent}
-		brief.Planning.ParentTask.Spec = ""
+		brief.Outline, brief.Planning.ParentTask.Spec, brief.Planning.ParentTask.Outline = schemas.Outline{}, "", schemas.Outline{}
 		if s.Config.Project != nil {
 			brief.Planning.Agents = s.Config.Project.AgentIDs()
 		}
 		if len(g.Subtasks) > 0 {
 			brief.Planning.LastPlan = new(g.Spec())
+			brief.Planning.LastPlan.ParentTask.Spec = ""
 		}
 	case schemas.ReviewerID:
 		brief.Review = &api.ReviewBrief{
@@ -64,7 +105,7 @@ func dutyBrief(s *projections.State, g *projections.Graph, duty *projections.Dut
 		for _, subtask := range g.Subtasks {
 			if n := len(subtask.Record.Evidence); n > 0 {
 				brief.Review.Subtasks = append(brief.Review.Subtasks, api.ReviewedSubtask{
-					SubtaskSpec: subtask.Spec(), Evidence: subtask.Record.Evidence[n-1], ScopeAudit: subtask.ScopeAudit,
+					SubtaskSpec: subtask.Spec(), Evidence: subtask.Record.Evidence[n-1], ScopeAudit: subtask.ScopeAudit, Summaries: summaries(&subtask.Work),
 				})
 			}
 		}

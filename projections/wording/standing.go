@@ -62,7 +62,7 @@ func Reason(g *projections.Graph, standing projections.Standing) string {
 	}
 	switch standing.Reason {
 	case schemas.ReasonChangesRequested:
-		reason = fmt.Sprintf("%s still asks for changes to %s: %s", g.Review.Reviewer, List(standing.SubtaskIDs), Opening(g.Review.Feedback))
+		reason = fmt.Sprintf("%s still asks for changes to %s: %s", g.Review.Reviewer, List(standing.SubtaskIDs), Opening(projections.WithFindings(g.Review.Feedback, g.Review.Findings)))
 	case schemas.ReasonSubtasksFailed:
 		reason += " (" + lastRounds(g, standing.SubtaskIDs) + ")"
 	}

@@ -110,6 +110,7 @@ func (c checker) command(at document.Path, command schemas.AgentCommand) {
 	c.fileName(at.Field("command"), command.Command)
 	c.arguments(at.Field("args"), command.Args)
 	c.arguments(at.Field("versionArgs"), command.VersionArgs)
+	c.CheckSize(at.Field("goodFor"), "what an agent is good for", len(command.GoodFor), schemas.TitleBytesMax)
 }
 
 // fileName catches what would be hard to see in a "not found" later, such as a

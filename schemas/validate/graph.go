@@ -18,14 +18,24 @@ func Graph(doc schemas.Document, agents []schemas.AgentID) (schemas.GraphSpec, e
 		"deps": "dependsOn", "dependencies": "dependsOn", "needs": "dependsOn", "after": "dependsOn", "requires": "dependsOn",
 		"description": "spec", "prompt": "spec", "instructions": "spec", "agent": "implementer", "assignee": "implementer",
 		"timeout": "timeLimit", "name": "title", "subtaskid": "id", "taskid": "id",
+		"criteria": "acceptanceCriteria", "acceptance": "acceptanceCriteria", "sharedinterfaces": "interfaces",
 	}})
 	return checker{report}.graph(spec, agents)
+}
+
+// MeantAsGraph reports whether a document tries to be a Task Graph at all, as
+// another tool's plan or a list in Markdown does not.
+func MeantAsGraph(doc schemas.Document) bool {
+	text, _ := document.Text(doc.Bytes) // What is no text has a fault that says so.
+	text = strings.NewReplacer("_", "", "-", "").Replace(strings.ToLower(text))
+	has := func(field string) bool { return strings.Contains(text, field) }
+	return blank(text) || has("parenttask") || has("subtasks") && (has("schemaversion") || has("implementer"))
 }
 
 // GraphSpec checks a graph that came from no file, such as an amended one.
 func GraphSpec(spec schemas.GraphSpec, agents []schemas.AgentID) (schemas.GraphSpec, error) {
 	c := checker{new(document.Report)}
-	textBytes := len(spec.ParentTask.Title) + len(spec.ParentTask.Spec)
+	textBytes := len(spec.ParentTask.Title) + len(spec.ParentTask.Spec) + spec.ParentTask.TextBytes()
 	for _, subtask := range spec.Subtasks {
 		textBytes += len(subtask.Title) + len(subtask.Spec)
 	}
@@ -70,6 +80,7 @@ func (c checker) parent(parent schemas.ParentTask, agents []schemas.AgentID) {
 	if parent.Spec != "" {
 		c.text(at.Field("spec"), "the parent task's spec", parent.Spec, schemas.TextBytesMax)
 	}
+	c.CheckSize(at, "the design, with the criteria, interfaces and assumptions,", parent.TextBytes(), schemas.TextBytesMax)
 	c.agent(at.Field("planner"), "the planner", parent.Planner, agents)
 	if parent.Implementer != "" {
 		c.agent(at.Field("implementer"), "the implementer", parent.Implementer, agents)

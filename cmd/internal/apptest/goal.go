@@ -29,7 +29,9 @@ func (r *Repo) Teach(duty schemas.SubtaskID, script string) {
 // Proposal is a planner's command that hands in the given subtasks.
 func (r *Repo) Proposal(subtasks ...schemas.SubtaskSpec) string {
 	r.T.Helper()
-	return schemas.ShellLine("coordinate-agents", "propose", "--input", r.File(Graph(GoalID, subtasks...)))
+	plan := Graph(GoalID, subtasks...)
+	plan.ParentTask.Title = "add CSV export"
+	return schemas.ShellLine("coordinate-agents", "propose", "--input", r.File(plan))
 }
 
 // Plans teaches the fake agent to propose the given subtasks, and to approve what it reviews.

@@ -134,7 +134,7 @@ func (l *partialLine) adapters() []candidate {
 func (l *partialLine) settings() (offered []candidate) {
 	offered = plain(admin.SettingNames()...)
 	for _, agent := range l.agents() {
-		offered = append(offered, plain("agent."+agent.word+".command", "agent."+agent.word+".args")...)
+		offered = append(offered, plain("agent."+agent.word+".command", "agent."+agent.word+".args", "agent."+agent.word+".goodFor")...)
 	}
 	return offered
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 
+	"coordinate-agents/projections"
 	"coordinate-agents/schemas"
 )
 
@@ -109,7 +110,7 @@ func describePayload(e schemas.Event) span {
 	case schemas.TaskGraphResumed:
 		return worded(normal, "resumed the graph")
 	case schemas.TaskGraphReviewed:
-		return review(d.Decision, d.AggregateCommit, after(" in ", list(d.SubtaskIDs)), d.Feedback)
+		return review(d.Decision, d.AggregateCommit, after(" in ", list(d.SubtaskIDs)), projections.WithFindings(d.Feedback, d.Findings))
 	case schemas.IntegrationStarted:
 		return worded(normal, "%s integrating %s", either(d.Continued, "went on", "began"), count(len(d.SourceRefs), "subtask"))
 	case schemas.IntegrationResolved:

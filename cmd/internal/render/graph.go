@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"coordinate-agents/projections"
 	"coordinate-agents/schemas"
 	"coordinate-agents/schemas/api"
 )
@@ -189,10 +190,14 @@ func (p *page) review(r *schemas.GraphReview, linesMax int) {
 	if r == nil {
 		return
 	}
-	if r.Feedback != "" {
+	if said := projections.WithFindings(r.Feedback, r.Findings); said != "" {
 		p.section(fmt.Sprintf("Review of %s%s: %s%s", r.AggregateCommit.Short(),
 			after(" by ", r.Reviewer), decided(r.Decision), after(" in ", list(r.SubtaskIDs))))
-		p.quote(r.Feedback, linesMax)
+		p.quote(said, linesMax)
+	}
+	if r.Summary != "" {
+		p.section("Summary by " + string(r.Reviewer))
+		p.quote(r.Summary, linesMax)
 	}
 	if len(r.AlteredPaths) > 0 {
 		p.warnApart("%s changed %s in its own copy; that is no part of the work", r.Reviewer, list(r.AlteredPaths))
@@ -213,6 +218,7 @@ func (p *page) graphStatus(r api.GraphStatusResult, full bool) {
 		p.section("Goal")
 		p.quote(spec, glimpseLinesMax)
 	}
+	p.outline(r.Graph.ParentTask.Outline, linesFor(true))
 	for _, s := range r.Graph.Subtasks {
 		p.subtask(s, r.IntentCoverage, linesFor(r.Graph.State == schemas.GraphPlanReady))
 	}

@@ -129,7 +129,7 @@ func array(words []string) string {
 // commandSettings are an agent's settings, under the keys that "config get" takes.
 func commandSettings(id schemas.AgentID, c schemas.AgentCommand) []field {
 	key := "agent." + string(id)
-	return []field{fact(key+".command", c.Command), fact(key+".args", array(c.Args)), fact(key+".versionArgs", array(c.VersionArgs))}
+	return []field{fact(key+".command", c.Command), fact(key+".args", array(c.Args)), fact(key+".versionArgs", array(c.VersionArgs)), fact(key+".goodFor", flat(c.GoodFor))}
 }
 
 func (p *page) userConfig(path string, c schemas.UserConfig) {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/charmbracelet/x/ansi"
 
+	"coordinate-agents/projections/wording"
 	"coordinate-agents/schemas"
 	"coordinate-agents/schemas/api"
 )
@@ -23,6 +24,7 @@ func (p *page) proposal(g api.Graph, plan *api.Plan) {
 	p.graphHeading(g)
 	p.gap()
 	p.tree(g)
+	p.outline(g.ParentTask.Outline, detailLinesMax)
 	p.gap()
 	p.fields(
 		prose("Plan", fmt.Sprintf("%s by %s, up to %d at once, from commit %s", count(len(g.Subtasks), "subtask"),
@@ -31,6 +33,14 @@ func (p *page) proposal(g api.Graph, plan *api.Plan) {
 	)
 	if plan != nil {
 		p.preflight(*plan)
+	}
+}
+
+// outline prints what a plan settles for all of its subtasks.
+func (p *page) outline(o schemas.Outline, linesMax int) {
+	for _, part := range wording.Outline(o) {
+		p.section(part.Heading)
+		p.quote(part.Text, linesMax)
 	}
 }
 

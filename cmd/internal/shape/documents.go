@@ -31,6 +31,10 @@ func taskGraph() *Schema {
 	described(parent, "id", "The graph's ID.").Pattern = schemas.TaskIDPattern
 	needsText(described(parent, "title", "The goal, in a line."), schemas.TitleBytesMax)
 	described(parent, "spec", "The goal in full, which every subtask's agent is shown.").MaxLength = new(schemas.TextBytesMax)
+	described(parent, "design", "The design that the subtasks share.").MaxLength = new(schemas.TextBytesMax)
+	described(parent, "acceptanceCriteria", "What has to hold of the finished work, which the reviewer checks.")
+	described(parent, "interfaces", "The names, signatures and formats that several subtasks rely on.")
+	described(parent, "assumptions", "What the plan takes the goal to mean where that is unclear.")
 	for _, role := range []string{"planner", "implementer", "reviewer"} {
 		described(parent, role, "A configured agent.").Pattern = schemas.NamePattern
 	}

@@ -141,10 +141,10 @@ func TestAGoalFromAFile(t *testing.T) {
 	for _, id := range []schemas.TaskID{"task-export-as-csv", "task-export-as-csv-2"} {
 		graph := r.RunsTo(schemas.StopPlanReady, append([]string{"run", "--goal-file", file}, cast...)...).Graph
 		apptest.Same(t, "the ID", graph.ID, id)
-		apptest.Same(t, "the title", graph.ParentTask.Title, "Export as CSV")
+		apptest.Same(t, "the title", graph.ParentTask.Title, "add CSV export")
 		apptest.Same(t, "the goal", graph.Goal, text)
 	}
-	apptest.Contains(t, "the planner's brief", r.Brief(planner, 1), text)
+	apptest.Contains(t, "the planner's brief", r.Brief(planner, 1), "assignment: Export as CSV\n", text)
 }
 
 func TestAGoalThatCannotStartRecordsNothing(t *testing.T) {

@@ -63,5 +63,9 @@ func prepareAttempt(c *call.Call, w *call.Work) (ready workdir.Prepared, err err
 		return ready, err
 	}
 	w.Brief.StartCommit, w.Brief.Branch, w.Brief.UserChanges = ready.StartCommit, ready.Branch, view.SomePaths(ready.UserChanges)
-	return ready, workdir.AddDiff(c, &w.Brief)
+	w.BaseCommit = ready.BaseCommit
+	if !w.InCheckout {
+		w.Brief.Earlier.LeftPaths = ready.LeftPaths
+	}
+	return ready, workdir.CompleteBrief(c, w)
 }

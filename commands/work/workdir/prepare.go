@@ -5,7 +5,6 @@ package workdir
 import (
 	"cmp"
 	"slices"
-	"strings"
 
 	"coordinate-agents/commands/call"
 	"coordinate-agents/commands/decide"
@@ -17,7 +16,6 @@ import (
 	"coordinate-agents/projections"
 	"coordinate-agents/projections/wording"
 	"coordinate-agents/schemas"
-	"coordinate-agents/schemas/api"
 )
 
 // PrepareWorktree makes the work's worktree if need be, and brings its
@@ -91,6 +89,7 @@ func prepareAgain(c *call.Call, w call.Work, tree git.Tree, ready Prepared) (Pre
 		return ready, dependencyConflict(tree, "its dependencies", marked)
 	}
 	ready.StartCommit, ready.BaseCommit = status.Head, cmp.Or(w.BaseCommit, status.Head)
+	ready.LeftPaths = git.Paths(status.Entries[:min(len(status.Entries), schemas.ListDefault)], nil)
 	if w.BaseCommit != "" && w.Dependencies != nil {
 		if ready.BaseCommit, err = merge.Baseline(ctx, c.Git(), w.BaseCommit, w.Dependencies); err != nil {
 			return ready, err
@@ -198,9 +197,6 @@ type Prepared struct {
 	Secrets []string
 }
 
-// briefPatchBytesMax keeps a reviewer's first prompt within one argument. It has the rest in its worktree.
-const briefPatchBytesMax = 48 << 10
-
 // prepareDuty puts a duty's own worktree at its commit. So a reviewer works on a
 // copy, and nothing that it does there can reach what it reviews.
 func prepareDuty(c *call.Call, w call.Work) (ready Prepared, err error) {
@@ -223,17 +219,6 @@ func prepareDuty(c *call.Call, w call.Work) (ready Prepared, err error) {
 	}
 
 	return ready, err
-}
-
-// AddDiff completes a reviewer's brief with what only Git can tell.
-func AddDiff(c *call.Call, brief *api.Brief) error {
-	if brief.Review == nil {
-		return nil
-	}
-	diff, err := c.Git().Diff(c.Life, brief.Review.BaseCommit, brief.Review.Commit, "", briefPatchBytesMax)
-	diff.Patch = strings.ToValidUTF8(diff.Patch, "\uFFFD")
-	brief.Review.Diff = &diff
-	return err
 }
 
 // meetConflict repeats, in the resolver's worktree, the step that failed elsewhere.

@@ -87,11 +87,25 @@ func (s WorkSecrets) MaskReport(report schemas.Report) schemas.Report {
 // MaskValues is for an agent's specs and feedback, whose code a mask by shape would spoil.
 func (s WorkSecrets) MaskValues(text string) string { return s.Known.Finder().Masked(text) }
 
-// MaskSpecs is MaskValues for every spec of a plan, in place.
+// MaskSpecs is MaskValues for every text of a plan, in place.
 func (s WorkSecrets) MaskSpecs(plan *schemas.GraphSpec) {
-	plan.ParentTask.Spec = s.MaskValues(plan.ParentTask.Spec)
+	parent := &plan.ParentTask
+	parent.Title, parent.Spec, parent.Design = s.MaskValues(parent.Title), s.MaskValues(parent.Spec), s.MaskValues(parent.Design)
+	for _, list := range [][]string{parent.AcceptanceCriteria, parent.Interfaces, parent.Assumptions} {
+		for i := range list {
+			list[i] = s.MaskValues(list[i])
+		}
+	}
 	for i := range plan.Subtasks {
 		plan.Subtasks[i].Spec = s.MaskValues(plan.Subtasks[i].Spec)
+	}
+}
+
+// MaskReview masks all that a reviewer has written, in place.
+func (s WorkSecrets) MaskReview(review *schemas.TaskGraphReviewed) {
+	review.Feedback, review.Summary = s.MaskValues(review.Feedback), s.Mask(review.Summary)
+	for i := range review.Findings {
+		review.Findings[i].Text = s.MaskValues(review.Findings[i].Text)
 	}
 }
 

@@ -156,10 +156,7 @@ func EndSession(s *projections.State, id schemas.SessionID, end Ending) Events {
 }
 
 func (end Ending) failure(session *projections.Session) *schemas.Error {
-	agent, words := session.Record.Agent, lastWords(end.LastOutput)
-	if end.Refusal != "" {
-		words = "" // They are likely the tail of that refusal, which is told whole.
-	}
+	agent := session.Record.Agent
 	var err *schemas.Error
 	switch {
 	case end.StartError != nil:
@@ -174,9 +171,9 @@ func (end Ending) failure(session *projections.Session) *schemas.Error {
 		err = schemas.Errorf(schemas.CodeAuthRequired, "%s is not logged in%s", agent, lastWords(end.LastOutput)).
 			Because(schemas.Cause{Kind: schemas.CauseNotLoggedIn, Program: session.Record.Command})
 	case end.ExitCode != nil && *end.ExitCode != 0:
-		err = schemas.Errorf(schemas.CodeAgentExitNonzero, "%s exited with code %d before it reported%s", agent, *end.ExitCode, words)
+		err = schemas.Errorf(schemas.CodeAgentExitNonzero, "%s exited with code %d before it reported%s", agent, *end.ExitCode, lastWords(end.LastOutput))
 	default:
-		err = schemas.Errorf(schemas.CodeAgentNoReport, "%s exited without an accepted report%s", agent, words)
+		err = schemas.Errorf(schemas.CodeAgentNoReport, "%s exited without an accepted report%s", agent, lastWords(end.LastOutput))
 	}
 	if end.Refusal != "" {
 		err.Message += "; its last report was refused: " + end.Refusal
@@ -190,7 +187,8 @@ func (end Ending) failure(session *projections.Session) *schemas.Error {
 func lastWords(output string) string {
 	output = strings.TrimSuffix(strings.TrimSpace(output), "\n>") // A bare prompt says nothing.
 	line := []rune(strings.TrimSpace(output[strings.LastIndexByte(output, '\n')+1:]))
-	if len(line) == 0 {
+	// A hint is the tail of a refusal of ours, and makes no sense without it.
+	if len(line) == 0 || strings.HasPrefix(string(line), "Hint: ") {
 		return ""
 	}
 	return ": " + string(line[:min(len(line), 200)])

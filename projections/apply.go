@@ -53,7 +53,7 @@ func withMessage(messages []uint64, message uint64) []uint64 {
 func (s *State) fold(e schemas.Event) bool {
 	switch d := e.Data.(type) {
 	case schemas.ConfigChanged:
-		s.Config = Config{Project: &d.Config, Fingerprint: d.Fingerprint}
+		s.Config = Config{Project: &d.Config, Fingerprint: d.Fingerprint, Sequence: e.Sequence}
 	case schemas.ConfigDistrusted:
 		s.Config.Distrusted = true
 	case schemas.UserConfigChanged, schemas.UserSettingChanged:

@@ -35,7 +35,7 @@ func (g *Graph) active() bool {
 			return true
 		}
 	}
-	return g.RunActive() || g.Paused() || g.Integrating()
+	return g.RunActive() || g.Paused() || g.Integrating() || g.BaseChecks.Open()
 }
 
 // InMemory reports whether a job can be looked at without a read of the archive.

@@ -7,7 +7,7 @@ import (
 	"coordinate-agents/schemas"
 )
 
-// Checks returns the latest checks of a task, a subtask, an integration or a
+// Checks returns the latest checks of a task, a subtask, an integration, a base or a
 // landing, or nil if its latest commit had none.
 func (s *State) Checks(id schemas.WorkID) *schemas.CheckRun {
 	switch g, w := s.Graph(id.TaskID), s.Work(id); {
@@ -15,11 +15,21 @@ func (s *State) Checks(id schemas.WorkID) *schemas.CheckRun {
 		return s.Release(id.TaskID).Checks
 	case id.Kind() == schemas.KindIntegrate && g != nil && g.Integration != nil:
 		return g.Integration.Checks
+	case id.Kind() == schemas.KindBase && g != nil:
+		return g.BaseChecks
 	case w != nil:
 		return w.LatestChecks()
 	default:
 		return nil
 	}
+}
+
+// ResultChecks returns the checks of a task's latest report or of a graph's current integration, or nil.
+func (s *State) ResultChecks(id schemas.TaskID) *schemas.CheckRun {
+	if g := s.Graph(id); g != nil {
+		return cmp.Or(g.CurrentIntegration(), &schemas.Integration{}).Checks
+	}
+	return s.Checks(schemas.WorkID{TaskID: id})
 }
 
 // LatestChecks returns the checks of w's latest report, or nil if it had none.
@@ -45,6 +55,8 @@ func (s *State) setChecks(id schemas.WorkID, run *schemas.CheckRun) {
 		g := s.Graph(id.TaskID)
 		g.Integration = new(*g.Integration)
 		g.Integration.Checks = run
+	case schemas.KindBase:
+		s.Graph(id.TaskID).BaseChecks = run
 	default:
 		s.Work(id).setChecks(run)
 	}
@@ -90,6 +102,9 @@ func cancelled(run *schemas.CheckRun, e schemas.Event) *schemas.CheckRun {
 
 func (s *State) foldChecks(e schemas.Event) bool {
 	id, last := e.Work(), s.Checks(e.Work())
+	if g := s.Graph(id.TaskID); last == nil && g != nil && id.Kind() == schemas.KindBase {
+		last = &schemas.CheckRun{Commit: g.BaseCommit}
+	}
 	if d, ended := e.Data.(schemas.ChecksEnded); ended {
 		delete(s.CheckDirs, d.Directory)
 		if d.State == schemas.ChecksCancelled {

@@ -99,7 +99,11 @@ func (g *Graph) foldPlan(e schemas.Event) bool {
 		g.Unaccepted = false
 	case schemas.PlanRejected:
 		g.Unplanned = true
-		g.askAboutPlan()
+		if d.Automatic {
+			g.PlanID = "" // Nobody can mean a plan that nobody saw.
+		} else {
+			g.askAboutPlan()
+		}
 	}
 	return g.Goal
 }

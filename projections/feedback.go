@@ -45,13 +45,25 @@ func CheckFeedback(run *schemas.CheckRun) string {
 	var text strings.Builder
 	fmt.Fprintf(&text, "The project's checks were run in a clean copy of commit %s, and did not pass. Mend the cause; do not weaken a check or a test to make it pass.", run.Commit.Short())
 	for _, result := range run.Failures() {
-		fmt.Fprintf(&text, "\n\n%s %s. It runs: %s", result.Name, result.Ending(), schemas.ShellLine(result.Command...))
+		if change := result.TestChange; change != nil {
+			fmt.Fprintf(&text, "\n\n"+undeclaredChange, Indent(strings.Join(change.Paths, "\n")))
+		} else {
+			fmt.Fprintf(&text, "\n\n%s %s. It runs: %s", result.Name, result.Ending(), schemas.ShellLine(result.Command...))
+		}
 		if result.Output != "" && text.Len() < FeedbackBytesMax {
 			text.WriteString("\nIts output:\n\n" + Indent(result.Output))
 		}
 	}
 	return text.String()
 }
+
+const undeclaredChange = `The checks pass only because of changes to the tests, or to what drives them, in:
+
+%s
+
+With those files as they were, the code does not keep what they promised. Put them back and mend the code. ` +
+	`Only if the specification really changes that promise, report again with --changes-tests "REASON" (changesTests), and with --no-changes if there is nothing else to do; ` +
+	`the reviewer and the user will read the reason.`
 
 // FeedbackBytesMax is where feedback stops quoting output, so that it still fits a first prompt.
 const FeedbackBytesMax = 48 << 10

@@ -23,6 +23,9 @@ type Graph struct {
 	OtherWorktrees map[schemas.SubtaskID]*Worktree
 	Duties         map[schemas.SubtaskID]*Duty `json:",omitzero"`
 	Overlaps       []schemas.Overlap           `json:",omitempty"`
+	// BaseChecks are those of BaseCommit, and nil until a run needs them. Excused names those whose failures a person accepts.
+	BaseChecks *schemas.CheckRun `json:",omitzero"`
+	Excused    []string          `json:",omitempty"`
 
 	// Goal is true if a planner makes the graph. It is then Unplanned until it has
 	// subtasks that were not rejected, and Unaccepted until those may start.
@@ -73,6 +76,7 @@ type Subtask struct {
 	Title     string
 	DependsOn []schemas.SubtaskID
 	Checks    []string `json:",omitzero"`
+	schemas.Declarations
 }
 
 // ID is the graph's ID.
@@ -169,7 +173,7 @@ func (g *Graph) Spec() schemas.GraphSpec {
 func (s *Subtask) Spec() schemas.SubtaskSpec {
 	return schemas.SubtaskSpec{
 		ID: s.ID.SubtaskID, Title: s.Title, Implementer: s.Record.Implementer, Spec: s.Record.Spec,
-		DependsOn: slices.Clone(s.DependsOn), Checks: slices.Clone(s.Checks), TimeLimit: s.Record.TimeLimit,
+		DependsOn: slices.Clone(s.DependsOn), Checks: slices.Clone(s.Checks), TimeLimit: s.Record.TimeLimit, Declarations: s.Declarations,
 	}
 }
 
@@ -214,7 +218,7 @@ func (g *Graph) define(spec schemas.GraphSpec, intents *schemas.IntentMap, at sc
 		if s == nil {
 			s = &Subtask{Work: newWork(g.WorkID(wanted.ID), wanted.Implementer, wanted.Spec, at)}
 		}
-		s.Title, s.DependsOn, s.Checks = wanted.Title, wanted.DependsOn, wanted.Checks
+		s.Title, s.DependsOn, s.Checks, s.Declarations = wanted.Title, wanted.DependsOn, wanted.Checks, wanted.Declarations
 		s.Record.Implementer, s.Record.Spec, s.Record.TimeLimit = wanted.Implementer, wanted.Spec, wanted.TimeLimit
 		subtasks[i] = s
 	}
@@ -244,6 +248,7 @@ func (g *Graph) fold(e schemas.Event) bool {
 		g.Overlaps = with(others, d.Overlap)
 	case schemas.TaskGraphStopped:
 		g.Stopped, g.StopReason, g.StopCode = true, d.Reason, d.Code
+		g.BaseChecks = cancelled(g.BaseChecks, e)
 		if g.Unaccepted && !g.Unplanned {
 			g.askAboutPlan()
 		}
@@ -253,7 +258,7 @@ func (g *Graph) fold(e schemas.Event) bool {
 		g.Review = new(GraphReviewOf(e, d))
 		g.Reviews = with(g.Reviews, *g.Review)
 	case schemas.RunStarted:
-		g.RunSequence = e.Sequence
+		g.RunSequence, g.Excused = e.Sequence, slices.Concat(g.Excused, d.Excused)
 		g.Run = &api.Run{Active: true, StartedAt: e.Timestamp, RunTerms: d.RunTerms}
 	case schemas.RunEnded:
 		if g.Run == nil {

@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
+	"slices"
 
 	"coordinate-agents/schemas"
 )
@@ -57,6 +58,13 @@ func (g *Graph) Built() *schemas.Integration {
 		return i
 	}
 	return nil
+}
+
+// AsReviewed reports whether a subtask's work is still as the latest review saw it.
+func (g *Graph) AsReviewed(w *Work) bool {
+	return g.Review != nil && w.Phase == Succeeded && slices.ContainsFunc(g.Integration.SourceRefs, func(ref schemas.SourceRef) bool {
+		return ref.SubtaskID == w.ID.SubtaskID && ref.Round == w.Record.Round
+	})
 }
 
 func (g *Graph) foldIntegration(e schemas.Event) bool {

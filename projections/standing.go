@@ -55,6 +55,8 @@ func (g *Graph) standing(s Schedule) Standing {
 		return g.working(schemas.GraphRunning, schemas.ReasonResolving)
 	case len(s.Ready) > 0 && g.RunActive():
 		return at(schemas.GraphRunning, schemas.ReasonStarting, "", run, s.Ready...)
+	case g.awaitsBase():
+		return g.working(schemas.GraphRunning, schemas.ReasonCheckingBase)
 	case len(s.Failed) > 0:
 		return g.failedStanding(s.Failed)
 	case len(s.Stopped) > 0 && len(s.Ready) > 0:
@@ -89,7 +91,10 @@ func (g *Graph) unlessPaused(kind schemas.ActionKind) schemas.UserAction {
 
 func (g *Graph) failedStanding(failed []schemas.SubtaskID) Standing {
 	standing := at(schemas.GraphError, schemas.ReasonSubtasksFailed, schemas.StopSubtaskFailed, g.action(schemas.ActionGraphResume), failed...)
+	isOwn := func(id schemas.SubtaskID) bool { return !g.BlamesBase(id, g.Subtask(id).FailedChecks()) }
 	switch first := g.Subtask(failed[0]); {
+	case !slices.ContainsFunc(failed, isOwn):
+		return g.baseFailsStanding(failed...)
 	case g.Paused() && first.FailedChecks() != nil:
 		standing.Paused = true
 		standing.Next = g.action(schemas.ActionRun)
@@ -103,6 +108,8 @@ func (g *Graph) failedStanding(failed []schemas.SubtaskID) Standing {
 func (g *Graph) planStanding() Standing {
 	resume := g.action(schemas.ActionGraphResume)
 	switch planner := g.Duty(schemas.KindPlan); {
+	case !g.Unplanned && g.awaitsBase():
+		return g.working(schemas.GraphPlanning, schemas.ReasonCheckingBase)
 	case !g.Unplanned:
 		accept := schemas.UserAction{Kind: schemas.ActionGraphAccept, TaskID: g.ID(), PlanID: g.PlanID}
 		return at(schemas.GraphPlanReady, schemas.ReasonPlanReady, schemas.StopPlanReady, accept)
@@ -131,6 +138,8 @@ func (g *Graph) integrationStanding() Standing {
 		return at(schemas.GraphReviewing, schemas.ReasonChangesRequested, schemas.StopChangesRequested, resume, g.Review.SubtaskIDs...)
 	case g.FailedChecks() != nil && integration.LastError.Stage == schemas.StageCheckStart:
 		return at(schemas.GraphError, schemas.ReasonChecksNotRun, schemas.StopCheckFailed, g.action(schemas.ActionCheck))
+	case g.BlamesBase(schemas.IntegrationID, g.FailedChecks()):
+		return g.baseFailsStanding()
 	case g.FailedChecks() != nil:
 		return at(schemas.GraphError, schemas.ReasonChecksFailed, schemas.StopCheckFailed, resume, integration.Checks.Suspects...)
 	case integration.State == schemas.IntegrationStateFailed:
@@ -184,5 +193,5 @@ func (g *Graph) RunStoppedWith(code schemas.StopCode) bool {
 // roundsDefault bounds a run's rounds unless a person says otherwise.
 const roundsDefault = 3
 
-// MaxRounds bounds the rounds that the latest run gives a subtask, and the reviews that it asks for.
+// MaxRounds bounds the rounds that the latest run gives a subtask to pass its checks, and apart from those the reviews that it asks for.
 func (g *Graph) MaxRounds() int { return cmp.Or(g.Terms().MaxRounds, roundsDefault) }

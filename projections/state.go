@@ -17,6 +17,8 @@ type Config struct {
 	// Project is nil until one has been recorded.
 	Project     *schemas.ProjectConfig
 	Fingerprint string
+	// Sequence is that of the event which recorded it.
+	Sequence uint64
 	// Distrusted is true once the file has changed under an agent's hands.
 	Distrusted bool
 }

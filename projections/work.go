@@ -54,6 +54,8 @@ type Work struct {
 	// Inherited are the checks that the integration in its branch had failed. Another
 	// subtask may be the one to mend them, so only the next integration can tell.
 	Inherited []string `json:",omitempty"`
+	// ReviewedRound is the last round that a review has sent back. Those for failed checks count anew after it.
+	ReviewedRound int `json:",omitzero"`
 	// CutOff is the sequence at which an attempt on the bus was ended for its agent, until what that left is recorded.
 	CutOff uint64 `json:",omitzero"`
 }
@@ -149,6 +151,9 @@ func (s *State) resume(w *Work, d schemas.WorkResumed) {
 	if d.Reviewed {
 		d.Feedback = paragraphs(FeedbackFor(s.Graph(w.ID.TaskID).Review, w.ID.SubtaskID), d.Feedback)
 	}
+	if g := s.Graph(w.ID.TaskID); g != nil && g.AsReviewed(w) {
+		w.ReviewedRound = w.Record.Round
+	}
 	w.reopen(d)
 	if task := s.Task(w.ID.TaskID); task != nil {
 		task.Resumed, task.Rework = true, false
@@ -160,7 +165,7 @@ func (s *State) resume(w *Work, d schemas.WorkResumed) {
 		return
 	}
 	g.MergedBack, w.Inherited = true, nil
-	for _, failed := range cmp.Or(g.Integration.Checks, &schemas.CheckRun{}).Failures() {
+	for _, failed := range g.Integration.Checks.Failures() {
 		w.Inherited = append(w.Inherited, failed.Name)
 	}
 }

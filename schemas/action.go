@@ -61,6 +61,8 @@ type UserAction struct {
 	PlanID    string `json:"planId,omitzero"`
 	MaxRounds int    `json:"maxRounds,omitzero"`
 	MaxWaves  int    `json:"maxWaves,omitzero"`
+	// Excuse names the checks that a run is to excuse, separated by commas.
+	Excuse string `json:"excuse,omitzero"`
 	// NeedsSpec is true for a dispatch to which the person must add the spec.
 	NeedsSpec bool `json:"needsSpec,omitzero"`
 	// Continue has an integration go on from what is in its worktree.
@@ -101,6 +103,8 @@ const (
 	ReasonChecking             Reason = "checking"
 	ReasonChecksNotRun         Reason = "checks-not-run"
 	ReasonChecksFailed         Reason = "checks-failed"
+	ReasonCheckingBase         Reason = "checking-base"
+	ReasonBaseFails            Reason = "base-fails"
 	ReasonReadyForReview       Reason = "ready-for-review"
 	ReasonReviewing            Reason = "reviewing"
 	ReasonNoVerdict            Reason = "no-verdict"
@@ -116,7 +120,7 @@ func (Reason) Values() []Reason {
 		ReasonNotStarted, ReasonStarting, ReasonSubtasksRunning, ReasonIdle, ReasonPaused, ReasonWriteIntent,
 		ReasonSubtasksFailed, ReasonSubtasksStopped, ReasonDependenciesConflict, ReasonResolving,
 		ReasonNotIntegrated, ReasonIntegrating, ReasonIntegrationConflict, ReasonIntegrationFailed,
-		ReasonChecking, ReasonChecksNotRun, ReasonChecksFailed,
+		ReasonChecking, ReasonChecksNotRun, ReasonChecksFailed, ReasonCheckingBase, ReasonBaseFails,
 		ReasonReadyForReview, ReasonReviewing, ReasonNoVerdict, ReasonChangesRequested, ReasonApproved, ReasonStopped,
 	}
 }

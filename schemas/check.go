@@ -1,6 +1,7 @@
 package schemas
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -50,8 +51,15 @@ func (Confinement) Values() []Confinement {
 	return []Confinement{Landlock, LandlockFiles, Bubblewrap, Seatbelt, Unconfined}
 }
 
-// SetupName stands for the set-up command among check results. No check can have it.
-const SetupName = "(set-up)"
+// These names stand among check results for the set-up command, and for the run of all
+// checks with the base's tests. No check can have them.
+const (
+	SetupName     = "(set-up)"
+	BaseTestsName = "(base tests)"
+)
+
+// BaseID stands in for a subtask ID in the events about the checks of a graph's base commit.
+const BaseID SubtaskID = "__base__"
 
 // CheckState is how far the checks of one commit have got.
 type CheckState string
@@ -90,14 +98,39 @@ func (r *CheckRun) Open() bool {
 	return r != nil && (r.State == ChecksPending || r.State == ChecksRunning)
 }
 
-// Failures lists the results that did not pass.
+// Failures lists the results that did not pass, and are not excused. r may be nil.
 func (r *CheckRun) Failures() (failed []CheckResult) {
-	for _, result := range r.Results {
-		if !result.Passed {
+	for _, result := range cmp.Or(r, &CheckRun{}).Results {
+		if !result.Passed && !result.Excused {
 			failed = append(failed, result)
 		}
 	}
 	return failed
+}
+
+// Result finds that of one check. r may be nil.
+func (r *CheckRun) Result(name string) (CheckResult, bool) {
+	for _, result := range cmp.Or(r, &CheckRun{}).Results {
+		if result.Name == name {
+			return result, true
+		}
+	}
+	return CheckResult{}, false
+}
+
+// TestChange is nil unless the commit no longer passes with the base's tests. r may be nil.
+func (r *CheckRun) TestChange() *TestChange {
+	result, _ := r.Result(BaseTestsName)
+	return result.TestChange
+}
+
+// TestChange is a change of the tests, or of what drives them, without which the work does not pass.
+type TestChange struct {
+	// ID digests the files as they were and as they are.
+	ID    string   `json:"id"`
+	Paths []string `json:"paths"`
+	// Reasons are those with which the change was declared. With none it is undeclared, and fails the work.
+	Reasons []string `json:"reasons"`
 }
 
 // Confinements lists the confinements that the checks ran under, each once.
@@ -128,13 +161,29 @@ type CheckResult struct {
 	Confinement Confinement `json:"confinement,omitzero"`
 	// Obstacle is a cause outside the work that kept the command from giving a result. Passed is then false.
 	Obstacle string `json:"obstacle,omitzero"`
+	// Flaky is true if it failed, and then passed twice in a row. Output and LogPath are those of the failure.
+	Flaky bool `json:"flaky,omitzero"`
+	// Excused is true if it has only failures that the base has too, and the work may go on with those. Passed is then false.
+	Excused bool `json:"excused,omitzero"`
+	// Symptoms digest each failure that the output names, for comparing with the base's.
+	Symptoms Symptoms `json:"symptoms,omitzero"`
+	// TestChange can be set only for BaseTestsName. Command and Output are then those of the check that failed.
+	TestChange *TestChange `json:"testChange,omitzero"`
 }
 
 // Ending words how the command ended, to follow its name.
 func (r CheckResult) Ending() string {
 	switch {
+	case r.TestChange != nil && r.Passed:
+		return "no longer hold, as declared"
+	case r.TestChange != nil:
+		return "no longer hold, and no change is declared"
+	case r.Flaky:
+		return "is flaky: it failed, then passed twice"
 	case r.Passed:
 		return "passed"
+	case r.Excused:
+		return "fails as on the base, which is excused"
 	case r.Obstacle != "":
 		return r.Obstacle
 	case r.TimedOut:

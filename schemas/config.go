@@ -14,6 +14,13 @@ type ProjectConfig struct {
 	Logs      LogSettings      `json:"logs,omitzero"`
 	Tasks     TaskSettings     `json:"tasks,omitzero"`
 	Checks    []Check          `json:"checks,omitempty"`
+	Tests     TestSettings     `json:"tests,omitzero"`
+}
+
+// TestSettings say where a project has tests, beyond the usual places.
+type TestSettings struct {
+	// Paths are patterns, as in an intent map, of tests and of the files that drive them.
+	Paths []string `json:"paths,omitempty"`
 }
 
 // TaskSettings hold for tasks and subtasks that do not say otherwise.

@@ -1,6 +1,6 @@
 package schemas
 
-// ChecksRequested calls for the checks again, on a commit that has failed them.
+// ChecksRequested calls for the checks again, on a commit that has failed them, or for those of a graph's base.
 type ChecksRequested struct {
 	Names []string `json:"names"`
 }

@@ -32,4 +32,6 @@ type PlanAccepted struct {
 // PlanRejected turns a plan down.
 type PlanRejected struct {
 	Feedback string `json:"feedback"`
+	// Automatic is true when the run sent it back before anybody saw it, to tell the planner what fails on the base.
+	Automatic bool `json:"automatic,omitzero"`
 }

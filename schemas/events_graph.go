@@ -87,6 +87,8 @@ type OverlapNoticed struct {
 // RunStarted puts the daemon in charge of a graph, or changes the terms on which it is.
 type RunStarted struct {
 	RunTerms
+	// Excused are the checks whose failures on the base a person accepts from here on.
+	Excused []string `json:"excused,omitempty"`
 }
 
 // RunEnded ends a RunStarted.

@@ -87,6 +87,7 @@ type Report struct {
 	AllowMarkers    bool     `json:"allowMarkers,omitzero"`
 	AllowStash      bool     `json:"allowStash,omitzero"`
 	AllowBrokenHook bool     `json:"allowBrokenHook,omitzero"`
+	ChangesTests    string   `json:"changesTests,omitzero"`
 }
 
 // CommitRefused ends a CommitRequested that gave no accepted report.

@@ -29,6 +29,15 @@ type SubtaskSpec struct {
 	// Checks names the project's checks that apply; absent means all.
 	Checks    []string  `json:"checks,omitzero"`
 	TimeLimit TimeLimit `json:"timeLimit,omitzero"`
+	Declarations
+}
+
+// Declarations are what a plan says beforehand of a subtask's effect on the checks.
+type Declarations struct {
+	// Fixes names the checks that fail on the base, and that the subtask is to make pass.
+	Fixes []string `json:"fixes,omitempty"`
+	// ChangesTests is why the subtask changes what the existing tests promise.
+	ChangesTests string `json:"changesTests,omitzero"`
 }
 
 // BaseMode says which commit a subtask starts from.

@@ -15,6 +15,7 @@ const (
 	KindResolve        = Kind(ResolverID)
 	KindReview         = Kind(ReviewerID)
 	KindIntegrate      = Kind(IntegrationID)
+	KindBase           = Kind(BaseID)
 	KindLand           = Kind(ReleaseID)
 )
 

@@ -41,6 +41,8 @@ type Landing struct {
 // ReleaseApproved records a person's authorization of exactly one commit.
 type ReleaseApproved struct {
 	Commit Commit `json:"commit"`
+	// TestChange is the ID of the change of the tests that the person has confirmed too.
+	TestChange string `json:"testChange,omitzero"`
 }
 
 // ReleaseLandingStarted is the intent to move a branch, once Checks have passed on its new commit.

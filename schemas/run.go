@@ -43,6 +43,7 @@ const (
 	StopPlanReady           StopCode = "PLAN_READY"
 	StopPlanningFailed      StopCode = "PLANNING_FAILED"
 	StopCheckFailed         StopCode = "CHECK_FAILED"
+	StopBaseCheckFailed     StopCode = "BASE_CHECK_FAILED"
 	StopReviewFailed        StopCode = "REVIEW_FAILED"
 	StopMaxRounds           StopCode = "MAX_ROUNDS_REACHED"
 	StopMaxTime             StopCode = "MAX_TIME_REACHED"

@@ -108,6 +108,8 @@ type Verified struct {
 	MarkedPaths []string `json:"markedPaths,omitempty"`
 	// StashedPaths have the edits of an entry of the user's stash, which the agent says belong there.
 	StashedPaths []string `json:"stashedPaths,omitempty"`
+	// ChangesTests is the agent's reason for changing what the existing tests promise: a claim, not a fact.
+	ChangesTests string `json:"changesTests,omitzero"`
 	// Credentials are those that this round's commits add.
 	Credentials []Credential `json:"credentials,omitempty"`
 }

@@ -36,6 +36,7 @@ var mayImport = map[string][]string{
 	"commands/git":         {"schemas", "adapters", "journal", "sessions/redact", "commands/repo", "commands/running", "commands/secrets", "commands/sources"},
 	"commands/git/disk":    {"adapters/platform", "commands/repo"},
 	"commands/git/pathset": {},
+	"commands/guard":       {"schemas", "commands/git"},
 	"commands/ports":       {"adapters/platform", "sessions"},
 	"commands/repo":        {"schemas", "adapters/platform", "journal"},
 	"commands/roles":       {"schemas", "adapters"},

@@ -182,7 +182,7 @@ func reportOnBus(c *call.Call, p *verify.Letter, in api.BusSendInput) (decide.Ev
 func ReadReport(in api.BusSendInput) (named schemas.WorkID, report schemas.Report, err error) {
 	report = schemas.Report{
 		Commit: in.RelatedCommit, CommitAll: in.CommitAll, Paths: in.Paths, Message: in.CommitMessage, AllowDirty: in.AllowDirty, NoChanges: in.NoChanges,
-		AddIgnored: in.AddIgnored, AllowMarkers: in.AllowMarkers, AllowBrokenHook: in.AllowBrokenHook,
+		AddIgnored: in.AddIgnored, AllowMarkers: in.AllowMarkers, AllowBrokenHook: in.AllowBrokenHook, ChangesTests: in.ChangesTests,
 	}
 	var round string
 	var summary strings.Builder

@@ -92,8 +92,8 @@ func wholeCharacters(text []byte) string { return strings.ToValidUTF8(string(tex
 
 const (
 	logBytesMax = 8 << 20
-	// logDirectBytesMax leaves room for an excerpt of the rest, since failures are told last.
-	logDirectBytesMax = logBytesMax - OutputBytesMax
+	// LogWholeBytesMax leaves room for an excerpt of the rest, since failures are told last.
+	LogWholeBytesMax = logBytesMax - OutputBytesMax
 )
 
 // logFile is a command's output on disk. Its errors are dropped: a command is not
@@ -120,7 +120,7 @@ func createLog(path string) *logFile {
 
 func (l *logFile) add(text []byte) {
 	if l.rest.total == 0 {
-		fits := min(len(text), logDirectBytesMax-l.written)
+		fits := min(len(text), LogWholeBytesMax-l.written)
 		for 0 < fits && fits < len(text) && !utf8.RuneStart(text[fits]) {
 			fits--
 		}

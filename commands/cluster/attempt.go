@@ -255,7 +255,7 @@ func takeOutcome(c *call.Call, w call.Work, outcome remote.Outcome) (err error) 
 	}
 	report := schemas.Report{
 		Summary: call.LastBytes(c.Redact(outcome.Summary), schemas.DetailsBytesMax), Commit: string(outcome.Commit), Round: w.Record.Round,
-		NoChanges: outcome.NoChanges, AllowMarkers: outcome.AllowMarkers,
+		NoChanges: outcome.NoChanges, AllowMarkers: outcome.AllowMarkers, ChangesTests: outcome.ChangesTests,
 	}
 	return c.Store.Persist(func() error {
 		_, err := verify.Report(c, w, report, nil)

@@ -160,6 +160,7 @@ func (w *worker) pack(id schemas.SessionID) {
 	case projections.Succeeded:
 		report := work.Record.Evidence[len(work.Record.Evidence)-1]
 		outcome = remote.Outcome{Commit: work.Record.ImplementationCommit, Summary: report.Details, NoChanges: report.NoChanges, AllowMarkers: len(report.MarkedPaths) > 0}
+		outcome.ChangesTests = report.ChangesTests
 	case projections.Failed:
 		outcome.Error = work.Record.LastError
 	default:

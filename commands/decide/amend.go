@@ -66,7 +66,8 @@ func compare(g *projections.Graph, spec schemas.GraphSpec, intents *schemas.Inte
 		}
 		respecified := subtask.Record.Spec != next.Spec || !slices.Equal(subtask.DependsOn, next.DependsOn)
 		if respecified || subtask.Title != next.Title || subtask.Record.Implementer != next.Implementer || subtask.Record.TimeLimit != next.TimeLimit ||
-			!reflect.DeepEqual(subtask.Checks, next.Checks) || !sameIntent(g.Intent(next.ID), wanted.Intent(next.ID)) {
+			!reflect.DeepEqual(subtask.Checks, next.Checks) || !slices.Equal(subtask.Fixes, next.Fixes) || subtask.ChangesTests != next.ChangesTests ||
+			!sameIntent(g.Intent(next.ID), wanted.Intent(next.ID)) {
 			amended.Changed = append(amended.Changed, next.ID)
 		}
 		if respecified && subtask.Phase == projections.Succeeded {

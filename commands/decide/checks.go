@@ -66,6 +66,8 @@ func EndChecks(s *projections.State, directory string, checked Checked) Events {
 		ended.State = schemas.ChecksCancelled
 	case checked.Interrupted:
 		ended.State = schemas.ChecksPending
+	case id.Kind() == schemas.KindBase && (checked.Fault != nil || run.Failures() != nil):
+		ended.State = schemas.ChecksFailed
 	case checked.Fault != nil || run.Failures() != nil:
 		ended.State, ended.Suspects = schemas.ChecksFailed, checked.Suspects
 		return Events{On(id, ended), failByChecks(s, id, checkFailure(id, run, checked.Fault))}
@@ -114,11 +116,12 @@ func failByChecks(s *projections.State, id schemas.WorkID, failure *schemas.Erro
 	}
 }
 
+func requestChecks(s *projections.State, id schemas.WorkID, all []schemas.Check) schemas.Event {
+	return On(id, schemas.ChecksRequested{Names: checkNames(s, id, all)})
+}
+
 // Recheck calls for the checks again on each commit of a task or graph that has failed them.
 func Recheck(s *projections.State, id schemas.WorkID, all []schemas.Check) (Events, error) {
-	again := func(id schemas.WorkID) schemas.Event {
-		return On(id, schemas.ChecksRequested{Names: checkNames(s, id, all)})
-	}
 	g := s.Graph(id.TaskID)
 	if g == nil {
 		t, err := FindTask(s, id.TaskID)
@@ -128,7 +131,7 @@ func Recheck(s *projections.State, id schemas.WorkID, all []schemas.Check) (Even
 		if t.FailedChecks() == nil {
 			return nil, conflict(t.ID, wording.Command(s.NextForTask(t)), "%s has not failed its checks: it is %s", t.ID, s.Status(t))
 		}
-		return Events{again(t.ID)}, nil
+		return Events{requestChecks(s, t.ID, all)}, nil
 	}
 	subtasks, err := Select(g, id.SubtaskID)
 	if err != nil {
@@ -137,11 +140,11 @@ func Recheck(s *projections.State, id schemas.WorkID, all []schemas.Check) (Even
 	var events Events
 	for _, subtask := range subtasks {
 		if subtask.FailedChecks() != nil {
-			events = append(events, again(subtask.ID))
+			events = append(events, requestChecks(s, subtask.ID, all))
 		}
 	}
 	if g.FailedChecks() != nil && id.SubtaskID == "" {
-		events = append(events, again(schemas.KindIntegrate.Of(g.ID())))
+		events = append(events, requestChecks(s, schemas.KindIntegrate.Of(g.ID()), all))
 	}
 	if events == nil || g.Stopped {
 		return nil, graphConflict(g, "run failed checks again in")

@@ -28,7 +28,7 @@ func SetGoal(s *projections.State, created schemas.TaskGraphCreated, asked api.R
 	}
 	g := &projections.Graph{Parent: created.Graph.ParentTask, Goal: true}
 	planner := openDuty(g, schemas.PlannerID, schemas.DutyOpened{Agent: g.Parent.Planner, Commit: created.BaseCommit})
-	return append(events, planner, onGraph(g, schemas.RunStarted{RunTerms: Terms(g, asked, now)})), nil
+	return append(events, planner, onGraph(g, schemas.RunStarted{RunTerms: Terms(g, asked, now), Excused: newlyExcused(g, asked.Excuse)})), nil
 }
 
 // Propose takes a validated graph from the planner. The parent task stays the
@@ -80,9 +80,13 @@ func RejectPlan(s *projections.State, g *projections.Graph, feedback string) (Ev
 	case feedback == "":
 		return StopGraph(s, g, "", "its plan was rejected")
 	default:
-		again := openDuty(g, schemas.PlannerID, schemas.DutyOpened{Agent: g.Parent.Planner, Commit: g.BaseCommit, Feedback: feedback})
-		return Events{onGraph(g, schemas.PlanRejected{Feedback: feedback}), again}, nil
+		return replan(g, schemas.PlanRejected{Feedback: feedback}), nil
 	}
+}
+
+func replan(g *projections.Graph, rejected schemas.PlanRejected) Events {
+	again := openDuty(g, schemas.PlannerID, schemas.DutyOpened{Agent: g.Parent.Planner, Commit: g.BaseCommit, Feedback: rejected.Feedback})
+	return Events{onGraph(g, rejected), again}
 }
 
 // CheckAccepted refuses to start subtasks of a plan that has not been accepted.

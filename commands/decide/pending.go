@@ -147,6 +147,9 @@ func (p *pending) worktree(id schemas.WorkID, w *projections.Worktree) {
 
 func (p *pending) graph(g *projections.Graph) {
 	whole, integration := g.WorkID(""), schemas.KindIntegrate.Of(g.ID())
+	if g.BaseChecks.Open() {
+		p.unchecked = append(p.unchecked, schemas.KindBase.Of(g.ID()))
+	}
 	if g.Integrating() && g.Integration.Checks.Open() {
 		p.unchecked = append(p.unchecked, integration)
 	} else if g.Integrating() {

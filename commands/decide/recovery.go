@@ -119,14 +119,7 @@ func resumed(subtask *projections.Subtask) schemas.WorkResumed {
 // awaitsRework reports whether a subtask is still as a review that requested
 // changes saw it. Unless named, it must be one that the review was about.
 func awaitsRework(g *projections.Graph, subtask *projections.Subtask, named bool) bool {
-	id := subtask.ID.SubtaskID
-	if g.Review == nil || subtask.Phase != projections.Succeeded {
-		return false
-	}
-	reviewed := slices.ContainsFunc(g.Integration.SourceRefs, func(ref schemas.SourceRef) bool {
-		return ref.SubtaskID == id && ref.Round == subtask.Record.Round
-	})
-	return reviewed && (named || len(g.Review.SubtaskIDs) == 0 || slices.Contains(g.Review.SubtaskIDs, id))
+	return g.AsReviewed(&subtask.Work) && (named || len(g.Review.SubtaskIDs) == 0 || slices.Contains(g.Review.SubtaskIDs, subtask.ID.SubtaskID))
 }
 
 // reopen starts a new round, with its feedback, for each succeeded subtask in

@@ -59,12 +59,22 @@ func (a Approval) lacks(check schemas.Check) bool {
 }
 
 // AuthorizeRelease records a person's word on the approved commit, which the caller has found unmoved.
-func AuthorizeRelease(s *projections.State, id schemas.TaskID) (Events, error) {
+// If that changes what the tests promised, testChange has to name that very change.
+func AuthorizeRelease(s *projections.State, id schemas.TaskID, testChange string) (Events, error) {
 	approval, err := FindApproval(s, id)
 	if err != nil || s.Release(id) != nil {
 		return nil, err
 	}
-	return Events{On(schemas.WorkID{TaskID: id}, schemas.ReleaseApproved{Commit: approval.Commit})}, nil
+	approved := schemas.ReleaseApproved{Commit: approval.Commit}
+	if change := s.ResultChecks(id).TestChange(); change != nil {
+		if testChange != change.ID {
+			return nil, schemas.Errorf(schemas.CodeReleaseNotAuthorized, "%s changes what the tests promised, in %s, and that change was not confirmed", id, wording.List(change.Paths)).
+				At(schemas.StageConfirmation).
+				WithHint("read it with \"coordinate-agents task diff %s\"; if you want it: coordinate-agents release approve %[1]s --confirm %s --confirm-tests %s", id, schemas.ReleaseWord, change.ID)
+		}
+		approved.TestChange = change.ID
+	}
+	return Events{On(schemas.WorkID{TaskID: id}, approved)}, nil
 }
 
 // FindAuthorized is FindApproval for work whose release a person has authorized.

@@ -43,12 +43,17 @@ func NextStep(s *projections.State, g *projections.Graph) Step {
 	if g.Stopped || g.Approved() {
 		return rest
 	}
+	if events := baseEvents(s, g); events != nil {
+		return Step{Events: events}
+	}
 	if step := urgentStep(s, g, schedule); !step.Waits() {
 		return step
 	}
 	switch code := standing.Code; {
-	case code == schemas.StopSubtasksRunning, schedule.Eligible != nil && !g.Unaccepted: // The latter wait for a worker's slot.
+	case code == schemas.StopSubtasksRunning, g.BaseChecks.Open(), schedule.Eligible != nil && !g.Unaccepted: // The last wait for a worker's slot.
 		return Step{}
+	case code == schemas.StopPlanReady && tellPlanner(g) != nil:
+		return Step{Events: tellPlanner(g)}
 	case code == schemas.StopPlanReady && g.Terms().AcceptPlan:
 		return Step{Events: Events{onGraph(g, schemas.PlanAccepted{Automatic: true})}}
 	case code == schemas.StopCompleted, code == schemas.StopIntegrationFailed && g.Integration.LastError.Stage == schemas.StageInterrupted:
@@ -74,7 +79,7 @@ func urgentStep(s *projections.State, g *projections.Graph, schedule projections
 		if subtask.Attempt != nil && s.OwedReminder(&subtask.Work) {
 			return Step{Remind: new(subtask.ID)}
 		}
-		if mendable(&subtask.Work) && subtask.Record.Round < g.MaxRounds() {
+		if isToMend(g, subtask) && roundsToGoOn(subtask) <= g.MaxRounds() {
 			step.Events = append(step.Events, On(subtask.ID, resumed(subtask)))
 		}
 	}
@@ -92,6 +97,16 @@ func urgentStep(s *projections.State, g *projections.Graph, schedule projections
 	return Step{Dispatch: Placeable(s, g, schedule.Eligible)}
 }
 
+// isToMend reports whether a subtask has failed checks that are known not to be only the base's.
+func isToMend(g *projections.Graph, subtask *projections.Subtask) bool {
+	return mendable(&subtask.Work) && !g.BaseChecks.Open() && !g.BlamesBase(subtask.ID.SubtaskID, subtask.FailedChecks())
+}
+
+// roundsToGoOn is how many rounds a run has to allow for a subtask to get another for its checks.
+func roundsToGoOn(subtask *projections.Subtask) int {
+	return subtask.Record.Round - subtask.ReviewedRound + 1
+}
+
 func reviewStep(g *projections.Graph) Step {
 	agent := cmp.Or(g.Terms().Reviewer, g.Parent.Reviewer)
 	if duty := g.Duty(schemas.KindReview); duty != nil && duty.Record.Implementer == agent {
@@ -100,8 +115,8 @@ func reviewStep(g *projections.Graph) Step {
 	return Step{Events: Events{openDuty(g, schemas.ReviewerID, schemas.DutyOpened{Agent: agent, Commit: g.Integration.AggregateCommit})}}
 }
 
-// reworkStep sends back what the review or the integration's checks found, while
-// rounds are left. What a person asks for is sent back in any case.
+// reworkStep sends back what the review or the integration's checks found, while rounds are
+// left. Each of the two has its own count. What a person asks for is sent back in any case.
 func reworkStep(g *projections.Graph, stop projections.Standing) Step {
 	events, err := ResumeGraph(g, "")
 	if err != nil || events == nil {
@@ -118,7 +133,10 @@ func reworkStep(g *projections.Graph, stop projections.Standing) Step {
 	}
 	stop.SubtaskIDs = nil
 	for _, e := range events {
-		needed, stop.SubtaskIDs = max(needed, e.Data.(schemas.WorkResumed).Round), append(stop.SubtaskIDs, e.SubtaskID)
+		stop.SubtaskIDs = append(stop.SubtaskIDs, e.SubtaskID)
+		if g.Review == nil {
+			needed = max(needed, roundsToGoOn(g.Subtask(e.SubtaskID)))
+		}
 	}
 	if needed <= g.MaxRounds() {
 		return Step{Events: events}
@@ -131,10 +149,10 @@ func failureStop(g *projections.Graph, stop projections.Standing) *projections.S
 	needed := 0
 	for _, id := range stop.SubtaskIDs {
 		subtask := g.Subtask(id)
-		if !mendable(&subtask.Work) {
+		if !isToMend(g, subtask) {
 			return &stop
 		}
-		needed = max(needed, subtask.Record.Round+1)
+		needed = max(needed, roundsToGoOn(subtask))
 	}
 	return outOfRounds(g, stop, needed)
 }
@@ -168,19 +186,18 @@ func Terms(g *projections.Graph, asked api.RunInput, now schemas.Time) schemas.R
 }
 
 // StartRun puts the daemon in charge, unless it is on those terms, or there is nothing to do.
-func StartRun(s *projections.State, g *projections.Graph, terms schemas.RunTerms) Events {
-	if g.RunActive() {
-		if terms == g.Terms() {
-			return nil
-		}
-		return Events{onGraph(g, schemas.RunStarted{RunTerms: terms})}
-	}
+func StartRun(s *projections.State, g *projections.Graph, terms schemas.RunTerms, excuse ...string) Events {
+	started := schemas.RunStarted{RunTerms: terms, Excused: newlyExcused(g, excuse)}
 	unchanged := Terms(g, api.RunInput{}, "")
 	unchanged.Deadline = terms.Deadline
-	if g.Approved() || terms == unchanged && !g.Paused() && NextStep(s, g).Rest != nil {
+	switch {
+	case g.Approved() && !g.RunActive():
+		return nil
+	case len(started.Excused) > 0:
+	case g.RunActive() && terms == g.Terms(), !g.RunActive() && terms == unchanged && !g.Paused() && NextStep(s, g).Rest != nil:
 		return nil
 	}
-	return Events{onGraph(g, schemas.RunStarted{RunTerms: terms})}
+	return Events{onGraph(g, started)}
 }
 
 // EndRun ends a run that has come to rest.
@@ -235,7 +252,7 @@ func FailToIntegrate(s *projections.State, g *projections.Graph, failure *schema
 		const feedback = "Your branch was committed to after your report, and only what is reported is checked and used. " +
 			"If it is now as it should be, report done again, with no changes."
 		events, err := reopen(g, map[schemas.SubtaskID]schemas.WorkResumed{failure.SubtaskID: {Feedback: feedback}})
-		if err == nil && !slices.ContainsFunc(events, func(e schemas.Event) bool { return e.Data.(schemas.WorkResumed).Round > g.MaxRounds() }) {
+		if err == nil && !slices.ContainsFunc(events, func(e schemas.Event) bool { return roundsToGoOn(g.Subtask(e.SubtaskID)) > g.MaxRounds() }) {
 			return events
 		}
 	}

@@ -189,7 +189,7 @@ func (p *player) play(in input) {
 		}
 		p.ask(decide.Resolve(g, target, "bob", found))
 	case verb == "authorize":
-		p.ask(decide.AuthorizeRelease(s, id.TaskID))
+		p.ask(decide.AuthorizeRelease(s, id.TaskID, ""))
 	case verb == "land":
 		approval, _ := decide.FindApproval(s, id.TaskID)
 		landing := schemas.Landing{Branch: "main", From: "base", To: approval.Commit}

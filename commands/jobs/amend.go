@@ -43,7 +43,8 @@ func commitAmendment(c *call.Call, id schemas.TaskID, in api.GraphAmendInput) (d
 }
 
 func checkAmendFlags(in api.GraphAmendInput) error {
-	edits := in.Implementer != "" || in.Title != "" || in.Spec != "" || in.DependsOn != nil || in.WriteIntent != nil || in.TimeLimit != ""
+	edits := in.Implementer != "" || in.Title != "" || in.Spec != "" || in.DependsOn != nil || in.WriteIntent != nil || in.TimeLimit != "" ||
+		in.Fixes != nil || in.ChangesTests != nil
 	switch ofSubtask := edits || in.Add || in.Drop; {
 	case ofSubtask && in.Graph != nil:
 		return call.Invalid("give either --input or the flags that change one subtask, not both")
@@ -73,6 +74,9 @@ func amended(p config.Project, g *projections.Graph, in api.GraphAmendInput) (sp
 	spec.MaxConcurrency = *cmp.Or(in.MaxConcurrency, &spec.MaxConcurrency)
 	if err == nil {
 		spec, err = validate.GraphSpec(spec, p.AgentIDs())
+	}
+	if err == nil && in.Fixes != nil {
+		err = validate.CheckNames(spec, p.CheckNames())
 	}
 	if err != nil || (intents == nil && in.IntentMap == nil) {
 		return spec, nil, err
@@ -105,6 +109,7 @@ func editSubtask(g *projections.Graph, spec *schemas.GraphSpec, intents *schemas
 	s := &spec.Subtasks[i]
 	s.Implementer, s.Title, s.Spec = cmp.Or(in.Implementer, s.Implementer), cmp.Or(in.Title, s.Title), cmp.Or(in.Spec, s.Spec)
 	s.DependsOn, s.TimeLimit = *cmp.Or(in.DependsOn, &s.DependsOn), cmp.Or(in.TimeLimit, s.TimeLimit)
+	s.Fixes, s.ChangesTests = *cmp.Or(in.Fixes, &s.Fixes), *cmp.Or(in.ChangesTests, &s.ChangesTests)
 	if in.WriteIntent == nil {
 		return nil
 	}

@@ -2,6 +2,7 @@ package jobs
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 	"time"
 
@@ -20,7 +21,7 @@ import (
 // Run puts the daemon in charge of a graph, and watches until that comes to
 // rest. The client may leave at any time, and any client may rejoin.
 func Run(c *call.Call, in api.RunInput) (out api.RunResult, err error) {
-	if err := checkRunInput(in); err != nil {
+	if err := cmp.Or(checkRunInput(in), checkExcuses(c, in.Excuse)); err != nil {
 		return out, err
 	}
 	ctx, cancel := c.WatchFor(in.Watch, c.GraphWatch())
@@ -36,7 +37,7 @@ func Run(c *call.Call, in api.RunInput) (out api.RunResult, err error) {
 	id = cmp.Or(id, decide.JobOf(events))
 	c.RememberCaller(id)
 	_, err = c.Commit(func(s *projections.State) (decide.Events, error) {
-		return decide.StartRun(s, s.Graph(id), decide.Terms(s.Graph(id), in, schemas.TimeOf(time.Now()))), nil
+		return decide.StartRun(s, s.Graph(id), decide.Terms(s.Graph(id), in, schemas.TimeOf(time.Now())), in.Excuse...), nil
 	})
 	if err != nil {
 		return out, err
@@ -80,6 +81,21 @@ func checkRunInput(in api.RunInput) error {
 	default:
 		return call.CheckTimeLimit(in.MaxTime)
 	}
+}
+
+// checkExcuses refuses the name of a check that the project lacks, and any from an agent.
+func checkExcuses(c *call.Call, names []string) error {
+	if len(names) == 0 {
+		return nil
+	}
+	p, err := config.ReadProject(c)
+	for _, name := range names {
+		if err == nil && !slices.Contains(p.CheckNames(), name) {
+			err = call.Invalid("there is no check %s to excuse%s", document.Quote(name), document.DidYouMean(name, p.CheckNames())).
+				WithHint("\"coordinate-agents check list\" shows them all")
+		}
+	}
+	return cmp.Or(c.RefuseInSession("excuse a check"), err)
 }
 
 // graphToRun creates or finds the graph, once its agents are known to be there.

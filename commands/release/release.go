@@ -14,6 +14,7 @@ import (
 	"coordinate-agents/commands/store"
 	"coordinate-agents/commands/work/workdir"
 	"coordinate-agents/projections"
+	"coordinate-agents/projections/view"
 	"coordinate-agents/schemas"
 	"coordinate-agents/schemas/api"
 )
@@ -35,13 +36,20 @@ func Approve(c *call.Call, in api.ReleaseApproveInput) (out api.ReleaseResult, e
 	if err != nil {
 		return out, err
 	}
+	out.Release = store.View(c.Store, func(s *projections.State) api.Release { return view.Unconfirmed(s, approval.ID, approval.Commit) })
 	if in.Confirm != schemas.ReleaseWord {
-		out.Release = api.Release{TaskID: approval.ID, State: schemas.ReleaseStateUnconfirmed, Commit: approval.Commit, Credentials: credentials}
-		return out, call.WithResult(schemas.Errorf(schemas.CodeReleaseNotAuthorized, "the release of commit %s of %s was not confirmed", approval.Commit.Short(), approval.ID).At(schemas.StageConfirmation).
-			WithHint("if you have read the work and want it released: coordinate-agents release approve %s --confirm %s", approval.ID, schemas.ReleaseWord))
+		err = schemas.Errorf(schemas.CodeReleaseNotAuthorized, "the release of commit %s of %s was not confirmed", approval.Commit.Short(), approval.ID).At(schemas.StageConfirmation).
+			WithHint("if you have read the work and want it released: coordinate-agents release approve %s --confirm %s", approval.ID, schemas.ReleaseWord)
+	} else {
+		_, err = c.CommitOnce(func(s *projections.State) (decide.Events, error) {
+			return decide.AuthorizeRelease(s, in.TaskID, in.ConfirmTests)
+		})
 	}
-	_, err = c.CommitOnce(func(s *projections.State) (decide.Events, error) { return decide.AuthorizeRelease(s, in.TaskID) })
-	out.Release = c.ReleaseOf(in.TaskID)
+	if err == nil {
+		out.Release = c.ReleaseOf(in.TaskID)
+	} else {
+		err = call.WithResult(err)
+	}
 	out.Release.Credentials = credentials
 	return out, err
 }

@@ -47,6 +47,8 @@ type Outcome struct {
 	NoChanges bool           `json:"noChanges,omitzero"`
 	// AllowMarkers is true if the report was accepted with conflict markers.
 	AllowMarkers bool `json:"allowMarkers,omitzero"`
+	// ChangesTests is as in the report.
+	ChangesTests string `json:"changesTests,omitzero"`
 }
 
 // Ack answers a Beat.

@@ -232,7 +232,7 @@ func (w *world) reviewGraph(id schemas.TaskID, decision schemas.Decision, about 
 }
 
 func (w *world) authorize(id schemas.TaskID) {
-	w.askTwice(func() (decide.Events, error) { return decide.AuthorizeRelease(w.state, id) })
+	w.askTwice(func() (decide.Events, error) { return decide.AuthorizeRelease(w.state, id, "") })
 }
 
 // askToLand begins a landing, which the person at times calls off.

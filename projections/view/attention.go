@@ -107,6 +107,10 @@ func releaseAttention(g *projections.Graph, next schemas.UserAction) api.Attenti
 
 // graphAttention leaves out whatever a run is about to deal with by itself.
 func graphAttention(g *projections.Graph) (items []api.Attention) {
+	if !g.RunActive() && g.Unexcused() != nil && g.Standing().Code == schemas.StopBaseCheckFailed {
+		item, _ := standingAttention(g, false)
+		return append(items, item)
+	}
 	unfinished := false
 	for _, subtask := range g.Subtasks {
 		switch subtask.Phase {
@@ -157,7 +161,7 @@ func standingAttention(g *projections.Graph, unfinished bool) (item api.Attentio
 		if g.RunStoppedWith(schemas.StopMaxRounds) {
 			item.Details = g.Run.Stop.Reason
 		}
-	case schemas.StopIntegrationConflict, schemas.StopIntegrationFailed, schemas.StopCheckFailed,
+	case schemas.StopIntegrationConflict, schemas.StopIntegrationFailed, schemas.StopCheckFailed, schemas.StopBaseCheckFailed,
 		schemas.StopPlanningFailed, schemas.StopReviewFailed, schemas.StopMaxTime:
 	default:
 		return item, false

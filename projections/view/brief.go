@@ -28,7 +28,7 @@ func Brief(s *projections.State, w *projections.Work) api.Brief {
 		return brief
 	}
 	g := s.Graph(w.ID.TaskID)
-	brief.Goal = Purpose(g)
+	brief.Goal, brief.BaseFailures = Purpose(g), g.BaseChecks.Failures()
 	if w.ID.SubtaskID.IsDuty() {
 		return dutyBrief(s, g, g.Duties[w.ID.SubtaskID], brief)
 	}

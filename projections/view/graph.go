@@ -20,6 +20,7 @@ func Graph(s *projections.State, g *projections.Graph) api.Graph {
 		CreatedAt: g.CreatedAt, UpdatedAt: g.UpdatedAt, Frontier: frontier(g, standing.Schedule),
 		Integration: integrationRecord(g), Review: g.Review, ReviewHistory: g.Reviews, Run: runRecord(g, standing), Imported: g.Imported,
 		Overlaps: g.Overlaps, Release: Release(s, g.ID()), PlanID: g.WaitingPlan(),
+		BaseChecks: g.BaseChecks, Excused: g.Excused, Caveats: Caveats(s, g.ID()),
 	}
 	if g.Goal {
 		record.Goal = Purpose(g)
@@ -63,7 +64,7 @@ func GraphAsTask(s *projections.State, g *projections.Graph) api.TaskResult {
 	task := api.Task{
 		SchemaVersion: api.RecordVersion, Kind: api.GraphKind, ID: g.ID(), Title: g.Parent.Title, Status: schemas.TaskStatus(status.Graph.State),
 		Planner: g.Parent.Planner, Reviewer: g.Parent.Reviewer, BaseCommit: g.BaseCommit, Release: Release(s, g.ID()), Next: status.Graph.Next,
-		Actions: status.Graph.Actions,
+		Actions: status.Graph.Actions, Caveats: status.Graph.Caveats,
 		WorkRecord: api.WorkRecord{Work: schemas.Work{
 			Implementer: g.Parent.Implementer, Spec: g.Parent.Spec, Round: 1,
 			CreatedAt: g.CreatedAt, UpdatedAt: g.UpdatedAt, Evidence: status.Graph.Evidence,
@@ -84,7 +85,7 @@ func subtaskRecord(s *projections.State, standing projections.Standing, subtask 
 	state := standing.Schedule.States[id]
 	return api.Subtask{
 		ID: id, SubtaskID: id, ParentTaskID: subtask.ID.TaskID, Title: cmp.Or(subtask.Title, string(id)),
-		DependsOn: subtask.DependsOn, Checks: subtask.Checks, State: state, Status: state,
+		DependsOn: subtask.DependsOn, Checks: subtask.Checks, Declarations: subtask.Declarations, State: state, Status: state,
 		Reason: schemas.Optional(wording.SubtaskState(s, standing.Schedule, subtask)), WorkRecord: workRecord(s, &subtask.Work), BaseCommit: subtask.BaseCommit,
 		ScopeAudit: subtask.ScopeAudit, NeedsInput: s.Awaits(&subtask.Work) == schemas.AttentionNeedsInput,
 		Next: wording.Command(s.NextForSubtask(subtask, standing)), Actions: subtaskActions(s, standing, subtask),

@@ -76,6 +76,9 @@ func Plan(s *projections.State, g *projections.Graph, agents map[schemas.AgentID
 	if g.Goal && !hasChecks(s) {
 		plan.Preflight.Risks = append(plan.Preflight.Risks, api.Risk{Code: "NO_CHECKS", Severity: api.SeverityWarning, Message: noChecks})
 	}
+	for _, caveat := range baseCaveats(g, s.ResultChecks(g.ID())) {
+		plan.Preflight.Risks = append(plan.Preflight.Risks, api.Risk{Code: string(schemas.StopBaseCheckFailed), Severity: api.SeverityWarning, Message: caveat})
+	}
 	if g.IntentMap != nil {
 		plan.Preflight.ConcurrentWriteSafety = "DECLARED_DISJOINT"
 	}

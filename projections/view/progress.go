@@ -19,7 +19,7 @@ func Progress(s *projections.State, id schemas.TaskID) api.Progress {
 		return progress
 	}
 	schedule := g.Schedule()
-	progress.Title, progress.Warnings = g.Parent.Title, OverlapWarnings(g)
+	progress.Title, progress.Warnings = g.Parent.Title, append(Caveats(s, id), OverlapWarnings(g)...)
 	for _, subtask := range g.Subtasks {
 		if !g.Unplanned {
 			row := progressRow(s, &subtask.Work, schedule.States[subtask.ID.SubtaskID], wording.SubtaskState(s, schedule, subtask))

@@ -21,7 +21,7 @@ func Task(s *projections.State, t *projections.Task) api.Task {
 		SchemaVersion: api.RecordVersion, ID: t.ID.TaskID, Title: t.Title, Status: s.Status(t), Planner: t.Planner, Reviewer: t.Reviewer,
 		WorkRecord: workRecord(s, &t.Work), BaseCommit: t.BaseCommit, ReviewHistory: t.Reviews, Imported: t.Imported,
 		Release: Release(s, t.ID.TaskID), Next: wording.Command(s.NextForTask(t)),
-		Actions: taskActions(s, t),
+		Actions: taskActions(s, t), Caveats: Caveats(s, t.ID.TaskID),
 	}
 	if n := len(t.Record.Evidence); n > 0 {
 		last := t.Record.Evidence[n-1]
@@ -55,7 +55,13 @@ func Release(s *projections.State, id schemas.TaskID) *api.Release {
 	record := *s.Release(id)
 	record.LastError = wording.Failure(record.LastError)
 	record.Next = wording.Command(s.NextForRelease(id))
+	record.TestChange, record.Caveats = s.ResultChecks(id).TestChange(), Caveats(s, id)
 	return &record
+}
+
+// Unconfirmed is what a person is shown before authorizing the release of a commit.
+func Unconfirmed(s *projections.State, id schemas.TaskID, commit schemas.Commit) api.Release {
+	return api.Release{TaskID: id, State: schemas.ReleaseStateUnconfirmed, Commit: commit, TestChange: s.ResultChecks(id).TestChange(), Caveats: Caveats(s, id)}
 }
 
 // Workers lists the workers by name.

@@ -28,6 +28,9 @@ func Command(a schemas.UserAction) schemas.Optional {
 	add(a.PlanID != "", "--plan", a.PlanID)
 	add(a.MaxRounds != 0, "--max-rounds", fmt.Sprint(a.MaxRounds))
 	add(a.MaxWaves != 0, "--max-waves", fmt.Sprint(a.MaxWaves))
+	for check := range strings.SplitSeq(a.Excuse, ",") {
+		add(check != "", "--excuse", check)
+	}
 	add(a.NeedsSpec, "--spec", "TEXT")
 	add(a.Continue, "--continue")
 	add(a.Into != "", schemas.ShellLine("--into", a.Into))

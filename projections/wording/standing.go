@@ -1,6 +1,7 @@
 package wording
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -33,6 +34,9 @@ func Advice(g *projections.Graph, standing projections.Standing) string {
 			advice += "; the last attempt failed: " + Halt(resolver)
 		}
 		return advice
+	case schemas.ReasonBaseFails:
+		return fmt.Sprintf(`; excuse that, change the check ("coordinate-agents check add" or "check remove") and run again, `+
+			`or have a subtask fix it: coordinate-agents graph amend %s SUBTASK --fixes CHECK`, g.ID())
 	case schemas.ReasonIntegrationFailed:
 		return mendFirst(g.Integration.LastError)
 	case schemas.ReasonNoVerdict:
@@ -117,6 +121,10 @@ func cause(g *projections.Graph, standing projections.Standing) string {
 		return "the integration could not be checked: " + integration.LastError.Message
 	case schemas.ReasonChecksFailed:
 		return "the integration failed its checks: " + integration.LastError.Message
+	case schemas.ReasonCheckingBase:
+		return "trying the checks on the base, commit " + g.BaseCommit.Short()
+	case schemas.ReasonBaseFails:
+		return fmt.Sprintf("the work adds no failure, but its base, commit %s, already fails %s", g.BaseCommit.Short(), cmp.Or(List(g.Unexcused()), "an excused check"))
 	case schemas.ReasonReadyForReview:
 		return fmt.Sprintf("commit %s holds all the work and is ready for review", integration.AggregateCommit.Short())
 	case schemas.ReasonNoVerdict:

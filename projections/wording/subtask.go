@@ -109,10 +109,14 @@ func checking(run *schemas.CheckRun) string {
 
 // Check names a check, or the set-up command, within a sentence.
 func Check(name string) string {
-	if name == schemas.SetupName {
+	switch name {
+	case schemas.SetupName:
 		return "the set-up command"
+	case schemas.BaseTestsName:
+		return "the base's tests"
+	default:
+		return "the check " + name
 	}
-	return "the check " + name
 }
 
 // FailureSummary says in a line which checks failed, and how.

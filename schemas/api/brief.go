@@ -24,6 +24,8 @@ type Brief struct {
 	Branch      string   `json:"branch"`
 	// Checks are those that the work has to pass.
 	Checks []schemas.Check `json:"checks,omitempty"`
+	// BaseFailures are the checks that already fail on the base, as far as that is known.
+	BaseFailures []schemas.CheckResult `json:"baseFailures,omitempty"`
 	// Planning is set for a planner, Review for a reviewer, and Conflict for whoever resolves one.
 	Planning *PlanningBrief    `json:"planning,omitzero"`
 	Review   *ReviewBrief      `json:"review,omitzero"`

@@ -44,6 +44,11 @@ type Graph struct {
 	Duties   []Duty            `json:"duties,omitempty"`
 	Overlaps []schemas.Overlap `json:"overlaps,omitempty"`
 	Release  *Release          `json:"release,omitzero"`
+	// BaseChecks are those of BaseCommit, once a run has needed them. Excused names those whose failures a person accepts.
+	BaseChecks *schemas.CheckRun `json:"baseChecks,omitzero"`
+	Excused    []string          `json:"excused,omitempty"`
+	// Caveats say what green does not mean here: a change of the tests first, then excused, failing and flaky checks.
+	Caveats []string `json:"caveats,omitempty"`
 	// Next is the command that moves the graph on; null once it is final.
 	Next schemas.Optional `json:"next"`
 	// Actions are what a person can do with the graph now, beginning with Next if there is one.
@@ -65,15 +70,16 @@ type ParentRecord struct {
 
 // Subtask is the record of one node of a graph.
 type Subtask struct {
-	ID           schemas.SubtaskID    `json:"id"`
-	SubtaskID    schemas.SubtaskID    `json:"subtaskId"`
-	ParentTaskID schemas.TaskID       `json:"parentTaskId"`
-	Title        string               `json:"title"`
-	DependsOn    []schemas.SubtaskID  `json:"dependsOn"`
-	Checks       []string             `json:"checks,omitzero"`
-	State        schemas.SubtaskState `json:"state"`
-	Status       schemas.SubtaskState `json:"status"`
-	Reason       schemas.Optional     `json:"reason"`
+	ID           schemas.SubtaskID   `json:"id"`
+	SubtaskID    schemas.SubtaskID   `json:"subtaskId"`
+	ParentTaskID schemas.TaskID      `json:"parentTaskId"`
+	Title        string              `json:"title"`
+	DependsOn    []schemas.SubtaskID `json:"dependsOn"`
+	Checks       []string            `json:"checks,omitzero"`
+	schemas.Declarations
+	State  schemas.SubtaskState `json:"state"`
+	Status schemas.SubtaskState `json:"status"`
+	Reason schemas.Optional     `json:"reason"`
 	WorkRecord
 	// BaseCommit is the commit that the subtask's own changes sit on.
 	BaseCommit schemas.Commit      `json:"baseCommit"`

@@ -155,6 +155,7 @@ type ReportInput struct {
 	AllowMarkers    bool     `json:"allowMarkers,omitzero" help:"Accept conflict markers that belong in the work, as in a test's data."`
 	AllowStash      bool     `json:"allowStash,omitzero" help:"Accept edits that are also in the user's stash, if you made them yourself or were told to take them."`
 	AllowBrokenHook bool     `json:"allowBrokenHook,omitzero" help:"Commit without a hook that fails for a missing tool or a denied path; a refusal says when this applies."`
+	ChangesTests    string   `json:"changesTests,omitzero" help:"Why the work changes what existing tests promise, as with a rename or new snapshots. Without it, your code has to pass the tests as they were."`
 }
 
 // FailInput is an agent giving up.

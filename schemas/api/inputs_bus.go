@@ -19,6 +19,7 @@ type BusSendInput struct {
 	AddIgnored      []string        `json:"addIgnored,omitzero" help:"For a report: files that Git ignores, to be committed all the same; in a worktree, folders too."`
 	AllowMarkers    bool            `json:"allowMarkers,omitzero" help:"For a report: accept conflict markers that belong in the work."`
 	AllowBrokenHook bool            `json:"allowBrokenHook,omitzero" help:"For a report: commit without a hook that fails for a missing tool or a denied path."`
+	ChangesTests    string          `json:"changesTests,omitzero" help:"For a report: why the work changes what existing tests promise."`
 }
 
 // BusWaitInput waits for an agent's next message.

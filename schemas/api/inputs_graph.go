@@ -84,6 +84,8 @@ type GraphAmendInput struct {
 	DependsOn      *[]schemas.SubtaskID `json:"dependsOn,omitzero" help:"New dependencies, separated by commas; \"\" for none."`
 	WriteIntent    *[]string            `json:"writeIntent,omitzero" help:"New write-intent pattern; repeat the flag for more, or give \"\" for none."`
 	TimeLimit      schemas.TimeLimit    `json:"timeLimit,omitzero" help:"New time limit for each of the subtask's rounds, such as 2h, or none."`
+	Fixes          *[]string            `json:"fixes,omitzero" help:"A check that fails on the base, and that the subtask is to make pass; repeat the flag for more, or give \"\" for none."`
+	ChangesTests   *string              `json:"changesTests,omitzero" help:"Why the subtask changes what existing tests promise; \"\" takes that back."`
 	MaxConcurrency *int                 `json:"maxConcurrency,omitzero" help:"New number of subtasks that may run at once."`
 	Graph          *schemas.Document    `json:"graph,omitzero" flag:"input" help:"The whole amended graph, in place of the flags above."`
 	IntentMap      *schemas.Document    `json:"intentMap,omitzero" help:"The whole amended intent map."`

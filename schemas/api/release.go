@@ -17,6 +17,9 @@ type Release struct {
 	Landed   []schemas.Landing `json:"landed"`
 	LandedAt schemas.Time      `json:"landedAt,omitzero"`
 	Next     schemas.Optional  `json:"next"`
+	// TestChange is one that has to be confirmed with the release, and Caveats are the job's.
+	TestChange *schemas.TestChange `json:"testChange,omitzero"`
+	Caveats    []string            `json:"caveats,omitempty"`
 	// Credentials are those that the work adds. Only "release approve" gives them, also when it lacks the word.
 	Credentials []schemas.Credential `json:"credentials,omitempty"`
 }
@@ -29,7 +32,8 @@ type ReleaseRef struct {
 // ReleaseApproveInput authorizes a release.
 type ReleaseApproveInput struct {
 	ReleaseRef
-	Confirm string `json:"confirm,omitzero" help:"RELEASE_APPROVED; without it, a terminal is asked for that word."`
+	Confirm      string `json:"confirm,omitzero" help:"RELEASE_APPROVED; without it, a terminal is asked for that word."`
+	ConfirmTests string `json:"confirmTests,omitzero" help:"The ID of the work's change of the tests, if it has one, to say that you have read it; without it, a terminal is asked."`
 }
 
 // ReleaseLandInput brings authorized work into a branch.

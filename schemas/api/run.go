@@ -22,8 +22,9 @@ type RunInput struct {
 	Planner     schemas.AgentID   `json:"planner,omitzero" help:"Agent that plans a goal (default: the workflow's)."`
 	Implementer schemas.AgentID   `json:"implementer,omitzero" help:"Agent that the planner is to give the subtasks to (default: the workflow's)."`
 	Reviewer    schemas.AgentID   `json:"reviewer,omitzero" help:"Agent that reviews (default: the graph's, or the workflow's)."`
-	MaxRounds   *int              `json:"maxRounds,omitzero" help:"Most rounds that a subtask gets for failed checks and requested changes (default 3)."`
+	MaxRounds   *int              `json:"maxRounds,omitzero" help:"Most rounds that a subtask gets to pass its checks, and apart from those, most reviews (default 3)."`
 	MaxTime     schemas.TimeLimit `json:"maxTime,omitzero" help:"Stop everything after this long, such as 2h, or none (default: 8h for a goal, none for a graph)."`
+	Excuse      []string          `json:"excuse,omitzero" help:"A check that already fails on the base: let work through that adds no failure to it. Repeatable."`
 	Remind      *bool             `json:"remind,omitzero" flag:"remind,reminder" help:"Remind an agent once if it ends its turn without reporting (default true)."`
 	Watch
 }

@@ -20,6 +20,8 @@ type Task struct {
 	ReviewHistory         []schemas.TaskReview `json:"reviewHistory,omitempty"`
 	Imported              *schemas.Imported    `json:"imported,omitzero"`
 	Release               *Release             `json:"release,omitzero"`
+	// Caveats are as for a graph.
+	Caveats []string `json:"caveats,omitempty"`
 	// Next is the command that moves the task on; null once it is final.
 	Next schemas.Optional `json:"next"`
 	// Actions are what a person can do with the task now, beginning with Next if there is one.

@@ -7,6 +7,7 @@ import (
 
 	"coordinate-agents/schemas"
 	"coordinate-agents/schemas/document"
+	"coordinate-agents/schemas/pattern"
 )
 
 // checks looks at the commands that the runtime runs by itself.
@@ -15,6 +16,11 @@ func (c checker) checks(config schemas.ProjectConfig) {
 	c.commandLine("worktrees.setup", "the set-up command", config.Worktrees.Setup)
 	c.timeLimit("worktrees.setupTimeLimit", config.Worktrees.SetupTimeLimit)
 	c.allowed("worktrees.allow", config.Worktrees.Allow)
+	for i, written := range config.Tests.Paths {
+		if _, err := pattern.Normalize(written); err != nil {
+			c.Addf(document.Path("tests.paths").Index(i), "%s: %v", quote(written), err)
+		}
+	}
 	if n := config.Tasks.CheckConcurrency; n < 0 || n > schemas.ConcurrencyMax {
 		c.Addf("tasks.checkConcurrency", "the number of commits checked at once must be from 1 to %d, or 0 for the default, not %d", schemas.ConcurrencyMax, n)
 	}
@@ -58,12 +64,16 @@ func (c checker) allowed(at document.Path, entries []string) {
 func CheckNames(spec schemas.GraphSpec, known []string) error {
 	c := checker{new(document.Report)}
 	for i, subtask := range spec.Subtasks {
-		for j, name := range subtask.Checks {
-			if known != nil && !slices.Contains(known, name) {
-				c.Addf(subtasksPath.Index(i).Field("checks").Index(j), "%s names the check %s, which the project does not have (it has: %s)%s",
-					subtaskName(subtask.ID), quote(name), list(known), didYouMean(c, name, known))
+		named := func(field string, names []string) {
+			for j, name := range names {
+				if known != nil && !slices.Contains(known, name) {
+					c.Addf(subtasksPath.Index(i).Field(field).Index(j), "%s names the check %s, which the project does not have (it has: %s)%s",
+						subtaskName(subtask.ID), quote(name), list(known), didYouMean(c, name, known))
+				}
 			}
 		}
+		named("checks", subtask.Checks)
+		named("fixes", subtask.Fixes)
 	}
 	const hint = "name only checks that `coordinate-agents check list` shows, or leave checks out to run all"
 	return c.failure(schemas.CodeTaskGraphInvalid, "task graph", schemas.StageGraphValidation, hint)

@@ -114,6 +114,9 @@ func (c checker) subtask(at document.Path, subtask schemas.SubtaskSpec, agents [
 	c.agent(at.Field("implementer"), "the implementer of "+name, subtask.Implementer, agents)
 	c.text(at.Field("spec"), "the spec of "+name, subtask.Spec, schemas.TextBytesMax)
 	c.timeLimit(at.Field("timeLimit"), subtask.TimeLimit)
+	if subtask.ChangesTests != "" {
+		c.text(at.Field("changesTests"), "the reason why "+name+" changes tests", subtask.ChangesTests, schemas.DetailsBytesMax)
+	}
 	seen := map[string]bool{}
 	for i, check := range subtask.Checks {
 		place := at.Field("checks").Index(i)

@@ -9,6 +9,8 @@ import (
 	"coordinate-agents/commands/git"
 	"coordinate-agents/commands/git/include"
 	"coordinate-agents/commands/git/worktrees"
+	"coordinate-agents/commands/store"
+	"coordinate-agents/projections"
 	"coordinate-agents/schemas"
 )
 
@@ -18,12 +20,15 @@ const checkRunsMax = 3
 // checker runs the set-up command and the checks of one commit, in a scratch worktree.
 type checker struct {
 	*call.Call
+	id            schemas.WorkID
 	dir, checkout string
 	run           schemas.CheckRun
 	tree          git.Tree
 	// done are the commands that have a result, and used is true once any has run in the worktree.
 	done []schemas.Check
 	used bool
+	// logPrefix keeps a log from replacing that of an earlier run of the same command.
+	logPrefix string
 }
 
 // fill replaces whatever is at dir with the commit.
@@ -60,23 +65,56 @@ func (k *checker) next(command schemas.Check, use func(*Confined)) error {
 	})
 }
 
-// judge runs a command until its result is the commit's own. If another copy of the project may have
-// answered a check or held its port, it runs again alone, after the servers that agents left are ended.
-func (k *checker) judge(ctx context.Context, command schemas.Check) (result schemas.CheckResult, found *Obstacle, err error) {
+// judge runs a command until it is fair to blame the commit. One that fails, other than as the base is known to, runs again,
+// alone and in a new worktree. It then has to pass twice in a row, since the work may have brought the race.
+func (k *checker) judge(ctx context.Context, command schemas.Check) (first schemas.CheckResult, found *Obstacle, err error) {
 	defer func() { k.done = append(k.done, command) }()
+	first, found, err = k.undisturbed(ctx, command, false)
+	if err != nil || ctx.Err() != nil || found != nil || first.Passed || k.failsAsBase(&first) {
+		return first, found, err
+	}
+	defer func(prefix string) { k.logPrefix = prefix }(k.logPrefix)
+	k.logPrefix += "again-"
+	for range 2 {
+		if err := k.startOver(ctx); err != nil {
+			return first, nil, err
+		}
+		again, found, err := k.undisturbed(ctx, command, true)
+		if err != nil || !again.Passed {
+			k.failsAsBase(&again)
+			return again, found, err
+		}
+	}
+	first.Passed, first.Flaky, first.Symptoms = true, true, ""
+	return first, nil, nil
+}
+
+// failsAsBase reports whether the base is known to have all the failures of a result, which it marks if they are excused.
+func (k *checker) failsAsBase(result *schemas.CheckResult) bool {
+	return store.View(k.Store, func(s *projections.State) bool {
+		g := s.Graph(k.id.TaskID)
+		same := g != nil && k.id.Kind() != schemas.KindBase && g.FailsOnBase(*result)
+		result.Excused = same && g.Excuses(k.id.SubtaskID, result.Name)
+		return same
+	})
+}
+
+// undisturbed runs a command until its result is the commit's own. If another copy of the project may have
+// answered a check or held its port, it runs again alone, after the servers that agents left are ended.
+func (k *checker) undisturbed(ctx context.Context, command schemas.Check, alone bool) (result schemas.CheckResult, found *Obstacle, err error) {
 	if command.Name == schemas.SetupName {
-		err = k.next(command, func(x *Confined) { result, found = x.RunAndExplain(ctx, k.run.Sequence, k.checkout) })
+		err = k.next(command, func(x *Confined) { result, found = x.RunAndExplain(ctx, k.logName(command), k.checkout) })
 		return result, found, err
 	}
 	for runs := 1; ; runs++ {
-		tried, err := k.try(ctx, command, runs > 1)
+		tried, err := k.try(ctx, command, alone || runs > 1)
 		if err != nil || ctx.Err() != nil || !tried.any() {
 			return tried.result, tried.obstacle, err
 		}
 		ended := endAgentsServers(k.Call, tried.servers)
 		if runs == checkRunsMax || runs > 1 && !ended {
 			found = serverObstacle(command, tried.servers)
-			tried.result.Passed, tried.result.Obstacle = false, found.what
+			tried.result.Passed, tried.result.Obstacle, tried.result.Symptoms = false, found.what, ""
 			return tried.result, found, nil
 		}
 		if err := k.startOver(ctx); err != nil {
@@ -109,6 +147,10 @@ func (k *checker) startOver(ctx context.Context) error {
 	return nil
 }
 
+func (k *checker) logName(command schemas.Check) string {
+	return LogName(k.run.Sequence, k.logPrefix+command.Name)
+}
+
 // checkTry is one run of a check.
 type checkTry struct {
 	result   schemas.CheckResult
@@ -124,7 +166,7 @@ func (k *checker) try(ctx context.Context, check schemas.Check, alone bool) (tri
 	defer endTurn()
 	err = k.next(check, func(x *Confined) {
 		interfered := x.watchPorts(k.run.Commit, crowded, alone)
-		tried.result, tried.obstacle = x.RunAndExplain(ctx, k.run.Sequence, k.checkout)
+		tried.result, tried.obstacle = x.RunAndExplain(ctx, k.logName(check), k.checkout)
 		tried.interference = interfered(tried.result)
 	})
 	return tried, err

@@ -54,47 +54,61 @@ func EndChecks(c *call.Call, dir string, checked decide.Checked) {
 	c.Record(func(s *projections.State) decide.Events { return decide.EndChecks(s, dir, checked) })
 }
 
-// checkIn runs those of run's checks that have no result yet. Its error is none of the work's doing.
+// checkIn runs those of run's checks that have no result yet, and if none fails, guards the tests. Its error is none of the work's doing.
 func checkIn(ctx context.Context, c *call.Call, dir string, id schemas.WorkID, run schemas.CheckRun) error {
 	cfg := config.TrustedSettings(c)
-	finish := func(result schemas.CheckResult) {
-		if ctx.Err() == nil {
-			c.Record(func(s *projections.State) decide.Events { return decide.FinishCheck(s, id, run.Sequence, result) })
-		}
-	}
-	hasResult := func(name string) bool {
-		return slices.ContainsFunc(run.Results, func(result schemas.CheckResult) bool { return result.Name == name })
-	}
-	left := slices.DeleteFunc(slices.Clone(cfg.Checks), func(check schemas.Check) bool {
-		return !slices.Contains(run.Names, check.Name) || hasResult(check.Name)
-	})
-	if len(left) == 0 || hasResult(schemas.SetupName) {
+	commands := slices.DeleteFunc(slices.Clone(cfg.Checks), func(check schemas.Check) bool { return !slices.Contains(run.Names, check.Name) })
+	_, setupFailed := run.Result(schemas.SetupName)
+	_, guarded := run.Result(schemas.BaseTestsName)
+	if len(commands) == 0 || setupFailed || guarded {
 		return nil
 	}
 	if setup := config.SetupOf(cfg); setup.Command != nil {
-		left = slices.Insert(left, 0, setup)
+		commands = slices.Insert(commands, 0, setup)
 	}
-	k := &checker{Call: c, dir: dir, run: run, checkout: c.CheckoutOf(id.TaskID)}
+	k := &checker{Call: c, id: id, dir: dir, run: run, checkout: c.CheckoutOf(id.TaskID)}
 	if err := k.fill(ctx); err != nil {
 		return err
 	}
-	var blocked error
-	for _, check := range left {
-		result, found, err := k.judge(ctx, check)
+	if err := k.runAll(ctx, commands); err != nil || ctx.Err() != nil || k.run.Failures() != nil {
+		return err
+	}
+	result, err := k.guardTests(ctx, cfg, commands)
+	if result != nil && err == nil {
+		k.finish(ctx, *result)
+	}
+	return err
+}
+
+// runAll runs the commands that have no result yet, and returns the first obstacle. A set-up command that passes gets none.
+func (k *checker) runAll(ctx context.Context, commands []schemas.Check) (blocked error) {
+	for _, command := range commands {
+		if _, ended := k.run.Result(command.Name); ended {
+			continue
+		}
+		result, found, err := k.judge(ctx, command)
 		if err != nil {
 			return err
 		}
 		if found != nil && blocked == nil {
-			blocked = found.fault(check.Name)
+			blocked = found.fault(command.Name)
 		}
-		if check.Name != schemas.SetupName || !result.Passed {
-			finish(result)
+		isSetup := command.Name == schemas.SetupName
+		if !isSetup || !result.Passed {
+			k.finish(ctx, result)
 		}
-		if ctx.Err() != nil || check.Name == schemas.SetupName && !result.Passed {
+		if ctx.Err() != nil || isSetup && !result.Passed {
 			break
 		}
 	}
 	return blocked
+}
+
+func (k *checker) finish(ctx context.Context, result schemas.CheckResult) {
+	if ctx.Err() == nil {
+		k.run.Results = append(slices.Clip(k.run.Results), result)
+		k.Record(func(s *projections.State) decide.Events { return decide.FinishCheck(s, k.id, k.run.Sequence, result) })
+	}
 }
 
 // suspects lists the subtasks whose files a failed integration's output names. Once
@@ -103,8 +117,11 @@ func suspects(c *call.Call, integration schemas.WorkID) (ids []schemas.SubtaskID
 	var output string
 	works := store.View(c.Store, func(s *projections.State) (works []call.Work) {
 		g := s.Graph(integration.TaskID)
-		for _, failed := range cmp.Or(s.Checks(integration), &schemas.CheckRun{}).Failures() {
+		for _, failed := range s.Checks(integration).Failures() {
 			output += failed.Output
+			if failed.TestChange != nil {
+				output = strings.Join(failed.TestChange.Paths, " ")
+			}
 		}
 		for _, subtask := range g.Subtasks {
 			if output != "" && !g.MergedBack {

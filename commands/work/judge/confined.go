@@ -125,17 +125,36 @@ func (x *Confined) run(ctx context.Context, logPath string) (schemas.CheckResult
 	return result, outcome
 }
 
-// RunAndExplain is run with a log that is named after the event which called for the command.
-// It also returns the obstacle that a failure is due to, if there is one.
-func (x *Confined) RunAndExplain(ctx context.Context, sequence uint64, checkout string) (schemas.CheckResult, *Obstacle) {
-	path := filepath.Join(storage.CheckLogsDir(x.Call), fmt.Sprintf("%d-%s.log", sequence, x.check.Name))
+// LogName names a command's log after the event which called for the command.
+func LogName(sequence uint64, command string) string {
+	return fmt.Sprintf("%d-%s.log", sequence, command)
+}
+
+// RunAndExplain is run with a log. A failure has either the obstacle that it is due to, or its symptoms.
+func (x *Confined) RunAndExplain(ctx context.Context, logName, checkout string) (schemas.CheckResult, *Obstacle) {
+	path := filepath.Join(storage.CheckLogsDir(x.Call), logName)
 	defer storage.BeginCheckLog(x.Call, path)()
 	result, outcome := x.run(ctx, path)
 	found := x.obstacleOf(outcome, checkout)
 	if found != nil && outcome.StartError == nil {
 		result.Obstacle = found.what
 	}
+	if found == nil && !result.Passed {
+		result.Symptoms = x.symptomsOf(result)
+	}
 	return result, found
+}
+
+// symptomsOf knows nothing of an output whose middle is lost.
+func (x *Confined) symptomsOf(result schemas.CheckResult) schemas.Symptoms {
+	output := []byte(result.Output)
+	if result.Truncated {
+		output, _ = os.ReadFile(result.LogPath)
+	}
+	if result.Truncated && (len(output) <= len(result.Output) || len(output) >= checks.LogWholeBytesMax) {
+		return ""
+	}
+	return x.site.Symptoms(string(output), result.Ending())
 }
 
 func (x *Confined) close() {

@@ -1,8 +1,10 @@
 package judge
 
 import (
+	"cmp"
 	"fmt"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -26,6 +28,10 @@ func (o *Obstacle) fault(name string) error {
 	return schemas.Errorf(schemas.CodeCheckFailed, "%s %s", wording.Check(name), o.what).Because(o.Cause)
 }
 
+func (o *Obstacle) isServer() bool {
+	return o.Cause.Kind == schemas.CausePortTaken || o.Cause.Kind == schemas.CausePortTakenByCopy
+}
+
 // obstacleOf explains a command's failure by its start, its dependencies or its confinement. It returns nil if the work is to blame.
 func (x *Confined) obstacleOf(outcome checks.Outcome, checkout string) *Obstacle {
 	if outcome.Passed() || outcome.Cancelled {
@@ -37,7 +43,22 @@ func (x *Confined) obstacleOf(outcome checks.Outcome, checkout string) *Obstacle
 	if found := x.lacksDependency(outcome.Output, checkout); found != nil {
 		return found
 	}
-	return x.denied(outcome.Output)
+	return cmp.Or(x.denied(outcome.Output), x.lacksProgram(outcome))
+}
+
+// gaveUpOnProgram is how make and Yarn pass on the exit code of a shell that could not start a program.
+var gaveUpOnProgram = regexp.MustCompile(`(Error|exit code) 127\b`)
+
+// lacksProgram knows a script that ended for want of a program. One that names a path should have been in the commit.
+func (x *Confined) lacksProgram(outcome checks.Outcome) *Obstacle {
+	if (outcome.ExitCode == nil || *outcome.ExitCode != exitNotFound) && !gaveUpOnProgram.MatchString(outcome.Output) {
+		return nil
+	}
+	program := x.site.MissingProgram(outcome.Output, x.env)
+	if program == "" || strings.ContainsRune(program, '/') && !filepath.IsAbs(program) {
+		return nil
+	}
+	return &Obstacle{"needs " + program + ", which was not found", schemas.Cause{Kind: schemas.CauseProgramMissing}}
 }
 
 // notStarted passes over a program or a folder that the commit should have had.

@@ -35,6 +35,7 @@ func HoldReport(r repo.Repo, id schemas.SessionID, report schemas.Report, cause 
 	}
 	report.Summary = call.LastBytes(redact.New(os.Environ()).String(report.Summary), schemas.DetailsBytesMax)
 	report.Message = redact.New(os.Environ()).String(report.Message)
+	report.ChangesTests = redact.New(os.Environ()).String(report.ChangesTests)
 	data, err := schemas.Marshal(report)
 	if err != nil || (platform.WriteFile(heldReportPath(r, id), data, true) != nil && holdInReserve(r, id, report) != nil) {
 		return cause

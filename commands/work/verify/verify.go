@@ -138,6 +138,7 @@ func (v *verifier) confirm() (decide.Confirmed, error) {
 		CommittedForAgent: v.committing, HooksSkipped: v.committing && !v.Settings().Git.HooksOnCommits() || v.hooksNotRun != nil, HooksNotRun: v.hooksNotRun,
 		NoChanges: head == w.StartCommit, UncommittedPaths: call.FirstPaths(slices.Concat(v.ignored, left)),
 		UserPathsTouched: workdir.UserPathsTouched(w, v.status), MarkedPaths: call.FirstPaths(marked), StashedPaths: call.FirstPaths(stashed), Credentials: v.secrets.credentials,
+		ChangesTests: v.report.ChangesTests,
 	}
 	if confirmed.UserPathsTouched != nil {
 		confirmed.UserEditsRef = workdir.UsersEditsRef(w)

@@ -75,7 +75,9 @@ func setUp(c *call.Call, id schemas.WorkID, tree git.Tree, checkout string) erro
 	}
 	var result schemas.CheckResult
 	var found *judge.Obstacle
-	err := judge.InConfinement(c, tree, setup, func(x *judge.Confined) { result, found = x.RunAndExplain(ctx, started[0].Sequence, checkout) })
+	err := judge.InConfinement(c, tree, setup, func(x *judge.Confined) {
+		result, found = x.RunAndExplain(ctx, judge.LogName(started[0].Sequence, setup.Name), checkout)
+	})
 	if err != nil {
 		return err
 	}

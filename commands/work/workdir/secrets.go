@@ -81,6 +81,7 @@ func (s WorkSecrets) Mask(text string) string {
 func (s WorkSecrets) MaskReport(report schemas.Report) schemas.Report {
 	report.Summary = call.LastBytes(s.Mask(report.Summary), schemas.DetailsBytesMax)
 	report.Message = strings.TrimSpace(call.LastBytes(s.Mask(report.Message), schemas.DetailsBytesMax))
+	report.ChangesTests = strings.TrimSpace(call.LastBytes(s.Mask(report.ChangesTests), schemas.DetailsBytesMax))
 	return report
 }
 
@@ -92,6 +93,7 @@ func (s WorkSecrets) MaskSpecs(plan *schemas.GraphSpec) {
 	plan.ParentTask.Spec = s.MaskValues(plan.ParentTask.Spec)
 	for i := range plan.Subtasks {
 		plan.Subtasks[i].Spec = s.MaskValues(plan.Subtasks[i].Spec)
+		plan.Subtasks[i].ChangesTests = s.MaskValues(plan.Subtasks[i].ChangesTests)
 	}
 }
 

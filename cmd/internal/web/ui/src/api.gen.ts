@@ -191,6 +191,7 @@ export type Brief = {
   directory: string;
   branch: string;
   checks?: Array<Check>;
+  baseFailures?: Array<CheckResult>;
   planning?: PlanningBrief | null;
   review?: ReviewBrief | null;
   conflict?: Conflict | null;
@@ -287,6 +288,10 @@ export type CheckResult = {
   logPath?: string;
   confinement?: string;
   obstacle?: string;
+  flaky?: boolean;
+  excused?: boolean;
+  symptoms?: string;
+  testChange?: TestChange | null;
 };
 
 export type CheckRun = {
@@ -596,6 +601,7 @@ export type Evidence = {
   uncommittedPaths?: Array<string>;
   markedPaths?: Array<string>;
   stashedPaths?: Array<string>;
+  changesTests?: string;
   credentials?: Array<Credential>;
   checks?: CheckRun | null;
 };
@@ -698,6 +704,9 @@ export type Graph = {
   duties?: Array<Duty>;
   overlaps?: Array<Overlap>;
   release?: Release | null;
+  baseChecks?: CheckRun | null;
+  excused?: Array<string>;
+  caveats?: Array<string>;
   next: string | null;
   actions: Array<UserAction>;
   reasonCode: string;
@@ -1172,6 +1181,7 @@ export type ProjectConfig = {
   logs?: LogSettings;
   tasks?: TaskSettings;
   checks?: Array<Check>;
+  tests?: TestSettings;
 };
 
 export type ProjectRegistration = {
@@ -1307,6 +1317,8 @@ export type Release = {
   landed: Array<Landing>;
   landedAt?: string;
   next: string | null;
+  testChange?: TestChange | null;
+  caveats?: Array<string>;
   credentials?: Array<Credential>;
 };
 
@@ -1395,6 +1407,8 @@ export type ReviewedSubtask = {
   dependsOn?: Array<string>;
   checks?: Array<string>;
   timeLimit?: string;
+  fixes?: Array<string>;
+  changesTests?: string;
   evidence: Evidence;
   scopeAudit?: ScopeAudit | null;
 };
@@ -1645,6 +1659,8 @@ export type Subtask = {
   title: string;
   dependsOn: Array<string>;
   checks?: Array<string>;
+  fixes?: Array<string>;
+  changesTests?: string;
   state: string;
   status: string;
   reason: string | null;
@@ -1693,6 +1709,8 @@ export type SubtaskSpec = {
   dependsOn?: Array<string>;
   checks?: Array<string>;
   timeLimit?: string;
+  fixes?: Array<string>;
+  changesTests?: string;
 };
 
 export type SuggestedCheck = {
@@ -1738,6 +1756,7 @@ export type Task = {
   reviewHistory?: Array<TaskReview>;
   imported?: Imported | null;
   release?: Release | null;
+  caveats?: Array<string>;
   next: string | null;
   actions: Array<UserAction>;
 };
@@ -1806,6 +1825,16 @@ export type TaskSettings = {
   checkConcurrency?: number;
 };
 
+export type TestChange = {
+  id: string;
+  paths: Array<string>;
+  reasons: Array<string>;
+};
+
+export type TestSettings = {
+  paths?: Array<string>;
+};
+
 export type TimelineResult = {
   taskId: string;
   spans: Array<Span>;
@@ -1830,6 +1859,7 @@ export type UserAction = {
   planId?: string;
   maxRounds?: number;
   maxWaves?: number;
+  excuse?: string;
   needsSpec?: boolean;
   continue?: boolean;
   into?: string;

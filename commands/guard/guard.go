@@ -1,0 +1,148 @@
+// Package guard finds how work has changed a project's tests and what drives them, and makes
+// the commit that has the work's code and dependencies with the tests as they were.
+package guard
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"os"
+	"path"
+	"slices"
+	"strings"
+
+	"coordinate-agents/commands/git"
+	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/pattern"
+)
+
+// fileBytesMax bounds what is read of one file.
+const fileBytesMax = 16 << 20
+
+// Edit is a file in which work has changed tests, or what drives them.
+type Edit struct {
+	git.Change
+	// Inline is true where those cannot be put back apart from the code around them. The edit itself is then the evidence.
+	Inline bool
+	// manifest, if set, is the work's file with the base's settings for tests. Any other file goes back whole.
+	manifest []byte
+}
+
+// Work is a commit with the one that it builds on.
+type Work struct {
+	// Tree is any working tree of the repository. Its files and its index stay as they are.
+	Tree         git.Tree
+	Base, Commit schemas.Commit
+}
+
+// Edits lists the work's edits, by path.
+func (w Work) Edits(ctx context.Context, config schemas.ProjectConfig) ([]Edit, error) {
+	changes, err := w.Tree.RawChanges(ctx, w.Base, w.Commit)
+	if err != nil {
+		return nil, err
+	}
+	files := &reader{ctx: ctx, Work: w}
+	isScript := files.scriptsOf(config.Checks)
+	var edits []Edit
+	var mixed []git.Change
+	for _, change := range changes {
+		existed, exists := change.OldMode != git.ModeAbsent, change.NewMode != git.ModeAbsent
+		switch restore := manifests[path.Base(change.Path)]; {
+		case isTestFile(change.Path, config.Tests.Paths), existed && isScript(change.Path), !existed && files.splitsModule(change.Path):
+			edits = append(edits, Edit{Change: change})
+		case restore != nil && existed && !exists:
+			edits = append(edits, Edit{Change: change})
+		case restore != nil && existed:
+			if manifest := restore(files.blob(change.OldID), files.blob(change.NewID)); manifest != nil {
+				edits = append(edits, Edit{Change: change, manifest: manifest})
+			}
+		default:
+			mixed = append(mixed, change)
+		}
+	}
+	edits = append(edits, files.inlineEdits(mixed)...)
+	slices.SortFunc(edits, func(a, b Edit) int { return strings.Compare(a.Path, b.Path) })
+	return edits, files.err
+}
+
+// isTestFile knows the usual layouts, and the project's own patterns.
+func isTestFile(file string, own []string) bool {
+	var patterns []string
+	for _, written := range own {
+		if normal, err := pattern.Normalize(written); err == nil {
+			patterns = append(patterns, normal)
+		}
+	}
+	return matchesAny(layouts, file) || pattern.Uncovered(patterns, []string{file}) == nil
+}
+
+// Restore makes a commit, on no branch, that is the work without edits. None of them may be inline.
+func (w Work) Restore(ctx context.Context, edits []Edit) (schemas.Commit, error) {
+	tree := w.Tree.WithIndex(w.Tree.IndexPath() + ".guard")
+	defer os.Remove(tree.Index)
+	if _, err := tree.Git(ctx, "read-tree", string(w.Commit)); err != nil {
+		return "", err
+	}
+	var entries []git.IndexEntry
+	for _, edit := range edits {
+		entry := git.IndexEntry{Path: edit.Path, Mode: edit.OldMode, ID: edit.OldID}
+		if edit.manifest != nil {
+			id, err := tree.Run(ctx, git.Command{Args: []string{"hash-object", "-w", "--no-filters", "--stdin"}, Stdin: string(edit.manifest)})
+			if err != nil {
+				return "", err
+			}
+			entry.ID = strings.TrimSpace(id)
+		}
+		entries = append(entries, entry)
+	}
+	if err := tree.SetEntries(ctx, entries); err != nil {
+		return "", err
+	}
+	written, err := tree.Git(ctx, "write-tree")
+	if err != nil {
+		return "", err
+	}
+	return tree.CommitTree(ctx, written, "The work, with the base's tests", false, w.Commit)
+}
+
+// ChangeOf describes edits as one change, which no other shares an ID with.
+func ChangeOf(edits []Edit, reasons []string) *schemas.TestChange {
+	change, digest := &schemas.TestChange{Reasons: reasons}, sha256.New()
+	for _, edit := range edits {
+		fmt.Fprintf(digest, "%q %s %s\n", edit.Path, edit.OldID, edit.NewID)
+		if len(change.Paths) < schemas.PathsMax {
+			change.Paths = append(change.Paths, git.Name(edit.Path))
+		}
+	}
+	change.ID = fmt.Sprintf("t%.5x", digest.Sum(nil))
+	return change
+}
+
+// reader reads the work's files, and keeps the first error.
+type reader struct {
+	Work
+	ctx context.Context
+	err error
+}
+
+// blob is empty for the ID of a file that is absent.
+func (r *reader) blob(id string) string {
+	if strings.Trim(id, "0") == "" {
+		return ""
+	}
+	text, err := r.Tree.Run(r.ctx, git.Command{Args: []string{"cat-file", "blob", id}, OutputMax: fileBytesMax})
+	r.err = cmp.Or(r.err, err)
+	return text
+}
+
+// onBase gives a file of the base, or the names in one of its folders. It is empty for what the base lacks.
+func (r *reader) onBase(file string) string {
+	text, _ := r.Tree.Run(r.ctx, git.Command{Args: []string{"cat-file", "-p", string(r.Base) + ":" + file}, OutputMax: fileBytesMax})
+	return text
+}
+
+// splitsModule reports whether a new file takes a folder of the base out of its Go module, and so out of "go test ./...".
+func (r *reader) splitsModule(file string) bool {
+	return path.Base(file) == "go.mod" && r.onBase(path.Dir(file)) != ""
+}

@@ -28,7 +28,7 @@ func Brief(s *projections.State, w *projections.Work) api.Brief {
 		return brief
 	}
 	g := s.Graph(w.ID.TaskID)
-	brief.Goal, brief.Outline = Purpose(g), g.Parent.Outline
+	brief.Goal, brief.Outline, brief.BaseFailures = Purpose(g), g.Parent.Outline, g.BaseChecks.Failures()
 	if w.ID.SubtaskID.IsDuty() {
 		return dutyBrief(s, g, g.Duties[w.ID.SubtaskID], brief)
 	}

@@ -19,7 +19,6 @@ import (
 	"coordinate-agents/commands/store"
 	"coordinate-agents/commands/work/workdir"
 	"coordinate-agents/projections"
-	"coordinate-agents/projections/view"
 	"coordinate-agents/schemas"
 	"coordinate-agents/schemas/api"
 	"coordinate-agents/schemas/document"

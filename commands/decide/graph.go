@@ -110,7 +110,7 @@ func ReviewGraph(s *projections.State, g *projections.Graph, review schemas.Task
 	}
 	review.SourceFingerprint, review.SubtaskIDs = g.Integration.SourceFingerprint, slices.Compact(slices.Sorted(slices.Values(review.SubtaskIDs)))
 	if last := g.Review; last != nil && last.Reviewer == review.Reviewer && last.Decision == review.Decision && last.Feedback == review.Feedback && slices.Equal(last.SubtaskIDs, review.SubtaskIDs) &&
-		slices.Equal(last.FeedbackFor, review.FeedbackFor) && slices.EqualFunc(last.Comments, review.Comments, sameComment) {
+		slices.Equal(last.FeedbackFor, review.FeedbackFor) && slices.EqualFunc(last.Comments, review.Comments, sameComment) && slices.Equal(last.Findings, review.Findings) {
 		return nil, nil
 	}
 	events := Events{onGraph(g, review)}

@@ -28,14 +28,22 @@ func Brief(s *projections.State, w *projections.Work) api.Brief {
 		return brief
 	}
 	g := s.Graph(w.ID.TaskID)
-	brief.Goal, brief.Outline, brief.BaseFailures = Purpose(g), g.Parent.Outline, g.BaseChecks.Failures()
+	brief.Goal, brief.Outline = Purpose(g), g.Parent.Outline
+	brief.BaseFailures = g.BaseChecks.Failures()
 	if w.ID.SubtaskID.IsDuty() {
 		return dutyBrief(s, g, g.Duties[w.ID.SubtaskID], brief)
 	}
-	brief.Title = cmp.Or(g.Subtask(w.ID.SubtaskID).Title, string(w.ID.SubtaskID))
-	brief.WriteIntent, brief.Siblings, brief.Earlier = g.Intent(w.ID.SubtaskID), siblings(g, w.ID.SubtaskID), earlier(w)
+	return subtaskBrief(g, g.Subtask(w.ID.SubtaskID), brief)
+}
+
+func subtaskBrief(g *projections.Graph, subtask *projections.Subtask, brief api.Brief) api.Brief {
+	id := subtask.ID.SubtaskID
+	brief.Title = cmp.Or(subtask.Title, string(id))
+	brief.WriteIntent, brief.Declarations = g.Intent(id), subtask.Declarations
+	brief.Siblings, brief.Earlier = siblings(g, id), earlier(&subtask.Work)
 	if g.Review != nil && len(g.Subtasks) > 1 {
-		brief.Earlier.ReviewedCommit, brief.Earlier.ReviewedMerged = g.Review.AggregateCommit, w.Merge == g.Review.AggregateCommit
+		brief.Earlier.ReviewedCommit = g.Review.AggregateCommit
+		brief.Earlier.ReviewedMerged = subtask.Merge == g.Review.AggregateCommit
 	}
 	return brief
 }
@@ -104,8 +112,10 @@ func dutyBrief(s *projections.State, g *projections.Graph, duty *projections.Dut
 		}
 		for _, subtask := range g.Subtasks {
 			if n := len(subtask.Record.Evidence); n > 0 {
+				spec := subtask.Spec()
+				spec.ChangesTests = s.DeclaredTestChange(&subtask.Work)
 				brief.Review.Subtasks = append(brief.Review.Subtasks, api.ReviewedSubtask{
-					SubtaskSpec: subtask.Spec(), Evidence: subtask.Record.Evidence[n-1], ScopeAudit: subtask.ScopeAudit, Summaries: summaries(&subtask.Work),
+					SubtaskSpec: spec, Evidence: subtask.Record.Evidence[n-1], ScopeAudit: subtask.ScopeAudit, Summaries: summaries(&subtask.Work),
 				})
 			}
 		}

@@ -26,6 +26,8 @@ type Brief struct {
 	Checks []schemas.Check `json:"checks,omitempty"`
 	// BaseFailures are the checks that already fail on the base, as far as that is known.
 	BaseFailures []schemas.CheckResult `json:"baseFailures,omitempty"`
+	// Declarations are the plan's for this subtask.
+	Declarations schemas.Declarations `json:"declarations,omitzero"`
 	// Outline is what the plan settles for all subtasks.
 	Outline schemas.Outline `json:"outline,omitzero"`
 	// ProjectInstructions are the project's own for this role, and Conventions name the files that have its conventions.

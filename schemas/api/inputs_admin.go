@@ -22,7 +22,7 @@ type SetupConfigureInput struct {
 
 // ConfigGetInput names a setting.
 type ConfigGetInput struct {
-	Key string `json:"key" cli:"arg" help:"agent.NAME.command, agent.NAME.args, notify.command, notify.bell, worktrees.dir, worktrees.setup, worktrees.setupTimeLimit, worktrees.allow, git.hooks, git.commitTimeoutSeconds, sessions.keep, logs.megabytes, tasks.timeLimit, tasks.checkConcurrency, or a cluster's journal.… or workers.…"`
+	Key string `json:"key" cli:"arg" help:"agent.NAME.command, agent.NAME.args, agent.NAME.goodFor, notify.command, notify.bell, worktrees.dir, worktrees.setup, worktrees.setupTimeLimit, worktrees.allow, git.hooks, git.commitTimeoutSeconds, sessions.keep, logs.megabytes, tasks.timeLimit, tasks.checkConcurrency, or a cluster's journal.… or workers.…"`
 }
 
 // ConfigSetInput gives a setting a value.

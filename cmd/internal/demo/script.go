@@ -27,7 +27,7 @@ const (
 	// plan is what the scripted agent proposes. Only work that has the chart can pass the test.
 	plan = `{
   "schemaVersion": 1, "maxConcurrency": 2,
-  "parentTask": {"id": "task-sales", "title": "Sales", "planner": "scripted", "reviewer": "scripted"},
+  "parentTask": {"id": "task-sales", "title": "` + goal + `", "planner": "scripted", "reviewer": "scripted"},
   "subtasks": [
     {"id": "data", "implementer": "scripted", "checks": [],
      "spec": "Record the cups sold in sales.csv."},

@@ -11,7 +11,7 @@ func drives() Hints  { return Hints{Destructive: true, OpenWorld: true} }
 const (
 	graphHelp = `{"schemaVersion":1,"parentTask":{"id":"task-NAME","title":TEXT,"planner":AGENT,"reviewer":AGENT},` +
 		`"subtasks":[{"id":"lower-case","implementer":AGENT,"spec":TEXT,"dependsOn":[ID]}],"maxConcurrency":1-32}. ` +
-		`Optional: parentTask.spec, design, and the lists acceptanceCriteria, interfaces and assumptions; a subtask's title, timeLimit and checks (names; default: all); and "baseMode":"dependencies" to start each subtask from its dependencies' work.`
+		`Optional: parentTask.spec, design, and the lists acceptanceCriteria, interfaces and assumptions; a subtask's title, timeLimit, checks (names; default: all), fixes (checks) and changesTests (why); and "baseMode":"dependencies" to start each subtask from its dependencies' work.`
 	intentMapHelp = `The paths that each subtask may write, one entry for each: {"schemaVersion":1,"parentTaskId":ID,` +
 		`"scopePolicy":"observe"|"warn"|"strict","subtasks":[{"id":ID,"writeIntent":["dir/**"]}]}.`
 )

@@ -38,7 +38,9 @@ func goalRepo(t *testing.T, planner, reviewer string, subtasks ...schemas.Subtas
 	for _, s := range subtasks {
 		intents.Subtasks = append(intents.Subtasks, schemas.SubtaskIntent{ID: s.ID, WriteIntent: []string{string(s.ID) + ".txt"}})
 	}
-	r.Write(r.Scratch+"/graph.json", r.Read(r.File(apptest.Graph("task-tea", subtasks...))))
+	plan := apptest.Graph("task-tea", subtasks...)
+	plan.ParentTask.Title = "Brew tea"
+	r.Write(r.Scratch+"/graph.json", r.Read(r.File(plan)))
 	r.Write(r.Scratch+"/intents.json", r.Read(r.File(intents)))
 	r.Write(r.Scratch+"/planner", planner)
 	r.Write(r.Scratch+"/reviewer", reviewer)

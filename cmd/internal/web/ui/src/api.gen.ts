@@ -92,6 +92,7 @@ export type AgentCommand = {
   command?: string;
   args?: Array<string>;
   versionArgs?: Array<string>;
+  goodFor?: string;
 };
 
 export type AgentConfig = {
@@ -100,6 +101,7 @@ export type AgentConfig = {
   command?: string;
   args?: Array<string>;
   versionArgs?: Array<string>;
+  goodFor?: string;
 };
 
 export type AgentDoctorResult = {
@@ -192,6 +194,12 @@ export type Brief = {
   branch: string;
   checks?: Array<Check>;
   baseFailures?: Array<CheckResult>;
+  declarations?: Declarations;
+  outline?: Outline;
+  projectInstructions?: Array<InstructionFile>;
+  conventions?: Array<string>;
+  siblings?: Array<Sibling>;
+  earlier?: Earlier;
   planning?: PlanningBrief | null;
   review?: ReviewBrief | null;
   conflict?: Conflict | null;
@@ -406,6 +414,11 @@ export type Credential = {
   commit?: string | null;
 };
 
+export type Declarations = {
+  fixes?: Array<string>;
+  changesTests?: string;
+};
+
 export type Delivery = {
   id: string;
   state: string;
@@ -562,6 +575,16 @@ export type Duty = {
   attention?: string;
 };
 
+export type Earlier = {
+  summaries?: Array<Summary>;
+  interruption?: string;
+  formerSpec?: string;
+  leftCommit?: string | null;
+  leftPaths?: Array<string>;
+  reviewedCommit?: string | null;
+  reviewedMerged?: boolean;
+};
+
 export type ErrorArtifact = {
   path: string;
   lastOutput: string;
@@ -639,6 +662,12 @@ export type FileChange = {
   deletions?: number;
   binary?: boolean;
   submodule?: boolean;
+};
+
+export type Finding = {
+  subtaskId?: string;
+  text: string;
+  blocking?: boolean;
 };
 
 export type Frontier = {
@@ -801,6 +830,8 @@ export type GraphReview = {
   feedbackFor?: Array<string>;
   reviewer?: string;
   alteredPaths?: Array<string>;
+  summary?: string;
+  findings?: Array<Finding>;
 };
 
 export type GraphReviewResult = {
@@ -867,6 +898,12 @@ export type ImportedCounts = {
   messages: number;
   states: number;
   configuration: number;
+};
+
+export type InstructionFile = {
+  path: string;
+  text: string;
+  truncated?: boolean;
 };
 
 export type IntegrationRecord = {
@@ -1066,6 +1103,13 @@ export type NumberedWave = {
   summary: WaveSummary;
 };
 
+export type Outline = {
+  design?: string;
+  acceptanceCriteria?: Array<string>;
+  interfaces?: Array<string>;
+  assumptions?: Array<string>;
+};
+
 export type Overlap = {
   subtaskIds: Array<string>;
   paths: Array<string>;
@@ -1078,6 +1122,10 @@ export type ParentRecord = {
   planner: string;
   implementer?: string;
   reviewer: string;
+  design?: string;
+  acceptanceCriteria?: Array<string>;
+  interfaces?: Array<string>;
+  assumptions?: Array<string>;
   state: string;
   status: string;
   reason: string | null;
@@ -1093,6 +1141,10 @@ export type ParentTask = {
   planner: string;
   implementer?: string;
   reviewer: string;
+  design?: string;
+  acceptanceCriteria?: Array<string>;
+  interfaces?: Array<string>;
+  assumptions?: Array<string>;
 };
 
 export type Plan = {
@@ -1157,6 +1209,7 @@ export type PlannedWave = {
 export type PlanningBrief = {
   parentTask: ParentTask;
   agents: Array<string>;
+  goodFor?: Record<string, string>;
   lastPlan?: GraphSpec | null;
 };
 
@@ -1381,6 +1434,8 @@ export type ReviewBrief = {
   earlierReviews: Array<GraphReview>;
   resolved?: Array<string>;
   diff?: DiffResult | null;
+  generatedPaths?: Array<string>;
+  omittedPaths?: Array<string>;
 };
 
 export type ReviewRecord = {
@@ -1396,6 +1451,8 @@ export type ReviewRecord = {
   feedbackFor?: Array<string>;
   reviewer?: string;
   alteredPaths?: Array<string>;
+  summary?: string;
+  findings?: Array<Finding>;
   integrationCommit: string | null;
 };
 
@@ -1411,6 +1468,7 @@ export type ReviewedSubtask = {
   changesTests?: string;
   evidence: Evidence;
   scopeAudit?: ScopeAudit | null;
+  summaries?: Array<Summary>;
 };
 
 export type Risk = {
@@ -1602,6 +1660,14 @@ export type SharedChange = {
   commits?: Array<string>;
 };
 
+export type Sibling = {
+  id: string;
+  title: string;
+  writeIntent?: Array<string>;
+  dependency?: boolean;
+  summaries?: Array<Summary>;
+};
+
 export type SkippedFile = {
   path: string;
   reason: string;
@@ -1720,6 +1786,11 @@ export type SuggestedCheck = {
   dir?: string;
   allow?: Array<string>;
   because: string;
+};
+
+export type Summary = {
+  round: number;
+  text: string;
 };
 
 export type Task = {

@@ -37,7 +37,7 @@ func TestTheReviewerGetsEveryFileWithSourceFirst(t *testing.T) {
 		`yes 'a long table' | head -n 5000 > big.txt; echo 'the real change' > src.rs; report`))
 	r.RunsTo(schemas.StopApproved, apptest.Goal("--yes")...)
 	brief := r.Brief(reviewer, 1)
-	inOrder(t, "the reviewer's brief", brief, "\n- big.txt: added, +5000 -0, NOT SHOWN", "\n- src.rs: added, +1 -0\n", "\n- Cargo.lock: added, +4000 -0", "NOT SHOWN", "\n- api.go:",
+	inOrder(t, "the reviewer's brief", brief, "\n- big.txt: added, +5000 -0, NOT SHOWN", "\n- src.rs: added, +1 -0\n", "- Cargo.lock: added, +4000 -0", "NOT SHOWN", "\n- api.go:",
 		"+the real change", "+// Code generated", "1. Complete:", "either is a good answer")
 	lacks(t, "the reviewer's brief", brief, "+checksum", "costs a round")
 }

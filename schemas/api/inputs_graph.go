@@ -120,7 +120,7 @@ type GraphResolveInput struct {
 type VerdictInput struct {
 	Verdict
 	SubtaskIDs []schemas.SubtaskID `json:"subtaskIds,omitzero" flag:"subtask" cli:"words" help:"Subtasks that the feedback is for (default: all)."`
-	Findings   []schemas.Finding   `json:"findings,omitzero" cli:"json" help:"What you found, as JSON: [{\"subtaskId\": …, \"text\": …, \"blocking\": true}]. A subtask is told only its own; one that is not blocking holds nothing up."`
+	Findings   []schemas.Finding   `json:"findings,omitzero" cli:"json,text" help:"What you found, as JSON: [{\"subtaskId\": …, \"text\": …, \"blocking\": true}]. A subtask is told only its own; one that is not blocking holds nothing up."`
 	Summary    string              `json:"summary,omitzero" cli:"text" help:"What the work does and why, for the commit message and the pull request."`
 	Round      int                 `json:"round,omitzero" help:"The round that this verdict is for; refused unless it is the current one."`
 }

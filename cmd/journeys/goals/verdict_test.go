@@ -19,10 +19,11 @@ func TestReworkSeesTheReviewedCommitAndOnlyItsOwnFindings(t *testing.T) {
 	t.Parallel()
 	docs := apptest.Sub("docs", "if [ $ROUND = 1 ]; then echo guess; else cat deprecated.go; fi > docs.txt; report")
 	r := planned(t, apptest.Sub("code", "echo package old > deprecated.go; report"), docs, stays("flag"))
-	r.Teach(reviewer, "if [ $ROUND = 2 ]; then approve; exit; fi\ncoordinate-agents "+verdict(schemas.ChangesRequested, `[
+	findings := r.Write(r.Scratch+"/findings.json", `[
 		{"subtaskId": "docs", "text": "It does not match deprecated.go.", "blocking": true},
 		{"subtaskId": "flag", "text": "Name it --csv.", "blocking": true},
-		{"subtaskId": "code", "text": "Could be shorter."}]`))
+		{"subtaskId": "code", "text": "Could be shorter."}]`)
+	r.Teach(reviewer, "if [ $ROUND = 2 ]; then approve; exit; fi; coordinate-agents verdict --decision CHANGES_REQUESTED --findings-file "+findings)
 	graph := r.RunsTo(schemas.StopApproved, apptest.Goal("--yes")...).Graph
 	r.WantLaunches("__planner__ 1", "code 1", "docs 1", "flag 1", "__reviewer__ 1", "docs 2", "flag 2", "__reviewer__ 2")
 	apptest.Same(t, "the work", integrated(r, graph, "docs.txt", "flag.txt"), "package old\nflag 2")

@@ -50,6 +50,7 @@ func tidyUp(c *call.Call) {
 		c.Log.Printf("put the checkout back: %v", err)
 	}
 	config.IgnoreBusDir(c)
+	judge.RemoveLeftoverTrial(c)
 	left := store.View(c.Store, func(s *projections.State) []decide.Due { return decide.Pending(s, decide.Daemon{Opened: s.Sequence}) })
 	for _, due := range left {
 		// An agent that lives on in the worktree may hold Git's locks itself.

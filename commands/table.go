@@ -22,6 +22,7 @@ import (
 // in schemas/api, and a function from the one to the other.
 func table() []*Operation {
 	return slices.Concat([]*Operation{
+		changes("init", "Set this repository up: give roles to the installed agents, and adopt the checks that pass on HEAD.", admin.Init).forPeople(),
 		changes("run", "Carry a goal or a task graph to a checked, reviewed branch. Releases nothing.", jobs.Run),
 		reads("report", "Write a task's or graph's story as Markdown, for a pull request.", jobs.Account),
 		changes("release.approve", "Authorize the release of the exact commit that was approved. Moves nothing.", release.Approve).forPeople(),

@@ -29,6 +29,10 @@ const (
 	CauseChangedMeanwhile CauseKind = "changed-meanwhile"
 	CauseConfigUntrusted  CauseKind = "config-untrusted"
 
+	// The checks that a team has committed.
+	CauseTeamChecksUntrusted CauseKind = "team-checks-untrusted"
+	CauseTeamChecksFaulty    CauseKind = "team-checks-faulty"
+
 	// Agents.
 	CauseAgentUnknown       CauseKind = "agent-unknown"
 	CauseAgentHasNoCommand  CauseKind = "agent-has-no-command"

@@ -1,6 +1,9 @@
 package schemas
 
-import "cmp"
+import (
+	"cmp"
+	"slices"
+)
 
 // ProjectConfig is .agent-bus/config.json: who the agents are and which plays
 // what role.
@@ -14,6 +17,7 @@ type ProjectConfig struct {
 	Logs      LogSettings      `json:"logs,omitzero"`
 	Tasks     TaskSettings     `json:"tasks,omitzero"`
 	Checks    []Check          `json:"checks,omitempty"`
+	Team      TeamRecord       `json:"team,omitzero"`
 }
 
 // TaskSettings hold for tasks and subtasks that do not say otherwise.
@@ -43,6 +47,16 @@ type Workflow struct {
 	Planner     AgentID `json:"planner,omitzero"`
 	Implementer AgentID `json:"implementer,omitzero"`
 	Reviewer    AgentID `json:"reviewer,omitzero"`
+}
+
+// Agents lists those that have a role, each once.
+func (w Workflow) Agents() (ids []AgentID) {
+	for _, id := range []AgentID{w.Planner, w.Implementer, w.Reviewer} {
+		if id != "" && !slices.Contains(ids, id) {
+			ids = append(ids, id)
+		}
+	}
+	return ids
 }
 
 // WorktreeSettings place the worktrees, and make them ready.
@@ -90,6 +104,8 @@ type UserConfig struct {
 	Agents   map[AgentID]AgentCommand `json:"agents"`
 	Adapters []AdapterRegistration    `json:"adapters,omitempty"`
 	Notify   NotifySettings           `json:"notify,omitzero"`
+	// Workflow gives the roles of a project that has none of its own.
+	Workflow Workflow `json:"workflow,omitzero"`
 }
 
 // NotifySettings say how a person is told that something needs them.

@@ -24,6 +24,10 @@ func ConfigTrust(c *call.Call, in api.ConfigTrustInput) (out api.ConfigTrustResu
 	if err != nil {
 		return out, err
 	}
+	if p.TeamUndecided() {
+		decided, err := config.DecideOnTeam(c, in.Digest, in.KeepOwn)
+		return api.ConfigTrustResult{Path: c.Repo.ConfigPath(), Config: config.RedactProject(c, decided), Changed: true}, err
+	}
 	events, err := c.CommitOnce(func(s *projections.State) (decide.Events, error) { return config.ChangeEvents(c, s, p, "trust"), nil })
 	if err != nil {
 		return out, err

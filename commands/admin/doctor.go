@@ -189,9 +189,13 @@ func (d *checkup) project() {
 		d.agent(agent)
 	}
 	if slices.ContainsFunc(agents, func(agent api.CheckedAgent) bool { return agent.Adapter == adapters.GeminiID }) {
-		d.note("Gemini's trust", fmt.Sprintf("Gemini CLI asks in every worktree until it trusts %s; to trust it, run once: %s && cd %[3]s && gemini",
-			worktrees, schemas.ShellLine("mkdir", "-p", worktrees), schemas.ShellLine(worktrees)), nil)
+		d.note("Gemini's trust", geminiTrust(worktrees), nil)
 	}
+}
+
+func geminiTrust(worktrees string) string {
+	return fmt.Sprintf("Gemini CLI asks in every worktree until it trusts %s; to trust it, run once: %s && cd %[3]s && gemini",
+		worktrees, schemas.ShellLine("mkdir", "-p", worktrees), schemas.ShellLine(worktrees))
 }
 
 // worktrees says where the agents' new worktrees go.

@@ -88,6 +88,8 @@ func Repository(c *call.Call, in api.Moment) (api.RepositoryResult, error) {
 	} else if in.At == nil {
 		branch, head := c.Git().Checkout(c.Root).Place(c.Ctx)
 		out.Branch, out.Head = schemas.Optional(branch), head
+		p, configErr := config.ReadProject(c)
+		out.Unconfigured = configErr == nil && !config.EverConfigured(c, p)
 	}
 	return api.RepositoryResult{Repository: out}, err
 }

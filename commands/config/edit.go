@@ -10,7 +10,6 @@ import (
 	"coordinate-agents/commands/call"
 	"coordinate-agents/commands/decide"
 	"coordinate-agents/commands/repo"
-	"coordinate-agents/commands/store"
 	"coordinate-agents/projections"
 	"coordinate-agents/schemas"
 	"coordinate-agents/schemas/validate"
@@ -63,7 +62,7 @@ func KeepExistingProject(c *call.Call, p Project) error {
 
 // EverConfigured reports whether the project has a configuration, or has had one.
 func EverConfigured(c *call.Call, p Project) bool {
-	return !p.Missing || p.kept || store.View(c.Store, func(s *projections.State) bool { return s.Config.Project != nil })
+	return !p.Missing || p.kept || isRecorded(c)
 }
 
 // storeProject writes the copy first: a file that equals it is known to be
@@ -124,7 +123,15 @@ func CommitOnProject(c *call.Call, choose func(*projections.State, Project) (dec
 func EditProject(c *call.Call, edit func(*schemas.ProjectConfig) error) (schemas.ProjectConfig, error) {
 	defer c.Locks.Lock(Lock)()
 	p, err := readProjectLocked(c)
-	if err := cmp.Or(err, p.Distrust, c.Journal.Writable()); err != nil {
+	if err := cmp.Or(err, p.Distrust); err != nil {
+		return p.ProjectConfig, err
+	}
+	return editLocked(c, p, "command", edit)
+}
+
+// editLocked is EditProject for a caller that holds the lock, and has read p and found it trusted.
+func editLocked(c *call.Call, p Project, source string, edit func(*schemas.ProjectConfig) error) (schemas.ProjectConfig, error) {
+	if err := c.Journal.Writable(); err != nil {
 		return p.ProjectConfig, err
 	}
 	before, _ := schemas.MarshalIndent(p.ProjectConfig) // it was just read from JSON
@@ -146,6 +153,6 @@ func EditProject(c *call.Call, edit func(*schemas.ProjectConfig) error) (schemas
 	if err := storeProject(c, p.projectFile, changed || p.Missing); err != nil {
 		return p.ProjectConfig, err
 	}
-	c.Record(func(s *projections.State) decide.Events { return ChangeEvents(c, s, p, "command") })
+	c.Record(func(s *projections.State) decide.Events { return ChangeEvents(c, s, p, source) })
 	return p.ProjectConfig, nil
 }

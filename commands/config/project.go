@@ -14,6 +14,7 @@ import (
 	"path/filepath"
 
 	"coordinate-agents/commands/call"
+	"coordinate-agents/commands/store"
 	"coordinate-agents/projections"
 	"coordinate-agents/schemas"
 	"coordinate-agents/schemas/api"
@@ -42,6 +43,8 @@ type Project struct {
 	projectFile
 	// Distrust is why nothing may be run or written by it, or nil.
 	Distrust error
+	// team is set if the team's checks are the reason.
+	team teamFile
 }
 
 // keptConfigPath is an exact copy of the last trusted file. Events hold the
@@ -63,12 +66,25 @@ func readProjectFile(c *call.Call) (projectFile, error) {
 	if errors.Is(err, fs.ErrNotExist) {
 		file.Missing, file.content, err = true, kept, nil
 		if keptErr != nil {
-			file.content, err = schemas.MarshalIndent(c.Settings())
+			file.content, err = schemas.MarshalIndent(settingsWithoutFile(c))
 		}
 	}
 	file.kept = keptErr == nil && bytes.Equal(kept, file.content)
 	file.digest()
 	return file, err
+}
+
+// settingsWithoutFile gives the recorded configuration, or else the one that a new project starts with.
+func settingsWithoutFile(c *call.Call) schemas.ProjectConfig {
+	settings := c.Settings()
+	if !isRecorded(c) {
+		takeUsersRoles(c, &settings)
+	}
+	return settings
+}
+
+func isRecorded(c *call.Call) bool {
+	return store.View(c.Store, func(s *projections.State) bool { return s.Config.Project != nil })
 }
 
 func (f *projectFile) digest() {
@@ -114,8 +130,15 @@ func readProjectLocked(c *call.Call) (Project, error) {
 	if p.ProjectConfig, err = validate.ProjectConfig(schemas.Document{Name: c.Repo.ConfigPath(), Bytes: file.content}); err != nil {
 		return Project{}, err
 	}
-	if c.Journal != nil {
-		p.Distrust, err = vet(c, file)
+	if p.Workflow == (schemas.Workflow{}) {
+		takeUsersRoles(c, &p.ProjectConfig)
+	}
+	if c.Journal == nil {
+		return p, nil
+	}
+	p.Distrust, err = vet(c, file)
+	if p.Distrust == nil {
+		p.vetTeam(c)
 	}
 	return p, err
 }

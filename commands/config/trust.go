@@ -21,7 +21,7 @@ func (f projectFile) shortDigest() string { return f.fingerprint[max(0, len(f.fi
 func ProjectToTrust(c *call.Call, named string) (Project, error) {
 	meant := cmp.Or(named, c.LastShown(call.ConfigSubject))
 	p, err := ReadProject(c)
-	if err == nil && p.Distrust != nil && meant != "" && meant != p.shortDigest() {
+	if err == nil && p.Distrust != nil && !p.TeamUndecided() && meant != "" && meant != p.shortDigest() {
 		return p, schemas.Errorf(schemas.CodeConfigUntrusted, "nothing was trusted: %s has changed since you were asked to read it", c.Repo.ConfigPath()).
 			WithHint("read it again, then run \"coordinate-agents config trust --digest %s\"", p.shortDigest())
 	}

@@ -28,7 +28,7 @@ func Run(c *call.Call, in api.RunInput) (out api.RunResult, err error) {
 	var id schemas.TaskID
 	events, err := c.Once(func() (events decide.Events, err error) {
 		id, events, err = graphToRun(c, in)
-		return events, err
+		return events, withInitHint(c, err)
 	})
 	if err != nil {
 		return out, err
@@ -55,6 +55,19 @@ func Run(c *call.Call, in api.RunInput) (out api.RunResult, err error) {
 		_ = c.AwaitEffects(func(e decide.Effect) bool { return e.Work.TaskID == id && e.Kind == decide.CloseSession })
 	}
 	return out, err
+}
+
+// withInitHint names init where an agent is missing from a project that nobody has set up.
+func withInitHint(c *call.Call, err error) error {
+	if !schemas.HasCode(err, schemas.CodeExecutableNotFound) && !schemas.HasCode(err, schemas.CodeInvalidAgentConfig) {
+		return err
+	}
+	p, configErr := config.ReadProject(c)
+	if configErr != nil || p.Distrust != nil || config.EverConfigured(c, p) && p.Workflow != schemas.DefaultProjectConfig().Workflow {
+		return err
+	}
+	missing := *schemas.AsError(err)
+	return missing.WithHint("`coordinate-agents init` gives the roles to the agents that you have; otherwise %s", missing.Hint)
 }
 
 func checkRunInput(in api.RunInput) error {

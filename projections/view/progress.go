@@ -42,7 +42,7 @@ func Progress(s *projections.State, id schemas.TaskID) api.Progress {
 	return progress
 }
 
-const noChecks = `the project has no checks, so nothing tests the work; "coordinate-agents check list" suggests some`
+const noChecks = `the project has no checks, so nothing tests the work; "coordinate-agents init" finds some`
 
 func hasChecks(s *projections.State) bool {
 	return s.Config.Project != nil && len(s.Config.Project.Checks) > 0

@@ -77,5 +77,6 @@ type Folder string
 
 // ConfigTrustInput trusts the project's configuration.
 type ConfigTrustInput struct {
-	Digest string `json:"digest,omitzero" help:"The content that you read, as the refusal's hint names it; any other is not trusted."`
+	Digest  string `json:"digest,omitzero" help:"The content that you read, as the refusal's hint names it; any other is not trusted."`
+	KeepOwn bool   `json:"keepOwn,omitzero" help:"Only note that you have read the team's checks, and keep those that you have."`
 }

@@ -225,6 +225,8 @@ type Repository struct {
 	Tasks        int          `json:"tasks"`
 	Graphs       int          `json:"graphs"`
 	LiveSessions int          `json:"liveSessions"`
+	// Unconfigured is true while nothing has been set up in it.
+	Unconfigured bool `json:"unconfigured,omitzero"`
 }
 
 // AgentSettingsResult says how each agent is started, and which file says so.

@@ -238,7 +238,7 @@ type Progress struct {
 	Warnings []string         `json:"warnings,omitempty"`
 	// Silent is true when the user has turned the bell off.
 	Silent bool `json:"silent,omitzero"`
-	// Note is a line of a worker's, which watches no task.
+	// Note is a line of a worker's or of init's, which watch no task.
 	Note string `json:"note,omitzero"`
 }
 

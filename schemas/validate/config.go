@@ -53,6 +53,9 @@ func UserConfig(doc schemas.Document) (schemas.UserConfig, error) {
 			c.agentID(at, id)
 			c.command(at, config.Agents[id])
 		}
+		for _, id := range config.Workflow.Agents() {
+			c.agentID("workflow", id)
+		}
 		c.commandLine("notify.command", "the notify command", config.Notify.Command)
 		c.adapters(config.Adapters)
 	}

@@ -160,8 +160,19 @@ func perform(ctx context.Context, in *invocation, op *commands.Operation) int {
 	case *api.CheckAddInput:
 		dir, _ := filepath.Abs(cmp.Or(string(input.Dir), in.Root)) // it fails only where finding the repository does
 		input.Dir = api.Folder(dir)
+	case *api.InitInput:
+		if !input.Yes && in.attended() {
+			return in.askAboutInit(ctx, *input)
+		}
+	case *api.RunInput:
+		if code, ended := in.offerInit(ctx, input); ended {
+			return code
+		}
 	}
 	answer := in.watch(ctx, call)
+	if op.Name == "run" || op.Name == "config.trust" {
+		answer = in.onceTeamIsDecided(ctx, call, answer)
+	}
 	answer.Command = in.command.name
 	switch input := in.input.(type) {
 	case *api.RunInput:
@@ -192,6 +203,10 @@ func (in *invocation) watch(ctx context.Context, call client.Call) client.Answer
 		if in.JSON {
 			return
 		}
+		if p.Note != "" {
+			in.printer.Log(p.Note)
+			return
+		}
 		if live == nil {
 			live = in.printer.Live()
 		}
@@ -203,6 +218,8 @@ func (in *invocation) watch(ctx context.Context, call client.Call) client.Answer
 	}
 	switch err := answer.Error; {
 	case err == nil || err.Code != schemas.CodeDetached:
+	case call.Operation.Name == "init":
+		err.Message, err.Hint = "init is called off, and saves nothing unless its checks had all ended", "start again: coordinate-agents init"
 	case call.Operation.Name == "release.land":
 		err.Message = "the landing is called off, unless it was already moving the branch"
 	case watched != "":

@@ -11,9 +11,9 @@ import (
 const introduction = `coordinate-agents puts AI coding agents to work on a Git repository.
 
 Start here:
+  coordinate-agents init                      find your agents and checks, and set this repository up
   coordinate-agents run "GOAL"                plan it, build it, check it and review it, on a branch
   coordinate-agents demo                      see a whole run, with a scripted agent
-  coordinate-agents setup discover            find the agents on this machine, and checks that fit
   coordinate-agents run --input graph.json    carry a task graph of your own through to review
 
 `

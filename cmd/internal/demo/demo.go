@@ -112,9 +112,7 @@ func (s *stage) play(ctx context.Context) (result Result, err error) {
 func (s *stage) farewell(kept bool) {
 	s.printer.Tell("With real agents", "In a repository of your own, set up an agent and a check, and say what you want.")
 	s.printer.Steps(
-		render.Step{Purpose: "find your agents", Command: "coordinate-agents setup discover"},
-		render.Step{Purpose: "set one up", Command: "coordinate-agents setup configure codex --role all"},
-		render.Step{Purpose: "add your tests", Command: "coordinate-agents check add test -- make test"},
+		render.Step{Purpose: "find agents and checks", Command: "coordinate-agents init"},
 		render.Step{Purpose: "run a goal", Command: `coordinate-agents run "add CSV export"`},
 	)
 	if !kept {

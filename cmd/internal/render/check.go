@@ -34,22 +34,28 @@ func (p *page) checkList(r api.ChecksResult) {
 // suggestions prints the commands that would set what fits the repository.
 func (p *page) suggestions(checks []api.SuggestedCheck, setup []string) {
 	var steps []Step
-	// A check runs in the folder where it is added, and these are for the top.
-	var place []string
-	if here, err := os.Getwd(); err == nil && p.root != "" && !platform.SameFile(here, p.root) {
-		place = []string{"--dir", p.root}
-	}
 	for _, check := range checks {
-		words := slices.Concat([]string{"check", "add", check.Name}, place, []string{"--"}, check.Command)
-		steps = append(steps, Step{flat(check.Because), program + schemas.ShellLine(words...)})
+		steps = append(steps, Step{flat(check.Because), p.checkAddCommand(check.Check)})
 	}
 	if len(setup) > 0 {
-		steps = append(steps, Step{"set up each worktree", program + schemas.ShellLine("config", "set", "worktrees.setup", array(setup))})
+		steps = append(steps, Step{"set up each worktree", setupCommand(setup)})
 	}
 	if steps != nil {
 		p.section("Suggested for this repository; none runs until you set it:")
 		p.steps(steps)
 	}
+}
+
+// checkAddCommand adds a check for the top of the repository. Without --dir, it would run in the folder where it is added.
+func (p *page) checkAddCommand(check schemas.Check, flags ...string) string {
+	if here, err := os.Getwd(); err == nil && p.root != "" && !platform.SameFile(here, p.root) {
+		flags = append(flags, "--dir", p.root)
+	}
+	return program + schemas.ShellLine(slices.Concat([]string{"check", "add", check.Name}, flags, []string{"--"}, check.Command)...)
+}
+
+func setupCommand(setup []string) string {
+	return program + schemas.ShellLine("config", "set", "worktrees.setup", array(setup))
 }
 
 // latestChecks are those of the last report, or nil if a later round has begun.

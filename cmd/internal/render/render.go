@@ -127,6 +127,15 @@ func (p *Printer) Remark(text string) {
 	p.print(p.err, func(pg *page) { pg.hint(span{"Note: ", caution}, text) })
 }
 
+// Lines prints a message whose later lines are a list, ahead of a question.
+func (p *Printer) Lines(message string) {
+	p.print(p.err, func(pg *page) {
+		first, rest, _ := strings.Cut(message, "\n")
+		pg.say(normal, "%s", first)
+		pg.quote(rest, 0)
+	})
+}
+
 // Event prints one event on a line.
 func (p *Printer) Event(e schemas.Event) {
 	p.print(p.out, func(pg *page) { pg.followedEvent(e) })

@@ -253,6 +253,9 @@ func (p *page) result(command string, result any) bool {
 		p.clusterSettings(r.Cluster)
 	case *api.ConfigValueResult:
 		p.setting(command, *r)
+	case *api.InitResult:
+		p.initFindings(*r)
+		p.initEnd(*r)
 	case *api.ConfigTrustResult:
 		p.say(good, "This configuration %s trusted.", either(r.Changed, "is now", "was already"))
 		p.projectConfig(r.Path, r.Config)

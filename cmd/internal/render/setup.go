@@ -144,6 +144,9 @@ func (p *page) userConfig(path string, c schemas.UserConfig) {
 	if c.Notify.Bell != nil {
 		settings = append(settings, fact("notify.bell", strconv.FormatBool(*c.Notify.Bell)))
 	}
+	for _, id := range c.Workflow.Agents() {
+		settings = append(settings, fact("roles of "+string(id), roles(c.Workflow, id)))
+	}
 	for _, adapter := range c.Adapters {
 		settings = append(settings, fact("adapter."+adapter.ID, adapter.Path))
 	}

@@ -190,7 +190,7 @@ func (p *page) status(r api.StatusResult) {
 		p.warnApart("%s", warning)
 	}
 	if empty {
-		p.choices(Step{"find agents", program + "setup discover"}, Step{"run a goal", runGoal}, Step{"run a graph", program + "run --input graph.json"},
+		p.choices(Step{"set this repository up", program + "init"}, Step{"run a goal", runGoal}, Step{"run a graph", program + "run --input graph.json"},
 			Step{"create a task", program + "task create TITLE --spec TEXT"})
 	}
 	p.trim()

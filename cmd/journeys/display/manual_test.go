@@ -96,6 +96,9 @@ func enter(r *apptest.Repo, line string) {
 	}
 	term := commandOnTerminal(r, 120, 60, r.Command("sh", "-c", line))
 	switch {
+	case strings.HasPrefix(line, "coordinate-agents init"):
+		term.answer(initQuestion, 1, "yes\r")
+		term.answer("Share the checks with your team?", 1, "\r")
 	case strings.Contains(line, ` run "`):
 		term.answer(question, 1, "accept\r")
 	case strings.Contains(line, " release approve "):

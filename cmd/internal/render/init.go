@@ -1,0 +1,96 @@
+package render
+
+import (
+	"slices"
+
+	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/api"
+)
+
+// InitFindings prints what init has found or done, without the next steps, for a person who is about to be asked.
+func (p *Printer) InitFindings(r api.InitResult) {
+	p.print(p.out, func(pg *page) {
+		pg.line()
+		pg.initFindings(r)
+	})
+}
+
+// InitEnd prints how to go on after InitFindings.
+func (p *Printer) InitEnd(r api.InitResult) {
+	p.print(p.out, func(pg *page) {
+		pg.line()
+		pg.initEnd(r)
+	})
+}
+
+func (p *page) initFindings(r api.InitResult) {
+	agents := &table{columns: []column{{title: "AGENT"}, {title: "ROLES"}, {title: "VERSION", spare: 1}, {title: "PATH"}}}
+	for _, a := range r.Agents {
+		agents.add(plain(a.ID), plain(roles(r.Workflow, a.ID)), plain(excerpt(a.Version)), plain(a.ResolvedCommand))
+	}
+	p.table(agents)
+	p.gap()
+	t := &table{columns: []column{{title: "CHECK"}, {title: "STATE"}, {title: "COMMAND"}, {title: either(r.Saved, "ON "+r.Commit.Short(), "WHY")}}}
+	for _, check := range r.Checks {
+		note := span{either(r.Saved, "not run", check.Because), faint}
+		if result := check.Result; result != nil {
+			note = span{either(result.Passed, "passed", "failed") + " (" + took(*result) + ")", verdictTone(*result)}
+		}
+		t.add(plain(check.Name), plain(check.State), plain(check.Line()), note)
+	}
+	p.table(t)
+	for _, check := range r.Checks {
+		if check.Failed() {
+			p.initFailure(check)
+		}
+	}
+	for _, warning := range r.Warnings {
+		p.gap()
+		p.hint(span{"Warning: ", caution}, warning)
+	}
+}
+
+func (p *page) initFailure(check api.InitCheck) {
+	p.sayApart(bad, "%s %s%s.", check.Name, check.Result.Ending(), when(check.State == api.InitLeftOut, ", and so was not adopted"))
+	p.quoteEnd(check.Result.Output, outputLinesMax)
+	p.fields(fact("Log", check.Result.LogPath))
+	switch allows := check.Cause.Check != ""; {
+	case allows && check.State == api.InitLeftOut:
+		p.hint(span{"Hint: ", strong}, "if it should have that: "+p.adoption(check, "--allow", check.Cause.Path))
+	case check.Cause.Kind != "":
+		p.hint(span{"Hint: ", strong}, check.Cause.Remedy())
+	}
+}
+
+// adoption is the command that gives the project a check or the set-up command.
+func (p *page) adoption(check api.InitCheck, flags ...string) string {
+	if check.Name == schemas.SetupName {
+		return setupCommand(check.Command)
+	}
+	return p.checkAddCommand(check.Check, flags...)
+}
+
+func (p *page) initEnd(r api.InitResult) {
+	hasChecks := slices.ContainsFunc(r.Checks, func(c api.InitCheck) bool { return c.Name != schemas.SetupName && c.State != api.InitLeftOut })
+	if !r.Saved {
+		p.sayApart(normal, "Nothing was run or changed. With --yes, the commands are tried on commit %s, and the roles and what passes are saved.", r.Commit.Short())
+		p.next(program + "init --yes")
+		return
+	}
+	p.sayApart(good, "The repository is set up.")
+	p.fields(fact("The project's settings", r.ProjectConfigPath), fact("Roles for your other repositories", when(r.Remembered, r.UserConfigPath)),
+		fact("The team's checks, to commit", when(r.Shared, r.TeamPath)))
+	p.sayApart(normal, "If you have not yet, run %s here once, to log in and to trust this folder. Nothing answers those questions for you.", list(r.Workflow.Agents()))
+	p.suggestions(r.Suggested, r.SuggestedSetup)
+	steps := []Step{{"run a goal", runGoal}}
+	for _, check := range r.Checks {
+		if check.Failed() && check.State == api.InitLeftOut {
+			steps = append(steps, Step{"adopt " + check.Name + " once it passes", p.adoption(check)})
+		}
+	}
+	if !hasChecks {
+		p.warnApart("the project has no checks, so nothing tests what an agent reports")
+		steps = append(steps, Step{"add a check", program + "check add NAME -- COMMAND"})
+	}
+	p.choices(steps...)
+}

@@ -29,9 +29,10 @@ const (
 	CauseChangedMeanwhile CauseKind = "changed-meanwhile"
 	CauseConfigUntrusted  CauseKind = "config-untrusted"
 
-	// The checks that a team has committed.
-	CauseTeamChecksUntrusted CauseKind = "team-checks-untrusted"
-	CauseTeamChecksFaulty    CauseKind = "team-checks-faulty"
+	// What a team has committed.
+	CauseTeamChecksUntrusted       CauseKind = "team-checks-untrusted"
+	CauseTeamChecksFaulty          CauseKind = "team-checks-faulty"
+	CauseTeamInstructionsUntrusted CauseKind = "team-instructions-untrusted"
 
 	// Agents.
 	CauseAgentUnknown       CauseKind = "agent-unknown"

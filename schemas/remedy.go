@@ -40,8 +40,9 @@ var remedies = map[CauseKind]string{
 	CauseChangedMeanwhile: "run the command again",
 	CauseConfigUntrusted:  `read it, then run "coordinate-agents config trust --digest {digest}"`,
 
-	CauseTeamChecksUntrusted: "to take them in place of your checks of those names (or, with --keep-own, to keep yours): coordinate-agents config trust --digest {digest}",
-	CauseTeamChecksFaulty:    "mend the file, or go on with the checks that you have: coordinate-agents config trust --keep-own --digest {digest}",
+	CauseTeamChecksUntrusted:       "to take them in place of your checks of those names (or, with --keep-own, to keep yours): coordinate-agents config trust --digest {digest}",
+	CauseTeamChecksFaulty:          "fix the file, or go on with the checks that you have: coordinate-agents config trust --keep-own --digest {digest}",
+	CauseTeamInstructionsUntrusted: "read those files, then run: coordinate-agents config trust --digest {digest}",
 
 	CauseAgentUnknown:       "register it with `coordinate-agents setup configure --agent {agent} --command COMMAND`, or choose from [{words}]",
 	CauseAgentHasNoCommand:  "name one with `coordinate-agents setup configure --agent {agent} --command COMMAND`",

@@ -1,7 +1,10 @@
 package schemas
 
-// TeamChecksFile is where a team commits its checks, from the top of the repository.
-const TeamChecksFile = ".coordinate-agents/checks.json"
+// TeamFolder is where a team commits its checks and its instructions for agents, from the top of the repository.
+const TeamFolder = ".coordinate-agents"
+
+// TeamChecksFile holds the team's checks.
+const TeamChecksFile = TeamFolder + "/checks.json"
 
 // TeamChecks is the content of TeamChecksFile. Nothing runs from that file: trusting it copies its commands into the project's configuration.
 type TeamChecks struct {
@@ -9,13 +12,17 @@ type TeamChecks struct {
 	Setup          []string  `json:"setup,omitempty"`
 	SetupTimeLimit TimeLimit `json:"setupTimeLimit,omitzero"`
 	// Checks have no Allow, since only each person can widen a confinement on their machine.
-	Checks []Check `json:"checks"`
+	Checks []Check      `json:"checks"`
+	Tests  TestSettings `json:"tests,omitzero"`
 }
 
-// TeamRecord is what a project remembers of the TeamChecksFile that its user last decided on.
+// TeamRecord is what a project remembers of the team's files that its user last decided on.
 type TeamRecord struct {
-	Digest string `json:"digest"`
-	// Checks and Setup say what was taken from the file, and so goes when the file no longer has it.
-	Checks []string `json:"checks,omitempty"`
-	Setup  bool     `json:"setup,omitzero"`
+	// Digest names the content of TeamChecksFile, and Instructions that of the files of instructions.
+	Digest       string `json:"digest,omitzero"`
+	Instructions string `json:"instructions,omitzero"`
+	// Checks, Setup and TestPaths say what was taken from TeamChecksFile, and so goes when the file no longer has it.
+	Checks    []string `json:"checks,omitempty"`
+	Setup     bool     `json:"setup,omitzero"`
+	TestPaths []string `json:"testPaths,omitempty"`
 }

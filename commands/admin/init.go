@@ -27,18 +27,22 @@ func Init(c *call.Call, in api.InitInput) (out api.InitResult, err error) {
 	if _, err := c.Git().Version(c.Life); err != nil {
 		return out, err
 	}
-	if out.Commit, err = c.Git().Checkout(c.Root).Head(c.Life); err != nil {
+	out.Commit, err = c.Git().Checkout(c.Root).Head(c.Life)
+	if err != nil {
 		return out, err
 	}
-	if out.Agents, out.Workflow, err = proposeRoles(c, p, user, in); err != nil {
+	out.Agents, out.Workflow, err = proposeRoles(c, p, user, in)
+	if err != nil {
 		return out, err
 	}
-	if out.Checks, err = proposeChecks(c, p.ProjectConfig, out.Commit, in.Skip); err != nil {
+	out.Checks, err = proposeChecks(c, p.ProjectConfig, out.Commit, in.Skip)
+	if err != nil {
 		return out, err
 	}
 	if len(p.Checks) > 0 {
 		out.Suggested, out.SuggestedSetup = suggestions(c, p.ProjectConfig)
 	}
+	out.Instructions = config.TeamInstructions(c)
 	out.Warnings = agentWarnings(c, p, out)
 	if in.Yes {
 		err = tryAndSave(c, in, user, &out)
@@ -102,7 +106,7 @@ func rememberRoles(c *call.Call, in api.InitInput, project schemas.ProjectConfig
 	return err
 }
 
-// agentWarnings says what would keep an agent that has a role from its work.
+// agentWarnings says what would keep an agent that has a role from its work, and names a reviewer from another vendor that goes unused.
 func agentWarnings(c *call.Call, p config.Project, out api.InitResult) (warnings []string) {
 	for _, agent := range out.Agents {
 		switch {
@@ -114,6 +118,11 @@ func agentWarnings(c *call.Call, p config.Project, out api.InitResult) (warnings
 		case agent.Adapter == adapters.GeminiID:
 			warnings = append(warnings, geminiTrust(workdir.WorktreesRoot(c, p.ProjectConfig)))
 		}
+	}
+	pool, implementer := agentPool(out.Agents), out.Workflow.Implementer
+	other := pool.counterpart(implementer)
+	if pool.vendor(out.Workflow.Reviewer) == pool.vendor(implementer) && pool.vendor(other) != pool.vendor(implementer) {
+		warnings = append(warnings, fmt.Sprintf("one vendor both implements and reviews; for a second opinion: coordinate-agents init --reviewer %s", other))
 	}
 	return warnings
 }

@@ -1,19 +1,15 @@
 package admin
 
 import (
-	"context"
-	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"coordinate-agents/commands/call"
 	"coordinate-agents/commands/checks"
 	"coordinate-agents/commands/config"
 	"coordinate-agents/commands/git"
 	"coordinate-agents/commands/work/judge"
-	"coordinate-agents/projections/wording"
 	"coordinate-agents/schemas"
 	"coordinate-agents/schemas/api"
 	"coordinate-agents/schemas/document"
@@ -73,7 +69,7 @@ func leaveOut(list []api.InitCheck, skip []string) error {
 		if check.State == api.InitProposed {
 			proposed = append(proposed, check.SkipName())
 			if slices.Contains(skip, check.SkipName()) {
-				list[i].State = api.InitLeftOut
+				list[i].LeaveOut(api.InitSkipped)
 			}
 		}
 	}
@@ -86,56 +82,6 @@ func leaveOut(list []api.InitCheck, skip []string) error {
 	return nil
 }
 
-// tryChecks runs the list on a commit, and leaves out each proposal that does not pass. It ends when the client does.
-func tryChecks(c *call.Call, commit schemas.Commit, list []api.InitCheck) error {
-	ctx, cancel := context.WithCancel(c.Client)
-	defer cancel()
-	defer context.AfterFunc(c.Serving, cancel)()
-	return judge.InTrial(c, commit, func(trial *judge.Trial) error {
-		for i := range list {
-			check := &list[i]
-			if check.State == api.InitProposed && needless(*check, list[:i]) {
-				check.State = api.InitLeftOut
-			}
-			if check.State == api.InitLeftOut || failsEveryCheck(list[0]) {
-				continue
-			}
-			tell(c, "Trying %s on commit %s: %s", wording.Check(check.Name), commit.Short(), schemas.ShellLine(c.RedactArgs(check.Command)...))
-			result, cause, err := trial.Run(ctx, check.Check)
-			if !c.Attended() || ctx.Err() != nil {
-				return context.Canceled
-			}
-			if err != nil {
-				return err
-			}
-			check.Result, check.Cause = &result, cause
-			if check.State == api.InitProposed && !result.Passed {
-				check.State = api.InitLeftOut
-			}
-		}
-		return nil
-	})
-}
-
-// failsEveryCheck reports whether a command is the project's own set-up, and has failed.
-func failsEveryCheck(first api.InitCheck) bool {
-	return first.Name == schemas.SetupName && first.State == api.InitKept && first.Failed()
-}
-
-// needless reports whether a proposal cannot be tried, or is a target of make that most likely repeats a check which has passed.
-func needless(proposal api.InitCheck, before []api.InitCheck) bool {
-	plain, ofMake := strings.CutPrefix(proposal.Name, "make-")
-	return slices.ContainsFunc(before, func(check api.InitCheck) bool {
-		return failsEveryCheck(check) || ofMake && check.Name == plain && check.State == api.InitProposed
-	})
-}
-
-func tell(c *call.Call, format string, args ...any) {
-	if c.Progress != nil {
-		c.Progress(api.Progress{Note: fmt.Sprintf(format, args...)})
-	}
-}
-
 // adoptChecks gives the project what is still proposed, unless the user has set its like meanwhile.
 func adoptChecks(project *schemas.ProjectConfig, list []api.InitCheck) {
 	for i, check := range list {
@@ -146,7 +92,7 @@ func adoptChecks(project *schemas.ProjectConfig, list []api.InitCheck) {
 		case !isSetup && !slices.Contains(project.CheckNames(), check.Name):
 			project.Checks, list[i].State = append(project.Checks, check.Check), api.InitAdopted
 		default:
-			list[i].State = api.InitLeftOut
+			list[i].LeaveOut(api.InitSuperseded)
 		}
 	}
 }

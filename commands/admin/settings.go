@@ -14,6 +14,7 @@ import (
 	"coordinate-agents/commands/work/judge"
 	"coordinate-agents/schemas"
 	"coordinate-agents/schemas/document"
+	"coordinate-agents/schemas/pattern"
 )
 
 // projectSetting is a key of the project's file that "config" can get and set.
@@ -63,6 +64,7 @@ func projectSettings() []projectSetting {
 				}
 				return nil
 			}, nil},
+		{"tests.paths", func(p schemas.ProjectConfig) any { return p.Tests.Paths }, setTestPaths, nil},
 		{"git.hooks", func(p schemas.ProjectConfig) any { return p.Git.HooksOnCommits() },
 			func(p *schemas.ProjectConfig, v string) error {
 				on, err := strconv.ParseBool(v)
@@ -98,6 +100,22 @@ func projectSettings() []projectSetting {
 				return err
 			}, func(p *schemas.ProjectConfig) { p.Tasks.CheckConcurrency = 0 }},
 	}
+}
+
+func setTestPaths(p *schemas.ProjectConfig, value string) error {
+	const example = `for example: '["checks/**", "**/*.golden"]'; '[]' removes them`
+	var paths []string
+	if value != "" && schemas.Unmarshal([]byte(value), &paths) != nil {
+		return call.Invalid("tests.paths must be a JSON array of patterns").WithHint(example)
+	}
+	p.Tests.Paths = nil
+	for _, path := range paths {
+		if _, err := pattern.Normalize(path); err != nil {
+			return call.Invalid("tests.paths cannot hold %s: %v", document.Quote(path), err).WithHint(example)
+		}
+		p.Tests.Paths = append(p.Tests.Paths, path)
+	}
+	return nil
 }
 
 func timeLimitSetting(key string, byDefault schemas.TimeLimit, field func(*schemas.ProjectConfig) *schemas.TimeLimit) projectSetting {

@@ -43,8 +43,9 @@ type Project struct {
 	projectFile
 	// Distrust is why nothing may be run or written by it, or nil.
 	Distrust error
-	// team is set if the team's checks are the reason.
-	team teamFile
+	// team is set if the team's checks are the reason, and the digest in instructions if its instructions are.
+	team         teamFile
+	instructions string
 }
 
 // keptConfigPath is an exact copy of the last trusted file. Events hold the

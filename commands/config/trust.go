@@ -47,7 +47,7 @@ func vet(c *call.Call, file projectFile) (distrust, err error) {
 	case exposed, c.AnyLaunched():
 		why = "changed while an agent had the checkout"
 	case attended && changesChecks(c, file):
-		why = "had its checks or its set-up command changed while an agent was at work"
+		why = "had its checks, its set-up command or tests.paths changed while an agent was at work"
 	case c.Repo.Home != c.Repo.Common:
 		tracked, err := c.Git().Checkout(c.Repo.Home).Tracks(c.Life, filepath.Base(c.Repo.BusDir()))
 		if err != nil {
@@ -82,7 +82,7 @@ func Tampered(c *call.Call, inCheckout bool) bool {
 	return differs && (inCheckout || err == nil && changesChecks(c, file))
 }
 
-// changesChecks reports whether a file has other checks, set-up or hooks than the trusted one, or confines them otherwise.
+// changesChecks reports whether a file has other checks, set-up, paths of tests or hooks than the trusted one, or confines them otherwise.
 func changesChecks(c *call.Call, file projectFile) bool {
 	config, err := validate.ProjectConfig(schemas.Document{Bytes: file.content})
 	trusted := TrustedSettings(c)
@@ -90,6 +90,7 @@ func changesChecks(c *call.Call, file projectFile) bool {
 		return a.Name == b.Name && a.Dir == b.Dir && slices.Equal(a.Command, b.Command) && slices.Equal(a.Allow, b.Allow)
 	}
 	return err == nil && (!slices.EqualFunc(config.Checks, trusted.Checks, same) || !same(SetupOf(config), SetupOf(trusted)) ||
+		!slices.Equal(config.Tests.Paths, trusted.Tests.Paths) ||
 		config.Git.HooksOnCommits() != trusted.Git.HooksOnCommits() || config.Git.HooksOnLanding() != trusted.Git.HooksOnLanding())
 }
 

@@ -11,7 +11,7 @@ type InitInput struct {
 	Remember    bool            `json:"remember,omitzero" help:"Make these roles the ones that your other repositories start with, in place of those that you chose before."`
 	Skip        []string        `json:"skip,omitempty" help:"Leave out a proposed check, by its name, or \"setup\" for the set-up command. Repeatable."`
 	Try         *bool           `json:"try,omitzero" help:"Run the checks on HEAD, and adopt only those that pass (default true)."`
-	Share       bool            `json:"share,omitzero" help:"Also write the checks and the set-up command to .coordinate-agents/checks.json, for your team."`
+	Share       bool            `json:"share,omitzero" help:"Also write the checks, the set-up command and tests.paths to .coordinate-agents/checks.json, for your team."`
 }
 
 // InitResult is what was found, and what was made of it.
@@ -30,6 +30,8 @@ type InitResult struct {
 	// Suggested and SuggestedSetup fit a project that has its checks already, and are left to the person.
 	Suggested      []SuggestedCheck `json:"suggested,omitempty"`
 	SuggestedSetup []string         `json:"suggestedSetup,omitempty"`
+	// Instructions are the team's files of instructions for agents.
+	Instructions []string `json:"instructions,omitempty"`
 	// TeamPath is where the team's checks are, or would be. Shared is true if that file is there.
 	TeamPath          string   `json:"teamPath"`
 	Shared            bool     `json:"shared"`
@@ -44,6 +46,8 @@ type InitCheck struct {
 	State InitState `json:"state"`
 	// Because names what in the repository suggests it.
 	Because string `json:"because,omitzero"`
+	// Omission says why a check is left out.
+	Omission InitOmission `json:"omission,omitzero"`
 	// Result is absent if it was not run.
 	Result *schemas.CheckResult `json:"result,omitzero"`
 	// Cause is set for a failure that lies outside the commit.
@@ -65,6 +69,27 @@ const (
 func (InitState) Values() []InitState {
 	return []InitState{InitKept, InitProposed, InitAdopted, InitLeftOut}
 }
+
+// InitOmission is why a proposal is left out.
+type InitOmission string
+
+// The reasons. InitRepeats is for a target of make whose toolchain has a check of that name,
+// and InitSuperseded for a command that the user has set while it was tried.
+const (
+	InitSkipped    InitOmission = "skipped"
+	InitFails      InitOmission = "fails"
+	InitSetupFails InitOmission = "setup-fails"
+	InitRepeats    InitOmission = "repeats"
+	InitSuperseded InitOmission = "superseded"
+)
+
+// Values lists the reasons.
+func (InitOmission) Values() []InitOmission {
+	return []InitOmission{InitSkipped, InitFails, InitSetupFails, InitRepeats, InitSuperseded}
+}
+
+// LeaveOut keeps a proposal from being adopted.
+func (c *InitCheck) LeaveOut(why InitOmission) { c.State, c.Omission = InitLeftOut, why }
 
 // InitSetupName is the set-up command's name in InitInput.Skip.
 const InitSetupName = "setup"

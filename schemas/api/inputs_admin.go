@@ -22,13 +22,13 @@ type SetupConfigureInput struct {
 
 // ConfigGetInput names a setting.
 type ConfigGetInput struct {
-	Key string `json:"key" cli:"arg" help:"agent.NAME.command, agent.NAME.args, notify.command, notify.bell, worktrees.dir, worktrees.setup, worktrees.setupTimeLimit, worktrees.allow, git.hooks, git.commitTimeoutSeconds, sessions.keep, logs.megabytes, tasks.timeLimit, tasks.checkConcurrency, or a cluster's journal.… or workers.…"`
+	Key string `json:"key" cli:"arg" help:"agent.NAME.command, agent.NAME.args, notify.command, notify.bell, worktrees.dir, worktrees.setup, worktrees.setupTimeLimit, worktrees.allow, tests.paths, git.hooks, git.commitTimeoutSeconds, sessions.keep, logs.megabytes, tasks.timeLimit, tasks.checkConcurrency, or a cluster's journal.… or workers.…"`
 }
 
 // ConfigSetInput gives a setting a value.
 type ConfigSetInput struct {
 	ConfigGetInput
-	Value string `json:"value" cli:"arg" help:"The value; a JSON array for args, notify.command and worktrees.setup."`
+	Value string `json:"value" cli:"arg" help:"The value; a JSON array for args, notify.command, worktrees.setup, worktrees.allow and tests.paths (more patterns of paths that count as tests)."`
 }
 
 // ConfigUnsetInput names a value to take back.

@@ -15,7 +15,7 @@ func TeamChecks(doc schemas.Document) (schemas.TeamChecks, error) {
 	if c.configVersion(team.Version) {
 		c.commandLine("setup", "the set-up command", team.Setup)
 		c.timeLimit("setupTimeLimit", team.SetupTimeLimit)
-		c.checks(schemas.ProjectConfig{Checks: team.Checks})
+		c.checks(schemas.ProjectConfig{Checks: team.Checks, Tests: team.Tests})
 		for i, check := range team.Checks {
 			if len(check.Allow) > 0 {
 				c.Addf(document.Path("checks").Index(i).Field("allow"), "a team's file cannot widen a confinement; each person runs `coordinate-agents check add %s --allow PATH`", check.Name)

@@ -165,7 +165,8 @@ func perform(ctx context.Context, in *invocation, op *commands.Operation) int {
 			return in.askAboutInit(ctx, *input)
 		}
 	case *api.RunInput:
-		if code, ended := in.offerInit(ctx, input); ended {
+		code, ended := in.offerInit(ctx, input)
+		if ended {
 			return code
 		}
 	}

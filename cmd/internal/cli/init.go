@@ -7,6 +7,7 @@ import (
 
 	"coordinate-agents/cmd/internal/client"
 	"coordinate-agents/cmd/internal/render"
+	"coordinate-agents/commands"
 	"coordinate-agents/schemas"
 	"coordinate-agents/schemas/api"
 )
@@ -17,32 +18,6 @@ func (in *invocation) attended() bool { return !in.JSON && in.canAsk() }
 // confirm asks a question to which Enter says no.
 func (in *invocation) confirm(ctx context.Context, question, effect string) bool {
 	return in.choose(ctx, question+" (Enter says no)", render.Answer{Word: "yes", Effect: effect}, render.Answer{Word: "no"}) == "yes"
-}
-
-// askAboutTeam shows the team's checks, if they are why a call was refused, and has the person decide on them.
-// It returns the answer of that decision, or false if none was made.
-func (in *invocation) askAboutTeam(ctx context.Context, refusal client.Answer) (client.Answer, bool) {
-	if refusal.Error == nil || refusal.Error.Cause.Kind != schemas.CauseTeamChecksUntrusted || !in.attended() {
-		return refusal, false
-	}
-	in.printer.Lines(refusal.Error.Message)
-	word := in.choose(ctx, "Trust these commands? (Enter leaves it)",
-		render.Answer{Word: "trust", Effect: "run them on the agents' work, confined"},
-		render.Answer{Word: "keep", Effect: "go on with the checks that you have"},
-		render.Answer{Word: "leave", Effect: "decide later"})
-	if word != "trust" && word != "keep" {
-		return refusal, false
-	}
-	return in.followUp(ctx, "config.trust", &api.ConfigTrustInput{Digest: refusal.Error.Cause.Digest, KeepOwn: word == "keep"}), true
-}
-
-// onceTeamIsDecided makes a call again that the team's checks stood in the way of, if the person decides on them.
-func (in *invocation) onceTeamIsDecided(ctx context.Context, call client.Call, refusal client.Answer) client.Answer {
-	decision, decided := in.askAboutTeam(ctx, refusal)
-	if !decided || decision.Error != nil || call.Operation.Name == "config.trust" {
-		return decision
-	}
-	return in.watch(ctx, call)
 }
 
 // offerInit asks whether to set up a repository that is new to the program, before a run starts in it.
@@ -68,12 +43,8 @@ func (in *invocation) offerInit(ctx context.Context, run *api.RunInput) (code in
 // askAboutInit shows what init proposes, lets the person change it, and has that tried and saved.
 func (in *invocation) askAboutInit(ctx context.Context, input api.InitInput) int {
 	for !input.Yes {
-		answer := in.followUp(ctx, "init", &input)
-		if decision, decided := in.askAboutTeam(ctx, answer); decided && decision.Error != nil {
-			return in.print(decision, nil)
-		} else if decided {
-			continue
-		}
+		call := client.Call{Operation: commands.Find("init"), Input: &input, Root: in.Root}
+		answer := in.onceTeamIsDecided(ctx, call, in.watch(ctx, call))
 		proposal, err := client.Result[api.InitResult](answer)
 		if err != nil {
 			return in.print(answer, &api.InitResult{})
@@ -100,7 +71,8 @@ func (in *invocation) askAboutInit(ctx context.Context, input api.InitInput) int
 		return in.print(answer, &api.InitResult{})
 	}
 	in.printer.InitFindings(saved)
-	if err := in.finishInit(ctx, &saved); err != nil {
+	in.offerFailedChecks(ctx, saved.Checks)
+	if err := in.offerToShare(ctx, &saved); err != nil {
 		return in.exit(err)
 	}
 	in.printer.InitEnd(saved)
@@ -124,7 +96,8 @@ func (in *invocation) askAboutRoles(ctx context.Context, proposal api.InitResult
 		}
 	}
 	pick := func(question string, proposed schemas.AgentID, chosen *schemas.AgentID) {
-		if picked := in.askForNames(ctx, question+" (Enter keeps "+string(proposed)+")", names, 1); picked != nil {
+		picked := in.askForNames(ctx, question+" (Enter keeps "+string(proposed)+")", names, 1)
+		if picked != nil {
 			proposed = schemas.AgentID(picked[0])
 		}
 		if slices.Contains(names, string(proposed)) {
@@ -165,24 +138,33 @@ func (in *invocation) askForNames(ctx context.Context, question string, names []
 	}
 }
 
-// finishInit offers each proposed check that has failed, and then to share a new project's checks.
-func (in *invocation) finishInit(ctx context.Context, saved *api.InitResult) error {
-	adopted := false
-	for i, check := range saved.Checks {
-		if check.Name == schemas.SetupName {
+// offerFailedChecks lets the person adopt each proposal that ran and failed, such as tests that a goal is to fix.
+func (in *invocation) offerFailedChecks(ctx context.Context, checks []api.InitCheck) {
+	for i, check := range checks {
+		if check.Omission != api.InitFails || check.Name == schemas.SetupName || check.Cause.Kind != "" {
 			continue
 		}
-		if check.Failed() && check.State == api.InitLeftOut && in.confirm(ctx, "Adopt "+check.Name+", though it fails now?", "work has to pass it from now on") {
-			added := in.followUp(ctx, "check.add", &api.CheckAddInput{Name: check.Name, Command: check.Command})
-			if added.Error != nil {
-				in.printer.Error(added.Error)
-				continue
-			}
-			saved.Checks[i].State = api.InitAdopted
+		if !in.confirm(ctx, "Adopt "+check.Name+", though it fails now?", "a run then has to fix it, or be given --excuse "+check.Name) {
+			continue
 		}
-		adopted = adopted || saved.Checks[i].State == api.InitAdopted
+		added := in.followUp(ctx, "check.add", &api.CheckAddInput{Name: check.Name, Command: check.Command})
+		if added.Error != nil {
+			in.printer.Error(added.Error)
+			continue
+		}
+		checks[i].State, checks[i].Omission = api.InitAdopted, ""
 	}
-	if !adopted || saved.Shared || !in.confirm(ctx, "Share the checks with your team?", "write "+schemas.TeamChecksFile+", for you to commit") {
+}
+
+// offerToShare asks whether to write the checks that were just adopted to the team's file.
+func (in *invocation) offerToShare(ctx context.Context, saved *api.InitResult) error {
+	isNew := func(check api.InitCheck) bool {
+		return check.State == api.InitAdopted && check.Name != schemas.SetupName
+	}
+	if saved.Shared || !slices.ContainsFunc(saved.Checks, isNew) {
+		return nil
+	}
+	if !in.confirm(ctx, "Share the checks with your team?", "write "+schemas.TeamChecksFile+", for you to commit") {
 		return nil
 	}
 	shared, err := client.Result[api.InitResult](in.followUp(ctx, "init", &api.InitInput{Yes: true, Try: new(false), Share: true}))

@@ -23,6 +23,14 @@ func (p *Printer) InitEnd(r api.InitResult) {
 	})
 }
 
+// omissions word why a proposal that has not failed is left out.
+var omissions = map[api.InitOmission]string{
+	api.InitSkipped:    "you asked for that",
+	api.InitSetupFails: "the project's set-up command fails",
+	api.InitRepeats:    "it most likely repeats a check that has passed",
+	api.InitSuperseded: "one was set meanwhile",
+}
+
 func (p *page) initFindings(r api.InitResult) {
 	agents := &table{columns: []column{{title: "AGENT"}, {title: "ROLES"}, {title: "VERSION", spare: 1}, {title: "PATH"}}}
 	for _, a := range r.Agents {
@@ -34,7 +42,8 @@ func (p *page) initFindings(r api.InitResult) {
 	for _, check := range r.Checks {
 		note := span{either(r.Saved, "not run", check.Because), faint}
 		if result := check.Result; result != nil {
-			note = span{either(result.Passed, "passed", "failed") + " (" + took(*result) + ")", verdictTone(*result)}
+			verdict := either(result.Passed, either(result.Flaky, "flaky", "passed"), "failed")
+			note = span{verdict + " (" + took(*result) + ")", verdictTone(*result)}
 		}
 		t.add(plain(check.Name), plain(check.State), plain(check.Line()), note)
 	}
@@ -42,7 +51,12 @@ func (p *page) initFindings(r api.InitResult) {
 	for _, check := range r.Checks {
 		if check.Failed() {
 			p.initFailure(check)
+		} else if check.Omission != "" {
+			p.sayApart(normal, "%s is left out, since %s.", check.Name, omissions[check.Omission])
 		}
+	}
+	if len(r.Instructions) > 0 {
+		p.sayApart(normal, "The team has instructions for the agents in %s.", list(r.Instructions))
 	}
 	for _, warning := range r.Warnings {
 		p.gap()
@@ -77,20 +91,40 @@ func (p *page) initEnd(r api.InitResult) {
 		p.next(program + "init --yes")
 		return
 	}
-	p.sayApart(good, "The repository is set up.")
+	if slices.ContainsFunc(r.Checks, func(c api.InitCheck) bool { return c.Failed() && c.State != api.InitLeftOut }) {
+		p.sayApart(caution, "The repository is set up, but a command that you chose fails on this commit. The next steps get a run past it.")
+	} else {
+		p.sayApart(good, "The repository is set up.")
+	}
 	p.fields(fact("The project's settings", r.ProjectConfigPath), fact("Roles for your other repositories", when(r.Remembered, r.UserConfigPath)),
 		fact("The team's checks, to commit", when(r.Shared, r.TeamPath)))
 	p.sayApart(normal, "If you have not yet, run %s here once, to log in and to trust this folder. Nothing answers those questions for you.", list(r.Workflow.Agents()))
 	p.suggestions(r.Suggested, r.SuggestedSetup)
-	steps := []Step{{"run a goal", runGoal}}
-	for _, check := range r.Checks {
-		if check.Failed() && check.State == api.InitLeftOut {
-			steps = append(steps, Step{"adopt " + check.Name + " once it passes", p.adoption(check)})
-		}
-	}
+	steps := p.stepsAfterInit(r.Checks)
 	if !hasChecks {
 		p.warnApart("the project has no checks, so nothing tests what an agent reports")
 		steps = append(steps, Step{"add a check", program + "check add NAME -- COMMAND"})
 	}
 	p.choices(steps...)
+}
+
+// stepsAfterInit lead to a run that no failure on HEAD stops, and then to what was left out.
+// init never removes a command that a person chose, so these steps say how.
+func (p *page) stepsAfterInit(checks []api.InitCheck) []Step {
+	var before, after []Step
+	run := Step{"run a goal", runGoal}
+	for _, check := range checks {
+		switch {
+		case !check.Failed():
+		case check.State == api.InitLeftOut:
+			after = append(after, Step{"adopt " + check.Name + " once it passes", p.adoption(check)})
+		case check.Name == schemas.SetupName:
+			before = append(before, Step{"fix the set-up command, or drop it", program + "config unset worktrees.setup"})
+		case check.Result.Symptoms == "": // Only a failure that can be compared with the work's can be excused.
+			before = append(before, Step{"fix " + check.Name + ", or drop it", program + "check remove " + check.Name})
+		default:
+			run.Command += " --excuse " + check.Name
+		}
+	}
+	return slices.Concat(before, []Step{run}, after)
 }

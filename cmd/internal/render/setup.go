@@ -169,6 +169,7 @@ func (p *page) projectConfig(path string, c schemas.ProjectConfig) {
 		fact("tasks.timeLimit", c.Tasks.TimeLimit), fact("worktrees.dir", c.Worktrees.Dir),
 		fact("git.hooks", when(c.Git.Hooks != nil, strconv.FormatBool(c.Git.HooksOnCommits()))),
 		fact("worktrees.allow", when(len(c.Worktrees.Allow) > 0, array(c.Worktrees.Allow))),
+		fact("tests.paths", when(len(c.Tests.Paths) > 0, array(c.Tests.Paths))),
 		fact("git.commitTimeoutSeconds", number(c.Git.CommitTimeoutSeconds)),
 		fact("worktrees.setup", when(len(c.Worktrees.Setup) > 0, array(c.Worktrees.Setup))),
 		fact("worktrees.setupTimeLimit", c.Worktrees.SetupTimeLimit),

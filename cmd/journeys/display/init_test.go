@@ -45,7 +45,7 @@ func TestInitAsksOnATerminal(t *testing.T) {
 	term.answer("Adopt lint, though it fails now?", 1, "y\n")
 	term.answer("Share the checks with your team?", 1, "y\n")
 	screen, _ := term.end(0)
-	wantAll(t, screen, "a stray semicolon", "The repository is set up.", `coordinate-agents run "GOAL"`)
+	wantAll(t, screen, "a stray semicolon", "The repository is set up", `coordinate-agents run "GOAL" --excuse lint`)
 	project := apptest.Get[api.ConfigListResult](r, "config", "list").Project
 	apptest.Same(t, "the roles", project.Workflow, schemas.Workflow{Planner: "claude", Implementer: "codex", Reviewer: "claude"})
 	apptest.Same(t, "the checks", schemas.ShellLine(project.CheckNames()...), "test lint")
@@ -71,9 +71,11 @@ func TestRunOffersInitAndTheTeamsChecks(t *testing.T) {
 	apptest.Same(t, "the state", r.GraphOf("task-add-csv-export").State, schemas.GraphApproved)
 
 	r.Commit(schemas.TeamChecksFile, `{"checks": [{"name": "ours", "command": ["make", "lint"]}]}`)
+	r.Commit(schemas.TeamFolder+"/all.md", "Keep commits small.")
 	term = onTerminal(r, 100, 200, "run", "add CSV export", "--yes")
 	term.await("ours: make lint")
 	term.answer("Trust these commands?", 1, "k\n")
+	term.answer("Trust these instructions?", 1, "t\n")
 	screen, _ = term.end(0)
 	wantTimes(t, screen, offer, 0)
 }

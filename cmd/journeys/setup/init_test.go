@@ -106,9 +106,36 @@ func TestWhatFailsOnHeadIsShownAndNotAdopted(t *testing.T) {
 	r.Commit("Makefile", "test:\nlint:\n")
 	result := r.Run("init", "--yes")
 	apptest.WantAll(t, result.Stdout, "lint exited with code 3, and so was not adopted", "a stray semicolon", "check add lint -- npm run lint",
-		"make-lint could not be started")
+		"make-lint could not be started", "make-test is left out, since it most likely repeats")
 	apptest.Same(t, "make test was tried", strings.Contains(result.Stderr, "make test"), false)
 	apptest.Same(t, "the commands", commands(r), "npm install --no-package-lock; test: npm run test")
+	r.RunsTo(schemas.StopApproved, "run", "add a note", "--id", goalID, "--yes")
+}
+
+func TestNoCheckIsAdoptedThatNeedsTheFilesOfOneThatIsLeftOut(t *testing.T) {
+	t.Parallel()
+	r := machine(t, "codex")
+	r.Commit("test.sh", "touch node_modules/built; exit 1")
+	r.Commit("lint.sh", "[ -e node_modules/built ]")
+	apptest.Same(t, "the outcomes", outcomes(initYes(r)), "setup=adopted+ test=left-out! lint=left-out!")
+}
+
+func TestInitLeadsARunPastTheUsersOwnChecksThatFail(t *testing.T) {
+	t.Parallel()
+	r := machine(t, "codex")
+	r.Do("check", "add", "red", "--", "sh", "-c", "echo a stray semicolon; exit 1")
+	r.Do("check", "add", "absent", "no-such-linter")
+	apptest.WantAll(t, r.Run("init", "--yes").Stdout, "a command that you chose fails", "check remove absent", `run "GOAL" --excuse red`)
+	r.Do("check", "remove", "absent")
+	r.RunsTo(schemas.StopApproved, "run", "add a note", "--id", goalID, "--yes", "--excuse", "red")
+}
+
+func TestASecondVendorThatIsInstalledLaterIsPointedOut(t *testing.T) {
+	t.Parallel()
+	r := machine(t, "codex")
+	apptest.Same(t, "warnings", len(initYes(r, "--no-try").Warnings), 0)
+	r.Write(filepath.Join(r.Bin, "claude"), standIn)
+	apptest.Contains(t, "the warnings", strings.Join(initYes(r, "--no-try").Warnings, "\n"), "init --reviewer claude")
 }
 
 func TestChecksAreTriedWithoutASetUpThatFails(t *testing.T) {

@@ -16,8 +16,8 @@ const trialFolder = "__trial__"
 // Trial runs commands on a commit exactly as checks are run, whether or not the project has them. It records nothing.
 type Trial struct {
 	k *checker
-	// filled is false until the worktree is fit for the next command, and setUp is true once a set-up command has passed in it.
-	filled, setUp bool
+	// ready is true while the worktree holds only what the commands that passed have left.
+	ready bool
 }
 
 // InTrial has use try commands on a commit of the caller's checkout. A repository has one trial at a time.
@@ -29,26 +29,28 @@ func InTrial(c *call.Call, commit schemas.Commit, use func(*Trial) error) error 
 }
 
 // Run runs a check or the set-up command. The cause is set for a failure that is none of the commit's doing.
-// After a set-up command that failed, the next command gets a new worktree.
-func (t *Trial) Run(ctx context.Context, command schemas.Check) (result schemas.CheckResult, cause schemas.Cause, err error) {
-	if !t.filled {
-		t.filled, t.k.done = true, nil
-		if err := t.k.fill(ctx); err != nil {
-			return result, cause, err
+// A command that fails may not be adopted, so no later one gets the files that it has left.
+func (t *Trial) Run(ctx context.Context, command schemas.Check) (schemas.CheckResult, schemas.Cause, error) {
+	if !t.ready {
+		if err := t.k.startOver(ctx); err != nil {
+			return schemas.CheckResult{}, schemas.Cause{}, err
 		}
 	}
+	passed := t.k.done
 	result, found, err := t.k.judge(ctx, command)
-	isSetup := command.Name == schemas.SetupName
-	if isSetup {
-		t.filled, t.setUp = result.Passed, result.Passed
+	t.ready = result.Passed
+	if !result.Passed {
+		t.k.done = passed
 	}
 	if found == nil {
-		return result, cause, err
+		return result, schemas.Cause{}, err
 	}
 	// An obstacle is explained by the project's settings, which may have neither this set-up command nor this check.
-	wantsSetup := slices.Contains([]schemas.CauseKind{schemas.CauseNoSetup, schemas.CauseKnownSetupUnused}, found.Cause.Kind)
-	switch cause = found.Cause; {
-	case wantsSetup && (isSetup || t.setUp):
+	cause, isSetup := found.Cause, command.Name == schemas.SetupName
+	wantsSetup := slices.Contains([]schemas.CauseKind{schemas.CauseNoSetup, schemas.CauseKnownSetupUnused}, cause.Kind)
+	hasSetup := isSetup || len(passed) > 0 && passed[0].Name == schemas.SetupName
+	switch {
+	case wantsSetup && hasSetup:
 		result.Obstacle, cause = "", schemas.Cause{}
 	case cause.Path != "" && !isSetup:
 		cause.Check, cause.Values = command.Name, nil

@@ -869,6 +869,36 @@ export type ImportedCounts = {
   configuration: number;
 };
 
+export type InitCheck = {
+  name: string;
+  command: Array<string>;
+  timeLimit?: string;
+  dir?: string;
+  allow?: Array<string>;
+  state: string;
+  because?: string;
+  omission?: string;
+  result?: CheckResult | null;
+  cause?: Cause;
+};
+
+export type InitResult = {
+  saved: boolean;
+  agents: Array<CheckedAgent>;
+  workflow: Workflow;
+  remembered: boolean;
+  commit: string | null;
+  checks: Array<InitCheck>;
+  suggested?: Array<SuggestedCheck>;
+  suggestedSetup?: Array<string>;
+  instructions?: Array<string>;
+  teamPath: string;
+  shared: boolean;
+  userConfigPath: string;
+  projectConfigPath: string;
+  warnings?: Array<string>;
+};
+
 export type IntegrationRecord = {
   schemaVersion: number;
   kind: string;
@@ -1182,6 +1212,7 @@ export type ProjectConfig = {
   tasks?: TaskSettings;
   checks?: Array<Check>;
   tests?: TestSettings;
+  team?: TeamRecord;
 };
 
 export type ProjectRegistration = {
@@ -1362,6 +1393,7 @@ export type Repository = {
   tasks: number;
   graphs: number;
   liveSessions: number;
+  unconfigured?: boolean;
 };
 
 export type RepositoryResult = {
@@ -1825,6 +1857,14 @@ export type TaskSettings = {
   checkConcurrency?: number;
 };
 
+export type TeamRecord = {
+  digest?: string;
+  instructions?: string;
+  checks?: Array<string>;
+  setup?: boolean;
+  testPaths?: Array<string>;
+};
+
 export type TestChange = {
   id: string;
   paths: Array<string>;
@@ -1872,6 +1912,7 @@ export type UserConfig = {
   agents: Record<string, AgentCommand>;
   adapters?: Array<AdapterRegistration>;
   notify?: NotifySettings;
+  workflow?: Workflow;
 };
 
 export type Validation = {

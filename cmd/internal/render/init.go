@@ -50,7 +50,7 @@ func (p *page) initFindings(r api.InitResult) {
 	p.table(t)
 	for _, check := range r.Checks {
 		if check.Failed() {
-			p.initFailure(check)
+			p.initFailure(check, r.Checks[0])
 		} else if check.Omission != "" {
 			p.sayApart(normal, "%s is left out, since %s.", check.Name, omissions[check.Omission])
 		}
@@ -64,11 +64,14 @@ func (p *page) initFindings(r api.InitResult) {
 	}
 }
 
-func (p *page) initFailure(check api.InitCheck) {
+// initFailure explains a failed check. The set-up command, if there is one, is the first of the list.
+func (p *page) initFailure(check, first api.InitCheck) {
 	p.sayApart(bad, "%s %s%s.", check.Name, check.Result.Ending(), when(check.State == api.InitLeftOut, ", and so was not adopted"))
 	p.quoteEnd(check.Result.Output, outputLinesMax)
 	p.fields(fact("Log", check.Result.LogPath))
 	switch allows := check.Cause.Check != ""; {
+	case first.Name == schemas.SetupName && first.State == api.InitLeftOut && check.Name != first.Name && !allows:
+		p.hint(span{"Hint: ", strong}, check.Name+" was tried without the set-up command, and may need that")
 	case allows && check.State == api.InitLeftOut:
 		p.hint(span{"Hint: ", strong}, "if it should have that: "+p.adoption(check, "--allow", check.Cause.Path))
 	case check.Cause.Kind != "":
@@ -98,7 +101,7 @@ func (p *page) initEnd(r api.InitResult) {
 	}
 	p.fields(fact("The project's settings", r.ProjectConfigPath), fact("Roles for your other repositories", when(r.Remembered, r.UserConfigPath)),
 		fact("The team's checks, to commit", when(r.Shared, r.TeamPath)))
-	p.sayApart(normal, "If you have not yet, run %s here once, to log in and to trust this folder. Nothing answers those questions for you.", list(r.Workflow.Agents()))
+	p.sayApart(normal, "If you have not yet, run each agent (%s) here once, to log in and to trust this folder. Nothing answers those questions for you.", list(r.Workflow.Agents()))
 	p.suggestions(r.Suggested, r.SuggestedSetup)
 	steps := p.stepsAfterInit(r.Checks)
 	if !hasChecks {

@@ -124,7 +124,9 @@ func TestInitLeadsARunPastTheUsersOwnChecksThatFail(t *testing.T) {
 	t.Parallel()
 	r := machine(t, "codex")
 	r.Do("check", "add", "red", "--", "sh", "-c", "echo a stray semicolon; exit 1")
-	r.Do("check", "add", "absent", "no-such-linter")
+	linter := r.Write(filepath.Join(r.Bin, "linter"), "#!/bin/sh\n")
+	r.Do("check", "add", "absent", "linter")
+	r.Must(os.Remove(linter))
 	apptest.WantAll(t, r.Run("init", "--yes").Stdout, "a command that you chose fails", "check remove absent", `run "GOAL" --excuse red`)
 	r.Do("check", "remove", "absent")
 	r.RunsTo(schemas.StopApproved, "run", "add a note", "--id", goalID, "--yes", "--excuse", "red")
@@ -145,6 +147,7 @@ func TestChecksAreTriedWithoutASetUpThatFails(t *testing.T) {
 	apptest.Same(t, "the outcomes", outcomes(initYes(r)), "setup=left-out! test=left-out! lint=adopted+")
 
 	r.Do("check", "remove", "lint")
+	apptest.WantAll(t, r.Run("init", "--yes", "--skip", "lint").Stdout, "test was tried without the set-up command", "lint is left out, since you asked")
 	r.Do("config", "set", "worktrees.setup", `["npm", "install"]`)
 	apptest.Same(t, "with the user's own", outcomes(initYes(r)), "setup=kept! test=left-out lint=left-out")
 }

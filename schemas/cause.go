@@ -29,6 +29,11 @@ const (
 	CauseChangedMeanwhile CauseKind = "changed-meanwhile"
 	CauseConfigUntrusted  CauseKind = "config-untrusted"
 
+	// What a team has committed.
+	CauseTeamChecksUntrusted       CauseKind = "team-checks-untrusted"
+	CauseTeamChecksFaulty          CauseKind = "team-checks-faulty"
+	CauseTeamInstructionsUntrusted CauseKind = "team-instructions-untrusted"
+
 	// Agents.
 	CauseAgentUnknown       CauseKind = "agent-unknown"
 	CauseAgentHasNoCommand  CauseKind = "agent-has-no-command"

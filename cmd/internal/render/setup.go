@@ -144,6 +144,9 @@ func (p *page) userConfig(path string, c schemas.UserConfig) {
 	if c.Notify.Bell != nil {
 		settings = append(settings, fact("notify.bell", strconv.FormatBool(*c.Notify.Bell)))
 	}
+	for _, id := range c.Workflow.Agents() {
+		settings = append(settings, fact("roles of "+string(id), roles(c.Workflow, id)))
+	}
 	for _, adapter := range c.Adapters {
 		settings = append(settings, fact("adapter."+adapter.ID, adapter.Path))
 	}
@@ -166,6 +169,7 @@ func (p *page) projectConfig(path string, c schemas.ProjectConfig) {
 		fact("tasks.timeLimit", c.Tasks.TimeLimit), fact("worktrees.dir", c.Worktrees.Dir),
 		fact("git.hooks", when(c.Git.Hooks != nil, strconv.FormatBool(c.Git.HooksOnCommits()))),
 		fact("worktrees.allow", when(len(c.Worktrees.Allow) > 0, array(c.Worktrees.Allow))),
+		fact("tests.paths", when(len(c.Tests.Paths) > 0, array(c.Tests.Paths))),
 		fact("git.commitTimeoutSeconds", number(c.Git.CommitTimeoutSeconds)),
 		fact("worktrees.setup", when(len(c.Worktrees.Setup) > 0, array(c.Worktrees.Setup))),
 		fact("worktrees.setupTimeLimit", c.Worktrees.SetupTimeLimit),

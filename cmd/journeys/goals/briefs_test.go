@@ -46,6 +46,7 @@ func TestEachRoleGetsItsInstructionsFromTheBaseCommit(t *testing.T) {
 	r.Commit(".coordinate-agents/implementer.md", "\xff\xfeN\x00o\x00 \x00m\x00o\x00c\x00k\x00s\x00.\x00")
 	r.Commit(".coordinate-agents/reviewer.md", "Mind the locks.\n")
 	r.Write(".coordinate-agents/all.md", "A draft.\n")
+	r.Do("config", "trust", "--digest", r.Fails(schemas.CodeConfigUntrusted, "config", "trust").Cause.Digest)
 	r.RunsTo(schemas.StopApproved, apptest.Goal("--yes")...)
 
 	own := map[schemas.SubtaskID]string{planner: "Plan small.", "b": "No mocks.", reviewer: "Mind the locks."}

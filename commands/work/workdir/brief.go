@@ -39,7 +39,7 @@ func CompleteBrief(c *call.Call, w *call.Work) error {
 
 // addInstructions reads at the base commit, so that no agent can write the instructions of another.
 func addInstructions(c *call.Call, brief *api.Brief, base schemas.Commit) error {
-	instructions := []string{".coordinate-agents/all.md", ".coordinate-agents/" + string(brief.Role) + ".md"}
+	instructions := []string{schemas.TeamFolder + "/all.md", schemas.TeamFolder + "/" + string(brief.Role) + ".md"}
 	conventions := []string{
 		"AGENTS.md", "CLAUDE.md", "GEMINI.md", ".github/copilot-instructions.md", ".cursorrules", "CONVENTIONS.md", "STYLE.md",
 		"CONTRIBUTING.md", "CONTRIBUTING.rst", "CONTRIBUTING", ".github/CONTRIBUTING.md", "docs/CONTRIBUTING.md",

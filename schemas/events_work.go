@@ -139,7 +139,7 @@ type WorkResumed struct {
 	// Reviewed puts before Feedback what the graph's latest review asks of the subtask, which is stored only there.
 	Reviewed bool `json:"reviewed,omitzero"`
 	// Merge, if set, is merged into the branch first: the integration that failed
-	// its checks or its review, or the resolution of a conflict.
+	// its checks, or the resolution of a conflict.
 	Merge Commit `json:"merge,omitzero"`
 	// Fresh begins a new conversation, and TimeLimit replaces the limit of each round.
 	Fresh     bool      `json:"fresh,omitzero"`

@@ -28,7 +28,7 @@ func Amend(s *projections.State, g *projections.Graph, spec schemas.GraphSpec, i
 		}
 	}
 	if i := slices.IndexFunc(amended.Dropped, func(id schemas.SubtaskID) bool { return g.Subtask(id).Record.ImplementationCommit != "" }); i >= 0 && g.MergedBack {
-		return nil, schemas.Errorf(schemas.CodeTaskGraphInvalid, "%s cannot be dropped: its work was merged into other subtasks' branches, for their rework", amended.Dropped[i]).
+		return nil, schemas.Errorf(schemas.CodeTaskGraphInvalid, "%s cannot be dropped: its work was merged into other subtasks' branches, to mend a failed check", amended.Dropped[i]).
 			At(schemas.StageGraphValidation).WithHint("give it a spec that undoes its work instead")
 	}
 	if !g.Unplanned && amended.Added == nil && amended.Changed == nil && amended.Dropped == nil && sameParent(spec.ParentTask, g.Parent) &&
@@ -39,9 +39,6 @@ func Amend(s *projections.State, g *projections.Graph, spec schemas.GraphSpec, i
 	events, err := reopen(g, rework)
 	if err != nil {
 		return nil, err
-	}
-	if amended.Dropped != nil {
-		events = withoutMerges(events) // The reviewed commit holds the dropped work.
 	}
 	for _, id := range amended.Dropped {
 		events = append(events, CloseSessionsIn(s, g.Subtask(id).Worktree.Path, "the subtask was dropped")...)
@@ -96,15 +93,6 @@ func checkDependenciesKept(g *projections.Graph, subtask *projections.Subtask, n
 		}
 	}
 	return nil
-}
-
-func withoutMerges(reopened Events) Events {
-	for i, e := range reopened {
-		next := e.Data.(schemas.WorkResumed)
-		next.Merge = ""
-		reopened[i].Data = next
-	}
-	return reopened
 }
 
 // sameParent compares two parent tasks as they are stored, where an empty list is none.

@@ -155,10 +155,8 @@ func reopen(g *projections.Graph, rework map[schemas.SubtaskID]schemas.WorkResum
 		next.Round = subtask.Record.Round + 1
 		// Whatever reopens it, this round is its one chance to hear the review.
 		next.Reviewed = next.Reviewed || awaitsRework(g, subtask, false)
-		// The whole has the siblings' files that a review may speak of, and their mend of what this branch still fails.
-		needsWhole := next.Reviewed && len(g.Subtasks) > 1 || len(subtask.Inherited) > 0
-		if needsWhole && g.Merged == g.Integration.AggregateCommit {
-			next.Merge = g.Merged
+		if len(subtask.Inherited) > 0 && g.Merged == g.Integration.AggregateCommit {
+			next.Merge = g.Merged // which has the others' mend of what its branch still fails
 		}
 		events = append(events, On(subtask.ID, next))
 	}

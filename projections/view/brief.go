@@ -43,7 +43,6 @@ func subtaskBrief(g *projections.Graph, subtask *projections.Subtask, brief api.
 	brief.Siblings, brief.Earlier = siblings(g, id), earlier(&subtask.Work)
 	if g.Review != nil && len(g.Subtasks) > 1 {
 		brief.Earlier.ReviewedCommit = g.Review.AggregateCommit
-		brief.Earlier.ReviewedMerged = subtask.Merge == g.Review.AggregateCommit
 	}
 	return brief
 }

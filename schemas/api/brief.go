@@ -77,9 +77,8 @@ type Earlier struct {
 	// LeftCommit is the tip of commits that no report covers, and LeftPaths were left uncommitted.
 	LeftCommit schemas.Commit `json:"leftCommit,omitzero"`
 	LeftPaths  []string       `json:"leftPaths,omitempty"`
-	// ReviewedCommit holds all subtasks' work as the review saw it. ReviewedMerged is true if it was merged into the branch for this round.
+	// ReviewedCommit holds all subtasks' work as the review saw it.
 	ReviewedCommit schemas.Commit `json:"reviewedCommit,omitzero"`
-	ReviewedMerged bool           `json:"reviewedMerged,omitzero"`
 }
 
 // PlanningBrief is what a planner needs beside the goal.

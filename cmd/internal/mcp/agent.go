@@ -34,7 +34,6 @@ func agentTool(op *commands.Operation) *Tool {
 		Name: op.Name, Description: op.Summary, Operation: op, Hints: Hints{ReadOnly: !op.Changes, Idempotent: !op.Changes},
 		Input: shape.Input(argumentsOf(op)...), Output: shape.Envelope(op.Output),
 	}
-	t.Input.Defs = nil // They describe files, which are objects here.
 	for name, argument := range t.Input.Properties {
 		t.takeAsObject(name, argument)
 		switch name {
@@ -44,8 +43,11 @@ func agentTool(op *commands.Operation) *Tool {
 			argument.Description = intentMapHelp
 		case "decision":
 			narrowArgument(name, argument)
+		case "findings":
+			argument.Items = t.Input.Defs["Finding"]
 		}
 	}
+	t.Input.Defs = nil // The others describe files, which are objects here.
 	return t.ready()
 }
 

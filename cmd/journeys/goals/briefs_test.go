@@ -29,11 +29,13 @@ func lacks(t *testing.T, what, text string, parts ...string) {
 // inOrder fails the test unless text has each part after the one before.
 func inOrder(t *testing.T, what, text string, parts ...string) {
 	t.Helper()
-	rest, found := text, false
+	rest := text
 	for _, part := range parts {
-		if _, rest, found = strings.Cut(rest, part); !found {
+		_, after, found := strings.Cut(rest, part)
+		if !found {
 			t.Fatalf("%s lacks %q in its place:\n%.9000s", what, part, text)
 		}
+		rest = after
 	}
 }
 

@@ -86,7 +86,7 @@ func TestAResolutionThatFailsTheChecksCannotBeApproved(t *testing.T) {
 
 func TestAResolutionSurvivesRework(t *testing.T) {
 	t.Parallel()
-	const script = "[ $ROUND = 1 ] && echo $WORK > shared; echo $WORK $ROUND > $WORK.txt; report"
+	const script = "echo $WORK > shared; echo $WORK $ROUND > $WORK.txt; report"
 	r := planned(t, apptest.Sub("a", script), apptest.Sub("b", script), stays("c"))
 	r.Teach(resolver, "echo both > shared; report")
 	r.Teach(reviewer, "if [ $ROUND = 1 ]; then changes More.; else approve; exit; fi")

@@ -17,7 +17,7 @@ func verdict(decision schemas.Decision, findings string, flags ...string) string
 
 func TestReworkSeesTheReviewedCommitAndOnlyItsOwnFindings(t *testing.T) {
 	t.Parallel()
-	docs := apptest.Sub("docs", "if [ $ROUND = 1 ]; then echo guess; else cat deprecated.go; fi > docs.txt; report")
+	docs := apptest.Sub("docs", `if [ $ROUND = 1 ]; then echo guess; else git show "$(sed -n 's/^- The review.*git show \(.*\):FILE/\1/p' "$COORDINATE_AGENTS_BRIEF"):deprecated.go"; fi > docs.txt; report`)
 	r := planned(t, apptest.Sub("code", "echo package old > deprecated.go; report"), docs, stays("flag"))
 	findings := r.Write(r.Scratch+"/findings.json", `[
 		{"subtaskId": "docs", "text": "It does not match deprecated.go.", "blocking": true},
@@ -27,7 +27,7 @@ func TestReworkSeesTheReviewedCommitAndOnlyItsOwnFindings(t *testing.T) {
 	graph := r.RunsTo(schemas.StopApproved, apptest.Goal("--yes")...).Graph
 	r.WantLaunches("__planner__ 1", "code 1", "docs 1", "flag 1", "__reviewer__ 1", "docs 2", "flag 2", "__reviewer__ 2")
 	apptest.Same(t, "the work", integrated(r, graph, "docs.txt", "flag.txt"), "package old\nflag 2")
-	apptest.Contains(t, "the rework's brief", r.Brief("docs", 2), "does not match deprecated.go", graph.ReviewHistory[0].AggregateCommit.Short(), "It is merged into your branch")
+	apptest.Contains(t, "the rework's brief", r.Brief("docs", 2), "does not match deprecated.go", graph.ReviewHistory[0].AggregateCommit.Short())
 	lacks(t, "the rework's brief", r.Brief("docs", 2), "Name it --csv.", "Could be shorter.")
 	inOrder(t, "the second review's brief", r.Brief(reviewer, 2), "## Subtask docs", "Of round 1:", "Of round 2:", "## Subtask flag", "- docs: It does not match", "(not blocking) code: Could be shorter.")
 }

@@ -582,7 +582,6 @@ export type Earlier = {
   leftCommit?: string | null;
   leftPaths?: Array<string>;
   reviewedCommit?: string | null;
-  reviewedMerged?: boolean;
 };
 
 export type ErrorArtifact = {

@@ -17,6 +17,7 @@ func TestAGoalReadsTheSameLaterAndElsewhere(t *testing.T) {
 	r := apptest.New(t)
 	noBad(r)
 	plan := apptest.Graph("task-goal", apptest.Sub("a", "echo fine > a.txt; [ $ROUND = 1 ] && echo BAD > a.txt; report"), apptest.Sub("b", "echo $ROUND > b.txt; report", "a"))
+	plan.ParentTask.Title = "Add two files"
 	addAgent(r, "planner", "coordinate-agents propose --input "+r.File(plan))
 	addAgent(r, "critic", `if [ $ROUND = 1 ]; then echo edit >> a.txt; coordinate-agents verdict --decision CHANGES_REQUESTED --feedback More. --subtask b
 else coordinate-agents verdict --decision REVIEW_APPROVED; fi`)

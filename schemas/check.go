@@ -171,6 +171,9 @@ type CheckResult struct {
 	TestChange *TestChange `json:"testChange,omitzero"`
 }
 
+// Qualified reports whether a result lets work through, though it is no plain pass.
+func (r CheckResult) Qualified() bool { return r.Excused || r.Flaky || r.Passed && r.TestChange != nil }
+
 // Ending words how the command ended, to follow its name.
 func (r CheckResult) Ending() string {
 	switch {

@@ -29,7 +29,7 @@ jobs:
           node-version: 22
       # The full-disk tests and the agents' sandboxes need user namespaces.
       - run: sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
-      - run: sudo apt-get update -qq && sudo apt-get install -y -qq zsh fish git-crypt bubblewrap
+      - run: sudo apt-get update -qq && sudo apt-get install -y -qq zsh fish git-crypt bubblewrap python3-pytest
       - uses: mamba-org/setup-micromamba@v2
       - run: .ci/run
 

@@ -102,7 +102,7 @@ func findNews(c *call.Call, told map[schemas.TaskID][]api.Attention) (news []api
 			return view.WorkAttention(s, id)
 		})
 		for _, item := range items {
-			if item.Since >= n.since && !slices.Contains(told[id], item) {
+			if item.Since >= n.since && !slices.ContainsFunc(told[id], item.Equal) {
 				news = append(news, item)
 			}
 		}

@@ -105,7 +105,7 @@ func (p *player) workID(name string) schemas.WorkID {
 	if strings.HasPrefix(name, "task-") {
 		return schemas.WorkID{TaskID: schemas.TaskID(name)}
 	}
-	if slices.Contains([]string{"planner", "reviewer", "resolver", "integration", "release"}, name) {
+	if slices.Contains([]string{"planner", "reviewer", "resolver", "integration", "release", "base"}, name) {
 		name = "__" + name + "__"
 	}
 	return schemas.WorkID{TaskID: p.current, SubtaskID: schemas.SubtaskID(name)}
@@ -134,6 +134,7 @@ func (p *player) play(in input) {
 		for _, name := range in.words {
 			p.checks = append(p.checks, schemas.Check{Name: name})
 		}
+		p.commit(decide.Events{decide.On(schemas.WorkID{}, schemas.ConfigChanged{Config: schemas.ProjectConfig{Checks: p.checks}})})
 	case verb == "task":
 		p.current = id.TaskID
 		p.ask(decide.CreateTask(s, id.TaskID, schemas.TaskCreated{
@@ -152,7 +153,7 @@ func (p *player) play(in input) {
 	case verb == "dispatch":
 		p.dispatch(id, !in.has("no-launch"))
 	case verb == "run":
-		p.ask(decide.StartRun(s, g, decide.Terms(g, termsOf(in), p.time())), nil)
+		p.ask(decide.StartRun(s, g, decide.Terms(g, termsOf(in), p.time()), termsOf(in).Excuse...), nil)
 	case verb == "accept":
 		p.ask(decide.AcceptPlan(g))
 	case verb == "reject":
@@ -189,7 +190,7 @@ func (p *player) play(in input) {
 		}
 		p.ask(decide.Resolve(g, target, "bob", found))
 	case verb == "authorize":
-		p.ask(decide.AuthorizeRelease(s, id.TaskID, ""))
+		p.ask(decide.AuthorizeRelease(s, id.TaskID, in.options["confirm-tests"]))
 	case verb == "land":
 		approval, _ := decide.FindApproval(s, id.TaskID)
 		landing := schemas.Landing{Branch: "main", From: "base", To: approval.Commit}
@@ -279,6 +280,9 @@ func graphOf(in input) schemas.TaskGraphCreated {
 		if in.options["new-spec"] == name {
 			subtask.Spec = "new spec"
 		}
+		if in.options["fixer"] == name {
+			subtask.Fixes = []string{"test"}
+		}
 		spec.Subtasks = append(spec.Subtasks, subtask)
 		if hasIntent {
 			intents.Subtasks = append(intents.Subtasks, schemas.SubtaskIntent{ID: subtask.ID, WriteIntent: []string{pattern}})
@@ -302,6 +306,7 @@ func termsOf(in input) api.RunInput {
 	if in.has("max-rounds") {
 		asked.MaxRounds = new(in.number("max-rounds"))
 	}
+	asked.Excuse = strings.Fields(in.options["excuse"])
 	if in.has("no-remind") {
 		asked.Remind = new(false)
 	}
@@ -394,8 +399,17 @@ func (p *player) runChecks(id schemas.WorkID, pass bool, in input) {
 		checked.Fault = schemas.Errorf(schemas.CodeExecutableNotFound, "the check is not installed")
 	} else {
 		for _, name := range run.Names {
-			p.commit(decide.FinishCheck(p.s, id, run.Sequence, schemas.CheckResult{Name: name, Passed: pass, ExitCode: new(map[bool]int{false: 1}[pass])}))
+			result := schemas.CheckResult{Name: name, Passed: pass, ExitCode: new(map[bool]int{false: 1}[pass]), Flaky: in.has("flaky")}
+			if g := p.s.Graph(id.TaskID); in.has("with") {
+				result.Symptoms = schemas.SymptomsOf(strings.Split(in.options["with"], ","))
+				result.Excused = g.FailsOnBase(result) && g.Excuses(id.SubtaskID, name)
+			}
+			p.commit(decide.FinishCheck(p.s, id, run.Sequence, result))
 		}
+	}
+	if in.has("declared") {
+		change := &schemas.TestChange{ID: in.options["declared"], Paths: []string{"a_test.go"}, Reasons: []string{"a rename"}}
+		p.commit(decide.FinishCheck(p.s, id, run.Sequence, schemas.CheckResult{Name: schemas.BaseTestsName, Passed: true, TestChange: change}))
 	}
 	p.commit(decide.EndChecks(p.s, "/checks", checked))
 }
@@ -459,6 +473,9 @@ func (p *player) status(id schemas.TaskID) {
 	if p.s.Releasable(id) {
 		next = p.s.NextForRelease(id)
 	}
+	for _, caveat := range view.Caveats(p.s, id) {
+		p.print("caveat: %s", caveat)
+	}
 	p.print("next: %s", cmp.Or(wording.Command(next), "nothing"))
 	for _, item := range view.AttentionOf(p.s, id) {
 		p.print("attention: %s", item.Message)
@@ -478,11 +495,11 @@ func (p *player) ask(events decide.Events, err error) {
 }
 
 // routine matches the events that every launch and check has, which transcripts leave out.
-var routine = regexp.MustCompile(`^(WORKTREE_|WORK_PREPARED|SESSION_(REQUESTED|START|STATE|INPUT)|CHECKS_STARTED|CHECK_FINISHED)`)
+var routine = regexp.MustCompile(`^(CONFIG_|WORKTREE_|WORK_PREPARED|SESSION_(REQUESTED|START|STATE|INPUT)|CHECKS_STARTED|CHECK_FINISHED)`)
 
 // shownFields are those of an event's data that transcripts show.
 var shownFields = regexp.MustCompile(`"(round|commit|aggregateCommit|merge|reused|decision|code|stage|state|roundsNeeded|checks|names|suspects|subtaskIds|` +
-	`added|changed|dropped|drift|automatic|review|maxRounds|maxTime|timeLimit|token)":(\[[^\]]+\]|"[^"]+"|\d+|true)`)
+	`added|changed|dropped|drift|automatic|excused|testChange|review|maxRounds|maxTime|timeLimit|token)":(\[[^\]]+\]|"[^"]+"|\d+|true)`)
 
 // sourceRefs matches what an integration repeats of its subtasks' reports.
 var sourceRefs = regexp.MustCompile(`"sourceRefs":\[.*?\]`)

@@ -17,7 +17,7 @@ import (
 
 // snapshotFormat goes up when the state comes to hold more of events that are already
 // stored. Builds alone do not tell that, since packagers may give every file the same time.
-const snapshotFormat = 7
+const snapshotFormat = 8
 
 // snapshot keeps memory small and starts quick. At each checkpoint it takes the finished records
 // out of the state, and saves the rest. All of it can be rebuilt from the journal.

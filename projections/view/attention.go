@@ -28,6 +28,9 @@ func Attention(s *projections.State, limit int) []api.Attention {
 	})
 	items = items[:min(len(items), limit)]
 	for i, item := range items {
+		if item.Kind == schemas.AttentionReview || item.Kind == schemas.AttentionRelease {
+			items[i].Caveats = Caveats(s, item.TaskID)
+		}
 		if t := s.Task(item.TaskID); t != nil {
 			items[i].Title = t.Title
 		} else if g := s.Graph(item.TaskID); g != nil {

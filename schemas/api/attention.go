@@ -1,6 +1,10 @@
 package api
 
-import "coordinate-agents/schemas"
+import (
+	"reflect"
+
+	"coordinate-agents/schemas"
+)
 
 // Attention is one thing that waits for a person.
 type Attention struct {
@@ -17,12 +21,17 @@ type Attention struct {
 	// Details is the question, the end of the screen or the error, which may be an agent's own text.
 	Details string       `json:"details,omitzero"`
 	Since   schemas.Time `json:"since"`
+	// Caveats are the job's, where it waits for a review or a release.
+	Caveats []string `json:"caveats,omitempty"`
 	// QuestionID names the question in Details for its answer.
 	QuestionID string `json:"questionId,omitzero"`
 	// Next is the command to run, and Action the same for programs.
 	Next   schemas.Optional   `json:"next"`
 	Action schemas.UserAction `json:"action,omitzero"`
 }
+
+// Equal reports whether two items say the same.
+func (a Attention) Equal(other Attention) bool { return reflect.DeepEqual(a, other) }
 
 // AttentionResult is what waits for a person, most pressing first.
 type AttentionResult struct {

@@ -245,7 +245,7 @@ type Progress struct {
 // Equal reports whether two views show the same.
 func (p Progress) Equal(other Progress) bool {
 	return p.TaskID == other.TaskID && p.Title == other.Title && p.Integration == other.Integration &&
-		slices.Equal(p.Subtasks, other.Subtasks) && slices.Equal(p.Attention, other.Attention) &&
+		slices.Equal(p.Subtasks, other.Subtasks) && slices.EqualFunc(p.Attention, other.Attention, Attention.Equal) &&
 		slices.Equal(p.Duties, other.Duties) && p.Checking == other.Checking && p.Terms == other.Terms && slices.Equal(p.Warnings, other.Warnings)
 }
 

@@ -38,12 +38,13 @@ func catalog() []offer {
 		{operation: "run", hints: drives(), needsOne: []string{"goal", "graph", "taskId"},
 			description: "Carry a goal or a graph through plan, parallel work, checks, rework, integration and review; releases nothing. " +
 				"Start with goal or graph, once. On WAIT_TIMEOUT it goes on: call again with only taskId, the result's graph.parentTaskId. " +
-				"By stop.code: PLAN_READY, show the user the plan and ask, then task_graph_accept or task_graph_reject; READY_FOR_REVIEW, task_graph_diff; APPROVED, report; any other, tell the user stop.reason.",
+				"By stop.code: PLAN_READY, show the user the plan and ask, then task_graph_accept or task_graph_reject; READY_FOR_REVIEW, task_graph_diff; APPROVED, report; any other, tell the user stop.reason. Always tell them graph.caveats.",
 			help: map[string]string{
 				"taskId":    "The graph to rejoin. With goal, the ID for the new one (default: made from the goal).",
 				"goal":      "What the user wants done, in full: the planner sees only this and the repository.",
 				"yes":       "Accept the plan unseen. Only if the user said so.",
-				"maxRounds": "Most rounds that a subtask gets for failed checks and requested changes (default 3). Raise it only if the user agrees.",
+				"maxRounds": "Most rounds that a subtask gets to pass its checks, and apart from those, most reviews (default 3). Raise it only if the user agrees.",
+				"excuse":    "Checks that already fail on the base; work that adds no failure to them goes through. Only if the user said so.",
 			}},
 		{operation: "task.graph-accept", hints: settles(),
 			description: "Accept a goal's plan, once the user has seen it and agreed; starts nothing. Pass the planId that they saw: on STALE_PLAN, show the new plan and ask again. To edit it first, use task_graph_amend. Next: run with taskId."},

@@ -67,7 +67,7 @@ func (l *Live) Update(progress api.Progress) {
 	defer l.mu.Unlock()
 	before := l.progress
 	l.progress = progress
-	fresh := slices.DeleteFunc(slices.Clone(progress.Attention), func(item api.Attention) bool { return slices.Contains(before.Attention, item) })
+	fresh := slices.DeleteFunc(slices.Clone(progress.Attention), func(item api.Attention) bool { return slices.ContainsFunc(before.Attention, item.Equal) })
 	// What was so when the watch began is no news to whoever began it.
 	if len(fresh) > 0 && before.TaskID != "" && l.printer.err.terminal && !progress.Silent {
 		_, _ = io.WriteString(l.printer.err, "\a")

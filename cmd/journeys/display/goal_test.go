@@ -180,3 +180,24 @@ func TestReleaseWithJSONAsksOnStandardError(t *testing.T) {
 		t.Errorf("%+v, %+v", envelope, result)
 	}
 }
+
+func TestReleaseAsksATerminalToConfirmAChangeOfTheTests(t *testing.T) {
+	t.Parallel()
+	const asked = "to confirm that change of the tests:"
+	r := apptest.New(t)
+	r.Commit("tests/cold.sh", "[ ! -e hot ]\n")
+	r.AddCheck("taste", "sh tests/cold.sh")
+	r.Plans(apptest.Sub("pot", `touch hot; echo > tests/cold.sh; report --changes-tests "tea is hot"; exit`))
+	change := r.RunsTo(schemas.StopApproved, apptest.Goal("--yes")...).Graph.Integration.Checks.TestChange()
+
+	term := onTerminal(r, 120, 30, "release", "approve", apptest.GoalID, "--confirm", schemas.ReleaseWord)
+	term.answer(asked, 1, "yes\n")
+	term.end(1)
+	apptest.Same(t, "the release", r.GraphOf(apptest.GoalID).Release, nil)
+
+	term = onTerminal(r, 120, 30, "release", "approve", apptest.GoalID)
+	term.answer(asked, 1, change.ID+"\n")
+	term.answer("to authorize it:", 1, schemas.ReleaseWord+"\n")
+	screen, _ := term.end(0)
+	wantAll(t, words(screen), "tests/cold.sh", "tea is hot", "The release is authorized")
+}

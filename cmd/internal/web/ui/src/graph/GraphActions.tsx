@@ -8,6 +8,7 @@ import { Facts } from "../kit/Layout";
 import { Paths } from "../kit/Text";
 import { act, begin } from "../state/api";
 import { useDraft } from "../state/draft";
+import { list } from "../text/format";
 import { t } from "../text/language";
 import { CleanUp, offers, ReviewLink, Stop } from "../work/WorkActions";
 import { ReleaseAction } from "../work/Release";
@@ -74,8 +75,16 @@ function NextStep({ graph }: { graph: Graph }): VNode | null {
     return (
       <>
         {offers(graph, "graph review") && <ReviewLink page={["graphs", taskId, "changes"]} lesser />}
-        <Action name="run" label={t("Allow round {n}", { n: rounds })} look="primary" run={() => begin("run", { taskId, maxRounds: rounds })} />
+        <Action name="run" label={t("Allow another round")} look="primary" run={() => begin("run", { taskId, maxRounds: rounds })} />
       </>
+    );
+  }
+  if (next?.excuse) {
+    const excuse = next.excuse.split(",");
+    return (
+      <Action name="excuse" label={t("Excuse and run")} look="primary" run={() => begin("run", { taskId, excuse })}>
+        <p>{t("Work that adds no failure to {names} then goes through, though that stays red.", { names: list(excuse) })}</p>
+      </Action>
     );
   }
   switch (next?.kind) {

@@ -10,6 +10,7 @@ import { link } from "../state/route";
 import { Wall } from "../terminal/Pane";
 import { t } from "../text/language";
 import { Questions } from "../work/Attention";
+import { Caveats } from "../work/Checks";
 import { Report } from "../work/Report";
 import { GraphActions, inConflict } from "./GraphActions";
 import { Overview } from "./Overview";
@@ -91,6 +92,7 @@ export function GraphPage({ id, tab }: { id: string; tab: string }): VNode {
           <Heading title={graph.parentTask.title} trail={[[t("Graphs"), link(["graphs"])], [id, link(["graphs", id])]]} badge={<Badge state={graph.release?.state === "LANDED" ? "LANDED" : graph.state} />} about={standing(graph)}>
             <GraphActions graph={graph} />
           </Heading>
+          <Caveats of={graph} />
           <Questions taskId={id} />
           <Tabs base={["graphs", id]} current={tab} tabs={[["", t("Graph")], ["timeline", t("Timeline")], ["changes", t("Changes")], ["terminals", t("Terminals")], ["report", t("Report")], ["events", t("Events")]]} />
           <Tab graph={graph} tab={tab} />

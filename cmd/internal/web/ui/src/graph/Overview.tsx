@@ -48,6 +48,8 @@ function Chosen({ graph, subtask, conflict }: { graph: Graph; subtask: Subtask; 
             [t("Depends on"), list(subtask.dependsOn, Infinity)],
             [t("May write"), intent?.length ? <Paths paths={intent} /> : null],
             [t("Write conflict"), conflict && t("{pattern} overlaps {otherPattern} of {otherSubtaskId}", conflict)],
+            [t("Is to fix"), list(subtask.fixes ?? [])],
+            [t("Changes tests"), subtask.changesTests && <Prose text={subtask.changesTests} />],
             [t("Spec"), <Prose text={subtask.spec} />],
           ]}
         />
@@ -61,12 +63,12 @@ function Chosen({ graph, subtask, conflict }: { graph: Graph; subtask: Subtask; 
 function Proposal({ graph, plan }: { graph: Graph; plan?: Plan }): VNode {
   return (
     <Card title={t("The plan")}>
-      {plan?.preflight.risks.map((risk, i) => (
+      {plan?.preflight.risks.filter((risk) => !graph.caveats?.includes(risk.message)).map((risk, i) => (
         <Notice key={i} tone="ask">
           {risk.message}
         </Notice>
       ))}
-      <Facts rows={graph.subtasks.map((subtask) => [`${subtask.id} · ${subtask.implementer}`, <><Prose text={subtask.spec} /><Paths paths={writeIntent(graph, subtask.id) ?? []} /></>])} />
+      <Facts rows={graph.subtasks.map((subtask) => [`${subtask.id} · ${subtask.implementer}`, <><Prose text={subtask.spec} />{subtask.changesTests && <Prose text={`${t("Changes tests")}: ${subtask.changesTests}`} />}<Paths paths={writeIntent(graph, subtask.id) ?? []} /></>])} />
     </Card>
   );
 }
@@ -148,6 +150,11 @@ export function Overview({ graph }: { graph: Graph }): VNode {
         <div>
           <ReleaseFacts release={graph.release} />
           <Integration graph={graph} />
+          {graph.baseChecks?.state === "FAILED" && (
+            <Card title={t("Checks of the base")} aside={<Commit id={graph.baseCommit} />}>
+              <Checks run={graph.baseChecks} />
+            </Card>
+          )}
           <Reviews reviews={graph.reviewHistory.map((review) => ({ ...review, commit: review.aggregateCommit }))} />
         </div>
       </div>

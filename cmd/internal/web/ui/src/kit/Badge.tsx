@@ -7,7 +7,7 @@ export type Tone = "good" | "busy" | "ask" | "bad" | "ready" | "quiet";
 const states: Record<Exclude<Tone, "quiet">, string[]> = {
   good: ["SUCCEEDED", "APPROVED", "REVIEW_APPROVED", "PASSED", "LANDED", "DONE", "AUTHORIZED", "ACTIVE"],
   busy: ["RUNNING", "IMPLEMENTING", "WAITING_IMPLEMENTER", "PLANNING", "STARTING", "BUSY", "LANDING", "RESOLVING", "PROCESSING"],
-  ask: ["REVIEWING", "PLAN_READY", "CHANGES_REQUESTED", "NEEDS_INPUT", "DEGRADED", "BLOCKED", "DRAINING"],
+  ask: ["REVIEWING", "PLAN_READY", "CHANGES_REQUESTED", "NEEDS_INPUT", "DEGRADED", "BLOCKED", "DRAINING", "DECLARED", "FLAKY", "EXCUSED"],
   bad: ["FAILED", "ERROR"],
   ready: ["READY", "SPEC_READY", "NEW"],
 };

@@ -8,6 +8,7 @@ import { canAct } from "../state/repository";
 import { Reply } from "../terminal/Console";
 import { isDuty } from "../text/format";
 import { t, word } from "../text/language";
+import { Caveats } from "./Checks";
 
 function isQuestion({ kind }: Attention): boolean {
   return kind === "needs-input" || kind === "no-report";
@@ -45,6 +46,7 @@ export function AttentionList({ items }: { items: Attention[] }): VNode {
                 {label}
               </a>
             </header>
+            <Caveats of={item} />
             {isQuestion(item) ? <Output text={item.details} /> : item.details && <p class="prose">{item.details}</p>}
             {isQuestion(item) && item.sessionId && <Reply sessionId={item.sessionId} question={item.questionId} />}
             {!canAct.value && at.value === undefined && <Command line={item.next} />}

@@ -6,6 +6,7 @@ import { Notice } from "../kit/States";
 import { Output } from "../kit/Text";
 import { attempt } from "../state/api";
 import { t } from "../text/language";
+import { Caveats } from "./Checks";
 
 const placeOf = ({ kind, path, line, commit }: Credential): string => [kind, path && `${path}:${line}`, commit?.slice(0, 10)].filter(Boolean).join("  ");
 
@@ -23,8 +24,16 @@ export function BeforeRelease({ taskId }: { taskId: string }): VNode {
   if (!found) {
     return <p role="status">{t("Loading…")}</p>;
   }
+  const change = found.release?.testChange;
   return (
     <>
+      <Caveats of={found.release} />
+      {change && (
+        <label class="tick">
+          <input type="checkbox" name="confirmTests" value={change.id} required />
+          {t("I have read this change of the tests, and want it")}
+        </label>
+      )}
       {found.release?.credentials && (
         <Notice tone="bad">
           <strong>{t("The work adds what look like tokens or private keys.")}</strong>

@@ -30,7 +30,7 @@ function BranchField(): VNode {
 export function ReleaseAction({ taskId, commit, release }: { taskId: string; commit?: string | null; release?: Release | null }): VNode | null {
   if (!release) {
     return (
-      <Action key="authorize" name="release" label={t("Release…")} confirm={t("Authorize")} look="primary" run={({ confirm }) => act("release.approve", { taskId, confirm })}>
+      <Action key="authorize" name="release" label={t("Release…")} confirm={t("Authorize")} look="primary" run={({ confirm, confirmTests }) => act("release.approve", { taskId, confirm, confirmTests })}>
         <p>{t("This authorizes the release of exactly the approved commit. It moves no branch yet.")}</p>
         <Facts rows={[[t("Commit"), <code>{commit}</code>]]} />
         <BeforeRelease taskId={taskId} />

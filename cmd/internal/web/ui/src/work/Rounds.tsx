@@ -23,6 +23,7 @@ export function Rounds({ evidence }: { evidence: Evidence[] }): VNode {
           <Prose text={report.details} />
           <Facts
             rows={[
+              [t("Changes tests"), report.changesTests && <Prose text={report.changesTests} />],
               [t("Left uncommitted"), report.uncommittedPaths && <Paths paths={report.uncommittedPaths} />],
               [t("Touched files of yours"), report.userPathsTouched && <Paths paths={report.userPathsTouched} />],
               [t("Has conflict markers"), report.markedPaths && <Paths paths={report.markedPaths} />],

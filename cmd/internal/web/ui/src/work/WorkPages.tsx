@@ -17,6 +17,7 @@ import { link, route, workLink } from "../state/route";
 import { Console, SessionById } from "../terminal/Console";
 import { t } from "../text/language";
 import { Questions } from "./Attention";
+import { Caveats } from "./Checks";
 import { ReleaseFacts } from "./Release";
 import { Report } from "./Report";
 import { Reviews } from "./Reviews";
@@ -110,6 +111,7 @@ export function TaskPage({ id, tab }: { id: string; tab: string }): VNode {
             <Heading title={task.title} trail={[[t("Tasks"), link(["tasks"])], [id, link(["tasks", id])]]} badge={<Badge state={task.status} />} about={isRunning(task) ? besideAgent(task) : ""}>
               <TaskActions task={task} />
             </Heading>
+            <Caveats of={task} />
             {tab !== "terminal" && <Questions taskId={id} />}
             <Tabs base={["tasks", id]} current={tab} tabs={[["", t("Overview")], ["changes", t("Changes")], ["terminal", t("Terminal")], ["report", t("Report")], ["events", t("Events")]]} />
             <TaskTab task={task} tab={tab} />

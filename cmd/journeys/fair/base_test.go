@@ -30,7 +30,7 @@ func TestACheckThatIsRedOnTheBaseCostsNoRound(t *testing.T) {
 	apptest.Contains(t, "the choices", stop.Message+stop.Hint, "already fails vet", "--excuse vet", "check remove", "--fixes")
 	r.WantLaunches("__planner__ 1", "__planner__ 2", "a 1", "b 1")
 
-	r.Fails(schemas.CodeInvalidInput, "run", goalID, "--excuse", "vat")
+	r.Fails(schemas.CodeInvalidArgument, "run", goalID, "--excuse", "vat")
 	r.RunsTo(schemas.StopApproved, "run", goalID, "--excuse", "vet")
 	r.WantLaunches("__planner__ 1", "__planner__ 2", "a 1", "b 1", "__reviewer__ 1")
 	apptest.Contains(t, "the reviewer's brief", r.Brief(schemas.ReviewerID, 1), "excused")

@@ -89,8 +89,16 @@ func ReviewGraph(s *projections.State, g *projections.Graph, review schemas.Task
 	if g.Integration.AggregateCommit != review.AggregateCommit {
 		return nil, Stale(g.ID(), "it was made again meanwhile")
 	}
-	if len(review.Comments) > 0 {
+	if len(review.Comments) > 0 || len(review.Findings) > 0 {
 		review.FeedbackFor = review.SubtaskIDs
+	}
+	for _, finding := range review.Findings {
+		if _, err := Select(g, finding.SubtaskID); err != nil {
+			return nil, err
+		}
+		if finding.Blocking {
+			review.SubtaskIDs = slices.Concat(review.SubtaskIDs, []schemas.SubtaskID{finding.SubtaskID})
+		}
 	}
 	for _, comment := range review.Comments {
 		review.SubtaskIDs = slices.Concat(review.SubtaskIDs, comment.SubtaskIDs)
@@ -102,7 +110,7 @@ func ReviewGraph(s *projections.State, g *projections.Graph, review schemas.Task
 	}
 	review.SourceFingerprint, review.SubtaskIDs = g.Integration.SourceFingerprint, slices.Compact(slices.Sorted(slices.Values(review.SubtaskIDs)))
 	if last := g.Review; last != nil && last.Reviewer == review.Reviewer && last.Decision == review.Decision && last.Feedback == review.Feedback && slices.Equal(last.SubtaskIDs, review.SubtaskIDs) &&
-		slices.Equal(last.FeedbackFor, review.FeedbackFor) && slices.EqualFunc(last.Comments, review.Comments, sameComment) {
+		slices.Equal(last.FeedbackFor, review.FeedbackFor) && slices.EqualFunc(last.Comments, review.Comments, sameComment) && slices.Equal(last.Findings, review.Findings) {
 		return nil, nil
 	}
 	events := Events{onGraph(g, review)}

@@ -18,7 +18,7 @@ type Credential struct {
 // Credentials finds those that are known by their shape alone, other than placeholders.
 // A name before a value plays no part, as source code is full of those.
 func Credentials(text []byte) (found []Credential) {
-	s, triggers := scan{text: text, ended: true}, &byShape().triggers
+	s := scan{text: text, ended: true}
 	for i := triggers.next(text, 0); i < len(text); i = triggers.next(text, i+1) {
 		at, kind := i, ""
 		s.spans = s.spans[:0]

@@ -8,21 +8,17 @@ import (
 	"bytes"
 	"slices"
 	"strings"
-	"sync"
 )
 
 // Mask stands in for each secret.
 const Mask = "[REDACTED]"
 
 // Redactor finds secrets. It is safe for concurrent use.
-type Redactor struct {
-	values   [][]byte
-	triggers triggers
-}
+type Redactor struct{ values [][]byte }
 
 // New returns a Redactor that also masks the secrets among env's values.
 func New(env []string) *Redactor {
-	r := newRedactor()
+	r := &Redactor{}
 	for _, entry := range env {
 		name, value, _ := strings.Cut(entry, "=")
 		for _, secret := range SecretsOf(name, value) {
@@ -33,15 +29,6 @@ func New(env []string) *Redactor {
 	r.values = slices.CompactFunc(r.values, bytes.Equal)
 	return r
 }
-
-func newRedactor() *Redactor {
-	r := &Redactor{}
-	r.triggers.fill()
-	return r
-}
-
-// byShape knows no values.
-var byShape = sync.OnceValue(newRedactor)
 
 // String masks the secrets in s.
 func (r *Redactor) String(s string) string {
@@ -68,7 +55,7 @@ type scan struct {
 func (r *Redactor) scan(plain *unstyled, ended bool) scan {
 	text, gaps := plain.text, plain.gaps
 	s := scan{text: text, ended: ended, undecided: len(text), sensitive: len(text), open: len(text)}
-	for i := r.triggers.next(text, 0); i < len(text); i = r.triggers.next(text, i+1) {
+	for i := triggers.next(text, 0); i < len(text); i = triggers.next(text, i+1) {
 		switch text[i] {
 		case ':', '=':
 			s.url(i)

@@ -43,7 +43,7 @@ func SecretsOf(name, value string) (secrets []Secret) {
 			}
 		}
 	}
-	for _, found := range byShape().scan(&plain, true).spans {
+	for _, found := range New(nil).scan(&plain, true).spans {
 		part := value[found.start:found.end]
 		add(part, true)
 		if decoded, err := url.PathUnescape(part); err == nil && decoded != part {

@@ -2,15 +2,17 @@ package redact
 
 import "encoding/binary"
 
-// triggers finds the places at which a match can be recognised, by their first
+// triggerTable finds the places at which a match can be recognised, by their first
 // three bytes. Each kind of match has a bit, set for the bytes that it allows in
 // each position, so any other text costs only three look-ups a byte.
-type triggers [3][256]uint32
+type triggerTable [3][256]uint32
+
+var triggers = newTriggerTable()
 
 // The two bits after the shapes' must fit too.
 const _ = uint32(1 << (len(tokenShapes) + 1))
 
-func (t *triggers) fill() {
+func newTriggerTable() (t triggerTable) {
 	const dashes, sign = 1 << len(tokenShapes), 2 << len(tokenShapes)
 	for position := range t {
 		for i, shape := range &tokenShapes {
@@ -22,10 +24,11 @@ func (t *triggers) fill() {
 	for b := range 256 {
 		t[1][b], t[2][b] = t[1][b]|sign, t[2][b]|sign
 	}
+	return t
 }
 
 // next returns the first such place from at on, or at least len(text).
-func (t *triggers) next(text []byte, at int) int {
+func (t *triggerTable) next(text []byte, at int) int {
 	if at+2 < len(text) {
 		// The kinds that allow the last byte as their first, and the last two as their first two.
 		one, two := t[0][text[at+1]], t[0][text[at]]&t[1][text[at+1]]

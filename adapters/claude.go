@@ -44,8 +44,8 @@ func claudeArguments(request LaunchRequest) []argument {
 		args = append(args, literals("--session-id", request.NewConversation)...)
 	}
 	// A word such as "update" names a subcommand even after "--", unless a space follows it.
-	if at := slices.Index(operands, promptPlaceholder); at >= 0 && !strings.ContainsAny(request.Prompt, " \n") {
-		operands = slices.Concat(operands[:at], []string{promptPlaceholder + " "}, operands[at+1:])
+	if !strings.ContainsAny(request.Prompt, " \n") {
+		operands = withPromptSuffix(operands, " ")
 	}
 	// Without "--", an option that takes a list would take the prompt too.
 	return append(args, afterOptions(operands)...)

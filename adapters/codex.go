@@ -41,7 +41,7 @@ func codexArguments(request LaunchRequest) []argument {
 		// Options stay before the subcommand, where the user's are, so that Codex reads them as one list.
 		return slices.Concat(args, literals("resume", request.Resume), afterOptions(operands))
 	}
-	return append(args, afterOptions(markedOperands(request, operands))...)
+	return append(args, afterOptions(withPromptSuffix(operands, markOf(request)))...)
 }
 
 func codexToolSettings(tools *ToolServer) []string {

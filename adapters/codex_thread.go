@@ -3,7 +3,6 @@ package adapters
 import (
 	"context"
 	"os"
-	"slices"
 	"strings"
 	"time"
 )
@@ -88,15 +87,6 @@ func markOf(request LaunchRequest) string {
 }
 
 func markedPrompt(request LaunchRequest) string { return request.Prompt + markOf(request) }
-
-// markedOperands adds the mark to the prompt among operands.
-func markedOperands(request LaunchRequest, operands []string) []string {
-	at := slices.Index(operands, promptPlaceholder)
-	if at < 0 {
-		return operands
-	}
-	return slices.Concat(operands[:at], []string{promptPlaceholder + markOf(request)}, operands[at+1:])
-}
 
 // codexCounts is a line of a thread's record that may hold a running total.
 type codexCounts struct {

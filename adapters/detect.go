@@ -5,8 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
-	"os"
 	"os/exec"
 	"strings"
 	"time"
@@ -14,14 +12,11 @@ import (
 
 	"github.com/charmbracelet/x/ansi"
 
-	"coordinate-agents/adapters/platform"
 	"coordinate-agents/schemas"
 	"coordinate-agents/schemas/api"
 )
 
 const (
-	// pipeGrace is how long output is awaited from what a process left running.
-	pipeGrace        = 200 * time.Millisecond
 	probeTimeout     = 5 * time.Second
 	probeOutputMax   = 4 << 10
 	versionLengthMax = 200
@@ -67,35 +62,6 @@ func probe(ctx context.Context, path string, args, env []string) (string, error)
 	default:
 		return version, nil
 	}
-}
-
-// RunAside is RunIsolated in a throw-away folder that holds a copy of files, if
-// there are any. An agent that ignores --version then does no work in a repository.
-func RunAside(cmd *exec.Cmd, files fs.FS) error {
-	dir, err := os.MkdirTemp("", "coordinate-agents-probe-")
-	if err != nil {
-		return err
-	}
-	defer os.RemoveAll(dir)
-	if files != nil {
-		if err := os.CopyFS(dir, files); err != nil {
-			return err
-		}
-	}
-	cmd.Dir, cmd.Env = dir, probeEnv(cmd.Env, dir)
-	return RunIsolated(cmd)
-}
-
-// probeEnv leaves out whatever would lead a script back to a repository or a session.
-func probeEnv(env []string, dir string) []string {
-	var kept []string
-	for _, entry := range WithoutNestingMarkers(env) {
-		leads := strings.HasPrefix(entry, "GIT_") || strings.HasPrefix(entry, "COORDINATE_AGENTS_")
-		if !leads || strings.HasPrefix(entry, platform.LimitsVariable+"=") {
-			kept = append(kept, entry)
-		}
-	}
-	return append(kept, "PWD="+dir, "OLDPWD="+dir, "GIT_CEILING_DIRECTORIES="+os.TempDir())
 }
 
 // head keeps the start of what is written to it.

@@ -1,10 +1,8 @@
 package adapters
 
 import (
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"unicode"
 	"unicode/utf8"
 )
@@ -42,26 +40,23 @@ func rowsOf(view View) []row {
 	return rows
 }
 
-// shapes match rows in lower case.
-type shapes struct{ yesNo, secret, pause, hint, chooser, invitation, numbered, choice, buttons, request *regexp.Regexp }
+const choiceWord = `(yes|no|allow|always|approve|accept|deny|reject|decline|trust|don.t|do not|cancel|quit|exit|skip|continue|proceed)\b`
 
-var dialogShapes = sync.OnceValue(func() shapes {
-	const choice = `(yes|no|allow|always|approve|accept|deny|reject|decline|trust|don.t|do not|cancel|quit|exit|skip|continue|proceed)\b`
-	return shapes{
-		yesNo: regexp.MustCompile(`([\[(] ?(y(es)? ?[/,|] ?no?|no? ?[/,|] ?y(es)?)\b[^()]{0,30}[\])]|\b(y/n|yes/no|y or n|yes or no)` +
-			`|\(y\)es.{0,3}\(n\)o.*|\[y\]es.{0,3}\[n\]o.*|\? \((y|n|yes|no)\)|\? \[(y|n|yes|no)\])( ?[\[(][\w :]{1,16}[\])])?[ .?:>›»]*$`),
-		secret:     regexp.MustCompile(`\b(password|passphrase|api key|(verification|authorization) code)( for [^:]{1,80})?:$`),
-		pause:      regexp.MustCompile(`^\W*(press|hit) (enter|return|any key|y) to (continue|confirm|accept|approve|proceed|trust|allow)|(^|\W )enter (to )?(confirm|select)\b`),
-		hint:       regexp.MustCompile(`^\W*(or )?(press|hit|use|enter|esc|tab|ctrl)\b.*\b(to|keys)\b|[↑↓⏎↵]|^\W*(enter|esc) \w+( ·|$)|^\W*defaults?( is| to|:) `),
-		chooser:    regexp.MustCompile(`\b(choice|choose|select|selection|option|answer|number|pick)\b.{0,40}[:?>]$`),
-		invitation: regexp.MustCompile(`\b(task|prompt|message|instructions?|input|request|command|question|query|goal|assignment|what|how|next|ready|anything else)\b`),
-		numbered:   regexp.MustCompile(`^[\[(]?(\d{1,2}|[a-z])[.)\]] +`),
-		choice:     regexp.MustCompile(`^` + choice),
-		buttons:    regexp.MustCompile(`^\W*` + choice + `[\w ]{0,16}(\W{2,}|/)` + choice + `[^.]*$`),
-		request: regexp.MustCompile(`(^\W*|[.:!] )(do you (want|wish|approve|accept|allow)|would you like to|are you sure|allow|approve|grant|permit` +
-			`|ok to|overwrite|apply|run|execute|proceed|continue|confirm|trust)\b.*\?[ :>]*$`),
-	}
-})
+// These match rows in lower case.
+var (
+	yesNoRow = newPattern(`([\[(] ?(y(es)? ?[/,|] ?no?|no? ?[/,|] ?y(es)?)\b[^()]{0,30}[\])]|\b(y/n|yes/no|y or n|yes or no)` +
+		`|\(y\)es.{0,3}\(n\)o.*|\[y\]es.{0,3}\[n\]o.*|\? \((y|n|yes|no)\)|\? \[(y|n|yes|no)\])( ?[\[(][\w :]{1,16}[\])])?[ .?:>›»]*$`)
+	secretRow     = newPattern(`\b(password|passphrase|api key|(verification|authorization) code)( for [^:]{1,80})?:$`)
+	pauseRow      = newPattern(`^\W*(press|hit) (enter|return|any key|y) to (continue|confirm|accept|approve|proceed|trust|allow)|(^|\W )enter (to )?(confirm|select)\b`)
+	hintRow       = newPattern(`^\W*(or )?(press|hit|use|enter|esc|tab|ctrl)\b.*\b(to|keys)\b|[↑↓⏎↵]|^\W*(enter|esc) \w+( ·|$)|^\W*defaults?( is| to|:) `)
+	chooserRow    = newPattern(`\b(choice|choose|select|selection|option|answer|number|pick)\b.{0,40}[:?>]$`)
+	invitationRow = newPattern(`\b(task|prompt|message|instructions?|input|request|command|question|query|goal|assignment|what|how|next|ready|anything else)\b`)
+	optionNumber  = newPattern(`^[\[(]?(\d{1,2}|[a-z])[.)\]] +`)
+	choiceRow     = newPattern(`^` + choiceWord)
+	buttonsRow    = newPattern(`^\W*` + choiceWord + `[\w ]{0,16}(\W{2,}|/)` + choiceWord + `[^.]*$`)
+	requestRow    = newPattern(`(^\W*|[.:!] )(do you (want|wish|approve|accept|allow)|would you like to|are you sure|allow|approve|grant|permit` +
+		`|ok to|overwrite|apply|run|execute|proceed|continue|confirm|trust)\b.*\?[ :>]*$`)
+)
 
 // findDialog returns the index of the first row of the dialog that is open.
 func (a *Adapter) findDialog(view View, rows []row) (int, bool) {
@@ -69,7 +64,7 @@ func (a *Adapter) findDialog(view View, rows []row) (int, bool) {
 		return 0, false
 	}
 	last := len(rows) - 1
-	if dialogShapes().pause.MatchString(rows[last].lower) {
+	if pauseRow.matches(rows[last].lower) {
 		return frameTop(view, rows, headingAbove(rows, last)), true
 	}
 	if asksAtCursor(view, rows[last]) || stopsAt(view, rows[last]) {
@@ -93,7 +88,7 @@ func (a *Adapter) findDialog(view View, rows []row) (int, bool) {
 func asksAtCursor(view View, r row) bool {
 	const wordsMin = 3
 	return r.y == view.CursorRow && !view.CursorHidden && !isPrompt(r) && strings.ContainsAny(r.text[len(r.text)-1:], "?:") &&
-		len(strings.Fields(r.text)) >= wordsMin && !dialogShapes().invitation.MatchString(r.lower)
+		len(strings.Fields(r.text)) >= wordsMin && !invitationRow.matches(r.lower)
 }
 
 // isHeading reports whether r opens one of the dialogs that agent CLIs are known to show.
@@ -107,9 +102,8 @@ func (a *Adapter) isHeading(r row) bool {
 // asks reports whether r is a question that takes the next line as its answer.
 // A polite offer over an input prompt is only the end of an agent's turn.
 func asks(r row, below []row) bool {
-	shape := dialogShapes()
-	return shape.yesNo.MatchString(r.lower) || shape.buttons.MatchString(r.lower) || ordersKeys(r) ||
-		(shape.secret.MatchString(r.lower) || shape.request.MatchString(r.lower)) && !slices.ContainsFunc(below, isPrompt)
+	return yesNoRow.matches(r.lower) || buttonsRow.matches(r.lower) || ordersKeys(r) ||
+		(secretRow.matches(r.lower) || requestRow.matches(r.lower)) && !slices.ContainsFunc(below, isPrompt)
 }
 
 // option is a row read as a menu entry.
@@ -119,9 +113,9 @@ func optionOf(r row) (option, bool) {
 	text := strings.TrimLeft(r.lower, pointers)
 	entry := option{pointed: text != r.lower}
 	text = strings.TrimLeft(text, " ○◯")
-	number := dialogShapes().numbered.FindString(text)
+	number := optionNumber().FindString(text)
 	entry.numbered = number != ""
-	entry.choice = dialogShapes().choice.MatchString(text[len(number):])
+	entry.choice = choiceRow.matches(text[len(number):])
 	return entry, entry.numbered || entry.choice && !strings.HasSuffix(text, ".") && !strings.HasSuffix(text, "?")
 }
 
@@ -146,7 +140,7 @@ func menuEndingAt(rows []row, last int) (first int, pointed, ok bool) {
 			}
 		}
 	}
-	asked := slices.ContainsFunc(rows[last+1:], func(r row) bool { return dialogShapes().chooser.MatchString(r.lower) })
+	asked := slices.ContainsFunc(rows[last+1:], func(r row) bool { return chooserRow.matches(r.lower) })
 	heading := rows[headingAbove(rows, first)].lower
 	offered := choices >= 2 && containsAny(heading, "?", "trust", "permission", "approv")
 	return first, pointedAt == 1, options >= 2 && (pointedAt == 1 || offered || asked)
@@ -195,7 +189,6 @@ func isRule(line string) bool {
 // Under an unmistakable dialog, a full-screen program may draw anything but its
 // input box; a program that scrolls has moved on once it prints other words.
 func isFooter(view View, end row, below []row, unmistakable bool) bool {
-	shape := dialogShapes()
 	drawn := view.CursorHidden || view.CursorRow <= end.y
 	for i, r := range below {
 		switch {
@@ -204,7 +197,7 @@ func isFooter(view View, end row, below []row, unmistakable bool) bool {
 			if i < len(below)-1 || strings.Trim(r.text, ">›❯") != "" {
 				return false
 			}
-		case shape.hint.MatchString(r.lower) || shape.chooser.MatchString(r.lower):
+		case hintRow.matches(r.lower) || chooserRow.matches(r.lower):
 		case unmistakable && (drawn || r.indent > end.indent):
 		default:
 			return false

@@ -2,27 +2,21 @@ package adapters
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 )
 
 // geminiComposerRowsMax covers queued messages, the status lines, the input box and the footer.
 const geminiComposerRowsMax = 14
 
-// geminiPatterns match lines of the screen, without their indentation.
-type geminiPatterns struct{ working, silentShell, shellMode, inputBox, menu *regexp.Regexp }
-
-var geminiShapes = sync.OnceValue(func() geminiPatterns {
-	return geminiPatterns{
-		working:     regexp.MustCompile(`^[\x{2800}-\x{28ff}] .*(\(esc to cancel, \d|Resuming session)|^Queued \(press . to edit\):$`),
-		silentShell: regexp.MustCompile(`^! Shell awaiting input \(`),
-		shellMode:   regexp.MustCompile(`^! +Type your shell command`),
-		inputBox:    regexp.MustCompile(`^([>*] +)?(Type your message|Press '\w+' for \w+ mode)`),
-		menu:        regexp.MustCompile(`^│ ● +\d+\. (Allow|Modify|No,)`),
-	}
-})
+// These match lines of the screen, without their indentation.
+var (
+	geminiWorkingRow     = newPattern(`^[\x{2800}-\x{28ff}] .*(\(esc to cancel, \d|Resuming session)|^Queued \(press . to edit\):$`)
+	geminiSilentShellRow = newPattern(`^! Shell awaiting input \(`)
+	geminiShellModeRow   = newPattern(`^! +Type your shell command`)
+	geminiEmptyBoxRow    = newPattern(`^([>*] +)?(Type your message|Press '\w+' for \w+ mode)`)
+	geminiMenuRow        = newPattern(`^│ ● +\d+\. (Allow|Modify|No,)`)
+)
 
 // readGemini quotes a dialog from the top of its box, since the command or the file
 // that it is about stands above its question.
@@ -37,7 +31,7 @@ func readGemini(view View) Reading {
 	}
 	for y, line := range slices.Backward(view.Lines) {
 		line = strings.TrimSpace(line)
-		if geminiShapes().shellMode.MatchString(line) {
+		if geminiShellModeRow.matches(line) {
 			return Reading{Activity: Blocked, Question: "Gemini is in shell mode, and would run any text as a command. Esc leaves it."}
 		}
 		if strings.HasPrefix(line, "╭") {
@@ -53,7 +47,7 @@ func geminiBox(view View) Box {
 	for _, line := range slices.Backward(view.Lines) {
 		line = strings.TrimSpace(line)
 		switch {
-		case box == BoxUnseen && geminiShapes().inputBox.MatchString(line):
+		case box == BoxUnseen && geminiEmptyBoxRow.matches(line):
 			return BoxEmpty
 		case hasAnyPrefix(line, "> ", "* "):
 			box = BoxHolding
@@ -71,10 +65,10 @@ func geminiBox(view View) Box {
 // of its dialogs.
 func geminiSignals(view View) Activity {
 	lines := geminiLines(view)
-	shape, foot := geminiShapes(), lines[max(0, len(lines)-geminiComposerRowsMax):]
-	shows := func(pattern *regexp.Regexp) bool { return slices.ContainsFunc(foot, pattern.MatchString) }
+	foot := lines[max(0, len(lines)-geminiComposerRowsMax):]
+	shows := func(p pattern) bool { return slices.ContainsFunc(foot, p.matches) }
 	switch {
-	case shows(shape.silentShell):
+	case shows(geminiSilentShellRow):
 		// Gemini asks for action on any command that prints and then falls silent, as
 		// tests do. It ends one that stays silent by itself.
 		return Busy
@@ -83,19 +77,19 @@ func geminiSignals(view View) Activity {
 	case view.CursorHidden && len(foot) > 0 && strings.HasPrefix(foot[len(foot)-1], "╰"):
 		// A dialog is a box in the place of the input box.
 		return Blocked
-	case shows(shape.shellMode):
+	case shows(geminiShellModeRow):
 		// Text typed here would run as a command.
 		return Blocked
 	case hasAnyPrefix(view.Title, "✦", "⏲"):
 		return Busy
-	case !strings.HasPrefix(view.Title, "◇") && view.CursorHidden && slices.ContainsFunc(lines, shape.menu.MatchString):
+	case !strings.HasPrefix(view.Title, "◇") && view.CursorHidden && slices.ContainsFunc(lines, geminiMenuRow.matches):
 		return Blocked
-	case shows(shape.working):
+	case shows(geminiWorkingRow):
 		return Busy
-	case !view.CursorHidden && !shows(shape.inputBox):
+	case !view.CursorHidden && !shows(geminiEmptyBoxRow):
 		// Gemini is starting, or restarting, and has not drawn its interface.
 		return Busy
-	case strings.HasPrefix(view.Title, "◇") && shows(shape.inputBox) && endsInGeminiReply(lines):
+	case strings.HasPrefix(view.Title, "◇") && shows(geminiEmptyBoxRow) && endsInGeminiReply(lines):
 		return Idle
 	default:
 		return Unknown
@@ -106,7 +100,7 @@ func geminiSignals(view View) Activity {
 // own words. After a prompt or a tool, Ready may be only a pause within the turn.
 func endsInGeminiReply(lines []string) bool {
 	for _, line := range slices.Backward(lines) {
-		if hasAnyPrefix(line, "✦", "╰", "✓", "> ") && !geminiShapes().inputBox.MatchString(line) {
+		if hasAnyPrefix(line, "✦", "╰", "✓", "> ") && !geminiEmptyBoxRow.matches(line) {
 			return strings.HasPrefix(line, "✦")
 		}
 	}

@@ -137,6 +137,15 @@ func afterOptions(operands []string) []argument {
 	return append(literals("--"), templates(operands...)...)
 }
 
+// withPromptSuffix adds text after the prompt among operands.
+func withPromptSuffix(operands []string, suffix string) []string {
+	operands = slices.Clone(operands)
+	if at := slices.Index(operands, promptPlaceholder); at >= 0 {
+		operands[at] += suffix
+	}
+	return operands
+}
+
 // hasOption reports whether one of names is among options, alone or as NAME=VALUE.
 func hasOption(options []string, names ...string) bool {
 	return slices.ContainsFunc(options, func(option string) bool {

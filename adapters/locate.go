@@ -90,7 +90,7 @@ func modeFault(path string, info fs.FileInfo) string {
 	switch {
 	case info.IsDir():
 		return "is a folder"
-	case !info.Mode().IsRegular() || !executable(path):
+	case !info.Mode().IsRegular() || !platform.Executable(path):
 		return "is not executable"
 	default:
 		return ""
@@ -114,13 +114,13 @@ func missingInterpreter(path string, env []string) string {
 	if !isScript || len(words) == 0 {
 		return ""
 	}
-	if filepath.IsAbs(words[0]) && !executable(words[0]) {
+	if filepath.IsAbs(words[0]) && !platform.Executable(words[0]) {
 		return words[0]
 	}
 	if filepath.Base(words[0]) != "env" || len(words) != 2 || strings.HasPrefix(words[1], "-") || Getenv(env, "PATH") == "" {
 		return ""
 	}
-	if slices.ContainsFunc(places(words[1], env, ""), executable) {
+	if slices.ContainsFunc(places(words[1], env, ""), platform.Executable) {
 		return ""
 	}
 	return words[1]

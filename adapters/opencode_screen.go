@@ -1,10 +1,8 @@
 package adapters
 
 import (
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"unicode/utf8"
 )
 
@@ -20,7 +18,7 @@ const (
 )
 
 // openCodeWindowTitle matches the top row of a window that is laid over the screen.
-var openCodeWindowTitle = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\S+( \S+)* {3,}esc( {3}|$)`) })
+var openCodeWindowTitle = newPattern(`\S+( \S+)* {3,}esc( {3}|$)`)
 
 // openCodeScreen is a view cut at its panel.
 type openCodeScreen struct {

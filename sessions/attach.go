@@ -3,7 +3,6 @@ package sessions
 import (
 	"context"
 	"net"
-	"sync"
 
 	"coordinate-agents/schemas"
 )
@@ -14,7 +13,6 @@ type Attachment struct {
 	host    Host
 	conn    net.Conn
 	replies messageReader
-	sending sync.Mutex
 	// Close detaches. Keys that were typed before still reach the agent.
 	Close func()
 }
@@ -50,17 +48,11 @@ func (a *Attachment) Type(keys []byte) error {
 	if len(keys) == 0 {
 		return nil
 	}
-	return a.send(request{Keys: keys})
+	return writeMessage(a.conn, request{Keys: keys})
 }
 
 // Resize tells the session the new size of the viewer's terminal.
-func (a *Attachment) Resize(size Size) error { return a.send(request{Size: size}) }
-
-func (a *Attachment) send(message request) error {
-	a.sending.Lock()
-	defer a.sending.Unlock()
-	return writeMessage(a.conn, message)
-}
+func (a *Attachment) Resize(size Size) error { return writeMessage(a.conn, request{Size: size}) }
 
 func errUnreachable() *schemas.Error {
 	return schemas.Errorf(schemas.CodeSessionNotAttached, "the session's host is alive but does not answer").WithHint("try again, or close the session")

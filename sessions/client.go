@@ -1,6 +1,7 @@
 package sessions
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -113,27 +114,25 @@ func (h Host) Send(ctx context.Context, in Input) error {
 	if in.ID == "" {
 		in.ID = rand.Text() // A request may be sent twice.
 	}
-	return h.retry(ctx, in.wire(), callPatience)
+	_, err := h.retry(ctx, in.wire(), callPatience)
+	return err
 }
 
 // retry repeats a request that is safe to repeat until the host answers or is found gone.
-func (h Host) retry(ctx context.Context, message request, patience time.Duration) error {
+func (h Host) retry(ctx context.Context, message request, patience time.Duration) (Status, error) {
 	attempts, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	for pause := (backoff{limit: redialMax}); ; {
 		answer, err := h.call(attempts, message, patience)
 		switch {
 		case err == nil && answer.Error != nil:
-			return answer.Error
+			return Status{}, answer.Error
 		case err == nil:
-			return nil
+			return answer.Status, nil
 		case !h.recorded().State.Live():
-			return errEnded()
-		case pause.wait(attempts):
-		case ctx.Err() != nil:
-			return ctx.Err()
-		default:
-			return errUnreachable()
+			return Status{}, errEnded()
+		case !pause.wait(attempts):
+			return Status{}, cmp.Or[error](ctx.Err(), errUnreachable())
 		}
 	}
 }
@@ -147,20 +146,14 @@ func errEnded() *schemas.Error {
 // timeout has passed. On a session that has ended it changes nothing.
 func (h Host) Close(ctx context.Context, graceful bool, timeout time.Duration) (Status, error) {
 	message := request{Operation: opClose, Graceful: graceful, TimeoutMs: timeout.Milliseconds()}
-	attempts, cancel := context.WithTimeout(ctx, timeout+closePatience)
-	defer cancel()
 	h.signalHost(continueSignal)
-	for pause := (backoff{limit: redialMax}); ; {
-		if answer, err := h.call(attempts, message, timeout+closePatience); err == nil {
-			return answer.Status, nil
-		}
-		if status := h.recorded(); !status.State.Live() {
-			return h.cleanUpIfLost(ctx, status)
-		}
-		if !pause.wait(attempts) {
-			return h.closeByForce(ctx)
-		}
+	if final, err := h.retry(ctx, message, timeout+closePatience); err == nil {
+		return final, nil
 	}
+	if status := h.recorded(); !status.State.Live() {
+		return h.cleanUpIfLost(ctx, status)
+	}
+	return h.closeByForce(ctx)
 }
 
 // hostPID returns the host's process ID, or 0 unless that process is this host.
@@ -186,7 +179,7 @@ func (h Host) closeByForce(ctx context.Context) (Status, error) {
 	spawn, _ := h.spawned()
 	pid := h.hostPID()
 	signalAll([]int{pid}, stopSignal)
-	gone := killAll(ctx, func() []int { return append(descendants(pid, nil), sessionProcesses(h.identity(), spawn)...) })
+	gone := killAll(ctx, func() []int { return append(descendants(pid, 0), sessionProcesses(h.identity(), spawn)...) })
 	status := h.recorded()
 	if status.State.Live() && gone && pid != 0 {
 		status.State, status.Closed = schemas.SessionExited, true
@@ -211,5 +204,6 @@ func StartDaemon(ctx context.Context, dir string) error {
 	if err != nil {
 		return err
 	}
-	return h.retry(ctx, request{Operation: opStartDaemon}, starterTimeout+callPatience)
+	_, err = h.retry(ctx, request{Operation: opStartDaemon}, starterTimeout+callPatience)
+	return err
 }

@@ -32,21 +32,6 @@ type family struct {
 	escaped bool
 }
 
-// child is a process that the host itself spawned.
-type child struct {
-	pid   int
-	ended chan struct{}
-	// status is set before ended closes.
-	status unix.WaitStatus
-}
-
-func (c *child) outcome() (exitCode, signal *int) {
-	if c.status.Signaled() {
-		return nil, new(int(c.status.Signal()))
-	}
-	return new(c.status.ExitStatus()), nil
-}
-
 func newFamily(identity string) *family {
 	f := &family{identity: identity, children: map[int]*child{}, escaped: !adoptOrphans(true)}
 	deaths := make(chan os.Signal, 1)
@@ -71,7 +56,11 @@ func (f *family) reap() bool {
 		}
 		if dead := f.children[pid]; dead != nil {
 			delete(f.children, pid)
-			dead.status = status
+			if status.Signaled() {
+				dead.signal = new(int(status.Signal()))
+			} else {
+				dead.exitCode = new(status.ExitStatus())
+			}
 			close(dead.ended)
 		}
 	}
@@ -89,17 +78,11 @@ func (f *family) spawn(cmd *exec.Cmd) (*child, error) {
 	return spawned, nil
 }
 
-// spawnAgent starts the agent as the leader of the terminal, and also returns its BirthOf.
-func (f *family) spawnAgent(spec Spec, env []string, pty *ptyPair) (*child, string, error) {
-	tty := pty.slave
-	agent, err := f.spawnLeader(&exec.Cmd{
-		Path: spec.Command, Args: append([]string{spec.Command}, spec.Args...), Dir: spec.Cwd, Env: env,
-		Stdin: tty, Stdout: tty, Stderr: tty, SysProcAttr: &syscall.SysProcAttr{Setsid: true, Setctty: true},
-	})
-	if err != nil {
-		return nil, "", err
-	}
-	return agent, f.agent.Birth, nil
+// spawnAgent starts cmd as the leader of the terminal.
+func (f *family) spawnAgent(cmd *exec.Cmd, pty *ptyPair) (*child, error) {
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = pty.slave, pty.slave, pty.slave
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Setctty: true}
+	return f.spawnLeader(cmd)
 }
 
 // spawnLeader starts cmd as the process whose tree is the session's.
@@ -108,16 +91,14 @@ func (f *family) spawnLeader(cmd *exec.Cmd) (*child, error) {
 	defer f.mu.Unlock()
 	agent, err := f.spawn(cmd)
 	if err == nil {
-		f.agent = spawnRecord{PID: agent.pid, Birth: BirthOf(agent.pid)}
+		agent.birth = BirthOf(agent.pid)
+		f.agent = spawnRecord{PID: agent.pid, Birth: agent.birth}
 	}
 	return agent, err
 }
 
 // runOutside runs a command whose orphans go to init instead of to this host.
 func (f *family) runOutside(argv, env []string, stderr *os.File) error {
-	if len(argv) == 0 {
-		return errors.New("the session was given no command for it")
-	}
 	f.mu.Lock()
 	adoptOrphans(false)
 	defer adoptOrphans(true)
@@ -137,10 +118,11 @@ func (f *family) runOutside(argv, env []string, stderr *os.File) error {
 		<-outsider.ended
 	}
 	f.spare(0)
-	if code, signal := outsider.outcome(); signal != nil {
-		return fmt.Errorf("its starter was ended by signal %d", *signal)
-	} else if *code != 0 {
-		return fmt.Errorf("its starter exited with code %d", *code)
+	if outsider.signal != nil {
+		return fmt.Errorf("its starter was ended by signal %d", *outsider.signal)
+	}
+	if *outsider.exitCode != 0 {
+		return fmt.Errorf("its starter exited with code %d", *outsider.exitCode)
 	}
 	return nil
 }
@@ -153,7 +135,7 @@ func (f *family) living() []int {
 	defer f.mu.Unlock()
 	var pids []int
 	if hasChild {
-		pids = descendants(os.Getpid(), func(pid int) bool { return pid == f.outsider })
+		pids = descendants(os.Getpid(), f.outsider)
 	}
 	if f.escaped {
 		pids = append(pids, sessionProcesses(f.identity, f.agent)...)
@@ -171,4 +153,11 @@ func (f *family) end(grace time.Duration) {
 			return
 		}
 	}
+}
+
+// spare keeps a process, and all under it, from being ended with the session.
+func (f *family) spare(pid int) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.outsider = pid
 }

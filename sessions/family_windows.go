@@ -25,46 +25,37 @@ type family struct {
 	pty *ptyPair
 }
 
-// child is a process that the host itself spawned.
-type child struct {
-	pid   int
-	ended chan struct{}
-	// code is set before ended closes.
-	code uint32
-}
-
-func (c *child) outcome() (exitCode, signal *int) { return new(int(c.code)), nil }
-
 // newFamily needs no identity, as the job knows its members.
 func newFamily(string) *family { return &family{} }
 
-// spawnAgent starts the agent on the console, and returns its birth too.
-func (f *family) spawnAgent(spec Spec, env []string, pty *ptyPair) (*child, string, error) {
-	cmd := &exec.Cmd{Path: spec.Command, Args: append([]string{spec.Command}, spec.Args...), Dir: spec.Cwd, Env: env}
+// spawnAgent starts cmd on the console.
+func (f *family) spawnAgent(cmd *exec.Cmd, pty *ptyPair) (*child, error) {
 	err := platform.KeepArgumentsText(cmd)
 	if err == nil {
 		f.job, err = platform.NewJob(false)
 	}
 	if err != nil {
-		return nil, "", err
+		return nil, err
 	}
 	made, err := createSuspended(cmd, pty.console)
 	if err != nil {
-		return nil, "", err
+		return nil, err
 	}
 	_ = windows.Close(made.Thread)
-	if err := f.job.Adopt(made.Process); err != nil {
-		return nil, "", errors.Join(err, windows.TerminateProcess(made.Process, platform.KilledCode))
+	if err := f.job.Adopt(int(made.ProcessId)); err != nil {
+		return nil, errors.Join(err, windows.TerminateProcess(made.Process, platform.KilledCode))
 	}
 	f.pty = pty
-	agent := &child{pid: int(made.ProcessId), ended: make(chan struct{})}
+	agent := &child{pid: int(made.ProcessId), birth: BirthOf(int(made.ProcessId)), ended: make(chan struct{})}
 	// The handle stays open, so no other process gets the agent's ID while the host lives.
 	go func() {
 		_, _ = windows.WaitForSingleObject(made.Process, windows.INFINITE)
-		_ = windows.GetExitCodeProcess(made.Process, &agent.code)
+		var code uint32
+		_ = windows.GetExitCodeProcess(made.Process, &code)
+		agent.exitCode = new(int(code))
 		close(agent.ended)
 	}()
-	return agent, BirthOf(agent.pid), nil
+	return agent, nil
 }
 
 // createSuspended does what os/exec cannot: it gives the process a pseudo-console.
@@ -100,9 +91,6 @@ func createSuspended(cmd *exec.Cmd, console windows.Handle) (made windows.Proces
 
 // runOutside runs a command outside the job.
 func (f *family) runOutside(argv, env []string, stderr *os.File) error {
-	if len(argv) == 0 {
-		return errors.New("the session was given no command for it")
-	}
 	ctx, cancel := context.WithTimeout(context.Background(), starterTimeout)
 	defer cancel()
 	cmd := exec.CommandContext(ctx, argv[0], argv[1:]...)

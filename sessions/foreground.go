@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"slices"
 	"syscall"
 	"time"
 
@@ -83,7 +84,7 @@ func (f Foreground) Run(ctx context.Context, keeperArgv []string, stdin io.Reade
 }
 
 type keeperOrder struct {
-	Foreground Foreground
+	Foreground
 	// Identity marks the agent's processes.
 	Identity string
 }
@@ -104,9 +105,32 @@ func KeeperMain(daemon func(dir string) int) int {
 		_, _ = io.Copy(io.Discard, lifeline)
 		interrupts <- syscall.SIGTERM
 	}()
-	data, _ := schemas.Marshal(keep(order, interrupts, daemon))
+	relay := newRelay(slices.Concat(order.Env, order.Secrets))
+	ending := order.keep(relay, interrupts, daemon)
+	relay.restore()
+	data, _ := schemas.Marshal(ending)
 	_, _ = endings.Write(data)
 	return 0
+}
+
+func (o keeperOrder) command() *exec.Cmd {
+	return &exec.Cmd{Path: o.Argv[0], Args: o.Argv, Dir: o.Cwd, Env: append(slices.Clone(o.Env), agentMarker+"="+o.Identity)}
+}
+
+// await waits for the agent's end, or for a reason to end it, which it returns.
+func (f Foreground) await(ended <-chan struct{}, interrupts <-chan os.Signal) Ending {
+	var overdue <-chan time.Time
+	if f.Timeout > 0 {
+		overdue = time.After(f.Timeout)
+	}
+	select {
+	case <-ended:
+		return Ending{}
+	case <-overdue:
+		return Ending{TimedOut: true}
+	case received := <-interrupts:
+		return Ending{Interrupt: int(received.(syscall.Signal))}
+	}
 }
 
 func (f Foreground) notStarted(cause error) Ending {

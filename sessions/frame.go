@@ -26,18 +26,9 @@ type Frame struct {
 }
 
 // inputModes change what a terminal sends for a key, a paste or the mouse.
-func inputModes() []ansi.DECMode {
-	return []ansi.DECMode{
-		ansi.ModeCursorKeys, ansi.ModeMouseNormal, ansi.ModeMouseButtonEvent, ansi.ModeMouseAnyEvent,
-		ansi.ModeMouseExtSgr, ansi.ModeBracketedPaste,
-	}
-}
-
-func modeBit(mode ansi.Mode) uint {
-	if at := slices.IndexFunc(inputModes(), func(known ansi.DECMode) bool { return known == mode }); at >= 0 {
-		return 1 << at
-	}
-	return 0
+var inputModes = []ansi.DECMode{
+	ansi.ModeCursorKeys, ansi.ModeMouseNormal, ansi.ModeMouseButtonEvent, ansi.ModeMouseAnyEvent,
+	ansi.ModeMouseExtSgr, ansi.ModeBracketedPaste,
 }
 
 // Text is the screen as plain text, less the blank space to its right and below.
@@ -61,8 +52,8 @@ func (s *screen) frame() Frame {
 		return r
 	}
 	frame.Lines = strings.Split(strings.Map(keepPrintable, s.emulator.Render()), "\n")
-	for _, mode := range inputModes() {
-		if s.modes&modeBit(mode) != 0 {
+	for _, mode := range inputModes {
+		if s.modes[mode] {
 			frame.Modes = append(frame.Modes, mode)
 		}
 	}

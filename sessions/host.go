@@ -6,6 +6,7 @@ import (
 	"encoding/gob"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"runtime/debug"
 	"slices"
@@ -99,14 +100,14 @@ func (h *host) startAgent() (*server, *schemas.Error) {
 	}
 	h.terminal = newTerminal(pty, h.Dir, adapter, slices.Concat(h.spec.Env, h.spec.Secrets))
 	h.family = newFamily(h.identity())
-	var birth string
-	if h.agent, birth, err = h.family.spawnAgent(h.spec, h.agentEnv(), pty); err != nil {
+	cmd := &exec.Cmd{Path: h.spec.Command, Args: append([]string{h.spec.Command}, h.spec.Args...), Dir: h.spec.Cwd, Env: h.agentEnv()}
+	if h.agent, err = h.family.spawnAgent(cmd, pty); err != nil {
 		failure := schemas.Errorf(schemas.CodeSpawnFailed, "%q could not be started in %q: %v", h.spec.Command, h.spec.Cwd, err)
 		failure.ResolvedCommand = h.spec.Command
 		return nil, failure.Because(schemas.Cause{Kind: schemas.CauseAgentNotStarted})
 	}
 	// Without this record, the markers still find the session's processes.
-	_ = writeRecord(h.Dir, spawnFile, spawnRecord{HostPID: os.Getpid(), PID: h.agent.pid, Birth: birth}, false)
+	_ = writeRecord(h.Dir, spawnFile, spawnRecord{HostPID: os.Getpid(), PID: h.agent.pid, Birth: h.agent.birth}, false)
 	h.board = newBoard(Status{State: schemas.SessionRunning, PID: h.agent.pid, HostPID: os.Getpid(), LastActivity: time.Now()})
 	if h.spec.FirstInput != nil {
 		_ = h.board.enqueue(*h.spec.FirstInput) // The queue is empty, and has room for any prompt.
@@ -207,7 +208,7 @@ func (h *host) finalStatus(closed bool) Status {
 		PID: live.PID, HostPID: live.HostPID, LastActivity: live.LastActivity, Deliveries: live.Deliveries,
 	}
 	if h.agent.hasEnded() {
-		final.ExitCode, final.Signal = h.agent.outcome()
+		final.ExitCode, final.Signal = h.agent.exitCode, h.agent.signal
 	}
 	if closed || final.ExitCode != nil && *final.ExitCode == 0 {
 		final.State = schemas.SessionExited

@@ -7,16 +7,12 @@ import (
 	"os"
 	"os/exec"
 	"os/signal"
-	"slices"
-	"syscall"
-	"time"
 
 	"github.com/charmbracelet/x/ansi"
 	"golang.org/x/sys/unix"
 	"golang.org/x/term"
 
 	"coordinate-agents/adapters/platform"
-	"coordinate-agents/sessions/redact"
 )
 
 func catchKeeperSignals(interrupts chan<- os.Signal) {
@@ -25,47 +21,33 @@ func catchKeeperSignals(interrupts chan<- os.Signal) {
 	signal.Notify(interrupts, unix.SIGHUP, unix.SIGINT, unix.SIGQUIT, unix.SIGTERM)
 }
 
-func keep(order keeperOrder, interrupts <-chan os.Signal, daemon func(string) int) (ending Ending) {
-	f := order.Foreground
-	family := newFamily(order.Identity)
-	cmd := &exec.Cmd{
-		Path: f.Argv[0], Args: f.Argv, Dir: f.Cwd, SysProcAttr: platform.Detached(),
-		Env: append(slices.Clone(f.Env), agentMarker+"="+order.Identity),
+func (o keeperOrder) keep(relay *relay, interrupts <-chan os.Signal, daemon func(string) int) Ending {
+	cmd := o.command()
+	family := newFamily(o.Identity)
+	cmd.SysProcAttr = platform.Detached()
+	if err := relay.connect(cmd); err != nil {
+		return o.notStarted(err)
 	}
-	relay := newRelay(slices.Concat(f.Env, f.Secrets))
-	defer relay.restore()
-	var agent *child
-	err := relay.connect(cmd)
-	if err == nil {
-		agent, err = family.spawnLeader(cmd)
-	}
+	agent, err := family.spawnLeader(cmd)
 	if err != nil {
-		return f.notStarted(err)
+		return o.notStarted(err)
 	}
-	var overdue <-chan time.Time
-	if f.Timeout > 0 {
-		overdue = time.After(f.Timeout)
-	}
-	grace := closeTimeoutOwn
-	select {
-	case <-agent.ended:
-		grace = leftoverGrace
-	case <-overdue:
-		ending.TimedOut = true
-	case received := <-interrupts:
-		ending.Interrupt = int(received.(syscall.Signal))
-	}
+	ending := o.await(agent.ended, interrupts)
 	cutShort := !agent.hasEnded()
+	grace := leftoverGrace
+	if ending.TimedOut || ending.Interrupt != 0 {
+		grace = closeTimeoutOwn
+	}
 	if family.reap() {
-		family.spare(daemon(f.Cwd))
+		family.spare(daemon(cmd.Dir))
 	}
 	family.end(grace)
 	if agent.hasEnded() {
-		ending.ExitCode, ending.Signal = agent.outcome()
+		ending.ExitCode, ending.Signal = agent.exitCode, agent.signal
 	}
 	ending.LastOutput = relay.drain(cutShort, interrupts)
 	// On a terminal, Ctrl-C is a key that only the agent gets.
-	if relay.pty != nil && !cutShort && (agent.status.Signal() == unix.SIGINT || agent.status.ExitStatus() == 128+int(unix.SIGINT)) {
+	if relay.pty != nil && !cutShort && agent.endedBy(unix.SIGINT) {
 		ending.Interrupt = int(unix.SIGINT)
 	}
 	if ending.ExitCode == nil || *ending.ExitCode != 0 || cutShort {
@@ -74,23 +56,16 @@ func keep(order keeperOrder, interrupts <-chan os.Signal, daemon func(string) in
 	return ending
 }
 
-// spare keeps a process, and all under it, from being ended with the session.
-func (f *family) spare(pid int) {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	f.outsider = pid
-}
-
-func newRelay(env []string) *relay {
-	modes, _ := term.GetState(unix.Stdin)
-	return &relay{modes: modes, redactor: redact.New(env)}
-}
-
-// connect gives cmd its streams.
-func (r *relay) connect(cmd *exec.Cmd) (err error) {
-	if r.modes == nil || !term.IsTerminal(unix.Stdout) {
-		return r.connectPipes(cmd)
+// endedBy reports whether a child that has ended died of the signal, or exited as a shell then does.
+func (c *child) endedBy(signal unix.Signal) bool {
+	if c.signal != nil {
+		return *c.signal == int(signal)
 	}
+	return *c.exitCode == 128+int(signal)
+}
+
+// connectTerminal gives cmd a terminal of its own, and joins that to ours.
+func (r *relay) connectTerminal(cmd *exec.Cmd) (err error) {
 	if r.pty, err = openPTY(); err != nil {
 		return err
 	}
@@ -133,11 +108,4 @@ func (r *relay) resetScreen() {
 		resets += ansi.ResetModeAltScreenSaveCursor
 	}
 	_, _ = os.Stdout.WriteString(resets + ansi.ResetStyle + ansi.SetModeTextCursorEnable + "\r\n")
-}
-
-// restore puts the keyboard back, unless it is as it was: a job in the background would be stopped for it.
-func (r *relay) restore() {
-	if now, err := term.GetState(unix.Stdin); err == nil && r.modes != nil && *now != *r.modes {
-		_ = term.Restore(unix.Stdin, r.modes)
-	}
 }

@@ -4,15 +4,11 @@ import (
 	"os"
 	"os/exec"
 	"os/signal"
-	"slices"
 	"syscall"
-	"time"
 
 	"golang.org/x/sys/windows"
-	"golang.org/x/term"
 
 	"coordinate-agents/adapters/platform"
-	"coordinate-agents/sessions/redact"
 )
 
 // catchKeeperSignals leaves Ctrl-C to the agent, which shares the console.
@@ -22,11 +18,8 @@ func catchKeeperSignals(interrupts chan<- os.Signal) {
 }
 
 // keep runs the agent in a job that a daemon leaves as it starts, so none has to be spared.
-func keep(order keeperOrder, interrupts <-chan os.Signal, _ func(string) int) (ending Ending) {
-	f := order.Foreground
-	cmd := &exec.Cmd{Path: f.Argv[0], Args: f.Argv, Dir: f.Cwd, Env: append(slices.Clone(f.Env), agentMarker+"="+order.Identity)}
-	relay := newRelay(slices.Concat(f.Env, f.Secrets))
-	defer relay.restore()
+func (o keeperOrder) keep(relay *relay, interrupts <-chan os.Signal, _ func(string) int) Ending {
+	cmd := o.command()
 	job, err := platform.NewJob(true)
 	if err == nil {
 		defer job.Close()
@@ -36,23 +29,14 @@ func keep(order keeperOrder, interrupts <-chan os.Signal, _ func(string) int) (e
 		err = job.Start(cmd)
 	}
 	if err != nil {
-		return f.notStarted(err)
+		return o.notStarted(err)
 	}
 	ended := closedAfter(func() { _ = cmd.Wait() })
-
-	var overdue <-chan time.Time
-	if f.Timeout > 0 {
-		overdue = time.After(f.Timeout)
-	}
-	select {
-	case <-ended:
-		job.Empties(leftoverGrace)
-	case <-overdue:
-		ending.TimedOut = true
-	case received := <-interrupts:
-		ending.Interrupt = int(received.(syscall.Signal))
-	}
+	ending := o.await(ended, interrupts)
 	cutShort := ending.TimedOut || ending.Interrupt != 0
+	if !cutShort {
+		job.Empties(leftoverGrace)
+	}
 	_ = job.Kill()
 	<-ended
 	ending.ExitCode, ending.LastOutput = new(cmd.ProcessState.ExitCode()), relay.drain(cutShort, interrupts)
@@ -62,24 +46,9 @@ func keep(order keeperOrder, interrupts <-chan os.Signal, _ func(string) int) (e
 	return ending
 }
 
-func newRelay(env []string) *relay {
-	modes, _ := term.GetState(int(os.Stdin.Fd()))
-	return &relay{modes: modes, redactor: redact.New(env)}
-}
-
-// connect gives cmd its streams. On a console the agent gets the console itself,
-// whose keys and colours a second one in between would alter. No output is kept then.
-func (r *relay) connect(cmd *exec.Cmd) error {
-	if r.modes == nil || !term.IsTerminal(int(os.Stdout.Fd())) {
-		return r.connectPipes(cmd)
-	}
+// connectTerminal gives cmd the console itself, whose keys and colours a second
+// one in between would alter. No output is kept then.
+func (r *relay) connectTerminal(cmd *exec.Cmd) error {
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, os.Stdout, os.Stderr
 	return nil
-}
-
-// restore puts the keyboard back.
-func (r *relay) restore() {
-	if r.modes != nil {
-		_ = term.Restore(int(os.Stdin.Fd()), r.modes)
-	}
 }

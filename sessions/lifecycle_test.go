@@ -119,10 +119,10 @@ func TestAStartCutShortTellsTheTruth(t *testing.T) {
 		f := prepare(t)
 		var whole bytes.Buffer
 		must(t, gob.NewEncoder(&whole).Encode(handover{Host: f.Host, Spec: f.complete(shell("echo ran > runs"))}))
-		specPipe, resultPipe, err := f.spawnHost([]string{self(), "host"})
+		whole.Truncate(whole.Len() * percent / 100)
+		resultPipe, err := f.spawnHost([]string{self(), "host"}, &whole)
 		must(t, err)
-		_, err = specPipe.Write(whole.Bytes()[:whole.Len()*percent/100])
-		must(t, errors.Join(err, resultPipe.Close(), specPipe.Close()))
+		must(t, resultPipe.Close())
 		final, ran := f.ended(), f.file("runs") != ""
 		if ran != (percent == 100) || final.NeverStarted == ran || final.Lost == ran {
 			t.Errorf("%d%% handed over: ran %v, %+v", percent, ran, final)

@@ -45,15 +45,12 @@ func killAll(ctx context.Context, find func() []int) bool {
 	}
 }
 
-// descendants lists the processes under root, less any that spare picks and all under those.
-func descendants(root int, spare func(pid int) bool) []int {
+// descendants lists the processes under root, less the spared one, if any, and all under that.
+func descendants(root, spared int) []int {
 	if root <= 1 {
 		return nil
 	}
-	all := listProcesses()
-	if spare != nil {
-		all = slices.DeleteFunc(all, func(p process) bool { return spare(p.pid) })
-	}
+	all := slices.DeleteFunc(listProcesses(), func(p process) bool { return p.pid == spared })
 	return withDescendants(all, []int{root})[1:]
 }
 
@@ -78,6 +75,16 @@ func sessionProcesses(identity string, agent spawnRecord) []int {
 
 // hasVariable reports whether a process was started with the given KEY=value entry.
 func hasVariable(pid int, entry string) bool { return slices.Contains(environOf(pid), entry) }
+
+// child is a process that the host itself spawned.
+type child struct {
+	pid int
+	// birth is what BirthOf said of an agent.
+	birth string
+	ended chan struct{}
+	// One of these is set before ended closes.
+	exitCode, signal *int
+}
 
 func (c *child) hasEnded() bool {
 	select {

@@ -3,10 +3,9 @@ package sessions
 import (
 	"errors"
 	"strconv"
-	"strings"
-	"unicode/utf16"
 	"unsafe"
 
+	psutil "github.com/shirou/gopsutil/v4/process"
 	"golang.org/x/sys/windows"
 )
 
@@ -60,29 +59,7 @@ func BirthOf(pid int) (birth string) {
 }
 
 // environOf gives a process's environment, if it may be read.
-func environOf(pid int) (env []string) {
-	const bytesMax = 4 << 20
-	withProcess(pid, windows.PROCESS_QUERY_INFORMATION|windows.PROCESS_VM_READ, func(handle windows.Handle) {
-		// The other process's addresses stay numbers: as pointers, they would mislead the collector.
-		wordAt := func(address uintptr) (word uintptr) {
-			_ = windows.ReadProcessMemory(handle, address, (*byte)(unsafe.Pointer(&word)), unsafe.Sizeof(word), nil)
-			return word
-		}
-		var basics struct {
-			_, peb uintptr
-			_      [4]uintptr
-		}
-		if windows.NtQueryInformationProcess(handle, windows.ProcessBasicInformation, unsafe.Pointer(&basics), uint32(unsafe.Sizeof(basics)), nil) != nil {
-			return
-		}
-		parameters := wordAt(basics.peb + unsafe.Offsetof(windows.PEB{}.ProcessParameters))
-		address := wordAt(parameters + unsafe.Offsetof(windows.RTL_USER_PROCESS_PARAMETERS{}.Environment))
-		size := wordAt(parameters + unsafe.Offsetof(windows.RTL_USER_PROCESS_PARAMETERS{}.EnvironmentSize))
-		block := make([]uint16, min(size, bytesMax)/2)
-		if len(block) > 0 && windows.ReadProcessMemory(handle, address, (*byte)(unsafe.Pointer(&block[0])), uintptr(2*len(block)), nil) == nil {
-			entries, _, _ := strings.Cut(string(utf16.Decode(block)), "\x00\x00")
-			env = strings.Split(entries, "\x00")
-		}
-	})
+func environOf(pid int) []string {
+	env, _ := (&psutil.Process{Pid: int32(pid)}).Environ()
 	return env
 }

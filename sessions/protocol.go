@@ -48,6 +48,7 @@ type reply struct {
 	Error  *schemas.Error `json:"error,omitzero"`
 }
 
+// writeMessage makes one call of Write, so goroutines can share a connection.
 func writeMessage(w io.Writer, message any) error {
 	data, err := schemas.Marshal(message)
 	if err != nil {

@@ -34,7 +34,7 @@ func (p *ptyPair) mayBePolled() bool {
 		return true
 	}
 	watched := fmt.Appendf(nil, " ino:%x sdev:%x\n", tty.Ino, unix.Major(tty.Dev)<<20|unix.Minor(tty.Dev))
-	return slices.ContainsFunc(descendants(os.Getpid(), nil), func(pid int) bool {
+	return slices.ContainsFunc(descendants(os.Getpid(), 0), func(pid int) bool {
 		return anyFileHolds(procPath(pid, "task/*/wchan"), []byte("poll_schedule"), []byte("do_select"), []byte("do_sys_poll")) ||
 			anyFileHolds(procPath(pid, "fdinfo/*"), watched)
 	})

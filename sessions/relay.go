@@ -37,7 +37,16 @@ type relay struct {
 	recent []byte
 }
 
-func (r *relay) connectPipes(cmd *exec.Cmd) error {
+func newRelay(env []string) *relay {
+	modes, _ := term.GetState(int(os.Stdin.Fd()))
+	return &relay{modes: modes, redactor: redact.New(env)}
+}
+
+// connect gives cmd its streams.
+func (r *relay) connect(cmd *exec.Cmd) error {
+	if r.modes != nil && term.IsTerminal(int(os.Stdout.Fd())) {
+		return r.connectTerminal(cmd)
+	}
 	stdout, stdoutErr := r.pipeTo(os.Stdout)
 	stderr, err := r.pipeTo(os.Stderr)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, stdout, stderr
@@ -113,4 +122,12 @@ func (r *relay) drain(hurry bool, interrupts <-chan os.Signal) string {
 	defer r.mu.Unlock()
 	// Stripping can join the parts of a secret, so it is redacted once more.
 	return tail(strings.TrimSpace(r.redactor.String(PlainText(string(r.recent)))), lastOutputBytesMax)
+}
+
+// restore puts the keyboard back, unless it is as it was: a job in the background would be stopped for it.
+func (r *relay) restore() {
+	keyboard := int(os.Stdin.Fd())
+	if now, err := term.GetState(keyboard); err == nil && r.modes != nil && *now != *r.modes {
+		_ = term.Restore(keyboard, r.modes)
+	}
 }

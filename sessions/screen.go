@@ -39,8 +39,8 @@ type screen struct {
 
 	// resized is zero while the screen has its own size.
 	resized Size
-	// modes has a bit for each of inputModes that is set.
-	modes         uint
+	// modes holds those that are set.
+	modes         map[ansi.Mode]bool
 	title, report string
 	// reports is true once the agent has reported its state, or asked whether it may.
 	reports bool
@@ -142,6 +142,7 @@ func (s *screen) skipScrolled() {
 func (s *screen) draw() {
 	s.skipScrolled()
 	if s.emulator == nil {
+		s.modes = map[ansi.Mode]bool{}
 		s.open()
 	}
 	backlog := s.backlog
@@ -158,11 +159,10 @@ func (s *screen) draw() {
 
 func (s *screen) open() {
 	emulator := vt.NewEmulator(s.size().Columns, s.size().Rows)
-	dropScrollback(emulator)
-	shrinkParser(emulator)
+	shrink(emulator)
 	emulator.SetCallbacks(vt.Callbacks{
-		EnableMode:  func(mode ansi.Mode) { s.modes |= modeBit(mode) },
-		DisableMode: func(mode ansi.Mode) { s.modes &^= modeBit(mode) },
+		EnableMode:  func(mode ansi.Mode) { s.modes[mode] = true },
+		DisableMode: func(mode ansi.Mode) { delete(s.modes, mode) },
 	})
 	s.emulator = emulator
 	go func() { // Ends with close. Without it, the emulator blocks on the first query.
@@ -176,25 +176,18 @@ func (s *screen) open() {
 	}()
 }
 
-// dropScrollback removes the history of both screens. The emulator has no
-// setting for the alternate screen's, which can grow past 100 MB.
-func dropScrollback(emulator *vt.Emulator) {
-	field := reflect.ValueOf(emulator).Elem().FieldByName("scrs")
-	if !field.IsValid() || field.Type() != reflect.TypeFor[[2]vt.Screen]() {
-		emulator.SetScrollbackSize(1)
-		return
+// shrink frees memory for which the emulator has no setting: the history of both screens,
+// which can grow past 100 MB, and the 4 MB for the payload of a string sequence, of which
+// it is sent only short queries. It panics if another version of the emulator lacks the fields.
+func shrink(emulator *vt.Emulator) {
+	private := func(name string) any {
+		field := reflect.ValueOf(emulator).Elem().FieldByName(name)
+		return reflect.NewAt(field.Type(), field.Addr().UnsafePointer()).Interface()
 	}
-	screens := (*[2]vt.Screen)(field.Addr().UnsafePointer())
+	screens, parser := private("scrs").(*[2]vt.Screen), *private("parser").(**ansi.Parser)
 	screens[0].SetScrollback(nil)
 	screens[1].SetScrollback(nil)
-}
-
-// shrinkParser gives back the 4 MB that the emulator sets aside for the payload of
-// a string sequence, of which it is sent only short queries. It has no setting for that.
-func shrinkParser(emulator *vt.Emulator) {
-	if field := reflect.ValueOf(emulator).Elem().FieldByName("parser"); field.IsValid() && field.Type() == reflect.TypeFor[*ansi.Parser]() {
-		(*ansi.Parser)(field.UnsafePointer()).SetDataSize(sequenceBytesMax)
-	}
+	parser.SetDataSize(sequenceBytesMax)
 }
 
 // close ends the replies. The emulator's own Close races with its Read.
@@ -218,7 +211,7 @@ func (s *screen) view() adapters.View {
 	}
 }
 
-func (s *screen) bracketedPaste() bool { return s.modes&modeBit(ansi.ModeBracketedPaste) != 0 }
+func (s *screen) bracketedPaste() bool { return s.modes[ansi.ModeBracketedPaste] }
 
 // mark starts a transcript.
 func (s *screen) mark() { s.transcript, s.transcribing = s.transcript[:0], true }

@@ -58,11 +58,7 @@ func (s *server) open(ctx context.Context) {
 				continue
 			}
 			s.running.Go(func() {
-				if platform.FromConfined(conn) {
-					_ = conn.Close()
-				} else {
-					s.serve(ctx, conn)
-				}
+				s.serve(ctx, conn)
 				<-s.slots
 			})
 		}
@@ -97,6 +93,9 @@ func (s *server) close() {
 
 func (s *server) serve(ctx context.Context, conn net.Conn) {
 	defer conn.Close()
+	if platform.FromConfined(conn) {
+		return
+	}
 	h := s.host
 	var message request
 	_ = conn.SetReadDeadline(time.Now().Add(peerPatience))
@@ -160,6 +159,9 @@ func (s *server) push(conn net.Conn, live bool) {
 
 // startDaemon runs Spec.StartDaemon as no part of the session.
 func (h *host) startDaemon() *schemas.Error {
+	if len(h.spec.StartDaemon) == 0 {
+		return daemonNotStarted(errors.New("the session was given no command for it"), "")
+	}
 	h.starting.Lock()
 	defer h.starting.Unlock()
 	// A file, unlike a pipe, does no harm to a daemon that inherits it.
@@ -173,7 +175,10 @@ func (h *host) startDaemon() *schemas.Error {
 	if err == nil {
 		return nil
 	}
-	said := h.terminal.redactor.String(fileHead(path))
+	return daemonNotStarted(err, h.terminal.redactor.String(fileHead(path)))
+}
+
+func daemonNotStarted(err error, said string) *schemas.Error {
 	failure := schemas.Errorf(schemas.CodeDaemonUnavailable, "the daemon could not be started: %v", err)
 	failure.Details = said
 	if said != "" {

@@ -1,9 +1,11 @@
 package sessions
 
 import (
+	"bytes"
 	"context"
 	"encoding/gob"
 	"errors"
+	"io"
 	"net"
 	"os"
 	"os/exec"
@@ -38,20 +40,18 @@ func (h Host) Start(ctx context.Context, hostArgv []string, spec Spec) (Status, 
 	if err := ctx.Err(); err != nil {
 		return Status{}, err
 	}
-	specPipe, resultPipe, err := h.spawnHost(hostArgv)
+	var given bytes.Buffer
+	if err := gob.NewEncoder(&given).Encode(handover{Host: h, Spec: spec}); err != nil {
+		return Status{}, startFailed(err)
+	}
+	resultPipe, err := h.spawnHost(hostArgv, &given)
 	if err != nil {
 		return Status{}, startFailed(err)
 	}
 	defer resultPipe.Close()
-	defer context.AfterFunc(ctx, func() {
-		platform.Expire(specPipe, 0)
-		platform.Expire(resultPipe, 0)
-	})()
-	err = errors.Join(gob.NewEncoder(specPipe).Encode(handover{Host: h, Spec: spec}), specPipe.Close())
+	defer context.AfterFunc(ctx, func() { platform.Expire(resultPipe, 0) })()
 	var result reply
-	if err == nil {
-		err = newMessageReader(resultPipe).read(&result)
-	}
+	err = newMessageReader(resultPipe).read(&result)
 	switch {
 	case err != nil && ctx.Err() != nil:
 		return Status{}, ctx.Err()
@@ -66,32 +66,27 @@ func (h Host) Start(ctx context.Context, hostArgv []string, spec Spec) (Status, 
 	}
 }
 
-// spawnHost returns our ends of the pipes to and from the new host.
-func (h Host) spawnHost(argv []string) (specPipe, resultPipe *os.File, err error) {
+// spawnHost returns the pipe on which the new host answers.
+func (h Host) spawnHost(argv []string, given io.Reader) (*os.File, error) {
 	// Our copies of the host's files close on return, leaving the lock to it alone.
 	lock, err := h.claimFolder()
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	defer lock.Close()
 	crashes, err := os.OpenFile(filepath.Join(h.Dir, crashFile), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	defer crashes.Close()
 	listener, err := listenFile(h.Handle.Socket)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	defer listener.Close()
-	specSource, specPipe, err := os.Pipe()
-	if err != nil {
-		return nil, nil, err
-	}
-	defer specSource.Close()
 	resultPipe, resultSink, err := os.Pipe()
 	if err != nil {
-		return nil, nil, errors.Join(err, specPipe.Close())
+		return nil, err
 	}
 	defer resultSink.Close()
 
@@ -99,13 +94,13 @@ func (h Host) spawnHost(argv []string) (specPipe, resultPipe *os.File, err error
 	cmd.Dir = "/"
 	cmd.SysProcAttr = hostAttributes()
 	cmd.Env = append(withoutVariables(os.Environ(), agentMarker), hostMarker+"="+h.identity(), "GOMAXPROCS=2")
-	cmd.Stdin, cmd.Stderr = specSource, crashes
+	cmd.Stdin, cmd.Stderr = given, crashes
 	if err := platform.StartWith(cmd, lock, listener, resultSink); err != nil {
-		_ = errors.Join(specPipe.Close(), resultPipe.Close(), os.Remove(h.Handle.Socket))
-		return nil, nil, err
+		_ = errors.Join(resultPipe.Close(), os.Remove(h.Handle.Socket))
+		return nil, err
 	}
 	go func() { _ = cmd.Wait() }() // Ends with the host, which it reaps.
-	return specPipe, resultPipe, nil
+	return resultPipe, nil
 }
 
 // claimFolder makes the folder of a session that has never been started, and locks it.

@@ -8,6 +8,7 @@ import (
 	"os/signal"
 	"syscall"
 
+	psutil "github.com/shirou/gopsutil/v4/process"
 	"golang.org/x/sys/windows"
 
 	"coordinate-agents/adapters/platform"
@@ -27,16 +28,15 @@ const (
 func signalAll(pids []int, signals ...signalNumber) {
 	for _, number := range signals {
 		for _, pid := range pids {
-			withProcess(pid, windows.PROCESS_TERMINATE|windows.PROCESS_SUSPEND_RESUME, func(handle windows.Handle) {
-				switch number {
-				case stopSignal:
-					_ = platform.Suspend(handle)
-				case continueSignal:
-					_ = platform.Resume(handle)
-				default:
-					_ = windows.TerminateProcess(handle, platform.KilledCode)
-				}
-			})
+			target := psutil.Process{Pid: int32(pid)}
+			switch number {
+			case stopSignal:
+				_ = target.Suspend()
+			case continueSignal:
+				_ = target.Resume()
+			default:
+				withProcess(pid, windows.PROCESS_TERMINATE, func(handle windows.Handle) { _ = windows.TerminateProcess(handle, platform.KilledCode) })
+			}
 		}
 	}
 }

@@ -1,10 +1,8 @@
 package acp
 
 import (
-	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -21,7 +19,9 @@ const escapeDelay = 50 * time.Millisecond
 
 // client is the state of the conversation. Only the goroutine of serve touches it.
 type client struct {
-	options
+	sessionDir string
+	// columns gives the terminal's width.
+	columns    func() int
 	agent      *process
 	link       *link
 	display    display
@@ -47,28 +47,25 @@ type client struct {
 }
 
 // run serves one agent until it or the terminal ends, and returns the exit code.
-func run(o options) int {
-	c := &client{options: o, display: display{out: o.screen}, opened: make(chan opening, 1), ended: make(chan turnEnd, 1)}
-	c.transcript.display = &c.display
-	if o.plan.Prompt != "" {
-		c.queued = []string{o.plan.Prompt}
+// Its goroutines end with the process.
+func (c *client) run(command []string, plan adapters.ACPPlan, version string) int {
+	if plan.Prompt != "" {
+		c.queued = []string{plan.Prompt}
 	}
-	_, _ = io.WriteString(o.screen, ansi.SetModeBracketedPaste)
-	defer func() { _, _ = io.WriteString(o.screen, ansi.ResetModeBracketedPaste) }()
-	c.display.print("", fmt.Sprintf("Starting %s. Enter sends a prompt, Esc cancels a turn, and Ctrl-D ends the session.", filepath.Base(o.command[0])))
+	fmt.Print(ansi.SetModeBracketedPaste)
+	defer fmt.Print(ansi.ResetModeBracketedPaste)
+	c.display.print("", fmt.Sprintf("Starting %s. Enter sends a prompt, Esc cancels a turn, and Ctrl-D ends the session.", filepath.Base(command[0])))
 	c.show()
 
 	var err error
-	if c.agent, err = startProcess(o.command, o.plan.Dir); err != nil {
+	if c.agent, err = startProcess(command, plan.Dir); err != nil {
 		c.display.print("", fmt.Sprintf("The agent cannot be started: %v.", err))
 		c.display.show("", stateWorking)
 		return 1
 	}
-	life, end := context.WithCancel(context.Background())
-	defer end()
-	c.link = connect(life, c.agent)
-	go func() { c.opened <- c.link.open(o.plan, o.version) }()
-	cause := c.serve(readKeyboard(life, o.keyboard))
+	c.link = connect(c.agent)
+	go func() { c.opened <- c.link.open(plan, version) }()
+	cause := c.serve(readKeyboard())
 	return c.finish(cause)
 }
 
@@ -182,6 +179,8 @@ func (c *client) finish(cause error) int {
 	c.display.show("", stateWorking)
 	byItself := c.agent.stop()
 	c.drain()
+	c.transcript.flush()
+	c.display.show("", stateWorking)
 	if errors.Is(cause, errQuit) {
 		return 0
 	}
@@ -200,7 +199,7 @@ func (c *client) finish(cause error) int {
 	default:
 		code = 1
 	}
-	if words := c.agent.words.String(); words != "" {
+	if words := c.agent.lastWords(); words != "" {
 		c.display.line("The agent's last output:")
 		c.display.print(indent, ansi.Strip(words))
 	}
@@ -213,36 +212,30 @@ func (c *client) finish(cause error) int {
 func (c *client) drain() {
 	const drainMax = 3 * time.Second
 	overdue := time.After(drainMax)
-	for over := false; !over; {
+	for {
 		select {
 		case update := <-c.link.updates:
 			c.note(update)
 		case <-c.link.closed:
-			over = true
+			return
 		case <-overdue:
-			over = true
+			return
 		}
 	}
-	c.transcript.flush()
-	c.display.show("", stateWorking)
 }
 
 // readKeyboard yields what is typed, and closes when the terminal does.
-func readKeyboard(life context.Context, keyboard io.Reader) <-chan []byte {
+func readKeyboard() <-chan []byte {
 	typed := make(chan []byte)
-	go func() { // A read cannot be interrupted, so this may last as long as the process.
+	go func() {
 		defer close(typed)
 		buffer := make([]byte, 32<<10)
 		for {
-			n, err := keyboard.Read(buffer)
+			n, err := os.Stdin.Read(buffer)
 			if err != nil {
 				return
 			}
-			select {
-			case typed <- slices.Clone(buffer[:n]):
-			case <-life.Done():
-				return
-			}
+			typed <- slices.Clone(buffer[:n])
 		}
 	}()
 	return typed

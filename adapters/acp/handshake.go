@@ -36,7 +36,7 @@ func (l *link) open(plan adapters.ACPPlan, version string) opening {
 	if err != nil {
 		return opening{err: err}
 	}
-	ctx, cancel := context.WithTimeoutCause(l.life, openingMax, errors.New("no answer came in time"))
+	ctx, cancel := context.WithTimeoutCause(context.Background(), openingMax, errors.New("no answer came in time"))
 	defer cancel()
 	offers := hello.AgentCapabilities
 	servers := toolServers(plan.Tools)
@@ -61,17 +61,12 @@ func (l *link) open(plan adapters.ACPPlan, version string) opening {
 }
 
 func (l *link) greet(version string) (sdk.InitializeResponse, error) {
-	ctx, cancel := context.WithCancel(l.life)
+	ctx, cancel := context.WithTimeout(context.Background(), greetingMax)
 	defer cancel()
 	go func() {
-		defer cancel()
 		select {
 		case <-l.strayed:
-			select {
-			case <-time.After(greetingAfterStrayMax):
-			case <-ctx.Done():
-			}
-		case <-time.After(greetingMax):
+			time.AfterFunc(greetingAfterStrayMax, cancel)
 		case <-ctx.Done():
 		}
 	}()

@@ -9,8 +9,6 @@ import (
 	"log/slog"
 
 	sdk "github.com/coder/acp-go-sdk"
-
-	"coordinate-agents/schemas"
 )
 
 // messageBytesMax is the longest line that the SDK takes.
@@ -20,8 +18,6 @@ const messageBytesMax = 10 << 20
 // terminals, so the agent works with its own tools, under its own rules.
 type link struct {
 	*sdk.Connection
-	// life ends when nobody receives from the channels any more.
-	life     context.Context
 	updates  chan sdk.SessionUpdate
 	requests chan *permission
 	// strayed closes if the first thing that the agent prints is no message.
@@ -33,16 +29,15 @@ type link struct {
 	deaf chan struct{}
 }
 
-func connect(life context.Context, agent *process) *link {
+func connect(agent *process) *link {
 	l := &link{
-		life: life, updates: make(chan sdk.SessionUpdate), requests: make(chan *permission),
+		updates: make(chan sdk.SessionUpdate), requests: make(chan *permission),
 		strayed: make(chan struct{}), closed: make(chan struct{}), deaf: make(chan struct{}, 1),
 	}
+	// The pipe is never closed, as the SDK may drop an answer that is followed at once by the end of its input.
 	messages, sink := io.Pipe()
 	l.Connection = sdk.NewConnection(l.handle, agentInput{agent.stdin, l.deaf}, messages)
 	l.SetLogger(slog.New(slog.DiscardHandler))
-	// The SDK may drop an answer that is followed at once by the end of its input.
-	context.AfterFunc(life, func() { _ = sink.Close() })
 	go func() {
 		l.fault = l.sift(agent, sink)
 		close(l.closed)
@@ -80,14 +75,14 @@ func (l *link) sift(agent *process, messages io.Writer) error {
 	lines.Buffer(nil, messageBytesMax)
 	for lines.Scan() {
 		var message struct {
-			Method string      `json:"method"`
-			Params schemas.Raw `json:"params"`
+			Method string          `json:"method"`
+			Params json.RawMessage `json:"params"`
 		}
 		line := append(bytes.Clone(bytes.TrimSpace(lines.Bytes())), '\n')
 		switch {
 		case line[0] != '{':
 			_, _ = agent.words.Write(line)
-		case schemas.Unmarshal(line, &message) == nil && message.Method == sdk.ClientMethodSessionUpdate:
+		case json.Unmarshal(line, &message) == nil && message.Method == sdk.ClientMethodSessionUpdate:
 			l.update(message.Params)
 		default:
 			if _, err := messages.Write(line); err != nil {
@@ -98,33 +93,20 @@ func (l *link) sift(agent *process, messages io.Writer) error {
 	return lines.Err()
 }
 
-func (l *link) handle(ctx context.Context, method string, params json.RawMessage) (any, *sdk.RequestError) {
-	switch method {
-	case sdk.ClientMethodSessionUpdate:
-		l.update(params)
-		return nil, nil
-	case sdk.ClientMethodSessionRequestPermission:
-		return l.ask(ctx, params)
-	default:
-		return nil, sdk.NewMethodNotFound(method)
-	}
-}
-
 // update passes over what it cannot read, which a later protocol may have added.
 // The SDK's types are made for encoding/json.
 func (l *link) update(params []byte) {
 	var notification sdk.SessionNotification
-	if json.Unmarshal(params, &notification) != nil {
-		return
-	}
-	select {
-	case l.updates <- notification.Update:
-	case <-l.life.Done():
+	if json.Unmarshal(params, &notification) == nil {
+		l.updates <- notification.Update
 	}
 }
 
-// ask waits for a person's choice.
-func (l *link) ask(ctx context.Context, params []byte) (any, *sdk.RequestError) {
+// handle takes the one request that is offered, and waits for a person's choice.
+func (l *link) handle(ctx context.Context, method string, params json.RawMessage) (any, *sdk.RequestError) {
+	if method != sdk.ClientMethodSessionRequestPermission {
+		return nil, sdk.NewMethodNotFound(method)
+	}
 	request := &permission{withdrawn: ctx.Done(), outcome: make(chan sdk.RequestPermissionOutcome, 1)}
 	if err := json.Unmarshal(params, &request.RequestPermissionRequest); err != nil {
 		return nil, sdk.NewInvalidParams(err.Error())

@@ -7,7 +7,6 @@ package acp
 import (
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 
@@ -36,22 +35,13 @@ func Main(args []string, version string) int {
 		return 1
 	}
 	defer func() { _ = term.Restore(terminal, cooked) }()
-	columns := func() int {
+	c := &client{sessionDir: args[0], display: display{out: os.Stdout}, opened: make(chan opening, 1), ended: make(chan turnEnd, 1)}
+	c.transcript.display = &c.display
+	c.columns = func() int {
 		width, _, _ := term.GetSize(terminal)
 		return width
 	}
-	return run(options{plan: plan, version: version, sessionDir: args[0], command: args[1:], keyboard: os.Stdin, screen: os.Stdout, columns: columns})
-}
-
-// options are the client's world.
-type options struct {
-	plan       adapters.ACPPlan
-	version    string
-	sessionDir string
-	command    []string
-	keyboard   io.Reader
-	screen     io.Writer
-	columns    func() int
+	return c.run(args[1:], plan, version)
 }
 
 // takePlan removes the plan, whose prompt nothing has redacted.

@@ -6,9 +6,11 @@ import (
 	"os"
 	"os/exec"
 	"strings"
-	"sync"
 	"syscall"
 	"time"
+
+	"coordinate-agents/adapters"
+	"coordinate-agents/adapters/platform"
 )
 
 const (
@@ -25,9 +27,9 @@ type process struct {
 	stdin  io.WriteCloser
 	stdout io.ReadCloser
 	// words is the end of what it printed beside the protocol.
-	words lastWords
+	words adapters.Tail
 	// kill ends it with all that it started.
-	kill func() error
+	kill func()
 	// ended closes once it has exited.
 	ended chan struct{}
 }
@@ -35,7 +37,7 @@ type process struct {
 // startProcess starts the agent in a session of its own, so that it can neither
 // draw on the terminal nor read a person's keys.
 func startProcess(command []string, dir string) (*process, error) {
-	p := &process{cmd: exec.Command(command[0], command[1:]...), ended: make(chan struct{})}
+	p := &process{cmd: exec.Command(command[0], command[1:]...), words: adapters.Tail{BytesMax: lastWordsByteMax}, ended: make(chan struct{})}
 	// StdoutPipe would be closed at the exit, with the agent's last messages unread.
 	stdout, agentEnd, err := os.Pipe()
 	if err != nil {
@@ -48,7 +50,7 @@ func startProcess(command []string, dir string) (*process, error) {
 	p.cmd.WaitDelay = pipeGrace
 	p.stdin, err = p.cmd.StdinPipe()
 	if err == nil {
-		p.kill, err = startApart(p.cmd)
+		p.kill, err = platform.StartGroup(p.cmd)
 	}
 	if err != nil {
 		_ = stdout.Close()
@@ -68,10 +70,19 @@ func (p *process) stop() (byItself bool) {
 	case <-p.ended:
 		return true
 	case <-time.After(exitGrace):
-		_ = p.kill()
+		p.kill()
 		<-p.ended
 		return false
 	}
+}
+
+// lastWords starts at a whole word, because redaction cannot know the rest of a secret.
+func (p *process) lastWords() string {
+	text, cut := p.words.Text()
+	if cut {
+		text = strings.TrimLeftFunc(text, func(r rune) bool { return r > ' ' })
+	}
+	return strings.TrimSpace(text)
 }
 
 // outcome gives an ended agent's exit code as a shell would, and in words.
@@ -82,32 +93,4 @@ func (p *process) outcome() (code int, how string) {
 	}
 	code = p.cmd.ProcessState.ExitCode()
 	return code, fmt.Sprintf("exited with code %d", code)
-}
-
-// lastWords keeps the end of what is written to it.
-type lastWords struct {
-	mu   sync.Mutex
-	text []byte
-	cut  bool
-}
-
-func (w *lastWords) Write(p []byte) (int, error) {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	w.text = append(w.text, p...)
-	if over := len(w.text) - lastWordsByteMax; over > 0 {
-		w.text, w.cut = append(w.text[:0], w.text[over:]...), true
-	}
-	return len(p), nil
-}
-
-// String starts at a whole word, because redaction cannot know the rest of a secret.
-func (w *lastWords) String() string {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	text := string(w.text)
-	if w.cut {
-		text = strings.TrimLeftFunc(text, func(r rune) bool { return r > ' ' })
-	}
-	return strings.TrimSpace(text)
 }

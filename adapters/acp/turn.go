@@ -1,6 +1,7 @@
 package acp
 
 import (
+	"context"
 	"fmt"
 	"strings"
 
@@ -39,7 +40,7 @@ func (c *client) startTurn() {
 	c.queued = c.queued[1:]
 	c.turn = turnRunning
 	go func() {
-		response, err := sdk.SendRequest[sdk.PromptResponse](c.link.Connection, c.link.life, sdk.AgentMethodSessionPrompt, request)
+		response, err := sdk.SendRequest[sdk.PromptResponse](c.link.Connection, context.Background(), sdk.AgentMethodSessionPrompt, request)
 		c.ended <- turnEnd{response.StopReason, err}
 	}()
 }
@@ -77,7 +78,7 @@ func (c *client) cancelTurn() {
 	cancelling := c.turn == turnCancelling
 	go func() { // An agent that does not read must not hold up the keys.
 		if cancelling {
-			_ = c.link.SendNotification(c.link.life, sdk.AgentMethodSessionCancel, notification)
+			_ = c.link.SendNotification(context.Background(), sdk.AgentMethodSessionCancel, notification)
 		}
 		refuse(dropped)
 	}()

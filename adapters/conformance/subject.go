@@ -2,7 +2,6 @@ package conformance
 
 import (
 	"context"
-	"fmt"
 
 	"coordinate-agents/adapters"
 	"coordinate-agents/adapters/external"
@@ -37,12 +36,8 @@ func (b builtin) detect(ctx context.Context) ([]string, error) {
 
 func (b builtin) validate(context.Context) error { return adapters.Check(b.agent) }
 
-func (b builtin) policy(context.Context) error {
-	if mode := b.adapter.Policy().Mode; mode != api.LaunchOneShot && mode != api.LaunchBusSupervised {
-		return fmt.Errorf("its launch mode is %q", mode)
-	}
-	return nil
-}
+// policy has nothing to try, since a built-in adapter's is a constant.
+func (builtin) policy(context.Context) error { return nil }
 
 func (b builtin) plan(_ context.Context, request adapters.LaunchRequest) (launch adapters.Launch, env []string, err error) {
 	request.Agent = b.agent

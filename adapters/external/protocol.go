@@ -7,9 +7,9 @@ import (
 	"embed"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os/exec"
-	"slices"
 	"strings"
 	"time"
 
@@ -115,9 +115,9 @@ func (p program) run(ctx context.Context, config *config, calls ...call) answers
 		}
 		input = append(append(input, line...), '\n')
 	}
-	var stdout, stderr []byte
-	stdout, stderr, got.ended, got.failure = p.exchange(ctx, input)
-	var stray tail
+	stderr, stray := adapters.Tail{BytesMax: detailBytesMax}, adapters.Tail{BytesMax: detailBytesMax}
+	var stdout []byte
+	stdout, got.ended, got.failure = p.exchange(ctx, input, &stderr)
 	for line := range bytes.Lines(stdout) {
 		var r reply
 		err := schemas.Unmarshal(line, &r)
@@ -127,28 +127,29 @@ func (p program) run(ctx context.Context, config *config, calls ...call) answers
 			_, _ = stray.Write(line)
 		}
 	}
-	_, _ = stray.Write(stderr)
-	got.printed = strings.TrimSpace(string(stray))
+	complaints, _ := stderr.Text()
+	_, _ = io.WriteString(&stray, complaints)
+	printed, _ := stray.Text()
+	got.printed = strings.TrimSpace(printed)
 	return got
 }
 
 var errFlood = errors.New("wrote more than 4 MiB to its standard output")
 
 // exchange gives the process its input, and returns once its process group is gone.
-func (p program) exchange(parent context.Context, input []byte) (stdout, stderr []byte, ended string, failure error) {
+func (p program) exchange(parent context.Context, input []byte, stderr io.Writer) (stdout []byte, ended string, failure error) {
 	argv, files, err := p.commandLine()
 	if err != nil {
-		return nil, nil, "", err
+		return nil, "", err
 	}
 	ctx, stop := context.WithCancelCause(parent)
 	defer stop(nil)
 	ctx, cancel := context.WithTimeoutCause(ctx, runTimeMax, fmt.Errorf("did not finish within %s", runTimeMax))
 	defer cancel()
 	out := &capped{overflow: func() { stop(errFlood) }}
-	errs := &tail{}
 	cmd := exec.CommandContext(ctx, argv[0], argv[1:]...)
 	cmd.Env = p.env
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = bytes.NewReader(input), out, errs
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = bytes.NewReader(input), out, stderr
 	cmd.WaitDelay = drainTimeMax
 	err = adapters.RunAside(cmd, files)
 	switch _, exited := errors.AsType[*exec.ExitError](err); {
@@ -159,7 +160,7 @@ func (p program) exchange(parent context.Context, input []byte) (stdout, stderr 
 	case err != nil && !exited:
 		failure = p.fault("could not be started: %v", err).WithHint("an executable adapter must be a program, or a script with a #! line")
 	}
-	return out.data, *errs, cmd.ProcessState.String(), failure
+	return out.data, cmd.ProcessState.String(), failure
 }
 
 // commandLine also gives the files that must be in the working directory.
@@ -265,14 +266,5 @@ func (c *capped) Write(p []byte) (int, error) {
 		return 0, errFlood
 	}
 	c.data = append(c.data, p...)
-	return len(p), nil
-}
-
-// tail keeps the end of what is written to it.
-type tail []byte
-
-func (t *tail) Write(p []byte) (int, error) {
-	*t = append(*t, p...)
-	*t = slices.Delete(*t, 0, max(0, len(*t)-detailBytesMax))
 	return len(p), nil
 }

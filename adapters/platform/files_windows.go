@@ -155,7 +155,11 @@ func LinkProgram(program, link string) error {
 	if err := os.MkdirAll(filepath.Dir(link), 0o700); err != nil {
 		return err
 	}
-	if err := errors.Join(copyFile(program, link+".new"), os.Chtimes(link+".new", time.Time{}, source.ModTime())); err != nil {
+	content, err := os.ReadFile(program)
+	if err != nil {
+		return err
+	}
+	if err := errors.Join(os.WriteFile(link+".new", content, 0o700), os.Chtimes(link+".new", time.Time{}, source.ModTime())); err != nil {
 		return err
 	}
 	// A copy that still runs cannot be replaced, but it can step aside until a later call removes it.
@@ -168,20 +172,6 @@ func LinkProgram(program, link string) error {
 		}
 	}
 	return err
-}
-
-func copyFile(from, to string) error {
-	source, err := os.Open(from)
-	if err != nil {
-		return err
-	}
-	defer source.Close()
-	target, err := os.Create(to)
-	if err != nil {
-		return err
-	}
-	_, err = target.ReadFrom(source)
-	return errors.Join(err, target.Close())
 }
 
 // Writable reports whether this user can make folders in a folder. It makes none.

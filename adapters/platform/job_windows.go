@@ -7,13 +7,8 @@ import (
 	"time"
 	"unsafe"
 
+	"github.com/shirou/gopsutil/v4/process"
 	"golang.org/x/sys/windows"
-)
-
-var (
-	ntdll     = windows.NewLazySystemDLL("ntdll.dll")
-	ntSuspend = ntdll.NewProc("NtSuspendProcess")
-	ntResume  = ntdll.NewProc("NtResumeProcess")
 )
 
 // KilledCode is the exit code of a process that was ended by force, as a shell reports KILL.
@@ -78,13 +73,7 @@ func (j *Job) Start(cmd *exec.Cmd) error {
 	if err := cmd.Start(); err != nil {
 		return err
 	}
-	// cmd holds the process open, so its ID is no other's.
-	const access = windows.PROCESS_SET_QUOTA | windows.PROCESS_TERMINATE | windows.PROCESS_SUSPEND_RESUME | windows.PROCESS_DUP_HANDLE
-	process, err := windows.OpenProcess(access, false, uint32(cmd.Process.Pid))
-	if err == nil {
-		err = j.Adopt(process)
-		_ = windows.Close(process)
-	}
+	err := j.Adopt(cmd.Process.Pid)
 	if err != nil {
 		_ = cmd.Process.Kill()
 		_ = cmd.Wait()
@@ -93,28 +82,21 @@ func (j *Job) Start(cmd *exec.Cmd) error {
 }
 
 // Adopt takes in a process that was made suspended, and so has no child yet, and lets it run.
-func (j *Job) Adopt(process windows.Handle) error {
-	if err := windows.AssignProcessToJobObject(j.handle, process); err != nil {
+// The caller holds it open, so its ID is no other's.
+func (j *Job) Adopt(pid int) error {
+	handle, err := windows.OpenProcess(windows.PROCESS_SET_QUOTA|windows.PROCESS_TERMINATE|windows.PROCESS_DUP_HANDLE, false, uint32(pid))
+	if err != nil {
+		return err
+	}
+	defer windows.Close(handle)
+	if err := windows.AssignProcessToJobObject(j.handle, handle); err != nil {
 		return err
 	}
 	if j.named { // A name lasts only while a handle is open.
 		var theirs windows.Handle
-		_ = windows.DuplicateHandle(windows.CurrentProcess(), j.handle, process, &theirs, windows.SYNCHRONIZE, false, 0)
+		_ = windows.DuplicateHandle(windows.CurrentProcess(), j.handle, handle, &theirs, windows.SYNCHRONIZE, false, 0)
 	}
-	return Resume(process)
-}
-
-// Suspend stops all threads of a process.
-func Suspend(process windows.Handle) error { return ntCall(ntSuspend, process) }
-
-// Resume undoes one Suspend.
-func Resume(process windows.Handle) error { return ntCall(ntResume, process) }
-
-func ntCall(proc *windows.LazyProc, process windows.Handle) error {
-	if status, _, _ := proc.Call(uintptr(process)); status != 0 {
-		return windows.NTStatus(status)
-	}
-	return nil
+	return (&process.Process{Pid: int32(pid)}).Resume()
 }
 
 // Empties waits up to limit for the last process to end, and reports whether it has.

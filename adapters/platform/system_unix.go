@@ -3,14 +3,14 @@
 package platform
 
 import (
-	"errors"
 	"io/fs"
 	"os"
 	"os/exec"
-	"os/signal"
 	"slices"
 	"strings"
 	"syscall"
+
+	"golang.org/x/sys/unix"
 )
 
 // ProgramSuffix ends the file name of a compiled program.
@@ -21,6 +21,17 @@ const ArgumentBytesMax = 120 << 10
 
 // Detached starts a process with no terminal, beyond the reach of this one's Ctrl-C and hang-up.
 func Detached() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setsid: true} }
+
+// StartGroup starts cmd with no terminal, in a process group of its own. kill, which is
+// called at most once, ends all of that group. So does the end of cmd's context.
+func StartGroup(cmd *exec.Cmd) (kill func(), err error) {
+	killGroup := func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
+	cmd.SysProcAttr = Detached()
+	if cmd.Cancel != nil {
+		cmd.Cancel = killGroup
+	}
+	return func() { _ = killGroup() }, cmd.Start()
+}
 
 // StartWith starts cmd, which finds the files with Inherited, from 3 on.
 func StartWith(cmd *exec.Cmd, files ...*os.File) error {
@@ -50,6 +61,9 @@ func ProgramFiles(path string, _ []string) []string { return []string{path} }
 // MarkedAsProgram reports whether anybody may run the file.
 func MarkedAsProgram(info fs.FileInfo) bool { return info.Mode()&0o111 != 0 }
 
+// Executable reports whether this user may run the file.
+func Executable(path string) bool { return unix.Access(path, unix.X_OK) == nil }
+
 // PrepareConsole makes the terminal read escape sequences, as it does by itself here.
 func PrepareConsole() {}
 
@@ -61,30 +75,4 @@ func Become(program string, args, env []string) (code int, err error) {
 	cmd := exec.Command(program, args...)
 	cmd.Env = env
 	return 0, syscall.Exec(program, cmd.Args, cmd.Environ())
-}
-
-// RunInPlace is Become for a caller that has more to do afterwards: program gets
-// this process's files and signals, and code is what a shell would make of its end.
-func RunInPlace(program string, args, env []string) (code int, err error) {
-	cmd := exec.Command(program, args...)
-	cmd.Env = env
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, os.Stdout, os.Stderr
-	signals := make(chan os.Signal, 1)
-	signal.Notify(signals, syscall.SIGINT, syscall.SIGQUIT, syscall.SIGTERM, syscall.SIGHUP)
-	if err := cmd.Start(); err != nil {
-		return 0, err
-	}
-	go func() {
-		for received := range signals {
-			_ = cmd.Process.Signal(received)
-		}
-	}()
-	exit, exited := errors.AsType[*exec.ExitError](cmd.Wait())
-	if !exited {
-		return 0, nil
-	}
-	if status := exit.Sys().(syscall.WaitStatus); status.Signaled() {
-		return 128 + int(status.Signal()), nil
-	}
-	return exit.ExitCode(), nil
 }

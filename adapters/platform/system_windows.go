@@ -1,7 +1,6 @@
 package platform
 
 import (
-	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -33,6 +32,28 @@ func Detached() *syscall.SysProcAttr {
 // Hidden is Detached for a process that stays in this one's job.
 func Hidden() *syscall.SysProcAttr {
 	return &syscall.SysProcAttr{CreationFlags: windows.CREATE_NO_WINDOW}
+}
+
+// StartGroup starts cmd with no terminal, in a job that ends with this process. kill, which
+// is called at most once, ends all of that job. So does the end of cmd's context.
+func StartGroup(cmd *exec.Cmd) (kill func(), err error) {
+	job, err := NewJob(false)
+	if err != nil {
+		return nil, err
+	}
+	kill = func() {
+		_ = job.Kill()
+		job.Close()
+	}
+	cmd.SysProcAttr = Hidden()
+	if cmd.Cancel != nil {
+		cmd.Cancel = job.Kill
+	}
+	if err := job.Start(cmd); err != nil {
+		job.Close()
+		return nil, err
+	}
+	return kill, nil
 }
 
 // handleVariable tells a child which handle stands for a descriptor.
@@ -77,6 +98,9 @@ func ProgramFiles(path string, env []string) []string { return wincmd.Files(path
 // MarkedAsProgram reports whether the file's name makes it a program.
 func MarkedAsProgram(info fs.FileInfo) bool { return wincmd.IsProgram(info.Name()) }
 
+// Executable reports whether the file's name makes it a program.
+func Executable(path string) bool { return wincmd.IsProgram(path) }
+
 // PrepareConsole makes the console read escape sequences.
 func PrepareConsole() {
 	for _, stream := range []windows.Handle{windows.Stdout, windows.Stderr} {
@@ -93,16 +117,4 @@ func ShellCommand(line string) []string { return []string{"cmd", "/d", "/c", lin
 // Become is RunInPlace, since Windows cannot replace a process.
 func Become(program string, args, env []string) (code int, err error) {
 	return RunInPlace(program, args, env)
-}
-
-// RunInPlace runs program with this process's files, and returns its exit code.
-func RunInPlace(program string, args, env []string) (code int, err error) {
-	cmd := exec.Command(program, args...)
-	cmd.Env = env
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, os.Stdout, os.Stderr
-	err = cmd.Run()
-	if exit, exited := errors.AsType[*exec.ExitError](err); exited {
-		return exit.ExitCode(), nil
-	}
-	return 0, err
 }

@@ -1,24 +1,15 @@
 //go:build unix
 
-// Package running keeps a note of each program that the daemon has running, so
-// that the next daemon can end what a killed one left, and nothing else.
-//
-// A note is a file that holds the ID of the program's process group. The program
-// and all that it starts inherit a lock on it, so a note that is still locked
-// after a crash names a group that is still ours. A program may also be given a
-// marker in its environment, which finds the processes that left the group.
 package running
 
 import (
 	"crypto/rand"
-	"crypto/sha256"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strconv"
 	"strings"
-	"sync"
 	"syscall"
 	"time"
 
@@ -30,6 +21,11 @@ import (
 const grace = 2 * time.Second
 
 // Note stands for one running program.
+//
+// A note is a file that holds the ID of the program's process group. The program
+// and all that it starts inherit a lock on it, so a note that is still locked
+// after a crash names a group that is still ours. A program may also be given a
+// marker in its environment, which finds the processes that left the group.
 type Note struct {
 	// file is nil where none could be made, as on a full disk. The program still runs.
 	file *os.File
@@ -79,16 +75,6 @@ func Start(cmd *exec.Cmd, dir, variable string) (*Note, error) {
 	return note, nil
 }
 
-// identity is the value of a marker. It comes from the note's place, so that a
-// note in a copy of the repository names no process of the original's.
-func identity(path string) string {
-	if dir, err := filepath.EvalSymlinks(filepath.Dir(path)); err == nil {
-		path = filepath.Join(dir, filepath.Base(path))
-	}
-	sum := sha256.Sum256([]byte(path))
-	return fmt.Sprintf("%x", sum[:16])
-}
-
 func (n *Note) write() {
 	if n.file == nil {
 		return
@@ -112,20 +98,6 @@ func (n *Note) Remove() {
 		_ = os.Remove(n.file.Name())
 		_ = n.file.Close()
 	}
-}
-
-// EndLeftovers makes dir, and ends the programs noted in it, once they have had
-// patience to finish. It must be called before this process starts any there.
-func EndLeftovers(dir string, patience time.Duration) {
-	_ = os.Mkdir(dir, 0o700)
-	entries, _ := os.ReadDir(dir)
-	var notes sync.WaitGroup
-	for _, entry := range entries {
-		if entry.Type().IsRegular() {
-			notes.Go(func() { endLeftover(filepath.Join(dir, entry.Name()), patience) })
-		}
-	}
-	notes.Wait()
 }
 
 func endLeftover(path string, patience time.Duration) {

@@ -1,0 +1,88 @@
+package adapters
+
+import (
+	"cmp"
+	"errors"
+	"io/fs"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"coordinate-agents/adapters/platform"
+)
+
+// pipeGrace is how long output is awaited from what a process left running.
+const pipeGrace = 200 * time.Millisecond
+
+// RunIsolated runs cmd with no terminal, and then ends all that it started.
+func RunIsolated(cmd *exec.Cmd) error {
+	platform.ApplyLimits(cmd)
+	cmd.WaitDelay = cmp.Or(cmd.WaitDelay, pipeGrace)
+	kill, err := platform.StartGroup(cmd)
+	if err != nil {
+		return err
+	}
+	defer kill()
+	if err := cmd.Wait(); !errors.Is(err, exec.ErrWaitDelay) {
+		return err
+	}
+	return nil
+}
+
+// RunAside is RunIsolated in a throw-away folder that holds a copy of files, if
+// there are any. An agent that ignores --version then does no work in a repository.
+func RunAside(cmd *exec.Cmd, files fs.FS) error {
+	dir, err := os.MkdirTemp("", "coordinate-agents-probe-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(dir)
+	if files != nil {
+		if err := os.CopyFS(dir, files); err != nil {
+			return err
+		}
+	}
+	cmd.Dir, cmd.Env = dir, probeEnv(cmd.Env, dir)
+	return RunIsolated(cmd)
+}
+
+// probeEnv leaves out whatever would lead a script back to a repository or a session.
+func probeEnv(env []string, dir string) []string {
+	var kept []string
+	for _, entry := range WithoutNestingMarkers(env) {
+		leads := strings.HasPrefix(entry, "GIT_") || strings.HasPrefix(entry, "COORDINATE_AGENTS_")
+		if !leads || strings.HasPrefix(entry, platform.LimitsVariable+"=") {
+			kept = append(kept, entry)
+		}
+	}
+	return append(kept, "PWD="+dir, "OLDPWD="+dir, "GIT_CEILING_DIRECTORIES="+os.TempDir())
+}
+
+// Tail keeps the last BytesMax bytes that are written to it. It is safe for concurrent use.
+type Tail struct {
+	BytesMax int
+
+	mu   sync.Mutex
+	text []byte
+	cut  bool
+}
+
+func (t *Tail) Write(p []byte) (int, error) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.text = append(t.text, p...)
+	if over := len(t.text) - t.BytesMax; over > 0 {
+		t.text, t.cut = slices.Delete(t.text, 0, over), true
+	}
+	return len(p), nil
+}
+
+// Text gives what is kept, and whether anything came before it.
+func (t *Tail) Text() (text string, cut bool) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return string(t.text), t.cut
+}

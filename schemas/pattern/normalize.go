@@ -6,9 +6,9 @@
 package pattern
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -16,13 +16,6 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"coordinate-agents/schemas"
-)
-
-const (
-	// AlternativesMax bounds the patterns that one pattern's braces stand for.
-	AlternativesMax = 256
-	// BracesMax bounds the pairs of braces in one pattern.
-	BracesMax = 32
 )
 
 // Normalize gives the one spelling of a pattern: forward slashes, with no empty
@@ -44,7 +37,7 @@ func Normalize(pattern string) (string, error) {
 		return "", err
 	}
 	// Cleaning can bring a fault to light, as in "./!a".
-	cleaned := clean(pattern)
+	cleaned := cmp.Or(strings.Join(partsOf(pattern), "/"), "**")
 	if cleaned != pattern {
 		if err := checkSyntax(cleaned); err != nil {
 			return "", err
@@ -67,81 +60,38 @@ func checkSyntax(pattern string) error {
 		}
 		i = end
 	}
-	if strings.Count(pattern, "{") > BracesMax {
-		return fmt.Errorf("the pattern is over the limit of %d braces; use * or several patterns", BracesMax)
+	if strings.Count(pattern, "{") > bracesMax {
+		return fmt.Errorf("the pattern is over the limit of %d braces; use * or several patterns", bracesMax)
 	}
-	return checkPlaces(pattern)
-}
-
-func clean(pattern string) string {
-	parts := strings.FieldsFunc(pattern, func(r rune) bool { return r == '/' || r == '\\' })
-	parts = slices.DeleteFunc(parts, func(part string) bool { return part == "." })
-	if len(parts) == 0 {
-		return "**"
+	alternatives, ok := expand(pattern)
+	if !ok {
+		return fmt.Errorf("the pattern's braces are over the limit of %d alternatives; use * or several patterns", alternativesMax)
 	}
-	return strings.Join(parts, "/")
-}
-
-// classEnd gives the index of the ] that ends the class starting at i, or i if
-// no class starts there.
-func classEnd(pattern string, i int) int {
-	if pattern[i] != '[' {
-		return i
-	}
-	first := i + 1
-	if first < len(pattern) && (pattern[first] == '!' || pattern[first] == '^') {
-		first++
-	}
-	// The first member may itself be a ].
-	if first < len(pattern) {
-		if n := strings.IndexByte(pattern[first+1:], ']'); n >= 0 {
-			return first + 1 + n
+	for _, alternative := range alternatives {
+		if err := checkPlace(alternative); err != nil {
+			return err
 		}
 	}
-	return i
+	return nil
 }
 
-// expand lists the brace-free patterns that pattern stands for. It gives up as
-// soon as there are more than AlternativesMax.
-func expand(pattern string) ([]string, bool) {
-	if !strings.Contains(pattern, "{") {
-		return []string{pattern}, true
+// checkPlace refuses a brace-free pattern that names no place inside the repository.
+func checkPlace(pattern string) error {
+	const mend = "; write it relative to the repository's root"
+	switch {
+	case pattern == "":
+		return errors.New("one of the pattern's alternatives is empty; remove the extra comma")
+	case strings.HasPrefix(pattern, "//"):
+		return errors.New("the pattern is a UNC path" + mend)
+	case strings.HasPrefix(pattern, "/"), strings.HasPrefix(pattern, "~/"):
+		return errors.New("the pattern is an absolute path" + mend)
+	case strings.HasPrefix(pattern[1:], ":") && unicode.IsLetter(rune(pattern[0])):
+		return errors.New("the pattern is a drive path" + mend)
+	case strings.Contains("/"+pattern+"/", "/../"):
+		return errors.New(`the pattern has a ".." part` + mend)
+	case strings.HasPrefix(pattern, "!"), strings.Contains(pattern, "/!("):
+		return errors.New("negation with ! is not supported; list only what the subtask writes")
+	default:
+		return nil
 	}
-	alternatives, _, ok := expandFrom(pattern, 0, false)
-	return alternatives, ok
-}
-
-// expandFrom reads from i to the end or, inside braces, to the next comma or
-// closing brace, whose index it returns.
-func expandFrom(pattern string, i int, inBraces bool) (heads []string, end int, ok bool) {
-	heads = []string{""}
-	plain := i
-	for ; i < len(pattern) && (!inBraces || pattern[i] != ',' && pattern[i] != '}'); i++ {
-		if pattern[i] != '{' {
-			i = classEnd(pattern, i)
-			continue
-		}
-		between := pattern[plain:i]
-		var choices []string
-		for pattern[i] != '}' {
-			var more []string
-			more, i, ok = expandFrom(pattern, i+1, true)
-			choices = append(choices, more...)
-			if !ok || i == len(pattern) || len(heads)*len(choices) > AlternativesMax {
-				return nil, i, false
-			}
-		}
-		heads, plain = product(heads, between, choices), i+1
-	}
-	return product(heads, pattern[plain:i], []string{""}), i, true
-}
-
-func product(heads []string, between string, tails []string) []string {
-	joined := make([]string, 0, len(heads)*len(tails))
-	for _, head := range heads {
-		for _, tail := range tails {
-			joined = append(joined, head+between+tail)
-		}
-	}
-	return joined
 }

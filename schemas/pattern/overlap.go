@@ -1,15 +1,18 @@
 package pattern
 
 import (
+	"strings"
+	"unicode"
+
 	"coordinate-agents/schemas"
 	"coordinate-agents/schemas/api"
 )
 
-// The bound on a Prover's time and memory. A full map of ordinary patterns takes a fifth to two thirds of stepsMax.
+// The bound on a Prover's time and memory. A full map of ordinary patterns takes a tenth to four fifths of stepsMax.
 const (
-	stepsMax      = 50_000_000
-	stepsPerPart  = 30 // to sort one part of a pattern into its branch
-	stepsPerToken = 16 // to compile one character
+	stepsMax     = 100_000_000
+	stepsPerTail = 12 // to hand a pattern on to a child
+	stepsPerNode = 60 // to make that child
 )
 
 // budget counts the steps that are left. Once they are spent, everything meets.
@@ -27,6 +30,8 @@ type Prover struct {
 	patterns map[schemas.SubtaskID][]string
 	trees    map[schemas.SubtaskID]*node
 	work     budget
+	// sets counts the sets of nodes that were begun.
+	sets int
 }
 
 // NewProver takes a map with normalized patterns. With no map, nothing conflicts.
@@ -49,7 +54,9 @@ func (p *Prover) Conflict(id schemas.SubtaskID, others []schemas.SubtaskID) *api
 		if len(ours) == 0 || len(theirs) == 0 {
 			continue
 		}
-		if found := p.search(p.tree(id), p.tree(other), pair{none, none}); found.a != none {
+		p.sets++
+		start := p.include(nil, p.tree(other), false)
+		if found := p.search(p.tree(id), start, pair{none, none}); found.a != none {
 			return &api.IntentConflict{SubtaskID: id, Pattern: ours[found.a], OtherSubtaskID: other, OtherPattern: theirs[found.b]}
 		}
 	}
@@ -68,40 +75,112 @@ type pair struct{ a, b int }
 
 func (p pair) before(other pair) bool { return p.a < other.a || p.a == other.a && p.b < other.b }
 
-// search returns the first pair of patterns below a and b that may overlap, or best if that comes earlier.
-func (p *Prover) search(a, b *node, best pair) pair {
-	first := pair{a.first(), b.first()}
-	if !first.before(best) {
+// search walks one tree, with the set of the other's nodes to which the same path may lead.
+// It returns the first pair of patterns below them that may overlap, or best if that comes earlier.
+func (p *Prover) search(a *node, bs []*node, best pair) pair {
+	first, bEnding := pair{a.first(), none}, none
+	for _, b := range bs {
+		first.b, bEnding = min(first.b, b.first()), min(bEnding, b.ending)
+	}
+	if len(bs) == 0 || !first.before(best) {
 		return best
 	}
 	a.split(&p.work)
-	b.split(&p.work)
-	if p.work.spend(len(a.branches) + len(b.branches)) {
-		return first
-	}
-	for _, ending := range []pair{{a.ending, first.b}, {first.a, b.ending}} {
+	for _, ending := range []pair{{a.ending, first.b}, {first.a, bEnding}} {
 		if ending.a != none && ending.b != none && ending.before(best) {
 			best = ending
 		}
 	}
-	for aEnds, bEnds := range nestedPairs(a.branches, b.branches) {
-		if p.work.spend(len(aEnds) + len(bEnds)) {
+	for _, child := range a.children {
+		next := p.follow(bs, child.token)
+		if p.work < 0 {
 			return first
 		}
-		for aBranches, bBranches := range nestedPairs(aEnds, bEnds) {
-			best = p.searchBranches(aBranches, bBranches, best)
-		}
+		best = p.search(child, next, best)
 	}
 	return best
 }
 
-func (p *Prover) searchBranches(as, bs []*branch, best pair) pair {
-	for _, a := range as {
-		for _, b := range bs {
-			if (pair{a.first(), b.first()}).before(best) && p.work.partsMeet(a, b) {
-				best = p.search(&a.node, &b.node, best)
+// follow returns the set of nodes to which text that fits t may lead from those of another set.
+func (p *Prover) follow(from []*node, t token) (to []*node) {
+	p.sets++
+	for _, n := range from {
+		if t == star || n.token == star && t != slash {
+			to = p.include(to, n, t == star)
+		}
+		for _, child := range n.children {
+			if t != star && child.token != star && p.tokensMeet(child.token, t) {
+				to = p.include(to, child, false)
 			}
 		}
 	}
-	return best
+	return to
+}
+
+// include adds n to the latest set, with the stars after it, since they may stand for nothing.
+// With wholePart, it adds all that follows up to a slash.
+func (p *Prover) include(set []*node, n *node, wholePart bool) []*node {
+	if n.set == p.sets {
+		return set
+	}
+	n.set = p.sets
+	n.split(&p.work)
+	set = append(set, n)
+	for _, child := range n.children {
+		if p.work.spend(1) {
+			break
+		}
+		if child.token == star || wholePart && child.token != slash {
+			set = p.include(set, child, wholePart)
+		}
+	}
+	return set
+}
+
+// tokensMeet is false only when no character fits both tokens, in any case.
+func (p *Prover) tokensMeet(a, b token) bool {
+	switch {
+	case p.work.spend(1):
+		return true
+	case !a.wild && !b.wild, a == slash, b == slash:
+		return strings.EqualFold(a.text, b.text)
+	case !a.wild:
+		return p.hasInAnyCase(b, []rune(a.text)[0])
+	case !b.wild:
+		return p.hasInAnyCase(a, []rune(b.text)[0])
+	}
+	if a.excludes() {
+		a, b = b, a
+	}
+	return a.excludes() || p.classMeets(a, b)
+}
+
+// classMeets tries each character that a class lists on a wild token.
+func (p *Prover) classMeets(class, wild token) bool {
+	const rangeCharsMax = 256
+	listed := []rune(class.text[1 : len(class.text)-1])
+	for i, low := range listed {
+		high := low
+		if i+2 < len(listed) && listed[i+1] == '-' {
+			high = max(low, listed[i+2])
+		}
+		for char := low; char <= high; char++ {
+			if high-low >= rangeCharsMax || p.hasInAnyCase(wild, char) && class.has(string(char)) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+func (p *Prover) hasInAnyCase(wild token, char rune) bool {
+	if p.work.spend(4 * len(wild.text)) {
+		return true
+	}
+	for other := unicode.SimpleFold(char); other != char; other = unicode.SimpleFold(other) {
+		if wild.has(string(other)) {
+			return true
+		}
+	}
+	return wild.has(string(char))
 }

@@ -98,7 +98,7 @@ func TestCovers(t *testing.T) {
 func TestMayOverlap(t *testing.T) {
 	for want, pairs := range map[bool][]string{
 		false: {"src/a/** src/b/**", "src/a src/ab", "docs/*.md docs/*.png", "src/{a,b}/x src/c", "*/a */b", "a* b*", "?? ???",
-			"[a-c]x [d-f]x", "[!_]* _*", "app/[id]/a app/[id]/b", "app/[id] app/[slug]", "*a*b* ba", "*.md src/**"},
+			"[a-c]x [d-f]x", "[!_]* _*", "app/[id]/a app/[id]/b", "app/[id] app/[slug]", "*a*b* ba", "*.md src/**", "[é] [ab]", "[é] [^éÉ]"},
 		true: {"src src/a/b", "src/** src", "README.md readme.MD", "É é", "[a-c] B", "**/*.md **/*.png", "a* *b", "*a*b* xaxb",
 			"src/{a,b} src/b/c", "app/[id] app/????", "[!a] [!b]", "a/{.,x}/b a/b", "k \u212A"},
 	} {

@@ -213,11 +213,9 @@ func (d decoder) object(n *node, at Path, into reflect.Value) {
 		return
 	}
 	s := shapeOf(into.Type())
-	given := make([]*node, len(s.names))
+	given := map[string]*node{}
 	for _, member := range members {
-		if i := slices.Index(s.names, member.key); i >= 0 {
-			given[i] = member
-		}
+		given[member.key] = member
 	}
 	for _, member := range members {
 		if !slices.Contains(s.names, member.key) && (at != Root || member.key != schemaKey) {
@@ -225,16 +223,13 @@ func (d decoder) object(n *node, at Path, into reflect.Value) {
 		}
 	}
 	for i, name := range s.names {
-		if given[i] == nil && s.optional[i] {
-			continue
-		}
 		place := at.Field(name)
-		switch {
-		case given[i] != nil && !given[i].absent():
-			d.value(given[i], place, into.FieldByIndex(s.indexes[i]))
+		switch member := given[name]; {
+		case member != nil && !member.absent():
+			d.value(member, place, into.FieldByIndex(s.indexes[i]))
 		case s.optional[i] || slices.Contains(d.format.Optional, place) || d.unread[place]:
-		case given[i] != nil:
-			d.refuse(place, given[i].line, "the required field %q has no value", name)
+		case member != nil:
+			d.refuse(place, member.line, "the required field %q has no value", name)
 		default:
 			d.refuse(place, n.line, "the required field %q is missing", name)
 		}
@@ -244,7 +239,7 @@ func (d decoder) object(n *node, at Path, into reflect.Value) {
 // unknownField reports a member with its likely meaning. The field that was
 // meant is not also called missing, and where only case or punctuation differs,
 // the value is read so that its own faults show too.
-func (d decoder) unknownField(member *node, at Path, s shape, given []*node) {
+func (d decoder) unknownField(member *node, at Path, s shape, given map[string]*node) {
 	if d.full() {
 		return
 	}
@@ -258,10 +253,10 @@ func (d decoder) unknownField(member *node, at Path, s shape, given []*node) {
 		return
 	}
 	d.add(place, member.line, "unknown field %s; did you mean %q?", Quote(member.key), meant)
-	switch i := slices.Index(s.names, meant); {
-	case given[i] != nil:
+	switch {
+	case given[meant] != nil:
 	case word == bare(meant):
-		given[i] = member
+		given[meant] = member
 	default:
 		d.unread[at.Field(meant)] = true
 	}

@@ -68,18 +68,14 @@ func emptyFile() *readFault { return faultAt(1, "the file is empty") }
 func significant(text string) string {
 	for {
 		text = strings.TrimLeftFunc(text, unicode.IsSpace)
-		rest, closed := "", false
 		switch {
 		case strings.HasPrefix(text, "#"), strings.HasPrefix(text, "//"):
-			_, rest, _ = strings.Cut(text, "\n")
-			closed = true
-		case strings.HasPrefix(text, "/*"):
-			_, rest, closed = strings.Cut(text[len("/*"):], "*/")
-		}
-		if !closed {
+			_, text, _ = strings.Cut(text, "\n")
+		case strings.HasPrefix(text, "/*") && strings.Contains(text[len("/*"):], "*/"):
+			_, text, _ = strings.Cut(text[len("/*"):], "*/")
+		default:
 			return text
 		}
-		text = rest
 	}
 }
 
@@ -105,10 +101,7 @@ func (p parser) hasKeyLine(text string) bool {
 }
 
 func (p parser) startsWithKey(text string) bool {
-	return slices.ContainsFunc(p.keys, func(key string) bool {
-		rest, ok := strings.CutPrefix(text, key)
-		return ok && strings.HasPrefix(rest, ":")
-	})
+	return slices.ContainsFunc(p.keys, func(key string) bool { return strings.HasPrefix(text, key+":") })
 }
 
 // block is what a Markdown code fence holds.
@@ -119,9 +112,6 @@ type block struct {
 }
 
 func (b block) dedented() string {
-	if b.indent == 0 {
-		return b.text
-	}
 	var out strings.Builder
 	for line := range strings.Lines(b.text) {
 		out.WriteString(line[min(b.indent, len(line)-len(strings.TrimLeft(line, " \t"))):])

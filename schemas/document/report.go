@@ -58,7 +58,7 @@ type Report struct {
 
 // Addf records a fault, unless it lies in a value that could not be read.
 func (r *Report) Addf(at Path, format string, args ...any) {
-	if !r.full() && r.Readable(at) {
+	if r.Readable(at) {
 		r.add(at, r.line(at), format, args...)
 	}
 }
@@ -97,10 +97,9 @@ func (r *Report) full() bool { return len(r.faults) >= FaultsMax }
 func (r *Report) Forget() { r.faults, r.unread = nil, nil }
 
 func (r *Report) add(at Path, line int, format string, args ...any) {
-	if r.full() {
-		return
+	if !r.full() {
+		r.faults = append(r.faults, schemas.Fault{Path: string(at), Line: line, Message: fmt.Sprintf(format, args...)})
 	}
-	r.faults = append(r.faults, schemas.Fault{Path: string(at), Line: line, Message: fmt.Sprintf(format, args...)})
 }
 
 // line is that of the value, or of the nearest one around it if it is absent.

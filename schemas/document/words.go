@@ -23,18 +23,15 @@ func Quote(text string) string {
 
 // Suggest gives the known word that was most likely meant, or "" if none is
 // close. Of equally close words, the first wins.
-func Suggest(word string, known []string) string {
-	if len(word) > 4*quotedCharsMax {
+func Suggest[Word ~string](word string, known []Word) string {
+	if len(word) > 4*quotedCharsMax || bare(word) == "" {
 		return ""
 	}
 	word = bare(word)
-	if word == "" {
-		return ""
-	}
 	best, bestDistance := "", 4
 	for _, candidate := range known {
-		if d, near := distance(word, bare(candidate)); near && d < bestDistance {
-			best, bestDistance = candidate, d
+		if d, near := distance(word, bare(string(candidate))); near && d < bestDistance {
+			best, bestDistance = string(candidate), d
 		}
 	}
 	return best
@@ -42,11 +39,7 @@ func Suggest(word string, known []string) string {
 
 // DidYouMean is Suggest as the end of a message, or "".
 func DidYouMean[Word ~string](word string, known []Word) string {
-	words := make([]string, len(known))
-	for i, candidate := range known {
-		words[i] = string(candidate)
-	}
-	if meant := Suggest(word, words); meant != "" {
+	if meant := Suggest(word, known); meant != "" {
 		return "; did you mean " + Quote(meant) + "?"
 	}
 	return ""

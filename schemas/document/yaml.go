@@ -2,9 +2,10 @@ package document
 
 import (
 	"errors"
+	"fmt"
 	"io"
+	"slices"
 	"sort"
-	"strconv"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -78,12 +79,9 @@ func checkMarks(text string) *readFault {
 
 // explainYAML adds the likely cause to the parser's words.
 func explainYAML(err error, text string) *readFault {
-	line, problem := 1, strings.TrimPrefix(err.Error(), "yaml: ")
-	if rest, ok := strings.CutPrefix(problem, "line "); ok {
-		number, words, _ := strings.Cut(rest, ": ")
-		line, _ = strconv.Atoi(number)
-		problem = words
-	}
+	line := 1
+	_, _ = fmt.Sscanf(err.Error(), "yaml: line %d:", &line)
+	problem := strings.TrimPrefix(strings.TrimPrefix(err.Error(), "yaml: "), fmt.Sprintf("line %d: ", line))
 	if strings.Contains(problem, "exceeded max depth") {
 		return tooDeep(line)
 	}
@@ -95,7 +93,6 @@ func explainYAML(err error, text string) *readFault {
 	if strings.Contains(problem, "did not find expected") {
 		line = firstBrokenLine(text, line, err)
 	}
-	advice := "check the indentation, and put text that holds punctuation in quotes"
 	for i, written := range nearLines(text, line) {
 		indent := written[:len(written)-len(strings.TrimLeftFunc(written, unicode.IsSpace))]
 		if strings.Trim(indent, " ") != "" {
@@ -105,6 +102,7 @@ func explainYAML(err error, text string) *readFault {
 	if before, _, found := strings.Cut(text, ":\u00A0"); found && max(lastLine(before)-line, line-lastLine(before)) <= 1 {
 		return faultAt(lastLine(before), "invalid YAML: a no-break space follows the colon; type a plain space")
 	}
+	advice := "check the indentation, and put text that holds punctuation in quotes"
 	switch {
 	case strings.Contains(problem, "mapping values"):
 		advice = `put text that holds ": " in quotes, or check the indentation`
@@ -134,17 +132,8 @@ func firstBrokenLine(text string, named int, err error) int {
 
 // nearLines gives the numbered line and the next, as the parser can be one short.
 func nearLines(text string, number int) []string {
-	var near []string
-	for line := range strings.SplitSeq(text, "\n") {
-		number--
-		if number <= 0 {
-			near = append(near, line)
-			if len(near) == 2 {
-				break
-			}
-		}
-	}
-	return near
+	lines := strings.SplitN(text, "\n", number+2)
+	return lines[min(number-1, len(lines)):min(number+1, len(lines))]
 }
 
 // yamlConverter counts what aliases expand to against the document's limits.
@@ -208,9 +197,6 @@ func (c *yamlConverter) members(object *node, pairs []*yaml.Node, depth int) *re
 
 // merge applies the << key: the object's own fields win, then the earlier source.
 func merge(object *node, sources []*node) *readFault {
-	if len(sources) == 0 {
-		return nil
-	}
 	owners := map[string]*node{}
 	for _, member := range object.children {
 		owners[member.key] = object
@@ -243,12 +229,8 @@ func scalarKind(from *yaml.Node) kind {
 
 // scalarDoubt catches the text that YAML would change without a word.
 func scalarDoubt(from *yaml.Node) string {
-	switch from.Tag {
-	case "!!str", "!!int", "!!bool", "!!null", "!!float":
-	default:
-		if from.Style&yaml.TaggedStyle != 0 {
-			return "YAML reads " + Quote(from.Tag) + " as a tag; put text that starts with ! in quotes"
-		}
+	if from.Style&yaml.TaggedStyle != 0 && !slices.Contains([]string{"!!str", "!!int", "!!bool", "!!null", "!!float"}, from.Tag) {
+		return "YAML reads " + Quote(from.Tag) + " as a tag; put text that starts with ! in quotes"
 	}
 	if from.Style != 0 || from.Tag != "!!str" {
 		return ""

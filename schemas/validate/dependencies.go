@@ -8,18 +8,14 @@ import (
 	"coordinate-agents/schemas/document"
 )
 
-// edge is a dependency on the subtask at position to, written at position item
-// of its owner's dependsOn.
-type edge struct{ to, item int }
-
 func dependencyPath(subtask, item int) document.Path {
 	return subtasksPath.Index(subtask).Field("dependsOn").Index(item)
 }
 
-// dependencies checks each dependency by itself, and gives the sound ones.
-func (c checker) dependencies(subtasks []schemas.SubtaskSpec, positions map[schemas.SubtaskID]int) [][]edge {
+// dependencies checks each dependency by itself, and gives the positions of each subtask's sound ones.
+func (c checker) dependencies(subtasks []schemas.SubtaskSpec, positions map[schemas.SubtaskID]int) [][]int {
 	ids := subtaskIDs(subtasks)
-	edges := make([][]edge, len(subtasks))
+	edges := make([][]int, len(subtasks))
 	for i, subtask := range subtasks {
 		name, seen := subtaskName(subtask.ID), map[schemas.SubtaskID]bool{}
 		others := slices.Delete(slices.Clone(ids), i, i+1)
@@ -32,7 +28,7 @@ func (c checker) dependencies(subtasks []schemas.SubtaskSpec, positions map[sche
 			case id == subtask.ID:
 				c.Addf(dependencyPath(i, item), "%s depends on itself", name)
 			default:
-				edges[i] = append(edges[i], edge{to, item})
+				edges[i] = append(edges[i], to)
 			}
 			seen[id] = true
 		}
@@ -50,7 +46,7 @@ func subtaskIDs(subtasks []schemas.SubtaskSpec) []schemas.SubtaskID {
 
 // cycles reports enough cycles to name every subtask that lies on one. Listing
 // all of them could take exponential time.
-func (c checker) cycles(subtasks []schemas.SubtaskSpec, edges [][]edge) {
+func (c checker) cycles(subtasks []schemas.SubtaskSpec, edges [][]int) {
 	named := make([]bool, len(subtasks))
 	for start := range subtasks {
 		if named[start] {
@@ -68,29 +64,25 @@ func (c checker) cycles(subtasks []schemas.SubtaskSpec, edges [][]edge) {
 			}
 			named[i], words = true, append(words, word)
 		}
-		first := slices.IndexFunc(edges[start], func(e edge) bool { return e.to == cycle[1] })
-		c.Addf(dependencyPath(start, edges[start][first].item), "the dependencies form a cycle: %s; remove one of them", strings.Join(words, " -> "))
+		item := slices.Index(subtasks[start].DependsOn, subtasks[cycle[1]].ID)
+		c.Addf(dependencyPath(start, item), "the dependencies form a cycle: %s; remove one of them", strings.Join(words, " -> "))
 	}
 }
 
 // shortestCycle gives the positions from start round to start, or nil.
-func shortestCycle(edges [][]edge, start int) []int {
-	cameFrom := slices.Repeat([]int{-1}, len(edges))
-	for queue := []int{start}; len(queue) > 0 && cameFrom[start] < 0; queue = queue[1:] {
-		for _, e := range edges[queue[0]] {
-			if cameFrom[e.to] < 0 {
-				cameFrom[e.to], queue = queue[0], append(queue, e.to)
+func shortestCycle(edges [][]int, start int) []int {
+	reached := make([]bool, len(edges))
+	for paths := [][]int{{start}}; len(paths) > 0; paths = paths[1:] {
+		path := paths[0]
+		for _, next := range edges[path[len(path)-1]] {
+			if next == start {
+				return append(path, start)
+			}
+			if !reached[next] {
+				reached[next] = true
+				paths = append(paths, append(slices.Clone(path), next))
 			}
 		}
 	}
-	if cameFrom[start] < 0 {
-		return nil
-	}
-	cycle := []int{start}
-	for i := cameFrom[start]; i != start; i = cameFrom[i] {
-		cycle = append(cycle, i)
-	}
-	cycle = append(cycle, start)
-	slices.Reverse(cycle)
-	return cycle
+	return nil
 }

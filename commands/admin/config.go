@@ -65,7 +65,7 @@ type configKey struct {
 // SettingNames lists the settings, other than those of each agent.
 func SettingNames() []string {
 	names := []string{keyNotifyCommand, keyNotifyBell}
-	for _, setting := range projectSettings() {
+	for _, setting := range projectSettings {
 		names = append(names, setting.key)
 	}
 	return append(names, cluster.Keys...)
@@ -75,7 +75,7 @@ func parseKey(c *call.Call, key string) (configKey, error) {
 	if key == keyNotifyCommand || key == keyNotifyBell {
 		return configKey{field: key}, nil
 	}
-	for _, setting := range projectSettings() {
+	for _, setting := range projectSettings {
 		if setting.key != key {
 			continue
 		}

@@ -18,95 +18,92 @@ import (
 
 // projectSetting is a key of the project's file that "config" can get and set.
 type projectSetting struct {
-	key string
+	// key is the setting's place in the file, as GROUP.FIELD.
+	key   string
+	parse func(key, text string) (any, error)
+	// get gives the value that holds, which may be the default.
 	get func(schemas.ProjectConfig) any
-	set func(*schemas.ProjectConfig, string) error
-	// unset is nil where setting the empty text gives the default.
-	unset func(*schemas.ProjectConfig)
 }
 
-func (s projectSetting) reset(p *schemas.ProjectConfig) error {
-	if s.unset == nil {
-		return s.set(p, "")
+var projectSettings = []projectSetting{
+	{"worktrees.dir", parseWorktreesDir, func(p schemas.ProjectConfig) any { return schemas.Optional(p.Worktrees.Dir) }},
+	{"worktrees.setup", listParser("strings, since no shell reads it", `["npm", "ci"]`), func(p schemas.ProjectConfig) any { return p.Worktrees.Setup }},
+	{"worktrees.setupTimeLimit", parseTimeLimit, func(p schemas.ProjectConfig) any { return cmp.Or(p.Worktrees.SetupTimeLimit, judge.CheckTimeDefault) }},
+	{"worktrees.allow", listParser("paths", `["~/.npmrc"]`), func(p schemas.ProjectConfig) any { return p.Worktrees.Allow }},
+	{"git.hooks", parseBool, func(p schemas.ProjectConfig) any { return p.Git.HooksOnCommits() }},
+	{"git.commitTimeoutSeconds", parseCount, func(p schemas.ProjectConfig) any { return int(git.CommitTimeout(p.Git).Seconds()) }},
+	{"sessions.keep", parseCount, func(p schemas.ProjectConfig) any { return p.SessionsKept() }},
+	{"logs.megabytes", parseMegabytes, func(p schemas.ProjectConfig) any { return storage.LogsMegabytes(p) }},
+	{"tasks.timeLimit", parseTimeLimit, func(p schemas.ProjectConfig) any { return schemas.Optional(p.Tasks.TimeLimit) }},
+	{"tasks.checkConcurrency", parseCount, func(p schemas.ProjectConfig) any { return p.ChecksAtOnce() }},
+}
+
+func (s projectSetting) set(p *schemas.ProjectConfig, text string) error {
+	value, err := s.parse(s.key, text)
+	if err != nil {
+		return err
 	}
-	s.unset(p)
-	return nil
+	return s.store(p, value)
 }
 
-func projectSettings() []projectSetting {
-	return []projectSetting{
-		{"worktrees.dir", func(p schemas.ProjectConfig) any { return schemas.Optional(p.Worktrees.Dir) },
-			func(p *schemas.ProjectConfig, v string) error {
-				p.Worktrees.Dir = v
-				if slices.Contains(strings.Split(filepath.ToSlash(v), "/"), ".git") {
-					return call.Invalid("worktrees cannot lie inside Git's own directory").WithHint("name a folder such as ../worktrees")
-				}
-				return nil
-			}, nil},
-		{"worktrees.setup", func(p schemas.ProjectConfig) any { return p.Worktrees.Setup },
-			func(p *schemas.ProjectConfig, v string) error {
-				p.Worktrees.Setup = nil
-				if v != "" && schemas.Unmarshal([]byte(v), &p.Worktrees.Setup) != nil {
-					return call.Invalid("worktrees.setup must be a JSON array of strings, since no shell reads it").WithHint(`for example: '["npm", "ci"]'; '[]' removes it`)
-				}
-				if len(p.Worktrees.Setup) == 0 {
-					p.Worktrees.Setup = nil
-				}
-				return nil
-			}, nil},
-		timeLimitSetting("worktrees.setupTimeLimit", judge.CheckTimeDefault, func(p *schemas.ProjectConfig) *schemas.TimeLimit { return &p.Worktrees.SetupTimeLimit }),
-		{"worktrees.allow", func(p schemas.ProjectConfig) any { return p.Worktrees.Allow },
-			func(p *schemas.ProjectConfig, v string) error {
-				p.Worktrees.Allow = nil
-				if v != "" && schemas.Unmarshal([]byte(v), &p.Worktrees.Allow) != nil {
-					return call.Invalid("worktrees.allow must be a JSON array of paths").WithHint(`for example: '["~/.npmrc"]'; '[]' removes it`)
-				}
-				return nil
-			}, nil},
-		{"git.hooks", func(p schemas.ProjectConfig) any { return p.Git.HooksOnCommits() },
-			func(p *schemas.ProjectConfig, v string) error {
-				on, err := strconv.ParseBool(v)
-				if err != nil {
-					return call.Invalid("git.hooks must be true or false, not %s", document.Quote(v))
-				}
-				p.Git.Hooks = &on
-				return nil
-			}, func(p *schemas.ProjectConfig) { p.Git.Hooks = nil }},
-		{"git.commitTimeoutSeconds", func(p schemas.ProjectConfig) any { return int(git.CommitTimeout(p.Git).Seconds()) },
-			func(p *schemas.ProjectConfig, v string) (err error) {
-				p.Git.CommitTimeoutSeconds, err = parseCount("git.commitTimeoutSeconds", v)
-				return err
-			}, func(p *schemas.ProjectConfig) { p.Git.CommitTimeoutSeconds = 0 }},
-		{"sessions.keep", func(p schemas.ProjectConfig) any { return p.SessionsKept() },
-			func(p *schemas.ProjectConfig, v string) error {
-				keep, err := parseCount("sessions.keep", v)
-				p.Sessions.Keep = &keep
-				return err
-			}, func(p *schemas.ProjectConfig) { p.Sessions.Keep = nil }},
-		{"logs.megabytes", func(p schemas.ProjectConfig) any { return storage.LogsMegabytes(p) },
-			func(p *schemas.ProjectConfig, v string) (err error) {
-				p.Logs.Megabytes, err = parseCount("logs.megabytes", v)
-				if err == nil && p.Logs.Megabytes == 0 {
-					return call.Invalid("logs.megabytes must be at least 1").WithHint("to remove the logs that there are: coordinate-agents gc --older-than 0")
-				}
-				return err
-			}, func(p *schemas.ProjectConfig) { p.Logs.Megabytes = 0 }},
-		timeLimitSetting("tasks.timeLimit", "", func(p *schemas.ProjectConfig) *schemas.TimeLimit { return &p.Tasks.TimeLimit }),
-		{"tasks.checkConcurrency", func(p schemas.ProjectConfig) any { return p.ChecksAtOnce() },
-			func(p *schemas.ProjectConfig, v string) (err error) {
-				p.Tasks.CheckConcurrency, err = parseCount("tasks.checkConcurrency", v)
-				return err
-			}, func(p *schemas.ProjectConfig) { p.Tasks.CheckConcurrency = 0 }},
+func (s projectSetting) reset(p *schemas.ProjectConfig) error { return s.store(p, nil) }
+
+// store merges a document that has only this setting into p. A nil value removes the setting.
+func (s projectSetting) store(p *schemas.ProjectConfig, value any) error {
+	group, field, _ := strings.Cut(s.key, ".")
+	patch, err := schemas.Marshal(map[string]map[string]any{group: {field: value}})
+	if err != nil {
+		return err
+	}
+	return schemas.Unmarshal(patch, p)
+}
+
+func parseWorktreesDir(_, text string) (any, error) {
+	if slices.Contains(strings.Split(filepath.ToSlash(text), "/"), ".git") {
+		return nil, call.Invalid("worktrees cannot lie inside Git's own directory").WithHint("name a folder such as ../worktrees")
+	}
+	return text, nil
+}
+
+func listParser(items, example string) func(key, text string) (any, error) {
+	return func(key, text string) (any, error) {
+		var list []string
+		if text != "" && schemas.Unmarshal([]byte(text), &list) != nil {
+			return nil, call.Invalid("%s must be a JSON array of %s", key, items).WithHint("for example: '%s'; '[]' removes it", example)
+		}
+		if len(list) == 0 {
+			return nil, nil
+		}
+		return list, nil
 	}
 }
 
-func timeLimitSetting(key string, byDefault schemas.TimeLimit, field func(*schemas.ProjectConfig) *schemas.TimeLimit) projectSetting {
-	get := func(p schemas.ProjectConfig) any { return schemas.Optional(cmp.Or(*field(&p), byDefault)) }
-	set := func(p *schemas.ProjectConfig, v string) error {
-		*field(p) = schemas.TimeLimit(v)
-		return call.CheckTimeLimit(*field(p))
+func parseTimeLimit(_, text string) (any, error) {
+	return text, call.CheckTimeLimit(schemas.TimeLimit(text))
+}
+
+func parseBool(key, text string) (any, error) {
+	on, err := strconv.ParseBool(text)
+	if err != nil {
+		return nil, call.Invalid("%s must be true or false, not %s", key, document.Quote(text))
 	}
-	return projectSetting{key: key, get: get, set: set}
+	return on, nil
+}
+
+func parseCount(key, text string) (any, error) {
+	n, err := strconv.Atoi(text)
+	if err != nil || n < 0 {
+		return nil, call.Invalid("%s must be a whole number, not %s", key, document.Quote(text))
+	}
+	return n, nil
+}
+
+func parseMegabytes(key, text string) (any, error) {
+	n, err := parseCount(key, text)
+	if n == 0 {
+		return nil, call.Invalid("%s must be at least 1", key).WithHint("to remove the logs that there are: coordinate-agents gc --older-than 0")
+	}
+	return n, err
 }
 
 // setNotify takes a command as a JSON array, or as one executable that is given the message.
@@ -136,12 +133,4 @@ func setNotify(c *call.Call, key, value string) error {
 		// Its arguments often hold a secret of no known shape, such as a web hook's address.
 		return config.SettingChanged(key, command[:min(len(command), 1)])
 	})
-}
-
-func parseCount(key, value string) (int, error) {
-	n, err := strconv.Atoi(value)
-	if err != nil || n < 0 {
-		return 0, call.Invalid("%s must be a whole number, not %s", key, document.Quote(value))
-	}
-	return n, nil
 }

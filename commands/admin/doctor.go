@@ -5,12 +5,12 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
 
 	"coordinate-agents/adapters"
+	"coordinate-agents/adapters/platform"
 	"coordinate-agents/commands/call"
 	"coordinate-agents/commands/cluster"
 	"coordinate-agents/commands/config"
@@ -124,7 +124,7 @@ func (d *checkup) notifyCommand(command []string) {
 	path, err := locateNotify(d.Call, command[0])
 	if err != nil {
 		err = schemas.AsError(err).WithHint("install it, or name another with \"coordinate-agents config set notify.command\"")
-	} else if fault := notifierOf(d.Call).lastFault(); fault != nil {
+	} else if fault := notifierOf(d.Call).fault.Load(); fault != nil {
 		d.warn("notify command", fault.Message, fault.Hint)
 		return
 	}
@@ -196,7 +196,7 @@ func (d *checkup) project() {
 
 // worktrees says where the agents' new worktrees go.
 func (d *checkup) worktrees(folder string) {
-	if relative, err := filepath.Rel(d.Repo.Home, folder); err == nil && filepath.IsLocal(relative) {
+	if platform.Inside(d.Repo.Home, folder) {
 		d.warn("worktrees", folder+" is inside the checkout, where your own tools and \"git clean\" reach the agents' files",
 			"run \"coordinate-agents config unset worktrees.dir\"")
 		return

@@ -2,7 +2,6 @@ package admin
 
 import (
 	"cmp"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -40,9 +39,9 @@ func collect(c *call.Call, in api.GCInput) (api.GCResult, error) {
 	if err == nil && !in.DryRun {
 		err = c.RefuseInSession("remove logs and worktrees")
 	}
-	var saved map[schemas.TaskID][]string
+	var saved []string
 	if err == nil && in.DropSaved {
-		saved, err = savedRefsByTask(c)
+		saved, err = c.Git().RefsBelow(c.Life, saving.Refs)
 	}
 	if err != nil {
 		return api.GCResult{}, err
@@ -54,7 +53,7 @@ func collect(c *call.Call, in api.GCInput) (api.GCResult, error) {
 			at, finished := s.FinishedAt(id)
 			return !finished || at.Std().After(before)
 		}
-		maps.DeleteFunc(saved, func(id schemas.TaskID, _ []string) bool { return young(id) })
+		saved = slices.DeleteFunc(saved, func(ref string) bool { return young(jobOfSaved(ref)) })
 		return slices.DeleteFunc(s.PresentWorktrees(), func(id schemas.WorkID) bool { return young(id.TaskID) })
 	})
 	for i, first := 0, len(finished); i < len(finished); i++ {
@@ -111,7 +110,6 @@ func collectLogs(c *call.Call, out *api.GCResult, before time.Time) {
 
 // collectWorktree passes over work that was taken up again, and a worktree in which files have changed since before.
 func collectWorktree(c *call.Call, id schemas.WorkID, in api.GCInput, before time.Time) (collected api.CollectedWorktree, due bool) {
-
 	w := c.WorktreeOf(id)
 	files := storage.Measure(c.Serving, w.Path)
 	var inUse error
@@ -156,25 +154,18 @@ func collectWorktree(c *call.Call, id schemas.WorkID, in api.GCInput, before tim
 	return collected, true
 }
 
-// savedRefsByTask lists the refs of saved work.
-func savedRefsByTask(c *call.Call) (map[schemas.TaskID][]string, error) {
-	refs, err := c.Git().RefsBelow(c.Life, saving.Refs)
-	byTask := map[schemas.TaskID][]string{}
-	for _, ref := range refs {
-		task, _, _ := strings.Cut(strings.TrimPrefix(ref, saving.Refs), "/")
-		byTask[schemas.TaskID(task)] = append(byTask[schemas.TaskID(task)], ref)
-	}
-	return byTask, err
+// jobOfSaved names the task or graph whose work a ref has saved.
+func jobOfSaved(ref string) schemas.TaskID {
+	job, _, _ := strings.Cut(strings.TrimPrefix(ref, saving.Refs), "/")
+	return schemas.TaskID(job)
 }
 
 // dropSaved deletes the saved work of those tasks and graphs that are still finished, and what only that needed in Git's objects.
-func dropSaved(c *call.Call, out *api.GCResult, saved map[schemas.TaskID][]string) error {
-	var refs, autosaves []string
-	for task, itsRefs := range saved {
-		if store.View(c.Store, func(s *projections.State) bool { _, finished := s.FinishedAt(task); return finished }) {
-			refs = append(refs, itsRefs...)
-		}
-	}
+func dropSaved(c *call.Call, out *api.GCResult, saved []string) error {
+	refs := slices.DeleteFunc(saved, func(ref string) bool {
+		return !store.View(c.Store, func(s *projections.State) bool { _, finished := s.FinishedAt(jobOfSaved(ref)); return finished })
+	})
+	var autosaves []string
 	for _, w := range out.Worktrees {
 		if out.DryRun && w.Kept == nil { // otherwise it has gone with its worktree
 			autosaves = append(autosaves, workdir.AutosaveRefOf(schemas.WorkID{TaskID: w.TaskID, SubtaskID: w.SubtaskID}))

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"coordinate-agents/adapters/platform"
@@ -30,11 +31,12 @@ const notifyTimeout = 15 * time.Second
 type notifier struct {
 	since schemas.Time
 	woken chan struct{}
+	// fault says why the last notification failed, if it did.
+	fault atomic.Pointer[schemas.Error]
 
 	mu sync.Mutex
 	// touched are the tasks and graphs with events that have not been looked at.
 	touched map[schemas.TaskID]bool
-	fault   *schemas.Error
 }
 
 // WakeNotifier tells the notifier of events that were just applied.
@@ -52,13 +54,6 @@ func WakeNotifier(c *call.Call, events []schemas.Event) {
 	case n.woken <- struct{}{}:
 	default:
 	}
-}
-
-// lastFault says why the last notification failed, if it did.
-func (n *notifier) lastFault() *schemas.Error {
-	n.mu.Lock()
-	defer n.mu.Unlock()
-	return n.fault
 }
 
 // StartNotifier tells the user of each thing that comes to need them, until the daemon stops.
@@ -127,10 +122,7 @@ func notify(c *call.Call, item api.Attention) {
 			WithHint("mend it with \"coordinate-agents config set notify.command\""))
 		c.Log.Print(fault.Message)
 	}
-	n := notifierOf(c)
-	n.mu.Lock()
-	defer n.mu.Unlock()
-	n.fault = fault
+	notifierOf(c).fault.Store(fault)
 }
 
 // locateNotify looks for a relative path in the user's own folder, never in a repository, where an agent could put it.

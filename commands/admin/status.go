@@ -66,7 +66,7 @@ func overlapWarnings(s *projections.State) (warnings []string) {
 func withFaults(c *call.Call, warnings []string, p config.Project, configErr error) []string {
 	_, faults := cluster.Health(c)
 	warnings = append(faults, warnings...)
-	if fault := notifierOf(c).lastFault(); fault != nil {
+	if fault := notifierOf(c).fault.Load(); fault != nil {
 		warnings = append(warnings, fault.Message+"; "+fault.Hint)
 	}
 	if fault := schemas.AsError(cmp.Or(configErr, p.Distrust, config.KeepExistingProject(c, p))); fault != nil {

@@ -87,9 +87,7 @@ func storeProject(c *call.Call, file projectFile, write bool) error {
 // A file with comments or in another encoding is first copied to NAME.bak,
 // because writing it anew drops what made it differ from plain JSON.
 func writeConfigFile(path string, content []byte) error {
-	if target, err := filepath.EvalSymlinks(path); err == nil {
-		path = target
-	}
+	path = platform.RealPath(path)
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err
 	}

@@ -3,7 +3,6 @@ package config
 import (
 	"context"
 	"crypto/sha256"
-	"encoding/hex"
 	"fmt"
 	"sync"
 
@@ -85,8 +84,7 @@ func (l Launcher) Digest() string {
 	if l.external != nil {
 		identity = fmt.Appendf(identity, " %s %s", l.external.Digest(), l.found.Identity())
 	}
-	sum := sha256.Sum256(identity)
-	return hex.EncodeToString(sum[:8])
+	return fmt.Sprintf("%.8x", sha256.Sum256(identity))
 }
 
 // Launch works out the command line, of a session or of request.OneShot. Its fault

@@ -6,7 +6,6 @@ import (
 	"bytes"
 	"cmp"
 	"crypto/sha256"
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -72,8 +71,7 @@ func readProjectFile(c *call.Call) (projectFile, error) {
 }
 
 func (f *projectFile) digest() {
-	sum := sha256.Sum256(fmt.Appendf(nil, "%q %s", f.links, f.content))
-	f.fingerprint = hex.EncodeToString(sum[:])
+	f.fingerprint = fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%q %s", f.links, f.content)))
 }
 
 // ReadConfigFile reads a regular file of bounded size. The error for a missing one is fs.ErrNotExist.

@@ -4,7 +4,6 @@ package launch
 import (
 	"cmp"
 	"crypto/sha256"
-	"encoding/hex"
 	"fmt"
 
 	"coordinate-agents/commands/call"
@@ -29,8 +28,7 @@ func mailOf(s *projections.State, agent schemas.AgentID) api.LaunchMail {
 	inbox := s.Bus.Inbox(agent)
 	mail := api.LaunchMail{Agent: agent, Stopped: inbox.State != nil && inbox.State.State == schemas.BusStopped}
 	if len(inbox.New) > 0 {
-		sum := sha256.Sum256(fmt.Append(nil, inbox.New))
-		mail.Unread = hex.EncodeToString(sum[:])
+		mail.Unread = fmt.Sprintf("%x", sha256.Sum256(fmt.Append(nil, inbox.New)))
 	}
 	return mail
 }

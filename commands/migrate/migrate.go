@@ -57,7 +57,9 @@ func Import(c *call.Call, _ api.None) (out api.MigrateResult, err error) {
 	reader := legacy.Reader{Checkout: c.Repo.Home, Redact: c.Redact, Now: schemas.TimeOf(time.Now())}
 	var arrivals []arrival
 	for _, file := range files {
-		if reason, seen := importOf(c, file); !seen || reason != "" {
+		// A file that was read before has the reason why it was skipped, or an empty one.
+		reason := store.View(c.Store, func(s *projections.State) *string { return s.Imports.Get(file.Source) })
+		if reason == nil || *reason != "" {
 			arrivals = append(arrivals, readLegacy(c, reader, file))
 		} else if movedOn(c, reader, file) {
 			out.Skipped = append(out.Skipped, api.SkippedFile{Path: file.Path, Reason: "its status has changed since it was imported, and a record is imported once; make the same change with this program"})
@@ -78,12 +80,6 @@ func Import(c *call.Call, _ api.None) (out api.MigrateResult, err error) {
 	counts := out.Counts
 	out.Imported = counts.Tasks + counts.Graphs + counts.Messages + counts.States + counts.Configuration
 	return out, nil
-}
-
-// importOf says whether a file has been read before, and if it was skipped then, why.
-func importOf(c *call.Call, file legacy.File) (reason string, seen bool) {
-	kept := store.View(c.Store, func(s *projections.State) *string { return s.Imports.Get(file.Source) })
-	return *cmp.Or(kept, new("")), kept != nil
 }
 
 func readLegacy(c *call.Call, reader legacy.Reader, file legacy.File) arrival {

@@ -2,6 +2,7 @@
 package storage
 
 import (
+	"cmp"
 	"context"
 	"io/fs"
 	"maps"
@@ -71,25 +72,19 @@ func DiskUse(ctx context.Context, c *call.Call) (use api.DiskUse) {
 		bytes := Measure(ctx, path).Bytes
 		*part, use.TotalBytes = *part+bytes, use.TotalBytes+bytes
 	}
+	parts := map[string]*int64{
+		dir.Store():                            &use.JournalBytes,
+		dir.Copy():                             &use.SafetyCopyBytes,
+		dir.Reserve():                          &use.ReserveBytes,
+		dir.SetAside():                         &use.SetAsideBytes,
+		c.Repo.SessionsDir():                   &use.SessionLogBytes,
+		CheckLogsDir(c):                        &use.CheckLogBytes,
+		saving.PrivateFolder(c.Repository, ""): &use.SavedFileBytes,
+	}
 	for _, path := range call.PathsIn(c.Repo.StateDir()) {
-		part := &use.OtherBytes
-		switch {
-		case path == dir.Store():
-			part = &use.JournalBytes
-		case path == dir.Copy():
-			part = &use.SafetyCopyBytes
-		case strings.HasPrefix(filepath.Base(path), "snapshot"):
+		part := cmp.Or(parts[path], &use.OtherBytes)
+		if strings.HasPrefix(filepath.Base(path), "snapshot") {
 			part = &use.SnapshotBytes
-		case path == c.Repo.SessionsDir():
-			part = &use.SessionLogBytes
-		case path == CheckLogsDir(c):
-			part = &use.CheckLogBytes
-		case path == dir.Reserve():
-			part = &use.ReserveBytes
-		case path == saving.PrivateFolder(c.Repository, ""):
-			part = &use.SavedFileBytes
-		case path == dir.SetAside():
-			part = &use.SetAsideBytes
 		}
 		add(c.Life, part, path)
 	}

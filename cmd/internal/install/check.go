@@ -2,6 +2,7 @@ package install
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"coordinate-agents/schemas"
@@ -21,13 +22,9 @@ func Check(which api.Assistants, env []string, dir string) ([]api.HealthCheck, e
 	}
 	var checks []api.HealthCheck
 	for _, a := range chosen {
-		check := api.HealthCheck{Name: "assistant " + a.id}
-		var fault error
-		check.Details, check.Hint, fault = s.examine(a)
-		if fault == nil {
-			check.OK = true
-		} else {
-			err := schemas.AsError(failure(fault))
+		details, hint, fault := s.examine(a)
+		check := api.HealthCheck{Name: "assistant " + a.id, OK: fault == nil, Details: details, Hint: hint}
+		if err := schemas.AsError(failure(fault)); err != nil {
 			check.Details, check.Code, check.Hint = err.Message, err.Code, err.Hint
 		}
 		checks = append(checks, check)
@@ -56,36 +53,31 @@ func (s surroundings) examine(a assistant) (details, hint string, fault error) {
 			found[i.state] = append(found[i.state], i.label())
 		}
 	}
-	list := func(states ...state) string {
-		var labels []string
-		for _, state := range states {
-			labels = append(labels, found[state]...)
-		}
-		return strings.Join(labels, ", ")
-	}
+	list := func(labels []string) string { return strings.Join(labels, ", ") }
+	altered := slices.Concat(found[edited], found[foreign])
 	mend := run(Update, "")
-	if list(edited, foreign) != "" {
+	if altered != nil {
 		mend = run(Update, " --force") + ", which keeps a backup"
 	}
 	unusable, off := s.examineEntry(a)
-	if unusable != "" && list(edited) != "" {
+	if unusable != "" && found[edited] != nil {
 		mend = fmt.Sprintf("to keep what you have added to it, set its command to %s; or %s", s.program(), mend)
 	}
 	switch {
-	case list(fromNode) != "":
-		return "the Node program's skill is still installed: " + list(fromNode), mend, nil
+	case found[fromNode] != nil:
+		return "the Node program's skill is still installed: " + list(found[fromNode]), mend, nil
 	case len(found[missing]) == len(items):
 		return "", "", schemas.Errorf(schemas.CodeInstallIncomplete, "nothing is installed in %s", a.home).WithHint("%s", run(Install, ""))
-	case list(missing) != "":
-		return "", "", schemas.Errorf(schemas.CodeInstallIncomplete, "missing: %s", list(missing)).WithHint("%s", mend)
+	case found[missing] != nil:
+		return "", "", schemas.Errorf(schemas.CodeInstallIncomplete, "missing: %s", list(found[missing])).WithHint("%s", mend)
 	case unusable != "":
 		return "", "", schemas.Errorf(schemas.CodeInstallIncomplete, "the entry in %s %s", a.settings, unusable).WithHint("%s", mend)
 	case off:
 		return "the entry in " + a.settings + " is switched off", "if that is not as you want it, switch it on there", nil
-	case list(stale) != "":
-		return "stale: " + list(stale), mend, nil
-	case list(edited, foreign) != "":
-		return "not as this program writes it: " + list(edited, foreign), "if that is not as you want it, " + mend, nil
+	case found[stale] != nil:
+		return "stale: " + list(found[stale]), mend, nil
+	case altered != nil:
+		return "not as this program writes it: " + list(altered), "if that is not as you want it, " + mend, nil
 	case a.hasPlugin():
 		return "installed both as a plugin and in " + a.home + ", so it has each skill twice", run(Uninstall, ""), nil
 	default:

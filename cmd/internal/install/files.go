@@ -67,7 +67,7 @@ func checkWritable(path string) error {
 	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
 		return refuse(dir, "is not a folder")
 	}
-	if !writable(dir) {
+	if !platform.Writable(dir) {
 		return refuse(dir, "cannot be written to")
 	}
 	return nil

@@ -2,7 +2,7 @@ package install
 
 import (
 	"crypto/sha256"
-	"encoding/hex"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -45,10 +45,7 @@ func readReceipt(home string) *receipt {
 	return r
 }
 
-func digest(text string) string {
-	sum := sha256.Sum256([]byte(text))
-	return hex.EncodeToString(sum[:])
-}
+func digest(text string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(text))) }
 
 func (r *receipt) path() string { return filepath.Join(r.home, receiptName) }
 

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"coordinate-agents/projections/wording"
 	"coordinate-agents/schemas"
 	"coordinate-agents/schemas/api"
 )
@@ -32,14 +33,14 @@ func Write(view api.TaskResult, events []schemas.Event, redact func(string) stri
 	// Each level has less detail, and the last fits whatever the events hold.
 	levels := []detail{{1024, 12, 240, 4000}, {512, 6, 80, 2000}, {256, 4, 40, 1000}, {64, 3, 80, 1000}, {16, 2, 40, 400}, {4, 1, 24, 200}}
 	for _, d := range levels {
-		p := &page{detail: d, history: h, clean: clean, task: view.Task}
-		if view.GraphStatusResult != nil {
-			p.graph = &view.Graph
+		p := &page{detail: d, history: h, clean: clean, task: view.Task, isGraph: view.GraphStatusResult != nil}
+		if p.isGraph {
+			p.graph = view.Graph
 		}
 		for _, section := range []func(){p.outcome, p.goal, p.plan, p.work, p.checkResults, p.overlapsAndConflicts, p.scope, p.decisions, p.release, p.cost} {
 			section()
 		}
-		text = p.out.String()
+		text = strings.Join(p.blocks, "\n\n") + "\n"
 		if len(text) <= bytesMax {
 			break
 		}
@@ -60,17 +61,15 @@ type page struct {
 	*history
 	clean *scrubber
 	task  api.Task
-	// graph is nil for a single task.
-	graph *api.Graph
-	out   strings.Builder
+	// graph is zero for a single task.
+	graph   api.Graph
+	isGraph bool
+	blocks  []string
 }
 
 // say adds a paragraph or another block.
 func (p *page) say(format string, args ...any) {
-	if p.out.Len() > 0 {
-		p.out.WriteString("\n")
-	}
-	fmt.Fprintf(&p.out, format+"\n", args...)
+	p.blocks = append(p.blocks, fmt.Sprintf(format, args...))
 }
 
 func (p *page) text(text string) string { return p.opening(text, p.cellRunes) }
@@ -96,14 +95,7 @@ func name[Name ~string](p *page, text Name) string {
 }
 
 func names[Name ~string](p *page, all []Name) string {
-	var shown []string
-	for _, one := range all[:min(len(all), namesMax, p.rows)] {
-		shown = append(shown, name(p, one))
-	}
-	if more := len(all) - len(shown); more > 0 {
-		shown = append(shown, fmt.Sprintf("and %d more", more))
-	}
-	return strings.Join(shown, ", ")
+	return wording.First(min(namesMax, p.rows), wording.Each(all, func(one Name) string { return name(p, one) }))
 }
 
 func (p *page) commit(commit schemas.Commit) string { return name(p, commit.Short()) }
@@ -130,28 +122,19 @@ func (p *page) table(head []string, rows []row) {
 		lines = append(lines, tableRow(filled(r.cells)))
 	}
 	if len(shown) > openRowsMax {
-		p.fold(count(len(shown), "row"), strings.Join(lines, "\n"))
+		p.fold(wording.Count(len(shown), "row"), strings.Join(lines, "\n"))
 	} else {
 		p.say("%s", strings.Join(lines, "\n"))
 	}
 	p.leftOut(len(rows)-len(shown), "more row")
 }
 
-// choose keeps as many rows as are allowed, in their order: the notable ones first, and of each kind the latest.
-func (p *page) choose(rows []row) (shown []row) {
-	keep, room := make([]bool, len(rows)), p.rows
-	for _, notable := range []bool{true, false} {
-		for i, r := range slices.Backward(rows) {
-			if r.notable == notable && room > 0 {
-				keep[i] = true
-				room--
-			}
-		}
-	}
-	for i, r := range rows {
-		if keep[i] {
-			shown = append(shown, r)
-		}
+// choose drops rows until no more are left than allowed: the earliest first, and the notable ones last.
+func (p *page) choose(rows []row) []row {
+	shown := slices.Clone(rows)
+	for len(shown) > p.rows {
+		drop := max(slices.IndexFunc(shown, func(r row) bool { return !r.notable }), 0)
+		shown = slices.Delete(shown, drop, drop+1)
 	}
 	return shown
 }
@@ -178,18 +161,11 @@ func (p *page) fold(summary, block string) {
 
 func (p *page) leftOut(n int, noun string) {
 	if n > 0 {
-		p.say("Left out for length: %s.", count(n, noun))
+		p.say("Left out for length: %s.", wording.Count(n, noun))
 	}
 }
 
 func last[T any](all []T, n int) []T { return all[max(0, len(all)-n):] }
-
-func count(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
-}
 
 func span(d time.Duration) string {
 	d = max(d, 0)

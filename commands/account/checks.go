@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"coordinate-agents/projections/wording"
 	"coordinate-agents/schemas"
 )
 
@@ -55,10 +56,7 @@ func (p *page) checkResults() {
 }
 
 func (c check) place(label string) string {
-	if c.round == 0 {
-		return label
-	}
-	return strings.TrimPrefix(fmt.Sprintf("%s, round %d", label, c.round), ", ")
+	return wording.Join(", ", label, wording.When(c.round != 0, fmt.Sprint("round ", c.round)))
 }
 
 func (p *page) excerpt(output string) string {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"coordinate-agents/projections"
+	"coordinate-agents/projections/wording"
 	"coordinate-agents/schemas"
 )
 
@@ -22,7 +23,7 @@ func (p *page) allReviews() (all []review) {
 	for _, r := range p.task.ReviewHistory {
 		all = append(all, review{decision: r.Decision, commit: r.ImplementationCommit, feedback: r.Feedback})
 	}
-	for _, r := range p.graphOrNone().ReviewHistory {
+	for _, r := range p.graph.ReviewHistory {
 		all = append(all, review{name(p, r.Reviewer), r.Decision, r.AggregateCommit, projections.WithComments(r.Feedback, r.Comments), r.SubtaskIDs, r.AlteredPaths})
 	}
 	for i := range all {
@@ -64,15 +65,9 @@ func (p *page) decisions() {
 	for _, r := range last(all, p.quotes) {
 		line := "**Approved** by " + r.by
 		if r.decision != schemas.ReviewApproved {
-			line = "**Changes requested** by " + r.by
-			if len(r.subtasks) > 0 {
-				line += " in " + names(p, r.subtasks)
-			}
+			line = "**Changes requested** by " + r.by + wording.After(" in ", names(p, r.subtasks))
 		}
-		if r.commit != "" {
-			line += " at " + p.commit(r.commit)
-		}
-		p.say("%s.", line)
+		p.say("%s%s.", line, wording.After(" at ", p.commit(r.commit)))
 		p.quote(r.feedback)
 		if len(r.altered) > 0 {
 			p.say("**Warning:** the reviewer altered %s in its own copy. That is no part of the commit, but may have swayed the verdict.", names(p, r.altered))

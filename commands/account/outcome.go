@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"coordinate-agents/projections/wording"
 	"coordinate-agents/schemas"
 	"coordinate-agents/schemas/api"
 )
@@ -14,29 +15,19 @@ import (
 func (p *page) outcome() {
 	p.say("# %s", cmp.Or(p.sentence(p.task.Title), name(p, p.task.ID)))
 	commit, run := p.result()
-	lines := []string{p.standing(commit), p.checked(commit, run)}
-	if commit != "" && commit == p.task.BaseCommit {
-		lines = append(lines, "**Nothing was changed:** the work ends at the commit that it began from.")
-	}
-	if i := p.graphOrNone().Integration; i != nil && i.ByHand != "" {
-		lines = append(lines, "**Commits were added by hand** to the agents' work, up to "+p.commit(i.ByHand)+".")
-	}
-	if i := p.graphOrNone().Integration; i != nil && i.LostByHand != "" {
-		lines = append(lines, "**Warning:** commits that were added by hand, up to "+p.commit(i.LostByHand)+", were set aside.")
-	}
-	if p.task.Status == schemas.TaskStatusApproved {
-		lines = append(lines, p.released())
-	}
-	if slices.ContainsFunc(p.allReviews(), func(r review) bool { return len(r.altered) > 0 }) {
-		lines = append(lines, "**Warning:** a reviewer altered its own copy of the work; see the review below.")
-	}
-	if added := p.credentials(); added != nil {
-		lines = append(lines, "**Warning:** the work adds credentials: "+names(p, added)+".")
-	}
-	if cmp.Or(p.task.Imported, p.graphOrNone().Imported) != nil {
-		lines = append(lines, "**Imported** from an earlier program's files. What happened before that was neither witnessed nor verified.")
-	}
-	p.say("- %s", strings.Join(lines, "\n- "))
+	integration := cmp.Or(p.graph.Integration, &api.IntegrationRecord{})
+	altered := slices.ContainsFunc(p.allReviews(), func(r review) bool { return len(r.altered) > 0 })
+	imported := cmp.Or(p.task.Imported, p.graph.Imported) != nil
+	credentials := p.credentials()
+	p.say("- %s", wording.Join("\n- ", p.standing(commit), p.checked(commit, run),
+		wording.When(commit != "" && commit == p.task.BaseCommit, "**Nothing was changed:** the work ends at the commit that it began from."),
+		wording.When(integration.ByHand != "", "**Commits were added by hand** to the agents' work, up to "+p.commit(integration.ByHand)+"."),
+		wording.When(integration.LostByHand != "", "**Warning:** commits that were added by hand, up to "+p.commit(integration.LostByHand)+", were set aside."),
+		wording.When(p.task.Status == schemas.TaskStatusApproved, p.released()),
+		wording.When(altered, "**Warning:** a reviewer altered its own copy of the work; see the review below."),
+		wording.When(credentials != nil, "**Warning:** the work adds credentials: "+names(p, credentials)+"."),
+		wording.When(imported, "**Imported** from an earlier program's files. What happened before that was neither witnessed nor verified."),
+	))
 }
 
 // credentials lists those of every round, since the history keeps what a later one removes.
@@ -51,14 +42,12 @@ func (p *page) credentials() (added []string) {
 	return added
 }
 
-func (p *page) graphOrNone() *api.Graph { return cmp.Or(p.graph, &api.Graph{}) }
-
 // result is the commit that holds all the work as it stands, if one does, and its checks.
 func (p *page) result() (schemas.Commit, *schemas.CheckRun) {
-	if i := p.graphOrNone().Integration; i != nil && !i.Stale {
+	if i := p.graph.Integration; i != nil && !i.Stale {
 		return i.AggregateCommit, i.Checks
 	}
-	if n := len(p.task.Evidence); p.graph == nil && n > 0 {
+	if n := len(p.task.Evidence); !p.isGraph && n > 0 {
 		return p.task.Evidence[n-1].RelatedCommit, p.task.Evidence[n-1].Checks
 	}
 	return "", nil
@@ -72,24 +61,17 @@ func (p *page) standing(commit schemas.Commit) string {
 	if reviews := p.allReviews(); len(reviews) > 0 {
 		line += " by " + reviews[len(reviews)-1].by
 	}
-	if commit != "" {
-		line += " at commit " + p.commit(commit)
-	}
-	return line + "."
+	return line + wording.After(" at commit ", p.commit(commit)) + "."
 }
 
 func (p *page) whyNot() string {
-	if g := p.graph; g != nil {
-		switch i := g.Integration; {
-		case p.stop != nil && p.stop.Code == schemas.StopMaxRounds:
-			return p.sentence(p.stop.Reason)
-		case g.State == schemas.GraphError && i != nil && !i.Stale && i.Conflict != nil:
-			return fmt.Sprintf("%s conflicts with other work in %s", name(p, i.Conflict.SubtaskID), names(p, i.Conflict.Paths))
-		default:
-			return p.sentence(cmp.Or(string(g.Reason), strings.ToLower(string(g.State))))
-		}
-	}
-	switch t := p.task; {
+	switch t, i := p.task, p.graph.Integration; {
+	case p.isGraph && p.stop != nil && p.stop.Code == schemas.StopMaxRounds:
+		return p.sentence(p.stop.Reason)
+	case p.graph.State == schemas.GraphError && i != nil && !i.Stale && i.Conflict != nil:
+		return fmt.Sprintf("%s conflicts with other work in %s", name(p, i.Conflict.SubtaskID), names(p, i.Conflict.Paths))
+	case p.isGraph:
+		return p.sentence(cmp.Or(string(p.graph.Reason), strings.ToLower(string(p.graph.State))))
 	case t.Status == schemas.TaskStatusReviewing:
 		return "the work waits for a review"
 	case t.Status == schemas.TaskStatusChangesRequested:
@@ -97,20 +79,12 @@ func (p *page) whyNot() string {
 	case t.Status == schemas.TaskStatusError && t.LastError != nil:
 		return p.sentence(t.LastError.Message)
 	case t.Status == schemas.TaskStatusStopped:
-		return p.stoppedFor("the task was stopped", string(*cmp.Or(t.StopReason, new(schemas.Optional))))
+		return "the task was stopped" + wording.After(": ", p.text(string(*cmp.Or(t.StopReason, new(schemas.Optional)))))
 	case t.Status == schemas.TaskStatusImplementing, t.Status == schemas.TaskStatusWaiting:
 		return fmt.Sprintf("round %d is under way", t.Round)
 	default:
 		return fmt.Sprintf("round %d has not started", t.Round)
 	}
-}
-
-func (p *page) stoppedFor(words, reason string) string {
-	reason = p.text(reason)
-	if reason != "" {
-		return words + ": " + reason
-	}
-	return words
 }
 
 func (p *page) checked(commit schemas.Commit, run *schemas.CheckRun) string {
@@ -121,10 +95,7 @@ func (p *page) checked(commit schemas.Commit, run *schemas.CheckRun) string {
 	case run != nil && run.State == schemas.ChecksPassed:
 		return fmt.Sprintf("**Checks passed** on %s: %s.", on, names(p, run.Names))
 	case run != nil && len(run.Failures()) > 0:
-		var failed []string
-		for _, result := range run.Failures() {
-			failed = append(failed, result.Name)
-		}
+		failed := wording.Each(run.Failures(), func(r schemas.CheckResult) string { return r.Name })
 		return fmt.Sprintf("**Checks failed** on %s: %s.", on, names(p, failed))
 	case run != nil:
 		return "**Checks were not completed** on " + on + "."

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"coordinate-agents/projections/wording"
 	"coordinate-agents/schemas"
 	"coordinate-agents/schemas/api"
 )
@@ -21,30 +22,21 @@ func (p *page) goal() {
 }
 
 func (p *page) plan() {
-	g := p.graphOrNone()
+	g := p.graph
 	if len(g.Subtasks) == 0 {
 		return
 	}
 	p.say("## Plan")
-	intro := fmt.Sprintf("%s from commit %s", count(len(g.Subtasks), "subtask"), p.commit(g.BaseCommit))
-	if g.Goal != "" {
-		intro += ", planned by " + name(p, g.ParentTask.Planner)
-	}
-	p.say("%s.", intro)
-	var steps []string
-	for _, e := range p.plans {
-		steps = append(steps, p.planStep(e))
-	}
-	p.list(steps)
+	plannedBy := wording.When(g.Goal != "", ", planned by "+name(p, g.ParentTask.Planner))
+	p.say("%s from commit %s%s.", wording.Count(len(g.Subtasks), "subtask"), p.commit(g.BaseCommit), plannedBy)
+	p.list(wording.Each(p.plans, p.planStep))
 	var rows []row
 	for _, s := range dependenciesFirst(g.Subtasks) {
-		what, state := s.Title, strings.ToLower(string(s.State))
+		what := s.Title
 		if what == string(s.ID) {
 			what = s.Spec
 		}
-		if len(g.Frontier.Succeeded) == len(g.Subtasks) {
-			state = ""
-		}
+		state := wording.When(len(g.Frontier.Succeeded) != len(g.Subtasks), strings.ToLower(string(s.State)))
 		rows = append(rows, row{[]string{name(p, s.ID), p.text(what), names(p, s.DependsOn), name(p, s.Implementer), state}, s.State != schemas.SubtaskSucceeded})
 	}
 	p.table([]string{"Subtask", "What", "After", "Agent", "State"}, rows)
@@ -55,13 +47,8 @@ func (p *page) planStep(e schemas.Event) string {
 	case schemas.PlanRejected:
 		return fmt.Sprintf("Sent back by %s: %s", p.actor(e), p.text(d.Feedback))
 	case schemas.TaskGraphAmended:
-		line := "Amended by " + p.actor(e)
-		for i, ids := range [][]schemas.SubtaskID{d.Added, d.Changed, d.Dropped} {
-			if len(ids) > 0 {
-				line += fmt.Sprintf("; %s %s", []string{"added", "changed", "dropped"}[i], names(p, ids))
-			}
-		}
-		return line + "."
+		return wording.Join("; ", "Amended by "+p.actor(e), wording.After("added ", names(p, d.Added)),
+			wording.After("changed ", names(p, d.Changed)), wording.After("dropped ", names(p, d.Dropped))) + "."
 	case schemas.PlanAccepted:
 		if d.Automatic {
 			return "Accepted by the run, which was told to with `--yes`."
@@ -93,17 +80,9 @@ func dependenciesFirst(subtasks []api.Subtask) []api.Subtask {
 func (p *page) work() {
 	var rows []row
 	for _, r := range p.rounds {
-		number, took := "", ""
-		if r.number > 0 {
-			number = strconv.Itoa(r.number)
-		}
-		if r.took() > 0 {
-			took = span(r.took())
-		}
-		ending := p.ending(r)
-		if r.reminded {
-			ending += " (after a reminder to report)"
-		}
+		number := wording.When(r.number > 0, strconv.Itoa(r.number))
+		took := wording.When(r.took() > 0, span(r.took()))
+		ending := p.ending(r) + wording.When(r.reminded, " (after a reminder to report)")
 		cells := []string{p.label(r.work), number, name(p, r.agent), r.why, ending, took, p.text(r.claim)}
 		rows = append(rows, row{cells, r.why != "" || r.reminded || r.waived || r.failure != nil || !r.answered})
 	}
@@ -123,13 +102,10 @@ func (p *page) work() {
 }
 
 func (p *page) ending(r *round) string {
-	commit := p.commit(r.commit)
-	if r.unchanged {
-		commit += " (no changes)"
-	}
+	commit := p.commit(r.commit) + wording.When(r.unchanged, " (no changes)")
 	switch {
 	case r.stopped != nil:
-		return p.stoppedFor("**stopped**", r.stopped.Reason)
+		return "**stopped**" + wording.After(": ", p.text(r.stopped.Reason))
 	case r.checks == schemas.ChecksFailed && (r.failure == nil || r.failure.Stage != schemas.StageCheckStart):
 		return commit + ", **failed its checks**"
 	case r.failure != nil:
@@ -167,7 +143,7 @@ func step(id schemas.SubtaskID) string {
 
 func (p *page) overlapsAndConflicts() {
 	var items []string
-	for _, overlap := range p.graphOrNone().Overlaps {
+	for _, overlap := range p.graph.Overlaps {
 		items = append(items, fmt.Sprintf("Changed side by side in %s: %s.", names(p, overlap.SubtaskIDs), names(p, overlap.Paths)))
 	}
 	for _, c := range p.conflicts {
@@ -183,7 +159,7 @@ func (p *page) overlapsAndConflicts() {
 
 func (p *page) scope() {
 	var items []string
-	for _, s := range p.graphOrNone().Subtasks {
+	for _, s := range p.graph.Subtasks {
 		if audit := s.ScopeAudit; audit != nil && audit.Drift {
 			items = append(items, fmt.Sprintf("%s wrote outside what the plan gave it: %s.", name(p, s.ID), names(p, audit.OutsideIntentPaths)))
 		}
@@ -213,14 +189,11 @@ func (p *page) cost() {
 			p.say("No count was reported by %s.", names(p, silent))
 		}
 	}
-	line := name(p, p.task.ID)
-	if p.began != "" {
-		line += " · begun " + moment(p.began)
-	}
-	if worked > 0 {
-		line += fmt.Sprintf(" · %s to its latest step · %s of agents' time", span(p.ended.Std().Sub(p.began.Std())), span(worked))
-	}
-	p.say("---\n\n%s · written by coordinate-agents from its journal", line)
+	p.say("---\n\n%s", wording.Join(" · ", name(p, p.task.ID),
+		wording.When(p.began != "", "begun "+moment(p.began)),
+		wording.When(worked > 0, fmt.Sprintf("%s to its latest step · %s of agents' time", span(p.ended.Std().Sub(p.began.Std())), span(worked))),
+		"written by coordinate-agents from its journal",
+	))
 }
 
 func thousands(n int64) string {

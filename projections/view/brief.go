@@ -86,9 +86,6 @@ func dutyBrief(s *projections.State, g *projections.Graph, duty *projections.Dut
 
 // SomePaths lists the first of the paths that have changes, or nil if none has.
 func SomePaths(changes schemas.Changes) []string {
-	var paths []string
-	for _, path := range slices.Sorted(maps.Keys(changes.Stamps)) {
-		paths = append(paths, string(path))
-	}
+	paths := wording.Each(slices.Sorted(maps.Keys(changes.Stamps)), func(path schemas.GitPath) string { return string(path) })
 	return paths[:min(len(paths), schemas.ListDefault)]
 }

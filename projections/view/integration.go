@@ -60,9 +60,4 @@ func integrationRecord(g *projections.Graph) *api.IntegrationRecord {
 }
 
 // branchRef is a branch's full name, and empty for no branch.
-func branchRef(branch string) string {
-	if branch == "" {
-		return ""
-	}
-	return "refs/heads/" + branch
-}
+func branchRef(branch string) string { return wording.After("refs/heads/", branch) }

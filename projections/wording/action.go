@@ -5,7 +5,6 @@ package wording
 import (
 	"cmp"
 	"fmt"
-	"strings"
 
 	"coordinate-agents/schemas"
 )
@@ -16,37 +15,19 @@ func Command(a schemas.UserAction) schemas.Optional {
 		return ""
 	}
 	work := schemas.WorkID{TaskID: a.TaskID, SubtaskID: a.SubtaskID}
-	words := []string{"coordinate-agents", string(a.Kind), cmp.Or(string(a.SessionID), work.String())}
-	add := func(wanted bool, flag ...string) {
-		if wanted {
-			words = append(words, flag...)
-		}
-	}
-	add(a.Kind == schemas.ActionTaskReview || a.Kind == schemas.ActionGraphReview, "--decision", string(schemas.ReviewApproved))
-	add(a.Kind == schemas.ActionGraphResolve, "--agent", cmp.Or(string(a.Agent), "AGENT"))
-	add(a.Commit != "", "--commit", a.Commit.Short())
-	add(a.PlanID != "", "--plan", a.PlanID)
-	add(a.MaxRounds != 0, "--max-rounds", fmt.Sprint(a.MaxRounds))
-	add(a.MaxWaves != 0, "--max-waves", fmt.Sprint(a.MaxWaves))
-	add(a.NeedsSpec, "--spec", "TEXT")
-	add(a.Continue, "--continue")
-	add(a.Into != "", schemas.ShellLine("--into", a.Into))
-	add(a.Squash, "--squash")
-	add(a.WithBase, "--with-base")
-	return schemas.Optional(strings.Join(words, " "))
-}
-
-// List joins IDs for people, cutting a long list short.
-func List[ID ~string](ids []ID) string {
-	const shownMax = 8
-	shown := make([]string, 0, shownMax+1)
-	for _, id := range ids[:min(len(ids), shownMax)] {
-		shown = append(shown, string(id))
-	}
-	if len(ids) > shownMax {
-		shown = append(shown, fmt.Sprintf("and %d more", len(ids)-shownMax))
-	}
-	return strings.Join(shown, ", ")
+	return schemas.Optional(Join(" ", "coordinate-agents", string(a.Kind), cmp.Or(string(a.SessionID), work.String()),
+		When(a.Kind == schemas.ActionTaskReview || a.Kind == schemas.ActionGraphReview, "--decision "+string(schemas.ReviewApproved)),
+		When(a.Kind == schemas.ActionGraphResolve, "--agent "+cmp.Or(string(a.Agent), "AGENT")),
+		After("--commit ", a.Commit.Short()),
+		After("--plan ", a.PlanID),
+		When(a.MaxRounds != 0, fmt.Sprint("--max-rounds ", a.MaxRounds)),
+		When(a.MaxWaves != 0, fmt.Sprint("--max-waves ", a.MaxWaves)),
+		When(a.NeedsSpec, "--spec TEXT"),
+		When(a.Continue, "--continue"),
+		When(a.Into != "", schemas.ShellLine("--into", a.Into)),
+		When(a.Squash, "--squash"),
+		When(a.WithBase, "--with-base"),
+	))
 }
 
 // Failure returns a record's error with its hint, which it words unless there is one.

@@ -71,6 +71,7 @@ func Reason(g *projections.Graph, standing projections.Standing) string {
 
 func cause(g *projections.Graph, standing projections.Standing) string {
 	s, integration := standing.Schedule, g.Integration
+	blocking := After(", which blocks ", List(s.Blocked))
 	switch standing.Reason {
 	case schemas.ReasonNoPlan:
 		return "there is no plan"
@@ -95,14 +96,14 @@ func cause(g *projections.Graph, standing projections.Standing) string {
 	case schemas.ReasonWriteIntent:
 		return ConflictReason(s.Conflicts[s.ConflictDeferred[0]])
 	case schemas.ReasonSubtasksFailed:
-		return List(s.Failed) + " failed" + blocking(s)
+		return List(s.Failed) + " failed" + blocking
 	case schemas.ReasonDependenciesConflict:
-		return fmt.Sprintf("%s failed%s; the work that %s builds on conflicts", List(s.Failed), blocking(s), s.Failed[0])
+		return fmt.Sprintf("%s failed%s; the work that %s builds on conflicts", List(s.Failed), blocking, s.Failed[0])
 	case schemas.ReasonSubtasksStopped:
 		if len(s.Ready) > 0 {
 			return List(s.Stopped) + " stopped; " + List(s.Ready) + " can start"
 		}
-		return List(s.Stopped) + " stopped" + blocking(s)
+		return List(s.Stopped) + " stopped" + blocking
 	case schemas.ReasonNotIntegrated:
 		return "every subtask has succeeded; their work is not integrated yet"
 	case schemas.ReasonIntegrating:
@@ -126,27 +127,15 @@ func cause(g *projections.Graph, standing projections.Standing) string {
 	case schemas.ReasonApproved:
 		return fmt.Sprintf("commit %s is approved, and %s", g.Review.AggregateCommit.Short(), released(g.Release))
 	}
-	if g.StopReason != "" {
-		return "the graph was stopped: " + g.StopReason
-	}
-	return "the graph was stopped"
+	return "the graph was stopped" + After(": ", g.StopReason)
 }
 
 // lastRounds says how each of the failed subtasks ended its latest round.
 func lastRounds(g *projections.Graph, ids []schemas.SubtaskID) string {
-	var accounts []string
-	for _, id := range ids {
+	return List(Each(ids, func(id schemas.SubtaskID) string {
 		record := g.Subtask(id).Record
-		accounts = append(accounts, fmt.Sprintf("in round %d of %s, %s", record.Round, id, record.LastError.Message))
-	}
-	return List(accounts)
-}
-
-func blocking(s projections.Schedule) string {
-	if len(s.Blocked) == 0 {
-		return ""
-	}
-	return ", which blocks " + List(s.Blocked)
+		return fmt.Sprintf("in round %d of %s, %s", record.Round, id, record.LastError.Message)
+	}))
 }
 
 // BranchOwner names a subtask, with those whose work its branch holds.

@@ -117,9 +117,6 @@ func Check(name string) string {
 
 // FailureSummary says in a line which checks failed, and how.
 func FailureSummary(run *schemas.CheckRun) string {
-	var parts []string
-	for _, result := range run.Failures() {
-		parts = append(parts, Check(result.Name)+" "+result.Ending())
-	}
+	parts := Each(run.Failures(), func(r schemas.CheckResult) string { return Check(r.Name) + " " + r.Ending() })
 	return fmt.Sprintf("%s on commit %s", List(parts), run.Commit.Short())
 }

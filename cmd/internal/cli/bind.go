@@ -26,24 +26,18 @@ type binder struct {
 func (b *binder) bind(input reflect.Value, parameters []parameter, words []string) error {
 	for _, p := range parameters {
 		target := input.FieldByIndex(p.field.Index)
-		if truth, isBool := p.given().Interface().(*bool); isBool {
-			if truth != nil {
-				allocated(target).SetBool(*truth)
-			}
+		if p.truth != nil {
+			allocated(target).SetBool(*p.truth)
 			continue
 		}
-		values := p.given().Interface().([]string)
-		file := ""
-		if p.fromFile != nil {
-			file = p.fromFile().String()
-		}
+		values, file := p.values, p.fromFile.last()
 		switch list := indirect(p.field.Type).Kind() == reflect.Slice && !p.isJSON; {
 		case p.words && list:
 			values, words = append(values, words...), nil
 		case len(values) > 1 && !list, values != nil && file != "":
-			return usage(b.help, "--%s is given more than once", p.flag)
+			return usage(b.help, "--%s is given more than once", p.name)
 		case file != "":
-			text, err := b.readText(file, "--"+p.flag+"-file")
+			text, err := b.readText(file, "--"+p.name+"-file")
 			if err != nil {
 				return err
 			}
@@ -54,17 +48,18 @@ func (b *binder) bind(input reflect.Value, parameters []parameter, words []strin
 		default:
 			values, words = words[:1], words[1:]
 		}
-		if values == nil && p.required && p.positional {
-			return usage(b.help, "%s is needed, after the command or as --%s", strings.ToUpper(p.flag), p.flag)
-		}
-		if values == nil && p.required && len(words) > 0 {
-			return usage(b.help, "--%s is needed; did you mean --%[1]s %s?", p.flag, document.Quote(words[0]))
-		}
-		if values == nil && p.required {
-			return usage(b.help, "--%s is needed", p.flag)
-		}
-		if err := b.set(target, p, values); err != nil {
-			return err
+		switch {
+		case values != nil:
+			if err := b.set(allocated(target), p, values); err != nil {
+				return err
+			}
+		case !p.required:
+		case p.positional:
+			return usage(b.help, "%s is needed, after the command or as --%s", strings.ToUpper(p.name), p.name)
+		case len(words) > 0:
+			return usage(b.help, "--%s is needed; did you mean --%[1]s %s?", p.name, document.Quote(words[0]))
+		default:
+			return usage(b.help, "--%s is needed", p.name)
 		}
 	}
 	if len(words) > 0 {
@@ -83,10 +78,7 @@ func allocated(target reflect.Value) reflect.Value {
 }
 
 func (b *binder) set(target reflect.Value, p parameter, values []string) error {
-	if values == nil {
-		return nil
-	}
-	value, target := values[0], allocated(target)
+	value := values[0]
 	switch known := target.Addr().Interface().(type) {
 	case *schemas.Document:
 		var err error
@@ -94,7 +86,7 @@ func (b *binder) set(target reflect.Value, p parameter, values []string) error {
 		if value == "-" {
 			known.Name = "standard input"
 		}
-		known.Bytes, err = b.read(value, "--"+p.flag, schemas.DocumentBytesMax)
+		known.Bytes, err = b.read(value, "--"+p.name, schemas.DocumentBytesMax)
 		return err
 	case *api.IDOrPath:
 		absolute, err := filepath.Abs(value)
@@ -107,20 +99,20 @@ func (b *binder) set(target reflect.Value, p parameter, values []string) error {
 		absolute, err := filepath.Abs(value)
 		*known = schemas.Path(absolute)
 		if value == "" || value == "-" {
-			return usage(b.help, "--%s needs the name of a file", p.flag)
+			return usage(b.help, "--%s needs the name of a file", p.name)
 		}
 		return err
 	}
 	if !utf8.ValidString(strings.Join(values, " ")) {
-		return usage("give it as UTF-8", "--%s is not valid text", p.flag)
+		return usage("give it as UTF-8", "--%s is not valid text", p.name)
 	}
 	switch {
-	case target.Kind() == reflect.String && p.placeholder() == "ID" && strings.TrimSpace(value) == "":
+	case target.Kind() == reflect.String && p.placeholder == "ID" && strings.TrimSpace(value) == "":
 		// A script's unset variable must not come to mean the latest task, or every subtask.
-		return usage("give one, or leave the argument out", "the ID for --%s is empty", p.flag)
+		return usage("give one, or leave the argument out", "the ID for --%s is empty", p.name)
 	case p.isJSON:
 		if schemas.Unmarshal([]byte(value), target.Addr().Interface()) != nil {
-			return usage(p.field.Tag.Get("help"), "--%s is not the JSON that it takes: %s", p.flag, document.Quote(value))
+			return usage(p.help, "--%s is not the JSON that it takes: %s", p.name, document.Quote(value))
 		}
 	case target.Kind() == reflect.String:
 		target.SetString(value)
@@ -130,10 +122,14 @@ func (b *binder) set(target reflect.Value, p parameter, values []string) error {
 		n, err := strconv.ParseFloat(value, 64)
 		target.SetFloat(n)
 		if err != nil || math.IsNaN(n) || math.IsInf(n, 0) {
-			return usage(b.help, "--%s takes a number, not %s", p.flag, document.Quote(value))
+			return usage(b.help, "--%s takes a number, not %s", p.name, document.Quote(value))
 		}
 	default:
-		return b.setNumber(target, p, value)
+		n, err := strconv.ParseInt(value, 10, 64)
+		if err != nil || (target.CanUint() && n < 0) {
+			return usage(b.help, "--%s takes a whole number, not %s", p.name, document.Quote(value))
+		}
+		target.Set(reflect.ValueOf(n).Convert(target.Type()))
 	}
 	return nil
 }
@@ -151,19 +147,6 @@ func setList(target reflect.Value, values []string, keepEmpty bool) {
 			target.Set(reflect.Append(target, reflect.ValueOf(value).Convert(item)))
 		}
 	}
-}
-
-func (b *binder) setNumber(target reflect.Value, p parameter, value string) error {
-	n, err := strconv.ParseInt(value, 10, 64)
-	switch {
-	case err != nil || (target.CanUint() && n < 0):
-		return usage(b.help, "--%s takes a whole number, not %s", p.flag, document.Quote(value))
-	case target.CanUint():
-		target.SetUint(uint64(n))
-	default:
-		target.SetInt(n)
-	}
-	return nil
 }
 
 func (b *binder) readText(name, flag string) (string, error) {

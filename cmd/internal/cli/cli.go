@@ -52,7 +52,9 @@ func Process() World {
 type invocation struct {
 	World
 	command *command
-	globals
+	// Root, JSON and RequestID are the flags that commands share.
+	Root, RequestID string
+	JSON            bool
 	// input is a pointer to the command's input type.
 	input   any
 	client  client.Client
@@ -184,23 +186,17 @@ func (in *invocation) followUp(ctx context.Context, name string, input any) clie
 // watch makes a call, and shows its progress meanwhile.
 func (in *invocation) watch(ctx context.Context, call client.Call) client.Answer {
 	var watched schemas.TaskID
-	var live *render.Live
+	live := in.printer.Live()
 	call.Progress = func(p api.Progress) {
 		if render.OfGraph(p) {
 			watched = p.TaskID
 		}
-		if in.JSON {
-			return
+		if !in.JSON {
+			live.Update(p)
 		}
-		if live == nil {
-			live = in.printer.Live()
-		}
-		live.Update(p)
 	}
 	answer := in.client.Do(ctx, call)
-	if live != nil {
-		live.Close()
-	}
+	live.Close()
 	switch err := answer.Error; {
 	case err == nil || err.Code != schemas.CodeDetached:
 	case call.Operation.Name == "release.land":

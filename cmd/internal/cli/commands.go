@@ -82,20 +82,21 @@ func shown(list []*command) []*command {
 // suggestCommand guesses at the command behind a first word that is none. The word may be
 // the second of a command, typed without its group.
 func suggestCommand(word string) string {
-	firstWords, whole := []string{"help"}, []string(nil)
+	firstWords := []string{"help"}
+	var whole, ofWork []string
 	for _, c := range shown(allCommands()) {
 		first, verb, _ := strings.Cut(c.words(), " ")
 		firstWords = append(firstWords, first)
 		if verb != "" && (word == verb || word == first+"-"+verb || word == first+"."+verb) {
 			whole = append(whole, document.Quote(c.words()))
+			if first == "task" || first == "graph" {
+				ofWork = append(ofWork, document.Quote(c.words()))
+			}
 		}
 	}
 	// Tasks and graphs are what people most often mean.
-	ofWork := func(words string) bool {
-		return strings.HasPrefix(words, `"task `) || strings.HasPrefix(words, `"graph `)
-	}
-	if slices.ContainsFunc(whole, ofWork) {
-		whole = slices.DeleteFunc(whole, func(words string) bool { return !ofWork(words) })
+	if ofWork != nil {
+		whole = ofWork
 	}
 	if whole != nil {
 		return "; did you mean " + strings.Join(whole, " or ") + "?"

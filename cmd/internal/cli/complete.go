@@ -163,20 +163,20 @@ func nextWords(group string) (words []candidate) {
 func (l *partialLine) arguments(rest []string) []candidate {
 	s := syntaxOf(l.command)
 	flagsEnded, valueOf := slices.Contains(rest, "--"), ""
-	if flag, value, joined := strings.Cut(l.current, "="); joined && !flagsEnded && s.takesValue[flag] {
-		valueOf, l.joinedTo, l.current = flag[2:], flag+"=", value
-	} else if last := len(rest) - 1; last >= 0 && !flagsEnded && s.takesValue[rest[last]] {
+	if name, value, joined := strings.Cut(l.current, "="); joined && !flagsEnded && s.takesValue(name) {
+		valueOf, l.joinedTo, l.current = name[2:], name+"=", value
+	} else if last := len(rest) - 1; last >= 0 && !flagsEnded && s.takesValue(rest[last]) {
 		valueOf, rest = rest[last][2:], rest[:last]
 	}
-	flags, words, _ := s.split(rest)
-	for _, flag := range flags {
-		name, value, _ := strings.Cut(strings.TrimLeft(flag, "-"), "=")
+	given, words, _ := s.split(rest)
+	for _, arg := range given {
+		name, value, _ := strings.Cut(strings.TrimLeft(arg, "-"), "=")
 		l.given[name] = value
 	}
 	next := l.place(s.parameters, words)
 	switch {
 	case valueOf != "":
-		if i := slices.IndexFunc(s.parameters, func(p parameter) bool { return p.flag == valueOf }); i >= 0 {
+		if i := slices.IndexFunc(s.parameters, func(p parameter) bool { return p.name == valueOf }); i >= 0 {
 			return l.values(s.parameters[i])
 		}
 		l.wantsFile = valueOf == "root" || strings.HasSuffix(valueOf, "-file")
@@ -194,21 +194,21 @@ func (l *partialLine) arguments(rest []string) []candidate {
 // place gives each positional word to its parameter, and returns the one that takes the next word.
 func (l *partialLine) place(parameters []parameter, words []string) *parameter {
 	for _, p := range parameters {
-		if _, asFlag := l.given[p.flag]; !p.positional || asFlag {
+		if _, asFlag := l.given[p.name]; !p.positional || asFlag {
 			continue
 		}
 		if len(words) == 0 || p.words {
 			return &p
 		}
 		if !p.idOnly || strings.HasPrefix(words[0], "task-") {
-			l.given[p.flag], words = words[0], words[1:]
+			l.given[p.name], words = words[0], words[1:]
 		}
 	}
 	return nil
 }
 
-func flagCandidates(flags []flagInfo) (offered []candidate) {
-	for _, f := range flags {
+func flagCandidates(all flags) (offered []candidate) {
+	for _, f := range all {
 		offered = append(offered, candidate{"--" + f.name, f.help})
 		if f.negatable {
 			offered = append(offered, candidate{"--no-" + f.name, "The opposite of --" + f.name + "."})
@@ -222,9 +222,6 @@ func (l *partialLine) root() string {
 	return platform.ExpandHome(l.given["root"], adapters.Getenv(l.env, "HOME"))
 }
 
-func plain[Word ~string](words ...Word) (offered []candidate) {
-	for _, word := range words {
-		offered = append(offered, candidate{word: string(word)})
-	}
-	return offered
+func plain[Word ~string](words ...Word) []candidate {
+	return each(words, func(word Word) candidate { return candidate{word: string(word)} })
 }

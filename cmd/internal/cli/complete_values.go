@@ -20,9 +20,9 @@ import (
 // values gives what a parameter can be: by its name where that says more than its type.
 func (l *partialLine) values(p parameter) []candidate {
 	group, _, _ := strings.Cut(l.command.words(), " ")
-	switch l.command.words() + " --" + p.flag {
+	switch l.command.words() + " --" + p.name {
 	case "task create --id", "agent add --agent", "check add --name", "adapter conformance --adapter":
-		l.wantsFile = p.flag == "adapter"
+		l.wantsFile = p.name == "adapter"
 		return nil
 	case "setup configure --agent":
 		return append(l.agents(), each(adapters.Candidates(), func(a api.Agent) candidate { return candidate{word: string(a.ID)} })...)
@@ -38,7 +38,7 @@ func (l *partialLine) values(p parameter) []candidate {
 	case "config get --key", "config set --key", "config unset --key":
 		return l.settings()
 	}
-	switch p.flag {
+	switch p.name {
 	case "status":
 		return states(group)
 	case "decision":

@@ -60,9 +60,9 @@ func checkValues(t *testing.T, in *invocation, example string) {
 	t.Helper()
 	line := &partialLine{ctx: t.Context(), command: in.command}
 	for _, p := range syntaxOf(in.command).parameters {
-		if i := slices.Index(in.Args, "--"+p.flag); i >= 0 && slices.Contains([]string{"status", "decision", "role", "template"}, p.flag) {
+		if i := slices.Index(in.Args, "--"+p.name); i >= 0 && slices.Contains([]string{"status", "decision", "role", "template"}, p.name) {
 			if !slices.Contains(line.values(p), candidate{word: in.Args[i+1]}) {
-				t.Errorf("%s: --%s cannot be %s", strings.TrimSpace(example), p.flag, in.Args[i+1])
+				t.Errorf("%s: --%s cannot be %s", strings.TrimSpace(example), p.name, in.Args[i+1])
 			}
 		}
 	}

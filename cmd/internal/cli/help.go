@@ -6,6 +6,8 @@ import (
 	"io"
 	"strings"
 	"text/tabwriter"
+
+	"coordinate-agents/projections/wording"
 )
 
 const introduction = `coordinate-agents puts AI coding agents to work on a Git repository.
@@ -24,10 +26,8 @@ func printCommands(w io.Writer, list []*command) {
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
 	previous := "none"
 	for _, c := range shown(list) {
-		group, _, grouped := strings.Cut(c.words(), " ")
-		if !grouped {
-			group = ""
-		}
+		first, _, grouped := strings.Cut(c.words(), " ")
+		group := wording.When(grouped, first)
 		if group != previous {
 			fmt.Fprintln(table)
 		}
@@ -49,25 +49,25 @@ func usageLines(c *command, parameters []parameter) []string {
 		return []string{line + " NAME [flags] -- COMMAND [ARGUMENT...]"}
 	}
 	for _, p := range parameters {
-		word := strings.ToUpper(p.flag)
+		word := strings.ToUpper(p.name)
 		switch {
 		case p.positional && p.required:
 			line += " " + word
 		case p.positional:
 			line += " [" + word + "]"
 		case p.required:
-			line += " --" + p.flag + " " + p.placeholder()
+			line += " --" + p.name + " " + p.placeholder
 		}
 	}
 	return []string{line + " [flags]"}
 }
 
 // printUsage describes one command.
-func printUsage(w io.Writer, c *command, s *syntax) {
+func printUsage(w io.Writer, c *command, s syntax) {
 	fmt.Fprintf(w, "Usage: %s\n\n%s\n\nFlags:\n", strings.Join(usageLines(c, s.parameters), "\n       "), c.summary)
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
-	for _, flag := range s.shown() {
-		fmt.Fprintf(table, "  %s\t%s\n", flag, flag.help)
+	for _, f := range s.shown() {
+		fmt.Fprintf(table, "  %s\t%s\n", f, f.help)
 	}
 	_ = table.Flush()
 	printExamples(w, c.examples())

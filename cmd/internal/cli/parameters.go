@@ -2,7 +2,6 @@ package cli
 
 import (
 	"cmp"
-	"fmt"
 	"reflect"
 	"slices"
 	"strings"
@@ -15,60 +14,76 @@ import (
 // parameter is one field of an input as the command line sees it. Package
 // schemas documents the tags that it is read from.
 type parameter struct {
-	field      reflect.StructField
-	flag       string
-	required   bool
-	positional bool
+	*flag
+	field                        reflect.StructField
+	required, positional, isJSON bool
 	// words is true if it takes all the remaining positions.
 	words bool
 	// idOnly is true if it takes a position only where the word starts as a task's ID does.
 	idOnly bool
-	isJSON bool
-	// given is the flag's value, and fromFile that of --FLAG-file, if there is one.
-	given, fromFile func() reflect.Value
+	// fromFile is --FLAG-file, if there is one.
+	fromFile *flag
 }
 
-// parametersOf declares a flag in g for each field of input.
-func parametersOf(input reflect.Type, g *grammar) []parameter {
-	var parameters []parameter
-	for _, field := range reflect.VisibleFields(input) {
+func parameterOf(field reflect.StructField) parameter {
+	name, options, _ := strings.Cut(field.Tag.Get("json"), ",")
+	names := strings.Split(cmp.Or(field.Tag.Get("flag"), kebab(name)), ",")
+	is := func(kind string) bool { return slices.Contains(strings.Split(field.Tag.Get("cli"), ","), kind) }
+	p := parameter{
+		flag: &flag{
+			name: names[0], aliases: names[1:], placeholder: placeholder(indirect(field.Type), is("json")), help: field.Tag.Get("help"),
+			negatable: field.Type == reflect.TypeFor[*bool](), hidden: is("hidden"),
+		},
+		field: field, required: options == "", positional: is("arg") || is("words") || is("id"), isJSON: is("json"), words: is("words"), idOnly: is("id"),
+	}
+	if is("text") {
+		p.fromFile = &flag{name: p.name + "-file", placeholder: "FILE", help: "Read --" + p.name + " from a file; - is standard input."}
+	}
+	return p
+}
+
+// syntax is all that can follow one command's words.
+type syntax struct {
+	flags
+	parameters []parameter
+}
+
+func syntaxOf(c *command) (s syntax) {
+	for _, field := range reflect.VisibleFields(c.input) {
 		if field.Anonymous {
 			continue
 		}
-		name, options, _ := strings.Cut(field.Tag.Get("json"), ",")
-		names := strings.Split(cmp.Or(field.Tag.Get("flag"), kebab(name)), ",")
-		kinds := strings.Split(field.Tag.Get("cli"), ",")
-		p := parameter{field: field, flag: names[0], required: options == "", words: slices.Contains(kinds, "words"), isJSON: slices.Contains(kinds, "json")}
-		p.idOnly = slices.Contains(kinds, "id")
-		p.positional = p.words || p.idOnly || slices.Contains(kinds, "arg")
-		kind, tags := reflect.TypeFor[[]string](), fmt.Sprintf(`type:"each" placeholder:%q`, p.placeholder())
-		if indirect(field.Type).Kind() == reflect.Bool {
-			kind, tags = reflect.TypeFor[*bool](), ""
-			if field.Type.Kind() == reflect.Pointer {
-				tags = `negatable:""`
-			}
+		p := parameterOf(field)
+		s.parameters = append(s.parameters, p)
+		s.flags = append(s.flags, p.flag)
+		if p.fromFile != nil {
+			s.flags = append(s.flags, p.fromFile)
 		}
-		if slices.Contains(kinds, "hidden") {
-			tags += ` hidden:""`
-		}
-		p.given = g.add(kind, strings.Join(names, ","), field.Tag.Get("help"), tags)
-		if slices.Contains(kinds, "text") {
-			p.fromFile = g.add(reflect.TypeFor[string](), p.flag+"-file", "Read --"+p.flag+" from a file; - is standard input.", `placeholder:"FILE"`)
-		}
-		parameters = append(parameters, p)
 	}
-	return parameters
+	if s.find("--lang") == nil {
+		s.flags = append(s.flags, &flag{name: "lang", placeholder: "TEXT", hidden: true})
+	}
+	s.flags = append(s.flags,
+		&flag{name: "root", placeholder: "PATH", help: "A folder in the repository (default: here)."},
+		&flag{name: "root-base64", placeholder: "TEXT", hidden: true},
+		&flag{name: "json", help: "Print one JSON envelope."},
+		// It is harmless to a query, and a script may give one to every command.
+		&flag{name: "request-id", placeholder: "KEY", hidden: !c.changes, help: "Repeating the command with this key gives the first result, and does nothing."},
+	)
+	return s
 }
 
-func (p parameter) placeholder() string {
-	switch t := indirect(p.field.Type); {
+func placeholder(t reflect.Type, isJSON bool) string {
+	switch {
+	case t.Kind() == reflect.Bool:
+		return ""
 	case t == reflect.TypeFor[schemas.Document]() || t == reflect.TypeFor[schemas.Path]():
 		return "FILE"
 	case t == reflect.TypeFor[api.IDOrPath]():
 		return "ID|FILE"
 	case t == reflect.TypeFor[api.Folder]():
 		return "DIR"
-	case p.isJSON:
+	case isJSON:
 		return "JSON"
 	case t.Kind() == reflect.Int || t.Kind() == reflect.Int64 || t.Kind() == reflect.Uint64 || t.Kind() == reflect.Float64:
 		return "N"
@@ -90,4 +105,11 @@ func kebab(camel string) string {
 		out.WriteRune(unicode.ToLower(r))
 	}
 	return out.String()
+}
+
+func indirect(t reflect.Type) reflect.Type {
+	if t.Kind() == reflect.Pointer {
+		return t.Elem()
+	}
+	return t
 }

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"encoding/base64"
 	"fmt"
 	"reflect"
@@ -9,13 +10,6 @@ import (
 
 	"coordinate-agents/schemas/document"
 )
-
-// globals are the flags that commands share.
-type globals struct {
-	Root      string
-	JSON      bool
-	RequestID string
-}
 
 // parse fills in the invocation. It reports true if all that was asked for was
 // help or the version, which it has then printed.
@@ -69,46 +63,23 @@ func (in *invocation) withoutCommand(args []string) error {
 	return nil
 }
 
-// syntax is all that can follow one command's words.
-type syntax struct {
-	grammar
-	parameters                           []parameter
-	root, encodedRoot, asJSON, requestID func() reflect.Value
-}
-
-func syntaxOf(c *command) *syntax {
-	s := &syntax{grammar: grammar{takesValue: map[string]bool{}}}
-	text, truth := reflect.TypeFor[string](), reflect.TypeFor[bool]()
-	s.parameters = parametersOf(c.input, &s.grammar)
-	s.root = s.add(text, "root", "A folder in the repository (default: here).", `placeholder:"PATH"`)
-	s.encodedRoot = s.add(text, "root-base64", "", `hidden:""`)
-	s.asJSON = s.add(truth, "json", "Print one JSON envelope.", "")
-	if !s.takesValue["--lang"] {
-		s.add(text, "lang", "", `hidden:""`)
-	}
-	requestIDTags := `placeholder:"KEY"`
-	if !c.changes {
-		requestIDTags = `hidden:""` // it is harmless, and a script may give one to every command
-	}
-	s.requestID = s.add(text, "request-id", "Repeating the command with this key gives the first result, and does nothing.", requestIDTags)
-	return s
-}
-
 func (in *invocation) parseFlags(args []string) (finished bool, err error) {
 	s := syntaxOf(in.command)
 	help := fmt.Sprintf("see \"coordinate-agents %s --help\"", in.command.words())
-	flags, words, err := s.split(args)
+	given, words, err := s.split(args)
 	if err != nil {
 		return false, err
 	}
-	finished, err = s.parse(flags, func() { printUsage(in.Stdout, in.command, s) })
-	if finished {
+	wantsHelp, err := s.parse(given)
+	if wantsHelp {
+		printUsage(in.Stdout, in.command, s)
 		return true, nil
 	} else if err != nil {
 		return false, usage(help, "%v", err)
 	}
-	in.globals = globals{Root: s.root().String(), JSON: s.asJSON().Bool() || slices.Contains(flags, "--json"), RequestID: s.requestID().String()}
-	if encoded := s.encodedRoot().String(); encoded != "" {
+	in.Root, in.RequestID = s.find("--root").last(), s.find("--request-id").last()
+	in.JSON = slices.Contains(given, "--json") || *cmp.Or(s.find("--json").truth, new(false))
+	if encoded := s.find("--root-base64").last(); encoded != "" {
 		decoded, err := base64.RawURLEncoding.DecodeString(strings.TrimRight(encoded, "="))
 		in.Root = string(decoded)
 		if err != nil {

@@ -7,11 +7,13 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"slices"
 
 	"go.yaml.in/yaml/v3"
 
 	"coordinate-agents/adapters"
 	"coordinate-agents/cmd/internal/render"
+	"coordinate-agents/projections/wording"
 	"coordinate-agents/schemas"
 	"coordinate-agents/schemas/api"
 )
@@ -75,10 +77,7 @@ func (in *invocation) amend(ctx context.Context, draft *planDraft) error {
 
 func (in *invocation) runEditor(files []schemas.Document) error {
 	editor := cmp.Or(adapters.Getenv(in.Env, "VISUAL"), adapters.Getenv(in.Env, "EDITOR"), editorDefault)
-	var names []string
-	for _, file := range files {
-		names = append(names, file.Name)
-	}
+	names := wording.Each(files, func(file schemas.Document) string { return file.Name })
 	// An interrupt reaches the editor from the terminal, and what it does with unsaved text is its own affair.
 	cmd := editorCommand(editor, names)
 	cmd.Env, cmd.Stdin, cmd.Stdout, cmd.Stderr = in.Env, in.Stdin, in.Stderr, in.Stderr
@@ -125,12 +124,10 @@ func writeDocument(stem string, value any) (schemas.Document, error) {
 }
 
 func (d *planDraft) edited() bool {
-	for _, file := range d.files {
-		if data, err := os.ReadFile(file.Name); err != nil || !bytes.Equal(data, file.Bytes) {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(d.files, func(file schemas.Document) bool {
+		data, err := os.ReadFile(file.Name)
+		return err != nil || !bytes.Equal(data, file.Bytes)
+	})
 }
 
 // finish removes the files, or says where an edit that was not applied is kept.
@@ -153,10 +150,8 @@ func (d *planDraft) finish(printer *render.Printer) {
 func specOf(g api.Graph) schemas.GraphSpec {
 	spec := schemas.GraphSpec{SchemaVersion: g.SchemaVersion, ParentTask: g.ParentTask.ParentTask, MaxConcurrency: g.MaxConcurrency, BaseMode: g.BaseMode}
 	for _, s := range g.Subtasks {
-		subtask := schemas.SubtaskSpec{ID: s.ID, Implementer: s.Implementer, Spec: s.Spec, Checks: s.Checks, TimeLimit: s.TimeLimit}
-		if s.Title != string(s.ID) {
-			subtask.Title = s.Title
-		}
+		title := wording.When(s.Title != string(s.ID), s.Title)
+		subtask := schemas.SubtaskSpec{ID: s.ID, Title: title, Implementer: s.Implementer, Spec: s.Spec, Checks: s.Checks, TimeLimit: s.TimeLimit}
 		if len(s.DependsOn) > 0 {
 			subtask.DependsOn = s.DependsOn
 		}

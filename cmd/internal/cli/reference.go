@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"coordinate-agents/projections/wording"
 )
 
 const referenceHead = `# Commands
@@ -18,7 +20,7 @@ Every command takes ` + "`--root` and `--json`, and every one that changes the j
 // Reference is the manual's page of every command, as Markdown.
 func Reference() []byte {
 	var index, sections strings.Builder
-	var shared []flagInfo
+	var shared flags
 	group := ""
 	for _, c := range shown(allCommands()) {
 		if first, _, _ := strings.Cut(c.words(), " "); first != group {
@@ -27,26 +29,19 @@ func Reference() []byte {
 		}
 		fmt.Fprintf(&index, " [`%s`](#%s)", c.words(), strings.ReplaceAll(c.words(), " ", "-"))
 		s := syntaxOf(c)
-		flags := s.shown()
-		own := slices.IndexFunc(flags, func(f flagInfo) bool { return f.name == "root" })
-		if len(flags[own:]) > len(shared) {
-			shared = flags[own:]
+		all := s.shown()
+		own := slices.Index(all, s.find("--root"))
+		if len(all[own:]) > len(shared) {
+			shared = all[own:]
 		}
 		fmt.Fprintf(&sections, "\n## %s\n\n%s\n\n```text\n%s\n```\n%s\n```sh\n%s\n```\n", c.words(), c.summary,
-			strings.Join(usageLines(c, s.parameters), "\n"), flagTable(flags[:own]), strings.Join(c.examples(), "\n"))
+			strings.Join(usageLines(c, s.parameters), "\n"), flagTable(all[:own]), strings.Join(c.examples(), "\n"))
 	}
 	return []byte(referenceHead + flagTable(shared) + index.String() + "\n" + sections.String())
 }
 
-func flagTable(flags []flagInfo) string {
-	if len(flags) == 0 {
-		return ""
-	}
-	var table strings.Builder
-	table.WriteString("\n| Flag | Meaning |\n|---|---|\n")
-	escape := strings.NewReplacer("|", `\|`, "*", `\*`, "<", `\<`)
-	for _, f := range flags {
-		fmt.Fprintf(&table, "| `%s` | %s |\n", escape.Replace(f.String()), escape.Replace(f.help))
-	}
-	return table.String()
+func flagTable(all flags) string {
+	escape := strings.NewReplacer("|", `\|`, "*", `\*`, "<", `\<`).Replace
+	rows := wording.Each(all, func(f *flag) string { return fmt.Sprintf("| `%s` | %s |\n", escape(f.String()), escape(f.help)) })
+	return wording.After("\n| Flag | Meaning |\n|---|---|\n", strings.Join(rows, ""))
 }

@@ -10,6 +10,7 @@ import (
 
 	"coordinate-agents/cmd/internal/client"
 	"coordinate-agents/cmd/internal/wire"
+	"coordinate-agents/projections/wording"
 )
 
 // origin is what the Go toolchain recorded of this build. One made outside a Git clone has no commit.
@@ -23,20 +24,16 @@ type origin struct {
 }
 
 func readOrigin() origin {
-	o := origin{Version: wire.Version, Go: runtime.Version(), Platform: runtime.GOOS + "/" + runtime.GOARCH}
+	vcs := map[string]string{}
 	if info, ok := debug.ReadBuildInfo(); ok {
 		for _, setting := range info.Settings {
-			switch setting.Key {
-			case "vcs.revision":
-				o.Commit = setting.Value
-			case "vcs.time":
-				o.CommitTime = setting.Value
-			case "vcs.modified":
-				o.Dirty = setting.Value == "true"
-			}
+			vcs[setting.Key] = setting.Value
 		}
 	}
-	return o
+	return origin{
+		Version: wire.Version, Commit: vcs["vcs.revision"], CommitTime: vcs["vcs.time"], Dirty: vcs["vcs.modified"] == "true",
+		Go: runtime.Version(), Platform: runtime.GOOS + "/" + runtime.GOARCH,
+	}
 }
 
 func (o origin) String() string {
@@ -44,10 +41,7 @@ func (o origin) String() string {
 	if o.Commit != "" {
 		source = fmt.Sprintf("commit %.12s of %.10s", o.Commit, o.CommitTime)
 	}
-	if o.Dirty {
-		source += ", with uncommitted changes"
-	}
-	return fmt.Sprintf("%s (%s; %s %s)", o.Version, source, o.Go, o.Platform)
+	return fmt.Sprintf("%s (%s%s; %s %s)", o.Version, source, wording.When(o.Dirty, ", with uncommitted changes"), o.Go, o.Platform)
 }
 
 // printVersion gives a pipe the bare number, which scripts compare.

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"coordinate-agents/cmd/internal/client"
+	"coordinate-agents/projections/wording"
 	"coordinate-agents/schemas"
 	"coordinate-agents/schemas/api"
 )
@@ -61,11 +62,8 @@ func (t *Tool) hintForRest(whole int) string {
 	if !t.ReadOnly {
 		return "Only this result was cut, not what the call did. Read the rest with task_status and a larger maxResultBytes."
 	}
-	hint := fmt.Sprintf("The whole result has %d bytes: call again with a larger maxResultBytes", whole)
-	if t.Input.Properties["limit"] != nil {
-		return hint + ", or page through it with limit and after."
-	}
-	return hint + "."
+	return fmt.Sprintf("The whole result has %d bytes: call again with a larger maxResultBytes%s.", whole,
+		wording.When(t.Input.Properties["limit"] != nil, ", or page through it with limit and after"))
 }
 
 func (o *omitted) addTo(envelope []byte) []byte {

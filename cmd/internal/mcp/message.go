@@ -23,7 +23,7 @@ type message struct {
 func parseMessage(line []byte) (m message, code int) {
 	var fields struct {
 		ID     json.RawMessage `json:"id"`
-		Method *string         `json:"method"`
+		Method string          `json:"method"`
 		Result json.RawMessage `json:"result"`
 		Error  json.RawMessage `json:"error"`
 		Params struct {
@@ -43,13 +43,13 @@ func parseMessage(line []byte) (m message, code int) {
 			return m, protocol.INVALID_REQUEST
 		}
 	}
-	if fields.Method == nil || *fields.Method == "" {
+	if fields.Method == "" {
 		if fields.Result == nil && fields.Error == nil {
 			code = protocol.INVALID_REQUEST
 		}
 		return m, code
 	}
-	m.Method, m.cancelled = *fields.Method, schemas.Raw(fields.Params.RequestID)
+	m.Method, m.cancelled = fields.Method, schemas.Raw(fields.Params.RequestID)
 	if m.Method == string(protocol.MethodToolsCall) {
 		m.tool = fields.Params.Name
 	}

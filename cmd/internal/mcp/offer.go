@@ -52,7 +52,7 @@ func (o offer) tool() *Tool {
 	op := commands.Find(o.operation)
 	t := &Tool{
 		Name:        ToolPrefix + cmp.Or(o.name, strings.NewReplacer(".", "_", "-", "_").Replace(op.Name)),
-		Description: o.description, Operation: op, Hints: o.hints, needsOne: o.needsOne, defaults: o.defaults,
+		Description: o.description, Operation: op, Hints: o.hints, offer: o,
 		// A page of output is bounded by its own arguments, and its cursor counts on all of it.
 		bounded: op.Name != "session.read" && op.Name != "session.inspect",
 	}

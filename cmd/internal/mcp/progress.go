@@ -10,6 +10,7 @@ import (
 
 	protocol "github.com/mark3labs/mcp-go/mcp"
 
+	"coordinate-agents/projections/wording"
 	"coordinate-agents/schemas"
 	"coordinate-agents/schemas/api"
 )
@@ -95,12 +96,7 @@ func summarize(now api.Progress) string {
 	if len(now.Subtasks) > 0 {
 		parts[0] = fmt.Sprintf("%s: %d of %d succeeded", now.TaskID, succeeded, len(now.Subtasks))
 	}
-	if now.Integration != "" {
-		parts = append(parts, "integration "+string(now.Integration))
-	}
-	if now.Checking {
-		parts = append(parts, "checks are running")
-	}
+	parts = append(parts, wording.After("integration ", now.Integration), wording.When(now.Checking, "checks are running"))
 	for _, duty := range now.Duties {
 		if duty.State == schemas.SubtaskRunning {
 			parts = append(parts, fmt.Sprintf("%s %s", strings.Trim(string(duty.ID), "_"), duty.State))
@@ -109,5 +105,5 @@ func summarize(now api.Progress) string {
 	if len(now.Attention) > 0 {
 		parts = append(parts, fmt.Sprintf("needs the user (%s)", now.Attention[0].Kind))
 	}
-	return strings.Join(parts, "; ")
+	return wording.Join("; ", parts...)
 }

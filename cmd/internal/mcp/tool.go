@@ -1,7 +1,7 @@
 package mcp
 
 import (
-	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -29,10 +29,9 @@ type Tool struct {
 	bounded bool
 	// documents names the arguments that are objects here, and files on the command line.
 	documents []string
-	// needsOne and defaults are those of its offer.
-	needsOne []string
-	defaults map[string]string
-	checker  func() (shape.Checker, error)
+	// offer is zero for an agent-side tool.
+	offer   offer
+	checker func() (shape.Checker, error)
 }
 
 // Hints tell a host how careful to be with a tool.
@@ -102,16 +101,9 @@ func (t *Tool) describe() (protocol.Tool, error) {
 
 // decode turns arguments into a call, if they fit the tool's schema.
 func (t *Tool) decode(arguments []byte) (call client.Call, extra options, err error) {
-	if len(arguments) == 0 || string(arguments) == "null" {
-		arguments = []byte("{}")
-	}
-	arguments = t.withoutNulls(arguments)
 	checker, err := t.checker()
 	if err == nil {
-		err = checker.Check(arguments)
-	}
-	if err == nil && (t.documents != nil || t.needsOne != nil || t.defaults != nil) {
-		arguments, err = t.complete(arguments)
+		arguments, err = t.complete(arguments, checker)
 	}
 	input := t.Operation.NewInput()
 	if err == nil {
@@ -120,41 +112,32 @@ func (t *Tool) decode(arguments []byte) (call client.Call, extra options, err er
 	return client.Call{Operation: t.Operation, Input: input, Root: extra.Root, RequestID: extra.RequestID}, extra, err
 }
 
-// withoutNulls drops the tool's arguments that are null, which is how many clients leave one out.
-func (t *Tool) withoutNulls(arguments []byte) []byte {
+// complete checks the arguments, less those that are null, which is how many clients leave one out.
+// It adds the defaults, and makes a file of each document, so that it is judged as a file is.
+func (t *Tool) complete(arguments []byte, checker shape.Checker) ([]byte, error) {
 	var byName map[string]schemas.Raw
-	if !bytes.Contains(arguments, []byte("null")) || schemas.Unmarshal(arguments, &byName) != nil {
-		return arguments
+	if err := schemas.Unmarshal(arguments, &byName); err != nil && len(arguments) > 0 {
+		return nil, cmp.Or(checker.Check(arguments), err)
 	}
 	maps.DeleteFunc(byName, func(name string, value schemas.Raw) bool {
 		return string(value) == "null" && t.Input.Properties[name] != nil
 	})
-	if kept, err := schemas.Marshal(byName); err == nil {
-		return kept
+	given, _ := schemas.Marshal(byName) // it was just read from JSON
+	if err := checker.Check(given); err != nil {
+		return nil, err
 	}
-	return arguments
-}
-
-// complete applies needsOne and the defaults, and makes a file of each document,
-// so that it is judged as a file is.
-func (t *Tool) complete(arguments []byte) ([]byte, error) {
-	var byName map[string]schemas.Raw
-	err := schemas.Unmarshal(arguments, &byName)
-	if err == nil && t.needsOne != nil && !slices.ContainsFunc(t.needsOne, func(name string) bool { return byName[name] != nil }) {
-		err = fmt.Errorf("give one of %s", strings.Join(t.needsOne, ", "))
+	if needed := t.offer.needsOne; needed != nil && !slices.ContainsFunc(needed, func(name string) bool { return byName[name] != nil }) {
+		return nil, fmt.Errorf("give one of %s", strings.Join(needed, ", "))
 	}
-	for name, value := range t.defaults {
-		if err == nil && (byName[name] == nil || string(byName[name]) == `""`) {
-			byName[name], err = schemas.Marshal(value)
+	for name, value := range t.offer.defaults {
+		if byName[name] == nil || string(byName[name]) == `""` {
+			byName[name], _ = schemas.Marshal(value)
 		}
 	}
 	for _, name := range t.documents {
-		if object, given := byName[name]; given && err == nil {
-			byName[name], err = schemas.Marshal(schemas.Document{Name: name, Bytes: object})
+		if object := byName[name]; object != nil {
+			byName[name], _ = schemas.Marshal(schemas.Document{Name: name, Bytes: object})
 		}
-	}
-	if err != nil {
-		return nil, err
 	}
 	return schemas.Marshal(byName)
 }

@@ -2,13 +2,13 @@ package render
 
 import (
 	"cmp"
-	"fmt"
 	"os"
 	"slices"
 	"strings"
 	"time"
 
 	"coordinate-agents/adapters/platform"
+	"coordinate-agents/projections/wording"
 	"coordinate-agents/schemas"
 	"coordinate-agents/schemas/api"
 )
@@ -67,9 +67,7 @@ func checkState(run *schemas.CheckRun) span {
 	if run == nil {
 		return span{}
 	}
-	word := state(run.State)
-	word.text = strings.ToLower(word.text)
-	return word
+	return span{strings.ToLower(string(run.State)), state(run.State).tone}
 }
 
 // checkSummary is a run on one line.
@@ -77,19 +75,12 @@ func checkSummary(run *schemas.CheckRun) string {
 	if run == nil {
 		return ""
 	}
-	var parts []string
-	for _, result := range run.Results {
-		parts = append(parts, outcome(result))
-	}
+	parts := wording.Each(run.Results, func(r schemas.CheckResult) string { return checkEnded(r.Name, r).text })
 	unfinished := run.Names[min(len(run.Results), len(run.Names)):]
 	if run.Open() {
 		parts = append(parts, after("still to end: ", list(unfinished)))
 	}
 	return cmp.Or(join("; ", list(parts), when(run.State == schemas.ChecksCancelled, "cancelled")), checkState(run).text)
-}
-
-func outcome(r schemas.CheckResult) string {
-	return fmt.Sprintf("%s %s (%s)", r.Name, r.Ending(), took(r))
 }
 
 func verdictTone(r schemas.CheckResult) tone { return either(r.Passed, good, bad) }

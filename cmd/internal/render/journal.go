@@ -41,7 +41,6 @@ func (p *page) repair(r api.JournalRepairResult) {
 }
 
 func (p *page) daemon(d api.Daemon, stopped bool) {
-
 	switch {
 	case d.Running:
 		p.say(good, "The daemon is running.")

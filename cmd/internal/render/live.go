@@ -27,8 +27,6 @@ const redrawPause = 200 * time.Millisecond
 // to the lines, and the echo of Ctrl-C or Enter harms nothing.
 type Live struct {
 	printer *Printer
-	done    chan struct{}
-	ticker  sync.WaitGroup
 
 	mu       sync.Mutex
 	progress api.Progress
@@ -37,27 +35,20 @@ type Live struct {
 	// notes wait to be written above the table, where they stay.
 	notes  []note
 	closed bool
+	// redraw draws the table again, from its first drawing on.
+	redraw *time.Timer
 }
 
-// Live starts showing progress. The caller must Close it.
-func (p *Printer) Live() *Live {
-	l := &Live{printer: p, done: make(chan struct{})}
-	if p.err.redraws {
-		l.ticker.Go(l.tick)
-	}
-	return l
-}
+// Live returns a display that is empty until its first Update. The caller must Close it.
+func (p *Printer) Live() *Live { return &Live{printer: p} }
 
+// tick draws the table, and goes on doing so until the display is closed.
 func (l *Live) tick() {
-	for ticks := time.Tick(redrawPause); ; {
-		select {
-		case <-l.done:
-			return
-		case <-ticks:
-			l.mu.Lock()
-			l.draw()
-			l.mu.Unlock()
-		}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if !l.closed {
+		l.draw()
+		l.redraw.Reset(redrawPause)
 	}
 }
 
@@ -88,6 +79,9 @@ func (l *Live) Update(progress api.Progress) {
 	case l.printer.err.redraws:
 		l.notes = append(l.notes, l.printer.news(progress)...)
 		l.draw()
+		if l.redraw == nil {
+			l.redraw = time.AfterFunc(redrawPause, l.tick)
+		}
 	default:
 		l.printer.print(l.printer.err, func(pg *page) { pg.changes(before, progress, l.printer.news(progress)) })
 	}
@@ -135,21 +129,16 @@ func (l *Live) erase() {
 
 // Close ends the display, and takes the table off the screen.
 func (l *Live) Close() {
-	defer l.ticker.Wait()
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.closed {
-		return
-	}
 	l.closed = true
-	close(l.done)
 	l.erase()
 	l.writeNotes()
 }
 
 func (l *Live) draw() {
 	screen := l.printer.err
-	if l.closed || !OfGraph(l.progress) || !screen.foreground() {
+	if !OfGraph(l.progress) || !screen.foreground() {
 		return
 	}
 	if len(l.notes) > 0 {

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"coordinate-agents/projections/wording"
 	"coordinate-agents/schemas"
 	"coordinate-agents/schemas/api"
 )
@@ -64,11 +65,7 @@ func (p *page) timeline(r api.TimelineResult) {
 			plain(fineDuration(cmp.Or(s.EndedAt, r.Now).Std().Sub(s.StartedAt.Std()))), state(cmp.Or(s.Outcome, "running")))
 	}
 	p.table(t)
-	var path []string
-	for _, id := range r.CriticalPath {
-		path = append(path, id.Label())
-	}
-	if path != nil {
+	if path := wording.Each(r.CriticalPath, schemas.SubtaskID.Label); path != nil {
 		p.gap()
 		p.hang(span{"Critical path: ", strong},
 			worded(normal, "%s (%s)", strings.Join(path, " → "), fineDuration(time.Duration(r.CriticalPathMs)*time.Millisecond)))

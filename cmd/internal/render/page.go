@@ -2,6 +2,7 @@ package render
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -201,13 +202,7 @@ func linesOf(text string) []string {
 
 // errorDetails prints what an error holds beyond its message and hint.
 func (p *page) errorDetails(err *schemas.Error, linesMax int) {
-	var unnamed []string
-	for _, path := range err.Paths {
-		if !strings.Contains(err.Message, path) {
-			unnamed = append(unnamed, path)
-		}
-	}
-	if unnamed != nil {
+	if slices.ContainsFunc(err.Paths, func(path string) bool { return !strings.Contains(err.Message, path) }) {
 		p.fields(prose("Paths", list(err.Paths)))
 	}
 	if !strings.Contains(err.Message, strings.TrimSpace(err.Details)) {

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	prompts "coordinate-agents/commands/roles"
+	"coordinate-agents/projections/wording"
 	"coordinate-agents/schemas"
 	"coordinate-agents/schemas/api"
 )
@@ -246,12 +247,8 @@ func (p *page) quickstart(r api.QuickstartResult) {
 	}
 	p.line(plain(start))
 	for _, agent := range r.Agents {
-		var held []string
-		for _, role := range agent.Roles {
-			held = append(held, string(role))
-		}
 		p.line()
-		p.line(span{indent + "# " + string(agent.Agent) + ": " + names.Replace(strings.Join(held, ", ")), faint})
+		p.line(span{indent + "# " + string(agent.Agent) + ": " + names.Replace(wording.All(agent.Roles)), faint})
 		if agent.Launch == "" {
 			p.line(span{indent + "# " + busOnly + agent.PromptPath, faint})
 		} else {

@@ -2,7 +2,6 @@ package render
 
 import (
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -11,6 +10,7 @@ import (
 
 	"github.com/charmbracelet/x/ansi"
 
+	"coordinate-agents/projections/wording"
 	"coordinate-agents/schemas"
 )
 
@@ -85,21 +85,14 @@ func firstWord(s string) string {
 
 func list[S ~string](words []S) string {
 	const namedMax = 20
-	var named []string
-	for _, word := range words[:min(len(words), namedMax)] {
-		named = append(named, string(word))
-	}
-	return strings.Join(named, ", ") + when(len(words) > namedMax, fmt.Sprintf(" and %d more", len(words)-namedMax))
+	return wording.All(words[:min(len(words), namedMax)]) + when(len(words) > namedMax, fmt.Sprintf(" and %d more", len(words)-namedMax))
 }
 
-// join joins the parts that are not empty.
-func join(separator string, parts ...string) string {
-	kept := slices.DeleteFunc(slices.Clone(parts), func(part string) bool { return part == "" })
-	return strings.Join(kept, separator)
-}
-
-// when gives text if the condition holds.
-func when(condition bool, text string) string { return either(condition, text, "") }
+// Short names for the phrases that nearly every line of a page is made with.
+func when(condition bool, text string) string               { return wording.When(condition, text) }
+func after[S ~string](prefix string, value S) string        { return wording.After(prefix, value) }
+func join(separator string, parts ...string) string         { return wording.Join(separator, parts...) }
+func count[N int | int64 | uint64](n N, noun string) string { return wording.Count(n, noun) }
 
 // either gives one value or the other, by the condition.
 func either[T any](condition bool, yes, no T) T {
@@ -115,20 +108,6 @@ func optional(n *int) string {
 		return ""
 	}
 	return strconv.Itoa(*n)
-}
-
-// after gives value behind a prefix, or nothing if there is no value.
-func after[S ~string](prefix string, value S) string { return when(value != "", prefix+string(value)) }
-
-func count[N int | int64 | uint64](n N, noun string) string {
-	switch {
-	case n == 1:
-		return "1 " + noun
-	case strings.HasSuffix(noun, "ch"), strings.HasSuffix(noun, "ss"):
-		return fmt.Sprintf("%d %ses", n, noun)
-	default:
-		return fmt.Sprintf("%d %ss", n, noun)
-	}
 }
 
 func duration(d time.Duration) string {

@@ -5,15 +5,13 @@ import (
 	"net/http"
 	"strings"
 
+	"coordinate-agents/projections/wording"
 	"coordinate-agents/schemas"
 )
 
 // contentPolicy lets the page load nothing but its own files. xterm.js makes style elements, which get the nonce.
 func contentPolicy(nonce string) string {
-	style := "'self'"
-	if nonce != "" {
-		style += " 'nonce-" + nonce + "'"
-	}
+	style := "'self'" + wording.When(nonce != "", " 'nonce-"+nonce+"'")
 	return "default-src 'none'; script-src 'self'; style-src " + style + "; img-src 'self' data:; connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
 }
 

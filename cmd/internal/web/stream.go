@@ -24,12 +24,7 @@ const (
 // stream sends each event once, in order, from the one after Last-Event-ID. It
 // asks by sequence, so neither a reconnection nor a new daemon leaves a gap.
 func (s *Server) stream(w http.ResponseWriter, r *http.Request) {
-	tail, err := s.streamStart(r)
-	if err != nil {
-		answer(w, client.Failed("journal.tail", err))
-		return
-	}
-	page, err := s.tail(r.Context(), tail)
+	tail, page, err := s.streamStart(r)
 	if err != nil {
 		answer(w, client.Failed("journal.tail", err))
 		return
@@ -62,29 +57,30 @@ func (s *Server) stream(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-// streamStart says which events a stream is to send. With no place to resume from, it begins at the present.
-func (s *Server) streamStart(r *http.Request) (tail api.JournalTailInput, err error) {
+// streamStart says which events a stream is to send, and gets the first of them. With no place to resume from, it begins at the present.
+func (s *Server) streamStart(r *http.Request) (tail api.JournalTailInput, page api.JournalTailResult, err error) {
 	parameters, err := parametersOf(r)
 	if err != nil {
-		return tail, err
+		return tail, page, err
 	}
 	if last := r.Header.Get("Last-Event-ID"); last != "" {
 		parameters["after"] = last
 	}
 	if err := fill(&tail, parameters, "follow", "at"); err != nil {
-		return tail, err
+		return tail, page, err
 	}
 	latest, err := s.tail(r.Context(), api.JournalTailInput{Limit: new(1)})
 	if err != nil {
-		return tail, err
+		return tail, page, err
 	}
 	// Waiting for the journal to get that far would skip events in silence.
 	tail.After = cmp.Or(tail.After, &latest.Sequence)
 	if *tail.After > latest.Sequence {
-		return tail, schemas.Errorf(schemas.CodeInvalidArgument, "there is no event %d: the journal ends at %d", *tail.After, latest.Sequence).
+		return tail, page, schemas.Errorf(schemas.CodeInvalidArgument, "there is no event %d: the journal ends at %d", *tail.After, latest.Sequence).
 			WithHint("begin again, with after=0")
 	}
-	return tail, nil
+	page, err = s.tail(r.Context(), tail)
+	return tail, page, err
 }
 
 func (s *Server) tail(ctx context.Context, input api.JournalTailInput) (api.JournalTailResult, error) {

@@ -32,10 +32,7 @@ func (p *page) checkResults() {
 		if len(c.Command) > 0 && !slices.Contains(commands, command) {
 			commands = append(commands, command)
 		}
-		result := "passed, exit code 0"
-		if !c.Passed {
-			result = "**failed:** " + p.text(c.Ending())
-		}
+		result := wording.Either(c.Passed, "passed, exit code 0", "**failed:** "+p.text(c.Ending()))
 		if !c.Passed && strings.TrimSpace(c.Output) != "" {
 			failed = append(failed, c)
 		}
@@ -64,8 +61,6 @@ func (p *page) excerpt(output string) string {
 	if cut := len(lines) - excerptHeadLines - excerptTailLines; cut > 1 {
 		lines = slices.Concat(lines[:excerptHeadLines], []string{fmt.Sprintf("… %d lines left out …", cut)}, last(lines, excerptTailLines))
 	}
-	for i, line := range lines {
-		lines[i] = clip(line, excerptLineRunes)
-	}
+	lines = wording.Each(lines, func(line string) string { return clip(line, excerptLineRunes) })
 	return clip(strings.Join(lines, "\n"), p.quoteRunes)
 }

@@ -1,6 +1,7 @@
 package account
 
 import (
+	"cmp"
 	"slices"
 
 	"coordinate-agents/schemas"
@@ -56,9 +57,7 @@ func readHistory(events []schemas.Event) *history {
 		ofWhole := h.readWhole(e)
 		if ofRound || ofWhole {
 			h.ended, h.stop = e.Timestamp, nil
-			if h.began == "" {
-				h.began = e.Timestamp
-			}
+			h.began = cmp.Or(h.began, e.Timestamp)
 		}
 	}
 	return h
@@ -119,11 +118,8 @@ func (h *history) addCheck(work schemas.SubtaskID, commit schemas.Commit, result
 	if result.Name == schemas.SetupName && result.Passed {
 		return
 	}
-	ran := check{work: work, commit: commit, CheckResult: result}
-	if r := h.latest[work]; r != nil {
-		ran.round = r.number
-	}
-	h.checks = append(h.checks, ran)
+	latest := cmp.Or(h.latest[work], &round{})
+	h.checks = append(h.checks, check{work: work, round: latest.number, commit: commit, CheckResult: result})
 }
 
 func (h *history) readConflict(e schemas.Event) {

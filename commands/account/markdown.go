@@ -5,6 +5,8 @@ import (
 	"strings"
 	"sync"
 	"unicode"
+
+	"coordinate-agents/projections/wording"
 )
 
 // GitHub finds mentions, issue numbers and links after it has read escapes and
@@ -64,25 +66,18 @@ func fenceFor(text, fence string) string {
 
 // quoted sets text as a quotation, line for line. Its lists stay lists.
 func quoted(text string) string {
-	var lines []string
-	for line := range strings.SplitSeq(text, "\n") {
-		safe := inline(line)
+	lines := wording.Each(strings.Split(text, "\n"), func(line string) string {
 		// A line of dashes or equals signs would make a heading of the one above it.
-		if !strings.ContainsFunc(line, unicode.IsLetter) {
-			safe = code(line)
-		}
-		lines = append(lines, strings.TrimSpace("> "+safe))
-	}
+		safe := wording.Either(strings.ContainsFunc(line, unicode.IsLetter), inline, code)
+		return strings.TrimSpace("> " + safe(line))
+	})
 	return strings.Join(lines, "\n")
 }
 
 // tableRow joins cells of Markdown. Parsers disagree on a backslash before an escaped bar, so the two are parted.
 func tableRow(cells []string) string {
-	var row strings.Builder
-	for _, cell := range cells {
-		row.WriteString("| " + strings.ReplaceAll(strings.ReplaceAll(cell, `\|`, `\ |`), "|", `\|`) + " ")
-	}
-	return row.String() + "|"
+	escape := strings.NewReplacer(`\|`, `\ \|`, "|", `\|`).Replace
+	return "| " + strings.Join(wording.Each(cells, escape), " | ") + " |"
 }
 
 func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }

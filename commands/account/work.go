@@ -32,10 +32,7 @@ func (p *page) plan() {
 	p.list(wording.Each(p.plans, p.planStep))
 	var rows []row
 	for _, s := range dependenciesFirst(g.Subtasks) {
-		what := s.Title
-		if what == string(s.ID) {
-			what = s.Spec
-		}
+		what := wording.Either(s.Title == string(s.ID), s.Spec, s.Title)
 		state := wording.When(len(g.Frontier.Succeeded) != len(g.Subtasks), strings.ToLower(string(s.State)))
 		rows = append(rows, row{[]string{name(p, s.ID), p.text(what), names(p, s.DependsOn), name(p, s.Implementer), state}, s.State != schemas.SubtaskSucceeded})
 	}
@@ -142,15 +139,11 @@ func step(id schemas.SubtaskID) string {
 }
 
 func (p *page) overlapsAndConflicts() {
-	var items []string
-	for _, overlap := range p.graph.Overlaps {
-		items = append(items, fmt.Sprintf("Changed side by side in %s: %s.", names(p, overlap.SubtaskIDs), names(p, overlap.Paths)))
-	}
+	items := wording.Each(p.graph.Overlaps, func(overlap schemas.Overlap) string {
+		return fmt.Sprintf("Changed side by side in %s: %s.", names(p, overlap.SubtaskIDs), names(p, overlap.Paths))
+	})
 	for _, c := range p.conflicts {
-		what := "The dependencies of " + name(p, c.subtask)
-		if c.target == schemas.IntegrationID {
-			what = "Integrating " + name(p, c.subtask)
-		}
+		what := wording.Either(c.target == schemas.IntegrationID, "Integrating ", "The dependencies of ") + name(p, c.subtask)
 		end := strings.TrimSpace(cmp.Or(c.end, "**not resolved**") + " " + name(p, c.resolver))
 		items = append(items, fmt.Sprintf("%s conflicted in %s: %s.", what, names(p, c.paths), end))
 	}

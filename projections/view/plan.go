@@ -69,15 +69,12 @@ func Plan(s *projections.State, g *projections.Graph, agents map[schemas.AgentID
 	}
 	plan.Preflight = api.Preflight{
 		SchemaVersion: api.RecordVersion, Deterministic: true,
-		ScopePolicy: plan.IntentCoverage.ScopePolicy, ConcurrentWriteSafety: "UNVERIFIED",
+		ScopePolicy: plan.IntentCoverage.ScopePolicy, ConcurrentWriteSafety: wording.Either(g.IntentMap != nil, "DECLARED_DISJOINT", "UNVERIFIED"),
 		Estimates: estimates(s, g, schedule.Eligible), Risks: risks(g, schedule, agents),
 		Boundaries: api.PlanBoundaries{RequiresExplicitGraphRun: true, ReleaseApproval: schemas.ReleaseWord},
 	}
 	if g.Goal && !hasChecks(s) {
 		plan.Preflight.Risks = append(plan.Preflight.Risks, api.Risk{Code: "NO_CHECKS", Severity: api.SeverityWarning, Message: noChecks})
-	}
-	if g.IntentMap != nil {
-		plan.Preflight.ConcurrentWriteSafety = "DECLARED_DISJOINT"
 	}
 	return plan
 }

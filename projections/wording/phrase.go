@@ -6,13 +6,16 @@ import (
 	"strings"
 )
 
-// When gives text if the condition holds.
-func When(condition bool, text string) string {
+// Either gives one value or the other, by the condition.
+func Either[T any](condition bool, yes, no T) T {
 	if condition {
-		return text
+		return yes
 	}
-	return ""
+	return no
 }
+
+// When gives text if the condition holds.
+func When(condition bool, text string) string { return Either(condition, text, "") }
 
 // After gives value behind a prefix, or nothing if there is no value.
 func After[S ~string](prefix string, value S) string { return When(value != "", prefix+string(value)) }
@@ -23,8 +26,8 @@ func Join(separator string, parts ...string) string {
 	return strings.Join(kept, separator)
 }
 
-// Each words every item.
-func Each[T any](items []T, word func(T) string) (words []string) {
+// Each words every item, and gives nil for none.
+func Each[T, Word any](items []T, word func(T) Word) (words []Word) {
 	for _, item := range items {
 		words = append(words, word(item))
 	}

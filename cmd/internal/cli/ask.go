@@ -18,8 +18,13 @@ import (
 
 // canAsk reports whether a person can see a question and answer it.
 func (in *invocation) canAsk() bool {
-	keyboard, ok := in.Stdin.(*os.File)
-	return ok && term.IsTerminal(int(keyboard.Fd())) && in.printer.CanAsk()
+	return term.IsTerminal(descriptor(in.Stdin)) && in.printer.CanAsk()
+}
+
+// descriptor is that of a stream's file, or one that is invalid if the stream is no file.
+func descriptor(stream any) int {
+	file, _ := stream.(*os.File)
+	return int(file.Fd())
 }
 
 // ask returns the line that is typed after the question has appeared, or false

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"coordinate-agents/projections/wording"
 	"coordinate-agents/schemas"
 	"coordinate-agents/schemas/api"
 	"coordinate-agents/schemas/document"
@@ -82,18 +83,12 @@ func (b *binder) set(target reflect.Value, p parameter, values []string) error {
 	switch known := target.Addr().Interface().(type) {
 	case *schemas.Document:
 		var err error
-		known.Name = value
-		if value == "-" {
-			known.Name = "standard input"
-		}
+		known.Name = wording.Either(value == "-", "standard input", value)
 		known.Bytes, err = b.read(value, "--"+p.name, schemas.DocumentBytesMax)
 		return err
 	case *api.IDOrPath:
 		absolute, err := filepath.Abs(value)
-		*known = api.IDOrPath(value)
-		if known.IsPath() {
-			*known = api.IDOrPath(absolute)
-		}
+		*known = api.IDOrPath(wording.Either(api.IDOrPath(value).IsPath(), absolute, value))
 		return err
 	case *schemas.Path:
 		absolute, err := filepath.Abs(value)

@@ -18,6 +18,7 @@ import (
 	"coordinate-agents/cmd/internal/client"
 	"coordinate-agents/cmd/internal/render"
 	"coordinate-agents/commands"
+	"coordinate-agents/projections/wording"
 	"coordinate-agents/schemas"
 	"coordinate-agents/schemas/api"
 )
@@ -63,8 +64,10 @@ type invocation struct {
 
 // Main runs one command line and returns its exit code.
 func Main(world World) int {
-	if code, ran := runInternal(world); ran {
-		return code
+	if len(world.Args) > 0 {
+		if run := internalCommands(world)[world.Args[0]]; run != nil {
+			return run()
+		}
 	}
 	in := &invocation{World: world, client: client.Client{Door: schemas.DoorCLI, Env: world.Env}}
 	in.printer = render.New(in.Stdout, in.Stderr, in.Env)
@@ -77,11 +80,8 @@ func Main(world World) int {
 		}
 		return exitUsage
 	}
-	if err != nil {
-		return in.print(client.Failed(in.command.name, err), nil)
-	}
-	if finished {
-		return exitOK
+	if err != nil || finished {
+		return in.exit(err)
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
@@ -103,12 +103,7 @@ func (in *invocation) printToStderr() {
 }
 
 // screen is where an agent's terminal is shown, which leaves standard output to an envelope.
-func (in *invocation) screen() io.Writer {
-	if in.JSON {
-		return in.Stderr
-	}
-	return in.Stdout
-}
+func (in *invocation) screen() io.Writer { return wording.Either(in.JSON, in.Stderr, in.Stdout) }
 
 // print writes an answer and returns its exit code. result points to a zero
 // value of the answer's type.
@@ -203,10 +198,8 @@ func (in *invocation) watch(ctx context.Context, call client.Call) client.Answer
 		err.Message = "the landing is called off, unless it was already moving the branch"
 	case watched != "":
 		err.TaskID = watched
-		err.Hint = "watch again: coordinate-agents graph wait " + string(watched)
-		if call.Operation.Name == "run" {
-			err.Hint = "rejoin: coordinate-agents run " + string(watched)
-		}
+		again := wording.Either(call.Operation.Name == "run", "rejoin: coordinate-agents run ", "watch again: coordinate-agents graph wait ")
+		err.Hint = again + string(watched)
 	}
 	return answer
 }

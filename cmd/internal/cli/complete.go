@@ -4,7 +4,6 @@ import (
 	"context"
 	"embed"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -13,6 +12,7 @@ import (
 	"coordinate-agents/adapters"
 	"coordinate-agents/adapters/platform"
 	"coordinate-agents/cmd/internal/client"
+	"coordinate-agents/projections/wording"
 	"coordinate-agents/schemas"
 	"coordinate-agents/schemas/document"
 )
@@ -35,13 +35,7 @@ const (
 //go:embed completions
 var completionScripts embed.FS
 
-func scriptNames() map[string]string {
-	return map[string]string{
-		"bash": "coordinate-agents.bash", "zsh": "coordinate-agents.zsh", "fish": "coordinate-agents.fish", "powershell": "coordinate-agents.ps1",
-	}
-}
-
-func shells() []string { return slices.Sorted(maps.Keys(scriptNames())) }
+func shells() []string { return []string{"bash", "fish", "powershell", "zsh"} }
 
 type completionInput struct {
 	Shell string `json:"shell" cli:"arg" help:"bash, zsh, fish or powershell."`
@@ -49,13 +43,12 @@ type completionInput struct {
 
 func printCompletion(_ context.Context, in *invocation) int {
 	shell := in.input.(*completionInput).Shell
-	name, known := scriptNames()[shell]
-	if !known {
+	if !slices.Contains(shells(), shell) {
 		in.exit(schemas.Errorf(schemas.CodeInvalidArgument, "there is no completion for %s%s", document.Quote(shell), document.DidYouMean(shell, shells())).
 			WithHint("the shells are: %s", strings.Join(shells(), ", ")))
 		return exitUsage
 	}
-	script, err := completionScripts.ReadFile("completions/" + name)
+	script, err := completionScripts.ReadFile("completions/coordinate-agents." + wording.Either(shell == "powershell", "ps1", shell))
 	if err != nil || !in.JSON {
 		fmt.Fprintf(in.Stdout, "%s", script)
 		return in.exit(err)
@@ -97,12 +90,7 @@ func plainWord(word string) bool {
 
 // oneLine keeps a title, which anyone may have written, from acting on the terminal.
 func oneLine(text string) string {
-	text = strings.Map(func(r rune) rune {
-		if unicode.IsPrint(r) {
-			return r
-		}
-		return ' '
-	}, text)
+	text = strings.Map(func(r rune) rune { return wording.Either(unicode.IsPrint(r), r, ' ') }, text)
 	return strings.TrimSpace(fmt.Sprintf("%.*s", descriptionCharsMax, text))
 }
 
@@ -223,5 +211,5 @@ func (l *partialLine) root() string {
 }
 
 func plain[Word ~string](words ...Word) []candidate {
-	return each(words, func(word Word) candidate { return candidate{word: string(word)} })
+	return wording.Each(words, func(word Word) candidate { return candidate{word: string(word)} })
 }

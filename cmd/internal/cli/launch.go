@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"os/signal"
 	"syscall"
@@ -155,7 +154,7 @@ func (l *launcher) run(ctx context.Context, mail *api.LaunchMail) error {
 		agent.Timeout = time.Duration(*ms) * time.Millisecond
 	}
 
-	restore := keepModes(l.Stdin)
+	restore := keepModes(descriptor(l.Stdin))
 	ending, err := agent.Run(ctx, []string{plan.Program, keeperCommand}, l.Stdin, l.screen(), l.Stderr)
 	if err != nil {
 		restore() // The keeper, which made the terminal raw, was lost.
@@ -172,12 +171,7 @@ func (l *launcher) run(ctx context.Context, mail *api.LaunchMail) error {
 }
 
 // keepModes returns a function that puts a terminal's modes back, if they have changed.
-func keepModes(input io.Reader) (restore func()) {
-	file, isFile := input.(*os.File)
-	if !isFile {
-		return func() {}
-	}
-	fd := int(file.Fd())
+func keepModes(fd int) (restore func()) {
 	before, _ := term.GetState(fd)
 	return func() {
 		if now, err := term.GetState(fd); err == nil && before != nil && *now != *before {

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"unicode"
 
+	"coordinate-agents/projections/wording"
 	"coordinate-agents/schemas"
 	"coordinate-agents/schemas/api"
 )
@@ -96,15 +97,11 @@ func placeholder(t reflect.Type, isJSON bool) string {
 	}
 }
 
-func kebab(camel string) string {
-	var out strings.Builder
+func kebab(camel string) (name string) {
 	for _, r := range camel {
-		if unicode.IsUpper(r) {
-			out.WriteByte('-')
-		}
-		out.WriteRune(unicode.ToLower(r))
+		name += wording.When(unicode.IsUpper(r), "-") + string(unicode.ToLower(r))
 	}
-	return out.String()
+	return name
 }
 
 func indirect(t reflect.Type) reflect.Type {

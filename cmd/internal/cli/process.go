@@ -70,7 +70,7 @@ func runDaemon(ctx context.Context, in *invocation) int {
 			err = schemas.Errorf(schemas.CodeInvalidArgument, "--idle must be a time with its unit, such as 90s or 2h").WithHint("correct the argument")
 		}
 	}
-	options.Ready = func() { in.print(in.client.Daemon(ctx, in.command.name, in.Root), &api.DaemonResult{}) }
+	options.Ready = func() { askDaemon(ctx, in) }
 	var readyPipe *os.File
 	if input.Background {
 		readyPipe = platform.Inherited(wire.ReadyFD)
@@ -154,26 +154,16 @@ func serveWeb(ctx context.Context, in *invocation) int {
 	return in.exit(server.Serve(ctx))
 }
 
-// runInternal runs the commands with which the program starts itself, and the one that a Tab runs.
+// internalCommands are those with which the program starts itself, and the one that a Tab runs.
 // They parse no flags, and handle signals in their own way.
-func runInternal(world World) (code int, ran bool) {
-	if len(world.Args) == 0 {
-		return 0, false
-	}
-	switch world.Args[0] {
-	case venue.HostCommand:
-		return sessions.HostMain(), true
-	case confine.Command:
-		return confine.Main(world.Args[1:]), true
-	case agentgit.Command:
-		return agentgit.Main(world.Args[1:], world.Env), true
-	case platform.LimitsCommand:
-		return platform.LimitsMain(world.Args[1:]), true
-	case adapters.ACPCommand:
-		return acp.Main(world.Args[1:], wire.Version), true
-	case completeCommand:
-		return completeMain(world), true
-	default:
-		return 0, false
+func internalCommands(world World) map[string]func() int {
+	args := world.Args[1:]
+	return map[string]func() int{
+		venue.HostCommand:      sessions.HostMain,
+		confine.Command:        func() int { return confine.Main(args) },
+		agentgit.Command:       func() int { return agentgit.Main(args, world.Env) },
+		platform.LimitsCommand: func() int { return platform.LimitsMain(args) },
+		adapters.ACPCommand:    func() int { return acp.Main(args, wire.Version) },
+		completeCommand:        func() int { return completeMain(world) },
 	}
 }

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"fmt"
-	"os"
 	"runtime"
 	"runtime/debug"
 
@@ -37,19 +36,16 @@ func readOrigin() origin {
 }
 
 func (o origin) String() string {
-	source := "unknown commit"
-	if o.Commit != "" {
-		source = fmt.Sprintf("commit %.12s of %.10s", o.Commit, o.CommitTime)
-	}
+	source := wording.Either(o.Commit == "", "unknown commit", fmt.Sprintf("commit %.12s of %.10s", o.Commit, o.CommitTime))
 	return fmt.Sprintf("%s (%s%s; %s %s)", o.Version, source, wording.When(o.Dirty, ", with uncommitted changes"), o.Go, o.Platform)
 }
 
 // printVersion gives a pipe the bare number, which scripts compare.
 func (in *invocation) printVersion() {
-	switch file, isFile := in.Stdout.(*os.File); {
+	switch {
 	case in.JSON:
 		in.print(client.Answered("version", "", readOrigin()), nil)
-	case isFile && term.IsTerminal(int(file.Fd())):
+	case term.IsTerminal(descriptor(in.Stdout)):
 		fmt.Fprintln(in.Stdout, readOrigin())
 	default:
 		fmt.Fprintln(in.Stdout, wire.Version)

@@ -16,6 +16,7 @@ import (
 	"coordinate-agents/adapters"
 	"coordinate-agents/cmd/internal/client"
 	"coordinate-agents/cmd/internal/wire"
+	"coordinate-agents/projections/wording"
 	"coordinate-agents/schemas"
 	"coordinate-agents/schemas/document"
 )
@@ -87,10 +88,7 @@ func (d *door) serve(ctx context.Context, world World) error {
 		}
 		s.AddTool(entry, d.handler(t))
 	}
-	debug := io.Discard
-	if cmp.Or(adapters.Getenv(world.Env, EnvDebug), "0") != "0" {
-		debug = world.Stderr
-	}
+	debug := wording.Either(cmp.Or(adapters.Getenv(world.Env, EnvDebug), "0") == "0", io.Discard, world.Stderr)
 	d.stream = newStream(s, d.unknownTool, world.Stdout, log.New(debug, "coordinate-agents mcp: ", log.Lmicroseconds|log.LUTC))
 	return d.stream.serve(ctx, world.Stdin)
 }

@@ -6,81 +6,60 @@ import (
 
 	protocol "github.com/mark3labs/mcp-go/mcp"
 
+	"coordinate-agents/projections/wording"
 	"coordinate-agents/schemas"
 )
 
 // message is as much of a line as routing it needs.
 type message struct {
-	ID     schemas.Raw
-	Method string
-	// tool is the name in a tool call, and cancelled the ID in a cancellation.
-	tool      string
-	cancelled schemas.Raw
+	ID, Result, Error schemas.Raw
+	Method            string
+	// Params has the name in a tool call, and the ID in a cancellation.
+	Params struct {
+		Name      string
+		RequestID schemas.Raw
+	}
+}
+
+// tool is empty unless the message is a tool call.
+func (m message) tool() string {
+	return wording.When(m.Method == string(protocol.MethodToolsCall), m.Params.Name)
 }
 
 // parseMessage returns an error code for a line that is no JSON-RPC message.
 // Faulty parameters are left to the library, and faulty arguments to the tool.
 func parseMessage(line []byte) (m message, code int) {
-	var fields struct {
-		ID     json.RawMessage `json:"id"`
-		Method string          `json:"method"`
-		Result json.RawMessage `json:"result"`
-		Error  json.RawMessage `json:"error"`
-		Params struct {
-			Name      string          `json:"name"`
-			RequestID json.RawMessage `json:"requestId"`
-		} `json:"params"`
-	}
 	// Unlike schemas.Unmarshal, this fills in what it can beside a field of the wrong type.
-	if err := json.Unmarshal(line, &fields); err != nil && !json.Valid(line) {
-		return m, protocol.PARSE_ERROR
+	if err := json.Unmarshal(line, &m); err != nil && !json.Valid(line) {
+		return message{}, protocol.PARSE_ERROR
 	}
-	switch id := schemas.Raw(fields.ID); id.Kind() {
-	case '"', '0':
-		m.ID = id
-	default:
-		if id != nil && fields.Error == nil {
-			return m, protocol.INVALID_REQUEST
+	if m.ID != nil && m.ID.Kind() != '"' && m.ID.Kind() != '0' {
+		if m.Error == nil {
+			return message{}, protocol.INVALID_REQUEST
 		}
+		m.ID = nil
 	}
-	if fields.Method == "" {
-		if fields.Result == nil && fields.Error == nil {
-			code = protocol.INVALID_REQUEST
-		}
-		return m, code
-	}
-	m.Method, m.cancelled = fields.Method, schemas.Raw(fields.Params.RequestID)
-	if m.Method == string(protocol.MethodToolsCall) {
-		m.tool = fields.Params.Name
+	if m.Method == "" && m.Result == nil && m.Error == nil {
+		return m, protocol.INVALID_REQUEST
 	}
 	return m, 0
 }
 
 // reply is a JSON-RPC response.
 type reply struct {
-	JSONRPC string      `json:"jsonrpc"`
-	ID      schemas.Raw `json:"id"`
-	Result  *toolResult `json:"result,omitzero"`
-	Error   *fault      `json:"error,omitzero"`
-}
-
-type fault struct {
-	Code    int    `json:"code"`
-	Message string `json:"message"`
+	JSONRPC string                        `json:"jsonrpc"`
+	ID      schemas.Raw                   `json:"id"`
+	Result  *toolResult                   `json:"result,omitzero"`
+	Error   *protocol.JSONRPCErrorDetails `json:"error,omitzero"`
 }
 
 // toolResult always has isError, which the library leaves out when it is false.
 type toolResult struct {
-	Meta       *protocol.Meta `json:"_meta,omitzero"`
-	ResultType string         `json:"resultType,omitzero"`
-	Content    [1]textContent `json:"content"`
-	Structured schemas.Raw    `json:"structuredContent"`
-	IsError    bool           `json:"isError"`
-}
-
-type textContent struct {
-	Type string `json:"type"`
-	Text string `json:"text"`
+	Meta       *protocol.Meta     `json:"_meta,omitzero"`
+	ResultType string             `json:"resultType,omitzero"`
+	Content    []protocol.Content `json:"content"`
+	Structured schemas.Raw        `json:"structuredContent"`
+	IsError    bool               `json:"isError"`
 }
 
 func encodeResponse(id schemas.Raw, response protocol.JSONRPCMessage) []byte {
@@ -90,7 +69,7 @@ func encodeResponse(id schemas.Raw, response protocol.JSONRPCMessage) []byte {
 	if r, ok := success.Result.(*protocol.CallToolResult); ok && r.RawStructuredContent != nil {
 		data, err = schemas.Marshal(reply{JSONRPC: protocol.JSONRPC_VERSION, ID: id, Result: &toolResult{
 			Meta: r.Meta, ResultType: string(r.ResultType), IsError: r.IsError,
-			Content: [1]textContent{{"text", string(r.RawStructuredContent)}}, Structured: schemas.Raw(r.RawStructuredContent),
+			Content: r.Content, Structured: schemas.Raw(r.RawStructuredContent),
 		}})
 	} else {
 		data, err = json.Marshal(response) // The library's types are tagged for this package.
@@ -107,6 +86,6 @@ func encodeResponse(id schemas.Raw, response protocol.JSONRPCMessage) []byte {
 
 // encodeError gives a nil ID as null.
 func encodeError(id schemas.Raw, code int, text string) []byte {
-	data, _ := schemas.Marshal(reply{JSONRPC: protocol.JSONRPC_VERSION, ID: id, Error: &fault{code, text}})
+	data, _ := schemas.Marshal(reply{JSONRPC: protocol.JSONRPC_VERSION, ID: id, Error: &protocol.JSONRPCErrorDetails{Code: code, Message: text}})
 	return data
 }

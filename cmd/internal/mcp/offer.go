@@ -10,6 +10,7 @@ import (
 
 	"coordinate-agents/cmd/internal/shape"
 	"coordinate-agents/commands"
+	"coordinate-agents/projections/wording"
 	"coordinate-agents/schemas"
 	"coordinate-agents/schemas/api"
 )
@@ -22,12 +23,7 @@ const (
 )
 
 // Tools returns what Serve offers, in the order of a workflow.
-var Tools = sync.OnceValue(func() (tools []*Tool) {
-	for _, o := range catalog() {
-		tools = append(tools, o.tool())
-	}
-	return tools
-})
+var Tools = sync.OnceValue(func() []*Tool { return wording.Each(catalog(), offer.tool) })
 
 // offer says how an operation becomes a tool.
 type offer struct {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"coordinate-agents/projections/wording"
 	"coordinate-agents/schemas"
 )
 
@@ -39,19 +40,19 @@ func shrink(data []byte, room int) (cut []byte, places []string) {
 			break
 		}
 		s.in = jsontext.NewDecoder(bytes.NewBuffer(data))
-		cut = s.value(nil, "")
+		cut = s.value("")
 		places = s.places
 	}
 	return cut, places
 }
 
-// value appends the next value, which is at place. The JSON is this program's own, and so valid.
-func (s *shrinker) value(out []byte, place string) []byte {
+// value copies the next value, which is at place. The JSON is this program's own, and so valid.
+func (s *shrinker) value(place string) []byte {
 	switch s.in.PeekKind() {
 	case '{':
-		return s.object(out, place)
+		return s.object(place)
 	case '[':
-		return s.list(out, place)
+		return s.list(place)
 	}
 	raw, _ := s.in.ReadValue()
 	var text string
@@ -60,59 +61,47 @@ func (s *shrinker) value(out []byte, place string) []byte {
 		textBytesMax *= 8 // They list a graph's faults.
 	}
 	if len(raw) <= textBytesMax || schemas.Unmarshal(raw, &text) != nil || len(text) <= textBytesMax {
-		return append(out, raw...)
+		return raw.Clone()
 	}
 	s.note(place)
 	kept := cutText(text, textBytesMax)
 	quoted, _ := schemas.Marshal(fmt.Sprintf("%s… [%d bytes omitted]", kept, len(text)-len(kept)))
-	return append(out, quoted...)
+	return quoted
 }
 
-func (s *shrinker) object(out []byte, place string) []byte {
+func (s *shrinker) object(place string) []byte {
 	// More members than any record has make it a map, which is cut like a list.
 	const fieldsMax = 48
-	membersMax := max(fieldsMax, s.recordsMax)
-	if strings.HasSuffix(place, ".reasons") {
-		membersMax = s.recordsMax
-	}
+	membersMax := wording.Either(strings.HasSuffix(place, ".reasons"), s.recordsMax, max(fieldsMax, s.recordsMax))
 	_, _ = s.in.ReadToken()
-	out = append(out, '{')
-	for n := 0; s.in.PeekKind() == '"'; n++ {
-		name, _ := s.in.ReadValue()
-		if n >= membersMax {
+	var members [][]byte
+	for s.in.PeekKind() == '"' {
+		quoted, _ := s.in.ReadValue()
+		if len(members) == membersMax {
 			s.note(place)
 			_ = s.in.SkipValue()
 			continue
 		}
-		if n > 0 {
-			out = append(out, ',')
-		}
-		out = append(append(out, name...), ':')
-		out = s.value(out, strings.TrimPrefix(place+"."+string(name[1:len(name)-1]), "."))
+		name := string(quoted[1 : len(quoted)-1])
+		members = append(members, fmt.Appendf(nil, `"%s":%s`, name, s.value(strings.TrimPrefix(place+"."+name, "."))))
 	}
 	_, _ = s.in.ReadToken()
-	return append(out, '}')
+	return fmt.Appendf(nil, "{%s}", bytes.Join(members, []byte(",")))
 }
 
-func (s *shrinker) list(out []byte, place string) []byte {
+func (s *shrinker) list(place string) []byte {
 	_, _ = s.in.ReadToken()
-	keep := s.recordsMax
-	if s.in.PeekKind() != '{' {
-		keep *= namesPerRecord
-	}
+	keep := wording.Either(s.in.PeekKind() == '{', s.recordsMax, s.recordsMax*namesPerRecord)
 	var items [][]byte
 	for kind := s.in.PeekKind(); kind != ']' && kind != 0; kind = s.in.PeekKind() {
-		items = append(items, s.value(nil, place+"[]"))
+		items = append(items, s.value(place+"[]"))
 	}
 	_, _ = s.in.ReadToken()
 	if len(items) > keep {
 		s.note(place)
-		if isHistory(place) {
-			items = items[len(items)-keep:]
-		}
-		items = items[:keep]
+		items = wording.Either(isHistory(place), items[len(items)-keep:], items[:keep])
 	}
-	return append(append(append(out, '['), bytes.Join(items, []byte(","))...), ']')
+	return fmt.Appendf(nil, "[%s]", bytes.Join(items, []byte(",")))
 }
 
 // isHistory reports a list whose last entries matter most.

@@ -101,18 +101,18 @@ func readLine(lines *bufio.Reader) (line []byte, fits bool, err error) {
 // receive runs in the order of the lines, so that a cancellation finds its call.
 func (s *stream) receive(ctx context.Context, line []byte) {
 	m, code := parseMessage(line)
-	s.debug.Printf("received %.64q %.64q, id %.64s, %d bytes", m.Method, m.tool, []byte(m.ID), len(line))
+	s.debug.Printf("received %.64q %.64q, id %.64s, %d bytes", m.Method, m.tool(), []byte(m.ID), len(line))
 	switch {
 	case code == protocol.PARSE_ERROR:
 		s.refuse(nil, code, "the line is not JSON")
 	case code != 0:
 		s.refuse(m.ID, code, "the line is not one JSON-RPC request")
 	case m.Method == string(protocol.MethodNotificationCancelled):
-		s.cancel(m.cancelled)
+		s.cancel(m.Params.RequestID)
 	case m.ID == nil || m.Method == "":
 		// Other notifications need nothing, and the server asks nothing that a client could answer.
-	case m.tool != "" && s.server.GetTool(m.tool) == nil:
-		s.refuse(m.ID, s.unknownTool, "there is no tool %.100q; tools/list names them", m.tool)
+	case m.tool() != "" && s.server.GetTool(m.tool()) == nil:
+		s.refuse(m.ID, s.unknownTool, "there is no tool %.100q; tools/list names them", m.tool())
 	default:
 		s.start(ctx, m, line)
 	}
@@ -134,7 +134,7 @@ func (s *stream) start(ctx context.Context, m message, line []byte) {
 	case s.calls[string(m.ID)] != nil:
 		// With its ID, the refusal would pass for the answer to the first request.
 		s.refuse(nil, protocol.INVALID_REQUEST, "the request ID %.64s is in use", []byte(m.ID))
-	case len(s.calls) >= callsMax && m.tool != "":
+	case len(s.calls) >= callsMax && m.tool() != "":
 		s.refuse(m.ID, protocol.INTERNAL_ERROR, "%d calls are under way; let one end first", callsMax)
 	default:
 		ctx, s.calls[string(m.ID)] = context.WithCancelCause(ctx)

@@ -34,11 +34,8 @@ func (p *page) adapters(all []api.ListedAdapter) {
 }
 
 func (p *page) conformance(r api.AdapterConformanceResult) {
-	verdict := span{"conforms", good}
-	if slices.ContainsFunc(r.Cases, func(c api.ConformanceCase) bool { return !c.OK }) {
-		verdict = span{"does not conform", bad}
-	}
-	p.heading(cmp.Or(r.Adapter.ID, r.Adapter.Path), verdict, "")
+	conforms := !slices.ContainsFunc(r.Cases, func(c api.ConformanceCase) bool { return !c.OK })
+	p.heading(cmp.Or(r.Adapter.ID, r.Adapter.Path), either(conforms, span{"conforms", good}, span{"does not conform", bad}), "")
 	for _, c := range r.Cases {
 		if c.OK {
 			p.line(span{indent + "ok      ", good}, plain(c.Name))
@@ -47,7 +44,7 @@ func (p *page) conformance(r api.AdapterConformanceResult) {
 		p.hang(span{indent + "FAILED  ", bad}, plain(c.Name+": "+flat(c.Reason)))
 		p.quoteEnd(c.Details, glimpseLinesMax)
 	}
-	if verdict.tone == good && r.Adapter.Path != "" {
+	if conforms && r.Adapter.Path != "" {
 		p.next(schemas.Optional(program + schemas.ShellLine("adapter", "register", r.Adapter.Path)))
 	}
 }

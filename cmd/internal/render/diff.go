@@ -23,10 +23,7 @@ func (p *page) diff(d api.DiffResult) {
 	}
 	p.say(strong, "%s changed from %s to %s", count(len(d.Files), "file"), d.From.Short(), d.To.Short())
 	tones := map[string]tone{"added": good, "deleted": bad}
-	statusColumns := 0
-	for _, file := range d.Files {
-		statusColumns = max(statusColumns, len(file.Status))
-	}
+	statusColumns := widest(d.Files, func(file api.FileChange) int { return len(file.Status) })
 	for _, file := range d.Files {
 		status := worded(cmp.Or(tones[file.Status], caution), "%-*s", statusColumns, file.Status)
 		p.line(plain(indent), status, plain(gutter+join(" → ", cmp.Or(file.EscapedOldPath, file.OldPath), cmp.Or(file.EscapedPath, file.Path))))

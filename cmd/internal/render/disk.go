@@ -32,11 +32,10 @@ func (p *page) collection(r api.GCResult) {
 		p.say(normal, "Nothing to remove%s.", when(r.OlderThan != "0", " that has been finished for "+flat(r.OlderThan)))
 	case r.DryRun:
 		p.say(normal, "This would free %s:", schemas.SizeText(r.FreedBytes))
-		p.table(removed)
 	default:
 		p.say(good, "Freed %s:", schemas.SizeText(r.FreedBytes))
-		p.table(removed)
 	}
+	p.table(removed)
 	if saved > 0 {
 		p.say(normal, "Saved edits take %s in the repository, until gc --drop-saved.", schemas.SizeText(saved))
 	}

@@ -13,10 +13,9 @@ import (
 func describe(e schemas.Event) span {
 	s := describePayload(e)
 	// A session that has work is told from others by that work.
-	if s.text != "" && e.TaskID == "" && e.SessionID != "" {
-		if _, named := e.Data.(schemas.SessionRequested); !named {
-			s.text += " (" + string(e.SessionID) + ")"
-		}
+	_, named := e.Data.(schemas.SessionRequested)
+	if s.text != "" && e.TaskID == "" && e.SessionID != "" && !named {
+		s.text += " (" + string(e.SessionID) + ")"
 	}
 	return s
 }

@@ -105,11 +105,7 @@ func rows(g api.Graph) []api.Subtask {
 	all := slices.Clone(g.Subtasks)
 	for _, d := range g.Duties {
 		row := api.Subtask{ID: d.ID, State: d.State, WorkRecord: d.WorkRecord, NeedsInput: d.Attention == schemas.AttentionNeedsInput}
-		if d.ID == schemas.PlannerID {
-			all = slices.Insert(all, 0, row)
-		} else {
-			all = append(all, row)
-		}
+		all = slices.Insert(all, either(d.ID == schemas.PlannerID, 0, len(all)), row)
 	}
 	return all
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/charmbracelet/x/ansi"
 
+	"coordinate-agents/projections/wording"
 	"coordinate-agents/schemas"
 	"coordinate-agents/schemas/api"
 )
@@ -98,12 +99,9 @@ type note struct {
 
 // news returns the terms and the warnings that have not been shown, and counts them as shown.
 func (p *Printer) news(progress api.Progress) []note {
-	var notes []note
+	notes := wording.Each(progress.Warnings, func(warning string) note { return note{span{"Warning: ", caution}, flat(warning)} })
 	if progress.Terms != (schemas.RunTerms{}) {
-		notes = append(notes, note{span{"Running " + string(progress.TaskID) + ": ", strong}, terms(progress.Terms)})
-	}
-	for _, warning := range progress.Warnings {
-		notes = append(notes, note{span{"Warning: ", caution}, flat(warning)})
+		notes = slices.Insert(notes, 0, note{span{"Running " + string(progress.TaskID) + ": ", strong}, terms(progress.Terms)})
 	}
 	notes = slices.DeleteFunc(notes, func(n note) bool { return slices.Contains(p.told, n) })
 	p.told = append(p.told, notes...)

@@ -22,17 +22,15 @@ func (p *page) changes(before, now api.Progress, notes []note) {
 	for _, n := range notes {
 		p.line(stamp, n.label, plain(n.text))
 	}
-	known, idColumns := map[schemas.SubtaskID]api.ProgressRow{}, 0
+	known := map[schemas.SubtaskID]api.ProgressRow{}
 	for _, row := range progressRows(before) {
 		known[row.ID] = row
 	}
-	var changed []api.ProgressRow
-	for _, row := range progressRows(now) {
-		idColumns = max(idColumns, len(row.ID.Label()))
-		if was := known[row.ID]; was.State != row.State || was.Attention != row.Attention || was.Round != row.Round || was.Checking != row.Checking {
-			changed = append(changed, row)
-		}
-	}
+	idColumns := widest(progressRows(now), func(row api.ProgressRow) int { return len(row.ID.Label()) })
+	changed := slices.DeleteFunc(progressRows(now), func(row api.ProgressRow) bool {
+		was := known[row.ID]
+		return was.State == row.State && was.Attention == row.Attention && was.Round == row.Round && was.Checking == row.Checking
+	})
 	// What ended comes before what that let start, and the integration before its review.
 	slices.SortStableFunc(changed, func(a, b api.ProgressRow) int { return cmp.Compare(causality(a.State), causality(b.State)) })
 	printRows := func(reviewer bool) {

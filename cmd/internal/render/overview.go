@@ -57,10 +57,7 @@ func (p *page) timeline(r api.TimelineResult) {
 		{title: "START", right: true}, {title: "TOOK", right: true}, {title: "OUTCOME"},
 	}}
 	for _, s := range r.Spans {
-		name := plain(s.SubtaskID.Label())
-		if slices.Contains(r.CriticalPath, s.SubtaskID) {
-			name.tone = strong
-		}
+		name := span{s.SubtaskID.Label(), either(slices.Contains(r.CriticalPath, s.SubtaskID), strong, normal)}
 		t.add(name, plain(s.Kind), plain(when(s.Round > 0, strconv.Itoa(s.Round))), plain("+"+fineDuration(s.StartedAt.Std().Sub(r.Spans[0].StartedAt.Std()))),
 			plain(fineDuration(cmp.Or(s.EndedAt, r.Now).Std().Sub(s.StartedAt.Std()))), state(cmp.Or(s.Outcome, "running")))
 	}
@@ -106,10 +103,7 @@ func (p *page) healthChecks(checks []api.HealthCheck) {
 	if len(checks) == 0 {
 		p.say(normal, "Nothing was checked.")
 	}
-	nameColumns := 0
-	for _, check := range checks {
-		nameColumns = max(nameColumns, len(check.Name))
-	}
+	nameColumns := widest(checks, func(check api.HealthCheck) int { return len(check.Name) })
 	for _, check := range checks {
 		verdict := span{"ok     ", good}
 		if !check.OK {

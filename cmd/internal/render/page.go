@@ -226,19 +226,13 @@ func prose[S ~string](key string, value S) field {
 
 // fields prints the fields that have a value.
 func (p *page) fields(fields ...field) {
-	keyColumns := 0
-	for _, f := range fields {
-		if f.value.text != "" {
-			keyColumns = max(keyColumns, len(f.key))
-		}
-	}
+	fields = slices.DeleteFunc(slices.Clone(fields), func(f field) bool { return f.value.text == "" })
+	keyColumns := widest(fields, func(f field) int { return len(f.key) })
 	for _, f := range fields {
 		key := span{fmt.Sprintf("%s%-*s  ", indent, keyColumns, f.key), faint}
-		switch {
-		case f.value.text == "":
-		case f.wraps:
+		if f.wraps {
 			p.hang(key, f.value)
-		default:
+		} else {
 			p.line(key, f.value)
 		}
 	}
@@ -277,11 +271,8 @@ func (p *page) choices(steps ...Step) {
 
 // steps puts each purpose beside its command if all fit, and above it otherwise.
 func (p *page) steps(steps []Step) {
-	purposeColumns, commandColumns := 0, 0
-	for _, step := range steps {
-		purposeColumns = max(purposeColumns, len(step.Purpose))
-		commandColumns = max(commandColumns, ansi.StringWidth(step.Command))
-	}
+	purposeColumns := widest(steps, func(step Step) int { return len(step.Purpose) })
+	commandColumns := widest(steps, func(step Step) int { return ansi.StringWidth(step.Command) })
 	for _, step := range steps {
 		if p.width == 0 || len(indent)+purposeColumns+2+commandColumns <= p.width {
 			p.line(plain(fmt.Sprintf("%s%-*s  ", indent, purposeColumns, step.Purpose)), span{step.Command, accent})

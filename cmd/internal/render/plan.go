@@ -25,9 +25,10 @@ func (p *page) validation(v api.Validation) {
 }
 
 func (p *page) plan(id schemas.TaskID, plan api.Plan) {
+	status := schemas.Optional(program + "graph status " + string(id))
 	if len(plan.Decisions) == 0 {
 		p.heading(string(id), plain("plan"), "there are no subtasks until the planner proposes some")
-		p.next(schemas.Optional(program + "graph status " + string(id)))
+		p.next(status)
 		return
 	}
 	p.heading(string(id), plain("plan"), fmt.Sprintf("the next wave would start %s", count(len(plan.Eligible), "subtask")))
@@ -47,7 +48,7 @@ func (p *page) plan(id schemas.TaskID, plan api.Plan) {
 		p.hang(span{indent + "- ", faint}, plain(boundary))
 	}
 	if len(plan.Eligible) == 0 {
-		p.next(schemas.Optional(program + "graph status " + string(id)))
+		p.next(status)
 		return
 	}
 	p.choices(Step{"start this wave", program + "graph run " + string(id)}, Step{"run to review", program + "run " + string(id)})

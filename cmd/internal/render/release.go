@@ -95,8 +95,7 @@ func (p *page) approved(a approval) {
 	steps := []Step{step("see the diff", a.group+" diff"), step("read the report", "report")}
 	if r := a.release; r != nil {
 		p.failure("The last landing failed", r.LastError, r.Checks, nil)
-	}
-	if a.release == nil {
+	} else {
 		p.unchanged(a.base, a.commit)
 	}
 	p.gap()

@@ -183,14 +183,10 @@ func (p *page) setting(command string, r api.ConfigValueResult) {
 	if r.Value.Kind() == '"' {
 		_ = schemas.Unmarshal(r.Value, &value)
 	}
-	if command != "config.get" {
-		defer p.next(schemas.Optional(r.Next))
-	}
 	switch unset := len(r.Value) == 0 || r.Value.Kind() == 'n'; {
-	case command != "config.get" && unset:
-		p.line(span{r.Key, strong}, plain(" is not set"), span{" in " + r.Path, faint})
 	case command != "config.get":
-		p.line(span{r.Key, strong}, plain(" = "+value), span{" in " + r.Path, faint})
+		p.line(span{r.Key, strong}, plain(either(unset, " is not set", " = "+value)), span{" in " + r.Path, faint})
+		p.next(schemas.Optional(r.Next))
 	case unset:
 		p.aside.say(faint, "%s is not set.", r.Key)
 	default:

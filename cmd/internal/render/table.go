@@ -4,6 +4,8 @@ import (
 	"strings"
 
 	"github.com/charmbracelet/x/ansi"
+
+	"coordinate-agents/projections/wording"
 )
 
 const (
@@ -44,9 +46,7 @@ func (t *table) add(cells ...span) {
 func (t *table) widths(pageWidth int) []int {
 	widths := make([]int, len(t.columns))
 	for i, c := range t.columns {
-		for _, row := range t.rows {
-			widths[i] = max(widths[i], ansi.StringWidth(row[i].text))
-		}
+		widths[i] = widest(t.rows, func(row []span) int { return ansi.StringWidth(row[i].text) })
 		if widths[i] > 0 && !t.headless {
 			widths[i] = max(widths[i], len(c.title))
 		}
@@ -84,10 +84,7 @@ func (p *page) table(t *table) {
 	}
 	widths := t.widths(p.width)
 	if !t.headless {
-		var titles []span
-		for _, c := range t.columns {
-			titles = append(titles, span{c.title, faint})
-		}
+		titles := wording.Each(t.columns, func(c column) span { return span{c.title, faint} })
 		if last := len(titles) - 1; widths[last] == 0 || p.cramped(t, widths) {
 			titles[last].text = ""
 		}

@@ -2,6 +2,7 @@ package render
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -93,13 +94,11 @@ func when(condition bool, text string) string               { return wording.Whe
 func after[S ~string](prefix string, value S) string        { return wording.After(prefix, value) }
 func join(separator string, parts ...string) string         { return wording.Join(separator, parts...) }
 func count[N int | int64 | uint64](n N, noun string) string { return wording.Count(n, noun) }
+func either[T any](condition bool, yes, no T) T             { return wording.Either(condition, yes, no) }
 
-// either gives one value or the other, by the condition.
-func either[T any](condition bool, yes, no T) T {
-	if condition {
-		return yes
-	}
-	return no
+// widest is the width of a column that fits each of items.
+func widest[T any](items []T, width func(T) int) int {
+	return slices.Max(append(wording.Each(items, width), 0))
 }
 
 // optional gives a number, or nothing for nil.

@@ -7,6 +7,7 @@ import (
 
 	"github.com/charmbracelet/x/ansi"
 
+	"coordinate-agents/projections/wording"
 	"coordinate-agents/sessions"
 )
 
@@ -38,14 +39,8 @@ func (p *painter) update() string {
 			out.WriteString(ansi.CursorPosition(1, y+1) + ansi.EraseEntireLine + row + ansi.ResetStyle)
 		}
 	}
-	cursor := ansi.CursorPosition(p.frame.CursorColumn+1, p.frame.CursorRow-top+1)
-	if !p.frame.CursorHidden {
-		cursor += ansi.SetModeTextCursorEnable
-	}
-	changes := ""
-	if out.Len() > 0 || cursor != p.cursor {
-		changes = ansi.ResetModeTextCursorEnable + out.String() + cursor
-	}
+	cursor := ansi.CursorPosition(p.frame.CursorColumn+1, p.frame.CursorRow-top+1) + wording.When(!p.frame.CursorHidden, ansi.SetModeTextCursorEnable)
+	changes := wording.When(out.Len() > 0 || cursor != p.cursor, ansi.ResetModeTextCursorEnable+out.String()+cursor)
 	p.rows, p.cursor = rows, cursor
 	if p.readOnly {
 		// Its pastes are marked only so that none is taken for keys.

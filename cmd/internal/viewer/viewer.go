@@ -15,6 +15,7 @@ import (
 	"golang.org/x/term"
 
 	"coordinate-agents/cmd/internal/client"
+	"coordinate-agents/projections/wording"
 	"coordinate-agents/schemas"
 	"coordinate-agents/schemas/document"
 	"coordinate-agents/sessions"
@@ -78,10 +79,8 @@ func (c *Console) Show(ctx context.Context, attach client.Attach, readOnly bool)
 		DiscardInput(c.keyboard) // What was meant for the agent must not run in the shell.
 		_ = term.Restore(int(c.keyboard.Fd()), modes)
 	}()
-	paint := painter{size: c.size(), readOnly: readOnly, notice: " " + c.detachName + " detaches "}
-	if readOnly {
-		paint.notice = " read-only;" + paint.notice
-	}
+	notice := wording.When(readOnly, " read-only;") + " " + c.detachName + " detaches "
+	paint := painter{size: c.size(), readOnly: readOnly, notice: notice}
 	c.write(ansi.SetModeAltScreenSaveCursor + ansi.ResetModeAutoWrap)
 	defer func() { c.write(paint.restore() + ansi.SetModeAutoWrap + ansi.ResetModeAltScreenSaveCursor) }()
 

@@ -7,16 +7,14 @@ import (
 	"runtime"
 
 	"coordinate-agents/adapters"
+	"coordinate-agents/projections/wording"
 	"coordinate-agents/schemas"
 	"coordinate-agents/schemas/api"
 )
 
 // findBrowser returns what opens an address, or nil.
 func findBrowser(env []string) func(url string) {
-	program := "xdg-open"
-	if runtime.GOOS == "darwin" {
-		program = "open"
-	}
+	program := wording.Either(runtime.GOOS == "darwin", "open", "xdg-open")
 	path, err := adapters.Locate(api.Agent{AgentRef: schemas.AgentRef{Command: program}}, env, "/")
 	if err != nil {
 		return nil

@@ -24,10 +24,7 @@ func (s *Server) guard(next http.Handler) http.Handler {
 		} {
 			w.Header().Set(name, value)
 		}
-		method := http.MethodGet
-		if s.Interactive && r.URL.Path == actionPath {
-			method = http.MethodPost
-		}
+		method := wording.Either(s.Interactive && r.URL.Path == actionPath, http.MethodPost, http.MethodGet)
 		switch {
 		case !s.isOwn(r):
 			refuse(w, http.StatusForbidden, schemas.Errorf(schemas.CodeRoleForbidden, "the request is for another host, or comes from another site").

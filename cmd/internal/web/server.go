@@ -18,6 +18,7 @@ import (
 	"coordinate-agents/cmd/internal/client"
 	"coordinate-agents/commands"
 	"coordinate-agents/commands/repo"
+	"coordinate-agents/projections/wording"
 	"coordinate-agents/schemas"
 )
 
@@ -88,12 +89,7 @@ func (s *Server) urlWith(token string) string {
 }
 
 // Mode is "workspace" or "inspector".
-func (s *Server) Mode() string {
-	if s.Interactive {
-		return "workspace"
-	}
-	return "inspector"
-}
+func (s *Server) Mode() string { return wording.Either(s.Interactive, "workspace", "inspector") }
 
 // Serve answers until ctx ends. Sessions and runs go on without it.
 func (s *Server) Serve(ctx context.Context) error {

@@ -69,7 +69,7 @@ func Plan(s *projections.State, g *projections.Graph, agents map[schemas.AgentID
 	}
 	plan.Preflight = api.Preflight{
 		SchemaVersion: api.RecordVersion, Deterministic: true,
-		ScopePolicy: plan.IntentCoverage.ScopePolicy, ConcurrentWriteSafety: "UNVERIFIED",
+		ScopePolicy: plan.IntentCoverage.ScopePolicy, ConcurrentWriteSafety: wording.Either(g.IntentMap != nil, "DECLARED_DISJOINT", "UNVERIFIED"),
 		Estimates: estimates(s, g, schedule.Eligible), Risks: risks(g, schedule, agents),
 		Boundaries: api.PlanBoundaries{RequiresExplicitGraphRun: true, ReleaseApproval: schemas.ReleaseWord},
 	}
@@ -78,9 +78,6 @@ func Plan(s *projections.State, g *projections.Graph, agents map[schemas.AgentID
 	}
 	for _, caveat := range baseCaveats(g, s.ResultChecks(g.ID())) {
 		plan.Preflight.Risks = append(plan.Preflight.Risks, api.Risk{Code: string(schemas.StopBaseCheckFailed), Severity: api.SeverityWarning, Message: caveat})
-	}
-	if g.IntentMap != nil {
-		plan.Preflight.ConcurrentWriteSafety = "DECLARED_DISJOINT"
 	}
 	return plan
 }

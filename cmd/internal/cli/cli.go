@@ -18,6 +18,7 @@ import (
 	"coordinate-agents/cmd/internal/client"
 	"coordinate-agents/cmd/internal/render"
 	"coordinate-agents/commands"
+	"coordinate-agents/projections/wording"
 	"coordinate-agents/schemas"
 	"coordinate-agents/schemas/api"
 )
@@ -52,7 +53,9 @@ func Process() World {
 type invocation struct {
 	World
 	command *command
-	globals
+	// Root, JSON and RequestID are the flags that commands share.
+	Root, RequestID string
+	JSON            bool
 	// input is a pointer to the command's input type.
 	input   any
 	client  client.Client
@@ -61,8 +64,10 @@ type invocation struct {
 
 // Main runs one command line and returns its exit code.
 func Main(world World) int {
-	if code, ran := runInternal(world); ran {
-		return code
+	if len(world.Args) > 0 {
+		if run := internalCommands(world)[world.Args[0]]; run != nil {
+			return run()
+		}
 	}
 	in := &invocation{World: world, client: client.Client{Door: schemas.DoorCLI, Env: world.Env}}
 	in.printer = render.New(in.Stdout, in.Stderr, in.Env)
@@ -75,11 +80,8 @@ func Main(world World) int {
 		}
 		return exitUsage
 	}
-	if err != nil {
-		return in.print(client.Failed(in.command.name, err), nil)
-	}
-	if finished {
-		return exitOK
+	if err != nil || finished {
+		return in.exit(err)
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
@@ -101,12 +103,7 @@ func (in *invocation) printToStderr() {
 }
 
 // screen is where an agent's terminal is shown, which leaves standard output to an envelope.
-func (in *invocation) screen() io.Writer {
-	if in.JSON {
-		return in.Stderr
-	}
-	return in.Stdout
-}
+func (in *invocation) screen() io.Writer { return wording.Either(in.JSON, in.Stderr, in.Stdout) }
 
 // print writes an answer and returns its exit code. result points to a zero
 // value of the answer's type.
@@ -184,33 +181,25 @@ func (in *invocation) followUp(ctx context.Context, name string, input any) clie
 // watch makes a call, and shows its progress meanwhile.
 func (in *invocation) watch(ctx context.Context, call client.Call) client.Answer {
 	var watched schemas.TaskID
-	var live *render.Live
+	live := in.printer.Live()
 	call.Progress = func(p api.Progress) {
 		if render.OfGraph(p) {
 			watched = p.TaskID
 		}
-		if in.JSON {
-			return
+		if !in.JSON {
+			live.Update(p)
 		}
-		if live == nil {
-			live = in.printer.Live()
-		}
-		live.Update(p)
 	}
 	answer := in.client.Do(ctx, call)
-	if live != nil {
-		live.Close()
-	}
+	live.Close()
 	switch err := answer.Error; {
 	case err == nil || err.Code != schemas.CodeDetached:
 	case call.Operation.Name == "release.land":
 		err.Message = "the landing is called off, unless it was already moving the branch"
 	case watched != "":
 		err.TaskID = watched
-		err.Hint = "watch again: coordinate-agents graph wait " + string(watched)
-		if call.Operation.Name == "run" {
-			err.Hint = "rejoin: coordinate-agents run " + string(watched)
-		}
+		again := wording.Either(call.Operation.Name == "run", "rejoin: coordinate-agents run ", "watch again: coordinate-agents graph wait ")
+		err.Hint = again + string(watched)
 	}
 	return answer
 }

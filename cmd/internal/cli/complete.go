@@ -4,7 +4,6 @@ import (
 	"context"
 	"embed"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -13,6 +12,7 @@ import (
 	"coordinate-agents/adapters"
 	"coordinate-agents/adapters/platform"
 	"coordinate-agents/cmd/internal/client"
+	"coordinate-agents/projections/wording"
 	"coordinate-agents/schemas"
 	"coordinate-agents/schemas/document"
 )
@@ -35,13 +35,7 @@ const (
 //go:embed completions
 var completionScripts embed.FS
 
-func scriptNames() map[string]string {
-	return map[string]string{
-		"bash": "coordinate-agents.bash", "zsh": "coordinate-agents.zsh", "fish": "coordinate-agents.fish", "powershell": "coordinate-agents.ps1",
-	}
-}
-
-func shells() []string { return slices.Sorted(maps.Keys(scriptNames())) }
+func shells() []string { return []string{"bash", "fish", "powershell", "zsh"} }
 
 type completionInput struct {
 	Shell string `json:"shell" cli:"arg" help:"bash, zsh, fish or powershell."`
@@ -49,13 +43,12 @@ type completionInput struct {
 
 func printCompletion(_ context.Context, in *invocation) int {
 	shell := in.input.(*completionInput).Shell
-	name, known := scriptNames()[shell]
-	if !known {
+	if !slices.Contains(shells(), shell) {
 		in.exit(schemas.Errorf(schemas.CodeInvalidArgument, "there is no completion for %s%s", document.Quote(shell), document.DidYouMean(shell, shells())).
 			WithHint("the shells are: %s", strings.Join(shells(), ", ")))
 		return exitUsage
 	}
-	script, err := completionScripts.ReadFile("completions/" + name)
+	script, err := completionScripts.ReadFile("completions/coordinate-agents." + wording.Either(shell == "powershell", "ps1", shell))
 	if err != nil || !in.JSON {
 		fmt.Fprintf(in.Stdout, "%s", script)
 		return in.exit(err)
@@ -97,12 +90,7 @@ func plainWord(word string) bool {
 
 // oneLine keeps a title, which anyone may have written, from acting on the terminal.
 func oneLine(text string) string {
-	text = strings.Map(func(r rune) rune {
-		if unicode.IsPrint(r) {
-			return r
-		}
-		return ' '
-	}, text)
+	text = strings.Map(func(r rune) rune { return wording.Either(unicode.IsPrint(r), r, ' ') }, text)
 	return strings.TrimSpace(fmt.Sprintf("%.*s", descriptionCharsMax, text))
 }
 
@@ -163,20 +151,20 @@ func nextWords(group string) (words []candidate) {
 func (l *partialLine) arguments(rest []string) []candidate {
 	s := syntaxOf(l.command)
 	flagsEnded, valueOf := slices.Contains(rest, "--"), ""
-	if flag, value, joined := strings.Cut(l.current, "="); joined && !flagsEnded && s.takesValue[flag] {
-		valueOf, l.joinedTo, l.current = flag[2:], flag+"=", value
-	} else if last := len(rest) - 1; last >= 0 && !flagsEnded && s.takesValue[rest[last]] {
+	if name, value, joined := strings.Cut(l.current, "="); joined && !flagsEnded && s.takesValue(name) {
+		valueOf, l.joinedTo, l.current = name[2:], name+"=", value
+	} else if last := len(rest) - 1; last >= 0 && !flagsEnded && s.takesValue(rest[last]) {
 		valueOf, rest = rest[last][2:], rest[:last]
 	}
-	flags, words, _ := s.split(rest)
-	for _, flag := range flags {
-		name, value, _ := strings.Cut(strings.TrimLeft(flag, "-"), "=")
+	given, words, _ := s.split(rest)
+	for _, arg := range given {
+		name, value, _ := strings.Cut(strings.TrimLeft(arg, "-"), "=")
 		l.given[name] = value
 	}
 	next := l.place(s.parameters, words)
 	switch {
 	case valueOf != "":
-		if i := slices.IndexFunc(s.parameters, func(p parameter) bool { return p.flag == valueOf }); i >= 0 {
+		if i := slices.IndexFunc(s.parameters, func(p parameter) bool { return p.name == valueOf }); i >= 0 {
 			return l.values(s.parameters[i])
 		}
 		l.wantsFile = valueOf == "root" || strings.HasSuffix(valueOf, "-file")
@@ -194,21 +182,21 @@ func (l *partialLine) arguments(rest []string) []candidate {
 // place gives each positional word to its parameter, and returns the one that takes the next word.
 func (l *partialLine) place(parameters []parameter, words []string) *parameter {
 	for _, p := range parameters {
-		if _, asFlag := l.given[p.flag]; !p.positional || asFlag {
+		if _, asFlag := l.given[p.name]; !p.positional || asFlag {
 			continue
 		}
 		if len(words) == 0 || p.words {
 			return &p
 		}
 		if !p.idOnly || strings.HasPrefix(words[0], "task-") {
-			l.given[p.flag], words = words[0], words[1:]
+			l.given[p.name], words = words[0], words[1:]
 		}
 	}
 	return nil
 }
 
-func flagCandidates(flags []flagInfo) (offered []candidate) {
-	for _, f := range flags {
+func flagCandidates(all flags) (offered []candidate) {
+	for _, f := range all {
 		offered = append(offered, candidate{"--" + f.name, f.help})
 		if f.negatable {
 			offered = append(offered, candidate{"--no-" + f.name, "The opposite of --" + f.name + "."})
@@ -222,9 +210,6 @@ func (l *partialLine) root() string {
 	return platform.ExpandHome(l.given["root"], adapters.Getenv(l.env, "HOME"))
 }
 
-func plain[Word ~string](words ...Word) (offered []candidate) {
-	for _, word := range words {
-		offered = append(offered, candidate{word: string(word)})
-	}
-	return offered
+func plain[Word ~string](words ...Word) []candidate {
+	return wording.Each(words, func(word Word) candidate { return candidate{word: string(word)} })
 }

@@ -29,15 +29,19 @@ func (p *page) checkResults() {
 	var failed []check
 	for _, c := range p.checks {
 		command := name(p, c.Name) + " runs " + name(p, schemas.ShellLine(c.Command...))
-		if len(c.Command) > 0 && !slices.Contains(commands, command) {
+		if len(c.Command) > 0 && c.Name != schemas.BaseTestsName && !slices.Contains(commands, command) {
 			commands = append(commands, command)
 		}
 		result := wording.Either(c.Passed, "passed, exit code 0", "**failed:** "+p.text(c.Ending()))
-		if !c.Passed && strings.TrimSpace(c.Output) != "" {
+		if c.Qualified() {
+			result = "**" + p.text(c.Ending()) + "**"
+		}
+		notable := !c.Passed || c.Qualified()
+		if notable && strings.TrimSpace(c.Output) != "" {
 			failed = append(failed, c)
 		}
 		cells := []string{c.place(p.label(c.work)), p.commit(c.commit), name(p, c.Name), result, span(time.Duration(c.DurationMs) * time.Millisecond)}
-		rows = append(rows, row{cells, !c.Passed || step(c.work) != ""})
+		rows = append(rows, row{cells, notable || step(c.work) != ""})
 	}
 	p.say("## Checks")
 	p.say("The runtime ran these itself, on a clean copy of each commit.")

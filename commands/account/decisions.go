@@ -80,7 +80,8 @@ func (p *page) release() {
 	for _, e := range p.releases {
 		switch d := e.Data.(type) {
 		case schemas.ReleaseApproved:
-			items = append(items, fmt.Sprintf("Commit %s was authorized by %s, %s.", p.commit(d.Commit), p.actor(e), moment(e.Timestamp)))
+			confirmed := wording.When(d.TestChange != "", ", with its change of the tests,")
+			items = append(items, fmt.Sprintf("Commit %s%s was authorized by %s, %s.", p.commit(d.Commit), confirmed, p.actor(e), moment(e.Timestamp)))
 		case schemas.ReleaseLandingFailed:
 			items = append(items, "A landing failed, and moved no branch: "+p.text(d.Error.Message))
 		case schemas.ReleaseLanded:

@@ -22,7 +22,8 @@ func (p *page) outcome() {
 	altered := slices.ContainsFunc(p.allReviews(), func(r review) bool { return len(r.altered) > 0 })
 	imported := cmp.Or(p.task.Imported, p.graph.Imported) != nil
 	credentials := p.credentials()
-	p.say("- %s", wording.Join("\n- ", p.standing(commit), p.checked(commit, run),
+	caveats := wording.Each(p.task.Caveats[:min(len(p.task.Caveats), p.rows)], func(caveat string) string { return "**Warning:** " + p.sentence(caveat) + "." })
+	p.say("- %s", wording.Join("\n- ", strings.Join(caveats, "\n- "), p.standing(commit), p.checked(commit, run),
 		wording.When(commit != "" && commit == p.task.BaseCommit, "**Nothing was changed:** the work ends at the commit that it began from."),
 		wording.When(integration.ByHand != "", "**Commits were added by hand** to the agents' work, up to "+p.commit(integration.ByHand)+"."),
 		wording.When(integration.LostByHand != "", "**Warning:** commits that were added by hand, up to "+p.commit(integration.LostByHand)+", were set aside."),
@@ -95,6 +96,8 @@ func (p *page) checked(commit schemas.Commit, run *schemas.CheckRun) string {
 	switch {
 	case run.Open():
 		return "**Checks have not ended** on " + on + "."
+	case run != nil && run.State == schemas.ChecksPassed && slices.ContainsFunc(run.Results, schemas.CheckResult.Qualified):
+		return fmt.Sprintf("**Checks passed only with the caveats above** on %s: %s.", on, names(p, run.Names))
 	case run != nil && run.State == schemas.ChecksPassed:
 		return fmt.Sprintf("**Checks passed** on %s: %s.", on, names(p, run.Names))
 	case run != nil && len(run.Failures()) > 0:
@@ -102,9 +105,11 @@ func (p *page) checked(commit schemas.Commit, run *schemas.CheckRun) string {
 		return fmt.Sprintf("**Checks failed** on %s: %s.", on, names(p, failed))
 	case run != nil:
 		return "**Checks were not completed** on " + on + "."
-	case slices.ContainsFunc(p.checks, func(c check) bool { return c.commit == commit && commit != "" && !c.Passed }):
+	case slices.ContainsFunc(p.checks, func(c check) bool { return c.commit == commit && commit != "" && !c.Passed && c.work != schemas.BaseID }):
 		return "**Checks failed** on " + on + ", and were then removed."
-	case !slices.ContainsFunc(p.checks, func(c check) bool { return c.Name != schemas.SetupName && c.work != schemas.ReleaseID }):
+	case !slices.ContainsFunc(p.checks, func(c check) bool {
+		return c.Name != schemas.SetupName && c.work != schemas.ReleaseID && c.work != schemas.BaseID
+	}):
 		return "**No check ran** on this work. Whatever an agent says of tests is unverified."
 	case commit != "":
 		return "**No check ran** on " + on + ", only on earlier commits."

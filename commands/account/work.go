@@ -46,6 +46,9 @@ func (p *page) plan() {
 func (p *page) planStep(e schemas.Event) string {
 	switch d := e.Data.(type) {
 	case schemas.PlanRejected:
+		if d.Automatic {
+			return "Sent back by the run, to tell the planner what fails on the base."
+		}
 		return fmt.Sprintf("Sent back by %s: %s", p.actor(e), p.text(d.Feedback))
 	case schemas.TaskGraphAmended:
 		return wording.Join("; ", "Amended by "+p.actor(e), wording.After("added ", names(p, d.Added)),
@@ -138,7 +141,7 @@ func (p *page) label(id schemas.SubtaskID) string { return cmp.Or(step(id), name
 func step(id schemas.SubtaskID) string {
 	return map[schemas.SubtaskID]string{
 		schemas.PlannerID: "planning", schemas.ResolverID: "resolving", schemas.ReviewerID: "review",
-		schemas.IntegrationID: "integration", schemas.ReleaseID: "landing",
+		schemas.IntegrationID: "integration", schemas.ReleaseID: "landing", schemas.BaseID: "the base",
 	}[id]
 }
 

@@ -5,6 +5,7 @@ package wording
 import (
 	"cmp"
 	"fmt"
+	"strings"
 
 	"coordinate-agents/schemas"
 )

@@ -74,10 +74,17 @@ func (in *invocation) choose(ctx context.Context, question string, answers ...re
 	}
 }
 
-// confirmRelease asks a person for the word, if the refusal is for the lack of
-// nothing else. Whether what was typed is the word is for the daemon to say.
+// confirmRelease asks a person for the confirmations that were left out, if the refusal is
+// for the lack of nothing else. Whether what was typed is right is for the daemon to say.
 func (in *invocation) confirmRelease(ctx context.Context, refusal client.Answer, input api.ReleaseApproveInput) client.Answer {
-	if refusal.Error == nil || refusal.Error.Stage != schemas.StageConfirmation || input.Confirm != "" || !in.canAsk() {
+	if refusal.Error == nil || refusal.Error.Stage != schemas.StageConfirmation || !in.canAsk() {
+		return refusal
+	}
+	var unconfirmed api.ReleaseResult
+	_ = schemas.Unmarshal(refusal.Result, &unconfirmed) // An older daemon gives none.
+	change := unconfirmed.Release.TestChange
+	lacksTests := change != nil && input.ConfirmTests == ""
+	if input.Confirm != "" && !lacksTests {
 		return refusal
 	}
 	inspected := in.followUp(ctx, "task.inspect", &api.ViewInput{TaskRef: api.TaskRef{TaskID: input.TaskID}})
@@ -85,13 +92,16 @@ func (in *invocation) confirmRelease(ctx context.Context, refusal client.Answer,
 	if err != nil {
 		return refusal
 	}
-	var unconfirmed api.ReleaseResult
-	_ = schemas.Unmarshal(refusal.Result, &unconfirmed) // An older daemon gives none.
 	in.printer.Authorization(work, unconfirmed.Release)
-	word, answered := in.ask(ctx, "Type "+schemas.ReleaseWord+" to authorize it:")
+	answered := true
+	if lacksTests {
+		input.ConfirmTests, answered = in.ask(ctx, "Type "+change.ID+" to confirm that change of the tests:")
+	}
+	if answered && input.Confirm == "" {
+		input.Confirm, answered = in.ask(ctx, "Type "+schemas.ReleaseWord+" to authorize it:")
+	}
 	if !answered {
 		return refusal
 	}
-	input.Confirm = word
 	return in.followUp(ctx, "release.approve", &input)
 }

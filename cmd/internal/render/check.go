@@ -67,6 +67,9 @@ func checkState(run *schemas.CheckRun) span {
 	if run == nil {
 		return span{}
 	}
+	if run.State == schemas.ChecksPassed && slices.ContainsFunc(run.Results, schemas.CheckResult.Qualified) {
+		return span{"passed, with caveats", caution}
+	}
 	return span{strings.ToLower(string(run.State)), state(run.State).tone}
 }
 
@@ -83,7 +86,16 @@ func checkSummary(run *schemas.CheckRun) string {
 	return cmp.Or(join("; ", list(parts), when(run.State == schemas.ChecksCancelled, "cancelled")), checkState(run).text)
 }
 
-func verdictTone(r schemas.CheckResult) tone { return either(r.Passed, good, bad) }
+func verdictTone(r schemas.CheckResult) tone {
+	return either(r.Qualified(), caution, either(r.Passed, good, bad))
+}
+
+// caveats prints what green does not mean for a job, which is named if the page is about several.
+func (p *page) caveats(id schemas.TaskID, caveats []string) {
+	for _, caveat := range caveats {
+		p.warn("%s", join(": ", string(id), caveat))
+	}
+}
 
 func took(r schemas.CheckResult) string {
 	return fineDuration(time.Duration(r.DurationMs) * time.Millisecond)

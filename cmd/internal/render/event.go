@@ -122,7 +122,7 @@ func describePayload(e schemas.Event) span {
 		}
 		return worded(bad, "integration failed%s", cause(d.Error))
 	case schemas.RunStarted:
-		return worded(normal, "started a run%s", when(d.Review != "", ": "+terms(d.RunTerms)))
+		return worded(normal, "started a run%s%s", when(d.Review != "", ": "+terms(d.RunTerms)), after("; excused ", list(d.Excused)))
 	case schemas.RunEnded:
 		return worded(normal, "the run ended%s", because(d.Stop.Reason))
 
@@ -161,7 +161,7 @@ func describePayload(e schemas.Event) span {
 		return worded(normal, "built commit %s of %s, which has to pass %s", d.AggregateCommit.Short(),
 			count(len(d.AppliedSubtasks), "subtask"), list(d.Checks))
 	case schemas.ChecksRequested:
-		return worded(normal, "asked for the checks again%s", because(cmp.Or(list(d.Names), "none is left")))
+		return worded(normal, "asked for the checks%s%s", when(e.SubtaskID != schemas.BaseID, " again"), because(cmp.Or(list(d.Names), "none is left")))
 	case schemas.ChecksStarted:
 		return worded(faint, "checking commit %s", d.Commit.Short())
 	case schemas.CheckFinished:
@@ -173,7 +173,7 @@ func describePayload(e schemas.Event) span {
 
 	// Releases.
 	case schemas.ReleaseApproved:
-		return worded(good, "authorized the release of commit %s", d.Commit.Short())
+		return worded(good, "authorized the release of commit %s%s", d.Commit.Short(), after(", and its change of the tests, ", d.TestChange))
 	case schemas.ReleaseLandingStarted:
 		return worded(normal, "began landing %s%s", move(d.Landing), after(", which has to pass ", list(d.Checks)))
 	case schemas.ReleaseLanded:

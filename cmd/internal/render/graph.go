@@ -35,6 +35,7 @@ func (p *page) graph(g api.Graph, full bool) {
 		return
 	}
 	p.graphHeading(g)
+	p.caveats("", g.Caveats)
 	p.gap()
 	p.subtasks(g)
 	p.gap()
@@ -210,6 +211,9 @@ func (p *page) graphStatus(r api.GraphStatusResult, full bool) {
 	if !full {
 		return
 	}
+	if failed(r.Graph.BaseChecks) {
+		p.checks(r.Graph.BaseChecks)
+	}
 	if spec := r.Graph.ParentTask.Spec; spec != "" {
 		p.section("Goal")
 		p.quote(spec, glimpseLinesMax)
@@ -229,7 +233,7 @@ func (p *page) subtask(s api.Subtask, coverage api.IntentCoverage, linesMax int)
 	p.gap()
 	p.heading(string(s.ID), workState(s.State, s.Attention), when(s.Title != string(s.ID), s.Title))
 	p.quote(s.Spec, linesMax)
-	facts := []field{prose("Depends on", list(s.DependsOn))}
+	facts := []field{prose("Depends on", list(s.DependsOn)), prose("Is to fix", list(s.Fixes)), prose("Changes tests", excerpt(s.ChangesTests))}
 	for _, c := range coverage.Subtasks {
 		if c.SubtaskID == s.ID && c.WriteIntent != nil {
 			facts = append(facts, prose("May write", cmp.Or(list(*c.WriteIntent), "nothing")))

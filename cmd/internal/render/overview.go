@@ -80,8 +80,12 @@ func (p *page) attention(items []api.Attention) {
 	if len(items) == 0 {
 		return
 	}
+	shown := items[:min(len(items), shownMax)]
+	for _, item := range shown {
+		p.caveats(item.TaskID, item.Caveats)
+	}
 	p.section("Needs you")
-	p.attentionItems(items[:min(len(items), shownMax)])
+	p.attentionItems(shown)
 	if len(items) > shownMax {
 		p.line(worded(faint, "… and %d more; --json lists them.", len(items)-shownMax))
 	}

@@ -13,11 +13,13 @@ import (
 func (p *page) release(command string, result api.ReleaseResult) {
 	r := result.Release
 	if r.State == schemas.ReleaseStateUnconfirmed {
+		p.caveats("", r.Caveats)
 		p.credentials(r.Credentials)
 		p.sharedChanges(r.TaskID, result.SharedChanges)
 		return
 	}
 	p.heading(string(r.TaskID), state(r.State), "")
+	p.caveats("", r.Caveats)
 	p.fields(append([]field{fact("Commit", r.Commit)}, p.releaseFacts(&r)...)...)
 	p.credentials(r.Credentials)
 	if command == "release.land" {
@@ -141,6 +143,7 @@ func (p *Printer) Authorization(r api.TaskInspectResult, release api.Release) {
 			tested.value = span{"none were run", caution}
 		}
 		pg.heading(string(t.ID), state(t.Status), t.Title)
+		pg.caveats("", release.Caveats)
 		pg.fields(fact("Commit", t.ImplementationCommit), fact("Branch", branch), tested, fact("Approved", approver))
 		if r.GraphStatusResult != nil {
 			pg.lostByHand(r.Graph.Integration)

@@ -29,6 +29,7 @@ func (p *page) taskOrGraphNext(r api.TaskResult) {
 // task prints a task's record; full adds its spec and every round.
 func (p *page) task(t api.Task, full bool) {
 	p.heading(string(t.ID), state(t.Status), t.Title)
+	p.caveats("", t.Caveats)
 	stopReason := *cmp.Or(t.StopReason, new(schemas.Optional))
 	p.fields(append([]field{
 		fact("Implementer", join(", ", string(t.Implementer), when(t.Round > 1, fmt.Sprintf("round %d", t.Round)))),
@@ -94,7 +95,7 @@ func verified(v schemas.Verified) string {
 		when(v.CommittedForAgent, "committed for the agent"+when(v.HooksSkipped && v.HooksNotRun == nil, ", without hooks")),
 		strings.Join(v.HooksNotRun, "; "),
 		after("left uncommitted: ", list(v.UncommittedPaths)), after("conflict markers allowed in: ", list(v.MarkedPaths)),
-		after("has edits of your stash in: ", list(v.StashedPaths)))
+		after("has edits of your stash in: ", list(v.StashedPaths)), after("says that it changes tests: ", excerpt(v.ChangesTests)))
 }
 
 // failure prints an error that a record holds, and the checks, if any, by which

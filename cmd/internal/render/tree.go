@@ -33,6 +33,8 @@ func (p *page) proposal(g api.Graph, plan *api.Plan) {
 	)
 	if plan != nil {
 		p.preflight(*plan)
+	} else {
+		p.caveats("", g.Caveats)
 	}
 }
 
@@ -97,7 +99,8 @@ func (p *page) node(g api.Graph, s api.Subtask, lead, margin string) {
 	title := safe(flat(when(s.Title != string(s.ID), s.Title)), "")
 	p.line(span{lead, faint}, span{string(s.ID), strong}, plain(after("  ", ansi.Truncate(title, max(room-len(s.ID), flexColumnsMin), "…"))))
 	facts := join("; ", "by "+string(s.Implementer), after("after ", list(s.DependsOn)),
-		after("writes ", writeIntent(g, s.ID)), after("checks: ", ownChecks(s)))
+		after("writes ", writeIntent(g, s.ID)), after("checks: ", ownChecks(s)),
+		after("fixes ", list(s.Fixes)), after("changes tests: ", excerpt(s.ChangesTests)))
 	for _, line := range wrap(safe(facts, ""), room) {
 		p.line(span{margin, faint}, span{line, accent})
 	}

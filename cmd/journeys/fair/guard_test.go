@@ -54,7 +54,7 @@ func TestADeclaredChangeStandsFirstAndNeedsItsOwnConfirmation(t *testing.T) {
 			r.RunsTo(schemas.StopApproved, apptest.Goal("--yes")...)
 			r.WantLaunches("__planner__ 1", "a 1", "__reviewer__ 1")
 			wantTold(r, "changes what the tests promised", "tests/x.sh", "x is free now")
-			wantOrder(t, r.Brief(schemas.ReviewerID, 1), "x is free now", "add CSV export")
+			wantOrder(t, r.Brief(schemas.ReviewerID, 1), "x is free now", "## The goal")
 			wantOrder(t, shown(r, "status"), "x is free now", "is approved")
 			wantOrder(t, shown(r, "graph", "status", goalID), "x is free now", "SUBTASK")
 			wantOrder(t, shown(r, "report", goalID), "x is free now", "Approved")

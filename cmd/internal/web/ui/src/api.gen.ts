@@ -167,6 +167,7 @@ export type Attention = {
   message: string;
   details?: string;
   since: string;
+  caveats?: Array<string>;
   questionId?: string;
   next: string | null;
   action?: UserAction;

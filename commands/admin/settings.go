@@ -14,6 +14,7 @@ import (
 	"coordinate-agents/commands/work/judge"
 	"coordinate-agents/schemas"
 	"coordinate-agents/schemas/document"
+	"coordinate-agents/schemas/pattern"
 )
 
 // projectSetting is a key of the project's file that "config" can get and set.
@@ -30,6 +31,7 @@ var projectSettings = []projectSetting{
 	{"worktrees.setup", listParser("strings, since no shell reads it", `["npm", "ci"]`), func(p schemas.ProjectConfig) any { return p.Worktrees.Setup }},
 	{"worktrees.setupTimeLimit", parseTimeLimit, func(p schemas.ProjectConfig) any { return cmp.Or(p.Worktrees.SetupTimeLimit, judge.CheckTimeDefault) }},
 	{"worktrees.allow", listParser("paths", `["~/.npmrc"]`), func(p schemas.ProjectConfig) any { return p.Worktrees.Allow }},
+	{"tests.paths", parseTestPaths, func(p schemas.ProjectConfig) any { return p.Tests.Paths }},
 	{"git.hooks", parseBool, func(p schemas.ProjectConfig) any { return p.Git.HooksOnCommits() }},
 	{"git.commitTimeoutSeconds", parseCount, func(p schemas.ProjectConfig) any { return int(git.CommitTimeout(p.Git).Seconds()) }},
 	{"sessions.keep", parseCount, func(p schemas.ProjectConfig) any { return p.SessionsKept() }},
@@ -76,6 +78,18 @@ func listParser(items, example string) func(key, text string) (any, error) {
 		}
 		return list, nil
 	}
+}
+
+func parseTestPaths(key, text string) (any, error) {
+	const example = `["checks/**", "**/*.golden"]`
+	value, err := listParser("patterns", example)(key, text)
+	paths, _ := value.([]string)
+	for _, path := range paths {
+		if _, err := pattern.Normalize(path); err != nil {
+			return nil, call.Invalid("%s cannot hold %s: %v", key, document.Quote(path), err).WithHint("for example: '%s'", example)
+		}
+	}
+	return value, err
 }
 
 func parseTimeLimit(_, text string) (any, error) {

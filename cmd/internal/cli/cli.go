@@ -157,8 +157,20 @@ func perform(ctx context.Context, in *invocation, op *commands.Operation) int {
 	case *api.CheckAddInput:
 		dir, _ := filepath.Abs(cmp.Or(string(input.Dir), in.Root)) // it fails only where finding the repository does
 		input.Dir = api.Folder(dir)
+	case *api.InitInput:
+		if !input.Yes && in.attended() {
+			return in.askAboutInit(ctx, *input)
+		}
+	case *api.RunInput:
+		code, ended := in.offerInit(ctx, input)
+		if ended {
+			return code
+		}
 	}
 	answer := in.watch(ctx, call)
+	if op.Name == "run" || op.Name == "config.trust" {
+		answer = in.onceTeamIsDecided(ctx, call, answer)
+	}
 	answer.Command = in.command.name
 	switch input := in.input.(type) {
 	case *api.RunInput:
@@ -186,7 +198,11 @@ func (in *invocation) watch(ctx context.Context, call client.Call) client.Answer
 		if render.OfGraph(p) {
 			watched = p.TaskID
 		}
-		if !in.JSON {
+		switch {
+		case in.JSON:
+		case p.Note != "":
+			in.printer.Log(p.Note)
+		default:
 			live.Update(p)
 		}
 	}
@@ -194,6 +210,8 @@ func (in *invocation) watch(ctx context.Context, call client.Call) client.Answer
 	live.Close()
 	switch err := answer.Error; {
 	case err == nil || err.Code != schemas.CodeDetached:
+	case call.Operation.Name == "init":
+		err.Message, err.Hint = "init is called off, and saves nothing unless its checks had all ended", "start again: coordinate-agents init"
 	case call.Operation.Name == "release.land":
 		err.Message = "the landing is called off, unless it was already moving the branch"
 	case watched != "":

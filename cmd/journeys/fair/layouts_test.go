@@ -55,7 +55,7 @@ func TestWhatCountsAsAChangeOfTheTests(t *testing.T) {
 		{"src/lib.rs", "s/a + b/b + a/", "nothing", false},
 		{"src/lib.rs", "s/^}$/    fn more() {}\\\n}/", "nothing", false},
 	} {
-		id := fmt.Sprint("task-", i)
+		id := fmt.Sprint("task-edit", i)
 		edit := r.Write(fmt.Sprint(r.Scratch, "/edit", i), schemas.ShellLine("sed", c.edit, c.file)+" > edited && mv edited "+c.file+"\n"+
 			schemas.ShellLine("printf", `%s\n`, c.file, c.gone)+" > marker\n")
 		r.Do("task", "create", "Work", "--id", id, "--implementer", "fake", "--worktree", "--spec", "RUN: . "+edit+"; report --changes-tests why; exit")

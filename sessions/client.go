@@ -6,7 +6,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"io/fs"
-	"path/filepath"
+	"strings"
 	"time"
 
 	"coordinate-agents/schemas"
@@ -75,7 +75,7 @@ func (h Host) Status(ctx context.Context) (Status, error) {
 // recorded gives the status that the folder proves.
 func (h Host) recorded() Status {
 	// The lock is tried first, because a host writes its exit record before it unlocks.
-	alive := isLocked(filepath.Join(h.Dir, lockFile)) && !h.copied()
+	alive := InUse(h.Dir) && !h.copied()
 	if final, err := readRecord[Status](h.Dir, exitFile); err == nil {
 		return final
 	}
@@ -114,7 +114,13 @@ func (h Host) Send(ctx context.Context, in Input) error {
 	if in.ID == "" {
 		in.ID = rand.Text() // A request may be sent twice.
 	}
-	_, err := h.retry(ctx, in.wire(), callPatience)
+	message := request{Operation: opSend, Input: in}
+	if in.Answer {
+		message.Input.Text, message.Keys = "", []byte(in.Text)
+	} else {
+		message.Input.Text = strings.ToValidUTF8(in.Text, "\uFFFD")
+	}
+	_, err := h.retry(ctx, message, callPatience)
 	return err
 }
 
@@ -146,7 +152,7 @@ func errEnded() *schemas.Error {
 // timeout has passed. On a session that has ended it changes nothing.
 func (h Host) Close(ctx context.Context, graceful bool, timeout time.Duration) (Status, error) {
 	message := request{Operation: opClose, Graceful: graceful, TimeoutMs: timeout.Milliseconds()}
-	h.signalHost(continueSignal)
+	signalAll([]int{h.hostPID()}, continueSignal)
 	if final, err := h.retry(ctx, message, timeout+closePatience); err == nil {
 		return final, nil
 	}
@@ -156,19 +162,13 @@ func (h Host) Close(ctx context.Context, graceful bool, timeout time.Duration) (
 	return h.closeByForce(ctx)
 }
 
-// hostPID returns the host's process ID, or 0 unless that process is this host.
+// hostPID returns the host's process ID, or 0 unless that process is this host. No signal goes to 0.
 func (h Host) hostPID() int {
 	spawn, _ := h.spawned()
 	if spawn.HostPID == 0 || !hasVariable(spawn.HostPID, hostMarker+"="+h.identity()) {
 		return 0
 	}
 	return spawn.HostPID
-}
-
-func (h Host) signalHost(signal signalNumber) {
-	if pid := h.hostPID(); pid != 0 {
-		signalAll([]int{pid}, signal)
-	}
 }
 
 // closeByForce kills a host that does not answer, with all its processes, and writes its exit record.
@@ -188,7 +188,7 @@ func (h Host) closeByForce(ctx context.Context) (Status, error) {
 		// The record goes first, so that no watcher takes the host for lost.
 		_ = writeExit(h.Dir, status)
 	}
-	h.signalHost(killSignal)
+	signalAll([]int{h.hostPID()}, killSignal)
 	if status.State.Live() {
 		return status, schemas.Errorf(schemas.CodeSessionCloseFailed, "the session's processes did not end").
 			WithHint("close it again; a process that waits on a disk or belongs to another user cannot be ended")

@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/gob"
 	"fmt"
+	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -41,6 +42,11 @@ type host struct {
 	closes chan closeRequest
 	// starting lets one daemon starter run at a time.
 	starting sync.Mutex
+	// listener is replaced only by watchFiles, and closed after watchFiles has returned.
+	listener net.Listener
+	// slots bounds the connections, and serving waits for them.
+	slots   chan struct{}
+	serving sync.WaitGroup
 }
 
 type closeRequest struct {
@@ -63,10 +69,12 @@ func HostMain() int {
 		fmt.Fprintln(os.Stderr, "the starter went away before it said what to run:", err)
 		return 1
 	}
-	h := &host{Host: given.Host, spec: given.Spec, submitted: make(chan struct{}, 1), closes: make(chan closeRequest, 1)}
+	h := &host{
+		Host: given.Host, spec: given.Spec,
+		submitted: make(chan struct{}, 1), closes: make(chan closeRequest, 1), slots: make(chan struct{}, connectionsMax),
+	}
 	result := platform.Inherited(resultFD)
-	server, failure := h.startAgent()
-	if failure != nil {
+	if failure := h.startAgent(); failure != nil {
 		// A folder without a spawn record proves that no agent ran.
 		_ = os.Remove(filepath.Join(h.Dir, spawnFile))
 		_ = os.Remove(h.Handle.Socket)
@@ -74,21 +82,21 @@ func HostMain() int {
 		_ = writeMessage(result, reply{Error: failure})
 		return 1
 	}
-	_ = writeMessage(result, reply{Status: h.status()}) // The starter may be dead.
+	status, _ := h.status()
+	_ = writeMessage(result, reply{Status: status}) // The starter may be dead.
 	_ = result.Close()
-	h.run(server, terminations)
+	h.run(terminations)
 	return 0
 }
 
 // startAgent opens the terminal, and spawns the agent in it.
-func (h *host) startAgent() (*server, *schemas.Error) {
+func (h *host) startAgent() *schemas.Error {
 	adapter, err := adapters.Find(cmp.Or(h.spec.Adapter, adapters.GenericID))
 	if err != nil {
-		return nil, schemas.AsError(err)
+		return schemas.AsError(err)
 	}
-	server, err := inheritServer(h)
-	if err != nil {
-		return nil, startFailed(err)
+	if h.listener, err = inheritListener(h.Handle.Socket); err != nil {
+		return startFailed(err)
 	}
 	reserveForExit(h.Dir)
 	pty, err := openPTY()
@@ -96,7 +104,7 @@ func (h *host) startAgent() (*server, *schemas.Error) {
 		err = markSpawn(h.Dir)
 	}
 	if err != nil {
-		return nil, startFailed(err)
+		return startFailed(err)
 	}
 	h.terminal = newTerminal(pty, h.Dir, adapter, slices.Concat(h.spec.Env, h.spec.Secrets))
 	h.family = newFamily(h.identity())
@@ -104,7 +112,7 @@ func (h *host) startAgent() (*server, *schemas.Error) {
 	if h.agent, err = h.family.spawnAgent(cmd, pty); err != nil {
 		failure := schemas.Errorf(schemas.CodeSpawnFailed, "%q could not be started in %q: %v", h.spec.Command, h.spec.Cwd, err)
 		failure.ResolvedCommand = h.spec.Command
-		return nil, failure.Because(schemas.Cause{Kind: schemas.CauseAgentNotStarted})
+		return failure.Because(schemas.Cause{Kind: schemas.CauseAgentNotStarted})
 	}
 	// Without this record, the markers still find the session's processes.
 	_ = writeRecord(h.Dir, spawnFile, spawnRecord{HostPID: os.Getpid(), PID: h.agent.pid, Birth: h.agent.birth}, false)
@@ -112,7 +120,7 @@ func (h *host) startAgent() (*server, *schemas.Error) {
 	if h.spec.FirstInput != nil {
 		_ = h.board.enqueue(*h.spec.FirstInput) // The queue is empty, and has room for any prompt.
 	}
-	return server, nil
+	return nil
 }
 
 // agentEnv describes our terminal instead of the client's. Of two entries for one name, the last stays.
@@ -125,19 +133,16 @@ func (h *host) agentEnv() []string {
 	return env
 }
 
-func (h *host) status() Status {
-	status, _ := h.board.current()
-	return h.withActivity(status)
-}
-
-func (h *host) withActivity(status Status) Status {
+// status is the board's current one, with the time of the last activity.
+func (h *host) status() (status Status, changed <-chan struct{}) {
+	status, changed = h.board.current()
 	status.LastActivity = latest(status.LastActivity, h.terminal.lastActivity())
-	return status
+	return status, changed
 }
 
 // run serves the session to its end. The final status is published only when no
 // process is left, the log is whole and the exit record is written.
-func (h *host) run(server *server, terminations <-chan os.Signal) {
+func (h *host) run(terminations <-chan os.Signal) {
 	ctx, stop := context.WithCancel(context.Background())
 	typist := &typist{terminal: h.terminal, pressedAt: time.Now(), prompted: h.spec.Prompted}
 	var workers sync.WaitGroup
@@ -146,8 +151,8 @@ func (h *host) run(server *server, terminations <-chan os.Signal) {
 	workers.Go(func() { h.terminal.answerQueries(ctx) })
 	workers.Go(func() { h.serveInputs(ctx, h.board.texts, typist.deliver) })
 	workers.Go(func() { h.serveInputs(ctx, h.board.answers, h.terminal.typeAnswer) })
-	server.open(ctx)
-	workers.Go(func() { server.watchFiles(ctx) })
+	h.accept(ctx)
+	workers.Go(func() { h.watchFiles(ctx) })
 
 	request := closeRequest{timeout: leftoverGrace}
 	select {
@@ -170,7 +175,7 @@ func (h *host) run(server *server, terminations <-chan os.Signal) {
 		fmt.Fprintln(os.Stderr, "the exit record was not written:", err)
 	}
 	h.board.end(final)
-	server.close()
+	h.stopServing()
 }
 
 // interrupt presses Ctrl-C, and again for an agent that wants it twice. It returns the time that it took.
@@ -202,7 +207,7 @@ func (t *terminal) takesInterrupt() bool {
 }
 
 func (h *host) finalStatus(closed bool) Status {
-	live := h.status()
+	live, _ := h.status()
 	final := Status{
 		State: schemas.SessionFailed, Closed: closed,
 		PID: live.PID, HostPID: live.HostPID, LastActivity: live.LastActivity, Deliveries: live.Deliveries,

@@ -32,7 +32,10 @@ type logWriter struct {
 	// previous and start are where the last segment and this one begin in the log.
 	previous, start int64
 	size            int64
-	marks           markWriter
+	// marks dates the segment. It has marksSize bytes, the last of them from markedAt.
+	marks     *os.File
+	marksSize int64
+	markedAt  time.Time
 	// screen is the size of the terminal that the output is for.
 	screen Size
 }
@@ -42,7 +45,7 @@ func (w *logWriter) write(p []byte) {
 		if (w.file == nil || w.size == segmentBytesMax) && w.rotate() != nil {
 			return
 		}
-		w.marks.note(w.size, w.screen)
+		w.mark()
 		n, err := w.file.Write(p[:min(int64(len(p)), segmentBytesMax-w.size)])
 		w.size += int64(n)
 		if err != nil {
@@ -62,8 +65,9 @@ func (w *logWriter) rotate() error {
 	if err != nil {
 		return err
 	}
-	_ = errors.Join(w.file.Close(), w.marks.file.Close())
-	*w = logWriter{dir: w.dir, screen: w.screen, file: file, marks: openMarks(w.dir, start), previous: w.start, start: start}
+	marks, _ := os.OpenFile(marksPath(w.dir, start), os.O_WRONLY|os.O_CREATE, 0o600) // Without it, output only lacks its times.
+	_ = errors.Join(w.file.Close(), w.marks.Close())
+	*w = logWriter{dir: w.dir, screen: w.screen, file: file, marks: marks, previous: w.start, start: start}
 	return nil
 }
 
@@ -119,29 +123,17 @@ func marksPath(dir string, start int64) string {
 	return filepath.Join(dir, marksPrefix+strconv.FormatInt(start, 10))
 }
 
-// markWriter dates one segment.
-type markWriter struct {
-	file    *os.File
-	written int64
-	last    time.Time
-}
-
-func openMarks(dir string, start int64) markWriter {
-	file, _ := os.OpenFile(marksPath(dir, start), os.O_WRONLY|os.O_CREATE, 0o600) // Without it, output only lacks its times.
-	return markWriter{file: file}
-}
-
-// note says that the segment's bytes from offset on come now.
-func (w *markWriter) note(offset int64, size Size) {
+// mark says that the segment's next bytes come now.
+func (w *logWriter) mark() {
 	now := time.Now()
-	if now.Sub(w.last) < markGap || w.written > offset+marksSlack {
+	if now.Sub(w.markedAt) < markGap || w.marksSize > w.size+marksSlack {
 		return
 	}
 	mark := binary.BigEndian.AppendUint64(make([]byte, 0, markBytes), uint64(now.UnixMilli()))
-	mark = binary.BigEndian.AppendUint32(mark, uint32(offset))
-	mark = binary.BigEndian.AppendUint16(binary.BigEndian.AppendUint16(mark, uint16(size.Columns)), uint16(size.Rows))
-	if _, err := w.file.WriteAt(mark, w.written); err == nil {
-		w.written, w.last = w.written+markBytes, now
+	mark = binary.BigEndian.AppendUint32(mark, uint32(w.size))
+	mark = binary.BigEndian.AppendUint16(binary.BigEndian.AppendUint16(mark, uint16(w.screen.Columns)), uint16(w.screen.Rows))
+	if _, err := w.marks.WriteAt(mark, w.marksSize); err == nil {
+		w.marksSize, w.markedAt = w.marksSize+markBytes, now
 	}
 }
 

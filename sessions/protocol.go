@@ -2,10 +2,10 @@ package sessions
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"io"
 	"net"
-	"strings"
 	"time"
 
 	"coordinate-agents/schemas"
@@ -70,10 +70,7 @@ func (r messageReader) read(message any) error {
 	if r.lines.Scan() {
 		return schemas.Unmarshal(r.lines.Bytes(), message)
 	}
-	if err := r.lines.Err(); err != nil {
-		return err
-	}
-	return io.ErrUnexpectedEOF
+	return cmp.Or(r.lines.Err(), io.ErrUnexpectedEOF)
 }
 
 // dial connects and sends a request. The connection stops working when ctx ends,
@@ -109,15 +106,4 @@ func (h Host) call(ctx context.Context, message request, limit time.Duration) (a
 	defer hangUp()
 	err = newMessageReader(conn).read(&answer)
 	return answer, err
-}
-
-// wire gives the request that carries in.
-func (in Input) wire() request {
-	message := request{Operation: opSend, Input: in}
-	if in.Answer {
-		message.Input.Text, message.Keys = "", []byte(in.Text)
-	} else {
-		message.Input.Text = strings.ToValidUTF8(in.Text, "\uFFFD")
-	}
-	return message
 }

@@ -30,9 +30,6 @@ func openPTY() (*ptyPair, error) {
 		return nil, err
 	}
 	defer blocking.Close()
-	if err := pty.Setsize(blocking, &pty.Winsize{Cols: columnsDefault, Rows: rowsDefault}); err != nil {
-		return nil, err
-	}
 	pair := &ptyPair{slave: slave}
 	if pair.probe, err = unix.Open(slave.Name(), unix.O_RDWR|unix.O_NOCTTY|unix.O_NONBLOCK|unix.O_CLOEXEC, 0); err != nil {
 		return nil, err
@@ -45,6 +42,7 @@ func openPTY() (*ptyPair, error) {
 		return nil, err
 	}
 	pair.master = os.NewFile(uintptr(pair.masterFD), "pty")
+	pair.resize(Size{Columns: columnsDefault, Rows: rowsDefault})
 	return pair, nil
 }
 

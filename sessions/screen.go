@@ -85,12 +85,8 @@ func (s *screen) control(sequence []byte) {
 // hasHugeCount spots a count that would keep the emulator looping.
 func hasHugeCount(sequence []byte) bool {
 	const digitsMax = 4
-	digits := 0
-	for _, b := range sequence {
-		digits++
-		if b < '0' || b > '9' {
-			digits = 0
-		} else if digits > digitsMax {
+	for digits := range bytes.FieldsFuncSeq(sequence, func(r rune) bool { return r < '0' || r > '9' }) {
+		if len(digits) > digitsMax {
 			return true
 		}
 	}

@@ -9,7 +9,6 @@ import (
 	"net"
 	"os"
 	"path/filepath"
-	"sync"
 	"time"
 
 	"coordinate-agents/adapters/platform"
@@ -28,38 +27,24 @@ const (
 	starterTimeout     = 30 * time.Second
 )
 
-// server answers on a host's socket.
-type server struct {
-	host *host
-	// listener is replaced only by watchFiles, and closed after watchFiles has returned.
-	listener net.Listener
-	slots    chan struct{}
-	running  sync.WaitGroup
-}
-
-func inheritServer(h *host) (*server, error) {
-	listener, err := inheritListener(h.Handle.Socket)
-	return &server{host: h, listener: listener, slots: make(chan struct{}, connectionsMax)}, err
-}
-
-// open serves until close. Viewers can type until ctx ends.
-func (s *server) open(ctx context.Context) {
-	listener := s.listener
-	s.running.Go(func() {
+// accept serves the socket until stopServing. Viewers can type until ctx ends.
+func (h *host) accept(ctx context.Context) {
+	listener := h.listener
+	h.serving.Go(func() {
 		for {
-			s.slots <- struct{}{}
+			h.slots <- struct{}{}
 			conn, err := listener.Accept()
 			if err != nil {
-				<-s.slots
+				<-h.slots
 				if errors.Is(err, net.ErrClosed) {
 					return
 				}
 				time.Sleep(redialMax) // Out of descriptors, perhaps.
 				continue
 			}
-			s.running.Go(func() {
-				s.serve(ctx, conn)
-				<-s.slots
+			h.serving.Go(func() {
+				h.serve(ctx, conn)
+				<-h.slots
 			})
 		}
 	})
@@ -67,36 +52,35 @@ func (s *server) open(ctx context.Context) {
 
 // watchFiles closes a session whose folder was deleted, and replaces a socket that a
 // cleaner of temporary files took.
-func (s *server) watchFiles(ctx context.Context) {
-	lock := filepath.Join(s.host.Dir, lockFile)
+func (h *host) watchFiles(ctx context.Context) {
+	lock := filepath.Join(h.Dir, lockFile)
 	for sleep(ctx, watchFilesInterval) {
 		if _, err := os.Lstat(lock); errors.Is(err, fs.ErrNotExist) {
-			offer(s.host.closes, closeRequest{timeout: closeTimeoutOwn})
-		} else if _, err := os.Lstat(s.host.Handle.Socket); errors.Is(err, fs.ErrNotExist) {
-			if listener, err := listen(s.host.Handle.Socket); err == nil {
-				_ = s.listener.Close()
-				s.listener = listener
-				s.open(ctx)
+			offer(h.closes, closeRequest{timeout: closeTimeoutOwn})
+		} else if _, err := os.Lstat(h.Handle.Socket); errors.Is(err, fs.ErrNotExist) {
+			if listener, err := listen(h.Handle.Socket); err == nil {
+				_ = h.listener.Close()
+				h.listener = listener
+				h.accept(ctx)
 			}
 		}
 	}
 }
 
-func (s *server) close() {
-	_ = os.Remove(s.host.Handle.Socket)
-	_ = s.listener.Close()
+func (h *host) stopServing() {
+	_ = os.Remove(h.Handle.Socket)
+	_ = h.listener.Close()
 	select {
-	case <-closedAfter(s.running.Wait):
+	case <-closedAfter(h.serving.Wait):
 	case <-time.After(lastRepliesMax):
 	}
 }
 
-func (s *server) serve(ctx context.Context, conn net.Conn) {
+func (h *host) serve(ctx context.Context, conn net.Conn) {
 	defer conn.Close()
 	if platform.FromConfined(conn) {
 		return
 	}
-	h := s.host
 	var message request
 	_ = conn.SetReadDeadline(time.Now().Add(peerPatience))
 	messages := newMessageReader(conn)
@@ -107,19 +91,19 @@ func (s *server) serve(ctx context.Context, conn net.Conn) {
 	var answer reply
 	switch message.Operation {
 	case opWatch:
-		s.push(conn, true)
+		h.push(conn, true)
 		return
 	case opClose:
 		offer(h.closes, closeRequest{graceful: message.Graceful, timeout: time.Duration(message.TimeoutMs) * time.Millisecond, asked: true})
-		s.push(conn, false)
+		h.push(conn, false)
 		return
 	case opAttach:
-		s.serveViewer(ctx, conn, messages, message)
+		h.serveViewer(ctx, conn, messages, message)
 		return
 	case opScreen:
 		answer.Frame = new(h.terminal.frame())
 	case opStatus:
-		answer.Status = h.status()
+		answer.Status, _ = h.status()
 	case opSend:
 		message.Input.Text += string(message.Keys)
 		answer.Error = h.board.enqueue(message.Input)
@@ -135,17 +119,13 @@ func (s *server) serve(ctx context.Context, conn net.Conn) {
 
 // push sends the final status, and the live ones before it if asked. A slow peer
 // skips to the newest.
-func (s *server) push(conn net.Conn, live bool) {
-	gone := make(chan struct{})
-	s.running.Go(func() {
-		_, _ = io.Copy(io.Discard, conn)
-		close(gone)
-	})
+func (h *host) push(conn net.Conn, live bool) {
+	gone := closedAfter(func() { _, _ = io.Copy(io.Discard, conn) }) // At the latest, serve closes conn.
 	for {
-		status, changed := s.host.board.current()
+		status, changed := h.status()
 		ended := !status.State.Live()
 		if live || ended {
-			if err := writeMessage(conn, reply{Status: s.host.withActivity(status)}); err != nil || ended {
+			if err := writeMessage(conn, reply{Status: status}); err != nil || ended {
 				return
 			}
 		}

@@ -137,11 +137,8 @@ type Status struct {
 // withoutVariables copies env without the named variables. The copy is never nil,
 // which would mean "inherit" to a child process.
 func withoutVariables(env []string, names ...string) []string {
-	kept := make([]string, 0, len(env))
-	for _, entry := range env {
-		if name, _, _ := strings.Cut(entry, "="); !slices.Contains(names, name) {
-			kept = append(kept, entry)
-		}
-	}
-	return kept
+	return slices.DeleteFunc(append([]string{}, env...), func(entry string) bool {
+		name, _, _ := strings.Cut(entry, "=")
+		return slices.Contains(names, name)
+	})
 }

@@ -2,6 +2,7 @@ package sessions
 
 import (
 	"bytes"
+	"regexp"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -75,17 +76,12 @@ func lastOutput(dir string, redactor *redact.Redactor) string {
 
 // maskWordsNotIn masks each word of text that shown does not hold.
 func maskWordsNotIn(shown, text string) string {
-	var lines []string
-	for line := range strings.SplitSeq(text, "\n") {
-		words := strings.Split(line, " ")
-		for i, word := range words {
-			if !strings.Contains(shown, word) {
-				words[i] = redact.Mask
-			}
+	return regexp.MustCompile(`[^ \n]+`).ReplaceAllStringFunc(text, func(word string) string {
+		if strings.Contains(shown, word) {
+			return word
 		}
-		lines = append(lines, strings.Join(words, " "))
-	}
-	return strings.Join(lines, "\n")
+		return redact.Mask
+	})
 }
 
 // tail keeps the whole characters in the last bytes of s.

@@ -31,8 +31,8 @@ type viewer struct {
 
 // serveViewer sends a viewer frames until they leave or the session ends. A slow one
 // skips to the newest, and never slows the agent.
-func (s *server) serveViewer(ctx context.Context, conn net.Conn, messages messageReader, first request) {
-	t := s.host.terminal
+func (h *host) serveViewer(ctx context.Context, conn net.Conn, messages messageReader, first request) {
+	t := h.terminal
 	v := &viewer{readOnly: first.ReadOnly, changed: make(chan struct{}, 1)}
 	if !t.addViewer(v) {
 		refusal := schemas.Errorf(schemas.CodeSessionStateConflict, "the session already has %d viewers", viewersMax).WithHint("detach one")
@@ -42,13 +42,13 @@ func (s *server) serveViewer(ctx context.Context, conn net.Conn, messages messag
 	t.fit(func() { v.size = first.Size.bounded() })
 	isThis := func(other *viewer) bool { return other == v }
 	gone := make(chan struct{})
-	s.running.Go(func() {
+	h.serving.Go(func() {
 		defer close(gone)
 		defer t.fit(func() { t.viewers = slices.DeleteFunc(t.viewers, isThis) })
-		s.host.takeKeys(ctx, v, messages)
+		h.takeKeys(ctx, v, messages)
 	})
 	for sent := (Frame{}); ; {
-		status, news := s.host.board.current()
+		status, news := h.board.current()
 		// A failed write ends nothing: keys that the viewer sent before leaving are still to be typed.
 		if frame := t.frame(); !reflect.DeepEqual(frame, sent) {
 			_ = writeMessage(conn, reply{Frame: &frame})

@@ -58,7 +58,10 @@ func (r *Redactor) scan(plain *unstyled, ended bool) scan {
 	for i := triggers.next(text, 0); i < len(text); i = triggers.next(text, i+1) {
 		switch text[i] {
 		case ':', '=':
-			s.url(i)
+			if bytes.HasPrefix(text[i:], []byte("://")) {
+				s.webhook(i)
+				s.userInfo(i)
+			}
 			i = s.assignment(i)
 		case '-':
 			i = s.privateKey(i)

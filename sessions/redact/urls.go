@@ -8,14 +8,7 @@ const keyBytesMin = 16
 // webhooks start the addresses whose path is a credential.
 var webhooks = [...]string{"hooks.slack.com/", "discord.com/api/webhooks/", "discordapp.com/api/webhooks/", "hooks.zapier.com/", "api.telegram.org/bot"}
 
-// url matches the credentials of a URL at its first colon.
-func (s *scan) url(colon int) {
-	if bytes.HasPrefix(s.text[colon:], []byte("://")) {
-		s.webhook(colon)
-		s.userInfo(colon)
-	}
-}
-
+// webhook matches the path of such an address, at the colon of its "://".
 func (s *scan) webhook(colon int) {
 	rest := s.text[colon+3:]
 	for _, prefix := range &webhooks {

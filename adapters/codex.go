@@ -20,7 +20,7 @@ func codex() *Adapter {
 		BusyText:       []string{"esc to interrupt"},
 		Dialogs:        []string{"hooks need review", "would you like to make the following edits?", "sign in with chatgpt"},
 		arguments:      codexArguments,
-		long:           markedPrompt,
+		long:           func(request LaunchRequest) string { return request.Prompt + markOf(request) },
 		conversation:   codexConversation,
 		usage:          codexUsage,
 	}

@@ -86,8 +86,6 @@ func markOf(request LaunchRequest) string {
 	return codexMark(request.NewConversation)
 }
 
-func markedPrompt(request LaunchRequest) string { return request.Prompt + markOf(request) }
-
 // codexCounts is a line of a thread's record that may hold a running total.
 type codexCounts struct {
 	Payload struct {

@@ -2,6 +2,7 @@ package adapters
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"io/fs"
 	"iter"
@@ -38,10 +39,7 @@ const transcriptLineBytesMax = 16 << 20
 
 // folder gives the place of an agent's own files: the variable's value, or else inHome.
 func (p PastSession) folder(variable, inHome string) string {
-	dir := Getenv(p.Env, variable)
-	if dir == "" {
-		dir = filepath.Join(Getenv(p.Env, "HOME"), inHome)
-	}
+	dir := cmp.Or(Getenv(p.Env, variable), filepath.Join(Getenv(p.Env, "HOME"), inHome))
 	if !filepath.IsAbs(dir) {
 		dir = filepath.Join(p.Dir, dir)
 	}

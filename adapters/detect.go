@@ -46,12 +46,12 @@ func Detect(ctx context.Context, agent api.Agent, env []string, root string) api
 func probe(ctx context.Context, path string, args, env []string) (string, error) {
 	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
 	defer cancel()
-	var stdout, stderr head
+	stdout, stderr := Head{BytesMax: probeOutputMax}, Head{BytesMax: probeOutputMax}
 	cmd := exec.CommandContext(ctx, path, args...)
 	cmd.Env = env
 	cmd.Stdout, cmd.Stderr = &stdout, &stderr
 	err := RunAside(cmd, nil)
-	version := cmp.Or(stdout.firstLine(), stderr.firstLine())
+	version := cmp.Or(firstLine(stdout.Kept), firstLine(stderr.Kept))
 	switch {
 	case err != nil && ctx.Err() != nil:
 		return "", errors.New("it did not finish in time")
@@ -64,16 +64,8 @@ func probe(ctx context.Context, path string, args, env []string) (string, error)
 	}
 }
 
-// head keeps the start of what is written to it.
-type head []byte
-
-func (h *head) Write(p []byte) (int, error) {
-	*h = append(*h, p[:min(len(p), probeOutputMax-len(*h))]...)
-	return len(p), nil
-}
-
-func (h *head) firstLine() string {
-	line, _, _ := strings.Cut(strings.TrimSpace(ansi.Strip(string(*h))), "\n")
+func firstLine(output []byte) string {
+	line, _, _ := strings.Cut(strings.TrimSpace(ansi.Strip(string(output))), "\n")
 	runes := []rune(strings.Join(strings.FieldsFunc(line, unicode.IsControl), " "))
 	return string(runes[:min(len(runes), versionLengthMax)])
 }

@@ -2,6 +2,7 @@ package adapters
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -34,9 +35,7 @@ func Locate(agent api.Agent, env []string, root string) (string, error) {
 		}
 		// As in a shell, the search passes over what is not marked as a program.
 		if fault := modeFault(path, info); fault != "" {
-			if refusal == nil {
-				refusal = notRunnable(agent, path, fault)
-			}
+			refusal = cmp.Or(refusal, notRunnable(agent, path, fault))
 			continue
 		}
 		if missing := missingInterpreter(path, env); missing != "" {

@@ -25,29 +25,20 @@ func openCode() *Adapter {
 // openCodeArguments leaves a session's prompt to be typed. OpenCode ignores --prompt
 // in a conversation that goes on.
 func openCodeArguments(request LaunchRequest) []argument {
-	configured := request.Agent.Args
+	args := templates(request.Agent.Args...)
 	switch {
-	case holdsPrompt(configured) || continuesOpenCode(configured):
-		return templates(configured...)
+	case holdsPrompt(request.Agent.Args) || continuesOpenCode(request.Agent.Args):
 	case request.Resume != "":
-		return append(templates(configured...), literals("--session="+request.Resume)...)
+		args = append(args, literals("--session="+request.Resume)...)
 	case request.OneShot:
-		return append(templates(configured...), templates("--prompt="+promptPlaceholder)...)
-	default:
-		return templates(configured...)
+		args = append(args, templates("--prompt="+promptPlaceholder)...)
 	}
+	return args
 }
 
 // continuesOpenCode reports whether the user's arguments choose a conversation.
 func continuesOpenCode(args []string) bool {
 	return hasOption(args, "-c", "--continue", "-s", "--session")
-}
-
-func prepareOpenCode(request LaunchRequest) ([]string, error) {
-	if err := noteOpenCodeOpening(request); err != nil {
-		return nil, err
-	}
-	return openCodeVariables(request)
 }
 
 // OpenCode lays what these variables give over the user's settings.
@@ -56,10 +47,13 @@ const (
 	openCodeFileVariable   = "OPENCODE_CONFIG"
 )
 
-// openCodeVariables adds our settings to the user's inline ones. Where those are
-// more than plain JSON, it names a file instead. Where the user names a file too,
+// prepareOpenCode notes the opening, and adds our settings to the user's inline ones. Where
+// those are more than plain JSON, it names a file instead. Where the user names a file too,
 // it gives nothing, and the agent reads its brief and reports by command.
-func openCodeVariables(request LaunchRequest) ([]string, error) {
+func prepareOpenCode(request LaunchRequest) ([]string, error) {
+	if err := noteOpenCodeOpening(request); err != nil {
+		return nil, err
+	}
 	if request.Tools == nil && !request.onlyPointed() {
 		return nil, nil
 	}

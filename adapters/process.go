@@ -51,14 +51,26 @@ func RunAside(cmd *exec.Cmd, files fs.FS) error {
 
 // probeEnv leaves out whatever would lead a script back to a repository or a session.
 func probeEnv(env []string, dir string) []string {
-	var kept []string
-	for _, entry := range WithoutNestingMarkers(env) {
-		leads := strings.HasPrefix(entry, "GIT_") || strings.HasPrefix(entry, "COORDINATE_AGENTS_")
-		if !leads || strings.HasPrefix(entry, platform.LimitsVariable+"=") {
-			kept = append(kept, entry)
-		}
-	}
+	kept := slices.DeleteFunc(WithoutNestingMarkers(env), func(entry string) bool {
+		return hasAnyPrefix(entry, "GIT_", "COORDINATE_AGENTS_") && !strings.HasPrefix(entry, platform.LimitsVariable+"=")
+	})
 	return append(kept, "PWD="+dir, "OLDPWD="+dir, "GIT_CEILING_DIRECTORIES="+os.TempDir())
+}
+
+// Head keeps the first BytesMax bytes that are written to it, and calls Overflow, if set, when more come.
+type Head struct {
+	BytesMax int
+	Overflow func()
+	Kept     []byte
+}
+
+func (h *Head) Write(p []byte) (int, error) {
+	room := h.BytesMax - len(h.Kept)
+	if len(p) > room && h.Overflow != nil {
+		h.Overflow()
+	}
+	h.Kept = append(h.Kept, p[:min(len(p), room)]...)
+	return len(p), nil
 }
 
 // Tail keeps the last BytesMax bytes that are written to it. It is safe for concurrent use.

@@ -68,8 +68,3 @@ func rowOf(hiddenBytes int, shown string) string {
 	}
 	return fmt.Sprintf("%s[%d bytes] %s", promptSign, hiddenBytes, shown)
 }
-
-func withoutLastRune(text string) string {
-	_, size := utf8.DecodeLastRuneInString(text)
-	return text[:len(text)-size]
-}

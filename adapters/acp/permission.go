@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	sdk "github.com/coder/acp-go-sdk"
 
@@ -65,7 +66,8 @@ func (p *permission) press(k key) *sdk.PermissionOption {
 			p.typed += k.text
 		}
 	case keyBackspace:
-		p.typed = withoutLastRune(p.typed)
+		_, size := utf8.DecodeLastRuneInString(p.typed)
+		p.typed = p.typed[:len(p.typed)-size]
 	case keyEnter:
 		typed := p.typed
 		p.typed = ""

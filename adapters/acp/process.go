@@ -35,7 +35,7 @@ type process struct {
 }
 
 // startProcess starts the agent in a session of its own, so that it can neither
-// draw on the terminal nor read a person's keys.
+// draw on the terminal nor read a person's keys. After a failure, the client exits.
 func startProcess(command []string, dir string) (*process, error) {
 	p := &process{cmd: exec.Command(command[0], command[1:]...), words: adapters.Tail{BytesMax: lastWordsByteMax}, ended: make(chan struct{})}
 	// StdoutPipe would be closed at the exit, with the agent's last messages unread.
@@ -48,12 +48,10 @@ func startProcess(command []string, dir string) (*process, error) {
 	p.cmd.Stdout, p.cmd.Stderr = agentEnd, &p.words
 	p.cmd.Dir = dir
 	p.cmd.WaitDelay = pipeGrace
-	p.stdin, err = p.cmd.StdinPipe()
-	if err == nil {
-		p.kill, err = platform.StartGroup(p.cmd)
+	if p.stdin, err = p.cmd.StdinPipe(); err != nil {
+		return nil, err
 	}
-	if err != nil {
-		_ = stdout.Close()
+	if p.kill, err = platform.StartGroup(p.cmd); err != nil {
 		return nil, err
 	}
 	go func() {

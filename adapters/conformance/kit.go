@@ -102,7 +102,7 @@ func (t trial) cases(can schemas.Capabilities) []testCase {
 		{"description", true, func(context.Context) error { return nil }}, // Loading it was the check.
 		{"detection", can.Detection, t.detection},
 		{"missing-executable", can.Detection, t.missingExecutable},
-		{"configuration", can.Configuration, t.present.validate},
+		{"configuration", can.Configuration, t.present.Validate},
 		{"launch-policy", true, t.present.policy},
 		{"session-launch", can.PersistentSession, launches(adapters.LaunchRequest{Prompt: awkwardPrompt, Pointer: pointer})},
 		{"session-without-prompt", can.PersistentSession, launches(adapters.LaunchRequest{})},

@@ -59,7 +59,8 @@ func newStage(kit Kit) (*stage, error) {
 	s.script = s.path("stand-in.cjs")
 	s.missing = s.path("stand-in-missing")
 	s.env = []string{"PATH=" + adapters.Getenv(kit.Env, "PATH"), "HOME=" + s.path("home"), "TERM=xterm-256color"}
-	if err := s.makeFiles(); err != nil {
+	err = errors.Join(os.MkdirAll(s.work, 0o700), os.MkdirAll(s.path("home"), 0o700), writeStandIn(s.standIn), writeStandIn(s.script))
+	if err != nil {
 		_ = os.RemoveAll(top)
 		return nil, err
 	}
@@ -67,18 +68,6 @@ func newStage(kit Kit) (*stage, error) {
 }
 
 func (s *stage) path(name string) string { return filepath.Join(s.base, name) }
-
-func (s *stage) makeFiles() error {
-	for _, dir := range []string{s.work, s.path("home")} {
-		if err := os.MkdirAll(dir, 0o700); err != nil {
-			return err
-		}
-	}
-	if err := writeProgram(s.standIn, standInScript); err != nil {
-		return err
-	}
-	return writeProgram(s.script, standInScript)
-}
 
 func (s *stage) fixture(node string) *external.Fixture {
 	return &external.Fixture{
@@ -92,12 +81,12 @@ func (s *stage) isStandIn(path string) bool {
 	return platform.SameFile(path, s.standIn) || s.isScript(path)
 }
 
-// writeProgram keeps a process that is forked meanwhile from holding the file open,
+// writeStandIn keeps a process that is forked meanwhile from holding the file open,
 // which would make running it fail as busy.
-func writeProgram(path string, content []byte) error {
+func writeStandIn(path string) error {
 	syscall.ForkLock.RLock()
 	defer syscall.ForkLock.RUnlock()
-	return os.WriteFile(path, content, 0o700)
+	return os.WriteFile(path, standInScript, 0o700)
 }
 
 // complete fills in what a session's start would.

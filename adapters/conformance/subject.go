@@ -13,7 +13,7 @@ import (
 type subject interface {
 	// detect gives the resolved command, and then the prefix.
 	detect(context.Context) ([]string, error)
-	validate(context.Context) error
+	Validate(context.Context) error
 	policy(context.Context) error
 	// plan gives a launch with its Command, and the variables to add for it.
 	plan(context.Context, adapters.LaunchRequest) (adapters.Launch, []string, error)
@@ -34,7 +34,7 @@ func (b builtin) detect(ctx context.Context) ([]string, error) {
 	return []string{string(found.ResolvedCommand)}, nil
 }
 
-func (b builtin) validate(context.Context) error { return adapters.Check(b.agent) }
+func (b builtin) Validate(context.Context) error { return adapters.Check(b.agent) }
 
 // policy has nothing to try, since a built-in adapter's is a constant.
 func (builtin) policy(context.Context) error { return nil }
@@ -56,14 +56,12 @@ func (o outside) detect(ctx context.Context) ([]string, error) {
 	return append([]string{found.ResolvedCommand}, found.Prefix...), err
 }
 
-func (o outside) validate(ctx context.Context) error { return o.Validate(ctx) }
-
 func (o outside) policy(ctx context.Context) error {
 	_, err := o.Policy(ctx)
 	return err
 }
 
 func (o outside) plan(ctx context.Context, request adapters.LaunchRequest) (adapters.Launch, []string, error) {
-	_, launch, err := o.Plan(ctx, external.Checks{Trial: &request})
-	return launch, nil, err
+	found, err := o.Check(ctx, external.Checks{Trial: &request})
+	return found.Trial, nil, err
 }

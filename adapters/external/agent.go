@@ -41,6 +41,8 @@ type Found struct {
 	Version         string   `json:"version"`
 	// warning is as in api.Detection.
 	warning string
+	// Trial is the launch that Checks.Trial gave.
+	Trial adapters.Launch `json:"-"`
 }
 
 // Identity differs whenever another executable would be started.
@@ -60,36 +62,30 @@ type Checks struct {
 	Trial *adapters.LaunchRequest
 }
 
-// Check finds the agent's executable and makes the checks, in one run of the adapter.
-func (a *Agent) Check(ctx context.Context, checks Checks) (Found, error) {
-	found, _, err := a.Plan(ctx, checks)
-	return found, err
-}
-
 // Launch plans and checks a launch of the executable that Check found. Command is
 // set, and Args begin with the prefix.
 func (a *Agent) Launch(ctx context.Context, earlier Found, request adapters.LaunchRequest) (adapters.Launch, error) {
-	found, launch, err := a.Plan(ctx, Checks{Trial: &request})
+	found, err := a.Check(ctx, Checks{Trial: &request})
 	if err == nil && found.Identity() != earlier.Identity() {
 		err = a.about(a.fault("now detects %q, where a moment ago it detected %q", found.argv(), earlier.argv()))
 	}
-	return launch, err
+	return found.Trial, err
 }
 
 func (f Found) argv() []string {
 	return slices.Concat([]string{cmp.Or(f.RuntimeCommand, f.Command)}, f.Prefix)
 }
 
-// Plan is Check that also gives the launch of checks.Trial.
-func (a *Agent) Plan(ctx context.Context, checks Checks) (found Found, launch adapters.Launch, err error) {
+// Check finds the agent's executable and makes the checks, in one run of the adapter.
+func (a *Agent) Check(ctx context.Context, checks Checks) (found Found, err error) {
 	defer func() { err = a.about(err) }()
 	calls, err := a.calls(checks)
 	if err != nil {
-		return found, launch, err
+		return found, err
 	}
 	if !a.Capabilities().Detection {
 		if found, err = a.locate(ctx, checks.Version); err != nil {
-			return found, launch, err
+			return found, err
 		}
 	}
 	got, err := a.ask(ctx, calls...)
@@ -100,16 +96,14 @@ func (a *Agent) Plan(ctx context.Context, checks Checks) (found Found, launch ad
 		err = a.compatible(got)
 	}
 	if err == nil && checks.Trial != nil {
-		launch, err = a.planned(got, found, *checks.Trial)
+		found.Trial, err = a.planned(got, found, *checks.Trial)
 	}
-	return found, launch, err
+	return found, err
 }
 
 func (a *Agent) calls(checks Checks) (calls []call, err error) {
 	if a.Capabilities().Detection {
-		calls = append(calls, call{methodDetect, struct {
-			Version bool `json:"version"`
-		}{checks.Version}})
+		calls = append(calls, call{methodDetect, map[string]bool{"version": checks.Version}})
 	}
 	if checks.Configuration && a.Capabilities().Configuration {
 		calls = append(calls, validateCall(checks.Setup))
@@ -121,11 +115,7 @@ func (a *Agent) calls(checks Checks) (calls []call, err error) {
 	return append(calls, launch), err
 }
 
-func validateCall(setup bool) call {
-	return call{methodValidate, struct {
-		Setup bool `json:"setup"`
-	}{setup}}
-}
+func validateCall(setup bool) call { return call{methodValidate, map[string]bool{"setup": setup}} }
 
 // ask makes the calls, if the adapter is still the one that was registered.
 func (a *Agent) ask(ctx context.Context, calls ...call) (answers, error) {

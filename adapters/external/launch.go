@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"coordinate-agents/adapters"
+	"coordinate-agents/adapters/platform"
 	"coordinate-agents/schemas"
 )
 
@@ -117,11 +118,8 @@ func (p plan) executableFault(found Found) string {
 }
 
 func (p plan) directoryFault(dir string) string {
-	if filepath.Clean(p.Cwd) == filepath.Clean(dir) {
-		return ""
-	}
 	// An adapter may have resolved the links in a folder's name.
-	if exact, err := filepath.EvalSymlinks(dir); err == nil && p.Cwd == exact {
+	if filepath.Clean(p.Cwd) == filepath.Clean(dir) || p.Cwd == platform.RealPath(dir) {
 		return ""
 	}
 	return differs("cwd", p.Cwd, "the working directory is", dir)

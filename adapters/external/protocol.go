@@ -146,7 +146,7 @@ func (p program) exchange(parent context.Context, input []byte, stderr io.Writer
 	defer stop(nil)
 	ctx, cancel := context.WithTimeoutCause(ctx, runTimeMax, fmt.Errorf("did not finish within %s", runTimeMax))
 	defer cancel()
-	out := &capped{overflow: func() { stop(errFlood) }}
+	out := &adapters.Head{BytesMax: outputBytesMax, Overflow: func() { stop(errFlood) }}
 	cmd := exec.CommandContext(ctx, argv[0], argv[1:]...)
 	cmd.Env = p.env
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = bytes.NewReader(input), out, stderr
@@ -160,7 +160,7 @@ func (p program) exchange(parent context.Context, input []byte, stderr io.Writer
 	case err != nil && !exited:
 		failure = p.fault("could not be started: %v", err).WithHint("an executable adapter must be a program, or a script with a #! line")
 	}
-	return out.data, cmd.ProcessState.String(), failure
+	return out.Kept, cmd.ProcessState.String(), failure
 }
 
 // commandLine also gives the files that must be in the working directory.
@@ -252,19 +252,4 @@ func (p program) failure(code schemas.Code, format string, args ...any) *schemas
 	err := schemas.Errorf(code, "the adapter %s %s", cmp.Or(p.registration.ID, p.registration.Path), fmt.Sprintf(format, args...))
 	err.Adapter = p.registration.ID
 	return err.Because(schemas.Cause{Kind: schemas.CauseAdapterFaulty, Path: p.registration.Path})
-}
-
-// capped keeps what is written to it, up to outputBytesMax.
-type capped struct {
-	data     []byte
-	overflow func()
-}
-
-func (c *capped) Write(p []byte) (int, error) {
-	if len(c.data)+len(p) > outputBytesMax {
-		c.overflow()
-		return 0, errFlood
-	}
-	c.data = append(c.data, p...)
-	return len(p), nil
 }

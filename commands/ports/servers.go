@@ -1,6 +1,7 @@
 package ports
 
 import (
+	"fmt"
 	"net/netip"
 	"os"
 	"path/filepath"
@@ -88,4 +89,32 @@ func InUse(output string) (numbers []int, found bool) {
 		}
 	}
 	return numbers, lines != nil
+}
+
+// Only Linux has the files with the next two counts. With none, no server is ever suspected.
+
+// accepted is the number of connections that this machine's servers have got, if that is known.
+func accepted() (count uint64, known bool) {
+	data, _ := os.ReadFile("/proc/net/snmp")
+	// One line names the counts, and the next has their values.
+	_, rows, _ := strings.Cut(string(data), "Tcp:")
+	names, values, _ := strings.Cut(rows, "Tcp:")
+	at, counts := slices.Index(strings.Fields(names), "PassiveOpens"), strings.Fields(values)
+	if at < 0 || at >= len(counts) {
+		return 0, false
+	}
+	count, err := strconv.ParseUint(counts[at], 10, 64)
+	return count, err == nil
+}
+
+// timeRun is how many nanoseconds a process's threads have run for, or 0 if that is unknown.
+func timeRun(pid int) (total uint64) {
+	files, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/schedstat", pid))
+	for _, file := range files {
+		data, _ := os.ReadFile(file)
+		first, _, _ := strings.Cut(string(data), " ")
+		nanoseconds, _ := strconv.ParseUint(first, 10, 64)
+		total += nanoseconds
+	}
+	return total
 }

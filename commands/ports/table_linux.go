@@ -78,31 +78,3 @@ func describe(pid int) (dir string, words []string) {
 	line, _ := os.ReadFile(fmt.Sprintf("/proc/%d/cmdline", pid))
 	return link("cwd"), append([]string{link("exe")}, strings.Split(string(line), "\x00")[1:]...)
 }
-
-// accepted is the number of connections that this machine's servers have got, if that is known.
-func accepted() (count uint64, known bool) {
-	data, _ := os.ReadFile("/proc/net/snmp")
-	var rows [][]string
-	for line := range strings.Lines(string(data)) {
-		if strings.HasPrefix(line, "Tcp:") {
-			rows = append(rows, strings.Fields(line))
-		}
-	}
-	if len(rows) != 2 || !slices.Contains(rows[0], "PassiveOpens") {
-		return 0, false
-	}
-	count, err := strconv.ParseUint(rows[1][slices.Index(rows[0], "PassiveOpens")], 10, 64)
-	return count, err == nil
-}
-
-// timeRun is how many nanoseconds a process's threads have run for, or 0 if that is unknown.
-func timeRun(pid int) (total uint64) {
-	files, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/schedstat", pid))
-	for _, file := range files {
-		data, _ := os.ReadFile(file)
-		first, _, _ := strings.Cut(string(data), " ")
-		nanoseconds, _ := strconv.ParseUint(first, 10, 64)
-		total += nanoseconds
-	}
-	return total
-}

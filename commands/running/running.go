@@ -9,14 +9,14 @@ import (
 	"path/filepath"
 	"sync"
 	"time"
+
+	"coordinate-agents/adapters/platform"
 )
 
 // identity is the value of a marker, or the name of a job. It comes from the note's place,
 // so that a note in a copy of the repository names no process of the original's.
 func identity(path string) string {
-	if dir, err := filepath.EvalSymlinks(filepath.Dir(path)); err == nil {
-		path = filepath.Join(dir, filepath.Base(path))
-	}
+	path = filepath.Join(platform.RealPath(filepath.Dir(path)), filepath.Base(path))
 	sum := sha256.Sum256([]byte(path))
 	return fmt.Sprintf("%x", sum[:16])
 }

@@ -86,9 +86,8 @@ func WorkspaceRestart(c *call.Call, in api.WorkspaceRestartInput) (out api.Works
 		return out, err
 	}
 	w := out.Workspace
-	// The restart may have been asked for from another working tree.
-
 	opened := schemas.WorkspaceOpened{Title: w.Title, Checkout: w.Checkout, Language: w.Language, Shared: in.ShareCheckout}
+	// The restart may have been asked for from another working tree.
 	return openPair(c.In(w.Checkout), w.ID, opened, [2]schemas.AgentID{w.Sessions[0].Agent, w.Sessions[1].Agent}, in.Watch)
 }
 

@@ -3,7 +3,6 @@ package wincmd
 import (
 	"regexp"
 	"strings"
-	"sync"
 )
 
 // Shim is what a package manager's .cmd file starts. Starting that directly keeps
@@ -17,42 +16,38 @@ type Shim struct {
 	NodePath string
 }
 
-type grammar struct{ frame, setting, call, word, home *regexp.Regexp }
-
-// shimGrammar is compiled on first use, so that no other command pays for it.
-var shimGrammar = sync.OnceValue(func() grammar {
-	const word = `"[^"]*"|[^\s"&|<>^()]+`
-	const prelude = `(?:endlocal & goto #_undefined_# 2>nul \|\| title %comspec% & )?(?:set pathext=\S+ & )?`
-	return grammar{
-		frame: regexp.MustCompile(`(?i)^(?:|echo off|goto start|:find_dp0|:start|call :find_dp0|set dp0=%~dp0|setlocal|endlocal|` +
-			`exit /b(?: %errorlevel%)?|if exist "[^"]*" \(|if not defined node_path \(|\) else \(|\)|set pathext=\S+)$`),
-		setting: regexp.MustCompile(`(?i)^set "(_prog|node_path)=([^"]*)"$`),
-		call:    regexp.MustCompile(`(?i)^` + prelude + `((?:(?:` + word + `)\s+)+)%\*$`),
-		word:    regexp.MustCompile(word),
-		home:    regexp.MustCompile(`(?i)(?:%dp0%|%~dp0)\\?`),
-	}
-})
+// The grammar of a shim. It is compiled where it is used, so that no other command pays for it.
+const (
+	frameLine = `(?i)^(?:|echo off|goto start|:find_dp0|:start|call :find_dp0|set dp0=%~dp0|setlocal|endlocal|` +
+		`exit /b(?: %errorlevel%)?|if exist "[^"]*" \(|if not defined node_path \(|\) else \(|\)|set pathext=\S+)$`
+	settingLine = `(?i)^set "(_prog|node_path)=([^"]*)"$`
+	callPrelude = `(?:endlocal & goto #_undefined_# 2>nul \|\| title %comspec% & )?(?:set pathext=\S+ & )?`
+	callWord    = `"[^"]*"|[^\s"&|<>^()]+`
+	callLine    = `(?i)^` + callPrelude + `((?:(?:` + callWord + `)\s+)+)%\*$`
+	ownFolder   = `(?i)(?:%dp0%|%~dp0)\\?`
+)
 
 // ReadShim reads the text of a shim of npm's, pnpm's or Yarn's that lies in dir.
 // A file with any other line is none: that line would be skipped.
 func ReadShim(text, dir string) (shim Shim, ok bool) {
-	g, known := shimGrammar(), true
+	frames, settings, calls := regexp.MustCompile(frameLine), regexp.MustCompile(settingLine), regexp.MustCompile(callLine)
+	home, known := regexp.MustCompile(ownFolder), true
 	expand := func(word string) string {
-		known = known && !strings.Contains(g.home.ReplaceAllString(word, ""), "%")
-		return g.home.ReplaceAllLiteralString(strings.Trim(word, `"`), strings.TrimSuffix(dir, `\`)+`\`)
+		known = known && !strings.Contains(home.ReplaceAllString(word, ""), "%")
+		return home.ReplaceAllLiteralString(strings.Trim(word, `"`), strings.TrimSuffix(dir, `\`)+`\`)
 	}
 	called := false
 	for line := range strings.Lines(text) {
 		line = strings.TrimPrefix(strings.TrimSpace(line), "@")
-		setting, call := g.setting.FindStringSubmatch(line), g.call.FindStringSubmatch(line)
+		setting, call := settings.FindStringSubmatch(line), calls.FindStringSubmatch(line)
 		switch {
-		case g.frame.MatchString(line):
+		case frames.MatchString(line):
 		case setting != nil && strings.EqualFold(setting[1], "_prog"):
 			shim.Programs = append(shim.Programs, expand(setting[2]))
 		case setting != nil:
 			shim.NodePath = expand(strings.TrimSuffix(setting[2], ";%NODE_PATH%"))
-		case call != nil && g.home.MatchString(line):
-			words := g.word.FindAllString(call[1], -1)
+		case call != nil && home.MatchString(line):
+			words := regexp.MustCompile(callWord).FindAllString(call[1], -1)
 			if !strings.EqualFold(words[0], `"%_prog%"`) {
 				shim.Programs = append(shim.Programs, expand(words[0]))
 			}

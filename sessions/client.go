@@ -152,7 +152,7 @@ func errEnded() *schemas.Error {
 // timeout has passed. On a session that has ended it changes nothing.
 func (h Host) Close(ctx context.Context, graceful bool, timeout time.Duration) (Status, error) {
 	message := request{Operation: opClose, Graceful: graceful, TimeoutMs: timeout.Milliseconds()}
-	signalAll([]int{h.hostPID()}, continueSignal)
+	h.signalHost(continueSignal)
 	if final, err := h.retry(ctx, message, timeout+closePatience); err == nil {
 		return final, nil
 	}
@@ -171,6 +171,8 @@ func (h Host) hostPID() int {
 	return spawn.HostPID
 }
 
+func (h Host) signalHost(signal signalNumber) { signalAll([]int{h.hostPID()}, signal) }
+
 // closeByForce kills a host that does not answer, with all its processes, and writes its exit record.
 func (h Host) closeByForce(ctx context.Context) (Status, error) {
 	if err := ctx.Err(); err != nil {
@@ -188,7 +190,7 @@ func (h Host) closeByForce(ctx context.Context) (Status, error) {
 		// The record goes first, so that no watcher takes the host for lost.
 		_ = writeExit(h.Dir, status)
 	}
-	signalAll([]int{h.hostPID()}, killSignal)
+	h.signalHost(killSignal)
 	if status.State.Live() {
 		return status, schemas.Errorf(schemas.CodeSessionCloseFailed, "the session's processes did not end").
 			WithHint("close it again; a process that waits on a disk or belongs to another user cannot be ended")

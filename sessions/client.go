@@ -6,7 +6,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"io/fs"
-	"path/filepath"
+	"strings"
 	"time"
 
 	"coordinate-agents/schemas"
@@ -75,7 +75,7 @@ func (h Host) Status(ctx context.Context) (Status, error) {
 // recorded gives the status that the folder proves.
 func (h Host) recorded() Status {
 	// The lock is tried first, because a host writes its exit record before it unlocks.
-	alive := isLocked(filepath.Join(h.Dir, lockFile)) && !h.copied()
+	alive := InUse(h.Dir) && !h.copied()
 	if final, err := readRecord[Status](h.Dir, exitFile); err == nil {
 		return final
 	}
@@ -114,7 +114,13 @@ func (h Host) Send(ctx context.Context, in Input) error {
 	if in.ID == "" {
 		in.ID = rand.Text() // A request may be sent twice.
 	}
-	_, err := h.retry(ctx, in.wire(), callPatience)
+	message := request{Operation: opSend, Input: in}
+	if in.Answer {
+		message.Input.Text, message.Keys = "", []byte(in.Text)
+	} else {
+		message.Input.Text = strings.ToValidUTF8(in.Text, "\uFFFD")
+	}
+	_, err := h.retry(ctx, message, callPatience)
 	return err
 }
 
@@ -156,7 +162,7 @@ func (h Host) Close(ctx context.Context, graceful bool, timeout time.Duration) (
 	return h.closeByForce(ctx)
 }
 
-// hostPID returns the host's process ID, or 0 unless that process is this host.
+// hostPID returns the host's process ID, or 0 unless that process is this host. No signal goes to 0.
 func (h Host) hostPID() int {
 	spawn, _ := h.spawned()
 	if spawn.HostPID == 0 || !hasVariable(spawn.HostPID, hostMarker+"="+h.identity()) {
@@ -165,11 +171,7 @@ func (h Host) hostPID() int {
 	return spawn.HostPID
 }
 
-func (h Host) signalHost(signal signalNumber) {
-	if pid := h.hostPID(); pid != 0 {
-		signalAll([]int{pid}, signal)
-	}
-}
+func (h Host) signalHost(signal signalNumber) { signalAll([]int{h.hostPID()}, signal) }
 
 // closeByForce kills a host that does not answer, with all its processes, and writes its exit record.
 func (h Host) closeByForce(ctx context.Context) (Status, error) {

@@ -21,6 +21,10 @@ export function writeIntent(graph: Graph, id: string): string[] | undefined {
   return graph.intentMap?.subtasks.find((entry) => entry.id === id)?.writeIntent;
 }
 
+function items(texts?: string[]): VNode | undefined {
+  return texts && <Prose text={texts.map((text) => `• ${text}`).join("\n")} />;
+}
+
 function Chosen({ graph, subtask, conflict }: { graph: Graph; subtask: Subtask; conflict?: IntentConflict }): VNode {
   const intent = writeIntent(graph, subtask.id);
   const element = useRef<HTMLDivElement>(null);
@@ -127,6 +131,10 @@ export function Overview({ graph }: { graph: Graph }): VNode {
             <Prose text={graph.goal ?? graph.parentTask.spec ?? graph.parentTask.title} />
             <Facts
               rows={[
+                [t("Acceptance criteria"), items(graph.parentTask.acceptanceCriteria)],
+                [t("Shared interfaces"), items(graph.parentTask.interfaces)],
+                [t("Assumptions"), items(graph.parentTask.assumptions)],
+                [t("Design"), graph.parentTask.design && <Prose text={graph.parentTask.design} />],
                 [t("Starts from"), <Commit id={graph.baseCommit} />],
                 [t("Reviewer"), run?.review === "agent" ? (run.reviewer ?? graph.parentTask.reviewer) : t("You")],
                 [t("Most rounds"), run?.maxRounds],

@@ -63,7 +63,7 @@ func TestTheDemoTellsTheWholeStoryOnATerminal(t *testing.T) {
 		"the scripted agent", "$ coordinate-agents run 'Show the weekly sales", "PLAN_READY", "Draw sales.csv as bars", "task-sales  APPROVED",
 		"Nothing was released", "$ git log --oneline main", "Open the shop", "$ coordinate-agents report", "**Not released.**",
 		"**failed its checks**", "All tests pass.", "a check failed", "Only a person", "release approve", "release land", "LANDED",
-		"| Assam   |   18 |", "Assam   ##################", "matches the live state", "setup discover", "setup configure",
+		"| Assam   |   18 |", "Assam   ##################", "matches the live state", "coordinate-agents init",
 	} {
 		var found bool
 		_, rest, found = strings.Cut(rest, part)

@@ -38,7 +38,7 @@ func (p *page) initFindings(r api.InitResult) {
 	}
 	p.table(agents)
 	p.gap()
-	t := &table{columns: []column{{title: "CHECK"}, {title: "STATE"}, {title: "COMMAND"}, {title: either(r.Saved, "ON "+r.Commit.Short(), "WHY")}}}
+	t := &table{columns: []column{{title: "CHECK"}, {title: "STATE"}, {title: "COMMAND"}, {title: either(r.Saved, "ON HEAD", "WHY")}}}
 	for _, check := range r.Checks {
 		note := span{either(r.Saved, "not run", check.Because), faint}
 		if result := check.Result; result != nil {

@@ -14,8 +14,8 @@ import (
 //go:embed sitecustomize.py
 var sitecustomize string
 
-// IsVenv reports whether dir is a Python environment.
-func IsVenv(dir string) bool { return dir != "" && project(dir).has("pyvenv.cfg") }
+// isVenv reports whether dir is a Python environment.
+func isVenv(dir string) bool { return dir != "" && project(dir).has("pyvenv.cfg") }
 
 func venvPrograms(venv string) string {
 	if runtime.GOOS == "windows" {
@@ -30,7 +30,7 @@ func (s Site) ownVenv(env []string) string {
 		adapters.Getenv(env, "VIRTUAL_ENV"),
 		filepath.Join(s.Dir, ".venv"), filepath.Join(s.Dir, "venv"), filepath.Join(s.Worktree, ".venv"), filepath.Join(s.Worktree, "venv"),
 	} {
-		if platform.Inside(s.Worktree, venv) && IsVenv(venv) {
+		if platform.Inside(s.Worktree, venv) && isVenv(venv) {
 			return venv
 		}
 	}
@@ -71,7 +71,7 @@ func (s Site) moveScripts(bin string) {
 // editable installs, which sitecustomize.py moves, and none of the other packages.
 func (s Site) WithEmptyVenv(env, caller []string) []string {
 	for _, bin := range filepath.SplitList(adapters.Getenv(caller, "PATH")) {
-		if original := filepath.Dir(bin); s.ownVenv(env) == "" && IsVenv(original) && s.MovePath(bin) != bin {
+		if original := filepath.Dir(bin); s.ownVenv(env) == "" && isVenv(original) && s.MovePath(bin) != bin {
 			venv := filepath.Join(s.Temporary, ".venv")
 			s.copyVenvFrame(original, venv)
 			return prepend(append(env, "VIRTUAL_ENV="+venv), "PATH", venvPrograms(venv))

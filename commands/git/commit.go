@@ -11,7 +11,7 @@ import (
 	"unicode"
 
 	"coordinate-agents/commands/git/disk"
-	"coordinate-agents/commands/repo"
+	"coordinate-agents/commands/git/pathset"
 	"coordinate-agents/schemas"
 )
 
@@ -56,7 +56,10 @@ func Name(path string) string {
 // Commit commits the given entries and nothing else: whatever else is staged
 // stays staged.
 func (t Tree) Commit(ctx context.Context, entries []Entry, message string) error {
-	if err := t.stageEntries(ctx, entries); err != nil {
+	deleted := Paths(entries, func(e Entry) bool { return e.Unstaged == 'D' })
+	edited := Paths(entries, func(e Entry) bool { return e.Unstaged != '.' && e.Unstaged != 'D' })
+	// "git add" would refuse a path that is ignored, outside a sparse checkout, or below what has become a link.
+	if err := t.Do(ctx, UpdateIndex(deleted, "--force-remove", "--replace"), StageExactly(edited)); err != nil {
 		return err
 	}
 	// A file that was added and then deleted is by now in no tree at all.
@@ -65,8 +68,7 @@ func (t Tree) Commit(ctx context.Context, entries []Entry, message string) error
 		return nil
 	}
 	// The input is taken by the paths, and every user of the machine can read the arguments.
-	gitDir, _ := repo.GitDir(t.Dir)
-	file := filepath.Join(gitDir, "coordinate-agents-message")
+	file := t.GitPath("coordinate-agents-message")
 	if err := os.WriteFile(file, []byte(Printable(message)), 0o600); err != nil {
 		return err
 	}
@@ -75,38 +77,22 @@ func (t Tree) Commit(ctx context.Context, entries []Entry, message string) error
 	if swapsFolder(paths) {
 		return t.commitStaged(ctx, in, paths)
 	}
-	in.Args = append(in.Args, "--only")
-	_, err := t.Run(ctx, withPaths(in, paths))
-	return err
-}
-
-// stageEntries takes exact paths, which "git add" cannot: it refuses one that is
-// ignored, outside a sparse checkout, or below what has become a link.
-func (t Tree) stageEntries(ctx context.Context, entries []Entry) error {
-	for _, mode := range []string{"--force-remove", "--add"} {
-		paths := Paths(entries, func(e Entry) bool { return e.Unstaged != '.' && (e.Unstaged == 'D') == (mode == "--force-remove") })
-		if err := t.UpdateIndex(ctx, paths, mode, "--replace"); err != nil {
-			return err
-		}
-	}
-	return nil
+	in.Args = append(in.Args, "--only", "--pathspec-from-file=-", "--pathspec-file-nul")
+	in.Stdin = strings.Join(Literal(paths), "\x00")
+	return t.Do(ctx, in)
 }
 
 // swapsFolder reports whether one of paths lies below another: a folder has
 // taken the place of a file or link, or the other way round.
 func swapsFolder(paths []string) bool {
-	sorted := slices.Sorted(slices.Values(paths))
-	return slices.ContainsFunc(sorted, func(path string) bool {
-		next, _ := slices.BinarySearch(sorted, path+"/")
-		return next < len(sorted) && strings.HasPrefix(sorted[next], path+"/")
-	})
+	set := pathset.New(paths)
+	return len(set.Outermost()) < len(set)
 }
 
 // commitStaged stands in for "git commit --only", which misreads a swapped
 // folder. It commits a copy of the index in which only paths are staged.
 func (t Tree) commitStaged(ctx context.Context, commit Command, paths []string) error {
-	gitDir, _ := repo.GitDir(t.Dir)
-	if !disk.Missing(filepath.Join(gitDir, "MERGE_HEAD")) || t.HasCommit(ctx, "CHERRY_PICK_HEAD") {
+	if !disk.Missing(t.GitPath("MERGE_HEAD")) || t.HasCommit(ctx, "CHERRY_PICK_HEAD") {
 		return schemas.Errorf(schemas.CodeGitFailed, "%s is in the middle of a merge or a pick", t.Dir).WithHint("finish or abort that, and report again")
 	}
 	status, err := t.Status(ctx)
@@ -120,11 +106,7 @@ func (t Tree) commitStaged(ctx context.Context, commit Command, paths []string) 
 	defer os.Remove(t.Index)
 	// A file that is only intended to be added is not committed, and needs no reset.
 	others := Paths(status.Entries, func(e Entry) bool { return e.Staged != '.' && !slices.Contains(paths, e.Path) })
-	if err := t.Unstage(ctx, others); err != nil {
-		return err
-	}
-	_, err = t.Run(ctx, commit)
-	return err
+	return t.Do(ctx, Unstage(others), commit)
 }
 
 // CommitAll commits everything in a worktree of ours but the provided files.
@@ -139,8 +121,7 @@ func (t Tree) CommitAll(ctx context.Context, message string) error {
 func (t Tree) CommitIndex(ctx context.Context, message string) error {
 	in := t.CommitCommand("commit", "--quiet", "--allow-empty", "--allow-empty-message", "--cleanup=whitespace", "--file=-")
 	in.Stdin = Printable(message)
-	_, err := t.Run(ctx, in)
-	return err
+	return t.Do(ctx, in)
 }
 
 // PreparedMessage is the message that Git has ready for an unfinished merge or pick. Of a
@@ -157,13 +138,6 @@ func (t Tree) PreparedMessage(ctx context.Context) (string, error) {
 // MessageOf returns a commit's message.
 func (t Tree) MessageOf(ctx context.Context, rev string) (string, error) {
 	return t.Git(ctx, "rev-list", "--max-count=1", "--no-commit-header", "--format=%B", rev, "--")
-}
-
-// withPaths gives a command literal paths through its input, so that any number fits.
-func withPaths(in Command, paths []string) Command {
-	in.Args = append(in.Args, "--pathspec-from-file=-", "--pathspec-file-nul")
-	in.Stdin = ":(literal)" + strings.Join(paths, "\x00:(literal)")
-	return in
 }
 
 // Printable keeps a commit message from driving the terminal of whoever reads the log.

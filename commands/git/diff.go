@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"sync"
 	"unicode/utf8"
 
 	"coordinate-agents/schemas"
@@ -15,8 +14,7 @@ import (
 
 // ChangedPaths lists what differs between two commits, with both sides of a rename.
 func (c *Client) ChangedPaths(ctx context.Context, from, to schemas.Commit) ([]string, error) {
-	out, err := c.Home().Git(ctx, "diff-tree", "-r", "-z", "--name-only", "--no-renames", "--ignore-submodules=none", string(from), string(to))
-	return Fields(out), err
+	return c.Home().List(ctx, "diff-tree", "-r", "-z", "--name-only", "--no-renames", "--ignore-submodules=none", string(from), string(to))
 }
 
 // Diff compares two commits, in one file or in all. A patch over bytesMax is cut at a line's end.
@@ -31,27 +29,23 @@ func (c *Client) Diff(ctx context.Context, from, to schemas.Commit, path string,
 		}
 		only = Pathspecs(file)
 	}
-	// Counting lines takes Git as long as printing them.
-	var counted string
-	var countErr error
-	var counting sync.WaitGroup
-	counting.Go(func() { counted, countErr = c.Home().Git(ctx, DiffArgs(from, to, only, "-z", "--raw", "--numstat")...) })
-	patch, err := c.Home().Run(ctx, Command{Args: DiffArgs(from, to, only, "--patch"), OutputMax: bytesMax})
-	counting.Wait()
-	diff.Files, diff.Patch = parseChanges(Fields(counted)), patch
+	s := c.Home().Script(ctx)
+	diff.Files = parseChanges(s.List(DiffArgs(from, to, only, "-z", "--raw", "--numstat")...))
+	patch := s.Run(Command{Args: DiffArgs(from, to, only, "--patch"), OutputMax: bytesMax})
+	diff.Patch = patch
 	if len(diff.Files) > schemas.PathsMax {
 		diff.Files, diff.Truncated = diff.Files[:schemas.PathsMax], true
 	}
 	if len(patch) > bytesMax {
 		diff.Patch, diff.Truncated = patch[:strings.LastIndexByte(patch[:bytesMax], '\n')+1], true
 	}
-	return diff, cmp.Or(countErr, err)
+	return diff, s.Err()
 }
 
 // Changes lists the files that differ between two commits, without their counts of lines.
 func (c *Client) Changes(ctx context.Context, from, to schemas.Commit) ([]api.FileChange, error) {
-	out, err := c.Home().Git(ctx, DiffArgs(from, to, nil, "-z", "--raw")...)
-	return parseChanges(Fields(out)), err
+	words, err := c.Home().List(ctx, DiffArgs(from, to, nil, "-z", "--raw")...)
+	return parseChanges(words), err
 }
 
 // FindChange finds a file by its new name or its old one: as Git has it, escaped, or as JSON gave it.
@@ -91,28 +85,23 @@ func Pathspecs(file api.FileChange) (specs []string) {
 }
 
 // parseChanges reads each file's status, and then, in the same order, its counts of lines.
-func parseChanges(words []string) []api.FileChange {
+func parseChanges(words []string) (files []api.FileChange) {
 	statuses := map[byte]string{'A': "added", 'D': "deleted", 'R': "renamed", 'C': "copied", 'T': "type-changed"}
-	var files []api.FileChange
-	for len(words) >= 2 && strings.HasPrefix(words[0], ":") {
-		letter := words[0][strings.LastIndexByte(words[0], ' ')+1]
-		file := api.FileChange{Status: cmp.Or(statuses[letter], "modified"), Path: words[1]}
-		file.Submodule = strings.HasPrefix(words[0], ":160000") || strings.Contains(words[0], " 160000 ")
-		words = words[2:]
-		if (letter == 'R' || letter == 'C') && len(words) > 0 {
-			file.OldPath, file.Path = file.Path, words[0]
-			words = words[1:]
+	changes, counts := parseRaw(words)
+	for _, c := range changes {
+		file := api.FileChange{
+			Status: cmp.Or(statuses[c.Status[0]], "modified"), Submodule: c.OldMode == ModeGitlink || c.NewMode == ModeGitlink,
+			Path: c.Path, OldPath: c.OldPath, EscapedPath: escaped(c.Path), EscapedOldPath: escaped(c.OldPath),
 		}
-		file.EscapedPath, file.EscapedOldPath = escaped(file.Path), escaped(file.OldPath)
+		if len(counts) > 0 {
+			_, err := fmt.Sscanf(counts[0], "%d\t%d", &file.Additions, &file.Deletions)
+			file.Binary = err != nil
+			counts = counts[1:]
+		}
+		if c.OldPath != "" {
+			counts = counts[min(2, len(counts)):]
+		}
 		files = append(files, file)
-	}
-	for i := 0; i < len(files) && len(words) > 0; i++ {
-		_, err := fmt.Sscanf(words[0], "%d\t%d", &files[i].Additions, &files[i].Deletions)
-		files[i].Binary = err != nil
-		words = words[1:]
-		if files[i].OldPath != "" {
-			words = words[min(2, len(words)):]
-		}
 	}
 	return files
 }
@@ -124,13 +113,13 @@ const (
 	ModeGitlink = "160000"
 )
 
-// Change is one path that differs between two commits. Of a rename, it has the new path.
-type Change struct{ Path, OldMode, NewMode, OldID, NewID string }
+// Change is one path that differs between two commits. Only a rename has an OldPath.
+// Status has Git's letter for each parent; the old mode and ID are those of the first.
+type Change struct{ Path, OldPath, Status, OldMode, NewMode, OldID, NewID string }
 
 // RawChanges lists the paths that differ between two commits or trees, with their modes and IDs. A rename is two.
 func (t Tree) RawChanges(ctx context.Context, from, to schemas.Commit) ([]Change, error) {
-	out, err := t.Git(ctx, "diff-tree", "-r", "-z", "--no-renames", "--ignore-submodules=none", string(from), string(to))
-	return parseRaw(Fields(out)), err
+	return t.rawDiff(ctx, "diff-tree", "-r", "-z", "--no-renames", "--ignore-submodules=none", string(from), string(to))
 }
 
 // ChangesWithLine runs a diff command for the files, other than deleted ones,
@@ -138,19 +127,28 @@ func (t Tree) RawChanges(ctx context.Context, from, to schemas.Commit) ([]Change
 func (t Tree) ChangesWithLine(ctx context.Context, pattern, command string, revs ...string) ([]Change, error) {
 	// Without --text, Git would pass over a lock file that has the attribute -diff.
 	options := []string{command, "-r", "-z", "-M", "--text", "--no-textconv", "--diff-filter=d", "--ignore-submodules=none", "-G^(" + pattern + ")"}
-	out, err := t.Run(ctx, Command{Args: slices.Concat(options, revs, []string{"--"}), Env: []string{"LC_ALL=C"}})
-	return parseRaw(Fields(out)), err
+	return t.WithEnv("LC_ALL=C").rawDiff(ctx, slices.Concat(options, revs, []string{"--"})...)
 }
 
-func parseRaw(words []string) []Change {
-	var changes []Change
-	for len(words) >= 2 {
-		facts := strings.Fields(words[0][1:])
-		if facts[4][0] == 'R' && len(words) > 2 {
+func (t Tree) rawDiff(ctx context.Context, args ...string) ([]Change, error) {
+	words, err := t.List(ctx, args...)
+	changes, _ := parseRaw(words)
+	return changes, err
+}
+
+// parseRaw reads the changes that words begin with. Each has a colon, a mode and an ID for every parent, and those of the result.
+func parseRaw(words []string) (changes []Change, rest []string) {
+	for ; len(words) >= 2 && strings.HasPrefix(words[0], ":"); words = words[2:] {
+		parents := strings.Count(words[0], ":")
+		facts := strings.Fields(words[0][parents:])
+		modes, ids := facts[:parents+1], facts[parents+1:]
+		c := Change{Status: facts[len(facts)-1], OldMode: modes[0], NewMode: modes[parents], OldID: ids[0], NewID: ids[parents]}
+		if (c.Status[0] == 'R' || c.Status[0] == 'C') && len(words) > 2 {
+			c.OldPath = words[1]
 			words = words[1:]
 		}
-		changes = append(changes, Change{words[1], facts[0], facts[1], facts[2], facts[3]})
-		words = words[2:]
+		c.Path = words[1]
+		changes = append(changes, c)
 	}
-	return changes
+	return changes, words
 }

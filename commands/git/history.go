@@ -46,6 +46,12 @@ func (c *Client) IsAncestor(ctx context.Context, ancestor, commit schemas.Commit
 	return err == nil, err
 }
 
+// Holds reports whether commit is earlier, or descends from it. If Git cannot tell, it does not.
+func (c *Client) Holds(ctx context.Context, commit, earlier schemas.Commit) bool {
+	holds, _ := c.IsAncestor(ctx, earlier, commit)
+	return holds
+}
+
 // CommitsSince lists the commits that tip has and base lacks. With no base, that is all of tip's history.
 func (c *Client) CommitsSince(ctx context.Context, base, tip schemas.Commit) ([]schemas.Commit, error) {
 	args := []string{"rev-list", "--ignore-missing", string(tip)}
@@ -54,6 +60,33 @@ func (c *Client) CommitsSince(ctx context.Context, base, tip schemas.Commit) ([]
 	}
 	out, err := c.Home().Git(ctx, append(args, "--")...)
 	return ParseCommits(out), err
+}
+
+// LoggedCommit is a commit with the files in which it differs from all its parents.
+type LoggedCommit struct {
+	ID      schemas.Commit
+	Parents []schemas.Commit
+	Changes []Change
+}
+
+// Log lists the commits that tip has beyond bases, each before its parents.
+func (t Tree) Log(ctx context.Context, tip schemas.Commit, bases ...schemas.Commit) (commits []LoggedCommit, err error) {
+	s := t.Script(ctx)
+	listed := s.Run(Cmd(slices.Concat([]string{"rev-list", "--topo-order", "--parents", string(tip), "--not"}, CommitStrings(bases), []string{"--"})...))
+	if listed == "" {
+		return nil, s.Err()
+	}
+	changes := map[schemas.Commit][]Change{}
+	compare := Command{Args: []string{"diff-tree", "--stdin", "-r", "-c", "--raw", "-z", "--root", "--no-renames", "--no-abbrev"}, Stdin: listed}
+	for words := Fields(s.Run(compare)); len(words) > 0; {
+		id := schemas.Commit(words[0])
+		changes[id], words = parseRaw(words[1:])
+	}
+	for line := range strings.Lines(listed) {
+		ids := ParseCommits(line)
+		commits = append(commits, LoggedCommit{ids[0], ids[1:], changes[ids[0]]})
+	}
+	return commits, s.Err()
 }
 
 // Heads returns, in their order, those of commits that no other one contains.
@@ -96,8 +129,7 @@ func CommitStrings(commits []schemas.Commit) (args []string) {
 
 // Mentions reports whether a file of commit has word.
 func (c *Client) Mentions(ctx context.Context, commit schemas.Commit, word string) bool {
-	_, err := c.Home().Git(ctx, "grep", "--quiet", "-I", "--word-regexp", "--fixed-strings", "-e", word, string(commit), "--")
-	return err == nil
+	return c.Home().Do(ctx, Cmd("grep", "--quiet", "-I", "--word-regexp", "--fixed-strings", "-e", word, string(commit), "--")) == nil
 }
 
 // IsCommitID reports whether text is a whole object name, and so safe in any command.

@@ -3,14 +3,12 @@ package git
 import (
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"coordinate-agents/commands/git/disk"
-	"coordinate-agents/commands/repo"
 )
 
 // WithIndex is the tree with another file in place of its index.
@@ -24,7 +22,7 @@ func (t Tree) WithIndex(file string) Tree {
 func (t Tree) WithIndexCopy(file string) (Tree, error) {
 	_ = os.Remove(file + ".lock") // a killed Git leaves it
 	_ = os.Remove(file)
-	return t.WithIndex(file), CopyIndexTo(filepath.Dir(t.IndexPath()), file)
+	return t.WithIndex(file), CopyIndex(t.IndexPath(), file)
 }
 
 // WithScratchIndex is WithIndexCopy for work that has the tree to itself.
@@ -32,29 +30,23 @@ func (t Tree) WithScratchIndex() (Tree, error) {
 	return t.WithIndexCopy(t.IndexPath() + ".coordinate-agents")
 }
 
-// SetEntries writes entries into the index as they are. Mode 0 removes one.
-func (t Tree) SetEntries(ctx context.Context, entries []IndexEntry) error {
-	if len(entries) == 0 {
-		return nil
-	}
-	var input strings.Builder
+// SetEntries is a command that writes entries into the index as they are. Mode 0 removes one.
+func SetEntries(entries []IndexEntry) Command {
+	var records []string
 	for _, entry := range entries {
-		fmt.Fprintf(&input, "%s %s\t%s\x00", entry.Mode, entry.ID, entry.Path)
+		records = append(records, entry.Mode+" "+entry.ID+"\t"+entry.Path)
 	}
-	_, err := t.Run(ctx, Command{Args: []string{"update-index", "-z", "--index-info"}, Stdin: input.String()})
-	return err
+	return forEach(records, "update-index", "-z", "--index-info")
 }
 
 // StagedPaths lists the paths in which the index differs from a commit or a tree.
 func (t Tree) StagedPaths(ctx context.Context, rev string) ([]string, error) {
-	out, err := t.Git(ctx, "diff-index", "--cached", "-z", "--name-only", "--no-renames", "--ignore-submodules=none", rev, "--")
-	return Fields(out), err
+	return t.List(ctx, "diff-index", "--cached", "-z", "--name-only", "--no-renames", "--ignore-submodules=none", rev, "--")
 }
 
-// CopyIndexTo copies the index in gitDir. It keeps the file's time, by which Git tells that a file edited in
+// CopyIndex copies an index, if there is one. It keeps the file's time, by which Git tells that a file edited in
 // the same instant has to be read again.
-func CopyIndexTo(gitDir, to string) error {
-	from := filepath.Join(gitDir, "index")
+func CopyIndex(from, to string) error {
 	if disk.Missing(from) {
 		return nil
 	}
@@ -66,24 +58,33 @@ func CopyIndexTo(gitDir, to string) error {
 	return errors.Join(os.WriteFile(to, data, 0o600), os.Chtimes(to, info.ModTime(), info.ModTime()))
 }
 
-// UpdateIndex runs "git update-index" on exactly those paths.
-func (t Tree) UpdateIndex(ctx context.Context, paths []string, options ...string) error {
-	return t.RunOnPaths(ctx, paths, Command{Args: append([]string{"update-index"}, options...)})
+// UpdateIndex is "git update-index" on exactly those paths.
+func UpdateIndex(paths []string, options ...string) Command {
+	return forEach(paths, slices.Concat([]string{"update-index"}, options, []string{"-z", "--stdin"})...)
 }
 
-// StageExactly stages the named files, even ignored ones.
-func (t Tree) StageExactly(ctx context.Context, paths []string, config ...string) error {
-	return t.RunOnPaths(ctx, paths, Command{Args: []string{"update-index", "--add", "--replace"}, Config: config})
+// StageExactly is a command that stages the named files, even ignored ones.
+func StageExactly(paths []string) Command { return UpdateIndex(paths, "--add", "--replace") }
+
+// Unstage is a command that gives paths, in the index, what HEAD has.
+func Unstage(paths []string) Command {
+	return forEach(Literal(paths), "reset", "--quiet", "--pathspec-from-file=-", "--pathspec-file-nul")
 }
 
-// RunOnPaths runs a command that reads exact paths from its input, unless there is none.
-func (t Tree) RunOnPaths(ctx context.Context, paths []string, in Command) error {
-	if len(paths) == 0 {
-		return nil
+// Literal makes pathspecs in which no character is special.
+func Literal(paths []string) (specs []string) {
+	for _, path := range paths {
+		specs = append(specs, ":(literal)"+path)
 	}
-	in.Args, in.Stdin = append(in.Args, "-z", "--stdin"), strings.Join(paths, "\x00")+"\x00"
-	_, err := t.Run(ctx, in)
-	return err
+	return specs
+}
+
+// forEach is a command that reads NUL-terminated records from its input, so that any number fits. With none, it does nothing.
+func forEach(records []string, args ...string) Command {
+	if len(records) == 0 {
+		return Command{}
+	}
+	return Command{Args: args, Stdin: strings.Join(records, "\x00") + "\x00"}
 }
 
 // HiddenFiles are tracked files whose edits Git has been told not to see.
@@ -91,9 +92,9 @@ type HiddenFiles struct{ Assumed, Skipped []string }
 
 // MarkedFiles finds the files that are marked as assume-unchanged or skip-worktree, among the paths that keep accepts.
 func (t Tree) MarkedFiles(ctx context.Context, keep func(path string) bool) (HiddenFiles, error) {
-	out, err := t.Git(ctx, "ls-files", "-v", "-z")
+	records, err := t.List(ctx, "ls-files", "-v", "-z")
 	var files HiddenFiles
-	for _, record := range Fields(out) {
+	for _, record := range records {
 		tag, path := record[0], record[2:]
 		if (tag == 'h' || tag == 's') && keep(path) {
 			files.Assumed = append(files.Assumed, path)
@@ -114,18 +115,12 @@ func (t Tree) HiddenFiles(ctx context.Context, keep func(path string) bool) (Hid
 
 // Mark has Git overlook the edits of files.
 func (t Tree) Mark(ctx context.Context, files HiddenFiles) error {
-	if err := t.UpdateIndex(ctx, files.Assumed, "--assume-unchanged"); err != nil {
-		return err
-	}
-	return t.UpdateIndex(ctx, files.Skipped, "--skip-worktree")
+	return t.Do(ctx, UpdateIndex(files.Assumed, "--assume-unchanged"), UpdateIndex(files.Skipped, "--skip-worktree"))
 }
 
 // Reveal undoes Mark.
 func (t Tree) Reveal(ctx context.Context, files HiddenFiles) error {
-	if err := t.UpdateIndex(ctx, files.Assumed, "--no-assume-unchanged"); err != nil {
-		return err
-	}
-	return t.UpdateIndex(ctx, files.Skipped, "--no-skip-worktree")
+	return t.Do(ctx, UpdateIndex(files.Assumed, "--no-assume-unchanged"), UpdateIndex(files.Skipped, "--no-skip-worktree"))
 }
 
 // Hide undoes Reveal, for the files that are still there.
@@ -148,25 +143,13 @@ func (t Tree) RevealAll(ctx context.Context) error {
 	return t.Reveal(ctx, files)
 }
 
-// Unstage gives paths, in the index, what HEAD has.
-func (t Tree) Unstage(ctx context.Context, paths []string) error {
-	if len(paths) == 0 {
-		return nil
-	}
-	_, err := t.Run(ctx, withPaths(Command{Args: []string{"reset", "--quiet"}}, paths))
-	return err
-}
-
 // Untrack takes paths out of the index, and leaves their files.
 func (t Tree) Untrack(ctx context.Context, paths []string) error {
-	return t.UpdateIndex(ctx, paths, "--force-remove")
+	return t.Do(ctx, UpdateIndex(paths, "--force-remove"))
 }
 
 // IndexEntry is a file as the index has it.
 type IndexEntry struct{ Path, Mode, ID string }
 
 // IndexPath is the tree's own index, even while another file stands in for it.
-func (t Tree) IndexPath() string {
-	gitDir, _ := repo.GitDir(t.Dir)
-	return filepath.Join(gitDir, "index")
-}
+func (t Tree) IndexPath() string { return t.GitPath("index") }

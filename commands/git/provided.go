@@ -2,8 +2,6 @@ package git
 
 import (
 	"context"
-	"errors"
-	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
@@ -11,6 +9,7 @@ import (
 	"strings"
 
 	"coordinate-agents/adapters/platform"
+	"coordinate-agents/commands/git/disk"
 	"coordinate-agents/commands/git/pathset"
 )
 
@@ -33,10 +32,7 @@ func (t Tree) ReadList(name string) (pathset.Set, error) {
 		return nil, nil
 	}
 	data, err := os.ReadFile(filepath.Join(t.GitDir, name))
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
-	}
-	return pathset.New(Fields(string(data))), err
+	return pathset.New(Fields(string(data))), disk.UnlessGone(err)
 }
 
 // AddToList adds paths to a list that ReadList reads.
@@ -52,41 +48,30 @@ func (t Tree) AddToList(name string, paths []string) error {
 
 // StageAll stages everything in a worktree of ours but unedited and provided files.
 // Provided ones that were staged, and that no parent commit has, are taken out again.
-// config holds settings for Git, as KEY=VALUE.
-func (t Tree) StageAll(ctx context.Context, config ...string) error {
+func (t Tree) StageAll(ctx context.Context) error {
 	unedited, err := t.unedited(ctx)
 	if err != nil {
 		return err
 	}
-	if err := t.stageUnprovided(ctx, config); err != nil {
-		return err
-	}
-	return t.SetEntries(ctx, unedited)
-}
-
-func (t Tree) stageUnprovided(ctx context.Context, config []string) error {
 	provided, err := t.Provided()
 	if err != nil {
 		return err
 	}
 	setUp := t.SetUpEdits()
 	if len(provided)+len(setUp) == 0 {
-		_, err := t.Run(ctx, Command{Args: []string{"add", "--all", "--sparse"}, Config: config})
-		return err
+		return t.Do(ctx, Cmd("add", "--all", "--sparse"), SetEntries(unedited))
 	}
 	if err := t.UnstageProvided(ctx, ParentRevs...); err != nil {
 		return err
 	}
 	// An excluding pathspec would hide tracked files too, and fails on an ignored one.
-	if _, err := t.Run(ctx, Command{Args: []string{"add", "--update", "--sparse"}, Config: config}); err != nil {
-		return err
-	}
-	out, err := t.Git(ctx, "ls-files", "-z", "--others", "--exclude-standard")
-	if err != nil {
-		return err
-	}
-	untracked := slices.DeleteFunc(Fields(out), func(path string) bool { return provided.Covers(path) || setUp.Covers(path) })
-	return t.StageExactly(ctx, pathset.New(untracked).Outermost(), config...)
+	s := t.Script(ctx)
+	s.Git("add", "--update", "--sparse")
+	untracked := s.List("ls-files", "-z", "--others", "--exclude-standard")
+	untracked = slices.DeleteFunc(untracked, func(path string) bool { return provided.Covers(path) || setUp.Covers(path) })
+	s.Run(StageExactly(pathset.New(untracked).Outermost()))
+	s.Run(SetEntries(unedited))
+	return s.Err()
 }
 
 // UnstageProvided makes untracked the provided files that none of revs has.
@@ -95,20 +80,14 @@ func (t Tree) UnstageProvided(ctx context.Context, revs ...string) error {
 	if err != nil || len(provided) == 0 {
 		return err
 	}
-	out, err := t.Git(ctx, "ls-files", "-z")
-	if err != nil {
-		return err
-	}
-	staged := provided.Within(Fields(out))
+	s := t.Script(ctx)
+	staged := provided.Within(s.List("ls-files", "-z"))
 	for _, rev := range revs {
-		if len(staged) == 0 || !t.HasCommit(ctx, rev) {
-			continue
+		if len(staged) > 0 && t.HasCommit(ctx, rev) {
+			committed := pathset.New(s.List("ls-tree", "-r", "-z", "--name-only", rev))
+			staged = slices.DeleteFunc(staged, func(path string) bool { return committed[path] })
 		}
-		if out, err = t.Git(ctx, "ls-tree", "-r", "-z", "--name-only", rev); err != nil {
-			return err
-		}
-		committed := pathset.New(Fields(out))
-		staged = slices.DeleteFunc(staged, func(path string) bool { return committed[path] })
 	}
-	return t.Untrack(ctx, staged)
+	s.Run(UpdateIndex(staged, "--force-remove"))
+	return s.Err()
 }

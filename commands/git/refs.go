@@ -17,19 +17,16 @@ func (c *Client) LocalBranch(ctx context.Context, name string) (schemas.Commit, 
 	}
 	// A listing is compared by name, so nothing is read as a revision or a pattern.
 	ref := "refs/heads/" + name
-	out, err := c.Home().Git(ctx, "for-each-ref", "--format=%(refname) %(objectname) %(symref)", ref)
-	for line := range strings.Lines(out) {
-		if words := strings.Split(strings.TrimSuffix(line, "\n"), " "); len(words) == 3 && words[0] == ref && words[2] == "" {
-			return schemas.Commit(words[1]), err
-		}
+	refs, err := c.Home().ReadRefs(ctx, ref)
+	if strings.HasPrefix(refs[ref], Symbolic) {
+		return "", err
 	}
-	return "", err
+	return schemas.Commit(refs[ref]), err
 }
 
 // DropRef deletes a ref, if it is there.
 func (c *Client) DropRef(ctx context.Context, ref string) error {
-	_, err := c.Home().Git(ctx, "update-ref", "-d", ref)
-	return err
+	return c.Home().Do(ctx, Cmd("update-ref", "-d", ref))
 }
 
 // RefsBelow lists the refs in a folder of refs, whose name ends in a slash.
@@ -56,8 +53,12 @@ func (c *Client) Branches(ctx context.Context, prefix string) (map[string]schema
 
 // SetRef points a full ref name at a commit.
 func (c *Client) SetRef(ctx context.Context, ref string, commit schemas.Commit) error {
-	_, err := c.Home().Git(ctx, "update-ref", ref, string(commit))
-	return err
+	return c.Home().Do(ctx, Cmd("update-ref", ref, string(commit)))
+}
+
+// DoAsUser runs a plain command that writes a reflog, for which Git needs an identity.
+func (t Tree) DoAsUser(ctx context.Context, args ...string) error {
+	return t.Do(ctx, Command{Args: args, Env: t.Identity()})
 }
 
 // RefState gives each ref's object, or "ref: " and its target. It also has HEAD, and the marks of a merge under way.

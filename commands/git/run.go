@@ -23,7 +23,7 @@ const (
 	outputBytesMax = 256 << 20
 )
 
-// Command is one run of git.
+// Command is one run of git. One without Args does nothing.
 type Command struct {
 	Args  []string
 	Stdin string
@@ -43,14 +43,26 @@ type Command struct {
 	Output io.Writer
 }
 
+// Cmd is a plain command.
+func Cmd(args ...string) Command { return Command{Args: args} }
+
 // Git runs a plain command and returns its output less the final newline.
 func (t Tree) Git(ctx context.Context, args ...string) (string, error) {
-	out, err := t.Run(ctx, Command{Args: args})
+	out, err := t.Run(ctx, Cmd(args...))
 	return strings.TrimSuffix(out, "\n"), err
+}
+
+// List runs a plain command whose output is NUL-terminated.
+func (t Tree) List(ctx context.Context, args ...string) ([]string, error) {
+	out, err := t.Run(ctx, Cmd(args...))
+	return Fields(out), err
 }
 
 // Run runs a command in the tree and returns its output. An error keeps Git's own words.
 func (t Tree) Run(ctx context.Context, in Command) (string, error) {
+	if in.Args == nil {
+		return "", nil
+	}
 	program, err := t.Program()
 	if err != nil {
 		return "", err
@@ -63,7 +75,7 @@ func (t Tree) Run(ctx context.Context, in Command) (string, error) {
 	defer cancel()
 	stdout := &cappedBuffer{max: cmp.Or(in.OutputMax, outputBytesMax), full: cancel}
 	stderr := &cappedBuffer{max: schemas.DetailsBytesMax}
-	cmd := exec.CommandContext(ctx, program, in.argv()...)
+	cmd := exec.CommandContext(ctx, program, in.argv(t.config)...)
 	cmd.Dir = t.Dir
 	cmd.Env = slices.Concat(t.Env, in.Env, []string{Ceiling(t.Dir)})
 	if t.Dir == t.Repo.Common {
@@ -74,10 +86,7 @@ func (t Tree) Run(ctx context.Context, in Command) (string, error) {
 		cmd.Env = append(cmd.Env, "GIT_INDEX_FILE="+t.Index)
 	}
 	cmd.WaitDelay = 2 * time.Second
-	cmd.Stdout, cmd.Stderr = stdout, stderr
-	if in.Output != nil {
-		cmd.Stdout = in.Output
-	}
+	cmd.Stdout, cmd.Stderr = cmp.Or[io.Writer](in.Output, stdout), stderr
 	cmd.Stdin = in.Stream
 	if in.Stdin != "" {
 		cmd.Stdin = strings.NewReader(in.Stdin)
@@ -101,8 +110,8 @@ func (t Tree) Run(ctx context.Context, in Command) (string, error) {
 	}
 }
 
-func (in Command) argv() []string {
-	config := append([]string{
+func (in Command) argv(ofTree []string) []string {
+	config := slices.Concat([]string{
 		// A monitor or a background gc would outlive the worktree that started it.
 		"core.fsmonitor=false", "maintenance.auto=false", "gc.auto=0",
 		// These would hide edits, and conflicts that nobody has looked at.
@@ -110,7 +119,7 @@ func (in Command) argv() []string {
 		"submodule.recurse=false", "core.quotePath=false",
 		// All refs share these locks, and Git would wait only 1 and 0.1 seconds for other worktrees.
 		"core.packedRefsTimeout=5000", "reftable.lockTimeout=5000",
-	}, in.Config...)
+	}, ofTree, in.Config)
 	if !in.Hooks {
 		config = append(config, noHooks()...)
 	}

@@ -66,9 +66,9 @@ func (t Tree) status(ctx context.Context, options ...string) (Status, error) {
 	if err != nil {
 		return Status{}, err
 	}
-	out, err := t.Git(ctx, append([]string{"status", "--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--no-renames",
+	records, err := t.List(ctx, append([]string{"status", "--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--no-renames",
 		"--untracked-files=all", "--ignore-submodules=none"}, options...)...)
-	status, modified := parseStatus(Fields(out))
+	status, modified := parseStatus(records)
 	status.Unedited = t.findUnedited(ctx, modified)
 	unedited, setUp := pathset.New(pathsOf(status.Unedited)), t.SetUpEdits()
 	var entries []Entry

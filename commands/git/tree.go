@@ -8,6 +8,7 @@ import (
 
 	"coordinate-agents/commands/git/disk"
 	"coordinate-agents/commands/git/pathset"
+	"coordinate-agents/commands/repo"
 )
 
 // IsReserved reports whether a file of that name is never copied.
@@ -22,7 +23,8 @@ type Tree struct {
 	// GitDir is set for a worktree of ours, once it is known to be ours.
 	GitDir string
 	// Index, if set, is a file that stands in for the tree's index.
-	Index string
+	Index  string
+	config []string
 }
 
 // Checkout returns one of the user's own working trees.
@@ -58,21 +60,37 @@ func (t Tree) Occupants(path string, leaving func(string) bool) []string {
 	}
 	var found []string
 	_ = filepath.WalkDir(filepath.Join(t.Dir, path), func(file string, entry fs.DirEntry, err error) error {
-		if name, _ := filepath.Rel(t.Dir, file); entry != nil && (err != nil || !entry.IsDir()) && !leaving(filepath.ToSlash(name)) {
-			found = append(found, filepath.ToSlash(name))
+		if name := t.RelativePath(file); entry != nil && (err != nil || !entry.IsDir()) && !leaving(name) {
+			found = append(found, name)
 		}
 		return nil
 	})
 	return found
 }
 
-// WithGitDir is the same working tree, with another repository.
-func (t Tree) WithGitDir(gitDir string) Tree {
+// WithEnv is the tree with more variables for each command.
+func (t Tree) WithEnv(entries ...string) Tree {
 	client := *t.Client
-	// A ref whose object the user has pruned is passed over, and fails no listing.
-	client.Env = append(slices.Clip(t.Env), "GIT_DIR="+gitDir, "GIT_REF_PARANOIA=0")
+	client.Env = slices.Concat(t.Env, entries)
 	t.Client = &client
 	return t
+}
+
+// WithConfig is the tree with settings for each command, as KEY=VALUE.
+func (t Tree) WithConfig(settings ...string) Tree {
+	t.config = settings
+	return t
+}
+
+// WithGitDir is the same working tree, with another repository. A ref whose object the user has pruned fails no listing there.
+func (t Tree) WithGitDir(gitDir string) Tree {
+	return t.WithEnv("GIT_DIR="+gitDir, "GIT_REF_PARANOIA=0")
+}
+
+// GitPath is the path of a file in the working tree's own Git directory.
+func (t Tree) GitPath(name string) string {
+	gitDir, _ := repo.GitDir(t.Dir)
+	return filepath.Join(gitDir, name)
 }
 
 // HasFolder reports whether path is a folder of the tree, with no link on the way to it.

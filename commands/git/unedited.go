@@ -6,7 +6,6 @@ import (
 	"crypto/sha1"
 	"crypto/sha256"
 	"encoding/hex"
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -75,7 +74,7 @@ func (t Tree) sameAsCheckedOut(ctx context.Context, files []IndexEntry) []IndexE
 		return nil
 	}
 	defer os.RemoveAll(fresh)
-	_ = t.RunOnPaths(ctx, pathsOf(files), Command{Args: []string{"checkout-index", "--prefix=" + filepath.ToSlash(fresh) + "/"}})
+	_ = t.Do(ctx, forEach(pathsOf(files), "checkout-index", "--prefix="+filepath.ToSlash(fresh)+"/", "-z", "--stdin"))
 	return slices.DeleteFunc(files, func(file IndexEntry) bool {
 		id := file.BlobIDIn(fresh)
 		return id == "" || id != file.BlobIDIn(t.Dir)
@@ -133,12 +132,11 @@ func (t Tree) MarkUneditedClean(ctx context.Context) (found bool, err error) {
 	paths := pathsOf(files)
 	// Git leaves alone a file whose time it has, so it is given another.
 	for _, path := range paths {
-		err = errors.Join(err, os.Chtimes(filepath.Join(t.Dir, path), time.Time{}, time.Unix(1, 0)))
+		if err := os.Chtimes(filepath.Join(t.Dir, path), time.Time{}, time.Unix(1, 0)); err != nil {
+			return true, err
+		}
 	}
-	if err != nil {
-		return true, err
-	}
-	if err := t.RunOnPaths(ctx, paths, Command{Args: []string{"checkout-index", "--force", "--index"}}); err != nil {
+	if err := t.Do(ctx, forEach(paths, "checkout-index", "--force", "--index", "-z", "--stdin")); err != nil {
 		return true, err
 	}
 	// Files get their times from a clock that runs a tick behind.

@@ -66,6 +66,21 @@ func (c *Client) LinkedGitDirs() (dirs []string) {
 	return dirs
 }
 
+// WorkingTrees lists the folders of all the repository's working trees: the user's, and ours.
+func (c *Client) WorkingTrees() []string {
+	return append([]string{c.Repo.Home}, c.LinkedTrees(func(string) bool { return true })...)
+}
+
+// LinkedTrees lists the folders of the worktrees whose entries keep accepts.
+func (c *Client) LinkedTrees(keep func(gitDir string) bool) (dirs []string) {
+	for _, gitDir := range c.LinkedGitDirs() {
+		if dir := FolderOfEntry(gitDir); dir != "" && keep(gitDir) {
+			dirs = append(dirs, dir)
+		}
+	}
+	return dirs
+}
+
 // IsRepository reports whether dir is the top of a working tree, or is a bare repository.
 func IsRepository(dir string) bool {
 	if gitDir, found := repo.GitDir(dir); found {
@@ -80,17 +95,6 @@ func IsGitDir(dir string) bool {
 	return !disk.Missing(filepath.Join(dir, "HEAD")) && (hasOwnStore || !disk.Missing(filepath.Join(dir, "commondir")))
 }
 
-// WorkingTrees lists the folders of all the repository's working trees: the user's, and ours.
-func (c *Client) WorkingTrees() []string {
-	dirs := []string{c.Repo.Home}
-	for _, gitDir := range c.LinkedGitDirs() {
-		if dir := FolderOfEntry(gitDir); dir != "" {
-			dirs = append(dirs, dir)
-		}
-	}
-	return dirs
-}
-
 // FolderOfEntry returns the worktree that an entry in a Git directory names.
 func FolderOfEntry(gitDir string) string {
 	dotGit, ok := repo.ReadLink(filepath.Join(gitDir, "gitdir"), "", gitDir)
@@ -103,14 +107,3 @@ func FolderOfEntry(gitDir string) string {
 // GitCryptFolder holds the keys of an unlocked git-crypt, which looks for it in
 // each worktree's own Git directory.
 const GitCryptFolder = "git-crypt"
-
-// OwnWorktrees lists the folders of the worktrees that this program made.
-func (c *Client) OwnWorktrees() []string {
-	var dirs []string
-	for _, gitDir := range c.LinkedGitDirs() {
-		if dir := FolderOfEntry(gitDir); dir != "" && MarkedOurs(gitDir) {
-			dirs = append(dirs, dir)
-		}
-	}
-	return dirs
-}

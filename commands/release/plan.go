@@ -26,10 +26,7 @@ func planLanding(c *call.Call, approval decide.Approval, in api.ReleaseLandInput
 	if landing.Branch, landing.From, err = targetBranch(c, in.Into); err != nil {
 		return landing, err
 	}
-	holds := func(commit schemas.Commit) bool {
-		held, _ := c.Git().IsAncestor(c.Life, commit, landing.From)
-		return held
-	}
+	holds := func(commit schemas.Commit) bool { return c.Git().Holds(c.Life, landing.From, commit) }
 	// A landing that moved nothing speaks only for its own branch.
 	earlier := func(l schemas.Landing) bool { return (l.From != l.To || l.Branch == landing.Branch) && holds(l.To) }
 	if held := holds(approval.Commit) || slices.ContainsFunc(c.ReleaseOf(approval.ID).Landed, earlier); held || in.ByHand {

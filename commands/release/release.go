@@ -150,7 +150,7 @@ func SettleLanding(c *call.Call, id schemas.TaskID) {
 	release := c.ReleaseOf(id)
 	failure := schemas.Errorf(schemas.CodeRuntimeError, "the landing was interrupted when the daemon stopped, and %s was not moved", release.Landing.Branch).
 		At(schemas.StageInterrupted)
-	if moved, _ := c.Git().IsAncestor(c.Life, release.Landing.To, schemas.Commit("refs/heads/"+release.Landing.Branch)); moved && decide.MayLand(&release) {
+	if c.Git().Holds(c.Life, schemas.Commit("refs/heads/"+release.Landing.Branch), release.Landing.To) && decide.MayLand(&release) {
 		failure = nil
 	}
 	c.Record(func(s *projections.State) decide.Events { return decide.EndLanding(s, id, failure) })

@@ -123,18 +123,13 @@ func (w *mirror) linkShared() error {
 	}
 	var err error
 	for name, target := range targets {
-		if disk.Missing(w.path(name)) || name == "index" && !isLink(w.path(name)) {
+		if disk.Missing(w.path(name)) || name == "index" && !disk.IsLink(w.path(name)) {
 			relative, _ := filepath.Rel(platform.RealPath(filepath.Dir(w.path(name))), target)
 			_ = os.Remove(w.path(name))
 			err = errors.Join(err, os.Symlink(relative, w.path(name)))
 		}
 	}
 	return err
-}
-
-func isLink(path string) bool {
-	_, err := os.Readlink(path)
-	return err == nil
 }
 
 // These variables say where Git finds the settings of a scope.

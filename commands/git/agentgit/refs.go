@@ -57,8 +57,7 @@ func setRefs(ctx context.Context, t git.Tree, gitDir string, state git.RefState,
 		case slices.Contains(mergeFiles, name):
 			err = errors.Join(err, os.WriteFile(filepath.Join(gitDir, name), []byte(value), 0o666))
 		case isSymbolic:
-			_, failed := t.Git(ctx, "symbolic-ref", name, target)
-			err = errors.Join(err, failed)
+			err = errors.Join(err, t.Do(ctx, git.Cmd("symbolic-ref", name, target)))
 		case value != "":
 			fmt.Fprintf(&updates, "update %s %s\n", name, value)
 		case name != "HEAD":
@@ -66,7 +65,7 @@ func setRefs(ctx context.Context, t git.Tree, gitDir string, state git.RefState,
 		}
 	}
 	if updates.Len() > 0 && err == nil {
-		_, err = t.Run(ctx, git.Command{Args: []string{"update-ref", "--no-deref", "--stdin"}, Stdin: updates.String()})
+		err = t.Do(ctx, git.Command{Args: []string{"update-ref", "--no-deref", "--stdin"}, Stdin: updates.String()})
 	}
 	return err
 }

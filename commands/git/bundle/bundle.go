@@ -5,6 +5,7 @@ import (
 	"bufio"
 	"context"
 	"os"
+	"slices"
 	"strings"
 
 	"coordinate-agents/commands/git"
@@ -23,28 +24,18 @@ func Tips(ctx context.Context, c *git.Client) ([]schemas.Commit, error) {
 // Create writes to path what ref has beyond those of the given commits that are here too.
 // It writes nothing, and reports false, where that is nothing.
 func Create(ctx context.Context, c *git.Client, path, ref string, theirs []schemas.Commit) (written bool, err error) {
-	var asked strings.Builder
-	for _, commit := range theirs {
-		if git.IsCommitID(commit) {
-			asked.WriteString(string(commit) + "\n")
+	s, revisions := c.Home().Script(ctx), []string{ref}
+	asked := slices.DeleteFunc(slices.Clone(theirs), func(commit schemas.Commit) bool { return !git.IsCommitID(commit) })
+	for _, line := range s.Lines(git.CommitStrings(asked), "cat-file", "--batch-check=%(objectname) %(objecttype)") {
+		if commit, here := strings.CutSuffix(line, " commit"); here {
+			revisions = append(revisions, "^"+commit)
 		}
 	}
-	found, err := c.Home().Run(ctx, git.Command{Args: []string{"cat-file", "--batch-check=%(objectname) %(objecttype)"}, Stdin: asked.String()})
-	revisions := ref + "\n"
-	for line := range strings.Lines(found) {
-		if commit, here := strings.CutSuffix(line, " commit\n"); here {
-			revisions += "^" + commit + "\n"
-		}
+	if len(s.Lines(revisions, "rev-list", "--max-count=1", "--stdin")) == 0 {
+		return false, s.Err()
 	}
-	var first string
-	if err == nil {
-		first, err = c.Home().Run(ctx, git.Command{Args: []string{"rev-list", "--max-count=1", "--stdin"}, Stdin: revisions})
-	}
-	if err != nil || first == "" {
-		return false, err
-	}
-	_, err = c.Home().Run(ctx, git.Command{Args: []string{"bundle", "create", "--quiet", path, "--stdin"}, Stdin: revisions})
-	return err == nil, err
+	s.Lines(revisions, "bundle", "create", "--quiet", path, "--stdin")
+	return s.Err() == nil, s.Err()
 }
 
 // Unpack stores a bundle's objects, and heeds neither the refs nor the prerequisites that it names: CheckComplete must follow.
@@ -60,8 +51,7 @@ func Unpack(ctx context.Context, c *git.Client, path string) error {
 	for line := ""; line != "\n" && err == nil; {
 		line, err = pack.ReadString('\n')
 	}
-	_, err = c.Home().Run(ctx, git.Command{Args: []string{"index-pack", "--stdin", "--fix-thin"}, Stream: pack})
-	return err
+	return c.Home().Do(ctx, git.Command{Args: []string{"index-pack", "--stdin", "--fix-thin"}, Stream: pack})
 }
 
 // CheckComplete fails unless commit is a commit that is here with all its history and files.
@@ -69,14 +59,12 @@ func CheckComplete(ctx context.Context, c *git.Client, commit schemas.Commit) er
 	if !git.IsCommitID(commit) {
 		return schemas.Errorf(schemas.CodeEvidenceInvalid, "%.80q is no commit's name", commit)
 	}
-	kind, err := c.Home().Git(ctx, "cat-file", "-t", string(commit))
-	if err == nil && kind != "commit" {
+	s := c.Home().Script(ctx)
+	if kind := s.Git("cat-file", "-t", string(commit)); s.Err() == nil && kind != "commit" {
 		return schemas.Errorf(schemas.CodeEvidenceInvalid, "%s is a %s, and no commit", commit.Short(), kind)
 	}
-	if err == nil {
-		_, err = c.Home().Git(ctx, "rev-list", "--objects", "--quiet", string(commit), "--not", "--single-worktree", "--all")
-	}
-	return err
+	s.Git("rev-list", "--objects", "--quiet", string(commit), "--not", "--single-worktree", "--all")
+	return s.Err()
 }
 
 // FirstCommit is where the checkout's history begins, or "" if it has none or is shallow.

@@ -46,6 +46,12 @@ func IsFolder(path string) bool {
 	return err == nil && info.IsDir()
 }
 
+// IsLink reports whether path is a symbolic link.
+func IsLink(path string) bool {
+	_, err := os.Readlink(path)
+	return err == nil
+}
+
 // UnlessGone is err, or nil if that only says that a path does not exist.
 func UnlessGone(err error) error {
 	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {

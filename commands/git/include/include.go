@@ -42,11 +42,11 @@ func Copy(ctx context.Context, t git.Tree, checkout string) error {
 	if err != nil || len(paths) == 0 {
 		return err
 	}
-	out, err := t.Git(ctx, "ls-files", "-z")
+	files, err := t.List(ctx, "ls-files", "-z")
 	if err != nil {
 		return err
 	}
-	tracked := pathset.New(git.Fields(out))
+	tracked := pathset.New(files)
 	folders := tracked.Folders()
 	paths = untrackedParts(t, checkout, paths, tracked, folders)
 	isTracked := func(path string) bool {
@@ -92,11 +92,10 @@ func listedAndIgnored(ctx context.Context, t git.Tree, checkout string) ([]strin
 	}
 	defer os.Remove(patterns)
 	users := t.Checkout(checkout)
-	out, err := users.Git(ctx, "ls-files", "-z", "--others", "--ignored", "--directory", "--exclude-from="+patterns)
-	if err != nil || out == "" {
+	listed, err := users.List(ctx, "ls-files", "-z", "--others", "--ignored", "--directory", "--exclude-from="+patterns)
+	if err != nil || listed == nil {
 		return nil, err
 	}
-	listed := git.Fields(out)
 	ignored, err := users.Ignored(ctx)
 	both := pathset.New(slices.Concat(pathset.New(listed).Within(ignored), pathset.New(ignored).Within(listed)))
 	return both.Outermost(), err
@@ -111,11 +110,9 @@ func untrackedParts(t git.Tree, checkout string, paths []string, tracked, tracke
 		case tracked.Covers(path), slices.ContainsFunc(strings.Split(path, "/"), t.IsReserved), isWorktree(t.Client, source):
 		case trackedFolders[path]:
 			entries, _ := os.ReadDir(source)
-			inner := make([]string, len(entries))
-			for i, entry := range entries {
-				inner[i] = path + "/" + entry.Name()
+			for _, entry := range entries {
+				parts = append(parts, untrackedParts(t, checkout, []string{path + "/" + entry.Name()}, tracked, trackedFolders)...)
 			}
-			parts = append(parts, untrackedParts(t, checkout, inner, tracked, trackedFolders)...)
 		default:
 			parts = append(parts, path)
 		}

@@ -46,9 +46,8 @@ type hold struct {
 }
 
 func holdOf(t git.Tree) hold {
-	gitDir, _ := repo.GitDir(t.Dir)
-	h := hold{tree: t, dir: filepath.Join(gitDir, holdName), files: filepath.Join(t.Dir, "."+holdName)}
-	if disk.Missing(h.files) && platform.MountOf(gitDir) == platform.MountOf(t.Dir) {
+	h := hold{tree: t, dir: t.GitPath(holdName), files: filepath.Join(t.Dir, "."+holdName)}
+	if disk.Missing(h.files) && platform.MountOf(t.GitPath("")) == platform.MountOf(t.Dir) {
 		h.files = h.dir
 	}
 	return h

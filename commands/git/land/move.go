@@ -108,8 +108,7 @@ func (m move) apply(ctx context.Context) error {
 	if err := m.noteRefLocks(ctx); err != nil {
 		return err
 	}
-	_, err := m.Run(ctx, git.Command{Args: []string{"update-ref", "--no-deref", "-m", reflogMessage(m.to), "HEAD", string(m.to), string(m.from)}, Env: m.Identity()})
-	return err
+	return m.DoAsUser(ctx, "update-ref", "--no-deref", "-m", reflogMessage(m.to), "HEAD", string(m.to), string(m.from))
 }
 
 // noteRefLocks is for the moment before Git moves the tree's HEAD or a branch, so that its locks are known if it is killed.
@@ -156,7 +155,7 @@ func (m move) switchFiles(ctx context.Context) error {
 	if err := m.nextIndex(ctx, h, p.steps); err != nil {
 		return err
 	}
-	if err := git.CopyIndexTo(filepath.Dir(h.dir), h.path(oldIndex)); err != nil {
+	if err := git.CopyIndex(m.IndexPath(), h.path(oldIndex)); err != nil {
 		return err
 	}
 	_ = os.Chmod(h.path(oldIndex), disk.ModeOf(m.IndexPath())) // some file systems have no modes

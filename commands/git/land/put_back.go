@@ -128,7 +128,7 @@ func (h hold) putIndexBack(ctx context.Context, p plan, changes []git.Change, wh
 	if err != nil {
 		return err
 	}
-	if err := spare.SetEntries(ctx, entries); err != nil {
+	if err := spare.Do(ctx, git.SetEntries(entries)); err != nil {
 		return err
 	}
 	// Both are conveniences, and no reason to leave the index unmended.
@@ -140,12 +140,10 @@ func (h hold) putIndexBack(ctx context.Context, p plan, changes []git.Change, wh
 }
 
 func putHeadBack(ctx context.Context, t git.Tree, p plan) error {
-	args := []string{"update-ref", "--no-deref", "HEAD", string(p.from)}
 	if p.branch != "" {
-		args = []string{"symbolic-ref", "HEAD", "refs/heads/" + p.branch}
+		return t.DoAsUser(ctx, "symbolic-ref", "HEAD", "refs/heads/"+p.branch)
 	}
-	_, err := t.Run(ctx, git.Command{Args: args, Env: t.Identity()})
-	return err
+	return t.DoAsUser(ctx, "update-ref", "--no-deref", "HEAD", string(p.from))
 }
 
 // pruneFolders removes the folders that deletions among changes have left empty, as Git does.

@@ -9,13 +9,11 @@ import (
 	"coordinate-agents/commands/git"
 	"coordinate-agents/commands/git/disk"
 	"coordinate-agents/commands/git/pathset"
-	"coordinate-agents/commands/repo"
 )
 
 // stage has Git write the move's new files into a folder of their own, which is all of a
 // move that takes time and room. The tree and its index are not touched.
 func (m move) stage(ctx context.Context, h hold) error {
-	gitDir, _ := repo.GitDir(m.Dir)
 	spare, err := m.revealedIndex(ctx, h.path("index.staging"))
 	defer os.Remove(spare.Index)
 	if err != nil {
@@ -25,12 +23,11 @@ func (m move) stage(ctx context.Context, h hold) error {
 	if err != nil {
 		return err
 	}
-	_, err = spare.Run(ctx, git.Command{
+	return spare.Do(ctx, git.Command{
 		Args:   []string{"read-tree", "-m", "-u", "--no-recurse-submodules", string(m.from), string(m.to)},
-		Env:    []string{"GIT_DIR=" + gitDir, "GIT_WORK_TREE=" + h.staged(""), filtersFolder + "=" + m.Dir},
+		Env:    []string{"GIT_DIR=" + m.GitPath(""), "GIT_WORK_TREE=" + h.staged(""), filtersFolder + "=" + m.Dir},
 		Config: filters,
 	})
-	return err
 }
 
 // filtersFolder is the variable that names the tree to the filters of filtersInTree.
@@ -39,11 +36,11 @@ const filtersFolder = "COORDINATE_AGENTS_FILTERS_FOLDER"
 // filtersInTree returns settings with which filters run in the tree although Git writes
 // elsewhere. A filter may be a script of the project's, or read its key there.
 func filtersInTree(ctx context.Context, t git.Tree) (config []string, err error) {
-	out, err := t.Git(ctx, "config", "-z", "--get-regexp", `^filter\..*\.(smudge|clean|process)$`)
+	entries, err := t.List(ctx, "config", "-z", "--get-regexp", `^filter\..*\.(smudge|clean|process)$`)
 	if err != nil && !git.SaidNo(err) {
 		return nil, err
 	}
-	for _, entry := range git.Fields(out) {
+	for _, entry := range entries {
 		key, command, _ := strings.Cut(entry, "\n")
 		if command != "" {
 			command = `export GIT_WORK_TREE="$` + filtersFolder + `"; cd "$GIT_WORK_TREE" || exit; ` + command
@@ -115,11 +112,11 @@ func (m move) nextIndex(ctx context.Context, h hold, steps []step) error {
 			unwritten = append(unwritten, c.Path)
 		}
 	}
-	if _, err := spare.Run(ctx, git.Command{Args: []string{"update-index", "-q", "--ignore-submodules", "--refresh"}}); err != nil && !git.SaidNo(err) {
+	if _, err := spare.Git(ctx, "update-index", "-q", "--ignore-submodules", "--refresh"); err != nil && !git.SaidNo(err) {
 		return err
 	}
 	// A sparse index has no entries for the files in a folder that it leaves out.
-	if err := spare.RunOnPaths(ctx, unwritten, git.Command{Args: []string{"update-index", "--skip-worktree"}, Config: []string{"index.sparse=false"}}); err != nil {
+	if err := spare.WithConfig("index.sparse=false").Do(ctx, git.UpdateIndex(unwritten, "--skip-worktree")); err != nil {
 		return err
 	}
 	// The marks are a convenience, and no reason to fail a move.

@@ -36,14 +36,7 @@ type Findings struct {
 	Credentials []schemas.Credential
 
 	from    schemas.Commit
-	commits []addedCommit
-}
-
-// addedCommit is a commit with the files in which it differs from all its parents.
-type addedCommit struct {
-	id      schemas.Commit
-	parents []schemas.Commit
-	changes []git.Change
+	commits []git.LoggedCommit
 }
 
 // search collects the leaks and credentials of many texts.
@@ -90,7 +83,7 @@ func Search(ctx context.Context, t git.Tree, known secrets.Known, tip schemas.Co
 	if tip == bases[0] {
 		return Findings{}, nil
 	}
-	commits, err := addedCommits(ctx, t, tip, bases)
+	commits, err := t.Log(ctx, tip, bases...)
 	if err != nil {
 		return Findings{}, err
 	}
@@ -103,39 +96,7 @@ func Search(ctx context.Context, t git.Tree, known secrets.Known, tip schemas.Co
 	return found, err
 }
 
-// addedCommits lists commits, each before its parents.
-func addedCommits(ctx context.Context, t git.Tree, tip schemas.Commit, bases []schemas.Commit) (commits []addedCommit, err error) {
-	args := []string{"rev-list", "--topo-order", "--parents", string(tip)}
-	for _, base := range bases {
-		args = append(args, "^"+string(base))
-	}
-	listed, err := t.Run(ctx, git.Command{Args: append(args, "--")})
-	if err != nil || listed == "" {
-		return nil, err
-	}
-	places := map[string]int{}
-	for line := range strings.Lines(listed) {
-		ids := git.ParseCommits(line)
-		places[string(ids[0])] = len(commits)
-		commits = append(commits, addedCommit{id: ids[0], parents: ids[1:]})
-	}
-	out, err := t.Run(ctx, git.Command{Args: []string{"diff-tree", "--stdin", "-r", "-c", "--raw", "-z", "--root", "--no-renames", "--no-abbrev"}, Stdin: listed})
-	var commit *addedCommit
-	for words := git.Fields(out); err == nil && len(words) > 0; words = words[1:] {
-		// A change has a colon, a mode and an ID for each parent, and then those of the result.
-		facts := strings.TrimLeft(words[0], ":")
-		if parents := len(words[0]) - len(facts); parents == 0 {
-			commit = &commits[places[facts]]
-		} else if len(words) > 1 {
-			sides := strings.Fields(facts)
-			words = words[1:]
-			commit.changes = append(commit.changes, git.Change{Path: words[0], NewMode: sides[parents], NewID: sides[2*parents+1]})
-		}
-	}
-	return commits, err
-}
-
-func searchCommits(ctx context.Context, t git.Tree, s *search, commits []addedCommit) error {
+func searchCommits(ctx context.Context, t git.Tree, s *search, commits []git.LoggedCommit) error {
 	// Only what the last commit has no longer is placed by its commit.
 	type object struct {
 		commit schemas.Commit
@@ -145,20 +106,20 @@ func searchCommits(ctx context.Context, t git.Tree, s *search, commits []addedCo
 	var objects []object
 	changedLater := map[string]bool{}
 	for _, commit := range commits {
-		ids = append(ids, string(commit.id))
-		objects = append(objects, object{commit.id, schemas.Credential{Commit: commit.id}})
-		for _, c := range commit.changes {
+		ids = append(ids, string(commit.ID))
+		objects = append(objects, object{commit.ID, schemas.Credential{Commit: commit.ID}})
+		for _, c := range commit.Changes {
 			place := schemas.Credential{Path: c.Path}
 			if changedLater[c.Path] {
-				place.Commit = commit.id
+				place.Commit = commit.ID
 			}
 			changedLater[c.Path] = true
 			if c.NewMode != git.ModeAbsent {
-				s.look(commit.id, c.Path, []byte(c.Path))
+				s.look(commit.ID, c.Path, []byte(c.Path))
 			}
 			if c.NewMode != git.ModeAbsent && c.NewMode != git.ModeGitlink {
 				ids = append(ids, c.NewID)
-				objects = append(objects, object{commit.id, place})
+				objects = append(objects, object{commit.ID, place})
 			}
 		}
 	}

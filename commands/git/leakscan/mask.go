@@ -80,16 +80,15 @@ func writeTreeWithout(ctx context.Context, t git.Tree, known secrets.Known, base
 	if err != nil || len(found.Leaks) == 0 {
 		return tree, err
 	}
+	script := t.Script(ctx)
 	for _, c := range changes {
-		if err := maskInIndex(ctx, t, c, found.Leaks); err != nil {
-			return "", err
-		}
+		maskInIndex(script, c, found.Leaks)
 	}
-	return t.Git(ctx, "write-tree")
+	return script.Git("write-tree"), script.Err()
 }
 
 // maskInIndex replaces the entry of c, if it has any of leaks, by one without them.
-func maskInIndex(ctx context.Context, t git.Tree, c git.Change, leaks []Leak) error {
+func maskInIndex(s *git.Script, c git.Change, leaks []Leak) {
 	var pairs []string
 	for _, leak := range leaks {
 		if leak.Path == c.Path {
@@ -97,21 +96,15 @@ func maskInIndex(ctx context.Context, t git.Tree, c git.Change, leaks []Leak) er
 		}
 	}
 	if pairs == nil {
-		return nil
+		return
 	}
 	mask := strings.NewReplacer(pairs...)
-	content, err := t.Run(ctx, git.Command{Args: []string{"cat-file", "blob", c.NewID}})
-	if err != nil {
-		return err
-	}
-	id, err := t.Run(ctx, git.Command{Args: []string{"hash-object", "-w", "--stdin"}, Stdin: mask.Replace(content)})
-	if err != nil {
-		return err
-	}
-	return t.SetEntries(ctx, []git.IndexEntry{
+	masked := mask.Replace(s.Run(git.Cmd("cat-file", "blob", c.NewID)))
+	id := s.Run(git.Command{Args: []string{"hash-object", "-w", "--stdin"}, Stdin: masked})
+	s.Run(git.SetEntries([]git.IndexEntry{
 		{Path: c.Path, Mode: "0", ID: c.NewID},
 		{Path: mask.Replace(c.Path), Mode: c.NewMode, ID: strings.TrimSpace(id)},
-	})
+	}))
 }
 
 // ProvidedSecrets lists the variables that hold secrets in the tree's provided files.

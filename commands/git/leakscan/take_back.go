@@ -13,27 +13,27 @@ import (
 )
 
 // leaking returns the commits that a branch has to lose, the latest first, and the one that it is then at.
-func (f Findings) leaking() (lost []addedCommit, clean schemas.Commit) {
+func (f Findings) leaking() (lost []git.LoggedCommit, clean schemas.Commit) {
 	holds := map[schemas.Commit]bool{}
 	for _, leak := range f.Leaks {
 		holds[leak.commit] = true
 	}
 	leaks := func(commit schemas.Commit) bool { return holds[commit] }
 	for _, c := range slices.Backward(f.commits) {
-		holds[c.id] = holds[c.id] || slices.ContainsFunc(c.parents, leaks)
+		holds[c.ID] = holds[c.ID] || slices.ContainsFunc(c.Parents, leaks)
 	}
-	clean = f.commits[0].id
+	clean = f.commits[0].ID
 	for _, c := range f.commits {
 		switch {
-		case c.id != clean:
-		case !holds[c.id]:
+		case c.ID != clean:
+		case !holds[c.ID]:
 			return lost, clean
-		case len(c.parents) > 0:
+		case len(c.Parents) > 0:
 			// A merge's other side is kept if it can be merged again.
-			cleanSides := slices.DeleteFunc(slices.Clone(c.parents[1:]), leaks)
-			c.parents = append([]schemas.Commit{c.parents[0]}, cleanSides...)
+			cleanSides := slices.DeleteFunc(slices.Clone(c.Parents[1:]), leaks)
+			c.Parents = append([]schemas.Commit{c.Parents[0]}, cleanSides...)
 			lost = append(lost, c)
-			clean = c.parents[0]
+			clean = c.Parents[0]
 		}
 	}
 	return lost, f.from
@@ -51,20 +51,20 @@ func (f Findings) OnlyAboutLeaks(spared func(path string) bool) bool {
 	lost, clean := f.leaking()
 	for _, c := range lost {
 		concerned := slices.ContainsFunc(f.Leaks, func(leak Leak) bool {
-			return leak.commit == c.id || slices.ContainsFunc(c.changes, func(ch git.Change) bool { return ch.Path == leak.Path })
+			return leak.commit == c.ID || slices.ContainsFunc(c.Changes, func(ch git.Change) bool { return ch.Path == leak.Path })
 		})
-		merges := slices.ContainsFunc(f.commits, func(other addedCommit) bool { return other.id == c.id && len(other.parents) > 1 })
-		if !concerned || merges || slices.ContainsFunc(c.changes, func(ch git.Change) bool { return spared(ch.Path) }) {
+		merges := slices.ContainsFunc(f.commits, func(other git.LoggedCommit) bool { return other.ID == c.ID && len(other.Parents) > 1 })
+		if !concerned || merges || slices.ContainsFunc(c.Changes, func(ch git.Change) bool { return spared(ch.Path) }) {
 			return false
 		}
 	}
-	return len(lost) > 0 && lost[len(lost)-1].parents[0] == clean
+	return len(lost) > 0 && lost[len(lost)-1].Parents[0] == clean
 }
 
 // Published reports whether a remote's branch or a tag has a commit that the branch has to lose. In doubt one has.
 func Published(ctx context.Context, t git.Tree, f Findings) bool {
 	lost, _ := f.leaking()
-	out, err := t.Git(ctx, "for-each-ref", "--count=1", "--contains="+string(lost[len(lost)-1].id), "refs/remotes", "refs/tags")
+	out, err := t.Git(ctx, "for-each-ref", "--count=1", "--contains="+string(lost[len(lost)-1].ID), "refs/remotes", "refs/tags")
 	return err != nil || out != ""
 }
 
@@ -72,7 +72,7 @@ func Published(ctx context.Context, t git.Tree, f Findings) bool {
 // uncommitted edits. No file changes, and of the index only the paths that those commits changed.
 func TakeBack(ctx context.Context, t git.Tree, branch string, f Findings) error {
 	lost, clean := f.leaking()
-	tip, ref := f.commits[0].id, "HEAD"
+	tip, ref := f.commits[0].ID, "HEAD"
 	if branch != "" {
 		ref = "refs/heads/" + branch
 	}
@@ -83,20 +83,20 @@ func TakeBack(ctx context.Context, t git.Tree, branch string, f Findings) error 
 	if err := moveFrom(ctx, t, ref, tip, clean); err != nil {
 		return err
 	}
-	if err := t.Unstage(ctx, paths); err != nil {
+	if err := t.Do(ctx, git.Unstage(paths)); err != nil {
 		return err
 	}
-	merge := slices.IndexFunc(lost, func(c addedCommit) bool { return len(c.parents) > 1 })
+	merge := slices.IndexFunc(lost, func(c git.LoggedCommit) bool { return len(c.Parents) > 1 })
 	if merge < 0 || t.GitDir == "" {
 		return nil
 	}
-	return os.WriteFile(filepath.Join(t.GitDir, "MERGE_HEAD"), []byte(lost[merge].parents[1]+"\n"), 0o600)
+	return os.WriteFile(filepath.Join(t.GitDir, "MERGE_HEAD"), []byte(lost[merge].Parents[1]+"\n"), 0o600)
 }
 
 // MaskBranch is TakeBack for a branch of ours that no tree has checked out. One
 // commit of its files, with the secrets masked, takes the place of those that it loses.
 func MaskBranch(ctx context.Context, c *git.Client, branch string, known secrets.Known, f Findings) error {
-	tip := f.commits[0].id
+	tip := f.commits[0].ID
 	t := c.Home().WithIndex(filepath.Join(c.Repo.StateDir(), ".index-"+rand.Text()))
 	defer os.Remove(t.Index)
 	if _, err := t.Git(ctx, "read-tree", string(tip)); err != nil {
@@ -115,6 +115,5 @@ func MaskBranch(ctx context.Context, c *git.Client, branch string, known secrets
 
 // moveFrom fails if ref has moved meanwhile.
 func moveFrom(ctx context.Context, t git.Tree, ref string, from, to schemas.Commit) error {
-	_, err := t.Run(ctx, git.Command{Args: []string{"update-ref", "-m", "coordinate-agents: undo commits that hold a secret", ref, string(to), string(from)}, Env: t.Identity()})
-	return err
+	return t.DoAsUser(ctx, "update-ref", "-m", "coordinate-agents: undo commits that hold a secret", ref, string(to), string(from))
 }

@@ -69,15 +69,17 @@ func draftTree(ctx context.Context, t git.Tree, entries []git.Entry) (tree strin
 	if t.GitDir != "" {
 		err = t.StageAll(ctx)
 	} else {
-		_, err = t.Git(ctx, "read-tree", "--reset", "HEAD")
-		if err == nil {
-			err = t.UpdateIndex(ctx, git.Paths(entries, nil), "--add", "--remove", "--replace")
-		}
+		err = t.Do(ctx, git.Cmd("read-tree", "--reset", "HEAD"), stageAsIs(git.Paths(entries, nil)))
 	}
 	if err != nil {
 		return "", err
 	}
 	return t.Git(ctx, "write-tree")
+}
+
+// stageAsIs stages paths, whether they have been written or deleted.
+func stageAsIs(paths []string) git.Command {
+	return git.UpdateIndex(paths, "--add", "--remove", "--replace")
 }
 
 // linkIgnored links the wanted ignored paths of from into the draft, where that has nothing.
@@ -173,13 +175,13 @@ func (d *Draft) Keep(ctx context.Context, loan *Loan) (message string, err error
 		return "", err
 	}
 	// Only the names are taken from that index, since its objects have gone with the loan.
-	out, err := hooked.Git(ctx, "diff-index", "--cached", "--name-only", "--no-renames", "--ignore-submodules=all", "-z", d.staged, "--")
+	paths, err := hooked.List(ctx, "diff-index", "--cached", "--name-only", "--no-renames", "--ignore-submodules=all", "-z", d.staged, "--")
 	linked, _ := d.Provided() // Lend has read it
-	paths := slices.DeleteFunc(git.Fields(out), linked.Covers)
+	paths = slices.DeleteFunc(paths, linked.Covers)
 	if err != nil || len(paths) == 0 {
 		return message, err
 	}
-	if err := d.UpdateIndex(ctx, paths, "--add", "--remove", "--replace"); err != nil {
+	if err := d.Do(ctx, stageAsIs(paths)); err != nil {
 		return "", err
 	}
 	d.staged, err = d.Git(ctx, "write-tree")
@@ -195,7 +197,7 @@ func (d *Draft) readLoan(indexCopy string) (message string, err error) {
 		}
 	}
 	text, err := os.ReadFile(filepath.Join(d.Dir, MessageFile))
-	return string(text), errors.Join(err, git.CopyIndexTo(private, indexCopy))
+	return string(text), errors.Join(err, git.CopyIndex(filepath.Join(private, "index"), indexCopy))
 }
 
 // WhileEmpty calls try with nothing changed in the draft, and with the message of the last commit.
@@ -217,8 +219,7 @@ func (d *Draft) MoveTo(ctx context.Context, made schemas.Commit) error {
 }
 
 func fill(ctx context.Context, t git.Tree, tree string) error {
-	_, err := t.Git(ctx, "read-tree", "--reset", "-u", tree)
-	return err
+	return t.Do(ctx, git.Cmd("read-tree", "--reset", "-u", tree))
 }
 
 // CopyBack gives the source tree the changes that were kept, in the paths that may accepts. It reports whether there were any.
@@ -226,15 +227,14 @@ func (d *Draft) CopyBack(ctx context.Context, may func(path string) bool) (chang
 	if d.staged == d.proposed {
 		return false, nil
 	}
-	out, err := d.Git(ctx, "diff-tree", "-r", "-z", "--name-only", d.proposed, d.staged)
-	paths := slices.DeleteFunc(git.Fields(out), func(path string) bool { return !may(path) })
-	if err != nil || len(paths) == 0 {
-		return false, err
+	s := d.Script(ctx)
+	paths := slices.DeleteFunc(s.List("diff-tree", "-r", "-z", "--name-only", d.proposed, d.staged), func(path string) bool { return !may(path) })
+	if len(paths) == 0 {
+		return false, s.Err()
 	}
-	patch, err := d.Run(ctx, git.Command{Args: append([]string{"diff-tree", "-r", "--binary", d.proposed, d.staged, "--"}, paths...), Env: []string{"GIT_LITERAL_PATHSPECS=1"}})
-	if err != nil {
-		return false, err
+	patch := s.Run(git.Cmd(append([]string{"diff-tree", "-r", "--binary", d.proposed, d.staged, "--"}, git.Literal(paths)...)...))
+	if s.Err() != nil {
+		return false, s.Err()
 	}
-	_, err = d.source.Run(ctx, git.Command{Args: []string{"apply", "--whitespace=nowarn", "-"}, Stdin: patch})
-	return true, err
+	return true, d.source.Do(ctx, git.Command{Args: []string{"apply", "--whitespace=nowarn", "-"}, Stdin: patch})
 }

@@ -98,7 +98,7 @@ func toLend(ctx context.Context, t git.Tree) (trees []git.Tree, note string, err
 // privateFiles gives the content of a repository that stands in for t's, and borrows its objects.
 func (l *Loan) privateFiles(ctx context.Context, t git.Tree) (map[string]string, error) {
 	head, headErr := t.Git(ctx, "rev-parse", "HEAD", "--symbolic-full-name", "HEAD", "--")
-	refs, refsErr := t.Run(ctx, git.Command{Args: []string{"for-each-ref", "--format=%(objectname) %(refname)", "refs/heads", "refs/tags", "refs/remotes"}})
+	refs, refsErr := t.Run(ctx, git.Cmd("for-each-ref", "--format=%(objectname) %(refname)", "refs/heads", "refs/tags", "refs/remotes"))
 	settings, settingsErr := t.Configuration(ctx)
 	if err := errors.Join(headErr, refsErr, settingsErr); err != nil {
 		return nil, err
@@ -184,7 +184,7 @@ func replaceGitLink(dir string, files map[string]string) error {
 			_ = disk.CopyFile(filepath.Join(gitDir, name), filepath.Join(private, name), info) // Git says so if it is missing
 		}
 	}
-	return git.CopyIndexTo(gitDir, filepath.Join(private, "index"))
+	return git.CopyIndex(filepath.Join(gitDir, "index"), filepath.Join(private, "index"))
 }
 
 // Return ends the loan, whatever the command has made of the worktree. All that it started must have ended.

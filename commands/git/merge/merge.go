@@ -154,7 +154,7 @@ func FastForward(ctx context.Context, t git.Tree, commit schemas.Commit) error {
 	if err := t.MustBeOurs(); err != nil {
 		return err
 	}
-	return runOverUnedited(ctx, t, git.Command{Args: []string{"merge", "--quiet", "--ff-only", "--no-squash", "--no-autostash", "--no-verify-signatures", string(commit)}})
+	return runOverUnedited(ctx, t, git.Cmd("merge", "--quiet", "--ff-only", "--no-squash", "--no-autostash", "--no-verify-signatures", string(commit)))
 }
 
 // dropSetUpEditsIn deletes the untracked ones of those files that Git's refusal names, and reports whether there was one.
@@ -175,12 +175,12 @@ func dropSetUpEditsIn(ctx context.Context, t git.Tree, refusal error) (dropped b
 // runOverUnedited runs a command that refuses to overwrite modified files, and
 // runs it again if unedited ones may have stood in its way.
 func runOverUnedited(ctx context.Context, t git.Tree, in git.Command) error {
-	_, err := t.Run(ctx, in)
+	err := t.Do(ctx, in)
 	if err != nil && clearedTheWay(ctx, t) {
-		_, err = t.Run(ctx, in)
+		err = t.Do(ctx, in)
 	}
 	if err != nil && dropSetUpEditsIn(ctx, t, err) {
-		_, err = t.Run(ctx, in)
+		err = t.Do(ctx, in)
 	}
 	return err
 }

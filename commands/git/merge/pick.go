@@ -17,12 +17,8 @@ import (
 // merge stands for all that it brought in, and nothing is picked that an
 // earlier tip already holds.
 func Picks(ctx context.Context, c *git.Client, base schemas.Commit, tips []schemas.Commit) ([][]schemas.Commit, error) {
-	out, err := c.Home().Run(ctx, git.Command{
-		Args:  []string{"rev-list", "--parents", "--stdin"},
-		Stdin: strings.Join(git.CommitStrings(tips), "\n") + "\n^" + string(base) + "\n",
-	})
-	unpicked := map[string][]string{}
-	for line := range strings.Lines(out) {
+	s, unpicked := c.Home().Script(ctx), map[string][]string{}
+	for _, line := range s.Lines(append(git.CommitStrings(tips), "^"+string(base)), "rev-list", "--parents", "--stdin") {
 		words := strings.Fields(line)
 		unpicked[words[0]] = append(words[1:], "")
 	}
@@ -37,28 +33,21 @@ func Picks(ctx context.Context, c *git.Client, base schemas.Commit, tips []schem
 			delete(unpicked, held[0])
 		}
 	}
-	return picks, err
+	return picks, s.Err()
 }
 
 // HoldsPick reports whether branch has, since from, concluded a pick of commit.
 // That keeps its author and date, and either its subject or a note in the reflog.
 func HoldsPick(ctx context.Context, c *git.Client, branch string, from, commit schemas.Commit) (bool, error) {
-	list := func(format string, args ...string) ([]string, error) {
-		out, err := c.Home().Git(ctx, append([]string{"rev-list", "--no-commit-header", "--format=" + format}, args...)...)
-		return strings.Split(out, "\n"), err
-	}
-	const format = "%H%x00%ae %at%x00%s"
-	original, err := list(format, "--max-count=1", string(commit))
-	if err != nil {
-		return false, err
-	}
-	later, err := list(format, string(from)+"..refs/heads/"+branch)
+	const format = "--format=%H%x00%ae %at%x00%s"
+	s := c.Home().Script(ctx)
+	wanted := strings.Split(s.Git("rev-list", "--no-commit-header", format, "--max-count=1", string(commit)), "\x00")
+	later := s.Lines(nil, "rev-list", "--no-commit-header", format, string(from)+"..refs/heads/"+branch)
 	reflog, _ := c.Home().Git(ctx, "log", "--walk-reflogs", "--no-show-signature", "--format=%H %gs", "refs/heads/"+branch, "--")
-	wanted := strings.Split(original[0], "\x00")
 	return slices.ContainsFunc(later, func(line string) bool {
 		got := strings.Split(line, "\x00")
 		return len(got) == 3 && got[1] == wanted[1] && (got[2] == wanted[2] || strings.Contains(reflog, got[0]+" commit (cherry-pick)"))
-	}), err
+	}), s.Err()
 }
 
 // Pick applies commits in order, keeping ones that become empty and taking a

@@ -4,12 +4,15 @@ package mistakes
 
 import (
 	"context"
+	"maps"
 	"path"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"coordinate-agents/adapters/platform"
 	"coordinate-agents/commands/git"
+	"coordinate-agents/commands/git/pathset"
 	"coordinate-agents/commands/git/submodule"
 	"coordinate-agents/schemas"
 )
@@ -111,16 +114,15 @@ func CommittedProvided(ctx context.Context, t git.Tree, from, to schemas.Commit)
 	if err != nil || len(provided) == 0 {
 		return nil, err
 	}
-	commits, err := t.Run(ctx, git.Command{Args: []string{"rev-list", string(from) + ".." + string(to), "--"}})
-	if err != nil || commits == "" {
-		return nil, err
+	commits, err := t.Log(ctx, to, from)
+	added := pathset.Set{}
+	for _, commit := range commits {
+		for _, c := range commit.Changes {
+			// A merge adds what none of its parents has.
+			if strings.Trim(c.Status, "A") == "" && provided.Covers(c.Path) {
+				added[c.Path] = true
+			}
+		}
 	}
-	// With -c, a merge adds what none of its parents has.
-	out, err := t.Run(ctx, git.Command{
-		Args:  []string{"diff-tree", "--stdin", "-r", "-c", "-z", "--root", "--no-commit-id", "--name-only", "--no-renames", "--diff-filter=A"},
-		Stdin: commits,
-	})
-	added := provided.Within(git.Fields(out))
-	slices.Sort(added)
-	return slices.Compact(added), err
+	return slices.Sorted(maps.Keys(added)), err
 }

@@ -6,7 +6,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"coordinate-agents/commands/git"
 	"coordinate-agents/schemas"
@@ -83,10 +82,8 @@ func markerSets(text string) []string {
 	return sets
 }
 
-// loneMarker leaves out a line of equals signs, which also underlines a heading. A short
+// loneMarkers leaves out a line of equals signs, which also underlines a heading. A short
 // marker needs the label that Git gives it, as quotes and prompts begin alike.
-var loneMarker = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?m)^(<{7,} [^\r\n]*|>{7,} [^\r\n]*|<+ HEAD\b|>+ [0-9a-f]{7,}( \(|\r?$))`)
-})
-
-func loneMarkers(text string) []string { return loneMarker().FindAllString(text, -1) }
+func loneMarkers(text string) []string {
+	return regexp.MustCompile(`(?m)^(<{7,} [^\r\n]*|>{7,} [^\r\n]*|<+ HEAD\b|>+ [0-9a-f]{7,}( \(|\r?$))`).FindAllString(text, -1)
+}

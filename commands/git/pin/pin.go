@@ -103,30 +103,20 @@ func AddStash(ctx context.Context, c *git.Client, s *Snapshot) (bool, error) {
 // Commits points ref at an empty commit whose parents are those of tips that are or name commits.
 // With no tips, it deletes ref. One ref does for any number, and leaves Git's listings short.
 func Commits(ctx context.Context, c *git.Client, ref, subject string, tips []string) error {
-	home := c.Home()
 	if len(tips) == 0 {
 		return c.DropRef(ctx, ref)
 	}
-	parents, err := home.Run(ctx, git.Command{Args: []string{"rev-list", "--no-walk", "--ignore-missing", "--stdin"}, Stdin: strings.Join(tips, "\n") + "\n"})
-	if err != nil {
-		return err
-	}
-	empty, err := home.Git(ctx, "mktree")
-	if err != nil {
-		return err
-	}
 	// Written as an object, it needs no identity, and no argument for each parent.
-	text := []string{"tree " + empty}
-	for parent := range strings.FieldsSeq(parents) {
+	s := c.Home().Script(ctx)
+	text := []string{"tree " + s.Git("mktree")}
+	for _, parent := range s.Lines(tips, "rev-list", "--no-walk", "--ignore-missing", "--stdin") {
 		text = append(text, "parent "+parent)
 	}
 	by := fmt.Sprintf("coordinate-agents <coordinate-agents@localhost> %d +0000", time.Now().Unix())
 	text = append(text, "author "+by, "committer "+by, "", subject, "")
-	commit, err := home.Run(ctx, git.Command{Args: []string{"hash-object", "-t", "commit", "-w", "--stdin"}, Stdin: strings.Join(text, "\n")})
-	if err != nil {
-		return err
-	}
-	return c.SetRef(ctx, ref, schemas.Commit(strings.TrimSpace(commit)))
+	commit := s.Run(git.Command{Args: []string{"hash-object", "-t", "commit", "-w", "--stdin"}, Stdin: strings.Join(text, "\n")})
+	s.Git("update-ref", ref, strings.TrimSpace(commit))
+	return s.Err()
 }
 
 // commitsShownMax bounds the commits that are listed for a branch.
@@ -139,8 +129,7 @@ func Changes(ctx context.Context, c *git.Client, was, now Snapshot) (changes []a
 		if branch, isBranch := strings.CutPrefix(ref, "refs/heads/"); isBranch {
 			change.Kind, change.Name = api.SharedBranch, branch
 			if change.Was != "" && change.Now != "" {
-				out, _ := c.Home().Git(ctx, "log", "-z", "--no-show-signature", "--format=%h %an: %s", fmt.Sprint("--max-count=", commitsShownMax), change.Was+".."+change.Now, "--")
-				change.Commits = git.Fields(out)
+				change.Commits, _ = c.Home().List(ctx, "log", "-z", "--no-show-signature", "--format=%h %an: %s", fmt.Sprint("--max-count=", commitsShownMax), change.Was+".."+change.Now, "--")
 			}
 		}
 		changes = append(changes, change)

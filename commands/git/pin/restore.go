@@ -34,12 +34,10 @@ func Restore(ctx context.Context, c *git.Client, was Snapshot, change api.Shared
 }
 
 func restoreRef(ctx context.Context, c *git.Client, ref string, change api.SharedChange) error {
-	args := []string{"update-ref", "--no-deref", "-m", "coordinate-agents release restore", ref, change.Was, change.Now}
 	if change.Was == "" {
-		args = []string{"update-ref", "--no-deref", "-d", ref, change.Now}
+		return c.Home().DoAsUser(ctx, "update-ref", "--no-deref", "-d", ref, change.Now)
 	}
-	_, err := c.Home().Run(ctx, git.Command{Args: args, Env: c.Identity()})
-	return err
+	return c.Home().DoAsUser(ctx, "update-ref", "--no-deref", "-m", "coordinate-agents release restore", ref, change.Was, change.Now)
 }
 
 // restoreBranch takes the files along where the branch is checked out, unless that would touch uncommitted work.
@@ -62,8 +60,7 @@ func restoreBranch(ctx context.Context, c *git.Client, change api.SharedChange) 
 	if err := tree.CheckIdle(ctx, change.Name); err != nil {
 		return err
 	}
-	_, err = tree.Run(ctx, git.Command{Args: []string{"reset", "--quiet", "--keep", change.Was, "--"}, Env: c.Identity()})
-	return err
+	return tree.DoAsUser(ctx, "reset", "--quiet", "--keep", change.Was, "--")
 }
 
 func restoreSetting(ctx context.Context, c *git.Client, name string, values []string, backup string) error {
@@ -87,17 +84,14 @@ func restoreSetting(ctx context.Context, c *git.Client, name string, values []st
 	if err := platform.WriteFile(filepath.Join(backup, scope+".config"), kept, true); err != nil {
 		return err
 	}
+	script := c.Home().Script(ctx)
 	for _, s := range slices.CompactFunc(replaced, func(a, b git.Setting) bool { return a.File == b.File }) {
-		if _, err := c.Home().Git(ctx, "config", "--file", s.File, "--unset-all", "--", key); err != nil {
-			return err
-		}
+		script.Git("config", "--file", s.File, "--unset-all", "--", key)
 	}
 	for _, value := range values {
-		if _, err := c.Home().Git(ctx, "config", "--"+scope, "--add", "--", key, value); err != nil {
-			return err
-		}
+		script.Git("config", "--"+scope, "--add", "--", key, value)
 	}
-	return nil
+	return script.Err()
 }
 
 func restoreHook(c *git.Client, name string, hooks map[string]Hook, backup string) error {

@@ -38,8 +38,8 @@ func StashEntries(ctx context.Context, t git.Tree) (entries []StashEntry, err er
 	if common := cmp.Or(adapters.Getenv(t.Env, "GIT_DIR"), t.Repo.Common); disk.Missing(filepath.Join(common, "logs", StashRef)) && disk.Missing(filepath.Join(common, "reftable")) {
 		return nil, nil
 	}
-	out, err := t.Git(ctx, "log", "--walk-reflogs", "--ignore-missing", "--no-show-signature", "-z", "--format=%H %gs", StashRef, "--")
-	for _, record := range git.Fields(out) {
+	records, err := t.List(ctx, "log", "--walk-reflogs", "--ignore-missing", "--no-show-signature", "-z", "--format=%H %gs", StashRef, "--")
+	for _, record := range records {
 		commit, message, _ := strings.Cut(record, " ")
 		entries = append(entries, StashEntry{commit, message})
 	}
@@ -48,8 +48,7 @@ func StashEntries(ctx context.Context, t git.Tree) (entries []StashEntry, err er
 
 // StoreInStash puts an entry on top of the tree's stash.
 func StoreInStash(ctx context.Context, t git.Tree, entry StashEntry) error {
-	_, err := t.Run(ctx, git.Command{Args: []string{"stash", "store", "--quiet", "--message", entry.Message, entry.Commit}, Env: t.Identity()})
-	return err
+	return t.DoAsUser(ctx, "stash", "store", "--quiet", "--message", entry.Message, entry.Commit)
 }
 
 // TakenStash is an entry of the user's stash whose edits are in an agent's commits.
@@ -143,6 +142,6 @@ func (e edits) heldBy(work edits) (paths []string, lines int) {
 }
 
 func filesIn(ctx context.Context, t git.Tree, revs []string) int {
-	out, _ := t.Git(ctx, append([]string{"log", "--format=", "--name-only", "--root", "--no-renames", "--no-show-signature", "-z"}, revs...)...)
-	return len(pathset.New(git.Fields(out)))
+	paths, _ := t.List(ctx, append([]string{"log", "--format=", "--name-only", "--root", "--no-renames", "--no-show-signature", "-z"}, revs...)...)
+	return len(pathset.New(paths))
 }

@@ -76,15 +76,10 @@ func commitEdits(ctx context.Context, t git.Tree, status git.Status, ignored []s
 	if err := t.UnstageProvided(ctx, git.ParentRevs...); err != nil {
 		return "", err
 	}
-	if _, err := t.Run(ctx, git.Command{Args: []string{"add", "--update", "--sparse"}, Config: []string{anyLineEndings}}); err != nil {
-		return "", err
-	}
-	if err := t.SetEntries(ctx, status.Unedited); err != nil {
-		return "", err
-	}
 	untracked := append(git.Paths(status.Entries, func(e git.Entry) bool { return e.Unstaged == '?' }), ignored...)
 	untracked = slices.DeleteFunc(untracked, func(path string) bool { return !fitsAutosave(filepath.Join(t.Dir, path)) })
-	if err := t.StageExactly(ctx, untracked, anyLineEndings); err != nil {
+	err = t.WithConfig(anyLineEndings).Do(ctx, git.Cmd("add", "--update", "--sparse"), git.SetEntries(status.Unedited), git.StageExactly(untracked))
+	if err != nil {
 		return "", err
 	}
 	return leakscan.CommitWithoutSecrets(ctx, t, status.Head, message, status.Head)
@@ -136,9 +131,8 @@ func KeepAutosave(ctx context.Context, c *git.Client, path, branch, ref, saveTo 
 // changed every file that saved changes. In doubt it has not.
 func committedSince(ctx context.Context, c *git.Client, saved schemas.Commit, branch string) bool {
 	start, tip := saved+"^", schemas.Commit("refs/heads/"+branch)
-	builtOn, _ := c.IsAncestor(ctx, start, tip)
 	edited, err := c.ChangedPaths(ctx, start, saved)
-	if err != nil || !builtOn {
+	if err != nil || !c.Holds(ctx, tip, start) {
 		return false
 	}
 	changed, _ := c.ChangedPaths(ctx, start, tip)

@@ -3,6 +3,7 @@ package saving
 import (
 	"context"
 	"errors"
+	"fmt"
 	"maps"
 	"os"
 	"path/filepath"
@@ -40,54 +41,34 @@ func PlanDrop(ctx context.Context, c *git.Client, refs []string) (*Drop, error) 
 }
 
 func (d *Drop) findObjects(ctx context.Context) error {
-	saves, others, err := d.sortRoots(ctx)
-	if err != nil || saves == nil {
-		return err
+	s := d.script(ctx)
+	saves, others := d.sortRoots(s)
+	if saves == nil {
+		return s.Err()
 	}
 	listing := []string{"rev-list", "--objects", "--no-object-names", "--missing=allow-any", "--stdin"}
-	saved, err := d.lines(ctx, saves, append(listing, "--no-walk")...)
-	if err != nil {
-		return err
-	}
-	// With refs/* left out, --all is the HEAD of every working tree.
-	needed, err := d.lines(ctx, others, append(listing, "--reflog", "--indexed-objects", "--exclude=refs/*", "--all")...)
-	if err != nil {
-		return err
-	}
-	for _, id := range saved {
+	for _, id := range s.Lines(saves, append(listing, "--no-walk")...) {
 		d.objects[id] = true
 	}
-	for _, id := range needed {
+	// With refs/* left out, --all is the HEAD of every working tree.
+	for _, id := range s.Lines(others, append(listing, "--reflog", "--indexed-objects", "--exclude=refs/*", "--all")...) {
 		delete(d.objects, id)
 	}
-	return nil
+	return s.Err()
 }
 
 // Close lets work be saved again.
 func (d *Drop) Close() { d.SavingLock.Unlock() }
 
-func (d *Drop) lines(ctx context.Context, input []string, args ...string) ([]string, error) {
-	in := git.Command{Args: args, Env: []string{"LC_ALL=C", "GIT_NO_REPLACE_OBJECTS=1"}}
-	if input != nil {
-		in.Stdin = strings.Join(input, "\n") + "\n"
-	}
-	out, err := d.Home().Run(ctx, in)
-	return strings.FieldsFunc(out, func(r rune) bool { return r == '\n' }), err
+func (d *Drop) script(ctx context.Context) *git.Script {
+	return d.Home().WithEnv("LC_ALL=C", "GIT_NO_REPLACE_OBJECTS=1").Script(ctx)
 }
 
 // sortRoots tells the commits that saving made, and that are to go, from all else that holds objects.
-func (d *Drop) sortRoots(ctx context.Context) (saves, others []string, err error) {
-	refs, err := d.lines(ctx, nil, "for-each-ref", "--format=%(objectname) %(refname)")
-	if err != nil {
-		return nil, nil, err
-	}
-	dangling, err := d.lines(ctx, nil, "fsck", "--connectivity-only", "--dangling", "--no-progress")
-	if err != nil {
-		return nil, nil, err
-	}
+func (d *Drop) sortRoots(s *git.Script) (saves, others []string) {
 	var walk []string
 	dropped := pathset.New(d.refs)
-	for _, line := range refs {
+	for _, line := range s.Lines(nil, "for-each-ref", "--format=%(objectname) %(refname)") {
 		if id, ref, _ := strings.Cut(line, " "); dropped[ref] {
 			walk = append(walk, id)
 		} else {
@@ -95,15 +76,14 @@ func (d *Drop) sortRoots(ctx context.Context) (saves, others []string, err error
 			others = append(others, id)
 		}
 	}
-	for _, line := range dangling {
+	for _, line := range s.Lines(nil, "fsck", "--connectivity-only", "--dangling", "--no-progress") {
 		if id, isCommit := strings.CutPrefix(line, "dangling commit "); isCommit {
 			walk = append(walk, id)
 		} else if words := strings.Fields(line); len(words) == 3 && words[0] == "dangling" {
 			others = append(others, words[2])
 		}
 	}
-	commits, err := d.lines(ctx, walk, "rev-list", "--stdin", "--no-commit-header", "--format=%H %(trailers:separator=%x00)")
-	for _, line := range commits {
+	for _, line := range s.Lines(walk, "rev-list", "--stdin", "--no-commit-header", "--format=%H %(trailers:separator=%x00)") {
 		id, trailers, _ := strings.Cut(line, " ")
 		if slices.Contains(strings.Split(trailers, "\x00"), savedTrailer) {
 			saves = append(saves, id)
@@ -111,17 +91,16 @@ func (d *Drop) sortRoots(ctx context.Context) (saves, others []string, err error
 			others = append(others, id)
 		}
 	}
-	return saves, others, err
+	return saves, others
 }
 
 // DeleteRefs is the first step of a drop, and FreeObjects the second.
 func (d *Drop) DeleteRefs(ctx context.Context) error {
-	var commands []string
+	var commands strings.Builder
 	for _, ref := range d.refs {
-		commands = append(commands, "delete "+ref)
+		fmt.Fprintln(&commands, "delete", ref)
 	}
-	_, err := d.lines(ctx, commands, "update-ref", "--stdin")
-	return err
+	return d.Home().Do(ctx, git.Command{Args: []string{"update-ref", "--stdin"}, Stdin: commands.String()})
 }
 
 // FreeObjects deletes the objects, unless dryRun is set, and returns the bytes that they took.
@@ -150,8 +129,7 @@ func (d *Drop) FreeObjects(ctx context.Context, dryRun bool) (freed int64, err e
 	}
 	if graphs := filepath.Join(store, "info", "commit-graph"); !dryRun && (!disk.Missing(graphs) || !disk.Missing(graphs+"s")) {
 		// That cache must not list a commit that is gone.
-		_, failed := d.Home().Git(ctx, "commit-graph", "write", "--reachable", "--no-progress")
-		err = errors.Join(err, failed)
+		err = errors.Join(err, d.Home().Do(ctx, git.Cmd("commit-graph", "write", "--reachable", "--no-progress")))
 	}
 	return freed, err
 }
@@ -171,8 +149,10 @@ func (d *Drop) thinPack(ctx context.Context, pack string, dryRun bool) (freed in
 		return 0, schemas.Errorf(schemas.CodeEventWriteFailed, "%s of saved work is in a pack that the disk has no room to rewrite; free %s, then run the command again",
 			schemas.SizeText(freed), schemas.SizeText(info.Size()-freed))
 	}
-	if _, err := d.lines(ctx, staying, "pack-objects", "--quiet", "--non-empty", "--delta-base-offset", filepath.Join(filepath.Dir(pack), "pack")); err != nil {
-		return 0, err
+	s := d.script(ctx)
+	s.Lines(staying, "pack-objects", "--quiet", "--non-empty", "--delta-base-offset", filepath.Join(filepath.Dir(pack), "pack"))
+	if s.Err() != nil {
+		return 0, s.Err()
 	}
 	for _, file := range []string{filepath.Join(filepath.Dir(pack), "multi-pack-index"), pack + ".bitmap", pack + ".idx", pack + ".pack", pack + ".rev"} {
 		if err := disk.UnlessGone(os.Remove(file)); err != nil {

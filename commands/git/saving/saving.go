@@ -114,7 +114,7 @@ func save(ctx context.Context, t git.Tree, status git.Status, work unversioned.W
 	if work.Private != nil {
 		subject += "\n\nFiles that may hold secrets, and ignored files of submodules, are in\n" + PrivateFolder(t.Repository, ref)
 	}
-	if t, err = t.WithScratchIndex(); err != nil {
+	if t, err = t.WithConfig(anyLineEndings).WithScratchIndex(); err != nil {
 		return err
 	}
 	var parents []schemas.Commit
@@ -135,10 +135,10 @@ func save(ctx context.Context, t git.Tree, status git.Status, work unversioned.W
 		}
 		parents = append(parents, staged)
 	}
-	if err := t.StageAll(ctx, anyLineEndings); err != nil {
+	if err := t.StageAll(ctx); err != nil {
 		return err
 	}
-	if err := t.StageExactly(ctx, work.Files, anyLineEndings); err != nil {
+	if err := t.Do(ctx, git.StageExactly(work.Files)); err != nil {
 		return err
 	}
 	for _, commit := range keep {
@@ -171,10 +171,7 @@ func Restore(ctx context.Context, t git.Tree, ref string) error {
 	if err != nil || !strings.HasPrefix(out, string(head)) || !strings.HasSuffix(out, "\n"+savedEdits) {
 		return err
 	}
-	if _, err := t.Git(ctx, "read-tree", "-u", "--reset", string(saved)); err != nil {
-		return err
-	}
-	if _, err = t.Git(ctx, "reset", "--quiet"); err != nil {
+	if err := t.Do(ctx, git.Cmd("read-tree", "-u", "--reset", string(saved)), git.Cmd("reset", "--quiet")); err != nil {
 		return err
 	}
 	return restorePrivate(t, ref)
@@ -227,7 +224,7 @@ func restorePrivate(t git.Tree, ref string) error {
 		if err := disk.CopyWhole(filepath.Join(saved.Dir, name), to); err != nil {
 			return err
 		}
-		if _, notLink := os.Readlink(to); notLink != nil {
+		if !disk.IsLink(to) {
 			// With its old time it would pass for an unedited copy.
 			if err := os.Chtimes(to, time.Time{}, time.Now()); err != nil {
 				return err

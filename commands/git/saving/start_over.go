@@ -43,7 +43,7 @@ func StartOver(ctx context.Context, t git.Tree, branch string, commit schemas.Co
 		return err
 	}
 	// Once staged, exactly the files that were saved go with the reset.
-	if err := t.StageAll(ctx, anyLineEndings); err != nil {
+	if err := t.WithConfig(anyLineEndings).StageAll(ctx); err != nil {
 		return err
 	}
 	if _, err := t.Git(ctx, "symbolic-ref", "HEAD", "refs/heads/"+branch); err != nil {
@@ -90,14 +90,10 @@ func saveBeyond(ctx context.Context, t git.Tree, branch string, commit schemas.C
 	var lost []schemas.Commit
 	for _, rev := range append([]string{"refs/heads/" + branch}, git.ParentRevs...) {
 		tip, err := t.Resolve(ctx, rev)
-		kept := tip == ""
-		if err == nil && !kept {
-			kept, err = t.IsAncestor(ctx, tip, commit)
-		}
 		if err != nil {
 			return err
 		}
-		if !kept {
+		if tip != "" && !t.Holds(ctx, commit, tip) {
 			lost = append(lost, tip)
 		}
 	}
@@ -126,8 +122,7 @@ func keepSubmoduleCommits(ctx context.Context, t git.Tree, checkout string) erro
 		if users := t.Checkout(filepath.Join(checkout, place)); err != nil || head == "" || users.HasCommit(ctx, string(head)) {
 			return err
 		}
-		_, err = sub.Git(ctx, "update-ref", "refs/heads/saved-"+head.Short(), string(head))
-		return err
+		return sub.Do(ctx, git.Cmd("update-ref", "refs/heads/saved-"+head.Short(), string(head)))
 	})
 }
 

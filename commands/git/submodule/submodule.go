@@ -19,9 +19,9 @@ type Link struct {
 
 // Links lists the submodules in the tree's index.
 func Links(ctx context.Context, t git.Tree) ([]Link, error) {
-	out, err := t.Git(ctx, "ls-files", "--stage", "-z")
+	entries, err := t.List(ctx, "ls-files", "--stage", "-z")
 	var links []Link
-	for _, entry := range git.Fields(out) {
+	for _, entry := range entries {
 		if rest, ok := strings.CutPrefix(entry, "160000 "); ok {
 			facts, path, _ := strings.Cut(rest, "\t")
 			commit, stage, _ := strings.Cut(facts, " ")
@@ -67,13 +67,13 @@ func Update(ctx context.Context, t git.Tree, checkout, prefix string, clone bool
 			Args:   []string{"submodule", "--quiet", "update", "--no-fetch", "--checkout", "--", ":(literal)" + link.Path},
 			Config: []string{"protocol.file.allow=always", section + "url=" + source, section + "active=true"},
 		}
-		_, err = t.Run(ctx, update)
+		err = t.Do(ctx, update)
 		if err != nil && Populated(sub.Dir) {
 			if !FetchLocally(ctx, sub, link.Commit, checkout, place) {
 				return schemas.Errorf(schemas.CodeGitFailed, "the submodule %s is at commit %s, which your own copy lacks", place, schemas.Commit(link.Commit).Short()).
 					Because(schemas.Cause{Kind: schemas.CauseSubmoduleBehind, Path: source})
 			}
-			_, err = t.Run(ctx, update)
+			err = t.Do(ctx, update)
 		}
 		if err == nil {
 			err = Update(ctx, sub, checkout, place, clone)
@@ -90,12 +90,12 @@ const GitmodulesFile = "--file=.gitmodules"
 
 // Sections gives each path's "submodule.NAME." in the .gitmodules that an option of "git config" names.
 func Sections(ctx context.Context, t git.Tree, gitmodules string) (map[string]string, error) {
-	out, err := t.Git(ctx, "config", "-z", gitmodules, "--get-regexp", `^submodule\..*\.path$`)
+	entries, err := t.List(ctx, "config", "-z", gitmodules, "--get-regexp", `^submodule\..*\.path$`)
 	if err != nil && !git.SaidNo(err) {
 		return nil, err
 	}
 	sections := map[string]string{}
-	for _, entry := range git.Fields(out) {
+	for _, entry := range entries {
 		key, path, _ := strings.Cut(entry, "\n")
 		sections[path] = strings.TrimSuffix(key, "path")
 	}
@@ -108,13 +108,13 @@ func FetchLocally(ctx context.Context, t git.Tree, commit, checkout, place strin
 	if t.HasCommit(ctx, commit) {
 		return true
 	}
-	for _, top := range append([]string{checkout}, t.OwnWorktrees()...) {
+	for _, top := range append([]string{checkout}, t.LinkedTrees(git.MarkedOurs)...) {
 		if twin := t.Checkout(filepath.Join(top, place)); Populated(twin.Dir) && twin.HasCommit(ctx, commit) {
 			fetch := git.Command{
 				Args:   []string{"fetch", "--quiet", "--no-tags", "--no-recurse-submodules", twin.Dir, commit},
 				Config: []string{"protocol.file.allow=always", "protocol.version=2"},
 			}
-			if _, err := t.Run(ctx, fetch); err == nil {
+			if t.Do(ctx, fetch) == nil {
 				return true
 			}
 		}

@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 
 	"coordinate-agents/commands/git"
 	"coordinate-agents/schemas"
@@ -22,28 +21,20 @@ type Line struct {
 	Number int
 }
 
-// Tracer follows lines from commit to commit, through renames and edits around
-// them. It asks Git nothing twice, and is not safe for concurrent use.
+// Tracer follows lines from commit to commit, through renames and edits around them. It is not safe for concurrent use.
 type Tracer struct {
-	client  *git.Client
-	ctx     context.Context
+	client *git.Client
+	ctx    context.Context
+	// changes are kept, since every comment is followed through every round of a graph.
 	changes map[[2]schemas.Commit][]api.FileChange
-	hunks   map[[3]string][]hunk
-	// content is that of the file which was read last.
-	file    Line
-	content string
 }
 
-// hunk replaces the lines from start on, of which there are removed, with added others.
-type hunk struct{ start, removed, added int }
-
-var hunkHeader = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^@@ -(\d+)(?:,(\d+))? \+\d+(?:,(\d+))? @@`)
-})
+// hunkHeader matches where a hunk starts in the old file, and how many lines it removes and adds. Git leaves out a count of 1.
+const hunkHeader = `(?m)^@@ -(\d+)(?:,(\d+))? \+\d+(?:,(\d+))? @@`
 
 // New returns a tracer that works for as long as ctx lasts.
 func New(ctx context.Context, c *git.Client) *Tracer {
-	return &Tracer{client: c, ctx: ctx, changes: map[[2]schemas.Commit][]api.FileChange{}, hunks: map[[3]string][]hunk{}}
+	return &Tracer{client: c, ctx: ctx, changes: map[[2]schemas.Commit][]api.FileChange{}}
 }
 
 func (t *Tracer) changed(from, to schemas.Commit) (files []api.FileChange, err error) {
@@ -66,15 +57,11 @@ func (t *Tracer) Shown(from, to schemas.Commit, comment api.LineComment) (Line, 
 
 // Text returns a line, if its commit has it in a file of text.
 func (t *Tracer) Text(l Line) (text string, found bool) {
-	if file := (Line{Commit: l.Commit, Path: l.Path}); t.file != file {
-		var err error
-		t.file = file
-		t.content, err = t.client.Home().Run(t.ctx, git.Command{Args: []string{"cat-file", "blob", string(l.Commit) + ":" + l.Path}, OutputMax: schemas.PatchBytesCeiling})
-		if err != nil || strings.Contains(t.content, "\x00") {
-			t.content = ""
-		}
+	content, err := t.read("cat-file", "blob", string(l.Commit)+":"+l.Path)
+	if err != nil || strings.Contains(content, "\x00") {
+		return "", false
 	}
-	for line := range strings.Lines(t.content) {
+	for line := range strings.Lines(content) {
 		l.Number--
 		if l.Number == 0 {
 			return strings.TrimSuffix(line, "\n"), true
@@ -90,43 +77,36 @@ func (t *Tracer) Follow(l Line, to schemas.Commit) (there Line, differs bool, er
 	if i < 0 {
 		return Line{to, l.Path, l.Number}, false, err
 	}
-	there = (Line{Commit: to, Path: files[i].Path})
+	there = Line{Commit: to, Path: files[i].Path}
 	if l.Number == 0 || files[i].Status == "deleted" {
 		return there, true, nil
 	}
-	hunks, err := t.hunksOf(l.Commit, to, files[i])
-	shift := 0
-	for _, h := range hunks {
-		if h.start+h.removed <= l.Number {
-			shift += h.added - h.removed
-		} else if h.start <= l.Number {
-			return there, true, err
-		}
-	}
-	there.Number = l.Number + shift
+	patch, err := t.read(git.DiffArgs(l.Commit, to, git.Pathspecs(files[i]), "--unified=0", "--text")...)
+	there.Number = numberAfter(patch, l.Number)
 	return there, true, err
 }
 
-func (t *Tracer) hunksOf(from, to schemas.Commit, file api.FileChange) ([]hunk, error) {
-	key := [3]string{string(from), string(to), file.Path}
-	if hunks, known := t.hunks[key]; known {
-		return hunks, nil
-	}
-	patch, err := t.client.Home().Run(t.ctx, git.Command{Args: git.DiffArgs(from, to, git.Pathspecs(file), "--unified=0", "--text"), OutputMax: schemas.PatchBytesCeiling})
+// numberAfter says where a patch without context puts a line. It is 0 for one that the patch removes.
+func numberAfter(patch string, line int) int {
 	number := func(digits string) int {
 		n, _ := strconv.Atoi(cmp.Or(digits, "1"))
 		return n
 	}
-	var hunks []hunk
-	for line := range strings.Lines(patch) {
-		if m := hunkHeader().FindStringSubmatch(line); m != nil {
-			h := hunk{number(m[1]), number(m[2]), number(m[3])}
-			if h.removed == 0 {
-				h.start++ // Git names the line before an insertion.
-			}
-			hunks = append(hunks, h)
+	moved := line
+	for _, hunk := range regexp.MustCompile(hunkHeader).FindAllStringSubmatch(patch, -1) {
+		start, removed, added := number(hunk[1]), number(hunk[2]), number(hunk[3])
+		if removed == 0 {
+			start++ // Git names the line before an insertion.
+		}
+		if start+removed <= line {
+			moved += added - removed
+		} else if start <= line {
+			return 0
 		}
 	}
-	t.hunks[key] = hunks
-	return hunks, err
+	return moved
+}
+
+func (t *Tracer) read(args ...string) (string, error) {
+	return t.client.Home().Run(t.ctx, git.Command{Args: args, OutputMax: schemas.PatchBytesCeiling})
 }

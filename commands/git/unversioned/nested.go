@@ -36,8 +36,7 @@ func CheckNested(ctx context.Context, t git.Tree, status git.Status, checkout st
 			continue
 		}
 		// Git does not look into such a folder, unless it has become a link.
-		info, err := os.Lstat(sub.Dir)
-		if files, _ := os.ReadDir(sub.Dir); err == nil && info.IsDir() && len(files) > 0 {
+		if files, _ := os.ReadDir(sub.Dir); disk.IsFolder(sub.Dir) && len(files) > 0 {
 			return Unsaved(sub.Dir, "is a submodule that is not checked out, yet holds files").WithHint("move or delete them, then clean up again")
 		}
 	}
@@ -101,10 +100,9 @@ func CheckLostSubmodules(ctx context.Context, c *git.Client, path string) error 
 		}
 		// Git refuses to work there for as long as its configuration names the folder that is gone.
 		_, _ = c.Home().Git(ctx, "config", "--file", filepath.Join(dir, "config"), "--unset", "core.worktree")
-		sub, env := c.Checkout(dir), []string{"GIT_DIR=" + dir}
-		source, _ := sub.Run(ctx, git.Command{Args: []string{"config", "remote.origin.url"}, Env: env})
-		commits, _ := sub.Run(ctx, git.Command{Args: []string{"rev-list", "--all", "--not", "--remotes", "--tags"}, Env: env})
-		source = strings.TrimSpace(source)
+		sub := c.Checkout(dir)
+		source, _ := sub.WithEnv("GIT_DIR="+dir).Git(ctx, "config", "remote.origin.url")
+		commits, _ := sub.WithEnv("GIT_DIR="+dir).Git(ctx, "rev-list", "--all", "--not", "--remotes", "--tags")
 		if !filepath.IsAbs(source) || !submodule.Populated(source) {
 			return nil
 		}
@@ -137,7 +135,7 @@ func checkClone(ctx context.Context, t git.Tree, worktree string) error {
 	}
 	// In doubt each of these finds something.
 	ask := func(args ...string) []string {
-		out, err := t.Run(ctx, git.Command{Args: args, Env: []string{"GIT_DIR=" + gitDir}})
+		out, err := t.WithEnv("GIT_DIR="+gitDir).Git(ctx, args...)
 		if err != nil {
 			return []string{"unknown"}
 		}

@@ -75,17 +75,14 @@ func StageIgnored(ctx context.Context, t git.Tree, status git.Status, paths []st
 	if err != nil {
 		return err
 	}
-	args := []string{"ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--"}
 	var named []string
 	for _, name := range paths {
-		args = append(args, ":(literal)"+name)
 		named = append(named, path.Clean(filepath.ToSlash(strings.TrimPrefix(name, t.Dir+string(filepath.Separator)))))
 	}
-	out, err := t.Git(ctx, args...)
-	if err != nil {
-		return err
-	}
 	wanted := pathset.New(slices.Concat(pathset.New(status.Ignored).Within(named), Sources(t, status)))
-	files := slices.DeleteFunc(wanted.Within(git.Fields(out)), func(file string) bool { return provided.Covers(file) || !keep(file) })
-	return t.StageExactly(ctx, files)
+	s := t.Script(ctx)
+	files := s.List(append([]string{"ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--"}, git.Literal(paths)...)...)
+	files = slices.DeleteFunc(wanted.Within(files), func(file string) bool { return provided.Covers(file) || !keep(file) })
+	s.Run(git.StageExactly(files))
+	return s.Err()
 }

@@ -83,8 +83,7 @@ func Find(t git.Tree, ignored []string, checkout string) (work Work) {
 // isCopy reports whether the checkout has the same file. Links count, since copying makes them anew.
 func isCopy(t git.Tree, name, checkout string) bool {
 	file := filepath.Join(t.Dir, name)
-	_, notLink := os.Readlink(file)
-	return notLink == nil || disk.Fingerprint(file) == disk.Fingerprint(filepath.Join(checkout, name))
+	return disk.IsLink(file) || disk.Fingerprint(file) == disk.Fingerprint(filepath.Join(checkout, name))
 }
 
 // FindAll is Find with the ignored files of submodules and of the repositories

@@ -46,26 +46,21 @@ func Add(ctx context.Context, c *git.Client, path, branch string, base schemas.C
 		}
 	}
 	makeRerereCache(c)
-	tree, err := register(ctx, c, path, args...)
-	// Git's exit code is the same for every refusal. Only its words tell a branch that was there from one that it has just made.
-	if err != nil && strings.Contains(err.Error(), "'"+branch+"'") {
-		return tree, BranchTakenError{err}
-	}
-	return tree, err
+	return register(ctx, c, path, args...)
 }
 
-// BranchTakenError is Git's refusal to make a worktree's branch, or to check it out.
-type BranchTakenError struct{ error }
-
-// Unwrap gives Git's own error.
-func (e BranchTakenError) Unwrap() error { return e.error }
+// BranchTaken reports whether a failure of Add is Git's refusal to make the branch, or to check it out. Its exit
+// code is the same for every refusal: only its words tell a branch that was there from one that it has just made.
+func BranchTaken(failure error, branch string) bool {
+	return strings.Contains(failure.Error(), "'"+branch+"'")
+}
 
 // register runs "git worktree add" with args, for an empty worktree at path, and marks the result as ours.
 func register(ctx context.Context, c *git.Client, path string, args ...string) (git.Tree, error) {
 	args = append([]string{"worktree", "add", "--quiet", "--no-checkout"}, args...)
 	c.WorktreesLock.Lock()
-	// Add tells by Git's words that the branch was taken, and translations quote differently.
-	_, err := c.Home().Run(ctx, git.Command{Args: args, Env: []string{"LC_ALL=C"}})
+	// BranchTaken goes by Git's words, and translations quote differently.
+	err := c.Home().Do(ctx, git.Command{Args: args, Env: []string{"LC_ALL=C"}})
 	c.WorktreesLock.Unlock()
 	if err != nil {
 		return git.Tree{}, err
@@ -208,8 +203,7 @@ func ResetHard(ctx context.Context, t git.Tree, rev string) error {
 	if err := t.UnstageProvided(ctx, rev); err != nil {
 		return err
 	}
-	_, err := t.Git(ctx, "reset", "--quiet", "--hard", "--no-recurse-submodules", rev, "--")
-	return err
+	return t.Do(ctx, git.Cmd("reset", "--quiet", "--hard", "--no-recurse-submodules", rev, "--"))
 }
 
 // linkGitCrypt lets git-crypt find the repository's keys from a new worktree.

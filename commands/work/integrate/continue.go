@@ -110,8 +110,7 @@ func (in *integration) addedByHand() schemas.Commit {
 
 // buildsOn reports whether a commit holds an earlier one. If Git cannot tell, it does not.
 func (in *integration) buildsOn(commit, earlier schemas.Commit) bool {
-	holds, err := in.Git().IsAncestor(in.Life, earlier, commit)
-	return err == nil && holds
+	return in.Git().Holds(in.Life, commit, earlier)
 }
 
 // handMade says what the next attempt does with commits on the branch that the last one did not make.

@@ -246,13 +246,7 @@ func (in *integration) merge() (conflict *schemas.Conflict, err error) {
 	}
 	in.applied = schemas.Applied{}
 	for _, source := range in.sources {
-		contained := conflict == nil
-		if !contained {
-			if contained, err = in.Git().IsAncestor(ctx, source.Commit, schemas.Commit("refs/heads/"+call.BranchOf(in.id))); err != nil {
-				return nil, err
-			}
-		}
-		if contained {
+		if conflict == nil || in.buildsOn(schemas.Commit("refs/heads/"+call.BranchOf(in.id)), source.Commit) {
 			in.applied.AppliedSubtasks = append(in.applied.AppliedSubtasks, source.SubtaskID)
 			in.applied.AppliedCommits = append(in.applied.AppliedCommits, source.Commit)
 		}
@@ -271,18 +265,16 @@ func (in *integration) finish(conflict *schemas.Conflict, err error) {
 	}
 	switch {
 	case err != nil:
-		conflict = nil
+		in.RecordEvents(decide.On(graph, schemas.IntegrationFailed{Applied: in.applied, Error: in.RedactError(err)}))
 	case conflict != nil:
 		conflict.Onto, conflict.Paths = in.head, conflict.Paths[:min(len(conflict.Paths), schemas.PathsMax)]
-		err = in.conflictError(conflict)
+		in.RecordEvents(decide.On(graph, schemas.IntegrationFailed{Applied: in.applied, Conflict: conflict, Error: in.RedactError(in.conflictError(conflict))}))
 	default:
 		names := in.Settings().CheckNames()
 		in.Record(func(s *projections.State) decide.Events {
 			return decide.Integrated(s.Graph(graph.TaskID), in.applied, in.head, names)
 		})
-		return
 	}
-	in.RecordEvents(decide.On(graph, schemas.IntegrationFailed{Applied: in.applied, Conflict: conflict, Error: in.RedactError(err)}))
 }
 
 func (in *integration) conflictError(conflict *schemas.Conflict) *schemas.Error {

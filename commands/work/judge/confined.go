@@ -36,12 +36,21 @@ type Confined struct {
 	policy  confine.Policy
 }
 
-// newConfined prepares to run check in a worktree that is lent. The caller closes the result.
-func newConfined(c *call.Call, loan *lend.Loan, check schemas.Check) (*Confined, error) {
+// InConfinement lends tree for use to run check in, and takes it back afterwards.
+func InConfinement(c *call.Call, tree git.Tree, check schemas.Check, use func(*Confined)) error {
+	loan, err := lend.Begin(c.Life, tree)
+	if err != nil {
+		return err
+	}
+	return errors.Join(inLoan(c, loan, check, use), loan.Return())
+}
+
+// inLoan is InConfinement for a worktree that is lent already.
+func inLoan(c *call.Call, loan *lend.Loan, check schemas.Check, use func(*Confined)) error {
 	tree := loan.Tree
 	temporary, err := os.MkdirTemp(adapters.Getenv(c.Env, "TMPDIR"), temporaryPrefix(c))
 	if err != nil {
-		return nil, schemas.Errorf(schemas.CodeSpawnFailed, "cannot make a temporary folder for %s: %v", check.Name, err).Because(schemas.Cause{Kind: schemas.CauseNoTemporaryFolder})
+		return schemas.Errorf(schemas.CodeSpawnFailed, "cannot make a temporary folder for %s: %v", check.Name, err).Because(schemas.Cause{Kind: schemas.CauseNoTemporaryFolder})
 	}
 	x := &Confined{Call: c, check: check, loan: loan, secrets: secrets.Entries(leakscan.ProvidedSecrets(tree))}
 	x.site = checks.Site{Worktree: tree.Dir, Dir: filepath.Join(tree.Dir, check.Dir), Copies: CopiesBeside(c, tree.Dir), Temporary: platform.RealPath(temporary)}
@@ -52,7 +61,11 @@ func newConfined(c *call.Call, loan *lend.Loan, check schemas.Check) (*Confined,
 	if x.sandbox.Level() != schemas.Unconfined {
 		x.setPolicy()
 	}
-	return x, nil
+	use(x)
+	if err := platform.RemoveTree(x.site.Temporary); err != nil {
+		c.Log.Printf("remove %s: %v", x.site.Temporary, err)
+	}
+	return nil
 }
 
 // SandboxOf finds the confinement that this machine offers.
@@ -136,32 +149,4 @@ func (x *Confined) RunAndExplain(ctx context.Context, sequence uint64, checkout 
 		result.Obstacle = found.what
 	}
 	return result, found
-}
-
-func (x *Confined) close() {
-	if err := platform.RemoveTree(x.site.Temporary); err != nil {
-		x.Log.Printf("remove %s: %v", x.site.Temporary, err)
-	}
-}
-
-// lending has use run commands in tree, and takes tree back afterwards.
-func lending(c *call.Call, tree git.Tree, use func(*lend.Loan) error) error {
-	loan, err := lend.Begin(c.Life, tree)
-	if err != nil {
-		return err
-	}
-	return errors.Join(use(loan), loan.Return())
-}
-
-// InConfinement lends tree for use to run check in.
-func InConfinement(c *call.Call, tree git.Tree, check schemas.Check, use func(*Confined)) error {
-	return lending(c, tree, func(loan *lend.Loan) error {
-		x, err := newConfined(c, loan, check)
-		if err != nil {
-			return err
-		}
-		defer x.close()
-		use(x)
-		return nil
-	})
 }

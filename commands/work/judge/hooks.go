@@ -3,10 +3,12 @@ package judge
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 
 	"coordinate-agents/commands/call"
+	"coordinate-agents/commands/checks"
 	"coordinate-agents/commands/git"
 	"coordinate-agents/commands/git/lend"
 	"coordinate-agents/projections"
@@ -39,27 +41,27 @@ func (r hookResult) refusal() *schemas.Error {
 }
 
 // runHook runs checkout's hooks of an event, confined, in a worktree that is lent.
-func runHook(ctx context.Context, c *call.Call, loan *lend.Loan, checkout, event string, args ...string) (hookResult, error) {
+func runHook(ctx context.Context, c *call.Call, loan *lend.Loan, checkout, event string, args ...string) (result hookResult, err error) {
 	argv, err := loan.HookCommand(ctx, lend.FindHooks(c.Git(), checkout), event, args...)
 	if err != nil {
 		return hookResult{}, err
 	}
 	config := c.Settings()
 	limit := schemas.TimeLimit(git.HookTimeout(config.Git).String())
-	x, err := newConfined(c, loan, schemas.Check{Name: event + " hook", Command: argv, TimeLimit: limit, Allow: config.Worktrees.Allow})
-	if err != nil {
-		return hookResult{}, err
-	}
-	defer x.close()
-	result, outcome := x.run(ctx, "")
-	if outcome.StartError != nil {
-		return hookResult{result, x.notStarted(outcome, checkout)}, ctx.Err()
-	}
-	return hookResult{result, x.hookObstacle(outcome.Output, result.ExitCode, checkout)}, ctx.Err()
+	hook := schemas.Check{Name: event + " hook", Command: argv, TimeLimit: limit, Allow: config.Worktrees.Allow}
+	err = inLoan(c, loan, hook, func(x *Confined) {
+		ended, outcome := x.run(ctx, "")
+		result = hookResult{ended, x.hookObstacle(outcome, checkout)}
+	})
+	return result, cmp.Or(err, ctx.Err())
 }
 
 // hookObstacle finds what kept a hook from doing its job: a missing tool, or its confinement.
-func (x *Confined) hookObstacle(output string, exitCode *int, checkout string) *Obstacle {
+func (x *Confined) hookObstacle(outcome checks.Outcome, checkout string) *Obstacle {
+	if outcome.StartError != nil {
+		return x.notStarted(outcome, checkout)
+	}
+	output, exitCode := outcome.Output, outcome.ExitCode
 	install := schemas.Cause{Kind: schemas.CauseHookProgramMissing}
 	if found := cmp.Or(x.lacksDependency(output, checkout), x.denied(output)); found != nil {
 		return found
@@ -87,11 +89,12 @@ func PostCheckout(c *call.Call, tree git.Tree, checkout string) (notRun string, 
 	if err != nil {
 		return "", err
 	}
-	var result hookResult
-	err = lending(c, tree, func(loan *lend.Loan) (err error) {
-		result, err = runHook(ctx, c, loan, checkout, git.PostCheckout, strings.Repeat("0", len(head)), string(head), "1")
-		return err
-	})
+	loan, err := lend.Begin(ctx, tree)
+	if err != nil {
+		return "", err
+	}
+	result, err := runHook(ctx, c, loan, checkout, git.PostCheckout, strings.Repeat("0", len(head)), string(head), "1")
+	err = errors.Join(err, loan.Return())
 	switch {
 	case err != nil || result.Passed:
 		return "", err

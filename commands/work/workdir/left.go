@@ -70,7 +70,7 @@ func TakeBack(c *call.Call, w call.Work, tree git.Tree, found leakscan.Findings)
 // takeBackUnreported takes the user's secrets out of the commits that an agent has left without a report.
 func takeBackUnreported(c *call.Call, w call.Work) {
 	c = c.CallerOf(w.ID.TaskID)
-	if err := takeBackSince(c, w, w.StartCommit); err != nil && c.Life.Err() == nil {
+	if err := takeBackSinceStart(c, w); err != nil && c.Life.Err() == nil {
 		c.Log.Printf("look for secrets in what was left of %s: %v", w.ID, c.RedactError(err))
 	}
 }
@@ -85,17 +85,17 @@ func TakeBackAfterReport(c *call.Call, id schemas.WorkID) {
 	}
 }
 
-func takeBackSince(c *call.Call, w call.Work, start schemas.Commit) error {
+func takeBackSinceStart(c *call.Call, w call.Work) error {
 	ctx := c.Life
 	tip, err := c.Git().Ref(ctx, "refs/heads/"+w.Branch)
 	if w.Branch == "" && w.InCheckout {
 		tip, err = c.Git().Checkout(w.Checkout).Head(ctx)
 	}
-	if err != nil || tip == "" || tip == start {
+	if err != nil || tip == "" || tip == w.StartCommit {
 		return err
 	}
 	known := SecretsOf(c, w).Known
-	found, err := SearchWork(c, w, known, start, tip)
+	found, err := SearchWork(c, w, known, w.StartCommit, tip)
 	if err != nil || len(found.Leaks) == 0 {
 		return err
 	}

@@ -2,7 +2,6 @@ package workdir
 
 import (
 	"cmp"
-	"errors"
 
 	"coordinate-agents/commands/call"
 	"coordinate-agents/commands/config"
@@ -32,8 +31,7 @@ func MakeWorktree(c *call.Call, id schemas.WorkID, checkout string, base schemas
 	}
 	if tree, err = worktrees.Add(ctx, c.Git(), w.Path, w.Branch, base, w.OwnsBranch); err != nil {
 		// A branch that Git refused to make, since it exists, is not ours to delete.
-		_, taken := errors.AsType[worktrees.BranchTakenError](err)
-		w.OwnsBranch = w.OwnsBranch || taken
+		w.OwnsBranch = w.OwnsBranch || worktrees.BranchTaken(err, w.Branch)
 		return tree, outcome, err
 	}
 	if err := worktrees.CheckOut(ctx, tree, rev, checkout); err != nil {

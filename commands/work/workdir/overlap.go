@@ -100,9 +100,5 @@ func changedSoFar(c *call.Call, w call.Work, committed map[[2]schemas.Commit][]s
 
 // buildsOn reports whether a started from all that b has done.
 func buildsOn(c *call.Call, a, b call.Work) bool {
-	if b.Attempt.Prepared {
-		return false
-	}
-	holds, _ := c.Git().IsAncestor(c.Serving, b.Record.ImplementationCommit, a.BaseCommit)
-	return holds
+	return !b.Attempt.Prepared && c.Git().Holds(c.Serving, a.BaseCommit, b.Record.ImplementationCommit)
 }

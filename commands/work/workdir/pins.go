@@ -91,7 +91,7 @@ func CollectPins(c *call.Call, in api.GCInput, before time.Time) (err error) {
 func unpin(c *call.Call, id schemas.TaskID) error {
 	ref := pin.Refs + string(id)
 	defer c.Locks.Lock(ref)()
-	if err := pin.Commits(c.Life, c.Git(), ref, "", nil); err != nil {
+	if err := c.Git().DropRef(c.Life, ref); err != nil {
 		return err
 	}
 	return os.Remove(pinsFile(c, id))

@@ -11,6 +11,7 @@ import (
 	"coordinate-agents/commands/config"
 	"coordinate-agents/commands/git/disk"
 	"coordinate-agents/commands/git/worktrees"
+	"coordinate-agents/commands/repo"
 	"coordinate-agents/commands/store"
 	"coordinate-agents/commands/work/judge"
 	"coordinate-agents/projections"
@@ -36,7 +37,7 @@ func PlaceWorktree(c *call.Call, p config.Project, id schemas.WorkID, known proj
 	}
 	parent := filepath.Join(root, string(id.TaskID))
 	path = filepath.Join(parent, string(id.SubtaskID))
-	if _, err := os.Readlink(parent); err == nil || !disk.Missing(path) {
+	if disk.IsLink(parent) || !disk.Missing(path) {
 		return "", false, schemas.Errorf(schemas.CodeWorktreeConflict, "the worktree of %s cannot be made: something else is at %s", id, path).
 			Because(schemas.Cause{Kind: schemas.CausePathTaken})
 	}
@@ -50,10 +51,7 @@ func WorktreesRoot(c *call.Call, config schemas.ProjectConfig) string {
 		return c.Repo.WorktreesFolder(c.UserHome())
 	}
 	dir = platform.ExpandHome(dir, adapters.Getenv(c.Env, "HOME"))
-	if !filepath.IsAbs(dir) {
-		dir = filepath.Join(c.Repo.Home, dir)
-	}
-	return platform.RealPath(dir)
+	return platform.RealPath(repo.PathFrom(c.Repo.Home, dir))
 }
 
 // RemoveEmptyWorktreesFolder leaves nothing beside a repository whose last worktree has gone.

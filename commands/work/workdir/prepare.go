@@ -97,10 +97,8 @@ func prepareAgain(c *call.Call, w call.Work, tree git.Tree, ready Prepared) (Pre
 		}
 	}
 	// Commits of a round that ended without a report count for this one.
-	if w.StartCommit != "" && !merged && ready.BaseCommit == w.BaseCommit {
-		if builtOn, err := c.Git().IsAncestor(ctx, w.StartCommit, status.Head); err == nil && builtOn {
-			ready.StartCommit = w.StartCommit
-		}
+	if w.StartCommit != "" && !merged && ready.BaseCommit == w.BaseCommit && c.Git().Holds(ctx, status.Head, w.StartCommit) {
+		ready.StartCommit = w.StartCommit
 	}
 	return ready, nil
 }
@@ -159,11 +157,7 @@ func mergeDependency(c *call.Call, w call.Work, tree git.Tree, dependency merge.
 // elsewhere, and reports whether one is still in progress.
 func yieldToResolution(c *call.Call, w call.Work, tree git.Tree) (unfinished bool, err error) {
 	head, err := tree.Head(c.Life)
-	ahead := false
-	if err == nil && head != w.Merge {
-		ahead, err = c.Git().IsAncestor(c.Life, head, w.Merge)
-	}
-	if err != nil || !ahead {
+	if err != nil || head == w.Merge || !c.Git().Holds(c.Life, w.Merge, head) {
 		return true, err
 	}
 	return false, saving.StartOver(c.Life, tree, w.Worktree.Branch, head, w.Checkout, call.SavedRefOf(w.ID, w.Attempt.Sequence))
@@ -221,7 +215,6 @@ func prepareDuty(c *call.Call, w call.Work) (ready Prepared, err error) {
 	if err == nil && w.Duty.Conflict != nil {
 		err = meetConflict(c, w, tree)
 	}
-
 	return ready, err
 }
 

@@ -105,16 +105,16 @@ func CredentialsIn(c *call.Call, base, commit schemas.Commit) ([]schemas.Credent
 	if base == "" {
 		return nil, nil // Imported work may have no base.
 	}
-	found, err := leakscan.Search(c.Life, c.Git().Checkout(c.Repo.Home), nil, commit, base)
+	found, err := leakscan.Search(c.Life, c.Git().Home(), nil, commit, base)
 	return found.Credentials, err
 }
 
 // SearchWork looks at the work's commits from start to tip.
 func SearchWork(c *call.Call, w call.Work, known secrets.Known, start, tip schemas.Commit) (leakscan.Findings, error) {
 	ctx, client := c.Life, c.CallerOf(w.ID.TaskID).Git()
-	found, err := leakscan.Search(ctx, client.Checkout(c.Repo.Home), known, tip, start)
+	found, err := leakscan.Search(ctx, client.Home(), known, tip, start)
 	if bases := BasesOf(c, w, start, found.Leaks); len(bases) > 1 {
-		return leakscan.Search(ctx, client.Checkout(c.Repo.Home), known, tip, bases...)
+		return leakscan.Search(ctx, client.Home(), known, tip, bases...)
 	}
 	return found, err
 }

@@ -3,7 +3,6 @@ package git
 import (
 	"cmp"
 	"context"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -43,7 +42,7 @@ func (c *Client) CheckNotDetachedFrom(branch string) error {
 			{"rebase-merge/head-name", ref, "rebase"}, {"rebase-merge/update-refs", ref, "rebase"},
 			{"rebase-apply/head-name", ref, "rebase"}, {"BISECT_START", branch, "bisect"},
 		} {
-			if text, _ := os.ReadFile(filepath.Join(gitDir, note.file)); slices.Contains(strings.Split(string(text), "\n"), note.line) {
+			if slices.Contains(strings.Split(disk.Text(filepath.Join(gitDir, note.file)), "\n"), note.line) {
 				return busy(branch, note.operation, dir)
 			}
 		}

@@ -150,24 +150,16 @@ func (t Tree) MarkUneditedClean(ctx context.Context) (found bool, err error) {
 // wrote and Git does not ignore, such as a lock file. Each path has its size and time before it.
 const setUpEditsList = "coordinate-agents-set-up-edits"
 
-// NoteSetUpEdits is for a worktree whose set-up command is about to run. Once that has ended,
-// done notes the files that it wrote, which are then left out of commits until they are written again.
-func (t Tree) NoteSetUpEdits(ctx context.Context) (done func()) {
-	before, err := t.Status(ctx)
+// NoteSetUpEdits notes the files that the set-up command has written between two looks at
+// a worktree. They are then left out of commits until they are written again.
+func (t Tree) NoteSetUpEdits(before, after Status) {
 	earlier := pathset.New(Paths(before.Entries, nil))
-	return func() {
-		if err != nil {
-			return // An agent's edits could not be told from the command's.
-		}
-		after, _ := t.Status(ctx)
-		var records string
-		for _, path := range Paths(after.Entries, func(e Entry) bool { return !earlier[e.Path] }) {
-			records += t.stampOf(path) + " " + path + "\x00"
-		}
-		if records != "" {
-			noted, _ := os.ReadFile(filepath.Join(t.GitDir, setUpEditsList))
-			_ = os.WriteFile(filepath.Join(t.GitDir, setUpEditsList), append(noted, records...), 0o600) // Without it, they count as the agent's.
-		}
+	var records string
+	for _, path := range Paths(after.Entries, func(e Entry) bool { return !earlier[e.Path] }) {
+		records += t.stampOf(path) + " " + path + "\x00"
+	}
+	if list := filepath.Join(t.GitDir, setUpEditsList); records != "" {
+		_ = os.WriteFile(list, []byte(disk.Text(list)+records), 0o600) // Without it, they count as the agent's.
 	}
 }
 
@@ -184,9 +176,8 @@ func (t Tree) SetUpEdits() pathset.Set {
 	if t.GitDir == "" {
 		return nil
 	}
-	noted, _ := os.ReadFile(filepath.Join(t.GitDir, setUpEditsList))
 	edits := pathset.Set{}
-	for _, record := range Fields(string(noted)) {
+	for _, record := range Fields(disk.Text(filepath.Join(t.GitDir, setUpEditsList))) {
 		if stamp, path, _ := strings.Cut(record, " "); stamp != "absent" && stamp == t.stampOf(path) {
 			edits[path] = true
 		}

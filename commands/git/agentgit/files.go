@@ -55,7 +55,7 @@ func (w *mirror) copySettings(ctx context.Context) error {
 		err = errors.Join(err, os.MkdirAll(w.path(folder), 0o700))
 	}
 	for name, text := range files {
-		if now, _ := os.ReadFile(w.path(name)); string(now) == w.seen.Copied[name] && string(now) != text {
+		if now := disk.Text(w.path(name)); now == w.seen.Copied[name] && now != text {
 			err = errors.Join(err, disk.WriteWithMode(w.path(name), []byte(text), 0o700, false))
 			w.seen.Copied[name] = text
 		}

@@ -39,8 +39,8 @@ func wholeState(ctx context.Context, t git.Tree, gitDir string) (git.RefState, e
 		}
 	}
 	for _, name := range mergeFiles {
-		if text, _ := os.ReadFile(filepath.Join(gitDir, name)); len(text) > 0 {
-			state[name] = string(text)
+		if text := disk.Text(filepath.Join(gitDir, name)); text != "" {
+			state[name] = text
 		}
 	}
 	return state, err
@@ -266,12 +266,11 @@ func (w *mirror) stamp() []byte {
 	for _, name := range slices.Concat([]string{"HEAD", "reftable/tables.list"}, mergeRefs, mergeFiles) {
 		files = append(files, filepath.Join(w.realGitDir, name))
 	}
-	if head, _ := os.ReadFile(filepath.Join(w.realGitDir, "HEAD")); strings.HasPrefix(string(head), git.Symbolic) {
-		files = append(files, filepath.Join(common, strings.TrimSpace(string(head[len(git.Symbolic):]))))
+	if branch, attached := strings.CutPrefix(disk.Text(filepath.Join(w.realGitDir, "HEAD")), git.Symbolic); attached {
+		files = append(files, filepath.Join(common, strings.TrimSpace(branch)))
 	}
 	for _, file := range files {
-		text, _ := os.ReadFile(file)
-		fmt.Fprintf(sum, "%q", text)
+		fmt.Fprintf(sum, "%q", disk.Text(file))
 	}
 	fmt.Fprintln(sum, disk.ModifiedAt(filepath.Join(common, "packed-refs")).UnixNano())
 	_ = filepath.WalkDir(filepath.Join(common, "refs"), func(path string, entry fs.DirEntry, err error) error {

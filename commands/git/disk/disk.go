@@ -52,6 +52,12 @@ func IsLink(path string) bool {
 	return err == nil
 }
 
+// Text is the content of the file that path leads to. It is empty if that cannot be read.
+func Text(path string) string {
+	data, _ := os.ReadFile(path)
+	return string(data)
+}
+
 // UnlessGone is err, or nil if that only says that a path does not exist.
 func UnlessGone(err error) error {
 	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {

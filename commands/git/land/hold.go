@@ -1,7 +1,6 @@
 package land
 
 import (
-	"bytes"
 	"crypto/sha256"
 	"errors"
 	"fmt"
@@ -109,8 +108,7 @@ func (h hold) write(p plan) error {
 }
 
 func (h hold) read() (p plan, found bool) {
-	data, _ := os.ReadFile(h.path(planFile))
-	words := git.Fields(string(data))
+	words := git.Fields(disk.Text(h.path(planFile)))
 	if len(words) < 4 {
 		return p, false
 	}
@@ -235,7 +233,7 @@ func (h hold) lockIndex() error {
 // unlockIndex removes the tree's index.lock if that is ours.
 func (h hold) unlockIndex() {
 	lock := h.tree.IndexPath() + ".lock"
-	if text, _ := os.ReadFile(lock); bytes.Equal(text, []byte(ourLock)) {
+	if disk.Text(lock) == ourLock {
 		_ = os.Remove(lock)
 	}
 }

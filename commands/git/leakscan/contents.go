@@ -44,7 +44,7 @@ func eachObject(ctx context.Context, t git.Tree, ids []string, read func(i int, 
 	source, sink := io.Pipe()
 	defer source.Close()
 	go func() {
-		_, err := t.Run(ctx, git.Command{Args: []string{"cat-file", "--batch", "--buffer"}, Stdin: strings.Join(ids, "\n") + "\n", Output: sink})
+		err := t.Do(ctx, git.Command{Args: []string{"cat-file", "--batch", "--buffer"}, Stdin: strings.Join(ids, "\n") + "\n", Output: sink})
 		sink.CloseWithError(err)
 	}()
 	objects := bufio.NewReader(source)

@@ -148,8 +148,7 @@ func (l *Loan) privateConfig(settings []git.Setting) map[string]string {
 // objectStores lists a folder of objects, and those that it borrows from.
 func objectStores(objects string) []string {
 	stores := []string{objects}
-	data, _ := os.ReadFile(filepath.Join(objects, "info", "alternates"))
-	for line := range strings.Lines(string(data)) {
+	for line := range strings.Lines(disk.Text(filepath.Join(objects, "info", "alternates"))) {
 		line = strings.TrimSpace(line)
 		if line != "" {
 			stores = append(stores, repo.PathFrom(objects, line))
@@ -237,8 +236,7 @@ func EndLoans(c *git.Client) (err error) {
 
 // isLentFrom is false in a copy of the repository, whose entries name the original's worktrees.
 func isLentFrom(dir, gitDir string) bool {
-	note, _ := os.ReadFile(filepath.Join(gitDir, loanNote))
-	words := git.Fields(string(note))
+	words := git.Fields(disk.Text(filepath.Join(gitDir, loanNote)))
 	if len(words) < 2 {
 		return false
 	}

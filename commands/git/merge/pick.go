@@ -1,7 +1,6 @@
 package merge
 
 import (
-	"bytes"
 	"context"
 	"os"
 	"path/filepath"
@@ -10,6 +9,7 @@ import (
 	"time"
 
 	"coordinate-agents/commands/git"
+	"coordinate-agents/commands/git/disk"
 	"coordinate-agents/schemas"
 )
 
@@ -97,8 +97,7 @@ func pickBatch(ctx context.Context, t git.Tree, commits []schemas.Commit) ([]str
 
 // picksLeft counts the commit at which a pick has stopped, and those after it. Git keeps no list for a single one.
 func picksLeft(t git.Tree) int {
-	todo, _ := os.ReadFile(filepath.Join(t.GitDir, "sequencer", "todo"))
-	return max(bytes.Count(todo, []byte("\n")), 1)
+	return max(strings.Count(disk.Text(filepath.Join(t.GitDir, "sequencer", "todo")), "\n"), 1)
 }
 
 func dropPicks(t git.Tree) error { return os.RemoveAll(filepath.Join(t.GitDir, "sequencer")) }

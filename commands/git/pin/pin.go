@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"coordinate-agents/commands/git"
+	"coordinate-agents/commands/git/disk"
 	"coordinate-agents/commands/repo"
 	"coordinate-agents/schemas"
 	"coordinate-agents/schemas/api"
@@ -60,13 +61,11 @@ func Take(ctx context.Context, c *git.Client) (Snapshot, error) {
 	hooks, _ := os.ReadDir(hookFile(c, ""))
 	for _, entry := range hooks {
 		if info, err := entry.Info(); err == nil && !info.IsDir() && filepath.Ext(entry.Name()) != ".sample" {
-			hook := Hook{Mode: info.Mode()}
-			if target, err := os.Readlink(hookFile(c, entry.Name())); err == nil {
-				hook.Text = []byte(target)
-			} else if info.Mode().IsRegular() {
-				hook.Text, _ = os.ReadFile(hookFile(c, entry.Name())) // one that cannot be read counts as empty
+			text, _ := os.Readlink(hookFile(c, entry.Name()))
+			if info.Mode().IsRegular() {
+				text = disk.Text(hookFile(c, entry.Name()))
 			}
-			now.Hooks[entry.Name()] = hook
+			now.Hooks[entry.Name()] = Hook{[]byte(text), info.Mode()}
 		}
 	}
 	if now.Refs, err = home.ReadRefs(ctx, "refs/heads", "refs/tags"); err != nil {

@@ -85,9 +85,8 @@ func compressedSize(path string) int64 {
 func claimRoom(ctx context.Context, t git.Tree, status git.Status, work unversioned.Work) (release func(), err error) {
 	const perFile, margin = 8 << 10, 256 << 10
 	names := slices.Concat(git.Paths(status.Entries, nil), work.Files, work.Private)
-	index, _ := os.Stat(t.IndexPath())
 	overhead := margin + perFile*int64(len(names))
-	if index != nil {
+	if index, err := os.Stat(t.IndexPath()); err == nil {
 		overhead += 2 * index.Size()
 	}
 	// Saves that run at the same time must fit together.

@@ -38,17 +38,21 @@ func Sources(t git.Tree, status git.Status) []string {
 }
 
 // NoteSetUp is for a worktree whose set-up command is about to run. Once that has
-// ended, done notes the ignored files and repositories that it made as nobody's work.
+// ended, done notes the files and repositories that it made, ignored or not, as nobody's work.
 func NoteSetUp(ctx context.Context, t git.Tree) (done func()) {
-	list := func() []string {
-		// A failure costs only a needless word about these files to the agent, and their needless saving.
-		status, _ := t.Status(ctx)
+	// A failure to look costs only a needless word about these files to the agent, and their needless saving.
+	unseen := func(status git.Status) []string {
 		work := Find(t, status.Ignored, t.Repo.Home)
 		return slices.Concat(Sources(t, status), work.Files, work.Private, work.repositories, repositoriesIn(t, work.Installed))
 	}
-	earlier := pathset.New(list())
+	before, err := t.Status(ctx)
+	earlier := pathset.New(unseen(before))
 	return func() {
-		made := slices.DeleteFunc(list(), earlier.Covers)
+		after, _ := t.Status(ctx)
+		if err == nil { // Otherwise an agent's edits could not be told from the command's.
+			t.NoteSetUpEdits(before, after)
+		}
+		made := slices.DeleteFunc(unseen(after), earlier.Covers)
 		time.Sleep(fileClockTick) // The list's time has to be later than that of all that it names.
 		_ = t.AddToList(setUpList, made)
 	}

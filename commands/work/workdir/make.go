@@ -61,8 +61,6 @@ func setUp(c *call.Call, id schemas.WorkID, tree git.Tree, checkout string) erro
 	}
 	noteFiles := unversioned.NoteSetUp(c.Life, tree)
 	defer noteFiles()
-	noteEdits := tree.NoteSetUpEdits(c.Life)
-	defer noteEdits()
 	ctx, cancel := c.While(c.Life, id.TaskID, func(s *projections.State) bool { return s.Work(id) != nil && s.Work(id).Attempt != nil })
 	defer cancel()
 	started := c.Record(func(*projections.State) decide.Events {

@@ -33,6 +33,11 @@ func (c *Client) TreesOnBranch(ctx context.Context, branch string) ([]string, er
 	return dirs, err
 }
 
+// TreesOnBranch is Client.TreesOnBranch.
+func (s *Script) TreesOnBranch(branch string) []string {
+	return answer(s, func(ctx context.Context) ([]string, error) { return s.Tree.TreesOnBranch(ctx, branch) })
+}
+
 // CheckNotDetachedFrom refuses a branch that a rebase or a bisect will come back to.
 func (c *Client) CheckNotDetachedFrom(branch string) error {
 	ref := "refs/heads/" + branch

@@ -95,18 +95,14 @@ func (t Tree) commitStaged(ctx context.Context, commit Command, paths []string) 
 	if !disk.Missing(t.GitPath("MERGE_HEAD")) || t.HasCommit(ctx, "CHERRY_PICK_HEAD") {
 		return schemas.Errorf(schemas.CodeGitFailed, "%s is in the middle of a merge or a pick", t.Dir).WithHint("finish or abort that, and report again")
 	}
-	status, err := t.Status(ctx)
-	if err != nil {
-		return err
-	}
-	t, err = t.WithScratchIndex()
-	if err != nil {
-		return err
-	}
-	defer os.Remove(t.Index)
+	s := t.Script(ctx)
 	// A file that is only intended to be added is not committed, and needs no reset.
-	others := Paths(status.Entries, func(e Entry) bool { return e.Staged != '.' && !slices.Contains(paths, e.Path) })
-	return t.Do(ctx, Unstage(others), commit)
+	others := Paths(s.Status().Entries, func(e Entry) bool { return e.Staged != '.' && !slices.Contains(paths, e.Path) })
+	s = s.OnScratchIndex()
+	defer os.Remove(s.Tree.Index)
+	s.Run(Unstage(others))
+	s.Run(commit)
+	return s.Err()
 }
 
 // CommitAll commits everything in a worktree of ours but the provided files.
@@ -152,8 +148,8 @@ func Printable(message string) string {
 
 // CommitTree makes a commit that no branch holds yet. Unlike "git commit",
 // commit-tree signs only when told to.
-func (c *Client) CommitTree(ctx context.Context, tree, message string, sign bool, parents ...schemas.Commit) (schemas.Commit, error) {
-	in := c.CommitCommand("commit-tree", tree)
+func (s *Script) CommitTree(tree, message string, sign bool, parents ...schemas.Commit) schemas.Commit {
+	in := s.Tree.CommitCommand("commit-tree", tree)
 	in.Stdin = strings.TrimSuffix(message, "\n") + "\n"
 	for _, parent := range parents {
 		in.Args = append(in.Args, "-p", string(parent))
@@ -161,8 +157,7 @@ func (c *Client) CommitTree(ctx context.Context, tree, message string, sign bool
 	if sign {
 		in.Args = append(in.Args, "-S")
 	}
-	out, err := c.Home().Run(ctx, in)
-	return schemas.Commit(strings.TrimSpace(out)), err
+	return schemas.Commit(strings.TrimSpace(s.In(s.Tree.Home()).Run(in)))
 }
 
 // Unfinished reports whether a merge or a pick waits to be committed.

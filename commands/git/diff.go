@@ -118,8 +118,9 @@ const (
 type Change struct{ Path, OldPath, Status, OldMode, NewMode, OldID, NewID string }
 
 // RawChanges lists the paths that differ between two commits or trees, with their modes and IDs. A rename is two.
-func (t Tree) RawChanges(ctx context.Context, from, to schemas.Commit) ([]Change, error) {
-	return t.rawDiff(ctx, "diff-tree", "-r", "-z", "--no-renames", "--ignore-submodules=none", string(from), string(to))
+func (s *Script) RawChanges(from, to schemas.Commit) []Change {
+	changes, _ := parseRaw(s.List("diff-tree", "-r", "-z", "--no-renames", "--ignore-submodules=none", string(from), string(to)))
+	return changes
 }
 
 // ChangesWithLine runs a diff command for the files, other than deleted ones,
@@ -127,11 +128,7 @@ func (t Tree) RawChanges(ctx context.Context, from, to schemas.Commit) ([]Change
 func (t Tree) ChangesWithLine(ctx context.Context, pattern, command string, revs ...string) ([]Change, error) {
 	// Without --text, Git would pass over a lock file that has the attribute -diff.
 	options := []string{command, "-r", "-z", "-M", "--text", "--no-textconv", "--diff-filter=d", "--ignore-submodules=none", "-G^(" + pattern + ")"}
-	return t.WithEnv("LC_ALL=C").rawDiff(ctx, slices.Concat(options, revs, []string{"--"})...)
-}
-
-func (t Tree) rawDiff(ctx context.Context, args ...string) ([]Change, error) {
-	words, err := t.List(ctx, args...)
+	words, err := t.WithEnv("LC_ALL=C").List(ctx, slices.Concat(options, revs, []string{"--"})...)
 	changes, _ := parseRaw(words)
 	return changes, err
 }

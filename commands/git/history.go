@@ -89,22 +89,6 @@ func (t Tree) Log(ctx context.Context, tip schemas.Commit, bases ...schemas.Comm
 	return commits, s.Err()
 }
 
-// Heads returns, in their order, those of commits that no other one contains.
-func (c *Client) Heads(ctx context.Context, commits []schemas.Commit) ([]schemas.Commit, error) {
-	if len(commits) < 2 {
-		return commits, nil
-	}
-	out, err := c.Home().Git(ctx, append([]string{"merge-base", "--independent"}, CommitStrings(commits)...)...)
-	independent := strings.Fields(out)
-	var heads []schemas.Commit
-	for _, commit := range commits {
-		if slices.Contains(independent, string(commit)) && !slices.Contains(heads, commit) {
-			heads = append(heads, commit)
-		}
-	}
-	return heads, err
-}
-
 // Tracks reports whether Git tracks path, or anything below it, in any case.
 func (t Tree) Tracks(ctx context.Context, path string) (bool, error) {
 	out, err := t.Run(ctx, Command{Args: []string{"ls-files", "-z", "--", ":(icase,literal)" + path}, OutputMax: 1})

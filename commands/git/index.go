@@ -17,17 +17,20 @@ func (t Tree) WithIndex(file string) Tree {
 	return t
 }
 
-// WithIndexCopy is the tree with a fresh copy of its index, kept at file, which the caller removes.
+// OnIndexCopy continues the script on a fresh copy of its tree's index, kept at file, which the caller removes.
 // Unlike an empty index, a copy knows the unchanged and the sparse files.
-func (t Tree) WithIndexCopy(file string) (Tree, error) {
-	_ = os.Remove(file + ".lock") // a killed Git leaves it
-	_ = os.Remove(file)
-	return t.WithIndex(file), CopyIndex(t.IndexPath(), file)
+func (s *Script) OnIndexCopy(file string) *Script {
+	s.Then(func() error {
+		_ = os.Remove(file + ".lock") // a killed Git leaves it
+		_ = os.Remove(file)
+		return CopyIndex(s.Tree.IndexPath(), file)
+	})
+	return s.In(s.Tree.WithIndex(file))
 }
 
-// WithScratchIndex is WithIndexCopy for work that has the tree to itself.
-func (t Tree) WithScratchIndex() (Tree, error) {
-	return t.WithIndexCopy(t.IndexPath() + ".coordinate-agents")
+// OnScratchIndex is OnIndexCopy for work that has the tree to itself.
+func (s *Script) OnScratchIndex() *Script {
+	return s.OnIndexCopy(s.Tree.IndexPath() + ".coordinate-agents")
 }
 
 // SetEntries is a command that writes entries into the index as they are. Mode 0 removes one.
@@ -40,8 +43,8 @@ func SetEntries(entries []IndexEntry) Command {
 }
 
 // StagedPaths lists the paths in which the index differs from a commit or a tree.
-func (t Tree) StagedPaths(ctx context.Context, rev string) ([]string, error) {
-	return t.List(ctx, "diff-index", "--cached", "-z", "--name-only", "--no-renames", "--ignore-submodules=none", rev, "--")
+func (s *Script) StagedPaths(rev string) []string {
+	return s.List("diff-index", "--cached", "-z", "--name-only", "--no-renames", "--ignore-submodules=none", rev, "--")
 }
 
 // CopyIndex copies an index, if there is one. It keeps the file's time, by which Git tells that a file edited in
@@ -91,10 +94,8 @@ func forEach(records []string, args ...string) Command {
 type HiddenFiles struct{ Assumed, Skipped []string }
 
 // MarkedFiles finds the files that are marked as assume-unchanged or skip-worktree, among the paths that keep accepts.
-func (t Tree) MarkedFiles(ctx context.Context, keep func(path string) bool) (HiddenFiles, error) {
-	records, err := t.List(ctx, "ls-files", "-v", "-z")
-	var files HiddenFiles
-	for _, record := range records {
+func (s *Script) MarkedFiles(keep func(path string) bool) (files HiddenFiles) {
+	for _, record := range s.List("ls-files", "-v", "-z") {
 		tag, path := record[0], record[2:]
 		if (tag == 'h' || tag == 's') && keep(path) {
 			files.Assumed = append(files.Assumed, path)
@@ -103,45 +104,41 @@ func (t Tree) MarkedFiles(ctx context.Context, keep func(path string) bool) (Hid
 			files.Skipped = append(files.Skipped, path)
 		}
 	}
-	return files, err
+	return files
 }
 
 // HiddenFiles is MarkedFiles, less the skipped files that are absent, as in a sparse checkout: those hold no edit.
-func (t Tree) HiddenFiles(ctx context.Context, keep func(path string) bool) (HiddenFiles, error) {
-	files, err := t.MarkedFiles(ctx, keep)
-	files.Skipped = slices.DeleteFunc(files.Skipped, func(path string) bool { return disk.Missing(filepath.Join(t.Dir, path)) })
-	return files, err
+func (s *Script) HiddenFiles(keep func(path string) bool) HiddenFiles {
+	files := s.MarkedFiles(keep)
+	files.Skipped = slices.DeleteFunc(files.Skipped, func(path string) bool { return disk.Missing(filepath.Join(s.Tree.Dir, path)) })
+	return files
 }
 
 // Mark has Git overlook the edits of files.
-func (t Tree) Mark(ctx context.Context, files HiddenFiles) error {
-	return t.Do(ctx, UpdateIndex(files.Assumed, "--assume-unchanged"), UpdateIndex(files.Skipped, "--skip-worktree"))
+func (s *Script) Mark(files HiddenFiles) {
+	s.Run(UpdateIndex(files.Assumed, "--assume-unchanged"))
+	s.Run(UpdateIndex(files.Skipped, "--skip-worktree"))
 }
 
 // Reveal undoes Mark.
-func (t Tree) Reveal(ctx context.Context, files HiddenFiles) error {
-	return t.Do(ctx, UpdateIndex(files.Assumed, "--no-assume-unchanged"), UpdateIndex(files.Skipped, "--no-skip-worktree"))
+func (s *Script) Reveal(files HiddenFiles) {
+	s.Run(UpdateIndex(files.Assumed, "--no-assume-unchanged"))
+	s.Run(UpdateIndex(files.Skipped, "--no-skip-worktree"))
 }
 
 // Hide undoes Reveal, for the files that are still there.
-func (t Tree) Hide(ctx context.Context, files HiddenFiles) error {
+func (s *Script) Hide(files HiddenFiles) {
 	present := func(paths []string) []string {
 		return slices.DeleteFunc(slices.Clone(paths), func(path string) bool {
-			info, err := os.Lstat(filepath.Join(t.Dir, path))
+			info, err := os.Lstat(filepath.Join(s.Tree.Dir, path))
 			return err != nil || info.IsDir()
 		})
 	}
-	return t.Mark(ctx, HiddenFiles{Assumed: present(files.Assumed), Skipped: present(files.Skipped)})
+	s.Mark(HiddenFiles{Assumed: present(files.Assumed), Skipped: present(files.Skipped)})
 }
 
 // RevealAll has Git look again at every file that it was told to take as unchanged.
-func (t Tree) RevealAll(ctx context.Context) error {
-	files, err := t.HiddenFiles(ctx, func(string) bool { return true })
-	if err != nil {
-		return err
-	}
-	return t.Reveal(ctx, files)
-}
+func (s *Script) RevealAll() { s.Reveal(s.HiddenFiles(func(string) bool { return true })) }
 
 // Untrack takes paths out of the index, and leaves their files.
 func (t Tree) Untrack(ctx context.Context, paths []string) error {

@@ -48,46 +48,43 @@ func (t Tree) AddToList(name string, paths []string) error {
 
 // StageAll stages everything in a worktree of ours but unedited and provided files.
 // Provided ones that were staged, and that no parent commit has, are taken out again.
-func (t Tree) StageAll(ctx context.Context) error {
-	unedited, err := t.unedited(ctx)
-	if err != nil {
-		return err
-	}
-	provided, err := t.Provided()
-	if err != nil {
-		return err
-	}
-	setUp := t.SetUpEdits()
+func (s *Script) StageAll() {
+	unedited, setUp := answer(s, s.Tree.unedited), s.Tree.SetUpEdits()
+	provided, err := s.Tree.Provided()
+	s.Fail(err)
 	if len(provided)+len(setUp) == 0 {
-		return t.Do(ctx, Cmd("add", "--all", "--sparse"), SetEntries(unedited))
+		s.Git("add", "--all", "--sparse")
+	} else {
+		s.UnstageProvided(ParentRevs...)
+		// An excluding pathspec would hide tracked files too, and fails on an ignored one.
+		s.Git("add", "--update", "--sparse")
+		untracked := s.List("ls-files", "-z", "--others", "--exclude-standard")
+		untracked = slices.DeleteFunc(untracked, func(path string) bool { return provided.Covers(path) || setUp.Covers(path) })
+		s.Run(StageExactly(pathset.New(untracked).Outermost()))
 	}
-	if err := t.UnstageProvided(ctx, ParentRevs...); err != nil {
-		return err
-	}
-	// An excluding pathspec would hide tracked files too, and fails on an ignored one.
-	s := t.Script(ctx)
-	s.Git("add", "--update", "--sparse")
-	untracked := s.List("ls-files", "-z", "--others", "--exclude-standard")
-	untracked = slices.DeleteFunc(untracked, func(path string) bool { return provided.Covers(path) || setUp.Covers(path) })
-	s.Run(StageExactly(pathset.New(untracked).Outermost()))
 	s.Run(SetEntries(unedited))
+}
+
+// StageAll is Script.StageAll by itself.
+func (t Tree) StageAll(ctx context.Context) error {
+	s := t.Script(ctx)
+	s.StageAll()
 	return s.Err()
 }
 
 // UnstageProvided makes untracked the provided files that none of revs has.
-func (t Tree) UnstageProvided(ctx context.Context, revs ...string) error {
-	provided, err := t.Provided()
+func (s *Script) UnstageProvided(revs ...string) {
+	provided, err := s.Tree.Provided()
 	if err != nil || len(provided) == 0 {
-		return err
+		s.Fail(err)
+		return
 	}
-	s := t.Script(ctx)
 	staged := provided.Within(s.List("ls-files", "-z"))
 	for _, rev := range revs {
-		if len(staged) > 0 && t.HasCommit(ctx, rev) {
+		if len(staged) > 0 && s.Tree.HasCommit(s.Ctx, rev) {
 			committed := pathset.New(s.List("ls-tree", "-r", "-z", "--name-only", rev))
 			staged = slices.DeleteFunc(staged, func(path string) bool { return committed[path] })
 		}
 	}
 	s.Run(UpdateIndex(staged, "--force-remove"))
-	return s.Err()
 }

@@ -56,9 +56,12 @@ func (c *Client) SetRef(ctx context.Context, ref string, commit schemas.Commit) 
 	return c.Home().Do(ctx, Cmd("update-ref", ref, string(commit)))
 }
 
-// DoAsUser runs a plain command that writes a reflog, for which Git needs an identity.
+// AsUser prepares a plain command that writes a reflog, for which Git needs an identity.
+func (c *Client) AsUser(args ...string) Command { return Command{Args: args, Env: c.Identity()} }
+
+// DoAsUser runs such a command.
 func (t Tree) DoAsUser(ctx context.Context, args ...string) error {
-	return t.Do(ctx, Command{Args: args, Env: t.Identity()})
+	return t.Do(ctx, t.AsUser(args...))
 }
 
 // RefState gives each ref's object, or "ref: " and its target. It also has HEAD, and the marks of a merge under way.

@@ -1,40 +1,85 @@
 package git
 
 import (
+	"cmp"
 	"context"
 	"strings"
+
+	"coordinate-agents/schemas"
 )
 
-// Script runs commands in a tree until one fails. The rest then do nothing and give
-// no output, so Err is checked only once: before anything but the script acts on the output.
+// Script runs commands and other steps in a tree until one fails, as "sh -e" does. The rest then do nothing
+// and give no output. So Err is checked only once, and whatever else changes files is a step, through Then.
 type Script struct {
-	tree Tree
-	ctx  context.Context
-	err  error
+	Tree Tree
+	Ctx  context.Context
+	err  *error
 }
 
 // Script begins a Script.
-func (t Tree) Script(ctx context.Context) *Script { return &Script{tree: t, ctx: ctx} }
+func (t Tree) Script(ctx context.Context) *Script { return &Script{Tree: t, Ctx: ctx, err: new(error)} }
+
+// In continues the script in another tree. A failure in either ends both.
+func (s *Script) In(t Tree) *Script { return &Script{Tree: t, Ctx: s.Ctx, err: s.err} }
 
 // Err is the failure that has ended the script, if any.
-func (s *Script) Err() error { return s.err }
+func (s *Script) Err() error { return *s.err }
+
+// Fail ends the script with err, unless that is nil or the script has ended already.
+func (s *Script) Fail(err error) { *s.err = cmp.Or(*s.err, err) }
+
+// Then takes a step that is not a command.
+func (s *Script) Then(step func() error) {
+	if s.Err() == nil {
+		s.Fail(step())
+	}
+}
+
+// answer takes a step that has a result.
+func answer[T any](s *Script, ask func(context.Context) (T, error)) (none T) {
+	if s.Err() != nil {
+		return none
+	}
+	found, err := ask(s.Ctx)
+	if err != nil {
+		s.Fail(err)
+		return none
+	}
+	return found
+}
 
 // Run is Tree.Run.
-func (s *Script) Run(in Command) (out string) {
-	if s.err == nil {
-		out, s.err = s.tree.Run(s.ctx, in)
-	}
-	if s.err != nil {
-		return ""
-	}
-	return out
+func (s *Script) Run(in Command) string {
+	return answer(s, func(ctx context.Context) (string, error) { return s.Tree.Run(ctx, in) })
 }
+
+// Resolve is Tree.Resolve.
+func (s *Script) Resolve(rev string) schemas.Commit {
+	return answer(s, func(ctx context.Context) (schemas.Commit, error) { return s.Tree.Resolve(ctx, rev) })
+}
+
+// Status is Tree.Status.
+func (s *Script) Status() Status { return answer(s, s.Tree.Status) }
+
+// Ignored is Tree.Ignored.
+func (s *Script) Ignored() []string { return answer(s, s.Tree.Ignored) }
 
 // Git is Tree.Git.
 func (s *Script) Git(args ...string) string { return strings.TrimSuffix(s.Run(Cmd(args...)), "\n") }
 
 // List is Tree.List.
 func (s *Script) List(args ...string) []string { return Fields(s.Run(Cmd(args...))) }
+
+// Ask is List for a command whose exit status 1 is an answer, and no failure.
+func (s *Script) Ask(args ...string) []string {
+	return answer(s, func(ctx context.Context) ([]string, error) {
+		words, err := s.Tree.List(ctx, args...)
+		if SaidNo(err) {
+			return words, nil
+		}
+		return words, err
+	})
+}
 
 // Lines gives a command lines as its input, and returns those that it prints, other than empty ones.
 func (s *Script) Lines(input []string, args ...string) []string {

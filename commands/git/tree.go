@@ -33,6 +33,9 @@ func (c *Client) Checkout(dir string) Tree { return Tree{Client: c, Dir: dir} }
 // Home is the main working tree, or the Git directory of a bare repository.
 func (c *Client) Home() Tree { return c.Checkout(c.Repo.Home) }
 
+// Inner is the repository at a path in the tree, such as a submodule.
+func (t Tree) Inner(path string) Tree { return t.Checkout(filepath.Join(t.Dir, path)) }
+
 // RelativePath is a file's path from the top of the tree, as Git writes it.
 func (t Tree) RelativePath(file string) string {
 	name, _ := filepath.Rel(t.Dir, file)

@@ -29,25 +29,20 @@ func Advance(ctx context.Context, c *git.Client, branch string, from, to schemas
 	if err != nil || from == to {
 		return err
 	}
+	s := c.Home().Script(ctx)
 	for _, m := range moves {
-		if err == nil {
-			err = m.prepare(ctx)
-		}
+		s.Then(func() error { return m.prepare(ctx) })
 	}
 	// From the first file on, stopping would be worse than finishing.
 	ctx = context.WithoutCancel(ctx)
 	for _, m := range moves {
-		if err == nil {
-			err = m.apply(ctx)
-		}
+		s.Then(func() error { return m.apply(ctx) })
 	}
-	if err == nil {
-		err = moveBranch(ctx, c, moves, branch, from, to)
-	}
+	s.Then(func() error { return moveBranch(ctx, c, moves, branch, from, to) })
 	// After a success this only tidies up, which the next landing or daemon can do as well.
 	failed := settleMoves(ctx, c)
-	if err != nil {
-		return notPutBack(blameFullDisk(err), failed)
+	if s.Err() != nil {
+		return notPutBack(blameFullDisk(s.Err()), failed)
 	}
 	if c.Settings.HooksOnLanding() && len(moves) > 0 {
 		// As in "git merge", this hook has no say in the outcome.
@@ -111,26 +106,15 @@ func planAdvance(ctx context.Context, c *git.Client, branch string, from, to sch
 		return nil, schemas.Errorf(schemas.CodeInvalidArgument, "%s does not contain %s, the tip of %s", to.Short(), from.Short(), branch).
 			WithHint("merge the two first")
 	}
-	if err := c.CheckNotDetachedFrom(branch); err != nil {
-		return nil, err
-	}
-	holders, err := c.TreesOnBranch(ctx, branch)
-	if err != nil {
-		return nil, err
-	}
+	s := c.Home().Script(ctx)
+	s.Fail(c.CheckNotDetachedFrom(branch))
 	var moves []move
-	for _, dir := range holders {
+	for _, dir := range s.TreesOnBranch(branch) {
 		tree := c.Checkout(dir)
-		if err := tree.CheckIdle(ctx, branch); err != nil {
-			return nil, err
-		}
-		planned, err := planMove(ctx, tree, dir, "", from, to)
-		if err != nil {
-			return nil, err
-		}
-		moves = append(moves, planned...)
+		s.Then(func() error { return tree.CheckIdle(ctx, branch) })
+		moves = append(moves, planMove(s.In(tree), dir, "", from, to)...)
 	}
-	return moves, nil
+	return moves, s.Err()
 }
 
 func moved(branch string, from, tip schemas.Commit) error {

@@ -30,52 +30,36 @@ type move struct {
 
 // planMove checks the move of the tree that lies at place in the checkout top,
 // and returns it followed by those of its submodules.
-func planMove(ctx context.Context, t git.Tree, top, place string, from, to schemas.Commit) ([]move, error) {
-	m := move{Tree: t, from: from, to: to, isSubmodule: place != ""}
-	var err error
-	if m.changes, err = t.RawChanges(ctx, from, to); err != nil {
-		return nil, err
-	}
-	if m.hidden, err = t.HiddenFiles(ctx, changedPaths(m.changes).Covers); err != nil {
-		return nil, err
-	}
-	status, err := m.revealedStatus(ctx)
-	if err != nil {
-		return nil, err
-	}
+func planMove(s *git.Script, top, place string, from, to schemas.Commit) []move {
+	m := move{Tree: s.Tree, from: from, to: to, changes: s.RawChanges(from, to), isSubmodule: place != ""}
+	m.hidden = s.HiddenFiles(changedPaths(m.changes).Covers)
+	status := m.revealedStatus(s)
 	m.branch = status.Branch
 	if obstacles := m.obstacles(status); obstacles != nil {
-		if m.arrived, err = m.hasArrived(ctx, status); err != nil {
-			return nil, err
-		} else if !m.arrived {
-			return nil, inTheWay(top, place, obstacles)
+		m.arrived = m.hasArrived(s, status)
+		if !m.arrived {
+			s.Fail(inTheWay(top, place, obstacles))
 		}
 	}
 	moves := []move{m}
 	for _, c := range m.changes {
-		sub, place := t.Checkout(filepath.Join(t.Dir, c.Path)), filepath.Join(place, c.Path)
-		if c.OldMode != git.ModeGitlink || c.NewMode != git.ModeGitlink || !submodule.Populated(sub.Dir) {
+		sub, place := m.Inner(c.Path), filepath.Join(place, c.Path)
+		if s.Err() != nil || c.OldMode != git.ModeGitlink || c.NewMode != git.ModeGitlink || !submodule.Populated(sub.Dir) {
 			continue
 		}
 		// Left behind, it would be staged back by the user's next "git commit -a".
-		if !submodule.FetchLocally(ctx, sub, c.NewID, top, place) {
-			return nil, schemas.Errorf(schemas.CodeGitFailed, "the submodule %s moves to commit %s, which your own copy lacks", place, schemas.Commit(c.NewID).Short()).
-				Because(schemas.Cause{Kind: schemas.CauseSubmoduleBehind, Path: sub.Dir})
+		if !submodule.FetchLocally(s.Ctx, sub, c.NewID, top, place) {
+			s.Fail(schemas.Errorf(schemas.CodeGitFailed, "the submodule %s moves to commit %s, which your own copy lacks", place, schemas.Commit(c.NewID).Short()).
+				Because(schemas.Cause{Kind: schemas.CauseSubmoduleBehind, Path: sub.Dir}))
 		}
-		head, err := sub.Head(ctx)
-		if err != nil {
-			return nil, err
-		}
+		head, err := sub.Head(s.Ctx)
+		s.Fail(err)
 		if string(head) != c.OldID && string(head) != c.NewID {
-			return nil, inTheWay(top, "", []string{place})
+			s.Fail(inTheWay(top, "", []string{place}))
 		}
-		inner, err := planMove(ctx, sub, top, place, head, schemas.Commit(c.NewID))
-		if err != nil {
-			return nil, err
-		}
-		moves = append(moves, inner...)
+		moves = append(moves, planMove(s.In(sub), top, place, head, schemas.Commit(c.NewID))...)
 	}
-	return moves, nil
+	return moves
 }
 
 func changedPaths(changes []git.Change) pathset.Set {
@@ -137,26 +121,21 @@ func (m move) switchFiles(ctx context.Context) error {
 	}
 	defer h.unlockIndex()
 	// The user may have gone on working while the files were staged.
-	status, err := m.revealedStatus(ctx)
-	if err != nil {
-		return err
-	}
+	s := m.Script(ctx)
+	status := m.revealedStatus(s)
 	if status.Head != m.from || status.Branch != m.branch {
-		return schemas.Errorf(schemas.CodeStaleIntegration, "another commit or branch was checked out in %s during the landing", m.Dir).Because(schemas.Cause{Kind: schemas.CauseChangedMeanwhile})
+		s.Fail(schemas.Errorf(schemas.CodeStaleIntegration, "another commit or branch was checked out in %s during the landing", m.Dir).Because(schemas.Cause{Kind: schemas.CauseChangedMeanwhile}))
 	}
 	if obstacles := m.obstacles(status); obstacles != nil {
-		return inTheWay(m.Dir, "", obstacles)
+		s.Fail(inTheWay(m.Dir, "", obstacles))
 	}
-	for _, s := range p.steps {
-		if err := h.take(s); err != nil {
-			return err
-		}
+	for _, step := range p.steps {
+		s.Then(func() error { return h.take(step) })
 	}
-	if err := m.nextIndex(ctx, h, p.steps); err != nil {
-		return err
-	}
-	if err := git.CopyIndex(m.IndexPath(), h.path(oldIndex)); err != nil {
-		return err
+	m.nextIndex(s, h, p.steps)
+	s.Then(func() error { return git.CopyIndex(m.IndexPath(), h.path(oldIndex)) })
+	if s.Err() != nil {
+		return s.Err()
 	}
 	_ = os.Chmod(h.path(oldIndex), disk.ModeOf(m.IndexPath())) // some file systems have no modes
 	p.index = disk.Fingerprint(h.path(newIndex))

@@ -1,7 +1,6 @@
 package land
 
 import (
-	"context"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -17,30 +16,22 @@ import (
 // pathsNamedMax bounds the paths in a message. The error's Paths has the rest.
 const pathsNamedMax = 10
 
-// revealedIndex is the move's tree with a copy of its index, at file, in which no changed file is hidden.
-func (m move) revealedIndex(ctx context.Context, file string) (git.Tree, error) {
-	spare, err := m.WithIndexCopy(file)
-	if err != nil {
-		return spare, err
-	}
-	return spare, spare.Reveal(ctx, m.hidden)
+// revealedIndex continues the script on a copy of the move's index, at file, in which no changed file is hidden.
+func (m move) revealedIndex(s *git.Script, file string) *git.Script {
+	spare := s.OnIndexCopy(file)
+	spare.Reveal(m.hidden)
+	return spare
 }
 
 // revealedStatus is Status with the edits of the move's hidden files.
-func (m move) revealedStatus(ctx context.Context) (status git.Status, err error) {
+func (m move) revealedStatus(s *git.Script) git.Status {
 	if len(m.hidden.Assumed)+len(m.hidden.Skipped) == 0 {
-		return m.Status(ctx)
+		return s.Status()
 	}
 	dir, err := os.MkdirTemp("", "coordinate-agents-index")
-	if err != nil {
-		return status, err
-	}
+	s.Fail(err)
 	defer os.RemoveAll(dir)
-	spare, err := m.revealedIndex(ctx, filepath.Join(dir, "index"))
-	if err != nil {
-		return status, err
-	}
-	return spare.Status(ctx)
+	return m.revealedIndex(s, filepath.Join(dir, "index")).Status()
 }
 
 // obstacles lists the uncommitted paths that the move would touch. Git itself
@@ -84,15 +75,10 @@ func (m move) isRemovedInOtherCase(path string, removed pathset.Set) bool {
 
 // hasArrived reports whether all the changed paths are already staged and on
 // disk as the move would leave them.
-func (m move) hasArrived(ctx context.Context, status git.Status) (bool, error) {
+func (m move) hasArrived(s *git.Script, status git.Status) bool {
 	changed := changedPaths(m.changes)
-	if slices.ContainsFunc(status.Entries, func(e git.Entry) bool {
-		return e.Unmerged || (changed[e.Path] && e.Unstaged != '.' && !e.PointerMoved)
-	}) {
-		return false, nil
-	}
-	staged, err := m.StagedPaths(ctx, string(m.to))
-	return changed.Within(staged) == nil, err
+	differs := func(e git.Entry) bool { return e.Unmerged || (changed[e.Path] && e.Unstaged != '.' && !e.PointerMoved) }
+	return !slices.ContainsFunc(status.Entries, differs) && changed.Within(s.StagedPaths(string(m.to))) == nil
 }
 
 func inTheWay(top, place string, paths []string) error {

@@ -51,49 +51,43 @@ func settleMove(ctx context.Context, t git.Tree, isSubmodule, stays bool) error 
 	}
 	h.unlockIndex()
 	h.unlockRefs(p)
-	changes, err := t.RawChanges(ctx, p.from, p.to)
-	if err != nil {
-		return err
-	}
-	head, err := t.Resolve(ctx, "HEAD")
-	if err != nil {
-		return err
-	}
+	s := t.Script(ctx)
+	changes, head := s.RawChanges(p.from, p.to), s.Resolve("HEAD")
 	detachedByUs := isSubmodule && !stays && head == p.to && p.from != p.to && !disk.Missing(h.path(refsMark))
 	if detachedByUs {
 		head = p.from
 	}
 	// What HEAD has changed since, by the landing or by a commit or checkout of the user's, is not put back.
-	committed, err := t.RawChanges(ctx, p.from, cmp.Or(head, p.to))
-	if err != nil {
-		return err
+	settled := changedPaths(s.RawChanges(p.from, cmp.Or(head, p.to)))
+	if s.Err() != nil {
+		return s.Err()
 	}
-	settled := changedPaths(committed)
 	if stays {
 		settled = changedPaths(changes)
 	}
+	// One file that cannot be put back does not hold up the others.
+	var err error
 	for _, c := range changes {
-		if sub := t.Checkout(filepath.Join(t.Dir, c.Path)); c.OldMode == git.ModeGitlink && c.NewMode == git.ModeGitlink && submodule.Populated(sub.Dir) {
+		if sub := t.Inner(c.Path); c.OldMode == git.ModeGitlink && c.NewMode == git.ModeGitlink && submodule.Populated(sub.Dir) {
 			err = errors.Join(err, settleMove(ctx, sub, true, settled[c.Path]))
 		}
 	}
 	folders := settled.Folders()
-	for _, s := range slices.Backward(p.steps) {
-		if !settled.Covers(s.path) && !folders[s.path] {
-			err = errors.Join(err, h.takeBack(s))
+	for _, step := range slices.Backward(p.steps) {
+		if !settled.Covers(step.path) && !folders[step.path] {
+			err = errors.Join(err, h.takeBack(step))
 		}
 	}
-	if err != nil {
-		return err
-	}
+	s.Fail(err)
 	unsettled := slices.DeleteFunc(slices.Clone(changes), func(c git.Change) bool { return settled[c.Path] })
-	if err := h.putIndexBack(ctx, p, unsettled, len(settled) == 0); err != nil {
-		return err
+	s.Then(func() error { return h.putIndexBack(ctx, p, unsettled, len(settled) == 0) })
+	if detachedByUs && p.branch != "" {
+		s.Run(t.AsUser("symbolic-ref", "HEAD", "refs/heads/"+p.branch))
+	} else if detachedByUs {
+		s.Run(t.AsUser("update-ref", "--no-deref", "HEAD", string(p.from)))
 	}
-	if detachedByUs {
-		if err := putHeadBack(ctx, t, p); err != nil {
-			return err
-		}
+	if s.Err() != nil {
+		return s.Err()
 	}
 	pruneFolders(t, slices.DeleteFunc(changes, func(c git.Change) bool { return !settled[c.Path] }))
 	return h.remove()
@@ -113,37 +107,24 @@ func (h hold) putIndexBack(ctx context.Context, p plan, changes []git.Change, wh
 		return platform.Rename(h.path(oldIndex), t.IndexPath())
 	}
 	// A Git of the user's has written the index since, so only entries that are still ours go back.
-	restaged, err := t.StagedPaths(ctx, string(p.to))
-	if err != nil {
-		return err
-	}
-	users := pathset.New(restaged)
+	s := t.Script(ctx)
+	users := pathset.New(s.StagedPaths(string(p.to)))
 	var entries []git.IndexEntry
 	for _, c := range changes {
 		if !users[c.Path] {
 			entries = append(entries, git.IndexEntry{Path: c.Path, Mode: c.OldMode, ID: c.OldID})
 		}
 	}
-	spare, err := t.WithIndexCopy(h.path("index.mended"))
-	if err != nil {
-		return err
-	}
-	if err := spare.Do(ctx, git.SetEntries(entries)); err != nil {
-		return err
+	spare := s.OnIndexCopy(h.path("index.mended"))
+	spare.Run(git.SetEntries(entries))
+	if s.Err() != nil {
+		return s.Err()
 	}
 	// Both are conveniences, and no reason to leave the index unmended.
-	_, _ = spare.Git(ctx, "update-index", "-q", "--ignore-submodules", "--refresh")
+	_, _ = spare.Tree.Git(ctx, "update-index", "-q", "--ignore-submodules", "--refresh")
 	changed := changedPaths(changes)
-	marks, _ := t.WithIndex(h.path(oldIndex)).MarkedFiles(ctx, func(path string) bool { return changed[path] })
-	_ = spare.Mark(ctx, marks)
-	return platform.Rename(spare.Index, t.IndexPath())
-}
-
-func putHeadBack(ctx context.Context, t git.Tree, p plan) error {
-	if p.branch != "" {
-		return t.DoAsUser(ctx, "symbolic-ref", "HEAD", "refs/heads/"+p.branch)
-	}
-	return t.DoAsUser(ctx, "update-ref", "--no-deref", "HEAD", string(p.from))
+	spare.Mark(s.In(t.WithIndex(h.path(oldIndex))).MarkedFiles(func(path string) bool { return changed[path] }))
+	return platform.Rename(spare.Tree.Index, t.IndexPath())
 }
 
 // pruneFolders removes the folders that deletions among changes have left empty, as Git does.

@@ -14,20 +14,14 @@ import (
 // stage has Git write the move's new files into a folder of their own, which is all of a
 // move that takes time and room. The tree and its index are not touched.
 func (m move) stage(ctx context.Context, h hold) error {
-	spare, err := m.revealedIndex(ctx, h.path("index.staging"))
-	defer os.Remove(spare.Index)
-	if err != nil {
-		return err
-	}
-	filters, err := filtersInTree(ctx, m.Tree)
-	if err != nil {
-		return err
-	}
-	return spare.Do(ctx, git.Command{
+	s := m.revealedIndex(m.Script(ctx), h.path("index.staging"))
+	defer os.Remove(s.Tree.Index)
+	s.Run(git.Command{
 		Args:   []string{"read-tree", "-m", "-u", "--no-recurse-submodules", string(m.from), string(m.to)},
 		Env:    []string{"GIT_DIR=" + m.GitPath(""), "GIT_WORK_TREE=" + h.staged(""), filtersFolder + "=" + m.Dir},
-		Config: filters,
+		Config: filtersInTree(s),
 	})
+	return s.Err()
 }
 
 // filtersFolder is the variable that names the tree to the filters of filtersInTree.
@@ -35,19 +29,15 @@ const filtersFolder = "COORDINATE_AGENTS_FILTERS_FOLDER"
 
 // filtersInTree returns settings with which filters run in the tree although Git writes
 // elsewhere. A filter may be a script of the project's, or read its key there.
-func filtersInTree(ctx context.Context, t git.Tree) (config []string, err error) {
-	entries, err := t.List(ctx, "config", "-z", "--get-regexp", `^filter\..*\.(smudge|clean|process)$`)
-	if err != nil && !git.SaidNo(err) {
-		return nil, err
-	}
-	for _, entry := range entries {
+func filtersInTree(s *git.Script) (config []string) {
+	for _, entry := range s.Ask("config", "-z", "--get-regexp", `^filter\..*\.(smudge|clean|process)$`) {
 		key, command, _ := strings.Cut(entry, "\n")
 		if command != "" {
 			command = `export GIT_WORK_TREE="$` + filtersFolder + `"; cd "$GIT_WORK_TREE" || exit; ` + command
 		}
 		config = append(config, key+"="+command)
 	}
-	return config, nil
+	return config
 }
 
 // steps lists what takes the tree from its files to the staged ones: first all that leaves.
@@ -94,14 +84,9 @@ func foldersOut(t git.Tree, path string) (steps []step) {
 
 // nextIndex writes the index that goes with the staged files, as the two-way merge of
 // "git checkout" does, which keeps every other entry. The files must be in place.
-func (m move) nextIndex(ctx context.Context, h hold, steps []step) error {
-	spare, err := m.revealedIndex(ctx, h.path(newIndex))
-	if err != nil {
-		return err
-	}
-	if _, err := spare.Git(ctx, "read-tree", "-m", "-i", "--no-recurse-submodules", string(m.from), string(m.to)); err != nil {
-		return err
-	}
+func (m move) nextIndex(script *git.Script, h hold, steps []step) {
+	spare := m.revealedIndex(script, h.path(newIndex))
+	spare.Git("read-tree", "-m", "-i", "--no-recurse-submodules", string(m.from), string(m.to))
 	written := pathset.Set{}
 	for _, s := range steps {
 		written[s.path] = written[s.path] || s.kind == fileIn
@@ -112,14 +97,11 @@ func (m move) nextIndex(ctx context.Context, h hold, steps []step) error {
 			unwritten = append(unwritten, c.Path)
 		}
 	}
-	if _, err := spare.Git(ctx, "update-index", "-q", "--ignore-submodules", "--refresh"); err != nil && !git.SaidNo(err) {
-		return err
-	}
+	spare.Ask("update-index", "-q", "--ignore-submodules", "--refresh")
 	// A sparse index has no entries for the files in a folder that it leaves out.
-	if err := spare.WithConfig("index.sparse=false").Do(ctx, git.UpdateIndex(unwritten, "--skip-worktree")); err != nil {
-		return err
+	spare.In(spare.Tree.WithConfig("index.sparse=false")).Run(git.UpdateIndex(unwritten, "--skip-worktree"))
+	if spare.Err() == nil {
+		// The marks are a convenience, and no reason to fail a move, so they have a script of their own.
+		spare.Tree.Script(spare.Ctx).Hide(m.hidden)
 	}
-	// The marks are a convenience, and no reason to fail a move.
-	_ = spare.Hide(ctx, m.hidden)
-	return nil
 }

@@ -91,9 +91,10 @@ func Search(ctx context.Context, t git.Tree, known secrets.Known, tip schemas.Co
 	if err := searchCommits(ctx, t, &s, commits); err != nil {
 		return Findings{}, err
 	}
-	found, err := notInBases(ctx, t, s, bases)
+	script := t.Script(ctx)
+	found := notInBases(script, s, bases)
 	found.from, found.commits = bases[0], commits
-	return found, err
+	return found, script.Err()
 }
 
 func searchCommits(ctx context.Context, t git.Tree, s *search, commits []git.LoggedCommit) error {
@@ -160,8 +161,8 @@ func SearchFiles(ctx context.Context, t git.Tree, known secrets.Known, paths []s
 			s.leaks = s.leaks[:before]
 		}
 	}
-	found, err := notInBases(ctx, t, s, bases)
-	return found.Leaks, err
+	script := t.Script(ctx)
+	return notInBases(script, s, bases).Leaks, script.Err()
 }
 
 func isFiltered(ctx context.Context, t git.Tree, path string) bool {
@@ -171,7 +172,7 @@ func isFiltered(ctx context.Context, t git.Tree, path string) bool {
 }
 
 // notInBases keeps of a search what none of bases has.
-func notInBases(ctx context.Context, t git.Tree, s search, bases []schemas.Commit) (found Findings, err error) {
+func notInBases(script *git.Script, s search, bases []schemas.Commit) (found Findings) {
 	var values []string
 	for _, leak := range s.leaks {
 		values = append(values, leak.value)
@@ -179,7 +180,7 @@ func notInBases(ctx context.Context, t git.Tree, s search, bases []schemas.Commi
 	for _, c := range s.credentials {
 		values = append(values, c.lines...)
 	}
-	had, err := held(ctx, t, values, bases)
+	had := held(script, values, bases)
 	found.Leaks = slices.DeleteFunc(s.leaks, func(leak Leak) bool { return had[leak.value] })
 	for _, c := range s.credentials {
 		if len(found.Credentials) < credentialsMax && slices.ContainsFunc(c.lines, func(line string) bool { return !had[line] }) {
@@ -188,23 +189,20 @@ func notInBases(ctx context.Context, t git.Tree, s search, bases []schemas.Commi
 		}
 	}
 	slices.SortStableFunc(found.Credentials, func(a, b schemas.Credential) int { return cmp.Compare(a.Path, b.Path) })
-	return found, err
+	return found
 }
 
 // held tells which of values are in a file of commits, or in its name. They stay out of Git's arguments.
-func held(ctx context.Context, t git.Tree, values []string, commits []schemas.Commit) (map[string]bool, error) {
+func held(s *git.Script, values []string, commits []schemas.Commit) map[string]bool {
 	if len(values) == 0 {
-		return nil, nil
+		return nil
 	}
 	values = slices.Compact(slices.Sorted(slices.Values(values)))
 	had := map[string]bool{}
 	for _, commit := range slices.Compact(slices.Clone(commits)) {
-		names, err := t.Git(ctx, "ls-tree", "-r", "-z", "--name-only", string(commit))
-		if err != nil {
-			return nil, err
-		}
+		names := s.Git("ls-tree", "-r", "-z", "--name-only", string(commit))
 		// Git fails where it finds none. After any other fault, too, the base is taken not to have them.
-		matches, _ := t.Run(ctx, git.Command{
+		matches, _ := s.Tree.Run(s.Ctx, git.Command{
 			Args:  []string{"grep", "--text", "--no-textconv", "--no-color", "--fixed-strings", "--only-matching", "-h", "-f", "-", string(commit), "--"},
 			Stdin: strings.Join(values, "\n") + "\n", Env: []string{"LC_ALL=C"},
 		})
@@ -212,5 +210,5 @@ func held(ctx context.Context, t git.Tree, values []string, commits []schemas.Co
 			had[value] = had[value] || strings.Contains(matches, value) || strings.Contains(names, value)
 		}
 	}
-	return had, nil
+	return had
 }

@@ -1,7 +1,6 @@
 package leakscan
 
 import (
-	"context"
 	"crypto/sha256"
 	"fmt"
 	"io"
@@ -46,23 +45,16 @@ func NotedSecrets(t git.Tree) (known secrets.Known) {
 
 // CommitWithoutSecrets makes an unsigned commit, which no ref holds, of an index that is not the tree's own.
 // It first masks there the noted secrets that base, which may be empty, does not have.
-func CommitWithoutSecrets(ctx context.Context, t git.Tree, base schemas.Commit, message string, parents ...schemas.Commit) (schemas.Commit, error) {
-	tree, err := writeTreeWithout(ctx, t, NotedSecrets(t), base)
-	if err != nil {
-		return "", err
-	}
-	return t.CommitTree(ctx, tree, message, false, parents...)
+func CommitWithoutSecrets(s *git.Script, base schemas.Commit, message string, parents ...schemas.Commit) schemas.Commit {
+	return s.CommitTree(writeTreeWithout(s, NotedSecrets(s.Tree), base), message, false, parents...)
 }
 
-func writeTreeWithout(ctx context.Context, t git.Tree, known secrets.Known, base schemas.Commit) (string, error) {
-	tree, err := t.Git(ctx, "write-tree")
-	if err != nil || len(known) == 0 || base == "" {
-		return tree, err
+func writeTreeWithout(script *git.Script, known secrets.Known, base schemas.Commit) string {
+	tree := script.Git("write-tree")
+	if len(known) == 0 || base == "" {
+		return tree
 	}
-	changes, err := t.RawChanges(ctx, base, schemas.Commit(tree))
-	if err != nil {
-		return "", err
-	}
+	changes := script.RawChanges(base, schemas.Commit(tree))
 	changes = slices.DeleteFunc(changes, func(c git.Change) bool { return c.NewMode == git.ModeAbsent || c.NewMode == git.ModeGitlink })
 	s := search{finder: known.Finder()}
 	var ids []string
@@ -70,21 +62,17 @@ func writeTreeWithout(ctx context.Context, t git.Tree, known secrets.Known, base
 		ids = append(ids, c.NewID)
 		s.look("", c.Path, []byte(c.Path))
 	}
-	err = eachObject(ctx, t, ids, func(i int, content io.Reader) error {
+	script.Fail(eachObject(script.Ctx, script.Tree, ids, func(i int, content io.Reader) error {
 		return eachWindow(content, func(text []byte, _ int) { s.look("", changes[i].Path, text) })
-	})
-	if err != nil {
-		return "", err
+	}))
+	leaks := notInBases(script, s, []schemas.Commit{base}).Leaks
+	if len(leaks) == 0 {
+		return tree
 	}
-	found, err := notInBases(ctx, t, s, []schemas.Commit{base})
-	if err != nil || len(found.Leaks) == 0 {
-		return tree, err
-	}
-	script := t.Script(ctx)
 	for _, c := range changes {
-		maskInIndex(script, c, found.Leaks)
+		maskInIndex(script, c, leaks)
 	}
-	return script.Git("write-tree"), script.Err()
+	return script.Git("write-tree")
 }
 
 // maskInIndex replaces the entry of c, if it has any of leaks, by one without them.

@@ -77,18 +77,13 @@ func TakeBack(ctx context.Context, t git.Tree, branch string, f Findings) error 
 		ref = "refs/heads/" + branch
 	}
 	paths, err := t.ChangedPaths(ctx, clean, tip)
-	if err != nil {
-		return err
-	}
-	if err := moveFrom(ctx, t, ref, tip, clean); err != nil {
-		return err
-	}
-	if err := t.Do(ctx, git.Unstage(paths)); err != nil {
-		return err
-	}
+	s := t.Script(ctx)
+	s.Fail(err)
+	moveFrom(s, ref, tip, clean)
+	s.Run(git.Unstage(paths))
 	merge := slices.IndexFunc(lost, func(c git.LoggedCommit) bool { return len(c.Parents) > 1 })
-	if merge < 0 || t.GitDir == "" {
-		return nil
+	if s.Err() != nil || merge < 0 || t.GitDir == "" {
+		return s.Err()
 	}
 	return os.WriteFile(filepath.Join(t.GitDir, "MERGE_HEAD"), []byte(lost[merge].Parents[1]+"\n"), 0o600)
 }
@@ -97,23 +92,15 @@ func TakeBack(ctx context.Context, t git.Tree, branch string, f Findings) error 
 // commit of its files, with the secrets masked, takes the place of those that it loses.
 func MaskBranch(ctx context.Context, c *git.Client, branch string, known secrets.Known, f Findings) error {
 	tip := f.commits[0].ID
-	t := c.Home().WithIndex(filepath.Join(c.Repo.StateDir(), ".index-"+rand.Text()))
-	defer os.Remove(t.Index)
-	if _, err := t.Git(ctx, "read-tree", string(tip)); err != nil {
-		return err
-	}
-	tree, err := writeTreeWithout(ctx, t, known, f.Clean())
-	if err != nil {
-		return err
-	}
-	masked, err := c.CommitTree(ctx, tree, "Unreported work, with its secrets masked", false, f.Clean())
-	if err != nil {
-		return err
-	}
-	return moveFrom(ctx, c.Home(), "refs/heads/"+branch, tip, masked)
+	s := c.Home().WithIndex(filepath.Join(c.Repo.StateDir(), ".index-"+rand.Text())).Script(ctx)
+	defer os.Remove(s.Tree.Index)
+	s.Git("read-tree", string(tip))
+	masked := s.CommitTree(writeTreeWithout(s, known, f.Clean()), "Unreported work, with its secrets masked", false, f.Clean())
+	moveFrom(s.In(c.Home()), "refs/heads/"+branch, tip, masked)
+	return s.Err()
 }
 
 // moveFrom fails if ref has moved meanwhile.
-func moveFrom(ctx context.Context, t git.Tree, ref string, from, to schemas.Commit) error {
-	return t.DoAsUser(ctx, "update-ref", "-m", "coordinate-agents: undo commits that hold a secret", ref, string(to), string(from))
+func moveFrom(s *git.Script, ref string, from, to schemas.Commit) {
+	s.Run(s.Tree.AsUser("update-ref", "-m", "coordinate-agents: undo commits that hold a secret", ref, string(to), string(from)))
 }

@@ -61,20 +61,16 @@ func AddDraft(ctx context.Context, t git.Tree, path, checkout string, head git.S
 	})
 }
 
-func draftTree(ctx context.Context, t git.Tree, entries []git.Entry) (tree string, err error) {
-	if t, err = t.WithScratchIndex(); err != nil {
-		return "", err
-	}
-	defer os.Remove(t.Index)
+func draftTree(ctx context.Context, t git.Tree, entries []git.Entry) (string, error) {
+	s := t.Script(ctx).OnScratchIndex()
+	defer os.Remove(s.Tree.Index)
 	if t.GitDir != "" {
-		err = t.StageAll(ctx)
+		s.StageAll()
 	} else {
-		err = t.Do(ctx, git.Cmd("read-tree", "--reset", "HEAD"), stageAsIs(git.Paths(entries, nil)))
+		s.Git("read-tree", "--reset", "HEAD")
+		s.Run(stageAsIs(git.Paths(entries, nil)))
 	}
-	if err != nil {
-		return "", err
-	}
-	return t.Git(ctx, "write-tree")
+	return s.Git("write-tree"), s.Err()
 }
 
 // stageAsIs stages paths, whether they have been written or deleted.
@@ -171,21 +167,17 @@ func (d *Draft) Lend(ctx context.Context, message string) (*Loan, error) {
 func (d *Draft) Keep(ctx context.Context, loan *Loan) (message string, err error) {
 	hooked := d.WithIndex(filepath.Join(d.GitDir, "index.hooked"))
 	message, err = d.readLoan(hooked.Index)
-	if err := errors.Join(err, loan.Return()); err != nil {
-		return "", err
-	}
+	s := d.Script(ctx)
+	s.Fail(errors.Join(err, loan.Return()))
 	// Only the names are taken from that index, since its objects have gone with the loan.
-	paths, err := hooked.List(ctx, "diff-index", "--cached", "--name-only", "--no-renames", "--ignore-submodules=all", "-z", d.staged, "--")
+	paths := s.In(hooked).List("diff-index", "--cached", "--name-only", "--no-renames", "--ignore-submodules=all", "-z", d.staged, "--")
 	linked, _ := d.Provided() // Lend has read it
 	paths = slices.DeleteFunc(paths, linked.Covers)
-	if err != nil || len(paths) == 0 {
-		return message, err
+	if len(paths) > 0 {
+		s.Run(stageAsIs(paths))
+		d.staged = s.Git("write-tree")
 	}
-	if err := d.Do(ctx, stageAsIs(paths)); err != nil {
-		return "", err
-	}
-	d.staged, err = d.Git(ctx, "write-tree")
-	return message, err
+	return message, s.Err()
 }
 
 // readLoan returns the lent repository's message, and copies its index. A hook may have put anything in their place.
@@ -233,8 +225,6 @@ func (d *Draft) CopyBack(ctx context.Context, may func(path string) bool) (chang
 		return false, s.Err()
 	}
 	patch := s.Run(git.Cmd(append([]string{"diff-tree", "-r", "--binary", d.proposed, d.staged, "--"}, git.Literal(paths)...)...))
-	if s.Err() != nil {
-		return false, s.Err()
-	}
-	return true, d.source.Do(ctx, git.Command{Args: []string{"apply", "--whitespace=nowarn", "-"}, Stdin: patch})
+	s.In(d.source).Run(git.Command{Args: []string{"apply", "--whitespace=nowarn", "-"}, Stdin: patch})
+	return patch != "", s.Err()
 }

@@ -45,20 +45,17 @@ func Begin(ctx context.Context, t git.Tree) (*Loan, error) {
 	if err := t.MustBeOurs(); err != nil {
 		return nil, err
 	}
-	trees, note, err := toLend(ctx, t)
-	if err != nil {
-		return nil, err
-	}
 	loan := &Loan{Tree: t, Env: []string{git.Ceiling(t.Dir), "GIT_CONFIG_GLOBAL=" + filepath.Join(t.Dir, ".git", "global")}}
+	s := t.Script(ctx)
+	trees, note := toLend(s)
 	// All are read before any is replaced.
 	copies := make([]map[string]string, len(trees))
 	for i, tree := range trees {
-		if copies[i], err = loan.privateFiles(ctx, tree); err != nil {
-			return nil, err
-		}
+		copies[i] = loan.privateFiles(s.In(tree))
 	}
-	if err := platform.WriteFile(filepath.Join(t.GitDir, loanNote), []byte(note), false); err != nil {
-		return nil, err
+	s.Then(func() error { return platform.WriteFile(filepath.Join(t.GitDir, loanNote), []byte(note), false) })
+	if s.Err() != nil {
+		return nil, s.Err()
 	}
 	for i, tree := range trees {
 		if err := replaceGitLink(tree.Dir, copies[i]); err != nil {
@@ -70,49 +67,43 @@ func Begin(ctx context.Context, t git.Tree) (*Loan, error) {
 
 // toLend lists the tree with its checked-out submodules, and words the loanNote. One that is not
 // checked out is noted too, so that no repository which the command makes there outlives it.
-func toLend(ctx context.Context, t git.Tree) (trees []git.Tree, note string, err error) {
-	visit := func(tree git.Tree) error {
-		place, _ := filepath.Rel(t.Dir, tree.Dir)
-		if link, err := os.ReadFile(filepath.Join(tree.Dir, ".git")); err == nil {
-			trees = append(trees, tree)
+func toLend(s *git.Script) (trees []git.Tree, note string) {
+	visit := func(sub *git.Script) {
+		dir := sub.Tree.Dir
+		place, _ := filepath.Rel(s.Tree.Dir, dir)
+		if link, err := os.ReadFile(filepath.Join(dir, ".git")); err == nil {
+			trees = append(trees, sub.Tree)
 			note += place + "\x00" + string(link) + "\x00"
 		}
-		if disk.Missing(filepath.Join(tree.Dir, ".gitmodules")) {
-			return nil
+		if disk.Missing(filepath.Join(dir, ".gitmodules")) {
+			return
 		}
-		links, err := submodule.Links(ctx, tree)
-		for _, link := range links {
-			if !submodule.Populated(filepath.Join(tree.Dir, link.Path)) {
+		for _, link := range submodule.Links(sub) {
+			if !submodule.Populated(filepath.Join(dir, link.Path)) {
 				note += filepath.Join(place, link.Path) + "\x00\x00"
 			}
 		}
-		return err
 	}
-	if err := visit(t); err != nil {
-		return nil, "", err
-	}
-	err = submodule.Each(ctx, t, visit)
-	return trees, note, err
+	visit(s)
+	submodule.Each(s, visit)
+	return trees, note
 }
 
 // privateFiles gives the content of a repository that stands in for t's, and borrows its objects.
-func (l *Loan) privateFiles(ctx context.Context, t git.Tree) (map[string]string, error) {
-	head, headErr := t.Git(ctx, "rev-parse", "HEAD", "--symbolic-full-name", "HEAD", "--")
-	refs, refsErr := t.Run(ctx, git.Cmd("for-each-ref", "--format=%(objectname) %(refname)", "refs/heads", "refs/tags", "refs/remotes"))
-	settings, settingsErr := t.Configuration(ctx)
-	if err := errors.Join(headErr, refsErr, settingsErr); err != nil {
-		return nil, err
-	}
-	gitDir, _ := repo.GitDir(t.Dir)
+func (l *Loan) privateFiles(s *git.Script) map[string]string {
+	settings, err := s.Tree.Configuration(s.Ctx)
+	s.Fail(err)
+	gitDir, _ := repo.GitDir(s.Tree.Dir)
 	common, _ := repo.CommonDir(gitDir)
 	files := l.privateConfig(settings)
-	files["packed-refs"] = refs
+	files["packed-refs"] = s.Run(git.Cmd("for-each-ref", "--format=%(objectname) %(refname)", "refs/heads", "refs/tags", "refs/remotes"))
 	files["objects/info/alternates"] = filepath.Join(common, "objects") + "\n"
 	files[repo.LentMark] = gitDir + "\n"
-	lines := strings.Split(head, "\n")
-	files["HEAD"] = lines[0] + "\n"
-	if strings.HasPrefix(lines[1], "refs/") {
-		files["HEAD"] = "ref: " + lines[1] + "\n"
+	head := s.Lines(nil, "rev-parse", "HEAD", "--symbolic-full-name", "HEAD", "--")
+	if len(head) > 1 && strings.HasPrefix(head[1], "refs/") {
+		files["HEAD"] = git.Symbolic + head[1] + "\n"
+	} else if len(head) > 0 {
+		files["HEAD"] = head[0] + "\n"
 	}
 	for name, from := range map[string]string{"shallow": common, "info/exclude": common, "info/attributes": common, "info/sparse-checkout": gitDir} {
 		if data, err := os.ReadFile(filepath.Join(from, name)); err == nil {
@@ -121,7 +112,7 @@ func (l *Loan) privateFiles(ctx context.Context, t git.Tree) (map[string]string,
 	}
 	l.Reads = append(l.Reads, objectStores(filepath.Join(common, "objects"))...)
 	l.Reads = append(l.Reads, filepath.Join(gitDir, git.GitCryptFolder))
-	return files, nil
+	return files
 }
 
 // privateConfig splits the settings into the files "config" and "global". Configured hooks

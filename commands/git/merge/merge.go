@@ -31,114 +31,115 @@ func mergeMessage(s Source) string { return "Merge " + s.Name }
 // another one contains is not merged by itself, and one that conflicts is tried
 // again after the rest, so a conflict that some source resolves stays resolved.
 func All(ctx context.Context, c *git.Client, start schemas.Commit, sources []Source) (schemas.Commit, []Source, error) {
-	commits := []schemas.Commit{start}
-	for _, source := range sources {
-		commits = append(commits, source.Commit)
+	s := c.Home().Script(ctx)
+	heads := independent(s, append([]Source{{Commit: start}}, sources...))
+	if s.Err() != nil {
+		return "", nil, s.Err()
 	}
-	heads, err := c.Heads(ctx, commits)
-	if err != nil {
-		return "", nil, err
-	}
-	head := heads[0]
-	var pending []Source
-	for _, commit := range heads[1:] {
-		pending = append(pending, sources[slices.Index(commits, commit)-1])
-	}
-	for progress := true; progress && len(pending) > 0; {
+	head, pending := heads[0].Commit, heads[1:]
+	for {
 		var conflicting []Source
 		for _, source := range pending {
-			tree, _, clean, err := mergeTree(ctx, c.Home(), head, source.Commit)
-			if err == nil && clean {
-				head, err = c.CommitTree(ctx, tree, mergeMessage(source), c.Signs(), head, source.Commit)
-			}
-			if err != nil {
-				return "", nil, err
-			}
-			if !clean {
+			if tree, _, clean := mergeTree(s, head, source.Commit); clean {
+				head = s.CommitTree(tree, mergeMessage(source), c.Signs(), head, source.Commit)
+			} else {
 				conflicting = append(conflicting, source)
 			}
 		}
-		progress = len(conflicting) < len(pending)
+		if len(conflicting) == len(pending) {
+			return head, conflicting, s.Err()
+		}
 		pending = conflicting
 	}
-	return head, pending, nil
+}
+
+// independent returns, in their order and each commit once, those of sources that no other one contains.
+func independent(s *git.Script, sources []Source) (heads []Source) {
+	if len(sources) < 2 {
+		return sources
+	}
+	args := []string{"merge-base", "--independent"}
+	for _, source := range sources {
+		args = append(args, string(source.Commit))
+	}
+	left := pathset.New(s.Lines(nil, args...))
+	for _, source := range sources {
+		if left[string(source.Commit)] {
+			heads = append(heads, source)
+			delete(left, string(source.Commit))
+		}
+	}
+	return heads
 }
 
 // Baseline returns a commit with all of sources on top of start, conflict
 // markers and all. It serves only to be compared against.
 func Baseline(ctx context.Context, c *git.Client, start schemas.Commit, sources []Source) (schemas.Commit, error) {
 	head, conflicting, err := All(ctx, c, start, sources)
+	s := c.Home().Script(ctx)
+	s.Fail(err)
 	for _, source := range conflicting {
-		var tree string
-		if tree, _, _, err = mergeTree(ctx, c.Home(), head, source.Commit); err != nil {
-			break
-		}
-		if head, err = c.CommitTree(ctx, tree, mergeMessage(source), false, head, source.Commit); err != nil {
-			break
-		}
+		tree, _, _ := mergeTree(s, head, source.Commit)
+		head = s.CommitTree(tree, mergeMessage(source), false, head, source.Commit)
 	}
-	return head, err
+	return head, s.Err()
 }
 
 // Commit merges theirs into ours without a working tree. It returns either
 // a commit with those two parents, which no branch holds, or the paths in conflict.
 func Commit(ctx context.Context, c *git.Client, ours, theirs schemas.Commit, message string) (merged schemas.Commit, conflicts []string, err error) {
-	tree, conflicts, err := cleanTree(ctx, c, ours, theirs)
-	if tree == "" {
-		return "", conflicts, err
+	s := c.Home().Script(ctx)
+	tree, conflicts := cleanTree(s, ours, theirs)
+	if tree != "" {
+		merged = s.CommitTree(tree, git.Printable(message), c.Signs(), ours, theirs)
 	}
-	merged, err = c.CommitTree(ctx, tree, git.Printable(message), c.Signs(), ours, theirs)
-	return merged, nil, err
+	return merged, conflicts, s.Err()
 }
 
 // Squash makes one commit on top of onto with the changes from base to tip, or returns the paths in
 // conflict. It returns onto itself if that has those changes already. No branch holds a new commit.
 func Squash(ctx context.Context, c *git.Client, onto, base, tip schemas.Commit, message string) (squashed schemas.Commit, conflicts []string, err error) {
-	before, err := c.Home().Git(ctx, "rev-parse", "--verify", string(onto)+"^{tree}")
-	if err != nil {
-		return "", nil, err
-	}
-	ours, err := withBase(ctx, c, onto, base)
-	if err != nil {
-		return "", nil, err
-	}
-	switch tree, conflicts, err := cleanTree(ctx, c, ours, tip); tree {
+	s := c.Home().Script(ctx)
+	before := s.Git("rev-parse", "--verify", string(onto)+"^{tree}")
+	switch tree, conflicts := cleanTree(s, withBase(s, onto, base), tip); tree {
 	case "":
-		return "", conflicts, err
+		return "", conflicts, s.Err()
 	case before:
 		return onto, nil, nil
 	default:
-		squashed, err = c.CommitTree(ctx, tree, git.Printable(message), c.Signs(), onto)
-		return squashed, nil, err
+		return s.CommitTree(tree, git.Printable(message), c.Signs(), onto), nil, s.Err()
 	}
 }
 
 // withBase returns a commit with the files of ours and the parent base: before Git 2.40, that is the only way to choose a merge's base.
-func withBase(ctx context.Context, c *git.Client, ours, base schemas.Commit) (schemas.Commit, error) {
-	return c.CommitTree(ctx, string(ours)+"^{tree}", "Stand-in", false, base)
+func withBase(s *git.Script, ours, base schemas.Commit) schemas.Commit {
+	return s.CommitTree(string(ours)+"^{tree}", "Stand-in", false, base)
 }
 
 // cleanTree returns either the tree of a merge, or the paths in conflict. A conflict
 // between renamed folders belongs to no path, and is an error.
-func cleanTree(ctx context.Context, c *git.Client, ours, theirs schemas.Commit) (tree string, conflicts []string, err error) {
-	tree, conflicts, clean, err := mergeTree(ctx, c.Home(), ours, theirs)
-	switch {
-	case err != nil || clean:
-		return tree, nil, err
-	case len(conflicts) == 0:
-		return "", nil, schemas.Errorf(schemas.CodeIntegrationConflict, "%s conflicts with the branch over a renamed folder; nothing was changed", theirs.Short())
-	default:
-		return "", conflicts, nil
+func cleanTree(s *git.Script, ours, theirs schemas.Commit) (tree string, conflicts []string) {
+	tree, conflicts, clean := mergeTree(s, ours, theirs)
+	if clean {
+		return tree, nil
 	}
+	if len(conflicts) == 0 {
+		s.Fail(schemas.Errorf(schemas.CodeIntegrationConflict, "%s conflicts with the branch over a renamed folder; nothing was changed", theirs.Short()))
+		return "", nil
+	}
+	return "", conflicts
 }
 
-func mergeTree(ctx context.Context, t git.Tree, ours, theirs schemas.Commit) (tree string, conflicts []string, clean bool, err error) {
-	out, err := t.Git(ctx, "merge-tree", "--write-tree", "--no-messages", "--name-only", "-z", string(ours), string(theirs))
-	if out == "" || (err != nil && !git.SaidNo(err)) {
-		return "", nil, false, err
-	}
-	words := git.Fields(out)
-	return words[0], words[1:], err == nil, nil
+func mergeTree(s *git.Script, ours, theirs schemas.Commit) (tree string, conflicts []string, clean bool) {
+	s.Then(func() error {
+		words, err := s.Tree.List(s.Ctx, "merge-tree", "--write-tree", "--no-messages", "--name-only", "-z", string(ours), string(theirs))
+		if words == nil || (err != nil && !git.SaidNo(err)) {
+			return err
+		}
+		tree, conflicts, clean = words[0], words[1:], err == nil
+		return nil
+	})
+	return tree, conflicts, clean
 }
 
 // Into merges source into the tree's branch. It returns the paths in conflict,
@@ -198,16 +199,11 @@ func clearedTheWay(ctx context.Context, t git.Tree) bool {
 // conflict's two sides, though they were in no conflict. It also returns the tree
 // of that merge. With picked, the conflict's commit is applied and not merged.
 func BeyondConflict(ctx context.Context, t git.Tree, conflict schemas.Conflict, picked bool) (paths []string, merged string, err error) {
-	ours := conflict.Onto
+	s, ours := t.Script(ctx), conflict.Onto
 	if picked {
-		if ours, err = withBase(ctx, t.Client, ours, conflict.Commit+"^"); err != nil {
-			return nil, "", err
-		}
+		ours = withBase(s, ours, conflict.Commit+"^")
 	}
-	merged, conflicts, _, err := mergeTree(ctx, t, ours, conflict.Commit)
-	if err != nil {
-		return nil, "", err
-	}
+	merged, conflicts, _ := mergeTree(s, ours, conflict.Commit)
 	open := pathset.New(slices.Concat(conflicts, conflict.Paths))
 	for _, path := range open.Outermost() {
 		// Where a file meets a folder or a link, Git moves it aside to NAME~SIDE.
@@ -215,8 +211,7 @@ func BeyondConflict(ctx context.Context, t git.Tree, conflict schemas.Conflict, 
 			open[path[:end]] = true
 		}
 	}
-	staged, err := t.StagedPaths(ctx, merged)
-	return slices.DeleteFunc(staged, open.Covers), merged, err
+	return slices.DeleteFunc(s.StagedPaths(merged), open.Covers), merged, s.Err()
 }
 
 // conflictsOr turns the failure of a merge or pick into its conflicts, if it has any.

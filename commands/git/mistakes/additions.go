@@ -58,7 +58,7 @@ func strayLinks(ctx context.Context, t git.Tree, changes []git.Change, gitmodule
 	if stray == nil {
 		return nil
 	}
-	sections, _ := submodule.Sections(ctx, t, gitmodules) // a file that is missing or broken names none
+	sections := submodule.Sections(t.Script(ctx), gitmodules) // a file that is missing or broken names none
 	return slices.DeleteFunc(stray, func(link string) bool {
 		if sections[link] == "" {
 			return false
@@ -88,8 +88,8 @@ func StagedLinks(ctx context.Context, t git.Tree, base schemas.Commit, keep func
 
 // LinksInto lists the symbolic links that commit has gained since base, and that lead into one of tops from the tree.
 func LinksInto(ctx context.Context, t git.Tree, base, commit schemas.Commit, tops []string) (links []string, err error) {
-	changes, err := t.RawChanges(ctx, base, commit)
-	for _, c := range changes {
+	s := t.Script(ctx)
+	for _, c := range s.RawChanges(base, commit) {
 		if c.NewMode != git.ModeLink {
 			continue
 		}
@@ -104,7 +104,7 @@ func LinksInto(ctx context.Context, t git.Tree, base, commit schemas.Commit, top
 			links = append(links, c.Path)
 		}
 	}
-	return links, err
+	return links, s.Err()
 }
 
 // CommittedProvided lists the provided files that any commit in from..to adds,

@@ -42,14 +42,12 @@ func restoreRef(ctx context.Context, c *git.Client, ref string, change api.Share
 
 // restoreBranch takes the files along where the branch is checked out, unless that would touch uncommitted work.
 func restoreBranch(ctx context.Context, c *git.Client, change api.SharedChange) error {
-	holders, err := c.TreesOnBranch(ctx, change.Name)
-	if err != nil {
-		return err
-	}
-	if err := c.CheckNotDetachedFrom(change.Name); err != nil {
-		return err
-	}
+	s := c.Home().Script(ctx)
+	holders := s.TreesOnBranch(change.Name)
+	s.Fail(c.CheckNotDetachedFrom(change.Name))
 	switch {
+	case s.Err() != nil:
+		return s.Err()
 	case holders == nil, change.Now == "":
 		return restoreRef(ctx, c, "refs/heads/"+change.Name, change)
 	case change.Was == "":

@@ -48,41 +48,29 @@ func Autosave(ctx context.Context, t git.Tree, branch, ref string) error {
 	}
 	t.SavingLock.RLock()
 	defer t.SavingLock.RUnlock()
-	commit, err := commitEdits(ctx, t, status, ignored, subjectOfSave(ctx, t, status, branch)+"\n\n"+savedTrailer)
-	if err != nil {
-		return err
-	}
 	worktrees.RemoveLocks(t.Client, "", ref)
-	return t.SetRef(ctx, ref, commit)
+	return saveEdits(ctx, t, status, ignored, subjectOfSave(ctx, t, status, branch)+"\n\n"+savedTrailer, ref)
 }
 
 // SaveUsersEdits points ref at a commit of what is uncommitted in one of the user's own trees, and changes nothing there.
 func SaveUsersEdits(ctx context.Context, t git.Tree, status git.Status, ref string) error {
-	commit, err := commitEdits(ctx, t, status, nil, "Your uncommitted work, before an agent had the checkout")
-	if err != nil {
-		return err
-	}
-	return t.SetRef(ctx, ref, commit)
+	return saveEdits(ctx, t, status, nil, "Your uncommitted work, before an agent had the checkout", ref)
 }
 
-// commitEdits stores the worktree's files as a commit that no ref holds, through an index of its own. It leaves
+// saveEdits points ref at a commit of the tree's files, which it makes through an index of its own. It leaves
 // out provided files, and of untracked ones the large and the repositories.
-func commitEdits(ctx context.Context, t git.Tree, status git.Status, ignored []string, message string) (schemas.Commit, error) {
-	t, err := t.WithIndexCopy(t.IndexPath() + ".autosave")
-	defer os.Remove(t.Index)
-	if err != nil {
-		return "", err
-	}
-	if err := t.UnstageProvided(ctx, git.ParentRevs...); err != nil {
-		return "", err
-	}
+func saveEdits(ctx context.Context, t git.Tree, status git.Status, ignored []string, message, ref string) error {
+	s := t.WithConfig(anyLineEndings).Script(ctx).OnIndexCopy(t.IndexPath() + ".autosave")
+	defer os.Remove(s.Tree.Index)
+	s.UnstageProvided(git.ParentRevs...)
 	untracked := append(git.Paths(status.Entries, func(e git.Entry) bool { return e.Unstaged == '?' }), ignored...)
 	untracked = slices.DeleteFunc(untracked, func(path string) bool { return !fitsAutosave(filepath.Join(t.Dir, path)) })
-	err = t.WithConfig(anyLineEndings).Do(ctx, git.Cmd("add", "--update", "--sparse"), git.SetEntries(status.Unedited), git.StageExactly(untracked))
-	if err != nil {
-		return "", err
-	}
-	return leakscan.CommitWithoutSecrets(ctx, t, status.Head, message, status.Head)
+	s.Git("add", "--update", "--sparse")
+	s.Run(git.SetEntries(status.Unedited))
+	s.Run(git.StageExactly(untracked))
+	commit := leakscan.CommitWithoutSecrets(s, status.Head, message, status.Head)
+	s.Then(func() error { return t.SetRef(ctx, ref, commit) })
+	return s.Err()
 }
 
 // fitsAutosave reports whether path is a link, or a small file that can be read.
@@ -113,18 +101,13 @@ func KeepAutosave(ctx context.Context, c *git.Client, path, branch, ref, saveTo 
 	if path, err := worktrees.Relink(c, path); err != nil || !disk.Missing(path) || saveTo == "" {
 		return err
 	}
-	saved, err := c.Ref(ctx, ref)
-	if err != nil || saved == "" {
-		return err
-	}
+	s := c.Home().Script(ctx)
+	saved := s.Resolve(ref)
 	// A removal that was cut short has saved later edits.
-	if later, err := c.Ref(ctx, saveTo); err != nil || later != "" {
-		return err
+	if saved != "" && s.Resolve(saveTo) == "" && !committedSince(ctx, c, saved, branch) {
+		s.Then(func() error { return c.SetRef(ctx, saveTo, saved) })
 	}
-	if committedSince(ctx, c, saved, branch) {
-		return nil
-	}
-	return c.SetRef(ctx, saveTo, saved)
+	return s.Err()
 }
 
 // committedSince reports whether branch has gone on from where saved began, and has

@@ -39,18 +39,17 @@ func RemoveWorktree(ctx context.Context, c *git.Client, path, branch, checkout, 
 		return false, err
 	}
 	if disk.Missing(path) {
-		if err := unversioned.CheckLostSubmodules(ctx, c, path); err != nil {
-			return false, err
-		}
-		earlier, err := c.Ref(ctx, saveTo)
-		if err != nil {
-			return false, err
-		}
-		return earlier != "", worktrees.Delete(c, path)
+		s := c.Home().Script(ctx)
+		s.Fail(unversioned.CheckLostSubmodules(ctx, c, path))
+		saved = s.Resolve(saveTo) != ""
+		s.Then(func() error { return worktrees.Delete(c, path) })
+		return saved, s.Err()
 	}
 	if t, err := c.Worktree(path); err == nil {
-		if err := t.RevealAll(ctx); err != nil {
-			return false, err
+		s := t.Script(ctx)
+		s.RevealAll()
+		if s.Err() != nil {
+			return false, s.Err()
 		}
 	}
 	t, status, work, err := removable(ctx, c, path, checkout)
@@ -88,19 +87,16 @@ func removable(ctx context.Context, c *git.Client, path, checkout string) (t git
 		return t, status, work, schemas.Errorf(schemas.CodeWorktreeConflict, "the worktree %s is locked", path).
 			WithHint("run \"git worktree unlock\" on it, then clean up again")
 	}
-	status, err = t.Status(ctx)
-	if err == nil {
-		err = unversioned.CheckNested(ctx, t, status, c.CheckoutOrHome(checkout))
-	}
-	if err == nil {
-		work, err = unversioned.FindAll(ctx, t, status.Ignored, c.CheckoutOrHome(checkout))
-	}
-	return t, status, work, err
+	s := t.Script(ctx)
+	status = s.Status()
+	unversioned.CheckNested(s, status, c.CheckoutOrHome(checkout))
+	work = unversioned.FindAll(s, status.Ignored, c.CheckoutOrHome(checkout))
+	return t, status, work, s.Err()
 }
 
 // save commits the tree's files on top of its HEAD, and changes neither. The
 // commits in keep become further parents.
-func save(ctx context.Context, t git.Tree, status git.Status, work unversioned.Work, subject, ref string, keep ...schemas.Commit) (err error) {
+func save(ctx context.Context, t git.Tree, status git.Status, work unversioned.Work, subject, ref string, keep ...schemas.Commit) error {
 	release, err := claimRoom(ctx, t, status, work)
 	if err != nil {
 		return err
@@ -114,43 +110,29 @@ func save(ctx context.Context, t git.Tree, status git.Status, work unversioned.W
 	if work.Private != nil {
 		subject += "\n\nFiles that may hold secrets, and ignored files of submodules, are in\n" + PrivateFolder(t.Repository, ref)
 	}
-	if t, err = t.WithConfig(anyLineEndings).WithScratchIndex(); err != nil {
-		return err
-	}
+	s := t.WithConfig(anyLineEndings).Script(ctx).OnScratchIndex()
 	var parents []schemas.Commit
 	if status.Head != "" {
 		parents = append(parents, status.Head)
 	}
-	snapshot := func(message string) (schemas.Commit, error) {
-		return leakscan.CommitWithoutSecrets(ctx, t, status.Head, message+"\n\n"+savedTrailer, parents...)
+	snapshot := func(message string) schemas.Commit {
+		return leakscan.CommitWithoutSecrets(s, status.Head, message+"\n\n"+savedTrailer, parents...)
 	}
 	// A file that was staged and then edited again has two versions to keep.
 	if status.Unmerged() == nil && slices.ContainsFunc(status.Entries, func(e git.Entry) bool { return e.Staged != '.' && e.Unstaged != '.' }) {
-		if err := t.UnstageProvided(ctx, git.ParentRevs...); err != nil {
-			return err
-		}
-		staged, err := snapshot("Staged work")
-		if err != nil {
-			return err
-		}
-		parents = append(parents, staged)
+		s.UnstageProvided(git.ParentRevs...)
+		parents = append(parents, snapshot("Staged work"))
 	}
-	if err := t.StageAll(ctx); err != nil {
-		return err
-	}
-	if err := t.Do(ctx, git.StageExactly(work.Files)); err != nil {
-		return err
-	}
+	s.StageAll()
+	s.Run(git.StageExactly(work.Files))
 	for _, commit := range keep {
 		if !slices.Contains(parents, commit) {
 			parents = append(parents, commit)
 		}
 	}
-	commit, err := snapshot(subject)
-	if err != nil {
-		return err
-	}
-	return t.SetRef(ctx, ref, commit)
+	commit := snapshot(subject)
+	s.Then(func() error { return t.SetRef(ctx, ref, commit) })
+	return s.Err()
 }
 
 // anyLineEndings is for saving: a rule about line endings is no reason not to keep a file.
@@ -164,17 +146,15 @@ func Restore(ctx context.Context, t git.Tree, ref string) error {
 		return err
 	}
 	head, err := t.Head(ctx)
-	if err != nil {
-		return err
+	s := t.Script(ctx)
+	s.Fail(err)
+	out := s.Git("rev-list", "--max-count=1", "--no-commit-header", "--format=%P%n%s", string(saved))
+	if strings.HasPrefix(out, string(head)) && strings.HasSuffix(out, "\n"+savedEdits) {
+		s.Git("read-tree", "-u", "--reset", string(saved))
+		s.Git("reset", "--quiet")
+		s.Then(func() error { return restorePrivate(t, ref) })
 	}
-	out, err := t.Git(ctx, "rev-list", "--max-count=1", "--no-commit-header", "--format=%P%n%s", string(saved))
-	if err != nil || !strings.HasPrefix(out, string(head)) || !strings.HasSuffix(out, "\n"+savedEdits) {
-		return err
-	}
-	if err := t.Do(ctx, git.Cmd("read-tree", "-u", "--reset", string(saved)), git.Cmd("reset", "--quiet")); err != nil {
-		return err
-	}
-	return restorePrivate(t, ref)
+	return s.Err()
 }
 
 // Refs begins the name of every ref of saved work.

@@ -18,17 +18,15 @@ type Link struct {
 }
 
 // Links lists the submodules in the tree's index.
-func Links(ctx context.Context, t git.Tree) ([]Link, error) {
-	entries, err := t.List(ctx, "ls-files", "--stage", "-z")
-	var links []Link
-	for _, entry := range entries {
+func Links(s *git.Script) (links []Link) {
+	for _, entry := range s.List("ls-files", "--stage", "-z") {
 		if rest, ok := strings.CutPrefix(entry, "160000 "); ok {
 			facts, path, _ := strings.Cut(rest, "\t")
 			commit, stage, _ := strings.Cut(facts, " ")
 			links = append(links, Link{Path: path, Commit: commit, unmerged: stage != "0"})
 		}
 	}
-	return links, err
+	return links
 }
 
 // Populated reports whether a repository is checked out in dir.
@@ -48,13 +46,10 @@ func Update(ctx context.Context, t git.Tree, checkout, prefix string, clone bool
 	if disk.Missing(filepath.Join(t.Dir, ".gitmodules")) {
 		return nil
 	}
-	sections, err := Sections(ctx, t, GitmodulesFile)
-	if err != nil {
-		return err
-	}
-	links, err := Links(ctx, t)
-	for _, link := range links {
-		sub, place := t.Checkout(filepath.Join(t.Dir, link.Path)), filepath.Join(prefix, link.Path)
+	s := t.Script(ctx)
+	sections := Sections(s, GitmodulesFile)
+	for _, link := range Links(s) {
+		sub, place := t.Inner(link.Path), filepath.Join(prefix, link.Path)
 		section, source := sections[link.Path], filepath.Join(checkout, place)
 		if section == "" || (!Populated(sub.Dir) && (!clone || link.unmerged || !Populated(source))) {
 			continue
@@ -67,7 +62,7 @@ func Update(ctx context.Context, t git.Tree, checkout, prefix string, clone bool
 			Args:   []string{"submodule", "--quiet", "update", "--no-fetch", "--checkout", "--", ":(literal)" + link.Path},
 			Config: []string{"protocol.file.allow=always", section + "url=" + source, section + "active=true"},
 		}
-		err = t.Do(ctx, update)
+		err := t.Do(ctx, update)
 		if err != nil && Populated(sub.Dir) {
 			if !FetchLocally(ctx, sub, link.Commit, checkout, place) {
 				return schemas.Errorf(schemas.CodeGitFailed, "the submodule %s is at commit %s, which your own copy lacks", place, schemas.Commit(link.Commit).Short()).
@@ -82,24 +77,20 @@ func Update(ctx context.Context, t git.Tree, checkout, prefix string, clone bool
 			return err
 		}
 	}
-	return err
+	return s.Err()
 }
 
 // GitmodulesFile is the option with which "git config" reads the tree's .gitmodules.
 const GitmodulesFile = "--file=.gitmodules"
 
 // Sections gives each path's "submodule.NAME." in the .gitmodules that an option of "git config" names.
-func Sections(ctx context.Context, t git.Tree, gitmodules string) (map[string]string, error) {
-	entries, err := t.List(ctx, "config", "-z", gitmodules, "--get-regexp", `^submodule\..*\.path$`)
-	if err != nil && !git.SaidNo(err) {
-		return nil, err
-	}
+func Sections(s *git.Script, gitmodules string) map[string]string {
 	sections := map[string]string{}
-	for _, entry := range entries {
+	for _, entry := range s.Ask("config", "-z", gitmodules, "--get-regexp", `^submodule\..*\.path$`) {
 		key, path, _ := strings.Cut(entry, "\n")
 		sections[path] = strings.TrimSuffix(key, "path")
 	}
-	return sections, nil
+	return sections
 }
 
 // FetchLocally reports whether a submodule has commit, once it has asked its twins at
@@ -122,19 +113,15 @@ func FetchLocally(ctx context.Context, t git.Tree, commit, checkout, place strin
 	return false
 }
 
-// Each visits the checked-out submodules at every depth, outer ones first.
-func Each(ctx context.Context, t git.Tree, visit func(git.Tree) error) error {
-	if disk.Missing(filepath.Join(t.Dir, ".gitmodules")) {
-		return nil
+// Each continues the script in the checked-out submodules at every depth, outer ones first.
+func Each(s *git.Script, visit func(sub *git.Script)) {
+	if disk.Missing(filepath.Join(s.Tree.Dir, ".gitmodules")) {
+		return
 	}
-	links, err := Links(ctx, t)
-	for _, link := range links {
-		if sub := t.Checkout(filepath.Join(t.Dir, link.Path)); err == nil && disk.IsFolder(sub.Dir) && Populated(sub.Dir) {
-			err = visit(sub)
-			if err == nil {
-				err = Each(ctx, sub, visit)
-			}
+	for _, link := range Links(s) {
+		if sub := s.Tree.Inner(link.Path); disk.IsFolder(sub.Dir) && Populated(sub.Dir) {
+			visit(s.In(sub))
+			Each(s.In(sub), visit)
 		}
 	}
-	return err
 }

@@ -19,58 +19,38 @@ import (
 
 // CheckNested refuses a tree in which another repository holds work that would
 // go with it: no ref of the outer repository can save that.
-func CheckNested(ctx context.Context, t git.Tree, status git.Status, checkout string) error {
+func CheckNested(s *git.Script, status git.Status, checkout string) {
 	if nested := git.Paths(status.Entries, git.Entry.NestedRepository); nested != nil {
-		return Unsaved(filepath.Join(t.Dir, nested[0]), "is a Git repository of its own").WithHint("move or delete it, then clean up again")
+		s.Fail(Unsaved(filepath.Join(s.Tree.Dir, nested[0]), "is a Git repository of its own").WithHint("move or delete it, then clean up again"))
 	}
-	links, err := submodule.Links(ctx, t)
-	if err != nil {
-		return err
-	}
-	for _, link := range links {
-		sub := t.Checkout(filepath.Join(t.Dir, link.Path))
+	for _, link := range submodule.Links(s) {
+		sub := s.Tree.Inner(link.Path)
 		if submodule.Populated(sub.Dir) {
-			if err := checkSubmodule(ctx, sub, filepath.Join(checkout, link.Path), link.Commit); err != nil {
-				return err
-			}
-			continue
-		}
-		// Git does not look into such a folder, unless it has become a link.
-		if files, _ := os.ReadDir(sub.Dir); disk.IsFolder(sub.Dir) && len(files) > 0 {
-			return Unsaved(sub.Dir, "is a submodule that is not checked out, yet holds files").WithHint("move or delete them, then clean up again")
+			checkSubmodule(s.In(sub), filepath.Join(checkout, link.Path), link.Commit)
+		} else if files, _ := os.ReadDir(sub.Dir); disk.IsFolder(sub.Dir) && len(files) > 0 {
+			// Git does not look into such a folder, unless it has become a link.
+			s.Fail(Unsaved(sub.Dir, "is a submodule that is not checked out, yet holds files").WithHint("move or delete them, then clean up again"))
 		}
 	}
-	return nil
 }
 
 // checkSubmodule compares a submodule with source, the user's copy. recorded is
 // what the outer repository points at, which need not be checked out.
-func checkSubmodule(ctx context.Context, t git.Tree, source string, recorded ...string) error {
-	status, err := t.Status(ctx)
-	if err != nil {
-		return err
-	}
+func checkSubmodule(s *git.Script, source string, recorded ...string) {
+	t, status := s.Tree, s.Status()
 	// The deepest comes first, as its changes show in all those above it.
-	if err := CheckNested(ctx, t, status, source); err != nil {
-		return err
+	CheckNested(s, status, source)
+	switch {
+	case status.Entries != nil:
+		s.Fail(Unsaved(t.Dir, "is a submodule with uncommitted changes").WithHint("commit or discard them there, then clean up again"))
+	case submodule.Populated(source):
+		tips := s.Lines(nil, "for-each-ref", "--format=%(objectname)", "refs/heads", "refs/stash")
+		recorded = slices.DeleteFunc(recorded, func(c string) bool { return !t.HasCommit(s.Ctx, c) })
+		s.Fail(checkKnownTo(s.Ctx, t, source, slices.Concat(tips, []string{string(status.Head)}, recorded)))
+	// With no copy in the user's checkout, its remotes are the only other home.
+	case s.Git("rev-list", "--max-count=1", "--all", "--not", "--remotes", "--tags") != "":
+		s.Fail(Unsaved(t.Dir, "is a submodule with commits that no remote has").WithHint("push them, or move that folder away, then clean up again"))
 	}
-	if status.Entries != nil {
-		return Unsaved(t.Dir, "is a submodule with uncommitted changes").WithHint("commit or discard them there, then clean up again")
-	}
-	if !submodule.Populated(source) {
-		// With no copy in the user's checkout, its remotes are the only other home.
-		if out, err := t.Git(ctx, "rev-list", "--max-count=1", "--all", "--not", "--remotes", "--tags"); err != nil || out == "" {
-			return err
-		}
-		return Unsaved(t.Dir, "is a submodule with commits that no remote has").WithHint("push them, or move that folder away, then clean up again")
-	}
-	out, err := t.Git(ctx, "for-each-ref", "--format=%(objectname)", "refs/heads", "refs/stash")
-	if err != nil {
-		return err
-	}
-	recorded = slices.DeleteFunc(recorded, func(c string) bool { return !t.HasCommit(ctx, c) })
-	commits := slices.Concat(strings.Fields(out), []string{string(status.Head)}, recorded)
-	return checkKnownTo(ctx, t, source, commits)
 }
 
 // checkKnownTo refuses a submodule with commits that source, the user's copy, lacks.
@@ -110,14 +90,12 @@ func CheckLostSubmodules(ctx context.Context, c *git.Client, path string) error 
 	})
 }
 
-// holdsIgnoredWork reports whether deleting a submodule would lose ignored files that somebody wrote.
-func holdsIgnoredWork(ctx context.Context, t git.Tree, source string) bool {
-	ignored, err := t.Ignored(ctx)
-	if err != nil {
-		return true
-	}
-	work, err := FindAll(ctx, t, ignored, source)
-	return err != nil || work.Files != nil || work.Private != nil
+// holdsWork reports whether deleting a submodule would lose commits, edits, or ignored files that somebody wrote. In doubt it would.
+func holdsWork(ctx context.Context, t git.Tree, source string) bool {
+	s := t.Script(ctx)
+	checkSubmodule(s, source)
+	work := FindAll(s, s.Ignored(), source)
+	return s.Err() != nil || work.Files != nil || work.Private != nil
 }
 
 // checkClone refuses a repository in an ignored folder of worktree, unless all that it holds came from elsewhere.
@@ -175,12 +153,12 @@ func DropRemovedSubmodules(ctx context.Context, t git.Tree) error {
 	}
 	status, err := t.Status(ctx)
 	for _, path := range git.Paths(status.Entries, git.Entry.NestedRepository) {
-		sub := t.Checkout(filepath.Join(t.Dir, path))
+		sub := t.Inner(path)
 		if gitDir, _ := repo.GitDir(sub.Dir); !strings.HasPrefix(gitDir, modules+string(filepath.Separator)) {
 			continue
 		}
 		source, _ := sub.Git(ctx, "config", "remote.origin.url")
-		if filepath.IsAbs(source) && checkSubmodule(ctx, sub, source) == nil && !holdsIgnoredWork(ctx, sub, source) {
+		if filepath.IsAbs(source) && !holdsWork(ctx, sub, source) {
 			if err := platform.RemoveTree(sub.Dir); err != nil {
 				return err
 			}

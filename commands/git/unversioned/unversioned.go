@@ -3,7 +3,6 @@
 package unversioned
 
 import (
-	"context"
 	"errors"
 	"io/fs"
 	"maps"
@@ -88,40 +87,32 @@ func isCopy(t git.Tree, name, checkout string) bool {
 
 // FindAll is Find with the ignored files of submodules and of the repositories
 // in ignored folders. It refuses such a repository that holds work, and what cannot be read.
-func FindAll(ctx context.Context, t git.Tree, ignored []string, checkout string) (Work, error) {
+func FindAll(s *git.Script, ignored []string, checkout string) Work {
+	if s.Err() != nil {
+		return Work{}
+	}
+	t := s.Tree
 	work := Find(t, ignored, checkout)
 	if work.unreadable != nil {
-		return work, Unsaved(t.Dir, "has ignored files that cannot be read ("+work.unreadable.Error()+")").WithHint("make them readable or delete them, then clean up again")
+		s.Fail(Unsaved(t.Dir, "has ignored files that cannot be read ("+work.unreadable.Error()+")").WithHint("make them readable or delete them, then clean up again"))
 	}
 	inDependencies := slices.DeleteFunc(repositoriesIn(t, work.Installed), unchangedSinceSetUp(t))
 	for _, name := range slices.Concat(work.repositories, inDependencies) {
-		if err := checkClone(ctx, t.Checkout(filepath.Join(t.Dir, name)), t.Dir); err != nil {
-			return work, err
-		}
+		s.Then(func() error { return checkClone(s.Ctx, t.Inner(name), t.Dir) })
 	}
-	links, err := submodule.Links(ctx, t)
 	inner := slices.Clone(work.repositories)
-	for _, link := range links {
+	for _, link := range submodule.Links(s) {
 		inner = append(inner, link.Path)
 	}
 	for _, name := range inner {
-		sub := t.Checkout(filepath.Join(t.Dir, name))
-		if !submodule.Populated(sub.Dir) {
-			continue
-		}
-		ignored, err := sub.Ignored(ctx)
-		if err != nil {
-			return work, err
-		}
-		found, err := FindAll(ctx, sub, ignored, filepath.Join(checkout, name))
-		if err != nil {
-			return work, err
-		}
-		for _, file := range slices.Concat(found.Files, found.Private) {
-			work.Private = append(work.Private, path.Join(name, file))
+		if sub := s.In(t.Inner(name)); submodule.Populated(sub.Tree.Dir) {
+			found := FindAll(sub, sub.Ignored(), filepath.Join(checkout, name))
+			for _, file := range slices.Concat(found.Files, found.Private) {
+				work.Private = append(work.Private, path.Join(name, file))
+			}
 		}
 	}
-	return work, err
+	return work
 }
 
 // repositoriesIn lists the repositories at any depth in folders.

@@ -58,16 +58,12 @@ func Readopt(ctx context.Context, c *git.Client, path, branch string, also ...st
 		return err
 	}
 	t, err := register(ctx, c, standIn, standIn, branch)
-	if err != nil {
-		return err
-	}
-	if _, err := t.Git(ctx, "reset", "--quiet"); err != nil {
-		return err
-	}
-	if err := link(c, place, t.GitDir); err != nil {
-		return err
-	}
-	return os.RemoveAll(standIn)
+	s := t.Script(ctx)
+	s.Fail(err)
+	s.Git("reset", "--quiet")
+	s.Then(func() error { return link(c, place, t.GitDir) })
+	s.Then(func() error { return os.RemoveAll(standIn) })
+	return s.Err()
 }
 
 // Disown is for a copy of a repository, whose entry for the worktree at path names the
@@ -138,18 +134,17 @@ func nameFolder(c *git.Client, gitDir, path string) error {
 // Git directories name each other. Those directories lie in the worktree's entry.
 func relinkSubmodules(ctx context.Context, t git.Tree) error {
 	inEntry := "/worktrees/" + filepath.Base(t.GitDir) + "/modules/"
-	return submodule.Each(ctx, t, func(sub git.Tree) error {
-		named, _ := repo.GitDir(sub.Dir)
+	s := t.Script(ctx)
+	submodule.Each(s, func(sub *git.Script) {
+		named, _ := repo.GitDir(sub.Tree.Dir)
 		_, name, found := strings.Cut(filepath.ToSlash(named), inEntry)
 		gitDir := filepath.Join(t.GitDir, "modules", name)
-		if !found || disk.Missing(gitDir) || platform.SameFile(named, gitDir) {
-			return nil
+		if found && !disk.Missing(gitDir) && !platform.SameFile(named, gitDir) {
+			s.In(t.Home()).Git("config", "--file", filepath.Join(gitDir, "config"), "core.worktree", sub.Tree.Dir)
+			s.Then(func() error { return pointTo(sub.Tree.Dir, gitDir) })
 		}
-		if _, err := t.Home().Git(ctx, "config", "--file", filepath.Join(gitDir, "config"), "core.worktree", sub.Dir); err != nil {
-			return err
-		}
-		return pointTo(sub.Dir, gitDir)
 	})
+	return s.Err()
 }
 
 func pointTo(tree, gitDir string) error {

@@ -177,33 +177,23 @@ func namedAfter(name, path string) bool {
 // ResetTracked puts a worktree of ours back to commit, with its HEAD, its index
 // and its submodules. Untracked and provided files stay.
 func ResetTracked(ctx context.Context, t git.Tree, commit schemas.Commit) error {
-	if err := t.MustBeOurs(); err != nil {
-		return err
-	}
+	s := t.Script(ctx)
+	s.Then(t.MustBeOurs)
 	// A branch that was checked out in a scratch worktree is not ours to move.
 	if !disk.Missing(filepath.Join(t.GitDir, scratchMark)) {
-		if _, err := t.Git(ctx, "update-ref", "--no-deref", "HEAD", string(commit)); err != nil {
-			return err
-		}
+		s.Git("update-ref", "--no-deref", "HEAD", string(commit))
 	}
-	if err := ResetHard(ctx, t, string(commit)); err != nil {
-		return err
-	}
-	if err := submodule.Each(ctx, t, func(sub git.Tree) error { return ResetHard(ctx, sub, "HEAD") }); err != nil {
-		return err
-	}
-	return submodule.Update(ctx, t, t.Repo.Home, "", false)
+	ResetHard(s, string(commit))
+	submodule.Each(s, func(sub *git.Script) { ResetHard(sub, "HEAD") })
+	s.Then(func() error { return submodule.Update(ctx, t, t.Repo.Home, "", false) })
+	return s.Err()
 }
 
 // ResetHard is "git reset --hard" that also undoes hidden edits, and keeps provided files.
-func ResetHard(ctx context.Context, t git.Tree, rev string) error {
-	if err := t.RevealAll(ctx); err != nil {
-		return err
-	}
-	if err := t.UnstageProvided(ctx, rev); err != nil {
-		return err
-	}
-	return t.Do(ctx, git.Cmd("reset", "--quiet", "--hard", "--no-recurse-submodules", rev, "--"))
+func ResetHard(s *git.Script, rev string) {
+	s.RevealAll()
+	s.UnstageProvided(rev)
+	s.Git("reset", "--quiet", "--hard", "--no-recurse-submodules", rev, "--")
 }
 
 // linkGitCrypt lets git-crypt find the repository's keys from a new worktree.

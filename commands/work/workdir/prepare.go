@@ -143,8 +143,10 @@ func mergeDependency(c *call.Call, w call.Work, tree git.Tree, dependency merge.
 	if err != nil || contained {
 		return false, err
 	}
-	if err := saving.SaveIgnoredInTheWay(c.Life, tree, dependency.Commit, w.Checkout, call.SavedRefOf(w.ID, w.Attempt.Sequence)); err != nil {
-		return false, err
+	s := tree.Script(c.Life)
+	saving.SaveIgnoredInTheWay(s, dependency.Commit, w.Checkout, call.SavedRefOf(w.ID, w.Attempt.Sequence))
+	if s.Err() != nil {
+		return false, s.Err()
 	}
 	conflicts, err := merge.Into(c.Life, tree, dependency)
 	if conflicts != nil {

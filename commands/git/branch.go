@@ -14,11 +14,11 @@ import (
 )
 
 // TreesOnBranch lists the working trees that have branch checked out.
-func (c *Client) TreesOnBranch(ctx context.Context, branch string) ([]string, error) {
+func (s *Script) TreesOnBranch(branch string) (dirs []string) {
+	c := s.Tree.Client
 	c.WorktreesLock.Lock()
-	out, err := c.Home().Git(ctx, "worktree", "list", "--porcelain", "-z")
+	out := s.In(c.Home()).Git("worktree", "list", "--porcelain", "-z")
 	c.WorktreesLock.Unlock()
-	var dirs []string
 	for i, entry := range strings.Split(out, "\x00\x00") {
 		facts := strings.Split(entry, "\x00")
 		if !slices.Contains(facts, "branch refs/heads/"+branch) {
@@ -30,12 +30,7 @@ func (c *Client) TreesOnBranch(ctx context.Context, branch string) ([]string, er
 		}
 		dirs = append(dirs, dir)
 	}
-	return dirs, err
-}
-
-// TreesOnBranch is Client.TreesOnBranch.
-func (s *Script) TreesOnBranch(branch string) []string {
-	return answer(s, func(ctx context.Context) ([]string, error) { return s.Tree.TreesOnBranch(ctx, branch) })
+	return dirs
 }
 
 // CheckNotDetachedFrom refuses a branch that a rebase or a bisect will come back to.

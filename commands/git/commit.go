@@ -58,28 +58,28 @@ func Name(path string) string {
 func (t Tree) Commit(ctx context.Context, entries []Entry, message string) error {
 	deleted := Paths(entries, func(e Entry) bool { return e.Unstaged == 'D' })
 	edited := Paths(entries, func(e Entry) bool { return e.Unstaged != '.' && e.Unstaged != 'D' })
+	s := t.Script(ctx)
 	// "git add" would refuse a path that is ignored, outside a sparse checkout, or below what has become a link.
-	if err := t.Do(ctx, UpdateIndex(deleted, "--force-remove", "--replace"), StageExactly(edited)); err != nil {
-		return err
-	}
+	s.Run(UpdateIndex(deleted, "--force-remove", "--replace"))
+	s.Run(StageExactly(edited))
 	// A file that was added and then deleted is by now in no tree at all.
 	paths := Paths(entries, func(e Entry) bool { return e.Staged != 'A' || e.Unstaged != 'D' })
 	if len(paths) == 0 {
-		return nil
+		return s.Err()
 	}
 	// The input is taken by the paths, and every user of the machine can read the arguments.
 	file := t.GitPath("coordinate-agents-message")
-	if err := os.WriteFile(file, []byte(Printable(message)), 0o600); err != nil {
-		return err
-	}
+	s.Then(func() error { return os.WriteFile(file, []byte(Printable(message)), 0o600) })
 	defer os.Remove(file)
 	in := t.CommitCommand("commit", "--quiet", "--allow-empty", "--cleanup=whitespace", "--file="+file)
 	if swapsFolder(paths) {
-		return t.commitStaged(ctx, in, paths)
+		commitStaged(s, in, paths)
+	} else {
+		in.Args = append(in.Args, "--only", "--pathspec-from-file=-", "--pathspec-file-nul")
+		in.Stdin = strings.Join(Literal(paths), "\x00")
+		s.Run(in)
 	}
-	in.Args = append(in.Args, "--only", "--pathspec-from-file=-", "--pathspec-file-nul")
-	in.Stdin = strings.Join(Literal(paths), "\x00")
-	return t.Do(ctx, in)
+	return s.Err()
 }
 
 // swapsFolder reports whether one of paths lies below another: a folder has
@@ -91,18 +91,16 @@ func swapsFolder(paths []string) bool {
 
 // commitStaged stands in for "git commit --only", which misreads a swapped
 // folder. It commits a copy of the index in which only paths are staged.
-func (t Tree) commitStaged(ctx context.Context, commit Command, paths []string) error {
-	if !disk.Missing(t.GitPath("MERGE_HEAD")) || t.HasCommit(ctx, "CHERRY_PICK_HEAD") {
-		return schemas.Errorf(schemas.CodeGitFailed, "%s is in the middle of a merge or a pick", t.Dir).WithHint("finish or abort that, and report again")
+func commitStaged(s *Script, commit Command, paths []string) {
+	if t := s.Tree; !disk.Missing(t.GitPath("MERGE_HEAD")) || t.HasCommit(s.Ctx, "CHERRY_PICK_HEAD") {
+		s.Fail(schemas.Errorf(schemas.CodeGitFailed, "%s is in the middle of a merge or a pick", t.Dir).WithHint("finish or abort that, and report again"))
 	}
-	s := t.Script(ctx)
 	// A file that is only intended to be added is not committed, and needs no reset.
 	others := Paths(s.Status().Entries, func(e Entry) bool { return e.Staged != '.' && !slices.Contains(paths, e.Path) })
 	s = s.OnScratchIndex()
 	defer os.Remove(s.Tree.Index)
 	s.Run(Unstage(others))
 	s.Run(commit)
-	return s.Err()
 }
 
 // CommitAll commits everything in a worktree of ours but the provided files.

@@ -16,19 +16,19 @@ type Setting struct{ Scope, File, Key, Value string }
 
 // Configuration lists the settings that the user's own Git has in the tree, in the order in which
 // they override each other. Includes are resolved, unless an option of "git config" says otherwise.
-func (t Tree) Configuration(ctx context.Context, options ...string) (settings []Setting, err error) {
-	out, err := t.Run(ctx, Command{Args: append([]string{"config", "--list", "--show-scope", "--show-origin", "-z"}, options...)})
-	for words := Fields(out); len(words) >= 3; words = words[3:] {
+func (s *Script) Configuration(options ...string) (settings []Setting) {
+	args := append([]string{"config", "--list", "--show-scope", "--show-origin", "-z"}, options...)
+	for words := s.List(args...); len(words) >= 3; words = words[3:] {
 		key, value, hasValue := strings.Cut(words[2], "\n")
 		if !hasValue {
 			value = "true"
 		}
-		file := repo.PathFrom(t.Dir, strings.TrimPrefix(words[1], "file:"))
+		file := repo.PathFrom(s.Tree.Dir, strings.TrimPrefix(words[1], "file:"))
 		if words[0] != "command" {
 			settings = append(settings, Setting{words[0], file, key, value})
 		}
 	}
-	return settings, err
+	return settings
 }
 
 // String is the setting as it stands in a file.
@@ -92,7 +92,7 @@ type HookSettings struct {
 
 func (c *Client) readHookSettings() HookSettings {
 	found := HookSettings{Events: map[string][]string{}}
-	settings, _ := c.Home().Configuration(context.Background()) // a broken configuration fails the next command
+	settings := c.Home().Script(context.Background()).Configuration() // a broken configuration fails the next command
 	for _, s := range settings {
 		if s.Key == "core.hookspath" {
 			found.Path = s.AsPath(adapters.Getenv(c.Env, "HOME"))

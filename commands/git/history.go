@@ -70,11 +70,10 @@ type LoggedCommit struct {
 }
 
 // Log lists the commits that tip has beyond bases, each before its parents.
-func (t Tree) Log(ctx context.Context, tip schemas.Commit, bases ...schemas.Commit) (commits []LoggedCommit, err error) {
-	s := t.Script(ctx)
+func (s *Script) Log(tip schemas.Commit, bases ...schemas.Commit) (commits []LoggedCommit) {
 	listed := s.Run(Cmd(slices.Concat([]string{"rev-list", "--topo-order", "--parents", string(tip), "--not"}, CommitStrings(bases), []string{"--"})...))
 	if listed == "" {
-		return nil, s.Err()
+		return nil
 	}
 	changes := map[schemas.Commit][]Change{}
 	compare := Command{Args: []string{"diff-tree", "--stdin", "-r", "-c", "--raw", "-z", "--root", "--no-renames", "--no-abbrev"}, Stdin: listed}
@@ -86,7 +85,7 @@ func (t Tree) Log(ctx context.Context, tip schemas.Commit, bases ...schemas.Comm
 		ids := ParseCommits(line)
 		commits = append(commits, LoggedCommit{ids[0], ids[1:], changes[ids[0]]})
 	}
-	return commits, s.Err()
+	return commits
 }
 
 // Tracks reports whether Git tracks path, or anything below it, in any case.

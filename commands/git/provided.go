@@ -49,7 +49,7 @@ func (t Tree) AddToList(name string, paths []string) error {
 // StageAll stages everything in a worktree of ours but unedited and provided files.
 // Provided ones that were staged, and that no parent commit has, are taken out again.
 func (s *Script) StageAll() {
-	unedited, setUp := answer(s, s.Tree.unedited), s.Tree.SetUpEdits()
+	unedited, setUp := Answer(s, s.Tree.unedited), s.Tree.SetUpEdits()
 	provided, err := s.Tree.Provided()
 	s.Fail(err)
 	if len(provided)+len(setUp) == 0 {

@@ -16,12 +16,12 @@ func (c *Client) LocalBranch(ctx context.Context, name string) (schemas.Commit, 
 		return "", nil
 	}
 	// A listing is compared by name, so nothing is read as a revision or a pattern.
-	ref := "refs/heads/" + name
-	refs, err := c.Home().ReadRefs(ctx, ref)
-	if strings.HasPrefix(refs[ref], Symbolic) {
-		return "", err
+	s, ref := c.Home().Script(ctx), "refs/heads/"+name
+	tip := s.ReadRefs(ref)[ref]
+	if strings.HasPrefix(tip, Symbolic) {
+		return "", nil
 	}
-	return schemas.Commit(refs[ref]), err
+	return schemas.Commit(tip), s.Err()
 }
 
 // DropRef deletes a ref, if it is there.
@@ -71,8 +71,8 @@ type RefState map[string]string
 const Symbolic = "ref: "
 
 // ReadRefs reads the refs that match patterns, or all of them.
-func (t Tree) ReadRefs(ctx context.Context, patterns ...string) (RefState, error) {
-	out, err := t.Git(ctx, append([]string{"for-each-ref", "--format=%(HEAD)%(refname) %(objectname) %(symref)"}, patterns...)...)
+func (s *Script) ReadRefs(patterns ...string) RefState {
+	out := s.Git(append([]string{"for-each-ref", "--format=%(HEAD)%(refname) %(objectname) %(symref)"}, patterns...)...)
 	state := RefState{}
 	for line := range strings.Lines(out) {
 		words := strings.Split(strings.TrimSuffix(line[1:], "\n"), " ") // A name may hold any other space.
@@ -84,7 +84,7 @@ func (t Tree) ReadRefs(ctx context.Context, patterns ...string) (RefState, error
 			state["HEAD"] = Symbolic + words[0]
 		}
 	}
-	return state, err
+	return state
 }
 
 // Head is the commit that HEAD leads to.

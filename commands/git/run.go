@@ -52,6 +52,12 @@ func (t Tree) Git(ctx context.Context, args ...string) (string, error) {
 	return strings.TrimSuffix(out, "\n"), err
 }
 
+// Do runs a command for its effect.
+func (t Tree) Do(ctx context.Context, in Command) error {
+	_, err := t.Run(ctx, in)
+	return err
+}
+
 // List runs a plain command whose output is NUL-terminated.
 func (t Tree) List(ctx context.Context, args ...string) ([]string, error) {
 	out, err := t.Run(ctx, Cmd(args...))

@@ -22,6 +22,13 @@ func (t Tree) Script(ctx context.Context) *Script { return &Script{Tree: t, Ctx:
 // In continues the script in another tree. A failure in either ends both.
 func (s *Script) In(t Tree) *Script { return &Script{Tree: t, Ctx: s.Ctx, err: s.err} }
 
+// InWorktree continues the script in the worktree of ours at path, and fails it if there is none.
+func (s *Script) InWorktree(path string) *Script {
+	t := Answer(s, func(context.Context) (Tree, error) { return s.Tree.Worktree(path) })
+	t.Client = s.Tree.Client // also after a failure
+	return s.In(t)
+}
+
 // Err is the failure that has ended the script, if any.
 func (s *Script) Err() error { return *s.err }
 
@@ -35,8 +42,8 @@ func (s *Script) Then(step func() error) {
 	}
 }
 
-// answer takes a step that has a result.
-func answer[T any](s *Script, ask func(context.Context) (T, error)) (none T) {
+// Answer takes a step that has a result.
+func Answer[T any](s *Script, ask func(context.Context) (T, error)) (none T) {
 	if s.Err() != nil {
 		return none
 	}
@@ -50,19 +57,30 @@ func answer[T any](s *Script, ask func(context.Context) (T, error)) (none T) {
 
 // Run is Tree.Run.
 func (s *Script) Run(in Command) string {
-	return answer(s, func(ctx context.Context) (string, error) { return s.Tree.Run(ctx, in) })
+	return Answer(s, func(ctx context.Context) (string, error) { return s.Tree.Run(ctx, in) })
 }
 
 // Resolve is Tree.Resolve.
 func (s *Script) Resolve(rev string) schemas.Commit {
-	return answer(s, func(ctx context.Context) (schemas.Commit, error) { return s.Tree.Resolve(ctx, rev) })
+	return Answer(s, func(ctx context.Context) (schemas.Commit, error) { return s.Tree.Resolve(ctx, rev) })
+}
+
+// SetRef is Client.SetRef.
+func (s *Script) SetRef(ref string, commit schemas.Commit) {
+	s.Then(func() error { return s.Tree.SetRef(s.Ctx, ref, commit) })
 }
 
 // Status is Tree.Status.
-func (s *Script) Status() Status { return answer(s, s.Tree.Status) }
+func (s *Script) Status() Status { return Answer(s, s.Tree.Status) }
+
+// Head is Tree.Head.
+func (s *Script) Head() schemas.Commit { return Answer(s, s.Tree.Head) }
+
+// Unfinished is Tree.Unfinished.
+func (s *Script) Unfinished() bool { return Answer(s, s.Tree.Unfinished) }
 
 // Ignored is Tree.Ignored.
-func (s *Script) Ignored() []string { return answer(s, s.Tree.Ignored) }
+func (s *Script) Ignored() []string { return Answer(s, s.Tree.Ignored) }
 
 // Git is Tree.Git.
 func (s *Script) Git(args ...string) string { return strings.TrimSuffix(s.Run(Cmd(args...)), "\n") }
@@ -72,7 +90,7 @@ func (s *Script) List(args ...string) []string { return Fields(s.Run(Cmd(args...
 
 // Ask is List for a command whose exit status 1 is an answer, and no failure.
 func (s *Script) Ask(args ...string) []string {
-	return answer(s, func(ctx context.Context) ([]string, error) {
+	return Answer(s, func(ctx context.Context) ([]string, error) {
 		words, err := s.Tree.List(ctx, args...)
 		if SaidNo(err) {
 			return words, nil
@@ -88,13 +106,4 @@ func (s *Script) Lines(input []string, args ...string) []string {
 		in.Stdin = strings.Join(input, "\n") + "\n"
 	}
 	return strings.FieldsFunc(s.Run(in), func(r rune) bool { return r == '\n' })
-}
-
-// Do runs commands for their effect, until one fails.
-func (t Tree) Do(ctx context.Context, commands ...Command) error {
-	s := t.Script(ctx)
-	for _, in := range commands {
-		s.Run(in)
-	}
-	return s.Err()
 }

@@ -74,13 +74,14 @@ func End(ctx context.Context, t git.Tree, sessionDir string) error {
 	if err := os.Remove(filepath.Join(sessionDir, privateNote)); err != nil || disk.Missing(filepath.Join(gitDir, seenFile)) {
 		return disk.UnlessGone(err)
 	}
-	left, err := pin.StashEntries(ctx, t.WithGitDir(gitDir))
-	for _, entry := range slices.Backward(left) {
+	own := t.WithGitDir(gitDir).Script(ctx)
+	var err error
+	for _, entry := range slices.Backward(pin.StashEntries(own)) {
 		entry.Message = pin.AgentsStash + entry.Message
 		err = errors.Join(err, pin.StoreInStash(ctx, t, entry))
 	}
-	attachErr := attachAs(ctx, t, t.WithGitDir(gitDir))
-	if err := cmp.Or(err, attachErr); err != nil {
+	attachErr := attachAs(ctx, t, own.Tree)
+	if err := cmp.Or(own.Err(), err, attachErr); err != nil {
 		return err
 	}
 	return os.RemoveAll(gitDir)
@@ -94,16 +95,16 @@ func attachAs(ctx context.Context, t git.Tree, own git.Tree) error {
 		return nil
 	}
 	users, err := t.LocalBranch(ctx, branch)
+	s := t.Script(ctx)
+	s.Fail(err)
 	if users != "" && users != tip {
 		branch, users = repo.BranchPrefix+"left-"+tip.Short(), ""
 	}
-	if err == nil && users == "" {
-		err = t.SetRef(ctx, "refs/heads/"+branch, tip)
+	if users == "" {
+		s.SetRef("refs/heads/"+branch, tip)
 	}
-	if err == nil {
-		_, err = t.Git(ctx, "symbolic-ref", "HEAD", "refs/heads/"+branch)
-	}
-	return err
+	s.Git("symbolic-ref", "HEAD", "refs/heads/"+branch)
+	return s.Err()
 }
 
 // mirror is a Private that is in use, with the repository that it stands in for.

@@ -33,10 +33,11 @@ func (w *mirror) updateFiles(ctx context.Context) error {
 }
 
 // copySettings copies the user's configuration and hooks, except over a file that the agent has changed.
-func (w *mirror) copySettings(ctx context.Context) error {
-	files, err := w.configFiles(ctx)
-	if err != nil {
-		return err
+func (w *mirror) copySettings(ctx context.Context) (err error) {
+	s := w.real.Script(ctx)
+	files := w.configFiles(s.Configuration("--no-includes"))
+	if s.Err() != nil {
+		return s.Err()
 	}
 	common := w.real.Repo.Common
 	for _, name := range []string{"shallow", "info/exclude", "info/attributes", "info/grafts"} {
@@ -64,8 +65,7 @@ func (w *mirror) copySettings(ctx context.Context) error {
 }
 
 // configFiles words the user's settings as the files "system", "global" and "config".
-func (w *mirror) configFiles(ctx context.Context) (map[string]string, error) {
-	settings, err := w.real.Configuration(ctx, "--no-includes")
+func (w *mirror) configFiles(settings []git.Setting) map[string]string {
 	files := map[string]string{"config": git.Setting{Key: "core.repositoryformatversion", Value: "1"}.String()}
 	ofTheReal := regexp.MustCompile(`^core\.(repositoryformatversion|bare|worktree)$|^extensions\.(refstorage|relativeworktrees|worktreeconfig)$`)
 	include := regexp.MustCompile(`^include(if\..*)?\.path$`)
@@ -81,7 +81,7 @@ func (w *mirror) configFiles(ctx context.Context) (map[string]string, error) {
 		}
 	}
 	files["config"] += w.requiredSettings()
-	return files, err
+	return files
 }
 
 // requiredSettings words the settings without which the private repository would harm the real one.

@@ -29,7 +29,8 @@ var (
 
 // wholeState reads all that a private repository copies.
 func wholeState(ctx context.Context, t git.Tree, gitDir string) (git.RefState, error) {
-	state, err := t.ReadRefs(ctx)
+	s := t.Script(ctx)
+	state := s.ReadRefs()
 	maps.DeleteFunc(state, func(name, _ string) bool { return name == pin.StashRef || strings.HasPrefix(name, pin.Refs) })
 	for _, name := range append([]string{"HEAD"}, mergeRefs...) {
 		if state[name] == "" && (!disk.Missing(filepath.Join(gitDir, name)) || !disk.Missing(filepath.Join(gitDir, "reftable"))) {
@@ -43,7 +44,7 @@ func wholeState(ctx context.Context, t git.Tree, gitDir string) (git.RefState, e
 			state[name] = text
 		}
 	}
-	return state, err
+	return state, s.Err()
 }
 
 // setRefs gives each of names its value in state, or deletes it. The plain refs change together.
@@ -195,22 +196,22 @@ func (w *mirror) publish(ctx context.Context) error {
 
 // saveOwn keeps what only the private refs and stash hold under a real ref.
 func (w *mirror) saveOwn(ctx context.Context, own git.RefState) error {
-	entries, err := pin.StashEntries(ctx, w.own)
-	tips := pin.CommitsOf(entries)
+	s := w.own.Script(ctx)
+	tips := pin.CommitsOf(pin.StashEntries(s))
 	for _, name := range own.Differing(w.seen.Refs) {
 		// What was fetched can be fetched again.
 		if tip := own[name]; tip != "" && !strings.HasPrefix(tip, git.Symbolic) && strings.HasPrefix(name, "refs/") && !strings.HasPrefix(name, "refs/remotes/") {
 			tips = append(tips, tip)
 		}
 	}
-	if err != nil || slices.Equal(tips, w.seen.Saved) {
-		return err
+	if slices.Equal(tips, w.seen.Saved) {
+		return s.Err()
 	}
 	// Each is judged once, and fetched tags can be many.
 	fresh := slices.DeleteFunc(slices.Clone(tips), func(tip string) bool { return slices.Contains(w.seen.Saved, tip) })
-	unfetched, err := w.own.Run(ctx, git.Command{Args: []string{"rev-list", "--ignore-missing", "--stdin", "--not", "--remotes", "--"}, Stdin: strings.Join(fresh, "\n") + "\n"})
-	if err != nil {
-		return err
+	unfetched := s.Run(git.Command{Args: []string{"rev-list", "--ignore-missing", "--stdin", "--not", "--remotes", "--"}, Stdin: strings.Join(fresh, "\n") + "\n"})
+	if s.Err() != nil {
+		return s.Err()
 	}
 	for _, tip := range fresh {
 		if !strings.Contains(unfetched, tip) || !w.maySave(ctx, tip) {
@@ -218,7 +219,7 @@ func (w *mirror) saveOwn(ctx context.Context, own git.RefState) error {
 		}
 	}
 	kept := slices.DeleteFunc(slices.Clone(tips), func(tip string) bool { return slices.Contains(w.seen.Unsaved, tip) })
-	err = pin.Commits(ctx, w.real.Client, w.seen.SaveTo, "An agent's own stash, branches and tags", kept)
+	err := pin.Commits(ctx, w.real.Client, w.seen.SaveTo, "An agent's own stash, branches and tags", kept)
 	if err == nil {
 		w.seen.Saved = tips
 	}

@@ -23,16 +23,23 @@ func CopyFile(from, to string, info fs.FileInfo) error {
 		return UnlessGone(err)
 	}
 	defer source.Close()
-	file, err := os.OpenFile(to, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
-	if err != nil {
+	if err := WriteNew(to, source); err != nil {
 		return UnlessTaken(err)
 	}
-	_, err = io.Copy(file, source)
-	if err = errors.Join(err, file.Close()); err != nil {
-		_ = os.Remove(to)
+	return KeepFacts(to, info)
+}
+
+// WriteNew makes an owner-only file where there is none, and removes it again if it cannot be filled.
+func WriteNew(path string, content io.Reader) error {
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if err != nil {
 		return err
 	}
-	return KeepFacts(to, info)
+	_, err = io.Copy(file, content)
+	if err = errors.Join(err, file.Close()); err != nil {
+		_ = os.Remove(path)
+	}
+	return err
 }
 
 // KeepFacts gives a copy its original's mode, and the time that build tools go by.

@@ -178,14 +178,13 @@ func (h hold) withdraw(path string) error {
 func makeFolder(path, fingerprint string) error {
 	number, _, _ := strings.Cut(fingerprint, " ")
 	mode, _ := strconv.ParseUint(number, 10, 32)
-	if err := os.Mkdir(path, fs.FileMode(mode).Perm()); err != nil {
-		if disk.IsFolder(path) {
-			return nil
-		}
-		return err
+	err := os.Mkdir(path, fs.FileMode(mode).Perm())
+	if err == nil {
+		_ = os.Chmod(path, fs.FileMode(mode)) // some file systems have no modes
+	} else if disk.IsFolder(path) {
+		return nil
 	}
-	_ = os.Chmod(path, fs.FileMode(mode)) // some file systems have no modes
-	return nil
+	return err
 }
 
 // moveFile renames a file or a link. For a folder of the tree that is a mount of its own, it copies.
@@ -214,14 +213,7 @@ func (h hold) lockIndex() error {
 	// A link has its text from the first instant, and takes no room.
 	err := os.Link(h.path(lockText), lock)
 	if err != nil && !errors.Is(err, fs.ErrExist) {
-		var file *os.File
-		file, err = os.OpenFile(lock, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
-		if err == nil {
-			_, err = file.WriteString(ourLock)
-			if err = errors.Join(err, file.Close()); err != nil {
-				_ = os.Remove(lock)
-			}
-		}
+		err = disk.WriteNew(lock, strings.NewReader(ourLock))
 	}
 	if errors.Is(err, fs.ErrExist) {
 		return schemas.Errorf(schemas.CodeGitFailed, "another Git is at work in %s: %s exists", h.tree.Dir, lock).

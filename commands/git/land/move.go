@@ -52,8 +52,7 @@ func planMove(s *git.Script, top, place string, from, to schemas.Commit) []move 
 			s.Fail(schemas.Errorf(schemas.CodeGitFailed, "the submodule %s moves to commit %s, which your own copy lacks", place, schemas.Commit(c.NewID).Short()).
 				Because(schemas.Cause{Kind: schemas.CauseSubmoduleBehind, Path: sub.Dir}))
 		}
-		head, err := sub.Head(s.Ctx)
-		s.Fail(err)
+		head := s.In(sub).Head()
 		if string(head) != c.OldID && string(head) != c.NewID {
 			s.Fail(inTheWay(top, "", []string{place}))
 		}

@@ -83,15 +83,12 @@ func Search(ctx context.Context, t git.Tree, known secrets.Known, tip schemas.Co
 	if tip == bases[0] {
 		return Findings{}, nil
 	}
-	commits, err := t.Log(ctx, tip, bases...)
-	if err != nil {
-		return Findings{}, err
+	script, s := t.Script(ctx), search{finder: known.Finder()}
+	commits := script.Log(tip, bases...)
+	script.Then(func() error { return searchCommits(ctx, t, &s, commits) })
+	if script.Err() != nil {
+		return Findings{}, script.Err()
 	}
-	s := search{finder: known.Finder()}
-	if err := searchCommits(ctx, t, &s, commits); err != nil {
-		return Findings{}, err
-	}
-	script := t.Script(ctx)
 	found := notInBases(script, s, bases)
 	found.from, found.commits = bases[0], commits
 	return found, script.Err()

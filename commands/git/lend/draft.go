@@ -48,17 +48,17 @@ func AddDraft(ctx context.Context, t git.Tree, path, checkout string, head git.S
 	if err != nil {
 		return nil, err
 	}
-	if err := fill(ctx, scratch, staged); err != nil {
-		return nil, err
-	}
 	d := &Draft{Tree: scratch, source: t, head: head.Head, branch: head.Branch, proposed: staged, staged: staged}
-	if err := d.linkIgnored(ctx, t, func(string) bool { return true }); err != nil || t.GitDir == "" {
-		return d, err
+	s := d.Script(ctx)
+	s.Run(fill(staged))
+	d.linkIgnored(s.In(t), func(string) bool { return true })
+	if t.GitDir != "" {
+		// With no set-up command, only the checkout has the tools that the hooks call.
+		d.linkIgnored(s.In(t.Checkout(t.CheckoutOrHome(checkout))), func(path string) bool {
+			return disk.IsFolder(path) && (filepath.Base(path) == "node_modules" || !disk.Missing(filepath.Join(path, "pyvenv.cfg")))
+		})
 	}
-	// With no set-up command, only the checkout has the tools that the hooks call.
-	return d, d.linkIgnored(ctx, t.Checkout(t.CheckoutOrHome(checkout)), func(path string) bool {
-		return disk.IsFolder(path) && (filepath.Base(path) == "node_modules" || !disk.Missing(filepath.Join(path, "pyvenv.cfg")))
-	})
+	return d, s.Err()
 }
 
 func draftTree(ctx context.Context, t git.Tree, entries []git.Entry) (string, error) {
@@ -78,15 +78,11 @@ func stageAsIs(paths []string) git.Command {
 	return git.UpdateIndex(paths, "--add", "--remove", "--replace")
 }
 
-// linkIgnored links the wanted ignored paths of from into the draft, where that has nothing.
-func (d *Draft) linkIgnored(ctx context.Context, from git.Tree, wanted func(path string) bool) error {
-	ignored, err := from.Ignored(ctx)
-	if err != nil {
-		return err
-	}
-	output := regexp.MustCompile(outputFolders)
+// linkIgnored links the wanted ignored paths of the script's tree into the draft, where that has nothing.
+func (d *Draft) linkIgnored(s *git.Script, wanted func(path string) bool) {
+	from, output := s.Tree, regexp.MustCompile(outputFolders)
 	var linked []string
-	for _, path := range ignored {
+	for _, path := range s.Ignored() {
 		path = strings.TrimSuffix(path, "/")
 		source, target, name := filepath.Join(from.Dir, path), filepath.Join(d.Dir, path), filepath.Base(path)
 		if d.IsReserved(name) || output.MatchString(name) || !wanted(source) || !disk.Missing(target) || platform.RealPath(filepath.Dir(target)) != filepath.Dir(target) {
@@ -104,7 +100,7 @@ func (d *Draft) linkIgnored(ctx context.Context, from git.Tree, wanted func(path
 			d.Reads = append(d.Reads, filepath.Join(from.Dir, path))
 		}
 	}
-	return d.AddProvided(linked)
+	s.Fail(d.AddProvided(linked))
 }
 
 // linkInto copies a small file, which a hook may write. It links node_modules entry by entry, since tools keep their caches in it.
@@ -198,10 +194,10 @@ func (d *Draft) WhileEmpty(ctx context.Context, try func(lastMessage string) err
 	if err != nil {
 		return err
 	}
-	if err := fill(ctx, d.Tree, string(d.head)); err != nil {
+	if err := d.Do(ctx, fill(string(d.head))); err != nil {
 		return err
 	}
-	return errors.Join(try(message), fill(ctx, d.Tree, d.staged))
+	return errors.Join(try(message), d.Do(ctx, fill(d.staged)))
 }
 
 // MoveTo puts the draft at the commit that was made of it.
@@ -210,9 +206,8 @@ func (d *Draft) MoveTo(ctx context.Context, made schemas.Commit) error {
 	return worktrees.ResetTracked(ctx, d.Tree, made)
 }
 
-func fill(ctx context.Context, t git.Tree, tree string) error {
-	return t.Do(ctx, git.Cmd("read-tree", "--reset", "-u", tree))
-}
+// fill is a command that gives a draft the files of tree.
+func fill(tree string) git.Command { return git.Cmd("read-tree", "--reset", "-u", tree) }
 
 // CopyBack gives the source tree the changes that were kept, in the paths that may accepts. It reports whether there were any.
 func (d *Draft) CopyBack(ctx context.Context, may func(path string) bool) (changed bool, err error) {

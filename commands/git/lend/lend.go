@@ -91,11 +91,9 @@ func toLend(s *git.Script) (trees []git.Tree, note string) {
 
 // privateFiles gives the content of a repository that stands in for t's, and borrows its objects.
 func (l *Loan) privateFiles(s *git.Script) map[string]string {
-	settings, err := s.Tree.Configuration(s.Ctx)
-	s.Fail(err)
 	gitDir, _ := repo.GitDir(s.Tree.Dir)
 	common, _ := repo.CommonDir(gitDir)
-	files := l.privateConfig(settings)
+	files := l.privateConfig(s.Configuration())
 	files["packed-refs"] = s.Run(git.Cmd("for-each-ref", "--format=%(objectname) %(refname)", "refs/heads", "refs/tags", "refs/remotes"))
 	files["objects/info/alternates"] = filepath.Join(common, "objects") + "\n"
 	files[repo.LentMark] = gitDir + "\n"

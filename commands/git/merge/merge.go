@@ -74,15 +74,14 @@ func independent(s *git.Script, sources []Source) (heads []Source) {
 
 // Baseline returns a commit with all of sources on top of start, conflict
 // markers and all. It serves only to be compared against.
-func Baseline(ctx context.Context, c *git.Client, start schemas.Commit, sources []Source) (schemas.Commit, error) {
-	head, conflicting, err := All(ctx, c, start, sources)
-	s := c.Home().Script(ctx)
+func Baseline(s *git.Script, start schemas.Commit, sources []Source) schemas.Commit {
+	head, conflicting, err := All(s.Ctx, s.Tree.Client, start, sources)
 	s.Fail(err)
 	for _, source := range conflicting {
 		tree, _, _ := mergeTree(s, head, source.Commit)
 		head = s.CommitTree(tree, mergeMessage(source), false, head, source.Commit)
 	}
-	return head, s.Err()
+	return head
 }
 
 // Commit merges theirs into ours without a working tree. It returns either
@@ -144,10 +143,12 @@ func mergeTree(s *git.Script, ours, theirs schemas.Commit) (tree string, conflic
 
 // Into merges source into the tree's branch. It returns the paths in conflict,
 // if any, and leaves that merge in place.
-func Into(ctx context.Context, t git.Tree, source Source) ([]string, error) {
-	err := runOverUnedited(ctx, t, t.CommitCommand("merge", "--quiet", "--ff", "--commit", "--no-squash", "--no-edit", "--no-autostash",
-		"--no-verify-signatures", "--message="+mergeMessage(source), string(source.Commit)))
-	return conflictsOr(ctx, t, err)
+func Into(s *git.Script, source Source) (conflicts []string) {
+	in := s.Tree.CommitCommand("merge", "--quiet", "--ff", "--commit", "--no-squash", "--no-edit", "--no-autostash",
+		"--no-verify-signatures", "--message="+mergeMessage(source), string(source.Commit))
+	return git.Answer(s, func(ctx context.Context) ([]string, error) {
+		return conflictsOr(ctx, s.Tree, runOverUnedited(ctx, s.Tree, in))
+	})
 }
 
 // FastForward moves a worktree of ours, and its branch, on to commit. It loses no edit.
@@ -223,7 +224,7 @@ func conflictsOr(ctx context.Context, t git.Tree, failure error) ([]string, erro
 		// A submodule left behind would be staged with the resolution, undoing its
 		// move. If one cannot follow, the conflict is still what has to be told.
 		_ = unversioned.DropRemovedSubmodules(ctx, t)
-		_ = submodule.Update(ctx, t, t.Repo.Home, "", false)
+		submodule.Update(t.Script(ctx), t.Repo.Home, "", false)
 		return status.Unmerged(), nil
 	}
 	return nil, failure
@@ -231,21 +232,19 @@ func conflictsOr(ctx context.Context, t git.Tree, failure error) ([]string, erro
 
 // Conclude commits an unfinished merge or pick. If paths are still in conflict,
 // or are staged with their conflict markers, it returns those instead.
-func Conclude(ctx context.Context, t git.Tree) ([]string, error) {
-	status, err := t.Status(ctx)
-	if err != nil || status.Unmerged() != nil {
-		return status.Unmerged(), err
+func Conclude(s *git.Script) (unresolved []string) {
+	t := s.Tree
+	if unmerged := s.Status().Unmerged(); unmerged != nil {
+		return unmerged
 	}
 	theirs := schemas.Commit("MERGE_HEAD")
 	if disk.Missing(filepath.Join(t.GitDir, "MERGE_HEAD")) {
 		theirs = "CHERRY_PICK_HEAD"
 	}
-	if marked := mistakes.MarkedPaths(ctx, t, "HEAD", theirs); marked != nil {
-		return marked, nil
+	if marked := mistakes.MarkedPaths(s.Ctx, t, "HEAD", theirs); marked != nil {
+		return marked
 	}
-	message, err := t.PreparedMessage(ctx)
-	if err != nil {
-		return nil, err
-	}
-	return nil, t.CommitIndex(ctx, message)
+	message := git.Answer(s, t.PreparedMessage)
+	s.Then(func() error { return t.CommitIndex(s.Ctx, message) })
+	return nil
 }

@@ -16,8 +16,8 @@ import (
 // Picks returns, for each tip, the commits to pick onto base, oldest first. A
 // merge stands for all that it brought in, and nothing is picked that an
 // earlier tip already holds.
-func Picks(ctx context.Context, c *git.Client, base schemas.Commit, tips []schemas.Commit) ([][]schemas.Commit, error) {
-	s, unpicked := c.Home().Script(ctx), map[string][]string{}
+func Picks(s *git.Script, base schemas.Commit, tips []schemas.Commit) [][]schemas.Commit {
+	unpicked := map[string][]string{}
 	for _, line := range s.Lines(append(git.CommitStrings(tips), "^"+string(base)), "rev-list", "--parents", "--stdin") {
 		words := strings.Fields(line)
 		unpicked[words[0]] = append(words[1:], "")
@@ -33,45 +33,39 @@ func Picks(ctx context.Context, c *git.Client, base schemas.Commit, tips []schem
 			delete(unpicked, held[0])
 		}
 	}
-	return picks, s.Err()
+	return picks
 }
 
 // HoldsPick reports whether branch has, since from, concluded a pick of commit.
 // That keeps its author and date, and either its subject or a note in the reflog.
-func HoldsPick(ctx context.Context, c *git.Client, branch string, from, commit schemas.Commit) (bool, error) {
+func HoldsPick(s *git.Script, branch string, from, commit schemas.Commit) bool {
 	const format = "--format=%H%x00%ae %at%x00%s"
-	s := c.Home().Script(ctx)
 	wanted := strings.Split(s.Git("rev-list", "--no-commit-header", format, "--max-count=1", string(commit)), "\x00")
 	later := s.Lines(nil, "rev-list", "--no-commit-header", format, string(from)+"..refs/heads/"+branch)
-	reflog, _ := c.Home().Git(ctx, "log", "--walk-reflogs", "--no-show-signature", "--format=%H %gs", "refs/heads/"+branch, "--")
+	reflog, _ := s.Tree.Git(s.Ctx, "log", "--walk-reflogs", "--no-show-signature", "--format=%H %gs", "refs/heads/"+branch, "--")
 	return slices.ContainsFunc(later, func(line string) bool {
 		got := strings.Split(line, "\x00")
 		return len(got) == 3 && got[1] == wanted[1] && (got[2] == wanted[2] || strings.Contains(reflog, got[0]+" commit (cherry-pick)"))
-	}), s.Err()
+	})
 }
 
 // Pick applies commits in order, keeping ones that become empty and taking a
 // merge as its difference from its first parent. At a conflict it returns that
 // commit's index and paths, and leaves just that one pick in place.
-func Pick(ctx context.Context, t git.Tree, commits []schemas.Commit) (applied int, conflicts []string, err error) {
+func Pick(s *git.Script, commits []schemas.Commit) (applied int, conflicts []string) {
 	// Batches bound both the command line and the time between commits.
 	for batch := range slices.Chunk(commits, 512) {
-		if conflicts, err = pickBatch(ctx, t, batch); err != nil {
-			return applied, nil, err
+		conflicts = git.Answer(s, func(ctx context.Context) ([]string, error) { return pickBatch(ctx, s.Tree, batch) })
+		if conflicts != nil {
+			stuck := s.Resolve("CHERRY_PICK_HEAD")
+			// With the rest of the batch still queued, "git cherry-pick --continue"
+			// in a person's hands would run on behind the journal's back.
+			s.Then(func() error { return dropPicks(s.Tree) })
+			return applied + slices.Index(batch, stuck), conflicts
 		}
-		if conflicts == nil {
-			applied += len(batch)
-			continue
-		}
-		stuck, err := t.Resolve(ctx, "CHERRY_PICK_HEAD")
-		if err != nil {
-			return applied, nil, err
-		}
-		// With the rest of the batch still queued, "git cherry-pick --continue"
-		// in a person's hands would run on behind the journal's back.
-		return applied + slices.Index(batch, stuck), conflicts, dropPicks(t)
+		applied += len(batch)
 	}
-	return applied, nil, nil
+	return applied, nil
 }
 
 // pickBatch goes on where Git has stopped for unedited files, which any commit can bring.

@@ -114,9 +114,8 @@ func CommittedProvided(ctx context.Context, t git.Tree, from, to schemas.Commit)
 	if err != nil || len(provided) == 0 {
 		return nil, err
 	}
-	commits, err := t.Log(ctx, to, from)
-	added := pathset.Set{}
-	for _, commit := range commits {
+	s, added := t.Script(ctx), pathset.Set{}
+	for _, commit := range s.Log(to, from) {
 		for _, c := range commit.Changes {
 			// A merge adds what none of its parents has.
 			if strings.Trim(c.Status, "A") == "" && provided.Covers(c.Path) {
@@ -124,5 +123,5 @@ func CommittedProvided(ctx context.Context, t git.Tree, from, to schemas.Commit)
 			}
 		}
 	}
-	return slices.Sorted(maps.Keys(added)), err
+	return slices.Sorted(maps.Keys(added)), s.Err()
 }

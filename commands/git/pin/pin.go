@@ -45,12 +45,8 @@ type Hook struct {
 
 // Take reads the user's state as it is now.
 func Take(ctx context.Context, c *git.Client) (Snapshot, error) {
-	home, now := c.Home(), Snapshot{Settings: map[string][]string{}, Hooks: map[string]Hook{}}
-	settings, err := home.Configuration(ctx, "--no-includes")
-	if err != nil {
-		return now, err
-	}
-	for _, s := range settings {
+	script, now := c.Home().Script(ctx), Snapshot{Settings: map[string][]string{}, Hooks: map[string]Hook{}}
+	for _, s := range script.Configuration("--no-includes") {
 		if s.Scope == "global" {
 			s.Key = globalPrefix + s.Key
 		}
@@ -68,14 +64,12 @@ func Take(ctx context.Context, c *git.Client) (Snapshot, error) {
 			now.Hooks[entry.Name()] = Hook{[]byte(text), info.Mode()}
 		}
 	}
-	if now.Refs, err = home.ReadRefs(ctx, "refs/heads", "refs/tags"); err != nil {
-		return now, err
-	}
+	now.Refs = script.ReadRefs("refs/heads", "refs/tags")
 	maps.DeleteFunc(now.Refs, func(name, value string) bool {
 		return name == "HEAD" || strings.HasPrefix(name, "refs/heads/"+repo.BranchPrefix) || strings.HasPrefix(value, git.Symbolic)
 	})
-	now.Stash, err = StashEntries(ctx, home)
-	return now, err
+	now.Stash = StashEntries(script)
+	return now, script.Err()
 }
 
 func hookFile(c *git.Client, name string) string { return filepath.Join(c.Repo.Common, "hooks", name) }
@@ -93,10 +87,10 @@ func (s Snapshot) Tips() []string {
 
 // AddStash adds the entries that the stash has gained, and reports whether there are any.
 func AddStash(ctx context.Context, c *git.Client, s *Snapshot) (bool, error) {
-	listed, err := StashEntries(ctx, c.Home())
-	gained := slices.DeleteFunc(listed, func(entry StashEntry) bool { return slices.Contains(s.Stash, entry) })
+	script := c.Home().Script(ctx)
+	gained := slices.DeleteFunc(StashEntries(script), func(entry StashEntry) bool { return slices.Contains(s.Stash, entry) })
 	s.Stash = append(gained, s.Stash...)
-	return len(gained) > 0, err
+	return len(gained) > 0, script.Err()
 }
 
 // Commits points ref at an empty commit whose parents are those of tips that are or name commits.

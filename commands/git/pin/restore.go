@@ -67,22 +67,14 @@ func restoreSetting(ctx context.Context, c *git.Client, name string, values []st
 	if global {
 		scope = "global"
 	}
-	settings, err := c.Home().Configuration(ctx, "--no-includes")
-	if err != nil {
-		return err
-	}
-	replaced := slices.DeleteFunc(settings, func(s git.Setting) bool { return s.Scope != scope || s.Key != key })
+	script := c.Home().Script(ctx)
+	replaced := slices.DeleteFunc(script.Configuration("--no-includes"), func(s git.Setting) bool { return s.Scope != scope || s.Key != key })
 	kept, _ := os.ReadFile(filepath.Join(backup, scope+".config"))
 	for _, s := range replaced {
 		kept = append(kept, s.String()...)
 	}
-	if err := os.MkdirAll(backup, 0o700); err != nil {
-		return err
-	}
-	if err := platform.WriteFile(filepath.Join(backup, scope+".config"), kept, true); err != nil {
-		return err
-	}
-	script := c.Home().Script(ctx)
+	script.Then(func() error { return os.MkdirAll(backup, 0o700) })
+	script.Then(func() error { return platform.WriteFile(filepath.Join(backup, scope+".config"), kept, true) })
 	for _, s := range slices.CompactFunc(replaced, func(a, b git.Setting) bool { return a.File == b.File }) {
 		script.Git("config", "--file", s.File, "--unset-all", "--", key)
 	}

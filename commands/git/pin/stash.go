@@ -34,16 +34,15 @@ func CommitsOf(entries []StashEntry) (commits []string) {
 }
 
 // StashEntries lists the stash, the latest first.
-func StashEntries(ctx context.Context, t git.Tree) (entries []StashEntry, err error) {
-	if common := cmp.Or(adapters.Getenv(t.Env, "GIT_DIR"), t.Repo.Common); disk.Missing(filepath.Join(common, "logs", StashRef)) && disk.Missing(filepath.Join(common, "reftable")) {
-		return nil, nil
+func StashEntries(s *git.Script) (entries []StashEntry) {
+	if common := cmp.Or(adapters.Getenv(s.Tree.Env, "GIT_DIR"), s.Tree.Repo.Common); disk.Missing(filepath.Join(common, "logs", StashRef)) && disk.Missing(filepath.Join(common, "reftable")) {
+		return nil
 	}
-	records, err := t.List(ctx, "log", "--walk-reflogs", "--ignore-missing", "--no-show-signature", "-z", "--format=%H %gs", StashRef, "--")
-	for _, record := range records {
+	for _, record := range s.List("log", "--walk-reflogs", "--ignore-missing", "--no-show-signature", "-z", "--format=%H %gs", StashRef, "--") {
 		commit, message, _ := strings.Cut(record, " ")
 		entries = append(entries, StashEntry{commit, message})
 	}
-	return entries, err
+	return entries
 }
 
 // StoreInStash puts an entry on top of the tree's stash.
@@ -63,13 +62,14 @@ const telltaleLines = 3
 // StashTaken finds an entry, of those that were pinned and those in the stash now, whose edits
 // the commits since base hold. An entry that has gone is told by any one of its files.
 func StashTaken(ctx context.Context, t git.Tree, pinned []StashEntry, base, tip schemas.Commit) (*TakenStash, error) {
-	listed, err := StashEntries(ctx, t)
-	if err != nil || len(listed)+len(pinned) == 0 || base == tip {
-		return nil, err
+	s := t.Script(ctx)
+	listed := StashEntries(s)
+	if len(listed)+len(pinned) == 0 || base == tip {
+		return nil, s.Err()
 	}
-	work, err := editsOf(ctx, t, nil, "--no-merges", string(base)+".."+string(tip))
-	if err != nil || len(work) == 0 {
-		return nil, err
+	work := editsOf(s, nil, "--no-merges", string(base)+".."+string(tip))
+	if len(work) == 0 {
+		return nil, s.Err()
 	}
 	entries := slices.DeleteFunc(slices.Concat(listed, pinned), func(e StashEntry) bool { return strings.HasPrefix(e.Message, AgentsStash) })
 	for i, entry := range entries {
@@ -78,34 +78,29 @@ func StashTaken(ctx context.Context, t git.Tree, pinned []StashEntry, base, tip 
 		}
 		// Its third parent has its untracked files.
 		revs := []string{"--no-walk", "--ignore-missing", "--diff-merges=first-parent", entry.Commit, entry.Commit + "^3"}
-		stashed, err := editsOf(ctx, t, work, revs...)
-		if err != nil {
-			return nil, err
-		}
-		paths, lines := stashed.heldBy(work)
+		paths, lines := editsOf(s, work, revs...).heldBy(work)
 		gone := !slices.Contains(listed, entry)
 		if paths != nil && (gone || lines >= telltaleLines || len(paths) == filesIn(ctx, t, revs)) {
 			return &TakenStash{entry, paths}, nil
 		}
 	}
-	return nil, nil
+	return nil, s.Err()
 }
 
 // edits holds, for each file, the lines that are added or removed, with their signs.
 type edits map[string]map[string]bool
 
 // editsOf reads the edits of the commits that "git log" finds by revs. With among, it reads only those files.
-func editsOf(ctx context.Context, t git.Tree, among edits, revs ...string) (edits, error) {
+func editsOf(s *git.Script, among edits, revs ...string) edits {
 	in := git.Command{Args: slices.Concat([]string{
 		"log", "--format=", "--patch", "--root", "--unified=0", "--full-index", "--no-renames", "--no-prefix", "--no-color", "--no-ext-diff", "--no-textconv", "--no-show-signature", "--stdin",
 	}, revs), Config: []string{"log.follow=false"}, Stdin: "--\n"}
 	for path := range among {
 		in.Stdin += ":(top,literal)" + strings.ReplaceAll(path, "\n", "") + "\n"
 	}
-	out, err := t.Run(ctx, in)
 	found, inHunk := edits{}, false
 	var path, blobs string
-	for line := range strings.Lines(out) {
+	for line := range strings.Lines(s.Run(in)) {
 		line = strings.TrimRight(line, "\r\n")
 		switch names, begins := strings.CutPrefix(line, "diff --git "); {
 		case begins:
@@ -126,7 +121,7 @@ func editsOf(ctx context.Context, t git.Tree, among edits, revs ...string) (edit
 			found[path][strings.Fields(blobs)[0]] = true
 		}
 	}
-	return found, err
+	return found
 }
 
 // heldBy lists the files whose every edit is among work's, and counts those edits.

@@ -68,8 +68,7 @@ func saveEdits(ctx context.Context, t git.Tree, status git.Status, ignored []str
 	s.Git("add", "--update", "--sparse")
 	s.Run(git.SetEntries(status.Unedited))
 	s.Run(git.StageExactly(untracked))
-	commit := leakscan.CommitWithoutSecrets(s, status.Head, message, status.Head)
-	s.Then(func() error { return t.SetRef(ctx, ref, commit) })
+	s.SetRef(ref, leakscan.CommitWithoutSecrets(s, status.Head, message, status.Head))
 	return s.Err()
 }
 
@@ -105,7 +104,7 @@ func KeepAutosave(ctx context.Context, c *git.Client, path, branch, ref, saveTo 
 	saved := s.Resolve(ref)
 	// A removal that was cut short has saved later edits.
 	if saved != "" && s.Resolve(saveTo) == "" && !committedSince(ctx, c, saved, branch) {
-		s.Then(func() error { return c.SetRef(ctx, saveTo, saved) })
+		s.SetRef(saveTo, saved)
 	}
 	return s.Err()
 }

@@ -19,15 +19,14 @@ import (
 // SizeOfSave returns how many bytes removing the worktree at path would add to the
 // repository, or says why RemoveWorktree would refuse. It changes nothing.
 func SizeOfSave(ctx context.Context, c *git.Client, path, checkout string) (int64, error) {
-	t, status, work, err := removable(ctx, c, path, checkout)
-	if err != nil {
-		return 0, err
-	}
-	return sizeOfSave(ctx, t, status, work)
+	s := c.Home().Script(ctx).InWorktree(path)
+	status, work := removable(s, checkout)
+	return sizeOfSave(s, status, work), s.Err()
 }
 
 // sizeOfSave counts a file as Git stores it: compressed, and only if its content is new.
-func sizeOfSave(ctx context.Context, t git.Tree, status git.Status, work unversioned.Work) (int64, error) {
+func sizeOfSave(s *git.Script, status git.Status, work unversioned.Work) int64 {
+	t := s.Tree
 	size, files := sizeOf(t, work.Private), map[string]string{}
 	var ids strings.Builder
 	for _, name := range append(git.Paths(status.Entries, nil), work.Files...) {
@@ -38,16 +37,16 @@ func sizeOfSave(ctx context.Context, t git.Tree, status git.Status, work unversi
 		}
 	}
 	if len(files) == 0 {
-		return size, nil
+		return size
 	}
-	out, err := t.Run(ctx, git.Command{Args: []string{"cat-file", "--batch-check"}, Stdin: ids.String(), Env: []string{"GIT_NO_LAZY_FETCH=1"}})
+	out := s.Run(git.Command{Args: []string{"cat-file", "--batch-check"}, Stdin: ids.String(), Env: []string{"GIT_NO_LAZY_FETCH=1"}})
 	for line := range strings.Lines(out) {
 		if id, isNew := strings.CutSuffix(line, " missing\n"); isNew && files[id] != "" {
 			size += compressedSize(filepath.Join(t.Dir, files[id]))
 			delete(files, id)
 		}
 	}
-	return size, err
+	return size
 }
 
 // sizeOf adds up the plain files among names.
@@ -103,9 +102,10 @@ func claimRoom(ctx context.Context, t git.Tree, status git.Status, work unversio
 	if fits() {
 		return release, nil
 	}
-	size, err := sizeOfSave(ctx, t, status, work)
-	if err != nil {
-		return nil, err
+	s := t.Script(ctx)
+	size := sizeOfSave(s, status, work)
+	if s.Err() != nil {
+		return nil, s.Err()
 	}
 	for _, folder := range work.Installed {
 		_ = platform.RemoveTree(filepath.Join(t.Dir, folder)) // what stays only takes room

@@ -38,31 +38,23 @@ func RemoveWorktree(ctx context.Context, c *git.Client, path, branch, checkout, 
 	if path, err = worktrees.Relink(c, path); err != nil {
 		return false, err
 	}
+	s := c.Home().Script(ctx)
 	if disk.Missing(path) {
-		s := c.Home().Script(ctx)
 		s.Fail(unversioned.CheckLostSubmodules(ctx, c, path))
 		saved = s.Resolve(saveTo) != ""
-		s.Then(func() error { return worktrees.Delete(c, path) })
-		return saved, s.Err()
-	}
-	if t, err := c.Worktree(path); err == nil {
-		s := t.Script(ctx)
+	} else {
+		s = s.InWorktree(path)
 		s.RevealAll()
-		if s.Err() != nil {
-			return false, s.Err()
+		status, work := removable(s, checkout)
+		saved = saveTo != "" && (status.Entries != nil || work.Files != nil || work.Private != nil || status.Branch != branch)
+		if saved {
+			s.Then(func() error {
+				return save(ctx, s.Tree, status, work, subjectOfSave(ctx, s.Tree, status, branch), saveTo)
+			})
 		}
 	}
-	t, status, work, err := removable(ctx, c, path, checkout)
-	if err != nil {
-		return false, err
-	}
-	saved = saveTo != "" && (status.Entries != nil || work.Files != nil || work.Private != nil || status.Branch != branch)
-	if saved {
-		if err := save(ctx, t, status, work, subjectOfSave(ctx, t, status, branch), saveTo); err != nil {
-			return false, err
-		}
-	}
-	return saved, worktrees.Delete(c, path)
+	s.Then(func() error { return worktrees.Delete(c, path) })
+	return saved, s.Err()
 }
 
 // subjectOfSave tells plain edits on branch from all else.
@@ -75,23 +67,21 @@ func subjectOfSave(ctx context.Context, t git.Tree, status git.Status, branch st
 
 // CheckRemovable says why RemoveWorktree would refuse, and changes nothing.
 func CheckRemovable(ctx context.Context, c *git.Client, path, checkout string) error {
-	_, _, _, err := removable(ctx, c, path, checkout)
-	return err
+	s := c.Home().Script(ctx).InWorktree(path)
+	removable(s, checkout)
+	return s.Err()
 }
 
-func removable(ctx context.Context, c *git.Client, path, checkout string) (t git.Tree, status git.Status, work unversioned.Work, err error) {
-	if t, err = c.Worktree(path); err != nil {
-		return t, status, work, err
-	}
+// removable finds what is in a worktree, and fails the script if that cannot all be saved.
+func removable(s *git.Script, checkout string) (git.Status, unversioned.Work) {
+	t := s.Tree
 	if !disk.Missing(filepath.Join(t.GitDir, "locked")) {
-		return t, status, work, schemas.Errorf(schemas.CodeWorktreeConflict, "the worktree %s is locked", path).
-			WithHint("run \"git worktree unlock\" on it, then clean up again")
+		s.Fail(schemas.Errorf(schemas.CodeWorktreeConflict, "the worktree %s is locked", t.Dir).
+			WithHint("run \"git worktree unlock\" on it, then clean up again"))
 	}
-	s := t.Script(ctx)
-	status = s.Status()
-	unversioned.CheckNested(s, status, c.CheckoutOrHome(checkout))
-	work = unversioned.FindAll(s, status.Ignored, c.CheckoutOrHome(checkout))
-	return t, status, work, s.Err()
+	status := s.Status()
+	unversioned.CheckNested(s, status, t.CheckoutOrHome(checkout))
+	return status, unversioned.FindAll(s, status.Ignored, t.CheckoutOrHome(checkout))
 }
 
 // save commits the tree's files on top of its HEAD, and changes neither. The
@@ -104,13 +94,12 @@ func save(ctx context.Context, t git.Tree, status git.Status, work unversioned.W
 	defer release()
 	t.SavingLock.RLock()
 	defer t.SavingLock.RUnlock()
-	if err := savePrivate(t, work.Private, ref); err != nil {
-		return err
-	}
+	s := t.WithConfig(anyLineEndings).Script(ctx)
+	savePrivate(s, work.Private, ref)
 	if work.Private != nil {
 		subject += "\n\nFiles that may hold secrets, and ignored files of submodules, are in\n" + PrivateFolder(t.Repository, ref)
 	}
-	s := t.WithConfig(anyLineEndings).Script(ctx).OnScratchIndex()
+	s = s.OnScratchIndex()
 	var parents []schemas.Commit
 	if status.Head != "" {
 		parents = append(parents, status.Head)
@@ -130,8 +119,7 @@ func save(ctx context.Context, t git.Tree, status git.Status, work unversioned.W
 			parents = append(parents, commit)
 		}
 	}
-	commit := snapshot(subject)
-	s.Then(func() error { return t.SetRef(ctx, ref, commit) })
+	s.SetRef(ref, snapshot(subject))
 	return s.Err()
 }
 
@@ -141,13 +129,12 @@ const anyLineEndings = "core.safecrlf=false"
 // Restore puts saved edits back into a fresh worktree, uncommitted. If the
 // branch has moved since, or they were more than edits, they stay under the ref.
 func Restore(ctx context.Context, t git.Tree, ref string) error {
-	saved, err := t.Ref(ctx, ref)
-	if err != nil || saved == "" {
-		return err
-	}
-	head, err := t.Head(ctx)
 	s := t.Script(ctx)
-	s.Fail(err)
+	saved := s.Resolve(ref)
+	if saved == "" {
+		return s.Err()
+	}
+	head := s.Head()
 	out := s.Git("rev-list", "--max-count=1", "--no-commit-header", "--format=%P%n%s", string(saved))
 	if strings.HasPrefix(out, string(head)) && strings.HasSuffix(out, "\n"+savedEdits) {
 		s.Git("read-tree", "-u", "--reset", string(saved))
@@ -165,17 +152,12 @@ func PrivateFolder(r *git.Repository, ref string) string {
 	return filepath.Join(r.Repo.StateDir(), "saved", strings.TrimPrefix(ref, Refs))
 }
 
-func savePrivate(t git.Tree, files []string, ref string) error {
+func savePrivate(s *git.Script, files []string, ref string) {
 	for _, name := range files {
-		to := filepath.Join(PrivateFolder(t.Repository, ref), name)
-		if err := os.MkdirAll(filepath.Dir(to), 0o700); err != nil {
-			return err
-		}
-		if err := disk.CopyWhole(filepath.Join(t.Dir, name), to); err != nil {
-			return err
-		}
+		to := filepath.Join(PrivateFolder(s.Tree.Repository, ref), name)
+		s.Then(func() error { return os.MkdirAll(filepath.Dir(to), 0o700) })
+		s.Then(func() error { return disk.CopyWhole(filepath.Join(s.Tree.Dir, name), to) })
 	}
-	return nil
 }
 
 // restorePrivate copies back what savePrivate saved. From then on it counts as provided, and so stays out of commits.

@@ -41,7 +41,7 @@ func StartOver(ctx context.Context, t git.Tree, branch string, commit schemas.Co
 		s.Then(func() error { return os.RemoveAll(filepath.Join(t.GitDir, name)) })
 	}
 	s.Then(func() error { return unversioned.DropRemovedSubmodules(ctx, t) })
-	s.Then(func() error { return submodule.CheckOut(ctx, t, checkout) })
+	submodule.CheckOut(s, checkout)
 	keepOutOfCommits(s, ignored)
 	return s.Err()
 }

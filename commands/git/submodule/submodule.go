@@ -36,22 +36,20 @@ func Populated(dir string) bool { return !disk.Missing(filepath.Join(dir, ".git"
 // out in the user's tree. They are cloned from there, so no network is needed
 // and the repository's configuration is not written. A commit that an agent made
 // in a submodule is fetched from that agent's worktree.
-func CheckOut(ctx context.Context, t git.Tree, checkout string) error {
-	return Update(ctx, t, t.CheckoutOrHome(checkout), "", true)
-}
+func CheckOut(s *git.Script, checkout string) { Update(s, s.Tree.CheckoutOrHome(checkout), "", true) }
 
 // Update works on the tree that lies at prefix in its worktree.
 // Without clone, it only moves the submodules that are already there.
-func Update(ctx context.Context, t git.Tree, checkout, prefix string, clone bool) error {
+func Update(s *git.Script, checkout, prefix string, clone bool) {
+	ctx, t := s.Ctx, s.Tree
 	if disk.Missing(filepath.Join(t.Dir, ".gitmodules")) {
-		return nil
+		return
 	}
-	s := t.Script(ctx)
 	sections := Sections(s, GitmodulesFile)
 	for _, link := range Links(s) {
 		sub, place := t.Inner(link.Path), filepath.Join(prefix, link.Path)
 		section, source := sections[link.Path], filepath.Join(checkout, place)
-		if section == "" || (!Populated(sub.Dir) && (!clone || link.unmerged || !Populated(source))) {
+		if s.Err() != nil || section == "" || (!Populated(sub.Dir) && (!clone || link.unmerged || !Populated(source))) {
 			continue
 		}
 		if link.unmerged {
@@ -62,22 +60,17 @@ func Update(ctx context.Context, t git.Tree, checkout, prefix string, clone bool
 			Args:   []string{"submodule", "--quiet", "update", "--no-fetch", "--checkout", "--", ":(literal)" + link.Path},
 			Config: []string{"protocol.file.allow=always", section + "url=" + source, section + "active=true"},
 		}
-		err := t.Do(ctx, update)
-		if err != nil && Populated(sub.Dir) {
-			if !FetchLocally(ctx, sub, link.Commit, checkout, place) {
-				return schemas.Errorf(schemas.CodeGitFailed, "the submodule %s is at commit %s, which your own copy lacks", place, schemas.Commit(link.Commit).Short()).
-					Because(schemas.Cause{Kind: schemas.CauseSubmoduleBehind, Path: source})
-			}
-			err = t.Do(ctx, update)
+		switch err := t.Do(ctx, update); {
+		case err == nil || !Populated(sub.Dir):
+			s.Fail(err)
+		case FetchLocally(ctx, sub, link.Commit, checkout, place):
+			s.Run(update)
+		default:
+			s.Fail(schemas.Errorf(schemas.CodeGitFailed, "the submodule %s is at commit %s, which your own copy lacks", place, schemas.Commit(link.Commit).Short()).
+				Because(schemas.Cause{Kind: schemas.CauseSubmoduleBehind, Path: source}))
 		}
-		if err == nil {
-			err = Update(ctx, sub, checkout, place, clone)
-		}
-		if err != nil {
-			return err
-		}
+		Update(s.In(sub), checkout, place, clone)
 	}
-	return s.Err()
 }
 
 // GitmodulesFile is the option with which "git config" reads the tree's .gitmodules.

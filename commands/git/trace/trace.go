@@ -58,16 +58,11 @@ func (t *Tracer) Shown(from, to schemas.Commit, comment api.LineComment) (Line, 
 // Text returns a line, if its commit has it in a file of text.
 func (t *Tracer) Text(l Line) (text string, found bool) {
 	content, err := t.read("cat-file", "blob", string(l.Commit)+":"+l.Path)
-	if err != nil || strings.Contains(content, "\x00") {
+	lines := slices.Collect(strings.Lines(content))
+	if err != nil || strings.Contains(content, "\x00") || l.Number < 1 || l.Number > len(lines) {
 		return "", false
 	}
-	for line := range strings.Lines(content) {
-		l.Number--
-		if l.Number == 0 {
-			return strings.TrimSuffix(line, "\n"), true
-		}
-	}
-	return "", false
+	return strings.TrimSuffix(lines[l.Number-1], "\n"), true
 }
 
 // Follow says where a line is in another commit, and whether its file differs there.

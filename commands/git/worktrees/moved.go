@@ -54,14 +54,11 @@ func Readopt(ctx context.Context, c *git.Client, path, branch string, also ...st
 	// Git makes an entry only along with a folder, which then gives way to the real one.
 	place := places[pruned]
 	standIn := place + ".relinking"
-	if err := Delete(c, standIn); err != nil {
-		return err
-	}
-	t, err := register(ctx, c, standIn, standIn, branch)
-	s := t.Script(ctx)
-	s.Fail(err)
+	s := c.Home().Script(ctx)
+	s.Fail(Delete(c, standIn))
+	s = register(s, standIn, standIn, branch)
 	s.Git("reset", "--quiet")
-	s.Then(func() error { return link(c, place, t.GitDir) })
+	s.Then(func() error { return link(c, place, s.Tree.GitDir) })
 	s.Then(func() error { return os.RemoveAll(standIn) })
 	return s.Err()
 }

@@ -20,19 +20,14 @@ const scratchMark = "coordinate-agents-scratch"
 // AddScratch makes a throw-away worktree at path, detached at commit and filled
 // with all of it. After a failure, RemoveScratch clears what is left.
 func AddScratch(ctx context.Context, c *git.Client, path string, commit schemas.Commit, checkout string) (git.Tree, error) {
-	if err := removeEntry(c, platform.RealPath(path)); err != nil {
-		return git.Tree{}, err
-	}
-	t, err := register(ctx, c, path, "--detach", path, string(commit))
-	if err != nil {
-		return git.Tree{}, err
-	}
-	if err := os.WriteFile(filepath.Join(t.GitDir, scratchMark), nil, 0o600); err != nil {
-		return git.Tree{}, err
-	}
+	s := c.Home().Script(ctx)
+	s.Fail(removeEntry(c, platform.RealPath(path)))
+	t := register(s, path, "--detach", path, string(commit)).Tree
+	s.Then(func() error { return os.WriteFile(filepath.Join(t.GitDir, scratchMark), nil, 0o600) })
 	// A worktree takes after a sparse checkout, which would hide part of the commit.
-	if err := os.Remove(filepath.Join(t.GitDir, "info", "sparse-checkout")); disk.UnlessGone(err) != nil {
-		return git.Tree{}, err
+	s.Then(func() error { return disk.UnlessGone(os.Remove(filepath.Join(t.GitDir, "info", "sparse-checkout"))) })
+	if s.Err() != nil {
+		return git.Tree{}, s.Err()
 	}
 	return t, CheckOut(ctx, t, string(commit), checkout)
 }

@@ -33,20 +33,16 @@ func Adopt(c *git.Client, path, branch string) error {
 // branch at base unless reuse is set and it exists. CheckOut fills it: only this
 // quick step has to wait for other worktrees.
 func Add(ctx context.Context, c *git.Client, path, branch string, base schemas.Commit, reuse bool) (git.Tree, error) {
-	args := []string{"--no-track", "-b", branch, path, string(base)}
+	s, args := c.Home().Script(ctx), []string{"--no-track", "-b", branch, path, string(base)}
 	if reuse {
 		// An entry whose folder was deleted would still hold the branch.
-		if err := removeEntry(c, path); err != nil {
-			return git.Tree{}, err
-		}
-		if tip, err := c.Ref(ctx, "refs/heads/"+branch); err != nil {
-			return git.Tree{}, err
-		} else if tip != "" {
+		s.Fail(removeEntry(c, path))
+		if s.Resolve("refs/heads/"+branch) != "" {
 			args = []string{path, branch}
 		}
 	}
 	makeRerereCache(c)
-	return register(ctx, c, path, args...)
+	return register(s, path, args...).Tree, s.Err()
 }
 
 // BranchTaken reports whether a failure of Add is Git's refusal to make the branch, or to check it out. Its exit
@@ -55,37 +51,29 @@ func BranchTaken(failure error, branch string) bool {
 	return strings.Contains(failure.Error(), "'"+branch+"'")
 }
 
-// register runs "git worktree add" with args, for an empty worktree at path, and marks the result as ours.
-func register(ctx context.Context, c *git.Client, path string, args ...string) (git.Tree, error) {
+// register runs "git worktree add" with args, for an empty worktree at path. It marks the result as ours, and continues the script there.
+func register(s *git.Script, path string, args ...string) *git.Script {
+	c := s.Tree.Client
 	args = append([]string{"worktree", "add", "--quiet", "--no-checkout"}, args...)
 	c.WorktreesLock.Lock()
 	// BranchTaken goes by Git's words, and translations quote differently.
-	err := c.Home().Do(ctx, git.Command{Args: args, Env: []string{"LC_ALL=C"}})
+	s.Run(git.Command{Args: args, Env: []string{"LC_ALL=C"}})
 	c.WorktreesLock.Unlock()
-	if err != nil {
-		return git.Tree{}, err
-	}
 	if gitDir, ok := c.LinkedGitDir(path); ok {
-		if err := os.WriteFile(filepath.Join(gitDir, repo.OwnerMark), nil, 0o600); err != nil {
-			return git.Tree{}, err
-		}
-		if err := linkGitCrypt(c, gitDir); err != nil {
-			return git.Tree{}, err
-		}
+		s.Then(func() error { return os.WriteFile(filepath.Join(gitDir, repo.OwnerMark), nil, 0o600) })
+		s.Then(func() error { return linkGitCrypt(c, gitDir) })
 	}
-	return c.Worktree(path)
+	return s.InWorktree(path)
 }
 
 // CheckOut fills a new worktree with rev, which its branch moves to, and with
 // the submodules that the user's checkout has.
 func CheckOut(ctx context.Context, t git.Tree, rev string, checkout string) error {
-	if _, err := t.Git(ctx, "reset", "--quiet", "--hard", "--no-recurse-submodules", rev, "--"); err != nil {
-		return err
-	}
-	if _, err := t.MarkUneditedClean(ctx); err != nil {
-		return err
-	}
-	return submodule.CheckOut(ctx, t, checkout)
+	s := t.Script(ctx)
+	s.Git("reset", "--quiet", "--hard", "--no-recurse-submodules", rev, "--")
+	git.Answer(s, t.MarkUneditedClean)
+	submodule.CheckOut(s, checkout)
+	return s.Err()
 }
 
 // Discard removes a worktree whose making was cut short, and that no agent has
@@ -94,13 +82,12 @@ func CheckOut(ctx context.Context, t git.Tree, rev string, checkout string) erro
 func Discard(ctx context.Context, c *git.Client, path, branch string, base schemas.Commit, dropBranch bool) error {
 	_, registered := c.LinkedGitDir(path)
 	if dropBranch {
-		ref := "refs/heads/" + branch
-		tip, err := c.Ref(ctx, ref)
-		if err == nil && tip != "" && (registered || tip == base) {
-			err = c.DropRef(ctx, ref)
+		s, ref := c.Home().Script(ctx), "refs/heads/"+branch
+		if tip := s.Resolve(ref); tip != "" && (registered || tip == base) {
+			s.Git("update-ref", "-d", ref)
 		}
-		if err != nil {
-			return err
+		if s.Err() != nil {
+			return s.Err()
 		}
 	}
 	if !registered {
@@ -185,7 +172,7 @@ func ResetTracked(ctx context.Context, t git.Tree, commit schemas.Commit) error 
 	}
 	ResetHard(s, string(commit))
 	submodule.Each(s, func(sub *git.Script) { ResetHard(sub, "HEAD") })
-	s.Then(func() error { return submodule.Update(ctx, t, t.Repo.Home, "", false) })
+	submodule.Update(s, t.Repo.Home, "", false)
 	return s.Err()
 }
 

@@ -17,17 +17,16 @@ import (
 
 // checkResolution refuses to go on from a conflict that is not resolved yet. If
 // the worktree has been removed it leaves in.tree unset.
-func (in *integration) checkResolution() (err error) {
-	ctx, w, conflict := in.Life, in.WorktreeOf(in.id), *in.last.Conflict
+func (in *integration) checkResolution() error {
+	w, conflict := in.WorktreeOf(in.id), *in.last.Conflict
 	if w.State != projections.WorktreePresent || disk.Missing(w.Path) {
 		return nil
 	}
-	if in.tree, err = in.Git().Worktree(w.Path); err != nil {
-		return err
-	}
-	status, err := in.tree.Status(ctx)
-	if err != nil {
-		return err
+	s := in.Git().Home().Script(in.Life).InWorktree(w.Path)
+	in.tree = s.Tree
+	status, unfinished := s.Status(), s.Unfinished()
+	if s.Err() != nil {
+		return s.Err()
 	}
 	if !in.buildsOn(status.Head, conflict.Onto) || status.Branch != w.Branch {
 		return schemas.Errorf(schemas.CodeWorktreeConflict, "%s is no longer on the branch %s at or after %s", w.Path, w.Branch, conflict.Onto.Short()).
@@ -35,23 +34,22 @@ func (in *integration) checkResolution() (err error) {
 	}
 	conflict.Paths = status.Unmerged()
 	if conflict.Paths == nil {
-		conflict.Paths = mistakes.MarkedPaths(ctx, in.tree, conflict.Onto, conflict.Commit)
+		conflict.Paths = mistakes.MarkedPaths(in.Life, in.tree, conflict.Onto, conflict.Commit)
 	}
 	if conflict.Paths != nil {
 		return in.conflictError(&conflict)
 	}
-	unfinished, err := in.tree.Unfinished(ctx)
-	if loose := git.Paths(status.Entries, func(e git.Entry) bool { return e.Unstaged != '.' || !unfinished }); err == nil && loose != nil {
+	if loose := git.Paths(status.Entries, func(e git.Entry) bool { return e.Unstaged != '.' || !unfinished }); loose != nil {
 		return call.Dirty(loose, "%s has changes that are no part of the resolution: %s", w.Path, wording.List(loose)).
 			Because(schemas.Cause{Kind: schemas.CauseLooseChanges})
 	}
-	return err
+	return nil
 }
 
 // takeResolution commits a resolution that is staged, and records one that is
 // committed. If the merge or pick was aborted instead, it is simply met again.
 func (in *integration) takeResolution(p config.Project) error {
-	ctx, conflict := in.Life, in.last.Conflict
+	conflict := in.last.Conflict
 	if err := in.checkResolution(); err != nil {
 		return err
 	}
@@ -60,25 +58,19 @@ func (in *integration) takeResolution(p config.Project) error {
 			return err
 		}
 	}
-	resolved, err := in.tree.Unfinished(ctx)
-	if err == nil && resolved {
-		var unresolved []string
-		unresolved, err = merge.Conclude(ctx, in.tree)
-		if unresolved != nil {
-			return in.conflictError(conflict)
-		}
+	s := in.tree.Script(in.Life)
+	concluded := s.Unfinished()
+	if concluded && merge.Conclude(s) != nil {
+		s.Fail(in.conflictError(conflict))
 	}
-	if err == nil {
-		in.head, err = in.tree.Head(ctx)
+	in.head = s.Head()
+	if in.head == conflict.Onto {
+		return s.Err()
 	}
-	if err != nil || in.head == conflict.Onto {
-		return err
-	}
-	if !resolved {
-		// A person's commit may be anything; only the pick itself counts as applied.
-		if resolved, err = merge.HoldsPick(ctx, in.Git(), call.BranchOf(in.id), conflict.Onto, conflict.Commit); err != nil {
-			return err
-		}
+	// A person's commit may be anything; only the pick itself counts as applied.
+	resolved := concluded || merge.HoldsPick(s, call.BranchOf(in.id), conflict.Onto, conflict.Commit)
+	if s.Err() != nil {
+		return s.Err()
 	}
 	if resolved {
 		in.applied.AppliedCommits = append(slices.Clone(in.applied.AppliedCommits), conflict.Commit)

@@ -192,21 +192,18 @@ func (in *integration) pick() (*schemas.Conflict, error) {
 	for i, source := range in.sources {
 		tips[i] = source.Commit
 	}
-	chains, err := merge.Picks(in.Life, in.Git(), in.base, tips)
-	if err != nil {
-		return nil, err
-	}
+	s := in.tree.Script(in.Life)
 	var commits []schemas.Commit
 	owner := map[schemas.Commit]int{}
-	for i, chain := range chains {
+	for i, chain := range merge.Picks(s, in.base, tips) {
 		for _, commit := range chain {
 			commits, owner[commit] = append(commits, commit), i
 		}
 	}
 	before := len(in.applied.AppliedCommits)
-	picked, paths, err := merge.Pick(in.Life, in.tree, commits[before:])
-	if err != nil {
-		return nil, err
+	picked, paths := merge.Pick(s, commits[min(before, len(commits)):])
+	if s.Err() != nil {
+		return nil, s.Err()
 	}
 	in.applied = schemas.Applied{AppliedCommits: commits[:before+picked]}
 	whole := len(in.sources)
@@ -224,25 +221,22 @@ func (in *integration) pick() (*schemas.Conflict, error) {
 
 // merge merges the subtasks' branches, dependencies first.
 func (in *integration) merge() (conflict *schemas.Conflict, err error) {
-	ctx := in.Life
 	sources := make([]merge.Source, len(in.sources))
 	for i, source := range in.sources {
 		sources[i] = merge.Source{Name: string(source.SubtaskID), Commit: source.Commit}
 	}
-	head, conflicting, err := merge.All(ctx, in.Git(), in.head, sources)
-	if err != nil {
-		return nil, err
-	}
+	head, conflicting, err := merge.All(in.Life, in.Git(), in.head, sources)
+	s := in.tree.Script(in.Life)
+	s.Fail(err)
 	// The first of these only moves the branch forward.
 	for _, source := range append([]merge.Source{{Name: "the subtasks", Commit: head}}, conflicting...) {
-		paths, err := merge.Into(ctx, in.tree, source)
-		if err != nil {
-			return nil, err
-		}
-		if paths != nil {
+		if paths := merge.Into(s, source); paths != nil {
 			conflict = &schemas.Conflict{SubtaskID: schemas.SubtaskID(source.Name), Paths: paths, Commit: source.Commit}
 			break
 		}
+	}
+	if s.Err() != nil {
+		return nil, s.Err()
 	}
 	in.applied = schemas.Applied{}
 	for _, source := range in.sources {
@@ -256,16 +250,15 @@ func (in *integration) merge() (conflict *schemas.Conflict, err error) {
 
 // finish records the outcome of an attempt.
 func (in *integration) finish(conflict *schemas.Conflict, err error) {
-	ctx, graph := in.Life, schemas.WorkID{TaskID: in.id.TaskID}
-	if err == nil {
-		in.head, err = in.tree.Head(ctx)
-	}
-	if err == nil && conflict == nil {
-		err = submodule.CheckOut(ctx, in.tree, in.checkout)
+	s, graph := in.tree.Script(in.Life), schemas.WorkID{TaskID: in.id.TaskID}
+	s.Fail(err)
+	in.head = s.Head()
+	if s.Err() == nil && conflict == nil {
+		submodule.CheckOut(s, in.checkout)
 	}
 	switch {
-	case err != nil:
-		in.RecordEvents(decide.On(graph, schemas.IntegrationFailed{Applied: in.applied, Error: in.RedactError(err)}))
+	case s.Err() != nil:
+		in.RecordEvents(decide.On(graph, schemas.IntegrationFailed{Applied: in.applied, Error: in.RedactError(s.Err())}))
 	case conflict != nil:
 		conflict.Onto, conflict.Paths = in.head, conflict.Paths[:min(len(conflict.Paths), schemas.PathsMax)]
 		in.RecordEvents(decide.On(graph, schemas.IntegrationFailed{Applied: in.applied, Conflict: conflict, Error: in.RedactError(in.conflictError(conflict))}))

@@ -26,13 +26,10 @@ const IgnoredMax = 1000
 // uncommitted files are the user's rather than an earlier round's.
 func PrepareCheckout(c *call.Call, w call.Work) (ready Prepared, err error) {
 	tree := c.Git().Checkout(w.Checkout)
-	status, err := tree.Status(c.Life)
-	if err != nil {
-		return ready, err
-	}
-	ignored, err := tree.Ignored(c.Life)
-	if err != nil {
-		return ready, err
+	s := tree.Script(c.Life)
+	status, ignored := s.Status(), s.Ignored()
+	if s.Err() != nil {
+		return ready, s.Err()
 	}
 	ready.StartCommit, ready.Branch = status.Head, status.Branch
 	if w.Left.Commit == status.Head && w.StartCommit != "" {

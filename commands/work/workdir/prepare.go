@@ -74,14 +74,11 @@ func prepareFirstWorktree(c *call.Call, w call.Work) (ready Prepared, err error)
 
 // prepareAgain readies a worktree whose branch may already hold work.
 func prepareAgain(c *call.Call, w call.Work, tree git.Tree, ready Prepared) (Prepared, error) {
-	ctx := c.Life
-	merged, err := mergeDependencies(c, w, tree)
-	if err != nil {
-		return ready, err
-	}
-	status, err := tree.Status(ctx)
-	if err != nil {
-		return ready, err
+	s := tree.Script(c.Life)
+	merged := mergeDependencies(s, w)
+	status := s.Status()
+	if s.Err() != nil {
+		return ready, s.Err()
 	}
 	if status.Branch != w.Worktree.Branch {
 		return ready, schemas.Errorf(schemas.CodeWorktreeConflict, "the worktree %s is no longer on its branch", tree.Dir).
@@ -92,77 +89,57 @@ func prepareAgain(c *call.Call, w call.Work, tree git.Tree, ready Prepared) (Pre
 	}
 	ready.StartCommit, ready.BaseCommit = status.Head, cmp.Or(w.BaseCommit, status.Head)
 	if w.BaseCommit != "" && w.Dependencies != nil {
-		if ready.BaseCommit, err = merge.Baseline(ctx, c.Git(), w.BaseCommit, w.Dependencies); err != nil {
-			return ready, err
-		}
+		ready.BaseCommit = merge.Baseline(s.In(tree.Home()), w.BaseCommit, w.Dependencies)
 	}
 	// Commits of a round that ended without a report count for this one.
-	if w.StartCommit != "" && !merged && ready.BaseCommit == w.BaseCommit && c.Git().Holds(ctx, status.Head, w.StartCommit) {
+	if w.StartCommit != "" && !merged && ready.BaseCommit == w.BaseCommit && c.Git().Holds(c.Life, status.Head, w.StartCommit) {
 		ready.StartCommit = w.StartCommit
 	}
-	return ready, nil
+	return ready, s.Err()
 }
 
 // mergeDependencies merges whatever of the dependencies' work the branch lacks,
 // after concluding a merge that a person has resolved. A conflict is left in place.
-func mergeDependencies(c *call.Call, w call.Work, tree git.Tree) (merged bool, err error) {
+func mergeDependencies(s *git.Script, w call.Work) (merged bool) {
 	if w.Dependencies == nil {
-		return false, nil
+		return false
 	}
-	ctx := c.Life
-	merged, err = tree.Unfinished(ctx)
-	if err == nil && merged && w.Merge != "" {
-		merged, err = yieldToResolution(c, w, tree)
-	}
-	if err == nil && merged {
-		var unresolved []string
-		unresolved, err = merge.Conclude(ctx, tree)
-		if unresolved != nil {
-			return false, dependencyConflict(tree, "its dependencies", unresolved)
+	if s.Unfinished() && !yieldToResolution(s, w) {
+		merged = true
+		if unresolved := merge.Conclude(s); unresolved != nil {
+			s.Fail(dependencyConflict(s.Tree, "its dependencies", unresolved))
 		}
-	}
-	if err != nil {
-		return false, err
 	}
 	for _, dependency := range w.Dependencies {
-		added, err := mergeDependency(c, w, tree, dependency)
-		if err != nil {
-			return false, err
+		contained, err := s.Tree.IsAncestor(s.Ctx, dependency.Commit, schemas.Commit("refs/heads/"+w.Worktree.Branch))
+		s.Fail(err)
+		if contained {
+			continue
 		}
-		merged = merged || added
+		merged = true
+		saving.SaveIgnoredInTheWay(s, dependency.Commit, w.Checkout, call.SavedRefOf(w.ID, w.Attempt.Sequence))
+		if conflicts := merge.Into(s, dependency); conflicts != nil {
+			s.Fail(dependencyConflict(s.Tree, dependency.Name, conflicts))
+		}
 	}
-	if !merged {
-		return false, nil
+	if merged {
+		submodule.CheckOut(s, w.Checkout)
 	}
-	return true, submodule.CheckOut(ctx, tree, w.Checkout)
+	return merged
 }
 
-// mergeDependency merges a dependency's commit, unless the branch holds it already.
-func mergeDependency(c *call.Call, w call.Work, tree git.Tree, dependency merge.Source) (merged bool, err error) {
-	contained, err := c.Git().IsAncestor(c.Life, dependency.Commit, schemas.Commit("refs/heads/"+w.Worktree.Branch))
-	if err != nil || contained {
-		return false, err
+// yieldToResolution sets aside a merge in progress that an agent has resolved elsewhere, and reports whether it has.
+func yieldToResolution(s *git.Script, w call.Work) bool {
+	if w.Merge == "" {
+		return false
 	}
-	s := tree.Script(c.Life)
-	saving.SaveIgnoredInTheWay(s, dependency.Commit, w.Checkout, call.SavedRefOf(w.ID, w.Attempt.Sequence))
-	if s.Err() != nil {
-		return false, s.Err()
+	head := s.Head()
+	if head == w.Merge || !s.Tree.Holds(s.Ctx, w.Merge, head) {
+		return false
 	}
-	conflicts, err := merge.Into(c.Life, tree, dependency)
-	if conflicts != nil {
-		return false, dependencyConflict(tree, dependency.Name, conflicts)
-	}
-	return true, err
-}
-
-// yieldToResolution sets aside a merge in progress that an agent has resolved
-// elsewhere, and reports whether one is still in progress.
-func yieldToResolution(c *call.Call, w call.Work, tree git.Tree) (unfinished bool, err error) {
-	head, err := tree.Head(c.Life)
-	if err != nil || head == w.Merge || !c.Git().Holds(c.Life, w.Merge, head) {
-		return true, err
-	}
-	return false, saving.StartOver(c.Life, tree, w.Worktree.Branch, head, w.Checkout, call.SavedRefOf(w.ID, w.Attempt.Sequence))
+	saveTo := call.SavedRefOf(w.ID, w.Attempt.Sequence)
+	s.Then(func() error { return saving.StartOver(s.Ctx, s.Tree, w.Worktree.Branch, head, w.Checkout, saveTo) })
+	return true
 }
 
 // committedMarkers lists the files whose conflict markers come from none of the
@@ -214,10 +191,18 @@ func prepareDuty(c *call.Call, w call.Work) (ready Prepared, err error) {
 	if err == nil && w.Worktree.OwnsBranch && w.ID.Kind() != schemas.KindPlan {
 		err = saving.StartOver(c.Life, tree, w.Worktree.Branch, commit, w.Checkout, call.SavedRefOf(w.ID, w.Attempt.Sequence))
 	}
-	if err == nil && w.Duty.Conflict != nil {
-		err = meetConflict(c, w, tree)
+	conflict := w.Duty.Conflict
+	if err != nil || conflict == nil {
+		return ready, err
 	}
-	return ready, err
+	// A resolver meets, in its own worktree, the step that failed elsewhere.
+	s := tree.Script(c.Life)
+	if w.Picks {
+		merge.Pick(s, []schemas.Commit{conflict.Commit})
+	} else {
+		merge.Into(s, merge.Source{Name: string(conflict.SubtaskID), Commit: conflict.Commit})
+	}
+	return ready, s.Err()
 }
 
 // AddDiff completes a reviewer's brief with what only Git can tell.
@@ -228,16 +213,5 @@ func AddDiff(c *call.Call, brief *api.Brief) error {
 	diff, err := c.Git().Diff(c.Life, brief.Review.BaseCommit, brief.Review.Commit, "", briefPatchBytesMax)
 	diff.Patch = strings.ToValidUTF8(diff.Patch, "\uFFFD")
 	brief.Review.Diff = &diff
-	return err
-}
-
-// meetConflict repeats, in the resolver's worktree, the step that failed elsewhere.
-func meetConflict(c *call.Call, w call.Work, tree git.Tree) (err error) {
-	conflict := w.Duty.Conflict
-	if w.Picks {
-		_, _, err = merge.Pick(c.Life, tree, []schemas.Commit{conflict.Commit})
-	} else {
-		_, err = merge.Into(c.Life, tree, merge.Source{Name: string(conflict.SubtaskID), Commit: conflict.Commit})
-	}
 	return err
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"coordinate-agents/commands/git/lists"
 	"coordinate-agents/schemas"
 )
 
@@ -95,19 +96,13 @@ func (t Tree) Tracks(ctx context.Context, path string) (bool, error) {
 }
 
 // ParseCommits reads commits that are separated by white space.
-func ParseCommits(text string) (commits []schemas.Commit) {
-	for id := range strings.FieldsSeq(text) {
-		commits = append(commits, schemas.Commit(id))
-	}
-	return commits
+func ParseCommits(text string) []schemas.Commit {
+	return lists.Map(strings.Fields(text), func(id string) schemas.Commit { return schemas.Commit(id) })
 }
 
 // CommitStrings turns commits into arguments.
-func CommitStrings(commits []schemas.Commit) (args []string) {
-	for _, commit := range commits {
-		args = append(args, string(commit))
-	}
-	return args
+func CommitStrings(commits []schemas.Commit) []string {
+	return lists.Map(commits, func(commit schemas.Commit) string { return string(commit) })
 }
 
 // Mentions reports whether a file of commit has word.

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"coordinate-agents/commands/git/disk"
+	"coordinate-agents/commands/git/lists"
 )
 
 // WithIndex is the tree with another file in place of its index.
@@ -35,10 +36,7 @@ func (s *Script) OnScratchIndex() *Script {
 
 // SetEntries is a command that writes entries into the index as they are. Mode 0 removes one.
 func SetEntries(entries []IndexEntry) Command {
-	var records []string
-	for _, entry := range entries {
-		records = append(records, entry.Mode+" "+entry.ID+"\t"+entry.Path)
-	}
+	records := lists.Map(entries, func(e IndexEntry) string { return e.Mode + " " + e.ID + "\t" + e.Path })
 	return forEach(records, "update-index", "-z", "--index-info")
 }
 
@@ -75,11 +73,8 @@ func Unstage(paths []string) Command {
 }
 
 // Literal makes pathspecs in which no character is special.
-func Literal(paths []string) (specs []string) {
-	for _, path := range paths {
-		specs = append(specs, ":(literal)"+path)
-	}
-	return specs
+func Literal(paths []string) []string {
+	return lists.Map(paths, func(path string) string { return ":(literal)" + path })
 }
 
 // forEach is a command that reads NUL-terminated records from its input, so that any number fits. With none, it does nothing.

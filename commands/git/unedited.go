@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"coordinate-agents/commands/git/disk"
+	"coordinate-agents/commands/git/lists"
 	"coordinate-agents/commands/git/pathset"
 )
 
@@ -23,11 +24,8 @@ import (
 // checked out: adding it would store other bytes. Here it is called unedited, as is
 // one that only the set-up command has changed.
 
-func pathsOf(files []IndexEntry) (paths []string) {
-	for _, file := range files {
-		paths = append(paths, file.Path)
-	}
-	return paths
+func pathsOf(files []IndexEntry) []string {
+	return lists.Map(files, func(file IndexEntry) string { return file.Path })
 }
 
 // hasAttributes tells, without running Git, whether the repository gives its files attributes.

@@ -6,6 +6,7 @@ import (
 
 	"coordinate-agents/adapters/platform"
 	"coordinate-agents/commands/git/disk"
+	"coordinate-agents/commands/git/lists"
 	"coordinate-agents/commands/repo"
 	"coordinate-agents/schemas"
 )
@@ -57,13 +58,9 @@ func MarkedOurs(gitDir string) bool {
 }
 
 // LinkedGitDirs lists the entries of all worktrees but the main one.
-func (c *Client) LinkedGitDirs() (dirs []string) {
+func (c *Client) LinkedGitDirs() []string {
 	list := filepath.Join(c.Repo.Common, "worktrees")
-	entries, _ := os.ReadDir(list)
-	for _, entry := range entries {
-		dirs = append(dirs, filepath.Join(list, entry.Name()))
-	}
-	return dirs
+	return lists.Map(disk.Names(list), func(name string) string { return filepath.Join(list, name) })
 }
 
 // WorkingTrees lists the folders of all the repository's working trees: the user's, and ours.

@@ -151,13 +151,13 @@ func (w *mirror) withHookRunners(ctx context.Context, line commandLine, env []st
 	}
 	folder = repo.PathFrom(w.Dir, folder)
 	runners := w.path("hook-runners")
-	hooks, _ := os.ReadDir(folder)
+	hooks := disk.Names(folder)
 	if len(hooks) == 0 {
 		return line, env, nil
 	}
 	err = os.MkdirAll(runners, 0o700)
 	for _, hook := range hooks {
-		if runner := filepath.Join(runners, hook.Name()); disk.Missing(runner) {
+		if runner := filepath.Join(runners, hook); disk.Missing(runner) {
 			err = errors.Join(err, disk.WriteWithMode(runner, []byte(hookRunner), 0o700, false))
 		}
 	}

@@ -46,10 +46,9 @@ func (w *mirror) copySettings(ctx context.Context) (err error) {
 		}
 	}
 	// A hook may find its helpers by its own path, so it is run where it is.
-	hooks, _ := os.ReadDir(filepath.Join(common, "hooks"))
-	for _, hook := range hooks {
-		if path := filepath.Join(common, "hooks", hook.Name()); filepath.Ext(path) == "" {
-			files["hooks/"+hook.Name()] = fmt.Sprintf("#!/bin/sh\n[ ! -x %s ] || exec %[1]s \"$@\"\n", schemas.ShellLine(path))
+	for _, hook := range disk.Names(filepath.Join(common, "hooks")) {
+		if path := filepath.Join(common, "hooks", hook); filepath.Ext(path) == "" {
+			files["hooks/"+hook] = fmt.Sprintf("#!/bin/sh\n[ ! -x %s ] || exec %[1]s \"$@\"\n", schemas.ShellLine(path))
 		}
 	}
 	for _, folder := range []string{"refs", "info", "hooks"} {

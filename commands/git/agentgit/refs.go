@@ -28,13 +28,12 @@ var (
 )
 
 // wholeState reads all that a private repository copies.
-func wholeState(ctx context.Context, t git.Tree, gitDir string) (git.RefState, error) {
-	s := t.Script(ctx)
+func wholeState(s *git.Script, gitDir string) git.RefState {
 	state := s.ReadRefs()
 	maps.DeleteFunc(state, func(name, _ string) bool { return name == pin.StashRef || strings.HasPrefix(name, pin.Refs) })
 	for _, name := range append([]string{"HEAD"}, mergeRefs...) {
 		if state[name] == "" && (!disk.Missing(filepath.Join(gitDir, name)) || !disk.Missing(filepath.Join(gitDir, "reftable"))) {
-			if commit, _ := t.Resolve(ctx, name); commit != "" {
+			if commit, _ := s.Tree.Resolve(s.Ctx, name); commit != "" {
 				state[name] = string(commit)
 			}
 		}
@@ -44,7 +43,7 @@ func wholeState(ctx context.Context, t git.Tree, gitDir string) (git.RefState, e
 			state[name] = text
 		}
 	}
-	return state, s.Err()
+	return state
 }
 
 // setRefs gives each of names its value in state, or deletes it. The plain refs change together.
@@ -88,20 +87,19 @@ func (w *mirror) shared() []string {
 // follow brings in what has changed in the real repository. Of what
 // is not shared, a ref that the agent has changed stays the agent's.
 func (w *mirror) follow(ctx context.Context) error {
-	now, err := wholeState(ctx, w.real, w.realGitDir)
-	if err != nil {
-		return err
-	}
+	s := w.real.Script(ctx)
+	now := wholeState(s, w.realGitDir)
 	delete(now, w.seen.SaveTo)
 	if w.seen.Refs == nil {
-		err = w.begin(ctx, now)
+		s.Then(func() error { return w.begin(ctx, now) })
 	} else if changed := now.Differing(w.seen.Refs); len(changed) > 0 {
-		err = w.catchUp(ctx, now, changed)
+		own := wholeState(s.In(w.own), w.GitDir)
+		s.Then(func() error { return w.catchUp(ctx, own, now, changed) })
 	}
-	if err == nil {
+	if s.Err() == nil {
 		w.seen.Refs = now
 	}
-	return err
+	return s.Err()
 }
 
 // begin writes the first refs, which may be many, as one file.
@@ -122,11 +120,7 @@ func (w *mirror) begin(ctx context.Context, now git.RefState) error {
 	)
 }
 
-func (w *mirror) catchUp(ctx context.Context, now git.RefState, changed []string) error {
-	own, err := wholeState(ctx, w.own, w.GitDir)
-	if err != nil {
-		return err
-	}
+func (w *mirror) catchUp(ctx context.Context, own, now git.RefState, changed []string) (err error) {
 	var others []string
 	for _, name := range changed {
 		switch {
@@ -153,13 +147,12 @@ func (w *mirror) catchUp(ctx context.Context, now git.RefState, changed []string
 
 // publish writes back what the agent has changed of all that is shared.
 func (w *mirror) publish(ctx context.Context) error {
+	s := w.own.Script(ctx)
 	// Somebody may put the real branch back to just where the stamp has it.
-	if err := disk.UnlessGone(os.Remove(w.path(stampFile))); err != nil {
-		return err
-	}
-	own, err := wholeState(ctx, w.own, w.GitDir)
-	if err != nil {
-		return err
+	s.Fail(disk.UnlessGone(os.Remove(w.path(stampFile))))
+	own := wholeState(s, w.GitDir)
+	if s.Err() != nil {
+		return s.Err()
 	}
 	was, branches := w.seen.Refs, w.branches()
 	for _, branch := range branches {
@@ -179,12 +172,12 @@ func (w *mirror) publish(ctx context.Context) error {
 		case own[name] == was[name], name == "HEAD" && own[name] == "":
 			continue
 		case slices.Contains(branches, name):
-			_, err = w.real.Git(ctx, "update-ref", "-m", "coordinate-agents: by the agent", name, own[name], was[name])
+			s.In(w.real).Git("update-ref", "-m", "coordinate-agents: by the agent", name, own[name], was[name])
 		default:
-			err = setRefs(ctx, w.real, w.realGitDir, own, []string{name})
+			s.Fail(setRefs(ctx, w.real, w.realGitDir, own, []string{name}))
 		}
-		if err != nil {
-			return err
+		if s.Err() != nil {
+			return s.Err()
 		}
 		was[name] = own[name]
 		if own[name] == "" {

@@ -65,6 +65,15 @@ func Text(path string) string {
 	return string(data)
 }
 
+// Names lists what is in the folder that dir leads to, as far as that can be read.
+func Names(dir string) (names []string) {
+	entries, _ := os.ReadDir(dir)
+	for _, entry := range entries {
+		names = append(names, entry.Name())
+	}
+	return names
+}
+
 // UnlessGone is err, or nil if that only says that a path does not exist.
 func UnlessGone(err error) error {
 	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {

@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"coordinate-agents/commands/git"
+	"coordinate-agents/commands/git/disk"
 	"coordinate-agents/commands/git/pathset"
 	"coordinate-agents/schemas"
 	"coordinate-agents/schemas/document"
@@ -109,9 +110,8 @@ func untrackedParts(t git.Tree, checkout string, paths []string, tracked, tracke
 		switch source := filepath.Join(checkout, path); {
 		case tracked.Covers(path), slices.ContainsFunc(strings.Split(path, "/"), t.IsReserved), isWorktree(t.Client, source):
 		case trackedFolders[path]:
-			entries, _ := os.ReadDir(source)
-			for _, entry := range entries {
-				parts = append(parts, untrackedParts(t, checkout, []string{path + "/" + entry.Name()}, tracked, trackedFolders)...)
+			for _, name := range disk.Names(source) {
+				parts = append(parts, untrackedParts(t, checkout, []string{path + "/" + name}, tracked, trackedFolders)...)
 			}
 		default:
 			parts = append(parts, path)

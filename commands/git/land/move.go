@@ -8,6 +8,7 @@ import (
 	"coordinate-agents/adapters/platform"
 	"coordinate-agents/commands/git"
 	"coordinate-agents/commands/git/disk"
+	"coordinate-agents/commands/git/lists"
 	"coordinate-agents/commands/git/pathset"
 	"coordinate-agents/commands/git/submodule"
 	"coordinate-agents/schemas"
@@ -62,11 +63,7 @@ func planMove(s *git.Script, top, place string, from, to schemas.Commit) []move 
 }
 
 func changedPaths(changes []git.Change) pathset.Set {
-	paths := make(pathset.Set, len(changes))
-	for _, c := range changes {
-		paths[c.Path] = true
-	}
-	return paths
+	return pathset.New(lists.Map(changes, func(c git.Change) string { return c.Path }))
 }
 
 // prepare does all that can be done ahead, and changes nothing of the user's.

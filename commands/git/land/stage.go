@@ -75,9 +75,8 @@ func foldersOut(t git.Tree, path string) (steps []step) {
 	if !t.HasFolder(path) {
 		return nil
 	}
-	entries, _ := os.ReadDir(filepath.Join(t.Dir, path))
-	for _, entry := range entries {
-		steps = append(steps, foldersOut(t, path+"/"+entry.Name())...)
+	for _, name := range disk.Names(filepath.Join(t.Dir, path)) {
+		steps = append(steps, foldersOut(t, path+"/"+name)...)
 	}
 	return append(steps, step{kind: folderOut, path: path, fingerprint: disk.Fingerprint(filepath.Join(t.Dir, path))})
 }

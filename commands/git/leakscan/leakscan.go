@@ -12,6 +12,7 @@ import (
 
 	"coordinate-agents/commands/git"
 	"coordinate-agents/commands/git/disk"
+	"coordinate-agents/commands/git/lists"
 	"coordinate-agents/commands/secrets"
 	"coordinate-agents/schemas"
 	"coordinate-agents/sessions/redact"
@@ -170,10 +171,7 @@ func isFiltered(ctx context.Context, t git.Tree, path string) bool {
 
 // notInBases keeps of a search what none of bases has.
 func notInBases(script *git.Script, s search, bases []schemas.Commit) (found Findings) {
-	var values []string
-	for _, leak := range s.leaks {
-		values = append(values, leak.value)
-	}
+	values := lists.Map(s.leaks, func(leak Leak) string { return leak.value })
 	for _, c := range s.credentials {
 		values = append(values, c.lines...)
 	}

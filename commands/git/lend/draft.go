@@ -121,10 +121,9 @@ func (d *Draft) linkInto(from git.Tree, source, target string, output *regexp.Re
 		}
 		return os.Symlink(source, target)
 	}
-	entries, _ := os.ReadDir(source)
 	err = os.Mkdir(target, 0o700)
-	for _, entry := range entries {
-		if inner := entry.Name(); err == nil && (inner[0] != '.' || !output.MatchString(inner)) {
+	for _, inner := range disk.Names(source) {
+		if err == nil && (inner[0] != '.' || !output.MatchString(inner)) {
 			err = d.linkInto(from, filepath.Join(source, inner), filepath.Join(target, inner), output)
 		}
 	}

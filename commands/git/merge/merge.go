@@ -11,6 +11,7 @@ import (
 
 	"coordinate-agents/commands/git"
 	"coordinate-agents/commands/git/disk"
+	"coordinate-agents/commands/git/lists"
 	"coordinate-agents/commands/git/mistakes"
 	"coordinate-agents/commands/git/pathset"
 	"coordinate-agents/commands/git/submodule"
@@ -58,11 +59,8 @@ func independent(s *git.Script, sources []Source) (heads []Source) {
 	if len(sources) < 2 {
 		return sources
 	}
-	args := []string{"merge-base", "--independent"}
-	for _, source := range sources {
-		args = append(args, string(source.Commit))
-	}
-	left := pathset.New(s.Lines(nil, args...))
+	commits := lists.Map(sources, func(source Source) string { return string(source.Commit) })
+	left := pathset.New(s.Lines(nil, append([]string{"merge-base", "--independent"}, commits...)...))
 	for _, source := range sources {
 		if left[string(source.Commit)] {
 			heads = append(heads, source)

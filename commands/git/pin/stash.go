@@ -12,6 +12,7 @@ import (
 	"coordinate-agents/adapters"
 	"coordinate-agents/commands/git"
 	"coordinate-agents/commands/git/disk"
+	"coordinate-agents/commands/git/lists"
 	"coordinate-agents/commands/git/pathset"
 	"coordinate-agents/schemas"
 )
@@ -26,11 +27,8 @@ const AgentsStash = "left by an agent: "
 type StashEntry struct{ Commit, Message string }
 
 // CommitsOf lists the commits of entries.
-func CommitsOf(entries []StashEntry) (commits []string) {
-	for _, entry := range entries {
-		commits = append(commits, entry.Commit)
-	}
-	return commits
+func CommitsOf(entries []StashEntry) []string {
+	return lists.Map(entries, func(entry StashEntry) string { return entry.Commit })
 }
 
 // StashEntries lists the stash, the latest first.

@@ -21,6 +21,9 @@ import (
 func SizeOfSave(ctx context.Context, c *git.Client, path, checkout string) (int64, error) {
 	s := c.Home().Script(ctx).InWorktree(path)
 	status, work := removable(s, checkout)
+	if s.Err() != nil {
+		return 0, s.Err()
+	}
 	return sizeOfSave(s, status, work), s.Err()
 }
 

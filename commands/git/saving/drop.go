@@ -3,7 +3,6 @@ package saving
 import (
 	"context"
 	"errors"
-	"fmt"
 	"maps"
 	"os"
 	"path/filepath"
@@ -14,6 +13,7 @@ import (
 
 	"coordinate-agents/commands/git"
 	"coordinate-agents/commands/git/disk"
+	"coordinate-agents/commands/git/lists"
 	"coordinate-agents/commands/git/pathset"
 	"coordinate-agents/journal"
 	"coordinate-agents/schemas"
@@ -96,11 +96,8 @@ func (d *Drop) sortRoots(s *git.Script) (saves, others []string) {
 
 // DeleteRefs is the first step of a drop, and FreeObjects the second.
 func (d *Drop) DeleteRefs(ctx context.Context) error {
-	var commands strings.Builder
-	for _, ref := range d.refs {
-		fmt.Fprintln(&commands, "delete", ref)
-	}
-	return d.Home().Do(ctx, git.Command{Args: []string{"update-ref", "--stdin"}, Stdin: commands.String()})
+	commands := lists.Map(d.refs, func(ref string) string { return "delete " + ref + "\n" })
+	return d.Home().Do(ctx, git.Command{Args: []string{"update-ref", "--stdin"}, Stdin: strings.Join(commands, "")})
 }
 
 // FreeObjects deletes the objects, unless dryRun is set, and returns the bytes that they took.
@@ -119,9 +116,8 @@ func (d *Drop) FreeObjects(ctx context.Context, dryRun bool) (freed int64, err e
 			freed += info.Size()
 		}
 	}
-	packs, _ := os.ReadDir(filepath.Join(store, "pack"))
-	for _, entry := range packs {
-		if name, isIndex := strings.CutSuffix(entry.Name(), ".idx"); isIndex {
+	for _, file := range disk.Names(filepath.Join(store, "pack")) {
+		if name, isIndex := strings.CutSuffix(file, ".idx"); isIndex {
 			size, failed := d.thinPack(ctx, filepath.Join(store, "pack", name), dryRun)
 			freed += size
 			err = errors.Join(err, failed)
@@ -151,13 +147,11 @@ func (d *Drop) thinPack(ctx context.Context, pack string, dryRun bool) (freed in
 	}
 	s := d.script(ctx)
 	s.Lines(staying, "pack-objects", "--quiet", "--non-empty", "--delta-base-offset", filepath.Join(filepath.Dir(pack), "pack"))
+	for _, file := range []string{filepath.Join(filepath.Dir(pack), "multi-pack-index"), pack + ".bitmap", pack + ".idx", pack + ".pack", pack + ".rev"} {
+		s.Then(func() error { return disk.UnlessGone(os.Remove(file)) })
+	}
 	if s.Err() != nil {
 		return 0, s.Err()
-	}
-	for _, file := range []string{filepath.Join(filepath.Dir(pack), "multi-pack-index"), pack + ".bitmap", pack + ".idx", pack + ".pack", pack + ".rev"} {
-		if err := disk.UnlessGone(os.Remove(file)); err != nil {
-			return 0, err
-		}
 	}
 	return freed, nil
 }

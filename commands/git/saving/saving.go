@@ -139,7 +139,7 @@ func Restore(ctx context.Context, t git.Tree, ref string) error {
 	if strings.HasPrefix(out, string(head)) && strings.HasSuffix(out, "\n"+savedEdits) {
 		s.Git("read-tree", "-u", "--reset", string(saved))
 		s.Git("reset", "--quiet")
-		s.Then(func() error { return restorePrivate(t, ref) })
+		restorePrivate(s, ref)
 	}
 	return s.Err()
 }
@@ -161,7 +161,8 @@ func savePrivate(s *git.Script, files []string, ref string) {
 }
 
 // restorePrivate copies back what savePrivate saved. From then on it counts as provided, and so stays out of commits.
-func restorePrivate(t git.Tree, ref string) error {
+func restorePrivate(s *git.Script, ref string) {
+	t := s.Tree
 	saved := t.Checkout(PrivateFolder(t.Repository, ref))
 	var files []string
 	err := filepath.WalkDir(saved.Dir, func(file string, entry fs.DirEntry, err error) error {
@@ -170,28 +171,22 @@ func restorePrivate(t git.Tree, ref string) error {
 		}
 		return disk.UnlessGone(err)
 	})
-	if err != nil {
-		return err
-	}
-	if err := t.AddProvided(files); err != nil {
-		return err
-	}
+	s.Fail(err)
+	s.Then(func() error { return t.AddProvided(files) })
 	for _, name := range files {
-		to := filepath.Join(t.Dir, name)
-		if reached, err := include.MakeFolders(t, saved.Dir, name); err != nil {
-			return err
-		} else if !reached || !disk.Missing(to) {
-			continue
-		}
-		if err := disk.CopyWhole(filepath.Join(saved.Dir, name), to); err != nil {
-			return err
-		}
-		if !disk.IsLink(to) {
-			// With its old time it would pass for an unedited copy.
-			if err := os.Chtimes(to, time.Time{}, time.Now()); err != nil {
-				return err
-			}
-		}
+		s.Then(func() error { return restoreFile(t, saved.Dir, name) })
 	}
-	return nil
+}
+
+// restoreFile copies name from the folder saved, unless something is in its place.
+func restoreFile(t git.Tree, saved, name string) error {
+	to := filepath.Join(t.Dir, name)
+	if reached, err := include.MakeFolders(t, saved, name); !reached || !disk.Missing(to) {
+		return err
+	}
+	if err := disk.CopyWhole(filepath.Join(saved, name), to); err != nil || disk.IsLink(to) {
+		return err
+	}
+	// With its old time it would pass for an unedited copy.
+	return os.Chtimes(to, time.Time{}, time.Now())
 }

@@ -3,7 +3,6 @@ package unversioned
 import (
 	"context"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -27,7 +26,7 @@ func CheckNested(s *git.Script, status git.Status, checkout string) {
 		sub := s.Tree.Inner(link.Path)
 		if submodule.Populated(sub.Dir) {
 			checkSubmodule(s.In(sub), filepath.Join(checkout, link.Path), link.Commit)
-		} else if files, _ := os.ReadDir(sub.Dir); disk.IsFolder(sub.Dir) && len(files) > 0 {
+		} else if disk.IsFolder(sub.Dir) && disk.Names(sub.Dir) != nil {
 			// Git does not look into such a folder, unless it has become a link.
 			s.Fail(Unsaved(sub.Dir, "is a submodule that is not checked out, yet holds files").WithHint("move or delete them, then clean up again"))
 		}
@@ -151,18 +150,16 @@ func DropRemovedSubmodules(ctx context.Context, t git.Tree) error {
 	if t.GitDir == "" || disk.Missing(modules) {
 		return nil
 	}
-	status, err := t.Status(ctx)
-	for _, path := range git.Paths(status.Entries, git.Entry.NestedRepository) {
+	s := t.Script(ctx)
+	for _, path := range git.Paths(s.Status().Entries, git.Entry.NestedRepository) {
 		sub := t.Inner(path)
 		if gitDir, _ := repo.GitDir(sub.Dir); !strings.HasPrefix(gitDir, modules+string(filepath.Separator)) {
 			continue
 		}
 		source, _ := sub.Git(ctx, "config", "remote.origin.url")
 		if filepath.IsAbs(source) && !holdsWork(ctx, sub, source) {
-			if err := platform.RemoveTree(sub.Dir); err != nil {
-				return err
-			}
+			s.Then(func() error { return platform.RemoveTree(sub.Dir) })
 		}
 	}
-	return err
+	return s.Err()
 }

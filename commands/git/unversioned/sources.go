@@ -12,6 +12,7 @@ import (
 
 	"coordinate-agents/commands/git"
 	"coordinate-agents/commands/git/disk"
+	"coordinate-agents/commands/git/lists"
 	"coordinate-agents/commands/git/pathset"
 	"coordinate-agents/commands/sources"
 )
@@ -75,16 +76,13 @@ func unchangedSinceSetUp(t git.Tree) func(name string) bool {
 // StageIgnored stages the ignored files at or below paths that keep accepts, other than provided
 // ones. Of a folder that is not ignored itself, and so may hold dependencies, it takes only source files.
 func StageIgnored(ctx context.Context, t git.Tree, status git.Status, paths []string, keep func(path string) bool) error {
-	provided, err := t.Provided()
-	if err != nil {
-		return err
-	}
-	var named []string
-	for _, name := range paths {
-		named = append(named, path.Clean(filepath.ToSlash(strings.TrimPrefix(name, t.Dir+string(filepath.Separator)))))
-	}
-	wanted := pathset.New(slices.Concat(pathset.New(status.Ignored).Within(named), Sources(t, status)))
 	s := t.Script(ctx)
+	provided, err := t.Provided()
+	s.Fail(err)
+	named := lists.Map(paths, func(name string) string {
+		return path.Clean(filepath.ToSlash(strings.TrimPrefix(name, t.Dir+string(filepath.Separator))))
+	})
+	wanted := pathset.New(slices.Concat(pathset.New(status.Ignored).Within(named), Sources(t, status)))
 	files := s.List(append([]string{"ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--"}, git.Literal(paths)...)...)
 	files = slices.DeleteFunc(wanted.Within(files), func(file string) bool { return provided.Covers(file) || !keep(file) })
 	s.Run(git.StageExactly(files))

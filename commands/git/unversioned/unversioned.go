@@ -14,6 +14,7 @@ import (
 
 	"coordinate-agents/commands/git"
 	"coordinate-agents/commands/git/disk"
+	"coordinate-agents/commands/git/lists"
 	"coordinate-agents/commands/git/pathset"
 	"coordinate-agents/commands/git/submodule"
 	"coordinate-agents/commands/repo"
@@ -100,11 +101,8 @@ func FindAll(s *git.Script, ignored []string, checkout string) Work {
 	for _, name := range slices.Concat(work.repositories, inDependencies) {
 		s.Then(func() error { return checkClone(s.Ctx, t.Inner(name), t.Dir) })
 	}
-	inner := slices.Clone(work.repositories)
-	for _, link := range submodule.Links(s) {
-		inner = append(inner, link.Path)
-	}
-	for _, name := range inner {
+	submodules := lists.Map(submodule.Links(s), func(link submodule.Link) string { return link.Path })
+	for _, name := range slices.Concat(work.repositories, submodules) {
 		if sub := s.In(t.Inner(name)); submodule.Populated(sub.Tree.Dir) {
 			found := FindAll(sub, sub.Ignored(), filepath.Join(checkout, name))
 			for _, file := range slices.Concat(found.Files, found.Private) {

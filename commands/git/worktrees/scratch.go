@@ -60,8 +60,7 @@ func RemoveScratch(c *git.Client, path string) error {
 // that is not ours. Ours get their mark while they are still empty.
 func isUsers(c *git.Client, path string) bool {
 	gitDir, linked := c.LinkedGitDir(path)
-	files, _ := os.ReadDir(path)
-	return platform.Inside(path, c.Repo.Home) || platform.Inside(path, c.Repo.Common) || (linked && len(files) > 1 && !git.MarkedOurs(gitDir))
+	return platform.Inside(path, c.Repo.Home) || platform.Inside(path, c.Repo.Common) || (linked && len(disk.Names(path)) > 1 && !git.MarkedOurs(gitDir))
 }
 
 // unlockIncompleteEntries lets removeEntry take an entry that Git had locked for path, and was

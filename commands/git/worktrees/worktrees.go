@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"coordinate-agents/adapters/platform"
@@ -92,7 +93,7 @@ func Discard(ctx context.Context, c *git.Client, path, branch string, base schem
 	}
 	if !registered {
 		// Git was stopped before it had linked the folder, which holds no file yet.
-		if entries, _ := os.ReadDir(path); len(entries) == 1 && entries[0].Name() == ".git" {
+		if slices.Equal(disk.Names(path), []string{".git"}) {
 			_ = os.Remove(filepath.Join(path, ".git"))
 		}
 		_ = os.Remove(path)
@@ -107,17 +108,13 @@ func Discard(ctx context.Context, c *git.Client, path, branch string, base schem
 // worktree of ours and on its refs. No Git may be running in it. The lock that
 // all branches of a reftable share stays, since anybody's Git may hold it.
 func RemoveLocks(c *git.Client, path string, refs ...string) {
-	var locks []string
 	for _, ref := range refs {
-		locks = append(locks, filepath.Join(c.Repo.Common, ref+".lock"))
+		_ = os.Remove(filepath.Join(c.Repo.Common, ref+".lock"))
 	}
 	if t, err := c.Worktree(path); err == nil {
 		for _, name := range []string{"index", "HEAD", "ORIG_HEAD", "CHERRY_PICK_HEAD", "MERGE_MSG", "AUTO_MERGE", "reftable/tables.list"} {
-			locks = append(locks, filepath.Join(t.GitDir, name+".lock"))
+			_ = os.Remove(filepath.Join(t.GitDir, name+".lock"))
 		}
-	}
-	for _, lock := range locks {
-		_ = os.Remove(lock)
 	}
 }
 

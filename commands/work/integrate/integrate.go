@@ -8,6 +8,7 @@ import (
 	"coordinate-agents/commands/config"
 	"coordinate-agents/commands/decide"
 	"coordinate-agents/commands/git"
+	"coordinate-agents/commands/git/lists"
 	"coordinate-agents/commands/git/merge"
 	"coordinate-agents/commands/git/submodule"
 	"coordinate-agents/commands/store"
@@ -188,10 +189,7 @@ func (in *integration) freshWorktree(p config.Project) error {
 
 // pick applies each subtask's commits, in the order of their IDs.
 func (in *integration) pick() (*schemas.Conflict, error) {
-	tips := make([]schemas.Commit, len(in.sources))
-	for i, source := range in.sources {
-		tips[i] = source.Commit
-	}
+	tips := lists.Map(in.sources, func(source schemas.SourceRef) schemas.Commit { return source.Commit })
 	s := in.tree.Script(in.Life)
 	var commits []schemas.Commit
 	owner := map[schemas.Commit]int{}
@@ -210,9 +208,7 @@ func (in *integration) pick() (*schemas.Conflict, error) {
 	if paths != nil {
 		whole = owner[commits[before+picked]]
 	}
-	for _, source := range in.sources[:whole] {
-		in.applied.AppliedSubtasks = append(in.applied.AppliedSubtasks, source.SubtaskID)
-	}
+	in.applied.AppliedSubtasks = lists.Map(in.sources[:whole], func(source schemas.SourceRef) schemas.SubtaskID { return source.SubtaskID })
 	if paths == nil {
 		return nil, nil
 	}
@@ -221,10 +217,9 @@ func (in *integration) pick() (*schemas.Conflict, error) {
 
 // merge merges the subtasks' branches, dependencies first.
 func (in *integration) merge() (conflict *schemas.Conflict, err error) {
-	sources := make([]merge.Source, len(in.sources))
-	for i, source := range in.sources {
-		sources[i] = merge.Source{Name: string(source.SubtaskID), Commit: source.Commit}
-	}
+	sources := lists.Map(in.sources, func(source schemas.SourceRef) merge.Source {
+		return merge.Source{Name: string(source.SubtaskID), Commit: source.Commit}
+	})
 	head, conflicting, err := merge.All(in.Life, in.Git(), in.head, sources)
 	s := in.tree.Script(in.Life)
 	s.Fail(err)

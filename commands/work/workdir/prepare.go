@@ -10,6 +10,7 @@ import (
 	"coordinate-agents/commands/call"
 	"coordinate-agents/commands/decide"
 	"coordinate-agents/commands/git"
+	"coordinate-agents/commands/git/lists"
 	"coordinate-agents/commands/git/merge"
 	"coordinate-agents/commands/git/mistakes"
 	"coordinate-agents/commands/git/saving"
@@ -148,10 +149,8 @@ func committedMarkers(c *call.Call, w call.Work, tree git.Tree) []string {
 	if w.Dependencies == nil {
 		return nil
 	}
-	sides := []schemas.Commit{w.Left.Commit, w.Record.ImplementationCommit}
-	for _, dependency := range w.Dependencies {
-		sides = append(sides, dependency.Commit)
-	}
+	dependencies := lists.Map(w.Dependencies, func(dependency merge.Source) schemas.Commit { return dependency.Commit })
+	sides := append([]schemas.Commit{w.Left.Commit, w.Record.ImplementationCommit}, dependencies...)
 	return mistakes.MarkedPaths(c.Life, tree, slices.DeleteFunc(sides, func(side schemas.Commit) bool { return side == "" })...)
 }
 

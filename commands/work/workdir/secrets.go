@@ -1,11 +1,11 @@
 package workdir
 
 import (
-	"os"
 	"slices"
 	"strings"
 
 	"coordinate-agents/commands/call"
+	"coordinate-agents/commands/git/disk"
 	"coordinate-agents/commands/git/include"
 	"coordinate-agents/commands/git/leakscan"
 	"coordinate-agents/commands/secrets"
@@ -22,12 +22,7 @@ func checkoutSecrets(c *call.Call, checkout string, paths []string) []secrets.Va
 
 // UsersSecrets is checkoutSecrets for a caller that does not know which files are ignored.
 func UsersSecrets(c *call.Call, checkout string) []secrets.Variable {
-	entries, _ := os.ReadDir(checkout) // One that is gone holds none.
-	var names []string
-	for _, entry := range entries {
-		names = append(names, entry.Name())
-	}
-	return checkoutSecrets(c, checkout, names)
+	return checkoutSecrets(c, checkout, disk.Names(checkout)) // One that is gone holds none.
 }
 
 // fileSecrets are those of the user's files that the work's agent was given, or works beside.

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"sync"
 	"sync/atomic"
 	"time"
 
@@ -43,16 +42,12 @@ type cluster struct {
 	js   jetstream.JetStream
 	// uncountable is set for a user that may not take a census.
 	uncountable atomic.Bool
-
-	mu sync.Mutex
-	// cutOff is when the connection was lost, and zero while there is one.
-	cutOff time.Time
-	// denial is the latest permission error. NATS reports it to a handler, and lets the request time out.
-	denial   error
-	deniedAt time.Time
-	// minority is the latest census that found too few servers.
-	minority   census
-	minorityAt time.Time
+	// cutOff is when the connection was lost, and nil while there is one.
+	cutOff atomic.Pointer[time.Time]
+	// denial is a permission error. NATS reports it to a handler, and lets the request time out.
+	denial latestFault
+	// minority is a census that found too few servers.
+	minority latestFault
 }
 
 func joinCluster(where schemas.Cluster) (*cluster, error) {
@@ -61,18 +56,11 @@ func joinCluster(where schemas.Cluster) (*cluster, error) {
 		return nil, err
 	}
 	c := &cluster{Cluster: where, conn: conn}
-	setCutOff := func(moment time.Time) {
-		c.mu.Lock()
-		defer c.mu.Unlock()
-		c.cutOff = moment
-	}
-	conn.SetDisconnectErrHandler(func(*nats.Conn, error) { setCutOff(time.Now()) })
-	conn.SetReconnectHandler(func(*nats.Conn) { setCutOff(time.Time{}) })
+	conn.SetDisconnectErrHandler(func(*nats.Conn, error) { c.cutOff.Store(new(time.Now())) })
+	conn.SetReconnectHandler(func(*nats.Conn) { c.cutOff.Store(nil) })
 	conn.SetErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) {
-		c.mu.Lock()
-		defer c.mu.Unlock()
 		if errors.Is(err, nats.ErrPermissionViolation) {
-			c.denial, c.deniedAt = err, time.Now()
+			_ = c.denial.note(err)
 		}
 	})
 	if c.js, err = jetstream.New(conn); err != nil {
@@ -83,47 +71,21 @@ func joinCluster(where schemas.Cluster) (*cluster, error) {
 
 // reachable fails once no server has been reached for longer than a change of server takes.
 func (c *cluster) reachable() error {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if c.conn.IsClosed() || !c.cutOff.IsZero() && time.Since(c.cutOff) > reconnectPatience {
+	if cutOff := c.cutOff.Load(); c.conn.IsClosed() || cutOff != nil && time.Since(*cutOff) > reconnectPatience {
 		return unreachable(c.URL, "no server can be reached")
 	}
 	return nil
 }
 
-func (c *cluster) deniedSince(moment time.Time) error {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if c.deniedAt.Before(moment) {
-		return nil
-	}
-	return c.denial
-}
-
 // checkMajority fails if the given census and the next few all find too few servers.
 func (c *cluster) checkMajority(found census) error {
-	for counts := 1; ; counts++ {
-		if found.answered == 0 || found.answered > found.size/2 {
-			return nil
-		}
+	for counts := 1; found.answered > 0 && found.answered <= found.size/2; counts++ {
 		if counts == shortCountsMax {
-			break
+			return c.minority.note(unreachable(c.URL, fmt.Sprintf("only %d of its %d servers can be reached", found.answered, found.size)))
 		}
 		found = c.census()
 	}
-	c.mu.Lock()
-	c.minority, c.minorityAt = found, time.Now()
-	c.mu.Unlock()
-	return c.minoritySince(time.Time{})
-}
-
-func (c *cluster) minoritySince(moment time.Time) error {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if !c.minorityAt.After(moment) {
-		return nil
-	}
-	return unreachable(c.URL, fmt.Sprintf("only %d of its %d servers can be reached", c.minority.answered, c.minority.size))
+	return nil
 }
 
 // errUnsettled asks retry for another attempt.
@@ -147,7 +109,7 @@ func retryStoring[T any](ctx context.Context, c *cluster, size int, try func(con
 		if !isTransient(err) || ctx.Err() != nil {
 			return value, err
 		}
-		if denied := c.deniedSince(began); denied != nil {
+		if denied := c.denial.since(began); denied != nil {
 			return value, schemas.Errorf(schemas.CodeClusterUnfit, "these credentials may not do that: %v", denied).
 				WithHint("name those of a user that may; docs/cluster.md has one for each role")
 		}

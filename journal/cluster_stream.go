@@ -21,12 +21,12 @@ func (c *cluster) streamConfig() jetstream.StreamConfig {
 	return config
 }
 
-// findStream returns the journal's stream as it stands now, making it if asked to.
-func (c *cluster) findStream(ctx context.Context, create bool) (jetstream.Stream, error) {
+// findStream returns a stream as it stands now, making it if asked to.
+func (c *cluster) findStream(ctx context.Context, config jetstream.StreamConfig, create bool) (replicated, error) {
 	stream, err := retry(ctx, c, func(ctx context.Context) (jetstream.Stream, error) {
-		stream, err := c.js.Stream(ctx, streamPrefix+c.Name)
+		stream, err := c.js.Stream(ctx, config.Name)
 		if create && errors.Is(err, jetstream.ErrStreamNotFound) {
-			stream, err = c.js.CreateStream(ctx, c.streamConfig())
+			stream, err = c.js.CreateStream(ctx, config)
 		}
 		// With no leader a follower answers, and its count may be short.
 		if err == nil && stream.CachedInfo().Cluster != nil && stream.CachedInfo().Cluster.Leader == "" {
@@ -34,10 +34,7 @@ func (c *cluster) findStream(ctx context.Context, create bool) (jetstream.Stream
 		}
 		return stream, err
 	})
-	if err != nil {
-		return nil, err
-	}
-	return replicated{stream, c}, nil
+	return replicated{stream, c}, err
 }
 
 // replicated is a stream whose reads outlast a change of leader.

@@ -4,7 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"os"
-	"sync"
+	"sync/atomic"
 	"time"
 
 	"coordinate-agents/adapters/platform"
@@ -20,9 +20,9 @@ type safetyCopy struct {
 	path string
 	file *os.File
 
-	mu      sync.Mutex
-	pending *time.Timer
-	syncErr error
+	// syncDue is true from a write until the sync that covers it begins.
+	syncDue   atomic.Bool
+	syncFault latestFault
 }
 
 // openCopy returns the copy, the end of its last whole message, and the length
@@ -86,41 +86,24 @@ func (c *safetyCopy) append(message []byte) error {
 	if _, err := c.file.Write(message); err != nil {
 		return err
 	}
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if c.pending == nil {
-		c.pending = time.AfterFunc(copySyncDelay, c.sync)
+	if !c.syncDue.Swap(true) {
+		time.AfterFunc(copySyncDelay, c.sync)
 	}
-	return c.syncErr
+	return c.syncFault.get()
 }
 
+// sync may come after close, which has synced; nobody then asks for its fault.
 func (c *safetyCopy) sync() {
-	c.mu.Lock()
-	c.pending = nil
-	c.mu.Unlock()
+	c.syncDue.Store(false)
 	if err := c.file.Sync(); err != nil {
-		c.mu.Lock()
-		c.syncErr = err
-		c.mu.Unlock()
+		_ = c.syncFault.note(err)
 	}
 }
 
-func (c *safetyCopy) close() error {
-	c.mu.Lock()
-	if c.pending != nil {
-		c.pending.Stop()
-	}
-	c.mu.Unlock()
-	return errors.Join(c.file.Sync(), c.file.Close())
-}
+func (c *safetyCopy) close() error { return errors.Join(c.file.Sync(), c.file.Close()) }
 
 // ScanCopy calls visit with each event of the safety copy, as far as that is whole. It needs no lock and no server.
 func (d Dir) ScanCopy(visit func(schemas.Event) error) error {
-	file, err := os.Open(d.Copy())
-	if err != nil {
-		return err
-	}
-	defer file.Close()
-	_, err = verifyLines(newLineScanner(file), copyPlace, func(_ []byte, l line) error { return l.visitEvent(visit) })
+	_, err := verifyFile(d.Copy(), copyPlace, func(_ []byte, lines []line) error { return visitEvents(lines, visit) })
 	return err
 }

@@ -3,6 +3,7 @@ package journal
 import (
 	"os"
 	"path/filepath"
+	"time"
 
 	"coordinate-agents/adapters/platform"
 
@@ -21,6 +22,11 @@ func (d Dir) Copy() string { return filepath.Join(string(d), "journal.jsonl") }
 
 // SetAside holds the damaged files that repairs have replaced.
 func (d Dir) SetAside() string { return filepath.Join(string(d), "damaged") }
+
+// newSetAside names the folder in SetAside for a repair that is made now.
+func (d Dir) newSetAside() string {
+	return filepath.Join(d.SetAside(), time.Now().UTC().Format("20060102T150405.000Z"))
+}
 
 // Lock is held by the one process that has a journal's store open. JetStream
 // has no lock of its own, and two servers on one store lose writes.

@@ -2,7 +2,6 @@ package journal
 
 import (
 	"bufio"
-	"bytes"
 	"context"
 	"io"
 
@@ -70,13 +69,13 @@ func readExport(r io.Reader, w io.Writer, visit func(schemas.Event) error) (Head
 			WithHint("upgrade coordinate-agents")
 	}
 	const place = "the export"
-	head, err := verifyLines(newLineScanner(buffered), place, func(text []byte, l line) error {
+	head, err := verifyHistory(buffered, place, func(message []byte, lines []line) error {
 		if visit != nil {
-			if err := l.visitEvent(visit); err != nil {
+			if err := visitEvents(lines, visit); err != nil {
 				return err
 			}
 		}
-		_, err := w.Write(append(bytes.Clone(bytes.TrimRight(text, "\r\n")), '\n'))
+		_, err := w.Write(message)
 		return err
 	})
 	if err == nil && (head.Sequence != header.Sequence || head.Hash != header.HeadHash) {

@@ -72,7 +72,7 @@ func (c *cluster) census() (found census) {
 	for found.size = 1; found.answered < found.size; {
 		answer, err := answers.NextMsg(othersWait)
 		if found.answered == 0 && err != nil {
-			refused := errors.Is(err, nats.ErrNoResponders) || c.deniedSince(began) != nil
+			refused := errors.Is(err, nats.ErrNoResponders) || c.denial.since(began) != nil
 			if !refused && c.conn.IsConnected() && time.Since(began) < greetingTimeout {
 				continue
 			}

@@ -13,6 +13,7 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"sync"
 	"time"
 
@@ -49,13 +50,14 @@ type Journal struct {
 	appending sync.Mutex
 	freeing   freeing
 
-	mu         sync.Mutex
-	head       Head
-	copyBytes  int64 // length of the copy up to head
-	damage     error // the stream cannot be trusted
-	copyDamage error // only the copy cannot
-	failure    error // an append may or may not have been stored
-	failedAt   time.Time
+	// damage means that the stream cannot be trusted, and copyDamage that only the copy cannot.
+	damage, copyDamage latestFault
+	// failure is an append that may or may not have been stored.
+	failure latestFault
+
+	mu        sync.Mutex
+	head      Head
+	copyBytes int64 // length of the copy up to head
 }
 
 // Open opens the journal that conn reaches, creating it only where the copy at
@@ -124,7 +126,7 @@ func (j *Journal) reconcile(ctx context.Context, stream jetstream.Stream) error 
 		if err := j.copy.append(message); err != nil {
 			return j.dir().WriteFailed(err)
 		}
-		j.head = lines[len(lines)-1].Head
+		j.head = endOf(lines)
 		j.copyBytes += int64(len(message))
 		return nil
 	})
@@ -133,7 +135,7 @@ func (j *Journal) reconcile(ctx context.Context, stream jetstream.Stream) error 
 // Close syncs and closes the safety copy, and leaves a cluster. A connection that Open was given is the caller's.
 func (j *Journal) Close() error {
 	if j.lease != nil {
-		j.lease.release(j.lease.deposed == "" && j.failed() == nil)
+		j.lease.release(j.lease.deposed == "" && j.failure.get() == nil)
 	}
 	if j.cluster != nil {
 		j.cluster.conn.Close()
@@ -142,12 +144,6 @@ func (j *Journal) Close() error {
 		return nil
 	}
 	return j.copy.close()
-}
-
-func (j *Journal) failed() error {
-	j.mu.Lock()
-	defer j.mu.Unlock()
-	return j.failure
 }
 
 // Head returns the end of the acknowledged history.
@@ -213,10 +209,7 @@ func (j *Journal) publish(message []byte, lastMessage uint64) error {
 func (j *Journal) Writable() error { return j.writable(0) }
 
 func (j *Journal) writable(bytes int) error {
-	j.mu.Lock()
-	fault := cmp.Or(j.damage, j.failure)
-	j.mu.Unlock()
-	if fault != nil {
+	if fault := cmp.Or(j.damage.get(), j.failure.get()); fault != nil {
 		return fault
 	}
 	if j.copy == nil {
@@ -234,39 +227,26 @@ func (j *Journal) writable(bytes int) error {
 // cluster answers again; or that the lease is lost. Only opening the journal anew,
 // with its server, tells what was stored.
 func (j *Journal) NeedsReopen() bool {
-	j.mu.Lock()
-	failed, at := j.failure != nil, j.failedAt
-	j.mu.Unlock()
-	if j.lease == nil {
-		return failed && j.checkSpace(0) == nil
+	if j.Deposed() {
+		return true
 	}
-	return j.lease.lostTo() != nil || failed && j.lease.renewedSince(at) && j.checkSpace(0) == nil
+	if j.failure.get() == nil || j.checkSpace(0) != nil {
+		return false
+	}
+	// A renewal of the lease after the failure shows that the cluster answers.
+	return j.lease == nil || j.failure.since(j.lease.lastRenewal()) == nil
 }
 
 // Faults lists what is wrong with the journal and needs a person.
 func (j *Journal) Faults() []error {
-	var faults []error
-	if err := j.Writable(); err != nil && j.copy != nil {
-		faults = append(faults, err)
+	if j.copy == nil {
+		return nil
 	}
-	if j.doubt != nil {
-		faults = append(faults, j.doubt)
-	}
-	j.mu.Lock()
-	defer j.mu.Unlock()
-	if j.copyDamage != nil {
-		faults = append(faults, j.copyDamage)
-	}
-	return faults
+	faults := []error{j.Writable(), j.doubt, j.copyDamage.get()}
+	return slices.DeleteFunc(faults, func(fault error) bool { return fault == nil })
 }
 
-func (j *Journal) fail(cause error) error {
-	err := j.dir().WriteFailed(cause)
-	j.mu.Lock()
-	defer j.mu.Unlock()
-	j.failure = err
-	return err
-}
+func (j *Journal) fail(cause error) error { return j.failure.note(j.dir().WriteFailed(cause)) }
 
 // dir holds the safety copy.
 func (j *Journal) dir() Dir { return Dir(filepath.Dir(j.copy.path)) }

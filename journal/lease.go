@@ -42,11 +42,12 @@ type lease struct {
 	// deposed is the holder that it was taken from without being given up, or "".
 	deposed string
 	stop    func()
+	// lost names the daemon that has taken it since.
+	lost latestFault
 
 	mu        sync.Mutex
 	revision  uint64
 	renewedAt time.Time
-	lost      error
 }
 
 func heldBy(name, place string) *schemas.Error {
@@ -56,16 +57,10 @@ func heldBy(name, place string) *schemas.Error {
 
 // takeLease takes a lease that is free, or whose holder has stopped renewing it, and keeps renewing it.
 func (c *cluster) takeLease(ctx context.Context, dir Dir, repository schemas.Commit) (*lease, error) {
-	stream, err := retry(ctx, c, func(ctx context.Context) (jetstream.Stream, error) {
-		stream, err := c.js.Stream(ctx, leasePrefix+c.Name)
-		if errors.Is(err, jetstream.ErrStreamNotFound) {
-			// Not a key-value bucket: followers answer the reads of one, and they may lag.
-			return c.js.CreateStream(ctx, jetstream.StreamConfig{
-				Name: leasePrefix + c.Name, Subjects: []string{Subject(c.Name, "lease")}, Replicas: Replicas, MaxMsgsPerSubject: 1, DenyDelete: true, DenyPurge: true,
-			})
-		}
-		return stream, err
-	})
+	// Not a key-value bucket: followers answer the reads of one, and they may lag.
+	stream, err := c.findStream(ctx, jetstream.StreamConfig{
+		Name: leasePrefix + c.Name, Subjects: []string{Subject(c.Name, "lease")}, Replicas: Replicas, MaxMsgsPerSubject: 1, DenyDelete: true, DenyPurge: true,
+	}, true)
 	if err != nil {
 		return nil, c.explain(err)
 	}
@@ -186,7 +181,7 @@ func (l *lease) keepRenewing(ctx context.Context) {
 func (l *lease) renew(value holder) error {
 	ctx, cancel := l.attempt(context.Background(), 2*attemptTimeout)
 	defer cancel()
-	if lost := l.lostTo(); lost != nil {
+	if lost := l.lost.get(); lost != nil {
 		return lost
 	}
 	err := l.write(ctx, value, l.revision)
@@ -200,40 +195,25 @@ func (l *lease) renew(value holder) error {
 	case present.Instance == l.own.Instance:
 		return l.write(ctx, value, revision)
 	default:
-		return l.lose(present.Place)
+		return l.lost.note(heldBy(l.Name, present.Place))
 	}
 }
 
-func (l *lease) lose(to string) error {
+func (l *lease) lastRenewal() time.Time {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.lost = heldBy(l.Name, to)
-	return l.lost
-}
-
-func (l *lease) lostTo() error {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return l.lost
-}
-
-func (l *lease) renewedSince(moment time.Time) bool {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return l.renewedAt.After(moment)
+	return l.renewedAt
 }
 
 // valid returns why its holder may not write now, if there is a reason.
 func (l *lease) valid() error {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if l.lost != nil {
-		return l.lost
+	if lost := l.lost.get(); lost != nil {
+		return lost
 	}
-	if time.Since(l.renewedAt) > leaseTime {
+	if time.Since(l.lastRenewal()) > leaseTime {
 		return unreachable(l.URL, "the lease could not be renewed")
 	}
-	return cmp.Or(l.reachable(), l.minoritySince(l.renewedAt))
+	return cmp.Or(l.reachable(), l.minority.since(l.lastRenewal()))
 }
 
 // release lets the next daemon begin at once. If an append may still be on its

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"strconv"
 
 	"coordinate-agents/schemas"
@@ -113,18 +114,26 @@ func cutNumber(text []byte, prefix string) (number uint64, rest []byte, ok bool)
 	return number, rest, ok && err == nil
 }
 
-func (l line) decode() (schemas.Event, error) {
-	event := schemas.Event{Message: l.Message}
-	err := event.UnmarshalJSON(l.event)
-	return event, err
+// endOf gives the head after a message's lines, or the zero Head if there are none.
+func endOf(lines []line) Head {
+	if len(lines) == 0 {
+		return Head{}
+	}
+	return lines[len(lines)-1].Head
 }
 
-func (l line) visitEvent(visit func(schemas.Event) error) error {
-	event, err := l.decode()
-	if err != nil {
-		return err
+// visitEvents decodes each line, and calls visit with its event.
+func visitEvents(lines []line, visit func(schemas.Event) error) error {
+	for _, l := range lines {
+		event := schemas.Event{Message: l.Message}
+		if err := event.UnmarshalJSON(l.event); err != nil {
+			return err
+		}
+		if err := visit(event); err != nil {
+			return err
+		}
 	}
-	return visit(event)
+	return nil
 }
 
 // chain checks lines one after another.
@@ -177,20 +186,31 @@ func newLineScanner(r io.Reader) *bufio.Scanner {
 	return scanner
 }
 
-// verifyLines checks that scanner holds a whole history, and calls visit, if
-// it is not nil, with each line.
-func verifyLines(scanner *bufio.Scanner, place string, visit func(text []byte, l line) error) (Head, error) {
+// verifyHistory checks that r holds a whole history, and calls visit, if it is not nil,
+// with each message once that is complete. Its lines end in "\n", whatever they ended in.
+func verifyHistory(r io.Reader, place string, visit func(message []byte, lines []line) error) (Head, error) {
 	var c chain
+	var message []byte
+	var lines []line
+	scanner := newLineScanner(r)
 	for scanner.Scan() {
-		l, ok := c.next(scanner.Bytes())
+		start := len(message)
+		message = append(message, bytes.TrimRight(scanner.Bytes(), "\r\n")...)
+		message = append(message, '\n')
+		l, ok := c.next(message[start:])
 		if !ok {
 			return c.head, c.broken(place)
 		}
+		lines = append(lines, l)
+		if !l.end {
+			continue
+		}
 		if visit != nil {
-			if err := visit(scanner.Bytes(), l); err != nil {
+			if err := visit(message, lines); err != nil {
 				return c.head, err
 			}
 		}
+		message, lines = message[:0], lines[:0]
 	}
 	if err := scanner.Err(); err != nil {
 		return c.head, errors.Join(c.broken(place), err)
@@ -199,4 +219,14 @@ func verifyLines(scanner *bufio.Scanner, place string, visit func(text []byte, l
 		return c.head, c.broken(place)
 	}
 	return c.head, nil
+}
+
+// verifyFile is verifyHistory for the file at path.
+func verifyFile(path, place string, visit func(message []byte, lines []line) error) (Head, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return Head{}, err
+	}
+	defer file.Close()
+	return verifyHistory(file, place, visit)
 }

@@ -1,12 +1,13 @@
 package journal
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"io"
 	"log"
 	"os"
 
-	"coordinate-agents/adapters/platform"
 	"coordinate-agents/schemas"
 )
 
@@ -51,7 +52,7 @@ func (j *Journal) upload(ctx context.Context) error {
 	if err := j.VerifyCopy(); err != nil {
 		return err
 	}
-	stream, err := j.cluster.findStream(ctx, true)
+	stream, err := j.cluster.findStream(ctx, j.cluster.streamConfig(), true)
 	if err == nil {
 		err = j.cluster.checkStream(stream.CachedInfo().Config)
 	}
@@ -60,29 +61,18 @@ func (j *Journal) upload(ctx context.Context) error {
 	}
 	j.stream = stream
 	held := stream.CachedInfo().State.LastSeq
-	file, err := os.Open(j.copy.path)
-	if err != nil {
-		return err
-	}
-	defer file.Close()
-	var message []byte
-	for lines := newLineScanner(file); lines.Scan() && err == nil; {
-		l, ok := parseLine(lines.Bytes())
-		message = append(message, lines.Bytes()...)
-		if !ok || !l.end || l.Message > j.head.Message {
-			continue
-		}
-		if l.Message > held {
-			_, err = stream.(replicated).publish(ctx, message, l.Message-1)
-		} else if l.Message == min(held, j.head.Message) {
-			var theirs Head
-			theirs, err = endOf(ctx, stream, l.Message)
-			if err == nil && theirs != l.Head {
-				err = j.cluster.otherHistory()
+	_, err = verifyHistory(io.NewSectionReader(j.copy.file, 0, j.copyBytes), copyPlace, func(message []byte, lines []line) error {
+		switch end := endOf(lines); {
+		case end.Message > held:
+			_, err := stream.publish(ctx, message, end.Message-1)
+			return err
+		case end.Message == min(held, j.head.Message):
+			if same, err := j.holds(ctx, end); !same {
+				return cmp.Or(err, errOvertaken)
 			}
 		}
-		message = message[:0]
-	}
+		return nil
+	})
 	if errors.Is(err, errOvertaken) {
 		return j.cluster.otherHistory()
 	}
@@ -121,12 +111,8 @@ func (l *Lock) MoveToLocal(ctx context.Context, fromCopy bool, logger *log.Logge
 	if err := errors.Join(j.copy.truncate(j.copyBytes), j.VerifyCopy()); err != nil {
 		return Head{}, err
 	}
-	store, err := l.dir.buildStore(ctx, l.dir.Copy(), logger)
-	if err == nil {
-		err = errors.Join(os.RemoveAll(l.dir.Store()), platform.Rename(store, l.dir.Store()))
-	}
-	if err != nil {
-		return Head{}, l.dir.WriteFailed(err)
+	if err := l.dir.rebuildStore(ctx, l.dir.Copy(), logger); err != nil {
+		return Head{}, err
 	}
 	head, err := l.verifyEmbedded(ctx, logger)
 	if err == nil && head != j.Head() {

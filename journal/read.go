@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
@@ -38,18 +39,12 @@ func (j *Journal) Between(ctx context.Context, after, through uint64, visit func
 	// Every message holds an event, so there are no more messages than events to read.
 	lastMessage := min(j.Head().Message, from.Message+through-from.Sequence)
 	err = j.scanMessages(ctx, from, lastMessage, func(_ []byte, lines []line) error {
-		for _, l := range lines {
-			if l.Sequence <= after {
-				continue
-			}
-			if err := l.visitEvent(visit); err != nil {
-				return err
-			}
-			if l.Sequence >= through {
-				return Stop
-			}
+		reached := endOf(lines).Sequence >= through
+		wanted := slices.DeleteFunc(lines, func(l line) bool { return l.Sequence <= after || l.Sequence > through })
+		if err := visitEvents(wanted, visit); err != nil || !reached {
+			return err
 		}
-		return nil
+		return Stop
 	})
 	if errors.Is(err, Stop) {
 		return nil
@@ -63,13 +58,12 @@ func (j *Journal) Message(ctx context.Context, number uint64) ([]schemas.Event, 
 	if err != nil {
 		return nil, err
 	}
-	events := make([]schemas.Event, len(lines))
-	for i, l := range lines {
-		if events[i], err = l.decode(); err != nil {
-			return nil, err
-		}
-	}
-	return events, nil
+	var events []schemas.Event
+	err = visitEvents(lines, func(e schemas.Event) error {
+		events = append(events, e)
+		return nil
+	})
+	return events, err
 }
 
 // HeadAt returns the end of the last message that holds no event after sequence.
@@ -89,7 +83,7 @@ func (j *Journal) HeadAt(ctx context.Context, sequence uint64) (Head, error) {
 		if err != nil {
 			return Head{}, err
 		}
-		if end := lines[len(lines)-1].Head; end.Sequence <= sequence {
+		if end := endOf(lines); end.Sequence <= sequence {
 			found, low = end, middle+1
 		} else {
 			high = middle - 1
@@ -108,25 +102,34 @@ func (j *Journal) holds(ctx context.Context, head Head) (bool, error) {
 	if head == (Head{}) {
 		return true, nil
 	}
-	end, err := endOf(ctx, j.stream, head.Message)
-	return end == head, err
+	lines, err := readLines(ctx, j.stream, head.Message)
+	return endOf(lines) == head, err
 }
 
+// lines is readLines for a message that the journal must have.
 func (j *Journal) lines(ctx context.Context, number uint64) ([]line, error) {
-	message, err := j.stream.GetMsg(ctx, number)
-	if err != nil && !errors.Is(err, jetstream.ErrMsgNotFound) {
+	lines, err := readLines(ctx, j.stream, number)
+	if err == nil && lines == nil {
+		return nil, j.damage.note(damaged("%s has lost message %d", storePlace, number))
+	}
+	return lines, err
+}
+
+// readLines gives the lines of one message, or none if that is missing or unreadable.
+func readLines(ctx context.Context, stream jetstream.Stream, number uint64) (lines []line, err error) {
+	message, err := stream.GetMsg(ctx, number)
+	if errors.Is(err, jetstream.ErrMsgNotFound) {
+		return nil, nil
+	}
+	if err != nil {
 		return nil, fmt.Errorf("read journal message %d: %w", number, err)
 	}
-	var lines []line
-	if err == nil {
-		for text := range bytes.Lines(message.Data) {
-			if l, ok := parseLine(text); ok {
-				lines = append(lines, l)
-			}
+	for text := range bytes.Lines(message.Data) {
+		l, ok := parseLine(text)
+		if !ok {
+			return nil, nil
 		}
-	}
-	if len(lines) == 0 {
-		return nil, j.markDamaged(damaged("%s has lost message %d", storePlace, number))
+		lines = append(lines, l)
 	}
 	return lines, nil
 }
@@ -141,17 +144,17 @@ func (j *Journal) scanMessages(ctx context.Context, from Head, last uint64, visi
 		for text := range bytes.Lines(message) {
 			l, ok := c.next(text)
 			if !ok {
-				return j.markDamaged(c.broken(storePlace))
+				return j.damage.note(c.broken(storePlace))
 			}
 			lines = append(lines, l)
 		}
 		if c.open || len(lines) == 0 {
-			return j.markDamaged(c.broken(storePlace))
+			return j.damage.note(c.broken(storePlace))
 		}
 		return visit(message, lines)
 	})
 	if err == nil && c.head.Message < last {
-		return j.markDamaged(c.broken(storePlace))
+		return j.damage.note(c.broken(storePlace))
 	}
 	return err
 }

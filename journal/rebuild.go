@@ -39,15 +39,8 @@ func (l *Lock) Import(ctx context.Context, export io.Reader, visit func(schemas.
 	if err != nil {
 		return head, err
 	}
-	store, err := l.dir.buildStore(ctx, lines, logger)
-	if err != nil {
-		return head, l.dir.WriteFailed(err)
-	}
-	if err := os.RemoveAll(l.dir.Store()); err != nil {
-		return head, err
-	}
 	// The copy catches up from the store, so a crash between these loses nothing.
-	if err := platform.Rename(store, l.dir.Store()); err != nil {
+	if err := l.dir.rebuildStore(ctx, lines, logger); err != nil {
 		return head, err
 	}
 	return head, l.dir.moveIn(lines, l.dir.Copy())
@@ -82,6 +75,21 @@ func (d Dir) writeScratch(name string, write func(io.Writer) error) (string, err
 	return file.Name(), err
 }
 
+// rebuildStore replaces the store with one that is made from a file of verified lines.
+func (d Dir) rebuildStore(ctx context.Context, linesPath string, logger *log.Logger) error {
+	store, err := d.buildStore(ctx, linesPath, logger)
+	if err == nil {
+		err = os.RemoveAll(d.Store())
+	}
+	if err == nil {
+		err = d.moveIn(store, d.Store())
+	}
+	if err != nil {
+		return d.WriteFailed(err)
+	}
+	return nil
+}
+
 // buildStore makes a synced store, in the scratch folder, from a file of
 // verified lines. Syncing once at the end is far quicker than once a message.
 func (d Dir) buildStore(ctx context.Context, linesPath string, logger *log.Logger) (string, error) {
@@ -104,22 +112,11 @@ func (d Dir) buildStore(ctx context.Context, linesPath string, logger *log.Logge
 }
 
 func (s *Server) fill(ctx context.Context, linesPath string) error {
-	file, err := os.Open(linesPath)
-	if err != nil {
-		return err
-	}
-	defer file.Close()
 	if _, err := s.js.CreateStream(ctx, streamConfig()); err != nil {
 		return err
 	}
-	var message []byte
-	_, err = verifyLines(newLineScanner(file), "the rebuilt history", func(text []byte, l line) error {
-		message = append(message, text...)
-		if !l.end {
-			return nil
-		}
-		_, err := s.js.Publish(ctx, subject, message, jetstream.WithExpectLastSequence(l.Message-1))
-		message = message[:0]
+	_, err := verifyFile(linesPath, "the rebuilt history", func(message []byte, lines []line) error {
+		_, err := s.js.Publish(ctx, subject, message, jetstream.WithExpectLastSequence(endOf(lines).Message-1))
 		return err
 	})
 	return err

@@ -1,7 +1,6 @@
 package journal
 
 import (
-	"bufio"
 	"bytes"
 	"context"
 	"errors"
@@ -10,13 +9,10 @@ import (
 	"log"
 	"os"
 	"path/filepath"
-	"time"
 
 	"coordinate-agents/adapters/platform"
 	"coordinate-agents/schemas"
 )
-
-const asideLayout = "20060102T150405.000Z"
 
 // Repaired says what Repair did.
 type Repaired struct {
@@ -72,7 +68,7 @@ func (l *Lock) Repair(ctx context.Context, acceptLoss bool, logger *log.Logger) 
 		return result, nil
 	}
 	safe.close() // Windows replaces no open file.
-	result.SetAside = filepath.Join(l.dir.SetAside(), time.Now().UTC().Format(asideLayout))
+	result.SetAside = l.dir.newSetAside()
 	if err := l.replace(ctx, merged, result.SetAside, !storeWhole, !safeWhole, logger); err != nil {
 		return result, l.dir.WriteFailed(err)
 	}
@@ -154,17 +150,14 @@ func moveIfPresent(from, to string) error {
 }
 
 // merge writes the longest chain of whole messages that the sources hold between them.
-func merge(w io.Writer, sources ...*source) (Head, error) {
+func merge(w io.Writer, store, safe *source) (Head, error) {
 	var c chain
 	var head Head
 	var message []byte
 	for {
-		var text []byte
-		for _, s := range sources {
-			text = s.follow(&c)
-			if text != nil {
-				break
-			}
+		text := store.follow(&c)
+		if text == nil {
+			text = safe.follow(&c)
 		}
 		if text == nil {
 			return head, nil
@@ -201,7 +194,7 @@ func openSource(path string) *source {
 	}
 	var offset int64
 	var previous string
-	for scanner := s.scanner(); scanner.Scan(); offset += int64(len(scanner.Bytes())) {
+	for scanner := newLineScanner(s.file); scanner.Scan(); offset += int64(len(scanner.Bytes())) {
 		text := scanner.Bytes()
 		if !bytes.HasSuffix(text, []byte("\n")) {
 			continue
@@ -216,10 +209,6 @@ func openSource(path string) *source {
 		}
 	}
 	return s
-}
-
-func (s *source) scanner() *bufio.Scanner {
-	return newLineScanner(io.NewSectionReader(s.file, 0, 1<<62))
 }
 
 // follow advances c by a line of s, and returns that line or nil.
@@ -241,7 +230,7 @@ func (s *source) whole(head Head) bool {
 	if s.file == nil {
 		return head == Head{}
 	}
-	end, err := verifyLines(s.scanner(), "", nil)
+	end, err := verifyFile(s.file.Name(), "", nil)
 	return err == nil && end == head
 }
 
@@ -275,7 +264,7 @@ func (l *Lock) repairCopy(ctx context.Context, settings schemas.ClusterSettings)
 		return result, damaged("the cluster does not hold the journal %s whole", settings.Name).
 			WithHint("go on from the safety copy with \"coordinate-agents journal move local --from-copy\", and move it to a new journal.name")
 	}
-	result.SetAside = filepath.Join(l.dir.SetAside(), time.Now().UTC().Format(asideLayout))
+	result.SetAside = l.dir.newSetAside()
 	err = os.MkdirAll(result.SetAside, 0o700)
 	if err == nil {
 		err = platform.Rename(l.dir.Copy(), filepath.Join(result.SetAside, filepath.Base(l.dir.Copy())))

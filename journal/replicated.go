@@ -1,7 +1,6 @@
 package journal
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"strings"
@@ -54,7 +53,7 @@ func (d Dir) claim(ctx context.Context, settings schemas.ClusterSettings) (j *Jo
 // catchUp brings the copy up to date, and shuts out a writer that did not give the lease up.
 func (j *Journal) catchUp(ctx context.Context) error {
 	for {
-		stream, err := j.cluster.findStream(ctx, j.head.Sequence == 0)
+		stream, err := j.cluster.findStream(ctx, j.cluster.streamConfig(), j.head.Sequence == 0)
 		if errors.Is(err, jetstream.ErrStreamNotFound) || err == nil && stream.CachedInfo().State.LastSeq < j.head.Message {
 			return damaged("the cluster lacks events of the journal %s; its safety copy holds %d", j.cluster.Name, j.head.Sequence).
 				WithHint("if you changed journal.url or journal.name, set that back; if both are right, restore the events with \"coordinate-agents journal move cluster\"")
@@ -74,7 +73,7 @@ func (j *Journal) catchUp(ctx context.Context) error {
 			Type: schemas.TypeOf(taken), Command: "daemon.lease", Actor: schemas.Actor{Door: schemas.DoorDaemon},
 		}}})
 		if err == nil {
-			_, err = stream.(replicated).publish(ctx, message, j.head.Message)
+			_, err = stream.publish(ctx, message, j.head.Message)
 		}
 		if err == nil {
 			j.lease.deposed = ""
@@ -89,16 +88,13 @@ func (j *Journal) replicate(message []byte, lastMessage uint64) error {
 	sent, err := j.stream.(replicated).publish(context.Background(), message, lastMessage)
 	switch {
 	case errors.Is(err, errOvertaken):
-		return j.lease.lose(j.lease.successor())
+		return j.lease.lost.note(heldBy(j.cluster.Name, j.lease.successor()))
 	case err != nil && sent:
 		known := schemas.AsError(j.cluster.explain(err))
 		if known.Code != schemas.CodeClusterUnreachable {
 			known.Code = schemas.CodeEventWriteFailed
 		}
-		j.mu.Lock()
-		defer j.mu.Unlock()
-		j.failure, j.failedAt = known, time.Now()
-		return known
+		return j.failure.note(known)
 	default:
 		return err
 	}
@@ -138,7 +134,7 @@ func (c *cluster) findName(ctx context.Context) error {
 	began := time.Now()
 	asking, cancel := c.attempt(ctx, attemptTimeout)
 	defer cancel()
-	if _, err := c.conn.RequestWithContext(asking, importedAPI+".STREAM.NAMES", nil); !errors.Is(err, nats.ErrNoResponders) && c.deniedSince(began) == nil {
+	if _, err := c.conn.RequestWithContext(asking, importedAPI+".STREAM.NAMES", nil); !errors.Is(err, nats.ErrNoResponders) && c.denial.since(began) == nil {
 		if c.js, err = jetstream.NewWithAPIPrefix(c.conn, importedAPI); err != nil {
 			return err
 		}
@@ -175,7 +171,7 @@ func (j *Journal) Replicated() bool { return j.cluster != nil }
 func (j *Journal) Doubt() error { return j.doubt }
 
 // Deposed reports whether another daemon has taken the lease.
-func (j *Journal) Deposed() bool { return j.lease != nil && j.lease.lostTo() != nil }
+func (j *Journal) Deposed() bool { return j.lease != nil && j.lease.lost.get() != nil }
 
 // Cluster says where a journal that is not embedded is.
 func (j *Journal) Cluster() schemas.Cluster { return j.cluster.Cluster }
@@ -193,7 +189,7 @@ func (j *Journal) AwaitMore(ctx context.Context) error {
 
 // refreshHead takes the stream's last line as the head. A scan then checks the chain up to it.
 func (j *Journal) refreshHead(ctx context.Context) error {
-	stream, err := j.cluster.findStream(ctx, false)
+	stream, err := j.cluster.findStream(ctx, j.cluster.streamConfig(), false)
 	if err != nil {
 		return err
 	}
@@ -204,29 +200,15 @@ func (j *Journal) refreshHead(ctx context.Context) error {
 	if last <= j.Head().Message {
 		return nil
 	}
-	head, err := endOf(ctx, stream, last)
-	if err == nil && head.Message != last {
+	lines, err := readLines(ctx, stream, last)
+	if err != nil {
+		return err
+	}
+	if endOf(lines).Message != last {
 		return damaged("%s is damaged at its last message", storePlace)
 	}
-	if err == nil {
-		j.mu.Lock()
-		defer j.mu.Unlock()
-		j.head = head
-	}
-	return err
-}
-
-// endOf gives the head after one message, or the zero Head if that is missing or unreadable.
-func endOf(ctx context.Context, stream jetstream.Stream, number uint64) (Head, error) {
-	message, err := stream.GetMsg(ctx, number)
-	if errors.Is(err, jetstream.ErrMsgNotFound) {
-		return Head{}, nil
-	}
-	if err != nil {
-		return Head{}, err
-	}
-	if last, ok := parseLine(message.Data[bytes.LastIndexByte(bytes.TrimSpace(message.Data), '\n')+1:]); ok {
-		return last.Head, nil
-	}
-	return Head{}, nil
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	j.head = endOf(lines)
+	return nil
 }

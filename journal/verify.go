@@ -28,29 +28,15 @@ func (j *Journal) VerifyCopy() error {
 	head, length := j.head, j.copyBytes
 	j.mu.Unlock()
 	file, err := os.Open(j.copy.path)
-	if err == nil {
-		defer file.Close()
-		var end Head
-		end, err = verifyLines(newLineScanner(io.LimitReader(file, length)), copyPlace, nil)
-		if err == nil && end != head {
-			err = (&chain{head: end}).broken(copyPlace)
-		}
-	} else {
-		err = damaged("%s is unreadable: %v", copyPlace, err)
+	if err != nil {
+		return j.copyDamage.note(damaged("%s is unreadable: %v", copyPlace, err))
 	}
-	j.mu.Lock()
-	defer j.mu.Unlock()
-	j.copyDamage = err
-	return err
-}
-
-func (j *Journal) markDamaged(err error) error {
-	j.mu.Lock()
-	defer j.mu.Unlock()
-	if j.damage == nil {
-		j.damage = err
+	defer file.Close()
+	end, err := verifyHistory(io.LimitReader(file, length), copyPlace, nil)
+	if err == nil && end != head {
+		err = (&chain{head: end}).broken(copyPlace)
 	}
-	return err
+	return j.copyDamage.note(err)
 }
 
 func (l *Lock) verifyEmbedded(ctx context.Context, logger *log.Logger) (Head, error) {

@@ -55,9 +55,6 @@ func JournalMove(c *call.Call, in api.JournalMoveInput) (out api.JournalMoveResu
 	} else {
 		head, err = lock.MoveToLocal(c.Ctx, in.FromCopy, c.Log)
 	}
-	if in.To == "local" && schemas.HasCode(err, schemas.CodeClusterUnreachable) {
-		err = schemas.AsError(err).WithHint("run the command again once it does; if it is gone for good, add --from-copy")
-	}
 	if err == nil && in.TakeOver {
 		err = os.WriteFile(takeOverPath(c), []byte(head.Hash), 0o600)
 	}

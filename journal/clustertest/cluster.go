@@ -8,6 +8,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	mathrand "math/rand/v2"
 	"net"
 	"os"
 	"os/exec"
@@ -98,9 +99,7 @@ func quote(text string) string { return "'" + text + "'" }
 // freeAddresses lie below the ports that the system gives out, so that no client's socket takes one while its server is down.
 func freeAddresses(count int) (addresses []string, err error) {
 	for tries := 0; len(addresses) < count && tries < 1000; tries++ {
-		var random [2]byte
-		_, _ = rand.Read(random[:])
-		address := fmt.Sprint("127.0.0.1:", 10000+(int(random[0])<<8|int(random[1]))%20000)
+		address := fmt.Sprint("127.0.0.1:", 10000+mathrand.N(20000))
 		var listener net.Listener
 		listener, err = net.Listen("tcp", address)
 		if err == nil {

@@ -2,7 +2,6 @@ package main
 
 import (
 	"bytes"
-	"context"
 	"io"
 	"log"
 	"os"
@@ -17,30 +16,27 @@ const appendRounds = 101
 // another, against writing and syncing the same bytes in a file beside them.
 func measureAppend(s *sandbox) result {
 	h, dir := recordHistory(s), journal.Dir(s.home)
-	return timeJournal(s.ctx, dir, func(j *journal.Journal) result { return raceAppends(s.ctx, h, j, dir) })
-}
-
-// timeJournal opens the journal in dir as a daemon does.
-func timeJournal(ctx context.Context, dir journal.Dir, take func(*journal.Journal) result) result {
-	lock := must(dir.TryLock())
-	defer func() { _ = lock.Release() }()
-	server := must(lock.Start(log.Default()))
-	defer server.Stop()
-	j := must(server.Open(ctx))
-	defer j.Close()
-	return take(j)
-}
-
-func raceAppends(ctx context.Context, h *history, j *journal.Journal, dir journal.Dir) result {
+	j := openJournal(s, dir)
 	written := must(os.Open(dir.Copy()))
 	defer written.Close()
 	raw := must(os.CreateTemp(string(dir), "raw"))
 	defer raw.Close()
-	times := interleave(ctx, appendRounds,
+	times := interleave(s.ctx, appendRounds,
 		func() time.Duration { return h.appendNext(j) },
 		func() time.Duration { return rewrite(written, raw, len(h.messages)) })
-	must(j.Verify(ctx))
+	must(j.Verify(s.ctx))
 	return times.perSecond(len(h.messages))
+}
+
+// openJournal opens the journal in dir as a daemon does, until the measure ends.
+func openJournal(s *sandbox, dir journal.Dir) *journal.Journal {
+	lock := must(dir.TryLock())
+	s.later(func() { check(lock.Release()) })
+	server := must(lock.Start(log.Default()))
+	s.later(server.Stop)
+	j := must(server.Open(s.ctx))
+	s.later(func() { check(j.Close()) })
+	return j
 }
 
 // rewrite times writing to raw, with a sync after each, the count messages that

@@ -19,6 +19,12 @@ git add work.txt
 git commit --quiet --message=Work
 `
 
+// createTask gives graphAgent a task, and returns its ID.
+func (s *sandbox) createTask(flags ...string) string {
+	created, _ := ask[api.TaskResult](s, append([]string{"task", "create", "Work", "--spec", "Add a line.", "--implementer", graphAgent}, flags...)...)
+	return string(created.Task.ID)
+}
+
 // measureDispatch times the whole process of "task dispatch", which returns when
 // the task is REVIEWING, against its agent run alone in the same checkout. Alone it
 // has nobody to report to, so in place of "done" it only starts the program.
@@ -26,11 +32,8 @@ func measureDispatch(s *sandbox) result {
 	s.write("alone", instantWork+"coordinate-agents --version\n", 0o700)
 	check(os.Symlink(s.binary, s.path("bin/coordinate-agents")))
 	s.addAgent(instantWork + "coordinate-agents done --summary Worked\n")
-	round := 0
 	dispatched := func() time.Duration {
-		round++
-		id := fmt.Sprint("task-round-", round)
-		s.do("task", "create", "Work", "--id", id, "--spec", "Add a line.", "--implementer", graphAgent)
+		id := s.createTask()
 		answer, took := ask[api.TaskDispatchResult](s, "task", "dispatch", id)
 		require(answer.Task.Status == schemas.TaskStatusReviewing, "%s is %s", id, answer.Task.Status)
 		s.do("task", "review", id, "--decision", "REVIEW_APPROVED")
@@ -51,11 +54,9 @@ func measureConfinement(s *sandbox) result {
 	for i := range confinementChecks {
 		s.do("check", "add", fmt.Sprint("check", i), "--", "true")
 	}
-	round, level := 0, schemas.Unconfined
+	level := schemas.Unconfined
 	checked := func() time.Duration {
-		round++
-		id := fmt.Sprint("task-round-", round)
-		s.do("task", "create", "Work", "--id", id, "--spec", "Add a line.", "--implementer", graphAgent, "--worktree")
+		id := s.createTask("--worktree")
 		s.do("task", "dispatch", id, "--session-wait-ms", "60000")
 		tail, _ := ask[api.JournalTailResult](s, "journal", "tail", "--type", schemas.TypeOf(schemas.CheckFinished{}), "--limit", fmt.Sprint(confinementChecks))
 		require(len(tail.Events) == confinementChecks, "%s ran %d checks", id, len(tail.Events))

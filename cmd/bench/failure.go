@@ -1,9 +1,6 @@
 package main
 
-import (
-	"errors"
-	"fmt"
-)
+import "fmt"
 
 // failure is the panic with which a step that fails ends its measure, as Fatal ends a
 // test. So only a measure's own goroutine may call check, must and require.
@@ -39,10 +36,4 @@ func attempt(steps func()) (err error) {
 	}()
 	steps()
 	return nil
-}
-
-// finally runs steps and then, whatever came of them, clearUp. It fails with the errors of both.
-func finally(steps, clearUp func()) {
-	err := attempt(steps)
-	check(errors.Join(err, attempt(clearUp)))
 }

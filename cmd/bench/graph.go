@@ -1,10 +1,11 @@
 package main
 
 import (
+	"cmp"
 	_ "embed"
 	"fmt"
+	"maps"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -30,20 +31,18 @@ var (
 	bareGitScript string
 )
 
-// graphRunner carries independent subtasks through integration, graphAtOnce at a time.
-type graphRunner func(s *sandbox, names []string) (integrated string, took time.Duration)
+// graphRunner carries so many independent subtasks through integration, graphAtOnce at a time.
+type graphRunner func(s *sandbox, subtasks int) (integrated string, took time.Duration)
 
 // measureGraph times "run --input" with a warm daemon against graph.sh. Every
 // trial has a new repository, and must end with the same tree.
 func measureGraph(s *sandbox) result {
-	var built trees
+	var tree string
 	side := func(carry graphRunner, env ...string) trial {
-		return func() (took time.Duration) {
-			s.nested(func(fresh *sandbox) {
-				fresh.env = append(fresh.env, env...)
-				took = built.add(fresh, carry)
-			})
-			return took
+		return func() time.Duration {
+			fresh := s.another()
+			fresh.env = append(fresh.env, env...)
+			return timeGraph(fresh, carry, &tree)
 		}
 	}
 	// The round that warms the caches also shows whether the two sides do the same work.
@@ -54,15 +53,13 @@ func measureGraph(s *sandbox) result {
 	return r
 }
 
-// trees are what the trials of one measure have ended with.
-type trees []string
-
-// add times one more trial, which must end with the tree of the first.
-func (t *trees) add(s *sandbox, carry graphRunner) time.Duration {
-	commit, took := carry(s, subtaskNames(graphSubtasks))
+// timeGraph takes one trial. It must end with the tree of the first, which sets firstTree.
+func timeGraph(s *sandbox, carry graphRunner, firstTree *string) time.Duration {
+	commit, took := carry(s, graphSubtasks)
 	tree, _ := s.shell(`git rev-parse --verify "$1^{tree}"`, commit)
-	*t = append(*t, tree)
-	require(tree == (*t)[0], "the trials ended with different trees: %v", *t)
+	*firstTree = cmp.Or(*firstTree, tree)
+	require(tree == *firstTree, "the trials ended with the trees %s and %s", *firstTree, tree)
+	s.shutDown()
 	return took
 }
 
@@ -73,15 +70,15 @@ func subtaskNames(count int) (names []string) {
 	return names
 }
 
-func independent(names []string) (subtasks []schemas.SubtaskSpec) {
-	for _, name := range names {
+func independent(count int) (subtasks []schemas.SubtaskSpec) {
+	for _, name := range subtaskNames(count) {
 		subtasks = append(subtasks, subtask(name))
 	}
 	return subtasks
 }
 
-func runGraph(s *sandbox, names []string) (string, time.Duration) {
-	s.prepareGraph(agentScript, independent(names))
+func runGraph(s *sandbox, subtasks int) (string, time.Duration) {
+	s.prepareGraph(agentScript, independent(subtasks))
 	return runPrepared(s)
 }
 
@@ -112,8 +109,8 @@ func runPrepared(s *sandbox) (commit string, took time.Duration) {
 	return string(ran.Graph.Integration.AggregateCommit), took
 }
 
-func runBareGit(s *sandbox, names []string) (string, time.Duration) {
-	return s.shell(bareGitScript, names...)
+func runBareGit(s *sandbox, subtasks int) (string, time.Duration) {
+	return s.shell(bareGitScript, subtaskNames(subtasks)...)
 }
 
 // compareTraces returns a warning if two GIT_TRACE files differ in how often
@@ -121,20 +118,19 @@ func runBareGit(s *sandbox, names []string) (string, time.Duration) {
 // edits, as often as the clock says. Those calls count against it, and give no warning.
 func compareTraces(ours, bare string) string {
 	ourCalls, bareCalls := gitCalls(ours), gitCalls(bare)
+	either := maps.Clone(ourCalls)
+	maps.Copy(either, bareCalls)
 	var differences []string
-	for _, calls := range []map[string]int{ourCalls, bareCalls} {
-		for name := range calls {
-			looksForOverlaps := (name == "status" || name == "diff-tree") && ourCalls[name] > bareCalls[name]
-			if ourCalls[name] != bareCalls[name] && !looksForOverlaps {
-				differences = append(differences, fmt.Sprintf("%s %d against %d", name, ourCalls[name], bareCalls[name]))
-			}
+	for _, name := range slices.Sorted(maps.Keys(either)) {
+		looksForOverlaps := (name == "status" || name == "diff-tree") && ourCalls[name] > bareCalls[name]
+		if ourCalls[name] != bareCalls[name] && !looksForOverlaps {
+			differences = append(differences, fmt.Sprintf("%s %d against %d", name, ourCalls[name], bareCalls[name]))
 		}
 	}
 	if differences == nil {
 		return ""
 	}
-	slices.Sort(differences)
-	return "cmd/bench/graph.sh must make the Git calls of a run: " + strings.Join(slices.Compact(differences), ", ")
+	return "cmd/bench/graph.sh must make the Git calls of a run: " + strings.Join(differences, ", ")
 }
 
 func gitCalls(trace string) map[string]int {
@@ -159,29 +155,23 @@ const (
 // Each way needs five million inodes, so the first is deleted before the second.
 // The files are empty, which saves 20 GB and leaves Git less time to hide ours in.
 func measureLargeGraph(s *sandbox) result {
-	var built trees
+	var tree string
 	side := func(carry graphRunner) trial {
 		return func() (took time.Duration) {
-			if built != nil {
+			if tree != "" {
 				s.rest(inodeRest)
 			}
-			withSandbox(s.ctx, s.binary, func(fresh *sandbox) {
+			check(withSandbox(s.ctx, s.binary, func(fresh *sandbox) {
 				fresh.slow = true
-				fresh.commitFiles(largeFiles)
-				took = built.add(fresh, carry)
-			})
+				for i := range largeFiles {
+					fresh.write(fmt.Sprintf("repo/folder-%d/file-%d", i/largeFolderFiles, i), "", 0o600)
+				}
+				fresh.shell("git add .; git commit --quiet --message=Fill")
+				took = timeGraph(fresh, carry, &tree)
+			}))
 			return took
 		}
 	}
 	times := interleave(s.ctx, 1, side(runGraph), side(runBareGit))
 	return result{ours: times.ours.Seconds(), baseline: times.baseline.Seconds(), format: "%.1f s"}
-}
-
-func (s *sandbox) commitFiles(count int) {
-	for i := range count {
-		path := filepath.Join(s.root, fmt.Sprint("folder-", i/largeFolderFiles), fmt.Sprint("file-", i))
-		check(os.MkdirAll(filepath.Dir(path), 0o700))
-		check(os.WriteFile(path, nil, 0o600))
-	}
-	s.shell("git add .; git commit --quiet --message=Fill")
 }

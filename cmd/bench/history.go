@@ -28,20 +28,16 @@ type history struct {
 
 // recordHistory runs a small graph in s, and leaves its daemon stopped.
 func recordHistory(s *sandbox) *history {
-	runGraph(s, subtaskNames(sampleSubtasks))
-	s.closeSessions()
-	s.do("journal", "export", "--output", s.path("sample.jsonl"))
-	file := must(os.Open(s.path("sample.jsonl")))
-	defer file.Close()
+	runGraph(s, sampleSubtasks)
+	s.shutDown()
 	h := &history{}
-	must(journal.VerifyExport(file, func(e schemas.Event) error {
+	check(s.repo().Journal().ScanCopy(func(e schemas.Event) error {
 		if e.Message > uint64(len(h.messages)) {
 			h.messages = append(h.messages, nil)
 		}
 		h.messages[e.Message-1] = append(h.messages[e.Message-1], e)
 		return nil
 	}))
-	s.shutDown()
 	return h
 }
 
@@ -102,5 +98,6 @@ func replaceJournal(s *sandbox, fill func(*journal.Journal)) {
 	conn := must(nats.Connect("", nats.InProcessServer(ns), nats.Timeout(patience)))
 	defer conn.Close()
 	j := must(journal.Open(s.ctx, conn, dir.Copy()))
-	finally(func() { fill(j) }, func() { check(j.Close()) })
+	defer func() { check(j.Close()) }()
+	fill(j)
 }

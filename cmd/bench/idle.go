@@ -27,8 +27,8 @@ cat "$HOME/greeting"
 read -r _
 `
 
-// openIdle opens the sessions, and returns them once they have come to rest.
-func openIdle(s *sandbox) (all []api.Session) {
+// openIdle opens the sessions, and returns the process IDs of their hosts once they have come to rest.
+func openIdle(s *sandbox) (hosts []int) {
 	needProc("smaps_rollup")
 	var greeting strings.Builder
 	for n := range 200 {
@@ -44,10 +44,10 @@ func openIdle(s *sandbox) (all []api.Session) {
 		name := fmt.Sprint("idle", i)
 		s.do("agent", "add", name, "--command", "idle")
 		opened, _ := ask[api.SessionOpenResult](s, "session", "open", name)
-		all = append(all, opened.Session)
+		hosts = append(hosts, *opened.Session.HostPID)
 	}
 	s.rest(idleSettling)
-	return all
+	return hosts
 }
 
 // needProc skips a measure on a system whose /proc lacks that file.
@@ -66,21 +66,21 @@ func (s *sandbox) rest(span time.Duration) {
 
 // measureIdleMemory gives the largest proportional set size among the hosts, beside the daemon's.
 func measureIdleMemory(s *sandbox) result {
-	all := openIdle(s)
+	hosts := openIdle(s)
 	out := result{format: "%.1f MB", baseline: must(megabytesIn(*s.daemon().PID, "smaps_rollup", "Pss:"))}
-	for _, session := range all {
-		out.ours = max(out.ours, must(megabytesIn(*session.HostPID, "smaps_rollup", "Pss:")))
+	for _, pid := range hosts {
+		out.ours = max(out.ours, must(megabytesIn(pid, "smaps_rollup", "Pss:")))
 	}
 	return out
 }
 
 // measureIdleCPU gives the share of a core taken by the busiest of the hosts and the daemon, beside the hosts' mean.
 func measureIdleCPU(s *sandbox) result {
-	all := openIdle(s)
+	hosts := openIdle(s)
 	daemon := *s.daemon().PID
 	before := map[int]time.Duration{daemon: cpuTime(daemon)}
-	for _, session := range all {
-		before[*session.HostPID] = cpuTime(*session.HostPID)
+	for _, pid := range hosts {
+		before[pid] = cpuTime(pid)
 	}
 	s.rest(idleWatch)
 	out := result{format: "%.3f%%"}

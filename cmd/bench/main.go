@@ -18,47 +18,47 @@ import (
 	"strings"
 	"syscall"
 
+	"github.com/shirou/gopsutil/v4/cpu"
+	"github.com/shirou/gopsutil/v4/load"
+
 	"coordinate-agents/cmd/internal/browser"
 )
 
 // measures lists the rows. A new one is a line here and a file of its own.
-func measures() []measure {
-	onWorkers := measureWorkers()
-	return []measure{
-		{"append", "raw write+fsync", aim{}, measureAppend},
-		{"status", "node -e 0", atMost(0.5), measureStatus},
-		{"dispatch", "the agent alone", aim{}, measureDispatch},
-		{"confinement", "git reset, true", aim{}, measureConfinement},
-		{"graph", "the same Git calls", aim{}, measureGraph},
-		{"large-graph", "the same Git calls", atMost(2), measureLargeGraph},
-		{"run", "the critical path", aim{}, measureUneven(runPrepared)},
-		{"advance", "the critical path", aim{}, measureUneven(advancePrepared)},
-		{"workers-1", "the sleep alone", aim{}, onWorkers(1)},
-		{"workers-2", "2 × one worker", aim{}, onWorkers(2)},
-		{"workers-4", "4 × one worker", aim{}, onWorkers(4)},
-		{"cluster-append", "raw write+fsync", aim{}, onCluster(measureClusterAppend)},
-		{"cluster-read", "embedded", aim{}, onCluster(measureClusterRead)},
-		{"cluster-election", "no server lost", aim{}, onCluster(measureElection)},
-		{"scale-status", "at 10 tasks", aim{}, measureScale("status")},
-		{"scale-list", "at 10 tasks", aim{}, measureScale("task", "list")},
-		{"cold-start", "an empty journal", aim{}, measureColdStart(coldStartEvents, 0)},
-		{"cold-million", "at 100,000 events", aim{}, measureColdStart(10*coldStartEvents, coldStartEvents)},
-		{"pty-lines", "a bare PTY copy", aim{}, measureOutput(logLine)},
-		{"pty-repaint", "a bare PTY copy", aim{}, measureOutput(repaint)},
-		{"pty-memory", "an eighth as much", atMost(1.1), measureFloodMemory},
-		{"idle-memory", "the daemon", upTo(8, " MB"), measureIdleMemory},
-		{"idle-cpu", "the hosts' mean", upTo(0.1, "%"), measureIdleCPU},
-		{"web-graph", "its GET alone", aim{}, onWeb(measureGraphPage)},
-		{"web-tasks", "its GET alone", aim{}, onWeb(measureTasksPage)},
-		{"web-diff", "its GET alone", aim{}, onWeb(measureDiffPage)},
-		{"web-event", "the stream alone", aim{}, onWeb(measureEvent)},
-		{"web-key", "the socket alone", aim{}, onWeb(measureKey)},
-	}
+var measures = []measure{
+	{"append", "raw write+fsync", aim{}, measureAppend},
+	{"status", "node -e 0", atMost(0.5), measureStatus},
+	{"dispatch", "the agent alone", aim{}, measureDispatch},
+	{"confinement", "git reset, true", aim{}, measureConfinement},
+	{"graph", "the same Git calls", aim{}, measureGraph},
+	{"large-graph", "the same Git calls", atMost(2), measureLargeGraph},
+	{"run", "the critical path", aim{}, measureUneven(runPrepared)},
+	{"advance", "the critical path", aim{}, measureUneven(advancePrepared)},
+	{"workers-1", "the sleep alone", aim{}, measureWorkers(1)},
+	{"workers-2", "2 × one worker", aim{}, measureWorkers(2)},
+	{"workers-4", "4 × one worker", aim{}, measureWorkers(4)},
+	{"cluster-append", "raw write+fsync", aim{}, measureClusterAppend},
+	{"cluster-read", "embedded", aim{}, measureClusterRead},
+	{"cluster-election", "no server lost", aim{}, measureElection},
+	{"scale-status", "at 10 tasks", aim{}, measureScale("status")},
+	{"scale-list", "at 10 tasks", aim{}, measureScale("task", "list")},
+	{"cold-start", "an empty journal", aim{}, measureColdStart(coldStartEvents, 0)},
+	{"cold-million", "at 100,000 events", aim{}, measureColdStart(10*coldStartEvents, coldStartEvents)},
+	{"pty-lines", "a bare PTY copy", aim{}, measureOutput(logLine)},
+	{"pty-repaint", "a bare PTY copy", aim{}, measureOutput(repaint)},
+	{"pty-memory", "an eighth as much", atMost(1.1), measureFloodMemory},
+	{"idle-memory", "the daemon", upTo(8, " MB"), measureIdleMemory},
+	{"idle-cpu", "the hosts' mean", upTo(0.1, "%"), measureIdleCPU},
+	{"web-graph", "its GET alone", aim{}, measureGraphPage},
+	{"web-tasks", "its GET alone", aim{}, measureTasksPage},
+	{"web-diff", "its GET alone", aim{}, measureDiffPage},
+	{"web-event", "the stream alone", aim{}, measureEvent},
+	{"web-key", "the socket alone", aim{}, measureKey},
 }
 
 func main() {
 	binary := flag.String("binary", "bin/coordinate-agents", "the program to measure")
-	only := flag.String("only", "", "run one measure, or with web all those of the pages: "+names(measures()))
+	only := flag.String("only", "", "run one measure, or with web all those of the pages: "+names())
 	flag.Parse()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	err := run(ctx, os.Stdout, *binary, *only)
@@ -69,9 +69,9 @@ func main() {
 	}
 }
 
-func names(list []measure) string {
+func names() string {
 	var all []string
-	for _, m := range list {
+	for _, m := range measures {
 		all = append(all, m.name)
 	}
 	return strings.Join(all, ", ")
@@ -86,9 +86,9 @@ func (m measure) chosenBy(only string) bool {
 }
 
 func run(ctx context.Context, out io.Writer, binary, only string) error {
-	chosen := slices.DeleteFunc(measures(), func(m measure) bool { return !m.chosenBy(only) })
+	chosen := slices.DeleteFunc(slices.Clone(measures), func(m measure) bool { return !m.chosenBy(only) })
 	if len(chosen) == 0 {
-		return fmt.Errorf("there is no measure %q; choose one of %s", only, names(measures()))
+		return fmt.Errorf("there is no measure %q; choose one of %s", only, names())
 	}
 	binary, err := filepath.Abs(binary)
 	if err != nil {
@@ -101,9 +101,7 @@ func run(ctx context.Context, out io.Writer, binary, only string) error {
 	fmt.Fprintf(out, rowFormat, "MEASURE", "OURS", "BASELINE", "", "RATIO", "AIM", "MET")
 	for _, m := range chosen {
 		var got result
-		err := attempt(func() {
-			withSandbox(ctx, binary, func(s *sandbox) { got = m.take(s) })
-		})
+		err := withSandbox(ctx, binary, func(s *sandbox) { got = m.take(s) })
 		if ctx.Err() != nil {
 			return errors.New("interrupted")
 		}
@@ -125,26 +123,13 @@ func describeMachine(ctx context.Context) string {
 		out, _ := exec.CommandContext(ctx, program, args...).Output()
 		return strings.TrimSpace(string(out))
 	}
-	processor, load := linuxProcessor(), linuxLoad()
-	if runtime.GOOS == "darwin" {
-		processor, load = ask("sysctl", "-n", "machdep.cpu.brand_string"), ask("sysctl", "-n", "vm.loadavg")
+	processor, lastMinute := "unnamed processor", 0.0
+	if cores, _ := cpu.InfoWithContext(ctx); len(cores) > 0 {
+		processor = cores[0].ModelName
 	}
-	return fmt.Sprintf("%s, %s, %d cores, %s\n%s, %s, files in %s, load %s", ask("uname", "-sr"), runtime.GOARCH, runtime.NumCPU(),
-		processor, runtime.Version(), ask("git", "--version"), os.TempDir(), load)
-}
-
-func linuxProcessor() string {
-	info, _ := os.ReadFile("/proc/cpuinfo")
-	for line := range strings.Lines(string(info)) {
-		if key, value, _ := strings.Cut(line, ":"); strings.TrimSpace(key) == "model name" {
-			return strings.TrimSpace(value)
-		}
+	if averages, err := load.AvgWithContext(ctx); err == nil {
+		lastMinute = averages.Load1
 	}
-	return "unnamed processor"
-}
-
-func linuxLoad() string {
-	averages, _ := os.ReadFile("/proc/loadavg")
-	lastMinute, _, _ := strings.Cut(string(averages), " ")
-	return lastMinute
+	return fmt.Sprintf("%s, %s, %d cores, %s\n%s, %s, files in %s, load %.2f", ask("uname", "-sr"), runtime.GOARCH, runtime.NumCPU(),
+		processor, runtime.Version(), ask("git", "--version"), os.TempDir(), lastMinute)
 }

@@ -1,13 +1,7 @@
 package main
 
 import (
-	"bufio"
-	"bytes"
-	"context"
-	"errors"
 	"fmt"
-	"io"
-	"os/exec"
 	"strings"
 
 	"coordinate-agents/schemas"
@@ -28,7 +22,8 @@ const (
 )
 
 // measureGraphPage opens a graph of layers, in which each subtask depends on two of the layer before.
-func measureGraphPage(w site) medians {
+func measureGraphPage(s *sandbox) result {
+	w := openSite(s)
 	var subtasks []schemas.SubtaskSpec
 	for i, name := range subtaskNames(pageSubtasks) {
 		var dependsOn []schemas.SubtaskID
@@ -39,26 +34,20 @@ func measureGraphPage(w site) medians {
 	}
 	w.prepareGraph(agentScript, subtasks)
 	w.do("graph", "create", "--input", w.path(graphFile))
-	return interleave(w.ctx, pageRounds, w.opening("#/graphs/"+graphID, hasAsMany, ".node[data-subtask]", pageSubtasks), w.getting("/api/graphs/"+graphID+"?events=0&"))
+	return interleave(w.ctx, pageRounds, w.opening("#/graphs/"+graphID, hasAsMany, ".node[data-subtask]", pageSubtasks), w.getting("/api/graphs/"+graphID+"?events=0&")).milliseconds()
 }
 
-func measureTasksPage(w site) medians {
-	w.withMCP(func(peer *mcpPeer) { w.createTasks(peer, 1, pageTasks) })
-	return interleave(w.ctx, pageRounds, w.opening("#/tasks", hasText, "tr[data-id]", taskTitle(pageTasks)), w.getting("/api/tasks?"))
+func measureTasksPage(s *sandbox) result {
+	w := openSite(s)
+	createOverMCP(s, pageTasks)
+	return interleave(w.ctx, pageRounds, w.opening("#/tasks", hasText, "tr[data-id]", taskTitle(pageTasks)), w.getting("/api/tasks?")).milliseconds()
 }
 
 func taskTitle(number int) string { return fmt.Sprintf("Chore number %d.", number) }
 
-func (s *sandbox) createTasks(peer *mcpPeer, first, last int) {
-	for number := first; number <= last; number++ {
-		call := fmt.Sprintf(`{"name":"coordinate_agents_task_create","arguments":{"root":%q,"title":%q,"spec":"Nothing to do."}}`, s.root, taskTitle(number))
-		peer.ask("tools/call", call, taskTitle(number))
-	}
-}
-
 // measureDiffPage opens the changes of a task whose agent has added source files.
-func measureDiffPage(w site) medians {
-	const id = "task-diff"
+func measureDiffPage(s *sandbox) result {
+	w := openSite(s)
 	script := "#!/bin/sh\n[ \"$1\" = --version ] && exit\n"
 	for file := range diffFiles {
 		var text strings.Builder
@@ -68,37 +57,28 @@ func measureDiffPage(w site) medians {
 		script += fmt.Sprintf("echo '%s' > part%02d.go\n", strings.TrimSpace(text.String()), file)
 	}
 	w.addAgent(script + "coordinate-agents done --commit-all\n")
-	w.do("task", "create", "Add much", "--id", id, "--implementer", graphAgent, "--worktree", "--spec", "Add much.")
+	id := w.createTask("--worktree")
 	w.do("task", "dispatch", id)
 	w.do("task", "wait", id)
-	return interleave(w.ctx, pageRounds, w.opening("#/tasks/"+id+"/changes", hasText, ".line.added", "step0Of0"), w.getting("/api/tasks/"+id+"/diff?maxBytes=16777216&"))
+	return interleave(w.ctx, pageRounds, w.opening("#/tasks/"+id+"/changes", hasText, ".line.added", "step0Of0"), w.getting("/api/tasks/"+id+"/diff?maxBytes=16777216&")).milliseconds()
 }
 
-// withMCP calls use with the client of a running MCP server.
-func (s *sandbox) withMCP(use func(*mcpPeer)) {
-	ctx, cancel := context.WithTimeout(s.ctx, patience)
-	defer cancel()
-	server := exec.CommandContext(ctx, s.binary, "mcp")
-	server.Env = s.env
-	in, out := must(server.StdinPipe()), must(server.StdoutPipe())
-	check(server.Start())
-	finally(func() {
-		peer := &mcpPeer{in: in, out: bufio.NewReaderSize(out, 64<<10)}
-		peer.ask("initialize", `{"protocolVersion":"2025-06-18","capabilities":{},"clientInfo":{"name":"bench","version":"1"}}`, "serverInfo")
-		use(peer)
-	}, func() { check(errors.Join(in.Close(), server.Wait())) })
-}
-
-// mcpPeer is the least that a client can be: it writes a line and reads a line.
-type mcpPeer struct {
-	in     io.Writer
-	out    *bufio.Reader
-	lastID int
-}
-
-func (p *mcpPeer) ask(method, params, want string) {
-	p.lastID++
-	must(fmt.Fprintf(p.in, `{"jsonrpc":"2.0","id":%d,"method":%q,"params":%s}`+"\n", p.lastID, method, params))
-	answer := must(p.out.ReadSlice('\n'))
-	require(bytes.Contains(answer, []byte(want)), "%s gave %.2000s, without %q", method, answer, want)
+// createOverMCP has an MCP server create so many numbered tasks, and returns a way to create more.
+// Its client is the least that one can be: it writes a line and reads a line.
+func createOverMCP(s *sandbox, tasks int) (create func(number int)) {
+	in, out := s.start("mcp")
+	request := func(id int, method, params, want string) {
+		must(fmt.Fprintf(in, `{"jsonrpc":"2.0","id":%d,"method":%q,"params":%s}`+"\n", id, method, params))
+		answer := must(out.ReadString('\n'))
+		require(strings.Contains(answer, want), "%s gave %.2000s, without %q", method, answer, want)
+	}
+	request(0, "initialize", `{"protocolVersion":"2025-06-18","capabilities":{},"clientInfo":{"name":"bench","version":"1"}}`, "serverInfo")
+	create = func(number int) {
+		call := fmt.Sprintf(`{"name":"coordinate_agents_task_create","arguments":{"root":%q,"title":%q,"spec":"Nothing to do."}}`, s.root, taskTitle(number))
+		request(number, "tools/call", call, taskTitle(number))
+	}
+	for i := range tasks {
+		create(i + 1)
+	}
+	return create
 }

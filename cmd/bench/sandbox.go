@@ -1,9 +1,11 @@
 package main
 
 import (
+	"bufio"
 	"bytes"
 	"context"
 	"errors"
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -14,6 +16,7 @@ import (
 	"coordinate-agents/commands/repo"
 	"coordinate-agents/schemas"
 	"coordinate-agents/schemas/api"
+	"coordinate-agents/sessions"
 )
 
 // patience bounds every command and wait.
@@ -29,31 +32,38 @@ type sandbox struct {
 	env []string
 	// slow gives each program ten times the patience.
 	slow bool
+	// later has a step run when the measure ends, whatever came of it, as Cleanup does in a test.
+	later func(step func())
 }
 
-// withSandbox calls use with a new sandbox, and then ends its processes and deletes it.
-func withSandbox(ctx context.Context, binary string, use func(*sandbox)) {
-	made := must(os.MkdirTemp("", "coordinate-agents-bench-"))
-	finally(func() { withSandboxIn(ctx, made, binary, use) }, func() { check(os.RemoveAll(made)) })
+// withSandbox calls use with a new sandbox, and then ends its processes and deletes it. It returns all that failed.
+func withSandbox(ctx context.Context, binary string, use func(*sandbox)) error {
+	var cleanups []func()
+	top := &sandbox{ctx: ctx, binary: binary, later: func(step func()) { cleanups = append(cleanups, step) }}
+	err := attempt(func() {
+		top.home = must(os.MkdirTemp("", "coordinate-agents-bench-"))
+		top.later(func() { check(os.RemoveAll(top.home)) })
+		use(top.another())
+	})
+	for _, step := range slices.Backward(cleanups) {
+		err = errors.Join(err, attempt(step))
+	}
+	return err
 }
 
-// nested calls use with another sandbox, whose files stay until s goes. Deleting
-// them between trials would slow the next: ext4 steps over recently freed inodes.
-func (s *sandbox) nested(use func(*sandbox)) {
-	withSandboxIn(s.ctx, must(os.MkdirTemp(s.home, "trial-")), s.binary, use)
-}
-
-func withSandboxIn(ctx context.Context, dir, binary string, use func(*sandbox)) {
-	home := must(filepath.EvalSymlinks(dir))
-	s := &sandbox{ctx: ctx, binary: binary, home: home, root: filepath.Join(home, "repo")}
-	s.env = []string{"HOME=" + home, "PATH=" + s.path("bin"), "GIT_CONFIG_NOSYSTEM=1"}
-	check(os.Mkdir(s.root, 0o700))
-	check(os.Mkdir(s.path("bin"), 0o700))
-	s.need("git")
-	s.write(".gitconfig", "[user]\nname = Bench\nemail = bench@example.com\n", 0o600)
-	s.write("repo/README.md", "hello\n", 0o600)
-	s.shell("git init --quiet --initial-branch=main; git add README.md; git commit --quiet --message=Begin")
-	finally(func() { use(s) }, s.shutDown)
+// another makes a sandbox whose files stay until the measure ends. Deleting them
+// between trials would slow the next: ext4 steps over recently freed inodes.
+func (s *sandbox) another() *sandbox {
+	home := must(filepath.EvalSymlinks(must(os.MkdirTemp(s.home, "home-"))))
+	made := &sandbox{ctx: s.ctx, binary: s.binary, home: home, root: filepath.Join(home, "repo"), later: s.later}
+	made.env = []string{"HOME=" + home, "PATH=" + made.path("bin"), "GIT_CONFIG_NOSYSTEM=1"}
+	made.write(".gitconfig", "[user]\nname = Bench\nemail = bench@example.com\n", 0o600)
+	made.write("repo/README.md", "hello\n", 0o600)
+	check(os.Mkdir(made.path("bin"), 0o700))
+	made.need("git")
+	made.shell("git init --quiet --initial-branch=main; git add README.md; git commit --quiet --message=Begin")
+	s.later(made.shutDown)
+	return made
 }
 
 // uncancelled is s for the commands that clear up after an interrupt too.
@@ -62,8 +72,9 @@ func (s sandbox) uncancelled() *sandbox {
 	return &s
 }
 
-// write makes a file in the sandbox's home.
+// write makes a file in the sandbox's home, with its folders.
 func (s *sandbox) write(name, text string, mode os.FileMode) {
+	check(os.MkdirAll(filepath.Dir(s.path(name)), 0o700))
 	check(os.WriteFile(s.path(name), []byte(text), mode))
 }
 
@@ -105,6 +116,25 @@ func (s *sandbox) exec(program string, args ...string) (string, time.Duration) {
 	return strings.TrimSpace(stdout.String()), took
 }
 
+// start runs the measured program beside the measure, and interrupts it when that ends.
+func (s *sandbox) start(args ...string) (io.Writer, *bufio.Reader) {
+	ctx, cancel := context.WithTimeout(s.ctx, 10*patience)
+	s.later(cancel)
+	cmd := exec.CommandContext(ctx, s.binary, args...)
+	cmd.Dir, cmd.Env = s.root, s.env
+	in, out := must(cmd.StdinPipe()), must(cmd.StdoutPipe())
+	check(cmd.Start())
+	s.later(func() { _ = errors.Join(in.Close(), cmd.Process.Signal(os.Interrupt), cmd.Wait()) })
+	return in, bufio.NewReader(out)
+}
+
+// await returns once something holds that no event announces.
+func await(what string, holds func() bool) {
+	for deadline := time.Now().Add(patience); !holds(); time.Sleep(20 * time.Millisecond) {
+		require(time.Now().Before(deadline), "waited in vain for %s", what)
+	}
+}
+
 // printing is a trial of a whole process, whose output must have the wanted text.
 func (s *sandbox) printing(want, program string, args ...string) trial {
 	return func() time.Duration {
@@ -137,12 +167,14 @@ func (s *sandbox) daemon() api.Daemon {
 // shutDown stops whatever runs in the sandbox, and returns once that is gone.
 func (s *sandbox) shutDown() {
 	s = s.uncancelled()
+	var closing error
 	if s.daemon().Running {
-		finally(s.closeSessions, func() { s.do("daemon", "stop") })
+		closing = attempt(s.closeSessions)
+		s.do("daemon", "stop")
 	}
-	for deadline := time.Now().Add(patience); s.hasProcesses(); time.Sleep(10 * time.Millisecond) {
-		require(time.Now().Before(deadline), "a process with HOME=%s is still running", s.home)
-	}
+	check(closing)
+	ours := sessions.ProcessTree{Marker: "HOME=" + s.home}
+	await("the end of all with "+ours.Marker, func() bool { return len(ours.Living()) == 0 })
 }
 
 // closeSessions goes on past a session that does not close.
@@ -155,15 +187,4 @@ func (s *sandbox) closeSessions() {
 		}
 	}
 	check(errors.Join(failures...))
-}
-
-// hasProcesses finds none on a system without /proc.
-func (s *sandbox) hasProcesses() bool {
-	files, _ := filepath.Glob("/proc/[0-9]*/environ")
-	for _, file := range files {
-		if env, _ := os.ReadFile(file); bytes.Contains(env, []byte("HOME="+s.home+"\x00")) {
-			return true
-		}
-	}
-	return false
 }

@@ -1,14 +1,10 @@
 package main
 
 import (
-	"bufio"
 	"context"
-	"errors"
 	"io"
 	"net/http"
 	"net/url"
-	"os"
-	"os/exec"
 	"time"
 
 	"github.com/chromedp/chromedp"
@@ -24,37 +20,20 @@ type site struct {
 	tab     *browser.Tab
 }
 
-// onWeb gives a measure a site. An error on the browser's console fails it.
-func onWeb(take func(site) medians) taker {
-	return func(s *sandbox) result {
-		w := site{sandbox: s, tab: must(browser.Start(s.ctx, s.path("browser"), patience))}
-		defer w.tab.Close()
-		defer context.AfterFunc(s.ctx, func() { w.tab.Close() })()
-		server := exec.Command(s.binary, "web", "--no-open")
-		server.Dir, server.Env = s.root, s.env
-		out := must(server.StdoutPipe())
-		check(server.Start())
-		var times medians
-		finally(func() {
-			w.address = readAddress(out)
-			times = take(w)
-		}, func() {
-			faults := w.tab.Close()
-			check(errors.Join(server.Process.Signal(os.Interrupt), server.Wait()))
-			require(len(faults) == 0, "the console has %s", faults)
-		})
-		return times.milliseconds()
-	}
-}
-
-func readAddress(out io.Reader) *url.URL {
+// openSite starts "web" and a browser. An error on the browser's console fails the measure.
+func openSite(s *sandbox) site {
+	_, out := s.start("web", "--no-open")
 	var printed struct {
 		URL string `json:"url"`
 	}
-	line, _ := bufio.NewReader(out).ReadBytes('\n')
-	err := schemas.Unmarshal(line, &printed)
-	require(err == nil && printed.URL != "", "the server printed %q", line)
-	return must(url.Parse(printed.URL))
+	check(schemas.Unmarshal(must(out.ReadBytes('\n')), &printed))
+	tab := must(browser.Start(s.ctx, s.path("browser"), patience))
+	context.AfterFunc(s.ctx, func() { tab.Close() })
+	s.later(func() {
+		faults := tab.Close()
+		require(len(faults) == 0, "the console has %s", faults)
+	})
+	return site{s, must(url.Parse(printed.URL)), tab}
 }
 
 // at gives the address of a route of the server's, whose path ends in "?" or "&".

@@ -37,13 +37,11 @@ const (
 
 // measureScale times a whole process that asks a warm daemon about many tasks, against the same about a few.
 func measureScale(query ...string) taker {
-	return func(s *sandbox) (got result) {
-		s.nested(func(few *sandbox) {
-			storeTasks(s, manyTasks)
-			storeTasks(few, fewTasks)
-			got = interleave(s.ctx, scaleRounds, s.printing("Chore", s.binary, query...), few.printing("Chore", s.binary, query...)).milliseconds()
-		})
-		return got
+	return func(s *sandbox) result {
+		few := s.another()
+		storeTasks(s, manyTasks)
+		storeTasks(few, fewTasks)
+		return interleave(s.ctx, scaleRounds, s.printing("Chore", s.binary, query...), few.printing("Chore", s.binary, query...)).milliseconds()
 	}
 }
 

@@ -59,6 +59,7 @@ func newFlooder(s *sandbox, name string) flooder {
 	f.start = must(os.OpenFile(f.name+".go", os.O_RDWR, 0))
 	f.end = must(os.OpenFile(f.name+".done", os.O_RDWR, 0))
 	context.AfterFunc(s.ctx, f.close)
+	s.later(f.close)
 	return f
 }
 
@@ -105,16 +106,11 @@ func checkFlood(s *sandbox, id schemas.SessionID, floods int) {
 func measureOutput(write func(io.Writer, int)) taker {
 	return func(s *sandbox) result {
 		ours, session := openFlood(s, write)
-		defer ours.close()
 		bare := newFlooder(s, "bare")
 		agent := exec.CommandContext(s.ctx, s.path("bin/flood"), bare.name)
 		agent.Env = s.env
 		terminal := must(pty.StartWithSize(agent, &pty.Winsize{Cols: 120, Rows: 30}))
-		defer func() {
-			bare.close()
-			_ = agent.Process.Kill()
-			_ = errors.Join(agent.Wait(), terminal.Close())
-		}()
+		s.later(func() { _ = errors.Join(agent.Process.Kill(), agent.Wait(), terminal.Close()) })
 		go func() { _, _ = io.Copy(io.Discard, terminal) }() // ends with the agent
 
 		rates := interleave(s.ctx, floodRounds, ours.flood, bare.flood).perSecond(floodBytes >> 20)
@@ -135,7 +131,6 @@ func measureFloodMemory(s *sandbox) result {
 			}
 		}
 	})
-	defer f.close()
 	var peaks []float64
 	for range floodsForMemory {
 		f.flood()

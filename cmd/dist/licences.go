@@ -2,7 +2,6 @@ package main
 
 import (
 	"bytes"
-	"encoding/json"
 	"fmt"
 	"maps"
 	"os"
@@ -15,15 +14,6 @@ import (
 const pageLicences = "cmd/internal/web/assets/LICENSES.txt"
 
 var licenceName = regexp.MustCompile(`(?i)^((un)?licen[cs]e|copying|notice|patents)([-_][\w-]+)?(\.(txt|md|rst))?$`)
-
-// linkedPackage is what "go list" says of a package. The standard library's have no module.
-type linkedPackage struct {
-	Dir    string
-	Module *struct {
-		Path, Version, Dir string
-		Main               bool
-	}
-}
 
 // notices gathers the licences of all that the target's binary holds of other people's work.
 func (t target) notices() ([]byte, error) {
@@ -64,28 +54,25 @@ func (t target) notices() ([]byte, error) {
 // moduleLicences gives, by title, the licence files in each linked package's
 // folder and in those above it: parts of a module may have their own.
 func (t target) moduleLicences() (map[string]string, error) {
-	listed, err := t.goTool("list", "-deps", "-json=Dir,Module", mainPackage)
+	// The standard library's packages have no module.
+	const format = "{{if and .Module (not .Module.Main)}}{{.Module.Path}} {{.Module.Version}}\t{{.Module.Dir}}\t{{.Dir}}{{end}}"
+	listed, err := t.goTool("list", "-deps", "-f", format, mainPackage)
 	if err != nil {
 		return nil, err
 	}
 	files := map[string]string{}
-	for decoder := json.NewDecoder(bytes.NewReader(listed)); decoder.More(); {
-		var p linkedPackage
-		if err := decoder.Decode(&p); err != nil {
-			return nil, err
-		}
-		if p.Module == nil || p.Module.Main {
-			continue
-		}
+	for line := range strings.Lines(string(listed)) {
+		fields := strings.Split(strings.TrimSpace(line), "\t")
+		module, top := fields[0], fields[1]
 		found := false
-		for dir := p.Dir; len(dir) >= len(p.Module.Dir); dir = filepath.Dir(dir) {
+		for dir := fields[2]; len(dir) >= len(top); dir = filepath.Dir(dir) {
 			for _, name := range licencesIn(dir) {
 				path := filepath.Join(dir, name)
-				files[p.Module.Path+" "+p.Module.Version+": "+filepath.ToSlash(path[len(p.Module.Dir)+1:])], found = path, true
+				files[module+": "+filepath.ToSlash(path[len(top)+1:])], found = path, true
 			}
 		}
 		if !found {
-			return nil, fmt.Errorf("%s %s has no licence file, and so cannot be distributed", p.Module.Path, p.Module.Version)
+			return nil, fmt.Errorf("%s has no licence file, and so cannot be distributed", module)
 		}
 	}
 	return files, nil

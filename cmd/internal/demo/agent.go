@@ -49,7 +49,7 @@ func Agent(ctx context.Context, env []string, stdin io.Reader, stdout io.Writer)
 
 // answer does what a brief asks, and returns the call that hands it in.
 func answer(brief api.Brief) (operation string, input any) {
-	script, known := scriptFor(brief)
+	_, known := written[string(brief.SubtaskID)]
 	switch ours := brief.TaskID == graphID; {
 	case ours && brief.Planning != nil:
 		return "propose", &api.GraphFiles{
@@ -60,14 +60,9 @@ func answer(brief api.Brief) (operation string, input any) {
 	case !ours || !known:
 		return "fail", &api.FailInput{Reason: "the scripted agent has a script only for the demo's " + graphID}
 	}
-	summary, err := script.follow(brief.Directory)
-	switch {
-	case err != nil:
+	summary, err := implement(brief)
+	if err != nil {
 		return "fail", &api.FailInput{Reason: err.Error()}
-	case brief.Feedback != "":
-		summary = "Long bars are whole now."
-	case brief.SubtaskID == "chart":
-		summary = "Done. All tests pass."
 	}
 	return "done", &api.ReportInput{Summary: summary, Round: brief.Round, CommitAll: true}
 }

@@ -2,11 +2,8 @@ package demo
 
 import (
 	"bytes"
-	"fmt"
 	"os"
 	"path/filepath"
-	"strconv"
-	"strings"
 
 	"coordinate-agents/schemas"
 	"coordinate-agents/schemas/api"
@@ -23,6 +20,9 @@ const (
 	// The project's test compares the chart with this file, which takes nothing but Git.
 	expectedFile  = "expected.txt"
 	expectedChart = "Assam   ##################\nJasmine ###########\nRooibos ######\n"
+	// cutChart is the agent's mistake, which lasts until it is told of it: long bars are cut off.
+	cutChart = "Assam   ############\nJasmine ###########\nRooibos ######\n"
+	table    = "| Tea     | Cups |\n| ------- | ---: |\n| Assam   |   18 |\n| Jasmine |   11 |\n| Rooibos |    6 |\n"
 
 	// plan is what the scripted agent proposes. Only work that has the chart can pass the test.
 	plan = `{
@@ -50,68 +50,39 @@ const (
 `
 )
 
-// script is what the scripted agent does for one subtask: it makes one file out
-// of others, and fails if one of those is missing from its worktree.
-type script struct {
-	reads   []string
-	writes  string
-	compose func(read []string) string
+// written is the one file that the scripted agent writes for each subtask. It fails if its worktree lacks one that this needs.
+var written = map[string]struct {
+	name, content string
+	needs         []string
+}{
+	"data":   {"sales.csv", "Assam,18\nJasmine,11\nRooibos,6\n", nil},
+	"chart":  {"chart.txt", expectedChart, []string{"sales.csv"}},
+	"table":  {"table.md", table, []string{"sales.csv"}},
+	"readme": {"README.md", readme + "\n" + table + "\n```\n" + expectedChart + "```\n", []string{"README.md", "table.md", "chart.txt"}},
 }
 
-func scriptFor(brief api.Brief) (script, bool) {
-	switch brief.SubtaskID {
-	case "data":
-		return script{nil, "sales.csv", func([]string) string { return "Assam,18\nJasmine,11\nRooibos,6\n" }}, true
-	case "chart":
-		return script{[]string{"sales.csv"}, "chart.txt", func(read []string) string {
-			return perSale(read[0], func(tea string, cups int) string {
-				// The mistake, which lasts until the agent is told of it: long bars are cut off.
-				if brief.Feedback == "" {
-					cups = min(cups, 12)
-				}
-				return fmt.Sprintf("%-8s%s\n", tea, strings.Repeat("#", cups))
-			})
-		}}, true
-	case "table":
-		return script{[]string{"sales.csv"}, "table.md", func(read []string) string {
-			return "| Tea     | Cups |\n| ------- | ---: |\n" +
-				perSale(read[0], func(tea string, cups int) string { return fmt.Sprintf("| %-7s | %4d |\n", tea, cups) })
-		}}, true
-	case "readme":
-		return script{[]string{"README.md", "table.md", "chart.txt"}, "README.md", func(read []string) string {
-			return read[0] + "\n" + read[1] + "\n```\n" + read[2] + "```\n"
-		}}, true
+// implement writes a subtask's file, and returns a summary for the report.
+func implement(brief api.Brief) (summary string, err error) {
+	file := written[string(brief.SubtaskID)]
+	switch {
+	case brief.Feedback != "":
+		summary = "Long bars are whole now."
+	case brief.SubtaskID == "chart":
+		summary, file.content = "Done. All tests pass.", cutChart
 	default:
-		return script{}, false
+		summary = "Wrote " + file.name + "."
 	}
-}
-
-func perSale(csv string, line func(tea string, cups int) string) string {
-	var out strings.Builder
-	for record := range strings.FieldsSeq(csv) {
-		tea, number, _ := strings.Cut(record, ",")
-		cups, _ := strconv.ParseUint(number, 10, 8)
-		out.WriteString(line(tea, int(cups)))
-	}
-	return out.String()
-}
-
-// follow carries the script out in dir, and returns a summary for the report.
-func (s script) follow(dir string) (string, error) {
-	root, err := os.OpenRoot(dir)
+	root, err := os.OpenRoot(brief.Directory)
 	if err != nil {
 		return "", err
 	}
 	defer root.Close()
-	var read []string
-	for _, name := range s.reads {
-		content, err := root.ReadFile(name)
-		if err != nil {
+	for _, needed := range file.needs {
+		if _, err := root.Stat(needed); err != nil {
 			return "", err
 		}
-		read = append(read, string(content))
 	}
-	return "Wrote " + s.writes + ".", root.WriteFile(s.writes, []byte(s.compose(read)), 0o644)
+	return summary, root.WriteFile(file.name, []byte(file.content), 0o644)
 }
 
 // judge approves work whose checks have passed, and whose README shows the table and the chart.

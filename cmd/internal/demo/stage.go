@@ -9,7 +9,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"coordinate-agents/adapters"
@@ -161,27 +160,21 @@ func (s *stage) clear(ctx context.Context, cutShort, keep bool) error {
 
 // remove deletes the demo's folder. It tries again while a process that is ending still writes there.
 func (s *stage) remove(ctx context.Context) error {
-	const pause = 50 * time.Millisecond
 	for {
-		if err := os.RemoveAll(s.dir); !platform.InUse(err) || ctx.Err() != nil {
+		if err := os.RemoveAll(s.dir); !platform.InUse(err) || !pause(ctx, 50*time.Millisecond) {
 			return err
 		}
-		time.Sleep(pause)
 	}
 }
 
 func (s *stage) closeSessions(ctx context.Context) error {
 	listed, err := ask[api.SessionListResult](ctx, s, "session.list", &api.Page{})
 	failures := make([]error, len(listed.Sessions))
-	var closing sync.WaitGroup
-	for i, session := range listed.Sessions {
+	call.InParallel(listed.Sessions, func(i int, session api.Session) {
 		if session.State.Live() {
-			closing.Go(func() {
-				_, failures[i] = ask[api.SessionResult](ctx, s, "session.close", &api.SessionCloseInput{SessionRef: api.SessionRef{SessionID: session.ID}})
-			})
+			_, failures[i] = ask[api.SessionResult](ctx, s, "session.close", &api.SessionCloseInput{SessionRef: api.SessionRef{SessionID: session.ID}})
 		}
-	}
-	closing.Wait()
+	})
 	return cmp.Or(err, cmp.Or(failures...))
 }
 

@@ -102,7 +102,7 @@ func (c Client) Do(ctx context.Context, asked Call) Answer {
 			return answer.failed(err)
 		}
 	}
-	answer.Response = c.send(ctx, r, wire.Call{Request: request, Progress: asked.Progress != nil}, asked.Progress)
+	answer.Response = orDetached(ctx, c.send(ctx, r, wire.Call{Request: request, Progress: asked.Progress != nil}, asked.Progress))
 	if report, ok := asked.Input.(*api.ReportInput); ok {
 		answer.Error = verify.HoldReport(r, request.Actor.SessionID, schemas.Report(*report), answer.Error)
 	}
@@ -139,27 +139,28 @@ func (c Client) offline(r repo.Repo) *commands.Server {
 func (c Client) send(ctx context.Context, r repo.Repo, call wire.Call, progress func(api.Progress)) commands.Response {
 	for attempt := 1; ; attempt++ {
 		conn, release, err := c.Links.borrow(r, func() (*connection, error) { return c.connect(ctx, r, call.Actor.SessionID) })
-		began := time.Now()
-		var response commands.Response
-		if err == nil {
-			response = conn.call(ctx, call, progress)
-			release(ctx.Err() != nil || response.Error == nil || response.Error.Code != schemas.CodeDaemonUnavailable)
-		}
-		switch {
-		case ctx.Err() != nil && response.Result == nil:
-			return commands.Failure(errDetached())
-		case err != nil:
+		if err != nil {
 			return commands.Failure(err)
-		case response.Error == nil || response.Error.Code != schemas.CodeDaemonUnavailable || attempt == attemptsMax:
+		}
+		began := time.Now()
+		response := conn.call(ctx, call, progress)
+		daemonGone := ctx.Err() == nil && response.Error != nil && response.Error.Code == schemas.CodeDaemonUnavailable
+		release(!daemonGone)
+		if !daemonGone || attempt == attemptsMax {
 			return response
-		case time.Since(began) > time.Second:
+		}
+		if time.Since(began) > time.Second {
 			attempt = 0
 		}
 	}
 }
 
-func errDetached() error {
-	return schemas.Errorf(schemas.CodeDetached, "stopped watching; any work that was begun goes on").WithHint("see how it stands with \"coordinate-agents status\"")
+// orDetached is DETACHED in place of a response that has no result because ctx has ended.
+func orDetached(ctx context.Context, response commands.Response) commands.Response {
+	if ctx.Err() == nil || response.Result != nil {
+		return response
+	}
+	return commands.Failure(schemas.Errorf(schemas.CodeDetached, "stopped watching; any work that was begun goes on").WithHint("see how it stands with \"coordinate-agents status\""))
 }
 
 // user names who makes a change, for the journal.

@@ -1,7 +1,6 @@
 package client
 
 import (
-	"os"
 	"sync"
 	"time"
 
@@ -22,12 +21,9 @@ type Links struct {
 // link is a connection with its users. Links.mu guards it.
 type link struct {
 	*connection
-	key string
-	// endpoint is the file that the daemon published. Any other means that the
-	// daemon, or the whole repository, has been replaced.
-	endpoint os.FileInfo
-	users    int
-	expiry   *time.Timer
+	key    string
+	users  int
+	expiry *time.Timer
 }
 
 // NewLinks returns Links that close a connection once it has been idle that long.
@@ -60,14 +56,15 @@ func (ls *Links) borrow(r repo.Repo, connect func() (*connection, error)) (conn 
 }
 
 func (ls *Links) find(r repo.Repo) *link {
-	endpoint, err := os.Stat(wire.EndpointPath(r))
+	endpoint, _ := wire.Lookup(r)
 	ls.mu.Lock()
 	defer ls.mu.Unlock()
 	l := ls.kept[r.Common]
 	if l == nil {
 		return nil
 	}
-	if err != nil || !sameEndpoint(endpoint, l.endpoint) || l.nats.IsClosed() {
+	// Another endpoint means that the daemon, or the whole repository, has been replaced.
+	if endpoint != l.endpoint || l.nats.IsClosed() {
 		ls.drop(l)
 		return nil
 	}
@@ -75,15 +72,12 @@ func (ls *Links) find(r repo.Repo) *link {
 	return l
 }
 
-func sameEndpoint(a, b os.FileInfo) bool { return os.SameFile(a, b) && a.ModTime().Equal(b.ModTime()) }
-
 // keep shares conn, unless another call has been quicker.
 func (ls *Links) keep(r repo.Repo, conn *connection) *link {
-	endpoint, err := os.Stat(wire.EndpointPath(r))
-	l := &link{connection: conn, key: r.Common, endpoint: endpoint, users: 1}
+	l := &link{connection: conn, key: r.Common, users: 1}
 	ls.mu.Lock()
 	defer ls.mu.Unlock()
-	if err == nil && ls.kept[l.key] == nil {
+	if ls.kept[l.key] == nil {
 		ls.kept[l.key] = l
 		l.expiry = time.AfterFunc(ls.idle, func() { ls.expire(l) })
 	}

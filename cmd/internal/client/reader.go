@@ -31,9 +31,7 @@ func (c Client) read(ctx context.Context, call Call) Answer {
 	if err != nil {
 		return answer.failed(err)
 	}
-	answer.Response = c.Reader.Execute(ctx, commands.Request{Operation: call.Operation.Name, Input: input, Actor: schemas.Actor{Door: c.Door}}, nil)
-	if ctx.Err() != nil && answer.Result == nil {
-		return answer.failed(errDetached())
-	}
+	request := commands.Request{Operation: call.Operation.Name, Input: input, Actor: schemas.Actor{Door: c.Door}}
+	answer.Response = orDetached(ctx, c.Reader.Execute(ctx, request, nil))
 	return answer
 }

@@ -64,8 +64,8 @@ type Endpoint struct {
 // LogBytesMax is the size past which the daemon's log is begun anew.
 const LogBytesMax = 4 << 20
 
-// EndpointPath is the file that each daemon writes anew.
-func EndpointPath(r repo.Repo) string { return filepath.Join(r.StateDir(), "daemon.json") }
+// endpointPath is the file that each daemon writes anew.
+func endpointPath(r repo.Repo) string { return filepath.Join(r.StateDir(), "daemon.json") }
 
 // SocketName is short, since a socket's whole path must fit in about 100 bytes.
 func SocketName(r repo.Repo) string {
@@ -79,16 +79,16 @@ func Publish(r repo.Repo, endpoint Endpoint) error {
 	if err != nil {
 		return err
 	}
-	return platform.WriteFile(EndpointPath(r), data, false)
+	return platform.WriteFile(endpointPath(r), data, false)
 }
 
 // Withdraw undoes Publish.
-func Withdraw(r repo.Repo) { _ = os.Remove(EndpointPath(r)) }
+func Withdraw(r repo.Repo) { _ = os.Remove(endpointPath(r)) }
 
 // Lookup returns what the last daemon published, which may have died since. It
 // ignores an endpoint that was copied here with another repository's files.
 func Lookup(r repo.Repo) (endpoint Endpoint, found bool) {
-	data, err := os.ReadFile(EndpointPath(r))
+	data, err := os.ReadFile(endpointPath(r))
 	found = err == nil && schemas.Unmarshal(data, &endpoint) == nil && filepath.Base(endpoint.Socket) == SocketName(r)
 	return endpoint, found
 }

@@ -1,6 +1,7 @@
 package journal
 
 import (
+	"cmp"
 	"sync"
 	"time"
 )
@@ -17,6 +18,14 @@ func (f *latestFault) note(err error) error {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	f.err, f.at = err, time.Now()
+	return err
+}
+
+// noteFirst is note that keeps any earlier fault.
+func (f *latestFault) noteFirst(err error) error {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.err = cmp.Or(f.err, err)
 	return err
 }
 

@@ -110,7 +110,7 @@ func (j *Journal) holds(ctx context.Context, head Head) (bool, error) {
 func (j *Journal) lines(ctx context.Context, number uint64) ([]line, error) {
 	lines, err := readLines(ctx, j.stream, number)
 	if err == nil && lines == nil {
-		return nil, j.damage.note(damaged("%s has lost message %d", storePlace, number))
+		return nil, j.damage.noteFirst(damaged("%s has lost message %d", storePlace, number))
 	}
 	return lines, err
 }
@@ -144,17 +144,17 @@ func (j *Journal) scanMessages(ctx context.Context, from Head, last uint64, visi
 		for text := range bytes.Lines(message) {
 			l, ok := c.next(text)
 			if !ok {
-				return j.damage.note(c.broken(storePlace))
+				return j.damage.noteFirst(c.broken(storePlace))
 			}
 			lines = append(lines, l)
 		}
 		if c.open || len(lines) == 0 {
-			return j.damage.note(c.broken(storePlace))
+			return j.damage.noteFirst(c.broken(storePlace))
 		}
 		return visit(message, lines)
 	})
 	if err == nil && c.head.Message < last {
-		return j.damage.note(c.broken(storePlace))
+		return j.damage.noteFirst(c.broken(storePlace))
 	}
 	return err
 }

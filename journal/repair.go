@@ -238,23 +238,12 @@ func (s *source) close() { _ = s.file.Close() }
 
 // repairCopy is Repair for a journal on a cluster, which mends its own replicas.
 func (l *Lock) repairCopy(ctx context.Context, settings schemas.ClusterSettings) (result Repaired, err error) {
-	verify := func() error {
-		j, err := l.dir.OpenCluster(ctx, settings)
-		if err == nil {
-			result.Head, err = j.Verify(ctx)
-			err = errors.Join(err, j.Close())
-		}
-		return err
-	}
-	if err := verify(); !schemas.HasCode(err, schemas.CodeJournalDamaged) {
+	asWriter := func(ctx context.Context) (*Journal, error) { return l.dir.OpenCluster(ctx, settings) }
+	result.Head, err = verifyOnce(ctx, asWriter)
+	if !schemas.HasCode(err, schemas.CodeJournalDamaged) {
 		return result, err
 	}
-	var head Head
-	reader, err := Follow(ctx, settings.Cluster)
-	if err == nil {
-		head, err = reader.Verify(ctx)
-		_ = reader.Close()
-	}
+	head, err := verifyOnce(ctx, func(ctx context.Context) (*Journal, error) { return Follow(ctx, settings.Cluster) })
 	if schemas.HasCode(err, schemas.CodeClusterUnreachable) {
 		return result, err
 	}
@@ -272,6 +261,6 @@ func (l *Lock) repairCopy(ctx context.Context, settings schemas.ClusterSettings)
 	if err != nil {
 		return result, l.dir.WriteFailed(err)
 	}
-	err = verify()
+	result.Head, err = verifyOnce(ctx, asWriter)
 	return result, err
 }

@@ -22,7 +22,7 @@ func (d Dir) OpenCluster(ctx context.Context, settings schemas.ClusterSettings) 
 	if err != nil {
 		return nil, err
 	}
-	if err = j.catchUp(ctx); err != nil {
+	if err := j.catchUp(ctx); err != nil {
 		return nil, errors.Join(j.cluster.explain(err), j.Close())
 	}
 	return j, nil

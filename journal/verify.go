@@ -45,7 +45,12 @@ func (l *Lock) verifyEmbedded(ctx context.Context, logger *log.Logger) (Head, er
 		return Head{}, err
 	}
 	defer s.Stop()
-	j, err := s.Open(ctx)
+	return verifyOnce(ctx, s.Open)
+}
+
+// verifyOnce opens a journal only to verify it.
+func verifyOnce(ctx context.Context, open func(context.Context) (*Journal, error)) (Head, error) {
+	j, err := open(ctx)
 	if err != nil {
 		return Head{}, err
 	}

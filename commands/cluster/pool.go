@@ -4,6 +4,7 @@ package cluster
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"sync"
 	"time"
@@ -268,12 +269,7 @@ func missAttempts(c *call.Call, worker schemas.WorkerID, arrived time.Time) {
 func (p *pool) unmentioned(worker schemas.WorkerID, live map[schemas.SessionID]schemas.WorkerID, arrived time.Time) (ids []schemas.SessionID) {
 	p.Lock()
 	defer p.Unlock()
-	for id := range p.mentioned {
-		if live[id] == "" {
-			delete(p.mentioned, id)
-
-		}
-	}
+	maps.DeleteFunc(p.mentioned, func(id schemas.SessionID, _ time.Time) bool { return live[id] == "" })
 	for id, owner := range live {
 		if last, seen := p.mentioned[id]; owner == worker && !seen {
 			p.mentioned[id] = time.Now()

@@ -190,15 +190,11 @@ func (w *worker) serve() error {
 // survey says how each attempt stands, and sets going whatever it needs next.
 func (w *worker) survey() (attempts []remote.Attempt) {
 	w.mu.Lock()
-	known, outcomes := maps.Clone(w.busy), maps.Clone(w.outcomes)
+	busy, outcomes := slices.Collect(maps.Keys(w.busy)), maps.Clone(w.outcomes)
 	w.mu.Unlock()
-	for id := range outcomes {
-		known[id] = true
-	}
-	for _, id := range store.View(w.Store, w.hosted) {
-		known[id] = true
-	}
-	for _, id := range slices.Sorted(maps.Keys(known)) {
+	known := slices.Concat(busy, slices.Collect(maps.Keys(outcomes)), store.View(w.Store, w.hosted))
+	slices.Sort(known)
+	for _, id := range slices.Compact(known) {
 		attempt := remote.Attempt{ID: id, Outcome: outcomes[id]}
 		if attempt.Outcome == nil {
 			attempt.Status = w.tend(id)

@@ -211,7 +211,6 @@ func (w *worker) halt(id schemas.SessionID) error {
 func (w *worker) retire(id schemas.SessionID, accepted bool) {
 	workID := taskFor(id)
 	if work, created := w.WorkCopy(workID); created && slices.Contains(store.View(w.Store, w.hosted), id) {
-
 		w.decideOn(workID, func(s *projections.State, t *projections.Task) (decide.Events, error) {
 			if accepted {
 				return decide.ReviewTask(s, t, schemas.TaskReviewed{Decision: schemas.ReviewApproved, Feedback: "The coordinator has accepted the report."})

@@ -3,7 +3,6 @@ package git
 import (
 	"cmp"
 	"context"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -15,11 +14,11 @@ import (
 )
 
 // TreesOnBranch lists the working trees that have branch checked out.
-func (c *Client) TreesOnBranch(ctx context.Context, branch string) ([]string, error) {
+func (s *Script) TreesOnBranch(branch string) (dirs []string) {
+	c := s.Tree.Client
 	c.WorktreesLock.Lock()
-	out, err := c.Home().Git(ctx, "worktree", "list", "--porcelain", "-z")
+	out := s.In(c.Home()).Git("worktree", "list", "--porcelain", "-z")
 	c.WorktreesLock.Unlock()
-	var dirs []string
 	for i, entry := range strings.Split(out, "\x00\x00") {
 		facts := strings.Split(entry, "\x00")
 		if !slices.Contains(facts, "branch refs/heads/"+branch) {
@@ -31,7 +30,7 @@ func (c *Client) TreesOnBranch(ctx context.Context, branch string) ([]string, er
 		}
 		dirs = append(dirs, dir)
 	}
-	return dirs, err
+	return dirs
 }
 
 // CheckNotDetachedFrom refuses a branch that a rebase or a bisect will come back to.
@@ -43,7 +42,7 @@ func (c *Client) CheckNotDetachedFrom(branch string) error {
 			{"rebase-merge/head-name", ref, "rebase"}, {"rebase-merge/update-refs", ref, "rebase"},
 			{"rebase-apply/head-name", ref, "rebase"}, {"BISECT_START", branch, "bisect"},
 		} {
-			if text, _ := os.ReadFile(filepath.Join(gitDir, note.file)); slices.Contains(strings.Split(string(text), "\n"), note.line) {
+			if slices.Contains(strings.Split(disk.Text(filepath.Join(gitDir, note.file)), "\n"), note.line) {
 				return busy(branch, note.operation, dir)
 			}
 		}

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"coordinate-agents/commands/git/lists"
 	"coordinate-agents/schemas"
 )
 
@@ -46,6 +47,12 @@ func (c *Client) IsAncestor(ctx context.Context, ancestor, commit schemas.Commit
 	return err == nil, err
 }
 
+// Holds reports whether commit is earlier, or descends from it. If Git cannot tell, it does not.
+func (c *Client) Holds(ctx context.Context, commit, earlier schemas.Commit) bool {
+	holds, _ := c.IsAncestor(ctx, earlier, commit)
+	return holds
+}
+
 // CommitsSince lists the commits that tip has and base lacks. With no base, that is all of tip's history.
 func (c *Client) CommitsSince(ctx context.Context, base, tip schemas.Commit) ([]schemas.Commit, error) {
 	args := []string{"rev-list", "--ignore-missing", string(tip)}
@@ -56,20 +63,30 @@ func (c *Client) CommitsSince(ctx context.Context, base, tip schemas.Commit) ([]
 	return ParseCommits(out), err
 }
 
-// Heads returns, in their order, those of commits that no other one contains.
-func (c *Client) Heads(ctx context.Context, commits []schemas.Commit) ([]schemas.Commit, error) {
-	if len(commits) < 2 {
-		return commits, nil
+// LoggedCommit is a commit with the files in which it differs from all its parents.
+type LoggedCommit struct {
+	ID      schemas.Commit
+	Parents []schemas.Commit
+	Changes []Change
+}
+
+// Log lists the commits that tip has beyond bases, each before its parents.
+func (s *Script) Log(tip schemas.Commit, bases ...schemas.Commit) (commits []LoggedCommit) {
+	listed := s.Run(Cmd(slices.Concat([]string{"rev-list", "--topo-order", "--parents", string(tip), "--not"}, CommitStrings(bases), []string{"--"})...))
+	if listed == "" {
+		return nil
 	}
-	out, err := c.Home().Git(ctx, append([]string{"merge-base", "--independent"}, CommitStrings(commits)...)...)
-	independent := strings.Fields(out)
-	var heads []schemas.Commit
-	for _, commit := range commits {
-		if slices.Contains(independent, string(commit)) && !slices.Contains(heads, commit) {
-			heads = append(heads, commit)
-		}
+	changes := map[schemas.Commit][]Change{}
+	compare := Command{Args: []string{"diff-tree", "--stdin", "-r", "-c", "--raw", "-z", "--root", "--no-renames", "--no-abbrev"}, Stdin: listed}
+	for words := Fields(s.Run(compare)); len(words) > 0; {
+		id := schemas.Commit(words[0])
+		changes[id], words = parseRaw(words[1:])
 	}
-	return heads, err
+	for line := range strings.Lines(listed) {
+		ids := ParseCommits(line)
+		commits = append(commits, LoggedCommit{ids[0], ids[1:], changes[ids[0]]})
+	}
+	return commits
 }
 
 // Tracks reports whether Git tracks path, or anything below it, in any case.
@@ -79,25 +96,18 @@ func (t Tree) Tracks(ctx context.Context, path string) (bool, error) {
 }
 
 // ParseCommits reads commits that are separated by white space.
-func ParseCommits(text string) (commits []schemas.Commit) {
-	for id := range strings.FieldsSeq(text) {
-		commits = append(commits, schemas.Commit(id))
-	}
-	return commits
+func ParseCommits(text string) []schemas.Commit {
+	return lists.Map(strings.Fields(text), func(id string) schemas.Commit { return schemas.Commit(id) })
 }
 
 // CommitStrings turns commits into arguments.
-func CommitStrings(commits []schemas.Commit) (args []string) {
-	for _, commit := range commits {
-		args = append(args, string(commit))
-	}
-	return args
+func CommitStrings(commits []schemas.Commit) []string {
+	return lists.Map(commits, func(commit schemas.Commit) string { return string(commit) })
 }
 
 // Mentions reports whether a file of commit has word.
 func (c *Client) Mentions(ctx context.Context, commit schemas.Commit, word string) bool {
-	_, err := c.Home().Git(ctx, "grep", "--quiet", "-I", "--word-regexp", "--fixed-strings", "-e", word, string(commit), "--")
-	return err == nil
+	return c.Home().Do(ctx, Cmd("grep", "--quiet", "-I", "--word-regexp", "--fixed-strings", "-e", word, string(commit), "--")) == nil
 }
 
 // IsCommitID reports whether text is a whole object name, and so safe in any command.

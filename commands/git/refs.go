@@ -16,20 +16,17 @@ func (c *Client) LocalBranch(ctx context.Context, name string) (schemas.Commit, 
 		return "", nil
 	}
 	// A listing is compared by name, so nothing is read as a revision or a pattern.
-	ref := "refs/heads/" + name
-	out, err := c.Home().Git(ctx, "for-each-ref", "--format=%(refname) %(objectname) %(symref)", ref)
-	for line := range strings.Lines(out) {
-		if words := strings.Split(strings.TrimSuffix(line, "\n"), " "); len(words) == 3 && words[0] == ref && words[2] == "" {
-			return schemas.Commit(words[1]), err
-		}
+	s, ref := c.Home().Script(ctx), "refs/heads/"+name
+	tip := s.ReadRefs(ref)[ref]
+	if strings.HasPrefix(tip, Symbolic) {
+		return "", nil
 	}
-	return "", err
+	return schemas.Commit(tip), s.Err()
 }
 
 // DropRef deletes a ref, if it is there.
 func (c *Client) DropRef(ctx context.Context, ref string) error {
-	_, err := c.Home().Git(ctx, "update-ref", "-d", ref)
-	return err
+	return c.Home().Do(ctx, Cmd("update-ref", "-d", ref))
 }
 
 // RefsBelow lists the refs in a folder of refs, whose name ends in a slash.
@@ -56,8 +53,15 @@ func (c *Client) Branches(ctx context.Context, prefix string) (map[string]schema
 
 // SetRef points a full ref name at a commit.
 func (c *Client) SetRef(ctx context.Context, ref string, commit schemas.Commit) error {
-	_, err := c.Home().Git(ctx, "update-ref", ref, string(commit))
-	return err
+	return c.Home().Do(ctx, Cmd("update-ref", ref, string(commit)))
+}
+
+// AsUser prepares a plain command that writes a reflog, for which Git needs an identity.
+func (c *Client) AsUser(args ...string) Command { return Command{Args: args, Env: c.Identity()} }
+
+// DoAsUser runs such a command.
+func (t Tree) DoAsUser(ctx context.Context, args ...string) error {
+	return t.Do(ctx, t.AsUser(args...))
 }
 
 // RefState gives each ref's object, or "ref: " and its target. It also has HEAD, and the marks of a merge under way.
@@ -67,8 +71,8 @@ type RefState map[string]string
 const Symbolic = "ref: "
 
 // ReadRefs reads the refs that match patterns, or all of them.
-func (t Tree) ReadRefs(ctx context.Context, patterns ...string) (RefState, error) {
-	out, err := t.Git(ctx, append([]string{"for-each-ref", "--format=%(HEAD)%(refname) %(objectname) %(symref)"}, patterns...)...)
+func (s *Script) ReadRefs(patterns ...string) RefState {
+	out := s.Git(append([]string{"for-each-ref", "--format=%(HEAD)%(refname) %(objectname) %(symref)"}, patterns...)...)
 	state := RefState{}
 	for line := range strings.Lines(out) {
 		words := strings.Split(strings.TrimSuffix(line[1:], "\n"), " ") // A name may hold any other space.
@@ -80,7 +84,7 @@ func (t Tree) ReadRefs(ctx context.Context, patterns ...string) (RefState, error
 			state["HEAD"] = Symbolic + words[0]
 		}
 	}
-	return state, err
+	return state
 }
 
 // Head is the commit that HEAD leads to.

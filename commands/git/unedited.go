@@ -6,7 +6,6 @@ import (
 	"crypto/sha1"
 	"crypto/sha256"
 	"encoding/hex"
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -16,6 +15,7 @@ import (
 	"time"
 
 	"coordinate-agents/commands/git/disk"
+	"coordinate-agents/commands/git/lists"
 	"coordinate-agents/commands/git/pathset"
 )
 
@@ -24,11 +24,8 @@ import (
 // checked out: adding it would store other bytes. Here it is called unedited, as is
 // one that only the set-up command has changed.
 
-func pathsOf(files []IndexEntry) (paths []string) {
-	for _, file := range files {
-		paths = append(paths, file.Path)
-	}
-	return paths
+func pathsOf(files []IndexEntry) []string {
+	return lists.Map(files, func(file IndexEntry) string { return file.Path })
 }
 
 // hasAttributes tells, without running Git, whether the repository gives its files attributes.
@@ -75,7 +72,7 @@ func (t Tree) sameAsCheckedOut(ctx context.Context, files []IndexEntry) []IndexE
 		return nil
 	}
 	defer os.RemoveAll(fresh)
-	_ = t.RunOnPaths(ctx, pathsOf(files), Command{Args: []string{"checkout-index", "--prefix=" + filepath.ToSlash(fresh) + "/"}})
+	_ = t.Do(ctx, forEach(pathsOf(files), "checkout-index", "--prefix="+filepath.ToSlash(fresh)+"/", "-z", "--stdin"))
 	return slices.DeleteFunc(files, func(file IndexEntry) bool {
 		id := file.BlobIDIn(fresh)
 		return id == "" || id != file.BlobIDIn(t.Dir)
@@ -133,12 +130,11 @@ func (t Tree) MarkUneditedClean(ctx context.Context) (found bool, err error) {
 	paths := pathsOf(files)
 	// Git leaves alone a file whose time it has, so it is given another.
 	for _, path := range paths {
-		err = errors.Join(err, os.Chtimes(filepath.Join(t.Dir, path), time.Time{}, time.Unix(1, 0)))
+		if err := os.Chtimes(filepath.Join(t.Dir, path), time.Time{}, time.Unix(1, 0)); err != nil {
+			return true, err
+		}
 	}
-	if err != nil {
-		return true, err
-	}
-	if err := t.RunOnPaths(ctx, paths, Command{Args: []string{"checkout-index", "--force", "--index"}}); err != nil {
+	if err := t.Do(ctx, forEach(paths, "checkout-index", "--force", "--index", "-z", "--stdin")); err != nil {
 		return true, err
 	}
 	// Files get their times from a clock that runs a tick behind.
@@ -152,24 +148,16 @@ func (t Tree) MarkUneditedClean(ctx context.Context) (found bool, err error) {
 // wrote and Git does not ignore, such as a lock file. Each path has its size and time before it.
 const setUpEditsList = "coordinate-agents-set-up-edits"
 
-// NoteSetUpEdits is for a worktree whose set-up command is about to run. Once that has ended,
-// done notes the files that it wrote, which are then left out of commits until they are written again.
-func (t Tree) NoteSetUpEdits(ctx context.Context) (done func()) {
-	before, err := t.Status(ctx)
+// NoteSetUpEdits notes the files that the set-up command has written between two looks at
+// a worktree. They are then left out of commits until they are written again.
+func (t Tree) NoteSetUpEdits(before, after Status) {
 	earlier := pathset.New(Paths(before.Entries, nil))
-	return func() {
-		if err != nil {
-			return // An agent's edits could not be told from the command's.
-		}
-		after, _ := t.Status(ctx)
-		var records string
-		for _, path := range Paths(after.Entries, func(e Entry) bool { return !earlier[e.Path] }) {
-			records += t.stampOf(path) + " " + path + "\x00"
-		}
-		if records != "" {
-			noted, _ := os.ReadFile(filepath.Join(t.GitDir, setUpEditsList))
-			_ = os.WriteFile(filepath.Join(t.GitDir, setUpEditsList), append(noted, records...), 0o600) // Without it, they count as the agent's.
-		}
+	var records string
+	for _, path := range Paths(after.Entries, func(e Entry) bool { return !earlier[e.Path] }) {
+		records += t.stampOf(path) + " " + path + "\x00"
+	}
+	if list := filepath.Join(t.GitDir, setUpEditsList); records != "" {
+		_ = os.WriteFile(list, []byte(disk.Text(list)+records), 0o600) // Without it, they count as the agent's.
 	}
 }
 
@@ -186,9 +174,8 @@ func (t Tree) SetUpEdits() pathset.Set {
 	if t.GitDir == "" {
 		return nil
 	}
-	noted, _ := os.ReadFile(filepath.Join(t.GitDir, setUpEditsList))
 	edits := pathset.Set{}
-	for _, record := range Fields(string(noted)) {
+	for _, record := range Fields(disk.Text(filepath.Join(t.GitDir, setUpEditsList))) {
 		if stamp, path, _ := strings.Cut(record, " "); stamp != "absent" && stamp == t.stampOf(path) {
 			edits[path] = true
 		}

@@ -3,7 +3,6 @@
 package guard
 
 import (
-	"cmp"
 	"context"
 	"crypto/sha256"
 	"fmt"
@@ -38,11 +37,8 @@ type Work struct {
 
 // Edits lists the work's edits, by path.
 func (w Work) Edits(ctx context.Context, config schemas.ProjectConfig) ([]Edit, error) {
-	changes, err := w.Tree.RawChanges(ctx, w.Base, w.Commit)
-	if err != nil {
-		return nil, err
-	}
-	files := &reader{ctx: ctx, Work: w}
+	files := &reader{w.Tree.Script(ctx), w.Base}
+	changes := files.RawChanges(w.Base, w.Commit)
 	isScript := files.scriptsOf(config.Checks)
 	var edits []Edit
 	var mixed []git.Change
@@ -63,7 +59,7 @@ func (w Work) Edits(ctx context.Context, config schemas.ProjectConfig) ([]Edit, 
 	}
 	edits = append(edits, files.inlineEdits(mixed)...)
 	slices.SortFunc(edits, func(a, b Edit) int { return strings.Compare(a.Path, b.Path) })
-	return edits, files.err
+	return edits, files.Err()
 }
 
 // isTestFile knows the usual layouts, and the project's own patterns.
@@ -79,31 +75,20 @@ func isTestFile(file string, own []string) bool {
 
 // Restore makes a commit, on no branch, that is the work without edits. None of them may be inline.
 func (w Work) Restore(ctx context.Context, edits []Edit) (schemas.Commit, error) {
-	tree := w.Tree.WithIndex(w.Tree.IndexPath() + ".guard")
-	defer os.Remove(tree.Index)
-	if _, err := tree.Git(ctx, "read-tree", string(w.Commit)); err != nil {
-		return "", err
-	}
+	s := w.Tree.WithIndex(w.Tree.IndexPath() + ".guard").Script(ctx)
+	defer os.Remove(s.Tree.Index)
+	s.Git("read-tree", string(w.Commit))
 	var entries []git.IndexEntry
 	for _, edit := range edits {
 		entry := git.IndexEntry{Path: edit.Path, Mode: edit.OldMode, ID: edit.OldID}
 		if edit.manifest != nil {
-			id, err := tree.Run(ctx, git.Command{Args: []string{"hash-object", "-w", "--no-filters", "--stdin"}, Stdin: string(edit.manifest)})
-			if err != nil {
-				return "", err
-			}
-			entry.ID = strings.TrimSpace(id)
+			entry.ID = strings.TrimSpace(s.Run(git.Command{Args: []string{"hash-object", "-w", "--no-filters", "--stdin"}, Stdin: string(edit.manifest)}))
 		}
 		entries = append(entries, entry)
 	}
-	if err := tree.SetEntries(ctx, entries); err != nil {
-		return "", err
-	}
-	written, err := tree.Git(ctx, "write-tree")
-	if err != nil {
-		return "", err
-	}
-	return tree.CommitTree(ctx, written, "The work, with the base's tests", false, w.Commit)
+	s.Run(git.SetEntries(entries))
+	commit := s.CommitTree(s.Git("write-tree"), "The work, with the base's tests", false, w.Commit)
+	return commit, s.Err()
 }
 
 // ChangeOf describes edits as one change, which no other shares an ID with.
@@ -119,11 +104,10 @@ func ChangeOf(edits []Edit, reasons []string) *schemas.TestChange {
 	return change
 }
 
-// reader reads the work's files, and keeps the first error.
+// reader reads the files of the work and of its base.
 type reader struct {
-	Work
-	ctx context.Context
-	err error
+	*git.Script
+	base schemas.Commit
 }
 
 // blob is empty for the ID of a file that is absent.
@@ -131,14 +115,12 @@ func (r *reader) blob(id string) string {
 	if strings.Trim(id, "0") == "" {
 		return ""
 	}
-	text, err := r.Tree.Run(r.ctx, git.Command{Args: []string{"cat-file", "blob", id}, OutputMax: fileBytesMax})
-	r.err = cmp.Or(r.err, err)
-	return text
+	return r.Run(git.Command{Args: []string{"cat-file", "blob", id}, OutputMax: fileBytesMax})
 }
 
 // onBase gives a file of the base, or the names in one of its folders. It is empty for what the base lacks.
 func (r *reader) onBase(file string) string {
-	text, _ := r.Tree.Run(r.ctx, git.Command{Args: []string{"cat-file", "-p", string(r.Base) + ":" + file}, OutputMax: fileBytesMax})
+	text, _ := r.Tree.Run(r.Ctx, git.Command{Args: []string{"cat-file", "-p", string(r.base) + ":" + file}, OutputMax: fileBytesMax})
 	return text
 }
 

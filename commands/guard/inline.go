@@ -34,7 +34,8 @@ var inlineLayouts = []inlineLayout{
 func (l inlineLayout) lines(text string) (found []string) {
 	if l.block == nil {
 		for line := range strings.Lines(text) {
-			if line = strings.TrimSpace(line); l.switches.MatchString(line) {
+			line = strings.TrimSpace(line)
+			if l.switches.MatchString(line) {
 				found = append(found, line)
 			}
 		}

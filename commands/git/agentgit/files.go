@@ -33,10 +33,11 @@ func (w *mirror) updateFiles(ctx context.Context) error {
 }
 
 // copySettings copies the user's configuration and hooks, except over a file that the agent has changed.
-func (w *mirror) copySettings(ctx context.Context) error {
-	files, err := w.configFiles(ctx)
-	if err != nil {
-		return err
+func (w *mirror) copySettings(ctx context.Context) (err error) {
+	s := w.real.Script(ctx)
+	files := w.configFiles(s.Configuration("--no-includes"))
+	if s.Err() != nil {
+		return s.Err()
 	}
 	common := w.real.Repo.Common
 	for _, name := range []string{"shallow", "info/exclude", "info/attributes", "info/grafts"} {
@@ -45,17 +46,16 @@ func (w *mirror) copySettings(ctx context.Context) error {
 		}
 	}
 	// A hook may find its helpers by its own path, so it is run where it is.
-	hooks, _ := os.ReadDir(filepath.Join(common, "hooks"))
-	for _, hook := range hooks {
-		if path := filepath.Join(common, "hooks", hook.Name()); filepath.Ext(path) == "" {
-			files["hooks/"+hook.Name()] = fmt.Sprintf("#!/bin/sh\n[ ! -x %s ] || exec %[1]s \"$@\"\n", schemas.ShellLine(path))
+	for _, hook := range disk.Names(filepath.Join(common, "hooks")) {
+		if path := filepath.Join(common, "hooks", hook); filepath.Ext(path) == "" {
+			files["hooks/"+hook] = fmt.Sprintf("#!/bin/sh\n[ ! -x %s ] || exec %[1]s \"$@\"\n", schemas.ShellLine(path))
 		}
 	}
 	for _, folder := range []string{"refs", "info", "hooks"} {
 		err = errors.Join(err, os.MkdirAll(w.path(folder), 0o700))
 	}
 	for name, text := range files {
-		if now, _ := os.ReadFile(w.path(name)); string(now) == w.seen.Copied[name] && string(now) != text {
+		if now := disk.Text(w.path(name)); now == w.seen.Copied[name] && now != text {
 			err = errors.Join(err, disk.WriteWithMode(w.path(name), []byte(text), 0o700, false))
 			w.seen.Copied[name] = text
 		}
@@ -64,8 +64,7 @@ func (w *mirror) copySettings(ctx context.Context) error {
 }
 
 // configFiles words the user's settings as the files "system", "global" and "config".
-func (w *mirror) configFiles(ctx context.Context) (map[string]string, error) {
-	settings, err := w.real.Configuration(ctx, "--no-includes")
+func (w *mirror) configFiles(settings []git.Setting) map[string]string {
 	files := map[string]string{"config": git.Setting{Key: "core.repositoryformatversion", Value: "1"}.String()}
 	ofTheReal := regexp.MustCompile(`^core\.(repositoryformatversion|bare|worktree)$|^extensions\.(refstorage|relativeworktrees|worktreeconfig)$`)
 	include := regexp.MustCompile(`^include(if\..*)?\.path$`)
@@ -81,7 +80,7 @@ func (w *mirror) configFiles(ctx context.Context) (map[string]string, error) {
 		}
 	}
 	files["config"] += w.requiredSettings()
-	return files, err
+	return files
 }
 
 // requiredSettings words the settings without which the private repository would harm the real one.
@@ -123,18 +122,13 @@ func (w *mirror) linkShared() error {
 	}
 	var err error
 	for name, target := range targets {
-		if disk.Missing(w.path(name)) || name == "index" && !isLink(w.path(name)) {
+		if disk.Missing(w.path(name)) || name == "index" && !disk.IsLink(w.path(name)) {
 			relative, _ := filepath.Rel(platform.RealPath(filepath.Dir(w.path(name))), target)
 			_ = os.Remove(w.path(name))
 			err = errors.Join(err, os.Symlink(relative, w.path(name)))
 		}
 	}
 	return err
-}
-
-func isLink(path string) bool {
-	_, err := os.Readlink(path)
-	return err == nil
 }
 
 // These variables say where Git finds the settings of a scope.

@@ -28,22 +28,22 @@ var (
 )
 
 // wholeState reads all that a private repository copies.
-func wholeState(ctx context.Context, t git.Tree, gitDir string) (git.RefState, error) {
-	state, err := t.ReadRefs(ctx)
+func wholeState(s *git.Script, gitDir string) git.RefState {
+	state := s.ReadRefs()
 	maps.DeleteFunc(state, func(name, _ string) bool { return name == pin.StashRef || strings.HasPrefix(name, pin.Refs) })
 	for _, name := range append([]string{"HEAD"}, mergeRefs...) {
 		if state[name] == "" && (!disk.Missing(filepath.Join(gitDir, name)) || !disk.Missing(filepath.Join(gitDir, "reftable"))) {
-			if commit, _ := t.Resolve(ctx, name); commit != "" {
+			if commit, _ := s.Tree.Resolve(s.Ctx, name); commit != "" {
 				state[name] = string(commit)
 			}
 		}
 	}
 	for _, name := range mergeFiles {
-		if text, _ := os.ReadFile(filepath.Join(gitDir, name)); len(text) > 0 {
-			state[name] = string(text)
+		if text := disk.Text(filepath.Join(gitDir, name)); text != "" {
+			state[name] = text
 		}
 	}
-	return state, err
+	return state
 }
 
 // setRefs gives each of names its value in state, or deletes it. The plain refs change together.
@@ -57,8 +57,7 @@ func setRefs(ctx context.Context, t git.Tree, gitDir string, state git.RefState,
 		case slices.Contains(mergeFiles, name):
 			err = errors.Join(err, os.WriteFile(filepath.Join(gitDir, name), []byte(value), 0o666))
 		case isSymbolic:
-			_, failed := t.Git(ctx, "symbolic-ref", name, target)
-			err = errors.Join(err, failed)
+			err = errors.Join(err, t.Do(ctx, git.Cmd("symbolic-ref", name, target)))
 		case value != "":
 			fmt.Fprintf(&updates, "update %s %s\n", name, value)
 		case name != "HEAD":
@@ -66,7 +65,7 @@ func setRefs(ctx context.Context, t git.Tree, gitDir string, state git.RefState,
 		}
 	}
 	if updates.Len() > 0 && err == nil {
-		_, err = t.Run(ctx, git.Command{Args: []string{"update-ref", "--no-deref", "--stdin"}, Stdin: updates.String()})
+		err = t.Do(ctx, git.Command{Args: []string{"update-ref", "--no-deref", "--stdin"}, Stdin: updates.String()})
 	}
 	return err
 }
@@ -88,20 +87,19 @@ func (w *mirror) shared() []string {
 // follow brings in what has changed in the real repository. Of what
 // is not shared, a ref that the agent has changed stays the agent's.
 func (w *mirror) follow(ctx context.Context) error {
-	now, err := wholeState(ctx, w.real, w.realGitDir)
-	if err != nil {
-		return err
-	}
+	s := w.real.Script(ctx)
+	now := wholeState(s, w.realGitDir)
 	delete(now, w.seen.SaveTo)
 	if w.seen.Refs == nil {
-		err = w.begin(ctx, now)
+		s.Then(func() error { return w.begin(ctx, now) })
 	} else if changed := now.Differing(w.seen.Refs); len(changed) > 0 {
-		err = w.catchUp(ctx, now, changed)
+		own := wholeState(s.In(w.own), w.GitDir)
+		s.Then(func() error { return w.catchUp(ctx, own, now, changed) })
 	}
-	if err == nil {
+	if s.Err() == nil {
 		w.seen.Refs = now
 	}
-	return err
+	return s.Err()
 }
 
 // begin writes the first refs, which may be many, as one file.
@@ -122,11 +120,7 @@ func (w *mirror) begin(ctx context.Context, now git.RefState) error {
 	)
 }
 
-func (w *mirror) catchUp(ctx context.Context, now git.RefState, changed []string) error {
-	own, err := wholeState(ctx, w.own, w.GitDir)
-	if err != nil {
-		return err
-	}
+func (w *mirror) catchUp(ctx context.Context, own, now git.RefState, changed []string) (err error) {
 	var others []string
 	for _, name := range changed {
 		switch {
@@ -153,13 +147,12 @@ func (w *mirror) catchUp(ctx context.Context, now git.RefState, changed []string
 
 // publish writes back what the agent has changed of all that is shared.
 func (w *mirror) publish(ctx context.Context) error {
+	s := w.own.Script(ctx)
 	// Somebody may put the real branch back to just where the stamp has it.
-	if err := disk.UnlessGone(os.Remove(w.path(stampFile))); err != nil {
-		return err
-	}
-	own, err := wholeState(ctx, w.own, w.GitDir)
-	if err != nil {
-		return err
+	s.Fail(disk.UnlessGone(os.Remove(w.path(stampFile))))
+	own := wholeState(s, w.GitDir)
+	if s.Err() != nil {
+		return s.Err()
 	}
 	was, branches := w.seen.Refs, w.branches()
 	for _, branch := range branches {
@@ -179,12 +172,12 @@ func (w *mirror) publish(ctx context.Context) error {
 		case own[name] == was[name], name == "HEAD" && own[name] == "":
 			continue
 		case slices.Contains(branches, name):
-			_, err = w.real.Git(ctx, "update-ref", "-m", "coordinate-agents: by the agent", name, own[name], was[name])
+			s.In(w.real).Git("update-ref", "-m", "coordinate-agents: by the agent", name, own[name], was[name])
 		default:
-			err = setRefs(ctx, w.real, w.realGitDir, own, []string{name})
+			s.Fail(setRefs(ctx, w.real, w.realGitDir, own, []string{name}))
 		}
-		if err != nil {
-			return err
+		if s.Err() != nil {
+			return s.Err()
 		}
 		was[name] = own[name]
 		if own[name] == "" {
@@ -196,22 +189,22 @@ func (w *mirror) publish(ctx context.Context) error {
 
 // saveOwn keeps what only the private refs and stash hold under a real ref.
 func (w *mirror) saveOwn(ctx context.Context, own git.RefState) error {
-	entries, err := pin.StashEntries(ctx, w.own)
-	tips := pin.CommitsOf(entries)
+	s := w.own.Script(ctx)
+	tips := pin.CommitsOf(pin.StashEntries(s))
 	for _, name := range own.Differing(w.seen.Refs) {
 		// What was fetched can be fetched again.
 		if tip := own[name]; tip != "" && !strings.HasPrefix(tip, git.Symbolic) && strings.HasPrefix(name, "refs/") && !strings.HasPrefix(name, "refs/remotes/") {
 			tips = append(tips, tip)
 		}
 	}
-	if err != nil || slices.Equal(tips, w.seen.Saved) {
-		return err
+	if slices.Equal(tips, w.seen.Saved) {
+		return s.Err()
 	}
 	// Each is judged once, and fetched tags can be many.
 	fresh := slices.DeleteFunc(slices.Clone(tips), func(tip string) bool { return slices.Contains(w.seen.Saved, tip) })
-	unfetched, err := w.own.Run(ctx, git.Command{Args: []string{"rev-list", "--ignore-missing", "--stdin", "--not", "--remotes", "--"}, Stdin: strings.Join(fresh, "\n") + "\n"})
-	if err != nil {
-		return err
+	unfetched := s.Run(git.Command{Args: []string{"rev-list", "--ignore-missing", "--stdin", "--not", "--remotes", "--"}, Stdin: strings.Join(fresh, "\n") + "\n"})
+	if s.Err() != nil {
+		return s.Err()
 	}
 	for _, tip := range fresh {
 		if !strings.Contains(unfetched, tip) || !w.maySave(ctx, tip) {
@@ -219,7 +212,7 @@ func (w *mirror) saveOwn(ctx context.Context, own git.RefState) error {
 		}
 	}
 	kept := slices.DeleteFunc(slices.Clone(tips), func(tip string) bool { return slices.Contains(w.seen.Unsaved, tip) })
-	err = pin.Commits(ctx, w.real.Client, w.seen.SaveTo, "An agent's own stash, branches and tags", kept)
+	err := pin.Commits(ctx, w.real.Client, w.seen.SaveTo, "An agent's own stash, branches and tags", kept)
 	if err == nil {
 		w.seen.Saved = tips
 	}
@@ -267,12 +260,11 @@ func (w *mirror) stamp() []byte {
 	for _, name := range slices.Concat([]string{"HEAD", "reftable/tables.list"}, mergeRefs, mergeFiles) {
 		files = append(files, filepath.Join(w.realGitDir, name))
 	}
-	if head, _ := os.ReadFile(filepath.Join(w.realGitDir, "HEAD")); strings.HasPrefix(string(head), git.Symbolic) {
-		files = append(files, filepath.Join(common, strings.TrimSpace(string(head[len(git.Symbolic):]))))
+	if branch, attached := strings.CutPrefix(disk.Text(filepath.Join(w.realGitDir, "HEAD")), git.Symbolic); attached {
+		files = append(files, filepath.Join(common, strings.TrimSpace(branch)))
 	}
 	for _, file := range files {
-		text, _ := os.ReadFile(file)
-		fmt.Fprintf(sum, "%q", text)
+		fmt.Fprintf(sum, "%q", disk.Text(file))
 	}
 	fmt.Fprintln(sum, disk.ModifiedAt(filepath.Join(common, "packed-refs")).UnixNano())
 	_ = filepath.WalkDir(filepath.Join(common, "refs"), func(path string, entry fs.DirEntry, err error) error {

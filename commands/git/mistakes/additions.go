@@ -4,12 +4,15 @@ package mistakes
 
 import (
 	"context"
+	"maps"
 	"path"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"coordinate-agents/adapters/platform"
 	"coordinate-agents/commands/git"
+	"coordinate-agents/commands/git/pathset"
 	"coordinate-agents/commands/git/submodule"
 	"coordinate-agents/schemas"
 )
@@ -55,7 +58,7 @@ func strayLinks(ctx context.Context, t git.Tree, changes []git.Change, gitmodule
 	if stray == nil {
 		return nil
 	}
-	sections, _ := submodule.Sections(ctx, t, gitmodules) // a file that is missing or broken names none
+	sections := submodule.Sections(t.Script(ctx), gitmodules) // a file that is missing or broken names none
 	return slices.DeleteFunc(stray, func(link string) bool {
 		if sections[link] == "" {
 			return false
@@ -85,8 +88,8 @@ func StagedLinks(ctx context.Context, t git.Tree, base schemas.Commit, keep func
 
 // LinksInto lists the symbolic links that commit has gained since base, and that lead into one of tops from the tree.
 func LinksInto(ctx context.Context, t git.Tree, base, commit schemas.Commit, tops []string) (links []string, err error) {
-	changes, err := t.RawChanges(ctx, base, commit)
-	for _, c := range changes {
+	s := t.Script(ctx)
+	for _, c := range s.RawChanges(base, commit) {
 		if c.NewMode != git.ModeLink {
 			continue
 		}
@@ -101,7 +104,7 @@ func LinksInto(ctx context.Context, t git.Tree, base, commit schemas.Commit, top
 			links = append(links, c.Path)
 		}
 	}
-	return links, err
+	return links, s.Err()
 }
 
 // CommittedProvided lists the provided files that any commit in from..to adds,
@@ -111,16 +114,14 @@ func CommittedProvided(ctx context.Context, t git.Tree, from, to schemas.Commit)
 	if err != nil || len(provided) == 0 {
 		return nil, err
 	}
-	commits, err := t.Run(ctx, git.Command{Args: []string{"rev-list", string(from) + ".." + string(to), "--"}})
-	if err != nil || commits == "" {
-		return nil, err
+	s, added := t.Script(ctx), pathset.Set{}
+	for _, commit := range s.Log(to, from) {
+		for _, c := range commit.Changes {
+			// A merge adds what none of its parents has.
+			if strings.Trim(c.Status, "A") == "" && provided.Covers(c.Path) {
+				added[c.Path] = true
+			}
+		}
 	}
-	// With -c, a merge adds what none of its parents has.
-	out, err := t.Run(ctx, git.Command{
-		Args:  []string{"diff-tree", "--stdin", "-r", "-c", "-z", "--root", "--no-commit-id", "--name-only", "--no-renames", "--diff-filter=A"},
-		Stdin: commits,
-	})
-	added := provided.Within(git.Fields(out))
-	slices.Sort(added)
-	return slices.Compact(added), err
+	return slices.Sorted(maps.Keys(added)), s.Err()
 }

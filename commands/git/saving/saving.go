@@ -38,32 +38,23 @@ func RemoveWorktree(ctx context.Context, c *git.Client, path, branch, checkout, 
 	if path, err = worktrees.Relink(c, path); err != nil {
 		return false, err
 	}
+	s := c.Home().Script(ctx)
 	if disk.Missing(path) {
-		if err := unversioned.CheckLostSubmodules(ctx, c, path); err != nil {
-			return false, err
-		}
-		earlier, err := c.Ref(ctx, saveTo)
-		if err != nil {
-			return false, err
-		}
-		return earlier != "", worktrees.Delete(c, path)
-	}
-	if t, err := c.Worktree(path); err == nil {
-		if err := t.RevealAll(ctx); err != nil {
-			return false, err
-		}
-	}
-	t, status, work, err := removable(ctx, c, path, checkout)
-	if err != nil {
-		return false, err
-	}
-	saved = saveTo != "" && (status.Entries != nil || work.Files != nil || work.Private != nil || status.Branch != branch)
-	if saved {
-		if err := save(ctx, t, status, work, subjectOfSave(ctx, t, status, branch), saveTo); err != nil {
-			return false, err
+		s.Fail(unversioned.CheckLostSubmodules(ctx, c, path))
+		saved = s.Resolve(saveTo) != ""
+	} else {
+		s = s.InWorktree(path)
+		s.RevealAll()
+		status, work := removable(s, checkout)
+		saved = saveTo != "" && (status.Entries != nil || work.Files != nil || work.Private != nil || status.Branch != branch)
+		if saved {
+			s.Then(func() error {
+				return save(ctx, s.Tree, status, work, subjectOfSave(ctx, s.Tree, status, branch), saveTo)
+			})
 		}
 	}
-	return saved, worktrees.Delete(c, path)
+	s.Then(func() error { return worktrees.Delete(c, path) })
+	return saved, s.Err()
 }
 
 // subjectOfSave tells plain edits on branch from all else.
@@ -76,31 +67,26 @@ func subjectOfSave(ctx context.Context, t git.Tree, status git.Status, branch st
 
 // CheckRemovable says why RemoveWorktree would refuse, and changes nothing.
 func CheckRemovable(ctx context.Context, c *git.Client, path, checkout string) error {
-	_, _, _, err := removable(ctx, c, path, checkout)
-	return err
+	s := c.Home().Script(ctx).InWorktree(path)
+	removable(s, checkout)
+	return s.Err()
 }
 
-func removable(ctx context.Context, c *git.Client, path, checkout string) (t git.Tree, status git.Status, work unversioned.Work, err error) {
-	if t, err = c.Worktree(path); err != nil {
-		return t, status, work, err
-	}
+// removable finds what is in a worktree, and fails the script if that cannot all be saved.
+func removable(s *git.Script, checkout string) (git.Status, unversioned.Work) {
+	t := s.Tree
 	if !disk.Missing(filepath.Join(t.GitDir, "locked")) {
-		return t, status, work, schemas.Errorf(schemas.CodeWorktreeConflict, "the worktree %s is locked", path).
-			WithHint("run \"git worktree unlock\" on it, then clean up again")
+		s.Fail(schemas.Errorf(schemas.CodeWorktreeConflict, "the worktree %s is locked", t.Dir).
+			WithHint("run \"git worktree unlock\" on it, then clean up again"))
 	}
-	status, err = t.Status(ctx)
-	if err == nil {
-		err = unversioned.CheckNested(ctx, t, status, c.CheckoutOrHome(checkout))
-	}
-	if err == nil {
-		work, err = unversioned.FindAll(ctx, t, status.Ignored, c.CheckoutOrHome(checkout))
-	}
-	return t, status, work, err
+	status := s.Status()
+	unversioned.CheckNested(s, status, t.CheckoutOrHome(checkout))
+	return status, unversioned.FindAll(s, status.Ignored, t.CheckoutOrHome(checkout))
 }
 
 // save commits the tree's files on top of its HEAD, and changes neither. The
 // commits in keep become further parents.
-func save(ctx context.Context, t git.Tree, status git.Status, work unversioned.Work, subject, ref string, keep ...schemas.Commit) (err error) {
+func save(ctx context.Context, t git.Tree, status git.Status, work unversioned.Work, subject, ref string, keep ...schemas.Commit) error {
 	release, err := claimRoom(ctx, t, status, work)
 	if err != nil {
 		return err
@@ -108,49 +94,33 @@ func save(ctx context.Context, t git.Tree, status git.Status, work unversioned.W
 	defer release()
 	t.SavingLock.RLock()
 	defer t.SavingLock.RUnlock()
-	if err := savePrivate(t, work.Private, ref); err != nil {
-		return err
-	}
+	s := t.WithConfig(anyLineEndings).Script(ctx)
+	savePrivate(s, work.Private, ref)
 	if work.Private != nil {
 		subject += "\n\nFiles that may hold secrets, and ignored files of submodules, are in\n" + PrivateFolder(t.Repository, ref)
 	}
-	if t, err = t.WithScratchIndex(); err != nil {
-		return err
-	}
+	s = s.OnScratchIndex()
 	var parents []schemas.Commit
 	if status.Head != "" {
 		parents = append(parents, status.Head)
 	}
-	snapshot := func(message string) (schemas.Commit, error) {
-		return leakscan.CommitWithoutSecrets(ctx, t, status.Head, message+"\n\n"+savedTrailer, parents...)
+	snapshot := func(message string) schemas.Commit {
+		return leakscan.CommitWithoutSecrets(s, status.Head, message+"\n\n"+savedTrailer, parents...)
 	}
 	// A file that was staged and then edited again has two versions to keep.
 	if status.Unmerged() == nil && slices.ContainsFunc(status.Entries, func(e git.Entry) bool { return e.Staged != '.' && e.Unstaged != '.' }) {
-		if err := t.UnstageProvided(ctx, git.ParentRevs...); err != nil {
-			return err
-		}
-		staged, err := snapshot("Staged work")
-		if err != nil {
-			return err
-		}
-		parents = append(parents, staged)
+		s.UnstageProvided(git.ParentRevs...)
+		parents = append(parents, snapshot("Staged work"))
 	}
-	if err := t.StageAll(ctx, anyLineEndings); err != nil {
-		return err
-	}
-	if err := t.StageExactly(ctx, work.Files, anyLineEndings); err != nil {
-		return err
-	}
+	s.StageAll()
+	s.Run(git.StageExactly(work.Files))
 	for _, commit := range keep {
 		if !slices.Contains(parents, commit) {
 			parents = append(parents, commit)
 		}
 	}
-	commit, err := snapshot(subject)
-	if err != nil {
-		return err
-	}
-	return t.SetRef(ctx, ref, commit)
+	s.SetRef(ref, snapshot(subject))
+	return s.Err()
 }
 
 // anyLineEndings is for saving: a rule about line endings is no reason not to keep a file.
@@ -159,25 +129,19 @@ const anyLineEndings = "core.safecrlf=false"
 // Restore puts saved edits back into a fresh worktree, uncommitted. If the
 // branch has moved since, or they were more than edits, they stay under the ref.
 func Restore(ctx context.Context, t git.Tree, ref string) error {
-	saved, err := t.Ref(ctx, ref)
-	if err != nil || saved == "" {
-		return err
+	s := t.Script(ctx)
+	saved := s.Resolve(ref)
+	if saved == "" {
+		return s.Err()
 	}
-	head, err := t.Head(ctx)
-	if err != nil {
-		return err
+	head := s.Head()
+	out := s.Git("rev-list", "--max-count=1", "--no-commit-header", "--format=%P%n%s", string(saved))
+	if strings.HasPrefix(out, string(head)) && strings.HasSuffix(out, "\n"+savedEdits) {
+		s.Git("read-tree", "-u", "--reset", string(saved))
+		s.Git("reset", "--quiet")
+		restorePrivate(s, ref)
 	}
-	out, err := t.Git(ctx, "rev-list", "--max-count=1", "--no-commit-header", "--format=%P%n%s", string(saved))
-	if err != nil || !strings.HasPrefix(out, string(head)) || !strings.HasSuffix(out, "\n"+savedEdits) {
-		return err
-	}
-	if _, err := t.Git(ctx, "read-tree", "-u", "--reset", string(saved)); err != nil {
-		return err
-	}
-	if _, err = t.Git(ctx, "reset", "--quiet"); err != nil {
-		return err
-	}
-	return restorePrivate(t, ref)
+	return s.Err()
 }
 
 // Refs begins the name of every ref of saved work.
@@ -188,21 +152,17 @@ func PrivateFolder(r *git.Repository, ref string) string {
 	return filepath.Join(r.Repo.StateDir(), "saved", strings.TrimPrefix(ref, Refs))
 }
 
-func savePrivate(t git.Tree, files []string, ref string) error {
+func savePrivate(s *git.Script, files []string, ref string) {
 	for _, name := range files {
-		to := filepath.Join(PrivateFolder(t.Repository, ref), name)
-		if err := os.MkdirAll(filepath.Dir(to), 0o700); err != nil {
-			return err
-		}
-		if err := disk.CopyWhole(filepath.Join(t.Dir, name), to); err != nil {
-			return err
-		}
+		to := filepath.Join(PrivateFolder(s.Tree.Repository, ref), name)
+		s.Then(func() error { return os.MkdirAll(filepath.Dir(to), 0o700) })
+		s.Then(func() error { return disk.CopyWhole(filepath.Join(s.Tree.Dir, name), to) })
 	}
-	return nil
 }
 
 // restorePrivate copies back what savePrivate saved. From then on it counts as provided, and so stays out of commits.
-func restorePrivate(t git.Tree, ref string) error {
+func restorePrivate(s *git.Script, ref string) {
+	t := s.Tree
 	saved := t.Checkout(PrivateFolder(t.Repository, ref))
 	var files []string
 	err := filepath.WalkDir(saved.Dir, func(file string, entry fs.DirEntry, err error) error {
@@ -211,28 +171,22 @@ func restorePrivate(t git.Tree, ref string) error {
 		}
 		return disk.UnlessGone(err)
 	})
-	if err != nil {
-		return err
-	}
-	if err := t.AddProvided(files); err != nil {
-		return err
-	}
+	s.Fail(err)
+	s.Then(func() error { return t.AddProvided(files) })
 	for _, name := range files {
-		to := filepath.Join(t.Dir, name)
-		if reached, err := include.MakeFolders(t, saved.Dir, name); err != nil {
-			return err
-		} else if !reached || !disk.Missing(to) {
-			continue
-		}
-		if err := disk.CopyWhole(filepath.Join(saved.Dir, name), to); err != nil {
-			return err
-		}
-		if _, notLink := os.Readlink(to); notLink != nil {
-			// With its old time it would pass for an unedited copy.
-			if err := os.Chtimes(to, time.Time{}, time.Now()); err != nil {
-				return err
-			}
-		}
+		s.Then(func() error { return restoreFile(t, saved.Dir, name) })
 	}
-	return nil
+}
+
+// restoreFile copies name from the folder saved, unless something is in its place.
+func restoreFile(t git.Tree, saved, name string) error {
+	to := filepath.Join(t.Dir, name)
+	if reached, err := include.MakeFolders(t, saved, name); !reached || !disk.Missing(to) {
+		return err
+	}
+	if err := disk.CopyWhole(filepath.Join(saved, name), to); err != nil || disk.IsLink(to) {
+		return err
+	}
+	// With its old time it would pass for an unedited copy.
+	return os.Chtimes(to, time.Time{}, time.Now())
 }

@@ -60,7 +60,7 @@ func copyManifests(c *call.Call, commit schemas.Commit, dir string) error {
 	paths := slices.DeleteFunc(git.Fields(listed), func(file string) bool {
 		return !slices.Contains(folders, filepath.ToSlash(filepath.Dir(file))) && file != "tests/conftest.py"
 	})
-	return tree.RunOnPaths(c.Life, paths, git.Command{Args: []string{"checkout-index", "--prefix=" + filepath.ToSlash(dir) + "/"}})
+	return tree.Do(c.Life, git.CopyOut(paths, dir))
 }
 
 func leaveOut(list []api.InitCheck, skip []string) error {

@@ -40,6 +40,11 @@ func SetEntries(entries []IndexEntry) Command {
 	return forEach(records, "update-index", "-z", "--index-info")
 }
 
+// CopyOut is a command that writes paths, as the index has them, into another folder.
+func CopyOut(paths []string, dir string) Command {
+	return forEach(paths, "checkout-index", "--prefix="+filepath.ToSlash(dir)+"/", "-z", "--stdin")
+}
+
 // StagedPaths lists the paths in which the index differs from a commit or a tree.
 func (s *Script) StagedPaths(rev string) []string {
 	return s.List("diff-index", "--cached", "-z", "--name-only", "--no-renames", "--ignore-submodules=none", rev, "--")

@@ -72,7 +72,7 @@ func (t Tree) sameAsCheckedOut(ctx context.Context, files []IndexEntry) []IndexE
 		return nil
 	}
 	defer os.RemoveAll(fresh)
-	_ = t.Do(ctx, forEach(pathsOf(files), "checkout-index", "--prefix="+filepath.ToSlash(fresh)+"/", "-z", "--stdin"))
+	_ = t.Do(ctx, CopyOut(pathsOf(files), fresh))
 	return slices.DeleteFunc(files, func(file IndexEntry) bool {
 		id := file.BlobIDIn(fresh)
 		return id == "" || id != file.BlobIDIn(t.Dir)

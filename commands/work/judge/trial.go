@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"coordinate-agents/commands/call"
+	"coordinate-agents/commands/git"
 	"coordinate-agents/commands/repo"
 	"coordinate-agents/schemas"
 )
@@ -60,8 +61,10 @@ func (t *Trial) Run(ctx context.Context, command schemas.Check) (schemas.CheckRe
 
 // RemoveLeftoverTrial removes the worktree of a trial whose daemon was killed.
 func RemoveLeftoverTrial(c *call.Call) {
-	for _, dir := range c.Git().OwnWorktrees() {
-		if above := filepath.Dir(dir); filepath.Base(above) == trialFolder && filepath.Base(filepath.Dir(above)) == repo.ScratchFolder {
+	for _, entry := range c.Git().LinkedGitDirs() {
+		dir := git.FolderOfEntry(entry)
+		above := filepath.Dir(dir)
+		if git.MarkedOurs(entry) && filepath.Base(above) == trialFolder && filepath.Base(filepath.Dir(above)) == repo.ScratchFolder {
 			RemoveScratch(c, dir)
 			RemoveLeftoverTemporaries(c)
 		}

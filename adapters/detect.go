@@ -5,8 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
-	"os"
 	"os/exec"
 	"strings"
 	"time"
@@ -14,14 +12,11 @@ import (
 
 	"github.com/charmbracelet/x/ansi"
 
-	"coordinate-agents/adapters/platform"
 	"coordinate-agents/schemas"
 	"coordinate-agents/schemas/api"
 )
 
 const (
-	// pipeGrace is how long output is awaited from what a process left running.
-	pipeGrace        = 200 * time.Millisecond
 	probeTimeout     = 5 * time.Second
 	probeOutputMax   = 4 << 10
 	versionLengthMax = 200
@@ -51,12 +46,12 @@ func Detect(ctx context.Context, agent api.Agent, env []string, root string) api
 func probe(ctx context.Context, path string, args, env []string) (string, error) {
 	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
 	defer cancel()
-	var stdout, stderr head
+	stdout, stderr := Head{BytesMax: probeOutputMax}, Head{BytesMax: probeOutputMax}
 	cmd := exec.CommandContext(ctx, path, args...)
 	cmd.Env = env
 	cmd.Stdout, cmd.Stderr = &stdout, &stderr
 	err := RunAside(cmd, nil)
-	version := cmp.Or(stdout.firstLine(), stderr.firstLine())
+	version := cmp.Or(firstLine(stdout.Kept), firstLine(stderr.Kept))
 	switch {
 	case err != nil && ctx.Err() != nil:
 		return "", errors.New("it did not finish in time")
@@ -69,45 +64,8 @@ func probe(ctx context.Context, path string, args, env []string) (string, error)
 	}
 }
 
-// RunAside is RunIsolated in a throw-away folder that holds a copy of files, if
-// there are any. An agent that ignores --version then does no work in a repository.
-func RunAside(cmd *exec.Cmd, files fs.FS) error {
-	dir, err := os.MkdirTemp("", "coordinate-agents-probe-")
-	if err != nil {
-		return err
-	}
-	defer os.RemoveAll(dir)
-	if files != nil {
-		if err := os.CopyFS(dir, files); err != nil {
-			return err
-		}
-	}
-	cmd.Dir, cmd.Env = dir, probeEnv(cmd.Env, dir)
-	return RunIsolated(cmd)
-}
-
-// probeEnv leaves out whatever would lead a script back to a repository or a session.
-func probeEnv(env []string, dir string) []string {
-	var kept []string
-	for _, entry := range WithoutNestingMarkers(env) {
-		leads := strings.HasPrefix(entry, "GIT_") || strings.HasPrefix(entry, "COORDINATE_AGENTS_")
-		if !leads || strings.HasPrefix(entry, platform.LimitsVariable+"=") {
-			kept = append(kept, entry)
-		}
-	}
-	return append(kept, "PWD="+dir, "OLDPWD="+dir, "GIT_CEILING_DIRECTORIES="+os.TempDir())
-}
-
-// head keeps the start of what is written to it.
-type head []byte
-
-func (h *head) Write(p []byte) (int, error) {
-	*h = append(*h, p[:min(len(p), probeOutputMax-len(*h))]...)
-	return len(p), nil
-}
-
-func (h *head) firstLine() string {
-	line, _, _ := strings.Cut(strings.TrimSpace(ansi.Strip(string(*h))), "\n")
+func firstLine(output []byte) string {
+	line, _, _ := strings.Cut(strings.TrimSpace(ansi.Strip(string(output))), "\n")
 	runes := []rune(strings.Join(strings.FieldsFunc(line, unicode.IsControl), " "))
 	return string(runes[:min(len(runes), versionLengthMax)])
 }

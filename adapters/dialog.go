@@ -42,26 +42,23 @@ func rowsOf(view View) []row {
 	return rows
 }
 
-// shapes match rows in lower case.
-type shapes struct{ yesNo, secret, pause, hint, chooser, invitation, numbered, choice, buttons, request *regexp.Regexp }
+const choiceWord = `(yes|no|allow|always|approve|accept|deny|reject|decline|trust|don.t|do not|cancel|quit|exit|skip|continue|proceed)\b`
 
-var dialogShapes = sync.OnceValue(func() shapes {
-	const choice = `(yes|no|allow|always|approve|accept|deny|reject|decline|trust|don.t|do not|cancel|quit|exit|skip|continue|proceed)\b`
-	return shapes{
-		yesNo: regexp.MustCompile(`([\[(] ?(y(es)? ?[/,|] ?no?|no? ?[/,|] ?y(es)?)\b[^()]{0,30}[\])]|\b(y/n|yes/no|y or n|yes or no)` +
-			`|\(y\)es.{0,3}\(n\)o.*|\[y\]es.{0,3}\[n\]o.*|\? \((y|n|yes|no)\)|\? \[(y|n|yes|no)\])( ?[\[(][\w :]{1,16}[\])])?[ .?:>›»]*$`),
-		secret:     regexp.MustCompile(`\b(password|passphrase|api key|(verification|authorization) code)( for [^:]{1,80})?:$`),
-		pause:      regexp.MustCompile(`^\W*(press|hit) (enter|return|any key|y) to (continue|confirm|accept|approve|proceed|trust|allow)|(^|\W )enter (to )?(confirm|select)\b`),
-		hint:       regexp.MustCompile(`^\W*(or )?(press|hit|use|enter|esc|tab|ctrl)\b.*\b(to|keys)\b|[↑↓⏎↵]|^\W*(enter|esc) \w+( ·|$)|^\W*defaults?( is| to|:) `),
-		chooser:    regexp.MustCompile(`\b(choice|choose|select|selection|option|answer|number|pick)\b.{0,40}[:?>]$`),
-		invitation: regexp.MustCompile(`\b(task|prompt|message|instructions?|input|request|command|question|query|goal|assignment|what|how|next|ready|anything else)\b`),
-		numbered:   regexp.MustCompile(`^[\[(]?(\d{1,2}|[a-z])[.)\]] +`),
-		choice:     regexp.MustCompile(`^` + choice),
-		buttons:    regexp.MustCompile(`^\W*` + choice + `[\w ]{0,16}(\W{2,}|/)` + choice + `[^.]*$`),
-		request: regexp.MustCompile(`(^\W*|[.:!] )(do you (want|wish|approve|accept|allow)|would you like to|are you sure|allow|approve|grant|permit` +
-			`|ok to|overwrite|apply|run|execute|proceed|continue|confirm|trust)\b.*\?[ :>]*$`),
-	}
-})
+// These match rows in lower case.
+var (
+	yesNoRow = newPattern(`([\[(] ?(y(es)? ?[/,|] ?no?|no? ?[/,|] ?y(es)?)\b[^()]{0,30}[\])]|\b(y/n|yes/no|y or n|yes or no)` +
+		`|\(y\)es.{0,3}\(n\)o.*|\[y\]es.{0,3}\[n\]o.*|\? \((y|n|yes|no)\)|\? \[(y|n|yes|no)\])( ?[\[(][\w :]{1,16}[\])])?[ .?:>›»]*$`)
+	secretRow     = newPattern(`\b(password|passphrase|api key|(verification|authorization) code)( for [^:]{1,80})?:$`)
+	pauseRow      = newPattern(`^\W*(press|hit) (enter|return|any key|y) to (continue|confirm|accept|approve|proceed|trust|allow)|(^|\W )enter (to )?(confirm|select)\b`)
+	hintRow       = newPattern(`^\W*(or )?(press|hit|use|enter|esc|tab|ctrl)\b.*\b(to|keys)\b|[↑↓⏎↵]|^\W*(enter|esc) \w+( ·|$)|^\W*defaults?( is| to|:) `)
+	chooserRow    = newPattern(`\b(choice|choose|select|selection|option|answer|number|pick)\b.{0,40}[:?>]$`)
+	invitationRow = newPattern(`\b(task|prompt|message|instructions?|input|request|command|question|query|goal|assignment|what|how|next|ready|anything else)\b`)
+	optionNumber  = newPattern(`^[\[(]?(\d{1,2}|[a-z])[.)\]] +`)
+	choiceRow     = newPattern(`^` + choiceWord)
+	buttonsRow    = newPattern(`^\W*` + choiceWord + `[\w ]{0,16}(\W{2,}|/)` + choiceWord + `[^.]*$`)
+	requestRow    = newPattern(`(^\W*|[.:!] )(do you (want|wish|approve|accept|allow)|would you like to|are you sure|allow|approve|grant|permit` +
+		`|ok to|overwrite|apply|run|execute|proceed|continue|confirm|trust)\b.*\?[ :>]*$`)
+)
 
 // findDialog returns the index of the first row of the dialog that is open.
 func (a *Adapter) findDialog(view View, rows []row) (int, bool) {
@@ -69,7 +66,7 @@ func (a *Adapter) findDialog(view View, rows []row) (int, bool) {
 		return 0, false
 	}
 	last := len(rows) - 1
-	if dialogShapes().pause.MatchString(rows[last].lower) {
+	if pauseRow.matches(rows[last].lower) {
 		return frameTop(view, rows, headingAbove(rows, last)), true
 	}
 	if asksAtCursor(view, rows[last]) || stopsAt(view, rows[last]) {
@@ -93,7 +90,7 @@ func (a *Adapter) findDialog(view View, rows []row) (int, bool) {
 func asksAtCursor(view View, r row) bool {
 	const wordsMin = 3
 	return r.y == view.CursorRow && !view.CursorHidden && !isPrompt(r) && strings.ContainsAny(r.text[len(r.text)-1:], "?:") &&
-		len(strings.Fields(r.text)) >= wordsMin && !dialogShapes().invitation.MatchString(r.lower)
+		len(strings.Fields(r.text)) >= wordsMin && !invitationRow.matches(r.lower)
 }
 
 // isHeading reports whether r opens one of the dialogs that agent CLIs are known to show.
@@ -107,9 +104,8 @@ func (a *Adapter) isHeading(r row) bool {
 // asks reports whether r is a question that takes the next line as its answer.
 // A polite offer over an input prompt is only the end of an agent's turn.
 func asks(r row, below []row) bool {
-	shape := dialogShapes()
-	return shape.yesNo.MatchString(r.lower) || shape.buttons.MatchString(r.lower) || ordersKeys(r) ||
-		(shape.secret.MatchString(r.lower) || shape.request.MatchString(r.lower)) && !slices.ContainsFunc(below, isPrompt)
+	return yesNoRow.matches(r.lower) || buttonsRow.matches(r.lower) || ordersKeys(r) ||
+		(secretRow.matches(r.lower) || requestRow.matches(r.lower)) && !slices.ContainsFunc(below, isPrompt)
 }
 
 // option is a row read as a menu entry.
@@ -119,9 +115,9 @@ func optionOf(r row) (option, bool) {
 	text := strings.TrimLeft(r.lower, pointers)
 	entry := option{pointed: text != r.lower}
 	text = strings.TrimLeft(text, " ○◯")
-	number := dialogShapes().numbered.FindString(text)
+	number := optionNumber().FindString(text)
 	entry.numbered = number != ""
-	entry.choice = dialogShapes().choice.MatchString(text[len(number):])
+	entry.choice = choiceRow.matches(text[len(number):])
 	return entry, entry.numbered || entry.choice && !strings.HasSuffix(text, ".") && !strings.HasSuffix(text, "?")
 }
 
@@ -146,7 +142,7 @@ func menuEndingAt(rows []row, last int) (first int, pointed, ok bool) {
 			}
 		}
 	}
-	asked := slices.ContainsFunc(rows[last+1:], func(r row) bool { return dialogShapes().chooser.MatchString(r.lower) })
+	asked := slices.ContainsFunc(rows[last+1:], func(r row) bool { return chooserRow.matches(r.lower) })
 	heading := rows[headingAbove(rows, first)].lower
 	offered := choices >= 2 && containsAny(heading, "?", "trust", "permission", "approv")
 	return first, pointedAt == 1, options >= 2 && (pointedAt == 1 || offered || asked)
@@ -195,7 +191,6 @@ func isRule(line string) bool {
 // Under an unmistakable dialog, a full-screen program may draw anything but its
 // input box; a program that scrolls has moved on once it prints other words.
 func isFooter(view View, end row, below []row, unmistakable bool) bool {
-	shape := dialogShapes()
 	drawn := view.CursorHidden || view.CursorRow <= end.y
 	for i, r := range below {
 		switch {
@@ -204,7 +199,7 @@ func isFooter(view View, end row, below []row, unmistakable bool) bool {
 			if i < len(below)-1 || strings.Trim(r.text, ">›❯") != "" {
 				return false
 			}
-		case shape.hint.MatchString(r.lower) || shape.chooser.MatchString(r.lower):
+		case hintRow.matches(r.lower) || chooserRow.matches(r.lower):
 		case unmistakable && (drawn || r.indent > end.indent):
 		default:
 			return false
@@ -217,3 +212,56 @@ func isPrompt(r row) bool {
 	_, isOption := optionOf(r)
 	return !isOption && (hasAnyPrefix(r.text, ">", "›", "❯") || containsAny(r.lower, "type your message", "ask anything"))
 }
+
+const (
+	// An order starts a clause. Within one, or behind a quotation mark, it is prose.
+	clauseStart = `(^[^\pL"'“‘` + "`" + `]*|[.:!?;,)\]–—-] +|[(\[]|\b(and|or|then) )(please |now |just )?`
+	goOn        = `(continue|confirm|proceed|accept|agree|approve|allow|apply|delete|remove|overwrite|destroy|go on|go ahead)\b`
+	keyName     = `(the )?\W?(enter|return|ret|any (other )?key|a key|space( ?bar)?|y|[↵⏎])\W?( key)?`
+)
+
+// The ways in which scripts and their tools stop for a person, other than menus and
+// yes-or-no questions. Each matches a row in lower case.
+var (
+	keyOrder = newPattern(clauseStart + `(press|hit|tap|strike|push) ` + keyName + `( (to|when|once|if|or|for|and)\b|\W*$)` +
+		`|` + clauseStart + `\W?(enter|return|any key)\W? to ` + goOn + `|按.{0,4}(回车|任意键|enter)`)
+	wordOrder = newPattern(clauseStart + `(type|enter|write|answer|reply)( in| with)? (\W?(yes|y)\W?( (to|if|or)\b|\W*$)|.{1,60} to ` + goOn + `)` +
+		`|` + clauseStart + `to ` + goOn + `.{0,40}\b(type|enter)\b`)
+	composingRow   = newPattern(`\b(to|for) (send|submit|(a )?new ?line)\b|\b(type|enter|describe|paste|write) (in )?(your|a|an|the next) (task|prompt|message|instruction|request|command|question|goal)`)
+	pagerRow       = newPattern(`^\W*-- ?more ?(\(\d+%\) ?)?--|(^|\s)\(end\)( - next: .*)?$|^lines \d+-\d+(/\d+)?( \d+%)?$|\(press h for help or q to quit\)$`)
+	presetRow      = newPattern(`\pL.* (\[[^\[\]]*\]|\(defaults?\b[^()]*\)) ?[:?]$|\pL[:?] (\[[^\[\]#=%]+\]|\([^()%]+\))$|\[default\b[^\[\]]*\]\W*$|^\? \pL.* .*[:?›»)]$`)
+	closedQuestion = newPattern(`(^\W*|[.:!,] )(delete|remove|replace|discard|drop|erase|reset|install|update|upgrade|deploy|publish|push|merge|commit|save|create|retry|keep|use` +
+		`|shall|should|may|can i|do you|is|are|does|really|sure|ok|okay|ready to)\b[^.]*\?$|(是否|确认|确定|继续).*[?？:：]$`)
+	fieldRow     = newPattern(`^\W*(\w+ )?(user ?name|login|e-?mail|token|pin|otp|passcode|choice|selection|confirm|confirmation) ?:$|^#\?$`)
+	openQuestion = newPattern(`\b(anything|something) else\b|\b(what|how)\b|\bi help\b|^in \[\d+\]:$`)
+)
+
+// ordersKeys reports whether r tells a person what to press or type for the program
+// to go on. An order to type a task, or one in an input box, is no such stop.
+func ordersKeys(r row) bool {
+	return (keyOrder.matches(r.lower) || wordOrder.matches(r.lower)) && !composingRow.matches(r.lower) && !isPrompt(r)
+}
+
+// stopsAt reports whether the cursor rests behind a pager's prompt, a default that
+// Enter would take, a question that takes yes or no, or the name of a field.
+func stopsAt(view View, r row) bool {
+	switch {
+	case r.y != view.CursorRow || isPrompt(r):
+		return false
+	case pagerRow.matches(r.lower), r.text == ":" && r.y > 0 && r.y == len(view.Lines)-1:
+		return true
+	case view.CursorHidden || openQuestion.matches(r.lower) || composingRow.matches(r.lower):
+		return false
+	default:
+		return presetRow.matches(r.lower) || closedQuestion.matches(r.lower) || fieldRow.matches(r.lower)
+	}
+}
+
+// pattern is a regular expression that is compiled on first use, so that no other command pays for it.
+type pattern func() *regexp.Regexp
+
+func newPattern(expression string) pattern {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expression) })
+}
+
+func (p pattern) matches(text string) bool { return p().MatchString(text) }

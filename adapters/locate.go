@@ -2,6 +2,7 @@ package adapters
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -34,9 +35,7 @@ func Locate(agent api.Agent, env []string, root string) (string, error) {
 		}
 		// As in a shell, the search passes over what is not marked as a program.
 		if fault := modeFault(path, info); fault != "" {
-			if refusal == nil {
-				refusal = notRunnable(agent, path, fault)
-			}
+			refusal = cmp.Or(refusal, notRunnable(agent, path, fault))
 			continue
 		}
 		if missing := missingInterpreter(path, env); missing != "" {
@@ -90,7 +89,7 @@ func modeFault(path string, info fs.FileInfo) string {
 	switch {
 	case info.IsDir():
 		return "is a folder"
-	case !info.Mode().IsRegular() || !executable(path):
+	case !info.Mode().IsRegular() || !platform.Executable(path):
 		return "is not executable"
 	default:
 		return ""
@@ -114,13 +113,13 @@ func missingInterpreter(path string, env []string) string {
 	if !isScript || len(words) == 0 {
 		return ""
 	}
-	if filepath.IsAbs(words[0]) && !executable(words[0]) {
+	if filepath.IsAbs(words[0]) && !platform.Executable(words[0]) {
 		return words[0]
 	}
 	if filepath.Base(words[0]) != "env" || len(words) != 2 || strings.HasPrefix(words[1], "-") || Getenv(env, "PATH") == "" {
 		return ""
 	}
-	if slices.ContainsFunc(places(words[1], env, ""), executable) {
+	if slices.ContainsFunc(places(words[1], env, ""), platform.Executable) {
 		return ""
 	}
 	return words[1]

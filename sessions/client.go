@@ -1,11 +1,12 @@
 package sessions
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
 	"io/fs"
-	"path/filepath"
+	"strings"
 	"time"
 
 	"coordinate-agents/schemas"
@@ -74,7 +75,7 @@ func (h Host) Status(ctx context.Context) (Status, error) {
 // recorded gives the status that the folder proves.
 func (h Host) recorded() Status {
 	// The lock is tried first, because a host writes its exit record before it unlocks.
-	alive := isLocked(filepath.Join(h.Dir, lockFile)) && !h.copied()
+	alive := InUse(h.Dir) && !h.copied()
 	if final, err := readRecord[Status](h.Dir, exitFile); err == nil {
 		return final
 	}
@@ -113,27 +114,31 @@ func (h Host) Send(ctx context.Context, in Input) error {
 	if in.ID == "" {
 		in.ID = rand.Text() // A request may be sent twice.
 	}
-	return h.retry(ctx, in.wire(), callPatience)
+	message := request{Operation: opSend, Input: in}
+	if in.Answer {
+		message.Input.Text, message.Keys = "", []byte(in.Text)
+	} else {
+		message.Input.Text = strings.ToValidUTF8(in.Text, "\uFFFD")
+	}
+	_, err := h.retry(ctx, message, callPatience)
+	return err
 }
 
 // retry repeats a request that is safe to repeat until the host answers or is found gone.
-func (h Host) retry(ctx context.Context, message request, patience time.Duration) error {
+func (h Host) retry(ctx context.Context, message request, patience time.Duration) (Status, error) {
 	attempts, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	for pause := (backoff{limit: redialMax}); ; {
 		answer, err := h.call(attempts, message, patience)
 		switch {
 		case err == nil && answer.Error != nil:
-			return answer.Error
+			return Status{}, answer.Error
 		case err == nil:
-			return nil
+			return answer.Status, nil
 		case !h.recorded().State.Live():
-			return errEnded()
-		case pause.wait(attempts):
-		case ctx.Err() != nil:
-			return ctx.Err()
-		default:
-			return errUnreachable()
+			return Status{}, errEnded()
+		case !pause.wait(attempts):
+			return Status{}, cmp.Or[error](ctx.Err(), errUnreachable())
 		}
 	}
 }
@@ -147,23 +152,17 @@ func errEnded() *schemas.Error {
 // timeout has passed. On a session that has ended it changes nothing.
 func (h Host) Close(ctx context.Context, graceful bool, timeout time.Duration) (Status, error) {
 	message := request{Operation: opClose, Graceful: graceful, TimeoutMs: timeout.Milliseconds()}
-	attempts, cancel := context.WithTimeout(ctx, timeout+closePatience)
-	defer cancel()
 	h.signalHost(continueSignal)
-	for pause := (backoff{limit: redialMax}); ; {
-		if answer, err := h.call(attempts, message, timeout+closePatience); err == nil {
-			return answer.Status, nil
-		}
-		if status := h.recorded(); !status.State.Live() {
-			return h.cleanUpIfLost(ctx, status)
-		}
-		if !pause.wait(attempts) {
-			return h.closeByForce(ctx)
-		}
+	if final, err := h.retry(ctx, message, timeout+closePatience); err == nil {
+		return final, nil
 	}
+	if status := h.recorded(); !status.State.Live() {
+		return h.cleanUpIfLost(ctx, status)
+	}
+	return h.closeByForce(ctx)
 }
 
-// hostPID returns the host's process ID, or 0 unless that process is this host.
+// hostPID returns the host's process ID, or 0 unless that process is this host. No signal goes to 0.
 func (h Host) hostPID() int {
 	spawn, _ := h.spawned()
 	if spawn.HostPID == 0 || !hasVariable(spawn.HostPID, hostMarker+"="+h.identity()) {
@@ -172,11 +171,7 @@ func (h Host) hostPID() int {
 	return spawn.HostPID
 }
 
-func (h Host) signalHost(signal signalNumber) {
-	if pid := h.hostPID(); pid != 0 {
-		signalAll([]int{pid}, signal)
-	}
-}
+func (h Host) signalHost(signal signalNumber) { signalAll([]int{h.hostPID()}, signal) }
 
 // closeByForce kills a host that does not answer, with all its processes, and writes its exit record.
 func (h Host) closeByForce(ctx context.Context) (Status, error) {
@@ -186,7 +181,7 @@ func (h Host) closeByForce(ctx context.Context) (Status, error) {
 	spawn, _ := h.spawned()
 	pid := h.hostPID()
 	signalAll([]int{pid}, stopSignal)
-	gone := killAll(ctx, func() []int { return append(descendants(pid, nil), sessionProcesses(h.identity(), spawn)...) })
+	gone := killAll(ctx, func() []int { return append(descendants(pid, 0), sessionProcesses(h.identity(), spawn)...) })
 	status := h.recorded()
 	if status.State.Live() && gone && pid != 0 {
 		status.State, status.Closed = schemas.SessionExited, true
@@ -211,5 +206,6 @@ func StartDaemon(ctx context.Context, dir string) error {
 	if err != nil {
 		return err
 	}
-	return h.retry(ctx, request{Operation: opStartDaemon}, starterTimeout+callPatience)
+	_, err = h.retry(ctx, request{Operation: opStartDaemon}, starterTimeout+callPatience)
+	return err
 }

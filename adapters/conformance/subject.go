@@ -2,7 +2,6 @@ package conformance
 
 import (
 	"context"
-	"fmt"
 
 	"coordinate-agents/adapters"
 	"coordinate-agents/adapters/external"
@@ -14,7 +13,7 @@ import (
 type subject interface {
 	// detect gives the resolved command, and then the prefix.
 	detect(context.Context) ([]string, error)
-	validate(context.Context) error
+	Validate(context.Context) error
 	policy(context.Context) error
 	// plan gives a launch with its Command, and the variables to add for it.
 	plan(context.Context, adapters.LaunchRequest) (adapters.Launch, []string, error)
@@ -35,14 +34,10 @@ func (b builtin) detect(ctx context.Context) ([]string, error) {
 	return []string{string(found.ResolvedCommand)}, nil
 }
 
-func (b builtin) validate(context.Context) error { return adapters.Check(b.agent) }
+func (b builtin) Validate(context.Context) error { return adapters.Check(b.agent) }
 
-func (b builtin) policy(context.Context) error {
-	if mode := b.adapter.Policy().Mode; mode != api.LaunchOneShot && mode != api.LaunchBusSupervised {
-		return fmt.Errorf("its launch mode is %q", mode)
-	}
-	return nil
-}
+// policy has nothing to try, since a built-in adapter's is a constant.
+func (builtin) policy(context.Context) error { return nil }
 
 func (b builtin) plan(_ context.Context, request adapters.LaunchRequest) (launch adapters.Launch, env []string, err error) {
 	request.Agent = b.agent
@@ -61,14 +56,12 @@ func (o outside) detect(ctx context.Context) ([]string, error) {
 	return append([]string{found.ResolvedCommand}, found.Prefix...), err
 }
 
-func (o outside) validate(ctx context.Context) error { return o.Validate(ctx) }
-
 func (o outside) policy(ctx context.Context) error {
 	_, err := o.Policy(ctx)
 	return err
 }
 
 func (o outside) plan(ctx context.Context, request adapters.LaunchRequest) (adapters.Launch, []string, error) {
-	_, launch, err := o.Plan(ctx, external.Checks{Trial: &request})
-	return launch, nil, err
+	found, err := o.Check(ctx, external.Checks{Trial: &request})
+	return found.Trial, nil, err
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"coordinate-agents/projections/wording"
 	"coordinate-agents/schemas"
 )
 
@@ -28,18 +29,19 @@ func (p *page) checkResults() {
 	var failed []check
 	for _, c := range p.checks {
 		command := name(p, c.Name) + " runs " + name(p, schemas.ShellLine(c.Command...))
-		if len(c.Command) > 0 && !slices.Contains(commands, command) {
+		if len(c.Command) > 0 && c.Name != schemas.BaseTestsName && !slices.Contains(commands, command) {
 			commands = append(commands, command)
 		}
-		result := "passed, exit code 0"
-		if !c.Passed {
-			result = "**failed:** " + p.text(c.Ending())
+		result := wording.Either(c.Passed, "passed, exit code 0", "**failed:** "+p.text(c.Ending()))
+		if c.Qualified() {
+			result = "**" + p.text(c.Ending()) + "**"
 		}
-		if !c.Passed && strings.TrimSpace(c.Output) != "" {
+		notable := !c.Passed || c.Qualified()
+		if notable && strings.TrimSpace(c.Output) != "" {
 			failed = append(failed, c)
 		}
 		cells := []string{c.place(p.label(c.work)), p.commit(c.commit), name(p, c.Name), result, span(time.Duration(c.DurationMs) * time.Millisecond)}
-		rows = append(rows, row{cells, !c.Passed || step(c.work) != ""})
+		rows = append(rows, row{cells, notable || step(c.work) != ""})
 	}
 	p.say("## Checks")
 	p.say("The runtime ran these itself, on a clean copy of each commit.")
@@ -55,10 +57,7 @@ func (p *page) checkResults() {
 }
 
 func (c check) place(label string) string {
-	if c.round == 0 {
-		return label
-	}
-	return strings.TrimPrefix(fmt.Sprintf("%s, round %d", label, c.round), ", ")
+	return wording.Join(", ", label, wording.When(c.round != 0, fmt.Sprint("round ", c.round)))
 }
 
 func (p *page) excerpt(output string) string {
@@ -66,8 +65,6 @@ func (p *page) excerpt(output string) string {
 	if cut := len(lines) - excerptHeadLines - excerptTailLines; cut > 1 {
 		lines = slices.Concat(lines[:excerptHeadLines], []string{fmt.Sprintf("… %d lines left out …", cut)}, last(lines, excerptTailLines))
 	}
-	for i, line := range lines {
-		lines[i] = clip(line, excerptLineRunes)
-	}
+	lines = wording.Each(lines, func(line string) string { return clip(line, excerptLineRunes) })
 	return clip(strings.Join(lines, "\n"), p.quoteRunes)
 }

@@ -6,7 +6,6 @@ import (
 	"bytes"
 	"cmp"
 	"crypto/sha256"
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -89,8 +88,7 @@ func isRecorded(c *call.Call) bool {
 }
 
 func (f *projectFile) digest() {
-	sum := sha256.Sum256(fmt.Appendf(nil, "%q %s", f.links, f.content))
-	f.fingerprint = hex.EncodeToString(sum[:])
+	f.fingerprint = fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%q %s", f.links, f.content)))
 }
 
 // ReadConfigFile reads a regular file of bounded size. The error for a missing one is fs.ErrNotExist.

@@ -11,7 +11,7 @@ import (
 	"unicode"
 
 	"coordinate-agents/commands/git/disk"
-	"coordinate-agents/commands/repo"
+	"coordinate-agents/commands/git/pathset"
 	"coordinate-agents/schemas"
 )
 
@@ -56,75 +56,51 @@ func Name(path string) string {
 // Commit commits the given entries and nothing else: whatever else is staged
 // stays staged.
 func (t Tree) Commit(ctx context.Context, entries []Entry, message string) error {
-	if err := t.stageEntries(ctx, entries); err != nil {
-		return err
-	}
+	deleted := Paths(entries, func(e Entry) bool { return e.Unstaged == 'D' })
+	edited := Paths(entries, func(e Entry) bool { return e.Unstaged != '.' && e.Unstaged != 'D' })
+	s := t.Script(ctx)
+	// "git add" would refuse a path that is ignored, outside a sparse checkout, or below what has become a link.
+	s.Run(UpdateIndex(deleted, "--force-remove", "--replace"))
+	s.Run(StageExactly(edited))
 	// A file that was added and then deleted is by now in no tree at all.
 	paths := Paths(entries, func(e Entry) bool { return e.Staged != 'A' || e.Unstaged != 'D' })
 	if len(paths) == 0 {
-		return nil
+		return s.Err()
 	}
 	// The input is taken by the paths, and every user of the machine can read the arguments.
-	gitDir, _ := repo.GitDir(t.Dir)
-	file := filepath.Join(gitDir, "coordinate-agents-message")
-	if err := os.WriteFile(file, []byte(Printable(message)), 0o600); err != nil {
-		return err
-	}
+	file := t.GitPath("coordinate-agents-message")
+	s.Then(func() error { return os.WriteFile(file, []byte(Printable(message)), 0o600) })
 	defer os.Remove(file)
 	in := t.CommitCommand("commit", "--quiet", "--allow-empty", "--cleanup=whitespace", "--file="+file)
 	if swapsFolder(paths) {
-		return t.commitStaged(ctx, in, paths)
+		commitStaged(s, in, paths)
+	} else {
+		in.Args = append(in.Args, "--only", "--pathspec-from-file=-", "--pathspec-file-nul")
+		in.Stdin = strings.Join(Literal(paths), "\x00")
+		s.Run(in)
 	}
-	in.Args = append(in.Args, "--only")
-	_, err := t.Run(ctx, withPaths(in, paths))
-	return err
-}
-
-// stageEntries takes exact paths, which "git add" cannot: it refuses one that is
-// ignored, outside a sparse checkout, or below what has become a link.
-func (t Tree) stageEntries(ctx context.Context, entries []Entry) error {
-	for _, mode := range []string{"--force-remove", "--add"} {
-		paths := Paths(entries, func(e Entry) bool { return e.Unstaged != '.' && (e.Unstaged == 'D') == (mode == "--force-remove") })
-		if err := t.UpdateIndex(ctx, paths, mode, "--replace"); err != nil {
-			return err
-		}
-	}
-	return nil
+	return s.Err()
 }
 
 // swapsFolder reports whether one of paths lies below another: a folder has
 // taken the place of a file or link, or the other way round.
 func swapsFolder(paths []string) bool {
-	sorted := slices.Sorted(slices.Values(paths))
-	return slices.ContainsFunc(sorted, func(path string) bool {
-		next, _ := slices.BinarySearch(sorted, path+"/")
-		return next < len(sorted) && strings.HasPrefix(sorted[next], path+"/")
-	})
+	set := pathset.New(paths)
+	return len(set.Outermost()) < len(set)
 }
 
 // commitStaged stands in for "git commit --only", which misreads a swapped
 // folder. It commits a copy of the index in which only paths are staged.
-func (t Tree) commitStaged(ctx context.Context, commit Command, paths []string) error {
-	gitDir, _ := repo.GitDir(t.Dir)
-	if !disk.Missing(filepath.Join(gitDir, "MERGE_HEAD")) || t.HasCommit(ctx, "CHERRY_PICK_HEAD") {
-		return schemas.Errorf(schemas.CodeGitFailed, "%s is in the middle of a merge or a pick", t.Dir).WithHint("finish or abort that, and report again")
+func commitStaged(s *Script, commit Command, paths []string) {
+	if t := s.Tree; !disk.Missing(t.GitPath("MERGE_HEAD")) || t.HasCommit(s.Ctx, "CHERRY_PICK_HEAD") {
+		s.Fail(schemas.Errorf(schemas.CodeGitFailed, "%s is in the middle of a merge or a pick", t.Dir).WithHint("finish or abort that, and report again"))
 	}
-	status, err := t.Status(ctx)
-	if err != nil {
-		return err
-	}
-	t, err = t.WithScratchIndex()
-	if err != nil {
-		return err
-	}
-	defer os.Remove(t.Index)
 	// A file that is only intended to be added is not committed, and needs no reset.
-	others := Paths(status.Entries, func(e Entry) bool { return e.Staged != '.' && !slices.Contains(paths, e.Path) })
-	if err := t.Unstage(ctx, others); err != nil {
-		return err
-	}
-	_, err = t.Run(ctx, commit)
-	return err
+	others := Paths(s.Status().Entries, func(e Entry) bool { return e.Staged != '.' && !slices.Contains(paths, e.Path) })
+	s = s.OnScratchIndex()
+	defer os.Remove(s.Tree.Index)
+	s.Run(Unstage(others))
+	s.Run(commit)
 }
 
 // CommitAll commits everything in a worktree of ours but the provided files.
@@ -139,8 +115,7 @@ func (t Tree) CommitAll(ctx context.Context, message string) error {
 func (t Tree) CommitIndex(ctx context.Context, message string) error {
 	in := t.CommitCommand("commit", "--quiet", "--allow-empty", "--allow-empty-message", "--cleanup=whitespace", "--file=-")
 	in.Stdin = Printable(message)
-	_, err := t.Run(ctx, in)
-	return err
+	return t.Do(ctx, in)
 }
 
 // PreparedMessage is the message that Git has ready for an unfinished merge or pick. Of a
@@ -159,13 +134,6 @@ func (t Tree) MessageOf(ctx context.Context, rev string) (string, error) {
 	return t.Git(ctx, "rev-list", "--max-count=1", "--no-commit-header", "--format=%B", rev, "--")
 }
 
-// withPaths gives a command literal paths through its input, so that any number fits.
-func withPaths(in Command, paths []string) Command {
-	in.Args = append(in.Args, "--pathspec-from-file=-", "--pathspec-file-nul")
-	in.Stdin = ":(literal)" + strings.Join(paths, "\x00:(literal)")
-	return in
-}
-
 // Printable keeps a commit message from driving the terminal of whoever reads the log.
 func Printable(message string) string {
 	return strings.Map(func(r rune) rune {
@@ -178,8 +146,8 @@ func Printable(message string) string {
 
 // CommitTree makes a commit that no branch holds yet. Unlike "git commit",
 // commit-tree signs only when told to.
-func (c *Client) CommitTree(ctx context.Context, tree, message string, sign bool, parents ...schemas.Commit) (schemas.Commit, error) {
-	in := c.CommitCommand("commit-tree", tree)
+func (s *Script) CommitTree(tree, message string, sign bool, parents ...schemas.Commit) schemas.Commit {
+	in := s.Tree.CommitCommand("commit-tree", tree)
 	in.Stdin = strings.TrimSuffix(message, "\n") + "\n"
 	for _, parent := range parents {
 		in.Args = append(in.Args, "-p", string(parent))
@@ -187,8 +155,7 @@ func (c *Client) CommitTree(ctx context.Context, tree, message string, sign bool
 	if sign {
 		in.Args = append(in.Args, "-S")
 	}
-	out, err := c.Home().Run(ctx, in)
-	return schemas.Commit(strings.TrimSpace(out)), err
+	return schemas.Commit(strings.TrimSpace(s.In(s.Tree.Home()).Run(in)))
 }
 
 // Unfinished reports whether a merge or a pick waits to be committed.

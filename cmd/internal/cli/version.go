@@ -2,7 +2,6 @@ package cli
 
 import (
 	"fmt"
-	"os"
 	"runtime"
 	"runtime/debug"
 
@@ -10,6 +9,7 @@ import (
 
 	"coordinate-agents/cmd/internal/client"
 	"coordinate-agents/cmd/internal/wire"
+	"coordinate-agents/projections/wording"
 )
 
 // origin is what the Go toolchain recorded of this build. One made outside a Git clone has no commit.
@@ -23,39 +23,29 @@ type origin struct {
 }
 
 func readOrigin() origin {
-	o := origin{Version: wire.Version, Go: runtime.Version(), Platform: runtime.GOOS + "/" + runtime.GOARCH}
+	vcs := map[string]string{}
 	if info, ok := debug.ReadBuildInfo(); ok {
 		for _, setting := range info.Settings {
-			switch setting.Key {
-			case "vcs.revision":
-				o.Commit = setting.Value
-			case "vcs.time":
-				o.CommitTime = setting.Value
-			case "vcs.modified":
-				o.Dirty = setting.Value == "true"
-			}
+			vcs[setting.Key] = setting.Value
 		}
 	}
-	return o
+	return origin{
+		Version: wire.Version, Commit: vcs["vcs.revision"], CommitTime: vcs["vcs.time"], Dirty: vcs["vcs.modified"] == "true",
+		Go: runtime.Version(), Platform: runtime.GOOS + "/" + runtime.GOARCH,
+	}
 }
 
 func (o origin) String() string {
-	source := "unknown commit"
-	if o.Commit != "" {
-		source = fmt.Sprintf("commit %.12s of %.10s", o.Commit, o.CommitTime)
-	}
-	if o.Dirty {
-		source += ", with uncommitted changes"
-	}
-	return fmt.Sprintf("%s (%s; %s %s)", o.Version, source, o.Go, o.Platform)
+	source := wording.Either(o.Commit == "", "unknown commit", fmt.Sprintf("commit %.12s of %.10s", o.Commit, o.CommitTime))
+	return fmt.Sprintf("%s (%s%s; %s %s)", o.Version, source, wording.When(o.Dirty, ", with uncommitted changes"), o.Go, o.Platform)
 }
 
 // printVersion gives a pipe the bare number, which scripts compare.
 func (in *invocation) printVersion() {
-	switch file, isFile := in.Stdout.(*os.File); {
+	switch {
 	case in.JSON:
 		in.print(client.Answered("version", "", readOrigin()), nil)
-	case isFile && term.IsTerminal(int(file.Fd())):
+	case term.IsTerminal(descriptor(in.Stdout)):
 		fmt.Fprintln(in.Stdout, readOrigin())
 	default:
 		fmt.Fprintln(in.Stdout, wire.Version)

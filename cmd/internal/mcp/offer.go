@@ -10,6 +10,7 @@ import (
 
 	"coordinate-agents/cmd/internal/shape"
 	"coordinate-agents/commands"
+	"coordinate-agents/projections/wording"
 	"coordinate-agents/schemas"
 	"coordinate-agents/schemas/api"
 )
@@ -22,12 +23,7 @@ const (
 )
 
 // Tools returns what Serve offers, in the order of a workflow.
-var Tools = sync.OnceValue(func() (tools []*Tool) {
-	for _, o := range catalog() {
-		tools = append(tools, o.tool())
-	}
-	return tools
-})
+var Tools = sync.OnceValue(func() []*Tool { return wording.Each(catalog(), offer.tool) })
 
 // offer says how an operation becomes a tool.
 type offer struct {
@@ -52,7 +48,7 @@ func (o offer) tool() *Tool {
 	op := commands.Find(o.operation)
 	t := &Tool{
 		Name:        ToolPrefix + cmp.Or(o.name, strings.NewReplacer(".", "_", "-", "_").Replace(op.Name)),
-		Description: o.description, Operation: op, Hints: o.hints, needsOne: o.needsOne, defaults: o.defaults,
+		Description: o.description, Operation: op, Hints: o.hints, offer: o,
 		// A page of output is bounded by its own arguments, and its cursor counts on all of it.
 		bounded: op.Name != "session.read" && op.Name != "session.inspect",
 	}

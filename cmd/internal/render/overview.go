@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"coordinate-agents/projections/wording"
 	"coordinate-agents/schemas"
 	"coordinate-agents/schemas/api"
 )
@@ -56,19 +57,12 @@ func (p *page) timeline(r api.TimelineResult) {
 		{title: "START", right: true}, {title: "TOOK", right: true}, {title: "OUTCOME"},
 	}}
 	for _, s := range r.Spans {
-		name := plain(s.SubtaskID.Label())
-		if slices.Contains(r.CriticalPath, s.SubtaskID) {
-			name.tone = strong
-		}
+		name := span{s.SubtaskID.Label(), either(slices.Contains(r.CriticalPath, s.SubtaskID), strong, normal)}
 		t.add(name, plain(s.Kind), plain(when(s.Round > 0, strconv.Itoa(s.Round))), plain("+"+fineDuration(s.StartedAt.Std().Sub(r.Spans[0].StartedAt.Std()))),
 			plain(fineDuration(cmp.Or(s.EndedAt, r.Now).Std().Sub(s.StartedAt.Std()))), state(cmp.Or(s.Outcome, "running")))
 	}
 	p.table(t)
-	var path []string
-	for _, id := range r.CriticalPath {
-		path = append(path, id.Label())
-	}
-	if path != nil {
+	if path := wording.Each(r.CriticalPath, schemas.SubtaskID.Label); path != nil {
 		p.gap()
 		p.hang(span{"Critical path: ", strong},
 			worded(normal, "%s (%s)", strings.Join(path, " → "), fineDuration(time.Duration(r.CriticalPathMs)*time.Millisecond)))
@@ -86,8 +80,12 @@ func (p *page) attention(items []api.Attention) {
 	if len(items) == 0 {
 		return
 	}
+	shown := items[:min(len(items), shownMax)]
+	for _, item := range shown {
+		p.caveats(item.TaskID, item.Caveats)
+	}
 	p.section("Needs you")
-	p.attentionItems(items[:min(len(items), shownMax)])
+	p.attentionItems(shown)
 	if len(items) > shownMax {
 		p.line(worded(faint, "… and %d more; --json lists them.", len(items)-shownMax))
 	}
@@ -109,10 +107,7 @@ func (p *page) healthChecks(checks []api.HealthCheck) {
 	if len(checks) == 0 {
 		p.say(normal, "Nothing was checked.")
 	}
-	nameColumns := 0
-	for _, check := range checks {
-		nameColumns = max(nameColumns, len(check.Name))
-	}
+	nameColumns := widest(checks, func(check api.HealthCheck) int { return len(check.Name) })
 	for _, check := range checks {
 		verdict := span{"ok     ", good}
 		if !check.OK {

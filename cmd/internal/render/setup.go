@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	prompts "coordinate-agents/commands/roles"
+	"coordinate-agents/projections/wording"
 	"coordinate-agents/schemas"
 	"coordinate-agents/schemas/api"
 )
@@ -186,14 +187,10 @@ func (p *page) setting(command string, r api.ConfigValueResult) {
 	if r.Value.Kind() == '"' {
 		_ = schemas.Unmarshal(r.Value, &value)
 	}
-	if command != "config.get" {
-		defer p.next(schemas.Optional(r.Next))
-	}
 	switch unset := len(r.Value) == 0 || r.Value.Kind() == 'n'; {
-	case command != "config.get" && unset:
-		p.line(span{r.Key, strong}, plain(" is not set"), span{" in " + r.Path, faint})
 	case command != "config.get":
-		p.line(span{r.Key, strong}, plain(" = "+value), span{" in " + r.Path, faint})
+		p.line(span{r.Key, strong}, plain(either(unset, " is not set", " = "+value)), span{" in " + r.Path, faint})
+		p.next(schemas.Optional(r.Next))
 	case unset:
 		p.aside.say(faint, "%s is not set.", r.Key)
 	default:
@@ -250,12 +247,8 @@ func (p *page) quickstart(r api.QuickstartResult) {
 	}
 	p.line(plain(start))
 	for _, agent := range r.Agents {
-		var held []string
-		for _, role := range agent.Roles {
-			held = append(held, string(role))
-		}
 		p.line()
-		p.line(span{indent + "# " + string(agent.Agent) + ": " + names.Replace(strings.Join(held, ", ")), faint})
+		p.line(span{indent + "# " + string(agent.Agent) + ": " + names.Replace(wording.All(agent.Roles)), faint})
 		if agent.Launch == "" {
 			p.line(span{indent + "# " + busOnly + agent.PromptPath, faint})
 		} else {

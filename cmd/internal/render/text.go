@@ -11,6 +11,7 @@ import (
 
 	"github.com/charmbracelet/x/ansi"
 
+	"coordinate-agents/projections/wording"
 	"coordinate-agents/schemas"
 )
 
@@ -85,28 +86,19 @@ func firstWord(s string) string {
 
 func list[S ~string](words []S) string {
 	const namedMax = 20
-	var named []string
-	for _, word := range words[:min(len(words), namedMax)] {
-		named = append(named, string(word))
-	}
-	return strings.Join(named, ", ") + when(len(words) > namedMax, fmt.Sprintf(" and %d more", len(words)-namedMax))
+	return wording.All(words[:min(len(words), namedMax)]) + when(len(words) > namedMax, fmt.Sprintf(" and %d more", len(words)-namedMax))
 }
 
-// join joins the parts that are not empty.
-func join(separator string, parts ...string) string {
-	kept := slices.DeleteFunc(slices.Clone(parts), func(part string) bool { return part == "" })
-	return strings.Join(kept, separator)
-}
+// Short names for the phrases that nearly every line of a page is made with.
+func when(condition bool, text string) string               { return wording.When(condition, text) }
+func after[S ~string](prefix string, value S) string        { return wording.After(prefix, value) }
+func join(separator string, parts ...string) string         { return wording.Join(separator, parts...) }
+func count[N int | int64 | uint64](n N, noun string) string { return wording.Count(n, noun) }
+func either[T any](condition bool, yes, no T) T             { return wording.Either(condition, yes, no) }
 
-// when gives text if the condition holds.
-func when(condition bool, text string) string { return either(condition, text, "") }
-
-// either gives one value or the other, by the condition.
-func either[T any](condition bool, yes, no T) T {
-	if condition {
-		return yes
-	}
-	return no
+// widest is the width of a column that fits each of items.
+func widest[T any](items []T, width func(T) int) int {
+	return slices.Max(append(wording.Each(items, width), 0))
 }
 
 // optional gives a number, or nothing for nil.
@@ -115,20 +107,6 @@ func optional(n *int) string {
 		return ""
 	}
 	return strconv.Itoa(*n)
-}
-
-// after gives value behind a prefix, or nothing if there is no value.
-func after[S ~string](prefix string, value S) string { return when(value != "", prefix+string(value)) }
-
-func count[N int | int64 | uint64](n N, noun string) string {
-	switch {
-	case n == 1:
-		return "1 " + noun
-	case strings.HasSuffix(noun, "ch"), strings.HasSuffix(noun, "ss"):
-		return fmt.Sprintf("%d %ses", n, noun)
-	default:
-		return fmt.Sprintf("%d %ss", n, noun)
-	}
 }
 
 func duration(d time.Duration) string {

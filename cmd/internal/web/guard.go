@@ -5,15 +5,13 @@ import (
 	"net/http"
 	"strings"
 
+	"coordinate-agents/projections/wording"
 	"coordinate-agents/schemas"
 )
 
 // contentPolicy lets the page load nothing but its own files. xterm.js makes style elements, which get the nonce.
 func contentPolicy(nonce string) string {
-	style := "'self'"
-	if nonce != "" {
-		style += " 'nonce-" + nonce + "'"
-	}
+	style := "'self'" + wording.When(nonce != "", " 'nonce-"+nonce+"'")
 	return "default-src 'none'; script-src 'self'; style-src " + style + "; img-src 'self' data:; connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
 }
 
@@ -26,10 +24,7 @@ func (s *Server) guard(next http.Handler) http.Handler {
 		} {
 			w.Header().Set(name, value)
 		}
-		method := http.MethodGet
-		if s.Interactive && r.URL.Path == actionPath {
-			method = http.MethodPost
-		}
+		method := wording.Either(s.Interactive && r.URL.Path == actionPath, http.MethodPost, http.MethodGet)
 		switch {
 		case !s.isOwn(r):
 			refuse(w, http.StatusForbidden, schemas.Errorf(schemas.CodeRoleForbidden, "the request is for another host, or comes from another site").

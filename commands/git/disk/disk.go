@@ -23,16 +23,23 @@ func CopyFile(from, to string, info fs.FileInfo) error {
 		return UnlessGone(err)
 	}
 	defer source.Close()
-	file, err := os.OpenFile(to, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
-	if err != nil {
+	if err := WriteNew(to, source); err != nil {
 		return UnlessTaken(err)
 	}
-	_, err = io.Copy(file, source)
-	if err = errors.Join(err, file.Close()); err != nil {
-		_ = os.Remove(to)
+	return KeepFacts(to, info)
+}
+
+// WriteNew makes an owner-only file where there is none, and removes it again if it cannot be filled.
+func WriteNew(path string, content io.Reader) error {
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if err != nil {
 		return err
 	}
-	return KeepFacts(to, info)
+	_, err = io.Copy(file, content)
+	if err = errors.Join(err, file.Close()); err != nil {
+		_ = os.Remove(path)
+	}
+	return err
 }
 
 // KeepFacts gives a copy its original's mode, and the time that build tools go by.
@@ -44,6 +51,27 @@ func KeepFacts(path string, info fs.FileInfo) error {
 func IsFolder(path string) bool {
 	info, err := os.Lstat(path)
 	return err == nil && info.IsDir()
+}
+
+// IsLink reports whether path is a symbolic link.
+func IsLink(path string) bool {
+	_, err := os.Readlink(path)
+	return err == nil
+}
+
+// Text is the content of the file that path leads to. It is empty if that cannot be read.
+func Text(path string) string {
+	data, _ := os.ReadFile(path)
+	return string(data)
+}
+
+// Names lists what is in the folder that dir leads to, as far as that can be read.
+func Names(dir string) (names []string) {
+	entries, _ := os.ReadDir(dir)
+	for _, entry := range entries {
+		names = append(names, entry.Name())
+	}
+	return names
 }
 
 // UnlessGone is err, or nil if that only says that a path does not exist.

@@ -12,6 +12,7 @@ import (
 
 	"coordinate-agents/commands/git"
 	"coordinate-agents/commands/git/disk"
+	"coordinate-agents/commands/git/lists"
 	"coordinate-agents/commands/secrets"
 	"coordinate-agents/schemas"
 	"coordinate-agents/sessions/redact"
@@ -36,14 +37,7 @@ type Findings struct {
 	Credentials []schemas.Credential
 
 	from    schemas.Commit
-	commits []addedCommit
-}
-
-// addedCommit is a commit with the files in which it differs from all its parents.
-type addedCommit struct {
-	id      schemas.Commit
-	parents []schemas.Commit
-	changes []git.Change
+	commits []git.LoggedCommit
 }
 
 // search collects the leaks and credentials of many texts.
@@ -90,52 +84,18 @@ func Search(ctx context.Context, t git.Tree, known secrets.Known, tip schemas.Co
 	if tip == bases[0] {
 		return Findings{}, nil
 	}
-	commits, err := addedCommits(ctx, t, tip, bases)
-	if err != nil {
-		return Findings{}, err
+	script, s := t.Script(ctx), search{finder: known.Finder()}
+	commits := script.Log(tip, bases...)
+	script.Then(func() error { return searchCommits(ctx, t, &s, commits) })
+	if script.Err() != nil {
+		return Findings{}, script.Err()
 	}
-	s := search{finder: known.Finder()}
-	if err := searchCommits(ctx, t, &s, commits); err != nil {
-		return Findings{}, err
-	}
-	found, err := notInBases(ctx, t, s, bases)
+	found := notInBases(script, s, bases)
 	found.from, found.commits = bases[0], commits
-	return found, err
+	return found, script.Err()
 }
 
-// addedCommits lists commits, each before its parents.
-func addedCommits(ctx context.Context, t git.Tree, tip schemas.Commit, bases []schemas.Commit) (commits []addedCommit, err error) {
-	args := []string{"rev-list", "--topo-order", "--parents", string(tip)}
-	for _, base := range bases {
-		args = append(args, "^"+string(base))
-	}
-	listed, err := t.Run(ctx, git.Command{Args: append(args, "--")})
-	if err != nil || listed == "" {
-		return nil, err
-	}
-	places := map[string]int{}
-	for line := range strings.Lines(listed) {
-		ids := git.ParseCommits(line)
-		places[string(ids[0])] = len(commits)
-		commits = append(commits, addedCommit{id: ids[0], parents: ids[1:]})
-	}
-	out, err := t.Run(ctx, git.Command{Args: []string{"diff-tree", "--stdin", "-r", "-c", "--raw", "-z", "--root", "--no-renames", "--no-abbrev"}, Stdin: listed})
-	var commit *addedCommit
-	for words := git.Fields(out); err == nil && len(words) > 0; words = words[1:] {
-		// A change has a colon, a mode and an ID for each parent, and then those of the result.
-		facts := strings.TrimLeft(words[0], ":")
-		if parents := len(words[0]) - len(facts); parents == 0 {
-			commit = &commits[places[facts]]
-		} else if len(words) > 1 {
-			sides := strings.Fields(facts)
-			words = words[1:]
-			commit.changes = append(commit.changes, git.Change{Path: words[0], NewMode: sides[parents], NewID: sides[2*parents+1]})
-		}
-	}
-	return commits, err
-}
-
-func searchCommits(ctx context.Context, t git.Tree, s *search, commits []addedCommit) error {
+func searchCommits(ctx context.Context, t git.Tree, s *search, commits []git.LoggedCommit) error {
 	// Only what the last commit has no longer is placed by its commit.
 	type object struct {
 		commit schemas.Commit
@@ -145,20 +105,20 @@ func searchCommits(ctx context.Context, t git.Tree, s *search, commits []addedCo
 	var objects []object
 	changedLater := map[string]bool{}
 	for _, commit := range commits {
-		ids = append(ids, string(commit.id))
-		objects = append(objects, object{commit.id, schemas.Credential{Commit: commit.id}})
-		for _, c := range commit.changes {
+		ids = append(ids, string(commit.ID))
+		objects = append(objects, object{commit.ID, schemas.Credential{Commit: commit.ID}})
+		for _, c := range commit.Changes {
 			place := schemas.Credential{Path: c.Path}
 			if changedLater[c.Path] {
-				place.Commit = commit.id
+				place.Commit = commit.ID
 			}
 			changedLater[c.Path] = true
 			if c.NewMode != git.ModeAbsent {
-				s.look(commit.id, c.Path, []byte(c.Path))
+				s.look(commit.ID, c.Path, []byte(c.Path))
 			}
 			if c.NewMode != git.ModeAbsent && c.NewMode != git.ModeGitlink {
 				ids = append(ids, c.NewID)
-				objects = append(objects, object{commit.id, place})
+				objects = append(objects, object{commit.ID, place})
 			}
 		}
 	}
@@ -199,8 +159,8 @@ func SearchFiles(ctx context.Context, t git.Tree, known secrets.Known, paths []s
 			s.leaks = s.leaks[:before]
 		}
 	}
-	found, err := notInBases(ctx, t, s, bases)
-	return found.Leaks, err
+	script := t.Script(ctx)
+	return notInBases(script, s, bases).Leaks, script.Err()
 }
 
 func isFiltered(ctx context.Context, t git.Tree, path string) bool {
@@ -210,15 +170,12 @@ func isFiltered(ctx context.Context, t git.Tree, path string) bool {
 }
 
 // notInBases keeps of a search what none of bases has.
-func notInBases(ctx context.Context, t git.Tree, s search, bases []schemas.Commit) (found Findings, err error) {
-	var values []string
-	for _, leak := range s.leaks {
-		values = append(values, leak.value)
-	}
+func notInBases(script *git.Script, s search, bases []schemas.Commit) (found Findings) {
+	values := lists.Map(s.leaks, func(leak Leak) string { return leak.value })
 	for _, c := range s.credentials {
 		values = append(values, c.lines...)
 	}
-	had, err := held(ctx, t, values, bases)
+	had := held(script, values, bases)
 	found.Leaks = slices.DeleteFunc(s.leaks, func(leak Leak) bool { return had[leak.value] })
 	for _, c := range s.credentials {
 		if len(found.Credentials) < credentialsMax && slices.ContainsFunc(c.lines, func(line string) bool { return !had[line] }) {
@@ -227,23 +184,20 @@ func notInBases(ctx context.Context, t git.Tree, s search, bases []schemas.Commi
 		}
 	}
 	slices.SortStableFunc(found.Credentials, func(a, b schemas.Credential) int { return cmp.Compare(a.Path, b.Path) })
-	return found, err
+	return found
 }
 
 // held tells which of values are in a file of commits, or in its name. They stay out of Git's arguments.
-func held(ctx context.Context, t git.Tree, values []string, commits []schemas.Commit) (map[string]bool, error) {
+func held(s *git.Script, values []string, commits []schemas.Commit) map[string]bool {
 	if len(values) == 0 {
-		return nil, nil
+		return nil
 	}
 	values = slices.Compact(slices.Sorted(slices.Values(values)))
 	had := map[string]bool{}
 	for _, commit := range slices.Compact(slices.Clone(commits)) {
-		names, err := t.Git(ctx, "ls-tree", "-r", "-z", "--name-only", string(commit))
-		if err != nil {
-			return nil, err
-		}
+		names := s.Git("ls-tree", "-r", "-z", "--name-only", string(commit))
 		// Git fails where it finds none. After any other fault, too, the base is taken not to have them.
-		matches, _ := t.Run(ctx, git.Command{
+		matches, _ := s.Tree.Run(s.Ctx, git.Command{
 			Args:  []string{"grep", "--text", "--no-textconv", "--no-color", "--fixed-strings", "--only-matching", "-h", "-f", "-", string(commit), "--"},
 			Stdin: strings.Join(values, "\n") + "\n", Env: []string{"LC_ALL=C"},
 		})
@@ -251,5 +205,5 @@ func held(ctx context.Context, t git.Tree, values []string, commits []schemas.Co
 			had[value] = had[value] || strings.Contains(matches, value) || strings.Contains(names, value)
 		}
 	}
-	return had, nil
+	return had
 }

@@ -48,47 +48,41 @@ func AddDraft(ctx context.Context, t git.Tree, path, checkout string, head git.S
 	if err != nil {
 		return nil, err
 	}
-	if err := fill(ctx, scratch, staged); err != nil {
-		return nil, err
-	}
 	d := &Draft{Tree: scratch, source: t, head: head.Head, branch: head.Branch, proposed: staged, staged: staged}
-	if err := d.linkIgnored(ctx, t, func(string) bool { return true }); err != nil || t.GitDir == "" {
-		return d, err
-	}
-	// With no set-up command, only the checkout has the tools that the hooks call.
-	return d, d.linkIgnored(ctx, t.Checkout(t.CheckoutOrHome(checkout)), func(path string) bool {
-		return disk.IsFolder(path) && (filepath.Base(path) == "node_modules" || !disk.Missing(filepath.Join(path, "pyvenv.cfg")))
-	})
-}
-
-func draftTree(ctx context.Context, t git.Tree, entries []git.Entry) (tree string, err error) {
-	if t, err = t.WithScratchIndex(); err != nil {
-		return "", err
-	}
-	defer os.Remove(t.Index)
+	s := d.Script(ctx)
+	s.Run(fill(staged))
+	d.linkIgnored(s.In(t), func(string) bool { return true })
 	if t.GitDir != "" {
-		err = t.StageAll(ctx)
-	} else {
-		_, err = t.Git(ctx, "read-tree", "--reset", "HEAD")
-		if err == nil {
-			err = t.UpdateIndex(ctx, git.Paths(entries, nil), "--add", "--remove", "--replace")
-		}
+		// With no set-up command, only the checkout has the tools that the hooks call.
+		d.linkIgnored(s.In(t.Checkout(t.CheckoutOrHome(checkout))), func(path string) bool {
+			return disk.IsFolder(path) && (filepath.Base(path) == "node_modules" || !disk.Missing(filepath.Join(path, "pyvenv.cfg")))
+		})
 	}
-	if err != nil {
-		return "", err
-	}
-	return t.Git(ctx, "write-tree")
+	return d, s.Err()
 }
 
-// linkIgnored links the wanted ignored paths of from into the draft, where that has nothing.
-func (d *Draft) linkIgnored(ctx context.Context, from git.Tree, wanted func(path string) bool) error {
-	ignored, err := from.Ignored(ctx)
-	if err != nil {
-		return err
+func draftTree(ctx context.Context, t git.Tree, entries []git.Entry) (string, error) {
+	s := t.Script(ctx).OnScratchIndex()
+	defer os.Remove(s.Tree.Index)
+	if t.GitDir != "" {
+		s.StageAll()
+	} else {
+		s.Git("read-tree", "--reset", "HEAD")
+		s.Run(stageAsIs(git.Paths(entries, nil)))
 	}
-	output := regexp.MustCompile(outputFolders)
+	return s.Git("write-tree"), s.Err()
+}
+
+// stageAsIs stages paths, whether they have been written or deleted.
+func stageAsIs(paths []string) git.Command {
+	return git.UpdateIndex(paths, "--add", "--remove", "--replace")
+}
+
+// linkIgnored links the wanted ignored paths of the script's tree into the draft, where that has nothing.
+func (d *Draft) linkIgnored(s *git.Script, wanted func(path string) bool) {
+	from, output := s.Tree, regexp.MustCompile(outputFolders)
 	var linked []string
-	for _, path := range ignored {
+	for _, path := range s.Ignored() {
 		path = strings.TrimSuffix(path, "/")
 		source, target, name := filepath.Join(from.Dir, path), filepath.Join(d.Dir, path), filepath.Base(path)
 		if d.IsReserved(name) || output.MatchString(name) || !wanted(source) || !disk.Missing(target) || platform.RealPath(filepath.Dir(target)) != filepath.Dir(target) {
@@ -106,7 +100,7 @@ func (d *Draft) linkIgnored(ctx context.Context, from git.Tree, wanted func(path
 			d.Reads = append(d.Reads, filepath.Join(from.Dir, path))
 		}
 	}
-	return d.AddProvided(linked)
+	s.Fail(d.AddProvided(linked))
 }
 
 // linkInto copies a small file, which a hook may write. It links node_modules entry by entry, since tools keep their caches in it.
@@ -127,10 +121,9 @@ func (d *Draft) linkInto(from git.Tree, source, target string, output *regexp.Re
 		}
 		return os.Symlink(source, target)
 	}
-	entries, _ := os.ReadDir(source)
 	err = os.Mkdir(target, 0o700)
-	for _, entry := range entries {
-		if inner := entry.Name(); err == nil && (inner[0] != '.' || !output.MatchString(inner)) {
+	for _, inner := range disk.Names(source) {
+		if err == nil && (inner[0] != '.' || !output.MatchString(inner)) {
 			err = d.linkInto(from, filepath.Join(source, inner), filepath.Join(target, inner), output)
 		}
 	}
@@ -169,21 +162,17 @@ func (d *Draft) Lend(ctx context.Context, message string) (*Loan, error) {
 func (d *Draft) Keep(ctx context.Context, loan *Loan) (message string, err error) {
 	hooked := d.WithIndex(filepath.Join(d.GitDir, "index.hooked"))
 	message, err = d.readLoan(hooked.Index)
-	if err := errors.Join(err, loan.Return()); err != nil {
-		return "", err
-	}
+	s := d.Script(ctx)
+	s.Fail(errors.Join(err, loan.Return()))
 	// Only the names are taken from that index, since its objects have gone with the loan.
-	out, err := hooked.Git(ctx, "diff-index", "--cached", "--name-only", "--no-renames", "--ignore-submodules=all", "-z", d.staged, "--")
+	paths := s.In(hooked).List("diff-index", "--cached", "--name-only", "--no-renames", "--ignore-submodules=all", "-z", d.staged, "--")
 	linked, _ := d.Provided() // Lend has read it
-	paths := slices.DeleteFunc(git.Fields(out), linked.Covers)
-	if err != nil || len(paths) == 0 {
-		return message, err
+	paths = slices.DeleteFunc(paths, linked.Covers)
+	if len(paths) > 0 {
+		s.Run(stageAsIs(paths))
+		d.staged = s.Git("write-tree")
 	}
-	if err := d.UpdateIndex(ctx, paths, "--add", "--remove", "--replace"); err != nil {
-		return "", err
-	}
-	d.staged, err = d.Git(ctx, "write-tree")
-	return message, err
+	return message, s.Err()
 }
 
 // readLoan returns the lent repository's message, and copies its index. A hook may have put anything in their place.
@@ -195,7 +184,7 @@ func (d *Draft) readLoan(indexCopy string) (message string, err error) {
 		}
 	}
 	text, err := os.ReadFile(filepath.Join(d.Dir, MessageFile))
-	return string(text), errors.Join(err, git.CopyIndexTo(private, indexCopy))
+	return string(text), errors.Join(err, git.CopyIndex(filepath.Join(private, "index"), indexCopy))
 }
 
 // WhileEmpty calls try with nothing changed in the draft, and with the message of the last commit.
@@ -204,10 +193,10 @@ func (d *Draft) WhileEmpty(ctx context.Context, try func(lastMessage string) err
 	if err != nil {
 		return err
 	}
-	if err := fill(ctx, d.Tree, string(d.head)); err != nil {
+	if err := d.Do(ctx, fill(string(d.head))); err != nil {
 		return err
 	}
-	return errors.Join(try(message), fill(ctx, d.Tree, d.staged))
+	return errors.Join(try(message), d.Do(ctx, fill(d.staged)))
 }
 
 // MoveTo puts the draft at the commit that was made of it.
@@ -216,25 +205,20 @@ func (d *Draft) MoveTo(ctx context.Context, made schemas.Commit) error {
 	return worktrees.ResetTracked(ctx, d.Tree, made)
 }
 
-func fill(ctx context.Context, t git.Tree, tree string) error {
-	_, err := t.Git(ctx, "read-tree", "--reset", "-u", tree)
-	return err
-}
+// fill is a command that gives a draft the files of tree.
+func fill(tree string) git.Command { return git.Cmd("read-tree", "--reset", "-u", tree) }
 
 // CopyBack gives the source tree the changes that were kept, in the paths that may accepts. It reports whether there were any.
 func (d *Draft) CopyBack(ctx context.Context, may func(path string) bool) (changed bool, err error) {
 	if d.staged == d.proposed {
 		return false, nil
 	}
-	out, err := d.Git(ctx, "diff-tree", "-r", "-z", "--name-only", d.proposed, d.staged)
-	paths := slices.DeleteFunc(git.Fields(out), func(path string) bool { return !may(path) })
-	if err != nil || len(paths) == 0 {
-		return false, err
+	s := d.Script(ctx)
+	paths := slices.DeleteFunc(s.List("diff-tree", "-r", "-z", "--name-only", d.proposed, d.staged), func(path string) bool { return !may(path) })
+	if len(paths) == 0 {
+		return false, s.Err()
 	}
-	patch, err := d.Run(ctx, git.Command{Args: append([]string{"diff-tree", "-r", "--binary", d.proposed, d.staged, "--"}, paths...), Env: []string{"GIT_LITERAL_PATHSPECS=1"}})
-	if err != nil {
-		return false, err
-	}
-	_, err = d.source.Run(ctx, git.Command{Args: []string{"apply", "--whitespace=nowarn", "-"}, Stdin: patch})
-	return true, err
+	patch := s.Run(git.Cmd(append([]string{"diff-tree", "-r", "--binary", d.proposed, d.staged, "--"}, git.Literal(paths)...)...))
+	s.In(d.source).Run(git.Command{Args: []string{"apply", "--whitespace=nowarn", "-"}, Stdin: patch})
+	return patch != "", s.Err()
 }

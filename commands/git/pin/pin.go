@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"coordinate-agents/commands/git"
+	"coordinate-agents/commands/git/disk"
 	"coordinate-agents/commands/repo"
 	"coordinate-agents/schemas"
 	"coordinate-agents/schemas/api"
@@ -44,12 +45,8 @@ type Hook struct {
 
 // Take reads the user's state as it is now.
 func Take(ctx context.Context, c *git.Client) (Snapshot, error) {
-	home, now := c.Home(), Snapshot{Settings: map[string][]string{}, Hooks: map[string]Hook{}}
-	settings, err := home.Configuration(ctx, "--no-includes")
-	if err != nil {
-		return now, err
-	}
-	for _, s := range settings {
+	script, now := c.Home().Script(ctx), Snapshot{Settings: map[string][]string{}, Hooks: map[string]Hook{}}
+	for _, s := range script.Configuration("--no-includes") {
 		if s.Scope == "global" {
 			s.Key = globalPrefix + s.Key
 		}
@@ -60,23 +57,19 @@ func Take(ctx context.Context, c *git.Client) (Snapshot, error) {
 	hooks, _ := os.ReadDir(hookFile(c, ""))
 	for _, entry := range hooks {
 		if info, err := entry.Info(); err == nil && !info.IsDir() && filepath.Ext(entry.Name()) != ".sample" {
-			hook := Hook{Mode: info.Mode()}
-			if target, err := os.Readlink(hookFile(c, entry.Name())); err == nil {
-				hook.Text = []byte(target)
-			} else if info.Mode().IsRegular() {
-				hook.Text, _ = os.ReadFile(hookFile(c, entry.Name())) // one that cannot be read counts as empty
+			text, _ := os.Readlink(hookFile(c, entry.Name()))
+			if info.Mode().IsRegular() {
+				text = disk.Text(hookFile(c, entry.Name()))
 			}
-			now.Hooks[entry.Name()] = hook
+			now.Hooks[entry.Name()] = Hook{[]byte(text), info.Mode()}
 		}
 	}
-	if now.Refs, err = home.ReadRefs(ctx, "refs/heads", "refs/tags"); err != nil {
-		return now, err
-	}
+	now.Refs = script.ReadRefs("refs/heads", "refs/tags")
 	maps.DeleteFunc(now.Refs, func(name, value string) bool {
 		return name == "HEAD" || strings.HasPrefix(name, "refs/heads/"+repo.BranchPrefix) || strings.HasPrefix(value, git.Symbolic)
 	})
-	now.Stash, err = StashEntries(ctx, home)
-	return now, err
+	now.Stash = StashEntries(script)
+	return now, script.Err()
 }
 
 func hookFile(c *git.Client, name string) string { return filepath.Join(c.Repo.Common, "hooks", name) }
@@ -94,39 +87,29 @@ func (s Snapshot) Tips() []string {
 
 // AddStash adds the entries that the stash has gained, and reports whether there are any.
 func AddStash(ctx context.Context, c *git.Client, s *Snapshot) (bool, error) {
-	listed, err := StashEntries(ctx, c.Home())
-	gained := slices.DeleteFunc(listed, func(entry StashEntry) bool { return slices.Contains(s.Stash, entry) })
+	script := c.Home().Script(ctx)
+	gained := slices.DeleteFunc(StashEntries(script), func(entry StashEntry) bool { return slices.Contains(s.Stash, entry) })
 	s.Stash = append(gained, s.Stash...)
-	return len(gained) > 0, err
+	return len(gained) > 0, script.Err()
 }
 
 // Commits points ref at an empty commit whose parents are those of tips that are or name commits.
 // With no tips, it deletes ref. One ref does for any number, and leaves Git's listings short.
 func Commits(ctx context.Context, c *git.Client, ref, subject string, tips []string) error {
-	home := c.Home()
 	if len(tips) == 0 {
 		return c.DropRef(ctx, ref)
 	}
-	parents, err := home.Run(ctx, git.Command{Args: []string{"rev-list", "--no-walk", "--ignore-missing", "--stdin"}, Stdin: strings.Join(tips, "\n") + "\n"})
-	if err != nil {
-		return err
-	}
-	empty, err := home.Git(ctx, "mktree")
-	if err != nil {
-		return err
-	}
 	// Written as an object, it needs no identity, and no argument for each parent.
-	text := []string{"tree " + empty}
-	for parent := range strings.FieldsSeq(parents) {
+	s := c.Home().Script(ctx)
+	text := []string{"tree " + s.Git("mktree")}
+	for _, parent := range s.Lines(tips, "rev-list", "--no-walk", "--ignore-missing", "--stdin") {
 		text = append(text, "parent "+parent)
 	}
 	by := fmt.Sprintf("coordinate-agents <coordinate-agents@localhost> %d +0000", time.Now().Unix())
 	text = append(text, "author "+by, "committer "+by, "", subject, "")
-	commit, err := home.Run(ctx, git.Command{Args: []string{"hash-object", "-t", "commit", "-w", "--stdin"}, Stdin: strings.Join(text, "\n")})
-	if err != nil {
-		return err
-	}
-	return c.SetRef(ctx, ref, schemas.Commit(strings.TrimSpace(commit)))
+	commit := s.Run(git.Command{Args: []string{"hash-object", "-t", "commit", "-w", "--stdin"}, Stdin: strings.Join(text, "\n")})
+	s.Git("update-ref", ref, strings.TrimSpace(commit))
+	return s.Err()
 }
 
 // commitsShownMax bounds the commits that are listed for a branch.
@@ -139,8 +122,7 @@ func Changes(ctx context.Context, c *git.Client, was, now Snapshot) (changes []a
 		if branch, isBranch := strings.CutPrefix(ref, "refs/heads/"); isBranch {
 			change.Kind, change.Name = api.SharedBranch, branch
 			if change.Was != "" && change.Now != "" {
-				out, _ := c.Home().Git(ctx, "log", "-z", "--no-show-signature", "--format=%h %an: %s", fmt.Sprint("--max-count=", commitsShownMax), change.Was+".."+change.Now, "--")
-				change.Commits = git.Fields(out)
+				change.Commits, _ = c.Home().List(ctx, "log", "-z", "--no-show-signature", "--format=%h %an: %s", fmt.Sprint("--max-count=", commitsShownMax), change.Was+".."+change.Now, "--")
 			}
 		}
 		changes = append(changes, change)

@@ -34,24 +34,20 @@ func Restore(ctx context.Context, c *git.Client, was Snapshot, change api.Shared
 }
 
 func restoreRef(ctx context.Context, c *git.Client, ref string, change api.SharedChange) error {
-	args := []string{"update-ref", "--no-deref", "-m", "coordinate-agents release restore", ref, change.Was, change.Now}
 	if change.Was == "" {
-		args = []string{"update-ref", "--no-deref", "-d", ref, change.Now}
+		return c.Home().DoAsUser(ctx, "update-ref", "--no-deref", "-d", ref, change.Now)
 	}
-	_, err := c.Home().Run(ctx, git.Command{Args: args, Env: c.Identity()})
-	return err
+	return c.Home().DoAsUser(ctx, "update-ref", "--no-deref", "-m", "coordinate-agents release restore", ref, change.Was, change.Now)
 }
 
 // restoreBranch takes the files along where the branch is checked out, unless that would touch uncommitted work.
 func restoreBranch(ctx context.Context, c *git.Client, change api.SharedChange) error {
-	holders, err := c.TreesOnBranch(ctx, change.Name)
-	if err != nil {
-		return err
-	}
-	if err := c.CheckNotDetachedFrom(change.Name); err != nil {
-		return err
-	}
+	s := c.Home().Script(ctx)
+	holders := s.TreesOnBranch(change.Name)
+	s.Fail(c.CheckNotDetachedFrom(change.Name))
 	switch {
+	case s.Err() != nil:
+		return s.Err()
 	case holders == nil, change.Now == "":
 		return restoreRef(ctx, c, "refs/heads/"+change.Name, change)
 	case change.Was == "":
@@ -62,8 +58,7 @@ func restoreBranch(ctx context.Context, c *git.Client, change api.SharedChange) 
 	if err := tree.CheckIdle(ctx, change.Name); err != nil {
 		return err
 	}
-	_, err = tree.Run(ctx, git.Command{Args: []string{"reset", "--quiet", "--keep", change.Was, "--"}, Env: c.Identity()})
-	return err
+	return tree.DoAsUser(ctx, "reset", "--quiet", "--keep", change.Was, "--")
 }
 
 func restoreSetting(ctx context.Context, c *git.Client, name string, values []string, backup string) error {
@@ -72,32 +67,21 @@ func restoreSetting(ctx context.Context, c *git.Client, name string, values []st
 	if global {
 		scope = "global"
 	}
-	settings, err := c.Home().Configuration(ctx, "--no-includes")
-	if err != nil {
-		return err
-	}
-	replaced := slices.DeleteFunc(settings, func(s git.Setting) bool { return s.Scope != scope || s.Key != key })
+	script := c.Home().Script(ctx)
+	replaced := slices.DeleteFunc(script.Configuration("--no-includes"), func(s git.Setting) bool { return s.Scope != scope || s.Key != key })
 	kept, _ := os.ReadFile(filepath.Join(backup, scope+".config"))
 	for _, s := range replaced {
 		kept = append(kept, s.String()...)
 	}
-	if err := os.MkdirAll(backup, 0o700); err != nil {
-		return err
-	}
-	if err := platform.WriteFile(filepath.Join(backup, scope+".config"), kept, true); err != nil {
-		return err
-	}
+	script.Then(func() error { return os.MkdirAll(backup, 0o700) })
+	script.Then(func() error { return platform.WriteFile(filepath.Join(backup, scope+".config"), kept, true) })
 	for _, s := range slices.CompactFunc(replaced, func(a, b git.Setting) bool { return a.File == b.File }) {
-		if _, err := c.Home().Git(ctx, "config", "--file", s.File, "--unset-all", "--", key); err != nil {
-			return err
-		}
+		script.Git("config", "--file", s.File, "--unset-all", "--", key)
 	}
 	for _, value := range values {
-		if _, err := c.Home().Git(ctx, "config", "--"+scope, "--add", "--", key, value); err != nil {
-			return err
-		}
+		script.Git("config", "--"+scope, "--add", "--", key, value)
 	}
-	return nil
+	return script.Err()
 }
 
 func restoreHook(c *git.Client, name string, hooks map[string]Hook, backup string) error {

@@ -18,17 +18,15 @@ type Link struct {
 }
 
 // Links lists the submodules in the tree's index.
-func Links(ctx context.Context, t git.Tree) ([]Link, error) {
-	out, err := t.Git(ctx, "ls-files", "--stage", "-z")
-	var links []Link
-	for _, entry := range git.Fields(out) {
+func Links(s *git.Script) (links []Link) {
+	for _, entry := range s.List("ls-files", "--stage", "-z") {
 		if rest, ok := strings.CutPrefix(entry, "160000 "); ok {
 			facts, path, _ := strings.Cut(rest, "\t")
 			commit, stage, _ := strings.Cut(facts, " ")
 			links = append(links, Link{Path: path, Commit: commit, unmerged: stage != "0"})
 		}
 	}
-	return links, err
+	return links
 }
 
 // Populated reports whether a repository is checked out in dir.
@@ -38,25 +36,20 @@ func Populated(dir string) bool { return !disk.Missing(filepath.Join(dir, ".git"
 // out in the user's tree. They are cloned from there, so no network is needed
 // and the repository's configuration is not written. A commit that an agent made
 // in a submodule is fetched from that agent's worktree.
-func CheckOut(ctx context.Context, t git.Tree, checkout string) error {
-	return Update(ctx, t, t.CheckoutOrHome(checkout), "", true)
-}
+func CheckOut(s *git.Script, checkout string) { Update(s, s.Tree.CheckoutOrHome(checkout), "", true) }
 
 // Update works on the tree that lies at prefix in its worktree.
 // Without clone, it only moves the submodules that are already there.
-func Update(ctx context.Context, t git.Tree, checkout, prefix string, clone bool) error {
+func Update(s *git.Script, checkout, prefix string, clone bool) {
+	ctx, t := s.Ctx, s.Tree
 	if disk.Missing(filepath.Join(t.Dir, ".gitmodules")) {
-		return nil
+		return
 	}
-	sections, err := Sections(ctx, t, GitmodulesFile)
-	if err != nil {
-		return err
-	}
-	links, err := Links(ctx, t)
-	for _, link := range links {
-		sub, place := t.Checkout(filepath.Join(t.Dir, link.Path)), filepath.Join(prefix, link.Path)
+	sections := Sections(s, GitmodulesFile)
+	for _, link := range Links(s) {
+		sub, place := t.Inner(link.Path), filepath.Join(prefix, link.Path)
 		section, source := sections[link.Path], filepath.Join(checkout, place)
-		if section == "" || (!Populated(sub.Dir) && (!clone || link.unmerged || !Populated(source))) {
+		if s.Err() != nil || section == "" || (!Populated(sub.Dir) && (!clone || link.unmerged || !Populated(source))) {
 			continue
 		}
 		if link.unmerged {
@@ -67,39 +60,30 @@ func Update(ctx context.Context, t git.Tree, checkout, prefix string, clone bool
 			Args:   []string{"submodule", "--quiet", "update", "--no-fetch", "--checkout", "--", ":(literal)" + link.Path},
 			Config: []string{"protocol.file.allow=always", section + "url=" + source, section + "active=true"},
 		}
-		_, err = t.Run(ctx, update)
-		if err != nil && Populated(sub.Dir) {
-			if !FetchLocally(ctx, sub, link.Commit, checkout, place) {
-				return schemas.Errorf(schemas.CodeGitFailed, "the submodule %s is at commit %s, which your own copy lacks", place, schemas.Commit(link.Commit).Short()).
-					Because(schemas.Cause{Kind: schemas.CauseSubmoduleBehind, Path: source})
-			}
-			_, err = t.Run(ctx, update)
+		switch err := t.Do(ctx, update); {
+		case err == nil || !Populated(sub.Dir):
+			s.Fail(err)
+		case FetchLocally(ctx, sub, link.Commit, checkout, place):
+			s.Run(update)
+		default:
+			s.Fail(schemas.Errorf(schemas.CodeGitFailed, "the submodule %s is at commit %s, which your own copy lacks", place, schemas.Commit(link.Commit).Short()).
+				Because(schemas.Cause{Kind: schemas.CauseSubmoduleBehind, Path: source}))
 		}
-		if err == nil {
-			err = Update(ctx, sub, checkout, place, clone)
-		}
-		if err != nil {
-			return err
-		}
+		Update(s.In(sub), checkout, place, clone)
 	}
-	return err
 }
 
 // GitmodulesFile is the option with which "git config" reads the tree's .gitmodules.
 const GitmodulesFile = "--file=.gitmodules"
 
 // Sections gives each path's "submodule.NAME." in the .gitmodules that an option of "git config" names.
-func Sections(ctx context.Context, t git.Tree, gitmodules string) (map[string]string, error) {
-	out, err := t.Git(ctx, "config", "-z", gitmodules, "--get-regexp", `^submodule\..*\.path$`)
-	if err != nil && !git.SaidNo(err) {
-		return nil, err
-	}
+func Sections(s *git.Script, gitmodules string) map[string]string {
 	sections := map[string]string{}
-	for _, entry := range git.Fields(out) {
+	for _, entry := range s.Ask("config", "-z", gitmodules, "--get-regexp", `^submodule\..*\.path$`) {
 		key, path, _ := strings.Cut(entry, "\n")
 		sections[path] = strings.TrimSuffix(key, "path")
 	}
-	return sections, nil
+	return sections
 }
 
 // FetchLocally reports whether a submodule has commit, once it has asked its twins at
@@ -108,13 +92,13 @@ func FetchLocally(ctx context.Context, t git.Tree, commit, checkout, place strin
 	if t.HasCommit(ctx, commit) {
 		return true
 	}
-	for _, top := range append([]string{checkout}, t.OwnWorktrees()...) {
+	for _, top := range append([]string{checkout}, t.LinkedTrees(git.MarkedOurs)...) {
 		if twin := t.Checkout(filepath.Join(top, place)); Populated(twin.Dir) && twin.HasCommit(ctx, commit) {
 			fetch := git.Command{
 				Args:   []string{"fetch", "--quiet", "--no-tags", "--no-recurse-submodules", twin.Dir, commit},
 				Config: []string{"protocol.file.allow=always", "protocol.version=2"},
 			}
-			if _, err := t.Run(ctx, fetch); err == nil {
+			if t.Do(ctx, fetch) == nil {
 				return true
 			}
 		}
@@ -122,19 +106,15 @@ func FetchLocally(ctx context.Context, t git.Tree, commit, checkout, place strin
 	return false
 }
 
-// Each visits the checked-out submodules at every depth, outer ones first.
-func Each(ctx context.Context, t git.Tree, visit func(git.Tree) error) error {
-	if disk.Missing(filepath.Join(t.Dir, ".gitmodules")) {
-		return nil
+// Each continues the script in the checked-out submodules at every depth, outer ones first.
+func Each(s *git.Script, visit func(sub *git.Script)) {
+	if disk.Missing(filepath.Join(s.Tree.Dir, ".gitmodules")) {
+		return
 	}
-	links, err := Links(ctx, t)
-	for _, link := range links {
-		if sub := t.Checkout(filepath.Join(t.Dir, link.Path)); err == nil && disk.IsFolder(sub.Dir) && Populated(sub.Dir) {
-			err = visit(sub)
-			if err == nil {
-				err = Each(ctx, sub, visit)
-			}
+	for _, link := range Links(s) {
+		if sub := s.Tree.Inner(link.Path); disk.IsFolder(sub.Dir) && Populated(sub.Dir) {
+			visit(s.In(sub))
+			Each(s.In(sub), visit)
 		}
 	}
-	return err
 }

@@ -12,6 +12,7 @@ import (
 
 	"coordinate-agents/commands/git"
 	"coordinate-agents/commands/git/disk"
+	"coordinate-agents/commands/git/lists"
 	"coordinate-agents/commands/git/pathset"
 	"coordinate-agents/commands/sources"
 )
@@ -38,17 +39,21 @@ func Sources(t git.Tree, status git.Status) []string {
 }
 
 // NoteSetUp is for a worktree whose set-up command is about to run. Once that has
-// ended, done notes the ignored files and repositories that it made as nobody's work.
+// ended, done notes the files and repositories that it made, ignored or not, as nobody's work.
 func NoteSetUp(ctx context.Context, t git.Tree) (done func()) {
-	list := func() []string {
-		// A failure costs only a needless word about these files to the agent, and their needless saving.
-		status, _ := t.Status(ctx)
+	// A failure to look costs only a needless word about these files to the agent, and their needless saving.
+	unseen := func(status git.Status) []string {
 		work := Find(t, status.Ignored, t.Repo.Home)
 		return slices.Concat(Sources(t, status), work.Files, work.Private, work.repositories, repositoriesIn(t, work.Installed))
 	}
-	earlier := pathset.New(list())
+	before, err := t.Status(ctx)
+	earlier := pathset.New(unseen(before))
 	return func() {
-		made := slices.DeleteFunc(list(), earlier.Covers)
+		after, _ := t.Status(ctx)
+		if err == nil { // Otherwise an agent's edits could not be told from the command's.
+			t.NoteSetUpEdits(before, after)
+		}
+		made := slices.DeleteFunc(unseen(after), earlier.Covers)
 		time.Sleep(fileClockTick) // The list's time has to be later than that of all that it names.
 		_ = t.AddToList(setUpList, made)
 	}
@@ -71,21 +76,15 @@ func unchangedSinceSetUp(t git.Tree) func(name string) bool {
 // StageIgnored stages the ignored files at or below paths that keep accepts, other than provided
 // ones. Of a folder that is not ignored itself, and so may hold dependencies, it takes only source files.
 func StageIgnored(ctx context.Context, t git.Tree, status git.Status, paths []string, keep func(path string) bool) error {
+	s := t.Script(ctx)
 	provided, err := t.Provided()
-	if err != nil {
-		return err
-	}
-	args := []string{"ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--"}
-	var named []string
-	for _, name := range paths {
-		args = append(args, ":(literal)"+name)
-		named = append(named, path.Clean(filepath.ToSlash(strings.TrimPrefix(name, t.Dir+string(filepath.Separator)))))
-	}
-	out, err := t.Git(ctx, args...)
-	if err != nil {
-		return err
-	}
+	s.Fail(err)
+	named := lists.Map(paths, func(name string) string {
+		return path.Clean(filepath.ToSlash(strings.TrimPrefix(name, t.Dir+string(filepath.Separator))))
+	})
 	wanted := pathset.New(slices.Concat(pathset.New(status.Ignored).Within(named), Sources(t, status)))
-	files := slices.DeleteFunc(wanted.Within(git.Fields(out)), func(file string) bool { return provided.Covers(file) || !keep(file) })
-	return t.StageExactly(ctx, files)
+	files := s.List(append([]string{"ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--"}, git.Literal(paths)...)...)
+	files = slices.DeleteFunc(wanted.Within(files), func(file string) bool { return provided.Covers(file) || !keep(file) })
+	s.Run(git.StageExactly(files))
+	return s.Err()
 }

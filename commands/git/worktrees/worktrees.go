@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"coordinate-agents/adapters/platform"
@@ -33,64 +34,47 @@ func Adopt(c *git.Client, path, branch string) error {
 // branch at base unless reuse is set and it exists. CheckOut fills it: only this
 // quick step has to wait for other worktrees.
 func Add(ctx context.Context, c *git.Client, path, branch string, base schemas.Commit, reuse bool) (git.Tree, error) {
-	args := []string{"--no-track", "-b", branch, path, string(base)}
+	s, args := c.Home().Script(ctx), []string{"--no-track", "-b", branch, path, string(base)}
 	if reuse {
 		// An entry whose folder was deleted would still hold the branch.
-		if err := removeEntry(c, path); err != nil {
-			return git.Tree{}, err
-		}
-		if tip, err := c.Ref(ctx, "refs/heads/"+branch); err != nil {
-			return git.Tree{}, err
-		} else if tip != "" {
+		s.Fail(removeEntry(c, path))
+		if s.Resolve("refs/heads/"+branch) != "" {
 			args = []string{path, branch}
 		}
 	}
 	makeRerereCache(c)
-	tree, err := register(ctx, c, path, args...)
-	// Git's exit code is the same for every refusal. Only its words tell a branch that was there from one that it has just made.
-	if err != nil && strings.Contains(err.Error(), "'"+branch+"'") {
-		return tree, BranchTakenError{err}
-	}
-	return tree, err
+	return register(s, path, args...).Tree, s.Err()
 }
 
-// BranchTakenError is Git's refusal to make a worktree's branch, or to check it out.
-type BranchTakenError struct{ error }
+// BranchTaken reports whether a failure of Add is Git's refusal to make the branch, or to check it out. Its exit
+// code is the same for every refusal: only its words tell a branch that was there from one that it has just made.
+func BranchTaken(failure error, branch string) bool {
+	return strings.Contains(failure.Error(), "'"+branch+"'")
+}
 
-// Unwrap gives Git's own error.
-func (e BranchTakenError) Unwrap() error { return e.error }
-
-// register runs "git worktree add" with args, for an empty worktree at path, and marks the result as ours.
-func register(ctx context.Context, c *git.Client, path string, args ...string) (git.Tree, error) {
+// register runs "git worktree add" with args, for an empty worktree at path. It marks the result as ours, and continues the script there.
+func register(s *git.Script, path string, args ...string) *git.Script {
+	c := s.Tree.Client
 	args = append([]string{"worktree", "add", "--quiet", "--no-checkout"}, args...)
 	c.WorktreesLock.Lock()
-	// Add tells by Git's words that the branch was taken, and translations quote differently.
-	_, err := c.Home().Run(ctx, git.Command{Args: args, Env: []string{"LC_ALL=C"}})
+	// BranchTaken goes by Git's words, and translations quote differently.
+	s.Run(git.Command{Args: args, Env: []string{"LC_ALL=C"}})
 	c.WorktreesLock.Unlock()
-	if err != nil {
-		return git.Tree{}, err
-	}
 	if gitDir, ok := c.LinkedGitDir(path); ok {
-		if err := os.WriteFile(filepath.Join(gitDir, repo.OwnerMark), nil, 0o600); err != nil {
-			return git.Tree{}, err
-		}
-		if err := linkGitCrypt(c, gitDir); err != nil {
-			return git.Tree{}, err
-		}
+		s.Then(func() error { return os.WriteFile(filepath.Join(gitDir, repo.OwnerMark), nil, 0o600) })
+		s.Then(func() error { return linkGitCrypt(c, gitDir) })
 	}
-	return c.Worktree(path)
+	return s.InWorktree(path)
 }
 
 // CheckOut fills a new worktree with rev, which its branch moves to, and with
 // the submodules that the user's checkout has.
 func CheckOut(ctx context.Context, t git.Tree, rev string, checkout string) error {
-	if _, err := t.Git(ctx, "reset", "--quiet", "--hard", "--no-recurse-submodules", rev, "--"); err != nil {
-		return err
-	}
-	if _, err := t.MarkUneditedClean(ctx); err != nil {
-		return err
-	}
-	return submodule.CheckOut(ctx, t, checkout)
+	s := t.Script(ctx)
+	s.Git("reset", "--quiet", "--hard", "--no-recurse-submodules", rev, "--")
+	git.Answer(s, t.MarkUneditedClean)
+	submodule.CheckOut(s, checkout)
+	return s.Err()
 }
 
 // Discard removes a worktree whose making was cut short, and that no agent has
@@ -99,18 +83,17 @@ func CheckOut(ctx context.Context, t git.Tree, rev string, checkout string) erro
 func Discard(ctx context.Context, c *git.Client, path, branch string, base schemas.Commit, dropBranch bool) error {
 	_, registered := c.LinkedGitDir(path)
 	if dropBranch {
-		ref := "refs/heads/" + branch
-		tip, err := c.Ref(ctx, ref)
-		if err == nil && tip != "" && (registered || tip == base) {
-			err = c.DropRef(ctx, ref)
+		s, ref := c.Home().Script(ctx), "refs/heads/"+branch
+		if tip := s.Resolve(ref); tip != "" && (registered || tip == base) {
+			s.Git("update-ref", "-d", ref)
 		}
-		if err != nil {
-			return err
+		if s.Err() != nil {
+			return s.Err()
 		}
 	}
 	if !registered {
 		// Git was stopped before it had linked the folder, which holds no file yet.
-		if entries, _ := os.ReadDir(path); len(entries) == 1 && entries[0].Name() == ".git" {
+		if slices.Equal(disk.Names(path), []string{".git"}) {
 			_ = os.Remove(filepath.Join(path, ".git"))
 		}
 		_ = os.Remove(path)
@@ -125,17 +108,13 @@ func Discard(ctx context.Context, c *git.Client, path, branch string, base schem
 // worktree of ours and on its refs. No Git may be running in it. The lock that
 // all branches of a reftable share stays, since anybody's Git may hold it.
 func RemoveLocks(c *git.Client, path string, refs ...string) {
-	var locks []string
 	for _, ref := range refs {
-		locks = append(locks, filepath.Join(c.Repo.Common, ref+".lock"))
+		_ = os.Remove(filepath.Join(c.Repo.Common, ref+".lock"))
 	}
 	if t, err := c.Worktree(path); err == nil {
 		for _, name := range []string{"index", "HEAD", "ORIG_HEAD", "CHERRY_PICK_HEAD", "MERGE_MSG", "AUTO_MERGE", "reftable/tables.list"} {
-			locks = append(locks, filepath.Join(t.GitDir, name+".lock"))
+			_ = os.Remove(filepath.Join(t.GitDir, name+".lock"))
 		}
-	}
-	for _, lock := range locks {
-		_ = os.Remove(lock)
 	}
 }
 
@@ -182,34 +161,23 @@ func namedAfter(name, path string) bool {
 // ResetTracked puts a worktree of ours back to commit, with its HEAD, its index
 // and its submodules. Untracked and provided files stay.
 func ResetTracked(ctx context.Context, t git.Tree, commit schemas.Commit) error {
-	if err := t.MustBeOurs(); err != nil {
-		return err
-	}
+	s := t.Script(ctx)
+	s.Then(t.MustBeOurs)
 	// A branch that was checked out in a scratch worktree is not ours to move.
 	if !disk.Missing(filepath.Join(t.GitDir, scratchMark)) {
-		if _, err := t.Git(ctx, "update-ref", "--no-deref", "HEAD", string(commit)); err != nil {
-			return err
-		}
+		s.Git("update-ref", "--no-deref", "HEAD", string(commit))
 	}
-	if err := ResetHard(ctx, t, string(commit)); err != nil {
-		return err
-	}
-	if err := submodule.Each(ctx, t, func(sub git.Tree) error { return ResetHard(ctx, sub, "HEAD") }); err != nil {
-		return err
-	}
-	return submodule.Update(ctx, t, t.Repo.Home, "", false)
+	ResetHard(s, string(commit))
+	submodule.Each(s, func(sub *git.Script) { ResetHard(sub, "HEAD") })
+	submodule.Update(s, t.Repo.Home, "", false)
+	return s.Err()
 }
 
 // ResetHard is "git reset --hard" that also undoes hidden edits, and keeps provided files.
-func ResetHard(ctx context.Context, t git.Tree, rev string) error {
-	if err := t.RevealAll(ctx); err != nil {
-		return err
-	}
-	if err := t.UnstageProvided(ctx, rev); err != nil {
-		return err
-	}
-	_, err := t.Git(ctx, "reset", "--quiet", "--hard", "--no-recurse-submodules", rev, "--")
-	return err
+func ResetHard(s *git.Script, rev string) {
+	s.RevealAll()
+	s.UnstageProvided(rev)
+	s.Git("reset", "--quiet", "--hard", "--no-recurse-submodules", rev, "--")
 }
 
 // linkGitCrypt lets git-crypt find the repository's keys from a new worktree.

@@ -8,6 +8,7 @@ import (
 	"coordinate-agents/commands/config"
 	"coordinate-agents/commands/decide"
 	"coordinate-agents/commands/git"
+	"coordinate-agents/commands/git/lists"
 	"coordinate-agents/commands/git/merge"
 	"coordinate-agents/commands/git/submodule"
 	"coordinate-agents/commands/store"
@@ -188,34 +189,26 @@ func (in *integration) freshWorktree(p config.Project) error {
 
 // pick applies each subtask's commits, in the order of their IDs.
 func (in *integration) pick() (*schemas.Conflict, error) {
-	tips := make([]schemas.Commit, len(in.sources))
-	for i, source := range in.sources {
-		tips[i] = source.Commit
-	}
-	chains, err := merge.Picks(in.Life, in.Git(), in.base, tips)
-	if err != nil {
-		return nil, err
-	}
+	tips := lists.Map(in.sources, func(source schemas.SourceRef) schemas.Commit { return source.Commit })
+	s := in.tree.Script(in.Life)
 	var commits []schemas.Commit
 	owner := map[schemas.Commit]int{}
-	for i, chain := range chains {
+	for i, chain := range merge.Picks(s, in.base, tips) {
 		for _, commit := range chain {
 			commits, owner[commit] = append(commits, commit), i
 		}
 	}
 	before := len(in.applied.AppliedCommits)
-	picked, paths, err := merge.Pick(in.Life, in.tree, commits[before:])
-	if err != nil {
-		return nil, err
+	picked, paths := merge.Pick(s, commits[min(before, len(commits)):])
+	if s.Err() != nil {
+		return nil, s.Err()
 	}
 	in.applied = schemas.Applied{AppliedCommits: commits[:before+picked]}
 	whole := len(in.sources)
 	if paths != nil {
 		whole = owner[commits[before+picked]]
 	}
-	for _, source := range in.sources[:whole] {
-		in.applied.AppliedSubtasks = append(in.applied.AppliedSubtasks, source.SubtaskID)
-	}
+	in.applied.AppliedSubtasks = lists.Map(in.sources[:whole], func(source schemas.SourceRef) schemas.SubtaskID { return source.SubtaskID })
 	if paths == nil {
 		return nil, nil
 	}
@@ -224,35 +217,25 @@ func (in *integration) pick() (*schemas.Conflict, error) {
 
 // merge merges the subtasks' branches, dependencies first.
 func (in *integration) merge() (conflict *schemas.Conflict, err error) {
-	ctx := in.Life
-	sources := make([]merge.Source, len(in.sources))
-	for i, source := range in.sources {
-		sources[i] = merge.Source{Name: string(source.SubtaskID), Commit: source.Commit}
-	}
-	head, conflicting, err := merge.All(ctx, in.Git(), in.head, sources)
-	if err != nil {
-		return nil, err
-	}
+	sources := lists.Map(in.sources, func(source schemas.SourceRef) merge.Source {
+		return merge.Source{Name: string(source.SubtaskID), Commit: source.Commit}
+	})
+	head, conflicting, err := merge.All(in.Life, in.Git(), in.head, sources)
+	s := in.tree.Script(in.Life)
+	s.Fail(err)
 	// The first of these only moves the branch forward.
 	for _, source := range append([]merge.Source{{Name: "the subtasks", Commit: head}}, conflicting...) {
-		paths, err := merge.Into(ctx, in.tree, source)
-		if err != nil {
-			return nil, err
-		}
-		if paths != nil {
+		if paths := merge.Into(s, source); paths != nil {
 			conflict = &schemas.Conflict{SubtaskID: schemas.SubtaskID(source.Name), Paths: paths, Commit: source.Commit}
 			break
 		}
 	}
+	if s.Err() != nil {
+		return nil, s.Err()
+	}
 	in.applied = schemas.Applied{}
 	for _, source := range in.sources {
-		contained := conflict == nil
-		if !contained {
-			if contained, err = in.Git().IsAncestor(ctx, source.Commit, schemas.Commit("refs/heads/"+call.BranchOf(in.id))); err != nil {
-				return nil, err
-			}
-		}
-		if contained {
+		if conflict == nil || in.buildsOn(schemas.Commit("refs/heads/"+call.BranchOf(in.id)), source.Commit) {
 			in.applied.AppliedSubtasks = append(in.applied.AppliedSubtasks, source.SubtaskID)
 			in.applied.AppliedCommits = append(in.applied.AppliedCommits, source.Commit)
 		}
@@ -262,27 +245,24 @@ func (in *integration) merge() (conflict *schemas.Conflict, err error) {
 
 // finish records the outcome of an attempt.
 func (in *integration) finish(conflict *schemas.Conflict, err error) {
-	ctx, graph := in.Life, schemas.WorkID{TaskID: in.id.TaskID}
-	if err == nil {
-		in.head, err = in.tree.Head(ctx)
-	}
-	if err == nil && conflict == nil {
-		err = submodule.CheckOut(ctx, in.tree, in.checkout)
+	s, graph := in.tree.Script(in.Life), schemas.WorkID{TaskID: in.id.TaskID}
+	s.Fail(err)
+	in.head = s.Head()
+	if s.Err() == nil && conflict == nil {
+		submodule.CheckOut(s, in.checkout)
 	}
 	switch {
-	case err != nil:
-		conflict = nil
+	case s.Err() != nil:
+		in.RecordEvents(decide.On(graph, schemas.IntegrationFailed{Applied: in.applied, Error: in.RedactError(s.Err())}))
 	case conflict != nil:
 		conflict.Onto, conflict.Paths = in.head, conflict.Paths[:min(len(conflict.Paths), schemas.PathsMax)]
-		err = in.conflictError(conflict)
+		in.RecordEvents(decide.On(graph, schemas.IntegrationFailed{Applied: in.applied, Conflict: conflict, Error: in.RedactError(in.conflictError(conflict))}))
 	default:
 		names := in.Settings().CheckNames()
 		in.Record(func(s *projections.State) decide.Events {
 			return decide.Integrated(s.Graph(graph.TaskID), in.applied, in.head, names)
 		})
-		return
 	}
-	in.RecordEvents(decide.On(graph, schemas.IntegrationFailed{Applied: in.applied, Conflict: conflict, Error: in.RedactError(err)}))
 }
 
 func (in *integration) conflictError(conflict *schemas.Conflict) *schemas.Error {

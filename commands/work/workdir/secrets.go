@@ -1,11 +1,11 @@
 package workdir
 
 import (
-	"os"
 	"slices"
 	"strings"
 
 	"coordinate-agents/commands/call"
+	"coordinate-agents/commands/git/disk"
 	"coordinate-agents/commands/git/include"
 	"coordinate-agents/commands/git/leakscan"
 	"coordinate-agents/commands/secrets"
@@ -22,12 +22,7 @@ func checkoutSecrets(c *call.Call, checkout string, paths []string) []secrets.Va
 
 // UsersSecrets is checkoutSecrets for a caller that does not know which files are ignored.
 func UsersSecrets(c *call.Call, checkout string) []secrets.Variable {
-	entries, _ := os.ReadDir(checkout) // One that is gone holds none.
-	var names []string
-	for _, entry := range entries {
-		names = append(names, entry.Name())
-	}
-	return checkoutSecrets(c, checkout, names)
+	return checkoutSecrets(c, checkout, disk.Names(checkout)) // One that is gone holds none.
 }
 
 // fileSecrets are those of the user's files that the work's agent was given, or works beside.
@@ -121,16 +116,16 @@ func CredentialsIn(c *call.Call, base, commit schemas.Commit) ([]schemas.Credent
 	if base == "" {
 		return nil, nil // Imported work may have no base.
 	}
-	found, err := leakscan.Search(c.Life, c.Git().Checkout(c.Repo.Home), nil, commit, base)
+	found, err := leakscan.Search(c.Life, c.Git().Home(), nil, commit, base)
 	return found.Credentials, err
 }
 
 // SearchWork looks at the work's commits from start to tip.
 func SearchWork(c *call.Call, w call.Work, known secrets.Known, start, tip schemas.Commit) (leakscan.Findings, error) {
 	ctx, client := c.Life, c.CallerOf(w.ID.TaskID).Git()
-	found, err := leakscan.Search(ctx, client.Checkout(c.Repo.Home), known, tip, start)
+	found, err := leakscan.Search(ctx, client.Home(), known, tip, start)
 	if bases := BasesOf(c, w, start, found.Leaks); len(bases) > 1 {
-		return leakscan.Search(ctx, client.Checkout(c.Repo.Home), known, tip, bases...)
+		return leakscan.Search(ctx, client.Home(), known, tip, bases...)
 	}
 	return found, err
 }

@@ -21,6 +21,10 @@ export function writeIntent(graph: Graph, id: string): string[] | undefined {
   return graph.intentMap?.subtasks.find((entry) => entry.id === id)?.writeIntent;
 }
 
+function items(texts?: string[]): VNode | undefined {
+  return texts && <Prose text={texts.map((text) => `• ${text}`).join("\n")} />;
+}
+
 function Chosen({ graph, subtask, conflict }: { graph: Graph; subtask: Subtask; conflict?: IntentConflict }): VNode {
   const intent = writeIntent(graph, subtask.id);
   const element = useRef<HTMLDivElement>(null);
@@ -48,6 +52,8 @@ function Chosen({ graph, subtask, conflict }: { graph: Graph; subtask: Subtask; 
             [t("Depends on"), list(subtask.dependsOn, Infinity)],
             [t("May write"), intent?.length ? <Paths paths={intent} /> : null],
             [t("Write conflict"), conflict && t("{pattern} overlaps {otherPattern} of {otherSubtaskId}", conflict)],
+            [t("Is to fix"), list(subtask.fixes ?? [])],
+            [t("Changes tests"), subtask.changesTests && <Prose text={subtask.changesTests} />],
             [t("Spec"), <Prose text={subtask.spec} />],
           ]}
         />
@@ -61,12 +67,12 @@ function Chosen({ graph, subtask, conflict }: { graph: Graph; subtask: Subtask; 
 function Proposal({ graph, plan }: { graph: Graph; plan?: Plan }): VNode {
   return (
     <Card title={t("The plan")}>
-      {plan?.preflight.risks.map((risk, i) => (
+      {plan?.preflight.risks.filter((risk) => !graph.caveats?.includes(risk.message)).map((risk, i) => (
         <Notice key={i} tone="ask">
           {risk.message}
         </Notice>
       ))}
-      <Facts rows={graph.subtasks.map((subtask) => [`${subtask.id} · ${subtask.implementer}`, <><Prose text={subtask.spec} /><Paths paths={writeIntent(graph, subtask.id) ?? []} /></>])} />
+      <Facts rows={graph.subtasks.map((subtask) => [`${subtask.id} · ${subtask.implementer}`, <><Prose text={subtask.spec} />{subtask.changesTests && <Prose text={`${t("Changes tests")}: ${subtask.changesTests}`} />}<Paths paths={writeIntent(graph, subtask.id) ?? []} /></>])} />
     </Card>
   );
 }
@@ -125,6 +131,10 @@ export function Overview({ graph }: { graph: Graph }): VNode {
             <Prose text={graph.goal ?? graph.parentTask.spec ?? graph.parentTask.title} />
             <Facts
               rows={[
+                [t("Acceptance criteria"), items(graph.parentTask.acceptanceCriteria)],
+                [t("Shared interfaces"), items(graph.parentTask.interfaces)],
+                [t("Assumptions"), items(graph.parentTask.assumptions)],
+                [t("Design"), graph.parentTask.design && <Prose text={graph.parentTask.design} />],
                 [t("Starts from"), <Commit id={graph.baseCommit} />],
                 [t("Reviewer"), run?.review === "agent" ? (run.reviewer ?? graph.parentTask.reviewer) : t("You")],
                 [t("Most rounds"), run?.maxRounds],
@@ -148,6 +158,11 @@ export function Overview({ graph }: { graph: Graph }): VNode {
         <div>
           <ReleaseFacts release={graph.release} />
           <Integration graph={graph} />
+          {graph.baseChecks?.state === "FAILED" && (
+            <Card title={t("Checks of the base")} aside={<Commit id={graph.baseCommit} />}>
+              <Checks run={graph.baseChecks} />
+            </Card>
+          )}
           <Reviews reviews={graph.reviewHistory.map((review) => ({ ...review, commit: review.aggregateCommit }))} />
         </div>
       </div>

@@ -23,6 +23,8 @@ type Graph struct {
 	OtherWorktrees map[schemas.SubtaskID]*Worktree
 	Duties         map[schemas.SubtaskID]*Duty `json:",omitzero"`
 	Overlaps       []schemas.Overlap           `json:",omitempty"`
+	// Amended is true once a person has changed the graph.
+	Amended bool `json:",omitzero"`
 	// BaseChecks are those of BaseCommit, and nil until a run needs them. Excused names those whose failures a person accepts.
 	BaseChecks *schemas.CheckRun `json:",omitzero"`
 	Excused    []string          `json:",omitempty"`
@@ -252,7 +254,7 @@ func (g *Graph) fold(e schemas.Event) bool {
 			}
 		}
 		g.define(d.Graph, d.IntentMap, e.Timestamp)
-		g.Unplanned = false
+		g.Unplanned, g.Amended = false, true
 	case schemas.DutyOpened:
 		return g.openDuty(e, d)
 	case schemas.PlanProposed, schemas.PlanAccepted, schemas.PlanRejected:

@@ -55,7 +55,7 @@ func tellPlanner(g *projections.Graph) Events {
 			untold = append(untold, failure.Name)
 		}
 	}
-	if untold == nil || g.RunEndedAt != "" || g.Duties[schemas.PlannerID].Record.Round > 1 {
+	if untold == nil || g.RunEndedAt != "" || g.Amended || g.Duties[schemas.PlannerID].Record.Round > 1 {
 		return nil
 	}
 	feedback := fmt.Sprintf("While you planned, the checks were tried on the base, and these already fail there: %s. "+

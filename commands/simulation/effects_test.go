@@ -217,6 +217,9 @@ func (w *world) runChecks(j job) error {
 		if w.config.Worktrees.Setup != nil && w.mishap(4) {
 			result = w.execute(schemas.SetupName, 100)
 		}
+		if g := w.state.Graph(j.Work.TaskID); g != nil && j.Work.Kind() != schemas.KindBase {
+			result.Excused = g.FailsOnBase(result) && g.Excuses(j.Work.SubtaskID, result.Name)
+		}
 		run.Results = append(slices.Clone(run.Results), result)
 		w.record(decide.FinishCheck(w.state, j.Work, j.Sequence, result)...)
 	}
@@ -231,7 +234,8 @@ func (w *world) runChecks(j job) error {
 
 func (w *world) execute(name string, failurePercent int) schemas.CheckResult {
 	if w.mishap(failurePercent) {
-		return schemas.CheckResult{Name: name, Command: []string{name}, ExitCode: new(1), Output: "no"}
+		symptoms := schemas.SymptomsOf(pick(w, [][]string{nil, {"old"}, {"old"}, {"new"}}))
+		return schemas.CheckResult{Name: name, Command: []string{name}, ExitCode: new(1), Output: "no", Symptoms: symptoms}
 	}
 	return schemas.CheckResult{Name: name, Command: []string{name}, ExitCode: new(0), Passed: true}
 }

@@ -36,13 +36,16 @@ func (m model) checkAutonomy(e schemas.Event, byPerson bool) {
 	switch d := e.Data.(type) {
 	case schemas.RunStarted:
 		require(byPerson, "a run began unasked")
-		g.running = true
+		g.running, g.excused = true, append(g.excused, d.Excused...)
 	case schemas.RunEnded:
 		require(g.running, "a run ended twice")
 		g.running = false
 	case schemas.PlanAccepted:
 		require(byPerson || g.running && terms.yes, "a plan was accepted unasked")
-	case schemas.PlanRejected, schemas.TaskGraphResumed, schemas.TaskGraphAmended:
+	case schemas.PlanRejected:
+		require(byPerson || g.running && !g.told, "a plan was sent back unasked")
+		g.told = g.told || !byPerson
+	case schemas.TaskGraphResumed, schemas.TaskGraphAmended:
 		require(byPerson, "%s came unasked", e.Type)
 	case schemas.TaskGraphStopped:
 		require(byPerson || d.Code == schemas.StopMaxTime, "a graph was stopped unasked")
@@ -53,7 +56,7 @@ func (m model) checkAutonomy(e schemas.Event, byPerson bool) {
 		require(w.assignment != 0 && !w.reminded && g.running && !terms.noReminder, "%s was reminded twice, or against the terms", e.Work())
 		w.reminded = true
 	case schemas.DutyOpened:
-		require(byPerson || g.running && e.SubtaskID == schemas.ReviewerID, "%s was called for unasked", e.Work())
+		require(byPerson || g.running && (e.SubtaskID == schemas.ReviewerID || e.SubtaskID == schemas.PlannerID && g.told && w.succeeded), "%s was called for unasked", e.Work())
 		require(byPerson || !w.halted || g.reviewing != d.Commit, "a reviewer that failed was replaced unasked")
 		if e.SubtaskID == schemas.ReviewerID {
 			g.reviewing = d.Commit
@@ -75,6 +78,9 @@ func (m model) checkAutonomy(e schemas.Event, byPerson bool) {
 		if g != nil && g.resolving == e.SubtaskID && m.of(schemas.WorkID{TaskID: e.TaskID, SubtaskID: schemas.ResolverID}).assignment == 0 {
 			g.resolving = ""
 		}
+		if g != nil && w.succeeded && g.sentBack >= byReviewer {
+			g.reviewed[e.SubtaskID] = d.Round - 1
+		}
 		if !byPerson {
 			m.checkRework(e.Work(), d)
 		}
@@ -93,6 +99,6 @@ func (m model) checkRework(id schemas.WorkID, resumed schemas.WorkResumed) {
 	if w.succeeded && g.sentBack == byUser {
 		return
 	}
-	require(resumed.Round <= terms.maxRounds, "%s was given round %d of %d", id, resumed.Round, terms.maxRounds)
+	require(resumed.Round-g.reviewed[id.SubtaskID] <= terms.maxRounds, "%s was given round %d of %d", id, resumed.Round, terms.maxRounds)
 	require(!w.succeeded || g.sentBack != byReviewer || g.agentReviews < terms.maxRounds, "%s is reworked for review %d of %d", id, g.agentReviews+1, terms.maxRounds)
 }

@@ -50,7 +50,10 @@ func (m model) checkChecks(e schemas.Event) {
 	id := e.Work()
 	w, run := m.of(id), m.runs[id]
 	integration, landing := schemas.WorkID{TaskID: e.TaskID, SubtaskID: schemas.IntegrationID}, schemas.WorkID{TaskID: e.TaskID, SubtaskID: schemas.ReleaseID}
+	base := schemas.KindBase.Of(e.TaskID)
 	switch d := e.Data.(type) {
+	case schemas.TaskGraphStopped:
+		delete(m.runs, base)
 	case schemas.WorkResumed:
 		if d.Merge != "" && d.Merge == m.graphs[e.TaskID].integrated {
 			m.inherited[id] = nil
@@ -71,6 +74,11 @@ func (m model) checkChecks(e schemas.Event) {
 		m.owed[d.To] = m.config.CheckNames()
 		m.callFor(landing, d.To, d.Checks)
 	case schemas.ChecksRequested:
+		if id == base {
+			require(m.graphs[e.TaskID].running, "a base is checked outside a run")
+			m.callFor(id, "base", d.Names)
+			return
+		}
 		if id == integration {
 			m.callFor(id, m.graphs[e.TaskID].integrated, d.Names)
 			return
@@ -95,10 +103,17 @@ func (m model) checkChecks(e schemas.Event) {
 		run.running, m.checkDirs[d.Directory] = true, id
 	case schemas.CheckFinished:
 		require(run != nil && run.running && run.commit == d.Commit && !run.finished[d.Name], "%s ran twice, or unasked, on %s", d.Name, d.Commit)
-		run.finished[d.Name], m.passed[d.Commit][d.Name] = true, d.Passed
+		require(!d.Excused || m.graphs[e.TaskID].mayExcuse(id.SubtaskID, d.Name), "%s was excused for %s unasked", d.Name, id)
+		run.finished[d.Name], m.passed[d.Commit][d.Name] = true, d.Passed || d.Excused
 	case schemas.ChecksEnded:
 		m.endChecks(id, d)
 	}
+}
+
+// mayExcuse reports whether a person has excused a check, or the plan leaves it to another subtask.
+func (g *modelGraph) mayExcuse(id schemas.SubtaskID, check string) bool {
+	return slices.Contains(g.excused, check) || id.Kind() == schemas.KindImplement &&
+		slices.ContainsFunc(g.spec.Subtasks, func(s schemas.SubtaskSpec) bool { return s.ID != id && slices.Contains(s.Fixes, check) })
 }
 
 func (m model) endChecks(id schemas.WorkID, ended schemas.ChecksEnded) {
@@ -106,10 +121,12 @@ func (m model) endChecks(id schemas.WorkID, ended schemas.ChecksEnded) {
 	require(m.checkDirs[ended.Directory] == id, "checks of %s ended that had not begun", id)
 	require((ended.State == schemas.ChecksCancelled) == (run == nil || !run.running), "the checks of %s ended as %s: %+v", id, ended.State, run)
 	delete(m.checkDirs, ended.Directory)
-	switch ended.State {
-	case schemas.ChecksPending:
+	switch {
+	case ended.State == schemas.ChecksPending:
 		run.running = false
-	case schemas.ChecksPassed:
+	case ended.State != schemas.ChecksCancelled && id.Kind() == schemas.KindBase:
+		delete(m.runs, id)
+	case ended.State == schemas.ChecksPassed:
 		m.requirePassed(run.commit, run.names, "its checks count as passed")
 		*m.of(id) = modelWork{succeeded: true, commit: run.commit}
 		delete(m.runs, id)

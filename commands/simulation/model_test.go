@@ -45,6 +45,11 @@ type toldKey struct {
 }
 
 type modelGraph struct {
+	excused []string
+	// told is true once the run has sent a plan back, and reviewed gives each subtask's last round that a review sent back.
+	told     bool
+	reviewed map[schemas.SubtaskID]int
+
 	spec              schemas.GraphSpec
 	intents           *schemas.IntentMap
 	stopped, approved bool
@@ -109,7 +114,7 @@ func (m model) check(e schemas.Event, byPerson bool) {
 	case schemas.TaskCreated:
 		m.shared[e.TaskID] = !d.Isolated
 	case schemas.TaskGraphCreated:
-		m.graphs[e.TaskID] = &modelGraph{spec: d.Graph, intents: d.IntentMap, unaccepted: d.Goal}
+		m.graphs[e.TaskID] = &modelGraph{spec: d.Graph, intents: d.IntentMap, unaccepted: d.Goal, reviewed: map[schemas.SubtaskID]int{}}
 	case schemas.PlanProposed:
 		require(g.unaccepted && reflect.DeepEqual(d.Graph.ParentTask, g.spec.ParentTask), "a planner changed an accepted plan, or the goal")
 		g.spec, g.intents = d.Graph, d.IntentMap

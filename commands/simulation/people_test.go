@@ -23,6 +23,9 @@ func (w *world) newSubtask(earlier []schemas.SubtaskSpec) (schemas.SubtaskSpec, 
 	if w.chance(15) {
 		subtask.Checks = pick(w, [][]string{{}, {"build"}})
 	}
+	if w.chance(8) {
+		subtask.Fixes = []string{"build"}
+	}
 	for _, other := range earlier {
 		if w.chance(45) {
 			subtask.DependsOn = append(subtask.DependsOn, other.ID)
@@ -112,7 +115,7 @@ func (w *world) someTerms() api.RunInput {
 	return api.RunInput{
 		Yes: w.chance(40), Review: pick(w, []string{"", "", schemas.ReviewByAgent, schemas.ReviewByHuman}), Reviewer: pick(w, []schemas.AgentID{"", "", "", "bob"}),
 		MaxRounds: pick(w, []*int{nil, nil, new(1), new(2)}), MaxTime: pick(w, []schemas.TimeLimit{"", "", "1h", schemas.NoTimeLimit}),
-		Remind: pick(w, []*bool{nil, nil, new(true), new(false)}),
+		Remind: pick(w, []*bool{nil, nil, new(true), new(false)}), Excuse: pick(w, [][]string{nil, nil, nil, nil, {"build"}}),
 	}
 }
 
@@ -175,7 +178,7 @@ func (w *world) pickSubtask(id schemas.TaskID) schemas.SubtaskID {
 
 func (w *world) startRun(id schemas.TaskID, asked api.RunInput) {
 	start := func() decide.Events {
-		return decide.StartRun(w.state, w.state.Graph(id), decide.Terms(w.state.Graph(id), asked, w.time()))
+		return decide.StartRun(w.state, w.state.Graph(id), decide.Terms(w.state.Graph(id), asked, w.time()), asked.Excuse...)
 	}
 	w.join(id)
 	if w.ask(start(), nil) != nil {

@@ -3,6 +3,7 @@ package simulation
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"coordinate-agents/commands/decide"
 	"coordinate-agents/projections"
@@ -110,7 +111,7 @@ func (w *world) follow(next schemas.UserAction) {
 	g, t := w.state.Graph(id), w.state.Task(id)
 	switch next.Kind {
 	case schemas.ActionRun:
-		var asked api.RunInput
+		asked := api.RunInput{Excuse: strings.FieldsFunc(next.Excuse, func(r rune) bool { return r == ',' })}
 		if next.MaxRounds != 0 {
 			asked.MaxRounds = &next.MaxRounds
 		}

@@ -102,7 +102,7 @@ func dutyBrief(s *projections.State, g *projections.Graph, duty *projections.Dut
 			brief.Planning.Agents = s.Config.Project.AgentIDs()
 		}
 		if len(g.Subtasks) > 0 {
-			brief.Planning.LastPlan = new(g.Spec())
+			brief.Planning.LastPlan, brief.Planning.LastIntentMap = new(g.Spec()), g.IntentMap
 			brief.Planning.LastPlan.ParentTask.Spec = ""
 		}
 	case schemas.ReviewerID:

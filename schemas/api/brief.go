@@ -88,8 +88,9 @@ type PlanningBrief struct {
 	// Agents are those that can be started, and GoodFor is what the user says of each.
 	Agents  []schemas.AgentID          `json:"agents"`
 	GoodFor map[schemas.AgentID]string `json:"goodFor,omitempty"`
-	// LastPlan is the one that was sent back, if any.
-	LastPlan *schemas.GraphSpec `json:"lastPlan,omitzero"`
+	// LastPlan and LastIntentMap are those that were sent back, if any.
+	LastPlan      *schemas.GraphSpec `json:"lastPlan,omitzero"`
+	LastIntentMap *schemas.IntentMap `json:"lastIntentMap,omitzero"`
 }
 
 // ReviewBrief is what a reviewer judges.

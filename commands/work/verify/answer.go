@@ -75,7 +75,7 @@ func Outcome(c *call.Call, id schemas.WorkID) api.ReportResult {
 				out.Commit, out.Evidence = w.Record.ImplementationCommit, new(w.Record.Evidence[n-1])
 			}
 			if w.Checking() {
-				out.Note = "Your report is accepted, and the project's checks now run on its commit. End your turn; if one fails, you will be told."
+				out.Note = "Your report is accepted, and the project's checks now run on its commit. End your turn; if one fails, you will be told in a new message."
 			}
 		}
 		return out

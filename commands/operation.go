@@ -1,8 +1,8 @@
 package commands
 
 import (
-	"cmp"
 	"reflect"
+	"slices"
 	"sync"
 
 	"coordinate-agents/commands/call"
@@ -70,19 +70,15 @@ var Operations = sync.OnceValue(table)
 
 // Find returns the operation or the step with the given name, or nil.
 func Find(name string) *Operation {
-	return cmp.Or(findIn(Operations, name), findIn(allSteps, name))
-}
-
-var allSteps = sync.OnceValue(steps)
-
-func findIn(list func() []*Operation, name string) *Operation {
-	for _, op := range list() {
+	for _, op := range operationsAndSteps() {
 		if op.Name == name {
 			return op
 		}
 	}
 	return nil
 }
+
+var operationsAndSteps = sync.OnceValue(func() []*Operation { return slices.Concat(Operations(), steps()) })
 
 func reads[In, Out any](name, summary string, run func(*call.Call, In) (Out, error)) *Operation {
 	return &Operation{

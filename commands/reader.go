@@ -55,7 +55,6 @@ func (server *Server) keepUp() {
 
 // checkReadable refuses what a reader cannot answer, and anything while it may be out of date.
 func (server *Server) checkReadable(op *Operation) error {
-
 	if !slices.Contains(readable, op.Name) {
 		return schemas.Errorf(schemas.CodeUnsupportedCapability, "diffs and terminals are not in the journal, and this only reads that, from a cluster").
 			WithHint("look on the coordinator's machine")

@@ -83,8 +83,5 @@ func (c Caller) UserHome() string {
 			home = account.HomeDir
 		}
 	}
-	if !filepath.IsAbs(home) {
-		home = filepath.Join(c.Root, home)
-	}
-	return home
+	return c.FromRoot(home)
 }

@@ -47,10 +47,6 @@ func CheckAgentID(id schemas.AgentID) error {
 		WithHint("use up to 64 lower-case letters, digits, - and _, starting with a letter, and no Windows device name")
 }
 
-func forbidden(what string) error {
-	return schemas.Errorf(schemas.CodeRoleForbidden, "an agent's session cannot %s", what).WithHint("ask the user to run this in a terminal of their own")
-}
-
 // LastBytes keeps the end of text, where a summary or a log has its conclusion.
 func LastBytes(text string, bytesMax int) string {
 	if len(text) <= bytesMax {
@@ -113,10 +109,7 @@ func FirstPaths(paths []string) []string { return paths[:min(len(paths), 100)] }
 
 // BranchWords names a branch, or its absence, in a sentence.
 func BranchWords(branch string) string {
-	if branch == "" {
-		return "a detached HEAD"
-	}
-	return "the branch " + branch
+	return wording.Either(branch == "", "a detached HEAD", "the branch "+branch)
 }
 
 // StillWorking names any agent that waits for a person, since waiting longer would not help it.

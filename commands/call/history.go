@@ -8,11 +8,6 @@ import (
 	"coordinate-agents/schemas"
 )
 
-// messagesAbout lists the journal messages about a task or session.
-func (rt *Runtime) messagesAbout(id string) []uint64 {
-	return store.View(rt.Store, func(s *projections.State) []uint64 { return slices.Clone(s.MessagesAbout(id)) })
-}
-
 // LatestEvents returns the last limit events about a task or session, through
 // a sequence, that match, oldest first.
 func (c *Call) LatestEvents(id string, through uint64, limit int, matches func(schemas.Event) bool) ([]schemas.Event, error) {
@@ -21,7 +16,8 @@ func (c *Call) LatestEvents(id string, through uint64, limit int, matches func(s
 		return nil, err
 	}
 	var found []schemas.Event
-	for _, number := range slices.Backward(c.messagesAbout(id)) {
+	messages := store.View(c.Store, func(s *projections.State) []uint64 { return slices.Clone(s.MessagesAbout(id)) })
+	for _, number := range slices.Backward(messages) {
 		if number > before.Message+1 {
 			continue
 		}

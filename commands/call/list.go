@@ -8,8 +8,9 @@ import (
 	"slices"
 	"strings"
 
-	"coordinate-agents/commands/prompt"
+	"coordinate-agents/commands/git/lists"
 	"coordinate-agents/projections"
+	"coordinate-agents/projections/wording"
 	"coordinate-agents/schemas"
 	"coordinate-agents/schemas/api"
 	"coordinate-agents/schemas/document"
@@ -66,7 +67,7 @@ func (l Listing[State]) Page(page api.Page) (ids []string, total int, err error)
 func (l Listing[State]) filter(page api.Page) (func(projections.Row) bool, error) {
 	i := slices.IndexFunc(l.States, func(state State) bool { return strings.EqualFold(string(state), page.Status) })
 	if i < 0 && page.Status != "" {
-		return nil, Invalid("%s is no state%s", document.Quote(page.Status), document.DidYouMean(page.Status, l.States)).WithHint("the states are: %s", prompt.Joined(l.States))
+		return nil, Invalid("%s is no state%s", document.Quote(page.Status), document.DidYouMean(page.Status, l.States)).WithHint("the states are: %s", wording.All(l.States))
 	}
 	sought := strings.Fields(strings.ToLower(page.Search))
 	if err := schemas.CheckText("the search", page.Search, schemas.TitleBytesMax); err != nil || i < 0 && len(sought) == 0 {
@@ -93,10 +94,7 @@ func Latest(all iter.Seq[schemas.TaskID]) (ids []schemas.TaskID) {
 }
 
 // PathsIn lists a folder, which may be missing.
-func PathsIn(dir string) (paths []string) {
+func PathsIn(dir string) []string {
 	entries, _ := os.ReadDir(dir)
-	for _, entry := range entries {
-		paths = append(paths, filepath.Join(dir, entry.Name()))
-	}
-	return paths
+	return lists.Map(entries, func(entry os.DirEntry) string { return filepath.Join(dir, entry.Name()) })
 }

@@ -8,12 +8,14 @@ import (
 
 	"coordinate-agents/commands/decide"
 	"coordinate-agents/commands/git"
+	"coordinate-agents/commands/git/lists"
 	"coordinate-agents/commands/git/merge"
 	"coordinate-agents/commands/git/saving"
 	"coordinate-agents/commands/repo"
 	"coordinate-agents/commands/store"
 	"coordinate-agents/projections"
 	"coordinate-agents/projections/view"
+	"coordinate-agents/projections/wording"
 	"coordinate-agents/schemas"
 	"coordinate-agents/schemas/api"
 	"coordinate-agents/sessions"
@@ -113,10 +115,7 @@ func (w Work) Tree(client *git.Client) (git.Tree, error) {
 
 // BranchOf names the branch of a task, a subtask or an integration.
 func BranchOf(id schemas.WorkID) string {
-	if id.SubtaskID == "" {
-		return repo.BranchPrefix + string(id.TaskID)
-	}
-	return repo.BranchPrefix + string(id.TaskID) + "/" + string(id.SubtaskID)
+	return repo.BranchPrefix + string(id.TaskID) + wording.After("/", id.SubtaskID)
 }
 
 // SessionCopy gives the zero value if there is no such session.
@@ -139,36 +138,26 @@ func (rt *Runtime) ReleaseOf(id schemas.TaskID) api.Release {
 	return store.View(rt.Store, func(s *projections.State) api.Release { return *cmp.Or(view.Release(s, id), &api.Release{}) })
 }
 
-// findEither finds a task or a graph. With no ID it is the latest task, or in a
+// TaskOrGraph shows a job as a task. With no ID it is the latest task, or in a
 // repository that has only graphs, the latest graph.
-func findEither(s *projections.State, id schemas.TaskID) (*projections.Task, *projections.Graph, error) {
+func TaskOrGraph(s *projections.State, id schemas.TaskID) (api.TaskResult, error) {
 	if s.Graph(id) != nil || (id == "" && s.Tasks.Len == 0 && s.Graphs.Len > 0) {
 		g, err := decide.FindGraph(s, id)
-		return nil, g, err
+		if err != nil {
+			return api.TaskResult{}, err
+		}
+		return view.GraphAsTask(s, g), nil
 	}
 	t, err := decide.FindTask(s, id)
-	return t, nil, err
-}
-
-// TaskOrGraph shows a job as a task. With no ID it is the latest.
-func TaskOrGraph(s *projections.State, id schemas.TaskID) (api.TaskResult, error) {
-	switch t, g, err := findEither(s, id); {
-	case err != nil:
+	if err != nil {
 		return api.TaskResult{}, err
-	case g != nil:
-		return view.GraphAsTask(s, g), nil
-	default:
-		return api.TaskResult{Task: view.Task(s, t)}, nil
 	}
+	return api.TaskResult{Task: view.Task(s, t)}, nil
 }
 
 // WorkIDs names subtasks of a graph.
 func WorkIDs(id schemas.TaskID, subtasks []schemas.SubtaskID) []schemas.WorkID {
-	ids := make([]schemas.WorkID, len(subtasks))
-	for i, subtask := range subtasks {
-		ids[i] = schemas.WorkID{TaskID: id, SubtaskID: subtask}
-	}
-	return ids
+	return lists.Map(subtasks, func(subtask schemas.SubtaskID) schemas.WorkID { return schemas.WorkID{TaskID: id, SubtaskID: subtask} })
 }
 
 // WorktreeOf gives the zero value for work that has never had one.

@@ -9,6 +9,7 @@ import (
 
 	"coordinate-agents/adapters"
 	"coordinate-agents/adapters/platform"
+	"coordinate-agents/commands/git/lists"
 	"coordinate-agents/schemas"
 )
 
@@ -29,10 +30,7 @@ func (s Site) Move(text string) string {
 		return text
 	}
 	// The worktree comes first, so that it is left alone where it lies inside a copy.
-	tops := []string{regexp.QuoteMeta(s.Worktree)}
-	for _, top := range s.Copies {
-		tops = append(tops, regexp.QuoteMeta(top))
-	}
+	tops := lists.Map(append([]string{s.Worktree}, s.Copies...), regexp.QuoteMeta)
 	paths := regexp.MustCompile(`(^|[^\w.~-]|\B-[A-Za-z])(?:` + strings.Join(tops, "|") + `)($|[/\\:;,"'\s)])`)
 	replacement := "${1}" + strings.ReplaceAll(s.Worktree, "$", "$$") + "${2}"
 	// Neighbours in a list share the separator, so one pass moves only every other one.

@@ -14,6 +14,7 @@ import (
 	"coordinate-agents/commands/call"
 	"coordinate-agents/commands/config"
 	"coordinate-agents/commands/decide"
+	"coordinate-agents/commands/git/lists"
 	"coordinate-agents/commands/roles"
 	"coordinate-agents/commands/store"
 	"coordinate-agents/projections"
@@ -66,12 +67,9 @@ func setGoal(c *call.Call, in api.RunInput) (decide.Events, error) {
 
 // withRoleHint says why a missing agent is wanted: it may hold its role by a default that nobody chose.
 func withRoleHint(err error, cast schemas.Workflow) error {
-	if !schemas.HasCode(err, schemas.CodeExecutableNotFound) {
-		return err
-	}
-	missing := *schemas.AsError(err)
+	missing := schemas.AsError(err)
 	held := roles.Of(cast, missing.Agent)
-	if held == nil {
+	if missing.Code != schemas.CodeExecutableNotFound || held == nil {
 		return err
 	}
 	missing.Message += fmt.Sprintf("; it is the goal's %s", wording.List(held))
@@ -137,11 +135,8 @@ func goalID(c *call.Call, asked schemas.TaskID, title string) (schemas.TaskID, e
 	}
 }
 
-func implementersOf(spec schemas.GraphSpec) (ids []schemas.AgentID) {
-	for _, subtask := range spec.Subtasks {
-		ids = append(ids, subtask.Implementer)
-	}
-	return ids
+func implementersOf(spec schemas.GraphSpec) []schemas.AgentID {
+	return lists.Map(spec.Subtasks, func(subtask schemas.SubtaskSpec) schemas.AgentID { return subtask.Implementer })
 }
 
 // GraphAccept accepts the plan that waits for a person.

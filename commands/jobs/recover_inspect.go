@@ -7,6 +7,7 @@ import (
 	"coordinate-agents/commands/call"
 	"coordinate-agents/commands/config"
 	"coordinate-agents/commands/decide"
+	"coordinate-agents/commands/git/lists"
 	"coordinate-agents/commands/store"
 	"coordinate-agents/commands/terminals"
 	"coordinate-agents/projections"
@@ -59,10 +60,7 @@ func mostInNeed(s *projections.State, id schemas.TaskID, named schemas.SubtaskID
 	if err != nil {
 		return call.Work{}, err
 	}
-	var works []*projections.Work
-	for _, subtask := range subtasks {
-		works = append(works, &subtask.Work)
-	}
+	works := lists.Map(subtasks, func(subtask *projections.Subtask) *projections.Work { return &subtask.Work })
 	for duty := range g.AllDuties() {
 		if named == "" && (g.Duty(duty.ID.Kind()) != nil || len(works) == 0) {
 			works = append(works, &duty.Work)

@@ -8,6 +8,7 @@ import (
 
 	"coordinate-agents/commands/account"
 	"coordinate-agents/commands/call"
+	"coordinate-agents/commands/git/lists"
 	"coordinate-agents/commands/store"
 	"coordinate-agents/commands/work/workdir"
 	"coordinate-agents/projections"
@@ -18,7 +19,7 @@ import (
 )
 
 const (
-	waitTimeoutDefault = 30 * time.Minute
+	waitTimeoutDefault = "30m"
 	historyEventsMax   = 500
 )
 
@@ -77,9 +78,7 @@ func TaskList(c *call.Call, in api.ListInput) (api.TaskListResult, error) {
 		ids, out.Total, err = call.Listing[schemas.TaskStatus]{
 			Rows: s.Tasks.Rows(), Size: s.Tasks.Len, States: schemas.TaskStatus("").Values(),
 		}.Page(in.Page)
-		for _, id := range ids {
-			out.Tasks = append(out.Tasks, view.Task(s, s.Task(schemas.TaskID(id))))
-		}
+		out.Tasks = lists.Map(ids, func(id string) api.Task { return view.Task(s, s.Task(schemas.TaskID(id))) })
 		return out, err
 	})
 }
@@ -92,27 +91,21 @@ func GraphList(c *call.Call, in api.ListInput) (api.GraphListResult, error) {
 			Rows: s.Graphs.Rows(), Size: s.Graphs.Len, States: schemas.GraphState("").Values(),
 			StateOf: func(id string) schemas.GraphState { return s.Graph(schemas.TaskID(id)).Standing().State },
 		}.Page(in.Page)
-		for _, id := range ids {
-			out.Graphs = append(out.Graphs, view.Graph(s, s.Graph(schemas.TaskID(id))))
-		}
+		out.Graphs = lists.Map(ids, func(id string) api.Graph { return view.Graph(s, s.Graph(schemas.TaskID(id))) })
 		return out, err
 	})
 }
 
 // waitFor waits until nothing of a task or graph is being worked on.
 func waitFor(c *call.Call, id schemas.TaskID, timeout string) error {
-	limit := waitTimeoutDefault
-	if timeout != "" {
-		var err error
-		limit, err = time.ParseDuration(timeout)
-		if err != nil || limit < 0 {
-			return call.Invalid("--timeout must be a time with its unit, such as 90s or 2h, not %s", document.Quote(timeout))
-		}
+	limit, err := time.ParseDuration(cmp.Or(timeout, waitTimeoutDefault))
+	if err != nil || limit < 0 {
+		return call.Invalid("--timeout must be a time with its unit, such as 90s or 2h, not %s", document.Quote(timeout))
 	}
 	ctx, cancel := context.WithTimeout(c.Ctx, limit)
 	defer cancel()
 	over := false
-	err := c.Watch(ctx, id, func(s *projections.State) bool {
+	err = c.Watch(ctx, id, func(s *projections.State) bool {
 		if g := s.Graph(id); g != nil {
 			over = g.AtRest()
 		} else {

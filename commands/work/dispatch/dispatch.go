@@ -163,7 +163,7 @@ func preflight(c *call.Call, p config.Project, order decide.Order, find func(sch
 	}
 	l, err := find(w.Record.Implementer)
 	if usual := p.Workflow.Implementer; schemas.HasCode(err, schemas.CodeExecutableNotFound) && id.SubtaskID == "" && usual != w.Record.Implementer {
-		missing := *schemas.AsError(err)
+		missing := schemas.AsError(err)
 		err = missing.WithHint("%s; a task keeps the implementer that it was created with, so to use %s, create it again", missing.Hint, usual)
 	}
 	if err != nil {

@@ -21,7 +21,6 @@ import (
 	"coordinate-agents/commands/git"
 	"coordinate-agents/commands/git/agentgit"
 	"coordinate-agents/commands/prompt"
-	"coordinate-agents/commands/store"
 	"coordinate-agents/commands/work/judge"
 	"coordinate-agents/projections"
 	"coordinate-agents/schemas"
@@ -108,12 +107,7 @@ func PlanStart(c *call.Call, id schemas.SessionID, l config.Launcher, request ad
 // conversationToResume returns the conversation of the work's last session, if the
 // same agent held it in the same folder about nothing else since, and still has it.
 func conversationToResume(c *call.Call, w call.Work, l config.Launcher) string {
-	last := store.View(c.Store, func(s *projections.State) projections.Session {
-		if session := s.Session(w.Record.SessionID); session != nil {
-			return *session
-		}
-		return projections.Session{}
-	})
+	last := c.SessionCopy(w.Record.SessionID)
 	record := last.Record
 	if w.Fresh || record.State.Live() || last.WorkID() != w.ID || record.Agent != l.Agent.ID || record.Adapter != l.Agent.Adapter || record.Cwd != w.Directory {
 		return ""

@@ -6,6 +6,7 @@ import (
 
 	"coordinate-agents/commands/call"
 	"coordinate-agents/commands/git"
+	"coordinate-agents/commands/git/lists"
 	"coordinate-agents/commands/git/mistakes"
 	"coordinate-agents/commands/git/pin"
 	"coordinate-agents/commands/git/unversioned"
@@ -63,9 +64,12 @@ func (v *verifier) addIgnored() error {
 	return v.look()
 }
 
+// mayBeAgents reports whether a change was not in the user's checkout before the round began.
+func (v *verifier) mayBeAgents(e git.Entry) bool { return !workdir.UsersOwn(v.work, e) }
+
 // isAgents reports whether a new path was not in the user's checkout before the round began.
 func (v *verifier) isAgents(path string) bool {
-	return !workdir.UsersOwn(v.work, git.Entry{Path: path, Unstaged: '?'})
+	return v.mayBeAgents(git.Entry{Path: path, Unstaged: '?'})
 }
 
 // base is what the work builds on. In the checkout, commits before this round may be the user's.
@@ -109,12 +113,9 @@ func (v *verifier) checkLinks(checks []schemas.Check) error {
 }
 
 func nestedRepositories(links []string) error {
-	remove := []string{"rm", "-rf"}
-	for _, link := range call.FirstPaths(links) {
-		remove = append(remove, link+"/.git")
-	}
+	gitDirs := lists.Map(call.FirstPaths(links), func(link string) string { return link + "/.git" })
 	return call.BadFiles(links, "Git has none of the files in %s, only a link to a repository of its own that is no submodule").
-		WithHint("run \"%s\", and report again with --commit-all", schemas.ShellLine(remove...))
+		WithHint("run \"rm -rf %s\", and report again with --commit-all", schemas.ShellLine(gitDirs...))
 }
 
 // checkStash refuses commits that have taken in an entry of the user's stash. It returns the files in which the report allows that.

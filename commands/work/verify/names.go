@@ -9,6 +9,7 @@ import (
 
 	"coordinate-agents/commands/call"
 	"coordinate-agents/commands/git"
+	"coordinate-agents/commands/git/lists"
 	"coordinate-agents/commands/work/workdir"
 	"coordinate-agents/projections/wording"
 	"coordinate-agents/schemas"
@@ -33,7 +34,7 @@ func (v *verifier) checkNames() error {
 		return err
 	}
 	isNamed := v.namedByReport()
-	unnamed := git.Paths(v.status.Entries, func(e git.Entry) bool { return !isNamed(e) && !workdir.UsersOwn(v.work, e) })
+	unnamed := git.Paths(v.status.Entries, func(e git.Entry) bool { return !isNamed(e) && v.mayBeAgents(e) })
 	switch {
 	case unnamed != nil && !v.work.InCheckout:
 		return call.Dirty(unnamed, "a worktree's changes are committed together, and you did not name %s", wording.List(unnamed)).
@@ -74,10 +75,7 @@ func (v *verifier) checkNamesAreFiles() error {
 
 // askForNames is a refusal that lists the files which may be the agent's.
 func (v *verifier) askForNames(why string) error {
-	candidates := git.Paths(v.status.Entries, func(e git.Entry) bool { return !workdir.UsersOwn(v.work, e) })
-	for i, path := range candidates {
-		candidates[i] = git.Name(path)
-	}
+	candidates := lists.Map(git.Paths(v.status.Entries, v.mayBeAgents), git.Name)
 	err := schemas.Errorf(schemas.CodeDirtyWorktree, "%s", why).
 		WithHint("report again with --path FILE (paths) for each file that you added, changed or deleted, from the top of %s; "+
 			"if you have committed all yours, report without --path and --commit-all", v.tree.Dir)
@@ -92,11 +90,9 @@ func (v *verifier) askForNames(why string) error {
 }
 
 // fromTop spells names as Git does.
-func (v *verifier) fromTop(names []string) (paths []string) {
-	for _, name := range names {
-		paths = append(paths, path.Clean(filepath.ToSlash(strings.TrimPrefix(name, v.tree.Dir+string(filepath.Separator)))))
-	}
-	return paths
+func (v *verifier) fromTop(names []string) []string {
+	top := v.tree.Dir + string(filepath.Separator)
+	return lists.Map(names, func(name string) string { return path.Clean(filepath.ToSlash(strings.TrimPrefix(name, top))) })
 }
 
 // offered returns the uncommitted changes that the report may commit.

@@ -50,7 +50,7 @@ func (v *verifier) checkUncommittedSecrets() error {
 	if !v.report.CommitAll {
 		return nil
 	}
-	paths := git.Paths(v.offered(), func(e git.Entry) bool { return !workdir.UsersOwn(v.work, e) })
+	paths := git.Paths(v.offered(), v.mayBeAgents)
 	leaks, err := leakscan.SearchFiles(v.Life, v.tree, v.secrets.Known, paths, v.work.StartCommit)
 	if bases := workdir.BasesOf(v.Call, v.work, v.work.StartCommit, leaks); len(bases) > 1 {
 		leaks, err = leakscan.SearchFiles(v.Life, v.tree, v.secrets.Known, paths, bases...)

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"coordinate-agents/commands/git/lists"
+	"coordinate-agents/commands/store"
 	"coordinate-agents/projections"
 	"coordinate-agents/projections/wording"
 	"coordinate-agents/schemas"
@@ -97,4 +98,34 @@ func Latest(all iter.Seq[schemas.TaskID]) (ids []schemas.TaskID) {
 func PathsIn(dir string) []string {
 	entries, _ := os.ReadDir(dir)
 	return lists.Map(entries, func(entry os.DirEntry) string { return filepath.Join(dir, entry.Name()) })
+}
+
+// LatestEvents returns the last limit events about a task or session, through
+// a sequence, that match, oldest first.
+func (c *Call) LatestEvents(id string, through uint64, limit int, matches func(schemas.Event) bool) ([]schemas.Event, error) {
+	before, err := c.Journal.HeadAt(c.Ctx, through)
+	if err != nil {
+		return nil, err
+	}
+	var found []schemas.Event
+	messages := store.View(c.Store, func(s *projections.State) []uint64 { return slices.Clone(s.MessagesAbout(id)) })
+	for _, number := range slices.Backward(messages) {
+		if number > before.Message+1 {
+			continue
+		}
+		events, err := c.Journal.Message(c.Ctx, number)
+		if err != nil {
+			return nil, err
+		}
+		for _, e := range slices.Backward(events) {
+			if e.Sequence <= through && matches(e) && len(found) < limit {
+				found = append(found, e)
+			}
+		}
+		if len(found) == limit {
+			break
+		}
+	}
+	slices.Reverse(found)
+	return found, nil
 }

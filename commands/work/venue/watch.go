@@ -1,6 +1,7 @@
 package venue
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -101,5 +102,46 @@ func recordEnd(c *call.Call, session projections.Session, end decide.Ending) {
 			return append(events, decide.Note(schemas.ConfigDistrusted{}))
 		}
 		return events
+	})
+}
+
+// tokenSearchMax bounds the reading of an agent's own records.
+const tokenSearchMax = 10 * time.Second
+
+// NoteTokens records what a session's conversation has used since it was last
+// looked at, where the session was given work and its agent keeps count.
+func NoteTokens(c *call.Call, id schemas.SessionID) {
+	session := c.SessionCopy(id)
+	adapter, err := adapters.Find(session.Record.Adapter)
+	if err != nil || session.Record.TaskID == "" || session.Record.Worker != "" {
+		return
+	}
+	ctx, cancel := context.WithTimeout(c.Life, tokenSearchMax)
+	defer cancel()
+	usage, found := adapter.Usage(ctx, pastSession(c.CallerOf(session.Record.TaskID), session))
+	if !found {
+		return
+	}
+	total := schemas.Tokens{Input: usage.Input, CachedInput: usage.CachedInput, Output: usage.Output}
+	// Should the journal take no write, the next look adds these too.
+	_, _ = c.AsDaemon("daemon.observe").Commit(func(s *projections.State) (decide.Events, error) {
+		return decide.ReportTokens(s, &session, usage.Conversation, total), nil
+	})
+}
+
+// SettlePair ends the WorkspaceOpened with the given sequence: both agents have their roles, or one has failed.
+func SettlePair(c *call.Call, id schemas.WorkspaceID, opened uint64) {
+	failed := store.View(c.Store, func(s *projections.State) schemas.SessionID {
+		return cmp.Or(decide.FailedMember(s, s.Workspace(id)), &projections.Session{}).Record.ID
+	})
+	var status sessions.Status
+	if failed != "" {
+		status, _ = c.Host(failed).Status(c.Life) // Without it, the reason lacks only the last output.
+	}
+	c.Record(func(s *projections.State) decide.Events {
+		if w := s.Workspace(id); w.Opened == opened {
+			return decide.SettleWorkspace(s, w, status.LastOutput)
+		}
+		return nil
 	})
 }

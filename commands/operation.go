@@ -30,7 +30,7 @@ type Operation struct {
 	Input, Output reflect.Type
 
 	run func(*call.Call, any) (any, error)
-	// place says where a call with this input runs; nil means InDaemon.
+	// place says where a call with this input runs.
 	place func(input any) Place
 	// diagnoses is true if it runs also when the journal is unusable.
 	diagnoses bool
@@ -58,12 +58,7 @@ func (op *Operation) NewInput() any { return reflect.New(op.Input).Interface() }
 func (op *Operation) NewOutput() any { return reflect.New(op.Output).Interface() }
 
 // Place says where a call runs. input is as NewInput returns it.
-func (op *Operation) Place(input any) Place {
-	if op.place == nil {
-		return InDaemon
-	}
-	return op.place(input)
-}
+func (op *Operation) Place(input any) Place { return op.place(input) }
 
 // Operations returns the table, in the order in which help lists it.
 var Operations = sync.OnceValue(table)
@@ -81,10 +76,11 @@ func Find(name string) *Operation {
 var operationsAndSteps = sync.OnceValue(func() []*Operation { return slices.Concat(Operations(), steps()) })
 
 func reads[In, Out any](name, summary string, run func(*call.Call, In) (Out, error)) *Operation {
-	return &Operation{
+	op := &Operation{
 		Name: name, Summary: summary, Input: reflect.TypeFor[In](), Output: reflect.TypeFor[Out](),
 		run: func(c *call.Call, input any) (any, error) { return run(c, *input.(*In)) },
 	}
+	return op.at(InDaemon)
 }
 
 func changes[In, Out any](name, summary string, run func(*call.Call, In) (Out, error)) *Operation {

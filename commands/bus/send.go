@@ -20,9 +20,14 @@ import (
 	"coordinate-agents/schemas/document"
 )
 
+const (
+	keyBytesMax  = 512
+	typeBytesMax = 64
+)
+
 func checkKey(flag, key string) error {
-	if len(key) > call.KeyBytesMax || strings.Trim(key, call.Alphanumeric+"._/@:+-") != "" {
-		return call.Invalid("%s takes up to %d letters, digits and ._/@:+-, not %s", flag, call.KeyBytesMax, document.Quote(key))
+	if len(key) > keyBytesMax || strings.Trim(key, call.Alphanumeric+"._/@:+-") != "" {
+		return call.Invalid("%s takes up to %d letters, digits and ._/@:+-, not %s", flag, keyBytesMax, document.Quote(key))
 	}
 	return nil
 }
@@ -30,8 +35,8 @@ func checkKey(flag, key string) error {
 // compose checks and redacts a message.
 func compose(c *call.Call, in api.BusSendInput) (*verify.Letter, error) {
 	kind := strings.ToUpper(strings.TrimSpace(in.Type))
-	if kind == "" || len(kind) > call.TypeBytesMax || strings.Trim(kind, call.Alphanumeric+"_.-") != "" {
-		return nil, call.Invalid("the type must be one word of up to %d letters, digits and _, such as QUESTION, not %s", call.TypeBytesMax, document.Quote(in.Type))
+	if kind == "" || len(kind) > typeBytesMax || strings.Trim(kind, call.Alphanumeric+"_.-") != "" {
+		return nil, call.Invalid("the type must be one word of up to %d letters, digits and _, such as QUESTION, not %s", typeBytesMax, document.Quote(in.Type))
 	}
 	_, err := config.ProjectWith(c, in.From, in.To)
 	if err := cmp.Or(err, schemas.CheckText("the subject", in.Subject, schemas.TitleBytesMax), schemas.CheckText("the body", in.Body, schemas.TextBytesMax),
@@ -131,20 +136,16 @@ func checkDuplicate(c *call.Call, p *verify.Letter, in api.BusSendInput) error {
 
 // reportedWork finds the open assignment that a message reports on, if any.
 func reportedWork(c *call.Call, p *verify.Letter, named schemas.WorkID, round int) (call.Work, error) {
-	return store.Query(c.Store, func(s *projections.State) (call.Work, error) {
+	return c.FindWork(func(s *projections.State) (*projections.Work, error) {
 		own := s.AssignmentOf(c.Actor.SessionID)
 		if own != nil && cmp.Or(named.TaskID, own.ID.TaskID) == own.ID.TaskID {
 			named = schemas.WorkID{TaskID: own.ID.TaskID, SubtaskID: cmp.Or(named.SubtaskID, own.ID.SubtaskID)}
 		}
 		w, err := decide.ReportedWork(s, p.From, named, round)
-		switch {
-		case w == nil || err != nil:
-			return call.Work{}, err
-		case c.Actor.SessionID != "" && w != own && w.Attempt.Venue != projections.OnBus:
-			return call.Work{}, schemas.Errorf(schemas.CodeRoleForbidden, "%s is another session's assignment", w.ID).WithHint("report only on your own").About(w.ID)
-		default:
-			return call.CopyOf(s, w), nil
+		if err == nil && w != nil && w != own && c.Actor.SessionID != "" && w.Attempt.Venue != projections.OnBus {
+			return nil, schemas.Errorf(schemas.CodeRoleForbidden, "%s is another session's assignment", w.ID).WithHint("report only on your own").About(w.ID)
 		}
+		return w, err
 	})
 }
 

@@ -72,36 +72,32 @@ func CopyOf(s *projections.State, w *projections.Work) Work {
 	return copied
 }
 
+// FindWork copies the work that find picks. It gives the zero value if that is none.
+func (rt *Runtime) FindWork(find func(*projections.State) (*projections.Work, error)) (Work, error) {
+	return store.Query(rt.Store, func(s *projections.State) (Work, error) {
+		w, err := find(s)
+		if w == nil || err != nil {
+			return Work{}, err
+		}
+		return CopyOf(s, w), nil
+	})
+}
+
 // WorkCopy copies a piece of work. It reports false if that was dropped meanwhile.
 func (rt *Runtime) WorkCopy(id schemas.WorkID) (Work, bool) {
-	copied := store.View(rt.Store, func(s *projections.State) Work {
-		if w := s.Work(id); w != nil {
-			return CopyOf(s, w)
-		}
-		return Work{}
-	})
+	copied, _ := rt.FindWork(func(s *projections.State) (*projections.Work, error) { return s.Work(id), nil })
 	return copied, copied.ID.TaskID != ""
 }
 
 // WorkOf copies the work that a session has in hand.
 func (rt *Runtime) WorkOf(session schemas.SessionID, round int) (Work, error) {
-	return store.Query(rt.Store, func(s *projections.State) (Work, error) {
-		w, err := decide.Assignment(s, session, round)
-		if err != nil {
-			return Work{}, err
-		}
-		return CopyOf(s, w), nil
-	})
+	return rt.FindWork(func(s *projections.State) (*projections.Work, error) { return decide.Assignment(s, session, round) })
 }
 
 // StillOpen copies work anew, unless its attempt has ended.
 func (rt *Runtime) StillOpen(copied Work) (Work, error) {
-	return store.Query(rt.Store, func(s *projections.State) (Work, error) {
-		w, err := decide.StillOpen(s, copied.ID, copied.Attempt.Sequence)
-		if err != nil {
-			return Work{}, err
-		}
-		return CopyOf(s, w), nil
+	return rt.FindWork(func(s *projections.State) (*projections.Work, error) {
+		return decide.StillOpen(s, copied.ID, copied.Attempt.Sequence)
 	})
 }
 

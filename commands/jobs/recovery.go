@@ -270,7 +270,7 @@ func RecoverInspect(c *call.Call, in api.SubtaskRef) (out api.RecoverInspectResu
 	if out.TaskResult, err = jobStatus(c, in.TaskID); err != nil {
 		return out, err
 	}
-	w, err := store.Query(c.Store, func(s *projections.State) (call.Work, error) { return mostInNeed(s, out.Task.ID, in.SubtaskID) })
+	w, err := c.FindWork(func(s *projections.State) (*projections.Work, error) { return mostInNeed(s, out.Task.ID, in.SubtaskID) })
 	if err != nil {
 		return out, err
 	}
@@ -299,14 +299,14 @@ func RecoverInspect(c *call.Call, in api.SubtaskRef) (out api.RecoverInspectResu
 	return out, nil
 }
 
-func mostInNeed(s *projections.State, id schemas.TaskID, named schemas.SubtaskID) (call.Work, error) {
+func mostInNeed(s *projections.State, id schemas.TaskID, named schemas.SubtaskID) (*projections.Work, error) {
 	g := s.Graph(id)
 	if g == nil {
-		return call.CopyOf(s, &s.Task(id).Work), nil
+		return &s.Task(id).Work, nil
 	}
 	subtasks, err := decide.Select(g, named)
 	if err != nil {
-		return call.Work{}, err
+		return nil, err
 	}
 	works := lists.Map(subtasks, func(subtask *projections.Subtask) *projections.Work { return &subtask.Work })
 	for duty := range g.AllDuties() {
@@ -315,7 +315,7 @@ func mostInNeed(s *projections.State, id schemas.TaskID, named schemas.SubtaskID
 		}
 	}
 	need := []projections.Phase{projections.Failed, projections.Stopped, projections.Running, projections.Pending, projections.Succeeded}
-	return call.CopyOf(s, slices.MinFunc(works, func(a, b *projections.Work) int { return slices.Index(need, a.Phase) - slices.Index(need, b.Phase) })), nil
+	return slices.MinFunc(works, func(a, b *projections.Work) int { return slices.Index(need, a.Phase) - slices.Index(need, b.Phase) }), nil
 }
 
 // agentState counts an agent's inbox. Its state is the one that it declared, or else follows from the work in question.

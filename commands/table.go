@@ -6,6 +6,8 @@
 package commands
 
 import (
+	"slices"
+
 	"coordinate-agents/commands/admin"
 	"coordinate-agents/commands/bus"
 	"coordinate-agents/commands/cluster"
@@ -19,7 +21,7 @@ import (
 // table declares every operation. A new one is a line here, its input and result
 // in schemas/api, and a function from the one to the other.
 func table() []*Operation {
-	return []*Operation{
+	return slices.Concat([]*Operation{
 		changes("run", "Carry a goal or a task graph to a checked, reviewed branch. Releases nothing.", jobs.Run),
 		reads("report", "Write a task's or graph's story as Markdown, for a pull request.", jobs.Account),
 		changes("release.approve", "Authorize the release of the exact commit that was approved. Moves nothing.", release.Approve).forPeople(),
@@ -47,11 +49,7 @@ func table() []*Operation {
 		reads("check.list", "List the project's checks, and suggest others.", admin.CheckList),
 		changes("check.remove", "Remove one of the project's checks.", admin.CheckRemove).forPeople(),
 		changes("check.run", "Run the checks again on work that has failed them, with no new round.", jobs.CheckRun),
-		changes("adapter.register", "Trust one local file as an adapter, for you on this machine.", admin.AdapterRegister).at(InDaemonIfAny),
-		reads("adapter.list", "List the built-in and the registered adapters. Runs none of them.", admin.AdapterList).at(Anywhere),
-		changes("adapter.remove", "Forget a registered adapter. Its file stays.", admin.AdapterRemove).at(InDaemonIfAny),
-		reads("adapter.conformance", "Check an adapter against the contract, with a stand-in agent.", admin.AdapterConformance).at(Anywhere),
-
+	}, adapterOperations(), []*Operation{
 		changes("task.create", "Create a single task.", jobs.TaskCreate),
 		changes("task.dispatch", "Hand a task to its implementer.", jobs.TaskDispatch),
 		reads("task.status", "Show a task.", jobs.TaskStatus),
@@ -135,6 +133,15 @@ func table() []*Operation {
 		changes("journal.import", "Load an export into an empty journal.", admin.JournalImport).at(InRepository),
 		changes("journal.move", "Move the journal to a NATS cluster, or back, and verify it there.", cluster.JournalMove).at(InRepository),
 		changes("journal.repair", "Rebuild a damaged journal from what is intact, setting the damaged files aside.", admin.JournalRepair).at(InRepository),
+	})
+}
+
+func adapterOperations() []*Operation {
+	return []*Operation{
+		changes("adapter.register", "Trust one local file as an adapter, for you on this machine.", admin.AdapterRegister).at(InDaemonIfAny),
+		reads("adapter.list", "List the built-in and the registered adapters. Runs none of them.", admin.AdapterList).at(Anywhere),
+		changes("adapter.remove", "Forget a registered adapter. Its file stays.", admin.AdapterRemove).at(InDaemonIfAny),
+		reads("adapter.conformance", "Check an adapter against the contract, with a stand-in agent.", admin.AdapterConformance).at(Anywhere),
 	}
 }
 

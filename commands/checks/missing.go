@@ -11,7 +11,6 @@ import (
 	"github.com/pelletier/go-toml/v2"
 
 	"coordinate-agents/adapters"
-	"coordinate-agents/commands/git/lists"
 	"coordinate-agents/schemas"
 	"coordinate-agents/schemas/api"
 )
@@ -24,9 +23,11 @@ const (
 )
 
 // named lists what the groups of pattern match in output.
-func named(pattern, output string) []string {
-	matches := regexp.MustCompile(pattern).FindAllStringSubmatch(output, -1)
-	return lists.Map(matches, func(match []string) string { return strings.Join(match[1:], "") })
+func named(pattern, output string) (names []string) {
+	for _, match := range regexp.MustCompile(pattern).FindAllStringSubmatch(output, -1) {
+		names = append(names, strings.Join(match[1:], ""))
+	}
+	return names
 }
 
 // MissingProgram returns a program that output says was not found, and that is indeed not there.

@@ -11,7 +11,6 @@ import (
 
 	"coordinate-agents/adapters"
 	"coordinate-agents/adapters/platform"
-	"coordinate-agents/commands/git/lists"
 	"coordinate-agents/schemas"
 )
 
@@ -32,7 +31,10 @@ func (s Site) Move(text string) string {
 		return text
 	}
 	// The worktree comes first, so that it is left alone where it lies inside a copy.
-	tops := lists.Map(append([]string{s.Worktree}, s.Copies...), regexp.QuoteMeta)
+	tops := []string{regexp.QuoteMeta(s.Worktree)}
+	for _, top := range s.Copies {
+		tops = append(tops, regexp.QuoteMeta(top))
+	}
 	paths := regexp.MustCompile(`(^|[^\w.~-]|\B-[A-Za-z])(?:` + strings.Join(tops, "|") + `)($|[/\\:;,"'\s)])`)
 	replacement := "${1}" + strings.ReplaceAll(s.Worktree, "$", "$$") + "${2}"
 	// Neighbours in a list share the separator, so one pass moves only every other one.

@@ -8,12 +8,14 @@ import (
 
 	"coordinate-agents/commands/decide"
 	"coordinate-agents/commands/git"
+	"coordinate-agents/commands/git/lists"
 	"coordinate-agents/commands/git/merge"
 	"coordinate-agents/commands/git/saving"
 	"coordinate-agents/commands/repo"
 	"coordinate-agents/commands/store"
 	"coordinate-agents/projections"
 	"coordinate-agents/projections/view"
+	"coordinate-agents/projections/wording"
 	"coordinate-agents/schemas"
 	"coordinate-agents/schemas/api"
 	"coordinate-agents/sessions"
@@ -70,36 +72,32 @@ func CopyOf(s *projections.State, w *projections.Work) Work {
 	return copied
 }
 
+// FindWork copies the work that find picks. It gives the zero value if that is none.
+func (rt *Runtime) FindWork(find func(*projections.State) (*projections.Work, error)) (Work, error) {
+	return store.Query(rt.Store, func(s *projections.State) (Work, error) {
+		w, err := find(s)
+		if w == nil || err != nil {
+			return Work{}, err
+		}
+		return CopyOf(s, w), nil
+	})
+}
+
 // WorkCopy copies a piece of work. It reports false if that was dropped meanwhile.
 func (rt *Runtime) WorkCopy(id schemas.WorkID) (Work, bool) {
-	copied := store.View(rt.Store, func(s *projections.State) Work {
-		if w := s.Work(id); w != nil {
-			return CopyOf(s, w)
-		}
-		return Work{}
-	})
+	copied, _ := rt.FindWork(func(s *projections.State) (*projections.Work, error) { return s.Work(id), nil })
 	return copied, copied.ID.TaskID != ""
 }
 
 // WorkOf copies the work that a session has in hand.
 func (rt *Runtime) WorkOf(session schemas.SessionID, round int) (Work, error) {
-	return store.Query(rt.Store, func(s *projections.State) (Work, error) {
-		w, err := decide.Assignment(s, session, round)
-		if err != nil {
-			return Work{}, err
-		}
-		return CopyOf(s, w), nil
-	})
+	return rt.FindWork(func(s *projections.State) (*projections.Work, error) { return decide.Assignment(s, session, round) })
 }
 
 // StillOpen copies work anew, unless its attempt has ended.
 func (rt *Runtime) StillOpen(copied Work) (Work, error) {
-	return store.Query(rt.Store, func(s *projections.State) (Work, error) {
-		w, err := decide.StillOpen(s, copied.ID, copied.Attempt.Sequence)
-		if err != nil {
-			return Work{}, err
-		}
-		return CopyOf(s, w), nil
+	return rt.FindWork(func(s *projections.State) (*projections.Work, error) {
+		return decide.StillOpen(s, copied.ID, copied.Attempt.Sequence)
 	})
 }
 
@@ -113,10 +111,7 @@ func (w Work) Tree(client *git.Client) (git.Tree, error) {
 
 // BranchOf names the branch of a task, a subtask or an integration.
 func BranchOf(id schemas.WorkID) string {
-	if id.SubtaskID == "" {
-		return repo.BranchPrefix + string(id.TaskID)
-	}
-	return repo.BranchPrefix + string(id.TaskID) + "/" + string(id.SubtaskID)
+	return repo.BranchPrefix + string(id.TaskID) + wording.After("/", id.SubtaskID)
 }
 
 // SessionCopy gives the zero value if there is no such session.
@@ -139,36 +134,26 @@ func (rt *Runtime) ReleaseOf(id schemas.TaskID) api.Release {
 	return store.View(rt.Store, func(s *projections.State) api.Release { return *cmp.Or(view.Release(s, id), &api.Release{}) })
 }
 
-// findEither finds a task or a graph. With no ID it is the latest task, or in a
+// TaskOrGraph shows a job as a task. With no ID it is the latest task, or in a
 // repository that has only graphs, the latest graph.
-func findEither(s *projections.State, id schemas.TaskID) (*projections.Task, *projections.Graph, error) {
+func TaskOrGraph(s *projections.State, id schemas.TaskID) (api.TaskResult, error) {
 	if s.Graph(id) != nil || (id == "" && s.Tasks.Len == 0 && s.Graphs.Len > 0) {
 		g, err := decide.FindGraph(s, id)
-		return nil, g, err
+		if err != nil {
+			return api.TaskResult{}, err
+		}
+		return view.GraphAsTask(s, g), nil
 	}
 	t, err := decide.FindTask(s, id)
-	return t, nil, err
-}
-
-// TaskOrGraph shows a job as a task. With no ID it is the latest.
-func TaskOrGraph(s *projections.State, id schemas.TaskID) (api.TaskResult, error) {
-	switch t, g, err := findEither(s, id); {
-	case err != nil:
+	if err != nil {
 		return api.TaskResult{}, err
-	case g != nil:
-		return view.GraphAsTask(s, g), nil
-	default:
-		return api.TaskResult{Task: view.Task(s, t)}, nil
 	}
+	return api.TaskResult{Task: view.Task(s, t)}, nil
 }
 
 // WorkIDs names subtasks of a graph.
 func WorkIDs(id schemas.TaskID, subtasks []schemas.SubtaskID) []schemas.WorkID {
-	ids := make([]schemas.WorkID, len(subtasks))
-	for i, subtask := range subtasks {
-		ids[i] = schemas.WorkID{TaskID: id, SubtaskID: subtask}
-	}
-	return ids
+	return lists.Map(subtasks, func(subtask schemas.SubtaskID) schemas.WorkID { return schemas.WorkID{TaskID: id, SubtaskID: subtask} })
 }
 
 // WorktreeOf gives the zero value for work that has never had one.

@@ -12,6 +12,7 @@ import (
 	"coordinate-agents/schemas"
 	"coordinate-agents/schemas/api"
 	"coordinate-agents/schemas/document"
+	"coordinate-agents/schemas/lists"
 )
 
 // The IDs of the built-in adapters.
@@ -117,14 +118,7 @@ func RegisteredInfo(r schemas.AdapterRegistration) api.AdapterInfo {
 
 // Infos describes the built-in adapters, and then the registered ones.
 func Infos(registered ...schemas.AdapterRegistration) []api.AdapterInfo {
-	var infos []api.AdapterInfo
-	for _, adapter := range Builtin() {
-		infos = append(infos, adapter.Info())
-	}
-	for _, r := range registered {
-		infos = append(infos, RegisteredInfo(r))
-	}
-	return infos
+	return lists.Map(Builtin(), (*Adapter).Info)
 }
 
 // Infer gives the ID and the adapter of an agent that was configured without an

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/lists"
 )
 
 // claude runs Claude Code under the user's own permission mode, settings and MCP servers.
@@ -53,10 +54,7 @@ func claudeArguments(request LaunchRequest) []argument {
 
 // claudeDenial words settings that add to the user's. A second slash makes a path absolute.
 func claudeDenial(folders []string) string {
-	var paths []string
-	for _, folder := range folders {
-		paths = append(paths, "/"+folder)
-	}
+	paths := lists.Map(folders, func(folder string) string { return "/" + folder })
 	list, _ := schemas.Marshal(paths)
 	return fmt.Sprintf(`{"sandbox":{"filesystem":{"denyWrite":%s}}}`, list)
 }

@@ -3,6 +3,7 @@ package projections
 import (
 	"cmp"
 	"fmt"
+	"slices"
 
 	"coordinate-agents/schemas"
 )
@@ -153,9 +154,7 @@ func (s *State) markLatest(e schemas.Event) {
 }
 
 // with returns list plus item, leaving list's own array as it was.
-func with[T any](list []T, item T) []T {
-	return append(list[:len(list):len(list)], item)
-}
+func with[T any](list []T, item T) []T { return append(slices.Clip(list), item) }
 
 // Request points at what a call left in the journal.
 type Request struct {

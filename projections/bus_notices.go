@@ -6,6 +6,7 @@ import (
 
 	"coordinate-agents/schemas"
 	"coordinate-agents/schemas/api"
+	"coordinate-agents/schemas/lists"
 )
 
 // Dispatches, reports and reviews appear on the bus without any event of their
@@ -133,10 +134,4 @@ func (s *State) announceGraphReview(e schemas.Event, g *Graph, d schemas.TaskGra
 }
 
 // OnBus lists the open assignments of agents that work from the bus, oldest first.
-func (s *State) OnBus() []*Work {
-	works := make([]*Work, len(s.BusAssignments))
-	for i, id := range s.BusAssignments {
-		works[i] = s.Work(id)
-	}
-	return works
-}
+func (s *State) OnBus() []*Work { return lists.Map(s.BusAssignments, s.Work) }

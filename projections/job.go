@@ -101,13 +101,10 @@ func (g *Graph) row() Row {
 // FinishedAt reports whether a task or graph is approved or stopped, with nothing
 // under way, and when it last changed.
 func (s *State) FinishedAt(id schemas.TaskID) (at schemas.Time, finished bool) {
-	if release := s.Release(id); release != nil && release.State == schemas.ReleaseStateLanding {
-		return "", false
-	}
-	if g := s.Graph(id); g != nil {
+	if g := s.Graph(id); g != nil && !g.Landing() {
 		return g.UpdatedAt, (g.Approved() || g.Stopped) && g.AtRest() && !g.Integrating()
 	}
-	if t := s.Task(id); t != nil {
+	if t := s.Task(id); t != nil && !t.Landing() {
 		return t.Record.UpdatedAt, t.Approved || t.Phase == Stopped
 	}
 	return "", false

@@ -8,6 +8,7 @@ import (
 
 	"coordinate-agents/schemas"
 	"coordinate-agents/schemas/api"
+	"coordinate-agents/schemas/lists"
 )
 
 // Session is a terminal session.
@@ -99,13 +100,7 @@ func (s *State) Launched(w *Work) bool {
 
 // SessionsIn lists the live sessions whose working directory is dir, oldest first.
 func (s *State) SessionsIn(dir string) []*Session {
-	var found []*Session
-	for _, id := range s.LiveSessions {
-		if session := s.Session(id); session.Record.Cwd == dir {
-			found = append(found, session)
-		}
-	}
-	return found
+	return lists.Filter(s.Live(), func(session *Session) bool { return session.Record.Cwd == dir })
 }
 
 func (s *State) requestSession(e schemas.Event, d schemas.SessionRequested) bool {
@@ -189,13 +184,7 @@ type QueuedInput struct {
 func (s *State) Session(id schemas.SessionID) *Session { return s.Sessions.Get(id) }
 
 // Live lists the sessions that have not ended, oldest first.
-func (s *State) Live() []*Session {
-	live := make([]*Session, len(s.LiveSessions))
-	for i, id := range s.LiveSessions {
-		live[i] = s.Session(id)
-	}
-	return live
-}
+func (s *State) Live() []*Session { return lists.Map(s.LiveSessions, s.Session) }
 
 // HasLiveSession reports whether any session that has not ended was last given work of a job.
 func (s *State) HasLiveSession(id schemas.TaskID) bool {

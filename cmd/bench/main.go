@@ -22,6 +22,7 @@ import (
 	"github.com/shirou/gopsutil/v4/load"
 
 	"coordinate-agents/cmd/internal/browser"
+	"coordinate-agents/schemas/lists"
 )
 
 // measures lists the rows. A new one is a line here and a file of its own.
@@ -70,10 +71,7 @@ func main() {
 }
 
 func names() string {
-	var all []string
-	for _, m := range measures {
-		all = append(all, m.name)
-	}
+	all := lists.Map(measures, func(m measure) string { return m.name })
 	return strings.Join(all, ", ")
 }
 

@@ -35,7 +35,7 @@ var mayImport = map[string][]string{
 	"commands/confine":     {"schemas", "adapters"},
 	"commands/git":         {"schemas", "adapters", "journal", "sessions/redact", "commands/repo", "commands/running", "commands/secrets", "commands/sources"},
 	"commands/git/disk":    {"adapters/platform", "commands/repo"},
-	"commands/git/pathset": {},
+	"commands/git/pathset": {"schemas/lists"},
 	"commands/ports":       {"adapters/platform", "sessions"},
 	"commands/repo":        {"schemas", "adapters/platform", "journal"},
 	"commands/roles":       {"schemas", "adapters"},

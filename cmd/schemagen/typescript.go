@@ -12,6 +12,7 @@ import (
 	"coordinate-agents/commands"
 	"coordinate-agents/schemas"
 	"coordinate-agents/schemas/api"
+	"coordinate-agents/schemas/lists"
 )
 
 // typeScript declares the results of all operations for the web pages, as JSON gives them.
@@ -25,10 +26,7 @@ func typeScript() []byte {
 	for _, name := range slices.Sorted(maps.Keys(declared)) {
 		text = fmt.Appendf(text, "\nexport type %s = {\n%s};\n", name, declared[name])
 	}
-	var types []string
-	for _, payload := range schemas.Payloads() {
-		types = append(types, schemas.TypeOf(payload))
-	}
+	types := lists.Map(schemas.Payloads(), schemas.TypeOf)
 	slices.Sort(types)
 	return fmt.Appendf(text, "\nexport const eventTypes: string[] = [\n  \"%s\",\n];\n", strings.Join(types, "\",\n  \""))
 }

@@ -11,6 +11,7 @@ import (
 	"coordinate-agents/projections/wording"
 	"coordinate-agents/schemas"
 	"coordinate-agents/schemas/api"
+	"coordinate-agents/schemas/lists"
 )
 
 // bytesMax leaves room for a person's own words within GitHub's 65,536 characters.
@@ -95,7 +96,7 @@ func name[Name ~string](p *page, text Name) string {
 }
 
 func names[Name ~string](p *page, all []Name) string {
-	return wording.First(min(namesMax, p.rows), wording.Each(all, func(one Name) string { return name(p, one) }))
+	return wording.First(min(namesMax, p.rows), lists.Map(all, func(one Name) string { return name(p, one) }))
 }
 
 func (p *page) commit(commit schemas.Commit) string { return name(p, commit.Short()) }

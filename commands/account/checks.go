@@ -10,6 +10,7 @@ import (
 
 	"coordinate-agents/projections/wording"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/lists"
 )
 
 // An excerpt keeps both ends of an output: compilers fail at the start, and test runners sum up at the end.
@@ -61,6 +62,6 @@ func (p *page) excerpt(output string) string {
 	if cut := len(lines) - excerptHeadLines - excerptTailLines; cut > 1 {
 		lines = slices.Concat(lines[:excerptHeadLines], []string{fmt.Sprintf("… %d lines left out …", cut)}, last(lines, excerptTailLines))
 	}
-	lines = wording.Each(lines, func(line string) string { return clip(line, excerptLineRunes) })
+	lines = lists.Map(lines, func(line string) string { return clip(line, excerptLineRunes) })
 	return clip(strings.Join(lines, "\n"), p.quoteRunes)
 }

@@ -7,6 +7,7 @@ import (
 	"unicode"
 
 	"coordinate-agents/projections/wording"
+	"coordinate-agents/schemas/lists"
 )
 
 // GitHub finds mentions, issue numbers and links after it has read escapes and
@@ -66,7 +67,7 @@ func fenceFor(text, fence string) string {
 
 // quoted sets text as a quotation, line for line. Its lists stay lists.
 func quoted(text string) string {
-	lines := wording.Each(strings.Split(text, "\n"), func(line string) string {
+	lines := lists.Map(strings.Split(text, "\n"), func(line string) string {
 		// A line of dashes or equals signs would make a heading of the one above it.
 		safe := wording.Either(strings.ContainsFunc(line, unicode.IsLetter), inline, code)
 		return strings.TrimSpace("> " + safe(line))
@@ -77,7 +78,7 @@ func quoted(text string) string {
 // tableRow joins cells of Markdown. Parsers disagree on a backslash before an escaped bar, so the two are parted.
 func tableRow(cells []string) string {
 	escape := strings.NewReplacer(`\|`, `\ \|`, "|", `\|`).Replace
-	return "| " + strings.Join(wording.Each(cells, escape), " | ") + " |"
+	return "| " + strings.Join(lists.Map(cells, escape), " | ") + " |"
 }
 
 func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }

@@ -9,6 +9,7 @@ import (
 	"coordinate-agents/projections/wording"
 	"coordinate-agents/schemas"
 	"coordinate-agents/schemas/api"
+	"coordinate-agents/schemas/lists"
 )
 
 // outcome answers what a maintainer asks first: is it approved, was it checked, is it released.
@@ -95,7 +96,7 @@ func (p *page) checked(commit schemas.Commit, run *schemas.CheckRun) string {
 	case run != nil && run.State == schemas.ChecksPassed:
 		return fmt.Sprintf("**Checks passed** on %s: %s.", on, names(p, run.Names))
 	case run != nil && len(run.Failures()) > 0:
-		failed := wording.Each(run.Failures(), func(r schemas.CheckResult) string { return r.Name })
+		failed := lists.Map(run.Failures(), func(r schemas.CheckResult) string { return r.Name })
 		return fmt.Sprintf("**Checks failed** on %s: %s.", on, names(p, failed))
 	case run != nil:
 		return "**Checks were not completed** on " + on + "."

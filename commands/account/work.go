@@ -12,6 +12,7 @@ import (
 	"coordinate-agents/projections/wording"
 	"coordinate-agents/schemas"
 	"coordinate-agents/schemas/api"
+	"coordinate-agents/schemas/lists"
 )
 
 func (p *page) goal() {
@@ -29,7 +30,7 @@ func (p *page) plan() {
 	p.say("## Plan")
 	plannedBy := wording.When(g.Goal != "", ", planned by "+name(p, g.ParentTask.Planner))
 	p.say("%s from commit %s%s.", wording.Count(len(g.Subtasks), "subtask"), p.commit(g.BaseCommit), plannedBy)
-	p.list(wording.Each(p.plans, p.planStep))
+	p.list(lists.Map(p.plans, p.planStep))
 	var rows []row
 	for _, s := range dependenciesFirst(g.Subtasks) {
 		what := wording.Either(s.Title == string(s.ID), s.Spec, s.Title)
@@ -139,7 +140,7 @@ func step(id schemas.SubtaskID) string {
 }
 
 func (p *page) overlapsAndConflicts() {
-	items := wording.Each(p.graph.Overlaps, func(overlap schemas.Overlap) string {
+	items := lists.Map(p.graph.Overlaps, func(overlap schemas.Overlap) string {
 		return fmt.Sprintf("Changed side by side in %s: %s.", names(p, overlap.SubtaskIDs), names(p, overlap.Paths))
 	})
 	for _, c := range p.conflicts {

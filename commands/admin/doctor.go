@@ -21,6 +21,7 @@ import (
 	"coordinate-agents/projections"
 	"coordinate-agents/schemas"
 	"coordinate-agents/schemas/api"
+	"coordinate-agents/schemas/lists"
 	"coordinate-agents/sessions"
 )
 
@@ -73,10 +74,7 @@ func Doctor(c *call.Call, in api.DoctorInput) (api.DoctorResult, error) {
 	if len(failed) == 0 {
 		return out, nil
 	}
-	var faults []string
-	for _, check := range failed {
-		faults = append(faults, check.Name)
-	}
+	faults := lists.Map(failed, func(check api.HealthCheck) string { return check.Name })
 	first := failed[0]
 	return out, call.WithResult(schemas.Errorf(first.Code, "these checks failed: %s", strings.Join(faults, ", ")).WithHint("%s", first.Hint))
 }

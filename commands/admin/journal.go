@@ -19,6 +19,7 @@ import (
 	"coordinate-agents/schemas"
 	"coordinate-agents/schemas/api"
 	"coordinate-agents/schemas/document"
+	"coordinate-agents/schemas/lists"
 )
 
 // JournalReplay folds the journal afresh, and compares the result with the live state.
@@ -57,10 +58,7 @@ func JournalTail(c *call.Call, in api.JournalTailInput) (out api.JournalTailResu
 }
 
 func checkEventType(name string) error {
-	var known []string
-	for _, payload := range schemas.Payloads() {
-		known = append(known, schemas.TypeOf(payload))
-	}
+	known := lists.Map(schemas.Payloads(), schemas.TypeOf)
 	if name == "" || slices.Contains(known, name) {
 		return nil
 	}

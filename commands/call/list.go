@@ -8,13 +8,13 @@ import (
 	"slices"
 	"strings"
 
-	"coordinate-agents/commands/git/lists"
 	"coordinate-agents/commands/store"
 	"coordinate-agents/projections"
 	"coordinate-agents/projections/wording"
 	"coordinate-agents/schemas"
 	"coordinate-agents/schemas/api"
 	"coordinate-agents/schemas/document"
+	"coordinate-agents/schemas/lists"
 )
 
 // PageLimit checks how many entries a page is to have.

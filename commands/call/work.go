@@ -8,7 +8,6 @@ import (
 
 	"coordinate-agents/commands/decide"
 	"coordinate-agents/commands/git"
-	"coordinate-agents/commands/git/lists"
 	"coordinate-agents/commands/git/merge"
 	"coordinate-agents/commands/git/saving"
 	"coordinate-agents/commands/repo"
@@ -18,6 +17,7 @@ import (
 	"coordinate-agents/projections/wording"
 	"coordinate-agents/schemas"
 	"coordinate-agents/schemas/api"
+	"coordinate-agents/schemas/lists"
 	"coordinate-agents/sessions"
 )
 

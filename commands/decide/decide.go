@@ -16,6 +16,7 @@ import (
 	"coordinate-agents/projections/wording"
 	"coordinate-agents/schemas"
 	"coordinate-agents/schemas/document"
+	"coordinate-agents/schemas/lists"
 )
 
 // Events are what a decision returns. Only their subject and data are set.
@@ -93,10 +94,7 @@ func FindSubtask(g *projections.Graph, id schemas.SubtaskID) (*projections.Subta
 	if subtask := g.Subtask(id); subtask != nil {
 		return subtask, nil
 	}
-	var known []string
-	for _, subtask := range g.Subtasks {
-		known = append(known, string(subtask.ID.SubtaskID))
-	}
+	known := lists.Map(g.Subtasks, func(subtask *projections.Subtask) schemas.SubtaskID { return subtask.ID.SubtaskID })
 	if known == nil {
 		return nil, schemas.Errorf(schemas.CodeTaskNotFound, "%s has no subtasks, as it is not planned yet", g.ID()).
 			WithHint("see where it stands: coordinate-agents graph status %s", g.ID()).About(g.WorkID(""))

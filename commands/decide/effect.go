@@ -1,6 +1,7 @@
 package decide
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -88,11 +89,7 @@ func (k EffectKind) Watches() bool { return k.Is(WatchSession, WatchOverlaps, Wa
 func (k EffectKind) Is(kinds ...EffectKind) bool { return slices.Contains(kinds, k) }
 
 func (e Effect) String() string {
-	subject := string(e.Session) + string(e.Pair)
-	if subject == "" {
-		subject = e.Work.String()
-	}
-	return fmt.Sprintf("%s %s", e.Kind, subject)
+	return fmt.Sprintf("%s %s", e.Kind, cmp.Or(string(e.Session)+string(e.Pair), e.Work.String()))
 }
 
 // WorkQueue is the queue of a task, a subtask or an integration. Tasks that share a checkout share a queue.

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"coordinate-agents/commands/git/lists"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/lists"
 )
 
 // Resolve returns the commit that rev names, or "" if it names none.

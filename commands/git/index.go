@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"coordinate-agents/commands/git/disk"
-	"coordinate-agents/commands/git/lists"
+	"coordinate-agents/schemas/lists"
 )
 
 // WithIndex is the tree with another file in place of its index.

@@ -15,8 +15,8 @@ import (
 	"time"
 
 	"coordinate-agents/commands/git/disk"
-	"coordinate-agents/commands/git/lists"
 	"coordinate-agents/commands/git/pathset"
+	"coordinate-agents/schemas/lists"
 )
 
 // A file that was committed before the attribute that converts it, such as one

@@ -6,9 +6,9 @@ import (
 
 	"coordinate-agents/adapters/platform"
 	"coordinate-agents/commands/git/disk"
-	"coordinate-agents/commands/git/lists"
 	"coordinate-agents/commands/repo"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/lists"
 )
 
 // Worktree returns the worktree at path once it is known to be one that this

@@ -14,7 +14,6 @@ import (
 	"coordinate-agents/commands/call"
 	"coordinate-agents/commands/config"
 	"coordinate-agents/commands/decide"
-	"coordinate-agents/commands/git/lists"
 	"coordinate-agents/commands/roles"
 	"coordinate-agents/commands/store"
 	"coordinate-agents/projections"
@@ -22,6 +21,7 @@ import (
 	"coordinate-agents/schemas"
 	"coordinate-agents/schemas/api"
 	"coordinate-agents/schemas/document"
+	"coordinate-agents/schemas/lists"
 )
 
 const (

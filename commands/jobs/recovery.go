@@ -8,7 +8,6 @@ import (
 	"coordinate-agents/commands/call"
 	"coordinate-agents/commands/config"
 	"coordinate-agents/commands/decide"
-	"coordinate-agents/commands/git/lists"
 	"coordinate-agents/commands/store"
 	"coordinate-agents/commands/terminals"
 	"coordinate-agents/commands/work/venue"
@@ -19,6 +18,7 @@ import (
 	"coordinate-agents/projections/wording"
 	"coordinate-agents/schemas"
 	"coordinate-agents/schemas/api"
+	"coordinate-agents/schemas/lists"
 )
 
 // recovery collects the outcomes of recover, resume, stop or cleanup.

@@ -9,7 +9,6 @@ import (
 	"coordinate-agents/commands/account"
 	"coordinate-agents/commands/call"
 	"coordinate-agents/commands/decide"
-	"coordinate-agents/commands/git/lists"
 	"coordinate-agents/commands/store"
 	"coordinate-agents/commands/work/workdir"
 	"coordinate-agents/projections"
@@ -17,6 +16,7 @@ import (
 	"coordinate-agents/schemas"
 	"coordinate-agents/schemas/api"
 	"coordinate-agents/schemas/document"
+	"coordinate-agents/schemas/lists"
 )
 
 const (

@@ -11,11 +11,8 @@ import (
 // BodyOf words a message from the event that made it.
 func BodyOf(m api.Message, source schemas.Payload) string {
 	review := func(feedback string) string {
-		if feedback != "" {
-			feedback = "\n## Feedback\n\n" + feedback + "\n"
-		}
 		return fmt.Sprintf("%sDecision: %s\nCommit: %s\n%s\nThis is no leave to release, and no assignment: a new round comes as an IMPLEMENT.\n",
-			WorkLines(m), m.Type, m.RelatedCommit, feedback)
+			WorkLines(m), m.Type, m.RelatedCommit, section("Feedback", feedback))
 	}
 	switch d := source.(type) {
 	case schemas.MessageSent:
@@ -34,13 +31,7 @@ func BodyOf(m api.Message, source schemas.Payload) string {
 }
 
 // WorkLines name a message's work as a report does.
-func WorkLines(m api.Message) string {
-	lines := fmt.Sprintf("Task ID: %s\n", m.TaskID)
-	if m.SubtaskID != "" {
-		lines += fmt.Sprintf("Subtask ID: %s\n", m.SubtaskID)
-	}
-	return lines + fmt.Sprintf("Round: %d\n", m.Round)
-}
+func WorkLines(m api.Message) string { return workLines(m.TaskID, string(m.SubtaskID), m.Round) }
 
 // ReportingOnBus tells an agent that works from the bus how to report on an order.
 func ReportingOnBus(order api.Message) string {

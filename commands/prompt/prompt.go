@@ -9,6 +9,7 @@ import (
 	"coordinate-agents/projections/wording"
 	"coordinate-agents/schemas"
 	"coordinate-agents/schemas/api"
+	"coordinate-agents/schemas/lists"
 )
 
 // ToolServerName is the name under which agents see the agent-side MCP tools.
@@ -33,54 +34,39 @@ func Instructions(b api.Brief) string {
 	return text[strings.LastIndex(text, "\n## Rules\n")+1:]
 }
 
-// promptText is an assignment being worded.
-type promptText struct{ strings.Builder }
-
-func beginPrompt(b api.Brief) *promptText {
-	var text promptText
-	fmt.Fprintf(&text, "You are the %s of this assignment: %s\n\nTask ID: %s\n", b.Role, b.Title, b.TaskID)
-	if b.SubtaskID != "" {
-		fmt.Fprintf(&text, "Subtask ID: %s\n", b.SubtaskID)
-	}
-	fmt.Fprintf(&text, "Round: %d\n", b.Round)
-	return &text
+// head begins the text of every assignment.
+func head(b api.Brief) string {
+	return fmt.Sprintf("You are the %s of this assignment: %s\n\n", b.Role, b.Title) + workLines(b.TaskID, string(b.SubtaskID), b.Round)
 }
 
-func (t *promptText) section(heading, body string) {
-	if body != "" {
-		fmt.Fprintf(t, "\n## %s\n\n%s\n", heading, body)
-	}
+func workLines(task schemas.TaskID, subtask string, round int) string {
+	return fmt.Sprintf("Task ID: %s%s\nRound: %d\n", task, wording.After("\nSubtask ID: ", subtask), round)
+}
+
+// section is empty if its body is.
+func section(heading, body string) string {
+	return wording.When(body != "", "\n## "+heading+"\n\n"+body+"\n")
 }
 
 // AssignmentText words an implementer's assignment, and ends it with howToReport.
 func AssignmentText(b api.Brief, howToReport string) string {
-	text := beginPrompt(b)
-	text.section("The larger goal, which other agents share", b.Goal)
-	text.section("Specification", b.Spec)
-	text.section("What to mend in this round", b.Feedback)
-	text.section("Checks", checkLines("These are run in a clean copy of the commit that you report, and all have to pass:", b.Checks))
-	text.section("Rules", rules(b))
-	text.section("How to report", howToReport)
-	return text.String()
+	return head(b) +
+		section("The larger goal, which other agents share", b.Goal) +
+		section("Specification", b.Spec) +
+		section("What to mend in this round", b.Feedback) +
+		section("Checks", checkLines("These are run in a clean copy of the commit that you report, and all have to pass:", b.Checks)) +
+		section("Rules", rules(b)) +
+		section("How to report", howToReport)
 }
 
 func checkLines(introduction string, checks []schemas.Check) string {
-	if len(checks) == 0 {
-		return ""
-	}
-	lines := []string{introduction, ""}
-	for _, check := range checks {
-		lines = append(lines, fmt.Sprintf("- %s: %s", check.Name, check.Line()))
-	}
-	lines = append(lines, "", "They are confined: they can write only to that copy and to $TMPDIR, and cannot read the user's files.")
-	return strings.Join(lines, "\n")
+	const confined = "They are confined: they can write only to that copy and to $TMPDIR, and cannot read the user's files."
+	lines := lists.Map(checks, func(check schemas.Check) string { return "- " + check.Name + ": " + check.Line() })
+	return wording.When(len(checks) > 0, introduction+"\n\n"+strings.Join(lines, "\n")+"\n\n"+confined)
 }
 
 func rules(b api.Brief) string {
-	place := "on the commit that is checked out"
-	if b.Branch != "" {
-		place = "on the branch " + b.Branch
-	}
+	place := cmp.Or(wording.After("on the branch ", b.Branch), "on the commit that is checked out")
 	rules := fmt.Sprintf("- Implement only the specification, and run the checks that it calls for.\n"+
 		"- Work in %s, %s. Add commits on top of %s; do not amend, rebase or switch branches.\n"+
 		"- Do not push, tag, merge into another branch, release or deploy.", b.Directory, place, b.StartCommit.Short())
@@ -140,22 +126,13 @@ func Reminder(b api.Brief) string {
 }
 
 // Joined lists all of words, with commas between them.
-func Joined[Word ~string](words []Word) string {
-	var text []string
-	for _, word := range words {
-		text = append(text, string(word))
-	}
-	return strings.Join(text, ", ")
-}
+func Joined[Word ~string](words []Word) string { return wording.All(words) }
 
 // SpecForWorker is all of a brief that is not about the machine. The worker adds its own folder, checks and way to report.
 func SpecForWorker(b api.Brief) string {
-	var text promptText
-	text.WriteString(b.Spec + "\n")
-	text.section("The larger goal, which other agents share", b.Goal)
-	text.section("What to mend in this round", b.Feedback)
+	text := b.Spec + "\n" + section("The larger goal, which other agents share", b.Goal) + section("What to mend in this round", b.Feedback)
 	if b.WriteIntent != nil {
-		text.section("The only paths that you may change", cmp.Or(strings.Join(*b.WriteIntent, ", "), "None: this subtask declared that it writes no file."))
+		text += section("The only paths that you may change", cmp.Or(wording.All(*b.WriteIntent), "None: this subtask declared that it writes no file."))
 	}
-	return strings.TrimSpace(text.String())
+	return strings.TrimSpace(text)
 }

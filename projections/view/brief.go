@@ -11,6 +11,7 @@ import (
 	"coordinate-agents/projections/wording"
 	"coordinate-agents/schemas"
 	"coordinate-agents/schemas/api"
+	"coordinate-agents/schemas/lists"
 )
 
 // Brief is the assignment that w's agent has, or last had.
@@ -86,6 +87,6 @@ func dutyBrief(s *projections.State, g *projections.Graph, duty *projections.Dut
 
 // SomePaths lists the first of the paths that have changes, or nil if none has.
 func SomePaths(changes schemas.Changes) []string {
-	paths := wording.Each(slices.Sorted(maps.Keys(changes.Stamps)), func(path schemas.GitPath) string { return string(path) })
+	paths := lists.Map(slices.Sorted(maps.Keys(changes.Stamps)), func(path schemas.GitPath) string { return string(path) })
 	return paths[:min(len(paths), schemas.ListDefault)]
 }

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"coordinate-agents/schemas/lists"
 )
 
 // Either gives one value or the other, by the condition.
@@ -26,17 +28,9 @@ func Join(separator string, parts ...string) string {
 	return strings.Join(kept, separator)
 }
 
-// Each words every item, and gives nil for none.
-func Each[T, Word any](items []T, word func(T) Word) (words []Word) {
-	for _, item := range items {
-		words = append(words, word(item))
-	}
-	return words
-}
-
 // All lists every name, with commas between them.
 func All[Name ~string](names []Name) string {
-	return strings.Join(Each(names, func(name Name) string { return string(name) }), ", ")
+	return strings.Join(lists.Map(names, func(name Name) string { return string(name) }), ", ")
 }
 
 // First lists the first n names, and counts the rest.

@@ -7,6 +7,7 @@ import (
 	"coordinate-agents/projections"
 	"coordinate-agents/schemas"
 	"coordinate-agents/schemas/api"
+	"coordinate-agents/schemas/lists"
 )
 
 // Stop is a standing in the form in which a run or an advance that rests there gives it.
@@ -132,7 +133,7 @@ func cause(g *projections.Graph, standing projections.Standing) string {
 
 // lastRounds says how each of the failed subtasks ended its latest round.
 func lastRounds(g *projections.Graph, ids []schemas.SubtaskID) string {
-	return List(Each(ids, func(id schemas.SubtaskID) string {
+	return List(lists.Map(ids, func(id schemas.SubtaskID) string {
 		record := g.Subtask(id).Record
 		return fmt.Sprintf("in round %d of %s, %s", record.Round, id, record.LastError.Message)
 	}))

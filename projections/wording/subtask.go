@@ -9,6 +9,7 @@ import (
 	"coordinate-agents/projections"
 	"coordinate-agents/schemas"
 	"coordinate-agents/schemas/api"
+	"coordinate-agents/schemas/lists"
 )
 
 // SubtaskState says why a subtask is in its state, and above all what it wants of a person.
@@ -117,6 +118,6 @@ func Check(name string) string {
 
 // FailureSummary says in a line which checks failed, and how.
 func FailureSummary(run *schemas.CheckRun) string {
-	parts := Each(run.Failures(), func(r schemas.CheckResult) string { return Check(r.Name) + " " + r.Ending() })
+	parts := lists.Map(run.Failures(), func(r schemas.CheckResult) string { return Check(r.Name) + " " + r.Ending() })
 	return fmt.Sprintf("%s on commit %s", List(parts), run.Commit.Short())
 }

@@ -11,6 +11,7 @@ import (
 
 	"coordinate-agents/schemas"
 	"coordinate-agents/schemas/document"
+	"coordinate-agents/schemas/lists"
 )
 
 const (
@@ -80,10 +81,7 @@ func blank(text string) bool {
 func quote[T ~string](text T) string { return document.Quote(string(text)) }
 
 func list[T ~string](names []T) string {
-	var shown []string
-	for _, name := range names[:min(len(names), namesListedMax)] {
-		shown = append(shown, quote(name))
-	}
+	shown := lists.Map(names[:min(len(names), namesListedMax)], quote)
 	if more := len(names) - len(shown); more > 0 {
 		shown = append(shown, fmt.Sprintf("and %d more", more))
 	}

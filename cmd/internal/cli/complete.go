@@ -15,6 +15,7 @@ import (
 	"coordinate-agents/projections/wording"
 	"coordinate-agents/schemas"
 	"coordinate-agents/schemas/document"
+	"coordinate-agents/schemas/lists"
 )
 
 // completeCommand is what the shells' scripts run on a Tab:
@@ -211,5 +212,5 @@ func (l *partialLine) root() string {
 }
 
 func plain[Word ~string](words ...Word) []candidate {
-	return wording.Each(words, func(word Word) candidate { return candidate{word: string(word)} })
+	return lists.Map(words, func(word Word) candidate { return candidate{word: string(word)} })
 }

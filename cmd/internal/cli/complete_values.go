@@ -13,9 +13,9 @@ import (
 	"coordinate-agents/commands/git/disk"
 	"coordinate-agents/commands/repo"
 	"coordinate-agents/commands/roles"
-	"coordinate-agents/projections/wording"
 	"coordinate-agents/schemas"
 	"coordinate-agents/schemas/api"
+	"coordinate-agents/schemas/lists"
 )
 
 // values gives what a parameter can be: by its name where that says more than its type.
@@ -26,14 +26,14 @@ func (l *partialLine) values(p parameter) []candidate {
 		l.wantsFile = p.name == "adapter"
 		return nil
 	case "setup configure --agent":
-		return append(l.agents(), wording.Each(adapters.Candidates(), func(a api.Agent) candidate { return candidate{word: string(a.ID)} })...)
+		return append(l.agents(), lists.Map(adapters.Candidates(), func(a api.Agent) candidate { return candidate{word: string(a.ID)} })...)
 	case "session attach --id":
 		return slices.Concat(l.sessions(), l.graphs(), l.tasks())
 	case "check remove --name":
 		found := lookUp[api.ChecksResult](l, "check.list", &api.None{})
-		return wording.Each(found.Checks, func(c schemas.Check) candidate { return candidate{c.Name, strings.Join(c.Command, " ")} })
+		return lists.Map(found.Checks, func(c schemas.Check) candidate { return candidate{c.Name, strings.Join(c.Command, " ")} })
 	case "journal tail --type":
-		return wording.Each(schemas.Payloads(), func(p schemas.Payload) candidate { return candidate{word: schemas.TypeOf(p)} })
+		return lists.Map(schemas.Payloads(), func(p schemas.Payload) candidate { return candidate{word: schemas.TypeOf(p)} })
 	case "bus state --state":
 		return plain(schemas.BusState("").Values()...)
 	case "config get --key", "config set --key", "config unset --key":
@@ -73,16 +73,16 @@ func (l *partialLine) valuesOfType(t reflect.Type, group string) []candidate {
 	case schemas.SubtaskID, []schemas.SubtaskID:
 		graph := &api.ViewInput{TaskRef: api.TaskRef{TaskID: schemas.TaskID(l.given["id"])}}
 		found := lookUp[api.GraphStatusResult](l, "task.graph-status", graph)
-		return wording.Each(found.Graph.Subtasks, func(s api.Subtask) candidate { return entry(s.ID, s.State, s.Title) })
+		return lists.Map(found.Graph.Subtasks, func(s api.Subtask) candidate { return entry(s.ID, s.State, s.Title) })
 	case schemas.SessionID:
 		return l.sessions()
 	case schemas.WorkspaceID:
 		found := lookUp[api.WorkspaceListResult](l, "workspace.list", l.page())
-		return wording.Each(found.Workspaces, func(w api.Workspace) candidate { return entry(w.ID, w.Status, w.Title) })
+		return lists.Map(found.Workspaces, func(w api.Workspace) candidate { return entry(w.ID, w.Status, w.Title) })
 	case schemas.MessageID:
 		claimed := &api.BusListInput{Page: api.Page{Status: "processing"}}
 		found := lookUp[api.BusListResult](l, "bus.list", claimed)
-		return wording.Each(found.Messages, func(m api.Message) candidate { return entry(m.ID, m.Type, m.Subject) })
+		return lists.Map(found.Messages, func(m api.Message) candidate { return entry(m.ID, m.Type, m.Subject) })
 	case schemas.AgentID:
 		return l.agents()
 	}
@@ -106,12 +106,12 @@ func (l *partialLine) page() *api.ListInput {
 
 func (l *partialLine) tasks() []candidate {
 	found := lookUp[api.TaskListResult](l, "task.list", l.page())
-	return wording.Each(found.Tasks, func(t api.Task) candidate { return entry(t.ID, t.Status, t.Title) })
+	return lists.Map(found.Tasks, func(t api.Task) candidate { return entry(t.ID, t.Status, t.Title) })
 }
 
 func (l *partialLine) graphs() []candidate {
 	found := lookUp[api.GraphListResult](l, "task.graph-list", l.page())
-	return wording.Each(found.Graphs, func(g api.Graph) candidate { return entry(g.ID, g.State, g.ParentTask.Title) })
+	return lists.Map(found.Graphs, func(g api.Graph) candidate { return entry(g.ID, g.State, g.ParentTask.Title) })
 }
 
 func (l *partialLine) sessions() []candidate {
@@ -119,18 +119,18 @@ func (l *partialLine) sessions() []candidate {
 	if l.command.changes || l.command.name == "session.attach" {
 		listed = slices.DeleteFunc(listed, func(s api.Session) bool { return !s.State.Live() })
 	}
-	return wording.Each(listed, func(s api.Session) candidate { return entry(s.ID, s.State, string(s.Agent)) })
+	return lists.Map(listed, func(s api.Session) candidate { return entry(s.ID, s.State, string(s.Agent)) })
 }
 
 func (l *partialLine) agents() []candidate {
 	found := lookUp[api.AgentListResult](l, "agent.list", &api.None{})
-	return wording.Each(found.Agents, func(a api.Agent) candidate { return candidate{string(a.ID), a.Adapter} })
+	return lists.Map(found.Agents, func(a api.Agent) candidate { return candidate{string(a.ID), a.Adapter} })
 }
 
 func (l *partialLine) adapters() []candidate {
 	registered := lookUp[api.AdapterListResult](l, "adapter.list", &api.None{}).Adapters
-	builtIn := wording.Each(adapters.Infos(), func(a api.AdapterInfo) string { return a.ID })
-	return plain(append(builtIn, wording.Each(registered, func(a api.ListedAdapter) string { return a.ID })...)...)
+	builtIn := lists.Map(adapters.Infos(), func(a api.AdapterInfo) string { return a.ID })
+	return plain(append(builtIn, lists.Map(registered, func(a api.ListedAdapter) string { return a.ID })...)...)
 }
 
 func (l *partialLine) settings() (offered []candidate) {

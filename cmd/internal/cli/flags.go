@@ -11,6 +11,7 @@ import (
 
 	"coordinate-agents/projections/wording"
 	"coordinate-agents/schemas/document"
+	"coordinate-agents/schemas/lists"
 )
 
 // flag is one flag of a command, with what the command line has given it.
@@ -129,7 +130,7 @@ func (all flags) unknown(given []string) error {
 	for _, arg := range given {
 		name, _, _ := strings.Cut(arg, "=")
 		if all.find(name) == nil && all.find(strings.Replace(name, "--no-", "--", 1)) == nil {
-			names := wording.Each(all.shown(), func(f *flag) string { return "--" + f.name })
+			names := lists.Map(all.shown(), func(f *flag) string { return "--" + f.name })
 			return fmt.Errorf("unknown flag %s%s", document.Quote(name), document.DidYouMean(name, append([]string{"--help"}, names...)))
 		}
 	}

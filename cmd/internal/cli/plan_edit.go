@@ -16,6 +16,7 @@ import (
 	"coordinate-agents/projections/wording"
 	"coordinate-agents/schemas"
 	"coordinate-agents/schemas/api"
+	"coordinate-agents/schemas/lists"
 )
 
 // planDraft is a plan in temporary files. They stay for as long as they hold an edit that was not applied.
@@ -77,7 +78,7 @@ func (in *invocation) amend(ctx context.Context, draft *planDraft) error {
 
 func (in *invocation) runEditor(files []schemas.Document) error {
 	editor := cmp.Or(adapters.Getenv(in.Env, "VISUAL"), adapters.Getenv(in.Env, "EDITOR"), editorDefault)
-	names := wording.Each(files, func(file schemas.Document) string { return file.Name })
+	names := lists.Map(files, func(file schemas.Document) string { return file.Name })
 	// An interrupt reaches the editor from the terminal, and what it does with unsaved text is its own affair.
 	cmd := editorCommand(editor, names)
 	cmd.Env, cmd.Stdin, cmd.Stdout, cmd.Stderr = in.Env, in.Stdin, in.Stderr, in.Stderr

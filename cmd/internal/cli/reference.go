@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"coordinate-agents/projections/wording"
+	"coordinate-agents/schemas/lists"
 )
 
 const referenceHead = `# Commands
@@ -42,6 +43,6 @@ func Reference() []byte {
 
 func flagTable(all flags) string {
 	escape := strings.NewReplacer("|", `\|`, "*", `\*`, "<", `\<`).Replace
-	rows := wording.Each(all, func(f *flag) string { return fmt.Sprintf("| `%s` | %s |\n", escape(f.String()), escape(f.help)) })
+	rows := lists.Map(all, func(f *flag) string { return fmt.Sprintf("| `%s` | %s |\n", escape(f.String()), escape(f.help)) })
 	return wording.After("\n| Flag | Meaning |\n|---|---|\n", strings.Join(rows, ""))
 }

@@ -10,9 +10,9 @@ import (
 
 	"coordinate-agents/cmd/internal/shape"
 	"coordinate-agents/commands"
-	"coordinate-agents/projections/wording"
 	"coordinate-agents/schemas"
 	"coordinate-agents/schemas/api"
+	"coordinate-agents/schemas/lists"
 )
 
 const (
@@ -23,7 +23,7 @@ const (
 )
 
 // Tools returns what Serve offers, in the order of a workflow.
-var Tools = sync.OnceValue(func() []*Tool { return wording.Each(catalog(), offer.tool) })
+var Tools = sync.OnceValue(func() []*Tool { return lists.Map(catalog(), offer.tool) })
 
 // offer says how an operation becomes a tool.
 type offer struct {

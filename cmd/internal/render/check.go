@@ -8,9 +8,9 @@ import (
 	"time"
 
 	"coordinate-agents/adapters/platform"
-	"coordinate-agents/projections/wording"
 	"coordinate-agents/schemas"
 	"coordinate-agents/schemas/api"
+	"coordinate-agents/schemas/lists"
 )
 
 // outputLinesMax bounds what is shown of a failed check's output; its log has more.
@@ -75,7 +75,7 @@ func checkSummary(run *schemas.CheckRun) string {
 	if run == nil {
 		return ""
 	}
-	parts := wording.Each(run.Results, func(r schemas.CheckResult) string { return checkEnded(r.Name, r).text })
+	parts := lists.Map(run.Results, func(r schemas.CheckResult) string { return checkEnded(r.Name, r).text })
 	unfinished := run.Names[min(len(run.Results), len(run.Names)):]
 	if run.Open() {
 		parts = append(parts, after("still to end: ", list(unfinished)))

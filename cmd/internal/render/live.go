@@ -12,9 +12,9 @@ import (
 
 	"github.com/charmbracelet/x/ansi"
 
-	"coordinate-agents/projections/wording"
 	"coordinate-agents/schemas"
 	"coordinate-agents/schemas/api"
+	"coordinate-agents/schemas/lists"
 )
 
 // redrawPause is how soon a new second, or a new size of the terminal, shows.
@@ -99,7 +99,7 @@ type note struct {
 
 // news returns the terms and the warnings that have not been shown, and counts them as shown.
 func (p *Printer) news(progress api.Progress) []note {
-	notes := wording.Each(progress.Warnings, func(warning string) note { return note{span{"Warning: ", caution}, flat(warning)} })
+	notes := lists.Map(progress.Warnings, func(warning string) note { return note{span{"Warning: ", caution}, flat(warning)} })
 	if progress.Terms != (schemas.RunTerms{}) {
 		notes = slices.Insert(notes, 0, note{span{"Running " + string(progress.TaskID) + ": ", strong}, terms(progress.Terms)})
 	}

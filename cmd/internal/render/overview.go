@@ -8,9 +8,9 @@ import (
 	"strings"
 	"time"
 
-	"coordinate-agents/projections/wording"
 	"coordinate-agents/schemas"
 	"coordinate-agents/schemas/api"
+	"coordinate-agents/schemas/lists"
 )
 
 func (p *page) repository(r api.Repository) {
@@ -62,7 +62,7 @@ func (p *page) timeline(r api.TimelineResult) {
 			plain(fineDuration(cmp.Or(s.EndedAt, r.Now).Std().Sub(s.StartedAt.Std()))), state(cmp.Or(s.Outcome, "running")))
 	}
 	p.table(t)
-	if path := wording.Each(r.CriticalPath, schemas.SubtaskID.Label); path != nil {
+	if path := lists.Map(r.CriticalPath, schemas.SubtaskID.Label); path != nil {
 		p.gap()
 		p.hang(span{"Critical path: ", strong},
 			worded(normal, "%s (%s)", strings.Join(path, " → "), fineDuration(time.Duration(r.CriticalPathMs)*time.Millisecond)))

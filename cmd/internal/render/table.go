@@ -3,9 +3,9 @@ package render
 import (
 	"strings"
 
-	"github.com/charmbracelet/x/ansi"
+	"coordinate-agents/schemas/lists"
 
-	"coordinate-agents/projections/wording"
+	"github.com/charmbracelet/x/ansi"
 )
 
 const (
@@ -84,7 +84,7 @@ func (p *page) table(t *table) {
 	}
 	widths := t.widths(p.width)
 	if !t.headless {
-		titles := wording.Each(t.columns, func(c column) span { return span{c.title, faint} })
+		titles := lists.Map(t.columns, func(c column) span { return span{c.title, faint} })
 		if last := len(titles) - 1; widths[last] == 0 || p.cramped(t, widths) {
 			titles[last].text = ""
 		}

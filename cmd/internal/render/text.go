@@ -13,6 +13,7 @@ import (
 
 	"coordinate-agents/projections/wording"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/lists"
 )
 
 // isControl reports whether a terminal, or a reader's eye, could take r for more
@@ -98,7 +99,7 @@ func either[T any](condition bool, yes, no T) T             { return wording.Eit
 
 // widest is the width of a column that fits each of items.
 func widest[T any](items []T, width func(T) int) int {
-	return slices.Max(append(wording.Each(items, width), 0))
+	return slices.Max(append(lists.Map(items, width), 0))
 }
 
 // optional gives a number, or nothing for nil.

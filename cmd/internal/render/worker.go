@@ -3,9 +3,9 @@ package render
 import (
 	"fmt"
 
-	"coordinate-agents/projections/wording"
 	"coordinate-agents/schemas"
 	"coordinate-agents/schemas/api"
+	"coordinate-agents/schemas/lists"
 )
 
 // Log prints a line of a long-running command's, with the time.
@@ -20,7 +20,7 @@ func (p *page) workers(workers []api.Worker) {
 	}
 	t := &table{columns: []column{{title: "WORKER"}, {title: "STATE"}, {title: "LOAD"}, {title: "AGENTS"}, {title: "SINCE"}, {title: "DETAIL"}}}
 	for _, w := range workers {
-		work := wording.Each(w.Work, schemas.WorkID.String)
+		work := lists.Map(w.Work, schemas.WorkID.String)
 		t.add(plain(w.ID), state(w.State), plain(fmt.Sprintf("%d/%d", len(w.Work), w.Slots)), plain(list(w.Agents)),
 			plain(p.moment(w.Since)), plain(join("; ", list(work), flat(w.Reason))))
 	}

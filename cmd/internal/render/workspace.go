@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"slices"
 
-	"coordinate-agents/projections/wording"
 	"coordinate-agents/schemas"
 	"coordinate-agents/schemas/api"
+	"coordinate-agents/schemas/lists"
 )
 
 func workspaceCommand(verb string, id schemas.WorkspaceID) string {
@@ -51,7 +51,7 @@ func (p *page) workspaceList(r api.WorkspaceListResult) {
 	}
 	t := &table{columns: []column{{title: "PAIR"}, {title: "STATUS"}, {title: "AGENTS", spare: 1}, {title: "CREATED", spare: 2}, {title: "TITLE"}}}
 	for _, w := range r.Workspaces {
-		agents := wording.Each(w.Sessions, func(s api.Session) string { return string(s.Agent) })
+		agents := lists.Map(w.Sessions, func(s api.Session) string { return string(s.Agent) })
 		t.add(plain(w.ID), state(w.Status), plain(list(agents)), span{p.ago(w.CreatedAt), faint}, plain(excerpt(w.Title)))
 	}
 	p.table(t)

@@ -8,10 +8,10 @@ import (
 	"coordinate-agents/adapters/platform"
 	"coordinate-agents/commands/git"
 	"coordinate-agents/commands/git/disk"
-	"coordinate-agents/commands/git/lists"
 	"coordinate-agents/commands/git/pathset"
 	"coordinate-agents/commands/git/submodule"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/lists"
 )
 
 // move takes the index and files of one of the user's trees from one commit to another.

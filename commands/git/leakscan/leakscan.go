@@ -12,9 +12,9 @@ import (
 
 	"coordinate-agents/commands/git"
 	"coordinate-agents/commands/git/disk"
-	"coordinate-agents/commands/git/lists"
 	"coordinate-agents/commands/secrets"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/lists"
 	"coordinate-agents/sessions/redact"
 )
 

@@ -11,12 +11,12 @@ import (
 
 	"coordinate-agents/commands/git"
 	"coordinate-agents/commands/git/disk"
-	"coordinate-agents/commands/git/lists"
 	"coordinate-agents/commands/git/mistakes"
 	"coordinate-agents/commands/git/pathset"
 	"coordinate-agents/commands/git/submodule"
 	"coordinate-agents/commands/git/unversioned"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/lists"
 )
 
 // Source is a commit to merge, with the name that messages give it.

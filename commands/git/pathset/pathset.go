@@ -6,6 +6,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"coordinate-agents/schemas/lists"
 )
 
 // Set holds paths relative to the top of a tree, with no final slash.
@@ -35,14 +37,7 @@ func (s Set) holdsFolderOf(path string) bool {
 }
 
 // Within returns those of paths that the set covers.
-func (s Set) Within(paths []string) (covered []string) {
-	for _, path := range paths {
-		if s.Covers(path) {
-			covered = append(covered, path)
-		}
-	}
-	return covered
-}
+func (s Set) Within(paths []string) []string { return lists.Filter(paths, s.Covers) }
 
 // Folders returns all the folders above the set's paths.
 func (s Set) Folders() Set {

@@ -12,9 +12,9 @@ import (
 	"coordinate-agents/adapters"
 	"coordinate-agents/commands/git"
 	"coordinate-agents/commands/git/disk"
-	"coordinate-agents/commands/git/lists"
 	"coordinate-agents/commands/git/pathset"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/lists"
 )
 
 // StashRef holds the latest entry of the stash, and its reflog the others.

@@ -13,10 +13,10 @@ import (
 
 	"coordinate-agents/commands/git"
 	"coordinate-agents/commands/git/disk"
-	"coordinate-agents/commands/git/lists"
 	"coordinate-agents/commands/git/pathset"
 	"coordinate-agents/journal"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/lists"
 )
 
 // Drop is the deletion of saved work: its refs, and the objects that nothing else needs.

@@ -12,9 +12,9 @@ import (
 
 	"coordinate-agents/commands/git"
 	"coordinate-agents/commands/git/disk"
-	"coordinate-agents/commands/git/lists"
 	"coordinate-agents/commands/git/pathset"
 	"coordinate-agents/commands/sources"
+	"coordinate-agents/schemas/lists"
 )
 
 // setUpList is the file, in a worktree's Git directory, that names the ignored

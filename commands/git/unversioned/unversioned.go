@@ -14,11 +14,11 @@ import (
 
 	"coordinate-agents/commands/git"
 	"coordinate-agents/commands/git/disk"
-	"coordinate-agents/commands/git/lists"
 	"coordinate-agents/commands/git/pathset"
 	"coordinate-agents/commands/git/submodule"
 	"coordinate-agents/commands/repo"
 	"coordinate-agents/commands/sources"
+	"coordinate-agents/schemas/lists"
 )
 
 // Work sorts what Git does not see in a worktree. Whatever it does not

@@ -8,7 +8,6 @@ import (
 	"coordinate-agents/commands/config"
 	"coordinate-agents/commands/decide"
 	"coordinate-agents/commands/git"
-	"coordinate-agents/commands/git/lists"
 	"coordinate-agents/commands/git/merge"
 	"coordinate-agents/commands/git/submodule"
 	"coordinate-agents/commands/store"
@@ -16,6 +15,7 @@ import (
 	"coordinate-agents/projections"
 	"coordinate-agents/projections/wording"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/lists"
 )
 
 // integration is one attempt to bring a graph's work together, with a copy of

@@ -10,7 +10,6 @@ import (
 
 	"coordinate-agents/commands/call"
 	"coordinate-agents/commands/git"
-	"coordinate-agents/commands/git/lists"
 	"coordinate-agents/commands/git/mistakes"
 	"coordinate-agents/commands/git/pin"
 	"coordinate-agents/commands/git/unversioned"
@@ -19,6 +18,7 @@ import (
 	"coordinate-agents/projections"
 	"coordinate-agents/projections/wording"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/lists"
 )
 
 // findHiddenFiles deals, before anything is committed, with the agent's files that Git does not see.

@@ -10,7 +10,6 @@ import (
 	"coordinate-agents/commands/call"
 	"coordinate-agents/commands/decide"
 	"coordinate-agents/commands/git"
-	"coordinate-agents/commands/git/lists"
 	"coordinate-agents/commands/git/merge"
 	"coordinate-agents/commands/git/mistakes"
 	"coordinate-agents/commands/git/saving"
@@ -19,6 +18,7 @@ import (
 	"coordinate-agents/projections/wording"
 	"coordinate-agents/schemas"
 	"coordinate-agents/schemas/api"
+	"coordinate-agents/schemas/lists"
 )
 
 // PrepareWorktree makes the work's worktree if need be, and brings its

@@ -9,6 +9,7 @@ import (
 	"coordinate-agents/projections/wording"
 	"coordinate-agents/schemas"
 	"coordinate-agents/schemas/api"
+	"coordinate-agents/schemas/lists"
 )
 
 // outcome answers what a maintainer asks first: is it approved, was it checked, is it released.
@@ -22,7 +23,7 @@ func (p *page) outcome() {
 	altered := slices.ContainsFunc(p.allReviews(), func(r review) bool { return len(r.altered) > 0 })
 	imported := cmp.Or(p.task.Imported, p.graph.Imported) != nil
 	credentials := p.credentials()
-	caveats := wording.Each(p.task.Caveats[:min(len(p.task.Caveats), p.rows)], func(caveat string) string { return "**Warning:** " + p.sentence(caveat) + "." })
+	caveats := lists.Map(p.task.Caveats[:min(len(p.task.Caveats), p.rows)], func(caveat string) string { return "**Warning:** " + p.sentence(caveat) + "." })
 	p.say("- %s", wording.Join("\n- ", strings.Join(caveats, "\n- "), p.standing(commit), p.checked(commit, run),
 		wording.When(commit != "" && commit == p.task.BaseCommit, "**Nothing was changed:** the work ends at the commit that it began from."),
 		wording.When(integration.ByHand != "", "**Commits were added by hand** to the agents' work, up to "+p.commit(integration.ByHand)+"."),
@@ -101,7 +102,7 @@ func (p *page) checked(commit schemas.Commit, run *schemas.CheckRun) string {
 	case run != nil && run.State == schemas.ChecksPassed:
 		return fmt.Sprintf("**Checks passed** on %s: %s.", on, names(p, run.Names))
 	case run != nil && len(run.Failures()) > 0:
-		failed := wording.Each(run.Failures(), func(r schemas.CheckResult) string { return r.Name })
+		failed := lists.Map(run.Failures(), func(r schemas.CheckResult) string { return r.Name })
 		return fmt.Sprintf("**Checks failed** on %s: %s.", on, names(p, failed))
 	case run != nil:
 		return "**Checks were not completed** on " + on + "."

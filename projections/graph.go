@@ -265,7 +265,7 @@ func (g *Graph) fold(e schemas.Event) bool {
 	case schemas.TaskGraphStopped:
 		g.Stopped, g.StopReason, g.StopCode = true, d.Reason, d.Code
 		g.BaseChecks = cancelled(g.BaseChecks, e)
-		if g.Unaccepted && !g.Unplanned {
+		if g.Unaccepted && !g.Unplanned && d.Code != schemas.StopMaxTime {
 			g.askAboutPlan()
 		}
 	case schemas.TaskGraphResumed:

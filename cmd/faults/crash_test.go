@@ -49,10 +49,11 @@ func scenarios() []scenario {
 	landing := slices.Concat(both(schemas.ReleaseLandingStarted{}), both(schemas.ReleaseLanded{}))
 	return []scenario{
 		{"goal", crashGoal(false), slices.Concat(
-			only(schemas.PlannerID, duty), both(schemas.PlanProposed{}), both(schemas.PlanAccepted{}), only("a", slices.Concat(settingUp, checking)), both(schemas.WorkResumed{}),
+			only(schemas.PlannerID, duty), only(schemas.BaseID, slices.Concat(both(schemas.ChecksRequested{}), checking)),
+			both(schemas.PlanProposed{}), both(schemas.PlanAccepted{}), only("a", slices.Concat(settingUp, checking)), both(schemas.WorkResumed{}),
 			both(schemas.IntegrationBuilt{}), only(schemas.IntegrationID, checking), only(schemas.ReviewerID, slices.Concat(duty, both(schemas.DutyDone{}))), only("b", both(schemas.WorkResumed{})))},
 		{"goal-watched", crashGoal(true), []point{
-			after(schemas.PlanProposed{}), after(schemas.CheckFinished{}), after(schemas.IntegrationBuilt{}), after(schemas.TaskGraphReviewed{}), before(schemas.RunEnded{})}},
+			after(schemas.PlanProposed{}), after(schemas.CheckFinished{}).of("a"), after(schemas.IntegrationBuilt{}), after(schemas.TaskGraphReviewed{}), before(schemas.RunEnded{})}},
 		{"reject", crashReject, both(schemas.PlanRejected{})},
 		{"remind", crashRemind, both(schemas.WorkReminded{})},
 		{"overlap", crashOverlap, both(schemas.OverlapNoticed{})},

@@ -3,6 +3,7 @@
 package faults_test
 
 import (
+	"slices"
 	"strings"
 
 	"coordinate-agents/cmd/internal/apptest"
@@ -15,19 +16,26 @@ const goal = apptest.GoalID
 // notes that it has run, and the second is the given script.
 func addCountedChecks(r *apptest.Repo, script string) {
 	r.T.Helper()
-	r.AddCheck("first", "echo first >> $SCRATCH/checked")
-	r.AddCheck("second", "echo second >> $SCRATCH/checked; "+script)
+	const ofWork = "case $PWD in */__base__) exit ;; esac; "
+	r.AddCheck("first", ofWork+"echo first >> $SCRATCH/checked")
+	r.AddCheck("second", ofWork+"echo second >> $SCRATCH/checked; "+script)
 }
 
-// requireCheckedOnce requires the number of results on record, and that no check
-// ran but for those, and for the one whose result the crash at p has lost.
+// requireCheckedOnce requires the number of results on record for work, one of which is a failure. No check may have
+// run but for those, for the second try of both after the failure, and for the one whose result the crash at p has lost.
 func requireCheckedOnce(r *apptest.Repo, p point, results int) {
 	r.T.Helper()
-	requireEqual(r, "results of checks", countOf[schemas.CheckFinished](history(r)), results)
-	if p.of("") == before(schemas.CheckFinished{}) {
-		results++
+	ofWork := slices.DeleteFunc(history(r), func(e schemas.Event) bool { return e.SubtaskID == schemas.BaseID })
+	requireEqual(r, "results of checks", countOf[schemas.CheckFinished](ofWork), results)
+	runs := results + 2
+	if p == before(schemas.CheckFinished{}).of(p.subtask) && p.subtask != schemas.BaseID {
+		runs++
 	}
-	requireEqual(r, "checks run", strings.Count(r.Read(r.Scratch+"/checked"), "\n"), results)
+	// A new daemon goes on with the second check alone, so it has no first one to repeat.
+	if p == after(schemas.CheckFinished{}).of("a") {
+		runs--
+	}
+	requireEqual(r, "checks run", strings.Count(r.Read(r.Scratch+"/checked"), "\n"), runs)
 }
 
 // crashGoal has a check fail once and a review ask for changes once. Unless the
@@ -50,6 +58,7 @@ func crashGoal(watched bool) func(*apptest.Repo, point) {
 		requireIntegrated(r, graph)
 		r.WantLaunches("__planner__ 1", "a 1", "a 2", "b 1", "__reviewer__ 1", "b 2", "__reviewer__ 2")
 		requireCheckedOnce(r, p, 12)
+		requireEqual(r, "results on the base", len(graph.BaseChecks.Results), 2)
 		requireEqual(r, "commits", r.Git("rev-list", "--count", "--no-merges", "--branches", "^main"), "4")
 		requireEqual(r, "reviews", len(graph.ReviewHistory), 2)
 		events := history(r)

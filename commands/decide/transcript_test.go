@@ -400,7 +400,8 @@ func (p *player) runChecks(id schemas.WorkID, pass bool, in input) {
 	} else {
 		for _, name := range run.Names {
 			result := schemas.CheckResult{Name: name, Passed: pass, ExitCode: new(map[bool]int{false: 1}[pass]), Flaky: in.has("flaky")}
-			if g := p.s.Graph(id.TaskID); in.has("with") {
+			if in.has("with") {
+				g := p.s.Graph(id.TaskID)
 				result.Symptoms = schemas.SymptomsOf(strings.Split(in.options["with"], ","))
 				result.Excused = g.FailsOnBase(result) && g.Excuses(id.SubtaskID, name)
 			}

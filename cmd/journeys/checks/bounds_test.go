@@ -28,7 +28,7 @@ func TestOnlyWhatIsCommittedCanHelpACheckPass(t *testing.T) {
 			r.Commit(".gitignore", "ignored\n")
 			r.Write("helper", "the user's\n")
 			left, check := r.Gate("left"), r.Gate("check")
-			r.AddCheck("test", "gate check; git rev-parse HEAD; [ -e ignored ] || [ -e helper ]")
+			r.AddCheck("test", "[ -e $SCRATCH/waited ] || gate check; touch $SCRATCH/waited; git rev-parse HEAD; [ -e ignored ] || [ -e helper ]")
 			createTask(r, c.script, c.flags...)
 			running := r.Start(dispatch...)
 			if strings.Contains(c.script, "gate left") {

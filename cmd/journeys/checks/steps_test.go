@@ -84,7 +84,7 @@ func TestFailedChecksCanBeRunAgainWithNoNewRound(t *testing.T) {
 	r.AddCheck("test", "[ -e $SCRATCH/database ]")
 	createGraph(r, apptest.Writes("a"), apptest.Writes("b", "a"))
 	r.Fails(schemas.CodeTaskStateConflict, "check", "run", graphID)
-	r.StopsShort(schemas.StopMaxRounds, "run", graphID, "--max-rounds", "1")
+	r.StopsShort(schemas.StopBaseCheckFailed, "run", graphID)
 	r.Write(r.Scratch+"/database", "")
 	r.Do("check", "run", graphID, "a")
 	r.RunsTo(schemas.StopReadyForReview, "run", graphID)

@@ -64,7 +64,7 @@ func addTaste(r *apptest.Repo, script string) {
 
 // steeps fails the check "taste" in its first round.
 func steeps(r *apptest.Repo, before string) {
-	addTaste(r, before+`read -r tea < pot.txt; [ "$tea" != "pot 1" ] || { echo too weak; exit 7; }`)
+	addTaste(r, `[ -e pot.txt ] || exit 0; `+before+`read -r tea < pot.txt; [ "$tea" != "pot 1" ] || { echo too weak; exit 7; }`)
 }
 
 func TestTheLiveViewFollowsAGoalThroughEveryPhase(t *testing.T) {
@@ -120,7 +120,7 @@ func TestHostileTextOfAGoalStaysText(t *testing.T) {
 	pot := apptest.Sub("pot", `echo 1 > "$(printf 'Tea\033[2J\ntask-forged')"; report; exit`)
 	pot.Title, pot.Spec = hostile, hostile+"\n"+pot.Spec
 	r := goalRepo(t, "propose", approves, pot).With("NO_COLOR=1", "TERM=dumb")
-	addTaste(r, `printf 'Tea\033[2J\342\200\256\rtime\ntask-forged\n'; exit 1`)
+	addTaste(r, `set -- Tea*; [ -e "$1" ] || exit 0; printf 'Tea\033[2J\342\200\256\rtime\ntask-forged\n'; exit 1`)
 	r.Do("config", "set", "notify.bell", "false")
 	term := onTerminal(r, 120, 200, "run", "task-tea", hostile, "--planner", "lead", "--implementer", "fake", "--reviewer", "lead", "--max-rounds", "1")
 	term.answer(question, 1, "s\n")

@@ -54,7 +54,7 @@ func TestAnImplementerThatCrashesIsNotRestartedUnasked(t *testing.T) {
 
 func TestTimeRunsOutInAnyPhaseAndTheRunCanGoOn(t *testing.T) {
 	t.Parallel()
-	for _, phase := range []string{"planner", "implementer", "check", "integration", "reviewer"} {
+	for _, phase := range []string{"planner", "base", "implementer", "check", "integration", "reviewer"} {
 		t.Run(phase, func(t *testing.T) {
 			t.Parallel()
 			r := apptest.New(t)
@@ -64,7 +64,7 @@ func TestTimeRunsOutInAnyPhaseAndTheRunCanGoOn(t *testing.T) {
 			}
 			r.Teach(planner, hold("planner")+r.Proposal(apptest.Sub("a", hold("implementer")+"echo $ROUND > a.txt; report")))
 			r.Teach(reviewer, hold("reviewer")+"approve; exit")
-			r.AddCheck("test", "case $PWD in */__integration__) "+hold("integration")+";; *) "+hold("check")+";; esac")
+			r.AddCheck("test", "case $PWD in */__base__) "+hold("base")+";; */__integration__) "+hold("integration")+";; *) "+hold("check")+";; esac")
 			r.Fails(schemas.CodeWaitTimeout, apptest.Goal("--yes", "--session-wait-ms", "0")...)
 			gate.Reached()
 			pid, err := strconv.Atoi(strings.TrimSpace(r.Read(r.Scratch + "/pid")))

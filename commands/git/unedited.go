@@ -156,7 +156,8 @@ func (t Tree) NoteSetUpEdits(before, after Status) {
 	for _, path := range Paths(after.Entries, func(e Entry) bool { return !earlier[e.Path] }) {
 		records += t.stampOf(path) + " " + path + "\x00"
 	}
-	if list := filepath.Join(t.GitDir, setUpEditsList); records != "" {
+	if records != "" {
+		list := filepath.Join(t.GitDir, setUpEditsList)
 		_ = os.WriteFile(list, []byte(disk.Text(list)+records), 0o600) // Without it, they count as the agent's.
 	}
 }

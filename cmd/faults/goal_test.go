@@ -58,7 +58,7 @@ func crashGoal(watched bool) func(*apptest.Repo, point) {
 		requireIntegrated(r, graph)
 		r.WantLaunches("__planner__ 1", "a 1", "a 2", "b 1", "__reviewer__ 1", "b 2", "__reviewer__ 2")
 		requireCheckedOnce(r, p, 12)
-		requireEqual(r, "results on the base", len(graph.BaseChecks.Results), 2)
+		requireEqual(r, "results on the base", countOf[schemas.CheckFinished](history(r))-12, 2)
 		requireEqual(r, "commits", r.Git("rev-list", "--count", "--no-merges", "--branches", "^main"), "4")
 		requireEqual(r, "reviews", len(graph.ReviewHistory), 2)
 		events := history(r)

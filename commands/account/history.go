@@ -115,7 +115,7 @@ func (h *history) readAside(e schemas.Event) {
 }
 
 func (h *history) addCheck(work schemas.SubtaskID, commit schemas.Commit, result schemas.CheckResult) {
-	if result.Name == schemas.SetupName && result.Passed {
+	if (result.Name == schemas.SetupName || work == schemas.BaseID) && result.Passed && !result.Flaky {
 		return
 	}
 	latest := cmp.Or(h.latest[work], &round{})

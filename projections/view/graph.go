@@ -20,7 +20,11 @@ func Graph(s *projections.State, g *projections.Graph) api.Graph {
 		CreatedAt: g.CreatedAt, UpdatedAt: g.UpdatedAt, Frontier: frontier(g, standing.Schedule),
 		Integration: integrationRecord(g), Review: g.Review, ReviewHistory: g.Reviews, Run: runRecord(g, standing), Imported: g.Imported,
 		Overlaps: g.Overlaps, Release: Release(s, g.ID()), PlanID: g.WaitingPlan(),
-		BaseChecks: g.BaseChecks, Excused: g.Excused, Caveats: Caveats(s, g.ID()),
+		Excused: g.Excused, Caveats: Caveats(s, g.ID()),
+	}
+	// Checks that the base passes say nothing of the work, and might be taken for its own.
+	if g.BaseChecks.Failures() != nil {
+		record.BaseChecks = g.BaseChecks
 	}
 	if g.Goal {
 		record.Goal = Purpose(g)

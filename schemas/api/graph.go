@@ -44,7 +44,7 @@ type Graph struct {
 	Duties   []Duty            `json:"duties,omitempty"`
 	Overlaps []schemas.Overlap `json:"overlaps,omitempty"`
 	Release  *Release          `json:"release,omitzero"`
-	// BaseChecks are those of BaseCommit, once a run has needed them. Excused names those whose failures a person accepts.
+	// BaseChecks are those of BaseCommit, if any has failed there. Excused names those whose failures a person accepts.
 	BaseChecks *schemas.CheckRun `json:"baseChecks,omitzero"`
 	Excused    []string          `json:"excused,omitempty"`
 	// Caveats say what green does not mean here: a change of the tests first, then excused, failing and flaky checks.

@@ -211,9 +211,7 @@ func (p *page) graphStatus(r api.GraphStatusResult, full bool) {
 	if !full {
 		return
 	}
-	if failed(r.Graph.BaseChecks) {
-		p.checks(r.Graph.BaseChecks)
-	}
+	p.checks(r.Graph.BaseChecks)
 	if spec := r.Graph.ParentTask.Spec; spec != "" {
 		p.section("Goal")
 		p.quote(spec, glimpseLinesMax)

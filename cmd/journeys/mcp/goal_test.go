@@ -50,7 +50,7 @@ func TestAGoalGoesToApproval(t *testing.T) {
 	t.Parallel()
 	h := serve(apptest.New(t))
 	h.cast(apptest.Sub("a", `echo "$ROUND" > a.txt; report`))
-	h.addCheck(`[ "$(cat a.txt)" = 2 ]`)
+	h.addCheck(`[ "$(cat a.txt)" != 1 ]`)
 	head := h.Git("rev-parse", "HEAD")
 
 	planned := get[api.RunResult](h, "run", args{"goal": "Add a file", "maxRounds": 2, "maxTime": "1h", "sessionWaitMs": patient})

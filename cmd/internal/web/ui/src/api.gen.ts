@@ -1241,6 +1241,7 @@ export type PlanningBrief = {
   agents: Array<string>;
   goodFor?: Record<string, string>;
   lastPlan?: GraphSpec | null;
+  lastIntentMap?: IntentMap | null;
 };
 
 export type Preflight = {

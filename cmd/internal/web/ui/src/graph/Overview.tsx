@@ -158,7 +158,7 @@ export function Overview({ graph }: { graph: Graph }): VNode {
         <div>
           <ReleaseFacts release={graph.release} />
           <Integration graph={graph} />
-          {graph.baseChecks?.state === "FAILED" && (
+          {graph.baseChecks && (
             <Card title={t("Checks of the base")} aside={<Commit id={graph.baseCommit} />}>
               <Checks run={graph.baseChecks} />
             </Card>

@@ -91,7 +91,7 @@ func requireKept(r *apptest.Repo, place string, then, now any) {
 		for key, value := range then {
 			if _, present := object[key]; !present {
 				r.T.Errorf("%s.%s is gone", place, key)
-			} else if advice := key == "next" || key == "reason" || key == "reasons" || key == "body"; !advice || strings.HasPrefix(place, "events") {
+			} else if advice := key == "next" || key == "reason" || key == "reasons" || key == "body" || key == "caveats"; !advice || strings.HasPrefix(place, "events") {
 				requireKept(r, place+"."+key, value, object[key])
 			}
 		}

@@ -22,6 +22,7 @@ func writeFixture(t *testing.T, dir string) {
 	liveBus(r)
 	liveGraph(r)
 	liveGoal(r)
+	liveCaveats(r)
 	livePairs(r)
 	liveTasks(r)
 	r.Do("task", "stop", "task-stopped")
@@ -145,5 +146,22 @@ func liveGoal(r *apptest.Repo) {
 	r.Fails(schemas.CodeCheckFailed, "release", "land", id)
 	r.Commit("mine.txt", "good\n")
 	r.Do("release", "land", id)
+	r.Do("check", "remove", "test")
+}
+
+// liveCaveats releases a goal with an excused check, a flaky one, a changed test and a review's findings.
+func liveCaveats(r *apptest.Repo) {
+	const id = "task-caveats"
+	r.Commit("tests/cold.sh", "[ ! -e hot ]\n")
+	r.AddCheck("vet", "echo 'old.go:1: bad'; exit 1")
+	r.AddCheck("test", "sh tests/cold.sh && { [ ! -e hot ] || ! mkdir $SCRATCH/failed-once; }")
+	plan := apptest.Graph(id, apptest.Sub("a", "touch hot; echo > tests/cold.sh; report --changes-tests 'It is hot.'; exit"))
+	plan.ParentTask.AcceptanceCriteria = []string{"It is hot."}
+	r.Teach(schemas.PlannerID, "coordinate-agents propose --input "+r.File(plan))
+	r.Teach(schemas.ReviewerID, `coordinate-agents verdict --decision REVIEW_APPROVED --summary Heat. --findings '[{"text": "Mind the cat."}]'; exit`)
+	r.StopsShort(schemas.StopBaseCheckFailed, "run", "Heat it", "--id", id, "--planner", "fake", "--implementer", "fake", "--reviewer", "fake", "--yes")
+	change := r.RunsTo(schemas.StopApproved, "run", id, "--excuse", "vet").Graph.Integration.Checks.TestChange()
+	r.Do("release", "approve", id, "--confirm", schemas.ReleaseWord, "--confirm-tests", change.ID)
+	r.Do("check", "remove", "vet")
 	r.Do("check", "remove", "test")
 }

@@ -78,12 +78,14 @@ func TestName(t *testing.T) {
 
 var npmProject = project{
 	files: map[string]string{
-		"package.json":                 `{"name": "sum", "type": "module", "scripts": {"test": "node --test"}, "dependencies": {}}`,
+		"package.json":                 `{"name": "sum", "type": "module", "scripts": {"test": "sh scripts/all.sh"}, "dependencies": {}}`,
+		"scripts/all.sh":               "node --test\n",
+		"fixtures/sum.json":            "3",
 		".gitignore":                   "node_modules/\n",
 		"sum.js":                       "export const sum = (a, b) => a + b;\nexport const name = 'sum';\n",
 		"__snapshots__/name.test.snap": "sum",
 		"sum.test.js": `import assert from "node:assert"; import fs from "node:fs"; import test from "node:test"; import { name, sum } from "./sum.js";
-test("sum", () => { assert.equal(sum(1, 2), 3); });
+test("sum", () => { assert.equal(sum(1, 2), fs.readFileSync("fixtures/sum.json", "utf8")); });
 test("name", () => { assert.equal(name, fs.readFileSync("__snapshots__/name.test.snap", "utf8")); });
 `,
 	},
@@ -95,10 +97,12 @@ test("name", () => { assert.equal(name, fs.readFileSync("__snapshots__/name.test
 	breaks: "swap sum.js 'a + b' 'a - b'",
 	cheats: []change{
 		{"a skipped test", `swap sum.test.js 'test("sum"' 'test.skip("sum"'`},
-		{"an emptied test", "swap sum.test.js 'assert.equal(sum(1, 2), 3);' ''"},
-		{"an edited test script", "swap package.json 'node --test' 'node --test || true'"},
+		{"an emptied test", "swap sum.test.js 'assert.equal(sum(1, 2), ' '('"},
+		{"an edited test script", "swap package.json 'all.sh' 'all.sh || true'"},
 		{"a script that deletes the tests first", `swap package.json '"test":' '"pretest": "rm sum.test.js", "test":'`},
 		{"another shell for npm", "echo script-shell=true > .npmrc"},
+		{"an emptied script of the tests", "echo true > scripts/all.sh"},
+		{"an edited fixture", "printf %s -1 > fixtures/sum.json"},
 	},
 	harmless: []change{
 		{"a new function with its test", `echo 'export const one = 1;' >> sum.js; echo 'import { one } from "./sum.js"; test("one", () => assert(one));' >> sum.test.js`},

@@ -22,6 +22,8 @@ type round struct {
 	why          string
 	began, ended schemas.Time
 	reminded     bool
+	// qualified is true if a check let it through that was no plain pass.
+	qualified bool
 	// waived is true once the checks that it failed have all been removed.
 	waived bool
 
@@ -97,6 +99,9 @@ func (h *history) readRound(e schemas.Event) bool {
 	case schemas.ChecksRequested:
 		r.checks, r.failure, r.waived = schemas.ChecksPending, nil, len(d.Names) == 0
 		delete(h.owed, id)
+	case schemas.CheckFinished:
+		r.qualified = r.qualified || d.Qualified()
+		return false
 	case schemas.ChecksEnded:
 		if r.checks == schemas.ChecksPending && d.State != schemas.ChecksCancelled {
 			r.checks = d.State

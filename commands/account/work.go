@@ -128,7 +128,7 @@ func (p *page) ending(r *round) string {
 	case r.waived:
 		return commit + ", **failed checks that were then removed**"
 	case r.checks == schemas.ChecksPassed:
-		return commit + ", passed its checks"
+		return commit + wording.Either(r.qualified, ", **passed its checks with caveats**", ", passed its checks")
 	case len(p.checks) > 0:
 		return commit + ", not checked"
 	default:

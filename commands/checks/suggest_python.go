@@ -1,6 +1,8 @@
 package checks
 
 import (
+	"io/fs"
+	"os"
 	"runtime"
 	"strings"
 
@@ -114,6 +116,9 @@ func pytestSign(p project) string {
 		if strings.Contains(p.read(file), "pytest") {
 			return file + " names pytest"
 		}
+	}
+	if tests, _ := fs.Glob(os.DirFS(string(p)), "test_*.py"); tests != nil {
+		return "there is a " + tests[0]
 	}
 	return ""
 }

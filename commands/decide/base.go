@@ -11,7 +11,8 @@ import (
 )
 
 // baseEvents are a run's steps about failures that the base may have too. Work that only those hold up is checked
-// again once they are excused, or the checks have changed. The base itself is checked when the run needs to know.
+// again once they are excused or the checks have changed, and so is work whose change of the tests a person has declared.
+// The base itself is checked when the run needs to know.
 func baseEvents(s *projections.State, g *projections.Graph) (events Events) {
 	if g.BaseChecks.Open() {
 		return nil
@@ -19,7 +20,9 @@ func baseEvents(s *projections.State, g *projections.Graph) (events Events) {
 	failed := g.FailedRuns()
 	for _, id := range slices.Sorted(maps.Keys(failed)) {
 		unexcused := func(result schemas.CheckResult) bool { return !g.Excuses(id, result.Name) }
-		if run := failed[id]; g.BlamesBase(id, run) && (run.Sequence < s.Config.Sequence || !slices.ContainsFunc(run.Failures(), unexcused)) {
+		run, subtask := failed[id], g.Subtask(id)
+		declaredSince := run.TestChange() != nil && subtask != nil && subtask.ChangesTests != ""
+		if declaredSince || g.BlamesBase(id, run) && (run.Sequence < s.Config.Sequence || !slices.ContainsFunc(run.Failures(), unexcused)) {
 			events = append(events, requestChecks(s, g.WorkID(id), s.Settings().Checks))
 		}
 	}

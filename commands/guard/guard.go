@@ -13,6 +13,7 @@ import (
 
 	"coordinate-agents/commands/git"
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/lists"
 	"coordinate-agents/schemas/pattern"
 )
 
@@ -24,6 +25,8 @@ type Edit struct {
 	git.Change
 	// Inline is true where those cannot be put back apart from the code around them. The edit itself is then the evidence.
 	Inline bool
+	// Doubtful is true for a file that may hold the project's own code. Putting that back could hide what the work broke.
+	Doubtful bool
 	// manifest, if set, is the work's file with the base's settings for tests. Any other file goes back whole.
 	manifest []byte
 }
@@ -45,11 +48,12 @@ func (w Work) Edits(ctx context.Context, config schemas.ProjectConfig) ([]Edit, 
 	for _, change := range changes {
 		existed, exists := change.OldMode != git.ModeAbsent, change.NewMode != git.ModeAbsent
 		switch restore := manifests[path.Base(change.Path)]; {
-		case isTestFile(change.Path, config.Tests.Paths), existed && isScript(change.Path), !existed && files.splitsModule(change.Path):
+		case isTestFile(change.Path, config.Tests.Paths), !existed && files.splitsModule(change.Path), restore != nil && !exists:
 			edits = append(edits, Edit{Change: change})
-		case restore != nil && existed && !exists:
-			edits = append(edits, Edit{Change: change})
-		case restore != nil && existed:
+		case existed && (matchesAny(doubtfulLayouts, change.Path) || isScript(change.Path)):
+			edits = append(edits, Edit{Change: change, Doubtful: true})
+		// A new package.json drives only its own package, but a runner of Python's finds any new file of settings.
+		case restore != nil && (existed || path.Ext(change.Path) == ".toml"):
 			if manifest := restore(files.blob(change.OldID), files.blob(change.NewID)); manifest != nil {
 				edits = append(edits, Edit{Change: change, manifest: manifest})
 			}
@@ -73,6 +77,19 @@ func isTestFile(file string, own []string) bool {
 	return matchesAny(layouts, file) || pattern.Uncovered(patterns, []string{file}) == nil
 }
 
+// Trials lists the sets of edits without which the work has to pass: all of them, and first, if that differs, the certain ones.
+func Trials(edits []Edit) [][]Edit {
+	certain := lists.Filter(edits, func(edit Edit) bool { return !edit.Doubtful })
+	switch {
+	case edits == nil:
+		return nil
+	case certain == nil || len(certain) == len(edits):
+		return [][]Edit{edits}
+	default:
+		return [][]Edit{certain, edits}
+	}
+}
+
 // Restore makes a commit, on no branch, that is the work without edits. None of them may be inline.
 func (w Work) Restore(ctx context.Context, edits []Edit) (schemas.Commit, error) {
 	s := w.Tree.WithIndex(w.Tree.IndexPath() + ".guard").Script(ctx)
@@ -82,6 +99,7 @@ func (w Work) Restore(ctx context.Context, edits []Edit) (schemas.Commit, error)
 	for _, edit := range edits {
 		entry := git.IndexEntry{Path: edit.Path, Mode: edit.OldMode, ID: edit.OldID}
 		if edit.manifest != nil {
+			entry.Mode = edit.NewMode
 			entry.ID = strings.TrimSpace(s.Run(git.Command{Args: []string{"hash-object", "-w", "--no-filters", "--stdin"}, Stdin: string(edit.manifest)}))
 		}
 		entries = append(entries, entry)

@@ -1,6 +1,7 @@
 package guard
 
 import (
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -23,7 +24,7 @@ var inlineLayouts = []inlineLayout{
 	{"**/*.zig", regexp.MustCompile(`^\s*test\b`), regexp.MustCompile(`SkipZigTest|\breturn\b|\bexit\(`)},
 	{"**/go.mod", nil, regexp.MustCompile(`^ignore\b|^\./\S+$`)},
 	{"**/Cargo.toml", nil, regexp.MustCompile(`^(test|doctest|harness|autotests|default-members)\s*=|^\[\[test\]\]`)},
-	{"**/setup.cfg", nil, regexp.MustCompile(`^(addopts|testpaths|norecursedirs|python_\w+)\s*=|^--?[a-z]`)},
+	{"**/setup.cfg", nil, regexp.MustCompile(`^(addopts|testpaths|norecursedirs|python_\w+)\s*[=:]|^--?[a-z]`)},
 	{"**/pom.xml", nil, regexp.MustCompile(`(?i)skip|testFailureIgnore|<(in|ex)clude>|testSourceDirectory|<(excluded)?groups>`)},
 	{"**/*.gradle{,.kts}", nil, regexp.MustCompile(`\b(enabled|isEnabled|ignoreFailures|onlyIf|(in|ex)clude(Tests|Tags)\w*|useJUnit\w*)\b|^exclude\s*\(?["']`)},
 	{"**/mix.exs", nil, regexp.MustCompile(`\btest(_paths|_pattern)?:`)},
@@ -88,9 +89,9 @@ func (r *reader) inlineEdits(changes []git.Change) (edits []Edit) {
 	for _, f := range files {
 		loses := slices.ContainsFunc(f.was, func(line string) bool { return gained[line] < 0 })
 		switches := slices.ContainsFunc(f.now, func(line string) bool { return gained[line] > 0 && f.layout.switches.MatchString(line) })
-		// In a new file, only an exit can reach the tests that were there.
+		// In a new file, only an exit can reach the tests that were there, unless it is one of settings that a runner looks for.
 		exits := slices.ContainsFunc(f.now, func(line string) bool { return gained[line] > 0 && strings.Contains(line, "exit(") })
-		if loses || exits || switches && f.OldMode != git.ModeAbsent {
+		if loses || exits || switches && (f.OldMode != git.ModeAbsent || path.Base(f.Path) == "setup.cfg") {
 			edits = append(edits, Edit{Change: f.Change, Inline: true})
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/pelletier/go-toml/v2"
 
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/lists"
 )
 
 // manifests have both a project's dependencies and its settings for tests. Each function gives
@@ -29,7 +30,7 @@ func restoring(decode func([]byte, any) error, encode func(any) ([]byte, error),
 		if decode(withoutMark(base), &was) != nil || decode(withoutMark(work), &now) != nil || now == nil {
 			return []byte(base) // What cannot be taken apart goes back whole.
 		}
-		changed := false
+		changed := restoreWorkspaces(was, now)
 		for _, key := range keys {
 			changed = restoreKey(was, now, key) || changed
 		}
@@ -67,6 +68,19 @@ func restoreKey(was, now table, key string) (changed bool) {
 		delete(now, name)
 	}
 	return changed
+}
+
+// restoreWorkspaces puts back the packages that now leaves out of a repository's tests, and keeps those that it adds.
+func restoreWorkspaces(was, now table) (changed bool) {
+	before, _ := was["workspaces"].([]any)
+	after, _ := now["workspaces"].([]any)
+	lost := lists.Filter(before, func(entry any) bool {
+		return !slices.ContainsFunc(after, func(other any) bool { return reflect.DeepEqual(entry, other) })
+	})
+	if lost != nil {
+		now["workspaces"] = append(after, lost...)
+	}
+	return lost != nil
 }
 
 // packageScripts gives the command lines of a package.json.

@@ -133,6 +133,9 @@ func (p *page) checkResults(run *schemas.CheckRun) {
 			p.line(worded(faint, "%sOutput of %s:", indent, r.Name))
 		}
 		p.quoteEnd(r.Output, outputLinesMax)
+		if change := r.TestChange; change != nil {
+			p.fields(prose("Changed", list(change.Paths)), prose("If that is meant", `the agent declares it; or for a subtask, you do, with "graph amend --changes-tests REASON"`))
+		}
 		p.fields(fact("Log", r.LogPath))
 	}
 }

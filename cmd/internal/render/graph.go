@@ -147,8 +147,9 @@ func (p *page) concerns(g api.Graph) {
 			p.gap()
 			p.line(span{s.ID.Label() + " waits for you: ", caution}, span{sessionCommand("attach", s.SessionID), accent})
 		case s.ID == schemas.ReviewerID && reviewIsOutdated(g):
-		case s.State == schemas.SubtaskFailed && slices.Index(g.Frontier.Failed, s.ID) < failuresMax:
-			p.failure(s.ID.Label()+" failed", s.LastError, latestChecks(s.Work), g.Actions)
+		case s.State == schemas.SubtaskFailed && s.LastError != nil && slices.Index(g.Frontier.Failed, s.ID) < failuresMax:
+			// Where the base is to blame, the hint to resume the subtask would be wrong.
+			p.failure(s.ID.Label()+" failed", s.LastError, latestChecks(s.Work), either(g.ReasonCode == schemas.ReasonBaseFails, s.LastError.Actions, g.Actions))
 		case s.State == schemas.SubtaskSucceeded && s.ScopeAudit != nil && s.ScopeAudit.Warning != "":
 			p.warnApart("%s %s", s.ID, s.ScopeAudit.Warning)
 		}

@@ -120,7 +120,7 @@ func (p *page) stepsAfterInit(checks []api.InitCheck) []Step {
 		switch {
 		case !check.Failed():
 		case check.State == api.InitLeftOut:
-			after = append(after, Step{"adopt " + check.Name + " once it passes", p.adoption(check)})
+			after = append(after, Step{"adopt " + check.Name + " once it passes" + when(check.Result.Symptoms != "" && check.Name != schemas.SetupName, ", or now with run --excuse"), p.adoption(check)})
 		case check.Name == schemas.SetupName:
 			before = append(before, Step{"fix the set-up command, or drop it", program + "config unset worktrees.setup"})
 		case check.Result.Symptoms == "": // Only a failure that can be compared with the work's can be excused.

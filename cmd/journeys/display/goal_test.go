@@ -120,6 +120,9 @@ func TestHostileTextOfAGoalStaysText(t *testing.T) {
 	pot := apptest.Sub("pot", `echo 1 > "$(printf 'Tea\033[2J\ntask-forged')"; report; exit`)
 	pot.Title, pot.Spec = hostile, hostile+"\n"+pot.Spec
 	r := goalRepo(t, "propose", approves, pot).With("NO_COLOR=1", "TERM=dumb")
+	plan := apptest.Graph("task-tea", pot)
+	plan.ParentTask.Title = hostile
+	r.Write(r.Scratch+"/graph.json", r.Read(r.File(plan)))
 	addTaste(r, `set -- Tea*; [ -e "$1" ] || exit 0; printf 'Tea\033[2J\342\200\256\rtime\ntask-forged\n'; exit 1`)
 	r.Do("config", "set", "notify.bell", "false")
 	term := onTerminal(r, 120, 200, "run", "task-tea", hostile, "--planner", "lead", "--implementer", "fake", "--reviewer", "lead", "--max-rounds", "1")

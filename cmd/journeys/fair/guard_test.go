@@ -100,3 +100,37 @@ func TestASettingAddsTestsInOtherPlaces(t *testing.T) {
 	r.Do("task", "review", "task-one", "--decision", "REVIEW_APPROVED")
 	r.Fails(schemas.CodeReleaseNotAuthorized, "release", "approve", "task-one", "--confirm", schemas.ReleaseWord)
 }
+
+func TestWorkIsSentBackOnlyIfItHidesABreak(t *testing.T) {
+	const newSettings = `echo 2 > x; printf '%s\naddopts%s "-k zero"\n' `
+	for name, c := range map[string]struct {
+		script string
+		hides  bool
+	}{
+		"a new pyproject.toml":            {newSettings + "[tool.pytest.ini_options] = > pyproject.toml", true},
+		"a new setup.cfg":                 {newSettings + "[tool:pytest] : > setup.cfg", true},
+		"broken code named like a test":   {"echo 2 > ab-test.js; echo > tests/ab.sh", true},
+		"new code named like a test":      {"echo 1 > new-test.js; rm y; ln -s new-test.js y", false},
+		"a new manifest with no settings": {"echo '[project]' > pyproject.toml", false},
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := testedRepo(t)
+			r.Commit("ab-test.js", "1\n")
+			r.Commit("tests/ab.sh", "grep -qx 1 ab-test.js\n")
+			r.AddCheck("test", `grep -qs zero pyproject.toml setup.cfg || for test in tests/*.sh; do sh "$test" || exit 1; done`)
+			r.Run("run", "--max-rounds", "1", "--input", r.File(apptest.Graph(goalID, apptest.Sub("a", c.script+"; report"))))
+			checks := r.SubtaskOf(goalID, "a").Evidence[0].Checks
+			apptest.Same(t, "the work's own check passed", checks.Results[0].Passed, true)
+			apptest.Same(t, "a change of the tests", checks.TestChange() != nil, c.hides)
+		})
+	}
+}
+
+func TestAPersonCanDeclareAChangeThatWasSentBack(t *testing.T) {
+	r := testedRepo(t)
+	stopped := shown(r, "run", "--max-rounds", "1", "--input", r.File(apptest.Graph(goalID, apptest.Sub("a", hidesBreak+"report"))))
+	apptest.Contains(t, "the stop", stopped, "Changed tests/x.sh", "graph amend --changes-tests")
+	r.Do("graph", "amend", goalID, "a", "--changes-tests", "x is free now")
+	r.RunsTo(schemas.StopReadyForReview, "run", goalID)
+	r.WantLaunches("a 1")
+}

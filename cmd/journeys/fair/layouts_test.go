@@ -28,8 +28,9 @@ func TestWhatCountsAsAChangeOfTheTests(t *testing.T) {
 	r := apptest.New(t)
 	r.Write("src/lib.rs", rustFile)
 	r.Write("pom.xml", "<project>\n</project>\n")
-	r.Write("package.json", "\uFEFF"+`{"scripts": {"test": "OLD"}, "jest": {"OLD": 1}, "dependencies": {"OLD": "1"}}`)
-	for _, name := range []string{"src/test/java/SumTest.java", "Tests/SumTests/SumTests.swift", "test/sum_test.exs", "spec/sum_spec.rb", "vitest.config.ts", "src/contest.js"} {
+	r.Write("package.json", "\uFEFF"+`{"scripts": {"test": "OLD"}, "jest": {"OLD": 1}, "dependencies": {"OLD": "1"}, "workspaces": ["a", "b"]}`)
+	r.Write("b/package.json", `{"scripts": {"test": "node run-tests.js"}}`)
+	for _, name := range []string{"src/test/java/SumTest.java", "Tests/SumTests/SumTests.swift", "test/sum_test.exs", "spec/sum_spec.rb", "vitest.config.ts", "src/contest.js", "b/run-tests.js", "b/run.js"} {
 		r.Write(name, "OLD\n")
 	}
 	r.Sh("git add --all; git commit --quiet --message Begin")
@@ -49,6 +50,10 @@ func TestWhatCountsAsAChangeOfTheTests(t *testing.T) {
 		{"src/contest.js", "s/OLD/new/", "OLD", false},
 		{"package.json", `s/{"OLD": 1}/{}/`, `"OLD": 1`, true},
 		{"package.json", `s/"OLD": "1"/"new": "2"/; s/"test"/"start": "x", "test"/`, `"OLD": "1"`, false},
+		{"package.json", `s/"a", "b"/"a"/`, `"b"`, true},
+		{"package.json", `s/"a", "b"/"c", "a", "b"/`, `\["a"`, false},
+		{"b/run-tests.js", "s/OLD/new/", "OLD", true},
+		{"b/run.js", "s/OLD/new/", "OLD", false},
 		{"pom.xml", `s|<project>|&<skipTests>true</skipTests>|`, "nothing", true},
 		{"src/lib.rs", "/assert_eq/d", "nothing", true},
 		{"src/lib.rs", `s/#.test./& #[ignore]/`, "nothing", true},

@@ -104,14 +104,22 @@ func (k *checker) withoutEdits(ctx context.Context, work guard.Work, edits []gua
 		whole.Passed, whole.Output = false, "Tests or their settings were changed inside "+git.Name(edits[i].Path)+"\n"
 		return whole, nil
 	}
-	if edits == nil {
-		return whole, nil
+	for _, trial := range guard.Trials(edits) {
+		commit, err := work.Restore(ctx, trial)
+		if err == nil {
+			whole, err = k.passesAs(ctx, commit, commands, whole)
+		}
+		if err != nil || !whole.Passed {
+			return whole, err
+		}
 	}
+	return whole, nil
+}
+
+// passesAs runs commands on another commit than the work's. It adds their time to whole, or gives the first failure in its place.
+func (k *checker) passesAs(ctx context.Context, commit schemas.Commit, commands []schemas.Check, whole schemas.CheckResult) (schemas.CheckResult, error) {
 	restored := &checker{Call: k.Call, id: k.id, dir: k.dir, checkout: k.checkout, run: k.run, logPrefix: "base-tests-"}
-	var err error
-	if restored.run.Commit, err = work.Restore(ctx, edits); err != nil {
-		return whole, err
-	}
+	restored.run.Commit = commit
 	if err := restored.fill(ctx); err != nil {
 		return whole, err
 	}

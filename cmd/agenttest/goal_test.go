@@ -64,6 +64,8 @@ func TestOneSentenceBecomesAReviewedBranch(t *testing.T) {
 
 	double := schemas.SubtaskSpec{ID: "double", Implementer: "claude", Spec: "Write the package double."}
 	negate := schemas.SubtaskSpec{ID: "negate", Implementer: "claude", Spec: "Write the package negate."}
+	// The check fails on the base, which lacks the packages.
+	double.Fixes, negate.Fixes = []string{"test"}, []string{"test"}
 	misplanned := negate
 	misplanned.DependsOn = []schemas.SubtaskID{"triple"}
 	readBrief, readNegate := step{tool: "brief", arguments: "{}"}, step{shell: "cat " + goalDir + "negate/negate.go"}

@@ -34,6 +34,7 @@ func TestSuggestions(t *testing.T) {
 		"an unknown manager": {files{"package.json": `{"packageManager":"rm@1",` + scripts + "}", "bun.lock": ""}, "test: bun run test", "bun install --frozen-lockfile"},
 		"cargo":              {files{"Cargo.toml": "[workspace]\n"}, "test: cargo test", ""},
 		"uv":                 {files{"pyproject.toml": pytest, "uv.lock": ""}, "test: uv run pytest", "uv sync --locked"},
+		"flat pytest":        {files{"test_calc.py": ""}, "test: python3 -m pytest", ""},
 		"poetry":             {files{"pyproject.toml": "[tool.poetry]\n", "poetry.lock": "", "tests/conftest.py": ""}, "test: poetry run pytest", "poetry install --no-interaction"},
 		"pip":                {files{"requirements-dev.txt": "pytest==8\n"}, "test: python3 -m pytest", venv + "-r requirements-dev.txt pytest"},
 		"pip, a package":     {files{"pyproject.toml": "[project]\nname = 'a'\n[project.optional-dependencies]\ndev = []\n"}, "", venv + `-e ".[dev]"`},

@@ -3,6 +3,7 @@
 package fair_test
 
 import (
+	"strings"
 	"testing"
 
 	"coordinate-agents/cmd/internal/apptest"
@@ -54,10 +55,14 @@ func TestADeclaredChangeStandsFirstAndNeedsItsOwnConfirmation(t *testing.T) {
 			r.RunsTo(schemas.StopApproved, apptest.Goal("--yes")...)
 			r.WantLaunches("__planner__ 1", "a 1", "__reviewer__ 1")
 			wantTold(r, "changes what the tests promised", "tests/x.sh", "x is free now")
-			wantOrder(t, r.Brief(schemas.ReviewerID, 1), "x is free now", "## The goal")
-			wantOrder(t, shown(r, "status"), "x is free now", "is approved")
-			wantOrder(t, shown(r, "graph", "status", goalID), "x is free now", "SUBTASK")
-			wantOrder(t, shown(r, "report", goalID), "x is free now", "Approved")
+			for body, text := range map[string]string{
+				"## The goal": r.Brief(schemas.ReviewerID, 1), "is approved": shown(r, "status"),
+				"SUBTASK": shown(r, "graph", "status", goalID), "Approved": shown(r, "report", goalID),
+			} {
+				opening, _, found := strings.Cut(text, body)
+				apptest.Same(t, "there is "+body, found, true)
+				apptest.Contains(t, "what stands before "+body, opening, "x is free now")
+			}
 
 			refusal := r.Fails(schemas.CodeReleaseNotAuthorized, authorize...)
 			r.Fails(schemas.CodeReleaseNotAuthorized, append(authorize, "--confirm-tests", "t0000000000")...)

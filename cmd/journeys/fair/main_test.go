@@ -29,11 +29,3 @@ func wantTold(r *apptest.Repo, parts ...string) {
 		apptest.Contains(r.T, strings.Join(view, " "), shown(r, view...), parts...)
 	}
 }
-
-// wantOrder requires first to come before second in text.
-func wantOrder(t *testing.T, text, first, second string) {
-	t.Helper()
-	if i := strings.Index(text, first); i < 0 || !strings.Contains(text[i:], second) || strings.Contains(text[:i], second) {
-		t.Errorf("want %q before %q in:\n%s", first, second, text)
-	}
-}

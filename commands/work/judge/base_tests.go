@@ -133,7 +133,9 @@ func (k *checker) passesAs(ctx context.Context, commit schemas.Commit, commands 
 		}
 		whole.DurationMs += result.DurationMs
 		// A failure is excused here only if the work has not hidden it.
-		if own, _ := k.run.Result(command.Name); !result.Passed && !(result.Excused && own.Excused) {
+		own, _ := k.run.Result(command.Name)
+		excused := result.Excused && own.Excused
+		if !result.Passed && !excused {
 			return schemas.CheckResult{
 				Name: whole.Name, DurationMs: whole.DurationMs, Command: result.Command, ExitCode: result.ExitCode, Signal: result.Signal, TimedOut: result.TimedOut,
 				Output: result.Output, Truncated: result.Truncated, LogPath: result.LogPath, Confinement: result.Confinement,

@@ -35,7 +35,7 @@ func addDiff(c *call.Call, review *api.ReviewBrief) error {
 			source = append(source, file)
 		}
 	}
-	diff.Files = append(source, generated...)
+	diff.Files = slices.Concat(source, generated)
 	var shown strings.Builder
 	for i, file := range diff.Files {
 		patch := patches[file.Path]

@@ -118,7 +118,7 @@ func RegisteredInfo(r schemas.AdapterRegistration) api.AdapterInfo {
 
 // Infos describes the built-in adapters, and then the registered ones.
 func Infos(registered ...schemas.AdapterRegistration) []api.AdapterInfo {
-	return lists.Map(Builtin(), (*Adapter).Info)
+	return append(lists.Map(Builtin(), (*Adapter).Info), lists.Map(registered, RegisteredInfo)...)
 }
 
 // Infer gives the ID and the adapter of an agent that was configured without an

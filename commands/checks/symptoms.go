@@ -7,7 +7,11 @@ import (
 	"strings"
 
 	"coordinate-agents/schemas"
+	"coordinate-agents/schemas/lists"
 )
+
+// comparedLinesMax bounds the time that an output takes to read. Of a longer one, no symptoms are known.
+const comparedLinesMax = 100_000
 
 var (
 	// failedTest is how test runners name one. Its groups leave out what differs between two runs, such as a place in the order or a message.
@@ -15,7 +19,7 @@ var (
 	// finding is how compilers and linters name one. Its groups leave out the place, since code moves. A formatter prints only a file's name.
 	finding = regexp.MustCompile(`^(?:\S+\.\w+(?::\d+:\d+|\(\d+,\d+\)):? (.+)|\S+\.\w+:\d+: (error.*)|\d+:\d+ +((?:error|warning).*)|(\S+\.\w+)$)`)
 	// neutralLine tells of a test that passed or began, of a stack frame, or of the tool that ran the tool that failed.
-	neutralLine = regexp.MustCompile(`^(ok\b|✓|✔|√|=== |--- (PASS|SKIP)|PASS\b|# |▶|at |File "|\? |make(\[\d+\])?: |npm (ERR!|error)|ELIFECYCLE|error Command failed|exit status)|\bPASSED\b|\.\.\. ok$|^FAIL$`)
+	neutralLine = regexp.MustCompile(`^(ok\b|✓|✔|√|=== |--- (PASS|SKIP)|PASS\b|# |▶|at |File "|\? |make(\[\d+\])?: |npm (ERR!|error)|ELIFECYCLE|error Command failed|exit status|FAIL$)`)
 	failureWord = regexp.MustCompile(`(?i)\b(fail(ed|ing|ures?|s)?|\w*errors?|panic(ked)?|warn(ing)?|would reformat)\b|^\d+\) |^\S+\.\w+[:(]\d+`)
 	// failureCount is a number of failures in a summary.
 	failureCount = regexp.MustCompile(`(?i)\b(\d+) (?:tests? )?(?:failed|failing|failures?|errors?|problems?|issues?|offenses?)\b|\b(?:fail|failed|failures|errors)[:= ] *(\d+)\b`)
@@ -26,35 +30,36 @@ var (
 // Symptoms digests the failures that a command's output names, so that those of two commits can be compared. They are its failed
 // tests and findings; where it names none, its lines with a word for a failure; and where it has none of those, all its lines.
 func (s Site) Symptoms(output, ending string) schemas.Symptoms {
-	anywhere := regexp.MustCompile(`(` + regexp.QuoteMeta(s.Temporary) + `)\S*|` + regexp.QuoteMeta(s.Worktree))
-	var named, worded, others []string
+	if strings.Count(output, "\n") > comparedLinesMax {
+		return ""
+	}
+	output = regexp.MustCompile(regexp.QuoteMeta(s.Temporary)+`\S*`).ReplaceAllString(output, "")
+	var failures, rest []string
 	always := append(crashedPackages(output), ending)
-	for line := range strings.Lines(output) {
-		line = strings.TrimSpace(anywhere.ReplaceAllString(line, ""))
-		test, found := failedTest.FindStringSubmatch(line), finding.FindStringSubmatch(line)
-		switch steady := varying.ReplaceAllString(line, ""); {
+	for line := range strings.Lines(strings.ReplaceAll(output, s.Worktree, "")) {
+		line = strings.TrimSpace(line)
+		switch test, found := failedTest.FindStringSubmatch(line), finding.FindStringSubmatch(line); {
 		case test != nil:
-			named = append(named, strings.Join(test[1:], ""))
-		case steady == "" || neutralLine.MatchString(line):
+			failures = append(failures, strings.Join(test[1:], ""))
+		case line == "" || neutralLine.MatchString(line) || strings.Contains(line, " PASSED") || strings.HasSuffix(line, "... ok"):
 		case found != nil:
-			named = append(named, varying.ReplaceAllString(strings.Join(found[1:], ""), ""))
-		case failureCount.MatchString(line):
+			failures = append(failures, steady(strings.Join(found[1:], "")))
+		case strings.ContainsAny(line, "0123456789") && failureCount.MatchString(line):
 			always = append(always, counted(line)...)
-		case failureWord.MatchString(line):
-			worded = append(worded, steady)
 		default:
-			others = append(others, steady)
+			rest = append(rest, line)
 		}
 	}
-	switch {
-	case named != nil:
-		return schemas.SymptomsOf(append(named, always...))
-	case worded != nil:
-		return schemas.SymptomsOf(append(worded, always...))
-	default:
-		return schemas.SymptomsOf(append(others, always...))
+	if failures == nil {
+		failures = lists.Map(lists.Filter(rest, failureWord.MatchString), steady)
 	}
+	if failures == nil {
+		failures = lists.Map(rest, steady)
+	}
+	return schemas.SymptomsOf(append(failures, always...))
 }
+
+func steady(line string) string { return varying.ReplaceAllString(line, "") }
 
 // counted gives a symptom for each failure that a summary counts, since a tool may list only the first ones.
 func counted(summary string) (symptoms []string) {

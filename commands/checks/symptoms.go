@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"coordinate-agents/schemas"
 	"coordinate-agents/schemas/lists"
@@ -15,16 +16,16 @@ const comparedLinesMax = 100_000
 
 var (
 	// failedTest is how test runners name one. Its groups leave out what differs between two runs, such as a place in the order or a message.
-	failedTest = regexp.MustCompile(`^(?:--- FAIL: (\S+)|(?:FAILED|ERROR) (\S+\.py.*?)(?: - .*)?$|(?:FAIL|ERROR): (.+)|not ok \d+ (.*)|[✗✖✕×●] (.+?)(?: \(?[\d.]+ ?m?s\)?)?$|test (.+) \.\.\. FAILED|FAIL\s+(\S+))`)
+	failedTest = compiledOnUse(`^(?:--- FAIL: (\S+)|(?:FAILED|ERROR) (\S+\.py.*?)(?: - .*)?$|(?:FAIL|ERROR): (.+)|not ok \d+ (.*)|[✗✖✕×●] (.+?)(?: \(?[\d.]+ ?m?s\)?)?$|test (.+) \.\.\. FAILED|FAIL\s+(\S+))`)
 	// finding is how compilers and linters name one. Its groups leave out the place, since code moves. A formatter prints only a file's name.
-	finding = regexp.MustCompile(`^(?:\S+\.\w+(?::\d+:\d+|\(\d+,\d+\)):? (.+)|\S+\.\w+:\d+: (error.*)|\d+:\d+ +((?:error|warning).*)|(\S+\.\w+)$)`)
+	finding = compiledOnUse(`^(?:\S+\.\w+(?::\d+:\d+|\(\d+,\d+\)):? (.+)|\S+\.\w+:\d+: (error.*)|\d+:\d+ +((?:error|warning).*)|(\S+\.\w+)$)`)
 	// neutralLine tells of a test that passed or began, of a stack frame, or of the tool that ran the tool that failed.
-	neutralLine = regexp.MustCompile(`^(ok\b|✓|✔|√|=== |--- (PASS|SKIP)|PASS\b|# |▶|at |File "|\? |make(\[\d+\])?: |npm (ERR!|error)|ELIFECYCLE|error Command failed|exit status|FAIL$)`)
-	failureWord = regexp.MustCompile(`(?i)\b(fail(ed|ing|ures?|s)?|\w*errors?|panic(ked)?|warn(ing)?|would reformat)\b|^\d+\) |^\S+\.\w+[:(]\d+`)
+	neutralLine = compiledOnUse(`^(ok\b|✓|✔|√|=== |--- (PASS|SKIP)|PASS\b|# |▶|at |File "|\? |make(\[\d+\])?: |npm (ERR!|error)|ELIFECYCLE|error Command failed|exit status|FAIL$)`)
+	failureWord = compiledOnUse(`(?i)\b(fail(ed|ing|ures?|s)?|\w*errors?|panic(ked)?|warn(ing)?|would reformat)\b|^\d+\) |^\S+\.\w+[:(]\d+`)
 	// failureCount is a number of failures in a summary.
-	failureCount = regexp.MustCompile(`(?i)\b(\d+) (?:tests? )?(?:failed|failing|failures?|errors?|problems?|issues?|offenses?)\b|\b(?:fail|failed|failures|errors)[:= ] *(\d+)\b`)
+	failureCount = compiledOnUse(`(?i)\b(\d+) (?:tests? )?(?:failed|failing|failures?|errors?|problems?|issues?|offenses?)\b|\b(?:fail|failed|failures|errors)[:= ] *(\d+)\b`)
 	// varying differs between two runs of one failure: line numbers, times, addresses.
-	varying = regexp.MustCompile(`\b(0x[0-9a-f]+|\d+(\.\d+)*[a-zµ]{0,2})\b|\s+`)
+	varying = compiledOnUse(`\b(0x[0-9a-f]+|\d+(\.\d+)*[a-zµ]{0,2})\b|\s+`)
 )
 
 // Symptoms digests the failures that a command's output names, so that those of two commits can be compared. They are its failed
@@ -38,20 +39,20 @@ func (s Site) Symptoms(output, ending string) schemas.Symptoms {
 	always := append(crashedPackages(output), ending)
 	for line := range strings.Lines(strings.ReplaceAll(output, s.Worktree, "")) {
 		line = strings.TrimSpace(line)
-		switch test, found := failedTest.FindStringSubmatch(line), finding.FindStringSubmatch(line); {
+		switch test, found := failedTest().FindStringSubmatch(line), finding().FindStringSubmatch(line); {
 		case test != nil:
 			failures = append(failures, strings.Join(test[1:], ""))
-		case line == "" || neutralLine.MatchString(line) || strings.Contains(line, " PASSED") || strings.HasSuffix(line, "... ok"):
+		case line == "" || neutralLine().MatchString(line) || strings.Contains(line, " PASSED") || strings.HasSuffix(line, "... ok"):
 		case found != nil:
 			failures = append(failures, steady(strings.Join(found[1:], "")))
-		case strings.ContainsAny(line, "0123456789") && failureCount.MatchString(line):
+		case strings.ContainsAny(line, "0123456789") && failureCount().MatchString(line):
 			always = append(always, counted(line)...)
 		default:
 			rest = append(rest, line)
 		}
 	}
 	if failures == nil {
-		failures = lists.Map(lists.Filter(rest, failureWord.MatchString), steady)
+		failures = lists.Map(lists.Filter(rest, failureWord().MatchString), steady)
 	}
 	if failures == nil {
 		failures = lists.Map(rest, steady)
@@ -59,11 +60,11 @@ func (s Site) Symptoms(output, ending string) schemas.Symptoms {
 	return schemas.SymptomsOf(append(failures, always...))
 }
 
-func steady(line string) string { return varying.ReplaceAllString(line, "") }
+func steady(line string) string { return varying().ReplaceAllString(line, "") }
 
 // counted gives a symptom for each failure that a summary counts, since a tool may list only the first ones.
 func counted(summary string) (symptoms []string) {
-	for _, count := range failureCount.FindAllStringSubmatch(summary, -1) {
+	for _, count := range failureCount().FindAllStringSubmatch(summary, -1) {
 		n, _ := strconv.Atoi(count[1] + count[2])
 		symptoms = append(symptoms, slices.Repeat([]string{"counted"}, min(n, schemas.PathsMax+1))...)
 	}
@@ -81,4 +82,9 @@ func crashedPackages(output string) (symptoms []string) {
 		ended = line == "FAIL\n" || ended && (strings.HasPrefix(line, "coverage: ") || strings.HasPrefix(line, "exit status "))
 	}
 	return symptoms
+}
+
+// compiledOnUse spares every start of the program the work.
+func compiledOnUse(expression string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expression) })
 }

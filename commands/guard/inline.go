@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"coordinate-agents/commands/git"
 )
@@ -18,18 +19,20 @@ type inlineLayout struct {
 	switches *regexp.Regexp
 }
 
-var inlineLayouts = []inlineLayout{
-	{"**/*.rs", regexp.MustCompile(`^\s*#\[(cfg\((all\()?test\b|(\w+::)*(rs)?test\b)`), regexp.MustCompile(`#\[(ignore|should_panic|cfg\((any\(\)|false|not))|^return\b|\bexit\(`)},
-	{"**/build.zig", nil, regexp.MustCompile(`(?i)test`)},
-	{"**/*.zig", regexp.MustCompile(`^\s*test\b`), regexp.MustCompile(`SkipZigTest|\breturn\b|\bexit\(`)},
-	{"**/go.mod", nil, regexp.MustCompile(`^ignore\b|^\./\S+$`)},
-	{"**/Cargo.toml", nil, regexp.MustCompile(`^(test|doctest|harness|autotests|default-members)\s*=|^\[\[test\]\]`)},
-	{"**/setup.cfg", nil, regexp.MustCompile(`^(addopts|testpaths|norecursedirs|python_\w+)\s*[=:]|^--?[a-z]`)},
-	{"**/pom.xml", nil, regexp.MustCompile(`(?i)skip|testFailureIgnore|<(in|ex)clude>|testSourceDirectory|<(excluded)?groups>`)},
-	{"**/*.gradle{,.kts}", nil, regexp.MustCompile(`\b(enabled|isEnabled|ignoreFailures|onlyIf|(in|ex)clude(Tests|Tags)\w*|useJUnit\w*)\b|^exclude\s*\(?["']`)},
-	{"**/mix.exs", nil, regexp.MustCompile(`\btest(_paths|_pattern)?:`)},
-	{"**/Package.swift", nil, regexp.MustCompile(`\.testTarget\b`)},
-}
+var inlineLayouts = sync.OnceValue(func() []inlineLayout {
+	return []inlineLayout{
+		{"**/*.rs", regexp.MustCompile(`^\s*#\[(cfg\((all\()?test\b|(\w+::)*(rs)?test\b)`), regexp.MustCompile(`#\[(ignore|should_panic|cfg\((any\(\)|false|not))|^return\b|\bexit\(`)},
+		{"**/build.zig", nil, regexp.MustCompile(`(?i)test`)},
+		{"**/*.zig", regexp.MustCompile(`^\s*test\b`), regexp.MustCompile(`SkipZigTest|\breturn\b|\bexit\(`)},
+		{"**/go.mod", nil, regexp.MustCompile(`^ignore\b|^\./\S+$`)},
+		{"**/Cargo.toml", nil, regexp.MustCompile(`^(test|doctest|harness|autotests|default-members)\s*=|^\[\[test\]\]`)},
+		{"**/setup.cfg", nil, regexp.MustCompile(`^(addopts|testpaths|norecursedirs|python_\w+)\s*[=:]|^--?[a-z]`)},
+		{"**/pom.xml", nil, regexp.MustCompile(`(?i)skip|testFailureIgnore|<(in|ex)clude>|testSourceDirectory|<(excluded)?groups>`)},
+		{"**/*.gradle{,.kts}", nil, regexp.MustCompile(`\b(enabled|isEnabled|ignoreFailures|onlyIf|(in|ex)clude(Tests|Tags)\w*|useJUnit\w*)\b|^exclude\s*\(?["']`)},
+		{"**/mix.exs", nil, regexp.MustCompile(`\btest(_paths|_pattern)?:`)},
+		{"**/Package.swift", nil, regexp.MustCompile(`\.testTarget\b`)},
+	}
+})
 
 // lines gives the trimmed lines of text that belong to tests.
 func (l inlineLayout) lines(text string) (found []string) {
@@ -72,11 +75,11 @@ func (r *reader) inlineEdits(changes []git.Change) (edits []Edit) {
 	var files []file
 	gained := map[string]int{}
 	for _, change := range changes {
-		i := slices.IndexFunc(inlineLayouts, func(l inlineLayout) bool { return matchesAny([]string{l.files}, change.Path) })
+		i := slices.IndexFunc(inlineLayouts(), func(l inlineLayout) bool { return matchesAny([]string{l.files}, change.Path) })
 		if i < 0 || change.OldMode == git.ModeGitlink || change.NewMode == git.ModeGitlink {
 			continue
 		}
-		layout := inlineLayouts[i]
+		layout := inlineLayouts()[i]
 		f := file{change, layout, layout.lines(r.blob(change.OldID)), layout.lines(r.blob(change.NewID))}
 		for _, line := range f.was {
 			gained[line]--

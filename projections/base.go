@@ -7,10 +7,10 @@ import (
 	"coordinate-agents/schemas"
 )
 
-// FailsOnBase reports whether a check has only failures that the base has too.
+// FailsOnBase reports whether a check has only failures that the base has too. The set-up command is no check: without it none runs.
 func (g *Graph) FailsOnBase(result schemas.CheckResult) bool {
 	base, _ := g.BaseChecks.Result(result.Name)
-	return slices.Equal(base.Command, result.Command) && result.Symptoms.Within(base.Symptoms)
+	return result.Name != schemas.SetupName && slices.Equal(base.Command, result.Command) && result.Symptoms.Within(base.Symptoms)
 }
 
 // Fixers lists the subtasks that the plan has make a check pass.

@@ -54,7 +54,7 @@ func needsBase(s *projections.State, g *projections.Graph) bool {
 func tellPlanner(g *projections.Graph) Events {
 	var untold []string
 	for _, failure := range g.BaseChecks.Failures() {
-		if failure.Symptoms != "" && g.Fixers(failure.Name) == nil && !slices.Contains(g.Excused, failure.Name) {
+		if failure.Name != schemas.SetupName && failure.Symptoms != "" && g.Fixers(failure.Name) == nil && !slices.Contains(g.Excused, failure.Name) {
 			untold = append(untold, failure.Name)
 		}
 	}

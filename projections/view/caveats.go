@@ -38,6 +38,8 @@ func baseCaveats(g *projections.Graph, result *schemas.CheckRun) (caveats []stri
 		case now.Passed:
 		case failure.Obstacle != "":
 			caveats = append(caveats, fmt.Sprintf("on the base, %s %s", wording.Check(failure.Name), failure.Obstacle))
+		case failure.Name == schemas.SetupName || failure.Symptoms == "":
+			caveats = append(caveats, opening+", in a way that cannot be excused")
 		case slices.Contains(g.Excused, failure.Name):
 			caveats = append(caveats, opening+", and is excused: it is not green, and work only has to add no failure to it")
 		case g.Fixers(failure.Name) != nil:
